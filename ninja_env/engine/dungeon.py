@@ -1,0 +1,200 @@
+"""The container of one level and everything in it."""
+
+from __future__ import annotations
+
+from typing import Any, cast
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.actor import TURN_MS
+from ninja_env.engine.copying import Copyable
+from ninja_env.engine.creature import Creature
+from ninja_env.engine.element import DungeonElement
+from ninja_env.engine.enemy import Enemy
+from ninja_env.engine.events import Event
+from ninja_env.engine.generator import LevelGenerator
+from ninja_env.engine.geometry import Cell
+from ninja_env.engine.grid import Grid
+from ninja_env.engine.player import Player
+from ninja_env.engine.pursuit import Pursuit
+from ninja_env.engine.scheduler import Scheduler
+from ninja_env.engine.seeding import LevelPool
+from ninja_env.engine.tiles import Tile
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Dungeon(Copyable):
+    """One level in play: the map, its inhabitants, the clock and the dice.
+
+    Attributes:
+        player: The hero.
+        creatures: Everyone alive, oldest first.
+        enemies: The living enemies, oldest first.
+        loose: Items and whatever else lies on a cell without taking it up.
+        tiles: The tiles that have been placed, by cell. Plain walls and floors are only in `grid`.
+        events: What happened during the last turn.
+        turn_ms: How often the player and the tiles act.
+        enemy_turn_ms: How often an enemy of speed 1 acts.
+        won: Whether the level ended well.
+    """
+
+    player: Player
+
+    def __init__(
+        self,
+        generator: LevelGenerator,
+        seed: int = 0,
+        pool: LevelPool | None = None,
+        *,
+        miss_chance: float = 0.0,
+        turn_ms: i64 = TURN_MS,
+        enemy_turn_ms: i64 = TURN_MS,
+    ) -> None:
+        pool = pool or LevelPool()
+        self.kinds = kinds = generator.kinds
+        self.miss_chance = miss_chance
+        self.turn_ms = turn_ms
+        self.enemy_turn_ms = enemy_turn_ms
+        self.dice = pool.combat_dice(seed)
+        self.grid = Grid(generator.width, generator.height, kinds.wall)
+        self.scheduler = Scheduler()
+        self.pursuit = Pursuit(self.grid, kinds.solid, kinds.blocking)
+        self.creatures: list[Creature] = []
+        self.enemies: list[Enemy] = []
+        self.loose: list[DungeonElement] = []
+        self.tiles: dict[int, Tile] = {}
+        self.events: list[Event] = []
+        self.won = False
+        generator.build(self, pool.layout_dice(seed), pool)
+        self._show_marks()
+
+    @property
+    def width(self) -> int:
+        return self.grid.width
+
+    @property
+    def height(self) -> int:
+        return self.grid.height
+
+    @property
+    def over(self) -> bool:
+        """Whether the level has been won or lost."""
+        return self.scheduler.stopped
+
+    def play_turn(self) -> None:
+        """Let the player act on its intent, then everyone who is due before its next turn."""
+        if self.events:
+            self.events = []
+        self.scheduler.play_turn(self.player)
+        self._show_marks()
+
+    def emit(self, event: Event) -> None:
+        """Report something that has happened."""
+        self.events.append(event)
+
+    def finish(self, won: bool) -> None:
+        """End the level. Nobody acts after this."""
+        self.won = won
+        self.scheduler.stopped = True
+
+    def get_tile(self, point: tuple[int, int]) -> Tile:
+        """The tile at a column and row."""
+        cell = self.grid.cell_at(point)
+        tile = self.tiles.get(cell)
+        if tile is None:
+            kind: Any = self.kinds.stack(self.grid.masks[cell])[0]
+            tile = cast(Tile, kind())
+            self._bind(tile, cell)
+        return tile
+
+    def creature_at(self, cell: Cell) -> Creature | None:
+        """Whoever stands on a cell."""
+        if self.grid.has(cell, self.kinds.creatures):
+            # The player comes first, and is what nearly every look-up finds.
+            for creature in self.creatures:
+                if creature.cell == cell:
+                    return creature
+        return None
+
+    def loose_at(self, cell: Cell) -> list[DungeonElement]:
+        """Whatever lies on a cell."""
+        return [element for element in self.loose if element.cell == cell]
+
+    def is_free(self, cell: Cell) -> bool:
+        """Whether a creature could step onto a cell."""
+        return not self.grid.has(cell, self.kinds.blocking)
+
+    def require_free(self, cell: Cell) -> None:
+        """Refuse a cell that a creature could not step onto."""
+        if not self.is_free(cell):
+            x, y = self.grid.point(cell)
+            raise ValueError(f"({x}, {y}) is solid or taken: a creature needs a free tile.")
+
+    def place(self, element: DungeonElement, cell: Cell) -> None:
+        """Bring a new element into play. `Grid.cell_at` gives the cell for a point."""
+        self._bind(element, cell)
+        element.attach()
+        if element.bits & self.kinds.scheduled:
+            self.scheduler.add(element, element.first_delay())
+
+    def remove(self, element: DungeonElement) -> None:
+        """Take an element out of play. A tile leaves floor behind."""
+        element.detach()
+        self.scheduler.remove(element)
+
+    def move(self, creature: Creature, cell: Cell) -> None:
+        """Move a creature to a free cell, and tell the tiles and whatever lies there."""
+        origin = creature.cell
+        self.require_free(cell)
+        self.grid.clear(origin, creature.bits)
+        self.grid.add(cell, creature.bits)
+        creature.cell = cell
+        left = self._placed_tile(origin)
+        if left is not None:
+            left.on_leave(creature)
+        entered = self._placed_tile(cell)
+        if entered is not None and creature.alive:
+            entered.on_enter(creature)
+        if self.grid.has(cell, self.kinds.loose):
+            for element in self.loose_at(cell):
+                if creature.alive and creature.cell == cell:
+                    element.on_enter(creature)
+
+    def set_creature(self, cell: Cell, creature: Creature | None) -> None:
+        """Make ``creature`` a cell's inhabitant, by moving or placing it; ``None`` empties it."""
+        present = self.creature_at(cell)
+        if creature is present:
+            return
+        if creature is None:
+            self.remove(cast(Creature, present))
+        elif creature in self.creatures:
+            self.move(creature, cell)
+        else:
+            self.place(creature, cell)
+
+    def paint(self, cell: Cell, tile_bit: i64) -> None:
+        """Change a cell's terrain on the grid. Rules call `place` with a tile."""
+        self.grid.replace(cell, self.kinds.tiles, tile_bit)
+        self.pursuit.forget()
+
+    def to_text(self) -> str:
+        """The whole map, a character per cell, showing whatever is on top."""
+        grid = self.grid
+        signs = {mask: self.kinds.stack(mask)[-1].sign for mask in dict.fromkeys(grid.masks)}
+        return "\n".join(
+            "".join([signs[grid.masks[grid.cell(x, y)]] for x in range(self.width)])
+            for y in range(self.height)
+        )
+
+    def _bind(self, element: DungeonElement, cell: Cell) -> None:
+        element.bits = self.kinds.bit(type(element))
+        element.dungeon = self
+        element.cell = cell
+        element.interval = self.turn_ms
+
+    def _placed_tile(self, cell: Cell) -> Tile | None:
+        return None if self.grid.has(cell, self.kinds.floor) else self.tiles.get(cell)
+
+    def _show_marks(self) -> None:
+        for enemy in self.enemies:
+            enemy.show_marks()

@@ -1,0 +1,68 @@
+"""Anything that has a place on the map."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.actor import Actor
+from ninja_env.engine.geometry import Cell, Point
+
+if TYPE_CHECKING:
+    from ninja_env.engine.creature import Creature
+    from ninja_env.engine.dungeon import Dungeon
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class DungeonElement(Actor):
+    """A tile, a creature, or something loose that lies on a cell, such as an item.
+
+    Build one without arguments, then hand it to `Dungeon.place`.
+
+    Attributes:
+        name: What logs and observation planes call this kind.
+        sign: Its character in a text map.
+        sprite: The name of its picture.
+        dungeon: Where it is.
+        cell: Its square of the dungeon's grid; `position` gives the column and row.
+        bits: What it adds to that square's mask.
+    """
+
+    name: ClassVar[str] = ""
+    sign: ClassVar[str] = ""
+    sprite: ClassVar[str] = ""
+
+    dungeon: Dungeon
+    cell: Cell
+    bits: i64
+
+    @property
+    def position(self) -> Point:
+        """Its column and row."""
+        return self.dungeon.grid.point(self.cell)
+
+    def on_enter(self, creature: Creature) -> None:
+        """React to a creature that has stepped onto this element's cell."""
+
+    def attach(self) -> None:
+        """Take up its place on the map. Only `Dungeon.place` calls this."""
+        self.dungeon.loose.append(self)
+        self.dungeon.grid.add(self.cell, self.bits)
+
+    def detach(self) -> None:
+        """Give up its place on the map. Only `Dungeon.remove` calls this."""
+        dungeon = self.dungeon
+        dungeon.loose.remove(self)
+        dungeon.grid.clear(self.cell, self.bits)
+        for other in dungeon.loose_at(self.cell):
+            dungeon.grid.add(self.cell, other.bits)
+
+    def first_delay(self) -> i64:
+        """How long after being placed it takes its first turn."""
+        return 0
+
+    def __repr__(self) -> str:
+        if not hasattr(self, "dungeon"):
+            return f"{type(self).__name__}()"
+        return f"{type(self).__name__}(x={self.position.x}, y={self.position.y})"

@@ -1,0 +1,116 @@
+"""What the rules report. Rewards, the log and the window all read these."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine.copying import Copyable
+
+if TYPE_CHECKING:
+    from ninja_env.engine.buff import Buff
+    from ninja_env.engine.creature import Creature
+    from ninja_env.engine.element import DungeonElement
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Event(Copyable):
+    """Something that happened during a step."""
+
+    def describe(self) -> str:
+        """One sentence for the log."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.describe()}>"
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Injured(Event):
+    """``target`` loses ``damage`` health because of ``source``."""
+
+    def __init__(self, source: DungeonElement | Buff, target: Creature, damage: int) -> None:
+        self.source = source
+        self.target = target
+        self.damage = damage
+
+    def describe(self) -> str:
+        return f"The {self.source.name} hurts the {self.target.name} for {self.damage} damage."
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Attacked(Injured):
+    """An attack landed."""
+
+    def describe(self) -> str:
+        return f"The {self.source.name} hits the {self.target.name} for {self.damage} damage."
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Trapped(Injured):
+    """A creature stepped on a trap."""
+
+    def describe(self) -> str:
+        return (
+            f"The {self.target.name} steps on a {self.source.name} and takes {self.damage} damage."
+        )
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Missed(Event):
+    """An attack by ``source`` on ``target`` went wide."""
+
+    def __init__(self, source: Creature, target: Creature) -> None:
+        self.source = source
+        self.target = target
+
+    def describe(self) -> str:
+        return f"The {self.source.name} attacks the {self.target.name} and misses."
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Died(Event):
+    """``creature`` has no health left, because of ``killer``."""
+
+    def __init__(self, creature: Creature, killer: DungeonElement | Buff) -> None:
+        self.creature = creature
+        self.killer = killer
+
+    def describe(self) -> str:
+        return f"The {self.creature.name} dies, killed by the {self.killer.name}."
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Healed(Event):
+    """``creature`` regained ``amount`` health."""
+
+    def __init__(self, creature: Creature, amount: int) -> None:
+        self.creature = creature
+        self.amount = amount
+
+    def describe(self) -> str:
+        return f"The {self.creature.name} regains {self.amount} health."
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class PickedUp(Event):
+    """``creature`` took ``item`` from the floor."""
+
+    def __init__(self, creature: Creature, item: DungeonElement) -> None:
+        self.creature = creature
+        self.item = item
+
+    def describe(self) -> str:
+        return f"The {self.creature.name} picks up the {self.item.name}."
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Escaped(Event):
+    """``creature`` reached the exit."""
+
+    def __init__(self, creature: Creature) -> None:
+        self.creature = creature
+
+    def describe(self) -> str:
+        return f"The {self.creature.name} reaches the exit. Victory!"

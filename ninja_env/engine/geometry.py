@@ -1,0 +1,27 @@
+"""Places and directions."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple, TypeAlias
+
+from mypy_extensions import i64
+
+Cell: TypeAlias = i64
+"""A handle on one square of a `Grid`. Only the grid does arithmetic on it."""
+
+Direction: TypeAlias = i64
+"""`UP`, `DOWN`, `LEFT`, `RIGHT` or `STAY`. Plain numbers, because an ``Enum`` is slow."""
+
+UP: Final = 0
+DOWN: Final = 1
+LEFT: Final = 2
+RIGHT: Final = 3
+STAY: Final = 4
+DIRECTION_COUNT: Final = 4
+
+
+class Point(NamedTuple):
+    """A column and a row, counted from the top left corner."""
+
+    x: int
+    y: int

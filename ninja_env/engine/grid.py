@@ -1,0 +1,107 @@
+"""The map as one bit mask per cell. All index arithmetic lives here and in `paths`."""
+
+from __future__ import annotations
+
+from typing import final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ninja_env.engine.copying import Copyable
+from ninja_env.engine.dice import mix
+from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, UP, Cell, Direction, Point
+
+
+@final
+class Grid(Copyable):
+    """A rectangle of cells, each a mask of what is there.
+
+    A hidden margin of ``outside`` cells surrounds the map, so every cell has four neighbours and
+    no step needs a bounds check.
+    """
+
+    def __init__(self, width: i64, height: i64, outside: i64) -> None:
+        self.width = width
+        self.height = height
+        self.outside = outside
+        self.stride = width + 1
+        self.masks = vec[i64]([outside] * (self.stride * (height + 2)))
+
+    def cell(self, x: i64, y: i64) -> Cell:
+        """The cell in column ``x`` of row ``y``, which the caller knows to be on the map."""
+        return (y + 1) * self.stride + x
+
+    def cell_at(self, point: tuple[int, int]) -> Cell:
+        """The cell at a point; a point off the map is an ``IndexError``."""
+        x, y = point
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
+        return self.cell(x, y)
+
+    def column(self, cell: Cell) -> i64:
+        return cell % self.stride
+
+    def row(self, cell: Cell) -> i64:
+        return cell // self.stride - 1
+
+    def point(self, cell: Cell) -> Point:
+        return Point(self.column(cell), self.row(cell))
+
+    def neighbour(self, cell: Cell, direction: Direction) -> Cell:
+        """The cell one step away; the same cell for `STAY`."""
+        if direction == UP:
+            return cell - self.stride
+        if direction == DOWN:
+            return cell + self.stride
+        if direction == LEFT:
+            return cell - 1
+        if direction == RIGHT:
+            return cell + 1
+        return cell
+
+    def has(self, cell: Cell, bits: i64) -> bool:
+        """Whether the cell holds any of these bits."""
+        return self.masks[cell] & bits != 0
+
+    def add(self, cell: Cell, bits: i64) -> None:
+        self.masks[cell] = self.masks[cell] | bits
+
+    def clear(self, cell: Cell, bits: i64) -> None:
+        self.masks[cell] = self.masks[cell] & ~bits
+
+    def replace(self, cell: Cell, old_bits: i64, new_bits: i64) -> None:
+        self.masks[cell] = self.masks[cell] & ~old_bits | new_bits
+
+    def fill(self, left: i64, top: i64, right: i64, bottom: i64, mask: i64) -> None:
+        """Give every cell of a rectangle, edges included, exactly this mask."""
+        masks = self.masks
+        for y in range(top, bottom + 1):
+            for cell in range(self.cell(left, y), self.cell(right, y) + 1):
+                masks[cell] = mask
+
+    def fingerprint(self, bits: i64) -> i64:
+        """A hash of the map's size and of which cells hold any of these bits."""
+        digest = mix(self.width, self.height)
+        word: i64 = 1
+        for mask in self.masks:
+            word = word << 1 | i64(mask & bits != 0)
+            if word >> 62:
+                digest = mix(digest, word)
+                word = 1
+        return mix(digest, word)
+
+    def copy_window(
+        self, left: i64, top: i64, width: i64, height: i64, out: vec[i64], at: i64
+    ) -> None:
+        """Copy a rectangle of masks, which may overhang the map, into ``out`` row by row."""
+        masks = self.masks
+        outside = self.outside
+        for index in range(at, at + width * height):
+            out[index] = outside
+        first = max(left, i64(0))
+        count = min(left + width, self.width) - first
+        for y in range(max(top, i64(0)), min(top + height, self.height)):
+            source = self.cell(first, y)
+            target = at + (y - top) * width + first - left
+            for offset in range(count):
+                out[target + offset] = masks[source + offset]

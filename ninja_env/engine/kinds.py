@@ -1,0 +1,100 @@
+"""An id's own table of what can be on its map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Final, final
+
+from mypy_extensions import i64
+
+from ninja_env.engine.checks import SettingError
+from ninja_env.engine.copying import Constant
+from ninja_env.engine.creature import Creature
+from ninja_env.engine.element import DungeonElement
+from ninja_env.engine.item import Item
+from ninja_env.engine.player import Player
+from ninja_env.engine.tiles import FloorTile, Tile, WallTile
+
+MAX_PLANES: Final = 60
+
+
+@final
+class Kinds(Constant):
+    """An ordered table of element classes, followed by marks such as ``wounded``.
+
+    The order fixes each one's bit in a cell's mask, and so its observation plane.
+
+    Attributes:
+        classes: The element classes, in plane order.
+        planes: The name of every plane: the classes' names, then the marks.
+        legend: The class for each sign of a text map.
+    """
+
+    def __init__(self, classes: Sequence[type[DungeonElement]], marks: Sequence[str] = ()) -> None:
+        self.classes = tuple(dict.fromkeys(classes))
+        self.planes = (*[kind.name for kind in self.classes], *marks)
+        _check_table(self.classes, self.planes)
+        self.legend = {kind.sign: kind for kind in self.classes}
+        self._bits: dict[type[DungeonElement], int] = {
+            kind: 1 << plane for plane, kind in enumerate(self.classes)
+        }
+
+        self.wall = self.bit(WallTile)
+        self.floor = self.bit(FloorTile)
+        self.tiles = self._bits_of(Tile)
+        self.creatures = self._bits_of(Creature)
+        self.loose = self._bits_of(DungeonElement) & ~(self.tiles | self.creatures)
+        self.solid = self._bits_of_each(
+            [kind for kind in self.classes if issubclass(kind, Tile) and kind.solid]
+        )
+        self.blocking = self.solid | self.creatures
+        self.scheduled = self._bits_of_each([kind for kind in self.classes if _takes_turns(kind)])
+        self.wounded = self.mark("wounded")
+        self.resting = self.mark("resting")
+
+    def bit(self, kind: type[DungeonElement]) -> i64:
+        """The bit of an element class."""
+        bit = self._bits.get(kind)
+        if bit is None:
+            raise SettingError(f"{kind.__name__} is not one of this game's kinds: add it to them.")
+        return bit
+
+    def mark(self, name: str) -> i64:
+        """The bit of a mark, or 0 if this table does without it."""
+        return 1 << self.planes.index(name) if name in self.planes else 0
+
+    def stack(self, mask: int) -> list[type[DungeonElement]]:
+        """The classes in a cell's mask from the ground up: tile, loose things, creature."""
+        return [
+            kind
+            for layer in (self.tiles, self.loose, self.creatures)
+            for kind, bit in self._bits.items()
+            if bit & mask & int(layer)
+        ]
+
+    def _bits_of(self, base: type[DungeonElement]) -> i64:
+        return self._bits_of_each([kind for kind in self.classes if issubclass(kind, base)])
+
+    def _bits_of_each(self, kinds: list[Any]) -> i64:
+        return sum(self._bits[kind] for kind in kinds)
+
+
+def _takes_turns(kind: Any) -> bool:
+    """The player leads each turn itself, and the two idle ``update`` methods need no call."""
+    idle: list[Any] = [Tile.update, Item.update]
+    return kind.update not in idle and not issubclass(kind, Player)
+
+
+def _check_table(classes: tuple[type[DungeonElement], ...], planes: tuple[str, ...]) -> None:
+    if len(planes) > MAX_PLANES:
+        raise SettingError(
+            f"{len(planes)} kinds and marks do not fit in a cell's mask: use at most {MAX_PLANES}."
+        )
+    signs = [kind.sign for kind in classes]
+    for kind in reversed(classes):
+        if not kind.name or planes.count(kind.name) > 1:
+            raise SettingError(f"{kind.__name__}.name={kind.name!r}: give it a name of its own.")
+        if len(kind.sign) != 1 or kind.sign.isspace() or signs.count(kind.sign) > 1:
+            raise SettingError(
+                f"{kind.__name__}.sign={kind.sign!r}: give it one visible character of its own."
+            )

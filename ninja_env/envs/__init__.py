@@ -1,0 +1,1 @@
+"""The Gymnasium layer: the env, the vector env, the observation modes and the ids."""

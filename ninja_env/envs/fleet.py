@@ -1,0 +1,111 @@
+"""What the Gymnasium and the Stable-Baselines3 vector envs share: checked use of one `Batch`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.seeding import np_random
+from librt.vecs import vec
+from mypy_extensions import i64
+from numpy.typing import NDArray
+
+from ninja_env.engine.batch import NO_STEP_LIMIT, Batch
+from ninja_env.engine.checks import SettingError, brief, whole_number
+from ninja_env.envs.env import NinjaEnv, checked_seed
+from ninja_env.envs.observers import view_of
+
+MAX_ENVS = 1_000_000
+
+
+class Fleet:
+    """Many envs of one id, stepped by the engine's batch loop.
+
+    Attributes:
+        envs: A `NinjaEnv` over each game, for everything but stepping and resetting.
+        batch: The engine's loop and its latest results.
+    """
+
+    def __init__(self, num_envs: Any, max_episode_steps: Any, **settings: Any) -> None:
+        count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        first = NinjaEnv(**settings)
+        self.envs = [first, *(first.sibling() for _ in range(count - 1))]
+        self.observer = first.observer
+        games = [env.game for env in self.envs]
+        self.batch = Batch(games, first.layout.sightings(count), _step_limit(max_episode_steps))
+        self._action_count = len(first.layout.actions)
+        self._started = False
+
+    def reset(self, seeds: Sequence[Any], slots: Sequence[int] | None = None) -> None:
+        """Reset every env, or only some, each with its own entry of ``seeds``."""
+        if len(seeds) != len(self.envs):
+            raise SettingError(f"seed={brief(seeds)}: give one for each of {len(self.envs)} envs.")
+        checked = [checked_seed(seed) for seed in seeds]
+        if slots is not None and len(slots) < len(self.envs) and not self._started:
+            raise ResetNeeded("Reset all the envs once before resetting only some.")
+        entropy, _ = np_random()
+        for slot in range(len(self.envs)) if slots is None else slots:
+            self.batch.reset(slot, self.envs[slot].seed_to_start(checked[slot], entropy))
+        self._started = True
+
+    def step(self, actions: Any) -> list[int]:
+        """Step the envs, resetting those that had ended. Return the slots that end now."""
+        self.require_reset()
+        return self.batch.step(self._checked(actions))
+
+    def restart(self, ended: list[int]) -> list[Any]:
+        """Start the next episode in these slots, and return their last observations."""
+        last = self.observer.read(self.batch.sightings, ended)
+        for slot in ended:
+            self.batch.reset(slot, None)
+        return [self.observer.pick(last, index) for index in range(len(ended))]
+
+    def observe(self) -> Any:
+        """The batch of observations. In human mode, this also shows the first env."""
+        if self.envs[0].render_mode == "human":
+            self.envs[0].render()
+        return self.observer.read(self.batch.sightings)
+
+    def flags(self) -> NDArray[np.int32]:
+        """A view of the batch's flags."""
+        return view_of(self.batch.flags, np.int32)
+
+    def rewards(self, dtype: type[np.floating[Any]]) -> NDArray[Any]:
+        """A copy of the last step's rewards."""
+        return view_of(self.batch.rewards, np.float64).astype(dtype)
+
+    def require_reset(self) -> None:
+        if not self._started:
+            raise ResetNeeded("There are no games yet: call reset() before step().")
+
+    def close(self) -> None:
+        for env in self.envs:
+            env.close()
+
+    def _checked(self, actions: Any) -> vec[i64]:
+        """Check the whole batch first, so that one bad action leaves every game as it was."""
+        count, last = len(self.envs), self._action_count - 1
+        try:
+            array = np.asarray(actions)
+        except ValueError:
+            array = np.empty(0)
+        if array.shape != (count,):
+            raise SettingError(f"actions={brief(actions)}: give one for each of {count} envs.")
+        if array.dtype.kind in "iu":
+            wide = np.ascontiguousarray(array, np.int64)
+            # Read as unsigned, a negative action is too large, so one comparison finds both.
+            if wide.view(np.uint64).max() <= last:
+                return vec[i64](wide)
+        listed = actions if isinstance(actions, (list, tuple)) else array.tolist()
+        return vec[i64](
+            [whole_number(f"actions[{slot}]", one, 0, last) for slot, one in enumerate(listed)]
+        )
+
+
+def _step_limit(max_episode_steps: Any) -> int:
+    # -1 is how gym.make spells "no limit".
+    if max_episode_steps is None or max_episode_steps == -1:
+        return NO_STEP_LIMIT
+    return whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)

@@ -1,0 +1,74 @@
+"""The 8x8 icons of pixel observations.
+
+They are apart from the window's art because they are part of an id: trained weights depend on
+every pixel, so they never change.
+"""
+
+from __future__ import annotations
+
+import hashlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+_CLEAR = "."
+_PALETTE = {
+    "k": (10, 10, 16),
+    "f": (36, 36, 48),
+    "w": (132, 136, 152),
+    "m": (96, 100, 116),
+    "s": (224, 228, 236),
+    "b": (56, 96, 232),
+    "c": (64, 216, 224),
+    "g": (64, 216, 88),
+    "y": (248, 216, 64),
+    "o": (240, 140, 40),
+    "r": (232, 48, 48),
+    "p": (176, 80, 224),
+    "t": (240, 192, 152),
+    "1": (24, 64, 56),
+    "2": (24, 112, 88),
+    "3": (40, 176, 128),
+}
+
+# Rows are separated by spaces.
+_ICONS = {
+    "wall": "wwwmwwww wwwmwwww wwwmwwww mmmmmmmm wwwwwwwm wwwwwwwm wwwwwwwm mmmmmmmm",
+    "floor": "ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff",
+    "exit": "gggggggg gkkkkkkg gkkkkggg gkkkkggg gkkggggg gkkggggg gggggggg gggggggg",
+    "trap": "rrrrrrrr rfsffsfr rsssssfr rffffffr rfsffsfr rsssssfr rffffffr rrrrrrrr",
+    "ninja": "..bbbb.. ..rrrrr. ..tktk.. .bbbbbb. .bbbbbb. ..bbbb.. ..b..b.. ........",
+    "guard": "..yyyy.. ..yyyy.. ..tktk.. .yyyyyy. .yyyyyy. ..yyyy.. ..y..y.. ........",
+    "hound": "........ .....o.. ....oko. .oooooo. .ooooo.. .oooo... .o..o... ........",
+    "brute": "..s..s.. ..pppp.. .ppkpkp. .pppppp. .pppppp. .pppppp. .pp..pp. ........",
+    "potion": "........ ...ss... ...ss... ..rrrr.. .rrsrrr. .rrrrrr. ..rrrr.. .r....r.",
+    "blade": "........ ......s. .....ss. ....ss.. .y.ss... ..ys.... .oyy.... ..ss....",
+    "armour": "........ .cccccc. .ccsscc. .ccsscc. .cccccc. ..cccc.. ...cc... ....cc..",
+}
+
+# Marks keep to the edge columns, which creatures and items leave clear.
+_MARKS = {
+    "wounded": "r....... r....... r....... r....... ........ ........ ........ ........",
+    "resting": ".......s .......s .......s .......s ........ ........ ........ ........",
+    "visited": "........ ........ ........ ........ 1......1 1......1 1......1 1......1",
+    "visited_last_16": "........ ........ ........ ........ 2......2 2......2 2......2 2......2",
+    "visited_last_2": "........ ........ ........ ........ 3......3 3......3 3......3 3......3",
+}
+
+
+def draw_icon(canvas: NDArray[np.uint8], name: str) -> None:
+    """Draw a kind or a mark on an 8x8 RGB canvas. An unknown name gets a pattern of its own."""
+    rows = _ICONS.get(name) or _MARKS.get(name)
+    if rows is None:
+        _draw_pattern(canvas, name)
+        return
+    for y, row in enumerate(rows.split()):
+        for x, colour in enumerate(row):
+            if colour != _CLEAR:
+                canvas[y, x] = _PALETTE[colour]
+
+
+def _draw_pattern(canvas: NDArray[np.uint8], name: str) -> None:
+    digest = np.frombuffer(hashlib.sha256(name.encode()).digest(), np.uint8)
+    half = digest[:18].reshape(6, 3) >= 96
+    canvas[1:7, 1:7][np.hstack([half, half[:, ::-1]])] = digest[-3:] // 2 + 128

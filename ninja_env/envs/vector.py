@@ -1,0 +1,155 @@
+"""The native Gymnasium vector env."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from ninja_env.engine.batch import TERMINATED, TRUNCATED, WON
+from ninja_env.engine.checks import SettingError, brief
+from ninja_env.envs.env import NinjaEnv, checked_seed, refuse_options
+from ninja_env.envs.fleet import Fleet
+from ninja_env.envs.observers import view_of
+
+
+class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
+    """What ``gym.make_vec`` returns. It equals a `SyncVectorEnv` step for step, only faster.
+
+    Attributes:
+        envs: Each game's `NinjaEnv`, for `dungeon`, `snapshot` and the like. Do not step them.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        max_episode_steps: int | None = None,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+        **settings: Any,
+    ) -> None:
+        self.autoreset_mode = _checked_mode(autoreset_mode)
+        self._fleet = Fleet(num_envs, max_episode_steps, **settings)
+        self.envs = self._fleet.envs
+        first = self.envs[0]
+        self.num_envs = len(self.envs)
+        self.metadata = {**NinjaEnv.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = first.render_mode
+        self.single_observation_space = first.observation_space
+        self.single_action_space = first.action_space
+        self.observation_space = batch_space(first.observation_space, self.num_envs)
+        self.action_space = batch_space(first.action_space, self.num_envs)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        """Reset env ``i`` with ``seed + i`` or ``seed[i]``; only some if given a ``reset_mask``."""
+        options = dict(options or {})
+        chosen = self._checked_mask(options.pop("reset_mask", np.ones(self.num_envs, np.bool_)))
+        refuse_options(options)
+        slots = np.flatnonzero(chosen).tolist()
+        if isinstance(seed, (list, tuple, range)) or np.ndim(seed) == 1:  # type: ignore[arg-type]
+            self._fleet.reset(seed, slots)  # type: ignore[arg-type]
+        else:
+            first = checked_seed(seed)
+            count = self.num_envs
+            self._fleet.reset(
+                [None] * count if first is None else range(first, first + count), slots
+            )
+            super().reset(seed=first)
+        infos: dict[str, Any] = {}
+        for slot in slots:
+            self._add_info(infos, self.envs[slot].game.info(), slot)
+        return self._fleet.observe(), infos
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
+        """Take one action in every env."""
+        fleet = self._fleet
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            self._require_running()
+        ended = fleet.step(actions)
+        rewards = fleet.rewards(np.float64)
+        flags = fleet.flags()
+        terminated = (flags & TERMINATED).astype(np.bool_)
+        truncated = (flags & TRUNCATED).astype(np.bool_)
+        infos: dict[str, Any] = {}
+        if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
+            last_infos = [self.envs[slot].game.info() for slot in ended]
+            for slot, info, obs in zip(ended, last_infos, fleet.restart(ended), strict=True):
+                self._add_info(infos, {"final_obs": obs, "final_info": info}, slot)
+        else:
+            for slot in ended:
+                if terminated[slot]:
+                    self._add_info(infos, self.envs[slot].game.ending(), slot)
+        infos["seed"] = view_of(fleet.batch.seeds, np.int64).copy()
+        infos["_seed"] = np.ones(self.num_envs, np.bool_)
+        infos["is_success"] = (flags & WON).astype(np.bool_)
+        infos["_is_success"] = infos["_seed"].copy()
+        return fleet.observe(), rewards, terminated, truncated, infos
+
+    def render(self) -> tuple[Any, ...]:
+        """Each env's frame. In human mode the window shows the first env."""
+        return self.call("render") if self.render_mode != "human" else (self.envs[0].render(),)
+
+    def configure(self, **rules: Any) -> None:
+        """Change every game's rules from its next reset on."""
+        self.call("configure", **rules)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """A row of masks for each env."""
+        return np.array([env.game.action_masks() for env in self.envs], dtype=np.bool_)
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Call a method of each env, or read an attribute."""
+        found = self.get_attr(name)
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Read an attribute of each env."""
+        return tuple(getattr(env, name) for env in self.envs)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute of each env, from a list or tuple or to one value."""
+        if not isinstance(values, (list, tuple)):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise SettingError(
+                f"values={brief(values)}: give one for each of {self.num_envs} envs."
+            )
+        for env, value in zip(self.envs, values, strict=True):
+            setattr(env, name, value)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._fleet.close()
+
+    def _require_running(self) -> None:
+        self._fleet.require_reset()
+        if ended := self._fleet.batch.ended():
+            raise ResetNeeded(
+                f"Envs {brief(ended)} have ended and autoreset is disabled: "
+                "call reset(options={'reset_mask': ended}) before the next step()."
+            )
+
+    def _checked_mask(self, mask: Any) -> NDArray[np.bool_]:
+        array = np.asarray(mask)
+        if array.shape != (self.num_envs,) or array.dtype != np.bool_:
+            raise SettingError(f"reset_mask={brief(mask)}: give {self.num_envs} booleans.")
+        return array
+
+
+def _checked_mode(mode: Any) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        choices = ", ".join(each.value for each in AutoresetMode)
+        raise SettingError(f"autoreset_mode={brief(mode)}: use one of {choices}.") from None

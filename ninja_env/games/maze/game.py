@@ -1,0 +1,114 @@
+"""The maze as a game: its actions, its turn and its stats."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Final, cast
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.actor import TURN_MS
+from ninja_env.engine.dungeon import Dungeon
+from ninja_env.engine.game import Game
+from ninja_env.engine.generator import LevelGenerator
+from ninja_env.engine.geometry import STAY, Cell
+from ninja_env.engine.observation import StatSheet
+from ninja_env.engine.paths import DistanceMap
+from ninja_env.engine.rewards import RewardTable
+from ninja_env.engine.rules import Rules
+from ninja_env.engine.tiles import ExitTile
+from ninja_env.engine.trail import Trail
+from ninja_env.games.maze.cast import Cast
+from ninja_env.games.maze.generator import MazeGenerator
+from ninja_env.games.maze.rewards import EXPLORE, PROGRESS, REWARDS, STEP, reward_events
+from ninja_env.games.maze.rules import MazeRules
+
+TICK_MS: Final = 100
+"""The game time of one step when the enemies are on a timer."""
+
+_MOVES: Final = ("up", "down", "left", "right")
+_FULL_ATTACK: Final = 10.0
+_FULL_DEFENCE: Final = 4.0
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class MazeGame(Game):
+    """Reach the exit alive. An action is a direction; on a timer there is also no key.
+
+    Attributes:
+        spawns: The kinds that appear. A subclass gives its own `Cast` to add some.
+        exit: The exit of the level in play.
+    """
+
+    title: ClassVar[str] = "Ninja Maze"
+    rules_class: ClassVar[type[Rules]] = MazeRules
+    reward_table: ClassVar[RewardTable] = REWARDS
+    spawns: ClassVar[Cast] = Cast()
+
+    exit: ExitTile
+    _trail: Trail
+    _to_exit: DistanceMap | None
+
+    @property
+    def tick_ms(self) -> int | None:
+        return None if self._maze_rules().enemy_timer_ms is None else TICK_MS
+
+    def action_names(self) -> tuple[str, ...]:
+        return _MOVES if self.tick_ms is None else (*_MOVES, "wait")
+
+    def make_generator(self) -> LevelGenerator:
+        return MazeGenerator(self._maze_rules(), self.spawns)
+
+    def begin(self, seed: int) -> None:
+        rules = self._maze_rules()
+        self.dungeon = dungeon = Dungeon(
+            self.generator,
+            seed,
+            self.pool,
+            miss_chance=rules.miss_chance,
+            turn_ms=self.tick_ms or TURN_MS,
+            enemy_turn_ms=rules.enemy_timer_ms or TURN_MS,
+        )
+        self.exit = next(tile for tile in dungeon.tiles.values() if isinstance(tile, ExitTile))
+        self._trail = Trail(dungeon.grid, dungeon.kinds, dungeon.player.cell)
+        self._to_exit = None
+
+    def play(self, action: i64) -> None:
+        dungeon, ledger = self.dungeon, self.ledger
+        player = dungeon.player
+        origin = player.cell
+        player.intent = action
+        dungeon.play_turn()
+        ledger.earn(STEP)
+        reward_events(dungeon, ledger)
+        if action != STAY and self._trail.visit(player.cell):
+            ledger.earn(EXPLORE)
+        if ledger.pays_for(PROGRESS):
+            gain = self.steps_to_exit(origin) - self.steps_to_exit(player.cell)
+            ledger.earn(PROGRESS, float(gain))
+
+    def steps_to_exit(self, cell: Cell) -> i64:
+        """The length of the shortest walk from a cell to the exit. The agent cannot see this."""
+        if self._to_exit is None:
+            self._to_exit = DistanceMap(self.dungeon.grid, self.dungeon.kinds.solid)
+        self._to_exit.search(self.exit.cell)
+        return self._to_exit.steps(cell)
+
+    def report(self, sheet: StatSheet) -> None:
+        dungeon = self.dungeon
+        grid, player = dungeon.grid, dungeon.player
+        sheet.put("health", float(player.health) / float(player.max_health))
+        sheet.put("attack", float(player.attack_power) / _FULL_ATTACK)
+        sheet.put("defence", float(player.defence) / _FULL_DEFENCE)
+        east = float(grid.column(self.exit.cell) - grid.column(player.cell))
+        south = float(grid.row(self.exit.cell) - grid.row(player.cell))
+        gap = max(1.0, abs(east) + abs(south))
+        sheet.put("compass_east", east / gap)
+        sheet.put("compass_south", south / gap)
+        sheet.put("exit_east", east / float(grid.width))
+        sheet.put("exit_south", south / float(grid.height))
+        if dungeon.turn_ms != TURN_MS:
+            period = dungeon.enemy_turn_ms
+            sheet.put("timer_phase", float(player.time % period) / float(period))
+
+    def _maze_rules(self) -> MazeRules:
+        return cast(MazeRules, self.rules)
