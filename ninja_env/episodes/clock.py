@@ -1,0 +1,43 @@
+"""The one place where real time meets a game."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+
+class Metronome:
+    """Beats at a steady period while it runs. Beats that were missed are dropped, never made up.
+
+    It starts out stopped. ``now`` gives the time in seconds.
+    """
+
+    def __init__(self, period: float, now: Callable[[], float]) -> None:
+        self._period = period
+        self._now = now
+        self._next_beat = math.inf
+
+    @property
+    def running(self) -> bool:
+        return self._next_beat != math.inf
+
+    def start(self, delay: float | None = None) -> None:
+        """Beat after ``delay``, or one period, and steadily from then on."""
+        self._next_beat = self._now() + (self._period if delay is None else delay)
+
+    def stop(self) -> None:
+        self._next_beat = math.inf
+
+    def time_left(self) -> float:
+        """The seconds until the next beat; infinite while stopped."""
+        return max(0.0, self._next_beat - self._now())
+
+    def take_beat(self) -> bool:
+        """Whether a beat is due. Each one is given out once."""
+        now = self._now()
+        lateness = now - self._next_beat
+        if lateness < 0:
+            return False
+        # A little lateness must not add up to drift; after a stall, start afresh.
+        self._next_beat = (self._next_beat if lateness < self._period / 2 else now) + self._period
+        return True

@@ -1,0 +1,22 @@
+"""The banner at the end of an episode."""
+
+from __future__ import annotations
+
+from ninja_env.engine import Game
+from ninja_env.engine.events import Died
+from ninja_env.ui import Banner, KeyHint, Tone
+
+
+def ending_banner(game: Game, keys: tuple[KeyHint, ...] = ()) -> Banner:
+    """How the episode ended. A game that is not over has met its step limit."""
+    player = game.dungeon.player
+    steps = f"{game.steps} step{'' if game.steps == 1 else 's'}"
+    if not game.over:
+        return Banner("Out of time", f"Stopped after {steps}.", Tone.NEUTRAL, keys)
+    if game.won:
+        return Banner("Victory!", f"Won in {steps}, with {player.health} health.", Tone.GOOD, keys)
+    for event in game.dungeon.events:
+        if isinstance(event, Died) and event.creature is player:
+            text = f"Killed by the {event.killer.name} after {steps}."
+            return Banner("Defeat", text, Tone.BAD, keys)
+    return Banner("Defeat", f"Lost after {steps}.", Tone.BAD, keys)

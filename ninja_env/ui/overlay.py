@@ -1,0 +1,40 @@
+"""What a caller asks the window to show besides the game, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Tone(Enum):
+    """Whether a message is good or bad news. It adds a colour to what the words already say."""
+
+    NEUTRAL = auto()
+    GOOD = auto()
+    BAD = auto()
+
+
+class KeyHint(NamedTuple):
+    """A key, as it is labelled, and what it does."""
+
+    key: str
+    effect: str
+
+
+@dataclass(frozen=True)
+class Banner:
+    """A message over the dimmed map, with the keys that answer it."""
+
+    title: str
+    text: str = ""
+    tone: Tone = Tone.NEUTRAL
+    keys: tuple[KeyHint, ...] = ()
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """The keys that the sidebar lists, and the banner if there is one."""
+
+    keys: tuple[KeyHint, ...] = ()
+    banner: Banner | None = None
