@@ -44,9 +44,9 @@ def extensions() -> list[Extension]:
 
         modules = mypycify(
             [*options, "--no-site-packages", *sources],
-            opt_level="2",
+            opt_level="3",
             debug_level="0",
-            multi_file=True,
+            multi_file=False,
             group_name="ninja_env_engine",
         )
     except (Exception, SystemExit) as error:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Final
+from typing import Any, Final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -23,13 +23,13 @@ class Actor(Copyable):
     """Something that the scheduler calls on when its time comes.
 
     Attributes:
+        rank: Its place among the actors that are due at the same moment.
         time: When it next acts, in milliseconds of game time.
         interval: What a turn costs it, unless `update` calls `spend`.
         scheduled: Whether it still takes turns.
     """
 
-    rank: ClassVar[int] = LOOSE_RANK
-
+    rank: i64
     time: i64
     interval: i64
     scheduled: bool
@@ -39,6 +39,7 @@ class Actor(Copyable):
         # Compiled classes ignore ABC, so the abstract method is enforced by hand.
         if kind.update is _ABSTRACT_UPDATE:
             raise TypeError(f"{kind.__name__} is abstract: give a subclass an update() method.")
+        self.rank = LOOSE_RANK
         self.time = 0
         self.interval = TURN_MS
         self.scheduled = False

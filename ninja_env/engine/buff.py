@@ -22,12 +22,15 @@ class Buff(Actor):
         turns_left: How many more times `on_turn` runs.
     """
 
-    rank: ClassVar[int] = BUFF_RANK
     name: ClassVar[str] = ""
     duration: ClassVar[int] = 1
 
     bearer: Creature
     turns_left: int
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rank = BUFF_RANK
 
     def start(self, bearer: Creature) -> None:
         """Put the effect on a creature."""

@@ -12,11 +12,13 @@ import copyreg
 from typing import Any, Final, TypeVar, cast
 
 from librt.vecs import vec
-from mypy_extensions import i32, i64, mypyc_attr
+from mypy_extensions import i32, i64, mypyc_attr, u8, u16
 
 T = TypeVar("T")
 
 _VEC_TYPES: Final[dict[str, Any]] = {
+    "B": type(vec[u8]()),
+    "H": type(vec[u16]()),
     "i": type(vec[i32]()),
     "q": type(vec[i64]()),
     "d": type(vec[float]()),
@@ -32,6 +34,29 @@ def _unpack_vec(code: Any, raw: bytes) -> Any:
     return _VEC_TYPES[code](memoryview(raw).cast(code))
 
 
+def _pack_objects(values: Any) -> tuple[Any, tuple[Any, list[Any]]]:
+    return _unpack_objects, (_item_class(values), list(values))
+
+
+def _unpack_objects(item_class: Any, items: list[Any]) -> Any:
+    return _GENERIC_VEC[item_class](items)
+
+
+def _item_class(values: Any) -> Any:
+    """A ``vec`` tells the class of its items only through its repr. Ours are all `Copyable`."""
+    wanted = repr(values[:0])
+    classes: list[Any] = [Copyable]
+    for kind in classes:
+        if repr(_GENERIC_VEC[kind]()) == wanted:
+            return kind
+        classes.extend(kind.__subclasses__())
+    raise TypeError(f"Cannot pickle a {wanted}: its items are not Copyable.")
+
+
+_GENERIC_VEC: Final[Any] = vec
+_OBJECT_VEC: Final[Any] = type(vec[str]())
+
+copyreg.pickle(_OBJECT_VEC, _pack_objects)
 for _vec_type in _VEC_FORMATS:
     copyreg.pickle(_vec_type, _pack_vec)
 
@@ -90,6 +115,11 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
         return value
     if kind in _VEC_FORMATS:
         return value[:]
+    if kind is _OBJECT_VEC:
+        objects = value[:]
+        for index in range(len(objects)):
+            objects[index] = _clone(objects[index], memo)
+        return objects
     twin = memo.get(id(value))
     if twin is not None:
         return twin
@@ -99,6 +129,14 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
         for item in cast(list[Any], value):
             items.append(_clone(item, memo))
         return items
+    if kind is dict:
+        entries: dict[Any, Any] = {}
+        memo[id(value)] = entries
+        for key, entry in cast(dict[Any, Any], value).items():
+            entries[_clone(key, memo)] = _clone(entry, memo)
+        return entries
+    if kind is tuple and not value:
+        return value
     if isinstance(value, Copyable):
         return value.__deepcopy__(memo)
     return copy.deepcopy(value, memo)

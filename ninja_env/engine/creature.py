@@ -30,7 +30,6 @@ class Creature(DungeonElement):
         buffs: The timed effects on it.
     """
 
-    rank: ClassVar[int] = CREATURE_RANK
     base_health: ClassVar[int] = 1
     base_attack: ClassVar[int] = 1
     base_defence: ClassVar[int] = 0
@@ -43,6 +42,7 @@ class Creature(DungeonElement):
 
     def __init__(self) -> None:
         super().__init__()
+        self.rank = CREATURE_RANK
         self.health = self.max_health = self.base_health
         self.attack_power = self.base_attack
         self.defence = self.base_defence

@@ -17,6 +17,7 @@ from ninja_env.engine.geometry import Cell
 from ninja_env.engine.grid import Grid
 from ninja_env.engine.player import Player
 from ninja_env.engine.pursuit import Pursuit
+from ninja_env.engine.roll_call import RollCall
 from ninja_env.engine.scheduler import Scheduler
 from ninja_env.engine.seeding import LevelPool
 from ninja_env.engine.tiles import Tile
@@ -29,16 +30,17 @@ class Dungeon(Copyable):
     Attributes:
         player: The hero.
         creatures: Everyone alive, oldest first.
-        enemies: The living enemies, oldest first.
         loose: Items and whatever else lies on a cell without taking it up.
         tiles: The tiles that have been placed, by cell. Plain walls and floors are only in `grid`.
         events: What happened during the last turn.
         turn_ms: How often the player and the tiles act.
         enemy_turn_ms: How often an enemy of speed 1 acts.
+        turn_end: When the coming turn will end, in milliseconds of game time.
         won: Whether the level ended well.
     """
 
     player: Player
+    turn_end: i64
 
     def __init__(
         self,
@@ -60,13 +62,13 @@ class Dungeon(Copyable):
         self.scheduler = Scheduler()
         self.pursuit = Pursuit(self.grid, kinds.solid, kinds.blocking)
         self.creatures: list[Creature] = []
-        self.enemies: list[Enemy] = []
+        self.roll_call = RollCall(self.grid, kinds)
         self.loose: list[DungeonElement] = []
         self.tiles: dict[int, Tile] = {}
         self.events: list[Event] = []
         self.won = False
         generator.build(self, pool.layout_dice(seed), pool)
-        self._show_marks()
+        self._end_turn()
 
     @property
     def width(self) -> int:
@@ -75,6 +77,11 @@ class Dungeon(Copyable):
     @property
     def height(self) -> int:
         return self.grid.height
+
+    @property
+    def enemies(self) -> list[Enemy]:
+        """The living enemies, oldest first."""
+        return list(self.roll_call.enemies)
 
     @property
     def over(self) -> bool:
@@ -86,7 +93,7 @@ class Dungeon(Copyable):
         if self.events:
             self.events = []
         self.scheduler.play_turn(self.player)
-        self._show_marks()
+        self._end_turn()
 
     def emit(self, event: Event) -> None:
         """Report something that has happened."""
@@ -96,6 +103,21 @@ class Dungeon(Copyable):
         """End the level. Nobody acts after this."""
         self.won = won
         self.scheduler.stopped = True
+
+    def dismantle(self) -> None:
+        """Cut the elements' links back to this dungeon, which can then be read but not played.
+
+        Without those cycles it is freed at once, instead of by a pass of the garbage collector.
+        """
+        for tile in self.tiles.values():
+            del tile.dungeon
+        for element in self.loose:
+            del element.dungeon
+        for creature in self.creatures:
+            del creature.dungeon
+        if not self.player.alive:
+            del self.player.dungeon
+        self.events = []
 
     def get_tile(self, point: tuple[int, int]) -> Tile:
         """The tile at a column and row."""
@@ -144,21 +166,20 @@ class Dungeon(Copyable):
 
     def move(self, creature: Creature, cell: Cell) -> None:
         """Move a creature to a free cell, and tell the tiles and whatever lies there."""
+        grid = self.grid
+        kinds = self.kinds
         origin = creature.cell
-        self.require_free(cell)
-        self.grid.clear(origin, creature.bits)
-        self.grid.add(cell, creature.bits)
-        creature.cell = cell
-        left = self._placed_tile(origin)
-        if left is not None:
-            left.on_leave(creature)
-        entered = self._placed_tile(cell)
-        if entered is not None and creature.alive:
-            entered.on_enter(creature)
-        if self.grid.has(cell, self.kinds.loose):
-            for element in self.loose_at(cell):
-                if creature.alive and creature.cell == cell:
-                    element.on_enter(creature)
+        if grid.has(cell, kinds.blocking):
+            self.require_free(cell)
+        grid.clear(origin, creature.bits)
+        grid.add(cell, creature.bits)
+        grid.locate(creature, cell)
+        if not grid.has(origin, kinds.floor):
+            left = self.tiles.get(origin)
+            if left is not None:
+                left.on_leave(creature)
+        if not grid.has(cell, kinds.floor) or grid.has(cell, kinds.loose):
+            self._greet(creature, cell)
 
     def set_creature(self, cell: Cell, creature: Creature | None) -> None:
         """Make ``creature`` a cell's inhabitant, by moving or placing it; ``None`` empties it."""
@@ -189,12 +210,18 @@ class Dungeon(Copyable):
     def _bind(self, element: DungeonElement, cell: Cell) -> None:
         element.bits = self.kinds.bit(type(element))
         element.dungeon = self
-        element.cell = cell
+        self.grid.locate(element, cell)
         element.interval = self.turn_ms
 
-    def _placed_tile(self, cell: Cell) -> Tile | None:
-        return None if self.grid.has(cell, self.kinds.floor) else self.tiles.get(cell)
+    def _greet(self, creature: Creature, cell: Cell) -> None:
+        tile = self.tiles.get(cell)
+        if tile is not None and creature.alive and creature.cell == cell:
+            tile.on_enter(creature)
+        if self.grid.has(cell, self.kinds.loose):
+            for element in self.loose_at(cell):
+                if creature.alive and creature.cell == cell:
+                    element.on_enter(creature)
 
-    def _show_marks(self) -> None:
-        for enemy in self.enemies:
-            enemy.show_marks()
+    def _end_turn(self) -> None:
+        self.turn_end = self.player.time + self.player.interval
+        self.roll_call.show_marks()

@@ -8,6 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.actor import Actor
 from ninja_env.engine.geometry import Cell, Point
+from ninja_env.engine.native import magnitude
 
 if TYPE_CHECKING:
     from ninja_env.engine.creature import Creature
@@ -25,7 +26,9 @@ class DungeonElement(Actor):
         sign: Its character in a text map.
         sprite: The name of its picture.
         dungeon: Where it is.
-        cell: Its square of the dungeon's grid; `position` gives the column and row.
+        cell: Its square of the dungeon's grid.
+        x: That square's column.
+        y: Its row.
         bits: What it adds to that square's mask.
     """
 
@@ -33,14 +36,22 @@ class DungeonElement(Actor):
     sign: ClassVar[str] = ""
     sprite: ClassVar[str] = ""
 
+    __deletable__: ClassVar[list[str]] = ["dungeon"]
+
     dungeon: Dungeon
     cell: Cell
+    x: i64
+    y: i64
     bits: i64
 
     @property
     def position(self) -> Point:
         """Its column and row."""
-        return self.dungeon.grid.point(self.cell)
+        return Point(self.x, self.y)
+
+    def gap_to(self, other: DungeonElement) -> i64:
+        """The steps to another element if no wall were in the way."""
+        return magnitude(other.x - self.x) + magnitude(other.y - self.y)
 
     def on_enter(self, creature: Creature) -> None:
         """React to a creature that has stepped onto this element's cell."""
@@ -63,6 +74,6 @@ class DungeonElement(Actor):
         return 0
 
     def __repr__(self) -> str:
-        if not hasattr(self, "dungeon"):
+        if not hasattr(self, "cell"):
             return f"{type(self).__name__}()"
-        return f"{type(self).__name__}(x={self.position.x}, y={self.position.y})"
+        return f"{type(self).__name__}(x={self.x}, y={self.y})"

@@ -9,7 +9,7 @@ from mypy_extensions import i64, mypyc_attr
 from ninja_env.engine.copying import Copyable
 from ninja_env.engine.dungeon import Dungeon
 from ninja_env.engine.generator import LevelGenerator
-from ninja_env.engine.observation import NamedStats, StatSheet
+from ninja_env.engine.observation import StatSheet
 from ninja_env.engine.rewards import Ledger, RewardTable
 from ninja_env.engine.rules import Rules
 from ninja_env.engine.seeding import LevelPool, later_seed
@@ -45,7 +45,7 @@ class Game(Copyable):
         self.pool = pool
         self.ledger = Ledger(self.reward_table.weights(rewards))
         self.started = False
-        self.seed = 0
+        self.seed: i64 = 0
         self.steps: i64 = 0
         self._first_seed = 0
         self._episodes = 0
@@ -78,7 +78,7 @@ class Game(Copyable):
     @property
     def over(self) -> bool:
         """Whether the episode has been won or lost."""
-        return self.dungeon.over
+        return self.dungeon.scheduler.stopped
 
     @property
     def won(self) -> bool:
@@ -102,9 +102,9 @@ class Game(Copyable):
 
     def stats(self) -> dict[str, float]:
         """The observation's stats, by name."""
-        sheet = NamedStats()
+        sheet = StatSheet(0)
         self.report(sheet)
-        return sheet.values
+        return sheet.named
 
     def action_masks(self) -> list[bool]:
         """Which actions make sense now."""

@@ -25,3 +25,13 @@ class Point(NamedTuple):
 
     x: int
     y: int
+
+
+def east_of(direction: Direction) -> i64:
+    """How many columns a step moves: -1, 0 or 1."""
+    return i64(direction == RIGHT) - i64(direction == LEFT)
+
+
+def south_of(direction: Direction) -> i64:
+    """How many rows a step moves: -1, 0 or 1."""
+    return i64(direction == DOWN) - i64(direction == UP)

@@ -1,15 +1,19 @@
-"""The map as one bit mask per cell. All index arithmetic lives here and in `paths`."""
+"""The map as one bit mask per cell. All index arithmetic lives here and in the searches."""
 
 from __future__ import annotations
 
-from typing import final
+from typing import TYPE_CHECKING, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u16, u32
 
 from ninja_env.engine.copying import Copyable
 from ninja_env.engine.dice import mix
-from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, UP, Cell, Direction, Point
+from ninja_env.engine.geometry import Cell, Direction, Point, east_of, south_of
+from ninja_env.engine.native import greater, lesser
+
+if TYPE_CHECKING:
+    from ninja_env.engine.element import DungeonElement
 
 
 @final
@@ -38,26 +42,20 @@ class Grid(Copyable):
             raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
         return self.cell(x, y)
 
-    def column(self, cell: Cell) -> i64:
-        return cell % self.stride
-
-    def row(self, cell: Cell) -> i64:
-        return cell // self.stride - 1
+    def locate(self, element: DungeonElement, cell: Cell) -> None:
+        """Tell an element its cell, and that cell's column and row."""
+        row = i64(u32(cell) // u32(self.stride))  # unsigned division is the quickest
+        element.cell = cell
+        element.x = cell - row * self.stride
+        element.y = row - 1
 
     def point(self, cell: Cell) -> Point:
-        return Point(self.column(cell), self.row(cell))
+        """The column and row of a cell."""
+        return Point(cell % self.stride, cell // self.stride - 1)
 
     def neighbour(self, cell: Cell, direction: Direction) -> Cell:
         """The cell one step away; the same cell for `STAY`."""
-        if direction == UP:
-            return cell - self.stride
-        if direction == DOWN:
-            return cell + self.stride
-        if direction == LEFT:
-            return cell - 1
-        if direction == RIGHT:
-            return cell + 1
-        return cell
+        return cell + east_of(direction) + south_of(direction) * self.stride
 
     def has(self, cell: Cell, bits: i64) -> bool:
         """Whether the cell holds any of these bits."""
@@ -91,17 +89,29 @@ class Grid(Copyable):
         return mix(digest, word)
 
     def copy_window(
-        self, left: i64, top: i64, width: i64, height: i64, out: vec[i64], at: i64
+        self, left: i64, top: i64, width: i64, height: i64, shift: i64, out: vec[u16], at: i64
     ) -> None:
-        """Copy a rectangle of masks, which may overhang the map, into ``out`` row by row."""
+        """Copy 16 bits of each mask in a rectangle, which may overhang the map, into ``out``."""
         masks = self.masks
-        outside = self.outside
-        for index in range(at, at + width * height):
-            out[index] = outside
-        first = max(left, i64(0))
-        count = min(left + width, self.width) - first
-        for y in range(max(top, i64(0)), min(top + height, self.height)):
-            source = self.cell(first, y)
-            target = at + (y - top) * width + first - left
-            for offset in range(count):
-                out[target + offset] = masks[source + offset]
+        outside = u16(self.outside >> shift & 0xFFFF)
+        stride = self.stride
+        first = greater(left, 0)
+        count = lesser(left + width, self.width) - first
+        first_row = greater(top, 0)
+        source = (first_row + 1) * stride + first
+        start = at + (first_row - top) * width + first - left
+        end = at + width * height
+        for _row in range(first_row, lesser(top + height, self.height)):
+            while at < start:
+                out[at] = outside
+                at += 1
+            offset = source - at
+            row_end = at + count
+            while at < row_end:
+                out[at] = u16(masks[at + offset] >> shift & 0xFFFF)
+                at += 1
+            source += stride
+            start += width
+        while at < end:
+            out[at] = outside
+            at += 1

@@ -38,6 +38,7 @@ class Kinds(Constant):
         self._bits: dict[type[DungeonElement], int] = {
             kind: 1 << plane for plane, kind in enumerate(self.classes)
         }
+        self._marks = {name: 1 << self.planes.index(name) for name in marks}
 
         self.wall = self.bit(WallTile)
         self.floor = self.bit(FloorTile)
@@ -61,7 +62,7 @@ class Kinds(Constant):
 
     def mark(self, name: str) -> i64:
         """The bit of a mark, or 0 if this table does without it."""
-        return 1 << self.planes.index(name) if name in self.planes else 0
+        return self._marks.get(name, 0)
 
     def stack(self, mask: int) -> list[type[DungeonElement]]:
         """The classes in a cell's mask from the ground up: tile, loose things, creature."""

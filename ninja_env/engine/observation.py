@@ -2,74 +2,81 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64, u16
 
 from ninja_env.engine.copying import Copyable
 
 if TYPE_CHECKING:
     from ninja_env.engine.game import Game
 
+CHUNK_BITS: Final = 16
+"""Masks leave the engine in chunks of this many bits, which NumPy expands far faster than 64."""
 
-@mypyc_attr(allow_interpreted_subclasses=True)
+
+@final
 class StatSheet(Copyable):
-    """Where a game reports its stats: always the same names, in the same order."""
+    """Where games report their stats: always the same names, in the same order."""
+
+    def __init__(self, room: i64) -> None:
+        self.values = vec[float]([0.0] * room)
+        self.cursor: i64 = 0
+        self.named: dict[str, float] = {}
 
     def put(self, name: str, value: float) -> None:
-        """Report one stat, scaled to lie from -1 to 1."""
-        raise NotImplementedError
+        """Report one stat, scaled to lie from -1 to 1. A sheet with no room keeps it by name."""
+        if value > 1.0:
+            value = 1.0
+        elif value < -1.0:
+            value = -1.0
+        cursor = self.cursor
+        if cursor < len(self.values):
+            self.values[cursor] = value
+            self.cursor = cursor + 1
+        else:
+            self._keep_by_name(name, value)
+
+    def _keep_by_name(self, name: str, value: float) -> None:
+        self.named[name] = value
 
 
 @final
-class NamedStats(StatSheet):
-    """Keeps stats by name."""
-
-    def __init__(self) -> None:
-        self.values: dict[str, float] = {}
-
-    def put(self, name: str, value: float) -> None:
-        self.values[name] = _clip(value)
-
-
-@final
-class Sightings(StatSheet):
+class Sightings(Copyable):
     """What several games show, one after another: a window of masks and a row of stats each.
 
     Attributes:
         width: The window's columns.
         height: The window's rows.
         centred: Whether the window follows the player, or starts at the map's corner.
+        chunks: For each game, the lowest chunk of every mask in its window, then the next.
+        sheet: The stats.
     """
 
-    def __init__(self, slots: i64, width: i64, height: i64, centred: bool, stat_count: i64) -> None:
+    def __init__(
+        self, slots: i64, width: i64, height: i64, centred: bool, planes: i64, stats: i64
+    ) -> None:
         self.width = width
         self.height = height
         self.centred = centred
-        self.masks = vec[i64]([0] * (slots * width * height))
-        self.stats = vec[float]([0.0] * (slots * stat_count))
-        self._stat_count = stat_count
-        self._cursor: i64 = 0
+        self.chunk_count = (planes + CHUNK_BITS - 1) // CHUNK_BITS
+        self.chunks = vec[u16]([0] * (slots * self.chunk_count * width * height))
+        self.sheet = StatSheet(slots * stats)
+        self._stat_count = stats
 
     def record(self, slot: i64, game: Game) -> None:
         """Look at a game, and overwrite one slot with what it shows."""
-        grid = game.dungeon.grid
+        dungeon = game.dungeon
+        width = self.width
+        height = self.height
         left: i64 = 0
         top: i64 = 0
         if self.centred:
-            centre = game.dungeon.player.cell
-            left = grid.column(centre) - self.width // 2
-            top = grid.row(centre) - self.height // 2
-        at = slot * self.width * self.height
-        grid.copy_window(left, top, self.width, self.height, self.masks, at)
-        self._cursor = slot * self._stat_count
-        game.report(self)
-
-    def put(self, name: str, value: float) -> None:
-        self.stats[self._cursor] = _clip(value)
-        self._cursor += 1
-
-
-def _clip(value: float) -> float:
-    return 1.0 if value > 1.0 else -1.0 if value < -1.0 else value
+            left = dungeon.player.x - (width >> 1)
+            top = dungeon.player.y - (height >> 1)
+        for chunk in range(self.chunk_count):
+            at = (slot * self.chunk_count + chunk) * width * height
+            dungeon.grid.copy_window(left, top, width, height, chunk * CHUNK_BITS, self.chunks, at)
+        self.sheet.cursor = slot * self._stat_count
+        game.report(self.sheet)

@@ -12,22 +12,20 @@ from ninja_env.engine.geometry import Cell
 from ninja_env.engine.grid import Grid
 
 UNREACHED: Final = -1
-NO_LIMIT: Final = 1 << 24
 _NO_ORIGIN: Final = -1
 
 
 @final
 class DistanceMap(Copyable):
-    """Steps from one origin to every cell at most ``limit`` steps away, going round ``solid``."""
+    """Steps from one origin to every cell, going round ``solid``."""
 
-    def __init__(self, grid: Grid, solid: i64, limit: i64 = NO_LIMIT) -> None:
+    def __init__(self, grid: Grid, solid: i64) -> None:
         cells = len(grid.masks)
         self._grid = grid
         self._solid = solid
-        self._limit = limit
         self._origin: Cell = _NO_ORIGIN
         self._steps = vec[i32]([UNREACHED] * cells)
-        self._reached = vec[i32]([0] * min(cells, 2 * limit * (limit + 1) + 1))
+        self._reached = vec[i32]([0] * cells)
         self.count: i64 = 0
 
     def steps(self, cell: Cell) -> i64:
@@ -40,10 +38,15 @@ class DistanceMap(Copyable):
 
     def count_within(self, steps: i64) -> i64:
         """How many reached cells are at most this far away."""
-        rank: i64 = 0
-        while rank < self.count and self.steps(self.nearest(rank)) <= steps:
-            rank += 1
-        return rank
+        low: i64 = 0
+        high = self.count
+        while low < high:
+            middle = (low + high) >> 1
+            if self.steps(self.nearest(middle)) <= steps:
+                low = middle + 1
+            else:
+                high = middle
+        return low
 
     def forget(self) -> None:
         """Make the next `search` run afresh, because the terrain has changed."""
@@ -53,8 +56,11 @@ class DistanceMap(Copyable):
         """Measure from ``origin``. Costs nothing if that was the last origin."""
         if origin == self._origin:
             return
-        steps, reached, masks = self._steps, self._reached, self._grid.masks
-        stride, solid = self._grid.stride, self._solid
+        steps = self._steps
+        reached = self._reached
+        masks = self._grid.masks
+        stride = self._grid.stride
+        solid = self._solid
         for rank in range(self.count):
             steps[i64(reached[rank])] = UNREACHED
         steps[origin] = 0
@@ -65,12 +71,23 @@ class DistanceMap(Copyable):
             cell = i64(reached[done])
             done += 1
             further = steps[cell] + 1
-            if i64(further) > self._limit:
-                break
-            for beside in (cell - stride, cell + stride, cell - 1, cell + 1):
-                if masks[beside] & solid == 0 and steps[beside] == UNREACHED:
-                    steps[beside] = further
-                    reached[count] = i32(beside)
-                    count += 1
+            # Written out four times, because a loop over the neighbours is several times slower.
+            if masks[cell - stride] & solid == 0:
+                count = _reach(cell - stride, further, steps, reached, count)
+            if masks[cell + stride] & solid == 0:
+                count = _reach(cell + stride, further, steps, reached, count)
+            if masks[cell - 1] & solid == 0:
+                count = _reach(cell - 1, further, steps, reached, count)
+            if masks[cell + 1] & solid == 0:
+                count = _reach(cell + 1, further, steps, reached, count)
         self._origin = origin
         self.count = count
+
+
+def _reach(cell: Cell, distance: i32, steps: vec[i32], reached: vec[i32], count: i64) -> i64:
+    """Queue a cell unless it has been reached already, and return the queue's length."""
+    if steps[cell] != UNREACHED:
+        return count
+    steps[cell] = distance
+    reached[count] = i32(cell)
+    return count + 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import TYPE_CHECKING, final
 
 from mypy_extensions import i64
 
@@ -14,14 +14,16 @@ from ninja_env.engine.geometry import (
     RIGHT,
     STAY,
     UP,
-    Cell,
     Direction,
+    east_of,
+    south_of,
 )
 from ninja_env.engine.grid import Grid
-from ninja_env.engine.paths import UNREACHED, DistanceMap
+from ninja_env.engine.native import magnitude
+from ninja_env.engine.nearby import RANGE, NearbySearch
 
-PURSUIT_RANGE: Final = 6
-"""Within this many steps of its quarry, a hunter finds its way round walls."""
+if TYPE_CHECKING:
+    from ninja_env.engine.element import DungeonElement
 
 
 @final
@@ -31,42 +33,53 @@ class Pursuit(Copyable):
     def __init__(self, grid: Grid, solid: i64, blocking: i64) -> None:
         self._grid = grid
         self._blocking = blocking
-        self._distances = DistanceMap(grid, solid, PURSUIT_RANGE)
+        self._search = NearbySearch(grid, solid)
 
     def forget(self) -> None:
         """Drop the last search, because the terrain has changed."""
-        self._distances.forget()
+        self._search.forget()
 
-    def direction(self, hunter: Cell, quarry: Cell) -> Direction:
-        """The step that brings a hunter nearer, or `STAY` if all such steps are blocked."""
+    def direction(self, hunter: DungeonElement, quarry: DungeonElement) -> Direction:
+        """The step that brings a hunter nearer, or `STAY` if all such steps are blocked.
+
+        Within `RANGE` steps it follows a shortest path. From farther it heads straight for its
+        quarry, closing the wider gap first.
+        """
+        east = hunter.x - quarry.x
+        south = hunter.y - quarry.y
+        wide = magnitude(east)
+        tall = magnitude(south)
+        across = i64(LEFT) if east > 0 else i64(RIGHT)
+        along = i64(UP) if south > 0 else i64(DOWN)
+        first = across if wide > tall else along
+        if wide + tall <= RANGE:
+            if wide + tall <= 1:
+                return first if wide + tall == 1 else i64(STAY)
+            self._search.search(quarry.cell)
+            if self._search.is_within(RANGE, east, south):
+                return self._along_path(hunter, east, south, wide + tall)
         grid = self._grid
-        east = grid.column(quarry) - grid.column(hunter)
-        south = grid.row(quarry) - grid.row(hunter)
-        across: Direction = STAY if east == 0 else RIGHT if east > 0 else LEFT
-        along: Direction = STAY if south == 0 else DOWN if south > 0 else UP
-        gap = abs(east) + abs(south)
-        if gap == 1:
-            return along if east == 0 else across
-        if gap <= PURSUIT_RANGE:
-            self._distances.search(quarry)
-            if self._distances.steps(hunter) != UNREACHED:
-                return self._along_path(hunter)
-        if abs(east) > abs(south):
-            return self._first_open(hunter, across, along)
-        return self._first_open(hunter, along, across)
-
-    def _along_path(self, hunter: Cell) -> Direction:
-        nearer = self._distances.steps(hunter) - 1
-        for direction in range(i64(DIRECTION_COUNT)):
-            cell = self._grid.neighbour(hunter, direction)
-            if self._distances.steps(cell) == nearer and not self._grid.has(cell, self._blocking):
-                return direction
-        return STAY
-
-    def _first_open(self, hunter: Cell, first: Direction, second: Direction) -> Direction:
-        grid = self._grid
-        if not grid.has(grid.neighbour(hunter, first), self._blocking):
+        if not grid.has(grid.neighbour(hunter.cell, first), self._blocking):
             return first
-        if not grid.has(grid.neighbour(hunter, second), self._blocking):
-            return second
+        if wide == 0 or tall == 0:
+            return STAY
+        second = along if wide > tall else across
+        return (
+            i64(STAY) if grid.has(grid.neighbour(hunter.cell, second), self._blocking) else second
+        )
+
+    def _along_path(self, hunter: DungeonElement, east: i64, south: i64, gap: i64) -> Direction:
+        grid = self._grid
+        search = self._search
+        steps = gap
+        while not search.is_within(steps, east, south):
+            steps += 2  # Every detour on a grid adds an even number of steps.
+        for direction in range(i64(DIRECTION_COUNT)):
+            if grid.has(grid.neighbour(hunter.cell, direction), self._blocking):
+                continue
+            next_east = east + east_of(direction)
+            next_south = south + south_of(direction)
+            in_square = -RANGE <= next_east <= RANGE and -RANGE <= next_south <= RANGE
+            if in_square and search.is_within(steps - 1, next_east, next_south):
+                return direction
         return STAY

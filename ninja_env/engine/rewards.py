@@ -63,10 +63,11 @@ class Ledger(Copyable):
         self._totals = vec[float]([0.0] * len(weights))
         self._unpaid = 0.0
 
-    def earn(self, term: RewardTerm, count: float = 1.0) -> None:
+    def earn(self, term: RewardTerm, count: float) -> None:
         """Credit ``count`` of a term."""
-        reward = self._weights[term.slot] * count
-        self._totals[term.slot] = self._totals[term.slot] + reward
+        slot = term.slot
+        reward = self._weights[slot] * count
+        self._totals[slot] = self._totals[slot] + reward
         self._unpaid += reward
 
     def pays_for(self, term: RewardTerm) -> bool:

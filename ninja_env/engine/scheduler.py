@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import final
 
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from ninja_env.engine.actor import Actor
 from ninja_env.engine.copying import Copyable
+from ninja_env.engine.native import greater, lesser
 
 
 @final
@@ -21,7 +23,7 @@ class Scheduler(Copyable):
     def __init__(self) -> None:
         self.now: i64 = 0
         self.stopped = False
-        self._actors: list[Actor] = []
+        self._actors = vec[Actor](capacity=16)
         self._newcomers: list[Actor] = []
         self._sweeping = False
         self._has_leavers = False
@@ -31,7 +33,7 @@ class Scheduler(Copyable):
         actor.scheduled = True
         if self._sweeping:
             # Waiting a turn keeps a chain of spawns from stopping the clock.
-            actor.time = self.now + max(delay, actor.interval)
+            actor.time = self.now + greater(delay, actor.interval)
             self._newcomers.append(actor)
         else:
             actor.time = self.now + delay
@@ -45,46 +47,56 @@ class Scheduler(Copyable):
 
     def play_turn(self, leader: Actor) -> None:
         """Let ``leader`` act, then everyone who is due before its next turn."""
-        self._give_turn(leader)
-        while self.now < leader.time and not self.stopped:
-            self.now = self._sweep(leader.time)
+        now = self.now
+        leader.update()
+        if leader.time <= now:
+            leader.time = _next_turn(leader, now)
+        while now < leader.time and not self.stopped:
+            self._sweeping = True
+            now = self._sweep(now, leader.time)
+            self._sweeping = False
+            if self._has_leavers or self._newcomers:
+                now = self._settle(now)
+            self.now = now
 
-    def _give_turn(self, actor: Actor) -> None:
-        actor.update()
-        if actor.time <= self.now:
-            actor.time = self.now + max(actor.interval, i64(1))
-
-    def _sweep(self, deadline: i64) -> i64:
-        """Run the actors due now, and return the next moment at which anything happens."""
-        soonest = deadline
-        self._sweeping = True
+    def _sweep(self, now: i64, soonest: i64) -> i64:
+        """Run the actors due now, and return the next moment, if any comes before ``soonest``."""
         for actor in self._actors:
-            if actor.time <= self.now and actor.scheduled:
-                self._give_turn(actor)
+            time = actor.time
+            if time <= now:
+                if not actor.scheduled:
+                    continue
+                actor.update()
+                time = actor.time
+                if time <= now:
+                    actor.time = time = _next_turn(actor, now)
                 if self.stopped:
                     break
-            if self.now < actor.time < soonest:
-                soonest = actor.time
-        self._sweeping = False
-        if self._newcomers:
-            for actor in self._newcomers:
-                self._insert(actor)
-                soonest = min(soonest, actor.time)
-            self._newcomers = []
-        self._drop_leavers()
+            if time < soonest:
+                soonest = time
+        return soonest
+
+    def _settle(self, soonest: i64) -> i64:
+        """Let in those who came during a sweep, and drop those who left."""
+        for actor in self._newcomers:
+            self._insert(actor)
+            soonest = lesser(soonest, actor.time)
+        self._newcomers = []
+        self._actors = vec[Actor]([actor for actor in self._actors if actor.scheduled])
+        self._has_leavers = False
         return soonest
 
     def _insert(self, actor: Actor) -> None:
         if self._has_leavers:
             # An actor that left and came back must not keep its old place too.
-            self._actors = [other for other in self._actors if other is not actor]
-        rank = actor.rank
-        place = len(self._actors)
-        while place > 0 and self._actors[place - 1].rank > rank:
+            self._actors = vec[Actor]([other for other in self._actors if other is not actor])
+        self._actors = actors = append(self._actors, actor)
+        place = len(actors) - 1
+        while place > 0 and actors[place - 1].rank > actor.rank:
+            actors[place] = actors[place - 1]
             place -= 1
-        self._actors.insert(place, actor)
+        actors[place] = actor
 
-    def _drop_leavers(self) -> None:
-        if self._has_leavers:
-            self._actors = [actor for actor in self._actors if actor.scheduled]
-            self._has_leavers = False
+
+def _next_turn(actor: Actor, now: i64) -> i64:
+    return now + greater(actor.interval, 1)

@@ -24,8 +24,11 @@ class Tile(DungeonElement):
         solid: Whether it keeps creatures out.
     """
 
-    rank: ClassVar[int] = TILE_RANK
     solid: ClassVar[bool] = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rank = TILE_RANK
 
     @property
     def creature(self) -> Creature | None:
@@ -84,9 +87,8 @@ class ExitTile(FloorTile):
     sprite: ClassVar[str] = "exit"
 
     def update(self) -> None:
-        player = self.dungeon.player
-        if player.cell == self.cell:
-            self.dungeon.emit(Escaped(player))
+        if self.dungeon.player.cell == self.cell:
+            self.dungeon.emit(Escaped(self.dungeon.player))
             self.dungeon.finish(won=True)
 
 
@@ -97,7 +99,7 @@ class TrapTile(FloorTile):
     name: ClassVar[str] = "trap"
     sign: ClassVar[str] = "^"
     sprite: ClassVar[str] = "trap"
-    damage: ClassVar[int] = 3
+    damage: ClassVar[int] = 4
 
     victim: Creature | None
 
@@ -109,9 +111,8 @@ class TrapTile(FloorTile):
         self.victim = creature
 
     def update(self) -> None:
-        victim = self.victim
-        if victim is not None:
-            self.victim = None
+        if self.victim is not None:
+            victim, self.victim = self.victim, None
             victim.suffer(Trapped(self, victim, self.damage))
 
     def on_leave(self, creature: Creature) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i32, i64
+from mypy_extensions import i64
 
 from ninja_env.engine.copying import Copyable
 from ninja_env.engine.geometry import Cell
@@ -14,7 +14,6 @@ from ninja_env.engine.kinds import Kinds
 
 TRAIL_MARKS: Final = ("visited", "visited_last_16", "visited_last_2")
 _LONG: Final = 16
-_SHORT: Final = 2
 
 
 @final
@@ -26,23 +25,24 @@ class Trail(Copyable):
         self._ever = kinds.mark(TRAIL_MARKS[0])
         self._long = kinds.mark(TRAIL_MARKS[1])
         self._short = kinds.mark(TRAIL_MARKS[2])
-        self._ring = vec[i32]([i32(start)] * _LONG)
+        self._ring = vec[i64]([start] * _LONG)
         self._turn: i64 = 0
+        self._last = start
+        self._before_last = start
         grid.add(start, self._ever | self._long | self._short)
 
     def visit(self, cell: Cell) -> bool:
         """Record a turn that ended on this cell, and say whether the cell is new."""
-        is_new = not self._grid.has(cell, self._ever)
-        stale_long = self._ago(_LONG - 1)
-        stale_short = self._ago(_SHORT - 1)
-        self._turn = (self._turn + 1) % _LONG
-        self._ring[self._turn] = i32(cell)
-        if i32(stale_long) not in self._ring:
-            self._grid.clear(stale_long, self._long)
-        if stale_short != self._ago(1):
-            self._grid.clear(stale_short, self._short)
-        self._grid.add(cell, self._ever | self._long | self._short)
+        grid = self._grid
+        is_new = not grid.has(cell, self._ever)
+        self._turn = turn = (self._turn + 1) & _LONG - 1
+        oldest = self._ring[turn]
+        self._ring[turn] = cell
+        if oldest not in self._ring:
+            grid.clear(oldest, self._long)
+        if self._before_last != self._last:
+            grid.clear(self._before_last, self._short)
+        self._before_last = self._last
+        self._last = cell
+        grid.add(cell, self._ever | self._long | self._short)
         return is_new
-
-    def _ago(self, turns: i64) -> Cell:
-        return i64(self._ring[(self._turn + _LONG - turns) % _LONG])

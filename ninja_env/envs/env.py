@@ -18,7 +18,7 @@ from ninja_env.engine.dungeon import Dungeon
 from ninja_env.engine.game import Game
 from ninja_env.engine.seeding import DRAWN_SEED_BITS, MAX_SEED, SPLITS, LevelPool
 from ninja_env.envs.layout import Layout
-from ninja_env.envs.observers import OBSERVERS
+from ninja_env.envs.observers import OBSERVERS, Lens
 from ninja_env.envs.registry import DEFAULT_ID, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
@@ -71,6 +71,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         self.observer = OBSERVERS[obs_mode](self.layout, self.game.generator.kinds)
         self.observation_space = self.observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
+        self._lens = Lens(self.observer, 1)
         self._renderer: Renderer | None = None
 
     def reset(
@@ -97,9 +98,8 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
-        sightings = self.layout.sightings(1)
-        sightings.record(0, self._started_game("observe"))
-        return self.observer.pick(self.observer.read(sightings), 0)
+        self._lens.sightings.record(0, self._started_game("observe"))
+        return self.observer.pick(self._lens.read(), 0)
 
     def render(self) -> Any:
         """Draw the game as ``render_mode`` says."""

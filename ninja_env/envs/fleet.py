@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.seeding import np_random
-from librt.vecs import vec
-from mypy_extensions import i64
 from numpy.typing import NDArray
 
 from ninja_env.engine.batch import NO_STEP_LIMIT, Batch
 from ninja_env.engine.checks import SettingError, brief, whole_number
 from ninja_env.envs.env import NinjaEnv, checked_seed
-from ninja_env.envs.observers import view_of
+from ninja_env.envs.observers import Lens
 
 MAX_ENVS = 1_000_000
 
@@ -32,10 +30,9 @@ class Fleet:
         count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         first = NinjaEnv(**settings)
         self.envs = [first, *(first.sibling() for _ in range(count - 1))]
-        self.observer = first.observer
+        self.lens = Lens(first.observer, count)
         games = [env.game for env in self.envs]
-        self.batch = Batch(games, first.layout.sightings(count), _step_limit(max_episode_steps))
-        self._action_count = len(first.layout.actions)
+        self.batch = Batch(games, self.lens.sightings, _step_limit(max_episode_steps))
         self._started = False
 
     def reset(self, seeds: Sequence[Any], slots: Sequence[int] | None = None) -> None:
@@ -53,28 +50,27 @@ class Fleet:
     def step(self, actions: Any) -> list[int]:
         """Step the envs, resetting those that had ended. Return the slots that end now."""
         self.require_reset()
-        return self.batch.step(self._checked(actions))
+        ended = None
+        is_row = type(actions) is np.ndarray and actions.shape == (len(self.envs),)
+        if is_row and actions.dtype.kind in "iu":
+            ended = self.batch.step(np.ascontiguousarray(actions, np.int64))
+        if ended is None:
+            ended = self.batch.step(self._checked(actions))
+        assert ended is not None
+        return ended
 
     def restart(self, ended: list[int]) -> list[Any]:
         """Start the next episode in these slots, and return their last observations."""
-        last = self.observer.read(self.batch.sightings, ended)
+        last = self.lens.read_each(ended)
         for slot in ended:
             self.batch.reset(slot, None)
-        return [self.observer.pick(last, index) for index in range(len(ended))]
+        return last
 
     def observe(self) -> Any:
         """The batch of observations. In human mode, this also shows the first env."""
         if self.envs[0].render_mode == "human":
             self.envs[0].render()
-        return self.observer.read(self.batch.sightings)
-
-    def flags(self) -> NDArray[np.int32]:
-        """A view of the batch's flags."""
-        return view_of(self.batch.flags, np.int32)
-
-    def rewards(self, dtype: type[np.floating[Any]]) -> NDArray[Any]:
-        """A copy of the last step's rewards."""
-        return view_of(self.batch.rewards, np.float64).astype(dtype)
+        return self.lens.read()
 
     def require_reset(self) -> None:
         if not self._started:
@@ -84,24 +80,13 @@ class Fleet:
         for env in self.envs:
             env.close()
 
-    def _checked(self, actions: Any) -> vec[i64]:
-        """Check the whole batch first, so that one bad action leaves every game as it was."""
-        count, last = len(self.envs), self._action_count - 1
-        try:
-            array = np.asarray(actions)
-        except ValueError:
-            array = np.empty(0)
-        if array.shape != (count,):
+    def _checked(self, actions: Any) -> list[int]:
+        """Check one by one, for a message that names the bad action. No game has moved yet."""
+        count, last = len(self.envs), len(self.envs[0].layout.actions) - 1
+        listed = actions.tolist() if hasattr(actions, "tolist") else actions
+        if not isinstance(listed, Sequence) or len(listed) != count:
             raise SettingError(f"actions={brief(actions)}: give one for each of {count} envs.")
-        if array.dtype.kind in "iu":
-            wide = np.ascontiguousarray(array, np.int64)
-            # Read as unsigned, a negative action is too large, so one comparison finds both.
-            if wide.view(np.uint64).max() <= last:
-                return vec[i64](wide)
-        listed = actions if isinstance(actions, (list, tuple)) else array.tolist()
-        return vec[i64](
-            [whole_number(f"actions[{slot}]", one, 0, last) for slot, one in enumerate(listed)]
-        )
+        return [whole_number(f"actions[{slot}]", one, 0, last) for slot, one in enumerate(listed)]
 
 
 def _step_limit(max_episode_steps: Any) -> int:
@@ -109,3 +94,8 @@ def _step_limit(max_episode_steps: Any) -> int:
     if max_episode_steps is None or max_episode_steps == -1:
         return NO_STEP_LIMIT
     return whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
+
+
+def copy_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:
+    """A new array with the contents of one of the batch's columns."""
+    return np.frombuffer(bytearray(column), dtype)

@@ -46,7 +46,8 @@ class Layout:
 
     def sightings(self, slots: int) -> Sightings:
         """Room for the engine to record this many games."""
-        return Sightings(slots, self.width, self.height, self.view != FULL_VIEW, len(self.stats))
+        centred = self.view != FULL_VIEW
+        return Sightings(slots, self.width, self.height, centred, len(self.planes), len(self.stats))
 
     def differences(self, other: Layout) -> str:
         """How another layout's spaces differ, in words; empty if they do not."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine.checks import SettingError
 from ninja_env.engine.kinds import Kinds
-from ninja_env.engine.observation import Sightings
+from ninja_env.engine.observation import CHUNK_BITS, Sightings
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
 
@@ -29,21 +29,39 @@ class Observer(ABC):
         """A new space for one observation."""
 
     @abstractmethod
-    def encode(self, masks: NDArray[np.int64], stats: NDArray[np.float64]) -> Any:
-        """A batch of observations from a row of masks and a row of stats for each."""
+    def encode(self, chunks: NDArray[np.uint16], stats: NDArray[np.float64]) -> Any:
+        """A batch of observations from the chunks of masks and the row of stats of each."""
 
     def pick(self, batch: Any, index: int) -> Any:
         """One observation of a batch."""
         return batch[index]
 
-    def read(self, sightings: Sightings, slots: list[int] | None = None) -> Any:
-        """Encode all that the engine has recorded, or only some slots."""
-        layout = self.layout
-        masks = view_of(sightings.masks, np.int64).reshape(-1, layout.height * layout.width)
-        stats = view_of(sightings.stats, np.float64).reshape(len(masks), -1)
-        if slots is None:
-            return self.encode(masks, stats)
-        return self.encode(masks.take(slots, axis=0), stats.take(slots, axis=0))
+
+class Lens:
+    """Observations of the games that are recorded in one set of `Sightings`."""
+
+    def __init__(self, observer: Observer, slots: int) -> None:
+        self.__setstate__((observer, observer.layout.sightings(slots)))
+
+    def read(self) -> Any:
+        """The batch of observations."""
+        return self.observer.encode(self._chunks, self._stats)
+
+    def read_each(self, slots: list[int]) -> list[Any]:
+        """The observations in some slots, one by one."""
+        batch = self.observer.encode(self._chunks.take(slots, 0), self._stats.take(slots, 0))
+        return [self.observer.pick(batch, index) for index in range(len(slots))]
+
+    # The arrays are views of the engine's memory, so a copy must make its own.
+    def __getstate__(self) -> tuple[Observer, Sightings]:
+        return self.observer, self.sightings
+
+    def __setstate__(self, state: tuple[Observer, Sightings]) -> None:
+        self.observer, self.sightings = state
+        shape = (-1, self.sightings.chunk_count, self.sightings.width * self.sightings.height)
+        self._chunks = view_of(self.sightings.chunks, np.uint16).reshape(shape)
+        stats = view_of(self.sightings.sheet.values, np.float64)
+        self._stats = stats.reshape(len(self._chunks), -1)
 
 
 class GridObserver(Observer):
@@ -53,29 +71,26 @@ class GridObserver(Observer):
         super().__init__(layout, kinds)
         self._shape = (len(layout.planes), layout.height, layout.width)
         planes = np.arange(len(layout.planes))
-        self._byte_count = (len(planes) + 7) // 8
-        self._byte_of_plane = planes // 8
+        chunk_count = layout.sightings(0).chunk_count
+        self._byte_of_plane = planes // CHUNK_BITS + planes // 8 % 2 * chunk_count
         self._bit_of_entry = np.repeat(1 << planes % 8, layout.height * layout.width).astype("u1")
 
     def make_space(self) -> spaces.Space[Any]:
         stats = spaces.Box(-1.0, 1.0, (len(self.layout.stats),), np.float32)
         return spaces.Dict(grid=spaces.MultiBinary(self._shape), stats=stats)
 
-    def encode(self, masks: NDArray[np.int64], stats: NDArray[np.float64]) -> Any:
-        grid = self.expand(masks).reshape(-1, *self._shape)
+    def encode(self, chunks: NDArray[np.uint16], stats: NDArray[np.float64]) -> Any:
+        grid = self.expand(chunks).reshape(-1, *self._shape)
         return {"grid": grid, "stats": stats.astype(np.float32)}
 
     def pick(self, batch: Any, index: int) -> Any:
         return {"grid": batch["grid"][index], "stats": batch["stats"][index]}
 
-    def expand(self, masks: NDArray[np.int64]) -> NDArray[np.int8]:
-        """Each row of masks as its planes, one after another."""
+    def expand(self, chunks: NDArray[np.uint16]) -> NDArray[np.int8]:
+        """Each window of masks as its planes, one after another."""
         # Copying each plane's byte first leaves NumPy long runs of bytes, which it does fastest.
-        parts = np.empty((len(masks), self._byte_count, masks.shape[1]), np.uint8)
-        parts[:, 0] = masks
-        for byte in range(1, self._byte_count):
-            parts[:, byte] = masks >> 8 * byte
-        planes = parts.take(self._byte_of_plane, axis=1).reshape(len(masks), -1)
+        halves = np.concatenate((chunks.astype(np.uint8), (chunks >> 8).astype(np.uint8)), axis=1)
+        planes = halves.take(self._byte_of_plane, axis=1).reshape(len(chunks), -1)
         planes &= self._bit_of_entry
         return np.not_equal(planes, 0, out=planes.view(np.bool_)).view(np.int8)
 
@@ -93,8 +108,8 @@ class FlatObserver(Observer):
         low[self._grid_size :] = -1.0
         return spaces.Box(low, np.ones_like(low), dtype=np.float32)
 
-    def encode(self, masks: NDArray[np.int64], stats: NDArray[np.float64]) -> Any:
-        return np.concatenate([self._grid.expand(masks), stats], axis=1, dtype=np.float32)
+    def encode(self, chunks: NDArray[np.uint16], stats: NDArray[np.float64]) -> Any:
+        return np.concatenate([self._grid.expand(chunks), stats], axis=1, dtype=np.float32)
 
 
 class PixelObserver(Observer):
@@ -113,8 +128,9 @@ class PixelObserver(Observer):
         shape = (self.layout.height * CELL_PIXELS, self.layout.width * CELL_PIXELS, 3)
         return spaces.Box(0, 255, shape, np.uint8)
 
-    def encode(self, masks: NDArray[np.int64], stats: NDArray[np.float64]) -> Any:
-        return self._painter.paint(masks, stats)
+    def encode(self, chunks: NDArray[np.uint16], stats: NDArray[np.float64]) -> Any:
+        shifts = np.arange(chunks.shape[1])[:, None] * CHUNK_BITS
+        return self._painter.paint((chunks.astype(np.int64) << shifts).sum(axis=1), stats)
 
 
 OBSERVERS: dict[str, type[Observer]] = {

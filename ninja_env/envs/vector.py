@@ -11,11 +11,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ninja_env.engine.batch import TERMINATED, TRUNCATED, WON
 from ninja_env.engine.checks import SettingError, brief
 from ninja_env.envs.env import NinjaEnv, checked_seed, refuse_options
-from ninja_env.envs.fleet import Fleet
-from ninja_env.envs.observers import view_of
+from ninja_env.envs.fleet import Fleet, copy_of
 
 
 class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
@@ -38,6 +36,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         self.envs = self._fleet.envs
         first = self.envs[0]
         self.num_envs = len(self.envs)
+        self._everyone = np.ones(self.num_envs, np.bool_)
         self.metadata = {**NinjaEnv.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = first.render_mode
         self.single_observation_space = first.observation_space
@@ -53,7 +52,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         """Reset env ``i`` with ``seed + i`` or ``seed[i]``; only some if given a ``reset_mask``."""
         options = dict(options or {})
-        chosen = self._checked_mask(options.pop("reset_mask", np.ones(self.num_envs, np.bool_)))
+        chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
         refuse_options(options)
         slots = np.flatnonzero(chosen).tolist()
         if isinstance(seed, (list, tuple, range)) or np.ndim(seed) == 1:  # type: ignore[arg-type]
@@ -78,23 +77,22 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         if self.autoreset_mode is AutoresetMode.DISABLED:
             self._require_running()
         ended = fleet.step(actions)
-        rewards = fleet.rewards(np.float64)
-        flags = fleet.flags()
-        terminated = (flags & TERMINATED).astype(np.bool_)
-        truncated = (flags & TRUNCATED).astype(np.bool_)
+        batch = fleet.batch
+        rewards = copy_of(batch.rewards, np.float64)
+        terminated = copy_of(batch.terminated, np.bool_)
+        truncated = copy_of(batch.truncated, np.bool_)
         infos: dict[str, Any] = {}
         if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
             last_infos = [self.envs[slot].game.info() for slot in ended]
             for slot, info, obs in zip(ended, last_infos, fleet.restart(ended), strict=True):
                 self._add_info(infos, {"final_obs": obs, "final_info": info}, slot)
-        else:
-            for slot in ended:
-                if terminated[slot]:
-                    self._add_info(infos, self.envs[slot].game.ending(), slot)
-        infos["seed"] = view_of(fleet.batch.seeds, np.int64).copy()
-        infos["_seed"] = np.ones(self.num_envs, np.bool_)
-        infos["is_success"] = (flags & WON).astype(np.bool_)
-        infos["_is_success"] = infos["_seed"].copy()
+        elif ended:
+            endings = {slot: self.envs[slot].game.ending() for slot in ended if terminated[slot]}
+            infos = _as_columns(endings, terminated) if endings else {}
+        infos["seed"] = copy_of(batch.seeds, np.int64)
+        infos["is_success"] = copy_of(batch.won, np.bool_)
+        infos["_seed"] = self._everyone.copy()
+        infos["_is_success"] = self._everyone.copy()
         return fleet.observe(), rewards, terminated, truncated, infos
 
     def render(self) -> tuple[Any, ...]:
@@ -145,6 +143,22 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         if array.shape != (self.num_envs,) or array.dtype != np.bool_:
             raise SettingError(f"reset_mask={brief(mask)}: give {self.num_envs} booleans.")
         return array
+
+
+def _as_columns(rows: dict[int, dict[str, Any]], mask: NDArray[np.bool_]) -> dict[str, Any]:
+    """What `VectorEnv._add_info` makes of these slots' infos, which all have the same keys."""
+    columns: dict[str, Any] = {}
+    for key, sample in next(iter(rows.values())).items():
+        if isinstance(sample, dict):
+            columns[key] = _as_columns({slot: row[key] for slot, row in rows.items()}, mask)
+        else:
+            is_text = isinstance(sample, str)
+            column = np.empty(len(mask), object) if is_text else np.zeros(len(mask), type(sample))
+            for slot, row in rows.items():
+                column[slot] = row[key]
+            columns[key] = column
+        columns["_" + key] = mask.copy()
+    return columns
 
 
 def _checked_mode(mode: Any) -> AutoresetMode:

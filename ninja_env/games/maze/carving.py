@@ -9,6 +9,7 @@ from mypy_extensions import i32, i64
 
 from ninja_env.engine.dice import Dice
 from ninja_env.engine.grid import Grid
+from ninja_env.engine.native import greater, lesser
 
 _JUNCTIONS_PER_LOOP: Final = 5
 _JUNCTIONS_PER_ROOM: Final = 20
@@ -40,9 +41,9 @@ class Carver:
         junctions = self._side * self._side
         grid.fill(0, 0, grid.width - 1, grid.height - 1, grid.outside)
         self._corridors()
-        for _ in range(junctions // _JUNCTIONS_PER_LOOP):
+        for _loop in range(junctions // _JUNCTIONS_PER_LOOP):
             self._loop()
-        for _ in range((junctions + _JUNCTIONS_PER_ROOM // 2) // _JUNCTIONS_PER_ROOM):
+        for _room in range((junctions + _JUNCTIONS_PER_ROOM // 2) // _JUNCTIONS_PER_ROOM):
             self._room()
 
     def _corridors(self) -> None:
@@ -61,10 +62,10 @@ class Carver:
         depth: i64 = 0
         while depth >= 0:
             here = path[depth]
-            count: i64 = 0
-            for beside in (here - stride, here + stride, here - 1, here + 1):
-                options[count] = beside
-                count += 1 - i64(joined[beside])
+            count = _offer(here - stride, joined, options, 0)
+            count = _offer(here + stride, joined, options, count)
+            count = _offer(here - 1, joined, options, count)
+            count = _offer(here + 1, joined, options, count)
             if count == 0:
                 depth -= 1
                 continue
@@ -72,7 +73,7 @@ class Carver:
             joined[there] = 1
             depth += 1
             path[depth] = there
-            first, last = min(here, there), max(here, there)
+            first, last = lesser(here, there), greater(here, there)
             self._dig(
                 first % stride - 1, first // stride - 1, last % stride - 1, last // stride - 1
             )
@@ -102,3 +103,9 @@ class Carver:
     def _line(self, junction: i64) -> i64:
         # An even size has one cell to spare, which lengthens the last link.
         return self._grid.width - 2 if junction == self._side - 1 else 2 * junction + 1
+
+
+def _offer(junction: i64, joined: vec[i32], options: vec[i64], count: i64) -> i64:
+    """Add a junction to the walk's options unless it is joined already."""
+    options[count] = junction
+    return count + 1 - i64(joined[junction])

@@ -16,7 +16,7 @@ class Ninja(Player):
 
     name: ClassVar[str] = "ninja"
     sprite: ClassVar[str] = "ninja"
-    base_health: ClassVar[int] = 12
+    base_health: ClassVar[int] = 16
     base_attack: ClassVar[int] = 2
 
 
@@ -51,5 +51,5 @@ class Brute(Enemy):
     sign: ClassVar[str] = "B"
     sprite: ClassVar[str] = "brute"
     base_health: ClassVar[int] = 6
-    base_attack: ClassVar[int] = 5
+    base_attack: ClassVar[int] = 6
     speed: ClassVar[float] = 0.5

@@ -19,15 +19,15 @@ from ninja_env.engine.tiles import ExitTile
 from ninja_env.engine.trail import Trail
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.generator import MazeGenerator
-from ninja_env.games.maze.rewards import EXPLORE, PROGRESS, REWARDS, STEP, reward_events
+from ninja_env.games.maze.rewards import COMPASS, EXPLORE, PROGRESS, REWARDS, STEP, reward_events
 from ninja_env.games.maze.rules import MazeRules
 
 TICK_MS: Final = 100
 """The game time of one step when the enemies are on a timer."""
 
 _MOVES: Final = ("up", "down", "left", "right")
-_FULL_ATTACK: Final = 10.0
-_FULL_DEFENCE: Final = 4.0
+_ATTACK_SCALE: Final = 1 / 16
+_DEFENCE_SCALE: Final = 1 / 8
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -45,6 +45,7 @@ class MazeGame(Game):
     spawns: ClassVar[Cast] = Cast()
 
     exit: ExitTile
+    _gap: i64
     _trail: Trail
     _to_exit: DistanceMap | None
 
@@ -68,20 +69,35 @@ class MazeGame(Game):
             turn_ms=self.tick_ms or TURN_MS,
             enemy_turn_ms=rules.enemy_timer_ms or TURN_MS,
         )
-        self.exit = next(tile for tile in dungeon.tiles.values() if isinstance(tile, ExitTile))
+        for tile in dungeon.tiles.values():
+            if isinstance(tile, ExitTile):
+                self.exit = tile
+                break
         self._trail = Trail(dungeon.grid, dungeon.kinds, dungeon.player.cell)
+        self._gap = dungeon.player.gap_to(self.exit)
         self._to_exit = None
 
     def play(self, action: i64) -> None:
-        dungeon, ledger = self.dungeon, self.ledger
+        dungeon = self.dungeon
+        ledger = self.ledger
         player = dungeon.player
         origin = player.cell
         player.intent = action
         dungeon.play_turn()
-        ledger.earn(STEP)
-        reward_events(dungeon, ledger)
+        ledger.earn(STEP, 1.0)
+        if dungeon.events:
+            reward_events(dungeon, ledger)
         if action != STAY and self._trail.visit(player.cell):
-            ledger.earn(EXPLORE)
+            ledger.earn(EXPLORE, 1.0)
+        if player.cell != origin:
+            self._reward_move(origin)
+
+    def _reward_move(self, origin: Cell) -> None:
+        ledger = self.ledger
+        player = self.dungeon.player
+        gap = player.gap_to(self.exit)
+        ledger.earn(COMPASS, float(self._gap - gap))
+        self._gap = gap
         if ledger.pays_for(PROGRESS):
             gain = self.steps_to_exit(origin) - self.steps_to_exit(player.cell)
             ledger.earn(PROGRESS, float(gain))
@@ -95,17 +111,17 @@ class MazeGame(Game):
 
     def report(self, sheet: StatSheet) -> None:
         dungeon = self.dungeon
-        grid, player = dungeon.grid, dungeon.player
-        sheet.put("health", float(player.health) / float(player.max_health))
-        sheet.put("attack", float(player.attack_power) / _FULL_ATTACK)
-        sheet.put("defence", float(player.defence) / _FULL_DEFENCE)
-        east = float(grid.column(self.exit.cell) - grid.column(player.cell))
-        south = float(grid.row(self.exit.cell) - grid.row(player.cell))
-        gap = max(1.0, abs(east) + abs(south))
+        player = dungeon.player
+        sheet.put("health", float(i64(player.health)) / float(i64(player.max_health)))
+        sheet.put("attack", float(i64(player.attack_power)) * _ATTACK_SCALE)
+        sheet.put("defence", float(i64(player.defence)) * _DEFENCE_SCALE)
+        east = float(self.exit.x - player.x)
+        south = float(self.exit.y - player.y)
+        gap = abs(east) + abs(south) or 1.0
         sheet.put("compass_east", east / gap)
         sheet.put("compass_south", south / gap)
-        sheet.put("exit_east", east / float(grid.width))
-        sheet.put("exit_south", south / float(grid.height))
+        sheet.put("exit_east", east / float(dungeon.grid.width))
+        sheet.put("exit_south", south / float(dungeon.grid.height))
         if dungeon.turn_ms != TURN_MS:
             period = dungeon.enemy_turn_ms
             sheet.put("timer_phase", float(player.time % period) / float(period))

@@ -72,7 +72,7 @@ class MazeGenerator(LevelGenerator):
     def _pick_exit(self, distances: DistanceMap, key: i64, dice: Dice, pool: LevelPool) -> Cell:
         """Choose among the cells that are far enough away and put the level in the split."""
         near = distances.count_within(self.exit_distance - 1)
-        for _ in range(distances.count - near):
+        for _attempt in range(distances.count - near):
             cell = distances.nearest(near + dice.below(distances.count - near))
             if pool.admits(mix(key, cell)):
                 return cell

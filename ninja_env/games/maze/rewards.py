@@ -16,6 +16,7 @@ STEP: Final = REWARDS.declare("step", -0.001)
 KILL: Final = REWARDS.declare("kill", 0.0)
 PICKUP: Final = REWARDS.declare("pickup", 0.0)
 EXPLORE: Final = REWARDS.declare("explore", 0.0)
+COMPASS: Final = REWARDS.declare("compass", 0.0)
 # Uses the walking distance to the exit, which the agent cannot see, so it is off unless asked for.
 PROGRESS: Final = REWARDS.declare("progress", 0.0)
 
@@ -29,10 +30,10 @@ def reward_events(dungeon: Dungeon, ledger: Ledger) -> None:
                 ledger.earn(DAMAGE, float(event.damage))
         elif isinstance(event, Died):
             if event.creature is player:
-                ledger.earn(DEATH)
+                ledger.earn(DEATH, 1.0)
             elif event.killer is player:
-                ledger.earn(KILL)
+                ledger.earn(KILL, 1.0)
         elif isinstance(event, PickedUp):
-            ledger.earn(PICKUP)
+            ledger.earn(PICKUP, 1.0)
         elif isinstance(event, Escaped):
-            ledger.earn(WIN)
+            ledger.earn(WIN, 1.0)

@@ -15,9 +15,9 @@ MAX_SIZE: Final = 512
 DEFAULT_SIZE: Final = 15
 
 # At the default size. Other sizes keep the same density unless told otherwise.
-_ENEMIES: Final = 5
-_TRAPS: Final = 4
-_ITEMS: Final = 3
+_ENEMIES: Final = 4
+_TRAPS: Final = 6
+_ITEMS: Final = 4
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -1,0 +1,23 @@
+"""Scripted agents to compare against."""
+
+from ninja_agents.agent import Agent
+from ninja_agents.baselines.beeline import Beeline
+from ninja_agents.baselines.planner import Planner
+from ninja_agents.baselines.uniform import RandomAgent
+from ninja_env.engine import Game
+from ninja_env.games.maze import MazeGame
+
+_BASELINES: dict[type[Game], dict[str, type[Agent]]] = {
+    Game: {"random": RandomAgent},
+    MazeGame: {"beeline": Beeline, "planner": Planner},
+}
+
+
+def baselines_for(game: type[Game]) -> dict[str, type[Agent]]:
+    """The scripted agents that can play a game, by name."""
+    return {
+        name: agent
+        for base, agents in _BASELINES.items()
+        if issubclass(game, base)
+        for name, agent in agents.items()
+    }

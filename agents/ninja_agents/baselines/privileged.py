@@ -1,0 +1,31 @@
+"""The base of the agents that look at the whole map."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.agent import Agent, Prediction, each_env
+
+
+class PrivilegedAgent(Agent):
+    """Ignores the observation and reads each env's game. It never looks at the dice."""
+
+    privileged = True
+
+    def predict(
+        self,
+        obs: Any,
+        state: Any = None,
+        episode_start: NDArray[np.bool_] | None = None,
+        deterministic: bool = False,
+    ) -> Prediction:
+        games = each_env(self.env, "game")
+        return self.shaped([0 if game.over else self.choose(game) for game in games]), None
+
+    @abstractmethod
+    def choose(self, game: Any) -> int:
+        """The action for one game that is still on."""

@@ -1,0 +1,42 @@
+"""The living enemies, and the marks that show their state on the map."""
+
+from __future__ import annotations
+
+from typing import final
+
+from librt.vecs import append, remove, vec
+
+from ninja_env.engine.copying import Copyable
+from ninja_env.engine.enemy import Enemy
+from ninja_env.engine.grid import Grid
+from ninja_env.engine.kinds import Kinds
+
+
+@final
+class RollCall(Copyable):
+    """Keeps each enemy's ``wounded`` and ``resting`` bits up to date."""
+
+    def __init__(self, grid: Grid, kinds: Kinds) -> None:
+        self.enemies = vec[Enemy](capacity=4)
+        self._grid = grid
+        self._wounded = kinds.wounded
+        self._resting = kinds.resting
+
+    def add(self, enemy: Enemy) -> None:
+        self.enemies = append(self.enemies, enemy)
+
+    def remove(self, enemy: Enemy) -> None:
+        self.enemies = remove(self.enemies, enemy)
+
+    def show_marks(self) -> None:
+        wounded = self._wounded
+        resting = self._resting
+        for enemy in self.enemies:
+            bits = enemy.bits & ~(wounded | resting)
+            if enemy.health < enemy.max_health:
+                bits |= wounded
+            if enemy.resting:
+                bits |= resting
+            if bits != enemy.bits:
+                self._grid.replace(enemy.cell, enemy.bits, bits)
+                enemy.bits = bits
