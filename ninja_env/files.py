@@ -1,13 +1,16 @@
-"""Atomic file writing."""
+"""Writing files atomically, and reading them as people save them."""
 
 from __future__ import annotations
 
+import json
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from ninja_env.engine.checks import SettingError
 
 
 @contextmanager
@@ -32,3 +35,29 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_write(path) as file:
         file.write(text.encode())
+
+
+def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str) -> bytes:
+    """Read a file that holds ``what``, refusing an empty one, or a huge one before reading it."""
+    source = Path(path)
+    if not source.is_file():
+        problem = "is not a file" if source.exists() else "does not exist"
+        raise SettingError(f"{source} {problem}: give the path of {what}.")
+    if source.stat().st_size > limit_bytes:
+        raise SettingError(f"{source} is too large for {what}: the limit is {limit_bytes:,} bytes.")
+    raw = source.read_bytes()
+    if not raw:
+        raise SettingError(f"{source} is empty: give the path of {what}.")
+    return raw
+
+
+def decode_text(raw: bytes, path: str | os.PathLike[str]) -> str:
+    """Decode text as editors save it: UTF-8 or UTF-16, with or without a BOM, any line ending."""
+    try:
+        # JSON's detector reads the BOM, or else the zero bytes, whatever the text is.
+        text = raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        raise SettingError(
+            f"{os.fspath(path)} is not readable text (byte {error.start}): save it as UTF-8."
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,31 @@
+"""Agents for ninja-env: baselines, PPO training and evaluation. Only training needs torch."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ninja_agents.extras import require_extra
+from ninja_agents.sources import load
+from ninja_env.envs.registry import DEFAULT_ID, find_preset
+
+if TYPE_CHECKING:
+    from ninja_agents.vec_env import NinjaVecEnv
+
+__all__ = ["load", "make_vec_env"]
+
+
+def make_vec_env(
+    env_id: str = DEFAULT_ID, n_envs: int = 1, seed: int | None = None, **settings: Any
+) -> NinjaVecEnv:
+    """The native Stable-Baselines3 vector env. Its first reset gives env ``i`` ``seed + i``."""
+    require_extra("train")
+    from ninja_agents.vec_env import NinjaVecEnv
+
+    preset = find_preset(env_id)
+    limit = settings.pop("max_episode_steps", None)
+    env = NinjaVecEnv(
+        n_envs, preset.max_episode_steps if limit is None else limit, preset=preset.id, **settings
+    )
+    if seed is not None:
+        env.seed(seed)
+    return env

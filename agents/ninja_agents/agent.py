@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
 Prediction = tuple[NDArray[np.int64], Any]
+
+
+class Appraisal(NamedTuple):
+    """A trained agent's view of one moment."""
+
+    probabilities: NDArray[np.float32]
+    value: float
 
 
 class Agent(ABC):
@@ -38,6 +45,10 @@ class Agent(ABC):
         deterministic: bool = False,
     ) -> Prediction:
         """An action for an observation or one for each of a batch, and the recurrent state."""
+
+    def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
+        """What it makes of a single env's observation; ``None`` if it has no such opinion."""
+        return None
 
     def action_masks(self) -> NDArray[np.bool_]:
         """A row of masks for each env."""

@@ -1,0 +1,88 @@
+"""A user's own agent, named ``module:callable``."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import random
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector.utils import batch_space, iterate
+from numpy.typing import NDArray
+
+from ninja_agents.agent import Agent, Prediction, each_env
+from ninja_env import SettingError
+
+
+class CustomAgent(Agent):
+    """Wraps ``act(obs) -> action``, or a class or function of ``env`` that makes an agent.
+
+    What such a factory makes is either called on one observation, or has SB3's ``predict``.
+    """
+
+    def __init__(self, env: Any, target: Callable[..., Any]) -> None:
+        super().__init__(env)
+        self._policy = target(env) if _is_factory(target) else target
+        if inspect.isclass(self._policy):
+            self._policy = self._policy()
+        self.privileged = bool(getattr(self._policy, "privileged", False))
+
+    def seed(self, seed: int) -> None:
+        """Seed every source of chance that the user's code is likely to draw on."""
+        short_seed = seed % 2**32
+        random.seed(seed)
+        np.random.seed(short_seed)
+        self.env.action_space.seed(seed)
+        if "torch" in sys.modules:
+            sys.modules["torch"].manual_seed(short_seed)
+        if callable(getattr(self._policy, "seed", None)):
+            self._policy.seed(seed)
+
+    def predict(
+        self,
+        obs: Any,
+        state: Any = None,
+        episode_start: NDArray[np.bool_] | None = None,
+        deterministic: bool = False,
+    ) -> Prediction:
+        if hasattr(self._policy, "predict"):
+            action, state = self._policy.predict(
+                obs, state=state, episode_start=episode_start, deterministic=deterministic
+            )
+            return np.asarray(action), state
+        if isinstance(self.env, gym.Env):
+            return np.asarray(self._policy(obs)), None
+        spaces = each_env(self.env, "observation_space")
+        batch = iterate(batch_space(spaces[0], len(spaces)), obs)
+        return np.asarray([self._policy(one) for one in batch]), None
+
+
+def import_callable(name: str) -> Callable[..., Any]:
+    """Import ``module:callable``, looking in the working folder too, as ``python -m`` does."""
+    module_name, _, path = name.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        target: Any = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        raise SettingError(
+            f"Agent {name!r}: {error}. Install it, or run from the folder that holds it."
+        ) from None
+    for attribute in path.split("."):
+        target = getattr(target, attribute, None)
+    if not (callable(target) or hasattr(target, "predict")):
+        raise SettingError(f"Agent {name!r}: {module_name} has no function or class {path!r}.")
+    found: Callable[..., Any] = target
+    return found
+
+
+def _is_factory(target: Any) -> bool:
+    try:
+        return next(iter(inspect.signature(target).parameters), None) == "env"
+    except (TypeError, ValueError):
+        return False
