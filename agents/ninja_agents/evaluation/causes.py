@@ -1,0 +1,41 @@
+"""Why an episode was lost."""
+
+from __future__ import annotations
+
+from ninja_env.engine import Game, TrapTile
+from ninja_env.engine.events import Died
+
+_LOOPING_SHARE = 0.25
+
+
+class Footprints:
+    """Follows the player, to know when it last stood somewhere new."""
+
+    def __init__(self, game: Game) -> None:
+        self.last_discovery = 0
+        self._dungeon = game.dungeon
+        self._visited = {game.dungeon.player.cell}
+
+    def follow(self, game: Game) -> None:
+        """Call after each step."""
+        dungeon = game.dungeon
+        if dungeon is not self._dungeon:
+            self._dungeon, self._visited = dungeon, set()
+        if dungeon.player.cell not in self._visited:
+            self._visited.add(dungeon.player.cell)
+            self.last_discovery = game.steps
+
+
+def cause_of_death(game: Game) -> str:
+    """What the last step's events blame."""
+    for event in game.dungeon.events:
+        if isinstance(event, Died) and event.creature is game.dungeon.player:
+            trapped = isinstance(event.killer, TrapTile)
+            return "trapped" if trapped else f"killed by {event.killer.name}"
+    return "died"
+
+
+def cause_of_timeout(game: Game, footprints: Footprints) -> str:
+    """An agent was looping if the last quarter of its episode reached no new cell."""
+    stale_steps = game.steps - footprints.last_discovery
+    return "looping" if stale_steps >= _LOOPING_SHARE * game.steps else "timed out"

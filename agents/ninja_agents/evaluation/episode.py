@@ -1,0 +1,34 @@
+"""The record of one evaluated episode."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+OUTCOMES = WON, DIED, TIMEOUT = ("won", "died", "timeout")
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """How one agent did on one seed: a row of ``episodes.csv``.
+
+    Attributes:
+        outcome: ``"won"``, ``"died"`` or ``"timeout"``.
+        total_reward: The undiscounted return.
+        cause: Why it was lost; empty for a win.
+        path_length: The shortest walk from the start to the exit, in games that have one.
+        actions: What the agent did, for a replay.
+    """
+
+    agent: str
+    seed: int
+    outcome: str
+    steps: int
+    total_reward: float
+    cause: str
+    path_length: int | None
+    actions: Sequence[int] = field(repr=False, hash=False)
+
+    @property
+    def won(self) -> bool:
+        return self.outcome == WON

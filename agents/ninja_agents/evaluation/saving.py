@@ -1,0 +1,41 @@
+"""An evaluation's folder."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+from ninja_agents.evaluation.episode import Episode
+from ninja_agents.evaluation.results import Evaluation
+from ninja_env.files import write_text
+
+_COLUMNS = ("agent", "seed", "outcome", "steps", "return", "cause", "path_length")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_RETURN_DIGITS = 9
+
+
+def save_evaluation(evaluation: Evaluation, folder: Path, every_replay: bool) -> None:
+    """Write each file atomically."""
+    write_text(folder / "episodes.csv", _episodes_csv(evaluation.rows))
+    write_text(folder / "summary.json", json.dumps(asdict(evaluation.summary), indent=2) + "\n")
+
+
+def _episodes_csv(rows: Iterable[Episode]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_COLUMNS)
+    for row in rows:
+        total = round(row.total_reward, _RETURN_DIGITS)
+        writer.writerow(
+            (_inert(row.agent), row.seed, row.outcome, row.steps, total, row.cause, row.path_length)
+        )
+    return text.getvalue()
+
+
+def _inert(name: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name
