@@ -10,7 +10,7 @@ import click
 
 from ninja_env import SettingError, __version__
 
-_COMMANDS = ("play", "train", "evaluate", "watch", "list")
+_COMMANDS = ("play", "train", "evaluate", "watch", "replay", "list")
 _MISTAKE_STATUS = 2
 _INTERRUPT_STATUS = 130
 

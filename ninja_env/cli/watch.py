@@ -9,15 +9,36 @@ import click
 
 from ninja_env.cli.options import SEED, SPLIT, env_option, set_option, with_split
 
+VIEWER_KEYS = (
+    "In the window, P or space pauses, left and right step, up and down change the speed, "
+    "R restarts, T hands the game over to you, and Esc quits."
+)
+_OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
-@click.command("watch")
+gif_option = click.option(
+    "--gif", type=_OUTPUT_FILE, help="Write a GIF instead of opening a window."
+)
+record_option = click.option(
+    "--record",
+    type=_OUTPUT_FILE,
+    help="Save the latest game as a replay. What FILE held before moves to a numbered name.",
+)
+
+
+@click.command("watch", epilog=VIEWER_KEYS)
 @click.argument("agent_name", metavar="AGENT")
 @env_option
 @set_option
 @click.option("--seed", type=SEED, metavar="N", help="The episode.  [default: a random one]")
 @click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]")
-@click.option("--sampled/--greedy", default=True, help="How a trained agent picks its actions.")
-@click.option("--gif", type=click.Path(dir_okay=False, path_type=Path), required=True)
+@click.option(
+    "--sampled/--greedy",
+    default=True,
+    show_default=True,
+    help="Draw each action from the agent's probabilities, or take the likeliest.",
+)
+@gif_option
+@record_option
 def command(
     agent_name: str,
     env_id: str,
@@ -25,27 +46,22 @@ def command(
     seed: int | None,
     split: str | None,
     sampled: bool,
-    gif: Path,
+    gif: Path | None,
+    record: Path | None,
 ) -> None:
-    """Film an agent. Opening an SB3 .zip can run code."""
-    import numpy as np
+    """Watch an agent, or film it with no display.
 
+    AGENT is a word from `ninja-env list`, a run folder, a weights file, an SB3 .zip or
+    module:callable. Opening an SB3 .zip can run code, so open only one that you trust.
+
+    The same seed and options show the very episode of a row of `ninja-env evaluate`.
+    """
     from ninja_agents.sources import find_agent
-    from ninja_env.episodes.gif import save_gif
-    from ninja_env.episodes.setups import make_env
-    from ninja_env.episodes.unwrapping import ninja_env_of
-    from ninja_env.episodes.watching import film_episode
+    from ninja_env.episodes.pilots import AgentPilot
+    from ninja_env.episodes.showing import Showing
 
     source = find_agent(agent_name, env_id)
-    env = make_env(env_id, {**source.observation, **with_split(settings, split, "test")})
-    agent, game = source.build(env), ninja_env_of(env).game
-    state = None
-
-    def act(obs: Any) -> Any:
-        nonlocal state
-        if game.steps == 0:
-            agent.seed(game.seed)
-        action, state = agent.predict(obs, state, np.array([game.steps == 0]), not sampled)
-        return action
-
-    save_gif(film_episode(env, seed, act), gif)
+    keywords = {**source.observation, **with_split(settings, split, "test")}
+    showing = Showing(env_id, keywords, gif, record)
+    agent = source.build(showing.env)
+    showing.run(seed, AgentPilot(agent_name, agent, showing.env, deterministic=not sampled))

@@ -7,12 +7,13 @@ from ninja_env.engine.events import Died
 from ninja_env.ui import Banner, KeyHint, Tone
 
 
-def ending_banner(game: Game, keys: tuple[KeyHint, ...] = ()) -> Banner:
-    """How the episode ended. A game that is not over has met its step limit."""
+def ending_banner(game: Game, keys: tuple[KeyHint, ...] = (), *, timed_out: bool = False) -> Banner:
+    """How the episode ended. A game that is not over has timed out, or was left unfinished."""
     player = game.dungeon.player
     steps = f"{game.steps} step{'' if game.steps == 1 else 's'}"
     if not game.over:
-        return Banner("Out of time", f"Stopped after {steps}.", Tone.NEUTRAL, keys)
+        title = "Out of time" if timed_out else "Unfinished"
+        return Banner(title, f"Stopped after {steps}.", Tone.NEUTRAL, keys)
     if game.won:
         return Banner("Victory!", f"Won in {steps}, with {player.health} health.", Tone.GOOD, keys)
     for event in game.dungeon.events:

@@ -4,71 +4,67 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium as gym
 
 from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, UP
 from ninja_env.episodes.controls import Controls, TimedControls
+from ninja_env.episodes.driver import PAUSE_KEYS, QUIT, Driver, Keeper
 from ninja_env.episodes.endings import ending_banner
-from ninja_env.episodes.unwrapping import ninja_env_of
 from ninja_env.ui import Banner, FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay
 
 _ACTIONS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
-_PAUSE_KEYS = ("p", "space")
 _NEXT_KEYS = ("return", "enter")
 
 _MOVE = KeyHint("Arrows", "move, attack")
 _PAUSE = KeyHint("P", "pause")
 _RETRY = KeyHint("R", "retry")
 _NEW = KeyHint("N", "new maze")
-_QUIT = KeyHint("Esc", "quit")
-_PAUSED = Banner("Paused", "The clock has stopped.", keys=(KeyHint("P", "resume"), _QUIT))
+_PAUSED = Banner("Paused", "The clock has stopped.", keys=(KeyHint("P", "resume"), QUIT))
 _UNFOCUSED = Banner("Paused", "Click the window to go on.")
 
 
-def play(env: gym.Env[Any, Any], seed: int | None = None) -> None:
+def play(env: gym.Env[Any, Any], seed: int | None = None, keep: Keeper | None = None) -> None:
     """Let a person play a ``render_mode="human"`` env until they quit, then close it.
 
-    Wrappers are passed over, so there is no step limit.
+    Wrappers are passed over, so there is no step limit. ``keep`` gets each episode in which
+    they moved, as soon as it ends or is left.
     """
     try:
-        KeyboardPlay(env, seed).run()
+        KeyboardPlay(env, seed, keep=keep).run()
     finally:
         env.close()
 
 
-class KeyboardPlay:
-    """Plays episode after episode from a window's inputs. ``now`` gives the time in seconds."""
+class KeyboardPlay(Driver):
+    """Plays episode after episode from a window's inputs.
+
+    Given the actions ``so_far``, it carries on with the env's episode instead of starting one.
+    """
 
     _controls: Controls
     _paused: bool
+    _actions: list[int]
+    _worth_keeping: bool
 
     def __init__(
         self,
         env: gym.Env[Any, Any],
         seed: int | None = None,
         now: Callable[[], float] = time.monotonic,
+        *,
+        keep: Keeper | None = None,
+        so_far: Sequence[int] | None = None,
     ) -> None:
-        self._env = ninja_env_of(env)
-        self._game = self._env.game
-        self._now = now
-        self._panel = self._env.renderer.panel
-        self._env.renderer.fps = None
+        super().__init__(env, now, keep)
         self._focused = True
-        self._begin(seed)
+        if so_far is None:
+            self._env.reset(seed=seed)
+        self._take_controls(so_far or ())
 
-    def run(self) -> None:
-        """Play until the window closes."""
-        while not self._panel.closed:
-            self._panel.set_overlay(self.overlay())
-            for happening in self._panel.wait(self.time_left()):
-                self.handle(happening)
-            self.advance()
-
-    def handle(self, happening: Input) -> None:
-        """React to one input."""
+    def handle(self, happening: Input) -> Driver:
         match happening:
             case KeyPressed(key):
                 # Only a window that has the keyboard gets keys, whatever it was last told.
@@ -82,25 +78,37 @@ class KeyboardPlay:
             self._controls.resume()
         else:
             self._controls.suspend()
+        return self
 
     def advance(self) -> None:
-        """Take a step, if one is due."""
         action = self._controls.take_action() if self._running else None
-        if action is not None:
-            self._env.step(action)
+        if action is None:
+            return
+        self._actions.append(action)
+        self._env.step(action)
+        if self._game.over:
+            self.finish()
 
     def time_left(self) -> float:
-        """The seconds until a step is due; infinite if only an input can bring one."""
         return self._controls.time_left() if self._running else math.inf
 
     def overlay(self) -> Overlay:
-        """The keys and the banner that belong on the screen now."""
         keys = self._keys()
         if self._game.over:
-            return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, _QUIT)))
+            return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, QUIT)))
         if self._paused:
             return Overlay(keys, _PAUSED)
         return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
+
+    def finish(self) -> None:
+        if self._keep is None or not (self._worth_keeping and self._actions):
+            return
+        self._worth_keeping = False
+        try:
+            self._keep(self._game.seed, self._actions)
+        except KeyboardInterrupt:
+            self._worth_keeping = True  # `run` tries again on its way out
+            raise
 
     @property
     def _timed(self) -> bool:
@@ -111,14 +119,15 @@ class KeyboardPlay:
         return self._focused and not (self._paused or self._game.over or self._panel.closed)
 
     def _keys(self) -> tuple[KeyHint, ...]:
-        return (_MOVE, _RETRY, _NEW, *([_PAUSE] if self._timed else []), _QUIT)
+        return (_MOVE, _RETRY, _NEW, *([_PAUSE] if self._timed else []), QUIT)
 
     def _press(self, key: str) -> None:
         if key in _ACTIONS and self._running:
+            self._worth_keeping = True
             self._controls.press(_ACTIONS[key])
             # In turns it acts now, and so keeps its place among the keys that follow it.
             self.advance()
-        elif key in _PAUSE_KEYS and self._timed:
+        elif key in PAUSE_KEYS and self._timed:
             self._paused = not self._paused
         elif key == "r":
             self._begin(self._game.seed)
@@ -128,8 +137,14 @@ class KeyboardPlay:
             self._panel.close()
 
     def _begin(self, seed: int | None) -> None:
-        self._panel.set_overlay(Overlay(self._keys()))
+        self.finish()
         self._env.reset(seed=seed)
+        self._take_controls(())
+
+    def _take_controls(self, so_far: Sequence[int]) -> None:
+        self._actions = list(so_far)
+        # A timer takes steps with nobody there, so only a key makes a new episode worth keeping.
+        self._worth_keeping = bool(so_far)
         self._paused = False
         tick_ms = self._game.tick_ms
         self._controls = (

@@ -13,6 +13,7 @@ from ninja_env.engine.checks import SettingError, brief, known_names, whole_numb
 from ninja_env.engine.seeding import MAX_SEED
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.registry import find_preset
+from ninja_env.episodes.unwrapping import ninja_env_of
 
 LIMIT = "max_episode_steps"
 NO_LIMIT = -1
@@ -47,8 +48,7 @@ class Setup:
     @classmethod
     def complete(cls, env_id: str, keywords: Mapping[str, Any]) -> Setup:
         """Spell out every default, so that a replay outlives a change of defaults."""
-        rules = {name: value for name, value in keywords.items() if name != LIMIT}
-        env = NinjaEnv(env_id, **{**rules, "render_mode": None})
+        env = ninja_env_of(make_env(env_id, keywords))
         settings = {
             name: value for name, value in env.settings.items() if name not in _OBSERVATION_KEYWORDS
         }

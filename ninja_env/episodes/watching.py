@@ -1,41 +1,21 @@
-"""An agent's episode, shown in the window or filmed."""
+"""An episode as a film, which needs no display."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+import os
+from collections.abc import Iterator
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.episodes.endings import ending_banner
-from ninja_env.episodes.unwrapping import ninja_env_of
-from ninja_env.ui import Journal, KeyHint, KeyPressed, Overlay, Screen
-
-Policy: TypeAlias = Callable[[Any], Any]
-"""Gives the action for an observation."""
-
-_KEYS = (KeyHint("Esc", "quit"),)
-
-
-def watch_episode(env: gym.Env[Any, Any], seed: int | None, act: Policy) -> None:
-    """Show one episode of a ``render_mode="human"`` env, and its ending until the user quits.
-
-    Quitting sooner stops the episode. Either way the env is closed.
-    """
-    ninja = ninja_env_of(env)
-    try:
-        panel = ninja.renderer.panel
-        panel.set_overlay(Overlay(_KEYS))
-        for _ in _moments(env, seed, act):
-            if panel.closed:
-                return
-        panel.set_overlay(Overlay(_KEYS, ending_banner(ninja.game, _KEYS)))
-        while not panel.closed and KeyPressed("escape") not in panel.wait():
-            pass
-    finally:
-        env.close()
+from ninja_env.engine import Game
+from ninja_env.episodes.driver import Keeper
+from ninja_env.episodes.gif import FRAME_MS, save_gif
+from ninja_env.episodes.pilots import Pilot, Policy, PolicyPilot
+from ninja_env.episodes.timeline import Timeline
+from ninja_env.ui import Journal, Overlay, Playback, Screen
 
 
 def film_episode(
@@ -46,19 +26,46 @@ def film_episode(
     The episode is played as the frames are taken, so a long one need not fit in memory. They are
     ``rgb_array`` frames with a running log, and need no display.
     """
-    game = ninja_env_of(env).game
-    screen, journal = Screen(), Journal()
-    for _ in _moments(env, seed, act):
-        journal.record(game)
-        yield screen.frame(game, journal.lines)
-    yield screen.frame(game, journal.lines, Overlay(banner=ending_banner(game)))
+    journal = Journal()
+    yield from _frames(Timeline(env, seed, PolicyPilot(act), journal), journal)
 
 
-def _moments(env: gym.Env[Any, Any], seed: int | None, act: Policy) -> Iterator[None]:
-    """Play an episode, halting after the reset and after each step."""
-    observation, _ = env.reset(seed=seed)
-    yield
-    terminated = truncated = False
-    while not (terminated or truncated):
-        observation, _, terminated, truncated, _ = env.step(act(observation))
-        yield
+def film_to_gif(
+    env: gym.Env[Any, Any],
+    seed: int | None,
+    pilot: Pilot,
+    path: str | os.PathLike[str],
+    keep: Keeper | None = None,
+) -> str:
+    """Film a pilot's episode, with its name and its opinions. Return its seed and its ending."""
+    journal = Journal()
+    timeline = Timeline(env, seed, pilot, journal)
+    save_gif(_frames(timeline, journal), path, frame_ms=step_ms(timeline.game))
+    if keep is not None:
+        keep(timeline.game.seed, timeline.actions_to(timeline.furthest))
+    ending = timeline.banner()
+    assert ending is not None
+    return f"seed {timeline.game.seed}. {ending.text}"
+
+
+def step_ms(game: Game) -> int:
+    """How long a step is shown at normal speed. A game on a timer runs in real time."""
+    return game.tick_ms or FRAME_MS
+
+
+def _frames(timeline: Timeline, journal: Journal) -> Iterator[NDArray[np.uint8]]:
+    screen, name = Screen(), timeline.pilot.name
+
+    def frame(ending: bool) -> NDArray[np.uint8]:
+        overlay = Overlay(
+            banner=timeline.banner() if ending else None,
+            playback=Playback(name, "", timeline.step, timeline.length) if name else None,
+            opinion=timeline.opinion,
+        )
+        return screen.frame(timeline.game, journal.lines, overlay)
+
+    yield frame(ending=False)
+    while not timeline.at_end:
+        timeline.seek(timeline.step + 1)
+        yield frame(ending=False)
+    yield frame(ending=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ninja_env.engine import Dungeon, Game
@@ -50,6 +51,11 @@ class Journal:
         self.lines.extend(news)
         self._dungeon, self._seed, self._step = dungeon, game.seed, game.steps
         return news
+
+    def rewind(self, game: Game, lines: Iterable[Line]) -> None:
+        """Go back to the lines that it held when the game was last at this step."""
+        self.lines = deque(lines, _LINES_KEPT)
+        self._dungeon, self._seed, self._step = game.dungeon, game.seed, game.steps
 
 
 def step_lines(game: Game) -> list[Line]:

@@ -33,8 +33,34 @@ class Banner:
 
 
 @dataclass(frozen=True)
+class Playback:
+    """Whose episode is being watched, how fast, and how far along it is if its length is known."""
+
+    name: str
+    pace: str
+    step: int
+    length: int | None
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What an agent makes of the moment shown: a probability for each action, and a value.
+
+    Attributes:
+        chosen: The index of the action that it takes next.
+    """
+
+    actions: tuple[str, ...]
+    probabilities: tuple[float, ...]
+    chosen: int
+    value: float
+
+
+@dataclass(frozen=True)
 class Overlay:
-    """The keys that the sidebar lists, and the banner if there is one."""
+    """What the sidebar adds to the game's own figures, and the banner if there is one."""
 
     keys: tuple[KeyHint, ...] = ()
     banner: Banner | None = None
+    playback: Playback | None = None
+    opinion: Opinion | None = None

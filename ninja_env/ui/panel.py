@@ -38,12 +38,15 @@ class DisplayPanel:
     Attributes:
         journal: The log that it shows. `show` leaves it to the caller to record in it.
         closed: Whether the user or the program has closed it. It then draws nothing more.
+        paints_at_once: Whether `show` paints. A loop that always goes on to `wait` can leave
+            it to that, which then paints the game and its overlay together.
     """
 
     def __init__(self) -> None:
         start_video()
         self.journal = Journal()
         self.closed = False
+        self.paints_at_once = True
         self._screen = Screen()
         self._overlay = Overlay()
         self._game: Game | None = None
@@ -54,10 +57,12 @@ class DisplayPanel:
     def show(self, game: Game) -> None:
         """Draw the game as it is now."""
         self._game = game
-        self._paint()
+        self._stale = True
+        if self.paints_at_once:
+            self._paint()
 
     def set_overlay(self, overlay: Overlay) -> None:
-        """Show these keys and this banner from the next `show` or `wait` on."""
+        """Show this overlay from the next `show` or `wait` on."""
         self._stale |= overlay != self._overlay
         self._overlay = overlay
 
@@ -67,6 +72,8 @@ class DisplayPanel:
         Meanwhile the window repaints when it must. Closing it ends the wait.
         """
         deadline = time.monotonic() + seconds
+        if self._stale:
+            self._paint()
         while self._window is not None:
             self._serve_open_panels()
             left = deadline - time.monotonic()

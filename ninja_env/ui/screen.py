@@ -37,7 +37,7 @@ class Screen:
         surface.fill(theme.BACKDROP)
         self._map.draw(surface, layout, game)
         draw_log(surface, layout, lines)
-        draw_sidebar(surface, layout, game, overlay.keys)
+        draw_sidebar(surface, layout, game, overlay)
         if overlay.banner is not None:
             player_y = layout.map.top + (game.dungeon.player.position.y + 0.5) * layout.cell
             draw_banner(surface, layout, overlay.banner, avoid_y=player_y)

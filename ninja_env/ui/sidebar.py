@@ -1,4 +1,4 @@
-"""The pane beside the map: the player's status, the legend and the keys."""
+"""The pane beside the map: the player's status, an agent's opinion, the legend and the keys."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import pygame
 
 from ninja_env.engine import Game, Player
 from ninja_env.ui import art, font, theme
+from ninja_env.ui.commentary import draw_opinion, draw_playback
 from ninja_env.ui.layout import Layout
 from ninja_env.ui.legend import draw_legend
-from ninja_env.ui.overlay import KeyHint
+from ninja_env.ui.overlay import KeyHint, Overlay
 from ninja_env.ui.panes import KEYCAP_HEIGHT, PADDING, draw_hint, hint_rows, hint_width, pane
 
 _ROW = 12
@@ -18,13 +19,16 @@ _HINT_ROW = KEYCAP_HEIGHT + 3
 _HINT_GAP = 8
 
 
-def draw_sidebar(
-    surface: pygame.Surface, layout: Layout, game: Game, keys: tuple[KeyHint, ...]
-) -> None:
+def draw_sidebar(surface: pygame.Surface, layout: Layout, game: Game, overlay: Overlay) -> None:
     """The status goes at the top and the keys at the bottom. The legend gets what is left."""
     with pane(surface, layout.sidebar, layout.scale) as canvas:
         top = _draw_status(canvas, game)
-        bottom = _draw_keys(canvas, keys, top)
+        if overlay.playback is not None:
+            _draw_rule(canvas, top)
+            top = draw_playback(canvas, overlay.playback, top + PADDING)
+        if overlay.opinion is not None:
+            top = draw_opinion(canvas, overlay.opinion, top)
+        bottom = _draw_keys(canvas, overlay.keys, top)
         _draw_rule(canvas, top)
         room = pygame.Rect(PADDING, top + PADDING, canvas.width - 2 * PADDING, 0)
         room.height = bottom - room.top - 1

@@ -1,0 +1,76 @@
+"""``ninja-env replay``"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ninja_env.cli.watch import VIEWER_KEYS, gif_option, record_option
+from ninja_env.engine.checks import SettingError
+
+if TYPE_CHECKING:
+    from ninja_env.episodes.replay import Replay
+
+_MISMATCH_STATUS = 1
+
+
+@click.command("replay", epilog=VIEWER_KEYS)
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--verify",
+    is_flag=True,
+    help="Check it without a window. Exit status 1: it differs. 2: it cannot be read.",
+)
+@gif_option
+@record_option
+@click.option("--allow-long", is_flag=True, help="Accept a replay that takes long to play.")
+def command(
+    file: Path, verify: bool, gif: Path | None, record: Path | None, allow_long: bool
+) -> int:
+    """Show or check a recorded episode.
+
+    A replay runs no code and reads no other file, so anyone's is safe to open.
+    """
+    from ninja_env.episodes.replay import Replay
+
+    if verify and record:
+        raise SettingError("--verify plays nothing new to record: drop it or --record.")
+    replay = Replay.load(file, allow_long=allow_long)
+    if gif and gif.exists() and gif.samefile(file):
+        raise SettingError(f"--gif {gif} is the replay itself: give the GIF another name.")
+    if not _report(file, replay) and verify:
+        return _MISMATCH_STATUS
+    if gif or not verify:
+        from ninja_env.episodes.pilots import RecordedPilot
+        from ninja_env.episodes.showing import Showing
+
+        showing = Showing(replay.setup.env_id, replay.setup.keywords, gif, record)
+        showing.run(replay.seed, RecordedPilot(file.name, replay.actions))
+    return 0
+
+
+def _report(file: Path, replay: Replay) -> bool:
+    """Say which game it is, then its result or how it is wrong. Return whether it is right."""
+    from ninja_env.episodes.replay import ReplayMismatchError
+
+    setup = replay.setup
+    changes = [
+        f"{name}={value} (default {default})" for name, (value, default) in setup.changes().items()
+    ]
+    _print_rows(id=setup.env_id, split=setup.split, seed=replay.seed)
+    _print_rows(settings=", ".join(changes) or "the defaults")
+    try:
+        outcome, steps, total_reward = replay.verify()
+    except ReplayMismatchError as error:
+        click.echo(f"{file} does NOT verify.\n{error}", err=True)
+        return False
+    _print_rows(outcome=outcome, steps=steps, **{"return": total_reward})
+    click.echo(f"{file} verifies.")
+    return True
+
+
+def _print_rows(**rows: object) -> None:
+    for name, value in rows.items():
+        click.echo(f"{name:<9} {value}")

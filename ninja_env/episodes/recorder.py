@@ -1,0 +1,69 @@
+"""Saving what is played, for ``--record``."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ninja_env.engine.checks import SettingError
+from ninja_env.episodes.replay import Replay
+from ninja_env.episodes.setups import Setup
+from ninja_env.files import write_text
+
+
+class Recorder:
+    """Keeps the latest episode in one file, and moves whatever that held to a numbered name.
+
+    Making one checks the path and the settings, so that no game is played in vain.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], env_id: str, settings: Mapping[str, Any]
+    ) -> None:
+        self._path = Path(path)
+        self._setup = Setup.complete(env_id, settings)
+        self._check_writable()
+
+    def keep(self, seed: int, actions: Sequence[int]) -> None:
+        """Save an episode. If that fails after all, the terminal gets the replay's text."""
+        # The keyboard has no step limit, and the file says so only when that mattered.
+        setup = self._setup.allowing(len(actions))
+        replay = Replay.record(setup.env_id, setup.keywords, seed, actions)
+        try:
+            self._make_room(replay)
+            replay.save(self._path)
+        except OSError:
+            print(f"Save this as your replay:\n{replay.to_json()}", file=sys.stderr, flush=True)
+            raise
+        outcome, steps, _ = replay.result
+        print(f"Recorded {self._path}: seed {seed}, {outcome} at step {steps}.", flush=True)
+
+    def _check_writable(self) -> None:
+        path = self._path
+        try:
+            if path.exists() and not path.is_file():
+                raise SettingError(f"{path} is not a file: record to a name such as run.json.")
+            probe = path.with_name(f".{path.name}.{os.getpid()}")
+            write_text(probe, "")
+            probe.unlink()
+        except OSError as error:
+            raise SettingError(
+                f"Cannot write {path} ({error.strerror}): record to another path."
+            ) from None
+
+    def _make_room(self, replay: Replay) -> None:
+        path = self._path
+        if not path.is_file() or _holds(path, replay.to_json().encode()):
+            return
+        names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+        free = next(name for name in names if not os.path.lexists(name))
+        path.rename(free)
+        print(f"The earlier {path} is now {free}.", flush=True)
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.stat().st_size == len(content) and path.read_bytes() == content
