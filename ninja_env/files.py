@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ninja_env.engine.checks import SettingError
+from ninja_env.engine.checks import SettingError, brief
 
 
 @contextmanager
@@ -61,3 +61,14 @@ def decode_text(raw: bytes, path: str | os.PathLike[str]) -> str:
             f"{os.fspath(path)} is not readable text (byte {error.start}): save it as UTF-8."
         ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def require_version(found: object, newest: int, path: str | os.PathLike[str]) -> None:
+    """Refuse a file whose format version this release cannot read."""
+    if isinstance(found, bool) or not isinstance(found, int) or found < 1:
+        raise SettingError(f"{os.fspath(path)} has version={brief(found)}: it should be {newest}.")
+    if found > newest:
+        raise SettingError(
+            f"{os.fspath(path)} is in format version {found}, and this ninja-env reads up to "
+            f"{newest}: upgrade ninja-env."
+        )

@@ -18,6 +18,8 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 from ninja_env.envs.env import NinjaEnv, refuse_options
 from ninja_env.envs.fleet import Fleet, copy_of
 
+_MONITOR_DIGITS = 6
+
 
 class NinjaVecEnv(VecEnv):
     """Equals a `DummyVecEnv` of monitored envs step for step, only faster.
@@ -55,7 +57,8 @@ class NinjaVecEnv(VecEnv):
         infos = batch.infos("TimeLimit.truncated")
         if ended:
             for slot in ended:
-                infos[slot]["episode"] = {"r": batch.returns[slot], "l": batch.lengths[slot]}
+                total = round(batch.returns[slot], _MONITOR_DIGITS)
+                infos[slot]["episode"] = {"r": total, "l": batch.lengths[slot]}
             for slot, obs in zip(ended, fleet.restart(ended), strict=True):
                 infos[slot]["terminal_observation"] = obs
                 self.reset_infos[slot] = self.envs[slot].game.info()
@@ -63,10 +66,16 @@ class NinjaVecEnv(VecEnv):
 
     def configure(self, **rules: Any) -> None:
         """Change every game's rules from its next reset on."""
-        self.env_method("configure", **rules)
+        self.fleet.configure(rules)
 
     def close(self) -> None:
         self.fleet.close()
+
+    def render(self, mode: str | None = None) -> Any:
+        """All the frames as one picture. In human mode the window shows the first env."""
+        if self.render_mode == "human" and mode in (None, "human"):
+            return self.envs[0].render()
+        return super().render(mode)
 
     def get_images(self) -> Sequence[Any]:
         return [env.render() if self.render_mode == "rgb_array" else None for env in self.envs]

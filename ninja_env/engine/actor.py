@@ -63,11 +63,12 @@ def _refuse_shadowed_fields(kind: Any) -> None:
     """Compiled code would silently ignore ``health = 99`` in the body of a user's class."""
     if kind.__module__.startswith("ninja_env."):
         return
-    for base in kind.__mro__:
-        if not base.__module__.startswith("ninja_env."):
-            continue
+    ours: list[Any] = [base for base in kind.__mro__ if base.__module__.startswith("ninja_env.")]
+    theirs = [name for base in kind.__mro__ if base not in ours for name in vars(base)]
+    # From the root down, because a compiled class also lists the fields that it inherits.
+    for base in ours[::-1]:
         for name in _declared_fields(base):
-            if name in vars(kind):
+            if name in theirs:
                 figures = [figure for figure in dir(kind) if figure.startswith("base_")]
                 hint = f", or set {' or '.join(figures)} in the class" if figures else ""
                 raise TypeError(
@@ -78,6 +79,6 @@ def _refuse_shadowed_fields(kind: Any) -> None:
 
 def _declared_fields(kind: Any) -> list[str]:
     if hasattr(kind, "__mypyc_attrs__"):
-        return list(kind.__mypyc_attrs__)
+        return [name for name in kind.__mypyc_attrs__ if name != "__dict__"]
     hints = getattr(kind, "__annotations__", {})
     return [name for name, hint in hints.items() if not hint.startswith("ClassVar")]

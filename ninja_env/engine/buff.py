@@ -33,7 +33,11 @@ class Buff(Actor):
         self.rank = BUFF_RANK
 
     def start(self, bearer: Creature) -> None:
-        """Put the effect on a creature."""
+        """Put the effect on a creature. It takes no hold on the dead."""
+        if self.scheduled:
+            raise ValueError(f"This {type(self).__name__} has started already: make a new one.")
+        if not bearer.in_play:
+            return
         self.bearer = bearer
         self.turns_left = self.duration
         self.interval = bearer.dungeon.turn_ms
@@ -62,4 +66,4 @@ class Buff(Actor):
         """Runs once a turn while it lasts."""
 
     def on_end(self) -> None:
-        """Runs when it wears off or its bearer dies."""
+        """Runs when it wears off or its bearer leaves the map."""

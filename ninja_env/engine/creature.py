@@ -71,6 +71,8 @@ class Creature(DungeonElement):
 
     def attack(self, other: Creature) -> None:
         """Strike at another creature, and perhaps miss."""
+        if not (self.in_play and other.in_play):
+            return
         if self.hits(other):
             other.suffer(Attacked(self, other, self.damage_to(other)))
         else:
@@ -86,7 +88,7 @@ class Creature(DungeonElement):
 
     def suffer(self, injury: Injured) -> None:
         """Report an injury, lose that much health, and die if none is left."""
-        if not self.alive:
+        if not self.in_play:
             return
         self.dungeon.emit(injury)
         self.health = max(0, self.health - injury.damage)
@@ -96,17 +98,16 @@ class Creature(DungeonElement):
     def heal(self, amount: int) -> None:
         """Regain health, up to the maximum."""
         gained = min(amount, self.max_health - self.health)
-        if gained > 0:
+        if gained > 0 and self.in_play:
             self.health += gained
             self.dungeon.emit(Healed(self, gained))
 
     def die(self, killer: DungeonElement | Buff) -> None:
         """Leave the map at once, and act no more."""
-        self.health = 0
-        self.dungeon.emit(Died(self, killer))
-        for buff in self.buffs:
-            buff.end()
-        self.dungeon.remove(self)
+        if self.in_play:
+            self.health = 0
+            self.dungeon.emit(Died(self, killer))
+            self.dungeon.remove(self)
 
     def attach(self) -> None:
         self.dungeon.require_free(self.cell)
@@ -116,3 +117,5 @@ class Creature(DungeonElement):
     def detach(self) -> None:
         self.dungeon.creatures.remove(self)
         self.dungeon.grid.clear(self.cell, self.bits)
+        for buff in self.buffs:
+            buff.end()

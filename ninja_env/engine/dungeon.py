@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from collections.abc import Iterable
+from typing import Any, SupportsIndex, cast
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -36,6 +37,7 @@ class Dungeon(Copyable):
         turn_ms: How often the player and the tiles act.
         enemy_turn_ms: How often an enemy of speed 1 acts.
         turn_end: When the coming turn will end, in milliseconds of game time.
+        repaints: How often the terrain has changed, for whoever keeps a search of it.
         won: Whether the level ended well.
     """
 
@@ -66,6 +68,7 @@ class Dungeon(Copyable):
         self.loose: list[DungeonElement] = []
         self.tiles: dict[int, Tile] = {}
         self.events: list[Event] = []
+        self.repaints: i64 = 0
         self.won = False
         generator.build(self, pool.layout_dice(seed), pool)
         self._end_turn()
@@ -115,11 +118,11 @@ class Dungeon(Copyable):
             del element.dungeon
         for creature in self.creatures:
             del creature.dungeon
-        if not self.player.alive:
+        if not self.player.in_play:
             del self.player.dungeon
         self.events = []
 
-    def get_tile(self, point: tuple[int, int]) -> Tile:
+    def get_tile(self, point: Iterable[SupportsIndex]) -> Tile:
         """The tile at a column and row."""
         cell = self.grid.cell_at(point)
         tile = self.tiles.get(cell)
@@ -127,6 +130,7 @@ class Dungeon(Copyable):
             kind: Any = self.kinds.stack(self.grid.masks[cell])[0]
             tile = cast(Tile, kind())
             self._bind(tile, cell)
+            tile.in_play = True
         return tile
 
     def creature_at(self, cell: Cell) -> Creature | None:
@@ -154,18 +158,25 @@ class Dungeon(Copyable):
 
     def place(self, element: DungeonElement, cell: Cell) -> None:
         """Bring a new element into play. `Grid.cell_at` gives the cell for a point."""
+        if element.in_play:
+            raise ValueError(f"{element!r} is in play already: remove it first, or make another.")
         self._bind(element, cell)
         element.attach()
+        element.in_play = True
         if element.bits & self.kinds.scheduled:
             self.scheduler.add(element, element.first_delay())
 
     def remove(self, element: DungeonElement) -> None:
-        """Take an element out of play. A tile leaves floor behind."""
-        element.detach()
-        self.scheduler.remove(element)
+        """Take an element out of play, if it is still in. A tile leaves floor behind."""
+        if element.in_play:
+            element.in_play = False
+            self.scheduler.remove(element)
+            element.detach()
 
     def move(self, creature: Creature, cell: Cell) -> None:
         """Move a creature to a free cell, and tell the tiles and whatever lies there."""
+        if not creature.in_play:
+            return  # It may have been killed earlier in the very update that moves it.
         grid = self.grid
         kinds = self.kinds
         origin = creature.cell
@@ -197,6 +208,7 @@ class Dungeon(Copyable):
         """Change a cell's terrain on the grid. Rules call `place` with a tile."""
         self.grid.replace(cell, self.kinds.tiles, tile_bit)
         self.pursuit.forget()
+        self.repaints += 1
 
     def to_text(self) -> str:
         """The whole map, a character per cell, showing whatever is on top."""
@@ -215,11 +227,11 @@ class Dungeon(Copyable):
 
     def _greet(self, creature: Creature, cell: Cell) -> None:
         tile = self.tiles.get(cell)
-        if tile is not None and creature.alive and creature.cell == cell:
+        if tile is not None and creature.in_play and creature.cell == cell:
             tile.on_enter(creature)
         if self.grid.has(cell, self.kinds.loose):
             for element in self.loose_at(cell):
-                if creature.alive and creature.cell == cell:
+                if element.in_play and creature.in_play and creature.cell == cell:
                     element.on_enter(creature)
 
     def _end_turn(self) -> None:

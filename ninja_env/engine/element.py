@@ -30,6 +30,7 @@ class DungeonElement(Actor):
         x: That square's column.
         y: Its row.
         bits: What it adds to that square's mask.
+        in_play: Whether it is on the map: placed, and not since removed or killed.
     """
 
     name: ClassVar[str] = ""
@@ -43,6 +44,11 @@ class DungeonElement(Actor):
     x: i64
     y: i64
     bits: i64
+    in_play: bool
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.in_play = False
 
     @property
     def position(self) -> Point:

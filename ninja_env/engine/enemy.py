@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import i64, mypyc_attr
 
+from ninja_env.engine.checks import SettingError
 from ninja_env.engine.creature import Creature
 from ninja_env.engine.geometry import STAY
 from ninja_env.engine.native import greater
@@ -36,8 +37,14 @@ class Enemy(Creature):
         return self.time >= self.dungeon.turn_end
 
     def attach(self) -> None:
+        speed = self.speed
+        if not speed > 0.0:
+            raise SettingError(
+                f"{type(self).__name__}.speed={speed:g}: use a number above 0. "
+                "To make it stand still, override update()."
+            )
         super().attach()
-        self.interval = max(1, int(float(self.dungeon.enemy_turn_ms) / self.speed))
+        self.interval = max(1, int(float(self.dungeon.enemy_turn_ms) / speed))
         self.dungeon.roll_call.add(self)
 
     def detach(self) -> None:

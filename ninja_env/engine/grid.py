@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+import operator
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, SupportsIndex, final
 
 from librt.vecs import vec
 from mypy_extensions import i64, u16, u32
@@ -35,9 +37,9 @@ class Grid(Copyable):
         """The cell in column ``x`` of row ``y``, which the caller knows to be on the map."""
         return (y + 1) * self.stride + x
 
-    def cell_at(self, point: tuple[int, int]) -> Cell:
+    def cell_at(self, point: Iterable[SupportsIndex]) -> Cell:
         """The cell at a point; a point off the map is an ``IndexError``."""
-        x, y = point
+        x, y = map(operator.index, point)  # Compiled code would refuse NumPy's integers.
         if not (0 <= x < self.width and 0 <= y < self.height):
             raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
         return self.cell(x, y)

@@ -16,6 +16,7 @@ from ninja_env.engine.checks import SettingError, brief, known_names, one_of, wh
 from ninja_env.engine.copying import clone, copy_into
 from ninja_env.engine.dungeon import Dungeon
 from ninja_env.engine.game import Game
+from ninja_env.engine.rules import Rules
 from ninja_env.engine.seeding import DRAWN_SEED_BITS, MAX_SEED, SPLITS, LevelPool
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.observers import OBSERVERS, Lens
@@ -154,9 +155,13 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def configure(self, **rules: Any) -> None:
         """Change the game's rules from the next reset on. The spaces must stay as they are."""
+        self.game.configure(self.checked_rules(rules))
+
+    def checked_rules(self, rules: Mapping[str, Any]) -> Rules:
+        """The game's rules with these changes, if they are playable and keep the spaces."""
         known_names("rule", rules, self.game.rules.keywords)
         rules_class: Any = type(self.game.rules)
-        changed = rules_class(**{**self.game.rules.keywords, **rules})
+        changed: Rules = rules_class(**{**self.game.rules.keywords, **rules})
         trial = clone(self.game)
         trial.configure(changed)
         if differences := self.layout.differences(Layout.of(trial, self.layout.view)):
@@ -165,7 +170,7 @@ class NinjaEnv(gym.Env[Any, Any]):
                 f"configure({asked}) would change the spaces ({differences}): "
                 "make a new env with those keywords."
             )
-        self.game.configure(changed)
+        return changed
 
     def snapshot(self) -> Snapshot:
         """Copy the game, its rules and its dice. The step limit is no part of it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,12 @@ class Fleet:
         if self.envs[0].render_mode == "human":
             self.envs[0].render()
         return self.lens.read()
+
+    def configure(self, rules: Mapping[str, Any]) -> None:
+        """Change the rules of every env, or of none if any of them refuses."""
+        checked = [env.checked_rules(rules) for env in self.envs]
+        for env, changed in zip(self.envs, checked, strict=True):
+            env.game.configure(changed)
 
     def require_reset(self) -> None:
         if not self._started:

@@ -55,7 +55,7 @@ class Layout:
             return ""
         return "; ".join(
             f"{name} {getattr(other, name)} instead of {getattr(self, name)}"
-            for name in ("actions", "planes", "stats", "height", "width")
+            for name in ("actions", "planes", "stats", "view", "height", "width")
             if getattr(self, name) != getattr(other, name)
         )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,8 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
         """Reset env ``i`` with ``seed + i`` or ``seed[i]``; only some if given a ``reset_mask``."""
+        if not isinstance(options, Mapping):
+            refuse_options(options)
         options = dict(options or {})
         chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
         refuse_options(options)
@@ -101,7 +103,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
 
     def configure(self, **rules: Any) -> None:
         """Change every game's rules from its next reset on."""
-        self.call("configure", **rules)
+        self._fleet.configure(rules)
 
     def action_masks(self) -> NDArray[np.bool_]:
         """A row of masks for each env."""

@@ -11,7 +11,7 @@ from ninja_env.engine.dice import Dice
 from ninja_env.engine.grid import Grid
 from ninja_env.engine.native import greater, lesser
 
-_JUNCTIONS_PER_LOOP: Final = 5
+_JUNCTIONS_PER_LOOP: Final = 3
 _JUNCTIONS_PER_ROOM: Final = 20
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from mypy_extensions import mypyc_attr
 
+from ninja_env.engine.checks import SettingError, brief
 from ninja_env.engine.copying import Constant
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.item import Item
@@ -21,6 +23,8 @@ from ninja_env.games.maze.items import Armour, Blade, Potion
 class Cast(Constant):
     """The kinds of a maze game, by role. A kind listed twice spawns twice as often.
 
+    A role with no kinds spawns nothing, whatever the rules' count for it.
+
     Attributes:
         kinds: The table that these make, which fixes the observation's planes.
     """
@@ -33,6 +37,10 @@ class Cast(Constant):
         enemies: Sequence[type[Enemy]] = (Guard, Hound, Brute),
         items: Sequence[type[Item]] = (Potion, Blade, Armour),
     ) -> None:
+        _check_role("player", [player], Player)
+        _check_role("traps", traps, Tile)
+        _check_role("enemies", enemies, Enemy)
+        _check_role("items", items, Item)
         self.player = player
         self.traps = tuple(traps)
         self.enemies = tuple(enemies)
@@ -41,3 +49,9 @@ class Cast(Constant):
             [WallTile, FloorTile, ExitTile, *traps, player, *enemies, *items],
             ["wounded", "resting", *TRAIL_MARKS],
         )
+
+
+def _check_role(role: str, kinds: Sequence[Any], base: Any) -> None:
+    for kind in kinds:
+        if not (isinstance(kind, type) and issubclass(kind, base)):
+            raise SettingError(f"{role} has {brief(kind)}: use a subclass of {base.__name__}.")

@@ -48,6 +48,7 @@ class MazeGame(Game):
     _gap: i64
     _trail: Trail
     _to_exit: DistanceMap | None
+    _searched_at: i64
 
     @property
     def tick_ms(self) -> int | None:
@@ -76,6 +77,7 @@ class MazeGame(Game):
         self._trail = Trail(dungeon.grid, dungeon.kinds, dungeon.player.cell)
         self._gap = dungeon.player.gap_to(self.exit)
         self._to_exit = None
+        self._searched_at = 0
 
     def play(self, action: i64) -> None:
         dungeon = self.dungeon
@@ -104,7 +106,8 @@ class MazeGame(Game):
 
     def steps_to_exit(self, cell: Cell) -> i64:
         """The length of the shortest walk from a cell to the exit. The agent cannot see this."""
-        if self._to_exit is None:
+        if self._to_exit is None or self._searched_at != self.dungeon.repaints:
+            self._searched_at = self.dungeon.repaints
             self._to_exit = DistanceMap(self.dungeon.grid, self.dungeon.kinds.solid)
         self._to_exit.search(self.exit.cell)
         return self._to_exit.steps(cell)

@@ -39,7 +39,7 @@ class MazeGenerator(LevelGenerator):
         super().__init__(cast.kinds, rules.size, rules.size)
         self.rules = rules
         self.cast = cast
-        self.exit_distance: i64 = min(3 * (rules.size - 3) // 2, rules.size + 3)
+        self.exit_distance: i64 = min(7 * (rules.size - 4) // 4, rules.size + 4)
         self.safe_distance: i64 = min(4, rules.size // 3)
 
     def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
@@ -119,6 +119,8 @@ def _deal(
     dungeon: Dungeon, deck: tuple[type[DungeonElement], ...], cells: vec[i64], dice: Dice
 ) -> None:
     """Place the deck's kinds in rotation from a random one, so that every maze has a fair mix."""
+    if not deck:
+        return
     turn = int(dice.below(len(deck)))
     for cell in cells:
         dungeon.place(deck[turn % len(deck)](), cell)
