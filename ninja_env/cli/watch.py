@@ -64,4 +64,6 @@ def command(
     keywords = {**source.observation, **with_split(settings, split, "test")}
     showing = Showing(env_id, keywords, gif, record)
     agent = source.build(showing.env)
-    showing.run(seed, AgentPilot(agent_name, agent, showing.env, deterministic=not sampled))
+    # The sidebar is narrow, and the end of a path says the most.
+    name = Path(agent_name).name or agent_name
+    showing.run(seed, AgentPilot(name, agent, showing.env, deterministic=not sampled))

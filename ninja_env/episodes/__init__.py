@@ -1,1 +1,1 @@
-"""Whole episodes: played at the keyboard, watched in the window, or filmed."""
+"""Whole episodes: played at the keyboard, watched in the window, filmed, or recorded."""

@@ -91,7 +91,9 @@ class AgentPilot(Pilot):
             observation, self._state, np.array([self._starting]), self._deterministic
         )
         self._starting = False
-        action = whole_number("action", choice, 0, len(self._action_names) - 1)
+        action = whole_number(
+            f"Agent {self.name!r}: action", choice, 0, len(self._action_names) - 1
+        )
         if appraisal is None:
             return Decision(action)
         probabilities, value = appraisal

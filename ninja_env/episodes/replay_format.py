@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ninja_env.engine.checks import SettingError, brief, known_names
+from ninja_env.files import require_version
 
 FORMAT = "ninja-env replay"
 VERSION = 1
@@ -36,7 +37,8 @@ _LINE_WIDTH = 100
 
 def dump(fields: Mapping[str, Any]) -> str:
     """A file's text: a field to a line, with long ones wrapped."""
-    lines = [f'  "{name}": {_laid_out(value)}' for name, value in _stamped(fields).items()]
+    stamped = {"format": FORMAT, "version": VERSION, **fields}
+    lines = [f'  "{name}": {_laid_out(value)}' for name, value in stamped.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
@@ -46,8 +48,8 @@ def parse(text: str) -> dict[str, Any]:
         fields = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise SettingError(
-            f"This is not complete JSON (line {error.lineno}, column {error.colno}): "
-            "it may be cut short, so copy the file again."
+            f"This is not valid JSON at line {error.lineno}, column {error.colno}: "
+            "it may be cut short or have text added, so copy the file again."
         ) from None
     except SettingError:
         raise
@@ -55,14 +57,10 @@ def parse(text: str) -> dict[str, Any]:
         raise SettingError("A number in it has too many digits for a replay.") from None
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise SettingError(f'This is not a replay, which would have "format": "{FORMAT}".')
-    _check_version(fields.get("version"))
+    require_version(fields.get("version"), VERSION, "This replay")
     _check_fields(fields, _FIELDS)
     _check_fields(fields["result"], _RESULT_FIELDS)
     return fields
-
-
-def _stamped(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {"format": FORMAT, "version": VERSION, **fields}
 
 
 def _laid_out(value: Any) -> str:
@@ -83,16 +81,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise SettingError(f"The field {brief(name)} appears twice: keep one.")
         fields[name] = value
     return fields
-
-
-def _check_version(version: Any) -> None:
-    if type(version) is int and version > VERSION:
-        raise SettingError(
-            f"This replay has version {brief(version)}, and this ninja-env reads up to version "
-            f"{VERSION}: upgrade it with `pip install --upgrade ninja-env`."
-        )
-    if version != VERSION:
-        raise SettingError(f"version={brief(version)}: a replay's version is {VERSION}.")
 
 
 def _check_fields(fields: Mapping[str, Any], types: Mapping[str, Any]) -> None:

@@ -64,8 +64,11 @@ class Timeline:
 
     @property
     def opinion(self) -> Opinion | None:
-        """What the pilot makes of this moment."""
-        return None if self.at_end else self._decisions[self.step].opinion
+        """What the pilot makes of this moment. At the end it is blank, so that nothing jumps."""
+        if not self.at_end:
+            return self._decisions[self.step].opinion
+        last = self._decisions[-1].opinion if self._decisions else None
+        return None if last is None else last.blank()
 
     def actions_to(self, step: int) -> list[Any]:
         """The actions that lead to a step that has been reached."""

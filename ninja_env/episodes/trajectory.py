@@ -36,8 +36,10 @@ def trace(setup: Setup, seed: int, actions: Sequence[int]) -> tuple[Result, str]
         digest.update(f"{text}\n".encode())
 
     def absorb_moment(reward: float) -> None:
-        stats = {name: _millionths(value) for name, value in game.stats().items()}
-        absorb(game.dungeon.to_text(), stats, _millionths(reward))
+        # Nothing of the observation, so that a change to that leaves old replays valid.
+        dungeon = game.dungeon
+        figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
+        absorb(dungeon.to_text(), figures, _millionths(reward))
 
     absorb(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
     env.reset(seed=seed)

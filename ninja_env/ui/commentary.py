@@ -44,10 +44,12 @@ def draw_opinion(canvas: pygame.Surface, opinion: Opinion, top: int) -> int:
         label = font.shorten(opinion.actions[action], label_room)
         font.write(canvas, label, colour, topleft=(left + _MARK_ROOM, top))
         _draw_bar(canvas, pygame.Rect(bar_left, top, bar_width, font.CAP_HEIGHT), share, colour)
-        font.write(canvas, f"{share:.0%}", colour, topright=(right, top))
+        if opinion.chosen is not None:
+            font.write(canvas, f"{share:.0%}", colour, topright=(right, top))
         top += _ROW
     font.write(canvas, "Value", theme.MUTED, topleft=(left, top + 1))
-    font.write(canvas, f"{opinion.value:+.2f}", theme.TEXT, topright=(right, top + 1))
+    if opinion.value is not None:
+        font.write(canvas, f"{opinion.value:+.2f}", theme.TEXT, topright=(right, top + 1))
     return top + _ROW + _GAP
 
 

@@ -47,13 +47,18 @@ class Opinion:
     """What an agent makes of the moment shown: a probability for each action, and a value.
 
     Attributes:
-        chosen: The index of the action that it takes next.
+        chosen: The index of the action that it takes next. It and ``value`` are ``None`` when the
+            episode has ended.
     """
 
     actions: tuple[str, ...]
     probabilities: tuple[float, ...]
-    chosen: int
-    value: float
+    chosen: int | None
+    value: float | None
+
+    def blank(self) -> Opinion:
+        """The same rows with nothing in them."""
+        return Opinion(self.actions, (0.0,) * len(self.actions), None, None)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from ninja_env.ui.panes import KEYCAP_HEIGHT, PADDING, draw_hint, hint_rows, hin
 
 _ROW = 12
 _ICON_ROOM = 10
+_ATTACK_WIDTH = 55
+_FIGURE_GAP = 12
 _BAR_HEIGHT = 7
 _HINT_ROW = KEYCAP_HEIGHT + 3
 _HINT_GAP = 8
@@ -29,10 +31,11 @@ def draw_sidebar(surface: pygame.Surface, layout: Layout, game: Game, overlay: O
         if overlay.opinion is not None:
             top = draw_opinion(canvas, overlay.opinion, top)
         bottom = _draw_keys(canvas, overlay.keys, top)
-        _draw_rule(canvas, top)
         room = pygame.Rect(PADDING, top + PADDING, canvas.width - 2 * PADDING, 0)
         room.height = bottom - room.top - 1
-        draw_legend(canvas, room, game)
+        if room.height >= art.TILE:
+            _draw_rule(canvas, top)
+            draw_legend(canvas, room, game)
 
 
 def _draw_status(canvas: pygame.Surface, game: Game) -> int:
@@ -47,11 +50,12 @@ def _draw_status(canvas: pygame.Surface, game: Game) -> int:
     _draw_figure(canvas, "heart", "Health", f"{player.health}/{player.max_health}", left, right, y)
     _draw_health_bar(canvas, player, pygame.Rect(left, y + _ROW - 1, right - left, _BAR_HEIGHT))
     y += 2 * _ROW
-    _draw_figure(canvas, "sword", "Attack", str(player.attack_power), left, right, y)
-    _draw_figure(canvas, "shield", "Defence", str(player.defence), left, right, y + _ROW)
-    _draw_figure(canvas, None, "Steps", str(game.steps), left, right, y + 2 * _ROW)
-    _draw_figure(canvas, None, "Seed", str(game.seed), left, right, y + 3 * _ROW)
-    return y + 4 * _ROW + 1
+    middle = left + _ATTACK_WIDTH
+    _draw_figure(canvas, "sword", "Attack", str(player.attack_power), left, middle, y)
+    _draw_figure(canvas, "shield", "Defence", str(player.defence), middle + _FIGURE_GAP, right, y)
+    _draw_figure(canvas, None, "Steps", str(game.steps), left, right, y + _ROW)
+    _draw_figure(canvas, None, "Seed", str(game.seed), left, right, y + 2 * _ROW)
+    return y + 3 * _ROW + 1
 
 
 def _draw_figure(

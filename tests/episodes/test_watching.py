@@ -7,19 +7,17 @@ from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.engine import RIGHT, UP
 from ninja_env.episodes.gif import save_gif
-from ninja_env.episodes.watching import film_episode, watch_episode
-from ninja_env.ui import KeyPressed
+from ninja_env.episodes.watching import film_episode
 
 
-def drawn_env(mode, level="######\n#@.!>#\n######", **keywords):
-    env = gym.make("Ninja/Maze-v0", render_mode=mode, **keywords)
-    env.unwrapped.game = DrawnGame(level)
-    env.unwrapped.metadata = {**env.metadata, "render_fps": 10_000}
+def drawn_env(**keywords):
+    env = gym.make("Ninja/Maze-v0", **keywords)
+    env.unwrapped.game = DrawnGame("######\n#@.!>#\n######")
     return env
 
 
 def test_a_film_has_the_start_each_step_and_the_ending_exactly(tmp_path):
-    frames = list(film_episode(drawn_env("rgb_array"), 0, lambda _: RIGHT))
+    frames = list(film_episode(drawn_env(), 0, lambda _: RIGHT))
     path = tmp_path / "new folder" / "win.gif"
     save_gif(iter(frames), path, frame_ms=100)
     with Image.open(path) as gif:
@@ -49,33 +47,19 @@ def test_bad_frames_leave_an_old_file_alone(tmp_path, frames):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
-@pytest.mark.parametrize(
-    ("level", "action", "title"),
-    [
-        ("#####\n#@.>#\n#####", RIGHT, "Victory!"),
-        ("#####\n#@B>#\n#####", UP, "Defeat"),
-        ("#####\n#@.>#\n#####", UP, "Out of time"),
-    ],
-)
-def test_watching_shows_the_ending_until_the_user_quits(monkeypatch, level, action, title):
-    env = drawn_env("human", level, max_episode_steps=30)
-    panel = env.unwrapped.renderer.panel
-    overlays = []
-    monkeypatch.setattr(panel, "set_overlay", overlays.append)
-    monkeypatch.setattr(
-        panel, "wait", lambda *_: [KeyPressed("escape")] if overlays[-1].banner else []
-    )
-    watch_episode(env, 0, lambda _: action)
-    assert overlays[-1].banner.title == title
-    assert panel.closed
+def test_a_film_stops_at_the_step_limit():
+    frames = list(film_episode(drawn_env(max_episode_steps=2), 0, lambda _: UP))
+    assert len(frames) == 4
+    assert not np.array_equal(frames[-1], frames[-2])
 
 
-def test_closing_the_window_stops_the_episode():
-    env = drawn_env("human")
-
-    def close_and_wait(_):
-        env.unwrapped.renderer.panel.close()
-        return UP
-
-    watch_episode(env, 0, close_and_wait)
+def test_a_film_is_played_as_its_frames_are_taken():
+    env = drawn_env()
+    frames = film_episode(env, 0, lambda _: UP)
+    next(frames), next(frames)
     assert env.unwrapped.game.steps == 1
+
+
+def test_a_vector_env_cannot_be_filmed():
+    with pytest.raises(SettingError, match="pass one env"):
+        next(film_episode(gym.make_vec("Ninja/Maze-v0", 2), 0, lambda _: UP))
