@@ -23,13 +23,24 @@ class CustomAgent(Agent):
     """Wraps ``act(obs) -> action``, or a class or function of ``env`` that makes an agent.
 
     What such a factory makes is either called on one observation, or has SB3's ``predict``.
+    A ``predict`` with the parameter ``action_masks``, like MaskablePPO's, is given them.
     """
 
     def __init__(self, env: Any, target: Callable[..., Any]) -> None:
         super().__init__(env)
-        self._policy = target(env) if _is_factory(target) else target
+        self._policy: Any = target
+        if _parameters(target)[:1] == ["env"]:
+            _check_call(target, target, env)
+            self._policy = target(env)
         if inspect.isclass(self._policy):
+            _check_call(target, self._policy)
             self._policy = self._policy()
+        predict = getattr(self._policy, "predict", None)
+        if predict is None:
+            _check_call(target, self._policy, "obs")
+        else:
+            _check_call(target, predict, "obs", state=None, episode_start=None, deterministic=False)
+        self._takes_masks = "action_masks" in _parameters(predict)
         self.privileged = bool(getattr(self._policy, "privileged", False))
 
     def seed(self, seed: int) -> None:
@@ -51,8 +62,12 @@ class CustomAgent(Agent):
         deterministic: bool = False,
     ) -> Prediction:
         if hasattr(self._policy, "predict"):
+            extra = {}
+            if self._takes_masks:
+                masks = self.action_masks()
+                extra["action_masks"] = masks[0] if isinstance(self.env, gym.Env) else masks
             action, state = self._policy.predict(
-                obs, state=state, episode_start=episode_start, deterministic=deterministic
+                obs, state=state, episode_start=episode_start, deterministic=deterministic, **extra
             )
             return np.asarray(action), state
         if isinstance(self.env, gym.Env):
@@ -81,8 +96,33 @@ def import_callable(name: str) -> Callable[..., Any]:
     return found
 
 
-def _is_factory(target: Any) -> bool:
+def name_of(target: Any) -> str:
+    """What to call a user's function, class or object."""
+    return str(getattr(target, "__name__", type(target).__name__))
+
+
+def _signature(function: Any) -> inspect.Signature | None:
     try:
-        return next(iter(inspect.signature(target).parameters), None) == "env"
+        return inspect.signature(function)
     except (TypeError, ValueError):
-        return False
+        return None
+
+
+def _parameters(function: Any) -> list[str]:
+    signature = _signature(function)
+    return [] if signature is None else list(signature.parameters)
+
+
+def _check_call(target: Any, function: Any, *args: Any, **keywords: Any) -> None:
+    """Explain a wrong signature now. An error inside the user's code keeps its traceback."""
+    problem = None if callable(function) else "it gives nothing to call"
+    if (signature := _signature(function)) is not None:
+        try:
+            signature.bind(*args, **keywords)
+        except TypeError as error:
+            problem = str(error)
+    if problem is not None:
+        raise SettingError(
+            f"{name_of(target)} is not an agent ({problem}). Write act(obs), or a class that takes "
+            "env and has __call__(obs) or predict(obs, state, episode_start, deterministic)."
+        )

@@ -6,7 +6,7 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from matplotlib import rc_context, rcdefaults, rcParams
 from matplotlib.axes import Axes
@@ -20,11 +20,11 @@ Curves: TypeAlias = Mapping[str, Sequence[tuple[float, float]]]
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _LINE_STYLES = ("-", "--", ":", "-.")
-_WIDTH_INCHES = 8.0
-_DOTS_PER_INCH = 150
+_WIDTH_INCHES = 9.0
+_DOTS_PER_INCH = 140
 _LONGEST_LABEL = 32
 _MOST_MARKERS = 30
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name with dollar signs is not a formula
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,8 @@ def command(
 
     if replays and out is None:
         raise SettingError("--replays needs a folder to write to: add --out DIR.")
+    if out is not None:
+        _check_writable(out)
     settings = with_split(settings, split, "test")
     evaluation = evaluate(
         agents,
@@ -76,3 +79,10 @@ def command(
     if out is not None:
         evaluation.save(out, replays=replays)
         click.echo(f"\nWrote episodes.csv, summary.json and report.html in {out}")
+
+
+def _check_writable(out: Path) -> None:
+    """So that a long evaluation is not played in vain."""
+    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise SettingError(f"--out {out}: {nearest} is not a writable folder. Choose another.")

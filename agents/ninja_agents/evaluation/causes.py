@@ -37,5 +37,6 @@ def cause_of_death(game: Game) -> str:
 
 def cause_of_timeout(game: Game, footprints: Footprints) -> str:
     """An agent was looping if the last quarter of its episode reached no new cell."""
-    stale_steps = game.steps - footprints.last_discovery
-    return "looping" if stale_steps >= _LOOPING_SHARE * game.steps else "timed out"
+    steps = int(game.steps)
+    stale_steps = steps - footprints.last_discovery
+    return "looping" if stale_steps >= _LOOPING_SHARE * steps else "timed out"

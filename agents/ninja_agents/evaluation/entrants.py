@@ -9,7 +9,7 @@ from os import PathLike
 from typing import Any, TypeAlias
 
 from ninja_agents.agent import Agent
-from ninja_agents.custom import CustomAgent, import_callable
+from ninja_agents.custom import CustomAgent, import_callable, name_of
 from ninja_agents.sources import AgentSource, CallableSource, find_agent
 from ninja_env import SettingError
 from ninja_env.engine.checks import brief
@@ -49,7 +49,7 @@ def _source_of(agent: Entrant, env_id: str) -> AgentSource:
     if isinstance(agent, AgentSource):
         return agent
     if callable(agent) or hasattr(agent, "predict"):
-        return _code_source(getattr(agent, "__name__", type(agent).__name__), agent)
+        return _code_source(name_of(agent), agent)
     raise SettingError(f"{brief(agent)} is no agent: give a name, a path, a function or a class.")
 
 

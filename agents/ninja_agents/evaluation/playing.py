@@ -5,13 +5,13 @@ from __future__ import annotations
 import sys
 from array import array
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from ninja_agents.agent import Agent, each_env
 from ninja_agents.evaluation.causes import Footprints, cause_of_death, cause_of_timeout
@@ -34,7 +34,7 @@ class Assignment:
 def play_assignment(assignment: Assignment) -> list[Episode]:
     """Play the seeds one at a time, since float32 products vary with the size of a batch."""
     source = assignment.source
-    with assignment.conditions.make_env(source) as env:
+    with closing(assignment.conditions.make_env(source)) as env:
         agent = source.build(env)
         with _one_thread():
             return [_play(assignment, env, agent, seed) for seed in assignment.seeds]

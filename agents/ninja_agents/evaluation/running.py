@@ -16,7 +16,7 @@ from ninja_env.envs.registry import DEFAULT_ID, find_preset
 
 # Several jobs a worker even out slow and quick agents; more would only rebuild agents more often.
 _JOBS_PER_WORKER = 4
-_JOBS_ON_CLUSTER = 256
+_JOBS_ON_CLUSTER = 64
 _FEWEST_SEEDS_PER_JOB = 10
 
 

@@ -10,6 +10,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ninja_agents.evaluation.episode import Episode
+from ninja_agents.evaluation.replays import ReplayFolder
+from ninja_agents.evaluation.report import render_report
 from ninja_agents.evaluation.results import Evaluation
 from ninja_env.files import write_text
 
@@ -22,6 +24,11 @@ def save_evaluation(evaluation: Evaluation, folder: Path, every_replay: bool) ->
     """Write each file atomically."""
     write_text(folder / "episodes.csv", _episodes_csv(evaluation.rows))
     write_text(folder / "summary.json", json.dumps(asdict(evaluation.summary), indent=2) + "\n")
+    replays = ReplayFolder(evaluation, folder / "replays")
+    write_text(folder / "report.html", render_report(evaluation, replays))
+    if every_replay:
+        for row in evaluation.rows:
+            replays.save(row)
 
 
 def _episodes_csv(rows: Iterable[Episode]) -> str:

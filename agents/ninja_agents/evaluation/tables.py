@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ninja_agents.evaluation.statistics import Interval
 from ninja_agents.evaluation.summary import Comparison, Summary
 
 PRIVILEGED_MARK = "*"
 _SMALLEST_SHOWN_P = 0.001
+_MOST_PAIRS = 10
+_FEWEST_RUNS = 10
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,13 @@ def describe_conditions(summary: Summary) -> str:
     return f"{summary.env_id}, {seeds}, {summary.sampling} actions"
 
 
-def agents_table(summary: Summary) -> TextTable:
+def summary_tables(summary: Summary) -> list[TextTable]:
+    """The agents, then their differences and their methods if there are any."""
+    tables = (_agents_table(summary), _comparisons_table(_pairs(summary)), _methods_table(summary))
+    return [table for table in tables if table.rows]
+
+
+def _agents_table(summary: Summary) -> TextTable:
     """A row for each agent."""
     privileged = any(agent.privileged for agent in summary.agents)
     return TextTable(
@@ -51,7 +60,7 @@ def agents_table(summary: Summary) -> TextTable:
     )
 
 
-def comparisons_table(comparisons: list[Comparison]) -> TextTable:
+def _comparisons_table(comparisons: list[Comparison]) -> TextTable:
     """A row for each pair of agents."""
     return TextTable(
         "Paired differences in win rate, in points",
@@ -72,7 +81,7 @@ def comparisons_table(comparisons: list[Comparison]) -> TextTable:
     )
 
 
-def methods_table(summary: Summary) -> TextTable:
+def _methods_table(summary: Summary) -> TextTable:
     """A row for each method with several runs."""
     return TextTable(
         "Training runs of one method",
@@ -86,10 +95,19 @@ def methods_table(summary: Summary) -> TextTable:
             )
             for method in summary.methods
         ],
-        note="With fewer than ten runs, the interval over runs is too narrow."
-        if any(len(method.runs) < 10 for method in summary.methods)
+        note=f"With fewer than {_FEWEST_RUNS} runs, the interval over runs is too narrow."
+        if any(len(method.runs) < _FEWEST_RUNS for method in summary.methods)
         else "",
     )
+
+
+def _pairs(summary: Summary) -> list[Comparison]:
+    """Every pair, or if that is too many, each agent and the next best."""
+    if len(summary.comparisons) <= _MOST_PAIRS:
+        return summary.comparisons
+    ranking = sorted(summary.agents, key=lambda agent: agent.win_rate, reverse=True)
+    neighbours = set(pairwise(agent.name for agent in ranking))
+    return [pair for pair in summary.comparisons if (pair.first, pair.second) in neighbours]
 
 
 def _span(interval: Interval | None, style: str = ".1f") -> str:

@@ -1,0 +1,8 @@
+"""An agent of your own. From this folder, run: ninja-env evaluate my_agent:act random"""
+
+import random
+
+
+def act(obs):
+    """Return 0 for up, 1 for down, 2 for left or 3 for right. This one ignores what it sees."""
+    return random.randrange(4)  # seeded for each episode, so the rows repeat

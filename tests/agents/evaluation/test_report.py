@@ -1,0 +1,174 @@
+"""An evaluation's folder: the page, the table and the replays."""
+
+import base64
+import csv
+import io
+import shlex
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from ninja_agents import plots
+from ninja_agents.evaluation import Episode, Evaluation, evaluate
+from ninja_agents.evaluation.replays import watch_command
+from ninja_agents.evaluation.report.breakdowns import win_rates_by_path_length
+from ninja_agents.evaluation.report.failures import worst_failures
+from ninja_env import SettingError
+from ninja_env.cli import main
+from ninja_env.envs.registry import PRESETS
+from ninja_env.episodes.replay import Replay
+
+HOSTILE = [
+    '<script>alert(1)</script>"><img src=x>',
+    "=1+1, '../../$(exit)' {{ 7 * 7 }}\n$\\bad{$ [/bold] 忍者",
+]
+BRIEF = {"max_episode_steps": 3}
+
+
+class Page(HTMLParser):
+    def __init__(self, folder):
+        super().__init__()
+        self.elements, self.texts = [], []
+        self.feed((folder / "report.html").read_text("utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+    def values(self, attribute):
+        return [attrs[attribute] for _, attrs in self.elements if attribute in attrs]
+
+    def commands(self, name):
+        return [shlex.split(text) for text in self.texts if text.startswith(f"ninja-env {name} ")]
+
+
+def content(url):
+    return base64.b64decode(url.partition(",")[2])
+
+
+def staged(clumsy, **losses):
+    """An evaluation of ten seeds, from each agent's (cause, return) by lost seed."""
+    rows = [
+        Episode(name, seed, "died" if seed in lost else "won", 1, total, cause, 10 + seed, [0])
+        for name, lost in losses.items()
+        for seed in range(10)
+        for cause, total in [lost.get(seed, ("", 1.0))]
+    ]
+    return Evaluation(None, tuple(map(clumsy, losses)), tuple(range(10)), tuple(rows))
+
+
+@pytest.fixture(scope="module")
+def saved(clumsy, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report") / "it's a $folder"
+    sources = [clumsy(name, curve=((0, 0.1), (1000, 0.5)), method="ppo") for name in HOSTILE]
+    evaluation = evaluate(sources, seeds=range(5), settings=BRIEF)
+    evaluation.save(folder)
+    return evaluation, folder, Page(folder)
+
+
+def test_the_page_has_every_section_and_needs_nothing_else(saved):
+    _, _, page = saved
+    assert page.values("id") == ["win-rates", "causes", "path-length", "learning", "failures"]
+    assert {url.partition(":")[0] for url in page.values("src") + page.values("href")} == {"data"}
+    assert not any("url(" in text or "@import" in text for text in page.texts)
+
+
+def test_names_stay_text_in_the_page(saved):
+    _, _, page = saved
+    assert "script" not in {tag for tag, _ in page.elements}
+    assert set(HOSTILE) <= set(page.texts)
+    assert {words[-1] for words in page.commands("watch")} == set(HOSTILE)
+
+
+def test_names_stay_text_in_the_csv_and_in_the_terminal(saved, capsys):
+    evaluation, folder, _ = saved
+    with (folder / "episodes.csv").open(newline="", encoding="utf-8") as file:
+        names = [row["agent"] for row in csv.DictReader(file)]
+    assert names == [HOSTILE[0]] * 5 + [f"'{HOSTILE[1]}"] * 5
+    evaluation.show()
+    assert "[/bold]" in capsys.readouterr().out
+
+
+def test_each_failure_has_a_film_a_file_and_a_command_that_replays_it(saved):
+    evaluation, folder, page = saved
+    rows = [failure.row for each in worst_failures(evaluation).values() for failure in each]
+    films = [content(url) for url in page.values("src") if url.startswith("data:image/gif")]
+    cards = list(zip(rows, films, page.commands("replay"), page.values("href"), strict=True))
+    assert len(cards) == len(list((folder / "replays").iterdir())) == 6
+    for row, film, command, download in cards:
+        assert Image.open(io.BytesIO(film)).n_frames == row.steps + 1
+        assert main([*command[1:], "--verify"]) == 0
+        path = Path(command[-1])
+        assert path.parent == folder / "replays"
+        assert path.read_bytes() == content(download)
+        replay = Replay.load(path)
+        assert (replay.seed, replay.actions) == (row.seed, tuple(row.actions))
+
+
+def test_the_watch_command_plays_the_same_episode(tmp_path):
+    settings = {"size": np.int64(11), "rewards": {"win": 2}, "obs_mode": "flat", **BRIEF}
+    evaluation = evaluate("random", seeds=[8], split="validation", settings=settings)
+    (row,) = evaluation.rows
+    outputs = ["--gif", str(tmp_path / "film.gif"), "--record", str(tmp_path / "replay.json")]
+    assert main([*shlex.split(watch_command(evaluation, row))[1:], *outputs]) == 0
+    conditions = evaluation.conditions
+    expected = Replay.record(conditions.env_id, conditions.keywords, row.seed, row.actions)
+    assert Replay.load(tmp_path / "replay.json") == expected
+
+
+def test_a_function_that_the_shell_cannot_name_has_no_watch_command():
+    evaluation = evaluate(lambda obs: 0, seeds=[0], settings=BRIEF)
+    assert watch_command(evaluation, evaluation.rows[0]) is None
+
+
+def test_settings_that_no_replay_can_hold_still_give_a_page(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise SettingError("only numbers")
+
+    monkeypatch.setattr("ninja_env.episodes.setups.Setup.complete", refuse)
+    evaluate("random", seeds=[0], settings=BRIEF).save(tmp_path)
+    page = Page(tmp_path)
+    assert (len(page.commands("replay")), len(page.commands("watch"))) == (0, 1)
+
+
+def test_sections_with_nothing_to_show_are_left_out(tmp_path):
+    evaluate("beeline", seeds=[0], settings={"enemies": 0, "traps": 0}).save(tmp_path)
+    assert Page(tmp_path).values("id") == ["win-rates", "causes"]
+
+
+@pytest.mark.parametrize("env_id", PRESETS)
+def test_every_id_has_a_report(env_id, tmp_path):
+    evaluate("random", env_id, seeds=[0], settings={"max_episode_steps": 1}).save(tmp_path)
+    (command,) = Page(tmp_path).commands("replay")
+    assert Replay.load(command[-1]).setup.env_id == env_id
+
+
+def test_the_worst_failures_cover_the_causes_and_prefer_seeds_that_others_won(clumsy):
+    evaluation = staged(
+        clumsy,
+        weak={0: ("trapped", -9), 1: ("trapped", -1), 2: ("trapped", -2), 3: ("looping", 0)},
+        strong={0: ("trapped", -1)},
+        perfect={},
+    )
+    chosen = {
+        name: [(failure.row.seed, failure.won_by_others) for failure in failures]
+        for name, failures in worst_failures(evaluation).items()
+    }
+    assert chosen == {"weak": [(2, 2), (3, 2), (1, 2)], "strong": [(0, 1)]}
+
+
+def test_win_rates_are_grouped_by_path_length(clumsy):
+    evaluation = staged(clumsy, tiring=dict.fromkeys((6, 7, 8, 9), ("looping", 0)))
+    assert win_rates_by_path_length(evaluation) == {"tiring": [(12, 1), (17, 0.2)]}
+    pathless = tuple(replace(row, path_length=None) for row in evaluation.rows)
+    assert win_rates_by_path_length(replace(evaluation, rows=pathless)) == {}
+
+
+def test_a_run_that_has_no_points_yet_can_be_plotted():
+    assert Image.open(io.BytesIO(plots.learning_curve_png({"new": []}))).format == "PNG"

@@ -1,0 +1,100 @@
+"""Seeds from ranges, lists and files."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ninja_agents.evaluation.seeds import checked_seeds, format_seeds
+from ninja_env import SettingError
+
+
+@pytest.mark.parametrize(
+    ("given_seeds", "expected"),
+    [
+        ("7", (7,)),
+        ("2:5", (2, 3, 4)),
+        ("9, 3,20:22", (9, 3, 20, 21)),
+        (range(2), (0, 1)),
+        (np.array([5, 1]), (5, 1)),
+    ],
+)
+def test_ranges_and_lists(given_seeds, expected):
+    assert checked_seeds(given_seeds) == expected
+
+
+@pytest.mark.parametrize(
+    ("given_seeds", "message"),
+    [
+        ("5:5", "range 5:5 is empty"),
+        ("-1", "'-1': give a seed"),
+        ("0-9", "'0-9': give a seed"),
+        ("1,000", "'1,000': give a seed"),
+        ("", "give a seed"),
+        ("missing.txt", "a file that exists"),
+        ("0:5,3", "Seed 3 is listed 2 times"),
+        (1000, "give several"),
+        ([], "no seeds"),
+        ([1.5], "seed=1.5"),
+        ([2**64], "seed=18446744073709551616"),
+    ],
+)
+def test_bad_seeds_are_explained(given_seeds, message):
+    with pytest.raises(SettingError, match=message):
+        checked_seeds(given_seeds)
+
+
+def test_an_endless_range_is_refused(monkeypatch):
+    monkeypatch.setattr("ninja_agents.evaluation.seeds.MAX_SEEDS", 10)
+    with pytest.raises(SettingError, match="too many seeds"):
+        checked_seeds("0:999999999999")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"3\n8\n1234\n",
+        b"3\r\n8\r\n\r\n1234",
+        b"3\r8\r1234\r",
+        "3\n8\n1234\n".encode("utf-8-sig"),
+        "3\r\n8\r\n1234\r\n".encode("utf-16"),
+        b"# hard ones\n3  # a trap\n 8 \n1234\n",
+        b"3, 8, 1234\n",
+        b"[\n  3,\n  8,\n  1234\n]\n",
+        b'"3"\n"8"\n"1234"\n',
+        b"3.0\n8.0\n1234.0\n",
+        b"Seed\n3\n8\n1234\n",
+        b"My seeds\n\nnote;seed\na;3\nb;8\n;\nc;1234\n",
+        b"agent,seed,outcome\na,3,won\na,8,won\na,1234,died\nb,3,won\nb,8,won\nb,1234,won\n",
+    ],
+)
+def test_files_as_people_save_them(tmp_path, content):
+    (tmp_path / "seeds.txt").write_bytes(content)
+    assert checked_seeds(tmp_path / "seeds.txt") == (3, 8, 1234)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"# none yet\n", "no seeds"),
+        (b"3\nfour\n", "line 2: 'four' is not a seed"),
+        (b"3\n1,234\n", "line 2: '1,234' is not a seed"),
+        (b"seed\n3\n1,234\n", "line 3: '1,234' is not a seed"),
+        (b"3\n1.2E+15\n", "line 2"),
+        (b"3\n\xff\xfa\n", "save it as UTF-8"),
+    ],
+)
+def test_bad_files_are_explained(tmp_path, content, message):
+    (tmp_path / "seeds.txt").write_bytes(content)
+    with pytest.raises(SettingError, match=message):
+        checked_seeds(tmp_path / "seeds.txt")
+
+
+@given(st.lists(st.integers(0, 30), min_size=1, unique=True))
+def test_formatted_seeds_read_back(seeds):
+    assert checked_seeds(format_seeds(seeds)) == tuple(seeds)
+
+
+def test_runs_are_formatted_as_ranges():
+    assert format_seeds([0, 1, 2, 7, 9, 10]) == "0:3,7,9:11"

@@ -1,0 +1,240 @@
+"""Jobs here, on local processes and on a real Ray. Nested functions travel by value."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from ninja_agents import extras
+from ninja_agents.evaluation import evaluate
+from ninja_agents.jobs import WorkerError, cluster, run_jobs
+from ninja_env import SettingError
+from ninja_env.cli import main
+
+LOOPBACK_ONLY = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_MODE": "disabled",  # or Ray writes a token into the home folder
+}
+
+
+def on_ray(test):
+    # Ray leaves log files open, and announces changes to defaults that jobs do not use.
+    ignored = ("ResourceWarning", "FutureWarning", "pytest.PytestUnraisableExceptionWarning")
+    return pytest.mark.slow(pytest.mark.filterwarnings(*(f"ignore::{w}" for w in ignored))(test))
+
+
+@pytest.fixture(scope="module")
+def ray_address():
+    # Not tmp_path: Ray's sockets go in this folder, and their paths must be short.
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
+        for name, value in LOOPBACK_ONLY.items():
+            patch.setenv(name, value)
+        from ray._private import ray_constants
+
+        assert not ray_constants.ENABLE_RAY_CLUSTER, "Ray was imported before its settings"
+        command = [sys.executable, Path(__file__).with_name("loopback_ray.py"), folder]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=folder) as head:
+            address = head.stdout.readline().strip()
+            assert address.startswith("127.0.0.1:")
+            yield address
+
+
+def check_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, **where):
+    delivered = tmp_path / "delivered"
+
+    def job(kind):
+        while kind == "endless" or (kind == "fails" and not delivered.exists()):
+            time.sleep(0.01)
+        if kind == "fails":
+            raise SettingError("as planned")
+        return kind
+
+    kept = {}
+
+    def keep(index, result):
+        kept[index] = result
+        delivered.touch()
+
+    with pytest.raises(SettingError, match=r"^as planned$"):
+        run_jobs(job, ["ends", "fails", "endless"], on_result=keep, **where)
+    assert kept == {0: "ends"}
+
+
+def test_one_worker_is_this_process():
+    assert run_jobs(lambda n: (n, os.getpid()), [3, 1]) == [(3, os.getpid()), (1, os.getpid())]
+
+
+def test_no_inputs_give_no_results():
+    assert run_jobs(abs, [], workers=4) == []
+
+
+def test_workers_are_other_processes_and_results_keep_their_order():
+    kept = {}
+    results = run_jobs(lambda n: (n, os.getpid()), range(6), workers=2, on_result=kept.__setitem__)
+    assert [n for n, _ in results] == list(range(6))
+    assert os.getpid() not in {pid for _, pid in results}
+    assert kept == dict(enumerate(results))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, workers):
+    check_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, workers=workers)
+
+
+def test_a_dead_local_worker_is_explained():
+    with pytest.raises(WorkerError, match="worker process died"):
+        run_jobs(os._exit, [1, 1], workers=2)
+
+
+def test_a_job_that_cannot_be_pickled_is_explained():
+    with pytest.raises(SettingError, match=r"cannot be sent to a worker.*lock"):
+        run_jobs(id, [threading.Lock()] * 2, workers=2)
+
+
+@pytest.mark.parametrize("keyword", ["workers", "cpus"])
+@pytest.mark.parametrize("value", [0, 1.5, "2"])
+def test_bad_counts_are_refused(keyword, value):
+    with pytest.raises(SettingError, match=f"{keyword}={value!r}"):
+        run_jobs(abs, [1], **{keyword: value})
+
+
+def test_a_missing_extra_gives_the_install_line(monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    with pytest.raises(SettingError, match=r"pip install .*\[ray\]"):
+        run_jobs(abs, [1], ray_address="no port")
+
+
+@pytest.mark.parametrize(
+    "address", ["", "local", "head:port", ":6379", "[", "ray://head", "a://:1"]
+)
+def test_a_malformed_address_is_refused(address):
+    with pytest.raises(SettingError, match="write HOST:PORT"):
+        run_jobs(abs, [1], ray_address=address)
+
+
+@pytest.mark.parametrize("scheme", ["", "ray://"])
+def test_a_closed_port_is_refused(scheme):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"{scheme}127.0.0.1:{reserved.getsockname()[1]}"
+        with pytest.raises(SettingError, match=f"No Ray cluster answers at '{address}'"):
+            run_jobs(abs, [1], ray_address=address)
+
+
+def test_another_service_is_not_taken_for_ray():
+    def answer_as_a_web_server():
+        with server.accept()[0] as connection:
+            connection.recv(100)
+            connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=answer_as_a_web_server, daemon=True).start()
+        with pytest.raises(SettingError, match="another service"):
+            run_jobs(abs, [1], ray_address=f"127.0.0.1:{server.getsockname()[1]}")
+
+
+@on_ray
+def test_ray_gives_the_same_rows_without_the_agents_files(ray_address, tmp_path, monkeypatch):
+    files = {
+        tmp_path / "far_helper.py": "import random\ndef pick(): return random.randrange(4)\n",
+        tmp_path / "far_agent.py": "import far_helper\ndef act(obs): return far_helper.pick()\n",
+    }
+    for path, text in files.items():
+        path.write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    agents = ["random", "beeline", "far_agent:act"]
+    here = evaluate(agents, seeds=range(25))
+    for path in files:
+        path.unlink()
+    assert evaluate(agents, seeds=range(25), ray_address=ray_address).rows == here.rows
+
+
+@on_ray
+def test_the_command_prints_the_same_table_from_ray(ray_address, capsys):
+    arguments = ["evaluate", "beeline", "--seeds", "0:20"]
+    assert main(arguments) == 0
+    here = capsys.readouterr().out
+    assert main([*arguments, "--ray", ray_address]) == 0
+    assert capsys.readouterr().out == here
+
+
+@on_ray
+def test_a_ray_worker_killed_in_mid_job_is_replaced(ray_address, tmp_path):
+    killed = tmp_path / "killed"
+
+    def job(n):
+        if n == 2 and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return n * n
+
+    kept = []
+    results = run_jobs(
+        job, range(4), ray_address=ray_address, on_result=lambda i, _: kept.append(i)
+    )
+    assert killed.exists()
+    assert results == [0, 1, 4, 9]
+    assert sorted(kept) == [0, 1, 2, 3]
+
+
+@on_ray
+def test_a_job_that_always_kills_its_ray_worker_is_given_up(ray_address):
+    with pytest.raises(WorkerError, match="lost a job"):
+        run_jobs(os._exit, [1], ray_address=ray_address)
+
+
+@on_ray
+def test_a_failure_on_ray_keeps_finished_jobs_and_stops_the_rest(ray_address, tmp_path):
+    import ray
+
+    def job(_):
+        return ray.get_runtime_context().get_assigned_resources()["CPU"]
+
+    ray.init(ray_address)
+    try:
+        check_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, ray_address=ray_address)
+        # This needs the whole node, so the endless job has gone, and the connection is still open.
+        assert run_jobs(job, [0], ray_address=ray_address, cpus=2) == [2]
+        assert ray.is_initialized()
+    finally:
+        ray.shutdown()
+
+
+@on_ray
+def test_ray_is_left_as_it_was_found(ray_address):
+    import ray
+
+    handler = signal.getsignal(signal.SIGTERM)
+    assert run_jobs(bytes, [3_000_000], ray_address=ray_address) == [bytes(3_000_000)]
+    assert not ray.is_initialized()
+    assert signal.getsignal(signal.SIGTERM) == handler
+
+
+@on_ray
+def test_a_module_that_a_node_lacks_is_named(ray_address):
+    with pytest.raises(SettingError, match="node cannot import 'not_on_the_node'"):
+        run_jobs(__import__, ["not_on_the_node"], ray_address=ray_address)
+
+
+@on_ray
+def test_another_ninja_env_version_is_refused(ray_address, monkeypatch):
+    found = cluster.__version__
+    monkeypatch.setattr(cluster, "__version__", "0.0.0")
+    with pytest.raises(SettingError, match=f"has ninja-env {found}, and this machine has 0.0.0"):
+        run_jobs(abs, [1], ray_address=ray_address)
+
+
+@on_ray
+def test_another_ray_version_is_refused(ray_address, monkeypatch):
+    monkeypatch.setattr("ray.__version__", "2.0.0")
+    with pytest.raises(SettingError, match=r"Cannot join.*Version mismatch.*2\.0\.0"):
+        run_jobs(abs, [1], ray_address=ray_address)
