@@ -31,10 +31,15 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def write_bytes(path: str | os.PathLike[str], raw: bytes) -> None:
+    """Write bytes atomically."""
+    with atomic_write(path) as file:
+        file.write(raw)
+
+
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Write UTF-8 text atomically."""
-    with atomic_write(path) as file:
-        file.write(text.encode())
+    write_bytes(path, text.encode())
 
 
 def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str) -> bytes:

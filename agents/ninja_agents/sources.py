@@ -79,9 +79,9 @@ def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
     if baseline is not None:
         return BaselineSource(name=name, privileged=baseline.privileged, agent_class=baseline)
     if name == PRETRAINED and name in agent_words(env_id):
-        return read_trained(name, pretrained_path(env_id))
+        return read_trained(name, pretrained_path(env_id), preset.id)
     if name and Path(name).exists():
-        return read_trained(name, Path(name))
+        return read_trained(name, Path(name), preset.id)
     if _CALLABLE_NAME.fullmatch(name):
         privileged = bool(getattr(import_callable(name), "privileged", False))
         return CallableSource(name=name, privileged=privileged)
