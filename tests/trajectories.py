@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 
+from ninja_agents import load
 from ninja_env.envs.observers import OBSERVERS
 from ninja_env.envs.registry import PRESETS
 
@@ -36,6 +37,13 @@ def batches(env, steps, seed=0):
     """Random actions for each step of either library's vector env."""
     choices = getattr(env, "single_action_space", env.action_space).n
     return np.reshape(list(actions(seed, steps * env.num_envs, choices)), (steps, env.num_envs))
+
+
+def guided(env, steps):
+    """Like `batches`, but mostly toward the exit, so that episodes are won as well as lost."""
+    guide = load("beeline", env)
+    for step, row in enumerate(batches(env, steps)):
+        yield guide.predict(None)[0] if step % 5 else row
 
 
 def assert_same(left, right, where="result"):

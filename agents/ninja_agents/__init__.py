@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ninja_agents.extras import require_extra
 from ninja_agents.sources import load
-from ninja_env.envs.registry import DEFAULT_ID, find_preset
+from ninja_env.envs.registry import DEFAULT_ID
 
 if TYPE_CHECKING:
     from ninja_agents.vec_env import NinjaVecEnv
@@ -21,11 +21,8 @@ def make_vec_env(
     require_extra("train")
     from ninja_agents.vec_env import NinjaVecEnv
 
-    preset = find_preset(env_id)
     limit = settings.pop("max_episode_steps", None)
-    env = NinjaVecEnv(
-        n_envs, preset.max_episode_steps if limit is None else limit, preset=preset.id, **settings
-    )
+    env = NinjaVecEnv(n_envs, limit, preset=env_id, **settings)
     if seed is not None:
         env.seed(seed)
     return env

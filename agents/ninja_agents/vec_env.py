@@ -36,12 +36,17 @@ class NinjaVecEnv(VecEnv):
         self.metadata = dict(first.metadata)
         self._actions: Any = None
 
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        # A bad seed or option that was kept would make every later reset fail.
+        return super().seed(self.fleet.seeds_from(seed)[0])
+
+    def set_options(self, options: list[dict[Any, Any]] | dict[Any, Any] | None = None) -> None:
+        for each in options if isinstance(options, list) else [options]:
+            refuse_options(each)
+
     def reset(self) -> VecEnvObs:
-        for options in self._options:
-            refuse_options(options)
         self.fleet.reset(self._seeds)
         self._reset_seeds()
-        self._reset_options()
         self.reset_infos = [env.game.info() for env in self.envs]
         observations: VecEnvObs = self.fleet.observe()
         return observations

@@ -40,7 +40,7 @@ class Grid(Copyable):
     def cell_at(self, point: Iterable[SupportsIndex]) -> Cell:
         """The cell at a point; a point off the map is an ``IndexError``."""
         x, y = map(operator.index, point)  # Compiled code would refuse NumPy's integers.
-        if not (0 <= x < self.width and 0 <= y < self.height):
+        if not (0 <= x < int(self.width) and 0 <= y < int(self.height)):  # x may not fit an i64
             raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
         return self.cell(x, y)
 

@@ -83,6 +83,7 @@ class Ledger(Copyable):
     def clear(self) -> None:
         """Start a new episode."""
         self._totals = vec[float]([0.0] * len(self._names))
+        self._unpaid = 0.0
 
     def weights(self) -> dict[str, float]:
         return dict(zip(self._names, self._weights, strict=True))

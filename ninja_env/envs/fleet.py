@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine.batch import NO_STEP_LIMIT, Batch
 from ninja_env.engine.checks import SettingError, brief, whole_number
+from ninja_env.engine.seeding import MAX_SEED
 from ninja_env.envs.env import NinjaEnv, checked_seed
 from ninja_env.envs.observers import Lens
 
@@ -29,10 +31,11 @@ class Fleet:
     def __init__(self, num_envs: Any, max_episode_steps: Any, **settings: Any) -> None:
         count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         first = NinjaEnv(**settings)
+        limit = _step_limit(max_episode_steps, first.preset.max_episode_steps)
         self.envs = [first, *(first.sibling() for _ in range(count - 1))]
         self.lens = Lens(first.observer, count)
         games = [env.game for env in self.envs]
-        self.batch = Batch(games, self.lens.sightings, _step_limit(max_episode_steps))
+        self.batch = Batch(games, self.lens.sightings, limit)
         self._started = False
 
     def reset(self, seeds: Sequence[Any], slots: Sequence[int] | None = None) -> None:
@@ -46,6 +49,14 @@ class Fleet:
         for slot in range(len(self.envs)) if slots is None else slots:
             self.batch.reset(slot, self.envs[slot].seed_to_start(checked[slot], entropy))
         self._started = True
+
+    def seeds_from(self, seed: Any) -> list[int | None]:
+        """``seed + i`` for env ``i``, or ``None`` for each."""
+        count = len(self.envs)
+        if seed is None:
+            return [None] * count
+        first = whole_number("seed", seed, 0, MAX_SEED - count + 1)
+        return list(range(first, first + count))
 
     def step(self, actions: Any) -> list[int]:
         """Step the envs, resetting those that had ended. Return the slots that end now."""
@@ -95,9 +106,11 @@ class Fleet:
         return [whole_number(f"actions[{slot}]", one, 0, last) for slot, one in enumerate(listed)]
 
 
-def _step_limit(max_episode_steps: Any) -> int:
-    # -1 is how gym.make spells "no limit".
-    if max_episode_steps is None or max_episode_steps == -1:
+def _step_limit(max_episode_steps: Any, registered: int) -> int:
+    """As for ``gym.make``: ``None`` is the id's own limit, and -1 is no limit."""
+    if max_episode_steps is None:
+        return registered
+    if isinstance(max_episode_steps, Integral) and int(max_episode_steps) == -1:
         return NO_STEP_LIMIT
     return whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
 

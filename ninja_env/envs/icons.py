@@ -46,9 +46,10 @@ _ICONS = {
     "armour": "........ .cccccc. .ccsscc. .ccsscc. .cccccc. ..cccc.. ...cc... ....cc..",
 }
 
-# Marks keep to the edge columns, which creatures and items leave clear.
+# Marks keep to the edge columns, which creatures and items leave clear, in colours that no tile has
+# there.
 _MARKS = {
-    "wounded": "r....... r....... r....... r....... ........ ........ ........ ........",
+    "wounded": "o....... o....... o....... o....... ........ ........ ........ ........",
     "resting": ".......s .......s .......s .......s ........ ........ ........ ........",
     "visited": "........ ........ ........ ........ 1......1 1......1 1......1 1......1",
     "visited_last_16": "........ ........ ........ ........ 2......2 2......2 2......2 2......2",

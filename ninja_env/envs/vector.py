@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ninja_env.engine.checks import SettingError, brief
-from ninja_env.envs.env import NinjaEnv, checked_seed, refuse_options
+from ninja_env.envs.env import NinjaEnv, refuse_options
 from ninja_env.envs.fleet import Fleet, copy_of
 
 
@@ -57,15 +57,12 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
         refuse_options(options)
         slots = np.flatnonzero(chosen).tolist()
-        if isinstance(seed, (list, tuple, range)) or np.ndim(seed) == 1:  # type: ignore[arg-type]
+        if isinstance(seed, (list, tuple, range)) or getattr(seed, "ndim", 0) == 1:
             self._fleet.reset(seed, slots)  # type: ignore[arg-type]
         else:
-            first = checked_seed(seed)
-            count = self.num_envs
-            self._fleet.reset(
-                [None] * count if first is None else range(first, first + count), slots
-            )
-            super().reset(seed=first)
+            seeds = self._fleet.seeds_from(seed)
+            self._fleet.reset(seeds, slots)
+            super().reset(seed=seeds[0])
         infos: dict[str, Any] = {}
         for slot in slots:
             self._add_info(infos, self.envs[slot].game.info(), slot)
@@ -141,7 +138,10 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
             )
 
     def _checked_mask(self, mask: Any) -> NDArray[np.bool_]:
-        array = np.asarray(mask)
+        try:
+            array = np.asarray(mask)
+        except ValueError:  # ragged
+            array = np.empty(0)
         if array.shape != (self.num_envs,) or array.dtype != np.bool_:
             raise SettingError(f"reset_mask={brief(mask)}: give {self.num_envs} booleans.")
         return array

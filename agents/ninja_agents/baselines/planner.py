@@ -30,6 +30,7 @@ class Planner(PrivilegedAgent):
 class _Plan:
     def __init__(self, game: MazeGame) -> None:
         self.game = game
+        self.ways = _open_neighbours(game.dungeon)
         self.dungeon: Dungeon = game.dungeon
         self.player = game.dungeon.player
         self.caution = max(0.0, 1 - game.steps / _PATIENCE)
@@ -73,18 +74,17 @@ class _Plan:
 
     def spread(self, goals: dict[int, float]) -> dict[int, float]:
         """Dijkstra's search outward from the goals."""
-        grid, solid = self.dungeon.grid, self.dungeon.kinds.solid
-        costs: dict[int, float] = {}
+        costs = dict(goals)
         frontier = sorted((cost, cell) for cell, cost in goals.items())
         while frontier:
             cost, cell = heapq.heappop(frontier)
-            if cell in costs:
-                continue
-            costs[cell] = cost
-            for other in self.beside(cell):
-                if other not in costs and not grid.has(other, solid):
-                    toll = _STEP_COST + self.tolls.get(other, 0.0)
-                    heapq.heappush(frontier, (cost + toll, other))
+            for other in self.ways[cell]:
+                known = costs.get(other, math.inf)
+                if known > cost:
+                    total = cost + (_STEP_COST + self.tolls.get(other, 0.0))
+                    if total < known:
+                        costs[other] = total
+                        heapq.heappush(frontier, (total, other))
         return costs
 
     def worth(self, item: DungeonElement, pressure: float) -> float:
@@ -128,3 +128,15 @@ class _Plan:
 
     def beside(self, cell: int) -> list[int]:
         return [self.dungeon.grid.neighbour(cell, way) for way in _DIRECTIONS]
+
+
+def _open_neighbours(dungeon: Dungeon) -> dict[int, list[int]]:
+    """Where one step leads from each cell that is not solid."""
+    grid, solid = dungeon.grid, int(dungeon.kinds.solid)
+    moves = [grid.neighbour(0, way) for way in _DIRECTIONS]
+    ways: dict[int, list[int]] = {
+        cell: [] for cell, mask in enumerate(grid.masks) if not mask & solid
+    }
+    for cell, others in ways.items():
+        others += [cell + move for move in moves if cell + move in ways]
+    return ways

@@ -16,7 +16,7 @@ class Ninja(Player):
 
     name: ClassVar[str] = "ninja"
     sprite: ClassVar[str] = "ninja"
-    base_health: ClassVar[int] = 16
+    base_health: ClassVar[int] = 18
     base_attack: ClassVar[int] = 2
 
 

@@ -15,7 +15,7 @@ DAMAGE: Final = REWARDS.declare("damage", -0.02)
 STEP: Final = REWARDS.declare("step", -0.001)
 KILL: Final = REWARDS.declare("kill", 0.0)
 PICKUP: Final = REWARDS.declare("pickup", 0.0)
-EXPLORE: Final = REWARDS.declare("explore", 0.0)
+EXPLORE: Final = REWARDS.declare("explore", 0.01)
 COMPASS: Final = REWARDS.declare("compass", 0.0)
 # Uses the walking distance to the exit, which the agent cannot see, so it is off unless asked for.
 PROGRESS: Final = REWARDS.declare("progress", 0.0)

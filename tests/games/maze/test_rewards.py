@@ -3,6 +3,7 @@ import pytest
 from maps import KEYS, DrawnGame
 from ninja_env.engine import FloorTile, TrapTile, WallTile
 from ninja_env.games.maze import Guard, MazeGame
+from ninja_env.games.maze.rewards import WIN
 
 DEFAULTS = MazeGame.reward_table.weights(None)
 WEIGHT = 0.5
@@ -72,3 +73,10 @@ def test_the_totals_add_up_to_the_return_and_start_afresh():
     assert sum(game.info()["reward_totals"].values()) == pytest.approx(earned)
     game.reset(0)
     assert game.ledger.totals() == dict.fromkeys(DEFAULTS, 0)
+
+
+def test_an_interrupted_step_pays_nothing_into_the_next_episode():
+    game = paying_only("win", "@.>")
+    game.ledger.earn(WIN, 1.0)
+    game.reset(0)
+    assert game.step(KEYS["R"]) == 0

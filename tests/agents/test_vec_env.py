@@ -1,0 +1,124 @@
+"""The native Stable-Baselines3 vector env against a `DummyVecEnv` of monitored envs."""
+
+import itertools
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+
+from ninja_agents import load, make_vec_env
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from trajectories import IDS, OBS_MODES, assert_same, assert_unshared, batches, guided
+
+COUNT = 4
+# Small and crowded, so that wins, deaths and timeouts all come soon, and sometimes together.
+BUSY = {"size": 7, "enemies": 3, "traps": 7, "items": 1, "max_episode_steps": 12}
+
+
+def pair(env_id=DEFAULT_ID, **keywords):
+    dummy = DummyVecEnv([lambda: Monitor(gym.make(env_id, **keywords))] * COUNT)
+    dummy.seed(5)
+    return make_vec_env(env_id, COUNT, seed=5, **keywords), dummy
+
+
+def play_both(native, dummy, steps):
+    """Hold the two to each other, and return how episodes ended as (outcome, timeout, length)."""
+    endings = set()
+    assert_same(native.reset(), dummy.reset())
+    for row in guided(dummy, steps):
+        expected = dummy.step(row)
+        for info in itertools.compress(expected[3], expected[2]):
+            del info["episode"]["t"]  # Wall time, which would make our infos unrepeatable.
+            endings.add((info.get("outcome"), info["TimeLimit.truncated"], info["episode"]["l"]))
+        assert_same(native.step(row), expected)
+        assert_same(native.unwrapped.reset_infos, dummy.unwrapped.reset_infos)
+    return endings
+
+
+@pytest.mark.parametrize("obs_mode", OBS_MODES)
+@pytest.mark.parametrize("env_id", IDS)
+def test_it_equals_dummy_step_for_step(env_id, obs_mode):
+    native, dummy = pair(env_id, obs_mode=obs_mode, **BUSY)
+    assert native.observation_space == dummy.observation_space
+    assert native.action_space == dummy.action_space
+    endings = {ending[:2] for ending in play_both(native, dummy, 150)}
+    assert endings == {("won", False), ("died", False), (None, True)}
+
+
+def test_a_win_on_the_last_allowed_step_is_no_timeout():
+    assert ("won", False, 9) in play_both(*pair(**{**BUSY, "max_episode_steps": 9}), 200)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda env: VecFrameStack(env, 2), VecNormalize], ids=["stack", "normalise"]
+)
+def test_wrappers_work_on_it(wrap):
+    assert play_both(*map(wrap, pair(obs_mode="flat", **BUSY)), 30)
+
+
+def test_a_seed_applies_to_one_reset():
+    native, dummy = pair()
+    seeds = []
+    for _ in range(2):
+        assert_same(native.reset(), dummy.reset())
+        seeds.append([info["seed"] for info in native.reset_infos])
+    assert seeds[0] == [5, 6, 7, 8] != seeds[1]
+    assert native.seed(np.int32(2**31 - 1)) == [2**31 - 1 + slot for slot in range(COUNT)]
+    drawn = native.seed()
+    native.set_options()
+    native.reset()
+    assert [info["seed"] for info in native.reset_infos] == drawn
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_the_registered_step_limit_applies(env_id):
+    limit = PRESETS[env_id].max_episode_steps
+    env = make_vec_env(f"ninja_env:{env_id}", seed=0, enemies=0, traps=0)
+    env.reset()
+    assert [env.step([0])[2][0] for _ in range(limit)] == [False] * (limit - 1) + [True]
+
+
+@pytest.mark.parametrize("obs_mode", OBS_MODES)
+def test_results_are_fresh(obs_mode):
+    env = make_vec_env(DEFAULT_ID, 2, seed=0, obs_mode=obs_mode, max_episode_steps=2)
+    results = [env.reset(), *(env.step(row) for row in batches(env, 4))]
+    for both in [*itertools.combinations(results, 2), results[-1][3], results[-1][::3]]:
+        assert_unshared(*both)
+
+
+def test_evaluate_policy_reads_its_episodes_as_a_monitor_s():
+    results = [
+        evaluate_policy(load("beeline", env), env, 8, return_episode_rewards=True)
+        for env in pair(**BUSY)
+    ]
+    assert results[0] == results[1]
+
+
+def test_maskable_ppo_finds_the_masks():
+    native, dummy = pair()
+    play_both(native, dummy, 1)
+    assert is_masking_supported(native)
+    assert_same(get_action_masks(native), get_action_masks(dummy))
+
+
+def test_methods_and_attributes_reach_the_chosen_envs():
+    native, dummy = pair()
+    play_both(native, dummy, 1)
+    for indices in (None, 2, [3, 0]):
+        texts = [env.env_method("to_text", indices=indices) for env in (native, dummy)]
+        assert texts[0] == texts[1]
+    native.set_attr("label", "any")
+    native.set_attr("label", "second", indices=1)
+    assert native.get_attr("label") == ["any", "second", "any", "any"]
+    assert not native.has_attr("nonsense")
+    assert native.env_is_wrapped(gym.wrappers.RecordVideo) == [False] * COUNT
+
+
+def test_it_renders_as_dummy_does():
+    native, dummy = pair(render_mode="rgb_array")
+    play_both(native, dummy, 2)
+    assert_same(native.render(), dummy.render())

@@ -1,0 +1,109 @@
+"""A split and a seed name an episode."""
+
+import itertools
+import random
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from maps import points
+from ninja_env.engine.seeding import MAX_SEED, SPLITS
+from ninja_env.envs.env import NinjaEnv
+from trajectories import IDS, assert_same, rollout
+
+pytestmark = pytest.mark.parametrize("env_id", IDS)
+
+
+def opening(env, seed):
+    env.reset(seed=seed)
+    return env.unwrapped.to_text()
+
+
+def later_seeds(env, seed, count=5):
+    env.reset(seed=seed)
+    return [env.reset()[1]["seed"] for _ in range(count)]
+
+
+@pytest.mark.parametrize("seed", [0, 42, MAX_SEED])
+def test_a_seed_gives_one_episode_whatever_came_before(env_id, seed):
+    fresh, used = gym.make(env_id), gym.make(env_id)
+    used.reset(seed=7)
+    rollout(used, 50)
+    start = fresh.reset(seed=seed)
+    assert start[1]["seed"] == seed
+    assert_same(used.reset(seed=seed), start)
+    assert_same(rollout(used, 100), rollout(fresh, 100))
+
+
+def test_each_seed_and_split_has_its_own_level(env_id):
+    envs = [gym.make(env_id, split=split) for split in SPLITS]
+    seeds = [*range(20), 2**32, 2**53, 2**62]
+    assert len({opening(env, seed) for env in envs for seed in seeds}) == len(envs) * len(seeds)
+    assert opening(gym.make(env_id), 0) == opening(gym.make(env_id, split="train"), 0)
+
+
+def test_later_seeds_do_not_depend_on_what_was_played(env_id):
+    env = gym.make(env_id)
+    expected = later_seeds(env, 5)
+    env.reset(seed=5)
+    for steps, seed in enumerate(expected):
+        rollout(env, steps)
+        env.np_random.random()
+        assert env.reset()[1]["seed"] == seed
+
+
+def test_later_seeds_are_all_different_and_fit_a_float(env_id):
+    env = gym.make(env_id)
+    drawn = [seed for first in (0, 1, MAX_SEED) for seed in later_seeds(env, first, 20)]
+    assert len(set(drawn)) == len(drawn)
+    assert max(drawn) < 2**53
+
+
+@pytest.mark.parametrize("first_seed", [None, 3])
+def test_any_episode_can_be_played_again_from_its_info(env_id, first_seed):
+    env, again = NinjaEnv(env_id), NinjaEnv(env_id)
+    for seed in (first_seed, None, None):
+        start = env.reset(seed=seed)
+        assert_same(again.reset(seed=start[1]["seed"]), start)
+        while not env.game.over and env.game.steps < 40:
+            action = env.game.steps // 3 % 4
+            assert_same(again.step(action), env.step(action))
+
+
+def test_unseeded_envs_differ_and_leave_the_global_generators_alone(env_id):
+    before = random.getstate(), np.random.get_state()
+    seeds = [gym.make(env_id).reset()[1]["seed"] for _ in range(3)]
+    seeds += gym.make_vec(env_id, 3).reset()[1]["seed"].tolist()
+    assert len(set(seeds)) == len(seeds)
+    assert max(seeds) < 2**53
+    assert_same((random.getstate(), np.random.get_state()), before)
+
+
+def test_no_level_is_in_two_splits(env_id):
+    def levels(split):
+        # The smallest size has so few levels that seeds alone would not keep the splits apart.
+        env = NinjaEnv(env_id, split=split, size=7)
+        texts = [opening(env, seed) for seed in range(600)]
+        return {(*points(text, "#"), *points(text, "@"), *points(text, ">")) for text in texts}
+
+    found = [levels(split) for split in SPLITS]
+    assert max(map(len, found)) < 600
+    for ours, theirs in itertools.combinations(found, 2):
+        assert not ours & theirs
+
+
+def test_num_levels_keeps_to_the_first_levels_of_the_split(env_id):
+    every, few = gym.make(env_id, split="test"), gym.make(env_id, split="test", num_levels=3)
+    first = [opening(every, seed) for seed in range(3)]
+    for seed in (*range(7), MAX_SEED, *[None] * 10):
+        assert opening(few, seed) == first[few.unwrapped.game.seed % 3]
+
+
+def test_on_one_level_the_dice_still_follow_the_whole_seed(env_id):
+    def rolls(seed, **keywords):
+        env = NinjaEnv(env_id, **keywords)
+        env.reset(seed=seed)
+        return [env.dungeon.dice.below(1000) for _ in range(5)]
+
+    assert rolls(8, num_levels=1) == rolls(8) != rolls(0, num_levels=1)
