@@ -4,7 +4,9 @@ NINJA_ENV_COMPILE=0 skips compiling; NINJA_ENV_COMPILE=1 makes a failure fatal. 
 is a warning, and the package installs interpreted.
 """
 
+import ast
 import os
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +18,13 @@ WANTED = os.environ.get("NINJA_ENV_COMPILE", "")
 COMPILED_FOLDERS = ("ninja_env/engine", "ninja_env/games")
 # Editable installs stay interpreted, because their extensions would shadow later edits.
 COMPILING_COMMANDS = {"bdist_wheel", "build", "build_ext"}
+# In mypyc's C: a function's or a class's name, and the literal that holds only its signature.
+DOC_SLOT = re.compile(
+    r"(?P<head>(?:\(PyCFunction\)CPyPy_(?P<function>\w+),|CPyType_(?P<class>\w+)_template_ = \{)"
+    r'[^}"]*?(?:\.tp_name = "\w+",[^}"]*?)?PyDoc_STR\()(?:NULL|(?P<signature>".*"))\)'
+)
+# Setting a vec field by name counts its buffer twice, so no copy of a game would ever be freed.
+SURPLUS_REFERENCE = re.compile(r"(tmp = Vec\w+Api\.unbox\(value[^}]*\}\s*)VEC_\w+_INCREF\(tmp\);")
 
 
 def fall_back(error: BaseException) -> None:
@@ -26,6 +35,34 @@ def fall_back(error: BaseException) -> None:
         "same results but slower. Install a C compiler and reinstall for full speed.",
         file=sys.stderr,
     )
+
+
+def docstrings(sources: list[str]) -> dict[str, str]:
+    """Each docstring by its C name, which starts with as much of the module as sets it apart."""
+    found = {}
+    for source in map(Path, sources):
+        scopes = [(source.with_suffix("").parts, ast.parse(source.read_text("utf-8")))]
+        for path, scope in scopes:
+            for node in scope.body:
+                if isinstance(node, (ast.ClassDef, ast.FunctionDef)):
+                    scopes.append(((*path, node.name), node))
+            if text := ast.get_docstring(scope):
+                found.update({"___".join(path[start:]): text for start in range(len(source.parts))})
+    return found
+
+
+def mend(c_file: Path, texts: dict[str, str]) -> None:
+    """Put back the docstrings that mypyc drops, and take out the references that it leaks."""
+    from mypyc.codegen.cstring import c_string_initializer
+
+    def filled(slot: re.Match[str]) -> str:
+        text = texts.get(slot["function"] or slot["class"])
+        if text is None:
+            return slot[0]
+        return f"{slot['head']}{slot['signature'] or ''} {c_string_initializer(text.encode())})"
+
+    code = DOC_SLOT.sub(filled, c_file.read_text("utf-8"))
+    c_file.write_text(SURPLUS_REFERENCE.sub(r"\1", code), "utf-8")
 
 
 def extensions() -> list[Extension]:
@@ -49,6 +86,7 @@ def extensions() -> list[Extension]:
             multi_file=False,
             group_name="ninja_env_engine",
         )
+        mend(Path(modules[0].sources[0]), docstrings(sources))
     except (Exception, SystemExit) as error:
         fall_back(error)
         return []

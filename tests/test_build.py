@@ -1,6 +1,8 @@
-"""The compiled build against the interpreted checkout. Set NINJA_ENV_EXPECT_COMPILED=1 to run."""
+"""The compiled build against the interpreted one. With NINJA_ENV_COMPILE=1 it must exist."""
 
+import ast
 import importlib
+import inspect
 import json
 import os
 import pickle
@@ -14,7 +16,8 @@ from processes import TESTS, python
 from trajectories import IDS, rollout
 
 pytestmark = pytest.mark.skipif(
-    os.environ.get("NINJA_ENV_EXPECT_COMPILED") != "1", reason="needs the compiled build"
+    not ninja_env.COMPILED and os.environ.get("NINJA_ENV_COMPILE") != "1",
+    reason="needs the compiled build",
 )
 
 CHECKOUT = TESTS.parent
@@ -30,13 +33,33 @@ def test_the_build_says_that_it_is_compiled():
     assert ninja_env.COMPILED
 
 
+def modules_of(folder):
+    return {
+        path: importlib.import_module(".".join(path.relative_to(CHECKOUT).with_suffix("").parts))
+        for path in (CHECKOUT / "ninja_env" / folder).rglob("[!_]*.py")
+    }
+
+
 @pytest.mark.parametrize("folder", ["engine", "games"])
 def test_every_module_of_the_rules_is_compiled(folder):
-    sources = (CHECKOUT / "ninja_env" / folder).rglob("[!_]*.py")
-    names = [".".join(path.relative_to(CHECKOUT).with_suffix("").parts) for path in sources]
-    files = [importlib.import_module(name).__file__ for name in names]
+    files = [module.__file__ for module in modules_of(folder).values()]
     assert files
     assert [file for file in files if not file.endswith(tuple(EXTENSION_SUFFIXES))] == []
+
+
+@pytest.mark.parametrize("folder", ["engine", "games"])
+def test_classes_functions_and_methods_keep_their_docstrings(folder):
+    def check(owner, scope):
+        for node in scope.body:
+            is_function = isinstance(node, ast.FunctionDef) and not node.decorator_list
+            if (is_function or isinstance(node, ast.ClassDef)) and not node.name.startswith("_"):
+                found = getattr(owner, node.name)
+                if written := ast.get_docstring(node):
+                    assert inspect.cleandoc(found.__doc__ or "") == written, node.name
+                check(found, node)
+
+    for path, module in modules_of(folder).items():
+        check(module, ast.parse(path.read_text("utf-8")))
 
 
 def test_both_builds_play_alike():

@@ -9,16 +9,16 @@ from __future__ import annotations
 
 import copy
 import copyreg
-from typing import Any, Final, TypeVar, cast
+import sys
+from typing import Any, ClassVar, Final, TypeVar, cast, final
 
 from librt.vecs import vec
-from mypy_extensions import i32, i64, mypyc_attr, u8, u16
+from mypy_extensions import i32, i64, mypyc_attr, u8
 
 T = TypeVar("T")
 
 _VEC_TYPES: Final[dict[str, Any]] = {
     "B": type(vec[u8]()),
-    "H": type(vec[u16]()),
     "i": type(vec[i32]()),
     "q": type(vec[i64]()),
     "d": type(vec[float]()),
@@ -65,8 +65,13 @@ for _vec_type in _VEC_FORMATS:
 class Copyable:
     """An object whose fields, a subclass's included, survive ``deepcopy`` and ``pickle``."""
 
+    _quick_fields: ClassVar[tuple[str, ...]] = ()
+
+    def _copy_quick_fields(self, twin: Any) -> None:
+        """Copy `_quick_fields`. A class with many instances spares them the look-up by name."""
+
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: getattr(self, name, _UNSET) for name in _native_fields(type(self))}
+        state = {name: getattr(self, name, _UNSET) for name in _blueprint(type(self)).fields}
         state.update(getattr(self, "__dict__", {}))
         return {name: value for name, value in state.items() if value is not _UNSET}
 
@@ -75,7 +80,8 @@ class Copyable:
             setattr(self, name, value)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        return _clone_object(self, memo)
+        blueprint = _blueprint(type(self))
+        return _copy_fields(self, blueprint.new(type(self)), blueprint, memo)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -94,32 +100,61 @@ def clone(value: T) -> T:
 def copy_into(source: Copyable, target: Copyable) -> None:
     """Make ``target`` a deep copy of ``source``, an object of the same class, in place."""
     getattr(target, "__dict__", {}).clear()
-    _copy_fields(source, target, {})
+    _copy_fields(source, target, _blueprint(type(source)), {})
 
 
 _UNSET: Final = object()
-_FIELDS: Final[dict[Any, list[str]]] = {}
+_EVERYTHING: Final = slice(None)
 
 
-def _native_fields(kind: Any) -> list[str]:
-    fields = _FIELDS.get(kind)
-    if fields is None:
-        fields = [name for name in getattr(kind, "__mypyc_attrs__", ()) if name != "__dict__"]
-        _FIELDS[kind] = fields
-    return fields
+@final
+class _Blueprint:
+    """What copying needs to know about a class, looked up once."""
+
+    def __init__(self, kind: Any) -> None:
+        listed: Any = getattr(kind, "__mypyc_attrs__", ())
+        self.fields: list[str] = [sys.intern(name) for name in listed if name != "__dict__"]
+        quick = getattr(kind, "_quick_fields", ())
+        self.slow_fields: list[str] = [name for name in self.fields if name not in quick]
+        self.has_dict: bool = kind.__dictoffset__ != 0
+        self.new = kind.__new__
+        copier = getattr(kind, "__deepcopy__", None)
+        self.is_plain: bool = copier is _PLAIN_COPIER
+        self.is_shared: bool = copier is _SHARING_COPIER
+
+
+_PLAIN_COPIER: Final[Any] = Copyable.__deepcopy__
+_SHARING_COPIER: Final[Any] = Constant.__deepcopy__
+_BLUEPRINTS: Final[dict[Any, _Blueprint]] = {}
+
+
+def _blueprint(kind: Any) -> _Blueprint:
+    blueprint = _BLUEPRINTS.get(kind)
+    if blueprint is None:
+        _BLUEPRINTS[kind] = blueprint = _Blueprint(kind)
+    return blueprint
 
 
 def _clone(value: Any, memo: dict[int, Any]) -> Any:
     kind = type(value)
     if kind is int or kind is bool or value is None or kind is float or kind is str:
         return value
+    return _clone_compound(value, kind, memo)
+
+
+def _clone_compound(value: Any, kind: Any, memo: dict[int, Any]) -> Any:
+    if isinstance(value, Copyable):
+        return _clone_object(value, kind, memo)
     if kind in _VEC_FORMATS:
-        return value[:]
+        return value[_EVERYTHING]
     if kind is _OBJECT_VEC:
-        objects = value[:]
+        objects = value[_EVERYTHING]
         for index in range(len(objects)):
             objects[index] = _clone(objects[index], memo)
         return objects
+    if kind is tuple:
+        # Any cycle through a tuple also passes through an object, which the memo catches.
+        return value if _is_flat(value) else tuple([_clone(item, memo) for item in value])
     twin = memo.get(id(value))
     if twin is not None:
         return twin
@@ -135,25 +170,35 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
         for key, entry in cast(dict[Any, Any], value).items():
             entries[_clone(key, memo)] = _clone(entry, memo)
         return entries
-    if kind is tuple and not value:
-        return value
-    if isinstance(value, Copyable):
-        return value.__deepcopy__(memo)
     return copy.deepcopy(value, memo)
 
 
-def _clone_object(source: Any, memo: dict[int, Any]) -> Any:
-    kind: Any = type(source)
-    twin = kind.__new__(kind)
-    _copy_fields(source, twin, memo)
-    return twin
+def _clone_object(value: Copyable, kind: Any, memo: dict[int, Any]) -> Any:
+    twin = memo.get(id(value))
+    if twin is not None:
+        return twin
+    blueprint = _blueprint(kind)
+    if blueprint.is_plain:
+        return _copy_fields(value, blueprint.new(kind), blueprint, memo)
+    return value if blueprint.is_shared else copy.deepcopy(value, memo)
 
 
-def _copy_fields(source: Any, target: Any, memo: dict[int, Any]) -> None:
+def _is_flat(items: tuple[Any, ...]) -> bool:
+    return all(type(item) is str for item in items)
+
+
+def _copy_fields(source: Copyable, target: Any, blueprint: _Blueprint, memo: dict[int, Any]) -> Any:
     memo[id(source)] = target
-    for name in _native_fields(type(source)):
+    fields = blueprint.slow_fields
+    try:
+        source._copy_quick_fields(target)
+    except AttributeError:  # Some are not set yet.
+        fields = blueprint.fields
+    for name in fields:
         value = getattr(source, name, _UNSET)
         if value is not _UNSET:
             setattr(target, name, _clone(value, memo))
-    for name, value in getattr(source, "__dict__", {}).items():
-        setattr(target, name, _clone(value, memo))
+    if blueprint.has_dict:
+        for name, value in vars(source).items():
+            setattr(target, name, _clone(value, memo))
+    return target

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -38,6 +38,10 @@ class DungeonElement(Actor):
     sprite: ClassVar[str] = ""
 
     __deletable__: ClassVar[list[str]] = ["dungeon"]
+    _quick_fields: ClassVar[tuple[str, ...]] = (
+        *("rank", "time", "interval", "scheduled"),
+        *("cell", "x", "y", "bits", "in_play"),
+    )
 
     dungeon: Dungeon
     cell: Cell
@@ -78,6 +82,18 @@ class DungeonElement(Actor):
     def first_delay(self) -> i64:
         """How long after being placed it takes its first turn."""
         return 0
+
+    def _copy_quick_fields(self, twin: Any) -> None:
+        other: DungeonElement = twin
+        other.rank = self.rank
+        other.time = self.time
+        other.interval = self.interval
+        other.scheduled = self.scheduled
+        other.cell = self.cell
+        other.x = self.x
+        other.y = self.y
+        other.bits = self.bits
+        other.in_play = self.in_play
 
     def __repr__(self) -> str:
         if not hasattr(self, "cell"):

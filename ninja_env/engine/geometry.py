@@ -20,11 +20,13 @@ STAY: Final = 4
 DIRECTION_COUNT: Final = 4
 
 
-class Point(NamedTuple):
-    """A column and a row, counted from the top left corner."""
-
+class Point(NamedTuple):  # noqa: D101
     x: int
     y: int
+
+
+# mypyc would replace a docstring in the body of a named tuple.
+setattr(Point, "__doc__", "A column and a row, counted from the top left corner.")  # noqa: B010
 
 
 def east_of(direction: Direction) -> i64:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, SupportsIndex, final
 
 from librt.vecs import vec
-from mypy_extensions import i64, u16, u32
+from mypy_extensions import i64, u8, u32
 
 from ninja_env.engine.copying import Copyable
 from ninja_env.engine.dice import mix
@@ -91,29 +91,38 @@ class Grid(Copyable):
         return mix(digest, word)
 
     def copy_window(
-        self, left: i64, top: i64, width: i64, height: i64, shift: i64, out: vec[u16], at: i64
+        self, left: i64, top: i64, width: i64, height: i64, shift: i64, out: vec[u8], at: i64
     ) -> None:
-        """Copy 16 bits of each mask in a rectangle, which may overhang the map, into ``out``."""
+        """Copy two bytes of each mask in a rectangle, which may overhang the map, into ``out``.
+
+        All the lower bytes come first, then all the upper ones.
+        """
         masks = self.masks
-        outside = u16(self.outside >> shift & 0xFFFF)
+        outside = self.outside >> shift
+        area = width * height
         stride = self.stride
         first = greater(left, 0)
         count = lesser(left + width, self.width) - first
         first_row = greater(top, 0)
         source = (first_row + 1) * stride + first
         start = at + (first_row - top) * width + first - left
-        end = at + width * height
+        end = at + area
         for _row in range(first_row, lesser(top + height, self.height)):
             while at < start:
-                out[at] = outside
+                _put_bytes(outside, out, at, area)
                 at += 1
             offset = source - at
             row_end = at + count
             while at < row_end:
-                out[at] = u16(masks[at + offset] >> shift & 0xFFFF)
+                _put_bytes(masks[at + offset] >> shift, out, at, area)
                 at += 1
             source += stride
             start += width
         while at < end:
-            out[at] = outside
+            _put_bytes(outside, out, at, area)
             at += 1
+
+
+def _put_bytes(mask: i64, out: vec[u8], at: i64, gap: i64) -> None:
+    out[at] = u8(mask & 0xFF)
+    out[at + gap] = u8(mask >> 8 & 0xFF)

@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64, u16
+from mypy_extensions import i64, u8
 
 from ninja_env.engine.copying import Copyable
 
 if TYPE_CHECKING:
     from ninja_env.engine.game import Game
 
-CHUNK_BITS: Final = 16
-"""Masks leave the engine in chunks of this many bits, which NumPy expands far faster than 64."""
+LAYER_BITS: Final = 8
+"""Masks leave the engine in layers of one byte a cell, which is what NumPy expands fastest."""
 
 
 @final
@@ -50,7 +50,7 @@ class Sightings(Copyable):
         width: The window's columns.
         height: The window's rows.
         centred: Whether the window follows the player, or starts at the map's corner.
-        chunks: For each game, the lowest chunk of every mask in its window, then the next.
+        layers: For each game, the lowest byte of every mask in its window, then the next.
         sheet: The stats.
     """
 
@@ -60,8 +60,8 @@ class Sightings(Copyable):
         self.width = width
         self.height = height
         self.centred = centred
-        self.chunk_count = (planes + CHUNK_BITS - 1) // CHUNK_BITS
-        self.chunks = vec[u16]([0] * (slots * self.chunk_count * width * height))
+        self.layer_count = 2 * -(-planes // (2 * LAYER_BITS))  # The grid copies two at a time.
+        self.layers = vec[u8]([0] * (slots * self.layer_count * width * height))
         self.sheet = StatSheet(slots * stats)
         self._stat_count = stats
 
@@ -75,8 +75,8 @@ class Sightings(Copyable):
         if self.centred:
             left = dungeon.player.x - (width >> 1)
             top = dungeon.player.y - (height >> 1)
-        for chunk in range(self.chunk_count):
-            at = (slot * self.chunk_count + chunk) * width * height
-            dungeon.grid.copy_window(left, top, width, height, chunk * CHUNK_BITS, self.chunks, at)
+        for layer in range(0, self.layer_count, 2):
+            at = (slot * self.layer_count + layer) * width * height
+            dungeon.grid.copy_window(left, top, width, height, layer * LAYER_BITS, self.layers, at)
         self.sheet.cursor = slot * self._stat_count
         game.report(self.sheet)

@@ -89,4 +89,4 @@ class Ledger(Copyable):
         return dict(zip(self._names, self._weights, strict=True))
 
     def totals(self) -> dict[str, float]:
-        return dict(zip(self._names, self._totals, strict=True))
+        return {name: self._totals[slot] for slot, name in enumerate(self._names)}

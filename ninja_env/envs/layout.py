@@ -37,7 +37,7 @@ class Layout:
     @classmethod
     def of(cls, game: Game, view: Any) -> Layout:
         """Measure the next episode of a game, on a copy. Unplayable rules fail here."""
-        view = _checked_view(view)
+        view = checked_view(view)
         sample = clone(game)
         sample.reset(0)
         dungeon = sample.dungeon
@@ -60,7 +60,8 @@ class Layout:
         )
 
 
-def _checked_view(view: Any) -> int | str:
+def checked_view(view: Any) -> int | str:
+    """A user's ``view``, as a plain value."""
     if isinstance(view, str) and view == FULL_VIEW:
         return FULL_VIEW
     try:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine.checks import SettingError
 from ninja_env.engine.kinds import Kinds
-from ninja_env.engine.observation import CHUNK_BITS, Sightings
+from ninja_env.engine.observation import LAYER_BITS, Sightings
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
 
@@ -29,8 +29,8 @@ class Observer(ABC):
         """A new space for one observation."""
 
     @abstractmethod
-    def encode(self, chunks: NDArray[np.uint16], stats: NDArray[np.float64]) -> Any:
-        """A batch of observations from the chunks of masks and the row of stats of each."""
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
+        """A batch of observations from the layers of masks and the row of stats of each."""
 
     def pick(self, batch: Any, index: int) -> Any:
         """One observation of a batch."""
@@ -45,11 +45,11 @@ class Lens:
 
     def read(self) -> Any:
         """The batch of observations."""
-        return self.observer.encode(self._chunks, self._stats)
+        return self.observer.encode(self._layers, self._stats)
 
     def read_each(self, slots: list[int]) -> list[Any]:
         """The observations in some slots, one by one."""
-        batch = self.observer.encode(self._chunks.take(slots, 0), self._stats.take(slots, 0))
+        batch = self.observer.encode(self._layers.take(slots, 0), self._stats.take(slots, 0))
         return [self.observer.pick(batch, index) for index in range(len(slots))]
 
     # The arrays are views of the engine's memory, so a copy must make its own.
@@ -58,10 +58,10 @@ class Lens:
 
     def __setstate__(self, state: tuple[Observer, Sightings]) -> None:
         self.observer, self.sightings = state
-        shape = (-1, self.sightings.chunk_count, self.sightings.width * self.sightings.height)
-        self._chunks = view_of(self.sightings.chunks, np.uint16).reshape(shape)
+        shape = (-1, self.sightings.layer_count, self.sightings.height, self.sightings.width)
+        self._layers = view_of(self.sightings.layers, np.uint8).reshape(shape)
         stats = view_of(self.sightings.sheet.values, np.float64)
-        self._stats = stats.reshape(len(self._chunks), -1)
+        self._stats = stats.reshape(len(self._layers), -1)
 
 
 class GridObserver(Observer):
@@ -71,28 +71,22 @@ class GridObserver(Observer):
         super().__init__(layout, kinds)
         self._shape = (len(layout.planes), layout.height, layout.width)
         planes = np.arange(len(layout.planes))
-        chunk_count = layout.sightings(0).chunk_count
-        self._byte_of_plane = planes // CHUNK_BITS + planes // 8 % 2 * chunk_count
-        self._bit_of_entry = np.repeat(1 << planes % 8, layout.height * layout.width).astype("u1")
+        self._layer_of_plane = planes // LAYER_BITS
+        self._bits = np.empty((1, *self._shape), np.uint8)
+        self._bits[:] = (1 << planes % LAYER_BITS)[:, None, None]
 
     def make_space(self) -> spaces.Space[Any]:
         stats = spaces.Box(-1.0, 1.0, (len(self.layout.stats),), np.float32)
         return spaces.Dict(grid=spaces.MultiBinary(self._shape), stats=stats)
 
-    def encode(self, chunks: NDArray[np.uint16], stats: NDArray[np.float64]) -> Any:
-        grid = self.expand(chunks).reshape(-1, *self._shape)
-        return {"grid": grid, "stats": stats.astype(np.float32)}
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
+        # Copying each plane's layer first leaves NumPy long runs of bytes to work on in place.
+        planes = layers.take(self._layer_of_plane, 1)
+        planes &= self._bits
+        return {"grid": np.sign(planes, planes).view(np.int8), "stats": stats.astype(np.float32)}
 
     def pick(self, batch: Any, index: int) -> Any:
         return {"grid": batch["grid"][index], "stats": batch["stats"][index]}
-
-    def expand(self, chunks: NDArray[np.uint16]) -> NDArray[np.int8]:
-        """Each window of masks as its planes, one after another."""
-        # Copying each plane's byte first leaves NumPy long runs of bytes, which it does fastest.
-        halves = np.concatenate((chunks.astype(np.uint8), (chunks >> 8).astype(np.uint8)), axis=1)
-        planes = halves.take(self._byte_of_plane, axis=1).reshape(len(chunks), -1)
-        planes &= self._bit_of_entry
-        return np.not_equal(planes, 0, out=planes.view(np.bool_)).view(np.int8)
 
 
 class FlatObserver(Observer):
@@ -108,8 +102,9 @@ class FlatObserver(Observer):
         low[self._grid_size :] = -1.0
         return spaces.Box(low, np.ones_like(low), dtype=np.float32)
 
-    def encode(self, chunks: NDArray[np.uint16], stats: NDArray[np.float64]) -> Any:
-        return np.concatenate([self._grid.expand(chunks), stats], axis=1, dtype=np.float32)
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
+        grid = self._grid.encode(layers, stats)["grid"].reshape(-1, self._grid_size)
+        return np.concatenate([grid, stats], axis=1, dtype=np.float32)
 
 
 class PixelObserver(Observer):
@@ -128,9 +123,9 @@ class PixelObserver(Observer):
         shape = (self.layout.height * CELL_PIXELS, self.layout.width * CELL_PIXELS, 3)
         return spaces.Box(0, 255, shape, np.uint8)
 
-    def encode(self, chunks: NDArray[np.uint16], stats: NDArray[np.float64]) -> Any:
-        shifts = np.arange(chunks.shape[1])[:, None] * CHUNK_BITS
-        return self._painter.paint((chunks.astype(np.int64) << shifts).sum(axis=1), stats)
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
+        shifts = np.arange(layers.shape[1])[:, None, None] * LAYER_BITS
+        return self._painter.paint((layers.astype(np.int64) << shifts).sum(axis=1), stats)
 
 
 OBSERVERS: dict[str, type[Observer]] = {

@@ -24,7 +24,7 @@ class PixelPainter:
         self._gauge_steps = np.arange(gauge, dtype=np.float64)
 
     def paint(self, masks: NDArray[np.int64], stats: NDArray[np.float64]) -> NDArray[np.uint8]:
-        """One picture for each row of masks and of stats."""
+        """One picture for each window of masks and row of stats."""
         count, height, width = len(masks), self._height, self._width
         distinct, which = np.unique(masks, return_inverse=True)
         # A table of pixel rows, so that one gather writes the pictures in their final order.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -149,8 +150,16 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
 
 def _as_columns(rows: dict[int, dict[str, Any]], mask: NDArray[np.bool_]) -> dict[str, Any]:
     """What `VectorEnv._add_info` makes of these slots' infos, which all have the same keys."""
-    columns: dict[str, Any] = {}
-    for key, sample in next(iter(rows.values())).items():
+    first = next(iter(rows.values()))
+    # One array for many columns is several times cheaper than one each.
+    columns = dict(zip(_mask_keys(tuple(first)), mask[None].repeat(len(first), 0), strict=False))
+    if set(map(type, first.values())) == {float}:
+        table = np.zeros((len(first), len(mask)))
+        for slot, row in rows.items():
+            table[:, slot] = list(row.values())
+        columns.update(zip(first, table, strict=False))
+        return columns
+    for key, sample in first.items():
         if isinstance(sample, dict):
             columns[key] = _as_columns({slot: row[key] for slot, row in rows.items()}, mask)
         else:
@@ -159,8 +168,12 @@ def _as_columns(rows: dict[int, dict[str, Any]], mask: NDArray[np.bool_]) -> dic
             for slot, row in rows.items():
                 column[slot] = row[key]
             columns[key] = column
-        columns["_" + key] = mask.copy()
     return columns
+
+
+@functools.cache
+def _mask_keys(keys: tuple[str, ...]) -> list[str]:
+    return ["_" + key for key in keys]
 
 
 def _checked_mode(mode: Any) -> AutoresetMode:

@@ -15,8 +15,10 @@ import pytest
 from ninja_agents import extras
 from ninja_agents.evaluation import evaluate
 from ninja_agents.jobs import WorkerError, cluster, run_jobs
+from ninja_agents.training import train_seeds
 from ninja_env import SettingError
 from ninja_env.cli import main
+from tiny_runs import ROLLOUT, same_weights, tiny
 
 LOOPBACK_ONLY = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -165,6 +167,23 @@ def test_the_command_prints_the_same_table_from_ray(ray_address, capsys):
     here = capsys.readouterr().out
     assert main([*arguments, "--ray", ray_address]) == 0
     assert capsys.readouterr().out == here
+
+
+@on_ray
+def test_ray_trains_resumes_and_evaluates_the_runs_of_this_machine(ray_address, tmp_path):
+    for steps, resume in [(3 * ROLLOUT, False), (6 * ROLLOUT, True)]:
+        here, away = (
+            train_seeds(
+                tiny(steps=steps), [0, 1], tmp_path / name, resume=resume, quiet=True, **where
+            )
+            for name, where in [("here", {"workers": 1}), ("away", {"ray_address": ray_address})]
+        )
+        for one, other in zip(here, away, strict=True):
+            assert same_weights(one.last_weights, other.last_weights)
+            assert one.read_curve() == other.read_curve()
+            assert other.read_config().steps == steps
+    rows = evaluate(away, seeds=range(12)).rows
+    assert evaluate(away, seeds=range(12), ray_address=ray_address).rows == rows
 
 
 @on_ray

@@ -72,7 +72,7 @@ def test_the_planes_show_the_map(env_id, monkeypatch):
     assert ever_set[: env.layout.planes.index("wounded") + 1].all()
 
 
-def test_planes_reach_across_every_chunk_of_a_mask():
+def test_planes_reach_across_every_byte_of_a_mask():
     gems = homebrew.many_items(MAX_PLANES - len(Cast(items=[]).kinds.planes))
     game = DrawnGame("@" + "".join(gem.sign for gem in gems) + ">", cast=Cast(items=gems))
     layout, obs = observe(game)

@@ -11,7 +11,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from ninja_agents.agent import Agent, each_env
 from ninja_agents.evaluation.causes import Footprints, cause_of_death, cause_of_timeout

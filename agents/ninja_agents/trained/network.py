@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ninja_env.engine.checks import SettingError, brief, one_of, whole_number
-from ninja_env.envs.layout import Layout
+from ninja_env.envs.layout import Layout, checked_view
 from ninja_env.envs.observers import OBSERVERS
 
 ALGORITHMS = PPO, MASKABLE, RECURRENT = ("ppo", "maskable", "recurrent")
@@ -33,6 +33,7 @@ class Network:
     def __post_init__(self) -> None:
         one_of("algorithm", self.algorithm, ALGORITHMS)
         one_of("obs_mode", self.obs_mode, OBSERVERS)
+        checked_view(self.layout.view)
         object.__setattr__(self, "hidden", checked_widths(self.hidden))
 
     @property

@@ -131,7 +131,13 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     require_version(table.pop("version", CONFIG_VERSION), CONFIG_VERSION, path)
     if not table:
         raise SettingError(f"{os.fspath(path)} sets nothing: add a line such as steps = 1000000.")
-    values = {name.replace("-", "_"): value for name, value in table.items()}
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        if name in values:
+            raise SettingError(f"{os.fspath(path)} sets {name} twice: keep one.")
+        # To TOML, 2e6 is no whole number.
+        values[name] = int(value) if isinstance(value, float) and value.is_integer() else value
     if isinstance(values.get("settings"), dict):
         # TOML has no null.
         given = values["settings"].items()

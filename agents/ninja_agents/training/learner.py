@@ -33,9 +33,8 @@ _ALGORITHMS: dict[str, Any] = {
 }
 _RECENT_EPISODES = 1000
 _LOSSES = ("value_loss", "entropy_loss", "approx_kl", "clip_fraction", "explained_variance")
-# What a model carries from one rollout to the next, apart from its policy.
+# What a model carries from one rollout to the next, apart from its policy and its envs.
 _CARRIED = (
-    "env",
     "ep_info_buffer",
     "ep_success_buffer",
     "_last_episode_starts",
@@ -103,6 +102,9 @@ class Learner:
         remaining = 1 - self.steps / self.config.steps
         self.model.lr_schedule = ConstantSchedule(self.config.learning_rate * remaining)
         self.model.learn(self.config.rollout, reset_num_timesteps=False, log_interval=None)
+        if self._network.sees_pixels:
+            # As a pickle will lay them out: a CNN rounds differently for other strides.
+            self.model._last_obs = np.ascontiguousarray(self.model._last_obs)
 
     def figures(self) -> dict[str, float | None]:
         """How the latest episodes and the last update went; ``None`` where there is none yet."""
@@ -133,6 +135,7 @@ class Learner:
         return pickle.dumps(
             {
                 "carried": {name: vars(model)[name] for name in _CARRIED if name in vars(model)},
+                "envs": model.env.unwrapped,  # SB3's wrapper for pictures cannot be pickled.
                 "optimizer": model.policy.optimizer.state_dict(),
                 "numpy": np.random.get_state(),
                 "torch": torch.get_rng_state(),
@@ -149,6 +152,7 @@ class Learner:
             self._seed_envs()
             return
         state = pickle.loads(pickled_state)
+        model.set_env(state["envs"])
         vars(model).update(state["carried"])
         model.policy.optimizer.load_state_dict(state["optimizer"])
         np.random.set_state(state["numpy"])

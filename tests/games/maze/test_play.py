@@ -21,7 +21,12 @@ def tough(*creatures):
 
 @pytest.mark.parametrize(
     ("key", "after"),
-    [("U", ".@.\n...\n..>"), ("D", "...\n...\n.@>"), ("L", "...\n@..\n..>"), ("R", "...\n..@\n..>")],
+    [
+        ("U", ".@.\n...\n..>"),
+        ("D", "...\n...\n.@>"),
+        ("L", "...\n@..\n..>"),
+        ("R", "...\n..@\n..>"),
+    ],
 )
 def test_each_key_moves_one_cell(key, after):
     game = DrawnGame("...\n.@.\n..>")

@@ -1,0 +1,75 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or later and make must be there.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+INSTALL := $(PIP) install --constraint constraints.txt
+WHEEL = $$(ls $(VENV)/wheel/*.whl)
+SOURCES := $(shell find ninja_env agents/ninja_agents -type f ! -name '*.pyc') setup.py pyproject.toml
+
+DEMO_STEPS ?= 3000000
+# EnvPool 1.2.7 needs Python 3.12 or later.
+PEER_PYTHON ?= python3.12
+PEERS ?= .venv-peers
+
+.PHONY: help demo play test test-full lint bench notebooks clean
+
+help:  ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
+
+demo: $(VENV)/.train  ## Train for two minutes, evaluate beside the baselines, and film the agent
+	$(BIN)/ninja-env train --steps $(DEMO_STEPS) --out runs/demo --overwrite
+	$(BIN)/ninja-env evaluate runs/demo random beeline planner --workers 2 --out runs/demo/evaluation
+	$(BIN)/ninja-env watch runs/demo --seed 1 --gif runs/demo/agent.gif
+
+play: $(VENV)/.package  ## Play with the keyboard
+	$(BIN)/ninja-env play
+
+test: $(VENV)/.dev  ## Run the quick tests on the installed build, then the linters
+	$(BIN)/pytest -q --numprocesses auto
+	@$(MAKE) --no-print-directory lint
+
+test-full: test  ## Also test the notebooks, the real window (needs Xvfb and xdotool), Ray and packaging
+	$(BIN)/pytest -q -m slow
+
+lint: $(VENV)/.dev  ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=.:agents $(BIN)/lint-imports
+
+bench: $(VENV)/.train $(PEERS)/.ready  ## Measure speed and memory beside MiniGrid and EnvPool
+	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python $(BENCH)
+
+notebooks: $(VENV)/.dev  ## Run the notebooks again, and store their pictures
+	PATH="$(abspath $(BIN)):$$PATH" jupyter-execute --inplace notebooks/*.ipynb
+
+clean:  ## Remove the environments and the build. Training runs stay.
+	rm -rf $(VENV) $(PEERS) build *.egg-info
+
+$(VENV)/.pip:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install "pip>=25.1"
+	@touch $@
+
+# One wheel serves all the extras, so the engine is compiled once.
+$(VENV)/.package: $(VENV)/.pip constraints.txt $(SOURCES)
+	@echo "Compiling the engine, which takes about a minute."
+	rm -rf build $(VENV)/wheel
+	$(PIP) wheel --no-deps --wheel-dir $(VENV)/wheel .
+	$(PIP) install --no-deps --force-reinstall $(WHEEL)
+	$(INSTALL) $(WHEEL)
+	@touch $@
+
+$(VENV)/.train: $(VENV)/.package
+	$(INSTALL) "$(WHEEL)[train]"
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.train
+	$(INSTALL) "$(WHEEL)[ray]" --group dev
+	@touch $@
+
+$(PEERS)/.ready: benchmarks/peers.txt
+	$(PEER_PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip --disable-pip-version-check --quiet install -r benchmarks/peers.txt
+	@touch $@

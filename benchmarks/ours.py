@@ -1,0 +1,136 @@
+"""ninja-env's measures, all through its public API. Each runs in a process of its own."""
+
+from __future__ import annotations
+
+import csv
+import gc
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+import ninja_env
+from timing import answer, batch_rate, calls_per_second, single_rate
+
+MAZE = "Ninja/Maze-v0"
+_FIRST_STEP = f"""
+import gymnasium as gym
+env = gym.make("ninja_env:{MAZE}")
+env.reset(seed=0)
+env.step(0)
+"""
+
+
+def vector(num_envs: int, settings: dict[str, Any] | None = None) -> float:
+    env = gym.make_vec(MAZE, num_envs, **settings or {})
+    env.reset(seed=0)
+    return batch_rate(env, num_envs, 4)
+
+
+def sb3_vector(num_envs: int) -> float:
+    from ninja_agents import make_vec_env
+
+    env = make_vec_env(MAZE, num_envs, seed=0)
+    env.reset()
+    return batch_rate(env, num_envs, 4)
+
+
+def single() -> float:
+    return single_rate(gym.make(MAZE))
+
+
+def resets(settings: dict[str, Any]) -> float:
+    env = gym.make(MAZE, **settings)
+    env.reset(seed=0)
+    return calls_per_second(env.reset)
+
+
+def snapshots() -> float:
+    env: Any = gym.make(MAZE).unwrapped
+    env.reset(seed=0)
+    for action in (0, 1, 2, 3):
+        env.step(action)
+    return calls_per_second(lambda: env.restore(env.snapshot()))
+
+
+def seconds_to_first_step() -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-P", "-c", _FIRST_STEP], check=True)
+    return time.perf_counter() - started
+
+
+def kilobytes_per_env(num_envs: int) -> float:
+    """What the process grows by for a vector env in mid-play, with its latest observations."""
+    gym.make_vec(MAZE, 1).reset(seed=0)
+    before = _resident_kilobytes()
+    env = gym.make_vec(MAZE, num_envs)
+    env.reset(seed=0)
+    for _ in range(300):
+        latest = env.step(env.action_space.sample())
+    assert latest
+    return (_resident_kilobytes() - before) / num_envs
+
+
+def kilobytes_grown(count: int) -> float:
+    """What the process grows by over so many resets, after a tenth as many."""
+    env = gym.make(MAZE)
+    env.reset(seed=0)
+    sizes = []
+    for run in (count // 10, count):
+        for _ in range(run):
+            env.reset()
+        sizes.append(_resident_kilobytes())
+    return sizes[1] - sizes[0]
+
+
+def training_seconds(win_rate: float) -> float:
+    """When the default run first validates this well, counted from the command's start."""
+    seconds, rows = _train()
+    start_up = seconds - rows[-1]["seconds"]
+    reached = (row["seconds"] for row in rows if row["validation_win_rate"] >= win_rate)
+    return start_up + next(reached, float("inf"))
+
+
+def training_rate() -> float:
+    """Steps a second of the whole command, start-up, validation and checkpoints included."""
+    seconds, rows = _train()
+    return rows[-1]["steps"] / seconds
+
+
+def _train() -> tuple[float, list[dict[str, float]]]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-P", "-m", "ninja_env", "train", "--out", folder]
+        started = time.perf_counter()
+        subprocess.run([*command, "--steps", "3000000"], check=True, stdout=subprocess.DEVNULL)
+        seconds = time.perf_counter() - started
+        with Path(folder, "progress.csv").open() as file:
+            rows = list(csv.DictReader(file))
+    return seconds, [{name: float(value) for name, value in row.items()} for row in rows]
+
+
+def _resident_kilobytes() -> float:
+    gc.collect()
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1000
+
+
+if __name__ == "__main__":
+    if ("BENCH_INTERPRETED" in os.environ) == ninja_env.COMPILED:
+        sys.exit(f"This is the wrong build: {ninja_env.__file__}. Use `make bench`.")
+    answer(
+        vector,
+        sb3_vector,
+        single,
+        resets,
+        snapshots,
+        seconds_to_first_step,
+        kilobytes_per_env,
+        kilobytes_grown,
+        training_seconds,
+        training_rate,
+    )

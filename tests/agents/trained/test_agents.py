@@ -1,0 +1,174 @@
+"""Trained agents act as the policies that Stable-Baselines3 trained."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from stable_baselines3 import DQN, PPO
+
+from ninja_agents import load
+from ninja_agents.evaluation import evaluate
+from ninja_agents.trained.numpy_agent import NumpyAgent
+from ninja_agents.trained.viewpoint import Viewpoint
+from ninja_agents.training.learner import Learner
+from ninja_env import SettingError
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import DEFAULT_ID
+from processes import python
+from tiny_runs import tiny
+from trajectories import OBS_MODES, rollout
+
+POLICIES = {
+    "grid": tiny(hidden=(32, 24)),
+    "flat": tiny({"obs_mode": "flat"}),
+    "full view": tiny({"view": "full"}),
+    "maskable": tiny(algorithm="maskable"),
+    "recurrent": tiny(algorithm="recurrent"),
+    "pixels": tiny({"obs_mode": "pixels"}),
+}
+MLPS = ["grid", "flat", "full view", "maskable"]
+
+
+def saved(config, folder):
+    """A model with strong opinions, its env, and its two files."""
+    learner = Learner(config)
+    with torch.no_grad():
+        for parameter in learner.model.policy.parameters():
+            parameter.add_(torch.randn_like(parameter) / parameter[0].numel() ** 0.5 / 2)
+    weights, archive = folder / "policy.safetensors", folder / "model.zip"
+    learner.weights({}).save(weights)
+    archive.write_bytes(learner.zipped())
+    return learner.model, gym.make(DEFAULT_ID, **config.settings), weights, archive
+
+
+def observations(env, steps=60):
+    env.reset(seed=0)
+    return [result[0] for result, _ in rollout(env, steps)]
+
+
+@pytest.mark.parametrize("name", MLPS)
+def test_numpy_gives_the_probabilities_and_values_of_torch(name, tmp_path):
+    model, env, weights, _ = saved(POLICIES[name], tmp_path)
+    agent = load(weights, env)
+    assert isinstance(agent, NumpyAgent)
+    for obs in observations(env):
+        tensor, _ = model.policy.obs_to_tensor(obs)
+        with torch.no_grad():
+            odds = model.policy.get_distribution(tensor).distribution.probs[0].numpy()
+            value = model.policy.predict_values(tensor).item()
+        appraisal = agent.appraise(obs)
+        assert appraisal.probabilities == pytest.approx(odds, abs=1e-5)
+        assert appraisal.value == pytest.approx(value, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_both_files_choose_as_the_model_does(name, tmp_path):
+    model, env, *files = saved(POLICIES[name], tmp_path)
+    seen = observations(env, 30)
+
+    def choices(agent):
+        state, made = None, []
+        for obs in seen:
+            action, state = agent.predict(obs, state, deterministic=True)
+            made.append((int(action), np.round(state or [], 4).tolist()))
+        return made
+
+    assert [choices(load(file, env)) for file in files] == [choices(model)] * 2
+
+
+def test_a_batch_gets_the_actions_of_its_observations(tmp_path):
+    config = POLICIES["grid"]
+    _, env, weights, _ = saved(config, tmp_path)
+    envs = gym.make_vec(DEFAULT_ID, 40, **config.settings)
+    together, _ = load(weights, envs).predict(envs.reset(seed=0)[0], deterministic=True)
+    alone = load(weights, env)
+    assert len(set(together)) > 1
+    assert together.tolist() == [
+        alone.predict(env.reset(seed=seed)[0], deterministic=True)[0] for seed in range(40)
+    ]
+
+
+def test_sampling_follows_the_probabilities(tmp_path):
+    _, env, weights, _ = saved(POLICIES["flat"], tmp_path)
+    agent, (obs, _) = load(weights, env), env.reset(seed=0)
+    agent.seed(0)
+    shares = np.bincount([agent.predict(obs)[0] for _ in range(4000)], minlength=4) / 4000
+    assert shares == pytest.approx(agent.appraise(obs).probabilities, abs=0.03)
+
+
+def test_a_masked_action_is_never_taken(tmp_path):
+    _, env, *files = saved(POLICIES["maskable"], tmp_path)
+    obs, _ = env.reset(seed=0)
+    for file in files:
+        agent = load(file, env)
+        agent.action_masks = lambda: np.array([[False, True, False, False]])
+        assert {int(agent.predict(obs)[0]) for _ in range(30)} == {1}
+
+
+def test_a_mirrored_or_rotated_observation_gives_the_same_inputs():
+    env = NinjaEnv()
+    obs, _ = env.reset(seed=3)
+    grid, stats = obs["grid"], obs["stats"]
+    assert len({0, abs(stats[3]), abs(stats[4])}) == 3
+    twins = {
+        "grid": np.array([grid, grid[:, :, ::-1], grid[:, ::-1], grid.transpose(0, 2, 1)]),
+        "stats": np.array(
+            [
+                stats,
+                stats * [1, 1, 1, -1, 1, -1, 1],
+                stats * [1, 1, 1, 1, -1, 1, -1],
+                stats[[0, 1, 2, 4, 3, 6, 5]],
+            ]
+        ),
+    }
+    inputs, turns = Viewpoint(env.layout).look(twins)
+    assert len(set(turns)) == 4
+    assert (inputs == inputs[0]).all()
+
+
+@pytest.mark.parametrize("obs_mode", OBS_MODES)
+@pytest.mark.parametrize(("algorithm", "small"), [(PPO, {}), (DQN, {"buffer_size": 9})])
+def test_a_stock_model_is_evaluated_with_its_own_observation(obs_mode, algorithm, small, tmp_path):
+    policy = {"grid": "MultiInputPolicy", "flat": "MlpPolicy", "pixels": "CnnPolicy"}[obs_mode]
+    env = gym.make(DEFAULT_ID, obs_mode=obs_mode, view=7, split="test")
+    model = algorithm(policy, env, seed=0, **small)
+    model.save(tmp_path / "stock.zip")
+    limit = {"max_episode_steps": 5}
+    (row,) = evaluate(tmp_path / "stock.zip", seeds=[2], greedy=True, settings=limit).rows
+    obs, _ = env.reset(seed=2)
+    for action in row.actions:
+        assert action == model.predict(obs, deterministic=True)[0]
+        obs, *_ = env.step(action)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "settings", "message"),
+    [
+        (DEFAULT_ID, {"view": 9}, "view 5 instead of 9"),
+        (DEFAULT_ID, {"view": 5, "obs_mode": "flat"}, "obs_mode grid instead of flat"),
+        ("Ninja/Timed-v0", {"view": 5}, "Ninja/Timed-v0.*trained on Ninja/Maze-v0.*wait"),
+    ],
+)
+def test_a_misfit_names_both_sides(env_id, settings, message, tmp_path):
+    _, _, weights, archive = saved(tiny(), tmp_path)
+    env = gym.make(env_id, **settings)
+    with pytest.raises(SettingError, match=message):
+        load(weights, env)
+    with pytest.raises(SettingError, match=f"was trained on observations.*but {env_id} has"):
+        load(archive, env)
+
+
+def test_the_shipped_agent_plays_without_torch():
+    code = (
+        "import sys; from ninja_agents.evaluation import evaluate\n"
+        "print(len(evaluate('pretrained', seeds=[0, 1]).rows), 'torch' in sys.modules)"
+    )
+    assert python("-c", code).split() == ["2", "False"]
+
+
+def test_the_shipped_agent_beats_beeline_on_the_test_mazes():
+    evaluation = evaluate(["pretrained", "beeline"])
+    (pair,) = evaluation.summary.comparisons
+    assert evaluation.win_rate("pretrained") >= 0.85
+    assert pair.first == "pretrained"
+    assert pair.win_rate_difference_ci[0] > 0

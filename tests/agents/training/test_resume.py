@@ -1,0 +1,187 @@
+"""However a run is stopped, it goes on to the weights that it would have had."""
+
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from ninja_agents.trained.weights import Weights
+from ninja_agents.training import RunFolder, TrainingStopped, resume, train, trainer
+from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.learner import Learner
+from ninja_env import SettingError
+from tiny_runs import ROLLOUT, contents, flags, same_weights, tiny
+
+SAMPLE = Path(__file__).parents[2] / "samples" / "run-v1"
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return train(tiny(), tmp_path_factory.mktemp("whole"), quiet=True)
+
+
+def stopped(config, path, after, number=signal.SIGINT):
+    """A run that gets a signal in the middle of a rollout."""
+    learn = Learner.learn_rollout
+
+    def learn_until_signal(learner):
+        if learner.steps == (after - 1) * ROLLOUT:
+            signal.raise_signal(number)
+        learn(learner)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Learner, "learn_rollout", learn_until_signal)
+        with pytest.raises(TrainingStopped) as stop:
+            train(config, path, quiet=True)
+    assert (stop.value.signal_number, stop.value.steps) == (number, after * ROLLOUT)
+    return RunFolder(path)
+
+
+def figures(folder):
+    rows = Checkpoint.load(folder.checkpoint).rows
+    return [{**row, "seconds": None} for row in rows]
+
+
+@pytest.mark.parametrize(("number", "after"), [(signal.SIGINT, 2), (signal.SIGTERM, 3)])
+def test_a_signal_loses_nothing(whole, tmp_path, number, after):
+    handler = signal.getsignal(number)
+    folder = stopped(tiny(), tmp_path, after, number)
+    assert signal.getsignal(number) == handler
+    assert not same_weights(folder.last_weights, whole.last_weights)
+    resume(folder, quiet=True)
+    assert same_weights(folder.last_weights, whole.last_weights)
+    assert same_weights(folder.best_weights, whole.best_weights)
+    assert figures(folder) == figures(whole)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        tiny(algorithm="maskable"),
+        tiny(algorithm="recurrent"),
+        tiny({"obs_mode": "pixels"}),
+        tiny({"obs_mode": "flat"}, threads=2),
+    ],
+    ids=["maskable", "recurrent", "pixels", "flat on two threads"],
+)
+def test_every_kind_of_policy_resumes_exactly(config, tmp_path):
+    unbroken = train(config, tmp_path / "whole", quiet=True)
+    resumed = resume(stopped(config, tmp_path / "stopped", 2), quiet=True)
+    assert same_weights(resumed.last_weights, unbroken.last_weights)
+
+
+# A run of this size makes 16 writes: its configuration, six at each validation, and three to end.
+@pytest.mark.parametrize("writes", range(1, 16))
+def test_a_disk_that_fills_at_any_write_loses_nothing(whole, tmp_path, monkeypatch, writes):
+    room = iter(range(writes))
+
+    def fsync(_):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(
+        trainer, "learning_curve_png", lambda curves: repr(curves.values()).encode()
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        with pytest.raises(OSError, match="No space left"):
+            train(tiny(), tmp_path, quiet=True)
+    folder = resume(tmp_path, quiet=True)
+    assert same_weights(folder.last_weights, whole.last_weights)
+    assert same_weights(folder.best_weights, whole.best_weights)
+    assert folder.read_curve() == whole.read_curve()
+    assert [path.name for path in sorted(contents(tmp_path))] == [
+        path.name for path in sorted(contents(whole.path))
+    ]
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
+def test_a_killed_command_resumes_exactly(tmp_path, number, status):
+    options = {"steps": 60 * ROLLOUT, "validate_every": 10**6, "checkpoint_seconds": 0}
+    folder = RunFolder(tmp_path / "killed")
+    command = [sys.executable, "-m", "ninja_env", "train", "--out", "killed", *flags(**options)]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not folder.checkpoint.exists():
+            time.sleep(0.002)
+        process.send_signal(number)
+        said = process.communicate()[1]
+    assert process.returncode == status
+    assert ("ninja-env train --resume --out killed" in said) == (number == signal.SIGTERM)
+    assert Checkpoint.load(folder.checkpoint).steps < options["steps"]
+    resume(folder, quiet=True, checkpoint_seconds=30)
+    unbroken = train(tiny(**{**options, "checkpoint_seconds": 30}), tmp_path / "whole", quiet=True)
+    assert same_weights(folder.last_weights, unbroken.last_weights)
+
+
+def test_a_run_of_other_versions_goes_on_from_its_weights_and_says_so(
+    tmp_path, monkeypatch, capsys
+):
+    folder = RunFolder(Path(shutil.copytree(SAMPLE, tmp_path / "run")))
+    monkeypatch.setattr(trainer, "versions", lambda: {"torch": "99.0"})
+    monkeypatch.setattr("pickle.loads", None)
+    resume(folder, steps=7 * ROLLOUT)
+    assert "to 99.0. Training goes on from the weights alone" in capsys.readouterr().out
+    assert [steps for steps, _ in folder.read_curve()] == [3 * ROLLOUT, 6 * ROLLOUT, 7 * ROLLOUT]
+    before, after = (
+        Weights.load(run / "policy.safetensors").tensors for run in (SAMPLE, folder.path)
+    )
+    assert all(0 < abs(after[name] - before[name]).max() < 0.01 for name in before)
+
+
+def test_a_finished_run_stays_as_it_is(whole, tmp_path):
+    folder = resume(shutil.copytree(whole.path, tmp_path / "run"), quiet=True)
+    assert same_weights(folder.last_weights, whole.last_weights)
+    assert figures(folder) == figures(whole)
+
+
+def edit_config(folder, **changes):
+    document = json.loads(folder.config.read_text())
+    document["version"] = changes.pop("version", document["version"])
+    document["config"].update(changes)
+    folder.config.write_text(json.dumps(document))
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[:-9])
+
+
+def flip_a_bit_of_the_pickle(folder):
+    raw = bytearray(folder.checkpoint.read_bytes())
+    raw[-100] ^= 1
+    folder.checkpoint.write_bytes(raw)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda run: cut(run.checkpoint), "checkpoint.ckpt is cut short"),
+        (lambda run: run.checkpoint.write_bytes(b""), "checkpoint.ckpt is empty"),
+        (lambda run: run.checkpoint.unlink(), "checkpoint.ckpt is missing"),
+        (lambda run: shutil.copy(run.last_weights, run.checkpoint), "not a checkpoint"),
+        (flip_a_bit_of_the_pickle, "checkpoint.ckpt is damaged"),
+        (lambda run: cut(run.config), "config.json is damaged"),
+        (lambda run: run.config.write_text(" " * 200_000), "config.json is too large"),
+        (lambda run: run.config.unlink(), "holds no run"),
+        (lambda run: edit_config(run, version=2), "upgrade ninja-env"),
+        (lambda run: edit_config(run, gamma=0.5), "undo the edit"),
+    ],
+)
+def test_a_damaged_run_is_explained_and_left_alone(whole, tmp_path, damage, message):
+    folder = RunFolder(Path(shutil.copytree(whole.path, tmp_path / "run")))
+    damage(folder)
+    before = contents(folder.path)
+    with pytest.raises(SettingError, match=message):
+        resume(folder, steps=10 * ROLLOUT)
+    assert contents(folder.path) == before
+
+
+def test_a_resume_cannot_change_what_is_learned(whole):
+    with pytest.raises(SettingError, match=r"gamma=0\.5 differs from the run's"):
+        resume(whole, gamma=0.5)

@@ -1,0 +1,134 @@
+"""What a run learns, and what it leaves in its folder."""
+
+import csv
+import json
+
+import gymnasium as gym
+import pytest
+from PIL import Image
+from stable_baselines3 import PPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from ninja_agents.evaluation import evaluate
+from ninja_agents.trained.weights import Weights
+from ninja_agents.training import TrainConfig, train
+from ninja_agents.training.learner import Learner
+from ninja_agents.training.validation import Validation
+from ninja_env import SettingError
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from tiny_runs import ROLLOUT, SETTINGS, contents, same_weights, tiny
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return train(tiny(), tmp_path_factory.mktemp("run"), quiet=True)
+
+
+def test_ppo_learns_to_cross_small_mazes(tmp_path):
+    rules = {"size": 7, "enemies": 0, "traps": 0, "max_episode_steps": 20}
+    small = {"num_envs": 32, "n_steps": 16, "batch_size": 256, "hidden": (64, 64), "threads": 1}
+    config = TrainConfig(settings={**rules, "view": 7}, steps=120_000, learning_rate=3e-3, **small)
+    folder = train(config, tmp_path, quiet=True)
+    evaluation = evaluate([folder, "random"], seeds=range(200), settings=rules)
+    assert evaluation.win_rate("random") < 0.1
+    assert evaluation.win_rate(str(tmp_path)) > 0.7
+
+
+def test_the_folder_records_the_whole_configuration_and_the_versions(run):
+    assert run.read_config() == tiny()
+    recorded = json.loads(run.config.read_text())["versions"]
+    assert recorded.keys() >= {"ninja-env", "python", "torch", "stable-baselines3", "gymnasium"}
+    assert Weights.load(run.last_weights).settings.items() >= SETTINGS.items()
+
+
+def test_the_table_tensorboard_and_the_picture_show_the_progress(run):
+    with run.progress.open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [int(row["steps"]) for row in rows] == [3 * ROLLOUT, 6 * ROLLOUT]
+    board = EventAccumulator(str(run.tensorboard)).Reload()
+    assert [(event.step, event.value) for event in board.Scalars("train_return")] == [
+        (int(row["steps"]), pytest.approx(float(row["train_return"]))) for row in rows
+    ]
+    with Image.open(run.curve) as picture:
+        assert picture.format == "PNG"
+
+
+def test_stock_ppo_opens_the_model_and_learns_on(run):
+    model = PPO.load(run.model, gym.make(DEFAULT_ID, **SETTINGS))
+    assert model.learn(16, reset_num_timesteps=False).num_timesteps == 6 * ROLLOUT + 16
+
+
+def test_a_seed_repeats_its_run_and_another_does_not(run, tmp_path):
+    again, other = (train(tiny(seed=seed), tmp_path / str(seed), quiet=True) for seed in (0, 1))
+    assert same_weights(run.last_weights, again.last_weights)
+    assert not same_weights(run.last_weights, other.last_weights)
+
+
+def test_neighbouring_training_seeds_share_no_levels():
+    def first_seeds(seed):
+        env = Learner(tiny(seed=seed)).model.env
+        env.reset()
+        return {info["seed"] for info in env.reset_infos}
+
+    assert first_seeds(0).isdisjoint(first_seeds(1))
+
+
+def test_the_best_weights_are_those_that_validated_best(tmp_path, monkeypatch):
+    rates = iter([0.2, 0.9, 0.5])
+    monkeypatch.setattr(Validation, "win_rate", lambda *_: next(rates))
+    folder = train(tiny(validate_every=2 * ROLLOUT), tmp_path, quiet=True)
+    assert Weights.load(folder.best_weights).training["steps"] == 4 * ROLLOUT
+    assert Weights.load(folder.last_weights).training["steps"] == 6 * ROLLOUT
+
+
+def test_validation_plays_the_whole_validation_split(tmp_path, monkeypatch):
+    made = []
+    make_vec = gym.make_vec
+    monkeypatch.setattr(gym, "make_vec", lambda *a, **k: made.append(make_vec(*a, **k)) or made[-1])
+    train(tiny({"num_levels": 2}, steps=1), tmp_path, quiet=True)
+    (env,) = made
+    assert env.envs[0].settings.items() >= {"split": "validation", "num_levels": None}.items()
+
+
+@pytest.mark.parametrize("env_id", PRESETS)
+def test_every_id_trains(env_id, tmp_path):
+    folder = train(tiny(env=env_id, steps=1), tmp_path, quiet=True)
+    assert Weights.load(folder.last_weights).env_id == env_id
+
+
+def test_a_run_is_never_overwritten_unasked(run):
+    before = contents(run.path)
+    with pytest.raises(SettingError, match=r"already holds a run.*--resume.*--overwrite"):
+        train(tiny(seed=1), run)
+    assert contents(run.path) == before
+
+
+def test_overwriting_clears_the_old_run_but_not_the_users_files(tmp_path):
+    train(tiny(), tmp_path, quiet=True)
+    (tmp_path / "notes.txt").write_text("mine")
+    folder = train(tiny(steps=1), tmp_path, overwrite=True, quiet=True)
+    assert [steps for steps, _ in folder.read_curve()] == [ROLLOUT]
+    assert len(list(folder.tensorboard.iterdir())) == 1
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [(tiny({"size": 2}), "size=2"), (tiny(device="abacus"), "device='abacus'")],
+)
+def test_a_mistake_does_not_cost_the_run_that_it_would_overwrite(run, config, message):
+    before = contents(run.path)
+    with pytest.raises(SettingError, match=message):
+        train(config, run, overwrite=True)
+    assert contents(run.path) == before
+
+
+def test_two_trainers_cannot_share_a_folder(run):
+    with run.locked(), pytest.raises(SettingError, match="Another process is training"):
+        train(tiny(), run, overwrite=True)
+
+
+def test_unnamed_runs_go_beside_each_other(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paths = [train(tiny(steps=1), quiet=True).path.as_posix() for _ in range(2)]
+    assert paths == ["runs/maze-1", "runs/maze-2"]

@@ -1,0 +1,101 @@
+"""``ninja-env train`` and ``ninja-env list``."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from ninja_agents import extras
+from ninja_agents.training import RunFolder, train
+from ninja_env.cli import main
+from ninja_env.envs.registry import PRESETS
+from tiny_runs import ROLLOUT, contents, flags, same_weights, tiny
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_flags_override_the_file_and_the_rest_is_kept(capsys):
+    Path("run.toml").write_text("gamma = 0.5\nseed = 7\n[settings]\nsize = 9\nrewards.win = 2")
+    arguments = ["--config", "run.toml", "--set", "rewards.kill=1", *flags(gamma=0.9)]
+    assert main(["train", "--out", "run", *arguments]) == 0
+    expected = tiny({"rewards": {"win": 2, "kill": 1}}, gamma=0.9, seed=7)
+    assert RunFolder(Path("run")).read_config() == expected
+    printed = capsys.readouterr().out
+    assert printed.count("validation wins") == 2
+    assert "ninja-env evaluate run beeline" in printed
+
+
+def test_resume_needs_only_the_folder_and_can_add_steps(capsys):
+    folder = train(tiny(), "run", quiet=True)
+    assert main(["train", "--resume", "--out", "run", "--steps", str(9 * ROLLOUT)]) == 0
+    assert f"Resuming at {6 * ROLLOUT} steps" in capsys.readouterr().out
+    assert folder.read_curve()[-1][0] == folder.read_config().steps == 9 * ROLLOUT
+
+
+def test_seeds_on_workers_give_the_runs_that_each_gives_alone():
+    assert main(["train", "--out", "runs", "--seeds", "3,5", "--workers", "2", *flags()]) == 0
+    for seed in (3, 5):
+        alone = train(tiny(seed=seed), f"alone-{seed}", quiet=True)
+        assert same_weights(f"runs/seed-{seed}/policy.safetensors", alone.last_weights)
+
+    evaluated = "evaluate runs/seed-3 runs/seed-5 --seeds 0:3 --set max_episode_steps=3 --out out"
+    assert main(evaluated.split()) == 0
+    (method,) = json.loads(Path("out/summary.json").read_text())["methods"]
+    assert method["runs"] == ["runs/seed-3", "runs/seed-5"]
+
+
+def test_resuming_seeds_starts_those_that_had_not_begun():
+    train(tiny(seed=0), "runs/seed-0", quiet=True)
+    assert main(["train", "--resume", "--out", "runs", "--seeds", "0:2", "--workers", "1"]) == 0
+    assert RunFolder(Path("runs/seed-1")).read_config() == tiny(seed=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--steps 0", "steps=0"),
+        ("--steps many", "'many'"),
+        ("--hidden wide", "list widths"),
+        ("--algorithm dqn", "ppo, maskable, recurrent"),
+        ("--device cuda:99", "device='cuda:99'"),
+        ("--set sise=9", "Did you mean 'size'"),
+        ("--set split=test", "training uses the train split"),
+        ("--config missing.toml", "missing.toml does not exist"),
+        ("--resume", "--resume needs the run's folder"),
+        ("--resume --out nowhere", "nowhere holds no run"),
+        ("--out file", "file is a file"),
+        ("--workers 2", "add --seeds"),
+        ("--seed 1 --seeds 0:2", "drop one"),
+        ("--seeds 1,1", "listed 2 times"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_writes_nothing(arguments, message, capsys):
+    Path("file").write_text("mine")
+    assert main(["train", *arguments.split()]) == 2
+    printed = capsys.readouterr().err
+    assert message in printed
+    assert printed.count("Error:") == 1
+    assert contents(Path()) == {Path("file"): b"mine"}
+
+
+def test_a_missing_extra_gives_the_install_line(monkeypatch, capsys):
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    assert main(["train"]) == 2
+    assert 'pip install ".[train]"' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate", "watch"])
+def test_the_help_warns_of_files_that_can_run_code(command, capsys):
+    assert main([command, "--help"]) == 0
+    assert "can run code" in " ".join(capsys.readouterr().out.split())
+
+
+def test_list_shows_each_id_with_its_spaces_defaults_and_agents(capsys):
+    assert main(["list"]) == 0
+    pages = capsys.readouterr().out.split("\n\n")
+    assert [page.partition(":")[0] for page in pages] == list(PRESETS)
+    for fact in ("Discrete(4)", "MultiBinary((16, 9, 9))", "size=15", "planner, pretrained"):
+        assert fact in pages[0]
