@@ -22,21 +22,25 @@ MAX_PLANES: Final = 60
 class Kinds(Constant):
     """An ordered table of element classes, followed by marks such as ``wounded``.
 
-    The order fixes each one's bit in a cell's mask, and so its observation plane.
+    The order fixes each one's bit in a cell's mask, and so its observation plane. Plain floor
+    has a bit but no plane, since it is wherever no other tile is.
 
     Attributes:
         classes: The element classes, in plane order.
+        marks: The names of the marks.
         planes: The name of every plane: the classes' names, then the marks.
         legend: The class for each sign of a text map.
     """
 
     def __init__(self, classes: Sequence[type[DungeonElement]], marks: Sequence[str] = ()) -> None:
         self.classes = tuple(dict.fromkeys(classes))
-        self.planes = (*[kind.name for kind in self.classes], *marks)
+        self.marks = tuple(marks)
+        shown = [kind for kind in self.classes if kind is not FloorTile]
+        self.planes = (*[kind.name for kind in shown], *marks)
         _check_table(self.classes, self.planes)
         self.legend = {kind.sign: kind for kind in self.classes}
         self._bits: dict[type[DungeonElement], int] = {
-            kind: 1 << plane for plane, kind in enumerate(self.classes)
+            kind: 1 << (shown.index(kind) if kind in shown else MAX_PLANES) for kind in self.classes
         }
         self._marks = {name: 1 << self.planes.index(name) for name in marks}
 
@@ -92,8 +96,9 @@ def _check_table(classes: tuple[type[DungeonElement], ...], planes: tuple[str, .
             f"{len(planes)} kinds and marks do not fit in a cell's mask: use at most {MAX_PLANES}."
         )
     signs = [kind.sign for kind in classes]
+    names = (FloorTile.name, *planes)
     for kind in reversed(classes):
-        if not kind.name or planes.count(kind.name) > 1:
+        if not kind.name or names.count(kind.name) > 1:
             raise SettingError(f"{kind.__name__}.name={kind.name!r}: give it a name of its own.")
         if len(kind.sign) != 1 or kind.sign.isspace() or signs.count(kind.sign) > 1:
             raise SettingError(

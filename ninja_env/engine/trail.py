@@ -12,19 +12,23 @@ from ninja_env.engine.geometry import Cell
 from ninja_env.engine.grid import Grid
 from ninja_env.engine.kinds import Kinds
 
-TRAIL_MARKS: Final = ("visited", "visited_last_16", "visited_last_2")
+TRAIL_MARKS: Final = ("visited", "visited_last_16", "visited_last_2", "visited_twice")
 _LONG: Final = 16
 
 
 @final
 class Trail(Copyable):
-    """Marks the cells that the player stood on: ever, in its last 16 turns, and in its last 2."""
+    """Marks the cells that the player stood on: ever, in its last 16 turns, and in its last 2.
+
+    It also marks those that the player came back to, which tells a spent dead end from the way on.
+    """
 
     def __init__(self, grid: Grid, kinds: Kinds, start: Cell) -> None:
         self._grid = grid
         self._ever = kinds.mark(TRAIL_MARKS[0])
         self._long = kinds.mark(TRAIL_MARKS[1])
         self._short = kinds.mark(TRAIL_MARKS[2])
+        self._twice = kinds.mark(TRAIL_MARKS[3])
         self._ring = vec[i64]([start] * _LONG)
         self._turn: i64 = 0
         self._last = start
@@ -35,6 +39,8 @@ class Trail(Copyable):
         """Record a turn that ended on this cell, and say whether the cell is new."""
         grid = self._grid
         is_new = not grid.has(cell, self._ever)
+        if not is_new and cell != self._last:
+            grid.add(cell, self._twice)
         self._turn = turn = (self._turn + 1) & _LONG - 1
         oldest = self._ring[turn]
         self._ring[turn] = cell

@@ -43,7 +43,7 @@ class PixelPainter:
             draw_icon(canvas, "floor")
             for kind in kinds.stack(mask):
                 draw_icon(canvas, kind.name)
-            for mark in kinds.planes[len(kinds.classes) :]:
+            for mark in kinds.marks:
                 if mask & kinds.mark(mark):
                     draw_icon(canvas, mark)
             self._cells[mask] = canvas

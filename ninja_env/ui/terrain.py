@@ -52,15 +52,15 @@ def _compose(dungeon: Dungeon, tiles: NDArray[np.int64], cell: int) -> pygame.Su
     """Draw each distinct look once, and let NumPy lay them out: a map can have 512x512 cells."""
     kinds = dungeon.kinds
     rows, columns = tiles.shape
-    planes = np.frexp(tiles)[1].astype(np.int64) - 1
-    looks = planes * _VARIANTS << _NEIGHBOURS
+    bits = np.frexp(tiles)[1].astype(np.int64) - 1
+    looks = bits * _VARIANTS << _NEIGHBOURS
     if cell >= SMALLEST_DRAWN_CELL:
         looks |= _scatter(rows, columns) << _NEIGHBOURS | _solid_around(tiles & kinds.solid != 0)
     distinct, indices = np.unique(looks, return_inverse=True)
     atlas = np.empty((len(distinct), cell, cell, 3), np.uint8)
     for index, look in enumerate(distinct.tolist()):
-        plane, variant = divmod(look >> _NEIGHBOURS, _VARIANTS)
-        kind = kinds.classes[plane]
+        bit, variant = divmod(look >> _NEIGHBOURS, _VARIANTS)
+        (kind,) = kinds.stack(1 << bit)
         assert issubclass(kind, Tile)
         if cell < SMALLEST_DRAWN_CELL:
             atlas[index] = art.main_colour(art.portrait(kind))

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 
 import gymnasium as gym
 import numpy as np
@@ -48,7 +49,7 @@ def assert_planes_match(grid, layout, dungeon):
     everywhere = [(x, y) for y in range(dungeon.height) for x in range(dungeon.width)]
     elements = [*map(dungeon.get_tile, everywhere), *dungeon.loose, *dungeon.creatures]
     for kind in dungeon.kinds.classes:
-        if kind is FloorTile and kind.name not in layout.planes:
+        if kind is FloorTile:
             continue
         shown = plane_points(grid, layout, kind.name)
         assert shown == {each.position for each in elements if type(each) is kind}, kind
@@ -154,6 +155,10 @@ def test_the_trail_shows_where_the_ninja_has_been(env_id):
             history.append(env.dungeon.player.position)
         for name, span in spans.items():
             assert plane_points(grid, env.layout, name) == set(history[-span:]), name
+        entered = Counter(point for point, _ in itertools.groupby(history))
+        twice = {point for point, times in entered.items() if times > 1}
+        assert plane_points(grid, env.layout, "visited_twice") == twice
+    assert twice
 
 
 def stats_of(game):

@@ -22,7 +22,6 @@ _GOAL = "exit_east"
 
 # These planes matter in the window's corners too. The others are read only in the diamond within.
 _FAR_SIGHTED = ("wall", "exit", "visited")
-_REDUNDANT = ("floor",)
 
 # Under Adam a larger input learns sooner. Near cells, rare things and the stats matter most.
 _NEAR_GAIN = 3.0
@@ -109,7 +108,7 @@ def _window_cells(layout: Layout) -> tuple[Indices, NDArray[np.float64]]:
     names = np.array(layout.planes)[plane]
     east, south = column - radius, row - radius
     distance = abs(east) + abs(south)
-    read = ((distance <= radius) | np.isin(names, _FAR_SIGHTED)) & ~np.isin(names, _REDUNDANT)
+    read = (distance <= radius) | np.isin(names, _FAR_SIGHTED)
     entries = []
     for turn in _TURNS:
         x, y = _on_map(turn, east[read], south[read])

@@ -15,6 +15,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule, get_device
 from threadpoolctl import threadpool_limits
+from torch.distributions import Distribution
 
 from ninja_agents import make_vec_env
 from ninja_agents.trained import network
@@ -95,6 +96,8 @@ class Learner:
             # Adam's averages for rare inputs decay into denormals, which are very slow.
             torch.set_flush_denormal(True)
             stack.callback(torch.set_flush_denormal, False)
+            stack.callback(Distribution.set_default_validate_args, Distribution._validate_args)
+            Distribution.set_default_validate_args(False)
             yield
 
     def learn_rollout(self) -> None:
