@@ -18,7 +18,7 @@ help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
 
 demo: $(VENV)/.train  ## Train for two minutes, evaluate beside the baselines, and film the agent
-	$(BIN)/ninja-env train --steps $(DEMO_STEPS) --out runs/demo --overwrite
+	$(BIN)/ninja-env train --steps $(DEMO_STEPS) --validate-every 500000 --out runs/demo --overwrite
 	$(BIN)/ninja-env evaluate runs/demo random beeline planner --workers 2 --out runs/demo/evaluation
 	$(BIN)/ninja-env watch runs/demo --seed 1 --gif runs/demo/agent.gif
 
