@@ -89,7 +89,7 @@ def kilobytes_grown(count: int) -> float:
 
 
 def training_seconds(win_rate: float) -> float:
-    """When the default run first validates this well, counted from the command's start."""
+    """When a run first validates this well, counted from the command's start."""
     seconds, rows = _train()
     start_up = seconds - rows[-1]["seconds"]
     reached = (row["seconds"] for row in rows if row["validation_win_rate"] >= win_rate)
@@ -97,9 +97,9 @@ def training_seconds(win_rate: float) -> float:
 
 
 def training_rate() -> float:
-    """Steps a second of the whole command, start-up, validation and checkpoints included."""
-    seconds, rows = _train()
-    return rows[-1]["steps"] / seconds
+    """Steps a second once torch has loaded, validation and checkpoints included."""
+    _, rows = _train()
+    return rows[-1]["steps"] / rows[-1]["seconds"]
 
 
 def _train() -> tuple[float, list[dict[str, float]]]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import copy
 import copyreg
+import functools
 import sys
 from typing import Any, ClassVar, Final, TypeVar, cast, final
 
@@ -35,16 +36,16 @@ def _unpack_vec(code: Any, raw: bytes) -> Any:
 
 
 def _pack_objects(values: Any) -> tuple[Any, tuple[Any, list[Any]]]:
-    return _unpack_objects, (_item_class(values), list(values))
+    return _unpack_objects, (_item_class(repr(values[:0])), list(values))
 
 
 def _unpack_objects(item_class: Any, items: list[Any]) -> Any:
     return _GENERIC_VEC[item_class](items)
 
 
-def _item_class(values: Any) -> Any:
+@functools.cache
+def _item_class(wanted: str) -> Any:
     """A ``vec`` tells the class of its items only through its repr. Ours are all `Copyable`."""
-    wanted = repr(values[:0])
     classes: list[Any] = [Copyable]
     for kind in classes:
         if repr(_GENERIC_VEC[kind]()) == wanted:

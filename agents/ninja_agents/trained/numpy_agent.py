@@ -15,6 +15,8 @@ from ninja_agents.trained.weights import Weights
 
 Layer = tuple[NDArray[np.float32], NDArray[np.float32]]
 
+_ZERO = np.zeros((), np.float32)
+
 
 class NumpyAgent(PolicyAgent):
     """Computes what `Trunk` and Stable-Baselines3's two heads do."""
@@ -34,18 +36,23 @@ class NumpyAgent(PolicyAgent):
         critic, critic_bias = _layer(weights, "value_net", width, 1)
         # Both heads as one matrix for each turn, its rows moved instead of the features.
         self._heads = np.hstack((actor, critic))[turning_back(width).argsort(axis=1)]
-        self._heads_bias = np.append(actor_bias, critic_bias)
+        self._heads_bias = np.hstack((actor_bias, critic_bias))
 
     def think(self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
         features, turns = self._viewpoint.look(batch)
-        for matrix, bias in self._layers:
-            features = features @ matrix
-            features += bias
-            np.maximum(features, 0, out=features)
-        outputs = (features[:, None] @ self._heads.take(turns, axis=0))[:, 0] + self._heads_bias
+        (matrix, bias), *later = self._layers
+        if len(features) == 1:
+            # Few inputs are set, and for one observation reading the matrix is most of the cost.
+            (lit,) = features[0].astype(np.bool_).nonzero()
+            features, matrix = features.take(lit, 1), matrix.take(lit, 0)
+        for layer, shift in ((matrix, bias), *later):
+            features = features.dot(layer)
+            features += shift
+            np.maximum(features, _ZERO, out=features)
+        outputs = (features[:, None] @ self._heads.take(turns, 0))[:, 0] + self._heads_bias
         return Thought(outputs[:, :-1], outputs[:, -1])
 
 
 def _layer(weights: Weights, name: str, inputs: int, outputs: int) -> Layer:
     matrix = weights.tensor(f"{name}.weight", outputs, inputs)
-    return np.ascontiguousarray(matrix.T), weights.tensor(f"{name}.bias", outputs)
+    return np.ascontiguousarray(matrix.T), weights.tensor(f"{name}.bias", outputs)[None]

@@ -57,16 +57,16 @@ class Viewpoint:
             grid, stats = batch[:, : self._grid_size], batch[:, self._grid_size :]
         if len(grid) == 1:  # Evaluation's case, where each NumPy call counts.
             turn = self._turn_of(stats[0].tolist())
-            cells, turned = grid.take(self._cells[turn], axis=1), stats @ self._stats[turn]
+            cells, turned = grid.take(self._cells[turn], 1), stats.dot(self._stats[turn])
             return np.concatenate((cells, turned), axis=1, dtype=np.float32), np.array([turn])
         turns = np.zeros(len(grid), np.intp) + self._turn_of(stats.T)
-        cells = np.empty((len(grid), self._cells.shape[1]), grid.dtype)
-        turned = np.empty_like(stats)
+        inputs = np.empty((len(grid), len(self.gains)), np.float32)
+        cells, turned = np.split(inputs, [self._cells.shape[1]], axis=1)
         for turn in np.unique(turns):
             rows = np.flatnonzero(turns == turn)
             cells[rows] = grid[rows].take(self._cells[turn], axis=1)
             turned[rows] = stats[rows] @ self._stats[turn]
-        return np.concatenate((cells, turned), axis=1, dtype=np.float32), turns
+        return inputs, turns
 
     def _turn_of(self, stats: Any) -> Any:
         if self._goal is None:
