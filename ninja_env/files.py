@@ -12,13 +12,15 @@ from typing import BinaryIO
 
 from ninja_env.engine.checks import SettingError, brief
 
+_DRAFT_DIGITS = 8
+
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Write a file so that a crash or a full disk leaves the old one whole. Makes its folder."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.part")
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:_DRAFT_DIGITS]}.part")
     try:
         with draft.open("xb") as file:
             yield file
@@ -29,6 +31,12 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror or str(error), str(target)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, names: str) -> None:
+    """Delete what a kill in mid-write left of the files that match the pattern ``names``."""
+    for draft in folder.glob(f".{names}.{'[0-9a-f]' * _DRAFT_DIGITS}.part"):
+        draft.unlink()
 
 
 def write_bytes(path: str | os.PathLike[str], raw: bytes) -> None:

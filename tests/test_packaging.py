@@ -22,7 +22,12 @@ def run(tmp_path):
 
     def run(*command, status=0, **environment):
         done = subprocess.run(
-            command, cwd=tmp_path, env=outer | environment, capture_output=True, text=True, check=False
+            command,
+            cwd=tmp_path,
+            env=outer | environment,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr

@@ -9,6 +9,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from ninja_env.engine.checks import SettingError, brief
+
 Prediction = tuple[NDArray[np.int64], Any]
 
 
@@ -54,14 +56,32 @@ class Agent(ABC):
         """A row of masks for each env."""
         return np.array([game.action_masks() for game in each_env(self.env, "game")], np.bool_)
 
-    def shaped(self, actions: Any) -> NDArray[np.int64]:
-        """An action for each env, as ``predict`` returns it: without a batch axis for one env."""
+    def is_batch(self, obs: Any) -> bool:
+        """A single env's observation can come as a batch too, as in SB3's ``evaluate_policy``."""
+        if not isinstance(self.env, gym.Env):
+            return True
+        space: Any = self.env.observation_space
+        if isinstance(obs, dict):
+            obs, space = next((obs[key], space[key]) for key in obs)
+        return bool(getattr(obs, "ndim", 0) > len(space.shape or ()))
+
+    def shaped(self, actions: Any, obs: Any) -> NDArray[np.int64]:
+        """Actions as ``predict`` returns them: with a batch axis only if ``obs`` has one."""
         array = np.asarray(actions, np.int64)
-        return array.reshape(()) if isinstance(self.env, gym.Env) else array
+        return array if self.is_batch(obs) else array.reshape(())
 
 
 def each_env(env: Any, attribute: str) -> list[Any]:
     """An attribute of each `NinjaEnv` behind a single env, or either library's vector env."""
     if isinstance(env, gym.Env):
         return [getattr(env.unwrapped, attribute)]
+    if not hasattr(env, "unwrapped"):
+        raise SettingError(f"env={brief(env)}: pass an env, such as gym.make returns.")
     return list(env.unwrapped.get_attr(attribute))
+
+
+def spaces_of(env: Any) -> tuple[Any, Any]:
+    """The spaces of one observation and one action, outside any wrappers."""
+    if isinstance(env, gym.vector.VectorEnv):
+        return env.single_observation_space, env.single_action_space
+    return env.observation_space, env.action_space

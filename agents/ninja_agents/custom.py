@@ -10,12 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Prediction, each_env
+from ninja_agents.agent import Agent, Prediction, spaces_of
 from ninja_env import SettingError
 
 
@@ -65,15 +64,14 @@ class CustomAgent(Agent):
             extra = {}
             if self._takes_masks:
                 masks = self.action_masks()
-                extra["action_masks"] = masks[0] if isinstance(self.env, gym.Env) else masks
+                extra["action_masks"] = masks if self.is_batch(obs) else masks[0]
             action, state = self._policy.predict(
                 obs, state=state, episode_start=episode_start, deterministic=deterministic, **extra
             )
             return np.asarray(action), state
-        if isinstance(self.env, gym.Env):
+        if not self.is_batch(obs):
             return np.asarray(self._policy(obs)), None
-        spaces = each_env(self.env, "observation_space")
-        batch = iterate(batch_space(spaces[0], len(spaces)), obs)
+        batch = iterate(batch_space(spaces_of(self.env)[0]), obs)
         return np.asarray([self._policy(one) for one in batch]), None
 
 

@@ -29,6 +29,7 @@ class AgentSource(ABC):
         observation: The ``obs_mode`` and ``view`` that it was trained on, if it was trained.
         privileged: Whether it reads the whole map.
         method: Equal for runs that differ only in their training seed; ``None`` if unknown.
+        training_seed: That seed, so that copies of one run are not counted as several.
         curve: Its run's validation win rate as (steps, win rate) pairs, if there is a run folder.
     """
 
@@ -36,6 +37,7 @@ class AgentSource(ABC):
     observation: dict[str, Any] = field(default_factory=dict)
     privileged: bool = False
     method: str | None = None
+    training_seed: int | None = None
     curve: tuple[tuple[int, float], ...] = ()
 
     @abstractmethod

@@ -28,7 +28,7 @@ class NinjaVecEnv(VecEnv):
         envs: Each game's `NinjaEnv`, for `dungeon`, `snapshot` and the like. Do not step them.
     """
 
-    def __init__(self, num_envs: int, max_episode_steps: int | None, **settings: Any) -> None:
+    def __init__(self, num_envs: int, max_episode_steps: int | None, /, **settings: Any) -> None:
         self.fleet = Fleet(num_envs, max_episode_steps, **settings)
         self.envs = self.fleet.envs
         first = self.envs[0]

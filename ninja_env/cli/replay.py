@@ -38,8 +38,6 @@ def command(
     if verify and record:
         raise SettingError("--verify plays nothing new to record: drop it or --record.")
     replay = Replay.load(file, allow_long=allow_long)
-    if gif and gif.exists() and gif.samefile(file):
-        raise SettingError(f"--gif {gif} is the replay itself: give the GIF another name.")
     if not _report(file, replay) and verify:
         return _MISMATCH_STATUS
     if gif or not verify:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import shlex
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,7 @@ from ninja_agents.training.runs import carry_out
 from ninja_agents.training.seeds import seed_folder
 from ninja_env.cli.options import env_option, set_option
 from ninja_env.engine.checks import SettingError, brief
+from ninja_env.envs.registry import find_preset
 
 _SIGNAL_STATUS = 128
 
@@ -95,8 +97,9 @@ def command(
     listed = [] if seeds is None else _parse_seeds(seeds)
     if resume and out is not None:
         folders = [seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
-        begun = next((folder for folder in folders if folder.config.exists()), folders[0])
-        config = begun.read_config().resumed_with(values)
+        begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
+        shortest = min((folder.read_config() for folder in begun), key=lambda run: run.steps)
+        config = shortest.resumed_with(_overlaid({"settings": shortest.settings}, values))
     else:
         config = TrainConfig.from_mapping(values)
     out = out or RunFolder.beside_others(config).path
@@ -119,8 +122,21 @@ def command(
     except TrainingStopped as stop:
         click.echo(f"Stopped at {stop.steps:,} steps. To go on: {shlex.join(again)}", err=True)
         context.exit(_SIGNAL_STATUS + stop.signal_number)
-    next_step = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), "beeline"]
-    click.echo(f"Done. To compare: {shlex.join([*next_step, '--env', config.env])}")
+    except KeyboardInterrupt:
+        click.echo(f"To go on from the last checkpoint: {shlex.join(again)}", err=True)
+        raise
+    click.echo(f"Done. To compare: {_evaluate_command(config, folders)}")
+
+
+def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:
+    """The command that evaluates the runs under the rules that they were trained on."""
+    words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), "beeline"]
+    words += ["--env", config.env]
+    rules_class: Any = find_preset(config.env).game.rules_class
+    for name, value in config.settings.items():
+        if name in rules_class().keywords:
+            words += ["--set", f"{name}={json.dumps(value)}"]
+    return shlex.join(words)
 
 
 def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:

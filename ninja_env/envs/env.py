@@ -23,7 +23,7 @@ from ninja_env.envs.observers import OBSERVERS, Lens
 from ninja_env.envs.registry import DEFAULT_ID, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
-_ENV_KEYWORDS = ("render_mode", "obs_mode", "view", "split", "num_levels", "rewards")
+_ENV_KEYWORDS = ("obs_mode", "view", "split", "num_levels", "rewards")
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class NinjaEnv(gym.Env[Any, Any]):
     ) -> None:
         self.preset = find_preset(preset)
         rules_class: Any = self.preset.game.rules_class
-        known_names("keyword", rules, [*_ENV_KEYWORDS, *rules_class().keywords])
+        known_names("keyword", rules, ["render_mode", *keywords_of(preset)])
         if render_mode is not None:
             one_of("render_mode", render_mode, RENDER_MODES)
         if num_levels is not None:
@@ -190,7 +190,9 @@ class NinjaEnv(gym.Env[Any, Any]):
             raise SettingError(
                 f"This snapshot has {differences}: restore it in an env with the same keywords."
             )
+        pool = self.game.pool
         copy_into(game, self.game)
+        self.game.pool = pool  # Later resets must not draw from another split.
 
     def seed_to_start(self, seed: int | None, entropy: np.random.Generator) -> int | None:
         """What to reset the game with: an unseeded first episode begins a random series."""
@@ -212,6 +214,12 @@ class NinjaEnv(gym.Env[Any, Any]):
         if not self.game.started:
             raise ResetNeeded(f"There is no game yet: call reset() before using {wanted}.")
         return self.game
+
+
+def keywords_of(env_id: str) -> list[str]:
+    """The keywords that set an id's episodes and observations."""
+    rules_class: Any = find_preset(env_id).game.rules_class
+    return [*_ENV_KEYWORDS, *rules_class().keywords]
 
 
 def checked_seed(seed: Any) -> int | None:

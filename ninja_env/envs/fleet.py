@@ -28,7 +28,7 @@ class Fleet:
         batch: The engine's loop and its latest results.
     """
 
-    def __init__(self, num_envs: Any, max_episode_steps: Any, **settings: Any) -> None:
+    def __init__(self, num_envs: Any, max_episode_steps: Any, /, **settings: Any) -> None:
         count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         first = NinjaEnv(**settings)
         limit = _step_limit(max_episode_steps, first.preset.max_episode_steps)

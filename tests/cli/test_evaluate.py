@@ -69,6 +69,7 @@ def test_nothing_is_written_unasked(capsys):
         ("random --workers 0", "workers=0"),
         ("random --set size=2", "size=2"),
         ("random --set sise=21", "sise"),
+        ("random --set id=3", "Unknown keyword 'id'"),
         ("random --set max_episode_steps=-1", "max_episode_steps=-1"),
         ("random --split test --set split=train", "drop one"),
         ("random --replays", "add --out DIR"),

@@ -74,7 +74,7 @@ def test_allow_long_lifts_the_limit(monkeypatch):
     ("options", "named"),
     [
         ("lost.json --verify", "lost.json does not exist"),
-        ("run.json --gif run.json", "the replay itself"),
+        ("run.json --gif run.json", "holds something else"),
         ("run.json --verify --record new.json", "drop it"),
     ],
 )

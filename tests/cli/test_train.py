@@ -25,12 +25,12 @@ def test_flags_override_the_file_and_the_rest_is_kept(capsys):
     assert RunFolder(Path("run")).read_config() == expected
     printed = capsys.readouterr().out
     assert printed.count("validation wins") == 2
-    assert "ninja-env evaluate run beeline" in printed
+    assert "ninja-env evaluate run beeline --env Ninja/Maze-v0 --set size=7\n" in printed
 
 
-def test_resume_needs_only_the_folder_and_can_add_steps(capsys):
+def test_resume_keeps_the_runs_options_and_can_add_steps(capsys):
     folder = train(tiny(), "run", quiet=True)
-    assert main(["train", "--resume", "--out", "run", "--steps", str(9 * ROLLOUT)]) == 0
+    assert main(f"train --resume --out run --set size=7 --steps {9 * ROLLOUT}".split()) == 0
     assert f"Resuming at {6 * ROLLOUT} steps" in capsys.readouterr().out
     assert folder.read_curve()[-1][0] == folder.read_config().steps == 9 * ROLLOUT
 
@@ -47,10 +47,14 @@ def test_seeds_on_workers_give_the_runs_that_each_gives_alone():
     assert method["runs"] == ["runs/seed-3", "runs/seed-5"]
 
 
-def test_resuming_seeds_starts_those_that_had_not_begun():
-    train(tiny(seed=0), "runs/seed-0", quiet=True)
-    assert main(["train", "--resume", "--out", "runs", "--seeds", "0:2", "--workers", "1"]) == 0
-    assert RunFolder(Path("runs/seed-1")).read_config() == tiny(seed=1)
+def test_resuming_seeds_keeps_their_lengths_and_starts_those_that_had_not_begun(capsys):
+    configs = [tiny(seed=0, steps=2 * ROLLOUT), tiny(seed=1, steps=1), tiny(seed=2, steps=1)]
+    for config in configs[:2]:
+        train(config, f"runs/seed-{config.seed}", quiet=True)
+    assert main(["train", "--resume", "--out", "runs"]) == 2
+    assert "add --seeds" in capsys.readouterr().err
+    assert main(["train", "--resume", "--out", "runs", "--seeds", "0:3", "--workers", "1"]) == 0
+    assert [RunFolder(path).read_config() for path in sorted(Path("runs").iterdir())] == configs
 
 
 @pytest.mark.parametrize(
@@ -62,6 +66,7 @@ def test_resuming_seeds_starts_those_that_had_not_begun():
         ("--algorithm dqn", "ppo, maskable, recurrent"),
         ("--device cuda:99", "device='cuda:99'"),
         ("--set sise=9", "Did you mean 'size'"),
+        ("--set num_envs=9", "Unknown keyword 'num_envs'"),
         ("--set split=test", "training uses the train split"),
         ("--config missing.toml", "missing.toml does not exist"),
         ("--resume", "--resume needs the run's folder"),

@@ -94,6 +94,13 @@ def test_restoring_undoes_an_ending_and_a_change_of_rules():
     assert env.settings == settings
 
 
+def test_an_env_keeps_its_own_split_after_a_restore():
+    source, env = midway().unwrapped, midway(split="test").unwrapped
+    env.restore(source.snapshot())
+    assert env.to_text() == source.to_text()
+    assert_same(env.reset(seed=7), midway(split="test").reset(seed=7))
+
+
 def test_a_snapshot_leaves_the_step_limit_out():
     env = gym.make(DEFAULT_ID, max_episode_steps=2)
     env.reset(seed=0)

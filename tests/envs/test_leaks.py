@@ -12,6 +12,7 @@ from ninja_env.engine.copying import clone
 from trajectories import IDS
 
 ROUNDS = 100
+CLEAR_CACHES = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 USES = {
     "reset": lambda env: env.reset(),
     "snapshot": lambda env: env.restore(env.snapshot()),
@@ -28,6 +29,7 @@ def blocks_gained(use):
         for _ in range(ROUNDS):
             use()
         gc.collect()
+        CLEAR_CACHES()  # Python keeps the names of recent look-ups.
         counts.append(sys.getallocatedblocks())
     return counts[1] - counts[0]
 

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Prediction, each_env
@@ -24,7 +25,9 @@ class PrivilegedAgent(Agent):
         deterministic: bool = False,
     ) -> Prediction:
         games = each_env(self.env, "game")
-        return self.shaped([0 if game.over else self.choose(game) for game in games]), None
+        if not all(game.started for game in games):
+            raise ResetNeeded("There is no game yet: call reset() before predict().")
+        return self.shaped([0 if game.over else self.choose(game) for game in games], obs), None
 
     @abstractmethod
     def choose(self, game: Any) -> int:

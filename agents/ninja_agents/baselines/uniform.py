@@ -21,4 +21,4 @@ class RandomAgent(Agent):
         deterministic: bool = False,
     ) -> Prediction:
         masks = self.action_masks()
-        return self.shaped((masks + self.rng.random(masks.shape)).argmax(axis=1)), None
+        return self.shaped((masks + self.rng.random(masks.shape)).argmax(axis=1), obs), None

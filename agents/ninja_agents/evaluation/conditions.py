@@ -10,7 +10,8 @@ import gymnasium as gym
 
 from ninja_agents.sources import AgentSource
 from ninja_env import SettingError
-from ninja_env.engine.checks import whole_number
+from ninja_env.engine.checks import known_names, whole_number
+from ninja_env.envs.env import keywords_of
 from ninja_env.envs.registry import find_preset
 
 _MOST_STEPS = 10**9
@@ -34,6 +35,8 @@ class Conditions:
         for keyword in ("split", "render_mode", "preset"):
             if keyword in self.settings:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
+        # Anything else could reach one of gym.make's own parameters.
+        known_names("keyword", self.settings, [*keywords_of(self.env_id), "max_episode_steps"])
 
     @property
     def step_limit(self) -> int:

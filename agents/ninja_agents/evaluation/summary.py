@@ -92,10 +92,11 @@ def summarise(evaluation: Evaluation) -> Summary:
     with conditions.make_env() as env:
         settings = env.get_wrapper_attr("settings")
     best_first = sorted(rows, key=evaluation.win_rate, reverse=True)
-    methods: dict[str, list[str]] = {}
+    methods: dict[str, dict[int | str, str]] = {}
     for source in evaluation.sources:
         if source.method is not None:
-            methods.setdefault(source.method, []).append(source.name)
+            run = source.name if source.training_seed is None else source.training_seed
+            methods.setdefault(source.method, {}).setdefault(run, source.name)
     return Summary(
         version=FORMAT_VERSION,
         ninja_env_version=__version__,
@@ -111,7 +112,9 @@ def summarise(evaluation: Evaluation) -> Summary:
             _compare(rows[one], rows[other]) for one, other in combinations(best_first, 2)
         ],
         methods=[
-            _summarise_method(runs, np.array([_wins(rows[run]) for run in runs]))
+            _summarise_method(
+                [*runs.values()], np.array([_wins(rows[run]) for run in runs.values()])
+            )
             for runs in methods.values()
             if len(runs) > 1
         ],

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,7 +25,6 @@ class PolicyAgent(Agent):
     def __init__(self, env: Any, masked: bool) -> None:
         super().__init__(env)
         self._masked = masked
-        self._single = isinstance(env, gym.Env)
 
     @abstractmethod
     def think(self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
@@ -43,7 +41,7 @@ class PolicyAgent(Agent):
         if not deterministic:
             # The largest logit after Gumbel noise is a sample from their softmax.
             logits = logits + self.rng.gumbel(size=logits.shape)
-        return self.shaped(logits.argmax(axis=1)), state
+        return self.shaped(logits.argmax(axis=1), obs), state
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
         logits, values, _ = self._consider(obs, state, None)
@@ -53,7 +51,7 @@ class PolicyAgent(Agent):
         return Appraisal(odds / odds.sum(), float(values[0]))
 
     def _consider(self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
-        if self._single:
+        if not self.is_batch(obs):
             obs = {key: obs[key][None] for key in obs} if isinstance(obs, dict) else obs[None]
         thought = self.think(obs, state, episode_start)
         if self._masked:

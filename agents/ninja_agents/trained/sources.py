@@ -72,6 +72,7 @@ def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
         name=name,
         observation=weights.network.observation,
         method=_method(weights),
+        training_seed=_training_seed(weights),
         curve=folder.read_curve() if is_of_run else (),
         weights=weights,
     )
@@ -81,5 +82,13 @@ def _method(weights: Weights) -> str | None:
     config = weights.training.get("config")
     if not isinstance(config, dict):
         return None
-    # A run's best and last weights are not two runs.
-    return json.dumps([method_of(config), weights.training.get("kept_as")], sort_keys=True)
+    # Best weights compare with best ones, and last ones with those that got as far.
+    is_best = weights.training.get("kept_as") == "best"
+    moment = "best" if is_best else weights.training.get("steps")
+    return json.dumps([method_of(config), moment], sort_keys=True)
+
+
+def _training_seed(weights: Weights) -> int | None:
+    config = weights.training.get("config")
+    seed = config.get("seed") if isinstance(config, dict) else None
+    return seed if isinstance(seed, int) else None

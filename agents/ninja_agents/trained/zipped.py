@@ -11,7 +11,7 @@ from typing import Any
 from gymnasium import spaces
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from ninja_agents.agent import Agent, each_env
+from ninja_agents.agent import Agent, each_env, spaces_of
 from ninja_agents.sources import AgentSource
 from ninja_agents.trained.torch_agent import TorchAgent, untrained
 from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
@@ -41,7 +41,7 @@ class ZipSource(AgentSource):
     def build(self, env: Any) -> Agent:
         _, policy = _open(self.name, self.raw)
         theirs = _describe(policy.observation_space, policy.action_space)
-        ours = _describe(each_env(env, "observation_space")[0], each_env(env, "action_space")[0])
+        ours = _describe(*spaces_of(env))
         if theirs != ours:
             raise SettingError(
                 f"{self.name} was trained on {theirs}, but {each_env(env, 'preset')[0].id} has "

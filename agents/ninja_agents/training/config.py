@@ -19,6 +19,7 @@ from ninja_env.engine.checks import (
     real_number,
     whole_number,
 )
+from ninja_env.envs.env import keywords_of
 from ninja_env.envs.registry import DEFAULT_ID, find_preset
 from ninja_env.files import decode_text, read_limited, require_version
 
@@ -70,7 +71,7 @@ class TrainConfig:
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
             "env": find_preset(self.env).id,
-            "settings": _checked_settings(self.settings),
+            "settings": _checked_settings(self.env, self.settings),
             "algorithm": one_of("algorithm", self.algorithm, ALGORITHMS),
             "hidden": checked_widths(self.hidden),
             "device": str(self.device),
@@ -93,6 +94,11 @@ class TrainConfig:
     def rollout(self) -> int:
         """The steps collected between two updates."""
         return self.num_envs * self.n_steps
+
+    @property
+    def final_steps(self) -> int:
+        """Where the run ends: `steps`, rounded up to whole rollouts."""
+        return -(-self.steps // self.rollout) * self.rollout
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> TrainConfig:
@@ -149,7 +155,7 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     return values
 
 
-def _checked_settings(settings: Any) -> dict[str, Any]:
+def _checked_settings(env_id: str, settings: Any) -> dict[str, Any]:
     if not isinstance(settings, Mapping):
         raise SettingError(f"settings={brief(settings)}: use a table of env keywords.")
     if settings.get("split", "train") != "train":
@@ -157,9 +163,7 @@ def _checked_settings(settings: Any) -> dict[str, Any]:
             f"split={brief(settings['split'])}: training uses the train split, which keeps the "
             "other two unseen. Leave it out."
         )
-    for name in ("render_mode", "preset", "seed", "n_envs", "env_id"):
-        if name in settings:
-            raise SettingError(f"{name} is not a keyword for training's env: leave it out.")
+    known_names("keyword", settings, [*keywords_of(env_id), "max_episode_steps"])
     try:
         # As a run's files will hold them. NumPy's numbers are good keywords, but not JSON.
         return dict(json.loads(json.dumps(dict(settings), default=lambda number: number.item())))

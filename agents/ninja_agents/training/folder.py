@@ -18,7 +18,14 @@ from typing import Any
 import ninja_env
 from ninja_agents.training.config import CONFIG_VERSION, MAX_CONFIG_BYTES, TrainConfig
 from ninja_env import SettingError
-from ninja_env.files import decode_text, read_limited, require_version, write_bytes, write_text
+from ninja_env.files import (
+    decode_text,
+    read_limited,
+    remove_drafts,
+    require_version,
+    write_bytes,
+    write_text,
+)
 
 _FORMAT = "ninja-env run"
 _LIBRARIES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")
@@ -88,7 +95,13 @@ class RunFolder:
         """Refuse to start over an earlier run, unless asked to."""
         if self.path.exists() and not self.path.is_dir():
             raise SettingError(f"{self.path} is a file: give a folder for the run.")
-        if not overwrite and any(path.exists() for path in self._own_paths()):
+        taken = [path for path in self._own_paths() if path.exists()]
+        if taken and not self._is_a_run():
+            raise SettingError(
+                f"{taken[-1]} was not written by `train`, which would replace it: "
+                "move it, or choose another --out."
+            )
+        if taken and not overwrite:
             raise SettingError(
                 f"{self.path} already holds a run. Add --resume to go on with it, "
                 "--overwrite to replace it, or choose another --out."
@@ -107,8 +120,9 @@ class RunFolder:
                 f"Another process is training in {self.path}: stop it, or choose another --out."
             ) from None
         with lock:
-            for draft in self.path.rglob(".*.part"):
-                draft.unlink()  # left by a kill in mid-write
+            for path in self._own_paths():
+                remove_drafts(self.path, path.name)
+            remove_drafts(self.tensorboard, "events.*")
             yield
 
     def start(self, config: TrainConfig) -> None:
@@ -132,7 +146,10 @@ class RunFolder:
 
     def read_config(self) -> TrainConfig:
         if not self.config.exists():
-            raise SettingError(f"{self.path} holds no run: give the folder that `train` wrote.")
+            fix = "give the folder that `train` wrote"
+            if any(self.path.glob(f"seed-*/{self.config.name}")):
+                fix = "add --seeds for the runs inside it"
+            raise SettingError(f"{self.path} holds no run: {fix}.")
         raw = read_limited(self.config, MAX_CONFIG_BYTES, "a run's configuration")
         try:
             document = json.loads(decode_text(raw, self.config))
@@ -173,6 +190,13 @@ class RunFolder:
         """Write what `pack` returned."""
         for name, raw in files.items():
             write_bytes(self.path / name, raw)
+
+    def _is_a_run(self) -> bool:
+        try:
+            raw = read_limited(self.config, MAX_CONFIG_BYTES, "a run's configuration")
+            return _FORMAT in decode_text(raw, self.config)
+        except SettingError:
+            return False
 
     def _own_paths(self) -> list[Path]:
         # The checkpoint goes first, so that a half-cleared folder cannot resume the old run.

@@ -56,7 +56,7 @@ def train_seeds(
     Args:
         workers: How many run at once; by default as many as the cores allow.
         ray_address: A cluster to train on instead. Each run's files come back when it ends.
-        resume: Go on with the runs that are there, and start the rest.
+        resume: Go on with the runs that are there, and start the rest. None is cut shorter.
     """
     seeds = list(seeds)
     if not 1 <= len(seeds) <= MAX_RUNS or len(set(seeds)) < len(seeds):
@@ -67,7 +67,10 @@ def train_seeds(
         resuming = resume and folder.config.exists()
         folder.require_vacant(overwrite or resuming)
         if resuming:
-            folder.read_config().resumed_with(seeded.to_mapping())
+            own = folder.read_config()
+            seeded = own.resumed_with(
+                {**seeded.to_mapping(), "steps": max(own.steps, config.steps)}
+            )
         files = folder.pack() if resuming and ray_address is not None else {}
         runs.append(_Run(seeded, folder, resuming, overwrite, quiet, files))
 

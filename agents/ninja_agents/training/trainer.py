@@ -45,6 +45,11 @@ class Trainer:
             return
         checkpoint = Checkpoint.load(path)
         changes = self._changes_since(checkpoint)
+        if checkpoint.steps > self._config.final_steps:
+            raise SettingError(
+                f"steps={self._config.steps}: {self._folder.path} has already taken "
+                f"{checkpoint.steps:,}. Ask for more, or leave it out."
+            )
         state = None if changes else checkpoint.pickled_state
         try:
             self._learner.restore(checkpoint.weights, checkpoint.steps, state)
@@ -66,7 +71,7 @@ class Trainer:
                 "The engine is interpreted, so training is slower. For the compiled one, "
                 "`pip install .` with a C compiler, and use `ninja-env`, not `python -m`."
             )
-        total = -(-config.steps // config.rollout) * config.rollout
+        total = config.final_steps
         with learner.tuned(), held_signals() as signals, display.running(learner.steps, total):
             while learner.steps < config.steps:
                 learner.learn_rollout()

@@ -4,9 +4,13 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from gymnasium.error import ResetNeeded
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import VecFrameStack
 
-from ninja_agents import load
+from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.numpy_agent import NumpyAgent
 from ninja_agents.trained.viewpoint import Viewpoint
@@ -172,3 +176,29 @@ def test_the_shipped_agent_beats_beeline_on_the_test_mazes():
     assert evaluation.win_rate("pretrained") >= 0.85
     assert pair.first == "pretrained"
     assert pair.win_rate_difference_ci[0] > 0
+
+
+@pytest.mark.parametrize("obs_mode", OBS_MODES)
+def test_sb3s_evaluate_policy_takes_any_agent_of_a_single_env(obs_mode, tmp_path):
+    _, env, *files = saved(tiny({"obs_mode": obs_mode}), tmp_path)
+    for name in [*files, "random", "beeline"]:
+        _, lengths = evaluate_policy(load(name, env), Monitor(env), 2, return_episode_rewards=True)
+        assert len(lengths) == 2
+
+
+def test_a_model_loads_behind_the_wrappers_that_it_was_trained_with(tmp_path):
+    envs = VecFrameStack(make_vec_env(DEFAULT_ID, 4, seed=0, obs_mode="flat"), 2)
+    model = PPO("MlpPolicy", envs, seed=0)
+    model.save(tmp_path / "stacked.zip")
+    obs = envs.reset()
+    actions, _ = load(tmp_path / "stacked.zip", envs).predict(obs, deterministic=True)
+    assert actions.tolist() == model.predict(obs, deterministic=True)[0].tolist()
+
+
+def test_misuse_of_an_agent_is_explained():
+    with pytest.raises(SettingError, match="env='Ninja/Maze-v0': pass an env"):
+        load("random", DEFAULT_ID)
+    with pytest.raises(ResetNeeded, match="before predict"):
+        load("beeline", gym.make(DEFAULT_ID)).predict(None)
+    with pytest.raises(SettingError, match="Unknown keyword 'num_envs'"):
+        make_vec_env(DEFAULT_ID, num_envs=2)

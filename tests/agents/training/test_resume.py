@@ -185,3 +185,9 @@ def test_a_damaged_run_is_explained_and_left_alone(whole, tmp_path, damage, mess
 def test_a_resume_cannot_change_what_is_learned(whole):
     with pytest.raises(SettingError, match=r"gamma=0\.5 differs from the run's"):
         resume(whole, gamma=0.5)
+
+
+def test_a_resume_cannot_claim_fewer_steps_than_were_taken(whole):
+    with pytest.raises(SettingError, match=f"steps=64: .* has already taken {6 * ROLLOUT}"):
+        resume(whole, steps=64)
+    assert whole.read_config() == tiny()

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import gymnasium as gym
 import pytest
@@ -132,3 +133,33 @@ def test_unnamed_runs_go_beside_each_other(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     paths = [train(tiny(steps=1), quiet=True).path.as_posix() for _ in range(2)]
     assert paths == ["runs/maze-1", "runs/maze-2"]
+
+
+@pytest.mark.parametrize("name", ["config.json", "model.zip", "tensorboard/mine/log"])
+def test_a_users_file_under_one_of_a_runs_names_is_never_replaced(tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(SettingError, match="was not written by `train`"):
+        train(tiny(), tmp_path, overwrite=True)
+    assert contents(tmp_path) == {tmp_path / name: b"{}"}
+
+
+def test_only_a_runs_own_drafts_are_swept_up(tmp_path):
+    for name in (".checkpoint.ckpt.0123abcd.part", ".film.part", ".notes.0123abcd.part"):
+        (tmp_path / name).touch()
+    train(tiny(steps=1), tmp_path, quiet=True)
+    assert {path.name for path in tmp_path.glob(".*.part")} == {
+        ".film.part",
+        ".notes.0123abcd.part",
+    }
+
+
+def test_only_distinct_seeds_that_got_as_far_are_runs_of_one_method(run, tmp_path):
+    weights = Weights.load(run.last_weights)
+    for name, seed, steps in [("copy", 0, 6), ("other", 1, 6), ("unfinished", 2, 3)]:
+        config = {**weights.training["config"], "seed": seed}
+        training = {**weights.training, "config": config, "steps": steps * ROLLOUT}
+        replace(weights, training=training).save(tmp_path / name)
+    agents = [run, run.best_weights, *sorted(tmp_path.iterdir())]
+    (method,) = evaluate(agents, seeds=[0], settings={"max_episode_steps": 1}).summary.methods
+    assert method.runs == [str(run.path), str(tmp_path / "other")]
