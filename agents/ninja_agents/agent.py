@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -58,12 +59,17 @@ class Agent(ABC):
 
     def is_batch(self, obs: Any) -> bool:
         """A single env's observation can come as a batch too, as in SB3's ``evaluate_policy``."""
+        key, axes = self._single_shape
+        return bool(getattr(obs[key] if isinstance(obs, dict) and key else obs, "ndim", 0) > axes)
+
+    @cached_property
+    def _single_shape(self) -> tuple[str | None, int]:
+        """One part of an observation, and its axes outside a batch. A vector env has no outside."""
         if not isinstance(self.env, gym.Env):
-            return True
+            return None, -1
         space: Any = self.env.observation_space
-        if isinstance(obs, dict):
-            obs, space = next((obs[key], space[key]) for key in obs)
-        return bool(getattr(obs, "ndim", 0) > len(space.shape or ()))
+        key = next(iter(space)) if isinstance(space, gym.spaces.Dict) else None
+        return key, len((space if key is None else space[key]).shape or ())
 
     def shaped(self, actions: Any, obs: Any) -> NDArray[np.int64]:
         """Actions as ``predict`` returns them: with a batch axis only if ``obs`` has one."""

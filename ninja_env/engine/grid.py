@@ -108,21 +108,22 @@ class Grid(Copyable):
         start = at + (first_row - top) * width + first - left
         end = at + area
         for _row in range(first_row, lesser(top + height, self.height)):
-            while at < start:
-                _put_bytes(outside, out, at, area)
-                at += 1
+            _fill_bytes(outside, out, at, start, area)
+            at = start
             offset = source - at
             row_end = at + count
             while at < row_end:
-                _put_bytes(masks[at + offset] >> shift, out, at, area)
+                mask = masks[at + offset] >> shift
+                out[at] = u8(mask & 0xFF)
+                out[at + area] = u8(mask >> 8 & 0xFF)
                 at += 1
             source += stride
             start += width
-        while at < end:
-            _put_bytes(outside, out, at, area)
-            at += 1
+        _fill_bytes(outside, out, at, end, area)
 
 
-def _put_bytes(mask: i64, out: vec[u8], at: i64, gap: i64) -> None:
-    out[at] = u8(mask & 0xFF)
-    out[at + gap] = u8(mask >> 8 & 0xFF)
+def _fill_bytes(mask: i64, out: vec[u8], start: i64, end: i64, area: i64) -> None:
+    lower, upper = u8(mask & 0xFF), u8(mask >> 8 & 0xFF)
+    for at in range(start, end):
+        out[at] = lower
+        out[at + area] = upper

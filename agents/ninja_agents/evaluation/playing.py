@@ -48,14 +48,14 @@ def _play(assignment: Assignment, env: gym.Env[Any, Any], agent: Agent, seed: in
     footprints = Footprints(game)
     actions = array("H")
     total_reward = 0.0
-    state, episode_start = None, np.ones(1, np.bool_)
+    state, episode_start, under_way = None, np.ones(1, np.bool_), np.zeros(1, np.bool_)
     terminated = truncated = False
     try:
         agent.seed(seed)
         while not (terminated or truncated):
             action, state = agent.predict(observation, state, episode_start, greedy)
             observation, reward, terminated, truncated, _ = env.step(action)
-            episode_start = np.zeros(1, np.bool_)
+            episode_start = under_way
             actions.append(int(action))
             total_reward += float(reward)
             footprints.follow(game)

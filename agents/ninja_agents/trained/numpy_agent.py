@@ -49,7 +49,11 @@ class NumpyAgent(PolicyAgent):
             features = features.dot(layer)
             features += shift
             np.maximum(features, _ZERO, out=features)
-        outputs = (features[:, None] @ self._heads.take(turns, 0))[:, 0] + self._heads_bias
+        if len(features) == 1:
+            outputs = features.dot(self._heads[turns[0]])
+        else:
+            outputs = (features[:, None] @ self._heads.take(turns, 0))[:, 0]
+        outputs += self._heads_bias
         return Thought(outputs[:, :-1], outputs[:, -1])
 
 
