@@ -132,9 +132,9 @@ def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:
     """The command that evaluates the runs under the rules that they were trained on."""
     words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), "beeline"]
     words += ["--env", config.env]
-    rules_class: Any = find_preset(config.env).game.rules_class
+    rule_names = find_preset(config.env).rule_names
     for name, value in config.settings.items():
-        if name in rules_class().keywords:
+        if name in rule_names:
             words += ["--set", f"{name}={json.dumps(value)}"]
     return shlex.join(words)
 

@@ -218,8 +218,7 @@ class NinjaEnv(gym.Env[Any, Any]):
 
 def keywords_of(env_id: str) -> list[str]:
     """The keywords that set an id's episodes and observations."""
-    rules_class: Any = find_preset(env_id).game.rules_class
-    return [*_ENV_KEYWORDS, *rules_class().keywords]
+    return [*_ENV_KEYWORDS, *find_preset(env_id).rule_names]
 
 
 def checked_seed(seed: Any) -> int | None:

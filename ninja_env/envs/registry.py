@@ -26,6 +26,12 @@ class Preset:
     view: int | str = 9
     rules: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def rule_names(self) -> list[str]:
+        """The keywords that set its game's rules."""
+        rules_class: Any = self.game.rules_class
+        return list(rules_class().keywords)
+
 
 PRESETS = {
     preset.id: preset
