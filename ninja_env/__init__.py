@@ -2,9 +2,9 @@
 
 from ninja_env.engine.build import COMPILED
 from ninja_env.engine.checks import SettingError
-from ninja_env.envs.registry import register_presets
+from ninja_env.envs.registry import register_game, register_presets
 
 __version__ = "0.1.0"
-__all__ = ["COMPILED", "SettingError", "__version__"]
+__all__ = ["COMPILED", "SettingError", "__version__", "register_game"]
 
 register_presets()

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 import inspect
 import random
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Prediction, spaces_of
 from ninja_env import SettingError
+from ninja_env.importing import import_users_module
 
 
 class CustomAgent(Agent):
@@ -78,14 +77,7 @@ class CustomAgent(Agent):
 def import_callable(name: str) -> Callable[..., Any]:
     """Import ``module:callable``, looking in the working folder too, as ``python -m`` does."""
     module_name, _, path = name.partition(":")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        target: Any = importlib.import_module(module_name)
-    except ModuleNotFoundError as error:
-        raise SettingError(
-            f"Agent {name!r}: {error}. Install it, or run from the folder that holds it."
-        ) from None
+    target: Any = import_users_module(name, "Agent")
     for attribute in path.split("."):
         target = getattr(target, attribute, None)
     if not (callable(target) or hasattr(target, "predict")):

@@ -67,8 +67,9 @@ def agent_words(env_id: str) -> list[str]:
     """The agents that come with an id."""
     from ninja_agents.trained.sources import pretrained_path
 
-    shipped = [PRETRAINED] if pretrained_path(env_id).is_file() else []
-    return [*baselines_for(find_preset(env_id).game), *shipped]
+    preset = find_preset(env_id)
+    shipped = [PRETRAINED] if pretrained_path(preset.id).is_file() else []
+    return [*baselines_for(preset.game), *shipped]
 
 
 def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
@@ -81,7 +82,7 @@ def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
     if baseline is not None:
         return BaselineSource(name=name, privileged=baseline.privileged, agent_class=baseline)
     if name == PRETRAINED and name in agent_words(env_id):
-        return read_trained(name, pretrained_path(env_id), preset.id)
+        return read_trained(name, pretrained_path(preset.id), preset.id)
     if name and Path(name).exists():
         return read_trained(name, Path(name), preset.id)
     if _CALLABLE_NAME.fullmatch(name):

@@ -8,7 +8,14 @@ from typing import Any
 
 import click
 
-from ninja_env.cli.options import SPLIT, env_option, set_option, with_split
+from ninja_env.cli.options import (
+    SPLIT,
+    env_option,
+    level_option,
+    set_option,
+    with_level,
+    with_split,
+)
 from ninja_env.engine.checks import SettingError
 
 
@@ -16,6 +23,7 @@ from ninja_env.engine.checks import SettingError
 @click.argument("agents", metavar="AGENT...", nargs=-1, required=True)
 @env_option
 @set_option
+@level_option
 @click.option(
     "--seeds",
     default="0:1000",
@@ -42,6 +50,7 @@ def command(
     agents: tuple[str, ...],
     env_id: str,
     settings: dict[str, Any],
+    level: Path | None,
     seeds: str,
     split: str | None,
     greedy: bool,
@@ -64,7 +73,7 @@ def command(
         raise SettingError("--replays needs a folder to write to: add --out DIR.")
     if out is not None:
         _check_writable(out)
-    settings = with_split(settings, split, "test")
+    settings = with_split(with_level(settings, level), split, "test")
     evaluation = evaluate(
         agents,
         env_id,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+from pathlib import Path
 from typing import Any
 
 import click
@@ -51,14 +52,27 @@ def with_split(settings: dict[str, Any], split: str | None, default: str) -> dic
     return {"split": split or default, **settings}
 
 
+def with_level(settings: dict[str, Any], level: Path | None) -> dict[str, Any]:
+    """Join ``--level`` with ``--set``."""
+    if level is not None and "level" in settings:
+        raise SettingError("--level and --set level= both name a level: drop one.")
+    return settings if level is None else {**settings, "level": level}
+
+
+level_option = click.option(
+    "--level",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A text map to play instead of a random maze.",
+)
 env_option = click.option(
     "--env",
     "env_id",
     default=DEFAULT_ID,
     show_default=True,
     metavar="ID",
-    callback=lambda _context, _option, name: find_preset(name).id,
-    help="The environment; `ninja-env list` shows them.",
+    callback=lambda _context, _option, name: find_preset(name).reference,
+    help="The environment: one from `ninja-env list`, or module:Id for your own.",
 )
 set_option = click.option(
     "--set",

@@ -9,6 +9,7 @@ import click
 
 from ninja_env.cli.watch import VIEWER_KEYS, gif_option, record_option
 from ninja_env.engine.checks import SettingError
+from ninja_env.envs.registry import find_preset
 
 if TYPE_CHECKING:
     from ninja_env.episodes.replay import Replay
@@ -23,11 +24,17 @@ _MISMATCH_STATUS = 1
     is_flag=True,
     help="Check it without a window. Exit status 1: it differs. 2: it cannot be read.",
 )
+@click.option("--env", "env_id", metavar="MODULE:ID", help="Your own game, if it is of one.")
 @gif_option
 @record_option
 @click.option("--allow-long", is_flag=True, help="Accept a replay that takes long to play.")
 def command(
-    file: Path, verify: bool, gif: Path | None, record: Path | None, allow_long: bool
+    file: Path,
+    verify: bool,
+    env_id: str | None,
+    gif: Path | None,
+    record: Path | None,
+    allow_long: bool,
 ) -> int:
     """Show or check a recorded episode.
 
@@ -37,7 +44,10 @@ def command(
 
     if verify and record:
         raise SettingError("--verify plays nothing new to record: drop it or --record.")
+    wanted = None if env_id is None else find_preset(env_id).id
     replay = Replay.load(file, allow_long=allow_long)
+    if wanted not in (None, replay.setup.env_id):
+        raise SettingError(f"--env {env_id}: {file} is of {replay.setup.env_id}. Leave it out.")
     if not _report(file, replay) and verify:
         return _MISMATCH_STATUS
     if gif or not verify:
@@ -55,7 +65,8 @@ def _report(file: Path, replay: Replay) -> bool:
 
     setup = replay.setup
     changes = [
-        f"{name}={value} (default {default})" for name, (value, default) in setup.changes().items()
+        "a drawn level" if name == "level" else f"{name}={value} (default {default})"
+        for name, (value, default) in setup.changes().items()
     ]
     _print_rows(id=setup.env_id, split=setup.split, seed=replay.seed)
     _print_rows(settings=", ".join(changes) or "the defaults")

@@ -7,7 +7,15 @@ from typing import Any
 
 import click
 
-from ninja_env.cli.options import SEED, SPLIT, env_option, set_option, with_split
+from ninja_env.cli.options import (
+    SEED,
+    SPLIT,
+    env_option,
+    level_option,
+    set_option,
+    with_level,
+    with_split,
+)
 from ninja_env.engine.checks import SettingError
 
 VIEWER_KEYS = (
@@ -45,6 +53,7 @@ record_option = click.option(
 @click.argument("agent_name", metavar="AGENT")
 @env_option
 @set_option
+@level_option
 @click.option("--seed", type=SEED, metavar="N", help="The episode.  [default: a random one]")
 @click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]")
 @click.option(
@@ -59,6 +68,7 @@ def command(
     agent_name: str,
     env_id: str,
     settings: dict[str, Any],
+    level: Path | None,
     seed: int | None,
     split: str | None,
     sampled: bool,
@@ -77,7 +87,7 @@ def command(
     from ninja_env.episodes.showing import Showing
 
     source = find_agent(agent_name, env_id)
-    keywords = {**source.observation, **with_split(settings, split, "test")}
+    keywords = {**source.observation, **with_split(with_level(settings, level), split, "test")}
     showing = Showing(env_id, keywords, gif, record)
     agent = source.build(showing.env)
     # The sidebar is narrow, and the end of a path says the most.

@@ -13,7 +13,7 @@ from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, STAY, UP, Point
 from ninja_env.engine.item import Item
 from ninja_env.engine.kinds import Kinds
 from ninja_env.engine.player import Player
-from ninja_env.engine.tiles import ExitTile, FloorTile, Tile, TrapTile, WallTile
+from ninja_env.engine.tiles import ExitTile, FloorTile, StairsTile, Tile, TrapTile, WallTile
 
 __all__ = [
     "DOWN",
@@ -36,6 +36,7 @@ __all__ = [
     "LevelGenerator",
     "Player",
     "Point",
+    "StairsTile",
     "Tile",
     "TrapTile",
     "WallTile",

@@ -29,6 +29,7 @@ class Batch(Copyable):
         seeds: Each episode's seed.
         returns: Each episode's rewards so far.
         lengths: Each episode's steps so far.
+        scores: Each episode's `Game.scores`, one game after another.
     """
 
     def __init__(self, games: list[Game], sightings: Sightings, step_limit: i64) -> None:
@@ -44,6 +45,7 @@ class Batch(Copyable):
         self.seeds = vec[i64]([0] * count)
         self.returns = vec[float]([0.0] * count)
         self.lengths = vec[i64]([0] * count)
+        self.scores = vec[i64]([0] * (count * len(games[0].scores)))
 
     def step(self, wanted: Any) -> list[int] | None:
         """Step each game, but reset those that had ended, and return the slots that end now.
@@ -107,5 +109,7 @@ class Batch(Copyable):
         self.truncated[slot] = u8(out_of_steps)
         self.won[slot] = u8(over and game.won)
         self.seeds[slot] = game.seed
+        for index in range(len(game.scores)):
+            self.scores[slot * len(game.scores) + index] = game.scores[index]
         self.sightings.record(slot, game)
         return over or out_of_steps

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, SupportsIndex, cast
+from typing import Any, Final, SupportsIndex, cast
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -21,15 +21,23 @@ from ninja_env.engine.pursuit import Pursuit
 from ninja_env.engine.roll_call import RollCall
 from ninja_env.engine.scheduler import Scheduler
 from ninja_env.engine.seeding import LevelPool
+from ninja_env.engine.sight import Sight
 from ninja_env.engine.tiles import Tile
+
+_UNKNOWN_SIGN: Final = " "
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Dungeon(Copyable):
     """One level in play: the map, its inhabitants, the clock and the dice.
 
+    Given the level ``above``, it is the next one of the same episode, and takes over its player.
+
     Attributes:
         player: The hero.
+        depth: How many levels came before it in the episode.
+        known: The map as the player has it, which is all that observations and the window may
+            show. Without a ``sight_radius`` it is `grid` itself.
         creatures: Everyone alive, oldest first.
         loose: Items and whatever else lies on a cell without taking it up.
         tiles: The tiles that have been placed, by cell. Plain walls and floors are only in `grid`.
@@ -53,14 +61,19 @@ class Dungeon(Copyable):
         miss_chance: float = 0.0,
         turn_ms: i64 = TURN_MS,
         enemy_turn_ms: i64 = TURN_MS,
+        sight_radius: i64 = 0,
+        above: Dungeon | None = None,
     ) -> None:
         pool = pool or LevelPool()
         self.kinds = kinds = generator.kinds
         self.miss_chance = miss_chance
         self.turn_ms = turn_ms
         self.enemy_turn_ms = enemy_turn_ms
-        self.dice = pool.combat_dice(seed)
+        self.depth: i64 = 0 if above is None else above.depth + 1
+        self.dice = pool.combat_dice(seed, self.depth)
         self.grid = Grid(generator.width, generator.height, kinds.wall)
+        self.sight = Sight(self.grid, kinds, sight_radius) if sight_radius else None
+        self.known = self.grid if self.sight is None else self.sight.known
         self.scheduler = Scheduler()
         self.pursuit = Pursuit(self.grid, kinds.solid, kinds.blocking)
         self.creatures: list[Creature] = []
@@ -70,7 +83,9 @@ class Dungeon(Copyable):
         self.events: list[Event] = []
         self.repaints: i64 = 0
         self.won = False
-        generator.build(self, pool.layout_dice(seed), pool)
+        if above is not None:
+            self.player = above._release_player()
+        generator.build(self, pool.layout_dice(seed, self.depth), pool)
         self._end_turn()
 
     @property
@@ -101,6 +116,18 @@ class Dungeon(Copyable):
     def emit(self, event: Event) -> None:
         """Report something that has happened."""
         self.events.append(event)
+
+    def witnessed(self) -> list[Event]:
+        """The last turn's events, less those that happened out of the player's sight."""
+        return [
+            event
+            for event in self.events
+            if (subject := event.subject()) is None or self.in_sight(subject)
+        ]
+
+    def in_sight(self, element: DungeonElement) -> bool:
+        """Whether the player can see where an element is, or where it died."""
+        return not self.known.has(element.cell, self.kinds.unknown | self.kinds.remembered)
 
     def finish(self, won: bool) -> None:
         """End the level. Nobody acts after this."""
@@ -166,6 +193,16 @@ class Dungeon(Copyable):
         if element.bits & self.kinds.scheduled:
             self.scheduler.add(element, element.first_delay())
 
+    def place_player(self, kind: type[Player], cell: Cell) -> None:
+        """Bring in the player from the level above, with its buffs, or else a new one."""
+        if self.depth == 0:
+            self.place(kind(), cell)
+            return
+        self.player.time = 0
+        self.place(self.player, cell)
+        for buff in self.player.buffs:
+            self.scheduler.add(buff)
+
     def remove(self, element: DungeonElement) -> None:
         """Take an element out of play, if it is still in. A tile leaves floor behind."""
         if element.in_play:
@@ -208,16 +245,31 @@ class Dungeon(Copyable):
         """Change a cell's terrain on the grid. Rules call `place` with a tile."""
         self.grid.replace(cell, self.kinds.tiles, tile_bit)
         self.pursuit.forget()
+        if self.sight is not None:
+            self.sight.forget()
         self.repaints += 1
 
     def to_text(self) -> str:
         """The whole map, a character per cell, showing whatever is on top."""
-        grid = self.grid
-        signs = {mask: self.kinds.stack(mask)[-1].sign for mask in dict.fromkeys(grid.masks)}
+        return self._as_text(self.grid)
+
+    def known_text(self) -> str:
+        """The map as the player has it, with a space for each unknown cell."""
+        return self._as_text(self.known)
+
+    def _as_text(self, grid: Grid) -> str:
+        stacks = {mask: self.kinds.stack(mask) for mask in dict.fromkeys(grid.masks)}
+        signs = {mask: kinds[-1].sign if kinds else _UNKNOWN_SIGN for mask, kinds in stacks.items()}
         return "\n".join(
             "".join([signs[grid.masks[grid.cell(x, y)]] for x in range(self.width)])
             for y in range(self.height)
         )
+
+    def _release_player(self) -> Player:
+        """Let the player go on to the next level. Being removed would end its buffs."""
+        self.creatures.remove(self.player)
+        self.player.in_play = False
+        return self.player
 
     def _bind(self, element: DungeonElement, cell: Cell) -> None:
         element.bits = self.kinds.bit(type(element))
@@ -237,3 +289,5 @@ class Dungeon(Copyable):
     def _end_turn(self) -> None:
         self.turn_end = self.player.time + self.player.interval
         self.roll_call.show_marks()
+        if self.sight is not None:
+            self.sight.look(self.player.cell)

@@ -24,7 +24,7 @@ class DungeonElement(Actor):
     Attributes:
         name: What logs and observation planes call this kind.
         sign: Its character in a text map.
-        sprite: The name of its picture.
+        sprite: The name of one of the window's pictures, or the rows of a picture of its own.
         dungeon: Where it is.
         cell: Its square of the dungeon's grid.
         x: That square's column.
@@ -58,6 +58,10 @@ class DungeonElement(Actor):
     def position(self) -> Point:
         """Its column and row."""
         return Point(self.x, self.y)
+
+    def description(self) -> str:
+        """What the window says about it: by default, the first paragraph of its docstring."""
+        return " ".join((type(self).__doc__ or "").partition("\n\n")[0].split())
 
     def gap_to(self, other: DungeonElement) -> i64:
         """The steps to another element if no wall were in the way."""

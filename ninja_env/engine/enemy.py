@@ -36,6 +36,11 @@ class Enemy(Creature):
         """Whether it will sit out the coming step."""
         return self.time >= self.dungeon.turn_end
 
+    @property
+    def alert(self) -> bool:
+        """Whether it has noticed the player: it is near enough to find its way round walls."""
+        return self.dungeon.pursuit.is_near(self, self.dungeon.player)
+
     def attach(self) -> None:
         speed = self.speed
         if not speed > 0.0:

@@ -22,6 +22,10 @@ class Event(Copyable):
         """One sentence for the log."""
         raise NotImplementedError
 
+    def subject(self) -> DungeonElement | None:
+        """Whom it happened to. In fog, it is told only if that one is in sight, or is ``None``."""
+        return None
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.describe()}>"
 
@@ -37,6 +41,9 @@ class Injured(Event):
 
     def describe(self) -> str:
         return f"The {self.source.name} hurts the {self.target.name} for {self.damage} damage."
+
+    def subject(self) -> DungeonElement:
+        return self.target
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -68,6 +75,9 @@ class Missed(Event):
     def describe(self) -> str:
         return f"The {self.source.name} attacks the {self.target.name} and misses."
 
+    def subject(self) -> DungeonElement:
+        return self.target
+
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Died(Event):
@@ -79,6 +89,9 @@ class Died(Event):
 
     def describe(self) -> str:
         return f"The {self.creature.name} dies, killed by the {self.killer.name}."
+
+    def subject(self) -> DungeonElement:
+        return self.creature
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -92,6 +105,9 @@ class Healed(Event):
     def describe(self) -> str:
         return f"The {self.creature.name} regains {self.amount} health."
 
+    def subject(self) -> DungeonElement:
+        return self.creature
+
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class PickedUp(Event):
@@ -104,6 +120,9 @@ class PickedUp(Event):
     def describe(self) -> str:
         return f"The {self.creature.name} picks up the {self.item.name}."
 
+    def subject(self) -> DungeonElement:
+        return self.creature
+
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Escaped(Event):
@@ -114,3 +133,26 @@ class Escaped(Event):
 
     def describe(self) -> str:
         return f"The {self.creature.name} reaches the exit. Victory!"
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Descended(Event):
+    """``creature`` took the stairs."""
+
+    def __init__(self, creature: Creature) -> None:
+        self.creature = creature
+
+    def describe(self) -> str:
+        return f"The {self.creature.name} takes the stairs."
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Announced(Event):
+    """News for a banner as well as the log, such as a new level."""
+
+    def __init__(self, title: str, text: str) -> None:
+        self.title = title
+        self.text = text
+
+    def describe(self) -> str:
+        return f"{self.title}. {self.text}"

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.copying import Copyable
 from ninja_env.engine.dungeon import Dungeon
+from ninja_env.engine.element import DungeonElement
 from ninja_env.engine.generator import LevelGenerator
 from ninja_env.engine.observation import StatSheet
 from ninja_env.engine.rewards import Ledger, RewardTable
 from ninja_env.engine.rules import Rules
 from ninja_env.engine.seeding import LevelPool, later_seed
+from ninja_env.engine.status import Status
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -31,9 +34,13 @@ class Game(Copyable):
         dungeon: The level in play.
         seed: The episode's seed.
         steps: How many actions the episode has taken.
+        score_names: What the game counts besides wins, for ``info`` and for evaluations.
+        scores: The episode's count of each so far.
     """
 
     title: ClassVar[str] = ""
+    aim: ClassVar[str] = ""
+    score_names: ClassVar[tuple[str, ...]] = ()
     rules_class: ClassVar[type[Rules]]
     reward_table: ClassVar[RewardTable]
 
@@ -44,6 +51,7 @@ class Game(Copyable):
     def __init__(self, rules: Rules, pool: LevelPool, rewards: Any = None) -> None:
         self.pool = pool
         self.ledger = Ledger(self.reward_table.weights(rewards))
+        self.scores = vec[i64]([0] * len(self.score_names))
         self.started = False
         self.seed: i64 = 0
         self.steps: i64 = 0
@@ -61,6 +69,8 @@ class Game(Copyable):
         first_seed = self._first_seed if seed is None else seed
         episodes = self._episodes + 1 if seed is None else 0
         episode_seed = later_seed(first_seed, episodes) if seed is None else seed
+        for index in range(len(self.scores)):
+            self.scores[index] = 0
         self.begin(episode_seed)
         self.seed = episode_seed
         self._first_seed = first_seed
@@ -92,9 +102,15 @@ class Game(Copyable):
     def info(self) -> dict[str, Any]:
         """The ``info`` of a step or a reset."""
         info: dict[str, Any] = {"seed": self.seed, "is_success": self.won}
+        if len(self.scores):
+            info.update(self.named_scores())
         if self.over:
             info.update(self.ending())
         return info
+
+    def named_scores(self) -> dict[str, int]:
+        """`scores`, by name."""
+        return {name: self.scores[index] for index, name in enumerate(self.score_names)}
 
     def ending(self) -> dict[str, Any]:
         """What ``info`` adds once the game is over."""
@@ -105,6 +121,18 @@ class Game(Copyable):
         sheet = StatSheet(0)
         self.report(sheet)
         return sheet.named
+
+    def status(self) -> Status:
+        """What the window shows about the player."""
+        return Status(self.dungeon.player)
+
+    def specimen(self, kind: type[DungeonElement]) -> DungeonElement:
+        """One of a kind as it would spawn on this level, but on no map, for a legend."""
+        return kind()
+
+    def largest_map(self) -> tuple[int, int]:
+        """The most columns and rows that a level of the next episode can have."""
+        return self.generator.width, self.generator.height
 
     def action_masks(self) -> list[bool]:
         """Which actions make sense now."""

@@ -17,6 +17,12 @@ from ninja_env.engine.tiles import FloorTile, Tile, WallTile
 
 MAX_PLANES: Final = 60
 
+TRAIL_MARKS: Final = ("visited", "visited_last_16", "visited_last_2", "visited_twice")
+"""The marks that a `Trail` leaves."""
+
+SIGHT_MARKS: Final = ("unknown", "remembered")
+"""The marks of a game with fog. A cell that has neither is in sight."""
+
 
 @final
 class Kinds(Constant):
@@ -46,16 +52,22 @@ class Kinds(Constant):
 
         self.wall = self.bit(WallTile)
         self.floor = self.bit(FloorTile)
-        self.tiles = self._bits_of(Tile)
-        self.creatures = self._bits_of(Creature)
-        self.loose = self._bits_of(DungeonElement) & ~(self.tiles | self.creatures)
+        self.tiles = self.bits_of(Tile)
+        self.creatures = self.bits_of(Creature)
+        self.loose = self.bits_of(DungeonElement) & ~(self.tiles | self.creatures)
         self.solid = self._bits_of_each(
             [kind for kind in self.classes if issubclass(kind, Tile) and kind.solid]
+        )
+        self.opaque = self.solid | self._bits_of_each(
+            [kind for kind in self.classes if issubclass(kind, Tile) and kind.opaque]
         )
         self.blocking = self.solid | self.creatures
         self.scheduled = self._bits_of_each([kind for kind in self.classes if _takes_turns(kind)])
         self.wounded = self.mark("wounded")
         self.resting = self.mark("resting")
+        self.trail: i64 = sum(int(self.mark(name)) for name in TRAIL_MARKS)
+        self.unknown = self.mark(SIGHT_MARKS[0])
+        self.remembered = self.mark(SIGHT_MARKS[1])
 
     def bit(self, kind: type[DungeonElement]) -> i64:
         """The bit of an element class."""
@@ -77,7 +89,8 @@ class Kinds(Constant):
             if bit & mask & int(layer)
         ]
 
-    def _bits_of(self, base: type[DungeonElement]) -> i64:
+    def bits_of(self, base: type[DungeonElement]) -> i64:
+        """The bits of a class and of its subclasses."""
         return self._bits_of_each([kind for kind in self.classes if issubclass(kind, base)])
 
     def _bits_of_each(self, kinds: list[Any]) -> i64:

@@ -77,6 +77,6 @@ class Sightings(Copyable):
             top = dungeon.player.y - (height >> 1)
         for layer in range(0, self.layer_count, 2):
             at = (slot * self.layer_count + layer) * width * height
-            dungeon.grid.copy_window(left, top, width, height, layer * LAYER_BITS, self.layers, at)
+            dungeon.known.copy_window(left, top, width, height, layer * LAYER_BITS, self.layers, at)
         self.sheet.cursor = slot * self._stat_count
         game.report(self.sheet)

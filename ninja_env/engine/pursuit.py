@@ -39,6 +39,13 @@ class Pursuit(Copyable):
         """Drop the last search, because the terrain has changed."""
         self._search.forget()
 
+    def is_near(self, hunter: DungeonElement, quarry: DungeonElement) -> bool:
+        """Whether a hunter is within `RANGE` steps of its quarry, going round walls."""
+        if hunter.gap_to(quarry) > RANGE:
+            return False
+        self._search.search(quarry.cell)
+        return self._search.is_within(RANGE, hunter.x - quarry.x, hunter.y - quarry.y)
+
     def direction(self, hunter: DungeonElement, quarry: DungeonElement) -> Direction:
         """The step that brings a hunter nearer, or `STAY` if all such steps are blocked.
 

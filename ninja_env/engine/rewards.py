@@ -26,10 +26,16 @@ class RewardTerm(Constant):
 
 @final
 class RewardTable(Constant):
-    """A game's reward terms, in the order in which they were declared."""
+    """A game's reward terms, in the order in which they were declared.
 
-    def __init__(self) -> None:
+    One that is made from a ``base`` starts with that table's terms, at other ``weights`` if given.
+    """
+
+    def __init__(self, base: RewardTable | None = None, weights: Any = None) -> None:
         self.terms: list[RewardTerm] = []
+        if base is not None:
+            for name, weight in base.weights(weights).items():
+                self.declare(name, weight)
 
     def declare(self, name: str, weight: float) -> RewardTerm:
         """Add a term. A game does this when its module is imported."""

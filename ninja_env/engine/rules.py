@@ -15,7 +15,9 @@ class Rules(Constant):
 
     Attributes:
         keywords: The plain values that would build these rules again.
+        unused: Those of them that have no effect beside the others.
     """
 
     def __init__(self, keywords: dict[str, Any]) -> None:
         self.keywords = keywords
+        self.unused: tuple[str, ...] = ()

@@ -27,18 +27,22 @@ class LevelPool(Constant):
         self.num_levels = num_levels
         self._split_index: i64 = SPLITS.index(split)
 
-    def layout_dice(self, seed: int) -> Dice:
-        """The stream that builds this seed's level."""
+    def layout_dice(self, seed: int, depth: i64 = 0) -> Dice:
+        """The stream that builds this seed's level, ``depth`` levels after its first."""
         level = seed if self.num_levels is None else seed % self.num_levels
-        return Dice(mix(mix(_LAYOUT_STREAM, self._split_index), level))
+        return self._dice(_LAYOUT_STREAM, level, depth)
 
-    def combat_dice(self, seed: int) -> Dice:
+    def combat_dice(self, seed: int, depth: i64 = 0) -> Dice:
         """The stream for everything that happens once the level is built."""
-        return Dice(mix(mix(_COMBAT_STREAM, self._split_index), seed))
+        return self._dice(_COMBAT_STREAM, seed, depth)
 
     def admits(self, content_hash: i64) -> bool:
         """Whether a level with this hash is in the split. Each hash is in exactly one."""
         return content_hash % len(SPLITS) == self._split_index
+
+    def _dice(self, stream: i64, seed: i64, depth: i64) -> Dice:
+        key = mix(mix(stream, self._split_index), seed)
+        return Dice(mix(key, depth) if depth else key)
 
 
 def later_seed(first_seed: int, episode: int) -> int:

@@ -8,7 +8,7 @@ from mypy_extensions import mypyc_attr
 
 from ninja_env.engine.actor import TILE_RANK
 from ninja_env.engine.element import DungeonElement
-from ninja_env.engine.events import Escaped, Trapped
+from ninja_env.engine.events import Descended, Escaped, Event, Trapped
 
 if TYPE_CHECKING:
     from ninja_env.engine.creature import Creature
@@ -21,10 +21,12 @@ class Tile(DungeonElement):
     A tile that overrides `update` is updated every turn, after the player and before the enemies.
 
     Attributes:
-        solid: Whether it keeps creatures out.
+        solid: Whether it keeps creatures out. A solid tile also blocks the view.
+        opaque: Whether it blocks the view even though it is not solid.
     """
 
     solid: ClassVar[bool] = False
+    opaque: ClassVar[bool] = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -80,7 +82,7 @@ class FloorTile(Tile):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class ExitTile(FloorTile):
-    """The way out. The player wins by standing on it."""
+    """The way out. Stand on it to win."""
 
     name: ClassVar[str] = "exit"
     sign: ClassVar[str] = ">"
@@ -88,8 +90,22 @@ class ExitTile(FloorTile):
 
     def update(self) -> None:
         if self.dungeon.player.cell == self.cell:
-            self.dungeon.emit(Escaped(self.dungeon.player))
+            self.dungeon.emit(self.farewell())
             self.dungeon.finish(won=True)
+
+    def farewell(self) -> Event:
+        """What to report when the player leaves by it."""
+        return Escaped(self.dungeon.player)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class StairsTile(ExitTile):
+    """The way down to the next level."""
+
+    sprite: ClassVar[str] = "stairs"
+
+    def farewell(self) -> Event:
+        return Descended(self.dungeon.player)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

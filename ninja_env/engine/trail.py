@@ -10,9 +10,8 @@ from mypy_extensions import i64
 from ninja_env.engine.copying import Copyable
 from ninja_env.engine.geometry import Cell
 from ninja_env.engine.grid import Grid
-from ninja_env.engine.kinds import Kinds
+from ninja_env.engine.kinds import TRAIL_MARKS, Kinds
 
-TRAIL_MARKS: Final = ("visited", "visited_last_16", "visited_last_2", "visited_twice")
 _LONG: Final = 16
 
 

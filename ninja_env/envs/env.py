@@ -19,8 +19,9 @@ from ninja_env.engine.game import Game
 from ninja_env.engine.rules import Rules
 from ninja_env.engine.seeding import DRAWN_SEED_BITS, MAX_SEED, SPLITS, LevelPool
 from ninja_env.envs.layout import Layout
+from ninja_env.envs.levels import checked_level
 from ninja_env.envs.observers import OBSERVERS, Lens
-from ninja_env.envs.registry import DEFAULT_ID, find_preset
+from ninja_env.envs.registry import DEFAULT_ID, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
 _ENV_KEYWORDS = ("obs_mode", "view", "split", "num_levels", "rewards")
@@ -46,7 +47,7 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def __init__(
         self,
-        preset: str = DEFAULT_ID,
+        preset: str | Preset = DEFAULT_ID,
         *,
         render_mode: str | None = None,
         obs_mode: str = "grid",
@@ -56,9 +57,8 @@ class NinjaEnv(gym.Env[Any, Any]):
         rewards: Mapping[str, float] | None = None,
         **rules: Any,
     ) -> None:
-        self.preset = find_preset(preset)
-        rules_class: Any = self.preset.game.rules_class
-        known_names("keyword", rules, ["render_mode", *keywords_of(preset)])
+        self.preset = preset = preset if isinstance(preset, Preset) else find_preset(preset)
+        known_names("keyword", rules, ["render_mode", *_ENV_KEYWORDS, *preset.rule_names])
         if render_mode is not None:
             one_of("render_mode", render_mode, RENDER_MODES)
         if num_levels is not None:
@@ -67,7 +67,7 @@ class NinjaEnv(gym.Env[Any, Any]):
 
         self.render_mode = render_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBSERVERS)
-        self.game = self.preset.game(rules_class(**{**self.preset.rules, **rules}), pool, rewards)
+        self.game = preset.game(self._rules_from(preset.rules, rules), pool, rewards)
         self.layout = Layout.of(self.game, self.preset.view if view is None else view)
         self.observer = OBSERVERS[obs_mode](self.layout, self.game.generator.kinds)
         self.observation_space = self.observer.make_space()
@@ -135,14 +135,14 @@ class NinjaEnv(gym.Env[Any, Any]):
     @property
     def settings(self) -> dict[str, Any]:
         """The keywords that would make an env like this one, as plain values."""
-        game = self.game
+        game, rules = self.game, self.game.rules
         return {
             "obs_mode": self.obs_mode,
             "view": self.layout.view,
             "split": game.pool.split,
             "num_levels": game.pool.num_levels,
             "rewards": game.ledger.weights(),
-            **game.rules.keywords,
+            **{name: value for name, value in rules.keywords.items() if name not in rules.unused},
         }
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -160,12 +160,11 @@ class NinjaEnv(gym.Env[Any, Any]):
     def checked_rules(self, rules: Mapping[str, Any]) -> Rules:
         """The game's rules with these changes, if they are playable and keep the spaces."""
         known_names("rule", rules, self.game.rules.keywords)
-        rules_class: Any = type(self.game.rules)
-        changed: Rules = rules_class(**{**self.game.rules.keywords, **rules})
+        changed = self._rules_from(self.game.rules.keywords, rules)
         trial = clone(self.game)
         trial.configure(changed)
         if differences := self.layout.differences(Layout.of(trial, self.layout.view)):
-            asked = ", ".join(f"{name}={value!r}" for name, value in rules.items())
+            asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
             raise SettingError(
                 f"configure({asked}) would change the spaces ({differences}): "
                 "make a new env with those keywords."
@@ -210,6 +209,21 @@ class NinjaEnv(gym.Env[Any, Any]):
         # A window cannot be copied; the copy opens its own when asked to render.
         return {**self.__dict__, "_renderer": None}
 
+    def _rules_from(self, defaults: Mapping[str, Any], asked: Mapping[str, Any]) -> Rules:
+        game_class = self.preset.game
+        rules_class: Any = game_class.rules_class
+        keywords = {**defaults, **asked}
+        if asked.get("level") is not None:
+            kinds = game_class(rules_class(), LevelPool()).generator.kinds
+            keywords["level"] = checked_level(asked["level"], kinds)
+        rules: Rules = rules_class(**keywords)
+        for name in rules.unused:
+            if asked.get(name) is not None:
+                raise SettingError(
+                    f"{name}={brief(asked[name])} has no effect on a drawn level: leave it out."
+                )
+        return rules
+
     def _started_game(self, wanted: str) -> Game:
         if not self.game.started:
             raise ResetNeeded(f"There is no game yet: call reset() before using {wanted}.")
@@ -219,6 +233,13 @@ class NinjaEnv(gym.Env[Any, Any]):
 def keywords_of(env_id: str) -> list[str]:
     """The keywords that set an id's episodes and observations."""
     return [*_ENV_KEYWORDS, *find_preset(env_id).rule_names]
+
+
+def self_contained(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The same keywords with a level's text for its path, so that they work anywhere."""
+    if settings.get("level") is None:
+        return dict(settings)
+    return {**settings, "level": NinjaEnv(env_id, level=settings["level"]).settings["level"]}
 
 
 def checked_seed(seed: Any) -> int | None:

@@ -40,9 +40,9 @@ class Layout:
         view = checked_view(view)
         sample = clone(game)
         sample.reset(0)
-        dungeon = sample.dungeon
-        shape = (view, view) if isinstance(view, int) else (dungeon.height, dungeon.width)
-        return cls(sample.action_names(), dungeon.kinds.planes, tuple(sample.stats()), view, *shape)
+        width, height = (view, view) if isinstance(view, int) else sample.largest_map()
+        planes = sample.dungeon.kinds.planes
+        return cls(sample.action_names(), planes, tuple(sample.stats()), view, height, width)
 
     def sightings(self, slots: int) -> Sightings:
         """Room for the engine to record this many games."""

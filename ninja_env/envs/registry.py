@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.envs.registration import ENV_ID_RE
 
-from ninja_env.engine.checks import known_names
+from ninja_env.engine.batch import NO_STEP_LIMIT
+from ninja_env.engine.checks import SettingError, brief, known_names, whole_number
 from ninja_env.engine.game import Game
-from ninja_env.games.maze import MazeGame
+from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
+from ninja_env.importing import import_users_module
 
 DEFAULT_ID = "Ninja/Maze-v0"
+
+_OUR_NAMESPACE = "Ninja/"
 
 
 @dataclass(frozen=True)
 class Preset:
-    """An id: a game, and the defaults that set it apart from that game's other ids."""
+    """An id: a game, and the defaults that set it apart from that game's other ids.
+
+    Attributes:
+        module: The module that registers a user's id. Empty for ours.
+    """
 
     id: str
     summary: str
@@ -25,6 +35,12 @@ class Preset:
     max_episode_steps: int
     view: int | str = 9
     rules: Mapping[str, Any] = field(default_factory=dict)
+    module: str = ""
+
+    @property
+    def reference(self) -> str:
+        """The name by which another process can find it."""
+        return self.id if self.module in ("", "__main__") else f"{self.module}:{self.id}"
 
     @property
     def rule_names(self) -> list[str]:
@@ -37,6 +53,8 @@ PRESETS = {
     preset.id: preset
     for preset in (
         Preset(DEFAULT_ID, "Cross one 15x15 maze", MazeGame, 200),
+        Preset("Ninja/Campaign-v0", "Five mazes, each larger and harder", CampaignGame, 1000),
+        Preset("Ninja/Fog-v0", "Search a 31x31 maze by sight alone", FogGame, 1000),
         Preset(
             "Ninja/Timed-v0",
             "The maze with enemies on a timer",
@@ -49,20 +67,73 @@ PRESETS = {
 
 
 def find_preset(env_id: str) -> Preset:
-    """The preset of an id, which may carry Gymnasium's ``ninja_env:`` prefix."""
-    name = str(env_id).removeprefix("ninja_env:")
-    known_names("environment", [name], PRESETS)
+    """The preset of an id. For ``module:Id`` that module is imported first, if need be."""
+    module, _, name = str(env_id).rpartition(":")
+    if module and name not in PRESETS:
+        import_users_module(str(env_id), "Environment")
+    try:
+        known_names("environment", [name], PRESETS)
+    except SettingError as error:
+        if module or name.startswith(_OUR_NAMESPACE) or "/" not in name:
+            raise
+        raise SettingError(f"{error} For a game of your own, pass --env module:Id.") from None
     return PRESETS[name]
+
+
+def register_game(
+    env_id: str,
+    game: type[Game],
+    *,
+    max_episode_steps: int = 200,
+    summary: str = "",
+    view: int | str = 9,
+    **rules: Any,
+) -> None:
+    """Give your own game an id, for ``gym.make``, the vector envs and ``--env module:Id``.
+
+    Call it at the top level of a module, so that worker processes can import that.
+
+    Args:
+        env_id: A name of Gymnasium's form, such as ``"Mine/Swamp-v0"``.
+        game: A subclass of `MazeGame` or of another game.
+        max_episode_steps: The id's step limit.
+        summary: One line for ``ninja-env list``.
+        view: The default width of the observed window, or ``"full"``.
+        rules: Defaults for the game's keywords, such as ``size=21`` or a ``level``.
+    """
+    from ninja_env.envs.env import NinjaEnv
+
+    if not (isinstance(env_id, str) and ENV_ID_RE.fullmatch(env_id)) or ":" in env_id:
+        raise SettingError(f"env_id={brief(env_id)}: use a name such as 'Mine/Swamp-v0'.")
+    taken = env_id in gym.registry and env_id not in PRESETS
+    if taken or env_id.startswith(_OUR_NAMESPACE):
+        raise SettingError(f"env_id={env_id!r} is taken: use a namespace of your own, as in Mine/.")
+    if not (isinstance(game, type) and issubclass(game, Game) and hasattr(game, "rules_class")):
+        raise SettingError(f"game={brief(game)}: pass a subclass of a game, such as MazeGame.")
+    limit = whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
+    caller: Any = inspect.currentframe()
+    module = caller.f_back.f_globals.get("__name__", "").replace("__mp_main__", "__main__")
+    preset = Preset(env_id, summary or game.title, game, limit, view, {}, module or "__main__")
+    known_names("rule", rules, preset.rule_names)
+    # Making one reports a mistake here, and reads a level's file while the path still leads to it.
+    checked = NinjaEnv(preset, **rules).game.rules.keywords
+    preset = PRESETS[env_id] = replace(preset, rules={name: checked[name] for name in rules})
+    gym.registry.pop(env_id, None)  # A notebook's cell may run twice.
+    _tell_gymnasium(preset)
 
 
 def register_presets() -> None:
     """Tell Gymnasium about every id."""
     for preset in PRESETS.values():
         if preset.id not in gym.registry:
-            gym.register(
-                preset.id,
-                entry_point="ninja_env.envs.env:NinjaEnv",
-                vector_entry_point="ninja_env.envs.vector:NinjaVectorEnv",
-                max_episode_steps=preset.max_episode_steps,
-                kwargs={"preset": preset.id},
-            )
+            _tell_gymnasium(preset)
+
+
+def _tell_gymnasium(preset: Preset) -> None:
+    gym.register(
+        preset.id,
+        entry_point="ninja_env.envs.env:NinjaEnv",
+        vector_entry_point="ninja_env.envs.vector:NinjaVectorEnv",
+        max_episode_steps=preset.max_episode_steps,
+        kwargs={"preset": preset.reference},
+    )

@@ -49,7 +49,7 @@ class Renderer:
     def render(self, game: Game) -> str | NDArray[np.uint8] | None:
         """Return the game as text or as a frame, or show it in the window."""
         if self.mode == "ansi":
-            return f"{game.dungeon.to_text()}\n{_status_line(game)}\n"
+            return f"{game.dungeon.known_text()}\n{_status_line(game)}\n"
         if self.mode == "rgb_array":
             return self._frame(game)
         self._show(game)

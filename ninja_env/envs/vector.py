@@ -39,6 +39,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         first = self.envs[0]
         self.num_envs = len(self.envs)
         self._everyone = np.ones(self.num_envs, np.bool_)
+        self._score_names = first.game.score_names
         self.metadata = {**NinjaEnv.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = first.render_mode
         self.single_observation_space = first.observation_space
@@ -98,6 +99,11 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         infos["is_success"] = copy_of(batch.won, np.bool_)
         infos["_seed"] = self._everyone.copy()
         infos["_is_success"] = self._everyone.copy()
+        if self._score_names:
+            scores = copy_of(batch.scores, np.int64).reshape(self.num_envs, -1).T.copy()
+            masks = np.ones(scores.shape, np.bool_)
+            infos.update(zip(self._score_names, scores, strict=True))
+            infos.update(zip(_mask_keys(self._score_names), masks, strict=True))
         return fleet.observe(), rewards, terminated, truncated, infos
 
     def render(self) -> tuple[Any, ...]:

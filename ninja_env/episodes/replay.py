@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env.engine import Dungeon
+from ninja_env.engine import Game
 from ninja_env.engine.checks import SettingError, brief, one_of, whole_number
 from ninja_env.engine.seeding import MAX_SEED
 from ninja_env.envs.env import NinjaEnv
@@ -113,7 +113,7 @@ class Replay:
         outcome = one_of("outcome", claim["outcome"], OUTCOMES)
         env = ninja_env_of(setup.make_env())
         env.reset(seed=seed)
-        most = MAX_WORK // _work_per_action(env.dungeon)
+        most = MAX_WORK // _work_per_action(env.game)
         if len(fields["actions"]) > most and not allow_long:
             raise SettingError(
                 f"Its {len(fields['actions']):,} actions would take long to play, and the limit "
@@ -132,9 +132,11 @@ def _checked_actions(actions: Iterable[Any], env: NinjaEnv) -> tuple[int, ...]:
     )
 
 
-def _work_per_action(dungeon: Dungeon) -> int:
+def _work_per_action(game: Game) -> int:
+    dungeon, (width, height) = game.dungeon, game.largest_map()
+    creatures = len(dungeon.creatures) * width * height // (dungeon.width * dungeon.height)
     turns_each = max(1, dungeon.turn_ms // dungeon.enemy_turn_ms)
-    return dungeon.width * dungeon.height + _TURN_WORK * turns_each * len(dungeon.creatures)
+    return width * height + _TURN_WORK * turns_each * creatures
 
 
 def _result_fields(result: Result) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from gymnasium.wrappers import TimeLimit
 from ninja_env.engine.checks import SettingError, brief, known_names, whole_number
 from ninja_env.engine.seeding import MAX_SEED
 from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.levels import is_level_text
 from ninja_env.envs.registry import find_preset
 from ninja_env.episodes.unwrapping import ninja_env_of
 
@@ -25,7 +26,7 @@ _OBSERVATION_KEYWORDS = ("obs_mode", "view")
 def make_env(
     env_id: str, settings: Mapping[str, Any], render_mode: str | None = None
 ) -> gym.Env[Any, Any]:
-    """What ``gym.make`` gives, but only ever from our own table, so that no id imports a module."""
+    """What ``gym.make`` gives, but only ever from our own table of ids."""
     keywords = dict(settings)
     limit = _step_limit(env_id, keywords.pop(LIMIT, None))
     env = NinjaEnv(env_id, **{**keywords, "render_mode": render_mode})
@@ -34,7 +35,7 @@ def make_env(
 
 @dataclass(frozen=True)
 class Setup:
-    """An id, a split and settings that hold only numbers, so that they can name no file.
+    """An id, a split and settings that hold only numbers and a level's text, and so name no file.
 
     Attributes:
         settings: Keywords for ``gym.make``, without the split and without those that change only
@@ -65,7 +66,8 @@ class Setup:
                 f"id={brief(env_id)} would import a module, which a replay may not do: "
                 "use a plain id, such as Ninja/Maze-v0."
             )
-        known_names("setting", settings, cls.complete(env_id, {}).settings)
+        known = [*cls.complete(env_id, {}).settings, *find_preset(env_id).rule_names]
+        known_names("setting", settings, dict.fromkeys(known))
         _refuse_all_but_numbers(settings)
         return cls(env_id, split, settings)
 
@@ -88,7 +90,8 @@ class Setup:
         """The value and the default of each setting that is not the id's default."""
         defaults = dict(_flattened(Setup.complete(self.env_id, {}).settings))
         ours = _flattened(Setup.complete(self.env_id, self.keywords).settings)
-        return {name: (value, defaults[name]) for name, value in ours if value != defaults[name]}
+        pairs = {name: (value, defaults.get(name)) for name, value in ours}
+        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
 
 def _step_limit(env_id: str, given: Any) -> int:
@@ -110,8 +113,9 @@ def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _refuse_all_but_numbers(settings: Mapping[str, Any]) -> None:
     for name, value in _flattened(settings):
-        if not (value is None or isinstance(value, int | float)):
+        is_map = name == "level" and is_level_text(value)
+        if not (value is None or isinstance(value, int | float) or is_map):
             raise SettingError(
-                f"The setting {brief(name)} is {brief(value)}: a replay holds only numbers and "
-                "null as settings, so that it can never name a file."
+                f"The setting {brief(name)} is {brief(value)}: a replay holds only numbers, "
+                "null and a level's rows as settings, so that it can never name a file."
             )

@@ -2,14 +2,17 @@
 
 from ninja_agents.agent import Agent
 from ninja_agents.baselines.beeline import Beeline
-from ninja_agents.baselines.planner import Planner
+from ninja_agents.baselines.explorer import Explorer
+from ninja_agents.baselines.planner import CampaignPlanner, Planner
 from ninja_agents.baselines.uniform import RandomAgent
 from ninja_env.engine import Game
-from ninja_env.games.maze import MazeGame
+from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
 
 _BASELINES: dict[type[Game], dict[str, type[Agent]]] = {
     Game: {"random": RandomAgent},
     MazeGame: {"beeline": Beeline, "planner": Planner},
+    CampaignGame: {"planner": CampaignPlanner},
+    FogGame: {"explorer": Explorer},
 }
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ninja_agents.baselines.privileged import PrivilegedAgent
+from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_env.engine.geometry import DIRECTION_COUNT
 from ninja_env.games.maze import MazeGame
 
 
-class Beeline(PrivilegedAgent):
+class Beeline(ScriptedAgent):
     """Walks the shortest path to the exit, over traps, hitting whatever is in the way."""
 
     def choose(self, game: MazeGame) -> int:

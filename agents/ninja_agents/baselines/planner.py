@@ -5,35 +5,52 @@ from __future__ import annotations
 import heapq
 import math
 
-from ninja_agents.baselines.privileged import PrivilegedAgent
+from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_env.engine import STAY, Dungeon, DungeonElement, Enemy, TrapTile
 from ninja_env.engine.geometry import DIRECTION_COUNT
-from ninja_env.games.maze import Armour, Blade, MazeGame, Potion
+from ninja_env.games.maze import Armour, Blade, CampaignGame, MazeGame, Potion
+from ninja_env.games.maze.rules import DEFAULT_SIZE
 
 _DIRECTIONS = range(DIRECTION_COUNT)
 _STEP_COST = 0.08
 _FATAL_COST = 100.0
 _GEAR_SHARE = 0.4
 _DODGED_SHARE = 0.5
+_LATER_LEVELS = 15.0
 # Moving enemies can make two routes trade places for ever, so the planner heeds them less and
-# less, and after this many steps not at all.
+# less, and after this many steps in a maze of the default size not at all.
 _PATIENCE = 130
 
 
-class Planner(PrivilegedAgent):
+class Planner(ScriptedAgent):
     """Follows the cheapest route, by way of any item worth the detour, and fights with care."""
 
     def choose(self, game: MazeGame) -> int:
-        return _Plan(game).action()
+        return _Plan(game, self.dangers_ahead(game)).action()
+
+    def dangers_ahead(self, game: MazeGame) -> float:
+        """The damage to expect after this level."""
+        return 0.0
+
+
+class CampaignPlanner(Planner):
+    """Also stocks up for the levels to come."""
+
+    def dangers_ahead(self, game: MazeGame) -> float:
+        assert isinstance(game, CampaignGame)
+        return 0.0 if game.on_last_level else _LATER_LEVELS
 
 
 class _Plan:
-    def __init__(self, game: MazeGame) -> None:
+    def __init__(self, game: MazeGame, dangers_ahead: float) -> None:
         self.game = game
+        self.dangers_ahead = dangers_ahead
         self.ways = _open_neighbours(game.dungeon)
         self.dungeon: Dungeon = game.dungeon
         self.player = game.dungeon.player
-        self.caution = max(0.0, 1 - game.steps / _PATIENCE)
+        patience = _PATIENCE * max(1.0, self.dungeon.width / int(DEFAULT_SIZE))
+        turns = int(self.player.time // self.player.interval)
+        self.caution = max(0.0, 1 - turns / patience)
         self.enemies = {enemy.cell: enemy for enemy in self.dungeon.enemies}
         self.traps = {
             cell: _FATAL_COST if tile.damage >= self.player.health else float(tile.damage)
@@ -64,7 +81,7 @@ class _Plan:
     def costs_to_goal(self) -> dict[int, float]:
         """The cost of entering each cell and finishing from there, by way of one item at most."""
         direct = self.spread({self.game.exit.cell: 0.0})
-        pressure = direct.get(self.player.cell, 0.0)
+        pressure = direct.get(self.player.cell, 0.0) + self.dangers_ahead
         detours = {
             item.cell: direct[item.cell] - worth
             for item in self.dungeon.loose

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium as gym
@@ -11,7 +11,7 @@ import gymnasium as gym
 from ninja_agents.sources import AgentSource
 from ninja_env import SettingError
 from ninja_env.engine.checks import known_names, whole_number
-from ninja_env.envs.env import keywords_of
+from ninja_env.envs.env import keywords_of, self_contained
 from ninja_env.envs.registry import find_preset
 
 _MOST_STEPS = 10**9
@@ -30,6 +30,7 @@ class Conditions:
     split: str
     settings: Mapping[str, Any]
     greedy: bool
+    _portable: Mapping[str, Any] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for keyword in ("split", "render_mode", "preset"):
@@ -37,6 +38,8 @@ class Conditions:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
         # Anything else could reach one of gym.make's own parameters.
         known_names("keyword", self.settings, [*keywords_of(self.env_id), "max_episode_steps"])
+        # A worker on another machine would not find a level's file.
+        object.__setattr__(self, "_portable", self_contained(self.env_id, self.settings))
 
     @property
     def step_limit(self) -> int:
@@ -52,9 +55,10 @@ class Conditions:
     @property
     def keywords(self) -> dict[str, Any]:
         """The keywords of ``gym.make`` that fix the episodes."""
-        return {**self.settings, "split": self.split, "max_episode_steps": self.step_limit}
+        return {**self._portable, "split": self.split, "max_episode_steps": self.step_limit}
 
     def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
         """The env, showing a trained agent the observation that it was trained on."""
         observation = {} if source is None else source.observation
-        return gym.make(self.env_id, disable_env_checker=True, **{**self.keywords, **observation})
+        env_id = find_preset(self.env_id).id
+        return gym.make(env_id, disable_env_checker=True, **{**self.keywords, **observation})

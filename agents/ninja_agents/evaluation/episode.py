@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 OUTCOMES = WON, DIED, TIMEOUT = ("won", "died", "timeout")
@@ -17,6 +17,7 @@ class Episode:
         total_reward: The undiscounted return.
         cause: Why it was lost; empty for a win.
         path_length: The shortest walk from the start to the exit, in games that have one.
+        scores: What the game counts besides wins, such as ``levels_cleared``.
         actions: What the agent did, for a replay.
     """
 
@@ -28,6 +29,7 @@ class Episode:
     cause: str
     path_length: int | None
     actions: Sequence[int] = field(repr=False, hash=False)
+    scores: Mapping[str, int] = field(default_factory=dict, hash=False)
 
     @property
     def won(self) -> bool:

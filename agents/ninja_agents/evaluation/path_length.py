@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ninja_env.engine import Game
-from ninja_env.games.maze import MazeGame
+from ninja_env.games.maze import CampaignGame, MazeGame
 
-_MEASURES: dict[type[Game], Callable[[Any], int]] = {
+_MEASURES: dict[type[Game], Callable[[Any], int | None]] = {
     MazeGame: lambda game: game.steps_to_exit(game.dungeon.player.cell),
+    CampaignGame: lambda game: None,  # Its first maze says little about the rest.
 }
 
 

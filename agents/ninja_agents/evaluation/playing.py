@@ -69,7 +69,10 @@ def _play(assignment: Assignment, env: gym.Env[Any, Any], agent: Agent, seed: in
         outcome, cause = WON, ""
     else:
         outcome, cause = DIED, cause_of_death(game)
-    return Episode(name, seed, outcome, len(actions), total_reward, cause, distance, actions)
+    scores = game.named_scores()
+    return Episode(
+        name, seed, outcome, len(actions), total_reward, cause, distance, actions, scores
+    )
 
 
 @contextmanager

@@ -22,7 +22,7 @@ class ReplayFolder:
     """Where an evaluation's replays go.
 
     Attributes:
-        possible: False if a setting, such as a level's path, is one that no replay may hold.
+        possible: False if a setting of a user's own game is one that no replay may hold.
     """
 
     def __init__(self, evaluation: Evaluation, folder: Path) -> None:
@@ -51,7 +51,9 @@ class ReplayFolder:
 
     def command(self, row: Episode) -> str:
         """The shell command that shows an episode's file."""
-        return shlex.join(["ninja-env", "replay", *_operand(str(self.path(row)))])
+        env_id = self._conditions.env_id
+        own_game = ["--env", env_id] if ":" in env_id else []
+        return shlex.join(["ninja-env", "replay", *own_game, *_operand(str(self.path(row)))])
 
 
 def watch_command(evaluation: Evaluation, row: Episode) -> str | None:
@@ -74,10 +76,9 @@ def asked_settings(evaluation: Evaluation) -> dict[str, str]:
 
 
 def _typed(value: Any) -> str:
-    def plain(odd: Any) -> Any:
-        return odd.item() if hasattr(odd, "item") else str(odd)  # a NumPy number, or a path
-
-    return value if isinstance(value, str) else json.dumps(value, default=plain)
+    if isinstance(value, str | Path):
+        return str(value)
+    return json.dumps(value, default=lambda number: number.item())  # NumPy's numbers
 
 
 def _operand(text: str) -> list[str]:

@@ -44,7 +44,9 @@ def evaluate(
         workers: How many local processes play. With 1, this one does.
         ray_address: A Ray cluster to play on instead.
     """
-    conditions = Conditions(find_preset(env_id).id, split, dict(settings or {}), bool(greedy))
+    conditions = Conditions(
+        find_preset(env_id).reference, split, dict(settings or {}), bool(greedy)
+    )
     seeds = checked_seeds(seeds)
     workers = checked_workers(workers)
     sources = find_sources(agents, conditions.env_id)

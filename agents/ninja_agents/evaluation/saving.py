@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -31,15 +31,14 @@ def save_evaluation(evaluation: Evaluation, folder: Path, every_replay: bool) ->
             replays.save(row)
 
 
-def _episodes_csv(rows: Iterable[Episode]) -> str:
+def _episodes_csv(rows: Sequence[Episode]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(_COLUMNS)
+    writer.writerow((*_COLUMNS, *rows[0].scores))
     for row in rows:
         total = round(row.total_reward, _RETURN_DIGITS)
-        writer.writerow(
-            (_inert(row.agent), row.seed, row.outcome, row.steps, total, row.cause, row.path_length)
-        )
+        result = (row.outcome, row.steps, total, row.cause, row.path_length)
+        writer.writerow((_inert(row.agent), row.seed, *result, *row.scores.values()))
     return text.getvalue()
 
 

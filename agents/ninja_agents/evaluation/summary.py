@@ -38,6 +38,8 @@ class AgentSummary:
     mean_return: float
     mean_return_ci: Interval | None
     mean_steps: float
+    mean_scores: dict[str, float]
+    mean_scores_ci: dict[str, Interval | None]
     outcomes: dict[str, int]
     causes: dict[str, int]
 
@@ -125,6 +127,7 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
     wins = int(_wins(rows).sum())
     returns = _returns(rows)
     outcomes = Counter(row.outcome for row in rows)
+    scores = {name: np.array([row.scores[name] for row in rows], float) for name in rows[0].scores}
     return AgentSummary(
         name=source.name,
         privileged=source.privileged,
@@ -135,6 +138,8 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
         mean_return=float(returns.mean()),
         mean_return_ci=statistics.mean_interval(returns),
         mean_steps=sum(row.steps for row in rows) / len(rows),
+        mean_scores={name: float(values.mean()) for name, values in scores.items()},
+        mean_scores_ci={name: statistics.mean_interval(values) for name, values in scores.items()},
         outcomes={outcome: outcomes[outcome] for outcome in OUTCOMES},
         causes=dict(Counter(row.cause for row in rows if not row.won).most_common()),
     )

@@ -41,9 +41,10 @@ def summary_tables(summary: Summary) -> list[TextTable]:
 def _agents_table(summary: Summary) -> TextTable:
     """A row for each agent."""
     privileged = any(agent.privileged for agent in summary.agents)
+    scores = [name.replace("_", " ").capitalize() for name in summary.agents[0].mean_scores]
     return TextTable(
         describe_conditions(summary),
-        ("Agent", "Win rate", "95% interval", "Died", "Timeout", "Return", "Steps"),
+        ("Agent", "Win rate", "95% interval", "Died", "Timeout", "Return", "Steps", *scores),
         [
             (
                 f"{agent.name} {PRIVILEGED_MARK}" if agent.privileged else agent.name,
@@ -53,6 +54,7 @@ def _agents_table(summary: Summary) -> TextTable:
                 f"{agent.outcomes['timeout'] / agent.episodes:.1%}",
                 f"{agent.mean_return:.2f}",
                 f"{agent.mean_steps:.1f}",
+                *(f"{mean:.2f}" for mean in agent.mean_scores.values()),
             )
             for agent in summary.agents
         ],

@@ -1,8 +1,9 @@
 """How a grid or a flat observation becomes an MLP's inputs.
 
 A maze plays alike when it is mirrored or rotated. So each observation is turned until the exit lies
-between east and south-east, and what the network learns there serves all eight directions. Stored
-weights depend on every figure here: a change needs a new version of their format.
+between east and south-east, and what the network learns there serves all eight directions. Without
+a compass it is rotated until the last step was eastward. Stored weights depend on every figure
+here: a change needs a new version of their format.
 """
 
 from __future__ import annotations
@@ -13,15 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine.geometry import DIRECTION_COUNT, east_of, south_of
+from ninja_env.engine.kinds import SIGHT_MARKS
 from ninja_env.envs.layout import FULL_VIEW, Layout
 
 # A turn is a sum of these.
 _MIRROR_EAST, _MIRROR_SOUTH, _SWAP_AXES = 1, 2, 4
 _TURNS = range(8)
 _GOAL = "exit_east"
+_HEADING = "heading_east"
 
 # These planes matter in the window's corners too. The others are read only in the diamond within.
-_FAR_SIGHTED = ("wall", "exit", "visited")
+_FAR_SIGHTED = ("wall", "exit", "visited", "unknown")
 
 # Under Adam a larger input learns sooner. Near cells, rare things and the stats matter most.
 _NEAR_GAIN = 3.0
@@ -41,7 +44,9 @@ class Viewpoint:
     def __init__(self, layout: Layout) -> None:
         self._grid_size = len(layout.planes) * layout.height * layout.width
         centred = layout.view != FULL_VIEW
-        self._goal = layout.stats.index(_GOAL) if centred and _GOAL in layout.stats else None
+        stats = layout.stats if centred else ()
+        self._goal = stats.index(_GOAL) if _GOAL in stats else None
+        self._heading = stats.index(_HEADING) if _HEADING in stats else None
         if centred:
             self._cells, cell_gains = _window_cells(layout)
         else:
@@ -70,13 +75,22 @@ class Viewpoint:
 
     def _turn_of(self, stats: Any) -> Any:
         if self._goal is None:
-            return 0
+            return 0 if self._heading is None else _rotation(*stats[self._heading :][:2])
         east, south = stats[self._goal], stats[self._goal + 1]
         return (
             _MIRROR_EAST * (east < 0)
             + _MIRROR_SOUTH * (south < 0)
             + _SWAP_AXES * (abs(south) > abs(east))
         )
+
+
+def _rotation(east: Any, south: Any) -> Any:
+    """The turn for a heading. It never mirrors, so that a hand on the wall stays the same hand."""
+    return (
+        (_MIRROR_EAST + _MIRROR_SOUTH) * (east < 0)
+        + (_SWAP_AXES + _MIRROR_EAST) * (south > 0)
+        + (_SWAP_AXES + _MIRROR_SOUTH) * (south < 0)
+    )
 
 
 def turning_back(width: int) -> Indices:
@@ -113,7 +127,7 @@ def _window_cells(layout: Layout) -> tuple[Indices, NDArray[np.float64]]:
     for turn in _TURNS:
         x, y = _on_map(turn, east[read], south[read])
         entries.append(np.ravel_multi_index((plane[read], y + radius, x + radius), plane.shape))
-    common = (names == "wall") | np.char.startswith(names, "visited")
+    common = np.isin(names, ("wall", *SIGHT_MARKS)) | np.char.startswith(names, "visited")
     gains = _NEAR_GAIN / np.maximum(distance, 1) * np.where(common, 1.0, _RARE_GAIN)
     return np.array(entries), gains[read]
 

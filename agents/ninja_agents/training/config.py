@@ -19,7 +19,7 @@ from ninja_env.engine.checks import (
     real_number,
     whole_number,
 )
-from ninja_env.envs.env import keywords_of
+from ninja_env.envs.env import keywords_of, self_contained
 from ninja_env.envs.registry import DEFAULT_ID, find_preset
 from ninja_env.files import decode_text, read_limited, require_version
 
@@ -70,7 +70,7 @@ class TrainConfig:
 
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
-            "env": find_preset(self.env).id,
+            "env": find_preset(self.env).reference,
             "settings": _checked_settings(self.env, self.settings),
             "algorithm": one_of("algorithm", self.algorithm, ALGORITHMS),
             "hidden": checked_widths(self.hidden),
@@ -164,6 +164,7 @@ def _checked_settings(env_id: str, settings: Any) -> dict[str, Any]:
             "other two unseen. Leave it out."
         )
     known_names("keyword", settings, [*keywords_of(env_id), "max_episode_steps"])
+    settings = self_contained(env_id, settings)
     try:
         # As a run's files will hold them. NumPy's numbers are good keywords, but not JSON.
         return dict(json.loads(json.dumps(dict(settings), default=lambda number: number.item())))

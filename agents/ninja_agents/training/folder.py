@@ -87,7 +87,7 @@ class RunFolder:
     @classmethod
     def beside_others(cls, config: TrainConfig) -> RunFolder:
         """The first unused of ``runs/maze-1``, ``runs/maze-2`` and so on."""
-        game = config.env.rpartition("/")[2].rpartition("-v")[0].lower()
+        game = config.env.replace(":", "/").rpartition("/")[2].rpartition("-v")[0].lower()
         paths = (Path("runs", f"{game}-{number}") for number in itertools.count(1))
         return cls(next(path for path in paths if not path.exists()))
 

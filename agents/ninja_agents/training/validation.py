@@ -17,10 +17,11 @@ class Validation:
     """Plays the split's first seeds side by side, each time with the same dice."""
 
     def __init__(self, config: TrainConfig) -> None:
+        preset = find_preset(config.env)
         settings: dict[str, Any] = {**config.settings, "split": "validation", "num_levels": None}
         if settings.get("max_episode_steps") in (None, -1):  # Each episode has to end.
-            settings["max_episode_steps"] = find_preset(config.env).max_episode_steps
-        self._env = gym.make_vec(config.env, config.validation_episodes, **settings)
+            settings["max_episode_steps"] = preset.max_episode_steps
+        self._env = gym.make_vec(preset.id, config.validation_episodes, **settings)
 
     def win_rate(self, weights: Weights) -> float:
         """The fraction of the episodes that a policy wins with sampled actions."""

@@ -1,6 +1,9 @@
 """The ninja maze: cross a random maze, past traps and enemies, to the exit."""
 
+from ninja_env.games.maze.campaign import CampaignGame
+from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
+from ninja_env.games.maze.fog import FogGame
 from ninja_env.games.maze.game import MazeGame
 from ninja_env.games.maze.generator import MazeGenerator
 from ninja_env.games.maze.items import Armour, Blade, Potion
@@ -10,6 +13,9 @@ __all__ = [
     "Armour",
     "Blade",
     "Brute",
+    "CampaignGame",
+    "Cast",
+    "FogGame",
     "Guard",
     "Hound",
     "MazeGame",

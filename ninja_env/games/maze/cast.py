@@ -11,10 +11,9 @@ from ninja_env.engine.checks import SettingError, brief
 from ninja_env.engine.copying import Constant
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.item import Item
-from ninja_env.engine.kinds import Kinds
+from ninja_env.engine.kinds import TRAIL_MARKS, Kinds
 from ninja_env.engine.player import Player
 from ninja_env.engine.tiles import ExitTile, FloorTile, Tile, TrapTile, WallTile
-from ninja_env.engine.trail import TRAIL_MARKS
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.items import Armour, Blade, Potion
 
@@ -36,19 +35,29 @@ class Cast(Constant):
         traps: Sequence[type[Tile]] = (TrapTile,),
         enemies: Sequence[type[Enemy]] = (Guard, Hound, Brute),
         items: Sequence[type[Item]] = (Potion, Blade, Armour),
+        exit_tile: type[ExitTile] = ExitTile,
+        marks: Sequence[str] = (),
     ) -> None:
         _check_role("player", [player], Player)
         _check_role("traps", traps, Tile)
         _check_role("enemies", enemies, Enemy)
         _check_role("items", items, Item)
+        _check_role("exit_tile", [exit_tile], ExitTile)
         self.player = player
+        self.exit_tile = exit_tile
+        self.marks = tuple(marks)
         self.traps = tuple(traps)
         self.enemies = tuple(enemies)
         self.items = tuple(items)
         self.kinds = Kinds(
-            [WallTile, FloorTile, ExitTile, *traps, player, *enemies, *items],
-            ["wounded", "resting", *TRAIL_MARKS],
+            [WallTile, FloorTile, exit_tile, *traps, player, *enemies, *items],
+            ["wounded", "resting", *TRAIL_MARKS, *marks],
         )
+
+    def changed(self, **roles: Any) -> Cast:
+        """The same cast, but for these keywords."""
+        names = ("player", "traps", "enemies", "items", "exit_tile", "marks")
+        return Cast(**{**{name: getattr(self, name) for name in names}, **roles})
 
 
 def _check_role(role: str, kinds: Sequence[Any], base: Any) -> None:

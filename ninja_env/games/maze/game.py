@@ -15,6 +15,9 @@ from ninja_env.engine.observation import StatSheet
 from ninja_env.engine.paths import DistanceMap
 from ninja_env.engine.rewards import RewardTable
 from ninja_env.engine.rules import Rules
+from ninja_env.engine.seeding import LevelPool
+from ninja_env.engine.status import Status
+from ninja_env.engine.text_level import TextLevel
 from ninja_env.engine.tiles import ExitTile
 from ninja_env.engine.trail import Trail
 from ninja_env.games.maze.cast import Cast
@@ -25,6 +28,8 @@ from ninja_env.games.maze.rules import MazeRules
 TICK_MS: Final = 100
 """The game time of one step when the enemies are on a timer."""
 
+# A drawn level is in no split, so its dice depend on the seed alone.
+_NO_SPLIT: Final = LevelPool()
 _MOVES: Final = ("up", "down", "left", "right")
 _ATTACK_SCALE: Final = 1 / 16
 _DEFENCE_SCALE: Final = 1 / 8
@@ -40,6 +45,7 @@ class MazeGame(Game):
     """
 
     title: ClassVar[str] = "Ninja Maze"
+    aim: ClassVar[str] = "Reach the red gate alive."
     rules_class: ClassVar[type[Rules]] = MazeRules
     reward_table: ClassVar[RewardTable] = REWARDS
     spawns: ClassVar[Cast] = Cast()
@@ -58,23 +64,41 @@ class MazeGame(Game):
         return _MOVES if self.tick_ms is None else (*_MOVES, "wait")
 
     def make_generator(self) -> LevelGenerator:
-        return MazeGenerator(self._maze_rules(), self.spawns)
+        rules, spawns = self._maze_rules(), self.full_cast()
+        if rules.level is not None:
+            return TextLevel(spawns.kinds, rules.level.split())
+        return MazeGenerator(rules, spawns)
+
+    def full_cast(self) -> Cast:
+        """`spawns`, with whatever this kind of maze adds."""
+        return self.spawns
+
+    def sight_radius(self) -> int:
+        """How far the ninja sees; 0 if the whole map is known."""
+        return 0
 
     def begin(self, seed: int) -> None:
-        rules = self._maze_rules()
+        self.enter(self._maze_rules(), self.generator, seed, None)
+
+    def enter(
+        self, rules: MazeRules, generator: LevelGenerator, seed: int, above: Dungeon | None
+    ) -> None:
+        """Build a level and put the ninja in it."""
         self.dungeon = dungeon = Dungeon(
-            self.generator,
+            generator,
             seed,
-            self.pool,
+            self.pool if rules.level is None else _NO_SPLIT,
             miss_chance=rules.miss_chance,
             turn_ms=self.tick_ms or TURN_MS,
             enemy_turn_ms=rules.enemy_timer_ms or TURN_MS,
+            sight_radius=self.sight_radius(),
+            above=above,
         )
         for tile in dungeon.tiles.values():
             if isinstance(tile, ExitTile):
                 self.exit = tile
                 break
-        self._trail = Trail(dungeon.grid, dungeon.kinds, dungeon.player.cell)
+        self._trail = Trail(dungeon.known, dungeon.kinds, dungeon.player.cell)
         self._gap = dungeon.player.gap_to(self.exit)
         self._to_exit = None
         self._searched_at = 0
@@ -118,6 +142,15 @@ class MazeGame(Game):
         sheet.put("health", float(i64(player.health)) / float(i64(player.max_health)))
         sheet.put("attack", float(i64(player.attack_power)) * _ATTACK_SCALE)
         sheet.put("defence", float(i64(player.defence)) * _DEFENCE_SCALE)
+        self.report_bearings(sheet)
+        if dungeon.turn_ms != TURN_MS:
+            period = dungeon.enemy_turn_ms
+            sheet.put("timer_phase", float(player.time % period) / float(period))
+
+    def report_bearings(self, sheet: StatSheet) -> None:
+        """Put the stats that tell the way on a sheet."""
+        dungeon = self.dungeon
+        player = dungeon.player
         east = float(self.exit.x - player.x)
         south = float(self.exit.y - player.y)
         gap = abs(east) + abs(south) or 1.0
@@ -125,9 +158,11 @@ class MazeGame(Game):
         sheet.put("compass_south", south / gap)
         sheet.put("exit_east", east / float(dungeon.grid.width))
         sheet.put("exit_south", south / float(dungeon.grid.height))
-        if dungeon.turn_ms != TURN_MS:
-            period = dungeon.enemy_turn_ms
-            sheet.put("timer_phase", float(player.time % period) / float(period))
+
+    def status(self) -> Status:
+        status = super().status()
+        status.goal = self.exit
+        return status
 
     def _maze_rules(self) -> MazeRules:
         return cast(MazeRules, self.rules)

@@ -16,7 +16,6 @@ from ninja_env.engine.geometry import Cell
 from ninja_env.engine.grid import Grid
 from ninja_env.engine.paths import DistanceMap
 from ninja_env.engine.seeding import LevelPool
-from ninja_env.engine.tiles import ExitTile
 from ninja_env.games.maze.carving import Carver
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.rules import MazeRules
@@ -82,8 +81,8 @@ class MazeGenerator(LevelGenerator):
         self, dungeon: Dungeon, distances: DistanceMap, exit_cell: Cell, dice: Dice
     ) -> None:
         rules, cast = self.rules, self.cast
-        dungeon.place(cast.player(), distances.nearest(0))
-        dungeon.place(ExitTile(), exit_cell)
+        dungeon.place_player(cast.player, distances.nearest(0))
+        dungeon.place(cast.exit_tile(), exit_cell)
         vacancies = _Vacancies(distances, exit_cell, dice)
         # Enemies are the pickiest, so they choose first.
         too_near = distances.count_within(self.safe_distance) - 1

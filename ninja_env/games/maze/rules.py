@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, Final
+from typing import Any, ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine.checks import SettingError, real_number, whole_number
 from ninja_env.engine.rules import Rules
+from ninja_env.engine.text_level import MAX_SIDE
 from ninja_env.games.maze.carving import fewest_floor_cells
 
 MIN_SIZE: Final = 7
-MAX_SIZE: Final = 512
 DEFAULT_SIZE: Final = 15
 
 # At the default size. Other sizes keep the same density unless told otherwise.
@@ -22,7 +22,13 @@ _ITEMS: Final = 4
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class MazeRules(Rules):
-    """The checked keywords of a maze. A count left at ``None`` grows with the maze's area."""
+    """The checked keywords of a maze. A count left at ``None`` grows with the maze's area.
+
+    Attributes:
+        level: A text map to play instead of a random maze. `envs` has read and checked it.
+    """
+
+    crowding: ClassVar[float] = 1.0
 
     def __init__(
         self,
@@ -33,6 +39,7 @@ class MazeRules(Rules):
         items: Any = None,
         miss_chance: Any = 0.5,
         enemy_timer_ms: Any = None,
+        level: str | None = None,
     ) -> None:
         self.size = _checked_size(size)
         floor = fewest_floor_cells(self.size)
@@ -49,6 +56,7 @@ class MazeRules(Rules):
         self.enemy_timer_ms: int | None = None
         if enemy_timer_ms is not None:
             self.enemy_timer_ms = whole_number("enemy_timer_ms", enemy_timer_ms, 10, 60_000)
+        self.level = level
         super().__init__(
             {
                 "size": self.size,
@@ -57,21 +65,29 @@ class MazeRules(Rules):
                 "items": None if items is None else self.items,
                 "miss_chance": self.miss_chance,
                 "enemy_timer_ms": self.enemy_timer_ms,
+                "level": level,
             }
         )
+        if level is not None:
+            self.unused = ("size", "enemies", "traps", "items")
 
     def _count(self, name: str, given: Any, usual: int, most: int) -> int:
         if given is None:
-            return max(1, round(usual * (self.size - 2) ** 2 / (DEFAULT_SIZE - 2) ** 2))
+            return max(1, round(usual * self.crowding * area_ratio(self.size, DEFAULT_SIZE)))
         try:
             return whole_number(name, given, 0, most)
         except SettingError as error:
             raise SettingError(f"{error} That is all that size={self.size} holds.") from None
 
 
+def area_ratio(size: int, other_size: int) -> float:
+    """How many times as much room a maze of one size has as one of another."""
+    return (size - 2) ** 2 / (other_size - 2) ** 2
+
+
 def _checked_size(size: Any) -> int:
     try:
-        return whole_number("size", size, MIN_SIZE, MAX_SIZE)
+        return whole_number("size", size, MIN_SIZE, MAX_SIDE)
     except SettingError as error:
         if isinstance(size, int) and 0 < size < MIN_SIZE:
             raise SettingError(

@@ -1,4 +1,4 @@
-"""The base of the agents that look at the whole map."""
+"""The base of the agents that read the game itself."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ninja_agents.agent import Agent, Prediction, each_env
 
 
-class PrivilegedAgent(Agent):
+class ScriptedAgent(Agent):
     """Ignores the observation and reads each env's game. It never looks at the dice."""
 
     privileged = True

@@ -1,0 +1,48 @@
+"""What a game tells a person about the player, as plain data for the window to draw."""
+
+from __future__ import annotations
+
+from typing import final
+
+from ninja_env.engine.element import DungeonElement
+from ninja_env.engine.player import Player
+
+
+@final
+class Figure:
+    """A number or a word, with its label and the name of its icon, if it has one."""
+
+    def __init__(self, label: str, value: object, icon: str = "") -> None:
+        self.label = label
+        self.value = str(value)
+        self.icon = icon
+
+
+@final
+class Gauge:
+    """An amount out of a most, shown as a bar."""
+
+    def __init__(self, label: str, value: int, most: int, icon: str) -> None:
+        self.label = label
+        self.value = value
+        self.most = most
+        self.icon = icon
+
+
+@final
+class Status:
+    """The player's figures. A game adds to them in `Game.status`.
+
+    Attributes:
+        level: Which level this is, such as ``"Level 2 of 5"``; empty if there is only one.
+        goal: What the compass points at, if there is a compass.
+    """
+
+    def __init__(self, player: Player) -> None:
+        self.gauges = [Gauge("Health", player.health, player.max_health, "heart")]
+        self.figures = [
+            Figure("Attack", player.attack_power, "sword"),
+            Figure("Defence", player.defence, "shield"),
+        ]
+        self.level = ""
+        self.goal: DungeonElement | None = None
