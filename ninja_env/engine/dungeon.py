@@ -119,14 +119,13 @@ class Dungeon(Copyable):
 
     def witnessed(self) -> list[Event]:
         """The last turn's events, less those that happened out of the player's sight."""
-        return [
-            event
-            for event in self.events
-            if (subject := event.subject()) is None or self.in_sight(subject)
-        ]
+        return [event for event in self.events if event.is_witnessed(self)]
 
     def in_sight(self, element: DungeonElement) -> bool:
         """Whether the player can see where an element is, or where it died."""
+        # The level above passes on only what was witnessed, and its cells mean nothing here.
+        if self.sight is None or element.dungeon is not self:
+            return True
         return not self.known.has(element.cell, self.kinds.unknown | self.kinds.remembered)
 
     def finish(self, won: bool) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from mypy_extensions import mypyc_attr
 
@@ -11,6 +11,7 @@ from ninja_env.engine.copying import Copyable
 if TYPE_CHECKING:
     from ninja_env.engine.buff import Buff
     from ninja_env.engine.creature import Creature
+    from ninja_env.engine.dungeon import Dungeon
     from ninja_env.engine.element import DungeonElement
 
 
@@ -25,6 +26,11 @@ class Event(Copyable):
     def subject(self) -> DungeonElement | None:
         """Whom it happened to. In fog, it is told only if that one is in sight, or is ``None``."""
         return None
+
+    def is_witnessed(self, dungeon: Dungeon) -> bool:
+        """Whether the player may be told of it."""
+        subject = self.subject()
+        return subject is None or dungeon.in_sight(subject)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.describe()}>"
@@ -62,6 +68,11 @@ class Trapped(Injured):
         return (
             f"The {self.target.name} steps on a {self.source.name} and takes {self.damage} damage."
         )
+
+    def is_witnessed(self, dungeon: Dungeon) -> bool:
+        # A fast enemy can come from an unseen trap into sight within one turn.
+        trap = cast("DungeonElement", self.source)
+        return dungeon.in_sight(trap) and dungeon.in_sight(self.target)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.registration import ENV_ID_RE
+from gymnasium.envs.registration import ENV_ID_RE, get_env_id, parse_env_id
+from gymnasium.error import RegistrationError
 
 from ninja_env.engine.batch import NO_STEP_LIMIT
 from ninja_env.engine.checks import SettingError, brief, known_names, whole_number
@@ -103,11 +104,7 @@ def register_game(
     """
     from ninja_env.envs.env import NinjaEnv
 
-    if not (isinstance(env_id, str) and ENV_ID_RE.fullmatch(env_id)) or ":" in env_id:
-        raise SettingError(f"env_id={brief(env_id)}: use a name such as 'Mine/Swamp-v0'.")
-    taken = env_id in gym.registry and env_id not in PRESETS
-    if taken or env_id.startswith(_OUR_NAMESPACE):
-        raise SettingError(f"env_id={env_id!r} is taken: use a namespace of your own, as in Mine/.")
+    _check_new_id(env_id)
     if not (isinstance(game, type) and issubclass(game, Game) and hasattr(game, "rules_class")):
         raise SettingError(f"game={brief(game)}: pass a subclass of a game, such as MazeGame.")
     limit = whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
@@ -117,9 +114,23 @@ def register_game(
     known_names("rule", rules, preset.rule_names)
     # Making one reports a mistake here, and reads a level's file while the path still leads to it.
     checked = NinjaEnv(preset, **rules).game.rules.keywords
-    preset = PRESETS[env_id] = replace(preset, rules={name: checked[name] for name in rules})
+    preset = replace(preset, rules={name: checked[name] for name in rules})
     gym.registry.pop(env_id, None)  # A notebook's cell may run twice.
-    _tell_gymnasium(preset)
+    try:
+        _tell_gymnasium(preset)
+    except RegistrationError as error:
+        raise SettingError(f"env_id={env_id!r}: use another name. {error}") from None
+    PRESETS[env_id] = preset
+
+
+def _check_new_id(env_id: Any) -> None:
+    well_formed = isinstance(env_id, str) and ENV_ID_RE.fullmatch(env_id) and ":" not in env_id
+    # Gymnasium would file a version such as v01 under another name than the one given.
+    if not well_formed or get_env_id(*parse_env_id(env_id)) != env_id:
+        raise SettingError(f"env_id={brief(env_id)}: use a name such as 'Mine/Swamp-v0'.")
+    taken = env_id in gym.registry and env_id not in PRESETS
+    if taken or env_id.startswith(_OUR_NAMESPACE):
+        raise SettingError(f"env_id={env_id!r} is taken: use a namespace of your own, as in Mine/.")
 
 
 def register_presets() -> None:
