@@ -2,8 +2,9 @@
 
 import textwrap
 
-from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP, FloorTile, LevelGenerator, WallTile
+from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.engine.seeding import LevelPool
+from ninja_env.engine.text_level import TextLevel
 from ninja_env.games.maze import MazeGame, MazeRules
 
 KEYS = {"U": UP, "D": DOWN, "L": LEFT, "R": RIGHT, ".": STAY}
@@ -13,26 +14,11 @@ def tidy(text):
     return textwrap.dedent(text).strip()
 
 
-class DrawnLevel(LevelGenerator):
-    def __init__(self, kinds, text):
-        self.rows = tidy(text).splitlines()
-        super().__init__(kinds, len(self.rows[0]), len(self.rows))
-
-    def build(self, dungeon, dice, pool):
-        for y, row in enumerate(self.rows):
-            for x, sign in enumerate(row):
-                kind, cell = self.kinds.legend[sign], dungeon.grid.cell_at((x, y))
-                if kind is not WallTile:
-                    dungeon.paint(cell, self.kinds.floor)
-                if kind not in (WallTile, FloorTile):
-                    dungeon.place(kind(), cell)
-
-
 class DrawnGame(MazeGame):
     """The maze game on a drawn map, where nobody misses unless asked to."""
 
     def __init__(self, text, seed=0, cast=MazeGame.spawns, rewards=None, **rules):
-        self.level = DrawnLevel(cast.kinds, text)
+        self.level = TextLevel(cast.kinds, text.split())
         super().__init__(MazeRules(**{"miss_chance": 0.0, **rules}), LevelPool(), rewards)
         self.reset(seed)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig
+from trajectories import applicable
 
 ROLLOUT = 64
 OPTIONS = {
@@ -21,7 +22,8 @@ SETTINGS = {"size": 7, "view": 5, "max_episode_steps": 12}
 
 
 def tiny(settings=(), **options):
-    return TrainConfig(**{**OPTIONS, **options}, settings={**SETTINGS, **dict(settings)})
+    usual = applicable(options["env"], **SETTINGS) if "env" in options else SETTINGS
+    return TrainConfig(**{**OPTIONS, **options}, settings={**usual, **dict(settings)})
 
 
 def flags(**options):

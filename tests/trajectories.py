@@ -6,12 +6,23 @@ import pickle
 import numpy as np
 
 from ninja_agents import load
+from ninja_agents.agent import each_env
+from ninja_agents.baselines import baselines_for
+from ninja_env.envs.env import keywords_of
 from ninja_env.envs.observers import OBSERVERS
 from ninja_env.envs.registry import PRESETS
+from ninja_env.games.maze import MazeGame
 
 IDS = list(PRESETS)
+MAZE_IDS = [env_id for env_id in IDS if issubclass(PRESETS[env_id].game, MazeGame)]
 OBS_MODES = list(OBSERVERS)
 COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda thing: pickle.loads(pickle.dumps(thing))}
+
+
+def applicable(env_id, **keywords):
+    """Those of the keywords that an id has, for a test that runs over all ids."""
+    known = [*keywords_of(env_id), "max_episode_steps", "render_mode"]
+    return {name: value for name, value in keywords.items() if name in known}
 
 
 def actions(seed, steps, choices):
@@ -40,10 +51,11 @@ def batches(env, steps, seed=0):
 
 
 def guided(env, steps):
-    """Like `batches`, but mostly toward the exit, so that episodes are won as well as lost."""
-    guide = load("beeline", env)
+    """Like `batches`, but in a maze mostly toward the exit, so that some episodes are won."""
+    has_guide = "beeline" in baselines_for(type(each_env(env, "game")[0]))
+    guide = load("beeline", env) if has_guide else None
     for step, row in enumerate(batches(env, steps)):
-        yield guide.predict(None)[0] if step % 5 else row
+        yield guide.predict(None)[0] if guide and step % 5 else row
 
 
 def assert_same(left, right, where="result"):

@@ -14,7 +14,7 @@ from ninja_env.engine import TrapTile
 from ninja_env.engine.events import Attacked, PickedUp, Trapped
 from ninja_env.envs.registry import DEFAULT_ID
 from ninja_env.games.maze import Brute, Potion
-from trajectories import IDS
+from trajectories import IDS, MAZE_IDS
 
 NAMES = ["random", "beeline", "planner"]
 TEST_MAZES = 1000
@@ -127,7 +127,7 @@ def test_the_planner_beats_a_brute_unhurt():
     assert blows_taken(Beeline) > blows_taken(Planner) == 0
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", MAZE_IDS)
 @pytest.mark.parametrize("name", ["beeline", "planner"])
 def test_choosing_neither_reads_nor_rolls_the_dice(env_id, name):
     env, other = gym.make(env_id, num_levels=1).unwrapped, gym.make(env_id).unwrapped
@@ -215,7 +215,7 @@ def test_planning_pays_on_a_sample_of_mazes():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", [env_id for env_id in IDS if env_id != DEFAULT_ID])
+@pytest.mark.parametrize("env_id", [env_id for env_id in MAZE_IDS if env_id != DEFAULT_ID])
 def test_the_baselines_keep_their_order_on_other_ids(env_id):
     rates = [win_rate(name, env_id, 300) for name in NAMES]
     assert rates[0] < rates[1] <= rates[2]

@@ -12,7 +12,16 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 
 from ninja_agents import load, make_vec_env
 from ninja_env.envs.registry import DEFAULT_ID, PRESETS
-from trajectories import IDS, OBS_MODES, assert_same, assert_unshared, batches, guided
+from trajectories import (
+    IDS,
+    MAZE_IDS,
+    OBS_MODES,
+    applicable,
+    assert_same,
+    assert_unshared,
+    batches,
+    guided,
+)
 
 COUNT = 4
 # Small and crowded, so that wins, deaths and timeouts all come soon, and sometimes together.
@@ -42,11 +51,18 @@ def play_both(native, dummy, steps):
 @pytest.mark.parametrize("obs_mode", OBS_MODES)
 @pytest.mark.parametrize("env_id", IDS)
 def test_it_equals_dummy_step_for_step(env_id, obs_mode):
-    native, dummy = pair(env_id, obs_mode=obs_mode, **BUSY)
+    native, dummy = pair(env_id, obs_mode=obs_mode, **applicable(env_id, levels=1, **BUSY))
     assert native.observation_space == dummy.observation_space
     assert native.action_space == dummy.action_space
     endings = {ending[:2] for ending in play_both(native, dummy, 150)}
-    assert endings == {("won", False), ("died", False), (None, True)}
+    assert (None, True) in endings
+    if env_id in MAZE_IDS:
+        assert endings == {("won", False), ("died", False), (None, True)}
+
+
+def test_it_equals_dummy_across_a_change_of_level():
+    envs = pair("Ninja/Campaign-v0", size=7, levels=2, view="full", max_episode_steps=40)
+    assert ("won", False) in {ending[:2] for ending in play_both(*envs, 100)}
 
 
 def test_a_win_on_the_last_allowed_step_is_no_timeout():
@@ -74,7 +90,7 @@ def test_a_seed_applies_to_one_reset():
     assert [info["seed"] for info in native.reset_infos] == drawn
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", MAZE_IDS)
 def test_the_registered_step_limit_applies(env_id):
     limit = PRESETS[env_id].max_episode_steps
     env = make_vec_env(f"ninja_env:{env_id}", seed=0, enemies=0, traps=0)

@@ -89,7 +89,9 @@ def test_the_step_limit_is_registered_and_no_part_of_the_game(env_id):
     assert gym.make(env_id).spec.max_episode_steps == PRESETS[env_id].max_episode_steps
     env = gym.make(env_id, max_episode_steps=1)
     env.reset(seed=0)
-    assert env.step(0)[2:] == (False, True, {"seed": 0, "is_success": False})
+    ending = env.step(0)[2:]
+    scores = env.unwrapped.game.named_scores()
+    assert ending == (False, True, {"seed": 0, "is_success": False, **scores})
     assert env.unwrapped.step(0)[2:4] == (False, False)
 
 

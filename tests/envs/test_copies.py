@@ -9,7 +9,7 @@ import ninja_agents
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.registry import DEFAULT_ID, PRESETS
-from trajectories import COPIERS, IDS, OBS_MODES, assert_same, batches, rollout
+from trajectories import COPIERS, IDS, OBS_MODES, applicable, assert_same, batches, rollout
 
 # Crowded, so that the future hangs on the dice, and short, so that it spans several episodes.
 BUSY = {"size": 9, "enemies": 5, "max_episode_steps": 25}
@@ -19,7 +19,7 @@ each_copier = pytest.mark.parametrize("copier", COPIERS.values(), ids=COPIERS)
 
 
 def midway(env_id=DEFAULT_ID, **keywords):
-    env = gym.make(env_id, **{**BUSY, **keywords})
+    env = gym.make(env_id, **applicable(env_id, **BUSY) | keywords)
     env.reset(seed=2)
     rollout(env, 9, seed=1)
     return env
@@ -29,7 +29,8 @@ def midway(env_id=DEFAULT_ID, **keywords):
 @each_copier
 @pytest.mark.parametrize("obs_mode", OBS_MODES)
 def test_a_copy_has_the_same_future(env_id, copier, obs_mode):
-    env = midway(env_id, obs_mode=obs_mode, rewards={"progress": 0.1})
+    every_term = dict.fromkeys(PRESETS[env_id].game.reward_table.weights(None), 0.1)
+    env = midway(env_id, obs_mode=obs_mode, rewards=every_term)
     twin = copier(env)
     future = rollout(env, 80)
     assert_same(rollout(twin, 80), future)

@@ -17,9 +17,12 @@ from ninja_env.envs.layout import Layout
 from ninja_env.envs.observers import OBSERVERS, Lens
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
 from ninja_env.envs.registry import DEFAULT_ID, PRESETS
-from ninja_env.games.maze import Armour, Blade, MazeGame, Ninja
+from ninja_env.games.maze import Armour, Blade, FogGame, MazeGame, Ninja
 from ninja_env.games.maze.cast import Cast
-from trajectories import IDS, actions
+from trajectories import IDS, MAZE_IDS, actions, applicable
+
+CLEAR_MAZES = [env_id for env_id in MAZE_IDS if not issubclass(PRESETS[env_id].game, FogGame)]
+CROWDED = {"size": 9, "enemies": 4, "traps": 3, "items": 6}
 
 
 def play_alike(*envs, steps=150):
@@ -62,10 +65,10 @@ def assert_planes_match(grid, layout, dungeon):
     assert plane_points(grid, layout, "resting") == resting
 
 
-@pytest.mark.parametrize("env_id", [*IDS, homebrew.PRESET.id])
+@pytest.mark.parametrize("env_id", [*CLEAR_MAZES, homebrew.PRESET.id])
 def test_the_planes_show_the_map(env_id, monkeypatch):
     monkeypatch.setitem(PRESETS, homebrew.PRESET.id, homebrew.PRESET)
-    env = NinjaEnv(env_id, view="full", size=9, enemies=4, traps=3, items=6)
+    env = NinjaEnv(env_id, view="full", **CROWDED, **applicable(env_id, levels=1))
     ever_set = np.zeros(len(env.layout.planes), bool)
     for (obs,) in play_alike(env):
         assert_planes_match(obs["grid"], env.layout, env.dungeon)
@@ -84,12 +87,13 @@ def test_planes_reach_across_every_byte_of_a_mask():
 
 @pytest.mark.parametrize("env_id", IDS)
 @pytest.mark.parametrize("view", [3, 9, 35])
-def test_a_window_is_cut_from_the_whole_map_with_wall_beyond(env_id, view):
+def test_a_window_is_cut_from_the_whole_map_with_wall_or_fog_beyond(env_id, view):
     whole, window = NinjaEnv(env_id, view="full"), NinjaEnv(env_id, view=view)
-    reach, wall = view // 2, whole.layout.planes.index("wall")
+    reach, planes = view // 2, whole.layout.planes
+    beyond = planes.index("unknown" if "unknown" in planes else "wall")
     for full, part in play_alike(whole, window):
         padded = np.pad(full["grid"], [(0, 0), (reach, reach), (reach, reach)])
-        padded[wall] = np.pad(full["grid"][wall], reach, constant_values=1)
+        padded[beyond] = np.pad(full["grid"][beyond], reach, constant_values=1)
         x, y = whole.dungeon.player.position
         assert np.array_equal(part["grid"], padded[:, y : y + view, x : x + view])
         assert np.array_equal(part["stats"], full["stats"])
@@ -103,7 +107,7 @@ def test_flat_is_the_grid_and_then_the_stats(env_id):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_pixels_tell_apart_all_that_the_grid_does(env_id):
-    rules = {"size": 9, "enemies": 4, "traps": 4, "items": 6}
+    rules = applicable(env_id, size=9, enemies=4, traps=4, items=6)
     envs = [NinjaEnv(env_id, obs_mode=mode, **rules) for mode in ("grid", "pixels")]
     contents, gauges = {}, {}
     for obs, picture in play_alike(*envs, steps=300):
@@ -138,7 +142,7 @@ def test_no_icon_hides_another(env_id):
         assert seen.setdefault(picture.tobytes(), mask) == mask, kinds.stack(mask)
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", MAZE_IDS)
 def test_the_trail_shows_where_the_ninja_has_been(env_id):
     env = NinjaEnv(env_id, view="full", enemies=0, traps=0)
     spans = {

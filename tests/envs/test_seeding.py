@@ -10,9 +10,9 @@ import pytest
 from maps import points
 from ninja_env.engine.seeding import MAX_SEED, SPLITS
 from ninja_env.envs.env import NinjaEnv
-from trajectories import IDS, assert_same, rollout
+from trajectories import IDS, MAZE_IDS, assert_same, rollout
 
-pytestmark = pytest.mark.parametrize("env_id", IDS)
+each_id = pytest.mark.parametrize("env_id", IDS)
 
 
 def opening(env, seed):
@@ -25,6 +25,7 @@ def later_seeds(env, seed, count=5):
     return [env.reset()[1]["seed"] for _ in range(count)]
 
 
+@each_id
 @pytest.mark.parametrize("seed", [0, 42, MAX_SEED])
 def test_a_seed_gives_one_episode_whatever_came_before(env_id, seed):
     fresh, used = gym.make(env_id), gym.make(env_id)
@@ -36,6 +37,7 @@ def test_a_seed_gives_one_episode_whatever_came_before(env_id, seed):
     assert_same(rollout(used, 100), rollout(fresh, 100))
 
 
+@each_id
 def test_each_seed_and_split_has_its_own_level(env_id):
     envs = [gym.make(env_id, split=split) for split in SPLITS]
     seeds = [*range(20), 2**32, 2**53, 2**62]
@@ -43,6 +45,7 @@ def test_each_seed_and_split_has_its_own_level(env_id):
     assert opening(gym.make(env_id), 0) == opening(gym.make(env_id, split="train"), 0)
 
 
+@each_id
 def test_later_seeds_do_not_depend_on_what_was_played(env_id):
     env = gym.make(env_id)
     expected = later_seeds(env, 5)
@@ -53,6 +56,7 @@ def test_later_seeds_do_not_depend_on_what_was_played(env_id):
         assert env.reset()[1]["seed"] == seed
 
 
+@each_id
 def test_later_seeds_are_all_different_and_fit_a_float(env_id):
     env = gym.make(env_id)
     drawn = [seed for first in (0, 1, MAX_SEED) for seed in later_seeds(env, first, 20)]
@@ -60,6 +64,7 @@ def test_later_seeds_are_all_different_and_fit_a_float(env_id):
     assert max(drawn) < 2**53
 
 
+@each_id
 @pytest.mark.parametrize("first_seed", [None, 3])
 def test_any_episode_can_be_played_again_from_its_info(env_id, first_seed):
     env, again = NinjaEnv(env_id), NinjaEnv(env_id)
@@ -71,6 +76,7 @@ def test_any_episode_can_be_played_again_from_its_info(env_id, first_seed):
             assert_same(again.step(action), env.step(action))
 
 
+@each_id
 def test_unseeded_envs_differ_and_leave_the_global_generators_alone(env_id):
     before = random.getstate(), np.random.get_state()
     seeds = [gym.make(env_id).reset()[1]["seed"] for _ in range(3)]
@@ -80,6 +86,7 @@ def test_unseeded_envs_differ_and_leave_the_global_generators_alone(env_id):
     assert_same((random.getstate(), np.random.get_state()), before)
 
 
+@pytest.mark.parametrize("env_id", MAZE_IDS)
 def test_no_level_is_in_two_splits(env_id):
     def levels(split):
         # The smallest size has so few levels that seeds alone would not keep the splits apart.
@@ -93,6 +100,7 @@ def test_no_level_is_in_two_splits(env_id):
         assert not ours & theirs
 
 
+@each_id
 def test_num_levels_keeps_to_the_first_levels_of_the_split(env_id):
     every, few = gym.make(env_id, split="test"), gym.make(env_id, split="test", num_levels=3)
     first = [opening(every, seed) for seed in range(3)]
@@ -100,6 +108,7 @@ def test_num_levels_keeps_to_the_first_levels_of_the_split(env_id):
         assert opening(few, seed) == first[few.unwrapped.game.seed % 3]
 
 
+@each_id
 def test_on_one_level_the_dice_still_follow_the_whole_seed(env_id):
     def rolls(seed, **keywords):
         env = NinjaEnv(env_id, **keywords)

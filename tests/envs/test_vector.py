@@ -11,7 +11,16 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 import homebrew
 from ninja_env.envs.registry import DEFAULT_ID, PRESETS
 from ninja_env.envs.vector import NinjaVectorEnv
-from trajectories import IDS, OBS_MODES, assert_same, assert_unshared, batches, guided
+from trajectories import (
+    IDS,
+    MAZE_IDS,
+    OBS_MODES,
+    applicable,
+    assert_same,
+    assert_unshared,
+    batches,
+    guided,
+)
 
 COUNT = 4
 # Small and crowded, so that wins, deaths and timeouts all come soon, and sometimes together.
@@ -46,13 +55,21 @@ def play_both(native, sync, steps):
 @pytest.mark.parametrize("obs_mode", OBS_MODES)
 @pytest.mark.parametrize("env_id", IDS)
 def test_it_equals_sync_step_for_step(env_id, obs_mode, mode):
-    native, sync = pair(env_id, mode, obs_mode=obs_mode, **BUSY)
+    native, sync = pair(env_id, mode, obs_mode=obs_mode, **applicable(env_id, levels=1, **BUSY))
     assert type(native) is NinjaVectorEnv
     for name in ("observation_space", "action_space", "metadata", "num_envs"):
         assert getattr(native, name) == getattr(sync, name)
     assert native.single_observation_space == sync.single_observation_space
     endings = play_both(native, sync, 150)
-    assert {(True, True, False), (False, True, False), (False, False, True)} <= endings
+    assert (False, False, True) in endings
+    if env_id in MAZE_IDS:
+        assert {(True, True, False), (False, True, False)} <= endings
+
+
+@each_autoreset
+def test_it_equals_sync_across_a_change_of_level(mode):
+    keywords = {"size": 7, "levels": 2, "view": "full", "max_episode_steps": 40}
+    assert (True, True, False) in play_both(*pair("Ninja/Campaign-v0", mode, **keywords), 100)
 
 
 @each_autoreset
@@ -71,7 +88,7 @@ def test_a_game_of_a_user_s_own_runs_in_the_batch(mode, monkeypatch):
     assert diaries[0] == diaries[1]
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", MAZE_IDS)
 def test_the_registered_step_limit_applies(env_id):
     limit = PRESETS[env_id].max_episode_steps
     env = gym.make_vec(env_id, 1, enemies=0, traps=0)

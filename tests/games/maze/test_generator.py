@@ -11,10 +11,11 @@ from maps import assert_consistent, neighbours, points, walk
 from ninja_env import SettingError
 from ninja_env.engine import Dungeon
 from ninja_env.engine.seeding import MAX_SEED, SPLITS, LevelPool
+from ninja_env.engine.text_level import MAX_SIDE
 from ninja_env.games.maze import MazeGame, MazeGenerator, MazeRules
 from ninja_env.games.maze.carving import fewest_floor_cells
 from ninja_env.games.maze.cast import Cast
-from ninja_env.games.maze.rules import MAX_SIZE, MIN_SIZE
+from ninja_env.games.maze.rules import MIN_SIZE
 from trajectories import actions
 
 CAST = MazeGame.spawns
@@ -80,7 +81,7 @@ def test_the_fullest_mazes_can_be_built(size):
         assert_sensible(rules, seed, split)
 
 
-@pytest.mark.parametrize("size", [255, pytest.param(MAX_SIZE, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("size", [255, pytest.param(MAX_SIDE, marks=pytest.mark.slow)])
 def test_a_huge_maze_is_sensible(size):
     assert_sensible(MazeRules(size=size), 0, "test")
 
