@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import gc
+import itertools
 import os
 import subprocess
 import sys
@@ -26,10 +27,34 @@ env.step(0)
 """
 
 
-def vector(num_envs: int, settings: dict[str, Any] | None = None) -> float:
-    env = gym.make_vec(MAZE, num_envs, **settings or {})
+def vector(num_envs: int, settings: dict[str, Any] | None = None, env_id: str = MAZE) -> float:
+    env: Any = gym.make_vec(env_id, num_envs, **settings or {})
     env.reset(seed=0)
-    return batch_rate(env, num_envs, 4)
+    return batch_rate(env, num_envs, env.single_action_space.n)
+
+
+def window_frames(env_id: str, settings: dict[str, Any]) -> float:
+    """Frames a second at the size of the window on a 1080p desktop, with a step every sixth."""
+    import pygame
+
+    from ninja_agents import load
+    from ninja_env.ui import Look, Overlay, Screen
+    from ninja_env.ui.layout import BASE_SIZE, arrange
+
+    env: Any = gym.make(env_id, **settings).unwrapped
+    agent, screen, frames = load("beeline", env), Screen(), itertools.count()
+    surface = pygame.Surface([3 * side for side in BASE_SIZE], depth=32)
+    env.reset(seed=0)
+
+    def draw() -> None:
+        frame = next(frames)
+        if frame % 6 == 0:
+            if env.step(agent.predict(None)[0])[2]:
+                env.reset()
+            screen.animator.watch(env.game, frame / 60, Look())
+        screen.draw(surface, arrange(surface.size), env.game, [], Overlay(), frame / 60)
+
+    return calls_per_second(draw)
 
 
 def sb3_vector(num_envs: int) -> float:
@@ -124,6 +149,7 @@ if __name__ == "__main__":
         sys.exit(f"This is the wrong build: {ninja_env.__file__}. Use `make bench`.")
     answer(
         vector,
+        window_frames,
         sb3_vector,
         single,
         resets,

@@ -62,7 +62,7 @@ class Measure:
 
 POOL_64, POOL_256, MINIGRID = "EnvPool, 64 envs", "EnvPool, 256 envs", "MiniGrid, one env"
 OURS_64, OURS_256, RESETS = "Vector env, 64 envs", "Vector env, 256 envs", "reset()"
-STEPS = "steps/s"
+STEPS, FRAMES = "steps/s", "frames/s"
 
 # Each peer stands just before what is compared with it.
 MEASURES = [
@@ -70,6 +70,10 @@ MEASURES = [
     Measure(OURS_64, STEPS, ("vector", 64), POOL_64),
     Measure(POOL_256, STEPS, ("envpool", 256), peer=True),
     Measure(OURS_256, STEPS, ("vector", 256), POOL_256),
+    *(
+        Measure(f"{name}, 256 envs", STEPS, ("vector", 256, {}, f"Ninja/{name}-v0"), OURS_256)
+        for name in ("Timed", "Campaign", "Fog")
+    ),
     Measure("SB3 vector env, 256 envs", STEPS, ("sb3_vector", 256), POOL_256),
     Measure("Vector env, 4,096 envs", STEPS, ("vector", 4096), OURS_256),
     Measure("Two processes, 256 envs each", STEPS, ("vector", 256), OURS_256, processes=2),
@@ -81,6 +85,10 @@ MEASURES = [
     Measure("snapshot() and restore()", "a second", ("snapshots",), MINIGRID),
     Measure(RESETS, "a second", ("resets", {})),
     Measure("reset(), ten times the size", "a second", ("resets", TEN_TIMES), RESETS),
+    Measure("Drawing Fog", FRAMES, ("window_frames", "Ninja/Fog-v0", {})),
+    Measure(
+        "Drawing the largest campaign", FRAMES, ("window_frames", "Ninja/Campaign-v0", {"size": 31})
+    ),
     Measure("Process start to first step", "s", ("seconds_to_first_step",)),
     Measure("Memory, 4,096 envs", "KB each", ("kilobytes_per_env", 4096), once=True),
     Measure("Growth in a million resets", "KB", ("kilobytes_grown", 10**6), once=True),

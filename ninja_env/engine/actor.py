@@ -51,6 +51,10 @@ class Actor(Copyable):
         """Take one turn. Abstract."""
         raise NotImplementedError
 
+    def description(self) -> str:
+        """What the window says about it: by default, the first paragraph of its docstring."""
+        return " ".join((type(self).__doc__ or "").partition("\n\n")[0].split())
+
     def spend(self, milliseconds: i64) -> None:
         """Charge the current action this much game time instead of `interval`."""
         self.time += milliseconds

@@ -59,10 +59,6 @@ class DungeonElement(Actor):
         """Its column and row."""
         return Point(self.x, self.y)
 
-    def description(self) -> str:
-        """What the window says about it: by default, the first paragraph of its docstring."""
-        return " ".join((type(self).__doc__ or "").partition("\n\n")[0].split())
-
     def gap_to(self, other: DungeonElement) -> i64:
         """The steps to another element if no wall were in the way."""
         return magnitude(other.x - self.x) + magnitude(other.y - self.y)

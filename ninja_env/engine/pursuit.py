@@ -32,6 +32,7 @@ class Pursuit(Copyable):
 
     def __init__(self, grid: Grid, solid: i64, blocking: i64) -> None:
         self._grid = grid
+        self._solid = solid
         self._blocking = blocking
         self._search = NearbySearch(grid, solid)
 
@@ -43,8 +44,10 @@ class Pursuit(Copyable):
         """Whether a hunter is within `RANGE` steps of its quarry, going round walls."""
         if hunter.gap_to(quarry) > RANGE:
             return False
-        self._search.search(quarry.cell)
-        return self._search.is_within(RANGE, hunter.x - quarry.x, hunter.y - quarry.y)
+        # A search of its own, so that asking leaves the game exactly as it was.
+        search = NearbySearch(self._grid, self._solid)
+        search.search(quarry.cell)
+        return search.is_within(RANGE, hunter.x - quarry.x, hunter.y - quarry.y)
 
     def direction(self, hunter: DungeonElement, quarry: DungeonElement) -> Direction:
         """The step that brings a hunter nearer, or `STAY` if all such steps are blocked.

@@ -34,7 +34,7 @@ class Status:
     """The player's figures. A game adds to them in `Game.status`.
 
     Attributes:
-        level: Which level this is, such as ``"Level 2 of 5"``; empty if there is only one.
+        level: Which level this is, such as ``"2/5"``.
         goal: What the compass points at, if there is a compass.
     """
 
@@ -44,5 +44,5 @@ class Status:
             Figure("Attack", player.attack_power, "sword"),
             Figure("Defence", player.defence, "shield"),
         ]
-        self.level = ""
+        self.level = str(player.dungeon.depth + 1)
         self.goal: DungeonElement | None = None

@@ -30,6 +30,7 @@ class Renderer:
         self.fps = fps
         self._screen: Screen | None = None
         self._panel: DisplayPanel | None = None
+        self._borrowed = False
         self._shown: tuple[object, int] | None = None
         self._next_frame_at = 0.0
 
@@ -46,6 +47,11 @@ class Renderer:
             self._panel = DisplayPanel()
         return self._panel
 
+    def borrow(self, panel: DisplayPanel) -> None:
+        """Show the game in a window that is open already, and stays open after `close`."""
+        self.close()
+        self._panel, self._borrowed = panel, True
+
     def render(self, game: Game) -> str | NDArray[np.uint8] | None:
         """Return the game as text or as a frame, or show it in the window."""
         if self.mode == "ansi":
@@ -57,9 +63,10 @@ class Renderer:
 
     def close(self) -> None:
         """Close the window, if there is one."""
-        if self._panel is not None:
+        if self._panel is not None and not self._borrowed:
             self._panel.close()
         self._panel = self._screen = self._shown = None
+        self._borrowed = False
 
     def _frame(self, game: Game) -> NDArray[np.uint8]:
         if self._screen is None:

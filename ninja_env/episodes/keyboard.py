@@ -11,9 +11,20 @@ import gymnasium as gym
 
 from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, UP
 from ninja_env.episodes.controls import Controls, TimedControls
-from ninja_env.episodes.driver import PAUSE_KEYS, QUIT, Driver, Keeper
+from ninja_env.episodes.dialogs import Choice, MenuDialog
+from ninja_env.episodes.driver import HELP, PAUSE_KEYS, QUIT, Driver, Keeper
 from ninja_env.episodes.endings import ending_banner
-from ninja_env.ui import Banner, FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay
+from ninja_env.ui import (
+    Banner,
+    FocusChanged,
+    Input,
+    KeyHint,
+    KeyPressed,
+    KeyReleased,
+    Menu,
+    MenuItem,
+    Overlay,
+)
 
 _ACTIONS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
 _NEXT_KEYS = ("return", "enter")
@@ -21,8 +32,7 @@ _NEXT_KEYS = ("return", "enter")
 _MOVE = KeyHint("Arrows", "move, attack")
 _PAUSE = KeyHint("P", "pause")
 _RETRY = KeyHint("R", "retry")
-_NEW = KeyHint("N", "new maze")
-_PAUSED = Banner("Paused", "The clock has stopped.", keys=(KeyHint("P", "resume"), QUIT))
+_NEW = KeyHint("N", "new game")
 _UNFOCUSED = Banner("Paused", "Click the window to go on.")
 
 
@@ -42,10 +52,10 @@ class KeyboardPlay(Driver):
     """Plays episode after episode from a window's inputs.
 
     Given the actions ``so_far``, it carries on with the env's episode instead of starting one.
+    With ``from_menu``, the pause menu offers to go back there, which ends `run`.
     """
 
     _controls: Controls
-    _paused: bool
     _actions: list[int]
     _worth_keeping: bool
 
@@ -57,14 +67,16 @@ class KeyboardPlay(Driver):
         *,
         keep: Keeper | None = None,
         so_far: Sequence[int] | None = None,
+        from_menu: bool = False,
     ) -> None:
         super().__init__(env, now, keep)
+        self._from_menu = from_menu
         self._focused = True
         if so_far is None:
             self._env.reset(seed=seed)
         self._take_controls(so_far or ())
 
-    def handle(self, happening: Input) -> Driver:
+    def _react(self, happening: Input) -> Driver:
         match happening:
             case KeyPressed(key):
                 # Only a window that has the keyboard gets keys, whatever it was last told.
@@ -74,11 +86,13 @@ class KeyboardPlay(Driver):
                 self._controls.release(_ACTIONS[key])
             case FocusChanged(focused):
                 self._focused = focused
+        return self
+
+    def _set_clock(self) -> None:
         if self._running:
             self._controls.resume()
         else:
             self._controls.suspend()
-        return self
 
     def advance(self) -> None:
         action = self._controls.take_action() if self._running else None
@@ -92,12 +106,10 @@ class KeyboardPlay(Driver):
     def time_left(self) -> float:
         return self._controls.time_left() if self._running else math.inf
 
-    def overlay(self) -> Overlay:
-        keys = self._keys()
+    def _own_overlay(self) -> Overlay:
+        keys = (_MOVE, _PAUSE, HELP)
         if self._game.over:
             return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, QUIT)))
-        if self._paused:
-            return Overlay(keys, _PAUSED)
         return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
 
     def finish(self) -> None:
@@ -116,10 +128,27 @@ class KeyboardPlay(Driver):
 
     @property
     def _running(self) -> bool:
-        return self._focused and not (self._paused or self._game.over or self._panel.closed)
+        stopped = self._dialogs or self._game.over or self._panel.closed or self._leaving
+        return self._focused and not stopped
 
-    def _keys(self) -> tuple[KeyHint, ...]:
-        return (_MOVE, _RETRY, _NEW, *([_PAUSE] if self._timed else []), QUIT)
+    def _all_keys(self) -> tuple[KeyHint, ...]:
+        return (_MOVE, KeyHint("P", "pause, settings"), _RETRY, _NEW)
+
+    def _pause_choices(self) -> list[Choice]:
+        retry = MenuItem("Retry", note="The same level again, with the same dice.")
+        to_menu = [Choice(MenuItem("Choose another game"), self._leave)] if self._from_menu else []
+        return [
+            Choice(MenuItem("Resume"), lambda: None),
+            Choice(retry, lambda: self._begin(self._game.seed)),
+            Choice(MenuItem("New game"), lambda: self._begin(None)),
+            *self.preferences.choices(),
+            Choice(MenuItem("Help"), self._open_help, closes=False),
+            *to_menu,
+            Choice(MenuItem("Quit"), self._panel.close),
+        ]
+
+    def _leave(self) -> None:
+        self._leaving = True
 
     def _press(self, key: str) -> None:
         if key in _ACTIONS and self._running:
@@ -127,14 +156,12 @@ class KeyboardPlay(Driver):
             self._controls.press(_ACTIONS[key])
             # In turns it acts now, and so keeps its place among the keys that follow it.
             self.advance()
-        elif key in PAUSE_KEYS and self._timed:
-            self._paused = not self._paused
+        elif key in PAUSE_KEYS:
+            self._dialogs.append(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
         elif key == "r":
             self._begin(self._game.seed)
         elif key == "n" or (key in _NEXT_KEYS and self._game.over):
             self._begin(None)
-        elif key == "escape":
-            self._panel.close()
 
     def _begin(self, seed: int | None) -> None:
         self.finish()
@@ -145,7 +172,6 @@ class KeyboardPlay(Driver):
         self._actions = list(so_far)
         # A timer takes steps with nobody there, so only a key makes a new episode worth keeping.
         self._worth_keeping = bool(so_far)
-        self._paused = False
         tick_ms = self._game.tick_ms
         self._controls = (
             Controls(self._now) if tick_ms is None else TimedControls(self._now, tick_ms)

@@ -11,7 +11,7 @@ import gymnasium as gym
 
 from ninja_env.episodes.clock import Metronome
 from ninja_env.episodes.controls import Controls
-from ninja_env.episodes.driver import PAUSE_KEYS, QUIT, Driver, Keeper
+from ninja_env.episodes.driver import HELP, PAUSE_KEYS, QUIT, Driver, Keeper
 from ninja_env.episodes.keyboard import KeyboardPlay
 from ninja_env.episodes.pilots import Pilot
 from ninja_env.episodes.timeline import Timeline
@@ -58,7 +58,7 @@ class Viewer(Driver):
         self._paused = False
         self._beats: Metronome | None = None
 
-    def handle(self, happening: Input) -> Driver:
+    def _react(self, happening: Input) -> Driver:
         match happening:
             case KeyPressed("t") if not self._game.over:
                 return self._hand_over()
@@ -69,6 +69,11 @@ class Viewer(Driver):
             case FocusChanged(False):
                 self._strides.suspend()
         return self
+
+    def _set_clock(self) -> None:
+        if self._dialogs:
+            self._strides.suspend()
+            self._beats = None
 
     def advance(self) -> None:
         if self._panel.closed:
@@ -82,14 +87,16 @@ class Viewer(Driver):
         until_beat = self._clock().time_left() if self._playing else math.inf
         return min(until_beat, self._strides.time_left())
 
-    def overlay(self) -> Overlay:
+    def _all_keys(self) -> tuple[KeyHint, ...]:
+        return (_STEP, _SPEED, KeyHint("P", "pause, play"), _RESTART, _TAKE_OVER)
+
+    def _own_overlay(self) -> Overlay:
         timeline = self._timeline
         pause = KeyHint("P", "play" if self._paused else "pause")
-        take_over = () if self._game.over else (_TAKE_OVER,)
         speed = f"{_SPEEDS[self._gear]:g}x"
         pace = f"paused, {speed}" if self._paused else speed
         return Overlay(
-            keys=(_STEP, _SPEED, pause, _RESTART, *take_over, QUIT),
+            keys=(_STEP, _SPEED, pause, HELP),
             banner=timeline.banner((_BACK, _RESTART, QUIT)),
             playback=Playback(timeline.pilot.name, pace, timeline.step, timeline.length),
             opinion=timeline.opinion,
@@ -102,7 +109,7 @@ class Viewer(Driver):
 
     @property
     def _playing(self) -> bool:
-        return not (self._paused or self._timeline.at_end)
+        return not (self._paused or self._dialogs or self._timeline.at_end)
 
     def _clock(self) -> Metronome:
         """Started when first needed, so that a moment is seen for a whole beat after any key."""
@@ -123,8 +130,6 @@ class Viewer(Driver):
             self._paused = not self._paused
         elif key == "r":
             self._seek(0)
-        elif key == "escape":
-            self._panel.close()
 
     def _seek(self, step: int) -> None:
         self._timeline.seek(step)

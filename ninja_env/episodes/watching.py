@@ -15,7 +15,9 @@ from ninja_env.episodes.driver import Keeper
 from ninja_env.episodes.gif import FRAME_MS, save_gif
 from ninja_env.episodes.pilots import Pilot, Policy, PolicyPilot
 from ninja_env.episodes.timeline import Timeline
-from ninja_env.ui import Journal, Overlay, Playback, Screen
+from ninja_env.ui import Journal, Look, Overlay, Playback, Screen
+
+_ANIMATED_FRAME_MS = 50
 
 
 def film_episode(
@@ -27,7 +29,7 @@ def film_episode(
     ``rgb_array`` frames with a running log, and need no display.
     """
     journal = Journal()
-    yield from _frames(Timeline(env, seed, PolicyPilot(act), journal), journal)
+    yield from _frames(Timeline(env, seed, PolicyPilot(act), journal), journal, animated=False)
 
 
 def film_to_gif(
@@ -37,10 +39,10 @@ def film_to_gif(
     path: str | os.PathLike[str],
     keep: Keeper | None = None,
 ) -> str:
-    """Film a pilot's episode, with its name and its opinions. Return its seed and its ending."""
+    """Film a pilot's episode, animated and with its opinions. Return its seed and its ending."""
     journal = Journal()
     timeline = Timeline(env, seed, pilot, journal)
-    save_gif(_frames(timeline, journal), path, frame_ms=step_ms(timeline.game))
+    save_gif(_frames(timeline, journal, animated=True), path, frame_ms=_ANIMATED_FRAME_MS)
     if keep is not None:
         keep(timeline.game.seed, timeline.actions_to(timeline.furthest))
     ending = timeline.banner()
@@ -53,19 +55,29 @@ def step_ms(game: Game) -> int:
     return game.tick_ms or FRAME_MS
 
 
-def _frames(timeline: Timeline, journal: Journal) -> Iterator[NDArray[np.uint8]]:
-    screen, name = Screen(), timeline.pilot.name
+def _frames(timeline: Timeline, journal: Journal, *, animated: bool) -> Iterator[NDArray[np.uint8]]:
+    screen, name, game = Screen(), timeline.pilot.name, timeline.game
+    per_step = max(1, step_ms(game) // _ANIMATED_FRAME_MS) if animated else 1
 
-    def frame(ending: bool) -> NDArray[np.uint8]:
+    def frame(now: float, ending: bool = False) -> NDArray[np.uint8]:
         overlay = Overlay(
             banner=timeline.banner() if ending else None,
             playback=Playback(name, "", timeline.step, timeline.length) if name else None,
             opinion=timeline.opinion,
         )
-        return screen.frame(timeline.game, journal.lines, overlay)
+        return screen.frame(game, journal.lines, overlay, now)
 
-    yield frame(ending=False)
-    while not timeline.at_end:
+    while True:
+        now = timeline.step * step_ms(game) / 1000
+        if animated:
+            screen.animator.watch(game, now, Look())
+        for part in range(1, per_step + 1):
+            yield frame(now + part * _ANIMATED_FRAME_MS / 1000)
+        if timeline.at_end:
+            break
         timeline.seek(timeline.step + 1)
-        yield frame(ending=False)
-    yield frame(ending=True)
+    later = now + (per_step + 1) * _ANIMATED_FRAME_MS / 1000
+    while screen.animator.is_moving(later):
+        yield frame(later)
+        later += _ANIMATED_FRAME_MS / 1000
+    yield frame(later, ending=True)

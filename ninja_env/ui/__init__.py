@@ -4,14 +4,35 @@ import os
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
-from ninja_env.ui.inputs import FocusChanged, Input, KeyPressed, KeyReleased
+from ninja_env.ui.inputs import (
+    Clicked,
+    FocusChanged,
+    Input,
+    KeyPressed,
+    KeyReleased,
+    Pointed,
+    Row,
+    Scrolled,
+)
 from ninja_env.ui.journal import Journal
-from ninja_env.ui.overlay import Banner, KeyHint, Opinion, Overlay, Playback, Tone
+from ninja_env.ui.overlay import (
+    Banner,
+    KeyHint,
+    Look,
+    Menu,
+    MenuItem,
+    Opinion,
+    Overlay,
+    Playback,
+    Senses,
+    Tone,
+)
 from ninja_env.ui.panel import DisplayPanel
 from ninja_env.ui.screen import Screen
 
 __all__ = [
     "Banner",
+    "Clicked",
     "DisplayPanel",
     "FocusChanged",
     "Input",
@@ -19,9 +40,16 @@ __all__ = [
     "KeyHint",
     "KeyPressed",
     "KeyReleased",
+    "Look",
+    "Menu",
+    "MenuItem",
     "Opinion",
     "Overlay",
     "Playback",
+    "Pointed",
+    "Row",
     "Screen",
+    "Scrolled",
+    "Senses",
     "Tone",
 ]

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 import pygame
 
 from ninja_env.engine import DungeonElement, Tile
+from ninja_env.engine.checks import SettingError, brief
 from ninja_env.ui import font
 from ninja_env.ui.sheets import read_sheet
 from ninja_env.ui.theme import Colour
@@ -71,8 +72,8 @@ def variants(name: str) -> list[str]:
 
 @cache
 def sprite(name: str) -> pygame.Surface:
-    """A picture exactly as the sheet draws it."""
-    rows = _SHEET[name]
+    """A picture exactly as the sheet, or a kind's own rows, draw it."""
+    rows = _rows(name)
     picture = pygame.Surface((len(rows[0]), len(rows)), pygame.SRCALPHA)
     for y, row in enumerate(rows):
         for x, letter in enumerate(row):
@@ -84,7 +85,7 @@ def sprite(name: str) -> pygame.Surface:
 @cache
 def mark(name: str) -> pygame.Surface:
     """A small picture, outlined so that it shows on anything."""
-    return _outlined(sprite(name))
+    return outlined(sprite(name))
 
 
 @cache
@@ -94,8 +95,11 @@ def figure(name: str) -> pygame.Surface:
 
 
 def has_sprite(kind: type[DungeonElement]) -> bool:
-    """Whether the sheet has a picture, the size of a cell, by the name that a kind gives."""
-    return len(_SHEET.get(kind.sprite, ())) == TILE
+    """Whether a kind draws its own picture, or names one of the sheet that fills a cell."""
+    rows = _rows(kind.sprite)
+    if len(kind.sprite.split()) > TILE // 2:
+        _check_drawing(kind.__name__, rows)
+    return len(rows) == TILE
 
 
 def portrait(kind: type[DungeonElement]) -> pygame.Surface:
@@ -105,11 +109,50 @@ def portrait(kind: type[DungeonElement]) -> pygame.Surface:
     return sprite(kind.sprite) if issubclass(kind, Tile) else figure(kind.sprite)
 
 
-def main_colour(picture: pygame.Surface) -> Colour:
-    """One colour that stands for a picture where there is no room to draw it."""
-    pixels = [picture.get_at((x, y)) for y in range(picture.height) for x in range(picture.width)]
-    colours = [(pixel.r, pixel.g, pixel.b) for pixel in pixels if pixel.a == 255]
-    return max((colour for colour in colours if colour != INK), key=colours.count, default=INK)
+def has_icon(name: str) -> bool:
+    """Whether the sheet has a picture of this name."""
+    return name in _SHEET
+
+
+@lru_cache(maxsize=2048)
+def enlarged(picture: pygame.Surface, factor: int) -> pygame.Surface:
+    """A shared picture with each pixel ``factor`` times as wide."""
+    return pygame.transform.scale_by(picture, factor)
+
+
+def outlined(picture: pygame.Surface) -> pygame.Surface:
+    """A picture with a dark line round it, in the clear margin that it must have."""
+    silhouette = pygame.mask.from_surface(picture).to_surface(setcolor=INK, unsetcolor=(0, 0, 0, 0))
+    whole = pygame.Surface(picture.size, pygame.SRCALPHA)
+    for offset in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+        whole.blit(silhouette, offset)
+    whole.blit(picture)
+    return whole
+
+
+@lru_cache(maxsize=256)
+def lettering(text: str, colour: Colour) -> pygame.Surface:
+    """A line of text that shows on anything."""
+    line = font.render(text, colour)
+    padded = pygame.Surface((line.width + 2, line.height + 2), pygame.SRCALPHA)
+    padded.blit(line, (1, 1))
+    return outlined(padded)
+
+
+@cache
+def _rows(name: str) -> tuple[str, ...]:
+    return _SHEET.get(name) or tuple(name.split())
+
+
+@cache
+def _check_drawing(owner: str, rows: tuple[str, ...]) -> None:
+    letters = _CLEAR + "".join(_PALETTE)
+    for number, row in enumerate(rows, 1):
+        if len(rows) != TILE or len(row) != TILE or row.strip(letters):
+            raise SettingError(
+                f"{owner}.sprite has {len(rows)} rows, and row {number} is {brief(row)}: "
+                f"draw {TILE} rows of {TILE} of these letters: {letters}"
+            )
 
 
 @lru_cache(maxsize=256)
@@ -126,14 +169,5 @@ def _token(sign: str, name: str) -> pygame.Surface:
 def _standing(picture: pygame.Surface) -> pygame.Surface:
     whole = pygame.Surface(picture.size, pygame.SRCALPHA)
     pygame.draw.ellipse(whole, _SHADOW, _SHADOW_AREA)
-    whole.blit(_outlined(picture))
-    return whole
-
-
-def _outlined(picture: pygame.Surface) -> pygame.Surface:
-    silhouette = pygame.mask.from_surface(picture).to_surface(setcolor=INK, unsetcolor=(0, 0, 0, 0))
-    whole = pygame.Surface(picture.size, pygame.SRCALPHA)
-    for offset in ((-1, 0), (1, 0), (0, -1), (0, 1)):
-        whole.blit(silhouette, offset)
-    whole.blit(picture)
+    whole.blit(outlined(picture))
     return whole

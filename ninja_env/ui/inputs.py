@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ninja_env.engine import Point
+
 
 @dataclass(frozen=True)
 class KeyPressed:
@@ -27,4 +29,36 @@ class FocusChanged:
     focused: bool
 
 
-Input: TypeAlias = KeyPressed | KeyReleased | FocusChanged
+@dataclass(frozen=True)
+class Row:
+    """An item of the menu that is shown."""
+
+    index: int
+
+
+Target: TypeAlias = Row | Point
+"""What the mouse can be over: an item of a menu, or a cell of the map."""
+
+
+@dataclass(frozen=True)
+class Pointed:
+    """The mouse came over an item of a menu."""
+
+    row: Row
+
+
+@dataclass(frozen=True)
+class Clicked:
+    """The first mouse button went down."""
+
+    target: Target
+
+
+@dataclass(frozen=True)
+class Scrolled:
+    """The mouse wheel turned; upward is positive."""
+
+    notches: int
+
+
+Input: TypeAlias = KeyPressed | KeyReleased | FocusChanged | Pointed | Clicked | Scrolled

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ninja_env.engine import Dungeon, Game
-from ninja_env.engine.events import Died, Escaped, Event, Healed, Injured, PickedUp
+from ninja_env.engine.events import Descended, Died, Escaped, Event, Healed, Injured, PickedUp
 from ninja_env.ui.overlay import Tone
 
 _LINES_KEPT = 16
@@ -61,7 +61,9 @@ class Journal:
 def step_lines(game: Game) -> list[Line]:
     """The lines of the last step alone."""
     dungeon = game.dungeon
-    return [Line(event.describe(), _tone(event, dungeon), game.steps) for event in dungeon.events]
+    return [
+        Line(event.describe(), _tone(event, dungeon), game.steps) for event in dungeon.witnessed()
+    ]
 
 
 def _tone(event: Event, dungeon: Dungeon) -> Tone:
@@ -70,6 +72,6 @@ def _tone(event: Event, dungeon: Dungeon) -> Tone:
         return Tone.BAD
     if isinstance(event, Died):
         return Tone.BAD if event.creature is player else Tone.GOOD
-    if isinstance(event, Escaped | Healed | PickedUp) and event.creature is player:
+    if isinstance(event, Escaped | Descended | Healed | PickedUp) and event.creature is player:
         return Tone.GOOD
     return Tone.NEUTRAL

@@ -9,17 +9,19 @@ import pygame
 from ninja_env.ui.art import TILE
 
 # In the panes' own pixels, each of which takes `Layout.scale` pixels of the picture.
-_GAP = 6
+_GAP = 4
+_HEADER_HEIGHT = 15
 _SIDEBAR_WIDTH = 140
-_LOG_HEIGHT = 48
-_STAGE_SIDE = 15 * TILE
+_LOG_HEIGHT = 44
+_STAGE_SIDE = 31 * TILE // 2  # At double scale, 31 cells fit at the sprites' own size.
 _PANES_WIDTH = _SIDEBAR_WIDTH + 3 * _GAP
-_PANES_HEIGHT = _LOG_HEIGHT + 3 * _GAP
+_PANES_HEIGHT = _HEADER_HEIGHT + _LOG_HEIGHT + 4 * _GAP
+
+BASE_SIZE = (_STAGE_SIDE + _PANES_WIDTH, _STAGE_SIDE + _PANES_HEIGHT)
+"""The picture at scale 1."""
 
 _READABLE_SCALE = 2
 _SMALLEST_READABLE = (640, 480)
-_LARGEST_DOUBLED_MAP = 24
-_LARGEST_FRAME_STAGE = 1024
 
 
 @dataclass(frozen=True)
@@ -28,65 +30,41 @@ class Layout:
 
     Attributes:
         scale: How much the panes and their text are enlarged.
-        cell: The side of a cell. Below 1, ``map`` is smaller than the grid.
-        stage: The map and the empty space around a small one.
-        size: The smallest picture that holds all this.
+        least_zoom: How much the map's sprites are enlarged, at least, to begin with.
+        stage: Where the map is shown.
     """
 
     scale: int
-    cell: float
-    map: pygame.Rect
+    least_zoom: int
+    whole: pygame.Rect
+    header: pygame.Rect
     stage: pygame.Rect
     log: pygame.Rect
     sidebar: pygame.Rect
-    size: tuple[int, int]
 
 
-def arrange(size: tuple[int, int], columns: int, rows: int, scale: int | None = None) -> Layout:
-    """Centre the whole map, as large as stays crisp, with the log below and the sidebar beside."""
+def arrange(size: tuple[int, int], least_zoom: int | None = None) -> Layout:
+    """A header over it all, the log below the map, and the sidebar beside both."""
     width, height = size
-    scale = scale or _pane_scale(width, height)
+    scale = min(width // BASE_SIZE[0], height // BASE_SIZE[1])
+    # Readable text is worth a smaller map.
+    readable = width >= _SMALLEST_READABLE[0] and height >= _SMALLEST_READABLE[1]
+    scale = max(scale, _READABLE_SCALE if readable else 1)
     gap = _GAP * scale
-    room_x = max(1, width - _PANES_WIDTH * scale)
-    room_y = max(1, height - _PANES_HEIGHT * scale)
-    cell = _crisp_cell(min(room_x / columns, room_y / rows))
-    area = pygame.Rect(0, 0, max(1, int(cell * columns)), max(1, int(cell * rows)))
-    stage = pygame.Rect(
-        0,
-        0,
-        max(area.width, min(room_x, _STAGE_SIDE * scale)),
-        max(area.height, min(room_y, _STAGE_SIDE * scale)),
+    stage_width = max(1, width // scale - _PANES_WIDTH) * scale
+    stage_height = max(1, height // scale - _PANES_HEIGHT) * scale
+    header = pygame.Rect(
+        gap, gap, stage_width + gap + _SIDEBAR_WIDTH * scale, _HEADER_HEIGHT * scale
     )
-    needed = (stage.width + _PANES_WIDTH * scale, stage.height + _PANES_HEIGHT * scale)
-    stage.topleft = ((width - needed[0]) // 2 + gap, (height - needed[1]) // 2 + gap)
-    area.center = stage.center
-    log = pygame.Rect(stage.left, stage.bottom + gap, stage.width, _LOG_HEIGHT * scale)
+    stage = pygame.Rect(gap, header.bottom + gap, stage_width, stage_height)
+    log = pygame.Rect(gap, stage.bottom + gap, stage.width, _LOG_HEIGHT * scale)
     sidebar = pygame.Rect(
         stage.right + gap, stage.top, _SIDEBAR_WIDTH * scale, log.bottom - stage.top
     )
-    return Layout(scale, cell, area, stage, log, sidebar, needed)
+    least_zoom = least_zoom or max(min(scale, _READABLE_SCALE), scale - 1)
+    return Layout(scale, least_zoom, pygame.Rect((0, 0), size), header, stage, log, sidebar)
 
 
-def frame_layout(columns: int, rows: int) -> Layout:
-    """The layout of an offscreen frame. Its sides are even, as video encoders require."""
-    scale = _READABLE_SCALE
-    longest = max(columns, rows)
-    wanted = longest * TILE * (2 if longest <= _LARGEST_DOUBLED_MAP else 1)
-    side = min(max(wanted, _STAGE_SIDE * scale), _LARGEST_FRAME_STAGE)
-    room = (side + _PANES_WIDTH * scale, side + _PANES_HEIGHT * scale)
-    width, height = arrange(room, columns, rows, scale).size
-    return arrange((width + width % 2, height + height % 2), columns, rows, scale)
-
-
-def _pane_scale(width: int, height: int) -> int:
-    roomy = min(width // (_STAGE_SIDE + _PANES_WIDTH), height // (_STAGE_SIDE + _PANES_HEIGHT))
-    # Readable text is worth a smaller map.
-    readable = width >= _SMALLEST_READABLE[0] and height >= _SMALLEST_READABLE[1]
-    return max(roomy, _READABLE_SCALE if readable else 1)
-
-
-def _crisp_cell(room: float) -> float:
-    """A whole multiple of a sprite if one fits, else a whole number of pixels if one fits."""
-    if room >= TILE:
-        return room // TILE * TILE
-    return room // 1 or room
+def frame_layout() -> Layout:
+    """The layout of an offscreen frame. A map that stays put makes a far smaller film."""
+    return arrange((BASE_SIZE[0] * _READABLE_SCALE, BASE_SIZE[1] * _READABLE_SCALE), least_zoom=1)

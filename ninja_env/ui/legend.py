@@ -2,50 +2,59 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import pygame
 
 from ninja_env.engine import DungeonElement, Enemy, FloorTile, Game, Player, WallTile
 from ninja_env.ui import art, font, theme
 from ninja_env.ui.art import TILE
-from ninja_env.ui.map_view import shows_resting
+from ninja_env.ui.panes import Canvas, Spot
+from ninja_env.ui.tooltip import pace_of, tip_for
 
 _ROW = TILE + 2
 _NAME_LEFT = TILE + 4
 _TEXT_TOP = 5
-_COLUMN = 68
+_COLUMN = 66
 
 
-def draw_legend(canvas: pygame.Surface, room: pygame.Rect, game: Game) -> None:
-    """List the enemies with their figures, then the rest in two columns, as far as they fit."""
-    kinds = game.dungeon.kinds.classes
-    enemies = [kind for kind in kinds if issubclass(kind, Enemy)]
-    others = [(art.portrait(kind), kind.name) for kind in kinds if _needs_a_name(kind)]
-    if shows_resting(game) and any(kind.speed < 1 for kind in enemies):
-        others.append((art.mark("resting"), "resting"))
+def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game) -> None:
+    """List the enemies with their figures, then the rest, in columns and as far as they fit."""
+    for kind, area in _places(room.width, game):
+        if area.bottom <= room.height:
+            _draw_entry(canvas, game.specimen(kind), area.move(room.topleft))
 
-    tops = range(room.top, room.bottom - TILE + 1, _ROW)
-    for kind, y in zip(enemies, tops, strict=False):
-        _draw_entry(canvas, art.portrait(kind), kind.name, room.left, y)
-        _draw_figures(canvas, kind, room.left + _COLUMN, y + _TEXT_TOP)
-    places = [(x, y) for y in tops[len(enemies) :] for x in (room.left, room.left + _COLUMN)]
-    for (picture, name), (x, y) in zip(others, places, strict=False):
-        _draw_entry(canvas, picture, name, x, y)
+
+def legend_height(width: int, game: Game) -> int:
+    """The room that the whole legend takes."""
+    return max((area.bottom for _, area in _places(width, game)), default=0)
+
+
+def _places(room: int, game: Game) -> Iterator[tuple[type[DungeonElement], pygame.Rect]]:
+    kinds = [kind for kind in game.dungeon.kinds.classes if _needs_a_name(kind)]
+    kinds.sort(key=lambda kind: not issubclass(kind, Enemy))
+    x = y = 0
+    for kind in kinds:
+        width = 2 * _COLUMN - 4 if issubclass(kind, Enemy) else _COLUMN - 4
+        if x + width > room:
+            x, y = 0, y + _ROW
+        yield kind, pygame.Rect(x, y, width, TILE)
+        x += width + 4
 
 
 def _needs_a_name(kind: type[DungeonElement]) -> bool:
-    return kind not in (WallTile, FloorTile) and not issubclass(kind, Enemy | Player)
+    return kind not in (WallTile, FloorTile) and not issubclass(kind, Player)
 
 
-def _draw_entry(canvas: pygame.Surface, picture: pygame.Surface, name: str, x: int, y: int) -> None:
-    swatch = canvas.fill(theme.BORDER, (x, y, TILE, TILE))
-    canvas.blit(picture, picture.get_rect(center=swatch.center))
-    name = font.shorten(name, _COLUMN - _NAME_LEFT - 4)
-    font.write(canvas, name, theme.TEXT, topleft=(x + _NAME_LEFT, y + _TEXT_TOP))
-
-
-def _draw_figures(canvas: pygame.Surface, kind: type[Enemy], x: int, y: int) -> None:
-    for icon, figure in (("heart", kind.base_health), ("sword", kind.base_attack)):
-        drawn = canvas.blit(art.sprite(icon), (x, y))
-        x = font.write(canvas, str(figure), theme.MUTED, topleft=(drawn.right + 2, y)).right + 4
-    if kind.speed != 1:
-        font.write(canvas, "fast" if kind.speed > 1 else "slow", theme.MUTED, topleft=(x + 1, y))
+def _draw_entry(canvas: Canvas, specimen: DungeonElement, area: pygame.Rect) -> None:
+    canvas.fill(theme.HIGHLIGHT, (area.topleft, (TILE, TILE)))
+    canvas.blit(art.portrait(type(specimen)), area)
+    canvas.spots.append(Spot(area, tip_for(specimen)))
+    name, y = font.shorten(specimen.name, _COLUMN - _NAME_LEFT - 2), area.top + _TEXT_TOP
+    font.write(canvas, name, theme.TEXT, topleft=(area.left + _NAME_LEFT, y))
+    if isinstance(specimen, Enemy):
+        x = area.left + _COLUMN
+        for icon, figure in (("heart", specimen.max_health), ("sword", specimen.attack_power)):
+            drawn = canvas.blit(art.sprite(icon), (x, y))
+            x = font.write(canvas, str(figure), theme.MUTED, topleft=(drawn.right + 2, y)).right + 3
+        font.write(canvas, pace_of(specimen), theme.MUTED, topleft=(x + 1, y))

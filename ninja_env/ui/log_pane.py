@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import pygame
-
 from ninja_env.ui import font, theme
 from ninja_env.ui.journal import Line
-from ninja_env.ui.layout import Layout
-from ninja_env.ui.panes import PADDING, pane
+from ninja_env.ui.panes import PADDING, Picture
 
-_TOP = 5
+_TOP = 3
 _INDENT = 6
 
 
-def draw_log(surface: pygame.Surface, layout: Layout, lines: Sequence[Line]) -> None:
+def draw_log(picture: Picture, lines: Sequence[Line]) -> None:
     """Show the latest lines that fit. Those of the newest step are marked, and older ones fade."""
-    with pane(surface, layout.log, layout.scale) as canvas:
+    with picture.pane(picture.layout.log) as canvas:
         count = (canvas.height - _TOP) // font.LINE_HEIGHT
         room = canvas.width - 2 * PADDING - _INDENT
         rows = [

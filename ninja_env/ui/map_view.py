@@ -6,60 +6,58 @@ from functools import lru_cache
 
 import pygame
 
-from ninja_env.engine import LEFT, Creature, DungeonElement, Enemy, ExitTile, Game
+from ninja_env.engine import LEFT, Creature, DungeonElement, Enemy, Game
 from ninja_env.ui import art, theme
-from ninja_env.ui.art import TILE
-from ninja_env.ui.layout import Layout
-from ninja_env.ui.terrain import SMALLEST_DRAWN_CELL, Terrain
+from ninja_env.ui.animation import Animator, Kind
+from ninja_env.ui.camera import Camera
+from ninja_env.ui.effects import draw_effects
+from ninja_env.ui.terrain import Terrain
 
 _BAR = pygame.Rect(1, 12, 14, 4)
 _RESTING_AT = (10, 0)
-_RING_RADIUS = 9
+_FLASH = (255, 255, 255, 0)
 
 
 class MapView:
-    """Draws a whole dungeon at any cell size."""
+    """Draws as much of a dungeon as a camera shows, and as its player can see."""
 
     def __init__(self) -> None:
         self._terrain = Terrain()
 
-    def draw(self, surface: pygame.Surface, layout: Layout, game: Game) -> None:
-        """Fill the layout's map area."""
-        cell = max(1, int(layout.cell))
-        picture = self._terrain.picture(game.dungeon, cell).copy()
-        _draw_elements(picture, game, cell)
-        if picture.size != layout.map.size:
-            picture = pygame.transform.scale(picture, layout.map.size)
-        if cell < TILE:
-            _ring_landmarks(picture, game, layout.cell)
-        surface.blit(picture, layout.map)
+    def draw(
+        self, surface: pygame.Surface, camera: Camera, game: Game, animator: Animator, now: float
+    ) -> None:
+        """Fill the camera's stage."""
+        dungeon, player, region = game.dungeon, game.dungeon.player, camera.region
+        surface.set_clip(camera.stage)
+        terrain = self._terrain.picture(dungeon, region, camera.zoom)
+        surface.blit(terrain, camera.square(*region.topleft))
+        if not player.alive:
+            surface.blit(
+                art.enlarged(art.figure("fallen"), camera.zoom), camera.square(*player.position)
+            )
+        near = region.inflate(4, 4)
+        flashing = [effect.element for effect in animator.effects(Kind.FLASH, now)]
+        # The player is the first creature, and belongs on top.
+        for element in (*dungeon.loose, *dungeon.creatures[::-1]):
+            if near.collidepoint(element.position) and dungeon.in_sight(element):
+                (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
+                look = _look(element, game, element in flashing)
+                surface.blit(art.enlarged(look, camera.zoom), camera.square(x + east, y + south))
+        draw_effects(surface, camera, dungeon, animator, now)
+        surface.set_clip(None)
 
 
-def shows_resting(game: Game) -> bool:
-    """On a timer every enemy sits out most steps, so the mark would only flicker."""
-    return game.tick_ms is None
-
-
-def _draw_elements(picture: pygame.Surface, game: Game, cell: int) -> None:
-    dungeon = game.dungeon
-    player = dungeon.player
-
-    def put(element: DungeonElement, look: pygame.Surface) -> None:
-        x, y = element.position
-        picture.blit(_resized(look, cell), (x * cell, y * cell))
-
-    for element in dungeon.loose:
-        put(element, art.portrait(type(element)))
-    if not player.alive:
-        put(player, art.figure("fallen"))
-    mark_resting = shows_resting(game) and not game.over
-    for creature in dungeon.creatures:
-        look = art.portrait(type(creature))
-        if isinstance(creature, Enemy):
-            resting = mark_resting and creature.resting
-            put(creature, _posed(look, _faces_left(creature), _bar_length(creature), resting))
-        else:
-            put(creature, _posed(look, _faces_left(creature), None, False))
+def _look(element: DungeonElement, game: Game, flashing: bool) -> pygame.Surface:
+    portrait = art.portrait(type(element))
+    if not isinstance(element, Creature):
+        return portrait
+    bar_length, resting = None, False
+    if isinstance(element, Enemy):
+        bar_length = _bar_length(element)
+        # On a timer every enemy sits out most steps, so the mark would only flicker.
+        resting = game.tick_ms is None and not game.over and element.resting
+    return _posed(portrait, _faces_left(element), flashing, bar_length, resting)
 
 
 def _faces_left(creature: Creature) -> bool:
@@ -67,7 +65,7 @@ def _faces_left(creature: Creature) -> bool:
     if not art.has_sprite(type(creature)):
         return False  # it is shown by a letter, which must not be mirrored
     player = creature.dungeon.player
-    return player.intent == LEFT if creature is player else creature.position.x > player.position.x
+    return player.intent == LEFT if creature is player else creature.x > player.x
 
 
 def _bar_length(enemy: Enemy) -> int | None:
@@ -78,9 +76,15 @@ def _bar_length(enemy: Enemy) -> int | None:
 
 @lru_cache(maxsize=1024)
 def _posed(
-    portrait: pygame.Surface, faces_left: bool, bar_length: int | None, resting: bool
+    portrait: pygame.Surface,
+    faces_left: bool,
+    flashing: bool,
+    bar_length: int | None,
+    resting: bool,
 ) -> pygame.Surface:
     look = pygame.transform.flip(portrait, faces_left, False)
+    if flashing:
+        look.fill(_FLASH, special_flags=pygame.BLEND_RGBA_MAX)
     if bar_length is not None:
         look.fill(art.INK, _BAR)
         track = look.fill(theme.BORDER, _BAR.inflate(-2, -2))
@@ -89,29 +93,3 @@ def _posed(
     if resting:
         look.blit(art.mark("resting"), _RESTING_AT)
     return look
-
-
-@lru_cache(maxsize=1024)
-def _resized(look: pygame.Surface, cell: int) -> pygame.Surface:
-    if cell >= SMALLEST_DRAWN_CELL:
-        return pygame.transform.scale(look, (cell, cell))
-    dot = pygame.Surface((cell, cell), depth=32)
-    dot.fill(art.main_colour(look))
-    return dot
-
-
-def _ring_landmarks(picture: pygame.Surface, game: Game, cell: float) -> None:
-    """Where sprites are too small to find, circle the player and box the exits."""
-    dungeon = game.dungeon
-    radius = _RING_RADIUS + int(cell) // 2
-
-    def around(element: DungeonElement) -> pygame.Rect:
-        x, y = element.position
-        return pygame.Rect((x + 0.5) * cell, (y + 0.5) * cell, 0, 0).inflate(2 * radius, 2 * radius)
-
-    for tile in dungeon.tiles.values():
-        if isinstance(tile, ExitTile):
-            pygame.draw.rect(picture, art.INK, around(tile).inflate(2, 2), 4)
-            pygame.draw.rect(picture, theme.ACCENT, around(tile), 2)
-    pygame.draw.ellipse(picture, art.INK, around(dungeon.player).inflate(2, 2), 4)
-    pygame.draw.ellipse(picture, theme.TEXT, around(dungeon.player), 2)

@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_env.engine import DungeonElement
+
 
 class Tone(Enum):
     """Whether a message is good or bad news. It adds a colour to what the words already say."""
@@ -62,10 +67,75 @@ class Opinion:
 
 
 @dataclass(frozen=True)
+class MenuItem:
+    """One row of a menu.
+
+    Attributes:
+        value: A setting's state or a price, shown on the right.
+        note: A sentence that is shown while the row is selected.
+        icon: The kind whose picture goes in front.
+    """
+
+    label: str
+    value: str = ""
+    note: str = ""
+    icon: type[DungeonElement] | None = None
+
+
+@dataclass(frozen=True)
+class Menu:
+    """A list to choose from, below a text. A ``cover`` takes the whole window."""
+
+    title: str
+    items: tuple[MenuItem, ...]
+    selected: int = 0
+    text: str = ""
+    keys: tuple[KeyHint, ...] = ()
+    cover: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Senses:
+    """What an agent observes: named planes and stats, or else a picture.
+
+    Attributes:
+        window: The column and row of the observed cells' corner, and their width and height.
+    """
+
+    window: tuple[int, int, int, int]
+    planes: dict[str, NDArray[np.bool_]]
+    stats: dict[str, float]
+    picture: NDArray[np.uint8] | None = None
+
+
+@dataclass(frozen=True)
+class Look:
+    """The user's settings for the picture.
+
+    Attributes:
+        zoom: How many sizes larger than the automatic one the map is drawn.
+    """
+
+    zoom: int = 0
+    animation: bool = True
+    damage_text: bool = True
+    minimap: bool = True
+
+
+@dataclass(frozen=True)
 class Overlay:
-    """What the sidebar adds to the game's own figures, and the banner if there is one."""
+    """All that the window shows besides the game itself.
+
+    Attributes:
+        keys: The few keys that the sidebar has room for.
+        help: Every key, while the help panel is open.
+    """
 
     keys: tuple[KeyHint, ...] = ()
     banner: Banner | None = None
     playback: Playback | None = None
     opinion: Opinion | None = None
+    menu: Menu | None = None
+    help: tuple[KeyHint, ...] | None = None
+    senses: Senses | None = None
+    look: Look = Look()

@@ -10,20 +10,29 @@ import pygame
 
 from ninja_env.engine import Game
 from ninja_env.ui import art
-from ninja_env.ui.inputs import FocusChanged, Input, KeyPressed, KeyReleased
+from ninja_env.ui.inputs import (
+    Clicked,
+    FocusChanged,
+    Input,
+    KeyPressed,
+    KeyReleased,
+    Pointed,
+    Row,
+    Scrolled,
+)
 from ninja_env.ui.journal import Journal
-from ninja_env.ui.layout import arrange
+from ninja_env.ui.layout import BASE_SIZE, arrange
 from ninja_env.ui.overlay import Overlay
 from ninja_env.ui.screen import Screen
 from ninja_env.ui.video import start_video
 
-_SMALLEST_WINDOW = (400, 306)
-_LARGEST_FIRST_WINDOW = (1400, 1140)
+_LARGEST_FIRST_SCALE = 4
 _DESKTOP_SHARE = 0.9
 _ICON_SCALE = 4
 # pygame.event.wait() is itself a poll, every millisecond, and deaf to Ctrl-C. Napping for half a
 # screen refresh costs far less.
 _NAP_S = 0.008
+_FRAME_S = 1 / 60
 _REPAINT_EVENTS = (pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED)
 
 # SDL has one event queue, so whichever panel reads it delivers to all of them.
@@ -52,11 +61,14 @@ class DisplayPanel:
         self._game: Game | None = None
         self._window: pygame.Window | None = None
         self._inputs: list[Input] = []
+        self._mouse: tuple[int, int] | None = None
         self._stale = False
+        self._next_frame_at = math.inf
 
     def show(self, game: Game) -> None:
         """Draw the game as it is now."""
         self._game = game
+        self._screen.animator.watch(game, time.monotonic(), self._overlay.look)
         self._stale = True
         if self.paints_at_once:
             self._paint()
@@ -69,17 +81,17 @@ class DisplayPanel:
     def wait(self, seconds: float = math.inf) -> list[Input]:
         """Sleep until the user does something, at most this long, and return their inputs.
 
-        Meanwhile the window repaints when it must. Closing it ends the wait.
+        Meanwhile the window animates, and repaints when it must. Closing it ends the wait.
         """
         deadline = time.monotonic() + seconds
         if self._stale:
             self._paint()
         while self._window is not None:
             self._serve_open_panels()
-            left = deadline - time.monotonic()
-            if self._inputs or left <= 0:
+            now = time.monotonic()
+            if self._inputs or now >= deadline:
                 break
-            time.sleep(min(left, _NAP_S))
+            time.sleep(max(0.0, min(deadline - now, self._next_frame_at - now, _NAP_S)))
         inputs, self._inputs = self._inputs, []
         return inputs
 
@@ -101,7 +113,9 @@ class DisplayPanel:
                 if getattr(event, "window", None) in (None, panel._window):
                     panel._receive(event)
         for panel in list(_open_panels):
-            if panel._stale:
+            # An input goes first: whoever handles it will have something newer to paint.
+            is_due = panel._stale or time.monotonic() >= panel._next_frame_at
+            if is_due and not (panel is self and self._inputs):
                 panel._paint()
 
     def _receive(self, event: pygame.Event) -> None:
@@ -111,10 +125,30 @@ class DisplayPanel:
             self._stale = True
         elif event.type == pygame.KEYDOWN:
             self._inputs.append(KeyPressed(pygame.key.name(event.key)))
+            self._point_at(None)  # A tooltip would hide the game from someone who is playing.
         elif event.type == pygame.KEYUP:
             self._inputs.append(KeyReleased(pygame.key.name(event.key)))
         elif event.type in (pygame.WINDOWFOCUSGAINED, pygame.WINDOWFOCUSLOST):
             self._inputs.append(FocusChanged(event.type == pygame.WINDOWFOCUSGAINED))
+        else:
+            self._receive_mouse(event)
+
+    def _receive_mouse(self, event: pygame.Event) -> None:
+        if event.type == pygame.MOUSEMOTION:
+            self._point_at(event.pos)
+            if isinstance(target := self._screen.target_at(event.pos), Row):
+                self._inputs.append(Pointed(target))
+        elif event.type == pygame.WINDOWLEAVE:
+            self._point_at(None)
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            if (target := self._screen.target_at(event.pos)) is not None:
+                self._inputs.append(Clicked(target))
+        elif event.type == pygame.MOUSEWHEEL and event.y:
+            self._inputs.append(Scrolled(event.y))
+
+    def _point_at(self, mouse: tuple[int, int] | None) -> None:
+        self._stale |= mouse != self._mouse
+        self._mouse = mouse
 
     def _paint(self) -> None:
         game = self._game
@@ -125,26 +159,37 @@ class DisplayPanel:
             self._window = _open_window(game)
             _open_panels.add(self)
         window = self._window
-        banner = self._overlay.banner
-        title = f"{game.title} - seed {game.seed}" + (f" - {banner.title}" if banner else "")
-        surface = window.get_surface()
-        layout = arrange(surface.size, game.dungeon.width, game.dungeon.height)
-        self._screen.draw(surface, layout, game, self.journal.lines, self._overlay)
+        surface, now = window.get_surface(), time.monotonic()
+        screen = self._screen
+        screen.draw(surface, arrange(surface.size), game, self.journal.lines, self._overlay, now)
+        if self._mouse is not None:
+            screen.explain(game, self._mouse)
         window.flip()
-        if window.title != title:
+        # A frame that came a little late does not put off the next one.
+        on_time = 0 <= now - self._next_frame_at < _FRAME_S
+        following = (self._next_frame_at if on_time else now) + _FRAME_S
+        self._next_frame_at = following if screen.animator.is_moving(now) else math.inf
+        if window.title != (title := _title(game, self._overlay)):
             window.title = title
+
+
+def _title(game: Game, overlay: Overlay) -> str:
+    if overlay.menu is not None and overlay.menu.cover:
+        return overlay.menu.title
+    over = overlay.menu or overlay.banner
+    news = "Help" if overlay.help is not None else over.title if over else ""
+    return f"{game.title} - seed {game.seed}" + (f" - {news}" if news else "")
 
 
 def _open_window(game: Game) -> pygame.Window:
     start_video()
     desktop = pygame.display.get_desktop_sizes()[0]
-    width, height = (
-        min(int(side * _DESKTOP_SHARE), most)
-        for side, most in zip(desktop, _LARGEST_FIRST_WINDOW, strict=True)
+    fits = (
+        int(room * _DESKTOP_SHARE) // side for room, side in zip(desktop, BASE_SIZE, strict=True)
     )
-    size = arrange((width, height), game.dungeon.width, game.dungeon.height).size
-    window = pygame.Window(game.title, size, resizable=True)
-    window.minimum_size = _SMALLEST_WINDOW
+    scale = max(1, min(*fits, _LARGEST_FIRST_SCALE))
+    window = pygame.Window(game.title, [side * scale for side in BASE_SIZE], resizable=True)
+    window.minimum_size = BASE_SIZE
     icon = art.portrait(type(game.dungeon.player))
     window.set_icon(pygame.transform.scale_by(icon, _ICON_SCALE))
     # An input method would otherwise take letters, or offer accents for a held key.

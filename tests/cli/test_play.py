@@ -1,9 +1,10 @@
 import pytest
 
 from ninja_env.cli import main
-from ninja_env.engine import DOWN, LEFT, UP
+from ninja_env.engine import DOWN, LEFT, RIGHT, UP
 from ninja_env.episodes import keyboard
 from ninja_env.episodes.replay import Replay
+from ninja_env.ui import DisplayPanel, KeyPressed
 from ui.typing_ahead import type_ahead
 
 
@@ -25,6 +26,7 @@ def test_the_options_reach_the_env(monkeypatch):
         ("--set sise=9", "'size'"),
         ("--set max_episode_steps=9", "no step limit"),
         ("--seed -1", "--seed"),
+        ("--level nowhere.txt", "nowhere.txt does not exist"),
         ("--split test --set split=train", "differ"),
     ],
 )
@@ -59,3 +61,33 @@ def test_a_path_that_cannot_be_written_is_refused_before_the_game(tmp_path, caps
     out, err = capsys.readouterr()
     assert out == ""
     assert "record to another path" in err
+
+
+def test_a_drawn_level_is_played_and_its_replay_needs_no_file(tmp_path):
+    level, record = tmp_path / "hall.txt", tmp_path / "run.json"
+    level.write_text("#@.>#\n")
+    type_ahead("right right escape")
+    assert main(["play", f"--level={level}", f"--record={record}"]) == 0
+    level.unlink()
+    replay = Replay.load(record)
+    assert (replay.actions, replay.verify().outcome) == ((RIGHT, RIGHT), "won")
+
+
+def test_the_start_menu_leads_to_a_game_and_back_in_one_window(tmp_path, monkeypatch):
+    keys = iter(
+        ["down", "return", "left", "p", "up", "up", "return", "down", "return", "up", "escape"]
+    )
+    panels = set()
+
+    def wait(panel, seconds=None):
+        panels.add(panel)
+        return [KeyPressed(next(keys))]
+
+    monkeypatch.setattr(DisplayPanel, "wait", wait)
+    assert main(["play", f"--record={tmp_path}/run.json"]) == 0
+    played = [Replay.load(tmp_path / name) for name in ("run-1.json", "run.json")]
+    assert [(each.setup.env_id, each.actions) for each in played] == [
+        ("Ninja/Campaign-v0", (LEFT,)),
+        ("Ninja/Fog-v0", (UP,)),
+    ]
+    assert [panel.closed for panel in panels] == [True]

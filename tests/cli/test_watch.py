@@ -30,7 +30,7 @@ def test_any_id_is_filmed_and_recorded(env_id, capsys):
     replay = Replay.load("a.json")
     assert (replay.setup.env_id, replay.setup.split, replay.seed) == (env_id, "test", 3)
     with Image.open("new/a.gif") as gif:
-        assert gif.n_frames == replay.verify().steps + 2
+        assert gif.n_frames > 2 * replay.verify().steps + 2  # with frames between the steps
     assert "a.gif: seed 3." in capsys.readouterr().out
 
 

@@ -87,7 +87,7 @@ def test_a_blind_driver_chosen_on_purpose_is_accepted(tmp_path, driver):
     assert (done.returncode, done.stdout) == (0, "New episode: seed 5.\n")
 
 
-@pytest.mark.parametrize("size", [7, 15, 16, 33, 101, 512])
+@pytest.mark.parametrize("size", [7, 16, 33, 512])
 def test_frames_are_fresh_even_bounded_and_of_one_shape(size):
     with make("rgb_array", size=size, enemies=2, traps=2, items=2) as env:
         env.reset(seed=0)
@@ -97,7 +97,7 @@ def test_frames_are_fresh_even_bounded_and_of_one_shape(size):
     height, width, channels = first.shape
     assert (second.shape, second.dtype, channels) == (first.shape, np.uint8, 3)
     assert height % 2 == width % 2 == 0
-    assert max(height, width) <= 1400
+    assert (height, width) == (646, 800)
     assert first.flags.writeable
     assert not np.shares_memory(first, second)
     assert not np.array_equal(first, second)

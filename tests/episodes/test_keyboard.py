@@ -1,13 +1,23 @@
 import math
 
 import gymnasium as gym
+import numpy as np
 import pygame
 import pytest
 
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.episodes.keyboard import KeyboardPlay, play
-from ninja_env.ui import FocusChanged, KeyPressed, KeyReleased
+from ninja_env.ui import (
+    Clicked,
+    FocusChanged,
+    KeyPressed,
+    KeyReleased,
+    Look,
+    Pointed,
+    Row,
+    Scrolled,
+)
 
 HALL = """
     ##############
@@ -46,8 +56,13 @@ class Desk:
 
     @property
     def banner(self):
-        banner = self.play.overlay().banner
-        return banner and banner.title
+        overlay = self.play.overlay()
+        shown = overlay.menu or overlay.banner
+        return shown and shown.title
+
+    def choose(self, label):
+        labels = [item.label for item in self.play.overlay().menu.items]
+        self.play.handle(Clicked(Row(labels.index(label))))
 
 
 @pytest.fixture
@@ -70,7 +85,7 @@ def timed(sit):
 
 def test_one_press_is_one_turn_at_once(sit):
     desk = sit()
-    desk.tap("right", "down", "x", "p", "right", "up", "up", "left")
+    desk.tap("right", "down", "x", "right", "up", "up", "left")
     assert (desk.place, desk.game.steps) == ((2, 1), 6)
     assert desk.play.time_left() == math.inf
 
@@ -155,6 +170,7 @@ def test_a_tap_that_spans_ticks_moves_once_and_a_held_key_moves_every_tick(timed
     [
         (KeyPressed("p"), KeyPressed("p")),
         (KeyPressed("space"), KeyPressed("space")),
+        (KeyPressed("p"), KeyPressed("escape")),
         (FocusChanged(False), FocusChanged(True)),
     ],
 )
@@ -202,3 +218,60 @@ def test_play_reads_the_windows_keys_until_escape():
 def test_play_needs_a_human_env():
     with pytest.raises(SettingError, match='render_mode="human"'):
         play(gym.make("Ninja/Maze-v0"))
+
+
+def test_the_pause_menu_changes_settings_by_key_and_by_mouse(sit):
+    desk = sit()
+    desk.tap("p", "down", "down", "down", "right", "right", "left", "down", "return")
+    desk.choose("Minimap")
+    assert desk.play.overlay().look == Look(zoom=1, animation=False, minimap=False)
+    assert (desk.banner, desk.game.steps) == ("Paused", 0)
+    desk.play.handle(Pointed(Row(0)))
+    desk.tap("return", "right")
+    assert (desk.banner, desk.place) == (None, (2, 1))
+
+
+def test_the_pause_menu_retries_starts_anew_and_quits(sit):
+    desk = sit()
+    desk.tap("right", "p")
+    desk.choose("Retry")
+    assert (desk.banner, desk.game.steps, desk.game.seed) == (None, 0, 5)
+    desk.tap("p")
+    desk.choose("New game")
+    assert desk.game.seed != 5
+    desk.tap("p")
+    desk.choose("Quit")
+    assert desk.env.unwrapped.renderer.panel.closed
+
+
+def test_help_lists_the_keys_stops_the_clock_and_closes_back_to_the_menu(timed):
+    timed.tap("p")
+    timed.choose("Help")
+    assert {"Arrows", "O", "Esc"} <= {hint.key for hint in timed.play.overlay().help}
+    timed.tap("escape")
+    assert (timed.play.overlay().help, timed.banner) == (None, "Paused")
+    timed.tap("escape", "h")
+    timed.wait(1)
+    assert timed.game.steps == 0
+
+
+def test_zoom_has_limits_and_takes_no_turn(sit):
+    desk = sit()
+    desk.tap(*"=========")
+    desk.play.handle(Scrolled(-1))
+    assert (desk.play.overlay().look.zoom, desk.game.steps) == (2, 0)
+
+
+@pytest.mark.parametrize("obs_mode", ["grid", "flat", "pixels"])
+def test_a_key_shows_what_the_agent_observes(obs_mode):
+    with gym.make("Ninja/Maze-v0", render_mode="human", obs_mode=obs_mode, view=5) as env:
+        driver = KeyboardPlay(env, 3)
+        assert driver.overlay().senses is None
+        senses = driver.handle(KeyPressed("o")).overlay().senses
+        x, y = env.unwrapped.dungeon.player.position
+        assert senses.window == (x - 2, y - 2, 5, 5)
+        if obs_mode == "pixels":
+            assert np.array_equal(senses.picture, env.unwrapped.observe())
+        else:
+            assert np.argwhere(senses.planes["ninja"]).tolist() == [[2, 2]]
+            assert senses.stats == pytest.approx(env.unwrapped.game.stats())

@@ -2,7 +2,7 @@ import pygame
 import pytest
 
 from maps import DrawnGame
-from ninja_env.ui import DisplayPanel, FocusChanged, KeyPressed, KeyReleased
+from ninja_env.ui import Clicked, DisplayPanel, FocusChanged, KeyPressed, KeyReleased, Scrolled
 
 
 @pytest.fixture
@@ -59,3 +59,36 @@ def test_the_window_comes_back_after_another_library_quits_pygame(open_panel):
     panel.wait(0)
     post(panel, pygame.KEYDOWN, key=pygame.K_r, mod=0)
     assert KeyPressed("r") in panel.wait(5)
+
+
+def test_the_mouse_names_the_cell_that_it_clicks(open_panel):
+    panel = open_panel()
+    pixel = panel._screen.camera.square(2, 1).center
+    post(panel, pygame.MOUSEBUTTONDOWN, pos=pixel, button=pygame.BUTTON_LEFT)
+    post(panel, pygame.MOUSEBUTTONDOWN, pos=(0, 0), button=pygame.BUTTON_LEFT)
+    post(panel, pygame.MOUSEWHEEL, y=-1)
+    assert panel.wait(5) == [Clicked((2, 1)), Scrolled(-1)]
+
+
+def test_a_tooltip_follows_the_mouse_until_a_key_is_pressed(open_panel):
+    panel = open_panel()
+
+    def picture():
+        panel.wait(0), panel.wait(0)
+        return pygame.image.tobytes(panel._window.get_surface(), "RGB")
+
+    plain = picture()
+    post(panel, pygame.MOUSEMOTION, pos=panel._screen.camera.square(1, 1).center)
+    assert picture() != plain
+    post(panel, pygame.KEYDOWN, key=pygame.K_x, mod=0)
+    assert picture() == plain
+
+
+def test_a_key_is_passed_on_before_the_next_frame_of_an_animation(open_panel, monkeypatch):
+    panel = open_panel()
+    panel._game.press("R")
+    panel.show(panel._game)
+    panel._next_frame_at = 0
+    monkeypatch.setattr(panel, "_paint", lambda: pytest.fail("The key had to wait."))
+    post(panel, pygame.KEYDOWN, key=pygame.K_UP, mod=0)
+    assert panel.wait(5) == [KeyPressed("up")]

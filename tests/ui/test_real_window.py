@@ -40,7 +40,7 @@ class Window:
         self.environment = {**os.environ, "DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
         self.out, self.err = folder / "out.txt", folder / "err.txt"
         options = [f"--set={name}={value}" for name, value in settings.items()]
-        options += [f"--env={env_id}", f"--seed={seed}"]
+        options += [f"--env={env_id}", f"--seed={seed}"] if env_id else []
         with self.out.open("w") as out, self.err.open("w") as err:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "ninja_env", *command.split(), *options],
@@ -54,7 +54,7 @@ class Window:
         self.id = eventually(
             lambda: self.xdotool("search", "--onlyvisible", "--pid", self.process.pid)
         )
-        eventually(lambda: "seed" in self.title)
+        eventually(lambda: "seed" in self.title or self.title == "ninja-env")
         self.xdotool("windowmove", self.id, 0, 0, "windowfocus", "--sync", self.id)
 
     def xdotool(self, *words):
@@ -196,11 +196,11 @@ def test_losing_focus_stops_the_clock(start):
     eventually(lambda: "Paused" not in window.title)
 
 
-@pytest.mark.parametrize("size", [(420, 320), (1250, 700)])
+@pytest.mark.parametrize("size", [(420, 330), (1250, 700)])
 def test_a_resized_window_is_laid_out_again(start, size):
     window = start()
     window.xdotool("windowsize", window.id, *size)
-    sidebar = arrange(size, 15, 15).sidebar
+    sidebar = arrange(size).sidebar
     corners = [sidebar.topleft, (sidebar.right - 1, sidebar.bottom - 1)]
     assert eventually(lambda: set(map(window.picture(size).getpixel, corners)) == {theme.BORDER})
 
@@ -234,3 +234,25 @@ def test_watch_an_agent_win_then_step_back_and_take_over(start, tmp_path):
     assert "You take over after step 2." in window.log
     replay = Replay.load(tmp_path / "run.json")
     assert (replay.verify().steps, replay.actions[2:]) == (4, (DOWN, LEFT))
+
+
+def test_choose_from_the_start_menu_then_pause_and_ask_for_help(start):
+    window = start(env_id=None)
+    for keys, title in [
+        ("Down Down Return", "Ninja Fog"),
+        ("p", "Paused"),
+        ("Escape h", "Help"),
+        ("h p Up Up Return", "ninja-env"),
+    ]:
+        window.xdotool("key", *keys.split())
+        eventually(lambda title=title: title in window.title)
+    window.xdotool("key", "Escape")
+    assert window.ending() == (0, "")
+
+
+def test_the_mouse_brings_a_tooltip(start):
+    window = start(enemies=0)
+    window.xdotool("mousemove", 1279, 899)
+    plain = window.picture((800, 640))
+    window.xdotool("mousemove", 250, 250)
+    assert eventually(lambda: window.picture((800, 640)) != plain)

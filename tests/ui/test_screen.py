@@ -4,12 +4,17 @@ import numpy as np
 import pygame
 import pytest
 
+from homebrew import Poison
 from maps import DrawnGame
-from ninja_env.engine import Enemy, FloorTile, Item, WallTile
-from ninja_env.games.maze import MazeGame
+from ninja_env import SettingError
+from ninja_env.engine import Enemy, FloorTile, Item, Tile, WallTile
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.episodes.sensing import senses_of
 from ninja_env.games.maze.cast import Cast
-from ninja_env.ui import Banner, KeyHint, Overlay, Screen, art, font
-from ninja_env.ui.layout import arrange, frame_layout
+from ninja_env.ui import Banner, KeyHint, Look, Menu, MenuItem, Overlay, Row, Screen, art, font
+from ninja_env.ui.layout import BASE_SIZE, arrange, frame_layout
+from ninja_env.ui.tooltip import tip_at
+from trajectories import IDS
 
 ROOM = """
     #######
@@ -21,16 +26,18 @@ ROOM = """
 
 
 def cell_picture(game, x, y, screen=None):
-    layout = frame_layout(game.dungeon.width, game.dungeon.height)
-    cell = int(layout.cell)
-    left, top = layout.map.left + x * cell, layout.map.top + y * cell
-    return (screen or Screen()).frame(game)[top : top + cell, left : left + cell]
+    screen = screen or Screen()
+    frame = screen.frame(game)
+    square = screen.camera.square(x, y)
+    return frame[square.top : square.bottom, square.left : square.right]
 
 
-def test_every_built_in_kind_has_a_sprite_and_a_silhouette_of_its_own():
-    kinds = MazeGame.spawns.kinds.classes
+@pytest.mark.parametrize("env_id", IDS)
+def test_every_built_in_kind_has_a_sprite_and_a_silhouette_of_its_own(env_id):
+    kinds = NinjaEnv(env_id).game.generator.kinds.classes
     assert all(art.has_sprite(kind) for kind in kinds)
-    figures = [kind for kind in kinds if kind not in (WallTile, FloorTile)]
+    assert all(kind().description() for kind in kinds)
+    figures = [kind for kind in kinds if not issubclass(kind, Tile)]
     shapes = {(pygame.surfarray.array_alpha(art.portrait(k)) == 255).tobytes() for k in figures}
     assert len(shapes) == len(figures)
 
@@ -100,29 +107,121 @@ def test_a_banner_leaves_the_sidebar_alone():
     game = DrawnGame(ROOM)
     plain = Screen().frame(game)
     covered = Screen().frame(game, overlay=Overlay(banner=Banner("Hello", "Some words.")))
-    edge = frame_layout(7, 5).sidebar.left
+    edge = frame_layout().sidebar.left
     assert np.array_equal(plain[:, edge:], covered[:, edge:])
     assert not np.array_equal(plain[:, :edge], covered[:, :edge])
 
 
-@pytest.mark.parametrize("size", [(400, 306), (640, 480), (797, 613), (500, 1200), (3840, 2160)])
-@pytest.mark.parametrize(("columns", "rows"), [(7, 7), (15, 15), (64, 9), (512, 512)])
-def test_everything_fits_the_window_and_the_map_stays_crisp(size, columns, rows):
-    layout = arrange(size, columns, rows)
-    parts = [layout.map, layout.log, layout.sidebar]
+@pytest.mark.parametrize("size", [BASE_SIZE, (640, 480), (797, 613), (500, 1200), (3840, 2160)])
+def test_the_panes_fit_the_window_side_by_side(size):
+    layout = arrange(size)
+    parts = [layout.header, layout.stage, layout.log, layout.sidebar]
     for index, part in enumerate(parts):
-        assert pygame.Rect((0, 0), size).contains(part)
+        assert layout.whole.contains(part)
         assert part.collidelistall(parts) == [index]
-    assert layout.cell % 16 == 0 or layout.cell in range(16) or layout.cell < 1
 
 
-@pytest.mark.parametrize("size", [(1, 1), (30, 500), (500, 30), (200, 150)])
-def test_a_window_forced_below_its_least_size_is_still_painted(size):
-    surface = pygame.Surface(size)
+def paint(size, game, overlay=None):
+    surface, screen = pygame.Surface(size), Screen()
     surface.fill("magenta")
+    screen.draw(surface, arrange(size), game, [], overlay or Overlay())
+    return surface, screen
+
+
+@pytest.mark.parametrize("size", [(797, 613), (1300, 1000)])
+def test_each_pixel_of_the_art_is_a_square_of_whole_pixels(size):
+    surface, screen = paint(size, DrawnGame(ROOM))
+    camera = screen.camera
+    pixels = pygame.surfarray.array3d(surface.subsurface(camera.map))
+    zoom = camera.zoom
+    assert zoom >= 2
+    assert np.array_equal(pixels, pixels[::zoom, ::zoom].repeat(zoom, 0).repeat(zoom, 1))
+
+
+@pytest.mark.parametrize("size", [7, 15, 31, 101, 512])
+@pytest.mark.parametrize("nearer", [-3, 0, 3])
+def test_the_camera_keeps_the_player_in_view(size, nearer):
+    env = NinjaEnv(size=size, enemies=1, traps=1, items=1)
+    env.reset(seed=0)
+    camera = paint((800, 646), env.game, Overlay(look=Look(zoom=nearer)))[1].camera
+    square = camera.square(*env.dungeon.player.position)
+    assert camera.stage.contains(square)
+    assert camera.point_at(square.center) == env.dungeon.player.position
+    if nearer == 0:
+        assert camera.stage.contains(camera.map) == (size <= 15)
+        assert camera.zoom >= 2
+
+
+def overlays(env):
     keys = (KeyHint("R", "retry"),)
+    items = tuple(MenuItem(f"Item {index}", "on", "A note.") for index in range(40))
+    return [
+        Overlay(keys, Banner("A", "b", keys=keys)),
+        Overlay(menu=Menu("A", items, 39, "Some text.", keys)),
+        Overlay(menu=Menu("A", (), cover=True)),
+        Overlay(help=keys),
+        Overlay(senses=senses_of(env)),
+    ]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (30, 500), (500, 30), (200, 150), BASE_SIZE])
+@pytest.mark.parametrize("env_id", IDS)
+def test_every_screen_is_painted_in_a_window_of_any_size(size, env_id):
+    env = NinjaEnv(env_id)
+    env.reset(seed=0)
+    for overlay in overlays(env):
+        surface, screen = paint(size, env.game, overlay)
+        screen.explain(env.game, (size[0] // 3, size[1] // 2))
+        assert not (pygame.surfarray.array3d(surface) == (255, 0, 255)).all(axis=2).any()
+
+
+def test_the_selected_item_of_a_long_menu_is_on_the_screen():
+    env = NinjaEnv()
+    env.reset(seed=0)
+    screen = paint(BASE_SIZE, env.game, overlays(env)[1])[1]
+    targets = {screen.target_at((BASE_SIZE[0] // 2, y)) for y in range(BASE_SIZE[1])}
+    assert Row(39) in targets
+    assert Row(0) not in targets
+
+
+def test_a_kind_may_draw_its_own_sprite():
+    class Slab(Item):
+        name, sign, sprite = "slab", "=", "\n".join(["..RRRRRRRRRRRR.."] * 16)
+
+    game = DrawnGame("#@=>#", cast=Cast(items=[Slab]))
+    picture = cell_picture(game, 2, 0)
+    assert tuple(picture[len(picture) // 2, len(picture) // 2]) == (226, 62, 66)
+
+
+@pytest.mark.parametrize("rows", [["R" * 16] * 15, ["R" * 15] * 16, ["R" * 8 + "?" + "R" * 7] * 16])
+def test_a_badly_drawn_sprite_is_named(rows):
+    kind = type("Blot", (Item,), {"name": "blot", "sign": "=", "sprite": " ".join(rows)})
+    with pytest.raises(SettingError, match=r"Blot\.sprite .* 16 rows of 16"):
+        art.portrait(kind)
+
+
+def test_a_tooltip_tells_what_is_on_a_cell():
+    game = DrawnGame("#@^g.>#")
+    game.press("R")
+    ninja, guard = tip_at(game.dungeon, (2, 0)), tip_at(game.dungeon, (3, 0))
+    assert (ninja.title, ninja.lines[-1]) == ("Ninja", "On: trap")
+    assert (guard.title, guard.lines[0]) == ("Guard", "Health 4/4, attack 2")
+    assert "keeps running" in guard.lines[-1]
+
+
+def test_the_sidebar_shows_each_figure_and_effect():
     game = DrawnGame(ROOM)
-    Screen().draw(
-        surface, arrange(size, 7, 5), game, [], Overlay(keys, Banner("A", "b", keys=keys))
-    )
-    assert not (pygame.surfarray.array3d(surface) == (255, 0, 255)).all(axis=2).any()
+    player, edge = game.dungeon.player, frame_layout().sidebar.left
+    pictures = {Screen().frame(game)[:, edge:].tobytes()}
+    for owner, name in [
+        (player, "health"),
+        (player, "attack_power"),
+        (player, "defence"),
+        (game, "seed"),
+        (game.dungeon, "depth"),
+    ]:
+        setattr(owner, name, 7)
+        pictures.add(Screen().frame(game)[:, edge:].tobytes())
+    Poison().start(player)
+    pictures.add(Screen().frame(game)[:, edge:].tobytes())
+    assert len(pictures) == 7

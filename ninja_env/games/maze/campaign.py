@@ -76,7 +76,7 @@ class CampaignGame(MazeGame):
     """Take the stairs of every level. Health, attack, defence and effects carry over."""
 
     title: ClassVar[str] = "Ninja Campaign"
-    aim: ClassVar[str] = "Take the stairs of every level. What you find, you keep."
+    aim: ClassVar[str] = "Take the stairs. What you find, you keep."
     score_names: ClassVar[tuple[str, ...]] = ("levels_cleared",)
     rules_class: ClassVar[type[Rules]] = CampaignRules
     reward_table: ClassVar[RewardTable] = _REWARDS
@@ -120,7 +120,9 @@ class CampaignGame(MazeGame):
 
     def status(self) -> Status:
         status = super().status()
-        status.level = self._level_name()
+        levels = self._course.levels
+        if levels is not None:
+            status.level += f"/{levels}"
         return status
 
     def specimen(self, kind: type[DungeonElement]) -> DungeonElement:
@@ -139,7 +141,7 @@ class CampaignGame(MazeGame):
         news = (
             f"A maze of {rules.size} by {rules.size}, with {len(dungeon.enemies)} tougher enemies."
         )
-        dungeon.events = [*above.events, Announced(self._level_name(), news)]
+        dungeon.events = [*above.witnessed(), Announced(self._level_name(), news)]
 
     def _toughen(self, enemy: Enemy) -> None:
         depth = int(self.dungeon.depth)

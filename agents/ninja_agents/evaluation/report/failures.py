@@ -70,5 +70,5 @@ def _last_frames(conditions: Conditions, row: Episode) -> Iterator[NDArray[np.ui
         for step in range(max(0, row.steps - FILMED_STEPS), row.steps + 1):
             timeline.seek(step)
             overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))
-            # A frame's text and sprites are drawn at double size, which the page has no room for.
+            # A frame's text is drawn at double size, which the page has no room for.
             yield screen.frame(timeline.game, journal.lines, overlay)[::2, ::2]

@@ -1,0 +1,79 @@
+"""Choosing a game, playing it, and choosing again, all in one window."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+from ninja_env.engine import DungeonElement
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import PRESETS, Preset
+from ninja_env.episodes.dialogs import Choice, MenuDialog
+from ninja_env.episodes.driver import QUIT, Keeper
+from ninja_env.episodes.keyboard import KeyboardPlay
+from ninja_env.episodes.preferences import Preferences
+from ninja_env.ui import DisplayPanel, KeyHint, Menu, MenuItem, Overlay
+
+_COVER = Menu(
+    "ninja-env", (), keys=(KeyHint("↑↓", "select"), KeyHint("Enter", "play"), QUIT), cover=True
+)
+_PREVIEW_SEED = 1
+
+
+def play_from_menu(keeper_for: Callable[[str], Keeper | None] = lambda _id: None) -> None:
+    """Go on until the window closes. ``keeper_for`` gives the keeper for an id."""
+    panel, preferences, presets = DisplayPanel(), Preferences(), list(PRESETS.values())
+    panel.paints_at_once = False
+    chosen: int | None = 0
+    try:
+        while (chosen := _choose(panel, presets, chosen or 0)) is not None:
+            env_id = presets[chosen].id
+            with NinjaEnv(env_id, render_mode="human") as env:
+                assert isinstance(env, NinjaEnv)
+                env.renderer.borrow(panel)
+                driver = KeyboardPlay(env, keep=keeper_for(env_id), from_menu=True)
+                driver.preferences = preferences
+                driver.run()
+    finally:
+        panel.close()
+
+
+def _choose(panel: DisplayPanel, presets: list[Preset], selected: int) -> int | None:
+    """Show the menu over a level of the selected game. ``None`` means that the user quit."""
+    chosen: list[bool] = []
+    choices = [
+        Choice(_item(preset, index), lambda: chosen.append(True))
+        for index, preset in enumerate(presets)
+    ]
+    dialog = MenuDialog(_COVER, lambda: choices)
+    dialog.selected = selected
+    while not (dialog.closed or panel.closed):
+        panel.set_overlay(dialog.over(Overlay()))
+        panel.show(_preview(presets[dialog.selected].id).game)
+        for happening in panel.wait():
+            if not dialog.closed:
+                dialog.handle(happening)
+    return dialog.selected if chosen else None
+
+
+def _item(preset: Preset, index: int) -> MenuItem:
+    game = _preview(preset.id).game
+    name = preset.id.rpartition("/")[2].rpartition("-v")[0] or preset.id
+    pace = "turns" if game.tick_ms is None else "real time"
+    return MenuItem(name, pace, preset.summary, _emblem(preset, index))
+
+
+def _emblem(preset: Preset, index: int) -> type[DungeonElement]:
+    """The hero for the first game that has it, and else one of the game's other creatures."""
+    dungeon = _preview(preset.id).dungeon
+    hero = type(dungeon.player)
+    earlier = [type(_preview(env_id).dungeon.player) for env_id in list(PRESETS)[:index]]
+    creatures = dungeon.kinds.stack(dungeon.kinds.creatures)
+    return creatures[earlier.count(hero) % len(creatures)]
+
+
+@cache
+def _preview(env_id: str) -> NinjaEnv:
+    env = NinjaEnv(env_id)
+    env.reset(seed=_PREVIEW_SEED)
+    return env
