@@ -74,6 +74,7 @@ MEASURES = [
         Measure(f"{name}, 256 envs", STEPS, ("vector", 256, {}, f"Ninja/{name}-v0"), OURS_256)
         for name in ("Timed", "Campaign", "Fog")
     ),
+    Measure("Arena, 256 envs", STEPS, ("vector", 256, {}, "Ninja/Arena-v0"), POOL_256),
     Measure("SB3 vector env, 256 envs", STEPS, ("sb3_vector", 256), POOL_256),
     Measure("Vector env, 4,096 envs", STEPS, ("vector", 4096), OURS_256),
     Measure("Two processes, 256 envs each", STEPS, ("vector", 256), OURS_256, processes=2),

@@ -18,11 +18,13 @@ class Buff(Actor):
 
     Attributes:
         name: What the log calls it.
+        aura: The name of a picture that the window draws over its bearer, if any.
         bearer: The creature that it is on, once `start` has been called.
         turns_left: How many more times `on_turn` runs.
     """
 
     name: ClassVar[str] = ""
+    aura: ClassVar[str] = ""
     duration: ClassVar[int] = 1
 
     bearer: Creature

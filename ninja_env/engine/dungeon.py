@@ -14,7 +14,7 @@ from ninja_env.engine.element import DungeonElement
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.events import Event
 from ninja_env.engine.generator import LevelGenerator
-from ninja_env.engine.geometry import Cell
+from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction
 from ninja_env.engine.grid import Grid
 from ninja_env.engine.player import Player
 from ninja_env.engine.pursuit import Pursuit
@@ -146,6 +146,7 @@ class Dungeon(Copyable):
             del creature.dungeon
         if not self.player.in_play:
             del self.player.dungeon
+        self.scheduler.dismiss()
         self.events = []
 
     def get_tile(self, point: Iterable[SupportsIndex]) -> Tile:
@@ -175,6 +176,30 @@ class Dungeon(Copyable):
     def is_free(self, cell: Cell) -> bool:
         """Whether a creature could step onto a cell."""
         return not self.grid.has(cell, self.kinds.blocking)
+
+    def is_vacant(self, cell: Cell) -> bool:
+        """Whether a cell is free, and nothing lies on it."""
+        return not self.grid.has(cell, self.kinds.blocking | self.kinds.loose)
+
+    def is_solid(self, cell: Cell) -> bool:
+        """Whether a cell's tile keeps everything out."""
+        return self.grid.has(cell, self.kinds.solid)
+
+    def line_to(self, source: DungeonElement, target: DungeonElement) -> Direction:
+        """The way along a row or a column to ``target``; `STAY` if none is clear of all else."""
+        direction: Direction = STAY
+        if source.x == target.x and source.y != target.y:
+            direction = UP if target.y < source.y else DOWN
+        elif source.y == target.y and source.x != target.x:
+            direction = LEFT if target.x < source.x else RIGHT
+        else:
+            return STAY
+        cell = self.grid.neighbour(source.cell, direction)
+        while cell != target.cell:
+            if not self.is_free(cell):
+                return STAY
+            cell = self.grid.neighbour(cell, direction)
+        return direction
 
     def require_free(self, cell: Cell) -> None:
         """Refuse a cell that a creature could not step onto."""
@@ -227,6 +252,26 @@ class Dungeon(Copyable):
                 left.on_leave(creature)
         if not grid.has(cell, kinds.floor) or grid.has(cell, kinds.loose):
             self._greet(creature, cell)
+
+    def shift(self, element: DungeonElement, cell: Cell) -> None:
+        """Move something loose, such as a missile, to another cell."""
+        origin = element.cell
+        self.grid.locate(element, cell)
+        self.grid.add(cell, element.bits)
+        self.mark_loose(origin)
+
+    def mark_loose(self, cell: Cell) -> None:
+        """Make the grid say what lies on a cell, after something has left it."""
+        self.grid.clear(cell, self.kinds.loose)
+        for element in self.loose:
+            if element.cell == cell:
+                self.grid.add(cell, element.bits)
+
+    def set_enemy_pace(self, enemy_turn_ms: i64) -> None:
+        """Change how often the enemies act, from each one's next turn on."""
+        self.enemy_turn_ms = enemy_turn_ms
+        for enemy in self.roll_call.enemies:
+            enemy.keep_pace()
 
     def set_creature(self, cell: Cell, creature: Creature | None) -> None:
         """Make ``creature`` a cell's inhabitant, by moving or placing it; ``None`` empties it."""

@@ -75,9 +75,11 @@ class DungeonElement(Actor):
         """Give up its place on the map. Only `Dungeon.remove` calls this."""
         dungeon = self.dungeon
         dungeon.loose.remove(self)
-        dungeon.grid.clear(self.cell, self.bits)
-        for other in dungeon.loose_at(self.cell):
-            dungeon.grid.add(self.cell, other.bits)
+        dungeon.mark_loose(self.cell)
+
+    def stride_ms(self) -> int:
+        """How long it takes over one cell, so that the window can make that look continuous."""
+        return int(self.interval)
 
     def first_delay(self) -> i64:
         """How long after being placed it takes its first turn."""

@@ -49,8 +49,12 @@ class Enemy(Creature):
                 "To make it stand still, override update()."
             )
         super().attach()
-        self.interval = max(1, int(float(self.dungeon.enemy_turn_ms) / speed))
+        self.keep_pace()
         self.dungeon.roll_call.add(self)
+
+    def keep_pace(self) -> None:
+        """Take its interval from the dungeon's `Dungeon.enemy_turn_ms` and its own speed."""
+        self.interval = max(1, int(float(self.dungeon.enemy_turn_ms) / self.speed))
 
     def detach(self) -> None:
         super().detach()

@@ -167,3 +167,18 @@ class Announced(Event):
 
     def describe(self) -> str:
         return f"{self.title}. {self.text}"
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Noted(Event):
+    """A line for the log that needs no class of its own. In fog it is told if ``who`` is seen."""
+
+    def __init__(self, text: str, who: DungeonElement | None = None) -> None:
+        self.text = text
+        self.who = who
+
+    def describe(self) -> str:
+        return self.text
+
+    def subject(self) -> DungeonElement | None:
+        return self.who

@@ -126,6 +126,13 @@ class Game(Copyable):
         """What the window shows about the player."""
         return Status(self.dungeon.player)
 
+    def tally(self) -> str:
+        """The scores in words, for the banner at the end."""
+        named = self.named_scores().items()
+        return " ".join(
+            [f"{name.replace('_', ' ').capitalize()}: {count}." for name, count in named]
+        )
+
     def specimen(self, kind: type[DungeonElement]) -> DungeonElement:
         """One of a kind as it would spawn on this level, but on no map, for a legend."""
         return kind()

@@ -18,6 +18,7 @@ LEFT: Final = 2
 RIGHT: Final = 3
 STAY: Final = 4
 DIRECTION_COUNT: Final = 4
+DIRECTION_NAMES: Final[tuple[str, ...]] = ("up", "down", "left", "right", "wait")
 
 
 class Point(NamedTuple):  # noqa: D101

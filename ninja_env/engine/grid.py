@@ -79,6 +79,14 @@ class Grid(Copyable):
             for cell in range(self.cell(left, y), self.cell(right, y) + 1):
                 masks[cell] = mask
 
+    def any_in(self, left: i64, top: i64, right: i64, bottom: i64, bits: i64) -> bool:
+        """Whether a cell of a rectangle, edges included, holds any of these bits."""
+        for y in range(top, bottom + 1):
+            for cell in range(self.cell(left, y), self.cell(right, y) + 1):
+                if self.has(cell, bits):
+                    return True
+        return False
+
     def fingerprint(self, bits: i64) -> i64:
         """A hash of the map's size and of which cells hold any of these bits."""
         digest = mix(self.width, self.height)
@@ -91,11 +99,19 @@ class Grid(Copyable):
         return mix(digest, word)
 
     def copy_window(
-        self, left: i64, top: i64, width: i64, height: i64, shift: i64, out: vec[u8], at: i64
+        self,
+        left: i64,
+        top: i64,
+        width: i64,
+        height: i64,
+        shift: i64,
+        out: vec[u8],
+        at: i64,
+        gap: i64,
     ) -> None:
         """Copy two bytes of each mask in a rectangle, which may overhang the map, into ``out``.
 
-        All the lower bytes come first, then all the upper ones.
+        The lower bytes start at ``at``, and the upper ones ``gap`` later.
         """
         masks = self.masks
         outside = self.outside >> shift
@@ -108,22 +124,22 @@ class Grid(Copyable):
         start = at + (first_row - top) * width + first - left
         end = at + area
         for _row in range(first_row, lesser(top + height, self.height)):
-            _fill_bytes(outside, out, at, start, area)
+            _fill_bytes(outside, out, at, start, gap)
             at = start
             offset = source - at
             row_end = at + count
             while at < row_end:
                 mask = masks[at + offset] >> shift
+                out[at + gap] = u8(mask >> 8 & 0xFF)
                 out[at] = u8(mask & 0xFF)
-                out[at + area] = u8(mask >> 8 & 0xFF)
                 at += 1
             source += stride
             start += width
-        _fill_bytes(outside, out, at, end, area)
+        _fill_bytes(outside, out, at, end, gap)
 
 
-def _fill_bytes(mask: i64, out: vec[u8], start: i64, end: i64, area: i64) -> None:
+def _fill_bytes(mask: i64, out: vec[u8], start: i64, end: i64, gap: i64) -> None:
     lower, upper = u8(mask & 0xFF), u8(mask >> 8 & 0xFF)
     for at in range(start, end):
+        out[at + gap] = upper
         out[at] = lower
-        out[at + area] = upper

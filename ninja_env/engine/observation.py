@@ -60,7 +60,7 @@ class Sightings(Copyable):
         self.width = width
         self.height = height
         self.centred = centred
-        self.layer_count = 2 * -(-planes // (2 * LAYER_BITS))  # The grid copies two at a time.
+        self.layer_count = -(-planes // LAYER_BITS)
         self.layers = vec[u8]([0] * (slots * self.layer_count * width * height))
         self.sheet = StatSheet(slots * stats)
         self._stat_count = stats
@@ -75,8 +75,13 @@ class Sightings(Copyable):
         if self.centred:
             left = dungeon.player.x - (width >> 1)
             top = dungeon.player.y - (height >> 1)
+        area = width * height
         for layer in range(0, self.layer_count, 2):
-            at = (slot * self.layer_count + layer) * width * height
-            dungeon.known.copy_window(left, top, width, height, layer * LAYER_BITS, self.layers, at)
+            at = (slot * self.layer_count + layer) * area
+            # An odd last layer has no partner, whose bytes it then overwrites.
+            gap = area if layer + 1 < self.layer_count else i64(0)
+            dungeon.known.copy_window(
+                left, top, width, height, layer * LAYER_BITS, self.layers, at, gap
+            )
         self.sheet.cursor = slot * self._stat_count
         game.report(self.sheet)

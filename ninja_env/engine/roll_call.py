@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import final
 
 from librt.vecs import append, remove, vec
+from mypy_extensions import i64
 
 from ninja_env.engine.copying import Copyable
+from ninja_env.engine.element import DungeonElement
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.grid import Grid
 from ninja_env.engine.kinds import Kinds
@@ -27,6 +29,17 @@ class RollCall(Copyable):
 
     def remove(self, enemy: Enemy) -> None:
         self.enemies = remove(self.enemies, enemy)
+
+    def nearest_to(self, element: DungeonElement) -> Enemy | None:
+        """The enemy with the smallest gap to an element, and of several the oldest."""
+        nearest: Enemy | None = None
+        least: i64 = 0
+        for enemy in self.enemies:
+            gap = enemy.gap_to(element)
+            if nearest is None or gap < least:
+                nearest = enemy
+                least = gap
+        return nearest
 
     def show_marks(self) -> None:
         wounded = self._wounded

@@ -45,6 +45,10 @@ class Scheduler(Copyable):
             actor.scheduled = False
             self._has_leavers = True
 
+    def dismiss(self) -> None:
+        """Let go of every actor, since no more turns will be played."""
+        self._actors = vec[Actor]()
+
     def play_turn(self, leader: Actor) -> None:
         """Let ``leader`` act, then everyone who is due before its next turn."""
         now = self.now

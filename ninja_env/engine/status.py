@@ -36,6 +36,9 @@ class Status:
     Attributes:
         level: Which level this is, such as ``"2/5"``.
         goal: What the compass points at, if there is a compass.
+        lives: A gauge to show as a heart for each point, beside the timer.
+        countdown_ms: What the timer shows, if there is one.
+        score: What the score panel shows, if there is one.
     """
 
     def __init__(self, player: Player) -> None:
@@ -46,3 +49,6 @@ class Status:
         ]
         self.level = str(player.dungeon.depth + 1)
         self.goal: DungeonElement | None = None
+        self.lives: Gauge | None = None
+        self.countdown_ms: int | None = None
+        self.score: int | None = None

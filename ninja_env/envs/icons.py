@@ -44,6 +44,12 @@ _ICONS = {
     "potion": "........ ...ss... ...ss... ..rrrr.. .rrsrrr. .rrrrrr. ..rrrr.. .r....r.",
     "blade": "........ ......s. .....ss. ....ss.. .y.ss... ..ys.... .oyy.... ..ss....",
     "armour": "........ .cccccc. .ccsscc. .ccsscc. .cccccc. ..cccc.. ...cc... ....cc..",
+    "entrance": "pppppppp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pppppppp",
+    "wizard": "...bb... ..bbbb.. .bbbbbb. ..tktk.. ..bbbb.. .bbyybb. .bbbbbb. ........",
+    "ghoul": "..gggg.. ..gkgk.. ..gggg.. .gggggg. ..gggg.. ..gggg.. ..g..g.. ........",
+    "bat": "........ .p....p. .pp..pp. .pppppp. ..pkkp.. ...pp... ........ ........",
+    "boar": "........ ..rrr... .rrrrrr. .rrrrkr. .rrrrrs. .rrrrr.. .r...r.. ........",
+    "fireball": "........ ...oo... ..oyyo.. .oyssyo. .oyssyo. ..oyyo.. ...oo... ...oo...",
 }
 
 # Marks keep to the edge columns, which creatures and items leave clear, in colours that no tile has

@@ -11,13 +11,15 @@ def ending_banner(game: Game, keys: tuple[KeyHint, ...] = (), *, timed_out: bool
     """How the episode ended. A game that is not over has timed out, or was left unfinished."""
     player = game.dungeon.player
     steps = f"{game.steps} step{'' if game.steps == 1 else 's'}"
+    tally = game.tally()
     if not game.over:
         title = "Out of time" if timed_out else "Unfinished"
         return Banner(title, f"Stopped after {steps}.", Tone.NEUTRAL, keys)
     if game.won:
-        return Banner("Victory!", f"Won in {steps}, with {player.health} health.", Tone.GOOD, keys)
+        text = f"Won in {steps}, with {player.health} health."
+        return Banner("Victory!", tally or text, Tone.GOOD, keys)
     for event in game.dungeon.events:
         if isinstance(event, Died) and event.creature is player:
-            text = f"Killed by the {event.killer.name} after {steps}."
+            text = f"Killed by the {event.killer.name} after {steps}. {tally}".strip()
             return Banner("Defeat", text, Tone.BAD, keys)
     return Banner("Defeat", f"Lost after {steps}.", Tone.BAD, keys)

@@ -9,11 +9,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, UP
-from ninja_env.episodes.controls import Controls, TimedControls
 from ninja_env.episodes.dialogs import Choice, MenuDialog
 from ninja_env.episodes.driver import HELP, PAUSE_KEYS, QUIT, Driver, Keeper
 from ninja_env.episodes.endings import ending_banner
+from ninja_env.episodes.schemes import Desk, Scheme, scheme_for
 from ninja_env.ui import (
     Banner,
     FocusChanged,
@@ -26,10 +25,8 @@ from ninja_env.ui import (
     Overlay,
 )
 
-_ACTIONS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
 _NEXT_KEYS = ("return", "enter")
 
-_MOVE = KeyHint("Arrows", "move, attack")
 _PAUSE = KeyHint("P", "pause")
 _RETRY = KeyHint("R", "retry")
 _NEW = KeyHint("N", "new game")
@@ -55,7 +52,7 @@ class KeyboardPlay(Driver):
     With ``from_menu``, the pause menu offers to go back there, which ends `run`.
     """
 
-    _controls: Controls
+    _scheme: Scheme
     _actions: list[int]
     _worth_keeping: bool
 
@@ -76,26 +73,38 @@ class KeyboardPlay(Driver):
             self._env.reset(seed=seed)
         self._take_controls(so_far or ())
 
+    def handle(self, happening: Input) -> Driver:
+        if isinstance(happening, KeyPressed | FocusChanged):
+            # Only a window that has the keyboard gets keys, whatever it was last told.
+            self._focused = isinstance(happening, KeyPressed) or happening.focused
+        # The game's keys come first, since those that go by place can bear any letter.
+        if not (self._running and self._scheme.handle(happening)):
+            return super().handle(happening)
+        if not isinstance(happening, KeyReleased):
+            self._worth_keeping = True
+        self._set_clock()
+        # In turns it acts now, and so keeps its place among the keys that follow it.
+        self.advance()
+        return self
+
     def _react(self, happening: Input) -> Driver:
         match happening:
-            case KeyPressed(key):
-                # Only a window that has the keyboard gets keys, whatever it was last told.
-                self._focused = True
-                self._press(key)
-            case KeyReleased(key) if key in _ACTIONS:
-                self._controls.release(_ACTIONS[key])
-            case FocusChanged(focused):
-                self._focused = focused
+            case KeyPressed(key) if key in PAUSE_KEYS:
+                self._dialogs.append(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
+            case KeyPressed("r"):
+                self._begin(self._game.seed)
+            case KeyPressed(key) if key == "n" or (key in _NEXT_KEYS and self._game.over):
+                self._begin(None)
         return self
 
     def _set_clock(self) -> None:
         if self._running:
-            self._controls.resume()
+            self._scheme.resume()
         else:
-            self._controls.suspend()
+            self._scheme.suspend()
 
     def advance(self) -> None:
-        action = self._controls.take_action() if self._running else None
+        action = self._scheme.take_action() if self._running else None
         if action is None:
             return
         self._actions.append(action)
@@ -104,10 +113,10 @@ class KeyboardPlay(Driver):
             self.finish()
 
     def time_left(self) -> float:
-        return self._controls.time_left() if self._running else math.inf
+        return self._scheme.time_left() if self._running else math.inf
 
     def _own_overlay(self) -> Overlay:
-        keys = (_MOVE, _PAUSE, HELP)
+        keys = (*self._scheme.keys, _PAUSE, HELP)
         if self._game.over:
             return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, QUIT)))
         return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
@@ -132,7 +141,7 @@ class KeyboardPlay(Driver):
         return self._focused and not stopped
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        return (_MOVE, KeyHint("P", "pause, settings"), _RETRY, _NEW)
+        return (*self._scheme.keys, KeyHint("P", "pause, settings"), _RETRY, _NEW)
 
     def _pause_choices(self) -> list[Choice]:
         retry = MenuItem("Retry", note="The same level again, with the same dice.")
@@ -150,19 +159,6 @@ class KeyboardPlay(Driver):
     def _leave(self) -> None:
         self._leaving = True
 
-    def _press(self, key: str) -> None:
-        if key in _ACTIONS and self._running:
-            self._worth_keeping = True
-            self._controls.press(_ACTIONS[key])
-            # In turns it acts now, and so keeps its place among the keys that follow it.
-            self.advance()
-        elif key in PAUSE_KEYS:
-            self._dialogs.append(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
-        elif key == "r":
-            self._begin(self._game.seed)
-        elif key == "n" or (key in _NEXT_KEYS and self._game.over):
-            self._begin(None)
-
     def _begin(self, seed: int | None) -> None:
         self.finish()
         self._env.reset(seed=seed)
@@ -172,8 +168,5 @@ class KeyboardPlay(Driver):
         self._actions = list(so_far)
         # A timer takes steps with nobody there, so only a key makes a new episode worth keeping.
         self._worth_keeping = bool(so_far)
-        tick_ms = self._game.tick_ms
-        self._controls = (
-            Controls(self._now) if tick_ms is None else TimedControls(self._now, tick_ms)
-        )
-        self._controls.resume()
+        self._scheme = scheme_for(Desk(self._game, self._now))
+        self._scheme.resume()

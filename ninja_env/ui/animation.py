@@ -141,22 +141,27 @@ class Animator:
         """How far an element reaches out of its place to strike, in cells."""
         for lunge in self.effects(Kind.LUNGE, now):
             if lunge.element is element:
-                east, south = lunge.place.x - element.x, lunge.place.y - element.y
+                east, south = lunge.place.x - int(element.x), lunge.place.y - int(element.y)
                 reach = _LUNGE_REACH * math.sin(math.pi * lunge.progress(now))
                 reach /= math.hypot(east, south) or 1
                 return east * reach, south * reach
         return 0, 0
 
     def _glide(self, element: DungeonElement, game: Game, now: float) -> _Glide | None:
-        origin = self._places.get(element)
+        origin = self._places.get(element, self._launch_site(element, game))
         if origin is None or math.dist(origin, element.position) > _FARTHEST_GLIDE:
             return None
         if origin == element.position:
             return self._glides.get(element)
         # In real time a glide lasts until the next step, so that walking looks continuous.
-        return _Glide(
-            origin, now, _STEP_S if game.tick_ms is None else int(element.interval) / 1000
-        )
+        if game.tick_ms is None:
+            return _Glide(origin, now, _STEP_S)
+        return _Glide(origin, now, max(element.stride_ms(), game.tick_ms) / 1000)
+
+    def _launch_site(self, element: DungeonElement, game: Game) -> Point | None:
+        """Something loose that is new, and moves by itself, has come from the player."""
+        is_missile = element.scheduled and element in game.dungeon.loose
+        return game.dungeon.player.position if is_missile and game.tick_ms is not None else None
 
     def _show(self, event: Event, dungeon: Dungeon, now: float, look: Look) -> None:
         if look.animation:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ninja_env.engine import Point
@@ -10,9 +10,15 @@ from ninja_env.engine import Point
 
 @dataclass(frozen=True)
 class KeyPressed:
-    """A key went down. ``key`` is pygame's name for it, such as ``"up"`` or ``"p"``."""
+    """A key went down.
+
+    Attributes:
+        key: pygame's name for it, such as ``"up"`` or ``"p"``, which follows the keyboard's layout.
+        place: For a letter's key, the letter that a US keyboard has in the same place.
+    """
 
     key: str
+    place: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,7 @@ class KeyReleased:
     """A key came up."""
 
     key: str
+    place: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,8 @@ def _look(element: DungeonElement, game: Game, flashing: bool) -> pygame.Surface
         bar_length = _bar_length(element)
         # On a timer every enemy sits out most steps, so the mark would only flicker.
         resting = game.tick_ms is None and not game.over and element.resting
-    return _posed(portrait, _faces_left(element), flashing, bar_length, resting)
+    auras = tuple(buff.aura for buff in element.buffs if art.has_icon(buff.aura))
+    return _posed(portrait, _faces_left(element), flashing, bar_length, resting, auras)
 
 
 def _faces_left(creature: Creature) -> bool:
@@ -81,10 +82,13 @@ def _posed(
     flashing: bool,
     bar_length: int | None,
     resting: bool,
+    auras: tuple[str, ...],
 ) -> pygame.Surface:
     look = pygame.transform.flip(portrait, faces_left, False)
     if flashing:
         look.fill(_FLASH, special_flags=pygame.BLEND_RGBA_MAX)
+    for aura in auras:
+        look.blit(art.sprite(aura))
     if bar_length is not None:
         look.fill(art.INK, _BAR)
         track = look.fill(theme.BORDER, _BAR.inflate(-2, -2))

@@ -17,7 +17,7 @@ def known_masks(dungeon: Dungeon, region: pygame.Rect) -> NDArray[np.int64]:
     column: Any = grid.masks
     rows = np.frombuffer(column, np.int64)[grid.cell(0, 0) :].reshape(-1, grid.stride)
     masks = np.full((region.height, region.width), dungeon.kinds.unknown, np.int64)
-    inside = region.clip((0, 0, grid.width, grid.height))
+    inside = region.clip((0, 0, dungeon.width, dungeon.height))
     part = inside.move(-region.left, -region.top)
     masks[part.top : part.bottom, part.left : part.right] = rows[
         inside.top : inside.bottom, inside.left : inside.right

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 import weakref
+from string import ascii_lowercase
 
 import pygame
 
@@ -124,10 +125,10 @@ class DisplayPanel:
         elif event.type in _REPAINT_EVENTS:
             self._stale = True
         elif event.type == pygame.KEYDOWN:
-            self._inputs.append(KeyPressed(pygame.key.name(event.key)))
+            self._inputs.append(KeyPressed(*_names(event)))
             self._point_at(None)  # A tooltip would hide the game from someone who is playing.
         elif event.type == pygame.KEYUP:
-            self._inputs.append(KeyReleased(pygame.key.name(event.key)))
+            self._inputs.append(KeyReleased(*_names(event)))
         elif event.type in (pygame.WINDOWFOCUSGAINED, pygame.WINDOWFOCUSLOST):
             self._inputs.append(FocusChanged(event.type == pygame.WINDOWFOCUSGAINED))
         else:
@@ -171,6 +172,13 @@ class DisplayPanel:
         self._next_frame_at = following if screen.animator.is_moving(now) else math.inf
         if window.title != (title := _title(game, self._overlay)):
             window.title = title
+
+
+def _names(event: pygame.Event) -> tuple[str, str]:
+    """A key's name, and the letter of its place. SDL numbers those places in alphabetical order."""
+    letter = getattr(event, "scancode", 0) - pygame.KSCAN_A
+    place = ascii_lowercase[letter] if letter in range(len(ascii_lowercase)) else ""
+    return pygame.key.name(event.key), place
 
 
 def _title(game: Game, overlay: Overlay) -> str:

@@ -68,9 +68,10 @@ class Screen:
                 stage.inflate(2 * layout.scale, 2 * layout.scale),
                 layout.scale,
             )
-            draw_header(picture, game)
+            status = game.status()
+            draw_header(picture, game, status)
             draw_log(picture, lines)
-            draw_sidebar(picture, game, overlay, camera)
+            draw_sidebar(picture, game, status, overlay, camera)
         if overlay.help is not None:
             draw_help(picture, game, overlay.help)
         elif overlay.menu is not None:

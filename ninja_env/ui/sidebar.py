@@ -5,7 +5,8 @@ from __future__ import annotations
 import pygame
 
 from ninja_env.engine import Game
-from ninja_env.ui import art, minimap
+from ninja_env.engine.status import Status
+from ninja_env.ui import art, font, minimap, theme
 from ninja_env.ui.camera import Camera
 from ninja_env.ui.commentary import draw_opinion, draw_playback
 from ninja_env.ui.legend import draw_legend
@@ -23,13 +24,18 @@ from ninja_env.ui.senses import draw_senses
 from ninja_env.ui.status_pane import draw_status
 
 _GAP = 4
+_SCORE_SCALE = 3
 
 
-def draw_sidebar(picture: Picture, game: Game, overlay: Overlay, camera: Camera) -> None:
+def draw_sidebar(
+    picture: Picture, game: Game, status: Status, overlay: Overlay, camera: Camera
+) -> None:
     """The status goes at the top and the keys at the bottom. The rest shows if it fits."""
-    area, status = picture.layout.sidebar, game.status()
+    area = picture.layout.sidebar
     with picture.pane(area) as canvas:
         top = draw_status(canvas, game, status)
+        if status.score is not None:
+            top = _draw_score(canvas, status.score, top)
         if overlay.playback is not None:
             draw_rule(canvas, top)
             top = draw_playback(canvas, overlay.playback, top + _GAP + 1)
@@ -37,7 +43,13 @@ def draw_sidebar(picture: Picture, game: Game, overlay: Overlay, camera: Camera)
             top = draw_opinion(canvas, overlay.opinion, top)
         below_commentary = top
         bottom = _draw_keys(canvas, overlay.keys, top)
-        if overlay.look.minimap and bottom - top >= minimap.SIDE + 2 * _GAP:
+        # A game with no compass, whose whole map is in view, has no use for a minimap.
+        has_use = (
+            status.goal is not None
+            or game.dungeon.sight is not None
+            or not camera.stage.contains(camera.map)
+        )
+        if overlay.look.minimap and has_use and bottom - top >= minimap.SIDE + 2 * _GAP:
             draw_rule(canvas, top)
             minimap.draw_minimap(canvas, top + _GAP, game.dungeon, status.goal, camera.region)
             top += minimap.SIDE + 2 * _GAP - 1
@@ -50,6 +62,15 @@ def draw_sidebar(picture: Picture, game: Game, overlay: Overlay, camera: Camera)
         draw_senses(
             picture, pygame.Rect(area.left, top, area.width, area.bottom - top), overlay.senses
         )
+
+
+def _draw_score(canvas: Canvas, score: int, top: int) -> int:
+    draw_rule(canvas, top)
+    figure = pygame.transform.scale_by(font.render(str(score), theme.ACCENT), _SCORE_SCALE)
+    area = canvas.blit(figure, figure.get_rect(topright=(canvas.width - PADDING, top + PADDING)))
+    label = pygame.transform.scale_by(font.render("Score", theme.TEXT), 2)
+    canvas.blit(label, (PADDING, area.top + _GAP))
+    return area.bottom
 
 
 def _draw_keys(canvas: Canvas, keys: tuple[KeyHint, ...], highest: int) -> int:

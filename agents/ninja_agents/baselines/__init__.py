@@ -1,17 +1,20 @@
 """Scripted agents to compare against."""
 
 from ninja_agents.agent import Agent
+from ninja_agents.baselines.arena import Dodger, Turret
 from ninja_agents.baselines.beeline import Beeline
 from ninja_agents.baselines.explorer import Explorer
 from ninja_agents.baselines.planner import CampaignPlanner, Planner
 from ninja_agents.baselines.uniform import RandomAgent
 from ninja_env.engine import Game
+from ninja_env.games.arena import ArenaGame
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
 
 _BASELINES: dict[type[Game], dict[str, type[Agent]]] = {
     Game: {"random": RandomAgent},
     MazeGame: {"beeline": Beeline, "planner": Planner},
     CampaignGame: {"planner": CampaignPlanner},
+    ArenaGame: {"turret": Turret, "planner": Dodger},
     FogGame: {"explorer": Explorer},
 }
 

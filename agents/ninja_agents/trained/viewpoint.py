@@ -20,7 +20,7 @@ from ninja_env.envs.layout import FULL_VIEW, Layout
 # A turn is a sum of these.
 _MIRROR_EAST, _MIRROR_SOUTH, _SWAP_AXES = 1, 2, 4
 _TURNS = range(8)
-_GOAL = "exit_east"
+_GOALS = ("exit_east", "enemy_east")
 _HEADING = "heading_east"
 
 # These planes matter in the window's corners too. The others are read only in the diamond within.
@@ -45,7 +45,7 @@ class Viewpoint:
         self._grid_size = len(layout.planes) * layout.height * layout.width
         centred = layout.view != FULL_VIEW
         stats = layout.stats if centred else ()
-        self._goal = stats.index(_GOAL) if _GOAL in stats else None
+        self._goal = next((stats.index(goal) for goal in _GOALS if goal in stats), None)
         self._heading = stats.index(_HEADING) if _HEADING in stats else None
         if centred:
             self._cells, cell_gains = _window_cells(layout)

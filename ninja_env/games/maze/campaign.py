@@ -11,6 +11,7 @@ from ninja_env.engine.element import DungeonElement
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.events import Announced
 from ninja_env.engine.observation import StatSheet
+from ninja_env.engine.payoffs import WIN
 from ninja_env.engine.rewards import RewardTable
 from ninja_env.engine.rules import Rules
 from ninja_env.engine.status import Status
@@ -20,7 +21,7 @@ from ninja_env.games.maze.carving import fewest_floor_cells
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.game import MazeGame
 from ninja_env.games.maze.generator import MazeGenerator
-from ninja_env.games.maze.rewards import REWARDS, WIN
+from ninja_env.games.maze.rewards import REWARDS
 from ninja_env.games.maze.rules import MazeRules, area_ratio
 
 _REWARDS: Final = RewardTable(REWARDS, {"explore": 0.005, "pickup": 0.02})

@@ -10,9 +10,10 @@ from ninja_env.engine.actor import TURN_MS
 from ninja_env.engine.dungeon import Dungeon
 from ninja_env.engine.game import Game
 from ninja_env.engine.generator import LevelGenerator
-from ninja_env.engine.geometry import STAY, Cell
+from ninja_env.engine.geometry import DIRECTION_NAMES, STAY, Cell
 from ninja_env.engine.observation import StatSheet
 from ninja_env.engine.paths import DistanceMap
+from ninja_env.engine.payoffs import STEP, reward_events
 from ninja_env.engine.rewards import RewardTable
 from ninja_env.engine.rules import Rules
 from ninja_env.engine.seeding import LevelPool
@@ -22,7 +23,7 @@ from ninja_env.engine.tiles import ExitTile
 from ninja_env.engine.trail import Trail
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.generator import MazeGenerator
-from ninja_env.games.maze.rewards import COMPASS, EXPLORE, PROGRESS, REWARDS, STEP, reward_events
+from ninja_env.games.maze.rewards import COMPASS, EXPLORE, PROGRESS, REWARDS
 from ninja_env.games.maze.rules import MazeRules
 
 TICK_MS: Final = 100
@@ -30,7 +31,6 @@ TICK_MS: Final = 100
 
 # A drawn level is in no split, so its dice depend on the seed alone.
 _NO_SPLIT: Final = LevelPool()
-_MOVES: Final = ("up", "down", "left", "right")
 _ATTACK_SCALE: Final = 1 / 16
 _DEFENCE_SCALE: Final = 1 / 8
 
@@ -61,7 +61,7 @@ class MazeGame(Game):
         return None if self._maze_rules().enemy_timer_ms is None else TICK_MS
 
     def action_names(self) -> tuple[str, ...]:
-        return _MOVES if self.tick_ms is None else (*_MOVES, "wait")
+        return DIRECTION_NAMES[:STAY] if self.tick_ms is None else DIRECTION_NAMES
 
     def make_generator(self) -> LevelGenerator:
         rules, spawns = self._maze_rules(), self.full_cast()

@@ -4,36 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from ninja_env.engine.dungeon import Dungeon
-from ninja_env.engine.events import Died, Escaped, Injured, PickedUp
-from ninja_env.engine.rewards import Ledger, RewardTable
+from ninja_env.engine.payoffs import COMMON_REWARDS
+from ninja_env.engine.rewards import RewardTable
 
-REWARDS: Final = RewardTable()
-WIN: Final = REWARDS.declare("win", 1.0)
-DEATH: Final = REWARDS.declare("death", -0.2)
-DAMAGE: Final = REWARDS.declare("damage", -0.02)
-STEP: Final = REWARDS.declare("step", -0.001)
-KILL: Final = REWARDS.declare("kill", 0.0)
-PICKUP: Final = REWARDS.declare("pickup", 0.0)
+REWARDS: Final = RewardTable(COMMON_REWARDS)
 EXPLORE: Final = REWARDS.declare("explore", 0.01)
 COMPASS: Final = REWARDS.declare("compass", 0.0)
 # Uses the walking distance to the exit, which the agent cannot see, so it is off unless asked for.
 PROGRESS: Final = REWARDS.declare("progress", 0.0)
-
-
-def reward_events(dungeon: Dungeon, ledger: Ledger) -> None:
-    """Enter the last turn's events in the ledger."""
-    player = dungeon.player
-    for event in dungeon.events:
-        if isinstance(event, Injured):
-            if event.target is player:
-                ledger.earn(DAMAGE, float(event.damage))
-        elif isinstance(event, Died):
-            if event.creature is player:
-                ledger.earn(DEATH, 1.0)
-            elif event.killer is player:
-                ledger.earn(KILL, 1.0)
-        elif isinstance(event, PickedUp):
-            ledger.earn(PICKUP, 1.0)
-        elif isinstance(event, Escaped):
-            ledger.earn(WIN, 1.0)
