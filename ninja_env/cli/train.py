@@ -130,7 +130,7 @@ def command(
 
 def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:
     """The command that evaluates the runs under the rules that they were trained on."""
-    words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), "beeline"]
+    words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), "planner"]
     words += ["--env", config.env]
     rule_names = find_preset(config.env).rule_names
     for name, value in config.settings.items():

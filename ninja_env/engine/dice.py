@@ -39,6 +39,10 @@ class Dice(Copyable):
         """Roll a whole number from 0 to ``limit - 1``; ``limit`` is at most 2**31."""
         return (i64(_advance(self) >> 32) * limit) >> 32
 
+    def between(self, low: i64, high: i64) -> i64:
+        """Roll a whole number from ``low`` to ``high``, both included."""
+        return low + self.below(high - low + 1)
+
     def chance(self, probability: float) -> bool:
         """Roll for something that happens with this probability."""
         return float(i64(_advance(self) >> 11)) < probability * _FRACTIONS

@@ -121,6 +121,11 @@ class Dungeon(Copyable):
         """The last turn's events, less those that happened out of the player's sight."""
         return [event for event in self.events if event.is_witnessed(self)]
 
+    def look(self) -> None:
+        """Bring `known` up to date. Each turn ends with this."""
+        if self.sight is not None:
+            self.sight.look(self.player.cell)
+
     def in_sight(self, element: DungeonElement) -> bool:
         """Whether the player can see where an element is, or where it died."""
         # The level above passes on only what was witnessed, and its cells mean nothing here.
@@ -200,6 +205,15 @@ class Dungeon(Copyable):
                 return STAY
             cell = self.grid.neighbour(cell, direction)
         return direction
+
+    def reach(self, origin: Cell, direction: Direction) -> Cell:
+        """Where a missile ends: on the first creature in its way, or else short of a solid tile."""
+        cell = origin
+        while not self.is_solid(ahead := self.grid.neighbour(cell, direction)):
+            cell = ahead
+            if not self.is_free(cell):
+                break
+        return cell
 
     def require_free(self, cell: Cell) -> None:
         """Refuse a cell that a creature could not step onto."""
@@ -333,5 +347,4 @@ class Dungeon(Copyable):
     def _end_turn(self) -> None:
         self.turn_end = self.player.time + self.player.interval
         self.roll_call.show_marks()
-        if self.sight is not None:
-            self.sight.look(self.player.cell)
+        self.look()

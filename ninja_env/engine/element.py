@@ -25,6 +25,8 @@ class DungeonElement(Actor):
         name: What logs and observation planes call this kind.
         sign: Its character in a text map.
         sprite: The name of one of the window's pictures, or the rows of a picture of its own.
+        covers_subclasses: Whether its plane and its sign also stand for subclasses that a game
+            does not list, as one plane does for every potion.
         dungeon: Where it is.
         cell: Its square of the dungeon's grid.
         x: That square's column.
@@ -36,6 +38,7 @@ class DungeonElement(Actor):
     name: ClassVar[str] = ""
     sign: ClassVar[str] = ""
     sprite: ClassVar[str] = ""
+    covers_subclasses: ClassVar[bool] = False
 
     __deletable__: ClassVar[list[str]] = ["dungeon"]
     _quick_fields: ClassVar[tuple[str, ...]] = (
@@ -58,6 +61,14 @@ class DungeonElement(Actor):
     def position(self) -> Point:
         """Its column and row."""
         return Point(self.x, self.y)
+
+    def label(self) -> str:
+        """What to call this very one, such as ``3 shuriken``."""
+        return self.name
+
+    def glows(self) -> bool:
+        """Whether the window shows it as enchanted."""
+        return False
 
     def gap_to(self, other: DungeonElement) -> i64:
         """The steps to another element if no wall were in the way."""

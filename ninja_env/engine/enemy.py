@@ -41,6 +41,11 @@ class Enemy(Creature):
         """Whether it has noticed the player: it is near enough to find its way round walls."""
         return self.dungeon.pursuit.is_near(self, self.dungeon.player)
 
+    @property
+    def asleep(self) -> bool:
+        """Whether it sleeps, in a game where enemies do."""
+        return False
+
     def attach(self) -> None:
         speed = self.speed
         if not speed > 0.0:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine.copying import Copyable
+from ninja_env.engine.geometry import Point
 
 if TYPE_CHECKING:
     from ninja_env.engine.buff import Buff
@@ -129,7 +130,7 @@ class PickedUp(Event):
         self.item = item
 
     def describe(self) -> str:
-        return f"The {self.creature.name} picks up the {self.item.name}."
+        return f"The {self.creature.name} picks up the {self.item.label()}."
 
     def subject(self) -> DungeonElement:
         return self.creature
@@ -182,3 +183,14 @@ class Noted(Event):
 
     def subject(self) -> DungeonElement | None:
         return self.who
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Launched(Noted):
+    """Something with this ``sprite`` flew from ``source`` as far as the point ``end``."""
+
+    def __init__(self, text: str, source: Creature, end: Point, sprite: str) -> None:
+        super().__init__(text, source)
+        self.source = source
+        self.end = end
+        self.sprite = sprite

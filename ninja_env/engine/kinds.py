@@ -65,6 +65,7 @@ class Kinds(Constant):
         self.scheduled = self._bits_of_each([kind for kind in self.classes if _takes_turns(kind)])
         self.wounded = self.mark("wounded")
         self.resting = self.mark("resting")
+        self.asleep = self.mark("asleep")
         self.trail: i64 = sum(int(self.mark(name)) for name in TRAIL_MARKS)
         self.unknown = self.mark(SIGHT_MARKS[0])
         self.remembered = self.mark(SIGHT_MARKS[1])
@@ -72,9 +73,13 @@ class Kinds(Constant):
     def bit(self, kind: type[DungeonElement]) -> i64:
         """The bit of an element class."""
         bit = self._bits.get(kind)
-        if bit is None:
-            raise SettingError(f"{kind.__name__} is not one of this game's kinds: add it to them.")
-        return bit
+        return self._bit_of_family(kind) if bit is None else bit
+
+    def _bit_of_family(self, kind: type[DungeonElement]) -> int:
+        for base in kind.__mro__:
+            if base in self._bits and kind.covers_subclasses:
+                return self._bits[base]
+        raise SettingError(f"{kind.__name__} is not one of this game's kinds: add it to them.")
 
     def mark(self, name: str) -> i64:
         """The bit of a mark, or 0 if this table does without it."""

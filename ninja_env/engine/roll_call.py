@@ -16,13 +16,14 @@ from ninja_env.engine.kinds import Kinds
 
 @final
 class RollCall(Copyable):
-    """Keeps each enemy's ``wounded`` and ``resting`` bits up to date."""
+    """Keeps each enemy's ``wounded``, ``resting`` and ``asleep`` bits up to date."""
 
     def __init__(self, grid: Grid, kinds: Kinds) -> None:
         self.enemies = vec[Enemy](capacity=4)
         self._grid = grid
         self._wounded = kinds.wounded
         self._resting = kinds.resting
+        self._asleep = kinds.asleep
 
     def add(self, enemy: Enemy) -> None:
         self.enemies = append(self.enemies, enemy)
@@ -44,12 +45,15 @@ class RollCall(Copyable):
     def show_marks(self) -> None:
         wounded = self._wounded
         resting = self._resting
+        asleep = self._asleep
         for enemy in self.enemies:
-            bits = enemy.bits & ~(wounded | resting)
+            bits = enemy.bits & ~(wounded | resting | asleep)
             if enemy.health < enemy.max_health:
                 bits |= wounded
             if enemy.resting:
                 bits |= resting
+            if asleep and enemy.asleep:
+                bits |= asleep
             if bits != enemy.bits:
                 self._grid.replace(enemy.cell, enemy.bits, bits)
                 enemy.bits = bits

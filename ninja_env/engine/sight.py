@@ -117,7 +117,7 @@ class Sight(Copyable):
         view = self._view
         known = self.known
         if self._stale or origin != view.origin:
-            passing = kinds.creatures | kinds.wounded | kinds.resting
+            passing = kinds.creatures | kinds.wounded | kinds.resting | kinds.asleep
             for index in range(view.count):
                 known.replace(view.cells[index], passing, kinds.remembered)
             view.cast(origin)
@@ -127,3 +127,11 @@ class Sight(Copyable):
         for index in range(view.count):
             cell = view.cells[index]
             known.replace(cell, outdated, masks[cell])
+
+    def learn_terrain(self) -> None:
+        """Remember the tile of every cell that has never been seen."""
+        kinds = self._kinds
+        for cell in range(len(self._grid.masks)):
+            if self.known.has(cell, kinds.unknown):
+                tile = self._grid.masks[cell] & kinds.tiles
+                self.known.replace(cell, kinds.unknown, tile | kinds.remembered)

@@ -30,6 +30,16 @@ class Gauge:
 
 
 @final
+class Slot:
+    """A place in the backpack: what is in it, a count to print on it, and whether it is worn."""
+
+    def __init__(self, item: DungeonElement | None, count: str = "", worn: bool = False) -> None:
+        self.item = item
+        self.count = count
+        self.worn = worn
+
+
+@final
 class Status:
     """The player's figures. A game adds to them in `Game.status`.
 
@@ -39,6 +49,9 @@ class Status:
         lives: A gauge to show as a heart for each point, beside the timer.
         countdown_ms: What the timer shows, if there is one.
         score: What the score panel shows, if there is one.
+        slots: The backpack, if there is one.
+        boss: The health of a boss that is being fought.
+        hint: Advice for a beginner, if any.
     """
 
     def __init__(self, player: Player) -> None:
@@ -52,3 +65,6 @@ class Status:
         self.lives: Gauge | None = None
         self.countdown_ms: int | None = None
         self.score: int | None = None
+        self.slots: list[Slot] = []
+        self.boss: Gauge | None = None
+        self.hint = ""

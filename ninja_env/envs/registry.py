@@ -15,6 +15,7 @@ from ninja_env.engine.batch import NO_STEP_LIMIT
 from ninja_env.engine.checks import SettingError, brief, known_names, whole_number
 from ninja_env.engine.game import Game
 from ninja_env.games.arena import ArenaGame
+from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
 from ninja_env.importing import import_users_module
 
@@ -65,6 +66,7 @@ PRESETS = {
             rules={"enemy_timer_ms": 300},
         ),
         Preset("Ninja/Arena-v0", "Dodge and shoot until the timer runs out", ArenaGame, 1000),
+        Preset("Ninja/Depths-v0", "Ten floors of loot, shops and bosses", DepthsGame, 6000),
     )
 }
 

@@ -3,11 +3,13 @@
 from ninja_agents.agent import Agent
 from ninja_agents.baselines.arena import Dodger, Turret
 from ninja_agents.baselines.beeline import Beeline
+from ninja_agents.baselines.delver import Delver
 from ninja_agents.baselines.explorer import Explorer
 from ninja_agents.baselines.planner import CampaignPlanner, Planner
 from ninja_agents.baselines.uniform import RandomAgent
 from ninja_env.engine import Game
 from ninja_env.games.arena import ArenaGame
+from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
 
 _BASELINES: dict[type[Game], dict[str, type[Agent]]] = {
@@ -15,6 +17,7 @@ _BASELINES: dict[type[Game], dict[str, type[Agent]]] = {
     MazeGame: {"beeline": Beeline, "planner": Planner},
     CampaignGame: {"planner": CampaignPlanner},
     ArenaGame: {"turret": Turret, "planner": Dodger},
+    DepthsGame: {"planner": Delver},
     FogGame: {"explorer": Explorer},
 }
 

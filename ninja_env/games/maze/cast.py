@@ -7,7 +7,7 @@ from typing import Any
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.checks import SettingError, brief
+from ninja_env.engine.checks import check_subclasses
 from ninja_env.engine.copying import Constant
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.item import Item
@@ -38,11 +38,11 @@ class Cast(Constant):
         exit_tile: type[ExitTile] = ExitTile,
         marks: Sequence[str] = (),
     ) -> None:
-        _check_role("player", [player], Player)
-        _check_role("traps", traps, Tile)
-        _check_role("enemies", enemies, Enemy)
-        _check_role("items", items, Item)
-        _check_role("exit_tile", [exit_tile], ExitTile)
+        check_subclasses("player", [player], Player)
+        check_subclasses("traps", traps, Tile)
+        check_subclasses("enemies", enemies, Enemy)
+        check_subclasses("items", items, Item)
+        check_subclasses("exit_tile", [exit_tile], ExitTile)
         self.player = player
         self.exit_tile = exit_tile
         self.marks = tuple(marks)
@@ -58,9 +58,3 @@ class Cast(Constant):
         """The same cast, but for these keywords."""
         names = ("player", "traps", "enemies", "items", "exit_tile", "marks")
         return Cast(**{**{name: getattr(self, name) for name in names}, **roles})
-
-
-def _check_role(role: str, kinds: Sequence[Any], base: Any) -> None:
-    for kind in kinds:
-        if not (isinstance(kind, type) and issubclass(kind, base)):
-            raise SettingError(f"{role} has {brief(kind)}: use a subclass of {base.__name__}.")

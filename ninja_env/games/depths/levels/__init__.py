@@ -1,0 +1,1 @@
+"""How a floor is built."""
