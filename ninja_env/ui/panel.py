@@ -157,7 +157,10 @@ class DisplayPanel:
             return
         self._stale = False
         if self._window is None or not _is_alive(self._window):
+            if not pygame.display.get_init():
+                _let_go_of_windows()
             self._window = _open_window(game)
+            pygame.register_quit(_let_go_of_windows)
             _open_panels.add(self)
         window = self._window
         surface, now = window.get_surface(), time.monotonic()
@@ -211,6 +214,13 @@ def _is_alive(window: pygame.Window) -> bool:
         return pygame.display.get_init() and window.id != 0
     except pygame.error:
         return False
+
+
+def _let_go_of_windows() -> None:
+    """SDL frees its windows as it shuts down, and a stale handle could then destroy a new one."""
+    for panel in _open_panels:
+        if panel._window is not None:
+            panel._window.destroy()
 
 
 def _is_ctrl_c(event: pygame.Event) -> bool:

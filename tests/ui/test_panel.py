@@ -61,6 +61,20 @@ def test_the_window_comes_back_after_another_library_quits_pygame(open_panel):
     assert KeyPressed("r") in panel.wait(5)
 
 
+@pytest.mark.parametrize(
+    "calls",
+    [[pygame.display.quit], [pygame.display.quit, pygame.quit, pygame.display.init]],
+    ids=["display only", "and started again"],
+)
+def test_several_windows_come_back_and_stay_apart(open_panel, calls):
+    panels = [open_panel() for _ in range(3)]
+    for call in calls:
+        call()
+    for panel in panels:
+        panel.show(DrawnGame("@>"))
+    assert len({panel._window.id for panel in panels} - {0}) == 3
+
+
 def test_the_mouse_names_the_cell_that_it_clicks(open_panel):
     panel = open_panel()
     pixel = panel._screen.camera.square(2, 1).center
