@@ -27,7 +27,7 @@ def _describe(env: NinjaEnv) -> str:
     preset, layout = env.preset, env.layout
     defaults = {**env.settings, "max_episode_steps": preset.max_episode_steps}
     rewards = defaults.pop("rewards")
-    actions = ", ".join(f"{number} {name}" for number, name in enumerate(layout.actions))
+    actions = "; ".join(f"{number} {name}" for number, name in enumerate(layout.actions))
     facts = {
         "actions": f"{env.action_space}: {actions}",
         "observation": str(env.observation_space),

@@ -20,6 +20,6 @@ def ending_banner(game: Game, keys: tuple[KeyHint, ...] = (), *, timed_out: bool
         return Banner("Victory!", tally or text, Tone.GOOD, keys)
     for event in game.dungeon.events:
         if isinstance(event, Died) and event.creature is player:
-            text = f"Killed by the {event.killer.name} after {steps}. {tally}".strip()
+            text = f"Killed by the {event.killer.name} after {steps}.\n{tally}".strip()
             return Banner("Defeat", text, Tone.BAD, keys)
     return Banner("Defeat", f"Lost after {steps}.", Tone.BAD, keys)

@@ -47,7 +47,7 @@ def film_to_gif(
         keep(timeline.game.seed, timeline.actions_to(timeline.furthest))
     ending = timeline.banner()
     assert ending is not None
-    return f"seed {timeline.game.seed}. {ending.text}"
+    return " ".join([f"seed {timeline.game.seed}.", *ending.text.splitlines()])
 
 
 def step_ms(game: Game) -> int:

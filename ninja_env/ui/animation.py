@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ninja_env.engine import Dungeon, DungeonElement, Enemy, Game, Point
+from ninja_env.engine import STAY, Dungeon, DungeonElement, Enemy, Game, Point
 from ninja_env.engine.events import (
     Announced,
     Attacked,
@@ -63,15 +63,26 @@ class Effect:
 
 @dataclass(frozen=True)
 class _Glide:
-    origin: Point
+    origin: tuple[float, float]
+    end: Point
     start: float
     seconds: float
 
+    def place(self, now: float) -> tuple[float, float]:
+        (from_x, from_y), (x, y) = self.origin, self.end
+        left = max(0.0, 1 - (now - self.start) / self.seconds)
+        return x + (from_x - x) * left, y + (from_y - y) * left
+
 
 class Animator:
-    """Turns each step that it is shown into glides and effects. Times are in seconds."""
+    """Turns each step that it is shown into glides and effects. Times are in seconds.
+
+    Attributes:
+        heading: The way that the player last went, which it still faces while it waits.
+    """
 
     def __init__(self) -> None:
+        self.heading: int = STAY
         self._dungeon: Dungeon | None = None
         self._step = 0
         self._places: dict[DungeonElement, Point] = {}
@@ -86,6 +97,8 @@ class Animator:
         if dungeon is self._dungeon and game.steps == self._step:
             return
         follows = dungeon is self._dungeon and game.steps > self._step
+        if player.intent != STAY or not follows:
+            self.heading = player.intent
         near = [
             each
             for each in (*dungeon.loose, *dungeon.creatures)
@@ -130,12 +143,8 @@ class Animator:
 
     def place(self, element: DungeonElement, now: float) -> tuple[float, float]:
         """Where an element is on its way from its last cell, in cells."""
-        x, y = element.position
         glide = self._glides.get(element)
-        if glide is None:
-            return x, y
-        left = max(0.0, 1 - (now - glide.start) / glide.seconds)
-        return x + (glide.origin.x - x) * left, y + (glide.origin.y - y) * left
+        return element.position if glide is None else glide.place(now)
 
     def lean(self, element: DungeonElement, now: float) -> tuple[float, float]:
         """How far an element reaches out of its place to strike, in cells."""
@@ -151,12 +160,15 @@ class Animator:
         origin = self._places.get(element, self._launch_site(element, game))
         if origin is None or math.dist(origin, element.position) > _FARTHEST_GLIDE:
             return None
+        last = self._glides.get(element)
         if origin == element.position:
-            return self._glides.get(element)
-        # In real time a glide lasts until the next step, so that walking looks continuous.
+            return last
         if game.tick_ms is None:
-            return _Glide(origin, now, _STEP_S)
-        return _Glide(origin, now, max(element.stride_ms(), game.tick_ms) / 1000)
+            return _Glide(origin, element.position, now, _STEP_S)
+        # In real time a glide lasts until the next step, and one that is cut short is carried on
+        # from where it has got to, so that walking looks continuous.
+        seconds = max(element.stride_ms(), game.tick_ms) / 1000
+        return _Glide(origin if last is None else last.place(now), element.position, now, seconds)
 
     def _launch_site(self, element: DungeonElement, game: Game) -> Point | None:
         """Something loose that is new, and moves by itself, has come from the player."""

@@ -14,7 +14,7 @@ _ROW = font.LINE_HEIGHT
 _GAP = 4
 _PROGRESS_HEIGHT = 2
 _MARK_ROOM = 6
-_WIDEST_LABEL = 56
+_WIDEST_LABEL = 72
 
 
 def draw_playback(canvas: pygame.Surface, playback: Playback, top: int) -> int:

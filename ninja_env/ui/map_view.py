@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import pygame
 
-from ninja_env.engine import LEFT, Creature, DungeonElement, Enemy, Game
+from ninja_env.engine import LEFT, STAY, Creature, DungeonElement, Enemy, Game
 from ninja_env.ui import art, theme
 from ninja_env.ui.animation import Animator, Kind
 from ninja_env.ui.camera import Camera
@@ -42,13 +42,13 @@ class MapView:
         for element in (*dungeon.loose, *dungeon.creatures[::-1]):
             if near.collidepoint(element.position) and dungeon.in_sight(element):
                 (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
-                look = _look(element, game, element in flashing)
+                look = _look(element, game, element in flashing, animator.heading)
                 surface.blit(art.enlarged(look, camera.zoom), camera.square(x + east, y + south))
         draw_effects(surface, camera, dungeon, animator, now)
         surface.set_clip(None)
 
 
-def _look(element: DungeonElement, game: Game, flashing: bool) -> pygame.Surface:
+def _look(element: DungeonElement, game: Game, flashing: bool, heading: int) -> pygame.Surface:
     portrait = art.portrait(type(element))
     if not isinstance(element, Creature):
         return portrait
@@ -58,15 +58,17 @@ def _look(element: DungeonElement, game: Game, flashing: bool) -> pygame.Surface
         # On a timer every enemy sits out most steps, so the mark would only flicker.
         resting = game.tick_ms is None and not game.over and element.resting
     auras = tuple(buff.aura for buff in element.buffs if art.has_icon(buff.aura))
-    return _posed(portrait, _faces_left(element), flashing, bar_length, resting, auras)
+    return _posed(portrait, _faces_left(element, heading), flashing, bar_length, resting, auras)
 
 
-def _faces_left(creature: Creature) -> bool:
+def _faces_left(creature: Creature, heading: int) -> bool:
     """The player looks where it is going, and the rest look at the player."""
     if not art.has_sprite(type(creature)):
         return False  # it is shown by a letter, which must not be mirrored
     player = creature.dungeon.player
-    return player.intent == LEFT if creature is player else creature.x > player.x
+    if creature is player:
+        return (heading if player.intent == STAY else player.intent) == LEFT
+    return creature.x > player.x
 
 
 def _bar_length(enemy: Enemy) -> int | None:

@@ -15,7 +15,6 @@ SIDE = 62
 _UNKNOWN, _WALL, _FLOOR, _VISITED = range(4)
 _COLOURS = np.array([theme.BACKDROP, (48, 52, 80), (118, 108, 102), (176, 162, 138)], np.uint8)
 _DIAL_RADIUS = 15
-_TIP = Tip("Minimap", ("The cross is you, and the square is the way out. Your trail is lighter.",))
 
 
 def draw_minimap(
@@ -23,7 +22,7 @@ def draw_minimap(
 ) -> None:
     """Draw what is known, or of a very large map what is near, with a frame round ``shown``."""
     area = canvas.fill(theme.BACKDROP, (PADDING, top, SIDE, SIDE))
-    canvas.spots.append(Spot(area, _TIP))
+    canvas.spots.append(Spot(area, _tip(dungeon)))
     whole, kinds = pygame.Rect(0, 0, dungeon.width, dungeon.height), dungeon.kinds
     region = pygame.Rect(0, 0, SIDE, SIDE)
     region.center = dungeon.player.position
@@ -54,6 +53,15 @@ def draw_minimap(
     canvas.set_clip(None)
     beside = pygame.Rect(area.right, top, canvas.width - PADDING - area.right, SIDE)
     _draw_compass(canvas, beside, dungeon, goal)
+
+
+def _tip(dungeon: Dungeon) -> Tip:
+    lines = ["The cross is you."]
+    if dungeon.kinds.bits_of(ExitTile):
+        lines.append("The square is the way out.")
+    if dungeon.kinds.trail:
+        lines.append("Your trail is lighter.")
+    return Tip("Minimap", tuple(lines))
 
 
 def _draw_compass(

@@ -46,7 +46,7 @@ class Intruder(Enemy):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Ghoul(Intruder):
-    """Shuffles toward the wizard, and keeps out of the line of fire until the last step."""
+    """Shuffles toward the wizard, round whatever is in its way."""
 
     name: ClassVar[str] = "ghoul"
     sign: ClassVar[str] = "g"
@@ -78,6 +78,9 @@ class Boar(Intruder):
         super().update()
         if self.alert:
             self.spend(self.interval // self.charge)
+
+    def stride_ms(self) -> int:
+        return int(self.interval // self.charge if self.alert else self.interval)
 
     @property
     def alert(self) -> bool:

@@ -6,6 +6,7 @@ from typing import ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
+from ninja_env.engine.checks import SettingError
 from ninja_env.engine.dungeon import Dungeon
 from ninja_env.engine.events import Announced, Died, Noted
 from ninja_env.engine.game import Game
@@ -98,6 +99,11 @@ class ArenaGame(Game):
         ]
 
     def make_generator(self) -> LevelGenerator:
+        if not any(kind.first_level <= 1 for kind in self.intruders):
+            raise SettingError(
+                f"{type(self).__name__}.intruders has no kind for the first level: "
+                "list one with first_level = 1."
+            )
         rules = cast(ArenaRules, self.rules)
         kinds = Kinds(
             [WallTile, FloorTile, Entrance, Wizard, *self.intruders, Fireball], ["resting"]
