@@ -10,7 +10,7 @@ from ninja_agents.agent import each_env
 from ninja_agents.baselines import baselines_for
 from ninja_env.envs.env import keywords_of
 from ninja_env.envs.observers import OBSERVERS
-from ninja_env.envs.registry import PRESETS
+from ninja_env.envs.registry import PRESETS, find_preset
 from ninja_env.games.maze import MazeGame
 
 IDS = list(PRESETS)
@@ -22,6 +22,8 @@ COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda thing: pickle.loads(pickl
 def applicable(env_id, **keywords):
     """Those of the keywords that an id has, for a test that runs over all ids."""
     known = [*keywords_of(env_id), "max_episode_steps", "render_mode"]
+    if not issubclass(find_preset(env_id).game, MazeGame):
+        keywords.pop("size", None)  # Only a maze can be as small as the tests ask.
     return {name: value for name, value in keywords.items() if name in known}
 
 

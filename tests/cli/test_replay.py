@@ -51,7 +51,7 @@ def test_an_edited_replay_can_still_be_seen_with_a_warning(capsys):
     assert replay("run.json --gif a.gif") == 0
     assert "does NOT verify" in capsys.readouterr().err
     with Image.open("a.gif") as gif:
-        assert gif.n_frames == 5
+        assert gif.n_frames == 4 * 3 + 1  # The start and each step are animated; then the banner.
 
 
 def test_taking_over_records_a_new_run_and_leaves_the_old_one():

@@ -256,3 +256,17 @@ def test_the_mouse_brings_a_tooltip(start):
     plain = window.picture((800, 640))
     window.xdotool("mousemove", 250, 250)
     assert eventually(lambda: window.picture((800, 640)) != plain)
+
+
+def test_in_the_arena_run_one_way_and_shoot_another_until_the_timer_wins(start, tmp_path):
+    window = start("Ninja/Arena-v0", command="play --record run.json", levels=1, seconds=6, lives=9)
+    window.xdotool("keydown", "Left", "keydown", "w", "sleep", 1.5, "keyup", "Left", "keyup", "w")
+    eventually(lambda: "Victory" in window.title)
+    window.xdotool("key", "Escape")
+    assert window.ending() == (0, "")
+    replay = Replay.load(tmp_path / "run.json")
+    assert replay.verify()[:2] == ("won", 60)
+    moves, shots = zip(*(divmod(action, 5) for action in replay.actions), strict=True)
+    assert (set(moves), set(shots)) == ({LEFT, STAY}, {UP, STAY})
+    assert min(moves.count(LEFT), shots.count(UP)) > 1
+    assert (moves[-1], shots[-1]) == (STAY, STAY)

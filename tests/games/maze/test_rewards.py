@@ -2,8 +2,8 @@ import pytest
 
 from maps import KEYS, DrawnGame
 from ninja_env.engine import FloorTile, TrapTile, WallTile
+from ninja_env.engine.payoffs import WIN
 from ninja_env.games.maze import Guard, MazeGame
-from ninja_env.games.maze.rewards import WIN
 
 DEFAULTS = MazeGame.reward_table.weights(None)
 WEIGHT = 0.5
