@@ -25,6 +25,19 @@ DOC_SLOT = re.compile(
 )
 # Setting a vec field by name counts its buffer twice, so no copy of a game would ever be freed.
 SURPLUS_REFERENCE = re.compile(r"(tmp = Vec\w+Api\.unbox\(value[^}]*\}\s*)VEC_\w+_INCREF\(tmp\);")
+# A quarter of the C runs once, on import, in huge functions that take most of the optimiser's time.
+RUNS_ONCE = re.compile(
+    r"^(?=char CPyDef_\w+__top_level__\(void\) \{|CPyDef_\w+_vtable_setup)", re.M
+)
+UNOPTIMISED = """
+#if defined(__clang__)
+#define RUNS_ONCE __attribute__((optnone))
+#elif defined(__GNUC__)
+#define RUNS_ONCE __attribute__((optimize("O0")))
+#else
+#define RUNS_ONCE
+#endif
+"""
 
 
 def fall_back(error: BaseException) -> None:
@@ -52,7 +65,7 @@ def docstrings(sources: list[str]) -> dict[str, str]:
 
 
 def mend(c_file: Path, texts: dict[str, str]) -> None:
-    """Put back the docstrings that mypyc drops, and take out the references that it leaks."""
+    """Put back the docstrings that mypyc drops, take out the leaks, and mark what runs once."""
     from mypyc.codegen.cstring import c_string_initializer
 
     def filled(slot: re.Match[str]) -> str:
@@ -62,7 +75,8 @@ def mend(c_file: Path, texts: dict[str, str]) -> None:
         return f"{slot['head']}{slot['signature'] or ''} {c_string_initializer(text.encode())})"
 
     code = DOC_SLOT.sub(filled, c_file.read_text("utf-8"))
-    c_file.write_text(SURPLUS_REFERENCE.sub(r"\1", code), "utf-8")
+    code = RUNS_ONCE.sub("RUNS_ONCE ", SURPLUS_REFERENCE.sub(r"\1", code))
+    c_file.write_text(UNOPTIMISED + code, "utf-8")
 
 
 def extensions() -> list[Extension]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -20,9 +20,6 @@ from ninja_env.cli.options import (
 from ninja_env.cli.watch import record_option
 from ninja_env.engine.checks import SettingError
 
-if TYPE_CHECKING:
-    from ninja_env.episodes.driver import Keeper
-
 
 @click.command("play")
 @env_option
@@ -31,6 +28,12 @@ if TYPE_CHECKING:
 @click.option("--seed", type=SEED, metavar="N", help="The first level.  [default: a random one]")
 @click.option("--split", type=SPLIT, help="The levels to draw from.  [default: train]")
 @record_option
+@click.option(
+    "--save",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save an unfinished game here on leaving, and go on from it unless another is named.  "
+    "[default for Depths: in your settings folder]",
+)
 def command(
     env_id: str,
     settings: dict[str, Any],
@@ -38,27 +41,22 @@ def command(
     seed: int | None,
     split: str | None,
     record: Path | None,
+    save: Path | None,
 ) -> None:
     """Play with the keyboard. With no option but --record, a menu offers every game.
 
     The arrow keys move and attack. H shows all the keys, P pauses, and Esc quits.
     """
-    from ninja_env.envs.env import NinjaEnv
-    from ninja_env.episodes import keyboard, start_menu
-    from ninja_env.episodes.recorder import Recorder
+    from ninja_env.episodes.launching import launch
+    from ninja_env.episodes.start_menu import play_from_menu
 
     if "max_episode_steps" in settings:
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")
-    keywords = with_split(with_level(settings, level), split, "train")
-
-    def keeper_for(chosen_id: str) -> Keeper | None:
-        return Recorder(record, chosen_id, keywords).keep if record else None
-
-    keep = keeper_for(env_id)
-    named = (
-        click.get_current_context().get_parameter_source("env_id") is not ParameterSource.DEFAULT
-    )
-    if named or settings or (level, seed, split) != (None, None, None):
-        keyboard.play(NinjaEnv(env_id, render_mode="human", **keywords), seed, keep)
+    keywords = with_level(settings, level)
+    if split is not None:
+        keywords = with_split(keywords, split, "train")
+    source = click.get_current_context().get_parameter_source("env_id")
+    if source is ParameterSource.DEFAULT and not keywords and (seed, save) == (None, None):
+        play_from_menu(record)
     else:
-        start_menu.play_from_menu(keeper_for)
+        launch(env_id, keywords, seed, record=record, save=save)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Final
 
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
@@ -16,6 +16,9 @@ from ninja_env.engine.rewards import Ledger, RewardTable
 from ninja_env.engine.rules import Rules
 from ninja_env.engine.seeding import LevelPool, later_seed
 from ninja_env.engine.status import Status
+
+ACHIEVEMENT_PREFIX: Final = "achievement_"
+"""A score whose name starts with this is 1 once a deed is done, and else 0."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -20,6 +20,7 @@ class PixelPainter:
         self._height = height
         self._width = width
         self._cells: dict[int, NDArray[np.uint8]] = {}
+        self._gauge_lines = -(-stat_count // (width * CELL_PIXELS))
         gauge = max(1, width * CELL_PIXELS // stat_count)
         self._gauge_steps = np.arange(gauge, dtype=np.float64)
 
@@ -50,12 +51,17 @@ class PixelPainter:
         return canvas
 
     def _draw_gauges(self, pictures: NDArray[np.uint8], stats: NDArray[np.float64]) -> None:
-        """A bar for each stat, green if positive and red if negative. Its tip is shaded."""
+        """A bar for each stat, green if positive and red if negative. Its tip is shaded.
+
+        Stats that do not fit side by side get a pixel each, in as many rows as they need.
+        """
         steps = self._gauge_steps
         length = stats[:, :, None] * len(steps)
-        gauges = pictures[:, -_GAUGE_ROWS:]
+        gauges = pictures[:, -max(_GAUGE_ROWS, self._gauge_lines) :]
         gauges[:] = 0
         for channel, signed in enumerate((-length, length)):
             bars = (np.clip(signed - steps, 0.0, 1.0) * 255).reshape(len(stats), 1, -1)
-            bars = bars[:, :, : gauges.shape[2]]
+            if self._gauge_lines > 1:
+                spare = gauges.shape[1] * gauges.shape[2] - bars.shape[2]
+                bars = np.pad(bars, ((0, 0), (0, 0), (0, spare))).reshape(gauges.shape[:3])
             gauges[:, :, : bars.shape[2], channel] = bars

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ninja_env.ui import (
@@ -111,3 +111,36 @@ class MenuDialog(Dialog):
     def _choose(self, choice: Choice) -> None:
         self.closed = choice.closes
         choice.choose()
+
+
+class TabbedDialog(MenuDialog):
+    """Several lists under their titles, which the left and right keys and Tab go through."""
+
+    def __init__(
+        self,
+        tabs: Mapping[str, Callable[[], Sequence[Choice]]],
+        switch_hint: str,
+        text: Callable[[], str] = str,
+        closers: Sequence[str] = (),
+    ) -> None:
+        self._tabs = tabs
+        self._titles = list(tabs)
+        self._text = text
+        menu = Menu("", (), keys=(KeyHint("←→", switch_hint), *_KEYS[1:]))
+        super().__init__(menu, self._front_choices, closers)
+
+    def handle(self, happening: Input) -> None:
+        if isinstance(happening, KeyPressed) and happening.key in (*_ADJUSTMENTS, "tab"):
+            turn = _ADJUSTMENTS.get(happening.key, 1)
+            self._titles = self._titles[turn:] + self._titles[:turn]
+            self.selected = 0
+        else:
+            super().handle(happening)
+
+    def over(self, overlay: Overlay) -> Overlay:
+        text = self._text() or ("" if self._choices() else "There is nothing here.")
+        self._menu = replace(self._menu, title=self._titles[0], text=text)
+        return super().over(overlay)
+
+    def _front_choices(self) -> Sequence[Choice]:
+        return self._tabs[self._titles[0]]()

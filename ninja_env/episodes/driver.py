@@ -108,5 +108,8 @@ class Driver(ABC):
     def _all_keys(self) -> tuple[KeyHint, ...]:
         """Its own keys, for the help panel."""
 
+    def _open(self, dialog: Dialog) -> None:
+        self._dialogs.append(dialog)
+
     def _open_help(self) -> None:
-        self._dialogs.append(HelpDialog((*self._all_keys(), *preferences.KEYS, HELP, QUIT)))
+        self._open(HelpDialog((*self._all_keys(), *preferences.KEYS, HELP, QUIT)))

@@ -90,7 +90,9 @@ class KeyboardPlay(Driver):
     def _react(self, happening: Input) -> Driver:
         match happening:
             case KeyPressed(key) if key in PAUSE_KEYS:
-                self._dialogs.append(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
+                self._open(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
+            case KeyPressed() if self._scheme.long_game and not self._game.over:
+                pass
             case KeyPressed("r"):
                 self._begin(self._game.seed)
             case KeyPressed(key) if key == "n" or (key in _NEXT_KEYS and self._game.over):
@@ -105,12 +107,8 @@ class KeyboardPlay(Driver):
 
     def advance(self) -> None:
         action = self._scheme.take_action() if self._running else None
-        if action is None:
-            return
-        self._actions.append(action)
-        self._env.step(action)
-        if self._game.over:
-            self.finish()
+        if action is not None:
+            self._play(action)
 
     def time_left(self) -> float:
         return self._scheme.time_left() if self._running else math.inf
@@ -141,7 +139,9 @@ class KeyboardPlay(Driver):
         return self._focused and not stopped
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        return (*self._scheme.keys, KeyHint("P", "pause, settings"), _RETRY, _NEW)
+        scheme = self._scheme
+        restarts = () if scheme.long_game else (_RETRY, _NEW)
+        return (*scheme.keys, *scheme.more_keys, KeyHint("P", "pause, settings"), *restarts)
 
     def _pause_choices(self) -> list[Choice]:
         retry = MenuItem("Retry", note="The same level again, with the same dice.")
@@ -153,8 +153,17 @@ class KeyboardPlay(Driver):
             *self.preferences.choices(),
             Choice(MenuItem("Help"), self._open_help, closes=False),
             *to_menu,
-            Choice(MenuItem("Quit"), self._panel.close),
+            Choice(
+                MenuItem("Save and quit" if self._scheme.long_game else "Quit"), self._panel.close
+            ),
         ]
+
+    def _play(self, action: int) -> None:
+        self._actions.append(action)
+        self._env.step(action)
+        if self._game.over:
+            self._dialogs = []
+            self.finish()
 
     def _leave(self) -> None:
         self._leaving = True
@@ -168,5 +177,7 @@ class KeyboardPlay(Driver):
         self._actions = list(so_far)
         # A timer takes steps with nobody there, so only a key makes a new episode worth keeping.
         self._worth_keeping = bool(so_far)
-        self._scheme = scheme_for(Desk(self._game, self._now))
+        self._scheme = scheme_for(type(self._game))(
+            Desk(self._game, self._now, self._play, self._open)
+        )
         self._scheme.resume()

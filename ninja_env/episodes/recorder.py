@@ -34,13 +34,21 @@ class Recorder:
         setup = self._setup.allowing(len(actions))
         replay = Replay.record(setup.env_id, setup.keywords, seed, actions)
         try:
-            self._make_room(replay)
-            replay.save(self._path)
+            self._store(replay)
         except OSError:
             print(f"Save this as your replay:\n{replay.to_json()}", file=sys.stderr, flush=True)
             raise
+
+    def _store(self, replay: Replay) -> None:
+        self._make_room(replay)
+        replay.save(self._path)
         outcome, steps, _ = replay.result
-        print(f"Recorded {self._path}: seed {seed}, {outcome} at step {steps}.", flush=True)
+        print(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.", flush=True)
+
+    def _may_replace(self, replay: Replay) -> bool:
+        """Whether nothing is lost if the replay takes the place of what the file holds."""
+        content = replay.to_json().encode()
+        return self._path.stat().st_size == len(content) and self._path.read_bytes() == content
 
     def _check_writable(self) -> None:
         path = self._path
@@ -57,13 +65,9 @@ class Recorder:
 
     def _make_room(self, replay: Replay) -> None:
         path = self._path
-        if not path.is_file() or _holds(path, replay.to_json().encode()):
+        if not path.is_file() or self._may_replace(replay):
             return
         names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
         free = next(name for name in names if not os.path.lexists(name))
         path.rename(free)
         print(f"The earlier {path} is now {free}.", flush=True)
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    return path.stat().st_size == len(content) and path.read_bytes() == content

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 
 from ninja_env.engine import DungeonElement
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import PRESETS, Preset
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS, Preset
 from ninja_env.episodes.dialogs import Choice, MenuDialog
-from ninja_env.episodes.driver import QUIT, Keeper
-from ninja_env.episodes.keyboard import KeyboardPlay
+from ninja_env.episodes.driver import QUIT
+from ninja_env.episodes.launching import launch
 from ninja_env.episodes.preferences import Preferences
+from ninja_env.episodes.recorder import Recorder
+from ninja_env.episodes.saves import usual_save
 from ninja_env.ui import DisplayPanel, KeyHint, Menu, MenuItem, Overlay
 
 _COVER = Menu(
@@ -20,20 +22,16 @@ _COVER = Menu(
 _PREVIEW_SEED = 1
 
 
-def play_from_menu(keeper_for: Callable[[str], Keeper | None] = lambda _id: None) -> None:
-    """Go on until the window closes. ``keeper_for`` gives the keeper for an id."""
+def play_from_menu(record: Path | None = None) -> None:
+    """Go on until the window closes."""
+    if record is not None:
+        Recorder(record, DEFAULT_ID, {})  # A bad path is refused before the window opens.
     panel, preferences, presets = DisplayPanel(), Preferences(), list(PRESETS.values())
     panel.paints_at_once = False
     chosen: int | None = 0
     try:
         while (chosen := _choose(panel, presets, chosen or 0)) is not None:
-            env_id = presets[chosen].id
-            with NinjaEnv(env_id, render_mode="human") as env:
-                assert isinstance(env, NinjaEnv)
-                env.renderer.borrow(panel)
-                driver = KeyboardPlay(env, keep=keeper_for(env_id), from_menu=True)
-                driver.preferences = preferences
-                driver.run()
+            launch(presets[chosen].id, {}, record=record, menu=(panel, preferences))
     finally:
         panel.close()
 
@@ -60,16 +58,17 @@ def _item(preset: Preset, index: int) -> MenuItem:
     game = _preview(preset.id).game
     name = preset.id.rpartition("/")[2].rpartition("-v")[0] or preset.id
     pace = "turns" if game.tick_ms is None else "real time"
+    if usual_save(preset.id).is_file():
+        pace = "continue"
     return MenuItem(name, pace, preset.summary, _emblem(preset, index))
 
 
-def _emblem(preset: Preset, index: int) -> type[DungeonElement]:
-    """The hero for the first game that has it, and else one of the game's other creatures."""
+def _emblem(preset: Preset, index: int) -> DungeonElement:
+    """The hero for the first game that it is in, and else one of the game's enemies."""
     dungeon = _preview(preset.id).dungeon
-    hero = type(dungeon.player)
-    earlier = [type(_preview(env_id).dungeon.player) for env_id in list(PRESETS)[:index]]
+    earlier = [_preview(env_id).dungeon.player.sprite for env_id in list(PRESETS)[:index]]
     creatures = dungeon.kinds.stack(dungeon.kinds.creatures)
-    return creatures[earlier.count(hero) % len(creatures)]
+    return creatures[-(earlier.count(dungeon.player.sprite) % len(creatures))]()
 
 
 @cache

@@ -14,6 +14,7 @@ from ninja_env.engine.events import (
     Event,
     Healed,
     Injured,
+    Launched,
     Missed,
     PickedUp,
 )
@@ -36,9 +37,17 @@ class Kind(Enum):
     DEATH = auto()
     TEXT = auto()
     ALERT = auto()
+    FLIGHT = auto()
 
 
-_SECONDS = {Kind.LUNGE: 0.16, Kind.FLASH: 0.14, Kind.DEATH: 0.5, Kind.TEXT: 0.8, Kind.ALERT: 1.0}
+_SECONDS = {
+    Kind.LUNGE: 0.16,
+    Kind.FLASH: 0.14,
+    Kind.DEATH: 0.5,
+    Kind.TEXT: 0.8,
+    Kind.ALERT: 1.0,
+    Kind.FLIGHT: 0.16,
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,8 @@ class Effect:
     """Something that is shown on an element for a moment.
 
     Attributes:
-        place: Where the element was, or for a lunge where its target was.
+        place: Where the element was, or for a lunge or a flight where its target was.
+        text: What floats up, or the sprite of what flies.
     """
 
     kind: Kind
@@ -118,7 +128,7 @@ class Animator:
             self._banner = None
         for event in dungeon.events:
             if isinstance(event, Announced):
-                self._banner = Banner(event.title, event.text), now + _BANNER_S
+                self._banner = Banner(event.title, event.text, dims=False), now + _BANNER_S
         moved = near if follows and look.animation else []
         glides = {each: self._glide(each, game, now) for each in moved}
         self._glides = {each: glide for each, glide in glides.items() if glide is not None}
@@ -181,6 +191,10 @@ class Animator:
                 self._effects.append(Effect(Kind.LUNGE, event.source, event.target.position, now))
             if isinstance(event, Injured):
                 self._add(Kind.FLASH, event.target, now)
+            elif isinstance(event, Launched):
+                self._effects.append(
+                    Effect(Kind.FLIGHT, event.source, event.end, now, event.sprite)
+                )
             elif isinstance(event, Died):
                 self._add(Kind.DEATH, event.creature, now)
         subject, caption = event.subject(), _caption(event, dungeon)
@@ -193,9 +207,10 @@ class Animator:
 
 def _caption(event: Event, dungeon: Dungeon) -> tuple[str, theme.Colour] | None:
     if isinstance(event, Injured):
-        return f"-{event.damage}", theme.BAD if event.target is dungeon.player else theme.ACCENT
+        text = f"-{event.damage}" if event.damage else "blocked"
+        return text, theme.BAD if event.target is dungeon.player else theme.ACCENT
     if isinstance(event, Missed):
         return "miss", theme.TEXT
     if isinstance(event, Healed):
         return f"+{event.amount}", theme.GOOD
-    return (event.item.name, theme.GOOD) if isinstance(event, PickedUp) else None
+    return (event.item.label(), theme.GOOD) if isinstance(event, PickedUp) else None

@@ -18,6 +18,7 @@ TILE = 16
 
 INK = (20, 16, 32)
 
+_FLAT = ("warning",)  # They lie on the ground, with no outline or shadow.
 _CLEAR = "."
 _PALETTE = {
     "k": INK,
@@ -63,9 +64,11 @@ _PALETTE = {
     "f": (86, 92, 126),
 }
 _SIGN_COLOURS = [_PALETTE[letter] for letter in "ycqgBow"]
+_AROUND = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _SHADOW = (*INK, 90)
 _SHADOW_AREA = pygame.Rect(2, 12, 12, 4)
-_SHEET = read_sheet("sprites.txt")
+_SHEET = {**read_sheet("sprites.txt"), **read_sheet("depths.txt")}
+_GLOW = (196, 148, 244)
 
 
 def variants(name: str) -> list[str]:
@@ -109,7 +112,27 @@ def portrait(kind: type[DungeonElement]) -> pygame.Surface:
     """How a kind looks: its sprite, or its sign if the sheet has no such sprite."""
     if not has_sprite(kind):
         return _token(kind.sign, kind.name)
-    return sprite(kind.sprite) if issubclass(kind, Tile) else figure(kind.sprite)
+    is_flat = issubclass(kind, Tile) or kind.sprite in _FLAT
+    return sprite(kind.sprite) if is_flat else figure(kind.sprite)
+
+
+def likeness(element: DungeonElement) -> pygame.Surface:
+    """How one element looks: as its kind does, with a glow if it is enchanted."""
+    look = portrait(type(element))
+    return _glowing(look) if element.glows() else look
+
+
+@cache
+def _glowing(look: pygame.Surface) -> pygame.Surface:
+    halo = pygame.mask.from_surface(look, 200).to_surface(setcolor=_GLOW, unsetcolor=(0, 0, 0, 0))
+    whole = pygame.Surface(look.size, pygame.SRCALPHA)
+    whole.fblits([(halo, offset) for offset in _AROUND])
+    whole.blit(look)
+    # Sparkles, so that it is not told by colour alone.
+    for x, y in ((2, 2), (TILE - 3, TILE - 4)):
+        whole.fill(_PALETTE["w"], (x - 1, y, 3, 1))
+        whole.fill(_PALETTE["w"], (x, y - 1, 1, 3))
+    return whole
 
 
 def has_icon(name: str) -> bool:
@@ -127,8 +150,7 @@ def outlined(picture: pygame.Surface) -> pygame.Surface:
     """A picture with a dark line round it, in the clear margin that it must have."""
     silhouette = pygame.mask.from_surface(picture).to_surface(setcolor=INK, unsetcolor=(0, 0, 0, 0))
     whole = pygame.Surface(picture.size, pygame.SRCALPHA)
-    for offset in ((-1, 0), (1, 0), (0, -1), (0, 1)):
-        whole.blit(silhouette, offset)
+    whole.fblits([(silhouette, offset) for offset in _AROUND])
     whole.blit(picture)
     return whole
 

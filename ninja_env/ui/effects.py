@@ -1,4 +1,4 @@
-"""Drawing the effects that lie over the map: deaths, alert marks and floating text."""
+"""Drawing the effects that lie over the map: deaths, missiles, alert marks and floating text."""
 
 from __future__ import annotations
 
@@ -24,6 +24,10 @@ def draw_effects(
     """Draw those that are under way."""
     for death in animator.effects(Kind.DEATH, now):
         _draw_shards(surface, camera, death, death.progress(now))
+    for flight in animator.effects(Kind.FLIGHT, now):
+        x, y = pygame.Vector2(flight.element.position).lerp(flight.place, flight.progress(now))
+        if len(flight.text.split()) > 1 or art.has_icon(flight.text):
+            surface.blit(art.enlarged(art.mark(flight.text), camera.zoom), camera.square(x, y))
     mark = art.enlarged(art.mark("alert"), camera.zoom)
     for alert in animator.effects(Kind.ALERT, now):
         if alert.element.in_play and dungeon.in_sight(alert.element):

@@ -43,8 +43,15 @@ class Row:
     index: int
 
 
-Target: TypeAlias = Row | Point
-"""What the mouse can be over: an item of a menu, or a cell of the map."""
+@dataclass(frozen=True)
+class Pocket:
+    """A slot of the inventory pane."""
+
+    index: int
+
+
+Target: TypeAlias = Row | Pocket | Point
+"""What the mouse can be over: an item of a menu, a slot, or a cell of the map."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _ROW = TILE + 2
 _NAME_LEFT = TILE + 4
 _TEXT_TOP = 5
 _COLUMN = 66
+_MOST_WITH_FIGURES = 16  # A longer legend leaves the figures to its tooltips.
 
 
 def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game) -> None:
@@ -33,9 +34,10 @@ def legend_height(width: int, game: Game) -> int:
 def _places(room: int, game: Game) -> Iterator[tuple[type[DungeonElement], pygame.Rect]]:
     kinds = [kind for kind in game.dungeon.kinds.classes if _needs_a_name(kind)]
     kinds.sort(key=lambda kind: not issubclass(kind, Enemy))
+    with_figures = len(kinds) <= _MOST_WITH_FIGURES
     x = y = 0
     for kind in kinds:
-        width = 2 * _COLUMN - 4 if issubclass(kind, Enemy) else _COLUMN - 4
+        width = 2 * _COLUMN - 4 if with_figures and issubclass(kind, Enemy) else _COLUMN - 4
         if x + width > room:
             x, y = 0, y + _ROW
         yield kind, pygame.Rect(x, y, width, TILE)
@@ -52,7 +54,7 @@ def _draw_entry(canvas: Canvas, specimen: DungeonElement, area: pygame.Rect) -> 
     canvas.spots.append(Spot(area, tip_for(specimen)))
     name, y = font.shorten(specimen.name, _COLUMN - _NAME_LEFT - 2), area.top + _TEXT_TOP
     font.write(canvas, name, theme.TEXT, topleft=(area.left + _NAME_LEFT, y))
-    if isinstance(specimen, Enemy):
+    if isinstance(specimen, Enemy) and area.width > _COLUMN:
         x = area.left + _COLUMN
         for icon, figure in (("heart", specimen.max_health), ("sword", specimen.attack_power)):
             drawn = canvas.blit(art.sprite(icon), (x, y))

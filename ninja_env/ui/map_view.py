@@ -43,20 +43,27 @@ class MapView:
             if near.collidepoint(element.position) and dungeon.in_sight(element):
                 (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
                 look = _look(element, game, element in flashing, animator.heading)
-                surface.blit(art.enlarged(look, camera.zoom), camera.square(x + east, y + south))
+                square = camera.square(x + east, y + south)
+                surface.blit(art.enlarged(look, camera.zoom), square)
+                if isinstance(element, Enemy) and element.asleep:
+                    mark = art.enlarged(art.mark("asleep"), camera.zoom)
+                    surface.blit(
+                        mark, mark.get_rect(center=square.inflate(-4 * camera.zoom, 0).topright)
+                    )
         draw_effects(surface, camera, dungeon, animator, now)
         surface.set_clip(None)
 
 
 def _look(element: DungeonElement, game: Game, flashing: bool, heading: int) -> pygame.Surface:
-    portrait = art.portrait(type(element))
+    portrait = art.likeness(element)
     if not isinstance(element, Creature):
         return portrait
     bar_length, resting = None, False
     if isinstance(element, Enemy):
         bar_length = _bar_length(element)
         # On a timer every enemy sits out most steps, so the mark would only flicker.
-        resting = game.tick_ms is None and not game.over and element.resting
+        shown = game.tick_ms is None and not game.over and bool(game.dungeon.kinds.resting)
+        resting = shown and element.resting
     auras = tuple(buff.aura for buff in element.buffs if art.has_icon(buff.aura))
     return _posed(portrait, _faces_left(element, heading), flashing, bar_length, resting, auras)
 

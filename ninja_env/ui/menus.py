@@ -52,6 +52,8 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
     with picture.pane(area, theme.MUTED) as canvas:
         if not menu.cover:
             draw_heading(canvas, menu.title, theme.ACCENT, PADDING + 2)
+        if menu.icon is not None:
+            canvas.blit(art.likeness(menu.icon), (PADDING, PADDING + 1))
         _write_lines(canvas, text, list_top - _height(len(text)), theme.TEXT)
         y = list_top
         for index in range(first, first + count):
@@ -87,7 +89,7 @@ def _draw_item(canvas: Canvas, row: pygame.Rect, item: MenuItem, selected: bool)
         x = row.left + 3
         pygame.draw.polygon(canvas, colour, [(x, y), (x + 3, y + 3), (x, y + 6)])
     if item.icon is not None:
-        left = canvas.blit(art.portrait(item.icon), (left, row.top + 1)).right + 4
+        left = canvas.blit(art.likeness(item.icon), (left, row.top + 1)).right + 4
     value_colour = colour if selected else theme.MUTED
     font.write(canvas, item.value, value_colour, topright=(row.right - 4, y))
     room = row.right - font.width(item.value) - 8 - left

@@ -29,12 +29,13 @@ class KeyHint(NamedTuple):
 
 @dataclass(frozen=True)
 class Banner:
-    """A message over the dimmed map, with the keys that answer it."""
+    """A message over the map, with the keys that answer it. Unless it ``dims``, it keeps aside."""
 
     title: str
     text: str = ""
     tone: Tone = Tone.NEUTRAL
     keys: tuple[KeyHint, ...] = ()
+    dims: bool = True
 
 
 @dataclass(frozen=True)
@@ -73,18 +74,22 @@ class MenuItem:
     Attributes:
         value: A setting's state or a price, shown on the right.
         note: A sentence that is shown while the row is selected.
-        icon: The kind whose picture goes in front.
+        icon: The element whose picture goes in front.
     """
 
     label: str
     value: str = ""
     note: str = ""
-    icon: type[DungeonElement] | None = None
+    icon: DungeonElement | None = None
 
 
 @dataclass(frozen=True)
 class Menu:
-    """A list to choose from, below a text. A ``cover`` takes the whole window."""
+    """A list to choose from, below a text. A ``cover`` takes the whole window.
+
+    Attributes:
+        icon: The element that it is about, if any.
+    """
 
     title: str
     items: tuple[MenuItem, ...]
@@ -92,6 +97,7 @@ class Menu:
     text: str = ""
     keys: tuple[KeyHint, ...] = ()
     cover: bool = False
+    icon: DungeonElement | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,7 +91,7 @@ def draw_rule(canvas: pygame.Surface, y: int) -> None:
 def draw_heading(canvas: pygame.Surface, text: str, colour: theme.Colour, top: int) -> None:
     """A centred title, twice as large as other text if it fits."""
     title = font.render(text, colour)
-    if 2 * title.width <= canvas.width - PADDING:
+    if 2 * title.width <= canvas.width - 8 * PADDING:
         title = pygame.transform.scale_by(title, 2)
     canvas.blit(title, title.get_rect(midtop=(canvas.width // 2, top)))
 

@@ -21,6 +21,7 @@ from ninja_env.ui.layout import Layout, frame_layout
 from ninja_env.ui.log_pane import draw_log
 from ninja_env.ui.map_view import MapView
 from ninja_env.ui.menus import draw_menu
+from ninja_env.ui.notices import draw_notices
 from ninja_env.ui.overlay import Overlay, Senses
 from ninja_env.ui.panes import Picture
 from ninja_env.ui.sidebar import draw_sidebar
@@ -69,6 +70,7 @@ class Screen:
                 layout.scale,
             )
             status = game.status()
+            draw_notices(picture, status)
             draw_header(picture, game, status)
             draw_log(picture, lines)
             draw_sidebar(picture, game, status, overlay, camera)
@@ -76,14 +78,12 @@ class Screen:
             draw_help(picture, game, overlay.help)
         elif overlay.menu is not None:
             draw_menu(picture, overlay.menu)
-        elif overlay.banner is not None:
-            picture.dim(stage)
-            around = camera.square(*game.dungeon.player.position).inflate(0, 3 * camera.cell)
-            draw_banner(picture, overlay.banner, avoid=(around.top, around.bottom))
-        elif (news := self.animator.banner(now)) is not None:
-            # Play goes on, so it keeps as far from the player as it can.
-            around = camera.square(*game.dungeon.player.position).inflate(0, 2 * stage.height)
-            draw_banner(picture, news, avoid=(around.top, around.bottom))
+        elif (banner := overlay.banner or self.animator.banner(now)) is not None:
+            if banner.dims:
+                picture.dim(stage)
+            clearance = 3 * camera.cell if banner.dims else 2 * stage.height
+            around = camera.square(*game.dungeon.player.position).inflate(0, clearance)
+            draw_banner(picture, banner, avoid=(around.top, around.bottom))
 
     def explain(self, game: Game, mouse: tuple[int, int]) -> None:
         """Add a tooltip to the latest picture, if the mouse is over something."""

@@ -9,6 +9,7 @@ from ninja_env.engine.status import Status
 from ninja_env.ui import art, font, minimap, theme
 from ninja_env.ui.camera import Camera
 from ninja_env.ui.commentary import draw_opinion, draw_playback
+from ninja_env.ui.inventory import draw_inventory
 from ninja_env.ui.legend import draw_legend
 from ninja_env.ui.overlay import KeyHint, Overlay
 from ninja_env.ui.panes import (
@@ -34,6 +35,8 @@ def draw_sidebar(
     area = picture.layout.sidebar
     with picture.pane(area) as canvas:
         top = draw_status(canvas, game, status)
+        if status.slots:
+            top = draw_inventory(canvas, status.slots, top)
         if status.score is not None:
             top = _draw_score(canvas, status.score, top)
         if overlay.playback is not None:

@@ -16,6 +16,9 @@ _ICON_ROOM = 10
 _FIRST_COLUMN = 57
 _COLUMN_GAP = 10
 _BAR_HEIGHT = 7
+_GAUGE_LEFT = 48
+_GAUGE_WIDTH = 60
+_GAUGE_COLOURS = {"ward": (140, 228, 236), "star": theme.ACCENT}
 
 
 def draw_status(canvas: Canvas, game: Game, status: Status) -> int:
@@ -32,13 +35,16 @@ def draw_status(canvas: Canvas, game: Game, status: Status) -> int:
     health = status.gauges[0]
     amount = Figure(health.label, f"{health.value}/{health.most}", health.icon)
     _draw_figure(canvas, amount, beside, right, frame.top + _ROW + 3)
-    _draw_bar(
+    draw_health_bar(
         canvas,
         health,
         pygame.Rect(beside, frame.bottom - _BAR_HEIGHT - 1, right - beside, _BAR_HEIGHT),
     )
 
     y = frame.bottom + 4
+    for gauge in status.gauges[1:]:
+        _draw_gauge(canvas, gauge, left, right, y)
+        y += font.LINE_HEIGHT
     figures = [*status.figures, Figure("Level", status.level), Figure("Steps", game.steps)]
     middle = left + _FIRST_COLUMN
     for first, second in zip(figures[::2], [*figures[1::2], None], strict=False):
@@ -63,7 +69,25 @@ def _draw_figure(canvas: Canvas, figure: Figure, left: int, right: int, y: int) 
         font.write(canvas, figure.label, theme.MUTED, topleft=(left, y))
 
 
-def _draw_bar(canvas: Canvas, gauge: Gauge, bar: pygame.Rect) -> None:
+def _draw_gauge(canvas: Canvas, gauge: Gauge, left: int, right: int, y: int) -> None:
+    """A row with a label, a thin bar and the amount."""
+    _draw_figure(canvas, Figure(gauge.label, gauge.value, gauge.icon), left, right, y)
+    track = canvas.fill(theme.HIGHLIGHT, (left + _GAUGE_LEFT, y + 1, _GAUGE_WIDTH, 5))
+    if gauge.value:
+        length = max(1, track.width * min(gauge.value, gauge.most) // gauge.most)
+        canvas.fill(
+            _GAUGE_COLOURS.get(gauge.icon, theme.GOOD), (track.topleft, (length, track.height))
+        )
+    tip = Tip(
+        f"{gauge.label}: {gauge.value} of {gauge.most}"
+        if gauge.most
+        else f"No {gauge.label.lower()}"
+    )
+    canvas.spots.append(Spot(pygame.Rect(left, y, right - left, font.LINE_HEIGHT), tip))
+
+
+def draw_health_bar(canvas: Canvas, gauge: Gauge, bar: pygame.Rect) -> None:
+    """A red bar, with a notch for each point if there are few."""
     canvas.fill(theme.HEALTH_LOST, bar)
     if gauge.value > 0:
         length = max(1, bar.width * min(gauge.value, gauge.most) // gauge.most)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ninja_env.engine import Creature, Dungeon, DungeonElement, Enemy, Point
+from ninja_env.engine import Dungeon, DungeonElement, Enemy, Player, Point
 from ninja_env.ui import font, theme
 from ninja_env.ui.panes import Picture, Tip
 
@@ -19,11 +19,11 @@ def pace_of(enemy: Enemy) -> str:
 def tip_for(element: DungeonElement) -> Tip:
     """An element's name, its figures and its description."""
     lines = [element.description()]
-    if isinstance(element, Creature):
+    if isinstance(element, Enemy | Player):
         figures = f"Health {element.health}/{element.max_health}, attack {element.attack_power}"
         effects = ", ".join(buff.name for buff in element.buffs)
         lines = [figures, effects.capitalize(), *lines]
-    return Tip(element.name.capitalize(), tuple(lines))
+    return Tip(element.label().capitalize(), tuple(lines))
 
 
 def tip_at(dungeon: Dungeon, point: Point) -> Tip:
@@ -32,13 +32,13 @@ def tip_at(dungeon: Dungeon, point: Point) -> Tip:
     mask = dungeon.known.masks[cell]
     if mask & kinds.unknown:
         return Tip("Unknown", (f"The {dungeon.player.name} has not seen this place.",))
-    *below, kind = kinds.stack(mask)
     if mask & kinds.remembered:
-        tip = tip_for(kind())
+        tip = tip_for(kinds.stack(mask)[-1]())
         return Tip(f"{tip.title}, as last seen", tip.lines)
     there = [dungeon.get_tile(point), *dungeon.loose_at(cell), dungeon.creature_at(cell)]
-    tip = tip_for(next(each for each in there[::-1] if each is not None))
-    names = [each.name for each in below[::-1] if kinds.bit(each) != kinds.floor]
+    top, *below = [each for each in there[::-1] if each is not None]
+    tip = tip_for(top)
+    names = [each.label() for each in below if each.bits != kinds.floor]
     return Tip(tip.title, (*tip.lines, f"On: {', '.join(names)}")) if names else tip
 
 

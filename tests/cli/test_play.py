@@ -2,7 +2,7 @@ import pytest
 
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP
-from ninja_env.episodes import keyboard
+from ninja_env.episodes.keyboard import KeyboardPlay
 from ninja_env.episodes.replay import Replay
 from ninja_env.ui import DisplayPanel, KeyPressed
 from ui.typing_ahead import type_ahead
@@ -10,11 +10,11 @@ from ui.typing_ahead import type_ahead
 
 def test_the_options_reach_the_env(monkeypatch):
     calls = []
-    monkeypatch.setattr(keyboard, "play", lambda env, seed, keep: calls.append((env, seed)))
+    monkeypatch.setattr(KeyboardPlay, "run", lambda driver: calls.append(driver._env))
     options = "--env Ninja/Timed-v0 --set size=9 --seed 4 --split test"
     assert main(["play", *options.split()]) == 0
-    [(env, seed)] = calls
-    assert (env.preset.id, env.render_mode, seed) == ("Ninja/Timed-v0", "human", 4)
+    [env] = calls
+    assert (env.preset.id, env.render_mode, env.game.seed) == ("Ninja/Timed-v0", "human", 4)
     assert (env.settings["size"], env.settings["split"]) == (9, "test")
 
 

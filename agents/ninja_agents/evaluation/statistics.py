@@ -103,3 +103,8 @@ def _bootstrap(sample: NDArray[Any], statistic: Any) -> Interval:
         rng=np.random.default_rng(0),
     ).confidence_interval
     return float(low), float(high)
+
+
+def crafter_score(rates: list[float]) -> float:
+    """The score of Crafter (Hafner, 2021), from 0 to 100, given each achievement's fraction."""
+    return float(np.expm1(np.log1p(100 * np.array(rates)).mean()))

@@ -17,6 +17,7 @@ from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
 from ninja_agents.sources import AgentSource
 from ninja_env import __version__
+from ninja_env.engine.game import ACHIEVEMENT_PREFIX
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.results import Evaluation
@@ -40,6 +41,8 @@ class AgentSummary:
     mean_steps: float
     mean_scores: dict[str, float]
     mean_scores_ci: dict[str, Interval | None]
+    achievement_rates: dict[str, float]
+    crafter_score: float | None
     outcomes: dict[str, int]
     causes: dict[str, int]
 
@@ -71,7 +74,7 @@ class MethodSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """What was evaluated, and every figure. Rates are fractions."""
+    """What was evaluated, and every figure. Rates are fractions; Crafter's score is in percent."""
 
     version: int
     ninja_env_version: str
@@ -128,6 +131,11 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
     returns = _returns(rows)
     outcomes = Counter(row.outcome for row in rows)
     scores = {name: np.array([row.scores[name] for row in rows], float) for name in rows[0].scores}
+    rates = {
+        name.removeprefix(ACHIEVEMENT_PREFIX): float(scores.pop(name).mean())
+        for name in list(scores)
+        if name.startswith(ACHIEVEMENT_PREFIX)
+    }
     return AgentSummary(
         name=source.name,
         privileged=source.privileged,
@@ -140,6 +148,8 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
         mean_steps=sum(row.steps for row in rows) / len(rows),
         mean_scores={name: float(values.mean()) for name, values in scores.items()},
         mean_scores_ci={name: statistics.mean_interval(values) for name, values in scores.items()},
+        achievement_rates=rates,
+        crafter_score=statistics.crafter_score([*rates.values()]) if rates else None,
         outcomes={outcome: outcomes[outcome] for outcome in OUTCOMES},
         causes=dict(Counter(row.cause for row in rows if not row.won).most_common()),
     )

@@ -33,8 +33,13 @@ def describe_conditions(summary: Summary) -> str:
 
 
 def summary_tables(summary: Summary) -> list[TextTable]:
-    """The agents, then their differences and their methods if there are any."""
-    tables = (_agents_table(summary), _comparisons_table(_pairs(summary)), _methods_table(summary))
+    """The agents, then their achievements, their differences and their methods if there are any."""
+    tables = (
+        _agents_table(summary),
+        _achievements_table(summary),
+        _comparisons_table(_pairs(summary)),
+        _methods_table(summary),
+    )
     return [table for table in tables if table.rows]
 
 
@@ -60,6 +65,18 @@ def _agents_table(summary: Summary) -> TextTable:
         ],
         note=f"{PRIVILEGED_MARK} privileged: reads the whole map" if privileged else "",
     )
+
+
+def _achievements_table(summary: Summary) -> TextTable:
+    """A row for each achievement, then Crafter's score."""
+    agents = summary.agents
+    rows = [
+        (name.replace("_", " "), *(f"{agent.achievement_rates[name]:.1%}" for agent in agents))
+        for name in agents[0].achievement_rates
+    ]
+    if rows:
+        rows.append(("Crafter's score", *(f"{agent.crafter_score:.1f}" for agent in agents)))
+    return TextTable("Achievements", ("Achievement", *(agent.name for agent in agents)), rows)
 
 
 def _comparisons_table(comparisons: list[Comparison]) -> TextTable:

@@ -48,7 +48,12 @@ class Display:
             print(self._label + text, flush=True)
 
     def show_row(self, row: Row) -> None:
+        prefix = "validation_"
+        names = [name for name in row if name.startswith(prefix) and name != "validation_win_rate"]
+        scores = "".join(
+            f", {name.removeprefix(prefix).replace('_', ' ')} {row[name]:.2f}" for name in names
+        )
         self.say(
             f"{row['steps']:>12,} steps {row['seconds']:>6.0f} s   "
-            f"validation wins {row['validation_win_rate']:.1%}"
+            f"validation wins {row['validation_win_rate']:.1%}{scores}"
         )

@@ -90,13 +90,14 @@ class Trainer:
 
     def _validate(self) -> None:
         weights = self._weights("best")
-        win_rate = self._validation.win_rate(weights)
-        if all(win_rate >= row["validation_win_rate"] for row in self._rows):
+        figures = {f"validation_{name}": x for name, x in self._validation.figures(weights).items()}
+        # Where the win rates are equal, as when none wins, the game's scores decide.
+        if all([*figures.values()] >= [row[name] for name in figures] for row in self._rows):
             weights.save(self._folder.best_weights)
         row = {
             "steps": self._learner.steps,
             "seconds": self._seconds(),
-            "validation_win_rate": win_rate,
+            **figures,
             **self._learner.figures(),
         }
         self._rows.append(row)

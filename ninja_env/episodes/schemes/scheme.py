@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Game
+from ninja_env.episodes.dialogs import Dialog
 from ninja_env.ui import Input, KeyHint
 
 ARROWS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
@@ -15,10 +16,18 @@ ARROWS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
 
 @dataclass(frozen=True)
 class Desk:
-    """What a scheme works with. ``now`` gives the time in seconds."""
+    """What a scheme works with.
+
+    Attributes:
+        now: Gives the time in seconds.
+        play: Takes an action at once, even while a dialog is open.
+        open: Puts a dialog over the game.
+    """
 
     game: Game
     now: Callable[[], float]
+    play: Callable[[int], None]
+    open: Callable[[Dialog], None]
 
 
 class Scheme(ABC):
@@ -26,9 +35,14 @@ class Scheme(ABC):
 
     Attributes:
         keys: The keys for the sidebar.
+        more_keys: Those that only the help panel has room for.
+        long_game: Whether a game takes so long that it is saved on leaving, and that no single key
+            may abandon it.
     """
 
     keys: ClassVar[tuple[KeyHint, ...]]
+    more_keys: ClassVar[tuple[KeyHint, ...]] = ()
+    long_game: ClassVar[bool] = False
 
     def __init__(self, desk: Desk) -> None:
         self.desk = desk

@@ -9,8 +9,9 @@ from mypy_extensions import i64, mypyc_attr
 from ninja_env.engine.dungeon import Dungeon
 from ninja_env.engine.element import DungeonElement
 from ninja_env.engine.events import Announced
-from ninja_env.engine.game import Game
+from ninja_env.engine.game import ACHIEVEMENT_PREFIX, Game
 from ninja_env.engine.generator import LevelGenerator
+from ninja_env.engine.geometry import Cell
 from ninja_env.engine.observation import StatSheet
 from ninja_env.engine.payoffs import COMMON_REWARDS, STEP, WIN, reward_events
 from ninja_env.engine.rewards import RewardTable
@@ -49,7 +50,7 @@ _EXPLORE: Final = _REWARDS.declare("explore", 0.002)
 
 _DEPTH: Final = 0
 _FIRST_ACHIEVEMENT: Final = 1
-_SCORE_NAMES: Final = ("depth", *[f"achievement_{each.name}" for each in ACHIEVEMENTS])
+_SCORE_NAMES: Final = ("depth", *[ACHIEVEMENT_PREFIX + each.name for each in ACHIEVEMENTS])
 _ACTION_NAMES: Final = tuple(ACTIONS)
 _MILESTONES: Final = {2: achievements.REACH_FLOOR_2, 8: achievements.REACH_FLOOR_8}
 _FIRST_SHURIKEN: Final = 3
@@ -76,7 +77,7 @@ class DepthsGame(Game):
     floor: int
     _sight: int
     _trail: Trail
-    _stairs: Tile
+    _stairs: Cell
 
     def action_names(self) -> tuple[str, ...]:
         return _ACTION_NAMES
@@ -126,7 +127,11 @@ class DepthsGame(Game):
     def known_stairs(self) -> Tile | None:
         """The stairs, sealed or not, once the ninja knows where they are."""
         dungeon = self.dungeon
-        return None if dungeon.known.has(self._stairs.cell, dungeon.kinds.unknown) else self._stairs
+        return (
+            None
+            if dungeon.known.has(self._stairs, dungeon.kinds.unknown)
+            else dungeon.tiles[self._stairs]
+        )
 
     def boss_in_sight(self) -> Boss | None:
         for enemy in self.dungeon.roll_call.enemies:
@@ -192,7 +197,7 @@ class DepthsGame(Game):
         self._trail = Trail(dungeon.known, dungeon.kinds, self.hero.cell)
         for tile in dungeon.tiles.values():
             if isinstance(tile, (Stairs, SealedStairs)):
-                self._stairs = tile
+                self._stairs = tile.cell
                 break
 
     def _descend(self) -> None:

@@ -16,10 +16,19 @@ from ninja_env.games.depths.items.potions import (
     VenomPotion,
 )
 from ninja_env.games.depths.items.scrolls import TerrorScroll, VanishingScroll, WardingScroll
+from ninja_env.games.depths.mobs.beasts import Monkey
 from ninja_env.games.depths.mobs.bosses import Omen
 from ninja_env.games.depths.mobs.states import Passive
 
 _NEAR = 3
+
+
+def threats(hero: Hero) -> list[Mob]:
+    """The mobs in sight that are coming for the ninja. A thief with its booty is not."""
+    seen = [each for each in hero.dungeon.enemies if each.alert and hero.dungeon.in_sight(each)]
+    return [
+        mob for mob in seen if isinstance(mob, Mob) and not (isinstance(mob, Monkey) and mob.hoard)
+    ]
 
 
 def fight(hero: Hero) -> int | None:
@@ -27,7 +36,7 @@ def fight(hero: Hero) -> int | None:
     dungeon = hero.dungeon
     mobs = [each for each in dungeon.enemies if isinstance(each, Mob) and dungeon.in_sight(each)]
     mobs.sort(key=lambda mob: (hero.gap_to(mob), mob.health))
-    hunters = [mob for mob in mobs if mob.alert and hero.gap_to(mob) <= _NEAR]
+    hunters = [mob for mob in threats(hero) if hero.gap_to(mob) <= _NEAR]
     awake = [mob for mob in mobs if not (mob.asleep or isinstance(mob.state, Passive))]
     for action in (
         _dodge(hero),

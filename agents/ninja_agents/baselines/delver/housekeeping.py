@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ninja_agents.baselines.delver.fighting import threats
 from ninja_agents.baselines.delver.pack import carried, is_junk, is_upgrade, on
 from ninja_env.engine import STAY
 from ninja_env.games.depths import ACTIONS, Hero, Loot, Wand
@@ -19,8 +20,8 @@ _WORTH_BUYING = (HealingPotion, RiceBall, WardingScroll, MendingPotion, HastePot
 
 def keep_house(hero: Hero) -> int | None:
     """A chore, unless a mob is hunting in sight."""
-    dungeon, items = hero.dungeon, hero.backpack.items()
-    if any(enemy.alert and dungeon.in_sight(enemy) for enemy in dungeon.enemies):
+    items = hero.backpack.items()
+    if threats(hero):
         return None
     chores = [
         carried(hero, RiceBall) if hero.food + RiceBall.food <= MOST_FOOD else None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ninja_agents.baselines.delver.fighting import threats
 from ninja_agents.baselines.delver.housekeeping import deal_with
 from ninja_env.engine import STAY, DungeonElement, TrapTile
 from ninja_env.engine.actor import TURN_MS
@@ -16,6 +17,7 @@ from ninja_env.games.depths.tiles import Stairs, Vent
 # A wandering mob can lead a chase for ever, so the ninja has only so many turns for each floor.
 _TURNS_FOR_MOBS = 300
 _TURNS_FOR_LOOT = 450
+_RANK_FOR_STATUES = 5
 
 
 def roam(game: DepthsGame) -> int:
@@ -27,7 +29,7 @@ def roam(game: DepthsGame) -> int:
     loot = [item for item in dungeon.loose if _is_wanted(hero, item) and turns < _TURNS_FOR_LOOT]
     prey = [mob for mob in mobs if _is_prey(hero, mob) and turns < _TURNS_FOR_MOBS]
     errands: list[list[DungeonElement]] = [
-        [mob for mob in mobs if mob.alert and dungeon.in_sight(mob)],
+        [*threats(hero)],
         [*loot, *prey],
         [keeper] if keeper is not None and deal_with(hero, keeper) is not None else [],
         [mob for mob in mobs if isinstance(mob, Boss)],
@@ -51,7 +53,7 @@ def _is_wanted(hero: Hero, item: DungeonElement) -> bool:
 
 def _is_prey(hero: Hero, mob: Mob) -> bool:
     if isinstance(mob.state, Passive):
-        return hero.max_health > mob.max_health + mob.attack_power
+        return hero.experience_rank >= _RANK_FOR_STATUES
     return not isinstance(mob, Boss)
 
 

@@ -1,0 +1,66 @@
+"""Starting a person's game: a new one, or one that was saved."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from ninja_env.engine.checks import SettingError
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import find_preset
+from ninja_env.episodes.keyboard import KeyboardPlay
+from ninja_env.episodes.preferences import Preferences
+from ninja_env.episodes.recorder import Recorder
+from ninja_env.episodes.saves import SaveFile, read_save, usual_save
+from ninja_env.episodes.schemes import scheme_for
+from ninja_env.episodes.setups import LIMIT
+from ninja_env.ui import DisplayPanel
+
+
+def launch(
+    env_id: str,
+    keywords: Mapping[str, Any],
+    seed: int | None = None,
+    *,
+    record: Path | None = None,
+    save: Path | None = None,
+    menu: tuple[DisplayPanel, Preferences] | None = None,
+) -> None:
+    """Let a person play until they leave. With no seed and no keywords, a saved game goes on.
+
+    ``menu`` is the start menu's window and settings, if the game was chosen there.
+    """
+    preset = find_preset(env_id)
+    if save is None and scheme_for(preset.game).long_game:
+        save = usual_save(preset.id)
+    if save and record and save.resolve() == record.resolve():
+        raise SettingError(f"The save and --record are both {save}: give each its own file.")
+    saved = read_save(save, preset.id) if save and seed is None and not keywords else None
+    if saved is not None:
+        keywords = {name: value for name, value in saved.setup.keywords.items() if name != LIMIT}
+    files = [
+        kind(path, env_id, keywords)
+        for kind, path in ((SaveFile, save), (Recorder, record))
+        if path
+    ]
+
+    def keep(played_seed: int, actions: Sequence[int]) -> None:
+        for file in files:
+            file.keep(played_seed, actions)
+
+    with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env:
+        if menu is not None:
+            env.renderer.borrow(menu[0])
+        if saved is not None:
+            env.game.reset(saved.seed)
+            for action in saved.actions:
+                env.game.step(action)
+            print(f"Going on from {save}, after step {len(saved.actions)}.", flush=True)
+            env.render()
+        so_far = None if saved is None else saved.actions
+        driver = KeyboardPlay(env, seed, keep=keep, so_far=so_far, from_menu=menu is not None)
+        if menu is not None:
+            driver.preferences = menu[1]
+        driver.run()
