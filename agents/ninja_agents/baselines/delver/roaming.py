@@ -10,6 +10,7 @@ from ninja_env.engine.geometry import DIRECTION_COUNT
 from ninja_env.engine.paths import DistanceMap
 from ninja_env.games.depths import Boss, DepthsGame, Hero, Loot, Mob
 from ninja_env.games.depths.mobs.bosses import Omen
+from ninja_env.games.depths.mobs.haunts import Statue
 from ninja_env.games.depths.mobs.states import Passive
 from ninja_env.games.depths.shop import shopkeeper_of
 from ninja_env.games.depths.tiles import Stairs, Vent
@@ -58,7 +59,7 @@ def _is_prey(hero: Hero, mob: Mob) -> bool:
 
 
 def _step_toward(hero: Hero, targets: list[DungeonElement]) -> int | None:
-    """Keep off the traps if there is a way round them."""
+    """Keep off the traps and the statues if there is a way round them."""
     dungeon = hero.dungeon
     grid, kinds = dungeon.grid, dungeon.kinds
     nearness = DistanceMap(grid, kinds.solid)
@@ -66,7 +67,7 @@ def _step_toward(hero: Hero, targets: list[DungeonElement]) -> int | None:
     target = min(targets, key=lambda each: nearness.steps(each.cell))
     barred = kinds.solid | kinds.bit(Stairs) | kinds.bit(Omen)
     barred |= kinds.creatures & ~kinds.bits_of(Mob) & ~hero.bits
-    for avoided in (barred | kinds.bit(TrapTile) | kinds.bit(Vent), barred):
+    for avoided in (barred | kinds.bit(TrapTile) | kinds.bit(Vent) | kinds.bit(Statue), barred):
         distances = DistanceMap(grid, avoided)
         distances.search(target.cell)
         steps = [distances.steps(grid.neighbour(hero.cell, way)) for way in range(DIRECTION_COUNT)]

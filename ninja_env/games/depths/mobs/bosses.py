@@ -122,13 +122,13 @@ class Toad(Boss):
     sign: ClassVar[str] = "T"
     sprite: ClassVar[str] = "toad"
     floors: ClassVar[tuple[int, int]] = (5, 5)
-    base_health: ClassVar[int] = 110
-    base_least: ClassVar[int] = 4
-    base_attack: ClassVar[int] = 12
+    base_health: ClassVar[int] = 150
+    base_least: ClassVar[int] = 6
+    base_attack: ClassVar[int] = 20
     base_defence: ClassVar[int] = 2
     base_accuracy: ClassVar[int] = 14
     base_worth: ClassVar[int] = 25
-    heavy_damage: ClassVar[int] = 24
+    heavy_damage: ClassVar[int] = 30
     heavy_reach: ClassVar[int] = 4
     threat: ClassVar[str] = "swells its throat"
 
@@ -154,9 +154,9 @@ class Oni(Boss):
     sign: ClassVar[str] = "O"
     sprite: ClassVar[str] = "oni"
     floors: ClassVar[tuple[int, int]] = (10, 10)
-    base_health: ClassVar[int] = 260
-    base_least: ClassVar[int] = 9
-    base_attack: ClassVar[int] = 24
+    base_health: ClassVar[int] = 400
+    base_least: ClassVar[int] = 12
+    base_attack: ClassVar[int] = 32
     base_defence: ClassVar[int] = 5
     base_accuracy: ClassVar[int] = 22
     base_evasion: ClassVar[int] = 6

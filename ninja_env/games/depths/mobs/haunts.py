@@ -80,9 +80,9 @@ class Wisp(Mob):
     sign: ClassVar[str] = "f"
     sprite: ClassVar[str] = "wisp"
     floors: ClassVar[tuple[int, int]] = (6, 10)
-    base_health: ClassVar[int] = 16
+    base_health: ClassVar[int] = 20
     base_least: ClassVar[int] = 3
-    base_attack: ClassVar[int] = 10
+    base_attack: ClassVar[int] = 13
     base_accuracy: ClassVar[int] = 16
     base_evasion: ClassVar[int] = 24
     base_worth: ClassVar[int] = 6
@@ -99,9 +99,9 @@ class Ronin(Mob):
     sign: ClassVar[str] = "R"
     sprite: ClassVar[str] = "ronin"
     floors: ClassVar[tuple[int, int]] = (7, 10)
-    base_health: ClassVar[int] = 36
+    base_health: ClassVar[int] = 44
     base_least: ClassVar[int] = 6
-    base_attack: ClassVar[int] = 18
+    base_attack: ClassVar[int] = 22
     base_defence: ClassVar[int] = 6
     base_accuracy: ClassVar[int] = 18
     base_evasion: ClassVar[int] = 6

@@ -31,6 +31,8 @@ from ninja_env.games.depths.tiles import Vent
 
 _MEMORY_TURNS: Final = 8
 _FRIGHT_TURNS: Final = 15
+_HEALTH_PERCENT_A_FLOOR: Final = 25
+_ATTACK_A_FLOOR: Final = 2
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -53,8 +55,6 @@ class Mob(Enemy, Fighter):
     base_accuracy: ClassVar[int] = 8
     base_evasion: ClassVar[int] = 2
     base_worth: ClassVar[int] = 1
-    health_percent_a_floor: ClassVar[int] = 20
-    attack_a_floor: ClassVar[float] = 1.0
 
     def __init__(self) -> None:
         super().__init__()
@@ -79,9 +79,9 @@ class Mob(Enemy, Fighter):
         """Make it as tough as its kind is on this floor."""
         below = max(0, floor - self.floors[0])
         self.health = self.max_health = (
-            self.max_health * (100 + self.health_percent_a_floor * below) // 100
+            self.max_health * (100 + _HEALTH_PERCENT_A_FLOOR * below) // 100
         )
-        self.attack_power += int(self.attack_a_floor * below)
+        self.attack_power += _ATTACK_A_FLOOR * below
         self.worth += below // 2
 
     def update(self) -> None:
