@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 import ninja_env
 from timing import answer, batch_rate, calls_per_second, single_rate
@@ -31,6 +32,17 @@ def vector(num_envs: int, settings: dict[str, Any] | None = None, env_id: str = 
     env: Any = gym.make_vec(env_id, num_envs, **settings or {})
     env.reset(seed=0)
     return batch_rate(env, num_envs, env.single_action_space.n)
+
+
+def masked_vector(num_envs: int, env_id: str) -> float:
+    """Random actions that the masks allow. Most others do nothing, which would flatter a game."""
+    env: Any = gym.make_vec(env_id, num_envs)
+    env.reset(seed=0)
+    shape = (31, num_envs, env.single_action_space.n)
+    draws = itertools.cycle(np.random.default_rng(0).integers(1, 256, shape, np.uint8))
+    return num_envs * calls_per_second(
+        lambda: env.step((env.action_masks() * next(draws)).argmax(1))
+    )
 
 
 def window_frames(env_id: str, settings: dict[str, Any]) -> float:
@@ -149,6 +161,7 @@ if __name__ == "__main__":
         sys.exit(f"This is the wrong build: {ninja_env.__file__}. Use `make bench`.")
     answer(
         vector,
+        masked_vector,
         window_frames,
         sb3_vector,
         single,

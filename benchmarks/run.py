@@ -62,6 +62,7 @@ class Measure:
 
 POOL_64, POOL_256, MINIGRID = "EnvPool, 64 envs", "EnvPool, 256 envs", "MiniGrid, one env"
 OURS_64, OURS_256, RESETS = "Vector env, 64 envs", "Vector env, 256 envs", "reset()"
+CRAFTAX = "EnvPool Craftax-Classic, 256 envs"
 STEPS, FRAMES = "steps/s", "frames/s"
 
 # Each peer stands just before what is compared with it.
@@ -75,6 +76,11 @@ MEASURES = [
         for name in ("Timed", "Campaign", "Fog")
     ),
     Measure("Arena, 256 envs", STEPS, ("vector", 256, {}, "Ninja/Arena-v0"), POOL_256),
+    Measure(CRAFTAX, STEPS, ("envpool", 256, "Craftax-Classic-Symbolic-v1"), peer=True),
+    Measure("Depths, 256 envs", STEPS, ("vector", 256, {}, "Ninja/Depths-v0"), CRAFTAX),
+    Measure(
+        "Depths, unmasked actions only", STEPS, ("masked_vector", 256, "Ninja/Depths-v0"), CRAFTAX
+    ),
     Measure("SB3 vector env, 256 envs", STEPS, ("sb3_vector", 256), POOL_256),
     Measure("Vector env, 4,096 envs", STEPS, ("vector", 4096), OURS_256),
     Measure("Two processes, 256 envs each", STEPS, ("vector", 256), OURS_256, processes=2),

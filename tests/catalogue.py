@@ -31,6 +31,9 @@ CASES = {
     "small and crowded": (DEFAULT_ID, 3, {"size": 8, "enemies": 6, "view": "full"}),
     "large": (DEFAULT_ID, 4, {"size": 41, "view": 15, "miss_chance": 0.9}),
     "quick timer": (DEFAULT_ID, 5, {"enemy_timer_ms": 70}),
+    "a shop": ("Ninja/Depths-v0", 7, {"first_floor": 4}),
+    "the last floor": ("Ninja/Depths-v0", 8, {"first_floor": 10}),
+    "short arena levels": ("Ninja/Arena-v0", 9, {"seconds": 8}),
     "every reward term": (DEFAULT_ID, 6, {"rewards": EVERY_TERM}),
 }
 
@@ -57,9 +60,9 @@ def digest(env, steps=STEPS):
 
     # Random play alone would seldom reach an item or the exit.
     baselines = baselines_for(type(inner.game))
-    guide = baselines["beeline"](env) if "beeline" in baselines else None
+    guide = baselines.get("beeline", baselines["planner"])(env)
     for step, action in enumerate(actions(0, steps, env.action_space.n)):
-        result = env.step(guide.predict(None)[0] if guide and step % 3 else action)
+        result = env.step(guide.predict(None)[0] if step % 3 else action)
         take(*result)
         if result[2] or result[3]:
             take(*env.reset())

@@ -31,7 +31,7 @@ _PALETTE = {
     "3": (40, 176, 128),
 }
 
-# Rows are separated by spaces.
+# Rows are separated by spaces. Creatures leave the last row clear, so an item's shows under one.
 _ICONS = {
     "wall": "wwwmwwww wwwmwwww wwwmwwww mmmmmmmm wwwwwwwm wwwwwwwm wwwwwwwm mmmmmmmm",
     "floor": "ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff",
@@ -50,6 +50,34 @@ _ICONS = {
     "bat": "........ .p....p. .pp..pp. .pppppp. ..pkkp.. ...pp... ........ ........",
     "boar": "........ ..rrr... .rrrrrr. .rrrrkr. .rrrrrs. .rrrrr.. .r...r.. ........",
     "fireball": "........ ...oo... ..oyyo.. .oyssyo. .oyssyo. ..oyyo.. ...oo... ...oo...",
+    "stairs": "gggggggg gkkkkkkg gkkkkkkg gkmmmmkg gkkkkkkg gssssssg gkkkkkkg gggggggg",
+    "sealed stairs": "yyyyyyyy yrkkkkry ykrkkrky ykkrrkky ykkrrkky ykrkkrky yrkkkkry yyyyyyyy",
+    "door": "tttttttt tsstsstt tsstsstt tttttttt tsstsstt tsstsstt tttttttt tttttttt",
+    "water": "bbbbbbbb bccbbbbb bbbbbbbb bbbbccbb bbbbbbbb bccbbbbb bbbbbbbb bbbbbbbb",
+    "grass": "fgffgffg fgfgffgf fgfgfgff ffgfgfgf fgfgfgff fgfgfgff fgfgfgff gggggggg",
+    "vent": "cccccccc fkfkfkfk ffffffff fkfkfkfk ffffffff fkfkfkfk ffffffff cccccccc",
+    "shelf": "mmmmmmmm mrbgyrbm mrbgyrbm mmmmmmmm mgyrbgym mgyrbgym mmmmmmmm mmmmmmmm",
+    "warning": "........ .y....y. ..y..y.. ...yy... ...yy... ..y..y.. .y....y. .oooooo.",
+    "shopkeeper": "..o..o.. ..oooo.. ..kook.. .oottoo. .otttto. .ootooo. ..o..o.. ........",
+    "rat": "........ ........ ........ ...www.. .twwwkw. .twwwwt. ..w..w.. ........",
+    "weasel": "........ ........ .....yy. .y...yk. .yyyyyy. ..yyyy.. ..y..y.. ........",
+    "monkey": "...oo... ..otto.. ..tktk.. .soooo.. .ssooo.. ..oooo.. ..o..o.. ........",
+    "centipede": "........ ..gggg.. .....g.. ..gggg.. ..g..... ..ggggr. .g.g.g.. ........",
+    "archer": "..sss... ..ksk.o. ..sss.o. ...ssso. ..sss.o. ...s..o. ..s.s... ........",
+    "ooze": "........ ........ ...33... ..3333.. .3k33k3. .333333. .333333. ........",
+    "wisp": "....c... ...cc... ..cccc.. .cksskc. .cssssc. ..cccc.. ...cc... ........",
+    "ronin": "...yy... .yyyyyy. ..tktks. .rrrr.s. .rrrrrs. ..rrrr.. ..r..r.. ........",
+    "statue": "..www... .wwkww.. .wwwww.. ..wwww.. ..wwwww. .mmmmmm. .mmmmmm. ........",
+    "toad": "..y.y... ..yyy... .gkgggk. .gggggg. .grrrrg. .gggggg. .gg..gg. ........",
+    "oni": "..s..s.. .rrrrrr. .ryrryr. .rrssrr. .rrrrrr. .yyyyyy. .rr..rr. ........",
+    "weapon": "........ ......s. .....ss. ....ss.. .y.ss... ..ys.... .oyy.... ..ss....",
+    "ring": "........ ...cc... ..yyyy.. .y....y. .y....y. .y....y. ..yyyy.. ...p....",
+    "shuriken": "........ ...s.... ...ss... .sssks.. ..sksss. ...ss... ....s... .....ss.",
+    "wand": "........ .....pp. .....pp. ....o... ...o.... ..o..... .o...... .pp.....",
+    "scroll": "........ .tttttt. ..ssss.. ..skks.. ..ssss.. ..skks.. ..ssss.. .wwwwww.",
+    "gold": "........ ........ ...yy... ..yyyy.. ..yooy.. .yyyyyy. .yyyyyy. ..o..o..",
+    "rice ball": "........ ...ss... ..ssss.. .ssssss. .sskkss. .sskkss. ..skks.. ...kk...",
+    "guidebook": "........ .bbbbb.. .bsssbs. .bbbbbs. .bbbbbs. .bbbbbs. .bbbbbs. ..pppp..",
 }
 
 # Marks keep to the edge columns, which creatures and items leave clear, in colours that no tile has
@@ -57,6 +85,7 @@ _ICONS = {
 _MARKS = {
     "wounded": "o....... o....... o....... o....... ........ ........ ........ ........",
     "resting": ".......s .......s .......s .......s ........ ........ ........ ........",
+    "asleep": ".......p .......p .......p .......p ........ ........ ........ ........",
     "visited": "........ ........ ........ ........ 1......1 1......1 1......1 1......1",
     "visited_last_16": "........ ........ ........ ........ 2......2 2......2 2......2 2......2",
     "visited_last_2": "........ ........ ........ ........ 3......3 3......3 3......3 3......3",

@@ -58,9 +58,9 @@ def launch(
             for action in saved.actions:
                 env.game.step(action)
             print(f"Going on from {save}, after step {len(saved.actions)}.", flush=True)
-            env.render()
         so_far = None if saved is None else saved.actions
         driver = KeyboardPlay(env, seed, keep=keep, so_far=so_far, from_menu=menu is not None)
         if menu is not None:
             driver.preferences = menu[1]
+        env.render()
         driver.run()

@@ -156,8 +156,9 @@ def test_random_is_even_and_repeatable(env_id):
         agent.seed(seed)
         return np.ravel([agent.predict(obs, deterministic=True)[0] for _ in range(40)])
 
-    count = env.single_action_space.n
-    assert np.bincount(choices(0)) / 4000 == pytest.approx([1 / count] * count, abs=0.03)
+    masks = env.action_masks()
+    even = (masks / masks.sum(axis=1, keepdims=True)).mean(axis=0)
+    assert np.bincount(choices(0), minlength=len(even)) / 4000 == pytest.approx(even, abs=0.03)
     assert choices(0).tolist() == choices(0).tolist() != choices(1).tolist()
 
 

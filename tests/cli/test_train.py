@@ -25,7 +25,7 @@ def test_flags_override_the_file_and_the_rest_is_kept(capsys):
     assert RunFolder(Path("run")).read_config() == expected
     printed = capsys.readouterr().out
     assert printed.count("validation wins") == 2
-    assert "ninja-env evaluate run beeline --env Ninja/Maze-v0 --set size=7\n" in printed
+    assert "ninja-env evaluate run planner --env Ninja/Maze-v0 --set size=7\n" in printed
 
 
 def test_resume_keeps_the_runs_options_and_can_add_steps(capsys):

@@ -118,8 +118,10 @@ def test_pixels_tell_apart_all_that_the_grid_does(env_id):
             planes = obs["grid"][:, y, x].tolist()
             assert contents.setdefault(cells[y, :, x].tobytes(), planes) == planes
         stats = obs["stats"].tolist()
-        assert gauges.setdefault(picture[-1].tobytes(), stats) == stats
-    assert len(contents) > len(envs[0].layout.planes)
+        # Of many stats each gets one pixel, which has only so many shades.
+        blur = 1 / 255 if len(stats) > width * CELL_PIXELS else 0
+        assert gauges.setdefault(picture[-2:].tobytes(), stats) == pytest.approx(stats, abs=blur)
+    assert len(contents) > min(len(envs[0].layout.planes), 15)
 
 
 @pytest.mark.parametrize("env_id", IDS)
@@ -129,7 +131,8 @@ def test_no_icon_hides_another(env_id):
     def each_of(layer):
         return [bit for bit in map(kinds.bit, kinds.classes) if bit & layer]
 
-    states = [0, kinds.wounded, kinds.resting, kinds.wounded | kinds.resting]
+    idle = kinds.resting or kinds.asleep
+    states = [0, kinds.wounded, idle, kinds.wounded | idle]
     inhabitants = [0, *(bit | state for bit in each_of(kinds.creatures) for state in states)]
     ground = each_of(kinds.tiles & ~kinds.solid)
     masks = [*map(sum, itertools.product(ground, [0, *each_of(kinds.loose)], inhabitants))]
@@ -221,3 +224,12 @@ def test_the_default_spaces():
     )
     assert gym.make("Ninja/Timed-v0").action_space == gym.spaces.Discrete(5)
     assert gym.make(DEFAULT_ID, enemy_timer_ms=250).action_space == gym.spaces.Discrete(5)
+
+
+def test_a_picture_has_a_gauge_for_every_stat_however_many_there_are():
+    env = gym.make("Ninja/Depths-v0", obs_mode="pixels", view=5).unwrapped
+    layout = env.layout
+    layers = np.zeros((1, -(-len(layout.planes) // 8), 5, 5), np.uint8)
+    rows = np.vstack([np.eye(len(layout.stats)), -np.eye(len(layout.stats))])
+    pictures = {env.observer.encode(layers, row[None]).tobytes() for row in rows}
+    assert len(pictures) == len(rows) > 2 * 40

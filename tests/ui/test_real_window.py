@@ -12,8 +12,9 @@ import gymnasium as gym
 import pytest
 from PIL import ImageGrab
 
-from ninja_env.engine import DOWN, LEFT, STAY, UP
+from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.episodes.replay import Replay
+from ninja_env.games.depths import ACTIONS
 from ninja_env.ui import theme
 from ninja_env.ui.layout import arrange
 
@@ -267,6 +268,22 @@ def test_in_the_arena_run_one_way_and_shoot_another_until_the_timer_wins(start, 
     replay = Replay.load(tmp_path / "run.json")
     assert replay.verify()[:2] == ("won", 60)
     moves, shots = zip(*(divmod(action, 5) for action in replay.actions), strict=True)
-    assert (set(moves), set(shots)) == ({LEFT, STAY}, {UP, STAY})
+    assert (set(moves), set(shots)) == ({LEFT, RIGHT, STAY}, {UP, STAY})
     assert min(moves.count(LEFT), shots.count(UP)) > 1
     assert (moves[-1], shots[-1]) == (STAY, STAY)
+
+
+def test_the_depths_by_key_and_mouse_then_saved_and_continued(start, tmp_path):
+    window = start("Ninja/Depths-v0", 1, "play --save game.json")
+    window.xdotool("key", "i")
+    eventually(lambda: "Bag" in window.title)
+    window.xdotool("key", "Up", "Up", "Return", "Return")
+    eventually(lambda: "The ninja eats the rice ball." in window.log)
+    stage = arrange((800, 646)).stage
+    window.xdotool("mousemove", stage.centerx + 32, stage.centery, "click", 1, "key", "Escape")
+    assert window.ending() == (0, "")
+    assert Replay.load(tmp_path / "game.json").actions == (ACTIONS["use 3"], RIGHT)
+    window = start(None, command="play --env Ninja/Depths-v0 --save game.json")
+    window.xdotool("key", "Down", "Escape")
+    assert window.ending() == (0, "")
+    assert Replay.load(tmp_path / "game.json").actions == (ACTIONS["use 3"], RIGHT, DOWN)
