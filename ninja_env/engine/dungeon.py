@@ -151,6 +151,7 @@ class Dungeon(Copyable):
             del creature.dungeon
         if not self.player.in_play:
             del self.player.dungeon
+        self.player.buffs = ()
         self.scheduler.dismiss()
         self.events = []
 

@@ -124,10 +124,14 @@ class Grid(Copyable):
         start = at + (first_row - top) * width + first - left
         end = at + area
         for _row in range(first_row, lesser(top + height, self.height)):
-            _fill_bytes(outside, out, at, start, gap)
+            if at < start:
+                _fill_bytes(outside, out, at, start, gap)
             at = start
             offset = source - at
             row_end = at + count
+            while gap == 0 and at < row_end:
+                out[at] = u8(masks[at + offset] >> shift & 0xFF)
+                at += 1
             while at < row_end:
                 mask = masks[at + offset] >> shift
                 out[at + gap] = u8(mask >> 8 & 0xFF)

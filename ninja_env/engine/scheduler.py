@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import final
 
-from librt.vecs import append, vec
+from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from ninja_env.engine.actor import Actor
@@ -82,11 +82,20 @@ class Scheduler(Copyable):
 
     def _settle(self, soonest: i64) -> i64:
         """Let in those who came during a sweep, and drop those who left."""
-        for actor in self._newcomers:
-            self._insert(actor)
-            soonest = lesser(soonest, actor.time)
-        self._newcomers = []
-        self._actors = vec[Actor]([actor for actor in self._actors if actor.scheduled])
+        if self._newcomers:
+            for actor in self._newcomers:
+                self._insert(actor)
+                soonest = lesser(soonest, actor.time)
+            self._newcomers = []
+        actors = self._actors
+        kept: i64 = 0
+        for actor in actors:
+            if actor.scheduled:
+                actors[kept] = actor
+                kept += 1
+        while len(actors) > kept:
+            actors, _leaver = pop(actors)
+        self._actors = actors
         self._has_leavers = False
         return soonest
 

@@ -24,10 +24,10 @@ def draw_inventory(canvas: Canvas, slots: list[Slot], top: int) -> int:
         if slot.item is None:
             continue
         tip = tip_for(slot.item)
+        canvas.blit(art.likeness(slot.item), area)
         if slot.worn:
             pygame.draw.rect(canvas, theme.ACCENT, area.inflate(-1, -1), 1)
             tip = Tip(f"{tip.title}, equipped", tip.lines)
-        canvas.blit(art.likeness(slot.item), area)
         if slot.count:
             count = art.lettering(slot.count, theme.TEXT)
             canvas.blit(count, count.get_rect(bottomright=area.move(0, 2).bottomright))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 import pygame
 
@@ -19,22 +21,32 @@ _COLUMN = 66
 _MOST_WITH_FIGURES = 16  # A longer legend leaves the figures to its tooltips.
 
 
-def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game) -> None:
-    """List the enemies with their figures, then the rest, in columns and as far as they fit."""
-    for kind, area in _places(room.width, game):
+def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game, *, whole: bool = True) -> None:
+    """List the enemies with their figures, then the rest, in columns and as far as they fit.
+
+    Unless it is to be ``whole``, a long legend has only what is in sight.
+    """
+    for kind, area in _places(room.width, game, whole):
         if area.bottom <= room.height:
             _draw_entry(canvas, game.specimen(kind), area.move(room.topleft))
 
 
 def legend_height(width: int, game: Game) -> int:
     """The room that the whole legend takes."""
-    return max((area.bottom for _, area in _places(width, game)), default=0)
+    return max((area.bottom for _, area in _places(width, game, True)), default=0)
 
 
-def _places(room: int, game: Game) -> Iterator[tuple[type[DungeonElement], pygame.Rect]]:
+def _places(
+    room: int, game: Game, whole: bool
+) -> Iterator[tuple[type[DungeonElement], pygame.Rect]]:
     kinds = [kind for kind in game.dungeon.kinds.classes if _needs_a_name(kind)]
     kinds.sort(key=lambda kind: not issubclass(kind, Enemy))
     with_figures = len(kinds) <= _MOST_WITH_FIGURES
+    if not (whole or with_figures):
+        dungeon = game.dungeon
+        there = (*dungeon.creatures, *dungeon.loose, *dungeon.tiles.values())
+        seen = reduce(or_, (each.bits for each in there if dungeon.in_sight(each)), 0)
+        kinds = [kind for kind in kinds if dungeon.kinds.bit(kind) & seen]
     x = y = 0
     for kind in kinds:
         width = 2 * _COLUMN - 4 if with_figures and issubclass(kind, Enemy) else _COLUMN - 4

@@ -13,11 +13,14 @@ _MARGIN = 4
 _BOSS_SIZE = (160, 23)
 
 
-def draw_notices(picture: Picture, status: Status) -> None:
-    """Draw those that the status has."""
+def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
+    """Draw those that the status has. The boss's bar keeps clear of the ``player``'s square."""
     stage = picture.layout.stage.inflate([-2 * _MARGIN * picture.layout.scale] * 2)
     if status.boss is not None:
-        _draw_boss(picture, status.boss, picture.box(*_BOSS_SIZE).move_to(midtop=stage.midtop))
+        area = picture.box(*_BOSS_SIZE).move_to(midtop=stage.midtop)
+        if player.centery < stage.top + stage.height // 3:
+            area.bottom = stage.bottom
+        _draw_boss(picture, status.boss, area)
     if status.hint:
         lines = font.wrap(status.hint, max(40, stage.width // picture.layout.scale - 2 * PADDING))
         area = picture.box(

@@ -70,7 +70,7 @@ class Screen:
                 layout.scale,
             )
             status = game.status()
-            draw_notices(picture, status)
+            draw_notices(picture, status, camera.square(*focus))
             draw_header(picture, game, status)
             draw_log(picture, lines)
             draw_sidebar(picture, game, status, overlay, camera)

@@ -59,7 +59,7 @@ def draw_sidebar(
         room = pygame.Rect(PADDING, top + _GAP, canvas.width - 2 * PADDING, bottom - top - _GAP - 1)
         if room.height >= art.TILE:
             draw_rule(canvas, top)
-            draw_legend(canvas, room, game)
+            draw_legend(canvas, room, game, whole=False)
     if overlay.senses is not None:
         top = area.top + below_commentary * picture.layout.scale
         draw_senses(

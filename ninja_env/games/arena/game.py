@@ -24,7 +24,7 @@ from ninja_env.games.arena.fireball import Fireball
 from ninja_env.games.arena.generator import ArenaGenerator
 from ninja_env.games.arena.horde import Entrance, Horde
 from ninja_env.games.arena.rules import ArenaRules
-from ninja_env.games.arena.wizard import Safety, Wizard
+from ninja_env.games.arena.wizard import SAFETY_TICKS, Wizard
 
 TICK_MS: Final = 100
 CHOICES: Final = 5
@@ -46,7 +46,8 @@ _THIRD_PACE_SCORE: Final = 15
 
 _CALM_MS: Final = 2000
 _LEVEL_SCALE: Final = 1 / 8
-_WAIT_SCALE_MS: Final = 400.0
+_SAFETY_SCALE: Final = 1 / SAFETY_TICKS
+_WAIT_SCALE: Final = 1 / 400
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -138,17 +139,18 @@ class ArenaGame(Game):
         sheet.put("time_left", float(self.time_left_ms) / float(self._level_ms))
         sheet.put("level", float(dungeon.depth + 1) * _LEVEL_SCALE)
         sheet.put("enemy_speed", _THIRD_PACE_MS / float(dungeon.enemy_turn_ms))
-        sheet.put("step_wait", float(wizard.step_wait) / _WAIT_SCALE_MS)
-        sheet.put("fire_wait", float(wizard.fire_wait) / _WAIT_SCALE_MS)
-        sheet.put("safety", float(wizard.safety_left) / Safety.duration if wizard.buffs else 0.0)
-        size = dungeon.grid.width
-        sheet.put("centre_east", float(size - 1 - 2 * wizard.x) / float(size))
-        sheet.put("centre_south", float(size - 1 - 2 * wizard.y) / float(size))
+        sheet.put("step_wait", float(wizard.step_wait) * _WAIT_SCALE)
+        sheet.put("fire_wait", float(wizard.fire_wait) * _WAIT_SCALE)
+        sheet.put("safety", float(i64(wizard.safety_left)) * _SAFETY_SCALE)
+        last = dungeon.grid.width - 1
+        per_cell = 1.0 / float(last + 1)
+        sheet.put("centre_east", float(last - 2 * wizard.x) * per_cell)
+        sheet.put("centre_south", float(last - 2 * wizard.y) * per_cell)
         nearest = dungeon.roll_call.nearest_to(wizard)
         east = 0.0 if nearest is None else float(nearest.x - wizard.x)
         south = 0.0 if nearest is None else float(nearest.y - wizard.y)
-        sheet.put("enemy_east", east / float(size))
-        sheet.put("enemy_south", south / float(size))
+        sheet.put("enemy_east", east * per_cell)
+        sheet.put("enemy_south", south * per_cell)
 
     def status(self) -> Status:
         status = super().status()

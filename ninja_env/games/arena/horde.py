@@ -8,6 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.actor import Actor
 from ninja_env.engine.dungeon import Dungeon
+from ninja_env.engine.native import lesser
 from ninja_env.engine.tiles import FloorTile
 from ninja_env.games.arena.enemies import Intruder
 
@@ -38,8 +39,7 @@ class Horde(Actor):
     def update(self) -> None:
         dungeon = self._dungeon
         dice = dungeon.dice
-        for _member in range(self._pack):
-            vacant = [each for each in self._entrances if dungeon.is_vacant(each.cell)]
-            if vacant:
-                kind = self._kinds[dice.below(len(self._kinds))]
-                dungeon.place(kind(), vacant[dice.below(len(vacant))].cell)
+        vacant = [each for each in self._entrances if dungeon.is_vacant(each.cell)]
+        for _member in range(lesser(self._pack, len(vacant))):
+            kind = self._kinds[dice.below(len(self._kinds))]
+            dungeon.place(kind(), vacant.pop(dice.below(len(vacant))).cell)

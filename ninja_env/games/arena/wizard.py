@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -14,6 +14,8 @@ from ninja_env.engine.player import Player
 from ninja_env.games.arena.fireball import Fireball
 from ninja_env.games.arena.horde import Entrance
 
+SAFETY_TICKS: Final = 15
+
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Safety(Buff):
@@ -21,7 +23,7 @@ class Safety(Buff):
 
     name: ClassVar[str] = "safety"
     aura: ClassVar[str] = "bubble"
-    duration: ClassVar[int] = 15
+    duration: ClassVar[int] = SAFETY_TICKS
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -75,7 +77,9 @@ class Wizard(Player):
 
     def may_enter(self, cell: Cell) -> bool:
         """An entrance is for enemies only: in its niche the wizard would be safe for ever."""
-        return not isinstance(self.dungeon.tiles.get(cell), Entrance)
+        dungeon = self.dungeon
+        is_floor = dungeon.grid.has(cell, dungeon.kinds.floor)
+        return is_floor or not isinstance(dungeon.tiles.get(cell), Entrance)
 
     def stride_ms(self) -> int:
         return self.step_ms
