@@ -10,6 +10,12 @@ from ninja_env.engine.buff import Buff
 from ninja_env.engine.creature import Creature
 from ninja_env.engine.events import Injured
 from ninja_env.engine.native import greater
+from ninja_env.engine.tiles import FloorTile
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class WetTile(FloorTile):
+    """Ground on which nobody catches fire, however long they have stood there."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -52,7 +58,8 @@ class Burning(Effect):
     duration: ClassVar[int] = 4
 
     def start(self, bearer: Creature) -> None:
-        if find_buff(bearer, Soaked) is None:
+        ground = bearer.dungeon.tiles.get(bearer.cell)
+        if find_buff(bearer, Soaked) is None and not isinstance(ground, WetTile):
             super().start(bearer)
 
     def on_turn(self) -> None:

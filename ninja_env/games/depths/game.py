@@ -110,6 +110,10 @@ class DepthsGame(Game):
             return
         hero.command = command
         dungeon.play_turn()
+        if dungeon.grid.has(hero.cell, dungeon.kinds.loose):  # It may be a boss's warning.
+            for enemy in dungeon.roll_call.enemies:
+                if isinstance(enemy, Boss):
+                    enemy.spare_if_cornered(hero)
         if self._trail.visit(hero.cell):
             ledger.earn(_EXPLORE, 1.0)
         if dungeon.events:

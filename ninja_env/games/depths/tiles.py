@@ -9,7 +9,7 @@ from mypy_extensions import mypyc_attr
 from ninja_env.engine.creature import Creature
 from ninja_env.engine.tiles import FloorTile, StairsTile, WallTile
 from ninja_env.games.depths import achievements
-from ninja_env.games.depths.buffs import Poison, Soaked
+from ninja_env.games.depths.buffs import Poison, Soaked, WetTile
 from ninja_env.games.depths.hero import Hero
 
 _DEW_CHANCE: Final = 0.25
@@ -26,7 +26,7 @@ class Door(FloorTile):
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Water(FloorTile):
+class Water(WetTile):
     """Soaks whoever wades in: slower and noisier, but safe from fire."""
 
     name: ClassVar[str] = "water"

@@ -109,7 +109,14 @@ class Loot(Item):
         dungeon = hero.dungeon
         end = dungeon.reach(hero.cell, direction)
         text = f"The {hero.name} {self.aim_verb()}s the {self.name}."
-        dungeon.emit(Launched(text, hero, dungeon.grid.point(end), sprite))
+        # The report stops where sight does, or it would tell what stands in the dark.
+        seen, hidden = hero.cell, dungeon.kinds.unknown | dungeon.kinds.remembered
+        while seen != end:
+            ahead = dungeon.grid.neighbour(seen, direction)
+            if dungeon.known.has(ahead, hidden):
+                break
+            seen = ahead
+        dungeon.emit(Launched(text, hero, dungeon.grid.point(seen), sprite))
         return end
 
     def detach(self) -> None:

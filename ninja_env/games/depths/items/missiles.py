@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine.dice import Dice
-from ninja_env.engine.geometry import Direction
+from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, UP, Direction
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.combat import strike
 from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.loot import Loot, foe_at
+
+_BACK: Final[dict[int, int]] = {UP: DOWN, DOWN: UP, LEFT: RIGHT, RIGHT: LEFT}
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -34,6 +36,9 @@ class Shuriken(Loot):
     def aim(self, hero: Hero, direction: Direction) -> None:
         end = self.launch(hero, direction, self.sprite)
         foe = foe_at(hero, end)
+        if foe is None and not hero.dungeon.is_free(end):
+            # Nobody could ever fetch it from under the shopkeeper.
+            end = hero.dungeon.grid.neighbour(end, _BACK[direction])
         hero.dungeon.place(hero.backpack.take_one(self), end)
         if foe is not None:
             hero.note_blow(foe)

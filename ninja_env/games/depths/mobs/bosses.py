@@ -34,7 +34,8 @@ class Boss(Mob):
     """A mob with a room of its own, and a heavy attack that it announces a move ahead.
 
     It announces one only if the ninja has a safe cell to step to, and waits for the ninja's move
-    however slow that is. So the attack can always be dodged.
+    however slow that is. If another mob takes that cell, it holds back. So the attack can always
+    be dodged.
 
     Attributes:
         heavy_damage: What the heavy attack costs. It never misses, and armour is no help.
@@ -59,7 +60,12 @@ class Boss(Mob):
         raise NotImplementedError
 
     def on_defeat(self, hero: Hero) -> None:
-        """Runs once it is dead."""
+        """Runs once it is dead, and opens the stairs."""
+        dungeon = self.dungeon
+        for tile in list(dungeon.tiles.values()):
+            if isinstance(tile, SealedStairs):
+                dungeon.place(Stairs(), tile.cell)
+        dungeon.emit(Announced("The seal breaks", "The stairs are open."))
 
     def update(self) -> None:
         hero = hero_of(self.dungeon)
@@ -78,6 +84,14 @@ class Boss(Mob):
     def frighten(self) -> None:
         """It knows no fear."""
 
+    def spare_if_cornered(self, hero: Hero) -> None:
+        """Call off the attack that it has just announced, if the last way out has been taken."""
+        cells = [int(omen.cell) for omen in self.omens]
+        if cells and hero.moves == self._announced_at and not _can_dodge(hero, cells):
+            self._lift_omens()
+            self.dungeon.emit(Noted(f"The {self.name} holds back."))
+            self.dungeon.look()
+
     def die(self, killer: DungeonElement | Buff) -> None:
         if self.in_play:
             super().die(killer)
@@ -88,8 +102,7 @@ class Boss(Mob):
     def _announce(self, hero: Hero) -> bool:
         dungeon = self.dungeon
         cells = [cell for cell in self.target_cells(hero) if not dungeon.is_solid(cell)]
-        beside = [int(dungeon.grid.neighbour(hero.cell, way)) for way in range(DIRECTION_COUNT)]
-        if not any(dungeon.is_free(cell) and cell not in cells for cell in beside):
+        if not _can_dodge(hero, cells):
             return False
         for cell in dict.fromkeys(cells):
             self.omens.append(Omen())
@@ -112,6 +125,12 @@ class Boss(Mob):
         for omen in self.omens:
             self.dungeon.remove(omen)
         self.omens = []
+
+
+def _can_dodge(hero: Hero, struck: list[int]) -> bool:
+    dungeon = hero.dungeon
+    beside = [int(dungeon.grid.neighbour(hero.cell, way)) for way in range(DIRECTION_COUNT)]
+    return any(dungeon.is_free(cell) and cell not in struck for cell in beside)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -139,11 +158,7 @@ class Toad(Boss):
 
     def on_defeat(self, hero: Hero) -> None:
         hero.achieve(achievements.KILL_TOAD)
-        dungeon = self.dungeon
-        for tile in list(dungeon.tiles.values()):
-            if isinstance(tile, SealedStairs):
-                dungeon.place(Stairs(), tile.cell)
-        dungeon.emit(Announced("The seal breaks", "The stairs are open."))
+        super().on_defeat(hero)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
