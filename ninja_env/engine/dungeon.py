@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Final, SupportsIndex, cast
+from typing import Any, SupportsIndex, cast
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -14,8 +14,9 @@ from ninja_env.engine.element import DungeonElement
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.events import Event
 from ninja_env.engine.generator import LevelGenerator
-from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction
+from ninja_env.engine.geometry import Cell
 from ninja_env.engine.grid import Grid
+from ninja_env.engine.map_text import as_text
 from ninja_env.engine.player import Player
 from ninja_env.engine.pursuit import Pursuit
 from ninja_env.engine.roll_call import RollCall
@@ -23,8 +24,6 @@ from ninja_env.engine.scheduler import Scheduler
 from ninja_env.engine.seeding import LevelPool
 from ninja_env.engine.sight import Sight
 from ninja_env.engine.tiles import Tile
-
-_UNKNOWN_SIGN: Final = " "
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -191,31 +190,6 @@ class Dungeon(Copyable):
         """Whether a cell's tile keeps everything out."""
         return self.grid.has(cell, self.kinds.solid)
 
-    def line_to(self, source: DungeonElement, target: DungeonElement) -> Direction:
-        """The way along a row or a column to ``target``; `STAY` if none is clear of all else."""
-        direction: Direction = STAY
-        if source.x == target.x and source.y != target.y:
-            direction = UP if target.y < source.y else DOWN
-        elif source.y == target.y and source.x != target.x:
-            direction = LEFT if target.x < source.x else RIGHT
-        else:
-            return STAY
-        cell = self.grid.neighbour(source.cell, direction)
-        while cell != target.cell:
-            if not self.is_free(cell):
-                return STAY
-            cell = self.grid.neighbour(cell, direction)
-        return direction
-
-    def reach(self, origin: Cell, direction: Direction) -> Cell:
-        """Where a missile ends: on the first creature in its way, or else short of a solid tile."""
-        cell = origin
-        while not self.is_solid(ahead := self.grid.neighbour(cell, direction)):
-            cell = ahead
-            if not self.is_free(cell):
-                break
-        return cell
-
     def require_free(self, cell: Cell) -> None:
         """Refuse a cell that a creature could not step onto."""
         if not self.is_free(cell):
@@ -310,19 +284,11 @@ class Dungeon(Copyable):
 
     def to_text(self) -> str:
         """The whole map, a character per cell, showing whatever is on top."""
-        return self._as_text(self.grid)
+        return as_text(self.grid, self.kinds)
 
     def known_text(self) -> str:
         """The map as the player has it, with a space for each unknown cell."""
-        return self._as_text(self.known)
-
-    def _as_text(self, grid: Grid) -> str:
-        stacks = {mask: self.kinds.stack(mask) for mask in dict.fromkeys(grid.masks)}
-        signs = {mask: kinds[-1].sign if kinds else _UNKNOWN_SIGN for mask, kinds in stacks.items()}
-        return "\n".join(
-            "".join([signs[grid.masks[grid.cell(x, y)]] for x in range(self.width)])
-            for y in range(self.height)
-        )
+        return as_text(self.known, self.kinds)
 
     def _release_player(self) -> Player:
         """Let the player go on to the next level. Being removed would end its buffs."""

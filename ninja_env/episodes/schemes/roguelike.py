@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import ClassVar, cast
 
 from ninja_env.engine import STAY, Point
+from ninja_env.engine.lines import line_to
 from ninja_env.episodes.schemes.arrows import ArrowScheme
 from ninja_env.episodes.schemes.scheme import ARROWS, Desk
 from ninja_env.episodes.schemes.travel import Travel
@@ -90,4 +91,4 @@ class RoguelikeScheme(ArrowScheme):
     def _meets_trader(self, direction: int) -> bool:
         hero = self._game.hero
         keeper = trader_beside(hero)
-        return keeper is not None and hero.dungeon.line_to(hero, keeper) == direction
+        return keeper is not None and line_to(hero, keeper) == direction

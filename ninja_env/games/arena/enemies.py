@@ -10,6 +10,7 @@ from ninja_env.engine.creature import Creature
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.events import Attacked
 from ninja_env.engine.geometry import DIRECTION_COUNT, STAY
+from ninja_env.engine.lines import line_to
 
 
 class Touched(Attacked):
@@ -85,4 +86,4 @@ class Boar(Intruder):
     @property
     def alert(self) -> bool:
         wizard = self.dungeon.player
-        return self.gap_to(wizard) > 1 and self.dungeon.line_to(self, wizard) != STAY
+        return self.gap_to(wizard) > 1 and line_to(self, wizard) != STAY

@@ -10,6 +10,7 @@ from ninja_env.engine.checks import whole_number
 from ninja_env.engine.element import DungeonElement
 from ninja_env.engine.enemy import Enemy
 from ninja_env.engine.events import Announced
+from ninja_env.engine.generator import LevelGenerator
 from ninja_env.engine.observation import StatSheet
 from ninja_env.engine.payoffs import WIN
 from ninja_env.engine.rewards import RewardTable
@@ -84,6 +85,7 @@ class CampaignGame(MazeGame):
 
     # `rules` may change in mid-episode, and then holds only from the next reset on.
     _course: CampaignRules
+    _cast: Cast
 
     @property
     def on_last_level(self) -> bool:
@@ -92,6 +94,10 @@ class CampaignGame(MazeGame):
 
     def full_cast(self) -> Cast:
         return self.spawns.changed(exit_tile=StairsTile)
+
+    def make_generator(self) -> LevelGenerator:
+        self._cast = self.full_cast()
+        return super().make_generator()
 
     def largest_map(self) -> tuple[int, int]:
         rules = cast(CampaignRules, self.rules)
@@ -135,7 +141,7 @@ class CampaignGame(MazeGame):
     def _descend(self) -> None:
         above = self.dungeon
         rules = self._course.maze_at(above.depth + 1)
-        self.enter(rules, MazeGenerator(rules, self.full_cast()), self.seed, above)
+        self.enter(rules, MazeGenerator(rules, self._cast), self.seed, above)
         dungeon = self.dungeon
         for enemy in dungeon.enemies:
             self._toughen(enemy)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ninja_agents.baselines.delver.pack import carried, on
 from ninja_env.engine import STAY
 from ninja_env.engine.geometry import DIRECTION_COUNT
+from ninja_env.engine.lines import line_to
 from ninja_env.games.depths import Boss, Hero, Mob, Wand
 from ninja_env.games.depths.buffs import Haste, Regeneration, Slowness, Ward, find_buff
 from ninja_env.games.depths.items.missiles import Shuriken
@@ -87,7 +88,7 @@ def _prepare(hero: Hero, hunters: list[Mob]) -> int | None:
 
 def _hit(hero: Hero, mobs: list[Mob]) -> int | None:
     for mob in mobs:
-        way = hero.dungeon.line_to(hero, mob)
+        way = line_to(hero, mob)
         if way == STAY or (hero.invisible and 2 * hero.health < hero.max_health):
             continue
         is_boss = isinstance(mob, Boss)

@@ -11,6 +11,7 @@ from ninja_env.engine.dice import Dice
 from ninja_env.engine.events import Launched, PickedUp
 from ninja_env.engine.geometry import Cell, Direction
 from ninja_env.engine.item import Item
+from ninja_env.engine.lines import reach
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
 
@@ -107,7 +108,7 @@ class Loot(Item):
     def launch(self, hero: Hero, direction: Direction, sprite: str) -> Cell:
         """Report its flight, or that of its bolt, and return the cell where that ends."""
         dungeon = hero.dungeon
-        end = dungeon.reach(hero.cell, direction)
+        end = reach(hero, direction)
         text = f"The {hero.name} {self.aim_verb()}s the {self.name}."
         # The report stops where sight does, or it would tell what stands in the dark.
         seen, hidden = hero.cell, dungeon.kinds.unknown | dungeon.kinds.remembered

@@ -9,6 +9,7 @@ from mypy_extensions import mypyc_attr
 from ninja_env.engine.creature import Creature
 from ninja_env.engine.events import Launched, Noted
 from ninja_env.engine.geometry import DIRECTION_COUNT, STAY
+from ninja_env.engine.lines import line_to
 from ninja_env.games.depths.buffs import Burning
 from ninja_env.games.depths.combat import strike
 from ninja_env.games.depths.hero import Hero
@@ -33,7 +34,7 @@ class Archer(Mob):
 
     def fight(self, hero: Hero) -> None:
         dungeon = self.dungeon
-        if self.gap_to(hero) == 1 or dungeon.line_to(self, hero) == STAY:
+        if self.gap_to(hero) == 1 or line_to(self, hero) == STAY:
             super().fight(hero)
             return
         dungeon.emit(Launched(f"The {self.name} shoots.", self, hero.position, "dart"))
