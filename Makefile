@@ -54,7 +54,7 @@ $(VENV)/.pip:
 
 # One wheel serves all the extras, so the engine is compiled once.
 $(VENV)/.package: $(VENV)/.pip constraints.txt $(SOURCES)
-	@echo "Compiling the engine, which takes about a minute."
+	@echo "Compiling the engine, which takes about two minutes."
 	rm -rf build $(VENV)/wheel
 	$(PIP) wheel --no-deps --wheel-dir $(VENV)/wheel .
 	$(PIP) install --no-deps --force-reinstall $(WHEEL)
