@@ -50,6 +50,11 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
     write_bytes(path, text.encode())
 
 
+def is_same_file(first: Path, second: Path) -> bool:
+    """Whether two paths, which need not exist, lead to one place. A loop of links is no error."""
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
 def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str) -> bytes:
     """Read a file that holds ``what``, refusing an empty one, or a huge one before reading it."""
     source = Path(path)

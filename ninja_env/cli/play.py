@@ -31,7 +31,7 @@ from ninja_env.engine.checks import SettingError
 @click.option(
     "--save",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Save an unfinished game here on leaving, and go on from it unless another is named.  "
+    help="Save an unfinished game here on leaving, and go on from it if no seed is given.  "
     "[default for Depths: in your settings folder]",
 )
 def command(

@@ -53,11 +53,16 @@ class Actor(Copyable):
 
     def description(self) -> str:
         """What the window says about it: by default, the first paragraph of its docstring."""
-        return " ".join((type(self).__doc__ or "").partition("\n\n")[0].split())
+        return summary_of(type(self))
 
     def spend(self, milliseconds: i64) -> None:
         """Charge the current action this much game time instead of `interval`."""
         self.time += milliseconds
+
+
+def summary_of(kind: Any) -> str:
+    """The first paragraph of a class's docstring, on one line."""
+    return " ".join((kind.__doc__ or "").partition("\n\n")[0].split())
 
 
 _ABSTRACT_UPDATE: Final[Any] = Actor.update

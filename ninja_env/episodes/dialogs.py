@@ -138,7 +138,7 @@ class TabbedDialog(MenuDialog):
             super().handle(happening)
 
     def over(self, overlay: Overlay) -> Overlay:
-        text = self._text() or ("" if self._choices() else "There is nothing here.")
+        text = f"{self._text()} {'' if self._choices() else 'There is nothing here.'}".strip()
         self._menu = replace(self._menu, title=self._titles[0], text=text)
         return super().over(overlay)
 

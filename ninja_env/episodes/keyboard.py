@@ -49,7 +49,8 @@ class KeyboardPlay(Driver):
     """Plays episode after episode from a window's inputs.
 
     Given the actions ``so_far``, it carries on with the env's episode instead of starting one.
-    With ``from_menu``, the pause menu offers to go back there, which ends `run`.
+    With ``from_menu``, the pause menu offers to go back there, which ends `run`. With ``saves``,
+    it tells the user that ``keep`` saves their game.
     """
 
     _scheme: Scheme
@@ -65,9 +66,11 @@ class KeyboardPlay(Driver):
         keep: Keeper | None = None,
         so_far: Sequence[int] | None = None,
         from_menu: bool = False,
+        saves: bool = False,
     ) -> None:
         super().__init__(env, now, keep)
         self._from_menu = from_menu
+        self._saves = saves
         self._focused = True
         if so_far is None:
             self._env.reset(seed=seed)
@@ -153,9 +156,7 @@ class KeyboardPlay(Driver):
             *self.preferences.choices(),
             Choice(MenuItem("Help"), self._open_help, closes=False),
             *to_menu,
-            Choice(
-                MenuItem("Save and quit" if self._scheme.long_game else "Quit"), self._panel.close
-            ),
+            Choice(MenuItem("Save and quit" if self._saves else "Quit"), self._panel.close),
         ]
 
     def _play(self, action: int) -> None:

@@ -6,6 +6,7 @@ import itertools
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ class Recorder:
 
     Making one checks the path and the settings, so that no game is played in vain.
     """
+
+    _other_path = "record to another path, such as run.json"
 
     def __init__(
         self, path: str | os.PathLike[str], env_id: str, settings: Mapping[str, Any]
@@ -43,7 +46,7 @@ class Recorder:
         self._make_room(replay)
         replay.save(self._path)
         outcome, steps, _ = replay.result
-        print(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.", flush=True)
+        tell(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.")
 
     def _may_replace(self, replay: Replay) -> bool:
         """Whether nothing is lost if the replay takes the place of what the file holds."""
@@ -54,13 +57,13 @@ class Recorder:
         path = self._path
         try:
             if path.exists() and not path.is_file():
-                raise SettingError(f"{path} is not a file: record to a name such as run.json.")
+                raise SettingError(f"{path} is not a file: {self._other_path}.")
             probe = path.with_name(f".{path.name}.{os.getpid()}")
             write_text(probe, "")
             probe.unlink()
         except OSError as error:
             raise SettingError(
-                f"Cannot write {path} ({error.strerror}): record to another path."
+                f"Cannot write {path} ({error.strerror}): {self._other_path}."
             ) from None
 
     def _make_room(self, replay: Replay) -> None:
@@ -70,4 +73,10 @@ class Recorder:
         names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
         free = next(name for name in names if not os.path.lexists(name))
         path.rename(free)
-        print(f"The earlier {path} is now {free}.", flush=True)
+        tell(f"The earlier {path} is now {free}.")
+
+
+def tell(news: str) -> None:
+    """Print a line. A terminal that has gone must not keep a file from being written."""
+    with suppress(OSError):
+        print(news, flush=True)

@@ -10,11 +10,10 @@ from typing import Any
 import click
 
 from ninja_env.engine.checks import SettingError
-from ninja_env.episodes.recorder import Recorder
+from ninja_env.envs.registry import find_preset
+from ninja_env.episodes.recorder import Recorder, tell
 from ninja_env.episodes.replay import Replay, ReplayMismatchError
 from ninja_env.episodes.setups import LIMIT, NO_LIMIT
-
-_WAY_OUT = "Move it away, or pass --seed N to start a new game: the file is then kept."
 
 
 def usual_save(env_id: str) -> Path:
@@ -26,20 +25,23 @@ def read_save(path: Path, env_id: str) -> Replay | None:
     """The unfinished game in a file; ``None`` if there is no file, or if its game has ended."""
     if not path.exists():
         return None
+    way_out = f"Move it away, or play with --env {env_id} --seed N, which keeps the file."
     try:
         replay = Replay.load(path, allow_long=True)
         outcome = replay.verify().outcome
     except SettingError as error:
-        raise SettingError(f"{error} {_WAY_OUT}") from None
+        raise SettingError(f"The saved game cannot be read. {error} {way_out}") from None
     except ReplayMismatchError:
-        raise SettingError(f"{path} does not play as it was saved. {_WAY_OUT}") from None
-    if replay.setup.env_id != env_id:
+        raise SettingError(f"{path} does not play as it was saved. {way_out}") from None
+    if replay.setup.env_id != find_preset(env_id).id:
         raise SettingError(f"{path} is a game of {replay.setup.env_id}: pass that as --env.")
     return None if outcome in ("won", "died") else replay
 
 
 class SaveFile(Recorder):
     """Holds a game until it ends. Another game that it held moves to a numbered name."""
+
+    _other_path = "pass --save FILE with another path"
 
     def __init__(self, path: Path, env_id: str, settings: Mapping[str, Any]) -> None:
         super().__init__(path, env_id, {**settings, LIMIT: NO_LIMIT})
@@ -48,7 +50,7 @@ class SaveFile(Recorder):
         if replay.result.outcome == "unfinished":
             self._make_room(replay)
             replay.save(self._path)
-            print(f"Saved in {self._path}.", flush=True)
+            tell(f"Saved in {self._path}.")
         elif self._path.is_file() and self._may_replace(replay):
             self._path.unlink()
 

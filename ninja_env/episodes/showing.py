@@ -12,6 +12,7 @@ from ninja_env.episodes.recorder import Recorder
 from ninja_env.episodes.setups import make_env
 from ninja_env.episodes.viewer import view
 from ninja_env.episodes.watching import film_to_gif
+from ninja_env.files import is_same_file
 
 
 class Showing:
@@ -24,7 +25,7 @@ class Showing:
     def __init__(
         self, env_id: str, settings: Mapping[str, Any], gif: Path | None, record: Path | None
     ) -> None:
-        if gif and record and gif.resolve() == record.resolve():
+        if gif and record and is_same_file(gif, record):
             raise SettingError(f"--gif and --record are both {gif}: give each its own file.")
         self.env = make_env(env_id, settings, None if gif else "human")
         self._gif = gif

@@ -43,7 +43,8 @@ class Journal:
         news = []
         if game.steps == 0 or game.seed != self._seed:
             self.lines.clear()
-            news.append(Line(f"New episode: seed {game.seed}.", Tone.NEUTRAL, 0))
+            opening = f"At step {game.steps}" if game.steps else "New episode"
+            news.append(Line(f"{opening}: seed {game.seed}.", Tone.NEUTRAL, 0))
         elif game.steps <= self._step:
             # A snapshot was restored, so the later lines have not happened.
             self.lines = deque((line for line in self.lines if line.step < game.steps), _LINES_KEPT)

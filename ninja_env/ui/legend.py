@@ -12,7 +12,7 @@ from ninja_env.engine import DungeonElement, Enemy, FloorTile, Game, Player, Wal
 from ninja_env.ui import art, font, theme
 from ninja_env.ui.art import TILE
 from ninja_env.ui.panes import Canvas, Spot
-from ninja_env.ui.tooltip import pace_of, tip_for
+from ninja_env.ui.tooltip import pace_of, tip_for_kind
 
 _ROW = TILE + 2
 _NAME_LEFT = TILE + 4
@@ -63,7 +63,7 @@ def _needs_a_name(kind: type[DungeonElement]) -> bool:
 def _draw_entry(canvas: Canvas, specimen: DungeonElement, area: pygame.Rect) -> None:
     canvas.fill(theme.HIGHLIGHT, (area.topleft, (TILE, TILE)))
     canvas.blit(art.portrait(type(specimen)), area)
-    canvas.spots.append(Spot(area, tip_for(specimen)))
+    canvas.spots.append(Spot(area, tip_for_kind(specimen)))
     name, y = font.shorten(specimen.name, _COLUMN - _NAME_LEFT - 2), area.top + _TEXT_TOP
     font.write(canvas, name, theme.TEXT, topleft=(area.left + _NAME_LEFT, y))
     if isinstance(specimen, Enemy) and area.width > _COLUMN:

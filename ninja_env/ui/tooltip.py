@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ninja_env.engine import Dungeon, DungeonElement, Enemy, Player, Point
+from ninja_env.engine.actor import summary_of
 from ninja_env.ui import font, theme
 from ninja_env.ui.panes import Picture, Tip
 
@@ -26,6 +27,13 @@ def tip_for(element: DungeonElement) -> Tip:
     return Tip(element.label().capitalize(), tuple(lines))
 
 
+def tip_for_kind(specimen: DungeonElement) -> Tip:
+    """The same for a kind. One that stands for a family has no figures of its own to tell."""
+    if specimen.covers_subclasses:
+        return Tip(specimen.name.capitalize(), (summary_of(type(specimen)),))
+    return Tip(specimen.name.capitalize(), tip_for(specimen).lines)
+
+
 def tip_at(dungeon: Dungeon, point: Point) -> Tip:
     """What the player knows of a cell."""
     kinds, cell = dungeon.kinds, dungeon.grid.cell_at(point)
@@ -33,7 +41,7 @@ def tip_at(dungeon: Dungeon, point: Point) -> Tip:
     if mask & kinds.unknown:
         return Tip("Unknown", (f"The {dungeon.player.name} has not seen this place.",))
     if mask & kinds.remembered:
-        tip = tip_for(kinds.stack(mask)[-1]())
+        tip = tip_for_kind(kinds.stack(mask)[-1]())
         return Tip(f"{tip.title}, as last seen", tip.lines)
     there = [dungeon.get_tile(point), *dungeon.loose_at(cell), dungeon.creature_at(cell)]
     top, *below = [each for each in there[::-1] if each is not None]

@@ -197,3 +197,8 @@ def test_a_persons_game_is_a_replay(desk):
     for action in replay.actions:
         again.step(action)
     assert (again.to_text(), again.game.stats()) == (desk.env.to_text(), desk.game.stats())
+
+
+def test_the_pause_menu_offers_no_save_that_nobody_would_write(desk):
+    desk.tap("p")
+    assert desk.labels[-1] == "Quit"

@@ -1,7 +1,12 @@
+import signal
+from unittest.mock import Mock
+
 import pytest
 
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, RIGHT, STAY
+from ninja_env.episodes import recorder
+from ninja_env.episodes.keyboard import KeyboardPlay
 from ninja_env.episodes.replay import Replay
 from ninja_env.episodes.saves import usual_save
 from ui.typing_ahead import type_ahead
@@ -63,7 +68,7 @@ def test_a_damaged_save_is_named_and_kept(damage, capsys):
     assert play("right") == 2
     message = capsys.readouterr().err
     assert str(save) in message
-    assert "--seed" in message
+    assert f"--env {DEPTHS} --seed" in message
     play("down", "--seed=1")
     assert save.with_stem("Ninja-Depths-v0-1").read_text() == damaged
 
@@ -71,3 +76,41 @@ def test_a_damaged_save_is_named_and_kept(damage, capsys):
 def test_the_save_and_the_recording_need_a_file_each(tmp_path, capsys):
     assert play("", f"--save={tmp_path}/a.json", f"--record={tmp_path}/a.json") == 2
     assert "its own file" in capsys.readouterr().err
+
+
+def test_the_same_command_again_goes_on(tmp_path):
+    options = [f"--save={tmp_path}/hall.json", "--set=level=#@...>#", "--set=view=5"]
+    for _ in range(2):
+        play("right", *options, env_id="Ninja/Maze-v0")
+    assert [Replay.load(file).actions for file in tmp_path.iterdir()] == [(RIGHT, RIGHT)]
+
+
+def test_a_continued_game_is_not_called_new(capsys):
+    play("right", "--seed=1")
+    capsys.readouterr()
+    play("")
+    assert "At step 1: seed 1." in capsys.readouterr().out.splitlines()
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_closed_terminal_saves_even_though_nothing_can_be_printed(monkeypatch, name):
+    def hang_up(*_):
+        monkeypatch.setattr(recorder, "print", Mock(side_effect=OSError), raising=False)
+        assert signal.getsignal(getattr(signal, name)) is not signal.SIG_DFL
+        signal.raise_signal(getattr(signal, name))
+
+    play("right", "--seed=1")
+    before = signal.signal(getattr(signal, name), signal.SIG_DFL)
+    monkeypatch.setattr(KeyboardPlay, "_open_help", hang_up)
+    try:
+        assert play("down h", "--seed=1") == 130
+        assert signal.getsignal(getattr(signal, name)) is signal.SIG_DFL
+    finally:
+        signal.signal(getattr(signal, name), before)
+    assert saved_games() == {"Ninja-Depths-v0-1.json": (RIGHT,), "Ninja-Depths-v0.json": (DOWN,)}
+
+
+def test_a_save_that_cannot_be_written_is_refused_before_the_game(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main(["play", f"--save={tmp_path}/file/game.json"]) == 2
+    assert "pass --save FILE" in capsys.readouterr().err

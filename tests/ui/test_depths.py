@@ -8,6 +8,7 @@ from ninja_env.games.depths import ACTIONS, DepthsGame
 from ninja_env.games.depths.buffs import EFFECTS, Haste, Ward
 from ninja_env.games.depths.items.armor import Tunic
 from ninja_env.games.depths.items.glyphs import Thorns
+from ninja_env.games.depths.items.weapons import Katana, MeleeWeapon
 from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.mobs.bosses import Toad
 from ninja_env.games.depths.mobs.states import WANDERING
@@ -99,3 +100,11 @@ def test_a_thrown_thing_flies(game):
     screen.animator.watch(game, 0, Look())
     assert [each.text for each in screen.animator.effects(Kind.FLIGHT, 0.05)] == ["shuriken"]
     assert screen.frame(game, now=0.05).tobytes() != screen.frame(game, now=0.1).tobytes()
+
+
+def test_a_remembered_weapon_is_given_no_figures(game):
+    blade = put(game, Katana(), 1)
+    assert "4 to 16" in tip_at(game.dungeon, blade.position).lines[0]
+    game.dungeon.known.add(blade.cell, game.dungeon.kinds.remembered)
+    tip = tip_at(game.dungeon, blade.position)
+    assert (tip.title, tip.lines) == ("Weapon, as last seen", (MeleeWeapon.__doc__,))
