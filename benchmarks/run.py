@@ -62,7 +62,7 @@ class Measure:
 
 POOL_64, POOL_256, MINIGRID = "EnvPool, 64 envs", "EnvPool, 256 envs", "MiniGrid, one env"
 OURS_64, OURS_256, RESETS = "Vector env, 64 envs", "Vector env, 256 envs", "reset()"
-CRAFTAX = "EnvPool Craftax-Classic, 256 envs"
+CRAFTAX = "Craftax-Classic, 256 envs"
 STEPS, FRAMES = "steps/s", "frames/s"
 
 # Each peer stands just before what is compared with it.

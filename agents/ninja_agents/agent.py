@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine.checks import SettingError, brief
+from ninja_env.envs.env import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
 
@@ -55,7 +56,7 @@ class Agent(ABC):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """A row of masks for each env."""
-        return np.array([game.action_masks() for game in each_env(self.env, "game")], np.bool_)
+        return masks_of(each_env(self.env, "game"))
 
     def is_batch(self, obs: Any) -> bool:
         """A single env's observation can come as a batch too, as in SB3's ``evaluate_policy``."""

@@ -29,7 +29,7 @@ class Batch(Copyable):
         seeds: Each episode's seed.
         returns: Each episode's rewards so far.
         lengths: Each episode's steps so far.
-        scores: Each episode's `Game.scores`, one game after another.
+        scores: For each of `Game.scores`, a column with every episode's.
     """
 
     def __init__(self, games: list[Game], sightings: Sightings, step_limit: i64) -> None:
@@ -109,7 +109,8 @@ class Batch(Copyable):
         self.truncated[slot] = u8(out_of_steps)
         self.won[slot] = u8(over and game.won)
         self.seeds[slot] = game.seed
-        for index in range(len(game.scores)):
-            self.scores[slot * len(game.scores) + index] = game.scores[index]
+        scores, column, games = game.scores, self.scores, len(self._games)
+        for index in range(len(scores)):
+            column[index * games + slot] = scores[index]
         self.sightings.record(slot, game)
         return over or out_of_steps

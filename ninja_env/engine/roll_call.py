@@ -48,9 +48,9 @@ class RollCall(Copyable):
         asleep = self._asleep
         for enemy in self.enemies:
             bits = enemy.bits & ~(wounded | resting | asleep)
-            if enemy.health < enemy.max_health:
+            if wounded and enemy.health < enemy.max_health:
                 bits |= wounded
-            if enemy.resting:
+            if resting and enemy.resting:
                 bits |= resting
             if asleep and enemy.asleep:
                 bits |= asleep

@@ -122,11 +122,10 @@ class Sight(Copyable):
                 known.replace(view.cells[index], passing, kinds.remembered)
             view.cast(origin)
             self._stale = False
-        masks = self._grid.masks
-        outdated = ~kinds.trail
+        masks, seen, cells, kept = self._grid.masks, known.masks, view.cells, kinds.trail
         for index in range(view.count):
-            cell = view.cells[index]
-            known.replace(cell, outdated, masks[cell])
+            cell = cells[index]
+            seen[cell] = seen[cell] & kept | masks[cell]
 
     def learn_terrain(self) -> None:
         """Remember the tile of every cell that has never been seen."""

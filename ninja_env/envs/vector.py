@@ -14,7 +14,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ninja_env.engine.checks import SettingError, brief
-from ninja_env.envs.env import NinjaEnv, refuse_options
+from ninja_env.envs.env import NinjaEnv, masks_of, refuse_options
 from ninja_env.envs.fleet import Fleet, copy_of
 
 
@@ -100,10 +100,10 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         infos["_seed"] = self._everyone.copy()
         infos["_is_success"] = self._everyone.copy()
         if self._score_names:
-            scores = copy_of(batch.scores, np.int64).reshape(self.num_envs, -1).T.copy()
-            masks = np.ones(scores.shape, np.bool_)
-            infos.update(zip(self._score_names, scores, strict=True))
-            infos.update(zip(_mask_keys(self._score_names), masks, strict=True))
+            scores = copy_of(batch.scores, np.int64).reshape(-1, self.num_envs)
+            masks = self._everyone[None].repeat(len(scores), 0)
+            infos.update(zip(self._score_names, scores, strict=False))
+            infos.update(zip(_mask_keys(self._score_names), masks, strict=False))
         return fleet.observe(), rewards, terminated, truncated, infos
 
     def render(self) -> tuple[Any, ...]:
@@ -116,7 +116,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """A row of masks for each env."""
-        return np.array([env.game.action_masks() for env in self.envs], dtype=np.bool_)
+        return masks_of([env.game for env in self.envs])
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Call a method of each env, or read an attribute."""

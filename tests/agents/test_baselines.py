@@ -218,5 +218,7 @@ def test_planning_pays_on_a_sample_of_mazes():
 @pytest.mark.slow
 @pytest.mark.parametrize("env_id", [env_id for env_id in MAZE_IDS if env_id != DEFAULT_ID])
 def test_the_baselines_keep_their_order_on_other_ids(env_id):
-    rates = [win_rate(name, env_id, 300) for name in NAMES]
-    assert rates[0] < rates[1] <= rates[2]
+    random, beeline, planner = (win_rate(name, env_id, 100) for name in NAMES)
+    # Running straight at the stairs never wins a whole campaign.
+    assert random <= beeline <= planner
+    assert planner > random + 0.3

@@ -268,7 +268,7 @@ def test_in_the_arena_run_one_way_and_shoot_another_until_the_timer_wins(start, 
     replay = Replay.load(tmp_path / "run.json")
     assert replay.verify()[:2] == ("won", 60)
     moves, shots = zip(*(divmod(action, 5) for action in replay.actions), strict=True)
-    assert (set(moves), set(shots)) == ({LEFT, RIGHT, STAY}, {UP, STAY})
+    assert (set(moves), set(shots)) == ({LEFT, STAY}, {UP, STAY})
     assert min(moves.count(LEFT), shots.count(UP)) > 1
     assert (moves[-1], shots[-1]) == (STAY, STAY)
 

@@ -151,3 +151,19 @@ def _all_commands() -> list[Command]:
 COMMANDS: Final[list[Command]] = _all_commands()
 ACTIONS: Final[dict[str, int]] = {command.name: action for action, command in enumerate(COMMANDS)}
 """Each action by its name, such as ``ACTIONS["use 3"]`` or ``ACTIONS["aim 2 left"]``."""
+
+_FIRST_ON_SLOT: Final[int] = ACTIONS["use 0"]
+_ACTIONS_A_SLOT: Final[int] = ACTIONS["use 1"] - _FIRST_ON_SLOT
+
+
+def allowed_actions(hero: Hero) -> list[bool]:
+    """Each command's `Command.is_allowed`, without asking those of the empty slots."""
+    masks = [False] * len(COMMANDS)
+    for action in range(_FIRST_ON_SLOT):
+        masks[action] = COMMANDS[action].is_allowed(hero)
+    for slot in range(SLOTS):
+        if hero.backpack.slots[slot] is not None:
+            first = _FIRST_ON_SLOT + slot * _ACTIONS_A_SLOT
+            for action in range(first, first + _ACTIONS_A_SLOT):
+                masks[action] = COMMANDS[action].is_allowed(hero)
+    return masks

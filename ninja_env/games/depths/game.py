@@ -21,7 +21,7 @@ from ninja_env.engine.tiles import Tile
 from ninja_env.engine.trail import Trail
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import ACHIEVEMENTS, Achieved
-from ninja_env.games.depths.commands import ACTIONS, COMMANDS
+from ninja_env.games.depths.commands import ACTIONS, COMMANDS, allowed_actions
 from ninja_env.games.depths.hero import MOST_FOOD, Hero, hero_of
 from ninja_env.games.depths.hints import hint_for
 from ninja_env.games.depths.items.armor import Tunic
@@ -85,8 +85,7 @@ class DepthsGame(Game):
     def action_masks(self) -> list[bool]:
         if not self.started:
             return super().action_masks()
-        hero = self.hero
-        return [command.is_allowed(hero) for command in COMMANDS]
+        return allowed_actions(self.hero)
 
     def make_generator(self) -> LevelGenerator:
         return FloorGenerator(self.roster, cast(DepthsRules, self.rules).first_floor)
