@@ -41,6 +41,11 @@ class Preset:
     module: str = ""
 
     @property
+    def name(self) -> str:
+        """The id without its namespace and its version, such as ``Maze``."""
+        return parse_env_id(self.id)[1]
+
+    @property
     def reference(self) -> str:
         """The name by which another process can find it."""
         return self.id if self.module in ("", "__main__") else f"{self.module}:{self.id}"

@@ -56,11 +56,10 @@ def _choose(panel: DisplayPanel, presets: list[Preset], selected: int) -> int | 
 
 def _item(preset: Preset, index: int) -> MenuItem:
     game = _preview(preset.id).game
-    name = preset.id.rpartition("/")[2].rpartition("-v")[0] or preset.id
     pace = "turns" if game.tick_ms is None else "real time"
     if usual_save(preset.id).is_file():
         pace = "continue"
-    return MenuItem(name, pace, preset.summary, _emblem(preset, index))
+    return MenuItem(preset.name, pace, preset.summary, _emblem(preset, index))
 
 
 def _emblem(preset: Preset, index: int) -> DungeonElement:

@@ -68,7 +68,7 @@ _AROUND = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _SHADOW = (*INK, 90)
 _SHADOW_AREA = pygame.Rect(2, 12, 12, 4)
 _SHEET = {**read_sheet("sprites.txt"), **read_sheet("depths.txt")}
-_GLOW = (196, 148, 244)
+_GLOW = _PALETTE["v"]
 
 
 def variants(name: str) -> list[str]:

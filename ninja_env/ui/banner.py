@@ -15,8 +15,7 @@ def draw_banner(picture: Picture, banner: Banner, avoid: tuple[int, int]) -> Non
     """Put a banner on the stage, clear of the heights from ``avoid[0]`` to ``avoid[1]``."""
     scale, stage = picture.layout.scale, picture.layout.stage
     width = max(4 * _PADDING, min(_WIDTH, stage.width // scale - _PADDING))
-    room = width - 2 * _PADDING
-    lines = [line for part in banner.text.splitlines() for line in font.wrap(part, room)]
+    lines = font.wrap_lines(banner.text, width - 2 * _PADDING)
     rows = hint_rows(banner.keys, width - _PADDING)
     hints_top = _PADDING + _TITLE_HEIGHT + len(lines) * font.LINE_HEIGHT + 2
     area = picture.box(width, hints_top + len(rows) * HINT_ROW + _PADDING // 2)

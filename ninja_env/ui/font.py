@@ -53,6 +53,11 @@ def wrap(text: str, room: int) -> list[str]:
     return lines
 
 
+def wrap_lines(text: str, room: int) -> list[str]:
+    """As `wrap`, but keeping the text's own line breaks and blank lines."""
+    return [line for part in text.splitlines() for line in wrap(part, room) or [""]]
+
+
 def shorten(text: str, room: int) -> str:
     """Cut a text that is wider than ``room``, and end it with dots."""
     if width(text) <= room:

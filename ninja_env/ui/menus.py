@@ -32,7 +32,7 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
     """Draw a menu in the middle of the picture. A list that is too long scrolls."""
     whole, scale = picture.layout.whole, picture.layout.scale
     room = _WIDTH - 4 * PADDING
-    text = [line for part in menu.text.splitlines() for line in font.wrap(part, room) or [""]]
+    text = font.wrap_lines(menu.text, room)
     note_lines = max((len(font.wrap(item.note, room)) for item in menu.items), default=0)
     hints = hint_rows(menu.keys, room)
     pitch = _ICON_ROW if any(item.icon for item in menu.items) else _PLAIN_ROW

@@ -139,8 +139,7 @@ class _Plan:
             return otherwise
         if self.game.tick_ms is not None:
             return STAY
-        solid = self.dungeon.kinds.solid
-        walls = (way for way, cell in enumerate(beside) if self.dungeon.grid.has(cell, solid))
+        walls = (way for way, cell in enumerate(beside) if self.dungeon.is_solid(cell))
         return next(walls, otherwise)
 
     def beside(self, cell: int) -> list[int]:

@@ -18,6 +18,7 @@ from typing import Any
 import ninja_env
 from ninja_agents.training.config import CONFIG_VERSION, MAX_CONFIG_BYTES, TrainConfig
 from ninja_env import SettingError
+from ninja_env.envs.registry import find_preset
 from ninja_env.files import (
     decode_text,
     read_limited,
@@ -87,7 +88,7 @@ class RunFolder:
     @classmethod
     def beside_others(cls, config: TrainConfig) -> RunFolder:
         """The first unused of ``runs/maze-1``, ``runs/maze-2`` and so on."""
-        game = config.env.replace(":", "/").rpartition("/")[2].rpartition("-v")[0].lower()
+        game = find_preset(config.env).name.lower()
         paths = (Path("runs", f"{game}-{number}") for number in itertools.count(1))
         return cls(next(path for path in paths if not path.exists()))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ninja_env.episodes.dialogs import Choice, Dialog, MenuDialog, TabbedDialog
+from ninja_env.episodes.dialogs import CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
 from ninja_env.episodes.schemes.scheme import ARROWS, Desk
 from ninja_env.games.depths import ACTIONS, DepthsGame, EquipableItem, Loot
 from ninja_env.games.depths.achievements import ACHIEVEMENTS
@@ -117,7 +117,7 @@ class Windows:
     def _open_guidebook(self) -> None:
         def read(title: str) -> None:
             story = Menu(title, (), text=CHAPTERS[title], keys=(_BACK,))
-            self._desk.open(MenuDialog(story, list, ["return", "enter", "space"]))
+            self._desk.open(MenuDialog(story, list, CONFIRM_KEYS))
 
         chapters = [
             Choice(MenuItem(title), partial(read, title), closes=False) for title in CHAPTERS
