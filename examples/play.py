@@ -2,7 +2,7 @@
 
 import gymnasium as gym
 
-from ninja_env.episodes.keyboard import play
+from ninja_env.episodes import play
 
 # Try "Ninja/Timed-v0", where the enemies do not wait for you, or keywords such as size=21.
 env = gym.make("Ninja/Maze-v0", render_mode="human")

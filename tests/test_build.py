@@ -36,7 +36,8 @@ def test_the_build_says_that_it_is_compiled():
 def modules_of(folder):
     return {
         path: importlib.import_module(".".join(path.relative_to(CHECKOUT).with_suffix("").parts))
-        for path in (CHECKOUT / "ninja_env" / folder).rglob("[!_]*.py")
+        for path in (CHECKOUT / "ninja_env" / folder).rglob("*.py")
+        if path.name != "__init__.py"
     }
 
 

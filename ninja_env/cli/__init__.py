@@ -10,6 +10,8 @@ import click
 
 from ninja_env import SettingError, __version__
 
+__all__ = ["main"]
+
 _COMMANDS = ("play", "train", "evaluate", "watch", "replay", "list")
 _MISTAKE_STATUS = 2
 _INTERRUPT_STATUS = 130
@@ -22,7 +24,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{__name__}._{cmd_name}").command
         return command
 
 

@@ -1,19 +1,19 @@
 """The engine that every game shares. Subclass these to add tiles, creatures and items."""
 
-from ninja_env.engine.actor import Actor
-from ninja_env.engine.buff import Buff
-from ninja_env.engine.creature import Creature
-from ninja_env.engine.dice import Dice
-from ninja_env.engine.dungeon import Dungeon
-from ninja_env.engine.element import DungeonElement
-from ninja_env.engine.enemy import Enemy
-from ninja_env.engine.game import Game
-from ninja_env.engine.generator import LevelGenerator
-from ninja_env.engine.geometry import DOWN, LEFT, RIGHT, STAY, UP, Point
-from ninja_env.engine.item import Item
-from ninja_env.engine.kinds import Kinds
-from ninja_env.engine.player import Player
-from ninja_env.engine.tiles import ExitTile, FloorTile, StairsTile, Tile, TrapTile, WallTile
+from ninja_env.engine._actor import Actor
+from ninja_env.engine._buff import Buff
+from ninja_env.engine._creature import Creature
+from ninja_env.engine._dice import Dice
+from ninja_env.engine._dungeon import Dungeon
+from ninja_env.engine._element import DungeonElement
+from ninja_env.engine._enemy import Enemy
+from ninja_env.engine._game import Game
+from ninja_env.engine._generator import LevelGenerator
+from ninja_env.engine._geometry import DOWN, LEFT, RIGHT, STAY, UP, Point
+from ninja_env.engine._item import Item
+from ninja_env.engine._kinds import Kinds
+from ninja_env.engine._player import Player
+from ninja_env.engine._tiles import ExitTile, FloorTile, StairsTile, Tile, TrapTile, WallTile
 
 __all__ = [
     "DOWN",

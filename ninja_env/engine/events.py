@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, cast
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.copying import Copyable
-from ninja_env.engine.geometry import Point
+from ninja_env.engine._copying import Copyable
+from ninja_env.engine._geometry import Point
 
 if TYPE_CHECKING:
-    from ninja_env.engine.buff import Buff
-    from ninja_env.engine.creature import Creature
-    from ninja_env.engine.dungeon import Dungeon
-    from ninja_env.engine.element import DungeonElement
+    from ninja_env.engine._buff import Buff
+    from ninja_env.engine._creature import Creature
+    from ninja_env.engine._dungeon import Dungeon
+    from ninja_env.engine._element import DungeonElement
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

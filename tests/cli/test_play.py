@@ -2,9 +2,10 @@ import pytest
 
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP
-from ninja_env.episodes.keyboard import KeyboardPlay
-from ninja_env.episodes.replay import Replay
-from ninja_env.ui import DisplayPanel, KeyPressed
+from ninja_env.episodes._keyboard import KeyboardPlay
+from ninja_env.episodes._replay import Replay
+from ninja_env.ui import DisplayPanel
+from ninja_env.ui._inputs import KeyPressed
 from ui.typing_ahead import type_ahead
 
 

@@ -10,11 +10,11 @@ from gymnasium.error import ResetNeeded
 
 import ninja_agents
 from ninja_env import SettingError
-from ninja_env.engine.seeding import MAX_SEED
-from ninja_env.engine.text_level import MAX_SIDE
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import DEFAULT_ID
-from ninja_env.games.maze.rules import MIN_SIZE
+from ninja_env.engine._seeding import MAX_SEED
+from ninja_env.engine._text_level import MAX_SIDE
+from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs._registry import DEFAULT_ID
+from ninja_env.games.maze._rules import MIN_SIZE
 from trajectories import IDS, assert_same, batches, rollout
 
 MAKERS = {"make": gym.make, "make_vec": gym.make_vec, "sb3": ninja_agents.make_vec_env}

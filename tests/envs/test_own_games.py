@@ -12,14 +12,14 @@ import pytest
 
 import catalogue
 from maps import KEYS
+from ninja_agents._trained.weights import Weights
 from ninja_agents.evaluation import evaluate
-from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder
 from ninja_env import SettingError, register_game
 from ninja_env.cli import main
 from ninja_env.engine import Game
-from ninja_env.envs.registry import DEFAULT_ID, PRESETS
-from ninja_env.episodes.replay import Replay
+from ninja_env.envs._registry import DEFAULT_ID, PRESETS
+from ninja_env.episodes._replay import Replay
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
 from processes import TESTS
 from tiny_runs import ROLLOUT, flags

@@ -7,17 +7,17 @@ import pytest
 
 from maps import DrawnGame
 from ninja_env import SettingError
-from ninja_env.episodes.keyboard import KeyboardPlay, play
-from ninja_env.ui import (
+from ninja_env.episodes._keyboard import KeyboardPlay, play
+from ninja_env.ui._inputs import (
     Clicked,
     FocusChanged,
     KeyPressed,
     KeyReleased,
-    Look,
     Pointed,
     Row,
     Scrolled,
 )
+from ninja_env.ui._overlay import Look
 
 HALL = """
     ##############

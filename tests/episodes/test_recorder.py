@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from ninja_env.episodes.recorder import Recorder
-from ninja_env.episodes.replay import Replay
+from ninja_env.episodes._recorder import Recorder
+from ninja_env.episodes._replay import Replay
 
 SETTINGS = {"enemies": 0, "traps": 0, "max_episode_steps": 3}
 

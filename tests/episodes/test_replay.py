@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from ninja_env import SettingError
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import PRESETS
-from ninja_env.episodes.replay import MAX_FILE_BYTES, Replay, ReplayMismatchError
+from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs._registry import PRESETS
+from ninja_env.episodes._replay import MAX_FILE_BYTES, Replay, ReplayMismatchError
 
 MAZE = "Ninja/Maze-v0"
 SAMPLE = Path(__file__).parents[1] / "samples" / "replay-v1.json"
@@ -233,7 +233,7 @@ def test_saving_it_another_way_is_no_edit(replay, path, resave):
 AUDIT = """
 import json, sys
 from ninja_env import SettingError
-from ninja_env.episodes.replay import Replay
+from ninja_env.episodes._replay import Replay
 
 def check(name):
     try:

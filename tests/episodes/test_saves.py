@@ -5,10 +5,10 @@ import pytest
 
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, RIGHT, STAY
-from ninja_env.episodes import recorder
-from ninja_env.episodes.keyboard import KeyboardPlay
-from ninja_env.episodes.replay import Replay
-from ninja_env.episodes.saves import usual_save
+from ninja_env.episodes import _recorder as recorder
+from ninja_env.episodes._keyboard import KeyboardPlay
+from ninja_env.episodes._replay import Replay
+from ninja_env.episodes._saves import usual_save
 from ui.typing_ahead import type_ahead
 
 DEPTHS = "Ninja/Depths-v0"

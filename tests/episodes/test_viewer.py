@@ -6,12 +6,13 @@ import pytest
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.engine import DOWN, RIGHT, UP
-from ninja_env.episodes import timeline
-from ninja_env.episodes.gif import FRAME_MS
-from ninja_env.episodes.pilots import AgentPilot, PolicyPilot, RecordedPilot
-from ninja_env.episodes.setups import make_env
-from ninja_env.episodes.viewer import Viewer
-from ninja_env.ui import FocusChanged, KeyPressed, KeyReleased, Screen
+from ninja_env.episodes import _timeline as timeline
+from ninja_env.episodes._gif import FRAME_MS
+from ninja_env.episodes._pilots import AgentPilot, PolicyPilot, RecordedPilot
+from ninja_env.episodes._setups import make_env
+from ninja_env.episodes._viewer import Viewer
+from ninja_env.ui._inputs import FocusChanged, KeyPressed, KeyReleased
+from ninja_env.ui._screen import Screen
 
 HALL = """
     ##########################

@@ -6,8 +6,8 @@ from PIL import Image, ImageSequence
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.engine import RIGHT, UP
-from ninja_env.episodes.gif import save_gif
-from ninja_env.episodes.watching import film_episode
+from ninja_env.episodes._gif import save_gif
+from ninja_env.episodes._watching import film_episode
 
 
 def drawn_env(**keywords):

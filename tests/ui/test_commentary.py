@@ -3,8 +3,10 @@ import math
 import pygame
 import pytest
 
-from ninja_env.ui import Opinion, Playback, font, theme
-from ninja_env.ui.commentary import MOST_BARS, draw_opinion, draw_playback, listed_actions
+from ninja_env.ui import _font as font
+from ninja_env.ui import _theme as theme
+from ninja_env.ui._commentary import MOST_BARS, draw_opinion, draw_playback, listed_actions
+from ninja_env.ui._overlay import Opinion, Playback
 
 MOVES = ("up", "down", "left", "right")
 

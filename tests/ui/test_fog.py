@@ -5,11 +5,13 @@ import pygame
 import pytest
 
 from ninja_env.engine import DOWN, UP
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.episodes.sensing import senses_of
-from ninja_env.ui import Journal, Look, Overlay, Screen
-from ninja_env.ui.layout import arrange
-from ninja_env.ui.tooltip import tip_at
+from ninja_env.envs._env import NinjaEnv
+from ninja_env.episodes._sensing import senses_of
+from ninja_env.ui._journal import Journal
+from ninja_env.ui._layout import arrange
+from ninja_env.ui._overlay import Look, Overlay
+from ninja_env.ui._screen import Screen
+from ninja_env.ui._tooltip import tip_at
 
 # They differ only behind the wall. In the second, a hound runs onto a trap and dies there.
 QUIET = """

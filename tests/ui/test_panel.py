@@ -2,7 +2,8 @@ import pygame
 import pytest
 
 from maps import DrawnGame
-from ninja_env.ui import Clicked, DisplayPanel, FocusChanged, KeyPressed, KeyReleased, Scrolled
+from ninja_env.ui import DisplayPanel
+from ninja_env.ui._inputs import Clicked, FocusChanged, KeyPressed, KeyReleased, Scrolled
 
 
 @pytest.fixture

@@ -8,12 +8,16 @@ from homebrew import Poison
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.engine import Enemy, FloorTile, Item, Tile, WallTile
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.episodes.sensing import senses_of
-from ninja_env.games.maze.cast import Cast
-from ninja_env.ui import Banner, KeyHint, Look, Menu, MenuItem, Overlay, Row, Screen, art, font
-from ninja_env.ui.layout import BASE_SIZE, arrange, frame_layout
-from ninja_env.ui.tooltip import tip_at
+from ninja_env.envs._env import NinjaEnv
+from ninja_env.episodes._sensing import senses_of
+from ninja_env.games.maze._cast import Cast
+from ninja_env.ui import _art as art
+from ninja_env.ui import _font as font
+from ninja_env.ui._inputs import Row
+from ninja_env.ui._layout import BASE_SIZE, arrange, frame_layout
+from ninja_env.ui._overlay import Banner, KeyHint, Look, Menu, MenuItem, Overlay
+from ninja_env.ui._screen import Screen
+from ninja_env.ui._tooltip import tip_at
 from trajectories import IDS
 
 ROOM = """

@@ -5,9 +5,9 @@ import math
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation.statistics import crafter_score
+from ninja_agents.evaluation._statistics import crafter_score
 from ninja_agents.training import TrainConfig, train
-from ninja_env.games.depths.achievements import ACHIEVEMENTS
+from ninja_env.games.depths._achievements import ACHIEVEMENTS
 
 DEPTHS = "Ninja/Depths-v0"
 

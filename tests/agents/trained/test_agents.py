@@ -11,13 +11,13 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecFrameStack
 
 from ninja_agents import load, make_vec_env
+from ninja_agents._trained.numpy_agent import NumpyAgent
+from ninja_agents._trained.viewpoint import Viewpoint
 from ninja_agents.evaluation import evaluate
-from ninja_agents.trained.numpy_agent import NumpyAgent
-from ninja_agents.trained.viewpoint import Viewpoint
-from ninja_agents.training.learner import Learner
+from ninja_agents.training._learner import Learner
 from ninja_env import SettingError
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs._registry import DEFAULT_ID
 from processes import python
 from tiny_runs import tiny
 from trajectories import OBS_MODES, rollout

@@ -7,15 +7,15 @@ import pytest
 from arenas import ARENA, action
 from maps import assert_consistent, of_type, points
 from ninja_agents import make_vec_env
-from ninja_agents.baselines import baselines_for
+from ninja_agents._baselines import baselines_for
 from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.engine import STAY
 from ninja_env.engine.events import Died, Injured
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import PRESETS, Preset
-from ninja_env.episodes.replay import Replay
+from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs._registry import PRESETS, Preset
+from ninja_env.episodes._replay import Replay
 from ninja_env.games.arena import ArenaGame, Ghoul, Intruder
 from trajectories import COPIERS, actions, assert_same, rollout
 

@@ -7,11 +7,11 @@ from collections import Counter
 import pytest
 
 from floors import generated
-from ninja_agents.baselines.delver import Delver
-from ninja_env.engine.copying import clone
+from ninja_agents._baselines.delver import Delver
+from ninja_env.engine._copying import clone
 from ninja_env.games.depths import ACTIONS, Loot
-from ninja_env.games.depths.roster import LOOT
-from ninja_env.games.depths.shop import shopkeeper_of
+from ninja_env.games.depths._roster import LOOT
+from ninja_env.games.depths._shop import shopkeeper_of
 
 NAMES = list(ACTIONS)
 PLANNER = Delver.__new__(Delver)

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from maps import assert_consistent, neighbours, points, walk
 from ninja_env import SettingError
 from ninja_env.engine import Dungeon
-from ninja_env.engine.seeding import MAX_SEED, SPLITS, LevelPool
-from ninja_env.engine.text_level import MAX_SIDE
+from ninja_env.engine._seeding import MAX_SEED, SPLITS, LevelPool
+from ninja_env.engine._text_level import MAX_SIDE
 from ninja_env.games.maze import MazeGame, MazeGenerator, MazeRules
-from ninja_env.games.maze.carving import fewest_floor_cells
-from ninja_env.games.maze.cast import Cast
-from ninja_env.games.maze.rules import MIN_SIZE
+from ninja_env.games.maze._carving import fewest_floor_cells
+from ninja_env.games.maze._cast import Cast
+from ninja_env.games.maze._rules import MIN_SIZE
 from trajectories import actions
 
 CAST = MazeGame.spawns

@@ -9,7 +9,7 @@ from maps import DrawnGame, assert_consistent, of_type
 from ninja_env.engine import TrapTile
 from ninja_env.engine.events import Attacked, Died, Escaped, Healed, Missed, PickedUp, Trapped
 from ninja_env.games.maze import Armour, Blade, Brute, Guard, Hound, Ninja, Potion
-from ninja_env.games.maze.game import TICK_MS
+from ninja_env.games.maze._game import TICK_MS
 
 KINDS = [Guard, Hound, Brute]
 

@@ -1,0 +1,32 @@
+"""Scripted agents to compare against."""
+
+from ninja_agents._agent import Agent
+from ninja_agents._baselines.arena import Dodger, Turret
+from ninja_agents._baselines.beeline import Beeline
+from ninja_agents._baselines.delver import Delver
+from ninja_agents._baselines.explorer import Explorer
+from ninja_agents._baselines.planner import CampaignPlanner, Planner
+from ninja_agents._baselines.uniform import RandomAgent
+from ninja_env.engine import Game
+from ninja_env.games.arena import ArenaGame
+from ninja_env.games.depths import DepthsGame
+from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
+
+_BASELINES: dict[type[Game], dict[str, type[Agent]]] = {
+    Game: {"random": RandomAgent},
+    MazeGame: {"beeline": Beeline, "planner": Planner},
+    CampaignGame: {"planner": CampaignPlanner},
+    ArenaGame: {"turret": Turret, "planner": Dodger},
+    DepthsGame: {"planner": Delver},
+    FogGame: {"explorer": Explorer},
+}
+
+
+def baselines_for(game: type[Game]) -> dict[str, type[Agent]]:
+    """The scripted agents that can play a game, by name."""
+    return {
+        name: agent
+        for base, agents in _BASELINES.items()
+        if issubclass(game, base)
+        for name, agent in agents.items()
+    }

@@ -1,0 +1,38 @@
+"""What the scripted ninja makes of its belongings."""
+
+from __future__ import annotations
+
+from ninja_env.engine._geometry import DIRECTION_NAMES
+from ninja_env.games.depths import ACTIONS, Armor, Hero, Loot, MeleeWeapon, Ring
+from ninja_env.games.depths._items.guidebook import Guidebook
+from ninja_env.games.depths._items.scrolls import MappingScroll
+
+
+def carried(hero: Hero, *kinds: type[Loot]) -> Loot | None:
+    """The item of the first of these kinds that can be used now."""
+    usable = [item for item in hero.backpack.items() if item.use_verb(hero) or item.aim_verb()]
+    return next((item for kind in kinds for item in usable if isinstance(item, kind)), None)
+
+
+def on(hero: Hero, verb: str, item: Loot | None, direction: int | None = None) -> int | None:
+    """The action that does something with an item, if there is one."""
+    if item is None:
+        return None
+    way = "" if direction is None else f" {DIRECTION_NAMES[direction]}"
+    return ACTIONS[f"{verb} {hero.backpack.slots.index(item)}{way}"]
+
+
+def is_upgrade(hero: Hero, item: Loot) -> bool:
+    if isinstance(item, MeleeWeapon):
+        return item.most > hero.attack_power
+    if isinstance(item, Armor):
+        worn = hero.armor
+        return worn is None or (item.most, item.glows()) > (worn.most, worn.glows())
+    return isinstance(item, Ring) and (hero.ring is None or item.evasion > hero.ring.evasion)
+
+
+def is_junk(hero: Hero, item: Loot) -> bool:
+    """Whether it is good only for selling."""
+    if isinstance(item, MeleeWeapon | Armor | Ring):
+        return not (item.is_worn(hero) or is_upgrade(hero, item))
+    return isinstance(item, Guidebook | MappingScroll)

@@ -1,0 +1,34 @@
+"""The base of the agents that read the game itself."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from ninja_agents._agent import Agent, Prediction, each_env
+
+
+class ScriptedAgent(Agent):
+    """Ignores the observation and reads each env's game. It never looks at the dice."""
+
+    privileged = True
+
+    def predict(
+        self,
+        obs: Any,
+        state: Any = None,
+        episode_start: NDArray[np.bool_] | None = None,
+        deterministic: bool = False,
+    ) -> Prediction:
+        games = each_env(self.env, "game")
+        if not all(game.started for game in games):
+            raise ResetNeeded("There is no game yet: call reset() before predict().")
+        return self.shaped([0 if game.over else self.choose(game) for game in games], obs), None
+
+    @abstractmethod
+    def choose(self, game: Any) -> int:
+        """The action for one game that is still on."""

@@ -1,0 +1,59 @@
+"""What a policy is made of, in plain values that a weights file can record."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ninja_env.engine._checks import SettingError, brief, one_of, whole_number
+from ninja_env.envs._layout import Layout, checked_view
+from ninja_env.envs._observers import OBSERVERS
+
+ALGORITHMS = PPO, MASKABLE, RECURRENT = ("ppo", "maskable", "recurrent")
+
+_MAX_LAYERS = 8
+_MAX_WIDTH = 2048
+
+
+@dataclass(frozen=True)
+class Network:
+    """The shape of a policy. Making one checks it.
+
+    Attributes:
+        layout: The env's actions, planes, stats and view.
+        hidden: The widths of the layers that the actor and the critic share.
+    """
+
+    algorithm: str
+    obs_mode: str
+    layout: Layout
+    hidden: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        one_of("algorithm", self.algorithm, ALGORITHMS)
+        one_of("obs_mode", self.obs_mode, OBSERVERS)
+        checked_view(self.layout.view)
+        object.__setattr__(self, "hidden", checked_widths(self.hidden))
+
+    @property
+    def sees_pixels(self) -> bool:
+        return self.obs_mode == "pixels"
+
+    @property
+    def needs_torch(self) -> bool:
+        """Whether it has a CNN or an LSTM. Any other runs in NumPy."""
+        return self.sees_pixels or self.algorithm == RECURRENT
+
+    @property
+    def observation(self) -> dict[str, Any]:
+        """The env keywords that follow a trained agent."""
+        return {"obs_mode": self.obs_mode, "view": self.layout.view}
+
+
+def checked_widths(widths: Any) -> tuple[int, ...]:
+    """A user's layer widths, as plain values."""
+    is_list = isinstance(widths, Sequence) and not isinstance(widths, str)
+    if not is_list or not 1 <= len(widths) <= _MAX_LAYERS:
+        raise SettingError(f"hidden={brief(widths)}: list 1 to {_MAX_LAYERS} layer widths.")
+    return tuple(whole_number("hidden", width, 1, _MAX_WIDTH) for width in widths)

@@ -1,0 +1,86 @@
+"""One agent plays some seeds: the job that a worker runs."""
+
+from __future__ import annotations
+
+import sys
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ninja_agents._agent import Agent, each_env
+from ninja_agents._sources import AgentSource
+from ninja_agents.evaluation._causes import Footprints, cause_of_death, cause_of_timeout
+from ninja_agents.evaluation._conditions import Conditions
+from ninja_agents.evaluation._episode import DIED, TIMEOUT, WON, Episode
+from ninja_agents.evaluation._path_length import path_length
+from ninja_env import SettingError
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """An agent and the seeds that it is to play."""
+
+    source: AgentSource
+    conditions: Conditions
+    seeds: Sequence[int]
+
+
+def play_assignment(assignment: Assignment) -> list[Episode]:
+    """Play the seeds one at a time, since float32 products vary with the size of a batch."""
+    source = assignment.source
+    with closing(assignment.conditions.make_env(source)) as env:
+        agent = source.build(env)
+        with _one_thread():
+            return [_play(assignment, env, agent, seed) for seed in assignment.seeds]
+
+
+def _play(assignment: Assignment, env: gym.Env[Any, Any], agent: Agent, seed: int) -> Episode:
+    name, greedy = assignment.source.name, assignment.conditions.greedy
+    observation, _ = env.reset(seed=seed)
+    (game,) = each_env(env, "game")
+    distance = path_length(game)
+    footprints = Footprints(game)
+    actions = array("H")
+    total_reward = 0.0
+    state, episode_start, under_way = None, np.ones(1, np.bool_), np.zeros(1, np.bool_)
+    terminated = truncated = False
+    try:
+        agent.seed(seed)
+        while not (terminated or truncated):
+            action, state = agent.predict(observation, state, episode_start, greedy)
+            observation, reward, terminated, truncated, _ = env.step(action)
+            episode_start = under_way
+            actions.append(int(action))
+            total_reward += float(reward)
+            footprints.follow(game)
+    except SettingError as error:
+        where = f"Agent {name!r}, seed {seed}, step {len(actions) + 1}"
+        raise SettingError(f"{where}: {error}") from error
+
+    if not terminated:
+        outcome, cause = TIMEOUT, cause_of_timeout(game, footprints)
+    elif game.won:
+        outcome, cause = WON, ""
+    else:
+        outcome, cause = DIED, cause_of_death(game)
+    scores = game.named_scores()
+    return Episode(
+        name, seed, outcome, len(actions), total_reward, cause, distance, actions, scores
+    )
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums split over threads round differently, which could change a sampled action."""
+    with ExitStack() as stack:
+        if (torch := sys.modules.get("torch")) is not None:
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        stack.enter_context(threadpool_limits(1, user_api="blas"))
+        yield

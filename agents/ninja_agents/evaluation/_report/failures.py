@@ -1,0 +1,76 @@
+"""Choosing the losses that are worth watching, and filming them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.evaluation._conditions import Conditions
+from ninja_agents.evaluation._episode import Episode
+from ninja_agents.evaluation._results import Evaluation
+
+FILMED_STEPS = 20
+_MOST_PER_AGENT = 3
+_MOST_FILMS = 12
+_FRAME_MS = 250
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A lost episode, and how many other agents won its seed."""
+
+    row: Episode
+    won_by_others: int
+
+
+def worst_failures(evaluation: Evaluation) -> dict[str, list[Failure]]:
+    """Each agent's worst losses: on seeds that most others won, then by the lowest return.
+
+    Each of its commonest causes is shown once before any is shown twice. An agent that never
+    lost is left out. Every other gets at least one.
+    """
+    winners = Counter(row.seed for row in evaluation.rows if row.won)
+    count = max(1, min(_MOST_PER_AGENT, _MOST_FILMS // len(evaluation.sources)))
+    chosen = {}
+    for name, rows in evaluation.rows_by_agent.items():
+        lost = [row for row in rows if not row.won]
+        lost.sort(key=lambda row: (-winners[row.seed], row.total_reward, row.seed))
+        causes = Counter(row.cause for row in lost).most_common(count)
+        picks = [next(row for row in lost if row.cause == cause) for cause, _ in causes]
+        picks += [row for row in lost[:count] if row not in picks]
+        if picks:
+            chosen[name] = [Failure(row, winners[row.seed]) for row in picks[:count]]
+    return chosen
+
+
+def film_ending(conditions: Conditions, row: Episode) -> bytes:
+    """A GIF of the last `FILMED_STEPS` of an episode."""
+    from ninja_env.episodes._gif import save_gif
+
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "ending.gif")
+        save_gif(_last_frames(conditions, row), path, frame_ms=_FRAME_MS)
+        return path.read_bytes()
+
+
+def _last_frames(conditions: Conditions, row: Episode) -> Iterator[NDArray[np.uint8]]:
+    from ninja_env.episodes._pilots import RecordedPilot
+    from ninja_env.episodes._timeline import Timeline
+    from ninja_env.ui._journal import Journal
+    from ninja_env.ui._overlay import Overlay, Playback
+    from ninja_env.ui._screen import Screen
+
+    journal, screen = Journal(), Screen()
+    with conditions.make_env() as env:
+        timeline = Timeline(env, row.seed, RecordedPilot(row.agent, row.actions), journal)
+        for step in range(max(0, row.steps - FILMED_STEPS), row.steps + 1):
+            timeline.seek(step)
+            overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))
+            # A frame's text is drawn at double size, which the page has no room for.
+            yield screen.frame(timeline.game, journal.lines, overlay)[::2, ::2]

@@ -1,0 +1,73 @@
+"""Filling in the page's template."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ninja_agents import _plots as plots
+from ninja_agents.evaluation._replays import ReplayFolder, asked_settings, watch_command
+from ninja_agents.evaluation._report.breakdowns import endings, win_rates_by_path_length
+from ninja_agents.evaluation._report.failures import (
+    FILMED_STEPS,
+    Failure,
+    film_ending,
+    worst_failures,
+)
+from ninja_agents.evaluation._results import Evaluation
+from ninja_agents.evaluation._tables import describe_conditions, summary_tables
+
+
+def render_report(evaluation: Evaluation, replays: ReplayFolder) -> str:
+    """The page. The replays of the failures that it shows are saved on the way."""
+    templates = Environment(
+        loader=PackageLoader("ninja_agents.evaluation._report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["data_url"] = _data_url
+    summary = evaluation.summary
+    rates = [(agent.name, agent.win_rate, agent.win_rate_ci) for agent in summary.agents]
+    by_length = win_rates_by_path_length(evaluation)
+    curves = {source.name: source.curve for source in evaluation.sources}
+    return templates.get_template("page.html").render(
+        summary=summary,
+        conditions=describe_conditions(summary),
+        asked_settings=asked_settings(evaluation),
+        tables=summary_tables(summary),
+        endings=endings(summary),
+        win_rates_png=plots.win_rates_png(rates),
+        path_length_png=plots.path_length_png(by_length) if by_length else None,
+        learning_png=plots.learning_curve_png(curves) if any(curves.values()) else None,
+        filmed_steps=FILMED_STEPS,
+        failures={
+            name: [_card(evaluation, replays, failure) for failure in failures]
+            for name, failures in worst_failures(evaluation).items()
+        },
+    )
+
+
+def _card(evaluation: Evaluation, replays: ReplayFolder, failure: Failure) -> dict[str, Any]:
+    row = failure.row
+    replay = None
+    if replays.possible:
+        replay = {
+            "name": replays.path(row).name,
+            "json": replays.save(row).to_json().encode(),
+            "command": replays.command(row),
+        }
+    return {
+        "row": row,
+        "won_by_others": failure.won_by_others,
+        "gif": film_ending(evaluation.conditions, row),
+        "replay": replay,
+        "watch_command": watch_command(evaluation, row),
+    }
+
+
+def _data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"

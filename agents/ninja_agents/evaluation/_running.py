@@ -1,0 +1,67 @@
+"""The function behind ``ninja-env evaluate``."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ninja_agents._jobs import checked_workers, run_jobs
+from ninja_agents.evaluation._conditions import Conditions
+from ninja_agents.evaluation._entrants import Entrant, find_sources
+from ninja_agents.evaluation._playing import Assignment, play_assignment
+from ninja_agents.evaluation._results import Evaluation
+from ninja_agents.evaluation._seeds import checked_seeds
+from ninja_env.envs._registry import DEFAULT_ID, find_preset
+
+# Several jobs a worker even out slow and quick agents; more would only rebuild agents more often.
+_JOBS_PER_WORKER = 4
+_JOBS_ON_CLUSTER = 64
+_FEWEST_SEEDS_PER_JOB = 10
+
+
+def evaluate(
+    agents: Entrant | Iterable[Entrant],
+    env_id: str = DEFAULT_ID,
+    *,
+    seeds: Iterable[int] | str = range(1000),
+    split: str = "test",
+    settings: Mapping[str, Any] | None = None,
+    greedy: bool = False,
+    workers: int = 1,
+    ray_address: str | None = None,
+) -> Evaluation:
+    """Let each agent play each seed. No row depends on the workers, the order or other agents.
+
+    Args:
+        agents: Names as the command takes them, sources, or your own functions and classes.
+            Opening an SB3 ``.zip`` can run code.
+        env_id: The environment.
+        seeds: The episodes, or a text as ``--seeds`` takes it.
+        split: The levels to draw from.
+        settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
+        greedy: Take the likeliest action, instead of sampling one with the episode's seed.
+        workers: How many local processes play. With 1, this one does.
+        ray_address: A Ray cluster to play on instead.
+    """
+    conditions = Conditions(
+        find_preset(env_id).reference, split, dict(settings or {}), bool(greedy)
+    )
+    seeds = checked_seeds(seeds)
+    workers = checked_workers(workers)
+    sources = find_sources(agents, conditions.env_id)
+
+    if workers == 1 and ray_address is None:
+        job_size = len(seeds)
+    else:
+        jobs = _JOBS_PER_WORKER * workers if ray_address is None else _JOBS_ON_CLUSTER
+        job_size = max(_FEWEST_SEEDS_PER_JOB, math.ceil(len(seeds) / jobs))
+    # A bad keyword should stop the run before any worker starts.
+    conditions.make_env().close()
+    assignments = [
+        Assignment(source, conditions, seeds[start : start + job_size])
+        for source in sources
+        for start in range(0, len(seeds), job_size)
+    ]
+    played = run_jobs(play_assignment, assignments, workers=workers, ray_address=ray_address)
+    return Evaluation(conditions, sources, seeds, tuple(row for rows in played for row in rows))

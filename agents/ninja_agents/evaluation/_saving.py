@@ -1,0 +1,47 @@
+"""An evaluation's folder."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from ninja_agents.evaluation._episode import Episode
+from ninja_agents.evaluation._replays import ReplayFolder
+from ninja_agents.evaluation._report import render_report
+from ninja_agents.evaluation._results import Evaluation
+from ninja_env._files import write_text
+
+_COLUMNS = ("agent", "seed", "outcome", "steps", "return", "cause", "path_length")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_RETURN_DIGITS = 9
+
+
+def save_evaluation(evaluation: Evaluation, folder: Path, every_replay: bool) -> None:
+    """Write each file atomically."""
+    write_text(folder / "episodes.csv", _episodes_csv(evaluation.rows))
+    write_text(folder / "summary.json", json.dumps(asdict(evaluation.summary), indent=2) + "\n")
+    replays = ReplayFolder(evaluation, folder / "replays")
+    write_text(folder / "report.html", render_report(evaluation, replays))
+    if every_replay:
+        for row in evaluation.rows:
+            replays.save(row)
+
+
+def _episodes_csv(rows: Sequence[Episode]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow((*_COLUMNS, *rows[0].scores))
+    for row in rows:
+        total = round(row.total_reward, _RETURN_DIGITS)
+        result = (row.outcome, row.steps, total, row.cause, row.path_length)
+        writer.writerow((_inert(row.agent), row.seed, *result, *row.scores.values()))
+    return text.getvalue()
+
+
+def _inert(name: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name

@@ -1,0 +1,112 @@
+"""The render modes. Only the two that draw load pygame, and only when first used."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_env.engine._checks import SettingError
+from ninja_env.engine._game import Game
+
+if TYPE_CHECKING:
+    from ninja_env.ui import DisplayPanel
+    from ninja_env.ui._screen import Screen
+
+RENDER_MODES = ("human", "rgb_array", "ansi")
+
+
+class Renderer:
+    """Shows one env's game in one of `RENDER_MODES`. It never changes the game.
+
+    Attributes:
+        fps: How many steps a second the window shows. ``None`` leaves the pace, and the window's
+            keys, to whoever steps the env.
+    """
+
+    def __init__(self, mode: str, fps: float | None) -> None:
+        self.mode = mode
+        self.fps = fps
+        self._screen: Screen | None = None
+        self._panel: DisplayPanel | None = None
+        self._borrowed = False
+        self._shown: tuple[object, int] | None = None
+        self._next_frame_at = 0.0
+
+    @property
+    def panel(self) -> DisplayPanel:
+        """The window of ``"human"`` mode."""
+        if self.mode != "human":
+            raise SettingError(
+                f'render_mode={self.mode} has no window: make the env with render_mode="human".'
+            )
+        if self._panel is None:
+            from ninja_env.ui import DisplayPanel
+
+            self._panel = DisplayPanel()
+        return self._panel
+
+    def borrow(self, panel: DisplayPanel) -> None:
+        """Show the game in a window that is open already, and stays open after `close`."""
+        self.close()
+        self._panel, self._borrowed = panel, True
+
+    def render(self, game: Game) -> str | NDArray[np.uint8] | None:
+        """Return the game as text or as a frame, or show it in the window."""
+        if self.mode == "ansi":
+            return f"{game.dungeon.known_text()}\n{_status_line(game)}\n"
+        if self.mode == "rgb_array":
+            return self._frame(game)
+        self._show(game)
+        return None
+
+    def close(self) -> None:
+        """Close the window, if there is one."""
+        if self._panel is not None and not self._borrowed:
+            self._panel.close()
+        self._panel = self._screen = self._shown = None
+        self._borrowed = False
+
+    def _frame(self, game: Game) -> NDArray[np.uint8]:
+        if self._screen is None:
+            from ninja_env.ui._screen import Screen
+
+            self._screen = Screen()
+        return self._screen.frame(game)
+
+    def _show(self, game: Game) -> None:
+        panel = self.panel
+        for line in panel.journal.record(game):
+            print(line.text, flush=True)
+        panel.show(game)
+        if self.fps is None:
+            return
+        # A loop that calls render() after each step() must not run at half speed.
+        moment = (game.dungeon, game.steps)
+        if moment != self._shown:
+            self._shown = moment
+            self._next_frame_at = max(self._next_frame_at + 1 / self.fps, time.monotonic())
+        self._idle_until(self._next_frame_at)
+
+    def _idle_until(self, deadline: float) -> None:
+        from ninja_env.ui._inputs import KeyPressed
+
+        panel = self.panel
+        while not panel.closed:
+            if KeyPressed("escape") in panel.wait(deadline - time.monotonic()):
+                panel.close()
+            if time.monotonic() >= deadline:
+                break
+
+
+def _status_line(game: Game) -> str:
+    player, status = game.dungeon.player, game.status()
+    timer = "" if status.countdown_ms is None else f"time {status.countdown_ms / 1000:.1f}  "
+    score = "" if status.score is None else f"score {status.score}  "
+    ending = f"  {'won' if game.won else 'died'}" if game.over else ""
+    return (
+        f"health {player.health}/{player.max_health}  attack {player.attack_power}  "
+        f"defence {player.defence}  {timer}{score}steps {game.steps}  seed {game.seed}{ending}"
+    )

@@ -1,0 +1,136 @@
+"""Menus and panels that take the keys while they are open."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ninja_env.ui._inputs import Clicked, Input, KeyPressed, Pointed, Row, Scrolled
+from ninja_env.ui._overlay import KeyHint, Menu, MenuItem, Overlay
+
+CONFIRM_KEYS = ("return", "enter", "space")
+HELP_KEYS = ("h", "f1")
+
+_MOVES = {"up": -1, "down": 1}
+_ADJUSTMENTS = {"left": -1, "right": 1}
+_KEYS = (KeyHint("↑↓", "select"), KeyHint("Enter", "choose"), KeyHint("Esc", "back"))
+
+
+class Dialog:
+    """Something over the game that Esc closes, as do its own ``closers``."""
+
+    def __init__(self, closers: Sequence[str] = ()) -> None:
+        self.closed = False
+        self._closers = ("escape", *closers)
+
+    def handle(self, happening: Input) -> None:
+        """React to one input."""
+        if isinstance(happening, KeyPressed) and happening.key in self._closers:
+            self.closed = True
+
+    def over(self, overlay: Overlay) -> Overlay:
+        """An overlay with this dialog on it."""
+        raise NotImplementedError
+
+
+class HelpDialog(Dialog):
+    """Every key, and the legend."""
+
+    def __init__(self, keys: tuple[KeyHint, ...]) -> None:
+        super().__init__((*HELP_KEYS, *CONFIRM_KEYS))
+        self._keys = keys
+
+    def over(self, overlay: Overlay) -> Overlay:
+        return replace(overlay, help=self._keys)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A menu's item, and what choosing it does.
+
+    Attributes:
+        adjust: For a setting, what the left (-1) and right (1) keys do.
+        closes: Whether choosing it closes the menu.
+    """
+
+    item: MenuItem
+    choose: Callable[[], object]
+    adjust: Callable[[int], object] | None = None
+    closes: bool = True
+
+
+class MenuDialog(Dialog):
+    """A menu for the keys and the mouse. It asks for its choices afresh, since they can change."""
+
+    def __init__(
+        self, menu: Menu, choices: Callable[[], Sequence[Choice]], closers: Sequence[str] = ()
+    ) -> None:
+        super().__init__(closers)
+        self.selected = menu.selected
+        self._menu = menu
+        self._choices = choices
+
+    def handle(self, happening: Input) -> None:
+        super().handle(happening)
+        choices = self._choices()
+        if self.closed or not choices:
+            return
+        self.selected = min(self.selected, len(choices) - 1)
+        choice = choices[self.selected]
+        match happening:
+            case KeyPressed(key) if key in _MOVES:
+                self.selected = (self.selected + _MOVES[key]) % len(choices)
+            case Scrolled(notches):
+                self.selected = min(max(self.selected - notches, 0), len(choices) - 1)
+            case Pointed(Row(index)) if index < len(choices):
+                self.selected = index
+            case KeyPressed(key) if key in _ADJUSTMENTS and choice.adjust is not None:
+                choice.adjust(_ADJUSTMENTS[key])
+            case KeyPressed(key) if key in CONFIRM_KEYS:
+                self._choose(choice)
+            case Clicked(Row(index)) if index < len(choices):
+                self.selected = index
+                self._choose(choices[index])
+
+    def over(self, overlay: Overlay) -> Overlay:
+        items = tuple(choice.item for choice in self._choices())
+        selected = max(0, min(self.selected, len(items) - 1))
+        keys = self._menu.keys or _KEYS
+        return replace(overlay, menu=replace(self._menu, items=items, selected=selected, keys=keys))
+
+    def _choose(self, choice: Choice) -> None:
+        self.closed = choice.closes
+        choice.choose()
+
+
+class TabbedDialog(MenuDialog):
+    """Several lists under their titles, which the left and right keys and Tab go through."""
+
+    def __init__(
+        self,
+        tabs: Mapping[str, Callable[[], Sequence[Choice]]],
+        switch_hint: str,
+        text: Callable[[], str] = str,
+        closers: Sequence[str] = (),
+    ) -> None:
+        self._tabs = tabs
+        self._titles = list(tabs)
+        self._text = text
+        menu = Menu("", (), keys=(KeyHint("←→", switch_hint), *_KEYS[1:]))
+        super().__init__(menu, self._front_choices, closers)
+
+    def handle(self, happening: Input) -> None:
+        if isinstance(happening, KeyPressed) and happening.key in (*_ADJUSTMENTS, "tab"):
+            turn = _ADJUSTMENTS.get(happening.key, 1)
+            self._titles = self._titles[turn:] + self._titles[:turn]
+            self.selected = 0
+        else:
+            super().handle(happening)
+
+    def over(self, overlay: Overlay) -> Overlay:
+        text = f"{self._text()} {'' if self._choices() else 'There is nothing here.'}".strip()
+        self._menu = replace(self._menu, title=self._titles[0], text=text)
+        return super().over(overlay)
+
+    def _front_choices(self) -> Sequence[Choice]:
+        return self._tabs[self._titles[0]]()

@@ -1,0 +1,107 @@
+"""Animated GIFs, written a frame at a time: Pillow's own ``save`` keeps them all in memory."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterable
+from typing import BinaryIO, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import GifImagePlugin, Image
+
+from ninja_env._files import atomic_write
+from ninja_env.engine._checks import SettingError, whole_number
+
+FRAME_MS = 150
+
+_Frame: TypeAlias = NDArray[np.uint8]
+
+# Browsers slow down anything quicker than this.
+_SHORTEST_FRAME_MS = 20
+_LONGEST_FRAME_MS = 60_000
+# One of a GIF's 256 colours is kept to mean "unchanged", which is what keeps the file small.
+_COLOURS = 255
+_LEAVE_IN_PLACE = 1
+_TRAILER = b";"
+_SAME_SIZE = "A GIF needs at least one frame, and all of one size."
+
+
+def save_gif(
+    frames: Iterable[_Frame],
+    path: str | os.PathLike[str],
+    *,
+    frame_ms: int = FRAME_MS,
+    last_frame_ms: int = 2500,
+) -> None:
+    """Write RGB frames of one shape as a looping GIF that rests on the last one."""
+    frame_ms = whole_number("frame_ms", frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS)
+    last_frame_ms = whole_number(
+        "last_frame_ms", last_frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS
+    )
+    # Opening first reports a bad path before a long episode is played.
+    with atomic_write(path) as file:
+        shown = None
+        for frame, following in itertools.pairwise(itertools.chain(map(_checked, frames), [None])):
+            assert frame is not None
+            duration = max(frame_ms, last_frame_ms) if following is None else frame_ms
+            if shown is None:
+                _write_first(file, frame, duration)
+            else:
+                _write_change(file, shown, frame, duration)
+            shown = frame
+        if shown is None:
+            raise SettingError(_SAME_SIZE)
+        file.write(_TRAILER)
+
+
+def _write_first(file: BinaryIO, frame: _Frame, duration: int) -> None:
+    image = _paletted(frame)
+    header, _ = GifImagePlugin.getheader(image, info={"loop": 0, "duration": duration})
+    file.writelines(header)
+    file.writelines(GifImagePlugin.getdata(image, duration=duration, disposal=_LEAVE_IN_PLACE))
+
+
+def _write_change(file: BinaryIO, shown: _Frame, frame: _Frame, duration: int) -> None:
+    if frame.shape != shown.shape:
+        raise SettingError(_SAME_SIZE)
+    differs = frame != shown
+    changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
+    if not changed.any():
+        changed[0, 0] = True  # a frame cannot be empty
+    rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
+    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+
+    news = _paletted(frame[box][changed[box]][np.newaxis])
+    palette = news.getpalette() or []
+    unchanged = len(palette) // 3
+    indices = np.full(changed[box].shape, unchanged, np.uint8)
+    indices[changed[box]] = np.asarray(news)[0]
+    patch = Image.fromarray(indices)
+    patch.putpalette([*palette, 0, 0, 0])
+    file.writelines(
+        GifImagePlugin.getdata(
+            patch,
+            (int(columns[0]), int(rows[0])),
+            duration=duration,
+            disposal=_LEAVE_IN_PLACE,
+            transparency=unchanged,
+            include_color_table=True,
+        )
+    )
+
+
+def _paletted(pixels: _Frame) -> Image.Image:
+    return Image.fromarray(pixels).quantize(_COLOURS, Image.Quantize.MAXCOVERAGE)
+
+
+def _checked(frame: _Frame) -> _Frame:
+    # A copy, since the caller may draw the next frame into the same array.
+    frame = np.array(frame)
+    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3:
+        raise SettingError(
+            f"A frame is {frame.dtype} of shape {frame.shape}: use uint8 of shape "
+            '(height, width, 3), as render_mode="rgb_array" gives.'
+        )
+    return frame

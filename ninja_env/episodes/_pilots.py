@@ -1,0 +1,113 @@
+"""Who chooses the actions of an episode that is watched: an agent, or a recording."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_env.engine._checks import whole_number
+from ninja_env.episodes._unwrapping import ninja_env_of
+from ninja_env.ui._overlay import Opinion
+
+Policy: TypeAlias = Callable[[Any], Any]
+"""Gives the action for an observation."""
+
+
+class Decision(NamedTuple):
+    """The next action, and the opinion behind it if there is one to show."""
+
+    action: Any
+    opinion: Opinion | None = None
+
+
+class Pilot(ABC):
+    """Plays one episode. It is asked once for each step, in order, however the viewer moves.
+
+    Attributes:
+        name: What the window calls it.
+        length: How many actions it has, if that is known beforehand.
+    """
+
+    def __init__(self, name: str, length: int | None = None) -> None:
+        self.name = name
+        self.length = length
+
+    def begin(self, seed: int) -> None:  # noqa: B027
+        """The env has just been reset to the episode with this seed."""
+
+    @abstractmethod
+    def decide(self, observation: Any) -> Decision | None:
+        """What to do next; ``None`` stops the episode where it is."""
+
+
+class PolicyPilot(Pilot):
+    """A plain function of the observation."""
+
+    def __init__(self, act: Policy) -> None:
+        super().__init__("")
+        self._act = act
+
+    def decide(self, observation: Any) -> Decision:
+        return Decision(self._act(observation))
+
+
+class AgentLike(Protocol):
+    """The methods of a `ninja_agents` agent, which this package lies below and cannot import."""
+
+    def seed(self, seed: int) -> None: ...
+
+    def predict(
+        self, obs: Any, state: Any, episode_start: NDArray[np.bool_], deterministic: bool
+    ) -> tuple[Any, Any]: ...
+
+    def appraise(self, obs: Any, state: Any) -> tuple[NDArray[np.float32], float] | None: ...
+
+
+class AgentPilot(Pilot):
+    """An agent, seeded and asked just as in an evaluation, so that it plays the same episode."""
+
+    def __init__(
+        self, name: str, agent: AgentLike, env: gym.Env[Any, Any], *, deterministic: bool
+    ) -> None:
+        super().__init__(name)
+        self._agent = agent
+        self._action_names = ninja_env_of(env).layout.actions
+        self._deterministic = deterministic
+        self._state: Any = None
+        self._starting = True
+
+    def begin(self, seed: int) -> None:
+        self._agent.seed(seed)
+        self._state, self._starting = None, True
+
+    def decide(self, observation: Any) -> Decision:
+        appraisal = self._agent.appraise(observation, self._state)
+        choice, self._state = self._agent.predict(
+            observation, self._state, np.array([self._starting]), self._deterministic
+        )
+        self._starting = False
+        action = whole_number(
+            f"Agent {self.name!r}: action", choice, 0, len(self._action_names) - 1
+        )
+        if appraisal is None:
+            return Decision(action)
+        probabilities, value = appraisal
+        shares = tuple(map(float, probabilities))
+        return Decision(action, Opinion(self._action_names, shares, action, float(value)))
+
+
+class RecordedPilot(Pilot):
+    """A replay's actions."""
+
+    def __init__(self, name: str, actions: Sequence[int]) -> None:
+        super().__init__(name, len(actions))
+        self._actions = iter(actions)
+
+    def decide(self, observation: Any) -> Decision | None:
+        action = next(self._actions, None)
+        return None if action is None else Decision(action)

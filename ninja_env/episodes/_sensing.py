@@ -1,0 +1,28 @@
+"""An env's observation, taken apart for the window."""
+
+from __future__ import annotations
+
+from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs._layout import FULL_VIEW
+from ninja_env.ui._overlay import Senses
+
+
+def senses_of(env: NinjaEnv) -> Senses:
+    """The very arrays that an agent would get now."""
+    layout, player, observation = env.layout, env.dungeon.player, env.observe()
+    left, top = int(player.x) - layout.width // 2, int(player.y) - layout.height // 2
+    if layout.view == FULL_VIEW:
+        left = top = 0
+    window = (left, top, layout.width, layout.height)
+    if env.obs_mode == "pixels":
+        return Senses(window, {}, {}, observation)
+    if env.obs_mode == "flat":
+        grid, stats = observation[: -len(layout.stats)], observation[-len(layout.stats) :]
+    else:
+        grid, stats = observation["grid"], observation["stats"]
+    planes = grid.reshape(-1, layout.height, layout.width) != 0
+    return Senses(
+        window,
+        dict(zip(layout.planes, planes, strict=True)),
+        dict(zip(layout.stats, stats.tolist(), strict=True)),
+    )

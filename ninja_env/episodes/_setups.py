@@ -1,0 +1,121 @@
+"""Everything that decides an episode before its first action."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.wrappers import TimeLimit
+
+from ninja_env.engine._checks import SettingError, brief, known_names, whole_number
+from ninja_env.engine._seeding import MAX_SEED
+from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs._levels import is_level_text
+from ninja_env.envs._registry import find_preset
+from ninja_env.episodes._unwrapping import ninja_env_of
+
+LIMIT = "max_episode_steps"
+NO_LIMIT = -1
+"""Gymnasium's way to switch the step limit off."""
+
+_OBSERVATION_KEYWORDS = ("obs_mode", "view")
+
+
+def make_env(
+    env_id: str, settings: Mapping[str, Any], render_mode: str | None = None
+) -> gym.Env[Any, Any]:
+    """What ``gym.make`` gives, but only ever from our own table of ids."""
+    keywords = dict(settings)
+    limit = _step_limit(env_id, keywords.pop(LIMIT, None))
+    env = NinjaEnv(env_id, **{**keywords, "render_mode": render_mode})
+    return env if limit == NO_LIMIT else TimeLimit(env, limit)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """An id, a split and settings that hold only numbers and a level's text, and so name no file.
+
+    Attributes:
+        settings: Keywords for ``gym.make``, without the split and without those that change only
+            the observation.
+    """
+
+    env_id: str
+    split: str
+    settings: dict[str, Any]
+
+    @classmethod
+    def complete(cls, env_id: str, keywords: Mapping[str, Any]) -> Setup:
+        """Spell out every default, so that a replay outlives a change of defaults."""
+        env = ninja_env_of(make_env(env_id, keywords))
+        settings = {
+            name: value for name, value in env.settings.items() if name not in _OBSERVATION_KEYWORDS
+        }
+        settings[LIMIT] = _step_limit(env_id, keywords.get(LIMIT))
+        split = settings.pop("split")
+        _refuse_all_but_numbers(settings)
+        return cls(env.preset.id, split, settings)
+
+    @classmethod
+    def untrusted(cls, env_id: str, split: str, settings: dict[str, Any]) -> Setup:
+        """Check what a file says before any of it reaches an env."""
+        if ":" in env_id:
+            raise SettingError(
+                f"id={brief(env_id)} would import a module, which a replay may not do: "
+                "use a plain id, such as Ninja/Maze-v0."
+            )
+        known = [*cls.complete(env_id, {}).settings, *find_preset(env_id).rule_names]
+        known_names("setting", settings, dict.fromkeys(known))
+        _refuse_all_but_numbers(settings)
+        return cls(env_id, split, settings)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The settings with the split."""
+        return {**self.settings, "split": self.split}
+
+    def make_env(self, render_mode: str | None = None) -> gym.Env[Any, Any]:
+        """A new env, with its step limit."""
+        return make_env(self.env_id, self.keywords, render_mode)
+
+    def allowing(self, steps: int) -> Setup:
+        """The same, but without the step limit if this many steps are past it."""
+        if steps <= _step_limit(self.env_id, self.settings.get(LIMIT)):
+            return self
+        return Setup(self.env_id, self.split, {**self.settings, LIMIT: NO_LIMIT})
+
+    def changes(self) -> dict[str, tuple[Any, Any]]:
+        """The value and the default of each setting that is not the id's default."""
+        defaults = dict(_flattened(Setup.complete(self.env_id, {}).settings))
+        ours = _flattened(Setup.complete(self.env_id, self.keywords).settings)
+        pairs = {name: (value, defaults.get(name)) for name, value in ours}
+        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def _step_limit(env_id: str, given: Any) -> int:
+    if given is None:
+        return find_preset(env_id).max_episode_steps
+    if isinstance(given, int) and given == NO_LIMIT:
+        return NO_LIMIT
+    return whole_number(LIMIT, given, 1, MAX_SEED)
+
+
+def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each setting under the name that ``--set`` gives it."""
+    for name, value in settings.items():
+        if name == "rewards" and isinstance(value, dict):
+            yield from ((f"{name}.{term}", weight) for term, weight in value.items())
+        else:
+            yield name, value
+
+
+def _refuse_all_but_numbers(settings: Mapping[str, Any]) -> None:
+    for name, value in _flattened(settings):
+        is_map = name == "level" and is_level_text(value)
+        if not (value is None or isinstance(value, int | float) or is_map):
+            raise SettingError(
+                f"The setting {brief(name)} is {brief(value)}: a replay holds only numbers, "
+                "null and a level's rows as settings, so that it can never name a file."
+            )

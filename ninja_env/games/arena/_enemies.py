@@ -1,0 +1,89 @@
+"""What comes in through the entrances."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine._creature import Creature
+from ninja_env.engine._enemy import Enemy
+from ninja_env.engine._geometry import DIRECTION_COUNT, STAY
+from ninja_env.engine._lines import line_to
+from ninja_env.engine.events import Attacked
+
+
+class Touched(Attacked):
+    """An enemy and the wizard met."""
+
+    def describe(self) -> str:
+        return f"The {self.source.name} touches the {self.target.name}, who loses a life."
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Intruder(Enemy):
+    """Heads for the wizard, whom its touch costs a life. One fireball ends it.
+
+    Attributes:
+        first_level: The level from which on this kind comes.
+    """
+
+    first_level: ClassVar[int] = 1
+
+    def update(self) -> None:
+        dungeon = self.dungeon
+        direction = dungeon.pursuit.direction(self, dungeon.player)
+        if direction == STAY:  # Something is in the way, so it tries a way round.
+            direction = dungeon.dice.below(DIRECTION_COUNT)
+        self.step(direction)
+
+    def attack(self, other: Creature) -> None:
+        other.suffer(Touched(self, other, self.attack_power))
+
+    @property
+    def alert(self) -> bool:
+        return False  # It never has to notice: it comes for the wizard from the start.
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Ghoul(Intruder):
+    """Shuffles toward the wizard, round whatever is in its way."""
+
+    name: ClassVar[str] = "ghoul"
+    sign: ClassVar[str] = "g"
+    sprite: ClassVar[str] = "ghoul"
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Bat(Intruder):
+    """Half as fast again as a ghoul."""
+
+    name: ClassVar[str] = "bat"
+    sign: ClassVar[str] = "b"
+    sprite: ClassVar[str] = "bat"
+    speed: ClassVar[float] = 1.5
+    first_level: ClassVar[int] = 2
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Boar(Intruder):
+    """Charges at three times its pace while it has the wizard in a straight line."""
+
+    name: ClassVar[str] = "boar"
+    sign: ClassVar[str] = "p"
+    sprite: ClassVar[str] = "boar"
+    first_level: ClassVar[int] = 3
+    charge: ClassVar[int] = 3
+
+    def update(self) -> None:
+        super().update()
+        if self.alert:
+            self.spend(self.interval // self.charge)
+
+    def stride_ms(self) -> int:
+        return int(self.interval // self.charge if self.alert else self.interval)
+
+    @property
+    def alert(self) -> bool:
+        wizard = self.dungeon.player
+        return self.gap_to(wizard) > 1 and line_to(self, wizard) != STAY

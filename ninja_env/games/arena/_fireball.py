@@ -1,0 +1,52 @@
+"""The wizard's one spell."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine._creature import Creature
+from ninja_env.engine._element import DungeonElement
+from ninja_env.engine._geometry import UP, Direction
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Fireball(DungeonElement):
+    """Flies straight until it meets a wall or an enemy, and takes that enemy with it.
+
+    It and the enemies move a cell at a time, and either looks at the cell that it enters. So they
+    cannot pass through each other.
+    """
+
+    name: ClassVar[str] = "fireball"
+    sign: ClassVar[str] = "*"
+    sprite: ClassVar[str] = "fireball"
+    cell_ms: ClassVar[int] = 50
+
+    heading: Direction
+
+    def __init__(self, heading: Direction = UP) -> None:
+        super().__init__()
+        self.heading = heading
+
+    def attach(self) -> None:
+        super().attach()
+        self.interval = self.cell_ms
+
+    def update(self) -> None:
+        dungeon = self.dungeon
+        ahead = dungeon.grid.neighbour(self.cell, self.heading)
+        if dungeon.is_solid(ahead):
+            dungeon.remove(self)
+            return
+        dungeon.shift(self, ahead)
+        creature = dungeon.creature_at(ahead)
+        if creature is not None:
+            self.on_enter(creature)
+
+    def on_enter(self, creature: Creature) -> None:
+        wizard = self.dungeon.player
+        if creature is not wizard:
+            self.dungeon.remove(self)
+            creature.die(wizard)

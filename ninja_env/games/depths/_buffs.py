@@ -1,0 +1,179 @@
+"""The timed effects."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Final
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine._buff import Buff
+from ninja_env.engine._creature import Creature
+from ninja_env.engine._native import greater
+from ninja_env.engine._tiles import FloorTile
+from ninja_env.engine.events import Injured
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class WetTile(FloorTile):
+    """Ground on which nobody catches fire, however long they have stood there."""
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Effect(Buff):
+    """A buff that does not stack: a second dose replaces the first.
+
+    Attributes:
+        time_percent: What the bearer's actions cost, as a share of the usual.
+    """
+
+    time_percent: ClassVar[int] = 100
+
+    def start(self, bearer: Creature) -> None:
+        cure(bearer, type(self))
+        super().start(bearer)
+
+    def soften(self, damage: int) -> int:
+        """What is left of an injury to the bearer."""
+        return damage
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Poison(Effect):
+    """Costs 1 health a turn. A potion of healing cures it."""
+
+    name: ClassVar[str] = "poison"
+    aura: ClassVar[str] = "fumes"
+    duration: ClassVar[int] = 6
+
+    def on_turn(self) -> None:
+        self.bearer.suffer(Injured(self, self.bearer, 1))
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Burning(Effect):
+    """Costs 2 health a turn. Water puts it out."""
+
+    name: ClassVar[str] = "burning"
+    aura: ClassVar[str] = "flames"
+    duration: ClassVar[int] = 4
+
+    def start(self, bearer: Creature) -> None:
+        ground = bearer.dungeon.tiles.get(bearer.cell)
+        if find_buff(bearer, Soaked) is None and not isinstance(ground, WetTile):
+            super().start(bearer)
+
+    def on_turn(self) -> None:
+        self.bearer.suffer(Injured(self, self.bearer, 2))
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Soaked(Effect):
+    """Slower and noisier, but safe from fire."""
+
+    name: ClassVar[str] = "soaked"
+    duration: ClassVar[int] = 3
+    time_percent: ClassVar[int] = 130
+
+    def on_start(self) -> None:
+        cure(self.bearer, Burning)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Regeneration(Effect):
+    """Restores 2 health a turn."""
+
+    name: ClassVar[str] = "regeneration"
+    duration: ClassVar[int] = 20
+
+    def on_turn(self) -> None:
+        self.bearer.heal(2)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Haste(Effect):
+    """Every action takes half the time."""
+
+    name: ClassVar[str] = "haste"
+    duration: ClassVar[int] = 12
+    time_percent: ClassVar[int] = 50
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Slowness(Effect):
+    """Every action takes twice the time."""
+
+    name: ClassVar[str] = "slowness"
+    duration: ClassVar[int] = 6
+    time_percent: ClassVar[int] = 200
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Invisibility(Effect):
+    """No mob can see the bearer. Striking a blow ends it."""
+
+    name: ClassVar[str] = "invisibility"
+    aura: ClassVar[str] = "veil"
+    duration: ClassVar[int] = 20
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Ward(Effect):
+    """A shield that takes damage in place of the bearer, until it is used up."""
+
+    name: ClassVar[str] = "ward"
+    aura: ClassVar[str] = "bubble"
+    duration: ClassVar[int] = 40
+
+    def __init__(self, points: int = 1) -> None:
+        super().__init__()
+        self.points = self.most = points
+
+    def soften(self, damage: int) -> int:
+        taken = min(damage, self.points)
+        self.points -= taken
+        if self.points == 0:
+            self.end()
+        return damage - taken
+
+
+EFFECTS: Final[tuple[type[Effect], ...]] = (
+    Poison,
+    Burning,
+    Soaked,
+    Regeneration,
+    Haste,
+    Slowness,
+    Invisibility,
+    Ward,
+)
+
+
+def find_buff(creature: Creature, kind: type[Buff]) -> Buff | None:
+    """The buff of a kind that is on a creature, if any."""
+    for buff in creature.buffs:
+        if isinstance(buff, kind):
+            return buff
+    return None
+
+
+def cure(creature: Creature, kind: type[Buff]) -> None:
+    """Take a kind of buff off a creature."""
+    buff = find_buff(creature, kind)
+    if buff is not None:
+        buff.end()
+
+
+def time_for(creature: Creature, milliseconds: i64) -> i64:
+    """What an action costs a creature under its effects."""
+    for buff in creature.buffs:
+        if isinstance(buff, Effect):
+            milliseconds = milliseconds * buff.time_percent // 100
+    return greater(milliseconds, 1)
+
+
+def softened(injury: Injured) -> Injured:
+    """An injury, less what the effects on its target take."""
+    for buff in injury.target.buffs:
+        if isinstance(buff, Effect):
+            injury.damage = buff.soften(injury.damage)
+    return injury

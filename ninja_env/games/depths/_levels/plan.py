@@ -1,0 +1,113 @@
+"""The bare shape of a floor: nine rooms, and the corridors between them."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ninja_env.engine._dice import Dice
+from ninja_env.engine._grid import Grid
+from ninja_env.engine._native import greater, lesser
+
+SIDE: Final = 31
+
+_ACROSS: Final = 3
+_SECTOR: Final = 10
+_SMALLEST_ROOM: Final = 4
+_LARGEST_ROOM: Final = 7
+_LOOPS: Final = 3
+
+
+@final
+class Room:
+    """A rectangle of floor, edges included. Its rim is always left clear, so it can be crossed."""
+
+    def __init__(self, left: i64, top: i64, right: i64, bottom: i64) -> None:
+        self.left = left
+        self.top = top
+        self.right = right
+        self.bottom = bottom
+
+
+@final
+class Plan:
+    """Each room has a sector of its own, and corridors keep to the lines between sectors.
+
+    Attributes:
+        rooms: From the entrance to the exit, which is the farthest by the corridors that join all.
+        doors: The cells where corridors meet rooms.
+    """
+
+    def __init__(self, grid: Grid, floor: i64, dice: Dice, large_exit: bool) -> None:
+        self._grid = grid
+        self._floor = floor
+        self._dice = dice
+        self.doors: list[int] = []
+        order, links = self._join_sectors()
+        by_sector = {
+            sector: self._room(sector, large_exit and sector == order[-1]) for sector in order
+        }
+        self.rooms = [by_sector[sector] for sector in order]
+        grid.fill(0, 0, SIDE - 1, SIDE - 1, grid.outside)
+        for room in self.rooms:
+            grid.fill(room.left, room.top, room.right, room.bottom, floor)
+        for first, second in links:
+            if second == first + 1:
+                self._dig_across(by_sector[first], by_sector[second], second % _ACROSS * _SECTOR)
+            else:
+                self._dig_down(by_sector[first], by_sector[second], second // _ACROSS * _SECTOR)
+
+    def _join_sectors(self) -> tuple[list[int], list[tuple[int, int]]]:
+        """Grow a random tree over the sectors, then add loops that leave the exit a dead end."""
+        dice = self._dice
+        depths = {int(dice.below(_ACROSS * _ACROSS)): 0}
+        links: list[tuple[int, int]] = []
+        while len(depths) < _ACROSS * _ACROSS:
+            first, second = self._some_neighbours()
+            if (first in depths) != (second in depths):
+                old, new = (first, second) if first in depths else (second, first)
+                depths[new] = depths[old] + 1
+                links.append((first, second))
+        order = sorted(depths, key=depths.__getitem__)
+        for _loop in range(_LOOPS):
+            link = self._some_neighbours()
+            if link not in links and order[-1] != link[0] and order[-1] != link[1]:
+                links.append(link)
+        return order, links
+
+    def _some_neighbours(self) -> tuple[int, int]:
+        along, across = int(self._dice.below(_ACROSS - 1)), int(self._dice.below(_ACROSS))
+        if self._dice.below(2):
+            return across * _ACROSS + along, across * _ACROSS + along + 1
+        return along * _ACROSS + across, (along + 1) * _ACROSS + across
+
+    def _room(self, sector: int, large: bool) -> Room:
+        dice = self._dice
+        smallest: i64 = _LARGEST_ROOM if large else _SMALLEST_ROOM
+        width, height = dice.between(smallest, _LARGEST_ROOM), dice.between(smallest, _LARGEST_ROOM)
+        left = sector % _ACROSS * _SECTOR + 2 + dice.between(0, _LARGEST_ROOM - width)
+        top = sector // _ACROSS * _SECTOR + 2 + dice.between(0, _LARGEST_ROOM - height)
+        return Room(left, top, left + width - 1, top + height - 1)
+
+    def _dig_across(self, west: Room, east: Room, line: i64) -> None:
+        start = self._dice.between(west.top, west.bottom)
+        end = self._dice.between(east.top, east.bottom)
+        self._dig(west.right + 1, start, line, start)
+        self._dig(line, lesser(start, end), line, greater(start, end))
+        self._dig(line, end, east.left - 1, end)
+        self.doors += [self._grid.cell(west.right + 1, start), self._grid.cell(east.left - 1, end)]
+
+    def _dig_down(self, north: Room, south: Room, line: i64) -> None:
+        start = self._dice.between(north.left, north.right)
+        end = self._dice.between(south.left, south.right)
+        self._dig(start, north.bottom + 1, start, line)
+        self._dig(lesser(start, end), line, greater(start, end), line)
+        self._dig(end, line, end, south.top - 1)
+        self.doors += [
+            self._grid.cell(start, north.bottom + 1),
+            self._grid.cell(end, south.top - 1),
+        ]
+
+    def _dig(self, left: i64, top: i64, right: i64, bottom: i64) -> None:
+        self._grid.fill(left, top, right, bottom, self._floor)

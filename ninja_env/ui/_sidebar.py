@@ -1,0 +1,89 @@
+"""The pane beside the map: the status, an agent's opinion, the minimap, the legend and the keys."""
+
+from __future__ import annotations
+
+import pygame
+
+from ninja_env.engine import Game
+from ninja_env.engine._status import Status
+from ninja_env.ui import _art as art
+from ninja_env.ui import _font as font
+from ninja_env.ui import _minimap as minimap
+from ninja_env.ui import _theme as theme
+from ninja_env.ui._camera import Camera
+from ninja_env.ui._commentary import draw_opinion, draw_playback
+from ninja_env.ui._inventory import draw_inventory
+from ninja_env.ui._legend import draw_legend
+from ninja_env.ui._overlay import KeyHint, Overlay
+from ninja_env.ui._panes import (
+    HINT_ROW,
+    PADDING,
+    Canvas,
+    Picture,
+    draw_hint_rows,
+    draw_rule,
+    hint_rows,
+)
+from ninja_env.ui._senses import draw_senses
+from ninja_env.ui._status_pane import draw_status
+
+_GAP = 4
+_SCORE_SCALE = 3
+
+
+def draw_sidebar(
+    picture: Picture, game: Game, status: Status, overlay: Overlay, camera: Camera
+) -> None:
+    """The status goes at the top and the keys at the bottom. The rest shows if it fits."""
+    area = picture.layout.sidebar
+    with picture.pane(area) as canvas:
+        top = draw_status(canvas, game, status)
+        if status.slots:
+            top = draw_inventory(canvas, status.slots, top)
+        if status.score is not None:
+            top = _draw_score(canvas, status.score, top)
+        if overlay.playback is not None:
+            draw_rule(canvas, top)
+            top = draw_playback(canvas, overlay.playback, top + _GAP + 1)
+        if overlay.opinion is not None:
+            top = draw_opinion(canvas, overlay.opinion, top)
+        below_commentary = top
+        bottom = _draw_keys(canvas, overlay.keys, top)
+        # A game with no compass, whose whole map is in view, has no use for a minimap.
+        has_use = (
+            status.goal is not None
+            or game.dungeon.sight is not None
+            or not camera.stage.contains(camera.map)
+        )
+        if overlay.look.minimap and has_use and bottom - top >= minimap.SIDE + 2 * _GAP:
+            draw_rule(canvas, top)
+            minimap.draw_minimap(canvas, top + _GAP, game.dungeon, status.goal, camera.region)
+            top += minimap.SIDE + 2 * _GAP - 1
+        room = pygame.Rect(PADDING, top + _GAP, canvas.width - 2 * PADDING, bottom - top - _GAP - 1)
+        if room.height >= art.TILE:
+            draw_rule(canvas, top)
+            draw_legend(canvas, room, game, whole=False)
+    if overlay.senses is not None:
+        top = area.top + below_commentary * picture.layout.scale
+        draw_senses(
+            picture, pygame.Rect(area.left, top, area.width, area.bottom - top), overlay.senses
+        )
+
+
+def _draw_score(canvas: Canvas, score: int, top: int) -> int:
+    draw_rule(canvas, top)
+    figure = pygame.transform.scale_by(font.render(str(score), theme.ACCENT), _SCORE_SCALE)
+    area = canvas.blit(figure, figure.get_rect(topright=(canvas.width - PADDING, top + PADDING)))
+    label = pygame.transform.scale_by(font.render("Score", theme.TEXT), 2)
+    canvas.blit(label, (PADDING, area.top + _GAP))
+    return area.bottom
+
+
+def _draw_keys(canvas: Canvas, keys: tuple[KeyHint, ...], highest: int) -> int:
+    rows = hint_rows(keys, canvas.width - 2 * PADDING)
+    top = canvas.height - len(rows) * HINT_ROW - PADDING
+    if not rows or top < highest:
+        return canvas.height
+    draw_rule(canvas, top)
+    draw_hint_rows(canvas, rows, top + _GAP + 1)
+    return top
