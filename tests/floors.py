@@ -99,7 +99,7 @@ class DrawnFloor(DepthsGame):
 
     def put(self, element, x, y=0):
         self.dungeon.place(element, self.dungeon.grid.cell_at((x, y)))
-        self.dungeon.look()
+        self.dungeon._look()
         return element
 
     def toughen(self, health=1000):

@@ -37,25 +37,25 @@ _STYLE: dict[Any, Any] = {
 
 def learning_curve_png(curves: Mapping[str, Sequence[tuple[int, float]]]) -> bytes:
     """Each run's validation win rate against its training steps."""
-    with _drawing(height_inches=3.6) as axes:
+    with drawing(_WIDTH_INCHES, 3.6) as axes:
         _draw_curves(axes, curves)
         axes.set(xlabel="Training steps", ylabel="Validation win rate")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        return _png(axes)
+        return png_of(axes)
 
 
 def path_length_png(curves: Curves) -> bytes:
     """Each agent's win rate against the length of the shortest path."""
-    with _drawing(height_inches=3.6) as axes:
+    with drawing(_WIDTH_INCHES, 3.6) as axes:
         _draw_curves(axes, curves)
         axes.set(xlabel="Shortest path to the exit, in steps", ylabel="Win rate")
-        return _png(axes)
+        return png_of(axes)
 
 
 def win_rates_png(rates: Sequence[tuple[str, float, tuple[float, float]]]) -> bytes:
     """A dot and an interval for each (name, win rate, interval), from the top down."""
-    with _drawing(height_inches=0.8 + 0.36 * len(rates)) as axes:
+    with drawing(_WIDTH_INCHES, 0.8 + 0.36 * len(rates)) as axes:
         for row, (_, rate, interval) in enumerate(rates):
             colour = COLOURS[row % len(COLOURS)]
             axes.plot(interval, (row, row), color=colour, linewidth=2, marker="|", markersize=11)
@@ -66,17 +66,18 @@ def win_rates_png(rates: Sequence[tuple[str, float, tuple[float, float]]]) -> by
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
-        return _png(axes)
+        return png_of(axes)
 
 
 @contextmanager
-def _drawing(height_inches: float) -> Iterator[Axes]:
+def drawing(width_inches: float, height_inches: float) -> Iterator[Axes]:
+    """New axes in our style, whatever the user's own settings."""
     with rc_context(), warnings.catch_warnings():
         rcdefaults()
         rcParams.update(_STYLE)
         # A name in a script that the font lacks is drawn as boxes, which is no reason to stop.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield Figure((_WIDTH_INCHES, height_inches), layout="constrained").add_subplot()
+        yield Figure((width_inches, height_inches), layout="constrained").add_subplot()
 
 
 def _draw_curves(axes: Axes, curves: Curves) -> None:
@@ -109,7 +110,8 @@ def _label(name: str) -> str:
     return name if len(name) <= _LONGEST_LABEL else f"…{name[1 - _LONGEST_LABEL :]}"
 
 
-def _png(axes: Axes) -> bytes:
+def png_of(axes: Axes) -> bytes:
+    """The whole figure of a `drawing`."""
     figure = axes.figure
     assert isinstance(figure, Figure)
     picture = io.BytesIO()

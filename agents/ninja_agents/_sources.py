@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ninja_agents._agent import Agent, each_env
-from ninja_agents._baselines import baselines_for
+from ninja_agents._baselines import baselines_for, find_baseline
 from ninja_agents._custom import CustomAgent, import_callable
 from ninja_env import SettingError
 from ninja_env.engine._checks import brief
@@ -78,7 +78,7 @@ def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
 
     name = fspath(name)
     preset = find_preset(env_id)
-    baseline = baselines_for(preset.game).get(name)
+    baseline = find_baseline(name, preset.game)
     if baseline is not None:
         return BaselineSource(name=name, privileged=baseline.privileged, agent_class=baseline)
     if name == PRETRAINED and name in agent_words(env_id):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,12 @@ from ninja_env.engine._checks import SettingError
     default=False,
     help="Take the likeliest action, or sample one with the episode's seed.  [default: sampled]",
 )
+@click.option(
+    "--regret/--no-regret",
+    default=True,
+    show_default=True,
+    help="On Tiny, solve each level and report the win probability lost against that optimum.",
+)
 @click.option("--workers", default=1, show_default=True, metavar="N", help="Local processes.")
 @click.option("--ray", "ray_address", metavar="ADDRESS", help="Play on this Ray cluster instead.")
 @click.option(
@@ -54,6 +61,7 @@ def command(
     seeds: str,
     split: str | None,
     greedy: bool,
+    regret: bool,
     workers: int,
     ray_address: str | None,
     out: Path | None,
@@ -68,12 +76,15 @@ def command(
     its .safetensors file, which cannot.
     """
     from ninja_agents.evaluation import evaluate
+    from ninja_agents.evaluation._running import has_regret
 
     if replays and out is None:
         raise SettingError("--replays needs a folder to write to: add --out DIR.")
     if out is not None:
         _check_writable(out)
     settings = with_split(with_level(settings, level), split, "test")
+    if regret and has_regret(env_id) and sys.stderr.isatty():
+        click.echo("Solving each level. --workers is quicker, and so is --no-regret.", err=True)
     evaluation = evaluate(
         agents,
         env_id,
@@ -81,6 +92,7 @@ def command(
         split=settings.pop("split"),
         settings=settings,
         greedy=greedy,
+        regret=regret,
         workers=workers,
         ray_address=ray_address,
     )

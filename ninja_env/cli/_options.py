@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,11 @@ from ninja_env.envs._registry import DEFAULT_ID, find_preset
 
 SEED = click.IntRange(0, MAX_SEED)
 SPLIT = click.Choice(SPLITS)
+VIEWER_KEYS = (
+    "In the window, P or space pauses, left and right step, up and down change the speed, "
+    "R restarts, T hands the game over to you, and Esc quits."
+)
+_OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def parse_settings(assignments: tuple[str, ...]) -> dict[str, Any]:
@@ -59,6 +65,29 @@ def with_level(settings: dict[str, Any], level: Path | None) -> dict[str, Any]:
     return settings if level is None else {**settings, "level": level}
 
 
+def picture_option(kind: str, signature: bytes, text: str) -> Callable[..., Any]:
+    """``--gif`` or ``--png``, which replaces only a file that starts with its ``signature``."""
+
+    def checked(
+        _context: click.Context, _option: click.Parameter, path: Path | None
+    ) -> Path | None:
+        # A slip of the shell's completion must not cost a replay, a level or an agent's weights.
+        if path is not None and path.is_file() and path.stat().st_size:
+            with path.open("rb") as file:
+                if file.read(len(signature)) != signature:
+                    fix = f"give the {kind.upper()} another name"
+                    raise SettingError(f"--{kind} {path} holds something else: {fix}.")
+        return path
+
+    return click.option(f"--{kind}", type=_OUTPUT_FILE, callback=checked, help=text)
+
+
+gif_option = picture_option("gif", b"GIF", "Write a GIF instead of opening a window.")
+record_option = click.option(
+    "--record",
+    type=_OUTPUT_FILE,
+    help="Save the latest game as a replay. What FILE held before moves to a numbered name.",
+)
 level_option = click.option(
     "--level",
     type=click.Path(path_type=Path),

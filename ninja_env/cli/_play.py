@@ -13,11 +13,11 @@ from ninja_env.cli._options import (
     SPLIT,
     env_option,
     level_option,
+    record_option,
     set_option,
     with_level,
     with_split,
 )
-from ninja_env.cli._watch import record_option
 from ninja_env.engine._checks import SettingError
 
 

@@ -99,10 +99,10 @@ def command(
         folders = [seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
         begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
         shortest = min((folder.read_config() for folder in begun), key=lambda run: run.steps)
-        config = shortest.resumed_with(_overlaid({"settings": shortest.settings}, values))
+        config = shortest._resumed_with(_overlaid({"settings": shortest.settings}, values))
     else:
         config = TrainConfig.from_mapping(values)
-    out = out or RunFolder.beside_others(config).path
+    out = out or RunFolder._beside_others(config).path
     again = ["ninja-env", "train", "--resume", "--out", str(out)]
     try:
         if seeds is None:

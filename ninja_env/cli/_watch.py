@@ -10,42 +10,14 @@ import click
 from ninja_env.cli._options import (
     SEED,
     SPLIT,
+    VIEWER_KEYS,
     env_option,
+    gif_option,
     level_option,
+    record_option,
     set_option,
     with_level,
     with_split,
-)
-from ninja_env.engine._checks import SettingError
-
-VIEWER_KEYS = (
-    "In the window, P or space pauses, left and right step, up and down change the speed, "
-    "R restarts, T hands the game over to you, and Esc quits."
-)
-_OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-def _checked_gif(
-    _context: click.Context, _option: click.Parameter, path: Path | None
-) -> Path | None:
-    """A slip of the shell's completion must not cost a replay or an agent's weights."""
-    if path is not None and path.is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            if file.read(3) != b"GIF":
-                raise SettingError(f"--gif {path} holds something else: give the GIF another name.")
-    return path
-
-
-gif_option = click.option(
-    "--gif",
-    type=_OUTPUT_FILE,
-    callback=_checked_gif,
-    help="Write a GIF instead of opening a window.",
-)
-record_option = click.option(
-    "--record",
-    type=_OUTPUT_FILE,
-    help="Save the latest game as a replay. What FILE held before moves to a numbered name.",
 )
 
 

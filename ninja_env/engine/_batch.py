@@ -86,7 +86,7 @@ class Batch(Copyable):
         finished = game.dungeon if game.started else None
         game.reset(seed)
         if finished is not None:
-            finished.dismantle()
+            finished._dismantle()
         self.rewards[slot] = 0.0
         self.returns[slot] = 0.0
         self.lengths[slot] = 0

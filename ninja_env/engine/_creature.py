@@ -109,12 +109,12 @@ class Creature(DungeonElement):
             self.dungeon.emit(Died(self, killer))
             self.dungeon.remove(self)
 
-    def attach(self) -> None:
-        self.dungeon.require_free(self.cell)
+    def _attach(self) -> None:
+        self.dungeon._require_free(self.cell)
         self.dungeon.creatures.append(self)
         self.dungeon.grid.add(self.cell, self.bits)
 
-    def detach(self) -> None:
+    def _detach(self) -> None:
         self.dungeon.creatures.remove(self)
         self.dungeon.grid.clear(self.cell, self.bits)
         for buff in self.buffs:

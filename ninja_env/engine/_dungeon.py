@@ -8,6 +8,7 @@ from typing import Any, SupportsIndex, cast
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine._actor import TURN_MS
+from ninja_env.engine._buff import Buff
 from ninja_env.engine._copying import Copyable
 from ninja_env.engine._creature import Creature
 from ninja_env.engine._element import DungeonElement
@@ -23,14 +24,15 @@ from ninja_env.engine._scheduler import Scheduler
 from ninja_env.engine._seeding import LevelPool
 from ninja_env.engine._sight import Sight
 from ninja_env.engine._tiles import Tile
-from ninja_env.engine.events import Event
+from ninja_env.engine.events import Died, Event
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Dungeon(Copyable):
     """One level in play: the map, its inhabitants, the clock and the dice.
 
-    Given the level ``above``, it is the next one of the same episode, and takes over its player.
+    Given the level ``above``, it is the next one of the same episode, and takes over its player
+    and the events that were witnessed there.
 
     Attributes:
         player: The hero.
@@ -43,13 +45,11 @@ class Dungeon(Copyable):
         events: What happened during the last turn.
         turn_ms: How often the player and the tiles act.
         enemy_turn_ms: How often an enemy of speed 1 acts.
-        turn_end: When the coming turn will end, in milliseconds of game time.
-        repaints: How often the terrain has changed, for whoever keeps a search of it.
         won: Whether the level ended well.
     """
 
     player: Player
-    turn_end: i64
+    _turn_end: i64
 
     def __init__(
         self,
@@ -71,18 +71,19 @@ class Dungeon(Copyable):
         self.depth: i64 = 0 if above is None else above.depth + 1
         self.dice = pool.combat_dice(seed, self.depth)
         self.grid = Grid(generator.width, generator.height, kinds.wall)
-        self.sight = Sight(self.grid, kinds, sight_radius) if sight_radius else None
-        self.known = self.grid if self.sight is None else self.sight.known
+        self._sight = Sight(self.grid, kinds, sight_radius) if sight_radius else None
+        self.known = self.grid if self._sight is None else self._sight.known
         self.scheduler = Scheduler()
-        self.pursuit = Pursuit(self.grid, kinds.solid, kinds.blocking)
+        self._pursuit = Pursuit(self.grid, kinds.solid, kinds.blocking)
         self.creatures: list[Creature] = []
-        self.roll_call = RollCall(self.grid, kinds)
+        self._roll_call = RollCall(self.grid, kinds)
         self.loose: list[DungeonElement] = []
         self.tiles: dict[int, Tile] = {}
         self.events: list[Event] = []
-        self.repaints: i64 = 0
+        self._repaints: i64 = 0  # for whoever keeps a search of the terrain
         self.won = False
         if above is not None:
+            self.events = above.witnessed()
             self.player = above._release_player()
         generator.build(self, pool.layout_dice(seed, self.depth), pool)
         self._end_turn()
@@ -98,7 +99,7 @@ class Dungeon(Copyable):
     @property
     def enemies(self) -> list[Enemy]:
         """The living enemies, oldest first."""
-        return list(self.roll_call.enemies)
+        return list(self._roll_call.enemies)
 
     @property
     def over(self) -> bool:
@@ -120,15 +121,22 @@ class Dungeon(Copyable):
         """The last turn's events, less those that happened out of the player's sight."""
         return [event for event in self.events if event.is_witnessed(self)]
 
-    def look(self) -> None:
+    def killer(self) -> DungeonElement | Buff | None:
+        """What killed the player in the last turn, if anything did."""
+        for event in self.events:
+            if isinstance(event, Died) and event.creature is self.player:
+                return event.killer
+        return None
+
+    def _look(self) -> None:
         """Bring `known` up to date. Each turn ends with this."""
-        if self.sight is not None:
-            self.sight.look(self.player.cell)
+        if self._sight is not None:
+            self._sight.look(self.player.cell)
 
     def in_sight(self, element: DungeonElement) -> bool:
         """Whether the player can see where an element is, or where it died."""
         # The level above passes on only what was witnessed, and its cells mean nothing here.
-        if self.sight is None or element.dungeon is not self:
+        if self._sight is None or element.dungeon is not self:
             return True
         return not self.known.has(element.cell, self.kinds.unknown | self.kinds.remembered)
 
@@ -137,7 +145,7 @@ class Dungeon(Copyable):
         self.won = won
         self.scheduler.stopped = True
 
-    def dismantle(self) -> None:
+    def _dismantle(self) -> None:
         """Cut the elements' links back to this dungeon, which can then be read but not played.
 
         Without those cycles it is freed at once, instead of by a pass of the garbage collector.
@@ -190,7 +198,7 @@ class Dungeon(Copyable):
         """Whether a cell's tile keeps everything out."""
         return self.grid.has(cell, self.kinds.solid)
 
-    def require_free(self, cell: Cell) -> None:
+    def _require_free(self, cell: Cell) -> None:
         """Refuse a cell that a creature could not step onto."""
         if not self.is_free(cell):
             x, y = self.grid.point(cell)
@@ -201,7 +209,7 @@ class Dungeon(Copyable):
         if element.in_play:
             raise ValueError(f"{element!r} is in play already: remove it first, or make another.")
         self._bind(element, cell)
-        element.attach()
+        element._attach()
         element.in_play = True
         if element.bits & self.kinds.scheduled:
             self.scheduler.add(element, element.first_delay())
@@ -221,7 +229,7 @@ class Dungeon(Copyable):
         if element.in_play:
             element.in_play = False
             self.scheduler.remove(element)
-            element.detach()
+            element._detach()
 
     def move(self, creature: Creature, cell: Cell) -> None:
         """Move a creature to a free cell, and tell the tiles and whatever lies there."""
@@ -231,7 +239,7 @@ class Dungeon(Copyable):
         kinds = self.kinds
         origin = creature.cell
         if grid.has(cell, kinds.blocking):
-            self.require_free(cell)
+            self._require_free(cell)
         grid.clear(origin, creature.bits)
         grid.add(cell, creature.bits)
         grid.locate(creature, cell)
@@ -247,22 +255,22 @@ class Dungeon(Copyable):
         origin = element.cell
         self.grid.locate(element, cell)
         self.grid.add(cell, element.bits)
-        self.mark_loose(origin)
+        self._mark_loose(origin)
 
-    def mark_loose(self, cell: Cell) -> None:
+    def _mark_loose(self, cell: Cell) -> None:
         """Make the grid say what lies on a cell, after something has left it."""
         self.grid.clear(cell, self.kinds.loose)
         for element in self.loose:
             if element.cell == cell:
                 self.grid.add(cell, element.bits)
 
-    def set_enemy_pace(self, enemy_turn_ms: i64) -> None:
+    def _set_enemy_pace(self, enemy_turn_ms: i64) -> None:
         """Change how often the enemies act, from each one's next turn on."""
         self.enemy_turn_ms = enemy_turn_ms
-        for enemy in self.roll_call.enemies:
-            enemy.keep_pace()
+        for enemy in self._roll_call.enemies:
+            enemy._keep_pace()
 
-    def set_creature(self, cell: Cell, creature: Creature | None) -> None:
+    def _set_creature(self, cell: Cell, creature: Creature | None) -> None:
         """Make ``creature`` a cell's inhabitant, by moving or placing it; ``None`` empties it."""
         present = self.creature_at(cell)
         if creature is present:
@@ -274,13 +282,13 @@ class Dungeon(Copyable):
         else:
             self.place(creature, cell)
 
-    def paint(self, cell: Cell, tile_bit: i64) -> None:
+    def _paint(self, cell: Cell, tile_bit: i64) -> None:
         """Change a cell's terrain on the grid. Rules call `place` with a tile."""
         self.grid.replace(cell, self.kinds.tiles, tile_bit)
-        self.pursuit.forget()
-        if self.sight is not None:
-            self.sight.forget()
-        self.repaints += 1
+        self._pursuit.forget()
+        if self._sight is not None:
+            self._sight.forget()
+        self._repaints += 1
 
     def to_text(self) -> str:
         """The whole map, a character per cell, showing whatever is on top."""
@@ -312,6 +320,6 @@ class Dungeon(Copyable):
                     element.on_enter(creature)
 
     def _end_turn(self) -> None:
-        self.turn_end = self.player.time + self.player.interval
-        self.roll_call.show_marks()
-        self.look()
+        self._turn_end = self.player.time + self.player.interval
+        self._roll_call.show_marks()
+        self._look()

@@ -25,6 +25,7 @@ class DungeonElement(Actor):
         name: What logs and observation planes call this kind.
         sign: Its character in a text map.
         sprite: The name of one of the window's pictures, or the rows of a picture of its own.
+        lies_flat: Whether the window draws it on the ground, with no outline or shadow.
         covers_subclasses: Whether its plane and its sign also stand for subclasses that a game
             does not list, as one plane does for every potion.
         dungeon: Where it is.
@@ -38,6 +39,7 @@ class DungeonElement(Actor):
     name: ClassVar[str] = ""
     sign: ClassVar[str] = ""
     sprite: ClassVar[str] = ""
+    lies_flat: ClassVar[bool] = False
     covers_subclasses: ClassVar[bool] = False
 
     __deletable__: ClassVar[list[str]] = ["dungeon"]
@@ -77,16 +79,16 @@ class DungeonElement(Actor):
     def on_enter(self, creature: Creature) -> None:
         """React to a creature that has stepped onto this element's cell."""
 
-    def attach(self) -> None:
+    def _attach(self) -> None:
         """Take up its place on the map. Only `Dungeon.place` calls this."""
         self.dungeon.loose.append(self)
         self.dungeon.grid.add(self.cell, self.bits)
 
-    def detach(self) -> None:
+    def _detach(self) -> None:
         """Give up its place on the map. Only `Dungeon.remove` calls this."""
         dungeon = self.dungeon
         dungeon.loose.remove(self)
-        dungeon.mark_loose(self.cell)
+        dungeon._mark_loose(self.cell)
 
     def stride_ms(self) -> int:
         """How long it takes over one cell, so that the window can make that look continuous."""

@@ -27,43 +27,43 @@ class Enemy(Creature):
 
     def step_toward(self, target: Creature) -> None:
         """Take a step toward ``target``: round walls when it is near, else straight at it."""
-        direction = self.dungeon.pursuit.direction(self, target)
+        direction = self.dungeon._pursuit.direction(self, target)
         if direction != STAY:
             self.step(direction)
 
     @property
     def resting(self) -> bool:
         """Whether it will sit out the coming step."""
-        return self.time >= self.dungeon.turn_end
+        return self.time >= self.dungeon._turn_end
 
     @property
     def alert(self) -> bool:
         """Whether it has noticed the player: it is near enough to find its way round walls."""
-        return self.dungeon.pursuit.is_near(self, self.dungeon.player)
+        return self.dungeon._pursuit.is_near(self, self.dungeon.player)
 
     @property
     def asleep(self) -> bool:
         """Whether it sleeps, in a game where enemies do."""
         return False
 
-    def attach(self) -> None:
+    def _attach(self) -> None:
         speed = self.speed
         if not speed > 0.0:
             raise SettingError(
                 f"{type(self).__name__}.speed={speed:g}: use a number above 0. "
                 "To make it stand still, override update()."
             )
-        super().attach()
-        self.keep_pace()
-        self.dungeon.roll_call.add(self)
+        super()._attach()
+        self._keep_pace()
+        self.dungeon._roll_call.add(self)
 
-    def keep_pace(self) -> None:
+    def _keep_pace(self) -> None:
         """Take its interval from the dungeon's `Dungeon.enemy_turn_ms` and its own speed."""
         self.interval = max(1, int(float(self.dungeon.enemy_turn_ms) / self.speed))
 
-    def detach(self) -> None:
-        super().detach()
-        self.dungeon.roll_call.remove(self)
+    def _detach(self) -> None:
+        super()._detach()
+        self.dungeon._roll_call.remove(self)
 
     def first_delay(self) -> i64:
         # An enemy slower than the player acts in the last of the player's turns that it spans.

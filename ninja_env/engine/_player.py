@@ -30,10 +30,10 @@ class Player(Creature):
     def update(self) -> None:
         self.step(self.intent)
 
-    def attach(self) -> None:
-        super().attach()
+    def _attach(self) -> None:
+        super()._attach()
         self.dungeon.player = self
 
-    def detach(self) -> None:
-        super().detach()
+    def _detach(self) -> None:
+        super()._detach()
         self.dungeon.finish(won=False)

@@ -45,6 +45,10 @@ class Scheduler(Copyable):
             actor.scheduled = False
             self._has_leavers = True
 
+    def actors(self) -> list[Actor]:
+        """Those who take turns, in the order in which they break ties."""
+        return [actor for actor in self._actors if actor.scheduled]
+
     def dismiss(self) -> None:
         """Let go of every actor, since no more turns will be played."""
         self._actors = vec[Actor]()

@@ -25,6 +25,7 @@ class Tile(DungeonElement):
         opaque: Whether it blocks the view even though it is not solid.
     """
 
+    lies_flat: ClassVar[bool] = True
     solid: ClassVar[bool] = False
     opaque: ClassVar[bool] = False
 
@@ -39,7 +40,7 @@ class Tile(DungeonElement):
 
     @creature.setter
     def creature(self, creature: Creature | None) -> None:
-        self.dungeon.set_creature(self.cell, creature)
+        self.dungeon._set_creature(self.cell, creature)
 
     def update(self) -> None:
         """Plain terrain has nothing to do, and is never scheduled."""
@@ -47,18 +48,18 @@ class Tile(DungeonElement):
     def on_leave(self, creature: Creature) -> None:
         """React to a creature that has stepped off this tile."""
 
-    def attach(self) -> None:
+    def _attach(self) -> None:
         dungeon = self.dungeon
         covered = dungeon.tiles.get(self.cell)
         if covered is not None:
             dungeon.remove(covered)
         dungeon.tiles[self.cell] = self
-        dungeon.paint(self.cell, self.bits)
+        dungeon._paint(self.cell, self.bits)
 
-    def detach(self) -> None:
+    def _detach(self) -> None:
         dungeon = self.dungeon
         dungeon.tiles.pop(self.cell, None)
-        dungeon.paint(self.cell, dungeon.kinds.floor)
+        dungeon._paint(self.cell, dungeon.kinds.floor)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

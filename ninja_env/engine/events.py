@@ -15,6 +15,22 @@ if TYPE_CHECKING:
     from ninja_env.engine._dungeon import Dungeon
     from ninja_env.engine._element import DungeonElement
 
+__all__ = [
+    "Announced",
+    "Attacked",
+    "Descended",
+    "Died",
+    "Escaped",
+    "Event",
+    "Healed",
+    "Injured",
+    "Launched",
+    "Missed",
+    "Noted",
+    "PickedUp",
+    "Trapped",
+]
+
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Event(Copyable):

@@ -68,12 +68,12 @@ class NinjaEnv(gym.Env[Any, Any]):
         self.render_mode = render_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBSERVERS)
         self.game = preset.game(self._rules_from(preset.rules, rules), pool, rewards)
-        self.layout = Layout.of(self.game, self.preset.view if view is None else view)
-        self.observer = OBSERVERS[obs_mode](self.layout, self.game.generator.kinds)
-        self.observation_space = self.observer.make_space()
+        self.layout = Layout._of(self.game, self.preset.view if view is None else view)
+        self._observer = OBSERVERS[obs_mode](self.layout, self.game.generator.kinds)
+        self.observation_space = self._observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
-        self._lens = Lens(self.observer, 1)
-        self._renderer: Renderer | None = None
+        self._lens = Lens(self._observer, 1)
+        self._made_renderer: Renderer | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -82,7 +82,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         seed = checked_seed(seed)
         refuse_options(options)
         super().reset(seed=seed)
-        self.game.reset(self.seed_to_start(seed, self.np_random))
+        self.game.reset(self._seed_to_start(seed, self.np_random))
         if self.render_mode == "human":
             self.render()
         return self.observe(), self.game.info()
@@ -100,27 +100,27 @@ class NinjaEnv(gym.Env[Any, Any]):
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
         self._lens.sightings.record(0, self._started_game("observe"))
-        return self.observer.pick(self._lens.read(), 0)
+        return self._observer.pick(self._lens.read(), 0)
 
     def render(self) -> Any:
         """Draw the game as ``render_mode`` says."""
         if self.render_mode is None:
             gym.logger.warn("Nothing to render: pass render_mode to gym.make().")
             return None
-        return self.renderer.render(self._started_game("render"))
+        return self._renderer.render(self._started_game("render"))
 
     def close(self) -> None:
         """Close the window, if there is one."""
-        if self._renderer is not None:
-            self._renderer.close()
-            self._renderer = None
+        if self._made_renderer is not None:
+            self._made_renderer.close()
+            self._made_renderer = None
 
     @property
-    def renderer(self) -> Renderer:
+    def _renderer(self) -> Renderer:
         """What draws this env. It is made on first use, so an unused mode costs nothing."""
-        if self._renderer is None:
-            self._renderer = Renderer(str(self.render_mode), self.metadata["render_fps"])
-        return self._renderer
+        if self._made_renderer is None:
+            self._made_renderer = Renderer(str(self.render_mode), self.metadata["render_fps"])
+        return self._made_renderer
 
     @property
     def dungeon(self) -> Dungeon:
@@ -155,15 +155,15 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def configure(self, **rules: Any) -> None:
         """Change the game's rules from the next reset on. The spaces must stay as they are."""
-        self.game.configure(self.checked_rules(rules))
+        self.game.configure(self._checked_rules(rules))
 
-    def checked_rules(self, rules: Mapping[str, Any]) -> Rules:
+    def _checked_rules(self, rules: Mapping[str, Any]) -> Rules:
         """The game's rules with these changes, if they are playable and keep the spaces."""
         known_names("rule", rules, self.game.rules.keywords)
         changed = self._rules_from(self.game.rules.keywords, rules)
         trial = clone(self.game)
         trial.configure(changed)
-        if differences := self.layout.differences(Layout.of(trial, self.layout.view)):
+        if differences := self.layout._differences(Layout._of(trial, self.layout.view)):
             asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
             raise SettingError(
                 f"configure({asked}) would change the spaces ({differences}): "
@@ -185,7 +185,7 @@ class NinjaEnv(gym.Env[Any, Any]):
                 f"This snapshot is of a {type(game).__name__}: "
                 f"restore it in an env of that game, not of {type(self.game).__name__}."
             )
-        if differences := self.layout.differences(snapshot._layout):
+        if differences := self.layout._differences(snapshot._layout):
             raise SettingError(
                 f"This snapshot has {differences}: restore it in an env with the same keywords."
             )
@@ -193,13 +193,13 @@ class NinjaEnv(gym.Env[Any, Any]):
         copy_into(game, self.game)
         self.game.pool = pool  # Later resets must not draw from another split.
 
-    def seed_to_start(self, seed: int | None, entropy: np.random.Generator) -> int | None:
+    def _seed_to_start(self, seed: int | None, entropy: np.random.Generator) -> int | None:
         """What to reset the game with: an unseeded first episode begins a random series."""
         if seed is None and not self.game.started:
             return int(entropy.integers(2**DRAWN_SEED_BITS))
         return seed
 
-    def sibling(self) -> NinjaEnv:
+    def _sibling(self) -> NinjaEnv:
         """An env with its own game that shares all that never changes, to keep a batch small."""
         twin = copy.copy(self)
         twin.game = clone(self.game)
@@ -207,7 +207,7 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def __getstate__(self) -> dict[str, Any]:
         # A window cannot be copied; the copy opens its own when asked to render.
-        return {**self.__dict__, "_renderer": None}
+        return {**self.__dict__, "_made_renderer": None}
 
     def _rules_from(self, defaults: Mapping[str, Any], asked: Mapping[str, Any]) -> Rules:
         game_class = self.preset.game
@@ -228,6 +228,14 @@ class NinjaEnv(gym.Env[Any, Any]):
         if not self.game.started:
             raise ResetNeeded(f"There is no game yet: call reset() before using {wanted}.")
         return self.game
+
+
+def ninja_env_of(env: gym.Env[Any, Any]) -> NinjaEnv:
+    """The env inside any wrappers."""
+    inner = getattr(env, "unwrapped", env)
+    if not isinstance(inner, NinjaEnv):
+        raise SettingError(f'env={brief(inner)}: pass one env, as gym.make("Ninja/Maze-v0") gives.')
+    return inner
 
 
 def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from ninja_env.engine._checks import SettingError, brief, whole_number
 from ninja_env.engine._seeding import MAX_SEED
 from ninja_env.envs._env import NinjaEnv, checked_seed
 from ninja_env.envs._observers import Lens
+from ninja_env.envs._registry import NO_LIMIT
 
 MAX_ENVS = 1_000_000
 
@@ -31,11 +31,13 @@ class Fleet:
     def __init__(self, num_envs: Any, max_episode_steps: Any, /, **settings: Any) -> None:
         count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         first = NinjaEnv(**settings)
-        limit = _step_limit(max_episode_steps, first.preset.max_episode_steps)
-        self.envs = [first, *(first.sibling() for _ in range(count - 1))]
-        self.lens = Lens(first.observer, count)
+        limit = first.preset.step_limit(max_episode_steps)
+        self.envs = [first, *(first._sibling() for _ in range(count - 1))]
+        self.lens = Lens(first._observer, count)
         games = [env.game for env in self.envs]
-        self.batch = Batch(games, self.lens.sightings, limit)
+        self.batch = Batch(
+            games, self.lens.sightings, NO_STEP_LIMIT if limit == NO_LIMIT else limit
+        )
         self._started = False
 
     def reset(self, seeds: Sequence[Any], slots: Sequence[int] | None = None) -> None:
@@ -47,7 +49,7 @@ class Fleet:
             raise ResetNeeded("Reset all the envs once before resetting only some.")
         entropy, _ = np_random()
         for slot in range(len(self.envs)) if slots is None else slots:
-            self.batch.reset(slot, self.envs[slot].seed_to_start(checked[slot], entropy))
+            self.batch.reset(slot, self.envs[slot]._seed_to_start(checked[slot], entropy))
         self._started = True
 
     def seeds_from(self, seed: Any) -> list[int | None]:
@@ -85,7 +87,7 @@ class Fleet:
 
     def configure(self, rules: Mapping[str, Any]) -> None:
         """Change the rules of every env, or of none if any of them refuses."""
-        checked = [env.checked_rules(rules) for env in self.envs]
+        checked = [env._checked_rules(rules) for env in self.envs]
         for env, changed in zip(self.envs, checked, strict=True):
             env.game.configure(changed)
 
@@ -104,15 +106,6 @@ class Fleet:
         if not isinstance(listed, Sequence) or len(listed) != count:
             raise SettingError(f"actions={brief(actions)}: give one for each of {count} envs.")
         return [whole_number(f"actions[{slot}]", one, 0, last) for slot, one in enumerate(listed)]
-
-
-def _step_limit(max_episode_steps: Any, registered: int) -> int:
-    """As for ``gym.make``: ``None`` is the id's own limit, and -1 is no limit."""
-    if max_episode_steps is None:
-        return registered
-    if isinstance(max_episode_steps, Integral) and int(max_episode_steps) == -1:
-        return NO_STEP_LIMIT
-    return whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
 
 
 def copy_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:

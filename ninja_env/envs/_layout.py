@@ -35,7 +35,7 @@ class Layout:
     width: int
 
     @classmethod
-    def of(cls, game: Game, view: Any) -> Layout:
+    def _of(cls, game: Game, view: Any) -> Layout:
         """Measure the next episode of a game, on a copy. Unplayable rules fail here."""
         view = checked_view(view)
         sample = clone(game)
@@ -44,12 +44,12 @@ class Layout:
         planes = sample.dungeon.kinds.planes
         return cls(sample.action_names(), planes, tuple(sample.stats()), view, height, width)
 
-    def sightings(self, slots: int) -> Sightings:
+    def _sightings(self, slots: int) -> Sightings:
         """Room for the engine to record this many games."""
         centred = self.view != FULL_VIEW
         return Sightings(slots, self.width, self.height, centred, len(self.planes), len(self.stats))
 
-    def differences(self, other: Layout) -> str:
+    def _differences(self, other: Layout) -> str:
         """How another layout's spaces differ, in words; empty if they do not."""
         if other is self:
             return ""

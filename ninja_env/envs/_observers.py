@@ -41,7 +41,7 @@ class Lens:
     """Observations of the games that are recorded in one set of `Sightings`."""
 
     def __init__(self, observer: Observer, slots: int) -> None:
-        self.__setstate__((observer, observer.layout.sightings(slots)))
+        self.__setstate__((observer, observer.layout._sightings(slots)))
 
     def read(self) -> Any:
         """The batch of observations."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any
 
 import gymnasium as gym
@@ -17,9 +18,12 @@ from ninja_env.engine._checks import SettingError, brief, known_names, whole_num
 from ninja_env.engine._game import Game
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
-from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
+from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TinyGame
 
 DEFAULT_ID = "Ninja/Maze-v0"
+TINY_ID = "Ninja/Tiny-v0"
+NO_LIMIT = -1
+"""Gymnasium's way to switch the step limit off."""
 
 _OUR_NAMESPACE = "Ninja/"
 
@@ -56,6 +60,14 @@ class Preset:
         rules_class: Any = self.game.rules_class
         return list(rules_class().keywords)
 
+    def step_limit(self, max_episode_steps: Any) -> int:
+        """A user's limit, read as ``gym.make`` does: ``None`` is the id's own. Or `NO_LIMIT`."""
+        if max_episode_steps is None:
+            return self.max_episode_steps
+        if isinstance(max_episode_steps, Integral) and int(max_episode_steps) == NO_LIMIT:
+            return NO_LIMIT
+        return whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
+
 
 PRESETS = {
     preset.id: preset
@@ -70,6 +82,7 @@ PRESETS = {
             300,
             rules={"enemy_timer_ms": 300},
         ),
+        Preset(TINY_ID, "A 7x7 maze, small enough to solve exactly", TinyGame, 100),
         Preset("Ninja/Arena-v0", "Dodge and shoot until the timer runs out", ArenaGame, 1000),
         Preset("Ninja/Depths-v0", "Ten floors of loot, shops and bosses", DepthsGame, 6000),
     )

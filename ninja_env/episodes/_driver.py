@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 import gymnasium as gym
 
+from ninja_env.envs._env import ninja_env_of
 from ninja_env.episodes import _preferences as preferences
 from ninja_env.episodes._dialogs import HELP_KEYS, Dialog, HelpDialog
 from ninja_env.episodes._sensing import senses_of
-from ninja_env.episodes._unwrapping import ninja_env_of
 from ninja_env.ui._inputs import FocusChanged, Input, KeyPressed, KeyReleased
 from ninja_env.ui._overlay import KeyHint, Overlay
 
@@ -43,9 +43,9 @@ class Driver(ABC):
         self._keep = keep
         self._dialogs: list[Dialog] = []
         self._leaving = False
-        self._panel = self._env.renderer.panel
+        self._panel = self._env._renderer.panel
         self._panel.paints_at_once = False
-        self._env.renderer.fps = None
+        self._env._renderer.fps = None
 
     def run(self) -> None:
         """Go on until the window closes, or the user leaves the game."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ninja_env.engine import Game
-from ninja_env.engine.events import Died
 from ninja_env.ui._overlay import Banner, KeyHint, Tone
 
 
@@ -18,8 +17,6 @@ def ending_banner(game: Game, keys: tuple[KeyHint, ...] = (), *, timed_out: bool
     if game.won:
         text = f"Won in {steps}, with {player.health} health."
         return Banner("Victory!", tally or text, Tone.GOOD, keys)
-    for event in game.dungeon.events:
-        if isinstance(event, Died) and event.creature is player:
-            text = f"Killed by the {event.killer.name} after {steps}.\n{tally}".strip()
-            return Banner("Defeat", text, Tone.BAD, keys)
-    return Banner("Defeat", f"Lost after {steps}.", Tone.BAD, keys)
+    killer = game.dungeon.killer()
+    cause = "Lost" if killer is None else f"Killed by the {killer.name}"
+    return Banner("Defeat", f"{cause} after {steps}.\n{tally}".strip(), Tone.BAD, keys)

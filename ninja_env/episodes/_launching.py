@@ -12,13 +12,13 @@ from typing import Any
 from ninja_env._files import is_same_file
 from ninja_env.engine._checks import SettingError
 from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._registry import find_preset
+from ninja_env.envs._registry import NO_LIMIT, find_preset
 from ninja_env.episodes._keyboard import KeyboardPlay
 from ninja_env.episodes._preferences import Preferences
 from ninja_env.episodes._recorder import Recorder
 from ninja_env.episodes._saves import SaveFile, read_save, usual_save
 from ninja_env.episodes._schemes import scheme_for
-from ninja_env.episodes._setups import LIMIT, NO_LIMIT, Setup
+from ninja_env.episodes._setups import LIMIT, Setup
 from ninja_env.ui import DisplayPanel
 
 
@@ -62,7 +62,7 @@ def launch(
 
     with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, _leaving_politely():
         if menu is not None:
-            env.renderer.borrow(menu[0])
+            env._renderer.borrow(menu[0])
         if saved is not None:
             env.game.reset(saved.seed)
             for action in saved.actions:

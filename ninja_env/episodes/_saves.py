@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 from ninja_env.engine._checks import SettingError
-from ninja_env.envs._registry import find_preset
+from ninja_env.envs._registry import NO_LIMIT, find_preset
 from ninja_env.episodes._recorder import Recorder, tell
 from ninja_env.episodes._replay import Replay, ReplayMismatchError
-from ninja_env.episodes._setups import LIMIT, NO_LIMIT
+from ninja_env.episodes._setups import LIMIT
 
 
 def usual_save(env_id: str) -> Path:

@@ -9,16 +9,12 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.wrappers import TimeLimit
 
-from ninja_env.engine._checks import SettingError, brief, known_names, whole_number
-from ninja_env.engine._seeding import MAX_SEED
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.engine._checks import SettingError, brief, known_names
+from ninja_env.envs._env import NinjaEnv, ninja_env_of
 from ninja_env.envs._levels import is_level_text
-from ninja_env.envs._registry import find_preset
-from ninja_env.episodes._unwrapping import ninja_env_of
+from ninja_env.envs._registry import NO_LIMIT, find_preset
 
 LIMIT = "max_episode_steps"
-NO_LIMIT = -1
-"""Gymnasium's way to switch the step limit off."""
 
 _OBSERVATION_KEYWORDS = ("obs_mode", "view")
 
@@ -28,7 +24,7 @@ def make_env(
 ) -> gym.Env[Any, Any]:
     """What ``gym.make`` gives, but only ever from our own table of ids."""
     keywords = dict(settings)
-    limit = _step_limit(env_id, keywords.pop(LIMIT, None))
+    limit = find_preset(env_id).step_limit(keywords.pop(LIMIT, None))
     env = NinjaEnv(env_id, **{**keywords, "render_mode": render_mode})
     return env if limit == NO_LIMIT else TimeLimit(env, limit)
 
@@ -53,7 +49,7 @@ class Setup:
         settings = {
             name: value for name, value in env.settings.items() if name not in _OBSERVATION_KEYWORDS
         }
-        settings[LIMIT] = _step_limit(env_id, keywords.get(LIMIT))
+        settings[LIMIT] = find_preset(env_id).step_limit(keywords.get(LIMIT))
         split = settings.pop("split")
         _refuse_all_but_numbers(settings)
         return cls(env.preset.id, split, settings)
@@ -82,7 +78,7 @@ class Setup:
 
     def allowing(self, steps: int) -> Setup:
         """The same, but without the step limit if this many steps are past it."""
-        if steps <= _step_limit(self.env_id, self.settings.get(LIMIT)):
+        if steps <= find_preset(self.env_id).step_limit(self.settings.get(LIMIT)):
             return self
         return Setup(self.env_id, self.split, {**self.settings, LIMIT: NO_LIMIT})
 
@@ -92,14 +88,6 @@ class Setup:
         ours = _flattened(Setup.complete(self.env_id, self.keywords).settings)
         pairs = {name: (value, defaults.get(name)) for name, value in ours}
         return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
-
-
-def _step_limit(env_id: str, given: Any) -> int:
-    if given is None:
-        return find_preset(env_id).max_episode_steps
-    if isinstance(given, int) and given == NO_LIMIT:
-        return NO_LIMIT
-    return whole_number(LIMIT, given, 1, MAX_SEED)
 
 
 def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from ninja_env.envs._env import Snapshot
+from ninja_env.envs._env import Snapshot, ninja_env_of
 from ninja_env.episodes._endings import ending_banner
 from ninja_env.episodes._pilots import Decision, Pilot
-from ninja_env.episodes._unwrapping import ninja_env_of
 from ninja_env.ui._journal import Journal, Line
 from ninja_env.ui._overlay import Banner, KeyHint, Opinion
 

@@ -8,8 +8,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ninja_env.envs._env import ninja_env_of
 from ninja_env.episodes._setups import Setup
-from ninja_env.episodes._unwrapping import ninja_env_of
 
 OUTCOMES = ("won", "died", "timeout", "unfinished")
 

@@ -1,1 +1,3 @@
 """The games. None imports another."""
+
+__all__: list[str] = []

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 import pygame
 
-from ninja_env.engine import DungeonElement, Tile
+from ninja_env.engine import DungeonElement
 from ninja_env.engine._checks import SettingError, brief
 from ninja_env.ui import _font as font
 from ninja_env.ui._sheets import read_sheet
@@ -18,7 +18,6 @@ TILE = 16
 
 INK = (20, 16, 32)
 
-_FLAT = ("warning",)  # They lie on the ground, with no outline or shadow.
 _CLEAR = "."
 _PALETTE = {
     "k": INK,
@@ -112,8 +111,7 @@ def portrait(kind: type[DungeonElement]) -> pygame.Surface:
     """How a kind looks: its sprite, or its sign if the sheet has no such sprite."""
     if not has_sprite(kind):
         return _token(kind.sign, kind.name)
-    is_flat = issubclass(kind, Tile) or kind.sprite in _FLAT
-    return sprite(kind.sprite) if is_flat else figure(kind.sprite)
+    return sprite(kind.sprite) if kind.lies_flat else figure(kind.sprite)
 
 
 def likeness(element: DungeonElement) -> pygame.Surface:

@@ -73,4 +73,4 @@ def test_pursuit_takes_a_shortest_path_when_near_and_closes_the_gap_when_far(gam
             for direction, point in enumerate(neighbours(here))
             if point in enterable and distance[point] < distance[here]
         ]
-        assert dungeon.pursuit.direction(enemy, player) in (nearer or [STAY])
+        assert dungeon._pursuit.direction(enemy, player) in (nearer or [STAY])

@@ -36,7 +36,7 @@ def play_alike(*envs, steps=150):
 
 
 def observe(game, obs_mode="grid", view="full"):
-    layout = Layout.of(game, view)
+    layout = Layout._of(game, view)
     lens = Lens(OBSERVERS[obs_mode](layout, game.dungeon.kinds), 1)
     lens.sightings.record(0, game)
     return layout, lens.read_each([0])[0]
@@ -231,5 +231,5 @@ def test_a_picture_has_a_gauge_for_every_stat_however_many_there_are():
     layout = env.layout
     layers = np.zeros((1, -(-len(layout.planes) // 8), 5, 5), np.uint8)
     rows = np.vstack([np.eye(len(layout.stats)), -np.eye(len(layout.stats))])
-    pictures = {env.observer.encode(layers, row[None]).tobytes() for row in rows}
+    pictures = {env._observer.encode(layers, row[None]).tobytes() for row in rows}
     assert len(pictures) == len(rows) > 2 * 40

@@ -31,7 +31,7 @@ def game():
 def put(game, element, east):
     x, y = game.hero.position
     game.dungeon.place(element, game.dungeon.grid.cell_at((x + east, y)))
-    game.dungeon.look()
+    game.dungeon._look()
     return element
 
 

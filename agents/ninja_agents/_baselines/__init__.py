@@ -5,16 +5,18 @@ from ninja_agents._baselines.arena import Dodger, Turret
 from ninja_agents._baselines.beeline import Beeline
 from ninja_agents._baselines.delver import Delver
 from ninja_agents._baselines.explorer import Explorer
+from ninja_agents._baselines.optimal import Optimal
 from ninja_agents._baselines.planner import CampaignPlanner, Planner
 from ninja_agents._baselines.uniform import RandomAgent
 from ninja_env.engine import Game
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
-from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
+from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TinyGame
 
 _BASELINES: dict[type[Game], dict[str, type[Agent]]] = {
     Game: {"random": RandomAgent},
     MazeGame: {"beeline": Beeline, "planner": Planner},
+    TinyGame: {"optimal": Optimal},
     CampaignGame: {"planner": CampaignPlanner},
     ArenaGame: {"turret": Turret, "planner": Dodger},
     DepthsGame: {"planner": Delver},
@@ -30,3 +32,10 @@ def baselines_for(game: type[Game]) -> dict[str, type[Agent]]:
         if issubclass(game, base)
         for name, agent in agents.items()
     }
+
+
+def find_baseline(name: str, game: type[Game]) -> type[Agent] | None:
+    """One of those, or ``optimal`` for any maze, since it can play a small text level there."""
+    if name == "optimal" and issubclass(game, MazeGame):
+        return Optimal
+    return baselines_for(game).get(name)

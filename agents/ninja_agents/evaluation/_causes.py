@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ninja_env.engine import Game, TrapTile
-from ninja_env.engine.events import Died
 
 _LOOPING_SHARE = 0.25
 
@@ -28,11 +27,10 @@ class Footprints:
 
 def cause_of_death(game: Game) -> str:
     """What the last step's events blame."""
-    for event in game.dungeon.events:
-        if isinstance(event, Died) and event.creature is game.dungeon.player:
-            trapped = isinstance(event.killer, TrapTile)
-            return "trapped" if trapped else f"killed by {event.killer.name}"
-    return "died"
+    killer = game.dungeon.killer()
+    if killer is None:
+        return "died"
+    return "trapped" if isinstance(killer, TrapTile) else f"killed by {killer.name}"
 
 
 def cause_of_timeout(game: Game, footprints: Footprints) -> str:

@@ -24,12 +24,14 @@ class Conditions:
     Attributes:
         settings: The env keywords that were asked for, apart from the split.
         greedy: Whether agents take their likeliest action rather than sampling one.
+        regret: Whether each level is solved, to judge the moves by.
     """
 
     env_id: str
     split: str
     settings: Mapping[str, Any]
     greedy: bool
+    regret: bool = False
     _portable: Mapping[str, Any] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -43,9 +45,8 @@ class Conditions:
 
     @property
     def step_limit(self) -> int:
-        limit = self.settings.get("max_episode_steps")
-        if limit is None:
-            return find_preset(self.env_id).max_episode_steps
+        limit = find_preset(self.env_id).step_limit(self.settings.get("max_episode_steps"))
+        # An agent can loop, so an evaluation cannot do without a limit.
         return whole_number("max_episode_steps", limit, 1, _MOST_STEPS)
 
     @property

@@ -9,6 +9,26 @@ OUTCOMES = WON, DIED, TIMEOUT = ("won", "died", "timeout")
 
 
 @dataclass(frozen=True, slots=True)
+class Mistake:
+    """A move that lowered the best possible chance of winning.
+
+    Attributes:
+        step: Its number, from 1.
+        action: What the agent did.
+        chances: Q* of each action at that moment.
+    """
+
+    step: int
+    action: int
+    chances: tuple[float, ...]
+
+    @property
+    def cost(self) -> float:
+        """The win probability that it lost."""
+        return max(self.chances) - self.chances[self.action]
+
+
+@dataclass(frozen=True, slots=True)
 class Episode:
     """How one agent did on one seed: a row of ``episodes.csv``.
 
@@ -19,6 +39,9 @@ class Episode:
         path_length: The shortest walk from the start to the exit, in games that have one.
         scores: What the game counts besides wins, such as ``levels_cleared``.
         actions: What the agent did, for a replay.
+        optimum: The best possible probability of winning its level, if that was solved.
+        regret: What all its moves cost against the optimum, and what was left at the step limit.
+        costliest: The move that cost most, if any cost anything.
     """
 
     agent: str
@@ -30,6 +53,9 @@ class Episode:
     path_length: int | None
     actions: Sequence[int] = field(repr=False, hash=False)
     scores: Mapping[str, int] = field(default_factory=dict, hash=False)
+    optimum: float | None = None
+    regret: float | None = None
+    costliest: Mistake | None = None
 
     @property
     def won(self) -> bool:

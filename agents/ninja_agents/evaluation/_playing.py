@@ -1,4 +1,4 @@
-"""One agent plays some seeds: the job that a worker runs."""
+"""Agents play some seeds: the job that a worker runs."""
 
 from __future__ import annotations
 
@@ -20,28 +20,35 @@ from ninja_agents.evaluation._conditions import Conditions
 from ninja_agents.evaluation._episode import DIED, TIMEOUT, WON, Episode
 from ninja_agents.evaluation._path_length import path_length
 from ninja_env import SettingError
+from ninja_env.envs._env import ninja_env_of
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """An agent and the seeds that it is to play."""
+    """Agents, and the seeds that each is to play."""
 
-    source: AgentSource
+    sources: Sequence[AgentSource]
     conditions: Conditions
     seeds: Sequence[int]
 
 
 def play_assignment(assignment: Assignment) -> list[Episode]:
     """Play the seeds one at a time, since float32 products vary with the size of a batch."""
-    source = assignment.source
-    with closing(assignment.conditions.make_env(source)) as env:
-        agent = source.build(env)
-        with _one_thread():
-            return [_play(assignment, env, agent, seed) for seed in assignment.seeds]
+    conditions, seeds = assignment.conditions, assignment.seeds
+    rows = []
+    for source in assignment.sources:
+        with closing(conditions.make_env(source)) as env:
+            agent = source.build(env)
+            with _one_thread():
+                rows += [_play(source.name, agent, env, seed, conditions.greedy) for seed in seeds]
+    if conditions.regret:
+        from ninja_agents.evaluation._regret import with_regret
+
+        return with_regret(rows, ninja_env_of(conditions.make_env()))
+    return rows
 
 
-def _play(assignment: Assignment, env: gym.Env[Any, Any], agent: Agent, seed: int) -> Episode:
-    name, greedy = assignment.source.name, assignment.conditions.greedy
+def _play(name: str, agent: Agent, env: gym.Env[Any, Any], seed: int, greedy: bool) -> Episode:
     observation, _ = env.reset(seed=seed)
     (game,) = each_env(env, "game")
     distance = path_length(game)

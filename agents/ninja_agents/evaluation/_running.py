@@ -4,20 +4,29 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ninja_agents._jobs import checked_workers, run_jobs
+from ninja_agents._sources import AgentSource
 from ninja_agents.evaluation._conditions import Conditions
 from ninja_agents.evaluation._entrants import Entrant, find_sources
 from ninja_agents.evaluation._playing import Assignment, play_assignment
 from ninja_agents.evaluation._results import Evaluation
 from ninja_agents.evaluation._seeds import checked_seeds
 from ninja_env.envs._registry import DEFAULT_ID, find_preset
+from ninja_env.games.maze import TinyGame
 
 # Several jobs a worker even out slow and quick agents; more would only rebuild agents more often.
 _JOBS_PER_WORKER = 4
 _JOBS_ON_CLUSTER = 64
 _FEWEST_SEEDS_PER_JOB = 10
+_SEEDS_PER_SOLVING_JOB = 25
+
+
+def has_regret(env_id: str) -> bool:
+    """Whether an id's levels are meant to be solved."""
+    return issubclass(find_preset(env_id).game, TinyGame)
 
 
 def evaluate(
@@ -28,6 +37,7 @@ def evaluate(
     split: str = "test",
     settings: Mapping[str, Any] | None = None,
     greedy: bool = False,
+    regret: bool = True,
     workers: int = 1,
     ray_address: str | None = None,
 ) -> Evaluation:
@@ -41,27 +51,38 @@ def evaluate(
         split: The levels to draw from.
         settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
         greedy: Take the likeliest action, instead of sampling one with the episode's seed.
+        regret: On Tiny, solve each level and judge every move by that. It takes most of the time.
         workers: How many local processes play. With 1, this one does.
         ray_address: A Ray cluster to play on instead.
     """
+    regret = bool(regret) and has_regret(env_id)
     conditions = Conditions(
-        find_preset(env_id).reference, split, dict(settings or {}), bool(greedy)
+        find_preset(env_id).reference, split, dict(settings or {}), bool(greedy), regret
     )
     seeds = checked_seeds(seeds)
     workers = checked_workers(workers)
     sources = find_sources(agents, conditions.env_id)
-
+    # A bad keyword should stop the run before any worker starts.
+    conditions.make_env().close()
     if workers == 1 and ray_address is None:
         job_size = len(seeds)
     else:
         jobs = _JOBS_PER_WORKER * workers if ray_address is None else _JOBS_ON_CLUSTER
         job_size = max(_FEWEST_SEEDS_PER_JOB, math.ceil(len(seeds) / jobs))
-    # A bad keyword should stop the run before any worker starts.
-    conditions.make_env().close()
+    teams: list[tuple[AgentSource, ...]] = [(source,) for source in sources]
+    if regret:
+        # All agents play a few levels in one job, which can then remember their solutions.
+        teams, job_size = [sources], min(job_size, _SEEDS_PER_SOLVING_JOB)
     assignments = [
-        Assignment(source, conditions, seeds[start : start + job_size])
-        for source in sources
+        Assignment(team, conditions, seeds[start : start + job_size])
+        for team in teams
         for start in range(0, len(seeds), job_size)
     ]
     played = run_jobs(play_assignment, assignments, workers=workers, ray_address=ray_address)
-    return Evaluation(conditions, sources, seeds, tuple(row for rows in played for row in rows))
+    rows = [row for rows in played for row in rows]
+    if any(row.regret is None for row in rows) and regret:
+        # A mean over only the smaller levels would mislead.
+        rows = [replace(row, optimum=None, regret=None, costliest=None) for row in rows]
+    places = {source.name: place for place, source in enumerate(sources)}
+    rows.sort(key=lambda row: places[row.agent])
+    return Evaluation(conditions, sources, seeds, tuple(rows))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from ninja_env._files import write_text
 
 _COLUMNS = ("agent", "seed", "outcome", "steps", "return", "cause", "path_length")
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_RETURN_DIGITS = 9
+_DIGITS = 9
 
 
 def save_evaluation(evaluation: Evaluation, folder: Path, every_replay: bool) -> None:
@@ -34,12 +34,24 @@ def save_evaluation(evaluation: Evaluation, folder: Path, every_replay: bool) ->
 def _episodes_csv(rows: Sequence[Episode]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow((*_COLUMNS, *rows[0].scores))
+    writer.writerow((*_COLUMNS, *_extras(rows[0])))
     for row in rows:
-        total = round(row.total_reward, _RETURN_DIGITS)
+        total = round(row.total_reward, _DIGITS)
         result = (row.outcome, row.steps, total, row.cause, row.path_length)
-        writer.writerow((_inert(row.agent), row.seed, *result, *row.scores.values()))
+        writer.writerow((_inert(row.agent), row.seed, *result, *_extras(row).values()))
     return text.getvalue()
+
+
+def _extras(row: Episode) -> Mapping[str, float | None]:
+    """The columns that only some games have."""
+    if row.optimum is None or row.regret is None:
+        return row.scores
+    return {
+        **row.scores,
+        "optimum": round(row.optimum, _DIGITS),
+        "regret": round(row.regret, _DIGITS),
+        "costliest_step": None if row.costliest is None else row.costliest.step,
+    }
 
 
 def _inert(name: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
@@ -39,6 +39,8 @@ class AgentSummary:
     mean_return: float
     mean_return_ci: Interval | None
     mean_steps: float
+    regret: float | None
+    regret_ci: Interval | None
     mean_scores: dict[str, float]
     mean_scores_ci: dict[str, Interval | None]
     achievement_rates: dict[str, float]
@@ -85,6 +87,8 @@ class Summary:
     max_episode_steps: int
     settings: dict[str, Any]
     confidence: float
+    optimum: float | None
+    regret_asked: bool
     agents: list[AgentSummary]
     comparisons: list[Comparison]
     methods: list[MethodSummary]
@@ -112,6 +116,8 @@ def summarise(evaluation: Evaluation) -> Summary:
         max_episode_steps=conditions.step_limit,
         settings=settings,
         confidence=statistics.CONFIDENCE,
+        optimum=_mean(row.optimum for row in rows[best_first[0]]),
+        regret_asked=conditions.regret,
         agents=[_summarise_agent(source, rows[source.name]) for source in evaluation.sources],
         comparisons=[
             _compare(rows[one], rows[other]) for one, other in combinations(best_first, 2)
@@ -129,6 +135,7 @@ def summarise(evaluation: Evaluation) -> Summary:
 def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSummary:
     wins = int(_wins(rows).sum())
     returns = _returns(rows)
+    regrets = [row.regret for row in rows if row.regret is not None]
     outcomes = Counter(row.outcome for row in rows)
     scores = {name: np.array([row.scores[name] for row in rows], float) for name in rows[0].scores}
     rates = {
@@ -146,6 +153,8 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
         mean_return=float(returns.mean()),
         mean_return_ci=statistics.mean_interval(returns),
         mean_steps=sum(row.steps for row in rows) / len(rows),
+        regret=_mean(regrets),
+        regret_ci=statistics.mean_interval(np.array(regrets)),
         mean_scores={name: float(values.mean()) for name, values in scores.items()},
         mean_scores_ci={name: statistics.mean_interval(values) for name, values in scores.items()},
         achievement_rates=rates,
@@ -180,6 +189,11 @@ def _summarise_method(runs: list[str], wins: Wins) -> MethodSummary:
         ci_over_runs=statistics.interval_over_runs(wins),
         ci_over_levels=statistics.interval_over_levels(wins),
     )
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
 
 
 def _wins(rows: Sequence[Episode]) -> Wins:

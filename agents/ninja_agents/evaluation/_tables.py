@@ -33,9 +33,10 @@ def describe_conditions(summary: Summary) -> str:
 
 
 def summary_tables(summary: Summary) -> list[TextTable]:
-    """The agents, then their achievements, their differences and their methods if there are any."""
+    """The agents, then whichever of the other tables have rows."""
     tables = (
         _agents_table(summary),
+        _regret_table(summary),
         _achievements_table(summary),
         _comparisons_table(_pairs(summary)),
         _methods_table(summary),
@@ -45,7 +46,16 @@ def summary_tables(summary: Summary) -> list[TextTable]:
 
 def _agents_table(summary: Summary) -> TextTable:
     """A row for each agent."""
-    privileged = any(agent.privileged for agent in summary.agents)
+    notes = (
+        (
+            any(agent.privileged for agent in summary.agents),
+            f"{PRIVILEGED_MARK} privileged: reads the whole map",
+        ),
+        (
+            summary.regret_asked and summary.optimum is None,
+            "(No regret: a level has too many states to solve.)",
+        ),
+    )
     scores = [name.replace("_", " ").capitalize() for name in summary.agents[0].mean_scores]
     return TextTable(
         describe_conditions(summary),
@@ -63,7 +73,20 @@ def _agents_table(summary: Summary) -> TextTable:
             )
             for agent in summary.agents
         ],
-        note=f"{PRIVILEGED_MARK} privileged: reads the whole map" if privileged else "",
+        note=" ".join(note for applies, note in notes if applies),
+    )
+
+
+def _regret_table(summary: Summary) -> TextTable:
+    """A row for each agent, if the levels were solved."""
+    return TextTable(
+        f"Regret: points of win probability lost against the optimum, {summary.optimum or 0:.1%}",
+        ("Agent", "Regret", "95% interval"),
+        [
+            (agent.name, f"{100 * agent.regret:.1f}", _span(agent.regret_ci))
+            for agent in summary.agents
+            if agent.regret is not None
+        ],
     )
 
 

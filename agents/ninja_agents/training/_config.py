@@ -110,7 +110,7 @@ class TrainConfig:
         """Plain values, as JSON holds them."""
         return {**dataclasses.asdict(self), "hidden": list(self.hidden)}
 
-    def resumed_with(self, changes: Mapping[str, Any]) -> TrainConfig:
+    def _resumed_with(self, changes: Mapping[str, Any]) -> TrainConfig:
         """This run's configuration with a resume's changes, if they leave it the same run."""
         changed = self.from_mapping({**self.to_mapping(), **changes})
         for name in changes:

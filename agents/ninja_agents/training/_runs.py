@@ -20,7 +20,7 @@ def train(
 ) -> RunFolder:
     """Train a new run into the folder ``out``, by default a new one under ``runs/``."""
     config = config or TrainConfig()
-    folder = RunFolder.beside_others(config) if out is None else RunFolder(Path(out))
+    folder = RunFolder._beside_others(config) if out is None else RunFolder(Path(out))
     carry_out(config, folder, overwrite=overwrite, quiet=quiet)
     return folder
 
@@ -31,7 +31,7 @@ def resume(out: str | os.PathLike[str], *, quiet: bool = False, **changes: Any) 
     Only ``steps``, ``device``, ``threads`` and ``checkpoint_seconds`` may change.
     """
     folder = RunFolder(Path(out))
-    carry_out(folder.read_config().resumed_with(changes), folder, resuming=True, quiet=quiet)
+    carry_out(folder.read_config()._resumed_with(changes), folder, resuming=True, quiet=quiet)
     return folder
 
 
@@ -46,17 +46,17 @@ def carry_out(
 ) -> None:
     """Start or resume a run. One with a ``label`` shares its terminal, so it shows no bar."""
     require_extra("train")
-    folder.require_vacant(overwrite or resuming)
+    folder._require_vacant(overwrite or resuming)
     from ninja_agents.training._display import Display
     from ninja_agents.training._trainer import Trainer
 
     trainer = Trainer(config, folder, Display(label, bar=not label, quiet=quiet))
-    with folder.locked():
+    with folder._locked():
         if resuming:
             trainer.restore()
-            folder.write_config(config)
+            folder._write_config(config)
         else:
             # Another process may have come and gone while torch was loading.
-            folder.require_vacant(overwrite)
-            folder.start(config)
+            folder._require_vacant(overwrite)
+            folder._start(config)
         trainer.run()

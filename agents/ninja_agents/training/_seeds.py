@@ -65,21 +65,21 @@ def train_seeds(
     for seed in seeds:
         seeded, folder = replace(config, seed=seed), seed_folder(out, seed)
         resuming = resume and folder.config.exists()
-        folder.require_vacant(overwrite or resuming)
+        folder._require_vacant(overwrite or resuming)
         if resuming:
             own = folder.read_config()
-            seeded = own.resumed_with(
+            seeded = own._resumed_with(
                 {**seeded.to_mapping(), "steps": max(own.steps, config.steps)}
             )
-        files = folder.pack() if resuming and ray_address is not None else {}
+        files = folder._pack() if resuming and ray_address is not None else {}
         runs.append(_Run(seeded, folder, resuming, overwrite, quiet, files))
 
     def bring_home(index: int, files: Mapping[str, bytes]) -> None:
         run = runs[index]
-        with run.folder.locked():
+        with run.folder._locked():
             if not run.resuming:
-                run.folder.start(run.config)
-            run.folder.unpack(files)
+                run.folder._start(run.config)
+            run.folder._unpack(files)
 
     if ray_address is None:
         workers = max(1, (os.cpu_count() or 1) // config.threads) if workers is None else workers
@@ -103,6 +103,6 @@ def _train_here(run: _Run) -> None:
 def _train_away(run: _Run) -> Mapping[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = seed_folder(scratch, run.config.seed)
-        folder.unpack(run.files)
+        folder._unpack(run.files)
         run.carry_out_in(folder)
-        return folder.pack()
+        return folder._pack()

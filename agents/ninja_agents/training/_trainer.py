@@ -117,7 +117,7 @@ class Trainer:
         """Write the files that can be made again from the checkpoint."""
         folder = self._folder
         self._weights("last").save(folder.last_weights)
-        folder.write_progress(self._rows)
+        folder._write_progress(self._rows)
         write_bytes(folder.curve, learning_curve_png({folder.path.name: folder.read_curve()}))
 
     def _weights(self, kept_as: str) -> Weights:
@@ -138,7 +138,7 @@ class Trainer:
         training = checkpoint.weights.training
         config = self._config.to_mapping()
         try:
-            TrainConfig.from_mapping(training["config"]).resumed_with(config)
+            TrainConfig.from_mapping(training["config"])._resumed_with(config)
         except SettingError:
             raise SettingError(
                 f"{self._folder.checkpoint} was written under another configuration than "

@@ -12,7 +12,7 @@ from ninja_agents._trained.sources import WeightsSource
 from ninja_agents._trained.weights import Weights
 from ninja_agents.training._config import TrainConfig
 from ninja_env.engine._game import ACHIEVEMENT_PREFIX
-from ninja_env.envs._registry import find_preset
+from ninja_env.envs._registry import NO_LIMIT, find_preset
 
 
 class Validation:
@@ -21,7 +21,7 @@ class Validation:
     def __init__(self, config: TrainConfig) -> None:
         preset = find_preset(config.env)
         settings: dict[str, Any] = {**config.settings, "split": "validation", "num_levels": None}
-        if settings.get("max_episode_steps") in (None, -1):  # Each episode has to end.
+        if settings.get("max_episode_steps") in (None, NO_LIMIT):  # Each episode has to end.
             settings["max_episode_steps"] = preset.max_episode_steps
         self._env = gym.make_vec(preset.id, config.validation_episodes, **settings)
 

@@ -32,7 +32,7 @@ class Intruder(Enemy):
 
     def update(self) -> None:
         dungeon = self.dungeon
-        direction = dungeon.pursuit.direction(self, dungeon.player)
+        direction = dungeon._pursuit.direction(self, dungeon.player)
         if direction == STAY:  # Something is in the way, so it tries a way round.
             direction = dungeon.dice.below(DIRECTION_COUNT)
         self.step(direction)

@@ -30,8 +30,8 @@ class Fireball(DungeonElement):
         super().__init__()
         self.heading = heading
 
-    def attach(self) -> None:
-        super().attach()
+    def _attach(self) -> None:
+        super()._attach()
         self.interval = self.cell_ms
 
     def update(self) -> None:

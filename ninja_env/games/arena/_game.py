@@ -146,7 +146,7 @@ class ArenaGame(Game):
         per_cell = 1.0 / float(last + 1)
         sheet.put("centre_east", float(last - 2 * wizard.x) * per_cell)
         sheet.put("centre_south", float(last - 2 * wizard.y) * per_cell)
-        nearest = dungeon.roll_call.nearest_to(wizard)
+        nearest = dungeon._roll_call.nearest_to(wizard)
         east = 0.0 if nearest is None else float(nearest.x - wizard.x)
         south = 0.0 if nearest is None else float(nearest.y - wizard.y)
         sheet.put("enemy_east", east * per_cell)
@@ -182,7 +182,7 @@ class ArenaGame(Game):
             if isinstance(event, Died) and event.killer is self.wizard:
                 self.scores[_SCORE] += 1
         if self._pace() != dungeon.enemy_turn_ms:
-            dungeon.set_enemy_pace(self._pace())
+            dungeon._set_enemy_pace(self._pace())
             dungeon.emit(Noted("The enemies speed up!"))
 
     def _clear_level(self) -> None:
@@ -198,4 +198,4 @@ class ArenaGame(Game):
         self._enter(self.seed, above)
         news = [f"{kind.name}s" for kind in self.intruders if kind.first_level == cleared + 1]
         text = f"More enemies, and now {' and '.join(news)}." if news else "More enemies."
-        self.dungeon.events = [*above.events, Announced(f"Level {cleared + 1} of {levels}", text)]
+        self.dungeon.emit(Announced(f"Level {cleared + 1} of {levels}", text))

@@ -110,9 +110,9 @@ class DepthsGame(Game):
         hero.command = command
         dungeon.play_turn()
         if dungeon.grid.has(hero.cell, dungeon.kinds.loose):  # It may be a boss's warning.
-            for enemy in dungeon.roll_call.enemies:
+            for enemy in dungeon._roll_call.enemies:
                 if isinstance(enemy, Boss):
-                    enemy.spare_if_cornered(hero)
+                    enemy._spare_if_cornered(hero)
         if self._trail.visit(hero.cell):
             ledger.earn(_EXPLORE, 1.0)
         if dungeon.events:
@@ -137,7 +137,7 @@ class DepthsGame(Game):
         )
 
     def boss_in_sight(self) -> Boss | None:
-        for enemy in self.dungeon.roll_call.enemies:
+        for enemy in self.dungeon._roll_call.enemies:
             if self.dungeon.in_sight(enemy) and isinstance(enemy, Boss):
                 return enemy
         return None
@@ -204,7 +204,6 @@ class DepthsGame(Game):
                 break
 
     def _descend(self) -> None:
-        events = self.dungeon.witnessed()
         generator = FloorGenerator(self.roster, self.floor + 1)
         self._enter(generator, self.seed, self.dungeon)
         self.ledger.earn(_FLOOR, 1.0)
@@ -213,6 +212,6 @@ class DepthsGame(Game):
             news = "Something large waits by the stairs."
         elif self.floor in SHOP_FLOORS:
             news = "Someone keeps a shop down here."
-        self.dungeon.events = [*events, Announced(f"Floor {self.floor}", news)]
+        self.dungeon.emit(Announced(f"Floor {self.floor}", news))
         if self.floor in _MILESTONES:
             self.hero.achieve(_MILESTONES[self.floor])

@@ -8,6 +8,7 @@ from ninja_env.games.maze._game import MazeGame
 from ninja_env.games.maze._generator import MazeGenerator
 from ninja_env.games.maze._items import Armour, Blade, Potion
 from ninja_env.games.maze._rules import MazeRules
+from ninja_env.games.maze._tiny import TinyGame
 
 __all__ = [
     "Armour",
@@ -23,4 +24,5 @@ __all__ = [
     "MazeRules",
     "Ninja",
     "Potion",
+    "TinyGame",
 ]

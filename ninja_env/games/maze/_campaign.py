@@ -92,11 +92,11 @@ class CampaignGame(MazeGame):
         """Whether these stairs win the game."""
         return self._course.levels == int(self.dungeon.depth) + 1
 
-    def full_cast(self) -> Cast:
+    def _full_cast(self) -> Cast:
         return self.spawns.changed(exit_tile=StairsTile)
 
     def make_generator(self) -> LevelGenerator:
-        self._cast = self.full_cast()
+        self._cast = self._full_cast()
         return super().make_generator()
 
     def largest_map(self) -> tuple[int, int]:
@@ -141,14 +141,14 @@ class CampaignGame(MazeGame):
     def _descend(self) -> None:
         above = self.dungeon
         rules = self._course.maze_at(above.depth + 1)
-        self.enter(rules, MazeGenerator(rules, self._cast), self.seed, above)
+        self._enter(rules, MazeGenerator(rules, self._cast), self.seed, above)
         dungeon = self.dungeon
         for enemy in dungeon.enemies:
             self._toughen(enemy)
         news = (
             f"A maze of {rules.size} by {rules.size}, with {len(dungeon.enemies)} tougher enemies."
         )
-        dungeon.events = [*above.witnessed(), Announced(self._level_name(), news)]
+        dungeon.emit(Announced(self._level_name(), news))
 
     def _toughen(self, enemy: Enemy) -> None:
         depth = int(self.dungeon.depth)

@@ -45,13 +45,13 @@ class FogGame(MazeGame):
         REWARDS, {"explore": 0.002, "step": -0.0002, "damage": -0.005}
     )
 
-    def full_cast(self) -> Cast:
+    def _full_cast(self) -> Cast:
         return self.spawns.changed(marks=(*self.spawns.marks, *SIGHT_MARKS))
 
-    def sight_radius(self) -> int:
+    def _sight_radius(self) -> int:
         return cast(FogRules, self.rules).sight
 
-    def report_bearings(self, sheet: StatSheet) -> None:
+    def _report_bearings(self, sheet: StatSheet) -> None:
         heading = self.dungeon.player.intent
         sheet.put("heading_east", float(east_of(heading)))
         sheet.put("heading_south", float(south_of(heading)))

@@ -64,23 +64,23 @@ class MazeGame(Game):
         return DIRECTION_NAMES[:STAY] if self.tick_ms is None else DIRECTION_NAMES
 
     def make_generator(self) -> LevelGenerator:
-        rules, spawns = self._maze_rules(), self.full_cast()
+        rules, spawns = self._maze_rules(), self._full_cast()
         if rules.level is not None:
             return TextLevel(spawns.kinds, rules.level.split())
         return MazeGenerator(rules, spawns)
 
-    def full_cast(self) -> Cast:
+    def _full_cast(self) -> Cast:
         """`spawns`, with whatever this kind of maze adds."""
         return self.spawns
 
-    def sight_radius(self) -> int:
+    def _sight_radius(self) -> int:
         """How far the ninja sees; 0 if the whole map is known."""
         return 0
 
     def begin(self, seed: int) -> None:
-        self.enter(self._maze_rules(), self.generator, seed, None)
+        self._enter(self._maze_rules(), self.generator, seed, None)
 
-    def enter(
+    def _enter(
         self, rules: MazeRules, generator: LevelGenerator, seed: int, above: Dungeon | None
     ) -> None:
         """Build a level and put the ninja in it."""
@@ -91,7 +91,7 @@ class MazeGame(Game):
             miss_chance=rules.miss_chance,
             turn_ms=self.tick_ms or TURN_MS,
             enemy_turn_ms=rules.enemy_timer_ms or TURN_MS,
-            sight_radius=self.sight_radius(),
+            sight_radius=self._sight_radius(),
             above=above,
         )
         for tile in dungeon.tiles.values():
@@ -130,8 +130,8 @@ class MazeGame(Game):
 
     def steps_to_exit(self, cell: Cell) -> i64:
         """The length of the shortest walk from a cell to the exit. The agent cannot see this."""
-        if self._to_exit is None or self._searched_at != self.dungeon.repaints:
-            self._searched_at = self.dungeon.repaints
+        if self._to_exit is None or self._searched_at != self.dungeon._repaints:
+            self._searched_at = self.dungeon._repaints
             self._to_exit = DistanceMap(self.dungeon.grid, self.dungeon.kinds.solid)
         self._to_exit.search(self.exit.cell)
         return self._to_exit.steps(cell)
@@ -142,12 +142,12 @@ class MazeGame(Game):
         sheet.put("health", float(i64(player.health)) / float(i64(player.max_health)))
         sheet.put("attack", float(i64(player.attack_power)) * _ATTACK_SCALE)
         sheet.put("defence", float(i64(player.defence)) * _DEFENCE_SCALE)
-        self.report_bearings(sheet)
+        self._report_bearings(sheet)
         if dungeon.turn_ms != TURN_MS:
             period = dungeon.enemy_turn_ms
             sheet.put("timer_phase", float(player.time % period) / float(period))
 
-    def report_bearings(self, sheet: StatSheet) -> None:
+    def _report_bearings(self, sheet: StatSheet) -> None:
         """Put the stats that tell the way on a sheet."""
         dungeon = self.dungeon
         player = dungeon.player

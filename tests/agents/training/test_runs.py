@@ -125,7 +125,7 @@ def test_a_mistake_does_not_cost_the_run_that_it_would_overwrite(run, config, me
 
 
 def test_two_trainers_cannot_share_a_folder(run):
-    with run.locked(), pytest.raises(SettingError, match="Another process is training"):
+    with run._locked(), pytest.raises(SettingError, match="Another process is training"):
         train(tiny(), run, overwrite=True)
 
 

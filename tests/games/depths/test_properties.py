@@ -89,7 +89,7 @@ def check_fog(game):
     for element in (*twin.dungeon.creatures, *twin.dungeon.loose):
         if not twin.dungeon.in_sight(element):
             twin.dungeon.remove(element)
-    twin.dungeon.look()
+    twin.dungeon._look()
     assert shown(twin) == shown(game)
 
 

@@ -31,11 +31,11 @@ def start(seed=0, **keywords):
 def take_the_stairs(env):
     """Stand the ninja beside the stairs, and return the result of the step onto them."""
     dungeon, stairs = env.dungeon, env.game.exit.cell
-    dungeon.set_creature(stairs, None)
+    dungeon._set_creature(stairs, None)
     beside = [dungeon.grid.neighbour(stairs, way) for way in range(4)]
     way = next(way for way in range(4) if not dungeon.grid.has(beside[way], dungeon.kinds.solid))
     if dungeon.player.cell != beside[way]:
-        dungeon.set_creature(beside[way], None)
+        dungeon._set_creature(beside[way], None)
         dungeon.move(dungeon.player, beside[way])
     dungeon.player.health = dungeon.player.max_health
     return env.step(way ^ 1)  # the opposite way

@@ -1,4 +1,4 @@
-"""Choosing the losses that are worth watching, and filming them."""
+"""Choosing the losses and the mistakes that are worth watching, and filming them."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ FILMED_STEPS = 20
 _MOST_PER_AGENT = 3
 _MOST_FILMS = 12
 _FRAME_MS = 250
+_COST_DIGITS = 9
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,27 @@ def worst_failures(evaluation: Evaluation) -> dict[str, list[Failure]]:
     return chosen
 
 
-def film_ending(conditions: Conditions, row: Episode) -> bytes:
-    """A GIF of the last `FILMED_STEPS` of an episode."""
+def costliest_moves(evaluation: Evaluation) -> list[Episode]:
+    """For each agent that made a mistake, the episode with its costliest. Of equals, the first."""
+    erring = ([row for row in rows if row.costliest] for rows in evaluation.rows_by_agent.values())
+    return [max(rows, key=_cost) for rows in erring if rows]
+
+
+def _cost(row: Episode) -> float:
+    return 0.0 if row.costliest is None else round(row.costliest.cost, _COST_DIGITS)
+
+
+def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
+    """A GIF of an episode from one step to another."""
     from ninja_env.episodes._gif import save_gif
 
     with TemporaryDirectory() as folder:
-        path = Path(folder, "ending.gif")
-        save_gif(_last_frames(conditions, row), path, frame_ms=_FRAME_MS)
+        path = Path(folder, "film.gif")
+        save_gif(_frames(conditions, row, range(max(0, first), last + 1)), path, frame_ms=_FRAME_MS)
         return path.read_bytes()
 
 
-def _last_frames(conditions: Conditions, row: Episode) -> Iterator[NDArray[np.uint8]]:
+def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
     from ninja_env.episodes._pilots import RecordedPilot
     from ninja_env.episodes._timeline import Timeline
     from ninja_env.ui._journal import Journal
@@ -69,7 +80,7 @@ def _last_frames(conditions: Conditions, row: Episode) -> Iterator[NDArray[np.ui
     journal, screen = Journal(), Screen()
     with conditions.make_env() as env:
         timeline = Timeline(env, row.seed, RecordedPilot(row.agent, row.actions), journal)
-        for step in range(max(0, row.steps - FILMED_STEPS), row.steps + 1):
+        for step in steps:
             timeline.seek(step)
             overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))
             # A frame's text is drawn at double size, which the page has no room for.

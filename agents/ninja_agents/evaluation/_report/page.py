@@ -8,20 +8,23 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ninja_agents import _plots as plots
+from ninja_agents.evaluation._episode import Episode
 from ninja_agents.evaluation._replays import ReplayFolder, asked_settings, watch_command
 from ninja_agents.evaluation._report.breakdowns import endings, win_rates_by_path_length
 from ninja_agents.evaluation._report.failures import (
     FILMED_STEPS,
     Failure,
-    film_ending,
+    costliest_moves,
+    film,
     worst_failures,
 )
 from ninja_agents.evaluation._results import Evaluation
 from ninja_agents.evaluation._tables import describe_conditions, summary_tables
+from ninja_env.envs._env import ninja_env_of
 
 
 def render_report(evaluation: Evaluation, replays: ReplayFolder) -> str:
-    """The page. The replays of the failures that it shows are saved on the way."""
+    """The page. The replays of the episodes that it shows are saved on the way."""
     templates = Environment(
         loader=PackageLoader("ninja_agents.evaluation._report", "."),
         autoescape=True,
@@ -44,15 +47,33 @@ def render_report(evaluation: Evaluation, replays: ReplayFolder) -> str:
         path_length_png=plots.path_length_png(by_length) if by_length else None,
         learning_png=plots.learning_curve_png(curves) if any(curves.values()) else None,
         filmed_steps=FILMED_STEPS,
+        actions=ninja_env_of(evaluation.conditions.make_env()).layout.actions,
+        mistakes=[_mistake_card(evaluation, replays, row) for row in costliest_moves(evaluation)],
         failures={
-            name: [_card(evaluation, replays, failure) for failure in failures]
+            name: [_failure_card(evaluation, replays, failure) for failure in failures]
             for name, failures in worst_failures(evaluation).items()
         },
     )
 
 
-def _card(evaluation: Evaluation, replays: ReplayFolder, failure: Failure) -> dict[str, Any]:
+def _failure_card(
+    evaluation: Evaluation, replays: ReplayFolder, failure: Failure
+) -> dict[str, Any]:
     row = failure.row
+    gif = film(evaluation.conditions, row, row.steps - FILMED_STEPS, row.steps)
+    return {**_card(evaluation, replays, row), "gif": gif, "won_by_others": failure.won_by_others}
+
+
+def _mistake_card(evaluation: Evaluation, replays: ReplayFolder, row: Episode) -> dict[str, Any]:
+    assert row.costliest is not None
+    before = row.costliest.step - 1
+    return {
+        **_card(evaluation, replays, row),
+        "gif": film(evaluation.conditions, row, before, before),
+    }
+
+
+def _card(evaluation: Evaluation, replays: ReplayFolder, row: Episode) -> dict[str, Any]:
     replay = None
     if replays.possible:
         replay = {
@@ -60,13 +81,7 @@ def _card(evaluation: Evaluation, replays: ReplayFolder, failure: Failure) -> di
             "json": replays.save(row).to_json().encode(),
             "command": replays.command(row),
         }
-    return {
-        "row": row,
-        "won_by_others": failure.won_by_others,
-        "gif": film_ending(evaluation.conditions, row),
-        "replay": replay,
-        "watch_command": watch_command(evaluation, row),
-    }
+    return {"row": row, "replay": replay, "watch_command": watch_command(evaluation, row)}
 
 
 def _data_url(content: bytes, media_type: str) -> str:

@@ -120,8 +120,8 @@ class Loot(Item):
         dungeon.emit(Launched(text, hero, dungeon.grid.point(seen), sprite))
         return end
 
-    def detach(self) -> None:
-        super().detach()
+    def _detach(self) -> None:
+        super()._detach()
         # Otherwise the backpack would keep every earlier floor alive, and in every snapshot.
         del self.dungeon
 

@@ -41,6 +41,6 @@ class Shuriken(Loot):
             end = hero.dungeon.grid.neighbour(end, _BACK[direction])
         hero.dungeon.place(hero.backpack.take_one(self), end)
         if foe is not None:
-            hero.note_blow(foe)
+            hero._note_blow(foe)
             if strike(hero, foe, 1, 3 + hero.experience_rank):
                 hero.achieve(achievements.LAND_SHURIKEN)

@@ -38,8 +38,8 @@ class MappingScroll(Scroll):
     name: ClassVar[str] = "scroll of mapping"
 
     def read(self, hero: Hero) -> None:
-        if hero.dungeon.sight is not None:
-            hero.dungeon.sight.learn_terrain()
+        if hero.dungeon._sight is not None:
+            hero.dungeon._sight.learn_terrain()
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -24,6 +24,7 @@ class Omen(DungeonElement):
     name: ClassVar[str] = "warning"
     sign: ClassVar[str] = "x"
     sprite: ClassVar[str] = "warning"
+    lies_flat: ClassVar[bool] = True
 
     def update(self) -> None:
         """It only marks the ground."""
@@ -84,13 +85,13 @@ class Boss(Mob):
     def frighten(self) -> None:
         """It knows no fear."""
 
-    def spare_if_cornered(self, hero: Hero) -> None:
+    def _spare_if_cornered(self, hero: Hero) -> None:
         """Call off the attack that it has just announced, if the last way out has been taken."""
         cells = [int(omen.cell) for omen in self.omens]
         if cells and hero.moves == self._announced_at and not _can_dodge(hero, cells):
             self._lift_omens()
             self.dungeon.emit(Noted(f"The {self.name} holds back."))
-            self.dungeon.look()
+            self.dungeon._look()
 
     def die(self, killer: DungeonElement | Buff) -> None:
         if self.in_play:

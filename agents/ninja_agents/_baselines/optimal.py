@@ -1,0 +1,38 @@
+"""The agent that plays the exact optimum."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ninja_agents._agent import each_env
+from ninja_agents._baselines.scripted import ScriptedAgent
+from ninja_env import SettingError
+from ninja_env.envs._registry import TINY_ID
+from ninja_env.games.maze import MazeGame, TinyGame
+
+if TYPE_CHECKING:
+    from ninja_agents.solver import Solution
+
+
+class Optimal(ScriptedAgent):
+    """Solves each level that it meets. Besides Tiny's, that can be any maze's small text level."""
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        game = each_env(env, "game")[0]
+        if not isinstance(game, TinyGame) and game.rules.keywords.get("level") is None:
+            raise SettingError(
+                f"{each_env(env, 'preset')[0].id} has no agent 'optimal', since its levels have "
+                f"too many states. Use {TINY_ID}, or a small text level."
+            )
+        self._solutions: dict[int, Solution] = {}
+
+    def choose(self, game: MazeGame) -> int:
+        from ninja_agents.solver._solution import remembered_solution
+
+        solution = self._solutions.get(id(game))
+        state = None if solution is None else solution.table._find(game)
+        if solution is None or state is None:
+            self._solutions[id(game)] = solution = remembered_solution(game)
+            state = solution.table.start
+        return int(solution.policy[state])

@@ -1,0 +1,162 @@
+"""Building a transition table, by playing every action under every roll of the dice."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from ninja_agents.solver._rolls import EveryRoll, clone_with
+from ninja_agents.solver._table import TRANSITION, Origin, TransitionTable
+from ninja_env import SettingError
+from ninja_env.engine import Dice, Game
+from ninja_env.engine._checks import whole_number
+from ninja_env.engine._rewards import Ledger
+from ninja_env.engine._state_key import state_key
+from ninja_env.envs._env import ninja_env_of
+from ninja_env.envs._registry import TINY_ID
+from ninja_env.games.maze import CampaignGame, MazeGame
+from ninja_env.games.maze._rewards import EXPLORE
+
+MAX_STATES = 20_000
+"""The default limit on a table's states."""
+
+_MOST_ALLOWED = 10_000_000
+# The cost of a state grows with each of these, so they keep a refusal quick too.
+_MAX_CELLS = 1024
+_MAX_PIECES = 32
+_OUTCOMES_A_STATE = 12
+_FEWEST_OUTCOMES = 10_000
+
+_SMALLER = f"Use {TINY_ID}, or a small level with an enemy or two"
+_UNROLLED = Dice(0)
+
+
+class TooManyStatesError(SettingError):
+    """A level is too large to solve exactly."""
+
+
+def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> TransitionTable:
+    """The table of all that can follow from an env's present state. The env is left as it is."""
+    return explore([game_of(env)], max_states)
+
+
+def game_of(env: gym.Env[Any, Any]) -> Game:
+    """An env's game, if that is under way."""
+    game = ninja_env_of(env)._started_game("the solver")
+    if game.over:
+        raise ResetNeeded("The game has ended: call reset() before using the solver.")
+    return game
+
+
+def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
+    """The table of all that can follow from any of these moments of one level."""
+    search = _Search(check_size(starts[0], max_states))
+    for game in starts:
+        search.begin_at(game)
+    return search.finish(starts[0].action_names())
+
+
+def check_size(game: Game, max_states: Any) -> int:
+    """Refuse at once what is plainly too large. Return the limit as a plain number."""
+    limit = whole_number("max_states", max_states, 3, _MOST_ALLOWED)
+    if not isinstance(game, MazeGame) or isinstance(game, CampaignGame):
+        raise TooManyStatesError(f"{game.title} cannot be solved exactly. {_SMALLER}.")
+    dungeon = game.dungeon
+    cells = dungeon.width * dungeon.height
+    pieces = len(dungeon.creatures) + len(dungeon.loose) + len(dungeon.tiles)
+    if cells > _MAX_CELLS or pieces > _MAX_PIECES:
+        raise TooManyStatesError(
+            f"This level has {cells:,} cells and {pieces:,} pieces, which make too many states: "
+            f"the solver's limits are {_MAX_CELLS:,} and {_MAX_PIECES}. {_SMALLER}."
+        )
+    # Enemies follow the player, so few of these placements occur, but not so few as this.
+    floor = sum(not mask & dungeon.kinds.solid for mask in dungeon.grid.masks)
+    if math.perm(floor, len(dungeon.creatures)) > max(limit, MAX_STATES) ** 2:
+        raise TooManyStatesError(
+            f"{len(dungeon.creatures)} creatures on {floor} open cells make too many states: the "
+            f"solver's limit is {limit:,}. {_SMALLER}, or raise max_states."
+        )
+    return limit
+
+
+class _Search:
+    """Breadth first, so a low number is a state near the start."""
+
+    def __init__(self, max_states: int) -> None:
+        self._max_states = max_states
+        self._outcomes_left = max(_FEWEST_OUTCOMES, _OUTCOMES_A_STATE * max_states)
+        self._numbers: dict[Any, int] = {}
+        self._origins: list[Origin | Game | None] = []
+        self._waiting: deque[tuple[int, Game]] = deque()
+        self._dice = EveryRoll()
+
+    def begin_at(self, game: Game) -> None:
+        root = clone_with(game, _UNROLLED)
+        # What exploring pays depends on the trail, which is no part of a state.
+        root.ledger = Ledger({**root.ledger.weights(), EXPLORE.name: 0.0})
+        key = state_key(root.dungeon)
+        if key not in self._numbers:
+            self._add(key, root, root)
+        if len(self._origins) == TransitionTable.won:
+            self._origins += [None, None]
+
+    def finish(self, action_names: tuple[str, ...]) -> TransitionTable:
+        actions = range(len(action_names))
+        ends = (TransitionTable.won, TransitionTable.lost)
+        rows = [(end * len(actions) + action, 1.0, end, 0.0) for end in ends for action in actions]
+        while self._waiting:
+            state, game = self._waiting.popleft()
+            for action in actions:
+                for (after, reward), probability in self._results(state, game, action).items():
+                    rows.append((state * len(actions) + action, probability, after, reward))
+            if self._origins[state] is not game:
+                game.dungeon._dismantle()
+        transitions = np.array(rows, TRANSITION)
+        return TransitionTable(action_names, transitions, self._numbers, self._origins)
+
+    def _results(self, state: int, game: Game, action: int) -> dict[tuple[int, float], float]:
+        """The probability of each next state and reward."""
+        dice = self._dice
+        results: dict[tuple[int, float], float] = {}
+        for _ in dice.outcomes():
+            self._outcomes_left -= 1
+            if self._outcomes_left < 0:
+                raise self._refusal("more outcomes of the dice than go with")
+            after = clone_with(game, dice)
+            reward = after.step(action)
+            result = self._number(after, state, action), reward
+            results[result] = results.get(result, 0.0) + dice.probability
+        return results
+
+    def _number(self, game: Game, before: int, action: int) -> int:
+        dungeon = game.dungeon
+        if game.over:
+            number = TransitionTable.won if game.won else TransitionTable.lost
+        elif (key := state_key(dungeon)) in self._numbers:
+            number = self._numbers[key]
+        else:
+            dungeon.dice, dungeon.events = _UNROLLED, []  # They would only be copied.
+            return self._add(key, game, Origin(before, action, self._dice.faces))
+        dungeon._dismantle()
+        return number
+
+    def _add(self, key: Any, game: Game, origin: Origin | Game) -> int:
+        number = len(self._origins)
+        if number >= self._max_states:
+            raise self._refusal("more than")
+        self._numbers[key] = number
+        self._origins.append(origin)
+        self._waiting.append((number, game))
+        return number
+
+    def _refusal(self, excess: str) -> TooManyStatesError:
+        return TooManyStatesError(
+            f"This level has {excess} {self._max_states:,} states, the solver's limit. "
+            f"{_SMALLER}, or raise max_states."
+        )

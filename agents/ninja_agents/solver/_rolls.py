@@ -1,0 +1,62 @@
+"""A stand-in for the dice, which makes the real rules go through every outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ninja_env.engine import Dice, Game
+from ninja_env.engine._copying import clone
+
+Faces = tuple[int, ...]
+"""Which face each roll showed, in order. For `Dice.chance`, 0 means that it happened."""
+
+
+class EveryRoll(Dice):
+    """Run the same code once for each item of `outcomes`, and it meets every way of rolling.
+
+    Attributes:
+        faces: What has been rolled in this run.
+        probability: How likely that was.
+    """
+
+    def __init__(self, faces: Faces = ()) -> None:
+        super().__init__(0)
+        self._untried: list[Faces] = []
+        self._begin(faces)
+
+    def outcomes(self) -> Iterator[None]:
+        """Yield before each run. The rolls of one run reveal the runs that branch off it."""
+        self._untried = [()]
+        while self._untried:
+            self._begin(self._untried.pop())
+            yield
+
+    def below(self, limit: int) -> int:
+        self.probability /= limit
+        return self._face(limit)
+
+    def chance(self, probability: float) -> bool:
+        if not 0.0 < probability < 1.0:
+            return probability >= 1.0
+        happens = self._face(2) == 0
+        self.probability *= probability if happens else 1.0 - probability
+        return happens
+
+    def _begin(self, faces: Faces) -> None:
+        self.faces = faces
+        self.probability = 1.0
+        self._rolled = 0
+
+    def _face(self, count: int) -> int:
+        if self._rolled == len(self.faces):
+            self._untried += [(*self.faces, face) for face in range(count - 1, 0, -1)]
+            self.faces += (0,)
+        self._rolled += 1
+        return self.faces[self._rolled - 1]
+
+
+def clone_with(game: Game, dice: Dice) -> Game:
+    """A copy of a game that rolls other dice."""
+    twin = clone(game)
+    twin.dungeon.dice = dice
+    return twin
