@@ -18,7 +18,8 @@ from ninja_env.episodes import Replay
 
 ENV_ID, SPLIT = "Ninja/Maze-v0", "test"
 MOST_POSITIONS = 100_000
-STEPS_A_HEALTH_POINT = 1.5
+# The search goes on from the position that is nearest the exit, with these allowances in steps.
+HEALTH_WORTH, REVISIT_COST = 0.5, 0.02
 
 
 def search(env, seed):
@@ -41,8 +42,8 @@ def search(env, seed):
             ninja = inner.dungeon.player
             # A place is worth another try, since the dice have moved on, but less each time.
             seen[ninja.cell, ninja.health] += 1
-            cost = inner.game.steps_to_exit(ninja.cell) - STEPS_A_HEALTH_POINT * ninja.health
-            cost += seen[ninja.cell, ninja.health]
+            cost = inner.game.steps_to_exit(ninja.cell) - HEALTH_WORTH * ninja.health
+            cost += REVISIT_COST * seen[ninja.cell, ninja.health]
             heapq.heappush(frontier, (cost, next(arrivals), inner.snapshot(), (*actions, action)))
     return None
 

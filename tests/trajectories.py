@@ -10,12 +10,14 @@ from ninja_agents._agent import each_env
 from ninja_agents._baselines import baselines_for
 from ninja_env.envs._env import keywords_of
 from ninja_env.envs._observers import OBSERVERS
-from ninja_env.envs._registry import PRESETS, find_preset
+from ninja_env.envs._registry import PRESETS, TINY_ID, find_preset
 from ninja_env.games.maze import MazeGame
 
 IDS = list(PRESETS)
 MAZE_IDS = [env_id for env_id in IDS if issubclass(PRESETS[env_id].game, MazeGame)]
 OBS_MODES = list(OBSERVERS)
+# Small and crowded, so that wins, deaths and timeouts all come soon, and sometimes together.
+BUSY = {"size": 7, "enemies": 3, "traps": 7, "items": 1, "max_episode_steps": 12}
 COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda thing: pickle.loads(pickle.dumps(thing))}
 
 
@@ -25,6 +27,13 @@ def applicable(env_id, **keywords):
     if not issubclass(find_preset(env_id).game, MazeGame):
         keywords.pop("size", None)  # Only a maze can be as small as the tests ask.
     return {name: value for name, value in keywords.items() if name in known}
+
+
+def busy(env_id):
+    """`BUSY` for any id. Tiny's ninja would not survive the crowd."""
+    if env_id == TINY_ID:
+        return {"max_episode_steps": 8}
+    return applicable(env_id, levels=1, **BUSY)
 
 
 def actions(seed, steps, choices):

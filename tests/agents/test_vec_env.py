@@ -13,19 +13,18 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 from ninja_agents import load, make_vec_env
 from ninja_env.envs._registry import DEFAULT_ID, PRESETS
 from trajectories import (
+    BUSY,
     IDS,
     MAZE_IDS,
     OBS_MODES,
-    applicable,
     assert_same,
     assert_unshared,
     batches,
+    busy,
     guided,
 )
 
 COUNT = 4
-# Small and crowded, so that wins, deaths and timeouts all come soon, and sometimes together.
-BUSY = {"size": 7, "enemies": 3, "traps": 7, "items": 1, "max_episode_steps": 12}
 
 
 def pair(env_id=DEFAULT_ID, **keywords):
@@ -51,7 +50,7 @@ def play_both(native, dummy, steps):
 @pytest.mark.parametrize("obs_mode", OBS_MODES)
 @pytest.mark.parametrize("env_id", IDS)
 def test_it_equals_dummy_step_for_step(env_id, obs_mode):
-    native, dummy = pair(env_id, obs_mode=obs_mode, **applicable(env_id, levels=1, **BUSY))
+    native, dummy = pair(env_id, obs_mode=obs_mode, **busy(env_id))
     assert native.observation_space == dummy.observation_space
     assert native.action_space == dummy.action_space
     endings = {ending[:2] for ending in play_both(native, dummy, 150)}

@@ -15,7 +15,7 @@ from stable_baselines3.common.env_checker import check_env as sb3_check
 import ninja_agents
 from ninja_env.envs._env import NinjaEnv
 from ninja_env.envs._registry import PRESETS
-from trajectories import IDS, OBS_MODES, assert_same, assert_unshared, rollout
+from trajectories import IDS, OBS_MODES, applicable, assert_same, assert_unshared, rollout
 
 POLICIES = {"grid": "MultiInputPolicy", "flat": "MlpPolicy", "pixels": "CnnPolicy"}
 
@@ -70,7 +70,7 @@ def test_results_are_fresh(env_id, obs_mode):
 
 @pytest.mark.parametrize("form", [np.int64, np.uint8, np.array, torch.tensor])
 def test_an_action_may_be_any_kind_of_integer(env_id, form):
-    plain, other = gym.make(env_id), gym.make(env_id)
+    plain, other = (gym.make(env_id, **applicable(env_id, enemies=0)) for _ in range(2))
     assert_same(plain.reset(seed=1), other.reset(seed=np.int64(1), options={}))
     for action in range(plain.action_space.n):
         assert_same(plain.step(action), other.step(form(action)))

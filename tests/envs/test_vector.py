@@ -12,19 +12,18 @@ import homebrew
 from ninja_env.envs._registry import DEFAULT_ID, PRESETS
 from ninja_env.envs._vector import NinjaVectorEnv
 from trajectories import (
+    BUSY,
     IDS,
     MAZE_IDS,
     OBS_MODES,
-    applicable,
     assert_same,
     assert_unshared,
     batches,
+    busy,
     guided,
 )
 
 COUNT = 4
-# Small and crowded, so that wins, deaths and timeouts all come soon, and sometimes together.
-BUSY = {"size": 7, "enemies": 3, "traps": 7, "items": 1, "max_episode_steps": 12}
 
 each_autoreset = pytest.mark.parametrize("mode", AutoresetMode)
 
@@ -55,7 +54,7 @@ def play_both(native, sync, steps):
 @pytest.mark.parametrize("obs_mode", OBS_MODES)
 @pytest.mark.parametrize("env_id", IDS)
 def test_it_equals_sync_step_for_step(env_id, obs_mode, mode):
-    native, sync = pair(env_id, mode, obs_mode=obs_mode, **applicable(env_id, levels=1, **BUSY))
+    native, sync = pair(env_id, mode, obs_mode=obs_mode, **busy(env_id))
     assert type(native) is NinjaVectorEnv
     for name in ("observation_space", "action_space", "metadata", "num_envs"):
         assert getattr(native, name) == getattr(sync, name)

@@ -146,15 +146,14 @@ class Learner:
             }
         )
 
-    def restore(self, weights: Weights, steps: int, pickled_state: bytes | None) -> None:
+    def restore(self, weights: Weights, steps: int, state: Mapping[str, Any] | None) -> None:
         """Go back to a moment. Without its state, new episodes and a new optimiser take over."""
         model = self.model
         load_tensors(model.policy, weights)
         model.num_timesteps = steps
-        if pickled_state is None:
+        if state is None:
             self._seed_envs()
             return
-        state = pickle.loads(pickled_state)
         model.set_env(state["envs"])
         vars(model).update(state["carried"])
         model.policy.optimizer.load_state_dict(state["optimizer"])

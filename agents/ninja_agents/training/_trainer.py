@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import time
 
 import ninja_env
@@ -50,7 +51,12 @@ class Trainer:
                 f"steps={self._config.steps}: {self._folder.path} has already taken "
                 f"{checkpoint.steps:,}. Ask for more, or leave it out."
             )
-        state = None if changes else checkpoint.pickled_state
+        state = None
+        if not changes:
+            try:
+                state = pickle.loads(checkpoint.pickled_state)
+            except (AttributeError, ImportError) as error:  # as when a user's class was renamed
+                changes = [f"the code changed ({error})"]
         try:
             self._learner.restore(checkpoint.weights, checkpoint.steps, state)
         except SettingError as error:

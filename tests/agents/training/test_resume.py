@@ -192,3 +192,15 @@ def test_a_resume_cannot_claim_fewer_steps_than_were_taken(whole):
     with pytest.raises(SettingError, match=f"steps=64: .* has already taken {6 * ROLLOUT}"):
         resume(whole, steps=64)
     assert whole.read_config() == tiny()
+
+
+def test_a_checkpoint_whose_classes_are_gone_goes_on_from_its_weights(
+    whole, tmp_path, monkeypatch, capsys
+):
+    def renamed(_pickled):
+        raise AttributeError("Can't get attribute 'Toad'")
+
+    monkeypatch.setattr("pickle.loads", renamed)
+    folder = resume(shutil.copytree(whole.path, tmp_path / "run"), steps=7 * ROLLOUT)
+    assert "the code changed (Can't get attribute 'Toad')" in capsys.readouterr().out
+    assert folder.read_curve()[-1][0] == 7 * ROLLOUT

@@ -1,0 +1,92 @@
+"""Regret on Tiny."""
+
+import csv
+import json
+import re
+
+import pytest
+
+from ninja_agents.evaluation import evaluate
+from ninja_env.engine import RIGHT, UP
+
+TINY = "Ninja/Tiny-v0"
+
+
+def rightward(obs):
+    return RIGHT
+
+
+def idle(obs):
+    return UP
+
+
+def test_a_rash_step_costs_the_first_blow():
+    evaluation = evaluate(
+        [rightward, "optimal"], TINY, seeds=range(30), settings={"level": "#@.g>#"}
+    )
+    for row in evaluation.rows_by_agent["rightward"]:
+        assert (row.optimum, row.regret) == pytest.approx((2 / 9, 1 / 9))
+        assert (row.costliest.step, row.costliest.action) == (1, RIGHT)
+    assert {(row.regret, row.costliest) for row in evaluation.rows_by_agent["optimal"]} == {
+        (0, None)
+    }
+
+
+def test_running_out_of_steps_loses_what_was_left():
+    (row,) = evaluate(idle, TINY, seeds=[0], settings={"level": "@.>"}).rows
+    assert (row.outcome, row.regret, row.costliest) == ("timeout", 1, None)
+
+
+def test_the_mean_regret_is_the_optimum_less_the_win_rate():
+    settings = {"level": "#@..h.^>#"}
+    summary = evaluate("random", TINY, seeds=range(3000), settings=settings).summary
+    (agent,) = summary.agents
+    assert agent.regret > 0.2
+    assert agent.regret == pytest.approx(summary.optimum - agent.win_rate, abs=0.02)
+
+
+def test_rows_keep_their_order_and_do_not_depend_on_the_other_agents(monkeypatch):
+    monkeypatch.setattr("ninja_agents.evaluation._running._SEEDS_PER_SOLVING_JOB", 2)
+    seeds = [4, 1, 3]
+    both = evaluate(["random", "beeline"], TINY, seeds=seeds)
+    assert [(row.agent, row.seed) for row in both.rows] == [
+        (agent, seed) for agent in ("random", "beeline") for seed in seeds
+    ]
+    assert both.rows[3:] == evaluate("beeline", TINY, seeds=seeds).rows
+
+
+def test_the_files_and_the_report_point_to_the_costliest_move(tmp_path, capsys):
+    evaluation = evaluate([rightward, "optimal"], TINY, seeds=[7], settings={"level": "#@.g>#"})
+    evaluation.show()
+    assert re.search(r"optimum, 22\.2%.*rightward +11\.1 ", capsys.readouterr().out, re.DOTALL)
+    evaluation.save(tmp_path)
+    rash, best = csv.DictReader((tmp_path / "episodes.csv").read_text().splitlines())
+    assert (rash["regret"], rash["costliest_step"], best["costliest_step"]) == (
+        "0.111111111",
+        "1",
+        "",
+    )
+    agents = json.loads((tmp_path / "summary.json").read_text())["agents"]
+    assert [agent["regret"] for agent in agents] == pytest.approx([1 / 9, 0])
+    page = " ".join((tmp_path / "report.html").read_text("utf-8").split())
+    assert "rightward, seed 7, step 1: right, -11.1 points" in page
+    assert "optimal, seed 7" not in page
+
+
+def test_one_level_too_large_drops_all_regret_and_says_so(monkeypatch, capsys):
+    monkeypatch.setattr("ninja_agents.evaluation._running._SEEDS_PER_SOLVING_JOB", 1)
+    monkeypatch.setattr("ninja_agents.solver._solution._remembered", {})
+    monkeypatch.setattr("ninja_agents.solver._solution.MAX_STATES", 200)
+    assert evaluate("random", TINY, seeds=[1]).rows[0].regret is not None
+    evaluation = evaluate("random", TINY, seeds=[1, 2])
+    assert [row.regret for row in evaluation.rows] == [None, None]
+    evaluation.show()
+    assert "No regret" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("env_id", "regret"), [(TINY, False), ("Ninja/Maze-v0", True)])
+def test_there_is_none_unless_asked_for_on_tiny(env_id, regret, capsys):
+    evaluation = evaluate("random", env_id, seeds=[0], regret=regret)
+    evaluation.show()
+    assert evaluation.summary.agents[0].regret is None
+    assert "egret" not in capsys.readouterr().out

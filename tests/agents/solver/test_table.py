@@ -1,0 +1,148 @@
+"""The transition table, against the env that it describes."""
+
+from collections import Counter
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from homebrew import PRESET
+from ninja_agents.solver import transition_table
+from ninja_agents.solver._rolls import EveryRoll
+from ninja_env import SettingError
+from ninja_env.engine import DOWN, LEFT, RIGHT, UP
+from ninja_env.engine._state_key import state_key
+from ninja_env.envs import NinjaEnv
+from trajectories import actions
+
+TINY = "Ninja/Tiny-v0"
+PAYING = {"damage": -0.1, "death": -1, "kill": 0.3, "compass": 0.01, "progress": 0.02}
+
+
+def started(preset=TINY, seed=0, **keywords):
+    env = NinjaEnv(preset, **keywords)
+    env.reset(seed=seed)
+    return env
+
+
+def test_the_stand_in_meets_every_way_of_rolling():
+    dice, found = EveryRoll(), {}
+    for _ in dice.outcomes():
+        assert (dice.chance(1.0), dice.chance(0.0)) == (True, False)
+        rolled = dice.between(1, 3) if dice.chance(0.75) else 0
+        assert rolled not in found
+        found[rolled] = dice.probability
+    assert found == {0: 0.25, 1: 0.25, 2: 0.25, 3: 0.25}
+
+
+def test_the_table_of_a_duel():
+    table = transition_table(started(level="#@g>#"))
+    named = {
+        (table.describe(after), reward, done): probability
+        for probability, after, reward, done in table.P[table.start][RIGHT]
+    }
+    assert named == {
+        ("#@g>#\nninja 2/2, guard 4/4", 0, False): 0.25,
+        ("#@g>#\nninja 2/2, guard 2/4", 0, False): 0.25,
+        ("lost", 0, True): 0.5,
+    }
+    assert table.P[table.won] == {action: [(1, table.won, 0, True)] for action in range(4)}
+    # The guard whole and wounded, the ninja alone on either cell, and the two ends.
+    assert table.n_states == 6
+
+
+@pytest.mark.parametrize("seed", [1, 3, 4])
+def test_the_matrices_and_the_lists_say_the_same(seed):
+    table = transition_table(started(seed=seed, split="test", rewards=PAYING))
+    dense = np.zeros((table.n_actions, table.n_states, table.n_states))
+    rewards = np.zeros((table.n_states, table.n_actions))
+    for state, choices in table.P.items():
+        for action, outcomes in choices.items():
+            for probability, after, reward, _ in outcomes:
+                dense[action, state, after] += probability
+                rewards[state, action] += probability * reward
+    assert np.allclose(dense.sum(axis=2), 1)
+    assert np.allclose([matrix.toarray() for matrix in table.matrices], dense)
+    assert np.allclose(table.rewards, rewards)
+
+
+@pytest.mark.parametrize(
+    ("preset", "keywords"),
+    [
+        (TINY, {"num_levels": 1, "split": "test"}),
+        (TINY, {"level": "#/@.^B>#"}),
+        (TINY, {"level": "#@..h>#", "enemy_timer_ms": 250}),
+        ("Ninja/Fog-v0", {"level": "#[@.h.g>#"}),
+        (PRESET, {"level": "#~@v>#"}),
+    ],
+    ids=["generated", "brute", "timer", "fog", "a user's pieces"],
+)
+def test_real_play_follows_the_table(preset, keywords, monkeypatch):
+    # These keep a diary, which would make every moment a new state.
+    monkeypatch.setattr("homebrew.Viper.__init__", lambda self: forget(self, "bitten"))
+    env = started(preset, rewards={**PAYING, "explore": 0}, **keywords)
+    table, counts = transition_table(env), {}
+    for action in actions(0, 6000, env.action_space.n):
+        state = table.state_of(env)
+        _, reward, terminated, _, _ = env.step(action)
+        outcome = table.state_of(env), reward, terminated
+        assert outcome in [listed[1:] for listed in table.P[state][action]]
+        counts.setdefault((state, action), Counter())[outcome] += 1
+        if terminated:
+            env.reset()
+    random = {choice: seen for choice, seen in counts.items() if len(seen) > 1}
+    assert random
+    for (state, action), seen in random.items():
+        for probability, *outcome in table.P[state][action]:
+            spread = (seen.total() * probability * (1 - probability)) ** 0.5
+            assert abs(seen[tuple(outcome)] - seen.total() * probability) < 4 * spread + 2
+
+
+class Forgetful(list):
+    def append(self, item):
+        self[:] = [item]
+
+
+def forget(viper, name):
+    super(type(viper), viper).__init__()
+    setattr(viper, name, Forgetful())
+
+
+def key_after(level, *moves, **keywords):
+    env = started(level=level, **keywords)
+    for move in moves:
+        env.step(move)
+    return state_key(env.dungeon)
+
+
+def test_a_key_leaves_out_the_clock_the_dice_and_the_trail():
+    assert key_after("@..>", seed=1) == key_after("@..>", RIGHT, DOWN, LEFT, seed=2)
+    assert key_after("@..>") != key_after("@..>", RIGHT)
+
+
+def test_a_key_keeps_the_wait_for_each_turn():
+    walled_in = "@>#B"
+    keys = [key_after(walled_in, *[UP] * turns) for turns in range(3)]
+    assert keys[0] == keys[2] != keys[1]
+
+
+def test_a_key_has_the_walls_the_rules_and_a_users_own_fields():
+    assert key_after("@>.") != key_after("@>#")
+    assert key_after("@>") != key_after("@>", miss_chance=0.4)
+    # A mushroom grows in every turn.
+    assert key_after("@>%", preset=PRESET) != key_after("@>%", UP, preset=PRESET)
+
+
+def test_exploring_is_not_paid_since_it_depends_on_the_trail():
+    table = transition_table(started("Ninja/Maze-v0", level="@.>"))
+    assert table.rewards[0].tolist() == [-0.001] * 4
+
+
+def test_an_env_of_another_level_is_in_no_state():
+    table = transition_table(started(level="@.>"))
+    other = gym.make(TINY)
+    other.reset(seed=0)
+    with pytest.raises(SettingError, match=r"no state of this table.*num_levels=1"):
+        table.state_of(other)
+    with pytest.raises(SettingError, match="state=4: use a whole number from 0 to 3"):
+        table.describe(4)
