@@ -6,7 +6,7 @@ import json
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -59,6 +59,9 @@ def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str) -> b
     """Read a file that holds ``what``, refusing an empty one, or a huge one before reading it."""
     source = Path(path)
     if not source.is_file():
+        # Since Python 3.14 `is_file` hides the other reasons, such as a lack of permission.
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+            source.stat()
         problem = "is not a file" if source.exists() else "does not exist"
         raise SettingError(f"{source} {problem}: give the path of {what}.")
     if source.stat().st_size > limit_bytes:
