@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,8 @@ from ninja_agents._jobs.parcels import (
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
+_MOST_WORKERS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more
+
 
 def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: int) -> Finished:
     """No worker outlives the call, however it ends."""
@@ -27,6 +30,8 @@ def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: 
     from concurrent.futures.process import BrokenProcessPool
 
     jobs = [pack_job(function, one) for one in inputs]
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     # A fork would copy the locks of torch's and SDL's threads.
     context = multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
