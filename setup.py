@@ -128,6 +128,9 @@ class AllOrNothing(build_ext):
 
         if self.compiler.compiler_type == "unix":
             self.compiler.compile = compile_in_parallel
+            for module in self.extensions:
+                # On Arm, GCC would fuse a * b + c, which then rounds differently from Python's.
+                module.extra_compile_args.append("-ffp-contract=off")
         super().build_extensions()
 
     def run(self) -> None:
