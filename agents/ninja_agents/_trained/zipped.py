@@ -45,7 +45,8 @@ class ZipSource(AgentSource):
         if theirs != ours:
             raise SettingError(
                 f"{self.name} was trained on {theirs}, but {each_env(env, 'preset')[0].id} has "
-                f"{ours}: use the id, obs_mode and view that it was trained on."
+                f"{ours}: use the id, obs_mode and view that it was trained on. If it needs a "
+                "wrapper such as VecFrameStack, give a module:callable that does the same."
             )
         return TorchAgent(env, policy)
 
