@@ -1,66 +1,200 @@
-"""Installing into a new environment, as a user would. These fetch packages."""
+"""Installing into a new environment by each route, as a user would. These fetch packages."""
 
+import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
+import tarfile
+import tomllib
+import zipfile
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
 
 import pytest
+from PIL import Image
 
+import catalogue
+from ninja_env.engine import DOWN, UP
+from ninja_env.episodes._replay import Replay
 from processes import TESTS
 
 pytestmark = pytest.mark.slow
 
 CHECKOUT = TESTS.parent
 NO_COMPILER = {"CC": "no-such-compiler"}
+PINS = ("--constraint", CHECKOUT / "constraints.txt")
+PLAY = """
+import sys
+from ninja_env.cli import main
+from ui.typing_ahead import type_ahead
+type_ahead("up down escape")
+sys.exit(main(["play", "--seed", "4", "--record", "game.json"]))
+"""
+
+
+def run(folder, *command, status=0, **environment):
+    """Run a command away from the build under test, and from any repository that holds it."""
+    ours = ("PYTHONPATH", "NINJA_ENV_COMPILE", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+    outer = {name: value for name, value in os.environ.items() if name not in ours}
+    done = subprocess.run(
+        command, cwd=folder, env=outer | environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+class Venv:
+    """A new environment, and the folder that its user works in."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.bin = folder / "env" / "bin"
+        run(folder, sys.executable, "-m", "venv", "env")
+
+    def run(self, program, *arguments, **keywords):
+        return run(self.folder, self.bin / program, *arguments, **keywords)
+
+    def install(self, *arguments, **environment):
+        return self.run("python", "-m", "pip", "install", *arguments, **environment)
+
+    def ask(self, module, expression):
+        return self.run("python", "-c", f"import {module}; print({module}.{expression})").strip()
+
+    def borrow_libraries(self):
+        """Fall back on the test environment's packages, which spares another copy of torch."""
+        site = Path(self.ask("sysconfig", "get_path('purelib')"))
+        (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
 
 @pytest.fixture
-def run(tmp_path):
-    """Runs a command outside the checkout, and away from the build under test."""
-    outer = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "NINJA_ENV_COMPILE")}
-
-    def run(*command, status=0, **environment):
-        done = subprocess.run(
-            command,
-            cwd=tmp_path,
-            env=outer | environment,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout + done.stderr
-
-    return run
+def venv(tmp_path):
+    return Venv(tmp_path)
 
 
-@pytest.fixture
-def sdist(run, tmp_path):
-    unwanted = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info")
-    shutil.copytree(CHECKOUT, tmp_path / "source", ignore=unwanted)
-    run(sys.executable, "-m", "build", "--sdist", "--outdir", "dist", "source")
-    (archive,) = (tmp_path / "dist").iterdir()
+def copy_of_checkout(folder):
+    unwanted = ("build", "dist", "wheelhouse", "runs", "*.egg-info", "__pycache__", ".*")
+    return shutil.copytree(CHECKOUT, folder / "source", ignore=shutil.ignore_patterns(*unwanted))
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return copy_of_checkout(tmp_path_factory.mktemp("sdist"))
+
+
+@pytest.fixture(scope="module")
+def sdist(source):
+    run(source.parent, sys.executable, "-m", "build", "--sdist", "--outdir", "dist", source)
+    (archive,) = (source.parent / "dist").iterdir()
     return archive
 
 
-@pytest.mark.parametrize("compiler", [{}, NO_COMPILER], ids=["compiled", "no compiler"])
-def test_the_plain_install_does_all_but_train(run, sdist, tmp_path, compiler):
-    python, command = (tmp_path / "env" / "bin" / name for name in ("python", "ninja-env"))
-    run(sys.executable, "-m", "venv", "env")
-    pins = CHECKOUT / "constraints.txt"
-    run(python, "-m", "pip", "install", "--no-cache-dir", "-c", pins, sdist, **compiler)
-
-    compiled = run(python, "-c", "import ninja_env; print(ninja_env.COMPILED)")
-    assert compiled.strip() == str(not compiler)
-    assert run(python, TESTS / "catalogue.py") == (TESTS / "catalogue.json").read_text()
-    assert "pretrained" in run(command, "evaluate", "pretrained", "--seeds", "0:9", "--out", "out")
-    assert "Win rates" in (tmp_path / "out" / "report.html").read_text("utf-8")
-    run(command, "watch", "pretrained", "--seed", "0", "--gif", "agent.gif")
-    assert (tmp_path / "agent.gif").read_bytes().startswith(b"GIF89a")
-    assert 'pip install ".[train]"' in run(command, "train", status=2)
+@pytest.fixture(scope="module")
+def wheel(sdist, tmp_path_factory):
+    """This file's one compilation."""
+    folder = tmp_path_factory.mktemp("wheel")
+    run(folder, sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", sdist)
+    (archive,) = folder.iterdir()
+    return archive
 
 
-def test_a_failed_compilation_can_be_made_fatal(run, sdist):
+def package_files(source):
+    """The source's files, by their paths in an installed copy."""
+    return {
+        path.relative_to(package.parent).as_posix()
+        for package in (source / "ninja_env", source / "agents" / "ninja_agents")
+        for path in package.rglob("*")
+        if path.is_file()
+    }
+
+
+def check_all_but_training(venv, compiled):
+    assert venv.ask("ninja_env", "COMPILED") == str(compiled)
+    assert json.loads(venv.run("python", TESTS / "catalogue.py")) == catalogue.recorded()
+
+    venv.run("python", "-c", PLAY, PYTHONPATH=str(TESTS))
+    assert Replay.load(venv.folder / "game.json").actions == (UP, DOWN)
+
+    venv.run("ninja-env", "evaluate", "pretrained", "--seeds", "0:20", "--out", "out")
+    (agent,) = json.loads((venv.folder / "out" / "summary.json").read_text())["agents"]
+    assert agent["win_rate"] > 0.5
+    assert "Win rates" in (venv.folder / "out" / "report.html").read_text("utf-8")
+
+    venv.run("ninja-env", "watch", "pretrained", "--seed", "0", "--gif", "agent.gif")
+    with Image.open(venv.folder / "agent.gif") as film:
+        assert film.n_frames > 10
+
+    assert "[train]" in venv.run("ninja-env", "train", status=2)
+
+
+def check_training(venv):
+    for package in ("ninja_env", "ninja_agents"):
+        assert Path(venv.ask(package, "__file__")).is_relative_to(venv.folder)
+    options = "--steps 4096 --num-envs 64 --validation-episodes 10 --threads 1 --out run"
+    venv.run("ninja-env", "train", *options.split())
+    venv.run("ninja-env", "evaluate", "run", "run/model.zip", "--seeds", "0:5", "--out", "mine")
+    agents = json.loads((venv.folder / "mine" / "summary.json").read_text())["agents"]
+    assert [agent["episodes"] for agent in agents] == [5, 5]
+
+
+def test_the_sdist_holds_the_packages_and_what_builds_them(source, sdist):
+    with tarfile.open(sdist) as archive:
+        names = {each.name.partition("/")[2] for each in archive if each.isfile()}
+    names = {name.removeprefix("agents/") for name in names if ".egg-info/" not in name}
+    builders = {"MANIFEST.in", "PKG-INFO", "pyproject.toml", "setup.cfg", "setup.py"}
+    assert names == package_files(source) | builders | {"LICENSE", "README.md"}
+
+
+def test_the_wheel_holds_the_packages_and_the_licence(source, wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = {
+            name for name in archive.namelist() if not name.endswith(tuple(EXTENSION_SUFFIXES))
+        }
+    assert {name for name in names if ".dist-info/" not in name} == package_files(source)
+    assert any(name.endswith(".dist-info/licenses/LICENSE") for name in names)
+
+
+def test_the_wheel_does_everything(venv, wheel):
+    venv.install(*PINS, wheel)
+    check_all_but_training(venv, compiled=True)
+    venv.install(*PINS, f"{wheel}[train]")
+    check_training(venv)
+
+
+def test_the_wheel_passes_what_cibuildwheel_runs(venv, wheel, source):
+    options = tomllib.loads((source / "pyproject.toml").read_text("utf-8"))["tool"]["cibuildwheel"]
+    venv.install(*PINS, wheel, *options["test-requires"])
+    commands = [command.format(project=source) for command in options["test-command"]]
+    printed = "".join(venv.run(*shlex.split(each), **options["environment"]) for each in commands)
+    assert " passed" in printed
+    assert " skipped" not in printed
+
+
+def test_the_sdist_does_everything_with_no_compiler(venv, sdist):
+    printed = venv.install(*PINS, "--verbose", "--no-cache-dir", sdist, **NO_COMPILER)
+    assert "It will run interpreted" in printed
+    check_all_but_training(venv, compiled=False)
+    venv.borrow_libraries()
+    check_training(venv)
+
+
+def test_a_git_url_does_everything_with_the_newest_dependencies(venv, tmp_path):
+    repository = copy_of_checkout(tmp_path)
+    shutil.copy(CHECKOUT / ".gitignore", repository)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for words in ("init", "add --all", "commit --message scratch"):
+        # The user's own settings could sign the commit, or run hooks.
+        run(repository, *git, *words.split(), GIT_CONFIG_GLOBAL=os.devnull)
+    # The pip that comes with Python 3.11 refuses "ninja-env @" before a URL that has no host.
+    venv.install(f"git+{repository.as_uri()}", NINJA_ENV_COMPILE="0")
+    check_all_but_training(venv, compiled=False)
+    venv.borrow_libraries()
+    check_training(venv)
+
+
+def test_a_failed_compilation_can_be_made_fatal(sdist, tmp_path):
     build = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", sdist]
-    assert "no-such-compiler" in run(*build, status=1, NINJA_ENV_COMPILE="1", **NO_COMPILER)
+    printed = run(tmp_path, *build, status=1, NINJA_ENV_COMPILE="1", **NO_COMPILER)
+    assert "no-such-compiler" in printed
