@@ -29,7 +29,7 @@ test: $(VENV)/.dev  ## Run the quick tests on the installed build, then the lint
 	$(BIN)/pytest -q --numprocesses auto
 	@$(MAKE) --no-print-directory lint
 
-test-full: test  ## Also test the notebooks, the real window (needs Xvfb and xdotool), Ray and packaging
+test-full: test $(VENV)/.ecosystem  ## Also test the notebooks, the real window (needs Xvfb and xdotool), Ray, RL Zoo, videos and packaging
 	$(BIN)/pytest -q -m slow
 
 lint: $(VENV)/.dev  ## Run ruff, mypy and import-linter
@@ -67,6 +67,10 @@ $(VENV)/.train: $(VENV)/.package
 
 $(VENV)/.dev: $(VENV)/.train
 	$(INSTALL) "$(WHEEL)[ray]" --group dev
+	@touch $@
+
+$(VENV)/.ecosystem: $(VENV)/.dev
+	$(INSTALL) --group ecosystem
 	@touch $@
 
 $(PEERS)/.ready: benchmarks/peers.txt
