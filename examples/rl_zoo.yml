@@ -7,7 +7,6 @@
 #
 # There is no normalize or frame_stack, since a .zip does not hold those wrappers. Give the env's
 # keywords with --env-kwargs: RL Zoo would not pass those in this file to its evaluation env.
-# With --seed 0 this wins 79% of the test mazes, after about four minutes of one core.
 default:
   policy: MultiInputPolicy
   policy_kwargs: dict(net_arch=[128, 128])

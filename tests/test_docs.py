@@ -1,12 +1,15 @@
 """The notebooks, the example of training, and the README's code."""
 
 import re
+import shlex
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from ninja_env.cli import main
+from ninja_env.ui._inputs import KeyPressed
 from processes import TESTS, python
 
 CHECKOUT = TESTS.parent
@@ -44,12 +47,49 @@ def test_the_example_of_training_learns(tmp_path):
     assert trained > random + 30
 
 
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
 def test_the_readmes_code_runs(tmp_path):
-    code = "".join(re.findall(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL))
+    code = "".join(blocks(PAGES[0], "python"))
     assert run_in(tmp_path, code).split() in (["won"], ["died"], ["timeout"])
+
+
+def test_the_readmes_commands_run_at_a_small_budget(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("ninja_env.ui.DisplayPanel.wait", lambda *_: [KeyPressed("escape")])
+    budgets = {
+        "train": ["--steps", "64", "--num-envs", "2", "--validation-episodes", "2"],
+        "evaluate": ["--seeds", "0:1", "--set", "max_episode_steps=3"],
+    }
+    lines = "".join(blocks(PAGES[0], "sh")).splitlines()
+    for _, command, *rest in (
+        shlex.split(line, True) for line in lines if line.startswith("ninja-env ")
+    ):
+        assert main([command, *rest, *budgets.get(command, ())]) == 0
+    printed = capsys.readouterr().out
+    for expected in ("New episode: seed 42", "Wrote maze.gif", "runs/mine ", "win probability"):
+        assert expected in printed
+    assert (tmp_path / "results" / "report.html").exists()
+
+
+def test_the_solvers_page_computes_what_its_command_prints(tmp_path, capsys):
+    printed = run_in(tmp_path, blocks(CHECKOUT / "docs" / "solver.md", "python")[0])
+    assert main(["solve", "--seed", "1"]) == 0
+    assert f"win probability  {float(printed.split()[0]):.6f}" in capsys.readouterr().out
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 def test_a_pages_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not Path(page.parent, target).exists()] == []
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
+        path = Path(page.parent, target) if target else page
+        assert path.exists(), target
+        assert not anchor or anchor in anchors_of(path), f"{target}#{anchor}"

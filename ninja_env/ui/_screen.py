@@ -70,6 +70,8 @@ class Screen:
                 layout.scale,
             )
             status = game.status()
+            if not overlay.keys or overlay.playback is not None:
+                status.hint = ""  # It is advice for a person at the keys.
             draw_notices(picture, status, camera.square(*focus))
             draw_header(picture, game, status)
             draw_log(picture, lines)

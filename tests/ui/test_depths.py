@@ -16,7 +16,7 @@ from ninja_env.ui import _art as art
 from ninja_env.ui._animation import Kind
 from ninja_env.ui._inputs import Pocket
 from ninja_env.ui._layout import frame_layout
-from ninja_env.ui._overlay import Look
+from ninja_env.ui._overlay import KeyHint, Look, Overlay, Playback
 from ninja_env.ui._screen import Screen
 from ninja_env.ui._tooltip import tip_at
 
@@ -111,3 +111,12 @@ def test_a_remembered_weapon_is_given_no_figures(game):
     game.dungeon.known.add(blade.cell, game.dungeon.kinds.remembered)
     tip = tip_at(game.dungeon, blade.position)
     assert (tip.title, tip.lines) == ("Weapon, as last seen", (MeleeWeapon.__doc__,))
+
+
+def test_only_a_person_at_the_keys_is_given_hints(game, monkeypatch):
+    keys = (KeyHint("I", "bag"),)
+    overlays = (Overlay(keys), Overlay(), Overlay(keys, playback=Playback("agent", "", 0, None)))
+    hinted = [Screen().frame(game, None, overlay).tobytes() for overlay in overlays]
+    monkeypatch.setattr("ninja_env.ui._screen.draw_notices", lambda *_: None)
+    plain = [Screen().frame(game, None, overlay).tobytes() for overlay in overlays]
+    assert [one != other for one, other in zip(hinted, plain, strict=True)] == [True, False, False]

@@ -1,0 +1,33 @@
+"""The public names are those in docs/api.md, and no others."""
+
+import importlib
+import pkgutil
+import re
+
+from processes import TESTS
+
+PAGE = (TESTS.parent / "docs" / "api.md").read_text("utf-8")
+
+
+def public_modules(name):
+    module = importlib.import_module(name)
+    yield module
+    for child in pkgutil.iter_modules(getattr(module, "__path__", ())):
+        if not child.name.startswith("_"):
+            yield from public_modules(f"{name}.{child.name}")
+
+
+def test_each_public_module_exports_just_what_the_manual_lists():
+    rows = re.findall(r"^\| `(ninja_[\w.]+)` \|([^|]*)\|", PAGE, re.MULTILINE)
+    listed = {module: sorted(re.findall(r"`(\w+)`", names)) for module, names in rows}
+    modules = [*public_modules("ninja_env"), *public_modules("ninja_agents")]
+    assert {each.__name__: sorted(each.__all__) for each in modules if each.__all__} == listed
+    assert all(hasattr(each, name) for each in modules for name in each.__all__)
+
+
+def test_what_users_copy_from_imports_nothing_private():
+    folders = ("docs", "examples", "notebooks")
+    files = [path for name in folders for path in (TESTS.parent / name).glob("*.*")]
+    private = re.compile(r"ninja_(env|agents)(\.\w+)*(\.| import )_[a-z]")
+    assert len(files) > 20
+    assert [path.name for path in files if private.search(path.read_text("utf-8"))] == []
