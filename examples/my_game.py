@@ -73,7 +73,7 @@ class Toad(Enemy):
 
     def attack(self, other):
         super().attack(other)
-        self.attack_power += 1
+        self.attack_power = min(self.attack_power + 1, 6)
 
 
 class Firecracker(Item):

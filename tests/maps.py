@@ -5,7 +5,8 @@ import textwrap
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.engine._seeding import LevelPool
 from ninja_env.engine._text_level import TextLevel
-from ninja_env.games.maze import MazeGame, MazeRules
+from ninja_env.games.maze import MazeGame
+from ninja_env.games.maze._rules import MazeRules
 
 KEYS = {"U": UP, "D": DOWN, "L": LEFT, "R": RIGHT, ".": STAY}
 

@@ -21,7 +21,7 @@ import spawned
 from ninja_env.cli import main
 from ninja_env.envs._registry import DEFAULT_ID
 from processes import TESTS, python
-from trajectories import IDS, actions, assert_same, batches
+from trajectories import IDS, actions, applicable, assert_same, batches
 
 EXAMPLES = TESTS.parent / "examples"
 slow = pytest.mark.slow
@@ -120,7 +120,7 @@ def test_a_trained_dqn_is_evaluated_as_it_plays(env_id, tmp_path):
 @pytest.mark.parametrize("obs_mode", ["flat", "pixels"])
 @pytest.mark.parametrize("env_id", IDS)
 def test_frames_stack_alike_on_our_vec_env_and_on_sb3s(env_id, obs_mode):
-    settings = {"obs_mode": obs_mode, "max_episode_steps": 4}
+    settings = applicable(env_id, obs_mode=obs_mode, max_episode_steps=4, enemies=0, traps=0)
     ours = VecFrameStack(ninja_agents.make_vec_env(env_id, 2, 0, **settings), 3)
     theirs = VecFrameStack(make_vec_env(env_id, 2, 0, env_kwargs=settings), 3)
     assert_same(ours.reset(), theirs.reset())

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ninja_agents.solver import MAX_STATES, TooManyStatesError, solve, value_map
+from ninja_agents.solver import MAX_STATES, SolverLimitError, solve, value_map
 from ninja_agents.solver._value_map import ARROWS
 from ninja_env import SettingError
 from ninja_env._files import write_bytes
@@ -24,7 +25,8 @@ from ninja_env.cli._options import (
 )
 from ninja_env.engine import Point
 from ninja_env.envs import NinjaEnv
-from ninja_env.envs._registry import DEFAULT_ID, TINY_ID
+from ninja_env.envs._registry import DEFAULT_ID, NO_LIMIT, TINY_ID
+from ninja_env.episodes._setups import LIMIT, Setup
 
 if TYPE_CHECKING:
     from ninja_agents.solver import Solution, ValueMap
@@ -68,7 +70,7 @@ def command(
     The chance is over every roll of the dice, undiscounted and with no step limit.
     """
     keywords = with_split(with_level(settings, level), split, "test")
-    if keywords.pop("max_episode_steps", None) is not None:
+    if keywords.pop(LIMIT, None) not in (None, NO_LIMIT):
         raise SettingError("--set max_episode_steps: solve has no step limit, so leave it out.")
     is_drawn = keywords.get("level") is not None
     env = NinjaEnv(env_id or (DEFAULT_ID if is_drawn else TINY_ID), **keywords)
@@ -76,9 +78,9 @@ def command(
     solution = solve(env, max_states=max_states)
     try:
         chart = value_map(env, max_states=max_states)
-    except TooManyStatesError as error:
+    except SolverLimitError as error:
         if png is not None:
-            raise TooManyStatesError(f"--png starts from every cell. {error}") from None
+            raise SolverLimitError(f"--png starts from every cell. {error}") from None
         chart = None
     if as_json:
         click.echo(json.dumps(_figures(env, solution, chart)))
@@ -122,7 +124,8 @@ def _printable(text: str) -> str:
 
 
 def _figures(env: NinjaEnv, solution: Solution, chart: ValueMap | None) -> dict[str, Any]:
-    table, settings = solution.table, env.settings
+    table, steps = solution.table, solution.expected_steps
+    setup = Setup.complete(env.preset.reference, {**env.settings, LIMIT: NO_LIMIT})
     names = table.action_names
 
     def by_cell(figures: dict[Point, Any]) -> list[list[Any]]:
@@ -135,13 +138,13 @@ def _figures(env: NinjaEnv, solution: Solution, chart: ValueMap | None) -> dict[
     return {
         "version": FORMAT_VERSION,
         "env_id": env.preset.id,
-        "split": settings.pop("split"),
+        "split": None if setup.settings.get("level") else setup.split,
         "seed": env.game.seed,
-        "settings": settings,
+        "settings": setup.settings,
         "map": env.to_text().splitlines(),
         "states": table.n_states,
         "win_probability": tidy(solution.win_probability),
-        "expected_steps": round(solution.expected_steps, _DIGITS // 2),
+        "expected_steps": round(steps, _DIGITS // 2) if math.isfinite(steps) else None,
         "q_values": dict(zip(names, map(tidy, solution.q_values[table.start]), strict=True)),
         "best_action": names[solution.policy[table.start]],
         "values": chart and by_cell({at: tidy(value) for at, value in chart.values.items()}),

@@ -8,10 +8,8 @@ from ninja_env.engine._dungeon import Dungeon
 from ninja_env.engine._element import DungeonElement
 from ninja_env.engine._enemy import Enemy
 from ninja_env.engine._game import Game
-from ninja_env.engine._generator import LevelGenerator
 from ninja_env.engine._geometry import DOWN, LEFT, RIGHT, STAY, UP, Point
 from ninja_env.engine._item import Item
-from ninja_env.engine._kinds import Kinds
 from ninja_env.engine._player import Player
 from ninja_env.engine._tiles import ExitTile, FloorTile, StairsTile, Tile, TrapTile, WallTile
 
@@ -32,8 +30,6 @@ __all__ = [
     "FloorTile",
     "Game",
     "Item",
-    "Kinds",
-    "LevelGenerator",
     "Player",
     "Point",
     "StairsTile",

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import pickle
 from enum import Enum
+from types import FunctionType
 from typing import Any, Final, final
 
 from ninja_env.engine._actor import Actor
+from ninja_env.engine._checks import SettingError, brief
 from ninja_env.engine._copying import Constant, Copyable
 from ninja_env.engine._dungeon import Dungeon
 from ninja_env.engine._player import Player
@@ -17,11 +19,11 @@ _END: Final = Ellipsis
 _FIELDS: Final[dict[Any, list[str]]] = {}
 
 
-def state_key(dungeon: Dungeon) -> tuple[Any, ...]:
+def state_key(dungeon: Dungeon, extras: dict[str, Any] | None = None) -> tuple[Any, ...]:
     """Equal for two moments, between turns, whose futures differ only by the dice.
 
     It holds every field of every piece, a subclass's own included, and each one's wait for its
-    next turn. It leaves out the clock, the dice and the trail.
+    next turn. It leaves out the clock, the dice and the trail. ``extras`` are a game's own fields.
     """
     writer = _KeyWriter(dungeon)
     # Each order counts: in it, ties are broken and pieces are met.
@@ -31,6 +33,9 @@ def state_key(dungeon: Dungeon) -> tuple[Any, ...]:
     writer.write(dungeon.loose)
     for cell in sorted(dungeon.tiles):
         writer.write_object(dungeon.tiles[cell])
+    if extras:
+        for name in sorted(extras):
+            writer.write_field("game", name, extras[name])
     return tuple(writer.key)
 
 
@@ -57,15 +62,28 @@ class _KeyWriter:
             self.key.append(_END)
         elif isinstance(value, dict):
             self.write(list(value.items()))
-        elif isinstance(value, (Constant, Enum, type)):
+        elif isinstance(value, (Constant, Enum, type, FunctionType)):
             self.key.append(value)
         elif isinstance(value, Copyable):
             if value is not self._dungeon:
                 self.write_object(value)
         elif isinstance(value, (set, frozenset)):
+            if any(isinstance(item, Copyable) for item in value):
+                raise TypeError("a set of pieces has no order")
             self.key.append(frozenset(value))
         else:
             self.key.append(pickle.dumps(value))
+
+    def write_field(self, owner: str, name: str, value: Any) -> None:
+        """A field that may be a user's, and so hold anything."""
+        self.key.append(name)
+        try:
+            self.write(value)
+        except (AttributeError, TypeError, pickle.PicklingError) as error:
+            raise SettingError(
+                f"{owner}.{name}={brief(value)} cannot be part of a state ({error}): use numbers, "
+                "text, pieces, and lists or dicts of those."
+            ) from None
 
     def write_object(self, thing: Copyable) -> None:
         """Its fields the first time, and after that only which one it is."""
@@ -88,8 +106,7 @@ class _KeyWriter:
         if own:
             for name in sorted(own):
                 if _counts(thing, name):
-                    self.key.append(name)
-                    self.write(own[name])
+                    self.write_field(type(thing).__name__, name, own[name])
         self.key.append(_END)
 
 

@@ -71,7 +71,7 @@ def test_a_pipe_without_arrows_gets_letters(tmp_path):
         ("--env Ninja/Maze-v0", "too many states: the solver's limit is 20,000"),
         ("--env Ninja/Depths-v0", "cannot be solved exactly"),
         ("--env Ninja/Tiny", "Did you mean 'Ninja/Tiny-v0'"),
-        ("--max-states 10", "more than 10 states"),
+        ("--max-states 10", "limit of 10 states"),
         ("--max-states 0", "max_states=0"),
         ("--level duel.txt --png duel.txt", "--png duel.txt holds something else"),
         ("--set max_episode_steps=5", "no step limit"),
@@ -95,3 +95,8 @@ def test_the_tree_search_wins_seeds_that_beeline_loses(capsys):
         "test",
         {},
     )
+
+
+def test_endless_steps_are_null(capsys):
+    found = figures(capsys, *DUEL, "--set", "miss_chance=1")
+    assert (found["win_probability"], found["expected_steps"], found["split"]) == (0, None, None)

@@ -15,9 +15,15 @@ if TYPE_CHECKING:
 
 
 class Optimal(ScriptedAgent):
-    """Solves each level that it meets. Besides Tiny's, that can be any maze's small text level."""
+    """Solves each level that it meets. Besides Tiny's, that can be any maze's small text level.
+
+    Attributes:
+        memory: Its latest solutions.
+    """
 
     def __init__(self, env: Any) -> None:
+        from ninja_agents.solver._memory import SolutionMemory
+
         super().__init__(env)
         game = each_env(env, "game")[0]
         if not isinstance(game, TinyGame) and game.rules.keywords.get("level") is None:
@@ -25,14 +31,16 @@ class Optimal(ScriptedAgent):
                 f"{each_env(env, 'preset')[0].id} has no agent 'optimal', since its levels have "
                 f"too many states. Use {TINY_ID}, or a small text level."
             )
-        self._solutions: dict[int, Solution] = {}
+        self.memory = SolutionMemory()
+        self._in_play: dict[int, Solution] = {}
 
-    def choose(self, game: MazeGame) -> int:
-        from ninja_agents.solver._solution import remembered_solution
+    def choose_each(self, games: list[Any]) -> list[int]:
+        return [0 if game.over else self.choose(game, slot) for slot, game in enumerate(games)]
 
-        solution = self._solutions.get(id(game))
+    def choose(self, game: MazeGame, slot: int = 0) -> int:
+        solution = self._in_play.get(slot)
         state = None if solution is None else solution.table._find(game)
         if solution is None or state is None:
-            self._solutions[id(game)] = solution = remembered_solution(game)
+            self._in_play[slot] = solution = self.memory.solve(game)
             state = solution.table.start
         return int(solution.policy[state])

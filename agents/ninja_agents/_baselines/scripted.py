@@ -27,7 +27,11 @@ class ScriptedAgent(Agent):
         games = each_env(self.env, "game")
         if not all(game.started for game in games):
             raise ResetNeeded("There is no game yet: call reset() before predict().")
-        return self.shaped([0 if game.over else self.choose(game) for game in games], obs), None
+        return self.shaped(self.choose_each(games), obs), None
+
+    def choose_each(self, games: list[Any]) -> list[int]:
+        """An action for each env's game, in order."""
+        return [0 if game.over else self.choose(game) for game in games]
 
     @abstractmethod
     def choose(self, game: Any) -> int:

@@ -15,17 +15,17 @@ class Mistake:
     Attributes:
         step: Its number, from 1.
         action: What the agent did.
-        chances: Q* of each action at that moment.
+        q_values: Q* of each action at that moment.
     """
 
     step: int
     action: int
-    chances: tuple[float, ...]
+    q_values: tuple[float, ...]
 
     @property
     def cost(self) -> float:
         """The win probability that it lost."""
-        return max(self.chances) - self.chances[self.action]
+        return max(self.q_values) - self.q_values[self.action]
 
 
 @dataclass(frozen=True, slots=True)

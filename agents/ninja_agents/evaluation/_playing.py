@@ -14,6 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ninja_agents._agent import Agent, each_env
+from ninja_agents._baselines.optimal import Optimal
 from ninja_agents._sources import AgentSource
 from ninja_agents.evaluation._causes import Footprints, cause_of_death, cause_of_timeout
 from ninja_agents.evaluation._conditions import Conditions
@@ -25,27 +26,32 @@ from ninja_env.envs._env import ninja_env_of
 
 @dataclass(frozen=True)
 class Assignment:
-    """Agents, and the seeds that each is to play."""
+    """Agents, and the seeds that each is to play. If ``judged``, the rows get their regret."""
 
     sources: Sequence[AgentSource]
     conditions: Conditions
     seeds: Sequence[int]
+    judged: bool
 
 
 def play_assignment(assignment: Assignment) -> list[Episode]:
     """Play the seeds one at a time, since float32 products vary with the size of a batch."""
     conditions, seeds = assignment.conditions, assignment.seeds
-    rows = []
+    rows, memory = [], None
     for source in assignment.sources:
         with closing(conditions.make_env(source)) as env:
             agent = source.build(env)
+            if isinstance(agent, Optimal):
+                memory = agent.memory
             with _one_thread():
                 rows += [_play(source.name, agent, env, seed, conditions.greedy) for seed in seeds]
-    if conditions.regret:
-        from ninja_agents.evaluation._regret import with_regret
+    if not assignment.judged:
+        return rows
+    from ninja_agents.evaluation._regret import with_regret
+    from ninja_agents.solver._memory import SolutionMemory
 
-        return with_regret(rows, ninja_env_of(conditions.make_env()))
-    return rows
+    env, memory = ninja_env_of(conditions.make_env()), memory or SolutionMemory()
+    return [with_regret(row, env, memory) for row in rows]
 
 
 def _play(name: str, agent: Agent, env: gym.Env[Any, Any], seed: int, greedy: bool) -> Episode:

@@ -5,28 +5,21 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ninja_agents.evaluation._episode import Episode, Mistake
-from ninja_agents.solver import TooManyStatesError
-from ninja_agents.solver._solution import TIE, remembered_solution
+from ninja_agents.solver._memory import SolutionMemory
+from ninja_agents.solver._solution import TIE
 from ninja_env import SettingError
 from ninja_env.envs import NinjaEnv
 
 
-def with_regret(rows: list[Episode], env: NinjaEnv) -> list[Episode]:
-    """The rows with their regrets, or as they are if a level is too large to solve."""
-    try:
-        return [_judged(row, env) for row in rows]
-    except TooManyStatesError:
-        return rows
+def with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
+    """Play an episode again, and add up what its moves cost.
 
-
-def _judged(row: Episode, env: NinjaEnv) -> Episode:
-    """Over the dice, the mean of this sum is the optimum less the agent's own chance of winning.
-
+    Over the dice, the mean of that is the optimum less the agent's own chance of winning.
     Unlike a count of wins, it gives no credit for luck, so it needs fewer episodes.
     """
     game = env.game
     game.reset(row.seed)
-    solution = remembered_solution(game)
+    solution = memory.solve(game)
     state: int | None = solution.table.start
     mistakes = []
     for step, action in enumerate(row.actions, 1):

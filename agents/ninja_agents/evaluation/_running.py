@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
 
 from ninja_agents._jobs import checked_workers, run_jobs
@@ -69,20 +69,25 @@ def evaluate(
     else:
         jobs = _JOBS_PER_WORKER * workers if ray_address is None else _JOBS_ON_CLUSTER
         job_size = max(_FEWEST_SEEDS_PER_JOB, math.ceil(len(seeds) / jobs))
-    teams: list[tuple[AgentSource, ...]] = [(source,) for source in sources]
+
+    def played(teams: list[tuple[AgentSource, ...]], size: int, judged: bool) -> Evaluation:
+        assignments = [
+            Assignment(team, conditions, seeds[start : start + size], judged)
+            for team in teams
+            for start in range(0, len(seeds), size)
+        ]
+        jobs = run_jobs(play_assignment, assignments, workers=workers, ray_address=ray_address)
+        places = {source.name: place for place, source in enumerate(sources)}
+        rows = sorted((row for job in jobs for row in job), key=lambda row: places[row.agent])
+        return Evaluation(conditions, sources, seeds, tuple(rows))
+
     if regret:
-        # All agents play a few levels in one job, which can then remember their solutions.
-        teams, job_size = [sources], min(job_size, _SEEDS_PER_SOLVING_JOB)
-    assignments = [
-        Assignment(team, conditions, seeds[start : start + job_size])
-        for team in teams
-        for start in range(0, len(seeds), job_size)
-    ]
-    played = run_jobs(play_assignment, assignments, workers=workers, ray_address=ray_address)
-    rows = [row for rows in played for row in rows]
-    if any(row.regret is None for row in rows) and regret:
-        # A mean over only the smaller levels would mislead.
-        rows = [replace(row, optimum=None, regret=None, costliest=None) for row in rows]
-    places = {source.name: place for place, source in enumerate(sources)}
-    rows.sort(key=lambda row: places[row.agent])
-    return Evaluation(conditions, sources, seeds, tuple(rows))
+        from ninja_agents.solver import SolverLimitError
+
+        # All agents play a few levels in one job, which solves each of them once.
+        is_one_level = conditions.settings.get("level") is not None
+        size = job_size if is_one_level else min(job_size, _SEEDS_PER_SOLVING_JOB)
+        # A mean over only the smaller levels would mislead, so one refusal drops all regret.
+        with suppress(SolverLimitError):
+            return played([sources], size, judged=True)
+    return played([(source,) for source in sources], job_size, judged=False)

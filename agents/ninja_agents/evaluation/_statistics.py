@@ -35,6 +35,12 @@ def mean_interval(values: NDArray[np.float64]) -> Interval | None:
     return float(values.mean() - reach), float(values.mean() + reach)
 
 
+def share_interval(values: NDArray[np.float64]) -> Interval | None:
+    """The same for a mean that is known to lie from 0 to 1."""
+    interval = mean_interval(values)
+    return interval and (min(max(interval[0], 0.0), 1.0), min(interval[1], 1.0))
+
+
 def paired_interval(first: Wins, second: Wins) -> Interval:
     """Newcombe's score interval for the first win rate minus the second, on the same seeds."""
     episodes = len(first)

@@ -154,7 +154,7 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
         mean_return_ci=statistics.mean_interval(returns),
         mean_steps=sum(row.steps for row in rows) / len(rows),
         regret=_mean(regrets),
-        regret_ci=statistics.mean_interval(np.array(regrets)),
+        regret_ci=statistics.share_interval(np.array(regrets)),
         mean_scores={name: float(values.mean()) for name, values in scores.items()},
         mean_scores_ci={name: statistics.mean_interval(values) for name, values in scores.items()},
         achievement_rates=rates,

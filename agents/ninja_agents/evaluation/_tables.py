@@ -53,7 +53,7 @@ def _agents_table(summary: Summary) -> TextTable:
         ),
         (
             summary.regret_asked and summary.optimum is None,
-            "(No regret: a level has too many states to solve.)",
+            "(No regret: a level is past the solver's limits.)",
         ),
     )
     scores = [name.replace("_", " ").capitalize() for name in summary.agents[0].mean_scores]

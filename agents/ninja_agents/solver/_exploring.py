@@ -11,13 +11,13 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from ninja_agents.solver._errors import SolverLimitError
+from ninja_agents.solver._keys import key_of
 from ninja_agents.solver._rolls import EveryRoll, clone_with
 from ninja_agents.solver._table import TRANSITION, Origin, TransitionTable
-from ninja_env import SettingError
 from ninja_env.engine import Dice, Game
 from ninja_env.engine._checks import whole_number
 from ninja_env.engine._rewards import Ledger
-from ninja_env.engine._state_key import state_key
 from ninja_env.envs._env import ninja_env_of
 from ninja_env.envs._registry import TINY_ID
 from ninja_env.games.maze import CampaignGame, MazeGame
@@ -30,15 +30,14 @@ _MOST_ALLOWED = 10_000_000
 # The cost of a state grows with each of these, so they keep a refusal quick too.
 _MAX_CELLS = 1024
 _MAX_PIECES = 32
-_OUTCOMES_A_STATE = 12
-_FEWEST_OUTCOMES = 10_000
+# Work is counted in steps of a level with no more cells and pieces than these.
+_USUAL_CELLS, _USUAL_PIECES = 128, 8
+_WORK_A_STATE = 8
+_LEAST_WORK = 10_000
 
 _SMALLER = f"Use {TINY_ID}, or a small level with an enemy or two"
+_RAISE = "For solve, you can raise max_states."
 _UNROLLED = Dice(0)
-
-
-class TooManyStatesError(SettingError):
-    """A level is too large to solve exactly."""
 
 
 def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> TransitionTable:
@@ -66,23 +65,29 @@ def check_size(game: Game, max_states: Any) -> int:
     """Refuse at once what is plainly too large. Return the limit as a plain number."""
     limit = whole_number("max_states", max_states, 3, _MOST_ALLOWED)
     if not isinstance(game, MazeGame) or isinstance(game, CampaignGame):
-        raise TooManyStatesError(f"{game.title} cannot be solved exactly. {_SMALLER}.")
+        raise SolverLimitError(f"{game.title} cannot be solved exactly. {_SMALLER}.")
     dungeon = game.dungeon
-    cells = dungeon.width * dungeon.height
-    pieces = len(dungeon.creatures) + len(dungeon.loose) + len(dungeon.tiles)
+    cells, pieces = _size_of(game)
     if cells > _MAX_CELLS or pieces > _MAX_PIECES:
-        raise TooManyStatesError(
+        raise SolverLimitError(
             f"This level has {cells:,} cells and {pieces:,} pieces, which make too many states: "
             f"the solver's limits are {_MAX_CELLS:,} and {_MAX_PIECES}. {_SMALLER}."
         )
     # Enemies follow the player, so few of these placements occur, but not so few as this.
     floor = sum(not mask & dungeon.kinds.solid for mask in dungeon.grid.masks)
     if math.perm(floor, len(dungeon.creatures)) > max(limit, MAX_STATES) ** 2:
-        raise TooManyStatesError(
+        raise SolverLimitError(
             f"{len(dungeon.creatures)} creatures on {floor} open cells make too many states: the "
-            f"solver's limit is {limit:,}. {_SMALLER}, or raise max_states."
+            f"solver's limit is {limit:,}. {_SMALLER}. {_RAISE}"
         )
     return limit
+
+
+def _size_of(game: Game) -> tuple[int, int]:
+    """A level's cells and pieces."""
+    dungeon = game.dungeon
+    pieces = len(dungeon.creatures) + len(dungeon.loose) + len(dungeon.tiles)
+    return dungeon.width * dungeon.height, pieces
 
 
 class _Search:
@@ -90,17 +95,20 @@ class _Search:
 
     def __init__(self, max_states: int) -> None:
         self._max_states = max_states
-        self._outcomes_left = max(_FEWEST_OUTCOMES, _OUTCOMES_A_STATE * max_states)
+        self._work_left: float = max(_LEAST_WORK, _WORK_A_STATE * max_states)
         self._numbers: dict[Any, int] = {}
         self._origins: list[Origin | Game | None] = []
         self._waiting: deque[tuple[int, Game]] = deque()
         self._dice = EveryRoll()
+        self._work_a_step = 1.0
 
     def begin_at(self, game: Game) -> None:
+        cells, pieces = _size_of(game)
+        self._work_a_step = max(1.0, cells / _USUAL_CELLS, pieces / _USUAL_PIECES)
         root = clone_with(game, _UNROLLED)
         # What exploring pays depends on the trail, which is no part of a state.
         root.ledger = Ledger({**root.ledger.weights(), EXPLORE.name: 0.0})
-        key = state_key(root.dungeon)
+        key = key_of(root)
         if key not in self._numbers:
             self._add(key, root, root)
         if len(self._origins) == TransitionTable.won:
@@ -125,9 +133,9 @@ class _Search:
         dice = self._dice
         results: dict[tuple[int, float], float] = {}
         for _ in dice.outcomes():
-            self._outcomes_left -= 1
-            if self._outcomes_left < 0:
-                raise self._refusal("more outcomes of the dice than go with")
+            self._work_left -= self._work_a_step
+            if self._work_left < 0:
+                raise self._refusal("takes more work than the solver allows for")
             after = clone_with(game, dice)
             reward = after.step(action)
             result = self._number(after, state, action), reward
@@ -138,7 +146,7 @@ class _Search:
         dungeon = game.dungeon
         if game.over:
             number = TransitionTable.won if game.won else TransitionTable.lost
-        elif (key := state_key(dungeon)) in self._numbers:
+        elif (key := key_of(game)) in self._numbers:
             number = self._numbers[key]
         else:
             dungeon.dice, dungeon.events = _UNROLLED, []  # They would only be copied.
@@ -149,14 +157,14 @@ class _Search:
     def _add(self, key: Any, game: Game, origin: Origin | Game) -> int:
         number = len(self._origins)
         if number >= self._max_states:
-            raise self._refusal("more than")
+            raise self._refusal("has more than the solver's limit of")
         self._numbers[key] = number
         self._origins.append(origin)
         self._waiting.append((number, game))
         return number
 
-    def _refusal(self, excess: str) -> TooManyStatesError:
-        return TooManyStatesError(
-            f"This level has {excess} {self._max_states:,} states, the solver's limit. "
-            f"{_SMALLER}, or raise max_states."
+    def _refusal(self, excess: str) -> SolverLimitError:
+        return SolverLimitError(
+            f"This level {excess} {self._max_states:,} states. {_SMALLER}. A piece of your own "
+            f"must keep its attributes to a few values. {_RAISE}"
         )

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from ninja_agents.solver._errors import SolverLimitError
 from ninja_agents.solver._table import TransitionTable
 from ninja_env import SettingError
-from ninja_env.engine._checks import real_number
+from ninja_env.engine._checks import brief, real_number
 
 Values = NDArray[np.float64]
 
@@ -17,6 +18,8 @@ _MAX_SWEEPS = 100_000
 
 def value_iteration(table: TransitionTable, gamma: float) -> tuple[Values, Values]:
     """V* by state and Q* by state and action, for the table's rewards under a discount."""
+    if not isinstance(table, TransitionTable):
+        raise SettingError(f"table={brief(table)}: pass a TransitionTable, such as solution.table.")
     q_values = best_q_values(table, table.rewards, real_number("gamma", gamma, 0, 1))
     return q_values.max(axis=1), q_values
 
@@ -32,7 +35,7 @@ def best_q_values(table: TransitionTable, rewards: Values, gamma: float = 1.0) -
         before, values = values, q_values.max(axis=0)
         if abs(values - before).max() <= _TOLERANCE * max(1.0, abs(values).max()):
             return np.ascontiguousarray(q_values.T, float)
-    raise SettingError(
+    raise SolverLimitError(
         f"Value iteration has not settled after {_MAX_SWEEPS:,} sweeps, because episodes can "
-        "last almost for ever. Use a lower miss_chance, or a lower gamma."
+        "last almost for ever. Use a lower miss_chance, or for value_iteration a lower gamma."
     )

@@ -8,17 +8,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from ninja_agents.solver._exploring import MAX_STATES, explore, transition_table
+from ninja_agents.solver._exploring import MAX_STATES, transition_table
 from ninja_agents.solver._iteration import Values, best_q_values
 from ninja_agents.solver._table import TransitionTable
-from ninja_env.engine import Game
-from ninja_env.engine._state_key import state_key
 
 TIE = 1e-10
 """Probabilities, or expected steps, that are closer than this count as equal."""
-
-_STATES_REMEMBERED = 60_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +28,8 @@ class Solution:
         q_values: Q*, the same after each action (column) in each state (row).
         policy: The best action by state: of those most likely to win, the one with the fewest
             expected steps.
-        steps: How many more steps that policy takes on average, by state.
+        steps: How many more steps that policy takes on average, by state. It is infinite where
+            the episode may never end.
     """
 
     table: TransitionTable
@@ -67,38 +65,23 @@ def solution_of(table: TransitionTable) -> Solution:
     values = q_values.max(axis=1)
     # Waiting for ever is often as safe as going on, so the chances alone would allow a loop.
     costs = np.where(q_values >= values[:, None] - TIE, -1.0, -np.inf)
-    is_final = ~_can_end(table)
-    is_final[[table.won, table.lost]] = True
-    costs[is_final] = 0.0
+    is_end = np.isin(np.arange(table.n_states), (table.won, table.lost))
+    is_stuck = ~_leads_to(is_end, table._stacked)  # as when nobody can hit
+    costs[is_end | is_stuck] = 0.0
     steps = -best_q_values(table, costs)
     fewest = steps.min(axis=1)
     # The first of equals, whatever the rounding, so that all machines play alike.
     policy = (steps <= fewest[:, None] * (1 + TIE)).argmax(axis=1)
-    return Solution(table, values, q_values, policy, abs(fewest))
+    chosen = table._stacked[np.arange(table.n_states) * table.n_actions + policy]
+    return Solution(
+        table, values, q_values, policy, np.where(_leads_to(is_stuck, chosen), np.inf, abs(fewest))
+    )
 
 
-def _can_end(table: TransitionTable) -> NDArray[np.bool_]:
-    """From which states any play at all can win or lose. If nobody can hit, there are others."""
-    found = np.zeros(table.n_states, np.bool_)
-    found[[table.won, table.lost]] = True
+def _leads_to(found: NDArray[np.bool_], choices: csr_array) -> NDArray[np.bool_]:
+    """The states from which those can be reached, by a matrix with some rows for each state."""
     while True:
-        more: NDArray[np.bool_] = (table._stacked @ found).reshape(len(found), -1).any(axis=1)
+        more: NDArray[np.bool_] = found | (choices @ found).reshape(len(found), -1).any(axis=1)
         if (more == found).all():
             return found
         found = more
-
-
-_remembered: dict[Any, Solution] = {}
-
-
-def remembered_solution(game: Game) -> Solution:
-    """Solve a game, unless that was done lately: an evaluation's agents all meet the same levels.
-
-    Its table's rewards may be another env's.
-    """
-    key = state_key(game.dungeon)
-    solution = _remembered.pop(key, None) or solution_of(explore([game], MAX_STATES))
-    _remembered[key] = solution
-    while sum(each.table.n_states for each in _remembered.values()) > _STATES_REMEMBERED:
-        del _remembered[next(iter(_remembered))]
-    return solution

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from ninja_agents.solver._keys import key_of
 from ninja_agents.solver._rolls import EveryRoll, Faces, clone_with
 from ninja_env import SettingError
 from ninja_env.engine import Game
 from ninja_env.engine._checks import whole_number
-from ninja_env.engine._state_key import state_key
 from ninja_env.envs._env import ninja_env_of
 
 TRANSITION = np.dtype(
@@ -117,7 +117,7 @@ class TransitionTable:
     def _find(self, game: Game) -> int | None:
         if game.over:
             return self.won if game.won else self.lost
-        return self._numbers.get(state_key(game.dungeon))
+        return self._numbers.get(key_of(game))
 
     def _game_in(self, state: int) -> Game:
         """Play the way to a state again, which is far smaller to keep than each state's game."""

@@ -5,9 +5,7 @@ from ninja_env.games.maze._cast import Cast
 from ninja_env.games.maze._creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze._fog import FogGame
 from ninja_env.games.maze._game import MazeGame
-from ninja_env.games.maze._generator import MazeGenerator
 from ninja_env.games.maze._items import Armour, Blade, Potion
-from ninja_env.games.maze._rules import MazeRules
 from ninja_env.games.maze._tiny import TinyGame
 
 __all__ = [
@@ -20,8 +18,6 @@ __all__ = [
     "Guard",
     "Hound",
     "MazeGame",
-    "MazeGenerator",
-    "MazeRules",
     "Ninja",
     "Potion",
     "TinyGame",

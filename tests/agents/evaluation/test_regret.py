@@ -75,8 +75,7 @@ def test_the_files_and_the_report_point_to_the_costliest_move(tmp_path, capsys):
 
 def test_one_level_too_large_drops_all_regret_and_says_so(monkeypatch, capsys):
     monkeypatch.setattr("ninja_agents.evaluation._running._SEEDS_PER_SOLVING_JOB", 1)
-    monkeypatch.setattr("ninja_agents.solver._solution._remembered", {})
-    monkeypatch.setattr("ninja_agents.solver._solution.MAX_STATES", 200)
+    monkeypatch.setattr("ninja_agents.solver._memory.MAX_STATES", 200)
     assert evaluate("random", TINY, seeds=[1]).rows[0].regret is not None
     evaluation = evaluate("random", TINY, seeds=[1, 2])
     assert [row.regret for row in evaluation.rows] == [None, None]
@@ -90,3 +89,12 @@ def test_there_is_none_unless_asked_for_on_tiny(env_id, regret, capsys):
     evaluation.show()
     assert evaluation.summary.agents[0].regret is None
     assert "egret" not in capsys.readouterr().out
+
+
+def test_no_solution_outlives_its_evaluation(monkeypatch):
+    def optimum():
+        return evaluate("optimal", TINY, seeds=[0], settings={"level": "@^>"}).summary.optimum
+
+    assert optimum() == 1
+    monkeypatch.setattr("ninja_env.games.maze._tiny.BluntTrap.damage", 2)
+    assert optimum() == 0

@@ -1,5 +1,8 @@
 """The optimum, against figures worked out on paper and against play."""
 
+import copy
+from unittest.mock import Mock
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -7,7 +10,7 @@ from gymnasium.error import ResetNeeded
 
 from ninja_agents import load
 from ninja_agents.evaluation import evaluate
-from ninja_agents.solver import TooManyStatesError, solve, value_iteration, value_map
+from ninja_agents.solver import SolverLimitError, solve, value_iteration, value_map
 from ninja_env import SettingError
 from ninja_env.engine import LEFT, RIGHT, UP, Point
 
@@ -67,7 +70,7 @@ def test_a_safer_way_beats_a_quicker_one():
 
 def test_a_level_that_can_never_end_has_no_chance():
     solution = solve(started(level="#@g>#", miss_chance=1))
-    assert (solution.win_probability, solution.expected_steps) == (0, 0)
+    assert (solution.win_probability, solution.expected_steps) == (0, np.inf)
 
 
 def test_a_discount_shortens_the_sight():
@@ -155,20 +158,20 @@ def test_what_is_plainly_too_large_is_refused_before_any_step(
     env_id, keywords, message, monkeypatch
 ):
     monkeypatch.setattr("ninja_agents.solver._exploring._Search", None)
-    with pytest.raises(TooManyStatesError, match=message):
+    with pytest.raises(SolverLimitError, match=message):
         solve(started(env_id, **keywords))
 
 
 def test_the_limit_on_states_is_exact():
     env = started(level="@...>")
     assert solve(env, max_states=6).table.n_states == 6
-    with pytest.raises(TooManyStatesError, match="more than 5 states"):
+    with pytest.raises(SolverLimitError, match="limit of 5 states"):
         solve(env, max_states=5)
 
 
 def test_too_many_rolls_in_a_step_are_refused():
     # Twenty bites a step, and eighteen health.
-    with pytest.raises(TooManyStatesError, match="more outcomes of the dice"):
+    with pytest.raises(SolverLimitError, match="more work than the solver allows"):
         solve(started(MAZE, level="#@h>#", enemy_timer_ms=10), max_states=100)
 
 
@@ -187,3 +190,15 @@ def test_other_ids_lack_optimal():
         load("optimal", gym.make(MAZE))
     with pytest.raises(SettingError, match="Arena-v0 has no agent 'optimal'"):
         load("optimal", gym.make("Ninja/Arena-v0"))
+
+
+def test_optimal_solves_each_level_once_even_if_the_env_hands_out_copies(monkeypatch):
+    envs = gym.make_vec(TINY, 2, level="@....>")
+    obs, _ = envs.reset(seed=0)
+    agent, get_attr = load("optimal", envs), envs.get_attr
+    monkeypatch.setattr(envs, "get_attr", lambda name: copy.deepcopy(get_attr(name)))
+    solved = Mock(wraps=agent.memory.solve)
+    monkeypatch.setattr(agent.memory, "solve", solved)
+    for _ in range(5):
+        obs, _, _, _, infos = envs.step(agent.predict(obs)[0])
+    assert (infos["is_success"].all(), solved.call_count) == (True, 2)

@@ -6,17 +6,35 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from homebrew import PRESET
-from ninja_agents.solver import transition_table
+from homebrew import Mushroom, Poison, Spring
+from ninja_agents.solver import solve, transition_table
 from ninja_agents.solver._rolls import EveryRoll
 from ninja_env import SettingError
-from ninja_env.engine import DOWN, LEFT, RIGHT, UP
+from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Enemy
 from ninja_env.engine._state_key import state_key
 from ninja_env.envs import NinjaEnv
+from ninja_env.envs._registry import Preset
+from ninja_env.games.maze import Cast, MazeGame
 from trajectories import actions
 
 TINY = "Ninja/Tiny-v0"
 PAYING = {"damage": -0.1, "death": -1, "kill": 0.3, "compass": 0.01, "progress": 0.02}
+
+
+class Adder(Enemy):
+    name, sign, base_health = "adder", "a", 3
+
+    def attack(self, other):
+        super().attack(other)
+        if not other.buffs:
+            Poison().start(other)
+
+
+class Marsh(MazeGame):
+    spawns = Cast(traps=[Spring], enemies=[Adder], items=[Mushroom])
+
+
+MARSH = Preset("Marsh-v0", "", Marsh, 50)
 
 
 def started(preset=TINY, seed=0, **keywords):
@@ -73,13 +91,11 @@ def test_the_matrices_and_the_lists_say_the_same(seed):
         (TINY, {"level": "#/@.^B>#"}),
         (TINY, {"level": "#@..h>#", "enemy_timer_ms": 250}),
         ("Ninja/Fog-v0", {"level": "#[@.h.g>#"}),
-        (PRESET, {"level": "#~@v>#"}),
+        (MARSH, {"level": "#~@a>#"}),
     ],
     ids=["generated", "brute", "timer", "fog", "a user's pieces"],
 )
-def test_real_play_follows_the_table(preset, keywords, monkeypatch):
-    # These keep a diary, which would make every moment a new state.
-    monkeypatch.setattr("homebrew.Viper.__init__", lambda self: forget(self, "bitten"))
+def test_real_play_follows_the_table(preset, keywords):
     env = started(preset, rewards={**PAYING, "explore": 0}, **keywords)
     table, counts = transition_table(env), {}
     for action in actions(0, 6000, env.action_space.n):
@@ -96,16 +112,6 @@ def test_real_play_follows_the_table(preset, keywords, monkeypatch):
         for probability, *outcome in table.P[state][action]:
             spread = (seen.total() * probability * (1 - probability)) ** 0.5
             assert abs(seen[tuple(outcome)] - seen.total() * probability) < 4 * spread + 2
-
-
-class Forgetful(list):
-    def append(self, item):
-        self[:] = [item]
-
-
-def forget(viper, name):
-    super(type(viper), viper).__init__()
-    setattr(viper, name, Forgetful())
 
 
 def key_after(level, *moves, **keywords):
@@ -130,7 +136,7 @@ def test_a_key_has_the_walls_the_rules_and_a_users_own_fields():
     assert key_after("@>.") != key_after("@>#")
     assert key_after("@>") != key_after("@>", miss_chance=0.4)
     # A mushroom grows in every turn.
-    assert key_after("@>%", preset=PRESET) != key_after("@>%", UP, preset=PRESET)
+    assert key_after("@>%", preset=MARSH) != key_after("@>%", UP, preset=MARSH)
 
 
 def test_exploring_is_not_paid_since_it_depends_on_the_trail():
@@ -146,3 +152,30 @@ def test_an_env_of_another_level_is_in_no_state():
         table.state_of(other)
     with pytest.raises(SettingError, match="state=4: use a whole number from 0 to 3"):
         table.describe(4)
+
+
+class Knocking(MazeGame):
+    """The ninja cannot go right until it has knocked on the wall above."""
+
+    def begin(self, seed):
+        super().begin(seed)
+        self.knocked = False
+
+    def play(self, action):
+        self.knocked |= action == UP
+        super().play(action if self.knocked else DOWN)
+
+
+def test_a_games_own_fields_are_part_of_the_state():
+    solution = solve(started(Preset("Knocking-v0", "", Knocking, 50), level="@.>"))
+    assert (solution.win_probability, solution.expected_steps) == (1, 3)
+
+
+def test_a_field_that_cannot_be_compared_is_named():
+    env = started(MARSH, level="@>a")
+    (adder,) = env.dungeon.enemies
+    adder.mood = lambda: "cross"
+    assert solve(env).win_probability > 0.9
+    adder.friends = {env.dungeon.player}
+    with pytest.raises(SettingError, match=r"Adder\.friends=.*use numbers"):
+        transition_table(env)

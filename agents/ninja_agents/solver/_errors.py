@@ -1,0 +1,7 @@
+"""The solver's refusal."""
+
+from ninja_env import SettingError
+
+
+class SolverLimitError(SettingError):
+    """A level is too large, or its episodes too long, to solve exactly."""
