@@ -73,7 +73,7 @@ MEASURES = [
     Measure(OURS_256, STEPS, ("vector", 256), POOL_256),
     *(
         Measure(f"{name}, 256 envs", STEPS, ("vector", 256, {}, f"Ninja/{name}-v0"), OURS_256)
-        for name in ("Timed", "Campaign", "Fog")
+        for name in ("Timed", "Campaign", "Fog", "Tiny")
     ),
     Measure("Arena, 256 envs", STEPS, ("vector", 256, {}, "Ninja/Arena-v0"), POOL_256),
     Measure(CRAFTAX, STEPS, ("envpool", 256, "Craftax-Classic-Symbolic-v1"), peer=True),

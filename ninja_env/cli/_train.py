@@ -13,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train_seeds
-from ninja_agents.training._config import read_toml
+from ninja_agents.training._config_file import read_toml
 from ninja_agents.training._runs import carry_out
 from ninja_agents.training._seeds import seed_folder
 from ninja_env.cli._options import env_option, set_option

@@ -11,6 +11,9 @@ from ninja_env.engine._copying import Copyable
 TURN_MS: Final = 1000
 """The length of a turn in a turn-based game, in milliseconds of game time."""
 
+TICK_MS: Final = 100
+"""The same for one step of a game in real time."""
+
 # Among actors due at the same moment, the lower rank goes first. The player precedes them all.
 BUFF_RANK: Final = 1
 TILE_RANK: Final = 2

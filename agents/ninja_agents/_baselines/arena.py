@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from ninja_agents._baselines.scripted import ScriptedAgent
 from ninja_env.engine import STAY, Dungeon, Enemy
+from ninja_env.engine._actor import TICK_MS
 from ninja_env.engine._geometry import DIRECTION_COUNT, east_of, south_of
 from ninja_env.games.arena import ArenaGame
-from ninja_env.games.arena._game import CHOICES, TICK_MS
+from ninja_env.games.arena._game import CHOICES
 
 _DANGER_MS = 900
 _SHOT_WORTH = 0.12

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import ClassVar
 
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
+from ninja_env.engine._actor import TICK_MS
 from ninja_env.episodes._clock import Metronome
 from ninja_env.episodes._schemes.scheme import ARROWS, Desk, Scheme
-from ninja_env.games.arena._game import CHOICES, TICK_MS
+from ninja_env.games.arena._game import CHOICES
 from ninja_env.ui._inputs import Input, KeyPressed, KeyReleased
 from ninja_env.ui._overlay import KeyHint
 

@@ -6,6 +6,7 @@ from typing import ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
+from ninja_env.engine._actor import TICK_MS
 from ninja_env.engine._checks import SettingError
 from ninja_env.engine._dungeon import Dungeon
 from ninja_env.engine._game import Game
@@ -26,7 +27,6 @@ from ninja_env.games.arena._horde import Entrance, Horde
 from ninja_env.games.arena._rules import ArenaRules
 from ninja_env.games.arena._wizard import SAFETY_TICKS, Wizard
 
-TICK_MS: Final = 100
 CHOICES: Final = 5
 """An action is ``CHOICES * move + fire``, where each is a direction or `STAY`."""
 

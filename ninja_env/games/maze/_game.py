@@ -6,7 +6,7 @@ from typing import ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine._actor import TURN_MS
+from ninja_env.engine._actor import TICK_MS, TURN_MS
 from ninja_env.engine._dungeon import Dungeon
 from ninja_env.engine._game import Game
 from ninja_env.engine._generator import LevelGenerator
@@ -25,9 +25,6 @@ from ninja_env.games.maze._cast import Cast
 from ninja_env.games.maze._generator import MazeGenerator
 from ninja_env.games.maze._rewards import COMPASS, EXPLORE, PROGRESS, REWARDS
 from ninja_env.games.maze._rules import MazeRules
-
-TICK_MS: Final = 100
-"""The game time of one step when the enemies are on a timer."""
 
 # A drawn level is in no split, so its dice depend on the seed alone.
 _NO_SPLIT: Final = LevelPool()

@@ -1,24 +1,15 @@
-"""Choosing the losses and the mistakes that are worth watching, and filming them."""
+"""Choosing the losses and the mistakes that are worth watching."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ninja_agents.evaluation._conditions import Conditions
 from ninja_agents.evaluation._episode import Episode
 from ninja_agents.evaluation._results import Evaluation
 
-FILMED_STEPS = 20
 _MOST_PER_AGENT = 3
 _MOST_FILMS = 12
-_FRAME_MS = 250
 _COST_DIGITS = 9
 
 
@@ -58,30 +49,3 @@ def costliest_moves(evaluation: Evaluation) -> list[Episode]:
 
 def _cost(row: Episode) -> float:
     return 0.0 if row.costliest is None else round(row.costliest.cost, _COST_DIGITS)
-
-
-def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
-    """A GIF of an episode from one step to another."""
-    from ninja_env.episodes._gif import save_gif
-
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "film.gif")
-        save_gif(_frames(conditions, row, range(max(0, first), last + 1)), path, frame_ms=_FRAME_MS)
-        return path.read_bytes()
-
-
-def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
-    from ninja_env.episodes._pilots import RecordedPilot
-    from ninja_env.episodes._timeline import Timeline
-    from ninja_env.ui._journal import Journal
-    from ninja_env.ui._overlay import Overlay, Playback
-    from ninja_env.ui._screen import Screen
-
-    journal, screen = Journal(), Screen()
-    with conditions.make_env() as env:
-        timeline = Timeline(env, row.seed, RecordedPilot(row.agent, row.actions), journal)
-        for step in steps:
-            timeline.seek(step)
-            overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))
-            # A frame's text is drawn at double size, which the page has no room for.
-            yield screen.frame(timeline.game, journal.lines, overlay)[::2, ::2]

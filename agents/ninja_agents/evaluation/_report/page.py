@@ -12,15 +12,16 @@ from ninja_agents.evaluation._episode import Episode
 from ninja_agents.evaluation._replays import ReplayFolder, asked_settings, watch_command
 from ninja_agents.evaluation._report.breakdowns import endings, win_rates_by_path_length
 from ninja_agents.evaluation._report.failures import (
-    FILMED_STEPS,
     Failure,
     costliest_moves,
-    film,
     worst_failures,
 )
+from ninja_agents.evaluation._report.films import film
 from ninja_agents.evaluation._results import Evaluation
 from ninja_agents.evaluation._tables import describe_conditions, summary_tables
 from ninja_env.envs._env import ninja_env_of
+
+FILMED_STEPS = 20
 
 
 def render_report(evaluation: Evaluation, replays: ReplayFolder) -> str:
