@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 from contextlib import closing
 
@@ -174,8 +175,12 @@ FILMED = {"render_mode": "rgb_array", "max_episode_steps": 6}
 
 def assert_shows(folder, frames):
     """The folder's first video has these frames, each closer to its own than to any other."""
-    with needs("moviepy").VideoFileClip(min(folder.glob("*.mp4"))) as clip:
-        filmed = [frame.astype(np.int16) for frame in clip.iter_frames()]
+    # MoviePy's own reader leaves its pipes open whenever ffmpeg finishes first.
+    ffmpeg = [needs("imageio_ffmpeg").get_ffmpeg_exe(), "-i", min(folder.glob("*.mp4"))]
+    raw = subprocess.run(
+        [*ffmpeg, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"], capture_output=True, check=True
+    ).stdout
+    filmed = np.frombuffer(raw, np.uint8).reshape(-1, *frames[0].shape).astype(np.int16)
     assert len(filmed) == len(frames)
     errors = np.array(
         [[np.square(one - other, dtype=float).mean() for other in frames] for one in filmed]

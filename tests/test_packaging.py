@@ -37,7 +37,14 @@ sys.exit(main(["play", "--seed", "4", "--record", "game.json"]))
 
 def run(folder, *command, status=0, **environment):
     """Run a command away from the build under test, and from any repository that holds it."""
-    ours = ("PYTHONPATH", "NINJA_ENV_COMPILE", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+    ours = (
+        "PYTHONPATH",
+        "PYTEST_ADDOPTS",
+        "NINJA_ENV_COMPILE",
+        "GIT_DIR",
+        "GIT_INDEX_FILE",
+        "GIT_WORK_TREE",
+    )
     outer = {name: value for name, value in os.environ.items() if name not in ours}
     done = subprocess.run(
         command, cwd=folder, env=outer | environment, capture_output=True, text=True, check=False

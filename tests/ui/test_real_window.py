@@ -39,6 +39,7 @@ class Window:
     def __init__(self, display, folder, command, env_id, seed, settings):
         self.display = display
         self.environment = {**os.environ, "DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
+        self.xdotool("mousemove", 1279, 899)  # Over a menu, the pointer would select a row.
         self.out, self.err = folder / "out.txt", folder / "err.txt"
         options = [f"--set={name}={value}" for name, value in settings.items()]
         options += [f"--env={env_id}", f"--seed={seed}"] if env_id else []
@@ -253,7 +254,6 @@ def test_choose_from_the_start_menu_then_pause_and_ask_for_help(start):
 
 def test_the_mouse_brings_a_tooltip(start):
     window = start(enemies=0)
-    window.xdotool("mousemove", 1279, 899)
     plain = window.picture((800, 640))
     window.xdotool("mousemove", 250, 250)
     assert eventually(lambda: window.picture((800, 640)) != plain)
