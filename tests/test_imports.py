@@ -37,3 +37,14 @@ env = gym.{maker}("ninja_env:Ninja/Maze-v0")
 print(env.spec.id, env.reset(seed=42)[1]["seed"])
 """
     assert python("-W", "error", "-c", code).split() == ["Ninja/Maze-v0", seed]
+
+
+def test_listing_the_commands_loads_nothing_heavy():
+    code = """
+import contextlib, io
+from ninja_env.cli import main
+with contextlib.redirect_stdout(io.StringIO()) as printed:
+    main(["--help"])
+assert "solve" in printed.getvalue()
+"""
+    assert heavy_modules_after(code) == []

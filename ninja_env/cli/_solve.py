@@ -6,11 +6,11 @@ import json
 import math
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ninja_agents.solver import MAX_STATES, SolverLimitError, solve, value_map
+from ninja_agents.solver import MAX_STATES, Solution, SolverLimitError, ValueMap, solve, value_map
 from ninja_agents.solver._value_map import ARROWS
 from ninja_env import SettingError
 from ninja_env._files import write_bytes
@@ -27,9 +27,6 @@ from ninja_env.engine import Point
 from ninja_env.envs import NinjaEnv
 from ninja_env.envs._registry import DEFAULT_ID, NO_LIMIT, TINY_ID
 from ninja_env.episodes._setups import LIMIT, Setup
-
-if TYPE_CHECKING:
-    from ninja_agents.solver import Solution, ValueMap
 
 FORMAT_VERSION = 1
 _DIGITS = 12

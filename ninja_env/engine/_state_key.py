@@ -9,7 +9,7 @@ from typing import Any, Final, final
 
 from ninja_env.engine._actor import Actor
 from ninja_env.engine._checks import SettingError, brief
-from ninja_env.engine._copying import Constant, Copyable
+from ninja_env.engine._copying import Constant, Copyable, _blueprint
 from ninja_env.engine._dungeon import Dungeon
 from ninja_env.engine._player import Player
 
@@ -98,7 +98,7 @@ class _KeyWriter:
             self.key.append(thing.time - self._dungeon.scheduler.now if thing.scheduled else None)
         fields = _FIELDS.get(type(thing))
         if fields is None:
-            listed: Any = getattr(thing, "__mypyc_attrs__", ())
+            listed = _blueprint(type(thing)).fields
             _FIELDS[type(thing)] = fields = [name for name in listed if _counts(thing, name)]
         for name in fields:
             self.write(getattr(thing, name, None))
@@ -113,4 +113,4 @@ class _KeyWriter:
 def _counts(thing: Copyable, field: str) -> bool:
     if field == "intent" and isinstance(thing, Player):
         return False  # Each step sets it anew.
-    return field != "__dict__" and not (field in _DERIVED and isinstance(thing, Actor))
+    return not (field in _DERIVED and isinstance(thing, Actor))

@@ -34,10 +34,10 @@ class Optimal(ScriptedAgent):
         self.memory = SolutionMemory()
         self._in_play: dict[int, Solution] = {}
 
-    def choose_each(self, games: list[Any]) -> list[int]:
-        return [0 if game.over else self.choose(game, slot) for slot, game in enumerate(games)]
+    def choose(self, game: MazeGame) -> int:
+        return self.choose_in(0, game)
 
-    def choose(self, game: MazeGame, slot: int = 0) -> int:
+    def choose_in(self, slot: int, game: MazeGame) -> int:
         solution = self._in_play.get(slot)
         state = None if solution is None else solution.table._find(game)
         if solution is None or state is None:

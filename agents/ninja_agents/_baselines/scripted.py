@@ -27,11 +27,14 @@ class ScriptedAgent(Agent):
         games = each_env(self.env, "game")
         if not all(game.started for game in games):
             raise ResetNeeded("There is no game yet: call reset() before predict().")
-        return self.shaped(self.choose_each(games), obs), None
+        actions = [
+            0 if game.over else self.choose_in(slot, game) for slot, game in enumerate(games)
+        ]
+        return self.shaped(actions, obs), None
 
-    def choose_each(self, games: list[Any]) -> list[int]:
-        """An action for each env's game, in order."""
-        return [0 if game.over else self.choose(game) for game in games]
+    def choose_in(self, slot: int, game: Any) -> int:
+        """`choose`, for an agent that remembers something about each env."""
+        return self.choose(game)
 
     @abstractmethod
     def choose(self, game: Any) -> int:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from ninja_agents.solver._exploring import MAX_STATES, transition_table
 from ninja_agents.solver._iteration import Values, best_q_values
 from ninja_agents.solver._table import TransitionTable
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 TIE = 1e-10
 """Probabilities, or expected steps, that are closer than this count as equal."""

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from ninja_agents.solver._keys import key_of
 from ninja_agents.solver._rolls import EveryRoll, Faces, clone_with
@@ -17,6 +16,9 @@ from ninja_env import SettingError
 from ninja_env.engine import Game
 from ninja_env.engine._checks import whole_number
 from ninja_env.envs._env import ninja_env_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 TRANSITION = np.dtype(
     [("choice", np.int64), ("probability", float), ("next_state", np.int64), ("reward", float)]
@@ -110,6 +112,8 @@ class TransitionTable:
     @cached_property
     def _stacked(self) -> csr_array:
         """All the matrices as one, with a row for each choice."""
+        from scipy.sparse import csr_array  # on demand, since `ninja-env --help` imports this
+
         rows = self._transitions
         shape = (self.n_states * self.n_actions, self.n_states)
         return csr_array((rows["probability"], (rows["choice"], rows["next_state"])), shape)
