@@ -3,8 +3,8 @@
 from itertools import zip_longest
 
 from maps import KEYS, tidy
-from ninja_env.engine._seeding import LevelPool
-from ninja_env.engine._text_level import TextLevel
+from ninja_env.engine.episode.text_level import TextLevel
+from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.arena._game import CHOICES
 from ninja_env.games.arena._rules import ArenaRules

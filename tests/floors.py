@@ -1,9 +1,9 @@
 """Depths' rule tests as a text map, some actions, and what is expected after them."""
 
 from maps import KEYS, tidy
-from ninja_env.engine._dice import Dice
-from ninja_env.engine._seeding import LevelPool
-from ninja_env.engine._text_level import TextLevel
+from ninja_env.engine.episode.text_level import TextLevel
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.depths import ACTIONS, DepthsGame
 from ninja_env.games.depths._levels.generator import FloorGenerator
 from ninja_env.games.depths._rules import DepthsRules

@@ -3,8 +3,8 @@
 import textwrap
 
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
-from ninja_env.engine._seeding import LevelPool
-from ninja_env.engine._text_level import TextLevel
+from ninja_env.engine.episode.text_level import TextLevel
+from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.maze import MazeGame
 from ninja_env.games.maze._rules import MazeRules
 

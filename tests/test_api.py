@@ -21,7 +21,8 @@ def test_each_public_module_exports_just_what_the_manual_lists():
     rows = re.findall(r"^\| `(ninja_[\w.]+)` \|([^|]*)\|", PAGE, re.MULTILINE)
     listed = {module: sorted(re.findall(r"`(\w+)`", names)) for module, names in rows}
     modules = [*public_modules("ninja_env"), *public_modules("ninja_agents")]
-    assert {each.__name__: sorted(each.__all__) for each in modules if each.__all__} == listed
+    modules = [each for each in modules if getattr(each, "__all__", ())]
+    assert {each.__name__: sorted(each.__all__) for each in modules} == listed
     assert all(hasattr(each, name) for each in modules for name in each.__all__)
 
 

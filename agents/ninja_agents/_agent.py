@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine._checks import SettingError, brief
+from ninja_env.engine.runtime.validation import SettingError, brief
 from ninja_env.envs._env import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ninja_agents._agent import Agent, Prediction, spaces_of
 from ninja_env import SettingError
-from ninja_env._importing import import_users_module
+from ninja_env.importing import import_users_module
 
 
 class CustomAgent(Agent):

@@ -13,7 +13,7 @@ from ninja_agents._agent import Agent, each_env
 from ninja_agents._baselines import baselines_for, find_baseline
 from ninja_agents._custom import CustomAgent, import_callable
 from ninja_env import SettingError
-from ninja_env.engine._checks import brief
+from ninja_env.engine.runtime.validation import brief
 from ninja_env.envs._registry import find_preset
 
 PRETRAINED = "pretrained"

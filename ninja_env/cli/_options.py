@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from ninja_env.engine._checks import SettingError, brief
-from ninja_env.engine._seeding import MAX_SEED, SPLITS
+from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
+from ninja_env.engine.runtime.validation import SettingError, brief
 from ninja_env.envs._registry import DEFAULT_ID, find_preset
 
 SEED = click.IntRange(0, MAX_SEED)

@@ -18,7 +18,7 @@ from ninja_env.cli._options import (
     with_level,
     with_split,
 )
-from ninja_env.engine._checks import SettingError
+from ninja_env.engine.runtime.validation import SettingError
 
 
 @click.command("play")

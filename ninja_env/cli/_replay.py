@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ninja_env.cli._options import VIEWER_KEYS, gif_option, record_option
-from ninja_env.engine._checks import SettingError
+from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.envs._registry import find_preset
 
 if TYPE_CHECKING:

@@ -13,7 +13,6 @@ import click
 from ninja_agents.solver import MAX_STATES, Solution, SolverLimitError, ValueMap, solve, value_map
 from ninja_agents.solver._value_map import ARROWS
 from ninja_env import SettingError
-from ninja_env._files import write_bytes
 from ninja_env.cli._options import (
     SEED,
     SPLIT,
@@ -27,6 +26,7 @@ from ninja_env.engine import Point
 from ninja_env.envs import NinjaEnv
 from ninja_env.envs._registry import DEFAULT_ID, NO_LIMIT, TINY_ID
 from ninja_env.episodes._setups import LIMIT, Setup
+from ninja_env.files import write_bytes
 
 FORMAT_VERSION = 1
 _DIGITS = 12

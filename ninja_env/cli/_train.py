@@ -17,7 +17,7 @@ from ninja_agents.training._config_file import read_toml
 from ninja_agents.training._runs import carry_out
 from ninja_agents.training._seeds import seed_folder
 from ninja_env.cli._options import env_option, set_option
-from ninja_env.engine._checks import SettingError, brief
+from ninja_env.engine.runtime.validation import SettingError, brief
 from ninja_env.envs._registry import find_preset
 
 _SIGNAL_STATUS = 128

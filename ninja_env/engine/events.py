@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, cast
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._copying import Copyable
-from ninja_env.engine._geometry import Point
+from ninja_env.engine.map.geometry import Point
+from ninja_env.engine.runtime.copying import Copyable
 
 if TYPE_CHECKING:
-    from ninja_env.engine._buff import Buff
-    from ninja_env.engine._creature import Creature
-    from ninja_env.engine._dungeon import Dungeon
-    from ninja_env.engine._element import DungeonElement
+    from ninja_env.engine.elements.buff import Buff
+    from ninja_env.engine.elements.creature import Creature
+    from ninja_env.engine.elements.dungeon import Dungeon
+    from ninja_env.engine.elements.element import DungeonElement
 
 __all__ = [
     "Announced",

@@ -12,12 +12,18 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from ninja_env.engine._checks import SettingError, brief, known_names, one_of, whole_number
-from ninja_env.engine._copying import clone, copy_into
-from ninja_env.engine._dungeon import Dungeon
-from ninja_env.engine._game import Game
-from ninja_env.engine._rules import Rules
-from ninja_env.engine._seeding import DRAWN_SEED_BITS, MAX_SEED, SPLITS, LevelPool
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.runtime.copying import clone, copy_into
+from ninja_env.engine.runtime.seeding import DRAWN_SEED_BITS, MAX_SEED, SPLITS, LevelPool
+from ninja_env.engine.runtime.validation import (
+    SettingError,
+    brief,
+    known_names,
+    one_of,
+    whole_number,
+)
 from ninja_env.envs._layout import Layout
 from ninja_env.envs._levels import checked_level
 from ninja_env.envs._observers import OBSERVERS, Lens

@@ -10,9 +10,9 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.seeding import np_random
 from numpy.typing import NDArray
 
-from ninja_env.engine._batch import NO_STEP_LIMIT, Batch
-from ninja_env.engine._checks import SettingError, brief, whole_number
-from ninja_env.engine._seeding import MAX_SEED
+from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch
+from ninja_env.engine.runtime.seeding import MAX_SEED
+from ninja_env.engine.runtime.validation import SettingError, brief, whole_number
 from ninja_env.envs._env import NinjaEnv, checked_seed
 from ninja_env.envs._observers import Lens
 from ninja_env.envs._registry import NO_LIMIT

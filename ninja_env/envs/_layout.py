@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env.engine._checks import SettingError, brief, whole_number
-from ninja_env.engine._copying import clone
-from ninja_env.engine._game import Game
-from ninja_env.engine._observation import Sightings
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.observation import Sightings
+from ninja_env.engine.runtime.copying import clone
+from ninja_env.engine.runtime.validation import SettingError, brief, whole_number
 
 FULL_VIEW = "full"
 MAX_VIEW = 255

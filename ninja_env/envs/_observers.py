@@ -9,9 +9,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ninja_env.engine._checks import SettingError
-from ninja_env.engine._kinds import Kinds
-from ninja_env.engine._observation import LAYER_BITS, Sightings
+from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.engine.episode.observation import LAYER_BITS, Sightings
+from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.envs._layout import Layout
 from ninja_env.envs._pixels import CELL_PIXELS, PixelPainter
 

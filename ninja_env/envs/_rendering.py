@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine._checks import SettingError
-from ninja_env.engine._game import Game
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.runtime.validation import SettingError
 
 if TYPE_CHECKING:
     from ninja_env.ui import DisplayPanel

@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ninja_env.engine._checks import SettingError, brief
+from ninja_env.engine.runtime.validation import SettingError, brief
 from ninja_env.envs._env import NinjaEnv, masks_of, refuse_options
 from ninja_env.envs._fleet import Fleet, copy_of
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 
-from ninja_env.engine._geometry import STAY
+from ninja_env.engine.map.geometry import STAY
 from ninja_env.episodes._clock import Metronome
 
 REPEAT_DELAY_S = 0.25

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
-from ninja_env._files import atomic_write
-from ninja_env.engine._checks import SettingError, whole_number
+from ninja_env.engine.runtime.validation import SettingError, whole_number
+from ninja_env.files import atomic_write
 
 FRAME_MS = 150
 

@@ -9,8 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ninja_env._files import is_same_file
-from ninja_env.engine._checks import SettingError
+from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.envs._env import NinjaEnv
 from ninja_env.envs._registry import NO_LIMIT, find_preset
 from ninja_env.episodes._keyboard import KeyboardPlay
@@ -19,6 +18,7 @@ from ninja_env.episodes._recorder import Recorder
 from ninja_env.episodes._saves import SaveFile, read_save, usual_save
 from ninja_env.episodes._schemes import scheme_for
 from ninja_env.episodes._setups import LIMIT, Setup
+from ninja_env.files import is_same_file
 from ninja_env.ui import DisplayPanel
 
 

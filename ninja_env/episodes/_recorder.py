@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ninja_env._files import write_text
-from ninja_env.engine._checks import SettingError
+from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.episodes._replay import Replay
 from ninja_env.episodes._setups import Setup
+from ninja_env.files import write_text
 
 
 class Recorder:

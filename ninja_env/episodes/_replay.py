@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env._files import decode_text, read_limited, write_text
 from ninja_env.engine import Game
-from ninja_env.engine._checks import SettingError, brief, one_of, whole_number
-from ninja_env.engine._seeding import MAX_SEED
+from ninja_env.engine.runtime.seeding import MAX_SEED
+from ninja_env.engine.runtime.validation import SettingError, brief, one_of, whole_number
 from ninja_env.envs._env import NinjaEnv, ninja_env_of
 from ninja_env.episodes import _replay_format as replay_format
 from ninja_env.episodes._setups import Setup
 from ninja_env.episodes._trajectory import OUTCOMES, Result, trace
+from ninja_env.files import decode_text, read_limited, write_text
 
 MAX_FILE_BYTES = 4_000_000
 MAX_WORK = 100_000_000

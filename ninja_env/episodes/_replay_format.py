@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from ninja_env._files import require_version
-from ninja_env.engine._checks import SettingError, brief, known_names
+from ninja_env.engine.runtime.validation import SettingError, brief, known_names
+from ninja_env.files import require_version
 
 FORMAT = "ninja-env replay"
 VERSION = 1

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ninja_env._files import is_same_file
-from ninja_env.engine._checks import SettingError
+from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.episodes._pilots import Pilot
 from ninja_env.episodes._recorder import Recorder
 from ninja_env.episodes._setups import make_env
 from ninja_env.episodes._viewer import view
 from ninja_env.episodes._watching import film_to_gif
+from ninja_env.files import is_same_file
 
 
 class Showing:

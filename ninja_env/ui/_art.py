@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import pygame
 
 from ninja_env.engine import DungeonElement
-from ninja_env.engine._checks import SettingError, brief
+from ninja_env.engine.runtime.validation import SettingError, brief
 from ninja_env.ui import _font as font
 from ninja_env.ui._sheets import read_sheet
 from ninja_env.ui._theme import Colour

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pygame
 
 from ninja_env.engine import Game
-from ninja_env.engine._status import Gauge, Status
+from ninja_env.engine.episode.status import Gauge, Status
 from ninja_env.ui import _art as art
 from ninja_env.ui import _font as font
 from ninja_env.ui import _theme as theme

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pygame
 
-from ninja_env.engine._status import Slot
+from ninja_env.engine.episode.status import Slot
 from ninja_env.ui import _art as art
 from ninja_env.ui import _theme as theme
 from ninja_env.ui._art import TILE

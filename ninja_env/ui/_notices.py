@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pygame
 
-from ninja_env.engine._status import Gauge, Status
+from ninja_env.engine.episode.status import Gauge, Status
 from ninja_env.ui import _font as font
 from ninja_env.ui import _theme as theme
 from ninja_env.ui._panes import PADDING, Picture

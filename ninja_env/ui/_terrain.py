@@ -10,7 +10,7 @@ import pygame
 from numpy.typing import NDArray
 
 from ninja_env.engine import Dungeon
-from ninja_env.engine._kinds import Kinds
+from ninja_env.engine.elements.kinds import Kinds
 from ninja_env.ui import _art as art
 from ninja_env.ui import _theme as theme
 from ninja_env.ui._art import TILE

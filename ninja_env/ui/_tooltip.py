@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ninja_env.engine import Dungeon, DungeonElement, Enemy, Player, Point
-from ninja_env.engine._actor import summary_of
+from ninja_env.engine.runtime.actor import summary_of
 from ninja_env.ui import _font as font
 from ninja_env.ui import _theme as theme
 from ninja_env.ui._panes import Picture, Tip

@@ -6,7 +6,7 @@ import os
 
 import pygame
 
-from ninja_env.engine._checks import SettingError
+from ninja_env.engine.runtime.validation import SettingError
 
 _BLIND_DRIVERS = ("dummy", "evdev", "offscreen")
 _ALTERNATIVES = (

@@ -3,7 +3,7 @@ import collections
 import pytest
 
 from ninja_env.engine import Dice
-from ninja_env.engine._seeding import SPLITS, LevelPool, later_seed
+from ninja_env.engine.runtime.seeding import SPLITS, LevelPool, later_seed
 
 
 def rolls(dice):

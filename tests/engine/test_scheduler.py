@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ninja_env.engine import Actor
-from ninja_env.engine._scheduler import Scheduler
+from ninja_env.engine.runtime.scheduler import Scheduler
 
 
 class Ticker(Actor):

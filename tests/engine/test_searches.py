@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from maps import DrawnGame, neighbours, points, walk
 from ninja_env.engine import STAY
-from ninja_env.engine._nearby import RANGE, NearbySearch
-from ninja_env.engine._paths import UNREACHED, DistanceMap
+from ninja_env.engine.map.nearby import RANGE, NearbySearch
+from ninja_env.engine.map.paths import UNREACHED, DistanceMap
 
 
 @st.composite

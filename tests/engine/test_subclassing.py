@@ -6,9 +6,9 @@ from homebrew import CAST, LoadedDice, Mushroom, Poison, Spring, Viper, many_ite
 from maps import DrawnGame, assert_consistent
 from ninja_env import SettingError
 from ninja_env.engine import LEFT, Buff, Enemy, Item, Tile, TrapTile, WallTile
-from ninja_env.engine._copying import clone
-from ninja_env.engine._kinds import MAX_PLANES, Kinds
+from ninja_env.engine.elements.kinds import MAX_PLANES, Kinds
 from ninja_env.engine.events import Attacked, Missed
+from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.maze import Guard, MazeGame, Ninja, Potion
 from ninja_env.games.maze._cast import Cast
 from trajectories import COPIERS

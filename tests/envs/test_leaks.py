@@ -8,7 +8,7 @@ import sys
 import gymnasium as gym
 import pytest
 
-from ninja_env.engine._copying import clone
+from ninja_env.engine.runtime.copying import clone
 from trajectories import IDS
 
 ROUNDS = 100

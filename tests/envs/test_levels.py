@@ -15,7 +15,7 @@ from ninja_agents.evaluation import evaluate
 from ninja_agents.training import TrainConfig, train
 from ninja_env import SettingError
 from ninja_env.cli import main
-from ninja_env.engine._text_level import MAX_SIDE, checked_rows
+from ninja_env.engine.episode.text_level import MAX_SIDE, checked_rows
 from ninja_env.envs._env import NinjaEnv
 from ninja_env.envs._levels import MAX_LEVEL_BYTES, checked_level
 from ninja_env.envs._registry import DEFAULT_ID

@@ -10,8 +10,8 @@ from gymnasium.error import ResetNeeded
 
 import ninja_agents
 from ninja_env import SettingError
-from ninja_env.engine._seeding import MAX_SEED
-from ninja_env.engine._text_level import MAX_SIDE
+from ninja_env.engine.episode.text_level import MAX_SIDE
+from ninja_env.engine.runtime.seeding import MAX_SEED
 from ninja_env.envs._env import NinjaEnv
 from ninja_env.envs._registry import DEFAULT_ID
 from ninja_env.games.maze._rules import MIN_SIZE

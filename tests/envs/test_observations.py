@@ -11,7 +11,7 @@ import pytest
 import homebrew
 from maps import DrawnGame
 from ninja_env.engine import STAY, Creature, FloorTile, Tile
-from ninja_env.engine._kinds import MAX_PLANES
+from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.envs._env import NinjaEnv
 from ninja_env.envs._layout import Layout
 from ninja_env.envs._observers import OBSERVERS, Lens

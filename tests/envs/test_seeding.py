@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from maps import points
-from ninja_env.engine._seeding import MAX_SEED, SPLITS
+from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
 from ninja_env.envs._env import NinjaEnv
 from trajectories import IDS, MAZE_IDS, assert_same, rollout
 

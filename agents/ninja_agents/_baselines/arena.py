@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ninja_agents._baselines.scripted import ScriptedAgent
 from ninja_env.engine import STAY, Dungeon, Enemy
-from ninja_env.engine._actor import TICK_MS
-from ninja_env.engine._geometry import DIRECTION_COUNT, east_of, south_of
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, east_of, south_of
+from ninja_env.engine.runtime.actor import TICK_MS
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.arena._game import CHOICES
 

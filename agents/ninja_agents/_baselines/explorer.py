@@ -6,7 +6,7 @@ import heapq
 
 from ninja_agents._baselines.scripted import ScriptedAgent
 from ninja_env.engine import ExitTile, Item, TrapTile
-from ninja_env.engine._geometry import DIRECTION_COUNT
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
 from ninja_env.games.maze import MazeGame
 
 _TRAP_STEPS = 200

@@ -7,7 +7,7 @@ import math
 
 from ninja_agents._baselines.scripted import ScriptedAgent
 from ninja_env.engine import STAY, Dungeon, DungeonElement, Enemy, TrapTile
-from ninja_env.engine._geometry import DIRECTION_COUNT
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
 from ninja_env.games.maze import Armour, Blade, CampaignGame, MazeGame, Potion
 from ninja_env.games.maze._rules import DEFAULT_SIZE
 

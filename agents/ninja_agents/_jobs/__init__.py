@@ -10,7 +10,7 @@ from ninja_agents._extras import require_extra
 from ninja_agents._jobs.cluster import run_on_cluster
 from ninja_agents._jobs.parcels import WorkerError
 from ninja_agents._jobs.pool import run_on_pool
-from ninja_env.engine._checks import whole_number
+from ninja_env.engine.runtime.validation import whole_number
 
 __all__ = ["WorkerError", "checked_workers", "run_jobs"]
 

@@ -21,7 +21,7 @@ from ninja_agents._jobs.parcels import (
     unpack_result,
 )
 from ninja_env import SettingError, __version__
-from ninja_env.engine._checks import brief
+from ninja_env.engine.runtime.validation import brief
 
 RETRIES = 3
 

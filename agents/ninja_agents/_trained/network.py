@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env.engine._checks import SettingError, brief, one_of, whole_number
+from ninja_env.engine.runtime.validation import SettingError, brief, one_of, whole_number
 from ninja_env.envs._layout import Layout, checked_view
 from ninja_env.envs._observers import OBSERVERS
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine._geometry import DIRECTION_COUNT, east_of, south_of
-from ninja_env.engine._kinds import SIGHT_MARKS
+from ninja_env.engine.elements.kinds import SIGHT_MARKS
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, east_of, south_of
 from ninja_env.envs._layout import FULL_VIEW, Layout
 
 # A turn is a sum of these.

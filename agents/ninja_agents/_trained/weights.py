@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from ninja_agents._trained.network import Network
-from ninja_env._files import read_limited, require_version, write_bytes
-from ninja_env.engine._checks import SettingError
+from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.envs._layout import Layout
+from ninja_env.files import read_limited, require_version, write_bytes
 
 WEIGHTS_VERSION = 1
 MAX_WEIGHTS_BYTES = 500_000_000

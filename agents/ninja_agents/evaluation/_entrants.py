@@ -12,7 +12,7 @@ from ninja_agents._agent import Agent
 from ninja_agents._custom import CustomAgent, import_callable, name_of
 from ninja_agents._sources import AgentSource, CallableSource, find_agent
 from ninja_env import SettingError
-from ninja_env.engine._checks import brief
+from ninja_env.engine.runtime.validation import brief
 
 Entrant: TypeAlias = str | PathLike[str] | AgentSource | Callable[..., Any]
 """An agent's name, its source, or a user's function or class."""

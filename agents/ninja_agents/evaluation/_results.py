@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ninja_agents._sources import AgentSource
 from ninja_agents.evaluation._conditions import Conditions
 from ninja_agents.evaluation._episode import Episode
-from ninja_env.engine._checks import known_names
+from ninja_env.engine.runtime.validation import known_names
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation._summary import Summary

@@ -13,7 +13,7 @@ from ninja_agents.evaluation._episode import Episode
 from ninja_agents.evaluation._replays import ReplayFolder
 from ninja_agents.evaluation._report import render_report
 from ninja_agents.evaluation._results import Evaluation
-from ninja_env._files import write_text
+from ninja_env.files import write_text
 
 _COLUMNS = ("agent", "seed", "outcome", "steps", "return", "cause", "path_length")
 _FORMULA_STARTS = ("=", "+", "-", "@")

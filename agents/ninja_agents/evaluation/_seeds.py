@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 
 from ninja_env import SettingError
-from ninja_env._files import decode_text, read_limited
-from ninja_env.engine._checks import brief, whole_number
-from ninja_env.engine._seeding import MAX_SEED
+from ninja_env.engine.runtime.seeding import MAX_SEED
+from ninja_env.engine.runtime.validation import brief, whole_number
+from ninja_env.files import decode_text, read_limited
 
 MAX_SEEDS = 1_000_000
 _MAX_FILE_BYTES = 128 * 2**20

@@ -17,7 +17,7 @@ from ninja_agents.evaluation._episode import OUTCOMES, Episode
 from ninja_agents.evaluation._seeds import format_seeds
 from ninja_agents.evaluation._statistics import Interval, Wins
 from ninja_env import __version__
-from ninja_env.engine._game import ACHIEVEMENT_PREFIX
+from ninja_env.engine.episode.game import ACHIEVEMENT_PREFIX
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation._results import Evaluation

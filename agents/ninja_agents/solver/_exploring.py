@@ -16,8 +16,8 @@ from ninja_agents.solver._keys import key_of
 from ninja_agents.solver._rolls import EveryRoll, clone_with
 from ninja_agents.solver._table import TRANSITION, Origin, TransitionTable
 from ninja_env.engine import Dice, Game
-from ninja_env.engine._checks import whole_number
-from ninja_env.engine._rewards import Ledger
+from ninja_env.engine.episode.rewards import Ledger
+from ninja_env.engine.runtime.validation import whole_number
 from ninja_env.envs._env import ninja_env_of
 from ninja_env.envs._registry import TINY_ID
 from ninja_env.games.maze import CampaignGame, MazeGame

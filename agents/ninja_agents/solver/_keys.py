@@ -6,7 +6,7 @@ import functools
 from typing import Any
 
 from ninja_env.engine import Game
-from ninja_env.engine._state_key import state_key
+from ninja_env.engine.episode.state_key import state_key
 from ninja_env.envs import NinjaEnv
 
 

@@ -10,7 +10,7 @@ import gymnasium as gym
 from ninja_agents.solver._exploring import MAX_STATES, check_size, explore, game_of
 from ninja_agents.solver._solution import solution_of
 from ninja_env.engine import FloorTile, Game, Point, WallTile
-from ninja_env.engine._copying import clone
+from ninja_env.engine.runtime.copying import clone
 
 ARROWS = "↑↓←→·"
 

@@ -10,7 +10,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from ninja_agents.training._folder import Row
-from ninja_env._files import atomic_write
+from ninja_env.files import atomic_write
 
 
 def write_events(folder: Path, row: Row) -> None:

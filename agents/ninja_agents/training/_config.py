@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ninja_agents._trained.network import ALGORITHMS, checked_widths
-from ninja_env.engine._checks import (
+from ninja_env.engine.runtime.validation import (
     SettingError,
     brief,
     known_names,

@@ -8,7 +8,7 @@ from typing import Any
 
 from ninja_agents.training._config import CONFIG_VERSION, MAX_CONFIG_BYTES, TrainConfig
 from ninja_env import SettingError
-from ninja_env._files import decode_text, read_limited, require_version
+from ninja_env.files import decode_text, read_limited, require_version
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -18,7 +18,8 @@ from typing import Any
 import ninja_env
 from ninja_agents.training._config import CONFIG_VERSION, MAX_CONFIG_BYTES, TrainConfig
 from ninja_env import SettingError
-from ninja_env._files import (
+from ninja_env.envs._registry import find_preset
+from ninja_env.files import (
     decode_text,
     read_limited,
     remove_drafts,
@@ -26,7 +27,6 @@ from ninja_env._files import (
     write_bytes,
     write_text,
 )
-from ninja_env.envs._registry import find_preset
 
 _FORMAT = "ninja-env run"
 _LIBRARIES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")

@@ -24,8 +24,8 @@ from ninja_agents._trained.weights import Weights
 from ninja_agents._trained.zipped import OBSERVATION_ATTRIBUTE
 from ninja_agents.training._config import TrainConfig
 from ninja_env import SettingError
-from ninja_env.engine._checks import brief
-from ninja_env.engine._seeding import later_seed
+from ninja_env.engine.runtime.seeding import later_seed
+from ninja_env.engine.runtime.validation import brief
 
 _ALGORITHMS: dict[str, Any] = {
     network.PPO: PPO,

@@ -13,7 +13,7 @@ from ninja_agents.training._config import TrainConfig
 from ninja_agents.training._folder import RunFolder
 from ninja_agents.training._runs import carry_out
 from ninja_env import SettingError
-from ninja_env.engine._checks import brief
+from ninja_env.engine.runtime.validation import brief
 
 MAX_RUNS = 1000
 

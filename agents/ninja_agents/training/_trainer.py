@@ -17,7 +17,7 @@ from ninja_agents.training._learner import Learner
 from ninja_agents.training._stopping import TrainingStopped, held_signals
 from ninja_agents.training._validation import Validation
 from ninja_env import SettingError
-from ninja_env._files import write_bytes
+from ninja_env.files import write_bytes
 
 
 class Trainer:

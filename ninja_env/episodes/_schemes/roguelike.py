@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar, cast
 
 from ninja_env.engine import STAY, Point
-from ninja_env.engine._lines import line_to
+from ninja_env.engine.elements.lines import line_to
 from ninja_env.episodes._schemes.arrows import ArrowScheme
 from ninja_env.episodes._schemes.scheme import ARROWS, Desk
 from ninja_env.episodes._schemes.travel import Travel

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ninja_env.engine import Dungeon, Enemy, ExitTile, Game, Point, TrapTile
-from ninja_env.engine._geometry import DIRECTION_COUNT
-from ninja_env.engine._paths import DistanceMap
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
+from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.episodes._clock import Metronome
 from ninja_env.games.depths._mobs.bosses import Omen
 from ninja_env.games.depths._tiles import Vent

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
-from ninja_env.engine._actor import TICK_MS
+from ninja_env.engine.runtime.actor import TICK_MS
 from ninja_env.episodes._clock import Metronome
 from ninja_env.episodes._schemes.scheme import ARROWS, Desk, Scheme
 from ninja_env.games.arena._game import CHOICES

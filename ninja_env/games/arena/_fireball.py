@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._creature import Creature
-from ninja_env.engine._element import DungeonElement
-from ninja_env.engine._geometry import UP, Direction
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.map.geometry import UP, Direction
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -6,13 +6,13 @@ from typing import Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine._dice import Dice
-from ninja_env.engine._dungeon import Dungeon
-from ninja_env.engine._generator import LevelGenerator
-from ninja_env.engine._grid import Grid
-from ninja_env.engine._kinds import Kinds
-from ninja_env.engine._player import Player
-from ninja_env.engine._seeding import LevelPool
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.generator import LevelGenerator
+from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.engine.elements.player import Player
+from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.arena._horde import Entrance
 
 _CLEAR_RIM: Final = 2

@@ -6,10 +6,10 @@ from typing import ClassVar, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine._actor import Actor
-from ninja_env.engine._dungeon import Dungeon
-from ninja_env.engine._native import lesser
-from ninja_env.engine._tiles import FloorTile
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.tiles import FloorTile
+from ninja_env.engine.runtime.actor import Actor
+from ninja_env.engine.runtime.native import lesser
 from ninja_env.games.arena._enemies import Intruder
 
 

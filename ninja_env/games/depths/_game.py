@@ -6,19 +6,19 @@ from typing import ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine._dungeon import Dungeon
-from ninja_env.engine._element import DungeonElement
-from ninja_env.engine._game import ACHIEVEMENT_PREFIX, Game
-from ninja_env.engine._generator import LevelGenerator
-from ninja_env.engine._geometry import Cell
-from ninja_env.engine._observation import StatSheet
-from ninja_env.engine._payoffs import COMMON_REWARDS, STEP, WIN, reward_events
-from ninja_env.engine._rewards import RewardTable
-from ninja_env.engine._rules import Rules
-from ninja_env.engine._status import Figure, Gauge, Slot, Status
-from ninja_env.engine._tiles import Tile
-from ninja_env.engine._trail import Trail
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.generator import LevelGenerator
+from ninja_env.engine.elements.tiles import Tile
+from ninja_env.engine.episode.game import ACHIEVEMENT_PREFIX, Game
+from ninja_env.engine.episode.observation import StatSheet
+from ninja_env.engine.episode.payoffs import COMMON_REWARDS, STEP, WIN, reward_events
+from ninja_env.engine.episode.rewards import RewardTable
+from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status
 from ninja_env.engine.events import Announced
+from ninja_env.engine.map.geometry import Cell
+from ninja_env.engine.map.trail import Trail
 from ninja_env.games.depths import _achievements as achievements
 from ninja_env.games.depths._achievements import ACHIEVEMENTS, Achieved
 from ninja_env.games.depths._commands import ACTIONS, COMMANDS, allowed_actions

@@ -7,11 +7,11 @@ from typing import Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._checks import check_subclasses
-from ninja_env.engine._copying import Constant
-from ninja_env.engine._element import DungeonElement
-from ninja_env.engine._kinds import Kinds
-from ninja_env.engine._tiles import FloorTile, TrapTile, WallTile
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.engine.elements.tiles import FloorTile, TrapTile, WallTile
+from ninja_env.engine.runtime.copying import Constant
+from ninja_env.engine.runtime.validation import check_subclasses
 from ninja_env.games.depths._hero import Hero
 from ninja_env.games.depths._items.armor import (
     Armor,

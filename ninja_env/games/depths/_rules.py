@@ -6,9 +6,9 @@ from typing import Any, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._checks import whole_number
-from ninja_env.engine._rules import Rules
-from ninja_env.engine._sight import MAX_SIGHT
+from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.map.sight import MAX_SIGHT
+from ninja_env.engine.runtime.validation import whole_number
 
 FLOORS: Final = 10
 

@@ -7,8 +7,8 @@ from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._creature import Creature
-from ninja_env.engine._dungeon import Dungeon
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.events import Injured
 from ninja_env.games.depths import _achievements as achievements
 from ninja_env.games.depths._hero import Hero

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from ninja_env.engine._geometry import east_of, south_of
-from ninja_env.engine._observation import StatSheet
+from ninja_env.engine.episode.observation import StatSheet
+from ninja_env.engine.map.geometry import east_of, south_of
 from ninja_env.games.depths._backpack import SLOTS
 from ninja_env.games.depths._buffs import EFFECTS, Ward, find_buff
 from ninja_env.games.depths._commands import loot_underfoot

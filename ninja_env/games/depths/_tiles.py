@@ -6,8 +6,8 @@ from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._creature import Creature
-from ninja_env.engine._tiles import FloorTile, StairsTile, WallTile
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.tiles import FloorTile, StairsTile, WallTile
 from ninja_env.games.depths import _achievements as achievements
 from ninja_env.games.depths._buffs import Poison, Soaked, WetTile
 from ninja_env.games.depths._hero import Hero

@@ -6,18 +6,18 @@ from typing import Any, ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine._checks import whole_number
-from ninja_env.engine._element import DungeonElement
-from ninja_env.engine._enemy import Enemy
-from ninja_env.engine._generator import LevelGenerator
-from ninja_env.engine._observation import StatSheet
-from ninja_env.engine._payoffs import WIN
-from ninja_env.engine._rewards import RewardTable
-from ninja_env.engine._rules import Rules
-from ninja_env.engine._status import Status
-from ninja_env.engine._text_level import MAX_SIDE
-from ninja_env.engine._tiles import StairsTile
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.enemy import Enemy
+from ninja_env.engine.elements.generator import LevelGenerator
+from ninja_env.engine.elements.tiles import StairsTile
+from ninja_env.engine.episode.observation import StatSheet
+from ninja_env.engine.episode.payoffs import WIN
+from ninja_env.engine.episode.rewards import RewardTable
+from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.episode.status import Status
+from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.events import Announced
+from ninja_env.engine.runtime.validation import whole_number
 from ninja_env.games.maze._carving import fewest_floor_cells
 from ninja_env.games.maze._cast import Cast
 from ninja_env.games.maze._game import MazeGame

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._enemy import Enemy
-from ninja_env.engine._player import Player
+from ninja_env.engine.elements.enemy import Enemy
+from ninja_env.engine.elements.player import Player
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -6,14 +6,14 @@ from typing import Any, ClassVar, cast
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._checks import whole_number
-from ninja_env.engine._geometry import east_of, south_of
-from ninja_env.engine._kinds import SIGHT_MARKS
-from ninja_env.engine._observation import StatSheet
-from ninja_env.engine._rewards import RewardTable
-from ninja_env.engine._rules import Rules
-from ninja_env.engine._sight import MAX_SIGHT
-from ninja_env.engine._status import Status
+from ninja_env.engine.elements.kinds import SIGHT_MARKS
+from ninja_env.engine.episode.observation import StatSheet
+from ninja_env.engine.episode.rewards import RewardTable
+from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.episode.status import Status
+from ninja_env.engine.map.geometry import east_of, south_of
+from ninja_env.engine.map.sight import MAX_SIGHT
+from ninja_env.engine.runtime.validation import whole_number
 from ninja_env.games.maze._cast import Cast
 from ninja_env.games.maze._game import MazeGame
 from ninja_env.games.maze._rewards import REWARDS

@@ -6,21 +6,21 @@ from typing import ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine._actor import TICK_MS, TURN_MS
-from ninja_env.engine._dungeon import Dungeon
-from ninja_env.engine._game import Game
-from ninja_env.engine._generator import LevelGenerator
-from ninja_env.engine._geometry import DIRECTION_NAMES, STAY, Cell
-from ninja_env.engine._observation import StatSheet
-from ninja_env.engine._paths import DistanceMap
-from ninja_env.engine._payoffs import STEP, reward_events
-from ninja_env.engine._rewards import RewardTable
-from ninja_env.engine._rules import Rules
-from ninja_env.engine._seeding import LevelPool
-from ninja_env.engine._status import Status
-from ninja_env.engine._text_level import TextLevel
-from ninja_env.engine._tiles import ExitTile
-from ninja_env.engine._trail import Trail
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.generator import LevelGenerator
+from ninja_env.engine.elements.tiles import ExitTile
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.observation import StatSheet
+from ninja_env.engine.episode.payoffs import STEP, reward_events
+from ninja_env.engine.episode.rewards import RewardTable
+from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.episode.status import Status
+from ninja_env.engine.episode.text_level import TextLevel
+from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY, Cell
+from ninja_env.engine.map.paths import DistanceMap
+from ninja_env.engine.map.trail import Trail
+from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS
+from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.maze._cast import Cast
 from ninja_env.games.maze._generator import MazeGenerator
 from ninja_env.games.maze._rewards import COMPASS, EXPLORE, PROGRESS, REWARDS

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from ninja_env.engine._payoffs import COMMON_REWARDS
-from ninja_env.engine._rewards import RewardTable
+from ninja_env.engine.episode.payoffs import COMMON_REWARDS
+from ninja_env.engine.episode.rewards import RewardTable
 
 REWARDS: Final = RewardTable(COMMON_REWARDS)
 EXPLORE: Final = REWARDS.declare("explore", 0.01)

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._checks import SettingError, real_number, whole_number
-from ninja_env.engine._rules import Rules
-from ninja_env.engine._text_level import MAX_SIDE
+from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.episode.text_level import MAX_SIDE
+from ninja_env.engine.runtime.validation import SettingError, real_number, whole_number
 from ninja_env.games.maze._carving import fewest_floor_cells
 
 MIN_SIZE: Final = 7

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._rewards import RewardTable
-from ninja_env.engine._rules import Rules
-from ninja_env.engine._tiles import TrapTile
+from ninja_env.engine.elements.tiles import TrapTile
+from ninja_env.engine.episode.rewards import RewardTable
+from ninja_env.engine.episode.rules import Rules
 from ninja_env.games.maze._cast import Cast
 from ninja_env.games.maze._creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze._game import MazeGame

@@ -11,7 +11,7 @@ from ninja_agents.solver import solve, transition_table
 from ninja_agents.solver._rolls import EveryRoll
 from ninja_env import SettingError
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Enemy
-from ninja_env.engine._state_key import state_key
+from ninja_env.engine.episode.state_key import state_key
 from ninja_env.envs import NinjaEnv
 from ninja_env.envs._registry import Preset
 from ninja_env.games.maze import Cast, MazeGame

@@ -7,7 +7,7 @@ import pytest
 from arenas import ARENA
 from maps import points, walk
 from ninja_env import SettingError
-from ninja_env.engine._seeding import SPLITS
+from ninja_env.engine.runtime.seeding import SPLITS
 from ninja_env.envs._env import NinjaEnv
 from ninja_env.games.arena._generator import most_obstacles
 

@@ -8,8 +8,8 @@ import pytest
 
 from floors import DEPTHS, DrawnFloor, generated, wounds
 from ninja_agents._baselines.delver import Delver
-from ninja_env.engine._checks import SettingError
-from ninja_env.engine._copying import clone
+from ninja_env.engine.runtime.copying import clone
+from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.games.depths import ACTIONS, DepthsGame, Mob, Potion, Roster
 from ninja_env.games.depths._buffs import Haste
 from ninja_env.games.depths._items.glyphs import Frost

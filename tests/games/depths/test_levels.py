@@ -4,8 +4,8 @@ import pytest
 
 from floors import DrawnFloor, generated
 from maps import points, walk
-from ninja_env.engine._dice import Dice
-from ninja_env.engine._seeding import SPLITS
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.seeding import SPLITS
 from ninja_env.games.depths import Armor, EquipableItem, MeleeWeapon, Scroll
 from ninja_env.games.depths._levels import painters
 from ninja_env.games.depths._levels.plan import Room

@@ -8,7 +8,7 @@ import pytest
 
 from floors import generated
 from ninja_agents._baselines.delver import Delver
-from ninja_env.engine._copying import clone
+from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.depths import ACTIONS, Loot
 from ninja_env.games.depths._roster import LOOT
 from ninja_env.games.depths._shop import shopkeeper_of

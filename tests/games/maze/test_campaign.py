@@ -10,8 +10,8 @@ from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError
 from ninja_env.engine import LEFT, RIGHT, UP
-from ninja_env.engine._seeding import SPLITS
 from ninja_env.engine.events import Announced, Descended
+from ninja_env.engine.runtime.seeding import SPLITS
 from ninja_env.envs._env import NinjaEnv
 from ninja_env.episodes._replay import Replay
 from ninja_env.games.maze import Armour, Blade, Ninja

@@ -7,8 +7,8 @@ from maps import KEYS, points
 from ninja_agents import load
 from ninja_env import SettingError
 from ninja_env.engine import FloorTile, WallTile
-from ninja_env.engine._seeding import LevelPool
 from ninja_env.engine.events import Died, Trapped
+from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.envs._env import NinjaEnv
 from ninja_env.games.maze import Cast, FogGame
 from ninja_env.games.maze._fog import FogRules

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from maps import assert_consistent, neighbours, points, walk
 from ninja_env import SettingError
 from ninja_env.engine import Dungeon
-from ninja_env.engine._seeding import MAX_SEED, SPLITS, LevelPool
-from ninja_env.engine._text_level import MAX_SIDE
+from ninja_env.engine.episode.text_level import MAX_SIDE
+from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS, LevelPool
 from ninja_env.games.maze import MazeGame
 from ninja_env.games.maze._carving import fewest_floor_cells
 from ninja_env.games.maze._cast import Cast

@@ -7,8 +7,8 @@ import pytest
 from homebrew import LoadedDice
 from maps import DrawnGame, assert_consistent, of_type
 from ninja_env.engine import TrapTile
-from ninja_env.engine._actor import TICK_MS
 from ninja_env.engine.events import Attacked, Died, Escaped, Healed, Missed, PickedUp, Trapped
+from ninja_env.engine.runtime.actor import TICK_MS
 from ninja_env.games.maze import Armour, Blade, Brute, Guard, Hound, Ninja, Potion
 
 KINDS = [Guard, Hound, Brute]

@@ -2,7 +2,7 @@ import pytest
 
 from maps import KEYS, DrawnGame
 from ninja_env.engine import FloorTile, TrapTile, WallTile
-from ninja_env.engine._payoffs import WIN
+from ninja_env.engine.episode.payoffs import WIN
 from ninja_env.games.maze import Guard, MazeGame
 
 DEFAULTS = MazeGame.reward_table.weights(None)

@@ -8,10 +8,10 @@ import pytest
 from maps import points, walk
 from ninja_agents.solver import MAX_STATES
 from ninja_agents.solver._rolls import EveryRoll
-from ninja_env.engine._dice import mix
-from ninja_env.engine._grid import Grid
-from ninja_env.engine._map_text import as_text
-from ninja_env.engine._seeding import SPLITS, LevelPool
+from ninja_env.engine.elements.map_text import as_text
+from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.runtime.dice import mix
+from ninja_env.engine.runtime.seeding import SPLITS, LevelPool
 from ninja_env.envs import NinjaEnv
 from ninja_env.games.maze._carving import Carver
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ninja_agents._baselines.delver.pack import carried, on
 from ninja_env.engine import STAY
-from ninja_env.engine._geometry import DIRECTION_COUNT
-from ninja_env.engine._lines import line_to
+from ninja_env.engine.elements.lines import line_to
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
 from ninja_env.games.depths import Boss, Hero, Mob, Wand
 from ninja_env.games.depths._buffs import Haste, Regeneration, Slowness, Ward, find_buff
 from ninja_env.games.depths._items.missiles import Shuriken

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ninja_env.engine._geometry import DIRECTION_NAMES
+from ninja_env.engine.map.geometry import DIRECTION_NAMES
 from ninja_env.games.depths import ACTIONS, Armor, Hero, Loot, MeleeWeapon, Ring
 from ninja_env.games.depths._items.guidebook import Guidebook
 from ninja_env.games.depths._items.scrolls import MappingScroll

@@ -5,9 +5,9 @@ from __future__ import annotations
 from ninja_agents._baselines.delver.fighting import threats
 from ninja_agents._baselines.delver.housekeeping import deal_with
 from ninja_env.engine import STAY, DungeonElement, TrapTile
-from ninja_env.engine._actor import TURN_MS
-from ninja_env.engine._geometry import DIRECTION_COUNT
-from ninja_env.engine._paths import DistanceMap
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
+from ninja_env.engine.map.paths import DistanceMap
+from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.games.depths import Boss, DepthsGame, Hero, Loot, Mob
 from ninja_env.games.depths._mobs.bosses import Omen
 from ninja_env.games.depths._mobs.haunts import Statue

@@ -6,8 +6,8 @@ from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._dice import Dice
-from ninja_env.engine._geometry import DOWN, LEFT, RIGHT, UP, Direction
+from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, UP, Direction
+from ninja_env.engine.runtime.dice import Dice
 from ninja_env.games.depths import _achievements as achievements
 from ninja_env.games.depths._combat import strike
 from ninja_env.games.depths._hero import Hero

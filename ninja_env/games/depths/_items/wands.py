@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._creature import Creature
-from ninja_env.engine._geometry import Direction
+from ninja_env.engine.elements.creature import Creature
 from ninja_env.engine.events import Injured
+from ninja_env.engine.map.geometry import Direction
 from ninja_env.games.depths import _achievements as achievements
 from ninja_env.games.depths._buffs import Burning, Invisibility, Slowness, cure
 from ninja_env.games.depths._hero import Hero

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._actor import TURN_MS
-from ninja_env.engine._creature import Creature
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.games.depths import _achievements as achievements
 from ninja_env.games.depths._buffs import Slowness
 from ninja_env.games.depths._hero import Hero

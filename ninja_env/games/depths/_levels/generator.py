@@ -6,10 +6,10 @@ from typing import Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._dice import Dice
-from ninja_env.engine._dungeon import Dungeon
-from ninja_env.engine._generator import LevelGenerator
-from ninja_env.engine._seeding import LevelPool
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.generator import LevelGenerator
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.depths._items.supplies import RiceBall
 from ninja_env.games.depths._levels.painters import (
     BossPainter,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._copying import Constant
-from ninja_env.engine._tiles import TrapTile
+from ninja_env.engine.elements.tiles import TrapTile
+from ninja_env.engine.runtime.copying import Constant
 from ninja_env.games.depths._hero import Hero
 from ninja_env.games.depths._items.armor import Armor
 from ninja_env.games.depths._items.loot import EquipableItem

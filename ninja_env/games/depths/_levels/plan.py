@@ -6,9 +6,9 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine._dice import Dice
-from ninja_env.engine._grid import Grid
-from ninja_env.engine._native import greater, lesser
+from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.native import greater, lesser
 
 SIDE: Final = 31
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine._dice import Dice
-from ninja_env.engine._dungeon import Dungeon
-from ninja_env.engine._element import DungeonElement
-from ninja_env.engine._geometry import DIRECTION_COUNT, Cell, east_of, south_of
-from ninja_env.engine._native import greater, lesser
-from ninja_env.engine._tiles import Tile
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.tiles import Tile
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, Cell, east_of, south_of
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.native import greater, lesser
 from ninja_env.games.depths._items.loot import Loot
 from ninja_env.games.depths._items.supplies import Gold
 from ninja_env.games.depths._levels.plan import Room

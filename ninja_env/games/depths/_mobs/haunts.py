@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine._creature import Creature
-from ninja_env.engine._geometry import DIRECTION_COUNT, STAY
-from ninja_env.engine._lines import line_to
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.lines import line_to
 from ninja_env.engine.events import Launched, Noted
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, STAY
 from ninja_env.games.depths._buffs import Burning
 from ninja_env.games.depths._combat import strike
 from ninja_env.games.depths._hero import Hero

@@ -6,13 +6,13 @@ from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine._buff import Buff
-from ninja_env.engine._creature import Creature
-from ninja_env.engine._element import DungeonElement
-from ninja_env.engine._enemy import Enemy
-from ninja_env.engine._geometry import DIRECTION_COUNT, UP, Direction, east_of, south_of
-from ninja_env.engine._tiles import TrapTile
+from ninja_env.engine.elements.buff import Buff
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.enemy import Enemy
+from ninja_env.engine.elements.tiles import TrapTile
 from ninja_env.engine.events import Injured
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, UP, Direction, east_of, south_of
 from ninja_env.games.depths import _achievements as achievements
 from ninja_env.games.depths._buffs import softened, time_for
 from ninja_env.games.depths._combat import Fighter, melee

@@ -1,0 +1,1 @@
+"""The pieces, and the dungeon that holds them."""

@@ -1,0 +1,121 @@
+"""Whatever walks, fights and dies."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.events import Attacked, Died, Healed, Injured, Missed
+from ninja_env.engine.map.geometry import Direction
+from ninja_env.engine.runtime.actor import CREATURE_RANK
+
+if TYPE_CHECKING:
+    from ninja_env.engine.elements.buff import Buff
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Creature(DungeonElement):
+    """The one inhabitant of a tile.
+
+    A kind states its figures as ``base_health``, ``base_attack`` and ``base_defence``. Each
+    creature then has its own:
+
+    Attributes:
+        health: What is left; it dies at zero.
+        max_health: What healing can bring it back to.
+        attack_power: The damage of a hit, before the target's defence.
+        defence: Taken off each hit on it, down to one point of damage.
+        buffs: The timed effects on it.
+    """
+
+    base_health: ClassVar[int] = 1
+    base_attack: ClassVar[int] = 1
+    base_defence: ClassVar[int] = 0
+
+    health: int
+    max_health: int
+    attack_power: int
+    defence: int
+    buffs: tuple[Buff, ...]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rank = CREATURE_RANK
+        self.health = self.max_health = self.base_health
+        self.attack_power = self.base_attack
+        self.defence = self.base_defence
+        self.buffs = ()
+
+    @property
+    def alive(self) -> bool:
+        """Whether it has health left."""
+        return self.health > 0
+
+    def step(self, direction: Direction) -> None:
+        """Walk one cell, or attack the foe standing there. Walls and friends just block."""
+        dungeon = self.dungeon
+        target = dungeon.grid.neighbour(self.cell, direction)
+        if dungeon.is_free(target):
+            dungeon.move(self, target)
+            return
+        other = dungeon.creature_at(target)
+        if other is not None and self.is_foe(other):
+            self.attack(other)
+
+    def is_foe(self, other: Creature) -> bool:
+        """Whether it attacks ``other`` on meeting. By default it is the player against the rest."""
+        player = self.dungeon.player
+        return (self is player) != (other is player)
+
+    def attack(self, other: Creature) -> None:
+        """Strike at another creature, and perhaps miss."""
+        if not (self.in_play and other.in_play):
+            return
+        if self.hits(other):
+            other.suffer(Attacked(self, other, self.damage_to(other)))
+        else:
+            self.dungeon.emit(Missed(self, other))
+
+    def hits(self, other: Creature) -> bool:
+        """Roll whether an attack on ``other`` lands."""
+        return not self.dungeon.dice.chance(self.dungeon.miss_chance)
+
+    def damage_to(self, other: Creature) -> int:
+        """What a hit on ``other`` costs it."""
+        return max(1, self.attack_power - other.defence)
+
+    def suffer(self, injury: Injured) -> None:
+        """Report an injury, lose that much health, and die if none is left."""
+        if not self.in_play:
+            return
+        self.dungeon.emit(injury)
+        self.health = max(0, self.health - injury.damage)
+        if self.health == 0:
+            self.die(injury.source)
+
+    def heal(self, amount: int) -> None:
+        """Regain health, up to the maximum."""
+        gained = min(amount, self.max_health - self.health)
+        if gained > 0 and self.in_play:
+            self.health += gained
+            self.dungeon.emit(Healed(self, gained))
+
+    def die(self, killer: DungeonElement | Buff) -> None:
+        """Leave the map at once, and act no more."""
+        if self.in_play:
+            self.health = 0
+            self.dungeon.emit(Died(self, killer))
+            self.dungeon.remove(self)
+
+    def _attach(self) -> None:
+        self.dungeon._require_free(self.cell)
+        self.dungeon.creatures.append(self)
+        self.dungeon.grid.add(self.cell, self.bits)
+
+    def _detach(self) -> None:
+        self.dungeon.creatures.remove(self)
+        self.dungeon.grid.clear(self.cell, self.bits)
+        for buff in self.buffs:
+            buff.end()

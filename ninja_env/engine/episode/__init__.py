@@ -1,0 +1,1 @@
+"""Games: their keywords, levels, rewards and stats, and the loop that steps many."""

@@ -1,0 +1,116 @@
+"""The one loop that steps many games. Both vector envs run on it."""
+
+from __future__ import annotations
+
+from typing import Any, Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u8
+
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.observation import Sightings
+from ninja_env.engine.runtime.copying import Copyable
+
+NO_STEP_LIMIT: Final = 2**62
+
+
+@final
+class Batch(Copyable):
+    """Games stepped together, each with its own step limit.
+
+    Each call overwrites the columns below, so callers copy what they hand out.
+
+    Attributes:
+        sightings: What each game shows.
+        rewards: The last step's rewards.
+        terminated: 1 for each game that is over.
+        truncated: 1 for each game that is out of steps.
+        won: 1 for each game that has been won.
+        seeds: Each episode's seed.
+        returns: Each episode's rewards so far.
+        lengths: Each episode's steps so far.
+        scores: For each of `Game.scores`, a column with every episode's.
+    """
+
+    def __init__(self, games: list[Game], sightings: Sightings, step_limit: i64) -> None:
+        count = len(games)
+        self._games = vec[Game](games)
+        self._action_count: i64 = len(games[0].action_names())
+        self.sightings = sightings
+        self.step_limit = step_limit
+        self.rewards = vec[float]([0.0] * count)
+        self.terminated = vec[u8]([0] * count)
+        self.truncated = vec[u8]([0] * count)
+        self.won = vec[u8]([0] * count)
+        self.seeds = vec[i64]([0] * count)
+        self.returns = vec[float]([0.0] * count)
+        self.lengths = vec[i64]([0] * count)
+        self.scores = vec[i64]([0] * (count * len(games[0].scores)))
+
+    def step(self, wanted: Any) -> list[int] | None:
+        """Step each game, but reset those that had ended, and return the slots that end now.
+
+        ``wanted`` is a buffer of one int64 action for each game. If any is out of range, nothing
+        changes and the result is ``None``.
+        """
+        actions = vec[i64](wanted)
+        for action in actions:
+            if action < 0 or action >= self._action_count:
+                return None
+        ended: list[int] = []
+        for slot in range(len(actions)):
+            game = self._games[slot]
+            length = self.lengths[slot]
+            if length >= self.step_limit or game.over:
+                self.reset(slot, None)
+                continue
+            reward = game.step(actions[slot])
+            self.rewards[slot] = reward
+            self.returns[slot] = self.returns[slot] + reward
+            self.lengths[slot] = length + 1
+            if self._look(slot, game):
+                ended.append(slot)
+        return ended
+
+    def ended(self) -> list[int]:
+        """The slots that are waiting for a reset."""
+        return [
+            slot
+            for slot in range(len(self._games))
+            if self._games[slot].over or self.lengths[slot] >= self.step_limit
+        ]
+
+    def reset(self, slot: i64, seed: int | None) -> None:
+        """Start a game's next episode."""
+        game = self._games[slot]
+        finished = game.dungeon if game.started else None
+        game.reset(seed)
+        if finished is not None:
+            finished._dismantle()
+        self.rewards[slot] = 0.0
+        self.returns[slot] = 0.0
+        self.lengths[slot] = 0
+        self._look(slot, game)
+
+    def infos(self, timeout_key: str) -> list[dict[str, Any]]:
+        """Each game's ``info``, with whether only the step limit ended it under ``timeout_key``."""
+        infos: list[dict[str, Any]] = []
+        for slot in range(len(self._games)):
+            info = self._games[slot].info()
+            info[timeout_key] = self.truncated[slot] > self.terminated[slot]
+            infos.append(info)
+        return infos
+
+    def _look(self, slot: i64, game: Game) -> bool:
+        """Bring a slot's columns up to date with its game, and say whether it has ended."""
+        over = game.over
+        out_of_steps = self.lengths[slot] >= self.step_limit
+        self.terminated[slot] = u8(over)
+        self.truncated[slot] = u8(out_of_steps)
+        self.won[slot] = u8(over and game.won)
+        self.seeds[slot] = game.seed
+        scores, column, games = game.scores, self.scores, len(self._games)
+        for index in range(len(scores)):
+            column[index * games + slot] = scores[index]
+        self.sightings.record(slot, game)
+        return over or out_of_steps

@@ -1,0 +1,87 @@
+"""The raw material of observations. `envs` turns it into arrays."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u8
+
+from ninja_env.engine.runtime.copying import Copyable
+
+if TYPE_CHECKING:
+    from ninja_env.engine.episode.game import Game
+
+LAYER_BITS: Final = 8
+"""Masks leave the engine in layers of one byte a cell, which is what NumPy expands fastest."""
+
+
+@final
+class StatSheet(Copyable):
+    """Where games report their stats: always the same names, in the same order."""
+
+    def __init__(self, room: i64) -> None:
+        self.values = vec[float]([0.0] * room)
+        self.cursor: i64 = 0
+        self.named: dict[str, float] = {}
+
+    def put(self, name: str, value: float) -> None:
+        """Report one stat, scaled to lie from -1 to 1. A sheet with no room keeps it by name."""
+        if value > 1.0:
+            value = 1.0
+        elif value < -1.0:
+            value = -1.0
+        cursor = self.cursor
+        if cursor < len(self.values):
+            self.values[cursor] = value
+            self.cursor = cursor + 1
+        else:
+            self._keep_by_name(name, value)
+
+    def _keep_by_name(self, name: str, value: float) -> None:
+        self.named[name] = value
+
+
+@final
+class Sightings(Copyable):
+    """What several games show, one after another: a window of masks and a row of stats each.
+
+    Attributes:
+        width: The window's columns.
+        height: The window's rows.
+        centred: Whether the window follows the player, or starts at the map's corner.
+        layers: For each game, the lowest byte of every mask in its window, then the next.
+        sheet: The stats.
+    """
+
+    def __init__(
+        self, slots: i64, width: i64, height: i64, centred: bool, planes: i64, stats: i64
+    ) -> None:
+        self.width = width
+        self.height = height
+        self.centred = centred
+        self.layer_count = -(-planes // LAYER_BITS)
+        self.layers = vec[u8]([0] * (slots * self.layer_count * width * height))
+        self.sheet = StatSheet(slots * stats)
+        self._stat_count = stats
+
+    def record(self, slot: i64, game: Game) -> None:
+        """Look at a game, and overwrite one slot with what it shows."""
+        dungeon = game.dungeon
+        width = self.width
+        height = self.height
+        left: i64 = 0
+        top: i64 = 0
+        if self.centred:
+            left = dungeon.player.x - (width >> 1)
+            top = dungeon.player.y - (height >> 1)
+        area = width * height
+        for layer in range(0, self.layer_count, 2):
+            at = (slot * self.layer_count + layer) * area
+            # An odd last layer has no partner, whose bytes it then overwrites.
+            gap = area if layer + 1 < self.layer_count else i64(0)
+            dungeon.known.copy_window(
+                left, top, width, height, layer * LAYER_BITS, self.layers, at, gap
+            )
+        self.sheet.cursor = slot * self._stat_count
+        game.report(self.sheet)

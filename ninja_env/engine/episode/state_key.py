@@ -1,0 +1,116 @@
+"""What the future of a level depends on, as a value that can be compared and hashed."""
+
+from __future__ import annotations
+
+import pickle
+from enum import Enum
+from types import FunctionType
+from typing import Any, Final, final
+
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.player import Player
+from ninja_env.engine.runtime.actor import Actor
+from ninja_env.engine.runtime.copying import Constant, Copyable, _blueprint
+from ninja_env.engine.runtime.validation import SettingError, brief
+
+# These follow from other fields. An actor's time counts only as a wait from now.
+_DERIVED: Final = ("dungeon", "x", "y", "bits", "rank", "scheduled", "time")
+_END: Final = Ellipsis
+_FIELDS: Final[dict[Any, list[str]]] = {}
+
+
+def state_key(dungeon: Dungeon, extras: dict[str, Any] | None = None) -> tuple[Any, ...]:
+    """Equal for two moments, between turns, whose futures differ only by the dice.
+
+    It holds every field of every piece, a subclass's own included, and each one's wait for its
+    next turn. It leaves out the clock, the dice and the trail. ``extras`` are a game's own fields.
+    """
+    writer = _KeyWriter(dungeon)
+    # Each order counts: in it, ties are broken and pieces are met.
+    for actor in dungeon.scheduler.actors():
+        writer.write_object(actor)
+    writer.write(dungeon.creatures)
+    writer.write(dungeon.loose)
+    for cell in sorted(dungeon.tiles):
+        writer.write_object(dungeon.tiles[cell])
+    if extras:
+        for name in sorted(extras):
+            writer.write_field("game", name, extras[name])
+    return tuple(writer.key)
+
+
+@final
+class _KeyWriter:
+    def __init__(self, dungeon: Dungeon) -> None:
+        self._dungeon = dungeon
+        self._met: dict[int, int] = {}
+        self.key: list[Any] = [
+            dungeon.grid.fingerprint(dungeon.kinds.wall),
+            dungeon.miss_chance,
+            dungeon.turn_ms,
+            dungeon.enemy_turn_ms,
+        ]
+
+    def write(self, value: Any) -> None:
+        kind = type(value)
+        if kind is int or kind is bool or value is None or kind is float or kind is str:
+            self.key.append(value)
+        elif isinstance(value, (list, tuple)):
+            self.key.append(kind)
+            for item in value:
+                self.write(item)
+            self.key.append(_END)
+        elif isinstance(value, dict):
+            self.write(list(value.items()))
+        elif isinstance(value, (Constant, Enum, type, FunctionType)):
+            self.key.append(value)
+        elif isinstance(value, Copyable):
+            if value is not self._dungeon:
+                self.write_object(value)
+        elif isinstance(value, (set, frozenset)):
+            if any(isinstance(item, Copyable) for item in value):
+                raise TypeError("a set of pieces has no order")
+            self.key.append(frozenset(value))
+        else:
+            self.key.append(pickle.dumps(value))
+
+    def write_field(self, owner: str, name: str, value: Any) -> None:
+        """A field that may be a user's, and so hold anything."""
+        self.key.append(name)
+        try:
+            self.write(value)
+        except (AttributeError, TypeError, pickle.PicklingError) as error:
+            raise SettingError(
+                f"{owner}.{name}={brief(value)} cannot be part of a state ({error}): use numbers, "
+                "text, pieces, and lists or dicts of those."
+            ) from None
+
+    def write_object(self, thing: Copyable) -> None:
+        """Its fields the first time, and after that only which one it is."""
+        number = self._met.get(id(thing))
+        if number is not None:
+            self.key.append(Copyable)
+            self.key.append(number)
+            return
+        self._met[id(thing)] = len(self._met)
+        self.key.append(type(thing))
+        if isinstance(thing, Actor):
+            self.key.append(thing.time - self._dungeon.scheduler.now if thing.scheduled else None)
+        fields = _FIELDS.get(type(thing))
+        if fields is None:
+            listed = _blueprint(type(thing)).fields
+            _FIELDS[type(thing)] = fields = [name for name in listed if _counts(thing, name)]
+        for name in fields:
+            self.write(getattr(thing, name, None))
+        own: Any = getattr(thing, "__dict__", None)
+        if own:
+            for name in sorted(own):
+                if _counts(thing, name):
+                    self.write_field(type(thing).__name__, name, own[name])
+        self.key.append(_END)
+
+
+def _counts(thing: Copyable, field: str) -> bool:
+    if field == "intent" and isinstance(thing, Player):
+        return False  # Each step sets it anew.
+    return not (field in _DERIVED and isinstance(thing, Actor))

@@ -1,0 +1,146 @@
+"""Levels that are drawn as text, in the signs of `Dungeon.to_text`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Final, final
+
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.generator import LevelGenerator
+from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.engine.elements.player import Player
+from ninja_env.engine.elements.tiles import ExitTile, FloorTile, Tile, WallTile
+from ninja_env.engine.map.geometry import Point
+from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.map.paths import UNREACHED, DistanceMap
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.seeding import LevelPool
+from ninja_env.engine.runtime.validation import SettingError
+
+MAX_SIDE: Final = 512
+
+_BYTE_ORDER_MARK: Final = "\ufeff"
+
+
+@final
+class TextLevel(LevelGenerator):
+    """Builds the same level every time. Whatever lies beyond its border is wall."""
+
+    def __init__(self, kinds: Kinds, rows: list[str]) -> None:
+        super().__init__(kinds, len(rows[0]), len(rows))
+        grid = Grid(self.width, self.height, kinds.wall)
+        pieces: list[tuple[type[DungeonElement], int]] = []
+        for y, row in enumerate(rows):
+            for x, sign in enumerate(row):
+                kind = kinds.legend[sign]
+                if kind is not WallTile:
+                    grid.replace(grid.cell(x, y), kinds.wall, kinds.floor)
+                    if kind is not FloorTile:
+                        pieces.append((kind, grid.cell(x, y)))
+        self._ground = grid.masks
+        # In the scheduler's own order, so that it never has to make room.
+        self._pieces = sorted(pieces, key=lambda piece: _turn_order(piece[0]))
+
+    def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
+        dungeon.grid.masks = self._ground[:]
+        for kind, cell in self._pieces:
+            if issubclass(kind, Player):
+                dungeon.place_player(kind, cell)
+            else:
+                dungeon.place(kind(), cell)
+
+
+def _turn_order(kind: type[DungeonElement]) -> int:
+    if issubclass(kind, Tile):
+        return 0
+    return 2 if issubclass(kind, Creature) and not issubclass(kind, Player) else 1
+
+
+def checked_rows(text: str, kinds: Kinds) -> list[str]:
+    """The rows of a map as someone typed it, once it is known to have a way to its exit."""
+    drawing = _Drawing(text)
+    drawing.check_size()
+    drawing.check_signs(kinds)
+    drawing.check_rows()
+    start = drawing.find_one("player", _signs_of(kinds, Player))
+    goal = drawing.find_one("exit", _signs_of(kinds, ExitTile))
+    grid = Grid(len(drawing.rows[0]), len(drawing.rows), kinds.wall)
+    bits = {sign: kinds.bit(kind) for sign, kind in kinds.legend.items()}
+    for y, row in enumerate(drawing.rows):
+        for x, sign in enumerate(row):
+            grid.replace(grid.cell(x, y), kinds.wall, bits[sign])
+    distances = DistanceMap(grid, kinds.solid)
+    distances.search(grid.cell_at(start))
+    if distances.steps(grid.cell_at(goal)) == UNREACHED:
+        raise drawing.mistake(
+            goal, f"the player at {drawing.place(start)} cannot reach this exit. Open a way to it."
+        )
+    return drawing.rows
+
+
+def _signs_of(kinds: Kinds, base: type[DungeonElement]) -> str:
+    return "".join([sign for sign, kind in kinds.legend.items() if issubclass(kind, base)])
+
+
+class _Drawing:
+    """A map without the blank space around it, which still knows its lines and columns."""
+
+    def __init__(self, text: str) -> None:
+        text = text.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
+        body = text.lstrip()
+        if not body:
+            raise SettingError("line 1, column 1: there is no map. Draw one, such as #@..>#.")
+        self._first_line = text.count("\n", 0, len(text) - len(body))
+        self._lines = text.rstrip().split("\n", self._first_line + MAX_SIDE)[self._first_line :]
+        self.rows = [line.strip() for line in self._lines]
+
+    def check_size(self) -> None:
+        limit = f"a level has at most {MAX_SIDE} rows of {MAX_SIDE} signs. Draw a smaller one."
+        if len(self.rows) > MAX_SIDE:
+            raise self.mistake(Point(0, MAX_SIDE), limit)
+        for y, row in enumerate(self.rows):
+            if len(row) > MAX_SIDE:
+                raise self.mistake(Point(MAX_SIDE, y), limit)
+
+    def check_signs(self, kinds: Kinds) -> None:
+        signs = "".join(kinds.legend)
+        for y, row in enumerate(self.rows):
+            if rest := row.lstrip(signs):
+                legend = ", ".join([f"{sign} {kind.name}" for sign, kind in kinds.legend.items()])
+                problem = f"unknown sign {rest[0]!r}. Use one of: {legend}."
+                raise self.mistake(Point(len(row) - len(rest), y), problem)
+
+    def check_rows(self) -> None:
+        lengths = Counter([len(row) for row in self.rows if row])
+        width = max(lengths, key=lambda length: (lengths[length], length))
+        for y, row in enumerate(self.rows):
+            if len(row) != width:
+                raise self.mistake(
+                    Point(min(len(row), width), y),
+                    f"this row has {len(row)} signs where others have {width}. "
+                    "Make all rows equally long.",
+                )
+
+    def find_one(self, what: str, signs: str) -> Point:
+        found: Point | None = None
+        for y, row in enumerate(self.rows):
+            for x, sign in enumerate(row):
+                if sign in signs:
+                    if found is not None:
+                        problem = f"a second {what}, after the one at {self.place(found)}."
+                        raise self.mistake(Point(x, y), f"{problem} Keep one.")
+                    found = Point(x, y)
+        if found is None:
+            problem = f"the map that starts here has no {what}. Put one {signs[0]} in it."
+            raise self.mistake(Point(0, 0), problem)
+        return found
+
+    def place(self, point: Point) -> str:
+        line = self._lines[point.y]
+        indent = len(line) - len(line.lstrip()) if self.rows[point.y] else 0
+        return f"line {self._first_line + point.y + 1}, column {indent + point.x + 1}"
+
+    def mistake(self, point: Point, problem: str) -> SettingError:
+        return SettingError(f"{self.place(point)}: {problem}")

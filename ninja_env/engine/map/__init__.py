@@ -1,0 +1,1 @@
+"""The map as numbers: geometry, the grid, paths and sight."""

@@ -1,0 +1,149 @@
+"""The map as one bit mask per cell. All index arithmetic lives here and in the searches."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, SupportsIndex, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u8, u32
+
+from ninja_env.engine.map.geometry import Cell, Direction, Point, east_of, south_of
+from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.dice import mix
+from ninja_env.engine.runtime.native import greater, lesser
+
+if TYPE_CHECKING:
+    from ninja_env.engine.elements.element import DungeonElement
+
+
+@final
+class Grid(Copyable):
+    """A rectangle of cells, each a mask of what is there.
+
+    A hidden margin of ``outside`` cells surrounds the map, so every cell has four neighbours and
+    no step needs a bounds check.
+    """
+
+    def __init__(self, width: i64, height: i64, outside: i64) -> None:
+        self.width = width
+        self.height = height
+        self.outside = outside
+        self.stride = width + 1
+        self.masks = vec[i64]([outside] * (self.stride * (height + 2)))
+
+    def cell(self, x: i64, y: i64) -> Cell:
+        """The cell in column ``x`` of row ``y``, which the caller knows to be on the map."""
+        return (y + 1) * self.stride + x
+
+    def cell_at(self, point: Iterable[SupportsIndex]) -> Cell:
+        """The cell at a point; a point off the map is an ``IndexError``."""
+        x, y = map(operator.index, point)  # Compiled code would refuse NumPy's integers.
+        if not (0 <= x < int(self.width) and 0 <= y < int(self.height)):  # x may not fit an i64
+            raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
+        return self.cell(x, y)
+
+    def locate(self, element: DungeonElement, cell: Cell) -> None:
+        """Tell an element its cell, and that cell's column and row."""
+        row = i64(u32(cell) // u32(self.stride))  # unsigned division is the quickest
+        element.cell = cell
+        element.x = cell - row * self.stride
+        element.y = row - 1
+
+    def point(self, cell: Cell) -> Point:
+        """The column and row of a cell."""
+        return Point(cell % self.stride, cell // self.stride - 1)
+
+    def neighbour(self, cell: Cell, direction: Direction) -> Cell:
+        """The cell one step away; the same cell for `STAY`."""
+        return cell + east_of(direction) + south_of(direction) * self.stride
+
+    def has(self, cell: Cell, bits: i64) -> bool:
+        """Whether the cell holds any of these bits."""
+        return self.masks[cell] & bits != 0
+
+    def add(self, cell: Cell, bits: i64) -> None:
+        self.masks[cell] = self.masks[cell] | bits
+
+    def clear(self, cell: Cell, bits: i64) -> None:
+        self.masks[cell] = self.masks[cell] & ~bits
+
+    def replace(self, cell: Cell, old_bits: i64, new_bits: i64) -> None:
+        self.masks[cell] = self.masks[cell] & ~old_bits | new_bits
+
+    def fill(self, left: i64, top: i64, right: i64, bottom: i64, mask: i64) -> None:
+        """Give every cell of a rectangle, edges included, exactly this mask."""
+        masks = self.masks
+        for y in range(top, bottom + 1):
+            for cell in range(self.cell(left, y), self.cell(right, y) + 1):
+                masks[cell] = mask
+
+    def any_in(self, left: i64, top: i64, right: i64, bottom: i64, bits: i64) -> bool:
+        """Whether a cell of a rectangle, edges included, holds any of these bits."""
+        for y in range(top, bottom + 1):
+            for cell in range(self.cell(left, y), self.cell(right, y) + 1):
+                if self.has(cell, bits):
+                    return True
+        return False
+
+    def fingerprint(self, bits: i64) -> i64:
+        """A hash of the map's size and of which cells hold any of these bits."""
+        digest = mix(self.width, self.height)
+        word: i64 = 1
+        for mask in self.masks:
+            word = word << 1 | i64(mask & bits != 0)
+            if word >> 62:
+                digest = mix(digest, word)
+                word = 1
+        return mix(digest, word)
+
+    def copy_window(
+        self,
+        left: i64,
+        top: i64,
+        width: i64,
+        height: i64,
+        shift: i64,
+        out: vec[u8],
+        at: i64,
+        gap: i64,
+    ) -> None:
+        """Copy two bytes of each mask in a rectangle, which may overhang the map, into ``out``.
+
+        The lower bytes start at ``at``, and the upper ones ``gap`` later.
+        """
+        masks = self.masks
+        outside = self.outside >> shift
+        area = width * height
+        stride = self.stride
+        first = greater(left, 0)
+        count = lesser(left + width, self.width) - first
+        first_row = greater(top, 0)
+        source = (first_row + 1) * stride + first
+        start = at + (first_row - top) * width + first - left
+        end = at + area
+        for _row in range(first_row, lesser(top + height, self.height)):
+            if at < start:
+                _fill_bytes(outside, out, at, start, gap)
+            at = start
+            offset = source - at
+            row_end = at + count
+            while gap == 0 and at < row_end:
+                out[at] = u8(masks[at + offset] >> shift & 0xFF)
+                at += 1
+            while at < row_end:
+                mask = masks[at + offset] >> shift
+                out[at + gap] = u8(mask >> 8 & 0xFF)
+                out[at] = u8(mask & 0xFF)
+                at += 1
+            source += stride
+            start += width
+        _fill_bytes(outside, out, at, end, gap)
+
+
+def _fill_bytes(mask: i64, out: vec[u8], start: i64, end: i64, gap: i64) -> None:
+    lower, upper = u8(mask & 0xFF), u8(mask >> 8 & 0xFF)
+    for at in range(start, end):
+        out[at + gap] = upper
+        out[at] = lower

@@ -1,0 +1,136 @@
+"""Line of sight, and the memory of what has been seen."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64, u32
+
+from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.engine.map.geometry import Cell
+from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.runtime.copying import Copyable
+
+MAX_SIGHT: Final = 64
+
+_NO_ORIGIN: Final = -1
+
+
+@final
+class FieldOfView(Copyable):
+    """The cells in sight of an origin, by symmetric shadowcasting.
+
+    One open cell sees another exactly when that one sees it. Slopes are fractions of whole
+    numbers, so no processor rounds them differently.
+
+    Attributes:
+        cells: The first ``count`` are the cells in sight. Those on a diagonal come twice.
+    """
+
+    def __init__(self, grid: Grid, opaque: i64, radius: i64) -> None:
+        self._grid = grid
+        self._opaque = opaque
+        self._radius = radius
+        self._outward: i64 = 0
+        self._sideways: i64 = 0
+        self.origin: Cell = _NO_ORIGIN
+        self.cells = vec[i64]()
+        self.count: i64 = 0
+
+    def cast(self, origin: Cell) -> None:
+        """Look around from a cell, a quarter at a time."""
+        self.origin = origin
+        self.count = 0
+        self._reveal(origin)
+        stride = self._grid.stride
+        self._scan_quarter(-stride, 1)
+        self._scan_quarter(stride, 1)
+        self._scan_quarter(-1, stride)
+        self._scan_quarter(1, stride)
+
+    def _scan_quarter(self, outward: i64, sideways: i64) -> None:
+        self._outward = outward
+        self._sideways = sideways
+        self._scan(1, -1, 1, 1, 1)
+
+    def _scan(self, depth: i64, low: i64, low_run: i64, high: i64, high_run: i64) -> None:
+        """Reveal the row at this depth between two slopes, and the rows behind its gaps."""
+        if depth > self._radius:
+            return
+        # Adding the depth keeps the dividends positive, and unsigned division is the quickest.
+        first = i64(u32(2 * depth * (low + low_run) + low_run) // u32(2 * low_run)) - depth
+        last = depth - i64(u32(2 * depth * (high_run - high) + high_run) // u32(2 * high_run))
+        reach = self._radius * (self._radius + 1) - depth * depth
+        centre = self.origin + depth * self._outward
+        in_gap = False
+        for column in range(first, last + 1):
+            cell = centre + column * self._sideways
+            if self._grid.has(cell, self._opaque):
+                if in_gap:
+                    self._scan(depth + 1, low, low_run, 2 * column - 1, 2 * depth)
+                in_gap = False
+            else:
+                if not in_gap and column != first:
+                    low = 2 * column - 1
+                    low_run = 2 * depth
+                in_gap = True
+                # An open cell counts only if its middle is in the light, which gives the symmetry.
+                if column * low_run < depth * low or column * high_run > depth * high:
+                    continue
+            if column * column <= reach:
+                self._reveal(cell)
+        if in_gap:
+            self._scan(depth + 1, low, low_run, high, high_run)
+
+    def _reveal(self, cell: Cell) -> None:
+        if self.count == len(self.cells):
+            self.cells = append(self.cells, cell)
+        else:
+            self.cells[self.count] = cell
+        self.count += 1
+
+
+@final
+class Sight(Copyable):
+    """What the player knows of a map.
+
+    Attributes:
+        known: The map as the player has it. A cell in sight is as it really is. A remembered one
+            has the tile and the items that it had when last seen, and no creature.
+    """
+
+    def __init__(self, grid: Grid, kinds: Kinds, radius: i64) -> None:
+        self.known = Grid(grid.width, grid.height, kinds.unknown)
+        self._grid = grid
+        self._kinds = kinds
+        self._view = FieldOfView(grid, kinds.opaque, radius)
+        self._stale = True
+
+    def forget(self) -> None:
+        """Make the next `look` cast its lines afresh, because the terrain has changed."""
+        self._stale = True
+
+    def look(self, origin: Cell) -> None:
+        """Bring `known` up to date with what can be seen from a cell."""
+        kinds = self._kinds
+        view = self._view
+        known = self.known
+        if self._stale or origin != view.origin:
+            passing = kinds.creatures | kinds.wounded | kinds.resting | kinds.asleep
+            for index in range(view.count):
+                known.replace(view.cells[index], passing, kinds.remembered)
+            view.cast(origin)
+            self._stale = False
+        masks, seen, cells, kept = self._grid.masks, known.masks, view.cells, kinds.trail
+        for index in range(view.count):
+            cell = cells[index]
+            seen[cell] = seen[cell] & kept | masks[cell]
+
+    def learn_terrain(self) -> None:
+        """Remember the tile of every cell that has never been seen."""
+        kinds = self._kinds
+        for cell in range(len(self._grid.masks)):
+            if self.known.has(cell, kinds.unknown):
+                tile = self._grid.masks[cell] & kinds.tiles
+                self.known.replace(cell, kinds.unknown, tile | kinds.remembered)

@@ -1,0 +1,1 @@
+"""What any game runs on: dice, seeds, the scheduler, copying and checks."""

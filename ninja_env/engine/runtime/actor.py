@@ -1,0 +1,96 @@
+"""The root of the hierarchy: anything that takes turns."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.runtime.copying import Copyable
+
+TURN_MS: Final = 1000
+"""The length of a turn in a turn-based game, in milliseconds of game time."""
+
+TICK_MS: Final = 100
+"""The same for one step of a game in real time."""
+
+# Among actors due at the same moment, the lower rank goes first. The player precedes them all.
+BUFF_RANK: Final = 1
+TILE_RANK: Final = 2
+LOOSE_RANK: Final = 3
+CREATURE_RANK: Final = 4
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Actor(Copyable):
+    """Something that the scheduler calls on when its time comes.
+
+    Attributes:
+        rank: Its place among the actors that are due at the same moment.
+        time: When it next acts, in milliseconds of game time.
+        interval: What a turn costs it, unless `update` calls `spend`.
+        scheduled: Whether it still takes turns.
+    """
+
+    rank: i64
+    time: i64
+    interval: i64
+    scheduled: bool
+
+    def __init__(self) -> None:
+        kind: Any = type(self)
+        # Compiled classes ignore ABC, so the abstract method is enforced by hand.
+        if kind.update is _ABSTRACT_UPDATE:
+            raise TypeError(f"{kind.__name__} is abstract: give a subclass an update() method.")
+        self.rank = LOOSE_RANK
+        self.time = 0
+        self.interval = TURN_MS
+        self.scheduled = False
+
+    def __init_subclass__(cls) -> None:
+        _refuse_shadowed_fields(cls)
+
+    def update(self) -> None:
+        """Take one turn. Abstract."""
+        raise NotImplementedError
+
+    def description(self) -> str:
+        """What the window says about it: by default, the first paragraph of its docstring."""
+        return summary_of(type(self))
+
+    def spend(self, milliseconds: i64) -> None:
+        """Charge the current action this much game time instead of `interval`."""
+        self.time += milliseconds
+
+
+def summary_of(kind: Any) -> str:
+    """The first paragraph of a class's docstring, on one line."""
+    return " ".join((kind.__doc__ or "").partition("\n\n")[0].split())
+
+
+_ABSTRACT_UPDATE: Final[Any] = Actor.update
+
+
+def _refuse_shadowed_fields(kind: Any) -> None:
+    """Compiled code would silently ignore ``health = 99`` in the body of a user's class."""
+    if kind.__module__.startswith("ninja_env."):
+        return
+    ours: list[Any] = [base for base in kind.__mro__ if base.__module__.startswith("ninja_env.")]
+    theirs = [name for base in kind.__mro__ if base not in ours for name in vars(base)]
+    # From the root down, because a compiled class also lists the fields that it inherits.
+    for base in ours[::-1]:
+        for name in _declared_fields(base):
+            if name in theirs:
+                figures = [figure for figure in dir(kind) if figure.startswith("base_")]
+                hint = f", or set {' or '.join(figures)} in the class" if figures else ""
+                raise TypeError(
+                    f"{kind.__name__}.{name} would hide a field that each {base.__name__} has "
+                    f"for itself. Assign self.{name} in __init__{hint}."
+                )
+
+
+def _declared_fields(kind: Any) -> list[str]:
+    if hasattr(kind, "__mypyc_attrs__"):
+        return [name for name in kind.__mypyc_attrs__ if name != "__dict__"]
+    hints = getattr(kind, "__annotations__", {})
+    return [name for name, hint in hints.items() if not hint.startswith("ClassVar")]

@@ -1,0 +1,53 @@
+"""The source of all chance: SplitMix64, so that no library release can change a seed's game."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mypy_extensions import i64, mypyc_attr, u64
+
+from ninja_env.engine.runtime.copying import Copyable
+
+# Compiled integers wrap and interpreted ones grow; masking makes the two agree.
+_WORD: Final[u64] = 0xFFFFFFFFFFFFFFFF
+_STRIDE: Final[u64] = 0x9E3779B97F4A7C15
+_FIRST_MIX: Final[u64] = 0xBF58476D1CE4E5B9
+_SECOND_MIX: Final[u64] = 0x94D049BB133111EB
+_FRACTIONS: Final = 9007199254740992.0  # 2**53
+
+
+def _scramble(word: u64) -> u64:
+    word = ((word ^ (word >> 30)) * _FIRST_MIX) & _WORD
+    word = ((word ^ (word >> 27)) * _SECOND_MIX) & _WORD
+    return word ^ (word >> 31)
+
+
+def mix(key: i64, value: i64) -> i64:
+    """Hash two non-negative numbers into one of 63 bits. Chain it to hash more."""
+    salt = _scramble((u64(key) + _STRIDE) & _WORD)
+    return i64(_scramble(salt ^ u64(value)) >> 1)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Dice(Copyable):
+    """One stream of chance. A solver overrides `below` and `chance` to list every outcome."""
+
+    def __init__(self, seed: i64) -> None:
+        self._state: u64 = u64(seed)
+
+    def below(self, limit: i64) -> i64:
+        """Roll a whole number from 0 to ``limit - 1``; ``limit`` is at most 2**31."""
+        return (i64(_advance(self) >> 32) * limit) >> 32
+
+    def between(self, low: i64, high: i64) -> i64:
+        """Roll a whole number from ``low`` to ``high``, both included."""
+        return low + self.below(high - low + 1)
+
+    def chance(self, probability: float) -> bool:
+        """Roll for something that happens with this probability."""
+        return float(i64(_advance(self) >> 11)) < probability * _FRACTIONS
+
+
+def _advance(dice: Dice) -> u64:
+    dice._state = (dice._state + _STRIDE) & _WORD
+    return _scramble(dice._state)

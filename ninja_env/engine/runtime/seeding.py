@@ -1,0 +1,50 @@
+"""How a split and a seed name an episode."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.runtime.copying import Constant
+from ninja_env.engine.runtime.dice import Dice, mix
+
+SPLITS: Final = ("train", "validation", "test")
+MAX_SEED: Final = 2**63 - 1
+DRAWN_SEED_BITS: Final = 53  # JSON and spreadsheets hold no more
+
+_LAYOUT_STREAM: Final = 0
+_COMBAT_STREAM: Final = 1
+_LATER_SEED_STREAM: Final = 2
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class LevelPool(Constant):
+    """The levels that episodes come from: a split, or only its first ``num_levels``."""
+
+    def __init__(self, split: str = "train", num_levels: int | None = None) -> None:
+        self.split = split
+        self.num_levels = num_levels
+        self._split_index: i64 = SPLITS.index(split)
+
+    def layout_dice(self, seed: int, depth: i64 = 0) -> Dice:
+        """The stream that builds this seed's level, ``depth`` levels after its first."""
+        level = seed if self.num_levels is None else seed % self.num_levels
+        return self._dice(_LAYOUT_STREAM, level, depth)
+
+    def combat_dice(self, seed: int, depth: i64 = 0) -> Dice:
+        """The stream for everything that happens once the level is built."""
+        return self._dice(_COMBAT_STREAM, seed, depth)
+
+    def admits(self, content_hash: i64) -> bool:
+        """Whether a level with this hash is in the split. Each hash is in exactly one."""
+        return content_hash % len(SPLITS) == self._split_index
+
+    def _dice(self, stream: i64, seed: i64, depth: i64) -> Dice:
+        key = mix(mix(stream, self._split_index), seed)
+        return Dice(mix(key, depth) if depth else key)
+
+
+def later_seed(first_seed: int, episode: int) -> int:
+    """The seed of the ``episode``-th unseeded reset after ``reset(seed=first_seed)``."""
+    return int(mix(mix(_LATER_SEED_STREAM, first_seed), episode) >> (63 - DRAWN_SEED_BITS))

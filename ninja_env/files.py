@@ -1,0 +1,95 @@
+"""Writing files atomically, and reading them as people save them."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from ninja_env.engine.runtime.validation import SettingError, brief
+
+_DRAFT_DIGITS = 8
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Write a file so that a crash or a full disk leaves the old one whole. Makes its folder."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:_DRAFT_DIGITS]}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, names: str) -> None:
+    """Delete what a kill in mid-write left of the files that match the pattern ``names``."""
+    for draft in folder.glob(f".{names}.{'[0-9a-f]' * _DRAFT_DIGITS}.part"):
+        draft.unlink()
+
+
+def write_bytes(path: str | os.PathLike[str], raw: bytes) -> None:
+    """Write bytes atomically."""
+    with atomic_write(path) as file:
+        file.write(raw)
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write UTF-8 text atomically."""
+    write_bytes(path, text.encode())
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    """Whether two paths, which need not exist, lead to one place. A loop of links is no error."""
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
+def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str) -> bytes:
+    """Read a file that holds ``what``, refusing an empty one, or a huge one before reading it."""
+    source = Path(path)
+    if not source.is_file():
+        # Since Python 3.14 `is_file` hides the other reasons, such as a lack of permission.
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+            source.stat()
+        problem = "is not a file" if source.exists() else "does not exist"
+        raise SettingError(f"{source} {problem}: give the path of {what}.")
+    if source.stat().st_size > limit_bytes:
+        raise SettingError(f"{source} is too large for {what}: the limit is {limit_bytes:,} bytes.")
+    raw = source.read_bytes()
+    if not raw:
+        raise SettingError(f"{source} is empty: give the path of {what}.")
+    return raw
+
+
+def decode_text(raw: bytes, path: str | os.PathLike[str]) -> str:
+    """Decode text as editors save it: UTF-8 or UTF-16, with or without a BOM, any line ending."""
+    try:
+        # JSON's detector reads the BOM, or else the zero bytes, whatever the text is.
+        text = raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        raise SettingError(
+            f"{os.fspath(path)} is not readable text (byte {error.start}): save it as UTF-8."
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def require_version(found: object, newest: int, path: str | os.PathLike[str]) -> None:
+    """Refuse a file whose format version this release cannot read."""
+    if isinstance(found, bool) or not isinstance(found, int) or found < 1:
+        raise SettingError(f"{os.fspath(path)} has version={brief(found)}: it should be {newest}.")
+    if found > newest:
+        raise SettingError(
+            f"{os.fspath(path)} is in format version {found}, and this ninja-env reads up to "
+            f"{newest}: upgrade ninja-env."
+        )
