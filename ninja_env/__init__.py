@@ -2,7 +2,7 @@
 
 from ninja_env.engine.runtime.build import COMPILED
 from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.envs._registry import register_game, register_presets
+from ninja_env.envs.registry import register_game, register_presets
 
 __version__ = "0.2.0"
 __all__ = ["COMPILED", "SettingError", "__version__", "register_game"]

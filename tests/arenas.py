@@ -6,8 +6,8 @@ from maps import KEYS, tidy
 from ninja_env.engine.episode.text_level import TextLevel
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.arena import ArenaGame
-from ninja_env.games.arena._game import CHOICES
-from ninja_env.games.arena._rules import ArenaRules
+from ninja_env.games.arena.game import CHOICES
+from ninja_env.games.arena.rules import ArenaRules
 
 ARENA = "Ninja/Arena-v0"
 

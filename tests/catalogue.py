@@ -14,7 +14,7 @@ import gymnasium as gym
 
 from ninja_agents._baselines import baselines_for
 from ninja_env.engine.runtime.seeding import MAX_SEED
-from ninja_env.envs._registry import DEFAULT_ID
+from ninja_env.envs.registry import DEFAULT_ID
 from ninja_env.games.maze import MazeGame
 from trajectories import IDS, OBS_MODES, actions
 

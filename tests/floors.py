@@ -5,8 +5,8 @@ from ninja_env.engine.episode.text_level import TextLevel
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.depths import ACTIONS, DepthsGame
-from ninja_env.games.depths._levels.generator import FloorGenerator
-from ninja_env.games.depths._rules import DepthsRules
+from ninja_env.games.depths.levels.generator import FloorGenerator
+from ninja_env.games.depths.rules import DepthsRules
 
 DEPTHS = "Ninja/Depths-v0"
 

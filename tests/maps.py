@@ -6,7 +6,7 @@ from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.engine.episode.text_level import TextLevel
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.maze import MazeGame
-from ninja_env.games.maze._rules import MazeRules
+from ninja_env.games.maze.rules import MazeRules
 
 KEYS = {"U": UP, "D": DOWN, "L": LEFT, "R": RIGHT, ".": STAY}
 

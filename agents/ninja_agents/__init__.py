@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ninja_agents._extras import require_extra
 from ninja_agents._sources import load
-from ninja_env.envs._registry import DEFAULT_ID
+from ninja_env.envs.registry import DEFAULT_ID
 
 if TYPE_CHECKING:
     from ninja_agents._vec_env import NinjaVecEnv

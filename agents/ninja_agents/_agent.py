@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine.runtime.validation import SettingError, brief
-from ninja_env.envs._env import masks_of
+from ninja_env.envs.env import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
 

@@ -14,7 +14,7 @@ from ninja_agents._baselines import baselines_for, find_baseline
 from ninja_agents._custom import CustomAgent, import_callable
 from ninja_env import SettingError
 from ninja_env.engine.runtime.validation import brief
-from ninja_env.envs._registry import find_preset
+from ninja_env.envs.registry import find_preset
 
 PRETRAINED = "pretrained"
 _CALLABLE_NAME = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")

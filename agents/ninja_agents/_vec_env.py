@@ -15,8 +15,8 @@ from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnvStepReturn,
 )
 
-from ninja_env.envs._env import NinjaEnv, refuse_options
-from ninja_env.envs._fleet import Fleet, copy_of
+from ninja_env.envs.env import NinjaEnv, refuse_options
+from ninja_env.envs.env_batch import Fleet, copy_of
 
 _MONITOR_DIGITS = 6
 

@@ -24,7 +24,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}._{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 
 

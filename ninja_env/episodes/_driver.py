@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import gymnasium as gym
 
-from ninja_env.envs._env import ninja_env_of
+from ninja_env.envs.env import ninja_env_of
 from ninja_env.episodes import _preferences as preferences
 from ninja_env.episodes._dialogs import HELP_KEYS, Dialog, HelpDialog
 from ninja_env.episodes._sensing import senses_of

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._registry import NO_LIMIT, find_preset
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import NO_LIMIT, find_preset
 from ninja_env.episodes._keyboard import KeyboardPlay
 from ninja_env.episodes._preferences import Preferences
 from ninja_env.episodes._recorder import Recorder

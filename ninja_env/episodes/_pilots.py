@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine.runtime.validation import whole_number
-from ninja_env.envs._env import ninja_env_of
+from ninja_env.envs.env import ninja_env_of
 from ninja_env.ui._overlay import Opinion
 
 Policy: TypeAlias = Callable[[Any], Any]

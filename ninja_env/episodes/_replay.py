@@ -10,7 +10,7 @@ from typing import Any
 from ninja_env.engine import Game
 from ninja_env.engine.runtime.seeding import MAX_SEED
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of, whole_number
-from ninja_env.envs._env import NinjaEnv, ninja_env_of
+from ninja_env.envs.env import NinjaEnv, ninja_env_of
 from ninja_env.episodes import _replay_format as replay_format
 from ninja_env.episodes._setups import Setup
 from ninja_env.episodes._trajectory import OUTCOMES, Result, trace

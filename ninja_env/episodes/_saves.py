@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.envs._registry import NO_LIMIT, find_preset
+from ninja_env.envs.registry import NO_LIMIT, find_preset
 from ninja_env.episodes._recorder import Recorder, tell
 from ninja_env.episodes._replay import Replay, ReplayMismatchError
 from ninja_env.episodes._setups import LIMIT

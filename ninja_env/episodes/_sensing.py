@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._layout import FULL_VIEW
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.layout import FULL_VIEW
 from ninja_env.ui._overlay import Senses
 
 

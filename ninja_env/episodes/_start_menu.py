@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from ninja_env.engine import DungeonElement
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._registry import DEFAULT_ID, PRESETS, Preset
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS, Preset
 from ninja_env.episodes._dialogs import Choice, MenuDialog
 from ninja_env.episodes._driver import QUIT
 from ninja_env.episodes._launching import launch

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from ninja_env.envs._env import Snapshot, ninja_env_of
+from ninja_env.envs.env import Snapshot, ninja_env_of
 from ninja_env.episodes._endings import ending_banner
 from ninja_env.episodes._pilots import Decision, Pilot
 from ninja_env.ui._journal import Journal, Line

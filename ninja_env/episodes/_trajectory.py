@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ninja_env.envs._env import ninja_env_of
+from ninja_env.envs.env import ninja_env_of
 from ninja_env.episodes._setups import Setup
 
 OUTCOMES = ("won", "died", "timeout", "unfinished")

@@ -8,7 +8,7 @@ import pytest
 from ninja_agents import _extras as extras
 from ninja_agents.training import RunFolder, train
 from ninja_env.cli import main
-from ninja_env.envs._registry import PRESETS
+from ninja_env.envs.registry import PRESETS
 from tiny_runs import ROLLOUT, contents, flags, same_weights, tiny
 
 

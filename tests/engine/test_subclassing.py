@@ -10,7 +10,7 @@ from ninja_env.engine.elements.kinds import MAX_PLANES, Kinds
 from ninja_env.engine.events import Attacked, Missed
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.maze import Guard, MazeGame, Ninja, Potion
-from ninja_env.games.maze._cast import Cast
+from ninja_env.games.maze.cast import Cast
 from trajectories import COPIERS
 
 

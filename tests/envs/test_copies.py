@@ -7,8 +7,8 @@ from gymnasium.vector import AutoresetMode
 import homebrew
 import ninja_agents
 from ninja_env import SettingError
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS
 from trajectories import COPIERS, IDS, OBS_MODES, applicable, assert_same, batches, rollout
 
 # Crowded, so that the future hangs on the dice, and short, so that it spans several episodes.

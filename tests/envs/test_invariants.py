@@ -11,7 +11,7 @@ from maps import assert_consistent, of_type, points
 from ninja_agents import load
 from ninja_env.engine.events import Attacked, Died, Escaped, Healed, Injured, Missed, PickedUp
 from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.maze import MazeGame
 from trajectories import actions
 

@@ -16,9 +16,9 @@ from ninja_agents.training import TrainConfig, train
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.engine.episode.text_level import MAX_SIDE, checked_rows
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._levels import MAX_LEVEL_BYTES, checked_level
-from ninja_env.envs._registry import DEFAULT_ID
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.levels import MAX_LEVEL_BYTES, checked_level
+from ninja_env.envs.registry import DEFAULT_ID
 from ninja_env.episodes._replay import Replay
 from ninja_env.games.maze import MazeGame
 from tiny_runs import OPTIONS, ROLLOUT

@@ -12,13 +12,13 @@ import homebrew
 from maps import DrawnGame
 from ninja_env.engine import STAY, Creature, FloorTile, Tile
 from ninja_env.engine.elements.kinds import MAX_PLANES
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._layout import Layout
-from ninja_env.envs._observers import OBSERVERS, Lens
-from ninja_env.envs._pixels import CELL_PIXELS, PixelPainter
-from ninja_env.envs._registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.layout import Layout
+from ninja_env.envs.observers import OBSERVERS, Lens
+from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS
 from ninja_env.games.maze import Armour, Blade, FogGame, MazeGame, Ninja
-from ninja_env.games.maze._cast import Cast
+from ninja_env.games.maze.cast import Cast
 from trajectories import IDS, MAZE_IDS, actions, applicable
 
 CLEAR_MAZES = [env_id for env_id in MAZE_IDS if not issubclass(PRESETS[env_id].game, FogGame)]

@@ -18,7 +18,7 @@ from ninja_agents.training import RunFolder
 from ninja_env import SettingError, register_game
 from ninja_env.cli import main
 from ninja_env.engine import Game
-from ninja_env.envs._registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS
 from ninja_env.episodes._replay import Replay
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
 from processes import TESTS

@@ -10,7 +10,7 @@ import pytest
 
 import ninja_env
 from maps import DrawnGame
-from ninja_env.envs import _rendering as rendering
+from ninja_env.envs import rendering
 
 MAZE = "Ninja/Maze-v0"
 CROWD = {"size": 9, "enemies": 8}

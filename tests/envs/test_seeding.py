@@ -9,7 +9,7 @@ import pytest
 
 from maps import points
 from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs.env import NinjaEnv
 from trajectories import IDS, MAZE_IDS, assert_same, rollout
 
 each_id = pytest.mark.parametrize("env_id", IDS)

@@ -9,8 +9,8 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import homebrew
-from ninja_env.envs._registry import DEFAULT_ID, PRESETS
-from ninja_env.envs._vector import NinjaVectorEnv
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.vector import NinjaVectorEnv
 from trajectories import (
     BUSY,
     IDS,

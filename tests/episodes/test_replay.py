@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from ninja_env import SettingError
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._registry import PRESETS
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import PRESETS
 from ninja_env.episodes._replay import MAX_FILE_BYTES, Replay, ReplayMismatchError
 
 MAZE = "Ninja/Maze-v0"

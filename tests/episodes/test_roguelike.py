@@ -5,15 +5,15 @@ import math
 import pytest
 
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP, Point, TrapTile
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs.env import NinjaEnv
 from ninja_env.episodes._keyboard import KeyboardPlay
 from ninja_env.episodes._replay import Replay
 from ninja_env.games.depths import ACTIONS
-from ninja_env.games.depths._items.guidebook import CHAPTERS
-from ninja_env.games.depths._items.potions import HealingPotion
-from ninja_env.games.depths._items.weapons import Katana
-from ninja_env.games.depths._mobs.beasts import Rat
-from ninja_env.games.depths._shop import Shopkeeper
+from ninja_env.games.depths.items.guidebook import CHAPTERS
+from ninja_env.games.depths.items.potions import HealingPotion
+from ninja_env.games.depths.items.weapons import Katana
+from ninja_env.games.depths.mobs.beasts import Rat
+from ninja_env.games.depths.shop import Shopkeeper
 from ninja_env.ui._inputs import Clicked, KeyPressed, KeyReleased, Pocket, Row
 
 DEPTHS = "Ninja/Depths-v0"

@@ -5,7 +5,7 @@ import pytest
 
 from maps import DrawnGame
 from ninja_env.engine import RIGHT
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs.env import NinjaEnv
 from ninja_env.ui._animation import Animator, Kind
 from ninja_env.ui._overlay import Look
 from ninja_env.ui._screen import Screen

@@ -3,15 +3,15 @@
 import pygame
 import pytest
 
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.depths import ACTIONS, DepthsGame
-from ninja_env.games.depths._buffs import EFFECTS, Haste, Ward
-from ninja_env.games.depths._items.armor import Tunic
-from ninja_env.games.depths._items.glyphs import Thorns
-from ninja_env.games.depths._items.weapons import Katana, MeleeWeapon
-from ninja_env.games.depths._mobs.beasts import Rat
-from ninja_env.games.depths._mobs.bosses import Toad
-from ninja_env.games.depths._mobs.states import WANDERING
+from ninja_env.games.depths.buffs import EFFECTS, Haste, Ward
+from ninja_env.games.depths.items.armor import Tunic
+from ninja_env.games.depths.items.glyphs import Thorns
+from ninja_env.games.depths.items.weapons import Katana, MeleeWeapon
+from ninja_env.games.depths.mobs.beasts import Rat
+from ninja_env.games.depths.mobs.bosses import Toad
+from ninja_env.games.depths.mobs.states import WANDERING
 from ninja_env.ui import _art as art
 from ninja_env.ui._animation import Kind
 from ninja_env.ui._inputs import Pocket

@@ -5,7 +5,7 @@ import pygame
 import pytest
 
 from ninja_env.engine import DOWN, UP
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs.env import NinjaEnv
 from ninja_env.episodes._sensing import senses_of
 from ninja_env.ui._journal import Journal
 from ninja_env.ui._layout import arrange

@@ -8,9 +8,9 @@ from homebrew import Poison
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.engine import Enemy, FloorTile, Item, Tile, WallTile
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs.env import NinjaEnv
 from ninja_env.episodes._sensing import senses_of
-from ninja_env.games.maze._cast import Cast
+from ninja_env.games.maze.cast import Cast
 from ninja_env.ui import _art as art
 from ninja_env.ui import _font as font
 from ninja_env.ui._inputs import Row

@@ -7,7 +7,7 @@ from ninja_env.engine import STAY, Dungeon, Enemy
 from ninja_env.engine.map.geometry import DIRECTION_COUNT, east_of, south_of
 from ninja_env.engine.runtime.actor import TICK_MS
 from ninja_env.games.arena import ArenaGame
-from ninja_env.games.arena._game import CHOICES
+from ninja_env.games.arena.game import CHOICES
 
 _DANGER_MS = 900
 _SHOT_WORTH = 0.12

@@ -9,7 +9,7 @@ from ninja_agents._baselines.scripted import ScriptedAgent
 from ninja_env.engine import STAY, Dungeon, DungeonElement, Enemy, TrapTile
 from ninja_env.engine.map.geometry import DIRECTION_COUNT
 from ninja_env.games.maze import Armour, Blade, CampaignGame, MazeGame, Potion
-from ninja_env.games.maze._rules import DEFAULT_SIZE
+from ninja_env.games.maze.rules import DEFAULT_SIZE
 
 _DIRECTIONS = range(DIRECTION_COUNT)
 _STEP_COST = 0.08

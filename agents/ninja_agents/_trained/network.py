@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of, whole_number
-from ninja_env.envs._layout import Layout, checked_view
-from ninja_env.envs._observers import OBSERVERS
+from ninja_env.envs.layout import Layout, checked_view
+from ninja_env.envs.observers import OBSERVERS
 
 ALGORITHMS = PPO, MASKABLE, RECURRENT = ("ppo", "maskable", "recurrent")
 

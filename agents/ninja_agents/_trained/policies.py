@@ -17,7 +17,7 @@ from torch import nn
 from ninja_agents._trained.network import MASKABLE, PPO, RECURRENT, Network
 from ninja_agents._trained.viewpoint import Viewpoint, turning_back
 from ninja_agents._trained.weights import Weights
-from ninja_env.envs._layout import Layout
+from ninja_env.envs.layout import Layout
 
 
 class Trunk(BaseFeaturesExtractor):

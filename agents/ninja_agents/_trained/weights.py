@@ -16,7 +16,7 @@ from safetensors import SafetensorError
 
 from ninja_agents._trained.network import Network
 from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.envs._layout import Layout
+from ninja_env.envs.layout import Layout
 from ninja_env.files import read_limited, require_version, write_bytes
 
 WEIGHTS_VERSION = 1

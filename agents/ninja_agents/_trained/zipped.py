@@ -16,9 +16,9 @@ from ninja_agents._sources import AgentSource
 from ninja_agents._trained.torch_agent import TorchAgent, untrained
 from ninja_agents._trained.weights import MAX_WEIGHTS_BYTES
 from ninja_env import SettingError
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._layout import FULL_VIEW
-from ninja_env.envs._pixels import CELL_PIXELS
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.layout import FULL_VIEW
+from ninja_env.envs.pixels import CELL_PIXELS
 from ninja_env.files import read_limited
 
 OBSERVATION_ATTRIBUTE = "ninja_observation"

@@ -21,7 +21,7 @@ from ninja_agents.evaluation._conditions import Conditions
 from ninja_agents.evaluation._episode import DIED, TIMEOUT, WON, Episode
 from ninja_agents.evaluation._path_length import path_length
 from ninja_env import SettingError
-from ninja_env.envs._env import ninja_env_of
+from ninja_env.envs.env import ninja_env_of
 
 
 @dataclass(frozen=True)

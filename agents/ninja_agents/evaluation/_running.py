@@ -14,7 +14,7 @@ from ninja_agents.evaluation._entrants import Entrant, find_sources
 from ninja_agents.evaluation._playing import Assignment, play_assignment
 from ninja_agents.evaluation._results import Evaluation
 from ninja_agents.evaluation._seeds import checked_seeds
-from ninja_env.envs._registry import DEFAULT_ID, find_preset
+from ninja_env.envs.registry import DEFAULT_ID, find_preset
 from ninja_env.games.maze import TinyGame
 
 # Several jobs a worker even out slow and quick agents; more would only rebuild agents more often.

@@ -18,10 +18,10 @@ from ninja_agents.solver._table import TRANSITION, Origin, TransitionTable
 from ninja_env.engine import Dice, Game
 from ninja_env.engine.episode.rewards import Ledger
 from ninja_env.engine.runtime.validation import whole_number
-from ninja_env.envs._env import ninja_env_of
-from ninja_env.envs._registry import TINY_ID
+from ninja_env.envs.env import ninja_env_of
+from ninja_env.envs.registry import TINY_ID
 from ninja_env.games.maze import CampaignGame, MazeGame
-from ninja_env.games.maze._rewards import EXPLORE
+from ninja_env.games.maze.rewards import EXPLORE
 
 MAX_STATES = 20_000
 """The default limit on a table's states."""

@@ -17,8 +17,8 @@ from ninja_env.engine.runtime.validation import (
     real_number,
     whole_number,
 )
-from ninja_env.envs._env import keywords_of, self_contained
-from ninja_env.envs._registry import DEFAULT_ID, find_preset
+from ninja_env.envs.env import keywords_of, self_contained
+from ninja_env.envs.registry import DEFAULT_ID, find_preset
 
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 100_000

@@ -12,7 +12,7 @@ from ninja_agents._trained.sources import WeightsSource
 from ninja_agents._trained.weights import Weights
 from ninja_agents.training._config import TrainConfig
 from ninja_env.engine.episode.game import ACHIEVEMENT_PREFIX
-from ninja_env.envs._registry import NO_LIMIT, find_preset
+from ninja_env.envs.registry import NO_LIMIT, find_preset
 
 
 class Validation:

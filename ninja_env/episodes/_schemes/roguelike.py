@@ -11,7 +11,7 @@ from ninja_env.episodes._schemes.scheme import ARROWS, Desk
 from ninja_env.episodes._schemes.travel import Travel
 from ninja_env.episodes._schemes.windows import Windows
 from ninja_env.games.depths import ACTIONS, DepthsGame
-from ninja_env.games.depths._shop import trader_beside
+from ninja_env.games.depths.shop import trader_beside
 from ninja_env.ui._inputs import Clicked, Input, KeyPressed, KeyReleased, Pocket
 from ninja_env.ui._overlay import KeyHint
 

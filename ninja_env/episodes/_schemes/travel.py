@@ -8,8 +8,8 @@ from ninja_env.engine import Dungeon, Enemy, ExitTile, Game, Point, TrapTile
 from ninja_env.engine.map.geometry import DIRECTION_COUNT
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.episodes._clock import Metronome
-from ninja_env.games.depths._mobs.bosses import Omen
-from ninja_env.games.depths._tiles import Vent
+from ninja_env.games.depths.mobs.bosses import Omen
+from ninja_env.games.depths.tiles import Vent
 
 STEP_S = 0.1
 

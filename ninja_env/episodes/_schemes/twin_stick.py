@@ -8,7 +8,7 @@ from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.engine.runtime.actor import TICK_MS
 from ninja_env.episodes._clock import Metronome
 from ninja_env.episodes._schemes.scheme import ARROWS, Desk, Scheme
-from ninja_env.games.arena._game import CHOICES
+from ninja_env.games.arena.game import CHOICES
 from ninja_env.ui._inputs import Input, KeyPressed, KeyReleased
 from ninja_env.ui._overlay import KeyHint
 

@@ -9,10 +9,10 @@ from functools import partial
 from ninja_env.episodes._dialogs import CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
 from ninja_env.episodes._schemes.scheme import ARROWS, Desk
 from ninja_env.games.depths import ACTIONS, DepthsGame, EquipableItem, Loot
-from ninja_env.games.depths._achievements import ACHIEVEMENTS
-from ninja_env.games.depths._items.guidebook import CHAPTERS, Guidebook
-from ninja_env.games.depths._items.loot import Consumable
-from ninja_env.games.depths._shop import trader_beside
+from ninja_env.games.depths.achievements import ACHIEVEMENTS
+from ninja_env.games.depths.items.guidebook import CHAPTERS, Guidebook
+from ninja_env.games.depths.items.loot import Consumable
+from ninja_env.games.depths.shop import trader_beside
 from ninja_env.ui._inputs import Input, KeyPressed
 from ninja_env.ui._overlay import Banner, KeyHint, Menu, MenuItem, Overlay
 

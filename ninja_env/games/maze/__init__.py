@@ -1,12 +1,12 @@
 """The ninja maze: cross a random maze, past traps and enemies, to the exit."""
 
-from ninja_env.games.maze._campaign import CampaignGame
-from ninja_env.games.maze._cast import Cast
-from ninja_env.games.maze._creatures import Brute, Guard, Hound, Ninja
-from ninja_env.games.maze._fog import FogGame
-from ninja_env.games.maze._game import MazeGame
-from ninja_env.games.maze._items import Armour, Blade, Potion
-from ninja_env.games.maze._tiny import TinyGame
+from ninja_env.games.maze.campaign import CampaignGame
+from ninja_env.games.maze.cast import Cast
+from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
+from ninja_env.games.maze.fog import FogGame
+from ninja_env.games.maze.game import MazeGame
+from ninja_env.games.maze.items import Armour, Blade, Potion
+from ninja_env.games.maze.tiny import TinyGame
 
 __all__ = [
     "Armour",

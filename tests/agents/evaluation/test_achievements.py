@@ -7,7 +7,7 @@ import pytest
 from ninja_agents.evaluation import evaluate
 from ninja_agents.evaluation._statistics import crafter_score
 from ninja_agents.training import TrainConfig, train
-from ninja_env.games.depths._achievements import ACHIEVEMENTS
+from ninja_env.games.depths.achievements import ACHIEVEMENTS
 
 DEPTHS = "Ninja/Depths-v0"
 

@@ -96,5 +96,5 @@ def test_no_solution_outlives_its_evaluation(monkeypatch):
         return evaluate("optimal", TINY, seeds=[0], settings={"level": "@^>"}).summary.optimum
 
     assert optimum() == 1
-    monkeypatch.setattr("ninja_env.games.maze._tiny.BluntTrap.damage", 2)
+    monkeypatch.setattr("ninja_env.games.maze.tiny.BluntTrap.damage", 2)
     assert optimum() == 0

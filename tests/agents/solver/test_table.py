@@ -13,7 +13,7 @@ from ninja_env import SettingError
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Enemy
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.envs import NinjaEnv
-from ninja_env.envs._registry import Preset
+from ninja_env.envs.registry import Preset
 from ninja_env.games.maze import Cast, MazeGame
 from trajectories import actions
 

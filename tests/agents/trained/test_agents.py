@@ -16,8 +16,8 @@ from ninja_agents._trained.viewpoint import Viewpoint
 from ninja_agents.evaluation import evaluate
 from ninja_agents.training._learner import Learner
 from ninja_env import SettingError
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._registry import DEFAULT_ID
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import DEFAULT_ID
 from processes import python
 from tiny_runs import tiny
 from trajectories import OBS_MODES, rollout

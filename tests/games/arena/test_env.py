@@ -13,8 +13,8 @@ from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.engine import STAY
 from ninja_env.engine.events import Died, Injured
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.envs._registry import PRESETS, Preset
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import PRESETS, Preset
 from ninja_env.episodes._replay import Replay
 from ninja_env.games.arena import ArenaGame, Ghoul, Intruder
 from trajectories import COPIERS, actions, assert_same, rollout

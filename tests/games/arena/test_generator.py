@@ -8,8 +8,8 @@ from arenas import ARENA
 from maps import points, walk
 from ninja_env import SettingError
 from ninja_env.engine.runtime.seeding import SPLITS
-from ninja_env.envs._env import NinjaEnv
-from ninja_env.games.arena._generator import most_obstacles
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.games.arena.generator import most_obstacles
 
 
 def maps_of(seeds, **keywords):

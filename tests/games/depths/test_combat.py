@@ -5,11 +5,11 @@ import pytest
 from floors import DrawnFloor, effects, wounds
 from maps import of_type
 from ninja_env.engine.events import Injured, Missed
-from ninja_env.games.depths import _buffs as buffs
-from ninja_env.games.depths._combat import hit_chance, strike
-from ninja_env.games.depths._items import armor, glyphs, weapons
-from ninja_env.games.depths._items.rings import TortoiseRing
-from ninja_env.games.depths._items.supplies import RiceBall
+from ninja_env.games.depths import buffs
+from ninja_env.games.depths.combat import hit_chance, strike
+from ninja_env.games.depths.items import armor, glyphs, weapons
+from ninja_env.games.depths.items.rings import TortoiseRing
+from ninja_env.games.depths.items.supplies import RiceBall
 
 
 def cost(game, keys):

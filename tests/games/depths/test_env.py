@@ -11,10 +11,10 @@ from ninja_agents._baselines.delver import Delver
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.games.depths import ACTIONS, DepthsGame, Mob, Potion, Roster
-from ninja_env.games.depths._buffs import Haste
-from ninja_env.games.depths._items.glyphs import Frost
-from ninja_env.games.depths._items.wands import FireWand
-from ninja_env.games.depths._items.weapons import Tanto
+from ninja_env.games.depths.buffs import Haste
+from ninja_env.games.depths.items.glyphs import Frost
+from ninja_env.games.depths.items.wands import FireWand
+from ninja_env.games.depths.items.weapons import Tanto
 
 COPIERS = {"clone": clone, "pickle": lambda game: pickle.loads(pickle.dumps(game))}
 

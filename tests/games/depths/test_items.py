@@ -5,14 +5,14 @@ import pytest
 from floors import DrawnFloor, effects, wounds
 from maps import of_type
 from ninja_env.engine.events import Launched
-from ninja_env.games.depths._buffs import Poison
-from ninja_env.games.depths._items import potions, scrolls, wands
-from ninja_env.games.depths._items.missiles import Shuriken
-from ninja_env.games.depths._items.rings import CatRing, HawkRing
-from ninja_env.games.depths._items.supplies import Gold, RiceBall
-from ninja_env.games.depths._items.weapons import Katana, Tanto
-from ninja_env.games.depths._roster import LOOT
-from ninja_env.games.depths._shop import Shopkeeper
+from ninja_env.games.depths.buffs import Poison
+from ninja_env.games.depths.items import potions, scrolls, wands
+from ninja_env.games.depths.items.missiles import Shuriken
+from ninja_env.games.depths.items.rings import CatRing, HawkRing
+from ninja_env.games.depths.items.supplies import Gold, RiceBall
+from ninja_env.games.depths.items.weapons import Katana, Tanto
+from ninja_env.games.depths.roster import LOOT
+from ninja_env.games.depths.shop import Shopkeeper
 
 KIT = ["kunai", "tunic", "shuriken (3)", "rice ball", "guidebook"]
 

@@ -7,10 +7,10 @@ from maps import points, walk
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.seeding import SPLITS
 from ninja_env.games.depths import Armor, EquipableItem, MeleeWeapon, Scroll
-from ninja_env.games.depths._levels import painters
-from ninja_env.games.depths._levels.plan import Room
-from ninja_env.games.depths._levels.site import Site
-from ninja_env.games.depths._shop import shopkeeper_of
+from ninja_env.games.depths.levels import painters
+from ninja_env.games.depths.levels.plan import Room
+from ninja_env.games.depths.levels.site import Site
+from ninja_env.games.depths.shop import shopkeeper_of
 
 SEEDS = range(12)
 FLOORS = range(1, 11)

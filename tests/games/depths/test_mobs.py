@@ -6,12 +6,12 @@ from floors import DrawnFloor, effects, wounds
 from maps import of_type, points
 from ninja_env.engine.events import Launched
 from ninja_env.games.depths import Boss, Roster
-from ninja_env.games.depths._buffs import Haste, Poison, Slowness
-from ninja_env.games.depths._items.rings import CatRing
-from ninja_env.games.depths._items.wands import FrostWand
-from ninja_env.games.depths._items.weapons import Katana
-from ninja_env.games.depths._mobs.beasts import Rat
-from ninja_env.games.depths._mobs.states import WANDERING
+from ninja_env.games.depths.buffs import Haste, Poison, Slowness
+from ninja_env.games.depths.items.rings import CatRing
+from ninja_env.games.depths.items.wands import FrostWand
+from ninja_env.games.depths.items.weapons import Katana
+from ninja_env.games.depths.mobs.beasts import Rat
+from ninja_env.games.depths.mobs.states import WANDERING
 
 
 def hunted(text, **options):

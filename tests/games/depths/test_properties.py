@@ -10,8 +10,8 @@ from floors import generated
 from ninja_agents._baselines.delver import Delver
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.depths import ACTIONS, Loot
-from ninja_env.games.depths._roster import LOOT
-from ninja_env.games.depths._shop import shopkeeper_of
+from ninja_env.games.depths.roster import LOOT
+from ninja_env.games.depths.shop import shopkeeper_of
 
 NAMES = list(ACTIONS)
 PLANNER = Delver.__new__(Delver)

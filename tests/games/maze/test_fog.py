@@ -9,9 +9,9 @@ from ninja_env import SettingError
 from ninja_env.engine import FloorTile, WallTile
 from ninja_env.engine.events import Died, Trapped
 from ninja_env.engine.runtime.seeding import LevelPool
-from ninja_env.envs._env import NinjaEnv
+from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.maze import Cast, FogGame
-from ninja_env.games.maze._fog import FogRules
+from ninja_env.games.maze.fog import FogRules
 from trajectories import OBS_MODES, actions, assert_same
 
 ID = "Ninja/Fog-v0"

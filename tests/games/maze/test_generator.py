@@ -13,10 +13,10 @@ from ninja_env.engine import Dungeon
 from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS, LevelPool
 from ninja_env.games.maze import MazeGame
-from ninja_env.games.maze._carving import fewest_floor_cells
-from ninja_env.games.maze._cast import Cast
-from ninja_env.games.maze._generator import MazeGenerator
-from ninja_env.games.maze._rules import MIN_SIZE, MazeRules
+from ninja_env.games.maze.carving import fewest_floor_cells
+from ninja_env.games.maze.cast import Cast
+from ninja_env.games.maze.generator import MazeGenerator
+from ninja_env.games.maze.rules import MIN_SIZE, MazeRules
 from trajectories import actions
 
 CAST = MazeGame.spawns

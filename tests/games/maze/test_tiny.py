@@ -13,7 +13,7 @@ from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.dice import mix
 from ninja_env.engine.runtime.seeding import SPLITS, LevelPool
 from ninja_env.envs import NinjaEnv
-from ninja_env.games.maze._carving import Carver
+from ninja_env.games.maze.carving import Carver
 
 TINY = "Ninja/Tiny-v0"
 

@@ -7,19 +7,19 @@ from ninja_env.engine import STAY
 from ninja_env.engine.elements.lines import line_to
 from ninja_env.engine.map.geometry import DIRECTION_COUNT
 from ninja_env.games.depths import Boss, Hero, Mob, Wand
-from ninja_env.games.depths._buffs import Haste, Regeneration, Slowness, Ward, find_buff
-from ninja_env.games.depths._items.missiles import Shuriken
-from ninja_env.games.depths._items.potions import (
+from ninja_env.games.depths.buffs import Haste, Regeneration, Slowness, Ward, find_buff
+from ninja_env.games.depths.items.missiles import Shuriken
+from ninja_env.games.depths.items.potions import (
     HastePotion,
     HealingPotion,
     MendingPotion,
     ShadowPotion,
     VenomPotion,
 )
-from ninja_env.games.depths._items.scrolls import TerrorScroll, VanishingScroll, WardingScroll
-from ninja_env.games.depths._mobs.beasts import Monkey
-from ninja_env.games.depths._mobs.bosses import Omen
-from ninja_env.games.depths._mobs.states import Passive
+from ninja_env.games.depths.items.scrolls import TerrorScroll, VanishingScroll, WardingScroll
+from ninja_env.games.depths.mobs.beasts import Monkey
+from ninja_env.games.depths.mobs.bosses import Omen
+from ninja_env.games.depths.mobs.states import Passive
 
 _NEAR = 3
 

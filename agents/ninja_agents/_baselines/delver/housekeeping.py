@@ -6,13 +6,13 @@ from ninja_agents._baselines.delver.fighting import threats
 from ninja_agents._baselines.delver.pack import carried, is_junk, is_upgrade, on
 from ninja_env.engine import STAY
 from ninja_env.games.depths import ACTIONS, Hero, Loot, Wand
-from ninja_env.games.depths._achievements import READ_GUIDEBOOK, READ_SCROLL
-from ninja_env.games.depths._hero import MOST_FOOD
-from ninja_env.games.depths._items.guidebook import Guidebook
-from ninja_env.games.depths._items.potions import HastePotion, HealingPotion, MendingPotion
-from ninja_env.games.depths._items.scrolls import MappingScroll, WardingScroll
-from ninja_env.games.depths._items.supplies import RiceBall
-from ninja_env.games.depths._shop import Shopkeeper, trader_beside
+from ninja_env.games.depths.achievements import READ_GUIDEBOOK, READ_SCROLL
+from ninja_env.games.depths.hero import MOST_FOOD
+from ninja_env.games.depths.items.guidebook import Guidebook
+from ninja_env.games.depths.items.potions import HastePotion, HealingPotion, MendingPotion
+from ninja_env.games.depths.items.scrolls import MappingScroll, WardingScroll
+from ninja_env.games.depths.items.supplies import RiceBall
+from ninja_env.games.depths.shop import Shopkeeper, trader_beside
 
 _RESTED = 0.85
 _WORTH_BUYING = (HealingPotion, RiceBall, WardingScroll, MendingPotion, HastePotion, Wand)

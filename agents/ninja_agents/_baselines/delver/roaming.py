@@ -9,11 +9,11 @@ from ninja_env.engine.map.geometry import DIRECTION_COUNT
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.games.depths import Boss, DepthsGame, Hero, Loot, Mob
-from ninja_env.games.depths._mobs.bosses import Omen
-from ninja_env.games.depths._mobs.haunts import Statue
-from ninja_env.games.depths._mobs.states import Passive
-from ninja_env.games.depths._shop import shopkeeper_of
-from ninja_env.games.depths._tiles import Stairs, Vent
+from ninja_env.games.depths.mobs.bosses import Omen
+from ninja_env.games.depths.mobs.haunts import Statue
+from ninja_env.games.depths.mobs.states import Passive
+from ninja_env.games.depths.shop import shopkeeper_of
+from ninja_env.games.depths.tiles import Stairs, Vent
 
 # A wandering mob can lead a chase for ever, so the ninja has only so many turns for each floor.
 _TURNS_FOR_MOBS = 300

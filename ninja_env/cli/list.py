@@ -1,0 +1,54 @@
+"""``ninja-env list``"""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any
+
+import click
+
+from ninja_agents._sources import agent_words
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import PRESETS, find_preset
+
+_WIDTH = 100
+_LABEL_WIDTH = 14
+
+
+@click.command("list")
+@click.option("--env", "env_id", metavar="ID", help="Show only this id.")
+def command(env_id: str | None) -> None:
+    """Show the ids, with their spaces, defaults and agents."""
+    presets = PRESETS.values() if env_id is None else [find_preset(env_id)]
+    click.echo("\n\n".join(_describe(NinjaEnv(preset.id)) for preset in presets))
+
+
+def _describe(env: NinjaEnv) -> str:
+    preset, layout = env.preset, env.layout
+    defaults = {**env.settings, "max_episode_steps": preset.max_episode_steps}
+    rewards = defaults.pop("rewards")
+    actions = "; ".join(f"{number} {name}" for number, name in enumerate(layout.actions))
+    facts = {
+        "actions": f"{env.action_space}: {actions}",
+        "observation": str(env.observation_space),
+        "planes": ", ".join(layout.planes),
+        "stats": ", ".join(layout.stats),
+        "defaults": _assignments(defaults),
+        "rewards": _assignments(rewards),
+        "agents": ", ".join(agent_words(preset.id)),
+    }
+    lines = [
+        textwrap.fill(
+            text,
+            _WIDTH,
+            initial_indent=f"  {label}".ljust(_LABEL_WIDTH),
+            subsequent_indent=" " * _LABEL_WIDTH,
+        )
+        for label, text in facts.items()
+    ]
+    return "\n".join([f"{preset.id}: {preset.summary}", *lines])
+
+
+def _assignments(values: dict[str, Any]) -> str:
+    """As ``--set`` takes them."""
+    return " ".join(f"{name}={value}" for name, value in values.items())

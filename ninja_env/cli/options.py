@@ -1,0 +1,113 @@
+"""The options that the subcommands share."""
+
+from __future__ import annotations
+
+import ast
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
+from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.envs.registry import DEFAULT_ID, find_preset
+
+SEED = click.IntRange(0, MAX_SEED)
+SPLIT = click.Choice(SPLITS)
+VIEWER_KEYS = (
+    "In the window, P or space pauses, left and right step, up and down change the speed, "
+    "R restarts, T hands the game over to you, and Esc quits."
+)
+_OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def parse_settings(assignments: tuple[str, ...]) -> dict[str, Any]:
+    """Turn ``KEY=VALUE`` texts into env keywords. ``rewards.win=2`` sets one reward term."""
+    settings: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals or not key:
+            raise SettingError(f"--set {brief(assignment)}: write KEY=VALUE, such as size=21.")
+        if key in ("render_mode", "preset"):
+            raise SettingError(f"--set {key}: the command chooses this itself, so leave it out.")
+        group, dot, term = key.partition(".")
+        if dot and group == "rewards" and isinstance(settings.setdefault(group, {}), dict):
+            settings[group][term] = _parse_value(text)
+        else:
+            settings[key] = _parse_value(text)
+    return settings
+
+
+def _parse_value(text: str) -> Any:
+    if text.lower() == "none":
+        return None
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            return parse(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError):
+            continue
+    return text
+
+
+def with_split(settings: dict[str, Any], split: str | None, default: str) -> dict[str, Any]:
+    """Join ``--split`` with ``--set``, which may name the split too."""
+    if split is not None and settings.get("split", split) != split:
+        raise SettingError(f"--split {split} and --set split={settings['split']} differ: drop one.")
+    return {"split": split or default, **settings}
+
+
+def with_level(settings: dict[str, Any], level: Path | None) -> dict[str, Any]:
+    """Join ``--level`` with ``--set``."""
+    if level is not None and "level" in settings:
+        raise SettingError("--level and --set level= both name a level: drop one.")
+    return settings if level is None else {**settings, "level": level}
+
+
+def picture_option(kind: str, signature: bytes, text: str) -> Callable[..., Any]:
+    """``--gif`` or ``--png``, which replaces only a file that starts with its ``signature``."""
+
+    def checked(
+        _context: click.Context, _option: click.Parameter, path: Path | None
+    ) -> Path | None:
+        # A slip of the shell's completion must not cost a replay, a level or an agent's weights.
+        if path is not None and path.is_file() and path.stat().st_size:
+            with path.open("rb") as file:
+                if file.read(len(signature)) != signature:
+                    fix = f"give the {kind.upper()} another name"
+                    raise SettingError(f"--{kind} {path} holds something else: {fix}.")
+        return path
+
+    return click.option(f"--{kind}", type=_OUTPUT_FILE, callback=checked, help=text)
+
+
+gif_option = picture_option("gif", b"GIF", "Write a GIF instead of opening a window.")
+record_option = click.option(
+    "--record",
+    type=_OUTPUT_FILE,
+    help="Save the latest game as a replay. What FILE held before moves to a numbered name.",
+)
+level_option = click.option(
+    "--level",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A text map to play instead of a random maze.",
+)
+env_option = click.option(
+    "--env",
+    "env_id",
+    default=DEFAULT_ID,
+    show_default=True,
+    metavar="ID",
+    callback=lambda _context, _option, name: find_preset(name).reference,
+    help="The environment: one from `ninja-env list`, or module:Id for your own.",
+)
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=lambda _context, _option, assignments: parse_settings(assignments),
+    help="An environment keyword, such as size=21 or rewards.win=2. Repeat it for more.",
+)

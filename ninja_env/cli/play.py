@@ -1,0 +1,62 @@
+"""``ninja-env play``"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from ninja_env.cli.options import (
+    SEED,
+    SPLIT,
+    env_option,
+    level_option,
+    record_option,
+    set_option,
+    with_level,
+    with_split,
+)
+from ninja_env.engine.runtime.validation import SettingError
+
+
+@click.command("play")
+@env_option
+@set_option
+@level_option
+@click.option("--seed", type=SEED, metavar="N", help="The first level.  [default: a random one]")
+@click.option("--split", type=SPLIT, help="The levels to draw from.  [default: train]")
+@record_option
+@click.option(
+    "--save",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save an unfinished game here on leaving, and go on from it if no seed is given.  "
+    "[default for Depths: in your settings folder]",
+)
+def command(
+    env_id: str,
+    settings: dict[str, Any],
+    level: Path | None,
+    seed: int | None,
+    split: str | None,
+    record: Path | None,
+    save: Path | None,
+) -> None:
+    """Play with the keyboard. With no option but --record, a menu offers every game.
+
+    The arrow keys move and attack. H shows all the keys, P pauses, and Esc quits.
+    """
+    from ninja_env.episodes._launching import launch
+    from ninja_env.episodes._start_menu import play_from_menu
+
+    if "max_episode_steps" in settings:
+        raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")
+    keywords = with_level(settings, level)
+    if split is not None:
+        keywords = with_split(keywords, split, "train")
+    source = click.get_current_context().get_parameter_source("env_id")
+    if source is ParameterSource.DEFAULT and not keywords and (seed, save) == (None, None):
+        play_from_menu(record)
+    else:
+        launch(env_id, keywords, seed, record=record, save=save)

@@ -1,0 +1,85 @@
+"""``ninja-env replay``"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ninja_env.cli.options import VIEWER_KEYS, gif_option, record_option
+from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.envs.registry import find_preset
+
+if TYPE_CHECKING:
+    from ninja_env.episodes._replay import Replay
+
+_MISMATCH_STATUS = 1
+
+
+@click.command("replay", epilog=VIEWER_KEYS)
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--verify",
+    is_flag=True,
+    help="Check it without a window. Exit status 1: it differs. 2: it cannot be read.",
+)
+@click.option("--env", "env_id", metavar="MODULE:ID", help="Your own game, if it is of one.")
+@gif_option
+@record_option
+@click.option("--allow-long", is_flag=True, help="Accept a replay that takes long to play.")
+def command(
+    file: Path,
+    verify: bool,
+    env_id: str | None,
+    gif: Path | None,
+    record: Path | None,
+    allow_long: bool,
+) -> int:
+    """Show or check a recorded episode.
+
+    A replay runs no code and reads no other file, so anyone's is safe to open.
+    """
+    from ninja_env.episodes._replay import Replay
+
+    if verify and record:
+        raise SettingError("--verify plays nothing new to record: drop it or --record.")
+    wanted = None if env_id is None else find_preset(env_id).id
+    replay = Replay.load(file, allow_long=allow_long)
+    if wanted not in (None, replay.setup.env_id):
+        raise SettingError(f"--env {env_id}: {file} is of {replay.setup.env_id}. Leave it out.")
+    if not _report(file, replay) and verify:
+        return _MISMATCH_STATUS
+    if gif or not verify:
+        from ninja_env.episodes._pilots import RecordedPilot
+        from ninja_env.episodes._showing import Showing
+
+        showing = Showing(replay.setup.env_id, replay.setup.keywords, gif, record)
+        showing.run(replay.seed, RecordedPilot(file.name, replay.actions))
+    return 0
+
+
+def _report(file: Path, replay: Replay) -> bool:
+    """Say which game it is, then its result or how it is wrong. Return whether it is right."""
+    from ninja_env.episodes._replay import ReplayMismatchError
+
+    setup = replay.setup
+    changes = [
+        "a drawn level" if name == "level" else f"{name}={value} (default {default})"
+        for name, (value, default) in setup.changes().items()
+    ]
+    _print_rows(id=setup.env_id, split=setup.split, seed=replay.seed)
+    _print_rows(settings=", ".join(changes) or "the defaults")
+    try:
+        outcome, steps, total_reward = replay.verify()
+    except ReplayMismatchError as error:
+        click.echo(f"{file} does NOT verify.\n{error}", err=True)
+        return False
+    _print_rows(outcome=outcome, steps=steps, **{"return": total_reward})
+    click.echo(f"{file} verifies.")
+    return True
+
+
+def _print_rows(**rows: object) -> None:
+    for name, value in rows.items():
+        click.echo(f"{name:<9} {value}")

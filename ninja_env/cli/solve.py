@@ -1,0 +1,149 @@
+"""``ninja-env solve``"""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ninja_agents.solver import MAX_STATES, Solution, SolverLimitError, ValueMap, solve, value_map
+from ninja_agents.solver._value_map import ARROWS
+from ninja_env import SettingError
+from ninja_env.cli.options import (
+    SEED,
+    SPLIT,
+    level_option,
+    picture_option,
+    set_option,
+    with_level,
+    with_split,
+)
+from ninja_env.engine import Point
+from ninja_env.envs import NinjaEnv
+from ninja_env.envs.registry import DEFAULT_ID, NO_LIMIT, TINY_ID
+from ninja_env.episodes._setups import LIMIT, Setup
+from ninja_env.files import write_bytes
+
+FORMAT_VERSION = 1
+_DIGITS = 12
+
+
+@click.command("solve")
+@click.option(
+    "--env",
+    "env_id",
+    metavar="ID",
+    help=f"The environment.  [default: {TINY_ID}, or with a text level {DEFAULT_ID}]",
+)
+@set_option
+@level_option
+@click.option("--seed", type=SEED, default=0, show_default=True, metavar="N", help="The level.")
+@click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]")
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@picture_option("png", b"\x89PNG", "Also draw the values and the policy in this file.")
+@click.option(
+    "--max-states",
+    default=MAX_STATES,
+    show_default=True,
+    metavar="N",
+    help="Refuse a level with more states than this.",
+)
+def command(
+    env_id: str | None,
+    settings: dict[str, Any],
+    level: Path | None,
+    seed: int,
+    split: str | None,
+    as_json: bool,
+    png: Path | None,
+    max_states: int,
+) -> None:
+    """Work out the best possible chance of winning a small level, and how to play it.
+
+    The chance is over every roll of the dice, undiscounted and with no step limit.
+    """
+    keywords = with_split(with_level(settings, level), split, "test")
+    if keywords.pop(LIMIT, None) not in (None, NO_LIMIT):
+        raise SettingError("--set max_episode_steps: solve has no step limit, so leave it out.")
+    is_drawn = keywords.get("level") is not None
+    env = NinjaEnv(env_id or (DEFAULT_ID if is_drawn else TINY_ID), **keywords)
+    env.reset(seed=seed)
+    solution = solve(env, max_states=max_states)
+    try:
+        chart = value_map(env, max_states=max_states)
+    except SolverLimitError as error:
+        if png is not None:
+            raise SolverLimitError(f"--png starts from every cell. {error}") from None
+        chart = None
+    if as_json:
+        click.echo(json.dumps(_figures(env, solution, chart)))
+    else:
+        where = "a text level" if is_drawn else f"{keywords['split']} seed {seed}"
+        click.echo(f"{env.preset.id}, {where}\n\n{_summary(solution, chart)}")
+    if png is not None and chart is not None:
+        write_bytes(png, chart.to_png())
+
+
+def _summary(solution: Solution, chart: ValueMap | None) -> str:
+    table = solution.table
+    chances, best = solution.q_values[table.start], solution.policy[table.start]
+    lines = [
+        table.describe(table.start),
+        "",
+        f"win probability  {solution.win_probability:.6f}  (V* at the start)",
+        f"expected steps   {solution.expected_steps:.2f}",
+        f"states           {table.n_states:,}",
+        "",
+        "Q* at the start",
+        *(
+            f"  {name:<6} {chances[action]:.6f}{'  best' if action == best else ''}"
+            for action, name in enumerate(table.action_names)
+        ),
+        "",
+    ]
+    if chart is None:
+        return "\n".join([*lines, "A map of the values takes more states: raise --max-states."])
+    title = "V* in percent and the best move, if the ninja had just stepped on each cell"
+    return "\n".join([*lines, title, _printable(chart.to_text())])
+
+
+def _printable(text: str) -> str:
+    """A pipe or an old console may have an encoding without arrows."""
+    try:
+        text.encode(sys.stdout.encoding or "ascii")
+    except UnicodeEncodeError:
+        return text.translate(str.maketrans(ARROWS, "UDLRW"))
+    return text
+
+
+def _figures(env: NinjaEnv, solution: Solution, chart: ValueMap | None) -> dict[str, Any]:
+    table, steps = solution.table, solution.expected_steps
+    setup = Setup.complete(env.preset.reference, {**env.settings, LIMIT: NO_LIMIT})
+    names = table.action_names
+
+    def by_cell(figures: dict[Point, Any]) -> list[list[Any]]:
+        columns, rows = range(env.dungeon.width), range(env.dungeon.height)
+        return [[figures.get(Point(x, y)) for x in columns] for y in rows]
+
+    def tidy(figure: float) -> float:
+        return round(float(figure), _DIGITS)
+
+    return {
+        "version": FORMAT_VERSION,
+        "env_id": env.preset.id,
+        "split": None if setup.settings.get("level") else setup.split,
+        "seed": env.game.seed,
+        "settings": setup.settings,
+        "map": env.to_text().splitlines(),
+        "states": table.n_states,
+        "win_probability": tidy(solution.win_probability),
+        "expected_steps": round(steps, _DIGITS // 2) if math.isfinite(steps) else None,
+        "q_values": dict(zip(names, map(tidy, solution.q_values[table.start]), strict=True)),
+        "best_action": names[solution.policy[table.start]],
+        "values": chart and by_cell({at: tidy(value) for at, value in chart.values.items()}),
+        "policy": chart and by_cell({at: names[action] for at, action in chart.actions.items()}),
+    }

@@ -1,0 +1,170 @@
+"""``ninja-env train``"""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train_seeds
+from ninja_agents.training._config_file import read_toml
+from ninja_agents.training._runs import carry_out
+from ninja_agents.training._seeds import seed_folder
+from ninja_env.cli.options import env_option, set_option
+from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.envs.registry import find_preset
+
+_SIGNAL_STATUS = 128
+
+
+def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A flag for each documented field of `TrainConfig`."""
+    for field in reversed(dataclasses.fields(TrainConfig)):
+        if "help" in field.metadata:
+            default: Any = field.default
+            if isinstance(default, tuple):
+                default = ",".join(map(str, default))
+            flag = "--" + field.name.replace("_", "-")
+            option = click.option(
+                flag, default=default, show_default=True, help=field.metadata["help"]
+            )
+            function = option(function)
+    return function
+
+
+@click.command("train")
+@env_option
+@set_option
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The run's folder.  [default: a new one in runs/]",
+)
+@click.option(
+    "--resume",
+    is_flag=True,
+    help="Go on from the last checkpoint in --out. Opening a checkpoint can run code, so resume "
+    "only runs that you trust.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace the run that is in --out.")
+@click.option(
+    "--config",
+    "config_file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A TOML file with any of the options from --steps on. Flags take precedence.",
+)
+@click.option(
+    "--seeds", metavar="SEEDS", help="Train a run for each seed, such as 0:3, into DIR/seed-N."
+)
+@click.option("--workers", type=int, help="Runs at once, with --seeds.  [default: cores / threads]")
+@click.option("--ray", "ray_address", metavar="ADDRESS", help="Train --seeds on this Ray cluster.")
+@_config_options
+@click.pass_context
+def command(
+    context: click.Context,
+    /,
+    out: Path | None,
+    resume: bool,
+    overwrite: bool,
+    config_file: Path | None,
+    seeds: str | None,
+    workers: int | None,
+    ray_address: str | None,
+    **flags: Any,
+) -> None:
+    """Train PPO. DIR/policy.safetensors gets the final weights, and DIR/model.zip the SB3 model."""
+    given = {
+        name: value
+        for name, value in flags.items()
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
+    }
+    values = _merged(read_toml(config_file) if config_file else {}, given)
+    if resume and (out is None or overwrite):
+        raise SettingError("--resume needs the run's folder as --out, and no --overwrite.")
+    if seeds is None and (workers is not None or ray_address is not None):
+        raise SettingError("--workers and --ray spread several runs: add --seeds, such as 0:3.")
+    if seeds is not None and "seed" in given:
+        raise SettingError("--seed and --seeds both name the training seed: drop one.")
+
+    listed = [] if seeds is None else _parse_seeds(seeds)
+    if resume and out is not None:
+        folders = [seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
+        begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
+        shortest = min((folder.read_config() for folder in begun), key=lambda run: run.steps)
+        config = shortest._resumed_with(_overlaid({"settings": shortest.settings}, values))
+    else:
+        config = TrainConfig.from_mapping(values)
+    out = out or RunFolder._beside_others(config).path
+    again = ["ninja-env", "train", "--resume", "--out", str(out)]
+    try:
+        if seeds is None:
+            folders = [RunFolder(out)]
+            carry_out(config, folders[0], resuming=resume, overwrite=overwrite)
+        else:
+            again += ["--seeds", seeds]
+            folders = train_seeds(
+                config,
+                listed,
+                out,
+                workers=workers,
+                ray_address=ray_address,
+                resume=resume,
+                overwrite=overwrite,
+            )
+    except TrainingStopped as stop:
+        click.echo(f"Stopped at {stop.steps:,} steps. To go on: {shlex.join(again)}", err=True)
+        context.exit(_SIGNAL_STATUS + stop.signal_number)
+    except KeyboardInterrupt:
+        click.echo(f"To go on from the last checkpoint: {shlex.join(again)}", err=True)
+        raise
+    click.echo(f"Done. To compare: {_evaluate_command(config, folders)}")
+
+
+def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:
+    """The command that evaluates the runs under the rules that they were trained on."""
+    words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), "planner"]
+    words += ["--env", config.env]
+    rule_names = find_preset(config.env).rule_names
+    for name, value in config.settings.items():
+        if name in rule_names:
+            words += ["--set", f"{name}={json.dumps(value)}"]
+    return shlex.join(words)
+
+
+def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
+    flags = dict(flags)
+    if "env_id" in flags:
+        flags["env"] = flags.pop("env_id")
+    if "hidden" in flags:
+        flags["hidden"] = _parse_widths(flags["hidden"])
+    if "settings" in flags:
+        flags["settings"] = _overlaid(from_file.get("settings", {}), flags["settings"])
+    return {**from_file, **flags}
+
+
+def _overlaid(below: Any, above: Any) -> Any:
+    """Join two tables of keywords, and their tables of rewards too."""
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return {**below, **{name: _overlaid(below.get(name), value) for name, value in above.items()}}
+
+
+def _parse_widths(text: str) -> list[int]:
+    try:
+        return [int(width) for width in text.split(",")]
+    except ValueError:
+        raise SettingError(f"--hidden {brief(text)}: list widths, such as 256,128.") from None
+
+
+def _parse_seeds(text: str) -> list[int]:
+    from ninja_agents.evaluation._seeds import checked_seeds
+
+    return list(checked_seeds(text))

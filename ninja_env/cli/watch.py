@@ -1,0 +1,67 @@
+"""``ninja-env watch``"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ninja_env.cli.options import (
+    SEED,
+    SPLIT,
+    VIEWER_KEYS,
+    env_option,
+    gif_option,
+    level_option,
+    record_option,
+    set_option,
+    with_level,
+    with_split,
+)
+
+
+@click.command("watch", epilog=VIEWER_KEYS)
+@click.argument("agent_name", metavar="AGENT")
+@env_option
+@set_option
+@level_option
+@click.option("--seed", type=SEED, metavar="N", help="The episode.  [default: a random one]")
+@click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]")
+@click.option(
+    "--sampled/--greedy",
+    default=True,
+    show_default=True,
+    help="Draw each action from the agent's probabilities, or take the likeliest.",
+)
+@gif_option
+@record_option
+def command(
+    agent_name: str,
+    env_id: str,
+    settings: dict[str, Any],
+    level: Path | None,
+    seed: int | None,
+    split: str | None,
+    sampled: bool,
+    gif: Path | None,
+    record: Path | None,
+) -> None:
+    """Watch an agent, or film it with no display.
+
+    AGENT is a word from `ninja-env list`, a run folder, a weights file, an SB3 .zip or
+    module:callable. Opening an SB3 .zip can run code, so open only one that you trust.
+
+    The same seed and options show the very episode of a row of `ninja-env evaluate`.
+    """
+    from ninja_agents._sources import find_agent
+    from ninja_env.episodes._pilots import AgentPilot
+    from ninja_env.episodes._showing import Showing
+
+    source = find_agent(agent_name, env_id)
+    keywords = {**source.observation, **with_split(with_level(settings, level), split, "test")}
+    showing = Showing(env_id, keywords, gif, record)
+    agent = source.build(showing.env)
+    # The sidebar is narrow, and the end of a path says the most.
+    name = Path(agent_name).name or agent_name
+    showing.run(seed, AgentPilot(name, agent, showing.env, deterministic=not sampled))

@@ -1,0 +1,275 @@
+"""One game as a Gymnasium environment."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.runtime.copying import clone, copy_into
+from ninja_env.engine.runtime.seeding import DRAWN_SEED_BITS, MAX_SEED, SPLITS, LevelPool
+from ninja_env.engine.runtime.validation import (
+    SettingError,
+    brief,
+    known_names,
+    one_of,
+    whole_number,
+)
+from ninja_env.envs.layout import Layout
+from ninja_env.envs.levels import checked_level
+from ninja_env.envs.observers import OBSERVERS, Lens
+from ninja_env.envs.registry import DEFAULT_ID, Preset, find_preset
+from ninja_env.envs.rendering import RENDER_MODES, Renderer
+
+_ENV_KEYWORDS = ("obs_mode", "view", "split", "num_levels", "rewards")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A moment of a game, for `NinjaEnv.restore`. It is good for one version of ninja-env only."""
+
+    _game: Game
+    _layout: Layout
+
+
+class NinjaEnv(gym.Env[Any, Any]):
+    """The env behind every id. Make one with ``gym.make``; docs/environment.md has the keywords.
+
+    Attributes:
+        game: The engine's game.
+        layout: The names of the actions, the planes and the stats.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 10}  # noqa: RUF012
+
+    def __init__(
+        self,
+        preset: str | Preset = DEFAULT_ID,
+        *,
+        render_mode: str | None = None,
+        obs_mode: str = "grid",
+        view: int | str | None = None,
+        split: str = "train",
+        num_levels: int | None = None,
+        rewards: Mapping[str, float] | None = None,
+        **rules: Any,
+    ) -> None:
+        self.preset = preset = preset if isinstance(preset, Preset) else find_preset(preset)
+        known_names("keyword", rules, ["render_mode", *_ENV_KEYWORDS, *preset.rule_names])
+        if render_mode is not None:
+            one_of("render_mode", render_mode, RENDER_MODES)
+        if num_levels is not None:
+            num_levels = whole_number("num_levels", num_levels, 1, MAX_SEED)
+        pool = LevelPool(one_of("split", split, SPLITS), num_levels)
+
+        self.render_mode = render_mode
+        self.obs_mode = one_of("obs_mode", obs_mode, OBSERVERS)
+        self.game = preset.game(self._rules_from(preset.rules, rules), pool, rewards)
+        self.layout = Layout._of(self.game, self.preset.view if view is None else view)
+        self._observer = OBSERVERS[obs_mode](self.layout, self.game.generator.kinds)
+        self.observation_space = self._observer.make_space()
+        self.action_space = gym.spaces.Discrete(len(self.layout.actions))
+        self._lens = Lens(self._observer, 1)
+        self._made_renderer: Renderer | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start the episode that ``seed`` names, or else the next one of the last seed's series."""
+        seed = checked_seed(seed)
+        refuse_options(options)
+        super().reset(seed=seed)
+        self.game.reset(self._seed_to_start(seed, self.np_random))
+        if self.render_mode == "human":
+            self.render()
+        return self.observe(), self.game.info()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Take one action. Only a `TimeLimit` wrapper truncates."""
+        game = self._started_game("step")
+        if game.over:
+            raise ResetNeeded("The game has ended: call reset() before the next step().")
+        reward = game.step(whole_number("action", action, 0, len(self.layout.actions) - 1))
+        if self.render_mode == "human":
+            self.render()
+        return self.observe(), reward, game.over, False, game.info()
+
+    def observe(self) -> Any:
+        """The current observation, as after a `restore`."""
+        self._lens.sightings.record(0, self._started_game("observe"))
+        return self._observer.pick(self._lens.read(), 0)
+
+    def render(self) -> Any:
+        """Draw the game as ``render_mode`` says."""
+        if self.render_mode is None:
+            gym.logger.warn("Nothing to render: pass render_mode to gym.make().")
+            return None
+        return self._renderer.render(self._started_game("render"))
+
+    def close(self) -> None:
+        """Close the window, if there is one."""
+        if self._made_renderer is not None:
+            self._made_renderer.close()
+            self._made_renderer = None
+
+    @property
+    def _renderer(self) -> Renderer:
+        """What draws this env. It is made on first use, so an unused mode costs nothing."""
+        if self._made_renderer is None:
+            self._made_renderer = Renderer(str(self.render_mode), self.metadata["render_fps"])
+        return self._made_renderer
+
+    @property
+    def dungeon(self) -> Dungeon:
+        """The level in play. Each `reset` and `restore` replaces it."""
+        return self._started_game("dungeon").dungeon
+
+    @property
+    def reward_totals(self) -> dict[str, float]:
+        """What each reward term has paid so far in this episode."""
+        return self.game.ledger.totals()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords that would make an env like this one, as plain values."""
+        game, rules = self.game, self.game.rules
+        return {
+            "obs_mode": self.obs_mode,
+            "view": self.layout.view,
+            "split": game.pool.split,
+            "num_levels": game.pool.num_levels,
+            "rewards": game.ledger.weights(),
+            **{name: value for name, value in rules.keywords.items() if name not in rules.unused},
+        }
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which actions make sense now."""
+        return masks_of([self.game]).ravel()
+
+    def to_text(self) -> str:
+        """The whole map, a character per cell."""
+        return self._started_game("to_text").dungeon.to_text()
+
+    def configure(self, **rules: Any) -> None:
+        """Change the game's rules from the next reset on. The spaces must stay as they are."""
+        self.game.configure(self._checked_rules(rules))
+
+    def _checked_rules(self, rules: Mapping[str, Any]) -> Rules:
+        """The game's rules with these changes, if they are playable and keep the spaces."""
+        known_names("rule", rules, self.game.rules.keywords)
+        changed = self._rules_from(self.game.rules.keywords, rules)
+        trial = clone(self.game)
+        trial.configure(changed)
+        if differences := self.layout._differences(Layout._of(trial, self.layout.view)):
+            asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
+            raise SettingError(
+                f"configure({asked}) would change the spaces ({differences}): "
+                "make a new env with those keywords."
+            )
+        return changed
+
+    def snapshot(self) -> Snapshot:
+        """Copy the game, its rules and its dice. The step limit is no part of it."""
+        return Snapshot(clone(self._started_game("snapshot")), self.layout)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot of this env or a like one, as often as needed."""
+        if not isinstance(snapshot, Snapshot):
+            raise SettingError(f"snapshot={brief(snapshot)}: pass what snapshot() returned.")
+        game = snapshot._game
+        if type(game) is not type(self.game):
+            raise SettingError(
+                f"This snapshot is of a {type(game).__name__}: "
+                f"restore it in an env of that game, not of {type(self.game).__name__}."
+            )
+        if differences := self.layout._differences(snapshot._layout):
+            raise SettingError(
+                f"This snapshot has {differences}: restore it in an env with the same keywords."
+            )
+        pool = self.game.pool
+        copy_into(game, self.game)
+        self.game.pool = pool  # Later resets must not draw from another split.
+
+    def _seed_to_start(self, seed: int | None, entropy: np.random.Generator) -> int | None:
+        """What to reset the game with: an unseeded first episode begins a random series."""
+        if seed is None and not self.game.started:
+            return int(entropy.integers(2**DRAWN_SEED_BITS))
+        return seed
+
+    def _sibling(self) -> NinjaEnv:
+        """An env with its own game that shares all that never changes, to keep a batch small."""
+        twin = copy.copy(self)
+        twin.game = clone(self.game)
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A window cannot be copied; the copy opens its own when asked to render.
+        return {**self.__dict__, "_made_renderer": None}
+
+    def _rules_from(self, defaults: Mapping[str, Any], asked: Mapping[str, Any]) -> Rules:
+        game_class = self.preset.game
+        rules_class: Any = game_class.rules_class
+        keywords = {**defaults, **asked}
+        if asked.get("level") is not None:
+            kinds = game_class(rules_class(), LevelPool()).generator.kinds
+            keywords["level"] = checked_level(asked["level"], kinds)
+        rules: Rules = rules_class(**keywords)
+        for name in rules.unused:
+            if asked.get(name) is not None:
+                raise SettingError(
+                    f"{name}={brief(asked[name])} has no effect on a drawn level: leave it out."
+                )
+        return rules
+
+    def _started_game(self, wanted: str) -> Game:
+        if not self.game.started:
+            raise ResetNeeded(f"There is no game yet: call reset() before using {wanted}.")
+        return self.game
+
+
+def ninja_env_of(env: gym.Env[Any, Any]) -> NinjaEnv:
+    """The env inside any wrappers."""
+    inner = getattr(env, "unwrapped", env)
+    if not isinstance(inner, NinjaEnv):
+        raise SettingError(f'env={brief(inner)}: pass one env, as gym.make("Ninja/Maze-v0") gives.')
+    return inner
+
+
+def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:
+    """A row of masks for each game. By way of bytes it takes under half of NumPy's own time."""
+    raw = bytearray().join([bytes(game.action_masks()) for game in games])
+    return np.frombuffer(raw, np.bool_).reshape(len(games), -1)
+
+
+def keywords_of(env_id: str) -> list[str]:
+    """The keywords that set an id's episodes and observations."""
+    return [*_ENV_KEYWORDS, *find_preset(env_id).rule_names]
+
+
+def self_contained(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The same keywords with a level's text for its path, so that they work anywhere."""
+    if settings.get("level") is None:
+        return dict(settings)
+    return {**settings, "level": NinjaEnv(env_id, level=settings["level"]).settings["level"]}
+
+
+def checked_seed(seed: Any) -> int | None:
+    """A user's seed as a plain ``int``, or ``None``."""
+    return None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+
+
+def refuse_options(options: Mapping[str, Any] | None) -> None:
+    """No game has reset options, and ignoring one would hide a mistake."""
+    if options:
+        raise SettingError(
+            f"options={brief(options)}: reset() takes no options. Change rules with configure()."
+        )

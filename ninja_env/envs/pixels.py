@@ -1,0 +1,67 @@
+"""Paints pixel observations with NumPy alone."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.envs.icons import draw_icon
+
+CELL_PIXELS = 8
+_GAUGE_ROWS = 2
+
+
+class PixelPainter:
+    """Turns masks into pictures, drawing each distinct mask once."""
+
+    def __init__(self, kinds: Kinds, height: int, width: int, stat_count: int) -> None:
+        self._kinds = kinds
+        self._height = height
+        self._width = width
+        self._cells: dict[int, NDArray[np.uint8]] = {}
+        self._gauge_lines = -(-stat_count // (width * CELL_PIXELS))
+        gauge = max(1, width * CELL_PIXELS // stat_count)
+        self._gauge_steps = np.arange(gauge, dtype=np.float64)
+
+    def paint(self, masks: NDArray[np.int64], stats: NDArray[np.float64]) -> NDArray[np.uint8]:
+        """One picture for each window of masks and row of stats."""
+        count, height, width = len(masks), self._height, self._width
+        distinct, which = np.unique(masks, return_inverse=True)
+        # A table of pixel rows, so that one gather writes the pictures in their final order.
+        strips = np.concatenate([self._cell(mask) for mask in distinct.tolist()])
+        first_strip = which.reshape(count, height, 1, width) * CELL_PIXELS
+        pictures = strips.take(first_strip + np.arange(CELL_PIXELS)[:, None], axis=0)
+        pictures = pictures.reshape(count, height * CELL_PIXELS, width * CELL_PIXELS, 3)
+        self._draw_gauges(pictures, stats)
+        return pictures
+
+    def _cell(self, mask: int) -> NDArray[np.uint8]:
+        canvas = self._cells.get(mask)
+        if canvas is None:
+            kinds = self._kinds
+            canvas = np.zeros((CELL_PIXELS, CELL_PIXELS, 3), np.uint8)
+            draw_icon(canvas, "floor")
+            for kind in kinds.stack(mask):
+                draw_icon(canvas, kind.name)
+            for mark in kinds.marks:
+                if mask & kinds.mark(mark):
+                    draw_icon(canvas, mark)
+            self._cells[mask] = canvas
+        return canvas
+
+    def _draw_gauges(self, pictures: NDArray[np.uint8], stats: NDArray[np.float64]) -> None:
+        """A bar for each stat, green if positive and red if negative. Its tip is shaded.
+
+        Stats that do not fit side by side get a pixel each, in as many rows as they need.
+        """
+        steps = self._gauge_steps
+        length = stats[:, :, None] * len(steps)
+        gauges = pictures[:, -max(_GAUGE_ROWS, self._gauge_lines) :]
+        gauges[:] = 0
+        for channel, signed in enumerate((-length, length)):
+            bars = (np.clip(signed - steps, 0.0, 1.0) * 255).reshape(len(stats), 1, -1)
+            if self._gauge_lines > 1:
+                spare = gauges.shape[1] * gauges.shape[2] - bars.shape[2]
+                bars = np.pad(bars, ((0, 0), (0, 0), (0, spare))).reshape(gauges.shape[:3])
+            gauges[:, :, : bars.shape[2], channel] = bars

@@ -1,0 +1,195 @@
+"""The native Gymnasium vector env."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.envs.env import NinjaEnv, masks_of, refuse_options
+from ninja_env.envs.env_batch import Fleet, copy_of
+
+
+class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
+    """What ``gym.make_vec`` returns. It equals a `SyncVectorEnv` step for step, only faster.
+
+    Attributes:
+        envs: Each game's `NinjaEnv`, for `dungeon`, `snapshot` and the like. Do not step them.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        max_episode_steps: int | None = None,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+        **settings: Any,
+    ) -> None:
+        self.autoreset_mode = _checked_mode(autoreset_mode)
+        self._fleet = Fleet(num_envs, max_episode_steps, **settings)
+        self.envs = self._fleet.envs
+        first = self.envs[0]
+        self.num_envs = len(self.envs)
+        self._everyone = np.ones(self.num_envs, np.bool_)
+        self._score_names = first.game.score_names
+        self.metadata = {**NinjaEnv.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = first.render_mode
+        self.single_observation_space = first.observation_space
+        self.single_action_space = first.action_space
+        self.action_space = batch_space(first.action_space, self.num_envs)
+
+    @functools.cached_property
+    def observation_space(self) -> Space[Any]:  # type: ignore[override]
+        """Made on first use, since its bounds take about as much memory as the games."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        """Reset env ``i`` with ``seed + i`` or ``seed[i]``; only some if given a ``reset_mask``."""
+        if not isinstance(options, Mapping):
+            refuse_options(options)
+        options = dict(options or {})
+        chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
+        refuse_options(options)
+        slots = np.flatnonzero(chosen).tolist()
+        if isinstance(seed, (list, tuple, range)) or getattr(seed, "ndim", 0) == 1:
+            self._fleet.reset(seed, slots)  # type: ignore[arg-type]
+        else:
+            seeds = self._fleet.seeds_from(seed)
+            self._fleet.reset(seeds, slots)
+            super().reset(seed=seeds[0])
+        infos: dict[str, Any] = {}
+        for slot in slots:
+            self._add_info(infos, self.envs[slot].game.info(), slot)
+        return self._fleet.observe(), infos
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
+        """Take one action in every env."""
+        fleet = self._fleet
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            self._require_running()
+        ended = fleet.step(actions)
+        batch = fleet.batch
+        rewards = copy_of(batch.rewards, np.float64)
+        terminated = copy_of(batch.terminated, np.bool_)
+        truncated = copy_of(batch.truncated, np.bool_)
+        infos: dict[str, Any] = {}
+        if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
+            last_infos = [self.envs[slot].game.info() for slot in ended]
+            for slot, info, obs in zip(ended, last_infos, fleet.restart(ended), strict=True):
+                self._add_info(infos, {"final_obs": obs, "final_info": info}, slot)
+        elif ended:
+            endings = {slot: self.envs[slot].game.ending() for slot in ended if terminated[slot]}
+            infos = _as_columns(endings, terminated) if endings else {}
+        infos["seed"] = copy_of(batch.seeds, np.int64)
+        infos["is_success"] = copy_of(batch.won, np.bool_)
+        infos["_seed"] = self._everyone.copy()
+        infos["_is_success"] = self._everyone.copy()
+        if self._score_names:
+            scores = copy_of(batch.scores, np.int64).reshape(-1, self.num_envs)
+            masks = self._everyone[None].repeat(len(scores), 0)
+            infos.update(zip(self._score_names, scores, strict=False))
+            infos.update(zip(_mask_keys(self._score_names), masks, strict=False))
+        return fleet.observe(), rewards, terminated, truncated, infos
+
+    def render(self) -> tuple[Any, ...]:
+        """Each env's frame. In human mode the window shows the first env."""
+        return self.call("render") if self.render_mode != "human" else (self.envs[0].render(),)
+
+    def configure(self, **rules: Any) -> None:
+        """Change every game's rules from its next reset on."""
+        self._fleet.configure(rules)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """A row of masks for each env."""
+        return masks_of([env.game for env in self.envs])
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Call a method of each env, or read an attribute."""
+        found = self.get_attr(name)
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Read an attribute of each env."""
+        return tuple(getattr(env, name) for env in self.envs)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute of each env, from a list or tuple or to one value."""
+        if not isinstance(values, (list, tuple)):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise SettingError(
+                f"values={brief(values)}: give one for each of {self.num_envs} envs."
+            )
+        for env, value in zip(self.envs, values, strict=True):
+            setattr(env, name, value)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._fleet.close()
+
+    def _require_running(self) -> None:
+        self._fleet.require_reset()
+        if ended := self._fleet.batch.ended():
+            raise ResetNeeded(
+                f"Envs {brief(ended)} have ended and autoreset is disabled: "
+                "call reset(options={'reset_mask': ended}) before the next step()."
+            )
+
+    def _checked_mask(self, mask: Any) -> NDArray[np.bool_]:
+        try:
+            array = np.asarray(mask)
+        except ValueError:  # ragged
+            array = np.empty(0)
+        if array.shape != (self.num_envs,) or array.dtype != np.bool_:
+            raise SettingError(f"reset_mask={brief(mask)}: give {self.num_envs} booleans.")
+        return array
+
+
+def _as_columns(rows: dict[int, dict[str, Any]], mask: NDArray[np.bool_]) -> dict[str, Any]:
+    """What `VectorEnv._add_info` makes of these slots' infos, which all have the same keys."""
+    first = next(iter(rows.values()))
+    # One array for many columns is several times cheaper than one each.
+    columns = dict(zip(_mask_keys(tuple(first)), mask[None].repeat(len(first), 0), strict=False))
+    if set(map(type, first.values())) == {float}:
+        table = np.zeros((len(first), len(mask)))
+        for slot, row in rows.items():
+            table[:, slot] = list(row.values())
+        columns.update(zip(first, table, strict=False))
+        return columns
+    for key, sample in first.items():
+        if isinstance(sample, dict):
+            columns[key] = _as_columns({slot: row[key] for slot, row in rows.items()}, mask)
+        else:
+            is_text = isinstance(sample, str)
+            column = np.empty(len(mask), object) if is_text else np.zeros(len(mask), type(sample))
+            for slot, row in rows.items():
+                column[slot] = row[key]
+            columns[key] = column
+    return columns
+
+
+@functools.cache
+def _mask_keys(keys: tuple[str, ...]) -> list[str]:
+    return ["_" + key for key in keys]
+
+
+def _checked_mode(mode: Any) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        choices = ", ".join(each.value for each in AutoresetMode)
+        raise SettingError(f"autoreset_mode={brief(mode)}: use one of {choices}.") from None

@@ -1,0 +1,45 @@
+"""The steady stream of enemies."""
+
+from __future__ import annotations
+
+from typing import ClassVar, final
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.tiles import FloorTile
+from ninja_env.engine.runtime.actor import Actor
+from ninja_env.engine.runtime.native import lesser
+from ninja_env.games.arena.enemies import Intruder
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Entrance(FloorTile):
+    """Where the enemies come in. The wizard cannot step into it."""
+
+    name: ClassVar[str] = "entrance"
+    sign: ClassVar[str] = "+"
+    sprite: ClassVar[str] = "entrance"
+
+
+@final
+class Horde(Actor):
+    """Sends a pack of enemies at each of its turns, each through an entrance of its own."""
+
+    def __init__(
+        self, dungeon: Dungeon, kinds: tuple[type[Intruder], ...], pack: i64, interval: i64
+    ) -> None:
+        super().__init__()
+        self.interval = interval
+        self._dungeon = dungeon
+        self._kinds = kinds
+        self._pack = pack
+        self._entrances = [tile for tile in dungeon.tiles.values() if isinstance(tile, Entrance)]
+
+    def update(self) -> None:
+        dungeon = self._dungeon
+        dice = dungeon.dice
+        vacant = [each for each in self._entrances if dungeon.is_vacant(each.cell)]
+        for _member in range(lesser(self._pack, len(vacant))):
+            kind = self._kinds[dice.below(len(self._kinds))]
+            dungeon.place(kind(), vacant.pop(dice.below(len(vacant))).cell)

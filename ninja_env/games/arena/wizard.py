@@ -1,0 +1,94 @@
+"""The hero of the arena."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Final
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.elements.buff import Buff
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.player import Player
+from ninja_env.engine.events import Injured
+from ninja_env.engine.map.geometry import STAY, Cell, Direction
+from ninja_env.games.arena.fireball import Fireball
+from ninja_env.games.arena.horde import Entrance
+
+SAFETY_TICKS: Final = 15
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Safety(Buff):
+    """For a moment after losing a life, the wizard cannot lose another."""
+
+    name: ClassVar[str] = "safety"
+    aura: ClassVar[str] = "bubble"
+    duration: ClassVar[int] = SAFETY_TICKS
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Wizard(Player):
+    """Walks one way and throws fire another. Each touch of an enemy costs a life.
+
+    Attributes:
+        aim: The direction in which it fires on its next turn, or `STAY`.
+        step_wait: The milliseconds until it can step again.
+        fire_wait: The milliseconds until it can fire again.
+    """
+
+    name: ClassVar[str] = "wizard"
+    sprite: ClassVar[str] = "wizard"
+    base_health: ClassVar[int] = 3
+    step_ms: ClassVar[int] = 200
+    cooldown_ms: ClassVar[int] = 400
+
+    aim: Direction
+    step_wait: i64
+    fire_wait: i64
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.aim = STAY
+        self.step_wait = 0
+        self.fire_wait = 0
+
+    @property
+    def safety_left(self) -> int:
+        """For how many more ticks a touch is harmless."""
+        for buff in self.buffs:
+            if isinstance(buff, Safety):
+                return buff.turns_left
+        return 0
+
+    def update(self) -> None:
+        if self.intent != STAY and self.step_wait <= 0:
+            origin = self.cell
+            if self.may_enter(self.dungeon.grid.neighbour(origin, self.intent)):
+                self.step(self.intent)
+            if self.cell != origin:
+                self.step_wait = self.step_ms
+        if self.aim != STAY and self.fire_wait <= 0 and self.in_play:
+            self.dungeon.place(Fireball(self.aim), self.cell)
+            self.fire_wait = self.cooldown_ms
+        if self.step_wait > 0:
+            self.step_wait -= self.interval
+        if self.fire_wait > 0:
+            self.fire_wait -= self.interval
+
+    def may_enter(self, cell: Cell) -> bool:
+        """An entrance is for enemies only: in its niche the wizard would be safe for ever."""
+        dungeon = self.dungeon
+        is_floor = dungeon.grid.has(cell, dungeon.kinds.floor)
+        return is_floor or not isinstance(dungeon.tiles.get(cell), Entrance)
+
+    def stride_ms(self) -> int:
+        return self.step_ms
+
+    def attack(self, other: Creature) -> None:
+        """Walking into an enemy is a touch too."""
+        other.attack(self)
+
+    def suffer(self, injury: Injured) -> None:
+        if not self.safety_left:
+            super().suffer(injury)
+            Safety().start(self)

@@ -1,0 +1,169 @@
+"""The actions: what each one does, and when it makes sense."""
+
+from __future__ import annotations
+
+from typing import Final, cast, final
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, DIRECTION_NAMES, STAY, Direction
+from ninja_env.engine.runtime.actor import TURN_MS
+from ninja_env.engine.runtime.copying import Constant
+from ninja_env.games.depths.backpack import SLOTS
+from ninja_env.games.depths.hero import Hero
+from ninja_env.games.depths.items.loot import Loot, foe_at
+from ninja_env.games.depths.shop import WARES, Shopkeeper, trader_beside
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Command(Constant):
+    """One action of the action space."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def is_allowed(self, hero: Hero) -> bool:
+        """Whether it would do anything. If not, the game takes no turn."""
+        return True
+
+    def perform(self, hero: Hero) -> i64:
+        """Carry it out, and return the time that it takes. By itself it only waits."""
+        return TURN_MS
+
+
+@final
+class _Walk(Command):
+    def __init__(self, direction: Direction) -> None:
+        super().__init__(DIRECTION_NAMES[direction])
+        self._direction = direction
+
+    def is_allowed(self, hero: Hero) -> bool:
+        cell = hero.dungeon.grid.neighbour(hero.cell, self._direction)
+        return hero.dungeon.is_free(cell) or foe_at(hero, cell) is not None
+
+    def perform(self, hero: Hero) -> i64:
+        return hero.walk(self._direction)
+
+
+@final
+class _PickUp(Command):
+    def is_allowed(self, hero: Hero) -> bool:
+        return loot_underfoot(hero) is not None
+
+    def perform(self, hero: Hero) -> i64:
+        cast(Loot, loot_underfoot(hero)).pick_up(hero)
+        return TURN_MS
+
+
+@final
+class _Buy(Command):
+    def __init__(self, place: int) -> None:
+        super().__init__(f"buy {place}")
+        self._place = place
+
+    def is_allowed(self, hero: Hero) -> bool:
+        keeper = trader_beside(hero)
+        return keeper is not None and keeper.can_sell(hero, self._place)
+
+    def perform(self, hero: Hero) -> i64:
+        cast(Shopkeeper, trader_beside(hero)).sell(hero, self._place)
+        return TURN_MS
+
+
+class _OnSlot(Command):
+    """Something done with the item in one slot. By itself it drops that."""
+
+    def __init__(self, name: str, slot: int) -> None:
+        super().__init__(name)
+        self._slot = slot
+
+    def is_allowed(self, hero: Hero) -> bool:
+        item = hero.backpack.slots[self._slot]
+        return item is not None and self.suits(item, hero)
+
+    def perform(self, hero: Hero) -> i64:
+        self.handle(cast(Loot, hero.backpack.slots[self._slot]), hero)
+        return TURN_MS
+
+    def suits(self, item: Loot, hero: Hero) -> bool:
+        return True
+
+    def handle(self, item: Loot, hero: Hero) -> None:
+        item.drop(hero)
+
+
+@final
+class _Use(_OnSlot):
+    def suits(self, item: Loot, hero: Hero) -> bool:
+        return bool(item.use_verb(hero))
+
+    def handle(self, item: Loot, hero: Hero) -> None:
+        item.use(hero)
+
+
+@final
+class _Sell(_OnSlot):
+    def suits(self, item: Loot, hero: Hero) -> bool:
+        keeper = trader_beside(hero)
+        return keeper is not None and keeper.offer(item) > 0
+
+    def handle(self, item: Loot, hero: Hero) -> None:
+        cast(Shopkeeper, trader_beside(hero)).buy(hero, item)
+
+
+@final
+class _Aim(_OnSlot):
+    def __init__(self, slot: int, direction: Direction) -> None:
+        super().__init__(f"aim {slot} {DIRECTION_NAMES[direction]}", slot)
+        self._direction = direction
+
+    def suits(self, item: Loot, hero: Hero) -> bool:
+        ahead = hero.dungeon.grid.neighbour(hero.cell, self._direction)
+        return bool(item.aim_verb()) and not hero.dungeon.is_solid(ahead)
+
+    def handle(self, item: Loot, hero: Hero) -> None:
+        item.aim(hero, self._direction)
+
+
+def loot_underfoot(hero: Hero) -> Loot | None:
+    """The topmost thing on the ninja's cell that there is room for."""
+    if hero.dungeon.grid.has(hero.cell, hero.dungeon.kinds.loose):
+        for element in reversed(hero.dungeon.loose_at(hero.cell)):
+            if isinstance(element, Loot) and element.fits(hero):
+                return element
+    return None
+
+
+def _all_commands() -> list[Command]:
+    commands: list[Command] = [_Walk(direction) for direction in range(DIRECTION_COUNT)]
+    commands += [Command(DIRECTION_NAMES[STAY]), _PickUp("pick up")]
+    commands += [_Buy(place) for place in range(WARES)]
+    for slot in range(SLOTS):
+        commands += [
+            _Use(f"use {slot}", slot),
+            _OnSlot(f"drop {slot}", slot),
+            _Sell(f"sell {slot}", slot),
+        ]
+        commands += [_Aim(slot, direction) for direction in range(DIRECTION_COUNT)]
+    return commands
+
+
+COMMANDS: Final[list[Command]] = _all_commands()
+ACTIONS: Final[dict[str, int]] = {command.name: action for action, command in enumerate(COMMANDS)}
+"""Each action by its name, such as ``ACTIONS["use 3"]`` or ``ACTIONS["aim 2 left"]``."""
+
+_FIRST_ON_SLOT: Final[int] = ACTIONS["use 0"]
+_ACTIONS_A_SLOT: Final[int] = ACTIONS["use 1"] - _FIRST_ON_SLOT
+
+
+def allowed_actions(hero: Hero) -> list[bool]:
+    """Each command's `Command.is_allowed`, without asking those of the empty slots."""
+    masks = [False] * len(COMMANDS)
+    for action in range(_FIRST_ON_SLOT):
+        masks[action] = COMMANDS[action].is_allowed(hero)
+    for slot in range(SLOTS):
+        if hero.backpack.slots[slot] is not None:
+            first = _FIRST_ON_SLOT + slot * _ACTIONS_A_SLOT
+            for action in range(first, first + _ACTIONS_A_SLOT):
+                masks[action] = COMMANDS[action].is_allowed(hero)
+    return masks

@@ -1,0 +1,164 @@
+"""The ninja who goes down."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar, Final, cast
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.enemy import Enemy
+from ninja_env.engine.elements.player import Player
+from ninja_env.engine.events import Injured, Noted
+from ninja_env.engine.map.geometry import Direction
+from ninja_env.engine.runtime.actor import TURN_MS
+from ninja_env.games.depths import achievements
+from ninja_env.games.depths.achievements import Achieved, Achievement
+from ninja_env.games.depths.backpack import Backpack
+from ninja_env.games.depths.buffs import Invisibility, Soaked, cure, find_buff, softened, time_for
+from ninja_env.games.depths.combat import Fighter, melee
+
+if TYPE_CHECKING:
+    from ninja_env.games.depths.commands import Command
+    from ninja_env.games.depths.items.armor import Armor
+    from ninja_env.games.depths.items.rings import Ring
+    from ninja_env.games.depths.items.weapons import MeleeWeapon
+
+
+_HEALTH_A_RANK: Final = 5
+_EXPERIENCE_A_RANK: Final = 6
+_BASE_ACCURACY: Final = 9
+_BASE_EVASION: Final = 4
+_FIST_DAMAGE: Final = 2
+_VETERAN_RANK: Final = 5
+
+MOST_FOOD: Final = 600
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Hero(Player, Fighter):
+    """Gains ranks by killing, and starves without food.
+
+    Attributes:
+        command: What it does on its next turn.
+        moves: How many turns it has taken.
+        experience_rank: Its level of experience, from 1.
+        experience: What it has gathered toward the next rank.
+        food: The turns until it starves.
+        deeds: A bit for each achievement.
+    """
+
+    name: ClassVar[str] = "ninja"
+    sprite: ClassVar[str] = "ninja"
+    base_health: ClassVar[int] = 24
+    base_attack: ClassVar[int] = 2
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.command: Command | None = None
+        self.moves: i64 = 0
+        self.experience_rank = 1
+        self.experience = 0
+        self.food: i64 = MOST_FOOD
+        self.gold = 0
+        self.deeds: i64 = 0
+        self.backpack = Backpack()
+        self.weapon: MeleeWeapon | None = None
+        self.armor: Armor | None = None
+        self.ring: Ring | None = None
+
+    @property
+    def experience_needed(self) -> int:
+        """What the next rank takes."""
+        return _EXPERIENCE_A_RANK * self.experience_rank
+
+    @property
+    def invisible(self) -> bool:
+        return len(self.buffs) > 0 and find_buff(self, Invisibility) is not None
+
+    def update(self) -> None:
+        self.moves += 1
+        cost = TURN_MS if self.command is None else self.command.perform(self)
+        self.spend(time_for(self, cost))
+        self.dungeon._look()  # Sight is symmetric, so the mobs go by this too.
+
+    def walk(self, direction: Direction) -> i64:
+        """Step or strike, and return the time that it takes."""
+        self.intent = direction
+        is_blow = not self.dungeon.is_free(self.dungeon.grid.neighbour(self.cell, direction))
+        self.step(direction)
+        return self.weapon.swing_ms if is_blow and self.weapon is not None else TURN_MS
+
+    def is_foe(self, other: Creature) -> bool:
+        return isinstance(other, Enemy)
+
+    def attack(self, other: Creature) -> None:
+        self._note_blow(other)
+        melee(self, other)
+
+    def _note_blow(self, other: Creature) -> None:
+        """What goes with any attack: it may be an ambush, and it gives the ninja away."""
+        if cast(Fighter, other).is_unaware():
+            self.achieve(achievements.AMBUSH)
+        cure(self, Invisibility)
+
+    def suffer(self, injury: Injured) -> None:
+        super().suffer(softened(injury))
+
+    def accuracy(self) -> int:
+        return _BASE_ACCURACY + self.experience_rank + (self.ring.accuracy if self.ring else 0)
+
+    def evasion(self) -> int:
+        return _BASE_EVASION + self.experience_rank + (self.ring.evasion if self.ring else 0)
+
+    def least_damage(self) -> int:
+        return 1 if self.weapon is None else self.weapon.least
+
+    def noise(self) -> float:
+        """How likely it is to wake a sleeper, as a factor."""
+        splashing = 2.0 if find_buff(self, Soaked) is not None else 1.0
+        return splashing * (self.ring.noise if self.ring else 1.0)
+
+    def on_attack(self, defender: Creature) -> None:
+        if self.weapon is not None:
+            self.weapon.on_hit(self, defender)
+
+    def on_defence(self, attacker: Creature) -> None:
+        if self.armor is not None and self.armor.glyph is not None:
+            self.armor.glyph.on_struck(self, attacker)
+
+    def refit(self) -> None:
+        """Bring its attack and defence up to date with what it wears."""
+        self.attack_power = _FIST_DAMAGE if self.weapon is None else self.weapon.most
+        self.defence = 0 if self.armor is None else self.armor.most
+
+    def gain_experience(self, points: int) -> None:
+        """Each rank gives health, accuracy and evasion."""
+        self.experience += points
+        while self.in_play and self.experience >= self.experience_needed:
+            self.experience -= self.experience_needed
+            self.experience_rank += 1
+            self.max_health += _HEALTH_A_RANK
+            self.tell(f"reaches rank {self.experience_rank}")
+            self.heal(_HEALTH_A_RANK)
+            if self.experience_rank == _VETERAN_RANK:
+                self.achieve(achievements.REACH_RANK_5)
+
+    def has_done(self, achievement: Achievement) -> bool:
+        return self.deeds >> achievement.index & 1 != 0
+
+    def achieve(self, achievement: Achievement) -> None:
+        """Count a deed, if this is the first time."""
+        if not self.has_done(achievement):
+            self.deeds |= 1 << achievement.index
+            self.dungeon.emit(Achieved(achievement))
+
+    def tell(self, deed: str) -> None:
+        """Put a line about the ninja in the log."""
+        self.dungeon.emit(Noted(f"The {self.name} {deed}."))
+
+
+def hero_of(dungeon: Dungeon) -> Hero:
+    """The player of a floor of the depths."""
+    return cast(Hero, dungeon.player)

@@ -1,0 +1,177 @@
+"""The base of everything that goes in the backpack."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.item import Item
+from ninja_env.engine.elements.lines import reach
+from ninja_env.engine.events import Launched, PickedUp
+from ninja_env.engine.map.geometry import Cell, Direction
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.games.depths import achievements
+from ninja_env.games.depths.hero import Hero
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Loot(Item):
+    """Something to carry. The ninja picks it up on stepping there, if there is room.
+
+    A family, such as the potions, shares one plane and one sign.
+
+    Attributes:
+        value: What one is worth, in gold, before a shop's mark-up.
+        stacks: Whether several share a slot.
+        floors: The first and the last floor on which it is found.
+        frequency: How often it is found there, relative to the others.
+        quantity: How many this stack has.
+        discarded: Whether the ninja dropped it, and so takes it again only when told to.
+    """
+
+    covers_subclasses: ClassVar[bool] = True
+    value: ClassVar[int] = 0
+    stacks: ClassVar[bool] = False
+    floors: ClassVar[tuple[int, int]] = (1, 10)
+    frequency: ClassVar[int] = 2
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.quantity = 1
+        self.discarded = False
+
+    def label(self) -> str:
+        return self.name if self.quantity == 1 else f"{self.name} ({self.quantity})"
+
+    def actions(self, hero: Hero) -> list[str]:
+        """The verbs that apply to it now."""
+        return [verb for verb in (self.use_verb(hero), self.aim_verb(), "drop") if verb]
+
+    def use_verb(self, hero: Hero) -> str:
+        """What `use` would do, such as ``drink``; empty if nothing."""
+        return ""
+
+    def aim_verb(self) -> str:
+        """What `aim` would do, such as ``throw``; empty if nothing."""
+        return ""
+
+    def use(self, hero: Hero) -> None:
+        """Use it from the backpack."""
+
+    def aim(self, hero: Hero, direction: Direction) -> None:
+        """Throw or zap it from the backpack."""
+
+    def amount(self) -> int:
+        """The number that goes with it: its quantity, unless it has charges or a glyph."""
+        return self.quantity
+
+    def is_worn(self, hero: Hero) -> bool:
+        return False
+
+    def improve(self, dice: Dice) -> None:
+        """Roll whatever differs between two finds of its kind."""
+
+    def on_turn(self) -> None:
+        """Runs once a turn while it is carried."""
+
+    def on_enter(self, creature: Creature) -> None:
+        if isinstance(creature, Hero) and not self.discarded and self.fits(creature):
+            self.pick_up(creature)
+
+    def fits(self, hero: Hero) -> bool:
+        return hero.backpack.has_room_for(self)
+
+    def pick_up(self, hero: Hero) -> None:
+        hero.dungeon.remove(self)
+        hero.dungeon.emit(PickedUp(hero, self))
+        self.discarded = False
+        self.stow(hero)
+
+    def stow(self, hero: Hero) -> None:
+        """Go into the ninja's keeping."""
+        hero.backpack.add(self)
+        hero.achieve(achievements.FIND_ITEM)
+
+    def drop(self, hero: Hero) -> None:
+        """Leave the whole stack at the ninja's feet."""
+        self.take_off(hero)
+        hero.backpack.remove(self)
+        hero.tell(f"drops the {self.label()}")
+        self.discarded = True
+        hero.dungeon.place(self, hero.cell)
+
+    def take_off(self, hero: Hero) -> None:
+        """Stop being worn, if it is."""
+
+    def launch(self, hero: Hero, direction: Direction, sprite: str) -> Cell:
+        """Report its flight, or that of its bolt, and return the cell where that ends."""
+        dungeon = hero.dungeon
+        end = reach(hero, direction)
+        text = f"The {hero.name} {self.aim_verb()}s the {self.name}."
+        # The report stops where sight does, or it would tell what stands in the dark.
+        seen, hidden = hero.cell, dungeon.kinds.unknown | dungeon.kinds.remembered
+        while seen != end:
+            ahead = dungeon.grid.neighbour(seen, direction)
+            if dungeon.known.has(ahead, hidden):
+                break
+            seen = ahead
+        dungeon.emit(Launched(text, hero, dungeon.grid.point(seen), sprite))
+        return end
+
+    def _detach(self) -> None:
+        super()._detach()
+        # Otherwise the backpack would keep every earlier floor alive, and in every snapshot.
+        del self.dungeon
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Consumable(Loot):
+    """Something that stacks, and is gone once it is used."""
+
+    stacks: ClassVar[bool] = True
+    verb: ClassVar[str] = "use"
+
+    def use_verb(self, hero: Hero) -> str:
+        return self.verb
+
+    def use(self, hero: Hero) -> None:
+        hero.backpack.take_one(self)
+        hero.tell(f"{self.verb}s the {self.name}")
+        self.consume(hero)
+
+    def consume(self, hero: Hero) -> None:
+        """Take effect on the ninja."""
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class EquipableItem(Loot):
+    """Something that works while it is worn. One of each family can be worn at a time."""
+
+    def use_verb(self, hero: Hero) -> str:
+        return "unequip" if self.is_worn(hero) else "equip"
+
+    def use(self, hero: Hero) -> None:
+        if self.is_worn(hero):
+            hero.tell(f"puts away the {self.label()}")
+            self.take_off(hero)
+        else:
+            hero.tell(f"equips the {self.label()}")
+            self.wear(hero, True)
+            hero.refit()
+
+    def take_off(self, hero: Hero) -> None:
+        if self.is_worn(hero):
+            self.wear(hero, False)
+            hero.refit()
+
+    def wear(self, hero: Hero, on: bool) -> None:
+        """Take its place on the ninja, or give it up."""
+        raise NotImplementedError
+
+
+def foe_at(hero: Hero, cell: Cell) -> Creature | None:
+    """Whoever stands on a cell, if the ninja may harm them."""
+    creature = hero.dungeon.creature_at(cell)
+    return creature if creature is not None and hero.is_foe(creature) else None

@@ -1,0 +1,50 @@
+"""Gold and food."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine.runtime.native import lesser
+from ninja_env.games.depths import achievements
+from ninja_env.games.depths.hero import MOST_FOOD, Hero
+from ninja_env.games.depths.items.loot import Consumable, Loot
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Gold(Loot):
+    """Shops take it. It needs no slot."""
+
+    name: ClassVar[str] = "gold"
+    sign: ClassVar[str] = "$"
+    sprite: ClassVar[str] = "gold"
+    frequency: ClassVar[int] = 0
+
+    def __init__(self, quantity: int = 1) -> None:
+        super().__init__()
+        self.quantity = quantity
+
+    def fits(self, hero: Hero) -> bool:
+        return True
+
+    def stow(self, hero: Hero) -> None:
+        hero.gold += self.quantity
+        hero.achieve(achievements.COLLECT_GOLD)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class RiceBall(Consumable):
+    """Food for 350 turns. The stomach holds 600."""
+
+    name: ClassVar[str] = "rice ball"
+    sign: ClassVar[str] = "%"
+    sprite: ClassVar[str] = "rice_ball"
+    verb: ClassVar[str] = "eat"
+    value: ClassVar[int] = 10
+    frequency: ClassVar[int] = 1
+    food: ClassVar[int] = 350
+
+    def consume(self, hero: Hero) -> None:
+        hero.food = lesser(hero.food + self.food, MOST_FOOD)
+        hero.achieve(achievements.EAT)

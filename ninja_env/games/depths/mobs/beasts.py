@@ -1,0 +1,106 @@
+"""The animals of the upper floors."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine.elements.buff import Buff
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.events import Noted
+from ninja_env.games.depths import achievements
+from ninja_env.games.depths.buffs import Poison
+from ninja_env.games.depths.hero import Hero, hero_of
+from ninja_env.games.depths.items.loot import Loot
+from ninja_env.games.depths.items.supplies import Gold
+from ninja_env.games.depths.mobs.mob import Mob
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Rat(Mob):
+    """Weak, and everywhere."""
+
+    name: ClassVar[str] = "rat"
+    sign: ClassVar[str] = "r"
+    sprite: ClassVar[str] = "rat"
+    floors: ClassVar[tuple[int, int]] = (1, 3)
+    base_health: ClassVar[int] = 7
+    base_attack: ClassVar[int] = 4
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Weasel(Mob):
+    """Acts twice a turn, so there is no running from it."""
+
+    name: ClassVar[str] = "weasel"
+    sign: ClassVar[str] = "w"
+    sprite: ClassVar[str] = "weasel"
+    floors: ClassVar[tuple[int, int]] = (1, 5)
+    base_health: ClassVar[int] = 5
+    base_attack: ClassVar[int] = 3
+    base_evasion: ClassVar[int] = 6
+    base_worth: ClassVar[int] = 2
+    speed: ClassVar[float] = 2.0
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Monkey(Mob):
+    """Snatches gold or something unworn, and runs. It drops that when it dies."""
+
+    name: ClassVar[str] = "monkey"
+    sign: ClassVar[str] = "m"
+    sprite: ClassVar[str] = "monkey"
+    floors: ClassVar[tuple[int, int]] = (2, 7)
+    base_health: ClassVar[int] = 9
+    base_attack: ClassVar[int] = 3
+    base_accuracy: ClassVar[int] = 12
+    base_evasion: ClassVar[int] = 6
+    base_worth: ClassVar[int] = 2
+
+    def fight(self, hero: Hero) -> None:
+        if not (self.hoard and self.step_away()):
+            super().fight(hero)
+
+    def on_attack(self, defender: Creature) -> None:
+        if isinstance(defender, Hero) and defender.in_play and not self.hoard:
+            booty = self._snatch(defender)
+            if booty is not None:
+                self.hoard.append(booty)
+                self.dungeon.emit(Noted(f"The {self.name} steals the {booty.label()}!"))
+                self.frighten()
+
+    def die(self, killer: DungeonElement | Buff) -> None:
+        if self.hoard and killer is self.dungeon.player:
+            hero_of(self.dungeon).achieve(achievements.CATCH_THIEF)
+        super().die(killer)
+
+    def _snatch(self, hero: Hero) -> Loot | None:
+        if hero.gold > 1:
+            purse = Gold(hero.gold // 2)
+            hero.gold -= purse.quantity
+            return purse
+        loose = [item for item in hero.backpack.items() if not item.is_worn(hero)]
+        return hero.backpack.take_one(loose[self.dungeon.dice.below(len(loose))]) if loose else None
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Centipede(Mob):
+    """Its bite is poisonous half the time. Kill it from afar."""
+
+    name: ClassVar[str] = "centipede"
+    sign: ClassVar[str] = "c"
+    sprite: ClassVar[str] = "centipede"
+    floors: ClassVar[tuple[int, int]] = (3, 8)
+    base_health: ClassVar[int] = 13
+    base_least: ClassVar[int] = 2
+    base_attack: ClassVar[int] = 6
+    base_accuracy: ClassVar[int] = 11
+    base_defence: ClassVar[int] = 1
+    base_worth: ClassVar[int] = 3
+    poison_chance: ClassVar[float] = 0.5
+
+    def on_attack(self, defender: Creature) -> None:
+        if self.dungeon.dice.chance(self.poison_chance):
+            Poison().start(defender)

@@ -1,0 +1,192 @@
+"""The two bosses, and their heavy attacks."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.elements.buff import Buff
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.events import Announced, Attacked, Missed, Noted
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, DOWN, LEFT, RIGHT, STAY, UP
+from ninja_env.engine.runtime.native import magnitude
+from ninja_env.games.depths import achievements
+from ninja_env.games.depths.hero import Hero, hero_of
+from ninja_env.games.depths.mobs.mob import Mob
+from ninja_env.games.depths.tiles import SealedStairs, Stairs
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Omen(DungeonElement):
+    """A heavy blow is about to land here. Step off."""
+
+    name: ClassVar[str] = "warning"
+    sign: ClassVar[str] = "x"
+    sprite: ClassVar[str] = "warning"
+    lies_flat: ClassVar[bool] = True
+
+    def update(self) -> None:
+        """It only marks the ground."""
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Boss(Mob):
+    """A mob with a room of its own, and a heavy attack that it announces a move ahead.
+
+    It announces one only if the ninja has a safe cell to step to, and waits for the ninja's move
+    however slow that is. If another mob takes that cell, it holds back. So the attack can always
+    be dodged.
+
+    Attributes:
+        heavy_damage: What the heavy attack costs. It never misses, and armour is no help.
+        rest_turns: Its ordinary turns between two heavy attacks.
+        heavy_reach: The widest gap at which it starts one.
+    """
+
+    roams: ClassVar[bool] = False
+    heavy_damage: ClassVar[int] = 1
+    rest_turns: ClassVar[int] = 3
+    heavy_reach: ClassVar[int] = 1
+    threat: ClassVar[str] = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.omens: list[Omen] = []
+        self._announced_at: i64 = 0
+        self._rest: i64 = 0
+
+    def target_cells(self, hero: Hero) -> list[int]:
+        """The cells that a heavy attack would strike now."""
+        raise NotImplementedError
+
+    def on_defeat(self, hero: Hero) -> None:
+        """Runs once it is dead, and opens the stairs."""
+        dungeon = self.dungeon
+        for tile in list(dungeon.tiles.values()):
+            if isinstance(tile, SealedStairs):
+                dungeon.place(Stairs(), tile.cell)
+        dungeon.emit(Announced("The seal breaks", "The stairs are open."))
+
+    def update(self) -> None:
+        hero = hero_of(self.dungeon)
+        if not self.omens:
+            if self.sees_hero():
+                self.hunt()
+            super().update()
+        elif hero.moves != self._announced_at:
+            self._land(hero)
+
+    def fight(self, hero: Hero) -> None:
+        self._rest -= 1
+        if self._rest >= 0 or self.gap_to(hero) > self.heavy_reach or not self._announce(hero):
+            super().fight(hero)
+
+    def frighten(self) -> None:
+        """It knows no fear."""
+
+    def _spare_if_cornered(self, hero: Hero) -> None:
+        """Call off the attack that it has just announced, if the last way out has been taken."""
+        cells = [int(omen.cell) for omen in self.omens]
+        if cells and hero.moves == self._announced_at and not _can_dodge(hero, cells):
+            self._lift_omens()
+            self.dungeon.emit(Noted(f"The {self.name} holds back."))
+            self.dungeon._look()
+
+    def die(self, killer: DungeonElement | Buff) -> None:
+        if self.in_play:
+            super().die(killer)
+            self._lift_omens()
+            if self.dungeon.player.in_play:
+                self.on_defeat(hero_of(self.dungeon))
+
+    def _announce(self, hero: Hero) -> bool:
+        dungeon = self.dungeon
+        cells = [cell for cell in self.target_cells(hero) if not dungeon.is_solid(cell)]
+        if not _can_dodge(hero, cells):
+            return False
+        for cell in dict.fromkeys(cells):
+            self.omens.append(Omen())
+            dungeon.place(self.omens[-1], cell)
+        self._announced_at = hero.moves
+        dungeon.emit(Noted(f"The {self.name} {self.threat}!"))
+        return True
+
+    def _land(self, hero: Hero) -> None:
+        is_hit = any(omen.cell == hero.cell for omen in self.omens)
+        self._lift_omens()
+        self._rest = self.rest_turns
+        if is_hit:
+            hero.suffer(Attacked(self, hero, self.heavy_damage))
+        else:
+            self.dungeon.emit(Missed(self, hero))
+            hero.achieve(achievements.DODGE_BOSS)
+
+    def _lift_omens(self) -> None:
+        for omen in self.omens:
+            self.dungeon.remove(omen)
+        self.omens = []
+
+
+def _can_dodge(hero: Hero, struck: list[int]) -> bool:
+    dungeon = hero.dungeon
+    beside = [int(dungeon.grid.neighbour(hero.cell, way)) for way in range(DIRECTION_COUNT)]
+    return any(dungeon.is_free(cell) and cell not in struck for cell in beside)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Toad(Boss):
+    """Lashes its tongue through the place where you stand. Step aside."""
+
+    name: ClassVar[str] = "toad"
+    sign: ClassVar[str] = "T"
+    sprite: ClassVar[str] = "toad"
+    floors: ClassVar[tuple[int, int]] = (5, 5)
+    base_health: ClassVar[int] = 150
+    base_least: ClassVar[int] = 6
+    base_attack: ClassVar[int] = 20
+    base_defence: ClassVar[int] = 2
+    base_accuracy: ClassVar[int] = 14
+    base_worth: ClassVar[int] = 25
+    heavy_damage: ClassVar[int] = 30
+    heavy_reach: ClassVar[int] = 4
+    threat: ClassVar[str] = "swells its throat"
+
+    def target_cells(self, hero: Hero) -> list[int]:
+        is_wide = magnitude(hero.x - self.x) > magnitude(hero.y - self.y)
+        ways = (LEFT, STAY, RIGHT) if is_wide else (UP, STAY, DOWN)
+        return [int(self.dungeon.grid.neighbour(hero.cell, way)) for way in ways]
+
+    def on_defeat(self, hero: Hero) -> None:
+        hero.achieve(achievements.KILL_TOAD)
+        super().on_defeat(hero)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Oni(Boss):
+    """Sweeps its club all round itself. Step back."""
+
+    name: ClassVar[str] = "oni"
+    sign: ClassVar[str] = "O"
+    sprite: ClassVar[str] = "oni"
+    floors: ClassVar[tuple[int, int]] = (10, 10)
+    base_health: ClassVar[int] = 400
+    base_least: ClassVar[int] = 12
+    base_attack: ClassVar[int] = 32
+    base_defence: ClassVar[int] = 5
+    base_accuracy: ClassVar[int] = 22
+    base_evasion: ClassVar[int] = 6
+    base_worth: ClassVar[int] = 60
+    heavy_damage: ClassVar[int] = 50
+    threat: ClassVar[str] = "raises its club"
+
+    def target_cells(self, hero: Hero) -> list[int]:
+        grid = self.dungeon.grid
+        column = [grid.neighbour(self.cell, way) for way in (UP, STAY, DOWN)]
+        block = [int(grid.neighbour(cell, way)) for cell in column for way in (LEFT, STAY, RIGHT)]
+        return [cell for cell in block if cell != self.cell]
+
+    def on_defeat(self, hero: Hero) -> None:
+        hero.achieve(achievements.KILL_ONI)
+        self.dungeon.emit(Noted("The village has its bell again. Victory!"))
+        self.dungeon.finish(won=True)

@@ -1,0 +1,131 @@
+"""The dead and the uncanny."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.lines import line_to
+from ninja_env.engine.events import Launched, Noted
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, STAY
+from ninja_env.games.depths.buffs import Burning
+from ninja_env.games.depths.combat import strike
+from ninja_env.games.depths.hero import Hero
+from ninja_env.games.depths.mobs.mob import Mob
+from ninja_env.games.depths.mobs.states import PASSIVE
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Archer(Mob):
+    """Shoots along a clear row or column, but is feeble up close."""
+
+    name: ClassVar[str] = "archer"
+    sign: ClassVar[str] = "a"
+    sprite: ClassVar[str] = "archer"
+    floors: ClassVar[tuple[int, int]] = (3, 10)
+    base_health: ClassVar[int] = 11
+    base_attack: ClassVar[int] = 3
+    base_accuracy: ClassVar[int] = 12
+    base_evasion: ClassVar[int] = 4
+    base_worth: ClassVar[int] = 3
+    arrow_bonus: ClassVar[int] = 5
+
+    def fight(self, hero: Hero) -> None:
+        dungeon = self.dungeon
+        if self.gap_to(hero) == 1 or line_to(self, hero) == STAY:
+            super().fight(hero)
+            return
+        dungeon.emit(Launched(f"The {self.name} shoots.", self, hero.position, "dart"))
+        strike(self, hero, self.base_least, self.attack_power + self.arrow_bonus)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Ooze(Mob):
+    """A cut splits it in two, if there is room. Fire and frost do not."""
+
+    name: ClassVar[str] = "ooze"
+    sign: ClassVar[str] = "o"
+    sprite: ClassVar[str] = "ooze"
+    floors: ClassVar[tuple[int, int]] = (4, 9)
+    base_health: ClassVar[int] = 26
+    base_least: ClassVar[int] = 2
+    base_attack: ClassVar[int] = 8
+    base_accuracy: ClassVar[int] = 11
+    base_evasion: ClassVar[int] = 0
+    base_worth: ClassVar[int] = 4
+    speed: ClassVar[float] = 0.75
+    least_to_split: ClassVar[int] = 6
+
+    def on_defence(self, attacker: Creature) -> None:
+        ways = [way for way in range(DIRECTION_COUNT) if self.likes(way)]
+        if self.health < self.least_to_split or not ways:
+            return
+        dungeon = self.dungeon
+        twin = type(self)()
+        twin.max_health, twin.attack_power = self.max_health, self.attack_power
+        twin.health, twin.worth = self.health // 2, self.worth // 2
+        self.health -= twin.health
+        self.worth -= twin.worth
+        twin.hunt()
+        dungeon.place(twin, dungeon.grid.neighbour(self.cell, ways[dungeon.dice.below(len(ways))]))
+        dungeon.emit(Noted(f"The {self.name} splits in two.", self))
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Wisp(Mob):
+    """Hard to hit, and its touch burns. Bolts never miss it."""
+
+    name: ClassVar[str] = "wisp"
+    sign: ClassVar[str] = "f"
+    sprite: ClassVar[str] = "wisp"
+    floors: ClassVar[tuple[int, int]] = (6, 10)
+    base_health: ClassVar[int] = 20
+    base_least: ClassVar[int] = 3
+    base_attack: ClassVar[int] = 13
+    base_accuracy: ClassVar[int] = 16
+    base_evasion: ClassVar[int] = 24
+    base_worth: ClassVar[int] = 6
+
+    def on_attack(self, defender: Creature) -> None:
+        Burning().start(defender)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Ronin(Mob):
+    """Armoured against weak blows, and deadly. Ambush it."""
+
+    name: ClassVar[str] = "ronin"
+    sign: ClassVar[str] = "R"
+    sprite: ClassVar[str] = "ronin"
+    floors: ClassVar[tuple[int, int]] = (7, 10)
+    base_health: ClassVar[int] = 44
+    base_least: ClassVar[int] = 6
+    base_attack: ClassVar[int] = 22
+    base_defence: ClassVar[int] = 6
+    base_accuracy: ClassVar[int] = 18
+    base_evasion: ClassVar[int] = 6
+    base_worth: ClassVar[int] = 9
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Statue(Mob):
+    """Stands still until it is hurt. It is slow and very hard, and has a treasure inside."""
+
+    name: ClassVar[str] = "statue"
+    sign: ClassVar[str] = "S"
+    sprite: ClassVar[str] = "statue"
+    roams: ClassVar[bool] = False
+    base_health: ClassVar[int] = 24
+    base_least: ClassVar[int] = 4
+    base_attack: ClassVar[int] = 10
+    base_defence: ClassVar[int] = 3
+    base_accuracy: ClassVar[int] = 12
+    base_evasion: ClassVar[int] = 0
+    base_worth: ClassVar[int] = 5
+    speed: ClassVar[float] = 0.5
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.state = PASSIVE

@@ -1,0 +1,162 @@
+"""The base of everything that fights the ninja in the depths."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Final
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine.elements.buff import Buff
+from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.enemy import Enemy
+from ninja_env.engine.elements.tiles import TrapTile
+from ninja_env.engine.events import Injured
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, UP, Direction, east_of, south_of
+from ninja_env.games.depths import achievements
+from ninja_env.games.depths.buffs import softened, time_for
+from ninja_env.games.depths.combat import Fighter, melee
+from ninja_env.games.depths.hero import Hero, hero_of
+from ninja_env.games.depths.items.loot import Loot
+from ninja_env.games.depths.mobs.states import (
+    FLEEING,
+    HUNTING,
+    SLEEPING,
+    Fleeing,
+    Hunting,
+    Sleeping,
+    State,
+)
+from ninja_env.games.depths.tiles import Vent
+
+_MEMORY_TURNS: Final = 8
+_FRIGHT_TURNS: Final = 15
+_HEALTH_PERCENT_A_FLOOR: Final = 25
+_ATTACK_A_FLOOR: Final = 2
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Mob(Enemy, Fighter):
+    """An enemy with a `State`. It is tougher on each floor below its kind's first.
+
+    Attributes:
+        floors: The first and the last floor on which it lives.
+        roams: Whether it turns up in any room, or only where a painter asks for it.
+        base_least: The least damage that it rolls. ``base_attack`` is the most.
+        worth: The experience for killing it.
+        patience: For how many more turns it hunts unseen, or flees.
+        heading: Where it wanders.
+        hoard: What it drops when it dies.
+    """
+
+    floors: ClassVar[tuple[int, int]] = (1, 10)
+    roams: ClassVar[bool] = True
+    base_least: ClassVar[int] = 1
+    base_accuracy: ClassVar[int] = 8
+    base_evasion: ClassVar[int] = 2
+    base_worth: ClassVar[int] = 1
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.state: State = SLEEPING
+        self.worth = self.base_worth
+        self.patience: i64 = 0
+        self.heading: Direction = UP
+        self.hoard: list[Loot] = []
+
+    @property
+    def alert(self) -> bool:
+        return isinstance(self.state, Hunting)
+
+    @property
+    def asleep(self) -> bool:
+        return isinstance(self.state, Sleeping)
+
+    def label(self) -> str:
+        return f"{self.name}, {self.state.name}"
+
+    def season(self, floor: int) -> None:
+        """Make it as tough as its kind is on this floor."""
+        below = max(0, floor - self.floors[0])
+        self.health = self.max_health = (
+            self.max_health * (100 + _HEALTH_PERCENT_A_FLOOR * below) // 100
+        )
+        self.attack_power += _ATTACK_A_FLOOR * below
+        self.worth += below // 2
+
+    def update(self) -> None:
+        self.state.act(self)
+        if self.buffs:
+            self.spend(time_for(self, self.interval))
+
+    def fight(self, hero: Hero) -> None:
+        """Its turn while it hunts a ninja that it can see."""
+        self.step_toward(hero)
+
+    def sees_hero(self) -> bool:
+        return self.dungeon.in_sight(self) and not hero_of(self.dungeon).invisible
+
+    def hunt(self) -> None:
+        self.state = HUNTING
+        self.patience = _MEMORY_TURNS
+
+    def frighten(self) -> None:
+        self.state = FLEEING
+        self.patience = _FRIGHT_TURNS
+
+    def tires(self) -> bool:
+        """Count down its patience, and say whether that has run out."""
+        self.patience -= 1
+        return self.patience < 0
+
+    def likes(self, direction: Direction) -> bool:
+        """Whether it would stroll that way: at ease, it keeps off traps."""
+        dungeon = self.dungeon
+        cell = dungeon.grid.neighbour(self.cell, direction)
+        return dungeon.is_free(cell) and not isinstance(dungeon.tiles.get(cell), (TrapTile, Vent))
+
+    def step_away(self) -> bool:
+        """Take a step that widens the gap to the ninja, and say whether there was one."""
+        hero = self.dungeon.player
+        for direction in range(i64(DIRECTION_COUNT)):
+            outward = (self.x - hero.x) * east_of(direction) + (self.y - hero.y) * south_of(
+                direction
+            )
+            if outward >= 0 and self.likes(direction):
+                self.step(direction)
+                return True
+        return False
+
+    def attack(self, other: Creature) -> None:
+        melee(self, other)
+
+    def accuracy(self) -> int:
+        return self.base_accuracy
+
+    def evasion(self) -> int:
+        return self.base_evasion
+
+    def least_damage(self) -> int:
+        return self.base_least
+
+    def is_unaware(self) -> bool:
+        return self.state.unaware
+
+    def suffer(self, injury: Injured) -> None:
+        if not isinstance(self.state, Fleeing):
+            self.hunt()
+        super().suffer(softened(injury))
+
+    def die(self, killer: DungeonElement | Buff) -> None:
+        if not self.in_play:
+            return
+        super().die(killer)
+        for item in self.hoard:
+            self.dungeon.place(item, self.cell)
+        self.hoard = []
+        hero = hero_of(self.dungeon)
+        if killer is hero:
+            hero.achieve(achievements.KILL_MOB)
+        # An unseen death gives nothing, or the experience would tell of it.
+        if killer is hero or self.dungeon.in_sight(self):
+            hero.gain_experience(self.worth)

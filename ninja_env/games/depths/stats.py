@@ -1,0 +1,85 @@
+"""The observation's stats."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from ninja_env.engine.episode.observation import StatSheet
+from ninja_env.engine.map.geometry import east_of, south_of
+from ninja_env.games.depths.backpack import SLOTS
+from ninja_env.games.depths.buffs import EFFECTS, Ward, find_buff
+from ninja_env.games.depths.commands import loot_underfoot
+from ninja_env.games.depths.hero import MOST_FOOD, Hero
+from ninja_env.games.depths.items.loot import Loot
+from ninja_env.games.depths.roster import Roster
+from ninja_env.games.depths.shop import WARES, shopkeeper_of
+
+KIND_SCALE: Final = 1 / 64
+"""A kind of loot is shown as its number in the roster, times this."""
+
+_AMOUNT_SCALE: Final = 1 / 16
+_GOLD_SCALE: Final = 1 / 1024
+_FIGURE_SCALE: Final = 1 / 32
+_HEALTH_SCALE: Final = 1 / 128
+
+_SLOT_NAMES: Final = [
+    (f"slot_{n}_kind", f"slot_{n}_amount", f"slot_{n}_worn") for n in range(SLOTS)
+]
+_WARE_NAMES: Final = [
+    (f"ware_{n}_kind", f"ware_{n}_amount", f"ware_{n}_price") for n in range(WARES)
+]
+_EFFECT_NAMES: Final = [kind.name for kind in EFFECTS]
+
+
+def report_hero(sheet: StatSheet, hero: Hero) -> None:
+    """The ninja's figures and effects."""
+    sheet.put("health", hero.health / hero.max_health)
+    sheet.put("max_health", hero.max_health * _HEALTH_SCALE)
+    ward = shield_of(hero)
+    sheet.put("shield", 0.0 if ward is None else ward.points / hero.max_health)
+    sheet.put("food", float(hero.food) / MOST_FOOD)
+    sheet.put("rank", hero.experience_rank * _FIGURE_SCALE)
+    sheet.put("experience", hero.experience / hero.experience_needed)
+    sheet.put("gold", hero.gold * _GOLD_SCALE)
+    sheet.put("attack", hero.attack_power * _FIGURE_SCALE)
+    sheet.put("defence", hero.defence * _FIGURE_SCALE)
+    for index in range(len(_EFFECT_NAMES)):
+        buff = find_buff(hero, EFFECTS[index]) if hero.buffs else None
+        sheet.put(_EFFECT_NAMES[index], 0.0 if buff is None else buff.turns_left / buff.duration)
+    sheet.put("heading_east", float(east_of(hero.intent)))
+    sheet.put("heading_south", float(south_of(hero.intent)))
+
+
+def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
+    """What lies underfoot, the backpack, and the wares of a shopkeeper who is in sight."""
+    sheet.put("underfoot_kind", _number(loot_underfoot(hero), roster))
+    for slot in range(SLOTS):
+        item, names = hero.backpack.slots[slot], _SLOT_NAMES[slot]
+        _report_item(sheet, item, roster, names[0], names[1])
+        sheet.put(names[2], 1.0 if item is not None and item.is_worn(hero) else 0.0)
+    keeper = shopkeeper_of(hero.dungeon)
+    if keeper is not None and not hero.dungeon.in_sight(keeper):
+        keeper = None
+    for place in range(WARES):
+        ware, names = None if keeper is None else keeper.wares[place], _WARE_NAMES[place]
+        _report_item(sheet, ware, roster, names[0], names[1])
+        sheet.put(
+            names[2], 0.0 if keeper is None or ware is None else keeper.price(ware) * _GOLD_SCALE
+        )
+
+
+def shield_of(hero: Hero) -> Ward | None:
+    """The ninja's shield, if one is up."""
+    ward = find_buff(hero, Ward) if hero.buffs else None
+    return ward if isinstance(ward, Ward) else None
+
+
+def _report_item(
+    sheet: StatSheet, item: Loot | None, roster: Roster, kind: str, amount: str
+) -> None:
+    sheet.put(kind, _number(item, roster))
+    sheet.put(amount, 0.0 if item is None else item.amount() * _AMOUNT_SCALE)
+
+
+def _number(item: Loot | None, roster: Roster) -> float:
+    return 0.0 if item is None else roster.numbers.get(type(item), 0) * KIND_SCALE
