@@ -9,7 +9,7 @@ import pytest
 from nbclient import NotebookClient
 
 from ninja_env.cli import main
-from ninja_env.ui._inputs import KeyPressed
+from ninja_env.ui.data.inputs import KeyPressed
 from processes import TESTS, python
 
 CHECKOUT = TESTS.parent

@@ -13,7 +13,7 @@ from ninja_env.engine.runtime.validation import SettingError
 
 if TYPE_CHECKING:
     from ninja_env.ui import DisplayPanel
-    from ninja_env.ui._screen import Screen
+    from ninja_env.ui.screen import Screen
 
 RENDER_MODES = ("human", "rgb_array", "ansi")
 
@@ -71,7 +71,7 @@ class Renderer:
 
     def _frame(self, game: Game) -> NDArray[np.uint8]:
         if self._screen is None:
-            from ninja_env.ui._screen import Screen
+            from ninja_env.ui.screen import Screen
 
             self._screen = Screen()
         return self._screen.frame(game)
@@ -91,7 +91,7 @@ class Renderer:
         self._idle_until(self._next_frame_at)
 
     def _idle_until(self, deadline: float) -> None:
-        from ninja_env.ui._inputs import KeyPressed
+        from ninja_env.ui.data.inputs import KeyPressed
 
         panel = self.panel
         while not panel.closed:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ninja_env.ui._inputs import Clicked, Input, KeyPressed, Pointed, Row, Scrolled
-from ninja_env.ui._overlay import KeyHint, Menu, MenuItem, Overlay
+from ninja_env.ui.data.inputs import Clicked, Input, KeyPressed, Pointed, Row, Scrolled
+from ninja_env.ui.data.overlay import KeyHint, Menu, MenuItem, Overlay
 
 CONFIRM_KEYS = ("return", "enter", "space")
 HELP_KEYS = ("h", "f1")

@@ -13,8 +13,8 @@ from ninja_env.envs.env import ninja_env_of
 from ninja_env.episodes import _preferences as preferences
 from ninja_env.episodes._dialogs import HELP_KEYS, Dialog, HelpDialog
 from ninja_env.episodes._sensing import senses_of
-from ninja_env.ui._inputs import FocusChanged, Input, KeyPressed, KeyReleased
-from ninja_env.ui._overlay import KeyHint, Overlay
+from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
+from ninja_env.ui.data.overlay import KeyHint, Overlay
 
 Keeper: TypeAlias = Callable[[int, Sequence[int]], None]
 """Is given the seed and the actions of each episode that was played."""

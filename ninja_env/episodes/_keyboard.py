@@ -13,8 +13,8 @@ from ninja_env.episodes._dialogs import Choice, MenuDialog
 from ninja_env.episodes._driver import HELP, PAUSE_KEYS, QUIT, Driver, Keeper
 from ninja_env.episodes._endings import ending_banner
 from ninja_env.episodes._schemes import Desk, Scheme, scheme_for
-from ninja_env.ui._inputs import FocusChanged, Input, KeyPressed, KeyReleased
-from ninja_env.ui._overlay import Banner, KeyHint, Menu, MenuItem, Overlay
+from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
+from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem, Overlay
 
 _NEXT_KEYS = ("return", "enter")
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine.runtime.validation import whole_number
 from ninja_env.envs.env import ninja_env_of
-from ninja_env.ui._overlay import Opinion
+from ninja_env.ui.data.overlay import Opinion
 
 Policy: TypeAlias = Callable[[Any], Any]
 """Gives the action for an observation."""

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from ninja_env.episodes._dialogs import Choice
-from ninja_env.ui._inputs import Input, KeyPressed, Scrolled
-from ninja_env.ui._overlay import KeyHint, Look, MenuItem
+from ninja_env.ui.data.inputs import Input, KeyPressed, Scrolled
+from ninja_env.ui.data.overlay import KeyHint, Look, MenuItem
 
 KEYS = (KeyHint("+ -", "zoom"), KeyHint("M", "minimap"), KeyHint("O", "agent's view"))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import FULL_VIEW
-from ninja_env.ui._overlay import Senses
+from ninja_env.ui.data.overlay import Senses
 
 
 def senses_of(env: NinjaEnv) -> Senses:

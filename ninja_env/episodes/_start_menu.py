@@ -15,7 +15,7 @@ from ninja_env.episodes._preferences import Preferences
 from ninja_env.episodes._recorder import Recorder
 from ninja_env.episodes._saves import usual_save
 from ninja_env.ui import DisplayPanel
-from ninja_env.ui._overlay import KeyHint, Menu, MenuItem, Overlay
+from ninja_env.ui.data.overlay import KeyHint, Menu, MenuItem, Overlay
 
 _COVER = Menu(
     "ninja-env", (), keys=(KeyHint("↑↓", "select"), KeyHint("Enter", "play"), QUIT), cover=True

@@ -9,8 +9,8 @@ import gymnasium as gym
 from ninja_env.envs.env import Snapshot, ninja_env_of
 from ninja_env.episodes._endings import ending_banner
 from ninja_env.episodes._pilots import Decision, Pilot
-from ninja_env.ui._journal import Journal, Line
-from ninja_env.ui._overlay import Banner, KeyHint, Opinion
+from ninja_env.ui.data.journal import Journal, Line
+from ninja_env.ui.data.overlay import Banner, KeyHint, Opinion
 
 MAX_SNAPSHOTS = 64
 

@@ -16,8 +16,8 @@ from ninja_env.episodes._keyboard import KeyboardPlay
 from ninja_env.episodes._pilots import Pilot
 from ninja_env.episodes._timeline import Timeline
 from ninja_env.episodes._watching import step_ms
-from ninja_env.ui._inputs import FocusChanged, Input, KeyPressed, KeyReleased
-from ninja_env.ui._overlay import KeyHint, Overlay, Playback
+from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
+from ninja_env.ui.data.overlay import KeyHint, Overlay, Playback
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8)
 _STRIDES = {"left": -1, "right": 1}

@@ -15,9 +15,9 @@ from ninja_env.episodes._driver import Keeper
 from ninja_env.episodes._gif import FRAME_MS, save_gif
 from ninja_env.episodes._pilots import Pilot, Policy, PolicyPilot
 from ninja_env.episodes._timeline import Timeline
-from ninja_env.ui._journal import Journal
-from ninja_env.ui._overlay import Look, Overlay, Playback
-from ninja_env.ui._screen import Screen
+from ninja_env.ui.data.journal import Journal
+from ninja_env.ui.data.overlay import Look, Overlay, Playback
+from ninja_env.ui.screen import Screen
 
 _ANIMATED_FRAME_MS = 50
 

@@ -4,6 +4,6 @@ import os
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
-from ninja_env.ui._panel import DisplayPanel
+from ninja_env.ui.window import DisplayPanel
 
 __all__ = ["DisplayPanel"]

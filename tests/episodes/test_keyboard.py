@@ -8,7 +8,7 @@ import pytest
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.episodes._keyboard import KeyboardPlay, play
-from ninja_env.ui._inputs import (
+from ninja_env.ui.data.inputs import (
     Clicked,
     FocusChanged,
     KeyPressed,
@@ -17,7 +17,7 @@ from ninja_env.ui._inputs import (
     Row,
     Scrolled,
 )
-from ninja_env.ui._overlay import Look
+from ninja_env.ui.data.overlay import Look
 
 HALL = """
     ##############

@@ -14,7 +14,7 @@ from ninja_env.games.depths.items.potions import HealingPotion
 from ninja_env.games.depths.items.weapons import Katana
 from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.shop import Shopkeeper
-from ninja_env.ui._inputs import Clicked, KeyPressed, KeyReleased, Pocket, Row
+from ninja_env.ui.data.inputs import Clicked, KeyPressed, KeyReleased, Pocket, Row
 
 DEPTHS = "Ninja/Depths-v0"
 SEED = 1

@@ -6,7 +6,7 @@ import pytest
 
 from arenas import ARENA, DrawnArena, action
 from ninja_env.episodes._keyboard import KeyboardPlay
-from ninja_env.ui._inputs import FocusChanged, KeyPressed, KeyReleased
+from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased
 
 FIELD = "............. " * 6 + "......@...... " + "............. " * 6
 PLACES = [pygame.KSCAN_W, pygame.KSCAN_A, pygame.KSCAN_S, pygame.KSCAN_D]

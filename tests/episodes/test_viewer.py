@@ -11,8 +11,8 @@ from ninja_env.episodes._gif import FRAME_MS
 from ninja_env.episodes._pilots import AgentPilot, PolicyPilot, RecordedPilot
 from ninja_env.episodes._setups import make_env
 from ninja_env.episodes._viewer import Viewer
-from ninja_env.ui._inputs import FocusChanged, KeyPressed, KeyReleased
-from ninja_env.ui._screen import Screen
+from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased
+from ninja_env.ui.screen import Screen
 
 HALL = """
     ##########################

@@ -6,9 +6,9 @@ import pytest
 from maps import DrawnGame
 from ninja_env.engine import RIGHT
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.ui._animation import Animator, Kind
-from ninja_env.ui._overlay import Look
-from ninja_env.ui._screen import Screen
+from ninja_env.ui.data.overlay import Look
+from ninja_env.ui.map.animation import Animator, Kind
+from ninja_env.ui.screen import Screen
 
 
 def watched(game, keys, look=None, animator=None):

@@ -10,16 +10,16 @@ from arenas import DrawnArena
 from maps import DrawnGame
 from ninja_env.episodes._endings import ending_banner
 from ninja_env.games.arena import Ghoul
-from ninja_env.ui import _art as art
-from ninja_env.ui import _font as font
-from ninja_env.ui._animation import Animator
-from ninja_env.ui._commentary import draw_opinion
-from ninja_env.ui._header import draw_header
-from ninja_env.ui._layout import frame_layout
-from ninja_env.ui._minimap import draw_minimap
-from ninja_env.ui._overlay import Look, Opinion, Overlay
-from ninja_env.ui._panes import Picture
-from ninja_env.ui._screen import Screen
+from ninja_env.ui.art import font
+from ninja_env.ui.art import sprites as art
+from ninja_env.ui.data.layout import frame_layout
+from ninja_env.ui.data.overlay import Look, Opinion, Overlay
+from ninja_env.ui.map.animation import Animator
+from ninja_env.ui.panes.canvas import Picture
+from ninja_env.ui.panes.commentary import draw_opinion
+from ninja_env.ui.panes.header import draw_header
+from ninja_env.ui.panes.minimap import draw_minimap
+from ninja_env.ui.screen import Screen
 
 
 @pytest.fixture

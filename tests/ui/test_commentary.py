@@ -3,10 +3,9 @@ import math
 import pygame
 import pytest
 
-from ninja_env.ui import _font as font
-from ninja_env.ui import _theme as theme
-from ninja_env.ui._commentary import MOST_BARS, draw_opinion, draw_playback, listed_actions
-from ninja_env.ui._overlay import Opinion, Playback
+from ninja_env.ui.art import font, theme
+from ninja_env.ui.data.overlay import Opinion, Playback
+from ninja_env.ui.panes.commentary import MOST_BARS, draw_opinion, draw_playback, listed_actions
 
 MOVES = ("up", "down", "left", "right")
 

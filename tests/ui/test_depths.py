@@ -12,13 +12,13 @@ from ninja_env.games.depths.items.weapons import Katana, MeleeWeapon
 from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.mobs.bosses import Toad
 from ninja_env.games.depths.mobs.states import WANDERING
-from ninja_env.ui import _art as art
-from ninja_env.ui._animation import Kind
-from ninja_env.ui._inputs import Pocket
-from ninja_env.ui._layout import frame_layout
-from ninja_env.ui._overlay import KeyHint, Look, Overlay, Playback
-from ninja_env.ui._screen import Screen
-from ninja_env.ui._tooltip import tip_at
+from ninja_env.ui.art import sprites as art
+from ninja_env.ui.data.inputs import Pocket
+from ninja_env.ui.data.layout import frame_layout
+from ninja_env.ui.data.overlay import KeyHint, Look, Overlay, Playback
+from ninja_env.ui.map.animation import Kind
+from ninja_env.ui.panes.tooltip import tip_at
+from ninja_env.ui.screen import Screen
 
 
 @pytest.fixture
@@ -117,6 +117,6 @@ def test_only_a_person_at_the_keys_is_given_hints(game, monkeypatch):
     keys = (KeyHint("I", "bag"),)
     overlays = (Overlay(keys), Overlay(), Overlay(keys, playback=Playback("agent", "", 0, None)))
     hinted = [Screen().frame(game, None, overlay).tobytes() for overlay in overlays]
-    monkeypatch.setattr("ninja_env.ui._screen.draw_notices", lambda *_: None)
+    monkeypatch.setattr("ninja_env.ui.screen.draw_notices", lambda *_: None)
     plain = [Screen().frame(game, None, overlay).tobytes() for overlay in overlays]
     assert [one != other for one, other in zip(hinted, plain, strict=True)] == [True, False, False]

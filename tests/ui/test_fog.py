@@ -7,11 +7,11 @@ import pytest
 from ninja_env.engine import DOWN, UP
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.episodes._sensing import senses_of
-from ninja_env.ui._journal import Journal
-from ninja_env.ui._layout import arrange
-from ninja_env.ui._overlay import Look, Overlay
-from ninja_env.ui._screen import Screen
-from ninja_env.ui._tooltip import tip_at
+from ninja_env.ui.data.journal import Journal
+from ninja_env.ui.data.layout import arrange
+from ninja_env.ui.data.overlay import Look, Overlay
+from ninja_env.ui.panes.tooltip import tip_at
+from ninja_env.ui.screen import Screen
 
 # They differ only behind the wall. In the second, a hound runs onto a trap and dies there.
 QUIET = """

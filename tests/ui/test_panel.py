@@ -3,7 +3,7 @@ import pytest
 
 from maps import DrawnGame
 from ninja_env.ui import DisplayPanel
-from ninja_env.ui._inputs import Clicked, FocusChanged, KeyPressed, KeyReleased, Scrolled
+from ninja_env.ui.data.inputs import Clicked, FocusChanged, KeyPressed, KeyReleased, Scrolled
 
 
 @pytest.fixture

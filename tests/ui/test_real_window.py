@@ -15,8 +15,8 @@ from PIL import ImageGrab
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.episodes._replay import Replay
 from ninja_env.games.depths import ACTIONS
-from ninja_env.ui import _theme as theme
-from ninja_env.ui._layout import arrange
+from ninja_env.ui.art import theme
+from ninja_env.ui.data.layout import arrange
 
 pytestmark = pytest.mark.slow
 

@@ -11,13 +11,13 @@ from ninja_env.engine import Enemy, FloorTile, Item, Tile, WallTile
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.episodes._sensing import senses_of
 from ninja_env.games.maze.cast import Cast
-from ninja_env.ui import _art as art
-from ninja_env.ui import _font as font
-from ninja_env.ui._inputs import Row
-from ninja_env.ui._layout import BASE_SIZE, arrange, frame_layout
-from ninja_env.ui._overlay import Banner, KeyHint, Look, Menu, MenuItem, Overlay
-from ninja_env.ui._screen import Screen
-from ninja_env.ui._tooltip import tip_at
+from ninja_env.ui.art import font
+from ninja_env.ui.art import sprites as art
+from ninja_env.ui.data.inputs import Row
+from ninja_env.ui.data.layout import BASE_SIZE, arrange, frame_layout
+from ninja_env.ui.data.overlay import Banner, KeyHint, Look, Menu, MenuItem, Overlay
+from ninja_env.ui.panes.tooltip import tip_at
+from ninja_env.ui.screen import Screen
 from trajectories import IDS
 
 ROOM = """

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from ninja_env.episodes._controls import Controls, TimedControls
 from ninja_env.episodes._schemes.scheme import ARROWS, Desk, Scheme
-from ninja_env.ui._inputs import Input, KeyPressed, KeyReleased
-from ninja_env.ui._overlay import KeyHint
+from ninja_env.ui.data.inputs import Input, KeyPressed, KeyReleased
+from ninja_env.ui.data.overlay import KeyHint
 
 
 class ArrowScheme(Scheme):

@@ -12,8 +12,8 @@ from ninja_env.episodes._schemes.travel import Travel
 from ninja_env.episodes._schemes.windows import Windows
 from ninja_env.games.depths import ACTIONS, DepthsGame
 from ninja_env.games.depths.shop import trader_beside
-from ninja_env.ui._inputs import Clicked, Input, KeyPressed, KeyReleased, Pocket
-from ninja_env.ui._overlay import KeyHint
+from ninja_env.ui.data.inputs import Clicked, Input, KeyPressed, KeyReleased, Pocket
+from ninja_env.ui.data.overlay import KeyHint
 
 _WAIT_KEYS = ("space", ".")
 _PICK_UP = ACTIONS["pick up"]

@@ -9,8 +9,8 @@ from ninja_env.engine.runtime.actor import TICK_MS
 from ninja_env.episodes._clock import Metronome
 from ninja_env.episodes._schemes.scheme import ARROWS, Desk, Scheme
 from ninja_env.games.arena.game import CHOICES
-from ninja_env.ui._inputs import Input, KeyPressed, KeyReleased
-from ninja_env.ui._overlay import KeyHint
+from ninja_env.ui.data.inputs import Input, KeyPressed, KeyReleased
+from ninja_env.ui.data.overlay import KeyHint
 
 _TRIGGERS = {"w": UP, "s": DOWN, "a": LEFT, "d": RIGHT}
 

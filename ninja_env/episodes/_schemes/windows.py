@@ -13,8 +13,8 @@ from ninja_env.games.depths.achievements import ACHIEVEMENTS
 from ninja_env.games.depths.items.guidebook import CHAPTERS, Guidebook
 from ninja_env.games.depths.items.loot import Consumable
 from ninja_env.games.depths.shop import trader_beside
-from ninja_env.ui._inputs import Input, KeyPressed
-from ninja_env.ui._overlay import Banner, KeyHint, Menu, MenuItem, Overlay
+from ninja_env.ui.data.inputs import Input, KeyPressed
+from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem, Overlay
 
 _FILTERS: dict[str, Callable[[Loot], bool]] = {
     "all": lambda item: True,

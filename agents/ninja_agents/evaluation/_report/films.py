@@ -28,9 +28,9 @@ def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
 def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
     from ninja_env.episodes._pilots import RecordedPilot
     from ninja_env.episodes._timeline import Timeline
-    from ninja_env.ui._journal import Journal
-    from ninja_env.ui._overlay import Overlay, Playback
-    from ninja_env.ui._screen import Screen
+    from ninja_env.ui.data.journal import Journal
+    from ninja_env.ui.data.overlay import Overlay, Playback
+    from ninja_env.ui.screen import Screen
 
     journal, screen = Journal(), Screen()
     with conditions.make_env() as env:

@@ -1,0 +1,1 @@
+"""Sprites, tiles, the font and the colours."""

@@ -1,0 +1,93 @@
+"""Text in the window's own pixel font, which looks the same on every machine."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import pygame
+
+from ninja_env.ui.art.sheets import read_sheet
+from ninja_env.ui.art.theme import Colour
+
+CAP_HEIGHT = 7
+LINE_HEIGHT = 10
+
+_GLYPH_HEIGHT = 9
+_GLYPHS = {**read_sheet("font.txt"), " ": ("..",) * _GLYPH_HEIGHT}
+_WHITE = (255, 255, 255)
+_SPARE_FONT_SIZE = 13
+
+
+def width(text: str) -> int:
+    """How many pixels a line takes."""
+    return max(0, sum(_glyph(character).width + 1 for character in text) - 1)
+
+
+@lru_cache(maxsize=512)
+def render(text: str, colour: Colour) -> pygame.Surface:
+    """A line on a clear background. The picture is shared, so do not draw on it."""
+    line = pygame.Surface((width(text), _GLYPH_HEIGHT), pygame.SRCALPHA)
+    x = 0
+    for character in text:
+        glyph = _glyph(character)
+        line.blit(glyph, (x, 0))
+        x += glyph.width + 1
+    line.fill(colour, special_flags=pygame.BLEND_RGB_MULT)
+    return line
+
+
+def write(surface: pygame.Surface, text: str, colour: Colour, **anchor: object) -> pygame.Rect:
+    """Draw a line at a `pygame.Rect` attribute, such as ``topright=(90, 4)``."""
+    line = render(text, colour)
+    return surface.blit(line, line.get_rect(**anchor))
+
+
+def wrap(text: str, room: int) -> list[str]:
+    """Break a text between words into lines of at most ``room`` pixels."""
+    lines: list[str] = []
+    for word in text.split():
+        if lines and width(f"{lines[-1]} {word}") <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(shorten(word, room))
+    return lines
+
+
+def wrap_lines(text: str, room: int) -> list[str]:
+    """As `wrap`, but keeping the text's own line breaks and blank lines."""
+    return [line for part in text.splitlines() for line in wrap(part, room) or [""]]
+
+
+def shorten(text: str, room: int) -> str:
+    """Cut a text that is wider than ``room``, and end it with dots."""
+    if width(text) <= room:
+        return text
+    while text and width(text + "...") > room:
+        text = text[:-1]
+    return text + "..."
+
+
+@lru_cache(maxsize=1024)
+def _glyph(character: str) -> pygame.Surface:
+    rows = _GLYPHS.get(character)
+    if rows is None:
+        return _spare_glyph(character) if character.isprintable() else _glyph("?")
+    glyph = pygame.Surface((len(rows[0]), _GLYPH_HEIGHT), pygame.SRCALPHA)
+    for y, row in enumerate(rows):
+        for x, pixel in enumerate(row):
+            if pixel == "#":
+                glyph.set_at((x, y), _WHITE)
+    return glyph
+
+
+def _spare_glyph(character: str) -> pygame.Surface:
+    """Beyond ASCII, borrow from the font that comes inside pygame."""
+    # No Font is kept, because anyone's pygame.quit() would invalidate it.
+    pygame.font.init()
+    spare = pygame.font.Font(None, _SPARE_FONT_SIZE)
+    if spare.size(character)[0] == 0:
+        return _glyph("?")
+    picture = spare.render(character, False, _WHITE)
+    glyph = pygame.Surface((picture.width, _GLYPH_HEIGHT), pygame.SRCALPHA)
+    glyph.blit(picture, (0, CAP_HEIGHT - spare.get_ascent()))
+    return glyph

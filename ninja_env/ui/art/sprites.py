@@ -1,0 +1,196 @@
+"""The sprites as surfaces. They are shared, so copy one before drawing on it."""
+
+from __future__ import annotations
+
+import zlib
+from functools import cache, lru_cache
+
+import pygame
+
+from ninja_env.engine import DungeonElement
+from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.ui.art import font
+from ninja_env.ui.art.sheets import read_sheet
+from ninja_env.ui.art.theme import Colour
+
+TILE = 16
+"""The side of a sprite, in pixels."""
+
+INK = (20, 16, 32)
+
+_CLEAR = "."
+_PALETTE = {
+    "k": INK,
+    # cloth and skin
+    "n": (40, 48, 112),
+    "b": (60, 84, 180),
+    "B": (112, 144, 232),
+    "r": (150, 36, 56),
+    "R": (226, 62, 66),
+    "q": (255, 140, 120),
+    "t": (248, 204, 160),
+    "T": (208, 146, 108),
+    "g": (138, 204, 96),
+    "G": (80, 150, 80),
+    "h": (48, 98, 72),
+    # metal, wood and fur
+    "w": (252, 250, 238),
+    "s": (188, 200, 216),
+    "S": (124, 138, 166),
+    "z": (70, 74, 100),
+    "y": (252, 208, 84),
+    "Y": (208, 144, 48),
+    "o": (238, 140, 56),
+    "O": (156, 84, 46),
+    "u": (70, 44, 48),
+    "c": (140, 228, 236),
+    "C": (56, 150, 200),
+    "v": (196, 148, 244),
+    "p": (138, 84, 204),
+    "P": (84, 52, 140),
+    # flagstones and their moss
+    "1": (112, 100, 94),
+    "2": (130, 118, 106),
+    "3": (137, 125, 112),
+    "4": (146, 134, 118),
+    "5": (102, 116, 84),
+    "6": (120, 138, 90),
+    # walls
+    "a": (36, 39, 62),
+    "A": (44, 48, 74),
+    "d": (38, 38, 60),
+    "e": (68, 72, 104),
+    "f": (86, 92, 126),
+}
+_SIGN_COLOURS = [_PALETTE[letter] for letter in "ycqgBow"]
+_AROUND = ((-1, 0), (1, 0), (0, -1), (0, 1))
+_SHADOW = (*INK, 90)
+_SHADOW_AREA = pygame.Rect(2, 12, 12, 4)
+_SHEET = {**read_sheet("sprites.txt"), **read_sheet("depths.txt")}
+_GLOW = _PALETTE["v"]
+
+
+def variants(name: str) -> list[str]:
+    """A sprite and its alternatives, which the sheet calls ``name.2`` and so on."""
+    return [other for other in _SHEET if other.partition(".")[0] == name]
+
+
+@cache
+def sprite(name: str) -> pygame.Surface:
+    """A picture exactly as the sheet, or a kind's own rows, draw it."""
+    rows = _rows(name)
+    picture = pygame.Surface((len(rows[0]), len(rows)), pygame.SRCALPHA)
+    for y, row in enumerate(rows):
+        for x, letter in enumerate(row):
+            if letter != _CLEAR:
+                picture.set_at((x, y), _PALETTE[letter])
+    return picture
+
+
+@cache
+def mark(name: str) -> pygame.Surface:
+    """A small picture, outlined so that it shows on anything."""
+    return outlined(sprite(name))
+
+
+@cache
+def figure(name: str) -> pygame.Surface:
+    """A picture that stands on the floor, with an outline and a shadow."""
+    return _standing(sprite(name))
+
+
+def has_sprite(kind: type[DungeonElement]) -> bool:
+    """Whether a kind draws its own picture, or names one of the sheet that fills a cell."""
+    rows = _rows(kind.sprite)
+    if len(kind.sprite.split()) > TILE // 2:
+        _check_drawing(kind.__name__, rows)
+    return len(rows) == TILE
+
+
+def portrait(kind: type[DungeonElement]) -> pygame.Surface:
+    """How a kind looks: its sprite, or its sign if the sheet has no such sprite."""
+    if not has_sprite(kind):
+        return _token(kind.sign, kind.name)
+    return sprite(kind.sprite) if kind.lies_flat else figure(kind.sprite)
+
+
+def likeness(element: DungeonElement) -> pygame.Surface:
+    """How one element looks: as its kind does, with a glow if it is enchanted."""
+    look = portrait(type(element))
+    return _glowing(look) if element.glows() else look
+
+
+@cache
+def _glowing(look: pygame.Surface) -> pygame.Surface:
+    halo = pygame.mask.from_surface(look, 200).to_surface(setcolor=_GLOW, unsetcolor=(0, 0, 0, 0))
+    whole = pygame.Surface(look.size, pygame.SRCALPHA)
+    whole.fblits([(halo, offset) for offset in _AROUND])
+    whole.blit(look)
+    # Sparkles, so that it is not told by colour alone.
+    for x, y in ((2, 2), (TILE - 3, TILE - 4)):
+        whole.fill(_PALETTE["w"], (x - 1, y, 3, 1))
+        whole.fill(_PALETTE["w"], (x, y - 1, 1, 3))
+    return whole
+
+
+def has_icon(name: str) -> bool:
+    """Whether the sheet has a picture of this name."""
+    return name in _SHEET
+
+
+@lru_cache(maxsize=2048)
+def enlarged(picture: pygame.Surface, factor: int) -> pygame.Surface:
+    """A shared picture with each pixel ``factor`` times as wide."""
+    return pygame.transform.scale_by(picture, factor)
+
+
+def outlined(picture: pygame.Surface) -> pygame.Surface:
+    """A picture with a dark line round it, in the clear margin that it must have."""
+    silhouette = pygame.mask.from_surface(picture).to_surface(setcolor=INK, unsetcolor=(0, 0, 0, 0))
+    whole = pygame.Surface(picture.size, pygame.SRCALPHA)
+    whole.fblits([(silhouette, offset) for offset in _AROUND])
+    whole.blit(picture)
+    return whole
+
+
+@lru_cache(maxsize=256)
+def lettering(text: str, colour: Colour) -> pygame.Surface:
+    """A line of text that shows on anything."""
+    line = font.render(text, colour)
+    padded = pygame.Surface((line.width + 2, line.height + 2), pygame.SRCALPHA)
+    padded.blit(line, (1, 1))
+    return outlined(padded)
+
+
+@cache
+def _rows(name: str) -> tuple[str, ...]:
+    return _SHEET.get(name) or tuple(name.split())
+
+
+@cache
+def _check_drawing(owner: str, rows: tuple[str, ...]) -> None:
+    letters = _CLEAR + "".join(_PALETTE)
+    for number, row in enumerate(rows, 1):
+        if len(rows) != TILE or len(row) != TILE or row.strip(letters):
+            raise SettingError(
+                f"{owner}.sprite has {len(rows)} rows, and row {number} is {brief(row)}: "
+                f"draw {TILE} rows of {TILE} of these letters: {letters}"
+            )
+
+
+@lru_cache(maxsize=256)
+def _token(sign: str, name: str) -> pygame.Surface:
+    """A token that bears the sign, in a colour that the kind's name picks."""
+    colour = _SIGN_COLOURS[zlib.crc32(name.encode()) % len(_SIGN_COLOURS)]
+    picture = pygame.Surface((TILE, TILE), pygame.SRCALPHA)
+    token = pygame.draw.rect(picture, colour, (2, 2, 11, 12), border_radius=2)
+    letter = font.render(sign, INK)
+    picture.blit(letter, (token.centerx - letter.width // 2, token.top + 2))
+    return _standing(picture)
+
+
+def _standing(picture: pygame.Surface) -> pygame.Surface:
+    whole = pygame.Surface(picture.size, pygame.SRCALPHA)
+    pygame.draw.ellipse(whole, _SHADOW, _SHADOW_AREA)
+    whole.blit(outlined(picture))
+    return whole

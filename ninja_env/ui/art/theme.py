@@ -1,0 +1,26 @@
+"""The colours of the panes."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from ninja_env.ui.data.overlay import Tone
+
+Colour: TypeAlias = tuple[int, int, int]
+
+BACKDROP = (14, 13, 24)
+PANE = (26, 26, 44)
+BORDER = (58, 62, 94)
+TEXT = (232, 230, 226)
+MUTED = (150, 156, 186)
+ACCENT = (252, 208, 84)
+HEALTH = (226, 62, 66)
+HEALTH_SHINE = (255, 140, 120)
+HEALTH_LOST = (62, 36, 52)
+
+GOOD = (150, 220, 112)
+BAD = (255, 128, 116)
+HIGHLIGHT = (52, 56, 96)
+DIMMED = (150, 146, 170)
+
+TONES = {Tone.NEUTRAL: TEXT, Tone.GOOD: GOOD, Tone.BAD: BAD}

@@ -1,0 +1,1 @@
+"""What goes into a picture and comes out of the window, as plain data."""

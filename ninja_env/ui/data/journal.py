@@ -1,0 +1,78 @@
+"""The running log of a game's events."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ninja_env.engine import Dungeon, Game
+from ninja_env.engine.events import Descended, Died, Escaped, Event, Healed, Injured, PickedUp
+from ninja_env.ui.data.overlay import Tone
+
+_LINES_KEPT = 16
+
+
+class Line(NamedTuple):
+    """One sentence of the log, and the step at which it happened."""
+
+    text: str
+    tone: Tone
+    step: int
+
+
+class Journal:
+    """Collects each event once, however often it is shown the same step.
+
+    Attributes:
+        lines: The episode's latest lines, oldest first.
+    """
+
+    def __init__(self) -> None:
+        self.lines: deque[Line] = deque(maxlen=_LINES_KEPT)
+        self._dungeon: Dungeon | None = None
+        self._seed: int | None = None
+        self._step = 0
+
+    def record(self, game: Game) -> list[Line]:
+        """Note what has happened since the last call, and return those lines."""
+        dungeon = game.dungeon
+        # A reset with the same seed differs from a second look only by its new dungeon.
+        if dungeon is self._dungeon and game.steps == self._step:
+            return []
+        news = []
+        if game.steps == 0 or game.seed != self._seed:
+            self.lines.clear()
+            opening = f"At step {game.steps}" if game.steps else "New episode"
+            news.append(Line(f"{opening}: seed {game.seed}.", Tone.NEUTRAL, 0))
+        elif game.steps <= self._step:
+            # A snapshot was restored, so the later lines have not happened.
+            self.lines = deque((line for line in self.lines if line.step < game.steps), _LINES_KEPT)
+        news += step_lines(game)
+        self.lines.extend(news)
+        self._dungeon, self._seed, self._step = dungeon, game.seed, game.steps
+        return news
+
+    def rewind(self, game: Game, lines: Iterable[Line]) -> None:
+        """Go back to the lines that it held when the game was last at this step."""
+        self.lines = deque(lines, _LINES_KEPT)
+        self._dungeon, self._seed, self._step = game.dungeon, game.seed, game.steps
+
+
+def step_lines(game: Game) -> list[Line]:
+    """The lines of the last step alone."""
+    dungeon = game.dungeon
+    return [
+        Line(event.describe(), _tone(event, dungeon), game.steps) for event in dungeon.witnessed()
+    ]
+
+
+def _tone(event: Event, dungeon: Dungeon) -> Tone:
+    player = dungeon.player
+    if isinstance(event, Injured) and event.target is player:
+        return Tone.BAD
+    if isinstance(event, Died):
+        return Tone.BAD if event.creature is player else Tone.GOOD
+    if isinstance(event, Escaped | Descended | Healed | PickedUp) and event.creature is player:
+        return Tone.GOOD
+    return Tone.NEUTRAL

@@ -1,0 +1,109 @@
+"""The map: its terrain, and everything that lies or stands on it."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import pygame
+
+from ninja_env.engine import LEFT, STAY, Creature, DungeonElement, Enemy, Game
+from ninja_env.ui.art import sprites as art
+from ninja_env.ui.art import theme
+from ninja_env.ui.map.animation import Animator, Kind
+from ninja_env.ui.map.camera import Camera
+from ninja_env.ui.map.effects import draw_effects
+from ninja_env.ui.map.terrain import Terrain
+
+_BAR = pygame.Rect(1, 12, 14, 4)
+_RESTING_AT = (10, 0)
+_FLASH = (255, 255, 255, 0)
+
+
+class MapView:
+    """Draws as much of a dungeon as a camera shows, and as its player can see."""
+
+    def __init__(self) -> None:
+        self._terrain = Terrain()
+
+    def draw(
+        self, surface: pygame.Surface, camera: Camera, game: Game, animator: Animator, now: float
+    ) -> None:
+        """Fill the camera's stage."""
+        dungeon, player, region = game.dungeon, game.dungeon.player, camera.region
+        surface.set_clip(camera.stage)
+        terrain = self._terrain.picture(dungeon, region, camera.zoom)
+        surface.blit(terrain, camera.square(*region.topleft))
+        if not player.alive:
+            surface.blit(
+                art.enlarged(art.figure("fallen"), camera.zoom), camera.square(*player.position)
+            )
+        near = region.inflate(4, 4)
+        flashing = [effect.element for effect in animator.effects(Kind.FLASH, now)]
+        # The player is the first creature, and belongs on top.
+        for element in (*dungeon.loose, *dungeon.creatures[::-1]):
+            if near.collidepoint(element.position) and dungeon.in_sight(element):
+                (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
+                look = _look(element, game, element in flashing, animator.heading)
+                square = camera.square(x + east, y + south)
+                surface.blit(art.enlarged(look, camera.zoom), square)
+                if isinstance(element, Enemy) and element.asleep:
+                    mark = art.enlarged(art.mark("asleep"), camera.zoom)
+                    surface.blit(
+                        mark, mark.get_rect(center=square.inflate(-4 * camera.zoom, 0).topright)
+                    )
+        draw_effects(surface, camera, dungeon, animator, now)
+        surface.set_clip(None)
+
+
+def _look(element: DungeonElement, game: Game, flashing: bool, heading: int) -> pygame.Surface:
+    portrait = art.likeness(element)
+    if not isinstance(element, Creature):
+        return portrait
+    bar_length, resting = None, False
+    if isinstance(element, Enemy):
+        bar_length = _bar_length(element)
+        # On a timer every enemy sits out most steps, so the mark would only flicker.
+        shown = game.tick_ms is None and not game.over and bool(game.dungeon.kinds.resting)
+        resting = shown and element.resting
+    auras = tuple(buff.aura for buff in element.buffs if art.has_icon(buff.aura))
+    return _posed(portrait, _faces_left(element, heading), flashing, bar_length, resting, auras)
+
+
+def _faces_left(creature: Creature, heading: int) -> bool:
+    """The player looks where it is going, and the rest look at the player."""
+    if not art.has_sprite(type(creature)):
+        return False  # it is shown by a letter, which must not be mirrored
+    player = creature.dungeon.player
+    if creature is player:
+        return (heading if player.intent == STAY else player.intent) == LEFT
+    return creature.x > player.x
+
+
+def _bar_length(enemy: Enemy) -> int | None:
+    if enemy.health >= enemy.max_health:
+        return None
+    return max(1, (_BAR.width - 2) * enemy.health // enemy.max_health)
+
+
+@lru_cache(maxsize=1024)
+def _posed(
+    portrait: pygame.Surface,
+    faces_left: bool,
+    flashing: bool,
+    bar_length: int | None,
+    resting: bool,
+    auras: tuple[str, ...],
+) -> pygame.Surface:
+    look = pygame.transform.flip(portrait, faces_left, False)
+    if flashing:
+        look.fill(_FLASH, special_flags=pygame.BLEND_RGBA_MAX)
+    for aura in auras:
+        look.blit(art.sprite(aura))
+    if bar_length is not None:
+        look.fill(art.INK, _BAR)
+        track = look.fill(theme.BORDER, _BAR.inflate(-2, -2))
+        look.fill(theme.HEALTH, (track.topleft, (bar_length, track.height)))
+        look.fill(theme.HEALTH_SHINE, (track.topleft, (bar_length, 1)))
+    if resting:
+        look.blit(art.mark("resting"), _RESTING_AT)
+    return look

@@ -1,0 +1,108 @@
+"""The picture of the tiles in view, under their fog."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+
+from ninja_env.engine import Dungeon
+from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.ui.art import sprites as art
+from ninja_env.ui.art import theme
+from ninja_env.ui.art.sprites import TILE
+from ninja_env.ui.art.tiles import NEIGHBOURS, VARIANTS, draw_tile
+from ninja_env.ui.map.masks import known_masks
+
+_REMEMBERED_SHADE = (0.46, 0.48, 0.62)
+_REMEMBERED_STRIPE = 0.82
+_FRINGE_SHADES = (0.3, 0.55, 0.8)
+_ABOVE, _LEFT, _RIGHT, _BELOW = (1 << place for place in (1, 3, 5, 7))
+
+
+class Terrain:
+    """Draws a region's tiles, and keeps the picture until they or the region change."""
+
+    def __init__(self) -> None:
+        self._picture = pygame.Surface((0, 0))
+        self._shown: object = None
+
+    def picture(self, dungeon: Dungeon, region: pygame.Rect, zoom: int) -> pygame.Surface:
+        """The tiles as the player knows them, with the items that it only remembers."""
+        kinds = dungeon.kinds
+        masks = known_masks(dungeon, region.inflate(2, 2))
+        loose = np.where(masks & kinds.remembered, int(kinds.loose), 0)
+        masks &= loose | kinds.tiles | kinds.unknown | kinds.remembered
+        wanted = (kinds, dungeon.depth, tuple(region), zoom, masks.tobytes())
+        if wanted != self._shown:
+            small = _compose(kinds, dungeon.depth, region, masks)
+            self._picture = pygame.transform.scale_by(small, zoom)
+            self._shown = wanted
+        return self._picture
+
+
+def _compose(
+    kinds: Kinds, depth: int, region: pygame.Rect, masks: NDArray[np.int64]
+) -> pygame.Surface:
+    picture = pygame.Surface((region.width * TILE, region.height * TILE), depth=32)
+    picture.fill(theme.BACKDROP)
+    if not region:
+        return picture
+    # A wall's shape depends on its neighbours, so an unknown one counts as wall whatever it is.
+    solid = _around(masks & (kinds.solid | kinds.unknown) != 0)
+    unknown = _around(masks & kinds.unknown != 0) & (_ABOVE | _LEFT | _RIGHT | _BELOW)
+    inner = masks[1:-1, 1:-1]
+    y, x = np.nonzero(inner & kinds.unknown == 0)
+    variants = _scatter(x + region.left, y + region.top)
+    facts = (inner[y, x], variants, solid[y, x], unknown[y, x], x * TILE, y * TILE)
+    picture.fblits(
+        (_draw_cell(kinds, depth, mask, variant, around, fringe), (left, top))
+        for mask, variant, around, fringe, left, top in np.transpose(facts).tolist()
+    )
+    return picture
+
+
+def _scatter(x: NDArray[np.intp], y: NDArray[np.intp]) -> NDArray[np.int64]:
+    """A variant for each cell, from its position alone: drawing must not roll the game's dice."""
+    mixed = (x.astype(np.int64) * 73_856_093 ^ y.astype(np.int64) * 19_349_663) & 0xFFFFFF
+    variants: NDArray[np.int64] = (mixed * 0x9E3779B1 >> 24) % VARIANTS
+    return variants
+
+
+def _around(marked: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """For each inner cell, a bit for each marked cell of its 3x3 block, in reading order."""
+    blocks = np.lib.stride_tricks.sliding_window_view(marked, (3, 3))
+    around: NDArray[np.int64] = blocks.reshape(*blocks.shape[:2], -1) @ (1 << np.arange(NEIGHBOURS))
+    return around
+
+
+@lru_cache(maxsize=8192)
+def _draw_cell(
+    kinds: Kinds, depth: int, mask: int, variant: int, around: int, fringe: int
+) -> pygame.Surface:
+    tile, *loose = kinds.stack(mask)
+    picture = pygame.Surface((TILE, TILE), depth=32)
+    picture.blit(draw_tile(tile, depth, variant, around))
+    for kind in loose:
+        picture.blit(art.portrait(kind))
+    shade = np.ones((TILE, TILE, 3))
+    if mask & kinds.remembered:
+        shade *= _REMEMBERED_SHADE
+        shade[:, ::2] *= _REMEMBERED_STRIPE  # so that it is not told by colour alone
+    for inward, share in enumerate(_FRINGE_SHADES):
+        lines: tuple[Any, ...] = (
+            np.s_[:, inward],
+            np.s_[inward],
+            np.s_[-1 - inward],
+            np.s_[:, -1 - inward],
+        )
+        for side, line in zip((_ABOVE, _LEFT, _RIGHT, _BELOW), lines, strict=True):
+            if fringe & side:
+                shade[line] *= share
+    pixels = pygame.surfarray.array3d(picture) * shade
+    lit = pixels if shade.min() == 1 else np.maximum(pixels, theme.BACKDROP)
+    pygame.surfarray.blit_array(picture, lit.astype(np.uint8))
+    return picture

@@ -1,0 +1,136 @@
+"""What the panes have in common. Each is drawn small and enlarged, so it matches the sprites."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pygame
+
+from ninja_env.ui.art import font, theme
+from ninja_env.ui.data.inputs import Target
+from ninja_env.ui.data.layout import Layout
+from ninja_env.ui.data.overlay import KeyHint
+
+PADDING = 6
+KEYCAP_HEIGHT = 12
+HINT_ROW = KEYCAP_HEIGHT + 3
+
+_KEYCAP_PADDING = 3
+_KEYCAP_GAP = 4
+_HINT_GAP = 8
+
+
+class Tip(NamedTuple):
+    """What a tooltip says."""
+
+    title: str
+    lines: tuple[str, ...] = ()
+
+
+class Spot(NamedTuple):
+    """A part of the picture that answers the mouse. One with neither answer only covers others."""
+
+    area: pygame.Rect
+    tip: Tip | None = None
+    target: Target | None = None
+
+
+class Canvas(pygame.Surface):
+    """A pane before it is enlarged, and the spots on it."""
+
+    def __init__(self, width: int, height: int) -> None:
+        super().__init__((width, height), depth=32)
+        self.spots: list[Spot] = []
+
+
+@dataclass
+class Picture:
+    """A picture that is being drawn, and its spots, the topmost last."""
+
+    surface: pygame.Surface
+    layout: Layout
+    spots: list[Spot] = field(default_factory=list)
+
+    @contextmanager
+    def pane(
+        self, area: pygame.Rect, border: theme.Colour = theme.BORDER, scale: int | None = None
+    ) -> Iterator[Canvas]:
+        """Lend a framed canvas, then show it enlarged in ``area``."""
+        scale = scale or self.layout.scale
+        canvas = Canvas(max(0, area.width // scale), max(0, area.height // scale))
+        canvas.fill(theme.PANE)
+        yield canvas
+        pygame.draw.rect(canvas, border, canvas.get_rect(), 1)
+        enlarged = pygame.Surface((canvas.width * scale, canvas.height * scale), depth=32)
+        self.surface.blit(pygame.transform.scale(canvas, enlarged.size, enlarged), area)
+        self.spots.append(Spot(area))
+        for spot in canvas.spots:
+            box = pygame.Rect([side * scale for side in spot.area]).move(area.topleft)
+            self.spots.append(spot._replace(area=box))
+
+    def box(self, width: int, height: int) -> pygame.Rect:
+        """The area of a pane of this many of its own pixels."""
+        return pygame.Rect(0, 0, width * self.layout.scale, height * self.layout.scale)
+
+    def dim(self, area: pygame.Rect) -> None:
+        """Darken what lies behind a pane."""
+        self.surface.fill(theme.DIMMED, area, special_flags=pygame.BLEND_RGB_MULT)
+
+    def spot_at(self, pixel: tuple[int, int]) -> Spot | None:
+        return next((spot for spot in self.spots[::-1] if spot.area.collidepoint(pixel)), None)
+
+
+def draw_rule(canvas: pygame.Surface, y: int) -> None:
+    """A line across a pane."""
+    canvas.fill(theme.BORDER, (PADDING, y, canvas.width - 2 * PADDING, 1))
+
+
+def draw_heading(canvas: pygame.Surface, text: str, colour: theme.Colour, top: int) -> None:
+    """A centred title, twice as large as other text if it fits."""
+    title = font.render(text, colour)
+    if 2 * title.width <= canvas.width - 8 * PADDING:
+        title = pygame.transform.scale_by(title, 2)
+    canvas.blit(title, title.get_rect(midtop=(canvas.width // 2, top)))
+
+
+def hint_width(hint: KeyHint) -> int:
+    """The room that `draw_hint` takes."""
+    return font.width(hint.key) + 2 * _KEYCAP_PADDING + _KEYCAP_GAP + font.width(hint.effect)
+
+
+def draw_hint(canvas: pygame.Surface, hint: KeyHint, x: int, y: int) -> None:
+    """Draw a keycap, and beside it what the key does."""
+    cap = pygame.Rect(x, y, font.width(hint.key) + 2 * _KEYCAP_PADDING, KEYCAP_HEIGHT - 1)
+    pygame.draw.rect(canvas, theme.BACKDROP, cap.move(0, 1), border_radius=2)
+    pygame.draw.rect(canvas, theme.BORDER, cap, border_radius=2)
+    font.write(canvas, hint.key, theme.TEXT, topleft=(x + _KEYCAP_PADDING, y + 2))
+    font.write(canvas, hint.effect, theme.MUTED, topleft=(cap.right + _KEYCAP_GAP, y + 2))
+
+
+def hint_rows(hints: tuple[KeyHint, ...], room: int) -> list[list[KeyHint]]:
+    """Fill rows of ``room`` pixels with hints."""
+    rows: list[list[KeyHint]] = []
+    for hint in hints:
+        if (
+            rows
+            and sum(hint_width(other) + _HINT_GAP for other in rows[-1]) + hint_width(hint) <= room
+        ):
+            rows[-1].append(hint)
+        else:
+            rows.append([hint])
+    return rows
+
+
+def draw_hint_rows(
+    canvas: pygame.Surface, rows: list[list[KeyHint]], top: int, *, centred: bool = False
+) -> None:
+    """Draw what `hint_rows` gave."""
+    for index, row in enumerate(rows):
+        width = sum(hint_width(hint) + _HINT_GAP for hint in row) - _HINT_GAP
+        x = (canvas.width - width) // 2 if centred else PADDING
+        for hint in row:
+            draw_hint(canvas, hint, x, top + index * HINT_ROW)
+            x += hint_width(hint) + _HINT_GAP

@@ -1,0 +1,103 @@
+"""Menus: over the game, or as a cover that takes the whole window."""
+
+from __future__ import annotations
+
+import pygame
+
+from ninja_env.ui.art import font, theme
+from ninja_env.ui.art import sprites as art
+from ninja_env.ui.data.inputs import Row
+from ninja_env.ui.data.overlay import Menu, MenuItem
+from ninja_env.ui.panes.canvas import (
+    HINT_ROW,
+    PADDING,
+    Canvas,
+    Picture,
+    Spot,
+    draw_heading,
+    draw_hint_rows,
+    draw_rule,
+    hint_rows,
+)
+
+_WIDTH = 224
+_TITLE_HEIGHT = 30
+_PLAIN_ROW = 14
+_ICON_ROW = art.TILE + 2
+_MARK_ROOM = 10
+_LOGO_SCALE = 4
+_LOGO_ROOM = 48
+
+
+def draw_menu(picture: Picture, menu: Menu) -> None:
+    """Draw a menu in the middle of the picture. A list that is too long scrolls."""
+    whole, scale = picture.layout.whole, picture.layout.scale
+    room = _WIDTH - 4 * PADDING
+    text = font.wrap_lines(menu.text, room)
+    note_lines = max((len(font.wrap(item.note, room)) for item in menu.items), default=0)
+    hints = hint_rows(menu.keys, room)
+    pitch = _ICON_ROW if any(item.icon for item in menu.items) else _PLAIN_ROW
+    list_top = (PADDING if menu.cover else _TITLE_HEIGHT) + _height(len(text))
+    around = list_top + _height(note_lines) + len(hints) * HINT_ROW + 2 * PADDING
+    logo_room = _LOGO_ROOM if menu.cover else 0
+    count = min(len(menu.items), max(1, (whole.height // scale - around - logo_room) // pitch))
+    first = min(max(0, menu.selected - count // 2), len(menu.items) - count)
+
+    area = picture.box(_WIDTH, around + count * pitch)
+    area.center = (whole.centerx, whole.centery + logo_room * scale // 2)
+    picture.dim(whole)
+    picture.spots.append(Spot(whole))
+    if menu.cover:
+        _draw_logo(picture, menu.title, area)
+    picture.surface.fill(theme.BACKDROP, area.inflate(2 * scale, 2 * scale))
+    with picture.pane(area, theme.MUTED) as canvas:
+        if not menu.cover:
+            draw_heading(canvas, menu.title, theme.ACCENT, PADDING + 2)
+        if menu.icon is not None:
+            canvas.blit(art.likeness(menu.icon), (PADDING, PADDING + 1))
+        _write_lines(canvas, text, list_top - _height(len(text)), theme.TEXT)
+        y = list_top
+        for index in range(first, first + count):
+            row = pygame.Rect(PADDING, y, _WIDTH - 2 * PADDING, pitch)
+            _draw_item(canvas, row, menu.items[index], index == menu.selected)
+            canvas.spots.append(Spot(row, target=Row(index)))
+            y += pitch
+        draw_rule(canvas, y + 3)
+        if count < len(menu.items):
+            place = f"{menu.selected + 1}/{len(menu.items)}"
+            font.write(canvas, place, theme.MUTED, topright=(_WIDTH - PADDING, PADDING))
+        if menu.items:
+            _write_lines(
+                canvas, font.wrap(menu.items[menu.selected].note, room), y + 8, theme.MUTED
+            )
+        draw_hint_rows(canvas, hints, y + 8 + _height(note_lines), centred=True)
+
+
+def _height(lines: int) -> int:
+    return lines * font.LINE_HEIGHT + 4 if lines else 0
+
+
+def _write_lines(canvas: Canvas, lines: list[str], top: int, colour: theme.Colour) -> None:
+    for index, line in enumerate(lines):
+        font.write(canvas, line, colour, topleft=(2 * PADDING, top + index * font.LINE_HEIGHT))
+
+
+def _draw_item(canvas: Canvas, row: pygame.Rect, item: MenuItem, selected: bool) -> None:
+    left, y = row.left + _MARK_ROOM, row.centery - 4
+    colour = theme.ACCENT if selected else theme.TEXT
+    if selected:
+        canvas.fill(theme.HIGHLIGHT, row)
+        x = row.left + 3
+        pygame.draw.polygon(canvas, colour, [(x, y), (x + 3, y + 3), (x, y + 6)])
+    if item.icon is not None:
+        left = canvas.blit(art.likeness(item.icon), (left, row.top + 1)).right + 4
+    value_colour = colour if selected else theme.MUTED
+    font.write(canvas, item.value, value_colour, topright=(row.right - 4, y))
+    room = row.right - font.width(item.value) - 8 - left
+    font.write(canvas, font.shorten(item.label, room), colour, topleft=(left, y))
+
+
+def _draw_logo(picture: Picture, title: str, menu: pygame.Rect) -> None:
+    scale = picture.layout.scale
+    logo = art.enlarged(art.lettering(title, theme.ACCENT), _LOGO_SCALE * scale)
+    picture.surface.blit(logo, logo.get_rect(midbottom=(menu.centerx, menu.top - 2 * scale)))

@@ -1,0 +1,91 @@
+"""The minimap, and the compass beside it."""
+
+from __future__ import annotations
+
+import numpy as np
+import pygame
+
+from ninja_env.engine import Dungeon, DungeonElement, ExitTile
+from ninja_env.ui.art import font, theme
+from ninja_env.ui.art import sprites as art
+from ninja_env.ui.map.masks import known_masks
+from ninja_env.ui.panes.canvas import PADDING, Canvas, Spot, Tip
+
+SIDE = 62
+
+_UNKNOWN, _WALL, _FLOOR, _VISITED = range(4)
+_COLOURS = np.array([theme.BACKDROP, (48, 52, 80), (118, 108, 102), (176, 162, 138)], np.uint8)
+_DIAL_RADIUS = 15
+
+
+def draw_minimap(
+    canvas: Canvas, top: int, dungeon: Dungeon, goal: DungeonElement | None, shown: pygame.Rect
+) -> None:
+    """Draw what is known, or of a very large map what is near, with a frame round ``shown``."""
+    area = canvas.fill(theme.BACKDROP, (PADDING, top, SIDE, SIDE))
+    canvas.spots.append(Spot(area, _tip(dungeon)))
+    whole, kinds = pygame.Rect(0, 0, dungeon.width, dungeon.height), dungeon.kinds
+    region = pygame.Rect(0, 0, SIDE, SIDE)
+    region.center = dungeon.player.position
+    region = region.clamp(whole).clip(whole)
+    masks = known_masks(dungeon, region)
+    marks = [masks & bits != 0 for bits in (kinds.unknown, kinds.solid, kinds.trail)]
+    colours = _COLOURS[np.select(marks, [_UNKNOWN, _WALL, _VISITED], _FLOOR)]
+    dot = SIDE // max(region.size)
+    small = pygame.transform.scale_by(pygame.surfarray.make_surface(colours.swapaxes(0, 1)), dot)
+    corner = canvas.blit(small, small.get_rect(center=area.center))
+
+    def at(x: int, y: int) -> pygame.Rect:
+        left, top = corner.left + (x - region.left) * dot, corner.top + (y - region.top) * dot
+        return pygame.Rect(left + (dot - 1) // 2, top + (dot - 1) // 2, 1, 1)
+
+    canvas.set_clip(area)
+    if not shown.contains(whole):
+        frame = at(*shown.topleft).union(at(shown.right - 1, shown.bottom - 1))
+        pygame.draw.rect(canvas, theme.MUTED, frame, 1)
+    for y, x in np.argwhere(masks & kinds.bits_of(ExitTile)).tolist():
+        middle = at(x + region.left, y + region.top)
+        canvas.fill(art.INK, middle.inflate(6, 6))
+        pygame.draw.rect(canvas, theme.ACCENT, middle.inflate(4, 4), 1)
+    middle = at(*dungeon.player.position)
+    for colour, long, wide in ((art.INK, 6, 2), (theme.TEXT, 4, 0)):
+        canvas.fill(colour, middle.inflate(long, wide))
+        canvas.fill(colour, middle.inflate(wide, long))
+    canvas.set_clip(None)
+    beside = pygame.Rect(area.right, top, canvas.width - PADDING - area.right, SIDE)
+    _draw_compass(canvas, beside, dungeon, goal)
+
+
+def _tip(dungeon: Dungeon) -> Tip:
+    lines = ["The cross is you."]
+    if dungeon.kinds.bits_of(ExitTile):
+        lines.append("The square is the way out.")
+    if dungeon.kinds.trail:
+        lines.append("Your trail is lighter.")
+    return Tip("Minimap", tuple(lines))
+
+
+def _draw_compass(
+    canvas: Canvas, area: pygame.Rect, dungeon: Dungeon, goal: DungeonElement | None
+) -> None:
+    centre = pygame.Vector2(area.centerx + 2, area.top + _DIAL_RADIUS + 3)
+    pygame.draw.circle(canvas, theme.BACKDROP, centre, _DIAL_RADIUS)
+    pygame.draw.circle(canvas, theme.BORDER, centre, _DIAL_RADIUS + 1, 2)
+    if goal is None:
+        font.write(canvas, "?", theme.MUTED, center=centre + (0, 1))  # noqa: RUF005
+        lines = ["No compass"]
+    else:
+        east, south = int(goal.x - dungeon.player.x), int(goal.y - dungeon.player.y)
+        gaps = [(east, "right", "left"), (south, "down", "up")]
+        lines = [f"{abs(gap)} {more if gap > 0 else less}" for gap, more, less in gaps if gap]
+        if lines:
+            way = pygame.Vector2(east, south).normalize()
+            tip, tail, side = centre + way * (_DIAL_RADIUS - 3), centre - way * 4, way.rotate(90)
+            points = [tip, centre - way * 8 + side * 6, tail, centre - way * 8 - side * 6]
+            pygame.draw.polygon(canvas, theme.ACCENT, points)
+        canvas.spots.append(
+            Spot(area, Tip("Compass", (f"It points at the {goal.name}, through walls.",)))
+        )
+    for index, line in enumerate(lines):
+        y = area.top + 2 * _DIAL_RADIUS + 10 + index * font.LINE_HEIGHT
+        font.write(canvas, line, theme.MUTED, midtop=(centre.x, y))

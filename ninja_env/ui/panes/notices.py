@@ -1,0 +1,41 @@
+"""What lies along the edges of the map: a boss's health, and a hint."""
+
+from __future__ import annotations
+
+import pygame
+
+from ninja_env.engine.episode.status import Gauge, Status
+from ninja_env.ui.art import font, theme
+from ninja_env.ui.panes.canvas import PADDING, Picture
+from ninja_env.ui.panes.status import draw_health_bar
+
+_MARGIN = 4
+_BOSS_SIZE = (160, 23)
+
+
+def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
+    """Draw those that the status has. The boss's bar keeps clear of the ``player``'s square."""
+    stage = picture.layout.stage.inflate([-2 * _MARGIN * picture.layout.scale] * 2)
+    if status.boss is not None:
+        area = picture.box(*_BOSS_SIZE).move_to(midtop=stage.midtop)
+        if player.centery < stage.top + stage.height // 3:
+            area.bottom = stage.bottom
+        _draw_boss(picture, status.boss, area)
+    if status.hint:
+        lines = font.wrap(status.hint, max(40, stage.width // picture.layout.scale - 2 * PADDING))
+        area = picture.box(
+            max(map(font.width, lines)) + 2 * PADDING, len(lines) * font.LINE_HEIGHT + 5
+        )
+        with picture.pane(area.move_to(midbottom=stage.midbottom), theme.MUTED) as canvas:
+            for index, line in enumerate(lines):
+                font.write(
+                    canvas, line, theme.TEXT, topleft=(PADDING, 4 + index * font.LINE_HEIGHT)
+                )
+
+
+def _draw_boss(picture: Picture, boss: Gauge, area: pygame.Rect) -> None:
+    with picture.pane(area, theme.HEALTH) as canvas:
+        right = canvas.width - PADDING
+        font.write(canvas, boss.label, theme.ACCENT, topleft=(PADDING, 4))
+        font.write(canvas, f"{boss.value}/{boss.most}", theme.TEXT, topright=(right, 4))
+        draw_health_bar(canvas, boss, pygame.Rect(PADDING, 14, right - PADDING, 5))

@@ -1,0 +1,71 @@
+"""What the window says about whatever the mouse is over."""
+
+from __future__ import annotations
+
+from ninja_env.engine import Dungeon, DungeonElement, Enemy, Player, Point
+from ninja_env.engine.runtime.actor import summary_of
+from ninja_env.ui.art import font, theme
+from ninja_env.ui.panes.canvas import Picture, Tip
+
+_WIDEST = 132
+_PADDING = 4
+_CLEARANCE = 8
+
+
+def pace_of(enemy: Enemy) -> str:
+    """A word for an enemy's speed, unless it is the usual one."""
+    return "" if enemy.speed == 1 else "fast" if enemy.speed > 1 else "slow"
+
+
+def tip_for(element: DungeonElement) -> Tip:
+    """An element's name, its figures and its description."""
+    lines = [element.description()]
+    if isinstance(element, Enemy | Player):
+        figures = f"Health {element.health}/{element.max_health}, attack {element.attack_power}"
+        effects = ", ".join(buff.name for buff in element.buffs)
+        lines = [figures, effects.capitalize(), *lines]
+    return Tip(element.label().capitalize(), tuple(lines))
+
+
+def tip_for_kind(specimen: DungeonElement) -> Tip:
+    """The same for a kind. One that stands for a family has no figures of its own to tell."""
+    if specimen.covers_subclasses:
+        return Tip(specimen.name.capitalize(), (summary_of(type(specimen)),))
+    return Tip(specimen.name.capitalize(), tip_for(specimen).lines)
+
+
+def tip_at(dungeon: Dungeon, point: Point) -> Tip:
+    """What the player knows of a cell."""
+    kinds, cell = dungeon.kinds, dungeon.grid.cell_at(point)
+    mask = dungeon.known.masks[cell]
+    if mask & kinds.unknown:
+        return Tip("Unknown", (f"The {dungeon.player.name} has not seen this place.",))
+    if mask & kinds.remembered:
+        tip = tip_for_kind(kinds.stack(mask)[-1]())
+        return Tip(f"{tip.title}, as last seen", tip.lines)
+    there = [dungeon.get_tile(point), *dungeon.loose_at(cell), dungeon.creature_at(cell)]
+    top, *below = [each for each in there[::-1] if each is not None]
+    tip = tip_for(top)
+    names = [each.label() for each in below if each.bits != kinds.floor]
+    return Tip(tip.title, (*tip.lines, f"On: {', '.join(names)}")) if names else tip
+
+
+def draw_tooltip(picture: Picture, tip: Tip, mouse: tuple[int, int]) -> None:
+    """Show a tip beside the mouse, on whichever side has room."""
+    title = font.wrap(tip.title, _WIDEST)
+    lines = title + [line for text in tip.lines for line in font.wrap(text, _WIDEST)]
+    width = max(map(font.width, lines), default=0) + 2 * _PADDING
+    area = picture.box(width, len(lines) * font.LINE_HEIGHT + 2 * _PADDING - 1)
+    whole, gap = picture.layout.whole, _CLEARANCE * picture.layout.scale
+    area.topleft = (mouse[0] + gap, mouse[1] + gap)
+    if area.right > whole.right:
+        area.right = mouse[0] - gap
+    if area.bottom > whole.bottom:
+        area.bottom = mouse[1] - gap
+    # A picture of its own, so that the tip does not cover the spot that it is about.
+    with Picture(picture.surface, picture.layout).pane(area.clamp(whole), theme.MUTED) as canvas:
+        for index, line in enumerate(lines):
+            colour = theme.ACCENT if index < len(title) else theme.TEXT
+            font.write(
+                canvas, line, colour, topleft=(_PADDING, _PADDING + index * font.LINE_HEIGHT)
+            )

@@ -1,0 +1,137 @@
+"""One whole picture of a game. Drawing it needs no display."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+
+from ninja_env.engine import Game
+from ninja_env.ui.art import theme
+from ninja_env.ui.data.inputs import Target
+from ninja_env.ui.data.journal import Line, step_lines
+from ninja_env.ui.data.layout import Layout, frame_layout
+from ninja_env.ui.data.overlay import Overlay, Senses
+from ninja_env.ui.map.animation import Animator
+from ninja_env.ui.map.camera import Camera, aim
+from ninja_env.ui.map.map_view import MapView
+from ninja_env.ui.panes.banner import draw_banner
+from ninja_env.ui.panes.canvas import Picture
+from ninja_env.ui.panes.header import draw_header
+from ninja_env.ui.panes.help_panel import draw_help
+from ninja_env.ui.panes.log import draw_log
+from ninja_env.ui.panes.menus import draw_menu
+from ninja_env.ui.panes.notices import draw_notices
+from ninja_env.ui.panes.sidebar import draw_sidebar
+from ninja_env.ui.panes.tooltip import draw_tooltip, tip_at
+
+
+class Screen:
+    """Draws the map, the panes and an overlay. It only reads the game.
+
+    Attributes:
+        animator: Nothing moves unless this is shown each step.
+        camera: The camera of the latest picture.
+    """
+
+    def __init__(self) -> None:
+        self.animator = Animator()
+        self.camera: Camera | None = None
+        self._map = MapView()
+        self._picture: Picture | None = None
+
+    def draw(
+        self,
+        surface: pygame.Surface,
+        layout: Layout,
+        game: Game,
+        lines: Sequence[Line],
+        overlay: Overlay,
+        now: float = 0.0,
+    ) -> None:
+        """Cover a surface with the picture at the animator's time ``now``."""
+        self._picture = picture = Picture(surface, layout)
+        is_cover = overlay.menu is not None and overlay.menu.cover
+        focus = self.animator.place(game.dungeon.player, now)
+        stage = layout.whole if is_cover else layout.stage
+        nearer = 2 if is_cover else overlay.look.zoom
+        self.camera = camera = aim(layout, stage, game.dungeon, focus, nearer)
+        surface.fill(theme.BACKDROP)
+        self._map.draw(surface, camera, game, self.animator, now)
+        if not is_cover:
+            if overlay.senses is not None:
+                _frame_the_observed(picture, camera, overlay.senses)
+            pygame.draw.rect(
+                surface,
+                theme.BORDER,
+                stage.inflate(2 * layout.scale, 2 * layout.scale),
+                layout.scale,
+            )
+            status = game.status()
+            if not overlay.keys or overlay.playback is not None:
+                status.hint = ""  # It is advice for a person at the keys.
+            draw_notices(picture, status, camera.square(*focus))
+            draw_header(picture, game, status)
+            draw_log(picture, lines)
+            draw_sidebar(picture, game, status, overlay, camera)
+        if overlay.help is not None:
+            draw_help(picture, game, overlay.help)
+        elif overlay.menu is not None:
+            draw_menu(picture, overlay.menu)
+        elif (banner := overlay.banner or self.animator.banner(now)) is not None:
+            if banner.dims:
+                picture.dim(stage)
+            clearance = 3 * camera.cell if banner.dims else 2 * stage.height
+            around = camera.square(*game.dungeon.player.position).inflate(0, clearance)
+            draw_banner(picture, banner, avoid=(around.top, around.bottom))
+
+    def explain(self, game: Game, mouse: tuple[int, int]) -> None:
+        """Add a tooltip to the latest picture, if the mouse is over something."""
+        picture, camera = self._picture, self.camera
+        if picture is None or camera is None:
+            return
+        if (spot := picture.spot_at(mouse)) is not None:
+            if spot.tip is not None:
+                draw_tooltip(picture, spot.tip, mouse)
+        elif (point := camera.point_at(mouse)) is not None:
+            outline = camera.square(*point).clip(camera.stage)
+            pygame.draw.rect(picture.surface, theme.TEXT, outline, camera.zoom)
+            draw_tooltip(picture, tip_at(game.dungeon, point), mouse)
+
+    def target_at(self, mouse: tuple[int, int]) -> Target | None:
+        """What a click on the latest picture would mean."""
+        if self._picture is None or self.camera is None:
+            return None
+        spot = self._picture.spot_at(mouse)
+        return self.camera.point_at(mouse) if spot is None else spot.target
+
+    def frame(
+        self,
+        game: Game,
+        lines: Sequence[Line] | None = None,
+        overlay: Overlay | None = None,
+        now: float = 0.0,
+    ) -> NDArray[np.uint8]:
+        """The picture as a new (height, width, 3) array, of one shape for every game.
+
+        Without ``lines`` the log shows the last step, so the frame depends on the game alone.
+        """
+        layout = frame_layout()
+        surface = pygame.Surface(layout.whole.size, depth=32)
+        lines = step_lines(game) if lines is None else lines
+        self.draw(surface, layout, game, lines, overlay or Overlay(), now)
+        pixels = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
+        return pixels.reshape(surface.height, surface.width, 3).copy()
+
+
+def _frame_the_observed(picture: Picture, camera: Camera, senses: Senses) -> None:
+    left, top, width, height = senses.window
+    window = camera.square(left, top).union(camera.square(left + width - 1, top + height - 1))
+    inside = window.clip(camera.stage).clip(picture.layout.whole)
+    kept = picture.surface.subsurface(inside).copy() if inside else None
+    picture.dim(camera.stage)
+    if kept is not None:
+        picture.surface.blit(kept, inside)
+        pygame.draw.rect(picture.surface, theme.ACCENT, inside, picture.layout.scale)

@@ -1,0 +1,228 @@
+"""The window."""
+
+from __future__ import annotations
+
+import math
+import time
+import weakref
+from string import ascii_lowercase
+
+import pygame
+
+from ninja_env.engine import Game
+from ninja_env.ui.art import sprites as art
+from ninja_env.ui.data.inputs import (
+    Clicked,
+    FocusChanged,
+    Input,
+    KeyPressed,
+    KeyReleased,
+    Pointed,
+    Row,
+    Scrolled,
+)
+from ninja_env.ui.data.journal import Journal
+from ninja_env.ui.data.layout import BASE_SIZE, arrange
+from ninja_env.ui.data.overlay import Overlay
+from ninja_env.ui.screen import Screen
+from ninja_env.ui.video import start_video
+
+_LARGEST_FIRST_SCALE = 4
+_DESKTOP_SHARE = 0.9
+_ICON_SCALE = 4
+# pygame.event.wait() is itself a poll, every millisecond, and deaf to Ctrl-C. Napping for half a
+# screen refresh costs far less.
+_NAP_S = 0.008
+_FRAME_S = 1 / 60
+_REPAINT_EVENTS = (pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED)
+
+# SDL has one event queue, so whichever panel reads it delivers to all of them.
+_open_panels: weakref.WeakSet[DisplayPanel] = weakref.WeakSet()
+
+
+class DisplayPanel:
+    """A resizable window that draws a game and its events, and passes keys on.
+
+    It opens at the first `show`. Several can be open at once.
+
+    Attributes:
+        journal: The log that it shows. `show` leaves it to the caller to record in it.
+        closed: Whether the user or the program has closed it. It then draws nothing more.
+        paints_at_once: Whether `show` paints. A loop that always goes on to `wait` can leave
+            it to that, which then paints the game and its overlay together.
+    """
+
+    def __init__(self) -> None:
+        start_video()
+        self.journal = Journal()
+        self.closed = False
+        self.paints_at_once = True
+        self._screen = Screen()
+        self._overlay = Overlay()
+        self._game: Game | None = None
+        self._window: pygame.Window | None = None
+        self._inputs: list[Input] = []
+        self._mouse: tuple[int, int] | None = None
+        self._stale = False
+        self._next_frame_at = math.inf
+
+    def show(self, game: Game) -> None:
+        """Draw the game as it is now."""
+        self._game = game
+        self._screen.animator.watch(game, time.monotonic(), self._overlay.look)
+        self._stale = True
+        if self.paints_at_once:
+            self._paint()
+
+    def set_overlay(self, overlay: Overlay) -> None:
+        """Show this overlay from the next `show` or `wait` on."""
+        self._stale |= overlay != self._overlay
+        self._overlay = overlay
+
+    def wait(self, seconds: float = math.inf) -> list[Input]:
+        """Sleep until the user does something, at most this long, and return their inputs.
+
+        Meanwhile the window animates, and repaints when it must. Closing it ends the wait.
+        """
+        deadline = time.monotonic() + seconds
+        if self._stale:
+            self._paint()
+        while self._window is not None:
+            self._serve_open_panels()
+            now = time.monotonic()
+            if self._inputs or now >= deadline:
+                break
+            time.sleep(max(0.0, min(deadline - now, self._next_frame_at - now, _NAP_S)))
+        inputs, self._inputs = self._inputs, []
+        return inputs
+
+    def close(self) -> None:
+        """Close this window, and no other."""
+        self.closed = True
+        _open_panels.discard(self)
+        window, self._window = self._window, None
+        if window is not None and _is_alive(window):
+            window.destroy()
+            # Some systems take the window off the screen only when events are next read.
+            pygame.event.pump()
+
+    def _serve_open_panels(self) -> None:
+        if not pygame.display.get_init():
+            self._paint()
+        for event in pygame.event.get():
+            for panel in list(_open_panels):
+                if getattr(event, "window", None) in (None, panel._window):
+                    panel._receive(event)
+        for panel in list(_open_panels):
+            # An input goes first: whoever handles it will have something newer to paint.
+            is_due = panel._stale or time.monotonic() >= panel._next_frame_at
+            if is_due and not (panel is self and self._inputs):
+                panel._paint()
+
+    def _receive(self, event: pygame.Event) -> None:
+        if event.type in (pygame.WINDOWCLOSE, pygame.QUIT) or _is_ctrl_c(event):
+            self.close()
+        elif event.type in _REPAINT_EVENTS:
+            self._stale = True
+        elif event.type == pygame.KEYDOWN:
+            self._inputs.append(KeyPressed(*_names(event)))
+            self._point_at(None)  # A tooltip would hide the game from someone who is playing.
+        elif event.type == pygame.KEYUP:
+            self._inputs.append(KeyReleased(*_names(event)))
+        elif event.type in (pygame.WINDOWFOCUSGAINED, pygame.WINDOWFOCUSLOST):
+            self._inputs.append(FocusChanged(event.type == pygame.WINDOWFOCUSGAINED))
+        else:
+            self._receive_mouse(event)
+
+    def _receive_mouse(self, event: pygame.Event) -> None:
+        if event.type == pygame.MOUSEMOTION:
+            self._point_at(event.pos)
+            if isinstance(target := self._screen.target_at(event.pos), Row):
+                self._inputs.append(Pointed(target))
+        elif event.type == pygame.WINDOWLEAVE:
+            self._point_at(None)
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            if (target := self._screen.target_at(event.pos)) is not None:
+                self._inputs.append(Clicked(target))
+        elif event.type == pygame.MOUSEWHEEL and event.y:
+            self._inputs.append(Scrolled(event.y))
+
+    def _point_at(self, mouse: tuple[int, int] | None) -> None:
+        self._stale |= mouse != self._mouse
+        self._mouse = mouse
+
+    def _paint(self) -> None:
+        game = self._game
+        if self.closed or game is None:
+            return
+        self._stale = False
+        if self._window is None or not _is_alive(self._window):
+            if not pygame.display.get_init():
+                _let_go_of_windows()
+            self._window = _open_window(game)
+            pygame.register_quit(_let_go_of_windows)
+            _open_panels.add(self)
+        window = self._window
+        surface, now = window.get_surface(), time.monotonic()
+        screen = self._screen
+        screen.draw(surface, arrange(surface.size), game, self.journal.lines, self._overlay, now)
+        if self._mouse is not None:
+            screen.explain(game, self._mouse)
+        window.flip()
+        # A frame that came a little late does not put off the next one.
+        on_time = 0 <= now - self._next_frame_at < _FRAME_S
+        following = (self._next_frame_at if on_time else now) + _FRAME_S
+        self._next_frame_at = following if screen.animator.is_moving(now) else math.inf
+        if window.title != (title := _title(game, self._overlay)):
+            window.title = title
+
+
+def _names(event: pygame.Event) -> tuple[str, str]:
+    """A key's name, and the letter of its place. SDL numbers those places in alphabetical order."""
+    letter = getattr(event, "scancode", 0) - pygame.KSCAN_A
+    place = ascii_lowercase[letter] if letter in range(len(ascii_lowercase)) else ""
+    return pygame.key.name(event.key), place
+
+
+def _title(game: Game, overlay: Overlay) -> str:
+    if overlay.menu is not None and overlay.menu.cover:
+        return overlay.menu.title
+    over = overlay.menu or overlay.banner
+    news = "Help" if overlay.help is not None else over.title if over else ""
+    return f"{game.title} - seed {game.seed}" + (f" - {news}" if news else "")
+
+
+def _open_window(game: Game) -> pygame.Window:
+    start_video()
+    desktop = pygame.display.get_desktop_sizes()[0]
+    fits = (
+        int(room * _DESKTOP_SHARE) // side for room, side in zip(desktop, BASE_SIZE, strict=True)
+    )
+    scale = max(1, min(*fits, _LARGEST_FIRST_SCALE))
+    window = pygame.Window(game.title, [side * scale for side in BASE_SIZE], resizable=True)
+    window.minimum_size = BASE_SIZE
+    icon = art.portrait(type(game.dungeon.player))
+    window.set_icon(pygame.transform.scale_by(icon, _ICON_SCALE))
+    # An input method would otherwise take letters, or offer accents for a held key.
+    pygame.key.stop_text_input()
+    return window
+
+
+def _is_alive(window: pygame.Window) -> bool:
+    """Closing another library's env often shuts pygame down, and our windows with it."""
+    try:
+        return pygame.display.get_init() and window.id != 0
+    except pygame.error:
+        return False
+
+
+def _let_go_of_windows() -> None:
+    """SDL frees its windows as it shuts down, and a stale handle could then destroy a new one."""
+    for panel in _open_panels:
+        if panel._window is not None:
+            panel._window.destroy()
+
+
+def _is_ctrl_c(event: pygame.Event) -> bool:
+    is_c = event.type == pygame.KEYDOWN and event.key == pygame.K_c
+    return is_c and bool(event.mod & pygame.KMOD_CTRL)
