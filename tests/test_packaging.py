@@ -18,7 +18,7 @@ from PIL import Image
 
 import catalogue
 from ninja_env.engine import DOWN, UP
-from ninja_env.episodes._replay import Replay
+from ninja_env.replays.replay import Replay
 from processes import TESTS
 
 pytestmark = pytest.mark.slow

@@ -47,8 +47,8 @@ def command(
 
     The arrow keys move and attack. H shows all the keys, P pauses, and Esc quits.
     """
-    from ninja_env.episodes._launching import launch
-    from ninja_env.episodes._start_menu import play_from_menu
+    from ninja_env.app.launching import launch
+    from ninja_env.app.start_menu import play_from_menu
 
     if "max_episode_steps" in settings:
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")

@@ -12,7 +12,7 @@ from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.envs.registry import find_preset
 
 if TYPE_CHECKING:
-    from ninja_env.episodes._replay import Replay
+    from ninja_env.replays.replay import Replay
 
 _MISMATCH_STATUS = 1
 
@@ -40,7 +40,7 @@ def command(
 
     A replay runs no code and reads no other file, so anyone's is safe to open.
     """
-    from ninja_env.episodes._replay import Replay
+    from ninja_env.replays.replay import Replay
 
     if verify and record:
         raise SettingError("--verify plays nothing new to record: drop it or --record.")
@@ -51,8 +51,8 @@ def command(
     if not _report(file, replay) and verify:
         return _MISMATCH_STATUS
     if gif or not verify:
-        from ninja_env.episodes._pilots import RecordedPilot
-        from ninja_env.episodes._showing import Showing
+        from ninja_env.app.showing import Showing
+        from ninja_env.replays.controllers import RecordedPilot
 
         showing = Showing(replay.setup.env_id, replay.setup.keywords, gif, record)
         showing.run(replay.seed, RecordedPilot(file.name, replay.actions))
@@ -61,7 +61,7 @@ def command(
 
 def _report(file: Path, replay: Replay) -> bool:
     """Say which game it is, then its result or how it is wrong. Return whether it is right."""
-    from ninja_env.episodes._replay import ReplayMismatchError
+    from ninja_env.replays.replay import ReplayMismatchError
 
     setup = replay.setup
     changes = [

@@ -25,8 +25,8 @@ from ninja_env.cli.options import (
 from ninja_env.engine import Point
 from ninja_env.envs import NinjaEnv
 from ninja_env.envs.registry import DEFAULT_ID, NO_LIMIT, TINY_ID
-from ninja_env.episodes._setups import LIMIT, Setup
 from ninja_env.files import write_bytes
+from ninja_env.replays.setups import LIMIT, Setup
 
 FORMAT_VERSION = 1
 _DIGITS = 12

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from ninja_env.cli import main
-from ninja_env.episodes._replay import Replay
+from ninja_env.replays.replay import Replay
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -1,9 +1,9 @@
 import pytest
 
+from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP
-from ninja_env.episodes._keyboard import KeyboardPlay
-from ninja_env.episodes._replay import Replay
+from ninja_env.replays.replay import Replay
 from ninja_env.ui import DisplayPanel
 from ninja_env.ui.data.inputs import KeyPressed
 from ui.typing_ahead import type_ahead

@@ -5,8 +5,8 @@ from PIL import Image
 
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP
-from ninja_env.episodes import _replay as replay_module
-from ninja_env.episodes._replay import Replay
+from ninja_env.replays import replay as replay_module
+from ninja_env.replays.replay import Replay
 from ui.typing_ahead import type_ahead
 
 FILE = Path("run.json")

@@ -8,7 +8,7 @@ from ninja_agents.evaluation import evaluate
 from ninja_env.cli import main
 from ninja_env.engine import DOWN
 from ninja_env.envs.registry import PRESETS
-from ninja_env.episodes._replay import Replay
+from ninja_env.replays.replay import Replay
 from ui.typing_ahead import type_ahead
 
 SHORT = "--seed 3 --set max_episode_steps=5 --set enemies=0 --set traps=0"

@@ -19,8 +19,8 @@ from ninja_env.engine.episode.text_level import MAX_SIDE, checked_rows
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.levels import MAX_LEVEL_BYTES, checked_level
 from ninja_env.envs.registry import DEFAULT_ID
-from ninja_env.episodes._replay import Replay
 from ninja_env.games.maze import MazeGame
+from ninja_env.replays.replay import Replay
 from tiny_runs import OPTIONS, ROLLOUT
 from trajectories import MAZE_IDS, assert_same, rollout
 

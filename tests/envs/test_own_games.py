@@ -19,8 +19,8 @@ from ninja_env import SettingError, register_game
 from ninja_env.cli import main
 from ninja_env.engine import Game
 from ninja_env.envs.registry import DEFAULT_ID, PRESETS
-from ninja_env.episodes._replay import Replay
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
+from ninja_env.replays.replay import Replay
 from processes import TESTS
 from tiny_runs import ROLLOUT, flags
 from trajectories import COPIERS, IDS, assert_same, rollout

@@ -4,9 +4,9 @@ import numpy as np
 import pygame
 import pytest
 
+from ninja_env.app.agent_view import senses_of
 from ninja_env.engine import DOWN, UP
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.episodes._sensing import senses_of
 from ninja_env.ui.data.journal import Journal
 from ninja_env.ui.data.layout import arrange
 from ninja_env.ui.data.overlay import Look, Overlay

@@ -13,8 +13,8 @@ import pytest
 from PIL import ImageGrab
 
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
-from ninja_env.episodes._replay import Replay
 from ninja_env.games.depths import ACTIONS
+from ninja_env.replays.replay import Replay
 from ninja_env.ui.art import theme
 from ninja_env.ui.data.layout import arrange
 

@@ -7,9 +7,9 @@ import pytest
 from homebrew import Poison
 from maps import DrawnGame
 from ninja_env import SettingError
+from ninja_env.app.agent_view import senses_of
 from ninja_env.engine import Enemy, FloorTile, Item, Tile, WallTile
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.episodes._sensing import senses_of
 from ninja_env.games.maze.cast import Cast
 from ninja_env.ui.art import font
 from ninja_env.ui.art import sprites as art

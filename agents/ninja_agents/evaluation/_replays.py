@@ -12,8 +12,8 @@ from ninja_agents.evaluation._entrants import CodeSource
 from ninja_agents.evaluation._episode import Episode
 from ninja_agents.evaluation._results import Evaluation
 from ninja_env import SettingError
-from ninja_env.episodes._replay import Replay
-from ninja_env.episodes._setups import Setup
+from ninja_env.replays.replay import Replay
+from ninja_env.replays.setups import Setup
 
 _LONGEST_SLUG = 40
 

@@ -20,7 +20,7 @@ from ninja_agents.evaluation._report.failures import worst_failures
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs.registry import PRESETS
-from ninja_env.episodes._replay import Replay
+from ninja_env.replays.replay import Replay
 
 HOSTILE = [
     '<script>alert(1)</script>"><img src=x>',
@@ -131,7 +131,7 @@ def test_settings_that_no_replay_can_hold_still_give_a_page(tmp_path, monkeypatc
     def refuse(*_):
         raise SettingError("only numbers")
 
-    monkeypatch.setattr("ninja_env.episodes._setups.Setup.complete", refuse)
+    monkeypatch.setattr("ninja_env.replays.setups.Setup.complete", refuse)
     evaluate("random", seeds=[0], settings=BRIEF).save(tmp_path)
     page = Page(tmp_path)
     assert (len(page.commands("replay")), len(page.commands("watch"))) == (0, 1)

@@ -15,8 +15,8 @@ from ninja_env.engine import STAY
 from ninja_env.engine.events import Died, Injured
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.registry import PRESETS, Preset
-from ninja_env.episodes._replay import Replay
 from ninja_env.games.arena import ArenaGame, Ghoul, Intruder
+from ninja_env.replays.replay import Replay
 from trajectories import COPIERS, actions, assert_same, rollout
 
 WAIT = action()

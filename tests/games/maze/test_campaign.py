@@ -13,9 +13,9 @@ from ninja_env.engine import LEFT, RIGHT, UP
 from ninja_env.engine.events import Announced, Descended
 from ninja_env.engine.runtime.seeding import SPLITS
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.episodes._replay import Replay
 from ninja_env.games.maze import Armour, Blade, Ninja
 from ninja_env.games.maze.carving import fewest_floor_cells
+from ninja_env.replays.replay import Replay
 from trajectories import COPIERS, OBS_MODES, assert_same, rollout
 
 ID = "Ninja/Campaign-v0"

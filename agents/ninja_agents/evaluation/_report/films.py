@@ -17,7 +17,7 @@ _FRAME_MS = 250
 
 def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
     """A GIF of an episode from one step to another."""
-    from ninja_env.episodes._gif import save_gif
+    from ninja_env.replays.gif import save_gif
 
     with TemporaryDirectory() as folder:
         path = Path(folder, "film.gif")
@@ -26,8 +26,8 @@ def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
 
 
 def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
-    from ninja_env.episodes._pilots import RecordedPilot
-    from ninja_env.episodes._timeline import Timeline
+    from ninja_env.replays.controllers import RecordedPilot
+    from ninja_env.replays.timeline import Timeline
     from ninja_env.ui.data.journal import Journal
     from ninja_env.ui.data.overlay import Overlay, Playback
     from ninja_env.ui.screen import Screen

@@ -1,0 +1,1 @@
+"""The program that a person runs: keyboard play, the viewer, menus and settings."""

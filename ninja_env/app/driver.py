@@ -1,0 +1,114 @@
+"""The window's loop, and what it asks of whoever is in charge of the game."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import gymnasium as gym
+
+from ninja_env.app import preferences
+from ninja_env.app.agent_view import senses_of
+from ninja_env.app.dialogs import HELP_KEYS, Dialog, HelpDialog
+from ninja_env.envs.env import ninja_env_of
+from ninja_env.replays.recorder import Keeper
+from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
+from ninja_env.ui.data.overlay import KeyHint, Overlay
+
+PAUSE_KEYS = ("p", "space")
+HELP = KeyHint("H", "help")
+QUIT = KeyHint("Esc", "quit")
+
+
+class Driver(ABC):
+    """Sets the pace of a ``render_mode="human"`` env, and answers its window's keys.
+
+    ``now`` gives the time in seconds. The game stands still while a dialog is open.
+
+    Attributes:
+        preferences: The settings of the picture. One driver passes them on to the next.
+    """
+
+    def __init__(
+        self, env: gym.Env[Any, Any], now: Callable[[], float], keep: Keeper | None
+    ) -> None:
+        self.preferences = preferences.Preferences()
+        self._env = ninja_env_of(env)
+        self._game = self._env.game
+        self._now = now
+        self._keep = keep
+        self._dialogs: list[Dialog] = []
+        self._leaving = False
+        self._panel = self._env._renderer.panel
+        self._panel.paints_at_once = False
+        self._env._renderer.fps = None
+
+    def run(self) -> None:
+        """Go on until the window closes, or the user leaves the game."""
+        driver = self
+        try:
+            while not (self._panel.closed or driver._leaving):
+                self._panel.set_overlay(driver.overlay())
+                for happening in self._panel.wait(driver.time_left()):
+                    driver = driver.handle(happening)
+                driver.advance()
+        finally:
+            driver.finish()
+
+    def handle(self, happening: Input) -> Driver:
+        """React to one input, and return who is in charge from now on."""
+        successor = self
+        if self._dialogs and not isinstance(happening, KeyReleased | FocusChanged):
+            self._dialogs[-1].handle(happening)
+            self._dialogs = [dialog for dialog in self._dialogs if not dialog.closed]
+        elif isinstance(happening, KeyPressed) and happening.key in HELP_KEYS:
+            self._open_help()
+        elif happening == KeyPressed("escape"):
+            self._panel.close()
+        elif not self.preferences.handle(happening):
+            successor = self._react(happening)
+            successor.preferences = self.preferences
+        self._set_clock()
+        return successor
+
+    def overlay(self) -> Overlay:
+        """What belongs on the screen now, besides the game."""
+        senses = senses_of(self._env) if self.preferences.shows_senses else None
+        overlay = replace(self._own_overlay(), senses=senses, look=self.preferences.look)
+        return self._dialogs[-1].over(overlay) if self._dialogs else overlay
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Take a step, if one is due."""
+
+    @abstractmethod
+    def time_left(self) -> float:
+        """The seconds until a step is due; infinite if only an input can bring one."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Hand the episode so far to the keeper."""
+
+    @abstractmethod
+    def _react(self, happening: Input) -> Driver:
+        """`handle` an input that no dialog or setting has taken."""
+
+    @abstractmethod
+    def _set_clock(self) -> None:
+        """Stop or start time, after an input."""
+
+    @abstractmethod
+    def _own_overlay(self) -> Overlay:
+        """`overlay`, before the settings and the dialogs."""
+
+    @abstractmethod
+    def _all_keys(self) -> tuple[KeyHint, ...]:
+        """Its own keys, for the help panel."""
+
+    def _open(self, dialog: Dialog) -> None:
+        self._dialogs.append(dialog)
+
+    def _open_help(self) -> None:
+        self._open(HelpDialog((*self._all_keys(), *preferences.KEYS, HELP, QUIT)))

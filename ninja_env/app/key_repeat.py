@@ -1,0 +1,83 @@
+"""When the arrow keys become actions: at once in turns, or tick by tick on a timer."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+
+from ninja_env.app.clock import Metronome
+from ninja_env.engine.map.geometry import STAY
+
+REPEAT_DELAY_S = 0.25
+"""How long a key is down before it counts as held. A firm tap is shorter."""
+
+REPEAT_PERIOD_S = 0.12
+
+
+class Controls:
+    """Turns presses into a turn-based game's actions: one each, and more while a key is held."""
+
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._presses: deque[int] = deque()
+        self._held: list[int] = []
+        self._repeat = Metronome(REPEAT_PERIOD_S, now)
+
+    def press(self, action: int) -> None:
+        """The key for an action went down."""
+        self._presses.append(action)
+        self._held = [*(other for other in self._held if other != action), action]
+        self._repeat.start(REPEAT_DELAY_S)
+
+    def release(self, action: int) -> None:
+        """The key for an action came up."""
+        if self._held[-1:] == [action]:
+            # An older key that is still down takes over, but not at once.
+            self._repeat.start(REPEAT_DELAY_S)
+        self._held = [other for other in self._held if other != action]
+        if not self._held:
+            self._repeat.stop()
+
+    def suspend(self) -> None:
+        """Stop time. Held keys are let go, since their release may never be seen."""
+        self._held = []
+        self._repeat.stop()
+
+    def resume(self) -> None:
+        """Let time run, if it is not running already."""
+
+    def time_left(self) -> float:
+        """The seconds until `take_action` has something to give; infinite if only a key can."""
+        return 0.0 if self._presses else self._repeat.time_left()
+
+    def take_action(self) -> int | None:
+        """The action to play now, if any."""
+        if self._presses:
+            return self._presses.popleft()
+        return self._held[-1] if self._repeat.take_beat() else None
+
+
+class TimedControls(Controls):
+    """Gives one action a tick: the oldest waiting press, else the held key, else no key."""
+
+    def __init__(self, now: Callable[[], float], tick_ms: int) -> None:
+        super().__init__(now)
+        self._ticks = Metronome(tick_ms / 1000, now)
+
+    def suspend(self) -> None:
+        super().suspend()
+        self._ticks.stop()
+
+    def resume(self) -> None:
+        if not self._ticks.running:
+            self._ticks.start()
+
+    def time_left(self) -> float:
+        return self._ticks.time_left()
+
+    def take_action(self) -> int | None:
+        if not self._ticks.take_beat():
+            return None
+        if self._presses:
+            return self._presses.popleft()
+        # The ticks set the pace here, so the repeat only times the first delay.
+        return self._held[-1] if self._repeat.time_left() == 0 else STAY

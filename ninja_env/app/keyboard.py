@@ -1,0 +1,176 @@
+"""A person at the keyboard."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium as gym
+
+from ninja_env.app.dialogs import Choice, MenuDialog
+from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
+from ninja_env.app.schemes import Desk, Scheme, scheme_for
+from ninja_env.replays.endings import ending_banner
+from ninja_env.replays.recorder import Keeper
+from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
+from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem, Overlay
+
+_NEXT_KEYS = ("return", "enter")
+
+_PAUSE = KeyHint("P", "pause")
+_RETRY = KeyHint("R", "retry")
+_NEW = KeyHint("N", "new game")
+_UNFOCUSED = Banner("Paused", "Click the window to go on.")
+
+
+def play(env: gym.Env[Any, Any], seed: int | None = None, keep: Keeper | None = None) -> None:
+    """Let a person play a ``render_mode="human"`` env until they quit, then close it.
+
+    Wrappers are passed over, so there is no step limit. ``keep`` gets each episode in which
+    they moved, as soon as it ends or is left.
+    """
+    try:
+        KeyboardPlay(env, seed, keep=keep).run()
+    finally:
+        env.close()
+
+
+class KeyboardPlay(Driver):
+    """Plays episode after episode from a window's inputs.
+
+    Given the actions ``so_far``, it carries on with the env's episode instead of starting one.
+    With ``from_menu``, the pause menu offers to go back there, which ends `run`. With ``saves``,
+    it tells the user that ``keep`` saves their game.
+    """
+
+    _scheme: Scheme
+    _actions: list[int]
+    _worth_keeping: bool
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        seed: int | None = None,
+        now: Callable[[], float] = time.monotonic,
+        *,
+        keep: Keeper | None = None,
+        so_far: Sequence[int] | None = None,
+        from_menu: bool = False,
+        saves: bool = False,
+    ) -> None:
+        super().__init__(env, now, keep)
+        self._from_menu = from_menu
+        self._saves = saves
+        self._focused = True
+        if so_far is None:
+            self._env.reset(seed=seed)
+        self._take_controls(so_far or ())
+
+    def handle(self, happening: Input) -> Driver:
+        if isinstance(happening, KeyPressed | FocusChanged):
+            # Only a window that has the keyboard gets keys, whatever it was last told.
+            self._focused = isinstance(happening, KeyPressed) or happening.focused
+        # The game's keys come first, since those that go by place can bear any letter.
+        if not (self._running and self._scheme.handle(happening)):
+            return super().handle(happening)
+        if not isinstance(happening, KeyReleased):
+            self._worth_keeping = True
+        self._set_clock()
+        # In turns it acts now, and so keeps its place among the keys that follow it.
+        self.advance()
+        return self
+
+    def _react(self, happening: Input) -> Driver:
+        match happening:
+            case KeyPressed(key) if key in PAUSE_KEYS:
+                self._open(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
+            case KeyPressed() if self._scheme.long_game and not self._game.over:
+                pass
+            case KeyPressed("r"):
+                self._begin(self._game.seed)
+            case KeyPressed(key) if key == "n" or (key in _NEXT_KEYS and self._game.over):
+                self._begin(None)
+        return self
+
+    def _set_clock(self) -> None:
+        if self._running:
+            self._scheme.resume()
+        else:
+            self._scheme.suspend()
+
+    def advance(self) -> None:
+        action = self._scheme.take_action() if self._running else None
+        if action is not None:
+            self._play(action)
+
+    def time_left(self) -> float:
+        return self._scheme.time_left() if self._running else math.inf
+
+    def _own_overlay(self) -> Overlay:
+        keys = (*self._scheme.keys, _PAUSE, HELP)
+        if self._game.over:
+            return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, QUIT)))
+        return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
+
+    def finish(self) -> None:
+        if self._keep is None or not (self._worth_keeping and self._actions):
+            return
+        self._worth_keeping = False
+        try:
+            self._keep(self._game.seed, self._actions)
+        except KeyboardInterrupt:
+            self._worth_keeping = True  # `run` tries again on its way out
+            raise
+
+    @property
+    def _timed(self) -> bool:
+        return self._game.tick_ms is not None
+
+    @property
+    def _running(self) -> bool:
+        stopped = self._dialogs or self._game.over or self._panel.closed or self._leaving
+        return self._focused and not stopped
+
+    def _all_keys(self) -> tuple[KeyHint, ...]:
+        scheme = self._scheme
+        restarts = () if scheme.long_game else (_RETRY, _NEW)
+        return (*scheme.keys, *scheme.more_keys, KeyHint("P", "pause, settings"), *restarts)
+
+    def _pause_choices(self) -> list[Choice]:
+        retry = MenuItem("Retry", note="The same level again, with the same dice.")
+        to_menu = [Choice(MenuItem("Choose another game"), self._leave)] if self._from_menu else []
+        return [
+            Choice(MenuItem("Resume"), lambda: None),
+            Choice(retry, lambda: self._begin(self._game.seed)),
+            Choice(MenuItem("New game"), lambda: self._begin(None)),
+            *self.preferences.choices(),
+            Choice(MenuItem("Help"), self._open_help, closes=False),
+            *to_menu,
+            Choice(MenuItem("Save and quit" if self._saves else "Quit"), self._panel.close),
+        ]
+
+    def _play(self, action: int) -> None:
+        self._actions.append(action)
+        self._env.step(action)
+        if self._game.over:
+            self._dialogs = []
+            self.finish()
+
+    def _leave(self) -> None:
+        self._leaving = True
+
+    def _begin(self, seed: int | None) -> None:
+        self.finish()
+        self._env.reset(seed=seed)
+        self._take_controls(())
+
+    def _take_controls(self, so_far: Sequence[int]) -> None:
+        self._actions = list(so_far)
+        # A timer takes steps with nobody there, so only a key makes a new episode worth keeping.
+        self._worth_keeping = bool(so_far)
+        self._scheme = scheme_for(type(self._game))(
+            Desk(self._game, self._now, self._play, self._open)
+        )
+        self._scheme.resume()

@@ -1,0 +1,96 @@
+"""Starting a person's game: a new one, or one that was saved."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ninja_env.app.keyboard import KeyboardPlay
+from ninja_env.app.preferences import Preferences
+from ninja_env.app.schemes import scheme_for
+from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import NO_LIMIT, find_preset
+from ninja_env.files import is_same_file
+from ninja_env.replays.recorder import Recorder
+from ninja_env.replays.saves import SaveFile, read_save, usual_save
+from ninja_env.replays.setups import LIMIT, Setup
+from ninja_env.ui import DisplayPanel
+
+
+def launch(
+    env_id: str,
+    keywords: Mapping[str, Any],
+    seed: int | None = None,
+    *,
+    record: Path | None = None,
+    save: Path | None = None,
+    menu: tuple[DisplayPanel, Preferences] | None = None,
+) -> None:
+    """Let a person play until they leave. A saved game goes on unless another is asked for.
+
+    ``menu`` is the start menu's window and settings, if the game was chosen there.
+    """
+    preset = find_preset(env_id)
+    if save is None and scheme_for(preset.game).long_game:
+        save = usual_save(preset.id)
+    if save and record and is_same_file(save, record):
+        raise SettingError(f"The save and --record are both {save}: give each its own file.")
+    saved = read_save(save, env_id) if save and seed is None else None
+    if (
+        saved is not None
+        and keywords
+        and Setup.complete(env_id, {**keywords, LIMIT: NO_LIMIT}) != saved.setup
+    ):
+        saved = None
+    if saved is not None:
+        keywords = {**keywords, **saved.setup.keywords}
+        del keywords[LIMIT]
+    files = [
+        kind(path, env_id, keywords)
+        for kind, path in ((SaveFile, save), (Recorder, record))
+        if path
+    ]
+
+    def keep(played_seed: int, actions: Sequence[int]) -> None:
+        for file in files:
+            file.keep(played_seed, actions)
+
+    with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, _leaving_politely():
+        if menu is not None:
+            env._renderer.borrow(menu[0])
+        if saved is not None:
+            env.game.reset(saved.seed)
+            for action in saved.actions:
+                env.game.step(action)
+            print(f"Going on from {save}, after step {len(saved.actions)}.", flush=True)
+        so_far = None if saved is None else saved.actions
+        driver = KeyboardPlay(
+            env, seed, keep=keep, so_far=so_far, from_menu=menu is not None, saves=save is not None
+        )
+        if menu is not None:
+            driver.preferences = menu[1]
+        env.render()
+        driver.run()
+
+
+@contextmanager
+def _leaving_politely() -> Iterator[None]:
+    """A closed terminal or a log-out then ends the game as Ctrl-C does, which keeps it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [
+        getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)
+    ]
+    # One that is ignored, as under nohup, stays so.
+    numbers = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,72 @@
+"""Walking to a cell that was clicked, a step at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ninja_env.app.clock import Metronome
+from ninja_env.engine import Dungeon, Enemy, ExitTile, Game, Point, TrapTile
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
+from ninja_env.engine.map.paths import DistanceMap
+from ninja_env.games.depths.mobs.bosses import Omen
+from ninja_env.games.depths.tiles import Vent
+
+STEP_S = 0.1
+
+
+class Travel:
+    """Goes by known cells, round traps and stairs. It stops at any harm, and at each new danger."""
+
+    def __init__(self, game: Game, now: Callable[[], float]) -> None:
+        self._game = game
+        self._beats = Metronome(STEP_S, now)
+        self._goal = 0
+        self._dungeon: Dungeon | None = None
+        self._health = 0
+        self._seen: list[Enemy] = []
+        self._steps = 0
+
+    def start(self, point: Point) -> None:
+        dungeon = self._dungeon = self._game.dungeon
+        self._goal, self._steps = dungeon.grid.cell_at(point), 0
+        self._beats.start(0)
+
+    def stop(self) -> None:
+        self._beats.stop()
+
+    def time_left(self) -> float:
+        return self._beats.time_left()
+
+    def take_step(self) -> int | None:
+        """The next direction, if one is due. A click on a mob beside the ninja is one blow."""
+        if not self._beats.take_beat():
+            return None
+        dungeon = self._game.dungeon
+        seen = [enemy for enemy in dungeon.enemies if dungeon.in_sight(enemy)]
+        is_new_floor = dungeon is not self._dungeon
+        way = None if is_new_floor or self._is_alarmed(seen) else self._way(dungeon)
+        if way is None or not dungeon.is_free(dungeon.grid.neighbour(dungeon.player.cell, way)):
+            self.stop()
+            return way if self._steps == 0 else None
+        self._health, self._seen = dungeon.player.health, seen
+        self._steps += 1
+        return way
+
+    def _is_alarmed(self, seen: list[Enemy]) -> bool:
+        is_hurt = self._game.dungeon.player.health < self._health
+        return self._steps > 0 and (is_hurt or any(e.alert or e not in self._seen for e in seen))
+
+    def _way(self, dungeon: Dungeon) -> int | None:
+        known, kinds, player = dungeon.known, dungeon.kinds, dungeon.player
+        if player.cell == self._goal or known.has(self._goal, kinds.solid):
+            return None
+        avoided = kinds.solid | kinds.unknown | kinds.creatures & ~player.bits
+        for hazard in (TrapTile, Vent, ExitTile, Omen):
+            avoided |= kinds.bits_of(hazard)
+        distances = DistanceMap(known, avoided)
+        distances.search(self._goal)
+        nearer = distances.steps(player.cell) - 1
+        beside = [
+            distances.steps(known.neighbour(player.cell, way)) for way in range(DIRECTION_COUNT)
+        ]
+        return beside.index(nearer) if nearer >= 0 else None

@@ -1,0 +1,166 @@
+"""The windows of the depths: the bag, an item, a trade, the guidebook and the achievements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
+from ninja_env.app.schemes.scheme import ARROWS, Desk
+from ninja_env.games.depths import ACTIONS, DepthsGame, EquipableItem, Loot
+from ninja_env.games.depths.achievements import ACHIEVEMENTS
+from ninja_env.games.depths.items.guidebook import CHAPTERS, Guidebook
+from ninja_env.games.depths.items.loot import Consumable
+from ninja_env.games.depths.shop import trader_beside
+from ninja_env.ui.data.inputs import Input, KeyPressed
+from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem, Overlay
+
+_FILTERS: dict[str, Callable[[Loot], bool]] = {
+    "all": lambda item: True,
+    "gear": lambda item: isinstance(item, EquipableItem),
+    "supplies": lambda item: isinstance(item, Consumable),
+    "to aim": lambda item: bool(item.aim_verb()),
+}
+_BACK = KeyHint("Esc", "back")
+
+
+class _AimDialog(Dialog):
+    """Waits for an arrow."""
+
+    def __init__(self, title: str, aim: Callable[[str], None]) -> None:
+        super().__init__()
+        self._banner = Banner(title, keys=(KeyHint("Arrows", "aim"), _BACK), dims=False)
+        self._aim = aim
+
+    def handle(self, happening: Input) -> None:
+        super().handle(happening)
+        if isinstance(happening, KeyPressed) and happening.key in ARROWS:
+            self.closed = True
+            self._aim(happening.key)
+
+    def over(self, overlay: Overlay) -> Overlay:
+        return replace(overlay, banner=self._banner)
+
+
+class Windows:
+    """Opens them, and turns what is chosen there into actions."""
+
+    def __init__(self, desk: Desk, game: DepthsGame) -> None:
+        self._desk = desk
+        self._game = game
+
+    def open_bag(self) -> None:
+        """Everything carried, under filters."""
+        bag: TabbedDialog
+
+        def choices(wanted: Callable[[Loot], bool]) -> list[Choice]:
+            return [
+                Choice(self._row(item), partial(self.open_item, slot, bag), closes=False)
+                for slot, item in self._carried()
+                if wanted(item)
+            ]
+
+        tabs = {f"Bag: {name}": partial(choices, wanted) for name, wanted in _FILTERS.items()}
+        bag = TabbedDialog(tabs, "filter", closers=["i"])
+        self._desk.open(bag)
+
+    def open_item(self, slot: int, bag: Dialog | None = None) -> None:
+        """An item's description and its own actions. Taking one closes the bag too."""
+        hero = self._game.hero
+        item = hero.backpack.slots[slot]
+        if item is None:
+            return
+
+        def act(verb: str) -> None:
+            if bag is not None:
+                bag.closed = True
+            if verb == item.aim_verb():
+                self._aim(slot, item)
+                return
+            self._play(f"drop {slot}" if verb == "drop" else f"use {slot}")
+            if isinstance(item, Guidebook) and verb != "drop" and not self._game.over:
+                self._open_guidebook()
+
+        choices = [
+            Choice(MenuItem(verb.capitalize()), partial(act, verb)) for verb in item.actions(hero)
+        ]
+        menu = Menu(item.label().capitalize(), (), text=item.description(), icon=item)
+        self._desk.open(MenuDialog(menu, lambda: choices))
+
+    def open_missiles(self) -> None:
+        """Whatever can be thrown or zapped, with no stop at its own window."""
+        choices = [
+            Choice(self._row(item), partial(self._aim, slot, item))
+            for slot, item in self._carried()
+            if item.aim_verb()
+        ]
+        text = "" if choices else "You have nothing to throw or zap."
+        self._desk.open(MenuDialog(Menu("Throw or zap", (), text=text), lambda: choices, ["f"]))
+
+    def open_trade(self) -> None:
+        """The wares, and what the shopkeeper pays. It stays open from deal to deal."""
+        tabs = {"Buy": self._wares, "Sell": self._offers}
+        self._desk.open(
+            TabbedDialog(tabs, "buy, sell", lambda: f"You have {self._game.hero.gold} gold.")
+        )
+
+    def open_achievements(self) -> None:
+        hero = self._game.hero
+        rows = [
+            MenuItem(each.text, "done" if hero.has_done(each) else "-") for each in ACHIEVEMENTS
+        ]
+        menu = Menu("Achievements", (), keys=(KeyHint("↑↓", "scroll"), _BACK))
+        self._desk.open(
+            MenuDialog(menu, lambda: [Choice(row, lambda: None) for row in rows], ["a"])
+        )
+
+    def _open_guidebook(self) -> None:
+        def read(title: str) -> None:
+            story = Menu(title, (), text=CHAPTERS[title], keys=(_BACK,))
+            self._desk.open(MenuDialog(story, list, CONFIRM_KEYS))
+
+        chapters = [
+            Choice(MenuItem(title), partial(read, title), closes=False) for title in CHAPTERS
+        ]
+        self._desk.open(MenuDialog(Menu("Guidebook", (), icon=Guidebook()), lambda: chapters))
+
+    def _wares(self) -> Sequence[Choice]:
+        hero = self._game.hero
+        keeper, choices = trader_beside(hero), []
+        for place, ware in enumerate(keeper.wares if keeper else ()):
+            if keeper is not None and ware is not None:
+                price = keeper.price(ware)
+                lack = "" if ware.fits(hero) else "no room, "
+                value = f"{'too dear, ' if price > hero.gold else lack}{price}"
+                choices.append(self._deal(ware, value, f"buy {place}"))
+        return choices
+
+    def _offers(self) -> Sequence[Choice]:
+        keeper = trader_beside(self._game.hero)
+        return [
+            self._deal(item, f"{self._row(item).value}  {keeper.offer(item)}", f"sell {slot}")
+            for slot, item in self._carried()
+            if keeper is not None and keeper.offer(item) > 0
+        ]
+
+    def _deal(self, item: Loot, value: str, action: str) -> Choice:
+        return Choice(
+            replace(self._row(item), value=value), partial(self._play, action), closes=False
+        )
+
+    def _aim(self, slot: int, item: Loot) -> None:
+        title = f"{item.aim_verb().capitalize()} which way?"
+        self._desk.open(_AimDialog(title, lambda way: self._play(f"aim {slot} {way}")))
+
+    def _play(self, name: str) -> None:
+        if self._game.action_masks()[ACTIONS[name]]:
+            self._desk.play(ACTIONS[name])
+
+    def _carried(self) -> list[tuple[int, Loot]]:
+        slots = enumerate(self._game.hero.backpack.slots)
+        return [(slot, item) for slot, item in slots if item is not None]
+
+    def _row(self, item: Loot) -> MenuItem:
+        worn = "equipped" if item.is_worn(self._game.hero) else ""
+        return MenuItem(item.label().capitalize(), worn, item.description(), item)

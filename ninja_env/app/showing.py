@@ -1,0 +1,39 @@
+"""What ``watch`` and ``replay`` both do with an episode: show it or film it, and record it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ninja_env.app.viewer import view
+from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.files import is_same_file
+from ninja_env.replays.controllers import Pilot
+from ninja_env.replays.films import film_to_gif
+from ninja_env.replays.recorder import Recorder
+from ninja_env.replays.setups import make_env
+
+
+class Showing:
+    """One episode for the window, or for a GIF if there is a path for one.
+
+    Attributes:
+        env: The env, which an agent may need before it can be a pilot.
+    """
+
+    def __init__(
+        self, env_id: str, settings: Mapping[str, Any], gif: Path | None, record: Path | None
+    ) -> None:
+        if gif and record and is_same_file(gif, record):
+            raise SettingError(f"--gif and --record are both {gif}: give each its own file.")
+        self.env = make_env(env_id, settings, None if gif else "human")
+        self._gif = gif
+        self._keep = Recorder(record, env_id, settings).keep if record else None
+
+    def run(self, seed: int | None, pilot: Pilot) -> None:
+        """Return when the window closes, or when the GIF is written."""
+        if self._gif is None:
+            view(self.env, seed, pilot, self._keep)
+        else:
+            print(f"Wrote {self._gif}: {film_to_gif(self.env, seed, pilot, self._gif, self._keep)}")

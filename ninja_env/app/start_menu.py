@@ -1,0 +1,78 @@
+"""Choosing a game, playing it, and choosing again, all in one window."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from ninja_env.app.dialogs import Choice, MenuDialog
+from ninja_env.app.driver import QUIT
+from ninja_env.app.launching import launch
+from ninja_env.app.preferences import Preferences
+from ninja_env.engine import DungeonElement
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.registry import DEFAULT_ID, PRESETS, Preset
+from ninja_env.replays.recorder import Recorder
+from ninja_env.replays.saves import usual_save
+from ninja_env.ui import DisplayPanel
+from ninja_env.ui.data.overlay import KeyHint, Menu, MenuItem, Overlay
+
+_COVER = Menu(
+    "ninja-env", (), keys=(KeyHint("↑↓", "select"), KeyHint("Enter", "play"), QUIT), cover=True
+)
+_PREVIEW_SEED = 1
+
+
+def play_from_menu(record: Path | None = None) -> None:
+    """Go on until the window closes."""
+    if record is not None:
+        Recorder(record, DEFAULT_ID, {})  # A bad path is refused before the window opens.
+    panel, preferences, presets = DisplayPanel(), Preferences(), list(PRESETS.values())
+    panel.paints_at_once = False
+    chosen: int | None = 0
+    try:
+        while (chosen := _choose(panel, presets, chosen or 0)) is not None:
+            launch(presets[chosen].id, {}, record=record, menu=(panel, preferences))
+    finally:
+        panel.close()
+
+
+def _choose(panel: DisplayPanel, presets: list[Preset], selected: int) -> int | None:
+    """Show the menu over a level of the selected game. ``None`` means that the user quit."""
+    chosen: list[bool] = []
+    choices = [
+        Choice(_item(preset, index), lambda: chosen.append(True))
+        for index, preset in enumerate(presets)
+    ]
+    dialog = MenuDialog(_COVER, lambda: choices)
+    dialog.selected = selected
+    while not (dialog.closed or panel.closed):
+        panel.set_overlay(dialog.over(Overlay()))
+        panel.show(_preview(presets[dialog.selected].id).game)
+        for happening in panel.wait():
+            if not dialog.closed:
+                dialog.handle(happening)
+    return dialog.selected if chosen else None
+
+
+def _item(preset: Preset, index: int) -> MenuItem:
+    game = _preview(preset.id).game
+    pace = "turns" if game.tick_ms is None else "real time"
+    if usual_save(preset.id).is_file():
+        pace = "continue"
+    return MenuItem(preset.name, pace, preset.summary, _emblem(preset, index))
+
+
+def _emblem(preset: Preset, index: int) -> DungeonElement:
+    """The hero for the first game that it is in, and else one of the game's enemies."""
+    dungeon = _preview(preset.id).dungeon
+    earlier = [_preview(env_id).dungeon.player.sprite for env_id in list(PRESETS)[:index]]
+    creatures = dungeon.kinds.stack(dungeon.kinds.creatures)
+    return creatures[-(earlier.count(dungeon.player.sprite) % len(creatures))]()
+
+
+@cache
+def _preview(env_id: str) -> NinjaEnv:
+    env = NinjaEnv(env_id)
+    env.reset(seed=_PREVIEW_SEED)
+    return env

@@ -1,0 +1,144 @@
+"""The window for an agent's episode or a replay."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+
+from ninja_env.app.clock import Metronome
+from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
+from ninja_env.app.key_repeat import Controls
+from ninja_env.app.keyboard import KeyboardPlay
+from ninja_env.replays.controllers import Pilot
+from ninja_env.replays.films import step_ms
+from ninja_env.replays.recorder import Keeper
+from ninja_env.replays.timeline import Timeline
+from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
+from ninja_env.ui.data.overlay import KeyHint, Overlay, Playback
+
+_SPEEDS = (0.25, 0.5, 1, 2, 4, 8)
+_STRIDES = {"left": -1, "right": 1}
+_GEAR_CHANGES = {"down": -1, "up": 1}
+
+_STEP = KeyHint("←→", "step")
+_SPEED = KeyHint("↑↓", "speed")
+_BACK = KeyHint("←", "back")
+_RESTART = KeyHint("R", "restart")
+_TAKE_OVER = KeyHint("T", "take over")
+
+
+def view(
+    env: gym.Env[Any, Any], seed: int | None, pilot: Pilot, keep: Keeper | None = None
+) -> None:
+    """Show an episode of a ``render_mode="human"`` env until the user quits, then close it."""
+    try:
+        Viewer(env, seed, pilot, keep=keep).run()
+    finally:
+        env.close()
+
+
+class Viewer(Driver):
+    """Plays a pilot's episode. Keys pause it, step it, change its speed and take it over."""
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        seed: int | None,
+        pilot: Pilot,
+        now: Callable[[], float] = time.monotonic,
+        *,
+        keep: Keeper | None = None,
+    ) -> None:
+        super().__init__(env, now, keep)
+        self._timeline = Timeline(env, seed, pilot, self._panel.journal)
+        self._strides = Controls(now)
+        self._gear = _SPEEDS.index(1)
+        self._paused = False
+        self._beats: Metronome | None = None
+
+    def _react(self, happening: Input) -> Driver:
+        match happening:
+            case KeyPressed("t") if not self._game.over:
+                return self._hand_over()
+            case KeyPressed(key):
+                self._press(key)
+            case KeyReleased(key) if key in _STRIDES:
+                self._strides.release(_STRIDES[key])
+            case FocusChanged(False):
+                self._strides.suspend()
+        return self
+
+    def _set_clock(self) -> None:
+        if self._dialogs:
+            self._strides.suspend()
+            self._beats = None
+
+    def advance(self) -> None:
+        if self._panel.closed:
+            return
+        if (stride := self._strides.take_action()) is not None:
+            self._seek(self._timeline.step + stride)
+        elif self._playing and self._clock().take_beat():
+            self._seek(self._timeline.step + 1)
+
+    def time_left(self) -> float:
+        until_beat = self._clock().time_left() if self._playing else math.inf
+        return min(until_beat, self._strides.time_left())
+
+    def _all_keys(self) -> tuple[KeyHint, ...]:
+        return (_STEP, _SPEED, KeyHint("P", "pause, play"), _RESTART, _TAKE_OVER)
+
+    def _own_overlay(self) -> Overlay:
+        timeline = self._timeline
+        pause = KeyHint("P", "play" if self._paused else "pause")
+        speed = f"{_SPEEDS[self._gear]:g}x"
+        pace = f"paused, {speed}" if self._paused else speed
+        return Overlay(
+            keys=(_STEP, _SPEED, pause, HELP),
+            banner=timeline.banner((_BACK, _RESTART, QUIT)),
+            playback=Playback(timeline.pilot.name, pace, timeline.step, timeline.length),
+            opinion=timeline.opinion,
+        )
+
+    def finish(self) -> None:
+        timeline = self._timeline
+        if self._keep is not None and timeline.furthest > 0:
+            self._keep(self._game.seed, timeline.actions_to(timeline.furthest))
+
+    @property
+    def _playing(self) -> bool:
+        return not (self._paused or self._dialogs or self._timeline.at_end)
+
+    def _clock(self) -> Metronome:
+        """Started when first needed, so that a moment is seen for a whole beat after any key."""
+        if self._beats is None:
+            self._beats = Metronome(step_ms(self._game) / 1000 / _SPEEDS[self._gear], self._now)
+            self._beats.start()
+        return self._beats
+
+    def _press(self, key: str) -> None:
+        self._beats = None
+        if key in _STRIDES:
+            self._paused = True
+            self._strides.press(_STRIDES[key])
+            self.advance()
+        elif key in _GEAR_CHANGES:
+            self._gear = min(max(self._gear + _GEAR_CHANGES[key], 0), len(_SPEEDS) - 1)
+        elif key in PAUSE_KEYS:
+            self._paused = not self._paused
+        elif key == "r":
+            self._seek(0)
+
+    def _seek(self, step: int) -> None:
+        self._timeline.seek(step)
+        self._panel.show(self._game)
+
+    def _hand_over(self) -> Driver:
+        step = self._timeline.step
+        print(f"You take over after step {step}.", flush=True)
+        so_far = self._timeline.actions_to(step)
+        return KeyboardPlay(self._env, now=self._now, keep=self._keep, so_far=so_far)

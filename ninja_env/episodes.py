@@ -1,0 +1,22 @@
+"""Whole episodes: played at the keyboard, watched in the window, filmed, or recorded."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ninja_env.replays.gif import save_gif
+from ninja_env.replays.replay import Replay, ReplayMismatchError
+
+if TYPE_CHECKING:
+    from ninja_env.app.keyboard import play
+    from ninja_env.replays.films import film_episode
+
+__all__ = ["Replay", "ReplayMismatchError", "film_episode", "play", "save_gif"]
+
+# These load pygame, which checking a replay does not need.
+_ON_DEMAND = {"film_episode": "ninja_env.replays.films", "play": "ninja_env.app.keyboard"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_ON_DEMAND[name]), name)

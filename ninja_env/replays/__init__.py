@@ -1,0 +1,1 @@
+"""Recording episodes, checking them, saving games and filming. Nothing here needs a display."""

@@ -1,0 +1,85 @@
+"""Saving what is played, for ``--record``."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.files import write_text
+from ninja_env.replays.replay import Replay
+from ninja_env.replays.setups import Setup
+
+Keeper: TypeAlias = Callable[[int, Sequence[int]], None]
+"""Is given the seed and the actions of each episode that was played."""
+
+
+class Recorder:
+    """Keeps the latest episode in one file, and moves whatever that held to a numbered name.
+
+    Making one checks the path and the settings, so that no game is played in vain.
+    """
+
+    _other_path = "record to another path, such as run.json"
+
+    def __init__(
+        self, path: str | os.PathLike[str], env_id: str, settings: Mapping[str, Any]
+    ) -> None:
+        self._path = Path(path)
+        self._setup = Setup.complete(env_id, settings)
+        self._check_writable()
+
+    def keep(self, seed: int, actions: Sequence[int]) -> None:
+        """Save an episode. If that fails after all, the terminal gets the replay's text."""
+        # The keyboard has no step limit, and the file says so only when that mattered.
+        setup = self._setup.allowing(len(actions))
+        replay = Replay.record(setup.env_id, setup.keywords, seed, actions)
+        try:
+            self._store(replay)
+        except OSError:
+            print(f"Save this as your replay:\n{replay.to_json()}", file=sys.stderr, flush=True)
+            raise
+
+    def _store(self, replay: Replay) -> None:
+        self._make_room(replay)
+        replay.save(self._path)
+        outcome, steps, _ = replay.result
+        tell(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.")
+
+    def _may_replace(self, replay: Replay) -> bool:
+        """Whether nothing is lost if the replay takes the place of what the file holds."""
+        content = replay.to_json().encode()
+        return self._path.stat().st_size == len(content) and self._path.read_bytes() == content
+
+    def _check_writable(self) -> None:
+        path = self._path
+        try:
+            if path.exists() and not path.is_file():
+                raise SettingError(f"{path} is not a file: {self._other_path}.")
+            probe = path.with_name(f".{path.name}.{os.getpid()}")
+            write_text(probe, "")
+            probe.unlink()
+        except OSError as error:
+            raise SettingError(
+                f"Cannot write {path} ({error.strerror}): {self._other_path}."
+            ) from None
+
+    def _make_room(self, replay: Replay) -> None:
+        path = self._path
+        if not path.is_file() or self._may_replace(replay):
+            return
+        names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+        free = next(name for name in names if not os.path.lexists(name))
+        path.rename(free)
+        tell(f"The earlier {path} is now {free}.")
+
+
+def tell(news: str) -> None:
+    """Print a line. A terminal that has gone must not keep a file from being written."""
+    with suppress(OSError):
+        print(news, flush=True)

@@ -1,0 +1,146 @@
+"""A recorded episode that anyone can play again and check."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ninja_env.engine import Game
+from ninja_env.engine.runtime.seeding import MAX_SEED
+from ninja_env.engine.runtime.validation import SettingError, brief, one_of, whole_number
+from ninja_env.envs.env import NinjaEnv, ninja_env_of
+from ninja_env.files import decode_text, read_limited, write_text
+from ninja_env.replays import file_format as replay_format
+from ninja_env.replays.setups import Setup
+from ninja_env.replays.trajectory import OUTCOMES, Result, trace
+
+MAX_FILE_BYTES = 4_000_000
+MAX_WORK = 100_000_000
+"""What `Replay.load` lets a file cost. An action costs 1 a cell, and `_TURN_WORK` a creature."""
+
+_TURN_WORK = 100
+
+
+class ReplayMismatchError(Exception):
+    """Playing a replay again does not give what it claims. The message says what differs."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    """An episode's setup, seed and actions, and what they are claimed to lead to.
+
+    Attributes:
+        result: The claimed outcome, steps and return.
+        hash: The claimed hash of the setup, the seed, the actions and every step.
+    """
+
+    setup: Setup
+    seed: int
+    actions: tuple[int, ...]
+    result: Result
+    hash: str
+
+    @classmethod
+    def record(
+        cls, env_id: str, settings: Mapping[str, Any], seed: int, actions: Iterable[Any]
+    ) -> Replay:
+        """Play the actions to find their result. ``settings`` are keywords of ``gym.make``."""
+        setup = Setup.complete(env_id, settings)
+        seed = whole_number("seed", seed, 0, MAX_SEED)
+        played = _checked_actions(actions, ninja_env_of(setup.make_env()))
+        result, digest = trace(setup, seed, played)
+        if result.steps < len(played):
+            raise SettingError(f"{_surplus(result, played)}: pass one episode's actions.")
+        return cls(setup, seed, played, result, digest)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, allow_long: bool = False) -> Replay:
+        """Read a file without playing it. Only ``allow_long`` admits one beyond `MAX_WORK`."""
+        text = decode_text(read_limited(path, MAX_FILE_BYTES, "a replay"), path)
+        try:
+            return cls._from_fields(replay_format.parse(text), allow_long)
+        except SettingError as error:
+            raise SettingError(f"{os.fspath(path)}: {error}") from None
+        except RecursionError:
+            raise SettingError(f"{os.fspath(path)}: This nests too deeply for a replay.") from None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file atomically."""
+        write_text(path, self.to_json())
+
+    def to_json(self) -> str:
+        """The text of the file."""
+        return replay_format.dump(
+            {
+                "id": self.setup.env_id,
+                "settings": self.setup.settings,
+                "split": self.setup.split,
+                "seed": self.seed,
+                "actions": list(self.actions),
+                "result": _result_fields(self.result),
+                "hash": self.hash,
+            }
+        )
+
+    def verify(self) -> Result:
+        """Play it again and return the result, or raise `ReplayMismatchError` if any differs."""
+        result, digest = trace(self.setup, self.seed, self.actions)
+        claimed = _result_fields(self.result)
+        differences = [
+            f"{name}: the file says {brief(claimed[name])}, but playing it gives {found!r}."
+            for name, found in _result_fields(result).items()
+            if claimed[name] != found
+        ]
+        if result.steps < len(self.actions):
+            differences.append(f"actions: {_surplus(result, self.actions)}.")
+        if digest != self.hash:
+            differences.append(
+                "hash: the id, settings, split, seed, actions or hash were edited, "
+                "or it was recorded under other rules than this version's."
+            )
+        if differences:
+            raise ReplayMismatchError("\n".join(differences))
+        return result
+
+    @classmethod
+    def _from_fields(cls, fields: Mapping[str, Any], allow_long: bool) -> Replay:
+        setup = Setup.untrusted(fields["id"], fields["split"], fields["settings"])
+        seed = whole_number("seed", fields["seed"], 0, MAX_SEED)
+        claim = fields["result"]
+        outcome = one_of("outcome", claim["outcome"], OUTCOMES)
+        env = ninja_env_of(setup.make_env())
+        env.reset(seed=seed)
+        most = MAX_WORK // _work_per_action(env.game)
+        if len(fields["actions"]) > most and not allow_long:
+            raise SettingError(
+                f"Its {len(fields['actions']):,} actions would take long to play, and the limit "
+                f"for a game of this size is {most:,}: pass --allow-long if you trust the file."
+            )
+        actions = _checked_actions(fields["actions"], env)
+        result = Result(outcome, claim["steps"], claim["return"])
+        return cls(setup, seed, actions, result, fields["hash"])
+
+
+def _checked_actions(actions: Iterable[Any], env: NinjaEnv) -> tuple[int, ...]:
+    highest = len(env.layout.actions) - 1
+    return tuple(
+        whole_number(f"actions[{index}]", action, 0, highest)
+        for index, action in enumerate(actions)
+    )
+
+
+def _work_per_action(game: Game) -> int:
+    dungeon, (width, height) = game.dungeon, game.largest_map()
+    creatures = len(dungeon.creatures) * width * height // (dungeon.width * dungeon.height)
+    turns_each = max(1, dungeon.turn_ms // dungeon.enemy_turn_ms)
+    return width * height + _TURN_WORK * turns_each * creatures
+
+
+def _result_fields(result: Result) -> dict[str, Any]:
+    return {"outcome": result.outcome, "steps": result.steps, "return": result.total_reward}
+
+
+def _surplus(result: Result, actions: tuple[int, ...]) -> str:
+    return f"The episode ends ({result.outcome}) after {result.steps} of {len(actions)} actions"

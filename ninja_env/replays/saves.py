@@ -1,0 +1,63 @@
+"""A game that is put aside, to go on with later. A save is a replay."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.envs.registry import NO_LIMIT, find_preset
+from ninja_env.replays.recorder import Recorder, tell
+from ninja_env.replays.replay import Replay, ReplayMismatchError
+from ninja_env.replays.setups import LIMIT
+
+
+def usual_save(env_id: str) -> Path:
+    """Where an id's game is saved unless the user says otherwise."""
+    return Path(click.get_app_dir("ninja-env"), re.sub(r"[^\w.-]", "-", env_id) + ".json")
+
+
+def read_save(path: Path, env_id: str) -> Replay | None:
+    """The unfinished game in a file; ``None`` if there is no file, or if its game has ended."""
+    if not path.exists():
+        return None
+    way_out = f"Move it away, or play with --env {env_id} --seed N, which keeps the file."
+    try:
+        replay = Replay.load(path, allow_long=True)
+        outcome = replay.verify().outcome
+    except SettingError as error:
+        raise SettingError(f"The saved game cannot be read. {error} {way_out}") from None
+    except ReplayMismatchError:
+        raise SettingError(f"{path} does not play as it was saved. {way_out}") from None
+    if replay.setup.env_id != find_preset(env_id).id:
+        raise SettingError(f"{path} is a game of {replay.setup.env_id}: pass that as --env.")
+    return None if outcome in ("won", "died") else replay
+
+
+class SaveFile(Recorder):
+    """Holds a game until it ends. Another game that it held moves to a numbered name."""
+
+    _other_path = "pass --save FILE with another path"
+
+    def __init__(self, path: Path, env_id: str, settings: Mapping[str, Any]) -> None:
+        super().__init__(path, env_id, {**settings, LIMIT: NO_LIMIT})
+
+    def _store(self, replay: Replay) -> None:
+        if replay.result.outcome == "unfinished":
+            self._make_room(replay)
+            replay.save(self._path)
+            tell(f"Saved in {self._path}.")
+        elif self._path.is_file() and self._may_replace(replay):
+            self._path.unlink()
+
+    def _may_replace(self, replay: Replay) -> bool:
+        try:
+            earlier = Replay.load(self._path, allow_long=True)
+        except SettingError:
+            return False
+        is_same_game = (earlier.setup, earlier.seed) == (replay.setup, replay.seed)
+        return is_same_game and replay.actions[: len(earlier.actions)] == earlier.actions

@@ -1,0 +1,110 @@
+"""An episode that can be wound back and forth."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+
+from ninja_env.envs.env import Snapshot, ninja_env_of
+from ninja_env.replays.controllers import Decision, Pilot
+from ninja_env.replays.endings import ending_banner
+from ninja_env.ui.data.journal import Journal, Line
+from ninja_env.ui.data.overlay import Banner, KeyHint, Opinion
+
+MAX_SNAPSHOTS = 64
+
+
+class _Bookmark(NamedTuple):
+    snapshot: Snapshot
+    lines: tuple[Line, ...]
+
+
+class Timeline:
+    """Resets an env, and keeps its game and a journal at whichever step is asked for.
+
+    Only a step that is new goes through the wrappers, the renderer and the pilot. So stepping back
+    changes neither the step limit's count, nor an agent's dice, nor what the terminal has said.
+
+    Attributes:
+        furthest: The last step that has been reached.
+    """
+
+    def __init__(
+        self, env: gym.Env[Any, Any], seed: int | None, pilot: Pilot, journal: Journal
+    ) -> None:
+        self.pilot = pilot
+        self.furthest = 0
+        self._env = env
+        self._ninja = ninja_env_of(env)
+        self.game = self._ninja.game
+        self._journal = journal
+        self._decisions: list[Decision] = []
+        self._bookmarks: list[_Bookmark] = []
+        self._bookmark_gap = 1
+        self._timed_out = False
+        observation, _ = env.reset(seed=seed)
+        pilot.begin(self.game.seed)
+        self._arrive(observation, ended=False)
+
+    @property
+    def step(self) -> int:
+        """The step that the game is at."""
+        return self.game.steps
+
+    @property
+    def at_end(self) -> bool:
+        return self.step == len(self._decisions)
+
+    @property
+    def length(self) -> int | None:
+        """The episode's steps, once they are known."""
+        return self.furthest if self.furthest == len(self._decisions) else self.pilot.length
+
+    @property
+    def opinion(self) -> Opinion | None:
+        """What the pilot makes of this moment. At the end it is blank, so that nothing jumps."""
+        if not self.at_end:
+            return self._decisions[self.step].opinion
+        last = self._decisions[-1].opinion if self._decisions else None
+        return None if last is None else last.blank()
+
+    def actions_to(self, step: int) -> list[Any]:
+        """The actions that lead to a step that has been reached."""
+        return [decision.action for decision in self._decisions[:step]]
+
+    def banner(self, keys: tuple[KeyHint, ...] = ()) -> Banner | None:
+        """How the episode ended, if this is its end."""
+        if not self.at_end:
+            return None
+        return ending_banner(self.game, keys, timed_out=self._timed_out)
+
+    def seek(self, step: int) -> None:
+        """Go to a step, or as near to it as the episode reaches."""
+        step = max(0, step)
+        if step < self.step:
+            bookmark = self._bookmarks[step // self._bookmark_gap]
+            self._ninja.restore(bookmark.snapshot)
+            self._journal.rewind(self.game, bookmark.lines)
+        while self.step < step and not self.at_end:
+            self._forward()
+
+    def _forward(self) -> None:
+        action = self._decisions[self.step].action
+        if self.step < self.furthest:
+            self.game.step(int(action))
+            self._journal.record(self.game)
+            return
+        observation, _, terminated, self._timed_out, _ = self._env.step(action)
+        self.furthest = self.step
+        self._arrive(observation, ended=terminated or self._timed_out)
+
+    def _arrive(self, observation: Any, ended: bool) -> None:
+        self._journal.record(self.game)
+        if self.step >= len(self._bookmarks) * self._bookmark_gap:
+            self._bookmarks.append(_Bookmark(self._ninja.snapshot(), tuple(self._journal.lines)))
+        if len(self._bookmarks) > MAX_SNAPSHOTS:
+            self._bookmarks = self._bookmarks[::2]
+            self._bookmark_gap *= 2
+        if not ended and (decision := self.pilot.decide(observation)) is not None:
+            self._decisions.append(decision)

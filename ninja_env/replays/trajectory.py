@@ -1,0 +1,69 @@
+"""What a list of actions leads to: a result, and a hash of every step on the way."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ninja_env.envs.env import ninja_env_of
+from ninja_env.replays.setups import Setup
+
+OUTCOMES = ("won", "died", "timeout", "unfinished")
+
+# Processors differ in a float's last bits, since some multiply and add in one instruction.
+_DECIMALS = 6
+
+
+class Result(NamedTuple):
+    """How an episode went. ``outcome`` is one of `OUTCOMES`."""
+
+    outcome: str
+    steps: int
+    total_reward: float
+
+
+def trace(setup: Setup, seed: int, actions: Sequence[int]) -> tuple[Result, str]:
+    """Play the actions until they or the episode end. Give the result and the hash."""
+    env = setup.make_env()
+    game = ninja_env_of(env).game
+    digest = hashlib.sha256()
+
+    def absorb(*facts: Any) -> None:
+        text = json.dumps(facts, sort_keys=True, separators=(",", ":"))
+        digest.update(f"{text}\n".encode())
+
+    def absorb_moment(reward: float) -> None:
+        # Nothing of the observation, so that a change to that leaves old replays valid.
+        dungeon = game.dungeon
+        figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
+        absorb(dungeon.to_text(), figures, _millionths(reward))
+
+    absorb(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
+    env.reset(seed=seed)
+    absorb_moment(0.0)
+    outcome = "unfinished"
+    rewards: list[float] = []
+    for action in actions:
+        _, reward, terminated, truncated, info = env.step(action)
+        rewards.append(float(reward))
+        absorb_moment(rewards[-1])
+        if terminated or truncated:
+            outcome = info.get("outcome", "timeout")
+            break
+    total = _millionths(math.fsum(rewards)) / 10**_DECIMALS
+    return Result(outcome, len(rewards), total), f"sha256:{digest.hexdigest()}"
+
+
+def _millionths(value: float) -> int:
+    scaled: float = value * 10**_DECIMALS
+    return round(scaled)
+
+
+def _canonical(value: Any) -> Any:
+    """Some JSON tools write 1.0 as 1, which is no change."""
+    if isinstance(value, dict):
+        return {name: _canonical(inner) for name, inner in value.items()}
+    return int(value) if isinstance(value, float) and value.is_integer() else value
