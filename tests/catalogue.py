@@ -12,7 +12,7 @@ from pathlib import Path
 
 import gymnasium as gym
 
-from ninja_agents._baselines import baselines_for
+from ninja_agents.baselines import baselines_for
 from ninja_env.engine.runtime.seeding import MAX_SEED
 from ninja_env.envs.registry import DEFAULT_ID
 from ninja_env.games.maze import MazeGame

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ninja_agents._trained.weights import Weights
+from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig
 from trajectories import applicable
 

@@ -6,8 +6,8 @@ import pickle
 import numpy as np
 
 from ninja_agents import load
-from ninja_agents._agent import each_env
-from ninja_agents._baselines import baselines_for
+from ninja_agents.agent import each_env
+from ninja_agents.baselines import baselines_for
 from ninja_env.envs.env import keywords_of
 from ninja_env.envs.observers import OBSERVERS
 from ninja_env.envs.registry import PRESETS, TINY_ID, find_preset

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents._extras import require_extra
-from ninja_agents._sources import load
+from ninja_agents.extras import require_extra
+from ninja_agents.sources import load
 from ninja_env.envs.registry import DEFAULT_ID
 
 if TYPE_CHECKING:
-    from ninja_agents._vec_env import NinjaVecEnv
+    from ninja_agents.vec_env import NinjaVecEnv
 
 __all__ = ["load", "make_vec_env"]
 
@@ -19,7 +19,7 @@ def make_vec_env(
 ) -> NinjaVecEnv:
     """The native Stable-Baselines3 vector env. Its first reset gives env ``i`` ``seed + i``."""
     require_extra("train")
-    from ninja_agents._vec_env import NinjaVecEnv
+    from ninja_agents.vec_env import NinjaVecEnv
 
     limit = settings.pop("max_episode_steps", None)
     env = NinjaVecEnv(n_envs, limit, preset=env_id, **settings)

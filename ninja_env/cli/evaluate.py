@@ -76,7 +76,7 @@ def command(
     its .safetensors file, which cannot.
     """
     from ninja_agents.evaluation import evaluate
-    from ninja_agents.evaluation._running import has_regret
+    from ninja_agents.evaluation.running import has_regret
 
     if replays and out is None:
         raise SettingError("--replays needs a folder to write to: add --out DIR.")

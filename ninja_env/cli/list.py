@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ninja_agents._sources import agent_words
+from ninja_agents.sources import agent_words
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.registry import PRESETS, find_preset
 

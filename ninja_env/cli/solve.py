@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from ninja_agents.solver import MAX_STATES, Solution, SolverLimitError, ValueMap, solve, value_map
-from ninja_agents.solver._value_map import ARROWS
+from ninja_agents.solver.value_map import ARROWS
 from ninja_env import SettingError
 from ninja_env.cli.options import (
     SEED,

@@ -13,9 +13,9 @@ import click
 from click.core import ParameterSource
 
 from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train_seeds
-from ninja_agents.training._config_file import read_toml
-from ninja_agents.training._runs import carry_out
-from ninja_agents.training._seeds import seed_folder
+from ninja_agents.training.config_file import read_toml
+from ninja_agents.training.runs import carry_out
+from ninja_agents.training.seeds import seed_folder
 from ninja_env.cli.options import env_option, set_option
 from ninja_env.engine.runtime.validation import SettingError, brief
 from ninja_env.envs.registry import find_preset
@@ -165,6 +165,6 @@ def _parse_widths(text: str) -> list[int]:
 
 
 def _parse_seeds(text: str) -> list[int]:
-    from ninja_agents.evaluation._seeds import checked_seeds
+    from ninja_agents.evaluation.seeds import checked_seeds
 
     return list(checked_seeds(text))

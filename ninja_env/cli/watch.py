@@ -54,7 +54,7 @@ def command(
 
     The same seed and options show the very episode of a row of `ninja-env evaluate`.
     """
-    from ninja_agents._sources import find_agent
+    from ninja_agents.sources import find_agent
     from ninja_env.app.showing import Showing
     from ninja_env.replays.controllers import AgentPilot
 

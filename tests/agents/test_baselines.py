@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from maps import KEYS, DrawnGame, of_type, points, walk
 from ninja_agents import load, make_vec_env
-from ninja_agents._baselines import Beeline, Planner
+from ninja_agents.baselines import Beeline, Planner
 from ninja_env.engine import TrapTile
 from ninja_env.engine.events import Attacked, PickedUp, Trapped
 from ninja_env.envs.registry import DEFAULT_ID

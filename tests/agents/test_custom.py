@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import ninja_agents
-from ninja_agents._custom import CustomAgent, import_callable
+from ninja_agents.custom import CustomAgent, import_callable
 from ninja_env import SettingError
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from ninja_agents import _extras as extras
-from ninja_agents._jobs import WorkerError, cluster, run_jobs
+from ninja_agents import extras
 from ninja_agents.evaluation import evaluate
+from ninja_agents.jobs import WorkerError, cluster, run_jobs
 from ninja_agents.training import train_seeds
 from ninja_env import SettingError
 from ninja_env.cli import main

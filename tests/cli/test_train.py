@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ninja_agents import _extras as extras
+from ninja_agents import extras
 from ninja_agents.training import RunFolder, train
 from ninja_env.cli import main
 from ninja_env.envs.registry import PRESETS

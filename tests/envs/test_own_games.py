@@ -12,8 +12,8 @@ import pytest
 
 import catalogue
 from maps import KEYS
-from ninja_agents._trained.weights import Weights
 from ninja_agents.evaluation import evaluate
+from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder
 from ninja_env import SettingError, register_game
 from ninja_env.cli import main

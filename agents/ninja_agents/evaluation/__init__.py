@@ -1,7 +1,7 @@
 """Comparing agents on the same seeded episodes. docs/evaluation.md is the manual."""
 
-from ninja_agents.evaluation._episode import Episode, Mistake
-from ninja_agents.evaluation._results import Evaluation
-from ninja_agents.evaluation._running import evaluate
+from ninja_agents.evaluation.episode import Episode, Mistake
+from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.running import evaluate
 
 __all__ = ["Episode", "Evaluation", "Mistake", "evaluate"]

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation._statistics import crafter_score
+from ninja_agents.evaluation.statistics import crafter_score
 from ninja_agents.training import TrainConfig, train
 from ninja_env.games.depths.achievements import ACHIEVEMENTS
 

@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ninja_agents import _plots as plots
+from ninja_agents import plots
 from ninja_agents.evaluation import Episode, Evaluation, evaluate
-from ninja_agents.evaluation._replays import watch_command
-from ninja_agents.evaluation._report.breakdowns import win_rates_by_path_length
-from ninja_agents.evaluation._report.failures import worst_failures
+from ninja_agents.evaluation.replays import watch_command
+from ninja_agents.evaluation.report.breakdowns import win_rates_by_path_length
+from ninja_agents.evaluation.report.failures import worst_failures
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs.registry import PRESETS

@@ -5,8 +5,8 @@ import random
 import gymnasium as gym
 import pytest
 
-from ninja_agents._sources import agent_words
 from ninja_agents.evaluation import evaluate
+from ninja_agents.sources import agent_words
 from ninja_env import SettingError
 from ninja_env.envs.registry import PRESETS
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ninja_agents.evaluation._seeds import checked_seeds, format_seeds
+from ninja_agents.evaluation.seeds import checked_seeds, format_seeds
 from ninja_env import SettingError
 
 
@@ -45,7 +45,7 @@ def test_bad_seeds_are_explained(given_seeds, message):
 
 
 def test_an_endless_range_is_refused(monkeypatch):
-    monkeypatch.setattr("ninja_agents.evaluation._seeds.MAX_SEEDS", 10)
+    monkeypatch.setattr("ninja_agents.evaluation.seeds.MAX_SEEDS", 10)
     with pytest.raises(SettingError, match="too many seeds"):
         checked_seeds("0:999999999999")
 

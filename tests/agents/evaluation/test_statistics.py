@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ninja_agents.evaluation import _statistics as statistics
+from ninja_agents.evaluation import statistics
 
 
 def paired(both, only_first, only_second, neither):

@@ -82,7 +82,7 @@ def test_a_discount_shortens_the_sight():
 
 
 def test_values_that_grow_for_ever_are_an_error(monkeypatch):
-    monkeypatch.setattr("ninja_agents.solver._iteration._MAX_SWEEPS", 100)
+    monkeypatch.setattr("ninja_agents.solver.iteration._MAX_SWEEPS", 100)
     with pytest.raises(SettingError, match="not settled after 100 sweeps"):
         value_iteration(solve(started(level="@>", rewards={"step": 1})).table, 1)
 
@@ -157,7 +157,7 @@ def test_the_map_of_values():
 def test_what_is_plainly_too_large_is_refused_before_any_step(
     env_id, keywords, message, monkeypatch
 ):
-    monkeypatch.setattr("ninja_agents.solver._exploring._Search", None)
+    monkeypatch.setattr("ninja_agents.solver.exploring._Search", None)
     with pytest.raises(SolverLimitError, match=message):
         solve(started(env_id, **keywords))
 

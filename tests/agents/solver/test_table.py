@@ -8,7 +8,7 @@ import pytest
 
 from homebrew import Mushroom, Poison, Spring
 from ninja_agents.solver import solve, transition_table
-from ninja_agents.solver._rolls import EveryRoll
+from ninja_agents.solver.rolls import EveryRoll
 from ninja_env import SettingError
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Enemy
 from ninja_env.engine.episode.state_key import state_key

@@ -11,10 +11,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecFrameStack
 
 from ninja_agents import load, make_vec_env
-from ninja_agents._trained.numpy_agent import NumpyAgent
-from ninja_agents._trained.viewpoint import Viewpoint
 from ninja_agents.evaluation import evaluate
-from ninja_agents.training._learner import Learner
+from ninja_agents.trained.numpy_agent import NumpyAgent
+from ninja_agents.trained.symmetry import Viewpoint
+from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.registry import DEFAULT_ID

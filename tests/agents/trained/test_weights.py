@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ninja_agents import load
-from ninja_agents._trained.sources import pretrained_path
-from ninja_agents._trained.weights import MAX_WEIGHTS_BYTES
 from ninja_agents.evaluation import evaluate
+from ninja_agents.trained.sources import pretrained_path
+from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
 from ninja_env import SettingError
 from ninja_env.envs.registry import DEFAULT_ID
 from tiny_runs import ROLLOUT, SETTINGS

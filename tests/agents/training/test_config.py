@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ninja_agents.training import TrainConfig
-from ninja_agents.training._config_file import read_toml
+from ninja_agents.training.config_file import read_toml
 from ninja_env import SettingError
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "config-v1.toml"

@@ -12,11 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from ninja_agents._trained.weights import Weights
-from ninja_agents.training import RunFolder, TrainingStopped, resume, train
-from ninja_agents.training import _trainer as trainer
-from ninja_agents.training._checkpoint import Checkpoint
-from ninja_agents.training._learner import Learner
+from ninja_agents.trained.weights import Weights
+from ninja_agents.training import RunFolder, TrainingStopped, resume, train, trainer
+from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from tiny_runs import ROLLOUT, contents, flags, same_weights, tiny
 

@@ -10,11 +10,11 @@ from PIL import Image
 from stable_baselines3 import PPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from ninja_agents._trained.weights import Weights
 from ninja_agents.evaluation import evaluate
+from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig, train
-from ninja_agents.training._learner import Learner
-from ninja_agents.training._validation import Validation
+from ninja_agents.training.learner import Learner
+from ninja_agents.training.validation import Validation
 from ninja_env import SettingError
 from ninja_env.envs.registry import DEFAULT_ID, PRESETS
 from tiny_runs import ROLLOUT, SETTINGS, contents, same_weights, tiny

@@ -7,7 +7,7 @@ import pytest
 from arenas import ARENA, action
 from maps import assert_consistent, of_type, points
 from ninja_agents import make_vec_env
-from ninja_agents._baselines import baselines_for
+from ninja_agents.baselines import baselines_for
 from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError
 from ninja_env.cli import main

@@ -7,7 +7,7 @@ import gymnasium as gym
 import pytest
 
 from floors import DEPTHS, DrawnFloor, generated, wounds
-from ninja_agents._baselines.delver import Delver
+from ninja_agents.baselines.delver import Delver
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.games.depths import ACTIONS, DepthsGame, Mob, Potion, Roster

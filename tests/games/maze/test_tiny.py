@@ -7,7 +7,7 @@ import pytest
 
 from maps import points, walk
 from ninja_agents.solver import MAX_STATES
-from ninja_agents.solver._rolls import EveryRoll
+from ninja_agents.solver.rolls import EveryRoll
 from ninja_env.engine.elements.map_text import as_text
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.dice import mix

@@ -1,0 +1,77 @@
+"""Where the scripted ninja goes."""
+
+from __future__ import annotations
+
+from ninja_agents.baselines.delver.fighting import threats
+from ninja_agents.baselines.delver.housekeeping import deal_with
+from ninja_env.engine import STAY, DungeonElement, TrapTile
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
+from ninja_env.engine.map.paths import DistanceMap
+from ninja_env.engine.runtime.actor import TURN_MS
+from ninja_env.games.depths import Boss, DepthsGame, Hero, Loot, Mob
+from ninja_env.games.depths.mobs.bosses import Omen
+from ninja_env.games.depths.mobs.haunts import Statue
+from ninja_env.games.depths.mobs.states import Passive
+from ninja_env.games.depths.shop import shopkeeper_of
+from ninja_env.games.depths.tiles import Stairs, Vent
+
+# A wandering mob can lead a chase for ever, so the ninja has only so many turns for each floor.
+_TURNS_FOR_MOBS = 300
+_TURNS_FOR_LOOT = 450
+_RANK_FOR_STATUES = 5
+
+
+def roam(game: DepthsGame) -> int:
+    """A step toward the nearest loot or mob, then the shop, then the boss, then the stairs."""
+    hero, dungeon = game.hero, game.dungeon
+    turns = hero.time // TURN_MS
+    mobs = [each for each in dungeon.enemies if isinstance(each, Mob)]
+    keeper = shopkeeper_of(dungeon)
+    loot = [item for item in dungeon.loose if _is_wanted(hero, item) and turns < _TURNS_FOR_LOOT]
+    prey = [mob for mob in mobs if _is_prey(hero, mob) and turns < _TURNS_FOR_MOBS]
+    errands: list[list[DungeonElement]] = [
+        [*threats(hero)],
+        [*loot, *prey],
+        [keeper] if keeper is not None and deal_with(hero, keeper) is not None else [],
+        [mob for mob in mobs if isinstance(mob, Boss)],
+        [tile for tile in dungeon.tiles.values() if isinstance(tile, Stairs)],
+    ]
+    for targets in errands:
+        if targets and (way := _step_toward(hero, targets)) is not None:
+            return way
+    return STAY
+
+
+def _is_wanted(hero: Hero, item: DungeonElement) -> bool:
+    if not (isinstance(item, Loot) and item.fits(hero)) or item.discarded or item.cell == hero.cell:
+        return False
+    if isinstance(hero.dungeon.tiles.get(item.cell), Stairs):
+        return False
+    # What lies in the boss's hall can wait until it is dead.
+    bosses = [each for each in hero.dungeon.enemies if isinstance(each, Boss)]
+    return all(item.gap_to(boss) > 6 for boss in bosses)
+
+
+def _is_prey(hero: Hero, mob: Mob) -> bool:
+    if isinstance(mob.state, Passive):
+        return hero.experience_rank >= _RANK_FOR_STATUES
+    return not isinstance(mob, Boss)
+
+
+def _step_toward(hero: Hero, targets: list[DungeonElement]) -> int | None:
+    """Keep off the traps and the statues if there is a way round them."""
+    dungeon = hero.dungeon
+    grid, kinds = dungeon.grid, dungeon.kinds
+    nearness = DistanceMap(grid, kinds.solid)
+    nearness.search(hero.cell)
+    target = min(targets, key=lambda each: nearness.steps(each.cell))
+    barred = kinds.solid | kinds.bit(Stairs) | kinds.bit(Omen)
+    barred |= kinds.creatures & ~kinds.bits_of(Mob) & ~hero.bits
+    for avoided in (barred | kinds.bit(TrapTile) | kinds.bit(Vent) | kinds.bit(Statue), barred):
+        distances = DistanceMap(grid, avoided)
+        distances.search(target.cell)
+        steps = [distances.steps(grid.neighbour(hero.cell, way)) for way in range(DIRECTION_COUNT)]
+        ways = [(count, way) for way, count in enumerate(steps) if count >= 0]
+        if ways:
+            return min(ways)[1]
+    return None

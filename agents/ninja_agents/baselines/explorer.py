@@ -1,0 +1,47 @@
+"""The agent that searches a maze in fog, knowing only what the ninja has seen."""
+
+from __future__ import annotations
+
+import heapq
+
+from ninja_agents.baselines.scripted import ScriptedAgent
+from ninja_env.engine import ExitTile, Item, TrapTile
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
+from ninja_env.games.maze import MazeGame
+
+_TRAP_STEPS = 200
+_STEPS_FOR_THE_EXIT = 100
+_STEPS_FOR_AN_ITEM = 8
+
+
+class Explorer(ScriptedAgent):
+    """Heads for the nearest unknown cell, item or exit, round known traps, and fights when met."""
+
+    privileged = False
+
+    def choose(self, game: MazeGame) -> int:
+        dungeon = game.dungeon
+        known, kinds, here = dungeon.known, dungeon.kinds, dungeon.player.cell
+        for way in range(DIRECTION_COUNT):
+            if known.has(known.neighbour(here, way), kinds.creatures):
+                return way
+        traps = kinds.bits_of(TrapTile)
+        goals = {
+            kinds.bits_of(ExitTile): _STEPS_FOR_THE_EXIT,
+            kinds.bits_of(Item): _STEPS_FOR_AN_ITEM,
+            kinds.unknown: 0,
+        }
+        best = (float("inf"), 0)
+        frontier, reached = [(0, here, 0)], {here}
+        while frontier:
+            cost, cell, first_step = heapq.heappop(frontier)
+            for bits, worth in goals.items():
+                if known.has(cell, bits):
+                    best = min(best, (cost - worth, first_step))
+            for way in range(0 if known.has(cell, kinds.unknown) else DIRECTION_COUNT):
+                other = known.neighbour(cell, way)
+                if other not in reached and not known.has(other, kinds.solid):
+                    reached.add(other)
+                    toll = _TRAP_STEPS if known.has(other, traps) else 1
+                    heapq.heappush(frontier, (cost + toll, other, first_step if cost else way))
+        return best[1]

@@ -1,0 +1,158 @@
+"""The agent that weighs traps, fights and items. Costs are in points of expected damage."""
+
+from __future__ import annotations
+
+import heapq
+import math
+
+from ninja_agents.baselines.scripted import ScriptedAgent
+from ninja_env.engine import STAY, Dungeon, DungeonElement, Enemy, TrapTile
+from ninja_env.engine.map.geometry import DIRECTION_COUNT
+from ninja_env.games.maze import Armour, Blade, CampaignGame, MazeGame, Potion
+from ninja_env.games.maze.rules import DEFAULT_SIZE
+
+_DIRECTIONS = range(DIRECTION_COUNT)
+_STEP_COST = 0.08
+_FATAL_COST = 100.0
+_GEAR_SHARE = 0.4
+_DODGED_SHARE = 0.5
+_LATER_LEVELS = 15.0
+# Moving enemies can make two routes trade places for ever, so the planner heeds them less and
+# less, and after this many steps in a maze of the default size not at all.
+_PATIENCE = 130
+
+
+class Planner(ScriptedAgent):
+    """Follows the cheapest route, by way of any item worth the detour, and fights with care."""
+
+    def choose(self, game: MazeGame) -> int:
+        return _Plan(game, self.dangers_ahead(game)).action()
+
+    def dangers_ahead(self, game: MazeGame) -> float:
+        """The damage to expect after this level."""
+        return 0.0
+
+
+class CampaignPlanner(Planner):
+    """Also stocks up for the levels to come."""
+
+    def dangers_ahead(self, game: MazeGame) -> float:
+        assert isinstance(game, CampaignGame)
+        return 0.0 if game.on_last_level else _LATER_LEVELS
+
+
+class _Plan:
+    def __init__(self, game: MazeGame, dangers_ahead: float) -> None:
+        self.game = game
+        self.dangers_ahead = dangers_ahead
+        self.ways = _open_neighbours(game.dungeon)
+        self.dungeon: Dungeon = game.dungeon
+        self.player = game.dungeon.player
+        patience = _PATIENCE * max(1.0, self.dungeon.width / int(DEFAULT_SIZE))
+        turns = int(self.player.time // self.player.interval)
+        self.caution = max(0.0, 1 - turns / patience)
+        self.enemies = {enemy.cell: enemy for enemy in self.dungeon.enemies}
+        self.traps = {
+            cell: _FATAL_COST if tile.damage >= self.player.health else float(tile.damage)
+            for cell, tile in self.dungeon.tiles.items()
+            if isinstance(tile, TrapTile)
+        }
+        self.tolls = dict(self.traps)
+        for cell, enemy in self.enemies.items():
+            self.tolls[cell] = self.tolls.get(cell, 0.0) + self.caution * self.fight_cost(enemy)
+
+    def action(self) -> int:
+        beside = self.beside(self.player.cell)
+        costs = self.costs_to_goal()
+        onward = min(_DIRECTIONS, key=lambda way: costs.get(beside[way], math.inf))
+        target = beside[onward]
+        if target == self.game.exit.cell and target not in self.enemies:
+            return onward
+        for way, cell in enumerate(beside):
+            if cell in self.enemies and self.enemies[cell].interval < self.player.interval:
+                return way  # It cannot be outrun.
+        if self.caution == 0:
+            return onward
+        blocker = self.enemies.get(target)
+        if blocker is not None:
+            return self.dodge(beside, onward) if self.is_worth_dodging(blocker) else onward
+        return self.wait(beside, onward) if self.threat(target) > 0 else onward
+
+    def costs_to_goal(self) -> dict[int, float]:
+        """The cost of entering each cell and finishing from there, by way of one item at most."""
+        direct = self.spread({self.game.exit.cell: 0.0})
+        pressure = direct.get(self.player.cell, 0.0) + self.dangers_ahead
+        detours = {
+            item.cell: direct[item.cell] - worth
+            for item in self.dungeon.loose
+            if item.cell in direct and (worth := self.worth(item, pressure)) > 0
+        }
+        return self.spread({self.game.exit.cell: 0.0, **detours}) if detours else direct
+
+    def spread(self, goals: dict[int, float]) -> dict[int, float]:
+        """Dijkstra's search outward from the goals."""
+        costs = dict(goals)
+        frontier = sorted((cost, cell) for cell, cost in goals.items())
+        while frontier:
+            cost, cell = heapq.heappop(frontier)
+            for other in self.ways[cell]:
+                known = costs.get(other, math.inf)
+                if known > cost:
+                    total = cost + (_STEP_COST + self.tolls.get(other, 0.0))
+                    if total < known:
+                        costs[other] = total
+                        heapq.heappush(frontier, (total, other))
+        return costs
+
+    def worth(self, item: DungeonElement, pressure: float) -> float:
+        """What an item saves, given the cost of the way ahead."""
+        if isinstance(item, Potion):
+            return min(item.healing, self.player.max_health - self.player.health, pressure)
+        return _GEAR_SHARE * pressure if isinstance(item, (Blade, Armour)) else 0.0
+
+    def fight_cost(self, enemy: Enemy) -> float:
+        hit_chance = max(0.05, 1 - self.dungeon.miss_chance)
+        swings = math.ceil(enemy.health / self.player.damage_to(enemy)) / hit_chance
+        replies = (swings - 0.5) * int(self.player.interval) / int(enemy.interval)
+        if enemy.speed < 1:
+            replies *= _DODGED_SHARE
+        return replies * hit_chance * enemy.damage_to(self.player) + swings * _STEP_COST
+
+    def threat(self, cell: int) -> int:
+        """The damage that enemies next to a cell could do there in the coming turn."""
+        near = (self.enemies[other] for other in self.beside(cell) if other in self.enemies)
+        return sum(enemy.damage_to(self.player) for enemy in near if not enemy.resting)
+
+    def is_worth_dodging(self, enemy: Enemy) -> bool:
+        """A slow enemy that has to walk after us loses its blow, and we strike while it rests."""
+        return enemy.interval > self.player.interval and not enemy.resting
+
+    def dodge(self, beside: list[int], otherwise: int) -> int:
+        for way, cell in enumerate(beside):
+            if self.dungeon.is_free(cell) and cell not in self.traps and self.threat(cell) == 0:
+                return way
+        return otherwise
+
+    def wait(self, beside: list[int], otherwise: int) -> int:
+        """Let the enemy close in, so that the first blow is ours. A wall takes the key press."""
+        if self.threat(self.player.cell) > 0:
+            return otherwise
+        if self.game.tick_ms is not None:
+            return STAY
+        walls = (way for way, cell in enumerate(beside) if self.dungeon.is_solid(cell))
+        return next(walls, otherwise)
+
+    def beside(self, cell: int) -> list[int]:
+        return [self.dungeon.grid.neighbour(cell, way) for way in _DIRECTIONS]
+
+
+def _open_neighbours(dungeon: Dungeon) -> dict[int, list[int]]:
+    """Where one step leads from each cell that is not solid."""
+    grid, solid = dungeon.grid, int(dungeon.kinds.solid)
+    moves = [grid.neighbour(0, way) for way in _DIRECTIONS]
+    ways: dict[int, list[int]] = {
+        cell: [] for cell, mask in enumerate(grid.masks) if not mask & solid
+    }
+    for cell, others in ways.items():
+        others += [cell + move for move in moves if cell + move in ways]
+    return ways

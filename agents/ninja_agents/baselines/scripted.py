@@ -1,0 +1,41 @@
+"""The base of the agents that read the game itself."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from ninja_agents.agent import Agent, Prediction, each_env
+
+
+class ScriptedAgent(Agent):
+    """Ignores the observation and reads each env's game. It never looks at the dice."""
+
+    privileged = True
+
+    def predict(
+        self,
+        obs: Any,
+        state: Any = None,
+        episode_start: NDArray[np.bool_] | None = None,
+        deterministic: bool = False,
+    ) -> Prediction:
+        games = each_env(self.env, "game")
+        if not all(game.started for game in games):
+            raise ResetNeeded("There is no game yet: call reset() before predict().")
+        actions = [
+            0 if game.over else self.choose_in(slot, game) for slot, game in enumerate(games)
+        ]
+        return self.shaped(actions, obs), None
+
+    def choose_in(self, slot: int, game: Any) -> int:
+        """`choose`, for an agent that remembers something about each env."""
+        return self.choose(game)
+
+    @abstractmethod
+    def choose(self, game: Any) -> int:
+        """The action for one game that is still on."""

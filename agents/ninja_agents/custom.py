@@ -1,0 +1,118 @@
+"""A user's own agent, named ``module:callable``."""
+
+from __future__ import annotations
+
+import inspect
+import random
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium.vector.utils import batch_space, iterate
+from numpy.typing import NDArray
+
+from ninja_agents.agent import Agent, Prediction, spaces_of
+from ninja_env import SettingError
+from ninja_env.importing import import_users_module
+
+
+class CustomAgent(Agent):
+    """Wraps ``act(obs) -> action``, or a class or function of ``env`` that makes an agent.
+
+    What such a factory makes is either called on one observation, or has SB3's ``predict``.
+    A ``predict`` with the parameter ``action_masks``, like MaskablePPO's, is given them.
+    """
+
+    def __init__(self, env: Any, target: Callable[..., Any]) -> None:
+        super().__init__(env)
+        self._policy: Any = target
+        if _parameters(target)[:1] == ["env"]:
+            _check_call(target, target, env)
+            self._policy = target(env)
+        if inspect.isclass(self._policy):
+            _check_call(target, self._policy)
+            self._policy = self._policy()
+        predict = getattr(self._policy, "predict", None)
+        if predict is None:
+            _check_call(target, self._policy, "obs")
+        else:
+            _check_call(target, predict, "obs", state=None, episode_start=None, deterministic=False)
+        self._takes_masks = "action_masks" in _parameters(predict)
+        self.privileged = bool(getattr(self._policy, "privileged", False))
+
+    def seed(self, seed: int) -> None:
+        """Seed every source of chance that the user's code is likely to draw on."""
+        short_seed = seed % 2**32
+        random.seed(seed)
+        np.random.seed(short_seed)
+        self.env.action_space.seed(seed)
+        if "torch" in sys.modules:
+            sys.modules["torch"].manual_seed(short_seed)
+        if callable(getattr(self._policy, "seed", None)):
+            self._policy.seed(seed)
+
+    def predict(
+        self,
+        obs: Any,
+        state: Any = None,
+        episode_start: NDArray[np.bool_] | None = None,
+        deterministic: bool = False,
+    ) -> Prediction:
+        if hasattr(self._policy, "predict"):
+            extra = {}
+            if self._takes_masks:
+                masks = self.action_masks()
+                extra["action_masks"] = masks if self.is_batch(obs) else masks[0]
+            action, state = self._policy.predict(
+                obs, state=state, episode_start=episode_start, deterministic=deterministic, **extra
+            )
+            return np.asarray(action), state
+        if not self.is_batch(obs):
+            return np.asarray(self._policy(obs)), None
+        batch = iterate(batch_space(spaces_of(self.env)[0]), obs)
+        return np.asarray([self._policy(one) for one in batch]), None
+
+
+def import_callable(name: str) -> Callable[..., Any]:
+    """Import ``module:callable``, looking in the working folder too, as ``python -m`` does."""
+    module_name, _, path = name.partition(":")
+    target: Any = import_users_module(name, "Agent")
+    for attribute in path.split("."):
+        target = getattr(target, attribute, None)
+    if not (callable(target) or hasattr(target, "predict")):
+        raise SettingError(f"Agent {name!r}: {module_name} has no function or class {path!r}.")
+    found: Callable[..., Any] = target
+    return found
+
+
+def name_of(target: Any) -> str:
+    """What to call a user's function, class or object."""
+    return str(getattr(target, "__name__", type(target).__name__))
+
+
+def _signature(function: Any) -> inspect.Signature | None:
+    try:
+        return inspect.signature(function)
+    except (TypeError, ValueError):
+        return None
+
+
+def _parameters(function: Any) -> list[str]:
+    signature = _signature(function)
+    return [] if signature is None else list(signature.parameters)
+
+
+def _check_call(target: Any, function: Any, *args: Any, **keywords: Any) -> None:
+    """Explain a wrong signature now. An error inside the user's code keeps its traceback."""
+    problem = None if callable(function) else "it gives nothing to call"
+    if (signature := _signature(function)) is not None:
+        try:
+            signature.bind(*args, **keywords)
+        except TypeError as error:
+            problem = str(error)
+    if problem is not None:
+        raise SettingError(
+            f"{name_of(target)} is not an agent ({problem}). Write act(obs), or a class that takes "
+            "env and has __call__(obs) or predict(obs, state, episode_start, deterministic)."
+        )

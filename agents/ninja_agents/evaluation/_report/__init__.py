@@ -1,5 +1,0 @@
-"""``report.html``: one page that needs no other file and no network."""
-
-from ninja_agents.evaluation._report.page import render_report
-
-__all__ = ["render_report"]

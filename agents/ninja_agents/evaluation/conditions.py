@@ -1,0 +1,65 @@
+"""What all agents of an evaluation have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import gymnasium as gym
+
+from ninja_agents.sources import AgentSource
+from ninja_env import SettingError
+from ninja_env.engine.runtime.validation import known_names, whole_number
+from ninja_env.envs.env import keywords_of, self_contained
+from ninja_env.envs.registry import find_preset
+
+_MOST_STEPS = 10**9
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The env and the way of choosing actions.
+
+    Attributes:
+        settings: The env keywords that were asked for, apart from the split.
+        greedy: Whether agents take their likeliest action rather than sampling one.
+        regret: Whether each level is solved, to judge the moves by.
+    """
+
+    env_id: str
+    split: str
+    settings: Mapping[str, Any]
+    greedy: bool
+    regret: bool = False
+    _portable: Mapping[str, Any] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        for keyword in ("split", "render_mode", "preset"):
+            if keyword in self.settings:
+                raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
+        # Anything else could reach one of gym.make's own parameters.
+        known_names("keyword", self.settings, [*keywords_of(self.env_id), "max_episode_steps"])
+        # A worker on another machine would not find a level's file.
+        object.__setattr__(self, "_portable", self_contained(self.env_id, self.settings))
+
+    @property
+    def step_limit(self) -> int:
+        limit = find_preset(self.env_id).step_limit(self.settings.get("max_episode_steps"))
+        # An agent can loop, so an evaluation cannot do without a limit.
+        return whole_number("max_episode_steps", limit, 1, _MOST_STEPS)
+
+    @property
+    def sampling(self) -> str:
+        return "greedy" if self.greedy else "sampled"
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The keywords of ``gym.make`` that fix the episodes."""
+        return {**self._portable, "split": self.split, "max_episode_steps": self.step_limit}
+
+    def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
+        """The env, showing a trained agent the observation that it was trained on."""
+        observation = {} if source is None else source.observation
+        env_id = find_preset(self.env_id).id
+        return gym.make(env_id, disable_env_checker=True, **{**self.keywords, **observation})

@@ -1,0 +1,42 @@
+"""How much win probability an episode gives away, move by move, against the exact optimum."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ninja_agents.evaluation.episode import Episode, Mistake
+from ninja_agents.solver.memory import SolutionMemory
+from ninja_agents.solver.solution import TIE
+from ninja_env import SettingError
+from ninja_env.envs import NinjaEnv
+
+
+def with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
+    """Play an episode again, and add up what its moves cost.
+
+    Over the dice, the mean of that is the optimum less the agent's own chance of winning.
+    Unlike a count of wins, it gives no credit for luck, so it needs fewer episodes.
+    """
+    game = env.game
+    game.reset(row.seed)
+    solution = memory.solve(game)
+    state: int | None = solution.table.start
+    mistakes = []
+    for step, action in enumerate(row.actions, 1):
+        move = Mistake(step, action, tuple(solution.q_values[state].tolist()))
+        if move.cost > TIE:
+            mistakes.append(move)
+        game.step(action)
+        state = solution.table._find(game)
+        if state is None:
+            raise SettingError(
+                f"Seed {row.seed} reached a state at step {step} that the solver did not foresee. "
+                "Keep your pieces' state in their attributes, or pass --no-regret."
+            )
+    left_at_the_limit = float(solution.values[state])
+    return replace(
+        row,
+        optimum=solution.win_probability,
+        regret=sum(move.cost for move in mistakes) + left_at_the_limit,
+        costliest=max(mistakes, key=lambda move: move.cost, default=None),
+    )

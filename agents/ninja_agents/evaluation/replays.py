@@ -1,0 +1,89 @@
+"""Seeing an evaluated episode again: its replay file, and the commands that show it."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ninja_agents.evaluation.entrants import CodeSource
+from ninja_agents.evaluation.episode import Episode
+from ninja_agents.evaluation.results import Evaluation
+from ninja_env import SettingError
+from ninja_env.replays.replay import Replay
+from ninja_env.replays.setups import Setup
+
+_LONGEST_SLUG = 40
+
+
+class ReplayFolder:
+    """Where an evaluation's replays go.
+
+    Attributes:
+        possible: False if a setting of a user's own game is one that no replay may hold.
+    """
+
+    def __init__(self, evaluation: Evaluation, folder: Path) -> None:
+        self._conditions = evaluation.conditions
+        self._folder = folder
+        # The number keeps apart names that differ only in what a file's name cannot hold.
+        self._prefixes = {
+            source.name: f"{number}-{_slug(source.name)}"
+            for number, source in enumerate(evaluation.sources, 1)
+        }
+        try:
+            Setup.complete(self._conditions.env_id, self._conditions.keywords)
+            self.possible = True
+        except SettingError:
+            self.possible = False
+
+    def path(self, row: Episode) -> Path:
+        return self._folder / f"{self._prefixes[row.agent]}-seed-{row.seed}.json"
+
+    def save(self, row: Episode) -> Replay:
+        """Write an episode's file."""
+        conditions = self._conditions
+        replay = Replay.record(conditions.env_id, conditions.keywords, row.seed, row.actions)
+        replay.save(self.path(row))
+        return replay
+
+    def command(self, row: Episode) -> str:
+        """The shell command that shows an episode's file."""
+        env_id = self._conditions.env_id
+        own_game = ["--env", env_id] if ":" in env_id else []
+        return shlex.join(["ninja-env", "replay", *own_game, *_operand(str(self.path(row)))])
+
+
+def watch_command(evaluation: Evaluation, row: Episode) -> str | None:
+    """The shell command with which the agent plays the episode again, if the shell can name it."""
+    source = next(source for source in evaluation.sources if source.name == row.agent)
+    if isinstance(source, CodeSource) and ":" not in source.name:
+        return None
+    conditions = evaluation.conditions
+    words = ["ninja-env", "watch", "--env", conditions.env_id, "--split", conditions.split]
+    words += ["--seed", str(row.seed), *(["--greedy"] if conditions.greedy else [])]
+    for name, value in asked_settings(evaluation).items():
+        if name not in source.observation:
+            words += ["--set", f"{name}={value}"]
+    return shlex.join([*words, *_operand(source.name)])
+
+
+def asked_settings(evaluation: Evaluation) -> dict[str, str]:
+    """The settings that the caller gave, with their values as ``--set`` takes them."""
+    return {name: _typed(value) for name, value in evaluation.conditions.settings.items()}
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, str | Path):
+        return str(value)
+    return json.dumps(value, default=lambda number: number.item())  # NumPy's numbers
+
+
+def _operand(text: str) -> list[str]:
+    return ["--", text] if text.startswith("-") else [text]
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name)[-_LONGEST_SLUG:].strip("-") or "agent"

@@ -1,0 +1,5 @@
+"""``report.html``: one page that needs no other file and no network."""
+
+from ninja_agents.evaluation.report.page import render_report
+
+__all__ = ["render_report"]

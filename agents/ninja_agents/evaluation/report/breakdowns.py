@@ -1,0 +1,51 @@
+"""Where the wins and the losses come from."""
+
+from __future__ import annotations
+
+from collections import Counter
+from statistics import fmean
+
+import numpy as np
+
+from ninja_agents.evaluation.episode import WON
+from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.summary import Summary
+
+_MOST_GROUPS = 8
+_FEWEST_SEEDS_PER_GROUP = 60
+
+
+def endings(summary: Summary) -> dict[str, dict[str, int]]:
+    """Each agent's count of wins and of every cause of loss, the commonest cause first."""
+    totals = sum((Counter(agent.causes) for agent in summary.agents), Counter[str]())
+    return {
+        agent.name: {
+            WON: agent.outcomes[WON],
+            **{cause: agent.causes.get(cause, 0) for cause, _ in totals.most_common()},
+        }
+        for agent in summary.agents
+    }
+
+
+def win_rates_by_path_length(evaluation: Evaluation) -> dict[str, list[tuple[float, float]]]:
+    """Each agent's (mean length, win rate) on groups of about equally many seeds.
+
+    Empty if the game has no path length, or if the seeds have only one.
+    """
+    lengths = {row.seed: row.path_length for row in evaluation.rows if row.path_length is not None}
+    if len(set(lengths.values())) < 2:
+        return {}
+    count = max(2, min(_MOST_GROUPS, len(lengths) // _FEWEST_SEEDS_PER_GROUP))
+    edges = np.quantile(list(lengths.values()), np.arange(1, count) / count)
+    groups: dict[int, list[int]] = {}
+    for seed, group in zip(lengths, np.searchsorted(edges, list(lengths.values())), strict=True):
+        groups.setdefault(int(group), []).append(seed)
+
+    curves = {}
+    for name, rows in evaluation.rows_by_agent.items():
+        won = {row.seed: row.won for row in rows}
+        curves[name] = sorted(
+            (fmean(lengths[seed] for seed in seeds), fmean(won[seed] for seed in seeds))
+            for seeds in groups.values()
+        )
+    return curves

@@ -1,0 +1,51 @@
+"""Choosing the losses and the mistakes that are worth watching."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ninja_agents.evaluation.episode import Episode
+from ninja_agents.evaluation.results import Evaluation
+
+_MOST_PER_AGENT = 3
+_MOST_FILMS = 12
+_COST_DIGITS = 9
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A lost episode, and how many other agents won its seed."""
+
+    row: Episode
+    won_by_others: int
+
+
+def worst_failures(evaluation: Evaluation) -> dict[str, list[Failure]]:
+    """Each agent's worst losses: on seeds that most others won, then by the lowest return.
+
+    Each of its commonest causes is shown once before any is shown twice. An agent that never
+    lost is left out. Every other gets at least one.
+    """
+    winners = Counter(row.seed for row in evaluation.rows if row.won)
+    count = max(1, min(_MOST_PER_AGENT, _MOST_FILMS // len(evaluation.sources)))
+    chosen = {}
+    for name, rows in evaluation.rows_by_agent.items():
+        lost = [row for row in rows if not row.won]
+        lost.sort(key=lambda row: (-winners[row.seed], row.total_reward, row.seed))
+        causes = Counter(row.cause for row in lost).most_common(count)
+        picks = [next(row for row in lost if row.cause == cause) for cause, _ in causes]
+        picks += [row for row in lost[:count] if row not in picks]
+        if picks:
+            chosen[name] = [Failure(row, winners[row.seed]) for row in picks[:count]]
+    return chosen
+
+
+def costliest_moves(evaluation: Evaluation) -> list[Episode]:
+    """For each agent that made a mistake, the episode with its costliest. Of equals, the first."""
+    erring = ([row for row in rows if row.costliest] for rows in evaluation.rows_by_agent.values())
+    return [max(rows, key=_cost) for rows in erring if rows]
+
+
+def _cost(row: Episode) -> float:
+    return 0.0 if row.costliest is None else round(row.costliest.cost, _COST_DIGITS)

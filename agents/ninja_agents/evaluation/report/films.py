@@ -1,0 +1,42 @@
+"""Parts of evaluated episodes, as GIFs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.evaluation.conditions import Conditions
+from ninja_agents.evaluation.episode import Episode
+
+_FRAME_MS = 250
+
+
+def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
+    """A GIF of an episode from one step to another."""
+    from ninja_env.replays.gif import save_gif
+
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "film.gif")
+        save_gif(_frames(conditions, row, range(max(0, first), last + 1)), path, frame_ms=_FRAME_MS)
+        return path.read_bytes()
+
+
+def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
+    from ninja_env.replays.controllers import RecordedPilot
+    from ninja_env.replays.timeline import Timeline
+    from ninja_env.ui.data.journal import Journal
+    from ninja_env.ui.data.overlay import Overlay, Playback
+    from ninja_env.ui.screen import Screen
+
+    journal, screen = Journal(), Screen()
+    with conditions.make_env() as env:
+        timeline = Timeline(env, row.seed, RecordedPilot(row.agent, row.actions), journal)
+        for step in steps:
+            timeline.seek(step)
+            overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))
+            # A frame's text is drawn at double size, which the page has no room for.
+            yield screen.frame(timeline.game, journal.lines, overlay)[::2, ::2]

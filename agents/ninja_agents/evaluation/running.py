@@ -1,0 +1,93 @@
+"""The function behind ``ninja-env evaluate``."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ninja_agents.evaluation.conditions import Conditions
+from ninja_agents.evaluation.entrants import Entrant, find_sources
+from ninja_agents.evaluation.playing import Assignment, play_assignment
+from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.seeds import checked_seeds
+from ninja_agents.jobs import checked_workers, run_jobs
+from ninja_agents.sources import AgentSource
+from ninja_env.envs.registry import DEFAULT_ID, find_preset
+from ninja_env.games.maze import TinyGame
+
+# Several jobs a worker even out slow and quick agents; more would only rebuild agents more often.
+_JOBS_PER_WORKER = 4
+_JOBS_ON_CLUSTER = 64
+_FEWEST_SEEDS_PER_JOB = 10
+_SEEDS_PER_SOLVING_JOB = 25
+
+
+def has_regret(env_id: str) -> bool:
+    """Whether an id's levels are meant to be solved."""
+    return issubclass(find_preset(env_id).game, TinyGame)
+
+
+def evaluate(
+    agents: Entrant | Iterable[Entrant],
+    env_id: str = DEFAULT_ID,
+    *,
+    seeds: Iterable[int] | str = range(1000),
+    split: str = "test",
+    settings: Mapping[str, Any] | None = None,
+    greedy: bool = False,
+    regret: bool = True,
+    workers: int = 1,
+    ray_address: str | None = None,
+) -> Evaluation:
+    """Let each agent play each seed. No row depends on the workers, the order or other agents.
+
+    Args:
+        agents: Names as the command takes them, sources, or your own functions and classes.
+            Opening an SB3 ``.zip`` can run code.
+        env_id: The environment.
+        seeds: The episodes, or a text as ``--seeds`` takes it.
+        split: The levels to draw from.
+        settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
+        greedy: Take the likeliest action, instead of sampling one with the episode's seed.
+        regret: On Tiny, solve each level and judge every move by that. It takes most of the time.
+        workers: How many local processes play. With 1, this one does.
+        ray_address: A Ray cluster to play on instead.
+    """
+    regret = bool(regret) and has_regret(env_id)
+    conditions = Conditions(
+        find_preset(env_id).reference, split, dict(settings or {}), bool(greedy), regret
+    )
+    seeds = checked_seeds(seeds)
+    workers = checked_workers(workers)
+    sources = find_sources(agents, conditions.env_id)
+    # A bad keyword should stop the run before any worker starts.
+    conditions.make_env().close()
+    if workers == 1 and ray_address is None:
+        job_size = len(seeds)
+    else:
+        jobs = _JOBS_PER_WORKER * workers if ray_address is None else _JOBS_ON_CLUSTER
+        job_size = max(_FEWEST_SEEDS_PER_JOB, math.ceil(len(seeds) / jobs))
+
+    def played(teams: list[tuple[AgentSource, ...]], size: int, judged: bool) -> Evaluation:
+        assignments = [
+            Assignment(team, conditions, seeds[start : start + size], judged)
+            for team in teams
+            for start in range(0, len(seeds), size)
+        ]
+        jobs = run_jobs(play_assignment, assignments, workers=workers, ray_address=ray_address)
+        places = {source.name: place for place, source in enumerate(sources)}
+        rows = sorted((row for job in jobs for row in job), key=lambda row: places[row.agent])
+        return Evaluation(conditions, sources, seeds, tuple(rows))
+
+    if regret:
+        from ninja_agents.solver import SolverLimitError
+
+        # All agents play a few levels in one job, which solves each of them once.
+        is_one_level = conditions.settings.get("level") is not None
+        size = job_size if is_one_level else min(job_size, _SEEDS_PER_SOLVING_JOB)
+        # A mean over only the smaller levels would mislead, so one refusal drops all regret.
+        with suppress(SolverLimitError):
+            return played([sources], size, judged=True)
+    return played([(source,) for source in sources], job_size, judged=False)

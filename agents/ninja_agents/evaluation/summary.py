@@ -1,0 +1,204 @@
+"""The figures of an evaluation. These classes are the layout of ``summary.json``."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.evaluation import statistics
+from ninja_agents.evaluation.episode import OUTCOMES, Episode
+from ninja_agents.evaluation.seeds import format_seeds
+from ninja_agents.evaluation.statistics import Interval, Wins
+from ninja_agents.sources import AgentSource
+from ninja_env import __version__
+from ninja_env.engine.episode.game import ACHIEVEMENT_PREFIX
+
+if TYPE_CHECKING:
+    from ninja_agents.evaluation.results import Evaluation
+
+FORMAT_VERSION = 1
+"""Of ``summary.json`` and of the ``episodes.csv`` beside it."""
+
+
+@dataclass(frozen=True)
+class AgentSummary:
+    """One agent over all seeds. Its intervals show the variation between levels and dice."""
+
+    name: str
+    privileged: bool
+    observation: dict[str, Any]
+    episodes: int
+    win_rate: float
+    win_rate_ci: Interval
+    mean_return: float
+    mean_return_ci: Interval | None
+    mean_steps: float
+    regret: float | None
+    regret_ci: Interval | None
+    mean_scores: dict[str, float]
+    mean_scores_ci: dict[str, Interval | None]
+    achievement_rates: dict[str, float]
+    crafter_score: float | None
+    outcomes: dict[str, int]
+    causes: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """``first`` minus ``second``, seed by seed. ``only_first`` seeds were won by it alone."""
+
+    first: str
+    second: str
+    win_rate_difference: float
+    win_rate_difference_ci: Interval
+    only_first: int
+    only_second: int
+    p_value: float
+    return_difference: float
+    return_difference_ci: Interval | None
+
+
+@dataclass(frozen=True)
+class MethodSummary:
+    """Runs that differ only in their training seed, and the interquartile mean of their wins."""
+
+    runs: list[str]
+    win_rate_iqm: float
+    ci_over_runs: Interval
+    ci_over_levels: Interval | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What was evaluated, and every figure. Rates are fractions; Crafter's score is in percent."""
+
+    version: int
+    ninja_env_version: str
+    env_id: str
+    split: str
+    seeds: str
+    sampling: str
+    max_episode_steps: int
+    settings: dict[str, Any]
+    confidence: float
+    optimum: float | None
+    regret_asked: bool
+    agents: list[AgentSummary]
+    comparisons: list[Comparison]
+    methods: list[MethodSummary]
+
+
+def summarise(evaluation: Evaluation) -> Summary:
+    """Work out the figures."""
+    conditions = evaluation.conditions
+    rows = evaluation.rows_by_agent
+    with conditions.make_env() as env:
+        settings = env.get_wrapper_attr("settings")
+    best_first = sorted(rows, key=evaluation.win_rate, reverse=True)
+    methods: dict[str, dict[int | str, str]] = {}
+    for source in evaluation.sources:
+        if source.method is not None:
+            run = source.name if source.training_seed is None else source.training_seed
+            methods.setdefault(source.method, {}).setdefault(run, source.name)
+    return Summary(
+        version=FORMAT_VERSION,
+        ninja_env_version=__version__,
+        env_id=conditions.env_id,
+        split=conditions.split,
+        seeds=format_seeds(evaluation.seeds),
+        sampling=conditions.sampling,
+        max_episode_steps=conditions.step_limit,
+        settings=settings,
+        confidence=statistics.CONFIDENCE,
+        optimum=_mean(row.optimum for row in rows[best_first[0]]),
+        regret_asked=conditions.regret,
+        agents=[_summarise_agent(source, rows[source.name]) for source in evaluation.sources],
+        comparisons=[
+            _compare(rows[one], rows[other]) for one, other in combinations(best_first, 2)
+        ],
+        methods=[
+            _summarise_method(
+                [*runs.values()], np.array([_wins(rows[run]) for run in runs.values()])
+            )
+            for runs in methods.values()
+            if len(runs) > 1
+        ],
+    )
+
+
+def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSummary:
+    wins = int(_wins(rows).sum())
+    returns = _returns(rows)
+    regrets = [row.regret for row in rows if row.regret is not None]
+    outcomes = Counter(row.outcome for row in rows)
+    scores = {name: np.array([row.scores[name] for row in rows], float) for name in rows[0].scores}
+    rates = {
+        name.removeprefix(ACHIEVEMENT_PREFIX): float(scores.pop(name).mean())
+        for name in list(scores)
+        if name.startswith(ACHIEVEMENT_PREFIX)
+    }
+    return AgentSummary(
+        name=source.name,
+        privileged=source.privileged,
+        observation=source.observation,
+        episodes=len(rows),
+        win_rate=wins / len(rows),
+        win_rate_ci=statistics.wilson_interval(wins, len(rows)),
+        mean_return=float(returns.mean()),
+        mean_return_ci=statistics.mean_interval(returns),
+        mean_steps=sum(row.steps for row in rows) / len(rows),
+        regret=_mean(regrets),
+        regret_ci=statistics.share_interval(np.array(regrets)),
+        mean_scores={name: float(values.mean()) for name, values in scores.items()},
+        mean_scores_ci={name: statistics.mean_interval(values) for name, values in scores.items()},
+        achievement_rates=rates,
+        crafter_score=statistics.crafter_score([*rates.values()]) if rates else None,
+        outcomes={outcome: outcomes[outcome] for outcome in OUTCOMES},
+        causes=dict(Counter(row.cause for row in rows if not row.won).most_common()),
+    )
+
+
+def _compare(first: Sequence[Episode], second: Sequence[Episode]) -> Comparison:
+    first_wins, second_wins = _wins(first), _wins(second)
+    only_first = int((first_wins & ~second_wins).sum())
+    only_second = int((second_wins & ~first_wins).sum())
+    gains = _returns(first) - _returns(second)
+    return Comparison(
+        first=first[0].agent,
+        second=second[0].agent,
+        win_rate_difference=(only_first - only_second) / len(first),
+        win_rate_difference_ci=statistics.paired_interval(first_wins, second_wins),
+        only_first=only_first,
+        only_second=only_second,
+        p_value=statistics.mcnemar_p_value(only_first, only_second),
+        return_difference=float(gains.mean()),
+        return_difference_ci=statistics.mean_interval(gains),
+    )
+
+
+def _summarise_method(runs: list[str], wins: Wins) -> MethodSummary:
+    return MethodSummary(
+        runs=runs,
+        win_rate_iqm=float(statistics.interquartile_mean(wins.mean(axis=1))),
+        ci_over_runs=statistics.interval_over_runs(wins),
+        ci_over_levels=statistics.interval_over_levels(wins),
+    )
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
+
+
+def _wins(rows: Sequence[Episode]) -> Wins:
+    return np.array([row.won for row in rows], np.bool_)
+
+
+def _returns(rows: Sequence[Episode]) -> NDArray[np.float64]:
+    return np.array([row.total_reward for row in rows], np.float64)

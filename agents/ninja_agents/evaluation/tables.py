@@ -1,0 +1,158 @@
+"""A summary as tables of plain text, for the terminal and the report alike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ninja_agents.evaluation.statistics import Interval
+from ninja_agents.evaluation.summary import Comparison, Summary
+
+PRIVILEGED_MARK = "*"
+_SMALLEST_SHOWN_P = 0.001
+_MOST_PAIRS = 10
+_FEWEST_RUNS = 10
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """A table whose first ``name_columns`` hold names, and the rest figures."""
+
+    title: str
+    headings: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    name_columns: int = 1
+    note: str = ""
+
+
+def describe_conditions(summary: Summary) -> str:
+    """One line that says what was played."""
+    count = summary.agents[0].episodes
+    seeds = f"{count:,} {summary.split} seed{'' if count == 1 else 's'}"
+    return f"{summary.env_id}, {seeds}, {summary.sampling} actions"
+
+
+def summary_tables(summary: Summary) -> list[TextTable]:
+    """The agents, then whichever of the other tables have rows."""
+    tables = (
+        _agents_table(summary),
+        _regret_table(summary),
+        _achievements_table(summary),
+        _comparisons_table(_pairs(summary)),
+        _methods_table(summary),
+    )
+    return [table for table in tables if table.rows]
+
+
+def _agents_table(summary: Summary) -> TextTable:
+    """A row for each agent."""
+    notes = (
+        (
+            any(agent.privileged for agent in summary.agents),
+            f"{PRIVILEGED_MARK} privileged: reads the whole map",
+        ),
+        (
+            summary.regret_asked and summary.optimum is None,
+            "(No regret: a level is past the solver's limits.)",
+        ),
+    )
+    scores = [name.replace("_", " ").capitalize() for name in summary.agents[0].mean_scores]
+    return TextTable(
+        describe_conditions(summary),
+        ("Agent", "Win rate", "95% interval", "Died", "Timeout", "Return", "Steps", *scores),
+        [
+            (
+                f"{agent.name} {PRIVILEGED_MARK}" if agent.privileged else agent.name,
+                f"{agent.win_rate:.1%}",
+                _span(agent.win_rate_ci),
+                f"{agent.outcomes['died'] / agent.episodes:.1%}",
+                f"{agent.outcomes['timeout'] / agent.episodes:.1%}",
+                f"{agent.mean_return:.2f}",
+                f"{agent.mean_steps:.1f}",
+                *(f"{mean:.2f}" for mean in agent.mean_scores.values()),
+            )
+            for agent in summary.agents
+        ],
+        note=" ".join(note for applies, note in notes if applies),
+    )
+
+
+def _regret_table(summary: Summary) -> TextTable:
+    """A row for each agent, if the levels were solved."""
+    return TextTable(
+        f"Regret: points of win probability lost against the optimum, {summary.optimum or 0:.1%}",
+        ("Agent", "Regret", "95% interval"),
+        [
+            (agent.name, f"{100 * agent.regret:.1f}", _span(agent.regret_ci))
+            for agent in summary.agents
+            if agent.regret is not None
+        ],
+    )
+
+
+def _achievements_table(summary: Summary) -> TextTable:
+    """A row for each achievement, then Crafter's score."""
+    agents = summary.agents
+    rows = [
+        (name.replace("_", " "), *(f"{agent.achievement_rates[name]:.1%}" for agent in agents))
+        for name in agents[0].achievement_rates
+    ]
+    if rows:
+        rows.append(("Crafter's score", *(f"{agent.crafter_score:.1f}" for agent in agents)))
+    return TextTable("Achievements", ("Achievement", *(agent.name for agent in agents)), rows)
+
+
+def _comparisons_table(comparisons: list[Comparison]) -> TextTable:
+    """A row for each pair of agents."""
+    return TextTable(
+        "Paired differences in win rate, in points",
+        ("Agent", "Against", "Difference", "95% interval", "p"),
+        [
+            (
+                pair.first,
+                pair.second,
+                f"{100 * pair.win_rate_difference:+.1f}",
+                _span(pair.win_rate_difference_ci, "+.1f"),
+                f"<{_SMALLEST_SHOWN_P}"
+                if pair.p_value < _SMALLEST_SHOWN_P
+                else f"{pair.p_value:.3f}",
+            )
+            for pair in comparisons
+        ],
+        name_columns=2,
+    )
+
+
+def _methods_table(summary: Summary) -> TextTable:
+    """A row for each method with several runs."""
+    return TextTable(
+        "Training runs of one method",
+        ("Runs", "IQM win rate", "95% over runs", "95% over levels"),
+        [
+            (
+                ", ".join(method.runs),
+                f"{method.win_rate_iqm:.1%}",
+                _span(method.ci_over_runs),
+                _span(method.ci_over_levels),
+            )
+            for method in summary.methods
+        ],
+        note=f"With fewer than {_FEWEST_RUNS} runs, the interval over runs is too narrow."
+        if any(len(method.runs) < _FEWEST_RUNS for method in summary.methods)
+        else "",
+    )
+
+
+def _pairs(summary: Summary) -> list[Comparison]:
+    """Every pair, or if that is too many, each agent and the next best."""
+    if len(summary.comparisons) <= _MOST_PAIRS:
+        return summary.comparisons
+    ranking = sorted(summary.agents, key=lambda agent: agent.win_rate, reverse=True)
+    neighbours = set(pairwise(agent.name for agent in ranking))
+    return [pair for pair in summary.comparisons if (pair.first, pair.second) in neighbours]
+
+
+def _span(interval: Interval | None, style: str = ".1f") -> str:
+    if interval is None:
+        return "none"
+    return f"{100 * interval[0]:{style}} to {100 * interval[1]:{style}}"

@@ -1,0 +1,39 @@
+"""Printing a summary."""
+
+from __future__ import annotations
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ninja_agents.evaluation.summary import Summary
+from ninja_agents.evaluation.tables import TextTable, summary_tables
+
+_PIPED_WIDTH = 1000
+
+
+def print_summary(summary: Summary) -> None:
+    """Print the agents, their differences and their methods."""
+    console = Console()
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH  # so that a file or a pipe gets each row on one line
+    for index, table in enumerate(summary_tables(summary)):
+        if index:
+            console.print()
+        console.print(Text(table.title, "bold"))
+        console.print(_drawn(table))
+        if table.note:
+            console.print(Text(table.note, "dim"))
+
+
+def _drawn(table: TextTable) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, heading in enumerate(table.headings):
+        if index < table.name_columns:
+            drawn.add_column(heading, overflow="fold")
+        else:
+            drawn.add_column(heading, justify="right", no_wrap=True)
+    for row in table.rows:
+        drawn.add_row(*map(Text, row))  # as Text, brackets in a name are not markup
+    return drawn

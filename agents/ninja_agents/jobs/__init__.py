@@ -1,0 +1,66 @@
+"""Running one function on many inputs: here, on local processes, or on a Ray cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import Any, TypeVar
+
+from ninja_agents.extras import require_extra
+from ninja_agents.jobs.cluster import run_on_cluster
+from ninja_agents.jobs.pool import run_on_pool
+from ninja_agents.jobs.serialization import WorkerError
+from ninja_env.engine.runtime.validation import whole_number
+
+__all__ = ["WorkerError", "checked_workers", "run_jobs"]
+
+Input = TypeVar("Input")
+Result = TypeVar("Result")
+
+MAX_WORKERS = 1024
+
+
+def checked_workers(workers: Any) -> int:
+    """A user's count of local workers, as a plain ``int``."""
+    return whole_number("workers", workers, 1, MAX_WORKERS)
+
+
+def run_jobs(
+    function: Callable[[Input], Result],
+    inputs: Iterable[Input],
+    *,
+    workers: int = 1,
+    ray_address: str | None = None,
+    cpus: int = 1,
+    on_result: Callable[[int, Result], object] | None = None,
+) -> list[Result]:
+    """Call ``function`` on each input, and return the results in the inputs' order.
+
+    The first job to raise stops the others, and so does Ctrl-C.
+
+    Args:
+        workers: How many local processes run jobs. With 1, this one does.
+        ray_address: A cluster to run on instead. Nothing there can read this machine's files,
+            and a job whose worker dies starts again, so jobs must take and return plain values.
+        cpus: How many of the cluster's CPUs each job reserves.
+        on_result: Called in this process with a job's index and result as soon as it ends, so
+            that its work can be kept if a later job fails.
+    """
+    inputs = list(inputs)
+    workers = min(checked_workers(workers), len(inputs))
+    cpus = whole_number("cpus", cpus, 1, MAX_WORKERS)
+    if ray_address is not None:
+        require_extra("ray")
+        finished = run_on_cluster(function, inputs, ray_address, cpus)
+    elif workers > 1:
+        finished = run_on_pool(function, inputs, workers)
+    else:
+        finished = ((index, function(one)) for index, one in enumerate(inputs))
+
+    results: dict[int, Result] = {}
+    with closing(finished):
+        for index, result in finished:
+            results[index] = result
+            if on_result is not None:
+                on_result(index, result)
+    return [results[index] for index in range(len(inputs))]

@@ -1,0 +1,165 @@
+"""Jobs on a Ray cluster that shares no disk with this machine. It must be running already."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from ninja_agents.jobs.serialization import (
+    Finished,
+    WorkerError,
+    own_code_by_value,
+    pack_job,
+    unpack_result,
+)
+from ninja_env import SettingError, __version__
+from ninja_env.engine.runtime.validation import brief
+
+RETRIES = 3
+
+_AUTO = "auto"
+_ANSWER_SECONDS = 5
+# How HTTP/2, and so gRPC, begins: this greeting, then a frame of type SETTINGS from each side.
+_SETTINGS_FRAME_START = b"\x00\x00\x00\x04"
+_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + _SETTINGS_FRAME_START + bytes(5)
+
+
+def run_on_cluster(
+    function: Callable[[Any], Any], inputs: Sequence[Any], address: str, cpus: int
+) -> Finished:
+    """A job whose worker dies starts again, up to `RETRIES` times."""
+    if address != _AUTO:
+        _check_answers(address)
+    import ray
+    from ray.exceptions import RayError, RayTaskError
+
+    with own_code_by_value():
+        jobs = [pack_job(function, one) for one in inputs]
+    with _connected(address):
+        nodes = ray.nodes()  # type: ignore[no-untyped-call]
+        if all(node["Resources"].get("CPU", 0) < cpus for node in nodes if node["Alive"]):
+            # Not an error, since an autoscaler may add one.
+            print(f"No Ray node has {cpus} CPUs: waiting for one to join.", file=sys.stderr)
+        task = ray.remote(num_cpus=cpus, max_retries=RETRIES)(_make_task(__version__))
+        pending = {task.remote(job): index for index, job in enumerate(jobs)}
+        try:
+            while pending:
+                ray.wait(list(pending))
+                done, _ = ray.wait(list(pending), num_returns=len(pending), timeout=0)
+                failures = []
+                for reference in done:
+                    index = pending.pop(reference)
+                    try:
+                        yield index, _checked_result(*ray.get(reference))
+                    except RayError as error:
+                        failures.append(error)  # raised last, so that no result is dropped
+                if failures:
+                    raise failures[0]
+        except RayTaskError as error:
+            raise error.cause from error
+        except RayError as error:
+            raise WorkerError(
+                f"The cluster lost a job ({type(error).__name__}), even with {RETRIES} retries. "
+                "If memory ran out, give its nodes more, or fewer CPUs."
+            ) from error
+        finally:
+            for reference in pending:
+                ray.cancel(reference, force=True)
+
+
+def _make_task(version: str) -> Callable[[bytes], tuple[str | None, bytes]]:
+    # Nested and free of globals, so that it travels whole, even to a node without this package.
+    def ninja_job(job: bytes) -> tuple[str | None, bytes]:
+        try:
+            from ninja_env import __version__ as found
+        except ImportError:
+            return None, b""
+        if found != version:
+            return found, b""
+        from ninja_agents.jobs.serialization import run_packed_job
+
+        try:
+            return found, run_packed_job(job)
+        except ModuleNotFoundError as error:
+            from ninja_env import SettingError as MistakeError
+
+            raise MistakeError(
+                f"A Ray node cannot import {error.name!r}. Install it on every node, or if it is "
+                "your own file, import it at the top of your agent's module."
+            ) from error
+
+    return ninja_job
+
+
+def _checked_result(version: str | None, result: bytes) -> Any:
+    if version != __version__:
+        found = "no working ninja-env" if version is None else f"ninja-env {version}"
+        raise SettingError(
+            f"A Ray node has {found}, and this machine has {__version__}: "
+            "install the same version on every node."
+        )
+    return unpack_result(result)
+
+
+def _check_answers(address: str) -> None:
+    """Ray itself retries a wrong address for many minutes."""
+    try:
+        parts = urlsplit(address if "://" in address else f"ray://{address}")
+        host, port = parts.hostname if parts.scheme == "ray" else None, parts.port
+    except ValueError:
+        host = port = None
+    if not host or not port:
+        raise SettingError(
+            f"Ray address {brief(address)}: write HOST:PORT, ray://HOST:PORT or {_AUTO}."
+        )
+    try:
+        with socket.create_connection((host, port), _ANSWER_SECONDS) as connection:
+            if os.environ.get("RAY_USE_TLS", "0").lower() in ("1", "true"):
+                return
+            connection.sendall(_GREETING)
+            with connection.makefile("rb") as reply:
+                if reply.read(len(_SETTINGS_FRAME_START))[3:] == _SETTINGS_FRAME_START[3:]:
+                    return
+        problem = "another service is there"
+    except (OSError, UnicodeError) as error:
+        problem = getattr(error, "strerror", None) or str(error)
+    raise SettingError(
+        f"No Ray cluster answers at {brief(address)} ({problem}). "
+        "Give the address that `ray start --head` printed."
+    )
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[None]:
+    import ray
+
+    if ray.is_initialized():
+        if address not in (_AUTO, ray.get_runtime_context().gcs_address):
+            raise SettingError(
+                f"This program is already connected to Ray, so it cannot use {brief(address)}: "
+                f"give {_AUTO!r} for that connection, or call ray.shutdown() first."
+            )
+        yield
+        return
+    with ExitStack() as stack:
+        handler = signal.getsignal(signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread() and handler is not None:
+            stack.callback(signal.signal, signal.SIGTERM, handler)  # Ray replaces it for good
+        stack.callback(ray.shutdown)
+        try:
+            ray.init(address, logging_level=logging.ERROR)
+        except Exception as error:  # its type depends on the cause and on Ray's version
+            reason = " ".join(str(error.__cause__ or error).split())
+            raise SettingError(
+                f"Cannot join the Ray cluster at {brief(address)}: {reason.rstrip('.')}. Use its "
+                "versions of Python and Ray, and ray://HOST:10001 if this is not one of its nodes."
+            ) from error
+        yield

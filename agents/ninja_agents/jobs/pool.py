@@ -1,0 +1,67 @@
+"""Jobs on local processes."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ninja_agents.jobs.serialization import (
+    Finished,
+    WorkerError,
+    pack_job,
+    run_packed_job,
+    unpack_result,
+)
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+_MOST_WORKERS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more
+
+
+def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: int) -> Finished:
+    """No worker outlives the call, however it ends."""
+    import multiprocessing
+    from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+    from concurrent.futures.process import BrokenProcessPool
+
+    jobs = [pack_job(function, one) for one in inputs]
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
+    # A fork would copy the locks of torch's and SDL's threads.
+    context = multiprocessing.get_context("spawn")
+    lifeline, held_end = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (lifeline,))
+    with lifeline, held_end, pool:
+        try:
+            pending = {pool.submit(run_packed_job, job): index for index, job in enumerate(jobs)}
+            while pending:
+                done, _ = wait(pending, return_when=FIRST_COMPLETED)
+                # Failures go last, so that no finished result is dropped.
+                for future in sorted(done, key=lambda future: future.exception() is not None):
+                    yield pending.pop(future), unpack_result(future.result())
+        except BrokenProcessPool:
+            raise WorkerError(
+                "A worker process died. If memory ran out, use fewer workers. A script that "
+                'starts workers must do so under `if __name__ == "__main__":`.'
+            ) from None
+        except BaseException:
+            held_end.close()
+            raise
+
+
+def _start_worker(lifeline: Connection) -> None:
+    """A worker leaves Ctrl-C to its parent, and exits once the parent lets go or is killed."""
+
+    def exit_when_cut() -> None:
+        try:
+            lifeline.poll(None)
+        finally:
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_when_cut, daemon=True).start()

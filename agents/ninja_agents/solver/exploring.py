@@ -1,0 +1,170 @@
+"""Building a transition table, by playing every action under every roll of the dice."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from ninja_agents.solver.errors import SolverLimitError
+from ninja_agents.solver.keys import key_of
+from ninja_agents.solver.rolls import EveryRoll, clone_with
+from ninja_agents.solver.table import TRANSITION, Origin, TransitionTable
+from ninja_env.engine import Dice, Game
+from ninja_env.engine.episode.rewards import Ledger
+from ninja_env.engine.runtime.validation import whole_number
+from ninja_env.envs.env import ninja_env_of
+from ninja_env.envs.registry import TINY_ID
+from ninja_env.games.maze import CampaignGame, MazeGame
+from ninja_env.games.maze.rewards import EXPLORE
+
+MAX_STATES = 20_000
+"""The default limit on a table's states."""
+
+_MOST_ALLOWED = 10_000_000
+# The cost of a state grows with each of these, so they keep a refusal quick too.
+_MAX_CELLS = 1024
+_MAX_PIECES = 32
+# Work is counted in steps of a level with no more cells and pieces than these.
+_USUAL_CELLS, _USUAL_PIECES = 128, 8
+_WORK_A_STATE = 8
+_LEAST_WORK = 10_000
+
+_SMALLER = f"Use {TINY_ID}, or a small level with an enemy or two"
+_RAISE = "For solve, you can raise max_states."
+_UNROLLED = Dice(0)
+
+
+def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> TransitionTable:
+    """The table of all that can follow from an env's present state. The env is left as it is."""
+    return explore([game_of(env)], max_states)
+
+
+def game_of(env: gym.Env[Any, Any]) -> Game:
+    """An env's game, if that is under way."""
+    game = ninja_env_of(env)._started_game("the solver")
+    if game.over:
+        raise ResetNeeded("The game has ended: call reset() before using the solver.")
+    return game
+
+
+def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
+    """The table of all that can follow from any of these moments of one level."""
+    search = _Search(check_size(starts[0], max_states))
+    for game in starts:
+        search.begin_at(game)
+    return search.finish(starts[0].action_names())
+
+
+def check_size(game: Game, max_states: Any) -> int:
+    """Refuse at once what is plainly too large. Return the limit as a plain number."""
+    limit = whole_number("max_states", max_states, 3, _MOST_ALLOWED)
+    if not isinstance(game, MazeGame) or isinstance(game, CampaignGame):
+        raise SolverLimitError(f"{game.title} cannot be solved exactly. {_SMALLER}.")
+    dungeon = game.dungeon
+    cells, pieces = _size_of(game)
+    if cells > _MAX_CELLS or pieces > _MAX_PIECES:
+        raise SolverLimitError(
+            f"This level has {cells:,} cells and {pieces:,} pieces, which make too many states: "
+            f"the solver's limits are {_MAX_CELLS:,} and {_MAX_PIECES}. {_SMALLER}."
+        )
+    # Enemies follow the player, so few of these placements occur, but not so few as this.
+    floor = sum(not mask & dungeon.kinds.solid for mask in dungeon.grid.masks)
+    if math.perm(floor, len(dungeon.creatures)) > max(limit, MAX_STATES) ** 2:
+        raise SolverLimitError(
+            f"{len(dungeon.creatures)} creatures on {floor} open cells make too many states: the "
+            f"solver's limit is {limit:,}. {_SMALLER}. {_RAISE}"
+        )
+    return limit
+
+
+def _size_of(game: Game) -> tuple[int, int]:
+    """A level's cells and pieces."""
+    dungeon = game.dungeon
+    pieces = len(dungeon.creatures) + len(dungeon.loose) + len(dungeon.tiles)
+    return dungeon.width * dungeon.height, pieces
+
+
+class _Search:
+    """Breadth first, so a low number is a state near the start."""
+
+    def __init__(self, max_states: int) -> None:
+        self._max_states = max_states
+        self._work_left: float = max(_LEAST_WORK, _WORK_A_STATE * max_states)
+        self._numbers: dict[Any, int] = {}
+        self._origins: list[Origin | Game | None] = []
+        self._waiting: deque[tuple[int, Game]] = deque()
+        self._dice = EveryRoll()
+        self._work_a_step = 1.0
+
+    def begin_at(self, game: Game) -> None:
+        cells, pieces = _size_of(game)
+        self._work_a_step = max(1.0, cells / _USUAL_CELLS, pieces / _USUAL_PIECES)
+        root = clone_with(game, _UNROLLED)
+        # What exploring pays depends on the trail, which is no part of a state.
+        root.ledger = Ledger({**root.ledger.weights(), EXPLORE.name: 0.0})
+        key = key_of(root)
+        if key not in self._numbers:
+            self._add(key, root, root)
+        if len(self._origins) == TransitionTable.won:
+            self._origins += [None, None]
+
+    def finish(self, action_names: tuple[str, ...]) -> TransitionTable:
+        actions = range(len(action_names))
+        ends = (TransitionTable.won, TransitionTable.lost)
+        rows = [(end * len(actions) + action, 1.0, end, 0.0) for end in ends for action in actions]
+        while self._waiting:
+            state, game = self._waiting.popleft()
+            for action in actions:
+                for (after, reward), probability in self._results(state, game, action).items():
+                    rows.append((state * len(actions) + action, probability, after, reward))
+            if self._origins[state] is not game:
+                game.dungeon._dismantle()
+        transitions = np.array(rows, TRANSITION)
+        return TransitionTable(action_names, transitions, self._numbers, self._origins)
+
+    def _results(self, state: int, game: Game, action: int) -> dict[tuple[int, float], float]:
+        """The probability of each next state and reward."""
+        dice = self._dice
+        results: dict[tuple[int, float], float] = {}
+        for _ in dice.outcomes():
+            self._work_left -= self._work_a_step
+            if self._work_left < 0:
+                raise self._refusal("takes more work than the solver allows for")
+            after = clone_with(game, dice)
+            reward = after.step(action)
+            result = self._number(after, state, action), reward
+            results[result] = results.get(result, 0.0) + dice.probability
+        return results
+
+    def _number(self, game: Game, before: int, action: int) -> int:
+        dungeon = game.dungeon
+        if game.over:
+            number = TransitionTable.won if game.won else TransitionTable.lost
+        elif (key := key_of(game)) in self._numbers:
+            number = self._numbers[key]
+        else:
+            dungeon.dice, dungeon.events = _UNROLLED, []  # They would only be copied.
+            return self._add(key, game, Origin(before, action, self._dice.faces))
+        dungeon._dismantle()
+        return number
+
+    def _add(self, key: Any, game: Game, origin: Origin | Game) -> int:
+        number = len(self._origins)
+        if number >= self._max_states:
+            raise self._refusal("has more than the solver's limit of")
+        self._numbers[key] = number
+        self._origins.append(origin)
+        self._waiting.append((number, game))
+        return number
+
+    def _refusal(self, excess: str) -> SolverLimitError:
+        return SolverLimitError(
+            f"This level {excess} {self._max_states:,} states. {_SMALLER}. A piece of your own "
+            f"must keep its attributes to a few values. {_RAISE}"
+        )

@@ -1,0 +1,89 @@
+"""The best possible play of one level."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.solver.exploring import MAX_STATES, transition_table
+from ninja_agents.solver.iteration import Values, best_q_values
+from ninja_agents.solver.table import TransitionTable
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+TIE = 1e-10
+"""Probabilities, or expected steps, that are closer than this count as equal."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """The optimum when only winning counts: undiscounted, and with no step limit.
+
+    Attributes:
+        values: V*, the best possible probability of winning, by state. At either end it is 0,
+            since nothing more can be won there.
+        q_values: Q*, the same after each action (column) in each state (row).
+        policy: The best action by state: of those most likely to win, the one with the fewest
+            expected steps.
+        steps: How many more steps that policy takes on average, by state. It is infinite where
+            the episode may never end.
+    """
+
+    table: TransitionTable
+    values: Values
+    q_values: Values
+    policy: NDArray[np.intp]
+    steps: Values
+
+    @property
+    def win_probability(self) -> float:
+        """The best possible, from the start."""
+        return float(self.values[self.table.start])
+
+    @property
+    def expected_steps(self) -> float:
+        """The mean length of an optimal episode, won or lost."""
+        return float(self.steps[self.table.start])
+
+    def __repr__(self) -> str:
+        return f"<Solution of {self.table.n_states:,} states: wins {self.win_probability:.2%}>"
+
+
+def solve(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> Solution:
+    """Solve the level of an env from its present state. The env is left as it is."""
+    return solution_of(transition_table(env, max_states=max_states))
+
+
+def solution_of(table: TransitionTable) -> Solution:
+    """First the best chances, then the quickest way that keeps them."""
+    wins = table._stacked[:, [table.won]].toarray().reshape(table.n_states, -1)
+    wins[table.won] = 0.0
+    q_values = best_q_values(table, wins).clip(max=1.0)
+    values = q_values.max(axis=1)
+    # Waiting for ever is often as safe as going on, so the chances alone would allow a loop.
+    costs = np.where(q_values >= values[:, None] - TIE, -1.0, -np.inf)
+    is_end = np.isin(np.arange(table.n_states), (table.won, table.lost))
+    is_stuck = ~_leads_to(is_end, table._stacked)  # as when nobody can hit
+    costs[is_end | is_stuck] = 0.0
+    steps = -best_q_values(table, costs)
+    fewest = steps.min(axis=1)
+    # The first of equals, whatever the rounding, so that all machines play alike.
+    policy = (steps <= fewest[:, None] * (1 + TIE)).argmax(axis=1)
+    chosen = table._stacked[np.arange(table.n_states) * table.n_actions + policy]
+    return Solution(
+        table, values, q_values, policy, np.where(_leads_to(is_stuck, chosen), np.inf, abs(fewest))
+    )
+
+
+def _leads_to(found: NDArray[np.bool_], choices: csr_array) -> NDArray[np.bool_]:
+    """The states from which those can be reached, by a matrix with some rows for each state."""
+    while True:
+        more: NDArray[np.bool_] = found | (choices @ found).reshape(len(found), -1).any(axis=1)
+        if (more == found).all():
+            return found
+        found = more

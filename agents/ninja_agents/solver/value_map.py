@@ -1,0 +1,98 @@
+"""The values and the policy, laid over the map."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from ninja_agents.solver.exploring import MAX_STATES, check_size, explore, game_of
+from ninja_agents.solver.solution import solution_of
+from ninja_env.engine import FloorTile, Game, Point, WallTile
+from ninja_env.engine.runtime.copying import clone
+
+ARROWS = "↑↓←→·"
+
+_CELL_WIDTH = 7
+
+
+@dataclass(frozen=True)
+class ValueMap:
+    """V* and the best action if the ninja had just stepped on a cell, all else being as it is now.
+
+    That is one slice of the states: once the ninja moves, so do the enemies.
+
+    Attributes:
+        rows: The map's text.
+        values: The best probability of winning from each free cell.
+        actions: The best action there. The exit has none, nor has a cell that kills.
+    """
+
+    rows: tuple[str, ...]
+    values: dict[Point, float]
+    actions: dict[Point, int]
+
+    def to_text(self) -> str:
+        """Each cell's sign, its value in percent, and an arrow."""
+        return "\n".join(
+            "".join(self._cell_text(Point(x, y)) for x in range(len(row))).rstrip()
+            for y, row in enumerate(self.rows)
+        )
+
+    def to_png(self) -> bytes:
+        """The same as a picture."""
+        from ninja_agents.solver.plot import value_map_png
+
+        return value_map_png(self)
+
+    _repr_png_ = to_png
+
+    def _cell_text(self, point: Point) -> str:
+        sign = self.rows[point.y][point.x]
+        if sign == WallTile.sign:
+            return sign * _CELL_WIDTH
+        if point not in self.values:
+            return sign.center(_CELL_WIDTH)
+        arrow = ARROWS[self.actions[point]] if point in self.actions else " "
+        return f" {sign.replace(FloorTile.sign, ' ')}{percent(self.values[point]):>3}{arrow} "
+
+
+def percent(probability: float) -> str:
+    """A whole number, which is 0 or 100 only for a certainty."""
+    rounded = round(100 * probability)
+    return str(rounded if round(probability, 9) in (0, 1) else min(max(rounded, 1), 99))
+
+
+def value_map(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> ValueMap:
+    """Solve an env's level from each of its cells. That takes more states than `solve` does."""
+    game = game_of(env)
+    check_size(game, max_states)
+    dungeon = game.dungeon
+    points = [Point(x, y) for y in range(dungeon.height) for x in range(dungeon.width)]
+    moved = {
+        point: _with_player_at(game, point)
+        for point in points
+        if point == dungeon.player.position or dungeon.is_free(dungeon.grid.cell_at(point))
+    }
+    solution = solution_of(
+        explore([game, *(each for each in moved.values() if not each.over)], max_states)
+    )
+    values, actions = {}, {}
+    for point, each in moved.items():
+        state = None if each.over else solution.table._find(each)
+        if state is None:
+            values[point] = float(each.won)
+        else:
+            values[point] = float(solution.values[state])
+            actions[point] = int(solution.policy[state])
+    return ValueMap(tuple(dungeon.to_text().splitlines()), values, actions)
+
+
+def _with_player_at(game: Game, point: Point) -> Game:
+    twin = clone(game)
+    dungeon = twin.dungeon
+    if point != dungeon.player.position:
+        dungeon.move(dungeon.player, dungeon.grid.cell_at(point))
+        dungeon.get_tile(point).update()  # A trap springs, and the exit wins.
+    return twin

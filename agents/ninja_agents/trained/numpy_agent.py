@@ -1,0 +1,62 @@
+"""An MLP policy in NumPy, which needs neither torch nor pickle."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.trained.network import MASKABLE
+from ninja_agents.trained.policy_agent import PolicyAgent, Thought
+from ninja_agents.trained.symmetry import Viewpoint, turning_back
+from ninja_agents.trained.weights import Weights
+
+Layer = tuple[NDArray[np.float32], NDArray[np.float32]]
+
+_ZERO = np.zeros((), np.float32)
+
+
+class NumpyAgent(PolicyAgent):
+    """Computes what `Trunk` and Stable-Baselines3's two heads do."""
+
+    def __init__(self, env: Any, weights: Weights) -> None:
+        network = weights.network
+        super().__init__(env, masked=network.algorithm == MASKABLE)
+        self._viewpoint = Viewpoint(network.layout)
+        gains, width = self._viewpoint.gains, network.hidden[-1]
+        self._layers = [
+            _layer(weights, f"features_extractor.layers.{index}", *shape)
+            for index, shape in enumerate(pairwise((len(gains), *network.hidden)))
+        ]
+        first, first_bias = self._layers[0]
+        self._layers[0] = first * gains[:, None], first_bias
+        actor, actor_bias = _layer(weights, "action_net", width, len(network.layout.actions))
+        critic, critic_bias = _layer(weights, "value_net", width, 1)
+        # Both heads as one matrix for each turn, its rows moved instead of the features.
+        self._heads = np.hstack((actor, critic))[turning_back(width).argsort(axis=1)]
+        self._heads_bias = np.hstack((actor_bias, critic_bias))
+
+    def think(self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
+        features, turns = self._viewpoint.look(batch)
+        (matrix, bias), *later = self._layers
+        if len(features) == 1:
+            # Few inputs are set, and for one observation reading the matrix is most of the cost.
+            (lit,) = features[0].astype(np.bool_).nonzero()
+            features, matrix = features.take(lit, 1), matrix.take(lit, 0)
+        for layer, shift in ((matrix, bias), *later):
+            features = features.dot(layer)
+            features += shift
+            np.maximum(features, _ZERO, out=features)
+        if len(features) == 1:
+            outputs = features.dot(self._heads[turns[0]])
+        else:
+            outputs = (features[:, None] @ self._heads.take(turns, 0))[:, 0]
+        outputs += self._heads_bias
+        return Thought(outputs[:, :-1], outputs[:, -1])
+
+
+def _layer(weights: Weights, name: str, inputs: int, outputs: int) -> Layer:
+    matrix = weights.tensor(f"{name}.weight", outputs, inputs)
+    return np.ascontiguousarray(matrix.T), weights.tensor(f"{name}.bias", outputs)[None]

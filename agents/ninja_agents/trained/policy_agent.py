@@ -1,0 +1,59 @@
+"""What all trained agents share: from a network's logits to an action."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.agent import Agent, Appraisal, Prediction
+
+
+class Thought(NamedTuple):
+    """A network's answer to a batch of observations."""
+
+    logits: NDArray[np.floating]
+    values: NDArray[np.float32] | None
+    state: Any = None
+
+
+class PolicyAgent(Agent):
+    """Samples from a policy with its own generator, so that torch's seed plays no part."""
+
+    def __init__(self, env: Any, masked: bool) -> None:
+        super().__init__(env)
+        self._masked = masked
+
+    @abstractmethod
+    def think(self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
+        """Run the network."""
+
+    def predict(
+        self,
+        obs: Any,
+        state: Any = None,
+        episode_start: NDArray[np.bool_] | None = None,
+        deterministic: bool = False,
+    ) -> Prediction:
+        logits, _, state = self._consider(obs, state, episode_start)
+        if not deterministic:
+            # The largest logit after Gumbel noise is a sample from their softmax.
+            logits = logits + self.rng.gumbel(size=logits.shape)
+        return self.shaped(logits.argmax(axis=1), obs), state
+
+    def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
+        logits, values, _ = self._consider(obs, state, None)
+        if values is None:
+            return None
+        odds = np.exp(logits[0] - logits[0].max())
+        return Appraisal(odds / odds.sum(), float(values[0]))
+
+    def _consider(self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
+        if not self.is_batch(obs):
+            obs = {key: obs[key][None] for key in obs} if isinstance(obs, dict) else obs[None]
+        thought = self.think(obs, state, episode_start)
+        if self._masked:
+            return thought._replace(logits=np.where(self.action_masks(), thought.logits, -np.inf))
+        return thought

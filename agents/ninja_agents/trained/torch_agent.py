@@ -1,0 +1,74 @@
+"""A Stable-Baselines3 policy as an agent: a CNN, an LSTM, or whatever a ``.zip`` holds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from stable_baselines3.common.vec_env import VecTransposeImage
+
+from ninja_agents.agent import each_env
+from ninja_agents.trained.policies import POLICIES, load_tensors, policy_keywords
+from ninja_agents.trained.policy_agent import PolicyAgent, Thought
+from ninja_agents.trained.weights import Weights
+
+
+class TorchAgent(PolicyAgent):
+    """Runs a policy on the CPU. Its recurrent state has the form that SB3's ``predict`` uses."""
+
+    def __init__(self, env: Any, policy: Any) -> None:
+        super().__init__(env, masked=isinstance(policy, MaskableActorCriticPolicy))
+        self.policy = policy
+        policy.set_training_mode(False)
+
+    @classmethod
+    def from_weights(cls, env: Any, weights: Weights) -> TorchAgent:
+        network = weights.network
+        space, actions = each_env(env, "observation_space")[0], each_env(env, "action_space")[0]
+        if network.sees_pixels:
+            space = VecTransposeImage.transpose_space(space)
+        keywords = {**policy_keywords(network), "ortho_init": False}
+        policy = untrained(POLICIES[network.algorithm], space, actions, keywords)
+        load_tensors(policy, weights)
+        return cls(env, policy)
+
+    @torch.no_grad()
+    def think(self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
+        policy = self.policy
+        obs, _ = policy.obs_to_tensor(batch)
+        if isinstance(policy, RecurrentActorCriticPolicy):
+            count = len(batch["stats"] if isinstance(batch, dict) else batch)
+            return self._think_on(obs, count, state, episode_start)
+        if not hasattr(policy, "get_distribution"):
+            # DQN and its kin have only a best action.
+            best = policy._predict(obs, deterministic=True).numpy()
+            chosen = np.arange(policy.action_space.n) == best[:, None]
+            return Thought(np.where(chosen, 0, -np.inf).astype(np.float32), None)
+        logits = policy.get_distribution(obs).distribution.logits
+        return Thought(logits.numpy(), policy.predict_values(obs).numpy().ravel())
+
+    def _think_on(
+        self, obs: Any, count: int, state: Any, episode_start: NDArray[np.bool_] | None
+    ) -> Thought:
+        policy = self.policy
+        if state is None:
+            layers, _, width = policy.lstm_hidden_state_shape
+            state = (np.zeros((layers, count, width), np.float32),) * 2
+        memory = tuple(torch.tensor(part) for part in state)
+        starts = torch.tensor(np.zeros(count) if episode_start is None else episode_start).float()
+        distribution, later = policy.get_distribution(obs, memory, starts)
+        values = None  # A critic with an LSTM of its own would need a state that nobody keeps.
+        if policy.lstm_critic is None:
+            values = policy.predict_values(obs, memory, starts).numpy().ravel()
+        logits = distribution.distribution.logits.numpy()
+        return Thought(logits, values, tuple(part.numpy() for part in later))
+
+
+def untrained(policy_class: Any, space: Any, actions: Any, keywords: dict[str, Any]) -> Any:
+    """A policy to load parameters into. Making it leaves torch's random stream where it was."""
+    with torch.random.fork_rng(devices=[]):
+        return policy_class(space, actions, lambda _progress: 0.0, **keywords)

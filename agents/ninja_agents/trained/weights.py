@@ -1,0 +1,104 @@
+"""The weights file: safetensors whose header records the network and the env. It runs nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import struct
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+from ninja_agents.trained.network import Network
+from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.envs.layout import Layout
+from ninja_env.files import read_limited, require_version, write_bytes
+
+WEIGHTS_VERSION = 1
+MAX_WEIGHTS_BYTES = 500_000_000
+_HEADER_KEY = "ninja-env"
+_HEADER_SIZE = struct.Struct("<Q")
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A policy's parameters, and what is known about them.
+
+    Attributes:
+        env_id: The id that it was trained on.
+        settings: All that env's keywords.
+        tensors: The parameters, under Stable-Baselines3's names.
+        training: How it was made: the run's ``config`` and ``versions``, the ``steps`` taken, and
+            whether it was ``kept_as`` the best or the last.
+    """
+
+    env_id: str
+    settings: Mapping[str, Any]
+    network: Network
+    tensors: Mapping[str, NDArray[Any]]
+    training: Mapping[str, Any]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file atomically."""
+        header = {
+            "version": WEIGHTS_VERSION,
+            "id": self.env_id,
+            "settings": self.settings,
+            "network": asdict(self.network),
+            "training": self.training,
+        }
+        raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: json.dumps(header)})
+        write_bytes(path, raw)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], limit_bytes: int = MAX_WEIGHTS_BYTES) -> Weights:
+        """Read a file, with a clear error for one that is damaged or is not ours."""
+        raw = read_limited(path, limit_bytes, "an agent's weights")
+        name = os.fspath(path)
+        try:
+            tensors = safetensors.numpy.load(raw)
+            (size,) = _HEADER_SIZE.unpack_from(raw)
+            metadata = json.loads(raw[_HEADER_SIZE.size : _HEADER_SIZE.size + size])
+            text = (metadata.get("__metadata__") or {}).get(_HEADER_KEY)
+        except (SafetensorError, ValueError, KeyError, TypeError, AttributeError):
+            raise SettingError(
+                f"{name} is cut short, or is not a safetensors file: copy it again, or give the "
+                "policy.safetensors of a run."
+            ) from None
+        if text is None:
+            raise SettingError(f"{name} was not written by `ninja-env train`: give one that was.")
+        try:
+            header = json.loads(text)
+            version = header["version"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise SettingError(f"{name} has a damaged header: copy it again.") from None
+        require_version(version, WEIGHTS_VERSION, path)
+        try:
+            network = _network_from(header["network"])
+            settings, training = dict(header["settings"]), dict(header["training"])
+            return cls(str(header["id"]), settings, network, tensors, training)
+        except (ValueError, KeyError, TypeError) as error:
+            raise SettingError(f"{name} has a damaged header ({error}): copy it again.") from None
+
+    def tensor(self, name: str, *shape: int) -> NDArray[np.float32]:
+        """A parameter that the network needs, once it is known to be whole."""
+        found = self.tensors.get(name)
+        if found is None or found.shape != shape or found.dtype != np.float32:
+            problem = "is missing" if found is None else f"is {found.dtype} {found.shape}"
+            raise SettingError(f"{name} {problem}, and should be float32 {shape}")
+        if not np.isfinite(found).all():
+            raise SettingError(f"{name} has values that are not finite")
+        return found
+
+
+def _network_from(values: Mapping[str, Any]) -> Network:
+    layout: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in dict(values["layout"]).items()
+    }
+    return Network(**{**values, "layout": Layout(**layout)})

@@ -1,0 +1,93 @@
+"""A model that Stable-Baselines3 saved. Opening one unpickles it, which can run code."""
+
+from __future__ import annotations
+
+import io
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gymnasium import spaces
+from stable_baselines3.common.save_util import load_from_zip_file
+
+from ninja_agents.agent import Agent, each_env, spaces_of
+from ninja_agents.sources import AgentSource
+from ninja_agents.trained.torch_agent import TorchAgent, untrained
+from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
+from ninja_env import SettingError
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.layout import FULL_VIEW
+from ninja_env.envs.pixels import CELL_PIXELS
+from ninja_env.files import read_limited
+
+OBSERVATION_ATTRIBUTE = "ninja_observation"
+"""Where `train` notes a model's ``obs_mode`` and ``view``, which its space does not always tell."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ZipSource(AgentSource):
+    """The bytes of a ``.zip``."""
+
+    raw: bytes = field(repr=False)
+
+    @classmethod
+    def read(cls, name: str, path: Path, env_id: str) -> ZipSource:
+        raw = read_limited(path, MAX_WEIGHTS_BYTES, "a Stable-Baselines3 model")
+        data, policy = _open(name, raw)
+        observation = data.get(OBSERVATION_ATTRIBUTE) or _infer(policy.observation_space, env_id)
+        return cls(name=name, observation=observation, raw=raw)
+
+    def build(self, env: Any) -> Agent:
+        _, policy = _open(self.name, self.raw)
+        theirs = _describe(policy.observation_space, policy.action_space)
+        ours = _describe(*spaces_of(env))
+        if theirs != ours:
+            raise SettingError(
+                f"{self.name} was trained on {theirs}, but {each_env(env, 'preset')[0].id} has "
+                f"{ours}: use the id, obs_mode and view that it was trained on. If it needs a "
+                "wrapper such as VecFrameStack, give a module:callable that does the same."
+            )
+        return TorchAgent(env, policy)
+
+
+def _open(name: str, raw: bytes) -> tuple[dict[str, Any], Any]:
+    try:
+        data: Any
+        data, parameters, _ = load_from_zip_file(io.BytesIO(raw), device="cpu")
+        both_spaces = data["observation_space"], data["action_space"]
+        policy = untrained(data["policy_class"], *both_spaces, data["policy_kwargs"])
+        policy.load_state_dict(parameters["policy"])
+    except Exception as error:  # Unpickling can raise anything.
+        raise SettingError(
+            f"{name} is cut short, or is not a model that this Stable-Baselines3 can open "
+            f"({type(error).__name__}): copy it again, or give a .safetensors file."
+        ) from error
+    return data, policy
+
+
+def _shapes(space: Any) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {key: part.shape for key, part in space.items()}
+    if len(space.shape) == 3 and space.shape[0] == 3:
+        return (*space.shape[1:], 3)  # SB3 keeps a picture's channels first.
+    return space.shape
+
+
+def _describe(observations: Any, actions: Any) -> str:
+    return f"observations of shape {_shapes(observations)} and {actions} actions"
+
+
+def _infer(space: Any, env_id: str) -> dict[str, Any]:
+    """The keywords that give this shape. A view that could be the full one is left to the user."""
+    layout = NinjaEnv(env_id, view=FULL_VIEW).layout
+    shapes = _shapes(space)
+    if isinstance(shapes, dict):
+        mode, view = "grid", shapes.get("grid", (0,))[-1]
+    elif len(shapes) == 3:
+        mode, view = "pixels", shapes[0] // CELL_PIXELS
+    else:
+        cells = max(0, math.prod(shapes) - len(layout.stats)) // len(layout.planes)
+        mode, view = "flat", math.isqrt(cells)
+    is_window = view >= 3 and view % 2 == 1 and view != layout.width
+    return {"obs_mode": mode, "view": view} if is_window else {"obs_mode": mode}

@@ -1,0 +1,213 @@
+"""A run's folder. Reading one needs no torch."""
+
+from __future__ import annotations
+
+import csv
+import io
+import itertools
+import json
+import platform
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import ninja_env
+from ninja_agents.training.config import CONFIG_VERSION, MAX_CONFIG_BYTES, TrainConfig
+from ninja_env import SettingError
+from ninja_env.envs.registry import find_preset
+from ninja_env.files import (
+    decode_text,
+    read_limited,
+    remove_drafts,
+    require_version,
+    write_bytes,
+    write_text,
+)
+
+_FORMAT = "ninja-env run"
+_LIBRARIES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+_MAX_PROGRESS_BYTES = 100_000_000
+
+Row = dict[str, Any]
+
+
+def versions() -> dict[str, str]:
+    """The versions of all that an exact resume depends on."""
+    return {
+        "ninja-env": ninja_env.__version__,
+        "python": platform.python_version(),
+        **{library: metadata.version(library) for library in _LIBRARIES},
+    }
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """The files of one training run."""
+
+    path: Path
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.json"
+
+    @property
+    def progress(self) -> Path:
+        return self.path / "progress.csv"
+
+    @property
+    def curve(self) -> Path:
+        return self.path / "learning_curve.png"
+
+    @property
+    def tensorboard(self) -> Path:
+        return self.path / "tensorboard"
+
+    @property
+    def last_weights(self) -> Path:
+        return self.path / "policy.safetensors"
+
+    @property
+    def best_weights(self) -> Path:
+        return self.path / "best.safetensors"
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model.zip"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoint.ckpt"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @classmethod
+    def _beside_others(cls, config: TrainConfig) -> RunFolder:
+        """The first unused of ``runs/maze-1``, ``runs/maze-2`` and so on."""
+        game = find_preset(config.env).name.lower()
+        paths = (Path("runs", f"{game}-{number}") for number in itertools.count(1))
+        return cls(next(path for path in paths if not path.exists()))
+
+    def _require_vacant(self, overwrite: bool) -> None:
+        """Refuse to start over an earlier run, unless asked to."""
+        if self.path.exists() and not self.path.is_dir():
+            raise SettingError(f"{self.path} is a file: give a folder for the run.")
+        taken = [path for path in self._own_paths() if path.exists()]
+        if taken and not self._is_a_run():
+            raise SettingError(
+                f"{taken[-1]} was not written by `train`, which would replace it: "
+                "move it, or choose another --out."
+            )
+        if taken and not overwrite:
+            raise SettingError(
+                f"{self.path} already holds a run. Add --resume to go on with it, "
+                "--overwrite to replace it, or choose another --out."
+            )
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Keep a second trainer out. The system frees the lock however this one ends."""
+        from filelock import FileLock, Timeout
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock", timeout=0).acquire()
+        except Timeout:
+            raise SettingError(
+                f"Another process is training in {self.path}: stop it, or choose another --out."
+            ) from None
+        with lock:
+            for path in self._own_paths():
+                remove_drafts(self.path, path.name)
+            remove_drafts(self.tensorboard, "events.*")
+            yield
+
+    def _start(self, config: TrainConfig) -> None:
+        """Clear out an earlier run, but not the user's other files, and record the new one."""
+        for path in self._own_paths():
+            if path.is_dir():
+                shutil.rmtree(path)
+            path.unlink(missing_ok=True)
+        self._write_config(config)
+
+    def _write_config(self, config: TrainConfig) -> None:
+        document = {
+            "format": _FORMAT,
+            "version": CONFIG_VERSION,
+            "config": config.to_mapping(),
+            "versions": versions(),
+            "compiled": ninja_env.COMPILED,
+            "platform": platform.platform(),
+        }
+        write_text(self.config, json.dumps(document, indent=2) + "\n")
+
+    def read_config(self) -> TrainConfig:
+        if not self.config.exists():
+            fix = "give the folder that `train` wrote"
+            if any(self.path.glob(f"seed-*/{self.config.name}")):
+                fix = "add --seeds for the runs inside it"
+            raise SettingError(f"{self.path} holds no run: {fix}.")
+        raw = read_limited(self.config, MAX_CONFIG_BYTES, "a run's configuration")
+        try:
+            document = json.loads(decode_text(raw, self.config))
+            version, values = document["version"], dict(document["config"])
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise SettingError(
+                f"{self.config} is damaged, or is not a run's configuration: restore it."
+            ) from None
+        require_version(version, CONFIG_VERSION, self.config)
+        return TrainConfig.from_mapping(values)
+
+    def _write_progress(self, rows: list[Row]) -> None:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(rows[-1]), lineterminator="\n", extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows)
+        write_text(self.progress, text.getvalue())
+
+    def read_curve(self) -> tuple[tuple[int, float], ...]:
+        """The validation win rate by steps; empty if the progress file is missing or damaged."""
+        try:
+            raw = read_limited(self.progress, _MAX_PROGRESS_BYTES, "a run's progress")
+            rows = csv.DictReader(io.StringIO(decode_text(raw, self.progress)))
+            return tuple((int(row["steps"]), float(row["validation_win_rate"])) for row in rows)
+        except (ValueError, KeyError, TypeError, csv.Error):
+            return ()
+
+    def _pack(self) -> dict[str, bytes]:
+        """The run's files by relative path, to carry to or from a machine with another disk."""
+        found = [file for path in self._own_paths() for file in (path, *sorted(path.glob("*")))]
+        return {
+            file.relative_to(self.path).as_posix(): file.read_bytes()
+            for file in reversed(found)
+            if file.is_file()
+        }
+
+    def _unpack(self, files: Mapping[str, bytes]) -> None:
+        """Write what `_pack` returned."""
+        for name, raw in files.items():
+            write_bytes(self.path / name, raw)
+
+    def _is_a_run(self) -> bool:
+        try:
+            raw = read_limited(self.config, MAX_CONFIG_BYTES, "a run's configuration")
+            return _FORMAT in decode_text(raw, self.config)
+        except SettingError:
+            return False
+
+    def _own_paths(self) -> list[Path]:
+        # The checkpoint goes first, so that a half-cleared folder cannot resume the old run.
+        return [
+            self.checkpoint,
+            self.progress,
+            self.curve,
+            self.tensorboard,
+            self.last_weights,
+            self.best_weights,
+            self.model,
+            self.config,
+        ]

@@ -1,0 +1,62 @@
+"""The functions behind ``ninja-env train``. They need the ``[train]`` extra."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ninja_agents.extras import require_extra
+from ninja_agents.training.config import TrainConfig
+from ninja_agents.training.folder import RunFolder
+
+
+def train(
+    config: TrainConfig | None = None,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    overwrite: bool = False,
+    quiet: bool = False,
+) -> RunFolder:
+    """Train a new run into the folder ``out``, by default a new one under ``runs/``."""
+    config = config or TrainConfig()
+    folder = RunFolder._beside_others(config) if out is None else RunFolder(Path(out))
+    carry_out(config, folder, overwrite=overwrite, quiet=quiet)
+    return folder
+
+
+def resume(out: str | os.PathLike[str], *, quiet: bool = False, **changes: Any) -> RunFolder:
+    """Go on from a run's last checkpoint. Opening one can run code, so use only your own.
+
+    Only ``steps``, ``device``, ``threads`` and ``checkpoint_seconds`` may change.
+    """
+    folder = RunFolder(Path(out))
+    carry_out(folder.read_config()._resumed_with(changes), folder, resuming=True, quiet=quiet)
+    return folder
+
+
+def carry_out(
+    config: TrainConfig,
+    folder: RunFolder,
+    *,
+    resuming: bool = False,
+    overwrite: bool = False,
+    quiet: bool = False,
+    label: str = "",
+) -> None:
+    """Start or resume a run. One with a ``label`` shares its terminal, so it shows no bar."""
+    require_extra("train")
+    folder._require_vacant(overwrite or resuming)
+    from ninja_agents.training.display import Display
+    from ninja_agents.training.trainer import Trainer
+
+    trainer = Trainer(config, folder, Display(label, bar=not label, quiet=quiet))
+    with folder._locked():
+        if resuming:
+            trainer.restore()
+            folder._write_config(config)
+        else:
+            # Another process may have come and gone while torch was loading.
+            folder._require_vacant(overwrite)
+            folder._start(config)
+        trainer.run()

@@ -1,0 +1,108 @@
+"""One configuration trained under several seeds, on local processes or on a Ray cluster."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ninja_agents.jobs import run_jobs
+from ninja_agents.training.config import TrainConfig
+from ninja_agents.training.folder import RunFolder
+from ninja_agents.training.runs import carry_out
+from ninja_env import SettingError
+from ninja_env.engine.runtime.validation import brief
+
+MAX_RUNS = 1000
+
+
+@dataclass(frozen=True)
+class _Run:
+    """A job. On a cluster, ``files`` brings along the run that it resumes."""
+
+    config: TrainConfig
+    folder: RunFolder
+    resuming: bool
+    overwrite: bool
+    quiet: bool
+    files: Mapping[str, bytes]
+
+    def carry_out_in(self, folder: RunFolder) -> None:
+        carry_out(
+            self.config,
+            folder,
+            resuming=self.resuming,
+            overwrite=self.overwrite,
+            quiet=self.quiet,
+            label=f"seed {self.config.seed}: ",
+        )
+
+
+def train_seeds(
+    config: TrainConfig,
+    seeds: Iterable[int],
+    out: str | os.PathLike[str],
+    *,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    quiet: bool = False,
+) -> list[RunFolder]:
+    """Train a run for each seed, into ``out/seed-0`` and so on.
+
+    Args:
+        workers: How many run at once; by default as many as the cores allow.
+        ray_address: A cluster to train on instead. Each run's files come back when it ends.
+        resume: Go on with the runs that are there, and start the rest. None is cut shorter.
+    """
+    seeds = list(seeds)
+    if not 1 <= len(seeds) <= MAX_RUNS or len(set(seeds)) < len(seeds):
+        raise SettingError(f"seeds={brief(seeds)}: list 1 to {MAX_RUNS} different seeds.")
+    runs = []
+    for seed in seeds:
+        seeded, folder = replace(config, seed=seed), seed_folder(out, seed)
+        resuming = resume and folder.config.exists()
+        folder._require_vacant(overwrite or resuming)
+        if resuming:
+            own = folder.read_config()
+            seeded = own._resumed_with(
+                {**seeded.to_mapping(), "steps": max(own.steps, config.steps)}
+            )
+        files = folder._pack() if resuming and ray_address is not None else {}
+        runs.append(_Run(seeded, folder, resuming, overwrite, quiet, files))
+
+    def bring_home(index: int, files: Mapping[str, bytes]) -> None:
+        run = runs[index]
+        with run.folder._locked():
+            if not run.resuming:
+                run.folder._start(run.config)
+            run.folder._unpack(files)
+
+    if ray_address is None:
+        workers = max(1, (os.cpu_count() or 1) // config.threads) if workers is None else workers
+        run_jobs(_train_here, runs, workers=workers)
+    else:
+        run_jobs(
+            _train_away, runs, ray_address=ray_address, cpus=config.threads, on_result=bring_home
+        )
+    return [run.folder for run in runs]
+
+
+def seed_folder(out: str | os.PathLike[str], seed: int) -> RunFolder:
+    """Where `train_seeds` keeps one seed's run."""
+    return RunFolder(Path(out, f"seed-{seed}"))
+
+
+def _train_here(run: _Run) -> None:
+    run.carry_out_in(run.folder)
+
+
+def _train_away(run: _Run) -> Mapping[str, bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = seed_folder(scratch, run.config.seed)
+        folder._unpack(run.files)
+        run.carry_out_in(folder)
+        return folder._pack()

@@ -1,0 +1,50 @@
+"""How good a policy is on the validation split. The test split never picks a model."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ninja_agents.trained.sources import WeightsSource
+from ninja_agents.trained.weights import Weights
+from ninja_agents.training.config import TrainConfig
+from ninja_env.engine.episode.game import ACHIEVEMENT_PREFIX
+from ninja_env.envs.registry import NO_LIMIT, find_preset
+
+
+class Validation:
+    """Plays the split's first seeds side by side, each time with the same dice."""
+
+    def __init__(self, config: TrainConfig) -> None:
+        preset = find_preset(config.env)
+        settings: dict[str, Any] = {**config.settings, "split": "validation", "num_levels": None}
+        if settings.get("max_episode_steps") in (None, NO_LIMIT):  # Each episode has to end.
+            settings["max_episode_steps"] = preset.max_episode_steps
+        self._env = gym.make_vec(preset.id, config.validation_episodes, **settings)
+
+    def figures(self, weights: Weights) -> dict[str, float]:
+        """A policy's ``win_rate`` with sampled actions, then the mean of each of the game's scores.
+
+        Achievements are counted together.
+        """
+        env: Any = self._env
+        agent = WeightsSource(name="The policy", weights=weights).build(env)
+        agent.seed(0)
+        obs, _ = env.reset(seed=0)
+        playing = np.ones(env.num_envs, np.bool_)
+        totals, state = dict.fromkeys(("is_success", *env.envs[0].game.score_names), 0), None
+        while playing.any():
+            actions, state = agent.predict(obs, state)
+            obs, _, terminated, truncated, infos = env.step(actions)
+            ending = playing & (terminated | truncated)
+            if ending.any():
+                for name in totals:
+                    totals[name] += int(infos[name][ending].sum())
+                playing &= ~ending
+        counts = Counter({"win_rate": totals.pop("is_success")})
+        for name, total in totals.items():
+            counts["achievements" if name.startswith(ACHIEVEMENT_PREFIX) else name] += total
+        return {name: count / env.num_envs for name, count in counts.items()}
