@@ -8,12 +8,12 @@ from ninja_env.replays.replay import Replay, ReplayMismatchError
 
 if TYPE_CHECKING:
     from ninja_env.app.keyboard import play
-    from ninja_env.replays.films import film_episode
+    from ninja_env.replays.films.filming import film_episode
 
 __all__ = ["Replay", "ReplayMismatchError", "film_episode", "play", "save_gif"]
 
 # These load pygame, which checking a replay does not need.
-_ON_DEMAND = {"film_episode": "ninja_env.replays.films", "play": "ninja_env.app.keyboard"}
+_ON_DEMAND = {"film_episode": "ninja_env.replays.films.filming", "play": "ninja_env.app.keyboard"}
 
 
 def __getattr__(name: str) -> Any:

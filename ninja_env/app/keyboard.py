@@ -12,7 +12,7 @@ import gymnasium as gym
 from ninja_env.app.dialogs import Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
 from ninja_env.app.schemes import Desk, Scheme, scheme_for
-from ninja_env.replays.endings import ending_banner
+from ninja_env.replays.films.endings import ending_banner
 from ninja_env.replays.recorder import Keeper
 from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
 from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem, Overlay

@@ -9,8 +9,8 @@ from typing import Any
 from ninja_env.app.viewer import view
 from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.files import is_same_file
-from ninja_env.replays.controllers import Pilot
-from ninja_env.replays.films import film_to_gif
+from ninja_env.replays.films.controllers import Pilot
+from ninja_env.replays.films.filming import film_to_gif
 from ninja_env.replays.recorder import Recorder
 from ninja_env.replays.setups import make_env
 

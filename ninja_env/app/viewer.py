@@ -13,10 +13,10 @@ from ninja_env.app.clock import Metronome
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
 from ninja_env.app.key_repeat import Controls
 from ninja_env.app.keyboard import KeyboardPlay
-from ninja_env.replays.controllers import Pilot
-from ninja_env.replays.films import step_ms
+from ninja_env.replays.films.controllers import Pilot
+from ninja_env.replays.films.filming import step_ms
+from ninja_env.replays.films.timeline import Timeline
 from ninja_env.replays.recorder import Keeper
-from ninja_env.replays.timeline import Timeline
 from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
 from ninja_env.ui.data.overlay import KeyHint, Overlay, Playback
 

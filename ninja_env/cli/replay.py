@@ -52,7 +52,7 @@ def command(
         return _MISMATCH_STATUS
     if gif or not verify:
         from ninja_env.app.showing import Showing
-        from ninja_env.replays.controllers import RecordedPilot
+        from ninja_env.replays.films.controllers import RecordedPilot
 
         showing = Showing(replay.setup.env_id, replay.setup.keywords, gif, record)
         showing.run(replay.seed, RecordedPilot(file.name, replay.actions))

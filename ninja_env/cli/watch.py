@@ -56,7 +56,7 @@ def command(
     """
     from ninja_agents.sources import find_agent
     from ninja_env.app.showing import Showing
-    from ninja_env.replays.controllers import AgentPilot
+    from ninja_env.replays.films.controllers import AgentPilot
 
     source = find_agent(agent_name, env_id)
     keywords = {**source.observation, **with_split(with_level(settings, level), split, "test")}

@@ -8,7 +8,7 @@ from ninja_env import SettingError
 from ninja_env.app.viewer import Viewer
 from ninja_env.engine import DOWN, RIGHT, UP
 from ninja_env.replays import timeline
-from ninja_env.replays.controllers import AgentPilot, PolicyPilot, RecordedPilot
+from ninja_env.replays.films.controllers import AgentPilot, PolicyPilot, RecordedPilot
 from ninja_env.replays.gif import FRAME_MS
 from ninja_env.replays.setups import make_env
 from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased

@@ -9,7 +9,7 @@ import pytest
 from arenas import DrawnArena
 from maps import DrawnGame
 from ninja_env.games.arena import Ghoul
-from ninja_env.replays.endings import ending_banner
+from ninja_env.replays.films.endings import ending_banner
 from ninja_env.ui.art import font
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.layout import frame_layout

@@ -21,7 +21,7 @@ DIRECTION_COUNT: Final = 4
 DIRECTION_NAMES: Final[tuple[str, ...]] = ("up", "down", "left", "right", "wait")
 
 
-class Point(NamedTuple):
+class Point(NamedTuple):  # noqa: D101
     x: int
     y: int
 

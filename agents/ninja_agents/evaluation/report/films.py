@@ -26,8 +26,8 @@ def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
 
 
 def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
-    from ninja_env.replays.controllers import RecordedPilot
-    from ninja_env.replays.timeline import Timeline
+    from ninja_env.replays.films.controllers import RecordedPilot
+    from ninja_env.replays.films.timeline import Timeline
     from ninja_env.ui.data.journal import Journal
     from ninja_env.ui.data.overlay import Overlay, Playback
     from ninja_env.ui.screen import Screen

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine import Game
-from ninja_env.replays.controllers import Pilot, Policy, PolicyPilot
+from ninja_env.replays.films.controllers import Pilot, Policy, PolicyPilot
+from ninja_env.replays.films.timeline import Timeline
 from ninja_env.replays.gif import FRAME_MS, save_gif
 from ninja_env.replays.recorder import Keeper
-from ninja_env.replays.timeline import Timeline
 from ninja_env.ui.data.journal import Journal
 from ninja_env.ui.data.overlay import Look, Overlay, Playback
 from ninja_env.ui.screen import Screen

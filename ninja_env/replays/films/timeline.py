@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from ninja_env.envs.env import Snapshot, ninja_env_of
-from ninja_env.replays.controllers import Decision, Pilot
-from ninja_env.replays.endings import ending_banner
+from ninja_env.replays.films.controllers import Decision, Pilot
+from ninja_env.replays.films.endings import ending_banner
 from ninja_env.ui.data.journal import Journal, Line
 from ninja_env.ui.data.overlay import Banner, KeyHint, Opinion
 
