@@ -51,7 +51,7 @@ class Agent(ABC):
         """An action for an observation or one for each of a batch, and the recurrent state."""
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
-        """What it makes of a single env's observation; ``None`` if it has no such opinion."""
+        """What it makes of a single env's observation; ``None`` if it has no such readout."""
         return None
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 )
 
 from ninja_env.envs.env import NinjaEnv, refuse_options
-from ninja_env.envs.env_batch import Fleet, copy_of
+from ninja_env.envs.env_batch import EnvBatch, copy_of
 
 _MONITOR_DIGITS = 6
 
@@ -29,8 +29,8 @@ class NinjaVecEnv(VecEnv):
     """
 
     def __init__(self, num_envs: int, max_episode_steps: int | None, /, **settings: Any) -> None:
-        self.fleet = Fleet(num_envs, max_episode_steps, **settings)
-        self.envs = self.fleet.envs
+        self.env_batch = EnvBatch(num_envs, max_episode_steps, **settings)
+        self.envs = self.env_batch.envs
         first = self.envs[0]
         super().__init__(len(self.envs), first.observation_space, first.action_space)
         self.metadata = dict(first.metadata)
@@ -38,25 +38,25 @@ class NinjaVecEnv(VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         # A bad seed or option that was kept would make every later reset fail.
-        return super().seed(self.fleet.seeds_from(seed)[0])
+        return super().seed(self.env_batch.seeds_from(seed)[0])
 
     def set_options(self, options: list[dict[Any, Any]] | dict[Any, Any] | None = None) -> None:
         for each in options if isinstance(options, list) else [options]:
             refuse_options(each)
 
     def reset(self) -> VecEnvObs:
-        self.fleet.reset(self._seeds)
+        self.env_batch.reset(self._seeds)
         self._reset_seeds()
         self.reset_infos = [env.game.info() for env in self.envs]
-        observations: VecEnvObs = self.fleet.observe()
+        observations: VecEnvObs = self.env_batch.observe()
         return observations
 
     def step_async(self, actions: Any) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        fleet, batch = self.fleet, self.fleet.batch
-        ended = fleet.step(self._actions)
+        env_batch, batch = self.env_batch, self.env_batch.batch
+        ended = env_batch.step(self._actions)
         rewards = copy_of(batch.rewards, np.float64).astype(np.float32)
         dones = copy_of(batch.terminated, np.bool_) | copy_of(batch.truncated, np.bool_)
         infos = batch.infos("TimeLimit.truncated")
@@ -64,17 +64,17 @@ class NinjaVecEnv(VecEnv):
             for slot in ended:
                 total = round(batch.returns[slot], _MONITOR_DIGITS)
                 infos[slot]["episode"] = {"r": total, "l": batch.lengths[slot]}
-            for slot, obs in zip(ended, fleet.restart(ended), strict=True):
+            for slot, obs in zip(ended, env_batch.restart(ended), strict=True):
                 infos[slot]["terminal_observation"] = obs
                 self.reset_infos[slot] = self.envs[slot].game.info()
-        return fleet.observe(), rewards, dones, infos
+        return env_batch.observe(), rewards, dones, infos
 
     def configure(self, **rules: Any) -> None:
         """Change every game's rules from its next reset on."""
-        self.fleet.configure(rules)
+        self.env_batch.configure(rules)
 
     def close(self) -> None:
-        self.fleet.close()
+        self.env_batch.close()
 
     def render(self, mode: str | None = None) -> Any:
         """All the frames as one picture. In human mode the window shows the first env."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import FULL_VIEW
-from ninja_env.ui.data.overlay import Senses
+from ninja_env.ui.data.overlay import AgentView
 
 
-def senses_of(env: NinjaEnv) -> Senses:
+def agent_view_of(env: NinjaEnv) -> AgentView:
     """The very arrays that an agent would get now."""
     layout, player, observation = env.layout, env.dungeon.player, env.observe()
     left, top = int(player.x) - layout.width // 2, int(player.y) - layout.height // 2
@@ -15,13 +15,13 @@ def senses_of(env: NinjaEnv) -> Senses:
         left = top = 0
     window = (left, top, layout.width, layout.height)
     if env.obs_mode == "pixels":
-        return Senses(window, {}, {}, observation)
+        return AgentView(window, {}, {}, observation)
     if env.obs_mode == "flat":
         grid, stats = observation[: -len(layout.stats)], observation[-len(layout.stats) :]
     else:
         grid, stats = observation["grid"], observation["stats"]
     planes = grid.reshape(-1, layout.height, layout.width) != 0
-    return Senses(
+    return AgentView(
         window,
         dict(zip(layout.planes, planes, strict=True)),
         dict(zip(layout.stats, stats.tolist(), strict=True)),

@@ -10,10 +10,10 @@ from typing import Any
 import gymnasium as gym
 
 from ninja_env.app import preferences
-from ninja_env.app.agent_view import senses_of
+from ninja_env.app.agent_view import agent_view_of
 from ninja_env.app.dialogs import HELP_KEYS, Dialog, HelpDialog
 from ninja_env.envs.env import ninja_env_of
-from ninja_env.replays.recorder import Keeper
+from ninja_env.replays.recorder import EpisodeCallback
 from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
 from ninja_env.ui.data.overlay import KeyHint, Overlay
 
@@ -32,7 +32,7 @@ class Driver(ABC):
     """
 
     def __init__(
-        self, env: gym.Env[Any, Any], now: Callable[[], float], keep: Keeper | None
+        self, env: gym.Env[Any, Any], now: Callable[[], float], keep: EpisodeCallback | None
     ) -> None:
         self.preferences = preferences.Preferences()
         self._env = ninja_env_of(env)
@@ -75,8 +75,8 @@ class Driver(ABC):
 
     def overlay(self) -> Overlay:
         """What belongs on the screen now, besides the game."""
-        senses = senses_of(self._env) if self.preferences.shows_senses else None
-        overlay = replace(self._own_overlay(), senses=senses, look=self.preferences.look)
+        agent_view = agent_view_of(self._env) if self.preferences.shows_agent_view else None
+        overlay = replace(self._own_overlay(), agent_view=agent_view, look=self.preferences.look)
         return self._dialogs[-1].over(overlay) if self._dialogs else overlay
 
     @abstractmethod

@@ -11,9 +11,9 @@ import gymnasium as gym
 
 from ninja_env.app.dialogs import Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
-from ninja_env.app.schemes import Desk, Scheme, scheme_for
+from ninja_env.app.schemes import Scheme, SchemeContext, scheme_for
 from ninja_env.replays.films.endings import ending_banner
-from ninja_env.replays.recorder import Keeper
+from ninja_env.replays.recorder import EpisodeCallback
 from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
 from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem, Overlay
 
@@ -25,7 +25,9 @@ _NEW = KeyHint("N", "new game")
 _UNFOCUSED = Banner("Paused", "Click the window to go on.")
 
 
-def play(env: gym.Env[Any, Any], seed: int | None = None, keep: Keeper | None = None) -> None:
+def play(
+    env: gym.Env[Any, Any], seed: int | None = None, keep: EpisodeCallback | None = None
+) -> None:
     """Let a person play a ``render_mode="human"`` env until they quit, then close it.
 
     Wrappers are passed over, so there is no step limit. ``keep`` gets each episode in which
@@ -55,7 +57,7 @@ class KeyboardPlay(Driver):
         seed: int | None = None,
         now: Callable[[], float] = time.monotonic,
         *,
-        keep: Keeper | None = None,
+        keep: EpisodeCallback | None = None,
         so_far: Sequence[int] | None = None,
         from_menu: bool = False,
         saves: bool = False,
@@ -171,6 +173,6 @@ class KeyboardPlay(Driver):
         # A timer takes steps with nobody there, so only a key makes a new episode worth keeping.
         self._worth_keeping = bool(so_far)
         self._scheme = scheme_for(type(self._game))(
-            Desk(self._game, self._now, self._play, self._open)
+            SchemeContext(self._game, self._now, self._play, self._open)
         )
         self._scheme.resume()

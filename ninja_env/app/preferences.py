@@ -25,12 +25,12 @@ class Preferences:
     """They last until the window closes.
 
     Attributes:
-        shows_senses: Whether the agent's observation is shown.
+        shows_agent_view: Whether the agent's observation is shown.
     """
 
     def __init__(self) -> None:
         self.look = Look()
-        self.shows_senses = False
+        self.shows_agent_view = False
 
     def handle(self, happening: Input) -> bool:
         """React to one of its own keys, and say whether this was one."""
@@ -42,7 +42,7 @@ class Preferences:
             case KeyPressed("m"):
                 self._flip("minimap")
             case KeyPressed("o"):
-                self._flip_senses()
+                self._flip_agent_view()
             case _:
                 return False
         return True
@@ -52,8 +52,10 @@ class Preferences:
         zoom = MenuItem(
             "Zoom", f"{self.look.zoom:+}" if self.look.zoom else "auto", "Left and right change it."
         )
-        senses = MenuItem(
-            "Agent's view", _on_or_off(self.shows_senses), "What an agent is given at each step."
+        agent_view = MenuItem(
+            "Agent's view",
+            _on_or_off(self.shows_agent_view),
+            "What an agent is given at each step.",
         )
         switches = [
             _switch(
@@ -65,7 +67,7 @@ class Preferences:
         return [
             Choice(zoom, self._next_zoom, self._zoom, closes=False),
             *switches,
-            _switch(senses, self._flip_senses),
+            _switch(agent_view, self._flip_agent_view),
         ]
 
     def _zoom(self, nearer: int) -> None:
@@ -79,8 +81,8 @@ class Preferences:
         change: dict[str, Any] = {name: not getattr(self.look, name)}
         self.look = replace(self.look, **change)
 
-    def _flip_senses(self) -> None:
-        self.shows_senses = not self.shows_senses
+    def _flip_agent_view(self) -> None:
+        self.shows_agent_view = not self.shows_agent_view
 
 
 def _switch(item: MenuItem, flip: Any) -> Choice:

@@ -9,7 +9,7 @@ from typing import Any
 from ninja_env.app.viewer import view
 from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.files import is_same_file
-from ninja_env.replays.films.controllers import Pilot
+from ninja_env.replays.films.controllers import Controller
 from ninja_env.replays.films.filming import film_to_gif
 from ninja_env.replays.recorder import Recorder
 from ninja_env.replays.setups import make_env
@@ -19,7 +19,7 @@ class Showing:
     """One episode for the window, or for a GIF if there is a path for one.
 
     Attributes:
-        env: The env, which an agent may need before it can be a pilot.
+        env: The env, which an agent may need before it can be a controller.
     """
 
     def __init__(
@@ -31,9 +31,11 @@ class Showing:
         self._gif = gif
         self._keep = Recorder(record, env_id, settings).keep if record else None
 
-    def run(self, seed: int | None, pilot: Pilot) -> None:
+    def run(self, seed: int | None, controller: Controller) -> None:
         """Return when the window closes, or when the GIF is written."""
         if self._gif is None:
-            view(self.env, seed, pilot, self._keep)
+            view(self.env, seed, controller, self._keep)
         else:
-            print(f"Wrote {self._gif}: {film_to_gif(self.env, seed, pilot, self._gif, self._keep)}")
+            print(
+                f"Wrote {self._gif}: {film_to_gif(self.env, seed, controller, self._gif, self._keep)}"
+            )

@@ -13,10 +13,10 @@ from ninja_env.app.clock import Metronome
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
 from ninja_env.app.key_repeat import Controls
 from ninja_env.app.keyboard import KeyboardPlay
-from ninja_env.replays.films.controllers import Pilot
+from ninja_env.replays.films.controllers import Controller
 from ninja_env.replays.films.filming import step_ms
 from ninja_env.replays.films.timeline import Timeline
-from ninja_env.replays.recorder import Keeper
+from ninja_env.replays.recorder import EpisodeCallback
 from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
 from ninja_env.ui.data.overlay import KeyHint, Overlay, Playback
 
@@ -32,29 +32,32 @@ _TAKE_OVER = KeyHint("T", "take over")
 
 
 def view(
-    env: gym.Env[Any, Any], seed: int | None, pilot: Pilot, keep: Keeper | None = None
+    env: gym.Env[Any, Any],
+    seed: int | None,
+    controller: Controller,
+    keep: EpisodeCallback | None = None,
 ) -> None:
     """Show an episode of a ``render_mode="human"`` env until the user quits, then close it."""
     try:
-        Viewer(env, seed, pilot, keep=keep).run()
+        Viewer(env, seed, controller, keep=keep).run()
     finally:
         env.close()
 
 
 class Viewer(Driver):
-    """Plays a pilot's episode. Keys pause it, step it, change its speed and take it over."""
+    """Plays a controller's episode. Keys pause it, step it, change its speed and take it over."""
 
     def __init__(
         self,
         env: gym.Env[Any, Any],
         seed: int | None,
-        pilot: Pilot,
+        controller: Controller,
         now: Callable[[], float] = time.monotonic,
         *,
-        keep: Keeper | None = None,
+        keep: EpisodeCallback | None = None,
     ) -> None:
         super().__init__(env, now, keep)
-        self._timeline = Timeline(env, seed, pilot, self._panel.journal)
+        self._timeline = Timeline(env, seed, controller, self._panel.journal)
         self._strides = Controls(now)
         self._gear = _SPEEDS.index(1)
         self._paused = False
@@ -100,8 +103,8 @@ class Viewer(Driver):
         return Overlay(
             keys=(_STEP, _SPEED, pause, HELP),
             banner=timeline.banner((_BACK, _RESTART, QUIT)),
-            playback=Playback(timeline.pilot.name, pace, timeline.step, timeline.length),
-            opinion=timeline.opinion,
+            playback=Playback(timeline.controller.name, pace, timeline.step, timeline.length),
+            readout=timeline.readout,
         )
 
     def finish(self) -> None:

@@ -52,10 +52,10 @@ def command(
         return _MISMATCH_STATUS
     if gif or not verify:
         from ninja_env.app.showing import Showing
-        from ninja_env.replays.films.controllers import RecordedPilot
+        from ninja_env.replays.films.controllers import ReplayController
 
         showing = Showing(replay.setup.env_id, replay.setup.keywords, gif, record)
-        showing.run(replay.seed, RecordedPilot(file.name, replay.actions))
+        showing.run(replay.seed, ReplayController(file.name, replay.actions))
     return 0
 
 

@@ -56,7 +56,7 @@ def command(
     """
     from ninja_agents.sources import find_agent
     from ninja_env.app.showing import Showing
-    from ninja_env.replays.films.controllers import AgentPilot
+    from ninja_env.replays.films.controllers import AgentController
 
     source = find_agent(agent_name, env_id)
     keywords = {**source.observation, **with_split(with_level(settings, level), split, "test")}
@@ -64,4 +64,4 @@ def command(
     agent = source.build(showing.env)
     # The sidebar is narrow, and the end of a path says the most.
     name = Path(agent_name).name or agent_name
-    showing.run(seed, AgentPilot(name, agent, showing.env, deterministic=not sampled))
+    showing.run(seed, AgentController(name, agent, showing.env, deterministic=not sampled))

@@ -26,7 +26,7 @@ from ninja_env.engine.runtime.validation import (
 )
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import checked_level
-from ninja_env.envs.observers import OBSERVERS, Lens
+from ninja_env.envs.observers import OBSERVERS, ObservationReader
 from ninja_env.envs.registry import DEFAULT_ID, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
@@ -78,7 +78,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         self._observer = OBSERVERS[obs_mode](self.layout, self.game.generator.kinds)
         self.observation_space = self._observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
-        self._lens = Lens(self._observer, 1)
+        self._reader = ObservationReader(self._observer, 1)
         self._made_renderer: Renderer | None = None
 
     def reset(
@@ -105,8 +105,8 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
-        self._lens.sightings.record(0, self._started_game("observe"))
-        return self._observer.pick(self._lens.read(), 0)
+        self._reader.buffer.record(0, self._started_game("observe"))
+        return self._observer.pick(self._reader.read(), 0)
 
     def render(self) -> Any:
         """Draw the game as ``render_mode`` says."""

@@ -14,13 +14,13 @@ from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch
 from ninja_env.engine.runtime.seeding import MAX_SEED
 from ninja_env.engine.runtime.validation import SettingError, brief, whole_number
 from ninja_env.envs.env import NinjaEnv, checked_seed
-from ninja_env.envs.observers import Lens
+from ninja_env.envs.observers import ObservationReader
 from ninja_env.envs.registry import NO_LIMIT
 
 MAX_ENVS = 1_000_000
 
 
-class Fleet:
+class EnvBatch:
     """Many envs of one id, stepped by the engine's batch loop.
 
     Attributes:
@@ -33,11 +33,9 @@ class Fleet:
         first = NinjaEnv(**settings)
         limit = first.preset.step_limit(max_episode_steps)
         self.envs = [first, *(first._sibling() for _ in range(count - 1))]
-        self.lens = Lens(first._observer, count)
+        self.reader = ObservationReader(first._observer, count)
         games = [env.game for env in self.envs]
-        self.batch = Batch(
-            games, self.lens.sightings, NO_STEP_LIMIT if limit == NO_LIMIT else limit
-        )
+        self.batch = Batch(games, self.reader.buffer, NO_STEP_LIMIT if limit == NO_LIMIT else limit)
         self._started = False
 
     def reset(self, seeds: Sequence[Any], slots: Sequence[int] | None = None) -> None:
@@ -74,7 +72,7 @@ class Fleet:
 
     def restart(self, ended: list[int]) -> list[Any]:
         """Start the next episode in these slots, and return their last observations."""
-        last = self.lens.read_each(ended)
+        last = self.reader.read_each(ended)
         for slot in ended:
             self.batch.reset(slot, None)
         return last
@@ -83,7 +81,7 @@ class Fleet:
         """The batch of observations. In human mode, this also shows the first env."""
         if self.envs[0].render_mode == "human":
             self.envs[0].render()
-        return self.lens.read()
+        return self.reader.read()
 
     def configure(self, rules: Mapping[str, Any]) -> None:
         """Change the rules of every env, or of none if any of them refuses."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ninja_env.engine.episode.game import Game
-from ninja_env.engine.episode.observation import Sightings
+from ninja_env.engine.episode.observation import ObservationBuffer
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.validation import SettingError, brief, whole_number
 
@@ -44,10 +44,12 @@ class Layout:
         planes = sample.dungeon.kinds.planes
         return cls(sample.action_names(), planes, tuple(sample.stats()), view, height, width)
 
-    def _sightings(self, slots: int) -> Sightings:
+    def make_buffer(self, slots: int) -> ObservationBuffer:
         """Room for the engine to record this many games."""
         centred = self.view != FULL_VIEW
-        return Sightings(slots, self.width, self.height, centred, len(self.planes), len(self.stats))
+        return ObservationBuffer(
+            slots, self.width, self.height, centred, len(self.planes), len(self.stats)
+        )
 
     def _differences(self, other: Layout) -> str:
         """How another layout's spaces differ, in words; empty if they do not."""

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ninja_env.engine.elements.kinds import Kinds
-from ninja_env.engine.episode.observation import LAYER_BITS, Sightings
+from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer
 from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
@@ -37,11 +37,11 @@ class Observer(ABC):
         return batch[index]
 
 
-class Lens:
-    """Observations of the games that are recorded in one set of `Sightings`."""
+class ObservationReader:
+    """Observations of the games that are recorded in one set of `ObservationBuffer`."""
 
     def __init__(self, observer: Observer, slots: int) -> None:
-        self.__setstate__((observer, observer.layout._sightings(slots)))
+        self.__setstate__((observer, observer.layout.make_buffer(slots)))
 
     def read(self) -> Any:
         """The batch of observations."""
@@ -53,14 +53,14 @@ class Lens:
         return [self.observer.pick(batch, index) for index in range(len(slots))]
 
     # The arrays are views of the engine's memory, so a copy must make its own.
-    def __getstate__(self) -> tuple[Observer, Sightings]:
-        return self.observer, self.sightings
+    def __getstate__(self) -> tuple[Observer, ObservationBuffer]:
+        return self.observer, self.buffer
 
-    def __setstate__(self, state: tuple[Observer, Sightings]) -> None:
-        self.observer, self.sightings = state
-        shape = (-1, self.sightings.layer_count, self.sightings.height, self.sightings.width)
-        self._layers = view_of(self.sightings.layers, np.uint8).reshape(shape)
-        stats = view_of(self.sightings.sheet.values, np.float64)
+    def __setstate__(self, state: tuple[Observer, ObservationBuffer]) -> None:
+        self.observer, self.buffer = state
+        shape = (-1, self.buffer.layer_count, self.buffer.height, self.buffer.width)
+        self._layers = view_of(self.buffer.layers, np.uint8).reshape(shape)
+        stats = view_of(self.buffer.sheet.values, np.float64)
         self._stats = stats.reshape(len(self._layers), -1)
 
 

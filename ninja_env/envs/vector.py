@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine.runtime.validation import SettingError, brief
 from ninja_env.envs.env import NinjaEnv, masks_of, refuse_options
-from ninja_env.envs.env_batch import Fleet, copy_of
+from ninja_env.envs.env_batch import EnvBatch, copy_of
 
 
 class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
@@ -34,8 +34,8 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         **settings: Any,
     ) -> None:
         self.autoreset_mode = _checked_mode(autoreset_mode)
-        self._fleet = Fleet(num_envs, max_episode_steps, **settings)
-        self.envs = self._fleet.envs
+        self._env_batch = EnvBatch(num_envs, max_episode_steps, **settings)
+        self.envs = self._env_batch.envs
         first = self.envs[0]
         self.num_envs = len(self.envs)
         self._everyone = np.ones(self.num_envs, np.bool_)
@@ -65,32 +65,32 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         refuse_options(options)
         slots = np.flatnonzero(chosen).tolist()
         if isinstance(seed, (list, tuple, range)) or getattr(seed, "ndim", 0) == 1:
-            self._fleet.reset(seed, slots)  # type: ignore[arg-type]
+            self._env_batch.reset(seed, slots)  # type: ignore[arg-type]
         else:
-            seeds = self._fleet.seeds_from(seed)
-            self._fleet.reset(seeds, slots)
+            seeds = self._env_batch.seeds_from(seed)
+            self._env_batch.reset(seeds, slots)
             super().reset(seed=seeds[0])
         infos: dict[str, Any] = {}
         for slot in slots:
             self._add_info(infos, self.envs[slot].game.info(), slot)
-        return self._fleet.observe(), infos
+        return self._env_batch.observe(), infos
 
     def step(
         self, actions: Any
     ) -> tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
         """Take one action in every env."""
-        fleet = self._fleet
+        env_batch = self._env_batch
         if self.autoreset_mode is AutoresetMode.DISABLED:
             self._require_running()
-        ended = fleet.step(actions)
-        batch = fleet.batch
+        ended = env_batch.step(actions)
+        batch = env_batch.batch
         rewards = copy_of(batch.rewards, np.float64)
         terminated = copy_of(batch.terminated, np.bool_)
         truncated = copy_of(batch.truncated, np.bool_)
         infos: dict[str, Any] = {}
         if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
             last_infos = [self.envs[slot].game.info() for slot in ended]
-            for slot, info, obs in zip(ended, last_infos, fleet.restart(ended), strict=True):
+            for slot, info, obs in zip(ended, last_infos, env_batch.restart(ended), strict=True):
                 self._add_info(infos, {"final_obs": obs, "final_info": info}, slot)
         elif ended:
             endings = {slot: self.envs[slot].game.ending() for slot in ended if terminated[slot]}
@@ -104,7 +104,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
             masks = self._everyone[None].repeat(len(scores), 0)
             infos.update(zip(self._score_names, scores, strict=False))
             infos.update(zip(_mask_keys(self._score_names), masks, strict=False))
-        return fleet.observe(), rewards, terminated, truncated, infos
+        return env_batch.observe(), rewards, terminated, truncated, infos
 
     def render(self) -> tuple[Any, ...]:
         """Each env's frame. In human mode the window shows the first env."""
@@ -112,7 +112,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
 
     def configure(self, **rules: Any) -> None:
         """Change every game's rules from its next reset on."""
-        self._fleet.configure(rules)
+        self._env_batch.configure(rules)
 
     def action_masks(self) -> NDArray[np.bool_]:
         """A row of masks for each env."""
@@ -139,11 +139,11 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
             setattr(env, name, value)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._fleet.close()
+        self._env_batch.close()
 
     def _require_running(self) -> None:
-        self._fleet.require_reset()
-        if ended := self._fleet.batch.ended():
+        self._env_batch.require_reset()
+        if ended := self._env_batch.batch.ended():
             raise ResetNeeded(
                 f"Envs {brief(ended)} have ended and autoreset is disabled: "
                 "call reset(options={'reset_mask': ended}) before the next step()."

@@ -15,7 +15,7 @@ from ninja_env.files import write_text
 from ninja_env.replays.replay import Replay
 from ninja_env.replays.setups import Setup
 
-Keeper: TypeAlias = Callable[[int, Sequence[int]], None]
+EpisodeCallback: TypeAlias = Callable[[int, Sequence[int]], None]
 """Is given the seed and the actions of each episode that was played."""
 
 

@@ -13,7 +13,7 @@ from ninja_env.ui.art import theme
 from ninja_env.ui.data.inputs import Target
 from ninja_env.ui.data.journal import Line, step_lines
 from ninja_env.ui.data.layout import Layout, frame_layout
-from ninja_env.ui.data.overlay import Overlay, Senses
+from ninja_env.ui.data.overlay import AgentView, Overlay
 from ninja_env.ui.map.animation import Animator
 from ninja_env.ui.map.camera import Camera, aim
 from ninja_env.ui.map.map_view import MapView
@@ -61,8 +61,8 @@ class Screen:
         surface.fill(theme.BACKDROP)
         self._map.draw(surface, camera, game, self.animator, now)
         if not is_cover:
-            if overlay.senses is not None:
-                _frame_the_observed(picture, camera, overlay.senses)
+            if overlay.agent_view is not None:
+                _frame_the_observed(picture, camera, overlay.agent_view)
             pygame.draw.rect(
                 surface,
                 theme.BORDER,
@@ -126,8 +126,8 @@ class Screen:
         return pixels.reshape(surface.height, surface.width, 3).copy()
 
 
-def _frame_the_observed(picture: Picture, camera: Camera, senses: Senses) -> None:
-    left, top, width, height = senses.window
+def _frame_the_observed(picture: Picture, camera: Camera, agent_view: AgentView) -> None:
+    left, top, width, height = agent_view.window
     window = camera.square(left, top).union(camera.square(left + width - 1, top + height - 1))
     inside = window.clip(camera.stage).clip(picture.layout.whole)
     kept = picture.surface.subsurface(inside).copy() if inside else None

@@ -28,7 +28,7 @@ HALL = """
 TICK = 0.1
 
 
-class Desk:
+class SchemeContext:
     """A game on a drawn map, with a keyboard and a clock that moves only when told to."""
 
     def __init__(self, level, **rules):
@@ -70,12 +70,12 @@ def sit():
     desks = []
 
     def sit_down(level=HALL, **rules):
-        desks.append(Desk(level, **rules))
+        desks.append(SchemeContext(level, **rules))
         return desks[-1]
 
     yield sit_down
-    for desk in desks:
-        desk.env.close()
+    for context in desks:
+        context.env.close()
 
 
 @pytest.fixture
@@ -84,67 +84,67 @@ def timed(sit):
 
 
 def test_one_press_is_one_turn_at_once(sit):
-    desk = sit()
-    desk.tap("right", "down", "x", "right", "up", "up", "left")
-    assert (desk.place, desk.game.steps) == ((2, 1), 6)
-    assert desk.play.time_left() == math.inf
+    context = sit()
+    context.tap("right", "down", "x", "right", "up", "up", "left")
+    assert (context.place, context.game.steps) == ((2, 1), 6)
+    assert context.play.time_left() == math.inf
 
 
 def test_a_held_key_repeats_after_a_delay_until_released(sit):
-    desk = sit()
-    desk.play.handle(KeyPressed("right"))
-    desk.wait(0.2)
-    assert desk.game.steps == 1
-    desk.wait(0.3)
-    assert desk.game.steps == 4
-    desk.play.handle(KeyReleased("right"))
-    desk.wait(5)
-    assert desk.game.steps == 4
+    context = sit()
+    context.play.handle(KeyPressed("right"))
+    context.wait(0.2)
+    assert context.game.steps == 1
+    context.wait(0.3)
+    assert context.game.steps == 4
+    context.play.handle(KeyReleased("right"))
+    context.wait(5)
+    assert context.game.steps == 4
 
 
 def test_a_held_key_does_not_run_on_into_the_next_maze(sit):
-    desk = sit()
-    desk.play.handle(KeyPressed("right"))
-    desk.wait(5)
-    assert desk.banner == "Victory!"
-    desk.tap("n")
-    desk.wait(5)
-    assert desk.game.steps == 0
+    context = sit()
+    context.play.handle(KeyPressed("right"))
+    context.wait(5)
+    assert context.banner == "Victory!"
+    context.tap("n")
+    context.wait(5)
+    assert context.game.steps == 0
 
 
 def test_after_a_win_arrows_do_nothing_and_enter_starts_a_new_maze(sit):
-    desk = sit("#####\n#@.>#\n#####")
-    desk.tap("return", "right", "right", "left")
-    assert (desk.banner, desk.game.steps, desk.game.seed) == ("Victory!", 2, 5)
-    desk.tap("return")
-    assert (desk.banner, desk.game.steps) == (None, 0)
-    assert desk.game.seed != 5
+    context = sit("#####\n#@.>#\n#####")
+    context.tap("return", "right", "right", "left")
+    assert (context.banner, context.game.steps, context.game.seed) == ("Victory!", 2, 5)
+    context.tap("return")
+    assert (context.banner, context.game.steps) == (None, 0)
+    assert context.game.seed != 5
 
 
 def test_a_loss_names_the_killer_and_retry_keeps_the_seed(sit):
-    desk = sit("#####\n#@B>#\n#####")
-    desk.tap("n")
-    seed = desk.game.seed
-    desk.tap(*["up"] * 100)
-    assert desk.banner == "Defeat"
-    assert "brute" in desk.play.overlay().banner.text
-    desk.tap("r")
-    assert (desk.banner, desk.game.steps, desk.game.seed) == (None, 0, seed)
+    context = sit("#####\n#@B>#\n#####")
+    context.tap("n")
+    seed = context.game.seed
+    context.tap(*["up"] * 100)
+    assert context.banner == "Defeat"
+    assert "brute" in context.play.overlay().banner.text
+    context.tap("r")
+    assert (context.banner, context.game.steps, context.game.seed) == (None, 0, seed)
 
 
 def test_there_is_no_step_limit(sit):
-    desk = sit()
-    limit = desk.env.spec.max_episode_steps
-    desk.game.steps = limit - 1
-    desk.tap("up", "up")
-    assert (desk.banner, desk.game.steps) == (None, limit + 1)
+    context = sit()
+    limit = context.env.spec.max_episode_steps
+    context.game.steps = limit - 1
+    context.tap("up", "up")
+    assert (context.banner, context.game.steps) == (None, limit + 1)
 
 
 def test_the_clock_drives_a_timed_game(sit):
-    desk = sit("######\n#@.g>#\n######", enemy_timer_ms=300)
-    desk.wait(10 * TICK)
-    player = desk.game.dungeon.player
-    assert (desk.game.steps, desk.place) == (10, (1, 1))
+    context = sit("######\n#@.g>#\n######", enemy_timer_ms=300)
+    context.wait(10 * TICK)
+    player = context.game.dungeon.player
+    assert (context.game.steps, context.place) == (10, (1, 1))
     assert player.health < player.max_health
 
 
@@ -221,27 +221,27 @@ def test_play_needs_a_human_env():
 
 
 def test_the_pause_menu_changes_settings_by_key_and_by_mouse(sit):
-    desk = sit()
-    desk.tap("p", "down", "down", "down", "right", "right", "left", "down", "return")
-    desk.choose("Minimap")
-    assert desk.play.overlay().look == Look(zoom=1, animation=False, minimap=False)
-    assert (desk.banner, desk.game.steps) == ("Paused", 0)
-    desk.play.handle(Pointed(Row(0)))
-    desk.tap("return", "right")
-    assert (desk.banner, desk.place) == (None, (2, 1))
+    context = sit()
+    context.tap("p", "down", "down", "down", "right", "right", "left", "down", "return")
+    context.choose("Minimap")
+    assert context.play.overlay().look == Look(zoom=1, animation=False, minimap=False)
+    assert (context.banner, context.game.steps) == ("Paused", 0)
+    context.play.handle(Pointed(Row(0)))
+    context.tap("return", "right")
+    assert (context.banner, context.place) == (None, (2, 1))
 
 
 def test_the_pause_menu_retries_starts_anew_and_quits(sit):
-    desk = sit()
-    desk.tap("right", "p")
-    desk.choose("Retry")
-    assert (desk.banner, desk.game.steps, desk.game.seed) == (None, 0, 5)
-    desk.tap("p")
-    desk.choose("New game")
-    assert desk.game.seed != 5
-    desk.tap("p")
-    desk.choose("Quit")
-    assert desk.env.unwrapped._renderer.panel.closed
+    context = sit()
+    context.tap("right", "p")
+    context.choose("Retry")
+    assert (context.banner, context.game.steps, context.game.seed) == (None, 0, 5)
+    context.tap("p")
+    context.choose("New game")
+    assert context.game.seed != 5
+    context.tap("p")
+    context.choose("Quit")
+    assert context.env.unwrapped._renderer.panel.closed
 
 
 def test_help_lists_the_keys_stops_the_clock_and_closes_back_to_the_menu(timed):
@@ -256,22 +256,22 @@ def test_help_lists_the_keys_stops_the_clock_and_closes_back_to_the_menu(timed):
 
 
 def test_zoom_has_limits_and_takes_no_turn(sit):
-    desk = sit()
-    desk.tap(*"=========")
-    desk.play.handle(Scrolled(-1))
-    assert (desk.play.overlay().look.zoom, desk.game.steps) == (2, 0)
+    context = sit()
+    context.tap(*"=========")
+    context.play.handle(Scrolled(-1))
+    assert (context.play.overlay().look.zoom, context.game.steps) == (2, 0)
 
 
 @pytest.mark.parametrize("obs_mode", ["grid", "flat", "pixels"])
 def test_a_key_shows_what_the_agent_observes(obs_mode):
     with gym.make("Ninja/Maze-v0", render_mode="human", obs_mode=obs_mode, view=5) as env:
         driver = KeyboardPlay(env, 3)
-        assert driver.overlay().senses is None
-        senses = driver.handle(KeyPressed("o")).overlay().senses
+        assert driver.overlay().agent_view is None
+        agent_view = driver.handle(KeyPressed("o")).overlay().agent_view
         x, y = env.unwrapped.dungeon.player.position
-        assert senses.window == (x - 2, y - 2, 5, 5)
+        assert agent_view.window == (x - 2, y - 2, 5, 5)
         if obs_mode == "pixels":
-            assert np.array_equal(senses.picture, env.unwrapped.observe())
+            assert np.array_equal(agent_view.picture, env.unwrapped.observe())
         else:
-            assert np.argwhere(senses.planes["ninja"]).tolist() == [[2, 2]]
-            assert senses.stats == pytest.approx(env.unwrapped.game.stats())
+            assert np.argwhere(agent_view.planes["ninja"]).tolist() == [[2, 2]]
+            assert agent_view.stats == pytest.approx(env.unwrapped.game.stats())

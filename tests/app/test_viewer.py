@@ -8,7 +8,7 @@ from ninja_env import SettingError
 from ninja_env.app.viewer import Viewer
 from ninja_env.engine import DOWN, RIGHT, UP
 from ninja_env.replays import timeline
-from ninja_env.replays.films.controllers import AgentPilot, PolicyPilot, RecordedPilot
+from ninja_env.replays.films.controllers import AgentController, PolicyController, ReplayController
 from ninja_env.replays.gif import FRAME_MS
 from ninja_env.replays.setups import make_env
 from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased
@@ -50,14 +50,14 @@ class Counter:
 class Seat:
     """A viewer of a drawn map, with a keyboard and a clock that moves only when told to."""
 
-    def __init__(self, pilot, level, limit, rules):
+    def __init__(self, controller, level, limit, rules):
         self.now = 0.0
         self.kept = []
         self.env = make_env("Ninja/Maze-v0", {"max_episode_steps": limit, **rules}, "human")
         self.env.unwrapped.game = self.game = DrawnGame(level, **rules)
-        if isinstance(pilot, Counter):
-            pilot = AgentPilot("counter", pilot, self.env, deterministic=True)
-        self.driver = Viewer(self.env, 5, pilot, lambda: self.now, keep=self.keep)
+        if isinstance(controller, Counter):
+            controller = AgentController("counter", controller, self.env, deterministic=True)
+        self.driver = Viewer(self.env, 5, controller, lambda: self.now, keep=self.keep)
 
     def keep(self, seed, actions):
         self.kept.append((seed, list(actions)))
@@ -88,8 +88,8 @@ class Seat:
 def sit():
     seats = []
 
-    def sit_down(pilot=None, level=HALL, limit=40, **rules):
-        seats.append(Seat(pilot or PolicyPilot(lambda _: RIGHT), level, limit, rules))
+    def sit_down(controller=None, level=HALL, limit=40, **rules):
+        seats.append(Seat(controller or PolicyController(lambda _: RIGHT), level, limit, rules))
         return seats[-1]
 
     yield sit_down
@@ -161,16 +161,16 @@ def test_going_back_and_forth_shows_the_same_moments(sit, monkeypatch, capsys, s
 
 
 @pytest.mark.parametrize(
-    ("level", "pilot", "title"),
+    ("level", "controller", "title"),
     [
-        (HALL, PolicyPilot(lambda _: RIGHT), "Victory!"),
-        ("#####\n#@B>#\n#####", PolicyPilot(lambda _: UP), "Defeat"),
-        (HALL, PolicyPilot(lambda _: UP), "Out of time"),
-        (HALL, RecordedPilot("run", [UP]), "Unfinished"),
+        (HALL, PolicyController(lambda _: RIGHT), "Victory!"),
+        ("#####\n#@B>#\n#####", PolicyController(lambda _: UP), "Defeat"),
+        (HALL, PolicyController(lambda _: UP), "Out of time"),
+        (HALL, ReplayController("run", [UP]), "Unfinished"),
     ],
 )
-def test_the_ending_stays_and_a_restart_reaches_it_again(sit, level, pilot, title):
-    seat = sit(pilot, level)
+def test_the_ending_stays_and_a_restart_reaches_it_again(sit, level, controller, title):
+    seat = sit(controller, level)
     seat.wait(60)
     ending = seat.overlay
     assert (ending.banner.title, seat.driver.time_left()) == (title, math.inf)
@@ -187,25 +187,25 @@ def test_stepping_back_does_not_use_up_the_step_limit(sit):
 
 
 def test_only_a_replays_length_is_known_from_the_start(sit):
-    assert sit(RecordedPilot("run", [UP] * 7)).overlay.playback.length == 7
+    assert sit(ReplayController("run", [UP] * 7)).overlay.playback.length == 7
     assert sit().overlay.playback.length is None
 
 
-def test_an_agent_is_asked_once_a_step_and_its_opinions_are_kept(sit):
+def test_an_agent_is_asked_once_a_step_and_its_readouts_are_kept(sit):
     agent = Counter()
     seat = sit(agent)
     seat.tap("right", "right", "left", "left", "right")
     assert agent.calls == [5, (None, True, True), (1, False, True), (2, False, True)]
-    opinion = seat.overlay.opinion
-    assert (opinion.actions[opinion.chosen], opinion.value) == ("right", 1)
-    assert opinion.probabilities == (0.125, 0.125, 0.25, 0.5)
+    readout = seat.overlay.readout
+    assert (readout.actions[readout.chosen], readout.value) == ("right", 1)
+    assert readout.probabilities == (0.125, 0.125, 0.25, 0.5)
 
 
-def test_at_the_end_the_opinion_keeps_its_rows_but_is_blank(sit):
+def test_at_the_end_the_readout_keeps_its_rows_but_is_blank(sit):
     seat = sit(Counter(), limit=1)
     seat.tap("right")
-    opinion = seat.overlay.opinion
-    assert (opinion.probabilities, opinion.chosen, opinion.value) == ((0, 0, 0, 0), None, None)
+    readout = seat.overlay.readout
+    assert (readout.probabilities, readout.chosen, readout.value) == ((0, 0, 0, 0), None, None)
 
 
 def test_an_agents_bad_action_is_named(sit):
@@ -218,7 +218,7 @@ def test_the_keyboard_takes_over_from_the_step_shown(sit):
     seat.tap("right", "right", "right", "left", "t", "down")
     seat.wait(60)
     assert tuple(seat.game.dungeon.player.position) == (3, 2)
-    assert (seat.overlay.playback, seat.overlay.opinion) == (None, None)
+    assert (seat.overlay.playback, seat.overlay.readout) == (None, None)
     seat.driver.finish()
     assert seat.kept == [(5, [RIGHT, RIGHT, DOWN])]
 

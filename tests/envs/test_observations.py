@@ -14,7 +14,7 @@ from ninja_env.engine import STAY, Creature, FloorTile, Tile
 from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import Layout
-from ninja_env.envs.observers import OBSERVERS, Lens
+from ninja_env.envs.observers import OBSERVERS, ObservationReader
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
 from ninja_env.envs.registry import DEFAULT_ID, PRESETS
 from ninja_env.games.maze import Armour, Blade, FogGame, MazeGame, Ninja
@@ -37,9 +37,9 @@ def play_alike(*envs, steps=150):
 
 def observe(game, obs_mode="grid", view="full"):
     layout = Layout._of(game, view)
-    lens = Lens(OBSERVERS[obs_mode](layout, game.dungeon.kinds), 1)
-    lens.sightings.record(0, game)
-    return layout, lens.read_each([0])[0]
+    reader = ObservationReader(OBSERVERS[obs_mode](layout, game.dungeon.kinds), 1)
+    reader.buffer.record(0, game)
+    return layout, reader.read_each([0])[0]
 
 
 def plane_points(grid, layout, name):

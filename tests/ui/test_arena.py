@@ -13,10 +13,10 @@ from ninja_env.replays.films.endings import ending_banner
 from ninja_env.ui.art import font
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.layout import frame_layout
-from ninja_env.ui.data.overlay import Look, Opinion, Overlay
+from ninja_env.ui.data.overlay import Look, Overlay, PolicyReadout
 from ninja_env.ui.map.animation import Animator
 from ninja_env.ui.panes.canvas import Picture
-from ninja_env.ui.panes.commentary import draw_opinion
+from ninja_env.ui.panes.commentary import draw_readout
 from ninja_env.ui.panes.header import draw_header
 from ninja_env.ui.panes.minimap import draw_minimap
 from ninja_env.ui.screen import Screen
@@ -124,10 +124,10 @@ def test_an_enemy_glides_without_a_jump_and_keeps_up(sign):
     assert all(0 <= before - after < 0.15 for before, after in pairwise(columns))
 
 
-def test_an_opinion_spells_out_every_action(written):
+def test_an_readout_spells_out_every_action(written):
     names = DrawnArena("@").action_names()
     for chosen, name in enumerate(names):
-        draw_opinion(pygame.Surface((140, 100)), Opinion(names, (0.04,) * 25, chosen, 0), 0)
+        draw_readout(pygame.Surface((140, 100)), PolicyReadout(names, (0.04,) * 25, chosen, 0), 0)
         assert name in written
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 import pytest
 
-from ninja_env.app.agent_view import senses_of
+from ninja_env.app.agent_view import agent_view_of
 from ninja_env.engine import DOWN, UP
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.ui.data.journal import Journal
@@ -44,7 +44,7 @@ def shown(level, keys):
         env.step(key)
         screen.animator.watch(env.game, now + 0.5, Look())
         journal.record(env.game)
-        for overlay in (Overlay(), Overlay(senses=senses_of(env), look=Look(zoom=2))):
+        for overlay in (Overlay(), Overlay(agent_view=agent_view_of(env), look=Look(zoom=2))):
             screen.draw(surface, arrange(surface.size), env.game, journal.lines, overlay, now + 0.6)
             seen.append(pygame.image.tobytes(surface, "RGB"))
         seen.append([tip_at(env.dungeon, (x, y)) for x in range(9) for y in range(7)])

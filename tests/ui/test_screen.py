@@ -7,7 +7,7 @@ import pytest
 from homebrew import Poison
 from maps import DrawnGame
 from ninja_env import SettingError
-from ninja_env.app.agent_view import senses_of
+from ninja_env.app.agent_view import agent_view_of
 from ninja_env.engine import Enemy, FloorTile, Item, Tile, WallTile
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.maze.cast import Cast
@@ -164,7 +164,7 @@ def overlays(env):
         Overlay(menu=Menu("A", items, 39, "Some text.", keys)),
         Overlay(menu=Menu("A", (), cover=True)),
         Overlay(help=keys),
-        Overlay(senses=senses_of(env)),
+        Overlay(agent_view=agent_view_of(env)),
     ]
 
 

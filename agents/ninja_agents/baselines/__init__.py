@@ -1,9 +1,9 @@
 """Scripted agents to compare against."""
 
 from ninja_agents.agent import Agent
-from ninja_agents.baselines.arena import Dodger, Turret
+from ninja_agents.baselines.arena import ArenaPlanner, Turret
 from ninja_agents.baselines.beeline import Beeline
-from ninja_agents.baselines.delver import Delver
+from ninja_agents.baselines.delver import DepthsPlanner
 from ninja_agents.baselines.explorer import Explorer
 from ninja_agents.baselines.optimal import Optimal
 from ninja_agents.baselines.planner import CampaignPlanner, Planner
@@ -18,8 +18,8 @@ _BASELINES: dict[type[Game], dict[str, type[Agent]]] = {
     MazeGame: {"beeline": Beeline, "planner": Planner},
     TinyGame: {"optimal": Optimal},
     CampaignGame: {"planner": CampaignPlanner},
-    ArenaGame: {"turret": Turret, "planner": Dodger},
-    DepthsGame: {"planner": Delver},
+    ArenaGame: {"turret": Turret, "planner": ArenaPlanner},
+    DepthsGame: {"planner": DepthsPlanner},
     FogGame: {"explorer": Explorer},
 }
 

@@ -23,7 +23,7 @@ class Turret(ScriptedAgent):
         return CHOICES * STAY + aim
 
 
-class Dodger(ScriptedAgent):
+class ArenaPlanner(ScriptedAgent):
     """Steps to where the enemies will come latest and a shot is open, and takes that shot."""
 
     def choose(self, game: ArenaGame) -> int:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_agents.trained.network import MASKABLE
-from ninja_agents.trained.policy_agent import PolicyAgent, Thought
-from ninja_agents.trained.symmetry import Viewpoint, turning_back
+from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput
+from ninja_agents.trained.symmetry import SymmetryEncoder, feature_orders
 from ninja_agents.trained.weights import Weights
 
 Layer = tuple[NDArray[np.float32], NDArray[np.float32]]
@@ -24,8 +24,8 @@ class NumpyAgent(PolicyAgent):
     def __init__(self, env: Any, weights: Weights) -> None:
         network = weights.network
         super().__init__(env, masked=network.algorithm == MASKABLE)
-        self._viewpoint = Viewpoint(network.layout)
-        gains, width = self._viewpoint.gains, network.hidden[-1]
+        self._encoder = SymmetryEncoder(network.layout)
+        gains, width = self._encoder.gains, network.hidden[-1]
         self._layers = [
             _layer(weights, f"features_extractor.layers.{index}", *shape)
             for index, shape in enumerate(pairwise((len(gains), *network.hidden)))
@@ -35,11 +35,13 @@ class NumpyAgent(PolicyAgent):
         actor, actor_bias = _layer(weights, "action_net", width, len(network.layout.actions))
         critic, critic_bias = _layer(weights, "value_net", width, 1)
         # Both heads as one matrix for each turn, its rows moved instead of the features.
-        self._heads = np.hstack((actor, critic))[turning_back(width).argsort(axis=1)]
+        self._heads = np.hstack((actor, critic))[feature_orders(width).argsort(axis=1)]
         self._heads_bias = np.hstack((actor_bias, critic_bias))
 
-    def think(self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
-        features, turns = self._viewpoint.look(batch)
+    def forward(
+        self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None
+    ) -> PolicyOutput:
+        features, turns = self._encoder.look(batch)
         (matrix, bias), *later = self._layers
         if len(features) == 1:
             # Few inputs are set, and for one observation reading the matrix is most of the cost.
@@ -54,7 +56,7 @@ class NumpyAgent(PolicyAgent):
         else:
             outputs = (features[:, None] @ self._heads.take(turns, 0))[:, 0]
         outputs += self._heads_bias
-        return Thought(outputs[:, :-1], outputs[:, -1])
+        return PolicyOutput(outputs[:, :-1], outputs[:, -1])
 
 
 def _layer(weights: Weights, name: str, inputs: int, outputs: int) -> Layer:

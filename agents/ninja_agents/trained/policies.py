@@ -15,24 +15,26 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, NatureC
 from torch import nn
 
 from ninja_agents.trained.network import MASKABLE, PPO, RECURRENT, Network
-from ninja_agents.trained.symmetry import Viewpoint, turning_back
+from ninja_agents.trained.symmetry import SymmetryEncoder, feature_orders
 from ninja_agents.trained.weights import Weights
 from ninja_env.envs.layout import Layout
 
 
 class Trunk(BaseFeaturesExtractor):
-    """The MLP that the actor and the critic share. It sees through a `Viewpoint`."""
+    """The MLP that the actor and the critic share. It sees through a `SymmetryEncoder`."""
 
     gains: torch.Tensor
     orders: torch.Tensor
 
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, hidden[-1])
-        self.viewpoint = Viewpoint(layout)
-        widths = (len(self.viewpoint.gains), *hidden)
+        self.encoder = SymmetryEncoder(layout)
+        widths = (len(self.encoder.gains), *hidden)
         self.layers = nn.ModuleList(nn.Linear(*shape) for shape in pairwise(widths))
-        self.register_buffer("gains", torch.from_numpy(self.viewpoint.gains), persistent=False)
-        self.register_buffer("orders", torch.from_numpy(turning_back(hidden[-1])), persistent=False)
+        self.register_buffer("gains", torch.from_numpy(self.encoder.gains), persistent=False)
+        self.register_buffer(
+            "orders", torch.from_numpy(feature_orders(hidden[-1])), persistent=False
+        )
 
     def forward(self, observations: Any) -> torch.Tensor:
         if isinstance(observations, dict):
@@ -40,7 +42,7 @@ class Trunk(BaseFeaturesExtractor):
         else:
             batch = observations.numpy(force=True)
         inputs, turns = (
-            torch.from_numpy(array).to(self.gains.device) for array in self.viewpoint.look(batch)
+            torch.from_numpy(array).to(self.gains.device) for array in self.encoder.look(batch)
         )
         first: Any = self.layers[0]
         # Scaling the weights is less work than scaling a batch of inputs.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ninja_agents.agent import Agent, Appraisal, Prediction
 
 
-class Thought(NamedTuple):
+class PolicyOutput(NamedTuple):
     """A network's answer to a batch of observations."""
 
     logits: NDArray[np.floating]
@@ -27,7 +27,9 @@ class PolicyAgent(Agent):
         self._masked = masked
 
     @abstractmethod
-    def think(self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
+    def forward(
+        self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None
+    ) -> PolicyOutput:
         """Run the network."""
 
     def predict(
@@ -50,10 +52,12 @@ class PolicyAgent(Agent):
         odds = np.exp(logits[0] - logits[0].max())
         return Appraisal(odds / odds.sum(), float(values[0]))
 
-    def _consider(self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
+    def _consider(
+        self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None
+    ) -> PolicyOutput:
         if not self.is_batch(obs):
             obs = {key: obs[key][None] for key in obs} if isinstance(obs, dict) else obs[None]
-        thought = self.think(obs, state, episode_start)
+        thought = self.forward(obs, state, episode_start)
         if self._masked:
             return thought._replace(logits=np.where(self.action_masks(), thought.logits, -np.inf))
         return thought

@@ -34,7 +34,7 @@ _STAT_GAIN = 4.0
 Indices = NDArray[np.intp]
 
 
-class Viewpoint:
+class SymmetryEncoder:
     """Picks and turns the entries of one layout's observations.
 
     Attributes:
@@ -93,7 +93,7 @@ def _rotation(east: Any, south: Any) -> Any:
     )
 
 
-def turning_back(width: int) -> Indices:
+def feature_orders(width: int) -> Indices:
     """For each turn, the order that puts the last layer's features back in the map's directions.
 
     Half of the features stand for a direction, an eighth for each. The others stay where they are.

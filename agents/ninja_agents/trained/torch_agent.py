@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from ninja_agents.agent import each_env
 from ninja_agents.trained.policies import POLICIES, load_tensors, policy_keywords
-from ninja_agents.trained.policy_agent import PolicyAgent, Thought
+from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput
 from ninja_agents.trained.weights import Weights
 
 
@@ -37,7 +37,9 @@ class TorchAgent(PolicyAgent):
         return cls(env, policy)
 
     @torch.no_grad()
-    def think(self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None) -> Thought:
+    def forward(
+        self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None
+    ) -> PolicyOutput:
         policy = self.policy
         obs, _ = policy.obs_to_tensor(batch)
         if isinstance(policy, RecurrentActorCriticPolicy):
@@ -47,13 +49,13 @@ class TorchAgent(PolicyAgent):
             # DQN and its kin have only a best action.
             best = policy._predict(obs, deterministic=True).numpy()
             chosen = np.arange(policy.action_space.n) == best[:, None]
-            return Thought(np.where(chosen, 0, -np.inf).astype(np.float32), None)
+            return PolicyOutput(np.where(chosen, 0, -np.inf).astype(np.float32), None)
         logits = policy.get_distribution(obs).distribution.logits
-        return Thought(logits.numpy(), policy.predict_values(obs).numpy().ravel())
+        return PolicyOutput(logits.numpy(), policy.predict_values(obs).numpy().ravel())
 
     def _think_on(
         self, obs: Any, count: int, state: Any, episode_start: NDArray[np.bool_] | None
-    ) -> Thought:
+    ) -> PolicyOutput:
         policy = self.policy
         if state is None:
             layers, _, width = policy.lstm_hidden_state_shape
@@ -65,7 +67,7 @@ class TorchAgent(PolicyAgent):
         if policy.lstm_critic is None:
             values = policy.predict_values(obs, memory, starts).numpy().ravel()
         logits = distribution.distribution.logits.numpy()
-        return Thought(logits, values, tuple(part.numpy() for part in later))
+        return PolicyOutput(logits, values, tuple(part.numpy() for part in later))
 
 
 def untrained(policy_class: Any, space: Any, actions: Any, keywords: dict[str, Any]) -> Any:

@@ -52,7 +52,7 @@ class Learner:
         self.config = config
         env = make_vec_env(config.env, config.num_envs, **config.settings)
         first = env.envs[0]
-        self._settings = {**first.settings, "max_episode_steps": env.fleet.batch.step_limit}
+        self._settings = {**first.settings, "max_episode_steps": env.env_batch.batch.step_limit}
         self._network = network.Network(
             config.algorithm, first.obs_mode, first.layout, config.hidden
         )

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from ninja_env.app.schemes.arrows import ArrowScheme
 from ninja_env.app.schemes.roguelike import RoguelikeScheme
-from ninja_env.app.schemes.scheme import Desk, Scheme
+from ninja_env.app.schemes.scheme import Scheme, SchemeContext
 from ninja_env.app.schemes.twin_stick import TwinStickScheme
 from ninja_env.engine import Game
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
 
-__all__ = ["Desk", "Scheme", "scheme_for"]
+__all__ = ["Scheme", "SchemeContext", "scheme_for"]
 
 _SCHEMES: dict[type[Game], type[Scheme]] = {
     Game: ArrowScheme,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from ninja_env.app.key_repeat import Controls, TimedControls
-from ninja_env.app.schemes.scheme import ARROWS, Desk, Scheme
+from ninja_env.app.schemes.scheme import ARROWS, Scheme, SchemeContext
 from ninja_env.ui.data.inputs import Input, KeyPressed, KeyReleased
 from ninja_env.ui.data.overlay import KeyHint
 
@@ -15,10 +15,12 @@ class ArrowScheme(Scheme):
 
     keys: ClassVar[tuple[KeyHint, ...]] = (KeyHint("Arrows", "move, attack"),)
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        tick_ms = desk.game.tick_ms
-        self._controls = Controls(desk.now) if tick_ms is None else TimedControls(desk.now, tick_ms)
+    def __init__(self, context: SchemeContext) -> None:
+        super().__init__(context)
+        tick_ms = context.game.tick_ms
+        self._controls = (
+            Controls(context.now) if tick_ms is None else TimedControls(context.now, tick_ms)
+        )
 
     def handle(self, happening: Input) -> bool:
         match happening:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar, cast
 
 from ninja_env.app.schemes.arrows import ArrowScheme
-from ninja_env.app.schemes.scheme import ARROWS, Desk
+from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
 from ninja_env.app.schemes.travel import Travel
 from ninja_env.app.schemes.windows import Windows
 from ninja_env.engine import STAY, Point
@@ -32,11 +32,11 @@ class RoguelikeScheme(ArrowScheme):
     )
     long_game: ClassVar[bool] = True
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._game = cast(DepthsGame, desk.game)
-        self._windows = Windows(desk, self._game)
-        self._travel = Travel(self._game, desk.now)
+    def __init__(self, context: SchemeContext) -> None:
+        super().__init__(context)
+        self._game = cast(DepthsGame, context.game)
+        self._windows = Windows(context, self._game)
+        self._travel = Travel(self._game, context.now)
 
     def handle(self, happening: Input) -> bool:
         if isinstance(happening, KeyPressed | Clicked):
@@ -85,7 +85,7 @@ class RoguelikeScheme(ArrowScheme):
         if keeper is not None and point == keeper.position:
             self._windows.open_trade()
         elif point == hero.position:
-            self.desk.play(_PICK_UP if self._game.action_masks()[_PICK_UP] else STAY)
+            self.context.play(_PICK_UP if self._game.action_masks()[_PICK_UP] else STAY)
         else:
             self._travel.start(point)
 

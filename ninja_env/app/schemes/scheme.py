@@ -16,7 +16,7 @@ ARROWS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
 
 
 @dataclass(frozen=True)
-class Desk:
+class SchemeContext:
     """What a scheme works with.
 
     Attributes:
@@ -45,8 +45,8 @@ class Scheme(ABC):
     more_keys: ClassVar[tuple[KeyHint, ...]] = ()
     long_game: ClassVar[bool] = False
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, context: SchemeContext) -> None:
+        self.context = context
 
     @abstractmethod
     def handle(self, happening: Input) -> bool:

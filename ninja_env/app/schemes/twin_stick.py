@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from ninja_env.app.clock import Metronome
-from ninja_env.app.schemes.scheme import ARROWS, Desk, Scheme
+from ninja_env.app.schemes.scheme import ARROWS, Scheme, SchemeContext
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.engine.runtime.actor import TICK_MS
 from ninja_env.games.arena.game import CHOICES
@@ -42,9 +42,9 @@ class TwinStickScheme(Scheme):
 
     keys: ClassVar[tuple[KeyHint, ...]] = (KeyHint("Arrows", "move"), KeyHint("W A S D", "shoot"))
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._ticks = Metronome(TICK_MS / 1000, desk.now)
+    def __init__(self, context: SchemeContext) -> None:
+        super().__init__(context)
+        self._ticks = Metronome(TICK_MS / 1000, context.now)
         self._moving, self._firing = _Hand(), _Hand()
 
     def handle(self, happening: Input) -> bool:
@@ -62,7 +62,7 @@ class TwinStickScheme(Scheme):
     def take_action(self) -> int | None:
         if not self._ticks.take_beat():
             return None
-        masks = self.desk.game.action_masks()
+        masks = self.context.game.action_masks()
         can_step, can_fire = masks[CHOICES * UP + STAY], masks[CHOICES * STAY + UP]
         return CHOICES * self._moving.take(can_step) + self._firing.take(can_fire)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
-from ninja_env.app.schemes.scheme import ARROWS, Desk
+from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
 from ninja_env.games.depths import ACTIONS, DepthsGame, EquipableItem, Loot
 from ninja_env.games.depths.achievements import ACHIEVEMENTS
 from ninja_env.games.depths.items.guidebook import CHAPTERS, Guidebook
@@ -46,8 +46,8 @@ class _AimDialog(Dialog):
 class Windows:
     """Opens them, and turns what is chosen there into actions."""
 
-    def __init__(self, desk: Desk, game: DepthsGame) -> None:
-        self._desk = desk
+    def __init__(self, context: SchemeContext, game: DepthsGame) -> None:
+        self._context = context
         self._game = game
 
     def open_bag(self) -> None:
@@ -63,7 +63,7 @@ class Windows:
 
         tabs = {f"Bag: {name}": partial(choices, wanted) for name, wanted in _FILTERS.items()}
         bag = TabbedDialog(tabs, "filter", closers=["i"])
-        self._desk.open(bag)
+        self._context.open(bag)
 
     def open_item(self, slot: int, bag: Dialog | None = None) -> None:
         """An item's description and its own actions. Taking one closes the bag too."""
@@ -86,7 +86,7 @@ class Windows:
             Choice(MenuItem(verb.capitalize()), partial(act, verb)) for verb in item.actions(hero)
         ]
         menu = Menu(item.label().capitalize(), (), text=item.description(), icon=item)
-        self._desk.open(MenuDialog(menu, lambda: choices))
+        self._context.open(MenuDialog(menu, lambda: choices))
 
     def open_missiles(self) -> None:
         """Whatever can be thrown or zapped, with no stop at its own window."""
@@ -96,12 +96,12 @@ class Windows:
             if item.aim_verb()
         ]
         text = "" if choices else "You have nothing to throw or zap."
-        self._desk.open(MenuDialog(Menu("Throw or zap", (), text=text), lambda: choices, ["f"]))
+        self._context.open(MenuDialog(Menu("Throw or zap", (), text=text), lambda: choices, ["f"]))
 
     def open_trade(self) -> None:
         """The wares, and what the shopkeeper pays. It stays open from deal to deal."""
         tabs = {"Buy": self._wares, "Sell": self._offers}
-        self._desk.open(
+        self._context.open(
             TabbedDialog(tabs, "buy, sell", lambda: f"You have {self._game.hero.gold} gold.")
         )
 
@@ -111,19 +111,19 @@ class Windows:
             MenuItem(each.text, "done" if hero.has_done(each) else "-") for each in ACHIEVEMENTS
         ]
         menu = Menu("Achievements", (), keys=(KeyHint("↑↓", "scroll"), _BACK))
-        self._desk.open(
+        self._context.open(
             MenuDialog(menu, lambda: [Choice(row, lambda: None) for row in rows], ["a"])
         )
 
     def _open_guidebook(self) -> None:
         def read(title: str) -> None:
             story = Menu(title, (), text=CHAPTERS[title], keys=(_BACK,))
-            self._desk.open(MenuDialog(story, list, CONFIRM_KEYS))
+            self._context.open(MenuDialog(story, list, CONFIRM_KEYS))
 
         chapters = [
             Choice(MenuItem(title), partial(read, title), closes=False) for title in CHAPTERS
         ]
-        self._desk.open(MenuDialog(Menu("Guidebook", (), icon=Guidebook()), lambda: chapters))
+        self._context.open(MenuDialog(Menu("Guidebook", (), icon=Guidebook()), lambda: chapters))
 
     def _wares(self) -> Sequence[Choice]:
         hero = self._game.hero
@@ -151,11 +151,11 @@ class Windows:
 
     def _aim(self, slot: int, item: Loot) -> None:
         title = f"{item.aim_verb().capitalize()} which way?"
-        self._desk.open(_AimDialog(title, lambda way: self._play(f"aim {slot} {way}")))
+        self._context.open(_AimDialog(title, lambda way: self._play(f"aim {slot} {way}")))
 
     def _play(self, name: str) -> None:
         if self._game.action_masks()[ACTIONS[name]]:
-            self._desk.play(ACTIONS[name])
+            self._context.play(ACTIONS[name])
 
     def _carried(self) -> list[tuple[int, Loot]]:
         slots = enumerate(self._game.hero.backpack.slots)

@@ -11,7 +11,7 @@ from ninja_env.engine.elements.buff import Buff
 from ninja_env.engine.elements.creature import Creature
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.enemy_index import RollCall
+from ninja_env.engine.elements.enemy_index import EnemyIndex
 from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.elements.map_text import as_text
 from ninja_env.engine.elements.player import Player
@@ -76,7 +76,7 @@ class Dungeon(Copyable):
         self.scheduler = Scheduler()
         self._pursuit = Pursuit(self.grid, kinds.solid, kinds.blocking)
         self.creatures: list[Creature] = []
-        self._roll_call = RollCall(self.grid, kinds)
+        self.enemy_index = EnemyIndex(self.grid, kinds)
         self.loose: list[DungeonElement] = []
         self.tiles: dict[int, Tile] = {}
         self.events: list[Event] = []
@@ -99,7 +99,7 @@ class Dungeon(Copyable):
     @property
     def enemies(self) -> list[Enemy]:
         """The living enemies, oldest first."""
-        return list(self._roll_call.enemies)
+        return list(self.enemy_index.enemies)
 
     @property
     def over(self) -> bool:
@@ -267,7 +267,7 @@ class Dungeon(Copyable):
     def _set_enemy_pace(self, enemy_turn_ms: i64) -> None:
         """Change how often the enemies act, from each one's next turn on."""
         self.enemy_turn_ms = enemy_turn_ms
-        for enemy in self._roll_call.enemies:
+        for enemy in self.enemy_index.enemies:
             enemy._keep_pace()
 
     def _set_creature(self, cell: Cell, creature: Creature | None) -> None:
@@ -321,5 +321,5 @@ class Dungeon(Copyable):
 
     def _end_turn(self) -> None:
         self._turn_end = self.player.time + self.player.interval
-        self._roll_call.show_marks()
+        self.enemy_index.show_marks()
         self._look()

@@ -55,7 +55,7 @@ class Enemy(Creature):
             )
         super()._attach()
         self._keep_pace()
-        self.dungeon._roll_call.add(self)
+        self.dungeon.enemy_index.add(self)
 
     def _keep_pace(self) -> None:
         """Take its interval from the dungeon's `Dungeon.enemy_turn_ms` and its own speed."""
@@ -63,7 +63,7 @@ class Enemy(Creature):
 
     def _detach(self) -> None:
         super()._detach()
-        self.dungeon._roll_call.remove(self)
+        self.dungeon.enemy_index.remove(self)
 
     def first_delay(self) -> i64:
         # An enemy slower than the player acts in the last of the player's turns that it spans.

@@ -15,7 +15,7 @@ from ninja_env.engine.runtime.copying import Copyable
 
 
 @final
-class RollCall(Copyable):
+class EnemyIndex(Copyable):
     """Keeps each enemy's ``wounded``, ``resting`` and ``asleep`` bits up to date."""
 
     def __init__(self, grid: Grid, kinds: Kinds) -> None:

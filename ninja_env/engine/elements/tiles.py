@@ -91,10 +91,10 @@ class ExitTile(FloorTile):
 
     def update(self) -> None:
         if self.dungeon.player.cell == self.cell:
-            self.dungeon.emit(self.farewell())
+            self.dungeon.emit(self.exit_event())
             self.dungeon.finish(won=True)
 
-    def farewell(self) -> Event:
+    def exit_event(self) -> Event:
         """What to report when the player leaves by it."""
         return Escaped(self.dungeon.player)
 
@@ -105,7 +105,7 @@ class StairsTile(ExitTile):
 
     sprite: ClassVar[str] = "stairs"
 
-    def farewell(self) -> Event:
+    def exit_event(self) -> Event:
         return Descended(self.dungeon.player)
 
 

@@ -8,7 +8,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u8
 
 from ninja_env.engine.episode.game import Game
-from ninja_env.engine.episode.observation import Sightings
+from ninja_env.engine.episode.observation import ObservationBuffer
 from ninja_env.engine.runtime.copying import Copyable
 
 NO_STEP_LIMIT: Final = 2**62
@@ -21,7 +21,7 @@ class Batch(Copyable):
     Each call overwrites the columns below, so callers copy what they hand out.
 
     Attributes:
-        sightings: What each game shows.
+        buffer: What each game shows.
         rewards: The last step's rewards.
         terminated: 1 for each game that is over.
         truncated: 1 for each game that is out of steps.
@@ -32,11 +32,11 @@ class Batch(Copyable):
         scores: For each of `Game.scores`, a column with every episode's.
     """
 
-    def __init__(self, games: list[Game], sightings: Sightings, step_limit: i64) -> None:
+    def __init__(self, games: list[Game], buffer: ObservationBuffer, step_limit: i64) -> None:
         count = len(games)
         self._games = vec[Game](games)
         self._action_count: i64 = len(games[0].action_names())
-        self.sightings = sightings
+        self.buffer = buffer
         self.step_limit = step_limit
         self.rewards = vec[float]([0.0] * count)
         self.terminated = vec[u8]([0] * count)
@@ -112,5 +112,5 @@ class Batch(Copyable):
         scores, column, games = game.scores, self.scores, len(self._games)
         for index in range(len(scores)):
             column[index * games + slot] = scores[index]
-        self.sightings.record(slot, game)
+        self.buffer.record(slot, game)
         return over or out_of_steps

@@ -43,7 +43,7 @@ class StatSheet(Copyable):
 
 
 @final
-class Sightings(Copyable):
+class ObservationBuffer(Copyable):
     """What several games show, one after another: a window of masks and a row of stats each.
 
     Attributes:

@@ -146,7 +146,7 @@ class ArenaGame(Game):
         per_cell = 1.0 / float(last + 1)
         sheet.put("centre_east", float(last - 2 * wizard.x) * per_cell)
         sheet.put("centre_south", float(last - 2 * wizard.y) * per_cell)
-        nearest = dungeon._roll_call.nearest_to(wizard)
+        nearest = dungeon.enemy_index.nearest_to(wizard)
         east = 0.0 if nearest is None else float(nearest.x - wizard.x)
         south = 0.0 if nearest is None else float(nearest.y - wizard.y)
         sheet.put("enemy_east", east * per_cell)

@@ -110,7 +110,7 @@ class DepthsGame(Game):
         hero.command = command
         dungeon.play_turn()
         if dungeon.grid.has(hero.cell, dungeon.kinds.loose):  # It may be a boss's warning.
-            for enemy in dungeon._roll_call.enemies:
+            for enemy in dungeon.enemy_index.enemies:
                 if isinstance(enemy, Boss):
                     enemy._spare_if_cornered(hero)
         if self._trail.visit(hero.cell):
@@ -137,7 +137,7 @@ class DepthsGame(Game):
         )
 
     def boss_in_sight(self) -> Boss | None:
-        for enemy in self.dungeon._roll_call.enemies:
+        for enemy in self.dungeon.enemy_index.enemies:
             if self.dungeon.in_sight(enemy) and isinstance(enemy, Boss):
                 return enemy
         return None
@@ -181,7 +181,7 @@ class DepthsGame(Game):
     def specimen(self, kind: type[DungeonElement]) -> DungeonElement:
         specimen = kind()
         if isinstance(specimen, Mob):
-            specimen.season(min(self.floor, specimen.floors[1]))
+            specimen.scale_to_floor(min(self.floor, specimen.floors[1]))
         return specimen
 
     def _slot(self, item: Loot | None) -> Slot:

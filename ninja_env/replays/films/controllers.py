@@ -12,20 +12,20 @@ from numpy.typing import NDArray
 
 from ninja_env.engine.runtime.validation import whole_number
 from ninja_env.envs.env import ninja_env_of
-from ninja_env.ui.data.overlay import Opinion
+from ninja_env.ui.data.overlay import PolicyReadout
 
 Policy: TypeAlias = Callable[[Any], Any]
 """Gives the action for an observation."""
 
 
 class Decision(NamedTuple):
-    """The next action, and the opinion behind it if there is one to show."""
+    """The next action, and the readout behind it if there is one to show."""
 
     action: Any
-    opinion: Opinion | None = None
+    readout: PolicyReadout | None = None
 
 
-class Pilot(ABC):
+class Controller(ABC):
     """Plays one episode. It is asked once for each step, in order, however the viewer moves.
 
     Attributes:
@@ -45,7 +45,7 @@ class Pilot(ABC):
         """What to do next; ``None`` stops the episode where it is."""
 
 
-class PolicyPilot(Pilot):
+class PolicyController(Controller):
     """A plain function of the observation."""
 
     def __init__(self, act: Policy) -> None:
@@ -68,7 +68,7 @@ class AgentLike(Protocol):
     def appraise(self, obs: Any, state: Any) -> tuple[NDArray[np.float32], float] | None: ...
 
 
-class AgentPilot(Pilot):
+class AgentController(Controller):
     """An agent, seeded and asked just as in an evaluation, so that it plays the same episode."""
 
     def __init__(
@@ -98,10 +98,10 @@ class AgentPilot(Pilot):
             return Decision(action)
         probabilities, value = appraisal
         shares = tuple(map(float, probabilities))
-        return Decision(action, Opinion(self._action_names, shares, action, float(value)))
+        return Decision(action, PolicyReadout(self._action_names, shares, action, float(value)))
 
 
-class RecordedPilot(Pilot):
+class ReplayController(Controller):
     """A replay's actions."""
 
     def __init__(self, name: str, actions: Sequence[int]) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine import Game
-from ninja_env.replays.films.controllers import Pilot, Policy, PolicyPilot
+from ninja_env.replays.films.controllers import Controller, Policy, PolicyController
 from ninja_env.replays.films.timeline import Timeline
 from ninja_env.replays.gif import FRAME_MS, save_gif
-from ninja_env.replays.recorder import Keeper
+from ninja_env.replays.recorder import EpisodeCallback
 from ninja_env.ui.data.journal import Journal
 from ninja_env.ui.data.overlay import Look, Overlay, Playback
 from ninja_env.ui.screen import Screen
@@ -31,19 +31,19 @@ def film_episode(
     ``rgb_array`` frames with a running log, and need no display.
     """
     journal = Journal()
-    yield from _frames(Timeline(env, seed, PolicyPilot(act), journal), journal, animated=False)
+    yield from _frames(Timeline(env, seed, PolicyController(act), journal), journal, animated=False)
 
 
 def film_to_gif(
     env: gym.Env[Any, Any],
     seed: int | None,
-    pilot: Pilot,
+    controller: Controller,
     path: str | os.PathLike[str],
-    keep: Keeper | None = None,
+    keep: EpisodeCallback | None = None,
 ) -> str:
-    """Film a pilot's episode, animated and with its opinions. Return its seed and its ending."""
+    """Film a controller's episode, animated and with its readouts. Return its seed and its ending."""
     journal = Journal()
-    timeline = Timeline(env, seed, pilot, journal)
+    timeline = Timeline(env, seed, controller, journal)
     save_gif(_frames(timeline, journal, animated=True), path, frame_ms=_ANIMATED_FRAME_MS)
     if keep is not None:
         keep(timeline.game.seed, timeline.actions_to(timeline.furthest))
@@ -58,14 +58,14 @@ def step_ms(game: Game) -> int:
 
 
 def _frames(timeline: Timeline, journal: Journal, *, animated: bool) -> Iterator[NDArray[np.uint8]]:
-    screen, name, game = Screen(), timeline.pilot.name, timeline.game
+    screen, name, game = Screen(), timeline.controller.name, timeline.game
     per_step = max(1, step_ms(game) // _ANIMATED_FRAME_MS) if animated else 1
 
     def frame(now: float, ending: bool = False) -> NDArray[np.uint8]:
         overlay = Overlay(
             banner=timeline.banner() if ending else None,
             playback=Playback(name, "", timeline.step, timeline.length) if name else None,
-            opinion=timeline.opinion,
+            readout=timeline.readout,
         )
         return screen.frame(game, journal.lines, overlay, now)
 

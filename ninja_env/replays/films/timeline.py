@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from ninja_env.envs.env import Snapshot, ninja_env_of
-from ninja_env.replays.films.controllers import Decision, Pilot
+from ninja_env.replays.films.controllers import Controller, Decision
 from ninja_env.replays.films.endings import ending_banner
 from ninja_env.ui.data.journal import Journal, Line
-from ninja_env.ui.data.overlay import Banner, KeyHint, Opinion
+from ninja_env.ui.data.overlay import Banner, KeyHint, PolicyReadout
 
 MAX_SNAPSHOTS = 64
 
@@ -23,7 +23,7 @@ class _Bookmark(NamedTuple):
 class Timeline:
     """Resets an env, and keeps its game and a journal at whichever step is asked for.
 
-    Only a step that is new goes through the wrappers, the renderer and the pilot. So stepping back
+    Only a step that is new goes through the wrappers, the renderer and the controller. So stepping back
     changes neither the step limit's count, nor an agent's dice, nor what the terminal has said.
 
     Attributes:
@@ -31,9 +31,9 @@ class Timeline:
     """
 
     def __init__(
-        self, env: gym.Env[Any, Any], seed: int | None, pilot: Pilot, journal: Journal
+        self, env: gym.Env[Any, Any], seed: int | None, controller: Controller, journal: Journal
     ) -> None:
-        self.pilot = pilot
+        self.controller = controller
         self.furthest = 0
         self._env = env
         self._ninja = ninja_env_of(env)
@@ -44,7 +44,7 @@ class Timeline:
         self._bookmark_gap = 1
         self._timed_out = False
         observation, _ = env.reset(seed=seed)
-        pilot.begin(self.game.seed)
+        controller.begin(self.game.seed)
         self._arrive(observation, ended=False)
 
     @property
@@ -59,14 +59,14 @@ class Timeline:
     @property
     def length(self) -> int | None:
         """The episode's steps, once they are known."""
-        return self.furthest if self.furthest == len(self._decisions) else self.pilot.length
+        return self.furthest if self.furthest == len(self._decisions) else self.controller.length
 
     @property
-    def opinion(self) -> Opinion | None:
-        """What the pilot makes of this moment. At the end it is blank, so that nothing jumps."""
+    def readout(self) -> PolicyReadout | None:
+        """What the controller makes of this moment. At the end it is blank, so that nothing jumps."""
         if not self.at_end:
-            return self._decisions[self.step].opinion
-        last = self._decisions[-1].opinion if self._decisions else None
+            return self._decisions[self.step].readout
+        last = self._decisions[-1].readout if self._decisions else None
         return None if last is None else last.blank()
 
     def actions_to(self, step: int) -> list[Any]:
@@ -106,5 +106,5 @@ class Timeline:
         if len(self._bookmarks) > MAX_SNAPSHOTS:
             self._bookmarks = self._bookmarks[::2]
             self._bookmark_gap *= 2
-        if not ended and (decision := self.pilot.decide(observation)) is not None:
+        if not ended and (decision := self.controller.decide(observation)) is not None:
             self._decisions.append(decision)

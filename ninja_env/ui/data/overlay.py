@@ -49,7 +49,7 @@ class Playback:
 
 
 @dataclass(frozen=True)
-class Opinion:
+class PolicyReadout:
     """What an agent makes of the moment shown: a probability for each action, and a value.
 
     Attributes:
@@ -62,9 +62,9 @@ class Opinion:
     chosen: int | None
     value: float | None
 
-    def blank(self) -> Opinion:
+    def blank(self) -> PolicyReadout:
         """The same rows with nothing in them."""
-        return Opinion(self.actions, (0.0,) * len(self.actions), None, None)
+        return PolicyReadout(self.actions, (0.0,) * len(self.actions), None, None)
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Menu:
 
 
 @dataclass(frozen=True, eq=False)
-class Senses:
+class AgentView:
     """What an agent observes: named planes and stats, or else a picture.
 
     Attributes:
@@ -140,8 +140,8 @@ class Overlay:
     keys: tuple[KeyHint, ...] = ()
     banner: Banner | None = None
     playback: Playback | None = None
-    opinion: Opinion | None = None
+    readout: PolicyReadout | None = None
     menu: Menu | None = None
     help: tuple[KeyHint, ...] | None = None
-    senses: Senses | None = None
+    agent_view: AgentView | None = None
     look: Look = Look()

@@ -7,7 +7,7 @@ import pygame
 from numpy.typing import NDArray
 
 from ninja_env.ui.art import font, theme
-from ninja_env.ui.data.overlay import Senses
+from ninja_env.ui.data.overlay import AgentView
 from ninja_env.ui.panes.canvas import PADDING, Canvas, Picture, Spot, Tip
 
 _ROW = font.LINE_HEIGHT
@@ -17,17 +17,17 @@ _LARGEST_DOT = 5
 _INKS = np.array([theme.HIGHLIGHT, theme.TEXT], np.uint8)
 
 
-def draw_senses(picture: Picture, area: pygame.Rect, senses: Senses) -> None:
+def draw_agent_view(picture: Picture, area: pygame.Rect, agent_view: AgentView) -> None:
     """Fill an area, in finer print than the other panes. Zeros go first when room is short."""
     with picture.pane(area, theme.ACCENT, (picture.layout.scale + 1) // 2) as canvas:
         heading = font.write(canvas, "What the agent observes", theme.ACCENT, topleft=(PADDING, 5))
         room = pygame.Rect(PADDING, heading.bottom + 3, canvas.width - 2 * PADDING, 0)
         room.height = canvas.height - room.top - 3
-        if senses.picture is not None:
-            _draw_pixels(canvas, room, senses.picture, max(1, min(room.size)))
+        if agent_view.picture is not None:
+            _draw_pixels(canvas, room, agent_view.picture, max(1, min(room.size)))
             return
-        room.height -= _draw_stats(canvas, room, senses.stats)
-        _draw_planes(canvas, room, senses.planes)
+        room.height -= _draw_stats(canvas, room, agent_view.stats)
+        _draw_planes(canvas, room, agent_view.planes)
 
 
 def _draw_pixels(canvas: Canvas, area: pygame.Rect, pixels: NDArray[np.uint8], side: int) -> None:

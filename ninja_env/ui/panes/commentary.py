@@ -5,7 +5,7 @@ from __future__ import annotations
 import pygame
 
 from ninja_env.ui.art import font, theme
-from ninja_env.ui.data.overlay import Opinion, Playback
+from ninja_env.ui.data.overlay import Playback, PolicyReadout
 from ninja_env.ui.panes.canvas import PADDING
 
 MOST_BARS = 5
@@ -30,34 +30,34 @@ def draw_playback(canvas: pygame.Surface, playback: Playback, top: int) -> int:
     return track.bottom + _GAP
 
 
-def draw_opinion(canvas: pygame.Surface, opinion: Opinion, top: int) -> int:
+def draw_readout(canvas: pygame.Surface, readout: PolicyReadout, top: int) -> int:
     """Draw a bar for each likely action and then the value, and return where they end."""
     left, right = PADDING, canvas.width - PADDING
-    label_room = min(max(map(font.width, opinion.actions)), _WIDEST_LABEL)
+    label_room = min(max(map(font.width, readout.actions)), _WIDEST_LABEL)
     bar_left = left + _MARK_ROOM + label_room + _GAP
     bar_width = right - font.width("100%") - _GAP - bar_left
-    for action in listed_actions(opinion):
-        chosen, share = action == opinion.chosen, opinion.probabilities[action]
+    for action in listed_actions(readout):
+        chosen, share = action == readout.chosen, readout.probabilities[action]
         colour = theme.ACCENT if chosen else theme.MUTED
         if chosen:
             pygame.draw.polygon(canvas, colour, [(left, top), (left + 3, top + 3), (left, top + 6)])
-        label = font.shorten(opinion.actions[action], label_room)
+        label = font.shorten(readout.actions[action], label_room)
         font.write(canvas, label, colour, topleft=(left + _MARK_ROOM, top))
         _draw_bar(canvas, pygame.Rect(bar_left, top, bar_width, font.CAP_HEIGHT), share, colour)
-        if opinion.chosen is not None:
+        if readout.chosen is not None:
             font.write(canvas, f"{share:.0%}", colour, topright=(right, top))
         top += _ROW
     font.write(canvas, "Value", theme.MUTED, topleft=(left, top + 1))
-    if opinion.value is not None:
-        font.write(canvas, f"{opinion.value:+.2f}", theme.TEXT, topright=(right, top + 1))
+    if readout.value is not None:
+        font.write(canvas, f"{readout.value:+.2f}", theme.TEXT, topright=(right, top + 1))
     return top + _ROW + _GAP
 
 
-def listed_actions(opinion: Opinion) -> list[int]:
+def listed_actions(readout: PolicyReadout) -> list[int]:
     """The chosen action and the likeliest others, in the game's order."""
     ranked = sorted(
-        range(len(opinion.actions)),
-        key=lambda action: (action != opinion.chosen, -opinion.probabilities[action]),
+        range(len(readout.actions)),
+        key=lambda action: (action != readout.chosen, -readout.probabilities[action]),
     )
     return sorted(ranked[:MOST_BARS])
 

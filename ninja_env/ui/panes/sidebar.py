@@ -1,4 +1,4 @@
-"""The pane beside the map: the status, an agent's opinion, the minimap, the legend and the keys."""
+"""The pane beside the map: the status, an agent's readout, the minimap, the legend and the keys."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.overlay import KeyHint, Overlay
 from ninja_env.ui.map.camera import Camera
 from ninja_env.ui.panes import minimap
-from ninja_env.ui.panes.agent_view import draw_senses
+from ninja_env.ui.panes.agent_view import draw_agent_view
 from ninja_env.ui.panes.canvas import (
     HINT_ROW,
     PADDING,
@@ -21,7 +21,7 @@ from ninja_env.ui.panes.canvas import (
     draw_rule,
     hint_rows,
 )
-from ninja_env.ui.panes.commentary import draw_opinion, draw_playback
+from ninja_env.ui.panes.commentary import draw_playback, draw_readout
 from ninja_env.ui.panes.inventory import draw_inventory
 from ninja_env.ui.panes.legend import draw_legend
 from ninja_env.ui.panes.status import draw_status
@@ -44,8 +44,8 @@ def draw_sidebar(
         if overlay.playback is not None:
             draw_rule(canvas, top)
             top = draw_playback(canvas, overlay.playback, top + _GAP + 1)
-        if overlay.opinion is not None:
-            top = draw_opinion(canvas, overlay.opinion, top)
+        if overlay.readout is not None:
+            top = draw_readout(canvas, overlay.readout, top)
         below_commentary = top
         bottom = _draw_keys(canvas, overlay.keys, top)
         # A game with no compass, whose whole map is in view, has no use for a minimap.
@@ -62,10 +62,10 @@ def draw_sidebar(
         if room.height >= art.TILE:
             draw_rule(canvas, top)
             draw_legend(canvas, room, game, whole=False)
-    if overlay.senses is not None:
+    if overlay.agent_view is not None:
         top = area.top + below_commentary * picture.layout.scale
-        draw_senses(
-            picture, pygame.Rect(area.left, top, area.width, area.bottom - top), overlay.senses
+        draw_agent_view(
+            picture, pygame.Rect(area.left, top, area.width, area.bottom - top), overlay.agent_view
         )
 
 

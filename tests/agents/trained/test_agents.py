@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecFrameStack
 from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.numpy_agent import NumpyAgent
-from ninja_agents.trained.symmetry import Viewpoint
+from ninja_agents.trained.symmetry import SymmetryEncoder
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
@@ -34,7 +34,7 @@ MLPS = ["grid", "flat", "full view", "maskable"]
 
 
 def saved(config, folder):
-    """A model with strong opinions, its env, and its two files."""
+    """A model with strong readouts, its env, and its two files."""
     learner = Learner(config)
     with torch.no_grad():
         for parameter in learner.model.policy.parameters():
@@ -125,7 +125,7 @@ def test_a_mirrored_or_rotated_observation_gives_the_same_inputs():
             ]
         ),
     }
-    inputs, turns = Viewpoint(env.layout).look(twins)
+    inputs, turns = SymmetryEncoder(env.layout).look(twins)
     assert len(set(turns)) == 4
     assert (inputs == inputs[0]).all()
 

@@ -44,7 +44,7 @@ def oversized(path):
 
 # The .zip names our classes by their modules, which therefore cannot move.
 @pytest.mark.parametrize("path", [SAMPLE, RUN / "model.zip"], ids=["weights", "zip"])
-def test_version_1_still_gives_the_same_opinion(env, path):
+def test_version_1_still_gives_the_same_readout(env, path):
     appraisal = load(path, env).appraise(env.reset(seed=0)[0])
     assert appraisal.probabilities == pytest.approx([0.25142, 0.23864, 0.26271, 0.24723], abs=1e-5)
     assert appraisal.value == pytest.approx(-1.01082, abs=1e-5)

@@ -7,7 +7,7 @@ import gymnasium as gym
 import pytest
 
 from floors import DEPTHS, DrawnFloor, generated, wounds
-from ninja_agents.baselines.delver import Delver
+from ninja_agents.baselines.delver import DepthsPlanner
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.games.depths import ACTIONS, DepthsGame, Mob, Potion, Roster
@@ -109,7 +109,7 @@ def test_a_keyword_out_of_range_is_refused(keywords):
 
 
 def trace(game, steps):
-    planner = Delver.__new__(Delver)
+    planner = DepthsPlanner.__new__(DepthsPlanner)
     return [
         (game.step(planner.choose(game)), game.dungeon.known_text(), game.stats(), game.info())
         for _ in range(steps)
@@ -143,7 +143,7 @@ def floors_held(game):
 
 
 def test_a_snapshot_holds_no_earlier_floor():
-    game, planner = generated(1), Delver.__new__(Delver)
+    game, planner = generated(1), DepthsPlanner.__new__(DepthsPlanner)
     game.hero.health = game.hero.max_health = 500
     for floor in (2, 3, 4):
         while game.floor < floor:

@@ -82,7 +82,7 @@ def test_a_frightened_mob_runs_for_a_while():
 
 def test_a_mob_is_tougher_below_its_first_floor():
     rat = Rat()
-    rat.season(3)
+    rat.scale_to_floor(3)
     assert (rat.health, rat.attack_power, rat.worth) == (10, 8, 2)
 
 

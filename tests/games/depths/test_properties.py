@@ -7,14 +7,14 @@ from collections import Counter
 import pytest
 
 from floors import generated
-from ninja_agents.baselines.delver import Delver
+from ninja_agents.baselines.delver import DepthsPlanner
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.depths import ACTIONS, Loot
 from ninja_env.games.depths.roster import LOOT
 from ninja_env.games.depths.shop import shopkeeper_of
 
 NAMES = list(ACTIONS)
-PLANNER = Delver.__new__(Delver)
+PLANNER = DepthsPlanner.__new__(DepthsPlanner)
 
 
 def count(items):

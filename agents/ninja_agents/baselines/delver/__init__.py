@@ -9,7 +9,7 @@ from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_env.games.depths import DepthsGame
 
 
-class Delver(ScriptedAgent):
+class DepthsPlanner(ScriptedAgent):
     """Fights whatever hunts it, looks after its pack, clears the floor, and goes down."""
 
     def choose(self, game: DepthsGame) -> int:

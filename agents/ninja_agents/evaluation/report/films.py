@@ -26,7 +26,7 @@ def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
 
 
 def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
-    from ninja_env.replays.films.controllers import RecordedPilot
+    from ninja_env.replays.films.controllers import ReplayController
     from ninja_env.replays.films.timeline import Timeline
     from ninja_env.ui.data.journal import Journal
     from ninja_env.ui.data.overlay import Overlay, Playback
@@ -34,7 +34,7 @@ def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDAr
 
     journal, screen = Journal(), Screen()
     with conditions.make_env() as env:
-        timeline = Timeline(env, row.seed, RecordedPilot(row.agent, row.actions), journal)
+        timeline = Timeline(env, row.seed, ReplayController(row.agent, row.actions), journal)
         for step in steps:
             timeline.seek(step)
             overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))

@@ -99,7 +99,7 @@ class TreasuryPainter(Painter):
 
     def monsters(self, site: Site) -> None:
         statue = Statue()
-        statue.season(site.floor)
+        statue.scale_to_floor(site.floor)
         statue.hoard.append(site.new_loot(EquipableItem))
         site.scatter(statue, 1)
 

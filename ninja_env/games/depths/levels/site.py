@@ -91,7 +91,7 @@ class Site:
         """One of the floor's ordinary mobs, asleep or wandering."""
         kinds = self.generator.mobs
         mob = kinds[self.dice.below(len(kinds))]()
-        mob.season(self.floor)
+        mob.scale_to_floor(self.floor)
         if self.dice.chance(_WANDERING_CHANCE):
             mob.state = WANDERING
         return mob

@@ -75,7 +75,7 @@ class Mob(Enemy, Fighter):
     def label(self) -> str:
         return f"{self.name}, {self.state.name}"
 
-    def season(self, floor: int) -> None:
+    def scale_to_floor(self, floor: int) -> None:
         """Make it as tough as its kind is on this floor."""
         below = max(0, floor - self.floors[0])
         self.health = self.max_health = (
@@ -104,7 +104,7 @@ class Mob(Enemy, Fighter):
         self.state = FLEEING
         self.patience = _FRIGHT_TURNS
 
-    def tires(self) -> bool:
+    def lose_patience(self) -> bool:
         """Count down its patience, and say whether that has run out."""
         self.patience -= 1
         return self.patience < 0

@@ -75,7 +75,7 @@ class Hunting(State):
         if mob.sees_hero():
             mob.hunt()
             mob.fight(hero_of(mob.dungeon))
-        elif mob.tires() or hero_of(mob.dungeon).invisible:
+        elif mob.lose_patience() or hero_of(mob.dungeon).invisible:
             mob.state = WANDERING
         else:
             mob.step_toward(mob.dungeon.player)
@@ -88,7 +88,7 @@ class Fleeing(State):
     name: ClassVar[str] = "fleeing"
 
     def act(self, mob: Mob) -> None:
-        if mob.tires():
+        if mob.lose_patience():
             mob.state = WANDERING
         else:
             mob.step_away()
