@@ -50,9 +50,7 @@ def window_frames(env_id: str, settings: dict[str, Any]) -> float:
     import pygame
 
     from ninja_agents import load
-    from ninja_env.ui.data.layout import BASE_SIZE, arrange
-    from ninja_env.ui.data.overlay import Look, Overlay
-    from ninja_env.ui.screen import Screen
+    from ninja_env.ui import BASE_SIZE, Look, Overlay, Screen, arrange
 
     env: Any = gym.make(env_id, **settings).unwrapped
     agent, screen, frames = load("beeline", env), Screen(), itertools.count()

@@ -3,12 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ninja_env.replays.gif import save_gif
-from ninja_env.replays.replay import Replay, ReplayMismatchError
+from ninja_env.replays import Replay, ReplayMismatchError, save_gif
 
 if TYPE_CHECKING:
-    from ninja_env.app.keyboard import play
-    from ninja_env.replays.films.filming import film_episode
+    from ninja_env.app import play
+    from ninja_env.replays.films import film_episode
 
 __all__ = ["Replay", "ReplayMismatchError", "film_episode", "play", "save_gif"]
 

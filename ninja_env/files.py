@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.engine import SettingError, brief
 
 _DRAFT_DIGITS = 8
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.engine import SettingError, brief
 
 
 def import_users_module(reference: str, what: str) -> ModuleType:

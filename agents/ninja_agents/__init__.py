@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ninja_agents.extras import require_extra
 from ninja_agents.sources import load
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs import DEFAULT_ID
 
 if TYPE_CHECKING:
     from ninja_agents.vec_env import NinjaVecEnv

@@ -10,8 +10,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine.runtime.validation import SettingError, brief
-from ninja_env.envs.env import masks_of
+from ninja_env.engine import SettingError, brief
+from ninja_env.envs import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
 
@@ -51,7 +51,7 @@ class Agent(ABC):
         """An action for an observation or one for each of a batch, and the recurrent state."""
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
-        """What it makes of a single env's observation; ``None`` if it has no such readout."""
+        """Its action probabilities and value for one observation, or ``None`` if it has none."""
         return None
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -13,8 +13,8 @@ from ninja_agents.agent import Agent, each_env
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable
 from ninja_env import SettingError
-from ninja_env.engine.runtime.validation import brief
-from ninja_env.envs.registry import find_preset
+from ninja_env.engine import brief
+from ninja_env.envs import find_preset
 
 PRETRAINED = "pretrained"
 _CALLABLE_NAME = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")

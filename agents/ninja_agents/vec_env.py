@@ -15,8 +15,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnvStepReturn,
 )
 
-from ninja_env.envs.env import NinjaEnv, refuse_options
-from ninja_env.envs.env_batch import EnvBatch, copy_of
+from ninja_env.envs import EnvBatch, NinjaEnv, copy_of, refuse_options
 
 _MONITOR_DIGITS = 6
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.layout import FULL_VIEW
-from ninja_env.ui.data.overlay import AgentView
+from ninja_env.envs import FULL_VIEW, NinjaEnv
+from ninja_env.ui import AgentView
 
 
 def agent_view_of(env: NinjaEnv) -> AgentView:

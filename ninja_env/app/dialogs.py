@@ -5,8 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ninja_env.ui.data.inputs import Clicked, Input, KeyPressed, Pointed, Row, Scrolled
-from ninja_env.ui.data.overlay import KeyHint, Menu, MenuItem, Overlay
+from ninja_env.ui import (
+    Clicked,
+    Input,
+    KeyHint,
+    KeyPressed,
+    Menu,
+    MenuItem,
+    Overlay,
+    Pointed,
+    Row,
+    Scrolled,
+)
 
 CONFIRM_KEYS = ("return", "enter", "space")
 HELP_KEYS = ("h", "f1")

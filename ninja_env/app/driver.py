@@ -12,10 +12,9 @@ import gymnasium as gym
 from ninja_env.app import preferences
 from ninja_env.app.agent_view import agent_view_of
 from ninja_env.app.dialogs import HELP_KEYS, Dialog, HelpDialog
-from ninja_env.envs.env import ninja_env_of
-from ninja_env.replays.recorder import EpisodeCallback
-from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
-from ninja_env.ui.data.overlay import KeyHint, Overlay
+from ninja_env.envs import ninja_env_of
+from ninja_env.replays import EpisodeCallback
+from ninja_env.ui import FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay
 
 PAUSE_KEYS = ("p", "space")
 HELP = KeyHint("H", "help")

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from ninja_env.app.clock import Metronome
-from ninja_env.engine.map.geometry import STAY
+from ninja_env.engine import STAY
 
 REPEAT_DELAY_S = 0.25
 """How long a key is down before it counts as held. A firm tap is shorter."""

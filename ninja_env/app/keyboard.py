@@ -12,10 +12,19 @@ import gymnasium as gym
 from ninja_env.app.dialogs import Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
 from ninja_env.app.schemes import Scheme, SchemeContext, scheme_for
-from ninja_env.replays.films.endings import ending_banner
-from ninja_env.replays.recorder import EpisodeCallback
-from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
-from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem, Overlay
+from ninja_env.replays import EpisodeCallback
+from ninja_env.replays.films import ending_banner
+from ninja_env.ui import (
+    Banner,
+    FocusChanged,
+    Input,
+    KeyHint,
+    KeyPressed,
+    KeyReleased,
+    Menu,
+    MenuItem,
+    Overlay,
+)
 
 _NEXT_KEYS = ("return", "enter")
 

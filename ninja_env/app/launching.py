@@ -12,13 +12,10 @@ from typing import Any
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Preferences
 from ninja_env.app.schemes import scheme_for
-from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import NO_LIMIT, find_preset
+from ninja_env.engine import SettingError
+from ninja_env.envs import NO_LIMIT, NinjaEnv, find_preset
 from ninja_env.files import is_same_file
-from ninja_env.replays.recorder import Recorder
-from ninja_env.replays.saves import SaveFile, read_save, usual_save
-from ninja_env.replays.setups import LIMIT, Setup
+from ninja_env.replays import LIMIT, Recorder, SaveFile, Setup, read_save, usual_save
 from ninja_env.ui import DisplayPanel
 
 

@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any
 
 from ninja_env.app.dialogs import Choice
-from ninja_env.ui.data.inputs import Input, KeyPressed, Scrolled
-from ninja_env.ui.data.overlay import KeyHint, Look, MenuItem
+from ninja_env.ui import Input, KeyHint, KeyPressed, Look, MenuItem, Scrolled
 
 KEYS = (KeyHint("+ -", "zoom"), KeyHint("M", "minimap"), KeyHint("O", "agent's view"))
 

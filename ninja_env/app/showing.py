@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ninja_env.app.viewer import view
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine import SettingError
 from ninja_env.files import is_same_file
-from ninja_env.replays.films.controllers import Controller
-from ninja_env.replays.films.filming import film_to_gif
-from ninja_env.replays.recorder import Recorder
-from ninja_env.replays.setups import make_env
+from ninja_env.replays import Recorder, make_env
+from ninja_env.replays.films import Controller, film_to_gif
 
 
 class Showing:
@@ -36,6 +34,5 @@ class Showing:
         if self._gif is None:
             view(self.env, seed, controller, self._keep)
         else:
-            print(
-                f"Wrote {self._gif}: {film_to_gif(self.env, seed, controller, self._gif, self._keep)}"
-            )
+            ending = film_to_gif(self.env, seed, controller, self._gif, self._keep)
+            print(f"Wrote {self._gif}: {ending}")

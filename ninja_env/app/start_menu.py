@@ -10,12 +10,9 @@ from ninja_env.app.driver import QUIT
 from ninja_env.app.launching import launch
 from ninja_env.app.preferences import Preferences
 from ninja_env.engine import DungeonElement
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import DEFAULT_ID, PRESETS, Preset
-from ninja_env.replays.recorder import Recorder
-from ninja_env.replays.saves import usual_save
-from ninja_env.ui import DisplayPanel
-from ninja_env.ui.data.overlay import KeyHint, Menu, MenuItem, Overlay
+from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv, Preset
+from ninja_env.replays import Recorder, usual_save
+from ninja_env.ui import DisplayPanel, KeyHint, Menu, MenuItem, Overlay
 
 _COVER = Menu(
     "ninja-env", (), keys=(KeyHint("↑↓", "select"), KeyHint("Enter", "play"), QUIT), cover=True

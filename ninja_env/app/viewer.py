@@ -13,12 +13,9 @@ from ninja_env.app.clock import Metronome
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
 from ninja_env.app.key_repeat import Controls
 from ninja_env.app.keyboard import KeyboardPlay
-from ninja_env.replays.films.controllers import Controller
-from ninja_env.replays.films.filming import step_ms
-from ninja_env.replays.films.timeline import Timeline
-from ninja_env.replays.recorder import EpisodeCallback
-from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased
-from ninja_env.ui.data.overlay import KeyHint, Overlay, Playback
+from ninja_env.replays import EpisodeCallback
+from ninja_env.replays.films import Controller, Timeline, step_ms
+from ninja_env.ui import FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay, Playback
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8)
 _STRIDES = {"left": -1, "right": 1}

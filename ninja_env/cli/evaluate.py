@@ -17,7 +17,7 @@ from ninja_env.cli.options import (
     with_level,
     with_split,
 )
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine import SettingError
 
 
 @click.command("evaluate")

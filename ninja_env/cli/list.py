@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from ninja_agents.sources import agent_words
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import PRESETS, find_preset
+from ninja_env.envs import PRESETS, NinjaEnv, find_preset
 
 _WIDTH = 100
 _LABEL_WIDTH = 14

@@ -10,9 +10,8 @@ from typing import Any
 
 import click
 
-from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
-from ninja_env.engine.runtime.validation import SettingError, brief
-from ninja_env.envs.registry import DEFAULT_ID, find_preset
+from ninja_env.engine import MAX_SEED, SPLITS, SettingError, brief
+from ninja_env.envs import DEFAULT_ID, find_preset
 
 SEED = click.IntRange(0, MAX_SEED)
 SPLIT = click.Choice(SPLITS)

@@ -18,7 +18,7 @@ from ninja_env.cli.options import (
     with_level,
     with_split,
 )
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine import SettingError
 
 
 @click.command("play")
@@ -47,8 +47,7 @@ def command(
 
     The arrow keys move and attack. H shows all the keys, P pauses, and Esc quits.
     """
-    from ninja_env.app.launching import launch
-    from ninja_env.app.start_menu import play_from_menu
+    from ninja_env.app import launch, play_from_menu
 
     if "max_episode_steps" in settings:
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from ninja_env.cli.options import VIEWER_KEYS, gif_option, record_option
-from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.envs.registry import find_preset
+from ninja_env.engine import SettingError
+from ninja_env.envs import find_preset
 
 if TYPE_CHECKING:
-    from ninja_env.replays.replay import Replay
+    from ninja_env.replays import Replay
 
 _MISMATCH_STATUS = 1
 
@@ -40,7 +40,7 @@ def command(
 
     A replay runs no code and reads no other file, so anyone's is safe to open.
     """
-    from ninja_env.replays.replay import Replay
+    from ninja_env.replays import Replay
 
     if verify and record:
         raise SettingError("--verify plays nothing new to record: drop it or --record.")
@@ -51,8 +51,8 @@ def command(
     if not _report(file, replay) and verify:
         return _MISMATCH_STATUS
     if gif or not verify:
-        from ninja_env.app.showing import Showing
-        from ninja_env.replays.films.controllers import ReplayController
+        from ninja_env.app import Showing
+        from ninja_env.replays.films import ReplayController
 
         showing = Showing(replay.setup.env_id, replay.setup.keywords, gif, record)
         showing.run(replay.seed, ReplayController(file.name, replay.actions))
@@ -61,7 +61,7 @@ def command(
 
 def _report(file: Path, replay: Replay) -> bool:
     """Say which game it is, then its result or how it is wrong. Return whether it is right."""
-    from ninja_env.replays.replay import ReplayMismatchError
+    from ninja_env.replays import ReplayMismatchError
 
     setup = replay.setup
     changes = [

@@ -23,10 +23,9 @@ from ninja_env.cli.options import (
     with_split,
 )
 from ninja_env.engine import Point
-from ninja_env.envs import NinjaEnv
-from ninja_env.envs.registry import DEFAULT_ID, NO_LIMIT, TINY_ID
+from ninja_env.envs import DEFAULT_ID, NO_LIMIT, TINY_ID, NinjaEnv
 from ninja_env.files import write_bytes
-from ninja_env.replays.setups import LIMIT, Setup
+from ninja_env.replays import LIMIT, Setup
 
 FORMAT_VERSION = 1
 _DIGITS = 12

@@ -17,8 +17,8 @@ from ninja_agents.training.config_file import read_toml
 from ninja_agents.training.runs import carry_out
 from ninja_agents.training.seeds import seed_folder
 from ninja_env.cli.options import env_option, set_option
-from ninja_env.engine.runtime.validation import SettingError, brief
-from ninja_env.envs.registry import find_preset
+from ninja_env.engine import SettingError, brief
+from ninja_env.envs import find_preset
 
 _SIGNAL_STATUS = 128
 

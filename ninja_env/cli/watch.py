@@ -55,8 +55,8 @@ def command(
     The same seed and options show the very episode of a row of `ninja-env evaluate`.
     """
     from ninja_agents.sources import find_agent
-    from ninja_env.app.showing import Showing
-    from ninja_env.replays.films.controllers import AgentController
+    from ninja_env.app import Showing
+    from ninja_env.replays.films import AgentController
 
     source = find_agent(agent_name, env_id)
     keywords = {**source.observation, **with_split(with_level(settings, level), split, "test")}

@@ -1,7 +1,29 @@
 """The Gymnasium layer: the env, the vector env, the observation modes and the ids."""
 
-from ninja_env.envs.env import NinjaEnv, Snapshot
-from ninja_env.envs.layout import Layout
+from ninja_env.envs.env import (
+    NinjaEnv,
+    Snapshot,
+    keywords_of,
+    masks_of,
+    ninja_env_of,
+    refuse_options,
+    self_contained,
+)
+from ninja_env.envs.env_batch import EnvBatch, copy_of
+from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view
+from ninja_env.envs.levels import is_level_text
+from ninja_env.envs.observers import OBSERVERS
+from ninja_env.envs.pixels import CELL_PIXELS
+from ninja_env.envs.registry import (
+    DEFAULT_ID,
+    NO_LIMIT,
+    PRESETS,
+    TINY_ID,
+    Preset,
+    find_preset,
+    register_game,
+    register_presets,
+)
 from ninja_env.envs.vector import NinjaVectorEnv
 
 __all__ = ["Layout", "NinjaEnv", "NinjaVectorEnv", "Snapshot"]

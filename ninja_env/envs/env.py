@@ -12,14 +12,18 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.episode.game import Game
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.runtime.copying import clone, copy_into
-from ninja_env.engine.runtime.seeding import DRAWN_SEED_BITS, MAX_SEED, SPLITS, LevelPool
-from ninja_env.engine.runtime.validation import (
+from ninja_env.engine import (
+    DRAWN_SEED_BITS,
+    MAX_SEED,
+    SPLITS,
+    Dungeon,
+    Game,
+    LevelPool,
+    Rules,
     SettingError,
     brief,
+    clone,
+    copy_into,
     known_names,
     one_of,
     whole_number,

@@ -10,9 +10,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.seeding import np_random
 from numpy.typing import NDArray
 
-from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch
-from ninja_env.engine.runtime.seeding import MAX_SEED
-from ninja_env.engine.runtime.validation import SettingError, brief, whole_number
+from ninja_env.engine import MAX_SEED, NO_STEP_LIMIT, Batch, SettingError, brief, whole_number
 from ninja_env.envs.env import NinjaEnv, checked_seed
 from ninja_env.envs.observers import ObservationReader
 from ninja_env.envs.registry import NO_LIMIT

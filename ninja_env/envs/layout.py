@@ -5,10 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env.engine.episode.game import Game
-from ninja_env.engine.episode.observation import ObservationBuffer
-from ninja_env.engine.runtime.copying import clone
-from ninja_env.engine.runtime.validation import SettingError, brief, whole_number
+from ninja_env.engine import Game, ObservationBuffer, SettingError, brief, clone, whole_number
 
 FULL_VIEW = "full"
 MAX_VIEW = 255

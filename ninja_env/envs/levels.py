@@ -6,10 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ninja_env.engine.elements.kinds import Kinds
-from ninja_env.engine.elements.player import Player
-from ninja_env.engine.episode.text_level import checked_rows
-from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.engine import Kinds, Player, SettingError, brief, checked_rows
 from ninja_env.files import decode_text, read_limited
 
 MAX_LEVEL_BYTES = 2_000_000

@@ -9,9 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ninja_env.engine.elements.kinds import Kinds
-from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine import LAYER_BITS, Kinds, ObservationBuffer, SettingError
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
 
@@ -38,7 +36,7 @@ class Observer(ABC):
 
 
 class ObservationReader:
-    """Observations of the games that are recorded in one set of `ObservationBuffer`."""
+    """Turns what the engine has recorded in an `ObservationBuffer` into observations."""
 
     def __init__(self, observer: Observer, slots: int) -> None:
         self.__setstate__((observer, observer.layout.make_buffer(slots)))

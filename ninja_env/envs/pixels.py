@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.engine import Kinds
 from ninja_env.envs.icons import draw_icon
 
 CELL_PIXELS = 8

@@ -12,9 +12,7 @@ import gymnasium as gym
 from gymnasium.envs.registration import ENV_ID_RE, get_env_id, parse_env_id
 from gymnasium.error import RegistrationError
 
-from ninja_env.engine.episode.batch import NO_STEP_LIMIT
-from ninja_env.engine.episode.game import Game
-from ninja_env.engine.runtime.validation import SettingError, brief, known_names, whole_number
+from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, brief, known_names, whole_number
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TinyGame

@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine.episode.game import Game
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine import Game, SettingError
 
 if TYPE_CHECKING:
-    from ninja_env.ui import DisplayPanel
-    from ninja_env.ui.screen import Screen
+    from ninja_env.ui import DisplayPanel, Screen
 
 RENDER_MODES = ("human", "rgb_array", "ansi")
 
@@ -71,7 +69,7 @@ class Renderer:
 
     def _frame(self, game: Game) -> NDArray[np.uint8]:
         if self._screen is None:
-            from ninja_env.ui.screen import Screen
+            from ninja_env.ui import Screen
 
             self._screen = Screen()
         return self._screen.frame(game)
@@ -91,7 +89,7 @@ class Renderer:
         self._idle_until(self._next_frame_at)
 
     def _idle_until(self, deadline: float) -> None:
-        from ninja_env.ui.data.inputs import KeyPressed
+        from ninja_env.ui import KeyPressed
 
         panel = self.panel
         while not panel.closed:

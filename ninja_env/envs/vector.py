@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.engine import SettingError, brief
 from ninja_env.envs.env import NinjaEnv, masks_of, refuse_options
 from ninja_env.envs.env_batch import EnvBatch, copy_of
 

@@ -1,1 +1,7 @@
 """Recording episodes, checking them, saving games and filming. Nothing here needs a display."""
+
+from ninja_env.replays.gif import FRAME_MS, save_gif
+from ninja_env.replays.recorder import EpisodeCallback, Recorder
+from ninja_env.replays.replay import Replay, ReplayMismatchError
+from ninja_env.replays.saves import SaveFile, read_save, usual_save
+from ninja_env.replays.setups import LIMIT, Setup, make_env

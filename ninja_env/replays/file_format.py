@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from ninja_env.engine.runtime.validation import SettingError, brief, known_names
+from ninja_env.engine import SettingError, brief, known_names
 from ninja_env.files import require_version
 
 FORMAT = "ninja-env replay"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
-from ninja_env.engine.runtime.validation import SettingError, whole_number
+from ninja_env.engine import SettingError, whole_number
 from ninja_env.files import atomic_write
 
 FRAME_MS = 150

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine import SettingError
 from ninja_env.files import write_text
 from ninja_env.replays.replay import Replay
 from ninja_env.replays.setups import Setup

@@ -7,10 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env.engine import Game
-from ninja_env.engine.runtime.seeding import MAX_SEED
-from ninja_env.engine.runtime.validation import SettingError, brief, one_of, whole_number
-from ninja_env.envs.env import NinjaEnv, ninja_env_of
+from ninja_env.engine import MAX_SEED, Game, SettingError, brief, one_of, whole_number
+from ninja_env.envs import NinjaEnv, ninja_env_of
 from ninja_env.files import decode_text, read_limited, write_text
 from ninja_env.replays import file_format as replay_format
 from ninja_env.replays.setups import Setup

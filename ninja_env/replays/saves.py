@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.envs.registry import NO_LIMIT, find_preset
+from ninja_env.engine import SettingError
+from ninja_env.envs import NO_LIMIT, find_preset
 from ninja_env.replays.recorder import Recorder, tell
 from ninja_env.replays.replay import Replay, ReplayMismatchError
 from ninja_env.replays.setups import LIMIT

@@ -9,10 +9,8 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.wrappers import TimeLimit
 
-from ninja_env.engine.runtime.validation import SettingError, brief, known_names
-from ninja_env.envs.env import NinjaEnv, ninja_env_of
-from ninja_env.envs.levels import is_level_text
-from ninja_env.envs.registry import NO_LIMIT, find_preset
+from ninja_env.engine import SettingError, brief, known_names
+from ninja_env.envs import NO_LIMIT, NinjaEnv, find_preset, is_level_text, ninja_env_of
 
 LIMIT = "max_episode_steps"
 

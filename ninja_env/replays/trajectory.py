@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ninja_env.envs.env import ninja_env_of
+from ninja_env.envs import ninja_env_of
 from ninja_env.replays.setups import Setup
 
 OUTCOMES = ("won", "died", "timeout", "unfinished")

@@ -4,6 +4,32 @@ import os
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
+from ninja_env.ui.data.inputs import (
+    Clicked,
+    FocusChanged,
+    Input,
+    KeyPressed,
+    KeyReleased,
+    Pocket,
+    Pointed,
+    Row,
+    Scrolled,
+)
+from ninja_env.ui.data.journal import Journal, Line
+from ninja_env.ui.data.layout import BASE_SIZE, arrange
+from ninja_env.ui.data.overlay import (
+    AgentView,
+    Banner,
+    KeyHint,
+    Look,
+    Menu,
+    MenuItem,
+    Overlay,
+    Playback,
+    PolicyReadout,
+    Tone,
+)
+from ninja_env.ui.screen import Screen
 from ninja_env.ui.window import DisplayPanel
 
 __all__ = ["DisplayPanel"]

@@ -6,7 +6,7 @@ import os
 
 import pygame
 
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine import SettingError
 
 _BLIND_DRIVERS = ("dummy", "evdev", "offscreen")
 _ALTERNATIVES = (

@@ -12,7 +12,7 @@ FIELD = "............. " * 6 + "......@...... " + "............. " * 6
 PLACES = [pygame.KSCAN_W, pygame.KSCAN_A, pygame.KSCAN_S, pygame.KSCAN_D]
 
 
-class SchemeContext:
+class Desk:
     """A game on open ground, with a keyboard and a clock that moves only when told to."""
 
     def __init__(self):
@@ -55,63 +55,63 @@ class SchemeContext:
 
 
 @pytest.fixture
-def context():
-    context = SchemeContext()
-    yield context
-    context.env.close()
+def desk():
+    desk = Desk()
+    yield desk
+    desk.env.close()
 
 
-def test_the_clock_plays_with_no_key_and_a_key_does_not_hurry_it(context):
-    assert context.ticks(3) == ("...", "...")
-    context.tap("left", "w")
-    assert context.game.steps == 3
+def test_the_clock_plays_with_no_key_and_a_key_does_not_hurry_it(desk):
+    assert desk.ticks(3) == ("...", "...")
+    desk.tap("left", "w")
+    assert desk.game.steps == 3
 
 
-def test_both_hands_work_at_once_for_as_long_as_they_are_held(context):
-    context.hold("right", "w")
-    assert context.ticks(6) == ("R.R.R.", "U...U.")
-    context.release("w")
-    assert context.ticks(4) == ("R.R.", "....")
-    context.release("right")
-    assert context.ticks(2) == ("..", "..")
-    assert context.game.wizard.position == (11, 6)
+def test_both_hands_work_at_once_for_as_long_as_they_are_held(desk):
+    desk.hold("right", "w")
+    assert desk.ticks(6) == ("R.R.R.", "U...U.")
+    desk.release("w")
+    assert desk.ticks(4) == ("R.R.", "....")
+    desk.release("right")
+    assert desk.ticks(2) == ("..", "..")
+    assert desk.game.wizard.position == (11, 6)
 
 
-def test_the_newest_held_key_counts_and_then_the_older_one_again(context):
-    context.hold("right", "up", "a", "s")
-    assert context.ticks(4) == ("U.U.", "D...")
-    context.release("up", "s")
-    assert context.ticks(4) == ("R.R.", "L...")
+def test_the_newest_held_key_counts_and_then_the_older_one_again(desk):
+    desk.hold("right", "up", "a", "s")
+    assert desk.ticks(4) == ("U.U.", "D...")
+    desk.release("up", "s")
+    assert desk.ticks(4) == ("R.R.", "L...")
 
 
-def test_a_tap_is_kept_through_the_wait_and_played_once(context):
-    context.tap("left", "d")
-    assert context.ticks(1) == ("L", "R")
-    context.tap("down", "a")
-    assert context.ticks(8) == (".D......", "...L....")
+def test_a_tap_is_kept_through_the_wait_and_played_once(desk):
+    desk.tap("left", "d")
+    assert desk.ticks(1) == ("L", "R")
+    desk.tap("down", "a")
+    assert desk.ticks(8) == (".D......", "...L....")
 
 
 @pytest.mark.parametrize(
     "letters", ["wasd", "zqsd", ",aoe", "wars"], ids=["QWERTY", "AZERTY", "Dvorak", "Colemak"]
 )
-def test_the_shooting_keys_go_by_place_whatever_their_letters_mean(context, letters):
+def test_the_shooting_keys_go_by_place_whatever_their_letters_mean(desk, letters):
     for letter, scancode, way in zip(letters, PLACES, "ULDR", strict=True):
-        context.strike(letter, scancode)
-        assert context.ticks(4) == ("....", f"{way}...")
-    assert (context.game.steps, context.play.preferences.shows_agent_view) == (16, False)
+        desk.strike(letter, scancode)
+        assert desk.ticks(4) == ("....", f"{way}...")
+    assert (desk.game.steps, desk.play.preferences.shows_agent_view) == (16, False)
 
 
 @pytest.mark.parametrize(
     ("letter", "scancode"), [("w", pygame.KSCAN_Z), ("s", pygame.KSCAN_SEMICOLON)]
 )
-def test_a_shooting_letter_in_another_place_does_not_shoot(context, letter, scancode):
-    context.strike(letter, scancode)
-    assert context.ticks(1) == (".", ".")
+def test_a_shooting_letter_in_another_place_does_not_shoot(desk, letter, scancode):
+    desk.strike(letter, scancode)
+    assert desk.ticks(1) == (".", ".")
 
 
-def test_the_other_keys_go_by_letter(context):
-    context.strike("p", pygame.KSCAN_R)  # as on Dvorak
-    assert context.play.overlay().menu.title == "Paused"
+def test_the_other_keys_go_by_letter(desk):
+    desk.strike("p", pygame.KSCAN_R)  # as on Dvorak
+    assert desk.play.overlay().menu.title == "Paused"
 
 
 @pytest.mark.parametrize(
@@ -119,39 +119,37 @@ def test_the_other_keys_go_by_letter(context):
     [(KeyPressed("p"),) * 2, (KeyPressed("h"),) * 2, (FocusChanged(False), FocusChanged(True))],
     ids=["pause", "help", "focus"],
 )
-def test_a_pause_stops_the_timer_and_lets_go_of_the_keys(context, stop, go):
-    context.hold("right", "w")
-    context.ticks(1)
-    context.play.handle(stop)
-    assert context.ticks(50) == ("", "")
-    context.play.handle(go)
-    assert context.ticks(5) == (".....", ".....")
-    assert context.game.time_left_ms == 29_400
+def test_a_pause_stops_the_timer_and_lets_go_of_the_keys(desk, stop, go):
+    desk.hold("right", "w")
+    desk.ticks(1)
+    desk.play.handle(stop)
+    assert desk.ticks(50) == ("", "")
+    desk.play.handle(go)
+    assert desk.ticks(5) == (".....", ".....")
+    assert desk.game.time_left_ms == 29_400
 
 
-def test_keys_in_the_pause_menu_do_not_reach_the_wizard(context):
-    context.tap("p", "down", "w", "p")
-    assert context.ticks(2) == ("..", "..")
+def test_keys_in_the_pause_menu_do_not_reach_the_wizard(desk):
+    desk.tap("p", "down", "w", "p")
+    assert desk.ticks(2) == ("..", "..")
 
 
-def test_a_held_key_does_not_run_on_into_a_retry(context):
-    context.hold("right", "w")
-    context.ticks(3)
-    context.tap("r")
-    assert context.ticks(2) == ("..", "..")
-    assert context.game.steps == 2
+def test_a_held_key_does_not_run_on_into_a_retry(desk):
+    desk.hold("right", "w")
+    desk.ticks(3)
+    desk.tap("r")
+    assert desk.ticks(2) == ("..", "..")
+    assert desk.game.steps == 2
 
 
-def test_the_keeper_gets_both_hands_as_one_action(context):
+def test_the_keeper_gets_both_hands_as_one_action(desk):
     kept = []
-    context.play = KeyboardPlay(
-        context.env, 5, lambda: context.now, keep=lambda *game: kept.append(game)
-    )
-    context.tap("left", "w")
-    context.ticks(2)
-    context.play.finish()
+    desk.play = KeyboardPlay(desk.env, 5, lambda: desk.now, keep=lambda *game: kept.append(game))
+    desk.tap("left", "w")
+    desk.ticks(2)
+    desk.play.finish()
     assert kept == [(5, [action("L", "U"), action()])]
 
 
-def test_the_sidebar_lists_both_hands(context):
-    assert [hint.key for hint in context.play.overlay().keys[:2]] == ["Arrows", "W A S D"]
+def test_the_sidebar_lists_both_hands(desk):
+    assert [hint.key for hint in desk.play.overlay().keys[:2]] == ["Arrows", "W A S D"]

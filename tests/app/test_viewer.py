@@ -7,7 +7,7 @@ from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.app.viewer import Viewer
 from ninja_env.engine import DOWN, RIGHT, UP
-from ninja_env.replays import timeline
+from ninja_env.replays.films import timeline
 from ninja_env.replays.films.controllers import AgentController, PolicyController, ReplayController
 from ninja_env.replays.gif import FRAME_MS
 from ninja_env.replays.setups import make_env

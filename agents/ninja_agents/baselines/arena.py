@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import STAY, Dungeon, Enemy
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, east_of, south_of
-from ninja_env.engine.runtime.actor import TICK_MS
-from ninja_env.games.arena import ArenaGame
-from ninja_env.games.arena.game import CHOICES
+from ninja_env.engine import DIRECTION_COUNT, STAY, TICK_MS, Dungeon, Enemy, east_of, south_of
+from ninja_env.games.arena import CHOICES, ArenaGame
 
 _DANGER_MS = 900
 _SHOT_WORTH = 0.12

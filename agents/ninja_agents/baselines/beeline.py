@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine.map.geometry import DIRECTION_COUNT
+from ninja_env.engine import DIRECTION_COUNT
 from ninja_env.games.maze import MazeGame
 
 

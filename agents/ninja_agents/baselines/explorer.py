@@ -5,8 +5,7 @@ from __future__ import annotations
 import heapq
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import ExitTile, Item, TrapTile
-from ninja_env.engine.map.geometry import DIRECTION_COUNT
+from ninja_env.engine import DIRECTION_COUNT, ExitTile, Item, TrapTile
 from ninja_env.games.maze import MazeGame
 
 _TRAP_STEPS = 200

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ninja_agents.agent import each_env
 from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_env import SettingError
-from ninja_env.envs.registry import TINY_ID
+from ninja_env.envs import TINY_ID
 from ninja_env.games.maze import MazeGame, TinyGame
 
 if TYPE_CHECKING:

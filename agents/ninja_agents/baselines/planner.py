@@ -6,10 +6,8 @@ import heapq
 import math
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import STAY, Dungeon, DungeonElement, Enemy, TrapTile
-from ninja_env.engine.map.geometry import DIRECTION_COUNT
-from ninja_env.games.maze import Armour, Blade, CampaignGame, MazeGame, Potion
-from ninja_env.games.maze.rules import DEFAULT_SIZE
+from ninja_env.engine import DIRECTION_COUNT, STAY, Dungeon, DungeonElement, Enemy, TrapTile
+from ninja_env.games.maze import DEFAULT_SIZE, Armour, Blade, CampaignGame, MazeGame, Potion
 
 _DIRECTIONS = range(DIRECTION_COUNT)
 _STEP_COST = 0.08

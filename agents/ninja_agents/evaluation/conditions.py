@@ -10,9 +10,8 @@ import gymnasium as gym
 
 from ninja_agents.sources import AgentSource
 from ninja_env import SettingError
-from ninja_env.engine.runtime.validation import known_names, whole_number
-from ninja_env.envs.env import keywords_of, self_contained
-from ninja_env.envs.registry import find_preset
+from ninja_env.engine import known_names, whole_number
+from ninja_env.envs import find_preset, keywords_of, self_contained
 
 _MOST_STEPS = 10**9
 

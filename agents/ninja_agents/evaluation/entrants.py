@@ -12,7 +12,7 @@ from ninja_agents.agent import Agent
 from ninja_agents.custom import CustomAgent, import_callable, name_of
 from ninja_agents.sources import AgentSource, CallableSource, find_agent
 from ninja_env import SettingError
-from ninja_env.engine.runtime.validation import brief
+from ninja_env.engine import brief
 
 Entrant: TypeAlias = str | PathLike[str] | AgentSource | Callable[..., Any]
 """An agent's name, its source, or a user's function or class."""

@@ -21,7 +21,7 @@ from ninja_agents.evaluation.episode import DIED, TIMEOUT, WON, Episode
 from ninja_agents.evaluation.path_length import path_length
 from ninja_agents.sources import AgentSource
 from ninja_env import SettingError
-from ninja_env.envs.env import ninja_env_of
+from ninja_env.envs import ninja_env_of
 
 
 @dataclass(frozen=True)

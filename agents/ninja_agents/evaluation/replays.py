@@ -12,8 +12,7 @@ from ninja_agents.evaluation.entrants import CodeSource
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.results import Evaluation
 from ninja_env import SettingError
-from ninja_env.replays.replay import Replay
-from ninja_env.replays.setups import Setup
+from ninja_env.replays import Replay, Setup
 
 _LONGEST_SLUG = 40
 

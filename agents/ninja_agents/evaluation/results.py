@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ninja_agents.evaluation.conditions import Conditions
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.sources import AgentSource
-from ninja_env.engine.runtime.validation import known_names
+from ninja_env.engine import known_names
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.summary import Summary

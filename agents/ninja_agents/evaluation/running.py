@@ -14,7 +14,7 @@ from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.seeds import checked_seeds
 from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_agents.sources import AgentSource
-from ninja_env.envs.registry import DEFAULT_ID, find_preset
+from ninja_env.envs import DEFAULT_ID, find_preset
 from ninja_env.games.maze import TinyGame
 
 # Several jobs a worker even out slow and quick agents; more would only rebuild agents more often.

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 
 from ninja_env import SettingError
-from ninja_env.engine.runtime.seeding import MAX_SEED
-from ninja_env.engine.runtime.validation import brief, whole_number
+from ninja_env.engine import MAX_SEED, brief, whole_number
 from ninja_env.files import decode_text, read_limited
 
 MAX_SEEDS = 1_000_000

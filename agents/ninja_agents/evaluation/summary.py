@@ -17,7 +17,7 @@ from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
 from ninja_agents.sources import AgentSource
 from ninja_env import __version__
-from ninja_env.engine.episode.game import ACHIEVEMENT_PREFIX
+from ninja_env.engine import ACHIEVEMENT_PREFIX
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.results import Evaluation

@@ -10,9 +10,7 @@ from ninja_agents.extras import require_extra
 from ninja_agents.jobs.cluster import run_on_cluster
 from ninja_agents.jobs.pool import run_on_pool
 from ninja_agents.jobs.serialization import WorkerError
-from ninja_env.engine.runtime.validation import whole_number
-
-__all__ = ["WorkerError", "checked_workers", "run_jobs"]
+from ninja_env.engine import whole_number
 
 Input = TypeVar("Input")
 Result = TypeVar("Result")

@@ -21,7 +21,7 @@ from ninja_agents.jobs.serialization import (
     unpack_result,
 )
 from ninja_env import SettingError, __version__
-from ninja_env.engine.runtime.validation import brief
+from ninja_env.engine import brief
 
 RETRIES = 3
 

@@ -15,13 +15,9 @@ from ninja_agents.solver.errors import SolverLimitError
 from ninja_agents.solver.keys import key_of
 from ninja_agents.solver.rolls import EveryRoll, clone_with
 from ninja_agents.solver.table import TRANSITION, Origin, TransitionTable
-from ninja_env.engine import Dice, Game
-from ninja_env.engine.episode.rewards import Ledger
-from ninja_env.engine.runtime.validation import whole_number
-from ninja_env.envs.env import ninja_env_of
-from ninja_env.envs.registry import TINY_ID
-from ninja_env.games.maze import CampaignGame, MazeGame
-from ninja_env.games.maze.rewards import EXPLORE
+from ninja_env.engine import Dice, Game, Ledger, whole_number
+from ninja_env.envs import TINY_ID, ninja_env_of
+from ninja_env.games.maze import EXPLORE, CampaignGame, MazeGame
 
 MAX_STATES = 20_000
 """The default limit on a table's states."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ninja_agents.solver.errors import SolverLimitError
 from ninja_agents.solver.table import TransitionTable
 from ninja_env import SettingError
-from ninja_env.engine.runtime.validation import brief, real_number
+from ninja_env.engine import brief, real_number
 
 Values = NDArray[np.float64]
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from ninja_env.engine import Game
-from ninja_env.engine.episode.state_key import state_key
+from ninja_env.engine import Game, state_key
 from ninja_env.envs import NinjaEnv
 
 

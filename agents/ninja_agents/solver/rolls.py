@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ninja_env.engine import Dice, Game
-from ninja_env.engine.runtime.copying import clone
+from ninja_env.engine import Dice, Game, clone
 
 Faces = tuple[int, ...]
 """Which face each roll showed, in order. For `Dice.chance`, 0 means that it happened."""

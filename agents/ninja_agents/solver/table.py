@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from ninja_agents.solver.keys import key_of
 from ninja_agents.solver.rolls import EveryRoll, Faces, clone_with
 from ninja_env import SettingError
-from ninja_env.engine import Game
-from ninja_env.engine.runtime.validation import whole_number
-from ninja_env.envs.env import ninja_env_of
+from ninja_env.engine import Game, whole_number
+from ninja_env.envs import ninja_env_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -9,8 +9,7 @@ import gymnasium as gym
 
 from ninja_agents.solver.exploring import MAX_STATES, check_size, explore, game_of
 from ninja_agents.solver.solution import solution_of
-from ninja_env.engine import FloorTile, Game, Point, WallTile
-from ninja_env.engine.runtime.copying import clone
+from ninja_env.engine import FloorTile, Game, Point, WallTile, clone
 
 ARROWS = "↑↓←→·"
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env.engine.runtime.validation import SettingError, brief, one_of, whole_number
-from ninja_env.envs.layout import Layout, checked_view
-from ninja_env.envs.observers import OBSERVERS
+from ninja_env.engine import SettingError, brief, one_of, whole_number
+from ninja_env.envs import OBSERVERS, Layout, checked_view
 
 ALGORITHMS = PPO, MASKABLE, RECURRENT = ("ppo", "maskable", "recurrent")
 

@@ -17,7 +17,7 @@ from torch import nn
 from ninja_agents.trained.network import MASKABLE, PPO, RECURRENT, Network
 from ninja_agents.trained.symmetry import SymmetryEncoder, feature_orders
 from ninja_agents.trained.weights import Weights
-from ninja_env.envs.layout import Layout
+from ninja_env.envs import Layout
 
 
 class Trunk(BaseFeaturesExtractor):

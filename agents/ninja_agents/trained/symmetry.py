@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine.elements.kinds import SIGHT_MARKS
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, east_of, south_of
-from ninja_env.envs.layout import FULL_VIEW, Layout
+from ninja_env.engine import DIRECTION_COUNT, SIGHT_MARKS, east_of, south_of
+from ninja_env.envs import FULL_VIEW, Layout
 
 # A turn is a sum of these.
 _MIRROR_EAST, _MIRROR_SOUTH, _SWAP_AXES = 1, 2, 4

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from ninja_agents.trained.network import Network
-from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.envs.layout import Layout
+from ninja_env.engine import SettingError
+from ninja_env.envs import Layout
 from ninja_env.files import read_limited, require_version, write_bytes
 
 WEIGHTS_VERSION = 1

@@ -16,9 +16,7 @@ from ninja_agents.sources import AgentSource
 from ninja_agents.trained.torch_agent import TorchAgent, untrained
 from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
 from ninja_env import SettingError
-from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.layout import FULL_VIEW
-from ninja_env.envs.pixels import CELL_PIXELS
+from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
 from ninja_env.files import read_limited
 
 OBSERVATION_ATTRIBUTE = "ninja_observation"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ninja_agents.trained.network import ALGORITHMS, checked_widths
-from ninja_env.engine.runtime.validation import (
+from ninja_env.engine import (
     SettingError,
     brief,
     known_names,
@@ -17,8 +17,7 @@ from ninja_env.engine.runtime.validation import (
     real_number,
     whole_number,
 )
-from ninja_env.envs.env import keywords_of, self_contained
-from ninja_env.envs.registry import DEFAULT_ID, find_preset
+from ninja_env.envs import DEFAULT_ID, find_preset, keywords_of, self_contained
 
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 100_000

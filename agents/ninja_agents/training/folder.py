@@ -18,7 +18,7 @@ from typing import Any
 import ninja_env
 from ninja_agents.training.config import CONFIG_VERSION, MAX_CONFIG_BYTES, TrainConfig
 from ninja_env import SettingError
-from ninja_env.envs.registry import find_preset
+from ninja_env.envs import find_preset
 from ninja_env.files import (
     decode_text,
     read_limited,

@@ -24,8 +24,7 @@ from ninja_agents.trained.weights import Weights
 from ninja_agents.trained.zipped import OBSERVATION_ATTRIBUTE
 from ninja_agents.training.config import TrainConfig
 from ninja_env import SettingError
-from ninja_env.engine.runtime.seeding import later_seed
-from ninja_env.engine.runtime.validation import brief
+from ninja_env.engine import brief, later_seed
 
 _ALGORITHMS: dict[str, Any] = {
     network.PPO: PPO,

@@ -13,7 +13,7 @@ from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.runs import carry_out
 from ninja_env import SettingError
-from ninja_env.engine.runtime.validation import brief
+from ninja_env.engine import brief
 
 MAX_RUNS = 1000
 

@@ -11,8 +11,8 @@ import numpy as np
 from ninja_agents.trained.sources import WeightsSource
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training.config import TrainConfig
-from ninja_env.engine.episode.game import ACHIEVEMENT_PREFIX
-from ninja_env.envs.registry import NO_LIMIT, find_preset
+from ninja_env.engine import ACHIEVEMENT_PREFIX
+from ninja_env.envs import NO_LIMIT, find_preset
 
 
 class Validation:

@@ -10,8 +10,6 @@ from ninja_env.engine import Game
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
 
-__all__ = ["Scheme", "SchemeContext", "scheme_for"]
-
 _SCHEMES: dict[type[Game], type[Scheme]] = {
     Game: ArrowScheme,
     ArenaGame: TwinStickScheme,

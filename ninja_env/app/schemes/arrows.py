@@ -6,8 +6,7 @@ from typing import ClassVar
 
 from ninja_env.app.key_repeat import Controls, TimedControls
 from ninja_env.app.schemes.scheme import ARROWS, Scheme, SchemeContext
-from ninja_env.ui.data.inputs import Input, KeyPressed, KeyReleased
-from ninja_env.ui.data.overlay import KeyHint
+from ninja_env.ui import Input, KeyHint, KeyPressed, KeyReleased
 
 
 class ArrowScheme(Scheme):

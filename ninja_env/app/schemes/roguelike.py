@@ -8,12 +8,9 @@ from ninja_env.app.schemes.arrows import ArrowScheme
 from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
 from ninja_env.app.schemes.travel import Travel
 from ninja_env.app.schemes.windows import Windows
-from ninja_env.engine import STAY, Point
-from ninja_env.engine.elements.lines import line_to
-from ninja_env.games.depths import ACTIONS, DepthsGame
-from ninja_env.games.depths.shop import trader_beside
-from ninja_env.ui.data.inputs import Clicked, Input, KeyPressed, KeyReleased, Pocket
-from ninja_env.ui.data.overlay import KeyHint
+from ninja_env.engine import STAY, Point, line_to
+from ninja_env.games.depths import ACTIONS, DepthsGame, trader_beside
+from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed, KeyReleased, Pocket
 
 _WAIT_KEYS = ("space", ".")
 _PICK_UP = ACTIONS["pick up"]

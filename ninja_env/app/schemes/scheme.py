@@ -9,8 +9,7 @@ from typing import ClassVar
 
 from ninja_env.app.dialogs import Dialog
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Game
-from ninja_env.ui.data.inputs import Input
-from ninja_env.ui.data.overlay import KeyHint
+from ninja_env.ui import Input, KeyHint
 
 ARROWS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
 

@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ninja_env.app.clock import Metronome
-from ninja_env.engine import Dungeon, Enemy, ExitTile, Game, Point, TrapTile
-from ninja_env.engine.map.geometry import DIRECTION_COUNT
-from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.games.depths.mobs.bosses import Omen
-from ninja_env.games.depths.tiles import Vent
+from ninja_env.engine import (
+    DIRECTION_COUNT,
+    DistanceMap,
+    Dungeon,
+    Enemy,
+    ExitTile,
+    Game,
+    Point,
+    TrapTile,
+)
+from ninja_env.games.depths import Omen, Vent
 
 STEP_S = 0.1
 

@@ -6,11 +6,9 @@ from typing import ClassVar
 
 from ninja_env.app.clock import Metronome
 from ninja_env.app.schemes.scheme import ARROWS, Scheme, SchemeContext
-from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
-from ninja_env.engine.runtime.actor import TICK_MS
-from ninja_env.games.arena.game import CHOICES
-from ninja_env.ui.data.inputs import Input, KeyPressed, KeyReleased
-from ninja_env.ui.data.overlay import KeyHint
+from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, TICK_MS, UP
+from ninja_env.games.arena import CHOICES
+from ninja_env.ui import Input, KeyHint, KeyPressed, KeyReleased
 
 _TRIGGERS = {"w": UP, "s": DOWN, "a": LEFT, "d": RIGHT}
 

@@ -8,13 +8,18 @@ from functools import partial
 
 from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
 from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
-from ninja_env.games.depths import ACTIONS, DepthsGame, EquipableItem, Loot
-from ninja_env.games.depths.achievements import ACHIEVEMENTS
-from ninja_env.games.depths.items.guidebook import CHAPTERS, Guidebook
-from ninja_env.games.depths.items.loot import Consumable
-from ninja_env.games.depths.shop import trader_beside
-from ninja_env.ui.data.inputs import Input, KeyPressed
-from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem, Overlay
+from ninja_env.games.depths import (
+    ACHIEVEMENTS,
+    ACTIONS,
+    CHAPTERS,
+    Consumable,
+    DepthsGame,
+    EquipableItem,
+    Guidebook,
+    Loot,
+    trader_beside,
+)
+from ninja_env.ui import Banner, Input, KeyHint, KeyPressed, Menu, MenuItem, Overlay
 
 _FILTERS: dict[str, Callable[[Loot], bool]] = {
     "all": lambda item: True,

@@ -2,7 +2,7 @@
 
 from ninja_env.games.arena.enemies import Bat, Boar, Ghoul, Intruder
 from ninja_env.games.arena.fireball import Fireball
-from ninja_env.games.arena.game import ArenaGame
+from ninja_env.games.arena.game import CHOICES, ArenaGame
 from ninja_env.games.arena.wizard import Wizard
 
 __all__ = ["ArenaGame", "Bat", "Boar", "Fireball", "Ghoul", "Intruder", "Wizard"]

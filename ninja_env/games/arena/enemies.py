@@ -6,11 +6,8 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.lines import line_to
+from ninja_env.engine import DIRECTION_COUNT, STAY, Creature, Enemy, line_to
 from ninja_env.engine.events import Attacked
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, STAY
 
 
 class Touched(Attacked):

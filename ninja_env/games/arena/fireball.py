@@ -6,9 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.map.geometry import UP, Direction
+from ninja_env.engine import UP, Creature, Direction, DungeonElement
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

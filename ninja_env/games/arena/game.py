@@ -6,20 +6,27 @@ from typing import ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.elements.kinds import Kinds
-from ninja_env.engine.elements.tiles import FloorTile, WallTile
-from ninja_env.engine.episode.game import Game
-from ninja_env.engine.episode.observation import StatSheet
-from ninja_env.engine.episode.payoffs import COMMON_REWARDS, STEP, WIN, reward_events
-from ninja_env.engine.episode.rewards import RewardTable
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.episode.status import Status
+from ninja_env.engine import (
+    COMMON_REWARDS,
+    DIRECTION_NAMES,
+    STAY,
+    STEP,
+    TICK_MS,
+    WIN,
+    Dungeon,
+    FloorTile,
+    Game,
+    Kinds,
+    LevelGenerator,
+    RewardTable,
+    Rules,
+    SettingError,
+    StatSheet,
+    Status,
+    WallTile,
+    reward_events,
+)
 from ninja_env.engine.events import Announced, Died, Noted
-from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY
-from ninja_env.engine.runtime.actor import TICK_MS
-from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.games.arena.enemies import Bat, Boar, Ghoul, Intruder
 from ninja_env.games.arena.fireball import Fireball
 from ninja_env.games.arena.generator import ArenaGenerator

@@ -6,13 +6,7 @@ from typing import Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.elements.kinds import Kinds
-from ninja_env.engine.elements.player import Player
-from ninja_env.engine.map.grid import Grid
-from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.seeding import LevelPool
+from ninja_env.engine import Dice, Dungeon, Grid, Kinds, LevelGenerator, LevelPool, Player
 from ninja_env.games.arena.horde import Entrance
 
 _CLEAR_RIM: Final = 2

@@ -6,10 +6,7 @@ from typing import ClassVar, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.tiles import FloorTile
-from ninja_env.engine.runtime.actor import Actor
-from ninja_env.engine.runtime.native import lesser
+from ninja_env.engine import Actor, Dungeon, FloorTile, lesser
 from ninja_env.games.arena.enemies import Intruder
 
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.runtime.validation import whole_number
+from ninja_env.engine import Rules, whole_number
 from ninja_env.games.arena.generator import most_obstacles
 
 

@@ -6,11 +6,8 @@ from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.buff import Buff
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.player import Player
+from ninja_env.engine import STAY, Buff, Cell, Creature, Direction, Player
 from ninja_env.engine.events import Injured
-from ninja_env.engine.map.geometry import STAY, Cell, Direction
 from ninja_env.games.arena.fireball import Fireball
 from ninja_env.games.arena.horde import Entrance
 

@@ -6,8 +6,8 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ninja_env.engine import Constant
 from ninja_env.engine.events import Event
-from ninja_env.engine.runtime.copying import Constant
 
 
 @final

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final, final
 
-from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine import Copyable
 
 if TYPE_CHECKING:
     from ninja_env.games.depths.items.loot import Loot

@@ -6,11 +6,8 @@ from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.buff import Buff
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.tiles import FloorTile
+from ninja_env.engine import Buff, Creature, FloorTile, greater
 from ninja_env.engine.events import Injured
-from ninja_env.engine.runtime.native import greater
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -6,7 +6,7 @@ from typing import Final, cast
 
 from mypy_extensions import mypyc_attr, trait
 
-from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine import Creature
 from ninja_env.engine.events import Attacked, Missed
 
 _AMBUSH_FACTOR: Final = 2

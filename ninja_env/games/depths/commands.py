@@ -6,9 +6,7 @@ from typing import Final, cast, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, DIRECTION_NAMES, STAY, Direction
-from ninja_env.engine.runtime.actor import TURN_MS
-from ninja_env.engine.runtime.copying import Constant
+from ninja_env.engine import DIRECTION_COUNT, DIRECTION_NAMES, STAY, TURN_MS, Constant, Direction
 from ninja_env.games.depths.backpack import SLOTS
 from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.loot import Loot, foe_at

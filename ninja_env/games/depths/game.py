@@ -6,19 +6,28 @@ from typing import ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.elements.tiles import Tile
-from ninja_env.engine.episode.game import ACHIEVEMENT_PREFIX, Game
-from ninja_env.engine.episode.observation import StatSheet
-from ninja_env.engine.episode.payoffs import COMMON_REWARDS, STEP, WIN, reward_events
-from ninja_env.engine.episode.rewards import RewardTable
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status
+from ninja_env.engine import (
+    ACHIEVEMENT_PREFIX,
+    COMMON_REWARDS,
+    STEP,
+    WIN,
+    Cell,
+    Dungeon,
+    DungeonElement,
+    Figure,
+    Game,
+    Gauge,
+    LevelGenerator,
+    RewardTable,
+    Rules,
+    Slot,
+    StatSheet,
+    Status,
+    Tile,
+    Trail,
+    reward_events,
+)
 from ninja_env.engine.events import Announced
-from ninja_env.engine.map.geometry import Cell
-from ninja_env.engine.map.trail import Trail
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import ACHIEVEMENTS, Achieved
 from ninja_env.games.depths.commands import ACTIONS, COMMANDS, allowed_actions

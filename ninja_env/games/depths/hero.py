@@ -6,13 +6,8 @@ from typing import TYPE_CHECKING, ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.player import Player
+from ninja_env.engine import TURN_MS, Creature, Direction, Dungeon, Enemy, Player
 from ninja_env.engine.events import Injured, Noted
-from ninja_env.engine.map.geometry import Direction
-from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import Achieved, Achievement
 from ninja_env.games.depths.backpack import Backpack

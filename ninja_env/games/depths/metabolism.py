@@ -6,7 +6,7 @@ from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine.elements.buff import Buff
+from ninja_env.engine import Buff
 from ninja_env.engine.events import Injured
 from ninja_env.games.depths.hero import Hero
 

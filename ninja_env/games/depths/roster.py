@@ -7,11 +7,15 @@ from typing import Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.kinds import Kinds
-from ninja_env.engine.elements.tiles import FloorTile, TrapTile, WallTile
-from ninja_env.engine.runtime.copying import Constant
-from ninja_env.engine.runtime.validation import check_subclasses
+from ninja_env.engine import (
+    Constant,
+    DungeonElement,
+    FloorTile,
+    Kinds,
+    TrapTile,
+    WallTile,
+    check_subclasses,
+)
 from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.armor import (
     Armor,

@@ -6,9 +6,7 @@ from typing import Any, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.map.sight import MAX_SIGHT
-from ninja_env.engine.runtime.validation import whole_number
+from ninja_env.engine import MAX_SIGHT, Rules, whole_number
 
 FLOORS: Final = 10
 

@@ -7,8 +7,7 @@ from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine import Creature, Dungeon
 from ninja_env.engine.events import Injured
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero

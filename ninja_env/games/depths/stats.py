@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from ninja_env.engine.episode.observation import StatSheet
-from ninja_env.engine.map.geometry import east_of, south_of
+from ninja_env.engine import StatSheet, east_of, south_of
 from ninja_env.games.depths.backpack import SLOTS
 from ninja_env.games.depths.buffs import EFFECTS, Ward, find_buff
 from ninja_env.games.depths.commands import loot_underfoot

@@ -6,8 +6,7 @@ from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.tiles import FloorTile, StairsTile, WallTile
+from ninja_env.engine import Creature, FloorTile, StairsTile, WallTile
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Poison, Soaked, WetTile
 from ninja_env.games.depths.hero import Hero

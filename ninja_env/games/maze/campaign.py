@@ -6,18 +6,20 @@ from typing import Any, ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.elements.tiles import StairsTile
-from ninja_env.engine.episode.observation import StatSheet
-from ninja_env.engine.episode.payoffs import WIN
-from ninja_env.engine.episode.rewards import RewardTable
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.episode.status import Status
-from ninja_env.engine.episode.text_level import MAX_SIDE
+from ninja_env.engine import (
+    MAX_SIDE,
+    WIN,
+    DungeonElement,
+    Enemy,
+    LevelGenerator,
+    RewardTable,
+    Rules,
+    StairsTile,
+    StatSheet,
+    Status,
+    whole_number,
+)
 from ninja_env.engine.events import Announced
-from ninja_env.engine.runtime.validation import whole_number
 from ninja_env.games.maze.carving import fewest_floor_cells
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.game import MazeGame

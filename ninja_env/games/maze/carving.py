@@ -7,9 +7,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i32, i64
 
-from ninja_env.engine.map.grid import Grid
-from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.native import greater, lesser
+from ninja_env.engine import Dice, Grid, greater, lesser
 
 _JUNCTIONS_PER_LOOP: Final = 3
 _JUNCTIONS_PER_ROOM: Final = 20

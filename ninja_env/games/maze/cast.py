@@ -7,13 +7,20 @@ from typing import Any
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.item import Item
-from ninja_env.engine.elements.kinds import TRAIL_MARKS, Kinds
-from ninja_env.engine.elements.player import Player
-from ninja_env.engine.elements.tiles import ExitTile, FloorTile, Tile, TrapTile, WallTile
-from ninja_env.engine.runtime.copying import Constant
-from ninja_env.engine.runtime.validation import check_subclasses
+from ninja_env.engine import (
+    TRAIL_MARKS,
+    Constant,
+    Enemy,
+    ExitTile,
+    FloorTile,
+    Item,
+    Kinds,
+    Player,
+    Tile,
+    TrapTile,
+    WallTile,
+    check_subclasses,
+)
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.items import Armour, Blade, Potion
 

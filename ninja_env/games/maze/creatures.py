@@ -6,8 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.player import Player
+from ninja_env.engine import Enemy, Player
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

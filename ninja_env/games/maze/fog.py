@@ -6,14 +6,17 @@ from typing import Any, ClassVar, cast
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.kinds import SIGHT_MARKS
-from ninja_env.engine.episode.observation import StatSheet
-from ninja_env.engine.episode.rewards import RewardTable
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.episode.status import Status
-from ninja_env.engine.map.geometry import east_of, south_of
-from ninja_env.engine.map.sight import MAX_SIGHT
-from ninja_env.engine.runtime.validation import whole_number
+from ninja_env.engine import (
+    MAX_SIGHT,
+    SIGHT_MARKS,
+    RewardTable,
+    Rules,
+    StatSheet,
+    Status,
+    east_of,
+    south_of,
+    whole_number,
+)
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.game import MazeGame
 from ninja_env.games.maze.rewards import REWARDS

@@ -6,21 +6,27 @@ from typing import ClassVar, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.elements.tiles import ExitTile
-from ninja_env.engine.episode.game import Game
-from ninja_env.engine.episode.observation import StatSheet
-from ninja_env.engine.episode.payoffs import STEP, reward_events
-from ninja_env.engine.episode.rewards import RewardTable
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.episode.status import Status
-from ninja_env.engine.episode.text_level import TextLevel
-from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY, Cell
-from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.map.trail import Trail
-from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS
-from ninja_env.engine.runtime.seeding import LevelPool
+from ninja_env.engine import (
+    DIRECTION_NAMES,
+    STAY,
+    STEP,
+    TICK_MS,
+    TURN_MS,
+    Cell,
+    DistanceMap,
+    Dungeon,
+    ExitTile,
+    Game,
+    LevelGenerator,
+    LevelPool,
+    RewardTable,
+    Rules,
+    StatSheet,
+    Status,
+    TextLevel,
+    Trail,
+    reward_events,
+)
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.generator import MazeGenerator
 from ninja_env.games.maze.rewards import COMPASS, EXPLORE, PROGRESS, REWARDS

@@ -7,15 +7,18 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.map.geometry import Cell
-from ninja_env.engine.map.grid import Grid
-from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.runtime.dice import Dice, mix
-from ninja_env.engine.runtime.seeding import LevelPool
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine import (
+    Cell,
+    Dice,
+    DistanceMap,
+    Dungeon,
+    DungeonElement,
+    Grid,
+    LevelGenerator,
+    LevelPool,
+    SettingError,
+    mix,
+)
 from ninja_env.games.maze.carving import Carver
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.rules import MazeRules

@@ -6,8 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.item import Item
-from ninja_env.engine.elements.player import Player
+from ninja_env.engine import Item, Player
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

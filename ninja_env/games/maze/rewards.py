@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from ninja_env.engine.episode.payoffs import COMMON_REWARDS
-from ninja_env.engine.episode.rewards import RewardTable
+from ninja_env.engine import COMMON_REWARDS, RewardTable
 
 REWARDS: Final = RewardTable(COMMON_REWARDS)
 EXPLORE: Final = REWARDS.declare("explore", 0.01)

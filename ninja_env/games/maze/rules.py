@@ -6,9 +6,7 @@ from typing import Any, ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.episode.text_level import MAX_SIDE
-from ninja_env.engine.runtime.validation import SettingError, real_number, whole_number
+from ninja_env.engine import MAX_SIDE, Rules, SettingError, real_number, whole_number
 from ninja_env.games.maze.carving import fewest_floor_cells
 
 MIN_SIZE: Final = 7

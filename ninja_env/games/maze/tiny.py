@@ -6,9 +6,7 @@ from typing import Any, ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.tiles import TrapTile
-from ninja_env.engine.episode.rewards import RewardTable
-from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine import RewardTable, Rules, TrapTile
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.game import MazeGame

@@ -1,1 +1,6 @@
 """Episodes to watch: who plays them, winding them back, and filming them. This loads pygame."""
+
+from ninja_env.replays.films.controllers import AgentController, Controller, ReplayController
+from ninja_env.replays.films.endings import ending_banner
+from ninja_env.replays.films.filming import film_episode, film_to_gif, step_ms
+from ninja_env.replays.films.timeline import Timeline

@@ -10,9 +10,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine.runtime.validation import whole_number
-from ninja_env.envs.env import ninja_env_of
-from ninja_env.ui.data.overlay import PolicyReadout
+from ninja_env.engine import whole_number
+from ninja_env.envs import ninja_env_of
+from ninja_env.ui import PolicyReadout
 
 Policy: TypeAlias = Callable[[Any], Any]
 """Gives the action for an observation."""

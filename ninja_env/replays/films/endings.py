@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ninja_env.engine import Game
-from ninja_env.ui.data.overlay import Banner, KeyHint, Tone
+from ninja_env.ui import Banner, KeyHint, Tone
 
 
 def ending_banner(game: Game, keys: tuple[KeyHint, ...] = (), *, timed_out: bool = False) -> Banner:

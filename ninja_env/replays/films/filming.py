@@ -11,13 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine import Game
+from ninja_env.replays import FRAME_MS, EpisodeCallback, save_gif
 from ninja_env.replays.films.controllers import Controller, Policy, PolicyController
 from ninja_env.replays.films.timeline import Timeline
-from ninja_env.replays.gif import FRAME_MS, save_gif
-from ninja_env.replays.recorder import EpisodeCallback
-from ninja_env.ui.data.journal import Journal
-from ninja_env.ui.data.overlay import Look, Overlay, Playback
-from ninja_env.ui.screen import Screen
+from ninja_env.ui import Journal, Look, Overlay, Playback, Screen
 
 _ANIMATED_FRAME_MS = 50
 
@@ -41,7 +38,7 @@ def film_to_gif(
     path: str | os.PathLike[str],
     keep: EpisodeCallback | None = None,
 ) -> str:
-    """Film a controller's episode, animated and with its readouts. Return its seed and its ending."""
+    """Film an episode with animation and the agent's readout. Return its seed and its ending."""
     journal = Journal()
     timeline = Timeline(env, seed, controller, journal)
     save_gif(_frames(timeline, journal, animated=True), path, frame_ms=_ANIMATED_FRAME_MS)

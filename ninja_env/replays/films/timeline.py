@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from ninja_env.envs.env import Snapshot, ninja_env_of
+from ninja_env.envs import Snapshot, ninja_env_of
 from ninja_env.replays.films.controllers import Controller, Decision
 from ninja_env.replays.films.endings import ending_banner
-from ninja_env.ui.data.journal import Journal, Line
-from ninja_env.ui.data.overlay import Banner, KeyHint, PolicyReadout
+from ninja_env.ui import Banner, Journal, KeyHint, Line, PolicyReadout
 
 MAX_SNAPSHOTS = 64
 
@@ -23,8 +22,8 @@ class _Bookmark(NamedTuple):
 class Timeline:
     """Resets an env, and keeps its game and a journal at whichever step is asked for.
 
-    Only a step that is new goes through the wrappers, the renderer and the controller. So stepping back
-    changes neither the step limit's count, nor an agent's dice, nor what the terminal has said.
+    Only a step that is new goes through the wrappers, the renderer and the controller. So
+    stepping back does not change the step limit's count, an agent's dice, or the terminal's log.
 
     Attributes:
         furthest: The last step that has been reached.
@@ -63,7 +62,7 @@ class Timeline:
 
     @property
     def readout(self) -> PolicyReadout | None:
-        """What the controller makes of this moment. At the end it is blank, so that nothing jumps."""
+        """The agent's output at this step. At the end it is blank, so the sidebar stays put."""
         if not self.at_end:
             return self._decisions[self.step].readout
         last = self._decisions[-1].readout if self._decisions else None

@@ -7,8 +7,7 @@ from functools import cache, lru_cache
 
 import pygame
 
-from ninja_env.engine import DungeonElement
-from ninja_env.engine.runtime.validation import SettingError, brief
+from ninja_env.engine import DungeonElement, SettingError, brief
 from ninja_env.ui.art import font
 from ninja_env.ui.art.sheets import read_sheet
 from ninja_env.ui.art.theme import Colour

@@ -9,8 +9,7 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from ninja_env.engine import Dungeon
-from ninja_env.engine.elements.kinds import Kinds
+from ninja_env.engine import Dungeon, Kinds
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art import theme
 from ninja_env.ui.art.sprites import TILE

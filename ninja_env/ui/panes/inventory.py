@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pygame
 
-from ninja_env.engine.episode.status import Slot
+from ninja_env.engine import Slot
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art import theme
 from ninja_env.ui.art.sprites import TILE

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pygame
 
-from ninja_env.engine.episode.status import Gauge, Status
+from ninja_env.engine import Gauge, Status
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.panes.canvas import PADDING, Picture
 from ninja_env.ui.panes.status import draw_health_bar

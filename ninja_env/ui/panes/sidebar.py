@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import pygame
 
-from ninja_env.engine import Game
-from ninja_env.engine.episode.status import Status
+from ninja_env.engine import Game, Status
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.overlay import KeyHint, Overlay

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import pygame
 
-from ninja_env.engine import Game, Player
-from ninja_env.engine.episode.status import Figure, Gauge, Status
+from ninja_env.engine import Figure, Game, Gauge, Player, Status
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.panes.canvas import PADDING, Canvas, Spot, Tip

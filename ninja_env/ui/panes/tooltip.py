@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ninja_env.engine import Dungeon, DungeonElement, Enemy, Player, Point
-from ninja_env.engine.runtime.actor import summary_of
+from ninja_env.engine import Dungeon, DungeonElement, Enemy, Player, Point, summary_of
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.panes.canvas import Picture, Tip
 

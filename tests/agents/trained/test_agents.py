@@ -34,7 +34,7 @@ MLPS = ["grid", "flat", "full view", "maskable"]
 
 
 def saved(config, folder):
-    """A model with strong readouts, its env, and its two files."""
+    """A model with strong preferences, its env, and its two files."""
     learner = Learner(config)
     with torch.no_grad():
         for parameter in learner.model.policy.parameters():

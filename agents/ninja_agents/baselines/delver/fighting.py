@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from ninja_agents.baselines.delver.pack import carried, on
-from ninja_env.engine import STAY
-from ninja_env.engine.elements.lines import line_to
-from ninja_env.engine.map.geometry import DIRECTION_COUNT
-from ninja_env.games.depths import Boss, Hero, Mob, Wand
-from ninja_env.games.depths.buffs import Haste, Regeneration, Slowness, Ward, find_buff
-from ninja_env.games.depths.items.missiles import Shuriken
-from ninja_env.games.depths.items.potions import (
+from ninja_env.engine import DIRECTION_COUNT, STAY, line_to
+from ninja_env.games.depths import (
+    Boss,
+    Haste,
     HastePotion,
     HealingPotion,
+    Hero,
     MendingPotion,
+    Mob,
+    Monkey,
+    Omen,
+    Passive,
+    Regeneration,
     ShadowPotion,
+    Shuriken,
+    Slowness,
+    TerrorScroll,
+    VanishingScroll,
     VenomPotion,
+    Wand,
+    Ward,
+    WardingScroll,
+    find_buff,
 )
-from ninja_env.games.depths.items.scrolls import TerrorScroll, VanishingScroll, WardingScroll
-from ninja_env.games.depths.mobs.beasts import Monkey
-from ninja_env.games.depths.mobs.bosses import Omen
-from ninja_env.games.depths.mobs.states import Passive
 
 _NEAR = 3
 

@@ -5,14 +5,24 @@ from __future__ import annotations
 from ninja_agents.baselines.delver.fighting import threats
 from ninja_agents.baselines.delver.pack import carried, is_junk, is_upgrade, on
 from ninja_env.engine import STAY
-from ninja_env.games.depths import ACTIONS, Hero, Loot, Wand
-from ninja_env.games.depths.achievements import READ_GUIDEBOOK, READ_SCROLL
-from ninja_env.games.depths.hero import MOST_FOOD
-from ninja_env.games.depths.items.guidebook import Guidebook
-from ninja_env.games.depths.items.potions import HastePotion, HealingPotion, MendingPotion
-from ninja_env.games.depths.items.scrolls import MappingScroll, WardingScroll
-from ninja_env.games.depths.items.supplies import RiceBall
-from ninja_env.games.depths.shop import Shopkeeper, trader_beside
+from ninja_env.games.depths import (
+    ACTIONS,
+    MOST_FOOD,
+    READ_GUIDEBOOK,
+    READ_SCROLL,
+    Guidebook,
+    HastePotion,
+    HealingPotion,
+    Hero,
+    Loot,
+    MappingScroll,
+    MendingPotion,
+    RiceBall,
+    Shopkeeper,
+    Wand,
+    WardingScroll,
+    trader_beside,
+)
 
 _RESTED = 0.85
 _WORTH_BUYING = (HealingPotion, RiceBall, WardingScroll, MendingPotion, HastePotion, Wand)

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from ninja_env.engine.map.geometry import DIRECTION_NAMES
-from ninja_env.games.depths import ACTIONS, Armor, Hero, Loot, MeleeWeapon, Ring
-from ninja_env.games.depths.items.guidebook import Guidebook
-from ninja_env.games.depths.items.scrolls import MappingScroll
+from ninja_env.engine import DIRECTION_NAMES
+from ninja_env.games.depths import (
+    ACTIONS,
+    Armor,
+    Guidebook,
+    Hero,
+    Loot,
+    MappingScroll,
+    MeleeWeapon,
+    Ring,
+)
 
 
 def carried(hero: Hero, *kinds: type[Loot]) -> Loot | None:

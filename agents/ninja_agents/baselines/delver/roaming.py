@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from ninja_agents.baselines.delver.fighting import threats
 from ninja_agents.baselines.delver.housekeeping import deal_with
-from ninja_env.engine import STAY, DungeonElement, TrapTile
-from ninja_env.engine.map.geometry import DIRECTION_COUNT
-from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.runtime.actor import TURN_MS
-from ninja_env.games.depths import Boss, DepthsGame, Hero, Loot, Mob
-from ninja_env.games.depths.mobs.bosses import Omen
-from ninja_env.games.depths.mobs.haunts import Statue
-from ninja_env.games.depths.mobs.states import Passive
-from ninja_env.games.depths.shop import shopkeeper_of
-from ninja_env.games.depths.tiles import Stairs, Vent
+from ninja_env.engine import DIRECTION_COUNT, STAY, TURN_MS, DistanceMap, DungeonElement, TrapTile
+from ninja_env.games.depths import (
+    Boss,
+    DepthsGame,
+    Hero,
+    Loot,
+    Mob,
+    Omen,
+    Passive,
+    Stairs,
+    Statue,
+    Vent,
+    shopkeeper_of,
+)
 
 # A wandering mob can lead a chase for ever, so the ninja has only so many turns for each floor.
 _TURNS_FOR_MOBS = 300

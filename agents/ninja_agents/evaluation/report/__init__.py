@@ -1,5 +1,3 @@
 """``report.html``: one page that needs no other file and no network."""
 
 from ninja_agents.evaluation.report.page import render_report
-
-__all__ = ["render_report"]

@@ -17,7 +17,7 @@ _FRAME_MS = 250
 
 def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
     """A GIF of an episode from one step to another."""
-    from ninja_env.replays.gif import save_gif
+    from ninja_env.replays import save_gif
 
     with TemporaryDirectory() as folder:
         path = Path(folder, "film.gif")
@@ -26,11 +26,8 @@ def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
 
 
 def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
-    from ninja_env.replays.films.controllers import ReplayController
-    from ninja_env.replays.films.timeline import Timeline
-    from ninja_env.ui.data.journal import Journal
-    from ninja_env.ui.data.overlay import Overlay, Playback
-    from ninja_env.ui.screen import Screen
+    from ninja_env.replays.films import ReplayController, Timeline
+    from ninja_env.ui import Journal, Overlay, Playback, Screen
 
     journal, screen = Journal(), Screen()
     with conditions.make_env() as env:

@@ -19,7 +19,7 @@ from ninja_agents.evaluation.report.failures import (
 from ninja_agents.evaluation.report.films import film
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.tables import describe_conditions, summary_tables
-from ninja_env.envs.env import ninja_env_of
+from ninja_env.envs import ninja_env_of
 
 FILMED_STEPS = 20
 

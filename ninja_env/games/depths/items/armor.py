@@ -6,7 +6,7 @@ from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine import Dice
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.glyphs import GLYPHS, Glyph

@@ -6,9 +6,8 @@ from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine import Constant, Creature
 from ninja_env.engine.events import Injured, Noted
-from ninja_env.engine.runtime.copying import Constant
 from ninja_env.games.depths.buffs import Slowness, Ward, find_buff
 from ninja_env.games.depths.hero import Hero
 

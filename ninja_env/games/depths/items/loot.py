@@ -6,12 +6,8 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.item import Item
-from ninja_env.engine.elements.lines import reach
+from ninja_env.engine import Cell, Creature, Dice, Direction, Item, reach
 from ninja_env.engine.events import Launched, PickedUp
-from ninja_env.engine.map.geometry import Cell, Direction
-from ninja_env.engine.runtime.dice import Dice
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
 

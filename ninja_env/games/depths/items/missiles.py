@@ -6,8 +6,7 @@ from typing import ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, UP, Direction
-from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Dice, Direction
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.combat import strike
 from ninja_env.games.depths.hero import Hero

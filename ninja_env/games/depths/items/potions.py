@@ -6,8 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.map.geometry import Direction
+from ninja_env.engine import Creature, Direction
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Haste, Invisibility, Poison, Regeneration, Slowness, cure
 from ninja_env.games.depths.hero import Hero

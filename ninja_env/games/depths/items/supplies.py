@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.runtime.native import lesser
+from ninja_env.engine import lesser
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import MOST_FOOD, Hero
 from ninja_env.games.depths.items.loot import Consumable, Loot

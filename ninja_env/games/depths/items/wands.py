@@ -6,9 +6,8 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine import Creature, Direction
 from ninja_env.engine.events import Injured
-from ninja_env.engine.map.geometry import Direction
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Burning, Invisibility, Slowness, cure
 from ninja_env.games.depths.hero import Hero

@@ -6,8 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.runtime.actor import TURN_MS
+from ninja_env.engine import TURN_MS, Creature
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Slowness
 from ninja_env.games.depths.hero import Hero

@@ -6,10 +6,7 @@ from typing import Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.seeding import LevelPool
+from ninja_env.engine import Dice, Dungeon, LevelGenerator, LevelPool
 from ninja_env.games.depths.items.supplies import RiceBall
 from ninja_env.games.depths.levels.painters import (
     BossPainter,

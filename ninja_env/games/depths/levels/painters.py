@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.tiles import TrapTile
-from ninja_env.engine.runtime.copying import Constant
+from ninja_env.engine import Constant, TrapTile
 from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.armor import Armor
 from ninja_env.games.depths.items.loot import EquipableItem

@@ -6,9 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine.map.grid import Grid
-from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.native import greater, lesser
+from ninja_env.engine import Dice, Grid, greater, lesser
 
 SIDE: Final = 31
 

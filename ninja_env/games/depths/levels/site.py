@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.tiles import Tile
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, Cell, east_of, south_of
-from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.native import greater, lesser
+from ninja_env.engine import (
+    DIRECTION_COUNT,
+    Cell,
+    Dice,
+    Dungeon,
+    DungeonElement,
+    Tile,
+    east_of,
+    greater,
+    lesser,
+    south_of,
+)
 from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.items.supplies import Gold
 from ninja_env.games.depths.levels.plan import Room

@@ -6,9 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.buff import Buff
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine import Buff, Creature, DungeonElement
 from ninja_env.engine.events import Noted
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Poison

@@ -6,11 +6,18 @@ from typing import ClassVar
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.buff import Buff
-from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine import (
+    DIRECTION_COUNT,
+    DOWN,
+    LEFT,
+    RIGHT,
+    STAY,
+    UP,
+    Buff,
+    DungeonElement,
+    magnitude,
+)
 from ninja_env.engine.events import Announced, Attacked, Missed, Noted
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, DOWN, LEFT, RIGHT, STAY, UP
-from ninja_env.engine.runtime.native import magnitude
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero, hero_of
 from ninja_env.games.depths.mobs.mob import Mob

@@ -6,10 +6,8 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.lines import line_to
+from ninja_env.engine import DIRECTION_COUNT, STAY, Creature, line_to
 from ninja_env.engine.events import Launched, Noted
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, STAY
 from ninja_env.games.depths.buffs import Burning
 from ninja_env.games.depths.combat import strike
 from ninja_env.games.depths.hero import Hero

@@ -6,13 +6,19 @@ from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.elements.buff import Buff
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.tiles import TrapTile
+from ninja_env.engine import (
+    DIRECTION_COUNT,
+    UP,
+    Buff,
+    Creature,
+    Direction,
+    DungeonElement,
+    Enemy,
+    TrapTile,
+    east_of,
+    south_of,
+)
 from ninja_env.engine.events import Injured
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, UP, Direction, east_of, south_of
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import softened, time_for
 from ninja_env.games.depths.combat import Fighter, melee

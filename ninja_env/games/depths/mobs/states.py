@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine.map.geometry import DIRECTION_COUNT
-from ninja_env.engine.runtime.copying import Constant
+from ninja_env.engine import DIRECTION_COUNT, Constant
 from ninja_env.games.depths.hero import hero_of
 
 if TYPE_CHECKING:
