@@ -1,9 +1,9 @@
 """A roguelike dungeon as a Gymnasium environment. Importing this registers the ids."""
 
 from ninja_env.engine import COMPILED, SettingError
-from ninja_env.envs import register_game, register_presets
+from ninja_env.envs import check_game, register_game, register_presets
 
 __version__ = "0.2.0"
-__all__ = ["COMPILED", "SettingError", "__version__", "register_game"]
+__all__ = ["COMPILED", "SettingError", "__version__", "check_game", "register_game"]
 
 register_presets()

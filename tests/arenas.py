@@ -3,11 +3,10 @@
 from itertools import zip_longest
 
 from maps import KEYS, tidy
-from ninja_env.engine.episode.text_level import TextLevel
+from ninja_env.engine import Rules
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.arena.game import CHOICES
-from ninja_env.games.arena.rules import ArenaRules
 
 ARENA = "Ninja/Arena-v0"
 
@@ -21,11 +20,14 @@ class DrawnArena(ArenaGame):
 
     def __init__(self, text, seed=0, rewards=None, **rules):
         self.rows = text.split()
-        super().__init__(ArenaRules(**rules), LevelPool(), rewards)
+        super().__init__(Rules(ArenaGame, rules), LevelPool(), rewards)
         self.reset(seed)
 
-    def make_generator(self):
-        return TextLevel(super().make_generator().kinds, self.rows)
+    def map_size(self, depth):
+        return len(self.rows[0]), len(self.rows)
+
+    def draw(self, level):
+        level.paste("\n".join(self.rows))
 
     def press(self, move="", fire=""):
         """Play a tick for each pair of keys from ``KEYS``, and return all the events."""

@@ -12,14 +12,14 @@ from pathlib import Path
 
 import gymnasium as gym
 
-from ninja_agents.baselines import baselines_for
+from ninja_agents import load
 from ninja_env.engine.runtime.seeding import MAX_SEED
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID
 from ninja_env.games.maze import MazeGame
 from trajectories import IDS, OBS_MODES, actions
 
 STEPS = 300
-EVERY_TERM = dict.fromkeys(MazeGame.reward_table.weights(None), 0.3)
+EVERY_TERM = dict.fromkeys(MazeGame.rewards, 0.3)
 
 # For each name: an id, a seed and keywords.
 CASES = {
@@ -59,8 +59,7 @@ def digest(env, steps=STEPS):
             env.render()
 
     # Random play alone would seldom reach an item or the exit.
-    baselines = baselines_for(type(inner.game))
-    guide = baselines.get("beeline", baselines["planner"])(env)
+    guide = load("beeline" if "beeline" in inner.game.baselines else "planner", env)
     for step, action in enumerate(actions(0, steps, env.action_space.n)):
         result = env.step(guide.predict(None)[0] if step % 3 else action)
         take(*result)

@@ -1,18 +1,17 @@
 """Depths' rule tests as a text map, some actions, and what is expected after them."""
 
-from maps import KEYS, tidy
-from ninja_env.engine.episode.text_level import TextLevel
+from maps import KEYS, text_rules, tidy
+from ninja_env.engine import Rules
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.depths import ACTIONS, DepthsGame
-from ninja_env.games.depths.levels.generator import FloorGenerator
-from ninja_env.games.depths.rules import DepthsRules
+from ninja_env.games.depths.shop import Shopkeeper
 
 DEPTHS = "Ninja/Depths-v0"
 
 
 def generated(seed=0, split="train", kind=DepthsGame, **rules):
-    game = kind(DepthsRules(**rules), LevelPool(split))
+    game = kind(Rules(kind, rules), LevelPool(split))
     game.reset(seed)
     return game
 
@@ -34,31 +33,18 @@ class Loaded(Dice):
         return probability > self.odds
 
 
-class _Drawing(FloorGenerator):
-    def __init__(self, roster, floor, rows):
-        super().__init__(roster, floor)
-        self.level = TextLevel(roster.kinds, rows)
-        self.width, self.height = self.level.width, self.level.height
-
-    def build(self, dungeon, dice, pool):
-        self.level.build(dungeon, dice, pool)
-
-
 class DrawnFloor(DepthsGame):
     """A drawn first floor, with generated ones below it. Without a seed, the dice are `Loaded`."""
 
     def __init__(self, text, seed=None, rewards=None, **rules):
         self.rows = text.split()
-        super().__init__(DepthsRules(**rules), LevelPool(), rewards)
+        if not set(text) & set(">_"):  # Every floor has stairs: these are walled in.
+            width = len(self.rows[0])
+            text = " ".join([text, "#" * width, ">".ljust(width, "#")])
+        super().__init__(text_rules(type(self), text, **rules), LevelPool(), rewards)
         self.reset(seed or 0)
         if seed is None:
             self.load()
-
-    def make_generator(self):
-        rows, width = self.rows, len(self.rows[0])
-        if not set("".join(rows)) & set(">_"):  # Every floor has stairs: these are walled in.
-            rows = [*rows, "#" * width, ">".ljust(width, "#")]
-        return _Drawing(self.roster, self.rules.first_floor, rows)
 
     def load(self, **dice):
         self.dungeon.dice = Loaded(**dice)
@@ -99,7 +85,7 @@ class DrawnFloor(DepthsGame):
 
     def put(self, element, x, y=0):
         self.dungeon.place(element, self.dungeon.grid.cell_at((x, y)))
-        self.dungeon._look()
+        self.dungeon.look()
         return element
 
     def toughen(self, health=1000):
@@ -120,6 +106,10 @@ class DrawnFloor(DepthsGame):
 
     def _slot_with(self, item):
         return self.slot(item if item in self.hero.backpack.slots else self.give(item))
+
+
+def shopkeeper_in(dungeon):
+    return next(iter(dungeon.find(Shopkeeper)), None)
 
 
 def effects(creature):

@@ -2,7 +2,7 @@
 
 from ninja_env.engine import Buff, Dice, Enemy, FloorTile, Item, TrapTile
 from ninja_env.engine.events import Injured
-from ninja_env.envs.registry import Preset
+from ninja_env.envs.presets import Preset
 from ninja_env.games.maze import Guard, MazeGame, Potion
 from ninja_env.games.maze.cast import Cast
 

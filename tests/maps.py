@@ -1,12 +1,12 @@
 """Rule tests as a text map, some key presses, and the map expected after them."""
 
+import functools
 import textwrap
 
-from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
+from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP, Rules, kinds_of
 from ninja_env.engine.episode.text_level import TextLevel
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.games.maze import MazeGame
-from ninja_env.games.maze.rules import MazeRules
 
 KEYS = {"U": UP, "D": DOWN, "L": LEFT, "R": RIGHT, ".": STAY}
 
@@ -15,16 +15,29 @@ def tidy(text):
     return textwrap.dedent(text).strip()
 
 
+@functools.cache
+def game_with(cast, base=MazeGame):
+    return type(base.__name__, (base,), {"spawns": cast})
+
+
+def kinds_in(cast):
+    return kinds_of(game_with(cast))
+
+
+def text_rules(game, text, **keywords):
+    """Rules with a text level that nobody has checked, even for a game that takes none."""
+    rules = Rules(game, keywords)
+    rules.text_level = TextLevel(rules.kinds, text.split())
+    return rules
+
+
 class DrawnGame(MazeGame):
     """The maze game on a drawn map, where nobody misses unless asked to."""
 
     def __init__(self, text, seed=0, cast=MazeGame.spawns, rewards=None, **rules):
-        self.level = TextLevel(cast.kinds, text.split())
-        super().__init__(MazeRules(**{"miss_chance": 0.0, **rules}), LevelPool(), rewards)
+        rules = text_rules(game_with(cast), text, **{"miss_chance": 0.0, **rules})
+        super().__init__(rules, LevelPool(), rewards)
         self.reset(seed)
-
-    def make_generator(self):
-        return self.level
 
     def press(self, keys):
         """Play keys from ``KEYS``, and return all the events."""
@@ -81,7 +94,7 @@ def assert_consistent(dungeon):
     for element in (*dungeon.tiles.values(), *dungeon.loose, *dungeon.creatures):
         assert element.in_play
         assert element.cell == grid.cell_at(element.position)
-        expected[element.cell] |= kinds.bit(type(element))
+        expected[element.cell] |= kinds.mask(type(element)) ^ getattr(element, "switched_flags", 0)
     for creature in dungeon.creatures:
         assert 0 < creature.health <= creature.max_health
         assert not grid.has(creature.cell, kinds.solid)

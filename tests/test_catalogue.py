@@ -29,5 +29,5 @@ def test_another_process_plays_alike(hash_seed):
 def test_a_rendered_env_plays_alike(env_id, mode):
     name, steps = f"{env_id} grid", 60
     with catalogue.start(name, mode) as env:
-        env.unwrapped._renderer.fps = None
+        env.unwrapped.renderer.fps = None
         assert catalogue.digest(env, steps) == catalogue.digest(catalogue.start(name), steps)

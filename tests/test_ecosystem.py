@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecVideoRecorder
 import ninja_agents
 import spawned
 from ninja_env.cli import main
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID
 from processes import TESTS, python
 from trajectories import IDS, actions, applicable, assert_same, batches
 

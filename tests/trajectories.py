@@ -7,10 +7,9 @@ import numpy as np
 
 from ninja_agents import load
 from ninja_agents.agent import each_env
-from ninja_agents.baselines import baselines_for
 from ninja_env.envs.env import keywords_of
 from ninja_env.envs.observers import OBSERVERS
-from ninja_env.envs.registry import PRESETS, TINY_ID, find_preset
+from ninja_env.envs.presets import PRESETS, TINY_ID, find_preset
 from ninja_env.games.maze import MazeGame
 
 IDS = list(PRESETS)
@@ -63,7 +62,7 @@ def batches(env, steps, seed=0):
 
 def guided(env, steps):
     """Like `batches`, but in a maze mostly toward the exit, so that some episodes are won."""
-    has_guide = "beeline" in baselines_for(type(each_env(env, "game")[0]))
+    has_guide = "beeline" in each_env(env, "game")[0].baselines
     guide = load("beeline", env) if has_guide else None
     for step, row in enumerate(batches(env, steps)):
         yield guide.predict(None)[0] if guide and step % 5 else row

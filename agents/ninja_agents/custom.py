@@ -27,7 +27,7 @@ class CustomAgent(Agent):
     def __init__(self, env: Any, target: Callable[..., Any]) -> None:
         super().__init__(env)
         self._policy: Any = target
-        if _parameters(target)[:1] == ["env"]:
+        if parameter_names(target)[:1] == ["env"]:
             _check_call(target, target, env)
             self._policy = target(env)
         if inspect.isclass(self._policy):
@@ -38,7 +38,7 @@ class CustomAgent(Agent):
             _check_call(target, self._policy, "obs")
         else:
             _check_call(target, predict, "obs", state=None, episode_start=None, deterministic=False)
-        self._takes_masks = "action_masks" in _parameters(predict)
+        self._takes_masks = "action_masks" in parameter_names(predict)
         self.privileged = bool(getattr(self._policy, "privileged", False))
 
     def seed(self, seed: int) -> None:
@@ -98,7 +98,8 @@ def _signature(function: Any) -> inspect.Signature | None:
         return None
 
 
-def _parameters(function: Any) -> list[str]:
+def parameter_names(function: Any) -> list[str]:
+    """The parameters of a function or a class, as far as they can be found."""
     signature = _signature(function)
     return [] if signature is None else list(signature.parameters)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ninja_agents.agent import Agent, each_env
-from ninja_agents.baselines import baselines_for, find_baseline
+from ninja_agents.baselines import Baseline, baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable
 from ninja_env import SettingError
 from ninja_env.engine import brief
@@ -49,7 +49,7 @@ class AgentSource(ABC):
 class BaselineSource(AgentSource):
     """A scripted agent."""
 
-    agent_class: type[Agent]
+    agent_class: Baseline
 
     def build(self, env: Any) -> Agent:
         return self.agent_class(env)
@@ -69,7 +69,7 @@ def agent_words(env_id: str) -> list[str]:
 
     preset = find_preset(env_id)
     shipped = [PRETRAINED] if pretrained_path(preset.id).is_file() else []
-    return [*baselines_for(preset.game), *shipped]
+    return [*baselines_for(preset), *shipped]
 
 
 def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
@@ -78,7 +78,7 @@ def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
 
     name = fspath(name)
     preset = find_preset(env_id)
-    baseline = find_baseline(name, preset.game)
+    baseline = find_baseline(name, preset)
     if baseline is not None:
         return BaselineSource(name=name, privileged=baseline.privileged, agent_class=baseline)
     if name == PRETRAINED and name in agent_words(env_id):

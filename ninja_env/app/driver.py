@@ -40,9 +40,9 @@ class Driver(ABC):
         self._keep = keep
         self._dialogs: list[Dialog] = []
         self._leaving = False
-        self._panel = self._env._renderer.panel
+        self._panel = self._env.renderer.panel
         self._panel.paints_at_once = False
-        self._env._renderer.fps = None
+        self._env.renderer.fps = None
 
     def run(self) -> None:
         """Go on until the window closes, or the user leaves the game."""

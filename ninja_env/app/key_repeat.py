@@ -1,12 +1,12 @@
-"""When the arrow keys become actions: at once in turns, or tick by tick on a timer."""
+"""When keys become actions: at once in a turn-based game, or tick by tick in real time."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from ninja_env.app.clock import Metronome
-from ninja_env.engine import STAY
 
 REPEAT_DELAY_S = 0.25
 """How long a key is down before it counts as held. A firm tap is shorter."""
@@ -14,32 +14,56 @@ REPEAT_DELAY_S = 0.25
 REPEAT_PERIOD_S = 0.12
 
 
-class Controls:
+Key = TypeVar("Key")
+
+
+class HeldKeys(Generic[Key]):
+    """The keys that are down, in the order in which they were pressed."""
+
+    def __init__(self) -> None:
+        self._keys: dict[Key, None] = {}
+
+    @property
+    def newest(self) -> Key | None:
+        return next(reversed(self._keys), None)
+
+    def press(self, key: Key) -> None:
+        self.release(key)
+        self._keys[key] = None
+
+    def release(self, key: Key) -> None:
+        self._keys.pop(key, None)
+
+    def clear(self) -> None:
+        self._keys.clear()
+
+
+class KeyRepeat:
     """Turns presses into a turn-based game's actions: one each, and more while a key is held."""
 
     def __init__(self, now: Callable[[], float]) -> None:
         self._presses: deque[int] = deque()
-        self._held: list[int] = []
+        self._held = HeldKeys[int]()
         self._repeat = Metronome(REPEAT_PERIOD_S, now)
 
     def press(self, action: int) -> None:
         """The key for an action went down."""
         self._presses.append(action)
-        self._held = [*(other for other in self._held if other != action), action]
+        self._held.press(action)
         self._repeat.start(REPEAT_DELAY_S)
 
     def release(self, action: int) -> None:
         """The key for an action came up."""
-        if self._held[-1:] == [action]:
+        if self._held.newest == action:
             # An older key that is still down takes over, but not at once.
             self._repeat.start(REPEAT_DELAY_S)
-        self._held = [other for other in self._held if other != action]
-        if not self._held:
+        self._held.release(action)
+        if self._held.newest is None:
             self._repeat.stop()
 
     def suspend(self) -> None:
         """Stop time. Held keys are let go, since their release may never be seen."""
-        self._held = []
+        self._held.clear()
         self._repeat.stop()
 
     def resume(self) -> None:
@@ -53,14 +77,15 @@ class Controls:
         """The action to play now, if any."""
         if self._presses:
             return self._presses.popleft()
-        return self._held[-1] if self._repeat.take_beat() else None
+        return self._held.newest if self._repeat.take_beat() else None
 
 
-class TimedControls(Controls):
-    """Gives one action a tick: the oldest waiting press, else the held key, else no key."""
+class TickingKeyRepeat(KeyRepeat):
+    """Gives one action a tick: the oldest waiting press, else the held key, else ``idle``."""
 
-    def __init__(self, now: Callable[[], float], tick_ms: int) -> None:
+    def __init__(self, now: Callable[[], float], tick_ms: int, idle: int) -> None:
         super().__init__(now)
+        self._idle = idle
         self._ticks = Metronome(tick_ms / 1000, now)
 
     def suspend(self) -> None:
@@ -80,4 +105,4 @@ class TimedControls(Controls):
         if self._presses:
             return self._presses.popleft()
         # The ticks set the pace here, so the repeat only times the first delay.
-        return self._held[-1] if self._repeat.time_left() == 0 else STAY
+        return self._held.newest if self._repeat.time_left() == 0 else self._idle

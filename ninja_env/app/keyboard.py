@@ -12,6 +12,7 @@ import gymnasium as gym
 from ninja_env.app.dialogs import Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
 from ninja_env.app.schemes import Scheme, SchemeContext, scheme_for
+from ninja_env.envs import bindings_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import ending_banner
 from ninja_env.ui import (
@@ -97,7 +98,7 @@ class KeyboardPlay(Driver):
         match happening:
             case KeyPressed(key) if key in PAUSE_KEYS:
                 self._open(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
-            case KeyPressed() if self._scheme.long_game and not self._game.over:
+            case KeyPressed() if self._game.long_game and not self._game.over:
                 pass
             case KeyPressed("r"):
                 self._begin(self._game.seed)
@@ -120,7 +121,7 @@ class KeyboardPlay(Driver):
         return self._scheme.time_left() if self._running else math.inf
 
     def _own_overlay(self) -> Overlay:
-        keys = (*self._scheme.keys, _PAUSE, HELP)
+        keys = (*self._scheme.sidebar_hints(), _PAUSE, HELP)
         if self._game.over:
             return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, QUIT)))
         return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
@@ -145,9 +146,8 @@ class KeyboardPlay(Driver):
         return self._focused and not stopped
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        scheme = self._scheme
-        restarts = () if scheme.long_game else (_RETRY, _NEW)
-        return (*scheme.keys, *scheme.more_keys, KeyHint("P", "pause, settings"), *restarts)
+        restarts = () if self._game.long_game else (_RETRY, _NEW)
+        return (*self._scheme.hints(), KeyHint("P", "pause, settings"), *restarts)
 
     def _pause_choices(self) -> list[Choice]:
         retry = MenuItem("Retry", note="The same level again, with the same dice.")
@@ -181,7 +181,7 @@ class KeyboardPlay(Driver):
         self._actions = list(so_far)
         # A timer takes steps with nobody there, so only a key makes a new episode worth keeping.
         self._worth_keeping = bool(so_far)
-        self._scheme = scheme_for(type(self._game))(
-            SchemeContext(self._game, self._now, self._play, self._open)
-        )
+        bindings = bindings_of(self._game, self._env.preset.controls)
+        context = SchemeContext(self._game, bindings, self._now, self._play, self._open)
+        self._scheme = scheme_for(context)
         self._scheme.resume()

@@ -11,7 +11,6 @@ from typing import Any
 
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Preferences
-from ninja_env.app.schemes import scheme_for
 from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, NinjaEnv, find_preset
 from ninja_env.files import is_same_file
@@ -33,7 +32,7 @@ def launch(
     ``menu`` is the start menu's window and settings, if the game was chosen there.
     """
     preset = find_preset(env_id)
-    if save is None and scheme_for(preset.game).long_game:
+    if save is None and preset.game.long_game:
         save = usual_save(preset.id)
     if save and record and is_same_file(save, record):
         raise SettingError(f"The save and --record are both {save}: give each its own file.")
@@ -59,7 +58,7 @@ def launch(
 
     with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, _leaving_politely():
         if menu is not None:
-            env._renderer.borrow(menu[0])
+            env.renderer.borrow(menu[0])
         if saved is not None:
             env.game.reset(saved.seed)
             for action in saved.actions:

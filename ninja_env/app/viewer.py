@@ -11,7 +11,7 @@ import gymnasium as gym
 
 from ninja_env.app.clock import Metronome
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
-from ninja_env.app.key_repeat import Controls
+from ninja_env.app.key_repeat import KeyRepeat
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import Controller, Timeline, step_ms
@@ -55,7 +55,7 @@ class Viewer(Driver):
     ) -> None:
         super().__init__(env, now, keep)
         self._timeline = Timeline(env, seed, controller, self._panel.journal)
-        self._strides = Controls(now)
+        self._strides = KeyRepeat(now)
         self._gear = _SPEEDS.index(1)
         self._paused = False
         self._beats: Metronome | None = None

@@ -1,5 +1,7 @@
 """The Gymnasium layer: the env, the vector env, the observation modes and the ids."""
 
+from ninja_env.envs.checker import check_game
+from ninja_env.envs.controls import PART_SEPARATOR, WAIT, Binding, bindings_of
 from ninja_env.envs.env import (
     NinjaEnv,
     Snapshot,
@@ -14,16 +16,15 @@ from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view
 from ninja_env.envs.levels import is_level_text
 from ninja_env.envs.observers import OBSERVERS
 from ninja_env.envs.pixels import CELL_PIXELS
-from ninja_env.envs.registry import (
+from ninja_env.envs.presets import (
     DEFAULT_ID,
     NO_LIMIT,
     PRESETS,
     TINY_ID,
     Preset,
     find_preset,
-    register_game,
-    register_presets,
 )
+from ninja_env.envs.registry import register_game, register_presets
 from ninja_env.envs.vector import NinjaVectorEnv
 
 __all__ = ["Layout", "NinjaEnv", "NinjaVectorEnv", "Snapshot"]

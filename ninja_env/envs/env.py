@@ -24,6 +24,7 @@ from ninja_env.engine import (
     brief,
     clone,
     copy_into,
+    kinds_of,
     known_names,
     one_of,
     whole_number,
@@ -31,7 +32,7 @@ from ninja_env.engine import (
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import checked_level
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
-from ninja_env.envs.registry import DEFAULT_ID, Preset, find_preset
+from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
 _ENV_KEYWORDS = ("obs_mode", "view", "split", "num_levels", "rewards")
@@ -43,6 +44,20 @@ class Snapshot:
 
     _game: Game
     _layout: Layout
+
+    def game_for(self, env: NinjaEnv) -> Game:
+        """The game that it holds, if that fits an env."""
+        game = self._game
+        if type(game) is not type(env.game):
+            raise SettingError(
+                f"This snapshot is of a {type(game).__name__}: "
+                f"restore it in an env of that game, not of {type(env.game).__name__}."
+            )
+        if differences := env.layout.differences(self._layout):
+            raise SettingError(
+                f"This snapshot has {differences}: restore it in an env with the same keywords."
+            )
+        return game
 
 
 class NinjaEnv(gym.Env[Any, Any]):
@@ -78,11 +93,11 @@ class NinjaEnv(gym.Env[Any, Any]):
         self.render_mode = render_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBSERVERS)
         self.game = preset.game(self._rules_from(preset.rules, rules), pool, rewards)
-        self.layout = Layout._of(self.game, self.preset.view if view is None else view)
-        self._observer = OBSERVERS[obs_mode](self.layout, self.game.generator.kinds)
-        self.observation_space = self._observer.make_space()
+        self.layout = Layout.of(self.game, self.preset.view if view is None else view)
+        self.observer = OBSERVERS[obs_mode](self.layout, self.game.rules.kinds)
+        self.observation_space = self.observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
-        self._reader = ObservationReader(self._observer, 1)
+        self._reader = ObservationReader(self.observer, 1)
         self._made_renderer: Renderer | None = None
 
     def reset(
@@ -92,14 +107,14 @@ class NinjaEnv(gym.Env[Any, Any]):
         seed = checked_seed(seed)
         refuse_options(options)
         super().reset(seed=seed)
-        self.game.reset(self._seed_to_start(seed, self.np_random))
+        self.game.reset(self.seed_to_start(seed, self.np_random))
         if self.render_mode == "human":
             self.render()
         return self.observe(), self.game.info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take one action. Only a `TimeLimit` wrapper truncates."""
-        game = self._started_game("step")
+        game = self.started_game("step")
         if game.over:
             raise ResetNeeded("The game has ended: call reset() before the next step().")
         reward = game.step(whole_number("action", action, 0, len(self.layout.actions) - 1))
@@ -109,15 +124,15 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
-        self._reader.buffer.record(0, self._started_game("observe"))
-        return self._observer.pick(self._reader.read(), 0)
+        self._reader.buffer.record(0, self.started_game("observe"))
+        return self.observer.pick(self._reader.read(), 0)
 
     def render(self) -> Any:
         """Draw the game as ``render_mode`` says."""
         if self.render_mode is None:
             gym.logger.warn("Nothing to render: pass render_mode to gym.make().")
             return None
-        return self._renderer.render(self._started_game("render"))
+        return self.renderer.render(self.started_game("render"))
 
     def close(self) -> None:
         """Close the window, if there is one."""
@@ -126,7 +141,7 @@ class NinjaEnv(gym.Env[Any, Any]):
             self._made_renderer = None
 
     @property
-    def _renderer(self) -> Renderer:
+    def renderer(self) -> Renderer:
         """What draws this env. It is made on first use, so an unused mode costs nothing."""
         if self._made_renderer is None:
             self._made_renderer = Renderer(str(self.render_mode), self.metadata["render_fps"])
@@ -135,7 +150,7 @@ class NinjaEnv(gym.Env[Any, Any]):
     @property
     def dungeon(self) -> Dungeon:
         """The level in play. Each `reset` and `restore` replaces it."""
-        return self._started_game("dungeon").dungeon
+        return self.started_game("dungeon").dungeon
 
     @property
     def reward_totals(self) -> dict[str, float]:
@@ -145,14 +160,14 @@ class NinjaEnv(gym.Env[Any, Any]):
     @property
     def settings(self) -> dict[str, Any]:
         """The keywords that would make an env like this one, as plain values."""
-        game, rules = self.game, self.game.rules
+        game, rules = self.game, self.game.next_rules
         return {
             "obs_mode": self.obs_mode,
             "view": self.layout.view,
             "split": game.pool.split,
             "num_levels": game.pool.num_levels,
-            "rewards": game.ledger.weights(),
-            **{name: value for name, value in rules.keywords.items() if name not in rules.unused},
+            "rewards": game.ledger.table.named_weights(),
+            **{name: value for name, value in rules.values.items() if name not in rules.unused},
         }
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -161,19 +176,19 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def to_text(self) -> str:
         """The whole map, a character per cell."""
-        return self._started_game("to_text").dungeon.to_text()
+        return self.started_game("to_text").dungeon.to_text()
 
     def configure(self, **rules: Any) -> None:
         """Change the game's rules from the next reset on. The spaces must stay as they are."""
-        self.game.configure(self._checked_rules(rules))
+        self.game.configure(self.checked_rules(rules))
 
-    def _checked_rules(self, rules: Mapping[str, Any]) -> Rules:
+    def checked_rules(self, rules: Mapping[str, Any]) -> Rules:
         """The game's rules with these changes, if they are playable and keep the spaces."""
-        known_names("rule", rules, self.game.rules.keywords)
-        changed = self._rules_from(self.game.rules.keywords, rules)
+        known_names("rule", rules, self.game.next_rules.values)
+        changed = self._rules_from(self.game.next_rules.values, rules)
         trial = clone(self.game)
         trial.configure(changed)
-        if differences := self.layout._differences(Layout._of(trial, self.layout.view)):
+        if differences := self.layout.differences(Layout.of(trial, self.layout.view)):
             asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
             raise SettingError(
                 f"configure({asked}) would change the spaces ({differences}): "
@@ -183,33 +198,23 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def snapshot(self) -> Snapshot:
         """Copy the game, its rules and its dice. The step limit is no part of it."""
-        return Snapshot(clone(self._started_game("snapshot")), self.layout)
+        return Snapshot(clone(self.started_game("snapshot")), self.layout)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot of this env or a like one, as often as needed."""
         if not isinstance(snapshot, Snapshot):
             raise SettingError(f"snapshot={brief(snapshot)}: pass what snapshot() returned.")
-        game = snapshot._game
-        if type(game) is not type(self.game):
-            raise SettingError(
-                f"This snapshot is of a {type(game).__name__}: "
-                f"restore it in an env of that game, not of {type(self.game).__name__}."
-            )
-        if differences := self.layout._differences(snapshot._layout):
-            raise SettingError(
-                f"This snapshot has {differences}: restore it in an env with the same keywords."
-            )
         pool = self.game.pool
-        copy_into(game, self.game)
+        copy_into(snapshot.game_for(self), self.game)
         self.game.pool = pool  # Later resets must not draw from another split.
 
-    def _seed_to_start(self, seed: int | None, entropy: np.random.Generator) -> int | None:
+    def seed_to_start(self, seed: int | None, entropy: np.random.Generator) -> int | None:
         """What to reset the game with: an unseeded first episode begins a random series."""
         if seed is None and not self.game.started:
             return int(entropy.integers(2**DRAWN_SEED_BITS))
         return seed
 
-    def _sibling(self) -> NinjaEnv:
+    def sibling(self) -> NinjaEnv:
         """An env with its own game that shares all that never changes, to keep a batch small."""
         twin = copy.copy(self)
         twin.game = clone(self.game)
@@ -220,13 +225,10 @@ class NinjaEnv(gym.Env[Any, Any]):
         return {**self.__dict__, "_made_renderer": None}
 
     def _rules_from(self, defaults: Mapping[str, Any], asked: Mapping[str, Any]) -> Rules:
-        game_class = self.preset.game
-        rules_class: Any = game_class.rules_class
         keywords = {**defaults, **asked}
         if asked.get("level") is not None:
-            kinds = game_class(rules_class(), LevelPool()).generator.kinds
-            keywords["level"] = checked_level(asked["level"], kinds)
-        rules: Rules = rules_class(**keywords)
+            keywords["level"] = checked_level(asked["level"], kinds_of(self.preset.game))
+        rules = Rules(self.preset.game, keywords)
         for name in rules.unused:
             if asked.get(name) is not None:
                 raise SettingError(
@@ -234,7 +236,7 @@ class NinjaEnv(gym.Env[Any, Any]):
                 )
         return rules
 
-    def _started_game(self, wanted: str) -> Game:
+    def started_game(self, wanted: str) -> Game:
         if not self.game.started:
             raise ResetNeeded(f"There is no game yet: call reset() before using {wanted}.")
         return self.game
@@ -250,7 +252,9 @@ def ninja_env_of(env: gym.Env[Any, Any]) -> NinjaEnv:
 
 def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:
     """A row of masks for each game. By way of bytes it takes under half of NumPy's own time."""
-    raw = bytearray().join([bytes(game.action_masks()) for game in games])
+    raw = bytearray().join(
+        [bytes(game.action_masks() if game.started else Game.action_masks(game)) for game in games]
+    )
     return np.frombuffer(raw, np.bool_).reshape(len(games), -1)
 
 

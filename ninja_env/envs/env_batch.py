@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ninja_env.engine import MAX_SEED, NO_STEP_LIMIT, Batch, SettingError, brief, whole_number
 from ninja_env.envs.env import NinjaEnv, checked_seed
 from ninja_env.envs.observers import ObservationReader
-from ninja_env.envs.registry import NO_LIMIT
+from ninja_env.envs.presets import NO_LIMIT
 
 MAX_ENVS = 1_000_000
 
@@ -30,8 +30,8 @@ class EnvBatch:
         count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         first = NinjaEnv(**settings)
         limit = first.preset.step_limit(max_episode_steps)
-        self.envs = [first, *(first._sibling() for _ in range(count - 1))]
-        self.reader = ObservationReader(first._observer, count)
+        self.envs = [first, *(first.sibling() for _ in range(count - 1))]
+        self.reader = ObservationReader(first.observer, count)
         games = [env.game for env in self.envs]
         self.batch = Batch(games, self.reader.buffer, NO_STEP_LIMIT if limit == NO_LIMIT else limit)
         self._started = False
@@ -45,7 +45,7 @@ class EnvBatch:
             raise ResetNeeded("Reset all the envs once before resetting only some.")
         entropy, _ = np_random()
         for slot in range(len(self.envs)) if slots is None else slots:
-            self.batch.reset(slot, self.envs[slot]._seed_to_start(checked[slot], entropy))
+            self.batch.reset(slot, self.envs[slot].seed_to_start(checked[slot], entropy))
         self._started = True
 
     def seeds_from(self, seed: Any) -> list[int | None]:
@@ -83,7 +83,7 @@ class EnvBatch:
 
     def configure(self, rules: Mapping[str, Any]) -> None:
         """Change the rules of every env, or of none if any of them refuses."""
-        checked = [env._checked_rules(rules) for env in self.envs]
+        checked = [env.checked_rules(rules) for env in self.envs]
         for env, changed in zip(self.envs, checked, strict=True):
             env.game.configure(changed)
 

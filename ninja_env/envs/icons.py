@@ -1,16 +1,26 @@
 """The 8x8 icons of pixel observations.
 
-They are apart from the window's art because they are part of an id: trained weights depend on
-every pixel, so they never change.
+A piece draws its icon apart from its sprite because the icon is part of an id: trained weights
+depend on every pixel, so it never changes. Creatures leave their last row clear, so that an item's
+shows under them.
 """
 
 from __future__ import annotations
 
+import functools
 import hashlib
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ninja_env.built_in import BUILT_IN_PIECES
+from ninja_env.engine import DungeonElement, SettingError, brief
+
+Icon = NDArray[np.uint8]
+"""8x8 pixels of red, green, blue and opacity."""
+
+ICON_SIDE = 8
+_OPAQUE = 255
 _CLEAR = "."
 _PALETTE = {
     "k": (10, 10, 16),
@@ -31,55 +41,6 @@ _PALETTE = {
     "3": (40, 176, 128),
 }
 
-# Rows are separated by spaces. Creatures leave the last row clear, so an item's shows under one.
-_ICONS = {
-    "wall": "wwwmwwww wwwmwwww wwwmwwww mmmmmmmm wwwwwwwm wwwwwwwm wwwwwwwm mmmmmmmm",
-    "floor": "ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff",
-    "exit": "gggggggg gkkkkkkg gkkkkggg gkkkkggg gkkggggg gkkggggg gggggggg gggggggg",
-    "trap": "rrrrrrrr rfsffsfr rsssssfr rffffffr rfsffsfr rsssssfr rffffffr rrrrrrrr",
-    "ninja": "..bbbb.. ..rrrrr. ..tktk.. .bbbbbb. .bbbbbb. ..bbbb.. ..b..b.. ........",
-    "guard": "..yyyy.. ..yyyy.. ..tktk.. .yyyyyy. .yyyyyy. ..yyyy.. ..y..y.. ........",
-    "hound": "........ .....o.. ....oko. .oooooo. .ooooo.. .oooo... .o..o... ........",
-    "brute": "..s..s.. ..pppp.. .ppkpkp. .pppppp. .pppppp. .pppppp. .pp..pp. ........",
-    "potion": "........ ...ss... ...ss... ..rrrr.. .rrsrrr. .rrrrrr. ..rrrr.. .r....r.",
-    "blade": "........ ......s. .....ss. ....ss.. .y.ss... ..ys.... .oyy.... ..ss....",
-    "armour": "........ .cccccc. .ccsscc. .ccsscc. .cccccc. ..cccc.. ...cc... ....cc..",
-    "entrance": "pppppppp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pppppppp",
-    "wizard": "...bb... ..bbbb.. .bbbbbb. ..tktk.. ..bbbb.. .bbyybb. .bbbbbb. ........",
-    "ghoul": "..gggg.. ..gkgk.. ..gggg.. .gggggg. ..gggg.. ..gggg.. ..g..g.. ........",
-    "bat": "........ .p....p. .pp..pp. .pppppp. ..pkkp.. ...pp... ........ ........",
-    "boar": "........ ..rrr... .rrrrrr. .rrrrkr. .rrrrrs. .rrrrr.. .r...r.. ........",
-    "fireball": "........ ...oo... ..oyyo.. .oyssyo. .oyssyo. ..oyyo.. ...oo... ...oo...",
-    "stairs": "gggggggg gkkkkkkg gkkkkkkg gkmmmmkg gkkkkkkg gssssssg gkkkkkkg gggggggg",
-    "sealed stairs": "yyyyyyyy yrkkkkry ykrkkrky ykkrrkky ykkrrkky ykrkkrky yrkkkkry yyyyyyyy",
-    "door": "tttttttt tsstsstt tsstsstt tttttttt tsstsstt tsstsstt tttttttt tttttttt",
-    "water": "bbbbbbbb bccbbbbb bbbbbbbb bbbbccbb bbbbbbbb bccbbbbb bbbbbbbb bbbbbbbb",
-    "grass": "fgffgffg fgfgffgf fgfgfgff ffgfgfgf fgfgfgff fgfgfgff fgfgfgff gggggggg",
-    "vent": "cccccccc fkfkfkfk ffffffff fkfkfkfk ffffffff fkfkfkfk ffffffff cccccccc",
-    "shelf": "mmmmmmmm mrbgyrbm mrbgyrbm mmmmmmmm mgyrbgym mgyrbgym mmmmmmmm mmmmmmmm",
-    "warning": "........ .y....y. ..y..y.. ...yy... ...yy... ..y..y.. .y....y. .oooooo.",
-    "shopkeeper": "..o..o.. ..oooo.. ..kook.. .oottoo. .otttto. .ootooo. ..o..o.. ........",
-    "rat": "........ ........ ........ ...www.. .twwwkw. .twwwwt. ..w..w.. ........",
-    "weasel": "........ ........ .....yy. .y...yk. .yyyyyy. ..yyyy.. ..y..y.. ........",
-    "monkey": "...oo... ..otto.. ..tktk.. .soooo.. .ssooo.. ..oooo.. ..o..o.. ........",
-    "centipede": "........ ..gggg.. .....g.. ..gggg.. ..g..... ..ggggr. .g.g.g.. ........",
-    "archer": "..sss... ..ksk.o. ..sss.o. ...ssso. ..sss.o. ...s..o. ..s.s... ........",
-    "ooze": "........ ........ ...33... ..3333.. .3k33k3. .333333. .333333. ........",
-    "wisp": "....c... ...cc... ..cccc.. .cksskc. .cssssc. ..cccc.. ...cc... ........",
-    "ronin": "...yy... .yyyyyy. ..tktks. .rrrr.s. .rrrrrs. ..rrrr.. ..r..r.. ........",
-    "statue": "..www... .wwkww.. .wwwww.. ..wwww.. ..wwwww. .mmmmmm. .mmmmmm. ........",
-    "toad": "..y.y... ..yyy... .gkgggk. .gggggg. .grrrrg. .gggggg. .gg..gg. ........",
-    "oni": "..s..s.. .rrrrrr. .ryrryr. .rrssrr. .rrrrrr. .yyyyyy. .rr..rr. ........",
-    "weapon": "........ ......s. .....ss. ....ss.. .y.ss... ..ys.... .oyy.... ..ss....",
-    "ring": "........ ...cc... ..yyyy.. .y....y. .y....y. .y....y. ..yyyy.. ...p....",
-    "shuriken": "........ ...s.... ...ss... .sssks.. ..sksss. ...ss... ....s... .....ss.",
-    "wand": "........ .....pp. .....pp. ....o... ...o.... ..o..... .o...... .pp.....",
-    "scroll": "........ .tttttt. ..ssss.. ..skks.. ..ssss.. ..skks.. ..ssss.. .wwwwww.",
-    "gold": "........ ........ ...yy... ..yyyy.. ..yooy.. .yyyyyy. .yyyyyy. ..o..o..",
-    "rice ball": "........ ...ss... ..ssss.. .ssssss. .sskkss. .sskkss. ..skks.. ...kk...",
-    "guidebook": "........ .bbbbb.. .bsssbs. .bbbbbs. .bbbbbs. .bbbbbs. .bbbbbs. ..pppp..",
-}
-
 # Marks keep to the edge columns, which creatures and items leave clear, in colours that no tile has
 # there.
 _MARKS = {
@@ -95,19 +56,37 @@ _MARKS = {
 }
 
 
-def draw_icon(canvas: NDArray[np.uint8], name: str) -> None:
-    """Draw a kind or a mark on an 8x8 RGB canvas. An unknown name gets a pattern of its own."""
-    rows = _ICONS.get(name) or _MARKS.get(name)
-    if rows is None:
-        _draw_pattern(canvas, name)
-        return
-    for y, row in enumerate(rows.split()):
-        for x, colour in enumerate(row):
-            if colour != _CLEAR:
-                canvas[y, x] = _PALETTE[colour]
+def icon_of(kind: type[DungeonElement]) -> Icon:
+    """A piece's own icon, or else that of the built-in piece of its name, or else a pattern."""
+    for each in (kind, BUILT_IN_PIECES.get(kind.name, kind)):
+        owner = next(base for base in each.__mro__ if "pixel_icon" in vars(base))
+        # An icon is not passed on to a subclass of another name, which has another plane.
+        if each.pixel_icon and getattr(owner, "name", kind.name) == kind.name:
+            return _drawn_icon(each.pixel_icon, f"{each.__name__}.pixel_icon")
+    return pattern_icon(kind.name)
 
 
-def _draw_pattern(canvas: NDArray[np.uint8], name: str) -> None:
+def mark_icon(name: str) -> Icon:
+    """The icon of one of the engine's marks."""
+    return _drawn_icon(_MARKS[name], name)
+
+
+def pattern_icon(name: str) -> Icon:
+    """A symmetric pattern in a colour, both of which the name picks."""
     digest = np.frombuffer(hashlib.sha256(name.encode()).digest(), np.uint8)
     half = digest[:18].reshape(6, 3) >= 96
-    canvas[1:7, 1:7][np.hstack([half, half[:, ::-1]])] = digest[-3:] // 2 + 128
+    icon = np.zeros((ICON_SIDE, ICON_SIDE, 4), np.uint8)
+    icon[1:7, 1:7][np.hstack([half, half[:, ::-1]])] = (*(digest[-3:] // 2 + 128), _OPAQUE)
+    return icon
+
+
+@functools.cache
+def _drawn_icon(drawing: str, owner: str) -> Icon:
+    rows, letters = drawing.split(), _CLEAR + "".join(_PALETTE)
+    if [len(row) for row in rows] != [ICON_SIDE] * ICON_SIDE or "".join(rows).strip(letters):
+        raise SettingError(
+            f"{owner}={brief(drawing)}: draw {ICON_SIDE} rows of {ICON_SIDE} of these letters, "
+            f"with spaces between the rows: {letters}"
+        )
+    colours = {letter: (*colour, _OPAQUE) for letter, colour in _PALETTE.items()}
+    return np.array([[colours.get(letter, (0,) * 4) for letter in row] for row in rows], np.uint8)

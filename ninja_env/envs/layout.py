@@ -32,13 +32,17 @@ class Layout:
     width: int
 
     @classmethod
-    def _of(cls, game: Game, view: Any) -> Layout:
+    def of(cls, game: Game, view: Any) -> Layout:
         """Measure the next episode of a game, on a copy. Unplayable rules fail here."""
         view = checked_view(view)
         sample = clone(game)
         sample.reset(0)
         width, height = (view, view) if isinstance(view, int) else sample.largest_map()
         planes = sample.dungeon.kinds.planes
+        if not (sample.stats() and sample.action_names()):
+            raise SettingError(
+                f"{type(game).__name__} needs at least one action, and report() at least one stat."
+            )
         return cls(sample.action_names(), planes, tuple(sample.stats()), view, height, width)
 
     def make_buffer(self, slots: int) -> ObservationBuffer:
@@ -48,7 +52,7 @@ class Layout:
             slots, self.width, self.height, centred, len(self.planes), len(self.stats)
         )
 
-    def _differences(self, other: Layout) -> str:
+    def differences(self, other: Layout) -> str:
         """How another layout's spaces differ, in words; empty if they do not."""
         if other is self:
             return ""

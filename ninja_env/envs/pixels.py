@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine import Kinds
-from ninja_env.envs.icons import draw_icon
+from ninja_env.engine import FloorTile, Kinds
+from ninja_env.envs.icons import ICON_SIDE, icon_of, mark_icon, pattern_icon
 
-CELL_PIXELS = 8
+CELL_PIXELS = ICON_SIDE
 _GAUGE_ROWS = 2
 
 
@@ -17,6 +17,8 @@ class PixelPainter:
 
     def __init__(self, kinds: Kinds, height: int, width: int, stat_count: int) -> None:
         self._kinds = kinds
+        for kind in kinds.classes:
+            icon_of(kind)  # A bad drawing is refused now, and not when its piece first shows.
         self._height = height
         self._width = width
         self._cells: dict[int, NDArray[np.uint8]] = {}
@@ -41,12 +43,13 @@ class PixelPainter:
         if canvas is None:
             kinds = self._kinds
             canvas = np.zeros((CELL_PIXELS, CELL_PIXELS, 3), np.uint8)
-            draw_icon(canvas, "floor")
-            for kind in kinds.stack(mask):
-                draw_icon(canvas, kind.name)
-            for mark in kinds.marks:
-                if mask & kinds.mark(mark):
-                    draw_icon(canvas, mark)
+            stack = [icon_of(kind) for kind in kinds.stack(mask)]
+            marks = [name for name in kinds.marks if mask & kinds.mark(name)]
+            # A game's own marks are as large as a piece, so they go just above the tile.
+            own = [pattern_icon(name) for name in marks if name in kinds.own_marks]
+            ours = [mark_icon(name) for name in marks if name not in kinds.own_marks]
+            for icon in (icon_of(FloorTile), *stack[:1], *own, *stack[1:], *ours):
+                np.copyto(canvas, icon[..., :3], where=icon[..., 3:] > 0)
             self._cells[mask] = canvas
         return canvas
 

@@ -29,7 +29,7 @@ def make_env(
 
 @dataclass(frozen=True)
 class Setup:
-    """An id, a split and settings that hold only numbers and a level's text, and so name no file.
+    """An id, a split and settings, none of which can name a file.
 
     Attributes:
         settings: Keywords for ``gym.make``, without the split and without those that change only
@@ -49,7 +49,7 @@ class Setup:
         }
         settings[LIMIT] = find_preset(env_id).step_limit(keywords.get(LIMIT))
         split = settings.pop("split")
-        _refuse_all_but_numbers(settings)
+        _refuse_free_text(env_id, settings)
         return cls(env.preset.id, split, settings)
 
     @classmethod
@@ -62,7 +62,7 @@ class Setup:
             )
         known = [*cls.complete(env_id, {}).settings, *find_preset(env_id).rule_names]
         known_names("setting", settings, dict.fromkeys(known))
-        _refuse_all_but_numbers(settings)
+        _refuse_free_text(env_id, settings)
         return cls(env_id, split, settings)
 
     @property
@@ -97,11 +97,14 @@ def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
-def _refuse_all_but_numbers(settings: Mapping[str, Any]) -> None:
+def _refuse_free_text(env_id: str, settings: Mapping[str, Any]) -> None:
+    keywords = find_preset(env_id).game.keywords
     for name, value in _flattened(settings):
         is_map = name == "level" and is_level_text(value)
-        if not (value is None or isinstance(value, int | float) or is_map):
+        is_choice = value in getattr(keywords.get(name), "choices", ())
+        if not (value is None or isinstance(value, int | float) or is_map or is_choice):
             raise SettingError(
                 f"The setting {brief(name)} is {brief(value)}: a replay holds only numbers, "
-                "null and a level's rows as settings, so that it can never name a file."
+                "null, a keyword's own choices and a level's rows, so that it can never name "
+                "a file."
             )

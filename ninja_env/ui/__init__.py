@@ -4,6 +4,8 @@ import os
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
+from ninja_env.ui.art.sprites import check_sprite
+from ninja_env.ui.art.theme import Tone
 from ninja_env.ui.data.inputs import (
     Clicked,
     FocusChanged,
@@ -27,7 +29,6 @@ from ninja_env.ui.data.overlay import (
     Overlay,
     Playback,
     PolicyReadout,
-    Tone,
 )
 from ninja_env.ui.screen import Screen
 from ninja_env.ui.window import DisplayPanel

@@ -12,7 +12,7 @@ from ninja_agents import load, make_vec_env
 from ninja_agents.baselines import Beeline, Planner
 from ninja_env.engine import TrapTile
 from ninja_env.engine.events import Attacked, PickedUp, Trapped
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID
 from ninja_env.games.maze import Brute, Potion
 from trajectories import IDS, MAZE_IDS
 

@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 from ninja_agents import load, make_vec_env
-from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from trajectories import (
     BUSY,
     IDS,

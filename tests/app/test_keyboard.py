@@ -207,7 +207,7 @@ def test_a_stall_costs_one_tick_and_slight_lateness_does_not_drift(timed):
 
 def test_play_reads_the_windows_keys_until_escape():
     env = gym.make("Ninja/Maze-v0", render_mode="human")
-    panel = env.unwrapped._renderer.panel
+    panel = env.unwrapped.renderer.panel
     for key in (pygame.K_UP, pygame.K_DOWN, pygame.K_ESCAPE, pygame.K_UP):
         pygame.event.post(pygame.Event(pygame.KEYDOWN, key=key, mod=0))
     play(env, seed=9)
@@ -241,7 +241,7 @@ def test_the_pause_menu_retries_starts_anew_and_quits(sit):
     assert context.game.seed != 5
     context.tap("p")
     context.choose("Quit")
-    assert context.env.unwrapped._renderer.panel.closed
+    assert context.env.unwrapped.renderer.panel.closed
 
 
 def test_help_lists_the_keys_stops_the_clock_and_closes_back_to_the_menu(timed):

@@ -42,7 +42,7 @@ class Desk:
 
     def put(self, element, east, south):
         self.dungeon.place(element, self.dungeon.grid.cell_at(self.at(east, south)))
-        self.dungeon._look()
+        self.dungeon.look()
         return element
 
     def click(self, point):

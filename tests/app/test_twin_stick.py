@@ -19,7 +19,7 @@ class Desk:
         self.now = 0.0
         self.env = gym.make(ARENA, render_mode="human")
         self.env.unwrapped.game = self.game = DrawnArena(FIELD)
-        self.panel = self.env.unwrapped._renderer.panel
+        self.panel = self.env.unwrapped.renderer.panel
         self.play = KeyboardPlay(self.env, 5, lambda: self.now)
 
     def hold(self, *keys):

@@ -80,7 +80,7 @@ class Seat:
 
     @property
     def moment(self):
-        lines = self.env.unwrapped._renderer.panel.journal.lines
+        lines = self.env.unwrapped.renderer.panel.journal.lines
         return self.game.steps, Screen().frame(self.game, lines).tobytes()
 
 

@@ -8,7 +8,7 @@ import pytest
 from ninja_agents import extras
 from ninja_agents.training import RunFolder, train
 from ninja_env.cli import main
-from ninja_env.envs.registry import PRESETS
+from ninja_env.envs.presets import PRESETS
 from tiny_runs import ROLLOUT, contents, flags, same_weights, tiny
 
 

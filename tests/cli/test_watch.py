@@ -7,7 +7,7 @@ from PIL import Image
 from ninja_agents.evaluation import evaluate
 from ninja_env.cli import main
 from ninja_env.engine import DOWN
-from ninja_env.envs.registry import PRESETS
+from ninja_env.envs.presets import PRESETS
 from ninja_env.replays.replay import Replay
 from ui.typing_ahead import type_ahead
 

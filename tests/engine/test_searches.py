@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from maps import DrawnGame, neighbours, points, walk
 from ninja_env.engine import STAY
 from ninja_env.engine.map.nearby import RANGE, NearbySearch
-from ninja_env.engine.map.paths import UNREACHED, DistanceMap
+from ninja_env.engine.map.paths import UNREACHED
 
 
 @st.composite
@@ -34,15 +34,20 @@ def some_origins(text):
 def test_distance_map(game):
     dungeon, text = game.dungeon, game.dungeon.to_text()
     grid = dungeon.grid
-    distances = DistanceMap(grid, dungeon.kinds.solid)
     for origin in some_origins(text):
-        distances.search(grid.cell_at(origin))
+        distances = dungeon.distances(grid.cell_at(origin))
         expected = walk(text, origin)
         for point in points(text, "#.@>g"):
             assert distances.steps(grid.cell_at(point)) == expected.get(point, UNREACHED)
         ranked = [grid.point(distances.nearest(rank)) for rank in range(distances.count)]
         assert [expected[point] for point in ranked] == sorted(expected.values())
         assert distances.count_within(3) == sum(steps <= 3 for steps in expected.values())
+        assert set(distances.points(2, 4)) == {at for at in expected if 2 <= expected[at] <= 4}
+        for point, steps in expected.items():
+            cell = grid.cell_at(point)
+            assert distances.steps(grid.neighbour(cell, distances.direction(cell))) == max(
+                0, steps - 1
+            )
 
 
 @given(caves())
@@ -73,4 +78,4 @@ def test_pursuit_takes_a_shortest_path_when_near_and_closes_the_gap_when_far(gam
             for direction, point in enumerate(neighbours(here))
             if point in enterable and distance[point] < distance[here]
         ]
-        assert dungeon._pursuit.direction(enemy, player) in (nearer or [STAY])
+        assert enemy.direction_to(player) in (nearer or [STAY])

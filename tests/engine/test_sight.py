@@ -7,8 +7,9 @@ from fractions import Fraction
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ninja_env.engine.episode.rules import MAX_SIGHT
 from ninja_env.engine.map.grid import Grid
-from ninja_env.engine.map.sight import MAX_SIGHT, FieldOfView
+from ninja_env.engine.map.sight import FieldOfView
 
 WALL, FLOOR = 1, 2
 HALF = Fraction(1, 2)

@@ -3,7 +3,7 @@
 import pytest
 
 from homebrew import CAST, LoadedDice, Mushroom, Poison, Spring, Viper, many_items
-from maps import DrawnGame, assert_consistent
+from maps import DrawnGame, assert_consistent, kinds_in
 from ninja_env import SettingError
 from ninja_env.engine import LEFT, Buff, Enemy, Item, Tile, TrapTile, WallTile
 from ninja_env.engine.elements.kinds import MAX_PLANES, Kinds
@@ -80,9 +80,9 @@ def test_new_kinds_get_masks_and_shift_no_built_in_ones():
     game = DrawnGame("@~v%>", cast=CAST)
     grid = game.dungeon.grid
     for x, kind in enumerate([Spring, Viper, Mushroom], 1):
-        assert grid.has(grid.cell_at((x, 0)), 1 << CAST.kinds.planes.index(kind.name))
-    assert Cast().kinds.planes == MazeGame.spawns.kinds.planes
-    assert "viper" not in Cast().kinds.planes
+        assert grid.has(grid.cell_at((x, 0)), 1 << kinds_in(CAST).planes.index(kind.name))
+    assert kinds_in(Cast()).planes == kinds_in(MazeGame.spawns).planes
+    assert "viper" not in kinds_in(Cast()).planes
 
 
 @pytest.mark.parametrize("copier", [*COPIERS.values(), clone], ids=[*COPIERS, "clone"])
@@ -151,14 +151,14 @@ def test_a_harmless_mixin_is_welcome():
 )
 def test_a_kind_needs_its_own_name_and_sign(attributes, message):
     with pytest.raises(SettingError, match=message):
-        Cast(items=[Potion, kind_of(Item, **attributes)])
+        kinds_in(Cast(items=[Potion, kind_of(Item, **attributes)]))
 
 
 def test_too_many_kinds_are_refused():
-    room = MAX_PLANES - len(Cast(items=[]).kinds.planes)
-    assert len(Cast(items=many_items(room)).kinds.planes) == MAX_PLANES == 60
+    room = MAX_PLANES - len(kinds_in(Cast(items=[])).planes)
+    assert len(kinds_in(Cast(items=many_items(room))).planes) == MAX_PLANES == 60
     with pytest.raises(SettingError, match=r"61 kinds and marks .* at most 60"):
-        Cast(items=many_items(room + 1))
+        kinds_in(Cast(items=many_items(room + 1)))
 
 
 @pytest.mark.parametrize("roles", [{"enemies": [Potion]}, {"items": [Potion()]}, {"player": Guard}])

@@ -7,7 +7,7 @@ import pytest
 import ninja_agents
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID
 from trajectories import assert_same, rollout
 
 HARDER = {"size": 21, "enemies": 9, "traps": 2, "items": 0, "miss_chance": 0.25}

@@ -14,7 +14,7 @@ from stable_baselines3.common.env_checker import check_env as sb3_check
 
 import ninja_agents
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import PRESETS
+from ninja_env.envs.presets import PRESETS
 from trajectories import IDS, OBS_MODES, applicable, assert_same, assert_unshared, rollout
 
 POLICIES = {"grid": "MultiInputPolicy", "flat": "MlpPolicy", "pixels": "CnnPolicy"}

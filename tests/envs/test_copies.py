@@ -8,7 +8,7 @@ import homebrew
 import ninja_agents
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from trajectories import COPIERS, IDS, OBS_MODES, applicable, assert_same, batches, rollout
 
 # Crowded, so that the future hangs on the dice, and short, so that it spans several episodes.
@@ -29,7 +29,7 @@ def midway(env_id=DEFAULT_ID, **keywords):
 @each_copier
 @pytest.mark.parametrize("obs_mode", OBS_MODES)
 def test_a_copy_has_the_same_future(env_id, copier, obs_mode):
-    every_term = dict.fromkeys(PRESETS[env_id].game.reward_table.weights(None), 0.1)
+    every_term = dict.fromkeys(PRESETS[env_id].game.rewards, 0.1)
     env = midway(env_id, obs_mode=obs_mode, rewards=every_term)
     twin = copier(env)
     future = rollout(env, 80)

@@ -15,7 +15,7 @@ from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.maze import MazeGame
 from trajectories import actions
 
-TERMS = list(MazeGame.reward_table.weights(None))
+TERMS = list(MazeGame.rewards)
 
 keywords = st.fixed_dictionaries(
     {

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maps import KEYS, assert_consistent, points, walk
+from maps import KEYS, assert_consistent, kinds_in, points, walk
 from ninja_agents.evaluation import evaluate
 from ninja_agents.training import TrainConfig, train
 from ninja_env import SettingError
@@ -18,13 +18,13 @@ from ninja_env.cli import main
 from ninja_env.engine.episode.text_level import MAX_SIDE, checked_rows
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.levels import MAX_LEVEL_BYTES, checked_level
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID
 from ninja_env.games.maze import MazeGame
 from ninja_env.replays.replay import Replay
 from tiny_runs import OPTIONS, ROLLOUT
 from trajectories import MAZE_IDS, assert_same, rollout
 
-KINDS = MazeGame.spawns.kinds
+KINDS = kinds_in(MazeGame.spawns)
 LEVEL = "#######\n#@.^.g#\n#!###.#\n#/[hB>#\n#######"
 CORRIDOR = "#####\n#@.>#\n#####\n"
 

@@ -13,8 +13,8 @@ from ninja_env import SettingError
 from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.runtime.seeding import MAX_SEED
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import DEFAULT_ID
-from ninja_env.games.maze.rules import MIN_SIZE
+from ninja_env.envs.presets import DEFAULT_ID
+from ninja_env.games.maze.keywords import MIN_SIZE
 from trajectories import IDS, assert_same, batches, rollout
 
 MAKERS = {"make": gym.make, "make_vec": gym.make_vec, "sb3": ninja_agents.make_vec_env}

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 import homebrew
-from maps import DrawnGame
+from maps import DrawnGame, kinds_in
 from ninja_env.engine import STAY, Creature, FloorTile, Tile
 from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
-from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from ninja_env.games.maze import Armour, Blade, FogGame, MazeGame, Ninja
 from ninja_env.games.maze.cast import Cast
 from trajectories import IDS, MAZE_IDS, actions, applicable
@@ -36,7 +36,7 @@ def play_alike(*envs, steps=150):
 
 
 def observe(game, obs_mode="grid", view="full"):
-    layout = Layout._of(game, view)
+    layout = Layout.of(game, view)
     reader = ObservationReader(OBSERVERS[obs_mode](layout, game.dungeon.kinds), 1)
     reader.buffer.record(0, game)
     return layout, reader.read_each([0])[0]
@@ -77,7 +77,7 @@ def test_the_planes_show_the_map(env_id, monkeypatch):
 
 
 def test_planes_reach_across_every_byte_of_a_mask():
-    gems = homebrew.many_items(MAX_PLANES - len(Cast(items=[]).kinds.planes))
+    gems = homebrew.many_items(MAX_PLANES - len(kinds_in(Cast(items=[])).planes))
     game = DrawnGame("@" + "".join(gem.sign for gem in gems) + ">", cast=Cast(items=gems))
     layout, obs = observe(game)
     assert_planes_match(obs["grid"], layout, game.dungeon)
@@ -126,7 +126,7 @@ def test_pixels_tell_apart_all_that_the_grid_does(env_id):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_no_icon_hides_another(env_id):
-    kinds = NinjaEnv(env_id).game.generator.kinds
+    kinds = NinjaEnv(env_id).game.rules.kinds
 
     def each_of(layer):
         return [bit for bit in map(kinds.bit, kinds.classes) if bit & layer]
@@ -217,7 +217,7 @@ def test_the_default_spaces():
     env = gym.make(DEFAULT_ID)
     layout, view = env.unwrapped.layout, PRESETS[DEFAULT_ID].view
     assert layout.actions == ("up", "down", "left", "right")
-    assert layout.planes == MazeGame.spawns.kinds.planes
+    assert layout.planes == kinds_in(MazeGame.spawns).planes
     assert env.observation_space == gym.spaces.Dict(
         grid=gym.spaces.MultiBinary((len(layout.planes), view, view)),
         stats=gym.spaces.Box(-1, 1, (len(layout.stats),), np.float32),
@@ -231,5 +231,5 @@ def test_a_picture_has_a_gauge_for_every_stat_however_many_there_are():
     layout = env.layout
     layers = np.zeros((1, -(-len(layout.planes) // 8), 5, 5), np.uint8)
     rows = np.vstack([np.eye(len(layout.stats)), -np.eye(len(layout.stats))])
-    pictures = {env._observer.encode(layers, row[None]).tobytes() for row in rows}
+    pictures = {env.observer.encode(layers, row[None]).tobytes() for row in rows}
     assert len(pictures) == len(rows) > 2 * 40

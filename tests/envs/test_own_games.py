@@ -18,7 +18,7 @@ from ninja_agents.training import RunFolder
 from ninja_env import SettingError, register_game
 from ninja_env.cli import main
 from ninja_env.engine import Game
-from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame
 from ninja_env.replays.replay import Replay
 from processes import TESTS

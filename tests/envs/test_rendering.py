@@ -171,7 +171,7 @@ def test_each_step_is_paced_once(monkeypatch):
     clock = FakeTime()
     monkeypatch.setattr(rendering, "time", clock)
     with gym.make(MAZE, render_mode="human", enemies=0, traps=0) as env:
-        monkeypatch.setattr(env.unwrapped._renderer.panel, "wait", wait)
+        monkeypatch.setattr(env.unwrapped.renderer.panel, "wait", wait)
         env.reset(seed=0)
         for _ in range(5):
             env.step(0)
@@ -187,7 +187,7 @@ def test_closing_one_env_leaves_the_others_working():
     first.close()
     first.close()
     second.step(0)
-    assert not second._renderer.panel.closed
+    assert not second.renderer.panel.closed
     second.close()
     assert np.array_equal(film.render(), frame)
 
@@ -198,10 +198,10 @@ def test_an_agent_plays_on_after_the_user_closes_the_window():
         pygame.event.post(pygame.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE, mod=0))
         env.step(0)
         env.step(0)
-        assert env._renderer.panel.closed
+        assert env.renderer.panel.closed
         assert env.game.steps == 2
 
 
 def test_only_human_mode_has_a_window():
     with pytest.raises(ninja_env.SettingError, match='render_mode="human"'):
-        _ = make("ansi")._renderer.panel
+        _ = make("ansi").renderer.panel

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import homebrew
-from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from ninja_env.envs.vector import NinjaVectorEnv
 from trajectories import (
     BUSY,

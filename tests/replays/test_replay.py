@@ -9,7 +9,7 @@ import pytest
 
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import PRESETS
+from ninja_env.envs.presets import PRESETS
 from ninja_env.replays.replay import MAX_FILE_BYTES, Replay, ReplayMismatchError
 
 MAZE = "Ninja/Maze-v0"

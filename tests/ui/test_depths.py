@@ -8,6 +8,7 @@ from ninja_env.games.depths import ACTIONS, DepthsGame
 from ninja_env.games.depths.buffs import EFFECTS, Haste, Ward
 from ninja_env.games.depths.items.armor import Tunic
 from ninja_env.games.depths.items.glyphs import Thorns
+from ninja_env.games.depths.items.missiles import Shuriken
 from ninja_env.games.depths.items.weapons import Katana, MeleeWeapon
 from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.mobs.bosses import Toad
@@ -31,7 +32,7 @@ def game():
 def put(game, element, east):
     x, y = game.hero.position
     game.dungeon.place(element, game.dungeon.grid.cell_at((x + east, y)))
-    game.dungeon._look()
+    game.dungeon.look()
     return element
 
 
@@ -101,7 +102,7 @@ def test_a_thrown_thing_flies(game):
     screen.animator.watch(game, 0, Look())
     game.step(ACTIONS["aim 2 right"])
     screen.animator.watch(game, 0, Look())
-    assert [each.text for each in screen.animator.effects(Kind.FLIGHT, 0.05)] == ["shuriken"]
+    assert [each.text for each in screen.animator.effects(Kind.FLIGHT, 0.05)] == [Shuriken.sprite]
     assert screen.frame(game, now=0.05).tobytes() != screen.frame(game, now=0.1).tobytes()
 
 

@@ -38,7 +38,7 @@ def cell_picture(game, x, y, screen=None):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_every_built_in_kind_has_a_sprite_and_a_silhouette_of_its_own(env_id):
-    kinds = NinjaEnv(env_id).game.generator.kinds.classes
+    kinds = NinjaEnv(env_id).game.rules.kinds.classes
     assert all(art.has_sprite(kind) for kind in kinds)
     assert all(kind().description() for kind in kinds)
     figures = [kind for kind in kinds if not issubclass(kind, Tile)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import DIRECTION_COUNT, STAY, TICK_MS, Dungeon, Enemy, east_of, south_of
+from ninja_env.engine import DIRECTION_COUNT, STAY, TICK_MS, Dungeon, Enemy, offset
 from ninja_env.games.arena import CHOICES, ArenaGame
 
 _DANGER_MS = 900
@@ -38,7 +38,8 @@ class ArenaPlanner(ScriptedAgent):
 def _weigh(game: ArenaGame, move: int) -> tuple[float, int]:
     """What a move would cost, and the action that makes it."""
     dungeon, wizard = game.dungeon, game.wizard
-    x, y = int(wizard.x + east_of(move)), int(wizard.y + south_of(move))
+    east, south = offset(move)
+    x, y = int(wizard.x + east), int(wizard.y + south)
     aim, target = _best_shot(dungeon, dungeon.grid.neighbour(wizard.cell, move))
     middle = dungeon.width // 2
     cost = _EDGE_COST * ((x - middle) ** 2 + (y - middle) ** 2) + _STEP_COST * (move != STAY)

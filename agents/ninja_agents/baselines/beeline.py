@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import DIRECTION_COUNT
+from ninja_env.engine import STAY, UP
 from ninja_env.games.maze import MazeGame
 
 
@@ -11,9 +11,6 @@ class Beeline(ScriptedAgent):
     """Walks the shortest path to the exit, over traps, hitting whatever is in the way."""
 
     def choose(self, game: MazeGame) -> int:
-        grid, here = game.dungeon.grid, game.dungeon.player.cell
-        nearer = game.steps_to_exit(here) - 1
-        return max(
-            range(DIRECTION_COUNT),
-            key=lambda direction: game.steps_to_exit(grid.neighbour(here, direction)) == nearer,
-        )
+        dungeon = game.dungeon
+        way = dungeon.distances(game.exit.cell).direction(dungeon.player.cell)
+        return UP if way == STAY else way  # A turn-based maze has no action for waiting.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import DIRECTION_COUNT, ExitTile, Item, TrapTile
+from ninja_env.engine import DIRECTION_COUNT, ExitTile, Item
 from ninja_env.games.maze import MazeGame
 
 _TRAP_STEPS = 200
@@ -24,7 +24,7 @@ class Explorer(ScriptedAgent):
         for way in range(DIRECTION_COUNT):
             if known.has(known.neighbour(here, way), kinds.creatures):
                 return way
-        traps = kinds.bits_of(TrapTile)
+        traps = kinds.hazardous
         goals = {
             kinds.bits_of(ExitTile): _STEPS_FOR_THE_EXIT,
             kinds.bits_of(Item): _STEPS_FOR_AN_ITEM,

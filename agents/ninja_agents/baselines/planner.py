@@ -6,7 +6,7 @@ import heapq
 import math
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import DIRECTION_COUNT, STAY, Dungeon, DungeonElement, Enemy, TrapTile
+from ninja_env.engine import DIRECTION_COUNT, STAY, Dungeon, DungeonElement, Enemy, Tile, TrapTile
 from ninja_env.games.maze import DEFAULT_SIZE, Armour, Blade, CampaignGame, MazeGame, Potion
 
 _DIRECTIONS = range(DIRECTION_COUNT)
@@ -51,9 +51,9 @@ class _Plan:
         self.caution = max(0.0, 1 - turns / patience)
         self.enemies = {enemy.cell: enemy for enemy in self.dungeon.enemies}
         self.traps = {
-            cell: _FATAL_COST if tile.damage >= self.player.health else float(tile.damage)
+            cell: self.hazard_cost(tile)
             for cell, tile in self.dungeon.tiles.items()
-            if isinstance(tile, TrapTile)
+            if tile.hazardous
         }
         self.tolls = dict(self.traps)
         for cell, enemy in self.enemies.items():
@@ -107,6 +107,11 @@ class _Plan:
         if isinstance(item, Potion):
             return min(item.healing, self.player.max_health - self.player.health, pressure)
         return _GEAR_SHARE * pressure if isinstance(item, (Blade, Armour)) else 0.0
+
+    def hazard_cost(self, tile: Tile) -> float:
+        """A hazard that does not state its ``damage`` counts as a trap."""
+        damage = getattr(tile, "damage", TrapTile.damage)
+        return _FATAL_COST if damage >= self.player.health else float(damage)
 
     def fight_cost(self, enemy: Enemy) -> float:
         hit_chance = max(0.05, 1 - self.dungeon.miss_chance)

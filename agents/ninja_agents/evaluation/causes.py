@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ninja_env.engine import Game, TrapTile
+from ninja_env.engine import Game, Tile
 
 _LOOPING_SHARE = 0.25
 
@@ -26,11 +26,13 @@ class Footprints:
 
 
 def cause_of_death(game: Game) -> str:
-    """What the last step's events blame."""
+    """What killed the player in the last step. It is ``lost`` if the game's rules ended it."""
     killer = game.dungeon.killer()
     if killer is None:
-        return "died"
-    return "trapped" if isinstance(killer, TrapTile) else f"killed by {killer.name}"
+        return "lost" if game.dungeon.player.in_play else "died"
+    return (
+        "trapped" if isinstance(killer, Tile) and killer.hazardous else f"killed by {killer.name}"
+    )
 
 
 def cause_of_timeout(game: Game, footprints: Footprints) -> str:

@@ -14,11 +14,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ninja_agents.agent import Agent, each_env
-from ninja_agents.baselines.optimal import Optimal
+from ninja_agents.baselines import Optimal
 from ninja_agents.evaluation.causes import Footprints, cause_of_death, cause_of_timeout
 from ninja_agents.evaluation.conditions import Conditions
 from ninja_agents.evaluation.episode import DIED, TIMEOUT, WON, Episode
-from ninja_agents.evaluation.path_length import path_length
+from ninja_agents.solver import SolutionMemory
 from ninja_agents.sources import AgentSource
 from ninja_env import SettingError
 from ninja_env.envs import ninja_env_of
@@ -48,7 +48,6 @@ def play_assignment(assignment: Assignment) -> list[Episode]:
     if not assignment.judged:
         return rows
     from ninja_agents.evaluation.regret import with_regret
-    from ninja_agents.solver.memory import SolutionMemory
 
     env, memory = ninja_env_of(conditions.make_env()), memory or SolutionMemory()
     return [with_regret(row, env, memory) for row in rows]
@@ -57,7 +56,7 @@ def play_assignment(assignment: Assignment) -> list[Episode]:
 def _play(name: str, agent: Agent, env: gym.Env[Any, Any], seed: int, greedy: bool) -> Episode:
     observation, _ = env.reset(seed=seed)
     (game,) = each_env(env, "game")
-    distance = path_length(game)
+    distance = game.path_length()
     footprints = Footprints(game)
     actions = array("H")
     total_reward = 0.0

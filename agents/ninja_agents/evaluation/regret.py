@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ninja_agents.evaluation.episode import Episode, Mistake
-from ninja_agents.solver.memory import SolutionMemory
-from ninja_agents.solver.solution import TIE
+from ninja_agents.solver import TIE, SolutionMemory
 from ninja_env import SettingError
 from ninja_env.envs import NinjaEnv
 
@@ -27,7 +26,7 @@ def with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
         if move.cost > TIE:
             mistakes.append(move)
         game.step(action)
-        state = solution.table._find(game)
+        state = solution.table.find_state(game)
         if state is None:
             raise SettingError(
                 f"Seed {row.seed} reached a state at step {step} that the solver did not foresee. "

@@ -15,7 +15,6 @@ from ninja_agents.evaluation.seeds import checked_seeds
 from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_agents.sources import AgentSource
 from ninja_env.envs import DEFAULT_ID, find_preset
-from ninja_env.games.maze import TinyGame
 
 # Several jobs a worker even out slow and quick agents; more would only rebuild agents more often.
 _JOBS_PER_WORKER = 4
@@ -26,7 +25,7 @@ _SEEDS_PER_SOLVING_JOB = 25
 
 def has_regret(env_id: str) -> bool:
     """Whether an id's levels are meant to be solved."""
-    return issubclass(find_preset(env_id).game, TinyGame)
+    return find_preset(env_id).game.measures_regret
 
 
 def evaluate(

@@ -1,9 +1,10 @@
 """The exact optimum of a small level. docs/solver.md is the manual."""
 
 from ninja_agents.solver.errors import SolverLimitError
-from ninja_agents.solver.exploring import MAX_STATES, transition_table
+from ninja_agents.solver.exploring import MAX_STATES, check_size, transition_table
 from ninja_agents.solver.iteration import value_iteration
-from ninja_agents.solver.solution import Solution, solve
+from ninja_agents.solver.memory import SolutionMemory
+from ninja_agents.solver.solution import TIE, Solution, solve
 from ninja_agents.solver.table import TransitionTable
 from ninja_agents.solver.value_map import ValueMap, value_map
 

@@ -12,12 +12,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ninja_agents.solver.errors import SolverLimitError
-from ninja_agents.solver.keys import key_of
 from ninja_agents.solver.rolls import EveryRoll, clone_with
 from ninja_agents.solver.table import TRANSITION, Origin, TransitionTable
-from ninja_env.engine import Dice, Game, Ledger, whole_number
+from ninja_env.engine import Dice, Game, Ledger, RewardTable, dismantle, state_key, whole_number
 from ninja_env.envs import TINY_ID, ninja_env_of
-from ninja_env.games.maze import EXPLORE, CampaignGame, MazeGame
 
 MAX_STATES = 20_000
 """The default limit on a table's states."""
@@ -43,7 +41,7 @@ def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) ->
 
 def game_of(env: gym.Env[Any, Any]) -> Game:
     """An env's game, if that is under way."""
-    game = ninja_env_of(env)._started_game("the solver")
+    game = ninja_env_of(env).started_game("the solver")
     if game.over:
         raise ResetNeeded("The game has ended: call reset() before using the solver.")
     return game
@@ -60,7 +58,7 @@ def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
 def check_size(game: Game, max_states: Any) -> int:
     """Refuse at once what is plainly too large. Return the limit as a plain number."""
     limit = whole_number("max_states", max_states, 3, _MOST_ALLOWED)
-    if not isinstance(game, MazeGame) or isinstance(game, CampaignGame):
+    if not game.solvable:
         raise SolverLimitError(f"{game.title} cannot be solved exactly. {_SMALLER}.")
     dungeon = game.dungeon
     cells, pieces = _size_of(game)
@@ -103,8 +101,9 @@ class _Search:
         self._work_a_step = max(1.0, cells / _USUAL_CELLS, pieces / _USUAL_PIECES)
         root = clone_with(game, _UNROLLED)
         # What exploring pays depends on the trail, which is no part of a state.
-        root.ledger = Ledger({**root.ledger.weights(), EXPLORE.name: 0.0})
-        key = key_of(root)
+        if root.dungeon.kinds.trail:
+            root.ledger = Ledger(RewardTable({**root.ledger.table.named_weights(), "explore": 0}))
+        key = state_key(root)
         if key not in self._numbers:
             self._add(key, root, root)
         if len(self._origins) == TransitionTable.won:
@@ -120,7 +119,7 @@ class _Search:
                 for (after, reward), probability in self._results(state, game, action).items():
                     rows.append((state * len(actions) + action, probability, after, reward))
             if self._origins[state] is not game:
-                game.dungeon._dismantle()
+                dismantle(game.dungeon)
         transitions = np.array(rows, TRANSITION)
         return TransitionTable(action_names, transitions, self._numbers, self._origins)
 
@@ -134,6 +133,10 @@ class _Search:
                 raise self._refusal("takes more work than the solver allows for")
             after = clone_with(game, dice)
             reward = after.step(action)
+            if after.dungeon.depth != game.dungeon.depth:
+                raise SolverLimitError(
+                    f"{game.title} has several levels in an episode. {_SMALLER}."
+                )
             result = self._number(after, state, action), reward
             results[result] = results.get(result, 0.0) + dice.probability
         return results
@@ -142,12 +145,12 @@ class _Search:
         dungeon = game.dungeon
         if game.over:
             number = TransitionTable.won if game.won else TransitionTable.lost
-        elif (key := key_of(game)) in self._numbers:
+        elif (key := state_key(game)) in self._numbers:
             number = self._numbers[key]
         else:
             dungeon.dice, dungeon.events = _UNROLLED, []  # They would only be copied.
             return self._add(key, game, Origin(before, action, self._dice.faces))
-        dungeon._dismantle()
+        dismantle(dungeon)
         return number
 
     def _add(self, key: Any, game: Game, origin: Origin | Game) -> int:

@@ -28,7 +28,7 @@ def best_q_values(table: TransitionTable, rewards: Values, gamma: float = 1.0) -
     """Q* for any rewards by state and action. One of minus infinity forbids an action."""
     # Action by action, since NumPy takes a maximum over a short last axis very slowly.
     order = np.arange(rewards.size).reshape(rewards.shape).T.ravel()
-    onward, gains = gamma * table._stacked[order], rewards.T.ravel()
+    onward, gains = gamma * table.stacked[order], rewards.T.ravel()
     values = np.zeros(table.n_states)
     for _ in range(_MAX_SWEEPS):
         q_values = (gains + onward @ values).reshape(table.n_actions, -1)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ninja_agents.solver.exploring import MAX_STATES, explore
-from ninja_agents.solver.keys import key_of
 from ninja_agents.solver.solution import Solution, solution_of
-from ninja_env.engine import Game
+from ninja_env.engine import Game, state_key
 
 _MOST_STATES = 60_000
 
@@ -20,7 +19,7 @@ class SolutionMemory:
 
     def solve(self, game: Game) -> Solution:
         """The solution that starts from a game's present state."""
-        solutions, key = self._solutions, key_of(game)
+        solutions, key = self._solutions, state_key(game)
         solution = solutions.pop(key, None) or solution_of(explore([game], MAX_STATES))
         solutions[key] = solution
         while sum(each.table.n_states for each in solutions.values()) > _MOST_STATES:

@@ -61,20 +61,20 @@ def solve(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> Solution:
 
 def solution_of(table: TransitionTable) -> Solution:
     """First the best chances, then the quickest way that keeps them."""
-    wins = table._stacked[:, [table.won]].toarray().reshape(table.n_states, -1)
+    wins = table.stacked[:, [table.won]].toarray().reshape(table.n_states, -1)
     wins[table.won] = 0.0
     q_values = best_q_values(table, wins).clip(max=1.0)
     values = q_values.max(axis=1)
     # Waiting for ever is often as safe as going on, so the chances alone would allow a loop.
     costs = np.where(q_values >= values[:, None] - TIE, -1.0, -np.inf)
     is_end = np.isin(np.arange(table.n_states), (table.won, table.lost))
-    is_stuck = ~_leads_to(is_end, table._stacked)  # as when nobody can hit
+    is_stuck = ~_leads_to(is_end, table.stacked)  # as when nobody can hit
     costs[is_end | is_stuck] = 0.0
     steps = -best_q_values(table, costs)
     fewest = steps.min(axis=1)
     # The first of equals, whatever the rounding, so that all machines play alike.
     policy = (steps <= fewest[:, None] * (1 + TIE)).argmax(axis=1)
-    chosen = table._stacked[np.arange(table.n_states) * table.n_actions + policy]
+    chosen = table.stacked[np.arange(table.n_states) * table.n_actions + policy]
     return Solution(
         table, values, q_values, policy, np.where(_leads_to(is_stuck, chosen), np.inf, abs(fewest))
     )

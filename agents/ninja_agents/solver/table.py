@@ -10,10 +10,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.solver.keys import key_of
 from ninja_agents.solver.rolls import EveryRoll, Faces, clone_with
 from ninja_env import SettingError
-from ninja_env.engine import Game, whole_number
+from ninja_env.engine import Game, state_key, whole_number
 from ninja_env.envs import ninja_env_of
 
 if TYPE_CHECKING:
@@ -64,7 +63,7 @@ class TransitionTable:
     @cached_property
     def matrices(self) -> list[csr_array]:
         """For each action, the sparse matrix of probabilities from state (row) to next state."""
-        return [self._stacked[action :: self.n_actions] for action in range(self.n_actions)]
+        return [self.stacked[action :: self.n_actions] for action in range(self.n_actions)]
 
     @cached_property
     def rewards(self) -> NDArray[np.float64]:
@@ -88,7 +87,7 @@ class TransitionTable:
 
     def state_of(self, env: gym.Env[Any, Any]) -> int:
         """The number of the state that an env is in."""
-        state = self._find(ninja_env_of(env)._started_game("state_of"))
+        state = self.find_state(ninja_env_of(env).started_game("state_of"))
         if state is None:
             raise SettingError(
                 "The env is in no state of this table: it has another level or other rules. "
@@ -109,7 +108,7 @@ class TransitionTable:
         return f"<TransitionTable of {self.n_states:,} states and {self.n_actions} actions>"
 
     @cached_property
-    def _stacked(self) -> csr_array:
+    def stacked(self) -> csr_array:
         """All the matrices as one, with a row for each choice."""
         from scipy.sparse import csr_array  # on demand, since `ninja-env --help` imports this
 
@@ -117,10 +116,10 @@ class TransitionTable:
         shape = (self.n_states * self.n_actions, self.n_states)
         return csr_array((rows["probability"], (rows["choice"], rows["next_state"])), shape)
 
-    def _find(self, game: Game) -> int | None:
+    def find_state(self, game: Game) -> int | None:
         if game.over:
             return self.won if game.won else self.lost
-        return self._numbers.get(key_of(game))
+        return self._numbers.get(state_key(game))
 
     def _game_in(self, state: int) -> Game:
         """Play the way to a state again, which is far smaller to keep than each state's game."""

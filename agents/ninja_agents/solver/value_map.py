@@ -79,7 +79,7 @@ def value_map(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> ValueM
     )
     values, actions = {}, {}
     for point, each in moved.items():
-        state = None if each.over else solution.table._find(each)
+        state = None if each.over else solution.table.find_state(each)
         if state is None:
             values[point] = float(each.won)
         else:

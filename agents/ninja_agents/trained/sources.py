@@ -37,7 +37,7 @@ class WeightsSource(AgentSource):
     def _require_fit(self, env: Any) -> None:
         network = self.weights.network
         obs_mode, layout = each_env(env, "obs_mode")[0], each_env(env, "layout")[0]
-        differences = layout._differences(network.layout)
+        differences = layout.differences(network.layout)
         if obs_mode != network.obs_mode:
             differences = f"obs_mode {network.obs_mode} instead of {obs_mode}"
         if differences:

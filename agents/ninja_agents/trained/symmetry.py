@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine import DIRECTION_COUNT, SIGHT_MARKS, east_of, south_of
+from ninja_env.engine import DIRECTION_COUNT, SIGHT_MARKS, offset
 from ninja_env.envs import FULL_VIEW, Layout
 
 # A turn is a sum of these.
@@ -98,7 +98,7 @@ def feature_orders(width: int) -> Indices:
     Half of the features stand for a direction, an eighth for each. The others stay where they are.
     """
     share = width // (2 * DIRECTION_COUNT)
-    steps = [(east_of(direction), south_of(direction)) for direction in range(DIRECTION_COUNT)]
+    steps = [offset(direction) for direction in range(DIRECTION_COUNT)]
     orders = np.tile(np.arange(width), (len(_TURNS), 1))
     for turn in _TURNS:
         for seen, step in enumerate(steps):

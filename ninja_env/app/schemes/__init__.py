@@ -1,22 +1,18 @@
-"""Which keys play which game."""
+"""The ways in which a game's controls become its actions."""
 
 from __future__ import annotations
 
-from ninja_env.app.schemes.arrows import ArrowScheme
+from ninja_env.app.schemes.keys import KeyScheme
 from ninja_env.app.schemes.roguelike import RoguelikeScheme
 from ninja_env.app.schemes.scheme import Scheme, SchemeContext
 from ninja_env.app.schemes.twin_stick import TwinStickScheme
-from ninja_env.engine import Game
-from ninja_env.games.arena import ArenaGame
-from ninja_env.games.depths import DepthsGame
-
-_SCHEMES: dict[type[Game], type[Scheme]] = {
-    Game: ArrowScheme,
-    ArenaGame: TwinStickScheme,
-    DepthsGame: RoguelikeScheme,
-}
+from ninja_env.envs import PART_SEPARATOR
 
 
-def scheme_for(game: type[Game]) -> type[Scheme]:
-    """The keys of a game, or of the nearest game that it is derived from."""
-    return next(_SCHEMES[base] for base in game.__mro__ if base in _SCHEMES)
+def scheme_for(context: SchemeContext) -> Scheme:
+    """The scheme that a game's actions and controls call for."""
+    game = context.game
+    if getattr(game, "windows", ()):
+        return RoguelikeScheme(context)
+    has_parts = any(PART_SEPARATOR in name for name in game.action_names())
+    return (TwinStickScheme if has_parts and game.tick_ms is not None else KeyScheme)(context)

@@ -1,59 +1,51 @@
-"""The keys and the mouse in the depths. Whatever they do is one of the game's own actions."""
+"""Keys that open windows, and the mouse. Whatever they do is one of the game's own actions."""
 
 from __future__ import annotations
 
-from typing import ClassVar, cast
+from typing import cast
 
-from ninja_env.app.schemes.arrows import ArrowScheme
-from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
+from ninja_env.app.schemes.depths_windows import Windows
+from ninja_env.app.schemes.keys import KeyScheme
+from ninja_env.app.schemes.scheme import SchemeContext
 from ninja_env.app.schemes.travel import Travel
-from ninja_env.app.schemes.windows import Windows
-from ninja_env.engine import STAY, Point, line_to
+from ninja_env.engine import STAY, Point
 from ninja_env.games.depths import ACTIONS, DepthsGame, trader_beside
-from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed, KeyReleased, Pocket
+from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed, Pocket
 
-_WAIT_KEYS = ("space", ".")
 _PICK_UP = ACTIONS["pick up"]
 
 
-class RoguelikeScheme(ArrowScheme):
-    """Arrows, a few letters that open windows, and a click to walk."""
-
-    keys: ClassVar[tuple[KeyHint, ...]] = (KeyHint("I", "bag"), KeyHint("F", "throw, zap"))
-    more_keys: ClassVar[tuple[KeyHint, ...]] = (
-        KeyHint("Arrows", "move, attack, trade"),
-        KeyHint("Click", "walk there"),
-        KeyHint("Space", "wait"),
-        KeyHint("G", "pick up"),
-        KeyHint("A", "achievements"),
-    )
-    long_game: ClassVar[bool] = True
+class RoguelikeScheme(KeyScheme):
+    """The game's keys, some of which open its windows, and a click to walk."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
         self._game = cast(DepthsGame, context.game)
         self._windows = Windows(context, self._game)
         self._travel = Travel(self._game, context.now)
+        windows = {
+            "bag": self._windows.open_bag,
+            "missiles": self._windows.open_missiles,
+            "achievements": self._windows.open_achievements,
+        }
+        targets = {key: binding.target for key, binding in context.bindings.items()}
+        self._openers = {key: windows[name] for key, name in targets.items() if name in windows}
+
+    def hints(self) -> list[KeyHint]:
+        return [*super().hints(), KeyHint("Click", "walk there")]
+
+    def sidebar_hints(self) -> list[KeyHint]:
+        # The backpack leaves little room, and a new player would never find the windows alone.
+        return [hint for hint in self.hints() if hint.key.lower() in self._openers][:2]
 
     def handle(self, happening: Input) -> bool:
         if isinstance(happening, KeyPressed | Clicked):
             self._travel.stop()
         match happening:
-            case KeyPressed(key) if key in ARROWS and self._meets_trader(ARROWS[key]):
+            case KeyPressed(key) if self._meets_trader(self._actions.get(key)):
                 self._windows.open_trade()
-            case KeyPressed(key) if key in _WAIT_KEYS:
-                self._controls.press(STAY)
-            case KeyReleased(key) if key in _WAIT_KEYS:
-                self._controls.release(STAY)
-            case KeyPressed("g"):
-                self._controls.press(_PICK_UP)
-                self._controls.release(_PICK_UP)
-            case KeyPressed("i"):
-                self._windows.open_bag()
-            case KeyPressed("f"):
-                self._windows.open_missiles()
-            case KeyPressed("a"):
-                self._windows.open_achievements()
+            case KeyPressed(key) if key in self._openers:
+                self._openers[key]()
             case Clicked(Pocket(index)):
                 self._windows.open_item(index)
             case Clicked(Point() as point):
@@ -86,7 +78,7 @@ class RoguelikeScheme(ArrowScheme):
         else:
             self._travel.start(point)
 
-    def _meets_trader(self, direction: int) -> bool:
+    def _meets_trader(self, action: int | None) -> bool:
         hero = self._game.hero
         keeper = trader_beside(hero)
-        return keeper is not None and line_to(hero, keeper) == direction
+        return keeper is not None and hero.line_to(keeper) == action

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 from ninja_env.app.dialogs import Dialog
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Game
+from ninja_env.envs import Binding
 from ninja_env.ui import Input, KeyHint
 
 ARROWS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
+_SIDEBAR_HINTS = 4
 
 
 @dataclass(frozen=True)
@@ -19,33 +21,38 @@ class SchemeContext:
     """What a scheme works with.
 
     Attributes:
+        bindings: What each of the game's keys does.
         now: Gives the time in seconds.
         play: Takes an action at once, even while a dialog is open.
         open: Puts a dialog over the game.
     """
 
     game: Game
+    bindings: Mapping[str, Binding]
     now: Callable[[], float]
     play: Callable[[int], None]
     open: Callable[[Dialog], None]
 
 
 class Scheme(ABC):
-    """Turns one episode's inputs into actions, each when its time has come.
-
-    Attributes:
-        keys: The keys for the sidebar.
-        more_keys: Those that only the help panel has room for.
-        long_game: Whether a game takes so long that it is saved on leaving, and that no single key
-            may abandon it.
-    """
-
-    keys: ClassVar[tuple[KeyHint, ...]]
-    more_keys: ClassVar[tuple[KeyHint, ...]] = ()
-    long_game: ClassVar[bool] = False
+    """Turns one episode's inputs into actions, each when its time has come."""
 
     def __init__(self, context: SchemeContext) -> None:
         self.context = context
+
+    def hints(self) -> list[KeyHint]:
+        """The keys for the help panel. Those with the same label share a line."""
+        keys = defaultdict[str, list[str]](list)
+        for key, binding in self.context.bindings.items():
+            keys[binding.label].append(key)
+        return [
+            KeyHint("Arrows" if set(each) == set(ARROWS) else " ".join(each).title(), label)
+            for label, each in keys.items()
+        ]
+
+    def sidebar_hints(self) -> list[KeyHint]:
+        """As many of those as the sidebar has room for."""
+        return self.hints()[:_SIDEBAR_HINTS]
 
     @abstractmethod
     def handle(self, happening: Input) -> bool:

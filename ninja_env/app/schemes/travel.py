@@ -6,16 +6,14 @@ from collections.abc import Callable
 
 from ninja_env.app.clock import Metronome
 from ninja_env.engine import (
-    DIRECTION_COUNT,
+    STAY,
     DistanceMap,
     Dungeon,
     Enemy,
     ExitTile,
     Game,
     Point,
-    TrapTile,
 )
-from ninja_env.games.depths import Omen, Vent
 
 STEP_S = 0.1
 
@@ -67,12 +65,6 @@ class Travel:
         if player.cell == self._goal or known.has(self._goal, kinds.solid):
             return None
         avoided = kinds.solid | kinds.unknown | kinds.creatures & ~player.bits
-        for hazard in (TrapTile, Vent, ExitTile, Omen):
-            avoided |= kinds.bits_of(hazard)
-        distances = DistanceMap(known, avoided)
-        distances.search(self._goal)
-        nearer = distances.steps(player.cell) - 1
-        beside = [
-            distances.steps(known.neighbour(player.cell, way)) for way in range(DIRECTION_COUNT)
-        ]
-        return beside.index(nearer) if nearer >= 0 else None
+        avoided |= kinds.hazardous | kinds.bits_of(ExitTile)
+        way = DistanceMap(known, avoided, self._goal).direction(player.cell)
+        return None if way == STAY else way

@@ -1,75 +1,83 @@
-"""One hand moves and the other shoots."""
+"""A real-time game whose actions have a part for each hand, such as moving and shooting."""
 
 from __future__ import annotations
 
-from typing import ClassVar
+from collections import defaultdict
+from collections.abc import Callable
 
 from ninja_env.app.clock import Metronome
-from ninja_env.app.schemes.scheme import ARROWS, Scheme, SchemeContext
-from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, TICK_MS, UP
-from ninja_env.games.arena import CHOICES
-from ninja_env.ui import Input, KeyHint, KeyPressed, KeyReleased
-
-_TRIGGERS = {"w": UP, "s": DOWN, "a": LEFT, "d": RIGHT}
+from ninja_env.app.key_repeat import HeldKeys
+from ninja_env.app.schemes.scheme import Scheme, SchemeContext
+from ninja_env.envs import PART_SEPARATOR, WAIT
+from ninja_env.ui import Input, KeyPressed, KeyReleased
 
 
 class _Hand:
-    """The newest held key counts. A tap is kept until the wizard is ready for it."""
+    """The newest held key counts. A tap is kept until the game is ready for it."""
 
     def __init__(self) -> None:
-        self.held: list[int] = []
-        self._tap: int | None = None
+        self.held = HeldKeys[str]()
+        self._tap: str | None = None
 
-    def move_finger(self, direction: int, down: bool) -> None:
-        self.held = [other for other in self.held if other != direction]
-        if down:
-            self.held.append(direction)
-            self._tap = direction
+    def press(self, part: str) -> None:
+        self.held.press(part)
+        self._tap = part
 
-    def take(self, ready: bool) -> int:
-        if not ready:
-            return STAY
-        tap, self._tap = self._tap, None
-        if tap is not None:
-            return tap
-        return self.held[-1] if self.held else STAY
+    def take(self, is_ready: Callable[[str], bool]) -> str:
+        part = self._tap or self.held.newest
+        if part is None or not is_ready(part):
+            return WAIT
+        self._tap = None
+        return part
 
 
 class TwinStickScheme(Scheme):
-    """The arrows move, and the keys in the places of W, A, S and D shoot, on any layout."""
-
-    keys: ClassVar[tuple[KeyHint, ...]] = (KeyHint("Arrows", "move"), KeyHint("W A S D", "shoot"))
+    """Each tick plays what both hands hold. Letters go by their place, on any keyboard layout."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
-        self._ticks = Metronome(TICK_MS / 1000, context.now)
-        self._moving, self._firing = _Hand(), _Hand()
+        self._ticks = Metronome((context.game.tick_ms or 0) / 1000, context.now)
+        self._hands = defaultdict[int, _Hand](_Hand)
+        self._hand_of: dict[str, _Hand] = {}
+        self._actions: dict[frozenset[str], int] = {}
+        for action, name in enumerate(context.game.action_names()):
+            parts = name.split(PART_SEPARATOR)
+            self._hand_of |= {part: self._hands[place] for place, part in enumerate(parts)}
+            self._actions[frozenset(parts) - {WAIT}] = action
 
     def handle(self, happening: Input) -> bool:
         if not isinstance(happening, KeyPressed | KeyReleased):
             return False
-        down = isinstance(happening, KeyPressed)
-        if happening.key in ARROWS:
-            self._moving.move_finger(ARROWS[happening.key], down)
-        elif happening.place in _TRIGGERS:
-            self._firing.move_finger(_TRIGGERS[happening.place], down)
-        else:
+        is_letter = len(happening.key) == 1 and happening.key.isalpha()
+        key = happening.place if happening.place or is_letter else happening.key
+        if key not in self.context.bindings:
             return False
+        part = self.context.bindings[key].target
+        if isinstance(happening, KeyPressed):
+            self._hand_of[part].press(part)
+        else:
+            self._hand_of[part].held.release(part)
         return True
 
     def take_action(self) -> int | None:
         if not self._ticks.take_beat():
             return None
         masks = self.context.game.action_masks()
-        can_step, can_fire = masks[CHOICES * UP + STAY], masks[CHOICES * STAY + UP]
-        return CHOICES * self._moving.take(can_step) + self._firing.take(can_fire)
+
+        def is_ready(part: str) -> bool:
+            alone = self._actions.get(frozenset([part]))
+            return alone is None or masks[alone]
+
+        parts = frozenset(hand.take(is_ready) for hand in self._hands.values()) - {WAIT}
+        return self._actions.get(parts, self._actions[frozenset()])
 
     def time_left(self) -> float:
         return self._ticks.time_left()
 
     def suspend(self) -> None:
         self._ticks.stop()
-        self._moving.held, self._firing.held = [], []
+        for hand in self._hands.values():
+            hand.held.clear()
 
     def resume(self) -> None:
         if not self._ticks.running:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, ClassVar
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.events import Attacked, Died, Healed, Injured, Missed
-from ninja_env.engine.map.geometry import Direction
+from ninja_env.engine.elements.events import Attacked, Died, Healed, Injured, Missed
+from ninja_env.engine.map.geometry import STAY, Direction
 from ninja_env.engine.runtime.actor import CREATURE_RANK
 
 if TYPE_CHECKING:
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Creature(DungeonElement):
-    """The one inhabitant of a tile.
+    """A piece that fills its cell, so that no other creature can enter.
 
-    A kind states its figures as ``base_health``, ``base_attack`` and ``base_defence``. Each
+    A class sets the starting values ``base_health``, ``base_attack`` and ``base_defence``. Each
     creature then has its own:
 
     Attributes:
-        health: What is left; it dies at zero.
+        health: Its hit points. It dies at zero.
         max_health: What healing can bring it back to.
         attack_power: The damage of a hit, before the target's defence.
         defence: Taken off each hit on it, down to one point of damage.
@@ -54,15 +54,37 @@ class Creature(DungeonElement):
         return self.health > 0
 
     def step(self, direction: Direction) -> None:
-        """Walk one cell, or attack the foe standing there. Walls and friends just block."""
+        """Walk one cell. If a creature or a solid tile is there, call its `on_bump` instead."""
+        if direction == STAY:
+            return
         dungeon = self.dungeon
         target = dungeon.grid.neighbour(self.cell, direction)
         if dungeon.is_free(target):
             dungeon.move(self, target)
             return
         other = dungeon.creature_at(target)
-        if other is not None and self.is_foe(other):
-            self.attack(other)
+        if other is not None:
+            other.on_bump(self)
+        elif dungeon.grid.has(target, dungeon.kinds.bumpable):
+            dungeon.tiles[target].on_bump(self)
+
+    def can_step(self, direction: Direction) -> bool:
+        """Whether `step` would do anything: move, attack, or bump into a piece that reacts."""
+        dungeon = self.dungeon
+        target = dungeon.grid.neighbour(self.cell, direction)
+        if dungeon.is_free(target):
+            return True
+        other = dungeon.creature_at(target)
+        if other is None:
+            return dungeon.grid.has(target, dungeon.kinds.bumpable)
+        return other is not self and (
+            self.is_foe(other) or other.bits & dungeon.kinds.bumpable != 0
+        )
+
+    def on_bump(self, creature: Creature) -> None:
+        """By default, a foe that walks into this creature attacks it."""
+        if creature.is_foe(self):
+            creature.attack(self)
 
     def is_foe(self, other: Creature) -> bool:
         """Whether it attacks ``other`` on meeting. By default it is the player against the rest."""
@@ -83,7 +105,7 @@ class Creature(DungeonElement):
         return not self.dungeon.dice.chance(self.dungeon.miss_chance)
 
     def damage_to(self, other: Creature) -> int:
-        """What a hit on ``other`` costs it."""
+        """The damage that one hit does to ``other``."""
         return max(1, self.attack_power - other.defence)
 
     def suffer(self, injury: Injured) -> None:
@@ -109,12 +131,12 @@ class Creature(DungeonElement):
             self.dungeon.emit(Died(self, killer))
             self.dungeon.remove(self)
 
-    def _attach(self) -> None:
-        self.dungeon._require_free(self.cell)
+    def occupy_cell(self) -> None:
+        self.dungeon.require_free(self.cell)
         self.dungeon.creatures.append(self)
         self.dungeon.grid.add(self.cell, self.bits)
 
-    def _detach(self) -> None:
+    def vacate_cell(self) -> None:
         self.dungeon.creatures.remove(self)
         self.dungeon.grid.clear(self.cell, self.bits)
         for buff in self.buffs:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, SupportsIndex, cast
+from typing import Any, SupportsIndex, TypeVar, cast
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -12,19 +12,23 @@ from ninja_env.engine.elements.creature import Creature
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.enemy import Enemy
 from ninja_env.engine.elements.enemy_index import EnemyIndex
+from ninja_env.engine.elements.events import Died, Event
+from ninja_env.engine.elements.fog import Fog
 from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.elements.map_text import as_text
 from ninja_env.engine.elements.player import Player
 from ninja_env.engine.elements.pursuit import Pursuit
 from ninja_env.engine.elements.tiles import Tile
-from ninja_env.engine.events import Died, Event
+from ninja_env.engine.elements.trail import Trail
 from ninja_env.engine.map.geometry import Cell
 from ninja_env.engine.map.grid import Grid
-from ninja_env.engine.map.sight import Sight
-from ninja_env.engine.runtime.actor import TURN_MS
+from ninja_env.engine.map.paths import DistanceMap
+from ninja_env.engine.runtime.actor import TURN_MS, Actor
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.scheduler import Scheduler
 from ninja_env.engine.runtime.seeding import LevelPool
+from ninja_env.engine.runtime.validation import SettingError
+
+Piece = TypeVar("Piece", bound=DungeonElement)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -36,20 +40,36 @@ class Dungeon(Copyable):
 
     Attributes:
         player: The hero.
+        game: The `Game` that is being played in it.
+        dice: The source of all chance in this level.
         depth: How many levels came before it in the episode.
-        known: The map as the player has it, which is all that observations and the window may
-            show. Without a ``sight_radius`` it is `grid` itself.
-        creatures: Everyone alive, oldest first.
-        loose: Items and whatever else lies on a cell without taking it up.
+        known: The map as the player knows it, which is all that observations and the window may
+            show. Without fog it is `grid` itself.
+        creatures: Every living creature: the player, and then the others, oldest first.
+        loose: Items and whatever else lies on a cell without blocking it.
         tiles: The tiles that have been placed, by cell. Plain walls and floors are only in `grid`.
-        events: What happened during the last turn.
+        events: What happened during the last step.
         turn_ms: How often the player and the tiles act.
         enemy_turn_ms: How often an enemy of speed 1 acts.
         won: Whether the level ended well.
+        changed: Whether anything has happened since the last `refresh`.
+        paid_events: How many of `events` have been turned into rewards.
     """
 
     player: Player
-    _turn_end: i64
+    game: Any  # Games lie a layer above this one.
+    grid: Grid
+    known: Grid
+    fog: Fog | None
+    scheduler: Scheduler
+    pursuit: Pursuit
+    enemy_index: EnemyIndex
+    creatures: list[Creature]
+    loose: list[DungeonElement]
+    tiles: dict[int, Tile]
+    turn_end: i64
+    changed: bool
+    _distances: DistanceMap | None
 
     def __init__(
         self,
@@ -65,28 +85,44 @@ class Dungeon(Copyable):
     ) -> None:
         pool = pool or LevelPool()
         self.kinds = kinds = generator.kinds
+        self.game = None
         self.miss_chance = miss_chance
         self.turn_ms = turn_ms
         self.enemy_turn_ms = enemy_turn_ms
         self.depth: i64 = 0 if above is None else above.depth + 1
-        self.dice = pool.combat_dice(seed, self.depth)
-        self.grid = Grid(generator.width, generator.height, kinds.wall)
-        self._sight = Sight(self.grid, kinds, sight_radius) if sight_radius else None
-        self.known = self.grid if self._sight is None else self._sight.known
-        self.scheduler = Scheduler()
-        self._pursuit = Pursuit(self.grid, kinds.solid, kinds.blocking)
-        self.creatures: list[Creature] = []
-        self.enemy_index = EnemyIndex(self.grid, kinds)
-        self.loose: list[DungeonElement] = []
-        self.tiles: dict[int, Tile] = {}
         self.events: list[Event] = []
-        self._repaints: i64 = 0  # for whoever keeps a search of the terrain
         self.won = False
+        self._sight_radius = sight_radius
         if above is not None:
+            above.refresh()
             self.events = above.witnessed()
-            self.player = above._release_player()
-        generator.build(self, pool.layout_dice(seed, self.depth), pool)
-        self._end_turn()
+            self.player = above.player
+            # Removing the player would end its buffs.
+            above.creatures.remove(self.player)
+        self.paid_events: i64 = len(self.events)
+        self.clear(generator.width, generator.height)
+        # While the level is built, every roll comes from the stream of the layout.
+        self.dice = pool.layout_dice(seed, self.depth)
+        generator.build(self, self.dice, pool)
+        self.dice = pool.combat_dice(seed, self.depth)
+        self._trail = Trail(self.known, kinds, self.player.cell) if kinds.trail else None
+        self.refresh()
+
+    def clear(self, width: i64, height: i64) -> None:
+        """Make the level solid wall with nothing in it, for a generator to start or start over."""
+        kinds = self.kinds
+        self.grid = grid = Grid(width, height, kinds.wall)
+        self.fog = fog = Fog(grid, kinds, self._sight_radius) if self._sight_radius else None
+        self.known = grid if fog is None else fog.known
+        self.scheduler = Scheduler()
+        self.pursuit = Pursuit(grid, kinds.solid, kinds.blocking)
+        self.enemy_index = EnemyIndex(grid, kinds)
+        self.creatures = []
+        self.loose = []
+        self.tiles = {}
+        self._distances = None
+        if self.depth:
+            self.player.in_play = False
 
     @property
     def width(self) -> int:
@@ -108,17 +144,32 @@ class Dungeon(Copyable):
 
     def play_turn(self) -> None:
         """Let the player act on its intent, then everyone who is due before its next turn."""
-        if self.events:
-            self.events = []
-        self.scheduler.play_turn(self.player)
-        self._end_turn()
+        if not self.scheduler.stopped:
+            self.scheduler.play_turn(self.player)
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Bring the enemies' marks and the player's view up to date."""
+        self.turn_end = self.player.time + self.player.interval
+        self.enemy_index.show_marks()
+        self.look()
+        self.changed = False
+
+    def schedule(self, actor: Actor, delay: i64 = 0) -> None:
+        """Give turns to an actor that has no place on the map, from ``delay`` milliseconds on."""
+        self.scheduler.add(actor, delay)
+
+    def visit(self) -> bool:
+        """Add the player's cell to the ``visited`` planes, and say whether the cell is new."""
+        return self._trail is not None and self._trail.visit(self.player.cell)
 
     def emit(self, event: Event) -> None:
         """Report something that has happened."""
         self.events.append(event)
+        self.changed = True
 
     def witnessed(self) -> list[Event]:
-        """The last turn's events, less those that happened out of the player's sight."""
+        """The last step's events, except those that happened out of the player's sight."""
         return [event for event in self.events if event.is_witnessed(self)]
 
     def killer(self) -> DungeonElement | Buff | None:
@@ -128,39 +179,50 @@ class Dungeon(Copyable):
                 return event.killer
         return None
 
-    def _look(self) -> None:
-        """Bring `known` up to date. Each turn ends with this."""
-        if self._sight is not None:
-            self._sight.look(self.player.cell)
+    def look(self) -> None:
+        """Bring `known` up to date in mid-turn. The end of each turn does so anyway."""
+        if self.fog is not None:
+            self.fog.look(self.player.cell)
+
+    def reveal_map(self) -> None:
+        """Let the player know every tile, as if it had once seen the whole level."""
+        if self.fog is not None:
+            self.fog.learn_terrain()
 
     def in_sight(self, element: DungeonElement) -> bool:
-        """Whether the player can see where an element is, or where it died."""
+        """Whether the player can see where a piece is, or where it died."""
         # The level above passes on only what was witnessed, and its cells mean nothing here.
-        if self._sight is None or element.dungeon is not self:
-            return True
-        return not self.known.has(element.cell, self.kinds.unknown | self.kinds.remembered)
+        return self.fog is None or element.dungeon is not self or self.is_visible(element.cell)
+
+    def is_visible(self, cell: Cell) -> bool:
+        """Whether the player can see a cell now. Without fog it sees every cell."""
+        return not self.known.has(cell, self.kinds.unknown | self.kinds.remembered)
+
+    def is_known(self, cell: Cell) -> bool:
+        """Whether the player sees a cell or remembers it."""
+        return not self.known.has(cell, self.kinds.unknown)
 
     def finish(self, won: bool) -> None:
-        """End the level. Nobody acts after this."""
+        """End the level. Nobody acts after this. `Game.win` and `Game.lose` also pay a reward."""
         self.won = won
         self.scheduler.stopped = True
 
-    def _dismantle(self) -> None:
-        """Cut the elements' links back to this dungeon, which can then be read but not played.
+    def find(self, kind: type[Piece]) -> list[Piece]:
+        """Every piece in play that is of this class. Plain walls and floors are not listed."""
+        base: Any = kind
+        pieces: list[Any] = [*self.tiles.values(), *self.loose, *self.creatures]
+        return [piece for piece in pieces if isinstance(piece, base)]
 
-        Without those cycles it is freed at once, instead of by a pass of the garbage collector.
-        """
-        for tile in self.tiles.values():
-            del tile.dungeon
-        for element in self.loose:
-            del element.dungeon
-        for creature in self.creatures:
-            del creature.dungeon
-        if not self.player.in_play:
-            del self.player.dungeon
-        self.player.buffs = ()
-        self.scheduler.dismiss()
-        self.events = []
+    def nearest_enemy(self, element: DungeonElement) -> Enemy | None:
+        """The enemy that is nearest to a piece, ignoring walls. Of several it is the oldest."""
+        return self.enemy_index.nearest_to(element)
+
+    def distances(self, origin: Cell) -> DistanceMap:
+        """The shortest walks to a cell, round the tiles that are solid now but over creatures."""
+        distances = self._distances
+        if distances is None or distances.nearest(0) != origin:
+            self._distances = distances = DistanceMap(self.grid, self.kinds.solid, origin)
+        return distances
 
     def get_tile(self, point: Iterable[SupportsIndex]) -> Tile:
         """The tile at a column and row."""
@@ -184,6 +246,8 @@ class Dungeon(Copyable):
 
     def loose_at(self, cell: Cell) -> list[DungeonElement]:
         """Whatever lies on a cell."""
+        if not self.grid.has(cell, self.kinds.loose):
+            return []
         return [element for element in self.loose if element.cell == cell]
 
     def is_free(self, cell: Cell) -> bool:
@@ -198,7 +262,32 @@ class Dungeon(Copyable):
         """Whether a cell's tile keeps everything out."""
         return self.grid.has(cell, self.kinds.solid)
 
-    def _require_free(self, cell: Cell) -> None:
+    def is_floor(self, cell: Cell) -> bool:
+        """Whether a cell's tile is plain floor."""
+        return self.grid.has(cell, self.kinds.floor)
+
+    def is_hazardous(self, cell: Cell) -> bool:
+        """Whether a cell's tile harms whoever steps on it."""
+        return self.grid.has(cell, self.kinds.hazardous & self.kinds.tiles)
+
+    def set_mark(self, cell: Cell, name: str, on: bool = True) -> None:
+        """Set or clear a cell on the plane of one of the game's own `marks`."""
+        bit = self._own_mark(name)
+        self.grid.replace(cell, bit, bit if on else 0)
+        self.changed = True
+
+    def has_mark(self, cell: Cell, name: str) -> bool:
+        """Whether `set_mark` has set a cell."""
+        return self.grid.has(cell, self._own_mark(name))
+
+    def _own_mark(self, name: str) -> i64:
+        if name not in self.kinds.own_marks:
+            raise SettingError(
+                f"{name!r} is not one of this game's own marks: add a name of your own to `marks`."
+            )
+        return self.kinds.mark(name)
+
+    def require_free(self, cell: Cell) -> None:
         """Refuse a cell that a creature could not step onto."""
         if not self.is_free(cell):
             x, y = self.grid.point(cell)
@@ -209,15 +298,15 @@ class Dungeon(Copyable):
         if element.in_play:
             raise ValueError(f"{element!r} is in play already: remove it first, or make another.")
         self._bind(element, cell)
-        element._attach()
+        element.occupy_cell()
         element.in_play = True
         if element.bits & self.kinds.scheduled:
             self.scheduler.add(element, element.first_delay())
 
-    def place_player(self, kind: type[Player], cell: Cell) -> None:
-        """Bring in the player from the level above, with its buffs, or else a new one."""
+    def place_player(self, newcomer: Player, cell: Cell) -> None:
+        """Bring in the player from the level above, with its buffs, or else the ``newcomer``."""
         if self.depth == 0:
-            self.place(kind(), cell)
+            self.place(newcomer, cell)
             return
         self.player.time = 0
         self.place(self.player, cell)
@@ -229,7 +318,8 @@ class Dungeon(Copyable):
         if element.in_play:
             element.in_play = False
             self.scheduler.remove(element)
-            element._detach()
+            element.vacate_cell()
+            self.changed = True
 
     def move(self, creature: Creature, cell: Cell) -> None:
         """Move a creature to a free cell, and tell the tiles and whatever lies there."""
@@ -239,10 +329,10 @@ class Dungeon(Copyable):
         kinds = self.kinds
         origin = creature.cell
         if grid.has(cell, kinds.blocking):
-            self._require_free(cell)
+            self.require_free(cell)
         grid.clear(origin, creature.bits)
         grid.add(cell, creature.bits)
-        grid.locate(creature, cell)
+        self._locate(creature, cell)
         if not grid.has(origin, kinds.floor):
             left = self.tiles.get(origin)
             if left is not None:
@@ -253,62 +343,55 @@ class Dungeon(Copyable):
     def shift(self, element: DungeonElement, cell: Cell) -> None:
         """Move something loose, such as a missile, to another cell."""
         origin = element.cell
-        self.grid.locate(element, cell)
+        self._locate(element, cell)
         self.grid.add(cell, element.bits)
-        self._mark_loose(origin)
+        self.redraw_loose(origin)
 
-    def _mark_loose(self, cell: Cell) -> None:
+    def redraw_loose(self, cell: Cell) -> None:
         """Make the grid say what lies on a cell, after something has left it."""
         self.grid.clear(cell, self.kinds.loose)
         for element in self.loose:
             if element.cell == cell:
                 self.grid.add(cell, element.bits)
 
-    def _set_enemy_pace(self, enemy_turn_ms: i64) -> None:
+    def set_enemy_pace(self, enemy_turn_ms: i64) -> None:
         """Change how often the enemies act, from each one's next turn on."""
         self.enemy_turn_ms = enemy_turn_ms
         for enemy in self.enemy_index.enemies:
-            enemy._keep_pace()
+            enemy.interval = enemy.pace_ms()
 
-    def _set_creature(self, cell: Cell, creature: Creature | None) -> None:
-        """Make ``creature`` a cell's inhabitant, by moving or placing it; ``None`` empties it."""
-        present = self.creature_at(cell)
-        if creature is present:
-            return
-        if creature is None:
-            self.remove(cast(Creature, present))
-        elif creature in self.creatures:
-            self.move(creature, cell)
-        else:
-            self.place(creature, cell)
+    def set_terrain(self, cell: Cell, tile_bits: i64) -> None:
+        """Change a cell's terrain on the grid. Rules call `place` with a tile instead."""
+        self.grid.replace(cell, self.kinds.tiles, tile_bits)
+        self.forget_searches()
 
-    def _paint(self, cell: Cell, tile_bit: i64) -> None:
-        """Change a cell's terrain on the grid. Rules call `place` with a tile."""
-        self.grid.replace(cell, self.kinds.tiles, tile_bit)
-        self._pursuit.forget()
-        if self._sight is not None:
-            self._sight.forget()
-        self._repaints += 1
+    def forget_searches(self) -> None:
+        """Drop the paths and the lines of sight that were found, since the terrain has changed."""
+        self.pursuit.forget()
+        if self.fog is not None:
+            self.fog.forget()
+        self._distances = None
+        self.changed = True
 
     def to_text(self) -> str:
         """The whole map, a character per cell, showing whatever is on top."""
-        return as_text(self.grid, self.kinds)
+        return self.kinds.as_text(self.grid)
 
     def known_text(self) -> str:
-        """The map as the player has it, with a space for each unknown cell."""
-        return as_text(self.known, self.kinds)
-
-    def _release_player(self) -> Player:
-        """Let the player go on to the next level. Being removed would end its buffs."""
-        self.creatures.remove(self.player)
-        self.player.in_play = False
-        return self.player
+        """The map as the player knows it, with a space for each unknown cell."""
+        return self.kinds.as_text(self.known)
 
     def _bind(self, element: DungeonElement, cell: Cell) -> None:
-        element.bits = self.kinds.bit(type(element))
+        element.bits = self.kinds.mask(type(element))
         element.dungeon = self
-        self.grid.locate(element, cell)
-        element.interval = self.turn_ms
+        self._locate(element, cell)
+        element.interval = element.pace_ms()
+
+    def _locate(self, element: DungeonElement, cell: Cell) -> None:
+        element.cell = cell
+        element.y = row = self.grid.row(cell)
+        element.x = cell - self.grid.cell(0, row)
+        self.changed = True
 
     def _greet(self, creature: Creature, cell: Cell) -> None:
         tile = self.tiles.get(cell)
@@ -318,8 +401,3 @@ class Dungeon(Copyable):
             for element in self.loose_at(cell):
                 if element.in_play and creature.in_play and creature.cell == cell:
                     element.on_enter(creature)
-
-    def _end_turn(self) -> None:
-        self._turn_end = self.player.time + self.player.interval
-        self.enemy_index.show_marks()
-        self._look()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine.map.geometry import Cell, Point
+from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction, Point
 from ninja_env.engine.runtime.actor import Actor
-from ninja_env.engine.runtime.native import magnitude
 
 if TYPE_CHECKING:
     from ninja_env.engine.elements.creature import Creature
@@ -17,21 +16,31 @@ if TYPE_CHECKING:
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class DungeonElement(Actor):
-    """A tile, a creature, or something loose that lies on a cell, such as an item.
+    """A piece: a tile, a creature, or something loose that lies on a cell, such as an item.
 
-    Build one without arguments, then hand it to `Dungeon.place`.
+    Build one without arguments, then hand it to `Level.put` or `Dungeon.place`.
+
+    A class states these for all its pieces:
 
     Attributes:
-        name: What logs and observation planes call this kind.
+        name: The name of its observation plane, and what the log calls it.
         sign: Its character in a text map.
-        sprite: The name of one of the window's pictures, or the rows of a picture of its own.
+        sprite: Its picture in the window: 16 rows of 16 colour letters, or a built-in one's name.
+        pixel_icon: Its picture in pixel observations: 8 rows of 8 colour letters.
         lies_flat: Whether the window draws it on the ground, with no outline or shadow.
-        covers_subclasses: Whether its plane and its sign also stand for subclasses that a game
-            does not list, as one plane does for every potion.
-        dungeon: Where it is.
+        hazardous: Whether it harms whoever steps on it. Careful walkers go round it.
+        frequency: How often the built-in generators spawn it, relative to similar pieces. With 0
+            it appears only where a game's own ``draw`` puts it.
+        covers_subclasses: Whether its plane also shows those subclasses that keep its sign, as one
+            plane shows every potion.
+
+    Each piece in play has these:
+
+    Attributes:
+        dungeon: The level that it is in.
         cell: Its square of the dungeon's grid.
         x: That square's column.
-        y: Its row.
+        y: That square's row.
         bits: What it adds to that square's mask.
         in_play: Whether it is on the map: placed, and not since removed or killed.
     """
@@ -39,14 +48,13 @@ class DungeonElement(Actor):
     name: ClassVar[str] = ""
     sign: ClassVar[str] = ""
     sprite: ClassVar[str] = ""
+    pixel_icon: ClassVar[str] = ""
     lies_flat: ClassVar[bool] = False
+    hazardous: ClassVar[bool] = False
+    frequency: ClassVar[int] = 1
     covers_subclasses: ClassVar[bool] = False
 
     __deletable__: ClassVar[list[str]] = ["dungeon"]
-    _quick_fields: ClassVar[tuple[str, ...]] = (
-        *("rank", "time", "interval", "scheduled"),
-        *("cell", "x", "y", "bits", "in_play"),
-    )
 
     dungeon: Dungeon
     cell: Cell
@@ -65,7 +73,7 @@ class DungeonElement(Actor):
         return Point(self.x, self.y)
 
     def label(self) -> str:
-        """What to call this very one, such as ``3 shuriken``."""
+        """What the window calls this one piece, such as ``shuriken (3)``."""
         return self.name
 
     def glows(self) -> bool:
@@ -73,42 +81,58 @@ class DungeonElement(Actor):
         return False
 
     def gap_to(self, other: DungeonElement) -> i64:
-        """The steps to another element if no wall were in the way."""
-        return magnitude(other.x - self.x) + magnitude(other.y - self.y)
+        """The number of steps to another piece, ignoring walls."""
+        return abs(other.x - self.x) + abs(other.y - self.y)
+
+    def line_end(self, direction: Direction) -> Cell:
+        """Where a missile from here stops: on the first creature, or else before a solid tile."""
+        dungeon = self.dungeon
+        cell = self.cell
+        while direction != STAY and not dungeon.is_solid(dungeon.grid.neighbour(cell, direction)):
+            cell = dungeon.grid.neighbour(cell, direction)
+            if not dungeon.is_free(cell):
+                break
+        return cell
+
+    def line_to(self, target: Creature) -> Direction:
+        """The direction in which a missile from here would hit ``target``, or else `STAY`."""
+        direction: Direction = STAY
+        if self.x == target.x and self.y != target.y:
+            direction = UP if target.y < self.y else DOWN
+        elif self.y == target.y and self.x != target.x:
+            direction = LEFT if target.x < self.x else RIGHT
+        if direction != STAY and self.line_end(direction) == target.cell:
+            return direction
+        return STAY
 
     def on_enter(self, creature: Creature) -> None:
-        """React to a creature that has stepped onto this element's cell."""
+        """React to a creature that has stepped onto this piece's cell."""
 
-    def _attach(self) -> None:
-        """Take up its place on the map. Only `Dungeon.place` calls this."""
-        self.dungeon.loose.append(self)
-        self.dungeon.grid.add(self.cell, self.bits)
+    def on_bump(self, creature: Creature) -> None:
+        """React to a creature that has walked into this solid tile or creature, and is blocked."""
 
-    def _detach(self) -> None:
-        """Give up its place on the map. Only `Dungeon.remove` calls this."""
-        dungeon = self.dungeon
-        dungeon.loose.remove(self)
-        dungeon._mark_loose(self.cell)
+    def pace_ms(self) -> i64:
+        """The game time between its turns. It is asked once, when it is placed."""
+        return self.dungeon.turn_ms
 
     def stride_ms(self) -> int:
-        """How long it takes over one cell, so that the window can make that look continuous."""
+        """How long it takes to cross one cell, so that the window can animate that smoothly."""
         return int(self.interval)
 
     def first_delay(self) -> i64:
         """How long after being placed it takes its first turn."""
         return 0
 
-    def _copy_quick_fields(self, twin: Any) -> None:
-        other: DungeonElement = twin
-        other.rank = self.rank
-        other.time = self.time
-        other.interval = self.interval
-        other.scheduled = self.scheduled
-        other.cell = self.cell
-        other.x = self.x
-        other.y = self.y
-        other.bits = self.bits
-        other.in_play = self.in_play
+    def occupy_cell(self) -> None:
+        """Enter the dungeon's records. Only `Dungeon.place` calls this."""
+        self.dungeon.loose.append(self)
+        self.dungeon.grid.add(self.cell, self.bits)
+
+    def vacate_cell(self) -> None:
+        """Leave the dungeon's records. Only `Dungeon.remove` calls this."""
+        dungeon = self.dungeon
+        dungeon.loose.remove(self)
+        dungeon.redraw_loose(self.cell)
 
     def __repr__(self) -> str:
         if not hasattr(self, "cell"):

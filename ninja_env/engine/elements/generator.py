@@ -1,10 +1,10 @@
-"""The recipe that a dungeon is built from."""
+"""What fills a new dungeon."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine.elements.kinds import Kinds
 from ninja_env.engine.runtime.copying import Constant
@@ -15,11 +15,10 @@ if TYPE_CHECKING:
     from ninja_env.engine.elements.dungeon import Dungeon
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class LevelGenerator(Constant):
-    """Builds levels of one size from one table of kinds. It keeps no state between levels."""
+    """Builds levels of one size: a text level, or those that a game's ``draw`` makes."""
 
-    def __init__(self, kinds: Kinds, width: int, height: int) -> None:
+    def __init__(self, kinds: Kinds, width: i64, height: i64) -> None:
         self.kinds = kinds
         self.width = width
         self.height = height

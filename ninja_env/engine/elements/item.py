@@ -6,8 +6,8 @@ from mypy_extensions import mypyc_attr
 
 from ninja_env.engine.elements.creature import Creature
 from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.events import PickedUp
 from ninja_env.engine.elements.player import Player
-from ninja_env.engine.events import PickedUp
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

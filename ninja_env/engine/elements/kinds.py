@@ -1,4 +1,4 @@
-"""An id's own table of what can be on its map."""
+"""A game's table of what can be on its map."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from ninja_env.engine.elements.creature import Creature
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.item import Item
 from ninja_env.engine.elements.player import Player
-from ninja_env.engine.elements.tiles import FloorTile, Tile, WallTile
+from ninja_env.engine.elements.tiles import OPAQUE, SOLID, FloorTile, Tile, WallTile
+from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.copying import Constant
 from ninja_env.engine.runtime.validation import SettingError
 
@@ -22,6 +23,8 @@ TRAIL_MARKS: Final = ("visited", "visited_last_16", "visited_last_2", "visited_t
 
 SIGHT_MARKS: Final = ("unknown", "remembered")
 """The marks of a game with fog. A cell that has neither is in sight."""
+_ENGINE_MARKS: Final = ("wounded", "resting", "asleep", *TRAIL_MARKS, *SIGHT_MARKS)
+_UNKNOWN_SIGN: Final = " "
 
 
 @final
@@ -34,13 +37,16 @@ class Kinds(Constant):
     Attributes:
         classes: The element classes, in plane order.
         marks: The names of the marks.
+        own_marks: Those of them that the game sets itself, with `Dungeon.set_mark`.
         planes: The name of every plane: the classes' names, then the marks.
         legend: The class for each sign of a text map.
     """
 
     def __init__(self, classes: Sequence[type[DungeonElement]], marks: Sequence[str] = ()) -> None:
-        self.classes = tuple(dict.fromkeys(classes))
+        listed = tuple(dict.fromkeys(classes))
+        self.classes = tuple([kind for kind in listed if not _is_covered(kind, listed)])
         self.marks = tuple(marks)
+        self.own_marks = tuple([name for name in marks if name not in _ENGINE_MARKS])
         shown = [kind for kind in self.classes if kind is not FloorTile]
         self.planes = (*[kind.name for kind in shown], *marks)
         _check_table(self.classes, self.planes)
@@ -48,20 +54,19 @@ class Kinds(Constant):
         self._bits: dict[type[DungeonElement], int] = {
             kind: 1 << (shown.index(kind) if kind in shown else MAX_PLANES) for kind in self.classes
         }
+        self._masks = {kind: bit | _flags(kind) for kind, bit in self._bits.items()}
         self._marks = {name: 1 << self.planes.index(name) for name in marks}
 
-        self.wall = self.bit(WallTile)
-        self.floor = self.bit(FloorTile)
-        self.tiles = self.bits_of(Tile)
+        self.wall = self.mask(WallTile)
+        self.floor = self.mask(FloorTile)
+        self.solid = SOLID
+        self.opaque = SOLID | OPAQUE
+        self.tiles = self.bits_of(Tile) | SOLID | OPAQUE
         self.creatures = self.bits_of(Creature)
         self.loose = self.bits_of(DungeonElement) & ~(self.tiles | self.creatures)
-        self.solid = self._bits_of_each(
-            [kind for kind in self.classes if issubclass(kind, Tile) and kind.solid]
-        )
-        self.opaque = self.solid | self._bits_of_each(
-            [kind for kind in self.classes if issubclass(kind, Tile) and kind.opaque]
-        )
-        self.blocking = self.solid | self.creatures
+        self.blocking = SOLID | self.creatures
+        self.hazardous = self._bits_of_each([kind for kind in self.classes if kind.hazardous])
+        self.bumpable = self._bits_of_each([kind for kind in self.classes if _minds_bumps(kind)])
         self.scheduled = self._bits_of_each([kind for kind in self.classes if _takes_turns(kind)])
         self.wounded = self.mark("wounded")
         self.resting = self.mark("resting")
@@ -72,14 +77,20 @@ class Kinds(Constant):
 
     def bit(self, kind: type[DungeonElement]) -> i64:
         """The bit of an element class."""
-        bit = self._bits.get(kind)
-        return self._bit_of_family(kind) if bit is None else bit
+        return self.mask(kind) & ~(SOLID | OPAQUE)
 
-    def _bit_of_family(self, kind: type[DungeonElement]) -> int:
+    def mask(self, kind: type[DungeonElement]) -> i64:
+        """What a new piece of this class adds to its cell: its bit, and a tile's flags."""
+        mask = self._masks.get(kind)
+        return self._mask_of_family(kind) if mask is None else mask
+
+    def _mask_of_family(self, kind: type[DungeonElement]) -> int:
         for base in kind.__mro__:
             if base in self._bits and kind.covers_subclasses:
-                return self._bits[base]
-        raise SettingError(f"{kind.__name__} is not one of this game's kinds: add it to them.")
+                return self._bits[base] | _flags(kind)
+        raise SettingError(
+            f"{kind.__name__} is not one of this game's kinds of piece: add it to `pieces`."
+        )
 
     def mark(self, name: str) -> i64:
         """The bit of a mark, or 0 if this table does without it."""
@@ -94,12 +105,38 @@ class Kinds(Constant):
             if bit & mask & int(layer)
         ]
 
+    def as_text(self, grid: Grid) -> str:
+        """The sign of whatever is on top in each cell, and a space where nothing is known."""
+        stacks = {mask: self.stack(mask) for mask in dict.fromkeys(grid.masks)}
+        signs = {mask: stack[-1].sign if stack else _UNKNOWN_SIGN for mask, stack in stacks.items()}
+        return "\n".join(
+            "".join([signs[grid.masks[grid.cell(x, y)]] for x in range(grid.width)])
+            for y in range(grid.height)
+        )
+
     def bits_of(self, base: type[DungeonElement]) -> i64:
         """The bits of a class and of its subclasses."""
         return self._bits_of_each([kind for kind in self.classes if issubclass(kind, base)])
 
     def _bits_of_each(self, kinds: list[Any]) -> i64:
         return sum(self._bits[kind] for kind in kinds)
+
+
+def _is_covered(kind: Any, listed: tuple[Any, ...]) -> bool:
+    """Whether a class shows on the plane of a base class, as a katana does on that of weapons."""
+    bases = [base for base in kind.__mro__[1:] if base in listed and base.covers_subclasses]
+    return any(base.sign == kind.sign for base in bases)
+
+
+def _flags(kind: Any) -> int:
+    if not issubclass(kind, Tile):
+        return 0
+    return (int(SOLID) if kind.solid else 0) | (int(OPAQUE) if kind.opaque else 0)
+
+
+def _minds_bumps(kind: Any) -> bool:
+    usual: list[Any] = [DungeonElement.on_bump, Creature.on_bump]
+    return issubclass(kind, (Tile, Creature)) and kind.on_bump not in usual
 
 
 def _takes_turns(kind: Any) -> bool:
@@ -122,3 +159,6 @@ def _check_table(classes: tuple[type[DungeonElement], ...], planes: tuple[str, .
             raise SettingError(
                 f"{kind.__name__}.sign={kind.sign!r}: give it one visible character of its own."
             )
+    for name in planes:
+        if names.count(name) > 1:
+            raise SettingError(f"The mark {name!r} is listed twice: list it once.")

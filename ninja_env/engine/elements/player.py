@@ -12,7 +12,7 @@ from ninja_env.engine.map.geometry import STAY, Direction
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Player(Creature):
-    """The hero. The game is lost when it leaves the map.
+    """The hero. The episode is lost when it dies.
 
     Attributes:
         intent: The direction that it takes on its next turn.
@@ -20,6 +20,24 @@ class Player(Creature):
 
     name: ClassVar[str] = "player"
     sign: ClassVar[str] = "@"
+    sprite: ClassVar[str] = """
+        ................
+        ......bbbb......
+        .....bBBBbb.....
+        .R..bBBbbbbn....
+        ..RRRRRRRRRr....
+        .R..bttkttkt....
+        ....bTtkttkT....
+        ....nbbbbbbn..w.
+        .....nnnnnn..ws.
+        ....bBBbbbbbws..
+        ...bBnbBbbnty...
+        ...ttRRRRRr.....
+        .....bbbRbn.....
+        .....bn..bn.....
+        .....nnn.nnn....
+        ................
+    """
 
     intent: Direction
 
@@ -30,10 +48,13 @@ class Player(Creature):
     def update(self) -> None:
         self.step(self.intent)
 
-    def _attach(self) -> None:
-        super()._attach()
+    def occupy_cell(self) -> None:
+        super().occupy_cell()
+        creatures = self.dungeon.creatures
+        if len(creatures) > 1:
+            creatures.insert(0, creatures.pop())
         self.dungeon.player = self
 
-    def _detach(self) -> None:
-        super()._detach()
+    def vacate_cell(self) -> None:
+        super().vacate_cell()
         self.dungeon.finish(won=False)

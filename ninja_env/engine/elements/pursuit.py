@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+from typing import final
 
 from mypy_extensions import i64
 
+from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.map.geometry import (
     DIRECTION_COUNT,
     DOWN,
@@ -14,16 +15,11 @@ from ninja_env.engine.map.geometry import (
     STAY,
     UP,
     Direction,
-    east_of,
-    south_of,
+    offset,
 )
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.nearby import RANGE, NearbySearch
 from ninja_env.engine.runtime.copying import Copyable
-from ninja_env.engine.runtime.native import magnitude
-
-if TYPE_CHECKING:
-    from ninja_env.engine.elements.element import DungeonElement
 
 
 @final
@@ -57,8 +53,8 @@ class Pursuit(Copyable):
         """
         east = hunter.x - quarry.x
         south = hunter.y - quarry.y
-        wide = magnitude(east)
-        tall = magnitude(south)
+        wide = abs(east)
+        tall = abs(south)
         across = i64(LEFT) if east > 0 else i64(RIGHT)
         along = i64(UP) if south > 0 else i64(DOWN)
         first = across if wide > tall else along
@@ -87,8 +83,9 @@ class Pursuit(Copyable):
         for direction in range(i64(DIRECTION_COUNT)):
             if grid.has(grid.neighbour(hunter.cell, direction), self._blocking):
                 continue
-            next_east = east + east_of(direction)
-            next_south = south + south_of(direction)
+            step_east, step_south = offset(direction)
+            next_east = east + step_east
+            next_south = south + step_south
             in_square = -RANGE <= next_east <= RANGE and -RANGE <= next_south <= RANGE
             if in_square and search.is_within(steps - 1, next_east, next_south):
                 return direction

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Final, cast
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.events import Descended, Escaped, Event, Trapped
+from ninja_env.engine.elements.events import Descended, Escaped, Event, Trapped
 from ninja_env.engine.runtime.actor import TILE_RANK
 
 if TYPE_CHECKING:
     from ninja_env.engine.elements.creature import Creature
+
+# A tile adds these to its cell's mask, above the bits of the planes and of the floor.
+SOLID: Final[i64] = 1 << 61
+OPAQUE: Final[i64] = 1 << 62
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -23,15 +27,25 @@ class Tile(DungeonElement):
     Attributes:
         solid: Whether it keeps creatures out. A solid tile also blocks the view.
         opaque: Whether it blocks the view even though it is not solid.
+
+    A class states both for its tiles. One tile can then change either: a door opens with
+    ``self.solid = False``.
     """
 
     lies_flat: ClassVar[bool] = True
     solid: ClassVar[bool] = False
     opaque: ClassVar[bool] = False
 
+    switched_flags: i64
+
     def __init__(self) -> None:
         super().__init__()
         self.rank = TILE_RANK
+        self.switched_flags = 0
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        _install_switches(cls)
 
     @property
     def creature(self) -> Creature | None:
@@ -40,7 +54,16 @@ class Tile(DungeonElement):
 
     @creature.setter
     def creature(self, creature: Creature | None) -> None:
-        self.dungeon._set_creature(self.cell, creature)
+        dungeon = self.dungeon
+        present = dungeon.creature_at(self.cell)
+        if creature is present:
+            return
+        if creature is None:
+            dungeon.remove(cast("Creature", present))
+        elif creature in dungeon.creatures:
+            dungeon.move(creature, self.cell)
+        else:
+            dungeon.place(creature, self.cell)
 
     def update(self) -> None:
         """Plain terrain has nothing to do, and is never scheduled."""
@@ -48,18 +71,54 @@ class Tile(DungeonElement):
     def on_leave(self, creature: Creature) -> None:
         """React to a creature that has stepped off this tile."""
 
-    def _attach(self) -> None:
+    def occupy_cell(self) -> None:
         dungeon = self.dungeon
         covered = dungeon.tiles.get(self.cell)
         if covered is not None:
             dungeon.remove(covered)
         dungeon.tiles[self.cell] = self
-        dungeon._paint(self.cell, self.bits)
+        self.bits ^= self.switched_flags
+        dungeon.set_terrain(self.cell, self.bits)
 
-    def _detach(self) -> None:
+    def vacate_cell(self) -> None:
         dungeon = self.dungeon
         dungeon.tiles.pop(self.cell, None)
-        dungeon._paint(self.cell, dungeon.kinds.floor)
+        dungeon.set_terrain(self.cell, dungeon.kinds.floor)
+
+
+@mypyc_attr(native_class=False)  # A native class cannot have `__set__`.
+class _Switch:
+    """`Tile.solid` or `Tile.opaque`: a plain ``bool`` to read, which updates the grid when set."""
+
+    def __init__(self, flag: int, usual: bool) -> None:
+        self._flag = flag
+        self._usual = usual
+
+    def __get__(self, tile: Tile | None, owner: object = None) -> bool:
+        return self._usual != (tile is not None and tile.switched_flags & self._flag != 0)
+
+    def __set__(self, tile: Tile, value: object) -> None:
+        if bool(value) == self.__get__(tile):
+            return
+        tile.switched_flags ^= self._flag
+        # A plain wall or floor has no object until now: `get_tile` made this one.
+        if tile.in_play and tile.dungeon.tiles.setdefault(tile.cell, tile) is tile:
+            tile.bits ^= self._flag
+            tile.dungeon.set_terrain(tile.cell, tile.bits)
+
+
+def _install_switches(kind: Any) -> None:
+    for name, flag in (("solid", SOLID), ("opaque", OPAQUE)):
+        usual = getattr(kind, name)
+        if isinstance(usual, property) or callable(usual):
+            raise TypeError(
+                f"{kind.__name__}.{name} cannot be computed: set it to True or False in the class, "
+                f"and assign self.{name} when it changes."
+            )
+        setattr(kind, name, _Switch(flag, bool(usual)))
+
+
+_install_switches(Tile)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -70,6 +129,9 @@ class WallTile(Tile):
     sign: ClassVar[str] = "#"
     sprite: ClassVar[str] = "wall"
     solid: ClassVar[bool] = True
+    pixel_icon: ClassVar[str] = (
+        "wwwmwwww wwwmwwww wwwmwwww mmmmmmmm wwwwwwwm wwwwwwwm wwwwwwwm mmmmmmmm"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -79,6 +141,9 @@ class FloorTile(Tile):
     name: ClassVar[str] = "floor"
     sign: ClassVar[str] = "."
     sprite: ClassVar[str] = "floor"
+    pixel_icon: ClassVar[str] = (
+        "ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -87,7 +152,27 @@ class ExitTile(FloorTile):
 
     name: ClassVar[str] = "exit"
     sign: ClassVar[str] = ">"
-    sprite: ClassVar[str] = "exit"
+    sprite: ClassVar[str] = """
+        rRRRRRRRRRRRRRRr
+        kkrrrrrrrrrrrrkk
+        .kRrkkkyykkkRrk.
+        kRRRRRRRRRRRRRRk
+        kkRrkkkkkkkkRrkk
+        .kRrYyyyyyyYRrk.
+        .kRryywwwwyyRrk.
+        .kRrywwwwwwyRrk.
+        .kRrywwwwwwyRrk.
+        .kRrYyyyyyyYRrk.
+        .kRrwwwwwwwwRrk.
+        .kRrYYyyyyYYRrk.
+        .kRryywwwwyyRrk.
+        kzzzOYYYYYYOzzzk
+        kkkkYyyyyyyYkkkk
+        ....OYYYYYYO....
+    """
+    pixel_icon: ClassVar[str] = (
+        "gggggggg gkkkkkkg gkkkkggg gkkkkggg gkkggggg gkkggggg gggggggg gggggggg"
+    )
 
     def update(self) -> None:
         if self.dungeon.player.cell == self.cell:
@@ -103,7 +188,24 @@ class ExitTile(FloorTile):
 class StairsTile(ExitTile):
     """The way down to the next level."""
 
-    sprite: ClassVar[str] = "stairs"
+    sprite: ClassVar[str] = """
+        .kkkkkkkkkkkkkk.
+        kyyyyyyyyyyyyyYk
+        kyYkkkkkkkkkkyYk
+        kyYkkkkkkkkkkyYk
+        kyYkkddddddkkyYk
+        kyYkkkkkkkkkkyYk
+        kyYkzzzzzzzzkyYk
+        kyYkddddddddkyYk
+        kyYSSSSSSSSSSyYk
+        kyYzzzzzzzzzzyYk
+        kyYssssssssssyYk
+        kyYSSSSSSSSSSyYk
+        kyYwwwwwwwwwwyYk
+        kyYssssssssssyYk
+        kYOSSSSSSSSSSYOk
+        .kk..........kk.
+    """
 
     def exit_event(self) -> Event:
         return Descended(self.dungeon.player)
@@ -115,8 +217,29 @@ class TrapTile(FloorTile):
 
     name: ClassVar[str] = "trap"
     sign: ClassVar[str] = "^"
-    sprite: ClassVar[str] = "trap"
+    hazardous: ClassVar[bool] = True
     damage: ClassVar[int] = 4
+    sprite: ClassVar[str] = """
+        ................
+        .......k........
+        ......kRk.......
+        .zzzzzkwkzzzzzz.
+        .zuuukwsSkuuuuk.
+        .zuukkwsSkkuuuk.
+        .zukRkwsSkRkuuk.
+        .zukwkSSzkwkuuk.
+        .zkwsSkkkwsSkuk.
+        .zkwsSkukwsSkuk.
+        .zkwsSkukwsSkuk.
+        .kwssSSkwssSSkk.
+        .kSSSzzkSSSzzkk.
+        .zkkkkkrkkkkkuk.
+        .kkkkkkkkkkkkkk.
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "rrrrrrrr rfsffsfr rsssssfr rffffffr rfsffsfr rsssssfr rffffffr rrrrrrrr"
+    )
 
     victim: Creature | None
 

@@ -7,6 +7,7 @@ from typing import Any, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u8
 
+from ninja_env.engine.elements.dismantling import dismantle
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.observation import ObservationBuffer
 from ninja_env.engine.runtime.copying import Copyable
@@ -45,7 +46,7 @@ class Batch(Copyable):
         self.seeds = vec[i64]([0] * count)
         self.returns = vec[float]([0.0] * count)
         self.lengths = vec[i64]([0] * count)
-        self.scores = vec[i64]([0] * (count * len(games[0].scores)))
+        self.scores = vec[i64]([0] * (count * len(games[0].scores.counts)))
 
     def step(self, wanted: Any) -> list[int] | None:
         """Step each game, but reset those that had ended, and return the slots that end now.
@@ -61,7 +62,7 @@ class Batch(Copyable):
         for slot in range(len(actions)):
             game = self._games[slot]
             length = self.lengths[slot]
-            if length >= self.step_limit or game.over:
+            if length >= self.step_limit or not game.started or game.over:
                 self.reset(slot, None)
                 continue
             reward = game.step(actions[slot])
@@ -86,7 +87,7 @@ class Batch(Copyable):
         finished = game.dungeon if game.started else None
         game.reset(seed)
         if finished is not None:
-            finished._dismantle()
+            dismantle(finished)
         self.rewards[slot] = 0.0
         self.returns[slot] = 0.0
         self.lengths[slot] = 0
@@ -109,7 +110,7 @@ class Batch(Copyable):
         self.truncated[slot] = u8(out_of_steps)
         self.won[slot] = u8(over and game.won)
         self.seeds[slot] = game.seed
-        scores, column, games = game.scores, self.scores, len(self._games)
+        scores, column, games = game.scores.counts, self.scores, len(self._games)
         for index in range(len(scores)):
             column[index * games + slot] = scores[index]
         self.buffer.record(slot, game)

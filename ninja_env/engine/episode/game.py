@@ -2,91 +2,244 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, ClassVar, Final
 
-from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.events import Escaped, Lost, Won
 from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.episode.observation import StatSheet
-from ninja_env.engine.episode.rewards import Ledger, RewardTable
+from ninja_env.engine.elements.tiles import ExitTile, StairsTile
+from ninja_env.engine.episode.declarations import complete
+from ninja_env.engine.episode.keywords import Keyword, LevelKeyword
+from ninja_env.engine.episode.level import Level
+from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, WIN, Ledger, RewardTable
 from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.episode.scores import Scores
+from ninja_env.engine.episode.splitting import DrawnLevels
+from ninja_env.engine.episode.stats import StatSheet
 from ninja_env.engine.episode.status import Status
-from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.episode.text_level import MAX_SIDE
+from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY
+from ninja_env.engine.runtime.actor import TURN_MS
+from ninja_env.engine.runtime.copying import Copyable, clone
 from ninja_env.engine.runtime.seeding import LevelPool, later_seed
+from ninja_env.engine.runtime.validation import SettingError
 
-ACHIEVEMENT_PREFIX: Final = "achievement_"
-"""A score whose name starts with this is 1 once a deed is done, and else 0."""
+# A text level is in no split, so its dice depend on the seed alone.
+_NO_SPLIT: Final = LevelPool()
+_USUAL_CONTROLS: Final = {**{name: name for name in DIRECTION_NAMES[:STAY]}, "space": "wait"}
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Game(Copyable):
-    """One environment's whole state. It trusts its caller: `envs` checks what users pass.
+    """A task, and the whole state of one environment that plays it. See docs/tasks.md.
 
-    A game names its `rules_class` and `reward_table`, and overrides `make_generator`, `begin`,
-    `play`, `report` and `action_names`.
+    A task lists its `pieces` and overrides `draw`. It may also override `begin`, `play` and
+    `report`. The env checks what users pass, so a game can trust its caller.
+
+    A class declares these. It adds to the dicts and the scores that it inherits, and replaces the
+    other lists.
 
     Attributes:
-        rules: The rules of the next episode.
-        generator: What builds the next episode's level.
-        pool: The levels that it draws from.
-        ledger: The episode's rewards.
-        started: Whether it has been reset. `dungeon` and `seed` exist from then on.
-        dungeon: The level in play.
-        seed: The episode's seed.
-        steps: How many actions the episode has taken.
+        title: The name in the window.
+        aim: The goal, in one sentence. Assign ``self.aim`` to give each episode its own.
+        pieces: The classes that can be on the map. Each gets an observation plane.
+        marks: The names of further planes.
+        actions: The names of the actions. Up, down, left and right move the player.
+        keywords: A `Keyword` for each keyword of ``gym.make``.
+        rewards: The default weight of each reward term.
         score_names: What the game counts besides wins, for ``info`` and for evaluations.
-        scores: The episode's count of each so far.
+        controls: The action of each key, for play by hand.
+        baselines: Scripted agents, by name.
+        level_replaces: The keywords that have no effect on a text level.
+        checks_split: Whether `draw` keeps to its split by itself, with `Level.in_split`.
+        solvable: Whether an episode is one level that the solver may try to solve exactly.
+        measures_regret: Whether every level is small enough for an evaluation to solve.
+        long_game: Whether play by hand is saved on leaving, and hard to abandon by mistake.
+
+    Each game has these:
+
+    Attributes:
+        rules: The keywords' values in this episode, such as ``rules["size"]``.
+        dungeon: The level in play. It exists once the game has `started`.
+        scores: The episode's counts, by name.
+        seed: The episode's seed.
+        steps: How many steps the episode has finished.
     """
 
     title: ClassVar[str] = ""
     aim: ClassVar[str] = ""
+    pieces: ClassVar[Sequence[type[DungeonElement]]] = ()
+    marks: ClassVar[Sequence[str]] = ()
+    actions: ClassVar[Sequence[str]] = DIRECTION_NAMES[:STAY]
+    keywords: ClassVar[Mapping[str, Keyword | None]] = MappingProxyType(
+        {"level": LevelKeyword(None)}
+    )
+    rewards: ClassVar[Mapping[str, float]] = MappingProxyType(dict(COMMON_REWARDS))
     score_names: ClassVar[tuple[str, ...]] = ()
-    rules_class: ClassVar[type[Rules]]
-    reward_table: ClassVar[RewardTable]
+    controls: ClassVar[Mapping[str, Any]] = MappingProxyType(_USUAL_CONTROLS)
+    baselines: ClassVar[Mapping[str, Any]] = MappingProxyType(
+        {"random": "ninja_agents.baselines:RandomAgent"}
+    )
+    level_replaces: ClassVar[Sequence[str]] = ("size",)
+    checks_split: ClassVar[bool] = False
+    solvable: ClassVar[bool] = True
+    measures_regret: ClassVar[bool] = False
+    long_game: ClassVar[bool] = False
 
     rules: Rules
-    generator: LevelGenerator
+    next_rules: Rules
+    pool: LevelPool
+    ledger: Ledger
+    scores: Scores
     dungeon: Dungeon
+    started: bool
+    seed: i64
+    steps: i64
+    _first_seed: int
+    _episodes: int
+    _moves: bytes  # each action's direction
 
     def __init__(self, rules: Rules, pool: LevelPool, rewards: Any = None) -> None:
+        self.rules = self.next_rules = rules
         self.pool = pool
-        self.ledger = Ledger(self.reward_table.weights(rewards))
-        self.scores = vec[i64]([0] * len(self.score_names))
+        self.ledger = Ledger(RewardTable(type(self).rewards, rewards))
+        self.scores = Scores(self.score_names)
         self.started = False
-        self.seed: i64 = 0
-        self.steps: i64 = 0
+        self.seed = 0
+        self.steps = 0
         self._first_seed = 0
         self._episodes = 0
-        self.configure(rules)
+        self._moves = b""
 
-    def configure(self, rules: Rules) -> None:
-        """Use other rules from the next reset on."""
-        self.rules = rules
-        self.generator = self.make_generator()
+    def __init_subclass__(cls) -> None:
+        complete(cls)
 
-    def reset(self, seed: int | None) -> None:
-        """Start the episode with this seed, or else the next one after the last seed given."""
-        first_seed = self._first_seed if seed is None else seed
-        episodes = self._episodes + 1 if seed is None else 0
-        episode_seed = later_seed(first_seed, episodes) if seed is None else seed
-        for index in range(len(self.scores)):
-            self.scores[index] = 0
-        self.begin(episode_seed)
-        self.seed = episode_seed
-        self._first_seed = first_seed
-        self._episodes = episodes
-        self.steps = 0
-        self.started = True
-        self.ledger.clear()
+    # What a task overrides
 
-    def step(self, action: i64) -> float:
-        """Take one action, and return its reward."""
-        self.play(action)
-        self.steps += 1
-        return self.ledger.pay()
+    def draw(self, level: Level) -> None:
+        """Draw a level, and put the player in it. This may run several times for one level."""
+        raise SettingError(f"{type(self).__name__} has no levels: give it a method draw(level).")
+
+    def map_size(self, depth: int) -> tuple[int, int]:
+        """The columns and rows of a level. By default both are the keyword ``size``."""
+        size = self.rules.values.get("size")
+        if size is None:
+            raise SettingError(
+                f"{type(self).__name__} has no size: declare the keyword size, or override "
+                "map_size(depth)."
+            )
+        return size, size
+
+    def begin(self, seed: int) -> None:
+        """Start an episode by building its first level. Set up an episode's own state here."""
+        self._build_level(None)
+
+    def play(self, action: i64) -> None:
+        """Play one turn, in which the player moves if the action is a direction, or else waits."""
+        dungeon = self.dungeon
+        dungeon.player.intent = move = self._direction_of(action)
+        dungeon.play_turn()
+        ledger = self.ledger
+        ledger.earn_for_events(dungeon)
+        if move != STAY and dungeon.visit() and ledger.table.explore >= 0:
+            ledger.earn(ledger.table.explore, 1.0)
+
+    def report(self, sheet: StatSheet) -> None:
+        """Put the observation's stats on a sheet. By default there is one, ``health``."""
+        player = self.dungeon.player
+        sheet.put("health", float(i64(player.health)) / float(i64(player.max_health)))
+
+    def action_names(self) -> tuple[str, ...]:
+        """The names of the actions. Override this if they depend on the keywords."""
+        return tuple(type(self).actions)
+
+    def action_masks(self) -> list[bool]:
+        """Whether each action makes sense now."""
+        return [True] * len(self.action_names())
+
+    @property
+    def tick_ms(self) -> int | None:
+        """The game time of one step if the game runs in real time, or ``None`` if in turns."""
+        return None
+
+    @property
+    def enemy_turn_ms(self) -> int:
+        """How often an enemy of speed 1 acts on a new level, in milliseconds of game time."""
+        return TURN_MS
+
+    def largest_map(self) -> tuple[int, int]:
+        """The most columns and rows that a level of this episode can have, for ``view="full"``."""
+        text_level = self.rules.text_level
+        return self.map_size(0) if text_level is None else (text_level.width, text_level.height)
+
+    def path_length(self) -> int | None:
+        """The steps from the player to the nearest exit, or ``None`` if no way is open.
+
+        Evaluations report it for each level. Stairs do not count, since they end no episode.
+        """
+        dungeon = self.dungeon
+        exits = [tile for tile in dungeon.find(ExitTile) if not isinstance(tile, StairsTile)]
+        walks = [int(dungeon.distances(tile.cell).steps(dungeon.player.cell)) for tile in exits]
+        return min([steps for steps in walks if steps >= 0], default=None)
+
+    def status(self) -> Status:
+        """What the window's sidebar shows."""
+        return Status(self.dungeon.player)
+
+    def tally(self) -> str:
+        """The scores in words, for the banner at the end."""
+        named = self.named_scores().items()
+        return " ".join(
+            [f"{name.replace('_', ' ').capitalize()}: {count}." for name, count in named]
+        )
+
+    def specimen(self, kind: type[DungeonElement]) -> DungeonElement:
+        """A piece as it would spawn on this level, for the window's legend to describe."""
+        return kind()
+
+    # What a task calls
+
+    def earn(self, term: str, count: float = 1.0) -> None:
+        """Add ``count`` times the weight of one of `rewards` to this step's reward."""
+        self.ledger.earn(self.ledger.table.number(term), count)
+
+    def weight(self, term: str) -> float:
+        """A reward term's weight in this env. A term that weighs 0 need not be worked out."""
+        table = self.ledger.table
+        return table.weights[table.number(term)]
+
+    def earn_for_events(self) -> None:
+        """Pay for the step's events now. Those that are left are paid when the step ends."""
+        self.ledger.earn_for_events(self.dungeon)
+
+    def win(self, text: str = "Victory!") -> None:
+        """End the episode as won, pay the term ``win``, and log the text."""
+        dungeon = self.dungeon
+        if (dungeon.won or not dungeon.over) and not self._escapes():
+            dungeon.emit(Won(dungeon.player, text))
+            dungeon.finish(won=True)
+
+    def lose(self, text: str = "Defeat.") -> None:
+        """End the episode as lost, and pay the term ``death``. This undoes a win in this step."""
+        dungeon = self.dungeon
+        if dungeon.won or not dungeon.over:
+            self.earn_for_events()
+            for event in self._escapes():
+                dungeon.events.remove(event)
+                dungeon.paid_events -= 1
+                self.ledger.earn(WIN, -1.0)
+            dungeon.emit(Lost(text))
+            dungeon.finish(won=False)
+
+    def next_level(self) -> None:
+        """Draw another level, and carry on the episode there with the same player."""
+        self.earn_for_events()
+        self._build_level(self.dungeon)
 
     @property
     def over(self) -> bool:
@@ -95,25 +248,60 @@ class Game(Copyable):
 
     @property
     def won(self) -> bool:
+        """Whether the episode has been won."""
         return self.dungeon.won
 
-    @property
-    def tick_ms(self) -> int | None:
-        """The game time of one step if a real clock should drive it; ``None`` if turn-based."""
-        return None
+    # What the env calls
+
+    def configure(self, rules: Rules) -> None:
+        """Use other rules from the next reset on."""
+        self.next_rules = rules
+
+    def reset(self, seed: int | None) -> None:
+        """Start the episode with this seed, or else the next one after the last seed given."""
+        self._first_seed = self._first_seed if seed is None else seed
+        self._episodes = self._episodes + 1 if seed is None else 0
+        self.seed = later_seed(self._first_seed, self._episodes) if seed is None else seed
+        if self.rules is not self.next_rules or not self._moves:
+            self.rules = self.next_rules
+            self._moves = bytes([_direction_named(name) for name in self.action_names()])
+        self.started = False  # If drawing fails, only another reset may follow.
+        self.steps = 0
+        self.scores.clear()
+        self.begin(self.seed)
+        if not self.started:
+            raise SettingError(f"{type(self).__name__}.begin must call super().begin(seed).")
+        if self.dungeon.changed:
+            self.dungeon.refresh()
+        self.ledger.clear()
+
+    def step(self, action: i64) -> float:
+        """Take one action, and return its reward."""
+        dungeon, ledger = self.dungeon, self.ledger
+        if dungeon.events:
+            dungeon.events = []
+        dungeon.paid_events = 0
+        ledger.earn(STEP, 1.0)
+        self.play(action)
+        dungeon = self.dungeon
+        ledger.earn_for_events(dungeon)
+        if dungeon.changed:
+            dungeon.refresh()
+        self.steps += 1
+        return ledger.pay()
 
     def info(self) -> dict[str, Any]:
         """The ``info`` of a step or a reset."""
         info: dict[str, Any] = {"seed": self.seed, "is_success": self.won}
-        if len(self.scores):
-            info.update(self.named_scores())
+        if len(self.scores.counts):
+            info.update(self.scores.named())
         if self.over:
             info.update(self.ending())
         return info
 
     def named_scores(self) -> dict[str, int]:
-        """`scores`, by name."""
-        return {name: self.scores[index] for index, name in enumerate(self.score_names)}
+        """`scores`, as a dict."""
+        return self.scores.named()
 
     def ending(self) -> dict[str, Any]:
         """What ``info`` adds once the game is over."""
@@ -125,45 +313,43 @@ class Game(Copyable):
         self.report(sheet)
         return sheet.named
 
-    def status(self) -> Status:
-        """What the window shows about the player."""
-        return Status(self.dungeon.player)
+    @property
+    def generator(self) -> LevelGenerator:
+        """What ``Dungeon(generator, seed)`` needs to build a first level apart from this game."""
+        return self.rules.text_level or clone(self).drawn_levels(0)
 
-    def tally(self) -> str:
-        """The scores in words, for the banner at the end."""
-        named = self.named_scores().items()
-        return " ".join(
-            [f"{name.replace('_', ' ').capitalize()}: {count}." for name, count in named]
+    def drawn_levels(self, depth: int) -> LevelGenerator:
+        """The levels that `draw` makes at one depth."""
+        width, height = self.map_size(depth)
+        if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+            raise SettingError(
+                f"A level of {width}x{height} cannot be drawn: use from 1 to {MAX_SIDE} each way."
+            )
+        return DrawnLevels(self, self.rules, width, height)
+
+    def _build_level(self, above: Dungeon | None) -> None:
+        rules = self.rules
+        text_level = rules.text_level if above is None else None
+        depth = 0 if above is None else int(above.depth) + 1
+        self.dungeon = dungeon = Dungeon(
+            self.drawn_levels(depth) if text_level is None else text_level,
+            self.seed,
+            self.pool if text_level is None else _NO_SPLIT,
+            miss_chance=rules.miss_chance,
+            turn_ms=self.tick_ms or TURN_MS,
+            enemy_turn_ms=self.enemy_turn_ms,
+            sight_radius=rules.sight,
+            above=above,
         )
+        dungeon.game = self
+        self.started = True
 
-    def specimen(self, kind: type[DungeonElement]) -> DungeonElement:
-        """One of a kind as it would spawn on this level, but on no map, for a legend."""
-        return kind()
+    def _direction_of(self, action: i64) -> i64:
+        return i64(self._moves[action]) if action < len(self._moves) else i64(STAY)
 
-    def largest_map(self) -> tuple[int, int]:
-        """The most columns and rows that a level of the next episode can have."""
-        return self.generator.width, self.generator.height
+    def _escapes(self) -> list[Escaped]:
+        return [event for event in self.dungeon.events if isinstance(event, Escaped)]
 
-    def action_masks(self) -> list[bool]:
-        """Which actions make sense now."""
-        return [True] * len(self.action_names())
 
-    def action_names(self) -> tuple[str, ...]:
-        """What each action does."""
-        raise NotImplementedError
-
-    def make_generator(self) -> LevelGenerator:
-        """The generator for `rules`."""
-        raise NotImplementedError
-
-    def begin(self, seed: int) -> None:
-        """Build `dungeon`, and whatever else an episode needs."""
-        raise NotImplementedError
-
-    def play(self, action: i64) -> None:
-        """Carry out an action, and enter what it earned in `ledger`."""
-        raise NotImplementedError
-
-    def report(self, sheet: StatSheet) -> None:
-        """Put the observation's stats on a sheet."""
-        raise NotImplementedError
+def _direction_named(action: str) -> int:
+    return DIRECTION_NAMES.index(action) if action in DIRECTION_NAMES else STAY

@@ -2,49 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64, u8
 
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.stats import StatSheet
 from ninja_env.engine.runtime.copying import Copyable
-
-if TYPE_CHECKING:
-    from ninja_env.engine.episode.game import Game
+from ninja_env.engine.runtime.validation import SettingError
 
 LAYER_BITS: Final = 8
 """Masks leave the engine in layers of one byte a cell, which is what NumPy expands fastest."""
 
 
 @final
-class StatSheet(Copyable):
-    """Where games report their stats: always the same names, in the same order."""
-
-    def __init__(self, room: i64) -> None:
-        self.values = vec[float]([0.0] * room)
-        self.cursor: i64 = 0
-        self.named: dict[str, float] = {}
-
-    def put(self, name: str, value: float) -> None:
-        """Report one stat, scaled to lie from -1 to 1. A sheet with no room keeps it by name."""
-        if value > 1.0:
-            value = 1.0
-        elif value < -1.0:
-            value = -1.0
-        cursor = self.cursor
-        if cursor < len(self.values):
-            self.values[cursor] = value
-            self.cursor = cursor + 1
-        else:
-            self._keep_by_name(name, value)
-
-    def _keep_by_name(self, name: str, value: float) -> None:
-        self.named[name] = value
-
-
-@final
 class ObservationBuffer(Copyable):
-    """What several games show, one after another: a window of masks and a row of stats each.
+    """The raw observations of several games: a window of cell masks and a row of stats each.
 
     Attributes:
         width: The window's columns.
@@ -83,5 +57,10 @@ class ObservationBuffer(Copyable):
             dungeon.known.copy_window(
                 left, top, width, height, layer * LAYER_BITS, self.layers, at, gap
             )
-        self.sheet.cursor = slot * self._stat_count
+        self.sheet.cursor = first = slot * self._stat_count
         game.report(self.sheet)
+        if self.sheet.cursor != first + self._stat_count:
+            raise SettingError(
+                f"{type(game).__name__}.report put {self.sheet.cursor - first} stats, and "
+                f"{self._stat_count} before: put the same names, each once, at every step."
+            )

@@ -1,4 +1,4 @@
-"""Named reward terms."""
+"""Named reward terms, and the events that pay the common ones."""
 
 from __future__ import annotations
 
@@ -8,77 +8,105 @@ from typing import Any, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.events import Died, Escaped, Injured, Lost, PickedUp
 from ninja_env.engine.runtime.copying import Constant, Copyable
 from ninja_env.engine.runtime.validation import SettingError, brief, known_names, real_number
 
 _MAX_WEIGHT: Final = 1e9
 
-
-@final
-class RewardTerm(Constant):
-    """Something that a game counts, and what one of it is worth by default."""
-
-    def __init__(self, name: str, weight: float) -> None:
-        self.name = name
-        self.weight = weight
-        self.slot: i64 = 0
+COMMON_REWARDS: Final = {
+    "win": 1.0,
+    "death": -0.2,
+    "damage": -0.02,
+    "step": -0.001,
+    "kill": 0.0,
+    "pickup": 0.0,
+}
+"""The terms that come first in every game, so that the engine can find them by number."""
+WIN: Final[i64] = list(COMMON_REWARDS).index("win")
+DEATH: Final[i64] = list(COMMON_REWARDS).index("death")
+DAMAGE: Final[i64] = list(COMMON_REWARDS).index("damage")
+STEP: Final[i64] = list(COMMON_REWARDS).index("step")
+KILL: Final[i64] = list(COMMON_REWARDS).index("kill")
+PICKUP: Final[i64] = list(COMMON_REWARDS).index("pickup")
 
 
 @final
 class RewardTable(Constant):
-    """A game's reward terms, in the order in which they were declared.
+    """A game's terms and their weights, after a user's ``rewards`` keyword. It never changes.
 
-    One that is made from a ``base`` starts with that table's terms, at other ``weights`` if given.
+    Attributes:
+        explore: The number of the term ``explore``, or -1 if the game has none.
     """
 
-    def __init__(self, base: RewardTable | None = None, weights: Any = None) -> None:
-        self.terms: list[RewardTerm] = []
-        if base is not None:
-            for name, weight in base.weights(weights).items():
-                self.declare(name, weight)
-
-    def declare(self, name: str, weight: float) -> RewardTerm:
-        """Add a term. A game does this when its module is imported."""
-        term = RewardTerm(name, weight)
-        term.slot = len(self.terms)
-        self.terms.append(term)
-        return term
-
-    def weights(self, overrides: Any) -> dict[str, float]:
-        """Every term's weight, after checking and applying a user's ``rewards`` mapping."""
-        weights = {term.name: term.weight for term in self.terms}
-        if overrides is None:
-            return weights
-        if not isinstance(overrides, Mapping):
+    def __init__(self, defaults: Mapping[str, Any], overrides: Any = None) -> None:
+        if overrides is not None and not isinstance(overrides, Mapping):
             raise SettingError(
-                f"rewards={brief(overrides)}: use a mapping with any of {', '.join(weights)}."
+                f"rewards={brief(overrides)}: use a mapping with any of {', '.join(defaults)}."
             )
-        known_names("reward term", overrides, weights)
-        for name, weight in overrides.items():
-            weights[name] = real_number(f"rewards[{name!r}]", weight, -_MAX_WEIGHT, _MAX_WEIGHT)
-        return weights
+        known_names("reward term", overrides or (), defaults)
+        given = {**defaults, **(overrides or {})}
+        self.names = tuple(given)
+        self.weights = vec[float](
+            [
+                real_number(f"rewards[{name!r}]", weight, -_MAX_WEIGHT, _MAX_WEIGHT)
+                for name, weight in given.items()
+            ]
+        )
+        self._numbers = {name: number for number, name in enumerate(self.names)}
+        self.explore: i64 = self._numbers.get("explore", -1)
+
+    def number(self, name: str) -> i64:
+        """A term's place in the table."""
+        number = self._numbers.get(name)
+        if number is None:
+            raise SettingError(
+                f"{name!r} is not a reward term of this game: add it to `rewards`, or use one of "
+                f"{', '.join(self.names)}."
+            )
+        return number
+
+    def named_weights(self) -> dict[str, float]:
+        """Each term's weight, by name."""
+        return dict(zip(self.names, self.weights, strict=True))
 
 
 @final
 class Ledger(Copyable):
     """The reward of the current step, and each term's total over the episode."""
 
-    def __init__(self, weights: dict[str, float]) -> None:
-        self._names = tuple(weights)
-        self._weights = vec[float](weights.values())
-        self._totals = vec[float]([0.0] * len(weights))
+    def __init__(self, table: RewardTable) -> None:
+        self.table = table
+        self._totals = vec[float]([0.0] * len(table.names))
         self._unpaid = 0.0
 
-    def earn(self, term: RewardTerm, count: float) -> None:
-        """Credit ``count`` of a term."""
-        slot = term.slot
-        reward = self._weights[slot] * count
-        self._totals[slot] = self._totals[slot] + reward
+    def earn(self, term: i64, count: float) -> None:
+        """Credit ``count`` times the weight of the term with this number."""
+        reward = self.table.weights[term] * count
+        self._totals[term] = self._totals[term] + reward
         self._unpaid += reward
 
-    def pays_for(self, term: RewardTerm) -> bool:
-        """Whether a term is worth counting."""
-        return self._weights[term.slot] != 0.0
+    def earn_for_events(self, dungeon: Dungeon) -> None:
+        """Credit the common terms for those of the step's events that have not been paid yet."""
+        events, player = dungeon.events, dungeon.player
+        while dungeon.paid_events < len(events):
+            event = events[dungeon.paid_events]
+            dungeon.paid_events += 1
+            if isinstance(event, Injured):
+                if event.target is player:
+                    self.earn(DAMAGE, float(event.damage))
+            elif isinstance(event, Died):
+                if event.creature is player:
+                    self.earn(DEATH, 1.0)
+                elif event.killer is player:
+                    self.earn(KILL, 1.0)
+            elif isinstance(event, PickedUp):
+                self.earn(PICKUP, 1.0)
+            elif isinstance(event, Escaped):
+                self.earn(WIN, 1.0)
+            elif isinstance(event, Lost):
+                self.earn(DEATH, 1.0)
 
     def pay(self) -> float:
         """Hand over what has been earned since the last call."""
@@ -88,11 +116,10 @@ class Ledger(Copyable):
 
     def clear(self) -> None:
         """Start a new episode."""
-        self._totals = vec[float]([0.0] * len(self._names))
+        for term in range(len(self._totals)):
+            self._totals[term] = 0.0
         self._unpaid = 0.0
 
-    def weights(self) -> dict[str, float]:
-        return dict(zip(self._names, self._weights, strict=True))
-
     def totals(self) -> dict[str, float]:
-        return {name: self._totals[slot] for slot, name in enumerate(self._names)}
+        """What each term has paid in this episode, by name."""
+        return {name: self._totals[term] for term, name in enumerate(self.table.names)}

@@ -9,22 +9,26 @@ from typing import Any, Final, final
 
 from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.player import Player
-from ninja_env.engine.runtime.actor import Actor
-from ninja_env.engine.runtime.copying import Constant, Copyable, _blueprint
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.runtime.actor import Actor, declared_fields
+from ninja_env.engine.runtime.copying import Constant, Copyable, compiled_fields
 from ninja_env.engine.runtime.validation import SettingError, brief
 
 # These follow from other fields. An actor's time counts only as a wait from now.
 _DERIVED: Final = ("dungeon", "x", "y", "bits", "rank", "scheduled", "time")
+# What `Game` itself keeps is no rule's state, or is written apart.
+_ENGINE_FIELDS: Final = frozenset(declared_fields(Game))
 _END: Final = Ellipsis
 _FIELDS: Final[dict[Any, list[str]]] = {}
 
 
-def state_key(dungeon: Dungeon, extras: dict[str, Any] | None = None) -> tuple[Any, ...]:
-    """Equal for two moments, between turns, whose futures differ only by the dice.
+def state_key(game: Game) -> tuple[Any, ...]:
+    """Equal for two moments, between steps, whose futures differ only by the dice.
 
-    It holds every field of every piece, a subclass's own included, and each one's wait for its
-    next turn. It leaves out the clock, the dice and the trail. ``extras`` are a game's own fields.
+    It holds every field of every piece and each one's wait for its next turn, the game's own
+    fields, its scores and its marks. It leaves out the count of steps, the dice and the trail.
     """
+    dungeon = game.dungeon
     writer = _KeyWriter(dungeon)
     # Each order counts: in it, ties are broken and pieces are met.
     for actor in dungeon.scheduler.actors():
@@ -33,9 +37,13 @@ def state_key(dungeon: Dungeon, extras: dict[str, Any] | None = None) -> tuple[A
     writer.write(dungeon.loose)
     for cell in sorted(dungeon.tiles):
         writer.write_object(dungeon.tiles[cell])
-    if extras:
-        for name in sorted(extras):
-            writer.write_field("game", name, extras[name])
+    for name in dungeon.kinds.own_marks:
+        writer.write(int(dungeon.grid.fingerprint(dungeon.kinds.mark(name))))
+    for count in game.scores.counts:
+        writer.write(int(count))
+    for name in sorted([*compiled_fields(type(game)), *getattr(game, "__dict__", ())]):
+        if name not in _ENGINE_FIELDS:
+            writer.write_field("game", name, getattr(game, name, None))
     return tuple(writer.key)
 
 
@@ -45,7 +53,7 @@ class _KeyWriter:
         self._dungeon = dungeon
         self._met: dict[int, int] = {}
         self.key: list[Any] = [
-            dungeon.grid.fingerprint(dungeon.kinds.wall),
+            dungeon.grid.fingerprint(dungeon.kinds.solid),
             dungeon.miss_chance,
             dungeon.turn_ms,
             dungeon.enemy_turn_ms,
@@ -65,7 +73,7 @@ class _KeyWriter:
         elif isinstance(value, (Constant, Enum, type, FunctionType)):
             self.key.append(value)
         elif isinstance(value, Copyable):
-            if value is not self._dungeon:
+            if value is not self._dungeon and value is not self._dungeon.game:
                 self.write_object(value)
         elif isinstance(value, (set, frozenset)):
             if any(isinstance(item, Copyable) for item in value):
@@ -98,7 +106,7 @@ class _KeyWriter:
             self.key.append(thing.time - self._dungeon.scheduler.now if thing.scheduled else None)
         fields = _FIELDS.get(type(thing))
         if fields is None:
-            listed = _blueprint(type(thing)).fields
+            listed = compiled_fields(type(thing))
             _FIELDS[type(thing)] = fields = [name for name in listed if _counts(thing, name)]
         for name in fields:
             self.write(getattr(thing, name, None))

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import final
 
+from ninja_env.engine.elements.creature import Creature
 from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.enemy import Enemy
 from ninja_env.engine.elements.player import Player
 
 
@@ -41,30 +43,55 @@ class Slot:
 
 @final
 class Status:
-    """The player's figures. A game adds to them in `Game.status`.
+    """What the window shows beside the map. A game adds to it in `Game.status`.
 
     Attributes:
         level: Which level this is, such as ``"2/5"``.
         goal: What the compass points at, if there is a compass.
-        lives: A gauge to show as a heart for each point, beside the timer.
+        shows_lives: Whether health is shown as lives, a heart for each, and attack is left out.
         countdown_ms: What the timer shows, if there is one.
         score: What the score panel shows, if there is one.
-        slots: The backpack, if there is one.
-        boss: The health of a boss that is being fought.
+        boss: A creature whose health gets a bar over the map, if any.
         hint: Advice for a beginner, if any.
     """
 
     def __init__(self, player: Player) -> None:
-        self.gauges = [Gauge("Health", player.health, player.max_health, "heart")]
-        self.figures = [
-            Figure("Attack", player.attack_power, "sword"),
-            Figure("Defence", player.defence, "shield"),
-        ]
+        self._player = player
+        self._gauges: list[Gauge] = []
+        self._figures: list[Figure] = []
         self.level = str(player.dungeon.depth + 1)
         self.goal: DungeonElement | None = None
-        self.lives: Gauge | None = None
+        self.shows_lives = False
         self.countdown_ms: int | None = None
         self.score: int | None = None
         self.slots: list[Slot] = []
-        self.boss: Gauge | None = None
+        self.boss: Creature | None = None
         self.hint = ""
+
+    def add_figure(self, label: str, value: object, icon: str = "") -> None:
+        """Show a number or a word."""
+        self._figures.append(Figure(label, value, icon))
+
+    def add_gauge(self, label: str, value: int, most: int, icon: str = "") -> None:
+        """Show a bar."""
+        self._gauges.append(Gauge(label, value, most, icon))
+
+    def add_slot(self, item: DungeonElement | None, count: str = "", worn: bool = False) -> None:
+        """Show a slot of a backpack, with a count printed on it and a frame if it is worn."""
+        self.slots.append(Slot(item, count, worn))
+
+    @property
+    def gauges(self) -> list[Gauge]:
+        """The player's health, and then the game's own gauges."""
+        player = self._player
+        label = "Lives" if self.shows_lives else "Health"
+        return [Gauge(label, player.health, player.max_health, "heart"), *self._gauges]
+
+    @property
+    def figures(self) -> list[Figure]:
+        """Attack and defence if the game has fights, and then the game's own figures."""
+        player = self._player
+        if self.shows_lives or not player.dungeon.kinds.bits_of(Enemy):
+            return self._figures
+        attack = Figure("Attack", player.attack_power, "sword")
+        return [attack, Figure("Defence", player.defence, "shield"), *self._figures]

@@ -30,15 +30,14 @@ class TextLevel(LevelGenerator):
 
     def __init__(self, kinds: Kinds, rows: list[str]) -> None:
         super().__init__(kinds, len(rows[0]), len(rows))
-        grid = Grid(self.width, self.height, kinds.wall)
-        pieces: list[tuple[type[DungeonElement], int]] = []
-        for y, row in enumerate(rows):
-            for x, sign in enumerate(row):
-                kind = kinds.legend[sign]
-                if kind is not WallTile:
-                    grid.replace(grid.cell(x, y), kinds.wall, kinds.floor)
-                    if kind is not FloorTile:
-                        pieces.append((kind, grid.cell(x, y)))
+        grid = _ground(kinds, rows)
+        plain = WallTile.sign + FloorTile.sign
+        pieces = [
+            (kinds.legend[sign], int(grid.cell(x, y)))
+            for y, row in enumerate(rows)
+            for x, sign in enumerate(row)
+            if sign not in plain
+        ]
         self._ground = grid.masks
         # In the scheduler's own order, so that it never has to make room.
         self._pieces = sorted(pieces, key=lambda piece: _turn_order(piece[0]))
@@ -47,7 +46,7 @@ class TextLevel(LevelGenerator):
         dungeon.grid.masks = self._ground[:]
         for kind, cell in self._pieces:
             if issubclass(kind, Player):
-                dungeon.place_player(kind, cell)
+                dungeon.place_player(kind(), cell)
             else:
                 dungeon.place(kind(), cell)
 
@@ -59,25 +58,45 @@ def _turn_order(kind: type[DungeonElement]) -> int:
 
 
 def checked_rows(text: str, kinds: Kinds) -> list[str]:
-    """The rows of a map as someone typed it, once it is known to have a way to its exit."""
-    drawing = _Drawing(text)
-    drawing.check_size()
-    drawing.check_signs(kinds)
-    drawing.check_rows()
+    """The rows of a map as someone typed it, once it is known to be playable.
+
+    It needs one player. If the game has exits it needs one, and a way there that no wall blocks.
+    Other solid tiles count as open, since they may be doors.
+    """
+    drawing = _Drawing(text, kinds)
     start = drawing.find_one("player", _signs_of(kinds, Player))
-    goal = drawing.find_one("exit", _signs_of(kinds, ExitTile))
-    grid = Grid(len(drawing.rows[0]), len(drawing.rows), kinds.wall)
-    bits = {sign: kinds.bit(kind) for sign, kind in kinds.legend.items()}
-    for y, row in enumerate(drawing.rows):
-        for x, sign in enumerate(row):
-            grid.replace(grid.cell(x, y), kinds.wall, bits[sign])
-    distances = DistanceMap(grid, kinds.solid)
-    distances.search(grid.cell_at(start))
-    if distances.steps(grid.cell_at(goal)) == UNREACHED:
-        raise drawing.mistake(
-            goal, f"the player at {drawing.place(start)} cannot reach this exit. Open a way to it."
-        )
+    signs = _signs_of(kinds, ExitTile)
+    if not signs:
+        return drawing.rows
+    present = [sign for sign in signs if any(sign in row for row in drawing.rows)]
+    goals = [drawing.find_one("exit", sign) for sign in present or [signs]]
+    grid = _ground(kinds, drawing.rows)
+    distances = DistanceMap(grid, kinds.solid, grid.cell_at(start))
+    if all(distances.steps(grid.cell_at(goal)) == UNREACHED for goal in goals):
+        problem = f"the player at {drawing.place(start)} cannot reach this exit. Open a way to it."
+        raise drawing.mistake(goals[0], problem)
     return drawing.rows
+
+
+def padded_rows(text: str, kinds: Kinds, width: int, height: int) -> list[str]:
+    """The rows of a map, filled up with wall to the size of a level."""
+    rows = _Drawing(text, kinds).rows
+    if len(rows[0]) > width or len(rows) > height:
+        raise SettingError(
+            f"A map of {len(rows[0])}x{len(rows)} does not fit a level of {width}x{height}: "
+            "return its size from map_size(depth)."
+        )
+    return [row.ljust(width, WallTile.sign) for row in rows + [""] * (height - len(rows))]
+
+
+def _ground(kinds: Kinds, rows: list[str]) -> Grid:
+    """A map's walls, with floor everywhere else."""
+    grid, wall = Grid(len(rows[0]), len(rows), kinds.wall), WallTile.sign
+    for y, row in enumerate(rows):
+        for x, sign in enumerate(row):
+            if sign != wall:
+                grid.replace(grid.cell(x, y), kinds.wall, kinds.floor)
+    return grid
 
 
 def _signs_of(kinds: Kinds, base: type[DungeonElement]) -> str:
@@ -85,9 +104,9 @@ def _signs_of(kinds: Kinds, base: type[DungeonElement]) -> str:
 
 
 class _Drawing:
-    """A map without the blank space around it, which still knows its lines and columns."""
+    """A rectangular map of known signs. It knows each sign's line and column, for errors."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, kinds: Kinds) -> None:
         text = text.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
         body = text.lstrip()
         if not body:
@@ -95,8 +114,11 @@ class _Drawing:
         self._first_line = text.count("\n", 0, len(text) - len(body))
         self._lines = text.rstrip().split("\n", self._first_line + MAX_SIDE)[self._first_line :]
         self.rows = [line.strip() for line in self._lines]
+        self._check_size()
+        self._check_signs(kinds)
+        self._check_rows()
 
-    def check_size(self) -> None:
+    def _check_size(self) -> None:
         limit = f"a level has at most {MAX_SIDE} rows of {MAX_SIDE} signs. Draw a smaller one."
         if len(self.rows) > MAX_SIDE:
             raise self.mistake(Point(0, MAX_SIDE), limit)
@@ -104,7 +126,7 @@ class _Drawing:
             if len(row) > MAX_SIDE:
                 raise self.mistake(Point(MAX_SIDE, y), limit)
 
-    def check_signs(self, kinds: Kinds) -> None:
+    def _check_signs(self, kinds: Kinds) -> None:
         signs = "".join(kinds.legend)
         for y, row in enumerate(self.rows):
             if rest := row.lstrip(signs):
@@ -112,7 +134,7 @@ class _Drawing:
                 problem = f"unknown sign {rest[0]!r}. Use one of: {legend}."
                 raise self.mistake(Point(len(row) - len(rest), y), problem)
 
-    def check_rows(self) -> None:
+    def _check_rows(self) -> None:
         lengths = Counter([len(row) for row in self.rows if row])
         width = max(lengths, key=lambda length: (lengths[length], length))
         for y, row in enumerate(self.rows):

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, SupportsIndex, final
+from typing import SupportsIndex, final
 
 from librt.vecs import vec
 from mypy_extensions import i64, u8, u32
 
-from ninja_env.engine.map.geometry import Cell, Direction, Point, east_of, south_of
+from ninja_env.engine.map.geometry import Cell, Direction, Point, offset
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import mix
-from ninja_env.engine.runtime.native import greater, lesser
-
-if TYPE_CHECKING:
-    from ninja_env.engine.elements.element import DungeonElement
 
 
 @final
@@ -34,7 +30,7 @@ class Grid(Copyable):
         self.masks = vec[i64]([outside] * (self.stride * (height + 2)))
 
     def cell(self, x: i64, y: i64) -> Cell:
-        """The cell in column ``x`` of row ``y``, which the caller knows to be on the map."""
+        """The cell in column ``x`` of row ``y``. Unlike `cell_at`, this does not check them."""
         return (y + 1) * self.stride + x
 
     def cell_at(self, point: Iterable[SupportsIndex]) -> Cell:
@@ -44,12 +40,9 @@ class Grid(Copyable):
             raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
         return self.cell(x, y)
 
-    def locate(self, element: DungeonElement, cell: Cell) -> None:
-        """Tell an element its cell, and that cell's column and row."""
-        row = i64(u32(cell) // u32(self.stride))  # unsigned division is the quickest
-        element.cell = cell
-        element.x = cell - row * self.stride
-        element.y = row - 1
+    def row(self, cell: Cell) -> i64:
+        """The row of a cell."""
+        return i64(u32(cell) // u32(self.stride)) - 1  # unsigned division is the quickest
 
     def point(self, cell: Cell) -> Point:
         """The column and row of a cell."""
@@ -57,7 +50,8 @@ class Grid(Copyable):
 
     def neighbour(self, cell: Cell, direction: Direction) -> Cell:
         """The cell one step away; the same cell for `STAY`."""
-        return cell + east_of(direction) + south_of(direction) * self.stride
+        east, south = offset(direction)
+        return cell + east + south * self.stride
 
     def has(self, cell: Cell, bits: i64) -> bool:
         """Whether the cell holds any of these bits."""
@@ -79,13 +73,12 @@ class Grid(Copyable):
             for cell in range(self.cell(left, y), self.cell(right, y) + 1):
                 masks[cell] = mask
 
-    def any_in(self, left: i64, top: i64, right: i64, bottom: i64, bits: i64) -> bool:
-        """Whether a cell of a rectangle, edges included, holds any of these bits."""
-        for y in range(top, bottom + 1):
-            for cell in range(self.cell(left, y), self.cell(right, y) + 1):
-                if self.has(cell, bits):
-                    return True
-        return False
+    def digest(self) -> i64:
+        """A hash of the map's size and of everything on it."""
+        digest = mix(self.width, self.height)
+        for mask in self.masks:
+            digest = mix(digest, mask)
+        return digest
 
     def fingerprint(self, bits: i64) -> i64:
         """A hash of the map's size and of which cells hold any of these bits."""
@@ -117,23 +110,23 @@ class Grid(Copyable):
         outside = self.outside >> shift
         area = width * height
         stride = self.stride
-        first = greater(left, 0)
-        count = lesser(left + width, self.width) - first
-        first_row = greater(top, 0)
+        first = max(left, 0)
+        count = min(left + width, self.width) - first
+        first_row = max(top, 0)
         source = (first_row + 1) * stride + first
         start = at + (first_row - top) * width + first - left
         end = at + area
-        for _row in range(first_row, lesser(top + height, self.height)):
+        for _row in range(first_row, min(top + height, self.height)):
             if at < start:
                 _fill_bytes(outside, out, at, start, gap)
             at = start
-            offset = source - at
+            ahead = source - at
             row_end = at + count
             while gap == 0 and at < row_end:
-                out[at] = u8(masks[at + offset] >> shift & 0xFF)
+                out[at] = u8(masks[at + ahead] >> shift & 0xFF)
                 at += 1
             while at < row_end:
-                mask = masks[at + offset] >> shift
+                mask = masks[at + ahead] >> shift
                 out[at + gap] = u8(mask >> 8 & 0xFF)
                 out[at] = u8(mask & 0xFF)
                 at += 1

@@ -7,33 +7,49 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i32, i64
 
-from ninja_env.engine.map.geometry import Cell
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, STAY, Cell, Direction, Point
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.copying import Copyable
 
 UNREACHED: Final = -1
-_NO_ORIGIN: Final = -1
 
 
 @final
 class DistanceMap(Copyable):
-    """Steps from one origin to every cell, going round ``solid``."""
+    """The length of the shortest walk from one origin to every cell. See `Dungeon.distances`.
 
-    def __init__(self, grid: Grid, solid: i64) -> None:
+    Attributes:
+        count: How many cells can be reached, the origin included.
+    """
+
+    def __init__(self, grid: Grid, solid: i64, origin: Cell) -> None:
         cells = len(grid.masks)
         self._grid = grid
-        self._solid = solid
-        self._origin: Cell = _NO_ORIGIN
         self._steps = vec[i32]([UNREACHED] * cells)
         self._reached = vec[i32]([0] * cells)
-        self.count: i64 = 0
+        self.count = self._search(solid, origin)
 
     def steps(self, cell: Cell) -> i64:
-        """The distance to a cell, or `UNREACHED`."""
+        """The number of steps between a cell and the origin, or -1 if there is no way."""
         return i64(self._steps[cell])
 
+    def direction(self, cell: Cell) -> Direction:
+        """The first step from a cell toward the origin, or `STAY` if there is none."""
+        nearer = self.steps(cell) - 1
+        if nearer >= 0:
+            for direction in range(i64(DIRECTION_COUNT)):
+                if self.steps(self._grid.neighbour(cell, direction)) == nearer:
+                    return direction
+        return STAY
+
+    def points(self, least: int = 0, most: int | None = None) -> list[Point]:
+        """The points that are from ``least`` to ``most`` steps away, nearest first."""
+        end = self.count if most is None else self.count_within(most)
+        ranks = range(self.count_within(least - 1), end)
+        return [self._grid.point(self.nearest(rank)) for rank in ranks]
+
     def nearest(self, rank: i64) -> Cell:
-        """The reached cells by distance: rank 0 is the origin, ``count - 1`` the farthest."""
+        """The cell with this rank by distance. Rank 0 is the origin, ``count - 1`` the farthest."""
         return i64(self._reached[rank])
 
     def count_within(self, steps: i64) -> i64:
@@ -48,21 +64,11 @@ class DistanceMap(Copyable):
                 high = middle
         return low
 
-    def forget(self) -> None:
-        """Make the next `search` run afresh, because the terrain has changed."""
-        self._origin = _NO_ORIGIN
-
-    def search(self, origin: Cell) -> None:
-        """Measure from ``origin``. Costs nothing if that was the last origin."""
-        if origin == self._origin:
-            return
+    def _search(self, solid: i64, origin: Cell) -> i64:
         steps = self._steps
         reached = self._reached
         masks = self._grid.masks
         stride = self._grid.stride
-        solid = self._solid
-        for rank in range(self.count):
-            steps[i64(reached[rank])] = UNREACHED
         steps[origin] = 0
         reached[0] = i32(origin)
         count: i64 = 1
@@ -80,8 +86,7 @@ class DistanceMap(Copyable):
                 count = _reach(cell - 1, further, steps, reached, count)
             if masks[cell + 1] & solid == 0:
                 count = _reach(cell + 1, further, steps, reached, count)
-        self._origin = origin
-        self.count = count
+        return count
 
 
 def _reach(cell: Cell, distance: i32, steps: vec[i32], reached: vec[i32], count: i64) -> i64:

@@ -1,4 +1,4 @@
-"""Line of sight, and the memory of what has been seen."""
+"""Line of sight."""
 
 from __future__ import annotations
 
@@ -7,12 +7,9 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, u32
 
-from ninja_env.engine.elements.kinds import Kinds
 from ninja_env.engine.map.geometry import Cell
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.copying import Copyable
-
-MAX_SIGHT: Final = 64
 
 _NO_ORIGIN: Final = -1
 
@@ -89,48 +86,3 @@ class FieldOfView(Copyable):
         else:
             self.cells[self.count] = cell
         self.count += 1
-
-
-@final
-class Sight(Copyable):
-    """What the player knows of a map.
-
-    Attributes:
-        known: The map as the player has it. A cell in sight is as it really is. A remembered one
-            has the tile and the items that it had when last seen, and no creature.
-    """
-
-    def __init__(self, grid: Grid, kinds: Kinds, radius: i64) -> None:
-        self.known = Grid(grid.width, grid.height, kinds.unknown)
-        self._grid = grid
-        self._kinds = kinds
-        self._view = FieldOfView(grid, kinds.opaque, radius)
-        self._stale = True
-
-    def forget(self) -> None:
-        """Make the next `look` cast its lines afresh, because the terrain has changed."""
-        self._stale = True
-
-    def look(self, origin: Cell) -> None:
-        """Bring `known` up to date with what can be seen from a cell."""
-        kinds = self._kinds
-        view = self._view
-        known = self.known
-        if self._stale or origin != view.origin:
-            passing = kinds.creatures | kinds.wounded | kinds.resting | kinds.asleep
-            for index in range(view.count):
-                known.replace(view.cells[index], passing, kinds.remembered)
-            view.cast(origin)
-            self._stale = False
-        masks, seen, cells, kept = self._grid.masks, known.masks, view.cells, kinds.trail
-        for index in range(view.count):
-            cell = cells[index]
-            seen[cell] = seen[cell] & kept | masks[cell]
-
-    def learn_terrain(self) -> None:
-        """Remember the tile of every cell that has never been seen."""
-        kinds = self._kinds
-        for cell in range(len(self._grid.masks)):
-            if self.known.has(cell, kinds.unknown):
-                tile = self._grid.masks[cell] & kinds.tiles
-                self.known.replace(cell, kinds.unknown, tile | kinds.remembered)

@@ -6,13 +6,14 @@ from typing import Any, Final
 
 from mypy_extensions import i64, mypyc_attr
 
+from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.copying import Copyable
 
 TURN_MS: Final = 1000
 """The length of a turn in a turn-based game, in milliseconds of game time."""
 
 TICK_MS: Final = 100
-"""The same for one step of a game in real time."""
+"""The length of one step of a real-time game, in milliseconds."""
 
 # Among actors due at the same moment, the lower rank goes first. The player precedes them all.
 BUFF_RANK: Final = 1
@@ -22,13 +23,13 @@ CREATURE_RANK: Final = 4
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Actor(Copyable):
+class Actor(Copyable, OpenAttributes):
     """Something that the scheduler calls on when its time comes.
 
     Attributes:
         rank: Its place among the actors that are due at the same moment.
         time: When it next acts, in milliseconds of game time.
-        interval: What a turn costs it, unless `update` calls `spend`.
+        interval: The game time between its turns, unless `update` calls `spend`.
         scheduled: Whether it still takes turns.
     """
 
@@ -51,7 +52,7 @@ class Actor(Copyable):
         _refuse_shadowed_fields(cls)
 
     def update(self) -> None:
-        """Take one turn. Abstract."""
+        """Take one turn. A subclass must override this."""
         raise NotImplementedError
 
     def description(self) -> str:
@@ -79,7 +80,7 @@ def _refuse_shadowed_fields(kind: Any) -> None:
     theirs = [name for base in kind.__mro__ if base not in ours for name in vars(base)]
     # From the root down, because a compiled class also lists the fields that it inherits.
     for base in ours[::-1]:
-        for name in _declared_fields(base):
+        for name in declared_fields(base):
             if name in theirs:
                 figures = [figure for figure in dir(kind) if figure.startswith("base_")]
                 hint = f", or set {' or '.join(figures)} in the class" if figures else ""
@@ -89,7 +90,8 @@ def _refuse_shadowed_fields(kind: Any) -> None:
                 )
 
 
-def _declared_fields(kind: Any) -> list[str]:
+def declared_fields(kind: Any) -> list[str]:
+    """The fields that one of our classes declares for its objects, in either build."""
     if hasattr(kind, "__mypyc_attrs__"):
         return [name for name in kind.__mypyc_attrs__ if name != "__dict__"]
     hints = getattr(kind, "__annotations__", {})

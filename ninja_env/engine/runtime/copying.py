@@ -11,7 +11,7 @@ import copy
 import copyreg
 import functools
 import sys
-from typing import Any, ClassVar, Final, TypeVar, cast, final
+from typing import Any, Final, TypeVar, cast, final
 
 from librt.vecs import vec
 from mypy_extensions import i32, i64, mypyc_attr, u8
@@ -64,12 +64,11 @@ for _vec_type in _VEC_FORMATS:
 
 @mypyc_attr(allow_interpreted_subclasses=True, serializable=True)
 class Copyable:
-    """An object whose fields, a subclass's included, survive ``deepcopy`` and ``pickle``."""
+    """The base of every compiled class whose objects are part of a game's state.
 
-    _quick_fields: ClassVar[tuple[str, ...]] = ()
-
-    def _copy_quick_fields(self, twin: Any) -> None:
-        """Copy `_quick_fields`. A class with many instances spares them the look-up by name."""
+    It makes their fields survive snapshots, ``deepcopy`` and ``pickle``. A plain Python class does
+    not need it.
+    """
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: getattr(self, name, _UNSET) for name in _blueprint(type(self)).fields}
@@ -93,6 +92,21 @@ class Constant(Copyable):
         return self
 
 
+class FieldCopier:
+    """Copies some fields of one class directly, which is faster than looking each up by name."""
+
+    def __init__(self, kind: Any, fields: str) -> None:
+        self.fields = fields.split()
+        _FIELD_COPIERS[kind] = self
+
+    def copy(self, source: Any, target: Any) -> None:
+        """Copy `fields`, whose values must be immutable."""
+
+
+_FIELD_COPIERS: Final[dict[Any, FieldCopier]] = {}
+FieldCopier(object, "")
+
+
 def clone(value: T) -> T:
     """Return what ``copy.deepcopy`` would, several times sooner."""
     return cast(T, _clone(value, {}))
@@ -102,6 +116,11 @@ def copy_into(source: Copyable, target: Copyable) -> None:
     """Make ``target`` a deep copy of ``source``, an object of the same class, in place."""
     getattr(target, "__dict__", {}).clear()
     _copy_fields(source, target, _blueprint(type(source)), {})
+
+
+def compiled_fields(kind: Any) -> list[str]:
+    """The fields that a class keeps outside ``__dict__``. An interpreted class has none."""
+    return _blueprint(kind).fields
 
 
 _UNSET: Final = object()
@@ -115,8 +134,8 @@ class _Blueprint:
     def __init__(self, kind: Any) -> None:
         listed: Any = getattr(kind, "__mypyc_attrs__", ())
         self.fields: list[str] = [sys.intern(name) for name in listed if name != "__dict__"]
-        quick = getattr(kind, "_quick_fields", ())
-        self.slow_fields: list[str] = [name for name in self.fields if name not in quick]
+        self.quick = next(_FIELD_COPIERS[base] for base in kind.__mro__ if base in _FIELD_COPIERS)
+        self.slow_fields = [name for name in self.fields if name not in self.quick.fields]
         self.has_dict: bool = kind.__dictoffset__ != 0
         self.new = kind.__new__
         copier = getattr(kind, "__deepcopy__", None)
@@ -153,6 +172,8 @@ def _clone_compound(value: Any, kind: Any, memo: dict[int, Any]) -> Any:
         for index in range(len(objects)):
             objects[index] = _clone(objects[index], memo)
         return objects
+    if kind is bytes:
+        return value
     if kind is tuple:
         # Any cycle through a tuple also passes through an object, which the memo catches.
         return value if _is_flat(value) else tuple([_clone(item, memo) for item in value])
@@ -192,7 +213,7 @@ def _copy_fields(source: Copyable, target: Any, blueprint: _Blueprint, memo: dic
     memo[id(source)] = target
     fields = blueprint.slow_fields
     try:
-        source._copy_quick_fields(target)
+        blueprint.quick.copy(source, target)
     except AttributeError:  # Some are not set yet.
         fields = blueprint.fields
     for name in fields:
@@ -200,6 +221,9 @@ def _copy_fields(source: Copyable, target: Any, blueprint: _Blueprint, memo: dic
         if value is not _UNSET:
             setattr(target, name, _clone(value, memo))
     if blueprint.has_dict:
-        for name, value in vars(source).items():
-            setattr(target, name, _clone(value, memo))
+        # A compiled object makes its `__dict__` only when it first needs one.
+        own: dict[str, Any] | None = getattr(source, "__dict__", None)
+        if own is not None:
+            for name, value in own.items():
+                setattr(target, name, _clone(value, memo))
     return target

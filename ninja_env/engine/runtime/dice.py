@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Sequence
+from typing import Any, Final, TypeVar
 
 from mypy_extensions import i64, mypyc_attr, u64
 
 from ninja_env.engine.runtime.copying import Copyable
+
+T = TypeVar("T")
 
 # Compiled integers wrap and interpreted ones grow; masking makes the two agree.
 _WORD: Final[u64] = 0xFFFFFFFFFFFFFFFF
@@ -30,10 +33,13 @@ def mix(key: i64, value: i64) -> i64:
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Dice(Copyable):
-    """One stream of chance. A solver overrides `below` and `chance` to list every outcome."""
+    """A seeded random number generator. A game must take all its randomness from one.
+
+    Every roll goes through `below` or `chance`, which the solver overrides to list all outcomes.
+    """
 
     def __init__(self, seed: i64) -> None:
-        self._state: u64 = u64(seed)
+        self.splitmix_state: u64 = u64(seed)
 
     def below(self, limit: i64) -> i64:
         """Roll a whole number from 0 to ``limit - 1``; ``limit`` is at most 2**31."""
@@ -47,7 +53,19 @@ class Dice(Copyable):
         """Roll for something that happens with this probability."""
         return float(i64(_advance(self) >> 11)) < probability * _FRACTIONS
 
+    def choice(self, options: Sequence[T]) -> T:
+        """Pick one item of a list or a tuple."""
+        if not options:
+            raise IndexError("choice() got an empty sequence: give it at least one option.")
+        return options[self.below(len(options))]
+
+    def shuffle(self, items: list[Any]) -> None:
+        """Put a list in a random order, in place."""
+        for last in range(len(items) - 1, 0, -1):
+            other = int(self.below(last + 1))
+            items[last], items[other] = items[other], items[last]
+
 
 def _advance(dice: Dice) -> u64:
-    dice._state = (dice._state + _STRIDE) & _WORD
-    return _scramble(dice._state)
+    dice.splitmix_state = (dice.splitmix_state + _STRIDE) & _WORD
+    return _scramble(dice.splitmix_state)

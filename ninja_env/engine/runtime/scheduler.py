@@ -9,7 +9,6 @@ from mypy_extensions import i64
 
 from ninja_env.engine.runtime.actor import Actor
 from ninja_env.engine.runtime.copying import Copyable
-from ninja_env.engine.runtime.native import greater, lesser
 
 
 @final
@@ -33,7 +32,7 @@ class Scheduler(Copyable):
         actor.scheduled = True
         if self._sweeping:
             # Waiting a turn keeps a chain of spawns from stopping the clock.
-            actor.time = self.now + greater(delay, actor.interval)
+            actor.time = self.now + max(delay, actor.interval)
             self._newcomers.append(actor)
         else:
             actor.time = self.now + delay
@@ -89,7 +88,7 @@ class Scheduler(Copyable):
         if self._newcomers:
             for actor in self._newcomers:
                 self._insert(actor)
-                soonest = lesser(soonest, actor.time)
+                soonest = min(soonest, actor.time)
             self._newcomers = []
         actors = self._actors
         kept: i64 = 0
@@ -116,4 +115,4 @@ class Scheduler(Copyable):
 
 
 def _next_turn(actor: Actor, now: i64) -> i64:
-    return now + greater(actor.interval, 1)
+    return now + max(actor.interval, 1)

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine import DIRECTION_COUNT, STAY, Creature, Enemy, line_to
+from ninja_env.engine import DIRECTIONS, STAY, Creature, Enemy
 from ninja_env.engine.events import Attacked
 
 
@@ -29,9 +29,9 @@ class Intruder(Enemy):
 
     def update(self) -> None:
         dungeon = self.dungeon
-        direction = dungeon._pursuit.direction(self, dungeon.player)
+        direction = self.direction_to(dungeon.player)
         if direction == STAY:  # Something is in the way, so it tries a way round.
-            direction = dungeon.dice.below(DIRECTION_COUNT)
+            direction = dungeon.dice.below(len(DIRECTIONS))
         self.step(direction)
 
     def attack(self, other: Creature) -> None:
@@ -48,7 +48,27 @@ class Ghoul(Intruder):
 
     name: ClassVar[str] = "ghoul"
     sign: ClassVar[str] = "g"
-    sprite: ClassVar[str] = "ghoul"
+    sprite: ClassVar[str] = """
+        ................
+        ................
+        ......gggg......
+        .....gggggG.....
+        .....gRkgRk.....
+        .....gggggG.....
+        .....Ggkwkw.....
+        ....zzGGGG......
+        ...zSSSSzggggg..
+        ...zSSSSzGG.G.g.
+        ...zSzSSSgggg...
+        ...zSSzSz...G...
+        ....zSz.zz......
+        ....gG..gG......
+        ...ggG..ggG.....
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "..gggg.. ..gkgk.. ..gggg.. .gggggg. ..gggg.. ..gggg.. ..g..g.. ........"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -57,9 +77,29 @@ class Bat(Intruder):
 
     name: ClassVar[str] = "bat"
     sign: ClassVar[str] = "b"
-    sprite: ClassVar[str] = "bat"
     speed: ClassVar[float] = 1.5
     first_level: ClassVar[int] = 2
+    sprite: ClassVar[str] = """
+        ................
+        ................
+        ................
+        ......P..P......
+        .vv...pppp...vv.
+        .pvv..RppR..vvp.
+        .ppvv.pppp.vvpp.
+        .pppvvpwwpvvppp.
+        .pPpppppppppPp..
+        .P.PpPppppPpP.P.
+        ....P.PppP.P....
+        ......P..P......
+        ................
+        ................
+        ................
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "........ .p....p. .pp..pp. .pppppp. ..pkkp.. ...pp... ........ ........"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -68,9 +108,29 @@ class Boar(Intruder):
 
     name: ClassVar[str] = "boar"
     sign: ClassVar[str] = "p"
-    sprite: ClassVar[str] = "boar"
     first_level: ClassVar[int] = 3
     charge: ClassVar[int] = 3
+    sprite: ClassVar[str] = """
+        ................
+        ................
+        ................
+        .....u.u.u......
+        ....uuuuuuu.u...
+        ...uOOOOOOuuOu..
+        .u.OOoOOOOOOOO..
+        .uOOOOOOOOOOROw.
+        ..OOOOOOOOuOOOw.
+        ..OOOOOOOOuOwqq.
+        ..uOOOOOOOuuwwq.
+        ..uuuuuuuuuuu...
+        ...Ou.u..Ou.u...
+        ...Ou.u..Ou.u...
+        ...zz.z..zz.z...
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "........ ..rrr... .rrrrrr. .rrrrkr. .rrrrrs. .rrrrr.. .r...r.. ........"
+    )
 
     def update(self) -> None:
         super().update()
@@ -83,4 +143,4 @@ class Boar(Intruder):
     @property
     def alert(self) -> bool:
         wizard = self.dungeon.player
-        return self.gap_to(wizard) > 1 and line_to(self, wizard) != STAY
+        return self.gap_to(wizard) > 1 and self.line_to(wizard) != STAY

@@ -1,54 +1,64 @@
-"""Builds an arena: open ground, a few pillars, and two entrances in each side."""
+"""Draws an arena: open ground, a few pillars, and two entrances in each side."""
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Mapping
+from typing import Any, Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
-from ninja_env.engine import Dice, Dungeon, Grid, Kinds, LevelGenerator, LevelPool, Player
+from ninja_env.engine import Keyword, Level
 from ninja_env.games.arena.horde import Entrance
 
 _CLEAR_RIM: Final = 2
 
 
 def most_obstacles(size: int) -> int:
-    """So many pillars always fit: each of them, and the start, keeps at most nine cells."""
+    """So many pillars always fit, since each of them, and the start, takes at most nine cells."""
     return (size - 2 * _CLEAR_RIM) ** 2 // 9 - 1
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
-class ArenaGenerator(LevelGenerator):
-    """No two pillars touch, so none closes a way. A hash of them decides a level's split."""
+@final
+class ObstacleCount(Keyword):
+    """How many pillars there are. With none there would be one level, and nothing to split."""
 
-    def __init__(self, kinds: Kinds, hero: type[Player], size: int, obstacles: int) -> None:
-        super().__init__(kinds, size, size)
-        self._hero = hero
-        self._obstacles = obstacles
+    def check(self, name: str, value: Any, earlier: Mapping[str, Any]) -> Any:
+        return Keyword(1, 1, most_obstacles(earlier["size"])).check(name, value, earlier)
 
-    def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
-        grid = dungeon.grid
-        self._scatter(grid, dice)
-        while not pool.admits(grid.fingerprint(self.kinds.solid)):
-            self._scatter(grid, dice)
-        last = grid.width - 1
-        for along in (last >> 2, last - (last >> 2)):
-            for side in (0, last):
-                dungeon.place(Entrance(), grid.cell(along, side))
-                dungeon.place(Entrance(), grid.cell(side, along))
-        dungeon.place_player(self._hero, grid.cell(last >> 1, last >> 1))
 
-    def _scatter(self, grid: Grid, dice: Dice) -> None:
-        kinds = self.kinds
-        size = grid.width
-        middle = (size - 1) >> 1
-        grid.fill(1, 1, size - 2, size - 2, kinds.floor)
-        grid.fill(middle, middle, middle, middle, kinds.wall)  # It keeps the start clear.
-        placed: i64 = 0
-        while placed < self._obstacles:
-            x = _CLEAR_RIM + dice.below(size - 2 * _CLEAR_RIM)
-            y = _CLEAR_RIM + dice.below(size - 2 * _CLEAR_RIM)
-            if not grid.any_in(x - 1, y - 1, x + 1, y + 1, kinds.solid):
-                grid.fill(x, y, x, y, kinds.wall)
-                placed += 1
-        grid.fill(middle, middle, middle, middle, kinds.floor)
+def draw_arena(level: Level, obstacles: i64) -> None:
+    """No two pillars touch, so none closes a way. They decide the level's split."""
+    _scatter_pillars(level, obstacles)
+    while not level.in_split():
+        _scatter_pillars(level, obstacles)
+
+    dungeon, last = level.dungeon, level.width - 1
+    for along in (last >> 2, last - (last >> 2)):
+        for side in (0, last):
+            dungeon.place(Entrance(), dungeon.grid.cell(along, side))
+            dungeon.place(Entrance(), dungeon.grid.cell(side, along))
+    level.put_player(dungeon.grid.cell(last >> 1, last >> 1))
+
+
+def _scatter_pillars(level: Level, obstacles: i64) -> None:
+    size = level.width
+    middle = (size - 1) >> 1
+    level.room(1, 1, size - 2, size - 2)
+    level.wall(middle, middle, middle, middle)  # It keeps the start clear.
+    placed: i64 = 0
+    while placed < obstacles:
+        x = _CLEAR_RIM + level.dice.below(size - 2 * _CLEAR_RIM)
+        y = _CLEAR_RIM + level.dice.below(size - 2 * _CLEAR_RIM)
+        if not _touches_wall(level, x, y):
+            level.wall(x, y, x, y)
+            placed += 1
+    level.room(middle, middle, middle, middle)
+
+
+def _touches_wall(level: Level, x: i64, y: i64) -> bool:
+    dungeon = level.dungeon
+    for row in range(y - 1, y + 2):
+        for column in range(x - 1, x + 2):
+            if dungeon.is_solid(dungeon.grid.cell(column, row)):
+                return True
+    return False

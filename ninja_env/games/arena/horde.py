@@ -6,7 +6,7 @@ from typing import ClassVar, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import Actor, Dungeon, FloorTile, lesser
+from ninja_env.engine import Actor, Dungeon, FloorTile
 from ninja_env.games.arena.enemies import Intruder
 
 
@@ -16,7 +16,27 @@ class Entrance(FloorTile):
 
     name: ClassVar[str] = "entrance"
     sign: ClassVar[str] = "+"
-    sprite: ClassVar[str] = "entrance"
+    sprite: ClassVar[str] = """
+        kkkkkkkkkkkkkkkk
+        kvvkkvvkkvvkkvvk
+        kvPPPPPPPPPPPPvk
+        kkPkkkkkkkkkkPkk
+        kkPkkppppppkkPkk
+        kvPkpkkkkkkpkPvk
+        kvPkpkkvvvkpkPvk
+        kkPkpkvkkkvpkPkk
+        kkPkpkvkwkvkkPkk
+        kvPkpkvkkvkkkPvk
+        kvPkkpkvvkkkpPvk
+        kkPkkkppppppkPkk
+        kkPkkkkkkkkkkPkk
+        kvPPPPPPPPPPPPvk
+        kvvkkvvkkvvkkvvk
+        kkkkkkkkkkkkkkkk
+    """
+    pixel_icon: ClassVar[str] = (
+        "pppppppp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pkkkkkkp pppppppp"
+    )
 
 
 @final
@@ -37,6 +57,6 @@ class Horde(Actor):
         dungeon = self._dungeon
         dice = dungeon.dice
         vacant = [each for each in self._entrances if dungeon.is_vacant(each.cell)]
-        for _member in range(lesser(self._pack, len(vacant))):
+        for _member in range(min(self._pack, len(vacant))):
             kind = self._kinds[dice.below(len(self._kinds))]
             dungeon.place(kind(), vacant.pop(dice.below(len(vacant))).cell)

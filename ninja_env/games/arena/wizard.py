@@ -34,10 +34,30 @@ class Wizard(Player):
     """
 
     name: ClassVar[str] = "wizard"
-    sprite: ClassVar[str] = "wizard"
     base_health: ClassVar[int] = 3
     step_ms: ClassVar[int] = 200
     cooldown_ms: ClassVar[int] = 400
+    sprite: ClassVar[str] = """
+        ................
+        .....pp.........
+        ......vpp.......
+        ......vppp...oy.
+        .....vppypP..yw.
+        ...vvppppppPP.O.
+        .....OOtttt...O.
+        .....Otktkt...O.
+        .....OtktkT...O.
+        ......tttT....O.
+        .....vppppPpptt.
+        ....vpvpypPP..O.
+        ....ttvpppP...O.
+        .....vppppPP..O.
+        ....vvpppppP..O.
+        .....uu..uu.....
+    """
+    pixel_icon: ClassVar[str] = (
+        "...bb... ..bbbb.. .bbbbbb. ..tktk.. ..bbbb.. .bbyybb. .bbbbbb. ........"
+    )
 
     aim: Direction
     step_wait: i64
@@ -75,8 +95,7 @@ class Wizard(Player):
     def may_enter(self, cell: Cell) -> bool:
         """An entrance is for enemies only: in its niche the wizard would be safe for ever."""
         dungeon = self.dungeon
-        is_floor = dungeon.grid.has(cell, dungeon.kinds.floor)
-        return is_floor or not isinstance(dungeon.tiles.get(cell), Entrance)
+        return dungeon.is_floor(cell) or not isinstance(dungeon.tiles.get(cell), Entrance)
 
     def stride_ms(self) -> int:
         return self.step_ms

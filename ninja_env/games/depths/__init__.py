@@ -28,13 +28,14 @@ from ninja_env.games.depths.items.scrolls import (
 from ninja_env.games.depths.items.supplies import RiceBall
 from ninja_env.games.depths.items.wands import Wand
 from ninja_env.games.depths.items.weapons import MeleeWeapon
+from ninja_env.games.depths.levels.room import Room
 from ninja_env.games.depths.mobs.beasts import Monkey
 from ninja_env.games.depths.mobs.bosses import Boss, Omen
 from ninja_env.games.depths.mobs.haunts import Statue
 from ninja_env.games.depths.mobs.mob import Mob
 from ninja_env.games.depths.mobs.states import Passive
 from ninja_env.games.depths.roster import Roster
-from ninja_env.games.depths.shop import Shopkeeper, shopkeeper_of, trader_beside
+from ninja_env.games.depths.shop import Shopkeeper, trader_beside
 from ninja_env.games.depths.tiles import Stairs, Vent
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "Mob",
     "Potion",
     "Ring",
+    "Room",
     "Roster",
     "Scroll",
     "Wand",

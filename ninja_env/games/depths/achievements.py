@@ -18,6 +18,7 @@ class Achievement(Constant):
         self.name = name
         self.text = text
         self.index = index
+        self.score_name = f"achievement_{name}"
 
 
 @final

@@ -6,7 +6,7 @@ from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import Buff, Creature, FloorTile, greater
+from ninja_env.engine import Buff, Creature, FloorTile
 from ninja_env.engine.events import Injured
 
 
@@ -165,7 +165,7 @@ def time_for(creature: Creature, milliseconds: i64) -> i64:
     for buff in creature.buffs:
         if isinstance(buff, Effect):
             milliseconds = milliseconds * buff.time_percent // 100
-    return greater(milliseconds, 1)
+    return max(milliseconds, 1)
 
 
 def softened(injury: Injured) -> Injured:

@@ -6,10 +6,10 @@ from typing import Final, cast, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import DIRECTION_COUNT, DIRECTION_NAMES, STAY, TURN_MS, Constant, Direction
+from ninja_env.engine import DIRECTIONS, TURN_MS, Constant, Direction, Game
 from ninja_env.games.depths.backpack import SLOTS
 from ninja_env.games.depths.hero import Hero
-from ninja_env.games.depths.items.loot import Loot, foe_at
+from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.shop import WARES, Shopkeeper, trader_beside
 
 
@@ -32,12 +32,11 @@ class Command(Constant):
 @final
 class _Walk(Command):
     def __init__(self, direction: Direction) -> None:
-        super().__init__(DIRECTION_NAMES[direction])
+        super().__init__(Game.actions[direction])
         self._direction = direction
 
     def is_allowed(self, hero: Hero) -> bool:
-        cell = hero.dungeon.grid.neighbour(hero.cell, self._direction)
-        return hero.dungeon.is_free(cell) or foe_at(hero, cell) is not None
+        return hero.can_step(self._direction)
 
     def perform(self, hero: Hero) -> i64:
         return hero.walk(self._direction)
@@ -112,7 +111,7 @@ class _Sell(_OnSlot):
 @final
 class _Aim(_OnSlot):
     def __init__(self, slot: int, direction: Direction) -> None:
-        super().__init__(f"aim {slot} {DIRECTION_NAMES[direction]}", slot)
+        super().__init__(f"aim {slot} {Game.actions[direction]}", slot)
         self._direction = direction
 
     def suits(self, item: Loot, hero: Hero) -> bool:
@@ -125,16 +124,15 @@ class _Aim(_OnSlot):
 
 def loot_underfoot(hero: Hero) -> Loot | None:
     """The topmost thing on the ninja's cell that there is room for."""
-    if hero.dungeon.grid.has(hero.cell, hero.dungeon.kinds.loose):
-        for element in reversed(hero.dungeon.loose_at(hero.cell)):
-            if isinstance(element, Loot) and element.fits(hero):
-                return element
+    for element in reversed(hero.dungeon.loose_at(hero.cell)):
+        if isinstance(element, Loot) and element.fits(hero):
+            return element
     return None
 
 
 def _all_commands() -> list[Command]:
-    commands: list[Command] = [_Walk(direction) for direction in range(DIRECTION_COUNT)]
-    commands += [Command(DIRECTION_NAMES[STAY]), _PickUp("pick up")]
+    commands: list[Command] = [_Walk(direction) for direction in DIRECTIONS]
+    commands += [Command("wait"), _PickUp("pick up")]
     commands += [_Buy(place) for place in range(WARES)]
     for slot in range(SLOTS):
         commands += [
@@ -142,7 +140,7 @@ def _all_commands() -> list[Command]:
             _OnSlot(f"drop {slot}", slot),
             _Sell(f"sell {slot}", slot),
         ]
-        commands += [_Aim(slot, direction) for direction in range(DIRECTION_COUNT)]
+        commands += [_Aim(slot, direction) for direction in DIRECTIONS]
     return commands
 
 

@@ -2,30 +2,21 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Final, cast
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import (
-    ACHIEVEMENT_PREFIX,
-    COMMON_REWARDS,
-    STEP,
-    WIN,
     Cell,
-    Dungeon,
     DungeonElement,
-    Figure,
     Game,
-    Gauge,
-    LevelGenerator,
-    RewardTable,
-    Rules,
-    Slot,
+    Keyword,
+    Level,
+    SettingError,
     StatSheet,
     Status,
     Tile,
-    Trail,
-    reward_events,
 )
 from ninja_env.engine.events import Announced
 from ninja_env.games.depths import achievements
@@ -35,32 +26,22 @@ from ninja_env.games.depths.hero import MOST_FOOD, Hero, hero_of
 from ninja_env.games.depths.hints import hint_for
 from ninja_env.games.depths.items.armor import Tunic
 from ninja_env.games.depths.items.guidebook import Guidebook
-from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.items.missiles import Shuriken
 from ninja_env.games.depths.items.supplies import RiceBall
 from ninja_env.games.depths.items.wands import Wand
 from ninja_env.games.depths.items.weapons import Kunai
-from ninja_env.games.depths.levels.generator import SHOP_FLOORS, FloorGenerator
+from ninja_env.games.depths.levels.generator import SHOP_FLOORS, draw_floor
 from ninja_env.games.depths.levels.plan import SIDE
+from ninja_env.games.depths.levels.room import Room, Stock
+from ninja_env.games.depths.levels.rooms import Library, TrapRoom, Treasury
 from ninja_env.games.depths.metabolism import HUNGRY, Metabolism
 from ninja_env.games.depths.mobs.bosses import Boss
 from ninja_env.games.depths.mobs.mob import Mob
-from ninja_env.games.depths.roster import Roster
-from ninja_env.games.depths.rules import FLOORS, DepthsRules
+from ninja_env.games.depths.roster import Roster, roster_of
 from ninja_env.games.depths.stats import report_goods, report_hero, shield_of
 from ninja_env.games.depths.tiles import SealedStairs, Stairs
 
-_REWARDS: Final = RewardTable(
-    COMMON_REWARDS, {"win": 2.0, "damage": -0.004, "step": 0.0, "kill": 0.02}
-)
-_ACHIEVEMENT: Final = _REWARDS.declare("achievement", 0.25)
-_FLOOR: Final = _REWARDS.declare("floor", 0.25)
-_EXPLORE: Final = _REWARDS.declare("explore", 0.002)
-
-_DEPTH: Final = 0
-_FIRST_ACHIEVEMENT: Final = 1
-_SCORE_NAMES: Final = ("depth", *[ACHIEVEMENT_PREFIX + each.name for each in ACHIEVEMENTS])
-_ACTION_NAMES: Final = tuple(ACTIONS)
+FLOORS: Final = 10
 _MILESTONES: Final = {2: achievements.REACH_FLOOR_2, 8: achievements.REACH_FLOOR_8}
 _FIRST_SHURIKEN: Final = 3
 
@@ -70,38 +51,74 @@ class DepthsGame(Game):
     """Go down ten floors, and kill the oni.
 
     Attributes:
-        roster: The mobs and the loot. A subclass gives its own `Roster` to add some.
+        rooms: The types of special room. Each floor has two of them.
+        roster: The mobs and the loot among the `pieces`. A subclass may declare either one.
+        windows: What the window can open for a key of the `controls`.
         hero: The ninja of the episode in play.
         floor: The floor that it is on, from 1.
     """
 
     title: ClassVar[str] = "Ninja Depths"
     aim: ClassVar[str] = "Go down ten floors, and kill the oni."
-    score_names: ClassVar[tuple[str, ...]] = _SCORE_NAMES
-    rules_class: ClassVar[type[Rules]] = DepthsRules
-    reward_table: ClassVar[RewardTable] = _REWARDS
+    pieces: ClassVar[Sequence[type[DungeonElement]]] = Roster().pieces()
+    marks: ClassVar[Sequence[str]] = ("wounded", "asleep", "visited", "visited_last_16")
+    actions: ClassVar[Sequence[str]] = tuple(ACTIONS)
+    keywords: ClassVar[Mapping[str, Keyword | None]] = {
+        "first_floor": Keyword(1, 1, FLOORS),
+        "sight": Keyword(7, 2, 64),
+        "level": None,
+    }
+    rewards: ClassVar[Mapping[str, float]] = {
+        **{"win": 2.0, "damage": -0.004, "step": 0.0, "kill": 0.02},
+        **{"achievement": 0.25, "floor": 0.25, "explore": 0.002},
+    }
+    score_names: ClassVar[tuple[str, ...]] = ("depth", *[each.score_name for each in ACHIEVEMENTS])
+    controls: ClassVar[Mapping[str, Any]] = {
+        "i": "bag",
+        "f": ("missiles", "throw, zap"),
+        **{way: (way, "move, attack, trade") for way in Game.actions},
+        "space": "wait",
+        ".": "wait",
+        "g": "pick up",
+        "a": "achievements",
+    }
+    windows: ClassVar[Sequence[str]] = ("bag", "missiles", "achievements")
+    baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:DepthsPlanner"}
+    checks_split: ClassVar[bool] = True
+    solvable: ClassVar[bool] = False
+    long_game: ClassVar[bool] = True
+    rooms: ClassVar[Sequence[type[Room]]] = (Treasury, Library, TrapRoom)
     roster: ClassVar[Roster] = Roster()
 
     hero: Hero
     floor: int
-    _sight: int
-    _trail: Trail
     _stairs: Cell
 
-    def action_names(self) -> tuple[str, ...]:
-        return _ACTION_NAMES
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        stated = next(
+            vars(base) for base in cls.__mro__ if vars(base).keys() & {"pieces", "roster"}
+        )
+        if "roster" not in stated:
+            cls.roster = roster_of(cls.pieces)
+        elif "pieces" not in stated:
+            cls.pieces = cls.roster.pieces()
+        elif "pieces" in vars(cls):
+            raise SettingError(f"{cls.__name__} declares both pieces and roster: keep one.")
 
     def action_masks(self) -> list[bool]:
-        if not self.started:
-            return super().action_masks()
         return allowed_actions(self.hero)
 
-    def make_generator(self) -> LevelGenerator:
-        return FloorGenerator(self.roster, cast(DepthsRules, self.rules).first_floor)
+    def map_size(self, depth: int) -> tuple[int, int]:
+        return SIDE, SIDE
+
+    def draw(self, level: Level) -> None:
+        floor = self.rules["first_floor"] + level.depth
+        draw_floor(level, Stock(self.roster, floor), type(self).rooms)
 
     def begin(self, seed: int) -> None:
-        self._sight = cast(DepthsRules, self.rules).sight
-        self._enter(cast(FloorGenerator, self.generator), seed, None)
+        super().begin(seed)
+        self._arrive()
         hero = self.hero
         hero.weapon, hero.armor, shuriken = Kunai(), Tunic(), Shuriken()
         shuriken.quantity = _FIRST_SHURIKEN
@@ -109,46 +126,53 @@ class DepthsGame(Game):
             hero.backpack.add(item)
         hero.refit()
 
+    def next_level(self) -> None:
+        super().next_level()
+        self._arrive()
+        self.earn("floor")
+        news = "The air grows colder."
+        if self.dungeon.find(Boss):
+            news = "Something large waits by the stairs."
+        elif self.floor in SHOP_FLOORS:
+            news = "Someone keeps a shop down here."
+        self.dungeon.emit(Announced(f"Floor {self.floor}", news))
+        if self.floor in _MILESTONES:
+            self.hero.achieve(_MILESTONES[self.floor])
+
     def play(self, action: i64) -> None:
-        dungeon, hero, ledger = self.dungeon, self.hero, self.ledger
-        ledger.earn(STEP, 1.0)
+        dungeon, hero = self.dungeon, self.hero
         command = COMMANDS[action]
         if not command.is_allowed(hero):
-            dungeon.events = []
             return
         hero.command = command
         dungeon.play_turn()
-        if dungeon.grid.has(hero.cell, dungeon.kinds.loose):  # It may be a boss's warning.
-            for enemy in dungeon.enemy_index.enemies:
+        if dungeon.loose_at(hero.cell):  # It may be a boss's warning.
+            for enemy in dungeon.enemies:
                 if isinstance(enemy, Boss):
-                    enemy._spare_if_cornered(hero)
-        if self._trail.visit(hero.cell):
-            ledger.earn(_EXPLORE, 1.0)
-        if dungeon.events:
-            reward_events(dungeon, ledger)
+                    enemy.spare_if_cornered(hero)
+        if dungeon.visit():
+            self.earn("explore")
+        self.earn_for_events()
         if dungeon.won:
             if self.floor == FLOORS:
-                ledger.earn(WIN, 1.0)
+                self.earn("win")
             else:
-                self._descend()
+                self.next_level()
         for event in self.dungeon.events:
             if isinstance(event, Achieved):
-                self.scores[_FIRST_ACHIEVEMENT + event.achievement.index] = 1
-                ledger.earn(_ACHIEVEMENT, 1.0)
+                self.scores[event.achievement.score_name] = 1
+                self.earn("achievement")
 
     def known_stairs(self) -> Tile | None:
         """The stairs, sealed or not, once the ninja knows where they are."""
         dungeon = self.dungeon
-        return (
-            None
-            if dungeon.known.has(self._stairs, dungeon.kinds.unknown)
-            else dungeon.tiles[self._stairs]
-        )
+        return dungeon.tiles[self._stairs] if dungeon.is_known(self._stairs) else None
 
     def boss_in_sight(self) -> Boss | None:
-        for enemy in self.dungeon.enemy_index.enemies:
-            if self.dungeon.in_sight(enemy) and isinstance(enemy, Boss):
-                return enemy
+        """The boss, if the ninja can see it."""
+        for creature in self.dungeon.creatures:
+            if self.dungeon.is_visible(creature.cell) and isinstance(creature, Boss):
+                return creature
         return None
 
     def report(self, sheet: StatSheet) -> None:
@@ -163,22 +187,23 @@ class DepthsGame(Game):
         report_goods(sheet, hero, self.roster)
 
     def status(self) -> Status:
-        hero, boss, ward = self.hero, self.boss_in_sight(), shield_of(self.hero)
+        hero, ward = self.hero, shield_of(self.hero)
         status = super().status()
         status.level = f"{self.floor}/{FLOORS}"
         status.goal = self.known_stairs()
-        status.gauges += [
-            Gauge("Shield", ward.points if ward else 0, ward.most if ward else 0, "ward"),
-            Gauge(f"Rank {hero.experience_rank}", hero.experience, hero.experience_needed, "star"),
-            Gauge("Food" if hero.food > HUNGRY else "Hungry", hero.food, MOST_FOOD, "food"),
-        ]
-        status.figures += [
-            Figure("Gold", hero.gold, "coin"),
-            Figure("Deeds", int(hero.deeds).bit_count()),
-        ]
-        status.slots = [self._slot(item) for item in hero.backpack.slots]
-        if boss is not None:
-            status.boss = Gauge(boss.name.capitalize(), boss.health, boss.max_health, "heart")
+        status.boss = self.boss_in_sight()
+        status.add_gauge("Shield", ward.points if ward else 0, ward.most if ward else 0, "ward")
+        rank = f"Rank {hero.experience_rank}"
+        status.add_gauge(rank, hero.experience, hero.experience_needed, "star")
+        status.add_gauge("Food" if hero.food > HUNGRY else "Hungry", hero.food, MOST_FOOD, "food")
+        status.add_figure("Gold", hero.gold, "coin")
+        status.add_figure("Deeds", int(hero.deeds).bit_count())
+        for item in hero.backpack.slots:
+            if item is None:
+                status.add_slot(None)
+            else:
+                counted = item.quantity > 1 or isinstance(item, Wand)
+                status.add_slot(item, str(item.amount()) if counted else "", item.is_worn(hero))
         if self.floor == 1 and not self.over:
             status.hint = hint_for(hero)
         return status
@@ -193,34 +218,14 @@ class DepthsGame(Game):
             specimen.scale_to_floor(min(self.floor, specimen.floors[1]))
         return specimen
 
-    def _slot(self, item: Loot | None) -> Slot:
-        if item is None:
-            return Slot(None)
-        counted = item.quantity > 1 or isinstance(item, Wand)
-        return Slot(item, str(item.amount()) if counted else "", item.is_worn(self.hero))
-
-    def _enter(self, generator: FloorGenerator, seed: int, above: Dungeon | None) -> None:
-        self.dungeon = dungeon = Dungeon(
-            generator, seed, self.pool, sight_radius=self._sight, above=above
-        )
-        self.hero = hero_of(dungeon)
-        self.scores[_DEPTH] = self.floor = generator.floor
-        dungeon.scheduler.add(Metabolism(self.hero))
-        self._trail = Trail(dungeon.known, dungeon.kinds, self.hero.cell)
+    def _arrive(self) -> None:
+        dungeon = self.dungeon
+        self.hero = hero = hero_of(dungeon)
+        self.scores["depth"] = self.floor = self.rules["first_floor"] + dungeon.depth
+        dungeon.schedule(Metabolism(hero))
+        for item in hero.backpack.items():
+            item.dungeon = dungeon  # Or the backpack would keep every earlier floor alive.
         for tile in dungeon.tiles.values():
             if isinstance(tile, (Stairs, SealedStairs)):
                 self._stairs = tile.cell
                 break
-
-    def _descend(self) -> None:
-        generator = FloorGenerator(self.roster, self.floor + 1)
-        self._enter(generator, self.seed, self.dungeon)
-        self.ledger.earn(_FLOOR, 1.0)
-        news = "The air grows colder."
-        if generator.bosses:
-            news = "Something large waits by the stairs."
-        elif self.floor in SHOP_FLOORS:
-            news = "Someone keeps a shop down here."
-        self.dungeon.emit(Announced(f"Floor {self.floor}", news))
-        if self.floor in _MILESTONES:
-            self.hero.achieve(_MILESTONES[self.floor])

@@ -45,7 +45,6 @@ class Hero(Player, Fighter):
     """
 
     name: ClassVar[str] = "ninja"
-    sprite: ClassVar[str] = "ninja"
     base_health: ClassVar[int] = 24
     base_attack: ClassVar[int] = 2
 
@@ -76,7 +75,7 @@ class Hero(Player, Fighter):
         self.moves += 1
         cost = TURN_MS if self.command is None else self.command.perform(self)
         self.spend(time_for(self, cost))
-        self.dungeon._look()  # Sight is symmetric, so the mobs go by this too.
+        self.dungeon.look()  # Sight is symmetric, so the mobs go by this too.
 
     def walk(self, direction: Direction) -> i64:
         """Step or strike, and return the time that it takes."""
@@ -89,10 +88,10 @@ class Hero(Player, Fighter):
         return isinstance(other, Enemy)
 
     def attack(self, other: Creature) -> None:
-        self._note_blow(other)
+        self.note_blow(other)
         melee(self, other)
 
-    def _note_blow(self, other: Creature) -> None:
+    def note_blow(self, other: Creature) -> None:
         """What goes with any attack: it may be an ambush, and it gives the ninja away."""
         if cast(Fighter, other).is_unaware():
             self.achieve(achievements.AMBUSH)

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Any, Final
 
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine import (
     Constant,
     DungeonElement,
-    FloorTile,
-    Kinds,
+    SettingError,
     TrapTile,
-    WallTile,
-    check_subclasses,
 )
 from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.armor import (
@@ -62,8 +59,6 @@ from ninja_env.games.depths.shop import Shopkeeper
 from ninja_env.games.depths.tiles import Door, Grass, SealedStairs, Shelf, Stairs, Vent, Water
 
 _TILES: Final[tuple[type[DungeonElement], ...]] = (
-    WallTile,
-    FloorTile,
     Stairs,
     SealedStairs,
     Door,
@@ -85,7 +80,6 @@ _FAMILIES: Final[tuple[type[DungeonElement], ...]] = (
     RiceBall,
     Guidebook,
 )
-_MARKS: Final = ("wounded", "asleep", "visited", "visited_last_16", "unknown", "remembered")
 
 MOBS: Final[tuple[type[Mob], ...]] = (
     Rat,
@@ -116,20 +110,25 @@ class Roster(Constant):
     """The mobs and the loot of a game, with any of your own after ours.
 
     Attributes:
-        kinds: The table that these make, which fixes the observation's planes.
         numbers: Each kind of loot's number in the observation, from 1.
     """
 
     def __init__(self, mobs: Sequence[type[Mob]] = (), loot: Sequence[type[Loot]] = ()) -> None:
-        check_subclasses("mobs", mobs, Mob)
-        check_subclasses("loot", loot, Loot)
+        _check_role("mobs", mobs, Mob)
+        _check_role("loot", loot, Loot)
         self.mobs = (*MOBS, *mobs)
         self.loot = (*LOOT, *loot)
         self.numbers = {kind: number for number, kind in enumerate(self.loot, 1)}
-        strangers = [kind for kind in loot if not issubclass(kind, _FAMILIES)]
-        self.kinds = Kinds(
-            [*_TILES, Hero, Shopkeeper, *self.mobs, *_FAMILIES, *strangers, Omen], _MARKS
-        )
+
+    def pieces(self) -> tuple[type[DungeonElement], ...]:
+        """All the game's classes, as `Game.pieces` lists them."""
+        # A member of a family shows on the family's plane, whatever its sign.
+        loot = [
+            kind
+            for kind in self.loot
+            if all(kind.sign == base.sign for base in _FAMILIES if issubclass(kind, base))
+        ]
+        return (*_TILES, Hero, Shopkeeper, *self.mobs, *_FAMILIES, *loot, Omen)
 
     def mobs_on(self, floor: int) -> list[type[Mob]]:
         """The kinds that live on a floor, its boss included."""
@@ -139,3 +138,22 @@ class Roster(Constant):
         """The kinds that are found on a floor, each as often as its frequency."""
         found = [kind for kind in self.loot if kind.floors[0] <= floor <= kind.floors[1]]
         return [kind for kind in found for _ in range(kind.frequency)]
+
+
+def roster_of(pieces: Sequence[Any]) -> Roster:
+    """The roster of a game's pieces. The floors are built from ours, so those must all be there."""
+    ours = Roster().pieces()
+    missing = [kind for kind in ours if not any(issubclass(other, kind) for other in pieces)]
+    if missing:
+        raise SettingError(
+            f"pieces lacks {missing[0].__name__}: write pieces = (*DepthsGame.pieces, YourPiece)."
+        )
+    added = [kind for kind in pieces if kind not in ours]
+    mobs = [kind for kind in added if issubclass(kind, Mob) for _ in range(kind.frequency)]
+    return Roster(mobs, [kind for kind in added if issubclass(kind, Loot)])
+
+
+def _check_role(role: str, kinds: Sequence[Any], base: Any) -> None:
+    for kind in kinds:
+        if not (isinstance(kind, type) and issubclass(kind, base)):
+            raise SettingError(f"{role} has {kind!r}: use a subclass of {base.__name__}.")

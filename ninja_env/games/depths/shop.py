@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar, Final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import Creature, Dungeon
+from ninja_env.engine import DIRECTIONS, Creature, Dungeon
 from ninja_env.engine.events import Injured
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
@@ -28,7 +28,27 @@ class Shopkeeper(Creature):
 
     name: ClassVar[str] = "shopkeeper"
     sign: ClassVar[str] = "K"
-    sprite: ClassVar[str] = "shopkeeper"
+    sprite: ClassVar[str] = """
+        ................
+        .......gG.......
+        ...OO.ggG..OO...
+        ...OtooGoootO...
+        ...ooooooooOO...
+        ..oouuuoouuuOO..
+        ..tuuwkttwkuut..
+        ...tuuttkttut...
+        ....tttRRttt.wy.
+        ....Bbbkkbbb.yY.
+        .uu.BbttttbbooY.
+        .oouotttttTn....
+        .uuubtttTtTn....
+        ..oonnTTTTnn....
+        .....OO..OO.....
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "..o..o.. ..oooo.. ..kook.. .oottoo. .otttto. .ootooo. ..o..o.. ........"
+    )
 
     def __init__(self, floor: int = 1, wares: Sequence[Loot] = ()) -> None:
         super().__init__()
@@ -75,14 +95,19 @@ class Shopkeeper(Creature):
         return item.value * (4 + self.floor) // 4
 
 
-def shopkeeper_of(dungeon: Dungeon) -> Shopkeeper | None:
-    """The floor's shopkeeper, if it has one. He arrives right after the ninja."""
-    creatures = dungeon.creatures
-    second = creatures[1] if len(creatures) > 1 else None
-    return second if isinstance(second, Shopkeeper) else None
-
-
 def trader_beside(hero: Hero) -> Shopkeeper | None:
     """The shopkeeper, if the ninja is next to him."""
-    keeper = shopkeeper_of(hero.dungeon)
-    return keeper if keeper is not None and hero.gap_to(keeper) == 1 else None
+    dungeon = hero.dungeon
+    for direction in range(i64(len(DIRECTIONS))):
+        neighbour = dungeon.creature_at(dungeon.grid.neighbour(hero.cell, direction))
+        if neighbour is not None and isinstance(neighbour, Shopkeeper):
+            return neighbour
+    return None
+
+
+def trader_in_sight(dungeon: Dungeon) -> Shopkeeper | None:
+    """The shopkeeper, if the ninja can see him."""
+    for creature in dungeon.creatures:
+        if dungeon.is_visible(creature.cell) and isinstance(creature, Shopkeeper):
+            return creature
+    return None

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Final
 
-from ninja_env.engine import StatSheet, east_of, south_of
+from ninja_env.engine import StatSheet, offset
 from ninja_env.games.depths.backpack import SLOTS
 from ninja_env.games.depths.buffs import EFFECTS, Ward, find_buff
 from ninja_env.games.depths.commands import loot_underfoot
 from ninja_env.games.depths.hero import MOST_FOOD, Hero
 from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.roster import Roster
-from ninja_env.games.depths.shop import WARES, shopkeeper_of
+from ninja_env.games.depths.shop import WARES, trader_in_sight
 
 KIND_SCALE: Final = 1 / 64
 """A kind of loot is shown as its number in the roster, times this."""
@@ -45,8 +45,9 @@ def report_hero(sheet: StatSheet, hero: Hero) -> None:
     for index in range(len(_EFFECT_NAMES)):
         buff = find_buff(hero, EFFECTS[index]) if hero.buffs else None
         sheet.put(_EFFECT_NAMES[index], 0.0 if buff is None else buff.turns_left / buff.duration)
-    sheet.put("heading_east", float(east_of(hero.intent)))
-    sheet.put("heading_south", float(south_of(hero.intent)))
+    east, south = offset(hero.intent)
+    sheet.put("heading_east", float(east))
+    sheet.put("heading_south", float(south))
 
 
 def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
@@ -56,9 +57,7 @@ def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
         item, names = hero.backpack.slots[slot], _SLOT_NAMES[slot]
         _report_item(sheet, item, roster, names[0], names[1])
         sheet.put(names[2], 1.0 if item is not None and item.is_worn(hero) else 0.0)
-    keeper = shopkeeper_of(hero.dungeon)
-    if keeper is not None and not hero.dungeon.in_sight(keeper):
-        keeper = None
+    keeper = trader_in_sight(hero.dungeon)
     for place in range(WARES):
         ware, names = None if keeper is None else keeper.wares[place], _WARE_NAMES[place]
         _report_item(sheet, ware, roster, names[0], names[1])

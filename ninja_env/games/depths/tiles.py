@@ -20,8 +20,28 @@ class Door(FloorTile):
 
     name: ClassVar[str] = "door"
     sign: ClassVar[str] = "+"
-    sprite: ClassVar[str] = "door"
     opaque: ClassVar[bool] = True
+    sprite: ClassVar[str] = """
+        uuuuuuuuuuuuuuuu
+        uoooooouuoooooOu
+        uowwTwwOowwTwwOu
+        uowwTwwOowwTwwOu
+        uowtTwtOowtTwtOu
+        uoTTTTTOoTTTTTOu
+        uowwTwwOowwTwwOu
+        uowwTwkOokwTwwOu
+        uowtTwkOoktTwtOu
+        uoTTTTTOoTTTTTOu
+        uowwTwwOowwTwwOu
+        uowtTwtOowtTwtOu
+        uooooooOooooooOu
+        uoOOOOOuoOOOOOOu
+        uOOOOOOuOOOOOOOu
+        uuuuuuuuuuuuuuuu
+    """
+    pixel_icon: ClassVar[str] = (
+        "tttttttt tsstsstt tsstsstt tttttttt tsstsstt tsstsstt tttttttt tttttttt"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -30,7 +50,27 @@ class Water(WetTile):
 
     name: ClassVar[str] = "water"
     sign: ClassVar[str] = "~"
-    sprite: ClassVar[str] = "water"
+    sprite: ClassVar[str] = """
+        CCCCCCCCCCCCCCCC
+        CCCCCCCCCCCCCCCC
+        CCCccCCCCCCCCCCC
+        CccCCccCCCCCCCCC
+        CCCbbCCCCCCCCCCC
+        CCCCCCCCCCCbbbCC
+        CCCCCCCCCCCCCCCC
+        CCCCCCCCCCCCCCCC
+        CCCCCCCCCCCCCCCC
+        CCCCCCCCCCCccCCC
+        CCCCCCCCCccCCccC
+        CCCCCCCCCCCbbCCC
+        CCCCCCCCCCCCCCCC
+        CCCbbbCCCCCCCCCC
+        CCCCCCCCCCCCCCCC
+        CCCCCCCCCCCCCCCC
+    """
+    pixel_icon: ClassVar[str] = (
+        "bbbbbbbb bccbbbbb bbbbbbbb bbbbccbb bbbbbbbb bccbbbbb bbbbbbbb bbbbbbbb"
+    )
 
     def on_enter(self, creature: Creature) -> None:
         Soaked().start(creature)
@@ -43,9 +83,29 @@ class Grass(FloorTile):
     """Tall enough to hide behind. A step flattens it, and its dew may heal a little."""
 
     name: ClassVar[str] = "grass"
-    sprite: ClassVar[str] = "grass"
     opaque: ClassVar[bool] = True
     sign: ClassVar[str] = '"'
+    sprite: ClassVar[str] = """
+        ...g.......g....
+        g..g..g....g..g.
+        g..gh.g..g.gh.g.
+        Gg.Gh.G..g.Gh.G.
+        .G.GhgG..GgGhgG.
+        .GhGhGh..hGGhGh.
+        .hGGhGh.g.GGhGh.
+        ..hGhh..g.hGhh..
+        .g.hh.g.gh.hh..g
+        .g..g.g.Gh.g...g
+        .Gg.g.GgGh.g.g.G
+        ..G.GhhGGhgG.ghG
+        g.GhGh.GGhGh.GhG
+        GhGGGh.hGhGhgGGh
+        hGhGhh..hhh.hGGh
+        .hhhh........hh.
+    """
+    pixel_icon: ClassVar[str] = (
+        "fgffgffg fgfgffgf fgfgfgff ffgfgfgf fgfgfgff fgfgfgff fgfgfgff gggggggg"
+    )
 
     def on_enter(self, creature: Creature) -> None:
         dungeon = self.dungeon
@@ -60,7 +120,28 @@ class Vent(FloorTile):
 
     name: ClassVar[str] = "vent"
     sign: ClassVar[str] = ":"
-    sprite: ClassVar[str] = "vent"
+    hazardous: ClassVar[bool] = True
+    sprite: ClassVar[str] = """
+        ................
+        ........g.......
+        ..kkkkkkgkkkkk..
+        .kssssssSssssSk.
+        .kswSSSgSSSSwzk.
+        .ksSkkSkgSkkSzk.
+        .ksSkkSkkSkgSzk.
+        .ksSkhShhShkSzk.
+        .ksShGSGGSGhSzk.
+        .ksSGgSggSgGSzk.
+        .ksSGgSggSgGSzk.
+        .ksShGSGGSGhSzk.
+        .kswSSSSSSSSwzk.
+        .kSzzzzzzzzzzzk.
+        ..kkkkkkkkkkkk..
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "cccccccc fkfkfkfk ffffffff fkfkfkfk ffffffff fkfkfkfk ffffffff cccccccc"
+    )
 
     def on_enter(self, creature: Creature) -> None:
         Poison().start(creature)
@@ -72,7 +153,27 @@ class Shelf(WallTile):
 
     name: ClassVar[str] = "shelf"
     sign: ClassVar[str] = "|"
-    sprite: ClassVar[str] = "shelf"
+    sprite: ClassVar[str] = """
+        uuuuuuuuuuuuuuuu
+        uoooooooooooooOu
+        uokkkkkkkkkkkkOu
+        uoRrkkgGkkkyYkOu
+        uoRrBbgGvpkyYkOu
+        uoyYBbwsvpkkyYOu
+        uoRrwsgGvpkkyYOu
+        uoRrBbgGvpkkyYOu
+        uoooooooooooooOu
+        uokkkkkkkkkkkkOu
+        uokkwtkkkBbkRrOu
+        uokktOkkkwsgRrOu
+        uowtkkwtkBbGyYOu
+        uotOkktOkBbGRrOu
+        uoOOOOOOOOOOOOOu
+        uuuuuuuuuuuuuuuu
+    """
+    pixel_icon: ClassVar[str] = (
+        "mmmmmmmm mrbgyrbm mrbgyrbm mmmmmmmm mgyrbgym mgyrbgym mmmmmmmm mmmmmmmm"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -80,6 +181,9 @@ class Stairs(StairsTile):
     """The way down. There is no way back."""
 
     name: ClassVar[str] = "stairs"
+    pixel_icon: ClassVar[str] = (
+        "gggggggg gkkkkkkg gkkkkkkg gkmmmmkg gkkkkkkg gssssssg gkkkkkkg gggggggg"
+    )
 
     def on_enter(self, creature: Creature) -> None:
         self.update()  # A hasted ninja could be gone again before the tile's own turn.
@@ -91,4 +195,24 @@ class SealedStairs(FloorTile):
 
     name: ClassVar[str] = "sealed stairs"
     sign: ClassVar[str] = "_"
-    sprite: ClassVar[str] = "sealed_stairs"
+    sprite: ClassVar[str] = """
+        .kkkkkkkkkkkkkk.
+        kRqkyyyyyyyykqRk
+        krRqkkkkkkkkqRrk
+        kkrRqkkkkkkqRrkk
+        kykrRqkddkqRrkYk
+        kyYkrRqkkqRrkyYk
+        kyYkkrRqqRrkkyYk
+        kyYkdkrRqrkdkyYk
+        kyYSSkqrRqkSSyYk
+        kyYzkqRrrRqkzyYk
+        kyYkqRrkkrRqkyYk
+        kykqRrkSSkrRqkYk
+        kkqRrkwwwwkrRqkk
+        kqRrksssssskrRqk
+        kRrkSSSSSSSSkrRk
+        .kk..........kk.
+    """
+    pixel_icon: ClassVar[str] = (
+        "yyyyyyyy yrkkkkry ykrkkrky ykkrrkky ykkrrkky ykrkkrky yrkkkkry yyyyyyyy"
+    )

@@ -6,8 +6,7 @@ from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.fog import FogGame
 from ninja_env.games.maze.game import MazeGame
 from ninja_env.games.maze.items import Armour, Blade, Potion
-from ninja_env.games.maze.rewards import EXPLORE
-from ninja_env.games.maze.rules import DEFAULT_SIZE
+from ninja_env.games.maze.keywords import DEFAULT_SIZE
 from ninja_env.games.maze.tiny import TinyGame
 
 __all__ = [

@@ -2,77 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Final, cast
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import (
-    MAX_SIDE,
-    WIN,
-    DungeonElement,
-    Enemy,
-    LevelGenerator,
-    RewardTable,
-    Rules,
-    StairsTile,
-    StatSheet,
-    Status,
-    whole_number,
-)
+from ninja_env.engine import DungeonElement, Enemy, Keyword, Level, StairsTile, StatSheet, Status
 from ninja_env.engine.events import Announced
-from ninja_env.games.maze.carving import fewest_floor_cells
-from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.game import MazeGame
-from ninja_env.games.maze.generator import MazeGenerator
-from ninja_env.games.maze.rewards import REWARDS
-from ninja_env.games.maze.rules import MazeRules, area_ratio
-
-_REWARDS: Final = RewardTable(REWARDS, {"explore": 0.005, "pickup": 0.02})
-_LEVEL: Final = _REWARDS.declare("level", 0.5)
+from ninja_env.games.maze.keywords import (
+    MAX_SIZE,
+    USUAL_COUNTS,
+    MazeSize,
+    area_ratio,
+    fewest_floor_cells,
+    usual_count,
+)
 
 _GROWTH: Final = 4
 _LARGEST: Final = 31
-_MOST_LEVELS: Final = 1_000_000
 _HEALTH_A_LEVEL: Final = 1
 _LEVELS_AN_ATTACK: Final = 2
-_CLEARED: Final = 0
 _LEVEL_SCALE: Final = 1 / 16
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
-class CampaignRules(MazeRules):
-    """The keywords of the first maze, how many levels win, and the size at which growth stops."""
+@final
+class _MaxSize(Keyword):
+    """The size at which the mazes stop growing."""
 
-    def __init__(
-        self, *, size: Any = 11, levels: Any = 5, max_size: Any = None, **maze: Any
-    ) -> None:
-        super().__init__(size=size, **maze)
-        self.levels = None if levels is None else whole_number("levels", levels, 1, _MOST_LEVELS)
-        self.max_size = max(self.size, _LARGEST)
-        if max_size is not None:
-            self.max_size = whole_number("max_size", max_size, self.size, MAX_SIDE)
-        self.keywords["levels"] = self.levels
-        self.keywords["max_size"] = None if max_size is None else self.max_size
-        self.unused = ()  # A drawn level is only the first.
-
-    def size_at(self, depth: int) -> int:
-        """The size of the maze that comes after ``depth`` others."""
-        return min(self.size + _GROWTH * depth, self.max_size)
-
-    def maze_at(self, depth: int) -> MazeRules:
-        """The rules of a later maze, which is as crowded as the first as far as there is room."""
-        size = self.size_at(depth)
-        counts: dict[str, Any] = {}
-        room = fewest_floor_cells(size) - 2
-        for name in ("enemies", "traps", "items"):
-            given = self.keywords[name]
-            usual = getattr(MazeRules(size=size), name)
-            wanted = usual if given is None else round(given * area_ratio(size, self.size))
-            counts[name] = min(wanted, room // 2 if name == "enemies" else room)
-            room -= counts[name]
-        return MazeRules(
-            size=size, miss_chance=self.miss_chance, enemy_timer_ms=self.enemy_timer_ms, **counts
-        )
+    def check(self, name: str, value: Any, earlier: Mapping[str, Any]) -> Any:
+        return Keyword(None, earlier["size"], MAX_SIZE).check(name, value, earlier)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -81,47 +40,62 @@ class CampaignGame(MazeGame):
 
     title: ClassVar[str] = "Ninja Campaign"
     aim: ClassVar[str] = "Take the stairs. What you find, you keep."
+    pieces: ClassVar[Sequence[type[DungeonElement]]] = (StairsTile, *MazeGame.pieces[1:])
+    keywords: ClassVar[Mapping[str, Keyword | None]] = {
+        "size": MazeSize(11),
+        "levels": Keyword(5, 1, 1_000_000, optional=True),
+        "max_size": _MaxSize(None),
+    }
+    rewards: ClassVar[Mapping[str, float]] = {"explore": 0.005, "pickup": 0.02, "level": 0.5}
     score_names: ClassVar[tuple[str, ...]] = ("levels_cleared",)
-    rules_class: ClassVar[type[Rules]] = CampaignRules
-    reward_table: ClassVar[RewardTable] = _REWARDS
+    baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:CampaignPlanner"}
+    level_replaces: ClassVar[Sequence[str]] = ()  # A text level is only the first.
+    solvable: ClassVar[bool] = False
 
-    # `rules` may change in mid-episode, and then holds only from the next reset on.
-    _course: CampaignRules
-    _cast: Cast
+    def __init_subclass__(cls) -> None:
+        # Pieces that were listed for a single maze bring an exit, which would win the game.
+        super().__init_subclass__()
+        listed = cls.spawns.exit_tile
+        if not issubclass(listed, StairsTile):
+            cls.pieces = tuple([StairsTile if kind is listed else kind for kind in cls.pieces])
+            cls.spawns = cls.spawns.changed(exit_tile=StairsTile)
 
     @property
     def on_last_level(self) -> bool:
         """Whether these stairs win the game."""
-        return self._course.levels == int(self.dungeon.depth) + 1
+        return bool(self.rules["levels"] == int(self.dungeon.depth) + 1)
 
-    def _full_cast(self) -> Cast:
-        return self.spawns.changed(exit_tile=StairsTile)
-
-    def make_generator(self) -> LevelGenerator:
-        self._cast = self._full_cast()
-        return super().make_generator()
+    def map_size(self, depth: int) -> tuple[int, int]:
+        first: int = self.rules["size"]
+        size = min(first + _GROWTH * depth, self.rules["max_size"] or max(first, _LARGEST))
+        return size, size
 
     def largest_map(self) -> tuple[int, int]:
-        rules = cast(CampaignRules, self.rules)
         width, height = super().largest_map()
-        if rules.levels == 1:
-            return width, height
-        size = rules.max_size if rules.levels is None else rules.size_at(rules.levels - 1)
+        levels: int = self.rules["levels"] or MAX_SIZE
+        size = 0 if levels == 1 else self.map_size(levels - 1)[0]
         return max(width, size), max(height, size)
-
-    def begin(self, seed: int) -> None:
-        self._course = cast(CampaignRules, self.rules)
-        super().begin(seed)
 
     def play(self, action: i64) -> None:
         super().play(action)
         if self.dungeon.won:
-            self.scores[_CLEARED] += 1
-            self.ledger.earn(_LEVEL, 1.0)
+            self.scores["levels_cleared"] += 1
+            self.earn("level")
             if self.on_last_level:
-                self.ledger.earn(WIN, 1.0)
+                self.earn("win")
             else:
-                self._descend()
+                self.next_level()
+
+    def next_level(self) -> None:
+        super().next_level()
+        dungeon, levels = self.dungeon, self.rules["levels"]
+        for enemy in dungeon.enemies:
+            self._toughen(enemy)
+        title = f"Level {dungeon.depth + 1}" + ("" if levels is None else f" of {levels}")
+        size = f"{dungeon.width} by {dungeon.height}"
+        dungeon.emit(
+            Announced(title, f"A maze of {size}, with {len(dungeon.enemies)} tougher enemies.")
+        )
 
     def report(self, sheet: StatSheet) -> None:
         super().report(sheet)
@@ -129,9 +103,8 @@ class CampaignGame(MazeGame):
 
     def status(self) -> Status:
         status = super().status()
-        levels = self._course.levels
-        if levels is not None:
-            status.level += f"/{levels}"
+        if self.rules["levels"] is not None:
+            status.level += f"/{self.rules['levels']}"
         return status
 
     def specimen(self, kind: type[DungeonElement]) -> DungeonElement:
@@ -140,23 +113,21 @@ class CampaignGame(MazeGame):
             self._toughen(specimen)
         return specimen
 
-    def _descend(self) -> None:
-        above = self.dungeon
-        rules = self._course.maze_at(above.depth + 1)
-        self._enter(rules, MazeGenerator(rules, self._cast), self.seed, above)
-        dungeon = self.dungeon
-        for enemy in dungeon.enemies:
-            self._toughen(enemy)
-        news = (
-            f"A maze of {rules.size} by {rules.size}, with {len(dungeon.enemies)} tougher enemies."
-        )
-        dungeon.emit(Announced(self._level_name(), news))
+    def _counts(self, level: Level) -> tuple[int, int, int]:
+        """A later maze is as crowded as the first, as far as there is room."""
+        if level.depth == 0:
+            return super()._counts(level)
+        size, counts = int(level.width), []
+        room = fewest_floor_cells(size) - 2
+        for name in USUAL_COUNTS:
+            wanted = usual_count(name, size, self.crowding)
+            if self.rules[name] is not None:
+                wanted = round(self.rules[name] * area_ratio(size, self.rules["size"]))
+            counts.append(min(wanted, room // 2 if name == "enemies" else room))
+            room -= counts[-1]
+        return counts[0], counts[1], counts[2]
 
     def _toughen(self, enemy: Enemy) -> None:
         depth = int(self.dungeon.depth)
         enemy.health = enemy.max_health = enemy.max_health + _HEALTH_A_LEVEL * depth
         enemy.attack_power += depth // _LEVELS_AN_ATTACK
-
-    def _level_name(self) -> str:
-        name, levels = f"Level {self.dungeon.depth + 1}", self._course.levels
-        return name if levels is None else f"{name} of {levels}"

@@ -8,18 +8,17 @@ from typing import Any
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine import (
-    TRAIL_MARKS,
     Constant,
+    DungeonElement,
     Enemy,
     ExitTile,
     FloorTile,
     Item,
-    Kinds,
     Player,
+    SettingError,
     Tile,
     TrapTile,
     WallTile,
-    check_subclasses,
 )
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.items import Armour, Blade, Potion
@@ -27,12 +26,9 @@ from ninja_env.games.maze.items import Armour, Blade, Potion
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Cast(Constant):
-    """The kinds of a maze game, by role. A kind listed twice spawns twice as often.
+    """The pieces that spawn in a maze, by role. A class listed twice spawns twice as often.
 
-    A role with no kinds spawns nothing, whatever the rules' count for it.
-
-    Attributes:
-        kinds: The table that these make, which fixes the observation's planes.
+    A role with no classes spawns nothing, whatever the keywords' count for it.
     """
 
     def __init__(
@@ -45,23 +41,47 @@ class Cast(Constant):
         exit_tile: type[ExitTile] = ExitTile,
         marks: Sequence[str] = (),
     ) -> None:
-        check_subclasses("player", [player], Player)
-        check_subclasses("traps", traps, Tile)
-        check_subclasses("enemies", enemies, Enemy)
-        check_subclasses("items", items, Item)
-        check_subclasses("exit_tile", [exit_tile], ExitTile)
+        _check_role("player", [player], Player)
+        _check_role("traps", traps, Tile)
+        _check_role("enemies", enemies, Enemy)
+        _check_role("items", items, Item)
+        _check_role("exit_tile", [exit_tile], ExitTile)
         self.player = player
         self.exit_tile = exit_tile
         self.marks = tuple(marks)
         self.traps = tuple(traps)
         self.enemies = tuple(enemies)
         self.items = tuple(items)
-        self.kinds = Kinds(
-            [WallTile, FloorTile, exit_tile, *traps, player, *enemies, *items],
-            ["wounded", "resting", *TRAIL_MARKS, *marks],
-        )
+
+    def pieces(self) -> tuple[type[DungeonElement], ...]:
+        """The same classes as `Game.pieces` lists them."""
+        return (self.exit_tile, *self.traps, self.player, *self.enemies, *self.items)
 
     def changed(self, **roles: Any) -> Cast:
-        """The same cast, but for these keywords."""
+        """A copy of this cast, with other classes in some roles."""
         names = ("player", "traps", "enemies", "items", "exit_tile", "marks")
         return Cast(**{**{name: getattr(self, name) for name in names}, **roles})
+
+
+def cast_of(pieces: Sequence[Any]) -> Cast:
+    """The roles of a game's pieces, each repeated as often as its ``frequency``."""
+    exits = [kind for kind in pieces if issubclass(kind, ExitTile)]
+    players = [kind for kind in pieces if issubclass(kind, Player)]
+    spawned = [kind for kind in pieces if kind not in exits for _ in range(kind.frequency)]
+    return Cast(
+        player=players[0] if players else Player,
+        exit_tile=exits[0] if exits else ExitTile,
+        traps=[kind for kind in spawned if issubclass(kind, Tile) and not _is_plain(kind)],
+        enemies=[kind for kind in spawned if issubclass(kind, Enemy)],
+        items=[kind for kind in spawned if issubclass(kind, Item)],
+    )
+
+
+def _is_plain(kind: Any) -> bool:
+    return kind is WallTile or kind is FloorTile
+
+
+def _check_role(role: str, kinds: Sequence[Any], base: Any) -> None:
+    for kind in kinds:
+        if not (isinstance(kind, type) and issubclass(kind, base)):
+            raise SettingError(f"{role} has {kind!r}: use a subclass of {base.__name__}.")

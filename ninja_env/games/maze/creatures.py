@@ -14,9 +14,11 @@ class Ninja(Player):
     """The hero of the maze."""
 
     name: ClassVar[str] = "ninja"
-    sprite: ClassVar[str] = "ninja"
     base_health: ClassVar[int] = 18
     base_attack: ClassVar[int] = 2
+    pixel_icon: ClassVar[str] = (
+        "..bbbb.. ..rrrrr. ..tktk.. .bbbbbb. .bbbbbb. ..bbbb.. ..b..b.. ........"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -25,9 +27,29 @@ class Guard(Enemy):
 
     name: ClassVar[str] = "guard"
     sign: ClassVar[str] = "g"
-    sprite: ClassVar[str] = "guard"
     base_health: ClassVar[int] = 4
     base_attack: ClassVar[int] = 2
+    sprite: ClassVar[str] = """
+        ................
+        .......yy.....w.
+        .....yyyyYY...w.
+        ...yyyyyyyYYY.s.
+        ..YYYYYYYYYYO.O.
+        .....TkTTkT...O.
+        .....tkttkt...O.
+        ......tttT....O.
+        ...qRRrrrrRRr.O.
+        ...RrRRyyRRrRtt.
+        ...RrRRRRRr...O.
+        ...ttzzzzzz...O.
+        ....RRrRRrRr..O.
+        .....zz..zz...O.
+        .....uuu.uuu..O.
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "..yyyy.. ..yyyy.. ..tktk.. .yyyyyy. .yyyyyy. ..yyyy.. ..y..y.. ........"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -36,10 +58,30 @@ class Hound(Enemy):
 
     name: ClassVar[str] = "hound"
     sign: ClassVar[str] = "h"
-    sprite: ClassVar[str] = "hound"
     base_health: ClassVar[int] = 2
     base_attack: ClassVar[int] = 1
     speed: ClassVar[float] = 2.0
+    sprite: ClassVar[str] = """
+        ................
+        ................
+        ................
+        ........O.o.....
+        ........Ooo.....
+        .o......ooooo...
+        .ow.....oookoook
+        .oo....Rooowwww.
+        ..oOOOORRookwk..
+        ..ooooooRRwww...
+        ..oooooooRw.....
+        ..ooOOOooww.....
+        ..oO.O..oO......
+        ..o..O..o.O.....
+        ..ww.ss.wwss....
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "........ .....o.. ....oko. .oooooo. .ooooo.. .oooo... .o..o... ........"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -48,7 +90,27 @@ class Brute(Enemy):
 
     name: ClassVar[str] = "brute"
     sign: ClassVar[str] = "B"
-    sprite: ClassVar[str] = "brute"
     base_health: ClassVar[int] = 6
     base_attack: ClassVar[int] = 6
     speed: ClassVar[float] = 0.5
+    sprite: ClassVar[str] = """
+        ................
+        ..w......w...oO.
+        ..wsggggsw..soOO
+        ...gggggGG...oOs
+        ...gkkggkk..soO.
+        ...ggyggyG...oO.
+        .ggGgwkkwGgg.O..
+        .gggGGGGGgggGO..
+        .gGggggggggGgg..
+        .gGgggggggG.GG..
+        .ggGGgggGGG.....
+        .GGyykyykyY.....
+        ...ykyYYykY.....
+        ...gGG..gGG.....
+        ...gggG.gggG....
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "..s..s.. ..pppp.. .ppkpkp. .pppppp. .pppppp. .pppppp. .pp..pp. ........"
+    )

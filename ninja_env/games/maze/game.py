@@ -1,154 +1,152 @@
-"""The maze as a game: its actions, its turn and its stats."""
+"""The maze as a game: its pieces, its keywords, its turn and its stats."""
 
 from __future__ import annotations
 
-from typing import ClassVar, Final, cast
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import (
-    DIRECTION_NAMES,
-    STAY,
-    STEP,
     TICK_MS,
     TURN_MS,
     Cell,
-    DistanceMap,
-    Dungeon,
+    DungeonElement,
     ExitTile,
     Game,
-    LevelGenerator,
-    LevelPool,
-    RewardTable,
-    Rules,
+    Keyword,
+    Level,
+    SettingError,
     StatSheet,
     Status,
-    TextLevel,
-    Trail,
-    reward_events,
+    TrapTile,
 )
-from ninja_env.games.maze.cast import Cast
+from ninja_env.games.maze.cast import Cast, cast_of
+from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.generator import MazeGenerator
-from ninja_env.games.maze.rewards import COMPASS, EXPLORE, PROGRESS, REWARDS
-from ninja_env.games.maze.rules import MazeRules
+from ninja_env.games.maze.items import Armour, Blade, Potion
+from ninja_env.games.maze.keywords import DEFAULT_SIZE, MazeSize, PieceCount, usual_count
 
-# A drawn level is in no split, so its dice depend on the seed alone.
-_NO_SPLIT: Final = LevelPool()
+_PIECES: Final[tuple[type[DungeonElement], ...]] = (
+    *(ExitTile, TrapTile, Ninja),
+    *(Guard, Hound, Brute),
+    *(Potion, Blade, Armour),
+)
 _ATTACK_SCALE: Final = 1 / 16
 _DEFENCE_SCALE: Final = 1 / 8
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class MazeGame(Game):
-    """Reach the exit alive. An action is a direction; on a timer there is also no key.
+    """Reach the exit alive. An action is a direction, and on a timer also ``wait``.
 
     Attributes:
-        spawns: The kinds that appear. A subclass gives its own `Cast` to add some.
+        spawns: The same as `pieces`, by role. A subclass may declare either one.
+        crowding: How densely a maze is filled, relative to the usual.
         exit: The exit of the level in play.
     """
 
     title: ClassVar[str] = "Ninja Maze"
     aim: ClassVar[str] = "Reach the red gate alive."
-    rules_class: ClassVar[type[Rules]] = MazeRules
-    reward_table: ClassVar[RewardTable] = REWARDS
-    spawns: ClassVar[Cast] = Cast()
+    pieces: ClassVar[Sequence[type[DungeonElement]]] = _PIECES
+    marks: ClassVar[Sequence[str]] = (
+        *("wounded", "resting"),
+        *("visited", "visited_last_16", "visited_last_2", "visited_twice"),
+    )
+    keywords: ClassVar[Mapping[str, Keyword | None]] = {
+        "size": MazeSize(DEFAULT_SIZE),
+        "enemies": PieceCount(),
+        "traps": PieceCount(),
+        "items": PieceCount(),
+        "miss_chance": Keyword(0.5, 0.0, 1.0),
+        "enemy_timer_ms": Keyword(None, 10, 60_000),
+    }
+    # Progress uses the walking distance to the exit, which the agent cannot see, so it is off.
+    rewards: ClassVar[Mapping[str, float]] = {"explore": 0.01, "compass": 0.0, "progress": 0.0}
+    controls: ClassVar[Mapping[str, Any]] = {way: (way, "move, attack") for way in Game.actions}
+    baselines: ClassVar[Mapping[str, Any]] = {
+        "beeline": "ninja_agents.baselines:Beeline",
+        "planner": "ninja_agents.baselines:Planner",
+    }
+    level_replaces: ClassVar[Sequence[str]] = ("size", "enemies", "traps", "items")
+    checks_split: ClassVar[bool] = True
+    spawns: ClassVar[Cast] = cast_of(_PIECES)
+    crowding: ClassVar[float] = 1.0
 
     exit: ExitTile
-    _gap: i64
-    _trail: Trail
-    _to_exit: DistanceMap | None
-    _searched_at: i64
+    _pays_for_nearing: bool
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        stated = next(
+            vars(base) for base in cls.__mro__ if vars(base).keys() & {"pieces", "spawns"}
+        )
+        if "spawns" not in stated:
+            cls.spawns = cast_of(cls.pieces)
+        elif "pieces" not in stated:
+            cls.pieces = cls.spawns.pieces()
+            cls.marks = tuple(dict.fromkeys([*cls.marks, *cls.spawns.marks]))
+        elif "pieces" in vars(cls):
+            raise SettingError(f"{cls.__name__} declares both pieces and spawns: keep one.")
 
     @property
     def tick_ms(self) -> int | None:
-        return None if self._maze_rules().enemy_timer_ms is None else TICK_MS
+        return None if self.rules["enemy_timer_ms"] is None else TICK_MS
+
+    @property
+    def enemy_turn_ms(self) -> int:
+        timer_ms: int | None = self.rules["enemy_timer_ms"]
+        return timer_ms or TURN_MS
 
     def action_names(self) -> tuple[str, ...]:
-        return DIRECTION_NAMES[:STAY] if self.tick_ms is None else DIRECTION_NAMES
+        names = super().action_names()
+        return names if self.tick_ms is None or "wait" in names else (*names, "wait")
 
-    def make_generator(self) -> LevelGenerator:
-        rules, spawns = self._maze_rules(), self._full_cast()
-        if rules.level is not None:
-            return TextLevel(spawns.kinds, rules.level.split())
-        return MazeGenerator(rules, spawns)
-
-    def _full_cast(self) -> Cast:
-        """`spawns`, with whatever this kind of maze adds."""
-        return self.spawns
-
-    def _sight_radius(self) -> int:
-        """How far the ninja sees; 0 if the whole map is known."""
-        return 0
+    def draw(self, level: Level) -> None:
+        enemies, traps, items = self._counts(level)
+        MazeGenerator(level, self.spawns, enemies, traps, items).draw()
 
     def begin(self, seed: int) -> None:
-        self._enter(self._maze_rules(), self.generator, seed, None)
+        super().begin(seed)
+        self._find_exit()
+        self._pays_for_nearing = self.weight("compass") != 0 or self.weight("progress") != 0
 
-    def _enter(
-        self, rules: MazeRules, generator: LevelGenerator, seed: int, above: Dungeon | None
-    ) -> None:
-        """Build a level and put the ninja in it."""
-        self.dungeon = dungeon = Dungeon(
-            generator,
-            seed,
-            self.pool if rules.level is None else _NO_SPLIT,
-            miss_chance=rules.miss_chance,
-            turn_ms=self.tick_ms or TURN_MS,
-            enemy_turn_ms=rules.enemy_timer_ms or TURN_MS,
-            sight_radius=self._sight_radius(),
-            above=above,
-        )
-        for tile in dungeon.tiles.values():
-            if isinstance(tile, ExitTile):
-                self.exit = tile
-                break
-        self._trail = Trail(dungeon.known, dungeon.kinds, dungeon.player.cell)
-        self._gap = dungeon.player.gap_to(self.exit)
-        self._to_exit = None
-        self._searched_at = 0
+    def next_level(self) -> None:
+        super().next_level()
+        self._find_exit()
 
     def play(self, action: i64) -> None:
-        dungeon = self.dungeon
-        ledger = self.ledger
-        player = dungeon.player
-        origin = player.cell
-        player.intent = action
-        dungeon.play_turn()
-        ledger.earn(STEP, 1.0)
-        if dungeon.events:
-            reward_events(dungeon, ledger)
-        if action != STAY and self._trail.visit(player.cell):
-            ledger.earn(EXPLORE, 1.0)
-        if player.cell != origin:
-            self._reward_move(origin)
-
-    def _reward_move(self, origin: Cell) -> None:
-        ledger = self.ledger
+        if not self._pays_for_nearing:
+            super().play(action)
+            return
         player = self.dungeon.player
-        gap = player.gap_to(self.exit)
-        ledger.earn(COMPASS, float(self._gap - gap))
-        self._gap = gap
-        if ledger.pays_for(PROGRESS):
-            gain = self.steps_to_exit(origin) - self.steps_to_exit(player.cell)
-            ledger.earn(PROGRESS, float(gain))
+        origin, gap = player.cell, player.gap_to(self.exit)
+        super().play(action)
+        if player.cell != origin:
+            self.earn("compass", float(gap - player.gap_to(self.exit)))
+            if self.weight("progress") != 0:
+                gain = self.steps_to_exit(origin) - self.steps_to_exit(player.cell)
+                self.earn("progress", float(gain))
 
     def steps_to_exit(self, cell: Cell) -> i64:
         """The length of the shortest walk from a cell to the exit. The agent cannot see this."""
-        if self._to_exit is None or self._searched_at != self.dungeon._repaints:
-            self._searched_at = self.dungeon._repaints
-            self._to_exit = DistanceMap(self.dungeon.grid, self.dungeon.kinds.solid)
-        self._to_exit.search(self.exit.cell)
-        return self._to_exit.steps(cell)
+        return self.dungeon.distances(self.exit.cell).steps(cell)
 
     def report(self, sheet: StatSheet) -> None:
+        super().report(sheet)
         dungeon = self.dungeon
         player = dungeon.player
-        sheet.put("health", float(i64(player.health)) / float(i64(player.max_health)))
         sheet.put("attack", float(i64(player.attack_power)) * _ATTACK_SCALE)
         sheet.put("defence", float(i64(player.defence)) * _DEFENCE_SCALE)
         self._report_bearings(sheet)
         if dungeon.turn_ms != TURN_MS:
             period = dungeon.enemy_turn_ms
             sheet.put("timer_phase", float(player.time % period) / float(period))
+
+    def status(self) -> Status:
+        status = super().status()
+        status.goal = self.exit
+        return status
 
     def _report_bearings(self, sheet: StatSheet) -> None:
         """Put the stats that tell the way on a sheet."""
@@ -162,10 +160,20 @@ class MazeGame(Game):
         sheet.put("exit_east", east / float(dungeon.grid.width))
         sheet.put("exit_south", south / float(dungeon.grid.height))
 
-    def status(self) -> Status:
-        status = super().status()
-        status.goal = self.exit
-        return status
+    def _counts(self, level: Level) -> tuple[int, int, int]:
+        """How many enemies, traps and items a level gets."""
+        return self._count("enemies"), self._count("traps"), self._count("items")
 
-    def _maze_rules(self) -> MazeRules:
-        return cast(MazeRules, self.rules)
+    def _count(self, name: str) -> int:
+        given: int | None = self.rules[name]
+        return usual_count(name, self.rules["size"], self.crowding) if given is None else given
+
+    def _find_exit(self) -> None:
+        for tile in self.dungeon.tiles.values():
+            if isinstance(tile, ExitTile):
+                self.exit = tile
+                return
+        raise SettingError(
+            f"{type(self).__name__} drew no exit, which a maze's compass needs: put an ExitTile, "
+            "or subclass Game instead of MazeGame."
+        )

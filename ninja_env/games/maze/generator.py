@@ -1,98 +1,104 @@
-"""Builds a maze level: its walls, then its start and exit, then its inhabitants."""
+"""Draws a maze level: its walls, then its start and exit, then its inhabitants."""
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
-from ninja_env.engine import (
-    Cell,
-    Dice,
-    DistanceMap,
-    Dungeon,
-    DungeonElement,
-    Grid,
-    LevelGenerator,
-    LevelPool,
-    SettingError,
-    mix,
-)
-from ninja_env.games.maze.carving import Carver
+from ninja_env.engine import Cell, Dice, DistanceMap, DungeonElement, Level, SettingError
 from ninja_env.games.maze.cast import Cast
-from ninja_env.games.maze.rules import MazeRules
+from ninja_env.games.maze.keywords import fewest_floor_cells
 
 _MAX_ATTEMPTS: Final = 500
 _STARTS_PER_CARVING: Final = 4
 _NOWHERE: Final = -1
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
-class MazeGenerator(LevelGenerator):
-    """Random mazes. A hash of the walls, the start and the exit decides a level's split.
+def exit_distance(size: i64) -> i64:
+    """The fewest steps from the start to the exit."""
+    return min(7 * (size - 4) // 4, size + 4)
 
-    Attributes:
-        exit_distance: The fewest steps from the start to the exit.
-        safe_distance: No enemy starts within this many steps of the player.
-    """
 
-    def __init__(self, rules: MazeRules, cast: Cast) -> None:
-        super().__init__(cast.kinds, rules.size, rules.size)
-        self.rules = rules
-        self.cast = cast
-        self.exit_distance: i64 = min(7 * (rules.size - 4) // 4, rules.size + 4)
-        self.safe_distance: i64 = min(4, rules.size // 3)
+def safe_distance(size: i64) -> i64:
+    """No enemy starts within this many steps of the player."""
+    return min(4, size // 3)
 
-    def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
-        grid = dungeon.grid
-        carver = Carver(grid, self.kinds.floor, dice)
-        distances = DistanceMap(grid, self.kinds.solid)
-        for _ in range(_MAX_ATTEMPTS):
-            carver.carve()
-            distances.forget()
-            walls = grid.fingerprint(self.kinds.solid)
-            for _ in range(_STARTS_PER_CARVING):
-                start = self._pick_start(grid, dice)
-                distances.search(start)
-                exit_cell = self._pick_exit(distances, mix(walls, start), dice, pool)
-                far_cells = distances.count - distances.count_within(self.safe_distance)
-                if exit_cell != _NOWHERE and far_cells > self.rules.enemies:
-                    self._populate(dungeon, distances, exit_cell, dice)
+
+@final
+class MazeGenerator:
+    """Draws one random maze. Its walls, its start and its exit decide its split."""
+
+    def __init__(self, level: Level, cast: Cast, enemies: i64, traps: i64, items: i64) -> None:
+        self._size = size = min(level.width, level.height)
+        room = fewest_floor_cells(size) - 2
+        if enemies + traps + items > room:
+            raise SettingError(
+                f"enemies={enemies}, traps={traps} and items={items} do not fit in a maze of "
+                f"size={size}: use at most {room} in all, or a larger size."
+            )
+        self._level = level
+        self._cast = cast
+        self._enemies = enemies
+        self._traps = traps
+        self._items = items
+
+    def draw(self) -> None:
+        level = self._level
+        for _attempt in range(i64(_MAX_ATTEMPTS)):
+            level.carve_maze()
+            for _start in range(i64(_STARTS_PER_CARVING)):
+                distances = level.dungeon.distances(self._pick_start())
+                exit_cell = self._pick_exit(distances)
+                far_cells = distances.count - distances.count_within(safe_distance(self._size))
+                if exit_cell != _NOWHERE and far_cells > self._enemies:
+                    self._populate(distances, exit_cell)
                     return
         raise SettingError(
-            f"size={self.rules.size} has too few levels with room for enemies={self.rules.enemies} "
-            f"in the {pool.split} split: use a larger size or fewer enemies."
+            f"size={self._size} has too few levels with room for enemies={self._enemies} in the "
+            f"{level.split} split: use a larger size or fewer enemies."
         )
 
-    def _pick_start(self, grid: Grid, dice: Dice) -> Cell:
+    def _pick_start(self) -> Cell:
+        level = self._level
+        dungeon, dice = level.dungeon, level.dice
         while True:  # A third of the cells or more are floor.
-            cell = grid.cell(dice.below(grid.width), dice.below(grid.height))
-            if not grid.has(cell, self.kinds.solid):
+            cell = dungeon.grid.cell(dice.below(level.width), dice.below(level.height))
+            if not dungeon.is_solid(cell):
                 return cell
 
-    def _pick_exit(self, distances: DistanceMap, key: i64, dice: Dice, pool: LevelPool) -> Cell:
+    def _pick_exit(self, distances: DistanceMap) -> Cell:
         """Choose among the cells that are far enough away and put the level in the split."""
-        near = distances.count_within(self.exit_distance - 1)
+        level = self._level
+        near = distances.count_within(exit_distance(self._size) - 1)
         for _attempt in range(distances.count - near):
-            cell = distances.nearest(near + dice.below(distances.count - near))
-            if pool.admits(mix(key, cell)):
+            cell = distances.nearest(near + level.dice.below(distances.count - near))
+            if level.in_split([distances.nearest(0), cell]):
                 return cell
         return _NOWHERE
 
-    def _populate(
-        self, dungeon: Dungeon, distances: DistanceMap, exit_cell: Cell, dice: Dice
-    ) -> None:
-        rules, cast = self.rules, self.cast
-        dungeon.place_player(cast.player, distances.nearest(0))
-        dungeon.place(cast.exit_tile(), exit_cell)
-        vacancies = _Vacancies(distances, exit_cell, dice)
+    def _populate(self, distances: DistanceMap, exit_cell: Cell) -> None:
+        level, cast = self._level, self._cast
+        level.put_player(distances.nearest(0))
+        level.dungeon.place(cast.exit_tile(), exit_cell)
+
+        vacancies = _Vacancies(distances, exit_cell, level.dice)
         # Enemies are the pickiest, so they choose first.
-        too_near = distances.count_within(self.safe_distance) - 1
-        enemy_cells = vacancies.draw(rules.enemies, too_near)
-        _deal(dungeon, cast.traps, vacancies.draw(rules.traps, 0), dice)
-        _deal(dungeon, cast.items, vacancies.draw(rules.items, 0), dice)
-        _deal(dungeon, cast.enemies, enemy_cells, dice)
+        too_near = distances.count_within(safe_distance(self._size)) - 1
+        enemy_cells = vacancies.draw(self._enemies, too_near)
+        self._deal(cast.traps, vacancies.draw(self._traps, 0))
+        self._deal(cast.items, vacancies.draw(self._items, 0))
+        self._deal(cast.enemies, enemy_cells)
+
+    def _deal(self, deck: tuple[type[DungeonElement], ...], cells: vec[i64]) -> None:
+        """Place the deck's classes in rotation from a random one, so each maze has a fair mix."""
+        if not deck:
+            return
+        turn = int(self._level.dice.below(len(deck)))
+        for cell in cells:
+            self._level.dungeon.place(deck[turn % len(deck)](), cell)
+            turn += 1
 
 
 class _Vacancies:
@@ -115,15 +121,3 @@ class _Vacancies:
             self._count -= 1
             self._cells[choice] = self._cells[self._count]
         return drawn
-
-
-def _deal(
-    dungeon: Dungeon, deck: tuple[type[DungeonElement], ...], cells: vec[i64], dice: Dice
-) -> None:
-    """Place the deck's kinds in rotation from a random one, so that every maze has a fair mix."""
-    if not deck:
-        return
-    turn = int(dice.below(len(deck)))
-    for cell in cells:
-        dungeon.place(deck[turn % len(deck)](), cell)
-        turn += 1

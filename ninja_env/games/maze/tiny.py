@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine import RewardTable, Rules, TrapTile
-from ninja_env.games.maze.cast import Cast
+from ninja_env.engine import DungeonElement, ExitTile, Keyword, TrapTile
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.game import MazeGame
-from ninja_env.games.maze.rewards import REWARDS
-from ninja_env.games.maze.rules import MIN_SIZE, MazeRules
+from ninja_env.games.maze.items import Armour, Blade, Potion
+from ninja_env.games.maze.keywords import MIN_SIZE, MazeSize
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -30,23 +30,18 @@ class BluntTrap(TrapTile):
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class TinyRules(MazeRules):
-    """A maze's keywords. At this size the usual density is one enemy, one trap and one item."""
-
-    def __init__(self, *, size: Any = MIN_SIZE, **maze: Any) -> None:
-        super().__init__(size=size, **maze)
-
-
-@mypyc_attr(allow_interpreted_subclasses=True)
 class TinyGame(MazeGame):
     """Only a win pays, so that the expected return is the probability of winning."""
 
     title: ClassVar[str] = "Ninja Tiny"
-    rules_class: ClassVar[type[Rules]] = TinyRules
-    reward_table: ClassVar[RewardTable] = RewardTable(
-        REWARDS, {"death": 0.0, "damage": 0.0, "step": 0.0, "explore": 0.0}
-    )
     # Brutes are the rarest: good play nearly always escapes one, and they make the most states.
-    spawns: ClassVar[Cast] = Cast(
-        player=Novice, traps=[BluntTrap], enemies=[Guard, Hound, Brute, Guard, Hound]
+    pieces: ClassVar[Sequence[type[DungeonElement]]] = (
+        *(ExitTile, BluntTrap, Novice),
+        *(Guard, Hound, Brute, Guard, Hound),
+        *(Potion, Blade, Armour),
     )
+    # At this size the usual density is one enemy, one trap and one item.
+    keywords: ClassVar[Mapping[str, Keyword | None]] = {"size": MazeSize(MIN_SIZE)}
+    rewards: ClassVar[Mapping[str, float]] = {"death": 0, "damage": 0, "step": 0, "explore": 0}
+    baselines: ClassVar[Mapping[str, Any]] = {"optimal": "ninja_agents.baselines:Optimal"}
+    measures_regret: ClassVar[bool] = True

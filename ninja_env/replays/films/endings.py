@@ -15,7 +15,8 @@ def ending_banner(game: Game, keys: tuple[KeyHint, ...] = (), *, timed_out: bool
         title = "Out of time" if timed_out else "Unfinished"
         return Banner(title, f"Stopped after {steps}.", Tone.NEUTRAL, keys)
     if game.won:
-        text = f"Won in {steps}, with {player.health} health."
+        health = f", with {player.health} health" if player.max_health > 1 else ""
+        text = f"Won in {steps}{health}."
         return Banner("Victory!", tally or text, Tone.GOOD, keys)
     killer = game.dungeon.killer()
     cause = "Lost" if killer is None else f"Killed by the {killer.name}"

@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 
 import pygame
 
-from ninja_env.engine import DungeonElement, SettingError, brief
+from ninja_env.built_in import BUILT_IN_PIECES
+from ninja_env.engine import DungeonElement, FloorTile, SettingError, WallTile, brief, known_names
 from ninja_env.ui.art import font
 from ninja_env.ui.art.sheets import read_sheet
 from ninja_env.ui.art.theme import Colour
@@ -65,7 +66,22 @@ _SIGN_COLOURS = [_PALETTE[letter] for letter in "ycqgBow"]
 _AROUND = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _SHADOW = (*INK, 90)
 _SHADOW_AREA = pygame.Rect(2, 12, 12, 4)
-_SHEET = {**read_sheet("sprites.txt"), **read_sheet("depths.txt")}
+_POTIONS = ("haste", "healing", "mending", "shadow", "venom")
+_SCROLLS = ("mapping", "terror", "vanishing", "warding")
+_SHEET = read_sheet("sprites.txt")
+_SHEET |= {
+    name.replace(" ", "_"): tuple(kind.sprite.split())
+    for name, kind in BUILT_IN_PIECES.items()
+    if len(kind.sprite.split()) == TILE
+}
+# Version 0.1.0 had other names for these.
+_SHEET |= {
+    **{f"potion_{word}": _SHEET[f"{word}_potion"] for word in _POTIONS},
+    **{f"ring_{word}": _SHEET[f"{word}_ring"] for word in ("cat", "hawk", "tortoise")},
+    **{f"scroll_{word}": _SHEET[f"scroll_of_{word}"] for word in _SCROLLS},
+    **{f"wand_{word}": _SHEET[f"wand_of_{word}"] for word in ("fire", "frost")},
+    "wand_gale": _SHEET["wand_of_gales"],
+}
 _GLOW = _PALETTE["v"]
 
 
@@ -99,15 +115,28 @@ def figure(name: str) -> pygame.Surface:
 
 
 def has_sprite(kind: type[DungeonElement]) -> bool:
-    """Whether a kind draws its own picture, or names one of the sheet that fills a cell."""
+    """Whether a class of piece draws its own picture, or names a built-in one that fills a cell."""
+    owner = next(base for base in kind.__mro__ if "sprite" in vars(base))
+    if owner in (WallTile, FloorTile) and owner is not kind:
+        return False  # It would be invisible among the plain tiles.
     rows = _rows(kind.sprite)
     if len(kind.sprite.split()) > TILE // 2:
         _check_drawing(kind.__name__, rows)
     return len(rows) == TILE
 
 
+def check_sprite(kind: type[DungeonElement]) -> None:
+    """Refuse a bad drawing, and the name of a picture that does not exist."""
+    if not has_sprite(kind) and kind.sprite not in ("", WallTile.sprite, FloorTile.sprite):
+        known_names(f"{kind.__name__}.sprite", [kind.sprite], _cell_pictures())
+
+
+def _cell_pictures() -> list[str]:
+    return sorted(name for name, rows in _SHEET.items() if len(rows) == TILE and "." not in name)
+
+
 def portrait(kind: type[DungeonElement]) -> pygame.Surface:
-    """How a kind looks: its sprite, or its sign if the sheet has no such sprite."""
+    """How a class of piece looks: its sprite, or its sign if it has none."""
     if not has_sprite(kind):
         return _token(kind.sign, kind.name)
     return sprite(kind.sprite) if kind.lies_flat else figure(kind.sprite)
@@ -130,6 +159,11 @@ def _glowing(look: pygame.Surface) -> pygame.Surface:
         whole.fill(_PALETTE["w"], (x - 1, y, 3, 1))
         whole.fill(_PALETTE["w"], (x, y - 1, 1, 3))
     return whole
+
+
+def colour_for(name: str) -> Colour:
+    """A bright colour that depends only on a name."""
+    return _SIGN_COLOURS[zlib.crc32(name.encode()) % len(_SIGN_COLOURS)]
 
 
 def has_icon(name: str) -> bool:
@@ -180,9 +214,8 @@ def _check_drawing(owner: str, rows: tuple[str, ...]) -> None:
 @lru_cache(maxsize=256)
 def _token(sign: str, name: str) -> pygame.Surface:
     """A token that bears the sign, in a colour that the kind's name picks."""
-    colour = _SIGN_COLOURS[zlib.crc32(name.encode()) % len(_SIGN_COLOURS)]
     picture = pygame.Surface((TILE, TILE), pygame.SRCALPHA)
-    token = pygame.draw.rect(picture, colour, (2, 2, 11, 12), border_radius=2)
+    token = pygame.draw.rect(picture, colour_for(name), (2, 2, 11, 12), border_radius=2)
     letter = font.render(sign, INK)
     picture.blit(letter, (token.centerx - letter.width // 2, token.top + 2))
     return _standing(picture)

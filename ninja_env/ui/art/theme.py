@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+from enum import Enum, auto
 from typing import TypeAlias
-
-from ninja_env.ui.data.overlay import Tone
 
 Colour: TypeAlias = tuple[int, int, int]
 
@@ -22,5 +21,14 @@ GOOD = (150, 220, 112)
 BAD = (255, 128, 116)
 HIGHLIGHT = (52, 56, 96)
 DIMMED = (150, 146, 170)
+
+
+class Tone(Enum):
+    """Whether a message is good or bad news. It adds a colour to what the words already say."""
+
+    NEUTRAL = auto()
+    GOOD = auto()
+    BAD = auto()
+
 
 TONES = {Tone.NEUTRAL: TEXT, Tone.GOOD: GOOD, Tone.BAD: BAD}

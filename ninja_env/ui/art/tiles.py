@@ -28,7 +28,7 @@ def draw_tile(kind: type[DungeonElement], depth: int, variant: int, around: int)
     """A tile, given a bit for each solid cell of the 3x3 block around it, in reading order."""
     ground = _draw_ground(variant, around) * np.array(_TINTS[depth % len(_TINTS)])
     picture = pygame.surfarray.make_surface(ground.clip(0, 255).astype(np.uint8).swapaxes(0, 1))
-    if kind.sprite not in (WallTile.sprite, FloorTile.sprite):
+    if kind.sprite not in (WallTile.sprite, FloorTile.sprite) or not art.has_sprite(kind):
         picture.blit(art.portrait(kind))
     return picture
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ninja_env.engine import Dungeon, Game
 from ninja_env.engine.events import Descended, Died, Escaped, Event, Healed, Injured, PickedUp
-from ninja_env.ui.data.overlay import Tone
+from ninja_env.ui.art.theme import Tone
 
 _LINES_KEPT = 16
 

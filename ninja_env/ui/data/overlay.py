@@ -3,21 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine import DungeonElement
-
-
-class Tone(Enum):
-    """Whether a message is good or bad news. It adds a colour to what the words already say."""
-
-    NEUTRAL = auto()
-    GOOD = auto()
-    BAD = auto()
+from ninja_env.ui.art.theme import Tone
 
 
 class KeyHint(NamedTuple):

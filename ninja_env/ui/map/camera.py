@@ -59,7 +59,7 @@ def aim(
     cell = TILE * zoom
     width, height = cell * dungeon.width, cell * dungeon.height
     # In fog a camera that stopped at the map's edge would give the edge away.
-    bounded = dungeon._sight is None
+    bounded = dungeon.fog is None
     left = stage.left + _offset(stage.width, width, (focus[0] + 0.5) * cell, bounded)
     top = stage.top + _offset(stage.height, height, (focus[1] + 0.5) * cell, bounded)
     return Camera(stage, zoom, pygame.Rect(left, top, width, height))

@@ -34,7 +34,8 @@ class Terrain:
         kinds = dungeon.kinds
         masks = known_masks(dungeon, region.inflate(2, 2))
         loose = np.where(masks & kinds.remembered, int(kinds.loose), 0)
-        masks &= loose | kinds.tiles | kinds.unknown | kinds.remembered
+        marks = sum(int(kinds.mark(name)) for name in kinds.own_marks)
+        masks &= loose | kinds.tiles | kinds.unknown | kinds.remembered | marks
         wanted = (kinds, dungeon.depth, tuple(region), zoom, masks.tobytes())
         if wanted != self._shown:
             small = _compose(kinds, dungeon.depth, region, masks)
@@ -85,6 +86,9 @@ def _draw_cell(
     tile, *loose = kinds.stack(mask)
     picture = pygame.Surface((TILE, TILE), depth=32)
     picture.blit(draw_tile(tile, depth, variant, around))
+    for inset, name in enumerate([name for name in kinds.own_marks if mask & kinds.mark(name)], 1):
+        frame = picture.get_rect().inflate(-2 * inset, -2 * inset)
+        pygame.draw.rect(picture, art.colour_for(name), frame, 1)
     for kind in loose:
         picture.blit(art.portrait(kind))
     shade = np.ones((TILE, TILE, 3))

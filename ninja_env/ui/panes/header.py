@@ -22,8 +22,8 @@ def draw_header(picture: Picture, game: Game, status: Status) -> None:
         right = canvas.width - PADDING
         if status.countdown_ms is not None:
             right = _draw_timer(canvas, status.countdown_ms, right) - _GAP
-        if status.lives is not None:
-            right = _draw_lives(canvas, status.lives, right) - _GAP
+        if status.shows_lives:
+            right = _draw_lives(canvas, status.gauges[0], right) - _GAP
         font.write(canvas, font.shorten(game.aim, right - left), theme.MUTED, topleft=(left, _TOP))
 
 

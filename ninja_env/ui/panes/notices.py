@@ -20,7 +20,8 @@ def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
         area = picture.box(*_BOSS_SIZE).move_to(midtop=stage.midtop)
         if player.centery < stage.top + stage.height // 3:
             area.bottom = stage.bottom
-        _draw_boss(picture, status.boss, area)
+        boss = status.boss
+        _draw_boss(picture, Gauge(boss.name.capitalize(), boss.health, boss.max_health, ""), area)
     if status.hint:
         lines = font.wrap(status.hint, max(40, stage.width // picture.layout.scale - 2 * PADDING))
         area = picture.box(

@@ -50,7 +50,7 @@ def draw_sidebar(
         # A game with no compass, whose whole map is in view, has no use for a minimap.
         has_use = (
             status.goal is not None
-            or game.dungeon._sight is not None
+            or game.dungeon.fog is not None
             or not camera.stage.contains(camera.map)
         )
         if overlay.look.minimap and has_use and bottom - top >= minimap.SIDE + 2 * _GAP:

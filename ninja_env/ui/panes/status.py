@@ -61,7 +61,7 @@ def _draw_figure(canvas: Canvas, figure: Figure, left: int, right: int, y: int) 
     canvas.spots.append(
         Spot(pygame.Rect(left, y, right - left, _ROW), Tip(f"{figure.label}: {figure.value}"))
     )
-    if figure.icon:
+    if art.has_icon(figure.icon):
         canvas.blit(art.sprite(figure.icon), (left, y))
         left += _ICON_ROOM
     value = font.write(canvas, figure.value, theme.TEXT, topright=(right, y))

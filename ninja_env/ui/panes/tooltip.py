@@ -46,6 +46,7 @@ def tip_at(dungeon: Dungeon, point: Point) -> Tip:
     top, *below = [each for each in there[::-1] if each is not None]
     tip = tip_for(top)
     names = [each.label() for each in below if each.bits != kinds.floor]
+    names += [name for name in kinds.own_marks if mask & kinds.mark(name)]
     return Tip(tip.title, (*tip.lines, f"On: {', '.join(names)}")) if names else tip
 
 

@@ -19,7 +19,7 @@ from ninja_agents.evaluation.report.breakdowns import win_rates_by_path_length
 from ninja_agents.evaluation.report.failures import worst_failures
 from ninja_env import SettingError
 from ninja_env.cli import main
-from ninja_env.envs.registry import PRESETS
+from ninja_env.envs.presets import PRESETS
 from ninja_env.replays.replay import Replay
 
 HOSTILE = [

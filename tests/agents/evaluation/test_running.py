@@ -8,7 +8,7 @@ import pytest
 from ninja_agents.evaluation import evaluate
 from ninja_agents.sources import agent_words
 from ninja_env import SettingError
-from ninja_env.envs.registry import PRESETS
+from ninja_env.envs.presets import PRESETS
 
 SHORT = {"max_episode_steps": 30}
 PEACEFUL = {"enemies": 0, "traps": 0}

@@ -13,7 +13,7 @@ from ninja_env import SettingError
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Enemy
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.envs import NinjaEnv
-from ninja_env.envs.registry import Preset
+from ninja_env.envs.presets import Preset
 from ninja_env.games.maze import Cast, MazeGame
 from trajectories import actions
 
@@ -118,7 +118,7 @@ def key_after(level, *moves, **keywords):
     env = started(level=level, **keywords)
     for move in moves:
         env.step(move)
-    return state_key(env.dungeon)
+    return state_key(env.game)
 
 
 def test_a_key_leaves_out_the_clock_the_dice_and_the_trail():

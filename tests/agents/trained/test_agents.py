@@ -17,7 +17,7 @@ from ninja_agents.trained.symmetry import SymmetryEncoder
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID
 from processes import python
 from tiny_runs import tiny
 from trajectories import OBS_MODES, rollout

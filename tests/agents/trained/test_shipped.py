@@ -3,7 +3,7 @@
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_env.envs.registry import PRESETS
+from ninja_env.envs.presets import PRESETS
 from trajectories import IDS
 
 

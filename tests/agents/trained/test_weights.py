@@ -17,7 +17,7 @@ from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.sources import pretrained_path
 from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
 from ninja_env import SettingError
-from ninja_env.envs.registry import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID
 from tiny_runs import ROLLOUT, SETTINGS
 
 RUN = Path(__file__).parents[2] / "samples" / "run-v1"

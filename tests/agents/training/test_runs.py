@@ -16,7 +16,7 @@ from ninja_agents.training import TrainConfig, train
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.validation import Validation
 from ninja_env import SettingError
-from ninja_env.envs.registry import DEFAULT_ID, PRESETS
+from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from tiny_runs import ROLLOUT, SETTINGS, contents, same_weights, tiny
 
 

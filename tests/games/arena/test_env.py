@@ -7,14 +7,14 @@ import pytest
 from arenas import ARENA, action
 from maps import assert_consistent, of_type, points
 from ninja_agents import make_vec_env
-from ninja_agents.baselines import baselines_for
+from ninja_agents.baselines import find_baseline
 from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.engine import STAY
 from ninja_env.engine.events import Died, Injured
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.registry import PRESETS, Preset
+from ninja_env.envs.presets import PRESETS, Preset
 from ninja_env.games.arena import ArenaGame, Ghoul, Intruder
 from ninja_env.replays.replay import Replay
 from trajectories import COPIERS, actions, assert_same, rollout
@@ -33,7 +33,7 @@ def choices(env, agent):
     if agent == "random":
         source = actions(env.game.seed, 10**6, 25)
     else:
-        player = baselines_for(type(env.game))[agent](env)
+        player = find_baseline(agent, env.preset)(env)
         source = iter(lambda: int(player.predict(None)[0]), None)
     while not env.game.over:
         yield next(source)
@@ -126,7 +126,7 @@ def test_what_holds_in_every_tick(agent, seed, keywords):
 
 def test_the_timers_end_is_a_termination_within_the_step_limit():
     rules = start().game.rules
-    assert 10 * rules.seconds * rules.levels < PRESETS[ARENA].max_episode_steps
+    assert 10 * rules["seconds"] * rules["levels"] < PRESETS[ARENA].max_episode_steps
     env = gym.make(ARENA, seconds=1, levels=2)
     env.reset(seed=0)
     results = [env.step(WAIT) for _ in range(20)]

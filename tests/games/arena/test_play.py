@@ -131,7 +131,7 @@ def test_head_on_they_never_pass_through_each_other(kind, pace):
     """Over every gap, odd and even, and every phase of the enemy's steps."""
     for gap, phase, way in itertools.product(range(1, 10), range(0, pace, 25), (1, -1)):
         game = DrawnArena("." * 12 + "@" + "." * 12)
-        game.dungeon._set_enemy_pace(pace)
+        game.dungeon.set_enemy_pace(pace)
         enemy = game.put(kind(), 12 + way * gap)
         enemy.time = phase
         game.press(fire="R" if way > 0 else "L")

@@ -8,6 +8,7 @@ import pytest
 
 from floors import DEPTHS, DrawnFloor, generated, wounds
 from ninja_agents.baselines.delver import DepthsPlanner
+from ninja_env.engine import kinds_of
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.games.depths import ACTIONS, DepthsGame, Mob, Potion, Roster
@@ -187,7 +188,7 @@ def test_a_users_pieces_spawn_on_their_floors_and_only_in_that_game():
     assert found(kind=Marsh) >= {Leech, Tonic}
     assert Leech not in found(kind=Marsh, first_floor=5)
     assert not found() & {Leech, Tonic}
-    assert set(Marsh.roster.kinds.planes) - set(DepthsGame.roster.kinds.planes) == {"leech"}
+    assert set(kinds_of(Marsh).planes) - set(kinds_of(DepthsGame).planes) == {"leech"}
 
 
 @pytest.mark.parametrize("copier", COPIERS.values(), ids=COPIERS)

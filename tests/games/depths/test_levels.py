@@ -1,28 +1,28 @@
-"""The painters, and what holds for every floor."""
+"""The types of room, and what holds for every floor."""
 
 import pytest
 
-from floors import DrawnFloor, generated
+from floors import DrawnFloor, generated, shopkeeper_in
 from maps import points, walk
+from ninja_env.engine import Area, Level, LevelPool, WallTile
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.seeding import SPLITS
-from ninja_env.games.depths import Armor, EquipableItem, MeleeWeapon, Scroll
-from ninja_env.games.depths.levels import painters
-from ninja_env.games.depths.levels.plan import Room
-from ninja_env.games.depths.levels.site import Site
-from ninja_env.games.depths.shop import shopkeeper_of
+from ninja_env.games.depths import Armor, DepthsGame, EquipableItem, Hero, MeleeWeapon, Scroll
+from ninja_env.games.depths.levels import rooms
+from ninja_env.games.depths.levels.room import Stock
 
 SEEDS = range(12)
 FLOORS = range(1, 11)
 
 
-def painted(painter, seed, floor=5):
-    """A 7x7 room after all of a painter's stages, and its text."""
+def painted(kind, seed, floor=5):
+    """A 7x7 room after all of its stages, and its text."""
     dungeon = DrawnFloor(" ".join(["......."] * 7 + ["#######", "@#####>"]), 0).dungeon
-    generator = generated(first_floor=floor).generator
-    site = Site(dungeon, Dice(seed), generator, Room(0, 0, 6, 6))
-    for stage in (painter.terrain, painter.items, painter.monsters, painter.traps):
-        stage(site)
+    dungeon.dice = Dice(seed)
+    level = Level(dungeon, Hero, LevelPool(), False)
+    room = kind(level, Area(0, 0, 6, 6), Stock(DepthsGame.roster, floor))
+    for stage in (room.terrain, room.items, room.monsters, room.traps):
+        stage()
     rows = dungeon.to_text().splitlines()[:7]
     rim = rows[0] + rows[-1] + "".join(row[0] + row[-1] for row in rows)
     assert not set(rim) & set("^:|SK>_")
@@ -30,42 +30,42 @@ def painted(painter, seed, floor=5):
 
 
 def test_a_standard_room_has_a_mob_or_two_and_may_have_the_rest():
-    rooms = [painted(painters.StandardPainter(), seed) for seed in SEEDS]
-    assert {len(dungeon.enemies) for dungeon, _ in rooms} == {1, 2}
-    assert set("".join(text for _, text in rooms)) >= set('~"$^')
+    plain = [painted(rooms.PlainRoom, seed) for seed in SEEDS]
+    assert {len(dungeon.enemies) for dungeon, _ in plain} == {1, 2}
+    assert set("".join(text for _, text in plain)) >= set('~"$^')
 
 
 @pytest.mark.parametrize("seed", range(4))
 class TestSpecialRooms:
     def test_the_exit_has_the_stairs(self, seed):
-        assert painted(painters.ExitPainter(), seed)[1].count(">") == 1
+        assert painted(rooms.ExitRoom, seed)[1].count(">") == 1
 
     def test_a_shop_has_food_healing_a_weapon_and_armour(self, seed):
-        wares = shopkeeper_of(painted(painters.ShopPainter(), seed)[0]).wares
+        wares = shopkeeper_in(painted(rooms.Shop, seed)[0]).wares
         assert [ware.name for ware in wares[:2]] == ["rice ball", "healing potion"]
         assert isinstance(wares[2], MeleeWeapon)
         assert isinstance(wares[3], Armor)
         assert None not in wares
 
     def test_a_treasury_has_gold_and_a_statue_with_equipment(self, seed):
-        dungeon, _ = painted(painters.TreasuryPainter(), seed)
+        dungeon, _ = painted(rooms.Treasury, seed)
         (statue,) = dungeon.enemies
         assert [item.name for item in (statue, *dungeon.loose)] == ["statue", *["gold"] * 3]
         assert isinstance(statue.hoard[0], EquipableItem)
 
     def test_a_library_has_shelves_two_scrolls_and_a_reader(self, seed):
-        dungeon, text = painted(painters.LibraryPainter(), seed)
+        dungeon, text = painted(rooms.Library, seed)
         assert [isinstance(item, Scroll) for item in dungeon.loose] == [True, True]
         assert (text.count("|"), len(dungeon.enemies)) == (5, 1)
 
     def test_a_trap_room_has_gear_amid_spikes_and_vents(self, seed):
-        _, text = painted(painters.TrapRoomPainter(), seed)
+        _, text = painted(rooms.TrapRoom, seed)
         assert text[24] in ")["
         assert set(text) >= set("^:")
 
     @pytest.mark.parametrize(("floor", "sign"), [(5, "T"), (10, "O")])
     def test_a_hall_has_its_boss_and_sealed_stairs(self, seed, floor, sign):
-        _, text = painted(painters.BossPainter(), seed, floor)
+        _, text = painted(rooms.BossHall, seed, floor)
         assert sorted(text.replace(".", "")) == [sign, "_"]
 
 
@@ -74,7 +74,7 @@ def check_floor(seed, floor):
     dungeon, text = game.dungeon, game.dungeon.to_text()
     (stairs,) = [tile for tile in dungeon.tiles.values() if "stairs" in tile.name]
     assert (stairs.name == "sealed stairs") == (floor in (5, 10))
-    assert (shopkeeper_of(dungeon) is not None) == (floor in (4, 8))
+    assert (shopkeeper_in(dungeon) is not None) == (floor in (4, 8))
     assert "rice ball" in [item.name for item in dungeon.loose]
     assert not any(dungeon.in_sight(mob) for mob in dungeon.enemies)
     harmless = walk(text.translate(str.maketrans("|^:KS", "#####")), game.hero.position)
@@ -104,7 +104,7 @@ def test_a_floors_rock_puts_it_in_one_split_at_any_depth(split):
         game = generated(seed, split)
         for floor in FLOORS:
             assert game.floor == floor
-            rock = game.dungeon.grid.fingerprint(game.dungeon.kinds.wall)
+            rock = game.dungeon.grid.fingerprint(game.dungeon.kinds.bit(WallTile))
             assert SPLITS[rock % len(SPLITS)] == split
             game.dungeon.finish(won=True)
             game.step(4)

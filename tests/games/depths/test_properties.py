@@ -6,12 +6,11 @@ from collections import Counter
 
 import pytest
 
-from floors import generated
+from floors import generated, shopkeeper_in
 from ninja_agents.baselines.delver import DepthsPlanner
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.depths import ACTIONS, Loot
 from ninja_env.games.depths.roster import LOOT
-from ninja_env.games.depths.shop import shopkeeper_of
 
 NAMES = list(ACTIONS)
 PLANNER = DepthsPlanner.__new__(DepthsPlanner)
@@ -45,7 +44,7 @@ def expected_change(game, name):
     verb, *rest = name.split()
     change = Counter()
     if verb == "buy":
-        ware = shopkeeper_of(game.dungeon).wares[int(rest[0])]
+        ware = shopkeeper_in(game.dungeon).wares[int(rest[0])]
         change["gold"] -= ware.value * (4 + game.floor) // 4 * ware.quantity
     elif verb in ("use", "aim", "sell"):
         item = game.hero.backpack.slots[int(rest[0])]
@@ -64,18 +63,22 @@ def check_grid(dungeon):
     for element in (*dungeon.tiles.values(), *dungeon.loose, *dungeon.creatures):
         assert element.in_play
         assert element.cell == grid.cell_at(element.position)
-        expected[element.cell] = expected.get(element.cell, 0) | kinds.bit(type(element))
+        expected[element.cell] = expected.get(element.cell, 0) | kinds.mask(type(element))
     for creature in dungeon.creatures:
         assert 0 < creature.health <= creature.max_health
         assert not dungeon.is_solid(creature.cell)
-    shown = (kinds.tiles | kinds.loose | kinds.creatures) & ~(kinds.wall | kinds.floor)
-    assert {cell: mask & shown for cell, mask in enumerate(grid.masks) if mask & shown} == expected
+    shown = (kinds.tiles | kinds.loose | kinds.creatures) & ~kinds.floor
+    assert {
+        cell: mask & shown
+        for cell, mask in enumerate(grid.masks)
+        if mask & shown and mask != kinds.wall
+    } == expected
 
 
 def check_fog(game):
     """Changing what is out of sight changes nothing that the player is shown."""
     dungeon, hero = game.dungeon, game.hero
-    kinds, reach = dungeon.kinds, game.rules.sight
+    kinds, reach = dungeon.kinds, game.rules["sight"]
     for cell, mask in enumerate(dungeon.known.masks):
         if mask & kinds.unknown:
             assert mask == kinds.unknown
@@ -89,7 +92,7 @@ def check_fog(game):
     for element in (*twin.dungeon.creatures, *twin.dungeon.loose):
         if not twin.dungeon.in_sight(element):
             twin.dungeon.remove(element)
-    twin.dungeon._look()
+    twin.dungeon.look()
     assert shown(twin) == shown(game)
 
 

@@ -14,7 +14,7 @@ from ninja_env.engine.events import Announced, Descended
 from ninja_env.engine.runtime.seeding import SPLITS
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.maze import Armour, Blade, Ninja
-from ninja_env.games.maze.carving import fewest_floor_cells
+from ninja_env.games.maze.keywords import fewest_floor_cells
 from ninja_env.replays.replay import Replay
 from trajectories import COPIERS, OBS_MODES, assert_same, rollout
 
@@ -31,11 +31,11 @@ def start(seed=0, **keywords):
 def take_the_stairs(env):
     """Stand the ninja beside the stairs, and return the result of the step onto them."""
     dungeon, stairs = env.dungeon, env.game.exit.cell
-    dungeon._set_creature(stairs, None)
+    dungeon.get_tile(dungeon.grid.point(stairs)).creature = None
     beside = [dungeon.grid.neighbour(stairs, way) for way in range(4)]
     way = next(way for way in range(4) if not dungeon.grid.has(beside[way], dungeon.kinds.solid))
     if dungeon.player.cell != beside[way]:
-        dungeon._set_creature(beside[way], None)
+        dungeon.get_tile(dungeon.grid.point(beside[way])).creature = None
         dungeon.move(dungeon.player, beside[way])
     dungeon.player.health = dungeon.player.max_health
     return env.step(way ^ 1)  # the opposite way

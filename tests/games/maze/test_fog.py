@@ -6,12 +6,11 @@ import pytest
 from maps import KEYS, points
 from ninja_agents import load
 from ninja_env import SettingError
-from ninja_env.engine import FloorTile, WallTile
+from ninja_env.engine import FloorTile, Rules, WallTile
 from ninja_env.engine.events import Died, Trapped
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.maze import Cast, FogGame
-from ninja_env.games.maze.fog import FogRules
 from trajectories import OBS_MODES, actions, assert_same
 
 ID = "Ninja/Fog-v0"
@@ -110,7 +109,7 @@ def test_an_opaque_tile_blocks_the_view_but_not_the_way():
     class Marsh(FogGame):
         spawns = Cast(traps=[Reeds])
 
-    game = Marsh(FogRules(level='@".>\n'), LevelPool())
+    game = Marsh(Rules(Marsh, {"level": '@".>'}), LevelPool())
     game.reset(0)
     assert game.dungeon.known_text() == '@"  '
     game.step(KEYS["R"])

@@ -7,16 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maps import assert_consistent, neighbours, points, walk
+from maps import assert_consistent, game_with, kinds_in, neighbours, points, walk
 from ninja_env import SettingError
-from ninja_env.engine import Dungeon
+from ninja_env.engine import Dungeon, Rules
 from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS, LevelPool
 from ninja_env.games.maze import MazeGame
-from ninja_env.games.maze.carving import fewest_floor_cells
 from ninja_env.games.maze.cast import Cast
-from ninja_env.games.maze.generator import MazeGenerator
-from ninja_env.games.maze.rules import MIN_SIZE, MazeRules
+from ninja_env.games.maze.generator import exit_distance, safe_distance
+from ninja_env.games.maze.keywords import MIN_SIZE, USUAL_COUNTS, fewest_floor_cells, usual_count
 from trajectories import actions
 
 CAST = MazeGame.spawns
@@ -31,11 +30,25 @@ def any_rules(draw, largest=24):
     traps = draw(st.integers(0, floor - 2 - enemies))
     items = draw(st.integers(0, floor - 2 - enemies - traps))
     timer = draw(st.none() | st.integers(10, 500))
-    return MazeRules(size=size, enemies=enemies, traps=traps, items=items, enemy_timer_ms=timer)
+    return {
+        "size": size,
+        "enemies": enemies,
+        "traps": traps,
+        "items": items,
+        "enemy_timer_ms": timer,
+    }
 
 
 def build(rules, seed, split="train", cast=CAST):
-    return Dungeon(MazeGenerator(rules, cast), seed, LevelPool(split))
+    return Dungeon(maze(rules, cast).generator, seed, LevelPool(split))
+
+
+def maze(rules, cast=CAST):
+    return game_with(cast)(Rules(game_with(cast), rules), LevelPool())
+
+
+def counts(text):
+    return [len(points(text, signs(role))) for role in (CAST.enemies, CAST.traps, CAST.items)]
 
 
 def signs(kinds):
@@ -47,24 +60,22 @@ def level_of(dungeon):
 
 
 def assert_sensible(rules, seed, split):
-    generator = MazeGenerator(rules, CAST)
-    dungeon = Dungeon(generator, seed, LevelPool(split))
+    dungeon, size = build(rules, seed, split), rules["size"]
     text = dungeon.to_text()
     rows = text.splitlines()
-    assert [len(row) for row in rows] == [rules.size] * rules.size
+    assert [len(row) for row in rows] == [size] * size
     assert {*rows[0], *rows[-1], *(row[0] + row[-1] for row in rows)} == {"#", "##"}
 
     (start,), (goal,) = points(text, "@"), points(text, ">")
     steps = walk(text, start)
-    assert len(steps) == rules.size**2 - text.count("#") >= fewest_floor_cells(rules.size)
-    assert steps[goal] >= generator.exit_distance >= rules.size - 2
+    assert len(steps) == size**2 - text.count("#") >= fewest_floor_cells(size)
+    assert steps[goal] >= exit_distance(size) >= size - 2
 
     # Counting signs also shows that nothing starts on top of anything else.
     enemies = points(text, signs(CAST.enemies))
-    assert len(enemies) == rules.enemies
-    assert len(points(text, signs(CAST.traps))) == rules.traps
-    assert len(points(text, signs(CAST.items))) == rules.items
-    assert all(steps[enemy] > generator.safe_distance >= 2 for enemy in enemies)
+    usual = [usual_count(name, size, 1.0) for name in USUAL_COUNTS]
+    assert counts(text) == [rules.get(*pair) for pair in zip(USUAL_COUNTS, usual, strict=True)]
+    assert all(steps[enemy] > safe_distance(size) >= 2 for enemy in enemies)
     assert_consistent(dungeon)
 
 
@@ -77,20 +88,20 @@ def test_every_maze_is_sensible(rules, seed, split):
 def test_the_fullest_mazes_can_be_built(size):
     floor = fewest_floor_cells(size)
     enemies = floor // 2
-    rules = MazeRules(size=size, enemies=enemies, traps=floor - 3 - enemies, items=1)
+    rules = {"size": size, "enemies": enemies, "traps": floor - 3 - enemies, "items": 1}
     for seed, split in itertools.product(range(4), SPLITS):
         assert_sensible(rules, seed, split)
 
 
 @pytest.mark.parametrize("size", [255, pytest.param(MAX_SIDE, marks=pytest.mark.slow)])
 def test_a_huge_maze_is_sensible(size):
-    assert_sensible(MazeRules(size=size), 0, "test")
+    assert_sensible({"size": size}, 0, "test")
 
 
 @pytest.mark.parametrize("size", [14, 15, 31])
 def test_mazes_have_rooms_corridors_and_loops(size):
     for seed in range(20):
-        floor = set(points(level_of(build(MazeRules(size=size), seed)), ".@>"))
+        floor = set(points(level_of(build({"size": size}, seed)), ".@>"))
 
         def squares(side, floor=floor):
             offsets = list(itertools.product(range(side), repeat=2))
@@ -107,8 +118,8 @@ def test_mazes_have_rooms_corridors_and_loops(size):
 def test_the_default_maze_has_every_kind_and_a_long_way_to_go():
     lengths = []
     for seed in range(200):
-        text = build(MazeRules(), seed, "test").to_text()
-        assert set(text) == {*CAST.kinds.legend, "\n"}
+        text = build({}, seed, "test").to_text()
+        assert set(text) == {*kinds_in(CAST).legend, "\n"}
         lengths.append(walk(text, *points(text, "@"))[points(text, ">")[0]])
     assert statistics.median(lengths) >= 20
 
@@ -117,7 +128,7 @@ def test_the_default_maze_has_every_kind_and_a_long_way_to_go():
 def test_no_level_is_in_two_splits_whatever_lives_in_it(size, seeds):
     levels = [
         {
-            level_of(build(MazeRules(size=size, enemies=(seed + index) % 4), seed, split))
+            level_of(build({"size": size, "enemies": (seed + index) % 4}, seed, split))
             for seed in range(seeds)
         }
         for index, split in enumerate(SPLITS)
@@ -132,23 +143,24 @@ def test_retries_are_bounded():
             return False
 
     with pytest.raises(SettingError, match=r"size=7 has too few levels .* test split"):
-        Dungeon(MazeGenerator(MazeRules(size=7), CAST), 0, Empty("test"))
+        Dungeon(maze({"size": 7}).generator, 0, Empty("test"))
 
 
 def test_default_counts_grow_with_the_area_and_given_ones_do_not():
-    usual, large = MazeRules(), MazeRules(size=28, traps=1)
-    assert (large.enemies, large.traps, large.items) == (4 * usual.enemies, 1, 4 * usual.items)
-    assert (usual.size, usual.miss_chance, usual.enemy_timer_ms) == (15, 0.5, None)
+    assert counts(build({}, 0).to_text()) == [4, 6, 4]
+    assert counts(build({"size": 28, "traps": 1}, 0).to_text()) == [16, 1, 16]
+    usual = maze({}).rules
+    assert (usual["size"], usual["miss_chance"], usual["enemy_timer_ms"]) == (15, 0.5, None)
 
 
 def test_a_role_with_no_kinds_spawns_nothing():
-    dungeon = build(MazeRules(), 0, cast=Cast(traps=[], enemies=[], items=[]))
+    dungeon = build({}, 0, cast=Cast(traps=[], enemies=[], items=[]))
     assert dungeon.to_text() == level_of(dungeon)
 
 
 @given(any_rules(largest=12), SEEDS)
 def test_the_masks_follow_the_objects_through_random_play(rules, seed):
-    game = MazeGame(rules, LevelPool())
+    game = maze(rules)
     game.reset(seed)
     for action in actions(seed, 40, len(game.action_names())):
         player = game.dungeon.player

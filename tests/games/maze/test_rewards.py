@@ -2,10 +2,10 @@ import pytest
 
 from maps import KEYS, DrawnGame
 from ninja_env.engine import FloorTile, TrapTile, WallTile
-from ninja_env.engine.episode.payoffs import WIN
+from ninja_env.engine.episode.rewards import WIN
 from ninja_env.games.maze import Guard, MazeGame
 
-DEFAULTS = MazeGame.reward_table.weights(None)
+DEFAULTS = MazeGame.rewards
 WEIGHT = 0.5
 DETOUR = """
     .@#>
@@ -64,7 +64,10 @@ def test_hidden_knowledge_is_off_by_default():
 
 
 def test_an_override_leaves_the_other_terms_alone():
-    assert DrawnGame("@>", rewards={"win": 7}).ledger.weights() == {**DEFAULTS, "win": 7.0}
+    assert DrawnGame("@>", rewards={"win": 7}).ledger.table.named_weights() == {
+        **DEFAULTS,
+        "win": 7.0,
+    }
 
 
 def test_the_totals_add_up_to_the_return_and_start_afresh():

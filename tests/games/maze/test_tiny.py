@@ -8,12 +8,12 @@ import pytest
 from maps import points, walk
 from ninja_agents.solver import MAX_STATES
 from ninja_agents.solver.rolls import EveryRoll
-from ninja_env.engine.elements.map_text import as_text
+from ninja_env.engine.map.carving import Carver
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.dice import mix
 from ninja_env.engine.runtime.seeding import SPLITS, LevelPool
 from ninja_env.envs import NinjaEnv
-from ninja_env.games.maze.carving import Carver
+from ninja_env.games.maze.generator import exit_distance, safe_distance
 
 TINY = "Ninja/Tiny-v0"
 
@@ -37,22 +37,21 @@ def every_carving(kinds):
     for _ in dice.outcomes():
         Carver(grid, kinds.floor, dice).carve()
         if (fingerprint := grid.fingerprint(kinds.solid)) not in found:
-            found[fingerprint] = as_text(grid, kinds)
+            found[fingerprint] = kinds.as_text(grid)
     return {text: fingerprint for fingerprint, text in found.items()}
 
 
 @pytest.mark.slow
 def test_the_count_of_levels_in_the_manual():
-    generator = NinjaEnv(TINY).game.generator
     cell_at = Grid(7, 7, 0).cell_at
-    carvings = every_carving(generator.kinds)
+    carvings = every_carving(NinjaEnv(TINY).game.rules.kinds)
     levels, furnished = {}, 0
     for text, fingerprint in carvings.items():
         floor = points(text, ".")
         for start in floor:
             steps = walk(text, start)
-            far = sum(count > generator.safe_distance for count in steps.values())
-            for goal in (point for point in floor if steps[point] >= generator.exit_distance):
+            far = sum(count > safe_distance(7) for count in steps.values())
+            for goal in (point for point in floor if steps[point] >= exit_distance(7)):
                 key = mix(mix(fingerprint, cell_at(start)), cell_at(goal))
                 levels[text, start, goal] = next(s for s in SPLITS if LevelPool(s).admits(key))
                 # Three kinds of enemy away from the start, then a trap, then three kinds of item.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ninja_agents.baselines.delver.pack import carried, on
-from ninja_env.engine import DIRECTION_COUNT, STAY, line_to
+from ninja_env.engine import DIRECTION_COUNT, STAY
 from ninja_env.games.depths import (
     Boss,
     Haste,
@@ -13,7 +13,6 @@ from ninja_env.games.depths import (
     MendingPotion,
     Mob,
     Monkey,
-    Omen,
     Passive,
     Regeneration,
     ShadowPotion,
@@ -59,7 +58,7 @@ def fight(hero: Hero) -> int | None:
 
 def _dodge(hero: Hero) -> int | None:
     dungeon = hero.dungeon
-    omens = dungeon.kinds.bit(Omen)
+    omens = dungeon.kinds.hazardous & dungeon.kinds.loose
     if dungeon.grid.has(hero.cell, omens):
         for way in range(DIRECTION_COUNT):
             cell = dungeon.grid.neighbour(hero.cell, way)
@@ -95,7 +94,7 @@ def _prepare(hero: Hero, hunters: list[Mob]) -> int | None:
 
 def _hit(hero: Hero, mobs: list[Mob]) -> int | None:
     for mob in mobs:
-        way = line_to(hero, mob)
+        way = hero.line_to(mob)
         if way == STAY or (hero.invisible and 2 * hero.health < hero.max_health):
             continue
         is_boss = isinstance(mob, Boss)

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from ninja_agents.baselines.delver.fighting import threats
 from ninja_agents.baselines.delver.housekeeping import deal_with
-from ninja_env.engine import DIRECTION_COUNT, STAY, TURN_MS, DistanceMap, DungeonElement, TrapTile
+from ninja_env.engine import DIRECTION_COUNT, STAY, TURN_MS, DistanceMap, DungeonElement
 from ninja_env.games.depths import (
     Boss,
     DepthsGame,
     Hero,
     Loot,
     Mob,
-    Omen,
     Passive,
+    Shopkeeper,
     Stairs,
     Statue,
-    Vent,
-    shopkeeper_of,
 )
 
 # A wandering mob can lead a chase for ever, so the ninja has only so many turns for each floor.
@@ -30,15 +28,15 @@ def roam(game: DepthsGame) -> int:
     hero, dungeon = game.hero, game.dungeon
     turns = hero.time // TURN_MS
     mobs = [each for each in dungeon.enemies if isinstance(each, Mob)]
-    keeper = shopkeeper_of(dungeon)
+    keepers = dungeon.find(Shopkeeper)
     loot = [item for item in dungeon.loose if _is_wanted(hero, item) and turns < _TURNS_FOR_LOOT]
     prey = [mob for mob in mobs if _is_prey(hero, mob) and turns < _TURNS_FOR_MOBS]
     errands: list[list[DungeonElement]] = [
         [*threats(hero)],
         [*loot, *prey],
-        [keeper] if keeper is not None and deal_with(hero, keeper) is not None else [],
+        [keeper for keeper in keepers if deal_with(hero, keeper) is not None],
         [mob for mob in mobs if isinstance(mob, Boss)],
-        [tile for tile in dungeon.tiles.values() if isinstance(tile, Stairs)],
+        [*dungeon.find(Stairs)],
     ]
     for targets in errands:
         if targets and (way := _step_toward(hero, targets)) is not None:
@@ -66,14 +64,12 @@ def _step_toward(hero: Hero, targets: list[DungeonElement]) -> int | None:
     """Keep off the traps and the statues if there is a way round them."""
     dungeon = hero.dungeon
     grid, kinds = dungeon.grid, dungeon.kinds
-    nearness = DistanceMap(grid, kinds.solid)
-    nearness.search(hero.cell)
+    nearness = DistanceMap(grid, kinds.solid, hero.cell)
     target = min(targets, key=lambda each: nearness.steps(each.cell))
-    barred = kinds.solid | kinds.bit(Stairs) | kinds.bit(Omen)
+    barred = kinds.solid | kinds.bit(Stairs) | kinds.hazardous & kinds.loose
     barred |= kinds.creatures & ~kinds.bits_of(Mob) & ~hero.bits
-    for avoided in (barred | kinds.bit(TrapTile) | kinds.bit(Vent) | kinds.bit(Statue), barred):
-        distances = DistanceMap(grid, avoided)
-        distances.search(target.cell)
+    for avoided in (barred | kinds.hazardous | kinds.bit(Statue), barred):
+        distances = DistanceMap(grid, avoided, target.cell)
         steps = [distances.steps(grid.neighbour(hero.cell, way)) for way in range(DIRECTION_COUNT)]
         ways = [(count, way) for way, count in enumerate(steps) if count >= 0]
         if ways:

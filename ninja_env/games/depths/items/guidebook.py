@@ -53,8 +53,28 @@ class Guidebook(Loot):
 
     name: ClassVar[str] = "guidebook"
     sign: ClassVar[str] = "&"
-    sprite: ClassVar[str] = "guidebook"
     frequency: ClassVar[int] = 0
+    sprite: ClassVar[str] = """
+        ................
+        ................
+        ...nBBBBBBBBb...
+        ...wnbbbbwwbnw..
+        ...nbbbbbkwbnw..
+        ...wnbbbbwkbnw..
+        ...nbbbbbkwbnw..
+        ...wnbbbbwwbnw..
+        ...nbbyybbbbnw..
+        ...wnbyYbbbbnw..
+        ...nbbbbbbbbnw..
+        ...nnnnnnnnnns..
+        ....wwwwRwwsss..
+        ........R.......
+        ................
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "........ .bbbbb.. .bsssbs. .bbbbbs. .bbbbbs. .bbbbbs. .bbbbbs. ..pppp.."
+    )
 
     def use_verb(self, hero: Hero) -> str:
         return "read"

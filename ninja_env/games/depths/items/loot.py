@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine import Cell, Creature, Dice, Direction, Item, reach
+from ninja_env.engine import Cell, Creature, Dice, Direction, Item
 from ninja_env.engine.events import Launched, PickedUp
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
@@ -104,22 +104,17 @@ class Loot(Item):
     def launch(self, hero: Hero, direction: Direction, sprite: str) -> Cell:
         """Report its flight, or that of its bolt, and return the cell where that ends."""
         dungeon = hero.dungeon
-        end = reach(hero, direction)
+        end = hero.line_end(direction)
         text = f"The {hero.name} {self.aim_verb()}s the {self.name}."
         # The report stops where sight does, or it would tell what stands in the dark.
-        seen, hidden = hero.cell, dungeon.kinds.unknown | dungeon.kinds.remembered
+        seen = hero.cell
         while seen != end:
             ahead = dungeon.grid.neighbour(seen, direction)
-            if dungeon.known.has(ahead, hidden):
+            if not dungeon.is_visible(ahead):
                 break
             seen = ahead
         dungeon.emit(Launched(text, hero, dungeon.grid.point(seen), sprite))
         return end
-
-    def _detach(self) -> None:
-        super()._detach()
-        # Otherwise the backpack would keep every earlier floor alive, and in every snapshot.
-        del self.dungeon
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

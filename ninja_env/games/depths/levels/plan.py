@@ -6,7 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine import Dice, Grid, greater, lesser
+from ninja_env.engine import Area, Level
 
 SIDE: Final = 31
 
@@ -18,17 +18,6 @@ _LOOPS: Final = 3
 
 
 @final
-class Room:
-    """A rectangle of floor, edges included. Its rim is always left clear, so it can be crossed."""
-
-    def __init__(self, left: i64, top: i64, right: i64, bottom: i64) -> None:
-        self.left = left
-        self.top = top
-        self.right = right
-        self.bottom = bottom
-
-
-@final
 class Plan:
     """Each room has a sector of its own, and corridors keep to the lines between sectors.
 
@@ -37,19 +26,19 @@ class Plan:
         doors: The cells where corridors meet rooms.
     """
 
-    def __init__(self, grid: Grid, floor: i64, dice: Dice, large_exit: bool) -> None:
-        self._grid = grid
-        self._floor = floor
-        self._dice = dice
+    def __init__(self, level: Level, large_exit: bool) -> None:
+        self._level = level
+        self._grid = level.dungeon.grid
+        self._dice = level.dice
         self.doors: list[int] = []
         order, links = self._join_sectors()
         by_sector = {
             sector: self._room(sector, large_exit and sector == order[-1]) for sector in order
         }
         self.rooms = [by_sector[sector] for sector in order]
-        grid.fill(0, 0, SIDE - 1, SIDE - 1, grid.outside)
+        level.wall(0, 0, SIDE - 1, SIDE - 1)
         for room in self.rooms:
-            grid.fill(room.left, room.top, room.right, room.bottom, floor)
+            level.room(room.left, room.top, room.right, room.bottom)
         for first, second in links:
             if second == first + 1:
                 self._dig_across(by_sector[first], by_sector[second], second % _ACROSS * _SECTOR)
@@ -80,32 +69,29 @@ class Plan:
             return across * _ACROSS + along, across * _ACROSS + along + 1
         return along * _ACROSS + across, (along + 1) * _ACROSS + across
 
-    def _room(self, sector: int, large: bool) -> Room:
+    def _room(self, sector: int, large: bool) -> Area:
         dice = self._dice
         smallest: i64 = _LARGEST_ROOM if large else _SMALLEST_ROOM
         width, height = dice.between(smallest, _LARGEST_ROOM), dice.between(smallest, _LARGEST_ROOM)
         left = sector % _ACROSS * _SECTOR + 2 + dice.between(0, _LARGEST_ROOM - width)
         top = sector // _ACROSS * _SECTOR + 2 + dice.between(0, _LARGEST_ROOM - height)
-        return Room(left, top, left + width - 1, top + height - 1)
+        return Area(left, top, left + width - 1, top + height - 1)
 
-    def _dig_across(self, west: Room, east: Room, line: i64) -> None:
+    def _dig_across(self, west: Area, east: Area, line: i64) -> None:
         start = self._dice.between(west.top, west.bottom)
         end = self._dice.between(east.top, east.bottom)
-        self._dig(west.right + 1, start, line, start)
-        self._dig(line, lesser(start, end), line, greater(start, end))
-        self._dig(line, end, east.left - 1, end)
+        self._level.room(west.right + 1, start, line, start)
+        self._level.room(line, min(start, end), line, max(start, end))
+        self._level.room(line, end, east.left - 1, end)
         self.doors += [self._grid.cell(west.right + 1, start), self._grid.cell(east.left - 1, end)]
 
-    def _dig_down(self, north: Room, south: Room, line: i64) -> None:
+    def _dig_down(self, north: Area, south: Area, line: i64) -> None:
         start = self._dice.between(north.left, north.right)
         end = self._dice.between(south.left, south.right)
-        self._dig(start, north.bottom + 1, start, line)
-        self._dig(lesser(start, end), line, greater(start, end), line)
-        self._dig(end, line, end, south.top - 1)
+        self._level.room(start, north.bottom + 1, start, line)
+        self._level.room(min(start, end), line, max(start, end), line)
+        self._level.room(end, line, end, south.top - 1)
         self.doors += [
             self._grid.cell(start, north.bottom + 1),
             self._grid.cell(end, south.top - 1),
         ]
-
-    def _dig(self, left: i64, top: i64, right: i64, bottom: i64) -> None:
-        self._grid.fill(left, top, right, bottom, self._floor)

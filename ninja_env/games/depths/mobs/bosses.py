@@ -7,7 +7,7 @@ from typing import ClassVar
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import (
-    DIRECTION_COUNT,
+    DIRECTIONS,
     DOWN,
     LEFT,
     RIGHT,
@@ -15,7 +15,6 @@ from ninja_env.engine import (
     UP,
     Buff,
     DungeonElement,
-    magnitude,
 )
 from ninja_env.engine.events import Announced, Attacked, Missed, Noted
 from ninja_env.games.depths import achievements
@@ -30,8 +29,29 @@ class Omen(DungeonElement):
 
     name: ClassVar[str] = "warning"
     sign: ClassVar[str] = "x"
-    sprite: ClassVar[str] = "warning"
     lies_flat: ClassVar[bool] = True
+    hazardous: ClassVar[bool] = True
+    sprite: ClassVar[str] = """
+        RRyyRRyyRRyyRRyy
+        RyyRRyyRRyyRRyyR
+        yykkkkkkkkkkkkRR
+        yRkRR......RRkRy
+        RRkR........Rkyy
+        Ryk..........kyR
+        yyk..........kRR
+        yRk..........kRy
+        RRk..........kyy
+        Ryk..........kyR
+        yyk..........kRR
+        yRkR........RkRy
+        RRkRR......RRkyy
+        RykkkkkkkkkkkkyR
+        yyRRyyRRyyRRyyRR
+        yRRyyRRyyRRyyRRy
+    """
+    pixel_icon: ClassVar[str] = (
+        "........ .y....y. ..y..y.. ...yy... ...yy... ..y..y.. .y....y. .oooooo."
+    )
 
     def update(self) -> None:
         """It only marks the ground."""
@@ -92,13 +112,12 @@ class Boss(Mob):
     def frighten(self) -> None:
         """It knows no fear."""
 
-    def _spare_if_cornered(self, hero: Hero) -> None:
+    def spare_if_cornered(self, hero: Hero) -> None:
         """Call off the attack that it has just announced, if the last way out has been taken."""
         cells = [int(omen.cell) for omen in self.omens]
         if cells and hero.moves == self._announced_at and not _can_dodge(hero, cells):
             self._lift_omens()
             self.dungeon.emit(Noted(f"The {self.name} holds back."))
-            self.dungeon._look()
 
     def die(self, killer: DungeonElement | Buff) -> None:
         if self.in_play:
@@ -137,7 +156,7 @@ class Boss(Mob):
 
 def _can_dodge(hero: Hero, struck: list[int]) -> bool:
     dungeon = hero.dungeon
-    beside = [int(dungeon.grid.neighbour(hero.cell, way)) for way in range(DIRECTION_COUNT)]
+    beside = [int(dungeon.grid.neighbour(hero.cell, way)) for way in DIRECTIONS]
     return any(dungeon.is_free(cell) and cell not in struck for cell in beside)
 
 
@@ -147,7 +166,6 @@ class Toad(Boss):
 
     name: ClassVar[str] = "toad"
     sign: ClassVar[str] = "T"
-    sprite: ClassVar[str] = "toad"
     floors: ClassVar[tuple[int, int]] = (5, 5)
     base_health: ClassVar[int] = 150
     base_least: ClassVar[int] = 6
@@ -158,9 +176,30 @@ class Toad(Boss):
     heavy_damage: ClassVar[int] = 30
     heavy_reach: ClassVar[int] = 4
     threat: ClassVar[str] = "swells its throat"
+    sprite: ClassVar[str] = """
+        ................
+        ......y.y.y.....
+        ......yyRyY.....
+        ....ggyyyYYgg...
+        ...gwykgggwykG..
+        ...gyykgggyykG..
+        ...GggggggggggG.
+        ..gGgkgggggggGk.
+        ..gYGgkkkkkkkk..
+        .gGGGGgtttRRtT..
+        .gYGGGttttttttT.
+        .gGgggGtttttttT.
+        .GgGGGhgGtttTg..
+        .hGGGhhgGTTTgG..
+        ..ggggkgggG.ggG.
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "..y.y... ..yyy... .gkgggk. .gggggg. .grrrrg. .gggggg. .gg..gg. ........"
+    )
 
     def target_cells(self, hero: Hero) -> list[int]:
-        is_wide = magnitude(hero.x - self.x) > magnitude(hero.y - self.y)
+        is_wide = abs(hero.x - self.x) > abs(hero.y - self.y)
         ways = (LEFT, STAY, RIGHT) if is_wide else (UP, STAY, DOWN)
         return [int(self.dungeon.grid.neighbour(hero.cell, way)) for way in ways]
 
@@ -175,7 +214,6 @@ class Oni(Boss):
 
     name: ClassVar[str] = "oni"
     sign: ClassVar[str] = "O"
-    sprite: ClassVar[str] = "oni"
     floors: ClassVar[tuple[int, int]] = (10, 10)
     base_health: ClassVar[int] = 400
     base_least: ClassVar[int] = 12
@@ -186,6 +224,27 @@ class Oni(Boss):
     base_worth: ClassVar[int] = 60
     heavy_damage: ClassVar[int] = 50
     threat: ClassVar[str] = "raises its club"
+    sprite: ClassVar[str] = """
+        ................
+        ..w.......w.sS..
+        ..wy.uuu.ywwsSz.
+        ...yqRRRRy..sSw.
+        ...qkRRRkr.wsSz.
+        ...RykRkyr..sSw.
+        ...RRRRRRr..Sz..
+        ...RwkkkwR..z...
+        .qqrwRRRwrRqRR..
+        .qRRrrrrrRRRRr..
+        .RRrqRRRRr..z...
+        .RRrRRRRrr..S...
+        ...ykyykyY......
+        ...yykYYkY......
+        ..RRRr.RRRr.....
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "..s..s.. .rrrrrr. .ryrryr. .rrssrr. .rrrrrr. .yyyyyy. .rr..rr. ........"
+    )
 
     def target_cells(self, hero: Hero) -> list[int]:
         grid = self.dungeon.grid

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine import DIRECTION_COUNT, STAY, Creature, line_to
+from ninja_env.engine import DIRECTIONS, STAY, Creature
 from ninja_env.engine.events import Launched, Noted
 from ninja_env.games.depths.buffs import Burning
 from ninja_env.games.depths.combat import strike
@@ -21,7 +21,6 @@ class Archer(Mob):
 
     name: ClassVar[str] = "archer"
     sign: ClassVar[str] = "a"
-    sprite: ClassVar[str] = "archer"
     floors: ClassVar[tuple[int, int]] = (3, 10)
     base_health: ClassVar[int] = 11
     base_attack: ClassVar[int] = 3
@@ -29,10 +28,31 @@ class Archer(Mob):
     base_evasion: ClassVar[int] = 4
     base_worth: ClassVar[int] = 3
     arrow_bonus: ClassVar[int] = 5
+    sprite: ClassVar[str] = """
+        ................
+        ...wwwww..oo....
+        ..wwwwwws...o...
+        ..wkkwkks...oO..
+        ..wkRwkRs....o..
+        ..swwkwws....o..
+        ...wkwkw.....o..
+        ....ks.RRtttttw.
+        ..wwwwwwwwwwwo..
+        ..wkkwkk.....o..
+        ..w.wwws.....o..
+        ....pppP....oO..
+        ....pPpP....o...
+        ....w..s..oO....
+        ....ww.ss.......
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "..sss... ..ksk.o. ..sss.o. ...ssso. ..sss.o. ...s..o. ..s.s... ........"
+    )
 
     def fight(self, hero: Hero) -> None:
         dungeon = self.dungeon
-        if self.gap_to(hero) == 1 or line_to(self, hero) == STAY:
+        if self.gap_to(hero) == 1 or self.line_to(hero) == STAY:
             super().fight(hero)
             return
         dungeon.emit(Launched(f"The {self.name} shoots.", self, hero.position, "dart"))
@@ -45,7 +65,6 @@ class Ooze(Mob):
 
     name: ClassVar[str] = "ooze"
     sign: ClassVar[str] = "o"
-    sprite: ClassVar[str] = "ooze"
     floors: ClassVar[tuple[int, int]] = (4, 9)
     base_health: ClassVar[int] = 26
     base_least: ClassVar[int] = 2
@@ -55,9 +74,30 @@ class Ooze(Mob):
     base_worth: ClassVar[int] = 4
     speed: ClassVar[float] = 0.75
     least_to_split: ClassVar[int] = 6
+    sprite: ClassVar[str] = """
+        ................
+        ................
+        ....vv..........
+        ....vp..........
+        ................
+        ......vvvv......
+        ....vvwwvvpp....
+        ...vvwvvpppppp..
+        ...vvvpwwppwwp..
+        ..vvpppwkppwkp..
+        ..vppppppppppP..
+        ..vpvpppkkkkpP..
+        .vppppppkpkppPP.
+        .vppPpppppppPPP.
+        ..PPPPP.PPPP.P..
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "........ ........ ...33... ..3333.. .3k33k3. .333333. .333333. ........"
+    )
 
     def on_defence(self, attacker: Creature) -> None:
-        ways = [way for way in range(DIRECTION_COUNT) if self.likes(way)]
+        ways = [way for way in DIRECTIONS if self.likes(way)]
         if self.health < self.least_to_split or not ways:
             return
         dungeon = self.dungeon
@@ -77,7 +117,6 @@ class Wisp(Mob):
 
     name: ClassVar[str] = "wisp"
     sign: ClassVar[str] = "f"
-    sprite: ClassVar[str] = "wisp"
     floors: ClassVar[tuple[int, int]] = (6, 10)
     base_health: ClassVar[int] = 20
     base_least: ClassVar[int] = 3
@@ -85,6 +124,27 @@ class Wisp(Mob):
     base_accuracy: ClassVar[int] = 16
     base_evasion: ClassVar[int] = 24
     base_worth: ClassVar[int] = 6
+    sprite: ClassVar[str] = """
+        ................
+        .......c........
+        ...c..cc...c....
+        .....ccwc.cc....
+        ..c.ckkkkkkc....
+        ..ccCwwwwwsCc.c.
+        ..cCwwwwwwwsCc..
+        .cCwwkkwwkkssC..
+        .cCsskcsskcsSCc.
+        .cCwwwwwwwwssCc.
+        ..CsssskkkssSC..
+        ..cCwwwwwwssC...
+        ...CCkkkkkkC....
+        ....CCcyYcC.....
+        ......CyYC......
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "....c... ...cc... ..cccc.. .cksskc. .cssssc. ..cccc.. ...cc... ........"
+    )
 
     def on_attack(self, defender: Creature) -> None:
         Burning().start(defender)
@@ -96,7 +156,6 @@ class Ronin(Mob):
 
     name: ClassVar[str] = "ronin"
     sign: ClassVar[str] = "R"
-    sprite: ClassVar[str] = "ronin"
     floors: ClassVar[tuple[int, int]] = (7, 10)
     base_health: ClassVar[int] = 44
     base_least: ClassVar[int] = 6
@@ -105,6 +164,27 @@ class Ronin(Mob):
     base_accuracy: ClassVar[int] = 18
     base_evasion: ClassVar[int] = 6
     base_worth: ClassVar[int] = 9
+    sprite: ClassVar[str] = """
+        ................
+        .....tty......w.
+        ...tttyyyY....w.
+        ..ttyyYyYYY...w.
+        .tyyYyYyYYOO..w.
+        ..OOOOOOOOO..ws.
+        ....kwkkwk...ws.
+        ....uTTTTu...ws.
+        ..sSrSSSSrSz.ws.
+        .sSSzRzzRzSSyyY.
+        .RRRzSSSSzrztT..
+        ..ttwwwwws...r..
+        ...SSzSSzSz.....
+        ...RRrRRrRr.....
+        ...zzz..zzz.....
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "...yy... .yyyyyy. ..tktks. .rrrr.s. .rrrrrs. ..rrrr.. ..r..r.. ........"
+    )
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -113,7 +193,6 @@ class Statue(Mob):
 
     name: ClassVar[str] = "statue"
     sign: ClassVar[str] = "S"
-    sprite: ClassVar[str] = "statue"
     roams: ClassVar[bool] = False
     base_health: ClassVar[int] = 24
     base_least: ClassVar[int] = 4
@@ -123,6 +202,27 @@ class Statue(Mob):
     base_evasion: ClassVar[int] = 0
     base_worth: ClassVar[int] = 5
     speed: ClassVar[float] = 0.5
+    sprite: ClassVar[str] = """
+        ................
+        .......sS.sS....
+        ......sssssSS...
+        ..s..sSswwssss..
+        .sws.SsSskyskys.
+        .sSs.sSSsssszzs.
+        .ssS.SsSswkkkw..
+        ..sSSzSsSssssS..
+        ...SssRRRRRRr...
+        ...sssSSRRyRr...
+        ..sswsSSzsRzS...
+        ..sssSSzzsSzS...
+        ..SSSsssSsswSs..
+        .ssssssssssssSS.
+        .SSGGSSSSSSGSzz.
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "..www... .wwkww.. .wwwww.. ..wwww.. ..wwwww. .mmmmmm. .mmmmmm. ........"
+    )
 
     def __init__(self) -> None:
         super().__init__()

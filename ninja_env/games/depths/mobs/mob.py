@@ -7,16 +7,14 @@ from typing import ClassVar, Final
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import (
-    DIRECTION_COUNT,
+    DIRECTIONS,
     UP,
     Buff,
     Creature,
     Direction,
     DungeonElement,
     Enemy,
-    TrapTile,
-    east_of,
-    south_of,
+    offset,
 )
 from ninja_env.engine.events import Injured
 from ninja_env.games.depths import achievements
@@ -33,7 +31,6 @@ from ninja_env.games.depths.mobs.states import (
     Sleeping,
     State,
 )
-from ninja_env.games.depths.tiles import Vent
 
 _MEMORY_TURNS: Final = 8
 _FRIGHT_TURNS: Final = 15
@@ -47,7 +44,7 @@ class Mob(Enemy, Fighter):
 
     Attributes:
         floors: The first and the last floor on which it lives.
-        roams: Whether it turns up in any room, or only where a painter asks for it.
+        roams: Whether it turns up in any room, or only where a type of room puts it.
         base_least: The least damage that it rolls. ``base_attack`` is the most.
         worth: The experience for killing it.
         patience: For how many more turns it hunts unseen, or flees.
@@ -119,15 +116,14 @@ class Mob(Enemy, Fighter):
         """Whether it would stroll that way: at ease, it keeps off traps."""
         dungeon = self.dungeon
         cell = dungeon.grid.neighbour(self.cell, direction)
-        return dungeon.is_free(cell) and not isinstance(dungeon.tiles.get(cell), (TrapTile, Vent))
+        return dungeon.is_free(cell) and not dungeon.is_hazardous(cell)
 
     def step_away(self) -> bool:
         """Take a step that widens the gap to the ninja, and say whether there was one."""
         hero = self.dungeon.player
-        for direction in range(i64(DIRECTION_COUNT)):
-            outward = (self.x - hero.x) * east_of(direction) + (self.y - hero.y) * south_of(
-                direction
-            )
+        for direction in DIRECTIONS:
+            east, south = offset(direction)
+            outward = (self.x - hero.x) * east + (self.y - hero.y) * south
             if outward >= 0 and self.likes(direction):
                 self.step(direction)
                 return True

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Final
 
 from mypy_extensions import mypyc_attr
 
-from ninja_env.engine import DIRECTION_COUNT, Constant
+from ninja_env.engine import DIRECTIONS, Constant
 from ninja_env.games.depths.hero import hero_of
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Wandering(State):
             return
         dice = mob.dungeon.dice
         if dice.chance(_TURN_CHANCE) or not mob.likes(mob.heading):
-            mob.heading = dice.below(DIRECTION_COUNT)
+            mob.heading = dice.below(len(DIRECTIONS))
         if mob.likes(mob.heading):
             mob.step(mob.heading)
 

@@ -5,38 +5,35 @@ from __future__ import annotations
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i32, i64
+from mypy_extensions import i32, i64, u32
 
-from ninja_env.engine import Dice, Grid, greater, lesser
+from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.runtime.dice import Dice
 
 _JUNCTIONS_PER_LOOP: Final = 3
 _JUNCTIONS_PER_ROOM: Final = 20
 
 
-def junctions_across(size: int) -> int:
-    """Corridors join the junctions of a square lattice with this many on a side."""
-    return (size - 1) // 2
-
-
-def fewest_floor_cells(size: int) -> int:
-    """The floor that every maze of this size has: its junctions, and the links of a tree."""
-    side = junctions_across(size)
-    return 2 * side * side - 1
+MIN_MAZE_SIDE: Final = 5
 
 
 @final
 class Carver:
-    """Carves one square maze in which every floor cell is reachable."""
+    """Carves a maze in which every floor cell is reachable.
+
+    Corridors join the junctions of a lattice, which lie on every second row and column.
+    """
 
     def __init__(self, grid: Grid, floor: i64, dice: Dice) -> None:
         self._grid = grid
         self._floor = floor
         self._dice = dice
-        self._side: i64 = junctions_across(grid.width)
+        self._columns = (grid.width - 1) >> 1
+        self._rows = (grid.height - 1) >> 1
 
     def carve(self) -> None:
         grid = self._grid
-        junctions = self._side * self._side
+        junctions = self._columns * self._rows
         grid.fill(0, 0, grid.width - 1, grid.height - 1, grid.outside)
         self._corridors()
         for _loop in range(junctions // _JUNCTIONS_PER_LOOP):
@@ -46,16 +43,16 @@ class Carver:
 
     def _corridors(self) -> None:
         """Join all junctions by a random walk that backs up at dead ends."""
-        side = self._side
+        columns, rows = self._columns, self._rows
         # A lattice with a rim of junctions already joined, so that the walk needs no bounds check.
-        stride = side + 2
-        joined = vec[i32]([1] * (stride * stride))
-        for row in range(1, side + 1):
-            for junction in range(row * stride + 1, row * stride + side + 1):
+        stride = columns + 2
+        joined = vec[i32]([1] * (stride * (rows + 2)))
+        for row in range(1, rows + 1):
+            for junction in range(row * stride + 1, row * stride + columns + 1):
                 joined[junction] = 0
-        path = vec[i64]([0] * (side * side))
+        path = vec[i64]([0] * (columns * rows))
         options = vec[i64]([0] * 4)
-        path[0] = (self._dice.below(side) + 1) * stride + self._dice.below(side) + 1
+        path[0] = (self._dice.below(rows) + 1) * stride + self._dice.below(columns) + 1
         joined[path[0]] = 1
         depth: i64 = 0
         while depth >= 0:
@@ -71,14 +68,17 @@ class Carver:
             joined[there] = 1
             depth += 1
             path[depth] = there
-            first, last = lesser(here, there), greater(here, there)
-            self._dig(
-                first % stride - 1, first // stride - 1, last % stride - 1, last // stride - 1
-            )
+            # Unsigned division is the quickest.
+            first = min(here, there)
+            row = i64(u32(first) // u32(stride))
+            left, top = first - row * stride - 1, row - 1
+            is_across = i64(abs(there - here) == 1)
+            self._dig(left, top, left + is_across, top + 1 - is_across)
 
     def _loop(self) -> None:
         """Join two neighbouring junctions. If a wall stood between them, that makes a loop."""
-        along, across = self._dice.below(self._side - 1), self._dice.below(self._side)
+        side = max(self._columns, self._rows)
+        along, across = self._dice.below(side - 1), self._dice.below(side)
         if self._dice.below(2):
             self._dig(along, across, along + 1, across)
         else:
@@ -89,18 +89,21 @@ class Carver:
         shape = self._dice.below(3)
         width: i64 = 2 if shape == 1 else 1
         height: i64 = 2 if shape == 2 else 1
-        left, top = self._dice.below(self._side - width), self._dice.below(self._side - height)
+        left, top = self._dice.below(self._columns - width), self._dice.below(self._rows - height)
         self._dig(left, top, left + width, top + height)
 
     def _dig(self, left: i64, top: i64, right: i64, bottom: i64) -> None:
         """Clear the rectangle between two junctions."""
-        self._grid.fill(
-            self._line(left), self._line(top), self._line(right), self._line(bottom), self._floor
-        )
+        columns, rows, grid = self._columns, self._rows, self._grid
+        if right < columns and bottom < rows:  # An oblong maze has no room for some.
+            first_x, last_x = _line(left, columns, grid.width), _line(right, columns, grid.width)
+            first_y, last_y = _line(top, rows, grid.height), _line(bottom, rows, grid.height)
+            grid.fill(first_x, first_y, last_x, last_y, self._floor)
 
-    def _line(self, junction: i64) -> i64:
-        # An even size has one cell to spare, which lengthens the last link.
-        return self._grid.width - 2 if junction == self._side - 1 else 2 * junction + 1
+
+def _line(junction: i64, junctions: i64, length: i64) -> i64:
+    # An even length has one cell to spare, which lengthens the last link.
+    return length - 2 if junction == junctions - 1 else 2 * junction + 1
 
 
 def _offer(junction: i64, joined: vec[i32], options: vec[i64], count: i64) -> i64:

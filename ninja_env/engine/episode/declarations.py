@@ -1,0 +1,121 @@
+"""Checks what the class of a game declares, and joins it with what the class inherits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Final
+
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.player import Player
+from ninja_env.engine.episode.keywords import Keyword
+from ninja_env.engine.runtime.validation import SettingError, brief, check_subclasses
+
+_TABLES: Final = ("keywords", "rewards", "controls", "baselines")
+# Compiled code would ignore a class attribute with the name of one of these fields.
+_FIELDS_AND_DECLARATIONS: Final = {"rules": "keywords", "scores": "score_names"}
+# The env, the registry or Gymnasium would take these before the game saw them.
+_TAKEN_KEYWORDS: Final = [
+    "obs_mode",
+    "view",
+    "split",
+    "num_levels",
+    "rewards",
+    "render_mode",
+    "preset",
+    "max_episode_steps",
+    "num_envs",
+    "seed",
+    "autoreset_mode",
+    "n_envs",
+    "env_id",
+    "game",
+    "summary",
+    "controls",
+    "baselines",
+]
+_TAKEN_SCORES: Final = [
+    "seed",
+    "is_success",
+    "outcome",
+    "reward_totals",
+    "agent",
+    "steps",
+    "return",
+    "cause",
+    "path_length",
+    "episode",
+    "optimum",
+    "regret",
+    "costliest_step",
+]
+
+
+def complete(game: Any) -> None:
+    """Make a new subclass of `Game` whole. Its tables are then read-only."""
+    for field, declaration in _FIELDS_AND_DECLARATIONS.items():
+        if field in vars(game) and not game.__module__.startswith("ninja_env."):
+            raise SettingError(f"{game.__name__}.{field} is the engine's: declare {declaration}.")
+    for name in _TABLES:
+        setattr(game, name, MappingProxyType(_joined(game, name)))
+    for name in ("actions", "marks", "score_names"):
+        _check_names(game, name)
+    inherited = [vars(base).get("score_names", ()) for base in game.__mro__[::-1]]
+    game.score_names = tuple(dict.fromkeys([name for names in inherited for name in names]))
+    game.title = game.title or game.__name__
+    # A claim about one `draw` does not hold for another that overrides it.
+    drawer = next(base for base in game.__mro__ if "draw" in vars(base))
+    game.checks_split = bool(vars(drawer).get("checks_split", False))
+    _check_keywords(game)
+    _refuse_taken(game, "score_names", _TAKEN_SCORES)
+    _settle_pieces(game)
+
+
+def _joined(game: Any, table: str) -> dict[str, Any]:
+    """A table with the entries of all the bases. An entry that is ``None`` is taken out."""
+    entries: dict[str, Any] = {}
+    for base in [*game.__bases__[::-1], game]:
+        own = getattr(base, table, {})
+        if not isinstance(own, Mapping):
+            raise SettingError(f"{base.__name__}.{table}={brief(own)}: use a dict.")
+        entries.update(own)
+    if table == "keywords" and "level" in entries:
+        entries["level"] = entries.pop("level")  # It reads best after those that it replaces.
+    return {name: entry for name, entry in entries.items() if entry is not None}
+
+
+def _check_names(game: Any, attribute: str) -> None:
+    names = getattr(game, attribute)
+    is_list = isinstance(names, (list, tuple)) and all(isinstance(name, str) for name in names)
+    if not is_list or len(set(names)) < len(names):
+        raise SettingError(
+            f"{game.__name__}.{attribute}={brief(names)}: use a list of different names."
+        )
+
+
+def _check_keywords(game: Any) -> None:
+    for name, keyword in game.keywords.items():
+        if not isinstance(keyword, Keyword):
+            raise SettingError(
+                f"{game.__name__}.keywords has {name}={brief(keyword)}: use a Keyword, such as "
+                "Keyword(8, 5, 64)."
+            )
+        if name == "level" and keyword.default is not None:
+            raise SettingError(f"{game.__name__}.keywords: 'level' is a text map. Rename yours.")
+    _refuse_taken(game, "keywords", _TAKEN_KEYWORDS)
+
+
+def _refuse_taken(game: Any, attribute: str, taken: list[str]) -> None:
+    for name in getattr(game, attribute):
+        if name in taken:
+            raise SettingError(f"{game.__name__}.{attribute}: {name!r} is taken. Use another name.")
+
+
+def _settle_pieces(game: Any) -> None:
+    """A player that is listed later takes the place of an inherited one."""
+    if not isinstance(game.pieces, (list, tuple)):
+        raise SettingError(f"{game.__name__}.pieces={brief(game.pieces)}: use a list of classes.")
+    check_subclasses(f"{game.__name__}.pieces", game.pieces, DungeonElement)
+    if "pieces" in vars(game):
+        players = [kind for kind in game.pieces if issubclass(kind, Player)]
+        game.pieces = tuple([players[-1] if kind in players else kind for kind in game.pieces])

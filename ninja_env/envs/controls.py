@@ -1,0 +1,70 @@
+"""A game's controls, checked and completed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ninja_env.engine import DIRECTION_NAMES, STAY, Game, SettingError, brief, known_names
+
+WAIT = DIRECTION_NAMES[STAY]
+PART_SEPARATOR = ", "
+"""An action such as ``"up, fire left"`` has a part for each hand, and each part its own keys."""
+
+_NAMED_KEYS = (*DIRECTION_NAMES[:STAY], "space", "return", "tab", "backspace")
+_SPARE_KEYS = "123456789"
+
+
+class Binding(NamedTuple):
+    """What a key does: an action, a part of one, or a window. ``label`` is for the help."""
+
+    target: str
+    label: str
+
+
+def bindings_of(game: Game, controls: Mapping[str, Any]) -> dict[str, Binding]:
+    """Each key's binding, from the game's own controls and an id's further ones."""
+    actions, is_real_time = game.action_names(), game.tick_ms is not None
+    if is_real_time and WAIT not in actions:
+        raise SettingError(
+            f"{type(game).__name__} runs in real time, so add {WAIT!r} to its actions: that is "
+            "played while no key is down."
+        )
+    parts = [part for action in actions for part in action.split(PART_SEPARATOR)]
+    targets = [*(parts if is_real_time else actions), *getattr(game, "windows", ())]
+    bindings = {}
+    for key, control in {**type(game).controls, **controls}.items():
+        binding = _checked_binding(key, control)
+        # Every game inherits keys for the directions and for waiting, even one that lacks those.
+        is_spare = binding is not None and binding.target in DIRECTION_NAMES
+        if binding is None or (is_spare and binding.target not in targets):
+            continue
+        known_names(f"action for the key {key!r}:", [binding.target], dict.fromkeys(targets))
+        if not (is_real_time and binding.target == WAIT):
+            bindings[key] = binding
+
+    bound = {binding.target for binding in bindings.values()} | ({WAIT} if is_real_time else set())
+    unbound = [target for target in dict.fromkeys(targets) if target not in bound]
+    spare_keys = [key for key in _SPARE_KEYS if key not in bindings]
+    if len(unbound) <= len(spare_keys):
+        bindings |= {
+            key: Binding(name, name) for key, name in zip(spare_keys, unbound, strict=False)
+        }
+    return bindings
+
+
+def _checked_binding(key: Any, control: Any) -> Binding | None:
+    is_character = isinstance(key, str) and len(key) == 1 and key == key.lower().strip()
+    if not (is_character or key in _NAMED_KEYS):
+        raise SettingError(
+            f"controls has the key {brief(key)}: use one lower-case character, or one of "
+            f"{', '.join(_NAMED_KEYS)}."
+        )
+    match control:
+        case None:
+            return None
+        case str():
+            return Binding(control, "move" if control in DIRECTION_NAMES[:STAY] else control)
+        case (str() as target, str() as label):
+            return Binding(target, label)
+    raise SettingError(f"controls[{key!r}]={brief(control)}: use the name of an action.")

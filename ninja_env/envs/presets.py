@@ -1,0 +1,105 @@
+"""The table of ids."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+from gymnasium.envs.registration import parse_env_id
+
+from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, known_names, whole_number
+from ninja_env.games.arena import ArenaGame
+from ninja_env.games.depths import DepthsGame
+from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TinyGame
+from ninja_env.importing import import_users_module
+
+DEFAULT_ID = "Ninja/Maze-v0"
+TINY_ID = "Ninja/Tiny-v0"
+NO_LIMIT = -1
+"""Gymnasium's way to switch the step limit off."""
+
+OUR_NAMESPACE = "Ninja/"
+
+
+@dataclass(frozen=True)
+class Preset:
+    """An id: a game, and the defaults that set it apart from that game's other ids.
+
+    Attributes:
+        module: The module that registers a user's id. Empty for ours.
+        controls: Keys that this id has besides the game's own.
+        baselines: Agents that this id has besides the game's own.
+    """
+
+    id: str
+    summary: str
+    game: type[Game]
+    max_episode_steps: int
+    view: int | str = 9
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    module: str = ""
+    controls: Mapping[str, Any] = field(default_factory=dict)
+    baselines: Mapping[str, Any] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A baseline may be a lambda, which would keep an env from being pickled.
+        return {**vars(self), "baselines": {}}
+
+    @property
+    def name(self) -> str:
+        """The id without its namespace and its version, such as ``Maze``."""
+        return parse_env_id(self.id)[1]
+
+    @property
+    def reference(self) -> str:
+        """The name by which another process can find it."""
+        return self.id if self.module in ("", "__main__") else f"{self.module}:{self.id}"
+
+    @property
+    def rule_names(self) -> list[str]:
+        """The keywords that set its game's rules."""
+        return list(self.game.keywords)
+
+    def step_limit(self, max_episode_steps: Any) -> int:
+        """A user's limit, read as ``gym.make`` does: ``None`` is the id's own. Or `NO_LIMIT`."""
+        if max_episode_steps is None:
+            return self.max_episode_steps
+        if isinstance(max_episode_steps, Integral) and int(max_episode_steps) == NO_LIMIT:
+            return NO_LIMIT
+        return whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
+
+
+PRESETS = {
+    preset.id: preset
+    for preset in (
+        Preset(DEFAULT_ID, "Cross one 15x15 maze", MazeGame, 200),
+        Preset("Ninja/Campaign-v0", "Five mazes, each larger and harder", CampaignGame, 1000),
+        Preset("Ninja/Fog-v0", "Search a 31x31 maze by sight alone", FogGame, 1000),
+        Preset(
+            "Ninja/Timed-v0",
+            "The maze with enemies on a timer",
+            MazeGame,
+            300,
+            rules={"enemy_timer_ms": 300},
+        ),
+        Preset(TINY_ID, "A 7x7 maze, small enough to solve exactly", TinyGame, 100),
+        Preset("Ninja/Arena-v0", "Dodge and shoot until the timer runs out", ArenaGame, 1000),
+        Preset("Ninja/Depths-v0", "Ten floors of loot, shops and bosses", DepthsGame, 6000),
+    )
+}
+
+
+def find_preset(env_id: str) -> Preset:
+    """The preset of an id. For ``module:Id`` that module is imported first, if need be."""
+    module, _, name = str(env_id).rpartition(":")
+    if module and name not in PRESETS:
+        import_users_module(str(env_id), "Environment")
+    try:
+        known_names("environment", [name], PRESETS)
+    except SettingError as error:
+        if module or name.startswith(OUR_NAMESPACE) or "/" not in name:
+            raise
+        raise SettingError(f"{error} For a game of your own, pass --env module:Id.") from None
+    return PRESETS[name]

@@ -1,0 +1,133 @@
+"""The base of every type of room, with the tools to furnish it."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64, mypyc_attr
+
+from ninja_env.engine import (
+    DIRECTIONS,
+    Area,
+    Cell,
+    DungeonElement,
+    Level,
+    Tile,
+    offset,
+)
+from ninja_env.games.depths.items.loot import Loot
+from ninja_env.games.depths.items.supplies import Gold
+from ninja_env.games.depths.mobs.bosses import Boss
+from ninja_env.games.depths.mobs.mob import Mob
+from ninja_env.games.depths.mobs.states import WANDERING
+from ninja_env.games.depths.roster import Roster
+from ninja_env.games.depths.tiles import SealedStairs, Stairs
+
+_ATTEMPTS: Final = 12
+_WANDERING_CHANCE: Final = 0.3
+
+
+@final
+class Stock:
+    """The classes of loot and of mobs that one floor has, each as often as it is found."""
+
+    def __init__(self, roster: Roster, floor: int) -> None:
+        self.floor = floor
+        self.loot = roster.loot_on(floor)
+        self.mobs = [kind for kind in roster.mobs_on(floor) if kind.roams]
+        self.bosses = [kind for kind in roster.mobs_on(floor) if issubclass(kind, Boss)]
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Room:
+    """A room of a floor that is being drawn. A subclass overrides any of its four stages.
+
+    Every room goes through `terrain` before any goes through `items`, and so on. Keep the room's
+    outermost cells free of solid tiles and hazards, because the doors open onto them.
+
+    Attributes:
+        level: The whole floor.
+        area: The room's cells, from 4 to 7 each way.
+        dice: The floor's dice.
+        floor: The floor's number, from 1.
+    """
+
+    def __init__(self, level: Level, area: Area, stock: Stock) -> None:
+        self.level = level
+        self.area = area
+        self.dice = level.dice
+        self.floor = stock.floor
+        self._stock = stock
+
+    def terrain(self) -> None:
+        """Lay the tiles, and bring in whoever has a fixed place."""
+
+    def items(self) -> None:
+        """Leave the loot."""
+
+    def monsters(self) -> None:
+        """Bring in the mobs."""
+
+    def traps(self) -> None:
+        """Set the traps."""
+
+    def any_cell(self, inset: i64 = 0) -> Cell:
+        """A random cell at least ``inset`` from the room's walls."""
+        area = self.area
+        x = self.dice.between(area.left + inset, area.right - inset)
+        return self.level.dungeon.grid.cell(
+            x, self.dice.between(area.top + inset, area.bottom - inset)
+        )
+
+    def scatter(self, element: DungeonElement, inset: i64 = 0) -> None:
+        """Put a piece on random bare floor, if there is any. A hazard needs an ``inset`` of 1."""
+        dungeon = self.level.dungeon
+        for _attempt in range(_ATTEMPTS):
+            cell = self.any_cell(inset)
+            if dungeon.is_vacant(cell) and dungeon.is_floor(cell):
+                dungeon.place(element, cell)
+                return
+
+    def leave(self, item: Loot) -> None:
+        """Put an item where it can be fetched without harm, on a heap if need be."""
+        dungeon = self.level.dungeon
+        cell = self.any_cell()
+        while isinstance(dungeon.tiles.get(cell), (Stairs, SealedStairs)) or not dungeon.is_free(
+            cell
+        ):
+            cell = self.any_cell()
+        dungeon.place(item, cell)
+
+    def patch(self, kind: type[Tile], size: i64) -> None:
+        """Spread a class of tile over bare floor, along a random walk of ``size`` steps."""
+        dungeon, area = self.level.dungeon, self.area
+        x, y = self.dice.between(area.left, area.right), self.dice.between(area.top, area.bottom)
+        for _step in range(size):
+            cell = dungeon.grid.cell(x, y)
+            if dungeon.is_free(cell) and dungeon.is_floor(cell):
+                dungeon.place(kind(), cell)
+            east, south = offset(self.dice.below(len(DIRECTIONS)))
+            x = min(max(x + east, area.left), area.right)
+            y = min(max(y + south, area.top), area.bottom)
+
+    def new_loot(self, family: type[Loot] = Loot) -> Loot:
+        """A random item that is found on this floor, of one family if that is given."""
+        kinds = self._stock.loot
+        if family is not Loot:
+            kinds = [kind for kind in kinds if issubclass(kind, family)]
+        item = kinds[self.dice.below(len(kinds))]()
+        item.improve(self.dice)
+        return item
+
+    def new_gold(self) -> Gold:
+        """A heap of gold, which is larger on a deeper floor."""
+        return Gold(int(self.dice.between(4 + 2 * self.floor, 12 + 5 * self.floor)))
+
+    def new_mob(self) -> Mob:
+        """One of the floor's ordinary mobs, asleep or wandering."""
+        kinds = self._stock.mobs
+        mob = kinds[self.dice.below(len(kinds))]()
+        mob.scale_to_floor(self.floor)
+        if self.dice.chance(_WANDERING_CHANCE):
+            mob.state = WANDERING
+        return mob
