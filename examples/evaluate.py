@@ -4,7 +4,7 @@ from my_agent import act
 
 from ninja_agents.evaluation import evaluate
 
-# Add "pretrained", or the folder of a training run.
+# You can also add "pretrained", or the folder of a training run, to this list.
 evaluation = evaluate(["planner", "beeline", "random", act], "Ninja/Maze-v0", seeds=range(100))
 evaluation.show()
 evaluation.save("runs/evaluation")

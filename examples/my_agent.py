@@ -4,5 +4,5 @@ import random
 
 
 def act(obs):
-    """Return 0 for up, 1 for down, 2 for left or 3 for right. This one ignores what it sees."""
-    return random.randrange(4)  # seeded for each episode, so the rows repeat
+    """Return 0 for up, 1 for down, 2 for left or 3 for right. This agent ignores `obs`."""
+    return random.randrange(4)  # evaluate seeds `random` for each episode, so results repeat

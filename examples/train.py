@@ -1,6 +1,6 @@
 """Train Stable-Baselines3's PPO on the native vector env, in about a minute.
 
-`ninja-env train` does the same with a network that learns sooner, and with checkpoints.
+`ninja-env train` does the same, but its network learns faster and it writes checkpoints.
 """
 
 from pathlib import Path

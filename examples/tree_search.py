@@ -1,10 +1,11 @@
-"""Find a winning replay for a seed of the maze, by searching over snapshots.
+"""Search over snapshots for actions that win a maze, and save them as a replay.
 
-A snapshot holds the dice, so this search KNOWS EVERY ROLL before it moves. It is not an agent, and
-its wins are no baseline. Each one proves only that its seed can be won.
+A snapshot includes the random number generator, so this search KNOWS EVERY RANDOM OUTCOME before it
+moves. It is not an agent, and its wins are not a baseline. A win proves only that the seed can be
+won.
 
     python tree_search.py 42          # writes runs/search/seed-42.json
-    python tree_search.py 0 1000      # the test seeds from 0 to 999
+    python tree_search.py 0 1000      # searches the test seeds from 0 to 999
 """
 
 import heapq
@@ -18,14 +19,15 @@ from ninja_env.episodes import Replay
 
 ENV_ID, SPLIT = "Ninja/Maze-v0", "test"
 MOST_POSITIONS = 100_000
-# The search goes on from the position that is nearest the exit, with these allowances in steps.
+# The search expands the position with the fewest steps to the exit. Each point of health counts as
+# HEALTH_WORTH steps fewer, and each visit to the same position as REVISIT_COST steps more.
 HEALTH_WORTH, REVISIT_COST = 0.5, 0.02
 
 
 def search(env, seed):
-    """Actions that win within the step limit, or None if the search gives up."""
+    """Return actions that win within the step limit, or None if the search gives up."""
     env.reset(seed=seed)
-    inner = env.unwrapped  # The step limit would count the steps of every branch together.
+    inner = env.unwrapped  # The TimeLimit wrapper would add up the steps of all the branches.
     arrivals, seen = itertools.count(), Counter()
     frontier = [(0, next(arrivals), inner.snapshot(), ())]
     for _ in range(MOST_POSITIONS):
@@ -40,7 +42,7 @@ def search(env, seed):
             if terminated or len(actions) + 1 == env.spec.max_episode_steps:
                 continue
             ninja = inner.dungeon.player
-            # A place is worth another try, since the dice have moved on, but less each time.
+            # A second visit has new random outcomes, so it is worth trying, at a lower priority.
             seen[ninja.cell, ninja.health] += 1
             cost = inner.game.steps_to_exit(ninja.cell) - HEALTH_WORTH * ninja.health
             cost += REVISIT_COST * seen[ninja.cell, ninja.health]
