@@ -35,7 +35,7 @@ def _cli() -> None:
 
 
 def main(args: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit status. A user's mistake gets one message."""
+    """Run the command and return its exit status. A user's mistake prints no traceback."""
     try:
         return int(_cli.main(args, prog_name="ninja-env", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -17,7 +17,7 @@ _LABEL_WIDTH = 14
 @click.command("list")
 @click.option("--env", "env_id", metavar="ID", help="Show only this id.")
 def command(env_id: str | None) -> None:
-    """Show the ids, with their spaces, defaults and agents."""
+    """List the environment ids, with their spaces, default keywords and agents."""
     presets = PRESETS.values() if env_id is None else [find_preset(env_id)]
     click.echo("\n\n".join(_describe(NinjaEnv(preset.id)) for preset in presets))
 
@@ -49,5 +49,5 @@ def _describe(env: NinjaEnv) -> str:
 
 
 def _assignments(values: dict[str, Any]) -> str:
-    """As ``--set`` takes them."""
+    """Format the values as ``KEY=VALUE`` pairs, as ``--set`` accepts them."""
     return " ".join(f"{name}={value}" for name, value in values.items())

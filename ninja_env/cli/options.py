@@ -23,7 +23,7 @@ _OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def parse_settings(assignments: tuple[str, ...]) -> dict[str, Any]:
-    """Turn ``KEY=VALUE`` texts into env keywords. ``rewards.win=2`` sets one reward term."""
+    """Parse ``KEY=VALUE`` strings as env keywords. ``rewards.win=2`` sets one reward term."""
     settings: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
@@ -51,26 +51,26 @@ def _parse_value(text: str) -> Any:
 
 
 def with_split(settings: dict[str, Any], split: str | None, default: str) -> dict[str, Any]:
-    """Join ``--split`` with ``--set``, which may name the split too."""
+    """Add ``--split`` to the ``--set`` keywords. If both name a split, they must agree."""
     if split is not None and settings.get("split", split) != split:
         raise SettingError(f"--split {split} and --set split={settings['split']} differ: drop one.")
     return {"split": split or default, **settings}
 
 
 def with_level(settings: dict[str, Any], level: Path | None) -> dict[str, Any]:
-    """Join ``--level`` with ``--set``."""
+    """Add ``--level`` to the ``--set`` keywords. Only one of them may name a level."""
     if level is not None and "level" in settings:
         raise SettingError("--level and --set level= both name a level: drop one.")
     return settings if level is None else {**settings, "level": level}
 
 
 def picture_option(kind: str, signature: bytes, text: str) -> Callable[..., Any]:
-    """``--gif`` or ``--png``, which replaces only a file that starts with its ``signature``."""
+    """Make ``--gif`` or ``--png``. It overwrites only a file that starts with ``signature``."""
 
     def checked(
         _context: click.Context, _option: click.Parameter, path: Path | None
     ) -> Path | None:
-        # A slip of the shell's completion must not cost a replay, a level or an agent's weights.
+        # A wrong tab completion must not overwrite a replay, a level or an agent's weights.
         if path is not None and path.is_file() and path.stat().st_size:
             with path.open("rb") as file:
                 if file.read(len(signature)) != signature:
@@ -85,7 +85,7 @@ gif_option = picture_option("gif", b"GIF", "Write a GIF instead of opening a win
 record_option = click.option(
     "--record",
     type=_OUTPUT_FILE,
-    help="Save the latest game as a replay. What FILE held before moves to a numbered name.",
+    help="Save the latest game as a replay. An existing FILE is renamed with a number.",
 )
 level_option = click.option(
     "--level",
@@ -100,7 +100,7 @@ env_option = click.option(
     show_default=True,
     metavar="ID",
     callback=lambda _context, _option, name: find_preset(name).reference,
-    help="The environment: one from `ninja-env list`, or module:Id for your own.",
+    help="An environment id from `ninja-env list`, or module:Id for your own.",
 )
 set_option = click.option(
     "--set",
@@ -108,5 +108,5 @@ set_option = click.option(
     multiple=True,
     metavar="KEY=VALUE",
     callback=lambda _context, _option, assignments: parse_settings(assignments),
-    help="An environment keyword, such as size=21 or rewards.win=2. Repeat it for more.",
+    help="An environment keyword, such as size=21 or rewards.win=2. Can be repeated.",
 )

@@ -25,13 +25,13 @@ from ninja_env.engine import SettingError
 @env_option
 @set_option
 @level_option
-@click.option("--seed", type=SEED, metavar="N", help="The first level.  [default: a random one]")
-@click.option("--split", type=SPLIT, help="The levels to draw from.  [default: train]")
+@click.option("--seed", type=SEED, metavar="N", help="The first game's seed.  [default: random]")
+@click.option("--split", type=SPLIT, help="The set of levels to use.  [default: train]")
 @record_option
 @click.option(
     "--save",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Save an unfinished game here on leaving, and go on from it if no seed is given.  "
+    help="Save an unfinished game here when you quit, and continue it if no seed is given.  "
     "[default for Depths: in your settings folder]",
 )
 def command(
@@ -43,7 +43,9 @@ def command(
     record: Path | None,
     save: Path | None,
 ) -> None:
-    """Play with the keyboard. With no option but --record, a menu offers every game.
+    """Play a game with the keyboard.
+
+    With no options, or with only --record, a menu offers every game.
 
     The arrow keys move and attack. H shows all the keys, P pauses, and Esc quits.
     """

@@ -22,12 +22,12 @@ _MISMATCH_STATUS = 1
 @click.option(
     "--verify",
     is_flag=True,
-    help="Check it without a window. Exit status 1: it differs. 2: it cannot be read.",
+    help="Check the result without a window. Exit with 1 if it differs, or 2 for a bad file.",
 )
-@click.option("--env", "env_id", metavar="MODULE:ID", help="Your own game, if it is of one.")
+@click.option("--env", "env_id", metavar="MODULE:ID", help="Needed for a replay of your own game.")
 @gif_option
 @record_option
-@click.option("--allow-long", is_flag=True, help="Accept a replay that takes long to play.")
+@click.option("--allow-long", is_flag=True, help="Accept a replay that is slow to play back.")
 def command(
     file: Path,
     verify: bool,
@@ -38,7 +38,7 @@ def command(
 ) -> int:
     """Show or check a recorded episode.
 
-    A replay runs no code and reads no other file, so anyone's is safe to open.
+    A replay runs no code and reads no other file, so it is safe to open one from anyone.
     """
     from ninja_env.replays import Replay
 
@@ -60,7 +60,7 @@ def command(
 
 
 def _report(file: Path, replay: Replay) -> bool:
-    """Say which game it is, then its result or how it is wrong. Return whether it is right."""
+    """Print the replay's setup, then its result or the mismatch. Return whether it verifies."""
     from ninja_env.replays import ReplayMismatchError
 
     setup = replay.setup

@@ -40,9 +40,11 @@ _DIGITS = 12
 )
 @set_option
 @level_option
-@click.option("--seed", type=SEED, default=0, show_default=True, metavar="N", help="The level.")
-@click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]")
-@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@click.option(
+    "--seed", type=SEED, default=0, show_default=True, metavar="N", help="The level's seed."
+)
+@click.option("--split", type=SPLIT, help="The set of levels to use.  [default: test]")
+@click.option("--json", "as_json", is_flag=True, help="Print the solution as JSON.")
 @picture_option("png", b"\x89PNG", "Also draw the values and the policy in this file.")
 @click.option(
     "--max-states",
@@ -61,9 +63,9 @@ def command(
     png: Path | None,
     max_states: int,
 ) -> None:
-    """Work out the best possible chance of winning a small level, and how to play it.
+    """Find the optimal policy for a small level, and its probability of winning.
 
-    The chance is over every roll of the dice, undiscounted and with no step limit.
+    The probability is taken over all random outcomes, with no discount and no step limit.
     """
     keywords = with_split(with_level(settings, level), split, "test")
     if keywords.pop(LIMIT, None) not in (None, NO_LIMIT):
@@ -111,7 +113,7 @@ def _summary(solution: Solution, chart: ValueMap | None) -> str:
 
 
 def _printable(text: str) -> str:
-    """A pipe or an old console may have an encoding without arrows."""
+    """Replace the arrows with letters if stdout, such as an old console, cannot encode them."""
     try:
         text.encode(sys.stdout.encoding or "ascii")
     except UnicodeEncodeError:

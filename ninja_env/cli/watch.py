@@ -26,13 +26,13 @@ from ninja_env.cli.options import (
 @env_option
 @set_option
 @level_option
-@click.option("--seed", type=SEED, metavar="N", help="The episode.  [default: a random one]")
-@click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]")
+@click.option("--seed", type=SEED, metavar="N", help="The episode's seed.  [default: random]")
+@click.option("--split", type=SPLIT, help="The set of levels to use.  [default: test]")
 @click.option(
     "--sampled/--greedy",
     default=True,
     show_default=True,
-    help="Draw each action from the agent's probabilities, or take the likeliest.",
+    help="Sample each action from the policy, or take the most likely action.",
 )
 @gif_option
 @record_option
@@ -47,12 +47,12 @@ def command(
     gif: Path | None,
     record: Path | None,
 ) -> None:
-    """Watch an agent, or film it with no display.
+    """Watch an agent in a window, or write its episode as a GIF.
 
-    AGENT is a word from `ninja-env list`, a run folder, a weights file, an SB3 .zip or
+    AGENT is a name from `ninja-env list`, a run folder, a weights file, an SB3 .zip or
     module:callable. Opening an SB3 .zip can run code, so open only one that you trust.
 
-    The same seed and options show the very episode of a row of `ninja-env evaluate`.
+    With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.
     """
     from ninja_agents.sources import find_agent
     from ninja_env.app import Showing
@@ -62,6 +62,6 @@ def command(
     keywords = {**source.observation, **with_split(with_level(settings, level), split, "test")}
     showing = Showing(env_id, keywords, gif, record)
     agent = source.build(showing.env)
-    # The sidebar is narrow, and the end of a path says the most.
+    # The sidebar is narrow, so it shows only the last part of a path.
     name = Path(agent_name).name or agent_name
     showing.run(seed, AgentController(name, agent, showing.env, deterministic=not sampled))
