@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import signal
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, NinjaEnv, find_preset
 from ninja_env.files import is_same_file
 from ninja_env.replays import LIMIT, Recorder, SaveFile, Setup, read_save, usual_save
+from ninja_env.signals import handle_signals
 from ninja_env.ui import DisplayPanel
 
 
@@ -57,7 +57,7 @@ def launch(
         for file in files:
             file.keep(played_seed, actions)
 
-    with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, _leaving_politely():
+    with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, _interrupt_on_hangup():
         if menu is not None:
             env._renderer.borrow(menu[0])
         if saved is not None:
@@ -75,19 +75,9 @@ def launch(
         driver.run()
 
 
-@contextmanager
-def _leaving_politely() -> Iterator[None]:
-    """A closed terminal or a log-out then ends the game as Ctrl-C does, which keeps it."""
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [
-        getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)
-    ]
-    # One that is ignored, as under nohup, stays so.
-    numbers = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    for number in numbers:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)
+def _interrupt_on_hangup() -> AbstractContextManager[None]:
+    """Make a closed terminal or a log-out end the game as Ctrl-C does, so that it is saved."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # A signal that is being ignored, as under nohup, stays ignored.
+    unhandled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    return handle_signals(unhandled, signal.default_int_handler)

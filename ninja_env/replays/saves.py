@@ -11,6 +11,7 @@ import click
 
 from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, find_preset
+from ninja_env.outcomes import DIED, UNFINISHED, WON
 from ninja_env.replays.recorder import Recorder, tell
 from ninja_env.replays.replay import Replay, ReplayMismatchError
 from ninja_env.replays.setups import LIMIT
@@ -35,7 +36,7 @@ def read_save(path: Path, env_id: str) -> Replay | None:
         raise SettingError(f"{path} does not play as it was saved. {way_out}") from None
     if replay.setup.env_id != find_preset(env_id).id:
         raise SettingError(f"{path} is a game of {replay.setup.env_id}: pass that as --env.")
-    return None if outcome in ("won", "died") else replay
+    return None if outcome in (WON, DIED) else replay
 
 
 class SaveFile(Recorder):
@@ -47,7 +48,7 @@ class SaveFile(Recorder):
         super().__init__(path, env_id, {**settings, LIMIT: NO_LIMIT})
 
     def _store(self, replay: Replay) -> None:
-        if replay.result.outcome == "unfinished":
+        if replay.result.outcome == UNFINISHED:
             self._make_room(replay)
             replay.save(self._path)
             tell(f"Saved in {self._path}.")

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ninja_env.envs import ninja_env_of
+from ninja_env.outcomes import DIED, TIMEOUT, UNFINISHED, WON
 from ninja_env.replays.setups import Setup
 
-OUTCOMES = ("won", "died", "timeout", "unfinished")
+OUTCOMES = (WON, DIED, TIMEOUT, UNFINISHED)
 
 # Processors differ in a float's last bits, since some multiply and add in one instruction.
 _DECIMALS = 6
@@ -44,14 +45,14 @@ def trace(setup: Setup, seed: int, actions: Sequence[int]) -> tuple[Result, str]
     absorb(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
     env.reset(seed=seed)
     absorb_moment(0.0)
-    outcome = "unfinished"
+    outcome = UNFINISHED
     rewards: list[float] = []
     for action in actions:
         _, reward, terminated, truncated, info = env.step(action)
         rewards.append(float(reward))
         absorb_moment(rewards[-1])
         if terminated or truncated:
-            outcome = info.get("outcome", "timeout")
+            outcome = info.get("outcome", TIMEOUT)
             break
     total = _millionths(math.fsum(rewards)) / 10**_DECIMALS
     return Result(outcome, len(rewards), total), f"sha256:{digest.hexdigest()}"

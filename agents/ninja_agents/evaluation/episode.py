@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-OUTCOMES = WON, DIED, TIMEOUT = ("won", "died", "timeout")
+from ninja_env.outcomes import DIED, TIMEOUT, WON
+
+OUTCOMES = (WON, DIED, TIMEOUT)
 
 
 @dataclass(frozen=True, slots=True)

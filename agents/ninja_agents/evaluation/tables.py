@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ninja_agents.evaluation.statistics import Interval
 from ninja_agents.evaluation.summary import Comparison, Summary
+from ninja_env.outcomes import DIED, TIMEOUT
 
 PRIVILEGED_MARK = "*"
 _SMALLEST_SHOWN_P = 0.001
@@ -65,8 +66,8 @@ def _agents_table(summary: Summary) -> TextTable:
                 f"{agent.name} {PRIVILEGED_MARK}" if agent.privileged else agent.name,
                 f"{agent.win_rate:.1%}",
                 _span(agent.win_rate_ci),
-                f"{agent.outcomes['died'] / agent.episodes:.1%}",
-                f"{agent.outcomes['timeout'] / agent.episodes:.1%}",
+                f"{agent.outcomes[DIED] / agent.episodes:.1%}",
+                f"{agent.outcomes[TIMEOUT] / agent.episodes:.1%}",
                 f"{agent.mean_return:.2f}",
                 f"{agent.mean_steps:.1f}",
                 *(f"{mean:.2f}" for mean in agent.mean_scores.values()),

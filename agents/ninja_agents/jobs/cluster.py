@@ -7,7 +7,6 @@ import os
 import signal
 import socket
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -22,6 +21,7 @@ from ninja_agents.jobs.serialization import (
 )
 from ninja_env import SettingError, __version__
 from ninja_env.engine import brief
+from ninja_env.signals import handle_signals
 
 RETRIES = 3
 
@@ -149,10 +149,8 @@ def _connected(address: str) -> Iterator[None]:
             )
         yield
         return
-    with ExitStack() as stack:
-        handler = signal.getsignal(signal.SIGTERM)
-        if threading.current_thread() is threading.main_thread() and handler is not None:
-            stack.callback(signal.signal, signal.SIGTERM, handler)  # Ray replaces it for good
+    # Ray installs a SIGTERM handler of its own, and leaves it in place when it shuts down.
+    with handle_signals([signal.SIGTERM]), ExitStack() as stack:
         stack.callback(ray.shutdown)
         try:
             ray.init(address, logging_level=logging.ERROR)

@@ -1,14 +1,12 @@
-"""Ctrl-C and SIGTERM, held back until training can stop cleanly."""
+"""Deferring Ctrl-C and SIGTERM until training can stop cleanly."""
 
 from __future__ import annotations
 
 import signal
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+from ninja_env.signals import handle_signals
 
 
 class TrainingStopped(KeyboardInterrupt):
@@ -21,22 +19,14 @@ class TrainingStopped(KeyboardInterrupt):
 
 
 @contextmanager
-def held_signals() -> Iterator[list[int]]:
-    """Collect the first signal instead of acting on it. A second one acts as usual."""
+def deferred_signals() -> Iterator[list[int]]:
+    """Note the first signal in a list instead of acting on it. A second one acts as usual."""
     received: list[int] = []
-    usual: dict[int, Any] = {}
+    with ExitStack() as handlers:
 
-    def release() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+        def defer(number: int, _frame: object) -> None:
+            received.append(number)
+            handlers.close()
 
-    def hold(number: int, _frame: object) -> None:
-        received.append(number)
-        release()
-
-    if threading.current_thread() is threading.main_thread():
-        usual.update({number: signal.signal(number, hold) for number in _SIGNALS})
-    try:
+        handlers.enter_context(handle_signals((signal.SIGINT, signal.SIGTERM), defer))
         yield received
-    finally:
-        release()

@@ -13,7 +13,7 @@ from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.display import Display
 from ninja_agents.training.folder import Row, RunFolder, versions
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.stopping import TrainingStopped, held_signals
+from ninja_agents.training.stopping import TrainingStopped, deferred_signals
 from ninja_agents.training.tensorboard_log import write_events
 from ninja_agents.training.validation import Validation
 from ninja_env import SettingError
@@ -78,7 +78,7 @@ class Trainer:
                 "`pip install .` with a C compiler, and use `ninja-env`, not `python -m`."
             )
         total = config.final_steps
-        with learner.tuned(), held_signals() as signals, display.running(learner.steps, total):
+        with learner.tuned(), deferred_signals() as signals, display.running(learner.steps, total):
             while learner.steps < config.steps:
                 learner.learn_rollout()
                 display.advance(learner.steps)

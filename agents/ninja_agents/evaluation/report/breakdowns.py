@@ -7,9 +7,9 @@ from statistics import fmean
 
 import numpy as np
 
-from ninja_agents.evaluation.episode import WON
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.summary import Summary
+from ninja_env.outcomes import WON
 
 _MOST_GROUPS = 8
 _FEWEST_SEEDS_PER_GROUP = 60

@@ -1,0 +1,9 @@
+"""The words for how an episode ended, as ``info``, replays and evaluations spell them."""
+
+from typing import Final
+
+WON: Final = "won"
+DIED: Final = "died"
+TIMEOUT: Final = "timeout"
+UNFINISHED: Final = "unfinished"
+"""The actions of a replay ran out before its episode ended."""
