@@ -18,6 +18,7 @@ from ninja_agents.jobs import WorkerError, cluster, run_jobs
 from ninja_agents.training import train_seeds
 from ninja_env import SettingError
 from ninja_env.cli import main
+from processes import python
 from tiny_runs import ROLLOUT, same_weights, tiny
 
 LOOPBACK_ONLY = {
@@ -95,6 +96,51 @@ def test_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, workers):
 def test_a_dead_local_worker_is_explained():
     with pytest.raises(WorkerError, match="worker process died"):
         run_jobs(os._exit, [1, 1], workers=2)
+
+
+ENDLESS_JOBS = """
+import os, time
+from ninja_agents.jobs import run_jobs
+
+def job(_):
+    os.write(1, b"started\\n")
+    time.sleep(600)
+
+if __name__ == "__main__":
+    run_jobs(job, range(4), workers=2)
+"""
+
+
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)]
+)
+def test_no_worker_outlives_a_killed_or_interrupted_parent(tmp_path, send, number):
+    (tmp_path / "script.py").write_text(ENDLESS_JOBS)
+    command, pipe = [sys.executable, tmp_path / "script.py"], subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, start_new_session=True) as parent:
+        assert [parent.stdout.readline() for _ in range(2)] == [b"started\n"] * 2
+        send(parent.pid, number)
+        # The workers share these pipes, so this returns only once they have exited too.
+        printed, errors = parent.communicate(timeout=60)
+    assert (parent.returncode, printed) == (-number, b"")
+    assert errors.count(b"Traceback") == (number == signal.SIGINT)
+
+
+OWN_GAME = """
+from ninja_agents.evaluation import evaluate
+from ninja_env import register_game
+from ninja_env.games.maze import MazeGame
+
+register_game("Mine/Maze-v0", MazeGame)
+
+if __name__ == "__main__":
+    print(len(evaluate("random", "Mine/Maze-v0", seeds=range(20), workers=2).rows))
+"""
+
+
+def test_workers_know_a_game_that_the_main_script_registers(tmp_path):
+    (tmp_path / "script.py").write_text(OWN_GAME)
+    assert python(tmp_path / "script.py") == "20\n"
 
 
 def test_a_job_that_cannot_be_pickled_is_explained():
