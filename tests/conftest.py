@@ -23,6 +23,8 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def _own_settings_folder(tmp_path_factory, monkeypatch):
     """No test may read or replace the saved game of whoever runs it."""
-    folder = tmp_path_factory.mktemp("settings")
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder))
-    monkeypatch.setattr("click.get_app_dir", lambda name: str(folder / name))
+    config, data = tmp_path_factory.mktemp("config"), tmp_path_factory.mktemp("data")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(config))
+    monkeypatch.setenv("XDG_DATA_HOME", str(data))
+    monkeypatch.setattr("click.get_app_dir", lambda name: str(config / name))
+    monkeypatch.setattr("platformdirs.user_data_path", lambda name, **_: data / name)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import platformdirs
 
 from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, find_preset
@@ -18,8 +19,12 @@ from ninja_env.replays.setups import LIMIT
 
 
 def usual_save(env_id: str) -> Path:
-    """Where an id's game is saved unless the user says otherwise."""
-    return Path(click.get_app_dir("ninja-env"), re.sub(r"[^\w.-]", "-", env_id) + ".json")
+    """Return the file in which an id's game is saved, unless the user names another."""
+    name = re.sub(r"[^\w.-]", "-", env_id) + ".json"
+    # A game that version 0.1 saved in the configuration folder stays there until it ends.
+    earlier = Path(click.get_app_dir("ninja-env"), name)
+    folder = platformdirs.user_data_path("ninja-env", appauthor=False, roaming=True)
+    return earlier if earlier.exists() else folder / name
 
 
 def read_save(path: Path, env_id: str) -> Replay | None:

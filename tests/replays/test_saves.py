@@ -1,6 +1,8 @@
 import signal
+from pathlib import Path
 from unittest.mock import Mock
 
+import click
 import pytest
 
 from ninja_env.app.keyboard import KeyboardPlay
@@ -30,6 +32,16 @@ def test_a_game_is_saved_on_quitting_and_goes_on_with_its_own_settings():
     assert saved_games() == {"Ninja-Depths-v0.json": (RIGHT, DOWN, STAY)}
     replay = Replay.load(usual_save(DEPTHS))
     assert (replay.seed, replay.setup.settings["sight"], replay.verify().steps) == (1, 3, 3)
+
+
+def test_a_game_saved_in_the_released_place_goes_on_there():
+    released = Path(click.get_app_dir("ninja-env"), "Ninja-Depths-v0.json")
+    usual = usual_save(DEPTHS)
+    assert usual != released
+    play("right", "--seed=1", f"--save={released}")
+    assert play("down") == 0
+    assert Replay.load(released).actions == (RIGHT, DOWN)
+    assert not usual.exists()
 
 
 def test_another_game_does_not_overwrite_it():

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
@@ -16,13 +17,23 @@ from safetensors import SafetensorError
 
 from ninja_agents.trained.network import Network
 from ninja_env.engine import SettingError
-from ninja_env.envs import Layout
 from ninja_env.files import read_limited, require_version, write_bytes
 
 WEIGHTS_VERSION = 1
 MAX_WEIGHTS_BYTES = 500_000_000
 _HEADER_KEY = "ninja-env"
 _HEADER_SIZE = struct.Struct("<Q")
+
+
+@dataclass(frozen=True)
+class _Header:
+    """The JSON object that a file's metadata holds."""
+
+    version: int
+    id: str
+    settings: Mapping[str, Any]
+    network: Network
+    training: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -45,14 +56,9 @@ class Weights:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file atomically."""
-        header = {
-            "version": WEIGHTS_VERSION,
-            "id": self.env_id,
-            "settings": self.settings,
-            "network": asdict(self.network),
-            "training": self.training,
-        }
-        raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: json.dumps(header)})
+        header = _Header(WEIGHTS_VERSION, self.env_id, self.settings, self.network, self.training)
+        text = json.dumps(asdict(header))
+        raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: text})
         write_bytes(path, raw)
 
     @classmethod
@@ -79,11 +85,10 @@ class Weights:
             raise SettingError(f"{name} has a damaged header: copy it again.") from None
         require_version(version, WEIGHTS_VERSION, path)
         try:
-            network = _network_from(header["network"])
-            settings, training = dict(header["settings"]), dict(header["training"])
-            return cls(str(header["id"]), settings, network, tensors, training)
-        except (ValueError, KeyError, TypeError) as error:
+            checked = msgspec.convert(header, _Header)
+        except msgspec.ValidationError as error:
             raise SettingError(f"{name} has a damaged header ({error}): copy it again.") from None
+        return cls(checked.id, checked.settings, checked.network, tensors, checked.training)
 
     def tensor(self, name: str, *shape: int) -> NDArray[np.float32]:
         """A parameter that the network needs, once it is known to be whole."""
@@ -94,11 +99,3 @@ class Weights:
         if not np.isfinite(found).all():
             raise SettingError(f"{name} has values that are not finite")
         return found
-
-
-def _network_from(values: Mapping[str, Any]) -> Network:
-    layout: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in dict(values["layout"]).items()
-    }
-    return Network(**{**values, "layout": Layout(**layout)})

@@ -1,29 +1,27 @@
-"""TensorBoard's logs."""
+"""Writing a run's progress for TensorBoard."""
 
 from __future__ import annotations
 
-import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
 from ninja_agents.training.folder import Row
-from ninja_env.files import atomic_write
+from ninja_env.files import write_bytes
 
 
 def write_events(folder: Path, row: Row) -> None:
-    """Log a row of progress in a file of its own.
+    """Log one row of progress in an event file that is named after its step.
 
-    TensorBoard reads a folder's files in order. Unlike one growing file, these cannot be cut short,
-    and a resume that repeats some steps replaces their figures instead of doubling them.
+    TensorBoard reads all the files of a folder in order. With a file for each row, every write is
+    atomic, and a resumed run that repeats some steps replaces their figures instead of adding more.
     """
-    values = [
-        Summary.Value(tag=name, simple_value=value)
-        for name, value in row.items()
-        if name != "steps" and value is not None
-    ]
-    event = Event(wall_time=time.time(), step=row["steps"], summary=Summary(value=values))
-    with atomic_write(folder / f"events.out.tfevents.{row['steps']:013}.ninja-env") as file:
-        RecordWriter(file).write(event.SerializeToString())
+    with TemporaryDirectory() as scratch:
+        with SummaryWriter(scratch) as writer:
+            for name, value in row.items():
+                if name != "steps" and value is not None:
+                    writer.add_scalar(name, value, row["steps"])
+        (events,) = Path(scratch).iterdir()
+        name = f"events.out.tfevents.{row['steps']:013}.ninja-env"
+        write_bytes(folder / name, events.read_bytes())

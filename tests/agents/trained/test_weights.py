@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from ninja_agents import load
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.sources import pretrained_path
-from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
+from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES, Weights
 from ninja_env import SettingError
 from ninja_env.envs.registry import DEFAULT_ID
 from tiny_runs import ROLLOUT, SETTINGS
@@ -50,6 +50,11 @@ def test_version_1_still_gives_the_same_readout(env, path):
     assert appraisal.value == pytest.approx(-1.01082, abs=1e-5)
 
 
+def test_version_1_is_written_back_byte_for_byte(tmp_path):
+    Weights.load(SAMPLE).save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == SAMPLE.read_bytes()
+
+
 def test_a_run_folder_is_read_through_its_safetensors_alone(tmp_path):
     run = Path(shutil.copytree(RUN, tmp_path / "run"))
     for name in ("model.zip", "checkpoint.ckpt"):
@@ -77,6 +82,7 @@ def test_only_the_observation_follows_the_weights(tmp_path):
         (lambda path: safetensors.numpy.save_file({"a": np.ones(1)}, path), "was not written by"),
         (lambda path: rewritten(path, {"version": 2}), "format version 2.*upgrade"),
         (lambda path: rewritten(path, {"network": {}}), "damaged header"),
+        (lambda path: rewritten(path, {"training": 3}), r"damaged header.*`int`.*training"),
         (lambda path: rewritten(path, (), {"value_net.bias": np.ones(2, "f4")}), "should be"),
         (lambda path: rewritten(path, (), {"value_net.bias": np.float32([np.nan])}), "not finite"),
     ],

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder, TrainingStopped, resume, train, trainer
@@ -97,6 +98,8 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(whole, tmp_path, monkeypat
     assert same_weights(folder.last_weights, whole.last_weights)
     assert same_weights(folder.best_weights, whole.best_weights)
     assert folder.read_curve() == whole.read_curve()
+    logged = EventAccumulator(str(folder.tensorboard)).Reload().Scalars("validation_win_rate")
+    assert [event.step for event in logged] == [3 * ROLLOUT, 6 * ROLLOUT]
     assert [path.name for path in sorted(contents(tmp_path))] == [
         path.name for path in sorted(contents(whole.path))
     ]
