@@ -2,47 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import re
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from ninja_agents.agent import Agent, each_env
+from ninja_agents.agent_source import AgentSource
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable
+from ninja_agents.extras import require_extra
+from ninja_agents.trained import Weights, WeightsSource, pretrained_path
+from ninja_agents.training import RunFolder, method_of
 from ninja_env import SettingError
 from ninja_env.engine import brief
 from ninja_env.envs import find_preset
 
 PRETRAINED = "pretrained"
 _CALLABLE_NAME = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
-
-
-@dataclass(frozen=True, kw_only=True)
-class AgentSource(ABC):
-    """An agent before it has an env. It holds its files' contents, so it can go to another machine.
-
-    Attributes:
-        name: What the user called it.
-        observation: The ``obs_mode`` and ``view`` that it was trained on, if it was trained.
-        privileged: Whether it reads the whole map.
-        method: Equal for runs that differ only in their training seed; ``None`` if unknown.
-        training_seed: That seed, so that copies of one run are not counted as several.
-        curve: Its run's validation win rate as (steps, win rate) pairs, if there is a run folder.
-    """
-
-    name: str
-    observation: dict[str, Any] = field(default_factory=dict)
-    privileged: bool = False
-    method: str | None = None
-    training_seed: int | None = None
-    curve: tuple[tuple[int, float], ...] = ()
-
-    @abstractmethod
-    def build(self, env: Any) -> Agent:
-        """The agent for a single or a vector env."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +44,6 @@ class CallableSource(AgentSource):
 
 def agent_words(env_id: str) -> list[str]:
     """The agents that come with an id."""
-    from ninja_agents.trained.sources import pretrained_path
-
     preset = find_preset(env_id)
     shipped = [PRETRAINED] if pretrained_path(preset.id).is_file() else []
     return [*baselines_for(preset.game), *shipped]
@@ -74,17 +51,15 @@ def agent_words(env_id: str) -> list[str]:
 
 def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
     """Read whatever a name stands for: a word, a run folder, a file, or ``module:callable``."""
-    from ninja_agents.trained.sources import pretrained_path, read_trained
-
     name = fspath(name)
     preset = find_preset(env_id)
     baseline = find_baseline(name, preset.game)
     if baseline is not None:
         return BaselineSource(name=name, privileged=baseline.privileged, agent_class=baseline)
     if name == PRETRAINED and name in agent_words(env_id):
-        return read_trained(name, pretrained_path(preset.id), preset.id)
+        return _read_trained(name, pretrained_path(preset.id), preset.id)
     if name and Path(name).exists():
-        return read_trained(name, Path(name), preset.id)
+        return _read_trained(name, Path(name), preset.id)
     if _CALLABLE_NAME.fullmatch(name):
         privileged = bool(getattr(import_callable(name), "privileged", False))
         return CallableSource(name=name, privileged=privileged)
@@ -98,3 +73,45 @@ def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
 def load(name: str | PathLike[str], env: Any) -> Agent:
     """The agent with this name, for a single or a vector env. An SB3 ``.zip`` can run code."""
     return find_agent(name, each_env(env, "preset")[0].id).build(env)
+
+
+def _read_trained(name: str, path: Path, env_id: str) -> AgentSource:
+    """Read a run folder's last weights, a weights file, or an SB3 ``.zip``, which can run code."""
+    if path.is_file() and path.suffix.lower() == ".zip":
+        require_extra("train")
+        from ninja_agents.trained.zipped import ZipSource
+
+        return ZipSource.read(name, path, env_id)
+    folder = RunFolder(path if path.is_dir() else path.parent)
+    if path.is_dir() and not folder.last_weights.exists():
+        runs = sorted(str(run.parent) for run in path.glob(f"*/{folder.last_weights.name}"))
+        fix = f"name a run in it, such as {runs[0]}" if runs else "give a folder that `train` wrote"
+        raise SettingError(f"{path} has no {folder.last_weights.name}: {fix}.")
+    weights = Weights.load(folder.last_weights if path.is_dir() else path)
+    if weights.network.needs_torch:
+        require_extra("train")
+    is_of_run = path in (folder.path, folder.last_weights, folder.best_weights)
+    return WeightsSource(
+        name=name,
+        observation=weights.network.observation,
+        method=_method(weights),
+        training_seed=_training_seed(weights),
+        curve=folder.read_curve() if is_of_run else (),
+        weights=weights,
+    )
+
+
+def _method(weights: Weights) -> str | None:
+    config = weights.training.get("config")
+    if not isinstance(config, dict):
+        return None
+    # Best weights compare with best ones, and last ones with those that got as far.
+    is_best = weights.training.get("kept_as") == "best"
+    moment = "best" if is_best else weights.training.get("steps")
+    return json.dumps([method_of(config), moment], sort_keys=True)
+
+
+def _training_seed(weights: Weights) -> int | None:
+    config = weights.training.get("config")
+    seed = config.get("seed") if isinstance(config, dict) else None
+    return seed if isinstance(seed, int) else None

@@ -75,8 +75,7 @@ def command(
     Opening an SB3 .zip can run code, so open only those you trust. A run folder is read through
     its .safetensors file, which cannot.
     """
-    from ninja_agents.evaluation import evaluate
-    from ninja_agents.evaluation.running import has_regret
+    from ninja_agents.evaluation import evaluate, has_regret
 
     if replays and out is None:
         raise SettingError("--replays needs a folder to write to: add --out DIR.")

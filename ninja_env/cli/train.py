@@ -12,10 +12,15 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train_seeds
-from ninja_agents.training.config_file import read_toml
-from ninja_agents.training.runs import carry_out
-from ninja_agents.training.seeds import seed_folder
+from ninja_agents.training import (
+    RunFolder,
+    TrainConfig,
+    TrainingStopped,
+    read_toml,
+    run_training,
+    seed_folder,
+    train_seeds,
+)
 from ninja_env.cli.options import env_option, set_option
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import find_preset
@@ -99,15 +104,15 @@ def command(
         folders = [seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
         begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
         shortest = min((folder.read_config() for folder in begun), key=lambda run: run.steps)
-        config = shortest._resumed_with(_overlaid({"settings": shortest.settings}, values))
+        config = shortest.resumed_with(_overlaid({"settings": shortest.settings}, values))
     else:
         config = TrainConfig.from_mapping(values)
-    out = out or RunFolder._beside_others(config).path
+    out = out or RunFolder.next_unused(config).path
     again = ["ninja-env", "train", "--resume", "--out", str(out)]
     try:
         if seeds is None:
             folders = [RunFolder(out)]
-            carry_out(config, folders[0], resuming=resume, overwrite=overwrite)
+            run_training(config, folders[0], resuming=resume, overwrite=overwrite)
         else:
             again += ["--seeds", seeds]
             folders = train_seeds(
@@ -165,6 +170,6 @@ def _parse_widths(text: str) -> list[int]:
 
 
 def _parse_seeds(text: str) -> list[int]:
-    from ninja_agents.evaluation.seeds import checked_seeds
+    from ninja_agents.evaluation import checked_seeds
 
     return list(checked_seeds(text))

@@ -38,7 +38,7 @@ _LINE_WIDTH = 100
 def dump(fields: Mapping[str, Any]) -> str:
     """A file's text: a field to a line, with long ones wrapped."""
     stamped = {"format": FORMAT, "version": VERSION, **fields}
-    lines = [f'  "{name}": {_laid_out(value)}' for name, value in stamped.items()]
+    lines = [f'  "{name}": {_format_value(value)}' for name, value in stamped.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
@@ -63,7 +63,7 @@ def parse(text: str) -> dict[str, Any]:
     return fields
 
 
-def _laid_out(value: Any) -> str:
+def _format_value(value: Any) -> str:
     indent = "    "
     if isinstance(value, list) and value:
         rows = textwrap.wrap(json.dumps(value)[1:-1], _LINE_WIDTH - len(indent))

@@ -46,10 +46,10 @@ class Recorder:
             raise
 
     def _store(self, replay: Replay) -> None:
-        self._make_room(replay)
+        self._move_earlier_file(replay)
         replay.save(self._path)
         outcome, steps, _ = replay.result
-        tell(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.")
+        print_message(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.")
 
     def _may_replace(self, replay: Replay) -> bool:
         """Whether nothing is lost if the replay takes the place of what the file holds."""
@@ -69,17 +69,17 @@ class Recorder:
                 f"Cannot write {path} ({error.strerror}): {self._other_path}."
             ) from None
 
-    def _make_room(self, replay: Replay) -> None:
+    def _move_earlier_file(self, replay: Replay) -> None:
         path = self._path
         if not path.is_file() or self._may_replace(replay):
             return
         names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
         free = next(name for name in names if not os.path.lexists(name))
         path.rename(free)
-        tell(f"The earlier {path} is now {free}.")
+        print_message(f"The earlier {path} is now {free}.")
 
 
-def tell(news: str) -> None:
+def print_message(message: str) -> None:
     """Print a line. A terminal that has gone must not keep a file from being written."""
     with suppress(OSError):
-        print(news, flush=True)
+        print(message, flush=True)

@@ -13,7 +13,7 @@ import platformdirs
 from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, find_preset
 from ninja_env.outcomes import DIED, UNFINISHED, WON
-from ninja_env.replays.recorder import Recorder, tell
+from ninja_env.replays.recorder import Recorder, print_message
 from ninja_env.replays.replay import Replay, ReplayMismatchError
 from ninja_env.replays.setups import LIMIT
 
@@ -31,14 +31,14 @@ def read_save(path: Path, env_id: str) -> Replay | None:
     """The unfinished game in a file; ``None`` if there is no file, or if its game has ended."""
     if not path.exists():
         return None
-    way_out = f"Move it away, or play with --env {env_id} --seed N, which keeps the file."
+    fix = f"Move it away, or play with --env {env_id} --seed N, which keeps the file."
     try:
         replay = Replay.load(path, allow_long=True)
         outcome = replay.verify().outcome
     except SettingError as error:
-        raise SettingError(f"The saved game cannot be read. {error} {way_out}") from None
+        raise SettingError(f"The saved game cannot be read. {error} {fix}") from None
     except ReplayMismatchError:
-        raise SettingError(f"{path} does not play as it was saved. {way_out}") from None
+        raise SettingError(f"{path} does not play as it was saved. {fix}") from None
     if replay.setup.env_id != find_preset(env_id).id:
         raise SettingError(f"{path} is a game of {replay.setup.env_id}: pass that as --env.")
     return None if outcome in (WON, DIED) else replay
@@ -54,9 +54,9 @@ class SaveFile(Recorder):
 
     def _store(self, replay: Replay) -> None:
         if replay.result.outcome == UNFINISHED:
-            self._make_room(replay)
+            self._move_earlier_file(replay)
             replay.save(self._path)
-            tell(f"Saved in {self._path}.")
+            print_message(f"Saved in {self._path}.")
         elif self._path.is_file() and self._may_replace(replay):
             self._path.unlink()
 

@@ -32,25 +32,25 @@ def trace(setup: Setup, seed: int, actions: Sequence[int]) -> tuple[Result, str]
     game = ninja_env_of(env).game
     digest = hashlib.sha256()
 
-    def absorb(*facts: Any) -> None:
-        text = json.dumps(facts, sort_keys=True, separators=(",", ":"))
+    def hash_values(*values: Any) -> None:
+        text = json.dumps(values, sort_keys=True, separators=(",", ":"))
         digest.update(f"{text}\n".encode())
 
-    def absorb_moment(reward: float) -> None:
+    def hash_state(reward: float) -> None:
         # Nothing of the observation, so that a change to that leaves old replays valid.
         dungeon = game.dungeon
         figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
-        absorb(dungeon.to_text(), figures, _millionths(reward))
+        hash_values(dungeon.to_text(), figures, _millionths(reward))
 
-    absorb(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
+    hash_values(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
     env.reset(seed=seed)
-    absorb_moment(0.0)
+    hash_state(0.0)
     outcome = UNFINISHED
     rewards: list[float] = []
     for action in actions:
         _, reward, terminated, truncated, info = env.step(action)
         rewards.append(float(reward))
-        absorb_moment(rewards[-1])
+        hash_state(rewards[-1])
         if terminated or truncated:
             outcome = info.get("outcome", TIMEOUT)
             break

@@ -2,6 +2,7 @@
 
 from ninja_agents.evaluation.episode import Episode, Mistake
 from ninja_agents.evaluation.results import Evaluation
-from ninja_agents.evaluation.running import evaluate
+from ninja_agents.evaluation.running import evaluate, has_regret
+from ninja_agents.evaluation.seeds import checked_seeds
 
 __all__ = ["Episode", "Evaluation", "Mistake", "evaluate"]

@@ -8,10 +8,11 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_agents.sources import AgentSource
+from ninja_agents.agent_source import AgentSource
+from ninja_agents.environments import portable_settings
 from ninja_env import SettingError
-from ninja_env.engine import known_names, whole_number
-from ninja_env.envs import find_preset, keywords_of, self_contained
+from ninja_env.engine import whole_number
+from ninja_env.envs import find_preset
 
 _MOST_STEPS = 10**9
 
@@ -37,10 +38,7 @@ class Conditions:
         for keyword in ("split", "render_mode", "preset"):
             if keyword in self.settings:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
-        # Anything else could reach one of gym.make's own parameters.
-        known_names("keyword", self.settings, [*keywords_of(self.env_id), "max_episode_steps"])
-        # A worker on another machine would not find a level's file.
-        object.__setattr__(self, "_portable", self_contained(self.env_id, self.settings))
+        object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
 
     @property
     def step_limit(self) -> int:

@@ -14,12 +14,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ninja_agents.agent import Agent, each_env
+from ninja_agents.agent_source import AgentSource
 from ninja_agents.baselines.optimal import Optimal
 from ninja_agents.evaluation.causes import Footprints, cause_of_death, cause_of_timeout
 from ninja_agents.evaluation.conditions import Conditions
 from ninja_agents.evaluation.episode import DIED, TIMEOUT, WON, Episode
 from ninja_agents.evaluation.path_length import path_length
-from ninja_agents.sources import AgentSource
 from ninja_env import SettingError
 from ninja_env.envs import ninja_env_of
 

@@ -8,9 +8,9 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from ninja_agents.evaluation.entrants import CodeSource
 from ninja_agents.evaluation.episode import Episode
-from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.episode_table import EpisodeTable
+from ninja_agents.evaluation.sources import CodeSource
 from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup
 
@@ -24,13 +24,13 @@ class ReplayFolder:
         possible: False if a setting of a user's own game is one that no replay may hold.
     """
 
-    def __init__(self, evaluation: Evaluation, folder: Path) -> None:
-        self._conditions = evaluation.conditions
+    def __init__(self, episodes: EpisodeTable, folder: Path) -> None:
+        self._conditions = episodes.conditions
         self._folder = folder
         # The number keeps apart names that differ only in what a file's name cannot hold.
         self._prefixes = {
             source.name: f"{number}-{_slug(source.name)}"
-            for number, source in enumerate(evaluation.sources, 1)
+            for number, source in enumerate(episodes.sources, 1)
         }
         try:
             Setup.complete(self._conditions.env_id, self._conditions.keywords)
@@ -55,26 +55,26 @@ class ReplayFolder:
         return shlex.join(["ninja-env", "replay", *own_game, *_operand(str(self.path(row)))])
 
 
-def watch_command(evaluation: Evaluation, row: Episode) -> str | None:
+def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
     """The shell command with which the agent plays the episode again, if the shell can name it."""
-    source = next(source for source in evaluation.sources if source.name == row.agent)
+    source = next(source for source in episodes.sources if source.name == row.agent)
     if isinstance(source, CodeSource) and ":" not in source.name:
         return None
-    conditions = evaluation.conditions
+    conditions = episodes.conditions
     words = ["ninja-env", "watch", "--env", conditions.env_id, "--split", conditions.split]
     words += ["--seed", str(row.seed), *(["--greedy"] if conditions.greedy else [])]
-    for name, value in asked_settings(evaluation).items():
+    for name, value in asked_settings(episodes).items():
         if name not in source.observation:
             words += ["--set", f"{name}={value}"]
     return shlex.join([*words, *_operand(source.name)])
 
 
-def asked_settings(evaluation: Evaluation) -> dict[str, str]:
+def asked_settings(episodes: EpisodeTable) -> dict[str, str]:
     """The settings that the caller gave, with their values as ``--set`` takes them."""
-    return {name: _typed(value) for name, value in evaluation.conditions.settings.items()}
+    return {name: _as_argument(value) for name, value in episodes.conditions.settings.items()}
 
 
-def _typed(value: Any) -> str:
+def _as_argument(value: Any) -> str:
     if isinstance(value, str | Path):
         return str(value)
     return json.dumps(value, default=lambda number: number.item())  # NumPy's numbers

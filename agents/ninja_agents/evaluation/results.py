@@ -8,41 +8,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ninja_agents.evaluation.conditions import Conditions
-from ninja_agents.evaluation.episode import Episode
-from ninja_agents.sources import AgentSource
-from ninja_env.engine import known_names
+from ninja_agents.evaluation.episode_table import EpisodeTable
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.summary import Summary
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(EpisodeTable):
     """Every episode played. SciPy and the report's libraries load only when they are needed.
 
     Attributes:
         rows: An `Episode` for each agent and seed, agent by agent in the order given.
     """
-
-    conditions: Conditions
-    sources: tuple[AgentSource, ...]
-    seeds: tuple[int, ...]
-    rows: tuple[Episode, ...]
-
-    @cached_property
-    def rows_by_agent(self) -> dict[str, tuple[Episode, ...]]:
-        """Each agent's episodes, in the order of `seeds`."""
-        count = len(self.seeds)
-        return {
-            source.name: self.rows[index * count : (index + 1) * count]
-            for index, source in enumerate(self.sources)
-        }
-
-    def win_rate(self, agent: str) -> float:
-        """The fraction of the seeds that an agent won."""
-        known_names("agent", [agent], self.rows_by_agent)
-        return sum(row.won for row in self.rows_by_agent[agent]) / len(self.seeds)
 
     @cached_property
     def summary(self) -> Summary:
@@ -64,7 +42,7 @@ class Evaluation:
         """
         from ninja_agents.evaluation.saving import save_evaluation
 
-        save_evaluation(self, Path(folder), replays)
+        save_evaluation(self, self.summary, Path(folder), replays)
 
     def __repr__(self) -> str:
         rates = ", ".join(f"{name} {self.win_rate(name):.1%}" for name in self.rows_by_agent)

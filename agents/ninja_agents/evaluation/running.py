@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from ninja_agents.agent_source import AgentSource
 from ninja_agents.evaluation.conditions import Conditions
-from ninja_agents.evaluation.entrants import Entrant, find_sources
 from ninja_agents.evaluation.playing import Assignment, play_assignment
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.seeds import checked_seeds
+from ninja_agents.evaluation.sources import AgentLike, find_sources
 from ninja_agents.jobs import checked_workers, run_jobs
-from ninja_agents.sources import AgentSource
 from ninja_env.envs import DEFAULT_ID, find_preset
 from ninja_env.games.maze import TinyGame
 
@@ -30,7 +30,7 @@ def has_regret(env_id: str) -> bool:
 
 
 def evaluate(
-    agents: Entrant | Iterable[Entrant],
+    agents: AgentLike | Iterable[AgentLike],
     env_id: str = DEFAULT_ID,
     *,
     seeds: Iterable[int] | str = range(1000),
@@ -70,10 +70,10 @@ def evaluate(
         jobs = _JOBS_PER_WORKER * workers if ray_address is None else _JOBS_ON_CLUSTER
         job_size = max(_FEWEST_SEEDS_PER_JOB, math.ceil(len(seeds) / jobs))
 
-    def played(teams: list[tuple[AgentSource, ...]], size: int, judged: bool) -> Evaluation:
+    def play(groups: list[tuple[AgentSource, ...]], size: int, judged: bool) -> Evaluation:
         assignments = [
-            Assignment(team, conditions, seeds[start : start + size], judged)
-            for team in teams
+            Assignment(group, conditions, seeds[start : start + size], judged)
+            for group in groups
             for start in range(0, len(seeds), size)
         ]
         jobs = run_jobs(play_assignment, assignments, workers=workers, ray_address=ray_address)
@@ -89,5 +89,5 @@ def evaluate(
         size = job_size if is_one_level else min(job_size, _SEEDS_PER_SOLVING_JOB)
         # A mean over only the smaller levels would mislead, so one refusal drops all regret.
         with suppress(SolverLimitError):
-            return played([sources], size, judged=True)
-    return played([(source,) for source in sources], job_size, judged=False)
+            return play([sources], size, judged=True)
+    return play([(source,) for source in sources], job_size, judged=False)

@@ -10,9 +10,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ninja_agents.evaluation.episode import Episode
+from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.replays import ReplayFolder
 from ninja_agents.evaluation.report import render_report
-from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.summary import Summary
 from ninja_env.files import write_text
 
 _COLUMNS = ("agent", "seed", "outcome", "steps", "return", "cause", "path_length")
@@ -20,14 +21,16 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _DIGITS = 9
 
 
-def save_evaluation(evaluation: Evaluation, folder: Path, every_replay: bool) -> None:
+def save_evaluation(
+    episodes: EpisodeTable, summary: Summary, folder: Path, every_replay: bool
+) -> None:
     """Write each file atomically."""
-    write_text(folder / "episodes.csv", _episodes_csv(evaluation.rows))
-    write_text(folder / "summary.json", json.dumps(asdict(evaluation.summary), indent=2) + "\n")
-    replays = ReplayFolder(evaluation, folder / "replays")
-    write_text(folder / "report.html", render_report(evaluation, replays))
+    write_text(folder / "episodes.csv", _episodes_csv(episodes.rows))
+    write_text(folder / "summary.json", json.dumps(asdict(summary), indent=2) + "\n")
+    replays = ReplayFolder(episodes, folder / "replays")
+    write_text(folder / "report.html", render_report(episodes, summary, replays))
     if every_replay:
-        for row in evaluation.rows:
+        for row in episodes.rows:
             replays.save(row)
 
 
@@ -38,7 +41,7 @@ def _episodes_csv(rows: Sequence[Episode]) -> str:
     for row in rows:
         total = round(row.total_reward, _DIGITS)
         result = (row.outcome, row.steps, total, row.cause, row.path_length)
-        writer.writerow((_inert(row.agent), row.seed, *result, *_extras(row).values()))
+        writer.writerow((_escape_formula(row.agent), row.seed, *result, *_extras(row).values()))
     return text.getvalue()
 
 
@@ -54,6 +57,6 @@ def _extras(row: Episode) -> Mapping[str, float | None]:
     }
 
 
-def _inert(name: str) -> str:
+def _escape_formula(name: str) -> str:
     """An apostrophe keeps a spreadsheet from running a name as a formula."""
     return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name

@@ -6,21 +6,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ninja_agents.agent_source import AgentSource
 from ninja_agents.evaluation import statistics
 from ninja_agents.evaluation.episode import OUTCOMES, Episode
+from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
-from ninja_agents.sources import AgentSource
 from ninja_env import __version__
 from ninja_env.engine import ACHIEVEMENT_PREFIX
-
-if TYPE_CHECKING:
-    from ninja_agents.evaluation.results import Evaluation
 
 FORMAT_VERSION = 1
 """Of ``summary.json`` and of the ``episodes.csv`` beside it."""
@@ -94,15 +92,15 @@ class Summary:
     methods: list[MethodSummary]
 
 
-def summarise(evaluation: Evaluation) -> Summary:
+def summarise(episodes: EpisodeTable) -> Summary:
     """Work out the figures."""
-    conditions = evaluation.conditions
-    rows = evaluation.rows_by_agent
+    conditions = episodes.conditions
+    rows = episodes.rows_by_agent
     with conditions.make_env() as env:
         settings = env.get_wrapper_attr("settings")
-    best_first = sorted(rows, key=evaluation.win_rate, reverse=True)
+    best_first = sorted(rows, key=episodes.win_rate, reverse=True)
     methods: dict[str, dict[int | str, str]] = {}
-    for source in evaluation.sources:
+    for source in episodes.sources:
         if source.method is not None:
             run = source.name if source.training_seed is None else source.training_seed
             methods.setdefault(source.method, {}).setdefault(run, source.name)
@@ -111,14 +109,14 @@ def summarise(evaluation: Evaluation) -> Summary:
         ninja_env_version=__version__,
         env_id=conditions.env_id,
         split=conditions.split,
-        seeds=format_seeds(evaluation.seeds),
+        seeds=format_seeds(episodes.seeds),
         sampling=conditions.sampling,
         max_episode_steps=conditions.step_limit,
         settings=settings,
         confidence=statistics.CONFIDENCE,
         optimum=_mean(row.optimum for row in rows[best_first[0]]),
         regret_asked=conditions.regret,
-        agents=[_summarise_agent(source, rows[source.name]) for source in evaluation.sources],
+        agents=[_summarise_agent(source, rows[source.name]) for source in episodes.sources],
         comparisons=[
             _compare(rows[one], rows[other]) for one, other in combinations(best_first, 2)
         ],

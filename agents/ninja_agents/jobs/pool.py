@@ -34,9 +34,9 @@ def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: 
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     # A fork would copy the locks of torch's and SDL's threads.
     context = multiprocessing.get_context("spawn")
-    lifeline, held_end = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (lifeline,))
-    with lifeline, held_end, pool:
+    worker_end, parent_end = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (worker_end,))
+    with worker_end, parent_end, pool:
         try:
             pending = {pool.submit(run_packed_job, job): index for index, job in enumerate(jobs)}
             while pending:
@@ -50,18 +50,18 @@ def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: 
                 'starts workers must do so under `if __name__ == "__main__":`.'
             ) from None
         except BaseException:
-            held_end.close()
+            parent_end.close()
             raise
 
 
-def _start_worker(lifeline: Connection) -> None:
+def _start_worker(worker_end: Connection) -> None:
     """A worker leaves Ctrl-C to its parent, and exits once the parent lets go or is killed."""
 
-    def exit_when_cut() -> None:
+    def exit_when_closed() -> None:
         try:
-            lifeline.poll(None)
+            worker_end.poll(None)
         finally:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_when_cut, daemon=True).start()
+    threading.Thread(target=exit_when_closed, daemon=True).start()

@@ -43,7 +43,9 @@ class ValueMap:
         """The same as a picture."""
         from ninja_agents.solver.plot import value_map_png
 
-        return value_map_png(self)
+        labels = {point: percent(value) for point, value in self.values.items()}
+        arrows = {point: ARROWS[action] for point, action in self.actions.items()}
+        return value_map_png(self.rows, self.values, labels, arrows)
 
     _repr_png_ = to_png
 

@@ -34,27 +34,27 @@ class NumpyAgent(PolicyAgent):
         self._layers[0] = first * gains[:, None], first_bias
         actor, actor_bias = _layer(weights, "action_net", width, len(network.layout.actions))
         critic, critic_bias = _layer(weights, "value_net", width, 1)
-        # Both heads as one matrix for each turn, its rows moved instead of the features.
+        # Both heads as one matrix for each symmetry, its rows moved instead of the features.
         self._heads = np.hstack((actor, critic))[feature_orders(width).argsort(axis=1)]
         self._heads_bias = np.hstack((actor_bias, critic_bias))
 
     def forward(
         self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None
     ) -> PolicyOutput:
-        features, turns = self._encoder.look(batch)
+        features, symmetries = self._encoder.encode(batch)
         (matrix, bias), *later = self._layers
         if len(features) == 1:
             # Few inputs are set, and for one observation reading the matrix is most of the cost.
-            (lit,) = features[0].astype(np.bool_).nonzero()
-            features, matrix = features.take(lit, 1), matrix.take(lit, 0)
+            (nonzero,) = features[0].astype(np.bool_).nonzero()
+            features, matrix = features.take(nonzero, 1), matrix.take(nonzero, 0)
         for layer, shift in ((matrix, bias), *later):
             features = features.dot(layer)
             features += shift
             np.maximum(features, _ZERO, out=features)
         if len(features) == 1:
-            outputs = features.dot(self._heads[turns[0]])
+            outputs = features.dot(self._heads[symmetries[0]])
         else:
-            outputs = (features[:, None] @ self._heads.take(turns, 0))[:, 0]
+            outputs = (features[:, None] @ self._heads.take(symmetries, 0))[:, 0]
         outputs += self._heads_bias
         return PolicyOutput(outputs[:, :-1], outputs[:, -1])
 

@@ -41,15 +41,15 @@ class Trunk(BaseFeaturesExtractor):
             batch: Any = {key: value.numpy(force=True) for key, value in observations.items()}
         else:
             batch = observations.numpy(force=True)
-        inputs, turns = (
-            torch.from_numpy(array).to(self.gains.device) for array in self.encoder.look(batch)
+        inputs, symmetries = (
+            torch.from_numpy(array).to(self.gains.device) for array in self.encoder.encode(batch)
         )
         first: Any = self.layers[0]
         # Scaling the weights is less work than scaling a batch of inputs.
         features = nn.functional.linear(inputs, first.weight * self.gains, first.bias).relu_()
         for layer in list(self.layers)[1:]:
             features = layer(features).relu_()
-        return features.gather(1, self.orders.index_select(0, turns))
+        return features.gather(1, self.orders.index_select(0, symmetries))
 
 
 class _RawInputs(BasePolicy):

@@ -39,25 +39,25 @@ class PolicyAgent(Agent):
         episode_start: NDArray[np.bool_] | None = None,
         deterministic: bool = False,
     ) -> Prediction:
-        logits, _, state = self._consider(obs, state, episode_start)
+        logits, _, state = self._output_for(obs, state, episode_start)
         if not deterministic:
             # The largest logit after Gumbel noise is a sample from their softmax.
             logits = logits + self.rng.gumbel(size=logits.shape)
         return self.shaped(logits.argmax(axis=1), obs), state
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
-        logits, values, _ = self._consider(obs, state, None)
+        logits, values, _ = self._output_for(obs, state, None)
         if values is None:
             return None
         odds = np.exp(logits[0] - logits[0].max())
         return Appraisal(odds / odds.sum(), float(values[0]))
 
-    def _consider(
+    def _output_for(
         self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None
     ) -> PolicyOutput:
         if not self.is_batch(obs):
             obs = {key: obs[key][None] for key in obs} if isinstance(obs, dict) else obs[None]
-        thought = self.forward(obs, state, episode_start)
+        output = self.forward(obs, state, episode_start)
         if self._masked:
-            return thought._replace(logits=np.where(self.action_masks(), thought.logits, -np.inf))
-        return thought
+            return output._replace(logits=np.where(self.action_masks(), output.logits, -np.inf))
+        return output

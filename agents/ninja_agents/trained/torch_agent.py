@@ -32,7 +32,7 @@ class TorchAgent(PolicyAgent):
         if network.sees_pixels:
             space = VecTransposeImage.transpose_space(space)
         keywords = {**policy_keywords(network), "ortho_init": False}
-        policy = untrained(POLICIES[network.algorithm], space, actions, keywords)
+        policy = make_policy(POLICIES[network.algorithm], space, actions, keywords)
         load_tensors(policy, weights)
         return cls(env, policy)
 
@@ -41,19 +41,19 @@ class TorchAgent(PolicyAgent):
         self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None
     ) -> PolicyOutput:
         policy = self.policy
+        if not hasattr(policy, "get_distribution"):
+            # A policy such as DQN's gives only its best action, and no probabilities.
+            best, _ = policy.predict(batch, deterministic=True)
+            chosen = np.arange(policy.action_space.n) == best[:, None]
+            return PolicyOutput(np.where(chosen, 0, -np.inf).astype(np.float32), None)
         obs, _ = policy.obs_to_tensor(batch)
         if isinstance(policy, RecurrentActorCriticPolicy):
             count = len(batch["stats"] if isinstance(batch, dict) else batch)
-            return self._think_on(obs, count, state, episode_start)
-        if not hasattr(policy, "get_distribution"):
-            # DQN and its kin have only a best action.
-            best = policy._predict(obs, deterministic=True).numpy()
-            chosen = np.arange(policy.action_space.n) == best[:, None]
-            return PolicyOutput(np.where(chosen, 0, -np.inf).astype(np.float32), None)
+            return self._forward_recurrent(obs, count, state, episode_start)
         logits = policy.get_distribution(obs).distribution.logits
         return PolicyOutput(logits.numpy(), policy.predict_values(obs).numpy().ravel())
 
-    def _think_on(
+    def _forward_recurrent(
         self, obs: Any, count: int, state: Any, episode_start: NDArray[np.bool_] | None
     ) -> PolicyOutput:
         policy = self.policy
@@ -70,7 +70,7 @@ class TorchAgent(PolicyAgent):
         return PolicyOutput(logits, values, tuple(part.numpy() for part in later))
 
 
-def untrained(policy_class: Any, space: Any, actions: Any, keywords: dict[str, Any]) -> Any:
+def make_policy(policy_class: Any, space: Any, actions: Any, keywords: dict[str, Any]) -> Any:
     """A policy to load parameters into. Making it leaves torch's random stream where it was."""
     with torch.random.fork_rng(devices=[]):
         return policy_class(space, actions, lambda _progress: 0.0, **keywords)

@@ -12,8 +12,8 @@ from gymnasium import spaces
 from stable_baselines3.common.save_util import load_from_zip_file
 
 from ninja_agents.agent import Agent, each_env, spaces_of
-from ninja_agents.sources import AgentSource
-from ninja_agents.trained.torch_agent import TorchAgent, untrained
+from ninja_agents.agent_source import AgentSource
+from ninja_agents.trained.torch_agent import TorchAgent, make_policy
 from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
 from ninja_env import SettingError
 from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
@@ -54,7 +54,7 @@ def _open(name: str, raw: bytes) -> tuple[dict[str, Any], Any]:
         data: Any
         data, parameters, _ = load_from_zip_file(io.BytesIO(raw), device="cpu")
         both_spaces = data["observation_space"], data["action_space"]
-        policy = untrained(data["policy_class"], *both_spaces, data["policy_kwargs"])
+        policy = make_policy(data["policy_class"], *both_spaces, data["policy_kwargs"])
         policy.load_state_dict(parameters["policy"])
     except Exception as error:  # Unpickling can raise anything.
         raise SettingError(

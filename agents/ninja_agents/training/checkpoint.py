@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ninja_agents.trained.weights import Weights
+from ninja_agents.trained import Weights
 from ninja_agents.training.folder import Row
 from ninja_env import SettingError
 

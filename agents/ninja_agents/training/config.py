@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ninja_agents.trained.network import ALGORITHMS, checked_widths
+from ninja_agents.environments import portable_settings
+from ninja_agents.trained import ALGORITHMS, checked_widths
 from ninja_env.engine import (
     SettingError,
     brief,
@@ -17,13 +18,13 @@ from ninja_env.engine import (
     real_number,
     whole_number,
 )
-from ninja_env.envs import DEFAULT_ID, find_preset, keywords_of, self_contained
+from ninja_env.envs import DEFAULT_ID, find_preset
 
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 100_000
 _MAX_ROLLOUT = 2**22
-_INCIDENTAL = ("device", "threads", "checkpoint_seconds")
-_MAY_CHANGE_ON_RESUME = ("steps", *_INCIDENTAL)
+_RUNTIME_OPTIONS = ("device", "threads", "checkpoint_seconds")
+_MAY_CHANGE_ON_RESUME = ("steps", *_RUNTIME_OPTIONS)
 
 
 def _option(default: Any, text: str, low: float | None = None, high: float | None = None) -> Any:
@@ -106,7 +107,7 @@ class TrainConfig:
         """Plain values, as JSON holds them."""
         return {**dataclasses.asdict(self), "hidden": list(self.hidden)}
 
-    def _resumed_with(self, changes: Mapping[str, Any]) -> TrainConfig:
+    def resumed_with(self, changes: Mapping[str, Any]) -> TrainConfig:
         """This run's configuration with a resume's changes, if they leave it the same run."""
         changed = self.from_mapping({**self.to_mapping(), **changes})
         for name in changes:
@@ -120,7 +121,9 @@ class TrainConfig:
 
 def method_of(config: Mapping[str, Any]) -> dict[str, Any]:
     """What the runs of one method have in common."""
-    return {name: value for name, value in config.items() if name not in ("seed", *_INCIDENTAL)}
+    return {
+        name: value for name, value in config.items() if name not in ("seed", *_RUNTIME_OPTIONS)
+    }
 
 
 def _checked_settings(env_id: str, settings: Any) -> dict[str, Any]:
@@ -131,8 +134,7 @@ def _checked_settings(env_id: str, settings: Any) -> dict[str, Any]:
             f"split={brief(settings['split'])}: training uses the train split, which keeps the "
             "other two unseen. Leave it out."
         )
-    known_names("keyword", settings, [*keywords_of(env_id), "max_episode_steps"])
-    settings = self_contained(env_id, settings)
+    settings = portable_settings(env_id, settings)
     try:
         # As a run's files will hold them. NumPy's numbers are good keywords, but not JSON.
         return dict(json.loads(json.dumps(dict(settings), default=lambda number: number.item())))

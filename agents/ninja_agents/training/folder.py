@@ -86,13 +86,13 @@ class RunFolder:
         return str(self.path)
 
     @classmethod
-    def _beside_others(cls, config: TrainConfig) -> RunFolder:
+    def next_unused(cls, config: TrainConfig) -> RunFolder:
         """The first unused of ``runs/maze-1``, ``runs/maze-2`` and so on."""
         game = find_preset(config.env).name.lower()
         paths = (Path("runs", f"{game}-{number}") for number in itertools.count(1))
         return cls(next(path for path in paths if not path.exists()))
 
-    def _require_vacant(self, overwrite: bool) -> None:
+    def require_vacant(self, overwrite: bool) -> None:
         """Refuse to start over an earlier run, unless asked to."""
         if self.path.exists() and not self.path.is_dir():
             raise SettingError(f"{self.path} is a file: give a folder for the run.")
@@ -109,7 +109,7 @@ class RunFolder:
             )
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Keep a second trainer out. The system frees the lock however this one ends."""
         from filelock import FileLock, Timeout
 
@@ -126,15 +126,15 @@ class RunFolder:
             remove_drafts(self.tensorboard, "events.*")
             yield
 
-    def _start(self, config: TrainConfig) -> None:
+    def start_run(self, config: TrainConfig) -> None:
         """Clear out an earlier run, but not the user's other files, and record the new one."""
         for path in self._own_paths():
             if path.is_dir():
                 shutil.rmtree(path)
             path.unlink(missing_ok=True)
-        self._write_config(config)
+        self.write_config(config)
 
-    def _write_config(self, config: TrainConfig) -> None:
+    def write_config(self, config: TrainConfig) -> None:
         document = {
             "format": _FORMAT,
             "version": CONFIG_VERSION,
@@ -162,7 +162,7 @@ class RunFolder:
         require_version(version, CONFIG_VERSION, self.config)
         return TrainConfig.from_mapping(values)
 
-    def _write_progress(self, rows: list[Row]) -> None:
+    def write_progress(self, rows: list[Row]) -> None:
         text = io.StringIO()
         writer = csv.DictWriter(text, list(rows[-1]), lineterminator="\n", extrasaction="ignore")
         writer.writeheader()
@@ -178,7 +178,7 @@ class RunFolder:
         except (ValueError, KeyError, TypeError, csv.Error):
             return ()
 
-    def _pack(self) -> dict[str, bytes]:
+    def read_files(self) -> dict[str, bytes]:
         """The run's files by relative path, to carry to or from a machine with another disk."""
         found = [file for path in self._own_paths() for file in (path, *sorted(path.glob("*")))]
         return {
@@ -187,8 +187,8 @@ class RunFolder:
             if file.is_file()
         }
 
-    def _unpack(self, files: Mapping[str, bytes]) -> None:
-        """Write what `_pack` returned."""
+    def write_files(self, files: Mapping[str, bytes]) -> None:
+        """Write what `read_files` returned."""
         for name, raw in files.items():
             write_bytes(self.path / name, raw)
 

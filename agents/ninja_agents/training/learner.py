@@ -9,32 +9,31 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
+import stable_baselines3
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule, get_device
 from threadpoolctl import threadpool_limits
 from torch.distributions import Distribution
 
-from ninja_agents import make_vec_env
-from ninja_agents.trained import network
+from ninja_agents.environments import make_vec_env
+from ninja_agents.trained import MASKABLE, PPO, RECURRENT, Network, Weights
 from ninja_agents.trained.policies import POLICIES, load_tensors, policy_keywords, tensors_of
-from ninja_agents.trained.weights import Weights
 from ninja_agents.trained.zipped import OBSERVATION_ATTRIBUTE
 from ninja_agents.training.config import TrainConfig
 from ninja_env import SettingError
 from ninja_env.engine import brief, later_seed
 
 _ALGORITHMS: dict[str, Any] = {
-    network.PPO: PPO,
-    network.MASKABLE: MaskablePPO,
-    network.RECURRENT: RecurrentPPO,
+    PPO: stable_baselines3.PPO,
+    MASKABLE: MaskablePPO,
+    RECURRENT: RecurrentPPO,
 }
 _RECENT_EPISODES = 1000
 _LOSSES = ("value_loss", "entropy_loss", "approx_kl", "clip_fraction", "explained_variance")
 # What a model carries from one rollout to the next, apart from its policy and its envs.
-_CARRIED = (
+_ROLLOUT_STATE = (
     "ep_info_buffer",
     "ep_success_buffer",
     "_last_episode_starts",
@@ -52,12 +51,10 @@ class Learner:
         env = make_vec_env(config.env, config.num_envs, **config.settings)
         first = env.envs[0]
         self._settings = {**first.settings, "max_episode_steps": env.env_batch.batch.step_limit}
-        self._network = network.Network(
-            config.algorithm, first.obs_mode, first.layout, config.hidden
-        )
+        self._network = Network(config.algorithm, first.obs_mode, first.layout, config.hidden)
         device = _checked_device(config.device)
         adam = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}
-        with self.tuned():  # The first weights depend on the thread count too.
+        with self.process_settings():  # The first weights depend on the thread count too.
             self.model = _ALGORITHMS[config.algorithm](
                 POLICIES[config.algorithm],
                 env,
@@ -85,7 +82,7 @@ class Learner:
         return int(self.model.num_timesteps)
 
     @contextmanager
-    def tuned(self) -> Iterator[None]:
+    def process_settings(self) -> Iterator[None]:
         """Set the whole process up for learning, and put it back afterwards."""
         with ExitStack() as stack:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
@@ -108,7 +105,7 @@ class Learner:
             # As a pickle will lay them out: a CNN rounds differently for other strides.
             self.model._last_obs = np.ascontiguousarray(self.model._last_obs)
 
-    def figures(self) -> dict[str, float | None]:
+    def metrics(self) -> dict[str, float | None]:
         """How the latest episodes and the last update went; ``None`` where there is none yet."""
         model = self.model
         episodes, logged = model.ep_info_buffer or (), model.logger.name_to_value
@@ -124,7 +121,7 @@ class Learner:
         tensors = tensors_of(self.model.policy)
         return Weights(self.config.env, self._settings, self._network, tensors, training)
 
-    def zipped(self) -> bytes:
+    def to_zip(self) -> bytes:
         """The model as Stable-Baselines3 saves it."""
         archive = io.BytesIO()
         self.model.save(archive)
@@ -136,7 +133,9 @@ class Learner:
         on_cuda = model.device.type == "cuda"
         return pickle.dumps(
             {
-                "carried": {name: vars(model)[name] for name in _CARRIED if name in vars(model)},
+                "carried": {
+                    name: vars(model)[name] for name in _ROLLOUT_STATE if name in vars(model)
+                },
                 "envs": model.env.unwrapped,  # SB3's wrapper for pictures cannot be pickled.
                 "optimizer": model.policy.optimizer.state_dict(),
                 "numpy": np.random.get_state(),

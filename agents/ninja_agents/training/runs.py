@@ -20,8 +20,8 @@ def train(
 ) -> RunFolder:
     """Train a new run into the folder ``out``, by default a new one under ``runs/``."""
     config = config or TrainConfig()
-    folder = RunFolder._beside_others(config) if out is None else RunFolder(Path(out))
-    carry_out(config, folder, overwrite=overwrite, quiet=quiet)
+    folder = RunFolder.next_unused(config) if out is None else RunFolder(Path(out))
+    run_training(config, folder, overwrite=overwrite, quiet=quiet)
     return folder
 
 
@@ -31,11 +31,11 @@ def resume(out: str | os.PathLike[str], *, quiet: bool = False, **changes: Any) 
     Only ``steps``, ``device``, ``threads`` and ``checkpoint_seconds`` may change.
     """
     folder = RunFolder(Path(out))
-    carry_out(folder.read_config()._resumed_with(changes), folder, resuming=True, quiet=quiet)
+    run_training(folder.read_config().resumed_with(changes), folder, resuming=True, quiet=quiet)
     return folder
 
 
-def carry_out(
+def run_training(
     config: TrainConfig,
     folder: RunFolder,
     *,
@@ -46,17 +46,17 @@ def carry_out(
 ) -> None:
     """Start or resume a run. One with a ``label`` shares its terminal, so it shows no bar."""
     require_extra("train")
-    folder._require_vacant(overwrite or resuming)
+    folder.require_vacant(overwrite or resuming)
     from ninja_agents.training.display import Display
     from ninja_agents.training.trainer import Trainer
 
     trainer = Trainer(config, folder, Display(label, bar=not label, quiet=quiet))
-    with folder._locked():
+    with folder.locked():
         if resuming:
             trainer.restore()
-            folder._write_config(config)
+            folder.write_config(config)
         else:
             # Another process may have come and gone while torch was loading.
-            folder._require_vacant(overwrite)
-            folder._start(config)
+            folder.require_vacant(overwrite)
+            folder.start_run(config)
         trainer.run()

@@ -11,7 +11,7 @@ from pathlib import Path
 from ninja_agents.jobs import run_jobs
 from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.folder import RunFolder
-from ninja_agents.training.runs import carry_out
+from ninja_agents.training.runs import run_training
 from ninja_env import SettingError
 from ninja_env.engine import brief
 
@@ -29,8 +29,8 @@ class _Run:
     quiet: bool
     files: Mapping[str, bytes]
 
-    def carry_out_in(self, folder: RunFolder) -> None:
-        carry_out(
+    def train_in(self, folder: RunFolder) -> None:
+        run_training(
             self.config,
             folder,
             resuming=self.resuming,
@@ -65,28 +65,32 @@ def train_seeds(
     for seed in seeds:
         seeded, folder = replace(config, seed=seed), seed_folder(out, seed)
         resuming = resume and folder.config.exists()
-        folder._require_vacant(overwrite or resuming)
+        folder.require_vacant(overwrite or resuming)
         if resuming:
             own = folder.read_config()
-            seeded = own._resumed_with(
+            seeded = own.resumed_with(
                 {**seeded.to_mapping(), "steps": max(own.steps, config.steps)}
             )
-        files = folder._pack() if resuming and ray_address is not None else {}
+        files = folder.read_files() if resuming and ray_address is not None else {}
         runs.append(_Run(seeded, folder, resuming, overwrite, quiet, files))
 
-    def bring_home(index: int, files: Mapping[str, bytes]) -> None:
+    def save_files(index: int, files: Mapping[str, bytes]) -> None:
         run = runs[index]
-        with run.folder._locked():
+        with run.folder.locked():
             if not run.resuming:
-                run.folder._start(run.config)
-            run.folder._unpack(files)
+                run.folder.start_run(run.config)
+            run.folder.write_files(files)
 
     if ray_address is None:
         workers = max(1, (os.cpu_count() or 1) // config.threads) if workers is None else workers
-        run_jobs(_train_here, runs, workers=workers)
+        run_jobs(_train_locally, runs, workers=workers)
     else:
         run_jobs(
-            _train_away, runs, ray_address=ray_address, cpus=config.threads, on_result=bring_home
+            _train_remotely,
+            runs,
+            ray_address=ray_address,
+            cpus=config.threads,
+            on_result=save_files,
         )
     return [run.folder for run in runs]
 
@@ -96,13 +100,13 @@ def seed_folder(out: str | os.PathLike[str], seed: int) -> RunFolder:
     return RunFolder(Path(out, f"seed-{seed}"))
 
 
-def _train_here(run: _Run) -> None:
-    run.carry_out_in(run.folder)
+def _train_locally(run: _Run) -> None:
+    run.train_in(run.folder)
 
 
-def _train_away(run: _Run) -> Mapping[str, bytes]:
+def _train_remotely(run: _Run) -> Mapping[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = seed_folder(scratch, run.config.seed)
-        folder._unpack(run.files)
-        run.carry_out_in(folder)
-        return folder._pack()
+        folder.write_files(run.files)
+        run.train_in(folder)
+        return folder.read_files()

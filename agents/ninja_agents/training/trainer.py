@@ -7,7 +7,7 @@ import time
 
 import ninja_env
 from ninja_agents.plots import learning_curve_png
-from ninja_agents.trained.weights import Weights
+from ninja_agents.trained import Weights
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.display import Display
@@ -78,7 +78,11 @@ class Trainer:
                 "`pip install .` with a C compiler, and use `ninja-env`, not `python -m`."
             )
         total = config.final_steps
-        with learner.tuned(), deferred_signals() as signals, display.running(learner.steps, total):
+        with (
+            learner.process_settings(),
+            deferred_signals() as signals,
+            display.running(learner.steps, total),
+        ):
             while learner.steps < config.steps:
                 learner.learn_rollout()
                 display.advance(learner.steps)
@@ -91,25 +95,25 @@ class Trainer:
                     raise TrainingStopped(signals[0], learner.steps)
             if not self._rows or self._rows[-1]["steps"] != learner.steps:
                 self._validate()
-            self._publish()
-            write_bytes(self._folder.model, learner.zipped())
+            self._write_outputs()
+            write_bytes(self._folder.model, learner.to_zip())
 
     def _validate(self) -> None:
         weights = self._weights("best")
-        figures = {f"validation_{name}": x for name, x in self._validation.figures(weights).items()}
+        metrics = {f"validation_{name}": x for name, x in self._validation.metrics(weights).items()}
         # Where the win rates are equal, as when none wins, the game's scores decide.
-        if all([*figures.values()] >= [row[name] for name in figures] for row in self._rows):
+        if all([*metrics.values()] >= [row[name] for name in metrics] for row in self._rows):
             weights.save(self._folder.best_weights)
         row = {
             "steps": self._learner.steps,
             "seconds": self._seconds(),
-            **figures,
-            **self._learner.figures(),
+            **metrics,
+            **self._learner.metrics(),
         }
         self._rows.append(row)
         write_events(self._folder.tensorboard, row)
         self._checkpoint()
-        self._publish()
+        self._write_outputs()
         self._display.show_row(row)
 
     def _checkpoint(self) -> None:
@@ -119,11 +123,11 @@ class Trainer:
         weights.save(self._folder.last_weights)
         self._checkpointed = time.monotonic()
 
-    def _publish(self) -> None:
+    def _write_outputs(self) -> None:
         """Write the files that can be made again from the checkpoint."""
         folder = self._folder
         self._weights("last").save(folder.last_weights)
-        folder._write_progress(self._rows)
+        folder.write_progress(self._rows)
         write_bytes(folder.curve, learning_curve_png({folder.path.name: folder.read_curve()}))
 
     def _weights(self, kept_as: str) -> Weights:
@@ -144,7 +148,7 @@ class Trainer:
         training = checkpoint.weights.training
         config = self._config.to_mapping()
         try:
-            TrainConfig.from_mapping(training["config"])._resumed_with(config)
+            TrainConfig.from_mapping(training["config"]).resumed_with(config)
         except SettingError:
             raise SettingError(
                 f"{self._folder.checkpoint} was written under another configuration than "

@@ -8,8 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ninja_agents.trained.sources import WeightsSource
-from ninja_agents.trained.weights import Weights
+from ninja_agents.trained import Weights, WeightsSource
 from ninja_agents.training.config import TrainConfig
 from ninja_env.engine import ACHIEVEMENT_PREFIX
 from ninja_env.envs import NO_LIMIT, find_preset
@@ -21,11 +20,12 @@ class Validation:
     def __init__(self, config: TrainConfig) -> None:
         preset = find_preset(config.env)
         settings: dict[str, Any] = {**config.settings, "split": "validation", "num_levels": None}
-        if settings.get("max_episode_steps") in (None, NO_LIMIT):  # Each episode has to end.
+        if preset.step_limit(settings.get("max_episode_steps")) == NO_LIMIT:
+            # Every episode has to end.
             settings["max_episode_steps"] = preset.max_episode_steps
         self._env = gym.make_vec(preset.id, config.validation_episodes, **settings)
 
-    def figures(self, weights: Weights) -> dict[str, float]:
+    def metrics(self, weights: Weights) -> dict[str, float]:
         """A policy's ``win_rate`` with sampled actions, then the mean of each of the game's scores.
 
         Achievements are counted together.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from ninja_agents.agent_source import AgentSource
 from ninja_agents.baselines import Beeline
-from ninja_agents.sources import AgentSource
 
 
 @pytest.fixture(scope="session")

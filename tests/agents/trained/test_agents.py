@@ -41,7 +41,7 @@ def saved(config, folder):
             parameter.add_(torch.randn_like(parameter) / parameter[0].numel() ** 0.5 / 2)
     weights, archive = folder / "policy.safetensors", folder / "model.zip"
     learner.weights({}).save(weights)
-    archive.write_bytes(learner.zipped())
+    archive.write_bytes(learner.to_zip())
     return learner.model, gym.make(DEFAULT_ID, **config.settings), weights, archive
 
 
@@ -125,8 +125,8 @@ def test_a_mirrored_or_rotated_observation_gives_the_same_inputs():
             ]
         ),
     }
-    inputs, turns = SymmetryEncoder(env.layout).look(twins)
-    assert len(set(turns)) == 4
+    inputs, symmetries = SymmetryEncoder(env.layout).encode(twins)
+    assert len(set(symmetries)) == 4
     assert (inputs == inputs[0]).all()
 
 

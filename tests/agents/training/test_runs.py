@@ -76,7 +76,7 @@ def test_neighbouring_training_seeds_share_no_levels():
 
 def test_the_best_weights_are_those_that_validated_best(tmp_path, monkeypatch):
     rates = iter([0.2, 0.9, 0.5])
-    monkeypatch.setattr(Validation, "figures", lambda *_: {"win_rate": next(rates)})
+    monkeypatch.setattr(Validation, "metrics", lambda *_: {"win_rate": next(rates)})
     folder = train(tiny(validate_every=2 * ROLLOUT), tmp_path, quiet=True)
     assert Weights.load(folder.best_weights).training["steps"] == 4 * ROLLOUT
     assert Weights.load(folder.last_weights).training["steps"] == 6 * ROLLOUT
@@ -125,7 +125,7 @@ def test_a_mistake_does_not_cost_the_run_that_it_would_overwrite(run, config, me
 
 
 def test_two_trainers_cannot_share_a_folder(run):
-    with run._locked(), pytest.raises(SettingError, match="Another process is training"):
+    with run.locked(), pytest.raises(SettingError, match="Another process is training"):
         train(tiny(), run, overwrite=True)
 
 

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.summary import Summary
 from ninja_env.outcomes import WON
 
@@ -27,12 +27,12 @@ def endings(summary: Summary) -> dict[str, dict[str, int]]:
     }
 
 
-def win_rates_by_path_length(evaluation: Evaluation) -> dict[str, list[tuple[float, float]]]:
+def win_rates_by_path_length(episodes: EpisodeTable) -> dict[str, list[tuple[float, float]]]:
     """Each agent's (mean length, win rate) on groups of about equally many seeds.
 
     Empty if the game has no path length, or if the seeds have only one.
     """
-    lengths = {row.seed: row.path_length for row in evaluation.rows if row.path_length is not None}
+    lengths = {row.seed: row.path_length for row in episodes.rows if row.path_length is not None}
     if len(set(lengths.values())) < 2:
         return {}
     count = max(2, min(_MOST_GROUPS, len(lengths) // _FEWEST_SEEDS_PER_GROUP))
@@ -42,7 +42,7 @@ def win_rates_by_path_length(evaluation: Evaluation) -> dict[str, list[tuple[flo
         groups.setdefault(int(group), []).append(seed)
 
     curves = {}
-    for name, rows in evaluation.rows_by_agent.items():
+    for name, rows in episodes.rows_by_agent.items():
         won = {row.seed: row.won for row in rows}
         curves[name] = sorted(
             (fmean(lengths[seed] for seed in seeds), fmean(won[seed] for seed in seeds))

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ninja_agents.evaluation.episode import Episode
-from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.episode_table import EpisodeTable
 
 _MOST_PER_AGENT = 3
 _MOST_FILMS = 12
@@ -21,16 +21,16 @@ class Failure:
     won_by_others: int
 
 
-def worst_failures(evaluation: Evaluation) -> dict[str, list[Failure]]:
+def worst_failures(episodes: EpisodeTable) -> dict[str, list[Failure]]:
     """Each agent's worst losses: on seeds that most others won, then by the lowest return.
 
     Each of its commonest causes is shown once before any is shown twice. An agent that never
     lost is left out. Every other gets at least one.
     """
-    winners = Counter(row.seed for row in evaluation.rows if row.won)
-    count = max(1, min(_MOST_PER_AGENT, _MOST_FILMS // len(evaluation.sources)))
+    winners = Counter(row.seed for row in episodes.rows if row.won)
+    count = max(1, min(_MOST_PER_AGENT, _MOST_FILMS // len(episodes.sources)))
     chosen = {}
-    for name, rows in evaluation.rows_by_agent.items():
+    for name, rows in episodes.rows_by_agent.items():
         lost = [row for row in rows if not row.won]
         lost.sort(key=lambda row: (-winners[row.seed], row.total_reward, row.seed))
         causes = Counter(row.cause for row in lost).most_common(count)
@@ -41,9 +41,9 @@ def worst_failures(evaluation: Evaluation) -> dict[str, list[Failure]]:
     return chosen
 
 
-def costliest_moves(evaluation: Evaluation) -> list[Episode]:
+def costliest_moves(episodes: EpisodeTable) -> list[Episode]:
     """For each agent that made a mistake, the episode with its costliest. Of equals, the first."""
-    erring = ([row for row in rows if row.costliest] for rows in evaluation.rows_by_agent.values())
+    erring = ([row for row in rows if row.costliest] for rows in episodes.rows_by_agent.values())
     return [max(rows, key=_cost) for rows in erring if rows]
 
 

@@ -9,12 +9,13 @@ from os import PathLike
 from typing import Any, TypeAlias
 
 from ninja_agents.agent import Agent
+from ninja_agents.agent_source import AgentSource
 from ninja_agents.custom import CustomAgent, import_callable, name_of
-from ninja_agents.sources import AgentSource, CallableSource, find_agent
+from ninja_agents.sources import CallableSource, find_agent
 from ninja_env import SettingError
 from ninja_env.engine import brief
 
-Entrant: TypeAlias = str | PathLike[str] | AgentSource | Callable[..., Any]
+AgentLike: TypeAlias = str | PathLike[str] | AgentSource | Callable[..., Any]
 """An agent's name, its source, or a user's function or class."""
 
 
@@ -28,7 +29,7 @@ class CodeSource(AgentSource):
         return CustomAgent(env, self.target)
 
 
-def find_sources(agents: Entrant | Iterable[Entrant], env_id: str) -> tuple[AgentSource, ...]:
+def find_sources(agents: AgentLike | Iterable[AgentLike], env_id: str) -> tuple[AgentSource, ...]:
     """The sources of one or more agents, whose names must differ."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         agents = [agents]
@@ -41,7 +42,7 @@ def find_sources(agents: Entrant | Iterable[Entrant], env_id: str) -> tuple[Agen
     return sources
 
 
-def _source_of(agent: Entrant, env_id: str) -> AgentSource:
+def _source_of(agent: AgentLike, env_id: str) -> AgentSource:
     if isinstance(agent, (str, PathLike)):
         agent = find_agent(agent, env_id)
     if isinstance(agent, CallableSource):

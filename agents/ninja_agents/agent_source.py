@@ -1,0 +1,34 @@
+"""The base class of agents that have been found, but not yet built for an env."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from ninja_agents.agent import Agent
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentSource(ABC):
+    """An agent before it has an env. It holds its files' contents, so it can go to another machine.
+
+    Attributes:
+        name: What the user called it.
+        observation: The ``obs_mode`` and ``view`` that it was trained on, if it was trained.
+        privileged: Whether it reads the whole map.
+        method: Equal for runs that differ only in their training seed; ``None`` if unknown.
+        training_seed: That seed, so that copies of one run are not counted as several.
+        curve: Its run's validation win rate as (steps, win rate) pairs, if there is a run folder.
+    """
+
+    name: str
+    observation: dict[str, Any] = field(default_factory=dict)
+    privileged: bool = False
+    method: str | None = None
+    training_seed: int | None = None
+    curve: tuple[tuple[int, float], ...] = ()
+
+    @abstractmethod
+    def build(self, env: Any) -> Agent:
+        """The agent for a single or a vector env."""

@@ -1,0 +1,37 @@
+"""Making the envs that agents train on, and checking the keywords for them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ninja_agents.extras import require_extra
+from ninja_env.engine import known_names
+from ninja_env.envs import DEFAULT_ID, keywords_of, self_contained
+
+if TYPE_CHECKING:
+    from ninja_agents.vec_env import NinjaVecEnv
+
+
+def make_vec_env(
+    env_id: str = DEFAULT_ID, n_envs: int = 1, seed: int | None = None, **settings: Any
+) -> NinjaVecEnv:
+    """The native Stable-Baselines3 vector env. Its first reset gives env ``i`` ``seed + i``."""
+    require_extra("train")
+    from ninja_agents.vec_env import NinjaVecEnv
+
+    limit = settings.pop("max_episode_steps", None)
+    env = NinjaVecEnv(n_envs, limit, preset=env_id, **settings)
+    if seed is not None:
+        env.seed(seed)
+    return env
+
+
+def portable_settings(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the names of some env keywords, and replace a level's path with the level's text.
+
+    The result works on another machine, which would not find the file. Only the id's keywords and
+    the step limit are allowed, since any other name could reach a parameter of ``gym.make``.
+    """
+    known_names("keyword", settings, [*keywords_of(env_id), "max_episode_steps"])
+    return self_contained(env_id, settings)
