@@ -11,14 +11,16 @@ from ninja_agents.agent import Agent
 
 @dataclass(frozen=True, kw_only=True)
 class AgentSource(ABC):
-    """An agent before it has an env. It holds its files' contents, so it can go to another machine.
+    """An agent that has not been built for an env yet.
+
+    It holds the contents of the agent's files, so it can be sent to another machine.
 
     Attributes:
-        name: What the user called it.
+        name: The name that the user gave.
         observation: The ``obs_mode`` and ``view`` that it was trained on, if it was trained.
         privileged: Whether it reads the whole map.
-        method: Equal for runs that differ only in their training seed; ``None`` if unknown.
-        training_seed: That seed, so that copies of one run are not counted as several.
+        method: A key shared by runs that differ only in their training seed, or ``None``.
+        training_seed: The run's seed, so that copies of one run are not counted as several runs.
         curve: Its run's validation win rate as (steps, win rate) pairs, if there is a run folder.
     """
 
@@ -31,4 +33,4 @@ class AgentSource(ABC):
 
     @abstractmethod
     def build(self, env: Any) -> Agent:
-        """The agent for a single or a vector env."""
+        """Build the agent for a single env or a vector env."""

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 def make_vec_env(
     env_id: str = DEFAULT_ID, n_envs: int = 1, seed: int | None = None, **settings: Any
 ) -> NinjaVecEnv:
-    """The native Stable-Baselines3 vector env. Its first reset gives env ``i`` ``seed + i``."""
+    """Make the native Stable-Baselines3 vector env.
+
+    At its first reset, env ``i`` is seeded with ``seed + i``.
+    """
     require_extra("train")
     from ninja_agents.vec_env import NinjaVecEnv
 

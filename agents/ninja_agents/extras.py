@@ -13,7 +13,7 @@ _MODULES = {
 
 
 def require_extra(extra: str) -> None:
-    """Explain how to install an extra, unless it is there."""
+    """Raise an error that says how to install an extra, if it is missing."""
     for module in _MODULES[extra]:
         if find_spec(module) is None:
             raise SettingError(

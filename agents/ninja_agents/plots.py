@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 Curves: TypeAlias = Mapping[str, Sequence[tuple[float, float]]]
-"""Points (x, win rate) by name."""
+"""The points (x, win rate) of each curve, by the curve's name."""
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
@@ -25,7 +25,7 @@ _DOTS_PER_INCH = 140
 _LONGEST_LABEL = 32
 _MOST_MARKERS = 30
 _STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # a name with dollar signs is not a formula
+    "text.parse_math": False,  # A name with dollar signs is not a formula.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#888888",
@@ -36,7 +36,7 @@ _STYLE: dict[Any, Any] = {
 
 
 def learning_curve_png(curves: Mapping[str, Sequence[tuple[int, float]]]) -> bytes:
-    """Each run's validation win rate against its training steps."""
+    """Plot each run's validation win rate against its training steps."""
     with drawing(_WIDTH_INCHES, 3.6) as axes:
         _draw_curves(axes, curves)
         axes.set(xlabel="Training steps", ylabel="Validation win rate")
@@ -46,7 +46,7 @@ def learning_curve_png(curves: Mapping[str, Sequence[tuple[int, float]]]) -> byt
 
 
 def path_length_png(curves: Curves) -> bytes:
-    """Each agent's win rate against the length of the shortest path."""
+    """Plot each agent's win rate against the length of the shortest path."""
     with drawing(_WIDTH_INCHES, 3.6) as axes:
         _draw_curves(axes, curves)
         axes.set(xlabel="Shortest path to the exit, in steps", ylabel="Win rate")
@@ -54,7 +54,7 @@ def path_length_png(curves: Curves) -> bytes:
 
 
 def win_rates_png(rates: Sequence[tuple[str, float, tuple[float, float]]]) -> bytes:
-    """A dot and an interval for each (name, win rate, interval), from the top down."""
+    """Plot a dot and an interval for each (name, win rate, interval), from top to bottom."""
     with drawing(_WIDTH_INCHES, 0.8 + 0.36 * len(rates)) as axes:
         for row, (_, rate, interval) in enumerate(rates):
             colour = COLOURS[row % len(COLOURS)]
@@ -71,17 +71,17 @@ def win_rates_png(rates: Sequence[tuple[str, float, tuple[float, float]]]) -> by
 
 @contextmanager
 def drawing(width_inches: float, height_inches: float) -> Iterator[Axes]:
-    """New axes in our style, whatever the user's own settings."""
+    """Yield new axes in the project's style, ignoring the user's matplotlib settings."""
     with rc_context(), warnings.catch_warnings():
         rcdefaults()
         rcParams.update(_STYLE)
-        # A name in a script that the font lacks is drawn as boxes, which is no reason to stop.
+        # Letters that the font lacks are drawn as boxes. That is not worth a warning.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield Figure((width_inches, height_inches), layout="constrained").add_subplot()
 
 
 def _draw_curves(axes: Axes, curves: Curves) -> None:
-    """An empty curve keeps its colour's place, so an agent has one colour in every plot."""
+    """Draw the curves. An empty one still uses up a colour, so colours match between plots."""
     lines: list[Line2D] = []
     labels = []
     for index, (name, points) in enumerate(curves.items()):
@@ -96,7 +96,7 @@ def _draw_curves(axes: Axes, curves: Curves) -> None:
             labels.append(_label(name))
     if lines:
         legend = axes.legend(lines, ["x"] * len(lines), loc="upper left", bbox_to_anchor=(1, 1))
-        # Set afterwards, since a legend drops labels that start with an underscore.
+        # The labels are set afterwards, since a legend drops those that start with an underscore.
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set_text(label)
     axes.set_ylim(-0.02, 1.02)
@@ -105,13 +105,13 @@ def _draw_curves(axes: Axes, curves: Curves) -> None:
 
 
 def _label(name: str) -> str:
-    """A long name keeps its end, where runs' paths differ."""
+    """Shorten a long name to its end, which is where the paths of runs differ."""
     name = "".join(letter if letter.isprintable() else " " for letter in name)
     return name if len(name) <= _LONGEST_LABEL else f"…{name[1 - _LONGEST_LABEL :]}"
 
 
 def png_of(axes: Axes) -> bytes:
-    """The whole figure of a `drawing`."""
+    """Return the figure that holds these axes as a PNG."""
     figure = axes.figure
     assert isinstance(figure, Figure)
     picture = io.BytesIO()

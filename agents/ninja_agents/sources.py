@@ -1,4 +1,4 @@
-"""From an agent's name to the agent."""
+"""Finding the agent that a name stands for."""
 
 from __future__ import annotations
 
@@ -36,21 +36,21 @@ class BaselineSource(AgentSource):
 
 @dataclass(frozen=True, kw_only=True)
 class CallableSource(AgentSource):
-    """A user's ``module:callable``, imported where it is built."""
+    """A user's ``module:callable``. It is imported by the process that builds the agent."""
 
     def build(self, env: Any) -> Agent:
         return CustomAgent(env, import_callable(self.name))
 
 
 def agent_words(env_id: str) -> list[str]:
-    """The agents that come with an id."""
+    """Return the names of the agents that come with an id."""
     preset = find_preset(env_id)
     shipped = [PRETRAINED] if pretrained_path(preset.id).is_file() else []
     return [*baselines_for(preset.game), *shipped]
 
 
 def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
-    """Read whatever a name stands for: a word, a run folder, a file, or ``module:callable``."""
+    """Find an agent by name: a built-in one, a run folder, a file or ``module:callable``."""
     name = fspath(name)
     preset = find_preset(env_id)
     baseline = find_baseline(name, preset.game)
@@ -71,12 +71,15 @@ def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
 
 
 def load(name: str | PathLike[str], env: Any) -> Agent:
-    """The agent with this name, for a single or a vector env. An SB3 ``.zip`` can run code."""
+    """Return the agent with this name, built for a single env or a vector env.
+
+    Opening an SB3 ``.zip`` can run code, so open only files that you trust.
+    """
     return find_agent(name, each_env(env, "preset")[0].id).build(env)
 
 
 def _read_trained(name: str, path: Path, env_id: str) -> AgentSource:
-    """Read a run folder's last weights, a weights file, or an SB3 ``.zip``, which can run code."""
+    """Read the last weights of a run folder, a weights file, or an SB3 ``.zip``."""
     if path.is_file() and path.suffix.lower() == ".zip":
         require_extra("train")
         from ninja_agents.trained.zipped import ZipSource
@@ -102,10 +105,12 @@ def _read_trained(name: str, path: Path, env_id: str) -> AgentSource:
 
 
 def _method(weights: Weights) -> str | None:
+    """Return a key that is equal for runs that differ only in their training seed."""
     config = weights.training.get("config")
     if not isinstance(config, dict):
         return None
-    # Best weights compare with best ones, and last ones with those that got as far.
+    # The best weights of a run are comparable with the best of another. Its last weights are
+    # comparable only with weights that were trained for as many steps.
     is_best = weights.training.get("kept_as") == "best"
     moment = "best" if is_best else weights.training.get("steps")
     return json.dumps([method_of(config), moment], sort_keys=True)

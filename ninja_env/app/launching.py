@@ -28,9 +28,10 @@ def launch(
     save: Path | None = None,
     menu: tuple[DisplayPanel, Preferences] | None = None,
 ) -> None:
-    """Let a person play until they leave. A saved game goes on unless another is asked for.
+    """Let a person play until they quit.
 
-    ``menu`` is the start menu's window and settings, if the game was chosen there.
+    A saved game is continued, unless a seed or different settings are given. If the game was chosen
+    in the start menu, ``menu`` holds that menu's window and preferences.
     """
     preset = find_preset(env_id)
     if save is None and scheme_for(preset.game).long_game:

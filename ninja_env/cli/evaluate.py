@@ -102,7 +102,7 @@ def command(
 
 
 def _check_writable(out: Path) -> None:
-    """So that a long evaluation is not played in vain."""
+    """Check the output folder first, so that a long evaluation is not played in vain."""
     nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise SettingError(f"--out {out}: {nearest} is not a writable folder. Choose another.")

@@ -29,7 +29,7 @@ _SIGNAL_STATUS = 128
 
 
 def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A flag for each documented field of `TrainConfig`."""
+    """Add a flag for each field of `TrainConfig` that has a help text."""
     for field in reversed(dataclasses.fields(TrainConfig)):
         if "help" in field.metadata:
             default: Any = field.default
@@ -134,7 +134,7 @@ def command(
 
 
 def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:
-    """The command that evaluates the runs under the rules that they were trained on."""
+    """Return the command that evaluates the runs under the rules that they were trained on."""
     words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), "planner"]
     words += ["--env", config.env]
     rule_names = find_preset(config.env).rule_names
@@ -156,7 +156,7 @@ def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _overlaid(below: Any, above: Any) -> Any:
-    """Join two tables of keywords, and their tables of rewards too."""
+    """Merge two tables of keywords, and any tables within them. Values in ``above`` win."""
     if not (isinstance(below, dict) and isinstance(above, dict)):
         return above
     return {**below, **{name: _overlaid(below.get(name), value) for name, value in above.items()}}

@@ -36,14 +36,14 @@ _LINE_WIDTH = 100
 
 
 def dump(fields: Mapping[str, Any]) -> str:
-    """A file's text: a field to a line, with long ones wrapped."""
+    """Return a file's text. Each field starts on its own line, and long lists are wrapped."""
     stamped = {"format": FORMAT, "version": VERSION, **fields}
     lines = [f'  "{name}": {_format_value(value)}' for name, value in stamped.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def parse(text: str) -> dict[str, Any]:
-    """A file's fields, each present and of the right type."""
+    """Return a file's fields, after checking that each is present and has the right type."""
     try:
         fields = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -74,7 +74,7 @@ def _format_value(value: Any) -> str:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A person would read the first of two values, and the parser the last."""
+    """Refuse a repeated field, since a person would read its first value and JSON its last."""
     fields: dict[str, Any] = {}
     for name, value in pairs:
         if name in fields:

@@ -16,13 +16,14 @@ from ninja_env.replays.replay import Replay
 from ninja_env.replays.setups import Setup
 
 EpisodeCallback: TypeAlias = Callable[[int, Sequence[int]], None]
-"""Is given the seed and the actions of each episode that was played."""
+"""A function that is called with the seed and the actions of each episode that was played."""
 
 
 class Recorder:
-    """Keeps the latest episode in one file, and moves whatever that held to a numbered name.
+    """Saves the latest episode in one file. What the file held is moved to a numbered name.
 
-    Making one checks the path and the settings, so that no game is played in vain.
+    The constructor checks the path and the settings, so that a mistake in them shows before the
+    game is played.
     """
 
     _other_path = "record to another path, such as run.json"
@@ -35,8 +36,8 @@ class Recorder:
         self._check_writable()
 
     def keep(self, seed: int, actions: Sequence[int]) -> None:
-        """Save an episode. If that fails after all, the terminal gets the replay's text."""
-        # The keyboard has no step limit, and the file says so only when that mattered.
+        """Save an episode. If the file cannot be written, print the replay's text instead."""
+        # Keyboard play has no step limit. The file drops the limit only if the episode passed it.
         setup = self._setup.allowing(len(actions))
         replay = Replay.record(setup.env_id, setup.keywords, seed, actions)
         try:
@@ -52,7 +53,7 @@ class Recorder:
         print_message(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.")
 
     def _may_replace(self, replay: Replay) -> bool:
-        """Whether nothing is lost if the replay takes the place of what the file holds."""
+        """Whether the replay can overwrite the file without losing anything."""
         content = replay.to_json().encode()
         return self._path.stat().st_size == len(content) and self._path.read_bytes() == content
 
@@ -80,6 +81,6 @@ class Recorder:
 
 
 def print_message(message: str) -> None:
-    """Print a line. A terminal that has gone must not keep a file from being written."""
+    """Print a line, ignoring a closed terminal so that the game is still saved."""
     with suppress(OSError):
         print(message, flush=True)

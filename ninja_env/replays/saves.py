@@ -1,4 +1,4 @@
-"""A game that is put aside, to go on with later. A save is a replay."""
+"""Saved games. A save is the replay of an unfinished episode."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def usual_save(env_id: str) -> Path:
 
 
 def read_save(path: Path, env_id: str) -> Replay | None:
-    """The unfinished game in a file; ``None`` if there is no file, or if its game has ended."""
+    """Return the game saved in a file, or ``None`` if there is no file or its game has ended."""
     if not path.exists():
         return None
     fix = f"Move it away, or play with --env {env_id} --seed N, which keeps the file."
@@ -45,7 +45,10 @@ def read_save(path: Path, env_id: str) -> Replay | None:
 
 
 class SaveFile(Recorder):
-    """Holds a game until it ends. Another game that it held moves to a numbered name."""
+    """Saves a game while it is unfinished, and deletes the file when the game ends.
+
+    If the file holds a different game, that one is first moved to a numbered name.
+    """
 
     _other_path = "pass --save FILE with another path"
 

@@ -1,4 +1,4 @@
-"""What a list of actions leads to: a result, and a hash of every step on the way."""
+"""Playing a list of actions to find their result, and a hash of every step."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from ninja_env.replays.setups import Setup
 
 OUTCOMES = (WON, DIED, TIMEOUT, UNFINISHED)
 
-# Processors differ in a float's last bits, since some multiply and add in one instruction.
+# Rewards are rounded before they are hashed. Some processors multiply and add in one instruction,
+# which changes the last bits of a float.
 _DECIMALS = 6
 
 
@@ -27,7 +28,7 @@ class Result(NamedTuple):
 
 
 def trace(setup: Setup, seed: int, actions: Sequence[int]) -> tuple[Result, str]:
-    """Play the actions until they or the episode end. Give the result and the hash."""
+    """Play until the actions run out or the episode ends. Return the result and the hash."""
     env = setup.make_env()
     game = ninja_env_of(env).game
     digest = hashlib.sha256()
@@ -37,7 +38,7 @@ def trace(setup: Setup, seed: int, actions: Sequence[int]) -> tuple[Result, str]
         digest.update(f"{text}\n".encode())
 
     def hash_state(reward: float) -> None:
-        # Nothing of the observation, so that a change to that leaves old replays valid.
+        # The observation is not hashed, so old replays stay valid if it changes.
         dungeon = game.dungeon
         figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
         hash_values(dungeon.to_text(), figures, _millionths(reward))
@@ -64,7 +65,7 @@ def _millionths(value: float) -> int:
 
 
 def _canonical(value: Any) -> Any:
-    """Some JSON tools write 1.0 as 1, which is no change."""
+    """Turn whole floats into integers, so that a tool that rewrites 1.0 as 1 keeps the hash."""
     if isinstance(value, dict):
         return {name: _canonical(inner) for name, inner in value.items()}
     return int(value) if isinstance(value, float) and value.is_integer() else value

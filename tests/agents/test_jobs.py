@@ -99,7 +99,7 @@ def test_a_dead_local_worker_is_explained():
 
 
 ENDLESS_JOBS = """
-import os, time
+import os, signal, time
 from ninja_agents.jobs import run_jobs
 
 def job(_):
@@ -107,6 +107,7 @@ def job(_):
     time.sleep(600)
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background pytest ignores it.
     run_jobs(job, range(4), workers=2)
 """
 

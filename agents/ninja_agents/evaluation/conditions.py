@@ -1,4 +1,4 @@
-"""What all agents of an evaluation have in common."""
+"""The conditions under which all the agents of an evaluation play."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Conditions:
     Attributes:
         settings: The env keywords that were asked for, apart from the split.
         greedy: Whether agents take their likeliest action rather than sampling one.
-        regret: Whether each level is solved, to judge the moves by.
+        regret: Whether each level is solved, so that moves can be compared with the optimum.
     """
 
     env_id: str
@@ -43,7 +43,7 @@ class Conditions:
     @property
     def step_limit(self) -> int:
         limit = find_preset(self.env_id).step_limit(self.settings.get("max_episode_steps"))
-        # An agent can loop, so an evaluation cannot do without a limit.
+        # An agent can loop forever, so an evaluation must have a step limit.
         return whole_number("max_episode_steps", limit, 1, _MOST_STEPS)
 
     @property
@@ -52,11 +52,11 @@ class Conditions:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """The keywords of ``gym.make`` that fix the episodes."""
+        """The keywords for ``gym.make`` that determine the episodes."""
         return {**self._portable, "split": self.split, "max_episode_steps": self.step_limit}
 
     def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
-        """The env, showing a trained agent the observation that it was trained on."""
+        """Make the env. A trained agent gets the kind of observation that it was trained on."""
         observation = {} if source is None else source.observation
         env_id = find_preset(self.env_id).id
         return gym.make(env_id, disable_env_checker=True, **{**self.keywords, **observation})

@@ -15,9 +15,9 @@ class Mistake:
     """A move that lowered the best possible chance of winning.
 
     Attributes:
-        step: Its number, from 1.
+        step: The number of the step, counted from 1.
         action: What the agent did.
-        q_values: Q* of each action at that moment.
+        q_values: The optimal value, Q*, of each action at that step.
     """
 
     step: int
@@ -26,7 +26,7 @@ class Mistake:
 
     @property
     def cost(self) -> float:
-        """The win probability that it lost."""
+        """The probability of winning that the move gave up."""
         return max(self.q_values) - self.q_values[self.action]
 
 
@@ -37,13 +37,14 @@ class Episode:
     Attributes:
         outcome: ``"won"``, ``"died"`` or ``"timeout"``.
         total_reward: The undiscounted return.
-        cause: Why it was lost; empty for a win.
+        cause: Why the episode was lost. It is empty for a win.
         path_length: The shortest walk from the start to the exit, in games that have one.
         scores: What the game counts besides wins, such as ``levels_cleared``.
         actions: What the agent did, for a replay.
         optimum: The best possible probability of winning its level, if that was solved.
-        regret: What all its moves cost against the optimum, and what was left at the step limit.
-        costliest: The move that cost most, if any cost anything.
+        regret: The total cost of its moves, plus any chance of winning that was still left when it
+            reached the step limit.
+        costliest: The move that cost most, or ``None`` if every move was optimal.
     """
 
     agent: str

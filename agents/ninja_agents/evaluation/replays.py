@@ -1,4 +1,4 @@
-"""Seeing an evaluated episode again: its replay file, and the commands that show it."""
+"""The replay files of evaluated episodes, and the commands that show them."""
 
 from __future__ import annotations
 
@@ -18,16 +18,16 @@ _LONGEST_SLUG = 40
 
 
 class ReplayFolder:
-    """Where an evaluation's replays go.
+    """The folder for an evaluation's replays.
 
     Attributes:
-        possible: False if a setting of a user's own game is one that no replay may hold.
+        possible: False if a user's own game has a setting that a replay cannot store.
     """
 
     def __init__(self, episodes: EpisodeTable, folder: Path) -> None:
         self._conditions = episodes.conditions
         self._folder = folder
-        # The number keeps apart names that differ only in what a file's name cannot hold.
+        # Two names can have the same slug, so the number keeps their files apart.
         self._prefixes = {
             source.name: f"{number}-{_slug(source.name)}"
             for number, source in enumerate(episodes.sources, 1)
@@ -42,21 +42,24 @@ class ReplayFolder:
         return self._folder / f"{self._prefixes[row.agent]}-seed-{row.seed}.json"
 
     def save(self, row: Episode) -> Replay:
-        """Write an episode's file."""
+        """Write an episode's replay file."""
         conditions = self._conditions
         replay = Replay.record(conditions.env_id, conditions.keywords, row.seed, row.actions)
         replay.save(self.path(row))
         return replay
 
     def command(self, row: Episode) -> str:
-        """The shell command that shows an episode's file."""
+        """Return the shell command that shows an episode's replay."""
         env_id = self._conditions.env_id
         own_game = ["--env", env_id] if ":" in env_id else []
         return shlex.join(["ninja-env", "replay", *own_game, *_operand(str(self.path(row)))])
 
 
 def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
-    """The shell command with which the agent plays the episode again, if the shell can name it."""
+    """Return the shell command that makes the agent play the episode again.
+
+    The result is ``None`` for an agent that was passed as an object, which a command cannot name.
+    """
     source = next(source for source in episodes.sources if source.name == row.agent)
     if isinstance(source, CodeSource) and ":" not in source.name:
         return None
@@ -70,14 +73,14 @@ def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
 
 
 def asked_settings(episodes: EpisodeTable) -> dict[str, str]:
-    """The settings that the caller gave, with their values as ``--set`` takes them."""
+    """Return the settings that the caller gave, with their values as ``--set`` takes them."""
     return {name: _as_argument(value) for name, value in episodes.conditions.settings.items()}
 
 
 def _as_argument(value: Any) -> str:
     if isinstance(value, str | Path):
         return str(value)
-    return json.dumps(value, default=lambda number: number.item())  # NumPy's numbers
+    return json.dumps(value, default=lambda number: number.item())  # for NumPy's numbers
 
 
 def _operand(text: str) -> list[str]:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(EpisodeTable):
-    """Every episode played. SciPy and the report's libraries load only when they are needed.
+    """The episodes that `evaluate` played, with ways to summarise, print and save them.
+
+    SciPy and the libraries for the report are imported only when they are needed.
 
     Attributes:
         rows: An `Episode` for each agent and seed, agent by agent in the order given.
@@ -36,9 +38,9 @@ class Evaluation(EpisodeTable):
         print_summary(self.summary)
 
     def save(self, folder: str | PathLike[str], *, replays: bool = False) -> None:
-        """Write ``episodes.csv``, ``summary.json``, ``report.html`` and its failures' replays.
+        """Write ``episodes.csv``, ``summary.json`` and ``report.html`` into a folder.
 
-        With ``replays``, every episode gets one.
+        The episodes that the report shows get a replay file each. With ``replays``, all do.
         """
         from ninja_agents.evaluation.saving import save_evaluation
 

@@ -17,7 +17,8 @@ from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_env.envs import DEFAULT_ID, find_preset
 from ninja_env.games.maze import TinyGame
 
-# Several jobs a worker even out slow and quick agents; more would only rebuild agents more often.
+# Several jobs for each worker balance slow agents against quick ones. More jobs than that would
+# only rebuild the agents more often.
 _JOBS_PER_WORKER = 4
 _JOBS_ON_CLUSTER = 64
 _FEWEST_SEEDS_PER_JOB = 10
@@ -41,18 +42,21 @@ def evaluate(
     workers: int = 1,
     ray_address: str | None = None,
 ) -> Evaluation:
-    """Let each agent play each seed. No row depends on the workers, the order or other agents.
+    """Let each agent play each seed.
+
+    An episode's result does not depend on the workers, the order of play or the other agents.
 
     Args:
-        agents: Names as the command takes them, sources, or your own functions and classes.
+        agents: Names as the command takes them, or your own functions and classes.
             Opening an SB3 ``.zip`` can run code.
         env_id: The environment.
-        seeds: The episodes, or a text as ``--seeds`` takes it.
+        seeds: The seeds to play, as numbers or as a text that ``--seeds`` would take.
         split: The levels to draw from.
         settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
         greedy: Take the likeliest action, instead of sampling one with the episode's seed.
-        regret: On Tiny, solve each level and judge every move by that. It takes most of the time.
-        workers: How many local processes play. With 1, this one does.
+        regret: On Tiny, solve each level and compare every move with the optimum. Solving takes
+            most of the time.
+        workers: How many local processes play. With 1, the episodes are played in this process.
         ray_address: A Ray cluster to play on instead.
     """
     regret = bool(regret) and has_regret(env_id)
@@ -84,10 +88,11 @@ def evaluate(
     if regret:
         from ninja_agents.solver import SolverLimitError
 
-        # All agents play a few levels in one job, which solves each of them once.
+        # Each job has all the agents play a few levels, so that a level is solved only once.
         is_one_level = conditions.settings.get("level") is not None
         size = job_size if is_one_level else min(job_size, _SEEDS_PER_SOLVING_JOB)
-        # A mean over only the smaller levels would mislead, so one refusal drops all regret.
+        # If any level is too large to solve, no regret is reported at all. A mean over only the
+        # smaller levels would mislead.
         with suppress(SolverLimitError):
             return play([sources], size, judged=True)
     return play([(source,) for source in sources], job_size, judged=False)

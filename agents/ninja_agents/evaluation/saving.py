@@ -1,4 +1,4 @@
-"""An evaluation's folder."""
+"""Writing an evaluation's files."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def _episodes_csv(rows: Sequence[Episode]) -> str:
 
 
 def _extras(row: Episode) -> Mapping[str, float | None]:
-    """The columns that only some games have."""
+    """Return the columns that only some games have."""
     if row.optimum is None or row.regret is None:
         return row.scores
     return {
@@ -58,5 +58,5 @@ def _extras(row: Episode) -> Mapping[str, float | None]:
 
 
 def _escape_formula(name: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    """Add an apostrophe to a name that a spreadsheet would otherwise run as a formula."""
     return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name

@@ -1,4 +1,4 @@
-"""Lists of seeds: from ranges, lists and files, and back to text."""
+"""Reading seeds from ranges, lists and files, and writing them back as text."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ _DELIMITERS = ",;\t|"
 
 
 def checked_seeds(seeds: Iterable[int] | str | os.PathLike[str]) -> tuple[int, ...]:
-    """Distinct seeds, in the order given, from numbers, from text or from a file's path."""
+    """Return the seeds in the order given, and refuse any that is listed twice.
+
+    They can be given as numbers, as text, or as the path of a file.
+    """
     if isinstance(seeds, (str, os.PathLike)):
         seeds = _parse(os.fspath(seeds))
     if not isinstance(seeds, Iterable):
@@ -44,7 +47,7 @@ def checked_seeds(seeds: Iterable[int] | str | os.PathLike[str]) -> tuple[int, .
 
 
 def format_seeds(seeds: Sequence[int]) -> str:
-    """The seeds as ``--seeds`` takes them, with runs as ranges."""
+    """Write seeds as ``--seeds`` takes them, with consecutive ones joined into ranges."""
     terms = []
     for _, numbered in groupby(enumerate(seeds), lambda pair: pair[1] - pair[0]):
         run = [seed for _, seed in numbered]
@@ -94,7 +97,7 @@ def _read_file(path: str) -> Iterable[int]:
 
 
 def _seed_column(lines: dict[int, str]) -> list[tuple[int, str]]:
-    """The cells under a ``seed`` heading, by line number; none if there is no such heading."""
+    """Return the line number and text of each cell under a ``seed`` heading, if there is one."""
     for heading_number, heading in lines.items():
         if "seed" not in heading.lower():
             continue
@@ -120,7 +123,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _plain_list(lines: dict[int, str]) -> Iterator[tuple[int, str]]:
     for number, line in lines.items():
         text = line.partition("#")[0].strip(f' "[]{_DELIMITERS}')
-        # Among lines of one seed each, "1,234" is more likely one number than two.
+        # In a file with a seed on each line, "1,234" is more likely one number than two.
         terms = text.split(",") if len(lines) == 1 else [text]
         yield from ((number, term) for term in terms if text)
 

@@ -1,4 +1,4 @@
-"""From what a caller lists as agents to their sources."""
+"""Finding the source of each agent that a caller lists."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ AgentLike: TypeAlias = str | PathLike[str] | AgentSource | Callable[..., Any]
 
 @dataclass(frozen=True, kw_only=True)
 class CodeSource(AgentSource):
-    """A user's function or class itself, so that it reaches a worker that lacks its file."""
+    """Holds a user's function or class itself, so that a worker can run it without its file."""
 
     target: Callable[..., Any]
 
@@ -30,7 +30,7 @@ class CodeSource(AgentSource):
 
 
 def find_sources(agents: AgentLike | Iterable[AgentLike], env_id: str) -> tuple[AgentSource, ...]:
-    """The sources of one or more agents, whose names must differ."""
+    """Return the sources of one or more agents, which must have different names."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         agents = [agents]
     sources = tuple(_source_of(agent, env_id) for agent in agents)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special  # scipy.stats takes several times longer to import
+from scipy import special  # scipy.stats would add most of a second to every evaluation.
 
 Interval: TypeAlias = tuple[float, float]
 Wins: TypeAlias = NDArray[np.bool_]
@@ -27,7 +27,7 @@ def wilson_interval(wins: int, episodes: int) -> Interval:
 
 
 def mean_interval(values: NDArray[np.float64]) -> Interval | None:
-    """Student's interval for a mean; ``None`` for a single value."""
+    """Student's t interval for a mean, or ``None`` if there is only one value."""
     if len(values) < 2:
         return None
     error = values.std(ddof=1) / math.sqrt(len(values))
@@ -36,7 +36,7 @@ def mean_interval(values: NDArray[np.float64]) -> Interval | None:
 
 
 def share_interval(values: NDArray[np.float64]) -> Interval | None:
-    """The same for a mean that is known to lie from 0 to 1."""
+    """Student's t interval for a mean, clipped to the range from 0 to 1."""
     interval = mean_interval(values)
     return interval and (min(max(interval[0], 0.0), 1.0), min(interval[1], 1.0))
 
@@ -67,26 +67,33 @@ def paired_interval(first: Wins, second: Wins) -> Interval:
 
 
 def mcnemar_p_value(only_first: int, only_second: int) -> float:
-    """The exact two-sided test that a seed won by just one agent is as likely either's."""
+    """McNemar's exact two-sided test.
+
+    The null hypothesis is that a seed won by only one of two agents is equally likely to have been
+    won by either.
+    """
     tail = special.bdtr(min(only_first, only_second), only_first + only_second, 0.5)
     return min(1.0, 2 * float(tail))
 
 
 def interquartile_mean(values: NDArray[np.float64], axis: int = 0) -> Any:
-    """The mean without the lowest and the highest quarter, each rounded down."""
+    """The mean without the lowest and highest quarters of the values. A quarter is rounded down."""
     from scipy.stats import trim_mean
 
     return trim_mean(values, 0.25, axis=axis)
 
 
 def interval_over_runs(wins: Wins) -> Interval:
-    """How the IQM of a runs-by-seeds table's win rates moves with other runs on these seeds."""
+    """A bootstrap interval for the interquartile mean win rate, resampling the training runs.
+
+    ``wins`` has a row for each run and a column for each seed.
+    """
     # Sorted, so that the order in which the runs were listed does not matter.
     return _bootstrap(np.sort(wins.mean(axis=1)), interquartile_mean)
 
 
 def interval_over_levels(wins: Wins) -> Interval | None:
-    """How the same IQM moves with these runs on other seeds; ``None`` for a single seed."""
+    """The same interval, but resampling the seeds. It is ``None`` if there is only one seed."""
     if wins.shape[1] < 2:
         return None
 
@@ -112,5 +119,5 @@ def _bootstrap(sample: NDArray[Any], statistic: Any) -> Interval:
 
 
 def crafter_score(rates: list[float]) -> float:
-    """The score of Crafter (Hafner, 2021), from 0 to 100, given each achievement's fraction."""
+    """The score of Crafter (Hafner, 2021), from 0 to 100, given each achievement's success rate."""
     return float(np.expm1(np.log1p(100 * np.array(rates)).mean()))

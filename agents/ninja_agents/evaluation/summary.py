@@ -21,12 +21,12 @@ from ninja_env import __version__
 from ninja_env.engine import ACHIEVEMENT_PREFIX
 
 FORMAT_VERSION = 1
-"""Of ``summary.json`` and of the ``episodes.csv`` beside it."""
+"""The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
 
 
 @dataclass(frozen=True)
 class AgentSummary:
-    """One agent over all seeds. Its intervals show the variation between levels and dice."""
+    """One agent's results on all seeds. The intervals cover the variation in levels and dice."""
 
     name: str
     privileged: bool
@@ -49,7 +49,11 @@ class AgentSummary:
 
 @dataclass(frozen=True)
 class Comparison:
-    """``first`` minus ``second``, seed by seed. ``only_first`` seeds were won by it alone."""
+    """The paired difference between two agents: ``first`` minus ``second``, seed by seed.
+
+    ``only_first`` counts the seeds that ``first`` won and ``second`` lost, and ``only_second``
+    counts the reverse.
+    """
 
     first: str
     second: str
@@ -93,7 +97,7 @@ class Summary:
 
 
 def summarise(episodes: EpisodeTable) -> Summary:
-    """Work out the figures."""
+    """Compute the summary of an evaluation's episodes."""
     conditions = episodes.conditions
     rows = episodes.rows_by_agent
     with conditions.make_env() as env:

@@ -1,4 +1,4 @@
-"""A summary as tables of plain text, for the terminal and the report alike."""
+"""A summary as tables of plain text, which both the terminal and the report show."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _FEWEST_RUNS = 10
 
 @dataclass(frozen=True)
 class TextTable:
-    """A table whose first ``name_columns`` hold names, and the rest figures."""
+    """A table whose first ``name_columns`` columns hold names. The other columns hold figures."""
 
     title: str
     headings: tuple[str, ...]
@@ -27,14 +27,14 @@ class TextTable:
 
 
 def describe_conditions(summary: Summary) -> str:
-    """One line that says what was played."""
+    """Return one line that says what was played."""
     count = summary.agents[0].episodes
     seeds = f"{count:,} {summary.split} seed{'' if count == 1 else 's'}"
     return f"{summary.env_id}, {seeds}, {summary.sampling} actions"
 
 
 def summary_tables(summary: Summary) -> list[TextTable]:
-    """The agents, then whichever of the other tables have rows."""
+    """Return the table of agents, followed by each of the other tables that has any rows."""
     tables = (
         _agents_table(summary),
         _regret_table(summary),
@@ -145,7 +145,7 @@ def _methods_table(summary: Summary) -> TextTable:
 
 
 def _pairs(summary: Summary) -> list[Comparison]:
-    """Every pair, or if that is too many, each agent and the next best."""
+    """Return every pair of agents or, if there are too many, each agent with the next best."""
     if len(summary.comparisons) <= _MOST_PAIRS:
         return summary.comparisons
     ranking = sorted(summary.agents, key=lambda agent: agent.win_rate, reverse=True)

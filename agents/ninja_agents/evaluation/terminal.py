@@ -14,10 +14,10 @@ _PIPED_WIDTH = 1000
 
 
 def print_summary(summary: Summary) -> None:
-    """Print the agents, their differences and their methods."""
+    """Print the tables of a summary."""
     console = Console()
     if not console.is_terminal:
-        console.width = _PIPED_WIDTH  # so that a file or a pipe gets each row on one line
+        console.width = _PIPED_WIDTH  # A file or a pipe gets each row on one line.
     for index, table in enumerate(summary_tables(summary)):
         if index:
             console.print()
@@ -35,5 +35,5 @@ def _drawn(table: TextTable) -> Table:
         else:
             drawn.add_column(heading, justify="right", no_wrap=True)
     for row in table.rows:
-        drawn.add_row(*map(Text, row))  # as Text, brackets in a name are not markup
+        drawn.add_row(*map(Text, row))  # Text keeps brackets in a name from being markup.
     return drawn

@@ -1,4 +1,4 @@
-"""Running one function on many inputs: here, on local processes, or on a Ray cluster."""
+"""Running one function on many inputs: in this process, on local workers, or on a Ray cluster."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ MAX_WORKERS = 1024
 
 
 def checked_workers(workers: Any) -> int:
-    """A user's count of local workers, as a plain ``int``."""
+    """Check a number of local workers, and return it as a plain ``int``."""
     return whole_number("workers", workers, 1, MAX_WORKERS)
 
 
@@ -34,12 +34,12 @@ def run_jobs(
 ) -> list[Result]:
     """Call ``function`` on each input, and return the results in the inputs' order.
 
-    The first job to raise stops the others, and so does Ctrl-C.
+    If a job raises an exception or the user presses Ctrl-C, the remaining jobs are stopped.
 
     Args:
-        workers: How many local processes run jobs. With 1, this one does.
-        ray_address: A cluster to run on instead. Nothing there can read this machine's files,
-            and a job whose worker dies starts again, so jobs must take and return plain values.
+        workers: How many local processes run jobs. With 1, the jobs run in this process.
+        ray_address: A cluster to run on instead. Jobs there cannot read this machine's files, and
+            a job starts again if its worker dies, so jobs must take and return plain values.
         cpus: How many of the cluster's CPUs each job reserves.
         on_result: Called in this process with a job's index and result as soon as it ends, so
             that its work can be kept if a later job fails.

@@ -1,4 +1,4 @@
-"""Jobs on a Ray cluster that shares no disk with this machine. It must be running already."""
+"""Running jobs on a Ray cluster that is already up, and shares no disk with this machine."""
 
 from __future__ import annotations
 
@@ -27,7 +27,8 @@ RETRIES = 3
 
 _AUTO = "auto"
 _ANSWER_SECONDS = 5
-# How HTTP/2, and so gRPC, begins: this greeting, then a frame of type SETTINGS from each side.
+# Ray speaks gRPC, which runs on HTTP/2. A connection opens with this greeting, and then each side
+# sends a frame of type SETTINGS.
 _SETTINGS_FRAME_START = b"\x00\x00\x00\x04"
 _GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + _SETTINGS_FRAME_START + bytes(5)
 
@@ -35,7 +36,7 @@ _GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + _SETTINGS_FRAME_START + bytes(
 def run_on_cluster(
     function: Callable[[Any], Any], inputs: Sequence[Any], address: str, cpus: int
 ) -> Finished:
-    """A job whose worker dies starts again, up to `RETRIES` times."""
+    """Yield each job's result as it ends. A job whose worker dies is retried `RETRIES` times."""
     if address != _AUTO:
         _check_answers(address)
     import ray
@@ -46,7 +47,7 @@ def run_on_cluster(
     with _connected(address):
         nodes = ray.nodes()  # type: ignore[no-untyped-call]
         if all(node["Resources"].get("CPU", 0) < cpus for node in nodes if node["Alive"]):
-            # Not an error, since an autoscaler may add one.
+            # This is not an error, since an autoscaler may add such a node.
             print(f"No Ray node has {cpus} CPUs: waiting for one to join.", file=sys.stderr)
         task = ray.remote(num_cpus=cpus, max_retries=RETRIES)(_make_task(__version__))
         pending = {task.remote(job): index for index, job in enumerate(jobs)}
@@ -60,7 +61,7 @@ def run_on_cluster(
                     try:
                         yield index, _checked_result(*ray.get(reference))
                     except RayError as error:
-                        failures.append(error)  # raised last, so that no result is dropped
+                        failures.append(error)  # Raised later, so that no result is dropped.
                 if failures:
                     raise failures[0]
         except RayTaskError as error:
@@ -76,7 +77,8 @@ def run_on_cluster(
 
 
 def _make_task(version: str) -> Callable[[bytes], tuple[str | None, bytes]]:
-    # Nested and free of globals, so that it travels whole, even to a node without this package.
+    # The task is nested and uses no globals, so it is pickled by value. It can therefore run, and
+    # report the problem, on a node that lacks this package.
     def ninja_job(job: bytes) -> tuple[str | None, bytes]:
         try:
             from ninja_env import __version__ as found
@@ -110,7 +112,7 @@ def _checked_result(version: str | None, result: bytes) -> Any:
 
 
 def _check_answers(address: str) -> None:
-    """Ray itself retries a wrong address for many minutes."""
+    """Fail at once if no cluster answers. ``ray.init`` would retry a wrong address for minutes."""
     try:
         parts = urlsplit(address if "://" in address else f"ray://{address}")
         host, port = parts.hostname if parts.scheme == "ray" else None, parts.port
@@ -139,6 +141,7 @@ def _check_answers(address: str) -> None:
 
 @contextmanager
 def _connected(address: str) -> Iterator[None]:
+    """Connect to the cluster for the block, or use the connection that the program has."""
     import ray
 
     if ray.is_initialized():
@@ -154,7 +157,7 @@ def _connected(address: str) -> Iterator[None]:
         stack.callback(ray.shutdown)
         try:
             ray.init(address, logging_level=logging.ERROR)
-        except Exception as error:  # its type depends on the cause and on Ray's version
+        except Exception as error:  # The type depends on the cause and on Ray's version.
             reason = " ".join(str(error.__cause__ or error).split())
             raise SettingError(
                 f"Cannot join the Ray cluster at {brief(address)}: {reason.rstrip('.')}. Use its "

@@ -1,4 +1,4 @@
-"""Jobs on local processes."""
+"""Running jobs on local processes."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from ninja_agents.jobs.serialization import (
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-_MOST_WORKERS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more
+_MOST_WORKERS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more.
 
 
 def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: int) -> Finished:
-    """No worker outlives the call, however it ends."""
+    """Yield each job's result as it ends. No worker outlives the call, however the call ends."""
     import multiprocessing
     from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
     from concurrent.futures.process import BrokenProcessPool
@@ -32,7 +32,7 @@ def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: 
     jobs = [pack_job(function, one) for one in inputs]
     if sys.platform == "win32":
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
-    # A fork would copy the locks of torch's and SDL's threads.
+    # A forked worker would inherit locks that the threads of torch and SDL are holding.
     context = multiprocessing.get_context("spawn")
     worker_end, parent_end = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(workers, context, _start_worker, (worker_end,))
@@ -55,7 +55,7 @@ def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: 
 
 
 def _start_worker(worker_end: Connection) -> None:
-    """A worker leaves Ctrl-C to its parent, and exits once the parent lets go or is killed."""
+    """Leave Ctrl-C to the parent, and exit as soon as the parent closes the pipe or is killed."""
 
     def exit_when_closed() -> None:
         try:

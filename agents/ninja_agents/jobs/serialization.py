@@ -1,4 +1,4 @@
-"""Jobs and their results as bytes, fit to go to another process or machine."""
+"""Pickling jobs and their results, to send them to another process or machine."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ import cloudpickle  # type: ignore[import-untyped]
 from ninja_env import SettingError
 
 Finished: TypeAlias = Generator[tuple[int, Any], None, None]
-"""Each job's index and result, as it ends. Closing it stops the jobs that are left."""
+"""Yields each job's index and result as the job ends. Closing it stops the remaining jobs."""
 
 _OUR_PACKAGES = ("ninja_env", "ninja_agents")
 
@@ -27,7 +27,7 @@ class WorkerError(OSError):
 
 
 def pack_job(function: Callable[[Any], Any], argument: Any) -> bytes:
-    """Unlike pickle, cloudpickle carries a function that a script or a notebook defines."""
+    """Pickle a job. Unlike pickle, cloudpickle can send a function from a script or a notebook."""
     try:
         return bytes(cloudpickle.dumps((function, argument)))
     except (pickle.PicklingError, TypeError) as error:
@@ -38,19 +38,23 @@ def pack_job(function: Callable[[Any], Any], argument: Any) -> bytes:
 
 
 def run_packed_job(job: bytes) -> bytes:
-    """What a worker does."""
+    """Run a job in a worker, and return its pickled result."""
     function, argument = pickle.loads(job)
     return bytes(cloudpickle.dumps(function(argument)))
 
 
 def unpack_result(result: bytes) -> Any:
-    """What the job's function returned."""
+    """Return the value that the job's function returned."""
     return pickle.loads(result)
 
 
 @contextmanager
 def own_code_by_value() -> Iterator[None]:
-    """Meanwhile, a job carries the user's code that it needs, and not just the module's name."""
+    """Within the block, pickle the user's own modules by value instead of by name.
+
+    A job then carries the code that it needs to a node that lacks the files. Ray's ``runtime_env``
+    cannot do this for a program that is already connected to its cluster.
+    """
     registered = cloudpickle.list_registry_pickle_by_value()
     with ExitStack() as stack:
         for module in _own_modules():
@@ -61,7 +65,7 @@ def own_code_by_value() -> Iterator[None]:
 
 
 def _own_modules() -> Iterator[ModuleType]:
-    """The imported Python files that belong to neither Python, an installed package, nor us."""
+    """Yield the imported modules that are not part of Python, an installed package or ninja-env."""
     libraries = {
         Path(folder).resolve()
         for folder in (

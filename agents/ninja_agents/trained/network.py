@@ -1,4 +1,4 @@
-"""What a policy is made of, in plain values that a weights file can record."""
+"""The architecture of a policy, as plain values that a weights file can record."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _MAX_WIDTH = 2048
 
 @dataclass(frozen=True)
 class Network:
-    """The shape of a policy. Making one checks it.
+    """The architecture of a policy. The constructor checks the values.
 
     Attributes:
         layout: The env's actions, planes, stats and view.
@@ -41,17 +41,17 @@ class Network:
 
     @property
     def needs_torch(self) -> bool:
-        """Whether it has a CNN or an LSTM. Any other runs in NumPy."""
+        """Whether it has a CNN or an LSTM. Every other network runs in NumPy."""
         return self.sees_pixels or self.algorithm == RECURRENT
 
     @property
     def observation(self) -> dict[str, Any]:
-        """The env keywords that follow a trained agent."""
+        """The env keywords that give the observation that this network expects."""
         return {"obs_mode": self.obs_mode, "view": self.layout.view}
 
 
 def checked_widths(widths: Any) -> tuple[int, ...]:
-    """A user's layer widths, as plain values."""
+    """Check a list of layer widths, and return it as a tuple of plain integers."""
     is_list = isinstance(widths, Sequence) and not isinstance(widths, str)
     if not is_list or not 1 <= len(widths) <= _MAX_LAYERS:
         raise SettingError(f"hidden={brief(widths)}: list 1 to {_MAX_LAYERS} layer widths.")

@@ -19,7 +19,7 @@ _ZERO = np.zeros((), np.float32)
 
 
 class NumpyAgent(PolicyAgent):
-    """Computes what `Trunk` and Stable-Baselines3's two heads do."""
+    """Computes the same outputs as `Trunk` followed by SB3's action head and value head."""
 
     def __init__(self, env: Any, weights: Weights) -> None:
         network = weights.network
@@ -34,7 +34,8 @@ class NumpyAgent(PolicyAgent):
         self._layers[0] = first * gains[:, None], first_bias
         actor, actor_bias = _layer(weights, "action_net", width, len(network.layout.actions))
         critic, critic_bias = _layer(weights, "value_net", width, 1)
-        # Both heads as one matrix for each symmetry, its rows moved instead of the features.
+        # The two heads are joined into one matrix for each symmetry. Reordering its rows here saves
+        # reordering the features at every step.
         self._heads = np.hstack((actor, critic))[feature_orders(width).argsort(axis=1)]
         self._heads_bias = np.hstack((actor_bias, critic_bias))
 
@@ -44,7 +45,8 @@ class NumpyAgent(PolicyAgent):
         features, symmetries = self._encoder.encode(batch)
         (matrix, bias), *later = self._layers
         if len(features) == 1:
-            # Few inputs are set, and for one observation reading the matrix is most of the cost.
+            # With one observation, most of the time goes into reading the matrix. Few inputs are
+            # nonzero, so only their rows are read.
             (nonzero,) = features[0].astype(np.bool_).nonzero()
             features, matrix = features.take(nonzero, 1), matrix.take(nonzero, 0)
         for layer, shift in ((matrix, bias), *later):

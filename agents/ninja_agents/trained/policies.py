@@ -21,7 +21,7 @@ from ninja_env.envs import Layout
 
 
 class Trunk(BaseFeaturesExtractor):
-    """The MLP that the actor and the critic share. It sees through a `SymmetryEncoder`."""
+    """The MLP that the actor and the critic share. A `SymmetryEncoder` makes its inputs."""
 
     gains: torch.Tensor
     orders: torch.Tensor
@@ -53,9 +53,10 @@ class Trunk(BaseFeaturesExtractor):
 
 
 class _RawInputs(BasePolicy):
-    """Spares a `Trunk` the conversion to floats of the entries that it never reads.
+    """Passes raw observations to a `Trunk`, which converts only the entries it reads to floats.
 
-    It comes last among a policy's bases, since the others call the root's method directly.
+    This class comes last among a policy's bases, because the other bases call `BasePolicy`'s method
+    directly.
     """
 
     def extract_features(self, obs: Any, features_extractor: BaseFeaturesExtractor) -> torch.Tensor:
@@ -81,7 +82,7 @@ POLICIES: dict[str, Any] = {PPO: PlainPolicy, MASKABLE: MaskablePolicy, RECURREN
 
 
 def policy_keywords(network: Network) -> dict[str, Any]:
-    """The ``policy_kwargs`` that build a network."""
+    """Return the ``policy_kwargs`` with which SB3 builds a network."""
     keywords: dict[str, Any] = {"activation_fn": nn.ReLU}
     if network.sees_pixels:
         keywords["features_extractor_class"] = NatureCNN
@@ -99,12 +100,12 @@ def policy_keywords(network: Network) -> dict[str, Any]:
 
 
 def tensors_of(policy: nn.Module) -> dict[str, Any]:
-    """A copy of each parameter. Unlike ``state_dict``, it has the shared ones only once."""
+    """Copy each parameter to NumPy. Unlike ``state_dict``, this lists shared ones only once."""
     return {name: value.numpy(force=True).copy() for name, value in policy.named_parameters()}
 
 
 def load_tensors(policy: nn.Module, weights: Weights) -> None:
-    """The reverse of `tensors_of`."""
+    """Copy saved weights into a policy. This is the reverse of `tensors_of`."""
     with torch.no_grad():
         for name, value in policy.named_parameters():
             value.copy_(torch.tensor(weights.tensor(name, *value.shape)))

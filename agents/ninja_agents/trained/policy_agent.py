@@ -1,4 +1,4 @@
-"""What all trained agents share: from a network's logits to an action."""
+"""The base class of trained agents, which chooses an action from a network's logits."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ninja_agents.agent import Agent, Appraisal, Prediction
 
 
 class PolicyOutput(NamedTuple):
-    """A network's answer to a batch of observations."""
+    """A network's output for a batch of observations."""
 
     logits: NDArray[np.floating]
     values: NDArray[np.float32] | None
@@ -20,7 +20,7 @@ class PolicyOutput(NamedTuple):
 
 
 class PolicyAgent(Agent):
-    """Samples from a policy with its own generator, so that torch's seed plays no part."""
+    """Samples actions with its own random generator, so they do not depend on torch's seed."""
 
     def __init__(self, env: Any, masked: bool) -> None:
         super().__init__(env)
@@ -41,7 +41,7 @@ class PolicyAgent(Agent):
     ) -> Prediction:
         logits, _, state = self._output_for(obs, state, episode_start)
         if not deterministic:
-            # The largest logit after Gumbel noise is a sample from their softmax.
+            # Adding Gumbel noise and taking the largest logit samples from the softmax.
             logits = logits + self.rng.gumbel(size=logits.shape)
         return self.shaped(logits.argmax(axis=1), obs), state
 

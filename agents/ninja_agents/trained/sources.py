@@ -1,4 +1,4 @@
-"""From a run folder or a file to a trained agent."""
+"""Building an agent from its weights."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ninja_env import SettingError
 
 @dataclass(frozen=True, kw_only=True)
 class WeightsSource(AgentSource):
-    """The contents of a weights file."""
+    """A trained agent that was read from a weights file."""
 
     weights: Weights = field(repr=False)
 
@@ -44,5 +44,5 @@ class WeightsSource(AgentSource):
 
 
 def pretrained_path(env_id: str) -> Path:
-    """Where an id's shipped weights are, if it has any."""
+    """Return the path of an id's shipped weights. Not every id has such a file."""
     return Path(__file__).with_name(env_id.replace("/", "-") + ".safetensors")

@@ -63,7 +63,8 @@ class TorchAgent(PolicyAgent):
         memory = tuple(torch.tensor(part) for part in state)
         starts = torch.tensor(np.zeros(count) if episode_start is None else episode_start).float()
         distribution, later = policy.get_distribution(obs, memory, starts)
-        values = None  # A critic with an LSTM of its own would need a state that nobody keeps.
+        # A critic with its own LSTM gives no values, since `predict` does not keep its state.
+        values = None
         if policy.lstm_critic is None:
             values = policy.predict_values(obs, memory, starts).numpy().ravel()
         logits = distribution.distribution.logits.numpy()
@@ -71,6 +72,6 @@ class TorchAgent(PolicyAgent):
 
 
 def make_policy(policy_class: Any, space: Any, actions: Any, keywords: dict[str, Any]) -> Any:
-    """A policy to load parameters into. Making it leaves torch's random stream where it was."""
+    """Make a policy to load parameters into, without advancing torch's random generator."""
     with torch.random.fork_rng(devices=[]):
         return policy_class(space, actions, lambda _progress: 0.0, **keywords)

@@ -1,4 +1,7 @@
-"""The weights file: safetensors whose header records the network and the env. It runs nothing."""
+"""The weights file: a safetensors file whose header describes the network and the env.
+
+Opening one cannot run code.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +45,7 @@ class Weights:
 
     Attributes:
         env_id: The id that it was trained on.
-        settings: All that env's keywords.
+        settings: All the keywords of the env that it was trained on.
         tensors: The parameters, under Stable-Baselines3's names.
         training: How it was made: the run's ``config`` and ``versions``, the ``steps`` taken, and
             whether it was ``kept_as`` the best or the last.
@@ -91,7 +94,7 @@ class Weights:
         return cls(checked.id, checked.settings, checked.network, tensors, checked.training)
 
     def tensor(self, name: str, *shape: int) -> NDArray[np.float32]:
-        """A parameter that the network needs, once it is known to be whole."""
+        """Return a parameter, after checking its shape, its type and that its values are finite."""
         found = self.tensors.get(name)
         if found is None or found.shape != shape or found.dtype != np.float32:
             problem = "is missing" if found is None else f"is {found.dtype} {found.shape}"

@@ -20,12 +20,15 @@ from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
 from ninja_env.files import read_limited
 
 OBSERVATION_ATTRIBUTE = "ninja_observation"
-"""Where `train` notes a model's ``obs_mode`` and ``view``, which its space does not always tell."""
+"""The attribute in which `train` records a model's ``obs_mode`` and ``view``.
+
+The observation space alone does not always determine them.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ZipSource(AgentSource):
-    """The bytes of a ``.zip``."""
+    """A trained agent that was read from an SB3 ``.zip``."""
 
     raw: bytes = field(repr=False)
 
@@ -77,7 +80,10 @@ def _describe(observations: Any, actions: Any) -> str:
 
 
 def _infer(space: Any, env_id: str) -> dict[str, Any]:
-    """The keywords that give this shape. A view that could be the full one is left to the user."""
+    """Work out the ``obs_mode`` and ``view`` that give an observation space.
+
+    If the size could be either a window or the full map, ``view`` is left for the user to set.
+    """
     layout = NinjaEnv(env_id, view=FULL_VIEW).layout
     shapes = _shapes(space)
     if isinstance(shapes, dict):

@@ -1,7 +1,8 @@
-"""A run's checkpoint: one file, so that it is replaced whole or not at all.
+"""A run's checkpoint. It is a single file, so that it can be replaced atomically.
 
-It is a weights file with one more tensor, the bytes of a pickle. Only the very versions that wrote
-the pickle open it, while any later ninja-env can go on from the weights.
+The file is a weights file with one extra tensor, which holds the bytes of a pickle. The pickle is
+opened only under the library versions that wrote it. Under any others, training resumes from the
+weights alone.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ _MAX_BYTES = 20_000_000_000
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A moment between two rollouts.
+    """The state of a run between two rollouts.
 
     Attributes:
         seconds: The training time so far.

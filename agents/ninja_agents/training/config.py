@@ -1,4 +1,4 @@
-"""What a training run is made from. The fields are the command's flags and the TOML file's keys."""
+"""The configuration of a training run. Its fields are also the flags and the TOML keys."""
 
 from __future__ import annotations
 
@@ -33,11 +33,11 @@ def _option(default: Any, text: str, low: float | None = None, high: float | Non
 
 @dataclass(frozen=True)
 class TrainConfig:
-    """A run's whole configuration. Making one checks it.
+    """A run's whole configuration. The constructor checks the values.
 
     Attributes:
         env: The id to train on.
-        settings: Its keywords.
+        settings: The env's keywords.
     """
 
     env: str = DEFAULT_ID
@@ -94,21 +94,21 @@ class TrainConfig:
 
     @property
     def final_steps(self) -> int:
-        """Where the run ends: `steps`, rounded up to whole rollouts."""
+        """The step at which the run ends: `steps`, rounded up to whole rollouts."""
         return -(-self.steps // self.rollout) * self.rollout
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> TrainConfig:
-        """A configuration from plain values, with a clear error for an unknown key."""
+        """Make a configuration from plain values. An unknown key raises `SettingError`."""
         known_names("training option", values, [option.name for option in dataclasses.fields(cls)])
         return cls(**values)
 
     def to_mapping(self) -> dict[str, Any]:
-        """Plain values, as JSON holds them."""
+        """Return the configuration as plain values that JSON can hold."""
         return {**dataclasses.asdict(self), "hidden": list(self.hidden)}
 
     def resumed_with(self, changes: Mapping[str, Any]) -> TrainConfig:
-        """This run's configuration with a resume's changes, if they leave it the same run."""
+        """Apply the changes that a resume asks for, refusing any that would make it another run."""
         changed = self.from_mapping({**self.to_mapping(), **changes})
         for name in changes:
             if name not in _MAY_CHANGE_ON_RESUME and getattr(changed, name) != getattr(self, name):
@@ -120,7 +120,7 @@ class TrainConfig:
 
 
 def method_of(config: Mapping[str, Any]) -> dict[str, Any]:
-    """What the runs of one method have in common."""
+    """Return the options that define a method: all but the seed and how the run is executed."""
     return {
         name: value for name, value in config.items() if name not in ("seed", *_RUNTIME_OPTIONS)
     }
@@ -136,7 +136,8 @@ def _checked_settings(env_id: str, settings: Any) -> dict[str, Any]:
         )
     settings = portable_settings(env_id, settings)
     try:
-        # As a run's files will hold them. NumPy's numbers are good keywords, but not JSON.
+        # Convert the values to what a run's JSON files will hold. NumPy's numbers are valid
+        # keywords, but JSON needs plain ones.
         return dict(json.loads(json.dumps(dict(settings), default=lambda number: number.item())))
     except (AttributeError, TypeError, ValueError):
         raise SettingError(

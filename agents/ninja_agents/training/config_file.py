@@ -12,7 +12,7 @@ from ninja_env.files import decode_text, read_limited, require_version
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The options in a TOML file, once they are known to make a configuration."""
+    """Read the options in a TOML file, and check that they make a valid configuration."""
     text = decode_text(read_limited(path, MAX_CONFIG_BYTES, "a TOML configuration"), path)
     try:
         table = tomllib.loads(text)
@@ -26,10 +26,10 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
         name = key.replace("-", "_")
         if name in values:
             raise SettingError(f"{os.fspath(path)} sets {name} twice: keep one.")
-        # To TOML, 2e6 is no whole number.
+        # TOML reads 2e6 as a float, but it is a natural way to write a number of steps.
         values[name] = int(value) if isinstance(value, float) and value.is_integer() else value
     if isinstance(values.get("settings"), dict):
-        # TOML has no null.
+        # TOML has no null, so the text "none" stands for it.
         given = values["settings"].items()
         values["settings"] = {name: None if value == "none" else value for name, value in given}
     try:

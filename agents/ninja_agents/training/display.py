@@ -12,7 +12,7 @@ from ninja_agents.training.folder import Row
 
 
 class Display:
-    """A line for each validation, with a progress bar below them on a terminal."""
+    """Prints a line for each validation. On a terminal, it shows a progress bar below them."""
 
     def __init__(self, label: str = "", *, bar: bool = True, quiet: bool = False) -> None:
         self._label = label
@@ -32,7 +32,7 @@ class Display:
 
     @contextmanager
     def running(self, steps: int, total: int) -> Iterator[None]:
-        """Show the bar for as long as this lasts."""
+        """Show the progress bar until the block ends."""
         self._progress.reset(self._task, total=total, completed=steps)
         if self._has_bar:
             with self._progress:

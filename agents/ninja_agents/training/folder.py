@@ -1,4 +1,4 @@
-"""A run's folder. Reading one needs no torch."""
+"""The folder of a training run. It can be read without torch."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ Row = dict[str, Any]
 
 
 def versions() -> dict[str, str]:
-    """The versions of all that an exact resume depends on."""
+    """Return the versions of everything that an exact resume depends on."""
     return {
         "ninja-env": ninja_env.__version__,
         "python": platform.python_version(),
@@ -87,13 +87,13 @@ class RunFolder:
 
     @classmethod
     def next_unused(cls, config: TrainConfig) -> RunFolder:
-        """The first unused of ``runs/maze-1``, ``runs/maze-2`` and so on."""
+        """Return the first of ``runs/maze-1``, ``runs/maze-2`` and so on that does not exist."""
         game = find_preset(config.env).name.lower()
         paths = (Path("runs", f"{game}-{number}") for number in itertools.count(1))
         return cls(next(path for path in paths if not path.exists()))
 
     def require_vacant(self, overwrite: bool) -> None:
-        """Refuse to start over an earlier run, unless asked to."""
+        """Refuse to replace the user's own files, or an earlier run unless ``overwrite`` is set."""
         if self.path.exists() and not self.path.is_dir():
             raise SettingError(f"{self.path} is a file: give a folder for the run.")
         taken = [path for path in self._own_paths() if path.exists()]
@@ -110,7 +110,10 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep a second trainer out. The system frees the lock however this one ends."""
+        """Lock the folder against other trainers, and delete the drafts that a killed run left.
+
+        The operating system releases the lock however this process ends.
+        """
         from filelock import FileLock, Timeout
 
         self.path.mkdir(parents=True, exist_ok=True)
@@ -127,7 +130,7 @@ class RunFolder:
             yield
 
     def start_run(self, config: TrainConfig) -> None:
-        """Clear out an earlier run, but not the user's other files, and record the new one."""
+        """Delete an earlier run's files and write the new configuration. Other files are kept."""
         for path in self._own_paths():
             if path.is_dir():
                 shutil.rmtree(path)
@@ -170,7 +173,7 @@ class RunFolder:
         write_text(self.progress, text.getvalue())
 
     def read_curve(self) -> tuple[tuple[int, float], ...]:
-        """The validation win rate by steps; empty if the progress file is missing or damaged."""
+        """Return (steps, validation win rate) pairs, or none if the file is missing or damaged."""
         try:
             raw = read_limited(self.progress, _MAX_PROGRESS_BYTES, "a run's progress")
             rows = csv.DictReader(io.StringIO(decode_text(raw, self.progress)))
@@ -179,7 +182,7 @@ class RunFolder:
             return ()
 
     def read_files(self) -> dict[str, bytes]:
-        """The run's files by relative path, to carry to or from a machine with another disk."""
+        """Read the run's files, by relative path, to send them to another machine."""
         found = [file for path in self._own_paths() for file in (path, *sorted(path.glob("*")))]
         return {
             file.relative_to(self.path).as_posix(): file.read_bytes()
@@ -188,7 +191,7 @@ class RunFolder:
         }
 
     def write_files(self, files: Mapping[str, bytes]) -> None:
-        """Write what `read_files` returned."""
+        """Write the files that `read_files` returned."""
         for name, raw in files.items():
             write_bytes(self.path / name, raw)
 
@@ -200,7 +203,7 @@ class RunFolder:
             return False
 
     def _own_paths(self) -> list[Path]:
-        # The checkpoint goes first, so that a half-cleared folder cannot resume the old run.
+        # The checkpoint is deleted first, so that a half-cleared folder cannot resume the old run.
         return [
             self.checkpoint,
             self.progress,

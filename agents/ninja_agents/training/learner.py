@@ -32,7 +32,7 @@ _ALGORITHMS: dict[str, Any] = {
 }
 _RECENT_EPISODES = 1000
 _LOSSES = ("value_loss", "entropy_loss", "approx_kl", "clip_fraction", "explained_variance")
-# What a model carries from one rollout to the next, apart from its policy and its envs.
+# The attributes that a model keeps from one rollout to the next, besides its policy and its envs.
 _ROLLOUT_STATE = (
     "ep_info_buffer",
     "ep_success_buffer",
@@ -44,7 +44,7 @@ _ROLLOUT_STATE = (
 
 
 class Learner:
-    """A model and its envs. Making one checks the env's keywords and the device."""
+    """An SB3 model and its envs. The constructor checks the env's keywords and the device."""
 
     def __init__(self, config: TrainConfig) -> None:
         self.config = config
@@ -54,7 +54,7 @@ class Learner:
         self._network = Network(config.algorithm, first.obs_mode, first.layout, config.hidden)
         device = _checked_device(config.device)
         adam = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}
-        with self.process_settings():  # The first weights depend on the thread count too.
+        with self.process_settings():  # The initial weights depend on the thread count too.
             self.model = _ALGORITHMS[config.algorithm](
                 POLICIES[config.algorithm],
                 env,
@@ -83,7 +83,7 @@ class Learner:
 
     @contextmanager
     def process_settings(self) -> Iterator[None]:
-        """Set the whole process up for learning, and put it back afterwards."""
+        """Apply the process-wide settings that make learning fast, and restore them afterwards."""
         with ExitStack() as stack:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             # NumPy's idle threads would spin on the cores that torch needs.
@@ -102,11 +102,12 @@ class Learner:
         self.model.lr_schedule = ConstantSchedule(self.config.learning_rate * remaining)
         self.model.learn(self.config.rollout, reset_num_timesteps=False, log_interval=None)
         if self._network.sees_pixels:
-            # As a pickle will lay them out: a CNN rounds differently for other strides.
+            # Give the array the memory layout that it will have after a resume. A CNN rounds
+            # differently when the strides differ.
             self.model._last_obs = np.ascontiguousarray(self.model._last_obs)
 
     def metrics(self) -> dict[str, float | None]:
-        """How the latest episodes and the last update went; ``None`` where there is none yet."""
+        """Return statistics of the latest episodes and update. One with no data is ``None``."""
         model = self.model
         episodes, logged = model.ep_info_buffer or (), model.logger.name_to_value
         return {
@@ -117,18 +118,18 @@ class Learner:
         }
 
     def weights(self, training: Mapping[str, Any]) -> Weights:
-        """A copy of the policy."""
+        """Return a copy of the policy's weights."""
         tensors = tensors_of(self.model.policy)
         return Weights(self.config.env, self._settings, self._network, tensors, training)
 
     def to_zip(self) -> bytes:
-        """The model as Stable-Baselines3 saves it."""
+        """Return the model as Stable-Baselines3 saves it."""
         archive = io.BytesIO()
         self.model.save(archive)
         return archive.getvalue()
 
     def pickled_state(self) -> bytes:
-        """Everything but the weights: the envs, the optimiser and the random streams."""
+        """Pickle everything but the weights: the envs, the optimiser and the random generators."""
         model = self.model
         on_cuda = model.device.type == "cuda"
         return pickle.dumps(
@@ -145,7 +146,7 @@ class Learner:
         )
 
     def restore(self, weights: Weights, steps: int, state: Mapping[str, Any] | None) -> None:
-        """Go back to a moment. Without its state, new episodes and a new optimiser take over."""
+        """Restore a checkpoint. Without ``state``, the episodes and the optimiser start afresh."""
         model = self.model
         load_tensors(model.policy, weights)
         model.num_timesteps = steps
@@ -172,7 +173,7 @@ def _mean(values: Any) -> float | None:
 
 def _checked_device(name: str) -> torch.device:
     try:
-        # SB3 would fall back from a missing GPU without a word.
+        # SB3 would silently use the CPU if the GPU were missing.
         device = get_device() if name == "auto" else torch.device(name)
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError):

@@ -26,9 +26,10 @@ def train(
 
 
 def resume(out: str | os.PathLike[str], *, quiet: bool = False, **changes: Any) -> RunFolder:
-    """Go on from a run's last checkpoint. Opening one can run code, so use only your own.
+    """Resume a run from its last checkpoint.
 
-    Only ``steps``, ``device``, ``threads`` and ``checkpoint_seconds`` may change.
+    Only ``steps``, ``device``, ``threads`` and ``checkpoint_seconds`` may change. Opening a
+    checkpoint can run code, so resume only runs that you trust.
     """
     folder = RunFolder(Path(out))
     run_training(folder.read_config().resumed_with(changes), folder, resuming=True, quiet=quiet)
@@ -44,7 +45,10 @@ def run_training(
     quiet: bool = False,
     label: str = "",
 ) -> None:
-    """Start or resume a run. One with a ``label`` shares its terminal, so it shows no bar."""
+    """Start or resume a run.
+
+    A run with a ``label`` shares the terminal with other runs, so it shows no progress bar.
+    """
     require_extra("train")
     folder.require_vacant(overwrite or resuming)
     from ninja_agents.training.display import Display
@@ -56,7 +60,7 @@ def run_training(
             trainer.restore()
             folder.write_config(config)
         else:
-            # Another process may have come and gone while torch was loading.
+            # Another process may have written a run here while torch was loading.
             folder.require_vacant(overwrite)
             folder.start_run(config)
         trainer.run()

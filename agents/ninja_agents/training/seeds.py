@@ -20,7 +20,7 @@ MAX_RUNS = 1000
 
 @dataclass(frozen=True)
 class _Run:
-    """A job. On a cluster, ``files`` brings along the run that it resumes."""
+    """The job of training one seed. On a cluster, ``files`` holds the run to resume."""
 
     config: TrainConfig
     folder: RunFolder
@@ -54,9 +54,10 @@ def train_seeds(
     """Train a run for each seed, into ``out/seed-0`` and so on.
 
     Args:
-        workers: How many run at once; by default as many as the cores allow.
+        workers: How many runs train at once. The default is as many as the cores allow.
         ray_address: A cluster to train on instead. Each run's files come back when it ends.
-        resume: Go on with the runs that are there, and start the rest. None is cut shorter.
+        resume: Resume the runs that exist, and start the others. A run that was configured for more
+            steps than ``config`` keeps its own number.
     """
     seeds = list(seeds)
     if not 1 <= len(seeds) <= MAX_RUNS or len(set(seeds)) < len(seeds):
@@ -96,7 +97,7 @@ def train_seeds(
 
 
 def seed_folder(out: str | os.PathLike[str], seed: int) -> RunFolder:
-    """Where `train_seeds` keeps one seed's run."""
+    """Return the folder in which `train_seeds` keeps one seed's run."""
     return RunFolder(Path(out, f"seed-{seed}"))
 
 

@@ -1,4 +1,4 @@
-"""A run from its first rollout to its last: learning, validating and keeping the folder current."""
+"""The training loop: learning, validating, and keeping the run's folder up to date."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from ninja_env.files import write_bytes
 
 
 class Trainer:
-    """Making one checks the whole configuration, and writes nothing."""
+    """Trains one run. The constructor checks the whole configuration, and writes nothing."""
 
     def __init__(self, config: TrainConfig, folder: RunFolder, display: Display) -> None:
         self._config = config
@@ -35,7 +35,7 @@ class Trainer:
         self._started = self._checkpointed = time.monotonic()
 
     def restore(self) -> None:
-        """Go back to the folder's checkpoint, and say how exactly that can be done."""
+        """Restore the folder's checkpoint, and tell the user if the resume cannot be exact."""
         path = self._folder.checkpoint
         if not path.exists():
             if self._folder.progress.exists():
@@ -55,7 +55,7 @@ class Trainer:
         if not changes:
             try:
                 state = pickle.loads(checkpoint.pickled_state)
-            except (AttributeError, ImportError) as error:  # as when a user's class was renamed
+            except (AttributeError, ImportError) as error:  # Perhaps a user's class was renamed.
                 changes = [f"the code changed ({error})"]
         try:
             self._learner.restore(checkpoint.weights, checkpoint.steps, state)
@@ -70,7 +70,10 @@ class Trainer:
             )
 
     def run(self) -> None:
-        """Train to the configured steps. A signal raises `TrainingStopped` after a checkpoint."""
+        """Train to the configured number of steps.
+
+        After Ctrl-C or SIGTERM, this writes a checkpoint and raises `TrainingStopped`.
+        """
         config, learner, display = self._config, self._learner, self._display
         if not ninja_env.COMPILED:
             display.say(
@@ -101,7 +104,7 @@ class Trainer:
     def _validate(self) -> None:
         weights = self._weights("best")
         metrics = {f"validation_{name}": x for name, x in self._validation.metrics(weights).items()}
-        # Where the win rates are equal, as when none wins, the game's scores decide.
+        # If the win rates are equal, for example when all are zero, the game's scores decide.
         if all([*metrics.values()] >= [row[name] for name in metrics] for row in self._rows):
             weights.save(self._folder.best_weights)
         row = {
@@ -144,7 +147,7 @@ class Trainer:
         return round(self._earlier_seconds + time.monotonic() - self._started, 1)
 
     def _changes_since(self, checkpoint: Checkpoint) -> list[str]:
-        """What keeps the checkpoint's pickle from being opened here."""
+        """List the changes of version or device that make the checkpoint's pickle unusable."""
         training = checkpoint.weights.training
         config = self._config.to_mapping()
         try:

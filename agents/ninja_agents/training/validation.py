@@ -1,4 +1,4 @@
-"""How good a policy is on the validation split. The test split never picks a model."""
+"""Measuring a policy on the validation split, so that the test split never picks a model."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ninja_env.envs import NO_LIMIT, find_preset
 
 
 class Validation:
-    """Plays the split's first seeds side by side, each time with the same dice."""
+    """Plays the first seeds of the split in a vector env. Every validation uses the same seeds."""
 
     def __init__(self, config: TrainConfig) -> None:
         preset = find_preset(config.env)
@@ -26,9 +26,9 @@ class Validation:
         self._env = gym.make_vec(preset.id, config.validation_episodes, **settings)
 
     def metrics(self, weights: Weights) -> dict[str, float]:
-        """A policy's ``win_rate`` with sampled actions, then the mean of each of the game's scores.
+        """Return the ``win_rate`` with sampled actions, and the mean of each of the game's scores.
 
-        Achievements are counted together.
+        All the achievements are added up into one score.
         """
         env: Any = self._env
         agent = WeightsSource(name="The policy", weights=weights).build(env)

@@ -1,4 +1,4 @@
-"""Where the wins and the losses come from."""
+"""Wins and losses, broken down by cause and by the length of the shortest path."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _FEWEST_SEEDS_PER_GROUP = 60
 
 
 def endings(summary: Summary) -> dict[str, dict[str, int]]:
-    """Each agent's count of wins and of every cause of loss, the commonest cause first."""
+    """Count each agent's wins, and its losses by cause, with the commonest cause first."""
     totals = sum((Counter(agent.causes) for agent in summary.agents), Counter[str]())
     return {
         agent.name: {
@@ -28,9 +28,10 @@ def endings(summary: Summary) -> dict[str, dict[str, int]]:
 
 
 def win_rates_by_path_length(episodes: EpisodeTable) -> dict[str, list[tuple[float, float]]]:
-    """Each agent's (mean length, win rate) on groups of about equally many seeds.
+    """Return each agent's (mean path length, win rate) for groups of seeds of similar length.
 
-    Empty if the game has no path length, or if the seeds have only one.
+    The groups are about equally large. The result is empty if the game has no path length, or if
+    all the seeds have the same one.
     """
     lengths = {row.seed: row.path_length for row in episodes.rows if row.path_length is not None}
     if len(set(lengths.values())) < 2:

@@ -22,10 +22,11 @@ class Failure:
 
 
 def worst_failures(episodes: EpisodeTable) -> dict[str, list[Failure]]:
-    """Each agent's worst losses: on seeds that most others won, then by the lowest return.
+    """Choose each agent's worst losses.
 
-    Each of its commonest causes is shown once before any is shown twice. An agent that never
-    lost is left out. Every other gets at least one.
+    A loss is worse if more of the other agents won its seed, and then if its return is lower. Each
+    of the agent's commonest causes is shown once before any is shown twice. An agent that never
+    lost is left out, and every other agent gets at least one.
     """
     winners = Counter(row.seed for row in episodes.rows if row.won)
     count = max(1, min(_MOST_PER_AGENT, _MOST_FILMS // len(episodes.sources)))
@@ -42,7 +43,7 @@ def worst_failures(episodes: EpisodeTable) -> dict[str, list[Failure]]:
 
 
 def costliest_moves(episodes: EpisodeTable) -> list[Episode]:
-    """For each agent that made a mistake, the episode with its costliest. Of equals, the first."""
+    """Return each agent's episode with its costliest move. A tie goes to the first episode."""
     erring = ([row for row in rows if row.costliest] for rows in episodes.rows_by_agent.values())
     return [max(rows, key=_cost) for rows in erring if rows]
 

@@ -16,7 +16,7 @@ _FRAME_MS = 250
 
 
 def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
-    """A GIF of an episode from one step to another."""
+    """Return a GIF of an episode from step ``first`` to step ``last``."""
     from ninja_env.replays import save_gif
 
     with TemporaryDirectory() as folder:
@@ -35,5 +35,5 @@ def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDAr
         for step in steps:
             timeline.seek(step)
             overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))
-            # A frame's text is drawn at double size, which the page has no room for.
+            # Frames are drawn at double size, and are halved here to fit the page.
             yield screen.frame(timeline.game, journal.lines, overlay)[::2, ::2]

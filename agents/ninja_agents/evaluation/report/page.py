@@ -26,7 +26,7 @@ FILMED_STEPS = 20
 
 
 def render_report(episodes: EpisodeTable, summary: Summary, replays: ReplayFolder) -> str:
-    """The page. The replays of the episodes that it shows are saved on the way."""
+    """Return the page's HTML, and save the replays of the episodes that it shows."""
     templates = Environment(
         loader=PackageLoader("ninja_agents.evaluation.report", "."),
         autoescape=True,
