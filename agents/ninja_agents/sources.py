@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import dataclass
 from os import PathLike, fspath
@@ -13,9 +12,6 @@ from ninja_agents.agent import Agent, each_env
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable
-from ninja_agents.extras import require_extra
-from ninja_agents.trained import Weights, WeightsSource, pretrained_path
-from ninja_agents.training import RunFolder, method_of
 from ninja_env import SettingError
 from ninja_env.engine import brief
 from ninja_env.envs import find_preset
@@ -44,6 +40,8 @@ class CallableSource(AgentSource):
 
 def agent_words(env_id: str) -> list[str]:
     """Return the names of the agents that come with an id."""
+    from ninja_agents.trained import pretrained_path
+
     preset = find_preset(env_id)
     shipped = [PRETRAINED] if pretrained_path(preset.id).is_file() else []
     return [*baselines_for(preset.game), *shipped]
@@ -51,15 +49,18 @@ def agent_words(env_id: str) -> list[str]:
 
 def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
     """Find an agent by name: a built-in one, a run folder, a file or ``module:callable``."""
+    from ninja_agents.trained import pretrained_path
+    from ninja_agents.training import read_trained
+
     name = fspath(name)
     preset = find_preset(env_id)
     baseline = find_baseline(name, preset.game)
     if baseline is not None:
         return BaselineSource(name=name, privileged=baseline.privileged, agent_class=baseline)
     if name == PRETRAINED and name in agent_words(env_id):
-        return _read_trained(name, pretrained_path(preset.id), preset.id)
+        return read_trained(name, pretrained_path(preset.id), preset.id)
     if name and Path(name).exists():
-        return _read_trained(name, Path(name), preset.id)
+        return read_trained(name, Path(name), preset.id)
     if _CALLABLE_NAME.fullmatch(name):
         privileged = bool(getattr(import_callable(name), "privileged", False))
         return CallableSource(name=name, privileged=privileged)
@@ -76,47 +77,3 @@ def load(name: str | PathLike[str], env: Any) -> Agent:
     Opening an SB3 ``.zip`` can run code, so open only files that you trust.
     """
     return find_agent(name, each_env(env, "preset")[0].id).build(env)
-
-
-def _read_trained(name: str, path: Path, env_id: str) -> AgentSource:
-    """Read the last weights of a run folder, a weights file, or an SB3 ``.zip``."""
-    if path.is_file() and path.suffix.lower() == ".zip":
-        require_extra("train")
-        from ninja_agents.trained.zipped import ZipSource
-
-        return ZipSource.read(name, path, env_id)
-    folder = RunFolder(path if path.is_dir() else path.parent)
-    if path.is_dir() and not folder.last_weights.exists():
-        runs = sorted(str(run.parent) for run in path.glob(f"*/{folder.last_weights.name}"))
-        fix = f"name a run in it, such as {runs[0]}" if runs else "give a folder that `train` wrote"
-        raise SettingError(f"{path} has no {folder.last_weights.name}: {fix}.")
-    weights = Weights.load(folder.last_weights if path.is_dir() else path)
-    if weights.network.needs_torch:
-        require_extra("train")
-    is_of_run = path in (folder.path, folder.last_weights, folder.best_weights)
-    return WeightsSource(
-        name=name,
-        observation=weights.network.observation,
-        method=_method(weights),
-        training_seed=_training_seed(weights),
-        curve=folder.read_curve() if is_of_run else (),
-        weights=weights,
-    )
-
-
-def _method(weights: Weights) -> str | None:
-    """Return a key that is equal for runs that differ only in their training seed."""
-    config = weights.training.get("config")
-    if not isinstance(config, dict):
-        return None
-    # The best weights of a run are comparable with the best of another. Its last weights are
-    # comparable only with weights that were trained for as many steps.
-    is_best = weights.training.get("kept_as") == "best"
-    moment = "best" if is_best else weights.training.get("steps")
-    return json.dumps([method_of(config), moment], sort_keys=True)
-
-
-def _training_seed(weights: Weights) -> int | None:
-    config = weights.training.get("config")
-    seed = config.get("seed") if isinstance(config, dict) else None
-    return seed if isinstance(seed, int) else None

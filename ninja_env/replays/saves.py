@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import platformdirs
 
 from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, find_preset
@@ -20,6 +19,8 @@ from ninja_env.replays.setups import LIMIT
 
 def usual_save(env_id: str) -> Path:
     """Return the file in which an id's game is saved, unless the user names another."""
+    import platformdirs
+
     name = re.sub(r"[^\w.-]", "-", env_id) + ".json"
     # A game that version 0.1 saved in the configuration folder stays there until it ends.
     earlier = Path(click.get_app_dir("ninja-env"), name)

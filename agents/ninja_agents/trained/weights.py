@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import msgspec
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
@@ -67,6 +66,8 @@ class Weights:
     @classmethod
     def load(cls, path: str | os.PathLike[str], limit_bytes: int = MAX_WEIGHTS_BYTES) -> Weights:
         """Read a file, with a clear error for one that is damaged or is not ours."""
+        import msgspec
+
         raw = read_limited(path, limit_bytes, "an agent's weights")
         name = os.fspath(path)
         try:

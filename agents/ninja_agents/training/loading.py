@@ -1,0 +1,57 @@
+"""Reading a trained agent from a run folder or a file."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from ninja_agents.agent_source import AgentSource
+from ninja_agents.extras import require_extra
+from ninja_agents.trained import Weights, WeightsSource
+from ninja_agents.training.config import method_of
+from ninja_agents.training.folder import RunFolder
+from ninja_env import SettingError
+
+
+def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
+    """Read the last weights of a run folder, a weights file, or an SB3 ``.zip``."""
+    if path.is_file() and path.suffix.lower() == ".zip":
+        require_extra("train")
+        from ninja_agents.trained.zipped import ZipSource
+
+        return ZipSource.read(name, path, env_id)
+    folder = RunFolder(path if path.is_dir() else path.parent)
+    if path.is_dir() and not folder.last_weights.exists():
+        runs = sorted(str(run.parent) for run in path.glob(f"*/{folder.last_weights.name}"))
+        fix = f"name a run in it, such as {runs[0]}" if runs else "give a folder that `train` wrote"
+        raise SettingError(f"{path} has no {folder.last_weights.name}: {fix}.")
+    weights = Weights.load(folder.last_weights if path.is_dir() else path)
+    if weights.network.needs_torch:
+        require_extra("train")
+    is_of_run = path in (folder.path, folder.last_weights, folder.best_weights)
+    return WeightsSource(
+        name=name,
+        observation=weights.network.observation,
+        method=_method(weights),
+        training_seed=_training_seed(weights),
+        curve=folder.read_curve() if is_of_run else (),
+        weights=weights,
+    )
+
+
+def _method(weights: Weights) -> str | None:
+    """Return a key that is equal for runs that differ only in their training seed."""
+    config = weights.training.get("config")
+    if not isinstance(config, dict):
+        return None
+    # The best weights of a run are comparable with the best of another. Its last weights are
+    # comparable only with weights that were trained for as many steps.
+    is_best = weights.training.get("kept_as") == "best"
+    moment = "best" if is_best else weights.training.get("steps")
+    return json.dumps([method_of(config), moment], sort_keys=True)
+
+
+def _training_seed(weights: Weights) -> int | None:
+    config = weights.training.get("config")
+    seed = config.get("seed") if isinstance(config, dict) else None
+    return seed if isinstance(seed, int) else None
