@@ -75,8 +75,7 @@ def command(
     Opening an SB3 .zip can run code, so open only those you trust. A run folder is read through
     its .safetensors file, which cannot.
     """
-    from ninja_agents.evaluation import evaluate
-    from ninja_agents.evaluation.running import has_regret
+    from ninja_agents.evaluation import evaluate, has_regret
 
     if replays and out is None:
         raise SettingError("--replays needs a folder to write to: add --out DIR.")
@@ -103,7 +102,7 @@ def command(
 
 
 def _check_writable(out: Path) -> None:
-    """So that a long evaluation is not played in vain."""
+    """Check the output folder first, so that a long evaluation is not played in vain."""
     nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise SettingError(f"--out {out}: {nearest} is not a writable folder. Choose another.")

@@ -1,4 +1,4 @@
-"""A game that is put aside, to go on with later. A save is a replay."""
+"""Saved games. A save is the replay of an unfinished episode."""
 
 from __future__ import annotations
 
@@ -11,35 +11,45 @@ import click
 
 from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, find_preset
-from ninja_env.replays.recorder import Recorder, tell
+from ninja_env.outcomes import DIED, UNFINISHED, WON
+from ninja_env.replays.recorder import Recorder, print_message
 from ninja_env.replays.replay import Replay, ReplayMismatchError
 from ninja_env.replays.setups import LIMIT
 
 
 def usual_save(env_id: str) -> Path:
-    """Where an id's game is saved unless the user says otherwise."""
-    return Path(click.get_app_dir("ninja-env"), re.sub(r"[^\w.-]", "-", env_id) + ".json")
+    """Return the file in which an id's game is saved, unless the user names another."""
+    import platformdirs
+
+    name = re.sub(r"[^\w.-]", "-", env_id) + ".json"
+    # A game that version 0.1 saved in the configuration folder stays there until it ends.
+    earlier = Path(click.get_app_dir("ninja-env"), name)
+    folder = platformdirs.user_data_path("ninja-env", appauthor=False, roaming=True)
+    return earlier if earlier.exists() else folder / name
 
 
 def read_save(path: Path, env_id: str) -> Replay | None:
-    """The unfinished game in a file; ``None`` if there is no file, or if its game has ended."""
+    """Return the game saved in a file, or ``None`` if there is no file or its game has ended."""
     if not path.exists():
         return None
-    way_out = f"Move it away, or play with --env {env_id} --seed N, which keeps the file."
+    fix = f"Move it away, or play with --env {env_id} --seed N, which keeps the file."
     try:
         replay = Replay.load(path, allow_long=True)
         outcome = replay.verify().outcome
     except SettingError as error:
-        raise SettingError(f"The saved game cannot be read. {error} {way_out}") from None
+        raise SettingError(f"The saved game cannot be read. {error} {fix}") from None
     except ReplayMismatchError:
-        raise SettingError(f"{path} does not play as it was saved. {way_out}") from None
+        raise SettingError(f"{path} does not play as it was saved. {fix}") from None
     if replay.setup.env_id != find_preset(env_id).id:
         raise SettingError(f"{path} is a game of {replay.setup.env_id}: pass that as --env.")
-    return None if outcome in ("won", "died") else replay
+    return None if outcome in (WON, DIED) else replay
 
 
 class SaveFile(Recorder):
-    """Holds a game until it ends. Another game that it held moves to a numbered name."""
+    """Saves a game while it is unfinished, and deletes the file when the game ends.
+
+    If the file holds a different game, that one is first moved to a numbered name.
+    """
 
     _other_path = "pass --save FILE with another path"
 
@@ -47,10 +57,10 @@ class SaveFile(Recorder):
         super().__init__(path, env_id, {**settings, LIMIT: NO_LIMIT})
 
     def _store(self, replay: Replay) -> None:
-        if replay.result.outcome == "unfinished":
-            self._make_room(replay)
+        if replay.result.outcome == UNFINISHED:
+            self._move_earlier_file(replay)
             replay.save(self._path)
-            tell(f"Saved in {self._path}.")
+            print_message(f"Saved in {self._path}.")
         elif self._path.is_file() and self._may_replace(replay):
             self._path.unlink()
 

@@ -1,4 +1,4 @@
-"""What a list of actions leads to: a result, and a hash of every step on the way."""
+"""Playing a list of actions to find their result, and a hash of every step."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ninja_env.envs import ninja_env_of
+from ninja_env.outcomes import DIED, TIMEOUT, UNFINISHED, WON
 from ninja_env.replays.setups import Setup
 
-OUTCOMES = ("won", "died", "timeout", "unfinished")
+OUTCOMES = (WON, DIED, TIMEOUT, UNFINISHED)
 
-# Processors differ in a float's last bits, since some multiply and add in one instruction.
+# Rewards are rounded before they are hashed. Some processors multiply and add in one instruction,
+# which changes the last bits of a float.
 _DECIMALS = 6
 
 
@@ -26,32 +28,32 @@ class Result(NamedTuple):
 
 
 def trace(setup: Setup, seed: int, actions: Sequence[int]) -> tuple[Result, str]:
-    """Play the actions until they or the episode end. Give the result and the hash."""
+    """Play until the actions run out or the episode ends. Return the result and the hash."""
     env = setup.make_env()
     game = ninja_env_of(env).game
     digest = hashlib.sha256()
 
-    def absorb(*facts: Any) -> None:
-        text = json.dumps(facts, sort_keys=True, separators=(",", ":"))
+    def hash_values(*values: Any) -> None:
+        text = json.dumps(values, sort_keys=True, separators=(",", ":"))
         digest.update(f"{text}\n".encode())
 
-    def absorb_moment(reward: float) -> None:
-        # Nothing of the observation, so that a change to that leaves old replays valid.
+    def hash_state(reward: float) -> None:
+        # The observation is not hashed, so old replays stay valid if it changes.
         dungeon = game.dungeon
         figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
-        absorb(dungeon.to_text(), figures, _millionths(reward))
+        hash_values(dungeon.to_text(), figures, _millionths(reward))
 
-    absorb(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
+    hash_values(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
     env.reset(seed=seed)
-    absorb_moment(0.0)
-    outcome = "unfinished"
+    hash_state(0.0)
+    outcome = UNFINISHED
     rewards: list[float] = []
     for action in actions:
         _, reward, terminated, truncated, info = env.step(action)
         rewards.append(float(reward))
-        absorb_moment(rewards[-1])
+        hash_state(rewards[-1])
         if terminated or truncated:
-            outcome = info.get("outcome", "timeout")
+            outcome = info.get("outcome", TIMEOUT)
             break
     total = _millionths(math.fsum(rewards)) / 10**_DECIMALS
     return Result(outcome, len(rewards), total), f"sha256:{digest.hexdigest()}"
@@ -63,7 +65,7 @@ def _millionths(value: float) -> int:
 
 
 def _canonical(value: Any) -> Any:
-    """Some JSON tools write 1.0 as 1, which is no change."""
+    """Turn whole floats into integers, so that a tool that rewrites 1.0 as 1 keeps the hash."""
     if isinstance(value, dict):
         return {name: _canonical(inner) for name, inner in value.items()}
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,4 +1,4 @@
-"""What all agents of an evaluation have in common."""
+"""The conditions under which all the agents of an evaluation play."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_agents.sources import AgentSource
+from ninja_agents.agent_source import AgentSource
+from ninja_agents.environments import portable_settings
 from ninja_env import SettingError
-from ninja_env.engine import known_names, whole_number
-from ninja_env.envs import find_preset, keywords_of, self_contained
+from ninja_env.engine import whole_number
+from ninja_env.envs import find_preset
 
 _MOST_STEPS = 10**9
 
@@ -23,7 +24,7 @@ class Conditions:
     Attributes:
         settings: The env keywords that were asked for, apart from the split.
         greedy: Whether agents take their likeliest action rather than sampling one.
-        regret: Whether each level is solved, to judge the moves by.
+        regret: Whether each level is solved, so that moves can be compared with the optimum.
     """
 
     env_id: str
@@ -37,15 +38,12 @@ class Conditions:
         for keyword in ("split", "render_mode", "preset"):
             if keyword in self.settings:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
-        # Anything else could reach one of gym.make's own parameters.
-        known_names("keyword", self.settings, [*keywords_of(self.env_id), "max_episode_steps"])
-        # A worker on another machine would not find a level's file.
-        object.__setattr__(self, "_portable", self_contained(self.env_id, self.settings))
+        object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
 
     @property
     def step_limit(self) -> int:
         limit = find_preset(self.env_id).step_limit(self.settings.get("max_episode_steps"))
-        # An agent can loop, so an evaluation cannot do without a limit.
+        # An agent can loop forever, so an evaluation must have a step limit.
         return whole_number("max_episode_steps", limit, 1, _MOST_STEPS)
 
     @property
@@ -54,11 +52,11 @@ class Conditions:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """The keywords of ``gym.make`` that fix the episodes."""
+        """The keywords for ``gym.make`` that determine the episodes."""
         return {**self._portable, "split": self.split, "max_episode_steps": self.step_limit}
 
     def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
-        """The env, showing a trained agent the observation that it was trained on."""
+        """Make the env. A trained agent gets the kind of observation that it was trained on."""
         observation = {} if source is None else source.observation
         env_id = find_preset(self.env_id).id
         return gym.make(env_id, disable_env_checker=True, **{**self.keywords, **observation})

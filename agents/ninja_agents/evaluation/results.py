@@ -8,41 +8,21 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ninja_agents.evaluation.conditions import Conditions
-from ninja_agents.evaluation.episode import Episode
-from ninja_agents.sources import AgentSource
-from ninja_env.engine import known_names
+from ninja_agents.evaluation.episode_table import EpisodeTable
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.summary import Summary
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
-    """Every episode played. SciPy and the report's libraries load only when they are needed.
+class Evaluation(EpisodeTable):
+    """The episodes that `evaluate` played, with ways to summarise, print and save them.
+
+    SciPy and the libraries for the report are imported only when they are needed.
 
     Attributes:
         rows: An `Episode` for each agent and seed, agent by agent in the order given.
     """
-
-    conditions: Conditions
-    sources: tuple[AgentSource, ...]
-    seeds: tuple[int, ...]
-    rows: tuple[Episode, ...]
-
-    @cached_property
-    def rows_by_agent(self) -> dict[str, tuple[Episode, ...]]:
-        """Each agent's episodes, in the order of `seeds`."""
-        count = len(self.seeds)
-        return {
-            source.name: self.rows[index * count : (index + 1) * count]
-            for index, source in enumerate(self.sources)
-        }
-
-    def win_rate(self, agent: str) -> float:
-        """The fraction of the seeds that an agent won."""
-        known_names("agent", [agent], self.rows_by_agent)
-        return sum(row.won for row in self.rows_by_agent[agent]) / len(self.seeds)
 
     @cached_property
     def summary(self) -> Summary:
@@ -58,13 +38,13 @@ class Evaluation:
         print_summary(self.summary)
 
     def save(self, folder: str | PathLike[str], *, replays: bool = False) -> None:
-        """Write ``episodes.csv``, ``summary.json``, ``report.html`` and its failures' replays.
+        """Write ``episodes.csv``, ``summary.json`` and ``report.html`` into a folder.
 
-        With ``replays``, every episode gets one.
+        The episodes that the report shows get a replay file each. With ``replays``, all do.
         """
         from ninja_agents.evaluation.saving import save_evaluation
 
-        save_evaluation(self, Path(folder), replays)
+        save_evaluation(self, self.summary, Path(folder), replays)
 
     def __repr__(self) -> str:
         rates = ", ".join(f"{name} {self.win_rate(name):.1%}" for name in self.rows_by_agent)

@@ -1,4 +1,4 @@
-"""A summary as tables of plain text, for the terminal and the report alike."""
+"""A summary as tables of plain text, which both the terminal and the report show."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ninja_agents.evaluation.statistics import Interval
 from ninja_agents.evaluation.summary import Comparison, Summary
+from ninja_env.outcomes import DIED, TIMEOUT
 
 PRIVILEGED_MARK = "*"
 _SMALLEST_SHOWN_P = 0.001
@@ -16,7 +17,7 @@ _FEWEST_RUNS = 10
 
 @dataclass(frozen=True)
 class TextTable:
-    """A table whose first ``name_columns`` hold names, and the rest figures."""
+    """A table whose first ``name_columns`` columns hold names. The other columns hold figures."""
 
     title: str
     headings: tuple[str, ...]
@@ -26,14 +27,14 @@ class TextTable:
 
 
 def describe_conditions(summary: Summary) -> str:
-    """One line that says what was played."""
+    """Return one line that says what was played."""
     count = summary.agents[0].episodes
     seeds = f"{count:,} {summary.split} seed{'' if count == 1 else 's'}"
     return f"{summary.env_id}, {seeds}, {summary.sampling} actions"
 
 
 def summary_tables(summary: Summary) -> list[TextTable]:
-    """The agents, then whichever of the other tables have rows."""
+    """Return the table of agents, followed by each of the other tables that has any rows."""
     tables = (
         _agents_table(summary),
         _regret_table(summary),
@@ -65,8 +66,8 @@ def _agents_table(summary: Summary) -> TextTable:
                 f"{agent.name} {PRIVILEGED_MARK}" if agent.privileged else agent.name,
                 f"{agent.win_rate:.1%}",
                 _span(agent.win_rate_ci),
-                f"{agent.outcomes['died'] / agent.episodes:.1%}",
-                f"{agent.outcomes['timeout'] / agent.episodes:.1%}",
+                f"{agent.outcomes[DIED] / agent.episodes:.1%}",
+                f"{agent.outcomes[TIMEOUT] / agent.episodes:.1%}",
                 f"{agent.mean_return:.2f}",
                 f"{agent.mean_steps:.1f}",
                 *(f"{mean:.2f}" for mean in agent.mean_scores.values()),
@@ -144,7 +145,7 @@ def _methods_table(summary: Summary) -> TextTable:
 
 
 def _pairs(summary: Summary) -> list[Comparison]:
-    """Every pair, or if that is too many, each agent and the next best."""
+    """Return every pair of agents or, if there are too many, each agent with the next best."""
     if len(summary.comparisons) <= _MOST_PAIRS:
         return summary.comparisons
     ranking = sorted(summary.agents, key=lambda agent: agent.win_rate, reverse=True)

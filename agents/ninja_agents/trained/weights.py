@@ -1,4 +1,7 @@
-"""The weights file: safetensors whose header records the network and the env. It runs nothing."""
+"""The weights file: a safetensors file whose header describes the network and the env.
+
+Opening one cannot run code.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,6 @@ from safetensors import SafetensorError
 
 from ninja_agents.trained.network import Network
 from ninja_env.engine import SettingError
-from ninja_env.envs import Layout
 from ninja_env.files import read_limited, require_version, write_bytes
 
 WEIGHTS_VERSION = 1
@@ -26,12 +28,23 @@ _HEADER_SIZE = struct.Struct("<Q")
 
 
 @dataclass(frozen=True)
+class _Header:
+    """The JSON object that a file's metadata holds."""
+
+    version: int
+    id: str
+    settings: Mapping[str, Any]
+    network: Network
+    training: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Weights:
     """A policy's parameters, and what is known about them.
 
     Attributes:
         env_id: The id that it was trained on.
-        settings: All that env's keywords.
+        settings: All the keywords of the env that it was trained on.
         tensors: The parameters, under Stable-Baselines3's names.
         training: How it was made: the run's ``config`` and ``versions``, the ``steps`` taken, and
             whether it was ``kept_as`` the best or the last.
@@ -45,19 +58,16 @@ class Weights:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file atomically."""
-        header = {
-            "version": WEIGHTS_VERSION,
-            "id": self.env_id,
-            "settings": self.settings,
-            "network": asdict(self.network),
-            "training": self.training,
-        }
-        raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: json.dumps(header)})
+        header = _Header(WEIGHTS_VERSION, self.env_id, self.settings, self.network, self.training)
+        text = json.dumps(asdict(header))
+        raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: text})
         write_bytes(path, raw)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], limit_bytes: int = MAX_WEIGHTS_BYTES) -> Weights:
         """Read a file, with a clear error for one that is damaged or is not ours."""
+        import msgspec
+
         raw = read_limited(path, limit_bytes, "an agent's weights")
         name = os.fspath(path)
         try:
@@ -79,14 +89,13 @@ class Weights:
             raise SettingError(f"{name} has a damaged header: copy it again.") from None
         require_version(version, WEIGHTS_VERSION, path)
         try:
-            network = _network_from(header["network"])
-            settings, training = dict(header["settings"]), dict(header["training"])
-            return cls(str(header["id"]), settings, network, tensors, training)
-        except (ValueError, KeyError, TypeError) as error:
+            checked = msgspec.convert(header, _Header)
+        except msgspec.ValidationError as error:
             raise SettingError(f"{name} has a damaged header ({error}): copy it again.") from None
+        return cls(checked.id, checked.settings, checked.network, tensors, checked.training)
 
     def tensor(self, name: str, *shape: int) -> NDArray[np.float32]:
-        """A parameter that the network needs, once it is known to be whole."""
+        """Return a parameter, after checking its shape, its type and that its values are finite."""
         found = self.tensors.get(name)
         if found is None or found.shape != shape or found.dtype != np.float32:
             problem = "is missing" if found is None else f"is {found.dtype} {found.shape}"
@@ -94,11 +103,3 @@ class Weights:
         if not np.isfinite(found).all():
             raise SettingError(f"{name} has values that are not finite")
         return found
-
-
-def _network_from(values: Mapping[str, Any]) -> Network:
-    layout: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in dict(values["layout"]).items()
-    }
-    return Network(**{**values, "layout": Layout(**layout)})

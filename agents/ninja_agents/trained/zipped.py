@@ -12,20 +12,23 @@ from gymnasium import spaces
 from stable_baselines3.common.save_util import load_from_zip_file
 
 from ninja_agents.agent import Agent, each_env, spaces_of
-from ninja_agents.sources import AgentSource
-from ninja_agents.trained.torch_agent import TorchAgent, untrained
+from ninja_agents.agent_source import AgentSource
+from ninja_agents.trained.torch_agent import TorchAgent, make_policy
 from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
 from ninja_env import SettingError
 from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
 from ninja_env.files import read_limited
 
 OBSERVATION_ATTRIBUTE = "ninja_observation"
-"""Where `train` notes a model's ``obs_mode`` and ``view``, which its space does not always tell."""
+"""The attribute in which `train` records a model's ``obs_mode`` and ``view``.
+
+The observation space alone does not always determine them.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ZipSource(AgentSource):
-    """The bytes of a ``.zip``."""
+    """A trained agent that was read from an SB3 ``.zip``."""
 
     raw: bytes = field(repr=False)
 
@@ -54,7 +57,7 @@ def _open(name: str, raw: bytes) -> tuple[dict[str, Any], Any]:
         data: Any
         data, parameters, _ = load_from_zip_file(io.BytesIO(raw), device="cpu")
         both_spaces = data["observation_space"], data["action_space"]
-        policy = untrained(data["policy_class"], *both_spaces, data["policy_kwargs"])
+        policy = make_policy(data["policy_class"], *both_spaces, data["policy_kwargs"])
         policy.load_state_dict(parameters["policy"])
     except Exception as error:  # Unpickling can raise anything.
         raise SettingError(
@@ -77,7 +80,10 @@ def _describe(observations: Any, actions: Any) -> str:
 
 
 def _infer(space: Any, env_id: str) -> dict[str, Any]:
-    """The keywords that give this shape. A view that could be the full one is left to the user."""
+    """Work out the ``obs_mode`` and ``view`` that give an observation space.
+
+    If the size could be either a window or the full map, ``view`` is left for the user to set.
+    """
     layout = NinjaEnv(env_id, view=FULL_VIEW).layout
     shapes = _shapes(space)
     if isinstance(shapes, dict):

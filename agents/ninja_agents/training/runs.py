@@ -20,22 +20,23 @@ def train(
 ) -> RunFolder:
     """Train a new run into the folder ``out``, by default a new one under ``runs/``."""
     config = config or TrainConfig()
-    folder = RunFolder._beside_others(config) if out is None else RunFolder(Path(out))
-    carry_out(config, folder, overwrite=overwrite, quiet=quiet)
+    folder = RunFolder.next_unused(config) if out is None else RunFolder(Path(out))
+    run_training(config, folder, overwrite=overwrite, quiet=quiet)
     return folder
 
 
 def resume(out: str | os.PathLike[str], *, quiet: bool = False, **changes: Any) -> RunFolder:
-    """Go on from a run's last checkpoint. Opening one can run code, so use only your own.
+    """Resume a run from its last checkpoint.
 
-    Only ``steps``, ``device``, ``threads`` and ``checkpoint_seconds`` may change.
+    Only ``steps``, ``device``, ``threads`` and ``checkpoint_seconds`` may change. Opening a
+    checkpoint can run code, so resume only runs that you trust.
     """
     folder = RunFolder(Path(out))
-    carry_out(folder.read_config()._resumed_with(changes), folder, resuming=True, quiet=quiet)
+    run_training(folder.read_config().resumed_with(changes), folder, resuming=True, quiet=quiet)
     return folder
 
 
-def carry_out(
+def run_training(
     config: TrainConfig,
     folder: RunFolder,
     *,
@@ -44,19 +45,22 @@ def carry_out(
     quiet: bool = False,
     label: str = "",
 ) -> None:
-    """Start or resume a run. One with a ``label`` shares its terminal, so it shows no bar."""
+    """Start or resume a run.
+
+    A run with a ``label`` shares the terminal with other runs, so it shows no progress bar.
+    """
     require_extra("train")
-    folder._require_vacant(overwrite or resuming)
+    folder.require_vacant(overwrite or resuming)
     from ninja_agents.training.display import Display
     from ninja_agents.training.trainer import Trainer
 
     trainer = Trainer(config, folder, Display(label, bar=not label, quiet=quiet))
-    with folder._locked():
+    with folder.locked():
         if resuming:
             trainer.restore()
-            folder._write_config(config)
+            folder.write_config(config)
         else:
-            # Another process may have come and gone while torch was loading.
-            folder._require_vacant(overwrite)
-            folder._start(config)
+            # Another process may have written a run here while torch was loading.
+            folder.require_vacant(overwrite)
+            folder.start_run(config)
         trainer.run()

@@ -1,4 +1,4 @@
-"""A run from its first rollout to its last: learning, validating and keeping the folder current."""
+"""The training loop: learning, validating, and keeping the run's folder up to date."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ import time
 
 import ninja_env
 from ninja_agents.plots import learning_curve_png
-from ninja_agents.trained.weights import Weights
+from ninja_agents.trained import Weights
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.display import Display
 from ninja_agents.training.folder import Row, RunFolder, versions
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.stopping import TrainingStopped, held_signals
+from ninja_agents.training.stopping import TrainingStopped, deferred_signals
 from ninja_agents.training.tensorboard_log import write_events
 from ninja_agents.training.validation import Validation
 from ninja_env import SettingError
@@ -21,7 +21,7 @@ from ninja_env.files import write_bytes
 
 
 class Trainer:
-    """Making one checks the whole configuration, and writes nothing."""
+    """Trains one run. The constructor checks the whole configuration, and writes nothing."""
 
     def __init__(self, config: TrainConfig, folder: RunFolder, display: Display) -> None:
         self._config = config
@@ -35,7 +35,7 @@ class Trainer:
         self._started = self._checkpointed = time.monotonic()
 
     def restore(self) -> None:
-        """Go back to the folder's checkpoint, and say how exactly that can be done."""
+        """Restore the folder's checkpoint, and tell the user if the resume cannot be exact."""
         path = self._folder.checkpoint
         if not path.exists():
             if self._folder.progress.exists():
@@ -55,7 +55,7 @@ class Trainer:
         if not changes:
             try:
                 state = pickle.loads(checkpoint.pickled_state)
-            except (AttributeError, ImportError) as error:  # as when a user's class was renamed
+            except (AttributeError, ImportError) as error:  # Perhaps a user's class was renamed.
                 changes = [f"the code changed ({error})"]
         try:
             self._learner.restore(checkpoint.weights, checkpoint.steps, state)
@@ -70,7 +70,10 @@ class Trainer:
             )
 
     def run(self) -> None:
-        """Train to the configured steps. A signal raises `TrainingStopped` after a checkpoint."""
+        """Train to the configured number of steps.
+
+        After Ctrl-C or SIGTERM, this writes a checkpoint and raises `TrainingStopped`.
+        """
         config, learner, display = self._config, self._learner, self._display
         if not ninja_env.COMPILED:
             display.say(
@@ -78,7 +81,11 @@ class Trainer:
                 "`pip install .` with a C compiler, and use `ninja-env`, not `python -m`."
             )
         total = config.final_steps
-        with learner.tuned(), held_signals() as signals, display.running(learner.steps, total):
+        with (
+            learner.process_settings(),
+            deferred_signals() as signals,
+            display.running(learner.steps, total),
+        ):
             while learner.steps < config.steps:
                 learner.learn_rollout()
                 display.advance(learner.steps)
@@ -91,25 +98,25 @@ class Trainer:
                     raise TrainingStopped(signals[0], learner.steps)
             if not self._rows or self._rows[-1]["steps"] != learner.steps:
                 self._validate()
-            self._publish()
-            write_bytes(self._folder.model, learner.zipped())
+            self._write_outputs()
+            write_bytes(self._folder.model, learner.to_zip())
 
     def _validate(self) -> None:
         weights = self._weights("best")
-        figures = {f"validation_{name}": x for name, x in self._validation.figures(weights).items()}
-        # Where the win rates are equal, as when none wins, the game's scores decide.
-        if all([*figures.values()] >= [row[name] for name in figures] for row in self._rows):
+        metrics = {f"validation_{name}": x for name, x in self._validation.metrics(weights).items()}
+        # If the win rates are equal, for example when all are zero, the game's scores decide.
+        if all([*metrics.values()] >= [row[name] for name in metrics] for row in self._rows):
             weights.save(self._folder.best_weights)
         row = {
             "steps": self._learner.steps,
             "seconds": self._seconds(),
-            **figures,
-            **self._learner.figures(),
+            **metrics,
+            **self._learner.metrics(),
         }
         self._rows.append(row)
         write_events(self._folder.tensorboard, row)
         self._checkpoint()
-        self._publish()
+        self._write_outputs()
         self._display.show_row(row)
 
     def _checkpoint(self) -> None:
@@ -119,11 +126,11 @@ class Trainer:
         weights.save(self._folder.last_weights)
         self._checkpointed = time.monotonic()
 
-    def _publish(self) -> None:
+    def _write_outputs(self) -> None:
         """Write the files that can be made again from the checkpoint."""
         folder = self._folder
         self._weights("last").save(folder.last_weights)
-        folder._write_progress(self._rows)
+        folder.write_progress(self._rows)
         write_bytes(folder.curve, learning_curve_png({folder.path.name: folder.read_curve()}))
 
     def _weights(self, kept_as: str) -> Weights:
@@ -140,11 +147,11 @@ class Trainer:
         return round(self._earlier_seconds + time.monotonic() - self._started, 1)
 
     def _changes_since(self, checkpoint: Checkpoint) -> list[str]:
-        """What keeps the checkpoint's pickle from being opened here."""
+        """List the changes of version or device that make the checkpoint's pickle unusable."""
         training = checkpoint.weights.training
         config = self._config.to_mapping()
         try:
-            TrainConfig.from_mapping(training["config"])._resumed_with(config)
+            TrainConfig.from_mapping(training["config"]).resumed_with(config)
         except SettingError:
             raise SettingError(
                 f"{self._folder.checkpoint} was written under another configuration than "

@@ -1,4 +1,4 @@
-"""How good a policy is on the validation split. The test split never picks a model."""
+"""Measuring a policy on the validation split, so that the test split never picks a model."""
 
 from __future__ import annotations
 
@@ -8,27 +8,27 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ninja_agents.trained.sources import WeightsSource
-from ninja_agents.trained.weights import Weights
+from ninja_agents.trained import Weights, WeightsSource
 from ninja_agents.training.config import TrainConfig
 from ninja_env.engine import ACHIEVEMENT_PREFIX
 from ninja_env.envs import NO_LIMIT, find_preset
 
 
 class Validation:
-    """Plays the split's first seeds side by side, each time with the same dice."""
+    """Plays the first seeds of the split in a vector env. Every validation uses the same seeds."""
 
     def __init__(self, config: TrainConfig) -> None:
         preset = find_preset(config.env)
         settings: dict[str, Any] = {**config.settings, "split": "validation", "num_levels": None}
-        if settings.get("max_episode_steps") in (None, NO_LIMIT):  # Each episode has to end.
+        if preset.step_limit(settings.get("max_episode_steps")) == NO_LIMIT:
+            # Every episode has to end.
             settings["max_episode_steps"] = preset.max_episode_steps
         self._env = gym.make_vec(preset.id, config.validation_episodes, **settings)
 
-    def figures(self, weights: Weights) -> dict[str, float]:
-        """A policy's ``win_rate`` with sampled actions, then the mean of each of the game's scores.
+    def metrics(self, weights: Weights) -> dict[str, float]:
+        """Return the ``win_rate`` with sampled actions, and the mean of each of the game's scores.
 
-        Achievements are counted together.
+        All the achievements are added up into one score.
         """
         env: Any = self._env
         agent = WeightsSource(name="The policy", weights=weights).build(env)

@@ -1,4 +1,4 @@
-"""Where the wins and the losses come from."""
+"""Wins and losses, broken down by cause and by the length of the shortest path."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from statistics import fmean
 
 import numpy as np
 
-from ninja_agents.evaluation.episode import WON
-from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.summary import Summary
+from ninja_env.outcomes import WON
 
 _MOST_GROUPS = 8
 _FEWEST_SEEDS_PER_GROUP = 60
 
 
 def endings(summary: Summary) -> dict[str, dict[str, int]]:
-    """Each agent's count of wins and of every cause of loss, the commonest cause first."""
+    """Count each agent's wins, and its losses by cause, with the commonest cause first."""
     totals = sum((Counter(agent.causes) for agent in summary.agents), Counter[str]())
     return {
         agent.name: {
@@ -27,12 +27,13 @@ def endings(summary: Summary) -> dict[str, dict[str, int]]:
     }
 
 
-def win_rates_by_path_length(evaluation: Evaluation) -> dict[str, list[tuple[float, float]]]:
-    """Each agent's (mean length, win rate) on groups of about equally many seeds.
+def win_rates_by_path_length(episodes: EpisodeTable) -> dict[str, list[tuple[float, float]]]:
+    """Return each agent's (mean path length, win rate) for groups of seeds of similar length.
 
-    Empty if the game has no path length, or if the seeds have only one.
+    The groups are about equally large. The result is empty if the game has no path length, or if
+    all the seeds have the same one.
     """
-    lengths = {row.seed: row.path_length for row in evaluation.rows if row.path_length is not None}
+    lengths = {row.seed: row.path_length for row in episodes.rows if row.path_length is not None}
     if len(set(lengths.values())) < 2:
         return {}
     count = max(2, min(_MOST_GROUPS, len(lengths) // _FEWEST_SEEDS_PER_GROUP))
@@ -42,7 +43,7 @@ def win_rates_by_path_length(evaluation: Evaluation) -> dict[str, list[tuple[flo
         groups.setdefault(int(group), []).append(seed)
 
     curves = {}
-    for name, rows in evaluation.rows_by_agent.items():
+    for name, rows in episodes.rows_by_agent.items():
         won = {row.seed: row.won for row in rows}
         curves[name] = sorted(
             (fmean(lengths[seed] for seed in seeds), fmean(won[seed] for seed in seeds))
