@@ -5,9 +5,9 @@ ninja-env train --env my_game:Mine/Swamp-v0
 """
 
 import ninja_env
-from ninja_env.engine import Enemy, FloorTile, Item, TrapTile
+from ninja_env.engine import Enemy, ExitTile, FloorTile, Item, TrapTile
 from ninja_env.engine.events import Injured
-from ninja_env.games.maze import Cast, Guard, MazeGame, Potion
+from ninja_env.games.maze import Guard, MazeGame, Ninja, Potion
 
 
 class Spring(FloorTile):
@@ -107,10 +107,10 @@ class Firecracker(Item):
 
 
 class SwampGame(MazeGame):
-    """The maze, with the new kinds among those that spawn."""
+    """The maze, with the new pieces among those that spawn."""
 
     title = "Ninja Swamp"
-    spawns = Cast(traps=[TrapTile, Spring], enemies=[Guard, Toad], items=[Potion, Firecracker])
+    pieces = (ExitTile, TrapTile, Spring, Ninja, Guard, Toad, Potion, Firecracker)
 
 
 ninja_env.register_game("Mine/Swamp-v0", SwampGame, summary="A maze of springs and toads", items=6)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ninja_agents.extras import require_extra
 from ninja_env.engine import known_names
-from ninja_env.envs import DEFAULT_ID, keywords_of, self_contained
+from ninja_env.envs import DEFAULT_ID, STEP_LIMIT, keywords_of, self_contained
 
 if TYPE_CHECKING:
     from ninja_agents.vec_env import NinjaVecEnv
@@ -23,7 +23,7 @@ def make_vec_env(
     require_extra("train")
     from ninja_agents.vec_env import NinjaVecEnv
 
-    limit = settings.pop("max_episode_steps", None)
+    limit = settings.pop(STEP_LIMIT, None)
     env = NinjaVecEnv(n_envs, limit, preset=env_id, **settings)
     if seed is not None:
         env.seed(seed)
@@ -36,5 +36,5 @@ def portable_settings(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any
     The result works on another machine, which would not find the file. Only the id's keywords and
     the step limit are allowed, since any other name could reach a parameter of ``gym.make``.
     """
-    known_names("keyword", settings, [*keywords_of(env_id), "max_episode_steps"])
+    known_names("keyword", settings, [*keywords_of(env_id), STEP_LIMIT])
     return self_contained(env_id, settings)

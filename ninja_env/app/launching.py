@@ -11,9 +11,9 @@ from typing import Any
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Preferences
 from ninja_env.engine import SettingError
-from ninja_env.envs import NO_LIMIT, NinjaEnv, find_preset
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, find_preset
 from ninja_env.files import is_same_file
-from ninja_env.replays import LIMIT, Recorder, SaveFile, Setup, read_save, usual_save
+from ninja_env.replays import Recorder, SaveFile, Setup, read_save, usual_save
 from ninja_env.signals import handle_signals
 from ninja_env.ui import DisplayPanel
 
@@ -41,12 +41,12 @@ def launch(
     if (
         saved is not None
         and keywords
-        and Setup.complete(env_id, {**keywords, LIMIT: NO_LIMIT}) != saved.setup
+        and Setup.complete(env_id, {**keywords, STEP_LIMIT: NO_LIMIT}) != saved.setup
     ):
         saved = None
     if saved is not None:
         keywords = {**keywords, **saved.setup.keywords}
-        del keywords[LIMIT]
+        del keywords[STEP_LIMIT]
     files = [
         kind(path, env_id, keywords)
         for kind, path in ((SaveFile, save), (Recorder, record))

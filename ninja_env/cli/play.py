@@ -19,6 +19,7 @@ from ninja_env.cli.options import (
     with_split,
 )
 from ninja_env.engine import SettingError
+from ninja_env.envs import STEP_LIMIT
 
 
 @click.command("play")
@@ -51,7 +52,7 @@ def command(
     """
     from ninja_env.app import launch, play_from_menu
 
-    if "max_episode_steps" in settings:
+    if STEP_LIMIT in settings:
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")
     keywords = with_level(settings, level)
     if split is not None:

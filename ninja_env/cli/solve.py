@@ -10,8 +10,15 @@ from typing import Any
 
 import click
 
-from ninja_agents.solver import MAX_STATES, Solution, SolverLimitError, ValueMap, solve, value_map
-from ninja_agents.solver.value_map import ARROWS
+from ninja_agents.solver import (
+    ARROWS,
+    MAX_STATES,
+    Solution,
+    SolverLimitError,
+    ValueMap,
+    solve,
+    value_map,
+)
 from ninja_env import SettingError
 from ninja_env.cli.options import (
     SEED,
@@ -23,9 +30,9 @@ from ninja_env.cli.options import (
     with_split,
 )
 from ninja_env.engine import Point
-from ninja_env.envs import DEFAULT_ID, NO_LIMIT, TINY_ID, NinjaEnv
+from ninja_env.envs import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, TINY_ID, NinjaEnv
 from ninja_env.files import write_bytes
-from ninja_env.replays import LIMIT, Setup
+from ninja_env.replays import Setup
 
 FORMAT_VERSION = 1
 _DIGITS = 12
@@ -68,7 +75,7 @@ def command(
     The probability is taken over all random outcomes, with no discount and no step limit.
     """
     keywords = with_split(with_level(settings, level), split, "test")
-    if keywords.pop(LIMIT, None) not in (None, NO_LIMIT):
+    if keywords.pop(STEP_LIMIT, None) not in (None, NO_LIMIT):
         raise SettingError("--set max_episode_steps: solve has no step limit, so leave it out.")
     is_drawn = keywords.get("level") is not None
     env = NinjaEnv(env_id or (DEFAULT_ID if is_drawn else TINY_ID), **keywords)
@@ -108,7 +115,7 @@ def _summary(solution: Solution, chart: ValueMap | None) -> str:
     ]
     if chart is None:
         return "\n".join([*lines, "A map of the values takes more states: raise --max-states."])
-    title = "V* in percent and the best move, if the ninja had just stepped on each cell"
+    title = "V* in percent and the best move, if the player had just stepped on each cell"
     return "\n".join([*lines, title, _printable(chart.to_text())])
 
 
@@ -123,7 +130,7 @@ def _printable(text: str) -> str:
 
 def _figures(env: NinjaEnv, solution: Solution, chart: ValueMap | None) -> dict[str, Any]:
     table, steps = solution.table, solution.expected_steps
-    setup = Setup.complete(env.preset.reference, {**env.settings, LIMIT: NO_LIMIT})
+    setup = Setup.complete(env.preset.reference, {**env.settings, STEP_LIMIT: NO_LIMIT})
     names = table.action_names
 
     def by_cell(figures: dict[Point, Any]) -> list[list[Any]]:

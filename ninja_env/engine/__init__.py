@@ -23,6 +23,7 @@ from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.keywords import Keyword
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer
+from ninja_env.engine.episode.outcomes import DIED, TIMEOUT, UNFINISHED, WON
 from ninja_env.engine.episode.rewards import Ledger, RewardTable
 from ninja_env.engine.episode.rules import Rules, kinds_of
 from ninja_env.engine.episode.scores import ACHIEVEMENT_PREFIX

@@ -20,6 +20,7 @@ from ninja_env.envs.presets import (
     DEFAULT_ID,
     NO_LIMIT,
     PRESETS,
+    STEP_LIMIT,
     TINY_ID,
     Preset,
     find_preset,

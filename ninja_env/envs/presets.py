@@ -17,6 +17,8 @@ from ninja_env.importing import import_users_module
 
 DEFAULT_ID = "Ninja/Maze-v0"
 TINY_ID = "Ninja/Tiny-v0"
+STEP_LIMIT = "max_episode_steps"
+"""Gymnasium's keyword for the step limit."""
 NO_LIMIT = -1
 """Gymnasium's way to switch the step limit off."""
 
@@ -68,7 +70,7 @@ class Preset:
             return self.max_episode_steps
         if isinstance(max_episode_steps, Integral) and int(max_episode_steps) == NO_LIMIT:
             return NO_LIMIT
-        return whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
+        return whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT)
 
 
 PRESETS = {

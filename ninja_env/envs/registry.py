@@ -14,7 +14,7 @@ from gymnasium.error import RegistrationError
 from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, brief, known_names, whole_number
 from ninja_env.envs.controls import bindings_of
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, Preset
+from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, STEP_LIMIT, Preset
 
 
 def register_game(
@@ -45,7 +45,7 @@ def register_game(
     _check_new_id(env_id)
     if not (isinstance(game, type) and issubclass(game, Game) and game is not Game):
         raise SettingError(f"game={brief(game)}: pass a subclass of a game, such as MazeGame.")
-    limit = whole_number("max_episode_steps", max_episode_steps, 1, NO_STEP_LIMIT)
+    limit = whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT)
     caller: Any = inspect.currentframe()
     module = caller.f_back.f_globals.get("__name__", "").replace("__mp_main__", "__main__")
     preset = Preset(

@@ -103,7 +103,7 @@ def _status_line(game: Game) -> str:
     player, status = game.dungeon.player, game.status()
     timer = "" if status.countdown_ms is None else f"time {status.countdown_ms / 1000:.1f}  "
     score = "" if status.score is None else f"score {status.score}  "
-    ending = f"  {'won' if game.won else 'died'}" if game.over else ""
+    ending = f"  {game.ending()['outcome']}" if game.over else ""
     return (
         f"health {player.health}/{player.max_health}  attack {player.attack_power}  "
         f"defence {player.defence}  {timer}{score}steps {game.steps}  seed {game.seed}{ending}"

@@ -9,12 +9,10 @@ from typing import Any
 
 import click
 
-from ninja_env.engine import SettingError
-from ninja_env.envs import NO_LIMIT, find_preset
-from ninja_env.outcomes import DIED, UNFINISHED, WON
+from ninja_env.engine import DIED, UNFINISHED, WON, SettingError
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, find_preset
 from ninja_env.replays.recorder import Recorder, print_message
 from ninja_env.replays.replay import Replay, ReplayMismatchError
-from ninja_env.replays.setups import LIMIT
 
 
 def usual_save(env_id: str) -> Path:
@@ -54,7 +52,7 @@ class SaveFile(Recorder):
     _other_path = "pass --save FILE with another path"
 
     def __init__(self, path: Path, env_id: str, settings: Mapping[str, Any]) -> None:
-        super().__init__(path, env_id, {**settings, LIMIT: NO_LIMIT})
+        super().__init__(path, env_id, {**settings, STEP_LIMIT: NO_LIMIT})
 
     def _store(self, replay: Replay) -> None:
         if replay.result.outcome == UNFINISHED:

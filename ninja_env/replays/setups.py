@@ -10,9 +10,7 @@ import gymnasium as gym
 from gymnasium.wrappers import TimeLimit
 
 from ninja_env.engine import SettingError, brief, known_names
-from ninja_env.envs import NO_LIMIT, NinjaEnv, find_preset, is_level_text, ninja_env_of
-
-LIMIT = "max_episode_steps"
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, find_preset, is_level_text, ninja_env_of
 
 _OBSERVATION_KEYWORDS = ("obs_mode", "view")
 
@@ -22,7 +20,7 @@ def make_env(
 ) -> gym.Env[Any, Any]:
     """What ``gym.make`` gives, but only ever from our own table of ids."""
     keywords = dict(settings)
-    limit = find_preset(env_id).step_limit(keywords.pop(LIMIT, None))
+    limit = find_preset(env_id).step_limit(keywords.pop(STEP_LIMIT, None))
     env = NinjaEnv(env_id, **{**keywords, "render_mode": render_mode})
     return env if limit == NO_LIMIT else TimeLimit(env, limit)
 
@@ -47,7 +45,7 @@ class Setup:
         settings = {
             name: value for name, value in env.settings.items() if name not in _OBSERVATION_KEYWORDS
         }
-        settings[LIMIT] = find_preset(env_id).step_limit(keywords.get(LIMIT))
+        settings[STEP_LIMIT] = find_preset(env_id).step_limit(keywords.get(STEP_LIMIT))
         split = settings.pop("split")
         _refuse_free_text(env_id, settings)
         return cls(env.preset.id, split, settings)
@@ -76,9 +74,9 @@ class Setup:
 
     def allowing(self, steps: int) -> Setup:
         """The same, but without the step limit if this many steps are past it."""
-        if steps <= find_preset(self.env_id).step_limit(self.settings.get(LIMIT)):
+        if steps <= find_preset(self.env_id).step_limit(self.settings.get(STEP_LIMIT)):
             return self
-        return Setup(self.env_id, self.split, {**self.settings, LIMIT: NO_LIMIT})
+        return Setup(self.env_id, self.split, {**self.settings, STEP_LIMIT: NO_LIMIT})
 
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """The value and the default of each setting that is not the id's default."""

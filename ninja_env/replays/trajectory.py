@@ -8,8 +8,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ninja_env.engine import DIED, TIMEOUT, UNFINISHED, WON
 from ninja_env.envs import ninja_env_of
-from ninja_env.outcomes import DIED, TIMEOUT, UNFINISHED, WON
 from ninja_env.replays.setups import Setup
 
 OUTCOMES = (WON, DIED, TIMEOUT, UNFINISHED)

@@ -12,7 +12,7 @@ from ninja_agents.agent_source import AgentSource
 from ninja_agents.environments import portable_settings
 from ninja_env import SettingError
 from ninja_env.engine import whole_number
-from ninja_env.envs import find_preset
+from ninja_env.envs import STEP_LIMIT, find_preset
 
 _MOST_STEPS = 10**9
 
@@ -42,9 +42,9 @@ class Conditions:
 
     @property
     def step_limit(self) -> int:
-        limit = find_preset(self.env_id).step_limit(self.settings.get("max_episode_steps"))
+        limit = find_preset(self.env_id).step_limit(self.settings.get(STEP_LIMIT))
         # An agent can loop forever, so an evaluation must have a step limit.
-        return whole_number("max_episode_steps", limit, 1, _MOST_STEPS)
+        return whole_number(STEP_LIMIT, limit, 1, _MOST_STEPS)
 
     @property
     def sampling(self) -> str:
@@ -53,7 +53,7 @@ class Conditions:
     @property
     def keywords(self) -> dict[str, Any]:
         """The keywords for ``gym.make`` that determine the episodes."""
-        return {**self._portable, "split": self.split, "max_episode_steps": self.step_limit}
+        return {**self._portable, "split": self.split, STEP_LIMIT: self.step_limit}
 
     def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
         """Make the env. A trained agent gets the kind of observation that it was trained on."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ninja_env.outcomes import DIED, TIMEOUT, WON
+from ninja_env.engine import DIED, TIMEOUT, WON
 
 OUTCOMES = (WON, DIED, TIMEOUT)
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ninja_agents.evaluation.statistics import Interval
 from ninja_agents.evaluation.summary import Comparison, Summary
-from ninja_env.outcomes import DIED, TIMEOUT
+from ninja_env.engine import DIED, TIMEOUT
 
 PRIVILEGED_MARK = "*"
 _SMALLEST_SHOWN_P = 0.001

@@ -3,10 +3,10 @@
 from ninja_agents.solver.errors import SolverLimitError
 from ninja_agents.solver.exploring import MAX_STATES, check_size, transition_table
 from ninja_agents.solver.iteration import value_iteration
+from ninja_agents.solver.map_of_values import ARROWS, ValueMap, value_map
 from ninja_agents.solver.memory import SolutionMemory
 from ninja_agents.solver.solution import TIE, Solution, solve
 from ninja_agents.solver.table import TransitionTable
-from ninja_agents.solver.value_map import ValueMap, value_map
 
 __all__ = [
     "MAX_STATES",

@@ -24,6 +24,7 @@ from ninja_agents.trained.zipped import OBSERVATION_ATTRIBUTE
 from ninja_agents.training.config import TrainConfig
 from ninja_env import SettingError
 from ninja_env.engine import brief, later_seed
+from ninja_env.envs import STEP_LIMIT
 
 _ALGORITHMS: dict[str, Any] = {
     PPO: stable_baselines3.PPO,
@@ -50,7 +51,7 @@ class Learner:
         self.config = config
         env = make_vec_env(config.env, config.num_envs, **config.settings)
         first = env.envs[0]
-        self._settings = {**first.settings, "max_episode_steps": env.env_batch.batch.step_limit}
+        self._settings = {**first.settings, STEP_LIMIT: env.env_batch.batch.step_limit}
         self._network = Network(config.algorithm, first.obs_mode, first.layout, config.hidden)
         device = _checked_device(config.device)
         adam = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}

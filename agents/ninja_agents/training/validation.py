@@ -11,7 +11,7 @@ import numpy as np
 from ninja_agents.trained import Weights, WeightsSource
 from ninja_agents.training.config import TrainConfig
 from ninja_env.engine import ACHIEVEMENT_PREFIX
-from ninja_env.envs import NO_LIMIT, find_preset
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, find_preset
 
 
 class Validation:
@@ -20,9 +20,9 @@ class Validation:
     def __init__(self, config: TrainConfig) -> None:
         preset = find_preset(config.env)
         settings: dict[str, Any] = {**config.settings, "split": "validation", "num_levels": None}
-        if preset.step_limit(settings.get("max_episode_steps")) == NO_LIMIT:
+        if preset.step_limit(settings.get(STEP_LIMIT)) == NO_LIMIT:
             # Every episode has to end.
-            settings["max_episode_steps"] = preset.max_episode_steps
+            settings[STEP_LIMIT] = preset.max_episode_steps
         self._env = gym.make_vec(preset.id, config.validation_episodes, **settings)
 
     def metrics(self, weights: Weights) -> dict[str, float]:

@@ -16,6 +16,7 @@ from ninja_env.engine.elements.tiles import ExitTile, StairsTile
 from ninja_env.engine.episode.declarations import complete
 from ninja_env.engine.episode.keywords import Keyword, LevelKeyword
 from ninja_env.engine.episode.level import Level
+from ninja_env.engine.episode.outcomes import DIED, WON
 from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, WIN, Ledger, RewardTable
 from ninja_env.engine.episode.rules import Rules
 from ninja_env.engine.episode.scores import Scores
@@ -305,7 +306,7 @@ class Game(Copyable):
 
     def ending(self) -> dict[str, Any]:
         """What ``info`` adds once the game is over."""
-        return {"outcome": "won" if self.won else "died", "reward_totals": self.ledger.totals()}
+        return {"outcome": WON if self.won else DIED, "reward_totals": self.ledger.totals()}
 
     def stats(self) -> dict[str, float]:
         """The observation's stats, by name."""

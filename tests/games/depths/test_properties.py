@@ -110,7 +110,7 @@ def check_log(game):
 
 def check_masked_actions(game):
     twin = clone(game)
-    twin.dungeon.events = []
+    twin.dungeon.events, twin.dungeon.paid_events = [], 0
     twin = pickle.loads(pickle.dumps(twin))
     before = pickle.dumps(twin)
     masked = [action for action, allowed in enumerate(twin.action_masks()) if not allowed]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.summary import Summary
-from ninja_env.outcomes import WON
+from ninja_env.engine import WON
 
 _MOST_GROUPS = 8
 _FEWEST_SEEDS_PER_GROUP = 60

@@ -9,7 +9,7 @@ import gymnasium as gym
 
 from ninja_agents.solver.exploring import MAX_STATES, check_size, explore, game_of
 from ninja_agents.solver.solution import solution_of
-from ninja_env.engine import FloorTile, Game, Point, WallTile, clone
+from ninja_env.engine import DIRECTION_NAMES, FloorTile, Game, Point, WallTile, clone
 
 ARROWS = "↑↓←→·"
 
@@ -18,19 +18,21 @@ _CELL_WIDTH = 7
 
 @dataclass(frozen=True)
 class ValueMap:
-    """V* and the best action if the ninja had just stepped on a cell, all else being as it is now.
+    """V* and the best action if the player had just stepped on a cell, and nothing else changed.
 
-    That is one slice of the states: once the ninja moves, so do the enemies.
+    That is one slice of the states: once the player moves, so do the enemies.
 
     Attributes:
         rows: The map's text.
         values: The best probability of winning from each free cell.
         actions: The best action there. The exit has none, nor has a cell that kills.
+        symbols: A character for each action: an arrow, or else the first letter of its name.
     """
 
     rows: tuple[str, ...]
     values: dict[Point, float]
     actions: dict[Point, int]
+    symbols: str = ARROWS
 
     def to_text(self) -> str:
         """Each cell's sign, its value in percent, and an arrow."""
@@ -44,7 +46,7 @@ class ValueMap:
         from ninja_agents.solver.plot import value_map_png
 
         labels = {point: percent(value) for point, value in self.values.items()}
-        arrows = {point: ARROWS[action] for point, action in self.actions.items()}
+        arrows = {point: self.symbols[action] for point, action in self.actions.items()}
         return value_map_png(self.rows, self.values, labels, arrows)
 
     _repr_png_ = to_png
@@ -55,7 +57,7 @@ class ValueMap:
             return sign * _CELL_WIDTH
         if point not in self.values:
             return sign.center(_CELL_WIDTH)
-        arrow = ARROWS[self.actions[point]] if point in self.actions else " "
+        arrow = self.symbols[self.actions[point]] if point in self.actions else " "
         return f" {sign.replace(FloorTile.sign, ' ')}{percent(self.values[point]):>3}{arrow} "
 
 
@@ -87,7 +89,9 @@ def value_map(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> ValueM
         else:
             values[point] = float(solution.values[state])
             actions[point] = int(solution.policy[state])
-    return ValueMap(tuple(dungeon.to_text().splitlines()), values, actions)
+    arrows = dict(zip(DIRECTION_NAMES, ARROWS, strict=True))
+    symbols = "".join(arrows.get(name, name[:1]) for name in game.action_names())
+    return ValueMap(tuple(dungeon.to_text().splitlines()), values, actions, symbols)
 
 
 def _with_player_at(game: Game, point: Point) -> Game:
