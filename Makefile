@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 INSTALL := $(PIP) install --constraint constraints.txt
 WHEEL = $$(ls $(VENV)/wheel/*.whl)
-SOURCES := $(shell find ninja_env agents/ninja_agents -type f ! -name '*.pyc') setup.py pyproject.toml
+SOURCES := $(shell find ninja_env agents/ninja_agents native -type f ! -name '*.pyc') setup.py pyproject.toml
 
 DEMO_STEPS ?= 3000000
 # EnvPool 1.2.7 needs Python 3.12 or later.

@@ -4,9 +4,8 @@ NINJA_ENV_COMPILE=0 skips compiling; NINJA_ENV_COMPILE=1 makes a failure fatal. 
 is a warning, and the package installs interpreted.
 """
 
-import ast
 import os
-import re
+import runpy
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,26 +17,6 @@ WANTED = os.environ.get("NINJA_ENV_COMPILE", "")
 COMPILED_FOLDERS = ("ninja_env/engine", "ninja_env/games")
 # Editable installs stay interpreted, because their extensions would shadow later edits.
 COMPILING_COMMANDS = {"bdist_wheel", "build", "build_ext"}
-# In mypyc's C: a function's or a class's name, and the literal that holds only its signature.
-DOC_SLOT = re.compile(
-    r"(?P<head>(?:\(PyCFunction\)CPyPy_(?P<function>\w+),|CPyType_(?P<class>\w+)_template_ = \{)"
-    r'[^}"]*?(?:\.tp_name = "\w+",[^}"]*?)?PyDoc_STR\()(?:NULL|(?P<signature>".*"))\)'
-)
-# Setting a vec field by name counts its buffer twice, so no copy of a game would ever be freed.
-SURPLUS_REFERENCE = re.compile(r"(tmp = Vec\w+Api\.unbox\(value[^}]*\}\s*)VEC_\w+_INCREF\(tmp\);")
-# A quarter of the C runs once, on import, in huge functions that take most of the optimiser's time.
-RUNS_ONCE = re.compile(
-    r"^(?=char CPyDef_\w+__top_level__\(void\) \{|CPyDef_\w+_vtable_setup)", re.M
-)
-UNOPTIMISED = """
-#if defined(__clang__)
-#define RUNS_ONCE __attribute__((optnone))
-#elif defined(__GNUC__)
-#define RUNS_ONCE __attribute__((optimize("O0")))
-#else
-#define RUNS_ONCE
-#endif
-"""
 
 
 def fall_back(error: BaseException) -> None:
@@ -48,35 +27,6 @@ def fall_back(error: BaseException) -> None:
         "same results but slower. Install a C compiler and reinstall for full speed.",
         file=sys.stderr,
     )
-
-
-def docstrings(sources: list[str]) -> dict[str, str]:
-    """Each docstring by its C name, which starts with as much of the module as sets it apart."""
-    found = {}
-    for source in map(Path, sources):
-        scopes = [(source.with_suffix("").parts, ast.parse(source.read_text("utf-8")))]
-        for path, scope in scopes:
-            for node in scope.body:
-                if isinstance(node, (ast.ClassDef, ast.FunctionDef)):
-                    scopes.append(((*path, node.name), node))
-            if text := ast.get_docstring(scope):
-                found.update({"___".join(path[start:]): text for start in range(len(source.parts))})
-    return found
-
-
-def mend(c_file: Path, texts: dict[str, str]) -> None:
-    """Put back the docstrings that mypyc drops, take out the leaks, and mark what runs once."""
-    from mypyc.codegen.cstring import c_string_initializer
-
-    def filled(slot: re.Match[str]) -> str:
-        text = texts.get(slot["function"] or slot["class"])
-        if text is None:
-            return slot[0]
-        return f"{slot['head']}{slot['signature'] or ''} {c_string_initializer(text.encode())})"
-
-    code = DOC_SLOT.sub(filled, c_file.read_text("utf-8"))
-    code = RUNS_ONCE.sub("RUNS_ONCE ", SURPLUS_REFERENCE.sub(r"\1", code))
-    c_file.write_text(UNOPTIMISED + code, "utf-8")
 
 
 def extensions() -> list[Extension]:
@@ -100,7 +50,10 @@ def extensions() -> list[Extension]:
             multi_file=False,
             group_name="ninja_env_engine",
         )
-        mend(Path(modules[0].sources[0]), docstrings(sources))
+        c_file = Path(modules[0].sources[0])
+        header = c_file.with_suffix(".h").read_text("utf-8")
+        patched = runpy.run_path("native/patches.py")["patched"]
+        c_file.write_text(patched(c_file.read_text("utf-8"), header, sources), "utf-8")
     except (Exception, SystemExit) as error:
         fall_back(error)
         return []

@@ -15,6 +15,8 @@ def agent_view_of(env: NinjaEnv) -> AgentView:
     window = (left, top, layout.width, layout.height)
     if env.obs_mode == "pixels":
         return AgentView(window, {}, {}, observation)
+    if env.obs_mode == "packed":
+        observation = layout.unpack(observation)
     if env.obs_mode == "flat":
         grid, stats = observation[: -len(layout.stats)], observation[-len(layout.stats) :]
     else:

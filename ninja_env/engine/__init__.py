@@ -6,7 +6,6 @@ from ninja_env.engine.elements.dismantling import dismantle
 from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.fast_copy import register_copiers
 from ninja_env.engine.elements.item import Item
 from ninja_env.engine.elements.kinds import SIGHT_MARKS, Kinds
 from ninja_env.engine.elements.player import Player
@@ -18,7 +17,7 @@ from ninja_env.engine.elements.tiles import (
     TrapTile,
     WallTile,
 )
-from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch
+from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch, action_masks
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.keywords import Keyword
 from ninja_env.engine.episode.level import Level
@@ -51,6 +50,7 @@ from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, summary_of
 from ninja_env.engine.runtime.build import COMPILED
 from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_into
 from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.kernels import expand_planes, paint_cells
 from ninja_env.engine.runtime.seeding import (
     DRAWN_SEED_BITS,
     MAX_SEED,
@@ -106,5 +106,3 @@ __all__ = [
     "WallTile",
     "offset",
 ]
-
-register_copiers()

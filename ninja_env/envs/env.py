@@ -21,10 +21,10 @@ from ninja_env.engine import (
     LevelPool,
     Rules,
     SettingError,
+    action_masks,
     brief,
     clone,
     copy_into,
-    kinds_of,
     known_names,
     one_of,
     whole_number,
@@ -227,7 +227,7 @@ class NinjaEnv(gym.Env[Any, Any]):
     def _rules_from(self, defaults: Mapping[str, Any], asked: Mapping[str, Any]) -> Rules:
         keywords = {**defaults, **asked}
         if asked.get("level") is not None:
-            keywords["level"] = checked_level(asked["level"], kinds_of(self.preset.game))
+            keywords["level"] = checked_level(asked["level"], self.preset.game)
         rules = Rules(self.preset.game, keywords)
         for name in rules.unused:
             if asked.get(name) is not None:
@@ -251,11 +251,9 @@ def ninja_env_of(env: gym.Env[Any, Any]) -> NinjaEnv:
 
 
 def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:
-    """A row of masks for each game. By way of bytes it takes under half of NumPy's own time."""
-    raw = bytearray().join(
-        [bytes(game.action_masks() if game.started else Game.action_masks(game)) for game in games]
-    )
-    return np.frombuffer(raw, np.bool_).reshape(len(games), -1)
+    """A row of masks for each game."""
+    masks: Any = action_masks(list(games), len(games[0].action_names()))
+    return np.frombuffer(bytearray(masks), np.bool_).reshape(len(games), -1)
 
 
 def keywords_of(env_id: str) -> list[str]:

@@ -2,10 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env.engine import Game, ObservationBuffer, SettingError, brief, clone, whole_number
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_env.engine import (
+    LAYER_BITS,
+    Game,
+    ObservationBuffer,
+    SettingError,
+    brief,
+    clone,
+    expand_planes,
+    whole_number,
+)
 
 FULL_VIEW = "full"
 MAX_VIEW = 255
@@ -45,6 +58,21 @@ class Layout:
             )
         return cls(sample.action_names(), planes, tuple(sample.stats()), view, height, width)
 
+    def unpack(self, obs: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+        """The ``"grid"`` observation for a ``"packed"`` one, or for a batch of any shape."""
+        shape = (len(self.planes), self.height, self.width)
+        layers = -(-len(self.planes) // LAYER_BITS)
+        size = layers * self.height * self.width
+        packed = np.asarray(obs["grid"]) if isinstance(obs, Mapping) else np.empty(0)
+        if packed.dtype != np.uint8 or packed.shape[-1:] != (size,):
+            raise SettingError(
+                f"unpack() got a grid of {packed.dtype} {packed.shape}: pass an observation of "
+                f"obs_mode='packed' for this layout, whose grid ends in {size} bytes."
+            )
+        windows = np.ascontiguousarray(packed).reshape(-1, layers, self.height, self.width)
+        grid = planes_of(windows, shape).reshape(*packed.shape[:-1], *shape)
+        return {"grid": grid, "stats": np.array(obs["stats"])}
+
     def make_buffer(self, slots: int) -> ObservationBuffer:
         """Room for the engine to record this many games."""
         centred = self.view != FULL_VIEW
@@ -61,6 +89,14 @@ class Layout:
             for name in ("actions", "planes", "stats", "view", "height", "width")
             if getattr(self, name) != getattr(other, name)
         )
+
+
+def planes_of(layers: NDArray[np.uint8], shape: tuple[int, int, int]) -> NDArray[np.int8]:
+    """New binary planes of this shape, for each of some windows with eight planes to a byte."""
+    planes = np.empty((len(layers), *shape), np.int8)
+    if expand_planes(layers, planes, shape[0], shape[1] * shape[2]):
+        return planes
+    return np.unpackbits(layers, axis=1, count=shape[0], bitorder="little").view(np.int8)
 
 
 def checked_view(view: Any) -> int | str:

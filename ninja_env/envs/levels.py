@@ -6,14 +6,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ninja_env.engine import Kinds, Player, SettingError, brief, checked_rows
+from ninja_env.engine import Game, Kinds, Player, SettingError, brief, checked_rows, kinds_of
 from ninja_env.files import decode_text, read_limited
 
 MAX_LEVEL_BYTES = 2_000_000
 
 
-def checked_level(level: Any, kinds: Kinds) -> str:
+def checked_level(level: Any, game: type[Game]) -> str:
     """The map in its tidy form. That ends with a line break, so it is never taken for a path."""
+    kinds = kinds_of(game)
     advice = f"level={brief(level)}: give a text map, or the path of one."
     if not isinstance(level, str | os.PathLike) or not level:
         raise SettingError(advice)
@@ -28,7 +29,7 @@ def checked_level(level: Any, kinds: Kinds) -> str:
         except OSError as error:
             raise SettingError(f"{advice} Reading it failed: {error.strerror}.") from None
     try:
-        return "".join(f"{row}\n" for row in checked_rows(text, kinds))
+        return "".join(f"{row}\n" for row in checked_rows(text, kinds, game.single_exit))
     except SettingError as error:
         raise SettingError(f"{source}, {error}") from None
 

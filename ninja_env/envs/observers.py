@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ninja_env.engine import LAYER_BITS, Kinds, ObservationBuffer, SettingError
-from ninja_env.envs.layout import Layout
+from ninja_env.envs.layout import Layout, planes_of
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
 
 _SMALLEST_PICTURE = 36  # Stable-Baselines3's CnnPolicy fails below this
@@ -68,23 +68,38 @@ class GridObserver(Observer):
     def __init__(self, layout: Layout, kinds: Kinds) -> None:
         super().__init__(layout, kinds)
         self._shape = (len(layout.planes), layout.height, layout.width)
-        planes = np.arange(len(layout.planes))
-        self._layer_of_plane = planes // LAYER_BITS
-        self._bits = np.empty((1, *self._shape), np.uint8)
-        self._bits[:] = (1 << planes % LAYER_BITS)[:, None, None]
 
     def make_space(self) -> spaces.Space[Any]:
         stats = spaces.Box(-1.0, 1.0, (len(self.layout.stats),), np.float32)
         return spaces.Dict(grid=spaces.MultiBinary(self._shape), stats=stats)
 
     def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
-        # Copying each plane's layer first leaves NumPy long runs of bytes to work on in place.
-        planes = layers.take(self._layer_of_plane, 1)
-        planes &= self._bits
-        return {"grid": np.sign(planes, planes).view(np.int8), "stats": stats.astype(np.float32)}
+        return {"grid": planes_of(layers, self._shape), "stats": stats.astype(np.float32)}
 
     def pick(self, batch: Any, index: int) -> Any:
         return {"grid": batch["grid"][index], "stats": batch["stats"][index]}
+
+
+class PackedObserver(GridObserver):
+    """The grid with eight planes to a byte. `Layout.unpack` gives the planes back."""
+
+    def __init__(self, layout: Layout, kinds: Kinds) -> None:
+        super().__init__(layout, kinds)
+        layers = -(-len(layout.planes) // LAYER_BITS)
+        self._packed_shape = (layers, layout.height, layout.width)
+        # A mask's highest bits are no planes, and reach the last layer if there are very many.
+        self._last_bits = (1 << len(layout.planes) - (layers - 1) * LAYER_BITS) - 1
+
+    def make_space(self) -> spaces.Space[Any]:
+        space: Any = super().make_space()
+        grid = spaces.Box(0, 255, (int(np.prod(self._packed_shape)),), np.uint8)
+        return spaces.Dict(grid=grid, stats=space["stats"])
+
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
+        packed = layers.copy()
+        if len(packed[0]) == LAYER_BITS:
+            packed[:, -1] &= self._last_bits
+        return {"grid": packed.reshape(len(packed), -1), "stats": stats.astype(np.float32)}
 
 
 class FlatObserver(Observer):
@@ -122,14 +137,17 @@ class PixelObserver(Observer):
         return spaces.Box(0, 255, shape, np.uint8)
 
     def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
-        shifts = np.arange(layers.shape[1])[:, None, None] * LAYER_BITS
-        return self._painter.paint((layers.astype(np.int64) << shifts).sum(axis=1), stats)
+        cells = np.zeros((len(layers), *layers.shape[2:], 8), np.uint8)
+        for layer in range(layers.shape[1]):
+            cells[..., layer] = layers[:, layer]
+        return self._painter.paint(cells.view("<i8")[..., 0], stats)
 
 
 OBSERVERS: dict[str, type[Observer]] = {
     "grid": GridObserver,
     "flat": FlatObserver,
     "pixels": PixelObserver,
+    "packed": PackedObserver,
 }
 
 

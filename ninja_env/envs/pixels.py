@@ -1,11 +1,11 @@
-"""Paints pixel observations with NumPy alone."""
+"""Paints pixel observations, without pygame."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine import FloorTile, Kinds
+from ninja_env.engine import FloorTile, Kinds, paint_cells
 from ninja_env.envs.icons import ICON_SIDE, icon_of, mark_icon, pattern_icon
 
 CELL_PIXELS = ICON_SIDE
@@ -21,7 +21,8 @@ class PixelPainter:
             icon_of(kind)  # A bad drawing is refused now, and not when its piece first shows.
         self._height = height
         self._width = width
-        self._cells: dict[int, NDArray[np.uint8]] = {}
+        self._masks = np.empty(0, np.int64)  # sorted, each with its icon
+        self._icons = np.empty((0, CELL_PIXELS, CELL_PIXELS, 3), np.uint8)
         self._gauge_lines = -(-stat_count // (width * CELL_PIXELS))
         gauge = max(1, width * CELL_PIXELS // stat_count)
         self._gauge_steps = np.arange(gauge, dtype=np.float64)
@@ -29,28 +30,36 @@ class PixelPainter:
     def paint(self, masks: NDArray[np.int64], stats: NDArray[np.float64]) -> NDArray[np.uint8]:
         """One picture for each window of masks and row of stats."""
         count, height, width = len(masks), self._height, self._width
-        distinct, which = np.unique(masks, return_inverse=True)
-        # A table of pixel rows, so that one gather writes the pictures in their final order.
-        strips = np.concatenate([self._cell(mask) for mask in distinct.tolist()])
-        first_strip = which.reshape(count, height, 1, width) * CELL_PIXELS
-        pictures = strips.take(first_strip + np.arange(CELL_PIXELS)[:, None], axis=0)
-        pictures = pictures.reshape(count, height * CELL_PIXELS, width * CELL_PIXELS, 3)
+        pictures = np.empty((count, height * CELL_PIXELS, width * CELL_PIXELS, 3), np.uint8)
+        if not paint_cells(masks, self._masks, self._icons, pictures, width):
+            self._learn(masks)
+            # A table of pixel rows, so that one gather writes the pictures in their final order.
+            first_strip = self._masks.searchsorted(masks).reshape(count, height, 1, width)
+            rows = first_strip * CELL_PIXELS + np.arange(CELL_PIXELS)[:, None]
+            strips = self._icons.reshape(-1, CELL_PIXELS, 3)
+            pictures = strips.take(rows, axis=0).reshape(pictures.shape)
         self._draw_gauges(pictures, stats)
         return pictures
 
+    def _learn(self, masks: NDArray[np.int64]) -> None:
+        """Add an icon for each mask that is new."""
+        new = np.setdiff1d(masks, self._masks)
+        if len(new):
+            places = self._masks.searchsorted(new)
+            icons = [self._cell(mask) for mask in new.tolist()]
+            self._masks = np.insert(self._masks, places, new)
+            self._icons = np.insert(self._icons, places, icons, axis=0)
+
     def _cell(self, mask: int) -> NDArray[np.uint8]:
-        canvas = self._cells.get(mask)
-        if canvas is None:
-            kinds = self._kinds
-            canvas = np.zeros((CELL_PIXELS, CELL_PIXELS, 3), np.uint8)
-            stack = [icon_of(kind) for kind in kinds.stack(mask)]
-            marks = [name for name in kinds.marks if mask & kinds.mark(name)]
-            # A game's own marks are as large as a piece, so they go just above the tile.
-            own = [pattern_icon(name) for name in marks if name in kinds.own_marks]
-            ours = [mark_icon(name) for name in marks if name not in kinds.own_marks]
-            for icon in (icon_of(FloorTile), *stack[:1], *own, *stack[1:], *ours):
-                np.copyto(canvas, icon[..., :3], where=icon[..., 3:] > 0)
-            self._cells[mask] = canvas
+        kinds = self._kinds
+        canvas = np.zeros((CELL_PIXELS, CELL_PIXELS, 3), np.uint8)
+        stack = [icon_of(kind) for kind in kinds.stack(mask)]
+        marks = [name for name in kinds.marks if mask & kinds.mark(name)]
+        # A game's own marks are as large as a piece, so they go just above the tile.
+        own = [pattern_icon(name) for name in marks if name in kinds.own_marks]
+        ours = [mark_icon(name) for name in marks if name not in kinds.own_marks]
+        for icon in (icon_of(FloorTile), *stack[:1], *own, *stack[1:], *ours):
+            np.copyto(canvas, icon[..., :3], where=icon[..., 3:] > 0)
         return canvas
 
     def _draw_gauges(self, pictures: NDArray[np.uint8], stats: NDArray[np.float64]) -> None:

@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ninja_env.engine import SettingError, brief
+from ninja_env.engine import DIED, WON, SettingError, brief
 from ninja_env.envs.env import NinjaEnv, masks_of, refuse_options
 from ninja_env.envs.env_batch import EnvBatch, copy_of
 
@@ -39,6 +39,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         first = self.envs[0]
         self.num_envs = len(self.envs)
         self._everyone = np.ones(self.num_envs, np.bool_)
+        self._reward_terms = first.game.ledger.table.names
         self._score_names = first.game.score_names
         self.metadata = {**NinjaEnv.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = first.render_mode
@@ -93,8 +94,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
             for slot, info, obs in zip(ended, last_infos, env_batch.restart(ended), strict=True):
                 self._add_info(infos, {"final_obs": obs, "final_info": info}, slot)
         elif ended:
-            endings = {slot: self.envs[slot].game.ending() for slot in ended if terminated[slot]}
-            infos = _as_columns(endings, terminated) if endings else {}
+            infos = self._endings([slot for slot in ended if terminated[slot]], terminated)
         infos["seed"] = copy_of(batch.seeds, np.int64)
         infos["is_success"] = copy_of(batch.won, np.bool_)
         infos["_seed"] = self._everyone.copy()
@@ -141,6 +141,25 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         self._env_batch.close()
 
+    def _endings(self, slots: list[int], terminated: NDArray[np.bool_]) -> dict[str, Any]:
+        """What `VectorEnv._add_info` would make of the ``info`` that these games end with."""
+        if not slots:
+            return {}
+        batch, terms = self._env_batch.batch, self._reward_terms
+        outcomes = np.empty(self.num_envs, object)
+        for slot in slots:
+            outcomes[slot] = WON if batch.won[slot] else DIED
+        # One array for many columns is several times cheaper than one each.
+        outcome_mask, totals_mask, *masks = terminated[None].repeat(len(terms) + 2, 0)
+        columns = copy_of(batch.reward_totals(slots), np.float64).reshape(len(terms), -1)
+        totals = dict(zip((*terms, *_mask_keys(terms)), (*columns, *masks), strict=True))
+        return {
+            "outcome": outcomes,
+            "_outcome": outcome_mask,
+            "reward_totals": totals,
+            "_reward_totals": totals_mask,
+        }
+
     def _require_running(self) -> None:
         self._env_batch.require_reset()
         if ended := self._env_batch.batch.ended():
@@ -157,29 +176,6 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         if array.shape != (self.num_envs,) or array.dtype != np.bool_:
             raise SettingError(f"reset_mask={brief(mask)}: give {self.num_envs} booleans.")
         return array
-
-
-def _as_columns(rows: dict[int, dict[str, Any]], mask: NDArray[np.bool_]) -> dict[str, Any]:
-    """What `VectorEnv._add_info` makes of these slots' infos, which all have the same keys."""
-    first = next(iter(rows.values()))
-    # One array for many columns is several times cheaper than one each.
-    columns = dict(zip(_mask_keys(tuple(first)), mask[None].repeat(len(first), 0), strict=False))
-    if set(map(type, first.values())) == {float}:
-        table = np.zeros((len(first), len(mask)))
-        for slot, row in rows.items():
-            table[:, slot] = list(row.values())
-        columns.update(zip(first, table, strict=False))
-        return columns
-    for key, sample in first.items():
-        if isinstance(sample, dict):
-            columns[key] = _as_columns({slot: row[key] for slot, row in rows.items()}, mask)
-        else:
-            is_text = isinstance(sample, str)
-            column = np.empty(len(mask), object) if is_text else np.zeros(len(mask), type(sample))
-            for slot, row in rows.items():
-                column[slot] = row[key]
-            columns[key] = column
-    return columns
 
 
 @functools.cache

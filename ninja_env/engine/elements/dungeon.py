@@ -300,7 +300,9 @@ class Dungeon(Copyable):
         self._bind(element, cell)
         element.occupy_cell()
         element.in_play = True
-        if element.bits & self.kinds.scheduled:
+        if element.bits & self.kinds.idle:
+            self.scheduler.reserve(element, element.first_delay())
+        elif element.bits & self.kinds.scheduled:
             self.scheduler.add(element, element.first_delay())
 
     def place_player(self, newcomer: Player, cell: Cell) -> None:

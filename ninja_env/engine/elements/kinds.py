@@ -11,7 +11,7 @@ from ninja_env.engine.elements.creature import Creature
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.item import Item
 from ninja_env.engine.elements.player import Player
-from ninja_env.engine.elements.tiles import OPAQUE, SOLID, FloorTile, Tile, WallTile
+from ninja_env.engine.elements.tiles import OPAQUE, SOLID, FloorTile, Tile, TrapTile, WallTile
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.copying import Constant
 from ninja_env.engine.runtime.validation import SettingError
@@ -68,6 +68,8 @@ class Kinds(Constant):
         self.hazardous = self._bits_of_each([kind for kind in self.classes if kind.hazardous])
         self.bumpable = self._bits_of_each([kind for kind in self.classes if _minds_bumps(kind)])
         self.scheduled = self._bits_of_each([kind for kind in self.classes if _takes_turns(kind)])
+        # A trap that nobody has stepped on needs no turn, unless a subclass changes how it acts.
+        self.idle = self._bits_of_each([kind for kind in self.classes if _is_plain_trap(kind)])
         self.wounded = self.mark("wounded")
         self.resting = self.mark("resting")
         self.asleep = self.mark("asleep")
@@ -137,6 +139,11 @@ def _flags(kind: Any) -> int:
 def _minds_bumps(kind: Any) -> bool:
     usual: list[Any] = [DungeonElement.on_bump, Creature.on_bump]
     return issubclass(kind, (Tile, Creature)) and kind.on_bump not in usual
+
+
+def _is_plain_trap(kind: Any) -> bool:
+    trap: Any = TrapTile
+    return bool(kind.update is trap.update and kind.on_enter is trap.on_enter)
 
 
 def _takes_turns(kind: Any) -> bool:

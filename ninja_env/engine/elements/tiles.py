@@ -249,12 +249,19 @@ class TrapTile(FloorTile):
 
     def on_enter(self, creature: Creature) -> None:
         self.victim = creature
+        if self._idles() and not self.scheduled and self.in_play:
+            self.dungeon.scheduler.wake(self)
 
     def update(self) -> None:
         if self.victim is not None:
             victim, self.victim = self.victim, None
+            if self._idles():
+                self.dungeon.scheduler.remove(self)
             victim.suffer(Trapped(self, victim, self.damage))
 
     def on_leave(self, creature: Creature) -> None:
         # A fast creature is gone before the tile's turn, but not unhurt.
         self.update()
+
+    def _idles(self) -> bool:
+        return self.bits & self.dungeon.kinds.idle != 0

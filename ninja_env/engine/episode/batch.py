@@ -11,6 +11,7 @@ from ninja_env.engine.elements.dismantling import dismantle
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.observation import ObservationBuffer
 from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.validation import SettingError
 
 NO_STEP_LIMIT: Final = 2**62
 
@@ -102,6 +103,17 @@ class Batch(Copyable):
             infos.append(info)
         return infos
 
+    def reward_totals(self, slots: list[int]) -> vec[float]:
+        """For each reward term, a column with its total in these slots, and 0 in the others."""
+        games = len(self._games)
+        terms = len(self._games[0].ledger.table.names)
+        table = vec[float]([0.0] * (terms * games))
+        for slot in slots:
+            ledger = self._games[slot].ledger
+            for term in range(terms):
+                table[term * games + slot] = ledger.total(term)
+        return table
+
     def _look(self, slot: i64, game: Game) -> bool:
         """Bring a slot's columns up to date with its game, and say whether it has ended."""
         over = game.over
@@ -115,3 +127,23 @@ class Batch(Copyable):
             column[index * games + slot] = scores[index]
         self.buffer.record(slot, game)
         return over or out_of_steps
+
+
+def action_masks(games: list[Game], actions: i64) -> vec[u8]:
+    """A row of masks for each game. One that has not started allows everything."""
+    masks = vec[u8]([1] * (len(games) * actions))
+    at: i64 = 0
+    for game in games:
+        if game.started:
+            allowed: list[Any] = game.action_masks()
+            if len(allowed) != actions:
+                raise SettingError(
+                    f"{type(game).__name__}.action_masks() gave {len(allowed)} masks: give one for "
+                    f"each of the {actions} actions."
+                )
+            for action in range(actions):
+                mask = allowed[action]
+                if mask is False or (mask is not True and not mask):
+                    masks[at + action] = 0
+        at += actions
+    return masks

@@ -57,6 +57,7 @@ class Game(Copyable):
         controls: The action of each key, for play by hand.
         baselines: Scripted agents, by name.
         level_replaces: The keywords that have no effect on a text level.
+        single_exit: Whether a text level with a second exit is refused.
         checks_split: Whether `draw` keeps to its split by itself, with `Level.in_split`.
         solvable: Whether an episode is one level that the solver may try to solve exactly.
         measures_regret: Whether every level is small enough for an evaluation to solve.
@@ -87,6 +88,7 @@ class Game(Copyable):
         {"random": "ninja_agents.baselines:RandomAgent"}
     )
     level_replaces: ClassVar[Sequence[str]] = ("size",)
+    single_exit: ClassVar[bool] = False
     checks_split: ClassVar[bool] = False
     solvable: ClassVar[bool] = True
     measures_regret: ClassVar[bool] = False
@@ -141,14 +143,8 @@ class Game(Copyable):
         self._build_level(None)
 
     def play(self, action: i64) -> None:
-        """Play one turn, in which the player moves if the action is a direction, or else waits."""
-        dungeon = self.dungeon
-        dungeon.player.intent = move = self._direction_of(action)
-        dungeon.play_turn()
-        ledger = self.ledger
-        ledger.earn_for_events(dungeon)
-        if move != STAY and dungeon.visit() and ledger.table.explore >= 0:
-            ledger.earn(ledger.table.explore, 1.0)
+        """Take one action. By default it plays a turn, in the action's direction if it has one."""
+        self.play_turn(self._direction_of(action))
 
     def report(self, sheet: StatSheet) -> None:
         """Put the observation's stats on a sheet. By default there is one, ``health``."""
@@ -204,6 +200,16 @@ class Game(Copyable):
         return kind()
 
     # What a task calls
+
+    def play_turn(self, direction: i64 = STAY) -> None:
+        """Let the player step in a direction, or wait. Then everything else takes its turn."""
+        dungeon, ledger = self.dungeon, self.ledger
+        dungeon.player.intent = direction
+        dungeon.play_turn()
+        if dungeon.events:
+            ledger.earn_for_events(dungeon)
+        if direction != STAY and dungeon.visit() and ledger.table.explore >= 0:
+            ledger.earn(ledger.table.explore, 1.0)
 
     def earn(self, term: str, count: float = 1.0) -> None:
         """Add ``count`` times the weight of one of `rewards` to this step's reward."""
@@ -285,7 +291,8 @@ class Game(Copyable):
         ledger.earn(STEP, 1.0)
         self.play(action)
         dungeon = self.dungeon
-        ledger.earn_for_events(dungeon)
+        if dungeon.events:
+            ledger.earn_for_events(dungeon)
         if dungeon.changed:
             dungeon.refresh()
         self.steps += 1

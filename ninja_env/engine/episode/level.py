@@ -20,7 +20,9 @@ from ninja_env.engine.runtime.dice import mix
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.engine.runtime.validation import SettingError, brief
 
-Piece = TypeVar("Piece", bound=DungeonElement)
+Piece = TypeVar(
+    "Piece"
+)  # With a bound, compiled code would refuse a class before `put` could explain.
 
 _UNHASHED: Final = -1
 
@@ -154,7 +156,8 @@ class Level:
 
     def _cell_for(self, piece: DungeonElement, where: Any) -> Cell:
         if isinstance(where, int):
-            return self._cell_at(self.dungeon.grid.point(where))
+            grid = self.dungeon.grid
+            return where if grid.contains(where) else self._cell_at(grid.point(where))
         if isinstance(where, (list, tuple)) and len(where) > 0 and isinstance(where[0], Integral):
             return self._cell_at(where)
         free = self.free_points(where)

@@ -13,7 +13,7 @@ from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.validation import SettingError
 
 LAYER_BITS: Final = 8
-"""Masks leave the engine in layers of one byte a cell, which is what NumPy expands fastest."""
+"""Masks leave the engine in layers of one byte a cell, with eight planes to a byte."""
 
 
 @final
@@ -49,14 +49,8 @@ class ObservationBuffer(Copyable):
         if self.centred:
             left = dungeon.player.x - (width >> 1)
             top = dungeon.player.y - (height >> 1)
-        area = width * height
-        for layer in range(0, self.layer_count, 2):
-            at = (slot * self.layer_count + layer) * area
-            # An odd last layer has no partner, whose bytes it then overwrites.
-            gap = area if layer + 1 < self.layer_count else i64(0)
-            dungeon.known.copy_window(
-                left, top, width, height, layer * LAYER_BITS, self.layers, at, gap
-            )
+        at = slot * self.layer_count * width * height
+        dungeon.known.copy_window(left, top, width, height, self.layers, at, self.layer_count)
         self.sheet.cursor = first = slot * self._stat_count
         game.report(self.sheet)
         if self.sheet.cursor != first + self._stat_count:

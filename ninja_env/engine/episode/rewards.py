@@ -120,6 +120,10 @@ class Ledger(Copyable):
             self._totals[term] = 0.0
         self._unpaid = 0.0
 
+    def total(self, term: i64) -> float:
+        """What the term with this number has paid in this episode."""
+        return self._totals[term]
+
     def totals(self) -> dict[str, float]:
         """What each term has paid in this episode, by name."""
         return {name: self._totals[term] for term, name in enumerate(self.table.names)}

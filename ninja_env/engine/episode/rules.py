@@ -13,7 +13,7 @@ from ninja_env.engine.elements.player import Player
 from ninja_env.engine.elements.tiles import FloorTile, WallTile
 from ninja_env.engine.episode.text_level import TextLevel
 from ninja_env.engine.runtime.copying import Constant
-from ninja_env.engine.runtime.validation import real_number, whole_number
+from ninja_env.engine.runtime.validation import known_names, real_number, whole_number
 
 MAX_SIGHT: Final = 64
 
@@ -44,7 +44,10 @@ class Rules(Constant):
         self.unused: tuple[str, ...] = () if text is None else tuple(game.level_replaces)
 
     def __getitem__(self, name: str) -> Any:
-        return self.values[name]
+        value = self.values.get(name)
+        if value is None and name not in self.values:
+            known_names("keyword", [name], self.values)
+        return value
 
 
 def kinds_of(game: Any) -> Kinds:

@@ -9,13 +9,14 @@ from typing import Any, Final, final
 
 from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.player import Player
+from ninja_env.engine.elements.tiles import TrapTile
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.runtime.actor import Actor, declared_fields
 from ninja_env.engine.runtime.copying import Constant, Copyable, compiled_fields
 from ninja_env.engine.runtime.validation import SettingError, brief
 
 # These follow from other fields. An actor's time counts only as a wait from now.
-_DERIVED: Final = ("dungeon", "x", "y", "bits", "rank", "scheduled", "time")
+_DERIVED: Final = ("dungeon", "x", "y", "bits", "rank", "scheduled", "time", "arrival_number")
 # What `Game` itself keeps is no rule's state, or is written apart.
 _ENGINE_FIELDS: Final = frozenset(declared_fields(Game))
 _END: Final = Ellipsis
@@ -103,7 +104,10 @@ class _KeyWriter:
         self._met[id(thing)] = len(self._met)
         self.key.append(type(thing))
         if isinstance(thing, Actor):
-            self.key.append(thing.time - self._dungeon.scheduler.now if thing.scheduled else None)
+            wait = thing.time - self._dungeon.scheduler.now
+            self.key.append(wait if thing.scheduled else None)
+            if isinstance(thing, TrapTile):  # It idles, but keeps its rhythm.
+                self.key.append(wait % max(thing.interval, 1))
         fields = _FIELDS.get(type(thing))
         if fields is None:
             listed = compiled_fields(type(thing))

@@ -18,19 +18,23 @@ class StatSheet(Copyable):
         self.values = vec[float]([0.0] * room)
         self.cursor: i64 = 0
         self.named: dict[str, float] = {}
+        self.clipped: list[str] = []
 
     def put(self, name: str, value: float) -> None:
         """Report one stat. Scale it to lie from -1 to 1, because it is clipped to that range."""
-        if value > 1.0:
-            value = 1.0
-        elif value < -1.0:
-            value = -1.0
         cursor = self.cursor
-        if cursor < len(self.values):
-            self.values[cursor] = value
-        else:  # A sheet with no room collects the names instead.
-            self._keep_by_name(name, value)
         self.cursor = cursor + 1
+        if cursor >= len(self.values):
+            self._keep_by_name(name, value)
+        else:
+            self.values[cursor] = _clipped(value)
 
     def _keep_by_name(self, name: str, value: float) -> None:
-        self.named[name] = value
+        """A sheet with no room collects the names instead."""
+        self.named[name] = _clipped(value)
+        if abs(value) > 1.0:
+            self.clipped.append(name)
+
+
+def _clipped(value: float) -> float:
+    return 1.0 if value > 1.0 else -1.0 if value < -1.0 else value

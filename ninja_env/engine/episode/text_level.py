@@ -57,19 +57,18 @@ def _turn_order(kind: type[DungeonElement]) -> int:
     return 2 if issubclass(kind, Creature) and not issubclass(kind, Player) else 1
 
 
-def checked_rows(text: str, kinds: Kinds) -> list[str]:
+def checked_rows(text: str, kinds: Kinds, single_exit: bool = True) -> list[str]:
     """The rows of a map as someone typed it, once it is known to be playable.
 
     It needs one player. If the game has exits it needs one, and a way there that no wall blocks.
     Other solid tiles count as open, since they may be doors.
     """
     drawing = _Drawing(text, kinds)
-    start = drawing.find_one("player", _signs_of(kinds, Player))
+    (start,) = drawing.find("player", _signs_of(kinds, Player), True)
     signs = _signs_of(kinds, ExitTile)
     if not signs:
         return drawing.rows
-    present = [sign for sign in signs if any(sign in row for row in drawing.rows)]
-    goals = [drawing.find_one("exit", sign) for sign in present or [signs]]
+    goals = drawing.find("exit", signs, single_exit)
     grid = _ground(kinds, drawing.rows)
     distances = DistanceMap(grid, kinds.solid, grid.cell_at(start))
     if all(distances.steps(grid.cell_at(goal)) == UNREACHED for goal in goals):
@@ -145,16 +144,16 @@ class _Drawing:
                     "Make all rows equally long.",
                 )
 
-    def find_one(self, what: str, signs: str) -> Point:
-        found: Point | None = None
+    def find(self, what: str, signs: str, only_one: bool) -> list[Point]:
+        found: list[Point] = []
         for y, row in enumerate(self.rows):
             for x, sign in enumerate(row):
                 if sign in signs:
-                    if found is not None:
-                        problem = f"a second {what}, after the one at {self.place(found)}."
+                    if found and only_one:
+                        problem = f"a second {what}, after the one at {self.place(found[0])}."
                         raise self.mistake(Point(x, y), f"{problem} Keep one.")
-                    found = Point(x, y)
-        if found is None:
+                    found.append(Point(x, y))
+        if not found:
             problem = f"the map that starts here has no {what}. Put one {signs[0]} in it."
             raise self.mistake(Point(0, 0), problem)
         return found

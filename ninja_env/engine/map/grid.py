@@ -12,6 +12,7 @@ from mypy_extensions import i64, u8, u32
 from ninja_env.engine.map.geometry import Cell, Direction, Point, offset
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import mix
+from ninja_env.engine.runtime.kernels import copy_window
 
 
 @final
@@ -39,6 +40,11 @@ class Grid(Copyable):
         if not (0 <= x < int(self.width) and 0 <= y < int(self.height)):  # x may not fit an i64
             raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
         return self.cell(x, y)
+
+    def contains(self, cell: Cell) -> bool:
+        """Whether a cell is on the map, and not in its margin or beyond."""
+        stride = self.stride
+        return stride <= cell < stride * (self.height + 1) and cell % stride < self.width
 
     def row(self, cell: Cell) -> i64:
         """The row of a cell."""
@@ -68,10 +74,12 @@ class Grid(Copyable):
 
     def fill(self, left: i64, top: i64, right: i64, bottom: i64, mask: i64) -> None:
         """Give every cell of a rectangle, edges included, exactly this mask."""
-        masks = self.masks
-        for y in range(top, bottom + 1):
-            for cell in range(self.cell(left, y), self.cell(right, y) + 1):
+        masks, stride = self.masks, self.stride
+        row = self.cell(left, top)
+        for _y in range(top, bottom + 1):
+            for cell in range(row, row + right - left + 1):
                 masks[cell] = mask
+            row += stride
 
     def digest(self) -> i64:
         """A hash of the map's size and of everything on it."""
@@ -92,51 +100,8 @@ class Grid(Copyable):
         return mix(digest, word)
 
     def copy_window(
-        self,
-        left: i64,
-        top: i64,
-        width: i64,
-        height: i64,
-        shift: i64,
-        out: vec[u8],
-        at: i64,
-        gap: i64,
+        self, left: i64, top: i64, width: i64, height: i64, out: vec[u8], at: i64, layers: i64
     ) -> None:
-        """Copy two bytes of each mask in a rectangle, which may overhang the map, into ``out``.
-
-        The lower bytes start at ``at``, and the upper ones ``gap`` later.
-        """
-        masks = self.masks
-        outside = self.outside >> shift
-        area = width * height
-        stride = self.stride
-        first = max(left, 0)
-        count = min(left + width, self.width) - first
-        first_row = max(top, 0)
-        source = (first_row + 1) * stride + first
-        start = at + (first_row - top) * width + first - left
-        end = at + area
-        for _row in range(first_row, min(top + height, self.height)):
-            if at < start:
-                _fill_bytes(outside, out, at, start, gap)
-            at = start
-            ahead = source - at
-            row_end = at + count
-            while gap == 0 and at < row_end:
-                out[at] = u8(masks[at + ahead] >> shift & 0xFF)
-                at += 1
-            while at < row_end:
-                mask = masks[at + ahead] >> shift
-                out[at + gap] = u8(mask >> 8 & 0xFF)
-                out[at] = u8(mask & 0xFF)
-                at += 1
-            source += stride
-            start += width
-        _fill_bytes(outside, out, at, end, gap)
-
-
-def _fill_bytes(mask: i64, out: vec[u8], start: i64, end: i64, gap: i64) -> None:
-    lower, upper = u8(mask & 0xFF), u8(mask >> 8 & 0xFF)
-    for at in range(start, end):
-        out[at + gap] = upper
-        out[at] = lower
+        """Copy the masks of a rectangle, which may overhang the map, as layers of bytes."""
+        masks, stride, rows = self.masks, self.stride, self.height
+        copy_window(masks, stride, rows, self.outside, left, top, width, height, out, at, layers)

@@ -31,12 +31,14 @@ class Actor(Copyable, OpenAttributes):
         time: When it next acts, in milliseconds of game time.
         interval: The game time between its turns, unless `update` calls `spend`.
         scheduled: Whether it still takes turns.
+        arrival_number: Its place among the actors of its rank: the oldest goes first.
     """
 
     rank: i64
     time: i64
     interval: i64
     scheduled: bool
+    arrival_number: i64
 
     def __init__(self) -> None:
         kind: Any = type(self)
@@ -47,6 +49,7 @@ class Actor(Copyable, OpenAttributes):
         self.time = 0
         self.interval = TURN_MS
         self.scheduled = False
+        self.arrival_number = 0
 
     def __init_subclass__(cls) -> None:
         _refuse_shadowed_fields(cls)

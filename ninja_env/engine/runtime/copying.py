@@ -16,6 +16,8 @@ from typing import Any, Final, TypeVar, cast, final
 from librt.vecs import vec
 from mypy_extensions import i32, i64, mypyc_attr, u8
 
+from ninja_env.engine.runtime.kernels import copy_natively
+
 T = TypeVar("T")
 
 _VEC_TYPES: Final[dict[str, Any]] = {
@@ -92,30 +94,28 @@ class Constant(Copyable):
         return self
 
 
-class FieldCopier:
-    """Copies some fields of one class directly, which is faster than looking each up by name."""
-
-    def __init__(self, kind: Any, fields: str) -> None:
-        self.fields = fields.split()
-        _FIELD_COPIERS[kind] = self
-
-    def copy(self, source: Any, target: Any) -> None:
-        """Copy `fields`, whose values must be immutable."""
-
-
-_FIELD_COPIERS: Final[dict[Any, FieldCopier]] = {}
-FieldCopier(object, "")
-
-
 def clone(value: T) -> T:
-    """Return what ``copy.deepcopy`` would, several times sooner."""
-    return cast(T, _clone(value, {}))
+    """Return what ``copy.deepcopy`` would, many times sooner."""
+    twin = copy_natively(value, None, _POLICY, copy.deepcopy)
+    return cast(T, _clone(value, {}) if twin is NotImplemented else twin)
 
 
 def copy_into(source: Copyable, target: Copyable) -> None:
     """Make ``target`` a deep copy of ``source``, an object of the same class, in place."""
-    getattr(target, "__dict__", {}).clear()
-    _copy_fields(source, target, _blueprint(type(source)), {})
+    if copy_natively(source, target, _POLICY, copy.deepcopy) is NotImplemented:
+        vars(target).clear()
+        _copy_fields(source, target, _blueprint(type(source)), {})
+
+
+def _policy(kind: Any) -> int:
+    """How native/copying.c treats a class: 0 shares, 1 copies the fields, 2 asks ``deepcopy``."""
+    copier = getattr(kind, "__deepcopy__", None)
+    if copier is _SHARING_COPIER or issubclass(kind, type):
+        return 0
+    return 1 if copier is _PLAIN_COPIER else 2
+
+
+_POLICY: Final[Any] = _policy
 
 
 def compiled_fields(kind: Any) -> list[str]:
@@ -134,8 +134,6 @@ class _Blueprint:
     def __init__(self, kind: Any) -> None:
         listed: Any = getattr(kind, "__mypyc_attrs__", ())
         self.fields: list[str] = [sys.intern(name) for name in listed if name != "__dict__"]
-        self.quick = next(_FIELD_COPIERS[base] for base in kind.__mro__ if base in _FIELD_COPIERS)
-        self.slow_fields = [name for name in self.fields if name not in self.quick.fields]
         self.has_dict: bool = kind.__dictoffset__ != 0
         self.new = kind.__new__
         copier = getattr(kind, "__deepcopy__", None)
@@ -211,12 +209,7 @@ def _is_flat(items: tuple[Any, ...]) -> bool:
 
 def _copy_fields(source: Copyable, target: Any, blueprint: _Blueprint, memo: dict[int, Any]) -> Any:
     memo[id(source)] = target
-    fields = blueprint.slow_fields
-    try:
-        blueprint.quick.copy(source, target)
-    except AttributeError:  # Some are not set yet.
-        fields = blueprint.fields
-    for name in fields:
+    for name in blueprint.fields:
         value = getattr(source, name, _UNSET)
         if value is not _UNSET:
             setattr(target, name, _clone(value, memo))

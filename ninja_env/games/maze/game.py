@@ -69,6 +69,7 @@ class MazeGame(Game):
         "planner": "ninja_agents.baselines:Planner",
     }
     level_replaces: ClassVar[Sequence[str]] = ("size", "enemies", "traps", "items")
+    single_exit: ClassVar[bool] = True
     checks_split: ClassVar[bool] = True
     spawns: ClassVar[Cast] = cast_of(_PIECES)
     crowding: ClassVar[float] = 1.0

@@ -1,0 +1,126 @@
+"""What setup.py changes in the C that mypyc generates. Each patch fails if it finds nothing."""
+
+import ast
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+# A function's or a class's name, and the literal that holds only its signature.
+DOC_SLOT = (
+    r"(?P<head>(?:\(PyCFunction\)CPyPy_(?P<function>\w+),|CPyType_(?P<class>\w+)_template_ = \{)"
+    r'[^}"]*?(?:\.tp_name = "\w+",[^}"]*?)?PyDoc_STR\()(?:NULL|(?P<signature>".*"))\)'
+)
+# Setting a vec field by name counts its buffer twice, so no unpickled game would ever be freed.
+SURPLUS_REFERENCE = r"(tmp = Vec\w+Api\.unbox\(value[^}]*\}\s*)VEC_\w+_INCREF\(tmp\);"
+# A quarter of the C runs once, on import, in huge functions that take most of the optimiser's time.
+RUNS_ONCE = r"(?m)^(?=char CPyDef_\w+__top_level__\(void\) \{|CPyDef_\w+_vtable_setup)"
+# Each read of a number field checks that it was ever set, which keeps small methods from being
+# inlined. Ours are all set in `__init__`, except the place of a piece that is on no map yet.
+UNSET_CHECK = (
+    r"if \(unlikely\((cpy_r_\w+) == -113(?:\.0)?\) && !\(.*->bitmap\w* & \d+\)\) \{\n"
+    r"""\s*PyErr_SetString\(PyExc_AttributeError, "attribute '(?!(?:x|y|cell)')\w+' .*\n"""
+    r"\s*\}\n\s*(cpy_r_\w+) = \1 == -113(?:\.0)?;"
+)
+# The functions of runtime/kernels.py, whose bodies are in the C files beside this one.
+KERNEL = r"(?m)^(\w+ \*?)(CPyDef_kernels___[a-z]\w+)(?=\(.*\) \{$)"
+
+PRELUDE = """
+#if defined(__clang__)
+#define RUNS_ONCE __attribute__((optnone))
+#elif defined(__GNUC__)
+#define RUNS_ONCE __attribute__((optimize("O0")))
+#else
+#define RUNS_ONCE
+#define restrict __restrict
+#endif
+"""
+FIELD_KINDS = {
+    "PyObject": "OBJECT",
+    "CPyTagged": "TAGGED",
+    "VecI64": "I64S",
+    "VecI32": "I32S",
+    "VecU8": "U8S",
+    "VecFloat": "FLOATS",
+    "VecT": "OBJECTS",
+}
+PLAIN_FIELDS = {"CPyVTableItem", "char", "double", "int64_t", "uint32_t", "uint64_t"}
+
+
+class PatchError(Exception):
+    """mypyc's output is not what a patch expects."""
+
+
+def patched(code: str, header: str, sources: list[str]) -> str:
+    """The generated C with every patch applied, and with the kernels appended."""
+    from mypyc.codegen.cstring import c_string_initializer
+
+    texts = docstrings(sources)
+
+    def with_docstring(slot: re.Match[str]) -> str:
+        text = texts.get(slot["function"] or slot["class"])
+        if text is None:
+            return slot[0]
+        return f"{slot['head']}{slot['signature'] or ''} {c_string_initializer(text.encode())})"
+
+    code = replace("docstrings", DOC_SLOT, with_docstring, code)
+    code = replace("surplus references", SURPLUS_REFERENCE, r"\1", code)
+    code = replace("code that runs once", RUNS_ONCE, "RUNS_ONCE ", code)
+    code = replace("checks of number fields", UNSET_CHECK, r"\2 = 0;", code)
+    code = replace("kernels", KERNEL, r"static \1\2_in_python", code)
+    copying = (HERE / "copying.c").read_text("utf-8")
+    copying = replace("layouts", r"(?m)^NATIVE_LAYOUTS$", layouts(code, header), copying)
+    return "\n".join([PRELUDE, code, (HERE / "planes.c").read_text("utf-8"), copying])
+
+
+def replace(name: str, pattern: str, new: str | Callable[[re.Match[str]], str], code: str) -> str:
+    """Apply one patch."""
+    changed = re.sub(pattern, new, code)
+    if changed == code:
+        raise PatchError(f"the patch for {name} no longer applies to mypyc's C")
+    return changed
+
+
+def docstrings(sources: list[str]) -> dict[str, str]:
+    """Each docstring by its C name, which starts with as much of the module as sets it apart."""
+    found = {}
+    for source in map(Path, sources):
+        scopes = [(source.with_suffix("").parts, ast.parse(source.read_text("utf-8")))]
+        for path, scope in scopes:
+            for node in scope.body:
+                if isinstance(node, (ast.ClassDef, ast.FunctionDef)):
+                    scopes.append(((*path, node.name), node))
+            if text := ast.get_docstring(scope):
+                found.update({"___".join(path[start:]): text for start in range(len(source.parts))})
+    return found
+
+
+def layouts(code: str, header: str) -> str:
+    """A C table that says where each `Copyable` class keeps its references."""
+    types = r"(CPyType_\w+)_template_ = \{[^}]*?\.tp_basicsize = sizeof\((\w+)\)"
+    type_of = {struct: name for name, struct in re.findall(types, code)}
+    lines, rows = [], []
+    for body, struct in re.findall(
+        r"typedef struct \{\n    PyObject_HEAD\n([^}]*)\} (\w+);", header
+    ):
+        if struct not in type_of:
+            continue
+        fields = re.findall(r"(\w+) \*?(\w+);", body)
+        # Closures and generators have fields of other types. They are never part of a game.
+        if re.search(r"_(env|gen|obj)(_*\d+)?Object$", struct):
+            continue
+        if unknown := {kind for kind, _ in fields} - {*FIELD_KINDS, *PLAIN_FIELDS}:
+            raise PatchError(f"copying.c cannot copy the {unknown.pop()} in {struct}")
+        listed = "".join(
+            f"{{offsetof({struct}, {name}), {FIELD_KINDS[kind]}}}, "
+            for kind, name in fields
+            if kind in FIELD_KINDS
+        )
+        lines.append(f"static const NativeField fields_{len(rows)}[] = {{{listed}{{0, END}}}};")
+        rows.append(f"{{&{type_of[struct]}, sizeof({struct}), fields_{len(rows)}}}, ")
+    if not rows:
+        raise PatchError("found no class in mypyc's C")
+    return "\n".join(
+        [*lines, f"static const NativeLayout native_layouts[] = {{{''.join(rows)}{{0}}}};"]
+    )

@@ -1,0 +1,61 @@
+"""The few loops that the compiled build runs as hand-written C. None holds a rule of any game.
+
+The build replaces each body here with its twin in the folder ``native``. Interpreted, the first
+function does its work in Python, and the others tell their caller to take its own slower path.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from librt.vecs import vec
+from mypy_extensions import i64, u8
+
+
+def copy_window(
+    masks: vec[i64],
+    stride: i64,
+    rows: i64,
+    outside: i64,
+    left: i64,
+    top: i64,
+    width: i64,
+    height: i64,
+    out: vec[u8],
+    at: i64,
+    layers: i64,
+) -> None:
+    """Copy a rectangle of a `Grid`, which may overhang it, into ``out`` from ``at`` on.
+
+    The first layer gets the lowest byte of each cell's mask, the second the next byte, and so on.
+    """
+    first, end = max(left, 0), min(left + width, stride - 1)
+    cells = [outside] * (width * height)
+    for y in range(max(top, 0), min(top + height, rows)):
+        start = (y - top) * width + first - left
+        row = (y + 1) * stride
+        cells[start : start + end - first] = list(masks[row + first : row + end])
+    for layer in range(layers):
+        for mask in cells:
+            out[at] = u8(mask >> 8 * layer & 0xFF)
+            at += 1
+
+
+def expand_planes(layers: Any, out: Any, planes: i64, area: i64) -> bool:
+    """Write each bit of some windows' layers as a byte of ``out``. Say whether that was done."""
+    return False
+
+
+def paint_cells(masks: Any, keys: Any, icons: Any, out: Any, width: i64) -> bool:
+    """Copy each mask's icon into pictures. It is not done if a mask is not in the sorted keys."""
+    return False
+
+
+def copy_natively(source: Any, target: Any, policy: Any, deepcopy: Any) -> Any:
+    """A deep copy, made in ``target`` unless that is ``None``. Or else ``NotImplemented``."""
+    return NotImplemented
+
+
+def allow_avx2(allowed: bool) -> bool:
+    """Let tests choose between the kernels' two versions. Say whether AVX2 is now in use."""
+    return False
