@@ -1,10 +1,16 @@
-"""The agent that weighs traps, fights and items. Costs are in points of expected damage."""
+"""The agent that weighs traps, fights and items. Costs are in points of expected damage.
+
+At every step it finds the cheapest route within a `Horizon`. Beyond that it counts only the steps
+to the exit, which the dungeon works out once and keeps until the terrain changes.
+"""
 
 from __future__ import annotations
 
 import heapq
 import math
+from typing import Any
 
+from ninja_agents.baselines.horizon import Atlas, Horizon
 from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_env.engine import DIRECTION_COUNT, STAY, Dungeon, DungeonElement, Enemy, Tile, TrapTile
 from ninja_env.games.maze import DEFAULT_SIZE, Armour, Blade, CampaignGame, MazeGame, Potion
@@ -23,8 +29,21 @@ _PATIENCE = 130
 class Planner(ScriptedAgent):
     """Follows the cheapest route, by way of any item worth the detour, and fights with care."""
 
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self._atlases: dict[int, Atlas] = {}
+
     def choose(self, game: MazeGame) -> int:
-        return _Plan(game, self.dangers_ahead(game)).action()
+        return self.choose_in(0, game)
+
+    def choose_in(self, slot: int, game: MazeGame) -> int:
+        dungeon = game.dungeon
+        # The dungeon hands out the same object only for as long as its terrain stays the same.
+        distances = dungeon.distances(game.exit.cell)
+        atlas = self._atlases.get(slot)
+        if atlas is None or atlas.distances is not distances:
+            atlas = self._atlases[slot] = Atlas(dungeon, distances)
+        return _Plan(game, atlas.horizon(dungeon.player.cell), self.dangers_ahead(game)).action()
 
     def dangers_ahead(self, game: MazeGame) -> float:
         """The damage to expect after this level."""
@@ -32,7 +51,7 @@ class Planner(ScriptedAgent):
 
 
 class CampaignPlanner(Planner):
-    """Also stocks up for the levels to come."""
+    """A planner that also stocks up for the levels to come."""
 
     def dangers_ahead(self, game: MazeGame) -> float:
         assert isinstance(game, CampaignGame)
@@ -40,24 +59,32 @@ class CampaignPlanner(Planner):
 
 
 class _Plan:
-    def __init__(self, game: MazeGame, dangers_ahead: float) -> None:
+    """The reasoning behind one action."""
+
+    def __init__(self, game: MazeGame, horizon: Horizon, dangers_ahead: float) -> None:
         self.game = game
         self.dangers_ahead = dangers_ahead
-        self.ways = _open_neighbours(game.dungeon)
+        self.ways = horizon.ways
         self.dungeon: Dungeon = game.dungeon
         self.player = game.dungeon.player
         patience = _PATIENCE * max(1.0, self.dungeon.width / int(DEFAULT_SIZE))
         turns = int(self.player.time // self.player.interval)
         self.caution = max(0.0, 1 - turns / patience)
         self.enemies = {enemy.cell: enemy for enemy in self.dungeon.enemies}
-        self.traps = {
-            cell: self.hazard_cost(tile)
-            for cell, tile in self.dungeon.tiles.items()
-            if tile.hazardous
+        tiles = self.dungeon.tiles
+        # A toll is what entering a cell costs on top of the step.
+        self.tolls = {
+            cell: self.hazard_cost(tiles[cell])
+            for cell in tiles.keys() & self.ways.keys()
+            if tiles[cell].hazardous
         }
-        self.tolls = dict(self.traps)
-        for cell, enemy in self.enemies.items():
-            self.tolls[cell] = self.tolls.get(cell, 0.0) + self.caution * self.fight_cost(enemy)
+        for cell in self.enemies.keys() & self.ways.keys():
+            fight = self.caution * self.fight_cost(self.enemies[cell])
+            self.tolls[cell] = self.tolls.get(cell, 0.0) + fight
+        self.ends = {
+            cell: steps * _STEP_COST + self.tolls.get(cell, 0.0) if steps else 0.0
+            for cell, steps in horizon.ends.items()
+        }
 
     def action(self) -> int:
         beside = self.beside(self.player.cell)
@@ -78,17 +105,17 @@ class _Plan:
 
     def costs_to_goal(self) -> dict[int, float]:
         """The cost of entering each cell and finishing from there, by way of one item at most."""
-        direct = self.spread({self.game.exit.cell: 0.0})
+        direct = self.spread(self.ends)
         pressure = direct.get(self.player.cell, 0.0) + self.dangers_ahead
         detours = {
             item.cell: direct[item.cell] - worth
             for item in self.dungeon.loose
             if item.cell in direct and (worth := self.worth(item, pressure)) > 0
         }
-        return self.spread({self.game.exit.cell: 0.0, **detours}) if detours else direct
+        return self.spread({**self.ends, **detours}) if detours else direct
 
     def spread(self, goals: dict[int, float]) -> dict[int, float]:
-        """Dijkstra's search outward from the goals."""
+        """Find the cost of every cell, with Dijkstra's search outward from the goals."""
         costs = dict(goals)
         frontier = sorted((cost, cell) for cell, cost in goals.items())
         while frontier:
@@ -126,18 +153,21 @@ class _Plan:
         near = (self.enemies[other] for other in self.beside(cell) if other in self.enemies)
         return sum(enemy.damage_to(self.player) for enemy in near if not enemy.resting)
 
+    def is_trap(self, cell: int) -> bool:
+        return cell in self.dungeon.tiles and self.dungeon.tiles[cell].hazardous
+
     def is_worth_dodging(self, enemy: Enemy) -> bool:
         """A slow enemy that has to walk after us loses its blow, and we strike while it rests."""
         return enemy.interval > self.player.interval and not enemy.resting
 
     def dodge(self, beside: list[int], otherwise: int) -> int:
         for way, cell in enumerate(beside):
-            if self.dungeon.is_free(cell) and cell not in self.traps and self.threat(cell) == 0:
+            if self.dungeon.is_free(cell) and not self.is_trap(cell) and self.threat(cell) == 0:
                 return way
         return otherwise
 
     def wait(self, beside: list[int], otherwise: int) -> int:
-        """Let the enemy close in, so that the first blow is ours. A wall takes the key press."""
+        """Let the enemy close in, so that we strike first. Walking into a wall passes a turn."""
         if self.threat(self.player.cell) > 0:
             return otherwise
         if self.game.tick_ms is not None:
@@ -147,15 +177,3 @@ class _Plan:
 
     def beside(self, cell: int) -> list[int]:
         return [self.dungeon.grid.neighbour(cell, way) for way in _DIRECTIONS]
-
-
-def _open_neighbours(dungeon: Dungeon) -> dict[int, list[int]]:
-    """Where one step leads from each cell that is not solid."""
-    grid, solid = dungeon.grid, int(dungeon.kinds.solid)
-    moves = [grid.neighbour(0, way) for way in _DIRECTIONS]
-    ways: dict[int, list[int]] = {
-        cell: [] for cell, mask in enumerate(grid.masks) if not mask & solid
-    }
-    for cell, others in ways.items():
-        others += [cell + move for move in moves if cell + move in ways]
-    return ways
