@@ -10,7 +10,7 @@ import heapq
 import math
 from typing import Any
 
-from ninja_agents.baselines.horizon import Atlas, Horizon
+from ninja_agents.baselines.horizon import SQUARE_SIDE, Atlas, Horizon
 from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_env.engine import DIRECTION_COUNT, STAY, Dungeon, DungeonElement, Enemy, Tile, TrapTile
 from ninja_env.games.maze import DEFAULT_SIZE, Armour, Blade, CampaignGame, MazeGame, Potion
@@ -67,7 +67,7 @@ class _Plan:
         self.ways = horizon.ways
         self.dungeon: Dungeon = game.dungeon
         self.player = game.dungeon.player
-        patience = _PATIENCE * max(1.0, self.dungeon.width / int(DEFAULT_SIZE))
+        patience = _PATIENCE * max(1.0, min(self.dungeon.width, SQUARE_SIDE) / int(DEFAULT_SIZE))
         turns = int(self.player.time // self.player.interval)
         self.caution = max(0.0, 1 - turns / patience)
         self.enemies = {enemy.cell: enemy for enemy in self.dungeon.enemies}
@@ -81,6 +81,7 @@ class _Plan:
         for cell in self.enemies.keys() & self.ways.keys():
             fight = self.caution * self.fight_cost(self.enemies[cell])
             self.tolls[cell] = self.tolls.get(cell, 0.0) + fight
+        self.cost_beyond = min(horizon.ends.values(), default=0) * _STEP_COST
         self.ends = {
             cell: steps * _STEP_COST + self.tolls.get(cell, 0.0) if steps else 0.0
             for cell, steps in horizon.ends.items()
@@ -133,7 +134,12 @@ class _Plan:
         """What an item saves, given the cost of the way ahead."""
         if isinstance(item, Potion):
             return min(item.healing, self.player.max_health - self.player.health, pressure)
-        return _GEAR_SHARE * pressure if isinstance(item, (Blade, Armour)) else 0.0
+        # Gear does not shorten the walk beyond the horizon, however long that is.
+        return (
+            _GEAR_SHARE * (pressure - self.cost_beyond)
+            if isinstance(item, (Blade, Armour))
+            else 0.0
+        )
 
     def hazard_cost(self, tile: Tile) -> float:
         """A hazard that does not state its ``damage`` counts as a trap."""
