@@ -32,7 +32,7 @@ class Screen:
     """Draws the map, the panes and an overlay. It only reads the game.
 
     Attributes:
-        animator: Nothing moves unless this is shown each step.
+        animator: The animations. Call its `Animator.watch` after each step, or nothing moves.
         camera: The camera of the latest picture.
     """
 
@@ -51,7 +51,7 @@ class Screen:
         overlay: Overlay,
         now: float = 0.0,
     ) -> None:
-        """Cover a surface with the picture at the animator's time ``now``."""
+        """Draw the whole picture on a surface, with its animations at time ``now``."""
         self._picture = picture = Picture(surface, layout)
         is_cover = overlay.menu is not None and overlay.menu.cover
         focus = self.animator.place(game.dungeon.player, now)
@@ -71,7 +71,7 @@ class Screen:
             )
             status = game.status()
             if not overlay.keys or overlay.playback is not None:
-                status.hint = ""  # It is advice for a person at the keys.
+                status.hint = ""  # Hints are only for a person who is playing.
             draw_notices(picture, status, camera.square(*focus))
             draw_header(picture, game, status)
             draw_log(picture, lines)
@@ -101,7 +101,7 @@ class Screen:
             draw_tooltip(picture, tip_at(game.dungeon, point), mouse)
 
     def target_at(self, mouse: tuple[int, int]) -> Target | None:
-        """What a click on the latest picture would mean."""
+        """Return what a click at this position would hit in the latest picture."""
         if self._picture is None or self.camera is None:
             return None
         spot = self._picture.spot_at(mouse)

@@ -16,12 +16,12 @@ _ALTERNATIVES = (
 
 
 def start_video() -> None:
-    """Connect to the display, or explain that there is none.
+    """Connect to the display, or raise an error if there is none.
 
-    Nothing here ever disconnects from a working one: other envs may still be drawing on it.
+    A working display is never disconnected, because other envs may still be drawing on it.
     """
     ours = not pygame.display.get_init()
-    # SDL would otherwise turn SIGTERM into a request to close the window, and the process live on.
+    # Otherwise SDL would turn SIGTERM into a request to close the window, and not exit.
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     try:
         pygame.display.init()
@@ -34,7 +34,7 @@ def start_video() -> None:
             pygame.display.quit()
         raise SettingError(f"No display to open a window on. {_ALTERNATIVES}")
     if driver == "x11":
-        # X11 shows plain pixels by itself; SDL would load OpenGL for it, which is slow to start.
+        # X11 needs no OpenGL to show plain pixels, and loading OpenGL would slow the start.
         os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
     if ours:
         pygame.display.set_allow_screensaver(True)

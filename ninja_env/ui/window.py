@@ -30,8 +30,8 @@ from ninja_env.ui.video import start_video
 _LARGEST_FIRST_SCALE = 4
 _DESKTOP_SHARE = 0.9
 _ICON_SCALE = 4
-# pygame.event.wait() is itself a poll, every millisecond, and deaf to Ctrl-C. Napping for half a
-# screen refresh costs far less.
+# pygame.event.wait() polls every millisecond and ignores Ctrl-C. Sleeping for half a screen refresh
+# between polls uses far less CPU.
 _NAP_S = 0.008
 _FRAME_S = 1 / 60
 _REPAINT_EVENTS = (pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED)
@@ -46,10 +46,10 @@ class DisplayPanel:
     It opens at the first `show`. Several can be open at once.
 
     Attributes:
-        journal: The log that it shows. `show` leaves it to the caller to record in it.
+        journal: The log that it shows. The caller must record each step in it.
         closed: Whether the user or the program has closed it. It then draws nothing more.
-        paints_at_once: Whether `show` paints. A loop that always goes on to `wait` can leave
-            it to that, which then paints the game and its overlay together.
+        paints_at_once: Whether `show` paints immediately. A loop that always calls `wait` next can
+            turn this off, so that the game and its overlay are painted together.
     """
 
     def __init__(self) -> None:
@@ -75,12 +75,12 @@ class DisplayPanel:
             self._paint()
 
     def set_overlay(self, overlay: Overlay) -> None:
-        """Show this overlay from the next `show` or `wait` on."""
+        """Set the overlay that the next `show` or `wait` draws."""
         self._stale |= overlay != self._overlay
         self._overlay = overlay
 
     def wait(self, seconds: float = math.inf) -> list[Input]:
-        """Sleep until the user does something, at most this long, and return their inputs.
+        """Wait up to ``seconds`` for the user to do something, and return their inputs.
 
         Meanwhile the window animates, and repaints when it must. Closing it ends the wait.
         """
@@ -114,7 +114,7 @@ class DisplayPanel:
                 if getattr(event, "window", None) in (None, panel._window):
                     panel._receive(event)
         for panel in list(_open_panels):
-            # An input goes first: whoever handles it will have something newer to paint.
+            # Skip the paint if an input is waiting, since handling it will change the picture.
             is_due = panel._stale or time.monotonic() >= panel._next_frame_at
             if is_due and not (panel is self and self._inputs):
                 panel._paint()
@@ -169,7 +169,7 @@ class DisplayPanel:
         if self._mouse is not None:
             screen.explain(game, self._mouse)
         window.flip()
-        # A frame that came a little late does not put off the next one.
+        # A slightly late frame does not delay the next one.
         on_time = 0 <= now - self._next_frame_at < _FRAME_S
         following = (self._next_frame_at if on_time else now) + _FRAME_S
         self._next_frame_at = following if screen.animator.is_moving(now) else math.inf
@@ -178,7 +178,10 @@ class DisplayPanel:
 
 
 def _names(event: pygame.Event) -> tuple[str, str]:
-    """A key's name, and the letter of its place. SDL numbers those places in alphabetical order."""
+    """Return a key's name, and the letter that a US keyboard has in the same position.
+
+    SDL numbers the letters' scancodes in alphabetical order.
+    """
     letter = getattr(event, "scancode", 0) - pygame.KSCAN_A
     place = ascii_lowercase[letter] if letter in range(len(ascii_lowercase)) else ""
     return pygame.key.name(event.key), place
@@ -203,13 +206,13 @@ def _open_window(game: Game) -> pygame.Window:
     window.minimum_size = BASE_SIZE
     icon = art.portrait(type(game.dungeon.player))
     window.set_icon(pygame.transform.scale_by(icon, _ICON_SCALE))
-    # An input method would otherwise take letters, or offer accents for a held key.
+    # Otherwise an input method could capture letters, or offer accents for a held key.
     pygame.key.stop_text_input()
     return window
 
 
 def _is_alive(window: pygame.Window) -> bool:
-    """Closing another library's env often shuts pygame down, and our windows with it."""
+    """Whether a window still exists. Closing another library's env often shuts pygame down."""
     try:
         return pygame.display.get_init() and window.id != 0
     except pygame.error:
@@ -217,7 +220,7 @@ def _is_alive(window: pygame.Window) -> bool:
 
 
 def _let_go_of_windows() -> None:
-    """SDL frees its windows as it shuts down, and a stale handle could then destroy a new one."""
+    """Destroy our windows when SDL shuts down, or a stale handle could destroy a new window."""
     for panel in _open_panels:
         if panel._window is not None:
             panel._window.destroy()

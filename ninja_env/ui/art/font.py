@@ -19,13 +19,13 @@ _SPARE_FONT_SIZE = 13
 
 
 def width(text: str) -> int:
-    """How many pixels a line takes."""
+    """Return the width of a line of text, in pixels."""
     return max(0, sum(_glyph(character).width + 1 for character in text) - 1)
 
 
 @lru_cache(maxsize=512)
 def render(text: str, colour: Colour) -> pygame.Surface:
-    """A line on a clear background. The picture is shared, so do not draw on it."""
+    """Render a line on a transparent background. The result is cached, so do not draw on it."""
     line = pygame.Surface((width(text), _GLYPH_HEIGHT), pygame.SRCALPHA)
     x = 0
     for character in text:
@@ -37,7 +37,7 @@ def render(text: str, colour: Colour) -> pygame.Surface:
 
 
 def write(surface: pygame.Surface, text: str, colour: Colour, **anchor: object) -> pygame.Rect:
-    """Draw a line at a `pygame.Rect` attribute, such as ``topright=(90, 4)``."""
+    """Draw a line of text, placed by a `pygame.Rect` attribute such as ``topright=(90, 4)``."""
     line = render(text, colour)
     return surface.blit(line, line.get_rect(**anchor))
 
@@ -81,8 +81,8 @@ def _glyph(character: str) -> pygame.Surface:
 
 
 def _spare_glyph(character: str) -> pygame.Surface:
-    """Beyond ASCII, borrow from the font that comes inside pygame."""
-    # No Font is kept, because anyone's pygame.quit() would invalidate it.
+    """Render a character that our font lacks, using pygame's default font."""
+    # The Font is not cached, because any call of pygame.quit() would invalidate it.
     pygame.font.init()
     spare = pygame.font.Font(None, _SPARE_FONT_SIZE)
     if spare.size(character)[0] == 0:

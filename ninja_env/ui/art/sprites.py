@@ -74,7 +74,7 @@ _SHEET |= {
     for name, kind in BUILT_IN_PIECES.items()
     if len(kind.sprite.split()) == TILE
 }
-# Version 0.1.0 had other names for these.
+# These aliases are public names that a user's piece may use as its sprite.
 _SHEET |= {
     **{f"potion_{word}": _SHEET[f"{word}_potion"] for word in _POTIONS},
     **{f"ring_{word}": _SHEET[f"{word}_ring"] for word in ("cat", "hawk", "tortoise")},
@@ -92,7 +92,7 @@ def variants(name: str) -> list[str]:
 
 @cache
 def sprite(name: str) -> pygame.Surface:
-    """A picture exactly as the sheet, or a kind's own rows, draw it."""
+    """Return the plain picture for a sprite's name, or for the rows that a piece draws."""
     rows = _rows(name)
     picture = pygame.Surface((len(rows[0]), len(rows)), pygame.SRCALPHA)
     for y, row in enumerate(rows):
@@ -104,21 +104,21 @@ def sprite(name: str) -> pygame.Surface:
 
 @cache
 def mark(name: str) -> pygame.Surface:
-    """A small picture, outlined so that it shows on anything."""
+    """Return a small picture with an outline, so that it shows on any background."""
     return outlined(sprite(name))
 
 
 @cache
 def figure(name: str) -> pygame.Surface:
-    """A picture that stands on the floor, with an outline and a shadow."""
+    """Return a sprite with an outline and a shadow, so that it stands on the floor."""
     return _standing(sprite(name))
 
 
 def has_sprite(kind: type[DungeonElement]) -> bool:
-    """Whether a class of piece draws its own picture, or names a built-in one that fills a cell."""
+    """Whether a class of piece draws its own sprite, or names a built-in one of full size."""
     owner = next(base for base in kind.__mro__ if "sprite" in vars(base))
     if owner in (WallTile, FloorTile) and owner is not kind:
-        return False  # It would be invisible among the plain tiles.
+        return False  # The inherited sprite would make it look like a plain tile.
     rows = _rows(kind.sprite)
     if len(kind.sprite.split()) > TILE // 2:
         _check_drawing(kind.__name__, rows)
@@ -126,7 +126,7 @@ def has_sprite(kind: type[DungeonElement]) -> bool:
 
 
 def check_sprite(kind: type[DungeonElement]) -> None:
-    """Refuse a bad drawing, and the name of a picture that does not exist."""
+    """Raise an error if a class's sprite is badly drawn or names no known picture."""
     if not has_sprite(kind) and kind.sprite not in ("", WallTile.sprite, FloorTile.sprite):
         known_names(f"{kind.__name__}.sprite", [kind.sprite], _cell_pictures())
 
@@ -136,14 +136,14 @@ def _cell_pictures() -> list[str]:
 
 
 def portrait(kind: type[DungeonElement]) -> pygame.Surface:
-    """How a class of piece looks: its sprite, or its sign if it has none."""
+    """Return the picture of a class of piece: its sprite, or its sign if it has none."""
     if not has_sprite(kind):
         return _token(kind.sign, kind.name)
     return sprite(kind.sprite) if kind.lies_flat else figure(kind.sprite)
 
 
 def likeness(element: DungeonElement) -> pygame.Surface:
-    """How one element looks: as its kind does, with a glow if it is enchanted."""
+    """Return the picture of one piece: its class's portrait, with a glow if it is enchanted."""
     look = portrait(type(element))
     return _glowing(look) if element.glows() else look
 
@@ -154,7 +154,7 @@ def _glowing(look: pygame.Surface) -> pygame.Surface:
     whole = pygame.Surface(look.size, pygame.SRCALPHA)
     whole.fblits([(halo, offset) for offset in _AROUND])
     whole.blit(look)
-    # Sparkles, so that it is not told by colour alone.
+    # Sparkles show the enchantment to players who cannot tell the glow's colour.
     for x, y in ((2, 2), (TILE - 3, TILE - 4)):
         whole.fill(_PALETTE["w"], (x - 1, y, 3, 1))
         whole.fill(_PALETTE["w"], (x, y - 1, 1, 3))
@@ -173,12 +173,12 @@ def has_icon(name: str) -> bool:
 
 @lru_cache(maxsize=2048)
 def enlarged(picture: pygame.Surface, factor: int) -> pygame.Surface:
-    """A shared picture with each pixel ``factor`` times as wide."""
+    """Return a picture scaled up by ``factor``. The result is cached, so do not draw on it."""
     return pygame.transform.scale_by(picture, factor)
 
 
 def outlined(picture: pygame.Surface) -> pygame.Surface:
-    """A picture with a dark line round it, in the clear margin that it must have."""
+    """Return a picture with a dark outline. The picture needs a transparent margin for it."""
     silhouette = pygame.mask.from_surface(picture).to_surface(setcolor=INK, unsetcolor=(0, 0, 0, 0))
     whole = pygame.Surface(picture.size, pygame.SRCALPHA)
     whole.fblits([(silhouette, offset) for offset in _AROUND])
@@ -188,7 +188,7 @@ def outlined(picture: pygame.Surface) -> pygame.Surface:
 
 @lru_cache(maxsize=256)
 def lettering(text: str, colour: Colour) -> pygame.Surface:
-    """A line of text that shows on anything."""
+    """Return a line of text with an outline, so that it shows on any background."""
     line = font.render(text, colour)
     padded = pygame.Surface((line.width + 2, line.height + 2), pygame.SRCALPHA)
     padded.blit(line, (1, 1))
@@ -213,7 +213,7 @@ def _check_drawing(owner: str, rows: tuple[str, ...]) -> None:
 
 @lru_cache(maxsize=256)
 def _token(sign: str, name: str) -> pygame.Surface:
-    """A token that bears the sign, in a colour that the kind's name picks."""
+    """Return a token that shows a piece's sign, in a colour chosen from the piece's name."""
     picture = pygame.Surface((TILE, TILE), pygame.SRCALPHA)
     token = pygame.draw.rect(picture, colour_for(name), (2, 2, 11, 12), border_radius=2)
     letter = font.render(sign, INK)

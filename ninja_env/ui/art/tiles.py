@@ -20,12 +20,12 @@ _LIT_RIM = (128, 140, 178)
 _SHADED_RIM = (92, 102, 140)
 _SHADE = (0.72, 0.70, 0.80)
 _SHADOW_REACH = (3, 2)
-# Each level has the next of these, so that a new one looks new.
+# Each level uses the next tint, so that it looks different from the last.
 _TINTS = ((1, 1, 1), (0.86, 1, 0.94), (1.16, 0.98, 0.8), (0.84, 0.98, 1.18), (0.98, 0.88, 1.1))
 
 
 def draw_tile(kind: type[DungeonElement], depth: int, variant: int, around: int) -> pygame.Surface:
-    """A tile, given a bit for each solid cell of the 3x3 block around it, in reading order."""
+    """Draw a tile. ``around`` has a bit for each solid cell of its 3x3 block, row by row."""
     ground = _draw_ground(variant, around) * np.array(_TINTS[depth % len(_TINTS)])
     picture = pygame.surfarray.make_surface(ground.clip(0, 255).astype(np.uint8).swapaxes(0, 1))
     if kind.sprite not in (WallTile.sprite, FloorTile.sprite) or not art.has_sprite(kind):
@@ -40,7 +40,7 @@ def _draw_ground(variant: int, around: int) -> NDArray[np.uint8]:
 
 
 def _draw_wall(variant: int, solid: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    """A wall shows its face where the ground in front is open, and a rim round its top."""
+    """Draw a wall with a rim round its top, and a front face if the cell below is open."""
     pixels = _variant("wall_top" if solid[2, 1] else "wall", variant)
     top = _enlarged(solid)
     for row in (0, 1):
@@ -53,7 +53,7 @@ def _draw_wall(variant: int, solid: NDArray[np.bool_]) -> NDArray[np.uint8]:
 
 
 def _draw_floor(variant: int, solid: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    """The light comes from the upper left."""
+    """Draw a floor with the shadows of nearby walls, lit from the upper left."""
     pixels = _variant("floor", variant)
     walls = _enlarged(solid)
     down, right = _SHADOW_REACH
@@ -77,5 +77,5 @@ def _enlarged(block: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _shifted(block: NDArray[np.bool_], down: int, right: int) -> NDArray[np.bool_]:
-    """For each pixel of a 3x3 block's middle cell, the pixel at this offset from it."""
+    """Return the middle cell of a 3x3 block, shifted by this many pixels."""
     return block[TILE + down : 2 * TILE + down, TILE + right : 2 * TILE + right]

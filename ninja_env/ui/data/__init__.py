@@ -1,1 +1,1 @@
-"""What goes into a picture and comes out of the window, as plain data."""
+"""The plain data that the window draws, and the inputs that it returns."""

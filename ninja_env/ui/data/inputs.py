@@ -1,4 +1,4 @@
-"""What the window passes on from its user."""
+"""The user's inputs, as the window reports them."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class KeyReleased:
 
 @dataclass(frozen=True)
 class FocusChanged:
-    """The window gained or lost the keyboard."""
+    """The window gained or lost the keyboard focus."""
 
     focused: bool
 
@@ -56,14 +56,14 @@ Target: TypeAlias = Row | Pocket | Point
 
 @dataclass(frozen=True)
 class Pointed:
-    """The mouse came over an item of a menu."""
+    """The mouse moved over an item of a menu."""
 
     row: Row
 
 
 @dataclass(frozen=True)
 class Clicked:
-    """The first mouse button went down."""
+    """The left mouse button went down."""
 
     target: Target
 

@@ -22,7 +22,7 @@ class Line(NamedTuple):
 
 
 class Journal:
-    """Collects each event once, however often it is shown the same step.
+    """Collects a game's events as log lines. Recording the same step twice adds nothing.
 
     Attributes:
         lines: The episode's latest lines, oldest first.
@@ -37,7 +37,7 @@ class Journal:
     def record(self, game: Game) -> list[Line]:
         """Note what has happened since the last call, and return those lines."""
         dungeon = game.dungeon
-        # A reset with the same seed differs from a second look only by its new dungeon.
+        # Compare the dungeon too, because a reset can keep the same seed and step.
         if dungeon is self._dungeon and game.steps == self._step:
             return []
         news = []
@@ -54,13 +54,13 @@ class Journal:
         return news
 
     def rewind(self, game: Game, lines: Iterable[Line]) -> None:
-        """Go back to the lines that it held when the game was last at this step."""
+        """Restore the lines that the journal held when the game was last at this step."""
         self.lines = deque(lines, _LINES_KEPT)
         self._dungeon, self._seed, self._step = game.dungeon, game.seed, game.steps
 
 
 def step_lines(game: Game) -> list[Line]:
-    """The lines of the last step alone."""
+    """Return the log lines of the last step only."""
     dungeon = game.dungeon
     return [
         Line(event.describe(), _tone(event, dungeon), game.steps) for event in dungeon.witnessed()

@@ -8,7 +8,7 @@ import pygame
 
 from ninja_env.ui.art.sprites import TILE
 
-# In the panes' own pixels, each of which takes `Layout.scale` pixels of the picture.
+# These sizes are in pane pixels, each of which is `Layout.scale` pixels wide on the screen.
 _GAP = 4
 _HEADER_HEIGHT = 15
 _SIDEBAR_WIDTH = 140
@@ -18,7 +18,7 @@ _PANES_WIDTH = _SIDEBAR_WIDTH + 3 * _GAP
 _PANES_HEIGHT = _HEADER_HEIGHT + _LOG_HEIGHT + 4 * _GAP
 
 BASE_SIZE = (_STAGE_SIDE + _PANES_WIDTH, _STAGE_SIDE + _PANES_HEIGHT)
-"""The picture at scale 1."""
+"""The size of the picture at scale 1."""
 
 _READABLE_SCALE = 2
 _SMALLEST_READABLE = (640, 480)
@@ -30,7 +30,7 @@ class Layout:
 
     Attributes:
         scale: How much the panes and their text are enlarged.
-        least_zoom: How much the map's sprites are enlarged, at least, to begin with.
+        least_zoom: The smallest factor by which the automatic zoom enlarges the map's sprites.
         stage: Where the map is shown.
     """
 
@@ -44,10 +44,10 @@ class Layout:
 
 
 def arrange(size: tuple[int, int], least_zoom: int | None = None) -> Layout:
-    """A header over it all, the log below the map, and the sidebar beside both."""
+    """Put the header at the top, the log below the map, and the sidebar beside both."""
     width, height = size
     scale = min(width // BASE_SIZE[0], height // BASE_SIZE[1])
-    # Readable text is worth a smaller map.
+    # The map shrinks if that is needed to keep the text readable.
     readable = width >= _SMALLEST_READABLE[0] and height >= _SMALLEST_READABLE[1]
     scale = max(scale, _READABLE_SCALE if readable else 1)
     gap = _GAP * scale
@@ -66,5 +66,5 @@ def arrange(size: tuple[int, int], least_zoom: int | None = None) -> Layout:
 
 
 def frame_layout() -> Layout:
-    """The layout of an offscreen frame. A map that stays put makes a far smaller film."""
+    """Return the layout of an offscreen frame. Its map rarely scrolls, which keeps GIFs small."""
     return arrange((BASE_SIZE[0] * _READABLE_SCALE, BASE_SIZE[1] * _READABLE_SCALE), least_zoom=1)

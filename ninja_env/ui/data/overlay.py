@@ -21,7 +21,7 @@ class KeyHint(NamedTuple):
 
 @dataclass(frozen=True)
 class Banner:
-    """A message over the map, with the keys that answer it. Unless it ``dims``, it keeps aside."""
+    """A message over the map, with key hints. It dims the map, or else sits at the map's edge."""
 
     title: str
     text: str = ""
@@ -32,7 +32,7 @@ class Banner:
 
 @dataclass(frozen=True)
 class Playback:
-    """Whose episode is being watched, how fast, and how far along it is if its length is known."""
+    """The name, speed and progress of the episode that is being watched."""
 
     name: str
     pace: str
@@ -42,7 +42,7 @@ class Playback:
 
 @dataclass(frozen=True)
 class PolicyReadout:
-    """What an agent makes of the moment shown: a probability for each action, and a value.
+    """An agent's output for the step shown: a probability for each action, and a value.
 
     Attributes:
         chosen: The index of the action that it takes next. It and ``value`` are ``None`` when the
@@ -55,7 +55,7 @@ class PolicyReadout:
     value: float | None
 
     def blank(self) -> PolicyReadout:
-        """The same rows with nothing in them."""
+        """Return a readout with the same actions and no values."""
         return PolicyReadout(self.actions, (0.0,) * len(self.actions), None, None)
 
 
@@ -66,7 +66,7 @@ class MenuItem:
     Attributes:
         value: A setting's state or a price, shown on the right.
         note: A sentence that is shown while the row is selected.
-        icon: The element whose picture goes in front.
+        icon: The piece whose picture is shown before the label.
     """
 
     label: str
@@ -77,10 +77,10 @@ class MenuItem:
 
 @dataclass(frozen=True)
 class Menu:
-    """A list to choose from, below a text. A ``cover`` takes the whole window.
+    """A list of items to choose from, below some text. With ``cover``, it fills the window.
 
     Attributes:
-        icon: The element that it is about, if any.
+        icon: The piece that the menu is about, if any.
     """
 
     title: str
@@ -97,7 +97,7 @@ class AgentView:
     """What an agent observes: named planes and stats, or else a picture.
 
     Attributes:
-        window: The column and row of the observed cells' corner, and their width and height.
+        window: The column and row of the view's top left corner, and its width and height.
     """
 
     window: tuple[int, int, int, int]

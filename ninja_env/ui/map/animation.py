@@ -1,4 +1,4 @@
-"""What is moving on the screen. It follows the game, and never holds it up or changes it."""
+"""The animations on the map. They follow the game, and never delay or change it."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _REACH = 64
 
 
 class Kind(Enum):
-    """The effects."""
+    """The types of visual effect."""
 
     LUNGE = auto()
     FLASH = auto()
@@ -52,11 +52,11 @@ _SECONDS = {
 
 @dataclass(frozen=True)
 class Effect:
-    """Something that is shown on an element for a moment.
+    """A brief visual effect on a piece.
 
     Attributes:
-        place: Where the element was, or for a lunge or a flight where its target was.
-        text: What floats up, or the sprite of what flies.
+        place: Where the piece was, or for a lunge or a flight where its target was.
+        text: The floating text, or the sprite of a missile.
     """
 
     kind: Kind
@@ -67,7 +67,7 @@ class Effect:
     colour: theme.Colour = theme.TEXT
 
     def progress(self, now: float) -> float:
-        """From 0 at its start to 1 at its end."""
+        """Return the effect's progress, from 0 at its start to 1 at its end."""
         return (now - self.start) / _SECONDS[self.kind]
 
 
@@ -85,10 +85,10 @@ class _Glide:
 
 
 class Animator:
-    """Turns each step that it is shown into glides and effects. Times are in seconds.
+    """Turns each step of a game into smooth moves and effects. Times are in seconds.
 
     Attributes:
-        heading: The way that the player last went, which it still faces while it waits.
+        heading: The direction of the player's last move, which it still faces while it waits.
     """
 
     def __init__(self) -> None:
@@ -102,7 +102,7 @@ class Animator:
         self._banner: tuple[Banner, float] | None = None
 
     def watch(self, game: Game, now: float, look: Look) -> None:
-        """Note what has changed. After a reset or a jump in time, everything is simply there."""
+        """Start the animations for the latest step. After a reset or a rewind, nothing glides."""
         dungeon, player = game.dungeon, game.dungeon.player
         if dungeon is self._dungeon and game.steps == self._step:
             return
@@ -136,7 +136,7 @@ class Animator:
         self._dungeon, self._step, self._alert = dungeon, game.steps, alert
 
     def is_moving(self, now: float) -> bool:
-        """Whether a later picture would differ from this moment's."""
+        """Whether any animation is still running."""
         return (
             self.banner(now) is not None
             or any(effect.progress(now) < 1 for effect in self._effects)
@@ -144,20 +144,20 @@ class Animator:
         )
 
     def banner(self, now: float) -> Banner | None:
-        """The latest news, such as a new level, for a moment."""
+        """Return the latest announcement, such as a new level, until it expires."""
         return self._banner[0] if self._banner is not None and now < self._banner[1] else None
 
     def effects(self, kind: Kind, now: float) -> list[Effect]:
-        """The effects of one kind that are under way."""
+        """Return the running effects of one type."""
         return [each for each in self._effects if each.kind is kind and 0 <= each.progress(now) < 1]
 
     def place(self, element: DungeonElement, now: float) -> tuple[float, float]:
-        """Where an element is on its way from its last cell, in cells."""
+        """Return a piece's position in cells, which is fractional while it glides."""
         glide = self._glides.get(element)
         return element.position if glide is None else glide.place(now)
 
     def lean(self, element: DungeonElement, now: float) -> tuple[float, float]:
-        """How far an element reaches out of its place to strike, in cells."""
+        """Return how far a piece leans from its position as it attacks, in cells."""
         for lunge in self.effects(Kind.LUNGE, now):
             if lunge.element is element:
                 east, south = lunge.place.x - int(element.x), lunge.place.y - int(element.y)
@@ -175,13 +175,13 @@ class Animator:
             return last
         if game.tick_ms is None:
             return _Glide(origin, element.position, now, _STEP_S)
-        # In real time a glide lasts until the next step, and one that is cut short is carried on
-        # from where it has got to, so that walking looks continuous.
+        # In real time, a glide lasts until the piece's next move. An interrupted glide continues
+        # from its current position, so that walking looks smooth.
         seconds = max(element.stride_ms(), game.tick_ms) / 1000
         return _Glide(origin if last is None else last.place(now), element.position, now, seconds)
 
     def _launch_site(self, element: DungeonElement, game: Game) -> Point | None:
-        """Something loose that is new, and moves by itself, has come from the player."""
+        """Return where a new missile starts its glide: at the player, in a real-time game."""
         is_missile = element.scheduled and element in game.dungeon.loose
         return game.dungeon.player.position if is_missile and game.tick_ms is not None else None
 

@@ -30,14 +30,14 @@ class Camera:
 
     @property
     def region(self) -> pygame.Rect:
-        """The cells that show, wholly or in part."""
+        """The cells that are wholly or partly in view."""
         shown = self.map.clip(self.stage).move(-self.map.left, -self.map.top)
         left, top = shown.left // self.cell, shown.top // self.cell
         right, bottom = -(-shown.right // self.cell), -(-shown.bottom // self.cell)
         return pygame.Rect(left, top, right - left, bottom - top)
 
     def square(self, x: float, y: float) -> pygame.Rect:
-        """The pixels of a cell, or of a place between cells."""
+        """Return the pixel rectangle of a cell. The position may be fractional."""
         left, top = self.map.left + round(x * self.cell), self.map.top + round(y * self.cell)
         return pygame.Rect(left, top, self.cell, self.cell)
 
@@ -53,12 +53,12 @@ class Camera:
 def aim(
     layout: Layout, stage: pygame.Rect, dungeon: Dungeon, focus: tuple[float, float], nearer: int
 ) -> Camera:
-    """Show the whole map if it fits at a good size, and else follow ``focus``."""
+    """Return a camera that shows the whole map if it fits well, or else follows ``focus``."""
     fit = min(stage.width // dungeon.width, stage.height // dungeon.height) // TILE
     zoom = max(1, min(max(fit, layout.least_zoom), layout.scale + 1) + nearer)
     cell = TILE * zoom
     width, height = cell * dungeon.width, cell * dungeon.height
-    # In fog a camera that stopped at the map's edge would give the edge away.
+    # In fog, stopping the camera at the map's edge would reveal where the edge is.
     bounded = dungeon.fog is None
     left = stage.left + _offset(stage.width, width, (focus[0] + 0.5) * cell, bounded)
     top = stage.top + _offset(stage.height, height, (focus[1] + 0.5) * cell, bounded)

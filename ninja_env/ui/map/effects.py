@@ -21,7 +21,7 @@ _LEAST_TEXT_ZOOM = 2
 def draw_effects(
     surface: pygame.Surface, camera: Camera, dungeon: Dungeon, animator: Animator, now: float
 ) -> None:
-    """Draw those that are under way."""
+    """Draw the effects that are running."""
     for death in animator.effects(Kind.DEATH, now):
         _draw_shards(surface, camera, death, death.progress(now))
     for flight in animator.effects(Kind.FLIGHT, now):
@@ -37,7 +37,7 @@ def draw_effects(
 
 
 def _draw_texts(surface: pygame.Surface, camera: Camera, texts: list[Effect], now: float) -> None:
-    """The newest go first. An older one that they would cover moves up, or else gives way."""
+    """Draw the floating texts, newest first. An older one that overlaps moves up or is hidden."""
     taken: list[pygame.Rect] = []
     for text in texts[::-1]:
         if not camera.region.collidepoint(text.place):
@@ -54,7 +54,7 @@ def _draw_texts(surface: pygame.Surface, camera: Camera, texts: list[Effect], no
 
 
 def _draw_shards(surface: pygame.Surface, camera: Camera, death: Effect, progress: float) -> None:
-    """The figure bursts into squares, which fall and shrink."""
+    """Draw a dead creature's sprite bursting into squares, which fall and shrink."""
     look, zoom = art.enlarged(art.portrait(type(death.element)), camera.zoom), camera.zoom
     corner = camera.square(*death.place)
     side = round(_SHARD * (1 - progress**2)) * zoom

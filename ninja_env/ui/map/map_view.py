@@ -20,7 +20,7 @@ _FLASH = (255, 255, 255, 0)
 
 
 class MapView:
-    """Draws as much of a dungeon as a camera shows, and as its player can see."""
+    """Draws the part of a dungeon that is in the camera's view and known to the player."""
 
     def __init__(self) -> None:
         self._terrain = Terrain()
@@ -28,7 +28,7 @@ class MapView:
     def draw(
         self, surface: pygame.Surface, camera: Camera, game: Game, animator: Animator, now: float
     ) -> None:
-        """Fill the camera's stage."""
+        """Draw the map in the camera's `Camera.stage` rectangle."""
         dungeon, player, region = game.dungeon, game.dungeon.player, camera.region
         surface.set_clip(camera.stage)
         terrain = self._terrain.picture(dungeon, region, camera.zoom)
@@ -39,7 +39,7 @@ class MapView:
             )
         near = region.inflate(4, 4)
         flashing = [effect.element for effect in animator.effects(Kind.FLASH, now)]
-        # The player is the first creature, and belongs on top.
+        # The player is the first creature, so drawing in reverse puts it on top.
         for element in (*dungeon.loose, *dungeon.creatures[::-1]):
             if near.collidepoint(element.position) and dungeon.in_sight(element):
                 (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
@@ -62,7 +62,7 @@ def _look(element: DungeonElement, game: Game, flashing: bool, heading: int) -> 
     bar_length, resting = None, False
     if isinstance(element, Enemy):
         bar_length = _bar_length(element)
-        # On a timer every enemy sits out most steps, so the mark would only flicker.
+        # In real time, enemies rest on most steps, so the mark would only flicker.
         shown = game.tick_ms is None and not game.over and bool(game.dungeon.kinds.resting)
         resting = shown and element.resting
     auras = tuple(buff.aura for buff in element.buffs if art.has_icon(buff.aura))
@@ -70,9 +70,9 @@ def _look(element: DungeonElement, game: Game, flashing: bool, heading: int) -> 
 
 
 def _faces_left(creature: Creature, heading: int) -> bool:
-    """The player looks where it is going, and the rest look at the player."""
+    """Whether to mirror a sprite. The player faces the way it moves, and others face it."""
     if not art.has_sprite(type(creature)):
-        return False  # it is shown by a letter, which must not be mirrored
+        return False  # It is shown as a letter, which must not be mirrored.
     player = creature.dungeon.player
     if creature is player:
         return (heading if player.intent == STAY else player.intent) == LEFT

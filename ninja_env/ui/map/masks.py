@@ -1,4 +1,4 @@
-"""The map as the player knows it, as an array. The window draws from nothing else."""
+"""The map as the player knows it, as an array. Drawing from it cannot reveal unseen tiles."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ninja_env.engine import Dungeon
 
 
 def known_masks(dungeon: Dungeon, region: pygame.Rect) -> NDArray[np.int64]:
-    """The masks of a rectangle of cells. Beyond the map they are unknown in fog, and else 0."""
+    """Return the bit masks of a rectangle of cells. Off the map, they are unknown in fog, or 0."""
     grid = dungeon.known
     column: Any = grid.masks
     rows = np.frombuffer(column, np.int64)[grid.cell(0, 0) :].reshape(-1, grid.stride)

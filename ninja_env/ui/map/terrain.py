@@ -30,7 +30,7 @@ class Terrain:
         self._shown: object = None
 
     def picture(self, dungeon: Dungeon, region: pygame.Rect, zoom: int) -> pygame.Surface:
-        """The tiles as the player knows them, with the items that it only remembers."""
+        """Return the tiles as the player knows them, with the items that it remembers."""
         kinds = dungeon.kinds
         masks = known_masks(dungeon, region.inflate(2, 2))
         loose = np.where(masks & kinds.remembered, int(kinds.loose), 0)
@@ -51,7 +51,7 @@ def _compose(
     picture.fill(theme.BACKDROP)
     if not region:
         return picture
-    # A wall's shape depends on its neighbours, so an unknown one counts as wall whatever it is.
+    # An unknown cell counts as a wall, or the shape of a wall beside it would reveal what it is.
     solid = _around(masks & (kinds.solid | kinds.unknown) != 0)
     unknown = _around(masks & kinds.unknown != 0) & (_ABOVE | _LEFT | _RIGHT | _BELOW)
     inner = masks[1:-1, 1:-1]
@@ -66,14 +66,14 @@ def _compose(
 
 
 def _scatter(x: NDArray[np.intp], y: NDArray[np.intp]) -> NDArray[np.int64]:
-    """A variant for each cell, from its position alone: drawing must not roll the game's dice."""
+    """Choose each cell's variant from its position, because drawing must not use the dice."""
     mixed = (x.astype(np.int64) * 73_856_093 ^ y.astype(np.int64) * 19_349_663) & 0xFFFFFF
     variants: NDArray[np.int64] = (mixed * 0x9E3779B1 >> 24) % VARIANTS
     return variants
 
 
 def _around(marked: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """For each inner cell, a bit for each marked cell of its 3x3 block, in reading order."""
+    """Return a number for each inner cell, with a bit for each marked cell of its 3x3 block."""
     blocks = np.lib.stride_tricks.sliding_window_view(marked, (3, 3))
     around: NDArray[np.int64] = blocks.reshape(*blocks.shape[:2], -1) @ (1 << np.arange(NEIGHBOURS))
     return around
@@ -94,7 +94,7 @@ def _draw_cell(
     shade = np.ones((TILE, TILE, 3))
     if mask & kinds.remembered:
         shade *= _REMEMBERED_SHADE
-        shade[:, ::2] *= _REMEMBERED_STRIPE  # so that it is not told by colour alone
+        shade[:, ::2] *= _REMEMBERED_STRIPE  # Stripes do not rely on colour vision.
     for inward, share in enumerate(_FRINGE_SHADES):
         lines: tuple[Any, ...] = (
             np.s_[:, inward],

@@ -18,7 +18,7 @@ _INKS = np.array([theme.HIGHLIGHT, theme.TEXT], np.uint8)
 
 
 def draw_agent_view(picture: Picture, area: pygame.Rect, agent_view: AgentView) -> None:
-    """Fill an area, in finer print than the other panes. Zeros go first when room is short."""
+    """Draw the observation in small print. If room is short, all-zero parts are left out."""
     with picture.pane(area, theme.ACCENT, (picture.layout.scale + 1) // 2) as canvas:
         heading = font.write(canvas, "What the agent observes", theme.ACCENT, topleft=(PADDING, 5))
         room = pygame.Rect(PADDING, heading.bottom + 3, canvas.width - 2 * PADDING, 0)

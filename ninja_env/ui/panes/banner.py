@@ -12,7 +12,7 @@ _TITLE_HEIGHT = 21
 
 
 def draw_banner(picture: Picture, banner: Banner, avoid: tuple[int, int]) -> None:
-    """Put a banner on the stage, clear of the heights from ``avoid[0]`` to ``avoid[1]``."""
+    """Draw a banner on the map, avoiding the pixel rows from ``avoid[0]`` to ``avoid[1]``."""
     scale, stage = picture.layout.scale, picture.layout.stage
     width = max(4 * _PADDING, min(_WIDTH, stage.width // scale - _PADDING))
     lines = font.wrap_lines(banner.text, width - 2 * _PADDING)

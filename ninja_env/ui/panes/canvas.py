@@ -1,4 +1,4 @@
-"""What the panes have in common. Each is drawn small and enlarged, so it matches the sprites."""
+"""Drawing tools for the panes. A pane is drawn small and enlarged, to match the sprites."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Tip(NamedTuple):
 
 
 class Spot(NamedTuple):
-    """A part of the picture that answers the mouse. One with neither answer only covers others."""
+    """An area with a tooltip or a click target. With neither, it only hides the spots below."""
 
     area: pygame.Rect
     tip: Tip | None = None
@@ -39,7 +39,7 @@ class Spot(NamedTuple):
 
 
 class Canvas(pygame.Surface):
-    """A pane before it is enlarged, and the spots on it."""
+    """A pane's surface before it is enlarged, with its mouse spots."""
 
     def __init__(self, width: int, height: int) -> None:
         super().__init__((width, height), depth=32)
@@ -48,7 +48,7 @@ class Canvas(pygame.Surface):
 
 @dataclass
 class Picture:
-    """A picture that is being drawn, and its spots, the topmost last."""
+    """A picture that is being drawn, with its mouse spots listed from bottom to top."""
 
     surface: pygame.Surface
     layout: Layout
@@ -58,7 +58,7 @@ class Picture:
     def pane(
         self, area: pygame.Rect, border: theme.Colour = theme.BORDER, scale: int | None = None
     ) -> Iterator[Canvas]:
-        """Lend a framed canvas, then show it enlarged in ``area``."""
+        """Yield a canvas to draw on, then frame it and copy it enlarged into ``area``."""
         scale = scale or self.layout.scale
         canvas = Canvas(max(0, area.width // scale), max(0, area.height // scale))
         canvas.fill(theme.PANE)
@@ -72,7 +72,7 @@ class Picture:
             self.spots.append(spot._replace(area=box))
 
     def box(self, width: int, height: int) -> pygame.Rect:
-        """The area of a pane of this many of its own pixels."""
+        """Return the screen rectangle for a pane whose size is given in pane pixels."""
         return pygame.Rect(0, 0, width * self.layout.scale, height * self.layout.scale)
 
     def dim(self, area: pygame.Rect) -> None:
@@ -97,7 +97,7 @@ def draw_heading(canvas: pygame.Surface, text: str, colour: theme.Colour, top: i
 
 
 def hint_width(hint: KeyHint) -> int:
-    """The room that `draw_hint` takes."""
+    """Return the width that `draw_hint` needs."""
     return font.width(hint.key) + 2 * _KEYCAP_PADDING + _KEYCAP_GAP + font.width(hint.effect)
 
 
@@ -111,7 +111,7 @@ def draw_hint(canvas: pygame.Surface, hint: KeyHint, x: int, y: int) -> None:
 
 
 def hint_rows(hints: tuple[KeyHint, ...], room: int) -> list[list[KeyHint]]:
-    """Fill rows of ``room`` pixels with hints."""
+    """Split hints into rows that are at most ``room`` pixels wide."""
     rows: list[list[KeyHint]] = []
     for hint in hints:
         if (
@@ -127,7 +127,7 @@ def hint_rows(hints: tuple[KeyHint, ...], room: int) -> list[list[KeyHint]]:
 def draw_hint_rows(
     canvas: pygame.Surface, rows: list[list[KeyHint]], top: int, *, centred: bool = False
 ) -> None:
-    """Draw what `hint_rows` gave."""
+    """Draw the rows that `hint_rows` returned."""
     for index, row in enumerate(rows):
         width = sum(hint_width(hint) + _HINT_GAP for hint in row) - _HINT_GAP
         x = (canvas.width - width) // 2 if centred else PADDING

@@ -1,4 +1,4 @@
-"""The sidebar's part about an episode that is watched: who plays, and what they think."""
+"""The sidebar's section for a watched episode: its progress, and the policy's output."""
 
 from __future__ import annotations
 
@@ -18,20 +18,20 @@ _WIDEST_LABEL = 72
 
 
 def draw_playback(canvas: pygame.Surface, playback: Playback, top: int) -> int:
-    """Draw the name, the pace and the progress from ``top`` down, and return where they end."""
+    """Draw the name, speed and progress from ``top`` down, and return the y below them."""
     left, right = PADDING, canvas.width - PADDING
     pace = font.write(canvas, playback.pace, theme.MUTED, topright=(right, top))
     name = font.shorten(playback.name, right - left - pace.width - _GAP)
     font.write(canvas, name, theme.ACCENT, topleft=(left, top))
     track = pygame.Rect(left, top + _ROW + 1, right - left, _PROGRESS_HEIGHT)
-    # The room is kept even while the length is unknown, so that nothing below it jumps.
+    # The bar's space is reserved even if the length is unknown, so that the layout stays still.
     if playback.length:
         _draw_bar(canvas, track, playback.step / playback.length, theme.MUTED)
     return track.bottom + _GAP
 
 
 def draw_readout(canvas: pygame.Surface, readout: PolicyReadout, top: int) -> int:
-    """Draw a bar for each likely action and then the value, and return where they end."""
+    """Draw a bar for each likely action and then the value, and return the y below them."""
     left, right = PADDING, canvas.width - PADDING
     label_room = min(max(map(font.width, readout.actions)), _WIDEST_LABEL)
     bar_left = left + _MARK_ROOM + label_room + _GAP
@@ -66,6 +66,6 @@ def _draw_bar(
     canvas: pygame.Surface, track: pygame.Rect, share: float, colour: theme.Colour
 ) -> None:
     canvas.fill(theme.BORDER, track)
-    # Written so that a broken network's NaN draws nothing.
+    # A NaN from a broken network fails `share > 0`, and so draws nothing.
     length = round(track.width * min(share, 1)) if share > 0 else 0
     canvas.fill(colour, (track.topleft, (length, track.height)))

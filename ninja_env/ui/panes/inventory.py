@@ -16,7 +16,7 @@ _GAP = 3
 
 
 def draw_inventory(canvas: Canvas, slots: list[Slot], top: int) -> int:
-    """Draw from ``top`` down, and return where it ends. What is worn has a frame."""
+    """Draw the slots from ``top`` down, framing equipped items, and return the y below them."""
     across = max(1, (canvas.width - 2 * PADDING) // TILE)
     for index, slot in enumerate(slots):
         row, column = divmod(index, across)

@@ -1,4 +1,4 @@
-"""What the pictures on the map mean, read from the game's own table of kinds."""
+"""The legend, which explains the picture of each of the game's classes of piece."""
 
 from __future__ import annotations
 
@@ -19,13 +19,13 @@ _ROW = TILE + 2
 _NAME_LEFT = TILE + 4
 _TEXT_TOP = 5
 _COLUMN = 66
-_MOST_WITH_FIGURES = 16  # A longer legend leaves the figures to its tooltips.
+_MOST_WITH_FIGURES = 16  # A longer legend shows health and attack only in tooltips.
 
 
 def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game, *, whole: bool = True) -> None:
-    """List the enemies with their figures, then the rest, in columns and as far as they fit.
+    """List the enemies with their health, attack and speed, then the other pieces that fit.
 
-    Unless it is to be ``whole``, a long legend has only what is in sight.
+    Unless ``whole`` is true, a long legend lists only the pieces in sight.
     """
     for kind, area in _places(room.width, game, whole):
         if area.bottom <= room.height:
@@ -33,7 +33,7 @@ def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game, *, whole: bool = 
 
 
 def legend_height(width: int, game: Game) -> int:
-    """The room that the whole legend takes."""
+    """Return the height of the whole legend."""
     return max((area.bottom for _, area in _places(width, game, True)), default=0)
 
 

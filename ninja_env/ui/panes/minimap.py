@@ -21,7 +21,7 @@ _DIAL_RADIUS = 15
 def draw_minimap(
     canvas: Canvas, top: int, dungeon: Dungeon, goal: DungeonElement | None, shown: pygame.Rect
 ) -> None:
-    """Draw what is known, or of a very large map what is near, with a frame round ``shown``."""
+    """Draw the known map, or the nearby part of a large one, with a frame round ``shown``."""
     area = canvas.fill(theme.BACKDROP, (PADDING, top, SIDE, SIDE))
     canvas.spots.append(Spot(area, _tip(dungeon)))
     whole, kinds = pygame.Rect(0, 0, dungeon.width, dungeon.height), dungeon.kinds

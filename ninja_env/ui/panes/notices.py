@@ -14,7 +14,7 @@ _BOSS_SIZE = (160, 23)
 
 
 def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
-    """Draw those that the status has. The boss's bar keeps clear of the ``player``'s square."""
+    """Draw the boss's health bar, away from the ``player`` rectangle, and the hint."""
     stage = picture.layout.stage.inflate([-2 * _MARGIN * picture.layout.scale] * 2)
     if status.boss is not None:
         area = picture.box(*_BOSS_SIZE).move_to(midtop=stage.midtop)

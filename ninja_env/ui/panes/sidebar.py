@@ -32,7 +32,7 @@ _SCORE_SCALE = 3
 def draw_sidebar(
     picture: Picture, game: Game, status: Status, overlay: Overlay, camera: Camera
 ) -> None:
-    """The status goes at the top and the keys at the bottom. The rest shows if it fits."""
+    """Draw the status at the top, the keys at the bottom, and as much as fits between them."""
     area = picture.layout.sidebar
     with picture.pane(area) as canvas:
         top = draw_status(canvas, game, status)

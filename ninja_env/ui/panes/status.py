@@ -1,4 +1,4 @@
-"""The top of the sidebar: the player's portrait, gauges, figures and effects."""
+"""The top of the sidebar: the player's portrait, gauges, numbers and effects."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _GAUGE_COLOURS = {"ward": (140, 228, 236), "star": theme.ACCENT}
 
 
 def draw_status(canvas: Canvas, game: Game, status: Status) -> int:
-    """Draw from the top of the sidebar, and return where it ends."""
+    """Draw the status at the top of the sidebar, and return the y below it."""
     player = game.dungeon.player
     left, right = PADDING, canvas.width - PADDING
     frame = canvas.fill(theme.HIGHLIGHT, (left, PADDING, _PORTRAIT, _PORTRAIT))

@@ -1,4 +1,4 @@
-"""What the window says about whatever the mouse is over."""
+"""Tooltips, which describe what the mouse is over."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def pace_of(enemy: Enemy) -> str:
 
 
 def tip_for(element: DungeonElement) -> Tip:
-    """An element's name, its figures and its description."""
+    """Return a piece's tooltip: its name, its numbers and its description."""
     lines = [element.description()]
     if isinstance(element, Enemy | Player):
         figures = f"Health {element.health}/{element.max_health}, attack {element.attack_power}"
@@ -27,14 +27,14 @@ def tip_for(element: DungeonElement) -> Tip:
 
 
 def tip_for_kind(specimen: DungeonElement) -> Tip:
-    """The same for a kind. One that stands for a family has no figures of its own to tell."""
+    """Return the tooltip for a class of piece. A family's base class shows no numbers."""
     if specimen.covers_subclasses:
         return Tip(specimen.name.capitalize(), (summary_of(type(specimen)),))
     return Tip(specimen.name.capitalize(), tip_for(specimen).lines)
 
 
 def tip_at(dungeon: Dungeon, point: Point) -> Tip:
-    """What the player knows of a cell."""
+    """Return the tooltip for a cell, with only what the player knows of it."""
     kinds, cell = dungeon.kinds, dungeon.grid.cell_at(point)
     mask = dungeon.known.masks[cell]
     if mask & kinds.unknown:
@@ -62,7 +62,7 @@ def draw_tooltip(picture: Picture, tip: Tip, mouse: tuple[int, int]) -> None:
         area.right = mouse[0] - gap
     if area.bottom > whole.bottom:
         area.bottom = mouse[1] - gap
-    # A picture of its own, so that the tip does not cover the spot that it is about.
+    # A separate `Picture` keeps the tooltip from hiding the spot that it describes.
     with Picture(picture.surface, picture.layout).pane(area.clamp(whole), theme.MUTED) as canvas:
         for index, line in enumerate(lines):
             colour = theme.ACCENT if index < len(title) else theme.TEXT
