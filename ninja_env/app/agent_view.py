@@ -1,4 +1,4 @@
-"""An env's observation, taken apart for the window."""
+"""Splits an env's observation into named parts for the window."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from ninja_env.ui import AgentView
 
 
 def agent_view_of(env: NinjaEnv) -> AgentView:
-    """The very arrays that an agent would get now."""
+    """Return the exact observation that an agent would get now."""
     layout, player, observation = env.layout, env.dungeon.player, env.observe()
     left, top = int(player.x) - layout.width // 2, int(player.y) - layout.height // 2
     if layout.view == FULL_VIEW:

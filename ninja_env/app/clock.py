@@ -1,4 +1,4 @@
-"""The one place where real time meets a game."""
+"""The clock that paces a game in real time."""
 
 from __future__ import annotations
 
@@ -33,11 +33,11 @@ class Metronome:
         return max(0.0, self._next_beat - self._now())
 
     def take_beat(self) -> bool:
-        """Whether a beat is due. Each one is given out once."""
+        """Return whether a beat is due, and use it up if so."""
         now = self._now()
         lateness = now - self._next_beat
         if lateness < 0:
             return False
-        # A little lateness must not add up to drift; after a stall, start afresh.
+        # A slightly late beat keeps the schedule, to avoid drift. A stall restarts it.
         self._next_beat = (self._next_beat if lateness < self._period / 2 else now) + self._period
         return True

@@ -27,7 +27,7 @@ _KEYS = (KeyHint("↑↓", "select"), KeyHint("Enter", "choose"), KeyHint("Esc",
 
 
 class Dialog:
-    """Something over the game that Esc closes, as do its own ``closers``."""
+    """A panel over the game. Esc closes it, as does any key in ``closers``."""
 
     def __init__(self, closers: Sequence[str] = ()) -> None:
         self.closed = False
@@ -39,12 +39,12 @@ class Dialog:
             self.closed = True
 
     def over(self, overlay: Overlay) -> Overlay:
-        """An overlay with this dialog on it."""
+        """Return the overlay with this dialog added."""
         raise NotImplementedError
 
 
 class HelpDialog(Dialog):
-    """Every key, and the legend."""
+    """Shows every key and the legend."""
 
     def __init__(self, keys: tuple[KeyHint, ...]) -> None:
         super().__init__((*HELP_KEYS, *CONFIRM_KEYS))
@@ -70,7 +70,7 @@ class Choice:
 
 
 class MenuDialog(Dialog):
-    """A menu for the keys and the mouse. It asks for its choices afresh, since they can change."""
+    """A menu for the keys and the mouse. It calls ``choices`` each time, as they can change."""
 
     def __init__(
         self, menu: Menu, choices: Callable[[], Sequence[Choice]], closers: Sequence[str] = ()
@@ -114,7 +114,7 @@ class MenuDialog(Dialog):
 
 
 class TabbedDialog(MenuDialog):
-    """Several lists under their titles, which the left and right keys and Tab go through."""
+    """A menu with several titled lists. Left, right and Tab switch between them."""
 
     def __init__(
         self,

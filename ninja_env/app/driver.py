@@ -1,4 +1,4 @@
-"""The window's loop, and what it asks of whoever is in charge of the game."""
+"""The window's event loop, which keyboard play and the viewer share."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Driver(ABC):
         self._env.renderer.fps = None
 
     def run(self) -> None:
-        """Go on until the window closes, or the user leaves the game."""
+        """Run until the window closes or the user leaves the game."""
         driver = self
         try:
             while not (self._panel.closed or driver._leaving):
@@ -57,7 +57,7 @@ class Driver(ABC):
             driver.finish()
 
     def handle(self, happening: Input) -> Driver:
-        """React to one input, and return who is in charge from now on."""
+        """React to one input, and return the driver that is in charge from now on."""
         successor = self
         if self._dialogs and not isinstance(happening, KeyReleased | FocusChanged):
             self._dialogs[-1].handle(happening)
@@ -73,7 +73,7 @@ class Driver(ABC):
         return successor
 
     def overlay(self) -> Overlay:
-        """What belongs on the screen now, besides the game."""
+        """Return what the window should show now, besides the game."""
         agent_view = agent_view_of(self._env) if self.preferences.shows_agent_view else None
         overlay = replace(self._own_overlay(), agent_view=agent_view, look=self.preferences.look)
         return self._dialogs[-1].over(overlay) if self._dialogs else overlay
@@ -84,27 +84,27 @@ class Driver(ABC):
 
     @abstractmethod
     def time_left(self) -> float:
-        """The seconds until a step is due; infinite if only an input can bring one."""
+        """Return the seconds until the next step, or infinity if it waits for an input."""
 
     @abstractmethod
     def finish(self) -> None:
-        """Hand the episode so far to the keeper."""
+        """Pass the episode so far to the `EpisodeCallback`, if there is one."""
 
     @abstractmethod
     def _react(self, happening: Input) -> Driver:
-        """`handle` an input that no dialog or setting has taken."""
+        """Handle an input that no dialog or setting has used."""
 
     @abstractmethod
     def _set_clock(self) -> None:
-        """Stop or start time, after an input."""
+        """Stop or start the clock after an input."""
 
     @abstractmethod
     def _own_overlay(self) -> Overlay:
-        """`overlay`, before the settings and the dialogs."""
+        """Return this driver's overlay, before the settings and dialogs are added."""
 
     @abstractmethod
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        """Its own keys, for the help panel."""
+        """Return this driver's keys, for the help panel."""
 
     def _open(self, dialog: Dialog) -> None:
         self._dialogs.append(dialog)

@@ -39,7 +39,7 @@ class HeldKeys(Generic[Key]):
 
 
 class KeyRepeat:
-    """Turns presses into a turn-based game's actions: one each, and more while a key is held."""
+    """Turns keys into a turn-based game's actions: one for each press, and repeats while held."""
 
     def __init__(self, now: Callable[[], float]) -> None:
         self._presses: deque[int] = deque()
@@ -62,15 +62,15 @@ class KeyRepeat:
             self._repeat.stop()
 
     def suspend(self) -> None:
-        """Stop time. Held keys are let go, since their release may never be seen."""
+        """Stop the clock, and forget the held keys because their release may be missed."""
         self._held.clear()
         self._repeat.stop()
 
     def resume(self) -> None:
-        """Let time run, if it is not running already."""
+        """Start the clock, if it is not running already."""
 
     def time_left(self) -> float:
-        """The seconds until `take_action` has something to give; infinite if only a key can."""
+        """Return the seconds until an action is due, or infinity if it waits for a key."""
         return 0.0 if self._presses else self._repeat.time_left()
 
     def take_action(self) -> int | None:
@@ -81,7 +81,7 @@ class KeyRepeat:
 
 
 class TickingKeyRepeat(KeyRepeat):
-    """Gives one action a tick: the oldest waiting press, else the held key, else ``idle``."""
+    """Gives one action per tick: the oldest queued press, or else the held key, or ``idle``."""
 
     def __init__(self, now: Callable[[], float], tick_ms: int, idle: int) -> None:
         super().__init__(now)

@@ -1,4 +1,4 @@
-"""A person at the keyboard."""
+"""Playing a game from the keyboard."""
 
 from __future__ import annotations
 
@@ -40,8 +40,8 @@ def play(
 ) -> None:
     """Let a person play a ``render_mode="human"`` env until they quit, then close it.
 
-    Wrappers are passed over, so there is no step limit. ``keep`` gets each episode in which
-    they moved, as soon as it ends or is left.
+    Wrappers are bypassed, so there is no step limit. ``keep`` is called with each episode in which
+    the person acted, as soon as it ends or they leave it.
     """
     try:
         KeyboardPlay(env, seed, keep=keep).run()
@@ -50,11 +50,11 @@ def play(
 
 
 class KeyboardPlay(Driver):
-    """Plays episode after episode from a window's inputs.
+    """Plays one episode after another from a window's inputs.
 
-    Given the actions ``so_far``, it carries on with the env's episode instead of starting one.
-    With ``from_menu``, the pause menu offers to go back there, which ends `run`. With ``saves``,
-    it tells the user that ``keep`` saves their game.
+    If ``so_far`` lists the actions already played, the env's episode continues without a reset.
+    ``from_menu`` adds a way back to the start menu, which ends `run`. ``saves`` tells the user that
+    ``keep`` saves their game.
     """
 
     _scheme: Scheme
@@ -82,15 +82,15 @@ class KeyboardPlay(Driver):
 
     def handle(self, happening: Input) -> Driver:
         if isinstance(happening, KeyPressed | FocusChanged):
-            # Only a window that has the keyboard gets keys, whatever it was last told.
+            # A key press proves that the window has the focus, whatever the last event said.
             self._focused = isinstance(happening, KeyPressed) or happening.focused
-        # The game's keys come first, since those that go by place can bear any letter.
+        # The game's keys come first, because a key bound by position can have any letter.
         if not (self._running and self._scheme.handle(happening)):
             return super().handle(happening)
         if not isinstance(happening, KeyReleased):
             self._worth_keeping = True
         self._set_clock()
-        # In turns it acts now, and so keeps its place among the keys that follow it.
+        # A turn-based game acts now, so that the action comes before any later key.
         self.advance()
         return self
 
@@ -133,7 +133,7 @@ class KeyboardPlay(Driver):
         try:
             self._keep(self._game.seed, self._actions)
         except KeyboardInterrupt:
-            self._worth_keeping = True  # `run` tries again on its way out
+            self._worth_keeping = True  # `run` tries again as it exits.
             raise
 
     @property
@@ -179,7 +179,7 @@ class KeyboardPlay(Driver):
 
     def _take_controls(self, so_far: Sequence[int]) -> None:
         self._actions = list(so_far)
-        # A timer takes steps with nobody there, so only a key makes a new episode worth keeping.
+        # A real-time game steps by itself, so an episode is kept only once a key is pressed.
         self._worth_keeping = bool(so_far)
         bindings = bindings_of(self._game, self._env.preset.controls)
         context = SchemeContext(self._game, bindings, self._now, self._play, self._open)

@@ -21,7 +21,7 @@ _SWITCHES = {
 
 
 class Preferences:
-    """They last until the window closes.
+    """The window's settings, which last until it closes.
 
     Attributes:
         shows_agent_view: Whether the agent's observation is shown.
@@ -32,7 +32,7 @@ class Preferences:
         self.shows_agent_view = False
 
     def handle(self, happening: Input) -> bool:
-        """React to one of its own keys, and say whether this was one."""
+        """Change a setting if the input asks for that, and return whether it did."""
         match happening:
             case KeyPressed(key) if key in _ZOOM_KEYS:
                 self._zoom(_ZOOM_KEYS[key])

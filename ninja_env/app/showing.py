@@ -14,10 +14,10 @@ from ninja_env.replays.films import Controller, film_to_gif
 
 
 class Showing:
-    """One episode for the window, or for a GIF if there is a path for one.
+    """Shows one episode in the window, or films it if ``gif`` is a path.
 
     Attributes:
-        env: The env, which an agent may need before it can be a controller.
+        env: The env. It is made first, because building an agent needs it.
     """
 
     def __init__(
@@ -30,7 +30,7 @@ class Showing:
         self._keep = Recorder(record, env_id, settings).keep if record else None
 
     def run(self, seed: int | None, controller: Controller) -> None:
-        """Return when the window closes, or when the GIF is written."""
+        """Play the episode, and return when the window closes or the GIF is written."""
         if self._gif is None:
             view(self.env, seed, controller, self._keep)
         else:

@@ -21,7 +21,7 @@ _PREVIEW_SEED = 1
 
 
 def play_from_menu(record: Path | None = None) -> None:
-    """Go on until the window closes."""
+    """Alternate between the start menu and the chosen game until the window closes."""
     if record is not None:
         Recorder(record, DEFAULT_ID, {})  # A bad path is refused before the window opens.
     panel, preferences, presets = DisplayPanel(), Preferences(), list(PRESETS.values())
@@ -61,7 +61,7 @@ def _item(preset: Preset, index: int) -> MenuItem:
 
 
 def _emblem(preset: Preset, index: int) -> DungeonElement:
-    """The hero for the first game that it is in, and else one of the game's enemies."""
+    """Return a game's menu icon: its player, or an enemy if an earlier game has that player."""
     dungeon = _preview(preset.id).dungeon
     earlier = [_preview(env_id).dungeon.player.sprite for env_id in list(PRESETS)[:index]]
     creatures = dungeon.kinds.stack(dungeon.kinds.creatures)

@@ -42,7 +42,7 @@ def view(
 
 
 class Viewer(Driver):
-    """Plays a controller's episode. Keys pause it, step it, change its speed and take it over."""
+    """Plays a controller's episode. The user can pause, step, change speed or take over."""
 
     def __init__(
         self,
@@ -114,7 +114,7 @@ class Viewer(Driver):
         return not (self._paused or self._dialogs or self._timeline.at_end)
 
     def _clock(self) -> Metronome:
-        """Started when first needed, so that a moment is seen for a whole beat after any key."""
+        """Return the clock, started on demand so that a full beat follows any key press."""
         if self._beats is None:
             self._beats = Metronome(step_ms(self._game) / 1000 / _SPEEDS[self._gear], self._now)
             self._beats.start()

@@ -1,4 +1,4 @@
-"""The ways in which a game's controls become its actions."""
+"""Control schemes, which turn keys and clicks into a game's actions."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ninja_env.envs import PART_SEPARATOR
 
 
 def scheme_for(context: SchemeContext) -> Scheme:
-    """The scheme that a game's actions and controls call for."""
+    """Return the scheme that suits a game's actions and controls."""
     game = context.game
     if getattr(game, "windows", ()):
         return RoguelikeScheme(context)

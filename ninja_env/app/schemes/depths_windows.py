@@ -31,7 +31,7 @@ _BACK = KeyHint("Esc", "back")
 
 
 class _AimDialog(Dialog):
-    """Waits for an arrow."""
+    """Waits for an arrow key that gives the direction to aim in."""
 
     def __init__(self, title: str, aim: Callable[[str], None]) -> None:
         super().__init__()
@@ -49,14 +49,14 @@ class _AimDialog(Dialog):
 
 
 class Windows:
-    """Opens them, and turns what is chosen there into actions."""
+    """Opens the windows of the depths, and turns the choices made in them into actions."""
 
     def __init__(self, context: SchemeContext, game: DepthsGame) -> None:
         self._context = context
         self._game = game
 
     def open_bag(self) -> None:
-        """Everything carried, under filters."""
+        """Open the list of carried items, with a tab for each filter."""
         bag: TabbedDialog
 
         def choices(wanted: Callable[[Loot], bool]) -> list[Choice]:
@@ -71,7 +71,7 @@ class Windows:
         self._context.open(bag)
 
     def open_item(self, slot: int, bag: Dialog | None = None) -> None:
-        """An item's description and its own actions. Taking one closes the bag too."""
+        """Open an item's description and actions. Choosing an action also closes the bag."""
         hero = self._game.hero
         item = hero.backpack.slots[slot]
         if item is None:
@@ -94,7 +94,7 @@ class Windows:
         self._context.open(MenuDialog(menu, lambda: choices))
 
     def open_missiles(self) -> None:
-        """Whatever can be thrown or zapped, with no stop at its own window."""
+        """Open the list of items to throw or zap. Choosing one goes straight to aiming."""
         choices = [
             Choice(self._row(item), partial(self._aim, slot, item))
             for slot, item in self._carried()
@@ -104,7 +104,7 @@ class Windows:
         self._context.open(MenuDialog(Menu("Throw or zap", (), text=text), lambda: choices, ["f"]))
 
     def open_trade(self) -> None:
-        """The wares, and what the shopkeeper pays. It stays open from deal to deal."""
+        """Open the window for buying and selling, which stays open between trades."""
         tabs = {"Buy": self._wares, "Sell": self._offers}
         self._context.open(
             TabbedDialog(tabs, "buy, sell", lambda: f"You have {self._game.hero.gold} gold.")

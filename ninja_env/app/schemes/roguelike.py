@@ -1,4 +1,4 @@
-"""Keys that open windows, and the mouse. Whatever they do is one of the game's own actions."""
+"""The scheme of the depths, whose windows and mouse clicks play the game's ordinary actions."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _PICK_UP = ACTIONS["pick up"]
 
 
 class RoguelikeScheme(KeyScheme):
-    """The game's keys, some of which open its windows, and a click to walk."""
+    """Adds keys that open windows, and walking to a clicked cell, to `KeyScheme`."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
@@ -35,7 +35,7 @@ class RoguelikeScheme(KeyScheme):
         return [*super().hints(), KeyHint("Click", "walk there")]
 
     def sidebar_hints(self) -> list[KeyHint]:
-        # The backpack leaves little room, and a new player would never find the windows alone.
+        # The backpack leaves room for two hints, and the windows are hardest to discover.
         return [hint for hint in self.hints() if hint.key.lower() in self._openers][:2]
 
     def handle(self, happening: Input) -> bool:
@@ -58,7 +58,7 @@ class RoguelikeScheme(KeyScheme):
         action = super().take_action()
         if action is None:
             action = self._travel.take_step()
-        # A masked action would do nothing, so the replay is spared it.
+        # A masked action would do nothing, so it is left out of the replay.
         return action if action is not None and self._game.action_masks()[action] else None
 
     def time_left(self) -> float:

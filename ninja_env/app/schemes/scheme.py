@@ -1,4 +1,4 @@
-"""What the keyboard loop asks of a game's keys."""
+"""The base class of control schemes."""
 
 from __future__ import annotations
 
@@ -35,13 +35,13 @@ class SchemeContext:
 
 
 class Scheme(ABC):
-    """Turns one episode's inputs into actions, each when its time has come."""
+    """Turns one episode's inputs into actions, and decides when each action is played."""
 
     def __init__(self, context: SchemeContext) -> None:
         self.context = context
 
     def hints(self) -> list[KeyHint]:
-        """The keys for the help panel. Those with the same label share a line."""
+        """Return the keys for the help panel. Keys with the same label share a line."""
         keys = defaultdict[str, list[str]](list)
         for key, binding in self.context.bindings.items():
             keys[binding.label].append(key)
@@ -51,12 +51,12 @@ class Scheme(ABC):
         ]
 
     def sidebar_hints(self) -> list[KeyHint]:
-        """As many of those as the sidebar has room for."""
+        """Return as many of the `hints` as fit in the sidebar."""
         return self.hints()[:_SIDEBAR_HINTS]
 
     @abstractmethod
     def handle(self, happening: Input) -> bool:
-        """React to an input, and say whether it was one of its own."""
+        """React to an input, and return whether this scheme used it."""
 
     @abstractmethod
     def take_action(self) -> int | None:
@@ -64,12 +64,12 @@ class Scheme(ABC):
 
     @abstractmethod
     def time_left(self) -> float:
-        """The seconds until `take_action` has something to give; infinite if only a key can."""
+        """Return the seconds until an action is due, or infinity if it waits for a key."""
 
     @abstractmethod
     def suspend(self) -> None:
-        """Stop time. Held keys are let go, since their release may never be seen."""
+        """Stop the clock, and forget the held keys because their release may be missed."""
 
     @abstractmethod
     def resume(self) -> None:
-        """Let time run, if it is not running already."""
+        """Start the clock, if it is not running already."""

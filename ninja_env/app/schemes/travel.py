@@ -19,7 +19,7 @@ STEP_S = 0.1
 
 
 class Travel:
-    """Goes by known cells, round traps and stairs. It stops at any harm, and at each new danger."""
+    """Walks over known cells, avoiding traps and stairs. Damage or a new danger stops it."""
 
     def __init__(self, game: Game, now: Callable[[], float]) -> None:
         self._game = game
@@ -42,7 +42,7 @@ class Travel:
         return self._beats.time_left()
 
     def take_step(self) -> int | None:
-        """The next direction, if one is due. A click on a mob beside the ninja is one blow."""
+        """Return the next direction, if a step is due. Clicking an adjacent mob hits it once."""
         if not self._beats.take_beat():
             return None
         dungeon = self._game.dungeon

@@ -1,4 +1,4 @@
-"""A real-time game whose actions have a part for each hand, such as moving and shooting."""
+"""The scheme for real-time actions with one part for each hand, such as moving and shooting."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ninja_env.ui import Input, KeyPressed, KeyReleased
 
 
 class _Hand:
-    """The newest held key counts. A tap is kept until the game is ready for it."""
+    """One hand's keys. The newest held key counts, and a tap waits until the game can use it."""
 
     def __init__(self) -> None:
         self.held = HeldKeys[str]()
@@ -32,7 +32,7 @@ class _Hand:
 
 
 class TwinStickScheme(Scheme):
-    """Each tick plays what both hands hold. Letters go by their place, on any keyboard layout."""
+    """Plays both hands' keys on each tick. Letter keys are bound by position, for any layout."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
