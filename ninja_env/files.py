@@ -1,4 +1,4 @@
-"""Writing files atomically, and reading them as people save them."""
+"""Writing files atomically, and reading files that users supply."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _DRAFT_DIGITS = 8
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Write a file so that a crash or a full disk leaves the old one whole. Makes its folder."""
+    """Write a file, creating its folder. A crash or a full disk leaves the old file intact."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:_DRAFT_DIGITS]}.part")
@@ -34,7 +34,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def remove_drafts(folder: Path, names: str) -> None:
-    """Delete what a kill in mid-write left of the files that match the pattern ``names``."""
+    """Delete the temporary files left by interrupted writes to files that match ``names``."""
     for draft in folder.glob(f".{names}.{'[0-9a-f]' * _DRAFT_DIGITS}.part"):
         draft.unlink()
 
@@ -51,12 +51,12 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
 
 
 def is_same_file(first: Path, second: Path) -> bool:
-    """Whether two paths, which need not exist, lead to one place. A loop of links is no error."""
+    """Whether two paths name the same file. They need not exist, and symlink loops are allowed."""
     return os.path.realpath(first) == os.path.realpath(second)
 
 
 def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str) -> bytes:
-    """Read a file that holds ``what``, refusing an empty one, or a huge one before reading it."""
+    """Read a file, refusing an empty or oversized one. ``what`` describes it in error messages."""
     source = Path(path)
     if not source.is_file():
         # Since Python 3.14 `is_file` hides the other reasons, such as a lack of permission.
@@ -75,7 +75,7 @@ def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str) -> b
 def decode_text(raw: bytes, path: str | os.PathLike[str]) -> str:
     """Decode text as editors save it: UTF-8 or UTF-16, with or without a BOM, any line ending."""
     try:
-        # JSON's detector reads the BOM, or else the zero bytes, whatever the text is.
+        # JSON's detector works on any text, since it looks only at the BOM and zero bytes.
         text = raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
         raise SettingError(

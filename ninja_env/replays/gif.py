@@ -1,4 +1,4 @@
-"""Animated GIFs, written a frame at a time: Pillow's own ``save`` keeps them all in memory."""
+"""Animated GIFs, written one frame at a time because Pillow's ``save`` holds all in memory."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _Frame: TypeAlias = NDArray[np.uint8]
 # Browsers slow down anything quicker than this.
 _SHORTEST_FRAME_MS = 20
 _LONGEST_FRAME_MS = 60_000
-# One of a GIF's 256 colours is kept to mean "unchanged", which is what keeps the file small.
+# One of a GIF's 256 colours is reserved for unchanged pixels, which keeps the file small.
 _COLOURS = 255
 _LEAVE_IN_PLACE = 1
 _TRAILER = b";"
@@ -35,7 +35,7 @@ def save_gif(
     frame_ms: int = FRAME_MS,
     last_frame_ms: int = 2500,
 ) -> None:
-    """Write RGB frames of one shape as a looping GIF that rests on the last one."""
+    """Write RGB frames of one shape as a looping GIF that pauses on the last frame."""
     frame_ms = whole_number("frame_ms", frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS)
     last_frame_ms = whole_number(
         "last_frame_ms", last_frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS
@@ -69,7 +69,7 @@ def _write_change(file: BinaryIO, shown: _Frame, frame: _Frame, duration: int) -
     differs = frame != shown
     changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
     if not changed.any():
-        changed[0, 0] = True  # a frame cannot be empty
+        changed[0, 0] = True  # A frame cannot be empty.
     rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
 
@@ -97,7 +97,7 @@ def _paletted(pixels: _Frame) -> Image.Image:
 
 
 def _checked(frame: _Frame) -> _Frame:
-    # A copy, since the caller may draw the next frame into the same array.
+    # Copy the frame, because the caller may draw the next one into the same array.
     frame = np.array(frame)
     if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3:
         raise SettingError(

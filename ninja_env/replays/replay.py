@@ -16,13 +16,16 @@ from ninja_env.replays.trajectory import OUTCOMES, Result, trace
 
 MAX_FILE_BYTES = 4_000_000
 MAX_WORK = 100_000_000
-"""What `Replay.load` lets a file cost. An action costs 1 a cell, and `_TURN_WORK` a creature."""
+"""The most work that `Replay.load` accepts, so that a file cannot take too long to play.
+
+Each action costs 1 for each cell, plus `_TURN_WORK` for each turn of a creature.
+"""
 
 _TURN_WORK = 100
 
 
 class ReplayMismatchError(Exception):
-    """Playing a replay again does not give what it claims. The message says what differs."""
+    """A replay does not give the result that it claims. The message says what differs."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Replay:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, allow_long: bool = False) -> Replay:
-        """Read a file without playing it. Only ``allow_long`` admits one beyond `MAX_WORK`."""
+        """Read a file without playing it. One over `MAX_WORK` needs ``allow_long``."""
         text = decode_text(read_limited(path, MAX_FILE_BYTES, "a replay"), path)
         try:
             return cls._from_fields(replay_format.parse(text), allow_long)
@@ -83,7 +86,7 @@ class Replay:
         )
 
     def verify(self) -> Result:
-        """Play it again and return the result, or raise `ReplayMismatchError` if any differs."""
+        """Play the replay and return its result, or raise `ReplayMismatchError` if it differs."""
         result, digest = trace(self.setup, self.seed, self.actions)
         claimed = _result_fields(self.result)
         differences = [

@@ -20,7 +20,7 @@ def usual_save(env_id: str) -> Path:
     import platformdirs
 
     name = re.sub(r"[^\w.-]", "-", env_id) + ".json"
-    # A game that version 0.1 saved in the configuration folder stays there until it ends.
+    # A save that is already in the configuration folder stays there until its game ends.
     earlier = Path(click.get_app_dir("ninja-env"), name)
     folder = platformdirs.user_data_path("ninja-env", appauthor=False, roaming=True)
     return earlier if earlier.exists() else folder / name

@@ -18,7 +18,7 @@ _OBSERVATION_KEYWORDS = ("obs_mode", "view")
 def make_env(
     env_id: str, settings: Mapping[str, Any], render_mode: str | None = None
 ) -> gym.Env[Any, Any]:
-    """What ``gym.make`` gives, but only ever from our own table of ids."""
+    """Make an env as ``gym.make`` does, but only from the ids registered with this package."""
     keywords = dict(settings)
     limit = find_preset(env_id).step_limit(keywords.pop(STEP_LIMIT, None))
     env = NinjaEnv(env_id, **{**keywords, "render_mode": render_mode})
@@ -40,7 +40,7 @@ class Setup:
 
     @classmethod
     def complete(cls, env_id: str, keywords: Mapping[str, Any]) -> Setup:
-        """Spell out every default, so that a replay outlives a change of defaults."""
+        """Build a setup with every default filled in, so a replay survives changed defaults."""
         env = ninja_env_of(make_env(env_id, keywords))
         settings = {
             name: value for name, value in env.settings.items() if name not in _OBSERVATION_KEYWORDS
@@ -52,7 +52,7 @@ class Setup:
 
     @classmethod
     def untrusted(cls, env_id: str, split: str, settings: dict[str, Any]) -> Setup:
-        """Check what a file says before any of it reaches an env."""
+        """Build a setup from a file's values, checking them before they reach an env."""
         if ":" in env_id:
             raise SettingError(
                 f"id={brief(env_id)} would import a module, which a replay may not do: "
@@ -73,13 +73,13 @@ class Setup:
         return make_env(self.env_id, self.keywords, render_mode)
 
     def allowing(self, steps: int) -> Setup:
-        """The same, but without the step limit if this many steps are past it."""
+        """Return this setup, without its step limit if ``steps`` exceeds that limit."""
         if steps <= find_preset(self.env_id).step_limit(self.settings.get(STEP_LIMIT)):
             return self
         return Setup(self.env_id, self.split, {**self.settings, STEP_LIMIT: NO_LIMIT})
 
     def changes(self) -> dict[str, tuple[Any, Any]]:
-        """The value and the default of each setting that is not the id's default."""
+        """Return the value and the default of each setting that differs from the id's default."""
         defaults = dict(_flattened(Setup.complete(self.env_id, {}).settings))
         ours = _flattened(Setup.complete(self.env_id, self.keywords).settings)
         pairs = {name: (value, defaults.get(name)) for name, value in ours}
@@ -87,7 +87,7 @@ class Setup:
 
 
 def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Each setting under the name that ``--set`` gives it."""
+    """Yield each setting with the name that ``--set`` uses for it."""
     for name, value in settings.items():
         if name == "rewards" and isinstance(value, dict):
             yield from ((f"{name}.{term}", weight) for term, weight in value.items())

@@ -1,4 +1,4 @@
-"""Episodes to watch: who plays them, winding them back, and filming them. This loads pygame."""
+"""Playing, rewinding and filming episodes that someone watches. Importing this loads pygame."""
 
 from ninja_env.replays.films.controllers import AgentController, Controller, ReplayController
 from ninja_env.replays.films.endings import ending_banner

@@ -1,4 +1,4 @@
-"""Who chooses the actions of an episode that is watched: an agent, or a recording."""
+"""Controllers, which choose the actions of a watched episode from an agent or a replay."""
 
 from __future__ import annotations
 
@@ -15,18 +15,18 @@ from ninja_env.envs import ninja_env_of
 from ninja_env.ui import PolicyReadout
 
 Policy: TypeAlias = Callable[[Any], Any]
-"""Gives the action for an observation."""
+"""A function that returns the action for an observation."""
 
 
 class Decision(NamedTuple):
-    """The next action, and the readout behind it if there is one to show."""
+    """The next action, and the policy's output for the window if there is any."""
 
     action: Any
     readout: PolicyReadout | None = None
 
 
 class Controller(ABC):
-    """Plays one episode. It is asked once for each step, in order, however the viewer moves.
+    """Chooses one episode's actions. It is asked once per step, even if the viewer rewinds.
 
     Attributes:
         name: What the window calls it.
@@ -38,15 +38,15 @@ class Controller(ABC):
         self.length = length
 
     def begin(self, seed: int) -> None:  # noqa: B027
-        """The env has just been reset to the episode with this seed."""
+        """Runs after the env has been reset with this seed."""
 
     @abstractmethod
     def decide(self, observation: Any) -> Decision | None:
-        """What to do next; ``None`` stops the episode where it is."""
+        """Return the next decision, or ``None`` to stop the episode here."""
 
 
 class PolicyController(Controller):
-    """A plain function of the observation."""
+    """Gets its actions from a plain function of the observation."""
 
     def __init__(self, act: Policy) -> None:
         super().__init__("")
@@ -57,7 +57,7 @@ class PolicyController(Controller):
 
 
 class AgentLike(Protocol):
-    """The methods of a `ninja_agents` agent, which this package lies below and cannot import."""
+    """The methods of a `ninja_agents` agent. This package must not import that one."""
 
     def seed(self, seed: int) -> None: ...
 
@@ -69,7 +69,7 @@ class AgentLike(Protocol):
 
 
 class AgentController(Controller):
-    """An agent, seeded and asked just as in an evaluation, so that it plays the same episode."""
+    """Seeds and calls an agent just as an evaluation does, so that it plays the same episode."""
 
     def __init__(
         self, name: str, agent: AgentLike, env: gym.Env[Any, Any], *, deterministic: bool
@@ -102,7 +102,7 @@ class AgentController(Controller):
 
 
 class ReplayController(Controller):
-    """A replay's actions."""
+    """Plays a replay's actions."""
 
     def __init__(self, name: str, actions: Sequence[int]) -> None:
         super().__init__(name, len(actions))

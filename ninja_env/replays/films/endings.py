@@ -7,7 +7,7 @@ from ninja_env.ui import Banner, KeyHint, Tone
 
 
 def ending_banner(game: Game, keys: tuple[KeyHint, ...] = (), *, timed_out: bool = False) -> Banner:
-    """How the episode ended. A game that is not over has timed out, or was left unfinished."""
+    """Return the banner for an episode that was won, lost, timed out or left unfinished."""
     player = game.dungeon.player
     steps = f"{game.steps} step{'' if game.steps == 1 else 's'}"
     tally = game.tally()

@@ -1,4 +1,4 @@
-"""An episode as a film, which needs no display."""
+"""Filming an episode, which needs no display."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def film_to_gif(
 
 
 def step_ms(game: Game) -> int:
-    """How long a step is shown at normal speed. A game on a timer runs in real time."""
+    """Return how long a step is shown at normal speed, which is one tick in a real-time game."""
     return game.tick_ms or FRAME_MS
 
 

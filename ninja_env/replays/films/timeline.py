@@ -20,10 +20,11 @@ class _Bookmark(NamedTuple):
 
 
 class Timeline:
-    """Resets an env, and keeps its game and a journal at whichever step is asked for.
+    """Resets an env, and moves its game and a journal to any step of the episode.
 
-    Only a step that is new goes through the wrappers, the renderer and the controller. So
-    stepping back does not change the step limit's count, an agent's dice, or the terminal's log.
+    Only a step played for the first time goes through the wrappers, the renderer and the
+    controller. Rewinding therefore does not affect the step limit, the agent's random choices or
+    the terminal's log.
 
     Attributes:
         furthest: The last step that has been reached.
@@ -57,23 +58,23 @@ class Timeline:
 
     @property
     def length(self) -> int | None:
-        """The episode's steps, once they are known."""
+        """The number of steps in the episode, or ``None`` if that is not yet known."""
         return self.furthest if self.furthest == len(self._decisions) else self.controller.length
 
     @property
     def readout(self) -> PolicyReadout | None:
-        """The agent's output at this step. At the end it is blank, so the sidebar stays put."""
+        """The agent's output at this step. It is blank at the end, to keep the sidebar's layout."""
         if not self.at_end:
             return self._decisions[self.step].readout
         last = self._decisions[-1].readout if self._decisions else None
         return None if last is None else last.blank()
 
     def actions_to(self, step: int) -> list[Any]:
-        """The actions that lead to a step that has been reached."""
+        """Return the actions up to a step that has already been reached."""
         return [decision.action for decision in self._decisions[:step]]
 
     def banner(self, keys: tuple[KeyHint, ...] = ()) -> Banner | None:
-        """How the episode ended, if this is its end."""
+        """Return the ending's banner, or ``None`` before the last step."""
         if not self.at_end:
             return None
         return ending_banner(self.game, keys, timed_out=self._timed_out)
