@@ -1,4 +1,4 @@
-"""What comes in through the entrances."""
+"""The enemies of the arena."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Intruder(Enemy):
     """Heads for the wizard, whom its touch costs a life. One fireball ends it.
 
     Attributes:
-        first_level: The level from which on this kind comes.
+        first_level: The first level in which this class of enemy appears.
     """
 
     first_level: ClassVar[int] = 1
@@ -30,7 +30,7 @@ class Intruder(Enemy):
     def update(self) -> None:
         dungeon = self.dungeon
         direction = self.direction_to(dungeon.player)
-        if direction == STAY:  # Something is in the way, so it tries a way round.
+        if direction == STAY:  # The path is blocked, so try a random direction.
             direction = dungeon.dice.below(len(DIRECTIONS))
         self.step(direction)
 
@@ -39,7 +39,7 @@ class Intruder(Enemy):
 
     @property
     def alert(self) -> bool:
-        return False  # It never has to notice: it comes for the wizard from the start.
+        return False  # It hunts from the start, so it never needs the alert mark.
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

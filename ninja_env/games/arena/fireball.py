@@ -13,7 +13,7 @@ from ninja_env.engine import UP, Creature, Direction, DungeonElement
 class Fireball(DungeonElement):
     """Flies straight until it meets a wall or an enemy, and takes that enemy with it.
 
-    It and the enemies move a cell at a time, and either looks at the cell that it enters. So they
+    Fireballs and enemies both move one cell at a time and check the cell that they enter, so they
     cannot pass through each other.
     """
 

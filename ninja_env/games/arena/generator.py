@@ -14,20 +14,20 @@ _CLEAR_RIM: Final = 2
 
 
 def most_obstacles(size: int) -> int:
-    """So many pillars always fit, since each of them, and the start, takes at most nine cells."""
+    """Return how many pillars always fit. Each pillar, and the start, rules out nine cells."""
     return (size - 2 * _CLEAR_RIM) ** 2 // 9 - 1
 
 
 @final
 class ObstacleCount(Keyword):
-    """How many pillars there are. With none there would be one level, and nothing to split."""
+    """The number of pillars. It is at least 1, or all splits would have the same level."""
 
     def check(self, name: str, value: Any, earlier: Mapping[str, Any]) -> Any:
         return Keyword(1, 1, most_obstacles(earlier["size"])).check(name, value, earlier)
 
 
 def draw_arena(level: Level, obstacles: i64) -> None:
-    """No two pillars touch, so none closes a way. They decide the level's split."""
+    """Draw an arena whose pillars never touch or block a path. The pillars decide the split."""
     _scatter_pillars(level, obstacles)
     while not level.in_split():
         _scatter_pillars(level, obstacles)
@@ -44,7 +44,7 @@ def _scatter_pillars(level: Level, obstacles: i64) -> None:
     size = level.width
     middle = (size - 1) >> 1
     level.room(1, 1, size - 2, size - 2)
-    level.wall(middle, middle, middle, middle)  # It keeps the start clear.
+    level.wall(middle, middle, middle, middle)  # This keeps pillars away from the start.
     placed: i64 = 0
     while placed < obstacles:
         x = _CLEAR_RIM + level.dice.below(size - 2 * _CLEAR_RIM)

@@ -41,7 +41,7 @@ class Entrance(FloorTile):
 
 @final
 class Horde(Actor):
-    """Sends a pack of enemies at each of its turns, each through an entrance of its own."""
+    """Sends in a pack of enemies on each of its turns, each through a different entrance."""
 
     def __init__(
         self, dungeon: Dungeon, kinds: tuple[type[Intruder], ...], pack: i64, interval: i64

@@ -71,7 +71,7 @@ class Wizard(Player):
 
     @property
     def safety_left(self) -> int:
-        """For how many more ticks a touch is harmless."""
+        """The number of ticks for which a touch is still harmless."""
         for buff in self.buffs:
             if isinstance(buff, Safety):
                 return buff.turns_left
@@ -93,7 +93,7 @@ class Wizard(Player):
             self.fire_wait -= self.interval
 
     def may_enter(self, cell: Cell) -> bool:
-        """An entrance is for enemies only: in its niche the wizard would be safe for ever."""
+        """Keep the wizard out of the entrances, where it would be safe for ever."""
         dungeon = self.dungeon
         return dungeon.is_floor(cell) or not isinstance(dungeon.tiles.get(cell), Entrance)
 
@@ -101,7 +101,7 @@ class Wizard(Player):
         return self.step_ms
 
     def attack(self, other: Creature) -> None:
-        """Walking into an enemy is a touch too."""
+        """Treat walking into an enemy as being touched by it."""
         other.attack(self)
 
     def suffer(self, injury: Injured) -> None:
