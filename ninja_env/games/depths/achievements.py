@@ -12,7 +12,7 @@ from ninja_env.engine.events import Event
 
 @final
 class Achievement(Constant):
-    """A deed that counts once an episode."""
+    """A goal that counts once per episode."""
 
     def __init__(self, name: str, text: str, index: i64) -> None:
         self.name = name
@@ -23,7 +23,7 @@ class Achievement(Constant):
 
 @final
 class Achieved(Event):
-    """The ninja did a deed for the first time."""
+    """The ninja earned an achievement."""
 
     def __init__(self, achievement: Achievement) -> None:
         self.achievement = achievement

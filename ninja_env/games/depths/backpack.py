@@ -15,7 +15,7 @@ SLOTS: Final = 16
 
 @final
 class Backpack(Copyable):
-    """A fixed row of slots, each with one item or one stack. Worn things keep their slots."""
+    """A fixed row of slots, each with one item or one stack. Equipped items keep their slots."""
 
     def __init__(self) -> None:
         self.slots: list[Loot | None] = [None] * SLOTS
@@ -27,7 +27,7 @@ class Backpack(Copyable):
         return self._slot_for(item) >= 0
 
     def add(self, item: Loot) -> None:
-        """Put in an item that there is room for. If it joins a stack, that takes its quantity."""
+        """Add an item, merging it into its stack if it has one. There must be room for it."""
         slot = self._slot_for(item)
         stack = self.slots[slot]
         if stack is None:

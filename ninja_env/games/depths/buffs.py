@@ -20,7 +20,7 @@ class Effect(Buff):
     """A buff that does not stack: a second dose replaces the first.
 
     Attributes:
-        time_percent: What the bearer's actions cost, as a share of the usual.
+        time_percent: How long the bearer's actions take, as a percentage of the usual time.
     """
 
     time_percent: ClassVar[int] = 100
@@ -30,7 +30,7 @@ class Effect(Buff):
         super().start(bearer)
 
     def soften(self, damage: int) -> int:
-        """What is left of an injury to the bearer."""
+        """Return the damage that the bearer still takes after this effect reduces it."""
         return damage
 
 
@@ -146,7 +146,7 @@ EFFECTS: Final[tuple[type[Effect], ...]] = (
 
 
 def find_buff(creature: Creature, kind: type[Buff]) -> Buff | None:
-    """The buff of a kind that is on a creature, if any."""
+    """Return the creature's buff of this class, if it has one."""
     for buff in creature.buffs:
         if isinstance(buff, kind):
             return buff
@@ -154,14 +154,14 @@ def find_buff(creature: Creature, kind: type[Buff]) -> Buff | None:
 
 
 def cure(creature: Creature, kind: type[Buff]) -> None:
-    """Take a kind of buff off a creature."""
+    """End the creature's buff of this class, if it has one."""
     buff = find_buff(creature, kind)
     if buff is not None:
         buff.end()
 
 
 def time_for(creature: Creature, milliseconds: i64) -> i64:
-    """What an action costs a creature under its effects."""
+    """Return how long an action takes a creature, after effects such as haste."""
     for buff in creature.buffs:
         if isinstance(buff, Effect):
             milliseconds = milliseconds * buff.time_percent // 100
@@ -169,7 +169,7 @@ def time_for(creature: Creature, milliseconds: i64) -> i64:
 
 
 def softened(injury: Injured) -> Injured:
-    """An injury, less what the effects on its target take."""
+    """Reduce an injury's damage by what its target's effects absorb, and return the injury."""
     for buff in injury.target.buffs:
         if isinstance(buff, Effect):
             injury.damage = buff.soften(injury.damage)

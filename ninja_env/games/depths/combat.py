@@ -1,4 +1,4 @@
-"""How a blow is settled, for the ninja and the mobs alike."""
+"""How attacks are resolved, for the ninja and the mobs alike."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ _AMBUSH_FACTOR: Final = 2
 @trait
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Fighter:
-    """The figures and hooks of a creature that fights.
+    """The combat values and hooks of a creature that fights.
 
-    Its ``attack_power`` is the most damage that it rolls, and its ``defence`` the most that its
-    armour takes off.
+    Its ``attack_power`` is its maximum damage, and its ``defence`` is the most damage that its
+    armour blocks.
     """
 
     def accuracy(self) -> int:
@@ -31,23 +31,23 @@ class Fighter:
         raise NotImplementedError
 
     def is_unaware(self) -> bool:
-        """Whether a blow would be an ambush: sure to land, and twice as hard."""
+        """Whether an attack on it is an ambush, which always hits and does double damage."""
         return False
 
     def on_attack(self, defender: Creature) -> None:
-        """Runs after a blow of its own has landed."""
+        """Runs after this fighter hits in melee."""
 
     def on_defence(self, attacker: Creature) -> None:
-        """Runs after it has survived a blow."""
+        """Runs after this fighter survives a melee hit."""
 
 
 def hit_chance(accuracy: int, evasion: int) -> float:
-    """Evasion has to be twice the accuracy to turn half the blows."""
+    """Return the probability of a hit, which is a half if evasion is twice the accuracy."""
     return 2 * accuracy / (2 * accuracy + evasion)
 
 
 def strike(attacker: Creature, defender: Creature, least: int, most: int) -> bool:
-    """Settle one blow or missile that rolls from ``least`` to ``most``. Say whether it landed."""
+    """Resolve an attack whose damage roll is ``least`` to ``most``, and return whether it hit."""
     dungeon = attacker.dungeon
     dice = dungeon.dice
     fighter, target = cast(Fighter, attacker), cast(Fighter, defender)
@@ -62,7 +62,7 @@ def strike(attacker: Creature, defender: Creature, least: int, most: int) -> boo
 
 
 def melee(attacker: Creature, defender: Creature) -> None:
-    """A blow at close quarters, with both sides' hooks."""
+    """Resolve a melee attack, and run both fighters' hooks if it hits."""
     fighter = cast(Fighter, attacker)
     if strike(attacker, defender, fighter.least_damage(), attacker.attack_power):
         fighter.on_attack(defender)

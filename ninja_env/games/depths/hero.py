@@ -1,4 +1,4 @@
-"""The ninja who goes down."""
+"""The ninja, who is the player in the depths."""
 
 from __future__ import annotations
 
@@ -39,9 +39,9 @@ class Hero(Player, Fighter):
         command: What it does on its next turn.
         moves: How many turns it has taken.
         experience_rank: Its level of experience, from 1.
-        experience: What it has gathered toward the next rank.
+        experience: The experience gained toward the next rank.
         food: The turns until it starves.
-        deeds: A bit for each achievement.
+        deeds: A bit mask of the achievements earned.
     """
 
     name: ClassVar[str] = "ninja"
@@ -64,7 +64,7 @@ class Hero(Player, Fighter):
 
     @property
     def experience_needed(self) -> int:
-        """What the next rank takes."""
+        """The experience needed for the next rank."""
         return _EXPERIENCE_A_RANK * self.experience_rank
 
     @property
@@ -75,7 +75,7 @@ class Hero(Player, Fighter):
         self.moves += 1
         cost = TURN_MS if self.command is None else self.command.perform(self)
         self.spend(time_for(self, cost))
-        self.dungeon.look()  # Sight is symmetric, so the mobs go by this too.
+        self.dungeon.look()  # Sight is symmetric, so this also updates which mobs see the ninja.
 
     def walk(self, direction: Direction) -> i64:
         """Step or strike, and return the time that it takes."""
@@ -92,7 +92,7 @@ class Hero(Player, Fighter):
         melee(self, other)
 
     def note_blow(self, other: Creature) -> None:
-        """What goes with any attack: it may be an ambush, and it gives the ninja away."""
+        """End invisibility after an attack, and award the achievement if it is an ambush."""
         if cast(Fighter, other).is_unaware():
             self.achieve(achievements.AMBUSH)
         cure(self, Invisibility)
@@ -110,7 +110,7 @@ class Hero(Player, Fighter):
         return 1 if self.weapon is None else self.weapon.least
 
     def noise(self) -> float:
-        """How likely it is to wake a sleeper, as a factor."""
+        """Return the multiplier on the chance that a sleeping mob wakes."""
         splashing = 2.0 if find_buff(self, Soaked) is not None else 1.0
         return splashing * (self.ring.noise if self.ring else 1.0)
 
@@ -123,12 +123,12 @@ class Hero(Player, Fighter):
             self.armor.glyph.on_struck(self, attacker)
 
     def refit(self) -> None:
-        """Bring its attack and defence up to date with what it wears."""
+        """Update the ninja's attack and defence from its equipment."""
         self.attack_power = _FIST_DAMAGE if self.weapon is None else self.weapon.most
         self.defence = 0 if self.armor is None else self.armor.most
 
     def gain_experience(self, points: int) -> None:
-        """Each rank gives health, accuracy and evasion."""
+        """Add experience. Each new rank raises health, accuracy and evasion."""
         self.experience += points
         while self.in_play and self.experience >= self.experience_needed:
             self.experience -= self.experience_needed
@@ -143,7 +143,7 @@ class Hero(Player, Fighter):
         return self.deeds >> achievement.index & 1 != 0
 
     def achieve(self, achievement: Achievement) -> None:
-        """Count a deed, if this is the first time."""
+        """Award an achievement, unless the ninja already has it."""
         if not self.has_done(achievement):
             self.deeds |= 1 << achievement.index
             self.dungeon.emit(Achieved(achievement))
@@ -154,5 +154,5 @@ class Hero(Player, Fighter):
 
 
 def hero_of(dungeon: Dungeon) -> Hero:
-    """The player of a floor of the depths."""
+    """Return a dungeon's player as a `Hero`."""
     return cast(Hero, dungeon.player)

@@ -1,4 +1,4 @@
-"""Advice for a beginner, on the first floor. It is no part of the rules."""
+"""Hints for a beginner on the first floor. They do not affect the rules."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _FIRST_MOVES: Final = 12
 
 
 def hint_for(hero: Hero) -> str:
-    """The most urgent thing that the ninja has not shown that it knows; empty if there is none."""
+    """Return the most urgent hint that the player still needs, or an empty string."""
     dungeon = hero.dungeon
     seen = [enemy for enemy in dungeon.enemies if dungeon.in_sight(enemy)]
     carried = hero.backpack.items()

@@ -1,4 +1,4 @@
-"""What time does to the ninja and to what it carries."""
+"""Hunger, natural healing, and the turns of the items in the backpack."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ninja_env.engine.events import Injured
 from ninja_env.games.depths.hero import Hero
 
 HUNGRY: Final = 150
-"""The food at which the ninja is warned."""
+"""The ninja gets a warning when this many turns of food are left."""
 
 _STARVING_TURNS: Final = 3
 _TURNS_TO_HEAL_FULLY: Final = 200
@@ -45,7 +45,7 @@ class Metabolism(Buff):
             self._mending += hero.max_health
             if self._mending >= _TURNS_TO_HEAL_FULLY:
                 self._mending -= _TURNS_TO_HEAL_FULLY
-                hero.health += 1  # It is too frequent for the log.
+                hero.health += 1  # `heal` would flood the log.
 
     def _digest(self, hero: Hero) -> None:
         hero.food -= 1

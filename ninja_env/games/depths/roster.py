@@ -1,4 +1,4 @@
-"""Who and what is found in the depths."""
+"""The lists of the tiles, mobs and loot in the depths."""
 
 from __future__ import annotations
 
@@ -107,10 +107,10 @@ LOOT: Final[tuple[type[Loot], ...]] = (
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Roster(Constant):
-    """The mobs and the loot of a game, with any of your own after ours.
+    """The classes of mobs and loot in a game: the built-in ones, followed by your own.
 
     Attributes:
-        numbers: Each kind of loot's number in the observation, from 1.
+        numbers: The number that stands for each class of loot in the observation, from 1.
     """
 
     def __init__(self, mobs: Sequence[type[Mob]] = (), loot: Sequence[type[Loot]] = ()) -> None:
@@ -122,7 +122,7 @@ class Roster(Constant):
 
     def pieces(self) -> tuple[type[DungeonElement], ...]:
         """All the game's classes, as `Game.pieces` lists them."""
-        # A member of a family shows on the family's plane, whatever its sign.
+        # A family member with its own sign is left out, so that it shares the family's plane.
         loot = [
             kind
             for kind in self.loot
@@ -131,17 +131,17 @@ class Roster(Constant):
         return (*_TILES, Hero, Shopkeeper, *self.mobs, *_FAMILIES, *loot, Omen)
 
     def mobs_on(self, floor: int) -> list[type[Mob]]:
-        """The kinds that live on a floor, its boss included."""
+        """Return the classes of mob that appear on a floor, including its boss."""
         return [kind for kind in self.mobs if kind.floors[0] <= floor <= kind.floors[1]]
 
     def loot_on(self, floor: int) -> list[type[Loot]]:
-        """The kinds that are found on a floor, each as often as its frequency."""
+        """Return the classes of loot on a floor, each repeated ``frequency`` times."""
         found = [kind for kind in self.loot if kind.floors[0] <= floor <= kind.floors[1]]
         return [kind for kind in found for _ in range(kind.frequency)]
 
 
 def roster_of(pieces: Sequence[Any]) -> Roster:
-    """The roster of a game's pieces. The floors are built from ours, so those must all be there."""
+    """Build the roster from a game's pieces, which must include all the built-in ones."""
     ours = Roster().pieces()
     missing = [kind for kind in ours if not any(issubclass(other, kind) for other in pieces)]
     if missing:

@@ -186,7 +186,7 @@ class Stairs(StairsTile):
     )
 
     def on_enter(self, creature: Creature) -> None:
-        self.update()  # A hasted ninja could be gone again before the tile's own turn.
+        self.update()  # With haste, the ninja could step off before the tile's own turn.
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -14,7 +14,7 @@ from ninja_env.games.depths.hero import Hero
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Glyph(Constant):
-    """Answers some of the blows that land on the armour's wearer."""
+    """An enchantment that triggers on some of the melee hits that the armour's wearer takes."""
 
     name: ClassVar[str] = ""
     effect: ClassVar[str] = ""
@@ -31,7 +31,7 @@ class Glyph(Constant):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Thorns(Glyph):
-    """Pays a blow back."""
+    """Damages the attacker."""
 
     name: ClassVar[str] = "thorns"
     effect: ClassVar[str] = "wounds the attacker"
@@ -42,7 +42,7 @@ class Thorns(Glyph):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Frost(Glyph):
-    """Chills the arm that struck."""
+    """Slows the attacker."""
 
     name: ClassVar[str] = "frost"
     effect: ClassVar[str] = "slows the attacker"
@@ -53,7 +53,7 @@ class Frost(Glyph):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Stone(Glyph):
-    """Hardens against the next blow."""
+    """Gives the wearer a ward."""
 
     name: ClassVar[str] = "stone"
     effect: ClassVar[str] = "raises a small shield"

@@ -1,4 +1,4 @@
-"""The base of everything that goes in the backpack."""
+"""The base classes of the items that go in the backpack."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ninja_env.games.depths.hero import Hero
 class Loot(Item):
     """Something to carry. The ninja picks it up on stepping there, if there is room.
 
-    A family, such as the potions, shares one plane and one sign.
+    The classes of one family, such as the potions, share one plane and one sign.
 
     Attributes:
         value: What one is worth, in gold, before a shop's mark-up.
@@ -24,7 +24,7 @@ class Loot(Item):
         floors: The first and the last floor on which it is found.
         frequency: How often it is found there, relative to the others.
         quantity: How many this stack has.
-        discarded: Whether the ninja dropped it, and so takes it again only when told to.
+        discarded: Whether the ninja dropped it. If so, stepping on it does not pick it up.
     """
 
     covers_subclasses: ClassVar[bool] = True
@@ -42,15 +42,15 @@ class Loot(Item):
         return self.name if self.quantity == 1 else f"{self.name} ({self.quantity})"
 
     def actions(self, hero: Hero) -> list[str]:
-        """The verbs that apply to it now."""
+        """Return the verbs for what the ninja can do with this item now."""
         return [verb for verb in (self.use_verb(hero), self.aim_verb(), "drop") if verb]
 
     def use_verb(self, hero: Hero) -> str:
-        """What `use` would do, such as ``drink``; empty if nothing."""
+        """Return the verb for `use`, such as ``drink``, or ``""`` if it cannot be used."""
         return ""
 
     def aim_verb(self) -> str:
-        """What `aim` would do, such as ``throw``; empty if nothing."""
+        """Return the verb for `aim`, such as ``throw``, or ``""`` if it cannot be aimed."""
         return ""
 
     def use(self, hero: Hero) -> None:
@@ -60,14 +60,14 @@ class Loot(Item):
         """Throw or zap it from the backpack."""
 
     def amount(self) -> int:
-        """The number that goes with it: its quantity, unless it has charges or a glyph."""
+        """Return the item's ``_amount`` stat: its quantity, its charges or its glyph's number."""
         return self.quantity
 
     def is_worn(self, hero: Hero) -> bool:
         return False
 
     def improve(self, dice: Dice) -> None:
-        """Roll whatever differs between two finds of its kind."""
+        """Roll the random properties of a new item, such as its quantity or glyph."""
 
     def on_turn(self) -> None:
         """Runs once a turn while it is carried."""
@@ -86,7 +86,7 @@ class Loot(Item):
         self.stow(hero)
 
     def stow(self, hero: Hero) -> None:
-        """Go into the ninja's keeping."""
+        """Add this item to the ninja's belongings."""
         hero.backpack.add(self)
         hero.achieve(achievements.FIND_ITEM)
 
@@ -99,14 +99,14 @@ class Loot(Item):
         hero.dungeon.place(self, hero.cell)
 
     def take_off(self, hero: Hero) -> None:
-        """Stop being worn, if it is."""
+        """Unequip this item, if it is equipped."""
 
     def launch(self, hero: Hero, direction: Direction, sprite: str) -> Cell:
-        """Report its flight, or that of its bolt, and return the cell where that ends."""
+        """Emit the event for the flight of this item or its bolt, and return the last cell."""
         dungeon = hero.dungeon
         end = hero.line_end(direction)
         text = f"The {hero.name} {self.aim_verb()}s the {self.name}."
-        # The report stops where sight does, or it would tell what stands in the dark.
+        # The event stops at the edge of sight, so that it does not reveal unseen mobs.
         seen = hero.cell
         while seen != end:
             ahead = dungeon.grid.neighbour(seen, direction)
@@ -133,7 +133,7 @@ class Consumable(Loot):
         self.consume(hero)
 
     def consume(self, hero: Hero) -> None:
-        """Take effect on the ninja."""
+        """Apply this item's effect to the ninja."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -158,11 +158,11 @@ class EquipableItem(Loot):
             hero.refit()
 
     def wear(self, hero: Hero, on: bool) -> None:
-        """Take its place on the ninja, or give it up."""
+        """Equip this item if ``on`` is true, and otherwise unequip it."""
         raise NotImplementedError
 
 
 def foe_at(hero: Hero, cell: Cell) -> Creature | None:
-    """Whoever stands on a cell, if the ninja may harm them."""
+    """Return the creature on a cell, if it is one that the ninja can attack."""
     creature = hero.dungeon.creature_at(cell)
     return creature if creature is not None and hero.is_foe(creature) else None

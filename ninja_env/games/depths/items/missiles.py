@@ -56,7 +56,7 @@ class Shuriken(Loot):
         end = self.launch(hero, direction, self.sprite)
         foe = foe_at(hero, end)
         if foe is None and not hero.dungeon.is_free(end):
-            # Nobody could ever fetch it from under the shopkeeper.
+            # The ninja could never pick it up from under the shopkeeper.
             end = hero.dungeon.grid.neighbour(end, _BACK[direction])
         hero.dungeon.place(hero.backpack.take_one(self), end)
         if foe is not None:

@@ -54,7 +54,7 @@ class Potion(Consumable):
             self.affect(foe)
 
     def affect(self, creature: Creature) -> None:
-        """Take effect."""
+        """Apply the potion's effect to a creature."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

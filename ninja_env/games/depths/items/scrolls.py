@@ -48,7 +48,7 @@ class Scroll(Consumable):
         self.read(hero)
 
     def read(self, hero: Hero) -> None:
-        """Take effect."""
+        """Apply the scroll's effect."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

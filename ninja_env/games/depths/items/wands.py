@@ -78,7 +78,7 @@ class Wand(Loot):
             self.afflict(foe, direction)
 
     def afflict(self, foe: Creature, direction: Direction) -> None:
-        """What the bolt does besides its damage."""
+        """Apply the bolt's effect, apart from its damage."""
 
     def on_turn(self) -> None:
         if self.charges < self.most_charges:

@@ -1,4 +1,4 @@
-"""Weapons for close quarters, in five tiers."""
+"""Melee weapons, in five tiers."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class MeleeWeapon(EquipableItem):
             hero.achieve(achievements.BETTER_WEAPON)
 
     def on_hit(self, hero: Hero, defender: Creature) -> None:
-        """Runs after a blow with it has landed."""
+        """Runs after an attack with this weapon hits."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -17,7 +17,7 @@ _SPECIAL_ROOMS: Final = 2
 
 
 def draw_floor(level: Level, stock: Stock, special: Sequence[type[Room]]) -> None:
-    """Every room can be reached without a trap. The rock decides the floor's split."""
+    """Draw a floor whose rooms can all be reached without a trap. The walls decide the split."""
     plan = Plan(level, bool(stock.bosses))
     while not level.in_split():
         plan = Plan(level, bool(stock.bosses))
@@ -30,7 +30,7 @@ def draw_floor(level: Level, stock: Stock, special: Sequence[type[Room]]) -> Non
         level.dungeon.place(Door(), cell)
     for room in rooms:
         room.items()
-    # Each floor has food, whatever the dice say.
+    # Every floor is guaranteed one rice ball.
     plain = [room for index, room in enumerate(rooms) if kinds[index] is PlainRoom]
     level.dice.choice(plain).leave(RiceBall())
     for room in rooms:
@@ -42,7 +42,7 @@ def draw_floor(level: Level, stock: Stock, special: Sequence[type[Room]]) -> Non
 def _room_kinds(
     count: int, stock: Stock, special: Sequence[type[Room]], dice: Dice
 ) -> list[type[Room]]:
-    """The entrance first, the exit last, and the others shuffled between them."""
+    """Return each room's class: the entrance first, the exit last, and the rest shuffled."""
     chosen: list[type[Room]] = []
     if special:
         first = int(dice.below(len(special)))

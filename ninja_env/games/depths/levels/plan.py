@@ -19,10 +19,10 @@ _LOOPS: Final = 3
 
 @final
 class Plan:
-    """Each room has a sector of its own, and corridors keep to the lines between sectors.
+    """A floor's layout. Each room lies in its own sector, and corridors run between sectors.
 
     Attributes:
-        rooms: From the entrance to the exit, which is the farthest by the corridors that join all.
+        rooms: The rooms by distance from the entrance, ignoring loops. The exit is the last.
         doors: The cells where corridors meet rooms.
     """
 

@@ -1,4 +1,4 @@
-"""The base of every type of room, with the tools to furnish it."""
+"""The base class of rooms, with the methods that furnish one."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _WANDERING_CHANCE: Final = 0.3
 
 @final
 class Stock:
-    """The classes of loot and of mobs that one floor has, each as often as it is found."""
+    """The classes of loot and mobs on one floor. A more frequent class is listed more often."""
 
     def __init__(self, roster: Roster, floor: int) -> None:
         self.floor = floor
@@ -60,19 +60,19 @@ class Room:
         self._stock = stock
 
     def terrain(self) -> None:
-        """Lay the tiles, and bring in whoever has a fixed place."""
+        """Place the tiles, and any creature that has a fixed position."""
 
     def items(self) -> None:
-        """Leave the loot."""
+        """Place the loot."""
 
     def monsters(self) -> None:
-        """Bring in the mobs."""
+        """Place the mobs."""
 
     def traps(self) -> None:
         """Set the traps."""
 
     def any_cell(self, inset: i64 = 0) -> Cell:
-        """A random cell at least ``inset`` from the room's walls."""
+        """Return a random cell, leaving out a border ``inset`` cells wide along the walls."""
         area = self.area
         x = self.dice.between(area.left + inset, area.right - inset)
         return self.level.dungeon.grid.cell(
@@ -89,7 +89,7 @@ class Room:
                 return
 
     def leave(self, item: Loot) -> None:
-        """Put an item where it can be fetched without harm, on a heap if need be."""
+        """Put an item on a free cell other than the stairs, even if other items lie there."""
         dungeon = self.level.dungeon
         cell = self.any_cell()
         while isinstance(dungeon.tiles.get(cell), (Stairs, SealedStairs)) or not dungeon.is_free(
@@ -111,7 +111,7 @@ class Room:
             y = min(max(y + south, area.top), area.bottom)
 
     def new_loot(self, family: type[Loot] = Loot) -> Loot:
-        """A random item that is found on this floor, of one family if that is given."""
+        """Return a random item for this floor, from the subclasses of ``family``."""
         kinds = self._stock.loot
         if family is not Loot:
             kinds = [kind for kind in kinds if issubclass(kind, family)]

@@ -19,7 +19,7 @@ from ninja_env.games.depths.tiles import Grass, SealedStairs, Shelf, Stairs, Ven
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class PlainRoom(Room):
-    """Some water or grass, a mob or two, and perhaps a find."""
+    """A room with a mob or two, and sometimes water, grass, loot or a trap."""
 
     def terrain(self) -> None:
         if self.dice.chance(0.4):
@@ -62,7 +62,7 @@ class ExitRoom(PlainRoom):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Shop(Room):
-    """A shopkeeper with food, healing, a weapon, armour, and two things more."""
+    """A shopkeeper who sells food, a healing potion, a weapon, armour and two random items."""
 
     def terrain(self) -> None:
         wares = [RiceBall(), HealingPotion(), self.new_loot(MeleeWeapon), self.new_loot(Armor)]
@@ -87,7 +87,7 @@ class Treasury(Room):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Library(Room):
-    """A row of shelves, two scrolls, and a reader."""
+    """A row of shelves, two scrolls and a mob."""
 
     def terrain(self) -> None:
         area = self.area

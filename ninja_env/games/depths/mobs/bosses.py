@@ -54,21 +54,21 @@ class Omen(DungeonElement):
     )
 
     def update(self) -> None:
-        """It only marks the ground."""
+        """Do nothing, because a warning only marks a cell."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Boss(Mob):
     """A mob with a room of its own, and a heavy attack that it announces a move ahead.
 
-    It announces one only if the ninja has a safe cell to step to, and waits for the ninja's move
-    however slow that is. If another mob takes that cell, it holds back. So the attack can always
-    be dodged.
+    The heavy attack can always be dodged. The boss announces it only if the ninja has a safe cell
+    to step to, and then waits for the ninja's move, however slow. If another mob takes the last
+    safe cell, the boss cancels the attack.
 
     Attributes:
-        heavy_damage: What the heavy attack costs. It never misses, and armour is no help.
-        rest_turns: Its ordinary turns between two heavy attacks.
-        heavy_reach: The widest gap at which it starts one.
+        heavy_damage: The heavy attack's damage. It never misses, and armour is no help.
+        rest_turns: The number of ordinary turns between two heavy attacks.
+        heavy_reach: The greatest distance from which it starts a heavy attack.
     """
 
     roams: ClassVar[bool] = False
@@ -88,7 +88,7 @@ class Boss(Mob):
         raise NotImplementedError
 
     def on_defeat(self, hero: Hero) -> None:
-        """Runs once it is dead, and opens the stairs."""
+        """Open the stairs. This runs when the boss dies."""
         dungeon = self.dungeon
         for tile in list(dungeon.tiles.values()):
             if isinstance(tile, SealedStairs):
@@ -110,10 +110,10 @@ class Boss(Mob):
             super().fight(hero)
 
     def frighten(self) -> None:
-        """It knows no fear."""
+        """Do nothing, because a boss never flees."""
 
     def spare_if_cornered(self, hero: Hero) -> None:
-        """Call off the attack that it has just announced, if the last way out has been taken."""
+        """Cancel the heavy attack just announced, if the ninja can no longer dodge it."""
         cells = [int(omen.cell) for omen in self.omens]
         if cells and hero.moves == self._announced_at and not _can_dodge(hero, cells):
             self._lift_omens()

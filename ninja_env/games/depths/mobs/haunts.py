@@ -1,4 +1,4 @@
-"""The dead and the uncanny."""
+"""The undead and supernatural mobs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The base of everything that fights the ninja in the depths."""
+"""The base class of the enemies in the depths."""
 
 from __future__ import annotations
 
@@ -44,11 +44,11 @@ class Mob(Enemy, Fighter):
 
     Attributes:
         floors: The first and the last floor on which it lives.
-        roams: Whether it turns up in any room, or only where a type of room puts it.
+        roams: Whether it can appear in any room. If not, a special room must place it.
         base_least: The least damage that it rolls. ``base_attack`` is the most.
         worth: The experience for killing it.
-        patience: For how many more turns it hunts unseen, or flees.
-        heading: Where it wanders.
+        patience: The turns left until it stops fleeing, or hunting a ninja that it cannot see.
+        heading: The direction in which it wanders.
         hoard: What it drops when it dies.
     """
 
@@ -79,7 +79,7 @@ class Mob(Enemy, Fighter):
         return f"{self.name}, {self.state.name}"
 
     def scale_to_floor(self, floor: int) -> None:
-        """Make it as tough as its kind is on this floor."""
+        """Raise the mob's health, attack and experience to suit a floor."""
         below = max(0, floor - self.floors[0])
         self.health = self.max_health = (
             self.max_health * (100 + _HEALTH_PERCENT_A_FLOOR * below) // 100
@@ -93,7 +93,7 @@ class Mob(Enemy, Fighter):
             self.spend(time_for(self, self.interval))
 
     def fight(self, hero: Hero) -> None:
-        """Its turn while it hunts a ninja that it can see."""
+        """Take a turn while hunting a ninja that is in sight."""
         self.step_toward(hero)
 
     def sees_hero(self) -> bool:
@@ -108,18 +108,18 @@ class Mob(Enemy, Fighter):
         self.patience = _FRIGHT_TURNS
 
     def lose_patience(self) -> bool:
-        """Count down its patience, and say whether that has run out."""
+        """Count down `patience` by one turn, and return whether it has run out."""
         self.patience -= 1
         return self.patience < 0
 
     def likes(self, direction: Direction) -> bool:
-        """Whether it would stroll that way: at ease, it keeps off traps."""
+        """Whether the next cell in a direction is free and has no hazard."""
         dungeon = self.dungeon
         cell = dungeon.grid.neighbour(self.cell, direction)
         return dungeon.is_free(cell) and not dungeon.is_hazardous(cell)
 
     def step_away(self) -> bool:
-        """Take a step that widens the gap to the ninja, and say whether there was one."""
+        """Step away from the ninja if possible, and return whether the mob moved."""
         hero = self.dungeon.player
         for direction in DIRECTIONS:
             east, south = offset(direction)
@@ -159,6 +159,6 @@ class Mob(Enemy, Fighter):
         hero = hero_of(self.dungeon)
         if killer is hero:
             hero.achieve(achievements.KILL_MOB)
-        # An unseen death gives nothing, or the experience would tell of it.
+        # An unseen death gives no experience, because the gain would reveal the death.
         if killer is hero or self.dungeon.in_sight(self):
             hero.gain_experience(self.worth)

@@ -1,4 +1,4 @@
-"""What a mob is up to. A state keeps nothing itself, so all mobs share these."""
+"""The states of a mob's behaviour. They hold no data, so all mobs share the same instances."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _TURN_CHANCE: Final = 0.2
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class State(Constant):
-    """Decides a mob's turn.
+    """Decides what a mob does on its turn.
 
     Attributes:
         unaware: Whether a mob in this state can be ambushed.
@@ -34,7 +34,7 @@ class State(Constant):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Sleeping(State):
-    """Wakes by chance while the ninja is in sight, and the sooner the nearer."""
+    """May wake on each turn that the ninja is in sight, with a higher chance when it is near."""
 
     name: ClassVar[str] = "sleeping"
     unaware: ClassVar[bool] = True
@@ -66,7 +66,7 @@ class Wandering(State):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Hunting(State):
-    """Goes for the ninja, and gives up a few turns after losing sight."""
+    """Chases the ninja, and gives up a few turns after losing sight of it."""
 
     name: ClassVar[str] = "hunting"
 
