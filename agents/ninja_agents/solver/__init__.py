@@ -1,4 +1,4 @@
-"""The exact optimum of a small level. docs/solver.md is the manual."""
+"""Solves a small level exactly. See docs/solver.md."""
 
 from ninja_agents.solver.errors import SolverLimitError
 from ninja_agents.solver.exploring import MAX_STATES, check_size, transition_table

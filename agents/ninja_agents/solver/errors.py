@@ -1,4 +1,4 @@
-"""The solver's refusal."""
+"""The error that the solver raises for a level beyond its limits."""
 
 from ninja_env import SettingError
 

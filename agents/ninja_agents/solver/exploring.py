@@ -21,10 +21,10 @@ MAX_STATES = 20_000
 """The default limit on a table's states."""
 
 _MOST_ALLOWED = 10_000_000
-# The cost of a state grows with each of these, so they keep a refusal quick too.
+# Each state takes longer with more cells and pieces, so these limits keep a refusal quick.
 _MAX_CELLS = 1024
 _MAX_PIECES = 32
-# Work is counted in steps of a level with no more cells and pieces than these.
+# One unit of work is one step of a level up to this size. A larger level's steps count for more.
 _USUAL_CELLS, _USUAL_PIECES = 128, 8
 _WORK_A_STATE = 8
 _LEAST_WORK = 10_000
@@ -35,12 +35,12 @@ _UNROLLED = Dice(0)
 
 
 def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> TransitionTable:
-    """The table of all that can follow from an env's present state. The env is left as it is."""
+    """Build the table of all states reachable from an env's state, without changing the env."""
     return explore([game_of(env)], max_states)
 
 
 def game_of(env: gym.Env[Any, Any]) -> Game:
-    """An env's game, if that is under way."""
+    """Return an env's game, which must have started and not yet ended."""
     game = ninja_env_of(env).started_game("the solver")
     if game.over:
         raise ResetNeeded("The game has ended: call reset() before using the solver.")
@@ -48,7 +48,7 @@ def game_of(env: gym.Env[Any, Any]) -> Game:
 
 
 def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
-    """The table of all that can follow from any of these moments of one level."""
+    """Build the table of all states reachable from any of these states of one level."""
     search = _Search(check_size(starts[0], max_states))
     for game in starts:
         search.begin_at(game)
@@ -56,7 +56,7 @@ def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
 
 
 def check_size(game: Game, max_states: Any) -> int:
-    """Refuse at once what is plainly too large. Return the limit as a plain number."""
+    """Refuse a level that is clearly too large, and return ``max_states`` as an ``int``."""
     limit = whole_number("max_states", max_states, 3, _MOST_ALLOWED)
     if not game.solvable:
         raise SolverLimitError(f"{game.title} cannot be solved exactly. {_SMALLER}.")
@@ -67,7 +67,8 @@ def check_size(game: Game, max_states: Any) -> int:
             f"This level has {cells:,} cells and {pieces:,} pieces, which make too many states: "
             f"the solver's limits are {_MAX_CELLS:,} and {_MAX_PIECES}. {_SMALLER}."
         )
-    # Enemies follow the player, so few of these placements occur, but not so few as this.
+    # Enemies follow the player, so only some placements of the creatures are reachable. Even so, a
+    # level with more placements than the square of the limit is too large.
     floor = sum(not mask & dungeon.kinds.solid for mask in dungeon.grid.masks)
     if math.perm(floor, len(dungeon.creatures)) > max(limit, MAX_STATES) ** 2:
         raise SolverLimitError(
@@ -78,14 +79,14 @@ def check_size(game: Game, max_states: Any) -> int:
 
 
 def _size_of(game: Game) -> tuple[int, int]:
-    """A level's cells and pieces."""
+    """Return the numbers of cells and pieces in a game's level."""
     dungeon = game.dungeon
     pieces = len(dungeon.creatures) + len(dungeon.loose) + len(dungeon.tiles)
     return dungeon.width * dungeon.height, pieces
 
 
 class _Search:
-    """Breadth first, so a low number is a state near the start."""
+    """A breadth-first search, so the states near the start get the lowest numbers."""
 
     def __init__(self, max_states: int) -> None:
         self._max_states = max_states
@@ -100,7 +101,7 @@ class _Search:
         cells, pieces = _size_of(game)
         self._work_a_step = max(1.0, cells / _USUAL_CELLS, pieces / _USUAL_PIECES)
         root = clone_with(game, _UNROLLED)
-        # What exploring pays depends on the trail, which is no part of a state.
+        # The `explore` reward depends on the visited cells, which a state leaves out.
         if root.dungeon.kinds.trail:
             root.ledger = Ledger(RewardTable({**root.ledger.table.named_weights(), "explore": 0}))
         key = state_key(root)
@@ -124,7 +125,7 @@ class _Search:
         return TransitionTable(action_names, transitions, self._numbers, self._origins)
 
     def _results(self, state: int, game: Game, action: int) -> dict[tuple[int, float], float]:
-        """The probability of each next state and reward."""
+        """Return the probability of each pair of next state and reward."""
         dice = self._dice
         results: dict[tuple[int, float], float] = {}
         for _ in dice.outcomes():
@@ -148,7 +149,7 @@ class _Search:
         elif (key := state_key(game)) in self._numbers:
             number = self._numbers[key]
         else:
-            dungeon.dice, dungeon.events = _UNROLLED, []  # They would only be copied.
+            dungeon.dice, dungeon.events = _UNROLLED, []  # This makes later copies faster.
             return self._add(key, game, Origin(before, action, self._dice.faces))
         dismantle(dungeon)
         return number

@@ -17,7 +17,7 @@ _MAX_SWEEPS = 100_000
 
 
 def value_iteration(table: TransitionTable, gamma: float) -> tuple[Values, Values]:
-    """V* by state and Q* by state and action, for the table's rewards under a discount."""
+    """Return V* and Q* for the table's rewards, with the discount ``gamma``."""
     if not isinstance(table, TransitionTable):
         raise SettingError(f"table={brief(table)}: pass a TransitionTable, such as solution.table.")
     q_values = best_q_values(table, table.rewards, real_number("gamma", gamma, 0, 1))
@@ -25,8 +25,8 @@ def value_iteration(table: TransitionTable, gamma: float) -> tuple[Values, Value
 
 
 def best_q_values(table: TransitionTable, rewards: Values, gamma: float = 1.0) -> Values:
-    """Q* for any rewards by state and action. One of minus infinity forbids an action."""
-    # Action by action, since NumPy takes a maximum over a short last axis very slowly.
+    """Return Q* for any rewards by state and action. A reward of ``-inf`` forbids an action."""
+    # The rows are grouped by action, because NumPy's maximum over a short last axis is slow.
     order = np.arange(rewards.size).reshape(rewards.shape).T.ravel()
     onward, gains = gamma * table.stacked[order], rewards.T.ravel()
     values = np.zeros(table.n_states)

@@ -18,14 +18,14 @@ _CELL_WIDTH = 7
 
 @dataclass(frozen=True)
 class ValueMap:
-    """V* and the best action if the player had just stepped on a cell, and nothing else changed.
+    """V* and the best action for each cell, as if the player had just stepped onto it.
 
-    That is one slice of the states: once the player moves, so do the enemies.
+    Everything else stays as it is now, so this is only one slice of the states.
 
     Attributes:
         rows: The map's text.
         values: The best probability of winning from each free cell.
-        actions: The best action there. The exit has none, nor has a cell that kills.
+        actions: The best action on each of those cells, except where the game would end.
         symbols: A character for each action: an arrow, or else the first letter of its name.
     """
 
@@ -35,14 +35,14 @@ class ValueMap:
     symbols: str = ARROWS
 
     def to_text(self) -> str:
-        """Each cell's sign, its value in percent, and an arrow."""
+        """Return the map as text, with each cell's sign, value in percent and best action."""
         return "\n".join(
             "".join(self._cell_text(Point(x, y)) for x in range(len(row))).rstrip()
             for y, row in enumerate(self.rows)
         )
 
     def to_png(self) -> bytes:
-        """The same as a picture."""
+        """Return the map as a PNG image."""
         from ninja_agents.solver.plot import value_map_png
 
         labels = {point: percent(value) for point, value in self.values.items()}
@@ -62,13 +62,13 @@ class ValueMap:
 
 
 def percent(probability: float) -> str:
-    """A whole number, which is 0 or 100 only for a certainty."""
+    """Round to a whole percentage, giving 0 or 100 only if the outcome is certain."""
     rounded = round(100 * probability)
     return str(rounded if round(probability, 9) in (0, 1) else min(max(rounded, 1), 99))
 
 
 def value_map(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> ValueMap:
-    """Solve an env's level from each of its cells. That takes more states than `solve` does."""
+    """Solve an env's level from each of its cells, which needs more states than `solve`."""
     game = game_of(env)
     check_size(game, max_states)
     dungeon = game.dungeon
@@ -99,5 +99,5 @@ def _with_player_at(game: Game, point: Point) -> Game:
     dungeon = twin.dungeon
     if point != dungeon.player.position:
         dungeon.move(dungeon.player, dungeon.grid.cell_at(point))
-        dungeon.get_tile(point).update()  # A trap springs, and the exit wins.
+        dungeon.get_tile(point).update()  # This sets off a trap, or wins at the exit.
     return twin

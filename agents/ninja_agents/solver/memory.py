@@ -1,4 +1,4 @@
-"""Solutions kept for a while, since an evaluation's agents all meet the same levels."""
+"""A cache of solutions, because all the agents in an evaluation play the same levels."""
 
 from __future__ import annotations
 
@@ -12,13 +12,16 @@ _MOST_STATES = 60_000
 
 
 class SolutionMemory:
-    """The latest solutions of one id. A key does not cover a game's code, so none is global."""
+    """Caches the latest solutions for one id.
+
+    The cache is not global, because two games with different rules can have the same state key.
+    """
 
     def __init__(self) -> None:
         self._solutions: dict[Any, Solution] = {}
 
     def solve(self, game: Game) -> Solution:
-        """The solution that starts from a game's present state."""
+        """Return the solution from a game's current state."""
         solutions, key = self._solutions, state_key(game)
         solution = solutions.pop(key, None) or solution_of(explore([game], MAX_STATES))
         solutions[key] = solution

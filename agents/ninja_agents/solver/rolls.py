@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from ninja_env.engine import Dice, Game, clone
 
 Faces = tuple[int, ...]
-"""Which face each roll showed, in order. For `Dice.chance`, 0 means that it happened."""
+"""The result of each roll, in order. For `Dice.chance`, 0 means that the event happened."""
 
 
 class EveryRoll(Dice):
-    """Run the same code once for each item of `outcomes`, and it meets every way of rolling.
+    """Dice that go through every sequence of rolls, one for each iteration of `outcomes`.
 
     Attributes:
         faces: What has been rolled in this run.
@@ -24,7 +24,7 @@ class EveryRoll(Dice):
         self._begin(faces)
 
     def outcomes(self) -> Iterator[None]:
-        """Yield before each run. The rolls of one run reveal the runs that branch off it."""
+        """Yield once before each run. The rolls of each run add its untried alternatives."""
         self._untried = [()]
         while self._untried:
             self._begin(self._untried.pop())
@@ -55,7 +55,7 @@ class EveryRoll(Dice):
 
 
 def clone_with(game: Game, dice: Dice) -> Game:
-    """A copy of a game that rolls other dice."""
+    """Return a copy of a game that uses the given dice."""
     twin = clone(game)
     twin.dungeon.dice = dice
     return twin

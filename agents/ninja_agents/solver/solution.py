@@ -22,12 +22,12 @@ TIE = 1e-10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
-    """The optimum when only winning counts: undiscounted, and with no step limit.
+    """The optimal policy and values when only winning counts, with no discount or step limit.
 
     Attributes:
-        values: V*, the best possible probability of winning, by state. At either end it is 0,
-            since nothing more can be won there.
-        q_values: Q*, the same after each action (column) in each state (row).
+        values: V*, the best possible probability of winning, by state. It is 0 in the two
+            terminal states, since nothing more can be won there.
+        q_values: Q*, that probability after each action (column) in each state (row).
         policy: The best action by state: of those most likely to win, the one with the fewest
             expected steps.
         steps: How many more steps that policy takes on average, by state. It is infinite where
@@ -42,7 +42,7 @@ class Solution:
 
     @property
     def win_probability(self) -> float:
-        """The best possible, from the start."""
+        """The best possible probability of winning from the start."""
         return float(self.values[self.table.start])
 
     @property
@@ -60,19 +60,19 @@ def solve(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> Solution:
 
 
 def solution_of(table: TransitionTable) -> Solution:
-    """First the best chances, then the quickest way that keeps them."""
+    """Maximise the probability of winning, then break ties by the fewest expected steps."""
     wins = table.stacked[:, [table.won]].toarray().reshape(table.n_states, -1)
     wins[table.won] = 0.0
     q_values = best_q_values(table, wins).clip(max=1.0)
     values = q_values.max(axis=1)
-    # Waiting for ever is often as safe as going on, so the chances alone would allow a loop.
+    # Waiting is often as safe as moving, so without a cost for each step the policy could loop.
     costs = np.where(q_values >= values[:, None] - TIE, -1.0, -np.inf)
     is_end = np.isin(np.arange(table.n_states), (table.won, table.lost))
-    is_stuck = ~_leads_to(is_end, table.stacked)  # as when nobody can hit
+    is_stuck = ~_leads_to(is_end, table.stacked)  # For example, if every attack misses.
     costs[is_end | is_stuck] = 0.0
     steps = -best_q_values(table, costs)
     fewest = steps.min(axis=1)
-    # The first of equals, whatever the rounding, so that all machines play alike.
+    # Near-ties go to the first action, so that rounding cannot make machines play differently.
     policy = (steps <= fewest[:, None] * (1 + TIE)).argmax(axis=1)
     chosen = table.stacked[np.arange(table.n_states) * table.n_actions + policy]
     return Solution(
@@ -81,7 +81,10 @@ def solution_of(table: TransitionTable) -> Solution:
 
 
 def _leads_to(found: NDArray[np.bool_], choices: csr_array) -> NDArray[np.bool_]:
-    """The states from which those can be reached, by a matrix with some rows for each state."""
+    """Mark the states that can reach a state in ``found``.
+
+    ``choices`` is a transition matrix with one or more rows for each state.
+    """
     while True:
         more: NDArray[np.bool_] = found | (choices @ found).reshape(len(found), -1).any(axis=1)
         if (more == found).all():

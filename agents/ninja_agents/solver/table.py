@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 TRANSITION = np.dtype(
     [("choice", np.int64), ("probability", float), ("next_state", np.int64), ("reward", float)]
 )
-"""``choice`` is ``state * n_actions + action``."""
+"""One transition, in which ``choice`` is ``state * n_actions + action``."""
 
 
 class Origin(NamedTuple):
@@ -34,9 +34,9 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TransitionTable:
-    """Every state that a level can reach, by number, and where each action leads from it.
+    """The numbered states that a level can reach, and where each action leads from each state.
 
-    States 1 and 2 are the ends, `won` and `lost`. Each leads to itself, with no reward.
+    States 1 and 2 are the terminal states, `won` and `lost`. Each leads to itself, with no reward.
 
     Attributes:
         start: The state of the env from which the table was made.
@@ -86,7 +86,7 @@ class TransitionTable:
         return table
 
     def state_of(self, env: gym.Env[Any, Any]) -> int:
-        """The number of the state that an env is in."""
+        """Return the number of the state that an env is in."""
         state = self.find_state(ninja_env_of(env).started_game("state_of"))
         if state is None:
             raise SettingError(
@@ -96,7 +96,7 @@ class TransitionTable:
         return state
 
     def describe(self, state: int) -> str:
-        """A state's map, and each creature's health."""
+        """Return a state's map and each creature's health, as text."""
         state = whole_number("state", state, 0, self.n_states - 1)
         if state in (self.won, self.lost):
             return "won" if state == self.won else "lost"
@@ -109,7 +109,7 @@ class TransitionTable:
 
     @cached_property
     def stacked(self) -> csr_array:
-        """All the matrices as one, with a row for each choice."""
+        """All the transition matrices in one, with a row for each pair of state and action."""
         from scipy.sparse import csr_array  # on demand, since `ninja-env --help` imports this
 
         rows = self._transitions
@@ -122,7 +122,7 @@ class TransitionTable:
         return self._numbers.get(state_key(game))
 
     def _game_in(self, state: int) -> Game:
-        """Play the way to a state again, which is far smaller to keep than each state's game."""
+        """Rebuild a state's game by replaying its path, which saves storing every game."""
         way = []
         while isinstance(origin := self._origins[state], Origin):
             way.append(origin)
