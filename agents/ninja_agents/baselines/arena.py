@@ -21,7 +21,7 @@ class Turret(ScriptedAgent):
 
 
 class ArenaPlanner(ScriptedAgent):
-    """Steps to where the enemies will come latest and a shot is open, and takes that shot."""
+    """Moves to a cell that is far from enemies and has a clear shot, and takes the shot."""
 
     def choose(self, game: ArenaGame) -> int:
         dungeon, wizard = game.dungeon, game.wizard
@@ -36,7 +36,7 @@ class ArenaPlanner(ScriptedAgent):
 
 
 def _weigh(game: ArenaGame, move: int) -> tuple[float, int]:
-    """What a move would cost, and the action that makes it."""
+    """Return the estimated cost of a move, and the action that combines it with the best shot."""
     dungeon, wizard = game.dungeon, game.wizard
     east, south = offset(move)
     x, y = int(wizard.x + east), int(wizard.y + south)
@@ -55,7 +55,7 @@ def _weigh(game: ArenaGame, move: int) -> tuple[float, int]:
 
 
 def _best_shot(dungeon: Dungeon, origin: int) -> tuple[int, Enemy | None]:
-    """The way to the nearest enemy in an open line from a cell, and that enemy."""
+    """Return the direction of the nearest enemy in a clear line from a cell, and that enemy."""
     shots: list[tuple[int, int, Enemy | None]] = [(dungeon.width, STAY, None)]
     for way in range(DIRECTION_COUNT):
         cell, gap = dungeon.grid.neighbour(origin, way), 1

@@ -14,7 +14,7 @@ _STEPS_FOR_AN_ITEM = 8
 
 
 class Explorer(ScriptedAgent):
-    """Heads for the nearest unknown cell, item or exit, round known traps, and fights when met."""
+    """Walks to the nearest unknown cell, item or exit, avoids traps, and hits adjacent enemies."""
 
     privileged = False
 

@@ -1,4 +1,4 @@
-"""From the name of one of an id's baselines to the agent."""
+"""Finding an id's baseline agents by name."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ from ninja_env.envs import Preset
 
 @dataclass(frozen=True)
 class Baseline:
-    """Makes the agent for an entry of `Game.baselines`: ours, a script, or any user's agent."""
+    """Builds the agent for an entry of `Game.baselines`: an `Agent`, a script or a custom agent."""
 
     target: Callable[..., Any]
 
     @property
     def privileged(self) -> bool:
-        """Whether it reads the whole map. A script does, unless it says otherwise."""
+        """Whether the agent reads the whole game. By default, only a script does."""
         return bool(getattr(self.target, "privileged", self._is_script))
 
     def __call__(self, env: Any) -> Agent:
@@ -40,7 +40,7 @@ class Baseline:
 
 
 class _Script(ScriptedAgent):
-    """A user's function from the game to an action's number or name."""
+    """Wraps a user's function that takes the game and returns an action's number or name."""
 
     def __init__(self, env: Any, script: Callable[[Game], Any]) -> None:
         super().__init__(env)
@@ -60,7 +60,7 @@ def baselines_for(preset: Preset) -> list[str]:
 
 
 def find_baseline(name: str, preset: Preset) -> Baseline | None:
-    """One of those. Any solvable game also has ``optimal``, for levels that are small enough."""
+    """Find a baseline by name. Every solvable game also has ``optimal``, for small levels."""
     entry = _entries(preset).get(name)
     if entry is None:
         return Baseline(Optimal) if name == "optimal" and preset.game.solvable else None

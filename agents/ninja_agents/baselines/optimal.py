@@ -1,4 +1,4 @@
-"""The agent that plays the exact optimum."""
+"""The agent that plays the exact optimal policy."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class Optimal(ScriptedAgent):
     """Solves each level that it meets, in any game whose levels are small enough.
 
     Attributes:
-        memory: Its latest solutions.
+        memory: The cache of its latest solutions.
     """
 
     def __init__(self, env: Any) -> None:

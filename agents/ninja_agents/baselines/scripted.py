@@ -1,4 +1,4 @@
-"""The base of the agents that read the game itself."""
+"""The base class of the agents that read the game directly."""
 
 from __future__ import annotations
 
@@ -33,9 +33,9 @@ class ScriptedAgent(Agent):
         return self.shaped(actions, obs), None
 
     def choose_in(self, slot: int, game: Any) -> int:
-        """`choose`, for an agent that remembers something about each env."""
+        """Like `choose`, but with the env's index, for an agent that keeps state for each env."""
         return self.choose(game)
 
     @abstractmethod
     def choose(self, game: Any) -> int:
-        """The action for one game that is still on."""
+        """Return the action for one game that is not over."""

@@ -1,4 +1,4 @@
-"""The agent that presses keys at random."""
+"""The agent that acts at random."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ninja_agents.agent import Agent, Prediction
 
 
 class RandomAgent(Agent):
-    """Picks evenly among the unmasked actions, even when asked to be deterministic."""
+    """Picks uniformly among the unmasked actions, even when asked to be deterministic."""
 
     def predict(
         self,

@@ -10,7 +10,7 @@ from ninja_env.games.depths import DepthsGame
 
 
 class DepthsPlanner(ScriptedAgent):
-    """Fights whatever hunts it, looks after its pack, clears the floor, and goes down."""
+    """Fights the mobs that hunt it, manages its backpack, clears the floor, and goes down."""
 
     def choose(self, game: DepthsGame) -> int:
         for concern in (fight, trade, keep_house):

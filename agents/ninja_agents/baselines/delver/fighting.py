@@ -31,7 +31,7 @@ _NEAR = 3
 
 
 def threats(hero: Hero) -> list[Mob]:
-    """The mobs in sight that are coming for the ninja. A thief with its booty is not."""
+    """Return the mobs in sight that hunt the ninja, except a monkey that has already stolen."""
     seen = [each for each in hero.dungeon.enemies if each.alert and hero.dungeon.in_sight(each)]
     return [
         mob for mob in seen if isinstance(mob, Mob) and not (isinstance(mob, Monkey) and mob.hoard)
@@ -39,7 +39,7 @@ def threats(hero: Hero) -> list[Mob]:
 
 
 def fight(hero: Hero) -> int | None:
-    """The action that the mobs call for, if any."""
+    """Return an action that deals with the mobs in sight, or ``None`` if none is needed."""
     dungeon = hero.dungeon
     mobs = [each for each in dungeon.enemies if isinstance(each, Mob) and dungeon.in_sight(each)]
     mobs.sort(key=lambda mob: (hero.gap_to(mob), mob.health))
@@ -68,7 +68,7 @@ def _dodge(hero: Hero) -> int | None:
 
 
 def _survive(hero: Hero, hunters: list[Mob]) -> int | None:
-    """Spend something when the next turn or two could be the last."""
+    """Use a potion or a scroll if the ninja could die in the next turn or two."""
     danger = sum(mob.attack_power * max(1, mob.speed) for mob in hunters) + 2 * len(hero.buffs)
     if not hunters or hero.invisible or hero.health > min(1.2 * danger, 0.5 * hero.max_health):
         return None
@@ -105,5 +105,5 @@ def _hit(hero: Hero, mobs: list[Mob]) -> int | None:
         if (action := on(hero, "aim", carried(hero, *venom, Wand, Shuriken), way)) is not None:
             return action
     nearest = next((mob for mob in mobs if mob.alert), None)
-    # Waiting for one that is a step away gives the ninja the first blow.
+    # Waiting for a mob that is two cells away lets the ninja strike first.
     return STAY if nearest is not None and hero.gap_to(nearest) == 2 and hero.moves % 4 else None

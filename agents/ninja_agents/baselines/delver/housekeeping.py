@@ -1,4 +1,4 @@
-"""What the scripted ninja does in peace: eat, dress, trade and rest."""
+"""What the scripted ninja does between fights: eat, equip items, trade and rest."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _WORTH_BUYING = (HealingPotion, RiceBall, WardingScroll, MendingPotion, HastePot
 
 
 def keep_house(hero: Hero) -> int | None:
-    """A chore, unless a mob is hunting in sight."""
+    """Return an action that eats, equips, reads, drops or rests, unless a mob is hunting."""
     items = hero.backpack.items()
     if threats(hero):
         return None
@@ -49,13 +49,13 @@ def keep_house(hero: Hero) -> int | None:
 
 
 def trade(hero: Hero) -> int | None:
-    """A deal with the shopkeeper, if he is at hand."""
+    """Return an action that trades with the shopkeeper, if he is next to the ninja."""
     keeper = trader_beside(hero)
     return None if keeper is None else deal_with(hero, keeper)
 
 
 def deal_with(hero: Hero, keeper: Shopkeeper) -> int | None:
-    """Sell the junk, then buy the best that the gold allows."""
+    """Sell the junk, then buy the most useful ware that the ninja can afford."""
     for item in hero.backpack.items():
         if is_junk(hero, item) and keeper.offer(item) > 0:
             return on(hero, "sell", item)

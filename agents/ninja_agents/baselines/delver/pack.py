@@ -1,4 +1,4 @@
-"""What the scripted ninja makes of its belongings."""
+"""How the scripted ninja judges and uses the items in its backpack."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ from ninja_env.games.depths import (
 
 
 def carried(hero: Hero, *kinds: type[Loot]) -> Loot | None:
-    """The item of the first of these kinds that can be used now."""
+    """Return a usable item of one of these classes, preferring the earlier classes."""
     usable = [item for item in hero.backpack.items() if item.use_verb(hero) or item.aim_verb()]
     return next((item for kind in kinds for item in usable if isinstance(item, kind)), None)
 
 
 def on(hero: Hero, verb: str, item: Loot | None, direction: int | None = None) -> int | None:
-    """The action that does something with an item, if there is one."""
+    """Return the action that applies a verb to an item, or ``None`` if there is no item."""
     if item is None:
         return None
     way = "" if direction is None else f" {DIRECTION_NAMES[direction]}"
@@ -39,7 +39,7 @@ def is_upgrade(hero: Hero, item: Loot) -> bool:
 
 
 def is_junk(hero: Hero, item: Loot) -> bool:
-    """Whether it is good only for selling."""
+    """Whether an item is good only for selling."""
     if isinstance(item, MeleeWeapon | Armor | Ring):
         return not (item.is_worn(hero) or is_upgrade(hero, item))
     return isinstance(item, Guidebook | MappingScroll)

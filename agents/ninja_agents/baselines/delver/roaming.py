@@ -17,14 +17,14 @@ from ninja_env.games.depths import (
     Statue,
 )
 
-# A wandering mob can lead a chase for ever, so the ninja has only so many turns for each floor.
+# Chasing a wandering mob could go on for ever, so the ninja limits its turns on each floor.
 _TURNS_FOR_MOBS = 300
 _TURNS_FOR_LOOT = 450
 _RANK_FOR_STATUES = 5
 
 
 def roam(game: DepthsGame) -> int:
-    """A step toward the nearest loot or mob, then the shop, then the boss, then the stairs."""
+    """Step toward the nearest loot or mob, or else the shop, the boss or the stairs."""
     hero, dungeon = game.hero, game.dungeon
     turns = hero.time // TURN_MS
     mobs = [each for each in dungeon.enemies if isinstance(each, Mob)]
@@ -49,7 +49,7 @@ def _is_wanted(hero: Hero, item: DungeonElement) -> bool:
         return False
     if isinstance(hero.dungeon.tiles.get(item.cell), Stairs):
         return False
-    # What lies in the boss's hall can wait until it is dead.
+    # Loot near the boss can wait until the boss is dead.
     bosses = [each for each in hero.dungeon.enemies if isinstance(each, Boss)]
     return all(item.gap_to(boss) > 6 for boss in bosses)
 
@@ -61,7 +61,7 @@ def _is_prey(hero: Hero, mob: Mob) -> bool:
 
 
 def _step_toward(hero: Hero, targets: list[DungeonElement]) -> int | None:
-    """Keep off the traps and the statues if there is a way round them."""
+    """Return the direction to the nearest target, avoiding traps and statues if possible."""
     dungeon = hero.dungeon
     grid, kinds = dungeon.grid, dungeon.kinds
     nearness = DistanceMap(grid, kinds.solid, hero.cell)
