@@ -1,4 +1,4 @@
-"""What every agent offers, and how it reaches the envs behind a wrapper or a vector env."""
+"""The base class of agents, and helpers that reach the envs inside a wrapper or a vector env."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ Prediction = tuple[NDArray[np.int64], Any]
 
 
 class Appraisal(NamedTuple):
-    """A trained agent's view of one moment."""
+    """A trained agent's action probabilities and value estimate for one observation."""
 
     probabilities: NDArray[np.float32]
     value: float
 
 
 class Agent(ABC):
-    """Something with Stable-Baselines3's ``predict``, for one env or a vector env.
+    """An agent with Stable-Baselines3's ``predict`` method, for one env or a vector env.
 
     Attributes:
         privileged: Whether it reads the whole map from the env, not only the observation.
@@ -37,7 +37,7 @@ class Agent(ABC):
         self.rng = np.random.default_rng()
 
     def seed(self, seed: int) -> None:
-        """Make its own random choices repeatable."""
+        """Seed the agent's own random choices."""
         self.rng = np.random.default_rng(seed)
 
     @abstractmethod
@@ -48,24 +48,27 @@ class Agent(ABC):
         episode_start: NDArray[np.bool_] | None = None,
         deterministic: bool = False,
     ) -> Prediction:
-        """An action for an observation or one for each of a batch, and the recurrent state."""
+        """Return the action for an observation or for each in a batch, and the recurrent state."""
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
-        """Its action probabilities and value for one observation, or ``None`` if it has none."""
+        """Return the action probabilities and value, or ``None`` if the agent has none."""
         return None
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """A row of masks for each env."""
+        """Return the action masks, with one row for each env."""
         return masks_of(each_env(self.env, "game"))
 
     def is_batch(self, obs: Any) -> bool:
-        """A single env's observation can come as a batch too, as in SB3's ``evaluate_policy``."""
+        """Whether ``obs`` is a batch. SB3's ``evaluate_policy`` batches even a single env."""
         key, axes = self._single_shape
         return bool(getattr(obs[key] if isinstance(obs, dict) and key else obs, "ndim", 0) > axes)
 
     @cached_property
     def _single_shape(self) -> tuple[str | None, int]:
-        """One part of an observation, and its axes outside a batch. A vector env has no outside."""
+        """The key of one part of an observation, and its number of axes when not batched.
+
+        For a vector env the number is -1, so that every observation counts as a batch.
+        """
         if not isinstance(self.env, gym.Env):
             return None, -1
         space: Any = self.env.observation_space
@@ -73,13 +76,13 @@ class Agent(ABC):
         return key, len((space if key is None else space[key]).shape or ())
 
     def shaped(self, actions: Any, obs: Any) -> NDArray[np.int64]:
-        """Actions as ``predict`` returns them: with a batch axis only if ``obs`` has one."""
+        """Shape actions for ``predict`` to return: with a batch axis only if ``obs`` has one."""
         array = np.asarray(actions, np.int64)
         return array if self.is_batch(obs) else array.reshape(())
 
 
 def each_env(env: Any, attribute: str) -> list[Any]:
-    """An attribute of each `NinjaEnv` behind a single env, or either library's vector env."""
+    """Return an attribute of each `NinjaEnv` in a single env, or a Gymnasium or SB3 vector env."""
     if isinstance(env, gym.Env):
         return [getattr(env.unwrapped, attribute)]
     if not hasattr(env, "unwrapped"):
@@ -88,7 +91,7 @@ def each_env(env: Any, attribute: str) -> list[Any]:
 
 
 def spaces_of(env: Any) -> tuple[Any, Any]:
-    """The spaces of one observation and one action, outside any wrappers."""
+    """Return the observation and action spaces of one env, as its outermost wrapper has them."""
     if isinstance(env, gym.vector.VectorEnv):
         return env.single_observation_space, env.single_action_space
     return env.observation_space, env.action_space

@@ -18,10 +18,10 @@ from ninja_env.importing import import_users_module
 
 
 class CustomAgent(Agent):
-    """Wraps ``act(obs) -> action``, or a class or function of ``env`` that makes an agent.
+    """Wraps ``act(obs) -> action``, or a class or function that makes an agent from ``env``.
 
-    What such a factory makes is either called on one observation, or has SB3's ``predict``.
-    A ``predict`` with the parameter ``action_masks``, like MaskablePPO's, is given them.
+    That agent must be callable with one observation, or have SB3's ``predict``. If ``predict`` has
+    an ``action_masks`` parameter, as MaskablePPO's does, it is given the masks.
     """
 
     def __init__(self, env: Any, target: Callable[..., Any]) -> None:
@@ -42,7 +42,7 @@ class CustomAgent(Agent):
         self.privileged = bool(getattr(self._policy, "privileged", False))
 
     def seed(self, seed: int) -> None:
-        """Seed every source of chance that the user's code is likely to draw on."""
+        """Seed every random number generator that the user's code is likely to use."""
         short_seed = seed % 2**32
         random.seed(seed)
         np.random.seed(short_seed)
@@ -87,7 +87,7 @@ def import_callable(name: str) -> Callable[..., Any]:
 
 
 def name_of(target: Any) -> str:
-    """What to call a user's function, class or object."""
+    """Return the name of a user's function, class or object, for messages."""
     return str(getattr(target, "__name__", type(target).__name__))
 
 
@@ -99,13 +99,13 @@ def _signature(function: Any) -> inspect.Signature | None:
 
 
 def parameter_names(function: Any) -> list[str]:
-    """The parameters of a function or a class, as far as they can be found."""
+    """Return the parameter names of a function or class, or none if it has no signature."""
     signature = _signature(function)
     return [] if signature is None else list(signature.parameters)
 
 
 def _check_call(target: Any, function: Any, *args: Any, **keywords: Any) -> None:
-    """Explain a wrong signature now. An error inside the user's code keeps its traceback."""
+    """Report a wrong signature early, so errors in the user's code can keep their tracebacks."""
     problem = None if callable(function) else "it gives nothing to call"
     if (signature := _signature(function)) is not None:
         try:

@@ -8,7 +8,7 @@ _LOOPING_SHARE = 0.25
 
 
 class Footprints:
-    """Follows the player, to know when it last stood somewhere new."""
+    """Tracks the last step at which the player reached a new cell."""
 
     def __init__(self, game: Game) -> None:
         self.last_discovery = 0
@@ -16,7 +16,7 @@ class Footprints:
         self._visited = {game.dungeon.player.cell}
 
     def follow(self, game: Game) -> None:
-        """Call after each step."""
+        """Record the player's cell. Call this after each step."""
         dungeon = game.dungeon
         if dungeon is not self._dungeon:
             self._dungeon, self._visited = dungeon, set()
@@ -26,7 +26,7 @@ class Footprints:
 
 
 def cause_of_death(game: Game) -> str:
-    """What killed the player in the last step. It is ``lost`` if the game's rules ended it."""
+    """Return what killed the player, or ``lost`` if the rules ended the game with it alive."""
     killer = game.dungeon.killer()
     if killer is None:
         return "lost" if game.dungeon.player.in_play else "died"
@@ -36,7 +36,7 @@ def cause_of_death(game: Game) -> str:
 
 
 def cause_of_timeout(game: Game, footprints: Footprints) -> str:
-    """An agent was looping if the last quarter of its episode reached no new cell."""
+    """Return ``looping`` if the episode's last quarter reached no new cell, or ``timed out``."""
     steps = int(game.steps)
     stale_steps = steps - footprints.last_discovery
     return "looping" if stale_steps >= _LOOPING_SHARE * steps else "timed out"

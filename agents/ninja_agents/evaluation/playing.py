@@ -1,4 +1,4 @@
-"""Agents play some seeds: the job that a worker runs."""
+"""The job that an evaluation worker runs: playing some seeds with some agents."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from ninja_env.envs import ninja_env_of
 
 @dataclass(frozen=True)
 class Assignment:
-    """Agents, and the seeds that each is to play. If ``judged``, the rows get their regret."""
+    """The agents and the seeds for them to play. If ``judged`` is set, regret is measured too."""
 
     sources: Sequence[AgentSource]
     conditions: Conditions
@@ -35,7 +35,7 @@ class Assignment:
 
 
 def play_assignment(assignment: Assignment) -> list[Episode]:
-    """Play the seeds one at a time, since float32 products vary with the size of a batch."""
+    """Play the seeds one at a time, because float32 results vary with the batch size."""
     conditions, seeds = assignment.conditions, assignment.seeds
     rows, memory = [], None
     for source in assignment.sources:
@@ -89,7 +89,7 @@ def _play(name: str, agent: Agent, env: gym.Env[Any, Any], seed: int, greedy: bo
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Sums split over threads round differently, which could change a sampled action."""
+    """Use one thread, because threaded sums round differently and could change an action."""
     with ExitStack() as stack:
         if (torch := sys.modules.get("torch")) is not None:
             stack.callback(torch.set_num_threads, torch.get_num_threads())

@@ -1,4 +1,4 @@
-"""How much win probability an episode gives away, move by move, against the exact optimum."""
+"""Regret: the probability of winning that an episode's moves lose, compared with perfect play."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from ninja_env.envs import NinjaEnv
 
 
 def with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
-    """Play an episode again, and add up what its moves cost.
+    """Replay an episode, and add up the win probability that each of its moves lost.
 
-    Over the dice, the mean of that is the optimum less the agent's own chance of winning.
-    Unlike a count of wins, it gives no credit for luck, so it needs fewer episodes.
+    In expectation, this sum is the optimal win probability minus the agent's own. Unlike a count of
+    wins, it gives no credit for luck, so it needs fewer episodes.
     """
     game = env.game
     game.reset(row.seed)
