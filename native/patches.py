@@ -23,6 +23,13 @@ UNSET_CHECK = (
     r"""\s*PyErr_SetString\(PyExc_AttributeError, "attribute '(?!(?:x|y|cell)')\w+' .*\n"""
     r"\s*\}\n\s*(cpy_r_\w+) = \1 == -113(?:\.0)?;"
 )
+# Their error paths make these look too large to inline, though each does a few instructions' work.
+SMALL_AND_HOT = (
+    r"(?m)^(?=\w+ \*?CPyDef_\w*(?:StatSheet___put|Ledger___earn|NearbySearch___is_within|"
+    r"Grid___(?:has|add|clear|replace|neighbour|row)|scheduler____take_turn)\(.*\) \{$)"
+)
+# A cast checks an object's class. That is nearly always a near subclass, which needs no search.
+TYPE_CHECK = r"\bPyObject_TypeCheck\("
 # The functions of runtime/kernels.py, whose bodies are in the C files beside this one.
 KERNEL = r"(?m)^(\w+ \*?)(CPyDef_kernels___[a-z]\w+)(?=\(.*\) \{$)"
 
@@ -35,6 +42,22 @@ PRELUDE = """
 #define RUNS_ONCE
 #define restrict __restrict
 #endif
+
+#include <Python.h>
+
+#if defined(__GNUC__)
+#define INLINED inline __attribute__((always_inline))
+__attribute__((cold)) void CPy_AddTraceback(const char *, const char *, int, PyObject *);
+#else
+#define INLINED
+#endif
+
+static int inherits(PyTypeObject *type, PyTypeObject *wanted) {
+    PyTypeObject *base = type->tp_base;
+    while (base != NULL && base != wanted) base = base->tp_base;
+    return base != NULL || PyType_IsSubtype(type, wanted);
+}
+#define IS_A(object, type) (Py_TYPE(object) == (type) || inherits(Py_TYPE(object), (type)))
 """
 FIELD_KINDS = {
     "PyObject": "OBJECT",
@@ -68,10 +91,13 @@ def patched(code: str, header: str, sources: list[str]) -> str:
     code = replace("surplus references", SURPLUS_REFERENCE, r"\1", code)
     code = replace("code that runs once", RUNS_ONCE, "RUNS_ONCE ", code)
     code = replace("checks of number fields", UNSET_CHECK, r"\2 = 0;", code)
+    code = replace("small functions", SMALL_AND_HOT, "INLINED ", code)
+    code = replace("casts", TYPE_CHECK, "IS_A(", code)
     code = replace("kernels", KERNEL, r"static \1\2_in_python", code)
     copying = (HERE / "copying.c").read_text("utf-8")
     copying = replace("layouts", r"(?m)^NATIVE_LAYOUTS$", layouts(code, header), copying)
-    return "\n".join([PRELUDE, code, (HERE / "planes.c").read_text("utf-8"), copying])
+    others = [(HERE / name).read_text("utf-8") for name in ("planes.c", "prefetching.c")]
+    return "\n".join([PRELUDE, code, copying, *others])
 
 
 def replace(name: str, pattern: str, new: str | Callable[[re.Match[str]], str], code: str) -> str:

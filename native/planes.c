@@ -36,50 +36,58 @@ char CPyDef_kernels___allow_avx2(char allowed) {
     return USE_AVX2 != 0;
 }
 
-/* Runs `body` for `at` from 0 to `count` in whole blocks, the last of which may overlap. */
-#define IN_BLOCKS(count, size, body)                                        \
-    if ((count) < (size)) {                                                 \
-        for (int64_t at = 0; at < (count); at++) { body; }                  \
-    } else {                                                                \
-        for (int64_t block = 0; block < (count); block += (size)) {         \
-            int64_t first = block + (size) > (count) ? (count) - (size) : block; \
-            for (int64_t at = first; at < first + (size); at++) { body; }   \
-        }                                                                   \
-    }
+/* Narrows four masks to the 32 bits that start at `shift`. */
+KERNEL void narrow_four(uint32_t *restrict to, const int64_t *restrict from, int shift) {
+#if defined(__clang__) || __GNUC__ >= 9
+    typedef uint64_t Wide __attribute__((vector_size(32)));
+    typedef uint32_t Narrow __attribute__((vector_size(16)));
+    Wide wide;
+    memcpy(&wide, from, sizeof wide);
+    Narrow narrow = __builtin_convertvector(wide >> shift, Narrow);
+    memcpy(to, &narrow, sizeof narrow);
+#else
+    for (int at = 0; at < 4; at++) to[at] = (uint32_t)((uint64_t)from[at] >> shift);
+#endif
+}
 
-KERNEL void split_masks(const int64_t *restrict masks, int64_t count, uint8_t *restrict out,
-                        int64_t layers, int64_t area) {
-    int64_t layer = 0;
-    for (; layer + 1 < layers; layer += 2) {
-        uint8_t *restrict lower = out + layer * area, *restrict upper = lower + area;
-        int shift = (int)layer * 8;
-        IN_BLOCKS(count, BLOCK, {
-            uint16_t pair = (uint16_t)((uint64_t)masks[at] >> shift);
-            lower[at] = (uint8_t)pair;
-            upper[at] = (uint8_t)(pair >> 8);
-        })
+/* Writes one byte of each staged cell to a layer. The last block may overlap the one before. */
+KERNEL void split_layer(const uint32_t *restrict staged, int64_t count, uint8_t *restrict out,
+                        int shift) {
+    if (count < BLOCK) {
+        for (int64_t at = 0; at < count; at++) out[at] = (uint8_t)(staged[at] >> shift);
+        return;
     }
-    if (layer < layers) {
-        uint8_t *restrict last = out + layer * area;
-        IN_BLOCKS(count, BLOCK, last[at] = (uint8_t)((uint64_t)masks[at] >> layer * 8))
+    for (int64_t block = 0; block < count; block += BLOCK) {
+        int64_t first = block + BLOCK > count ? count - BLOCK : block;
+        uint8_t bytes[BLOCK];
+        for (int at = 0; at < BLOCK; at++) bytes[at] = (uint8_t)(staged[first + at] >> shift);
+        memcpy(out + first, bytes, BLOCK);
     }
 }
 
-KERNEL void copy_cells(int64_t *restrict to, const int64_t *restrict from, int64_t count) {
+KERNEL void narrow_rows(uint32_t *restrict to, int64_t width, const int64_t *restrict from,
+                        int64_t stride, int64_t rows, int64_t count, int shift) {
+    /* Going down the columns keeps the inner loop free of tests. */
     if (count < 4) {
-        if (count > 0) to[0] = from[0];
-        if (count > 1) to[1] = from[1];
-        if (count > 2) to[2] = from[2];
+        for (int64_t x = 0; x < count; x++) {
+            for (int64_t y = 0; y < rows; y++) {
+                to[y * width + x] = (uint32_t)((uint64_t)from[y * stride + x] >> shift);
+            }
+        }
         return;
     }
-    for (int64_t at = 0; at + 4 < count; at += 4) memcpy(to + at, from + at, 4 * sizeof *to);
-    memcpy(to + count - 4, from + count - 4, 4 * sizeof *to);
+    for (int64_t block = 0; block < count; block += 4) {
+        int64_t x = block + 4 > count ? count - 4 : block;
+        for (int64_t y = 0; y < rows; y++) {
+            narrow_four(to + y * width + x, from + y * stride + x, shift);
+        }
+    }
 }
 
 KERNEL void gather(const int64_t *masks, int64_t stride, int64_t outside, int64_t rows,
                    int64_t left, int64_t top, int64_t width, int64_t height, uint8_t *out,
                    int64_t layers) {
-    int64_t staged[STAGED + 8];
+    uint32_t staged[STAGED + BLOCK];
     int64_t first = left > 0 ? left : 0;
     int64_t count = (left + width < stride - 1 ? left + width : stride - 1) - first;
     int64_t rows_at_once = width * height <= STAGED ? height : STAGED / width;
@@ -87,16 +95,24 @@ KERNEL void gather(const int64_t *masks, int64_t stride, int64_t outside, int64_
         int64_t batch = height - done < rows_at_once ? height - done : rows_at_once;
         int64_t from = top + done, to = from + batch;
         int64_t start = from > 0 ? from : 0, end = to < rows ? to : rows;
-        if (count < width || start > from || end < to) {
-            for (int64_t at = 0; at < batch * width; at += 8) {
-                for (int64_t cell = at; cell < at + 8; cell++) staged[cell] = outside;
+        for (int64_t layer = 0; layer < layers; layer++) {
+            if (layer % 4 == 0) {
+                int shift = (int)layer * 8;
+                if (count < width || start > from || end < to) {
+                    uint32_t beyond = (uint32_t)((uint64_t)outside >> shift);
+                    for (int64_t block = 0; block < batch * width; block += BLOCK) {
+                        for (int at = 0; at < BLOCK; at++) staged[block + at] = beyond;
+                    }
+                }
+                if (start < end && count > 0) {
+                    narrow_rows(staged + (start - from) * width + first - left, width,
+                                masks + (start + 1) * stride + first, stride, end - start, count,
+                                shift);
+                }
             }
+            split_layer(staged, batch * width, out + (layer * height + done) * width,
+                        (int)(layer % 4) * 8);
         }
-        int64_t *row = staged + (start - from) * width + first - left;
-        for (int64_t y = start; y < end; y++, row += width) {
-            copy_cells(row, masks + (y + 1) * stride + first, count);
-        }
-        split_masks(staged, batch * width, out + done * width, layers, width * height);
     }
 }
 TWO_VERSIONS(gather,
@@ -116,36 +132,43 @@ char CPyDef_kernels___copy_window(VecI64 masks, int64_t stride, int64_t rows, in
     return 1;
 }
 
+/* Eight cells to a word, so that one shift and one mask serve them all. */
+#if defined(__GNUC__)
+typedef uint64_t Words __attribute__((vector_size(BLOCK)));
+#else
+typedef uint64_t Words;
+#endif
+
+KERNEL void expand_layer(const uint8_t *restrict layer, uint8_t *restrict out, int bits,
+                         int64_t area) {
+    const int64_t size = sizeof(Words);
+    if (area < size) {
+        for (int bit = 0; bit < bits; bit++) {
+            for (int64_t at = 0; at < area; at++) out[bit * area + at] = layer[at] >> bit & 1;
+        }
+        return;
+    }
+    for (int64_t block = 0; block < area; block += size) {
+        int64_t first = block + size > area ? area - size : block;
+        Words words;
+        memcpy(&words, layer + first, size);
+        for (int bit = 0; bit < bits; bit++) {
+            Words plane = words >> bit & 0x0101010101010101u;
+            memcpy(out + bit * area + first, &plane, size);
+        }
+    }
+}
+
 KERNEL void expand(const uint8_t *restrict layers, uint8_t *restrict out, int64_t windows,
                    int64_t planes, int64_t area) {
     for (int64_t window = 0; window < windows; window++) {
-        int64_t plane = 0;
-        for (; plane + 8 <= planes; plane += 8, layers += area, out += 8 * area) {
-            if (area < BLOCK) {
-                for (int bit = 0; bit < 8; bit++) {
-                    for (int64_t at = 0; at < area; at++) out[bit * area + at] = layers[at] >> bit & 1;
-                }
-                continue;
-            }
-            for (int64_t block = 0; block < area; block += BLOCK) {
-                int64_t first = block + BLOCK > area ? area - BLOCK : block;
-                /* Eight cells to a word, so that one shift and one mask serve them all. */
-                uint64_t words[BLOCK / 8], bits[BLOCK / 8];
-                memcpy(words, layers + first, BLOCK);
-                for (int bit = 0; bit < 8; bit++) {
-                    for (int word = 0; word < BLOCK / 8; word++) {
-                        bits[word] = words[word] >> bit & 0x0101010101010101u;
-                    }
-                    memcpy(out + bit * area + first, bits, BLOCK);
-                }
-            }
+        for (int64_t whole = 0; whole < planes / 8; whole++, layers += area, out += 8 * area) {
+            expand_layer(layers, out, 8, area);
         }
-        if (plane < planes) {
-            for (int bit = 0; plane < planes; plane++, bit++, out += area) {
-                uint8_t wanted = (uint8_t)(1 << bit);
-                IN_BLOCKS(area, BLOCK, out[at] = (layers[at] & wanted) != 0)
-            }
+        if (planes % 8) {
+            expand_layer(layers, out, (int)(planes % 8), area);
             layers += area;
+            out += planes % 8 * area;
         }
     }
 }

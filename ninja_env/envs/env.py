@@ -25,6 +25,7 @@ from ninja_env.engine import (
     brief,
     clone,
     copy_into,
+    dismantle,
     known_names,
     one_of,
     whole_number,
@@ -44,6 +45,13 @@ class Snapshot:
 
     _game: Game
     _layout: Layout
+
+    def __copy__(self) -> Snapshot:
+        return self
+
+    def __del__(self) -> None:
+        # A search drops thousands of these, and the garbage collector is slow to free them.
+        dismantle(self._game.dungeon)
 
     def game_for(self, env: NinjaEnv) -> Game:
         """The game that it holds, if that fits an env."""

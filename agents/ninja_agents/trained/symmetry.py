@@ -46,6 +46,7 @@ class SymmetryEncoder:
     """
 
     def __init__(self, layout: Layout) -> None:
+        self._layout = layout
         self._grid_size = len(layout.planes) * layout.height * layout.width
         centred = layout.view != FULL_VIEW
         stats = layout.stats if centred else ()
@@ -61,6 +62,8 @@ class SymmetryEncoder:
     def encode(self, batch: Any) -> tuple[NDArray[np.float32], Indices]:
         """Return the inputs for a batch of observations, and the symmetry applied to each."""
         if isinstance(batch, dict):
+            if batch["grid"].ndim == 2:
+                batch = self._layout.unpack({**batch, "grid": batch["grid"].astype(np.uint8)})
             grid, stats = batch["grid"].reshape(-1, self._grid_size), batch["stats"]
         else:
             grid, stats = batch[:, : self._grid_size], batch[:, self._grid_size :]

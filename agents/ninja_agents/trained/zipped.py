@@ -86,7 +86,9 @@ def _infer(space: Any, env_id: str) -> dict[str, Any]:
     """
     layout = NinjaEnv(env_id, view=FULL_VIEW).layout
     shapes = _shapes(space)
-    if isinstance(shapes, dict):
+    if isinstance(shapes, dict) and len(shapes.get("grid", ())) == 1:
+        mode, view = "packed", math.isqrt(shapes["grid"][0] // math.ceil(len(layout.planes) / 8))
+    elif isinstance(shapes, dict):
         mode, view = "grid", shapes.get("grid", (0,))[-1]
     elif len(shapes) == 3:
         mode, view = "pixels", shapes[0] // CELL_PIXELS

@@ -9,7 +9,7 @@ from mypy_extensions import mypyc_attr
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.events import Attacked, Died, Healed, Injured, Missed
 from ninja_env.engine.map.geometry import STAY, Direction
-from ninja_env.engine.runtime.actor import CREATURE_RANK
+from ninja_env.engine.runtime.actor import CREATURE_RANK, place_in
 
 if TYPE_CHECKING:
     from ninja_env.engine.elements.buff import Buff
@@ -137,7 +137,8 @@ class Creature(DungeonElement):
         self.dungeon.grid.add(self.cell, self.bits)
 
     def vacate_cell(self) -> None:
-        self.dungeon.creatures.remove(self)
+        creatures = self.dungeon.creatures
+        creatures.pop(place_in(creatures, self))
         self.dungeon.grid.clear(self.cell, self.bits)
         for buff in self.buffs:
             buff.end()

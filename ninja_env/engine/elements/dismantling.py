@@ -20,5 +20,7 @@ def dismantle(dungeon: Dungeon) -> None:
         del dungeon.player.dungeon
     dungeon.player.buffs = ()
     dungeon.scheduler.dismiss()
+    dungeon.enemy_index.forget_the_dead()
+    dungeon.crowd = None
     dungeon.events = []
     dungeon.game = None

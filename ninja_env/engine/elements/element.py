@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction, Point
-from ninja_env.engine.runtime.actor import Actor
+from ninja_env.engine.runtime.actor import Actor, place_in
 
 if TYPE_CHECKING:
     from ninja_env.engine.elements.creature import Creature
@@ -131,7 +131,7 @@ class DungeonElement(Actor):
     def vacate_cell(self) -> None:
         """Leave the dungeon's records. Only `Dungeon.remove` calls this."""
         dungeon = self.dungeon
-        dungeon.loose.remove(self)
+        dungeon.loose.pop(place_in(dungeon.loose, self))
         dungeon.redraw_loose(self.cell)
 
     def __repr__(self) -> str:

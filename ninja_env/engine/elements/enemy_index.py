@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import final
 
-from librt.vecs import append, remove, vec
+from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.enemy import Enemy
 from ninja_env.engine.elements.kinds import Kinds
 from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.runtime.actor import place_in
 from ninja_env.engine.runtime.copying import Copyable
 
 
@@ -29,7 +30,11 @@ class EnemyIndex(Copyable):
         self.enemies = append(self.enemies, enemy)
 
     def remove(self, enemy: Enemy) -> None:
-        self.enemies = remove(self.enemies, enemy)
+        self.enemies, _ = pop(self.enemies, place_in(self.enemies, enemy))
+
+    def forget_the_dead(self) -> None:
+        """A ``vec`` keeps what was taken out of it alive, until it is copied."""
+        self.enemies = self.enemies[:]
 
     def nearest_to(self, element: DungeonElement) -> Enemy | None:
         """The enemy with the smallest gap to an element, and of several the oldest."""

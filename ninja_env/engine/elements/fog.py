@@ -37,14 +37,16 @@ class Fog(Copyable):
         """Bring `known` up to date with what can be seen from a cell."""
         kinds = self._kinds
         view = self._view
-        known = self.known
+        seen = self.known.masks
         if self._stale or origin != view.origin:
             passing = kinds.creatures | kinds.wounded | kinds.resting | kinds.asleep
+            cells, remembered = view.cells, kinds.remembered
             for index in range(view.count):
-                known.replace(view.cells[index], passing, kinds.remembered)
+                cell = cells[index]
+                seen[cell] = seen[cell] & ~passing | remembered
             view.cast(origin)
             self._stale = False
-        masks, seen, cells, kept = self._grid.masks, known.masks, view.cells, kinds.trail
+        masks, cells, kept = self._grid.masks, view.cells, kinds.trail
         for index in range(view.count):
             cell = cells[index]
             seen[cell] = seen[cell] & kept | masks[cell]

@@ -10,10 +10,14 @@ from mypy_extensions import i64, u8
 from ninja_env.engine.elements.dismantling import dismantle
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.observation import ObservationBuffer
-from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.copying import COPY_POLICY, Copyable
+from ninja_env.engine.runtime.kernels import note_footprint, prefetch
 from ninja_env.engine.runtime.validation import SettingError
 
 NO_STEP_LIMIT: Final = 2**62
+
+_GAMES_IN_CACHE: Final = 100
+_FOOTPRINT_NOTES: Final = 36
 
 
 @final
@@ -38,6 +42,8 @@ class Batch(Copyable):
         count = len(games)
         self._games = vec[Game](games)
         self._action_count: i64 = len(games[0].action_names())
+        self._notes_a_game: i64 = _FOOTPRINT_NOTES if count > _GAMES_IN_CACHE else 0
+        self._footprints = vec[i64]([0] * (count * self._notes_a_game))
         self.buffer = buffer
         self.step_limit = step_limit
         self.rewards = vec[float]([0.0] * count)
@@ -60,7 +66,10 @@ class Batch(Copyable):
             if action < 0 or action >= self._action_count:
                 return None
         ended: list[int] = []
+        notes = self._notes_a_game
         for slot in range(len(actions)):
+            if notes and slot + 1 < len(actions):
+                prefetch(self._footprints, (slot + 1) * notes, notes)
             game = self._games[slot]
             length = self.lengths[slot]
             if length >= self.step_limit or not game.started or game.over:
@@ -89,6 +98,8 @@ class Batch(Copyable):
         game.reset(seed)
         if finished is not None:
             dismantle(finished)
+        if notes := self._notes_a_game:
+            note_footprint(game, COPY_POLICY, self._footprints, slot * notes, notes)
         self.rewards[slot] = 0.0
         self.returns[slot] = 0.0
         self.lengths[slot] = 0
@@ -131,19 +142,17 @@ class Batch(Copyable):
 
 def action_masks(games: list[Game], actions: i64) -> vec[u8]:
     """A row of masks for each game. One that has not started allows everything."""
-    masks = vec[u8]([1] * (len(games) * actions))
+    masks = vec[u8]([0] * (len(games) * actions))
     at: i64 = 0
     for game in games:
-        if game.started:
-            allowed: list[Any] = game.action_masks()
-            if len(allowed) != actions:
-                raise SettingError(
-                    f"{type(game).__name__}.action_masks() gave {len(allowed)} masks: give one for "
-                    f"each of the {actions} actions."
-                )
-            for action in range(actions):
-                mask = allowed[action]
-                if mask is False or (mask is not True and not mask):
-                    masks[at + action] = 0
-        at += actions
+        allowed: list[Any] = game.action_masks() if game.started else [True] * actions
+        if len(allowed) != actions:
+            raise SettingError(
+                f"{type(game).__name__}.action_masks() gave {len(allowed)} masks: give one for "
+                f"each of the {actions} actions."
+            )
+        for mask in allowed:
+            if mask is not False and (mask is True or mask):
+                masks[at] = 1
+            at += 1
     return masks

@@ -9,6 +9,7 @@ from typing import Any, Final
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.player import Player
 from ninja_env.engine.episode.keywords import Keyword
+from ninja_env.engine.episode.rewards import COMMON_REWARDS
 from ninja_env.engine.runtime.validation import SettingError, brief, check_subclasses
 
 _TABLES: Final = ("keywords", "rewards", "controls", "baselines")
@@ -62,7 +63,8 @@ def complete(game: Any) -> None:
         _check_names(game, name)
     inherited = [vars(base).get("score_names", ()) for base in game.__mro__[::-1]]
     game.score_names = tuple(dict.fromkeys([name for names in inherited for name in names]))
-    game.title = game.title or game.__name__
+    chosen = [base for base in game.__mro__ if vars(base).get("title") not in (None, base.__name__)]
+    game.title = chosen[0].title or game.__name__
     # A claim about one `draw` does not hold for another that overrides it.
     drawer = next(base for base in game.__mro__ if "draw" in vars(base))
     game.checks_split = bool(vars(drawer).get("checks_split", False))
@@ -71,9 +73,9 @@ def complete(game: Any) -> None:
     _settle_pieces(game)
 
 
-def _joined(game: Any, table: str) -> dict[str, Any]:
+def _joined(game: Any, table: str) -> dict[Any, Any]:
     """A table with the entries of all the bases. An entry that is ``None`` is taken out."""
-    entries: dict[str, Any] = {}
+    entries: dict[Any, Any] = {}
     for base in [*game.__bases__[::-1], game]:
         own = getattr(base, table, {})
         if not isinstance(own, Mapping):
@@ -81,6 +83,8 @@ def _joined(game: Any, table: str) -> dict[str, Any]:
         entries.update(own)
     if table == "keywords" and "level" in entries:
         entries["level"] = entries.pop("level")  # It reads best after those that it replaces.
+    if table == "rewards":  # The engine pays these in every game, so they can only weigh nothing.
+        entries.update({name: 0.0 for name in COMMON_REWARDS if entries[name] is None})
     return {name: entry for name, entry in entries.items() if entry is not None}
 
 

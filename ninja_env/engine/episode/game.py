@@ -17,7 +17,7 @@ from ninja_env.engine.episode.declarations import complete
 from ninja_env.engine.episode.keywords import Keyword, LevelKeyword
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.outcomes import DIED, WON
-from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, WIN, Ledger, RewardTable
+from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, Ledger, RewardTable
 from ninja_env.engine.episode.rules import Rules
 from ninja_env.engine.episode.scores import Scores
 from ninja_env.engine.episode.splitting import DrawnLevels
@@ -227,7 +227,8 @@ class Game(Copyable):
     def win(self, text: str = "Victory!") -> None:
         """End the episode as won, pay the term ``win``, and log the text."""
         dungeon = self.dungeon
-        if (dungeon.won or not dungeon.over) and not self._escapes():
+        has_escaped = any(isinstance(event, Escaped) for event in dungeon.events)
+        if (dungeon.won or not dungeon.over) and not has_escaped:
             dungeon.emit(Won(dungeon.player, text))
             dungeon.finish(won=True)
 
@@ -235,11 +236,6 @@ class Game(Copyable):
         """End the episode as lost, and pay the term ``death``. This undoes a win in this step."""
         dungeon = self.dungeon
         if dungeon.won or not dungeon.over:
-            self.earn_for_events()
-            for event in self._escapes():
-                dungeon.events.remove(event)
-                dungeon.paid_events -= 1
-                self.ledger.earn(WIN, -1.0)
             dungeon.emit(Lost(text))
             dungeon.finish(won=False)
 
@@ -354,9 +350,6 @@ class Game(Copyable):
 
     def _direction_of(self, action: i64) -> i64:
         return i64(self._moves[action]) if action < len(self._moves) else i64(STAY)
-
-    def _escapes(self) -> list[Escaped]:
-        return [event for event in self.dungeon.events if isinstance(event, Escaped)]
 
 
 def _direction_named(action: str) -> int:

@@ -20,9 +20,8 @@ from ninja_env.engine.runtime.dice import mix
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.engine.runtime.validation import SettingError, brief
 
-Piece = TypeVar(
-    "Piece"
-)  # With a bound, compiled code would refuse a class before `put` could explain.
+# With a bound, compiled code would refuse a class before `put` could explain.
+Piece = TypeVar("Piece")
 
 _UNHASHED: Final = -1
 

@@ -98,7 +98,7 @@ class Ledger(Copyable):
                     self.earn(DAMAGE, float(event.damage))
             elif isinstance(event, Died):
                 if event.creature is player:
-                    self.earn(DEATH, 1.0)
+                    self._earn_for_loss(dungeon)
                 elif event.killer is player:
                     self.earn(KILL, 1.0)
             elif isinstance(event, PickedUp):
@@ -106,7 +106,18 @@ class Ledger(Copyable):
             elif isinstance(event, Escaped):
                 self.earn(WIN, 1.0)
             elif isinstance(event, Lost):
-                self.earn(DEATH, 1.0)
+                self._earn_for_loss(dungeon)
+
+    def _earn_for_loss(self, dungeon: Dungeon) -> None:
+        """A step has one ending: a loss is paid once, and takes back a win that came before it."""
+        for event in dungeon.events[: dungeon.paid_events - 1]:
+            if isinstance(event, Escaped):
+                dungeon.events.remove(event)
+                dungeon.paid_events -= 1
+                self.earn(WIN, -1.0)
+            elif isinstance(event, Lost):
+                return
+        self.earn(DEATH, 1.0)
 
     def pay(self) -> float:
         """Hand over what has been earned since the last call."""

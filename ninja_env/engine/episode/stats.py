@@ -24,17 +24,14 @@ class StatSheet(Copyable):
         """Report one stat. Scale it to lie from -1 to 1, because it is clipped to that range."""
         cursor = self.cursor
         self.cursor = cursor + 1
-        if cursor >= len(self.values):
-            self._keep_by_name(name, value)
+        clipped = 1.0 if value > 1.0 else -1.0 if value < -1.0 else value
+        if 0 <= cursor < len(self.values):
+            self.values[cursor] = clipped
         else:
-            self.values[cursor] = _clipped(value)
+            self._keep_by_name(name, clipped, abs(value) > 1.0)
 
-    def _keep_by_name(self, name: str, value: float) -> None:
+    def _keep_by_name(self, name: str, value: float, was_clipped: bool) -> None:
         """A sheet with no room collects the names instead."""
-        self.named[name] = _clipped(value)
-        if abs(value) > 1.0:
+        self.named[name] = value
+        if was_clipped:
             self.clipped.append(name)
-
-
-def _clipped(value: float) -> float:
-    return 1.0 if value > 1.0 else -1.0 if value < -1.0 else value

@@ -99,3 +99,22 @@ def declared_fields(kind: Any) -> list[str]:
         return [name for name in kind.__mypyc_attrs__ if name != "__dict__"]
     hints = getattr(kind, "__annotations__", {})
     return [name for name, hint in hints.items() if not hint.startswith("ClassVar")]
+
+
+def place_in(actors: Any, actor: Actor) -> i64:
+    """Where an actor is in a sequence. This is quick if they are in order of arrival."""
+    low: i64 = 0
+    high: i64 = len(actors)
+    while low < high:
+        middle = low + high >> 1
+        other: Actor = actors[middle]
+        if other is actor:
+            return middle
+        if other.arrival_number < actor.arrival_number:
+            low = middle + 1
+        else:
+            high = middle
+    low = 0
+    while actors[low] is not actor:
+        low += 1
+    return low

@@ -96,13 +96,13 @@ class Constant(Copyable):
 
 def clone(value: T) -> T:
     """Return what ``copy.deepcopy`` would, many times sooner."""
-    twin = copy_natively(value, None, _POLICY, copy.deepcopy)
+    twin = copy_natively(value, None, COPY_POLICY, copy.deepcopy)
     return cast(T, _clone(value, {}) if twin is NotImplemented else twin)
 
 
 def copy_into(source: Copyable, target: Copyable) -> None:
     """Make ``target`` a deep copy of ``source``, an object of the same class, in place."""
-    if copy_natively(source, target, _POLICY, copy.deepcopy) is NotImplemented:
+    if copy_natively(source, target, COPY_POLICY, copy.deepcopy) is NotImplemented:
         vars(target).clear()
         _copy_fields(source, target, _blueprint(type(source)), {})
 
@@ -115,7 +115,7 @@ def _policy(kind: Any) -> int:
     return 1 if copier is _PLAIN_COPIER else 2
 
 
-_POLICY: Final[Any] = _policy
+COPY_POLICY: Final[Any] = _policy
 
 
 def compiled_fields(kind: Any) -> list[str]:

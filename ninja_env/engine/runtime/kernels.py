@@ -56,6 +56,14 @@ def copy_natively(source: Any, target: Any, policy: Any, deepcopy: Any) -> Any:
     return NotImplemented
 
 
+def note_footprint(game: Any, policy: Any, notes: vec[i64], at: i64, room: i64) -> None:
+    """Note where the parts of a game lie in memory, for `prefetch`."""
+
+
+def prefetch(notes: vec[i64], at: i64, room: i64) -> None:
+    """Ask the processor to bring the memory in these notes into its cache."""
+
+
 def allow_avx2(allowed: bool) -> bool:
     """Let tests choose between the kernels' two versions. Say whether AVX2 is now in use."""
     return False

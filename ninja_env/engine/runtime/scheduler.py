@@ -43,6 +43,10 @@ class Scheduler(Copyable):
             # Waiting a turn keeps a chain of spawns from stopping the clock.
             delay = max(delay, actor.interval)
         actor.time = self.now + delay
+        self.number(actor)
+
+    def number(self, actor: Actor) -> None:
+        """Count an actor as the latest to arrive."""
         actor.arrival_number = self._arrivals = self._arrivals + 1
 
     def wake(self, tile: Actor) -> None:

@@ -19,6 +19,7 @@ class Command(Constant):
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.is_trade = False
 
     def is_allowed(self, hero: Hero) -> bool:
         """Whether it would do anything. If not, the game takes no turn."""
@@ -57,6 +58,7 @@ class _Buy(Command):
     def __init__(self, place: int) -> None:
         super().__init__(f"buy {place}")
         self._place = place
+        self.is_trade = True
 
     def is_allowed(self, hero: Hero) -> bool:
         keeper = trader_beside(hero)
@@ -100,6 +102,10 @@ class _Use(_OnSlot):
 
 @final
 class _Sell(_OnSlot):
+    def __init__(self, slot: int) -> None:
+        super().__init__(f"sell {slot}", slot)
+        self.is_trade = True
+
     def suits(self, item: Loot, hero: Hero) -> bool:
         keeper = trader_beside(hero)
         return keeper is not None and keeper.offer(item) > 0
@@ -135,11 +141,7 @@ def _all_commands() -> list[Command]:
     commands += [Command("wait"), _PickUp("pick up")]
     commands += [_Buy(place) for place in range(WARES)]
     for slot in range(SLOTS):
-        commands += [
-            _Use(f"use {slot}", slot),
-            _OnSlot(f"drop {slot}", slot),
-            _Sell(f"sell {slot}", slot),
-        ]
+        commands += [_Use(f"use {slot}", slot), _OnSlot(f"drop {slot}", slot), _Sell(slot)]
         commands += [_Aim(slot, direction) for direction in DIRECTIONS]
     return commands
 
@@ -153,13 +155,19 @@ _ACTIONS_A_SLOT: Final[int] = ACTIONS["use 1"] - _FIRST_ON_SLOT
 
 
 def allowed_actions(hero: Hero) -> list[bool]:
-    """Each command's `Command.is_allowed`, without asking those of the empty slots."""
+    """Each command's `Command.is_allowed`, without asking those that lack an item or a trader."""
     masks = [False] * len(COMMANDS)
-    for action in range(_FIRST_ON_SLOT):
-        masks[action] = COMMANDS[action].is_allowed(hero)
+    can_trade = trader_beside(hero) is not None
+    _ask(hero, 0, _FIRST_ON_SLOT, can_trade, masks)
     for slot in range(SLOTS):
         if hero.backpack.slots[slot] is not None:
             first = _FIRST_ON_SLOT + slot * _ACTIONS_A_SLOT
-            for action in range(first, first + _ACTIONS_A_SLOT):
-                masks[action] = COMMANDS[action].is_allowed(hero)
+            _ask(hero, first, first + _ACTIONS_A_SLOT, can_trade, masks)
     return masks
+
+
+def _ask(hero: Hero, first: i64, end: i64, can_trade: bool, masks: list[bool]) -> None:
+    for action in range(first, end):
+        command = COMMANDS[action]
+        if (can_trade or not command.is_trade) and command.is_allowed(hero):
+            masks[action] = True
