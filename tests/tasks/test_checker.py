@@ -2,13 +2,14 @@
 
 import itertools
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from ninja_env import SettingError, check_game, register_game
-from ninja_env.engine import FloorTile, Keyword
-from tasks.trials import TASK, Yard, known_bug, variant
+from ninja_env import COMPILED, SettingError, check_game, register_game
+from ninja_env.engine import RIGHT, Enemy, FloorTile, Item, Keyword
+from tasks.trials import TASK, Yard, variant
 
 SHARED = {}
 
@@ -92,8 +93,56 @@ class Grows(Yard):
         self.next_level()
 
 
-def showing(**picture):
-    return variant(pieces=(variant(FloorTile, name="rug", sign="r", **picture),))
+class Chaser(Enemy):
+    name, sign, base_attack = "chaser", "c", 0
+
+
+class Compass(Yard):
+    """Its map changes at every step, but never because of an action."""
+
+    actions = ("north", "south")
+    pieces = (Chaser,)
+
+    def draw(self, level):
+        super().draw(level)
+        level.put(Chaser())
+
+
+class LosesItsIntent(Yard):
+    actions = ("forward",)
+
+    def play(self, action):
+        self.dungeon.player.intent = RIGHT
+        super().play(action)
+
+
+class Rewarding(Yard):
+    reward = {"win": 5}
+
+
+def showing(base=FloorTile, /, **members):
+    return variant(pieces=(variant(base, name="rug", sign="r", **members),))
+
+
+def after_each_turn(change):
+    def play(self, action):
+        Yard.play(self, action)
+        change(self)
+
+    return variant(play=play)
+
+
+def to_the_corner(game):
+    player = game.dungeon.player
+    player.cell, player.x, player.y = game.dungeon.grid.cell(1, 1), 1, 1
+
+
+def assigning(name, value):
+    return after_each_turn(lambda game: setattr(game, name, value))
+
+
+def assigning_to_the_player(name, value):
+    return after_each_turn(lambda game: setattr(game.dungeon.player, name, value))
 
 
 MISTAKES = {
@@ -127,26 +176,134 @@ MISTAKES = {
     "sprite name": (showing(sprite="gemm"), "Did you mean 'gem'"),
     "sprite rows": (showing(sprite="kkkk " * 16), "16"),
     "icon": (showing(pixel_icon="kk kk"), "pixel_icon.*draw 8 rows of 8"),
+    "x assigned": (assigning_to_the_player("x", 1), r"does not show Player.*dungeon\.move"),
+    "cell assigned": (assigning_to_the_player("cell", 9), "Never assign cell"),
+    "cell off the map": (assigning_to_the_player("cell", 9999), "Never assign cell"),
+    "whole place assigned": (after_each_turn(to_the_corner), "Never assign cell"),
+    "position assigned": (assigning_to_the_player("position", (1, 1)), r"dungeon\.move"),
+    "steps assigned": (assigning("steps", 0), r"self\.steps is 1 after 2 steps"),
+    "step assigned": (assigning("step", 0), r"self\.step is the engine's"),
+    "won assigned": (assigning("won", True), r"End the episode with self\.win"),
+    "no turn": (variant(play=lambda self, action: None), r"no action makes.*super\(\)\.play"),
+    "no direction": (Compass, "no action makes.*named up, down, left and right"),
+    "intent": (LosesItsIntent, r"no action makes.*play_turn\(direction\)"),
+    "clipped": (
+        variant(report=lambda self, sheet: sheet.put("x", 1 + self.dungeon.player.x)),
+        "'x' was clipped in 100% of the steps",
+    ),
+    "step": (variant(step=lambda self, action: 0.0), r"Variant\.step is the engine's.*play\("),
+    "reset": (
+        variant(reset=Yard.reset),
+        r"Variant\.reset is the engine's.*begin\(",
+    ),
+    "reward": (variant(Rewarding), r"nothing reads Rewarding\.reward\. Did you mean rewards"),
+    "step limit": (variant(max_episode_steps=10), "Pass max_episode_steps= to register_game"),
+    "max_steps": (variant(max_steps=10), "Pass max_episode_steps= to register_game"),
+    "view": (variant(view="full"), "Pass view= to register_game"),
+    "keyword": (variant(size=9), "Pass size= to register_game"),
+    "misspelt hook": (showing(on_entre=lambda self, creature: None), "Did you mean on_enter"),
+    "invented hook": (showing(on_touch=lambda self: None), "only on_bump, on_enter, on_leave"),
+    "solid item": (showing(Item, solid=True), r"Variant\.solid.*only in a subclass of Tile"),
+    "cell for a point": (
+        after_each_turn(lambda game: game.dungeon.get_tile(game.dungeon.player.cell)),
+        "needs a point, and got a cell",
+    ),
+}
+# Only the compiled engine checks types.
+WRONG_TYPES = {
+    "returned reward": (variant(play=lambda self, action: 1.0), r"None object.*self\.earn"),
+    "point for a cell": (
+        after_each_turn(lambda game: game.dungeon.is_free(game.dungeon.player.position)),
+        r"i64 object expected.*piece\.cell",
+    ),
+    "half a point": (assigning_to_the_player("health", 0.5), "health and damage are whole numbers"),
+    "tuple of masks": (variant(action_masks=lambda self: (True,) * 5), "list object.*Convert"),
 }
 
 
 @pytest.fixture(autouse=True)
 def _short_episodes(monkeypatch):
     """These mistakes all show within a few steps."""
-    monkeypatch.setattr("ninja_env.envs.checker._STEPS", 12)
+    monkeypatch.setattr("ninja_env.envs.checker.playing._STEPS", 12)
 
 
-UNEXPLAINED = {"short masks": known_bug("The checker plays with the masks before it checks them")}
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=UNEXPLAINED.get(name, ())) for name in MISTAKES]
-)
+@pytest.mark.parametrize("name", [*MISTAKES, *(WRONG_TYPES if COMPILED else ())])
 def test_a_mistake_is_explained(name):
-    game, explanation = MISTAKES[name]
+    game, explanation = {**MISTAKES, **WRONG_TYPES}[name]
     register_game(TASK, game)
     with pytest.raises(SettingError, match=explanation):
         check_game(TASK)
+
+
+BROKEN_MODULE = """
+from ninja_env import register_game
+from ninja_env.engine import Item
+from tasks.trials import TASK, Yard
+
+class Gem(Item):
+    name, sign = "gem", "*"
+
+    def __init__(self):
+        self.worth = 1
+
+class Broken(Yard):
+    pieces = (Gem,)
+    {method}
+
+register_game(TASK, Broken)
+"""
+
+
+@pytest.mark.parametrize(
+    ("method", "explanation"),
+    [
+        ("def draw(self, level): level.put(Gem(), level.room(1, 1, 2, 2))", r"super\(\)\.__init__"),
+        ("def begin(self, seed): self.dungeon.dice", r"call super\(\)\.begin\(seed\) before"),
+        ("def reset(self): pass", r"set up an episode in begin\(seed\)"),
+    ],
+    ids=["init", "dungeon", "reset"],
+)
+def test_an_error_on_import_is_explained_and_keeps_its_cause(method, explanation):
+    Path("broken.py").write_text(BROKEN_MODULE.format(method=method), encoding="utf-8")
+    with pytest.raises(SettingError, match=explanation) as caught:
+        check_game(f"broken:{TASK}")
+    assert isinstance(caught.value.__cause__, AttributeError | TypeError)
+
+
+class Boulder(Item):
+    name, sign = "boulder", "o"
+    opaque, speed, base_health, weight = True, 2, 3, 40
+
+
+def burden(piece):
+    return getattr(piece, "speed", 0)
+
+
+class Quarry(Yard):
+    """It reads its own names in a comprehension, a property and a function, or has no need to."""
+
+    pieces = (Boulder,)
+    action, author, view = "lift", "Ann", "full"
+
+    @property
+    def task(self):
+        return self.action
+
+    def report(self, sheet):
+        sheet.put("load", sum(kind.opaque / kind.base_health for kind in self.pieces))
+        sheet.put("often clipped", 5.0 if self.steps % 3 == 1 else 0.0)
+
+
+def walk_right(self, action):
+    self.play_turn(RIGHT)
+
+
+@pytest.mark.parametrize(
+    "game", [Quarry, variant(actions=("forward",), play=walk_right)], ids=["names", "one action"]
+)
+def test_an_unusual_game_raises_no_alarm(game):
+    register_game(TASK, game, view=Quarry.view)
+    assert check_game(TASK) is None
 
 
 def test_a_split_that_cannot_be_drawn_is_found():
@@ -162,6 +319,7 @@ def test_a_split_that_cannot_be_drawn_is_found():
 
 def test_it_checks_with_the_keywords_given():
     def play(self, action):
+        Yard.play(self, action)
         self.luck = self.rules["wild"] and random.random()
 
     register_game(TASK, variant(keywords={"wild": Keyword(False)}, play=play))
@@ -171,7 +329,11 @@ def test_it_checks_with_the_keywords_given():
         check_game(TASK, wild=True)
 
 
-def test_an_error_in_the_game_is_passed_on():
-    register_game(TASK, variant(play=lambda self, action: 1 / 0))
-    with pytest.raises(ZeroDivisionError):
+@pytest.mark.parametrize(
+    ("play", "error"),
+    [(lambda self, action: 1 / 0, ZeroDivisionError), (lambda self, action: list(3), TypeError)],
+)
+def test_an_error_in_the_game_is_passed_on(play, error):
+    register_game(TASK, variant(play=play))
+    with pytest.raises(error):
         check_game(TASK)

@@ -1,4 +1,4 @@
-"""The contract tests that every id must pass, for users to run on their own."""
+"""The checks that play an id at random."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import itertools
 import pickle
 import random
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
@@ -15,10 +16,10 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 
-from ninja_env.engine import SPLITS, SettingError, brief
+from ninja_env.engine import SPLITS, Dungeon, DungeonElement, SettingError, StatSheet, brief
+from ninja_env.envs.checker.names import TAKEN_NAMES
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.observers import OBSERVERS
-from ninja_env.envs.presets import find_preset
 from ninja_env.envs.vector import NinjaVectorEnv
 
 _SEEDS = range(4)
@@ -34,31 +35,34 @@ Moment = tuple[Any, float, bool, dict[str, Any], str]
 """What an env shows after a step, in the order of `_PARTS`."""
 
 
-def check_game(env_id: str, **keywords: Any) -> None:
-    """Play an id at random, and raise `SettingError` to explain the first promise that it breaks.
+class PlayChecker:
+    """Each method checks one promise of an id, and raises `SettingError` if it is broken."""
 
-    It checks the spaces in every observation mode, the splits, the pictures, that a seed repeats
-    its episode, that snapshots and pickles continue alike, and that the vector env equals single
-    ones. An exception in the game's own code keeps its traceback.
-
-    Args:
-        env_id: A registered id, or ``module:Id``.
-        keywords: Keywords of ``gym.make`` to check it with.
-    """
-    checker = _Checker(find_preset(env_id).id, keywords)
-    checker.check_global_randomness()
-    checker.check_spaces()
-    checker.check_repeatability()
-    checker.check_copies()
-    checker.check_vector_env()
-    checker.check_splits()
-    checker.check_pictures()
-
-
-class _Checker:
     def __init__(self, env_id: str, keywords: dict[str, Any]) -> None:
         self._id = env_id
         self._keywords = keywords
+
+    def check_bookkeeping(self) -> None:
+        """The game must leave alone what the engine keeps for itself."""
+        env = self._make()
+        for seed in _SEEDS:
+            expected_steps = 0
+            for _ in _episodes(env, [seed]):
+                game = env.game
+                if taken := [name for name in TAKEN_NAMES if name in getattr(game, "__dict__", ())]:
+                    raise self._failure(f"self.{taken[0]} is the engine's. Use another name.")
+                if game.steps != expected_steps:
+                    raise self._failure(
+                        f"self.steps is {game.steps} after {expected_steps} steps. The engine "
+                        "counts it: keep a counter of your own under another name."
+                    )
+                if piece := _misplaced_piece(game.dungeon):
+                    raise self._failure(
+                        f"the map does not show {piece!r} where the piece says that it is. Never "
+                        "assign cell, x or y. Call dungeon.move(creature, cell) or "
+                        "dungeon.shift(item, cell)."
+                    )
+                expected_steps = 1 if game.over else expected_steps + 1
 
     def check_global_randomness(self) -> None:
         before = _global_streams()
@@ -95,7 +99,7 @@ class _Checker:
             env = self._make(obs_mode=mode)
             for observation, reward, *_ in _episodes(env, _SEEDS[:2]):
                 game = env.game
-                stats, masks = game.stats(), game.action_masks()
+                stats = game.stats()
                 if tuple(stats) != env.layout.stats:
                     raise self._failure(
                         f"report() put the stats {brief(tuple(stats))}, and at first "
@@ -106,11 +110,8 @@ class _Checker:
                         f"a step gave the reward {reward} and the stats {brief(stats)}. Each must "
                         "be a finite number."
                     )
-                if len(masks) != len(env.layout.actions) or not (any(masks) or game.over):
-                    raise self._failure(
-                        f"action_masks() gave {brief(masks)}. Give one for each of the "
-                        f"{len(env.layout.actions)} actions, and allow at least one."
-                    )
+                if not (env.action_masks().any() or game.over):
+                    raise self._failure("action_masks() forbade every action: allow at least one.")
                 width, height = game.largest_map()
                 if env.dungeon.width > width or env.dungeon.height > height:
                     raise self._failure(
@@ -189,6 +190,40 @@ class _Checker:
         for _ in itertools.islice(_episodes(env, _SEEDS), 2):
             env.render()
 
+    def check_stat_ranges(self) -> None:
+        env, looks = self._make(), 0
+        clipped: Counter[str] = Counter()
+        for _ in _episodes(env, _SEEDS):
+            sheet = StatSheet(0)
+            env.game.report(sheet)
+            clipped.update(sheet.clipped)
+            looks += 1
+        for name, count in clipped.items():
+            if count > looks / 2:
+                raise self._failure(
+                    f"the stat {name!r} was clipped in {count / looks:.0%} of the steps, so an "
+                    "agent cannot see its value. Scale it in report() to lie from -1 to 1."
+                )
+
+    def check_actions(self) -> None:
+        """Other actions must make another episode. Enemies that move anyway do not count."""
+        had_choice = has_changed = False
+        for seed in _SEEDS:
+            env, twin = self._make(), self._make()
+            start = env.reset(seed=seed)[0], env.to_text()
+            twin.reset(seed=seed)
+            for one, other in zip(_steps(env, seed), _steps(twin, seed + len(_SEEDS)), strict=True):
+                if not data_equivalence(one, other, exact=True):
+                    return
+                had_choice |= bool(env.action_masks().sum() > 1)
+                has_changed |= one[2] or not data_equivalence((one[0], one[-1]), start, exact=True)
+        if had_choice or not has_changed:
+            raise self._failure(
+                "no action makes any difference. Call super().play(action) in play(). That moves "
+                "the player only for actions named up, down, left and right. For any other move, "
+                "call self.play_turn(direction) instead."
+            )
+
     def _make(self, **changes: Any) -> NinjaEnv:
         return NinjaEnv(self._id, **{**self._keywords, **changes})
 
@@ -232,6 +267,15 @@ def _steps(env: NinjaEnv, seed: int) -> Iterator[Moment]:
         action = (liking + env.action_masks()).argmax()
         observation, reward, terminated, _, info = env.step(action)
         yield observation, reward, terminated, info, env.to_text()
+
+
+def _misplaced_piece(dungeon: Dungeon) -> DungeonElement | None:
+    grid = dungeon.grid
+    for piece in dungeon.find(DungeonElement):
+        is_on_map = grid.contains(piece.cell) and grid.has(piece.cell, piece.bits)
+        if not is_on_map or grid.point(piece.cell) != piece.position:
+            return piece
+    return None
 
 
 def _global_streams() -> tuple[Any, ...]:

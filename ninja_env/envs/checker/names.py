@@ -1,0 +1,129 @@
+"""Finds the names in a user's classes that are misspelt, misplaced or taken."""
+
+from __future__ import annotations
+
+import difflib
+import dis
+import inspect
+import sys
+from collections.abc import Iterable, Iterator
+from types import CodeType
+from typing import Any
+
+from ninja_env.engine import Creature, Enemy, Item, SettingError, Tile
+from ninja_env.envs.presets import STEP_LIMIT, Preset
+
+TAKEN_NAMES = {
+    "step": "carry out an action in play(action)",
+    "reset": "set up an episode in begin(seed)",
+}
+"""The methods of `Game` that Gymnasium's users are apt to override, and what to do instead."""
+
+_FAMILIES = (Tile, Item, Creature, Enemy)
+_READING_OPERATIONS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
+_LEAST_LIKENESS = 0.82  # `mark` is like `marks`, but `my_pieces` is not like `pieces`.
+
+
+def check_names(preset: Preset) -> None:
+    """Refuse a name that seems meant for the engine, if neither it nor the user's code reads it."""
+    game = preset.game
+    for owner, name in _declared(game):
+        if name in TAKEN_NAMES:
+            raise SettingError(
+                f"{preset.id}: {owner.__name__}.{name} is the engine's: {TAKEN_NAMES[name]}."
+            )
+    read = _names_read_by([base for kind in (game, *game.pieces) for base in _users_bases(kind)])
+    for kind in (game, *game.pieces):
+        members = _engine_members(kind)
+        for owner, name in _declared(kind):
+            if name in members or name in read:
+                continue
+            advice = _as_option(name, preset) if kind is game else _as_other_family(name)
+            if advice := advice or _as_misspelling(name, members):
+                raise SettingError(
+                    f"{preset.id}: nothing reads {owner.__name__}.{name}. {advice} If it is for "
+                    "your own use, give it another name."
+                )
+
+
+def _as_option(name: str, preset: Preset) -> str:
+    options = {
+        **{key: keyword.default for key, keyword in preset.game.keywords.items() if keyword},
+        **preset.rules,
+        STEP_LIMIT: preset.max_episode_steps,
+        "view": preset.view,
+    }
+    option = STEP_LIMIT if name == "max_steps" else name
+    # If the id has the same value, the class's may well have been passed to register_game.
+    if option not in options or options[option] == getattr(preset.game, name):
+        return ""
+    return f"Pass {option}= to register_game()."
+
+
+def _as_other_family(name: str) -> str:
+    for family in _FAMILIES:
+        if name in _engine_members(family):
+            return f"It has an effect only in a subclass of {family.__name__}."
+    return ""
+
+
+def _as_misspelling(name: str, members: set[str]) -> str:
+    if nearest := difflib.get_close_matches(name, members, 1, _LEAST_LIKENESS):
+        return f"Did you mean {nearest[0]}?"
+    hooks = sorted(member for member in members if member.startswith("on_"))
+    return f"The engine calls only {', '.join(hooks)}." if hooks and name.startswith("on_") else ""
+
+
+def _is_ours(kind: type) -> bool:
+    return kind is object or kind.__module__.startswith("ninja_env.")
+
+
+def _users_bases(kind: type) -> list[type]:
+    return [base for base in kind.__mro__ if not _is_ours(base)]
+
+
+def _declared(kind: type) -> list[tuple[type, str]]:
+    """Each public name in the user's part of a class, with the base that declares it."""
+    return [(base, name) for base in _users_bases(kind) for name in vars(base) if name[0] != "_"]
+
+
+def _engine_members(kind: type) -> set[str]:
+    """The names that a class inherits from us. Interpreted, a field is only an annotation."""
+    ours = filter(_is_ours, kind.__mro__)
+    names = {name for base in ours for name in (*vars(base), *inspect.get_annotations(base))}
+    return {name for name in names if name[0] != "_"}
+
+
+def _names_read_by(classes: list[type]) -> set[str]:
+    """The attributes that these classes and their modules read.
+
+    It looks at bytecode, because the classes of a notebook have no source file.
+    """
+    modules = dict.fromkeys(kind.__module__ for kind in classes)
+    neighbours = [
+        value
+        for module in modules
+        for value in getattr(sys.modules.get(module), "__dict__", {}).values()
+        if (inspect.isclass(value) or inspect.isfunction(value)) and value.__module__ == module
+    ]
+    names: set[str] = set()
+    for code in _code_in([*classes, *neighbours]):
+        instructions = dis.get_instructions(code)
+        names.update(each.argval for each in instructions if each.opname in _READING_OPERATIONS)
+        if "getattr" in code.co_names or "hasattr" in code.co_names:
+            names.update(constant for constant in code.co_consts if isinstance(constant, str))
+    return names
+
+
+def _code_in(values: Iterable[Any], *, into_classes: bool = True) -> Iterator[CodeType]:
+    for value in values:
+        if inspect.isclass(value):
+            # A class that is only an attribute of another might lead back to that one.
+            yield from _code_in(vars(value).values() if into_classes else (), into_classes=False)
+        elif isinstance(value, property):
+            yield from _code_in([value.fget, value.fset])
+        elif inspect.iscode(value):
+            yield value
+            yield from _code_in(value.co_consts)
+        elif inspect.isfunction(function := inspect.unwrap(value)):
+            yield from _code_in([function.__code__])
