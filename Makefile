@@ -38,7 +38,7 @@ lint: $(VENV)/.dev  ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	PYTHONPATH=.:agents $(BIN)/lint-imports
 
-bench: $(VENV)/.train $(PEERS)/.ready  ## Measure speed and memory beside MiniGrid and EnvPool
+bench: $(VENV)/.train $(PEERS)/.ready  ## Measure speed and memory beside MiniGrid and EnvPool. BENCH=packed picks rows by name.
 	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python $(BENCH)
 
 notebooks: $(VENV)/.dev  ## Run the notebooks again, and store their pictures

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import gc
 import itertools
@@ -17,7 +18,7 @@ import gymnasium as gym
 import numpy as np
 
 import ninja_env
-from timing import answer, batch_rate, calls_per_second, single_rate
+from timing import answer, batch_rate, calls_per_second, mean_seconds, single_rate
 
 MAZE = "Ninja/Maze-v0"
 _FIRST_STEP = f"""
@@ -30,8 +31,9 @@ env.step(0)
 
 def vector(num_envs: int, settings: dict[str, Any] | None = None, env_id: str = MAZE) -> float:
     env: Any = gym.make_vec(env_id, num_envs, **settings or {})
-    env.reset(seed=0)
-    return batch_rate(env, num_envs, env.single_action_space.n)
+    with contextlib.closing(env):
+        env.reset(seed=0)
+        return batch_rate(env, num_envs, env.single_action_space.n)
 
 
 def masked_vector(num_envs: int, env_id: str) -> float:
@@ -43,6 +45,64 @@ def masked_vector(num_envs: int, env_id: str) -> float:
     return num_envs * calls_per_second(
         lambda: env.step((env.action_masks() * next(draws)).argmax(1))
     )
+
+
+def policy_vector(num_envs: int, env_id: str, steps: int) -> float:
+    """The env alone, as it replays what the shipped policy did from the same seeds."""
+    from ninja_agents import load
+
+    env: Any = gym.make_vec(env_id, num_envs)
+    agent = load("pretrained", env)
+    agent.seed(0)
+    obs, _ = env.reset(seed=0)
+    recording = []
+    for _ in range(steps):
+        recording.append(agent.predict(obs)[0])
+        obs = env.step(recording[-1])[0]
+
+    def replay() -> float:
+        env.reset(seed=0)
+        started = time.perf_counter()
+        for actions in recording:
+            last = env.step(actions)[0]
+        seconds = time.perf_counter() - started
+        assert np.array_equal(last["grid"], obs["grid"]), "The replay left the recording."
+        return seconds
+
+    return num_envs * steps / mean_seconds(replay)
+
+
+def large_maze(size: int) -> dict[str, float]:
+    """A maze's enemies, and the microseconds of a random step and of the planner's choice.
+
+    Resets are left out: they grow with the map, and would hide how a step grows.
+    """
+    from ninja_agents import load
+
+    env: Any = gym.make(MAZE, size=size).unwrapped
+    planner = load("planner", env)
+    actions = itertools.cycle(np.random.default_rng(0).integers(4, size=1009).tolist())
+
+    def step(action: Any) -> float:
+        started = time.perf_counter()
+        terminated = env.step(action)[2]
+        seconds = time.perf_counter() - started
+        if terminated:
+            env.reset()
+        return seconds
+
+    def choose() -> float:
+        started = time.perf_counter()
+        action, _ = planner.predict(None)
+        seconds = time.perf_counter() - started
+        step(action)
+        return seconds
+
+    env.reset(seed=0)
+    enemies = len(env.dungeon.enemies)
+    stepping = mean_seconds(lambda: step(next(actions)))
+    env.reset(seed=0)
+    return {"enemies": enemies, "step": 1e6 * stepping, "choice": 1e6 * mean_seconds(choose)}
 
 
 def window_frames(env_id: str, settings: dict[str, Any]) -> float:
@@ -124,18 +184,19 @@ def kilobytes_grown(count: int) -> float:
     return sizes[1] - sizes[0]
 
 
-def training_seconds(win_rate: float) -> float:
-    """When a run first validates this well, counted from the command's start."""
+def training(win_rate: float) -> dict[str, float]:
+    """A run's steps a second, and when it first validates this well.
+
+    The rate starts once torch has loaded, and includes validation and checkpoints. The time
+    starts with the command.
+    """
     seconds, rows = _train()
     start_up = seconds - rows[-1]["seconds"]
     reached = (row["seconds"] for row in rows if row["validation_win_rate"] >= win_rate)
-    return start_up + next(reached, float("inf"))
-
-
-def training_rate() -> float:
-    """Steps a second once torch has loaded, validation and checkpoints included."""
-    _, rows = _train()
-    return rows[-1]["steps"] / rows[-1]["seconds"]
+    return {
+        "rate": rows[-1]["steps"] / rows[-1]["seconds"],
+        "seconds": start_up + next(reached, float("inf")),
+    }
 
 
 def _train() -> tuple[float, list[dict[str, float]]]:
@@ -161,6 +222,8 @@ if __name__ == "__main__":
     answer(
         vector,
         masked_vector,
+        policy_vector,
+        large_maze,
         window_frames,
         sb3_vector,
         single,
@@ -169,6 +232,5 @@ if __name__ == "__main__":
         seconds_to_first_step,
         kilobytes_per_env,
         kilobytes_grown,
-        training_seconds,
-        training_rate,
+        training,
     )

@@ -1,4 +1,7 @@
-"""Measures ninja-env beside MiniGrid and EnvPool, and prints medians and ratios. Linux only."""
+"""Measures ninja-env beside its peers, and prints medians and ratios. Linux only.
+
+Give NAMES to measure only the rows whose titles hold one of them, and what those are compared with.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +24,7 @@ HERE = Path(__file__).resolve().parent
 CORES = sorted(os.sched_getaffinity(0))
 INTERPRETED = {"BENCH_INTERPRETED": "1", "PYTHONPATH": str(HERE.parent)}
 TEN_TIMES = {"size": 47, "enemies": 40}  # 9.8 times the cells
+OURS, PEERS, PUFFERLIB = "ours", "peers", "pufferlib"
 
 
 @dataclass(frozen=True)
@@ -30,66 +34,102 @@ class Measure:
     Attributes:
         call: A function of ours.py or peers.py, and its arguments.
         against: The title of the row that this one is divided by, round by round.
-        processes: How many run at once, on a core each. Their figures are added.
+        as_cost: Whether to divide the other way round: how many of those one of these costs.
+        part: Which figure, if the function returns several. Such rows share one call.
+        python: Whose Python runs it.
+        cores: How many cores its process, and any that it starts, may use.
         once: Whether it is too slow to repeat.
+        note: What to say about it under the table.
     """
 
     title: str
     unit: str
     call: tuple[Any, ...]
     against: str | None = None
-    peer: bool = False
-    processes: int = 1
+    as_cost: bool = False
+    part: str | None = None
+    python: str = OURS
     cores: int = 1
     once: bool = False
     environment: dict[str, str] = field(default_factory=dict)
+    note: str = ""
 
-    def take(self, peer_python: str) -> float:
-        """Measure once, in new processes that are pinned to their cores."""
-        python, script = (peer_python, "peers.py") if self.peer else (sys.executable, "ours.py")
+    def take(self, python: str, taken: dict[str, Any]) -> float | None:
+        """Measure in a new, pinned process, unless this round has. ``None`` if that fails."""
         name, *arguments = self.call
-        command = [python, str(HERE / script), name, *map(json.dumps, arguments)]
-        environment = {**os.environ, "OMP_NUM_THREADS": str(self.cores), **self.environment}
-        children = []
-        for index in range(self.processes):
-            os.sched_setaffinity(0, CORES[index : index + self.cores])  # Children inherit it.
-            children.append(subprocess.Popen(command, stdout=subprocess.PIPE, env=environment))
-        printed = [child.communicate()[0] for child in children]
-        if any(child.returncode for child in children):
-            raise click.ClickException(f"{self.title} failed, as it says above.")
-        return sum(float(text.splitlines()[-1]) for text in printed)
+        script = HERE / ("ours.py" if self.python == OURS else "peers.py")
+        command = [python, str(script), name, *map(json.dumps, arguments)]
+        key = repr((command, self.environment))
+        if key not in taken:
+            environment = {**os.environ, "OMP_NUM_THREADS": str(self.cores), **self.environment}
+            os.sched_setaffinity(0, CORES[: self.cores])  # The child inherits it.
+            done = subprocess.run(command, stdout=subprocess.PIPE, env=environment, check=False)
+            taken[key] = None if done.returncode else json.loads(done.stdout.splitlines()[-1])
+        answer = taken[key]
+        return None if answer is None else float(answer[self.part] if self.part else answer)
 
 
 POOL_64, POOL_256, MINIGRID = "EnvPool, 64 envs", "EnvPool, 256 envs", "MiniGrid, one env"
 OURS_64, OURS_256, RESETS = "Vector env, 64 envs", "Vector env, 256 envs", "reset()"
-CRAFTAX = "Craftax-Classic, 256 envs"
+CRAFTAX, PUFFER = "Craftax-Classic, 256 envs", "PufferLib's maze, 256 envs"
+ONE_WORKER, ONE_ENV = "One worker, 1,024 envs", "One env"
 STEPS, FRAMES = "steps/s", "frames/s"
+MAZE, DEPTHS = "Ninja/Maze-v0", "Ninja/Depths-v0"
+PACKED = ("vector", 256, {"obs_mode": "packed"})
+SIZES = (51, 161, 511)
 
 # Each peer stands just before what is compared with it.
 MEASURES = [
-    Measure(POOL_64, STEPS, ("envpool", 64), peer=True),
+    Measure(POOL_64, STEPS, ("envpool", 64), python=PEERS),
     Measure(OURS_64, STEPS, ("vector", 64), POOL_64),
-    Measure(POOL_256, STEPS, ("envpool", 256), peer=True),
+    Measure("Pixels, 64 envs", STEPS, ("vector", 64, {"obs_mode": "pixels"}), POOL_64),
+    Measure("Ten times the size, 64 envs", STEPS, ("vector", 64, TEN_TIMES), OURS_64),
+    Measure(POOL_256, STEPS, ("envpool", 256), python=PEERS),
     Measure(OURS_256, STEPS, ("vector", 256), POOL_256),
+    Measure("Packed, 256 envs", STEPS, PACKED, POOL_256),
+    Measure(
+        PUFFER,
+        STEPS,
+        ("pufferlib", 256),
+        OURS_256,
+        python=PUFFERLIB,
+        note="PufferLib's maze has no enemies, ready-made maps and an observation of 121 bytes.",
+    ),
+    Measure("SB3 vector env, 256 envs", STEPS, ("sb3_vector", 256), POOL_256),
+    Measure("Maze, the policy's actions", STEPS, ("policy_vector", 256, MAZE, 400), POOL_256),
+    Measure("Vector env, 4,096 envs", STEPS, ("vector", 4096), OURS_256),
     *(
         Measure(f"{name}, 256 envs", STEPS, ("vector", 256, {}, f"Ninja/{name}-v0"), OURS_256)
         for name in ("Timed", "Campaign", "Fog", "Tiny")
     ),
     Measure("Arena, 256 envs", STEPS, ("vector", 256, {}, "Ninja/Arena-v0"), POOL_256),
-    Measure(CRAFTAX, STEPS, ("envpool", 256, "Craftax-Classic-Symbolic-v1"), peer=True),
-    Measure("Depths, 256 envs", STEPS, ("vector", 256, {}, "Ninja/Depths-v0"), CRAFTAX),
+    Measure(ONE_WORKER, STEPS, ("vector", 1024)),
     Measure(
-        "Depths, unmasked actions only", STEPS, ("masked_vector", 256, "Ninja/Depths-v0"), CRAFTAX
+        "Two workers, 1,024 envs each", STEPS, ("vector", 2048, {"workers": 2}), ONE_WORKER, cores=2
     ),
-    Measure("SB3 vector env, 256 envs", STEPS, ("sb3_vector", 256), POOL_256),
-    Measure("Vector env, 4,096 envs", STEPS, ("vector", 4096), OURS_256),
-    Measure("Two processes, 256 envs each", STEPS, ("vector", 256), OURS_256, processes=2),
-    Measure("Pixels, 64 envs", STEPS, ("vector", 64, {"obs_mode": "pixels"}), POOL_64),
-    Measure("Ten times the size, 64 envs", STEPS, ("vector", 64, TEN_TIMES), OURS_64),
-    Measure(MINIGRID, STEPS, ("minigrid",), peer=True),
-    Measure("One env", STEPS, ("single",), MINIGRID),
+    Measure(CRAFTAX, STEPS, ("envpool", 256, "Craftax-Classic-Symbolic-v1"), python=PEERS),
+    Measure("Depths, 256 envs", STEPS, ("vector", 256, {}, DEPTHS), CRAFTAX),
+    Measure("Depths, unmasked actions only", STEPS, ("masked_vector", 256, DEPTHS), CRAFTAX),
+    Measure("Depths, the policy's actions", STEPS, ("policy_vector", 256, DEPTHS, 400), CRAFTAX),
+    Measure(MINIGRID, STEPS, ("minigrid",), python=PEERS),
+    Measure(ONE_ENV, STEPS, ("single",), MINIGRID),
     Measure("One env, interpreted", STEPS, ("single",), MINIGRID, environment=INTERPRETED),
-    Measure("snapshot() and restore()", "a second", ("snapshots",), MINIGRID),
+    Measure("snapshot() and restore()", "a second", ("snapshots",), ONE_ENV, as_cost=True),
+    *(
+        Measure(
+            f"{name}, size {size}",
+            unit,
+            ("large_maze", size),
+            None if size == SIZES[0] else f"{name}, size {SIZES[0]}",
+            part=part,
+        )
+        for name, unit, part in (
+            ("Enemies", "enemies", "enemies"),
+            ("A step", "µs", "step"),
+            ("The planner's choice", "µs", "choice"),
+        )
+        for size in SIZES
+    ),
     Measure(RESETS, "a second", ("resets", {})),
     Measure("reset(), ten times the size", "a second", ("resets", TEN_TIMES), RESETS),
     Measure("Drawing Fog", FRAMES, ("window_frames", "Ninja/Fog-v0", {})),
@@ -99,34 +139,79 @@ MEASURES = [
     Measure("Process start to first step", "s", ("seconds_to_first_step",)),
     Measure("Memory, 4,096 envs", "KB each", ("kilobytes_per_env", 4096), once=True),
     Measure("Growth in a million resets", "KB", ("kilobytes_grown", 10**6), once=True),
-    Measure("Training, two cores", STEPS, ("training_rate",), cores=2, once=True),
-    Measure("Training to 75% wins", "s", ("training_seconds", 0.75), cores=2, once=True),
+    Measure("Training, two cores", STEPS, ("training", 0.75), part="rate", cores=2, once=True),
+    Measure("Training to 75% wins", "s", ("training", 0.75), part="seconds", cores=2, once=True),
 ]
 
 
 @click.command(help=__doc__)
-@click.option("--peers", required=True, metavar="PYTHON", help="A Python that has peers.txt.")
-@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True)
+@click.argument("names", nargs=-1)
+@click.option("--peers", metavar="PYTHON", help="A Python that has peers.txt.")
+@click.option("--pufferlib", metavar="PYTHON", help="A Python that has PufferLib 3.0.")
+@click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
 @click.option("--quick", is_flag=True, help="Leave out memory and training.")
-def main(peers: str, rounds: int, quick: bool) -> None:
-    possible = [each for each in MEASURES if each.processes * each.cores <= len(CORES)]
-    plan = [each for each in possible if not each.once] * rounds
-    plan += [each for each in possible if each.once and not quick]
-    figures: dict[str, list[float]] = {}
-    for measure in track(plan, "Measuring", auto_refresh=False, transient=True):
-        figures.setdefault(measure.title, []).append(measure.take(peers))
+def main(
+    names: tuple[str, ...], peers: str | None, pufferlib: str | None, rounds: int, quick: bool
+) -> None:
+    pythons = {OURS: sys.executable, PEERS: peers, PUFFERLIB: pufferlib}
+    measures, notes = [], []
+    for measure in chosen(names):
+        if pythons[measure.python] is None:
+            notes.append(f"Left out: {measure.title}. It needs --{measure.python}.")
+        elif measure.cores > len(CORES):
+            notes.append(f"Left out: {measure.title}. It needs {measure.cores} cores.")
+        elif not (quick and measure.once):
+            measures.append(measure)
 
+    plan = [(turn, each) for turn in range(rounds) for each in measures if not each.once]
+    plan += [(0, each) for each in measures if each.once]
+    taken: list[dict[str, Any]] = [{} for _ in range(rounds)]
+    figures: dict[str, list[float]] = {}
+    failed = []
+    for turn, measure in track(plan, "Measuring", auto_refresh=False, transient=True):
+        if measure.title in failed:
+            continue
+        figure = measure.take(str(pythons[measure.python]), taken[turn])
+        if figure is None:
+            failed.append(measure.title)
+            figures.pop(measure.title, None)
+        else:
+            figures.setdefault(measure.title, []).append(figure)
+
+    Console(width=140).print(table_of(figures))
+    for note in [each.note for each in measures if each.note] + notes:
+        click.echo(note)
+    if failed:
+        raise click.ClickException(f"These failed, as it says above: {'; '.join(failed)}.")
+
+
+def chosen(names: tuple[str, ...]) -> list[Measure]:
+    """The rows whose titles hold one of the names, and those that they are compared with."""
+    wanted: set[str | None] = set()
+    for name in names or ("",):
+        found = [each for each in MEASURES if name.lower() in each.title.lower()]
+        if not found:
+            titles = "\n".join(each.title for each in MEASURES)
+            raise click.UsageError(f"No row has {name!r} in its title. The rows are:\n{titles}")
+        wanted.update(title for each in found for title in (each.title, each.against))
+    return [each for each in MEASURES if each.title in wanted]
+
+
+def table_of(figures: dict[str, list[float]]) -> Table:
+    """Each row's median and range, and the median of its rounds' ratios."""
     table = Table("Measure", "Median", "Range", "Ratio", "To", box=box.MARKDOWN)
     for measure in MEASURES:
         if found := figures.get(measure.title):
-            ratio = ""
-            if measure.against:
+            ratio = against = ""
+            if measure.against in figures:
                 pairs = zip(found, figures[measure.against], strict=True)
-                ratio = f"{statistics.median(ours / theirs for ours, theirs in pairs):.2f}"
+                middle = statistics.median(ours / theirs for ours, theirs in pairs)
+                ratio = f"{1 / middle if measure.as_cost else middle:.2f}"
+                against = measure.against + (" (cost in steps)" if measure.as_cost else "")
             median = f"{_rounded(statistics.median(found))} {measure.unit}"
             spread = f"{_rounded(min(found))} to {_rounded(max(found))}" if found[1:] else ""
-            table.add_row(measure.title, median, spread, ratio, measure.against)
-    Console(width=120).print(table)
+            table.add_row(measure.title, median, spread, ratio, against)
+    return table
 
 
 def _rounded(figure: float) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 WARM_UP_SECONDS = 0.5
-SECONDS = 1.5
+SECONDS = 1.0
 _ACTION_ROWS = 1009
 
 
@@ -25,6 +25,16 @@ def calls_per_second(call: Callable[[], object]) -> float:
                 call()
             calls += 20
     return calls / elapsed
+
+
+def mean_seconds(timed: Callable[[], float]) -> float:
+    """The mean of the durations that ``timed`` reports, for work that is only part of a call."""
+    for seconds in (WARM_UP_SECONDS, SECONDS):
+        started = time.perf_counter()
+        durations = [timed()]
+        while time.perf_counter() - started < seconds:
+            durations.append(timed())
+    return sum(durations) / len(durations)
 
 
 def batch_rate(env: Any, num_envs: int, choices: int) -> float:
@@ -48,8 +58,8 @@ def single_rate(env: Any) -> float:
     return calls_per_second(step)
 
 
-def answer(*measures: Callable[..., float]) -> None:
+def answer(*measures: Callable[..., float | dict[str, float]]) -> None:
     """Print the measure that the command line names, called with its JSON arguments."""
     name, *arguments = sys.argv[1:]
     measure = next(measure for measure in measures if measure.__name__ == name)
-    print(measure(*map(json.loads, arguments)))
+    print(json.dumps(measure(*map(json.loads, arguments))))
