@@ -1,0 +1,100 @@
+"""A patch of mypyc's C either applies or stops the build, so that none is lost in silence."""
+
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from processes import TESTS
+
+patches = SimpleNamespace(**runpy.run_path(str(TESTS.parent / "native" / "patches.py")))
+
+SOURCE = 'class Piece:\n    """Stands on a cell."""\n'
+HEADER = """typedef struct {
+    PyObject_HEAD
+    CPyVTableItem *vtable;
+    PyObject *_name;
+    int64_t _speed;
+    VecI64 _masks;
+} PieceObject;
+"""
+PIECE = """static PyTypeObject CPyType_piece___Piece_template_ = {
+    .tp_name = "Piece",
+    .tp_basicsize = sizeof(PieceObject),
+"""
+UNSET_CHECK = """
+    if (unlikely(cpy_r_r0 == -113) && !(((PieceObject *)cpy_r_self)->bitmap & 1)) {
+        PyErr_SetString(PyExc_AttributeError, "attribute 'speed' of 'Piece' undefined");
+    }
+    cpy_r_r1 = cpy_r_r0 == -113;
+"""
+# For each patch, a sample of what mypyc writes, and what it must become.
+SAMPLES = {
+    "docstrings": ("    .tp_doc = PyDoc_STR(NULL),\n};", 'PyDoc_STR( "Stands on a cell.")'),
+    "surplus references": (
+        "tmp = VecI64Api.unbox(value);\nif (VEC_IS_ERROR(tmp)) {\nreturn -1;\n}\n"
+        "VEC_I64_INCREF(tmp);self->_masks = tmp;",
+        "}\nself->_masks = tmp;",
+    ),
+    "code that runs once": (
+        "char CPyDef_piece_____top_level__(void) {\n}",
+        "RUNS_ONCE char CPyDef_piece_____top_level__",
+    ),
+    "checks of number fields": (UNSET_CHECK, "cpy_r_r1 = 0;"),
+    "kernels": (
+        "char CPyDef_kernels___allow_avx2(char cpy_r_allowed) {\n}",
+        "static char CPyDef_kernels___allow_avx2_in_python(",
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def _source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("piece.py").write_text(SOURCE, "utf-8")
+
+
+def patched(without=None, header=HEADER, extra=""):
+    samples = [sample for name, (sample, _) in SAMPLES.items() if name != without]
+    return patches.patched(PIECE + "\n".join([*samples, extra]), header, ["piece.py"])
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_patch_changes_what_it_is_meant_for(name):
+    assert SAMPLES[name][1] in patched()
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_patch_that_finds_nothing_raises(name):
+    with pytest.raises(patches.PatchError, match=f"the patch for {name} no longer applies"):
+        patched(without=name)
+
+
+@pytest.mark.parametrize("field", ["x", "y", "cell"])
+def test_the_place_of_a_piece_keeps_its_check(field):
+    check = UNSET_CHECK.replace("speed", field)
+    assert check in patched(extra=check)
+
+
+def test_the_copier_is_told_of_each_field_that_holds_a_reference():
+    fields = "{offsetof(PieceObject, _name), OBJECT}, {offsetof(PieceObject, _masks), I64S}"
+    assert f"fields_0[] = {{{fields}, {{0, END}}}};" in patched()
+    assert "{&CPyType_piece___Piece, sizeof(PieceObject), fields_0}" in patched()
+
+
+def test_a_field_that_the_copier_does_not_know_raises():
+    with pytest.raises(patches.PatchError, match="cannot copy the tuple_T2OO in PieceObject"):
+        patched(header=HEADER.replace("int64_t", "tuple_T2OO"))
+
+
+def test_a_header_with_no_class_raises():
+    with pytest.raises(patches.PatchError, match="found no class"):
+        patched(header="")
+
+
+def test_a_copier_with_no_place_for_the_layouts_raises(tmp_path, monkeypatch):
+    (tmp_path / "copying.c").write_text("/* NATIVE_LAYOUTS */\n", "utf-8")
+    monkeypatch.setitem(patches.patched.__globals__, "HERE", tmp_path)
+    with pytest.raises(patches.PatchError, match="the patch for layouts no longer applies"):
+        patched()
