@@ -82,7 +82,8 @@ static int remember(Copier *copier, PyObject *source, PyObject *twin) {
         copier->pairs = more;
         copier->room *= 4;
     }
-    *pair_for(copier->pairs, copier->room, source) = (Pair){source, twin};
+    /* Both are kept alive, since a user's copier or a clash of keys could let go of either. */
+    *pair_for(copier->pairs, copier->room, source) = (Pair){Py_NewRef(source), Py_NewRef(twin)};
     return 0;
 }
 
@@ -211,13 +212,27 @@ static int copy_fields(Copier *copier, PyObject *source, PyObject *twin, const N
     return failed;
 }
 
+/* A user's `__setstate__` can reach the list and resize it, so no pointer into it is kept. */
+static int copy_items(Copier *copier, PyObject *list) {
+    for (Py_ssize_t index = 0, count = PyList_GET_SIZE(list); index < count; index++) {
+        if (index >= PyList_GET_SIZE(list)) break;
+        if (is_atom(PyList_GET_ITEM(list, index))) continue;
+        PyObject *item = Py_NewRef(PyList_GET_ITEM(list, index));
+        if (copy_in_place(copier, &item) < 0) {
+            Py_DECREF(item);
+            return -1;
+        }
+        if (PyList_SetItem(list, index, item) < 0) return -1;
+    }
+    return 0;
+}
+
 static PyObject *copy_new(Copier *copier, PyObject *value, const NativeLayout *layout) {
     PyObject *twin = layout == NULL ? PyList_GetSlice(value, 0, PyList_GET_SIZE(value))
                                     : copy_shallowly(value, layout);
     int failed = twin == NULL || remember(copier, value, twin) < 0
-                 || (layout == NULL
-                         ? copy_all_in_place(copier, PySequence_Fast_ITEMS(twin), PyList_GET_SIZE(twin))
-                         : copy_fields(copier, value, twin, layout)) < 0;
+                 || (layout == NULL ? copy_items(copier, twin)
+                                    : copy_fields(copier, value, twin, layout)) < 0;
     if (failed) Py_CLEAR(twin);
     return twin;
 }
@@ -274,6 +289,11 @@ PyObject *CPyDef_kernels___copy_natively(PyObject *source, PyObject *target, PyO
     PyObject *twin = target != Py_None ? copy_over(&copier, source, target)
                      : is_atom(source) ? Py_NewRef(source)
                                        : copy_compound(&copier, source);
+    for (size_t place = 0; place < copier.room; place++) {
+        if (copier.pairs[place].source == NULL) continue;
+        Py_DECREF(copier.pairs[place].source);
+        Py_DECREF(copier.pairs[place].twin);
+    }
     if (copier.pairs != copier.first_pairs) PyMem_Free(copier.pairs);
     Py_XDECREF(copier.memo);
     return twin;

@@ -89,7 +89,7 @@ char CPyDef_kernels___prefetch(VecI64 notes, int64_t at, int64_t room) {
     for (const int64_t *note = notes.items + at; room-- && *note; note++) {
         uintptr_t address = (uintptr_t)((uint64_t)*note << 8 >> 8);
         for (uint64_t lines = (uint64_t)*note >> LINES_SHIFT; lines--; address += LINE) {
-            __builtin_prefetch((const void *)address, 1);
+            __builtin_prefetch((const void *)address, 0, 2);
         }
     }
 #endif

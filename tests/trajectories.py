@@ -15,6 +15,12 @@ from ninja_env.games.maze import MazeGame
 IDS = list(PRESETS)
 MAZE_IDS = [env_id for env_id in IDS if issubclass(PRESETS[env_id].game, MazeGame)]
 OBS_MODES = list(OBSERVERS)
+STOCK_POLICIES = {
+    "grid": "MultiInputPolicy",
+    "packed": "MultiInputPolicy",
+    "flat": "MlpPolicy",
+    "pixels": "CnnPolicy",
+}
 # Small and crowded, so that wins, deaths and timeouts all come soon, and sometimes together.
 BUSY = {"size": 7, "enemies": 3, "traps": 7, "items": 1, "max_episode_steps": 12}
 COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda thing: pickle.loads(pickle.dumps(thing))}

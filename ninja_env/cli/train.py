@@ -135,11 +135,12 @@ def command(
 
 def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:
     """Return the command that evaluates the runs under the rules that they were trained on."""
-    words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), "planner"]
+    preset = find_preset(config.env)
+    baseline = "planner" if "planner" in preset.game.baselines else "random"
+    words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), baseline]
     words += ["--env", config.env]
-    rule_names = find_preset(config.env).rule_names
     for name, value in config.settings.items():
-        if name in rule_names:
+        if name in preset.rule_names:
             words += ["--set", f"{name}={json.dumps(value)}"]
     return shlex.join(words)
 

@@ -63,11 +63,12 @@ class Layout:
         shape = (len(self.planes), self.height, self.width)
         layers = -(-len(self.planes) // LAYER_BITS)
         size = layers * self.height * self.width
-        packed = np.asarray(obs["grid"]) if isinstance(obs, Mapping) else np.empty(0)
+        is_whole = isinstance(obs, Mapping) and "grid" in obs and "stats" in obs
+        packed = np.asarray(obs["grid"]) if is_whole else np.empty(0)
         if packed.dtype != np.uint8 or packed.shape[-1:] != (size,):
             raise SettingError(
                 f"unpack() got a grid of {packed.dtype} {packed.shape}: pass an observation of "
-                f"obs_mode='packed' for this layout, whose grid ends in {size} bytes."
+                f"obs_mode='packed' for this layout, with stats and a grid of {size} bytes."
             )
         windows = np.ascontiguousarray(packed).reshape(-1, layers, self.height, self.width)
         grid = planes_of(windows, shape).reshape(*packed.shape[:-1], *shape)

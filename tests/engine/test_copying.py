@@ -229,3 +229,35 @@ def test_copying_leaves_every_count_of_references_as_it_was(name, fails):
         assert counts_after_copying() == counts_after_copying()
     finally:
         gc.unfreeze()
+
+
+class Listener:
+    def __init__(self, others):
+        self.others = others
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        self.others.extend([None] * 100)
+
+
+def test_a_list_may_grow_while_it_is_copied():
+    items = []
+    items += [Listener(items), [1], [2]]
+    twin = clone(items)
+    assert len(twin) == 103
+    assert [each for each in twin if isinstance(each, list)] == [[1], [2]]
+
+
+def test_a_value_outlives_a_clash_of_keys():
+    class Key(Copyable):
+        def __hash__(self):
+            return 1
+
+        def __eq__(self, other):
+            return self.number == other.number
+
+    first, second, shared = Key(), Key(), [1]
+    first.number, second.number = 1, 2
+    table = {first: shared, second: [2]}
+    second.number = 1
+    assert clone([table, shared])[1] == [1]

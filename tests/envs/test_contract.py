@@ -15,9 +15,15 @@ from stable_baselines3.common.env_checker import check_env as sb3_check
 import ninja_agents
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.presets import PRESETS
-from trajectories import IDS, OBS_MODES, applicable, assert_same, assert_unshared, rollout
-
-POLICIES = {"grid": "MultiInputPolicy", "flat": "MlpPolicy", "pixels": "CnnPolicy"}
+from trajectories import (
+    IDS,
+    OBS_MODES,
+    STOCK_POLICIES,
+    applicable,
+    assert_same,
+    assert_unshared,
+    rollout,
+)
 
 pytestmark = [pytest.mark.parametrize("env_id", IDS), pytest.mark.filterwarnings("error")]
 each_mode = pytest.mark.parametrize("obs_mode", OBS_MODES)
@@ -39,7 +45,7 @@ def test_stable_baselines_accepts_it(env_id, obs_mode):
 @pytest.mark.parametrize("make", [gym.make, ninja_agents.make_vec_env], ids=["single", "native"])
 def test_stock_ppo_trains_with_no_wrapper(env_id, obs_mode, make):
     env = make(env_id, obs_mode=obs_mode, max_episode_steps=6)
-    model = PPO(POLICIES[obs_mode], env, n_steps=16, batch_size=16, n_epochs=1, device="cpu")
+    model = PPO(STOCK_POLICIES[obs_mode], env, n_steps=16, batch_size=16, n_epochs=1, device="cpu")
     before = model.policy.parameters_to_vector()
     model.learn(16)
     after = model.policy.parameters_to_vector()

@@ -11,7 +11,7 @@ from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.engine import DIRECTIONS, RIGHT, ExitTile, Game
 from ninja_env.games.maze import Guard, Ninja
 from ninja_env.ui.data.inputs import KeyPressed, KeyReleased
-from tasks.trials import TASK, Trial, Yard, known_bug, variant
+from tasks.trials import TASK, Trial, Yard, variant
 
 
 class Diary(Yard):
@@ -123,12 +123,7 @@ def test_in_real_time_the_game_waits_while_no_key_is_down(sit):
     [
         ({"controls": {"X": "dig"}}, {}, "the key 'X': use one lower-case character"),
         ({"controls": {"f1": "dig"}}, {}, "or one of up, down, left, right, space"),
-        pytest.param(
-            {"controls": {1: "dig"}},
-            {},
-            "the key 1",
-            marks=known_bug("Joining the tables raises a bare TypeError", only_compiled=True),
-        ),
+        ({"controls": {1: "dig"}}, {}, "the key 1"),
         ({"controls": {"x": "digg"}}, {}, "for the key 'x'.*Did you mean 'dig'"),
         ({}, {"controls": {"x": 5}}, "use the name of an action"),
         ({}, {"controls": ["x"]}, "use a dict"),

@@ -10,7 +10,7 @@ from ninja_env.cli import main
 from ninja_env.engine import ExitTile, Game, Keyword
 from ninja_env.episodes import Replay
 from ninja_env.games.maze import Guard, MazeGame, Ninja
-from tasks.trials import TASK, TWINS, Trial, Yard, known_bug, make, variant
+from tasks.trials import TASK, TWINS, Trial, Yard, make, variant
 from trajectories import assert_same, rollout
 
 TABLES = ("keywords", "rewards", "controls", "baselines")
@@ -62,7 +62,6 @@ def test_the_defaults_are_those_of_the_guide():
     assert (layout.planes, layout.view, env.spec.max_episode_steps) == (("wall", "player"), 9, 200)
 
 
-@known_bug("The default title of a base is inherited as if it had been chosen")
 def test_a_subclass_is_titled_by_its_own_name_unless_a_base_chose_a_title():
     assert variant(MazeGame).title == MazeGame.title
     assert variant(Yard).title == "Variant"

@@ -7,11 +7,10 @@ from ninja_agents.solver import SolverLimitError, solve
 from ninja_env import SettingError
 from ninja_env.engine import Area, ExitTile, Game, Keyword, StairsTile, TrapTile
 from ninja_env.games.maze import Blade, Guard, MazeGame, Ninja
-from tasks.trials import TWINS, Trial, Yard, known_bug, make, variant
+from tasks.trials import TWINS, Trial, Yard, make, variant
 from trajectories import assert_same, rollout
 
 SPLITS = ("train", "validation", "test")
-NOT_A_PIECE = known_bug("put() raises a bare TypeError before its own check", only_compiled=True)
 
 
 def drawing(*strokes, width=5, height=4, **members):
@@ -110,8 +109,8 @@ def test_a_piece_goes_on_any_free_point_of_those_given(where, expected):
         (lambda level: level.wall(1, 1, 2, 2), r"bury the piece on \(1, 1\)"),
         (lambda level: level.carve_maze(), "5x4 is too small for carve_maze"),
         (lambda level: level.paste("..."), r"paste\(\) replaces the whole level"),
-        pytest.param(lambda level: level.put(Guard), r"write Guard\(\)", marks=NOT_A_PIECE),
-        pytest.param(lambda level: level.put("g"), "pass a piece", marks=NOT_A_PIECE),
+        (lambda level: level.put(Guard), r"write Guard\(\)"),
+        (lambda level: level.put("g"), "pass a piece"),
         (lambda level: level.put(Ninja()), "has a player already"),
         (lambda level: level.put_player(), "has a player already"),
         (lambda level: level.put(StairsTile()), "StairsTile .* add it to `pieces`"),

@@ -8,7 +8,7 @@ from ninja_env import SettingError, register_game
 from ninja_env.engine import ExitTile, Item, StairsTile, TrapTile
 from ninja_env.engine.events import Injured, Noted
 from ninja_env.games.maze import Ninja
-from tasks.trials import TASK, Trial, Yard, known_bug, make, variant
+from tasks.trials import TASK, Trial, Yard, make, variant
 
 WIN, LOSS = {"win": 1}, {"death": -0.2}
 
@@ -24,8 +24,6 @@ DEEDS = {
     "lose": lambda game: game.lose("Too bad."),
     "die": kill,
 }
-KEEPS_THE_WIN = known_bug("A death after a win does not take back the pay for the win")
-PAYS_TWICE = known_bug("A death after lose() pays the term death again")
 
 
 @pytest.mark.parametrize(
@@ -45,9 +43,9 @@ PAYS_TWICE = known_bug("A death after lose() pays the term death again")
         (ExitTile, "turn lose", LOSS),
         (ExitTile, "die win", LOSS),
         (ExitTile, "die lose", LOSS),
-        pytest.param(ExitTile, "lose die", LOSS, marks=PAYS_TWICE),
-        pytest.param(ExitTile, "win die", LOSS, marks=KEEPS_THE_WIN),
-        pytest.param(ExitTile, "turn die", LOSS, marks=KEEPS_THE_WIN),
+        (ExitTile, "lose die", LOSS),
+        (ExitTile, "win die", LOSS),
+        (ExitTile, "turn die", LOSS),
         (StairsTile, "turn win", WIN),
         (StairsTile, "turn lose", LOSS),
     ],
@@ -110,7 +108,6 @@ def test_an_undeclared_term_or_score_is_named():
         make(Yard, rewards={"tip": 1})
 
 
-@known_bug("The engine finds the common terms by number, so the later ones slip into their places")
 @pytest.mark.parametrize("term", ["win", "death", "damage", "step", "kill", "pickup"])
 def test_removing_a_common_term_leaves_the_others_as_they_were(term):
     coin = variant(Item, name="coin", sign="c")

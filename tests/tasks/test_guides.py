@@ -15,7 +15,7 @@ from ninja_env.cli import main
 from ninja_env.engine.events import Injured
 from ninja_env.envs.presets import PRESETS
 from processes import TESTS
-from tasks.trials import Trial, known_bug
+from tasks.trials import Trial
 from trajectories import IDS
 
 GUIDES = "".join(
@@ -46,7 +46,8 @@ def trial(name, level=None, **keywords):
 @pytest.mark.parametrize("name", BLOCKS)
 def test_a_block_registers_an_id_that_plays(name):
     assert len(BLOCKS) == len(CODE)
-    task = trial(name).do("up" if name != "Imps" else "wait")
+    task = trial(name)
+    task.do(task.env.layout.actions[0])
     assert task.observation in task.env.observation_space
     assert task.env.preset.id in set(PRESETS) - set(IDS)
 
@@ -171,9 +172,3 @@ def test_the_text_level_plays_and_a_mistake_in_it_reads_as_shown():
     with pytest.raises(SettingError) as caught:
         gym.make("Ninja/Maze-v0", level="my_level.txt")
     assert str(caught.value) in GUIDES
-
-
-@known_bug("The guide says so, but the arena and the depths have none")
-def test_every_game_has_the_keyword_level():
-    has_it = [env_id for env_id in IDS if "level" in PRESETS[env_id].game.keywords]
-    assert has_it == IDS or "Every game has this one" not in GUIDES

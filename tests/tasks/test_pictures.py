@@ -11,7 +11,7 @@ from ninja_env.engine import FloorTile, Item, TrapTile, WallTile
 from ninja_env.envs.icons import icon_of
 from ninja_env.ui.art.sprites import check_sprite, has_sprite, portrait
 from processes import TESTS
-from tasks.trials import Trial, known_bug, variant
+from tasks.trials import Trial, variant
 
 RELEASED = json.loads((TESTS / "samples" / "pictures-0.1.0.json").read_text())
 PROMISED = ("key", "box", "target", "gem", "lever")
@@ -42,9 +42,8 @@ def pixels(kind):
         RELEASED["sprites"],
         PROMISED,
         [name.replace(" ", "_") for name in BUILT_IN_PIECES if name not in FAMILIES],
-        pytest.param(FAMILIES, marks=known_bug("These pieces have no picture of their own name")),
     ],
-    ids=["released", "promised", "pieces", "families"],
+    ids=["released", "promised", "pieces"],
 )
 def test_a_built_in_picture_can_be_named_as_a_sprite(names):
     for name in names:

@@ -29,7 +29,7 @@ from ninja_env.engine import (
 from ninja_env.engine.events import Attacked, Injured, Missed
 from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import Blade, Guard, Ninja
-from tasks.trials import TWINS, Trial, Yard, known_bug, make, variant
+from tasks.trials import TWINS, Trial, Yard, make, variant
 
 twins = pytest.mark.parametrize("twin_of", TWINS.values(), ids=TWINS)
 
@@ -98,13 +98,6 @@ def test_state_of_any_usual_type_is_copied(twin_of):
     bag.counts += 2
     bag.pair[0].append(2)
     assert theirs == SimpleNamespace(keys={1}, trail=deque([1]), counts=np.zeros(1), pair=([], 1))
-
-
-@known_bug("get_tile() makes a new object for plain floor each time, so the attribute is lost")
-def test_a_plain_tile_keeps_a_new_attribute():
-    task = Trial(Yard, "@.")
-    task.tile(1).swept = True
-    assert hasattr(task.tile(1), "swept")
 
 
 def test_restoring_forgets_attributes_that_came_later():

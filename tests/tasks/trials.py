@@ -2,10 +2,9 @@
 
 import gymnasium as gym
 import numpy as np
-import pytest
 
 from maps import tidy
-from ninja_env import COMPILED, register_game
+from ninja_env import register_game
 from ninja_env.engine import Game, Keyword
 from trajectories import COPIERS
 
@@ -21,10 +20,6 @@ class Yard(Game):
 
     def draw(self, level):
         level.put_player(level.room(1, 1, level.width - 2, level.height - 2))
-
-
-def known_bug(reason, *, only_compiled=False):
-    return pytest.mark.xfail(COMPILED or not only_compiled, reason=reason, strict=True)
 
 
 def variant(base=Yard, /, **members):

@@ -16,7 +16,7 @@ from ninja_env.engine.runtime.validation import SettingError
 
 NO_STEP_LIMIT: Final = 2**62
 
-_GAMES_IN_CACHE: Final = 100
+_GAMES_IN_CACHE: Final = 1024
 _FOOTPRINT_NOTES: Final = 36
 
 

@@ -20,7 +20,7 @@ from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.presets import DEFAULT_ID
 from processes import python
 from tiny_runs import tiny
-from trajectories import OBS_MODES, rollout
+from trajectories import OBS_MODES, STOCK_POLICIES, rollout
 
 POLICIES = {
     "grid": tiny(hidden=(32, 24)),
@@ -133,7 +133,7 @@ def test_a_mirrored_or_rotated_observation_gives_the_same_inputs():
 @pytest.mark.parametrize("obs_mode", OBS_MODES)
 @pytest.mark.parametrize(("algorithm", "small"), [(PPO, {}), (DQN, {"buffer_size": 9})])
 def test_a_stock_model_is_evaluated_with_its_own_observation(obs_mode, algorithm, small, tmp_path):
-    policy = {"grid": "MultiInputPolicy", "flat": "MlpPolicy", "pixels": "CnnPolicy"}[obs_mode]
+    policy = STOCK_POLICIES[obs_mode]
     env = gym.make(DEFAULT_ID, obs_mode=obs_mode, view=7, split="test")
     model = algorithm(policy, env, seed=0, **small)
     model.save(tmp_path / "stock.zip")
