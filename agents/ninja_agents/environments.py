@@ -14,17 +14,23 @@ if TYPE_CHECKING:
 
 
 def make_vec_env(
-    env_id: str = DEFAULT_ID, n_envs: int = 1, seed: int | None = None, **settings: Any
+    env_id: str = DEFAULT_ID,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    workers: int = 1,
+    **settings: Any,
 ) -> NinjaVecEnv:
     """Make the native Stable-Baselines3 vector env.
 
-    At its first reset, env ``i`` is seeded with ``seed + i``.
+    At its first reset, env ``i`` is seeded with ``seed + i``. The envs are spread over
+    ``workers`` processes, of which this is one.
     """
     require_extra("train")
     from ninja_agents.vec_env import NinjaVecEnv
 
     limit = settings.pop(STEP_LIMIT, None)
-    env = NinjaVecEnv(n_envs, limit, preset=env_id, **settings)
+    env = NinjaVecEnv(n_envs, limit, workers=workers, preset=env_id, **settings)
     if seed is not None:
         env.seed(seed)
     return env

@@ -15,25 +15,27 @@ from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnvStepReturn,
 )
 
-from ninja_env.envs import EnvBatch, NinjaEnv, copy_of, refuse_options
+from ninja_env.envs import NinjaEnv, copy_of, make_batch, refuse_options
 
 _MONITOR_DIGITS = 6
 
 
 class NinjaVecEnv(VecEnv):
-    """Equals a `DummyVecEnv` of monitored envs step for step, only faster.
+    """Equals a `DummyVecEnv` of monitored envs step for step, only faster."""
 
-    Attributes:
-        envs: Each game's `NinjaEnv`, for `dungeon`, `snapshot` and the like. Do not step them.
-    """
-
-    def __init__(self, num_envs: int, max_episode_steps: int | None, /, **settings: Any) -> None:
-        self.env_batch = EnvBatch(num_envs, max_episode_steps, **settings)
-        self.envs = self.env_batch.envs
-        first = self.envs[0]
-        super().__init__(len(self.envs), first.observation_space, first.action_space)
+    def __init__(
+        self, num_envs: int, max_episode_steps: int | None, /, *, workers: int = 1, **settings: Any
+    ) -> None:
+        self.env_batch = make_batch(num_envs, workers, max_episode_steps, **settings)
+        first = self.env_batch.first
+        super().__init__(self.env_batch.count, first.observation_space, first.action_space)
         self.metadata = dict(first.metadata)
         self._actions: Any = None
+
+    @property
+    def envs(self) -> list[NinjaEnv]:
+        """Each game's `NinjaEnv`, for `dungeon`, `snapshot` and the like. Do not step them."""
+        return self.env_batch.envs
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         # A bad seed or option that was kept would make every later reset fail.
@@ -46,7 +48,7 @@ class NinjaVecEnv(VecEnv):
     def reset(self) -> VecEnvObs:
         self.env_batch.reset(self._seeds)
         self._reset_seeds()
-        self.reset_infos = [env.game.info() for env in self.envs]
+        self.reset_infos = self.env_batch.infos(range(self.num_envs))
         observations: VecEnvObs = self.env_batch.observe()
         return observations
 
@@ -58,14 +60,15 @@ class NinjaVecEnv(VecEnv):
         ended = env_batch.step(self._actions)
         rewards = copy_of(batch.rewards, np.float64).astype(np.float32)
         dones = copy_of(batch.terminated, np.bool_) | copy_of(batch.truncated, np.bool_)
-        infos = batch.infos("TimeLimit.truncated")
+        infos = env_batch.step_infos("TimeLimit.truncated")
         if ended:
             for slot in ended:
                 total = round(batch.returns[slot], _MONITOR_DIGITS)
                 infos[slot]["episode"] = {"r": total, "l": batch.lengths[slot]}
             for slot, obs in zip(ended, env_batch.restart(ended), strict=True):
                 infos[slot]["terminal_observation"] = obs
-                self.reset_infos[slot] = self.envs[slot].game.info()
+            for slot, info in zip(ended, env_batch.infos(ended), strict=True):
+                self.reset_infos[slot] = info
         return env_batch.observe(), rewards, dones, infos
 
     def configure(self, **rules: Any) -> None:
@@ -82,19 +85,28 @@ class NinjaVecEnv(VecEnv):
         return super().render(mode)
 
     def get_images(self) -> Sequence[Any]:
-        return [env.render() if self.render_mode == "rgb_array" else None for env in self.envs]
+        return (
+            self.env_method("render") if self.render_mode == "rgb_array" else [None] * self.num_envs
+        )
+
+    def has_attr(self, attr_name: str) -> bool:
+        # The inherited method would fetch the attribute from every worker.
+        return all(self.env_batch.each(hasattr, range(self.num_envs), [attr_name] * self.num_envs))
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(env, attr_name) for env in self._chosen(indices)]
+        return self.env_batch.get_attr(attr_name, self._chosen(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        for env in self._chosen(indices):
-            setattr(env, attr_name, value)
+        slots = self._chosen(indices)
+        self.env_batch.set_attr(attr_name, slots, [value] * len(slots))
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+        slots = self._chosen(indices)
+        return self.env_batch.each(
+            lambda env, name: getattr(env, name)(*args, **kwargs), slots, [method_name] * len(slots)
+        )
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
@@ -102,5 +114,6 @@ class NinjaVecEnv(VecEnv):
         # It reports each episode's return and length just as a Monitor would.
         return [wrapper_class is Monitor for _ in self._chosen(indices)]
 
-    def _chosen(self, indices: VecEnvIndices) -> list[NinjaEnv]:
-        return [self.envs[index] for index in self._get_indices(indices)]
+    def _chosen(self, indices: VecEnvIndices) -> list[int]:
+        slots = range(self.num_envs)  # It reads a negative index as a list would.
+        return [slots[index] for index in self._get_indices(indices)]

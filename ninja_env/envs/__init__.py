@@ -11,7 +11,7 @@ from ninja_env.envs.env import (
     refuse_options,
     self_contained,
 )
-from ninja_env.envs.env_batch import EnvBatch, copy_of
+from ninja_env.envs.env_batch import copy_of
 from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view
 from ninja_env.envs.levels import is_level_text
 from ninja_env.envs.observers import OBSERVERS
@@ -27,5 +27,6 @@ from ninja_env.envs.presets import (
 )
 from ninja_env.envs.registry import register_game, register_presets
 from ninja_env.envs.vector import NinjaVectorEnv
+from ninja_env.envs.workers import make_batch
 
 __all__ = ["Layout", "NinjaEnv", "NinjaVectorEnv", "Snapshot"]

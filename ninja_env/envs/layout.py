@@ -91,9 +91,14 @@ class Layout:
         )
 
 
-def planes_of(layers: NDArray[np.uint8], shape: tuple[int, int, int]) -> NDArray[np.int8]:
-    """New binary planes of this shape, for each of some windows with eight planes to a byte."""
-    planes = np.empty((len(layers), *shape), np.int8)
+def planes_of(
+    layers: NDArray[np.uint8], shape: tuple[int, int, int], out: NDArray[np.int8] | None = None
+) -> NDArray[np.int8]:
+    """Binary planes of this shape, for each of some windows with eight planes to a byte.
+
+    They are in ``out`` if the compiled engine can write them there, and otherwise new.
+    """
+    planes = np.empty((len(layers), *shape), np.int8) if out is None else out
     if expand_planes(layers, planes, shape[0], shape[1] * shape[2]):
         return planes
     return np.unpackbits(layers, axis=1, count=shape[0], bitorder="little").view(np.int8)

@@ -30,6 +30,10 @@ class Observer(ABC):
     def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
         """A batch of observations from the layers of masks and the row of stats of each."""
 
+    @abstractmethod
+    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
+        """Write what `encode` would return into arrays that exist already."""
+
     def pick(self, batch: Any, index: int) -> Any:
         """One observation of a batch."""
         return batch[index]
@@ -45,9 +49,17 @@ class ObservationReader:
         """The batch of observations."""
         return self.observer.encode(self._layers, self._stats)
 
+    def read_into(self, out: Any) -> None:
+        """Write the batch of observations into arrays that exist already."""
+        self.observer.encode_into(self._layers, self._stats, out)
+
+    def read_some(self, slots: list[int]) -> Any:
+        """The observations in some slots, as a batch."""
+        return self.observer.encode(self._layers.take(slots, 0), self._stats.take(slots, 0))
+
     def read_each(self, slots: list[int]) -> list[Any]:
         """The observations in some slots, one by one."""
-        batch = self.observer.encode(self._layers.take(slots, 0), self._stats.take(slots, 0))
+        batch = self.read_some(slots)
         return [self.observer.pick(batch, index) for index in range(len(slots))]
 
     # The arrays are views of the engine's memory, so a copy must make its own.
@@ -76,6 +88,11 @@ class GridObserver(Observer):
     def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
         return {"grid": planes_of(layers, self._shape), "stats": stats.astype(np.float32)}
 
+    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
+        # NumPy skips the copy of an array onto itself.
+        out["grid"][:] = planes_of(layers, self._shape, out["grid"])
+        out["stats"][:] = stats
+
     def pick(self, batch: Any, index: int) -> Any:
         return {"grid": batch["grid"][index], "stats": batch["stats"][index]}
 
@@ -101,6 +118,10 @@ class PackedObserver(GridObserver):
             packed[:, -1] &= self._last_bits
         return {"grid": packed.reshape(len(packed), -1), "stats": stats.astype(np.float32)}
 
+    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
+        for key, array in self.encode(layers, stats).items():
+            out[key][:] = array
+
 
 class FlatObserver(Observer):
     """The grid's planes and then the stats, as one float32 vector."""
@@ -118,6 +139,10 @@ class FlatObserver(Observer):
     def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
         grid = self._grid.encode(layers, stats)["grid"].reshape(-1, self._grid_size)
         return np.concatenate([grid, stats], axis=1, dtype=np.float32)
+
+    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
+        grid = self._grid.encode(layers, stats)["grid"].reshape(-1, self._grid_size)
+        np.concatenate([grid, stats], axis=1, out=out)
 
 
 class PixelObserver(Observer):
@@ -137,10 +162,16 @@ class PixelObserver(Observer):
         return spaces.Box(0, 255, shape, np.uint8)
 
     def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
+        return self._painter.paint(self._masks_in(layers), stats)
+
+    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
+        out[:] = self._painter.paint(self._masks_in(layers), stats, out)
+
+    def _masks_in(self, layers: NDArray[np.uint8]) -> NDArray[np.int64]:
         cells = np.zeros((len(layers), *layers.shape[2:], 8), np.uint8)
         for layer in range(layers.shape[1]):
             cells[..., layer] = layers[:, layer]
-        return self._painter.paint(cells.view("<i8")[..., 0], stats)
+        return cells.view("<i8")[..., 0]
 
 
 OBSERVERS: dict[str, type[Observer]] = {

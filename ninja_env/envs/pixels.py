@@ -27,10 +27,16 @@ class PixelPainter:
         gauge = max(1, width * CELL_PIXELS // stat_count)
         self._gauge_steps = np.arange(gauge, dtype=np.float64)
 
-    def paint(self, masks: NDArray[np.int64], stats: NDArray[np.float64]) -> NDArray[np.uint8]:
-        """One picture for each window of masks and row of stats."""
+    def paint(
+        self,
+        masks: NDArray[np.int64],
+        stats: NDArray[np.float64],
+        out: NDArray[np.uint8] | None = None,
+    ) -> NDArray[np.uint8]:
+        """One picture for each window of masks and row of stats. They may be in ``out``, or new."""
         count, height, width = len(masks), self._height, self._width
-        pictures = np.empty((count, height * CELL_PIXELS, width * CELL_PIXELS, 3), np.uint8)
+        shape = (count, height * CELL_PIXELS, width * CELL_PIXELS, 3)
+        pictures = np.empty(shape, np.uint8) if out is None else out
         if not paint_cells(masks, self._masks, self._icons, pictures, width):
             self._learn(masks)
             # A table of pixel rows, so that one gather writes the pictures in their final order.

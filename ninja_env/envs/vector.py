@@ -14,16 +14,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ninja_env.engine import DIED, WON, SettingError, brief
-from ninja_env.envs.env import NinjaEnv, masks_of, refuse_options
-from ninja_env.envs.env_batch import EnvBatch, copy_of
+from ninja_env.envs.env import NinjaEnv, refuse_options
+from ninja_env.envs.env_batch import copy_of
+from ninja_env.envs.workers import make_batch
 
 
 class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
-    """What ``gym.make_vec`` returns. It equals a `SyncVectorEnv` step for step, only faster.
-
-    Attributes:
-        envs: Each game's `NinjaEnv`, for `dungeon`, `snapshot` and the like. Do not step them.
-    """
+    """What ``gym.make_vec`` returns. It equals a `SyncVectorEnv` step for step, only faster."""
 
     def __init__(
         self,
@@ -31,13 +28,13 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         *,
         max_episode_steps: int | None = None,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+        workers: int = 1,
         **settings: Any,
     ) -> None:
         self.autoreset_mode = _checked_mode(autoreset_mode)
-        self._env_batch = EnvBatch(num_envs, max_episode_steps, **settings)
-        self.envs = self._env_batch.envs
-        first = self.envs[0]
-        self.num_envs = len(self.envs)
+        self._env_batch = make_batch(num_envs, workers, max_episode_steps, **settings)
+        first = self._env_batch.first
+        self.num_envs = self._env_batch.count
         self._everyone = np.ones(self.num_envs, np.bool_)
         self._reward_terms = first.game.ledger.table.names
         self._score_names = first.game.score_names
@@ -46,6 +43,11 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_observation_space = first.observation_space
         self.single_action_space = first.action_space
         self.action_space = batch_space(first.action_space, self.num_envs)
+
+    @property
+    def envs(self) -> list[NinjaEnv]:
+        """Each game's `NinjaEnv`, for `dungeon`, `snapshot` and the like. Do not step them."""
+        return self._env_batch.envs
 
     @functools.cached_property
     def observation_space(self) -> Space[Any]:  # type: ignore[override]
@@ -72,8 +74,8 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
             self._env_batch.reset(seeds, slots)
             super().reset(seed=seeds[0])
         infos: dict[str, Any] = {}
-        for slot in slots:
-            self._add_info(infos, self.envs[slot].game.info(), slot)
+        for slot, info in zip(slots, self._env_batch.infos(slots), strict=True):
+            self._add_info(infos, info, slot)
         return self._env_batch.observe(), infos
 
     def step(
@@ -90,7 +92,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         truncated = copy_of(batch.truncated, np.bool_)
         infos: dict[str, Any] = {}
         if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
-            last_infos = [self.envs[slot].game.info() for slot in ended]
+            last_infos = env_batch.infos(ended)
             for slot, info, obs in zip(ended, last_infos, env_batch.restart(ended), strict=True):
                 self._add_info(infos, {"final_obs": obs, "final_info": info}, slot)
         elif ended:
@@ -116,16 +118,20 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """A row of masks for each env."""
-        return masks_of([env.game for env in self.envs])
+        return self._env_batch.masks()
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Call a method of each env, or read an attribute."""
-        found = self.get_attr(name)
-        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+        def call_one(env: NinjaEnv, name: str) -> Any:
+            found = getattr(env, name)
+            return found(*args, **kwargs) if callable(found) else found
+
+        return tuple(self._env_batch.each(call_one, range(self.num_envs), [name] * self.num_envs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """Read an attribute of each env."""
-        return tuple(getattr(env, name) for env in self.envs)
+        return tuple(self._env_batch.get_attr(name, range(self.num_envs)))
 
     def set_attr(self, name: str, values: Any) -> None:
         """Set an attribute of each env, from a list or tuple or to one value."""
@@ -135,8 +141,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
             raise SettingError(
                 f"values={brief(values)}: give one for each of {self.num_envs} envs."
             )
-        for env, value in zip(self.envs, values, strict=True):
-            setattr(env, name, value)
+        self._env_batch.set_attr(name, range(self.num_envs), values)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._env_batch.close()

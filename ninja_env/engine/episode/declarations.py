@@ -28,6 +28,7 @@ _TAKEN_KEYWORDS: Final = [
     "seed",
     "autoreset_mode",
     "n_envs",
+    "workers",
     "env_id",
     "game",
     "summary",

@@ -1,0 +1,88 @@
+"""The shared memory in which every process leaves the results of its envs."""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.workers.memory import Block, SharedMemory
+
+COLUMNS = {
+    "rewards": np.float64,
+    "terminated": np.uint8,
+    "truncated": np.uint8,
+    "won": np.uint8,
+    "seeds": np.int64,
+    "returns": np.float64,
+    "lengths": np.int64,
+    "scores": np.int64,
+}
+"""The columns of the engine's `Batch`."""
+
+_LENT_BLOCKS = 4
+_SPARE_BLOCK = _LENT_BLOCKS
+_WHOLE = ""  # the key of an observation that is no dict
+
+
+class SharedResults:
+    """A table of columns, followed by several blocks that each hold a batch of observations.
+
+    Observations are too large to copy, so the user is lent the block that they were written to.
+    It is not written to again while any array over it is alive.
+
+    Attributes:
+        columns: Each of `COLUMNS`, and the reward terms' ``totals``, as rows of one entry per env.
+    """
+
+    def __init__(self, env: NinjaEnv, count: int) -> None:
+        space = env.observation_space
+        parts: Any = space.spaces if isinstance(space, spaces.Dict) else {_WHOLE: space}
+        rows = {"scores": len(env.game.score_names), "totals": len(env.game.ledger.table.names)}
+        dtypes = {**COLUMNS, "totals": np.float64}
+        self._table = Block({key: ((rows.get(key, 1), count), dtypes[key]) for key in dtypes})
+        self._block = Block({key: ((count, *one.shape), one.dtype) for key, one in parts.items()})
+        self.memory = SharedMemory(self._table.size + (_LENT_BLOCKS + 1) * self._block.size)
+        self._attach()
+
+    def free_block(self) -> int:
+        """A block that may be written to."""
+        for block, loan in enumerate(self._loans):
+            if loan is None or loan() is None:
+                return block
+        return _SPARE_BLOCK
+
+    def lend(self, block: int) -> Any:
+        """The observations in a block, to keep. If all other blocks are in use, they are a copy."""
+        stretch = self._stretch(block)
+        if block == _SPARE_BLOCK:
+            stretch = stretch.copy()
+        else:
+            self._loans[block] = weakref.ref(stretch)
+        arrays = self._block.arrays(stretch)
+        return arrays.get(_WHOLE, arrays)
+
+    def blocks_for(self, slots: slice) -> list[Any]:
+        """Where the observations of some envs go, in each block."""
+        blocks = [self._block.arrays(self._stretch(block)) for block in range(_LENT_BLOCKS + 1)]
+        cut = [{key: array[slots] for key, array in arrays.items()} for arrays in blocks]
+        return [arrays.get(_WHOLE, arrays) for arrays in cut]
+
+    def __getstate__(self) -> tuple[Block, Block, SharedMemory]:
+        return self._table, self._block, self.memory
+
+    def __setstate__(self, state: tuple[Block, Block, SharedMemory]) -> None:
+        self._table, self._block, self.memory = state
+        self._attach()
+
+    def _attach(self) -> None:
+        self._mapped = self.memory.attach()
+        self._loans: list[weakref.ref[NDArray[np.uint8]] | None] = [None] * _LENT_BLOCKS
+        self.columns = self._table.arrays(self._table.bytes_at(self._mapped, 0))
+
+    def _stretch(self, block: int) -> NDArray[np.uint8]:
+        return self._block.bytes_at(self._mapped, self._table.size + block * self._block.size)
