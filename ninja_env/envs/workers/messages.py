@@ -10,6 +10,7 @@ import select
 import sys
 import time
 import traceback
+from contextlib import ExitStack
 from typing import IO, Any
 
 import cloudpickle  # type: ignore[import-untyped]
@@ -55,10 +56,16 @@ class Channel:
 
 def pack_request(request: Any) -> bytes:
     """Unlike pickle, cloudpickle can send a class from a script or a notebook."""
-    try:
-        return bytes(cloudpickle.dumps(request))
-    except (pickle.PicklingError, TypeError) as error:
-        raise _unsendable(error) from error
+    script = sys.modules["__main__"]
+    with ExitStack() as stack:
+        # Under multiprocessing's spawn, the script has a name that no worker can import.
+        if script.__name__ not in ("__main__", *cloudpickle.list_registry_pickle_by_value()):
+            cloudpickle.register_pickle_by_value(script)
+            stack.callback(cloudpickle.unregister_pickle_by_value, script)
+        try:
+            return bytes(cloudpickle.dumps(request))
+        except (pickle.PicklingError, TypeError) as error:
+            raise _unsendable(error) from error
 
 
 def pack_result(result: Any) -> bytes:
@@ -102,7 +109,7 @@ def _error_from(packed: bytes, summary: str, text: str) -> BaseException:
 class _ReplyPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: Any) -> Any:
         # Sent back by value, a script's class would overwrite the methods of the original.
-        is_scripts = isinstance(thing, type) and thing.__module__ == "__main__"
+        is_scripts = isinstance(thing, type) and thing.__module__ in ("__main__", "__mp_main__")
         if is_scripts and "<locals>" not in thing.__qualname__:
             return pkgutil.resolve_name, (f"__main__:{thing.__qualname__}",)
         return super().reducer_override(thing)

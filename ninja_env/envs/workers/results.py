@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.workers.memory import Block, SharedMemory
 
-COLUMNS = {
+COLUMNS: dict[str, type[np.generic]] = {
     "rewards": np.float64,
     "terminated": np.uint8,
     "truncated": np.uint8,
