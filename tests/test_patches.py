@@ -42,6 +42,11 @@ SAMPLES = {
         "RUNS_ONCE char CPyDef_piece_____top_level__",
     ),
     "checks of number fields": (UNSET_CHECK, "cpy_r_r1 = 0;"),
+    "small functions": (
+        "char CPyDef_grid___Grid___has(PyObject *cpy_r_self) {\n}",
+        "INLINED char CPyDef_grid___Grid___has(",
+    ),
+    "casts": ("if (PyObject_TypeCheck(cpy_r_r0, CPyType_x))", "if (IS_A(cpy_r_r0, CPyType_x))"),
     "kernels": (
         "char CPyDef_kernels___allow_avx2(char cpy_r_allowed) {\n}",
         "static char CPyDef_kernels___allow_avx2_in_python(",

@@ -39,7 +39,7 @@ def test_the_index_follows_moves_deaths_and_copies(env):
 def test_a_pile_keeps_the_order_of_arrival(env):
     dungeon = env.dungeon
     first, second, third = dungeon.loose[:3]
-    dungeon.place(Potion(), second.cell)
+    dungeon.place(latest := Potion(), second.cell)
     for piece, cell in [(third, second.cell), (first, second.cell), (third, third.cell)]:
         dungeon.shift(piece, cell)
         assert_index_is_true(dungeon)
@@ -47,7 +47,7 @@ def test_a_pile_keeps_the_order_of_arrival(env):
     assert_index_is_true(dungeon)
     dungeon.place(second, first.cell)
     assert_index_is_true(dungeon)
-    assert len(dungeon.loose_at(first.cell)) == 4
+    assert dungeon.loose_at(first.cell) == [first, latest, second]
 
 
 @pytest.mark.parametrize("size", [15, 41])

@@ -145,7 +145,8 @@ def action_masks(games: list[Game], actions: i64) -> vec[u8]:
     masks = vec[u8]([0] * (len(games) * actions))
     at: i64 = 0
     for game in games:
-        allowed: list[Any] = game.action_masks() if game.started else [True] * actions
+        given: Any = game.action_masks() if game.started else [True] * actions
+        allowed: list[Any] = given if isinstance(given, list) else list(given)
         if len(allowed) != actions:
             raise SettingError(
                 f"{type(game).__name__}.action_masks() gave {len(allowed)} masks: give one for "

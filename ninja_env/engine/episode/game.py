@@ -155,7 +155,7 @@ class Game(Copyable):
         """The names of the actions. Override this if they depend on the keywords."""
         return tuple(type(self).actions)
 
-    def action_masks(self) -> list[bool]:
+    def action_masks(self) -> Sequence[bool]:
         """Whether each action makes sense now."""
         return [True] * len(self.action_names())
 
