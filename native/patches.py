@@ -26,7 +26,8 @@ UNSET_CHECK = (
 # Their error paths make these look too large to inline, though each does a few instructions' work.
 SMALL_AND_HOT = (
     r"(?m)^(?=\w+ \*?CPyDef_\w*(?:StatSheet___put|Ledger___earn|NearbySearch___is_within|"
-    r"Grid___(?:has|add|clear|replace|neighbour|row)|scheduler____take_turn)\(.*\) \{$)"
+    r"Grid___(?:has|add|clear|replace|neighbour|row|fill)|scheduler____take_turn|paths____reach|"
+    r"carving____offer)\(.*\) \{$)"
 )
 # A cast checks an object's class. That is nearly always a near subclass, which needs no search.
 TYPE_CHECK = r"\bPyObject_TypeCheck\("

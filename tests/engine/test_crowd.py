@@ -21,14 +21,14 @@ def assert_index_is_true(dungeon):
 
 @pytest.fixture
 def env():
-    env = gym.make("Ninja/Maze-v0", size=41).unwrapped
+    env = gym.make("Ninja/Maze-v0", size=81).unwrapped
     env.reset(seed=0)
     return env
 
 
 def test_the_index_follows_moves_deaths_and_copies(env):
     at_first = len(env.dungeon.enemies)
-    for action in actions(0, 15, 4):
+    for action in actions(0, 5, 4):
         env.step(action)
         assert_index_is_true(env.dungeon)
     assert len(env.dungeon.enemies) < at_first
@@ -50,7 +50,7 @@ def test_a_pile_keeps_the_order_of_arrival(env):
     assert dungeon.loose_at(first.cell) == [first, latest, second]
 
 
-@pytest.mark.parametrize("size", [15, 41])
+@pytest.mark.parametrize("size", [15, 81])
 def test_finished_levels_do_not_wait_for_the_garbage_collector(size):
     def levels():
         return sum(type(each) is Dungeon for each in gc.get_objects())

@@ -11,7 +11,7 @@ from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.map.geometry import Cell
 from ninja_env.engine.runtime.copying import Copyable
 
-CROWDED: Final = 64
+CROWDED: Final = 200
 """With fewer pieces than this, a scan is quicker and smaller than an index."""
 
 

@@ -106,11 +106,12 @@ class _Vacancies:
 
     def __init__(self, distances: DistanceMap, exit_cell: Cell, dice: Dice) -> None:
         self._dice = dice
-        self._cells = vec[i64]([0] * distances.count)
-        self._count: i64 = 0
+        self._cells = cells = vec[i64]([0] * distances.count)
+        count: i64 = 0
         for rank in range(1, distances.count):
-            self._cells[self._count] = distances.nearest(rank)
-            self._count += i64(distances.nearest(rank) != exit_cell)
+            cells[count] = cell = distances.nearest(rank)
+            count += i64(cell != exit_cell)
+        self._count = count
 
     def draw(self, count: i64, skip: i64) -> vec[i64]:
         """Take ``count`` random cells, but none of the ``skip`` nearest."""
