@@ -217,7 +217,7 @@ WRONG_TYPES = {
         r"i64 object expected.*piece\.cell",
     ),
     "half a point": (assigning_to_the_player("health", 0.5), "health and damage are whole numbers"),
-    "tuple of masks": (variant(action_masks=lambda self: (True,) * 5), "list object.*Convert"),
+    "number for a text": (after_each_turn(lambda game: game.win(1)), "str object.*Convert"),
 }
 
 
