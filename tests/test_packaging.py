@@ -151,6 +151,7 @@ def test_the_sdist_holds_the_packages_and_what_builds_them(source, sdist):
         names = {each.name.partition("/")[2] for each in archive if each.isfile()}
     names = {name.removeprefix("agents/") for name in names if ".egg-info/" not in name}
     builders = {"MANIFEST.in", "PKG-INFO", "pyproject.toml", "setup.cfg", "setup.py"}
+    builders |= {f"native/{path.name}" for path in (source / "native").iterdir()}
     assert names == package_files(source) | builders | {"LICENSE", "README.md"}
 
 
