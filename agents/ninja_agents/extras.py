@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from ninja_env import SettingError
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "psutil"),
     "ray": ("ray",),
 }
 

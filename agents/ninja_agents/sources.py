@@ -16,7 +16,6 @@ from ninja_env import SettingError
 from ninja_env.engine import brief
 from ninja_env.envs import find_preset
 
-PRETRAINED = "pretrained"
 _CALLABLE_NAME = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
@@ -40,7 +39,7 @@ class CallableSource(AgentSource):
 
 def agent_words(env_id: str) -> list[str]:
     """Return the names of the agents that come with an id."""
-    from ninja_agents.trained import pretrained_path
+    from ninja_agents.trained import PRETRAINED, pretrained_path
 
     preset = find_preset(env_id)
     shipped = [PRETRAINED] if pretrained_path(preset.id).is_file() else []
@@ -49,7 +48,7 @@ def agent_words(env_id: str) -> list[str]:
 
 def find_agent(name: str | PathLike[str], env_id: str) -> AgentSource:
     """Find an agent by name: a built-in one, a run folder, a file or ``module:callable``."""
-    from ninja_agents.trained import pretrained_path
+    from ninja_agents.trained import PRETRAINED, pretrained_path
     from ninja_agents.training import read_trained
 
     name = fspath(name)

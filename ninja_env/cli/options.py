@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from ninja_env.engine import MAX_SEED, SPLITS, SettingError, brief
-from ninja_env.envs import DEFAULT_ID, find_preset
+from ninja_env.envs import DEFAULT_ID, find_preset, overlaid
 
 SEED = click.IntRange(0, MAX_SEED)
 SPLIT = click.Choice(SPLITS)
@@ -31,22 +31,27 @@ def parse_settings(assignments: tuple[str, ...]) -> dict[str, Any]:
             raise SettingError(f"--set {brief(assignment)}: write KEY=VALUE, such as size=21.")
         if key in ("render_mode", "preset"):
             raise SettingError(f"--set {key}: the command chooses this itself, so leave it out.")
+        value = parse_value(text)
         group, dot, term = key.partition(".")
-        if dot and group == "rewards" and isinstance(settings.setdefault(group, {}), dict):
-            settings[group][term] = _parse_value(text)
-        else:
-            settings[key] = _parse_value(text)
+        if dot and group == "rewards":
+            key, value = group, {term: value}
+        if key in settings and isinstance(settings[key], dict) != isinstance(value, dict):
+            raise SettingError(f"--set gives {key} both a table and a single value: drop one.")
+        settings = overlaid(settings, {key: value})
     return settings
 
 
-def _parse_value(text: str) -> Any:
+def parse_value(text: str) -> Any:
+    """Read a value as JSON or Python would, or else as text. ``1e3`` is a whole number."""
     if text.lower() == "none":
         return None
     for parse in (json.loads, ast.literal_eval):
         try:
-            return parse(text)
+            value = parse(text)
         except (ValueError, SyntaxError, TypeError, RecursionError):
             continue
+        is_whole = isinstance(value, float) and value.is_integer() and "e" in text.lower()
+        return int(value) if is_whole else value
     return text
 
 
@@ -93,15 +98,22 @@ level_option = click.option(
     metavar="FILE",
     help="A text map to play instead of a random maze.",
 )
-env_option = click.option(
-    "--env",
-    "env_id",
-    default=DEFAULT_ID,
-    show_default=True,
-    metavar="ID",
-    callback=lambda _context, _option, name: find_preset(name).reference,
-    help="An environment id from `ninja-env list`, or module:Id for your own.",
-)
+
+
+def id_option(find: Callable[[str], Any]) -> Callable[..., Any]:
+    """Make ``--env``. It passes on the ``reference`` of what ``find`` returns for the id."""
+    return click.option(
+        "--env",
+        "env_id",
+        default=DEFAULT_ID,
+        show_default=True,
+        metavar="ID",
+        callback=lambda _context, _option, name: find(name).reference,
+        help="An environment id from `ninja-env list`, or module:Id for your own.",
+    )
+
+
+env_option = id_option(find_preset)
 set_option = click.option(
     "--set",
     "settings",

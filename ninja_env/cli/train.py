@@ -14,37 +14,43 @@ from click.core import ParameterSource
 
 from ninja_agents.training import (
     RunFolder,
+    Task,
     TrainConfig,
     TrainingStopped,
+    follows_torchrun,
     read_toml,
     run_training,
     seed_folder,
     train_seeds,
 )
-from ninja_env.cli.options import env_option, set_option
+from ninja_env.cli.options import id_option, parse_value, set_option
 from ninja_env.engine import SettingError, brief
-from ninja_env.envs import find_preset
+from ninja_env.envs import overlaid
 
 _SIGNAL_STATUS = 128
 
 
 def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """Add a flag for each field of `TrainConfig` that has a help text."""
+    maze = TrainConfig()
     for field in reversed(dataclasses.fields(TrainConfig)):
         if "help" in field.metadata:
-            default: Any = field.default
-            if isinstance(default, tuple):
-                default = ",".join(map(str, default))
-            flag = "--" + field.name.replace("_", "-")
+            default = getattr(maze, field.name)
+            is_number = field.metadata["low"] is not None
             option = click.option(
-                flag, default=default, show_default=True, help=field.metadata["help"]
+                "--" + field.name.replace("_", "-"),
+                type=(lambda value: parse_value(str(value))) if is_number else str,
+                metavar="N" if is_number else None,
+                default=",".join(map(str, default)) if isinstance(default, tuple) else default,
+                show_default=default is not None,
+                help=field.metadata["help"],
             )
             function = option(function)
     return function
 
 
 @click.command("train")
-@env_option
+@id_option(Task.find)
 @set_option
 @click.option(
     "--out",
@@ -69,9 +75,19 @@ def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @click.option(
     "--seeds", metavar="SEEDS", help="Train a run for each seed, such as 0:3, into DIR/seed-N."
 )
-@click.option("--workers", type=int, help="Runs at once, with --seeds.  [default: cores / threads]")
+@click.option(
+    "--workers",
+    type=int,
+    help="Runs at once, with --seeds.  [default: as many as there are cores for]",
+)
 @click.option("--ray", "ray_address", metavar="ADDRESS", help="Train --seeds on this Ray cluster.")
 @_config_options
+@click.option(
+    "--curriculum",
+    multiple=True,
+    metavar="KEY=VALUES",
+    help="Step a keyword through values, such as size=7,11,15. Several keywords step together.",
+)
 @click.pass_context
 def command(
     context: click.Context,
@@ -85,7 +101,12 @@ def command(
     ray_address: str | None,
     **flags: Any,
 ) -> None:
-    """Train PPO. DIR/policy.safetensors gets the final weights, and DIR/model.zip the SB3 model."""
+    """Train PPO. DIR/policy.safetensors gets the final weights, and DIR/model.zip the SB3 model.
+
+    The defaults below are those of Maze. Each id has its own.
+    """
+    if seeds is None and follows_torchrun():
+        return
     given = {
         name: value
         for name, value in flags.items()
@@ -104,7 +125,7 @@ def command(
         folders = [seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
         begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
         shortest = min((folder.read_config() for folder in begun), key=lambda run: run.steps)
-        config = shortest.resumed_with(_overlaid({"settings": shortest.settings}, values))
+        config = shortest.resumed_with(overlaid({"settings": shortest.settings}, values))
     else:
         config = TrainConfig.from_mapping(values)
     out = out or RunFolder.next_unused(config).path
@@ -135,11 +156,11 @@ def command(
 
 def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:
     """Return the command that evaluates the runs under the rules that they were trained on."""
-    preset = find_preset(config.env)
+    preset = Task.find(config.env).preset
     baseline = "planner" if "planner" in preset.game.baselines else "random"
     words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), baseline]
-    words += ["--env", config.env]
-    for name, value in config.settings.items():
+    words += ["--env", preset.reference]
+    for name, value in config.stages()[-1].items():
         if name in preset.rule_names:
             words += ["--set", f"{name}={json.dumps(value)}"]
     return shlex.join(words)
@@ -151,16 +172,18 @@ def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
         flags["env"] = flags.pop("env_id")
     if "hidden" in flags:
         flags["hidden"] = _parse_widths(flags["hidden"])
-    if "settings" in flags:
-        flags["settings"] = _overlaid(from_file.get("settings", {}), flags["settings"])
-    return {**from_file, **flags}
+    if "curriculum" in flags:
+        flags["curriculum"] = dict(map(_parse_stages, flags["curriculum"]))
+    return dict(overlaid(from_file, flags))
 
 
-def _overlaid(below: Any, above: Any) -> Any:
-    """Merge two tables of keywords, and any tables within them. Values in ``above`` win."""
-    if not (isinstance(below, dict) and isinstance(above, dict)):
-        return above
-    return {**below, **{name: _overlaid(below.get(name), value) for name, value in above.items()}}
+def _parse_stages(assignment: str) -> tuple[str, list[Any]]:
+    name, equals, values = assignment.partition("=")
+    if not (equals and values.strip()):
+        raise SettingError(
+            f"--curriculum {brief(assignment)}: write KEY=VALUES, as in size=7,11,15."
+        )
+    return name.strip(), [parse_value(value.strip()) for value in values.split(",")]
 
 
 def _parse_widths(text: str) -> list[int]:

@@ -24,6 +24,7 @@ from ninja_env.envs.presets import (
     TINY_ID,
     Preset,
     find_preset,
+    overlaid,
 )
 from ninja_env.envs.registry import register_game, register_presets
 from ninja_env.envs.vector import NinjaVectorEnv

@@ -33,6 +33,7 @@ class Preset:
         module: The module that registers a user's id. Empty for ours.
         controls: Keys that this id has besides the game's own.
         baselines: Agents that this id has besides the game's own.
+        training: A user's defaults for the options of ``ninja-env train``.
     """
 
     id: str
@@ -44,6 +45,7 @@ class Preset:
     module: str = ""
     controls: Mapping[str, Any] = field(default_factory=dict)
     baselines: Mapping[str, Any] = field(default_factory=dict)
+    training: Mapping[str, Any] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         # A baseline may be a lambda, which would keep an env from being pickled.
@@ -105,3 +107,10 @@ def find_preset(env_id: str) -> Preset:
             raise
         raise SettingError(f"{error} For a game of your own, pass --env module:Id.") from None
     return PRESETS[name]
+
+
+def overlaid(below: Any, above: Any) -> Any:
+    """Merge two tables of keywords, and any tables within them. Values in ``above`` win."""
+    if not (isinstance(below, Mapping) and isinstance(above, Mapping)):
+        return above
+    return {**below, **{name: overlaid(below.get(name), value) for name, value in above.items()}}

@@ -26,6 +26,7 @@ def register_game(
     view: int | str = 9,
     controls: Mapping[str, Any] | None = None,
     baselines: Mapping[str, Any] | None = None,
+    training: Mapping[str, Any] | None = None,
     **rules: Any,
 ) -> None:
     """Give your own game an id, for ``gym.make``, the vector envs and ``--env module:Id``.
@@ -40,6 +41,7 @@ def register_game(
         view: The default width of the observed window, or ``"full"``.
         controls: The action of each key, such as ``{"u": "undo"}``, besides the game's own.
         baselines: Agents by name, besides the game's own. One can be a function of ``game``.
+        training: Defaults for the options of ``ninja-env train``, such as ``{"gamma": 0.97}``.
         rules: Defaults for the game's keywords, such as ``size=21`` or a ``level``.
     """
     _check_new_id(env_id)
@@ -58,6 +60,7 @@ def register_game(
         module or "__main__",
         _table("controls", controls),
         _table("baselines", baselines),
+        _table("training", training),
     )
     for name, agent in {**game.baselines, **preset.baselines}.items():
         if not (agent is None or isinstance(agent, str) or callable(agent)):

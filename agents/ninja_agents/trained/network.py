@@ -10,6 +10,7 @@ from ninja_env.engine import SettingError, brief, one_of, whole_number
 from ninja_env.envs import OBSERVERS, Layout, checked_view
 
 ALGORITHMS = PPO, MASKABLE, RECURRENT = ("ppo", "maskable", "recurrent")
+KINDS = PLAIN, SYMMETRIC, OWN = ("plain", "symmetric", "own")
 
 _MAX_LAYERS = 8
 _MAX_WIDTH = 2048
@@ -22,14 +23,18 @@ class Network:
     Attributes:
         layout: The env's actions, planes, stats and view.
         hidden: The widths of the layers that the actor and the critic share.
+        kind: ``symmetric`` if it ends in a `Head`, and ``plain`` if in SB3's heads. Only its
+            ``model.zip`` can build a user's ``own``.
     """
 
     algorithm: str
     obs_mode: str
     layout: Layout
     hidden: tuple[int, ...]
+    kind: str = PLAIN
 
     def __post_init__(self) -> None:
+        one_of("kind", self.kind, KINDS)
         one_of("algorithm", self.algorithm, ALGORITHMS)
         one_of("obs_mode", self.obs_mode, OBSERVERS)
         checked_view(self.layout.view)
@@ -41,8 +46,8 @@ class Network:
 
     @property
     def needs_torch(self) -> bool:
-        """Whether it has a CNN or an LSTM. Every other network runs in NumPy."""
-        return self.sees_pixels or self.algorithm == RECURRENT
+        """Whether it has a CNN, an LSTM or a user's code. Every other network runs in NumPy."""
+        return self.sees_pixels or self.algorithm == RECURRENT or self.kind == OWN
 
     @property
     def observation(self) -> dict[str, Any]:

@@ -8,57 +8,91 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.trained.network import MASKABLE
-from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput
-from ninja_agents.trained.symmetry import SymmetryEncoder, feature_orders
+from ninja_agents.agent import each_env
+from ninja_agents.trained.bag import KEY_WIDTH, TOKENS
+from ninja_agents.trained.head import Head
+from ninja_agents.trained.network import MASKABLE, SYMMETRIC
+from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput, shapes_of
+from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
 from ninja_agents.trained.weights import Weights
+from ninja_env import SettingError
 
 Layer = tuple[NDArray[np.float32], NDArray[np.float32]]
 
 _ZERO = np.zeros((), np.float32)
+_TRUNK = "features_extractor"
 
 
 class NumpyAgent(PolicyAgent):
-    """Computes the same outputs as `Trunk` followed by SB3's action head and value head."""
+    """Computes the same outputs as a policy with a `Trunk` or a `SymmetricTrunk`."""
 
     def __init__(self, env: Any, weights: Weights) -> None:
         network = weights.network
-        super().__init__(env, masked=network.algorithm == MASKABLE)
-        self._encoder = SymmetryEncoder(network.layout)
-        gains, width = self._encoder.gains, network.hidden[-1]
-        self._layers = [
-            _layer(weights, f"features_extractor.layers.{index}", *shape)
+        self._encoder = SymmetryEncoder(network.layout, reads_corners=network.kind == SYMMETRIC)
+        shapes = [shapes_of(each_env(env, "observation_space")[0]), *self._encoder.shapes()]
+        super().__init__(env, network.algorithm == MASKABLE, shapes)
+        gains = self._encoder.gains
+        (first, bias), *self._later = (
+            _layer(weights, f"{_TRUNK}.layers.{index}", *shape)
             for index, shape in enumerate(pairwise((len(gains), *network.hidden)))
-        ]
-        first, first_bias = self._layers[0]
-        self._layers[0] = first * gains[:, None], first_bias
-        actor, actor_bias = _layer(weights, "action_net", width, len(network.layout.actions))
-        critic, critic_bias = _layer(weights, "value_net", width, 1)
-        # The two heads are joined into one matrix for each symmetry. Reordering its rows here saves
-        # reordering the features at every step.
-        self._heads = np.hstack((actor, critic))[feature_orders(width).argsort(axis=1)]
-        self._heads_bias = np.hstack((actor_bias, critic_bias))
+        )
+        self._first, self._first_bias = first * gains[:, None], bias.repeat(len(SYMMETRIES), 0)
+        self._head: Head | None = None
+        if network.kind == SYMMETRIC:
+            self._read_own_head(weights)
+        else:
+            self._read_sb3_heads(weights)
 
     def forward(
         self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None
     ) -> PolicyOutput:
         features, symmetries = self._encoder.encode(batch)
-        (matrix, bias), *later = self._layers
+        matrix, bias, head = self._first, self._first_bias.take(symmetries, 0), self._head
+        if head and head.bag:
+            stats = features[:, -len(self._encoder.layout.stats) :]
+            tokens = head.bag.tokens_in(stats).astype(np.intp)
+            bias += self._items.take(tokens[:, : 1 + head.bag.slots], 0).sum(1)
         if len(features) == 1:
             # With one observation, most of the time goes into reading the matrix. Few inputs are
             # nonzero, so only their rows are read.
             (nonzero,) = features[0].astype(np.bool_).nonzero()
             features, matrix = features.take(nonzero, 1), matrix.take(nonzero, 0)
-        for layer, shift in ((matrix, bias), *later):
+        for layer, shift in ((matrix, bias), *self._later):
             features = features.dot(layer)
             features += shift
             np.maximum(features, _ZERO, out=features)
-        if len(features) == 1:
-            outputs = features.dot(self._heads[symmetries[0]])
+        if head:
+            outputs = features.dot(self._last) + self._last_bias
+            if head.bag:
+                scores = head.bag.scores(outputs[:, head.direct :], self._keys.take(tokens, 0))
+                outputs = np.concatenate((outputs[:, : head.direct], scores), 1)
+            outputs = outputs[np.arange(len(outputs))[:, None], head.orders.take(symmetries, 0)]
+        elif len(features) == 1:
+            outputs = features.dot(self._last[symmetries[0]]) + self._last_bias
         else:
-            outputs = (features[:, None] @ self._heads.take(symmetries, 0))[:, 0]
-        outputs += self._heads_bias
+            outputs = (features[:, None] @ self._last.take(symmetries, 0))[:, 0] + self._last_bias
         return PolicyOutput(outputs[:, :-1], outputs[:, -1])
+
+    def _read_own_head(self, weights: Weights) -> None:
+        layout, hidden = weights.network.layout, weights.network.hidden
+        if not Head.fits(layout):
+            raise SettingError("its actions do not suit a symmetric network")
+        self._head = head = Head(layout)
+        self._last, self._last_bias = _layer(weights, f"{_TRUNK}.head", hidden[-1], head.width)
+        self._first_bias += weights.tensor(f"{_TRUNK}.symmetry_bias", *self._first_bias.shape)
+        if head.bag:
+            self._first[-len(layout.stats) :][head.bag.stats] = 0
+            self._items = weights.tensor(f"{_TRUNK}.items", TOKENS, hidden[0])
+            self._keys = weights.tensor(f"{_TRUNK}.keys", TOKENS, KEY_WIDTH)
+
+    def _read_sb3_heads(self, weights: Weights) -> None:
+        width, actions = weights.network.hidden[-1], len(weights.network.layout.actions)
+        actor, actor_bias = _layer(weights, "action_net", width, actions)
+        critic, critic_bias = _layer(weights, "value_net", width, 1)
+        # The two heads are joined into one matrix for each symmetry. Reordering its rows here saves
+        # reordering the features at every step.
+        self._last = np.hstack((actor, critic))[feature_orders(width).argsort(axis=1)]
+        self._last_bias = np.hstack((actor_bias, critic_bias))
 
 
 def _layer(weights: Weights, name: str, inputs: int, outputs: int) -> Layer:

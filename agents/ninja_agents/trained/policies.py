@@ -2,54 +2,27 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import Any
 
-import gymnasium as gym
 import torch
+from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
-from stable_baselines3.common.preprocessing import preprocess_obs
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, NatureCNN
+from stable_baselines3.common.preprocessing import is_image_space, preprocess_obs
+from stable_baselines3.common.torch_layers import (
+    BaseFeaturesExtractor,
+    CombinedExtractor,
+    FlattenExtractor,
+    NatureCNN,
+)
 from torch import nn
 
-from ninja_agents.trained.network import MASKABLE, PPO, RECURRENT, Network
-from ninja_agents.trained.symmetry import SymmetryEncoder, feature_orders
+from ninja_agents.trained.network import MASKABLE, OWN, PPO, RECURRENT, SYMMETRIC, Network
+from ninja_agents.trained.trunk import Columns, SymmetricTrunk, Trunk
 from ninja_agents.trained.weights import Weights
-from ninja_env.envs import Layout
 
-
-class Trunk(BaseFeaturesExtractor):
-    """The MLP that the actor and the critic share. A `SymmetryEncoder` makes its inputs."""
-
-    gains: torch.Tensor
-    orders: torch.Tensor
-
-    def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
-        super().__init__(space, hidden[-1])
-        self.encoder = SymmetryEncoder(layout)
-        widths = (len(self.encoder.gains), *hidden)
-        self.layers = nn.ModuleList(nn.Linear(*shape) for shape in pairwise(widths))
-        self.register_buffer("gains", torch.from_numpy(self.encoder.gains), persistent=False)
-        self.register_buffer(
-            "orders", torch.from_numpy(feature_orders(hidden[-1])), persistent=False
-        )
-
-    def forward(self, observations: Any) -> torch.Tensor:
-        if isinstance(observations, dict):
-            batch: Any = {key: value.numpy(force=True) for key, value in observations.items()}
-        else:
-            batch = observations.numpy(force=True)
-        inputs, symmetries = (
-            torch.from_numpy(array).to(self.gains.device) for array in self.encoder.encode(batch)
-        )
-        first: Any = self.layers[0]
-        # Scaling the weights is less work than scaling a batch of inputs.
-        features = nn.functional.linear(inputs, first.weight * self.gains, first.bias).relu_()
-        for layer in list(self.layers)[1:]:
-            features = layer(features).relu_()
-        return features.gather(1, self.orders.index_select(0, symmetries))
+_FIRST_HEAD_GAIN = 0.01  # As in SB3, so that the first policy is nearly uniform.
 
 
 class _RawInputs(BasePolicy):
@@ -66,11 +39,24 @@ class _RawInputs(BasePolicy):
         return features
 
 
-class PlainPolicy(ActorCriticPolicy, _RawInputs):  # type: ignore[misc]
+class _OwnHead:
+    """Takes the logits and the value from a `SymmetricTrunk`, which computes them itself."""
+
+    def _build(self: Any, lr_schedule: Any) -> None:
+        super()._build(lr_schedule)  # type: ignore[misc]
+        if isinstance(trunk := self.features_extractor, SymmetricTrunk):
+            actions = trunk.features_dim - 1
+            self.action_net, self.value_net = Columns(0, actions), Columns(actions, actions + 1)
+            self.init_weights(trunk.head, _FIRST_HEAD_GAIN)
+            keywords = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+            self.optimizer = self.optimizer_class(self.parameters(), **keywords)
+
+
+class PlainPolicy(_OwnHead, ActorCriticPolicy, _RawInputs):  # type: ignore[misc]
     """PPO's policy."""
 
 
-class MaskablePolicy(MaskableActorCriticPolicy, _RawInputs):  # type: ignore[misc]
+class MaskablePolicy(_OwnHead, MaskableActorCriticPolicy, _RawInputs):  # type: ignore[misc]
     """MaskablePPO's policy."""
 
 
@@ -81,15 +67,20 @@ class RecurrentPolicy(RecurrentActorCriticPolicy, _RawInputs):  # type: ignore[m
 POLICIES: dict[str, Any] = {PPO: PlainPolicy, MASKABLE: MaskablePolicy, RECURRENT: RecurrentPolicy}
 
 
-def policy_keywords(network: Network) -> dict[str, Any]:
-    """Return the ``policy_kwargs`` with which SB3 builds a network."""
+def policy_keywords(network: Network, extractor: Any = None) -> dict[str, Any]:
+    """Return the ``policy_kwargs`` for a network. A user's own needs its features extractor."""
     keywords: dict[str, Any] = {"activation_fn": nn.ReLU}
-    if network.sees_pixels:
+    if network.kind == OWN:
+        keywords["features_extractor_class"] = extractor or _default_extractor
+        keywords["net_arch"] = list(network.hidden)
+    elif network.sees_pixels:
         keywords["features_extractor_class"] = NatureCNN
         keywords["features_extractor_kwargs"] = {"features_dim": network.hidden[0]}
         keywords["net_arch"] = list(network.hidden[1:])
     else:
-        keywords["features_extractor_class"] = Trunk
+        keywords["features_extractor_class"] = (
+            SymmetricTrunk if network.kind == SYMMETRIC else Trunk
+        )
         keywords["features_extractor_kwargs"] = {"layout": network.layout, "hidden": network.hidden}
         keywords["net_arch"] = []
     if network.algorithm == RECURRENT:
@@ -99,13 +90,30 @@ def policy_keywords(network: Network) -> dict[str, Any]:
     return keywords
 
 
+def _default_extractor(space: Any) -> BaseFeaturesExtractor:
+    """Return the extractor that SB3's own policies have for a space."""
+    if isinstance(space, spaces.Dict):
+        return CombinedExtractor(space)
+    return NatureCNN(space) if is_image_space(space) else FlattenExtractor(space)
+
+
+def buffers_of(policy: nn.Module) -> dict[str, torch.Tensor]:
+    """Return what a policy learns besides its parameters, such as a batch norm's averages."""
+    saved = policy.state_dict()
+    return {name: buffer for name, buffer in policy.named_buffers() if name in saved}
+
+
 def tensors_of(policy: nn.Module) -> dict[str, Any]:
-    """Copy each parameter to NumPy. Unlike ``state_dict``, this lists shared ones only once."""
-    return {name: value.numpy(force=True).copy() for name, value in policy.named_parameters()}
+    """Copy the weights to NumPy. Unlike ``state_dict``, this lists shared ones only once."""
+    return {name: value.float().numpy(force=True).copy() for name, value in _learned(policy)}
 
 
 def load_tensors(policy: nn.Module, weights: Weights) -> None:
     """Copy saved weights into a policy. This is the reverse of `tensors_of`."""
     with torch.no_grad():
-        for name, value in policy.named_parameters():
+        for name, value in _learned(policy):
             value.copy_(torch.tensor(weights.tensor(name, *value.shape)))
+
+
+def _learned(policy: nn.Module) -> list[tuple[str, torch.Tensor]]:
+    return [*policy.named_parameters(), *buffers_of(policy).items()]

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Appraisal, Prediction
+from ninja_env.engine import SettingError, brief
 
 
 class PolicyOutput(NamedTuple):
@@ -22,8 +25,10 @@ class PolicyOutput(NamedTuple):
 class PolicyAgent(Agent):
     """Samples actions with its own random generator, so they do not depend on torch's seed."""
 
-    def __init__(self, env: Any, masked: bool) -> None:
+    def __init__(self, env: Any, masked: bool, shapes: Sequence[Any]) -> None:
+        """``shapes`` are those of the observations that the network can read."""
         super().__init__(env)
+        self._shapes = shapes
         self._masked = masked
 
     @abstractmethod
@@ -55,9 +60,24 @@ class PolicyAgent(Agent):
     def _output_for(
         self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None
     ) -> PolicyOutput:
-        if not self.is_batch(obs):
+        is_batch = self.is_batch(obs)
+        if (shapes := shapes_of(obs, is_batch)) not in self._shapes:
+            raise SettingError(
+                f"This agent reads observations of shape {self._shapes[0]}, and got "
+                f"{brief(shapes or obs)}: use the obs_mode and view that it was trained on."
+            )
+        if not is_batch:
             obs = {key: obs[key][None] for key in obs} if isinstance(obs, dict) else obs[None]
         output = self.forward(obs, state, episode_start)
         if self._masked:
             return output._replace(logits=np.where(self.action_masks(), output.logits, -np.inf))
         return output
+
+
+def shapes_of(obs: Any, is_batch: bool = False) -> Any:
+    """Return the shape of one observation or of a space, or a dict with that of each part."""
+    if isinstance(obs, dict | spaces.Dict):
+        return {key: getattr(part, "shape", ())[is_batch:] for key, part in obs.items()}
+    shape = getattr(obs, "shape", ())[is_batch:]
+    # SB3 keeps a picture's channels first.
+    return (*shape[1:], 3) if len(shape) == 3 and shape[0] == 3 else shape

@@ -12,6 +12,8 @@ from ninja_agents.trained.numpy_agent import NumpyAgent
 from ninja_agents.trained.weights import Weights
 from ninja_env import SettingError
 
+PRETRAINED = "pretrained"
+
 
 @dataclass(frozen=True, kw_only=True)
 class WeightsSource(AgentSource):

@@ -11,22 +11,23 @@ weights' format.
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine import DIRECTION_COUNT, SIGHT_MARKS, offset
+from ninja_env.engine import DIRECTION_COUNT, DIRECTION_NAMES, SIGHT_MARKS, offset
 from ninja_env.envs import FULL_VIEW, Layout
 
 # A symmetry is a number from 0 to 7: the sum of the operations that it applies.
 _MIRROR_EAST, _MIRROR_SOUTH, _SWAP_AXES = 1, 2, 4
-_SYMMETRIES = range(8)
+SYMMETRIES = range(8)
 _GOALS = ("exit_east", "enemy_east")
 _HEADING = "heading_east"
 
-# These planes are read in the whole window. The others are read only in the diamond of cells whose
-# Manhattan distance from the player is at most the window's radius.
+# A plain network reads these planes in the whole window. It reads the others only in the diamond of
+# cells whose Manhattan distance from the player is at most the window's radius.
 _WHOLE_WINDOW_PLANES = ("wall", "exit", "visited", "unknown")
 
 # With Adam, the network learns sooner from a larger input. So the inputs that matter most are
@@ -42,52 +43,68 @@ class SymmetryEncoder:
     """Selects the entries of an observation that the MLP reads, and applies a symmetry to them.
 
     Attributes:
+        cells: For each symmetry, the entries of the flattened grid that become the first inputs.
+        stat_orders: For each symmetry, the stats that become the other inputs.
+        stat_signs: The signs that those stats get.
         gains: The factor by which the network multiplies each input.
     """
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._grid_size = len(layout.planes) * layout.height * layout.width
+    def __init__(self, layout: Layout, reads_corners: bool = False) -> None:
+        self.layout = layout
+        self.grid_size = len(layout.planes) * layout.height * layout.width
         centred = layout.view != FULL_VIEW
         stats = layout.stats if centred else ()
         self._goal = next((stats.index(goal) for goal in _GOALS if goal in stats), None)
         self._heading = stats.index(_HEADING) if _HEADING in stats else None
         if centred:
-            self._cells, cell_gains = _window_cells(layout)
+            self.cells, cell_gains = _window_cells(layout, reads_corners)
         else:
-            self._cells, cell_gains = np.arange(self._grid_size)[None], np.ones(self._grid_size)
-        self._stats = np.array([_stat_matrix(layout.stats, symmetry) for symmetry in _SYMMETRIES])
+            self.cells, cell_gains = np.arange(self.grid_size)[None], np.ones(self.grid_size)
+        self.stat_orders, self.stat_signs = _stat_moves(layout.stats)
         self.gains = np.append(cell_gains, [_STAT_GAIN] * len(layout.stats)).astype(np.float32)
+
+    def shapes(self) -> list[Any]:
+        """Return the shapes of the grid and of the flat observation, which it reads alike."""
+        layout, stats = self.layout, len(self.layout.stats)
+        grid = len(layout.planes), layout.height, layout.width
+        return [{"grid": grid, "stats": (stats,)}, (self.grid_size + stats,)]
+
+    def split(self, batch: Any) -> tuple[Any, Any]:
+        """Return the flattened grids and the stats of a batch of observations."""
+        if not isinstance(batch, dict):
+            return batch[:, : self.grid_size], batch[:, self.grid_size :]
+        if batch["grid"].ndim == 2:
+            batch = self.layout.unpack(batch)
+        return batch["grid"].reshape(-1, self.grid_size), batch["stats"]
 
     def encode(self, batch: Any) -> tuple[NDArray[np.float32], Indices]:
         """Return the inputs for a batch of observations, and the symmetry applied to each."""
-        if isinstance(batch, dict):
-            if batch["grid"].ndim == 2:
-                batch = self._layout.unpack({**batch, "grid": batch["grid"].astype(np.uint8)})
-            grid, stats = batch["grid"].reshape(-1, self._grid_size), batch["stats"]
-        else:
-            grid, stats = batch[:, : self._grid_size], batch[:, self._grid_size :]
+        grid, stats = self.split(batch)
         if len(grid) == 1:  # Evaluation sends one at a time, so this path saves NumPy calls.
-            symmetry = self._symmetry_of(stats[0].tolist())
-            cells, moved_stats = (
-                grid.take(self._cells[symmetry], 1),
-                stats.dot(self._stats[symmetry]),
-            )
-            return np.concatenate((cells, moved_stats), axis=1, dtype=np.float32), np.array(
-                [symmetry]
-            )
-        symmetries = np.zeros(len(grid), np.intp) + self._symmetry_of(stats.T)
+            symmetry = self.symmetry_of(stats[0].tolist())
+            moved = stats.take(self.stat_orders[symmetry], 1) * self.stat_signs[symmetry]
+            parts = grid.take(self.cells[symmetry], 1), moved
+            return np.concatenate(parts, axis=1, dtype=np.float32), np.array([symmetry])
+        moved, symmetries = self.move_stats(stats)
         inputs = np.empty((len(grid), len(self.gains)), np.float32)
-        cells, moved_stats = np.split(inputs, [self._cells.shape[1]], axis=1)
+        cells = inputs[:, : self.cells.shape[1]]
+        inputs[:, self.cells.shape[1] :] = moved
         for symmetry in np.unique(symmetries):
             rows = np.flatnonzero(symmetries == symmetry)
-            cells[rows] = grid[rows].take(self._cells[symmetry], axis=1)
-            moved_stats[rows] = stats[rows] @ self._stats[symmetry]
+            cells[rows] = grid[rows].take(self.cells[symmetry], axis=1)
         return inputs, symmetries
 
-    def _symmetry_of(self, stats: Any) -> Any:
+    def move_stats(self, stats: NDArray[np.float32]) -> tuple[NDArray[np.float32], Indices]:
+        """Return each row of stats under its symmetry, and those symmetries."""
+        symmetries = np.zeros(len(stats), np.intp) + self.symmetry_of(stats.T)
+        moved = np.take_along_axis(stats, self.stat_orders.take(symmetries, 0), 1)
+        return moved * self.stat_signs.take(symmetries, 0), symmetries
+
+    def symmetry_of(self, stats: Any) -> Any:
+        """Return the symmetry for some stats. Each may be a number, an array or a tensor."""
         if self._goal is None:
-            return 0 if self._heading is None else _rotation(*stats[self._heading :][:2])
+            at = self._heading
+            return 0 if at is None else _rotation(stats[at], stats[at + 1])
         east, south = stats[self._goal], stats[self._goal + 1]
         return (
             _MIRROR_EAST * (east < 0)
@@ -108,6 +125,16 @@ def _rotation(east: Any, south: Any) -> Any:
     )
 
 
+def transformed_action(action: str, symmetry: int) -> str:
+    """Return what an action on the real map is called in the transformed observation."""
+    steps = [offset(direction) for direction in range(DIRECTION_COUNT)]
+    seen = {
+        DIRECTION_NAMES[steps.index(_on_map(symmetry, *step))]: DIRECTION_NAMES[direction]
+        for direction, step in enumerate(steps)
+    }
+    return re.sub(r"pick up|\w+", lambda word: seen.get(word[0], word[0]), action)
+
+
 def feature_orders(width: int) -> Indices:
     """Return, for each symmetry, the order of the last layer's features that undoes it.
 
@@ -116,8 +143,8 @@ def feature_orders(width: int) -> Indices:
     """
     share = width // (2 * DIRECTION_COUNT)
     steps = [offset(direction) for direction in range(DIRECTION_COUNT)]
-    orders = np.tile(np.arange(width), (len(_SYMMETRIES), 1))
-    for symmetry in _SYMMETRIES:
+    orders = np.tile(np.arange(width), (len(SYMMETRIES), 1))
+    for symmetry in SYMMETRIES:
         for seen, step in enumerate(steps):
             real = steps.index(_on_map(symmetry, *step))
             orders[symmetry, real * share : (real + 1) * share] = seen * share + np.arange(share)
@@ -131,16 +158,16 @@ def _on_map(symmetry: int, east: Any, south: Any) -> tuple[Any, Any]:
     return -east if symmetry & _MIRROR_EAST else east, -south if symmetry & _MIRROR_SOUTH else south
 
 
-def _window_cells(layout: Layout) -> tuple[Indices, NDArray[np.float64]]:
+def _window_cells(layout: Layout, reads_corners: bool) -> tuple[Indices, NDArray[np.float64]]:
     """Return the indices of the grid entries to read under each symmetry, and their gains."""
     radius = layout.width // 2
     plane, row, column = np.indices((len(layout.planes), layout.height, layout.width))
     names = np.array(layout.planes)[plane]
     east, south = column - radius, row - radius
     distance = abs(east) + abs(south)
-    read = (distance <= radius) | np.isin(names, _WHOLE_WINDOW_PLANES)
+    read = (distance <= radius) | np.isin(names, _WHOLE_WINDOW_PLANES) | reads_corners
     entries = []
-    for symmetry in _SYMMETRIES:
+    for symmetry in SYMMETRIES:
         x, y = _on_map(symmetry, east[read], south[read])
         entries.append(np.ravel_multi_index((plane[read], y + radius, x + radius), plane.shape))
     common = np.isin(names, ("wall", *SIGHT_MARKS)) | np.char.startswith(names, "visited")
@@ -148,14 +175,17 @@ def _window_cells(layout: Layout) -> tuple[Indices, NDArray[np.float64]]:
     return np.array(entries), gains[read]
 
 
-def _stat_matrix(names: tuple[str, ...], symmetry: int) -> NDArray[np.float32]:
-    """Return the matrix that applies a symmetry to the stats.
+def _stat_moves(names: tuple[str, ...]) -> tuple[Indices, NDArray[np.float32]]:
+    """Return, for each symmetry, which stat takes each place and with which sign.
 
     It transforms each pair of stats named ``*_east`` and ``*_south``, and leaves the rest alone.
     """
-    matrix = np.eye(len(names), dtype=np.float32)
+    orders = np.tile(np.arange(len(names)), (len(SYMMETRIES), 1))
+    signs = np.ones(orders.shape, np.float32)
     for east, name in enumerate(names):
         if name.endswith("_east") and names[east + 1 : east + 2] == (name[:-4] + "south",):
-            pair = slice(east, east + 2)
-            matrix[pair, pair] = np.transpose([_on_map(symmetry, 1, 0), _on_map(symmetry, 0, 1)])
-    return matrix
+            for symmetry in SYMMETRIES:
+                for place, axis in ((east, (1, 0)), (east + 1, (0, 1))):
+                    x, y = _on_map(symmetry, *axis)
+                    orders[symmetry, place], signs[symmetry, place] = east + abs(y), x + y
+    return orders, signs

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from ninja_agents.agent import each_env
 from ninja_agents.trained.policies import POLICIES, load_tensors, policy_keywords
-from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput
+from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput, shapes_of
 from ninja_agents.trained.weights import Weights
 
 
@@ -21,7 +21,8 @@ class TorchAgent(PolicyAgent):
     """Runs a policy on the CPU. Its recurrent state has the form that SB3's ``predict`` uses."""
 
     def __init__(self, env: Any, policy: Any) -> None:
-        super().__init__(env, masked=isinstance(policy, MaskableActorCriticPolicy))
+        masked = isinstance(policy, MaskableActorCriticPolicy)
+        super().__init__(env, masked, [shapes_of(policy.observation_space)])
         self.policy = policy
         policy.set_training_mode(False)
 

@@ -23,6 +23,8 @@ from ninja_env.files import read_limited, require_version, write_bytes
 
 WEIGHTS_VERSION = 1
 MAX_WEIGHTS_BYTES = 500_000_000
+LAST_WEIGHTS = "policy.safetensors"
+"""The name of a run's latest weights."""
 _HEADER_KEY = "ninja-env"
 _HEADER_SIZE = struct.Struct("<Q")
 

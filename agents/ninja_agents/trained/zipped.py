@@ -8,13 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gymnasium import spaces
 from stable_baselines3.common.save_util import load_from_zip_file
 
 from ninja_agents.agent import Agent, each_env, spaces_of
 from ninja_agents.agent_source import AgentSource
+from ninja_agents.trained.network import PLAIN, SYMMETRIC, Network
+from ninja_agents.trained.policies import POLICIES, load_tensors, tensors_of
+from ninja_agents.trained.policy_agent import shapes_of
 from ninja_agents.trained.torch_agent import TorchAgent, make_policy
-from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES
+from ninja_agents.trained.trunk import SymmetricTrunk, Trunk
+from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES, Weights
 from ninja_env import SettingError
 from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
 from ninja_env.files import read_limited
@@ -28,13 +31,18 @@ The observation space alone does not always determine them.
 
 @dataclass(frozen=True, kw_only=True)
 class ZipSource(AgentSource):
-    """A trained agent that was read from an SB3 ``.zip``."""
+    """A trained agent that was read from an SB3 ``.zip``.
+
+    Attributes:
+        weights: Weights of the same network, to use in place of those in the file.
+    """
 
     raw: bytes = field(repr=False)
+    weights: Weights | None = field(default=None, repr=False)
 
     @classmethod
     def read(cls, name: str, path: Path, env_id: str) -> ZipSource:
-        raw = read_limited(path, MAX_WEIGHTS_BYTES, "a Stable-Baselines3 model")
+        raw = read_zip(path)
         data, policy = _open(name, raw)
         observation = data.get(OBSERVATION_ATTRIBUTE) or _infer(policy.observation_space, env_id)
         return cls(name=name, observation=observation, raw=raw)
@@ -49,7 +57,30 @@ class ZipSource(AgentSource):
                 f"{ours}: use the id, obs_mode and view that it was trained on. If it needs a "
                 "wrapper such as VecFrameStack, give a module:callable that does the same."
             )
+        if self.weights is not None:
+            load_tensors(policy, self.weights)
         return TorchAgent(env, policy)
+
+
+def read_zip(path: Path) -> bytes:
+    """Read a model's file, unless it is too large."""
+    return read_limited(path, MAX_WEIGHTS_BYTES, "a Stable-Baselines3 model")
+
+
+def weights_in(path: Path, env_id: str) -> Weights:
+    """Return the weights in a model that has one of our MLPs."""
+    data, policy = _open(str(path), read_zip(path))
+    trunk = getattr(policy, "features_extractor", None)
+    if not isinstance(trunk, Trunk):
+        raise SettingError(
+            f"{path} does not hold one of our MLPs: give a run folder, or its .safetensors file."
+        )
+    algorithm = next(name for name, kind in POLICIES.items() if isinstance(policy, kind))
+    hidden = tuple(layer.out_features for layer in trunk.layers)
+    obs_mode = data[OBSERVATION_ATTRIBUTE]["obs_mode"]
+    kind = SYMMETRIC if isinstance(trunk, SymmetricTrunk) else PLAIN
+    network = Network(algorithm, obs_mode, trunk.encoder.layout, hidden, kind)
+    return Weights(env_id, {}, network, tensors_of(policy), {})
 
 
 def _open(name: str, raw: bytes) -> tuple[dict[str, Any], Any]:
@@ -67,16 +98,8 @@ def _open(name: str, raw: bytes) -> tuple[dict[str, Any], Any]:
     return data, policy
 
 
-def _shapes(space: Any) -> Any:
-    if isinstance(space, spaces.Dict):
-        return {key: part.shape for key, part in space.items()}
-    if len(space.shape) == 3 and space.shape[0] == 3:
-        return (*space.shape[1:], 3)  # SB3 keeps a picture's channels first.
-    return space.shape
-
-
 def _describe(observations: Any, actions: Any) -> str:
-    return f"observations of shape {_shapes(observations)} and {actions} actions"
+    return f"observations of shape {shapes_of(observations)} and {actions} actions"
 
 
 def _infer(space: Any, env_id: str) -> dict[str, Any]:
@@ -85,7 +108,7 @@ def _infer(space: Any, env_id: str) -> dict[str, Any]:
     If the size could be either a window or the full map, ``view`` is left for the user to set.
     """
     layout = NinjaEnv(env_id, view=FULL_VIEW).layout
-    shapes = _shapes(space)
+    shapes = shapes_of(space)
     if isinstance(shapes, dict) and len(shapes.get("grid", ())) == 1:
         mode, view = "packed", math.isqrt(shapes["grid"][0] // math.ceil(len(layout.planes) / 8))
     elif isinstance(shapes, dict):

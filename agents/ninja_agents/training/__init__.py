@@ -7,5 +7,7 @@ from ninja_agents.training.loading import read_trained
 from ninja_agents.training.runs import resume, run_training, train
 from ninja_agents.training.seeds import seed_folder, train_seeds
 from ninja_agents.training.stopping import TrainingStopped
+from ninja_agents.training.task import Task
+from ninja_agents.training.team import follows_torchrun
 
 __all__ = ["RunFolder", "TrainConfig", "TrainingStopped", "resume", "train", "train_seeds"]

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
+import enum
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from ninja_agents.environments import portable_settings
 from ninja_agents.trained import ALGORITHMS, checked_widths
+from ninja_agents.training.curriculum import checked_curriculum, stages_of
+from ninja_agents.training.defaults import defaults_of
+from ninja_agents.training.start import read_start
+from ninja_agents.training.task import Task
 from ninja_env.engine import (
     SettingError,
     brief,
@@ -18,26 +26,46 @@ from ninja_env.engine import (
     real_number,
     whole_number,
 )
-from ninja_env.envs import DEFAULT_ID, find_preset
+from ninja_env.envs import DEFAULT_ID, Preset, overlaid
 
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 100_000
+MOST_DEFAULT_CORES = 4
 _MAX_ROLLOUT = 2**22
-_RUNTIME_OPTIONS = ("device", "threads", "checkpoint_seconds")
+_RUNTIME_OPTIONS = ("device", "cores", "threads", "checkpoint_seconds")
 _MAY_CHANGE_ON_RESUME = ("steps", *_RUNTIME_OPTIONS)
+# What RL Zoo and Stable-Baselines3 call our options.
+_OTHER_NAMES = {
+    "n_timesteps": "steps",
+    "total_timesteps": "steps",
+    "n_envs": "num_envs",
+    "n_epochs": "epochs",
+    "net_arch": "hidden",
+    "env_kwargs": "settings",
+}
 
 
-def _option(default: Any, text: str, low: float | None = None, high: float | None = None) -> Any:
-    return field(default=default, metadata={"help": text, "low": low, "high": high})
+class _Default(enum.Enum):
+    OF_THE_ID = enum.auto()
+
+    def __repr__(self) -> str:
+        return "<the id's default>"
+
+
+def _option(usual: Any, text: str, low: float | None = None, high: float | None = None) -> Any:
+    """An option whose default is ``usual``, unless the id has its own."""
+    metadata = {"usual": usual, "help": text, "low": low, "high": high}
+    return field(default=_Default.OF_THE_ID, metadata=metadata)
 
 
 @dataclass(frozen=True)
 class TrainConfig:
-    """A run's whole configuration. The constructor checks the values.
+    """A run's whole configuration. The constructor fills in the id's defaults, and checks it.
 
     Attributes:
         env: The id to train on.
         settings: The env's keywords.
+        curriculum: The values through which some of those keywords step.
     """
 
     env: str = DEFAULT_ID
@@ -45,11 +73,11 @@ class TrainConfig:
     steps: int = _option(12_000_000, "Env steps, rounded up to whole rollouts.", 1, 10**12)
     seed: int = _option(0, "The training seed.", 0, 2**32 - 1)
     algorithm: str = _option("ppo", "ppo, maskable (MaskablePPO) or recurrent (RecurrentPPO).")
-    num_envs: int = _option(512, "Envs stepped together.", 1, 65_536)
+    num_envs: int = _option(1024, "Envs stepped together, over all cores.", 1, 65_536)
     n_steps: int = _option(32, "Steps of each env in a rollout.", 2, 65_536)
-    batch_size: int = _option(2048, "Steps in a gradient update.", 2, _MAX_ROLLOUT)
-    epochs: int = _option(2, "Passes over each rollout.", 1, 1000)
-    learning_rate: float = _option(2e-3, "Adam's first rate; it falls evenly to zero.", 0, 1)
+    batch_size: int = _option(4096, "Steps in a gradient update.", 2, _MAX_ROLLOUT)
+    epochs: int = _option(1, "Passes over each rollout.", 1, 1000)
+    learning_rate: float = _option(3e-3, "Adam's first rate; it falls evenly to zero.", 0, 1)
     gamma: float = _option(0.985, "The discount.", 0, 1)
     gae_lambda: float = _option(0.8, "GAE's lambda.", 0, 1)
     clip_range: float = _option(0.2, "PPO's clipping range.", 1e-6, 10)
@@ -57,35 +85,51 @@ class TrainConfig:
     vf_coef: float = _option(0.5, "The weight of the value loss.", 0, 1000)
     max_grad_norm: float = _option(0.5, "The limit on a gradient's norm.", 1e-6, 1e6)
     hidden: tuple[int, ...] = _option((128, 128), "The widths of the shared layers.")
-    validate_every: int = _option(1_000_000, "Steps between validations.", 1, 10**12)
+    validate_every: int = _option(2_000_000, "Steps between validations.", 1, 10**12)
     validation_episodes: int = _option(500, "Validation mazes played each time.", 1, 100_000)
     checkpoint_seconds: float = _option(
         30.0, "The most time between checkpoints. Each validation writes one too.", 0, 10**6
     )
     device: str = _option("cpu", "The torch device: cpu, cuda, cuda:1, mps or auto.")
-    threads: int = _option(2, "Torch's CPU threads.", 1, 1024)
+    threads: int = _option(1, "Torch's CPU threads in each process.", 1, 1024)
+    cores: int | None = _option(
+        None,
+        f"Processes that train the policy together. By default the cores that are free to use, up "
+        f"to {MOST_DEFAULT_CORES}, or one if --threads is given.",
+        1,
+        1024,
+    )
+    init: str | None = _option(None, "A trained agent to start from: pretrained, a run or a file.")
+    curriculum: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    curriculum_threshold: float = _option(
+        0.8, "The validation win rate at which the curriculum moves on.", 0, 1
+    )
 
     def __post_init__(self) -> None:
-        checked: dict[str, Any] = {
-            "env": find_preset(self.env).reference,
-            "settings": _checked_settings(self.env, self.settings),
-            "algorithm": one_of("algorithm", self.algorithm, ALGORITHMS),
-            "hidden": checked_widths(self.hidden),
-            "device": str(self.device),
+        task = Task.find(self.env)
+        values = {name: x for name, x in vars(self).items() if x is not _Default.OF_THE_ID}
+        if not isinstance(self.settings, Mapping):
+            raise SettingError(f"settings={brief(self.settings)}: use a table of env keywords.")
+        if "threads" in values:  # It has always been all the cores that a run takes.
+            values.setdefault("cores", 1)
+        if values.get("init") is not None:
+            values = _following_init(values, task.preset)
+        values = overlaid(_defaults(task.preset), values)
+        values |= {
+            "env": task.reference,
+            "settings": _checked_settings(task.preset, values["settings"]),
+            "algorithm": one_of("algorithm", values["algorithm"], ALGORITHMS),
+            "hidden": checked_widths(values["hidden"]),
+            "device": str(values["device"]),
+            "curriculum": _portable_curriculum(task.preset, values["curriculum"]),
         }
         for option in dataclasses.fields(self):
-            if option.metadata.get("low") is not None:
-                check: Any = whole_number if isinstance(option.default, int) else real_number
-                limits = option.metadata["low"], option.metadata["high"]
-                checked[option.name] = check(option.name, getattr(self, option.name), *limits)
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
-        if self.rollout > _MAX_ROLLOUT or self.rollout % self.batch_size == 1:
-            raise SettingError(
-                f"num_envs={self.num_envs} and n_steps={self.n_steps} make a rollout of "
-                f"{self.rollout} steps: keep it to {_MAX_ROLLOUT}, and to a multiple of "
-                f"batch_size={self.batch_size}."
-            )
+            value, usual = values[option.name], option.metadata.get("usual")
+            if option.metadata.get("low") is not None and not (value is None and usual is None):
+                check: Any = real_number if isinstance(usual, float) else whole_number
+                value = check(option.name, value, option.metadata["low"], option.metadata["high"])
+            object.__setattr__(self, option.name, value)
+        self._check_sizes()
 
     @property
     def rollout(self) -> int:
@@ -97,11 +141,26 @@ class TrainConfig:
         """The step at which the run ends: `steps`, rounded up to whole rollouts."""
         return -(-self.steps // self.rollout) * self.rollout
 
+    def stages(self) -> list[dict[str, Any]]:
+        """Return the env's keywords at each stage of the curriculum."""
+        return [overlaid(self.settings, stage) for stage in stages_of(self.curriculum)]
+
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> TrainConfig:
         """Make a configuration from plain values. An unknown key raises `SettingError`."""
-        known_names("training option", values, [option.name for option in dataclasses.fields(cls)])
+        _require_options(values)
         return cls(**values)
+
+    @classmethod
+    def from_stored(cls, values: Mapping[str, Any]) -> TrainConfig:
+        """Make a run's recorded configuration. Rewards that it omits keep the game's weights."""
+        preset = Task.find(values.get("env", DEFAULT_ID)).preset
+        shaped = defaults_of(preset).get("settings", {}).get("rewards", {})
+        settings = values.get("settings", {})
+        if shaped and isinstance(settings, Mapping):
+            own = {term: preset.game.rewards[term] for term in shaped}
+            settings = {**settings, "rewards": overlaid(own, settings.get("rewards") or {})}
+        return cls.from_mapping({**values, "settings": settings})
 
     def to_mapping(self) -> dict[str, Any]:
         """Return the configuration as plain values that JSON can hold."""
@@ -118,6 +177,19 @@ class TrainConfig:
                 )
         return changed
 
+    def _check_sizes(self) -> None:
+        if self.rollout > _MAX_ROLLOUT or self.rollout % self.batch_size == 1:
+            raise SettingError(
+                f"num_envs={self.num_envs} and n_steps={self.n_steps} make a rollout of "
+                f"{self.rollout} steps: keep it to {_MAX_ROLLOUT}, and to a multiple of "
+                f"batch_size={self.batch_size}."
+            )
+        if (self.cores or 1) > min(self.num_envs, self.batch_size):
+            raise SettingError(
+                f"cores={self.cores} is more than num_envs={self.num_envs} or "
+                f"batch_size={self.batch_size}: each process needs a part of both."
+            )
+
 
 def method_of(config: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that define a method: all but the seed and how the run is executed."""
@@ -126,15 +198,57 @@ def method_of(config: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _checked_settings(env_id: str, settings: Any) -> dict[str, Any]:
-    if not isinstance(settings, Mapping):
-        raise SettingError(f"settings={brief(settings)}: use a table of env keywords.")
+def _require_options(names: Collection[str]) -> None:
+    for name in names:
+        if name in _OTHER_NAMES:
+            raise SettingError(
+                f"Unknown training option {name!r}. Did you mean {_OTHER_NAMES[name]!r}?"
+            )
+    known_names("training option", names, [each.name for each in dataclasses.fields(TrainConfig)])
+
+
+def _defaults(preset: Preset) -> dict[str, Any]:
+    own = defaults_of(preset)
+    try:
+        _require_options(own)
+    except SettingError as error:
+        raise SettingError(f"The training options of {preset.id}: {error}") from None
+    options = dataclasses.fields(TrainConfig)
+    return {**{each.name: each.metadata["usual"] for each in options if each.metadata}, **own}
+
+
+def _following_init(values: dict[str, Any], preset: Preset) -> dict[str, Any]:
+    """Take the network and the observation from the starting weights, unless they are stated."""
+    if not isinstance(values["init"], str | os.PathLike):
+        raise SettingError(f"init={brief(values['init'])}: give an agent's name or path.")
+    values = {**values, "init": os.fspath(values["init"])}
+    if values.keys() >= {"hidden", "algorithm"} and values["settings"].keys() >= {
+        "obs_mode",
+        "view",
+    }:
+        return values  # So a run's recorded configuration needs no other file.
+    network = read_start(values["init"], preset.id).network
+    theirs = {"hidden": network.hidden, "algorithm": network.algorithm}
+    followed: dict[str, Any] = overlaid({**theirs, "settings": network.observation}, values)
+    return followed
+
+
+def _portable_curriculum(preset: Preset, curriculum: Any) -> dict[str, list[Any]]:
+    curriculum = checked_curriculum(curriculum)
+    stages = [_checked_settings(preset, stage) for stage in stages_of(curriculum)]
+    paths = {name: name.split(".", 1) for name in curriculum}
+    return {
+        name: [reduce(getitem, path, stage) for stage in stages] for name, path in paths.items()
+    }
+
+
+def _checked_settings(preset: Preset, settings: Mapping[str, Any]) -> dict[str, Any]:
     if settings.get("split", "train") != "train":
         raise SettingError(
             f"split={brief(settings['split'])}: training uses the train split, which keeps the "
             "other two unseen. Leave it out."
         )
-    settings = portable_settings(env_id, settings)
+    settings = portable_settings(preset.id, settings)
     try:
         # Convert the values to what a run's JSON files will hold. NumPy's numbers are valid
         # keywords, but JSON needs plain ones.

@@ -8,17 +8,19 @@ import itertools
 import json
 import platform
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from gymnasium.envs.registration import parse_env_id
+
 import ninja_env
+from ninja_agents.trained import LAST_WEIGHTS
 from ninja_agents.training.config import CONFIG_VERSION, MAX_CONFIG_BYTES, TrainConfig
 from ninja_env import SettingError
-from ninja_env.envs import find_preset
 from ninja_env.files import (
     decode_text,
     read_limited,
@@ -50,6 +52,9 @@ class RunFolder:
 
     path: Path
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+
     @property
     def config(self) -> Path:
         return self.path / "config.json"
@@ -68,7 +73,7 @@ class RunFolder:
 
     @property
     def last_weights(self) -> Path:
-        return self.path / "policy.safetensors"
+        return self.path / LAST_WEIGHTS
 
     @property
     def best_weights(self) -> Path:
@@ -88,7 +93,7 @@ class RunFolder:
     @classmethod
     def next_unused(cls, config: TrainConfig) -> RunFolder:
         """Return the first of ``runs/maze-1``, ``runs/maze-2`` and so on that does not exist."""
-        game = find_preset(config.env).name.lower()
+        game = parse_env_id(config.env.rpartition(":")[2])[1].lower()
         paths = (Path("runs", f"{game}-{number}") for number in itertools.count(1))
         return cls(next(path for path in paths if not path.exists()))
 
@@ -129,19 +134,20 @@ class RunFolder:
             remove_drafts(self.tensorboard, "events.*")
             yield
 
-    def start_run(self, config: TrainConfig) -> None:
-        """Delete an earlier run's files and write the new configuration. Other files are kept."""
+    def clear(self) -> None:
+        """Delete an earlier run's files. Other files are kept."""
         for path in self._own_paths():
             if path.is_dir():
                 shutil.rmtree(path)
             path.unlink(missing_ok=True)
-        self.write_config(config)
 
-    def write_config(self, config: TrainConfig) -> None:
+    def write_config(self, config: TrainConfig, own_code: Sequence[str] = ()) -> None:
+        """``own_code`` names the parts of the run that a user passed from Python."""
         document = {
             "format": _FORMAT,
             "version": CONFIG_VERSION,
             "config": config.to_mapping(),
+            "own_code": list(own_code),
             "versions": versions(),
             "compiled": ninja_env.COMPILED,
             "platform": platform.platform(),
@@ -149,6 +155,18 @@ class RunFolder:
         write_text(self.config, json.dumps(document, indent=2) + "\n")
 
     def read_config(self) -> TrainConfig:
+        return TrainConfig.from_stored(self._read_document()["config"])
+
+    def require_own_code(self, given: Sequence[str]) -> None:
+        """Refuse to resume with other parts from Python than the run began with."""
+        began = self._read_document().get("own_code", [])
+        if began != list(given):
+            raise SettingError(
+                f"{self.path} began with {' and '.join(began) or 'no code of your own'}: resume it "
+                "from Python, and pass resume() the same as train()."
+            )
+
+    def _read_document(self) -> dict[str, Any]:
         if not self.config.exists():
             fix = "give the folder that `train` wrote"
             if any(self.path.glob(f"seed-*/{self.config.name}")):
@@ -163,11 +181,12 @@ class RunFolder:
                 f"{self.config} is damaged, or is not a run's configuration: restore it."
             ) from None
         require_version(version, CONFIG_VERSION, self.config)
-        return TrainConfig.from_mapping(values)
+        return {**document, "config": values}
 
     def write_progress(self, rows: list[Row]) -> None:
         text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[-1]), lineterminator="\n", extrasaction="ignore")
+        columns = list(dict.fromkeys(name for row in reversed(rows) for name in row))
+        writer = csv.DictWriter(text, columns, lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
         write_text(self.progress, text.getvalue())

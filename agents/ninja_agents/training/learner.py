@@ -1,64 +1,88 @@
-"""Stable-Baselines3's PPO, one rollout at a time, with all the state that a resume needs."""
+"""One process's model and envs, a rollout at a time, with all the state that a resume needs."""
 
 from __future__ import annotations
 
 import io
+import os
 import pickle
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from numbers import Real
 from typing import Any
 
+import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
-import stable_baselines3
 import torch
-from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import ConstantSchedule, get_device
+from stable_baselines3.common.logger import KVWriter, Logger
+from stable_baselines3.common.utils import ConstantSchedule, get_device, set_random_seed
 from threadpoolctl import threadpool_limits
-from torch.distributions import Distribution
 
-from ninja_agents.environments import make_vec_env
-from ninja_agents.trained import MASKABLE, PPO, RECURRENT, Network, Weights
-from ninja_agents.trained.policies import POLICIES, load_tensors, policy_keywords, tensors_of
+from ninja_agents.trained import Weights
+from ninja_agents.trained.policies import (
+    POLICIES,
+    buffers_of,
+    load_tensors,
+    policy_keywords,
+    tensors_of,
+)
 from ninja_agents.trained.zipped import OBSERVATION_ATTRIBUTE
-from ninja_agents.training.config import TrainConfig
+from ninja_agents.training import validation
+from ninja_agents.training.inputs import RawInputs, SparseInputs
+from ninja_agents.training.plan import Plan
+from ninja_agents.training.ppo import LeanPPO
+from ninja_agents.training.share import ALONE, Share
 from ninja_env import SettingError
 from ninja_env.engine import brief, later_seed
-from ninja_env.envs import STEP_LIMIT
 
-_ALGORITHMS: dict[str, Any] = {
-    PPO: stable_baselines3.PPO,
-    MASKABLE: MaskablePPO,
-    RECURRENT: RecurrentPPO,
-}
 _RECENT_EPISODES = 1000
 _LOSSES = ("value_loss", "entropy_loss", "approx_kl", "clip_fraction", "explained_variance")
 # The attributes that a model keeps from one rollout to the next, besides its policy and its envs.
 _ROLLOUT_STATE = (
     "ep_info_buffer",
     "ep_success_buffer",
+    "last_memory",
     "_last_episode_starts",
-    "_last_lstm_states",
     "_last_obs",
     "_n_updates",
 )
 
 
-class Learner:
-    """An SB3 model and its envs. The constructor checks the env's keywords and the device."""
+class _Latest(KVWriter):
+    """Keeps what was logged, which a callback's ``dump`` would otherwise clear."""
 
-    def __init__(self, config: TrainConfig) -> None:
-        self.config = config
-        env = make_vec_env(config.env, config.num_envs, **config.settings)
-        first = env.envs[0]
-        self._settings = {**first.settings, STEP_LIMIT: env.env_batch.batch.step_limit}
-        self._network = Network(config.algorithm, first.obs_mode, first.layout, config.hidden)
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+
+    def write(self, key_values: dict[str, Any], key_excluded: Any, step: int = 0) -> None:
+        self.values.update(key_values)
+
+
+class Learner:
+    """An SB3 model, and this process's share of the envs.
+
+    Every process of a run must call the methods that say so, which `Team.call` sees to.
+    """
+
+    def __init__(self, plan: Plan, share: Share = ALONE, callback: Any = None) -> None:
+        self.plan = plan
+        self._config = config = plan.config
+        self._share = share
+        self._given_callback = callback
+        self._callback: Any = None
+        self.stage = 1
+        self._validation_env: Any = None
         device = _checked_device(config.device)
         adam = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}
+        keywords = policy_keywords(plan.network, plan.extractor)
         with self.process_settings():  # The initial weights depend on the thread count too.
-            self.model = _ALGORITHMS[config.algorithm](
+            self.model: Any = LeanPPO(
                 POLICIES[config.algorithm],
-                env,
+                self._make_envs(),
+                inputs=SparseInputs if plan.is_sparse else RawInputs,
+                share=share,
+                all_envs=config.num_envs,
                 learning_rate=config.learning_rate,
                 n_steps=config.n_steps,
                 batch_size=min(config.batch_size, config.rollout),
@@ -70,13 +94,14 @@ class Learner:
                 vf_coef=config.vf_coef,
                 max_grad_norm=config.max_grad_norm,
                 stats_window_size=_RECENT_EPISODES,
-                policy_kwargs={**policy_keywords(self._network), "optimizer_kwargs": adam},
+                policy_kwargs={**keywords, "optimizer_kwargs": adam},
                 seed=config.seed,
                 device=device,
             )
-        self.model.set_logger(Logger(None, []))
-        setattr(self.model, OBSERVATION_ATTRIBUTE, self._network.observation)
-        self._seed_envs()
+        self._logged = _Latest()
+        self.model.set_logger(Logger(None, [self._logged]))
+        setattr(self.model, OBSERVATION_ATTRIBUTE, plan.network.observation)
+        self._seed()
 
     @property
     def steps(self) -> int:
@@ -89,39 +114,75 @@ class Learner:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             # NumPy's idle threads would spin on the cores that torch needs.
             stack.enter_context(threadpool_limits(1, user_api="blas"))
-            torch.set_num_threads(self.config.threads)
+            torch.set_num_threads(self._config.threads)
             # Adam's averages for rare inputs decay into denormals, which are very slow.
             torch.set_flush_denormal(True)
             stack.callback(torch.set_flush_denormal, False)
-            stack.callback(Distribution.set_default_validate_args, Distribution._validate_args)
-            Distribution.set_default_validate_args(False)
             yield
 
-    def learn_rollout(self) -> None:
-        """Collect one rollout and learn from it."""
-        remaining = 1 - self.steps / self.config.steps
-        self.model.lr_schedule = ConstantSchedule(self.config.learning_rate * remaining)
-        self.model.learn(self.config.rollout, reset_num_timesteps=False, log_interval=None)
-        if self._network.sees_pixels:
-            # Give the array the memory layout that it will have after a resume. A CNN rounds
-            # differently when the strides differ.
-            self.model._last_obs = np.ascontiguousarray(self.model._last_obs)
+    def learn_rollout(self) -> bool:
+        """Collect a rollout and learn from it, in every process. Say whether the run may go on."""
+        model, config = self.model, self._config
+        if self._callback is None:
+            steps_left = config.final_steps - self.steps
+            total, self._callback = model._setup_learn(steps_left, self._given_callback, False)
+            self._callback.on_training_start({"self": model, "total_timesteps": total}, {})
+        model._update_current_progress_remaining(self.steps, config.steps)
+        model.lr_schedule = ConstantSchedule(
+            config.learning_rate * model._current_progress_remaining
+        )
+        going_on = model.collect_rollouts(
+            model.env, self._callback, model.rollout_buffer, config.n_steps
+        )
+        model.train()
+        return bool(going_on)
+
+    def finish(self) -> None:
+        """Tell the callbacks that training has ended."""
+        if self._callback is not None:
+            self._callback.on_training_end()
+
+    def validate(self) -> dict[str, float]:
+        """Return the mean results on the first seeds of the validation split, in every process."""
+        episodes, totals = self._config.validation_episodes, Counter[str]()
+        if seeds := self._share.of(episodes):
+            if self._validation_env is None:
+                envs = self.plan.task.make_many(
+                    len(seeds), self.plan.stages[self.stage - 1], validating=True
+                )
+                self._validation_env = self.model._wrap_env(envs)
+            self.model.policy.set_training_mode(False)
+            scores = self.plan.task.preset.game.score_names
+            totals = validation.play(self.model.actor, self._validation_env, seeds[0], scores)
+        parts = self._share.from_everyone(totals)
+        return {name: sum(part[name] for part in parts) / episodes for name in parts[-1]}
+
+    def enter_stage(self, stage: int) -> None:
+        """Start new episodes under a stage of the curriculum, in every process."""
+        self.stage, self._validation_env = stage, None
+        self.model.set_env(self._make_envs())
+        self._seed()
+        self._start_episodes()
 
     def metrics(self) -> dict[str, float | None]:
-        """Return statistics of the latest episodes and update. One with no data is ``None``."""
+        """Return statistics of the latest episodes and update, and what callbacks have logged."""
         model = self.model
-        episodes, logged = model.ep_info_buffer or (), model.logger.name_to_value
+        model.logger.dump()
+        episodes, logged = model.ep_info_buffer or (), self._logged.values
+        own = [name for name in logged if not name.startswith("train/")]
         return {
             "train_win_rate": _mean(model.ep_success_buffer or ()),
             "train_return": _mean([episode["r"] for episode in episodes]),
             "train_length": _mean([episode["l"] for episode in episodes]),
             **{name: _mean([logged.get(f"train/{name}", np.nan)]) for name in _LOSSES},
+            **{name: _mean([logged[name]]) for name in own if isinstance(logged[name], Real)},
         }
 
     def weights(self, training: Mapping[str, Any]) -> Weights:
         """Return a copy of the policy's weights."""
-        tensors = tensors_of(self.model.policy)
-        return Weights(self.config.env, self._settings, self._network, tensors, training)
+        plan, tensors = self.plan, tensors_of(self.model.policy)
+        settings = plan.all_settings[self.stage - 1]
+        return Weights(self._config.env, settings, plan.network, tensors, training)
 
     def to_zip(self) -> bytes:
         """Return the model as Stable-Baselines3 saves it."""
@@ -129,42 +190,86 @@ class Learner:
         self.model.save(archive)
         return archive.getvalue()
 
-    def pickled_state(self) -> bytes:
-        """Pickle everything but the weights: the envs, the optimiser and the random generators."""
+    def pickled_states(self) -> list[bytes]:
+        """Pickle all but the weights, in every process: envs, optimiser and random generators."""
         model = self.model
-        on_cuda = model.device.type == "cuda"
-        return pickle.dumps(
-            {
-                "carried": {
-                    name: vars(model)[name] for name in _ROLLOUT_STATE if name in vars(model)
-                },
-                "envs": model.env.unwrapped,  # SB3's wrapper for pictures cannot be pickled.
-                "optimizer": model.policy.optimizer.state_dict(),
-                "numpy": np.random.get_state(),
-                "torch": torch.get_rng_state(),
-                "cuda": torch.cuda.get_rng_state(model.device) if on_cuda else None,
-            }
-        )
+        state = {
+            "carried": {name: getattr(model, name) for name in _ROLLOUT_STATE},
+            "stage": self.stage,
+            "envs": model.env.unwrapped,  # SB3's wrapper for pictures cannot be pickled.
+            "optimizer": model.policy.optimizer.state_dict(),
+            "buffers": buffers_of(model.policy),  # Each process has its own batch statistics.
+            "random": random.getstate(),
+            "numpy": np.random.get_state(),
+            "torch": torch.get_rng_state(),
+            "cuda": torch.cuda.get_rng_state(model.device) if model.device.type == "cuda" else None,
+        }
+        return self._share.from_everyone(_pickled(state))
 
-    def restore(self, weights: Weights, steps: int, state: Mapping[str, Any] | None) -> None:
-        """Restore a checkpoint. Without ``state``, the episodes and the optimiser start afresh."""
-        model = self.model
+    def require_fit(self, weights: Weights) -> None:
+        """Refuse weights that are for another observation or another network."""
+        ours, theirs = self.plan.network, weights.network
+        if differences := ours.layout.differences(theirs.layout):
+            raise SettingError(f"it has {differences}")
+        if extra := weights.tensors.keys() - tensors_of(self.model.policy).keys():
+            raise SettingError(f"it has {min(extra)}")
+        load_tensors(self.model.policy, weights)
+
+    def restore(self, weights: Weights, steps: int, states: Sequence[bytes]) -> str | None:
+        """Take these weights and go on from there, in every process.
+
+        Without ``states``, the episodes and the optimiser start afresh. They also do if the states
+        cannot be opened, and then the reason is returned.
+        """
+        model, state, problem = self.model, None, None
         load_tensors(model.policy, weights)
+        model.actor.inputs.refresh()
         model.num_timesteps = steps
-        if state is None:
-            self._seed_envs()
-            return
+        if states and not all(states):
+            problem = "its envs could not be saved"
+        elif states:
+            try:
+                state = pickle.loads(states[self._share.rank])
+            except (AttributeError, ImportError) as error:  # Perhaps a user's class was renamed.
+                problem = f"the code changed ({error})"
+        problem = next(filter(None, self._share.from_everyone(problem)), None)
+        if state is None or problem:
+            self._seed()
+            return problem
+        self.stage = state["stage"]
         model.set_env(state["envs"])
         vars(model).update(state["carried"])
         model.policy.optimizer.load_state_dict(state["optimizer"])
+        for name, buffer in buffers_of(model.policy).items():
+            buffer.copy_(state["buffers"][name])
+        random.setstate(state["random"])
         np.random.set_state(state["numpy"])
         torch.set_rng_state(state["torch"])
         if state["cuda"] is not None:
             torch.cuda.set_rng_state(state["cuda"], model.device)
+        return None
 
-    def _seed_envs(self) -> None:
+    def _make_envs(self) -> Any:
+        count = len(self._share.of(self._config.num_envs))
+        return self.plan.task.make_many(count, self.plan.stages[self.stage - 1])
+
+    def _seed(self) -> None:
         # Env i gets seed + i, so runs seeded 0 and 1 would otherwise share nearly all their levels.
-        self.model.env.seed(later_seed(self.config.seed, self.steps))
+        seed = later_seed(self._config.seed, self.steps) + self._share.of(self._config.num_envs)[0]
+        self.model.env.seed(seed)
+        set_random_seed(seed % 2**32)
+
+    def _start_episodes(self) -> None:
+        self.model._last_obs = self.model.env.reset()
+        self.model._last_episode_starts = np.ones(self.model.n_envs, np.bool_)
+
+
+def _pickled(state: Any) -> bytes:
+    """Pickle classes by name if possible, so that a resume runs their latest code."""
+    for pickler in (pickle, cloudpickle):
+        with suppress(pickle.PicklingError, TypeError, AttributeError):
+            return bytes(pickler.dumps(state))
+    return b""  # A user's wrapper holds something such as an open file.
 
 
 def _mean(values: Any) -> float | None:
@@ -176,6 +281,8 @@ def _checked_device(name: str) -> torch.device:
     try:
         # SB3 would silently use the CPU if the GPU were missing.
         device = get_device() if name == "auto" else torch.device(name)
+        if device == torch.device("cuda") and "LOCAL_RANK" in os.environ:  # Under torchrun
+            device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError):
         raise SettingError(

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.extras import require_extra
-from ninja_agents.trained import Weights, WeightsSource
+from ninja_agents.trained import OWN, Weights, WeightsSource
 from ninja_agents.training.config import method_of
 from ninja_agents.training.folder import RunFolder
 from ninja_env import SettingError
@@ -29,7 +31,17 @@ def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
     if weights.network.needs_torch:
         require_extra("train")
     is_of_run = path in (folder.path, folder.last_weights, folder.best_weights)
-    return WeightsSource(
+    source: Any = WeightsSource
+    if weights.network.kind == OWN:
+        from ninja_agents.trained.zipped import ZipSource, read_zip
+
+        if not folder.model.is_file():
+            raise SettingError(
+                f"{name} has a network of your own, whose code is in its run's "
+                f"{folder.model.name}: put that file beside it."
+            )
+        source = partial(ZipSource, raw=read_zip(folder.model))
+    found: AgentSource = source(
         name=name,
         observation=weights.network.observation,
         method=_method(weights),
@@ -37,6 +49,7 @@ def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
         curve=folder.read_curve() if is_of_run else (),
         weights=weights,
     )
+    return found
 
 
 def _method(weights: Weights) -> str | None:

@@ -9,9 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ninja_agents.jobs import run_jobs
+from ninja_agents.trained import Weights
 from ninja_agents.training.config import TrainConfig
+from ninja_agents.training.cores import torchrun_share, usable_cores
 from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.runs import run_training
+from ninja_agents.training.start import read_start
 from ninja_env import SettingError
 from ninja_env.engine import brief
 
@@ -28,6 +31,7 @@ class _Run:
     overwrite: bool
     quiet: bool
     files: Mapping[str, bytes]
+    start: Weights | None
 
     def train_in(self, folder: RunFolder) -> None:
         run_training(
@@ -37,6 +41,7 @@ class _Run:
             overwrite=self.overwrite,
             quiet=self.quiet,
             label=f"seed {self.config.seed}: ",
+            start=self.start,
         )
 
 
@@ -54,7 +59,8 @@ def train_seeds(
     """Train a run for each seed, into ``out/seed-0`` and so on.
 
     Args:
-        workers: How many runs train at once. The default is as many as the cores allow.
+        workers: How many runs train at once. The default is as many as the cores allow. A run
+            has one core unless ``config`` states more.
         ray_address: A cluster to train on instead. Each run's files come back when it ends.
         resume: Resume the runs that exist, and start the others. A run that was configured for more
             steps than ``config`` keeps its own number.
@@ -62,37 +68,37 @@ def train_seeds(
     seeds = list(seeds)
     if not 1 <= len(seeds) <= MAX_RUNS or len(set(seeds)) < len(seeds):
         raise SettingError(f"seeds={brief(seeds)}: list 1 to {MAX_RUNS} different seeds.")
-    runs = []
+    if torchrun_share():
+        raise SettingError("Under torchrun all the processes train one run: leave out --seeds.")
+    runs, start = [], None
     for seed in seeds:
         seeded, folder = replace(config, seed=seed), seed_folder(out, seed)
         resuming = resume and folder.config.exists()
         folder.require_vacant(overwrite or resuming)
         if resuming:
             own = folder.read_config()
-            seeded = own.resumed_with(
-                {**seeded.to_mapping(), "steps": max(own.steps, config.steps)}
-            )
+            kept = {"steps": max(own.steps, config.steps), "cores": config.cores or own.cores}
+            seeded = own.resumed_with({**seeded.to_mapping(), **kept})
+        if config.init is not None and not (resuming and folder.checkpoint.exists()):
+            start = start or read_start(config.init, config.env)
         files = folder.read_files() if resuming and ray_address is not None else {}
-        runs.append(_Run(seeded, folder, resuming, overwrite, quiet, files))
+        seeded = replace(seeded, cores=seeded.cores or 1)
+        runs.append(_Run(seeded, folder, resuming, overwrite, quiet, files, start))
+    cpus = max((run.config.cores or 1) * run.config.threads for run in runs)
 
     def save_files(index: int, files: Mapping[str, bytes]) -> None:
         run = runs[index]
         with run.folder.locked():
             if not run.resuming:
-                run.folder.start_run(run.config)
+                run.folder.clear()
+                run.folder.write_config(run.config)
             run.folder.write_files(files)
 
     if ray_address is None:
-        workers = max(1, (os.cpu_count() or 1) // config.threads) if workers is None else workers
+        workers = max(1, usable_cores() // cpus) if workers is None else workers
         run_jobs(_train_locally, runs, workers=workers)
     else:
-        run_jobs(
-            _train_remotely,
-            runs,
-            ray_address=ray_address,
-            cpus=config.threads,
-            on_result=save_files,
-        )
+        run_jobs(_train_remotely, runs, ray_address=ray_address, cpus=cpus, on_result=save_files)
     return [run.folder for run in runs]
 
 

@@ -3,48 +3,33 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
+import torch
 
-from ninja_agents.trained import Weights, WeightsSource
-from ninja_agents.training.config import TrainConfig
+from ninja_agents.training.acting import Actor
 from ninja_env.engine import ACHIEVEMENT_PREFIX
-from ninja_env.envs import NO_LIMIT, STEP_LIMIT, find_preset
 
 
-class Validation:
-    """Plays the first seeds of the split in a vector env. Every validation uses the same seeds."""
+@torch.no_grad()
+def play(actor: Actor, env: Any, first_seed: int, scores: Sequence[str]) -> Counter[str]:
+    """Play one episode in each env of an SB3 vector env, with sampled actions.
 
-    def __init__(self, config: TrainConfig) -> None:
-        preset = find_preset(config.env)
-        settings: dict[str, Any] = {**config.settings, "split": "validation", "num_levels": None}
-        if preset.step_limit(settings.get(STEP_LIMIT)) == NO_LIMIT:
-            # Every episode has to end.
-            settings[STEP_LIMIT] = preset.max_episode_steps
-        self._env = gym.make_vec(preset.id, config.validation_episodes, **settings)
-
-    def metrics(self, weights: Weights) -> dict[str, float]:
-        """Return the ``win_rate`` with sampled actions, and the mean of each of the game's scores.
-
-        All the achievements are added up into one score.
-        """
-        env: Any = self._env
-        agent = WeightsSource(name="The policy", weights=weights).build(env)
-        agent.seed(0)
-        obs, _ = env.reset(seed=0)
-        playing = np.ones(env.num_envs, np.bool_)
-        totals, state = dict.fromkeys(("is_success", *env.envs[0].game.score_names), 0), None
-        while playing.any():
-            actions, state = agent.predict(obs, state)
-            obs, _, terminated, truncated, infos = env.step(actions)
-            ending = playing & (terminated | truncated)
-            if ending.any():
-                for name in totals:
-                    totals[name] += int(infos[name][ending].sum())
-                playing &= ~ending
-        counts = Counter({"win_rate": totals.pop("is_success")})
-        for name, total in totals.items():
-            counts["achievements" if name.startswith(ACHIEVEMENT_PREFIX) else name] += total
-        return {name: count / env.num_envs for name, count in counts.items()}
+    Return the sums of the ``win_rate`` and of the game's scores. The achievements count as one.
+    """
+    names = {name: name for name in scores} | {"is_success": "win_rate"}
+    names |= {name: "achievements" for name in scores if name.startswith(ACHIEVEMENT_PREFIX)}
+    totals = Counter(dict.fromkeys(["win_rate", *names.values()], 0))
+    rng, memory = np.random.default_rng(first_seed), actor.blank_memory(env.num_envs)
+    env.seed(first_seed)
+    obs, playing = env.reset(), np.ones(env.num_envs, np.bool_)
+    while playing.any():
+        outputs = actor.run(actor.inputs.encode(obs), actor.masks_of(env), memory, ~playing)
+        obs, _, dones, infos = env.step(outputs.sample(rng.random(env.num_envs)))
+        for slot in np.flatnonzero(playing & dones):
+            for key, name in names.items():
+                totals[name] += int(infos[slot].get(key, 0))
+        memory, playing = outputs.memory, playing & ~dones
+    return totals

@@ -1,0 +1,106 @@
+"""What a run trains on: an id that is ours or built on ours, and a user's wrappers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
+
+from ninja_agents.environments import make_vec_env
+from ninja_env import SettingError
+from ninja_env.engine import LevelPool, brief
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, Preset, find_preset
+
+Wrapper = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
+
+
+@dataclass(frozen=True)
+class Task:
+    """Makes a run's envs, in any process.
+
+    Attributes:
+        reference: The id, by which another process can find it.
+        preset: The id of ours, or of `register_game`, that it is built on.
+        spec: Its entry in Gymnasium's registry, if it was made with ``gym.register``.
+    """
+
+    reference: str
+    preset: Preset
+    spec: EnvSpec | None = None
+    wrappers: tuple[Wrapper, ...] = ()
+
+    @classmethod
+    def find(cls, env_id: str) -> Task:
+        """Look up an id, importing the module of ``module:Id`` if need be."""
+        try:
+            preset = find_preset(env_id)
+        except SettingError:
+            spec = gym.registry.get(str(env_id).rpartition(":")[2])
+            if spec is None:
+                raise
+        else:
+            return cls(preset.reference, preset)
+        inner = gym.make(spec, disable_env_checker=True).unwrapped
+        if not isinstance(inner, NinjaEnv):
+            raise SettingError(
+                f"env={brief(env_id)} is not built on a game of ninja-env: use an id from "
+                "`ninja-env list`, or one that wraps such an id."
+            )
+        return cls(env_id, inner.preset, spec)
+
+    def wrapped_in(self, wrappers: Sequence[Wrapper]) -> Task:
+        """Return this task with wrappers round each env, innermost first."""
+        return replace(self, wrappers=tuple(wrappers))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether nothing wraps the env, so that the native vector env can run it."""
+        return self.spec is None and not self.wrappers
+
+    def make(self, settings: Mapping[str, Any], validating: bool = False) -> gym.Env[Any, Any]:
+        """Make one env with all its wrappers."""
+        preset = self.preset
+        preset.step_limit(settings.get(STEP_LIMIT))  # Gymnasium would only assert.
+        # A worker's registry lacks the ids of the user's script.
+        maker, limit = partial(NinjaEnv, preset), preset.max_episode_steps
+        spec = self.spec or EnvSpec(preset.id, maker, max_episode_steps=limit)
+        try:
+            env = gym.make(spec, disable_env_checker=True, **settings)
+        except TypeError as error:
+            if self.spec is None or not settings:
+                raise
+            raise SettingError(
+                f"{self.reference} does not take {', '.join(settings)} ({error}): let its entry "
+                "point pass its keywords on to gym.make."
+            ) from None
+        for wrapper in self.wrappers:
+            env = wrapper(env)
+            if not isinstance(env, gym.Env):
+                raise SettingError(f"The wrapper {brief(wrapper)} must return a Gymnasium env.")
+        game = env.unwrapped.game  # type: ignore[attr-defined]
+        if validating:  # An entry point may not take the keyword ``split``.
+            game.pool = LevelPool("validation")
+        elif game.pool.split != "train":
+            raise SettingError(
+                f"{self.reference} plays the {game.pool.split} split: train on the train split, "
+                "which keeps the other two unseen."
+            )
+        return env
+
+    def make_many(self, count: int, settings: Mapping[str, Any], validating: bool = False) -> Any:
+        """Make an SB3 vector env. One for ``validating`` plays that split, and always ends."""
+        from stable_baselines3.common.monitor import Monitor
+        from stable_baselines3.common.vec_env import DummyVecEnv
+
+        usual_limit = (self.spec or self.preset).max_episode_steps or NO_LIMIT
+        if validating and (settings.get(STEP_LIMIT) or usual_limit) == NO_LIMIT:
+            settings = {**settings, STEP_LIMIT: self.preset.max_episode_steps}
+        if not self.is_plain:
+            return DummyVecEnv([lambda: Monitor(self.make(settings, validating))] * count)
+        if validating:
+            settings = {**settings, "split": "validation", "num_levels": None}
+        return make_vec_env(self.preset, count, **settings)  # type: ignore[arg-type]

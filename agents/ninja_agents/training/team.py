@@ -1,0 +1,131 @@
+"""The processes that train one policy. The leader tells the others which method to call next.
+
+On one machine the leader starts them. Under ``torchrun`` they exist already.
+"""
+
+from __future__ import annotations
+
+import importlib
+import os
+import pickle
+import socket
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from ninja_agents.training.cores import torchrun_share
+from ninja_agents.training.plan import Plan
+from ninja_agents.training.share import ALONE, PartnerLostError, Share
+from ninja_agents.training.stopping import deferred_signals
+from ninja_env.envs.workers.messages import pack_request, unpack_reply
+from ninja_env.envs.workers.process import Worker
+
+if TYPE_CHECKING:
+    from ninja_agents.training.learner import Learner
+
+_LEARNER_MODULE = "ninja_agents.training.learner"
+
+
+class Team:
+    """The leader's `Learner`, and a way to call a method of every process's."""
+
+    def __init__(self, learner: Learner, share: Share) -> None:
+        self.learner = learner
+        self.share = share
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Call a method in every process, and return the leader's result."""
+        self.share.from_leader((method, arguments))
+        return getattr(self.learner, method)(*arguments)
+
+
+def follows_torchrun() -> bool:
+    """If ``torchrun`` started this process to follow a leader, do so to the end of the run."""
+    share = torchrun_share()
+    if share is None or share.rank == 0:
+        return False
+    with _joined(share, None):
+        _follow(share)
+    return True
+
+
+@contextmanager
+def lead(plan: Plan, callback: Any) -> Iterator[Team]:
+    """Make a `Learner` in each of the run's processes. None of the others outlives the block."""
+    share, workers = Share(0, plan.config.cores or 1), []
+    with ExitStack() as stack:
+        if torchrun_share() is None:
+            for _ in range(share.size - 1):
+                workers.append(Worker(()))
+                stack.callback(workers[-1].stop)
+        # They load torch while this process does.
+        for worker in workers:
+            worker.await_start()
+            worker.send(pack_request((_load, ())))
+        learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, share, callback)
+        if share == ALONE:
+            yield Team(learner, ALONE)
+            return
+        packed_plan, meeting = pack_request(plan), None
+        if workers:
+            meeting = Path(stack.enter_context(TemporaryDirectory()), "meeting").as_uri()
+        for rank, worker in enumerate(workers, 1):
+            unpack_reply(worker.receive())
+            worker.send(pack_request(("_work", (Share(rank, share.size), meeting))))
+        stack.enter_context(_joined(share, meeting))
+        for worker in workers:  # They go first, or they would report the leader's leaving.
+            stack.callback(worker.stop)
+        share.from_leader(packed_plan)
+        yield Team(learner, share)
+        share.from_leader(None)
+
+
+def _load() -> Any:
+    importlib.import_module(_LEARNER_MODULE)
+    return sys.modules[__name__]
+
+
+def _work(share: Share, meeting: str) -> None:
+    """A worker's whole life. On an error it exits, which tells the others that wait for it."""
+    with _joined(share, meeting):
+        try:
+            _follow(share)
+        except PartnerLostError:
+            pass
+        except BaseException:
+            traceback.print_exc()
+        os._exit(0)
+
+
+def _follow(share: Share) -> None:
+    # A signal that reaches every process must leave the leader time for a checkpoint.
+    with deferred_signals():
+        plan = pickle.loads(share.from_leader())
+        learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, share)
+        with learner.process_settings():
+            while (command := share.from_leader()) is not None:
+                getattr(learner, command[0])(*command[1])
+
+
+@contextmanager
+def _joined(share: Share, meeting: str | None) -> Iterator[None]:
+    """Join the others, at a ``meeting`` file on this machine or else where ``torchrun`` says."""
+    from unittest.mock import patch
+
+    import torch
+    import torch.distributed as dist
+
+    backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and not meeting else "gloo"
+    with patch.dict(os.environ), patch.object(sys, "excepthook", sys.excepthook):
+        if meeting and sys.platform != "win32":
+            # By default Gloo listens on the network, and not only on the loopback interface.
+            os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]
+        dist.init_process_group(backend, meeting, world_size=share.size, rank=share.rank)
+    try:
+        yield
+    finally:
+        dist.destroy_process_group()
