@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import csv
 import gc
 import itertools
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -184,32 +182,6 @@ def kilobytes_grown(count: int) -> float:
     return sizes[1] - sizes[0]
 
 
-def training(win_rate: float) -> dict[str, float]:
-    """A run's steps a second, and when it first validates this well.
-
-    The rate starts once torch has loaded, and includes validation and checkpoints. The time
-    starts with the command.
-    """
-    seconds, rows = _train()
-    start_up = seconds - rows[-1]["seconds"]
-    reached = (row["seconds"] for row in rows if row["validation_win_rate"] >= win_rate)
-    return {
-        "rate": rows[-1]["steps"] / rows[-1]["seconds"],
-        "seconds": start_up + next(reached, float("inf")),
-    }
-
-
-def _train() -> tuple[float, list[dict[str, float]]]:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-P", "-m", "ninja_env", "train", "--out", folder]
-        started = time.perf_counter()
-        subprocess.run([*command, "--steps", "3000000"], check=True, stdout=subprocess.DEVNULL)
-        seconds = time.perf_counter() - started
-        with Path(folder, "progress.csv").open() as file:
-            rows = list(csv.DictReader(file))
-    return seconds, [{name: float(value) for name, value in row.items()} for row in rows]
-
-
 def _resident_kilobytes() -> float:
     gc.collect()
     pages = int(Path("/proc/self/statm").read_text().split()[1])
@@ -232,5 +204,4 @@ if __name__ == "__main__":
         seconds_to_first_step,
         kilobytes_per_env,
         kilobytes_grown,
-        training,
     )

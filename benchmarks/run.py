@@ -32,13 +32,15 @@ class Measure:
     """A row of the table.
 
     Attributes:
-        call: A function of ours.py or peers.py, and its arguments.
+        call: A function of the ``script``, and its arguments.
         against: The title of the row that this one is divided by, round by round.
         as_cost: Whether to divide the other way round: how many of those one of these costs.
         part: Which figure, if the function returns several. Such rows share one call.
         python: Whose Python runs it.
+        script: The file that has the function, if the Python is ours.
         cores: How many cores its process, and any that it starts, may use.
-        once: Whether it is too slow to repeat.
+        slow: Whether ``--quick`` leaves it out.
+        once: Whether it is measured only once, since it does not vary.
         note: What to say about it under the table.
     """
 
@@ -49,7 +51,9 @@ class Measure:
     as_cost: bool = False
     part: str | None = None
     python: str = OURS
+    script: str = "ours"
     cores: int = 1
+    slow: bool = False
     once: bool = False
     environment: dict[str, str] = field(default_factory=dict)
     note: str = ""
@@ -57,11 +61,11 @@ class Measure:
     def take(self, python: str, taken: dict[str, Any]) -> float | None:
         """Measure in a new, pinned process, unless this round has. ``None`` if that fails."""
         name, *arguments = self.call
-        script = HERE / ("ours.py" if self.python == OURS else "peers.py")
+        script = HERE / (f"{self.script}.py" if self.python == OURS else "peers.py")
         command = [python, str(script), name, *map(json.dumps, arguments)]
         key = repr((command, self.environment))
         if key not in taken:
-            environment = {**os.environ, "OMP_NUM_THREADS": str(self.cores), **self.environment}
+            environment = {**os.environ, "OMP_NUM_THREADS": "1", **self.environment}
             os.sched_setaffinity(0, CORES[: self.cores])  # The child inherits it.
             done = subprocess.run(command, stdout=subprocess.PIPE, env=environment, check=False)
             taken[key] = None if done.returncode else json.loads(done.stdout.splitlines()[-1])
@@ -73,6 +77,7 @@ POOL_64, POOL_256, MINIGRID = "EnvPool, 64 envs", "EnvPool, 256 envs", "MiniGrid
 OURS_64, OURS_256, RESETS = "Vector env, 64 envs", "Vector env, 256 envs", "reset()"
 CRAFTAX, PUFFER = "Craftax-Classic, 256 envs", "PufferLib's maze, 256 envs"
 ONE_WORKER, ONE_ENV = "One worker, 1,024 envs", "One env"
+STOCK_PPO, ONE_CORE = "Stock SB3 PPO, one core", "Training, one core"
 STEPS, FRAMES = "steps/s", "frames/s"
 MAZE, DEPTHS = "Ninja/Maze-v0", "Ninja/Depths-v0"
 PACKED = ("vector", 256, {"obs_mode": "packed"})
@@ -137,10 +142,13 @@ MEASURES = [
         "Drawing the largest campaign", FRAMES, ("window_frames", "Ninja/Campaign-v0", {"size": 31})
     ),
     Measure("Process start to first step", "s", ("seconds_to_first_step",)),
-    Measure("Memory, 4,096 envs", "KB each", ("kilobytes_per_env", 4096), once=True),
-    Measure("Growth in a million resets", "KB", ("kilobytes_grown", 10**6), once=True),
-    Measure("Training, two cores", STEPS, ("training", 0.75), part="rate", cores=2, once=True),
-    Measure("Training to 75% wins", "s", ("training", 0.75), part="seconds", cores=2, once=True),
+    Measure("Memory, 4,096 envs", "KB each", ("kilobytes_per_env", 4096), slow=True, once=True),
+    Measure("Growth in a million resets", "KB", ("kilobytes_grown", 10**6), slow=True, once=True),
+    Measure(STOCK_PPO, STEPS, ("stock_ppo",), script="training", slow=True),
+    Measure(ONE_CORE, STEPS, ("train", 1), STOCK_PPO, script="training", slow=True),
+    Measure(
+        "Training, two cores", STEPS, ("train", 2), ONE_CORE, script="training", cores=2, slow=True
+    ),
 ]
 
 
@@ -160,7 +168,7 @@ def main(
             notes.append(f"Left out: {measure.title}. It needs --{measure.python}.")
         elif measure.cores > len(CORES):
             notes.append(f"Left out: {measure.title}. It needs {measure.cores} cores.")
-        elif not (quick and measure.once):
+        elif not (quick and measure.slow):
             measures.append(measure)
 
     plan = [(turn, each) for turn in range(rounds) for each in measures if not each.once]

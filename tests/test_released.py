@@ -1,5 +1,6 @@
 """Programs and files of every release keep working. The samples were made by those releases."""
 
+import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -15,7 +16,7 @@ import ninja_agents
 import released
 from ninja_agents.evaluation import evaluate
 from ninja_agents.solver import solve
-from ninja_agents.training import RunFolder
+from ninja_agents.training import RunFolder, TrainConfig
 from ninja_env.cli import main
 from ninja_env.episodes import Replay
 from ninja_env.ui import DisplayPanel
@@ -38,6 +39,10 @@ def today():
 @pytest.fixture(params=sorted(SAMPLES.glob("api-*.json")), ids=lambda path: path.stem)
 def release(request):
     return sample(request.param.name)
+
+
+# Each id has its own defaults for these. A value that a program states keeps its meaning.
+TUNED = [each.name for each in dataclasses.fields(TrainConfig) if each.metadata]
 
 
 def breaks(then, now):
@@ -73,6 +78,11 @@ def test_a_changed_signature_would_be_noticed(now, problems):
 def test_every_name_keeps_its_signature_its_bases_and_its_members(release, today):
     for path, then in release["names"].items():
         now = today["names"][path]
+        if path.endswith(".TrainConfig"):
+            then["parameters"] = [
+                [name, kind, "..." if name in TUNED else default]
+                for name, kind, default in then["parameters"]
+            ]
         assert breaks(then.get("parameters"), now.get("parameters")) == [], path
         assert now.get("value") == then.get("value"), path
         assert set(then.get("bases", ())) <= set(now.get("bases", ())), path
@@ -91,6 +101,9 @@ def test_the_build_under_test_has_them_too(release):
 def test_every_command_keeps_its_flags(release, today):
     for name, then in release["commands"].items():
         now = today["commands"][name]
+        for option in TUNED if name == "train" else ():
+            if (flag := "--" + option.replace("_", "-")) in then:
+                then[flag]["default"] = now[flag]["default"]
         assert {flag: now.get(flag) for flag in then} == then, name
         assert [flag for flag in now if flag not in then and now[flag]["required"]] == [], name
 

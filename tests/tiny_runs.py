@@ -1,9 +1,14 @@
 """Training runs small enough for a test."""
 
+import signal
+
 import numpy as np
+import pytest
 
 from ninja_agents.trained.weights import Weights
-from ninja_agents.training import TrainConfig
+from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train
+from ninja_agents.training.learner import Learner
+from ninja_agents.training.plan import Plan
 from trajectories import applicable
 
 ROLLOUT = 64
@@ -24,6 +29,27 @@ SETTINGS = {"size": 7, "view": 5, "max_episode_steps": 12}
 def tiny(settings=(), **options):
     usual = applicable(options["env"], **SETTINGS) if "env" in options else SETTINGS
     return TrainConfig(**{**OPTIONS, **options}, settings={**usual, **dict(settings)})
+
+
+def learner_of(config, **own_code):
+    return Learner(Plan.of(config, **own_code))
+
+
+def stopped(config, path, after, number=signal.SIGINT, **own_code):
+    """A run that gets a signal in the middle of a rollout."""
+    learn = Learner.learn_rollout
+
+    def learn_until_signal(learner):
+        if learner.steps == (after - 1) * config.rollout:
+            signal.raise_signal(number)
+        return learn(learner)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Learner, "learn_rollout", learn_until_signal)
+        with pytest.raises(TrainingStopped) as stop:
+            train(config, path, quiet=True, **own_code)
+    assert (stop.value.signal_number, stop.value.steps) == (number, after * config.rollout)
+    return RunFolder(path)
 
 
 def flags(**options):

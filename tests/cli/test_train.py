@@ -28,6 +28,21 @@ def test_flags_override_the_file_and_the_rest_is_kept(capsys):
     assert "ninja-env evaluate run planner --env Ninja/Maze-v0 --set size=7\n" in printed
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_flags_for_one_table_keep_both_values(order):
+    both = [("--set", "rewards.win=2"), ("--set", 'rewards={"kill": 1e0}')][::order]
+    assert main(["train", "--out", "run", *both[0], *both[1], *flags(steps="1e0")]) == 0
+    assert RunFolder("run").read_config() == tiny({"rewards": {"win": 2, "kill": 1}}, steps=1)
+
+
+def test_memory_that_runs_out_on_the_way_gets_one_line(monkeypatch, capsys):
+    import torch
+
+    monkeypatch.setattr("ninja_agents.training.ppo.LeanPPO.train", lambda _: torch.empty(2**55))
+    assert main(["train", "--out", "run", *flags()]) == 2
+    assert capsys.readouterr().err.startswith("Error: Memory ran out: lower view")
+
+
 def test_resume_keeps_the_runs_options_and_can_add_steps(capsys):
     folder = train(tiny(), "run", quiet=True)
     assert main(f"train --resume --out run --set size=7 --steps {9 * ROLLOUT}".split()) == 0
@@ -62,6 +77,14 @@ def test_resuming_seeds_keeps_their_lengths_and_starts_those_that_had_not_begun(
     [
         ("--steps 0", "steps=0"),
         ("--steps many", "'many'"),
+        ("--set view=255 --num-envs 65536", "lower num_envs, n_steps or view"),
+        ("--set view=255 --hidden 2048 --num-envs 1 --validation-episodes 1", "hidden or view"),
+        ("--set rewards.win=2 --set rewards=3", "both a table and a single value"),
+        ("--curriculum size", "write KEY=VALUES"),
+        ("--curriculum size=7,2", "size=2"),
+        ("--curriculum view=5,7", "Stage 2 of curriculum"),
+        ("--init pretrained --hidden 8", "init='pretrained' does not fit this run"),
+        ("--init pretrained --set view=5", "view 9 instead of 5"),
         ("--hidden wide", "list widths"),
         ("--algorithm dqn", "ppo, maskable, recurrent"),
         ("--device cuda:99", "device='cuda:99'"),

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Appraisal, Prediction
-from ninja_env.engine import SettingError, brief
+from ninja_env.engine import SettingError
 
 
 class PolicyOutput(NamedTuple):
@@ -64,7 +64,7 @@ class PolicyAgent(Agent):
         if (shapes := shapes_of(obs, is_batch)) not in self._shapes:
             raise SettingError(
                 f"This agent reads observations of shape {self._shapes[0]}, and got "
-                f"{brief(shapes or obs)}: use the obs_mode and view that it was trained on."
+                f"{shapes or type(obs).__name__}: use the obs_mode and view that it learned."
             )
         if not is_batch:
             obs = {key: obs[key][None] for key in obs} if isinstance(obs, dict) else obs[None]

@@ -105,11 +105,14 @@ class SymmetricTrunk(Trunk):
 
     reads_corners = True
 
+    one_hot: Tensor
+
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, layout, hidden)
         head = Head(layout)
         self.bag, self._direct = head.bag, head.direct
         self.orders = torch.from_numpy(head.orders)
+        self.register_buffer("one_hot", torch.eye(len(SYMMETRIES)), persistent=False)
         self.head = nn.Linear(hidden[-1], head.width)
         self.symmetry_bias = nn.Parameter(torch.zeros(len(SYMMETRIES), hidden[0]))
         if self.bag is not None:
@@ -126,7 +129,7 @@ class SymmetricTrunk(Trunk):
         symmetries: Tensor,
         sum_rows: RowSum = _sum_rows,
     ) -> Tensor:
-        chosen = nn.functional.one_hot(symmetries, len(SYMMETRIES)).to(stats.dtype)
+        chosen = self.one_hot.index_select(0, symmetries)
         rows = torch.cat((stat_weights, self.symmetry_bias + self.layers[0].bias))
         sums = sums.addmm_(torch.cat((stats, chosen), 1), rows)
         if self.bag is None:

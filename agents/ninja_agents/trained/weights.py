@@ -17,11 +17,11 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 
-from ninja_agents.trained.network import Network
+from ninja_agents.trained.network import PLAIN, Network
 from ninja_env.engine import SettingError
 from ninja_env.files import read_limited, require_version, write_bytes
 
-WEIGHTS_VERSION = 1
+WEIGHTS_VERSION = 2
 MAX_WEIGHTS_BYTES = 500_000_000
 LAST_WEIGHTS = "policy.safetensors"
 """The name of a run's latest weights."""
@@ -60,9 +60,13 @@ class Weights:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file atomically."""
-        header = _Header(WEIGHTS_VERSION, self.env_id, self.settings, self.network, self.training)
-        text = json.dumps(asdict(header))
-        raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: text})
+        header = asdict(
+            _Header(WEIGHTS_VERSION, self.env_id, self.settings, self.network, self.training)
+        )
+        if self.network.kind == PLAIN:  # Version 1 has only these, and more releases can read it.
+            header["version"] = 1
+            del header["network"]["kind"]
+        raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: json.dumps(header)})
         write_bytes(path, raw)
 
     @classmethod

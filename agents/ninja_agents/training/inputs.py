@@ -78,6 +78,7 @@ class SparseInputs(Inputs):
         self._encoder = encoder = self._trunk.encoder
         self._width = encoder.cells.shape[1]
         # The entries that the trunk skips get one more column, which has no weights.
+        self._spare = int(self._width < encoder.grid_size)
         self._columns = np.full((len(encoder.cells), encoder.grid_size), self._width, np.int32)
         np.put_along_axis(self._columns, encoder.cells, np.arange(self._width)[None], 1)
         self._acting_weights: tuple[Tensor, Tensor] | None = None
@@ -91,7 +92,9 @@ class SparseInputs(Inputs):
         entries += np.repeat((symmetries - np.arange(count)) * size, np.diff(starts))
         columns = self._columns.take(entries, mode="clip")  # Clipping is quicker than checking.
         parts = np.ones(len(columns), np.bool_), columns, starts
-        return _SparseBatch(sparse.csr_array(parts, (count, self._width + 1)), stats, symmetries)
+        return _SparseBatch(
+            sparse.csr_array(parts, (count, self._width + self._spare)), stats, symmetries
+        )
 
     def join(self, batches: Sequence[_SparseBatch]) -> _SparseBatch:
         cells, stats, symmetries = zip(*batches, strict=True)
@@ -116,7 +119,9 @@ class SparseInputs(Inputs):
 
     def _first_weights(self) -> tuple[Tensor, Tensor]:
         cell_weights, stat_weights = self._trunk.first_weights()
-        return torch.nn.functional.pad(cell_weights, (0, 0, 0, 1)), stat_weights
+        if self._spare:
+            cell_weights = torch.nn.functional.pad(cell_weights, (0, 0, 0, 1))
+        return cell_weights, stat_weights
 
 
 class _SparseProduct(torch.autograd.Function):

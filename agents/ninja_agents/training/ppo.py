@@ -13,9 +13,9 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from ninja_agents.training.acting import Actor
-from ninja_agents.training.inputs import Inputs, RawInputs, each_array
+from ninja_agents.training.inputs import Inputs, each_array
 from ninja_agents.training.rollout import EncodedRollout, Minibatch
-from ninja_agents.training.share import ALONE, Share
+from ninja_agents.training.share import Share
 
 _FIGURES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 
@@ -43,14 +43,25 @@ class LeanPPO(PPO):
         policy: Any,
         env: VecEnv,
         *,
-        inputs: type[Inputs] = RawInputs,
-        share: Share = ALONE,
-        all_envs: int | None = None,
+        inputs: type[Inputs],
+        share: Share,
+        all_envs: int,
+        n_steps: int,
+        batch_size: int,
         **options: Any,
     ) -> None:
-        super().__init__(policy, env, _init_setup_model=False, **options)
+        # PPO would hold the batch size against this process's envs alone, and warn.
+        super().__init__(
+            policy,
+            env,
+            batch_size=env.num_envs * n_steps,
+            n_steps=n_steps,
+            _init_setup_model=False,
+            **options,
+        )
+        self.batch_size = batch_size
         self._share = share
-        self._all_envs = all_envs or env.num_envs
+        self._all_envs = all_envs
         self._setup_lr_schedule()
         self.set_random_seed(self.seed)
         self.clip_range = FloatSchedule(self.clip_range)

@@ -1,5 +1,7 @@
 """Trained agents act as the policies that Stable-Baselines3 trained."""
 
+import re
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -14,12 +16,11 @@ from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.numpy_agent import NumpyAgent
 from ninja_agents.trained.symmetry import SymmetryEncoder
-from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.presets import DEFAULT_ID
 from processes import python
-from tiny_runs import tiny
+from tiny_runs import learner_of, tiny
 from trajectories import OBS_MODES, STOCK_POLICIES, rollout
 
 POLICIES = {
@@ -29,20 +30,23 @@ POLICIES = {
     "maskable": tiny(algorithm="maskable"),
     "recurrent": tiny(algorithm="recurrent"),
     "pixels": tiny({"obs_mode": "pixels"}),
+    "packed": tiny({"obs_mode": "packed"}),
+    "arena": tiny({"max_episode_steps": 99}, env="Ninja/Arena-v0"),
+    "bag": tiny(env="Ninja/Depths-v0", algorithm="ppo"),
 }
-MLPS = ["grid", "flat", "full view", "maskable"]
+MLPS = ["grid", "flat", "full view", "maskable", "packed", "arena", "bag"]
 
 
 def saved(config, folder):
     """A model with strong preferences, its env, and its two files."""
-    learner = Learner(config)
+    learner = learner_of(config)
     with torch.no_grad():
         for parameter in learner.model.policy.parameters():
             parameter.add_(torch.randn_like(parameter) / parameter[0].numel() ** 0.5 / 2)
     weights, archive = folder / "policy.safetensors", folder / "model.zip"
     learner.weights({}).save(weights)
     archive.write_bytes(learner.to_zip())
-    return learner.model, gym.make(DEFAULT_ID, **config.settings), weights, archive
+    return learner.model, gym.make(config.env, **config.settings), weights, archive
 
 
 def observations(env, steps=60):
@@ -128,6 +132,64 @@ def test_a_mirrored_or_rotated_observation_gives_the_same_inputs():
     inputs, symmetries = SymmetryEncoder(env.layout).encode(twins)
     assert len(set(symmetries)) == 4
     assert (inputs == inputs[0]).all()
+
+
+@pytest.mark.parametrize("name", ["grid", "arena", "bag"])
+def test_a_mirrored_observation_gets_the_mirrored_actions(name, tmp_path):
+    model, env, *_ = saved(POLICIES[name], tmp_path)
+    model.policy.features_extractor.symmetry_bias.data.zero_()
+    layout = env.unwrapped.layout
+    obs = next(obs for obs in observations(env) if obs["stats"][east_of_goal(layout)])
+    signs = [-1 if stat.endswith("_east") else 1 for stat in layout.stats]
+    # Without a goal the network rotates, so this turns the observation by half a circle instead.
+    swaps = {"left": "right", "right": "left"}
+    grid = obs["grid"][:, :, ::-1]
+    if name == "bag":
+        signs = [-1 if stat.endswith(("_east", "_south")) else 1 for stat in layout.stats]
+        swaps |= {"up": "down", "down": "up"}
+        grid = grid[:, ::-1]
+    twin = {"grid": grid.copy(), "stats": obs["stats"] * np.float32(signs)}
+    with torch.no_grad():
+        odds, twin_odds = (
+            model.policy.get_distribution(model.policy.obs_to_tensor(each)[0]).distribution.probs[0]
+            for each in (obs, twin)
+        )
+    names = [re.sub(r"pick up|\w+", lambda w: swaps.get(w[0], w[0]), a) for a in layout.actions]
+    assert twin_odds[[layout.actions.index(each) for each in names]].tolist() == pytest.approx(
+        odds.tolist(), abs=1e-6
+    )
+    assert twin_odds.tolist() != pytest.approx(odds.tolist(), abs=1e-5)
+
+
+def east_of_goal(layout):
+    wanted = ("exit_east", "enemy_east", "heading_east")
+    return next(layout.stats.index(name) for name in wanted if name in layout.stats)
+
+
+def test_an_item_is_scored_alike_in_any_slot(tmp_path):
+    _, env, weights, _ = saved(POLICIES["bag"], tmp_path)
+    agent, (obs, _), layout = load(weights, env), env.reset(seed=0), env.unwrapped.layout
+    third, ninth = (layout.stats.index(f"slot_{slot}_kind") + np.arange(3) for slot in (2, 9))
+    moved = obs["stats"].copy()
+    moved[third], moved[ninth] = obs["stats"][ninth], obs["stats"][third]
+    before, after = (
+        dict(zip(layout.actions, agent.appraise({**obs, "stats": stats})[0], strict=True))
+        for stats in (obs["stats"], moved)
+    )
+    for action in ("use {}", "aim {} left"):
+        assert after[action.format(9)] == pytest.approx(before[action.format(2)], 1e-4)
+        assert after[action.format(9)] != pytest.approx(before[action.format(9)], 1e-4)
+
+
+@pytest.mark.parametrize("name", ["grid", "flat", "recurrent", "pixels"])
+def test_an_observation_of_another_shape_gets_one_line(name, tmp_path):
+    config = POLICIES[name]
+    _, env, *files = saved(config, tmp_path)
+    wider = gym.make(DEFAULT_ID, **{**config.settings, "view": 7}).reset(seed=0)
+    for file in files:
+        for obs in (wider[0], wider, None, np.zeros(3)):
+            with pytest.raises(SettingError, match=r"^This agent reads observations of shape.*\.$"):
+                load(file, env).predict(obs)
 
 
 @pytest.mark.parametrize("obs_mode", OBS_MODES)

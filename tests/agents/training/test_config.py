@@ -1,13 +1,17 @@
 """A run's options, from Python and from TOML files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from gymnasium import registry
 
 from ninja_agents.training import TrainConfig
 from ninja_agents.training.config_file import read_toml
-from ninja_env import SettingError
+from ninja_env import SettingError, register_game
+from ninja_env.envs import PRESETS
+from ninja_env.games.depths import DepthsGame
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "config-v1.toml"
 EXPECTED = TrainConfig(
@@ -41,6 +45,16 @@ def test_keys_may_be_spelt_as_flags_and_steps_as_a_power_of_ten(tmp_path):
         ("version = 2\nsteps = 5", "format version 2.*upgrade"),
         ("#" * 200_000, "too large"),
         ("step = 5", "Did you mean 'steps'"),
+        ("n_timesteps = 100000", "Did you mean 'steps'"),
+        (".".join(["settings"] * 1500) + " = 1", "nests settings more than 8 deep"),
+        ("[" + ".".join("a" * 1500) + "]", "nests a more than 8 deep"),
+        ("hidden = " + "[" * 100 + "]" * 100, "nests hidden"),
+        ("cores = 9\nnum_envs = 8", "cores=9 is more than num_envs=8"),
+        ("curriculum.size = 7", "list 1 to 100 values"),
+        ("[curriculum]\nsize = [7, 9]\nenemies = [1]", "as many for each further keyword"),
+        ("curriculum.sise = [7]", "Did you mean 'size'"),
+        ("init = 'nobody'", "init='nobody' is not a trained agent"),
+        ("env = 'CartPole-v1'", "not built on a game of ninja-env"),
         ("steps = 0", "steps=0"),
         ("steps = 2.5", r"steps=2\.5"),
         ("gamma = nan", "gamma=nan"),
@@ -66,3 +80,66 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, text, message):
 def test_numpy_numbers_become_plain_ones():
     config = TrainConfig(steps=np.int64(9), settings={"size": np.int32(9)})
     assert (type(config.steps), type(config.settings["size"])) == (int, int)
+
+
+def test_a_power_of_ten_is_a_whole_number_in_every_table(tmp_path):
+    path = tmp_path / "run.toml"
+    path.write_text("[settings]\nenemy_timer_ms = 1e3\n[curriculum]\nsize = [7, 1e1]")
+    config = TrainConfig.from_mapping(read_toml(path))
+    assert repr(config.stages()[1]) == "{'enemy_timer_ms': 1000, 'size': 10}"
+
+
+@pytest.mark.parametrize(
+    ("files", "read"),
+    [
+        ({"configs/room.txt": "@.>"}, "@.>"),
+        ({"room.txt": ">.@"}, ">.@"),
+        ({"configs/room.txt": "@.>", "room.txt": ">.@"}, ">.@"),
+    ],
+)
+def test_a_level_is_found_beside_the_file_or_where_it_always_was(
+    files, read, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("configs").mkdir()
+    for name, text in {**files, "configs/run.toml": "settings.level = 'room.txt'"}.items():
+        Path(name).write_text(text)
+    assert read in TrainConfig.from_mapping(read_toml("configs/run.toml")).settings["level"]
+
+
+def test_an_id_has_its_own_defaults_and_what_is_stated_wins():
+    usual = TrainConfig(env="Ninja/Depths-v0")
+    assert (usual.algorithm, TrainConfig().algorithm) == ("maskable", "ppo")
+    stated = TrainConfig("Ninja/Depths-v0", {"rewards": {"kill": 1}}, algorithm="ppo", gamma=0.985)
+    assert (stated.algorithm, stated.gamma) == ("ppo", 0.985)
+    assert stated.settings["rewards"] == {**usual.settings["rewards"], "kill": 1}
+
+
+def test_a_recorded_run_gets_no_rewards_that_it_did_not_state():
+    config = TrainConfig.from_stored({"env": "Ninja/Depths-v0", "settings": {}})
+    assert config.settings != TrainConfig("Ninja/Depths-v0").settings
+    for each in (config, config.resumed_with({"steps": 9})):
+        assert each.settings["rewards"].items() <= DepthsGame.rewards.items()
+
+
+def test_a_users_id_inherits_its_games_defaults_and_can_state_its_own(monkeypatch):
+    class Deeper(DepthsGame):
+        pass
+
+    for table in (PRESETS, registry):
+        monkeypatch.setitem(table, "Mine/Deeper-v0", None)
+    register_game("Mine/Deeper-v0", Deeper, training={"gamma": 0.5})
+    config = TrainConfig("Mine/Deeper-v0")
+    assert (config.gamma, config.algorithm, config.settings) == (0.5, "maskable", {})
+    register_game("Mine/Deeper-v0", Deeper, training={"gama": 0.5})
+    with pytest.raises(SettingError, match=r"options of Mine/Deeper-v0.*Did you mean 'gamma'"):
+        TrainConfig("Mine/Deeper-v0")
+
+
+def test_stated_threads_are_all_the_cores_of_a_run_unless_it_states_those_too():
+    configs = (
+        TrainConfig(threads=1),
+        TrainConfig(threads=1, cores=2),
+        replace(TrainConfig(), seed=1),
+    )
+    assert [config.cores for config in configs] == [1, 2, None]

@@ -14,11 +14,10 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ninja_agents.trained.weights import Weights
-from ninja_agents.training import RunFolder, TrainingStopped, resume, train, trainer
+from ninja_agents.training import RunFolder, resume, train, trainer
 from ninja_agents.training.checkpoint import Checkpoint
-from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
-from tiny_runs import ROLLOUT, contents, flags, same_weights, tiny
+from tiny_runs import ROLLOUT, contents, flags, same_weights, stopped, tiny
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "run-v1"
 
@@ -26,23 +25,6 @@ SAMPLE = Path(__file__).parents[2] / "samples" / "run-v1"
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
     return train(tiny(), tmp_path_factory.mktemp("whole"), quiet=True)
-
-
-def stopped(config, path, after, number=signal.SIGINT):
-    """A run that gets a signal in the middle of a rollout."""
-    learn = Learner.learn_rollout
-
-    def learn_until_signal(learner):
-        if learner.steps == (after - 1) * ROLLOUT:
-            signal.raise_signal(number)
-        learn(learner)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Learner, "learn_rollout", learn_until_signal)
-        with pytest.raises(TrainingStopped) as stop:
-            train(config, path, quiet=True)
-    assert (stop.value.signal_number, stop.value.steps) == (number, after * ROLLOUT)
-    return RunFolder(path)
 
 
 def figures(folder):
@@ -69,8 +51,9 @@ def test_a_signal_loses_nothing(whole, tmp_path, number, after):
         tiny(algorithm="recurrent"),
         tiny({"obs_mode": "pixels"}),
         tiny({"obs_mode": "flat"}, threads=2),
+        tiny(env="Ninja/Depths-v0"),
     ],
-    ids=["maskable", "recurrent", "pixels", "flat on two threads"],
+    ids=["maskable", "recurrent", "pixels", "flat on two threads", "a bag"],
 )
 def test_every_kind_of_policy_resumes_exactly(config, tmp_path):
     unbroken = train(config, tmp_path / "whole", quiet=True)

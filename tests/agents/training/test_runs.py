@@ -14,10 +14,10 @@ from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig, train
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.validation import Validation
+from ninja_agents.training.task import Task
 from ninja_env import SettingError
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
-from tiny_runs import ROLLOUT, SETTINGS, contents, same_weights, tiny
+from tiny_runs import ROLLOUT, SETTINGS, contents, learner_of, same_weights, tiny
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,7 @@ def test_a_seed_repeats_its_run_and_another_does_not(run, tmp_path):
 
 def test_neighbouring_training_seeds_share_no_levels():
     def first_seeds(seed):
-        env = Learner(tiny(seed=seed)).model.env
+        env = learner_of(tiny(seed=seed)).model.env
         env.reset()
         return {info["seed"] for info in env.reset_infos}
 
@@ -76,19 +76,28 @@ def test_neighbouring_training_seeds_share_no_levels():
 
 def test_the_best_weights_are_those_that_validated_best(tmp_path, monkeypatch):
     rates = iter([0.2, 0.9, 0.5])
-    monkeypatch.setattr(Validation, "metrics", lambda *_: {"win_rate": next(rates)})
+    monkeypatch.setattr(Learner, "validate", lambda *_: {"win_rate": next(rates)})
     folder = train(tiny(validate_every=2 * ROLLOUT), tmp_path, quiet=True)
     assert Weights.load(folder.best_weights).training["steps"] == 4 * ROLLOUT
     assert Weights.load(folder.last_weights).training["steps"] == 6 * ROLLOUT
 
 
-def test_validation_plays_the_whole_validation_split(tmp_path, monkeypatch):
-    made = []
-    make_vec = gym.make_vec
-    monkeypatch.setattr(gym, "make_vec", lambda *a, **k: made.append(make_vec(*a, **k)) or made[-1])
-    train(tiny({"num_levels": 2}, steps=1), tmp_path, quiet=True)
-    (env,) = made
-    assert env.envs[0].settings.items() >= {"split": "validation", "num_levels": None}.items()
+@pytest.mark.parametrize("wrappers", [[], [gym.Wrapper]])
+def test_validation_plays_the_whole_validation_split(wrappers, tmp_path, monkeypatch):
+    made, make_many = [], Task.make_many
+    monkeypatch.setattr(
+        Task, "make_many", lambda *a, **k: made.append(make_many(*a, **k)) or made[-1]
+    )
+    train(tiny({"num_levels": 2}, steps=1), tmp_path, quiet=True, wrappers=wrappers)
+    settings = [env.get_attr("settings")[0] for env in made]
+    pools = [(each["split"], each["num_levels"]) for each in settings]
+    assert pools == [("train", 2), ("validation", None)]
+
+
+def test_a_first_result_does_not_wait_for_the_usual_validation(tmp_path, monkeypatch):
+    monkeypatch.setattr("ninja_agents.training.trainer.FIRST_VALIDATION", 100)
+    folder = train(tiny(validate_every=10**6), tmp_path, quiet=True)
+    assert [steps for steps, _ in folder.read_curve()] == [2 * ROLLOUT, 6 * ROLLOUT]
 
 
 @pytest.mark.parametrize("env_id", PRESETS)

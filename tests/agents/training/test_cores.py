@@ -1,0 +1,174 @@
+"""One policy trained by several processes."""
+
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+from ninja_agents.trained.weights import Weights
+from ninja_agents.training import RunFolder, TrainConfig, resume, seeds, train, train_seeds
+from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.cores import cores_for
+from ninja_agents.training.learner import Learner
+from ninja_agents.training.share import Share
+from processes import TESTS, python
+from tiny_runs import ROLLOUT, flags, learner_of, same_weights, stopped, tiny
+
+# Five envs do not divide evenly, and nor do three episodes.
+UNEVEN = {"cores": 2, "num_envs": 5, "steps": 480, "validate_every": 240, "validation_episodes": 3}
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return train(tiny(**UNEVEN), tmp_path_factory.mktemp("whole"), quiet=True)
+
+
+def test_two_processes_resume_exactly_and_leave_none_behind(whole, tmp_path):
+    before = psutil.Process().children()
+    resumed = resume(stopped(tiny(**UNEVEN), tmp_path, 2), quiet=True)
+    assert same_weights(resumed.last_weights, whole.last_weights)
+    assert resumed.read_curve() == whole.read_curve()
+    assert psutil.Process().children() == before
+
+
+def test_each_process_has_its_own_envs_and_all_make_the_same_updates(whole):
+    leader, other = map(pickle.loads, Checkpoint.load(whole.checkpoint).states)
+    played = [[env.game.seed for env in state["envs"].envs] for state in (leader, other)]
+    assert [len(each) for each in played] == [2, 3]
+    assert len({*played[0], *played[1]}) == 5
+    for mine, theirs in zip(
+        *(s["optimizer"]["state"].values() for s in (leader, other)), strict=True
+    ):
+        assert mine["exp_avg"].any()
+        assert mine["exp_avg"].equal(theirs["exp_avg"])
+
+
+def test_a_resume_on_other_cores_goes_on_from_the_weights(whole, tmp_path, capsys):
+    folder = resume(shutil.copytree(whole.path, tmp_path / "run"), cores=1, steps=560)
+    assert "cores changed from 2 to 1" in capsys.readouterr().out
+    assert Weights.load(folder.last_weights).training["steps"] == 560
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "recurrent"])
+@pytest.mark.parametrize("batch_size", [3, 20, 32, 80])
+def test_the_shares_have_as_many_minibatches_and_use_each_step_once(algorithm, batch_size):
+    plan = learner_of(tiny(algorithm=algorithm, num_envs=5, batch_size=batch_size, cores=3)).plan
+    counts = set()
+    for rank in range(3):
+        model = Learner(plan, Share(rank, 3)).model
+        buffer = model.rollout_buffer
+        model.collect_rollouts(model.env, model._setup_learn(1)[1], buffer, 16)
+        batches = list(buffer.minibatches(1, batch_size, 5))
+        counts.add(len(batches))
+        used = np.concatenate([batch.returns for batch in batches if batch])
+        assert sorted(used) == sorted(buffer.returns.ravel())
+    assert len(counts) == 1
+
+
+@pytest.mark.parametrize(
+    ("usable", "options", "expected"),
+    [
+        (1, {}, 1),
+        (3, {}, 3),
+        (64, {}, 4),
+        (64, {"num_envs": 8}, 1),
+        (2, {"cores": 6}, 6),
+        (8, {"threads": 2}, 1),
+        (4, {"threads": 2, "cores": None}, 2),
+    ],
+)
+def test_the_default_is_the_usable_cores_up_to_a_limit(usable, options, expected, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(usable), raising=False)
+    assert cores_for(TrainConfig(**options), has_callback=False) == expected
+    assert cores_for(TrainConfig(), has_callback=True) == 1
+
+
+@pytest.mark.parametrize(("options", "workers"), [({}, 6), ({"cores": 2}, 3), ({"threads": 4}, 1)])
+def test_seeds_share_the_usable_cores(options, workers, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6), raising=False)
+    monkeypatch.setattr(seeds, "run_jobs", lambda *_, workers: asked.append(workers))
+    train_seeds(TrainConfig(**options), range(9), tmp_path)
+    assert asked == [workers]
+
+
+SCRIPT = """
+    import os, sys
+    sys.path.append({tests!r})
+    import gymnasium as gym
+    from ninja_agents.training import resume, train
+    from ninja_env import register_game
+    from ninja_env.games.maze import MazeGame
+    from tiny_runs import same_weights, stopped, tiny
+
+    class Mine(MazeGame):
+        def play(self, action):
+            if {fails} and os.getpid() != LEADER:
+                raise KeyError("my mistake")
+            super().play(action)
+
+    LEADER = os.getpid()
+    register_game("Mine/Maze-v0", Mine)
+    config = tiny(env="Mine/Maze-v0", cores=2)
+    try:
+        whole = train(config, {out!r} + "/whole", quiet=True)
+    except ChildProcessError as error:
+        sys.exit(str(error))
+    again = resume(stopped(config, {out!r} + "/again", 2), quiet=True)
+    print(same_weights(whole.last_weights, again.last_weights))
+"""
+
+
+def script(folder, fails):
+    code = SCRIPT.format(tests=str(TESTS), out=str(folder), fails=fails)
+    (folder / "script.py").write_text(textwrap.dedent(code))
+    return folder / "script.py"
+
+
+@pytest.mark.slow
+def test_a_script_without_a_main_guard_trains_its_own_game_and_resumes_it(tmp_path):
+    assert python(script(tmp_path, fails=False)).split() == ["True"]
+
+
+@pytest.mark.slow
+def test_an_error_in_another_process_is_shown_and_ends_the_run(tmp_path):
+    command = [sys.executable, script(tmp_path, fails=True)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 1
+    assert "KeyError: 'my mistake'" in done.stderr
+    assert "Another process of this run has ended" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", ["leader", "follower"])
+def test_no_process_outlives_one_that_is_killed(victim, tmp_path):
+    options = flags(cores=2, steps=10**8, checkpoint_seconds=0)
+    command = [sys.executable, "-m", "ninja_env", "train", "--out", "run", *options]
+    with psutil.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as leader:
+        while leader.poll() is None and not RunFolder(tmp_path / "run").checkpoint.exists():
+            time.sleep(0.01)
+        (follower,) = leader.children()
+        listening = [each for each in leader.net_connections() if each.status == "LISTEN"]
+        assert {each.laddr.ip for each in listening} <= {"127.0.0.1", "::1"}
+        (leader if victim == "leader" else follower).send_signal(signal.SIGKILL)
+        _, alive = psutil.wait_procs([leader, follower], 30)
+        assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@pytest.mark.slow
+def test_torchrun_gives_the_run_that_cores_gives(tmp_path):
+    torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+    command = ["--nproc-per-node", 2, "-m", "ninja_env", "train", "--out", tmp_path / "run"]
+    printed = python(*torchrun, *command, *flags(), GLOO_SOCKET_IFNAME="lo")
+    assert printed.count("Done.") == 1
+    local = train(tiny(cores=2), tmp_path / "local", quiet=True)
+    assert same_weights(tmp_path / "run" / "policy.safetensors", local.last_weights)
+    assert local.read_curve()[-1][0] == 6 * ROLLOUT

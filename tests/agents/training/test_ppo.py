@@ -1,0 +1,84 @@
+"""The lean trainer computes what Stable-Baselines3's own classes do."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.logger import Logger
+
+from ninja_agents.training.acting import Outputs
+from tiny_runs import learner_of, tiny
+
+CONFIGS = {
+    "grid": tiny(epochs=2, batch_size=16, hidden=(32, 16)),
+    "flat": tiny({"obs_mode": "flat"}),
+    "packed": tiny({"obs_mode": "packed"}),
+    "full view": tiny({"view": "full"}),
+    "pixels": tiny({"obs_mode": "pixels"}),
+    "masks and a bag": tiny(env="Ninja/Depths-v0", hidden=(16,)),
+    # RecurrentPPO draws other minibatches, and keeps the critic's gradient from the LSTM.
+    "recurrent": tiny(algorithm="recurrent", batch_size=64, epochs=2, vf_coef=0),
+}
+STOCK = {"ppo": PPO, "maskable": MaskablePPO, "recurrent": RecurrentPPO}
+
+
+def one_rollout_each(config, monkeypatch):
+    """Our model and a stock one, after each has collected the same rollout with its own code."""
+    learner = learner_of(config)
+    ours = learner.model
+    with torch.no_grad():
+        for parameter in ours.policy.parameters():
+            parameter.add_(torch.randn_like(parameter) / parameter[0].numel() ** 0.5 / 4)
+    names = "n_steps batch_size n_epochs gamma gae_lambda ent_coef vf_coef policy_kwargs"
+    options = {name: getattr(ours, name) for name in [*names.split(), "learning_rate"]}
+    stock = STOCK[config.algorithm](type(ours.policy), copy.deepcopy(ours.env.unwrapped), **options)
+    stock.set_logger(Logger(None, []))
+    stock.policy.load_state_dict(ours.policy.state_dict())
+    for model in (ours, stock):
+        _, callback = model._setup_learn(config.steps)
+        model.collect_rollouts(model.env, callback, model.rollout_buffer, config.n_steps)
+        actions = iter(torch.from_numpy(ours.rollout_buffer.actions[..., 0]).long())
+        monkeypatch.setattr("torch.distributions.Categorical.sample", lambda _, a=actions: next(a))
+    return ours, stock
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_one_update_equals_the_stock_one_on_the_same_rollout(name, monkeypatch):
+    ours, stock = one_rollout_each(CONFIGS[name], monkeypatch)
+    assert ours.rollout_buffer.episode_starts[1:].any()
+    for column in ("rewards", "values", "log_probs", "advantages", "returns"):
+        mine, theirs = (getattr(model.rollout_buffer, column) for model in (ours, stock))
+        assert mine == pytest.approx(theirs, abs=1e-4), column
+
+    before = ours.policy.parameters_to_vector()
+    monkeypatch.setattr(np.random, "randint", lambda _: 0)  # Or RecurrentPPO cuts a sequence.
+    for model in (ours, stock):
+        np.random.seed(0)
+        model.train()
+    moved, expected = (model.policy.parameters_to_vector() - before for model in (ours, stock))
+    assert np.linalg.norm(moved - expected) < 0.002 * np.linalg.norm(expected)
+    for figure in ("value_loss", "entropy_loss", "policy_gradient_loss", "explained_variance"):
+        mine, theirs = (model.logger.name_to_value[f"train/{figure}"] for model in (ours, stock))
+        assert mine == pytest.approx(theirs, rel=1e-3, abs=1e-5), figure
+
+
+def test_sampling_follows_the_probabilities_and_never_takes_a_masked_action():
+    logits = torch.tensor([-1e8, 0, -1e8, np.log(3), -1e8]).float().log_softmax(0)
+    uniform = np.append(np.arange(999) / 1000, np.nextafter(1, 0))
+    actions = Outputs(logits[:, None].repeat(1, 1000), None, None).sample(uniform)
+    assert np.bincount(actions, minlength=5).tolist() == pytest.approx([0, 250, 0, 750, 0], abs=1)
+    assert set(actions) == {1, 3}
+
+
+@pytest.mark.parametrize("algorithm", STOCK)
+def test_the_stock_class_opens_the_model_and_trains_it_on(algorithm, tmp_path):
+    learner = learner_of(tiny(algorithm=algorithm))
+    learner.learn_rollout()
+    (tmp_path / "model.zip").write_bytes(learner.to_zip())
+    model = STOCK[algorithm].load(tmp_path / "model.zip", learner.model.env)
+    before = model.policy.parameters_to_vector()
+    assert np.array_equal(before, learner.model.policy.parameters_to_vector())
+    assert not np.array_equal(before, model.learn(64).policy.parameters_to_vector())
