@@ -56,6 +56,19 @@ def test_the_readmes_code_runs(tmp_path):
     assert run_in(tmp_path, code).split() in (["won"], ["died"], ["timeout"])
 
 
+@pytest.mark.slow
+def test_the_examples_of_training_with_own_code_run(tmp_path):
+    own, registered, export = blocks(CHECKOUT / "docs" / "own-training.md", "python")
+    assert "runs/own" in run_in(tmp_path, own.replace("500_000", "2000"))
+    assert "mean_reward" in (tmp_path / "runs" / "own" / "progress.csv").read_text()
+    run_in(tmp_path, export)
+    assert (tmp_path / "policy.pt").exists()
+    (tmp_path / "stacked.py").write_text(registered)
+    options = "train --env stacked:Mine/Stacked-v0 --steps 1 --num-envs 2 --validation-episodes 2"
+    command = f"from ninja_env.cli import main; main({options.split()})"
+    assert "Done." in run_in(tmp_path, command)
+
+
 def test_the_readmes_commands_run_at_a_small_budget(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("ninja_env.ui.DisplayPanel.wait", lambda *_: [KeyPressed("escape")])
