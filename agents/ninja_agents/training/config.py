@@ -77,7 +77,7 @@ class TrainConfig:
     n_steps: int = _option(32, "Steps of each env in a rollout.", 2, 65_536)
     batch_size: int = _option(4096, "Steps in a gradient update.", 2, _MAX_ROLLOUT)
     epochs: int = _option(1, "Passes over each rollout.", 1, 1000)
-    learning_rate: float = _option(3e-3, "Adam's first rate; it falls evenly to zero.", 0, 1)
+    learning_rate: float = _option(3e-3, "The first learning rate; it falls evenly to zero.", 0, 1)
     gamma: float = _option(0.985, "The discount.", 0, 1)
     gae_lambda: float = _option(0.8, "GAE's lambda.", 0, 1)
     clip_range: float = _option(0.2, "PPO's clipping range.", 1e-6, 10)
@@ -99,6 +99,7 @@ class TrainConfig:
         1,
         1024,
     )
+    optimizer: str = _option("muon", "muon, which leaves the small layers to Adam, or adam.")
     init: str | None = _option(None, "A trained agent to start from: pretrained, a run or a file.")
     curriculum: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     curriculum_threshold: float = _option(
@@ -119,6 +120,7 @@ class TrainConfig:
             "env": task.reference,
             "settings": _checked_settings(task.preset, values["settings"]),
             "algorithm": one_of("algorithm", values["algorithm"], ALGORITHMS),
+            "optimizer": one_of("optimizer", values["optimizer"], ("muon", "adam")),
             "hidden": checked_widths(values["hidden"]),
             "device": str(values["device"]),
             "curriculum": _portable_curriculum(task.preset, values["curriculum"]),
@@ -153,14 +155,14 @@ class TrainConfig:
 
     @classmethod
     def from_stored(cls, values: Mapping[str, Any]) -> TrainConfig:
-        """Make a run's recorded configuration. Rewards that it omits keep the game's weights."""
+        """Make a run's recorded configuration. What it omits is as it was, whatever the defaults."""
         preset = Task.find(values.get("env", DEFAULT_ID)).preset
         shaped = defaults_of(preset).get("settings", {}).get("rewards", {})
         settings = values.get("settings", {})
         if shaped and isinstance(settings, Mapping):
             own = {term: preset.game.rewards[term] for term in shaped}
             settings = {**settings, "rewards": overlaid(own, settings.get("rewards") or {})}
-        return cls.from_mapping({**values, "settings": settings})
+        return cls.from_mapping({"optimizer": "adam", **values, "settings": settings})
 
     def to_mapping(self) -> dict[str, Any]:
         """Return the configuration as plain values that JSON can hold."""

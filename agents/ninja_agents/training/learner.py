@@ -20,6 +20,7 @@ from stable_baselines3.common.utils import ConstantSchedule, get_device, set_ran
 from threadpoolctl import threadpool_limits
 
 from ninja_agents.trained import Weights
+from ninja_agents.training.muon import Muon
 from ninja_agents.trained.policies import (
     POLICIES,
     buffers_of,
@@ -76,6 +77,8 @@ class Learner:
         device = _checked_device(config.device)
         adam = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}
         keywords = policy_keywords(plan.network, plan.extractor)
+        if config.optimizer == "muon":
+            keywords["optimizer_class"] = Muon
         with self.process_settings():  # The initial weights depend on the thread count too.
             self.model: Any = LeanPPO(
                 POLICIES[config.algorithm],

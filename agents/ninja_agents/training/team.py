@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 from ninja_agents.training.cores import torchrun_share
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.share import ALONE, PartnerLostError, Share
-from ninja_agents.training.stopping import deferred_signals
+from ninja_agents.training.stopping import TrainingStopped, deferred_signals
 from ninja_env.envs.workers.messages import pack_request, unpack_reply
 from ninja_env.envs.workers.process import Worker
 
@@ -80,7 +80,11 @@ def lead(plan: Plan, callback: Any) -> Iterator[Team]:
         for worker in workers:  # They go first, or they would report the leader's leaving.
             stack.callback(worker.stop)
         share.from_leader(packed_plan)
-        yield Team(learner, share)
+        try:
+            yield Team(learner, share)
+        except TrainingStopped:
+            share.from_leader(None)
+            raise
         share.from_leader(None)
 
 

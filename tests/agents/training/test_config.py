@@ -115,11 +115,12 @@ def test_an_id_has_its_own_defaults_and_what_is_stated_wins():
     assert stated.settings["rewards"] == {**usual.settings["rewards"], "kill": 1}
 
 
-def test_a_recorded_run_gets_no_rewards_that_it_did_not_state():
+def test_a_recorded_run_gets_no_default_that_came_later():
     config = TrainConfig.from_stored({"env": "Ninja/Depths-v0", "settings": {}})
     assert config.settings != TrainConfig("Ninja/Depths-v0").settings
     for each in (config, config.resumed_with({"steps": 9})):
         assert each.settings["rewards"].items() <= DepthsGame.rewards.items()
+        assert each.optimizer == "adam"
 
 
 def test_a_users_id_inherits_its_games_defaults_and_can_state_its_own(monkeypatch):

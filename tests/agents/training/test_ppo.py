@@ -10,10 +10,12 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 
 from ninja_agents.training.acting import Outputs
+from ninja_agents.training.muon import Muon
 from tiny_runs import learner_of, tiny
 
 CONFIGS = {
     "grid": tiny(epochs=2, batch_size=16, hidden=(32, 16)),
+    "adam": tiny(optimizer="adam", hidden=(32, 32)),
     "flat": tiny({"obs_mode": "flat"}),
     "packed": tiny({"obs_mode": "packed"}),
     "full view": tiny({"view": "full"}),
@@ -75,10 +77,28 @@ def test_sampling_follows_the_probabilities_and_never_takes_a_masked_action():
 
 @pytest.mark.parametrize("algorithm", STOCK)
 def test_the_stock_class_opens_the_model_and_trains_it_on(algorithm, tmp_path):
-    learner = learner_of(tiny(algorithm=algorithm))
+    learner = learner_of(tiny(algorithm=algorithm, hidden=(32,)))
     learner.learn_rollout()
     (tmp_path / "model.zip").write_bytes(learner.to_zip())
     model = STOCK[algorithm].load(tmp_path / "model.zip", learner.model.env)
     before = model.policy.parameters_to_vector()
     assert np.array_equal(before, learner.model.policy.parameters_to_vector())
     assert not np.array_equal(before, model.learn(64).policy.parameters_to_vector())
+
+
+@pytest.mark.parametrize("shape", [(32, 80), (80, 32)])
+def test_muon_takes_the_steps_of_torchs_own_and_leaves_the_rest_to_adam(shape):
+    torch.manual_seed(0)
+    ours, theirs = ([torch.zeros(each) for each in (shape, (4, 80), (80,))] for _ in range(2))
+    scale = {"momentum": 0.9, "weight_decay": 0, "adjust_lr_fn": "match_rms_adamw"}
+    optimizers = Muon(ours, 0.01), torch.optim.Muon(theirs[:1], 0.01, **scale)
+    optimizers += (torch.optim.Adam(theirs[1:], 0.01),)
+    for _ in range(3):
+        for mine, other in zip(ours, theirs, strict=True):
+            mine.grad = torch.randn_like(mine)
+            other.grad = mine.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    # Torch's own computes in bfloat16.
+    assert (ours[0] - theirs[0]).norm() < 0.03 * theirs[0].norm()
+    assert all(map(torch.equal, ours[1:], theirs[1:]))

@@ -47,7 +47,7 @@ def test_a_signal_loses_nothing(whole, tmp_path, number, after):
 @pytest.mark.parametrize(
     "config",
     [
-        tiny(algorithm="maskable"),
+        tiny(algorithm="maskable", hidden=(32,)),
         tiny(algorithm="recurrent"),
         tiny({"obs_mode": "pixels"}),
         tiny({"obs_mode": "flat"}, threads=2),
