@@ -72,7 +72,7 @@ class NinjaVecEnv(VecEnv):
         return env_batch.observe(), rewards, dones, infos
 
     def configure(self, **rules: Any) -> None:
-        """Change every game's rules from its next reset on."""
+        """Change the rules, ``rewards`` or ``max_episode_steps`` from each game's next reset on."""
         self.env_batch.configure(rules)
 
     def close(self) -> None:

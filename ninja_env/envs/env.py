@@ -19,6 +19,7 @@ from ninja_env.engine import (
     Dungeon,
     Game,
     LevelPool,
+    RewardTable,
     Rules,
     SettingError,
     action_masks,
@@ -33,7 +34,7 @@ from ninja_env.engine import (
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import checked_level
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
-from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset
+from ninja_env.envs.presets import DEFAULT_ID, STEP_LIMIT, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
 _ENV_KEYWORDS = ("obs_mode", "view", "split", "num_levels", "rewards")
@@ -115,7 +116,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         seed = checked_seed(seed)
         refuse_options(options)
         super().reset(seed=seed)
-        self.game.reset(self.seed_to_start(seed, self.np_random))
+        self.game.reset(seed_to_start(self.game, seed, self.np_random))
         if self.render_mode == "human":
             self.render()
         return self.observe(), self.game.info()
@@ -174,7 +175,7 @@ class NinjaEnv(gym.Env[Any, Any]):
             "view": self.layout.view,
             "split": game.pool.split,
             "num_levels": game.pool.num_levels,
-            "rewards": game.ledger.table.named_weights(),
+            "rewards": game.ledger.next_table.named_weights(),
             **{name: value for name, value in rules.values.items() if name not in rules.unused},
         }
 
@@ -187,15 +188,24 @@ class NinjaEnv(gym.Env[Any, Any]):
         return self.started_game("to_text").dungeon.to_text()
 
     def configure(self, **rules: Any) -> None:
-        """Change the game's rules from the next reset on. The spaces must stay as they are."""
-        self.game.configure(self.checked_rules(rules))
+        """Change the game's rules or ``rewards`` from the next reset on, but not its spaces."""
+        self.game.configure(*self.checked_rules(rules))
 
-    def checked_rules(self, rules: Mapping[str, Any]) -> Rules:
-        """The game's rules with these changes, if they are playable and keep the spaces."""
-        known_names("rule", rules, self.game.next_rules.values)
-        changed = self._rules_from(self.game.next_rules.values, rules)
+    def checked_rules(self, rules: Mapping[str, Any]) -> tuple[Rules, RewardTable]:
+        """The rules and the weights with these changes, if they are playable in these spaces."""
+        if STEP_LIMIT in rules:
+            raise SettingError(
+                f"{STEP_LIMIT}={brief(rules[STEP_LIMIT])}: one env's step limit is in its "
+                "TimeLimit wrapper. Pass it to gym.make(), or to a native vector env's configure()."
+            )
+        values, weights = self.game.next_rules.values, self.game.ledger.next_table
+        known_names("rule", rules, [*values, "rewards"])
+        keywords = dict(rules)
+        if (rewards := keywords.pop("rewards", None)) is not None:
+            weights = RewardTable(weights.named_weights(), rewards)
+        changed = self._rules_from(values, keywords), weights
         trial = clone(self.game)
-        trial.configure(changed)
+        trial.configure(*changed)
         if differences := self.layout.differences(Layout.of(trial, self.layout.view)):
             asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
             raise SettingError(
@@ -216,16 +226,10 @@ class NinjaEnv(gym.Env[Any, Any]):
         copy_into(snapshot.game_for(self), self.game)
         self.game.pool = pool  # Later resets must not draw from another split.
 
-    def seed_to_start(self, seed: int | None, entropy: np.random.Generator) -> int | None:
-        """What to reset the game with: an unseeded first episode begins a random series."""
-        if seed is None and not self.game.started:
-            return int(entropy.integers(2**DRAWN_SEED_BITS))
-        return seed
-
-    def sibling(self) -> NinjaEnv:
-        """An env with its own game that shares all that never changes, to keep a batch small."""
+    def sibling(self, game: Game) -> NinjaEnv:
+        """An env over a copy of this one's game, which shares all that never changes."""
         twin = copy.copy(self)
-        twin.game = clone(self.game)
+        twin.game = game
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
@@ -279,6 +283,13 @@ def self_contained(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 def checked_seed(seed: Any) -> int | None:
     """A user's seed as a plain ``int``, or ``None``."""
     return None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+
+
+def seed_to_start(game: Game, seed: int | None, entropy: np.random.Generator) -> int | None:
+    """What to reset a game with: an unseeded first episode begins a random series."""
+    if seed is None and not game.started:
+        return int(entropy.integers(2**DRAWN_SEED_BITS))
+    return seed
 
 
 def refuse_options(options: Mapping[str, Any] | None) -> None:

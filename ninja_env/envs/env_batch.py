@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -11,10 +12,18 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.seeding import np_random
 from numpy.typing import NDArray
 
-from ninja_env.engine import MAX_SEED, NO_STEP_LIMIT, Batch, SettingError, brief, whole_number
-from ninja_env.envs.env import NinjaEnv, checked_seed, masks_of
+from ninja_env.engine import (
+    MAX_SEED,
+    NO_STEP_LIMIT,
+    Batch,
+    SettingError,
+    brief,
+    clone,
+    whole_number,
+)
+from ninja_env.envs.env import NinjaEnv, checked_seed, masks_of, seed_to_start
 from ninja_env.envs.observers import ObservationReader
-from ninja_env.envs.presets import NO_LIMIT
+from ninja_env.envs.presets import NO_LIMIT, STEP_LIMIT
 
 MAX_ENVS = 1_000_000
 
@@ -114,7 +123,7 @@ class BaseBatch(ABC):
 
     @abstractmethod
     def configure(self, rules: Mapping[str, Any]) -> None:
-        """Change the rules of every env, or of none if any of them refuses."""
+        """Change the rules, weights or step limit of every env, or of none if any refuses."""
 
     @abstractmethod
     def close(self) -> None:
@@ -135,16 +144,20 @@ class EnvBatch(BaseBatch):
     def __init__(self, count: int, max_episode_steps: Any, /, **settings: Any) -> None:
         first = NinjaEnv(**settings)
         super().__init__(first, count)
-        limit = first.preset.step_limit(max_episode_steps)
-        self.envs = [first, *(first.sibling() for _ in range(count - 1))]
+        limit = self._checked_limit(max_episode_steps)
+        self._games = [first.game, *(clone(first.game) for _ in range(count - 1))]
         self.reader = ObservationReader(first.observer, count)
-        games = [env.game for env in self.envs]
-        self.batch = Batch(games, self.reader.buffer, NO_STEP_LIMIT if limit == NO_LIMIT else limit)
+        self.batch = Batch(self._games, self.reader.buffer, limit)
+
+    @functools.cached_property
+    def envs(self) -> list[NinjaEnv]:  # type: ignore[override]
+        """Made on first use, since stepping needs only the games."""
+        return [self.first, *map(self.first.sibling, self._games[1:])]
 
     def start(self, slots: Sequence[int], seeds: Sequence[int | None]) -> None:
         entropy, _ = np_random()
         for slot, seed in zip(slots, seeds, strict=True):
-            self.batch.reset(slot, self.envs[slot].seed_to_start(seed, entropy))
+            self.batch.reset(slot, seed_to_start(self._games[slot], seed, entropy))
 
     def advance(self, actions: Any) -> list[int] | None:
         return self.batch.step(actions)
@@ -161,13 +174,13 @@ class EnvBatch(BaseBatch):
         return self.reader.read()
 
     def infos(self, slots: Sequence[int]) -> list[dict[str, Any]]:
-        return [self.envs[slot].game.info() for slot in slots]
+        return [self._games[slot].info() for slot in slots]
 
     def step_infos(self, timeout_key: str) -> list[dict[str, Any]]:
         return self.batch.infos(timeout_key)
 
     def masks(self) -> NDArray[np.bool_]:
-        return masks_of([env.game for env in self.envs])
+        return masks_of(self._games)
 
     def each(
         self, function: Callable[[NinjaEnv, Any], Any], slots: Sequence[int], values: Sequence[Any]
@@ -175,13 +188,28 @@ class EnvBatch(BaseBatch):
         return [function(self.envs[slot], value) for slot, value in zip(slots, values, strict=True)]
 
     def configure(self, rules: Mapping[str, Any]) -> None:
-        checked = [env.checked_rules(rules) for env in self.envs]
-        for env, changed in zip(self.envs, checked, strict=True):
-            env.game.configure(changed)
+        self.checked_change(rules)()
+
+    def checked_change(self, rules: Mapping[str, Any]) -> Callable[[], None]:
+        """Check what `configure` was given, and return a function that makes the change."""
+        rules = dict(rules)
+        limit = self._checked_limit(rules.pop(STEP_LIMIT, self.batch.step_limit))
+        checked = [(env.game, env.checked_rules(rules)) for env in self.envs] if rules else []
+
+        def change() -> None:
+            self.batch.step_limit = limit
+            for game, changed in checked:
+                game.configure(*changed)
+
+        return change
 
     def close(self) -> None:
-        for env in self.envs:
+        for env in vars(self).get("envs", [self.first]):
             env.close()
+
+    def _checked_limit(self, max_episode_steps: Any) -> int:
+        limit = self.first.preset.step_limit(max_episode_steps)
+        return NO_STEP_LIMIT if limit == NO_LIMIT else limit
 
 
 def copy_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:

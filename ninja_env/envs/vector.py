@@ -113,7 +113,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         return self.call("render") if self.render_mode != "human" else (self.envs[0].render(),)
 
     def configure(self, **rules: Any) -> None:
-        """Change every game's rules from its next reset on."""
+        """Change the rules, ``rewards`` or ``max_episode_steps`` from each game's next reset on."""
         self._env_batch.configure(rules)
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""Changing the rules between episodes."""
+"""Changing the rules, the reward weights and the step limit between episodes."""
 
 import gymnasium as gym
 import numpy as np
@@ -8,6 +8,7 @@ import ninja_agents
 from ninja_env import SettingError
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.presets import DEFAULT_ID
+from ninja_env.replays import Replay
 from trajectories import assert_same, rollout
 
 HARDER = {"size": 21, "enemies": 9, "traps": 2, "items": 0, "miss_chance": 0.25}
@@ -38,6 +39,30 @@ def test_changes_add_up_and_may_precede_the_first_reset():
     assert (env.dungeon.width, len(env.dungeon.enemies), len(env.dungeon.loose)) == (9, 1, 2)
 
 
+def test_new_weights_wait_for_the_next_reset_and_keep_the_others():
+    first = {"explore": 0.5, "step": -1}
+    env, unchanged = started(rewards=first), started(rewards=first)
+    changed = started(rewards={"explore": 0.5, "step": -2, "compass": 3})
+    env.configure(rewards={"step": -2})
+    env.configure(rewards={"compass": 3})
+    env.configure(size=15)
+    assert env.settings == changed.settings
+    for action in range(4):
+        assert_same(env.step(action), unchanged.step(action))
+    assert_same(env.reset(), changed.reset())
+    assert_same(rollout(env, 60), rollout(changed, 60))
+
+
+def test_the_settings_after_a_change_record_the_next_episode():
+    env = started()
+    env.configure(rewards={"step": -1}, size=9)
+    env.reset(seed=3)
+    total = sum(env.step(action)[1] for action in range(4))
+    replay = Replay.record(DEFAULT_ID, env.settings, 3, range(4))
+    assert replay.verify().total_reward == pytest.approx(total)
+    assert total < -3
+
+
 def test_a_timer_can_change_its_pace():
     env = started(enemy_timer_ms=300)
     env.configure(enemy_timer_ms=500)
@@ -56,6 +81,11 @@ def test_a_timer_can_change_its_pace():
         ({}, {"enemys": 5}, "Did you mean 'enemies'"),
         ({}, {"size": 9, "enemies": 500}, "enemies=500"),
         ({"enemies": 30}, {"size": 7}, "enemies=30.*size=7"),
+        ({}, {"size": 9, "rewards": {"kil": 1}}, "Did you mean 'kill'"),
+        ({}, {"rewards": {"step": 1, "kill": float("nan")}}, r"rewards\['kill'\]=nan"),
+        ({}, {"rewards": 0}, "rewards=0: use a mapping"),
+        ({}, {"rewards": {"step": 1}, "size": 2}, "size=2"),
+        ({}, {"size": 9, "max_episode_steps": 50}, "max_episode_steps=50: .*TimeLimit"),
     ],
 )
 def test_a_refused_change_changes_nothing(keywords, change, message):
@@ -103,3 +133,46 @@ def test_if_one_env_of_a_batch_refuses_none_changes():
     with pytest.raises(SettingError, match="enemies=30"):
         env.configure(size=7)
     assert env.get_attr("settings") == before
+
+
+@pytest.fixture(params=[("gym", 1), ("gym", 2), ("sb3", 1), ("sb3", 2)], ids=str)
+def envs(request):
+    """Three empty mazes with a limit of 4 steps, in which each step pays 1."""
+    kind, workers = request.param
+    make = ninja_agents.make_vec_env if kind == "sb3" else gym.make_vec
+    keywords = {"enemies": 0, "traps": 0, "items": 0, "rewards": {"step": 1, "explore": 0}}
+    if kind == "gym":
+        keywords["autoreset_mode"] = "SameStep"
+    envs = make(DEFAULT_ID, 3, workers=workers, max_episode_steps=4, **keywords)
+    envs.reset()
+    yield envs
+    envs.close()
+
+
+def play(envs, steps):
+    """Each step's reward, which all the envs must share, and the steps that hit the limit."""
+    results = [envs.step(np.zeros(3, int)) for _ in range(steps)]
+    alike = [set(zip(result[1], result[-2], strict=True)) for result in results]
+    rewards, ends = zip(*[only for (only,) in alike], strict=True)
+    return list(rewards), [step for step, ended in enumerate(ends, 1) if ended]
+
+
+@pytest.mark.parametrize(("limit", "ends"), [(1, range(2, 211)), (100, [2, 102, 202]), (-1, [2])])
+def test_a_new_step_limit_is_for_the_episodes_that_start_afterwards(envs, limit, ends):
+    play(envs, 2)
+    envs.configure(max_episode_steps=limit)
+    envs.configure(rewards={"step": 2})
+    assert play(envs, 210) == ([1] * 2 + [2] * 208, list(ends))
+
+
+def test_a_step_limit_of_none_is_that_of_the_id(envs):
+    envs.configure(max_episode_steps=None)
+    assert play(envs, 210)[1] == [4, 204]
+
+
+def test_a_refused_change_keeps_the_step_limit_and_the_weights(envs):
+    with pytest.raises(SettingError, match="max_episode_steps=0"):
+        envs.configure(max_episode_steps=0, rewards={"step": 2})
+    with pytest.raises(SettingError, match="'stp'"):
+        envs.configure(max_episode_steps=2, rewards={"stp": 2})
+    assert play(envs, 12) == ([1] * 12, [4, 8, 12])

@@ -28,6 +28,7 @@ class Batch(Copyable):
 
     Attributes:
         buffer: What each game shows.
+        step_limit: The limit of each episode that starts from now on.
         rewards: The last step's rewards.
         terminated: 1 for each game that is over.
         truncated: 1 for each game that is out of steps.
@@ -46,6 +47,7 @@ class Batch(Copyable):
         self._footprints = vec[i64]([0] * (count * self._notes_a_game))
         self.buffer = buffer
         self.step_limit = step_limit
+        self._limits = vec[i64]([step_limit] * count)
         self.rewards = vec[float]([0.0] * count)
         self.terminated = vec[u8]([0] * count)
         self.truncated = vec[u8]([0] * count)
@@ -72,7 +74,7 @@ class Batch(Copyable):
                 prefetch(self._footprints, (slot + 1) * notes, notes)
             game = self._games[slot]
             length = self.lengths[slot]
-            if length >= self.step_limit or not game.started or game.over:
+            if length >= self._limits[slot] or not game.started or game.over:
                 self.reset(slot, None)
                 continue
             reward = game.step(actions[slot])
@@ -88,7 +90,7 @@ class Batch(Copyable):
         return [
             slot
             for slot in range(len(self._games))
-            if self._games[slot].over or self.lengths[slot] >= self.step_limit
+            if self._games[slot].over or self.lengths[slot] >= self._limits[slot]
         ]
 
     def reset(self, slot: i64, seed: int | None) -> None:
@@ -103,6 +105,7 @@ class Batch(Copyable):
         self.rewards[slot] = 0.0
         self.returns[slot] = 0.0
         self.lengths[slot] = 0
+        self._limits[slot] = self.step_limit
         self._look(slot, game)
 
     def infos(self, timeout_key: str) -> list[dict[str, Any]]:
@@ -128,7 +131,7 @@ class Batch(Copyable):
     def _look(self, slot: i64, game: Game) -> bool:
         """Bring a slot's columns up to date with its game, and say whether it has ended."""
         over = game.over
-        out_of_steps = self.lengths[slot] >= self.step_limit
+        out_of_steps = self.lengths[slot] >= self._limits[slot]
         self.terminated[slot] = u8(over)
         self.truncated[slot] = u8(out_of_steps)
         self.won[slot] = u8(over and game.won)

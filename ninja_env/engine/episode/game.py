@@ -256,9 +256,10 @@ class Game(Copyable):
 
     # What the env calls
 
-    def configure(self, rules: Rules) -> None:
-        """Use other rules from the next reset on."""
+    def configure(self, rules: Rules, rewards: RewardTable) -> None:
+        """Use other rules and reward weights from the next reset on."""
         self.next_rules = rules
+        self.ledger.next_table = rewards
 
     def reset(self, seed: int | None) -> None:
         """Start the episode with this seed, or else the next one after the last seed given."""
@@ -268,6 +269,7 @@ class Game(Copyable):
         if self.rules is not self.next_rules or not self._moves:
             self.rules = self.next_rules
             self._moves = bytes([_direction_named(name) for name in self.action_names()])
+        self.ledger.table = self.ledger.next_table
         self.started = False  # If drawing fails, only another reset may follow.
         self.steps = 0
         self.scores.clear()

@@ -74,10 +74,15 @@ class RewardTable(Constant):
 
 @final
 class Ledger(Copyable):
-    """The reward of the current step, and each term's total over the episode."""
+    """The reward of the current step, and each term's total over the episode.
+
+    Attributes:
+        table: The weights of this episode.
+        next_table: Those of the next one. It has the same terms.
+    """
 
     def __init__(self, table: RewardTable) -> None:
-        self.table = table
+        self.table = self.next_table = table
         self._totals = vec[float]([0.0] * len(table.names))
         self._unpaid = 0.0
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine import Rules
 from ninja_env.envs.env_batch import EnvBatch
 from ninja_env.envs.observers import view_of
 from ninja_env.envs.workers.results import COLUMNS, SharedResults
@@ -31,7 +30,6 @@ class Share:
             (results.columns[name][:, own], view_of(getattr(batch, name), dtype).reshape(-1, count))
             for name, dtype in COLUMNS.items()
         ]
-        self._checked_rules: list[Rules] = []
 
     def start(self, slots: list[int], seeds: list[int | None]) -> None:
         self._env_batch.start(slots, seeds)
@@ -73,11 +71,10 @@ class Share:
         return self._env_batch.each(function, slots, values)
 
     def check_rules(self, rules: Mapping[str, Any]) -> None:
-        self._checked_rules = [env.checked_rules(rules) for env in self._env_batch.envs]
+        self._change = self._env_batch.checked_change(rules)
 
     def adopt_checked_rules(self) -> None:
-        for env, rules in zip(self._env_batch.envs, self._checked_rules, strict=True):
-            env.game.configure(rules)
+        self._change()
 
     def _publish(self, block: int | None) -> None:
         for shared, own in self._columns:
