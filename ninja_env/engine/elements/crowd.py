@@ -1,4 +1,4 @@
-"""Finding a piece among thousands without looking at them all."""
+"""Finding the pieces that are on a cell."""
 
 from __future__ import annotations
 
@@ -11,31 +11,72 @@ from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.map.geometry import Cell
 from ninja_env.engine.runtime.copying import Copyable
 
-CROWDED: Final = 200
-"""With fewer pieces than this, a scan is quicker and smaller than an index."""
+# With fewer pieces than this, or fewer scans at one moment, an index costs more than it saves.
+_MANY_PIECES: Final = 200
+_MANY_SCANS: Final = 8
 
 
 @final
 class Crowd(Copyable):
-    """The pieces of a crowded level, by cell."""
+    """Finds a level's creatures and loose pieces: by a scan, or among very many by an index."""
 
-    def __init__(self, cells: i64, pieces: list[DungeonElement]) -> None:
-        # Nobody is taken out of here: the grid says whether a cell still has a creature.
-        self.last_comers: list[Creature | None] = [None] * cells
-        self._piles: dict[int, list[DungeonElement]] = {}
-        for piece in pieces:
-            self.add(piece)
+    def __init__(self, cells: i64, creatures: list[Creature], loose: list[DungeonElement]) -> None:
+        self._cells = cells
+        self._creatures = creatures
+        self._loose = loose
+        self._moment: i64 = 0
+        self._scans: i64 = 0
+        # Nobody is taken out of these: the grid and the pieces say who is still there.
+        self.last_comers: list[Creature | None] | None = None
+        self.piles: dict[int, list[DungeonElement]] | None = None
 
-    def add(self, piece: DungeonElement) -> None:
-        """Record that a creature or something loose has come to its cell."""
-        if isinstance(piece, Creature):
-            self.last_comers[piece.cell] = piece
+    def follow(self, piece: DungeonElement) -> None:
+        """Take note of a creature or something loose that has come to its cell."""
+        if self.last_comers is None and self.piles is None:
             return
-        pile = [other for other in self.pile(piece.cell) if other is not piece]
-        pile.insert(len([old for old in pile if old.arrival_number < piece.arrival_number]), piece)
-        self._piles[piece.cell] = pile
+        if not isinstance(piece, Creature):
+            self._add_to_pile(piece)
+        elif self.last_comers is not None:
+            self.last_comers[piece.cell] = piece
+
+    def creature_on(self, cell: Cell, now: i64) -> Creature | None:
+        """The creature on a cell, of which the grid says that it has one."""
+        if self.last_comers is not None:
+            return self.last_comers[cell]
+        # The player comes first, and is what nearly every look-up finds.
+        for place, creature in enumerate(self._creatures):
+            if creature.cell == cell:
+                if place > _MANY_PIECES:
+                    self._count_long_scan(now)
+                return creature
+        return None
 
     def pile(self, cell: Cell) -> list[DungeonElement]:
         """Whatever lies on a cell, oldest first."""
-        known = self._piles.get(cell, [])
-        return [piece for piece in known if piece.in_play and piece.cell == cell]
+        if self.piles is None:
+            if len(self._loose) <= _MANY_PIECES:
+                return [piece for piece in self._loose if piece.cell == cell]
+            self.piles = {}
+            for piece in self._loose:
+                self._add_to_pile(piece)
+        return [piece for piece in self.piles.get(cell, []) if piece.in_play and piece.cell == cell]
+
+    def drop_indexes(self) -> None:
+        """Let go of the pieces that have left."""
+        self.last_comers = None
+        self.piles = None
+
+    def _add_to_pile(self, piece: DungeonElement) -> None:
+        if self.piles is not None:
+            pile = [other for other in self.pile(piece.cell) if other is not piece]
+            older = [other for other in pile if other.arrival_number < piece.arrival_number]
+            pile.insert(len(older), piece)
+            self.piles[piece.cell] = pile
+
+    def _count_long_scan(self, now: i64) -> None:
+        self._scans = self._scans + 1 if now == self._moment else 1
+        self._moment = now
+        if self._scans > _MANY_SCANS:
+            self.last_comers = [None] * self._cells
+            for creature in self._creatures:
+                self.follow(creature)

@@ -21,6 +21,6 @@ def dismantle(dungeon: Dungeon) -> None:
     dungeon.player.buffs = ()
     dungeon.scheduler.dismiss()
     dungeon.enemy_index.forget_the_dead()
-    dungeon.crowd = None
+    dungeon.crowd.drop_indexes()
     dungeon.events = []
     dungeon.game = None

@@ -9,7 +9,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.elements.buff import Buff
 from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.crowd import CROWDED, Crowd
+from ninja_env.engine.elements.crowd import Crowd
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.enemy import Enemy
 from ninja_env.engine.elements.enemy_index import EnemyIndex
@@ -49,7 +49,7 @@ class Dungeon(Copyable):
         creatures: Every living creature: the player, and then the others, oldest first.
         loose: Items and whatever else lies on a cell without blocking it.
         tiles: The tiles that have been placed, by cell. Plain walls and floors are only in `grid`.
-        crowd: An index of the creatures and the loose pieces, once there are many.
+        crowd: What finds the creatures and the loose pieces by their cells.
         events: What happened during the last step.
         turn_ms: How often the player and the tiles act.
         enemy_turn_ms: How often an enemy of speed 1 acts.
@@ -72,7 +72,7 @@ class Dungeon(Copyable):
     turn_end: i64
     changed: bool
     _distances: DistanceMap | None
-    crowd: Crowd | None
+    crowd: Crowd
 
     def __init__(
         self,
@@ -124,7 +124,7 @@ class Dungeon(Copyable):
         self.loose = []
         self.tiles = {}
         self._distances = None
-        self.crowd = None
+        self.crowd = Crowd(len(grid.masks), self.creatures, self.loose)
         if self.depth:
             self.player.in_play = False
 
@@ -242,21 +242,12 @@ class Dungeon(Copyable):
     def creature_at(self, cell: Cell) -> Creature | None:
         """Whoever stands on a cell."""
         if self.grid.has(cell, self.kinds.creatures):
-            if self.crowd is not None:
-                return self.crowd.last_comers[cell]
-            # The player comes first, and is what nearly every look-up finds.
-            for creature in self.creatures:
-                if creature.cell == cell:
-                    return creature
+            return self.crowd.creature_on(cell, self.scheduler.now)
         return None
 
     def loose_at(self, cell: Cell) -> list[DungeonElement]:
         """Whatever lies on a cell."""
-        if not self.grid.has(cell, self.kinds.loose):
-            return []
-        if self.crowd is not None:
-            return self.crowd.pile(cell)
-        return [element for element in self.loose if element.cell == cell]
+        return self.crowd.pile(cell) if self.grid.has(cell, self.kinds.loose) else []
 
     def is_free(self, cell: Cell) -> bool:
         """Whether a creature could step onto a cell."""
@@ -314,11 +305,8 @@ class Dungeon(Copyable):
             self.scheduler.add(element, element.first_delay())
         else:
             self.scheduler.number(element)
-        if self.crowd is None:
-            if len(self.creatures) + len(self.loose) > CROWDED:
-                self.crowd = Crowd(len(self.grid.masks), [*self.creatures, *self.loose])
-        elif not isinstance(element, Tile):
-            self.crowd.add(element)
+        if not element.bits & self.kinds.tiles:
+            self.crowd.follow(element)
 
     def place_player(self, newcomer: Player, cell: Cell) -> None:
         """Bring in the player from the level above, with its buffs, or else the ``newcomer``."""
@@ -350,8 +338,7 @@ class Dungeon(Copyable):
         grid.clear(origin, creature.bits)
         grid.add(cell, creature.bits)
         self._locate(creature, cell)
-        if self.crowd is not None:
-            self.crowd.last_comers[cell] = creature
+        self.crowd.follow(creature)
         if not grid.has(origin, kinds.floor):
             left = self.tiles.get(origin)
             if left is not None:
@@ -364,16 +351,14 @@ class Dungeon(Copyable):
         origin = element.cell
         self._locate(element, cell)
         self.grid.add(cell, element.bits)
-        if self.crowd is not None:
-            self.crowd.add(element)
+        self.crowd.follow(element)
         self.redraw_loose(origin)
 
     def redraw_loose(self, cell: Cell) -> None:
         """Make the grid say what lies on a cell, after something has left it."""
         self.grid.clear(cell, self.kinds.loose)
-        for element in self.loose if self.crowd is None else self.crowd.pile(cell):
-            if element.cell == cell:
-                self.grid.add(cell, element.bits)
+        for element in self.crowd.pile(cell):
+            self.grid.add(cell, element.bits)
 
     def set_enemy_pace(self, enemy_turn_ms: i64) -> None:
         """Change how often the enemies act, from each one's next turn on."""
