@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,6 +66,15 @@ def test_one_removed_at_the_moment_it_is_due_does_not_act():
     stage.add("a", deed=lambda _: stage.scheduler.remove(victim))
     victim = stage.add("b")
     assert stage.play(2) == [(0, "a"), (1000, "a")]
+
+
+@pytest.mark.parametrize("rank", [1, 4])
+def test_one_that_leaves_and_arrives_anew_gives_up_its_old_place(rank):
+    stage = Stage()
+    first, second = stage.add("a", rank=rank), stage.add("b", rank=rank)
+    stage.scheduler.remove(first)
+    stage.scheduler.add(first)
+    assert stage.scheduler.actors() == [second, first]
 
 
 def test_a_newcomer_waits_a_turn():

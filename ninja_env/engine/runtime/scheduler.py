@@ -31,6 +31,7 @@ class Scheduler(Copyable):
         self._sweep_place: i64 = _BETWEEN_SWEEPS
         self._has_early_leavers = False
         self._has_late_leavers = False
+        self._has_returners = False
 
     def add(self, actor: Actor, delay: i64 = 0) -> None:
         """Give an actor its first turn ``delay`` milliseconds from now."""
@@ -47,6 +48,8 @@ class Scheduler(Copyable):
 
     def number(self, actor: Actor) -> None:
         """Count an actor as the latest to arrive."""
+        if actor.arrival_number:
+            self._has_returners = True
         actor.arrival_number = self._arrivals = self._arrivals + 1
 
     def wake(self, tile: Actor) -> None:
@@ -119,9 +122,11 @@ class Scheduler(Copyable):
         if self._sweep_place != _BETWEEN_SWEEPS:
             self._newcomers = append(self._newcomers, actor)
         elif actor.rank <= TILE_RANK:
-            self._early = _inserted(_without(self._early, actor, self._has_early_leavers), actor)
+            may_be_in = self._has_returners and self._has_early_leavers
+            self._early = _inserted(_without(self._early, actor, may_be_in), actor)
         else:
-            self._late = _inserted(_without(self._late, actor, self._has_late_leavers), actor)
+            may_be_in = self._has_returners and self._has_late_leavers
+            self._late = _inserted(_without(self._late, actor, may_be_in), actor)
 
     def _settle(self, soonest: i64) -> i64:
         """Let in those who came during a sweep, and drop those who left."""
@@ -135,7 +140,7 @@ class Scheduler(Copyable):
             self._early = _still_scheduled(self._early)
         if self._has_late_leavers:
             self._late = _still_scheduled(self._late)
-        self._has_early_leavers = self._has_late_leavers = False
+        self._has_early_leavers = self._has_late_leavers = self._has_returners = False
         return soonest
 
 
@@ -151,9 +156,9 @@ def _precedes(actor: Actor, other: Actor) -> bool:
     return actor.arrival_number < other.arrival_number
 
 
-def _without(actors: vec[Actor], actor: Actor, has_leavers: bool) -> vec[Actor]:
-    """An actor that left and came back must not keep its old place too."""
-    return vec[Actor]([other for other in actors if other is not actor]) if has_leavers else actors
+def _without(actors: vec[Actor], actor: Actor, may_be_in: bool) -> vec[Actor]:
+    """An actor that left and arrived anew must not keep its old place too."""
+    return vec[Actor]([other for other in actors if other is not actor]) if may_be_in else actors
 
 
 def _inserted(actors: vec[Actor], actor: Actor) -> vec[Actor]:
