@@ -16,6 +16,7 @@ enum { SHARE, COPY_FIELDS, ASK_DEEPCOPY };
 
 typedef struct { PyTypeObject *type; long policy; const NativeLayout *layout; } KnownType;
 #define KNOWN_TYPES 1024
+#define PLACES_A_TYPE 4
 static KnownType known_types[KNOWN_TYPES];
 
 typedef struct { PyObject *source, *twin; } Pair;
@@ -33,7 +34,11 @@ static inline size_t hash_pointer(const void *pointer) {
 }
 
 static int look_up_type(Copier *copier, PyTypeObject *type, KnownType *found) {
-    KnownType *slot = &known_types[hash_pointer(type) % KNOWN_TYPES];
+    /* With one place for each, two classes of a game would often evict each other at every copy. */
+    KnownType *slot = &known_types[hash_pointer(type) % (KNOWN_TYPES - PLACES_A_TYPE)];
+    for (int place = 1; place < PLACES_A_TYPE && slot->type != type && slot->type != NULL; place++) {
+        slot++;
+    }
     if (slot->type != type) {
         PyObject *answer = PyObject_CallOneArg(copier->policy, (PyObject *)type);
         if (answer == NULL) return -1;

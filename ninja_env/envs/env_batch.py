@@ -21,7 +21,7 @@ from ninja_env.engine import (
     clone,
     whole_number,
 )
-from ninja_env.envs.env import NinjaEnv, checked_seed, masks_of, seed_to_start
+from ninja_env.envs.env import NinjaEnv, checked_seed, seed_to_start
 from ninja_env.envs.observers import ObservationReader
 from ninja_env.envs.presets import NO_LIMIT, STEP_LIMIT
 
@@ -180,7 +180,7 @@ class EnvBatch(BaseBatch):
         return self.batch.infos(timeout_key)
 
     def masks(self) -> NDArray[np.bool_]:
-        return masks_of(self._games)
+        return copy_of(self.batch.masks(), np.bool_).reshape(self.count, -1)
 
     def each(
         self, function: Callable[[NinjaEnv, Any], Any], slots: Sequence[int], values: Sequence[Any]

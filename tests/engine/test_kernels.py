@@ -2,6 +2,7 @@
 
 import itertools
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from librt.vecs import vec
@@ -9,6 +10,7 @@ from mypy_extensions import i64, u8
 
 from ninja_env import COMPILED
 from ninja_env.engine.elements.kinds import MAX_PLANES
+from ninja_env.engine.episode.prefetching import GAMES_IN_CACHE
 from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.kernels import allow_avx2, copy_window, expand_planes, paint_cells
@@ -129,7 +131,7 @@ def test_a_window_has_as_many_layers_as_asked(layers):
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 5), (13, 6)])
-@pytest.mark.parametrize("width", [*range(1, 10), 31, 32, 33])
+@pytest.mark.parametrize("width", [*range(1, 11), 17, 31, 32, 33])
 def test_a_window_of_any_width_may_overhang_any_edge(size, width):
     grid = noisy_grid(*size)
     for x, y in edges_and_middle(grid):
@@ -219,3 +221,15 @@ def test_pictures_that_do_not_fit_are_refused():
     for mistaken in [(icons[:3], out, 2), (icons, out[:8], 2), (icons, out, 3), (icons, out, 0)]:
         with pytest.raises(ValueError, match="do not fit"):
             paint_cells(keys, keys, *mistaken)
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_a_batch_that_prefetches_plays_as_one_that_is_too_small_to(env_id):
+    count = GAMES_IN_CACHE + 1
+    large, small = (gym.make_vec(env_id, size, max_episode_steps=5) for size in (count, 1))
+    large.reset(seed=0)
+    small.reset(seed=count - 1)
+    for step in range(8):
+        ours, theirs = (envs.step([step % 4] * envs.num_envs)[0] for envs in (large, small))
+        assert_same(ours["grid"][-1], theirs["grid"][0])
+        assert_same(large.action_masks()[-1], small.action_masks()[0])

@@ -10,14 +10,13 @@ from mypy_extensions import i64, u8
 from ninja_env.engine.elements.dismantling import dismantle
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.observation import ObservationBuffer
-from ninja_env.engine.runtime.copying import COPY_POLICY, Copyable
-from ninja_env.engine.runtime.kernels import note_footprint, prefetch
+from ninja_env.engine.episode.prefetching import Prefetcher
+from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.validation import SettingError
 
 NO_STEP_LIMIT: Final = 2**62
 
-_GAMES_IN_CACHE: Final = 1024
-_FOOTPRINT_NOTES: Final = 36
+_STEPS_BETWEEN_NOTES: Final = 128  # a power of two
 
 
 @final
@@ -43,8 +42,7 @@ class Batch(Copyable):
         count = len(games)
         self._games = vec[Game](games)
         self._action_count: i64 = len(games[0].action_names())
-        self._notes_a_game: i64 = _FOOTPRINT_NOTES if count > _GAMES_IN_CACHE else 0
-        self._footprints = vec[i64]([0] * (count * self._notes_a_game))
+        self._prefetcher = Prefetcher(count)
         self.buffer = buffer
         self.step_limit = step_limit
         self._limits = vec[i64]([step_limit] * count)
@@ -68,10 +66,8 @@ class Batch(Copyable):
             if action < 0 or action >= self._action_count:
                 return None
         ended: list[int] = []
-        notes = self._notes_a_game
         for slot in range(len(actions)):
-            if notes and slot + 1 < len(actions):
-                prefetch(self._footprints, (slot + 1) * notes, notes)
+            self._prefetcher.fetch(slot + 1)
             game = self._games[slot]
             length = self.lengths[slot]
             if length >= self._limits[slot] or not game.started or game.over:
@@ -100,8 +96,6 @@ class Batch(Copyable):
         game.reset(seed)
         if finished is not None:
             dismantle(finished)
-        if notes := self._notes_a_game:
-            note_footprint(game, COPY_POLICY, self._footprints, slot * notes, notes)
         self.rewards[slot] = 0.0
         self.returns[slot] = 0.0
         self.lengths[slot] = 0
@@ -116,6 +110,15 @@ class Batch(Copyable):
             info[timeout_key] = self.truncated[slot] > self.terminated[slot]
             infos.append(info)
         return infos
+
+    def masks(self) -> vec[u8]:
+        """What `action_masks` gives for these games, but with prefetching."""
+        actions = self._action_count
+        masks = vec[u8]([0] * (len(self._games) * actions))
+        for slot in range(len(self._games)):
+            self._prefetcher.fetch_objects(slot + 1)
+            _write_masks(self._games[slot], actions, masks, slot * actions)
+        return masks
 
     def reward_totals(self, slots: list[int]) -> vec[float]:
         """For each reward term, a column with its total in these slots, and 0 in the others."""
@@ -140,23 +143,29 @@ class Batch(Copyable):
         for index in range(len(scores)):
             column[index * games + slot] = scores[index]
         self.buffer.record(slot, game)
+        if self.lengths[slot] & _STEPS_BETWEEN_NOTES - 1 == 0:
+            self._prefetcher.note(slot, game)
         return over or out_of_steps
 
 
 def action_masks(games: list[Game], actions: i64) -> vec[u8]:
-    """A row of masks for each game. One that has not started allows everything."""
+    """A row of masks for each game."""
     masks = vec[u8]([0] * (len(games) * actions))
-    at: i64 = 0
-    for game in games:
-        given: Any = game.action_masks() if game.started else [True] * actions
-        allowed: list[Any] = given if isinstance(given, list) else list(given)
-        if len(allowed) != actions:
-            raise SettingError(
-                f"{type(game).__name__}.action_masks() gave {len(allowed)} masks: give one for "
-                f"each of the {actions} actions."
-            )
-        for mask in allowed:
-            if mask is not False and (mask is True or mask):
-                masks[at] = 1
-            at += 1
+    for slot in range(i64(len(games))):
+        _write_masks(games[slot], actions, masks, slot * actions)
     return masks
+
+
+def _write_masks(game: Game, actions: i64, masks: vec[u8], at: i64) -> None:
+    """A game that has not started allows everything."""
+    given: Any = game.action_masks() if game.started else [True] * actions
+    allowed: list[Any] = given if isinstance(given, list) else list(given)
+    if len(allowed) != actions:
+        raise SettingError(
+            f"{type(game).__name__}.action_masks() gave {len(allowed)} masks: give one for "
+            f"each of the {actions} actions."
+        )
+    for mask in allowed:
+        if mask is not False and (mask is True or mask):
+            masks[at] = 1
+        at += 1

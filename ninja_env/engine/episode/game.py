@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, Final
@@ -268,7 +269,7 @@ class Game(Copyable):
         self.seed = later_seed(self._first_seed, self._episodes) if seed is None else seed
         if self.rules is not self.next_rules or not self._moves:
             self.rules = self.next_rules
-            self._moves = bytes([_direction_named(name) for name in self.action_names()])
+            self._moves = _moves_of(tuple(self.action_names()))
         self.ledger.table = self.ledger.next_table
         self.started = False  # If drawing fails, only another reset may follow.
         self.steps = 0
@@ -354,5 +355,8 @@ class Game(Copyable):
         return i64(self._moves[action]) if action < len(self._moves) else i64(STAY)
 
 
-def _direction_named(action: str) -> int:
-    return DIRECTION_NAMES.index(action) if action in DIRECTION_NAMES else STAY
+@functools.lru_cache(maxsize=64)  # The games of a batch then read the same bytes.
+def _moves_of(actions: tuple[str, ...]) -> bytes:
+    return bytes(
+        [DIRECTION_NAMES.index(name) if name in DIRECTION_NAMES else STAY for name in actions]
+    )

@@ -35,7 +35,7 @@ class NearbySearch(Copyable):
         self._grid = grid
         self._solid = solid
         self._origin: Cell = _NO_ORIGIN
-        self._open = vec[i64]()
+        self._open = vec[i64]([0] * ((len(grid.masks) + 2 * _margin(grid) >> 5) + 2))
         self._within = vec[i64]([0] * (_WORDS * (RANGE + 1)))
 
     def forget(self) -> None:
@@ -53,7 +53,7 @@ class NearbySearch(Copyable):
         if origin == self._origin:
             return
         if self._origin == _NO_ORIGIN:
-            self._open = self._read_terrain()
+            self._read_terrain()
         self._origin = origin
         stride = self._grid.stride
         open_a = _four_rows(self._open, origin, stride)
@@ -78,22 +78,26 @@ class NearbySearch(Copyable):
             within[at + 2] = c
             within[at + 3] = d
 
-    def _read_terrain(self) -> vec[i64]:
-        """A bit for each open cell, shifted so that a cell's own number finds its square's corner.
+    def _read_terrain(self) -> None:
+        """Set a bit for each open cell, shifted so that a cell's number finds its square's corner.
 
         A word holds 32 bits of its own and repeats the next word's first, so no row straddles two.
         """
         masks = self._grid.masks
         solid = self._solid
-        margin = RANGE * self._grid.stride + RANGE
-        words = vec[i64]([0] * ((len(masks) + 2 * margin >> 5) + 2))
-        bit = margin
-        for mask in masks:
-            words[bit >> 5] = words[bit >> 5] | i64(mask & solid == 0) << (bit & 31)
-            bit += 1
-        for index in range(len(words) - 1):
-            words[index] = words[index] | (words[index + 1] & _ROW) << 32
-        return words
+        words = self._open
+        first = (len(words) << 5) - _margin(self._grid)
+        word: i64 = 0
+        for index in range(len(words) - 1, -1, -1):
+            first -= 32
+            word = (word & _ROW) << 32
+            for cell in range(max(first, 0), min(first + 32, len(masks))):
+                word |= i64(masks[cell] & solid == 0) << cell - first
+            words[index] = word
+
+
+def _margin(grid: Grid) -> i64:
+    return RANGE * grid.stride + RANGE
 
 
 def _row(words: vec[i64], bit: i64) -> i64:

@@ -56,11 +56,15 @@ def copy_natively(source: Any, target: Any, policy: Any, deepcopy: Any) -> Any:
     return NotImplemented
 
 
-def note_footprint(game: Any, policy: Any, notes: vec[i64], at: i64, room: i64) -> None:
-    """Note where the parts of a game lie in memory, for `prefetch`."""
+def note_footprint(game: Any, policy: Any, notes: vec[i64], at: i64, room: i64, arrays: i64) -> i64:
+    """Note where the parts of a game lie in memory, for `prefetch`. Return the room for them all.
+
+    The first ``arrays`` notes are kept for large arrays.
+    """
+    return 0
 
 
-def prefetch(notes: vec[i64], at: i64, room: i64) -> None:
+def prefetch(notes: vec[i64], at: i64, room: i64, arrays: i64) -> None:
     """Ask the processor to bring the memory in these notes into its cache."""
 
 
