@@ -1,7 +1,7 @@
 /* The observation kernels: the bodies of the functions in ninja_env/engine/runtime/kernels.py.
  *
  * They hold no rule of any game. Each loop is plain C that the compiler turns into vector
- * instructions. On x86 it is compiled twice, and the processor picks its version at run time.
+ * instructions. On x86 it also has a version for AVX2, which the processor picks at run time.
  */
 
 #if defined(__GNUC__)
@@ -11,10 +11,12 @@
 #endif
 
 #if defined(__GNUC__) && defined(__x86_64__)
+#include <immintrin.h>
+#define AVX2 __attribute__((target("avx2")))
 static int avx2_allowed = 1;
 #define USE_AVX2 (avx2_allowed && __builtin_cpu_supports("avx2"))
 #define TWO_VERSIONS(name, parameters, arguments)                                          \
-    __attribute__((target("avx2"))) static void name##_avx2 parameters { name arguments; } \
+    AVX2 static void name##_avx2 parameters { name arguments; }                            \
     static void name##_best parameters {                                                   \
         if (USE_AVX2) name##_avx2 arguments; else name arguments;                          \
     }
@@ -115,20 +117,94 @@ KERNEL void gather(const int64_t *masks, int64_t stride, int64_t outside, int64_
         }
     }
 }
-TWO_VERSIONS(gather,
-             (const int64_t *masks, int64_t stride, int64_t outside, int64_t rows, int64_t left,
-              int64_t top, int64_t width, int64_t height, uint8_t *out, int64_t layers),
-             (masks, stride, outside, rows, left, top, width, height, out, layers))
+
+#ifdef AVX2
+/* Up to four layers of a strip of eight columns, from the low or the high half of each mask.
+ * Nothing branches on where the map ends, since no processor could predict that. */
+AVX2 KERNEL void gather_strip(const int64_t *masks, int64_t stride, int64_t outside, int64_t rows,
+                              int64_t left, int64_t top, int64_t width, int64_t height,
+                              uint8_t *out, int layers, int high) {
+    const __m256i by_layer = _mm256_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15,
+                                              0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    const __m256i joined = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    __m256i columns = _mm256_set1_epi32((int)left);
+    columns = _mm256_add_epi32(columns, _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    __m256i inside = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)stride - 1), columns);
+    inside = _mm256_andnot_si256(_mm256_srai_epi32(columns, 31), inside);
+    __m256i west = _mm256_cvtepi32_epi64(_mm256_castsi256_si128(inside));
+    __m256i east = _mm256_cvtepi32_epi64(_mm256_extracti128_si256(inside, 1));
+    __m256i beyond = _mm256_set1_epi32((int)(outside >> 32 * high));
+    beyond = _mm256_andnot_si256(inside, beyond);
+    __m256i no_row[2] = {_mm256_set1_epi64x(outside), _mm256_set1_epi64x(outside)};
+    uintptr_t row = (uintptr_t)masks + ((top + 1) * stride + left) * sizeof *masks;
+    int64_t area = width * height;
+    for (int64_t y = top; y < top + height; y++, row += stride * sizeof *masks, out += width) {
+        const long long *from = (const void *)((uint64_t)y < (uint64_t)rows ? row : (uintptr_t)no_row);
+        __m256 first = _mm256_castsi256_ps(_mm256_maskload_epi64(from, west));
+        __m256 second = _mm256_castsi256_ps(_mm256_maskload_epi64(from + 4, east));
+        __m256i cells = _mm256_castps_si256(high ? _mm256_shuffle_ps(first, second, 0xDD)
+                                                 : _mm256_shuffle_ps(first, second, 0x88));
+        cells = _mm256_or_si256(_mm256_permute4x64_epi64(cells, 0xD8), beyond);
+        __v4di bytes = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(cells, by_layer), joined);
+        for (int layer = 0; layer < layers; layer++) {
+            int64_t eight = bytes[layer];
+            memcpy(out + layer * area, &eight, sizeof eight);
+        }
+    }
+}
+
+/* A window's odd column is not worth a strip. */
+KERNEL void gather_column(const int64_t *masks, int64_t stride, int64_t outside, int64_t rows,
+                          int64_t x, int64_t top, int64_t width, int64_t height, uint8_t *out,
+                          int layers, int high) {
+    uint64_t rows_inside = (uint64_t)x < (uint64_t)stride - 1 ? rows : 0;
+    uintptr_t cell = (uintptr_t)masks + ((top + 1) * stride + x) * sizeof *masks;
+    for (int64_t y = top; y < top + height; y++, cell += stride * sizeof *masks, out += width) {
+        uint64_t mask = *(const uint64_t *)((uint64_t)y < rows_inside ? cell : (uintptr_t)&outside);
+        for (int layer = 0; layer < layers; layer++) {
+            out[layer * width * height] = (uint8_t)(mask >> 8 * (4 * high + layer));
+        }
+    }
+}
+
+/* The last strip may overlap the one before. A constant count of layers unrolls their loop. */
+AVX2 static void gather_avx2(const int64_t *masks, int64_t stride, int64_t outside, int64_t rows,
+                             int64_t left, int64_t top, int64_t width, int64_t height, uint8_t *out,
+                             int64_t layers) {
+#define HALF(part, x, count, high)                                   \
+    part(masks, stride, outside, rows, left + (x), top, width, height, \
+         out + 4 * high * width * height + (x), count, high)
+#define EACH_LAYER(part, x)                       \
+    if (layers == 1) HALF(part, x, 1, 0);         \
+    else if (layers == 2) HALF(part, x, 2, 0);    \
+    else if (layers == 3) HALF(part, x, 3, 0);    \
+    else HALF(part, x, 4, 0);                     \
+    if (layers > 4) HALF(part, x, (int)layers - 4, 1);
+    for (int64_t strip = 0; strip < width - 1; strip += 8) {
+        EACH_LAYER(gather_strip, strip + 8 > width ? width - 8 : strip)
+    }
+    if (width % 8 == 1) {
+        EACH_LAYER(gather_column, width - 1)
+    }
+}
+#else
+#define gather_avx2 gather
+#endif
 
 char CPyDef_kernels___copy_window(VecI64 masks, int64_t stride, int64_t rows, int64_t outside,
                                   int64_t left, int64_t top, int64_t width, int64_t height,
                                   VecU8 out, int64_t at, int64_t layers) {
-    if (width < 1 || width > WIDEST || height < 1 || stride < 1 || layers > 8 || at < 0
-        || masks.len < (rows + 1) * stride || out.len - at < layers * width * height) {
+    if (width < 1 || width > WIDEST || height < 1 || stride < 1 || layers < 1 || layers > 8
+        || at < 0 || masks.len < (rows + 1) * stride || out.len - at < layers * width * height) {
         PyErr_SetString(PyExc_ValueError, "The window does not fit its buffers.");
         return 2;
     }
-    gather_best(masks.items, stride, outside, rows, left, top, width, height, out.items + at, layers);
+    uint8_t *to = out.items + at;
+    if (USE_AVX2 && width >= 8 && left == (int16_t)left) {
+        gather_avx2(masks.items, stride, outside, rows, left, top, width, height, to, layers);
+    } else {
+        gather(masks.items, stride, outside, rows, left, top, width, height, to, layers);
+    }
     return 1;
 }
 
