@@ -42,13 +42,13 @@ class Fog(Copyable):
             passing = kinds.creatures | kinds.wounded | kinds.resting | kinds.asleep
             cells, remembered = view.cells, kinds.remembered
             for index in range(view.count):
-                cell = cells[index]
+                cell = i64(cells[index])
                 seen[cell] = seen[cell] & ~passing | remembered
             view.cast(origin)
             self._stale = False
         masks, cells, kept = self._grid.masks, view.cells, kinds.trail
         for index in range(view.count):
-            cell = cells[index]
+            cell = i64(cells[index])
             seen[cell] = seen[cell] & kept | masks[cell]
 
     def learn_terrain(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from ninja_env.engine.elements.kinds import TRAIL_MARKS, Kinds
 from ninja_env.engine.map.geometry import Cell
@@ -28,7 +28,7 @@ class Trail(Copyable):
         self._long = kinds.mark(TRAIL_MARKS[1])
         self._short = kinds.mark(TRAIL_MARKS[2])
         self._twice = kinds.mark(TRAIL_MARKS[3])
-        self._ring = vec[i64]([start] * _LONG)
+        self._ring = vec[i32]([i32(start)] * _LONG)
         self._turn: i64 = 0
         self._last = start
         self._before_last = start
@@ -41,10 +41,13 @@ class Trail(Copyable):
         if not is_new and cell != self._last:
             grid.add(cell, self._twice)
         self._turn = turn = (self._turn + 1) & _LONG - 1
-        oldest = self._ring[turn]
-        self._ring[turn] = cell
-        if oldest not in self._ring:
-            grid.clear(oldest, self._long)
+        ring = self._ring
+        oldest = ring[turn]
+        ring[turn] = i32(cell)
+        repeats: i32 = 0
+        for other in ring:  # Counting is quicker than a search that may stop early.
+            repeats += i32(other == oldest)
+        grid.clear(i64(oldest), 0 if repeats else self._long)
         if self._before_last != self._last:
             grid.clear(self._before_last, self._short)
         self._before_last = self._last

@@ -24,14 +24,17 @@ class StatSheet(Copyable):
         """Report one stat. Scale it to lie from -1 to 1, because it is clipped to that range."""
         cursor = self.cursor
         self.cursor = cursor + 1
-        clipped = 1.0 if value > 1.0 else -1.0 if value < -1.0 else value
-        if 0 <= cursor < len(self.values):
-            self.values[cursor] = clipped
+        if 0 <= cursor < len(self.values) and abs(value) <= 1.0:
+            self.values[cursor] = value
         else:
-            self._keep_by_name(name, clipped, abs(value) > 1.0)
+            self._put_unusual(cursor, name, value)
 
-    def _keep_by_name(self, name: str, value: float, was_clipped: bool) -> None:
-        """A sheet with no room collects the names instead."""
-        self.named[name] = value
-        if was_clipped:
+    def _put_unusual(self, cursor: i64, name: str, value: float) -> None:
+        """Clip a stat. A sheet with no room collects it by name."""
+        clipped = 1.0 if value > 1.0 else -1.0 if value < -1.0 else value
+        if cursor < len(self.values):
+            self.values[cursor] = clipped
+            return
+        self.named[name] = clipped
+        if abs(value) > 1.0:
             self.clipped.append(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64, u32
+from mypy_extensions import i32, i64, u32
 
 from ninja_env.engine.map.geometry import Cell
 from ninja_env.engine.map.grid import Grid
@@ -32,7 +32,7 @@ class FieldOfView(Copyable):
         self._outward: i64 = 0
         self._sideways: i64 = 0
         self.origin: Cell = _NO_ORIGIN
-        self.cells = vec[i64]()
+        self.cells = vec[i32]()
         self.count: i64 = 0
 
     def cast(self, origin: Cell) -> None:
@@ -82,7 +82,7 @@ class FieldOfView(Copyable):
 
     def _reveal(self, cell: Cell) -> None:
         if self.count == len(self.cells):
-            self.cells = append(self.cells, cell)
+            self.cells = append(self.cells, i32(cell))
         else:
-            self.cells[self.count] = cell
+            self.cells[self.count] = i32(cell)
         self.count += 1

@@ -34,10 +34,10 @@ class Actor(Copyable, OpenAttributes):
         arrival_number: Its place among the actors of its rank: the oldest goes first.
     """
 
+    scheduled: bool  # Compiled, the first field takes no room if it is this small.
     rank: i64
     time: i64
     interval: i64
-    scheduled: bool
     arrival_number: i64
 
     def __init__(self) -> None:

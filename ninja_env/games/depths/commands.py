@@ -159,7 +159,7 @@ def allowed_actions(hero: Hero) -> list[bool]:
     masks = [False] * len(COMMANDS)
     can_trade = trader_beside(hero) is not None
     _ask(hero, 0, _FIRST_ON_SLOT, can_trade, masks)
-    for slot in range(SLOTS):
+    for slot in range(i64(SLOTS)):
         if hero.backpack.slots[slot] is not None:
             first = _FIRST_ON_SLOT + slot * _ACTIONS_A_SLOT
             _ask(hero, first, first + _ACTIONS_A_SLOT, can_trade, masks)

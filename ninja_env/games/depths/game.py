@@ -171,7 +171,7 @@ class DepthsGame(Game):
     def boss_in_sight(self) -> Boss | None:
         """The boss, if the ninja can see it."""
         for creature in self.dungeon.creatures:
-            if self.dungeon.is_visible(creature.cell) and isinstance(creature, Boss):
+            if isinstance(creature, Boss) and self.dungeon.is_visible(creature.cell):
                 return creature
         return None
 

@@ -108,6 +108,6 @@ def trader_beside(hero: Hero) -> Shopkeeper | None:
 def trader_in_sight(dungeon: Dungeon) -> Shopkeeper | None:
     """The shopkeeper, if the ninja can see him."""
     for creature in dungeon.creatures:
-        if dungeon.is_visible(creature.cell) and isinstance(creature, Shopkeeper):
+        if isinstance(creature, Shopkeeper) and dungeon.is_visible(creature.cell):
             return creature
     return None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, final
+
+from mypy_extensions import i64
 
 from ninja_env.engine import StatSheet, offset
 from ninja_env.games.depths.backpack import SLOTS
@@ -21,12 +23,19 @@ _GOLD_SCALE: Final = 1 / 1024
 _FIGURE_SCALE: Final = 1 / 32
 _HEALTH_SCALE: Final = 1 / 128
 
-_SLOT_NAMES: Final = [
-    (f"slot_{n}_kind", f"slot_{n}_amount", f"slot_{n}_worn") for n in range(SLOTS)
-]
-_WARE_NAMES: Final = [
-    (f"ware_{n}_kind", f"ware_{n}_amount", f"ware_{n}_price") for n in range(WARES)
-]
+
+@final
+class _ItemNames:
+    """The names of the three stats of a slot or a ware."""
+
+    def __init__(self, place: str, detail: str) -> None:
+        self.kind = f"{place}_kind"
+        self.amount = f"{place}_amount"
+        self.detail = f"{place}_{detail}"
+
+
+_SLOT_NAMES: Final = [_ItemNames(f"slot_{n}", "worn") for n in range(SLOTS)]
+_WARE_NAMES: Final = [_ItemNames(f"ware_{n}", "price") for n in range(WARES)]
 _EFFECT_NAMES: Final = [kind.name for kind in EFFECTS]
 
 
@@ -52,18 +61,18 @@ def report_hero(sheet: StatSheet, hero: Hero) -> None:
 
 def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
     """What lies underfoot, the backpack, and the wares of a shopkeeper who is in sight."""
-    sheet.put("underfoot_kind", _number(loot_underfoot(hero), roster))
-    for slot in range(SLOTS):
-        item, names = hero.backpack.slots[slot], _SLOT_NAMES[slot]
-        _report_item(sheet, item, roster, names[0], names[1])
-        sheet.put(names[2], 1.0 if item is not None and item.is_worn(hero) else 0.0)
+    underfoot = loot_underfoot(hero)
+    sheet.put("underfoot_kind", 0.0 if underfoot is None else _number(underfoot, roster))
+    slots = hero.backpack.slots
+    for slot in range(i64(SLOTS)):
+        item = slots[slot]
+        is_worn = item is not None and item.is_worn(hero)
+        _put_item(sheet, _SLOT_NAMES[slot], item, roster, 1.0 if is_worn else 0.0)
     keeper = trader_in_sight(hero.dungeon)
-    for place in range(WARES):
-        ware, names = None if keeper is None else keeper.wares[place], _WARE_NAMES[place]
-        _report_item(sheet, ware, roster, names[0], names[1])
-        sheet.put(
-            names[2], 0.0 if keeper is None or ware is None else keeper.price(ware) * _GOLD_SCALE
-        )
+    for place in range(i64(WARES)):
+        ware = None if keeper is None else keeper.wares[place]
+        price = 0.0 if keeper is None or ware is None else keeper.price(ware) * _GOLD_SCALE
+        _put_item(sheet, _WARE_NAMES[place], ware, roster, price)
 
 
 def shield_of(hero: Hero) -> Ward | None:
@@ -72,12 +81,13 @@ def shield_of(hero: Hero) -> Ward | None:
     return ward if isinstance(ward, Ward) else None
 
 
-def _report_item(
-    sheet: StatSheet, item: Loot | None, roster: Roster, kind: str, amount: str
+def _put_item(
+    sheet: StatSheet, names: _ItemNames, item: Loot | None, roster: Roster, detail: float
 ) -> None:
-    sheet.put(kind, _number(item, roster))
-    sheet.put(amount, 0.0 if item is None else item.amount() * _AMOUNT_SCALE)
+    sheet.put(names.kind, 0.0 if item is None else _number(item, roster))
+    sheet.put(names.amount, 0.0 if item is None else item.amount() * _AMOUNT_SCALE)
+    sheet.put(names.detail, detail)
 
 
-def _number(item: Loot | None, roster: Roster) -> float:
-    return 0.0 if item is None else roster.numbers.get(type(item), 0) * KIND_SCALE
+def _number(item: Loot, roster: Roster) -> float:
+    return roster.numbers.get(type(item), 0) * KIND_SCALE
