@@ -84,6 +84,8 @@ class AllOrNothing(build_ext):
             for module in self.extensions:
                 # On Arm, GCC would fuse a * b + c, which then rounds differently from Python's.
                 module.extra_compile_args.append("-ffp-contract=off")
+                if sys.platform == "linux":  # Each call into Python saves a jump.
+                    module.extra_compile_args.append("-fno-plt")
         super().build_extensions()
 
     def run(self) -> None:

@@ -21,14 +21,32 @@ RUNS_ONCE = r"(?m)^(?=char CPyDef_\w+__top_level__\(void\) \{|CPyDef_\w+_vtable_
 UNSET_CHECK = (
     r"if \(unlikely\((cpy_r_\w+) == -113(?:\.0)?\) && !\(.*->bitmap\w* & \d+\)\) \{\n"
     r"""\s*PyErr_SetString\(PyExc_AttributeError, "attribute '(?!(?:x|y|cell)')\w+' .*\n"""
-    r"\s*\}\n\s*(cpy_r_\w+) = \1 == -113(?:\.0)?;"
+    r"\s*\}\n((?:\s*CPy_DECREF\(\w+\);\n)*\s*cpy_r_\w+) = \1 == -113(?:\.0)?;"
 )
 # Their error paths make these look too large to inline, though each does a few instructions' work.
 SMALL_AND_HOT = (
-    r"(?m)^(?=\w+ \*?CPyDef_\w*(?:StatSheet___put|Ledger___earn|NearbySearch___is_within|"
-    r"Grid___(?:has|add|clear|replace|neighbour|row|fill)|scheduler____take_turn|paths____reach|"
-    r"carving____offer)\(.*\) \{$)"
+    *("StatSheet.put", "Ledger.earn", "NearbySearch.is_within", "FieldOfView._reveal"),
+    *("Grid.has", "Grid.add", "Grid.clear", "Grid.replace", "Grid.neighbour", "Grid.row"),
+    *("Grid.fill", "scheduler._take_turn", "paths._reach", "carving._offer"),
+    *("Grid.copy_window", "Crowd.follow", "stats._put_item"),
 )
+DEFINITION = r"(?m)^(?=\w+ \*?CPyDef_(?:\w+___)?%s\(.*\) \{$)"
+# A store into a field's vec of numbers holds a reference to the vec, though no other code runs.
+FUNCTION = r"(?ms)^\w[^\n]*CPyDef_[^\n]* \{$.*?^\}$"
+HELD_FOR_A_STORE = (
+    r"VEC_(?!T_)\w+_INCREF\((cpy_r_r\d+)\);\n(?:CPyL\d+: ;\n)?"
+    r" +(\w+) = \(int64_t\)\1\.len;\n +\w+ = \(uint64_t\)\w+ < \(uint64_t\)\2;\n"
+    r"(?:(?!.*(?:CPyDef_|INCREF|DECREF)).*\n){1,30}?"
+    r" +\*\(\w+ \*\)\w+ = \w+;\n +VEC_\w+_DECREF\(\1\);"
+)
+# float() of a native integer first makes a Python integer of it.
+FLOAT_BY_WAY_OF_INT = (
+    r"(?P<slow>cpy_r_r\d+ = (?P<number>\w+) <= 4611686018427387903LL;\n"
+    r"(?:(?!.*4611686018427387903LL).*\n){1,40}? +(\w+) = (?P=number) << 1;\n +(\w+) = \3;\n"
+    r"(?P<label>CPyL\d+): ;\n +(?P<float>\w+) = CPyFloat_FromTagged\(\4\);\n"
+    r" +CPyTagged_DECREF\(\4\);)"
+)
+DIRECT_FLOAT = r"\g<float> = (double)\g<number>; goto \g<label>_done;\n\g<slow>\n\g<label>_done: ;"
 # A cast checks an object's class. That is nearly always a near subclass, which needs no search.
 TYPE_CHECK = r"\bPyObject_TypeCheck\("
 # The functions of runtime/kernels.py, whose bodies are in the C files beside this one.
@@ -49,14 +67,25 @@ PRELUDE = """
 #if defined(__GNUC__)
 #define INLINED inline __attribute__((always_inline))
 __attribute__((cold)) void CPy_AddTraceback(const char *, const char *, int, PyObject *);
+__attribute__((cold)) void CPy_AttributeError(const char *, const char *, const char *,
+                                              const char *, int, PyObject *);
+__attribute__((cold)) void CPy_TypeErrorTraceback(const char *, const char *, int, PyObject *,
+                                                  const char *, PyObject *);
 #else
 #define INLINED
 #endif
 
 static int inherits(PyTypeObject *type, PyTypeObject *wanted) {
+    if (type->tp_basicsize < wanted->tp_basicsize) return 0;
     PyTypeObject *base = type->tp_base;
     while (base != NULL && base != wanted) base = base->tp_base;
-    return base != NULL || PyType_IsSubtype(type, wanted);
+    if (base != NULL) return 1;
+    /* A class that adds fields of its own can only be inherited along that chain. */
+    base = wanted->tp_base;
+    int adds_fields = base != NULL && wanted->tp_basicsize > base->tp_basicsize
+                      && !wanted->tp_dictoffset == !base->tp_dictoffset
+                      && !wanted->tp_weaklistoffset == !base->tp_weaklistoffset;
+    return !adds_fields && PyType_IsSubtype(type, wanted);
 }
 #define IS_A(object, type) (Py_TYPE(object) == (type) || inherits(Py_TYPE(object), (type)))
 """
@@ -92,7 +121,10 @@ def patched(code: str, header: str, sources: list[str]) -> str:
     code = replace("surplus references", SURPLUS_REFERENCE, r"\1", code)
     code = replace("code that runs once", RUNS_ONCE, "RUNS_ONCE ", code)
     code = replace("checks of number fields", UNSET_CHECK, r"\2 = 0;", code)
-    code = replace("small functions", SMALL_AND_HOT, "INLINED ", code)
+    code = replace("stores", FUNCTION, with_borrowed_vecs, code)
+    code = replace("floats", FLOAT_BY_WAY_OF_INT, DIRECT_FLOAT, code)
+    for name in SMALL_AND_HOT:
+        code = replace(name, DEFINITION % name.replace(".", "___"), "INLINED ", code)
     code = replace("casts", TYPE_CHECK, "IS_A(", code)
     code = replace("kernels", KERNEL, r"static \1\2_in_python", code)
     copying = (HERE / "copying.c").read_text("utf-8")
@@ -107,6 +139,14 @@ def replace(name: str, pattern: str, new: str | Callable[[re.Match[str]], str], 
     if changed == code:
         raise PatchError(f"the patch for {name} no longer applies to mypyc's C")
     return changed
+
+
+def with_borrowed_vecs(function: re.Match[str]) -> str:
+    """A function without the references that it holds only for a store."""
+    code = function[0]
+    for register, _ in re.findall(HELD_FOR_A_STORE, code):
+        code = re.sub(rf"VEC_\w+_(?:IN|DE)CREF\({register}\);", ";", code)
+    return code
 
 
 def docstrings(sources: list[str]) -> dict[str, str]:

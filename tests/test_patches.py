@@ -29,6 +29,25 @@ UNSET_CHECK = """
     }
     cpy_r_r1 = cpy_r_r0 == -113;
 """
+STORE = """char CPyDef_piece___Piece___store(PyObject *cpy_r_self) {
+    VEC_I64_INCREF(cpy_r_r0);
+    cpy_r_r1 = (int64_t)cpy_r_r0.len;
+    cpy_r_r2 = (uint64_t)cpy_r_cell < (uint64_t)cpy_r_r1;
+    cpy_r_r3 = (CPyPtr)cpy_r_r0.items;
+    *(int64_t *)cpy_r_r3 = cpy_r_bits;
+    VEC_I64_DECREF(cpy_r_r0);
+CPyL9: ;
+    VEC_I64_DECREF(cpy_r_r0);
+}"""
+TO_FLOAT = """
+    cpy_r_r1 = cpy_r_east <= 4611686018427387903LL;
+    if (cpy_r_r1) goto CPyL2;
+    cpy_r_r2 = cpy_r_east << 1;
+    cpy_r_r3 = cpy_r_r2;
+CPyL3: ;
+    cpy_r_r4 = CPyFloat_FromTagged(cpy_r_r3);
+    CPyTagged_DECREF(cpy_r_r3);
+"""
 # For each patch, a sample of what mypyc writes, and what it must become.
 SAMPLES = {
     "docstrings": ("    .tp_doc = PyDoc_STR(NULL),\n};", 'PyDoc_STR( "Stands on a cell.")'),
@@ -42,10 +61,13 @@ SAMPLES = {
         "RUNS_ONCE char CPyDef_piece_____top_level__",
     ),
     "checks of number fields": (UNSET_CHECK, "cpy_r_r1 = 0;"),
-    "small functions": (
-        "char CPyDef_grid___Grid___has(PyObject *cpy_r_self) {\n}",
-        "INLINED char CPyDef_grid___Grid___has(",
-    ),
+    "stores": (STORE, "cpy_r_bits;\n    ;\nCPyL9: ;\n    ;\n}"),
+    "floats": (TO_FLOAT, "cpy_r_r4 = (double)cpy_r_east; goto CPyL3_done;"),
+    **{
+        name: (f"char {c_name}(PyObject *cpy_r_self) {{\n}}", f"INLINED char {c_name}(")
+        for name in patches.SMALL_AND_HOT
+        for c_name in [f"CPyDef_module___{name.replace('.', '___')}"]
+    },
     "casts": ("if (PyObject_TypeCheck(cpy_r_r0, CPyType_x))", "if (IS_A(cpy_r_r0, CPyType_x))"),
     "kernels": (
         "char CPyDef_kernels___allow_avx2(char cpy_r_allowed) {\n}",
@@ -80,6 +102,18 @@ def test_a_patch_that_finds_nothing_raises(name):
 def test_the_place_of_a_piece_keeps_its_check(field):
     check = UNSET_CHECK.replace("speed", field)
     assert check in patched(extra=check)
+
+
+def test_a_check_is_removed_without_the_release_that_follows_it():
+    check = UNSET_CHECK.replace("    }\n", "    }\n    CPy_DECREF(cpy_r_piece);\n")
+    code = patched(extra=check)
+    assert "CPy_DECREF(cpy_r_piece);\n    cpy_r_r1 = 0;" in code
+    assert "attribute 'speed'" not in code
+
+
+def test_a_vec_is_still_held_while_other_code_runs():
+    store = STORE.replace("    cpy_r_r3 =", "    CPyDef_piece___other();\n    cpy_r_r3 =")
+    assert store in patched(extra=store)
 
 
 def test_the_copier_is_told_of_each_field_that_holds_a_reference():
