@@ -49,6 +49,7 @@ FLOAT_BY_WAY_OF_INT = (
 DIRECT_FLOAT = r"\g<float> = (double)\g<number>; goto \g<label>_done;\n\g<slow>\n\g<label>_done: ;"
 # A cast checks an object's class. That is nearly always a near subclass, which needs no search.
 TYPE_CHECK = r"\bPyObject_TypeCheck\("
+INSTANCE_CHECK = r"\bCPy_TypeCheck\("
 # The functions of runtime/kernels.py, whose bodies are in the C files beside this one.
 KERNEL = r"(?m)^(\w+ \*?)(CPyDef_kernels___[a-z]\w+)(?=\(.*\) \{$)"
 
@@ -75,19 +76,27 @@ __attribute__((cold)) void CPy_TypeErrorTraceback(const char *, const char *, in
 #define INLINED
 #endif
 
-static int inherits(PyTypeObject *type, PyTypeObject *wanted) {
-    if (type->tp_basicsize < wanted->tp_basicsize) return 0;
-    PyTypeObject *base = type->tp_base;
-    while (base != NULL && base != wanted) base = base->tp_base;
-    if (base != NULL) return 1;
-    /* A class that adds fields of its own can only be inherited along that chain. */
-    base = wanted->tp_base;
+/* A class that adds fields of its own can only be inherited along the chain of first bases. */
+static int inherits_aside(PyTypeObject *type, PyTypeObject *wanted) {
+    PyTypeObject *base = wanted->tp_base;
     int adds_fields = base != NULL && wanted->tp_basicsize > base->tp_basicsize
                       && !wanted->tp_dictoffset == !base->tp_dictoffset
                       && !wanted->tp_weaklistoffset == !base->tp_weaklistoffset;
     return !adds_fields && PyType_IsSubtype(type, wanted);
 }
+
+static inline int inherits(PyTypeObject *type, PyTypeObject *wanted) {
+    PyTypeObject *base = type->tp_base;
+    while (base != NULL && base != wanted) base = base->tp_base;
+    return base != NULL || inherits_aside(type, wanted);
+}
 #define IS_A(object, type) (Py_TYPE(object) == (type) || inherits(Py_TYPE(object), (type)))
+
+/* Unlike a cast, isinstance mostly fails, and no class is smaller than its bases. */
+static inline int is_instance(PyObject *object, PyObject *type) {
+    PyTypeObject *wanted = (PyTypeObject *)type;
+    return Py_TYPE(object)->tp_basicsize >= wanted->tp_basicsize && IS_A(object, wanted);
+}
 """
 FIELD_KINDS = {
     "PyObject": "OBJECT",
@@ -126,6 +135,7 @@ def patched(code: str, header: str, sources: list[str]) -> str:
     for name in SMALL_AND_HOT:
         code = replace(name, DEFINITION % name.replace(".", "___"), "INLINED ", code)
     code = replace("casts", TYPE_CHECK, "IS_A(", code)
+    code = replace("isinstance", INSTANCE_CHECK, "is_instance(", code)
     code = replace("kernels", KERNEL, r"static \1\2_in_python", code)
     copying = (HERE / "copying.c").read_text("utf-8")
     copying = replace("layouts", r"(?m)^NATIVE_LAYOUTS$", layouts(code, header), copying)

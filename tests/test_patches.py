@@ -69,6 +69,7 @@ SAMPLES = {
         for c_name in [f"CPyDef_module___{name.replace('.', '___')}"]
     },
     "casts": ("if (PyObject_TypeCheck(cpy_r_r0, CPyType_x))", "if (IS_A(cpy_r_r0, CPyType_x))"),
+    "isinstance": ("cpy_r_r1 = CPy_TypeCheck(cpy_r_r0, x);", "= is_instance(cpy_r_r0, x);"),
     "kernels": (
         "char CPyDef_kernels___allow_avx2(char cpy_r_allowed) {\n}",
         "static char CPyDef_kernels___allow_avx2_in_python(",
