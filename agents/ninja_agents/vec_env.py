@@ -17,11 +17,18 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 
 from ninja_env.envs import NinjaEnv, copy_of, make_batch, refuse_options
 
+TIMEOUT = "TimeLimit.truncated"
 _MONITOR_DIGITS = 6
 
 
 class NinjaVecEnv(VecEnv):
-    """Equals a `DummyVecEnv` of monitored envs step for step, only faster."""
+    """Equals a `DummyVecEnv` of monitored envs step for step, only faster.
+
+    Attributes:
+        only_last_infos: Whether an ``info`` is empty until its episode ends, which saves time.
+    """
+
+    only_last_infos = False
 
     def __init__(
         self, num_envs: int, max_episode_steps: int | None, /, *, workers: int = 1, **settings: Any
@@ -60,7 +67,7 @@ class NinjaVecEnv(VecEnv):
         ended = env_batch.step(self._actions)
         rewards = copy_of(batch.rewards, np.float64).astype(np.float32)
         dones = copy_of(batch.terminated, np.bool_) | copy_of(batch.truncated, np.bool_)
-        infos = env_batch.step_infos("TimeLimit.truncated")
+        infos = self._last_infos(ended) if self.only_last_infos else env_batch.step_infos(TIMEOUT)
         if ended:
             for slot in ended:
                 total = round(batch.returns[slot], _MONITOR_DIGITS)
@@ -113,6 +120,12 @@ class NinjaVecEnv(VecEnv):
     ) -> list[bool]:
         # It reports each episode's return and length just as a Monitor would.
         return [wrapper_class is Monitor for _ in self._chosen(indices)]
+
+    def _last_infos(self, ended: list[int]) -> list[dict[str, Any]]:
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        for slot, info in zip(ended, self.env_batch.infos(ended), strict=True):
+            infos[slot] = {**info, TIMEOUT: not self.env_batch.batch.terminated[slot]}
+        return infos
 
     def _chosen(self, indices: VecEnvIndices) -> list[int]:
         slots = range(self.num_envs)  # It reads a negative index as a list would.

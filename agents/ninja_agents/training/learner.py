@@ -130,6 +130,7 @@ class Learner:
             steps_left = config.final_steps - self.steps
             total, self._callback = model._setup_learn(steps_left, self._given_callback, False)
             self._callback.on_training_start({"self": model, "total_timesteps": total}, {})
+        model.env.unwrapped.only_last_infos = not self._given_callback
         model._update_current_progress_remaining(self.steps, config.steps)
         model.lr_schedule = ConstantSchedule(
             config.learning_rate * model._current_progress_remaining

@@ -10,7 +10,6 @@ from torch import Tensor
 _NARROWEST = 32  # A narrower matrix is a head or a small table, which Adam suits better.
 _MOMENTUM = 0.9
 _ADAMS_STEP = 0.2  # The usual size of Adam's step in a weight, for a learning rate of 1
-_DECAY = 0.0
 _ITERATIONS = 5
 _COEFFICIENTS = 3.4445, -4.7750, 2.0315
 
@@ -44,7 +43,7 @@ class Muon(torch.optim.Adam):
         if len(weights) > weights.shape[1]:
             weights, direction = weights.T, direction.T
         step = rate * _ADAMS_STEP * weights.shape[1] ** 0.5
-        weights.addmm_(_whitener(direction), direction, beta=1 - rate * _DECAY, alpha=-step)
+        weights.addmm_(_whitener(direction), direction, alpha=-step)
 
 
 def _whitener(wide: Tensor) -> Tensor:

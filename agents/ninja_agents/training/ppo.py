@@ -16,6 +16,7 @@ from ninja_agents.training.acting import Actor
 from ninja_agents.training.inputs import Inputs, each_array
 from ninja_agents.training.rollout import EncodedRollout, Minibatch
 from ninja_agents.training.share import Share
+from ninja_agents.vec_env import TIMEOUT
 
 _FIGURES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 
@@ -114,7 +115,7 @@ class LeanPPO(PPO):
             ended = np.flatnonzero(dones).tolist()
             self._update_info_buffer([infos[slot] for slot in ended], dones[ended])
             for slot in ended:
-                if infos[slot].get("TimeLimit.truncated"):
+                if infos[slot].get(TIMEOUT):
                     final = infos[slot]["terminal_observation"]
                     kept = outputs.memory and [part[slot] for part in outputs.memory]
                     cut_off.append(_CutOff(n_steps, slot, final, kept))

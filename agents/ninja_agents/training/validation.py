@@ -23,6 +23,7 @@ def play(actor: Actor, env: Any, first_seed: int, scores: Sequence[str]) -> Coun
     names |= {name: "achievements" for name in scores if name.startswith(ACHIEVEMENT_PREFIX)}
     totals = Counter(dict.fromkeys(["win_rate", *names.values()], 0))
     rng, memory = np.random.default_rng(first_seed), actor.blank_memory(env.num_envs)
+    env.unwrapped.only_last_infos = True
     env.seed(first_seed)
     obs, playing = env.reset(), np.ones(env.num_envs, np.bool_)
     while playing.any():
