@@ -137,3 +137,16 @@ def test_it_renders_as_dummy_does():
     native, dummy = pair(render_mode="rgb_array")
     play_both(native, dummy, 2)
     assert_same(native.render(), dummy.render())
+
+
+def test_the_last_infos_alone_are_those_that_episodes_end_with():
+    full, spare = (make_vec_env("Ninja/Tiny-v0", 8, seed=0, max_episode_steps=9) for _ in range(2))
+    spare.only_last_infos = True
+    full.reset(), spare.reset()
+    timeouts = set()
+    for actions in np.random.default_rng(0).integers(4, size=(40, 8)):
+        *_, dones, infos = full.step(actions)
+        for done, info, other in zip(dones, infos, spare.step(actions)[3], strict=True):
+            np.testing.assert_equal(other, info if done else {})
+            timeouts.add(other.get("TimeLimit.truncated"))
+    assert timeouts == {None, False, True}

@@ -4,8 +4,8 @@ import pytest
 
 from homebrew import CAST, LoadedDice, Mushroom, Poison, Spring, Viper, many_items
 from maps import DrawnGame, assert_consistent, kinds_in
-from ninja_env import SettingError
-from ninja_env.engine import LEFT, Buff, Enemy, Item, Tile, TrapTile, WallTile
+from ninja_env import COMPILED, SettingError
+from ninja_env.engine import LEFT, Buff, Creature, Enemy, Item, Tile, TrapTile, WallTile
 from ninja_env.engine.elements.kinds import MAX_PLANES, Kinds
 from ninja_env.engine.events import Attacked, Missed
 from ninja_env.engine.runtime.copying import clone
@@ -129,6 +129,16 @@ def test_shadowing_through_a_mixin_is_refused_and_names_the_figure():
 
     with pytest.raises(TypeError, match=r"Ogre\.health would hide.*base_health"):
         type("Ogre", (Tough, Guard), {})
+
+
+@pytest.mark.skipif(not COMPILED, reason="Python itself finds the methods of every base.")
+def test_a_first_base_that_would_crash_compiled_code_is_refused():
+    with pytest.raises(TypeError, match="Ogre derives from Enemy, but its first base only from Cr"):
+        type("Ogre", (kind_of(Creature), Enemy), {})
+
+
+def test_a_mixin_that_is_a_piece_too_is_welcome():
+    assert type("Ogre", (kind_of(Enemy, base_health=99), Guard), {})().health == 99
 
 
 def test_a_harmless_mixin_is_welcome():

@@ -155,7 +155,7 @@ class TrainConfig:
 
     @classmethod
     def from_stored(cls, values: Mapping[str, Any]) -> TrainConfig:
-        """Make a run's recorded configuration. What it omits is as it was, whatever the defaults."""
+        """Make a run's recorded configuration. What it omits keeps its meaning of that time."""
         preset = Task.find(values.get("env", DEFAULT_ID)).preset
         shaped = defaults_of(preset).get("settings", {}).get("rewards", {})
         settings = values.get("settings", {})

@@ -15,12 +15,12 @@ from typing import Any
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger
 from stable_baselines3.common.utils import ConstantSchedule, get_device, set_random_seed
 from threadpoolctl import threadpool_limits
 
 from ninja_agents.trained import Weights
-from ninja_agents.training.muon import Muon
 from ninja_agents.trained.policies import (
     POLICIES,
     buffers_of,
@@ -31,6 +31,7 @@ from ninja_agents.trained.policies import (
 from ninja_agents.trained.zipped import OBSERVATION_ATTRIBUTE
 from ninja_agents.training import validation
 from ninja_agents.training.inputs import RawInputs, SparseInputs
+from ninja_agents.training.muon import Muon
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.ppo import LeanPPO
 from ninja_agents.training.share import ALONE, Share
@@ -70,7 +71,7 @@ class Learner:
         self.plan = plan
         self._config = config = plan.config
         self._share = share
-        self._given_callback = callback
+        self._given_callback = _checked_callback(callback)
         self._callback: Any = None
         self.stage = 1
         self._validation_env: Any = None
@@ -279,6 +280,17 @@ def _pickled(state: Any) -> bytes:
 def _mean(values: Any) -> float | None:
     mean = float(np.mean(values)) if len(values) else np.nan
     return float(f"{mean:.5g}") if np.isfinite(mean) else None
+
+
+def _checked_callback(callback: Any) -> Any:
+    listed = list(callback) if isinstance(callback, list | tuple) else [callback]
+    if all(isinstance(each, BaseCallback) for each in listed):
+        return listed
+    if callback is None or (callable(callback) and not isinstance(callback, type)):
+        return callback
+    raise SettingError(
+        f"callback={brief(callback)}: pass an SB3 callback object, or a list of them."
+    )
 
 
 def _checked_device(name: str) -> torch.device:

@@ -21,8 +21,7 @@ from ninja_agents.training.cores import torchrun_share
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.share import ALONE, PartnerLostError, Share
 from ninja_agents.training.stopping import TrainingStopped, deferred_signals
-from ninja_env.envs.workers.messages import pack_request, unpack_reply
-from ninja_env.envs.workers.process import Worker
+from ninja_env.processes import Worker, pack_request, unpack_reply
 
 if TYPE_CHECKING:
     from ninja_agents.training.learner import Learner

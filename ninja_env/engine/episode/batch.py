@@ -105,9 +105,16 @@ class Batch(Copyable):
     def infos(self, timeout_key: str) -> list[dict[str, Any]]:
         """Each game's ``info``, with whether only the step limit ended it under ``timeout_key``."""
         infos: list[dict[str, Any]] = []
+        usual: dict[str, Any] | None = None  # Running games without scores differ only in the seed.
         for slot in range(len(self._games)):
-            info = self._games[slot].info()
-            info[timeout_key] = self.truncated[slot] > self.terminated[slot]
+            is_usual = not (self.terminated[slot] or self.truncated[slot] or len(self.scores))
+            if is_usual and usual is not None:
+                info = usual.copy()
+                info["seed"] = self.seeds[slot]
+            else:
+                info = self._games[slot].info()
+                info[timeout_key] = self.truncated[slot] > self.terminated[slot]
+                usual = info if is_usual else usual
             infos.append(info)
         return infos
 

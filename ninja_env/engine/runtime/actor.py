@@ -53,6 +53,7 @@ class Actor(Copyable, OpenAttributes):
 
     def __init_subclass__(cls) -> None:
         _refuse_shadowed_fields(cls)
+        _refuse_unreachable_methods(cls)
 
     def update(self) -> None:
         """Take one turn. A subclass must override this."""
@@ -90,6 +91,21 @@ def _refuse_shadowed_fields(kind: Any) -> None:
                 raise TypeError(
                     f"{kind.__name__}.{name} would hide a field that each {base.__name__} has "
                     f"for itself. Assign self.{name} in __init__{hint}."
+                )
+
+
+def _refuse_unreachable_methods(kind: Any) -> None:
+    """Compiled code finds methods along the chain of first bases, and would crash on any other."""
+    first: Any = kind
+    while not first.__module__.startswith("ninja_env."):
+        first = first.__base__ or Actor
+    for base in kind.__mro__:
+        if base not in first.__mro__ and "__mypyc_attrs__" in vars(base):
+            added = [value for name, value in vars(base).items() if not hasattr(first, name)]
+            if any(hasattr(value, "__get__") for value in added):
+                raise TypeError(
+                    f"{kind.__name__} derives from {base.__name__}, but its first base only from "
+                    f"{first.__name__}: derive that from {base.__name__}, or from no piece at all."
                 )
 
 

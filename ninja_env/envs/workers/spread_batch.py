@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from ninja_env.engine import SettingError
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.env_batch import BaseBatch, EnvBatch
-from ninja_env.envs.workers.messages import pack_request, unpack_reply
-from ninja_env.envs.workers.process import Worker
 from ninja_env.envs.workers.results import COLUMNS, SharedResults
 from ninja_env.envs.workers.share import Share, make_share
+from ninja_env.processes import Worker, pack_request, unpack_reply
 
 
 class SpreadBatch(BaseBatch):

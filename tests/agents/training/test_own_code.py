@@ -183,6 +183,7 @@ def test_an_unfit_id_is_explained(registered, entry_point, message, tmp_path):
 @pytest.mark.parametrize(
     ("own", "message"),
     [
+        ({"callback": Watcher}, "pass an SB3 callback object"),
         ({"wrappers": gym.Wrapper}, "list classes or functions"),
         ({"wrappers": [lambda env: None]}, "must return a Gymnasium env"),
         ({"features_extractor": torch.nn.Flatten()}, "pass its class"),

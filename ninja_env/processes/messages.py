@@ -124,5 +124,5 @@ def _pack_for_parent(thing: Any) -> bytes:
 def _unsendable(error: Exception) -> SettingError:
     return SettingError(
         f"A value cannot be sent between processes ({error}): keep such objects out of your "
-        "game and of what you pass, or use workers=1."
+        "game and of what you pass, or use one process."
     )

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import Any
 
 from ninja_env.engine import SettingError
-from ninja_env.envs.workers.messages import Channel, pack_error, pack_result
+from ninja_env.processes.messages import Channel, pack_error, pack_result
 
 # A fork would inherit locks that other threads hold, and multiprocessing's spawn would run the
 # user's script again.
