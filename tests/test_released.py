@@ -16,11 +16,12 @@ import ninja_agents
 import released
 from ninja_agents.evaluation import evaluate
 from ninja_agents.solver import solve
-from ninja_agents.training import RunFolder, TrainConfig
+from ninja_agents.training import RunFolder, TrainConfig, train_seeds
 from ninja_env.cli import main
 from ninja_env.episodes import Replay
 from ninja_env.ui import DisplayPanel
 from processes import TESTS, python
+from tiny_runs import tiny
 
 SAMPLES = TESTS / "samples"
 RUNS = {"run-v1": PPO, "run-v1-maskable": MaskablePPO, "run-v1-recurrent": RecurrentPPO}
@@ -172,3 +173,17 @@ def test_a_released_run_resumes(run, tmp_path, capsys):
     assert main(["train", "--resume", "--out", str(folder.path), "--steps", "448"]) == 0
     assert "Resuming at 384 steps" in capsys.readouterr().out
     assert [steps for steps, _ in folder.read_curve()] == [192, 384, 448]
+
+
+def test_a_released_script_resumes_its_seeds_and_adds_others_of_the_same_method(tmp_path):
+    shutil.copytree(SAMPLES / "run-v1", tmp_path / "seed-0")
+    folders = train_seeds(tiny(steps=448), [0, 1], tmp_path, workers=1, resume=True, quiet=True)
+    old, new = (folder.read_config() for folder in folders)
+    assert (old.steps, old.epochs, old.optimizer) == (448, 2, "adam")
+    assert new == dataclasses.replace(old, seed=1)
+
+
+def test_an_agent_still_ignores_keys_that_it_does_not_read(start):
+    env, obs = start
+    agent = ninja_agents.load(SAMPLES / "run-v1", env)
+    assert agent.appraise({**obs, "mask": np.ones(4)}).value == agent.appraise(obs).value

@@ -30,6 +30,14 @@ from ninja_env.envs import overlaid
 _SIGNAL_STATUS = 128
 
 
+def _parse_number(text: Any) -> Any:
+    """Read ``07`` and ``2e6`` as whole numbers. `TrainConfig` refuses what is no number."""
+    try:
+        return int(str(text))
+    except ValueError:
+        return parse_value(str(text))
+
+
 def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """Add a flag for each field of `TrainConfig` that has a help text."""
     maze = TrainConfig()
@@ -39,7 +47,7 @@ def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
             is_number = field.metadata["low"] is not None
             option = click.option(
                 "--" + field.name.replace("_", "-"),
-                type=(lambda value: parse_value(str(value))) if is_number else str,
+                type=_parse_number if is_number else str,
                 metavar="N" if is_number else None,
                 default=",".join(map(str, default)) if isinstance(default, tuple) else default,
                 show_default=default is not None,
@@ -151,7 +159,10 @@ def command(
     except KeyboardInterrupt:
         click.echo(f"To go on from the last checkpoint: {shlex.join(again)}", err=True)
         raise
-    click.echo(f"Done. To compare: {_evaluate_command(config, folders)}")
+    if Task.find(config.env).spec is None:
+        click.echo(f"Done. To compare: {_evaluate_command(config, folders)}")
+    else:  # `evaluate` would play without the id's wrappers.
+        click.echo(f"Done. The results are in {out}.")
 
 
 def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:

@@ -1,4 +1,4 @@
 """Worker processes that never outlive their parent, and that do not run its script again."""
 
-from ninja_env.processes.messages import pack_request, unpack_reply
+from ninja_env.processes.messages import pack_request, scripts_code_in, unpack_reply
 from ninja_env.processes.worker import Worker

@@ -10,7 +10,8 @@ import select
 import sys
 import time
 import traceback
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from types import FunctionType
 from typing import IO, Any
 
 import cloudpickle  # type: ignore[import-untyped]
@@ -66,6 +67,22 @@ def pack_request(request: Any) -> bytes:
             return bytes(cloudpickle.dumps(request))
         except (pickle.PicklingError, TypeError) as error:
             raise _unsendable(error) from error
+
+
+def scripts_code_in(request: Any) -> list[Any]:
+    """The classes and functions at the top of the user's script that a request refers to."""
+    script, found = vars(sys.modules["__main__"]), []
+
+    class Finder(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, thing: Any) -> Any:
+            is_code = isinstance(thing, type | FunctionType) and thing.__module__ == "__main__"
+            if is_code and script.get(thing.__name__) is thing:
+                found.append(thing)
+            return super().reducer_override(thing)
+
+    with suppress(pickle.PicklingError, TypeError):  # `pack_request` explains these.
+        Finder(io.BytesIO()).dump(request)
+    return found
 
 
 def pack_result(result: Any) -> bytes:

@@ -46,8 +46,8 @@ class Network:
 
     @property
     def needs_torch(self) -> bool:
-        """Whether it has a CNN, an LSTM or a user's code. Every other network runs in NumPy."""
-        return self.sees_pixels or self.algorithm == RECURRENT or self.kind == OWN
+        """Whether it has a CNN or an LSTM. Our other networks run in NumPy."""
+        return self.sees_pixels or self.algorithm == RECURRENT
 
     @property
     def observation(self) -> dict[str, Any]:

@@ -57,7 +57,10 @@ class PlainPolicy(_OwnHead, ActorCriticPolicy, _RawInputs):  # type: ignore[misc
 
 
 class MaskablePolicy(_OwnHead, MaskableActorCriticPolicy, _RawInputs):  # type: ignore[misc]
-    """MaskablePPO's policy."""
+    """MaskablePPO's policy. It ignores ``use_sde``, so that ``PPO.load`` can open it too."""
+
+    def __init__(self, *arguments: Any, use_sde: bool = False, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
 
 
 class RecurrentPolicy(RecurrentActorCriticPolicy, _RawInputs):  # type: ignore[misc]

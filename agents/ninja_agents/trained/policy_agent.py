@@ -29,6 +29,7 @@ class PolicyAgent(Agent):
         """``shapes`` are those of the observations that the network can read."""
         super().__init__(env)
         self._shapes = shapes
+        self._read_parts = {key for each in shapes if isinstance(each, dict) for key in each}
         self._masked = masked
 
     @abstractmethod
@@ -61,6 +62,8 @@ class PolicyAgent(Agent):
         self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None
     ) -> PolicyOutput:
         is_batch = self.is_batch(obs)
+        if isinstance(obs, dict) and len(obs) > len(self._read_parts) > 0:
+            obs = {key: part for key, part in obs.items() if key in self._read_parts}
         if (shapes := shapes_of(obs, is_batch)) not in self._shapes:
             raise SettingError(
                 f"This agent reads observations of shape {self._shapes[0]}, and got "

@@ -22,7 +22,7 @@ _FIRST_ITEM_SCALE = 0.05
 RowSum = Callable[[Tensor, Tensor], Tensor]
 
 
-def _sum_rows(table: Tensor, chosen: Tensor) -> Tensor:
+def _sum_chosen(table: Tensor, chosen: Tensor) -> Tensor:
     return table[chosen].sum(1)
 
 
@@ -69,11 +69,11 @@ class Trunk(BaseFeaturesExtractor):
         stats: Tensor,
         stat_weights: Tensor,
         symmetries: Tensor,
-        sum_rows: RowSum = _sum_rows,
+        sum_chosen: RowSum = _sum_chosen,
     ) -> Tensor:
         """Return the features, given the cells' part of the first layer's ``sums``.
 
-        A trainer can pass a quicker ``sum_rows``.
+        A trainer can pass a quicker ``sum_chosen``.
         """
         features = self._later_layers(sums.addmm_(stats, stat_weights).add_(self.layers[0].bias))
         return features.gather(1, self.orders.index_select(0, symmetries))
@@ -127,7 +127,7 @@ class SymmetricTrunk(Trunk):
         stats: Tensor,
         stat_weights: Tensor,
         symmetries: Tensor,
-        sum_rows: RowSum = _sum_rows,
+        sum_chosen: RowSum = _sum_chosen,
     ) -> Tensor:
         chosen = self.one_hot.index_select(0, symmetries)
         rows = torch.cat((stat_weights, self.symmetry_bias + self.layers[0].bias))
@@ -136,9 +136,9 @@ class SymmetricTrunk(Trunk):
             outputs: Tensor = self.head(self._later_layers(sums))
         else:
             tokens = self.bag.tokens_in(stats).long()
-            sums += sum_rows(self.items, tokens[:, : 1 + self.bag.slots])
+            sums += sum_chosen(self.items, tokens[:, : 1 + self.bag.slots])
             outputs = self.head(self._later_layers(sums))
-            keys = sum_rows(self.keys, tokens.reshape(-1, 1)).view(*tokens.shape, KEY_WIDTH)
+            keys = sum_chosen(self.keys, tokens.reshape(-1, 1)).view(*tokens.shape, KEY_WIDTH)
             direct, queries = outputs.tensor_split([self._direct], 1)
             outputs = torch.cat((direct, self.bag.scores(queries, keys)), 1)
         return outputs.gather(1, self.orders.index_select(0, symmetries))

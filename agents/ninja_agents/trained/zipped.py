@@ -13,7 +13,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from ninja_agents.agent import Agent, each_env, spaces_of
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.trained.network import PLAIN, SYMMETRIC, Network
-from ninja_agents.trained.policies import POLICIES, load_tensors, tensors_of
+from ninja_agents.trained.policies import POLICIES, tensors_of
 from ninja_agents.trained.policy_agent import shapes_of
 from ninja_agents.trained.torch_agent import TorchAgent, make_policy
 from ninja_agents.trained.trunk import SymmetricTrunk, Trunk
@@ -31,18 +31,13 @@ The observation space alone does not always determine them.
 
 @dataclass(frozen=True, kw_only=True)
 class ZipSource(AgentSource):
-    """A trained agent that was read from an SB3 ``.zip``.
-
-    Attributes:
-        weights: Weights of the same network, to use in place of those in the file.
-    """
+    """A trained agent that was read from an SB3 ``.zip``."""
 
     raw: bytes = field(repr=False)
-    weights: Weights | None = field(default=None, repr=False)
 
     @classmethod
     def read(cls, name: str, path: Path, env_id: str) -> ZipSource:
-        raw = read_zip(path)
+        raw = _read(path)
         data, policy = _open(name, raw)
         observation = data.get(OBSERVATION_ATTRIBUTE) or _infer(policy.observation_space, env_id)
         return cls(name=name, observation=observation, raw=raw)
@@ -57,19 +52,16 @@ class ZipSource(AgentSource):
                 f"{ours}: use the id, obs_mode and view that it was trained on. If it needs a "
                 "wrapper such as VecFrameStack, give a module:callable that does the same."
             )
-        if self.weights is not None:
-            load_tensors(policy, self.weights)
         return TorchAgent(env, policy)
 
 
-def read_zip(path: Path) -> bytes:
-    """Read a model's file, unless it is too large."""
+def _read(path: Path) -> bytes:
     return read_limited(path, MAX_WEIGHTS_BYTES, "a Stable-Baselines3 model")
 
 
 def weights_in(path: Path, env_id: str) -> Weights:
     """Return the weights in a model that has one of our MLPs."""
-    data, policy = _open(str(path), read_zip(path))
+    data, policy = _open(str(path), _read(path))
     trunk = getattr(policy, "features_extractor", None)
     if not isinstance(trunk, Trunk):
         raise SettingError(

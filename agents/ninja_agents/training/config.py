@@ -111,11 +111,8 @@ class TrainConfig:
         values = {name: x for name, x in vars(self).items() if x is not _Default.OF_THE_ID}
         if not isinstance(self.settings, Mapping):
             raise SettingError(f"settings={brief(self.settings)}: use a table of env keywords.")
-        if "threads" in values:  # It has always been all the cores that a run takes.
-            values.setdefault("cores", 1)
-        if values.get("init") is not None:
-            values = _following_init(values, task.preset)
-        values = overlaid(_defaults(task.preset), values)
+        object.__setattr__(self, "_stated", values)
+        values = _with_defaults(values, task)
         values |= {
             "env": task.reference,
             "settings": _checked_settings(task.preset, values["settings"]),
@@ -156,12 +153,10 @@ class TrainConfig:
     @classmethod
     def from_stored(cls, values: Mapping[str, Any]) -> TrainConfig:
         """Make a run's recorded configuration. What it omits keeps its meaning of that time."""
-        preset = Task.find(values.get("env", DEFAULT_ID)).preset
-        shaped = defaults_of(preset).get("settings", {}).get("rewards", {})
         settings = values.get("settings", {})
-        if shaped and isinstance(settings, Mapping):
-            own = {term: preset.game.rewards[term] for term in shaped}
-            settings = {**settings, "rewards": overlaid(own, settings.get("rewards") or {})}
+        shaped = defaults_of(Task.find(values.get("env", DEFAULT_ID))).get("settings", {})
+        if "rewards" in shaped and isinstance(settings, Mapping):
+            settings = {"rewards": None, **settings}
         return cls.from_mapping({"optimizer": "adam", **values, "settings": settings})
 
     def to_mapping(self) -> dict[str, Any]:
@@ -178,6 +173,16 @@ class TrainConfig:
                     f"{brief(getattr(self, name))}: leave it out to resume, or start a new run."
                 )
         return changed
+
+    def applied_to(self, run: TrainConfig) -> TrainConfig:
+        """Return a begun run's configuration with what this one states, but not its defaults."""
+        stated = {name: x for name, x in vars(self)["_stated"].items() if x or name != "curriculum"}
+        kept = {
+            "seed": run.seed,
+            "steps": max(run.steps, self.steps),
+            "cores": self.cores or run.cores,
+        }
+        return run.resumed_with({**overlaid({"settings": run.settings}, stated), **kept})
 
     def _check_sizes(self) -> None:
         if self.rollout > _MAX_ROLLOUT or self.rollout % self.batch_size == 1:
@@ -209,30 +214,33 @@ def _require_options(names: Collection[str]) -> None:
     known_names("training option", names, [each.name for each in dataclasses.fields(TrainConfig)])
 
 
-def _defaults(preset: Preset) -> dict[str, Any]:
-    own = defaults_of(preset)
+def _with_defaults(stated: dict[str, Any], task: Task) -> dict[str, Any]:
+    """Fill in options from the starting weights, then from the id, and then as usual."""
+    own = defaults_of(task)
     try:
         _require_options(own)
     except SettingError as error:
-        raise SettingError(f"The training options of {preset.id}: {error}") from None
-    options = dataclasses.fields(TrainConfig)
-    return {**{each.name: each.metadata["usual"] for each in options if each.metadata}, **own}
-
-
-def _following_init(values: dict[str, Any], preset: Preset) -> dict[str, Any]:
-    """Take the network and the observation from the starting weights, unless they are stated."""
-    if not isinstance(values["init"], str | os.PathLike):
-        raise SettingError(f"init={brief(values['init'])}: give an agent's name or path.")
-    values = {**values, "init": os.fspath(values["init"])}
-    if values.keys() >= {"hidden", "algorithm"} and values["settings"].keys() >= {
-        "obs_mode",
-        "view",
-    }:
-        return values  # So a run's recorded configuration needs no other file.
-    network = read_start(values["init"], preset.id).network
-    theirs = {"hidden": network.hidden, "algorithm": network.algorithm}
-    followed: dict[str, Any] = overlaid({**theirs, "settings": network.observation}, values)
-    return followed
+        raise SettingError(f"The training options of {task.preset.id}: {error}") from None
+    values = {each.name: each.metadata.get("usual") for each in dataclasses.fields(TrainConfig)}
+    if "threads" in own or "threads" in stated:  # It has always been all the cores of a run.
+        values["cores"] = 1
+    settings = {**own.get("settings", {})}
+    values |= own
+    init = stated.get("init", values["init"])
+    if init is not None:
+        if not isinstance(init, str | os.PathLike):
+            raise SettingError(f"init={brief(init)}: give an agent's name or path.")
+        stated = {**stated, "init": os.fspath(init)}
+        # A run's recorded configuration states it all, so a resume needs no other file.
+        observed = task.spec or stated["settings"].keys() >= {"obs_mode", "view"}
+        if not (observed and stated.keys() >= {"hidden", "algorithm"}):
+            network = read_start(stated["init"], task.reference).network
+            values |= {"hidden": network.hidden, "algorithm": network.algorithm}
+            settings |= {} if task.spec else network.observation
+    curriculum = stated["curriculum"] or own.get("curriculum", stated["curriculum"])
+    return (
+        values | stated | {"settings": {**settings, **stated["settings"]}, "curriculum": curriculum}
+    )
 
 
 def _portable_curriculum(preset: Preset, curriculum: Any) -> dict[str, list[Any]]:

@@ -19,7 +19,7 @@ def checked_curriculum(curriculum: Any) -> dict[str, list[Any]]:
     if isinstance(curriculum, Mapping):
         if isinstance(terms := curriculum.get("rewards"), Mapping):  # TOML reads a dot as a table.
             others = {name: values for name, values in curriculum.items() if name != "rewards"}
-            curriculum = {**others, **{f"rewards.{term}": values for term, values in terms.items()}}
+            curriculum = {**{f"rewards.{term}": values for term, values in terms.items()}, **others}
         lists = [v for v in curriculum.values() if isinstance(v, Sequence) and type(v) is not str]
         lengths = {len(values) for values in lists}
         even = len(lists) == len(curriculum) and len(lengths) <= 1

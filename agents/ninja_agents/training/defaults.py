@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ninja_env.envs import PRESETS, Preset
+from ninja_agents.training.task import Task
+from ninja_env.envs import PRESETS
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "Ninja/Maze-v0": {},
@@ -31,15 +32,16 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
-def defaults_of(preset: Preset) -> dict[str, Any]:
+def defaults_of(task: Task) -> dict[str, Any]:
     """Return the options in which an id differs from the usual ones.
 
     A user's id starts from those of the nearest of our games, but keeps its own rewards.
     """
+    preset = task.preset
     if preset.id in _DEFAULTS:
-        return _DEFAULTS[preset.id]
-    related = (
-        name for game in preset.game.__mro__ for name in _DEFAULTS if PRESETS[name].game is game
-    )
-    inherited = _DEFAULTS.get(next(related, ""), {})
-    return {**inherited, "settings": {}, **preset.training}
+        options = _DEFAULTS[preset.id]
+    else:
+        ours = {PRESETS[name].game: name for name in reversed(_DEFAULTS)}
+        nearest = next((ours[game] for game in preset.game.__mro__ if game in ours), "")
+        options = {**_DEFAULTS.get(nearest, {}), "settings": {}, **preset.training}
+    return {**options, "settings": {}} if task.spec else options

@@ -133,23 +133,23 @@ class _SparseProduct(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, ones: sparse.csr_array, weights: Tensor) -> Tensor:
         context.ones = ones
-        return _sum_rows(weights.detach(), ones)
+        return _sum_groups(weights.detach(), ones)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, _sum_rows(gradient.contiguous(), context.ones.tocsc())
+        return None, _sum_groups(gradient.contiguous(), context.ones.tocsc())
 
 
 def _sum_chosen(table: Tensor, chosen: Tensor) -> Tensor:
     count, width = chosen.shape
-    starts = np.arange(0, count * width + 1, width, np.int32)
+    starts = np.arange(0, count * width + 1, width, dtype=np.int32)
     parts = np.ones(count * width, np.bool_), chosen.int().numpy(force=True).ravel(), starts
     ones = sparse.csr_array(parts, (count, len(table)))
     sums: Tensor = _SparseProduct.apply(ones, table)  # type: ignore[no-untyped-call]
     return sums
 
 
-def _sum_rows(matrix: Tensor, groups: Any) -> Tensor:
+def _sum_groups(matrix: Tensor, groups: Any) -> Tensor:
     rows, starts = (torch.from_numpy(a).to(matrix.device) for a in (groups.indices, groups.indptr))
     return torch.nn.functional.embedding_bag(
         rows, matrix, starts, mode="sum", include_last_offset=True

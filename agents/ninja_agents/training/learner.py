@@ -40,6 +40,7 @@ from ninja_env.engine import brief, later_seed
 
 _RECENT_EPISODES = 1000
 _LOSSES = ("value_loss", "entropy_loss", "approx_kl", "clip_fraction", "explained_variance")
+_OUR_LOGS = {f"train/{name}" for name in (*_LOSSES, "policy_gradient_loss", "learning_rate")}
 # The attributes that a model keeps from one rollout to the next, besides its policy and its envs.
 _ROLLOUT_STATE = (
     "ep_info_buffer",
@@ -174,7 +175,7 @@ class Learner:
         model = self.model
         model.logger.dump()
         episodes, logged = model.ep_info_buffer or (), self._logged.values
-        own = [name for name in logged if not name.startswith("train/")]
+        own = [name for name in logged if name not in _OUR_LOGS]
         return {
             "train_win_rate": _mean(model.ep_success_buffer or ()),
             "train_return": _mean([episode["r"] for episode in episodes]),

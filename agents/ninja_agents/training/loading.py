@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.extras import require_extra
@@ -28,20 +26,15 @@ def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
         fix = f"name a run in it, such as {runs[0]}" if runs else "give a folder that `train` wrote"
         raise SettingError(f"{path} has no {folder.last_weights.name}: {fix}.")
     weights = Weights.load(folder.last_weights if path.is_dir() else path)
+    if weights.network.kind == OWN:
+        raise SettingError(
+            f"{name} has its own network, whose code is not among the weights: give its run's "
+            f"{folder.model.name}. Opening that can run code."
+        )
     if weights.network.needs_torch:
         require_extra("train")
     is_of_run = path in (folder.path, folder.last_weights, folder.best_weights)
-    source: Any = WeightsSource
-    if weights.network.kind == OWN:
-        from ninja_agents.trained.zipped import ZipSource, read_zip
-
-        if not folder.model.is_file():
-            raise SettingError(
-                f"{name} has a network of your own, whose code is in its run's "
-                f"{folder.model.name}: put that file beside it."
-            )
-        source = partial(ZipSource, raw=read_zip(folder.model))
-    found: AgentSource = source(
+    return WeightsSource(
         name=name,
         observation=weights.network.observation,
         method=_method(weights),
@@ -49,7 +42,6 @@ def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
         curve=folder.read_curve() if is_of_run else (),
         weights=weights,
     )
-    return found
 
 
 def _method(weights: Weights) -> str | None:

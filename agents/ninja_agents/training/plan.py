@@ -11,10 +11,10 @@ import gymnasium as gym
 from ninja_agents.trained import OWN, PLAIN, RECURRENT, SYMMETRIC, Head, Network
 from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.memory import require_memory
-from ninja_agents.training.task import Task, Wrapper
+from ninja_agents.training.task import Task, Wrapper, step_limit_of
 from ninja_env import SettingError
 from ninja_env.engine import brief
-from ninja_env.envs import NO_LIMIT, STEP_LIMIT, ninja_env_of
+from ninja_env.envs import STEP_LIMIT, ninja_env_of
 
 
 @dataclass(frozen=True)
@@ -85,5 +85,4 @@ def _spaces(env: gym.Env[Any, Any]) -> tuple[Any, Any]:
 
 
 def _settings_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
-    limit = getattr(env.spec, STEP_LIMIT, None)
-    return {**ninja_env_of(env).settings, STEP_LIMIT: limit or NO_LIMIT}
+    return {**ninja_env_of(env).settings, STEP_LIMIT: step_limit_of(env)}

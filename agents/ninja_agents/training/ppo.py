@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from ninja_agents.training.inputs import Inputs, each_array
 from ninja_agents.training.rollout import EncodedRollout, Minibatch
 from ninja_agents.training.share import Share
 from ninja_agents.vec_env import TIMEOUT
+from ninja_env import SettingError
 
 _FIGURES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 
@@ -143,7 +145,13 @@ class LeanPPO(PPO):
                 loss.mul(self.n_envs / self._all_envs).backward()  # type: ignore[no-untyped-call]
                 figures.append(its_figures)
             self._share.add_up(gradient)
-            gradient *= (self.max_grad_norm / (gradient.dot(gradient).sqrt() + 1e-6)).clamp(max=1)
+            norm = gradient.dot(gradient).sqrt().item()
+            if not math.isfinite(norm):
+                raise SettingError(
+                    f"After {self.num_timesteps:,} steps the gradient is {norm}: check that the "
+                    "rewards and observations are finite, or lower learning_rate."
+                )
+            gradient *= min(self.max_grad_norm / (norm + 1e-6), 1)
             optimizer.step()
         self.actor.inputs.refresh()
         self._n_updates += self.n_epochs

@@ -70,15 +70,18 @@ def train_seeds(
         raise SettingError(f"seeds={brief(seeds)}: list 1 to {MAX_RUNS} different seeds.")
     if torchrun_share():
         raise SettingError("Under torchrun all the processes train one run: leave out --seeds.")
+    folders = {seed: seed_folder(out, seed) for seed in seeds}
+    begun = {
+        seed: config.applied_to(folder.read_config())
+        for seed, folder in folders.items()
+        if resume and folder.config.exists()
+    }
+    # The defaults may have changed since the others began, and all the seeds must be one method.
+    model = replace(next(iter(begun.values()), config), steps=config.steps)
     runs, start = [], None
-    for seed in seeds:
-        seeded, folder = replace(config, seed=seed), seed_folder(out, seed)
-        resuming = resume and folder.config.exists()
+    for seed, folder in folders.items():
+        seeded, resuming = begun.get(seed) or replace(model, seed=seed), seed in begun
         folder.require_vacant(overwrite or resuming)
-        if resuming:
-            own = folder.read_config()
-            kept = {"steps": max(own.steps, config.steps), "cores": config.cores or own.cores}
-            seeded = own.resumed_with({**seeded.to_mapping(), **kept})
         if config.init is not None and not (resuming and folder.checkpoint.exists()):
             start = start or read_start(config.init, config.env)
         files = folder.read_files() if resuming and ray_address is not None else {}

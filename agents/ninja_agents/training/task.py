@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from ninja_agents.environments import make_vec_env
 from ninja_env import SettingError
-from ninja_env.engine import LevelPool, brief
+from ninja_env.engine import NO_STEP_LIMIT, LevelPool, brief
 from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, Preset, find_preset
 
 Wrapper = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
@@ -63,20 +63,24 @@ class Task:
 
     def make(self, settings: Mapping[str, Any], validating: bool = False) -> gym.Env[Any, Any]:
         """Make one env with all its wrappers."""
-        preset = self.preset
-        preset.step_limit(settings.get(STEP_LIMIT))  # Gymnasium would only assert.
+        preset, keywords = self.preset, dict(settings)
+        limit = keywords.pop(STEP_LIMIT, None)
         # A worker's registry lacks the ids of the user's script.
-        maker, limit = partial(NinjaEnv, preset), preset.max_episode_steps
-        spec = self.spec or EnvSpec(preset.id, maker, max_episode_steps=limit)
+        maker, usual_limit = partial(NinjaEnv, preset), preset.max_episode_steps
+        spec = self.spec or EnvSpec(preset.id, maker, max_episode_steps=usual_limit)
         try:
-            env = gym.make(spec, disable_env_checker=True, **settings)
+            env = gym.make(spec, disable_env_checker=True, **keywords)
         except TypeError as error:
-            if self.spec is None or not settings:
+            if self.spec is None or not keywords:
                 raise
             raise SettingError(
-                f"{self.reference} does not take {', '.join(settings)} ({error}): let its entry "
-                "point pass its keywords on to gym.make."
+                f"{self.reference} does not take {', '.join(keywords)} ({error}): leave that out, "
+                "or let its entry point pass it on to gym.make."
             ) from None
+        if limit is not None:
+            env = _limited(env, preset.step_limit(limit))
+        if validating and step_limit_of(env) == NO_LIMIT:
+            env = _limited(env, usual_limit)
         for wrapper in self.wrappers:
             env = wrapper(env)
             if not isinstance(env, gym.Env):
@@ -96,11 +100,31 @@ class Task:
         from stable_baselines3.common.monitor import Monitor
         from stable_baselines3.common.vec_env import DummyVecEnv
 
-        usual_limit = (self.spec or self.preset).max_episode_steps or NO_LIMIT
-        if validating and (settings.get(STEP_LIMIT) or usual_limit) == NO_LIMIT:
-            settings = {**settings, STEP_LIMIT: self.preset.max_episode_steps}
         if not self.is_plain:
             return DummyVecEnv([lambda: Monitor(self.make(settings, validating))] * count)
         if validating:
-            settings = {**settings, "split": "validation", "num_levels": None}
+            limit = step_limit_of(self.make(settings, validating))
+            settings = {**settings, "split": "validation", "num_levels": None, STEP_LIMIT: limit}
         return make_vec_env(self.preset, count, **settings)  # type: ignore[arg-type]
+
+
+def step_limit_of(env: gym.Env[Any, Any]) -> int:
+    """Return the step at which an env's wrappers end an episode, or `NO_LIMIT`."""
+    limit = min((clock._max_episode_steps for clock in _clocks(env)), default=NO_STEP_LIMIT)
+    return NO_LIMIT if limit == NO_STEP_LIMIT else limit
+
+
+def _limited(env: gym.Env[Any, Any], limit: int) -> gym.Env[Any, Any]:
+    """An entry point that calls ``gym.make`` has a limit inside, which no keyword reaches."""
+    if not any(_clocks(env)):
+        env = gym.wrappers.TimeLimit(env, NO_STEP_LIMIT)
+    for clock in _clocks(env):
+        clock._max_episode_steps = NO_STEP_LIMIT if limit == NO_LIMIT else limit
+    return env
+
+
+def _clocks(env: gym.Env[Any, Any]) -> Iterator[Any]:
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, gym.wrappers.TimeLimit):
+            yield env
+        env = env.env

@@ -13,6 +13,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -21,12 +22,14 @@ from ninja_agents.training.cores import torchrun_share
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.share import ALONE, PartnerLostError, Share
 from ninja_agents.training.stopping import TrainingStopped, deferred_signals
-from ninja_env.processes import Worker, pack_request, unpack_reply
+from ninja_env import SettingError
+from ninja_env.processes import Worker, pack_request, scripts_code_in, unpack_reply
 
 if TYPE_CHECKING:
     from ninja_agents.training.learner import Learner
 
 _LEARNER_MODULE = "ninja_agents.training.learner"
+_PATIENCE = timedelta(days=7)  # The leader may be suspended, or at a breakpoint.
 
 
 class Team:
@@ -69,9 +72,9 @@ def lead(plan: Plan, callback: Any) -> Iterator[Team]:
         if share == ALONE:
             yield Team(learner, ALONE)
             return
-        packed_plan, meeting = pack_request(plan), None
+        packed_plan, meeting = pack_request((plan, scripts_code_in(plan))), None
         if workers:
-            meeting = Path(stack.enter_context(TemporaryDirectory()), "meeting").as_uri()
+            meeting = str(Path(stack.enter_context(TemporaryDirectory()), "meeting"))
         for rank, worker in enumerate(workers, 1):
             unpack_reply(worker.receive())
             worker.send(pack_request(("_work", (Share(rank, share.size), meeting))))
@@ -99,6 +102,8 @@ def _work(share: Share, meeting: str) -> None:
             _follow(share)
         except PartnerLostError:
             pass
+        except SettingError as error:
+            print(f"Error in process {share.rank}: {error}", file=sys.stderr)
         except BaseException:
             traceback.print_exc()
         os._exit(0)
@@ -107,7 +112,9 @@ def _work(share: Share, meeting: str) -> None:
 def _follow(share: Share) -> None:
     # A signal that reaches every process must leave the leader time for a checkpoint.
     with deferred_signals():
-        plan = pickle.loads(share.from_leader())
+        plan, scripts_code = pickle.loads(share.from_leader())
+        for each in scripts_code:  # So that a checkpoint names it here too, and does not copy it.
+            setattr(sys.modules["__main__"], each.__name__, each)
         learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, share)
         with learner.process_settings():
             while (command := share.from_leader()) is not None:
@@ -127,7 +134,8 @@ def _joined(share: Share, meeting: str | None) -> Iterator[None]:
         if meeting and sys.platform != "win32":
             # By default Gloo listens on the network, and not only on the loopback interface.
             os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]
-        dist.init_process_group(backend, meeting, world_size=share.size, rank=share.rank)
+        store = dist.FileStore(meeting, share.size) if meeting else None  # type: ignore[attr-defined]
+        dist.init_process_group(backend, None, _PATIENCE, share.size, share.rank, store)
     try:
         yield
     finally:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from typing import Any
 
@@ -117,8 +118,9 @@ class Trainer:
 
     def _follow_curriculum(self) -> None:
         config, learner = self._config, self._learner
-        stage = stage_after(self._rows, config.curriculum_threshold, len(learner.plan.stages))
-        if stage != learner.stage and learner.steps < config.steps:
+        threshold = config.curriculum_threshold if learner.steps < config.steps else math.inf
+        stage = stage_after(self._rows, threshold, len(learner.plan.stages))
+        if stage != learner.stage:
             self._team.call("enter_stage", stage)
             values = (
                 f"{name}={brief(each[stage - 1])}" for name, each in config.curriculum.items()
@@ -129,8 +131,8 @@ class Trainer:
         weights, states = self._weights("last"), self._team.call("pickled_states")
         Checkpoint(weights, states, self._seconds(), self._rows).save(self._folder.checkpoint)
         weights.save(self._folder.last_weights)
-        if weights.network.kind == OWN and not self._folder.model.exists():
-            write_bytes(self._folder.model, self._learner.to_zip())  # The weights need its code.
+        if weights.network.kind == OWN:
+            write_bytes(self._folder.model, self._learner.to_zip())  # Only that can be evaluated.
         self._checkpointed = time.monotonic()
 
     def _write_outputs(self) -> None:

@@ -112,14 +112,15 @@ def test_an_id_has_its_own_defaults_and_what_is_stated_wins():
     assert (usual.algorithm, TrainConfig().algorithm) == ("maskable", "ppo")
     stated = TrainConfig("Ninja/Depths-v0", {"rewards": {"kill": 1}}, algorithm="ppo", gamma=0.985)
     assert (stated.algorithm, stated.gamma) == ("ppo", 0.985)
-    assert stated.settings["rewards"] == {**usual.settings["rewards"], "kill": 1}
+    assert stated.settings["rewards"] == {"kill": 1}
+    assert TrainConfig("Ninja/Depths-v0", {"view": 5}).settings == {**usual.settings, "view": 5}
 
 
 def test_a_recorded_run_gets_no_default_that_came_later():
     config = TrainConfig.from_stored({"env": "Ninja/Depths-v0", "settings": {}})
     assert config.settings != TrainConfig("Ninja/Depths-v0").settings
     for each in (config, config.resumed_with({"steps": 9})):
-        assert each.settings["rewards"].items() <= DepthsGame.rewards.items()
+        assert each.settings == {"rewards": None}
         assert each.optimizer == "adam"
 
 

@@ -122,7 +122,9 @@ SCRIPT = """
         whole = train(config, {out!r} + "/whole", quiet=True)
     except ChildProcessError as error:
         sys.exit(str(error))
-    again = resume(stopped(config, {out!r} + "/again", 2), quiet=True)
+    again = stopped(config, {out!r} + "/again", 2)
+    assert b"my mistake" not in again.checkpoint.read_bytes(), "It would resume with old code."
+    again = resume(again, quiet=True)
     print(same_weights(whole.last_weights, again.last_weights))
 """
 

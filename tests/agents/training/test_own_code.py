@@ -18,7 +18,8 @@ from torch import nn
 from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.weights import Weights
-from ninja_agents.training import resume, train
+from ninja_agents.training import TrainConfig, resume, train
+from ninja_agents.training.task import Task, step_limit_of
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID
@@ -102,7 +103,7 @@ def test_a_users_network_trains_resumes_and_is_evaluated(algorithm, tmp_path):
     )
     whole = train(config, tmp_path / "whole", quiet=True, **own)
     folder = stopped(config, tmp_path / "again", 2, **own)
-    assert len(evaluate(folder, seeds=[0]).rows) == 1
+    assert len(evaluate(folder.model, seeds=[0]).rows) == 1
     with pytest.raises(SettingError, match="began with features_extractor: resume it from Python"):
         resume(folder)
     assert same_weights(resume(folder, quiet=True, **own).last_weights, whole.last_weights)
@@ -110,13 +111,8 @@ def test_a_users_network_trains_resumes_and_is_evaluated(algorithm, tmp_path):
         Weights.load(whole.last_weights).tensors["features_extractor.layers.1.running_mean"].any()
     )
 
-    env = gym.make(DEFAULT_ID, **SETTINGS)
-    obs, _ = env.reset(seed=0)
-    values = [load(path, env).appraise(obs).value for path in (whole, whole.model)]
-    assert values[0] == values[1]
-    whole.model.unlink()
-    with pytest.raises(SettingError, match=r"network of your own.*model\.zip"):
-        load(whole, env)
+    with pytest.raises(SettingError, match=r"own network.*model\.zip\. Opening that can run code"):
+        load(whole, gym.make(DEFAULT_ID, **SETTINGS))
 
 
 def test_a_wrapper_that_changes_nothing_gives_nearly_the_same_run(plain, tmp_path):
@@ -136,7 +132,7 @@ def test_wrappers_change_rewards_and_observations_and_survive_a_resume(tmp_path)
     again = resume(stopped(config, tmp_path / "again", 2, **own), quiet=True, **own)
     assert same_weights(again.last_weights, whole.last_weights)
     env = stack(gym.make(DEFAULT_ID, **config.settings))
-    assert load(whole, env).predict(env.reset(seed=0)[0])[0] in env.action_space
+    assert load(whole.model, env).predict(env.reset(seed=0)[0])[0] in env.action_space
 
 
 def test_a_wrapper_that_cannot_be_saved_resumes_from_the_weights(tmp_path, capsys):
@@ -150,8 +146,8 @@ def test_a_wrapper_that_cannot_be_saved_resumes_from_the_weights(tmp_path, capsy
 
 @pytest.fixture
 def registered(monkeypatch):
-    def register(entry_point):
-        spec = gym.envs.registration.EnvSpec("Theirs/Paid-v0", entry_point)
+    def register(entry_point, **options):
+        spec = gym.envs.registration.EnvSpec("Theirs/Paid-v0", entry_point, **options)
         monkeypatch.setitem(gym.registry, spec.id, spec)
         return spec.id
 
@@ -161,10 +157,42 @@ def registered(monkeypatch):
 def test_an_id_from_gym_register_trains_with_its_wrappers(registered, tmp_path, capsys):
     env_id = registered(lambda **kw: TransformReward(gym.make("Ninja/Tiny-v0", **kw), np.ones_like))
     assert main(["train", "--env", env_id, "--out", str(tmp_path), *flags()]) == 0
-    assert "--env Ninja/Tiny-v0" in capsys.readouterr().out
+    assert "evaluate" not in capsys.readouterr().out
     folder = resume(tmp_path, quiet=True, steps=7 * ROLLOUT)
     assert rows_of(folder)[-1]["train_return"] == rows_of(folder)[-1]["train_length"]
     assert len(evaluate(folder, "Ninja/Tiny-v0", seeds=[0], regret=False).rows) == 1
+
+
+def test_a_registered_id_keeps_its_rewards_and_can_start_from_the_shipped_agent(
+    registered, tmp_path
+):
+    env_id = registered(lambda: gym.make("Ninja/Campaign-v0", rewards={"pickup": 0}))
+    config = TrainConfig(env_id, init="pretrained", steps=1, num_envs=2, validation_episodes=1)
+    weights = Weights.load(train(config, tmp_path, quiet=True).last_weights)
+    assert weights.settings["rewards"]["pickup"] == 0
+
+
+@pytest.mark.parametrize(
+    ("inner", "stated", "training", "validating"),
+    [
+        (None, 400, 400, 400),
+        (500, None, 500, 500),
+        (-1, None, -1, 200),
+        (9, -1, -1, 200),
+        (-1, 7, 7, 7),
+    ],
+)
+def test_a_registered_ids_step_limit(registered, inner, stated, training, validating):
+    task = Task.find(registered(lambda: gym.make(DEFAULT_ID, inner)))
+    envs = [task.make({"max_episode_steps": stated}, each) for each in (False, True)]
+    assert [step_limit_of(env) for env in envs] == [training, validating]
+
+
+def test_a_reward_that_is_no_number_stops_the_run_before_it_spoils_the_weights(tmp_path):
+    wrappers = [lambda env: TransformReward(env, lambda _: np.nan)]
+    with pytest.raises(SettingError, match="the gradient is nan: check that the rewards"):
+        train(tiny(), tmp_path, quiet=True, wrappers=wrappers)
+    assert not (tmp_path / "policy.safetensors").exists()
 
 
 @pytest.mark.parametrize(
@@ -175,7 +203,7 @@ def test_an_id_from_gym_register_trains_with_its_wrappers(registered, tmp_path, 
     ],
 )
 def test_an_unfit_id_is_explained(registered, entry_point, message, tmp_path):
-    config = type(tiny()).from_mapping({**tiny().to_mapping(), "env": registered(entry_point)})
+    config = TrainConfig.from_mapping({**tiny().to_mapping(), "env": registered(entry_point)})
     with pytest.raises(SettingError, match=message):
         train(config, tmp_path)
 

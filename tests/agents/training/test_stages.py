@@ -86,3 +86,17 @@ def test_a_resume_from_the_weights_alone_keeps_the_stage(tmp_path, monkeypatch):
     monkeypatch.setattr("ninja_agents.training.trainer.versions", lambda: {"torch": "99"})
     rows = Checkpoint.load(resume(folder, quiet=True).checkpoint).rows
     assert [(row["stage"], row["train_length"]) for row in rows] == [(1, 2), (2, 3)]
+
+
+def test_a_finished_run_keeps_its_last_stage_under_other_versions(tmp_path, monkeypatch):
+    folder = train(tiny(**CURRICULUM), tmp_path, quiet=True)
+    monkeypatch.setattr("ninja_agents.training.trainer.versions", lambda: {"torch": "99"})
+    assert Weights.load(resume(folder, quiet=True).last_weights).settings["max_episode_steps"] == 3
+
+
+def test_a_flag_overrides_the_curriculum_of_a_file(tmp_path):
+    (tmp_path / "run.toml").write_text("[curriculum]\nrewards.kill = [1, 0]")
+    both = ["--config", str(tmp_path / "run.toml"), "--curriculum", "rewards.kill=5,4"]
+    assert main(["train", "--out", str(tmp_path), *both, *flags(steps=1, seed="07")]) == 0
+    config = RunFolder(tmp_path).read_config()
+    assert (config.curriculum, config.seed) == ({"rewards.kill": [5, 4]}, 7)
