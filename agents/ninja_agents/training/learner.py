@@ -1,29 +1,24 @@
-"""One process's model and envs, a rollout at a time, with all the state that a resume needs."""
+"""One process's model and envs, a rollout at a time."""
 
 from __future__ import annotations
 
 import io
 import os
 import pickle
-import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from numbers import Real
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import KVWriter, Logger
 from stable_baselines3.common.utils import ConstantSchedule, get_device, set_random_seed
 from threadpoolctl import threadpool_limits
 
 from ninja_agents.trained import Weights
 from ninja_agents.trained.policies import (
     POLICIES,
-    buffers_of,
     load_tensors,
     policy_keywords,
     tensors_of,
@@ -31,6 +26,8 @@ from ninja_agents.trained.policies import (
 from ninja_agents.trained.zipped import OBSERVATION_ATTRIBUTE
 from ninja_agents.training import validation
 from ninja_agents.training.inputs import RawInputs, SparseInputs
+from ninja_agents.training.metrics import Metrics
+from ninja_agents.training.model_state import pickled_state, restore_state
 from ninja_agents.training.muon import Muon
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.ppo import LeanPPO
@@ -39,27 +36,6 @@ from ninja_env import SettingError
 from ninja_env.engine import brief, later_seed
 
 _RECENT_EPISODES = 1000
-_LOSSES = ("value_loss", "entropy_loss", "approx_kl", "clip_fraction", "explained_variance")
-_OUR_LOGS = {f"train/{name}" for name in (*_LOSSES, "policy_gradient_loss", "learning_rate")}
-# The attributes that a model keeps from one rollout to the next, besides its policy and its envs.
-_ROLLOUT_STATE = (
-    "ep_info_buffer",
-    "ep_success_buffer",
-    "last_memory",
-    "_last_episode_starts",
-    "_last_obs",
-    "_n_updates",
-)
-
-
-class _Latest(KVWriter):
-    """Keeps what was logged, which a callback's ``dump`` would otherwise clear."""
-
-    def __init__(self) -> None:
-        self.values: dict[str, Any] = {}
-
-    def write(self, key_values: dict[str, Any], key_excluded: Any, step: int = 0) -> None:
-        self.values.update(key_values)
 
 
 class Learner:
@@ -103,8 +79,7 @@ class Learner:
                 seed=config.seed,
                 device=device,
             )
-        self._logged = _Latest()
-        self.model.set_logger(Logger(None, [self._logged]))
+        self.metrics = Metrics(self.model)
         setattr(self.model, OBSERVATION_ATTRIBUTE, plan.network.observation)
         self._seed()
 
@@ -168,21 +143,8 @@ class Learner:
         self.stage, self._validation_env = stage, None
         self.model.set_env(self._make_envs())
         self._seed()
-        self._start_episodes()
-
-    def metrics(self) -> dict[str, float | None]:
-        """Return statistics of the latest episodes and update, and what callbacks have logged."""
-        model = self.model
-        model.logger.dump()
-        episodes, logged = model.ep_info_buffer or (), self._logged.values
-        own = [name for name in logged if name not in _OUR_LOGS]
-        return {
-            "train_win_rate": _mean(model.ep_success_buffer or ()),
-            "train_return": _mean([episode["r"] for episode in episodes]),
-            "train_length": _mean([episode["l"] for episode in episodes]),
-            **{name: _mean([logged.get(f"train/{name}", np.nan)]) for name in _LOSSES},
-            **{name: _mean([logged[name]]) for name in own if isinstance(logged[name], Real)},
-        }
+        self.model._last_obs = self.model.env.reset()
+        self.model._last_episode_starts = np.ones(self.model.n_envs, np.bool_)
 
     def weights(self, training: Mapping[str, Any]) -> Weights:
         """Return a copy of the policy's weights."""
@@ -198,19 +160,7 @@ class Learner:
 
     def pickled_states(self) -> list[bytes]:
         """Pickle all but the weights, in every process: envs, optimiser and random generators."""
-        model = self.model
-        state = {
-            "carried": {name: getattr(model, name) for name in _ROLLOUT_STATE},
-            "stage": self.stage,
-            "envs": model.env.unwrapped,  # SB3's wrapper for pictures cannot be pickled.
-            "optimizer": model.policy.optimizer.state_dict(),
-            "buffers": buffers_of(model.policy),  # Each process has its own batch statistics.
-            "random": random.getstate(),
-            "numpy": np.random.get_state(),
-            "torch": torch.get_rng_state(),
-            "cuda": torch.cuda.get_rng_state(model.device) if model.device.type == "cuda" else None,
-        }
-        return self._share.from_everyone(_pickled(state))
+        return self._share.from_everyone(pickled_state(self.model, self.stage))
 
     def require_fit(self, weights: Weights) -> None:
         """Refuse weights that are for another observation or another network."""
@@ -242,17 +192,7 @@ class Learner:
         if state is None or problem:
             self._seed()
             return problem
-        self.stage = state["stage"]
-        model.set_env(state["envs"])
-        vars(model).update(state["carried"])
-        model.policy.optimizer.load_state_dict(state["optimizer"])
-        for name, buffer in buffers_of(model.policy).items():
-            buffer.copy_(state["buffers"][name])
-        random.setstate(state["random"])
-        np.random.set_state(state["numpy"])
-        torch.set_rng_state(state["torch"])
-        if state["cuda"] is not None:
-            torch.cuda.set_rng_state(state["cuda"], model.device)
+        self.stage = restore_state(model, state)
         return None
 
     def _make_envs(self) -> Any:
@@ -264,23 +204,6 @@ class Learner:
         seed = later_seed(self._config.seed, self.steps) + self._share.of(self._config.num_envs)[0]
         self.model.env.seed(seed)
         set_random_seed(seed % 2**32)
-
-    def _start_episodes(self) -> None:
-        self.model._last_obs = self.model.env.reset()
-        self.model._last_episode_starts = np.ones(self.model.n_envs, np.bool_)
-
-
-def _pickled(state: Any) -> bytes:
-    """Pickle classes by name if possible, so that a resume runs their latest code."""
-    for pickler in (pickle, cloudpickle):
-        with suppress(pickle.PicklingError, TypeError, AttributeError):
-            return bytes(pickler.dumps(state))
-    return b""  # A user's wrapper holds something such as an open file.
-
-
-def _mean(values: Any) -> float | None:
-    mean = float(np.mean(values)) if len(values) else np.nan
-    return float(f"{mean:.5g}") if np.isfinite(mean) else None
 
 
 def _checked_callback(callback: Any) -> Any:

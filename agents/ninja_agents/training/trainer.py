@@ -108,7 +108,7 @@ class Trainer:
         if all([*ranking.values()] >= [row[name] for name in ranking] for row in self._rows):
             self._weights("best").save(self._folder.best_weights)
         row = {"steps": self._learner.steps, "seconds": self._seconds(), **ranking}
-        row |= {name: x for name, x in self._learner.metrics().items() if name not in row}
+        row |= {name: x for name, x in self._learner.metrics.latest().items() if name not in row}
         self._rows.append(row)
         write_events(self._folder.tensorboard, row)
         self._display.show_row(row)
