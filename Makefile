@@ -7,7 +7,7 @@ INSTALL := $(PIP) install --constraint constraints.txt
 WHEEL = $$(ls $(VENV)/wheel/*.whl)
 SOURCES := $(shell find ninja_env agents/ninja_agents native -type f ! -name '*.pyc') setup.py pyproject.toml
 
-DEMO_STEPS ?= 3000000
+DEMO_STEPS ?= 6000000
 # EnvPool 1.2.7 needs Python 3.12 or later.
 PEER_PYTHON ?= python3.12
 PEERS ?= .venv-peers
@@ -18,7 +18,7 @@ help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
 
 demo: $(VENV)/.train  ## Train for two minutes, evaluate beside the baselines, and film the agent
-	$(BIN)/ninja-env train --steps $(DEMO_STEPS) --validate-every 500000 --out runs/demo --overwrite
+	$(BIN)/ninja-env train --steps $(DEMO_STEPS) --validate-every 1000000 --out runs/demo --overwrite
 	$(BIN)/ninja-env evaluate runs/demo random beeline planner --workers 2 --out runs/demo/evaluation
 	$(BIN)/ninja-env watch runs/demo --seed 1 --gif runs/demo/agent.gif
 
