@@ -141,5 +141,5 @@ def _pack_for_parent(thing: Any) -> bytes:
 def _unsendable(error: Exception) -> SettingError:
     return SettingError(
         f"A value cannot be sent between processes ({error}): keep such objects out of your "
-        "game and of what you pass, or use one process."
+        "game and of what you pass, or use one process, with workers=1 or cores=1."
     )
