@@ -19,7 +19,7 @@ from ninja_env.games.maze import MazeGame
 from trajectories import IDS, OBS_MODES, actions
 
 STEPS = 300
-EVERY_TERM = dict.fromkeys(MazeGame.rewards, 0.3)
+EVERY_TERM = dict.fromkeys(MazeGame.rewards.keys() - {"timeout"}, 0.3)
 
 # For each name: an id, a seed and keywords.
 CASES = {

@@ -112,7 +112,8 @@ def test_every_command_keeps_its_flags(release, today):
 def test_every_id_keeps_its_keywords_and_its_spaces(release, today):
     for env_id, then in release["ids"].items():
         now = today["ids"][env_id]
-        assert (now["limit"], now["layout"]) == (then["limit"], then["layout"]), env_id
+        assert (now["limit"], now["layout"]) == (then["limit"], {**then["layout"], "hide": []})
+        assert now["settings"]["rewards"].pop("timeout") == 0
         assert {name: now["settings"][name] for name in then["settings"]} == then["settings"]
 
 

@@ -17,7 +17,7 @@ class AgentSource(ABC):
 
     Attributes:
         name: The name that the user gave.
-        observation: The ``obs_mode`` and ``view`` that it was trained on, if it was trained.
+        observation: The ``obs_mode``, ``view`` and ``hide`` that it was trained on, if any.
         privileged: Whether it reads the whole map.
         method: A key shared by runs that differ only in their training seed, or ``None``.
         training_seed: The run's seed, so that copies of one run are not counted as several runs.

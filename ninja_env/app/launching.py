@@ -41,7 +41,9 @@ def launch(
     if (
         saved is not None
         and keywords
-        and Setup.complete(env_id, {**keywords, STEP_LIMIT: NO_LIMIT}) != saved.setup
+        and Setup.complete(env_id, {**keywords, STEP_LIMIT: NO_LIMIT})
+        # A save lacks the keywords that came after it was written.
+        != Setup.complete(env_id, saved.setup.keywords)
     ):
         saved = None
     if saved is not None:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ninja_agents.sources import agent_words
-from ninja_env.envs import PRESETS, STEP_LIMIT, NinjaEnv, find_preset
+from ninja_env.envs import PRESETS, STEP_LIMIT, NinjaEnv, find_preset, step_limit_for
 
 _WIDTH = 100
 _LABEL_WIDTH = 14
@@ -24,7 +24,7 @@ def command(env_id: str | None) -> None:
 
 def _describe(env: NinjaEnv) -> str:
     preset, layout = env.preset, env.layout
-    defaults = {**env.settings, STEP_LIMIT: preset.max_episode_steps}
+    defaults = {**env.settings, STEP_LIMIT: step_limit_for(preset.id, {})}
     rewards = defaults.pop("rewards")
     actions = "; ".join(f"{number} {name}" for number, name in enumerate(layout.actions))
     facts = {

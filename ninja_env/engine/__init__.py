@@ -18,7 +18,7 @@ from ninja_env.engine.elements.tiles import (
     WallTile,
 )
 from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch, action_masks
-from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.game import USUAL_STEP_LIMIT, Game
 from ninja_env.engine.episode.keywords import Keyword
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer

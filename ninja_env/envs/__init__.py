@@ -10,6 +10,7 @@ from ninja_env.envs.env import (
     ninja_env_of,
     refuse_options,
     self_contained,
+    step_limit_for,
 )
 from ninja_env.envs.env_batch import copy_of
 from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view

@@ -34,10 +34,11 @@ from ninja_env.engine import (
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import checked_level
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
-from ninja_env.envs.presets import DEFAULT_ID, STEP_LIMIT, Preset, find_preset
+from ninja_env.envs.presets import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
+from ninja_env.envs.step_limit import limit_asked_of_make
 
-_ENV_KEYWORDS = ("obs_mode", "view", "split", "num_levels", "rewards")
+_ENV_KEYWORDS = ("obs_mode", "view", "hide", "split", "num_levels", "rewards")
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class NinjaEnv(gym.Env[Any, Any]):
     Attributes:
         game: The engine's game.
         layout: The names of the actions, the planes and the stats.
+        stated_limit: The limit of the `TimeLimit` round it, or ``None`` if the game sets its own.
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 10}  # noqa: RUF012
@@ -86,6 +88,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         render_mode: str | None = None,
         obs_mode: str = "grid",
         view: int | str | None = None,
+        hide: Sequence[str] | str | None = None,
         split: str = "train",
         num_levels: int | None = None,
         rewards: Mapping[str, float] | None = None,
@@ -102,11 +105,14 @@ class NinjaEnv(gym.Env[Any, Any]):
         self.render_mode = render_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBSERVERS)
         self.game = preset.game(self._rules_from(preset.rules, rules), pool, rewards)
-        self.layout = Layout.of(self.game, self.preset.view if view is None else view)
+        unwrapped_limit = None if preset.max_episode_steps is None else NO_LIMIT
+        self.stated_limit: int | None = limit_asked_of_make() or unwrapped_limit
+        self._whole_layout = Layout.of(self.game, self.preset.view if view is None else view)
+        self.layout = self._whole_layout.without(() if hide is None else hide)
         self.observer = OBSERVERS[obs_mode](self.layout, self.game.rules.kinds)
         self.observation_space = self.observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
-        self._reader = ObservationReader(self.observer, 1)
+        self._reader = self.make_reader(1)
         self._made_renderer: Renderer | None = None
 
     def reset(
@@ -122,19 +128,32 @@ class NinjaEnv(gym.Env[Any, Any]):
         return self.observe(), self.game.info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Take one action. Only a `TimeLimit` wrapper truncates."""
+        """Take one action. It truncates only at a limit that the game sets."""
         game = self.started_game("step")
         if game.over:
             raise ResetNeeded("The game has ended: call reset() before the next step().")
         reward = game.step(whole_number("action", action, 0, len(self.layout.actions) - 1))
+        limit = self.stated_limit or game.max_steps()
+        if game.steps == limit:
+            reward += game.time_out()
         if self.render_mode == "human":
             self.render()
-        return self.observe(), reward, game.over, False, game.info()
+        truncated = self.stated_limit is None and game.steps >= limit
+        return self.observe(), reward, game.over, truncated, game.info()
 
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
         self._reader.buffer.record(0, self.started_game("observe"))
         return self.observer.pick(self._reader.read(), 0)
+
+    def limited(self, max_episode_steps: Any) -> gym.Env[Any, Any]:
+        """This env with a step limit, as ``gym.make`` would give it."""
+        self.stated_limit = limit = self.preset.step_limit(max_episode_steps)
+        return self if limit is None or limit == NO_LIMIT else gym.wrappers.TimeLimit(self, limit)
+
+    def make_reader(self, slots: int) -> ObservationReader:
+        """What turns this many games into observations like this env's."""
+        return ObservationReader(self.observer, slots, self._whole_layout)
 
     def render(self) -> Any:
         """Draw the game as ``render_mode`` says."""
@@ -173,6 +192,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         return {
             "obs_mode": self.obs_mode,
             "view": self.layout.view,
+            "hide": list(self.layout.hide),
             "split": game.pool.split,
             "num_levels": game.pool.num_levels,
             "rewards": game.ledger.next_table.named_weights(),
@@ -206,7 +226,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         changed = self._rules_from(values, keywords), weights
         trial = clone(self.game)
         trial.configure(*changed)
-        if differences := self.layout.differences(Layout.of(trial, self.layout.view)):
+        if differences := self._whole_layout.differences(Layout.of(trial, self.layout.view)):
             asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
             raise SettingError(
                 f"configure({asked}) would change the spaces ({differences}): "
@@ -278,6 +298,13 @@ def self_contained(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     if settings.get("level") is None:
         return dict(settings)
     return {**settings, "level": NinjaEnv(env_id, level=settings["level"]).settings["level"]}
+
+
+def step_limit_for(env_id: str, settings: Mapping[str, Any]) -> int:
+    """The step limit that ``gym.make`` gives an id with these keywords, or `NO_LIMIT`."""
+    keywords = dict(settings)
+    limit = find_preset(env_id).step_limit(keywords.pop(STEP_LIMIT, None))
+    return limit or NinjaEnv(env_id, **keywords).game.max_steps()
 
 
 def checked_seed(seed: Any) -> int | None:

@@ -22,7 +22,6 @@ from ninja_env.engine import (
     whole_number,
 )
 from ninja_env.envs.env import NinjaEnv, checked_seed, seed_to_start
-from ninja_env.envs.observers import ObservationReader
 from ninja_env.envs.presets import NO_LIMIT, STEP_LIMIT
 
 MAX_ENVS = 1_000_000
@@ -146,7 +145,7 @@ class EnvBatch(BaseBatch):
         super().__init__(first, count)
         limit = self._checked_limit(max_episode_steps)
         self._games = [first.game, *(clone(first.game) for _ in range(count - 1))]
-        self.reader = ObservationReader(first.observer, count)
+        self.reader = first.make_reader(count)
         self.batch = Batch(self._games, self.reader.buffer, limit)
 
     @functools.cached_property
@@ -207,7 +206,7 @@ class EnvBatch(BaseBatch):
         for env in vars(self).get("envs", [self.first]):
             env.close()
 
-    def _checked_limit(self, max_episode_steps: Any) -> int:
+    def _checked_limit(self, max_episode_steps: Any) -> int | None:
         limit = self.first.preset.step_limit(max_episode_steps)
         return NO_STEP_LIMIT if limit == NO_LIMIT else limit
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ninja_env.engine import (
     brief,
     clone,
     expand_planes,
+    known_names,
     whole_number,
 )
 
@@ -35,6 +37,7 @@ class Layout:
         view: The window's width, or ``"full"``.
         height: The observation's rows of cells.
         width: Its columns of cells.
+        hide: The game's planes and stats that are left out.
     """
 
     actions: tuple[str, ...]
@@ -43,6 +46,7 @@ class Layout:
     view: int | str
     height: int
     width: int
+    hide: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, game: Game, view: Any) -> Layout:
@@ -57,6 +61,26 @@ class Layout:
                 f"{type(game).__name__} needs at least one action, and report() at least one stat."
             )
         return cls(sample.action_names(), planes, tuple(sample.stats()), view, height, width)
+
+    def without(self, hide: Any) -> Layout:
+        """This layout without the planes and stats that a user's ``hide`` names."""
+        listed = hide.split(",") if isinstance(hide, str) else hide
+        patterns = list(listed) if isinstance(listed, Iterable) else [listed]
+        if not all(isinstance(pattern, str) for pattern in patterns):
+            raise SettingError(f'hide={brief(hide)}: list planes and stats, as in ["visited*"].')
+        names = dict.fromkeys((*self.planes, *self.stats))
+        hidden = set[str]()
+        for pattern in map(str.strip, patterns):
+            found = [pattern] if pattern in names else [x for x in names if fnmatchcase(x, pattern)]
+            known_names("plane or stat", found or [pattern], names)
+            hidden.update(found)
+        planes, stats = (
+            tuple(name for name in part if name not in hidden) for part in (self.planes, self.stats)
+        )
+        if not (planes and stats):
+            raise SettingError(f"hide={brief(hide)} hides too much: leave a plane and a stat.")
+        hide = tuple(name for name in names if name in hidden)
+        return replace(self, planes=planes, stats=stats, hide=hide)
 
     def unpack(self, obs: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
         """The ``"grid"`` observation for a ``"packed"`` one, or for a batch of any shape."""

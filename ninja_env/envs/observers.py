@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ninja_env.engine import LAYER_BITS, Kinds, ObservationBuffer, SettingError
+from ninja_env.envs.hiding import Selection
 from ninja_env.envs.layout import Layout, planes_of
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
 
@@ -17,7 +18,13 @@ _SMALLEST_PICTURE = 36  # Stable-Baselines3's CnnPolicy fails below this
 
 
 class Observer(ABC):
-    """Encodes observations for one layout. Every array that it returns is new."""
+    """Encodes observations for one layout. Every array that it returns is new.
+
+    Attributes:
+        numbers_planes: Whether it knows a plane by its place in the layout, and not in the game.
+    """
+
+    numbers_planes = True
 
     def __init__(self, layout: Layout, kinds: Kinds) -> None:
         self.layout = layout
@@ -42,32 +49,40 @@ class Observer(ABC):
 class ObservationReader:
     """Turns what the engine has recorded in an `ObservationBuffer` into observations."""
 
-    def __init__(self, observer: Observer, slots: int) -> None:
-        self.__setstate__((observer, observer.layout.make_buffer(slots)))
+    def __init__(self, observer: Observer, slots: int, whole: Layout | None = None) -> None:
+        """``whole`` is the game's layout, of which the observer's may hide some."""
+        shown = observer.layout
+        whole = whole or shown
+        selection = Selection(whole, shown, observer.numbers_planes) if shown.hide else None
+        self.__setstate__((observer, whole.make_buffer(slots), selection))
 
     def read(self) -> Any:
         """The batch of observations."""
-        return self.observer.encode(self._layers, self._stats)
+        return self.observer.encode(*self._shown(self._layers, self._stats))
 
     def read_into(self, out: Any) -> None:
         """Write the batch of observations into arrays that exist already."""
-        self.observer.encode_into(self._layers, self._stats, out)
+        self.observer.encode_into(*self._shown(self._layers, self._stats), out)
 
     def read_some(self, slots: list[int]) -> Any:
         """The observations in some slots, as a batch."""
-        return self.observer.encode(self._layers.take(slots, 0), self._stats.take(slots, 0))
+        layers, stats = self._layers.take(slots, 0), self._stats.take(slots, 0)
+        return self.observer.encode(*self._shown(layers, stats))
 
     def read_each(self, slots: list[int]) -> list[Any]:
         """The observations in some slots, one by one."""
         batch = self.read_some(slots)
         return [self.observer.pick(batch, index) for index in range(len(slots))]
 
-    # The arrays are views of the engine's memory, so a copy must make its own.
-    def __getstate__(self) -> tuple[Observer, ObservationBuffer]:
-        return self.observer, self.buffer
+    def _shown(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> tuple[Any, Any]:
+        return (layers, stats) if self._selection is None else self._selection.of(layers, stats)
 
-    def __setstate__(self, state: tuple[Observer, ObservationBuffer]) -> None:
-        self.observer, self.buffer = state
+    # The arrays are views of the engine's memory, so a copy must make its own.
+    def __getstate__(self) -> tuple[Observer, ObservationBuffer, Selection | None]:
+        return self.observer, self.buffer, self._selection
+
+    def __setstate__(self, state: tuple[Observer, ObservationBuffer, Selection | None]) -> None:
+        self.observer, self.buffer, self._selection = state
         shape = (-1, self.buffer.layer_count, self.buffer.height, self.buffer.width)
         self._layers = view_of(self.buffer.layers, np.uint8).reshape(shape)
         stats = view_of(self.buffer.sheet.values, np.float64)
@@ -147,6 +162,8 @@ class FlatObserver(Observer):
 
 class PixelObserver(Observer):
     """An RGB picture at eight pixels a cell, with the stats as gauges along its bottom edge."""
+
+    numbers_planes = False
 
     def __init__(self, layout: Layout, kinds: Kinds) -> None:
         super().__init__(layout, kinds)

@@ -30,6 +30,7 @@ class Preset:
     """An id: a game, and the defaults that set it apart from that game's other ids.
 
     Attributes:
+        max_episode_steps: The step limit, or ``None`` if `Game.max_steps` gives it.
         module: The module that registers a user's id. Empty for ours.
         controls: Keys that this id has besides the game's own.
         baselines: Agents that this id has besides the game's own.
@@ -39,7 +40,7 @@ class Preset:
     id: str
     summary: str
     game: type[Game]
-    max_episode_steps: int
+    max_episode_steps: int | None
     view: int | str = 9
     rules: Mapping[str, Any] = field(default_factory=dict)
     module: str = ""
@@ -66,7 +67,7 @@ class Preset:
         """The keywords that set its game's rules."""
         return list(self.game.keywords)
 
-    def step_limit(self, max_episode_steps: Any) -> int:
+    def step_limit(self, max_episode_steps: Any) -> int | None:
         """A user's limit, read as ``gym.make`` does: ``None`` is the id's own. Or `NO_LIMIT`."""
         if max_episode_steps is None:
             return self.max_episode_steps

@@ -11,17 +11,32 @@ import gymnasium as gym
 from gymnasium.envs.registration import ENV_ID_RE, get_env_id, parse_env_id
 from gymnasium.error import RegistrationError
 
-from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, brief, known_names, whole_number
+from ninja_env.engine import (
+    NO_STEP_LIMIT,
+    USUAL_STEP_LIMIT,
+    Game,
+    SettingError,
+    brief,
+    known_names,
+    whole_number,
+)
 from ninja_env.envs.controls import bindings_of
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, STEP_LIMIT, Preset
+
+
+class _Unstated(int):
+    """A default that can be told from the same number when a caller states it."""
+
+
+_USUAL_LIMIT = _Unstated(USUAL_STEP_LIMIT)
 
 
 def register_game(
     env_id: str,
     game: type[Game],
     *,
-    max_episode_steps: int = 200,
+    max_episode_steps: int = _USUAL_LIMIT,
     summary: str = "",
     view: int | str = 9,
     controls: Mapping[str, Any] | None = None,
@@ -36,7 +51,7 @@ def register_game(
     Args:
         env_id: A name of Gymnasium's form, such as ``"Mine/Swamp-v0"``.
         game: A subclass of `Game`, or of one of our games.
-        max_episode_steps: The id's step limit.
+        max_episode_steps: The id's step limit. By default the game's ``max_steps()`` gives it.
         summary: One line for ``ninja-env list``.
         view: The default width of the observed window, or ``"full"``.
         controls: The action of each key, such as ``{"u": "undo"}``, besides the game's own.
@@ -47,7 +62,13 @@ def register_game(
     _check_new_id(env_id)
     if not (isinstance(game, type) and issubclass(game, Game) and game is not Game):
         raise SettingError(f"game={brief(game)}: pass a subclass of a game, such as MazeGame.")
-    limit = whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT)
+    if not callable(game.max_steps):
+        raise SettingError(
+            f"{game.__name__}.max_steps is a method. Pass {STEP_LIMIT}= to register_game()."
+        )
+    limit: int | None = int(whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT))
+    if max_episode_steps is _USUAL_LIMIT and game.max_steps is not Game.max_steps:
+        limit = None
     caller: Any = inspect.currentframe()
     module = caller.f_back.f_globals.get("__name__", "").replace("__mp_main__", "__main__")
     preset = Preset(

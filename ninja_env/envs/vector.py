@@ -106,6 +106,8 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
             masks = self._everyone[None].repeat(len(scores), 0)
             infos.update(zip(self._score_names, scores, strict=False))
             infos.update(zip(_mask_keys(self._score_names), masks, strict=False))
+        for key, values in batch.added_infos().items():
+            self._add_column(infos, key, values)
         return env_batch.observe(), rewards, terminated, truncated, infos
 
     def render(self) -> tuple[Any, ...]:
@@ -158,12 +160,25 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         outcome_mask, totals_mask, *masks = terminated[None].repeat(len(terms) + 2, 0)
         columns = copy_of(batch.reward_totals(slots), np.float64).reshape(len(terms), -1)
         totals = dict(zip((*terms, *_mask_keys(terms)), (*columns, *masks), strict=True))
+        if not np.count_nonzero(totals["timeout"]):  # As in `Ledger.totals`
+            del totals["timeout"], totals["_timeout"]
         return {
             "outcome": outcomes,
             "_outcome": outcome_mask,
             "reward_totals": totals,
             "_reward_totals": totals_mask,
         }
+
+    def _add_column(self, infos: dict[str, Any], key: str, values: list[Any]) -> None:
+        """Do what `VectorEnv._add_info` would with each value, but plain ones all at once."""
+        kinds = set(map(type, values))
+        if len(kinds) == 1 and kinds <= {bool, int, float, str}:
+            infos[key] = np.array(values, object if str in kinds else None)
+            infos[f"_{key}"] = self._everyone.copy()
+            return
+        for slot, value in enumerate(values):
+            if value is not None:
+                self._add_info(infos, {key: value}, slot)
 
     def _require_running(self) -> None:
         self._env_batch.require_reset()

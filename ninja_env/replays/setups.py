@@ -7,12 +7,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.wrappers import TimeLimit
 
 from ninja_env.engine import SettingError, brief, known_names
-from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, find_preset, is_level_text, ninja_env_of
+from ninja_env.envs import (
+    NO_LIMIT,
+    STEP_LIMIT,
+    NinjaEnv,
+    find_preset,
+    is_level_text,
+    ninja_env_of,
+    step_limit_for,
+)
 
-_OBSERVATION_KEYWORDS = ("obs_mode", "view")
+_OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide")
 
 
 def make_env(
@@ -20,9 +27,8 @@ def make_env(
 ) -> gym.Env[Any, Any]:
     """Make an env as ``gym.make`` does, but only from the ids registered with this package."""
     keywords = dict(settings)
-    limit = find_preset(env_id).step_limit(keywords.pop(STEP_LIMIT, None))
-    env = NinjaEnv(env_id, **{**keywords, "render_mode": render_mode})
-    return env if limit == NO_LIMIT else TimeLimit(env, limit)
+    limit = keywords.pop(STEP_LIMIT, None)
+    return NinjaEnv(env_id, **{**keywords, "render_mode": render_mode}).limited(limit)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Setup:
         settings = {
             name: value for name, value in env.settings.items() if name not in _OBSERVATION_KEYWORDS
         }
-        settings[STEP_LIMIT] = find_preset(env_id).step_limit(keywords.get(STEP_LIMIT))
+        settings[STEP_LIMIT] = step_limit_for(env_id, keywords)
         split = settings.pop("split")
         _refuse_free_text(env_id, settings)
         return cls(env.preset.id, split, settings)
@@ -74,13 +80,14 @@ class Setup:
 
     def allowing(self, steps: int) -> Setup:
         """Return this setup, without its step limit if ``steps`` exceeds that limit."""
-        if steps <= find_preset(self.env_id).step_limit(self.settings.get(STEP_LIMIT)):
+        if steps <= step_limit_for(self.env_id, self.settings):
             return self
         return Setup(self.env_id, self.split, {**self.settings, STEP_LIMIT: NO_LIMIT})
 
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """Return the value and the default of each setting that differs from the id's default."""
         defaults = dict(_flattened(Setup.complete(self.env_id, {}).settings))
+        defaults[STEP_LIMIT] = step_limit_for(self.env_id, {**self.settings, STEP_LIMIT: None})
         ours = _flattened(Setup.complete(self.env_id, self.keywords).settings)
         pairs = {name: (value, defaults.get(name)) for name, value in ours}
         return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}

@@ -198,7 +198,6 @@ MISTAKES = {
     ),
     "reward": (variant(Rewarding), r"nothing reads Rewarding\.reward\. Did you mean rewards"),
     "step limit": (variant(max_episode_steps=10), "Pass max_episode_steps= to register_game"),
-    "max_steps": (variant(max_steps=10), "Pass max_episode_steps= to register_game"),
     "view": (variant(view="full"), "Pass view= to register_game"),
     "keyword": (variant(size=9), "Pass size= to register_game"),
     "misspelt hook": (showing(on_entre=lambda self, creature: None), "Did you mean on_enter"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -12,7 +13,7 @@ from ninja_agents.agent_source import AgentSource
 from ninja_agents.environments import portable_settings
 from ninja_env import SettingError
 from ninja_env.engine import whole_number
-from ninja_env.envs import STEP_LIMIT, find_preset
+from ninja_env.envs import STEP_LIMIT, find_preset, step_limit_for
 
 _MOST_STEPS = 10**9
 
@@ -40,9 +41,9 @@ class Conditions:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
         object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
 
-    @property
+    @cached_property
     def step_limit(self) -> int:
-        limit = find_preset(self.env_id).step_limit(self.settings.get(STEP_LIMIT))
+        limit = step_limit_for(self.env_id, self._portable)
         # An agent can loop forever, so an evaluation must have a step limit.
         return whole_number(STEP_LIMIT, limit, 1, _MOST_STEPS)
 

@@ -52,7 +52,8 @@ class Network:
     @property
     def observation(self) -> dict[str, Any]:
         """The env keywords that give the observation that this network expects."""
-        return {"obs_mode": self.obs_mode, "view": self.layout.view}
+        hidden = {"hide": list(self.layout.hide)} if self.layout.hide else {}
+        return {"obs_mode": self.obs_mode, "view": self.layout.view, **hidden}
 
 
 def checked_widths(widths: Any) -> tuple[int, ...]:

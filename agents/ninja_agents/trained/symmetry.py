@@ -54,8 +54,9 @@ class SymmetryEncoder:
         self.grid_size = len(layout.planes) * layout.height * layout.width
         centred = layout.view != FULL_VIEW
         stats = layout.stats if centred else ()
-        self._goal = next((stats.index(goal) for goal in _GOALS if goal in stats), None)
-        self._heading = stats.index(_HEADING) if _HEADING in stats else None
+        bearings = _bearings(stats)
+        self._goal = next((bearings[goal] for goal in _GOALS if goal in bearings), None)
+        self._heading = bearings.get(_HEADING)
         if centred:
             self.cells, cell_gains = _window_cells(layout, reads_corners)
         else:
@@ -182,10 +183,18 @@ def _stat_moves(names: tuple[str, ...]) -> tuple[Indices, NDArray[np.float32]]:
     """
     orders = np.tile(np.arange(len(names)), (len(SYMMETRIES), 1))
     signs = np.ones(orders.shape, np.float32)
-    for east, name in enumerate(names):
-        if name.endswith("_east") and names[east + 1 : east + 2] == (name[:-4] + "south",):
-            for symmetry in SYMMETRIES:
-                for place, axis in ((east, (1, 0)), (east + 1, (0, 1))):
-                    x, y = _on_map(symmetry, *axis)
-                    orders[symmetry, place], signs[symmetry, place] = east + abs(y), x + y
+    for east in _bearings(names).values():
+        for symmetry in SYMMETRIES:
+            for place, axis in ((east, (1, 0)), (east + 1, (0, 1))):
+                x, y = _on_map(symmetry, *axis)
+                orders[symmetry, place], signs[symmetry, place] = east + abs(y), x + y
     return orders, signs
+
+
+def _bearings(names: tuple[str, ...]) -> dict[str, int]:
+    """Return the place of each stat named ``*_east`` that is followed by its ``*_south``."""
+    return {
+        name: east
+        for east, name in enumerate(names)
+        if name.endswith("_east") and names[east + 1 : east + 2] == (name[:-4] + "south",)
+    }

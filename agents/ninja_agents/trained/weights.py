@@ -63,9 +63,9 @@ class Weights:
         header = asdict(
             _Header(WEIGHTS_VERSION, self.env_id, self.settings, self.network, self.training)
         )
-        if self.network.kind == PLAIN:  # Version 1 has only these, and more releases can read it.
-            header["version"] = 1
-            del header["network"]["kind"]
+        if self.network.kind == PLAIN and not self.network.layout.hide:
+            header["version"] = 1  # It has only these, and more releases can read it.
+            del header["network"]["kind"], header["network"]["layout"]["hide"]
         raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: json.dumps(header)})
         write_bytes(path, raw)
 

@@ -23,7 +23,7 @@ from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
 from ninja_env.files import read_limited
 
 OBSERVATION_ATTRIBUTE = "ninja_observation"
-"""The attribute in which `train` records a model's ``obs_mode`` and ``view``.
+"""The attribute in which `train` records a model's ``obs_mode``, ``view`` and ``hide``.
 
 The observation space alone does not always determine them.
 """
@@ -49,8 +49,8 @@ class ZipSource(AgentSource):
         if theirs != ours:
             raise SettingError(
                 f"{self.name} was trained on {theirs}, but {each_env(env, 'preset')[0].id} has "
-                f"{ours}: use the id, obs_mode and view that it was trained on. If it needs a "
-                "wrapper such as VecFrameStack, give a module:callable that does the same."
+                f"{ours}: use the id, obs_mode, view and hide that it was trained on. If it needs "
+                "a wrapper such as VecFrameStack, give a module:callable that does the same."
             )
         return TorchAgent(env, policy)
 

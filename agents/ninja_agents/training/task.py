@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 from ninja_agents.environments import make_vec_env
 from ninja_env import SettingError
 from ninja_env.engine import NO_STEP_LIMIT, LevelPool, brief
-from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, Preset, find_preset
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, Preset, find_preset, ninja_env_of
 
 Wrapper = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
 
@@ -85,7 +85,10 @@ class Task:
             env = wrapper(env)
             if not isinstance(env, gym.Env):
                 raise SettingError(f"The wrapper {brief(wrapper)} must return a Gymnasium env.")
-        game = env.unwrapped.game  # type: ignore[attr-defined]
+        inner = ninja_env_of(env)
+        game = inner.game
+        if inner.stated_limit is not None:  # The env knows of only one of several limits.
+            inner.stated_limit = step_limit_of(env)
         if validating:  # An entry point may not take the keyword ``split``.
             game.pool = LevelPool("validation")
         elif game.pool.split != "train":
@@ -109,13 +112,17 @@ class Task:
 
 
 def step_limit_of(env: gym.Env[Any, Any]) -> int:
-    """Return the step at which an env's wrappers end an episode, or `NO_LIMIT`."""
-    limit = min((clock._max_episode_steps for clock in _clocks(env)), default=NO_STEP_LIMIT)
+    """Return the step at which an env or its wrappers end an episode, or `NO_LIMIT`."""
+    inner = ninja_env_of(env)
+    own = inner.game.max_steps() if inner.stated_limit is None else NO_STEP_LIMIT
+    limit = min([own, *(clock._max_episode_steps for clock in _clocks(env))])
     return NO_LIMIT if limit == NO_STEP_LIMIT else limit
 
 
-def _limited(env: gym.Env[Any, Any], limit: int) -> gym.Env[Any, Any]:
+def _limited(env: gym.Env[Any, Any], limit: int | None) -> gym.Env[Any, Any]:
     """An entry point that calls ``gym.make`` has a limit inside, which no keyword reaches."""
+    inner = ninja_env_of(env)
+    inner.stated_limit = limit = limit or inner.game.max_steps()
     if not any(_clocks(env)):
         env = gym.wrappers.TimeLimit(env, NO_STEP_LIMIT)
     for clock in _clocks(env):

@@ -27,7 +27,7 @@ class Batch(Copyable):
 
     Attributes:
         buffer: What each game shows.
-        step_limit: The limit of each episode that starts from now on.
+        step_limit: The limit of each episode that starts from now on, or ``None`` for the game's.
         rewards: The last step's rewards.
         terminated: 1 for each game that is over.
         truncated: 1 for each game that is out of steps.
@@ -36,16 +36,19 @@ class Batch(Copyable):
         returns: Each episode's rewards so far.
         lengths: Each episode's steps so far.
         scores: For each of `Game.scores`, a column with every episode's.
+        adds_info: 1 for each game whose `Game.add_info` has added something.
     """
 
-    def __init__(self, games: list[Game], buffer: ObservationBuffer, step_limit: i64) -> None:
+    def __init__(
+        self, games: list[Game], buffer: ObservationBuffer, step_limit: int | None
+    ) -> None:
         count = len(games)
         self._games = vec[Game](games)
         self._action_count: i64 = len(games[0].action_names())
         self._prefetcher = Prefetcher(count)
         self.buffer = buffer
         self.step_limit = step_limit
-        self._limits = vec[i64]([step_limit] * count)
+        self._limits = vec[i64]([NO_STEP_LIMIT] * count)
         self.rewards = vec[float]([0.0] * count)
         self.terminated = vec[u8]([0] * count)
         self.truncated = vec[u8]([0] * count)
@@ -54,6 +57,9 @@ class Batch(Copyable):
         self.returns = vec[float]([0.0] * count)
         self.lengths = vec[i64]([0] * count)
         self.scores = vec[i64]([0] * (count * len(games[0].scores.counts)))
+        self.adds_info = vec[u8]([0] * count)
+        self._added: dict[str, Any] = {}
+        self._any_adds_info = False
 
     def step(self, wanted: Any) -> list[int] | None:
         """Step each game, but reset those that had ended, and return the slots that end now.
@@ -74,6 +80,8 @@ class Batch(Copyable):
                 self.reset(slot, None)
                 continue
             reward = game.step(actions[slot])
+            if length + 1 == self._limits[slot]:
+                reward += game.time_out()
             self.rewards[slot] = reward
             self.returns[slot] = self.returns[slot] + reward
             self.lengths[slot] = length + 1
@@ -99,7 +107,13 @@ class Batch(Copyable):
         self.rewards[slot] = 0.0
         self.returns[slot] = 0.0
         self.lengths[slot] = 0
-        self._limits[slot] = self.step_limit
+        self._limits[slot] = game.max_steps() if self.step_limit is None else self.step_limit
+        # A game adds the same keys at every step of an episode, so steps need not ask.
+        game.add_info(self._added)
+        self.adds_info[slot] = u8(len(self._added) > 0)
+        if self._added:
+            self._added.clear()
+            self._any_adds_info = True
         self._look(slot, game)
 
     def infos(self, timeout_key: str) -> list[dict[str, Any]]:
@@ -107,7 +121,8 @@ class Batch(Copyable):
         infos: list[dict[str, Any]] = []
         usual: dict[str, Any] | None = None  # Running games without scores differ only in the seed.
         for slot in range(len(self._games)):
-            is_usual = not (self.terminated[slot] or self.truncated[slot] or len(self.scores))
+            has_ended = self.terminated[slot] or self.truncated[slot]
+            is_usual = not (has_ended or self.adds_info[slot] or len(self.scores))
             if is_usual and usual is not None:
                 info = usual.copy()
                 info["seed"] = self.seeds[slot]
@@ -117,6 +132,19 @@ class Batch(Copyable):
                 usual = info if is_usual else usual
             infos.append(info)
         return infos
+
+    def added_infos(self) -> dict[str, list[Any]]:
+        """A column for each key that `Game.add_info` adds, with ``None`` for a game without it."""
+        columns: dict[str, list[Any]] = {}
+        added = self._added
+        for slot in range(len(self._games) if self._any_adds_info else 0):
+            self._games[slot].add_info(added)
+            for key, value in added.items():
+                if key not in columns:
+                    columns[key] = [None] * len(self._games)
+                columns[key][slot] = value
+            added.clear()
+        return columns
 
     def masks(self) -> vec[u8]:
         """What `action_masks` gives for these games, but with prefetching."""

@@ -19,6 +19,7 @@ _FIELDS_AND_DECLARATIONS: Final = {"rules": "keywords", "scores": "score_names"}
 _TAKEN_KEYWORDS: Final = [
     "obs_mode",
     "view",
+    "hide",
     "split",
     "num_levels",
     "rewards",

@@ -18,7 +18,7 @@ from ninja_env.engine.episode.declarations import complete
 from ninja_env.engine.episode.keywords import Keyword, LevelKeyword
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.outcomes import DIED, WON
-from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, Ledger, RewardTable
+from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, TIMEOUT, Ledger, RewardTable
 from ninja_env.engine.episode.rules import Rules
 from ninja_env.engine.episode.scores import Scores
 from ninja_env.engine.episode.splitting import DrawnLevels
@@ -33,6 +33,7 @@ from ninja_env.engine.runtime.validation import SettingError
 
 # A text level is in no split, so its dice depend on the seed alone.
 _NO_SPLIT: Final = LevelPool()
+USUAL_STEP_LIMIT: Final = 200
 _USUAL_CONTROLS: Final = {**{name: name for name in DIRECTION_NAMES[:STAY]}, "space": "wait"}
 
 
@@ -151,6 +152,13 @@ class Game(Copyable):
         """Put the observation's stats on a sheet. By default there is one, ``health``."""
         player = self.dungeon.player
         sheet.put("health", float(i64(player.health)) / float(i64(player.max_health)))
+
+    def add_info(self, info: dict[str, Any]) -> None:
+        """Add keys of your own to the ``info`` of every step and reset."""
+
+    def max_steps(self) -> int:
+        """The step limit of an id that states none. It may depend on the keywords alone."""
+        return USUAL_STEP_LIMIT
 
     def action_names(self) -> tuple[str, ...]:
         """The names of the actions. Override this if they depend on the keywords."""
@@ -297,11 +305,17 @@ class Game(Copyable):
         self.steps += 1
         return ledger.pay()
 
+    def time_out(self) -> float:
+        """Return what the step that has reached the step limit pays besides its own reward."""
+        self.ledger.earn(TIMEOUT, 0.0 if self.over else 1.0)
+        return self.ledger.pay()
+
     def info(self) -> dict[str, Any]:
         """The ``info`` of a step or a reset."""
         info: dict[str, Any] = {"seed": self.seed, "is_success": self.won}
         if len(self.scores.counts):
             info.update(self.scores.named())
+        self.add_info(info)
         if self.over:
             info.update(self.ending())
         return info

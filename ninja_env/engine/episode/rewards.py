@@ -22,6 +22,7 @@ COMMON_REWARDS: Final = {
     "step": -0.001,
     "kill": 0.0,
     "pickup": 0.0,
+    "timeout": 0.0,
 }
 """The terms that come first in every game, so that the engine can find them by number."""
 WIN: Final[i64] = list(COMMON_REWARDS).index("win")
@@ -30,6 +31,7 @@ DAMAGE: Final[i64] = list(COMMON_REWARDS).index("damage")
 STEP: Final[i64] = list(COMMON_REWARDS).index("step")
 KILL: Final[i64] = list(COMMON_REWARDS).index("kill")
 PICKUP: Final[i64] = list(COMMON_REWARDS).index("pickup")
+TIMEOUT: Final[i64] = list(COMMON_REWARDS).index("timeout")
 
 
 @final
@@ -141,5 +143,11 @@ class Ledger(Copyable):
         return self._totals[term]
 
     def totals(self) -> dict[str, float]:
-        """What each term has paid in this episode, by name."""
-        return {name: self._totals[term] for term, name in enumerate(self.table.names)}
+        """What each term has paid in this episode, by name.
+
+        ``timeout`` is listed only once it has paid, so that it leaves a released ``info`` as it is.
+        """
+        totals = {name: self._totals[term] for term, name in enumerate(self.table.names)}
+        if self._totals[TIMEOUT] == 0:
+            del totals["timeout"]
+        return totals

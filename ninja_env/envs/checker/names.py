@@ -53,11 +53,10 @@ def _as_option(name: str, preset: Preset) -> str:
         STEP_LIMIT: preset.max_episode_steps,
         "view": preset.view,
     }
-    option = STEP_LIMIT if name == "max_steps" else name
     # If the id has the same value, the class's may well have been passed to register_game.
-    if option not in options or options[option] == getattr(preset.game, name):
+    if name not in options or options[name] == getattr(preset.game, name):
         return ""
-    return f"Pass {option}= to register_game()."
+    return f"Pass {name}= to register_game()."
 
 
 def _as_other_family(name: str) -> str:

@@ -155,7 +155,7 @@ class PlayChecker:
         count, limit = len(_SEEDS), _STEPS // 4
         envs = [
             NinjaVectorEnv(count, preset=self._id, max_episode_steps=limit, **self._keywords),
-            gym.vector.SyncVectorEnv([lambda: gym.wrappers.TimeLimit(self._make(), limit)] * count),
+            gym.vector.SyncVectorEnv([lambda: self._make().limited(limit)] * count),
         ]
         choices = len(self._make().layout.actions)
         actions = np.random.default_rng(0).integers(choices, size=(_STEPS, count))

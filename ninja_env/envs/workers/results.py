@@ -21,6 +21,7 @@ COLUMNS: dict[str, type[np.generic]] = {
     "returns": np.float64,
     "lengths": np.int64,
     "scores": np.int64,
+    "adds_info": np.uint8,
 }
 """The columns of the engine's `Batch`."""
 

@@ -61,6 +61,9 @@ class Share:
     def step_infos(self, timeout_key: str) -> list[dict[str, Any]]:
         return self._batch.infos(timeout_key)
 
+    def added_infos(self) -> dict[str, list[Any]]:
+        return self._batch.added_infos()
+
     def infos(self, slots: list[int]) -> list[dict[str, Any]]:
         return self._env_batch.infos(slots)
 

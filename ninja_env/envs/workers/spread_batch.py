@@ -105,6 +105,15 @@ class SpreadBatch(BaseBatch):
     def step_infos(self, timeout_key: str) -> list[dict[str, Any]]:
         return _chained(self._ask_all("step_infos", timeout_key))
 
+    def added_infos(self) -> dict[str, list[Any]]:
+        if not self._results.columns["adds_info"].any():
+            return {}
+        parts = list(zip(self._ask_all("added_infos"), self._runs, strict=True))
+        return {
+            key: _chained(part.get(key) or [None] * (stop - start) for part, (start, stop) in parts)
+            for key in _chained(list(part) for part, _ in parts)
+        }
+
     def ended(self) -> list[int]:
         return self._joined_slots(self._ask_all("ended"))
 

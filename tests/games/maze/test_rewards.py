@@ -6,6 +6,7 @@ from ninja_env.engine.episode.rewards import WIN
 from ninja_env.games.maze import Guard, MazeGame
 
 DEFAULTS = MazeGame.rewards
+TERMS = [term for term in DEFAULTS if term != "timeout"]  # The env pays that one.
 WEIGHT = 0.5
 DETOUR = """
     .@#>
@@ -31,7 +32,7 @@ def paying_only(term, text):
     return DrawnGame(text, rewards={**dict.fromkeys(DEFAULTS, 0), term: WEIGHT})
 
 
-@pytest.mark.parametrize("term", DEFAULTS)
+@pytest.mark.parametrize("term", TERMS)
 def test_each_term_pays_for_what_it_names(term):
     text, keys, counts = COUNTS[term]
     game = paying_only(term, text)
@@ -39,7 +40,7 @@ def test_each_term_pays_for_what_it_names(term):
     for enemy in game.dungeon.enemies:
         enemy.health = 1
     assert [game.step(KEYS[key]) for key in keys] == [WEIGHT * count for count in counts]
-    assert game.ledger.totals() == {**dict.fromkeys(DEFAULTS, 0), term: WEIGHT * sum(counts)}
+    assert game.ledger.totals() == {**dict.fromkeys(TERMS, 0), term: WEIGHT * sum(counts)}
 
 
 def test_damage_to_enemies_costs_nothing():
@@ -75,7 +76,7 @@ def test_the_totals_add_up_to_the_return_and_start_afresh():
     earned = sum(game.step(KEYS[key]) for key in "RRRR")
     assert sum(game.info()["reward_totals"].values()) == pytest.approx(earned)
     game.reset(0)
-    assert game.ledger.totals() == dict.fromkeys(DEFAULTS, 0)
+    assert game.ledger.totals() == dict.fromkeys(TERMS, 0)
 
 
 def test_an_interrupted_step_pays_nothing_into_the_next_episode():

@@ -1,0 +1,135 @@
+"""The reward term ``timeout``, and the step limit and ``info`` keys that a game can set."""
+
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import ninja_agents
+import ninja_env
+from ninja_agents.evaluation import evaluate
+from ninja_agents.training import TrainConfig
+from ninja_agents.training.plan import Plan
+from ninja_env.engine import ExitTile, Game, Keyword
+from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv
+from ninja_env.replays.setups import Setup
+from trajectories import assert_same
+
+UP, RIGHT = 0, 3
+ONLY_TIMEOUT = {"step": 0, "explore": 0, "timeout": -1}
+CORRIDOR = "Mine/Corridor-v0"
+
+
+class Corridor(Game):
+    pieces = (ExitTile,)
+    keywords = {"length": Keyword(3, 2, 9)}
+    rewards = {"step": 0, "timeout": -1}
+    checks_split = True
+
+    def map_size(self, depth):
+        return self.rules["length"], 1
+
+    def draw(self, level):
+        level.paste("@" + "." * (level.width - 2) + ">")
+
+    def max_steps(self):
+        return 2 * self.rules["length"]
+
+    def add_info(self, info):
+        info["x"], info["word"] = self.dungeon.player.x, f"seed {self.seed}"
+        info["share"], info["place"] = self.steps / 8, np.array([self.steps, 0])
+
+
+@pytest.fixture(autouse=True)
+def _corridor():
+    ninja_env.register_game(CORRIDOR, Corridor)
+    yield
+    del PRESETS[CORRIDOR], gym.registry[CORRIDOR]
+
+
+def rewards_until_the_end(env, action=UP, most=300):
+    env.reset(seed=0)
+    rewards = []
+    for _ in range(most):
+        _, reward, terminated, truncated, _ = env.step(action)
+        rewards.append(reward)
+        if terminated or truncated:
+            break
+    return rewards
+
+
+@pytest.mark.parametrize(("limit", "steps"), [(None, 200), (4, 4), (250, 250)])
+def test_timeout_is_paid_at_the_limit_of_gym_make(limit, steps):
+    env = gym.make(DEFAULT_ID, level="@.>", rewards=ONLY_TIMEOUT, max_episode_steps=limit)
+    assert rewards_until_the_end(env) == [0] * (steps - 1) + [-1]
+    assert env.unwrapped.reward_totals["timeout"] == -1
+
+
+@pytest.mark.parametrize("limit", [-1, sys.maxsize])
+def test_timeout_is_not_paid_without_a_limit(limit):
+    env = gym.make(DEFAULT_ID, level="@.>", rewards=ONLY_TIMEOUT, max_episode_steps=limit)
+    assert rewards_until_the_end(env) == [0] * 300
+    assert rewards_until_the_end(NinjaEnv(level="@.>", rewards=ONLY_TIMEOUT)) == [0] * 300
+
+
+def test_a_win_on_the_last_step_is_no_timeout():
+    env = gym.make(DEFAULT_ID, level="@.>", rewards=ONLY_TIMEOUT, max_episode_steps=2)
+    assert rewards_until_the_end(env, RIGHT) == [0, 1]
+    assert "timeout" not in env.unwrapped.reward_totals
+
+
+@pytest.mark.parametrize(
+    ("keywords", "steps"),
+    [({}, 6), ({"length": 5}, 10), ({"max_episode_steps": 2}, 2), ({"max_episode_steps": 40}, 40)],
+)
+def test_a_games_own_limit_holds_unless_one_is_stated(keywords, steps):
+    expected = [0] * (steps - 1) + [-1]
+    assert rewards_until_the_end(gym.make(CORRIDOR, **keywords)) == expected
+    assert rewards_until_the_end(Setup.complete(CORRIDOR, keywords).make_env()) == expected
+    plan = Plan.of(TrainConfig(env=CORRIDOR, settings=keywords), wrappers=[gym.Wrapper])
+    assert rewards_until_the_end(plan.task.make(keywords, validating=True)) == expected
+    assert plan.all_settings[0]["max_episode_steps"] == steps
+    results = evaluate([lambda obs: UP], CORRIDOR, seeds=[0], settings=keywords)
+    assert results.summary.max_episode_steps == steps
+
+
+def test_an_id_can_state_a_limit_in_place_of_the_games():
+    ninja_env.register_game(CORRIDOR, Corridor, max_episode_steps=200)
+    assert len(rewards_until_the_end(gym.make(CORRIDOR))) == 200
+    with pytest.raises(ninja_env.SettingError, match="Pass max_episode_steps= to register_game"):
+        ninja_env.register_game(CORRIDOR, type("Short", (Corridor,), {"max_steps": 10}))
+
+
+def test_a_games_own_limit_follows_configure_and_can_be_switched_off():
+    env = gym.make(CORRIDOR)
+    env.unwrapped.configure(length=4)
+    assert len(rewards_until_the_end(env)) == 8
+    assert rewards_until_the_end(gym.make(CORRIDOR, max_episode_steps=-1)) == [0] * 300
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_vector_env_has_the_same_limits_rewards_and_infos(mode, workers):
+    ours = gym.make_vec(CORRIDOR, 3, workers=workers, autoreset_mode=mode)
+    theirs = gym.vector.SyncVectorEnv([lambda: gym.make(CORRIDOR)] * 3, autoreset_mode=mode)
+    assert_same(ours.reset(seed=0), theirs.reset(seed=0))
+    timeouts = 0
+    for step in range(30):
+        if step == 10:
+            ours.configure(length=4)
+            theirs.call("configure", length=4)
+        result, expected = ours.step([UP, RIGHT, UP]), theirs.step([UP, RIGHT, UP])
+        assert_same(result, expected)
+        for key in ("x", "word", "share"):
+            assert result[4][key].dtype == expected[4][key].dtype
+        timeouts += np.count_nonzero(result[1] == -1)
+    assert timeouts >= 6
+    ours.close()
+
+
+def test_the_sb3_vector_env_has_each_games_own_keys():
+    env = ninja_agents.make_vec_env(CORRIDOR, 2, seed=5)
+    env.reset()
+    infos = env.step(np.array([UP, RIGHT]))[3]
+    assert [(info["x"], info["word"]) for info in infos] == [(0, "seed 5"), (1, "seed 6")]
