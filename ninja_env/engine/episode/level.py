@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any, Final, NoReturn, TypeVar, cast, final
 
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from ninja_env.engine.elements.creature import Creature
@@ -119,16 +120,7 @@ class Level:
 
     def free_points(self, where: Iterable[Any] | None = None) -> list[Point]:
         """The points of an `Area`, a list or the whole level that are empty, plain floor."""
-        dungeon = self.dungeon
-        points: Iterable[Any] = (
-            Area(0, 0, self.width - 1, self.height - 1) if where is None else where
-        )
-        cells = [self._cell_at(point) for point in points]
-        return [
-            dungeon.grid.point(cell)
-            for cell in cells
-            if dungeon.is_floor(cell) and dungeon.is_vacant(cell)
-        ]
+        return [self.dungeon.grid.point(cell) for cell in self._free_cells(where)]
 
     def retry(self) -> NoReturn:
         """Throw this drawing away, because it turned out badly. ``draw`` is then called again."""
@@ -157,16 +149,38 @@ class Level:
         if isinstance(where, int):
             grid = self.dungeon.grid
             return where if grid.contains(where) else self._cell_at(grid.point(where))
-        if isinstance(where, (list, tuple)) and len(where) > 0 and isinstance(where[0], Integral):
+        if _is_point(where):
             return self._cell_at(where)
-        free = self.free_points(where)
-        if not free:
+        free = self._free_cells(where)
+        if len(free) == 0:
             raise SettingError(
                 f"There is no free floor for {type(piece).__name__} in "
                 f"{'the level' if where is None else brief(where)}: dig a larger room, or put "
                 "fewer pieces there."
             )
-        return self._cell_at(self.dice.choice(free))
+        return free[self.dice.below(len(free))]
+
+    def _free_cells(self, where: Any) -> vec[i64]:
+        dungeon = self.dungeon
+        cells = self._cells_of(where)
+        free = vec[i64](capacity=len(cells))
+        for cell in cells:
+            if dungeon.is_floor(cell) and dungeon.is_vacant(cell):
+                free = append(free, cell)
+        return free
+
+    def _cells_of(self, where: Any) -> vec[i64]:
+        grid = self.dungeon.grid
+        if where is None:
+            return grid.cells(0, 0, self.width - 1, self.height - 1)
+        if isinstance(where, Area) and self._holds(
+            where.left, where.top, where.right, where.bottom
+        ):
+            return grid.cells(where.left, where.top, where.right, where.bottom)
+        return vec[i64]([self._cell_at(point) for point in where])
+
+    def _holds(self, left: i64, top: i64, right: i64, bottom: i64) -> bool:
+        return 0 <= left <= right < self.width and 0 <= top <= bottom < self.height
 
     def _cell_at(self, point: Any) -> Cell:
         try:
@@ -190,7 +204,7 @@ class Level:
         self.dungeon.forget_searches()
 
     def _fill(self, left: i64, top: i64, right: i64, bottom: i64, terrain: i64) -> None:
-        if not (0 <= left <= right < self.width and 0 <= top <= bottom < self.height):
+        if not self._holds(left, top, right, bottom):
             raise SettingError(
                 f"left={left}, top={top}, right={right}, bottom={bottom} is not a rectangle of "
                 f"{self._extent()}"
@@ -201,14 +215,20 @@ class Level:
             dungeon.grid.fill(left, top, right, bottom, terrain)
             dungeon.forget_searches()
             return
-        for point in Area(left, top, right, bottom):
-            cell = dungeon.grid.cell_at(point)
+        for cell in dungeon.grid.cells(left, top, right, bottom):
             is_taken = dungeon.grid.has(cell, dungeon.kinds.creatures | dungeon.kinds.loose)
             if is_taken and terrain == dungeon.kinds.wall:
                 raise SettingError(
-                    f"A wall would bury the piece on {tuple(point)}: draw walls before put(), or "
-                    "only on free_points()."
+                    f"A wall would bury the piece on {tuple(dungeon.grid.point(cell))}: draw walls "
+                    "before put(), or only on free_points()."
                 )
             if cell in dungeon.tiles:
                 dungeon.remove(dungeon.tiles[cell])
             dungeon.set_terrain(cell, terrain)
+
+
+def _is_point(where: Any) -> bool:
+    if not (isinstance(where, tuple) or isinstance(where, list)) or not where:  # noqa: SIM101
+        return False
+    first: Any = where[0]
+    return type(first) is int or isinstance(first, Integral)  # The second test is far slower.

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable
 from typing import SupportsIndex, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64, u8, u32
 
 from ninja_env.engine.map.geometry import Cell, Direction, Point, offset
@@ -36,10 +36,19 @@ class Grid(Copyable):
 
     def cell_at(self, point: Iterable[SupportsIndex]) -> Cell:
         """The cell at a point; a point off the map is an ``IndexError``."""
-        x, y = map(operator.index, point)  # Compiled code would refuse NumPy's integers.
+        column, row = point
+        x, y = _whole(column), _whole(row)
         if not (0 <= x < int(self.width) and 0 <= y < int(self.height)):  # x may not fit an i64
             raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
         return self.cell(x, y)
+
+    def cells(self, left: i64, top: i64, right: i64, bottom: i64) -> vec[i64]:
+        """The cells of a rectangle on the map, edges included, row by row."""
+        cells = vec[i64](capacity=(right - left + 1) * (bottom - top + 1))
+        for y in range(top, bottom + 1):
+            for x in range(left, right + 1):
+                cells = append(cells, self.cell(x, y))
+        return cells
 
     def contains(self, cell: Cell) -> bool:
         """Whether a cell is on the map, and not in its margin or beyond."""
@@ -105,3 +114,8 @@ class Grid(Copyable):
         """Copy the masks of a rectangle, which may overhang the map, as layers of bytes."""
         masks, stride, rows = self.masks, self.stride, self.height
         copy_window(masks, stride, rows, self.outside, left, top, width, height, out, at, layers)
+
+
+def _whole(number: SupportsIndex) -> int:
+    """Compiled code would refuse NumPy's integers, and converting a plain one is slow."""
+    return number if isinstance(number, int) else operator.index(number)
