@@ -9,7 +9,7 @@ from ninja_env.app.dialogs import Choice, MenuDialog
 from ninja_env.app.driver import QUIT
 from ninja_env.app.launching import launch
 from ninja_env.app.preferences import Preferences
-from ninja_env.engine import DungeonElement
+from ninja_env.engine import DungeonElement, Enemy
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv, Preset
 from ninja_env.replays import Recorder, usual_save
 from ninja_env.ui import DisplayPanel, KeyHint, Menu, MenuItem, Overlay
@@ -38,8 +38,8 @@ def _choose(panel: DisplayPanel, presets: list[Preset], selected: int) -> int | 
     """Show the menu over a level of the selected game. ``None`` means that the user quit."""
     chosen: list[bool] = []
     choices = [
-        Choice(_item(preset, index), lambda: chosen.append(True))
-        for index, preset in enumerate(presets)
+        Choice(_item(preset, emblem), lambda: chosen.append(True))
+        for preset, emblem in zip(presets, _emblems(presets), strict=True)
     ]
     dialog = MenuDialog(_COVER, lambda: choices)
     dialog.selected = selected
@@ -52,20 +52,26 @@ def _choose(panel: DisplayPanel, presets: list[Preset], selected: int) -> int | 
     return dialog.selected if chosen else None
 
 
-def _item(preset: Preset, index: int) -> MenuItem:
+def _item(preset: Preset, emblem: DungeonElement) -> MenuItem:
     game = _preview(preset.id).game
     pace = "turns" if game.tick_ms is None else "real time"
     if usual_save(preset.id).is_file():
         pace = "continue"
-    return MenuItem(preset.name, pace, preset.summary, _emblem(preset, index))
+    return MenuItem(preset.name, pace, preset.summary, emblem)
 
 
-def _emblem(preset: Preset, index: int) -> DungeonElement:
-    """Return a game's menu icon: its player, or an enemy if an earlier game has that player."""
-    dungeon = _preview(preset.id).dungeon
-    earlier = [_preview(env_id).dungeon.player.sprite for env_id in list(PRESETS)[:index]]
-    creatures = dungeon.kinds.stack(dungeon.kinds.creatures)
-    return creatures[-(earlier.count(dungeon.player.sprite) % len(creatures))]()
+def _emblems(presets: list[Preset]) -> list[DungeonElement]:
+    """Return each game's menu icon: its player, or else the first piece that no earlier one has."""
+    emblems: list[DungeonElement] = []
+    for preset in presets:
+        player = type(_preview(preset.id).dungeon.player)
+        enemies = [kind for kind in preset.game.pieces if issubclass(kind, Enemy)]
+        taken = [emblem.sprite for emblem in emblems]
+        unused = [
+            kind for kind in (player, *enemies, *preset.game.pieces) if kind.sprite not in taken
+        ]
+        emblems.append((unused[0] if unused else player)())
+    return emblems
 
 
 @cache

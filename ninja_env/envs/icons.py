@@ -54,6 +54,11 @@ _MARKS = {
     "unknown": "kkkkkkkk kkkkkkkk kkkkkkkk kkkkkkkk kkkkkkkk kkkkkkkk kkkkkkkk kkkkkkkk",
     "remembered": "k......k ........ k......k ........ ........ ........ ........ ........",
 }
+_FRAME = "xxxxxxxx x......x x......x x......x x......x x......x x......x xxxxxxxx"
+_COLOUR_LETTERS = {
+    **{name: name[0] for name in ("red", "blue", "green", "yellow", "purple", "cyan", "orange")},
+    "white": "s",
+}
 
 
 def icon_of(kind: type[DungeonElement]) -> Icon:
@@ -69,6 +74,13 @@ def icon_of(kind: type[DungeonElement]) -> Icon:
 def mark_icon(name: str) -> Icon:
     """The icon of one of the engine's marks."""
     return _drawn_icon(_MARKS[name], name)
+
+
+def own_mark_icon(name: str) -> Icon:
+    """The icon of a game's own mark: a frame if it is named after a colour, or else a pattern."""
+    if name not in _COLOUR_LETTERS:
+        return pattern_icon(name)
+    return _drawn_icon(_FRAME.replace("x", _COLOUR_LETTERS[name]), name)
 
 
 def pattern_icon(name: str) -> Icon:

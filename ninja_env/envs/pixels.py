@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.engine import FloorTile, Kinds, paint_cells
-from ninja_env.envs.icons import ICON_SIDE, icon_of, mark_icon, pattern_icon
+from ninja_env.envs.icons import ICON_SIDE, icon_of, mark_icon, own_mark_icon
 
 CELL_PIXELS = ICON_SIDE
 _GAUGE_ROWS = 2
@@ -62,7 +62,7 @@ class PixelPainter:
         stack = [icon_of(kind) for kind in kinds.stack(mask)]
         marks = [name for name in kinds.marks if mask & kinds.mark(name)]
         # A game's own marks are as large as a piece, so they go just above the tile.
-        own = [pattern_icon(name) for name in marks if name in kinds.own_marks]
+        own = [own_mark_icon(name) for name in marks if name in kinds.own_marks]
         ours = [mark_icon(name) for name in marks if name not in kinds.own_marks]
         for icon in (icon_of(FloorTile), *stack[:1], *own, *stack[1:], *ours):
             np.copyto(canvas, icon[..., :3], where=icon[..., 3:] > 0)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pygame
@@ -61,6 +62,9 @@ class Screen:
         surface.fill(theme.BACKDROP)
         self._map.draw(surface, camera, game, self.animator, now)
         if not is_cover:
+            status = game.status()
+            if status.light_radius is not None:
+                _darken(picture, camera, focus, status.light_radius)
             if overlay.agent_view is not None:
                 _frame_the_observed(picture, camera, overlay.agent_view)
             pygame.draw.rect(
@@ -69,7 +73,6 @@ class Screen:
                 stage.inflate(2 * layout.scale, 2 * layout.scale),
                 layout.scale,
             )
-            status = game.status()
             if not overlay.keys or overlay.playback is not None:
                 status.hint = ""  # Hints are only for a person who is playing.
             draw_notices(picture, status, camera.square(*focus))
@@ -126,12 +129,25 @@ class Screen:
         return pixels.reshape(surface.height, surface.width, 3).copy()
 
 
+def _darken(picture: Picture, camera: Camera, focus: tuple[float, float], radius: int) -> None:
+    with _spared(picture, camera, camera.square(*focus).inflate([2 * radius * camera.cell] * 2)):
+        picture.surface.fill(theme.BACKDROP, camera.stage)
+
+
 def _frame_the_observed(picture: Picture, camera: Camera, agent_view: AgentView) -> None:
     left, top, width, height = agent_view.window
     window = camera.square(left, top).union(camera.square(left + width - 1, top + height - 1))
-    inside = window.clip(camera.stage).clip(picture.layout.whole)
+    with _spared(picture, camera, window) as inside:
+        picture.dim(camera.stage)
+    if inside:
+        pygame.draw.rect(picture.surface, theme.ACCENT, inside, picture.layout.scale)
+
+
+@contextmanager
+def _spared(picture: Picture, camera: Camera, area: pygame.Rect) -> Iterator[pygame.Rect]:
+    """Put the part of the map within an area back afterwards, whatever is drawn over it."""
+    inside = area.clip(camera.stage).clip(picture.layout.whole)
     kept = picture.surface.subsurface(inside).copy() if inside else None
-    picture.dim(camera.stage)
+    yield inside
     if kept is not None:
         picture.surface.blit(kept, inside)
-        pygame.draw.rect(picture.surface, theme.ACCENT, inside, picture.layout.scale)

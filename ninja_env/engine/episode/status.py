@@ -53,6 +53,9 @@ class Status:
         score: What the score panel shows, if there is one.
         boss: A creature whose health gets a bar over the map, if any.
         hint: Advice for a beginner, if any.
+        caption: Text that is shown over the map to players and watchers alike, such as a mission.
+        light_radius: If it is set, the map is dark beyond this many cells from the player. Unlike
+            fog, this changes no observation.
     """
 
     def __init__(self, player: Player) -> None:
@@ -67,6 +70,8 @@ class Status:
         self.slots: list[Slot] = []
         self.boss: Creature | None = None
         self.hint = ""
+        self.caption = ""
+        self.light_radius: int | None = None
 
     def add_figure(self, label: str, value: object, icon: str = "") -> None:
         """Show a number or a word."""

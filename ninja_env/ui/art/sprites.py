@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 import pygame
@@ -63,6 +64,17 @@ _PALETTE = {
     "f": (86, 92, 126),
 }
 _SIGN_COLOURS = [_PALETTE[letter] for letter in "ycqgBow"]
+# The light and the dark shade that each colour gives to a picture's yellows.
+_DYES = {
+    "red": "Rr",
+    "blue": "bn",
+    "green": "gG",
+    "yellow": "yY",
+    "purple": "pP",
+    "cyan": "cC",
+    "orange": "oO",
+    "white": "wS",
+}
 _AROUND = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _SHADOW = (*INK, 90)
 _SHADOW_AREA = pygame.Rect(2, 12, 12, 4)
@@ -161,8 +173,24 @@ def _glowing(look: pygame.Surface) -> pygame.Surface:
     return whole
 
 
+def dyed(picture: pygame.Surface, marks: Iterable[str]) -> pygame.Surface:
+    """Return a picture whose yellows have the colour that one of these marks is named after."""
+    return next((_dyed(picture, _DYES[name]) for name in marks if name in _DYES), picture)
+
+
+@lru_cache(maxsize=256)
+def _dyed(picture: pygame.Surface, shades: str) -> pygame.Surface:
+    twin = picture.copy()
+    with pygame.PixelArray(twin) as pixels:
+        for old, new in zip(_DYES["yellow"], shades, strict=True):
+            pixels.replace(_PALETTE[old], _PALETTE[new])
+    return twin
+
+
 def colour_for(name: str) -> Colour:
-    """A bright colour that depends only on a name."""
+    """The colour of this name, or else a bright one that depends only on the name."""
+    if name in _DYES:
+        return _PALETTE[_DYES[name][0]]
     return _SIGN_COLOURS[zlib.crc32(name.encode()) % len(_SIGN_COLOURS)]
 
 

@@ -58,7 +58,9 @@ class MapView:
 def _look(element: DungeonElement, game: Game, flashing: bool, heading: int) -> pygame.Surface:
     portrait = art.likeness(element)
     if not isinstance(element, Creature):
-        return portrait
+        dungeon = game.dungeon
+        marks = [name for name in dungeon.kinds.own_marks if dungeon.has_mark(element.cell, name)]
+        return art.dyed(portrait, marks)
     bar_length, resting = None, False
     if isinstance(element, Enemy):
         bar_length = _bar_length(element)

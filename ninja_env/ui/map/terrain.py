@@ -85,12 +85,13 @@ def _draw_cell(
 ) -> pygame.Surface:
     tile, *loose = kinds.stack(mask)
     picture = pygame.Surface((TILE, TILE), depth=32)
-    picture.blit(draw_tile(tile, depth, variant, around))
-    for inset, name in enumerate([name for name in kinds.own_marks if mask & kinds.mark(name)], 1):
+    marks = [name for name in kinds.own_marks if mask & kinds.mark(name)]
+    picture.blit(art.dyed(draw_tile(tile, depth, variant, around), marks))
+    for inset, name in enumerate(marks, 1):
         frame = picture.get_rect().inflate(-2 * inset, -2 * inset)
         pygame.draw.rect(picture, art.colour_for(name), frame, 1)
     for kind in loose:
-        picture.blit(art.portrait(kind))
+        picture.blit(art.dyed(art.portrait(kind), marks))
     shade = np.ones((TILE, TILE, 3))
     if mask & kinds.remembered:
         shade *= _REMEMBERED_SHADE

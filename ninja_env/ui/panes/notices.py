@@ -1,4 +1,4 @@
-"""What lies along the edges of the map: a boss's health, and a hint."""
+"""What lies along the edges of the map: a boss's health, a caption and a hint."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _BOSS_SIZE = (160, 23)
 
 
 def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
-    """Draw the boss's health bar, away from the ``player`` rectangle, and the hint."""
+    """Draw the boss's health bar, away from the ``player`` rectangle, and the texts."""
     stage = picture.layout.stage.inflate([-2 * _MARGIN * picture.layout.scale] * 2)
     if status.boss is not None:
         area = picture.box(*_BOSS_SIZE).move_to(midtop=stage.midtop)
@@ -22,16 +22,20 @@ def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
             area.bottom = stage.bottom
         boss = status.boss
         _draw_boss(picture, Gauge(boss.name.capitalize(), boss.health, boss.max_health, ""), area)
+    if status.caption:
+        _draw_text(picture, status.caption, stage.width, theme.ACCENT, midtop=stage.midtop)
     if status.hint:
-        lines = font.wrap(status.hint, max(40, stage.width // picture.layout.scale - 2 * PADDING))
-        area = picture.box(
-            max(map(font.width, lines)) + 2 * PADDING, len(lines) * font.LINE_HEIGHT + 5
-        )
-        with picture.pane(area.move_to(midbottom=stage.midbottom), theme.MUTED) as canvas:
-            for index, line in enumerate(lines):
-                font.write(
-                    canvas, line, theme.TEXT, topleft=(PADDING, 4 + index * font.LINE_HEIGHT)
-                )
+        _draw_text(picture, status.hint, stage.width, theme.TEXT, midbottom=stage.midbottom)
+
+
+def _draw_text(
+    picture: Picture, text: str, room: int, colour: theme.Colour, **anchor: tuple[int, int]
+) -> None:
+    lines = font.wrap(text, max(40, room // picture.layout.scale - 2 * PADDING))
+    area = picture.box(max(map(font.width, lines)) + 2 * PADDING, len(lines) * font.LINE_HEIGHT + 5)
+    with picture.pane(area.move_to(**anchor), theme.MUTED) as canvas:
+        for index, line in enumerate(lines):
+            font.write(canvas, line, colour, topleft=(PADDING, 4 + index * font.LINE_HEIGHT))
 
 
 def _draw_boss(picture: Picture, boss: Gauge, area: pygame.Rect) -> None:

@@ -48,7 +48,8 @@ def draw_sidebar(
         below_commentary = top
         bottom = _draw_keys(canvas, overlay.keys, top)
         # A game with no compass, whose whole map is in view, has no use for a minimap.
-        has_use = (
+        # In the dark it would give the map away.
+        has_use = status.light_radius is None and (
             status.goal is not None
             or game.dungeon.fog is not None
             or not camera.stage.contains(camera.map)
