@@ -13,6 +13,7 @@ from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, known_names, who
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TinyGame
+from ninja_env.games.skills import CrossingGame, KeysGame, MemoryGame, MissionGame, RoomsGame
 from ninja_env.importing import import_users_module
 
 DEFAULT_ID = "Ninja/Maze-v0"
@@ -92,6 +93,25 @@ PRESETS = {
         Preset(TINY_ID, "A 7x7 maze, small enough to solve exactly", TinyGame, 100),
         Preset("Ninja/Arena-v0", "Dodge and shoot until the timer runs out", ArenaGame, 1000),
         Preset("Ninja/Depths-v0", "Ten floors of loot, shops and bosses", DepthsGame, 6000),
+        Preset("Ninja/Keys-v0", "Open locked vaults in the right order", KeysGame, None),
+        Preset("Ninja/Rooms-v0", "Explore a chain of rooms, with no hint", RoomsGame, None),
+        Preset("Ninja/Memory-v0", "Remember which of two gates wins", MemoryGame, None),
+        Preset("Ninja/Mission-v0", "Do what a sentence says", MissionGame, None),
+        Preset("Ninja/Crossing-v0", "Take the safe way, not the short one", CrossingGame, None),
+        Preset(
+            "Ninja/TimedHard-v0",
+            "A crowded maze, with enemies as quick as a program",
+            MazeGame,
+            300,
+            rules={"size": 21, "enemies": 24, "traps": 28, "items": 20, "enemy_timer_ms": 100},
+        ),
+        Preset(
+            "Ninja/ArenaHard-v0",
+            "Six quick levels of the arena, with one life",
+            ArenaGame,
+            1000,
+            rules={"levels": 6, "seconds": 15, "lives": 1},
+        ),
     )
 }
 

@@ -7,4 +7,5 @@ from ninja_agents.baselines.explorer import Explorer
 from ninja_agents.baselines.lookup import Baseline, baselines_for, find_baseline
 from ninja_agents.baselines.optimal import Optimal
 from ninja_agents.baselines.planner import CampaignPlanner, Planner
+from ninja_agents.baselines.subgoals import SubgoalPlanner
 from ninja_agents.baselines.uniform import RandomAgent

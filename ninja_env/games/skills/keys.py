@@ -1,0 +1,183 @@
+"""Ordering subgoals: each vault holds the key to the next, and the last one holds the exit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Final
+
+from mypy_extensions import mypyc_attr
+
+from ninja_env.engine import (
+    Creature,
+    DungeonElement,
+    ExitTile,
+    Game,
+    Item,
+    Keyword,
+    Level,
+    Player,
+    StatSheet,
+    Status,
+    Tile,
+)
+from ninja_env.engine.events import Noted
+
+COLOURS: Final = ["red", "blue", "green", "yellow", "purple", "cyan", "orange", "white"]
+STATS: Final = [f"holds_{colour}" for colour in COLOURS]
+
+
+class Key(Item):
+    """Opens the door of its colour."""
+
+    name: ClassVar[str] = "key"
+    sign: ClassVar[str] = "k"
+    sprite: ClassVar[str] = """
+        ................
+        ......yyyy......
+        .....ywyyyY.....
+        ....yyy..yyY....
+        ....yy....yY....
+        ....yyy..yYY....
+        .....yyyyYY.....
+        ......YyYY......
+        .......yY.......
+        .......yY.......
+        .......yyyy.....
+        .......yYYY.....
+        .......yY.......
+        .......yyyyy....
+        .......YYYYY....
+        ................
+    """
+    pixel_icon: ClassVar[str] = (
+        "........ ...ss... ..s..s.. ...ss... ...s.... ...ss... ...ss... ........"
+    )
+
+    def __init__(self, colour: str = "yellow") -> None:
+        super().__init__()
+        self.colour = colour
+
+    def label(self) -> str:
+        return f"{self.colour} key"
+
+    def apply(self, player: Player) -> None:
+        self.dungeon.set_mark(self.cell, self.colour, False)
+        self.dungeon.game.held = self.colour
+
+
+class Door(Tile):
+    """Walk into it with the key of its colour. Without that key, you set off the alarm."""
+
+    name: ClassVar[str] = "door"
+    sign: ClassVar[str] = "D"
+    solid: ClassVar[bool] = True
+    sprite: ClassVar[str] = """
+        kkkkkkkkkkkkkkkk
+        kyyyyyyyyyyyyyYk
+        kywyyyyyyyyyywYk
+        kyyYYYYYYYYYYyYk
+        kyyYyyyyyyyyYyYk
+        kyyYyyykkyyyYyYk
+        kyyYyykkkkyyYyYk
+        kyyYyykkkkyyYyYk
+        kyyYyyykkyyyYyYk
+        kyyYyyykkyyyYyYk
+        kyyYyykkkkyyYyYk
+        kyyYyyyyyyyyYyYk
+        kyyYYYYYYYYYYyYk
+        kywyyyyyyyyyywYk
+        kYYYYYYYYYYYYYYk
+        kkkkkkkkkkkkkkkk
+    """
+    pixel_icon: ClassVar[str] = (
+        "tttttttt tttttttt tttkkttt tttkkttt tttkkttt ttkkkktt tttttttt tttttttt"
+    )
+
+    def __init__(self, colour: str = "yellow") -> None:
+        super().__init__()
+        self.colour = colour
+
+    def label(self) -> str:
+        return f"{self.colour} door"
+
+    def on_bump(self, creature: Creature) -> None:
+        dungeon = self.dungeon
+        game: KeysGame = dungeon.game
+        if game.held != self.colour:
+            game.lose(f"Without the {self.colour} key, the door sets off the alarm.")
+            return
+        game.held = ""
+        game.scores["doors_opened"] += 1
+        game.earn("door")
+        dungeon.set_mark(self.cell, self.colour, False)
+        dungeon.remove(self)
+        dungeon.emit(Noted(f"The {self.colour} door opens."))
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class KeysGame(Game):
+    """Open the vaults along a hall in the one order that works.
+
+    Attributes:
+        held: The colour of the key in the player's hand, or ``""``.
+    """
+
+    title: ClassVar[str] = "Keys"
+    aim: ClassVar[str] = "Reach the exit. Touch no door without its key."
+    pieces: ClassVar[Sequence[type[DungeonElement]]] = (Key, Door, ExitTile)
+    marks: ClassVar[Sequence[str]] = tuple(COLOURS)
+    keywords: ClassVar[Mapping[str, Keyword | None]] = {
+        "doors": Keyword(3, 1, len(COLOURS)),
+        "level": None,
+    }
+    # With a penalty for the alarm, an agent would learn to keep away from every door.
+    rewards: ClassVar[Mapping[str, float]] = {"death": 0.0, "door": 0.1}
+    score_names: ClassVar[tuple[str, ...]] = ("doors_opened",)
+    baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:SubgoalPlanner"}
+
+    held: str
+
+    def max_steps(self) -> int:
+        doors: int = self.rules["doors"]
+        return 20 + 30 * doors
+
+    def map_size(self, depth: int) -> tuple[int, int]:
+        return 4 * ((self.rules["doors"] + 1) // 2) + 1, 11
+
+    def draw(self, level: Level) -> None:
+        room = level.room(1, 4, level.width - 2, 6)
+        sites = [(left, top) for left in range(1, level.width, 4) for top in (1, 8)]
+        colours = COLOURS[: self.rules["doors"]]
+        level.dice.shuffle(sites)
+        level.dice.shuffle(colours)
+        vaults = [level.room(left, top, left + 2, top + 1) for left, top in sites[: len(colours)]]
+        level.put_player(room)
+        for colour, vault in zip(colours, vaults):  # noqa: B905
+            doorway = level.dice.between(vault.left, vault.right), 3 if vault.top == 1 else 7
+            level.dungeon.set_mark(level.put(Key(colour), room).cell, colour)
+            level.dungeon.set_mark(level.put(Door(colour), doorway).cell, colour)
+            room = vault
+        level.put(ExitTile(), room)
+
+    def begin(self, seed: int) -> None:
+        super().begin(seed)
+        self.held = ""
+
+    def report(self, sheet: StatSheet) -> None:
+        super().report(sheet)
+        held = COLOURS.index(self.held) if self.held else -1
+        for number, name in enumerate(STATS):
+            sheet.put(name, 1.0 if number == held else 0.0)
+
+    def status(self) -> Status:
+        status = super().status()
+        status.add_gauge("Doors", self.scores["doors_opened"], self.rules["doors"])
+        status.add_figure("Key", self.held or "none")
+        return status
+
+    def subgoal(self) -> DungeonElement:
+        """Where ``planner`` goes next. The keys were put in the order in which they are needed."""
+        dungeon = self.dungeon
+        if self.held:
+            return next(door for door in dungeon.find(Door) if door.colour == self.held)
+        return dungeon.loose[0] if dungeon.loose else dungeon.find(ExitTile)[0]
