@@ -139,7 +139,8 @@ def patched(code: str, header: str, sources: list[str]) -> str:
     code = replace("kernels", KERNEL, r"static \1\2_in_python", code)
     copying = (HERE / "copying.c").read_text("utf-8")
     copying = replace("layouts", r"(?m)^NATIVE_LAYOUTS$", layouts(code, header), copying)
-    others = [(HERE / name).read_text("utf-8") for name in ("planes.c", "prefetching.c")]
+    names = ("planes.c", "sparse.c", "prefetching.c")
+    others = [(HERE / name).read_text("utf-8") for name in names]
     return "\n".join([PRELUDE, code, copying, *others])
 
 

@@ -50,7 +50,12 @@ from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, summary_of
 from ninja_env.engine.runtime.build import COMPILED
 from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_into
 from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.kernels import expand_planes, paint_cells
+from ninja_env.engine.runtime.kernels import (
+    add_by_column,
+    expand_planes,
+    list_nonzero,
+    paint_cells,
+)
 from ninja_env.engine.runtime.seeding import (
     DRAWN_SEED_BITS,
     MAX_SEED,

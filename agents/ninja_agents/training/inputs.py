@@ -13,6 +13,8 @@ from scipy import sparse
 from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor
 
+from ninja_agents.training.sparse import Lister, product, sum_chosen
+
 Rows = NDArray[np.intp]
 
 
@@ -76,25 +78,18 @@ class SparseInputs(Inputs):
         super().__init__(policy)
         self._trunk = policy.features_extractor
         self._encoder = encoder = self._trunk.encoder
-        self._width = encoder.cells.shape[1]
+        width = encoder.cells.shape[1]
         # The entries that the trunk skips get one more column, which has no weights.
-        self._spare = int(self._width < encoder.grid_size)
-        self._columns = np.full((len(encoder.cells), encoder.grid_size), self._width, np.int32)
-        np.put_along_axis(self._columns, encoder.cells, np.arange(self._width)[None], 1)
+        self._spare = int(width < encoder.grid_size)
+        columns = np.full((len(encoder.cells), encoder.grid_size), width, np.int32)
+        np.put_along_axis(columns, encoder.cells, np.arange(width)[None], 1)
+        self._lister = Lister(columns)
         self._acting_weights: tuple[Tensor, Tensor] | None = None
 
     def encode(self, observations: Any) -> _SparseBatch:
         grid, stats = self._encoder.split(observations)
         stats, symmetries = self._encoder.move_stats(stats)
-        count, size = grid.shape
-        entries = np.flatnonzero(grid.view(np.bool_) if grid.itemsize == 1 else grid != 0)
-        starts = entries.searchsorted(np.arange(count + 1) * size).astype(np.int32)
-        entries += np.repeat((symmetries - np.arange(count)) * size, np.diff(starts))
-        columns = self._columns.take(entries, mode="clip")  # Clipping is quicker than checking.
-        parts = np.ones(len(columns), np.bool_), columns, starts
-        return _SparseBatch(
-            sparse.csr_array(parts, (count, self._width + self._spare)), stats, symmetries
-        )
+        return _SparseBatch(self._lister.ones_in(grid, symmetries), stats, symmetries)
 
     def join(self, batches: Sequence[_SparseBatch]) -> _SparseBatch:
         cells, stats, symmetries = zip(*batches, strict=True)
@@ -110,8 +105,8 @@ class SparseInputs(Inputs):
             self._acting_weights = self._acting_weights or self._first_weights()
             cell_weights, stat_weights = self._acting_weights
         stats, symmetries = (torch.from_numpy(part).to(cell_weights.device) for part in batch[1:])
-        sums = _SparseProduct.apply(batch.cells, cell_weights)  # type: ignore[no-untyped-call]
-        features: Tensor = self._trunk.finish(sums, stats, stat_weights, symmetries, _sum_chosen)
+        sums = product(batch.cells, cell_weights)
+        features: Tensor = self._trunk.finish(sums, stats, stat_weights, symmetries, sum_chosen)
         return features
 
     def refresh(self) -> None:
@@ -122,38 +117,6 @@ class SparseInputs(Inputs):
         if self._spare:
             cell_weights = torch.nn.functional.pad(cell_weights, (0, 0, 0, 1))
         return cell_weights, stat_weights
-
-
-class _SparseProduct(torch.autograd.Function):
-    """A sparse matrix of ones times a dense one.
-
-    Torch's own gradient of ``embedding_bag`` is slow. Here it is one more such sum, by column.
-    """
-
-    @staticmethod
-    def forward(context: Any, ones: sparse.csr_array, weights: Tensor) -> Tensor:
-        context.ones = ones
-        return _sum_groups(weights.detach(), ones)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, _sum_groups(gradient.contiguous(), context.ones.tocsc())
-
-
-def _sum_chosen(table: Tensor, chosen: Tensor) -> Tensor:
-    count, width = chosen.shape
-    starts = np.arange(0, count * width + 1, width, dtype=np.int32)
-    parts = np.ones(count * width, np.bool_), chosen.int().numpy(force=True).ravel(), starts
-    ones = sparse.csr_array(parts, (count, len(table)))
-    sums: Tensor = _SparseProduct.apply(ones, table)  # type: ignore[no-untyped-call]
-    return sums
-
-
-def _sum_groups(matrix: Tensor, groups: Any) -> Tensor:
-    rows, starts = (torch.from_numpy(a).to(matrix.device) for a in (groups.indices, groups.indptr))
-    return torch.nn.functional.embedding_bag(
-        rows, matrix, starts, mode="sum", include_last_offset=True
-    )
 
 
 def each_array(function: Any, *batches: Any) -> Any:

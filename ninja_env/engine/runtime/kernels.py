@@ -51,6 +51,20 @@ def paint_cells(masks: Any, keys: Any, icons: Any, out: Any, width: i64) -> bool
     return False
 
 
+def list_nonzero(rows: Any, tables: Any, choices: Any, out: Any, size: i64) -> bool:
+    """Make a sparse matrix of ones from rows of bytes. Say whether that was done.
+
+    Each row chooses a table, which gives the column of each of its ``size`` bytes. ``out`` gets
+    where each row starts, where the last one ends, and then the columns.
+    """
+    return False
+
+
+def add_by_column(columns: Any, starts: Any, dense: Any, out: Any, width: i64) -> bool:
+    """Add such a matrix's transpose times ``dense`` to ``out``. Say whether that was done."""
+    return False
+
+
 def copy_natively(source: Any, target: Any, policy: Any, deepcopy: Any) -> Any:
     """A deep copy, made in ``target`` unless that is ``None``. Or else ``NotImplemented``."""
     return NotImplemented
