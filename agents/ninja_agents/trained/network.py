@@ -45,11 +45,6 @@ class Network:
         return self.obs_mode == "pixels"
 
     @property
-    def needs_torch(self) -> bool:
-        """Whether it has a CNN or an LSTM. Our other networks run in NumPy."""
-        return self.sees_pixels or self.algorithm == RECURRENT
-
-    @property
     def observation(self) -> dict[str, Any]:
         """The env keywords that give the observation that this network expects."""
         hidden = {"hide": list(self.layout.hide)} if self.layout.hide else {}

@@ -1,4 +1,4 @@
-"""An MLP policy in NumPy, which needs neither torch nor pickle."""
+"""A policy with an MLP, and perhaps an LSTM, in NumPy, which needs neither torch nor pickle."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ninja_agents.agent import each_env
 from ninja_agents.trained.bag import KEY_WIDTH, TOKENS
 from ninja_agents.trained.head import Head
-from ninja_agents.trained.network import MASKABLE, SYMMETRIC
+from ninja_agents.trained.network import MASKABLE, RECURRENT, SYMMETRIC
+from ninja_agents.trained.numpy_lstm import NumpyLstm
 from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput, shapes_of
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
 from ninja_agents.trained.weights import Weights
@@ -38,6 +39,8 @@ class NumpyAgent(PolicyAgent):
         )
         self._first, self._first_bias = first * gains[:, None], bias.repeat(len(SYMMETRIES), 0)
         self._head: Head | None = None
+        is_recurrent = network.algorithm == RECURRENT
+        self._lstm = NumpyLstm(weights, network.hidden[-1]) if is_recurrent else None
         if network.kind == SYMMETRIC:
             self._read_own_head(weights)
         else:
@@ -67,11 +70,15 @@ class NumpyAgent(PolicyAgent):
                 scores = head.bag.scores(outputs[:, head.direct :], self._keys.take(tokens, 0))
                 outputs = np.concatenate((outputs[:, : head.direct], scores), 1)
             outputs = outputs[np.arange(len(outputs))[:, None], head.orders.take(symmetries, 0)]
+        elif self._lstm:
+            features = np.take_along_axis(features, self._orders.take(symmetries, 0), 1)
+            features, state = self._lstm.step(features, state, episode_start)
+            outputs = features.dot(self._last[0]) + self._last_bias
         elif len(features) == 1:
             outputs = features.dot(self._last[symmetries[0]]) + self._last_bias
         else:
             outputs = (features[:, None] @ self._last.take(symmetries, 0))[:, 0] + self._last_bias
-        return PolicyOutput(outputs[:, :-1], outputs[:, -1])
+        return PolicyOutput(outputs[:, :-1], outputs[:, -1], state if self._lstm else None)
 
     def _read_own_head(self, weights: Weights) -> None:
         layout, hidden = weights.network.layout, weights.network.hidden
@@ -91,7 +98,8 @@ class NumpyAgent(PolicyAgent):
         critic, critic_bias = _layer(weights, "value_net", width, 1)
         # The two heads are joined into one matrix for each symmetry. Reordering its rows here saves
         # reordering the features at every step.
-        self._last = np.hstack((actor, critic))[feature_orders(width).argsort(axis=1)]
+        self._orders = feature_orders(width)
+        self._last = np.hstack((actor, critic))[self._orders.argsort(axis=1)]
         self._last_bias = np.hstack((actor_bias, critic_bias))
 
 

@@ -24,7 +24,7 @@ class WeightsSource(AgentSource):
     def build(self, env: Any) -> Agent:
         self._require_fit(env)
         try:
-            if not self.weights.network.needs_torch:
+            if not self.weights.network.sees_pixels:
                 return NumpyAgent(env, self.weights)
             from ninja_agents.trained.torch_agent import TorchAgent
 

@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 policy as an agent: a CNN, an LSTM, or whatever a ``.zip`` holds."""
+"""A Stable-Baselines3 policy as an agent: a CNN, or whatever a ``.zip`` holds."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
             f"{name} has its own network, whose code is not among the weights: give its run's "
             f"{folder.model.name}. Opening that can run code."
         )
-    if weights.network.needs_torch:
+    if weights.network.sees_pixels:
         require_extra("train")
     is_of_run = path in (folder.path, folder.last_weights, folder.best_weights)
     return WeightsSource(

@@ -78,10 +78,27 @@ def test_both_files_choose_as_the_model_does(name, tmp_path):
         state, made = None, []
         for obs in seen:
             action, state = agent.predict(obs, state, deterministic=True)
-            made.append((int(action), np.round(state or [], 4).tolist()))
-        return made
+            made.append(np.append(action, state or []))
+        return np.array(made)
 
-    assert [choices(load(file, env)) for file in files] == [choices(model)] * 2
+    for file in files:
+        assert choices(load(file, env)) == pytest.approx(choices(model), abs=1e-4)
+
+
+def test_numpy_remembers_and_forgets_for_each_env_as_torch_does(tmp_path):
+    config = POLICIES["recurrent"]
+    model, _, weights, _ = saved(config, tmp_path)
+    envs = gym.make_vec(DEFAULT_ID, 5, **config.settings)
+    agent, (obs, _) = load(weights, envs), envs.reset(seed=0)
+    assert isinstance(agent, NumpyAgent)
+    ours = theirs = None
+    for step in range(8):
+        starts = np.arange(5) == step
+        actions, ours = agent.predict(obs, ours, starts, deterministic=True)
+        expected, theirs = model.predict(obs, theirs, starts, deterministic=True)
+        assert actions.tolist() == expected.tolist()
+        assert np.array(ours) == pytest.approx(np.array(theirs), abs=1e-4)
+        obs = envs.step(actions)[0]
 
 
 def test_a_batch_gets_the_actions_of_its_observations(tmp_path):
