@@ -157,6 +157,15 @@ def test_a_released_agent_thinks_as_it_did(run, file, start):
     assert [*probabilities, value] == pytest.approx([*then["probabilities"], then["value"]], 1e-4)
 
 
+@pytest.mark.parametrize("name", ["maze", "depths"])
+def test_weights_of_version_2_think_as_they_did(name):
+    then = sample("weights-v2-appraisals.json")[name]
+    env = gym.make(then["id"], **then["settings"])
+    agent = ninja_agents.load(SAMPLES / f"weights-v2-{name}.safetensors", env)
+    probabilities, value = agent.appraise(env.reset(seed=0)[0])
+    assert [*probabilities, value] == pytest.approx([*then["probabilities"], then["value"]], 1e-4)
+
+
 @pytest.mark.parametrize("run", RUNS)
 def test_stock_load_opens_a_released_model_and_trains_it_on(run, start):
     env, obs = start

@@ -12,7 +12,7 @@ from matplotlib import rc_context, rcdefaults, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter, ScalarFormatter
 
 Curves: TypeAlias = Mapping[str, Sequence[tuple[float, float]]]
 """The points (x, win rate) of each curve, by the curve's name."""
@@ -35,11 +35,15 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def learning_curve_png(curves: Mapping[str, Sequence[tuple[int, float]]]) -> bytes:
-    """Plot each run's validation win rate against its training steps."""
+def learning_curve_png(curves: Curves, *, of_scores: bool = False) -> bytes:
+    """Plot each run's validation win rate, or else each of one run's scores, against the steps."""
     with drawing(_WIDTH_INCHES, 3.6) as axes:
         _draw_curves(axes, curves)
         axes.set(xlabel="Training steps", ylabel="Validation win rate")
+        if of_scores:
+            axes.set_ylabel("Mean validation score")
+            axes.yaxis.set_major_formatter(ScalarFormatter())
+            axes.autoscale(axis="y")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         return png_of(axes)

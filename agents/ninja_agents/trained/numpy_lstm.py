@@ -40,4 +40,5 @@ class NumpyLstm:
 
 def _sigmoid(values: Floats) -> Floats:
     """By way of ``tanh``, which cannot overflow."""
-    return np.tanh(values / 2) / 2 + np.float32(0.5)
+    squashed: Floats = np.tanh(values / 2)
+    return (squashed + 1) / np.float32(2)

@@ -140,7 +140,19 @@ class Trainer:
         folder = self._folder
         self._weights("last").save(folder.last_weights)
         folder.write_progress(self._rows)
-        write_bytes(folder.curve, learning_curve_png({folder.path.name: folder.read_curve()}))
+        write_bytes(folder.curve, self._curve())
+
+    def _curve(self) -> bytes:
+        """Until an agent first wins, the game's scores say more than a win rate of zero."""
+        curves = {
+            name.removeprefix("validation_"): [(row["steps"], row[name]) for row in self._rows]
+            for name in self._rows[-1]
+            if name.startswith("validation_")
+        }
+        wins = curves.pop("win_rate")
+        if curves and not any(rate for _, rate in wins):
+            return learning_curve_png(curves, of_scores=True)
+        return learning_curve_png({self._folder.path.name: wins})
 
     def _weights(self, kept_as: str) -> Weights:
         training: dict[str, Any] = {"config": self._config.to_mapping(), "versions": self._versions}
