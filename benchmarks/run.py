@@ -81,6 +81,7 @@ STOCK_PPO, ONE_CORE = "Stock SB3 PPO, one core", "Training, one core"
 STEPS, FRAMES = "steps/s", "frames/s"
 MAZE, DEPTHS = "Ninja/Maze-v0", "Ninja/Depths-v0"
 PACKED = ("vector", 256, {"obs_mode": "packed"})
+SKILLS = ("Keys", "Rooms", "Memory", "Mission", "Crossing")
 SIZES = (51, 161, 511)
 
 # Each peer stands just before what is compared with it.
@@ -105,7 +106,7 @@ MEASURES = [
     Measure("Vector env, 4,096 envs", STEPS, ("vector", 4096), OURS_256),
     *(
         Measure(f"{name}, 256 envs", STEPS, ("vector", 256, {}, f"Ninja/{name}-v0"), OURS_256)
-        for name in ("Timed", "Campaign", "Fog", "Tiny")
+        for name in ("Timed", "Campaign", "Fog", "Tiny", *SKILLS)
     ),
     Measure("Arena, 256 envs", STEPS, ("vector", 256, {}, "Ninja/Arena-v0"), POOL_256),
     Measure(ONE_WORKER, STEPS, ("vector", 1024)),

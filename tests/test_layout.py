@@ -20,7 +20,7 @@ GAMES = [
 ENGINE = sorted((CHECKOUT / "ninja_env" / "engine").rglob("*.py"))
 PACKAGES = [
     *(f"ninja_env.{name}" for name in ("engine", "ui", "envs", "replays.films", "replays", "app")),
-    *(f"ninja_env.games.{name}" for name in ("maze", "arena", "depths")),
+    *(f"ninja_env.games.{name}" for name in ("maze", "arena", "depths", "skills")),
     *(f"ninja_agents.{name}" for name in ("baselines", "evaluation", "jobs", "solver")),
     *("ninja_agents.trained", "ninja_agents.training", "ninja_env.processes"),
 ]

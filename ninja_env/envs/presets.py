@@ -103,7 +103,7 @@ PRESETS = {
             "A crowded maze, with enemies as quick as a program",
             MazeGame,
             300,
-            rules={"size": 21, "enemies": 24, "traps": 28, "items": 20, "enemy_timer_ms": 100},
+            rules={"size": 21, "enemies": 30, "traps": 34, "items": 26, "enemy_timer_ms": 100},
         ),
         Preset(
             "Ninja/ArenaHard-v0",

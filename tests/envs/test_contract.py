@@ -96,8 +96,9 @@ def test_the_step_limit_is_registered_and_no_part_of_the_game(env_id):
     env = gym.make(env_id, max_episode_steps=1)
     env.reset(seed=0)
     ending = env.step(0)[2:]
-    scores = env.unwrapped.game.named_scores()
-    assert ending == (False, True, {"seed": 0, "is_success": False, **scores})
+    own = env.unwrapped.game.named_scores()
+    env.unwrapped.game.add_info(own)
+    assert ending == (False, True, {"seed": 0, "is_success": False, **own})
     assert env.unwrapped.step(0)[2:4] == (False, False)
 
 

@@ -12,7 +12,7 @@ from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from trajectories import COPIERS, IDS, OBS_MODES, applicable, assert_same, batches, rollout
 
 # Crowded, so that the future hangs on the dice, and short, so that it spans several episodes.
-BUSY = {"size": 9, "enemies": 5, "max_episode_steps": 25}
+BUSY = {"size": 9, "enemies": 5, "traps": None, "items": None, "max_episode_steps": 25}
 
 each_id = pytest.mark.parametrize("env_id", IDS)
 each_copier = pytest.mark.parametrize("copier", COPIERS.values(), ids=COPIERS)
@@ -79,7 +79,8 @@ def test_a_snapshot_can_be_restored_again_and_again(env_id, mode):
 @each_id
 @each_copier
 def test_a_snapshot_travels_to_a_like_env(env_id, copier):
-    env, other = midway(env_id).unwrapped, NinjaEnv(env_id)
+    # The step limit is no part of a snapshot, so neither env has one.
+    env, other = midway(env_id).unwrapped, gym.make(env_id, max_episode_steps=-1).unwrapped
     other.restore(copier(env.snapshot()))
     assert other.settings == env.settings
     assert_same(rollout(other, 120), rollout(env, 120))

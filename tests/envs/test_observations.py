@@ -107,7 +107,7 @@ def test_flat_is_the_grid_and_then_the_stats(env_id):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_pixels_tell_apart_all_that_the_grid_does(env_id):
-    rules = applicable(env_id, size=9, enemies=4, traps=4, items=6)
+    rules = applicable(env_id, size=9, enemies=4, traps=4, items=6, doors=8, rooms=2)
     envs = [NinjaEnv(env_id, obs_mode=mode, **rules) for mode in ("grid", "pixels")]
     contents, gauges = {}, {}
     for obs, picture in play_alike(*envs, steps=300):

@@ -10,7 +10,7 @@ import pytest
 from maps import points
 from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
 from ninja_env.envs.env import NinjaEnv
-from trajectories import IDS, MAZE_IDS, assert_same, rollout
+from trajectories import IDS, MAZE_IDS, actions, assert_same, rollout
 
 each_id = pytest.mark.parametrize("env_id", IDS)
 
@@ -51,7 +51,9 @@ def test_later_seeds_do_not_depend_on_what_was_played(env_id):
     expected = later_seeds(env, 5)
     env.reset(seed=5)
     for steps, seed in enumerate(expected):
-        rollout(env, steps)
+        for action in actions(0, steps, env.action_space.n):
+            if not env.unwrapped.game.over:
+                env.step(action)
         env.np_random.random()
         assert env.reset()[1]["seed"] == seed
 
@@ -90,7 +92,7 @@ def test_unseeded_envs_differ_and_leave_the_global_generators_alone(env_id):
 def test_no_level_is_in_two_splits(env_id):
     def levels(split):
         # The smallest size has so few levels that seeds alone would not keep the splits apart.
-        env = NinjaEnv(env_id, split=split, size=7)
+        env = NinjaEnv(env_id, split=split, size=7, enemies=None, traps=None, items=None)
         texts = [opening(env, seed) for seed in range(600)]
         return {(*points(text, "#"), *points(text, "@"), *points(text, ">")) for text in texts}
 
@@ -103,9 +105,11 @@ def test_no_level_is_in_two_splits(env_id):
 @each_id
 def test_num_levels_keeps_to_the_first_levels_of_the_split(env_id):
     every, few = gym.make(env_id, split="test"), gym.make(env_id, split="test", num_levels=3)
-    first = [opening(every, seed) for seed in range(3)]
+    # Memory's sun or moon comes from the dice, and is no part of its level.
+    cues = str.maketrans({"m": "s"} if env_id == "Ninja/Memory-v0" else {})
+    first = [opening(every, seed).translate(cues) for seed in range(3)]
     for seed in (*range(7), MAX_SEED, *[None] * 10):
-        assert opening(few, seed) == first[few.unwrapped.game.seed % 3]
+        assert opening(few, seed).translate(cues) == first[few.unwrapped.game.seed % 3]
 
 
 @each_id

@@ -65,7 +65,9 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
         draw_rule(canvas, y + 3)
         if count < len(menu.items):
             place = f"{menu.selected + 1}/{len(menu.items)}"
-            font.write(canvas, place, theme.MUTED, topright=(_WIDTH - PADDING, PADDING))
+            # A cover has no title row, so its list starts at the very top.
+            top = canvas.height - PADDING - font.LINE_HEIGHT if menu.cover else PADDING
+            font.write(canvas, place, theme.MUTED, topright=(_WIDTH - PADDING, top))
         if menu.items:
             _write_lines(
                 canvas, font.wrap(menu.items[menu.selected].note, room), y + 8, theme.MUTED
