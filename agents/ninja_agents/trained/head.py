@@ -14,7 +14,7 @@ from ninja_agents.trained.symmetry import SYMMETRIES, transformed_action
 from ninja_env.envs import Layout
 
 # We know how these actions change in a mirror. Of a user's own, such as "dash north", we do not.
-_PLAIN_ACTION = re.compile(r"pick up|(wait|up|down|left|right)(, fire (up|down|left|right))?")
+_PLAIN_ACTION = re.compile(r"pick up|act|(wait|up|down|left|right)(, fire (up|down|left|right))?")
 
 
 class Head:

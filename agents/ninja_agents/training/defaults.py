@@ -7,6 +7,7 @@ from typing import Any
 from ninja_agents.training.task import Task
 from ninja_env.envs import PRESETS
 
+_SMALL_TASK = {"steps": 3_000_000, "validate_every": 500_000, "num_envs": 512, "batch_size": 2048}
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "Ninja/Maze-v0": {},
     "Ninja/Timed-v0": {"steps": 6_000_000},
@@ -29,6 +30,22 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         # With less for exploring, an agent can learn to hide in its first room.
         "settings": {"rewards": {"explore": 0.006, "floor": 0.5, "achievement": 0.4}},
     },
+    "Ninja/Keys-v0": _SMALL_TASK,
+    "Ninja/Rooms-v0": {**_SMALL_TASK, "gamma": 0.97},
+    "Ninja/Memory-v0": {
+        **_SMALL_TASK,
+        "algorithm": "recurrent",
+        "hidden": (64,),
+        "steps": 1_000_000,
+        "validate_every": 200_000,
+        "num_envs": 256,
+        "gamma": 0.97,
+        "gae_lambda": 0.95,
+    },
+    "Ninja/Mission-v0": {**_SMALL_TASK, "gamma": 0.95},
+    "Ninja/Crossing-v0": {**_SMALL_TASK, "settings": {"rewards": {"cost": -0.1}}},
+    "Ninja/TimedHard-v0": {"gamma": 0.99, "ent_coef": 0.01},
+    "Ninja/ArenaHard-v0": {"steps": 6_000_000, "gamma": 0.97, "validation_episodes": 100},
 }
 
 
