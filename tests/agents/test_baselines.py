@@ -222,3 +222,12 @@ def test_the_baselines_keep_their_order_on_other_ids(env_id):
     # Running straight at the stairs never wins a whole campaign.
     assert random <= beeline <= planner
     assert planner > random + 0.3
+
+
+@pytest.mark.parametrize(
+    ("env_id", "script"), [("Ninja/TimedHard-v0", "beeline"), ("Ninja/ArenaHard-v0", "turret")]
+)
+@pytest.mark.slow
+def test_a_hard_id_is_hard_for_the_planner_and_too_hard_for_the_simple_script(env_id, script):
+    assert 0.3 < win_rate("planner", env_id, 100) < 0.9
+    assert win_rate(script, env_id, 400) < 0.2

@@ -124,6 +124,7 @@ def test_a_piece_goes_on_any_free_point_of_those_given(where, expected):
         (lambda level: level.put(Guard(), Area(0, 0, 4, 0)), "no free floor for Guard"),
         (lambda level: [level.put(Blade()) for _ in range(6)], "for Blade in the level"),
         (lambda level: level.free_points([(9, 9)]), "is not a point"),
+        (lambda level: level.put(Guard(), Area(1, 1, 9, 9)), "is not a point"),
         (lambda level: level.retry(), r"called level.retry\(\) in 1,000 of 1,000 tries"),
     ],
 )

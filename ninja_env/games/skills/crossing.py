@@ -92,6 +92,7 @@ class CrossingGame(Game):
     }
     level_replaces: ClassVar[Sequence[str]] = ("rivers",)
     single_exit: ClassVar[bool] = True
+    solvable: ClassVar[bool] = False  # The total cost has no bound, so neither have the states.
 
     exit: ExitTile
     cost: float

@@ -152,7 +152,7 @@ class KeysGame(Game):
         level.dice.shuffle(colours)
         vaults = [level.room(left, top, left + 2, top + 1) for left, top in sites[: len(colours)]]
         level.put_player(room)
-        for colour, vault in zip(colours, vaults):  # noqa: B905
+        for colour, vault in zip(colours, vaults, strict=True):
             doorway = level.dice.between(vault.left, vault.right), 3 if vault.top == 1 else 7
             level.dungeon.set_mark(level.put(Key(colour), room).cell, colour)
             level.dungeon.set_mark(level.put(Door(colour), doorway).cell, colour)

@@ -196,6 +196,9 @@ class MissionGame(Game):
         status.add_gauge("Done", self.scores["clauses_done"], self.rules["clauses"])
         return status
 
+    def tally(self) -> str:
+        return f"Clauses done: {self.scores['clauses_done']} of {self.rules['clauses']}."
+
     def subgoal(self) -> DungeonElement:
         """Where ``planner`` goes next."""
         return self.targets[0]

@@ -16,7 +16,9 @@ def both_cues(**keywords):
     envs = []
     for cue in (Sun, Moon):
         env = make("Memory", num_levels=1, **keywords)
-        next(seed for seed in range(99) if env.reset(seed=seed) and env.dungeon.find(cue))
+        env.reset(seed=0)
+        while not env.dungeon.find(cue):
+            env.reset()
         envs.append(env)
     return envs
 

@@ -27,7 +27,11 @@ def chance_of_a_random_walk(env):
 
 def mean_chance(rooms, seeds):
     env = make("Rooms", rooms, split="test")
-    return np.mean([chance_of_a_random_walk(env) for seed in seeds if env.reset(seed=seed)])
+    chances = []
+    for seed in seeds:
+        env.reset(seed=seed)
+        chances.append(chance_of_a_random_walk(env))
+    return np.mean(chances)
 
 
 @pytest.mark.parametrize(("rooms", "chance"), [(2, 0.15), (4, 0.0089), (6, 0.00046), (8, 3.1e-5)])
@@ -44,7 +48,7 @@ def test_random_play_wins_as_often_as_that_sum_says():
     assert won.mean() == pytest.approx(mean_chance(2, range(100)), abs=0.06)
 
 
-@pytest.mark.parametrize("rooms", [2, 4, 24])
+@pytest.mark.parametrize("rooms", [2, 4, 7, 12, 17, 24])  # Each is the most for a size of map.
 def test_the_rooms_form_a_chain(rooms):
     env = make("Rooms", rooms)
     for seed in range(5):
