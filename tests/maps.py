@@ -27,7 +27,7 @@ def kinds_in(cast):
 def text_rules(game, text, **keywords):
     """Rules with a text level that nobody has checked, even for a game that takes none."""
     rules = Rules(game, keywords)
-    rules.text_level = TextLevel(rules.kinds, text.split())
+    rules.text_levels = (TextLevel(rules.kinds, text.split()),)
     return rules
 
 

@@ -38,17 +38,15 @@ def launch(
     if save and record and is_same_file(save, record):
         raise SettingError(f"The save and --record are both {save}: give each its own file.")
     saved = read_save(save, env_id) if save and seed is None else None
-    if (
-        saved is not None
-        and keywords
-        and Setup.complete(env_id, {**keywords, STEP_LIMIT: NO_LIMIT})
-        # A save lacks the keywords that came after it was written.
-        != Setup.complete(env_id, saved.setup.keywords)
-    ):
-        saved = None
-    if saved is not None:
-        keywords = {**keywords, **saved.setup.keywords}
-        del keywords[STEP_LIMIT]
+    if saved is not None and keywords:
+        # A save lacks the keywords that came after it was written, and the rest of its level set.
+        asked, stored = (
+            Setup.complete(env_id, {**each, STEP_LIMIT: NO_LIMIT}).of_episode(saved.seed)
+            for each in (keywords, saved.setup.keywords)
+        )
+        saved = saved if asked == stored else None
+    elif saved is not None:
+        keywords = {name: x for name, x in saved.setup.keywords.items() if name != STEP_LIMIT}
     files = [
         kind(path, env_id, keywords)
         for kind, path in ((SaveFile, save), (Recorder, record))

@@ -24,7 +24,12 @@ def command(env_id: str | None) -> None:
 
 def _describe(env: NinjaEnv) -> str:
     preset, layout = env.preset, env.layout
-    defaults = {**env.settings, STEP_LIMIT: step_limit_for(preset.id, {})}
+    rules = env.game.rules
+    defaults = env.settings
+    defaults |= {name: rules[name] for name in preset.rule_names if name not in rules.unused}
+    defaults[STEP_LIMIT] = step_limit_for(preset.id, {})
+    if rules.is_level_set:
+        defaults["level_set"] = f"({len(rules.text_levels):,} levels)"
     rewards = defaults.pop("rewards")
     actions = "; ".join(f"{number} {name}" for number, name in enumerate(layout.actions))
     facts = {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,12 @@ VIEWER_KEYS = (
     "In the window, P or space pauses, left and right step, up and down change the speed, "
     "R restarts, T hands the game over to you, and Esc quits."
 )
+_TABLES = ("rewards", "legend")
 _OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def parse_settings(assignments: tuple[str, ...]) -> dict[str, Any]:
-    """Parse ``KEY=VALUE`` strings as env keywords. ``rewards.win=2`` sets one reward term."""
+    """Parse ``KEY=VALUE`` strings as env keywords. ``rewards.win=2`` sets one entry of a table."""
     settings: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
@@ -33,7 +35,7 @@ def parse_settings(assignments: tuple[str, ...]) -> dict[str, Any]:
             raise SettingError(f"--set {key}: the command chooses this itself, so leave it out.")
         value = parse_value(text)
         group, dot, term = key.partition(".")
-        if dot and group == "rewards":
+        if dot and group in _TABLES:
             key, value = group, {term: value}
         if key in settings and isinstance(settings[key], dict) != isinstance(value, dict):
             raise SettingError(f"--set gives {key} both a table and a single value: drop one.")
@@ -64,9 +66,11 @@ def with_split(settings: dict[str, Any], split: str | None, default: str) -> dic
 
 def with_level(settings: dict[str, Any], level: Path | None) -> dict[str, Any]:
     """Add ``--level`` to the ``--set`` keywords. Only one of them may name a level."""
-    if level is not None and "level" in settings:
-        raise SettingError("--level and --set level= both name a level: drop one.")
-    return settings if level is None else {**settings, "level": level}
+    if level is None:
+        return settings
+    for name in settings.keys() & {"level", "level_set"}:
+        raise SettingError(f"--level and --set {name}= both name a level: drop one.")
+    return {**settings, "level_set" if os.path.isdir(level) else "level": level}  # noqa: PTH112
 
 
 def picture_option(kind: str, signature: bytes, text: str) -> Callable[..., Any]:
@@ -95,8 +99,8 @@ record_option = click.option(
 level_option = click.option(
     "--level",
     type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="A text map to play instead of a random maze.",
+    metavar="PATH",
+    help="A map to play instead of a random maze, or a folder of maps for the seed to pick from.",
 )
 
 

@@ -30,7 +30,7 @@ from ninja_env.cli.options import (
     with_split,
 )
 from ninja_env.engine import Point
-from ninja_env.envs import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, TINY_ID, NinjaEnv
+from ninja_env.envs import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, TINY_ID, NinjaEnv, has_text_levels
 from ninja_env.files import write_bytes
 from ninja_env.replays import Setup
 
@@ -77,7 +77,7 @@ def command(
     keywords = with_split(with_level(settings, level), split, "test")
     if keywords.pop(STEP_LIMIT, None) not in (None, NO_LIMIT):
         raise SettingError("--set max_episode_steps: solve has no step limit, so leave it out.")
-    is_drawn = keywords.get("level") is not None
+    is_drawn = has_text_levels(keywords)
     env = NinjaEnv(env_id or (DEFAULT_ID if is_drawn else TINY_ID), **keywords)
     env.reset(seed=seed)
     solution = solve(env, max_states=max_states)
@@ -91,6 +91,8 @@ def command(
         click.echo(json.dumps(_figures(env, solution, chart)))
     else:
         where = "a text level" if is_drawn else f"{keywords['split']} seed {seed}"
+        if env.game.rules.scatters or env.game.rules.is_level_set:
+            where = f"the text level of seed {seed}"
         click.echo(f"{env.preset.id}, {where}\n\n{_summary(solution, chart)}")
     if png is not None and chart is not None:
         write_bytes(png, chart.to_png())
@@ -131,6 +133,7 @@ def _printable(text: str) -> str:
 def _figures(env: NinjaEnv, solution: Solution, chart: ValueMap | None) -> dict[str, Any]:
     table, steps = solution.table, solution.expected_steps
     setup = Setup.complete(env.preset.reference, {**env.settings, STEP_LIMIT: NO_LIMIT})
+    setup = setup.of_episode(env.game.seed)
     names = table.action_names
 
     def by_cell(figures: dict[Point, Any]) -> list[list[Any]]:
@@ -143,7 +146,7 @@ def _figures(env: NinjaEnv, solution: Solution, chart: ValueMap | None) -> dict[
     return {
         "version": FORMAT_VERSION,
         "env_id": env.preset.id,
-        "split": None if setup.settings.get("level") else setup.split,
+        "split": None if env.game.rules.text_levels else setup.split,
         "seed": env.game.seed,
         "settings": setup.settings,
         "map": env.to_text().splitlines(),

@@ -24,10 +24,11 @@ from ninja_agents.training import (
     train_seeds,
 )
 from ninja_env.cli.options import id_option, parse_value, set_option
-from ninja_env.engine import SettingError, brief
-from ninja_env.envs import overlaid
+from ninja_env.engine import LEVEL_KEYWORDS, SettingError, brief
+from ninja_env.envs import has_text_levels, overlaid
 
 _SIGNAL_STATUS = 128
+_LONGEST_VALUE = 2000
 
 
 def _parse_number(text: Any) -> Any:
@@ -160,20 +161,24 @@ def command(
         click.echo(f"To go on from the last checkpoint: {shlex.join(again)}", err=True)
         raise
     if Task.find(config.env).spec is None:
-        click.echo(f"Done. To compare: {_evaluate_command(config, folders)}")
+        click.echo(f"Done. To compare: {_evaluate_command(config, values, folders)}")
     else:  # `evaluate` would play without the id's wrappers.
         click.echo(f"Done. The results are in {out}.")
 
 
-def _evaluate_command(config: TrainConfig, folders: list[RunFolder]) -> str:
+def _evaluate_command(config: TrainConfig, asked: dict[str, Any], folders: list[RunFolder]) -> str:
     """Return the command that evaluates the runs under the rules that they were trained on."""
     preset = Task.find(config.env).preset
     baseline = "planner" if "planner" in preset.game.baselines else "random"
     words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), baseline]
     words += ["--env", preset.reference]
-    for name, value in config.stages()[-1].items():
+    settings, given = config.stages()[-1], asked.get("settings", {})
+    if not has_text_levels(config.curriculum):  # A path reads better than the map in it.
+        settings |= {name: given[name] for name in LEVEL_KEYWORDS if name in given}
+    for name, value in settings.items():
         if name in preset.rule_names:
-            words += ["--set", f"{name}={json.dumps(value)}"]
+            text = json.dumps(value)
+            words += ["--set", f"{name}={text if len(text) <= _LONGEST_VALUE else 'PATH'}"]
     return shlex.join(words)
 
 

@@ -19,17 +19,24 @@ from ninja_env.engine.elements.tiles import (
 )
 from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch, action_masks
 from ninja_env.engine.episode.game import USUAL_STEP_LIMIT, Game
-from ninja_env.engine.episode.keywords import Keyword
+from ninja_env.engine.episode.keywords import LEVEL_KEYWORDS, Keyword
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer
 from ninja_env.engine.episode.outcomes import DIED, TIMEOUT, UNFINISHED, WON
+from ninja_env.engine.episode.rehearsal import rehearse
 from ninja_env.engine.episode.rewards import Ledger, RewardTable
 from ninja_env.engine.episode.rules import Rules, kinds_of
 from ninja_env.engine.episode.scores import ACHIEVEMENT_PREFIX
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.engine.episode.stats import StatSheet
 from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status
-from ninja_env.engine.episode.text_level import checked_rows
+from ninja_env.engine.episode.text_level import (
+    MAX_SIDE,
+    TOO_LARGE,
+    checked_rows,
+    picked_level,
+    unknown_sign,
+)
 from ninja_env.engine.map.geometry import (
     DIRECTION_COUNT,
     DIRECTION_NAMES,

@@ -29,10 +29,11 @@ from ninja_env.engine import (
     dismantle,
     known_names,
     one_of,
+    rehearse,
     whole_number,
 )
 from ninja_env.envs.layout import Layout
-from ninja_env.envs.levels import checked_level
+from ninja_env.envs.levels import changed_rules, stated_rules, with_levels_read
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
 from ninja_env.envs.presets import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
@@ -104,7 +105,8 @@ class NinjaEnv(gym.Env[Any, Any]):
 
         self.render_mode = render_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBSERVERS)
-        self.game = preset.game(self._rules_from(preset.rules, rules), pool, rewards)
+        self.game = preset.game(changed_rules(preset.game, preset.rules, rules), pool, rewards)
+        rehearse(self.game)
         unwrapped_limit = None if preset.max_episode_steps is None else NO_LIMIT
         self.stated_limit: int | None = limit_asked_of_make() or unwrapped_limit
         self._whole_layout = Layout.of(self.game, self.preset.view if view is None else view)
@@ -188,7 +190,7 @@ class NinjaEnv(gym.Env[Any, Any]):
     @property
     def settings(self) -> dict[str, Any]:
         """The keywords that would make an env like this one, as plain values."""
-        game, rules = self.game, self.game.next_rules
+        game = self.game
         return {
             "obs_mode": self.obs_mode,
             "view": self.layout.view,
@@ -196,7 +198,7 @@ class NinjaEnv(gym.Env[Any, Any]):
             "split": game.pool.split,
             "num_levels": game.pool.num_levels,
             "rewards": game.ledger.next_table.named_weights(),
-            **{name: value for name, value in rules.values.items() if name not in rules.unused},
+            **stated_rules(game, self.preset.rules),
         }
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -223,9 +225,10 @@ class NinjaEnv(gym.Env[Any, Any]):
         keywords = dict(rules)
         if (rewards := keywords.pop("rewards", None)) is not None:
             weights = RewardTable(weights.named_weights(), rewards)
-        changed = self._rules_from(values, keywords), weights
+        changed = changed_rules(self.preset.game, values, keywords), weights
         trial = clone(self.game)
         trial.configure(*changed)
+        rehearse(trial)
         if differences := self._whole_layout.differences(Layout.of(trial, self.layout.view)):
             asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
             raise SettingError(
@@ -256,18 +259,6 @@ class NinjaEnv(gym.Env[Any, Any]):
         # A window cannot be copied; the copy opens its own when asked to render.
         return {**self.__dict__, "_made_renderer": None}
 
-    def _rules_from(self, defaults: Mapping[str, Any], asked: Mapping[str, Any]) -> Rules:
-        keywords = {**defaults, **asked}
-        if asked.get("level") is not None:
-            keywords["level"] = checked_level(asked["level"], self.preset.game)
-        rules = Rules(self.preset.game, keywords)
-        for name in rules.unused:
-            if asked.get(name) is not None:
-                raise SettingError(
-                    f"{name}={brief(asked[name])} has no effect on a drawn level: leave it out."
-                )
-        return rules
-
     def started_game(self, wanted: str) -> Game:
         if not self.game.started:
             raise ResetNeeded(f"There is no game yet: call reset() before using {wanted}.")
@@ -294,10 +285,9 @@ def keywords_of(env_id: str) -> list[str]:
 
 
 def self_contained(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The same keywords with a level's text for its path, so that they work anywhere."""
-    if settings.get("level") is None:
-        return dict(settings)
-    return {**settings, "level": NinjaEnv(env_id, level=settings["level"]).settings["level"]}
+    """The same keywords with each level's text for its path, so that they work anywhere."""
+    preset = find_preset(env_id)
+    return with_levels_read(preset.game, preset.rules, settings)
 
 
 def step_limit_for(env_id: str, settings: Mapping[str, Any]) -> int:

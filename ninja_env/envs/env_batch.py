@@ -16,6 +16,8 @@ from ninja_env.engine import (
     MAX_SEED,
     NO_STEP_LIMIT,
     Batch,
+    RewardTable,
+    Rules,
     SettingError,
     brief,
     clone,
@@ -193,7 +195,14 @@ class EnvBatch(BaseBatch):
         """Check what `configure` was given, and return a function that makes the change."""
         rules = dict(rules)
         limit = self._checked_limit(rules.pop(STEP_LIMIT, self.batch.step_limit))
-        checked = [(env.game, env.checked_rules(rules)) for env in self.envs] if rules else []
+        # Envs nearly always share their rules, and a level set must not be read for each.
+        results: dict[tuple[Rules, RewardTable], tuple[Rules, RewardTable]] = {}
+        checked = []
+        for env in self.envs if rules else ():
+            present = env.game.next_rules, env.game.ledger.next_table
+            if present not in results:
+                results[present] = env.checked_rules(rules)
+            checked.append((env.game, results[present]))
 
         def change() -> None:
             self.batch.step_limit = limit

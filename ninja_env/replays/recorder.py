@@ -38,7 +38,7 @@ class Recorder:
     def keep(self, seed: int, actions: Sequence[int]) -> None:
         """Save an episode. If the file cannot be written, print the replay's text instead."""
         # Keyboard play has no step limit. The file drops the limit only if the episode passed it.
-        setup = self._setup.allowing(len(actions))
+        setup = self._setup.of_episode(seed).allowing(len(actions))
         replay = Replay.record(setup.env_id, setup.keywords, seed, actions)
         try:
             self._store(replay)

@@ -48,8 +48,8 @@ class Replay:
         cls, env_id: str, settings: Mapping[str, Any], seed: int, actions: Iterable[Any]
     ) -> Replay:
         """Play the actions to find their result. ``settings`` are keywords of ``gym.make``."""
-        setup = Setup.complete(env_id, settings)
         seed = whole_number("seed", seed, 0, MAX_SEED)
+        setup = Setup.complete(env_id, settings).of_episode(seed)
         played = _checked_actions(actions, ninja_env_of(setup.make_env()))
         result, digest = trace(setup, seed, played)
         if result.steps < len(played):

@@ -8,12 +8,13 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.engine import SettingError, brief, known_names
+from ninja_env.engine import SettingError, brief, known_names, picked_level
 from ninja_env.envs import (
     NO_LIMIT,
     STEP_LIMIT,
     NinjaEnv,
     find_preset,
+    has_text_levels,
     is_level_text,
     ninja_env_of,
     step_limit_for,
@@ -78,6 +79,19 @@ class Setup:
         """A new env, with its step limit."""
         return make_env(self.env_id, self.keywords, render_mode)
 
+    def of_episode(self, seed: int) -> Setup:
+        """Return this setup without the levels of its set that a seed does not pick.
+
+        It gives the same episode for that seed. The id's own set is simply left to the id.
+        """
+        settings = dict(self.settings)
+        levels = settings.get("level_set")
+        if levels and tuple(levels) != find_preset(self.env_id).rules.get("level_set"):
+            settings["level"] = levels[picked_level(seed, settings.get("num_levels"), len(levels))]
+        if has_text_levels(settings):
+            settings.pop("level_set", None)
+        return Setup(self.env_id, self.split, settings)
+
     def allowing(self, steps: int) -> Setup:
         """Return this setup, without its step limit if ``steps`` exceeds that limit."""
         if steps <= step_limit_for(self.env_id, self.settings):
@@ -105,7 +119,8 @@ def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 def _refuse_free_text(env_id: str, settings: Mapping[str, Any]) -> None:
     keywords = find_preset(env_id).game.keywords
     for name, value in _flattened(settings):
-        is_map = name == "level" and is_level_text(value)
+        maps = value if name == "level_set" and isinstance(value, list) else [value]
+        is_map = has_text_levels({name: value}) and all(map(is_level_text, maps))
         is_choice = value in getattr(keywords.get(name), "choices", ())
         if not (value is None or isinstance(value, int | float) or is_map or is_choice):
             raise SettingError(

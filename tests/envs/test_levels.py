@@ -128,7 +128,7 @@ def test_a_mistake_has_its_line_and_column(text, message):
         ("x" * 5000, "level='xxx.*: give a text map, or the path of one"),
         ("..", "is not a file"),
         (7, "level=7: give a text map, or the path of one"),
-        (["@>"], "give a text map"),
+        ([7], "give a text map"),
     ],
     ids=range(7),
 )

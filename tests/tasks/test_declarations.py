@@ -57,7 +57,8 @@ def test_the_defaults_are_those_of_the_guide():
     game = variant(Game, draw=Yard.draw, keywords=Yard.keywords)
     env = gym.make(make(game).preset.id)
     layout = env.unwrapped.layout
-    assert (game.title, game.aim, list(Game.keywords)) == ("Variant", "", ["level"])
+    assert (game.title, game.aim) == ("Variant", "")
+    assert list(Game.keywords) == ["level", "level_set", "legend", "scatter"]
     assert (layout.actions, layout.stats) == (("up", "down", "left", "right"), ("health",))
     assert (layout.planes, layout.view, env.spec.max_episode_steps) == (("wall", "player"), 9, 200)
 

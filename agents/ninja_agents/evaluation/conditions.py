@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from ninja_agents.agent_source import AgentSource
 from ninja_agents.environments import portable_settings
 from ninja_env import SettingError
 from ninja_env.engine import whole_number
-from ninja_env.envs import STEP_LIMIT, find_preset, step_limit_for
+from ninja_env.envs import STEP_LIMIT, find_preset, level_names, step_limit_for
 
 _MOST_STEPS = 10**9
 
@@ -26,6 +26,7 @@ class Conditions:
         settings: The env keywords that were asked for, apart from the split.
         greedy: Whether agents take their likeliest action rather than sampling one.
         regret: Whether each level is solved, so that moves can be compared with the optimum.
+        level_names: The file name of each level, if the settings give a ``level_set``.
     """
 
     env_id: str
@@ -33,6 +34,7 @@ class Conditions:
     settings: Mapping[str, Any]
     greedy: bool
     regret: bool = False
+    level_names: Sequence[str] = field(init=False, repr=False, compare=False)
     _portable: Mapping[str, Any] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -40,6 +42,8 @@ class Conditions:
             if keyword in self.settings:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
         object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
+        level_set = self.settings.get("level_set")
+        object.__setattr__(self, "level_names", () if level_set is None else level_names(level_set))
 
     @cached_property
     def step_limit(self) -> int:
@@ -58,6 +62,11 @@ class Conditions:
 
     def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
         """Make the env. A trained agent gets the kind of observation that it was trained on."""
-        observation = {} if source is None else source.observation
+        observation = {} if source is None else observation_of(source)
         env_id = find_preset(self.env_id).id
         return gym.make(env_id, disable_env_checker=True, **{**self.keywords, **observation})
+
+
+def observation_of(source: AgentSource) -> dict[str, Any]:
+    """Return the keywords that an agent brings along. One trained with no ``hide`` sees all."""
+    return {"hide": [], **source.observation} if source.observation else {}

@@ -45,6 +45,7 @@ class Episode:
         regret: The total cost of its moves, plus any chance of winning that was still left when it
             reached the step limit.
         costliest: The move that cost most, or ``None`` if every move was optimal.
+        level: Its index in the ``level_set``, if there is one.
     """
 
     agent: str
@@ -59,6 +60,7 @@ class Episode:
     optimum: float | None = None
     regret: float | None = None
     costliest: Mistake | None = None
+    level: int | None = None
 
     @property
     def won(self) -> bool:

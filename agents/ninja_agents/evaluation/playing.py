@@ -81,10 +81,9 @@ def _play(name: str, agent: Agent, env: gym.Env[Any, Any], seed: int, greedy: bo
         outcome, cause = WON, ""
     else:
         outcome, cause = DIED, cause_of_death(game)
-    scores = game.named_scores()
-    return Episode(
-        name, seed, outcome, len(actions), total_reward, cause, distance, actions, scores
-    )
+    result = (outcome, len(actions), total_reward, cause)
+    level = game.text_level_index if game.rules.is_level_set else None
+    return Episode(name, seed, *result, distance, actions, game.named_scores(), level=level)
 
 
 @contextmanager

@@ -5,9 +5,14 @@ from __future__ import annotations
 import json
 import re
 import shlex
+from collections.abc import Mapping
+from os import PathLike, fsdecode
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ninja_agents.evaluation.conditions import observation_of
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.sources import CodeSource
@@ -15,6 +20,7 @@ from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup
 
 _LONGEST_SLUG = 40
+_LONGEST_COMMAND = 4000
 
 
 class ReplayFolder:
@@ -33,7 +39,7 @@ class ReplayFolder:
             for number, source in enumerate(episodes.sources, 1)
         }
         try:
-            Setup.complete(self._conditions.env_id, self._conditions.keywords)
+            self._setup = Setup.complete(self._conditions.env_id, self._conditions.keywords)
             self.possible = True
         except SettingError:
             self.possible = False
@@ -44,7 +50,10 @@ class ReplayFolder:
     def save(self, row: Episode) -> Replay:
         """Write an episode's replay file."""
         conditions = self._conditions
-        replay = Replay.record(conditions.env_id, conditions.keywords, row.seed, row.actions)
+        keywords = (
+            self._setup.of_episode(row.seed).keywords if self.possible else conditions.keywords
+        )
+        replay = Replay.record(conditions.env_id, keywords, row.seed, row.actions)
         replay.save(self.path(row))
         return replay
 
@@ -58,7 +67,8 @@ class ReplayFolder:
 def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
     """Return the shell command that makes the agent play the episode again.
 
-    The result is ``None`` for an agent that was passed as an object, which a command cannot name.
+    The result is ``None`` for an agent that was passed as an object, which a command cannot name,
+    and for maps that are too long to type.
     """
     source = next(source for source in episodes.sources if source.name == row.agent)
     if isinstance(source, CodeSource) and ":" not in source.name:
@@ -67,9 +77,10 @@ def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
     words = ["ninja-env", "watch", "--env", conditions.env_id, "--split", conditions.split]
     words += ["--seed", str(row.seed), *(["--greedy"] if conditions.greedy else [])]
     for name, value in asked_settings(episodes).items():
-        if name not in source.observation:
+        if name not in observation_of(source):
             words += ["--set", f"{name}={value}"]
-    return shlex.join([*words, *_operand(source.name)])
+    command = shlex.join([*words, *_operand(source.name)])
+    return command if len(command) <= _LONGEST_COMMAND else None
 
 
 def asked_settings(episodes: EpisodeTable) -> dict[str, str]:
@@ -80,7 +91,16 @@ def asked_settings(episodes: EpisodeTable) -> dict[str, str]:
 def _as_argument(value: Any) -> str:
     if isinstance(value, str | Path):
         return str(value)
-    return json.dumps(value, default=lambda number: number.item())  # for NumPy's numbers
+    if isinstance(value, Mapping):  # A legend's keys may be NumPy's numbers.
+        value = {key if isinstance(key, str) else str(_plain(key)): x for key, x in value.items()}
+    return json.dumps(value, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """Return a path, bytes, or any library's array or number as a value that JSON can hold."""
+    if isinstance(value, PathLike | bytes):
+        return fsdecode(value)
+    return np.asarray(value).tolist()
 
 
 def _operand(text: str) -> list[str]:

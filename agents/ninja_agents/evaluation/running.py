@@ -14,7 +14,7 @@ from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.seeds import checked_seeds
 from ninja_agents.evaluation.sources import AgentLike, find_sources
 from ninja_agents.jobs import checked_workers, run_jobs
-from ninja_env.envs import DEFAULT_ID, find_preset
+from ninja_env.envs import DEFAULT_ID, find_preset, ninja_env_of
 
 # Several jobs for each worker balance slow agents against quick ones. More jobs than that would
 # only rebuild the agents more often.
@@ -51,7 +51,7 @@ def evaluate(
         env_id: The environment.
         seeds: The seeds to play, as numbers or as a text that ``--seeds`` would take.
         split: The levels to draw from.
-        settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
+        settings: Env keywords. A trained agent keeps its own ``obs_mode``, ``view`` and ``hide``.
         greedy: Take the likeliest action, instead of sampling one with the episode's seed.
         regret: On Tiny, solve each level and compare every move with the optimum. Solving takes
             most of the time.
@@ -66,7 +66,8 @@ def evaluate(
     workers = checked_workers(workers)
     sources = find_sources(agents, conditions.env_id)
     # A bad keyword should stop the run before any worker starts.
-    conditions.make_env().close()
+    with conditions.make_env() as env:
+        rules = ninja_env_of(env).game.rules
     if workers == 1 and ray_address is None:
         job_size = len(seeds)
     else:
@@ -88,7 +89,7 @@ def evaluate(
         from ninja_agents.solver import SolverLimitError
 
         # Each job has all the agents play a few levels, so that a level is solved only once.
-        is_one_level = conditions.settings.get("level") is not None
+        is_one_level = len(rules.text_levels) == 1 and not rules.scatters
         size = job_size if is_one_level else min(job_size, _SEEDS_PER_SOLVING_JOB)
         # If any level is too large to solve, no regret is reported at all. A mean over only the
         # smaller levels would mislead.

@@ -47,10 +47,11 @@ def _episodes_csv(rows: Sequence[Episode]) -> str:
 
 def _extras(row: Episode) -> Mapping[str, float | None]:
     """Return the columns that only some games have."""
+    counts = row.scores if row.level is None else {"level": row.level, **row.scores}
     if row.optimum is None or row.regret is None:
-        return row.scores
+        return counts
     return {
-        **row.scores,
+        **counts,
         "optimum": round(row.optimum, _DIGITS),
         "regret": round(row.regret, _DIGITS),
         "costliest_step": None if row.costliest is None else row.costliest.step,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,10 @@ from ninja_agents.evaluation.episode import OUTCOMES, Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
+from ninja_agents.impossible import impossible_seeds
 from ninja_env import __version__
 from ninja_env.engine import ACHIEVEMENT_PREFIX
+from ninja_env.envs import ninja_env_of
 
 FORMAT_VERSION = 1
 """The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
@@ -77,6 +79,29 @@ class MethodSummary:
 
 
 @dataclass(frozen=True)
+class LevelSummary:
+    """Each agent's results, by name, on the seeds that picked one level of a ``level_set``."""
+
+    index: int
+    name: str
+    episodes: int
+    impossible: int
+    win_rate: dict[str, float]
+    win_rate_ci: dict[str, Interval]
+    mean_return: dict[str, float]
+    mean_steps: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Impossible:
+    """The seeds that provably no agent can win, for one reason, which also names the remedy."""
+
+    reason: str
+    count: int
+    seeds: str
+
+
+@dataclass(frozen=True)
 class Summary:
     """What was evaluated, and every figure. Rates are fractions; Crafter's score is in percent."""
 
@@ -94,6 +119,8 @@ class Summary:
     agents: list[AgentSummary]
     comparisons: list[Comparison]
     methods: list[MethodSummary]
+    levels: list[LevelSummary]
+    impossible: list[Impossible]
 
 
 def summarise(episodes: EpisodeTable) -> Summary:
@@ -102,6 +129,9 @@ def summarise(episodes: EpisodeTable) -> Summary:
     rows = episodes.rows_by_agent
     with conditions.make_env() as env:
         settings = env.get_wrapper_attr("settings")
+        won = {row.seed for row in episodes.rows if row.won}
+        lost = [seed for seed in episodes.seeds if seed not in won]
+        impossible = impossible_seeds(ninja_env_of(env).game, lost, conditions.step_limit)
     best_first = sorted(rows, key=episodes.win_rate, reverse=True)
     methods: dict[str, dict[int | str, str]] = {}
     for source in episodes.sources:
@@ -131,7 +161,44 @@ def summarise(episodes: EpisodeTable) -> Summary:
             for runs in methods.values()
             if len(runs) > 1
         ],
+        levels=_summarise_levels(episodes, set(chain(*impossible.values()))),
+        impossible=[
+            Impossible(reason, len(seeds), format_seeds(seeds))
+            for reason, seeds in impossible.items()
+        ],
     )
+
+
+def _summarise_levels(episodes: EpisodeTable, impossible: set[int]) -> list[LevelSummary]:
+    played: dict[int, dict[str, list[Episode]]] = {}
+    for row in episodes.rows:
+        if row.level is not None:
+            played.setdefault(row.level, {}).setdefault(row.agent, []).append(row)
+    names, levels = episodes.conditions.level_names, []
+    for index, by_agent in sorted(played.items()):
+        seeds = [row.seed for row in next(iter(by_agent.values()))]
+        wins = {agent: int(_wins(rows).sum()) for agent, rows in by_agent.items()}
+        levels.append(
+            LevelSummary(
+                index=index,
+                name=names[index] if names else "",
+                episodes=len(seeds),
+                impossible=len(impossible.intersection(seeds)),
+                win_rate={agent: count / len(seeds) for agent, count in wins.items()},
+                win_rate_ci={
+                    agent: statistics.wilson_interval(count, len(seeds))
+                    for agent, count in wins.items()
+                },
+                mean_return={
+                    agent: float(_returns(rows).mean()) for agent, rows in by_agent.items()
+                },
+                mean_steps={
+                    agent: sum(row.steps for row in rows) / len(seeds)
+                    for agent, rows in by_agent.items()
+                },
+            )
+        )
+    return levels
 
 
 def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSummary:

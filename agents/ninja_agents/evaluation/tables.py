@@ -7,11 +7,13 @@ from itertools import pairwise
 
 from ninja_agents.evaluation.statistics import Interval
 from ninja_agents.evaluation.summary import Comparison, Summary
+from ninja_agents.impossible import describe_impossible
 from ninja_env.engine import DIED, TIMEOUT
 
 PRIVILEGED_MARK = "*"
 _SMALLEST_SHOWN_P = 0.001
 _MOST_PAIRS = 10
+_MOST_LEVELS = 30
 _FEWEST_RUNS = 10
 
 
@@ -33,12 +35,21 @@ def describe_conditions(summary: Summary) -> str:
     return f"{summary.env_id}, {seeds}, {summary.sampling} actions"
 
 
+def warnings_of(summary: Summary) -> list[str]:
+    """Return a sentence or two for each reason why some seeds cannot be won."""
+    seeds = summary.agents[0].episodes
+    return [
+        describe_impossible(each.count, seeds, "seeds", each.reason) for each in summary.impossible
+    ]
+
+
 def summary_tables(summary: Summary) -> list[TextTable]:
     """Return the table of agents, followed by each of the other tables that has any rows."""
     tables = (
         _agents_table(summary),
         _regret_table(summary),
         _achievements_table(summary),
+        _levels_table(summary),
         _comparisons_table(_pairs(summary)),
         _methods_table(summary),
     )
@@ -101,6 +112,28 @@ def _achievements_table(summary: Summary) -> TextTable:
     if rows:
         rows.append(("Crafter's score", *(f"{agent.crafter_score:.1f}" for agent in agents)))
     return TextTable("Achievements", ("Achievement", *(agent.name for agent in agents)), rows)
+
+
+def _levels_table(summary: Summary) -> TextTable:
+    """A row for each level of a set or, if there are too many, for each of the hardest."""
+    levels, note = summary.levels, ""
+    if len(levels) > _MOST_LEVELS:
+        note = f"These are the hardest {_MOST_LEVELS} of {len(levels):,}. summary.json has all."
+        levels = sorted(levels, key=lambda level: sum(level.win_rate.values()))[:_MOST_LEVELS]
+    counts = ["episodes", *(["impossible"] if summary.impossible else [])]
+    return TextTable(
+        "Win rate on each level",
+        ("Level", *map(str.capitalize, counts), *(agent.name for agent in summary.agents)),
+        [
+            (
+                f"{level.index} {level.name}".strip(),
+                *(f"{getattr(level, count):,}" for count in counts),
+                *(f"{rate:.1%}" for rate in level.win_rate.values()),
+            )
+            for level in levels
+        ],
+        note=note,
+    )
 
 
 def _comparisons_table(comparisons: list[Comparison]) -> TextTable:

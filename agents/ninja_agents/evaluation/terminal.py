@@ -8,13 +8,13 @@ from rich.table import Table
 from rich.text import Text
 
 from ninja_agents.evaluation.summary import Summary
-from ninja_agents.evaluation.tables import TextTable, summary_tables
+from ninja_agents.evaluation.tables import TextTable, summary_tables, warnings_of
 
 _PIPED_WIDTH = 1000
 
 
 def print_summary(summary: Summary) -> None:
-    """Print the tables of a summary."""
+    """Print the tables of a summary, and its warnings."""
     console = Console()
     if not console.is_terminal:
         console.width = _PIPED_WIDTH  # A file or a pipe gets each row on one line.
@@ -25,15 +25,18 @@ def print_summary(summary: Summary) -> None:
         console.print(_drawn(table))
         if table.note:
             console.print(Text(table.note, "dim"))
+    for warning in warnings_of(summary):
+        console.print()
+        console.print(Text(warning, "yellow"))
 
 
 def _drawn(table: TextTable) -> Table:
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(table.headings):
         if index < table.name_columns:
-            drawn.add_column(heading, overflow="fold")
+            drawn.add_column(Text(heading), overflow="fold")
         else:
-            drawn.add_column(heading, justify="right", no_wrap=True)
+            drawn.add_column(Text(heading), justify="right", no_wrap=True)
     for row in table.rows:
         drawn.add_row(*map(Text, row))  # Text keeps brackets in a name from being markup.
     return drawn

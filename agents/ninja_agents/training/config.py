@@ -26,7 +26,7 @@ from ninja_env.engine import (
     real_number,
     whole_number,
 )
-from ninja_env.envs import DEFAULT_ID, Preset, overlaid
+from ninja_env.envs import DEFAULT_ID, Preset, has_text_levels, overlaid
 
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 100_000
@@ -113,14 +113,15 @@ class TrainConfig:
             raise SettingError(f"settings={brief(self.settings)}: use a table of env keywords.")
         object.__setattr__(self, "_stated", values)
         values = _with_defaults(values, task)
+        settings, curriculum = _portable(task.preset, values["settings"], values["curriculum"])
         values |= {
             "env": task.reference,
-            "settings": _checked_settings(task.preset, values["settings"]),
+            "settings": settings,
             "algorithm": one_of("algorithm", values["algorithm"], ALGORITHMS),
             "optimizer": one_of("optimizer", values["optimizer"], ("muon", "adam")),
             "hidden": checked_widths(values["hidden"]),
             "device": str(values["device"]),
-            "curriculum": _portable_curriculum(task.preset, values["curriculum"]),
+            "curriculum": curriculum,
         }
         for option in dataclasses.fields(self):
             value, usual = values[option.name], option.metadata.get("usual")
@@ -243,11 +244,21 @@ def _with_defaults(stated: dict[str, Any], task: Task) -> dict[str, Any]:
     )
 
 
-def _portable_curriculum(preset: Preset, curriculum: Any) -> dict[str, list[Any]]:
+def _portable(
+    preset: Preset, settings: Mapping[str, Any], curriculum: Any
+) -> tuple[dict[str, Any], dict[str, list[Any]]]:
+    """Check the settings and the curriculum, and read the levels that either names."""
     curriculum = checked_curriculum(curriculum)
-    stages = [_checked_settings(preset, stage) for stage in stages_of(curriculum)]
-    paths = {name: name.split(".", 1) for name in curriculum}
-    return {
+    reading = {name: settings[name] for name in ("legend", "scatter") if name in settings}
+    stages = [
+        _checked_settings(preset, reading | stage if has_text_levels(stage) else stage)
+        for stage in stages_of(curriculum)
+    ]
+    if has_text_levels(curriculum) and not has_text_levels(settings):
+        settings = {name: value for name, value in settings.items() if name != "legend"}
+    # A legend is used up by reading the levels.
+    paths = {name: name.split(".", 1) for name in curriculum if name != "legend"}
+    return _checked_settings(preset, settings), {
         name: [reduce(getitem, path, stage) for stage in stages] for name, path in paths.items()
     }
 

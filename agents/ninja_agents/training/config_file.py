@@ -13,7 +13,7 @@ from ninja_env import SettingError
 from ninja_env.files import decode_text, read_limited, require_version
 
 _MAX_DEPTH = 8
-_PATH_KEYS = ("level", "init")
+_PATH_KEYS = ("level", "level_set", "init")
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from gymnasium.envs.registration import parse_env_id
 
 import ninja_env
 from ninja_agents.trained import LAST_WEIGHTS
-from ninja_agents.training.config import CONFIG_VERSION, MAX_CONFIG_BYTES, TrainConfig
+from ninja_agents.training.config import CONFIG_VERSION, TrainConfig
 from ninja_env import SettingError
 from ninja_env.files import (
     decode_text,
@@ -32,7 +32,7 @@ from ninja_env.files import (
 
 _FORMAT = "ninja-env run"
 _LIBRARIES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")
-_MAX_PROGRESS_BYTES = 100_000_000
+_MAX_FILE_BYTES = 100_000_000  # A configuration holds the run's text levels.
 
 Row = dict[str, Any]
 
@@ -172,7 +172,7 @@ class RunFolder:
             if any(self.path.glob(f"seed-*/{self.config.name}")):
                 fix = "add --seeds for the runs inside it"
             raise SettingError(f"{self.path} holds no run: {fix}.")
-        raw = read_limited(self.config, MAX_CONFIG_BYTES, "a run's configuration")
+        raw = read_limited(self.config, _MAX_FILE_BYTES, "a run's configuration")
         try:
             document = json.loads(decode_text(raw, self.config))
             version, values = document["version"], dict(document["config"])
@@ -194,7 +194,7 @@ class RunFolder:
     def read_curve(self) -> tuple[tuple[int, float], ...]:
         """Return (steps, validation win rate) pairs, or none if the file is missing or damaged."""
         try:
-            raw = read_limited(self.progress, _MAX_PROGRESS_BYTES, "a run's progress")
+            raw = read_limited(self.progress, _MAX_FILE_BYTES, "a run's progress")
             rows = csv.DictReader(io.StringIO(decode_text(raw, self.progress)))
             return tuple((int(row["steps"]), float(row["validation_win_rate"])) for row in rows)
         except (ValueError, KeyError, TypeError, csv.Error):
@@ -216,7 +216,7 @@ class RunFolder:
 
     def _is_a_run(self) -> bool:
         try:
-            raw = read_limited(self.config, MAX_CONFIG_BYTES, "a run's configuration")
+            raw = read_limited(self.config, _MAX_FILE_BYTES, "a run's configuration")
             return _FORMAT in decode_text(raw, self.config)
         except SettingError:
             return False

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ninja_agents.extras import require_extra
+from ninja_agents.impossible import describe_impossible, impossible_seeds
 from ninja_agents.trained import Weights
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.config import TrainConfig
@@ -18,8 +19,12 @@ from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.memory import memory_errors_explained
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.start import read_start
-from ninja_agents.training.task import Wrapper
+from ninja_agents.training.task import Wrapper, step_limit_of
 from ninja_agents.training.team import follows_torchrun, lead
+from ninja_env.envs import ninja_env_of
+
+_MOST_CHECKED_LEVELS = 500
+_MOST_CHECKED_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -121,6 +126,8 @@ def run_training(
         earlier = None if start is None else start.network
         stack.enter_context(memory_errors_explained())
         plan = Plan.of(config, own_code.features_extractor, own_code.wrappers, earlier)
+        for warning in () if quiet else _warnings(plan):
+            display.say(warning)
         team = stack.enter_context(lead(plan, own_code.callback))
         from ninja_agents.training.trainer import Trainer
 
@@ -136,3 +143,20 @@ def run_training(
             folder.clear()
         folder.write_config(config, own_code.needed_to_resume)
         trainer.run()
+
+
+def _warnings(plan: Plan) -> Iterator[str]:
+    """Say how many of a sample of each stage's levels cannot be won.
+
+    A wrapper could change the rules, so nothing is proved about an env that has one.
+    """
+    for number, settings in enumerate(plan.stages if plan.task.is_plain else (), 1):
+        env = plan.task.make(settings)
+        game = ninja_env_of(env).game
+        width, height = game.largest_map()
+        count = min(plan.config.validation_episodes, _MOST_CHECKED_LEVELS)
+        count = min(count, _MOST_CHECKED_CELLS // (width * height))
+        count = max(count, len(game.rules.text_levels))
+        stage = f"Stage {number}: " if plan.config.curriculum else ""
+        for reason, seeds in impossible_seeds(game, range(count), step_limit_of(env)).items():
+            yield stage + describe_impossible(len(seeds), count, "sampled levels", reason)

@@ -163,6 +163,10 @@ class Dungeon(Copyable):
         """Give turns to an actor that has no place on the map, from ``delay`` milliseconds on."""
         self.scheduler.add(actor, delay)
 
+    def actors(self) -> list[Actor]:
+        """Whoever takes turns now besides the player: pieces, buffs and the `schedule`'s."""
+        return self.scheduler.actors()
+
     def visit(self) -> bool:
         """Add the player's cell to the ``visited`` planes, and say whether the cell is new."""
         return self._trail is not None and self._trail.visit(self.player.cell)

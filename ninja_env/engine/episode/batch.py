@@ -36,7 +36,7 @@ class Batch(Copyable):
         returns: Each episode's rewards so far.
         lengths: Each episode's steps so far.
         scores: For each of `Game.scores`, a column with every episode's.
-        adds_info: 1 for each game whose `Game.add_info` has added something.
+        adds_info: 1 for each game whose `Game.extend_info` has added something.
     """
 
     def __init__(
@@ -109,7 +109,7 @@ class Batch(Copyable):
         self.lengths[slot] = 0
         self._limits[slot] = game.max_steps() if self.step_limit is None else self.step_limit
         # A game adds the same keys at every step of an episode, so steps need not ask.
-        game.add_info(self._added)
+        game.extend_info(self._added)
         self.adds_info[slot] = u8(len(self._added) > 0)
         if self._added:
             self._added.clear()
@@ -134,11 +134,11 @@ class Batch(Copyable):
         return infos
 
     def added_infos(self) -> dict[str, list[Any]]:
-        """A column for each key that `Game.add_info` adds, with ``None`` for a game without it."""
+        """A column for each key of `Game.extend_info`, with ``None`` for a game without it."""
         columns: dict[str, list[Any]] = {}
         added = self._added
         for slot in range(len(self._games) if self._any_adds_info else 0):
-            self._games[slot].add_info(added)
+            self._games[slot].extend_info(added)
             for key, value in added.items():
                 if key not in columns:
                     columns[key] = [None] * len(self._games)

@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.player import Player
-from ninja_env.engine.episode.keywords import Keyword
+from ninja_env.engine.episode.keywords import LEVEL_KEYWORDS, Keyword, LevelKeyword
 from ninja_env.engine.episode.rewards import COMMON_REWARDS
 from ninja_env.engine.runtime.validation import SettingError, brief, check_subclasses
 
@@ -83,8 +83,11 @@ def _joined(game: Any, table: str) -> dict[Any, Any]:
         if not isinstance(own, Mapping):
             raise SettingError(f"{base.__name__}.{table}={brief(own)}: use a dict.")
         entries.update(own)
-    if table == "keywords" and "level" in entries:
-        entries["level"] = entries.pop("level")  # It reads best after those that it replaces.
+    if table == "keywords":
+        has_levels = entries.get("level") is not None
+        for name, usual in LEVEL_KEYWORDS.items():  # They read best after those that they replace.
+            stated = entries.pop(name, None) or usual
+            entries[name] = stated if has_levels or not isinstance(stated, LevelKeyword) else None
     if table == "rewards":  # The engine pays these in every game, so they can only weigh nothing.
         entries.update({name: 0.0 for name in COMMON_REWARDS if entries[name] is None})
     return {name: entry for name, entry in entries.items() if entry is not None}
@@ -106,8 +109,10 @@ def _check_keywords(game: Any) -> None:
                 f"{game.__name__}.keywords has {name}={brief(keyword)}: use a Keyword, such as "
                 "Keyword(8, 5, 64)."
             )
-        if name == "level" and keyword.default is not None:
-            raise SettingError(f"{game.__name__}.keywords: 'level' is a text map. Rename yours.")
+        if name in LEVEL_KEYWORDS and not isinstance(keyword, LevelKeyword):
+            raise SettingError(
+                f"{game.__name__}.keywords: {name!r} is a text map's keyword. Rename yours."
+            )
     _refuse_taken(game, "keywords", _TAKEN_KEYWORDS)
 
 

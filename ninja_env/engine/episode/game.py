@@ -15,7 +15,7 @@ from ninja_env.engine.elements.events import Escaped, Lost, Won
 from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.elements.tiles import ExitTile, StairsTile
 from ninja_env.engine.episode.declarations import complete
-from ninja_env.engine.episode.keywords import Keyword, LevelKeyword
+from ninja_env.engine.episode.keywords import LEVEL_KEYWORDS, Keyword
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.outcomes import DIED, WON
 from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, TIMEOUT, Ledger, RewardTable
@@ -24,15 +24,14 @@ from ninja_env.engine.episode.scores import Scores
 from ninja_env.engine.episode.splitting import DrawnLevels
 from ninja_env.engine.episode.stats import StatSheet
 from ninja_env.engine.episode.status import Status
-from ninja_env.engine.episode.text_level import MAX_SIDE
+from ninja_env.engine.episode.text_level import MAX_SIDE, picked_level
+from ninja_env.engine.episode.winnable import WinnableLevels
 from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY
 from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.engine.runtime.copying import Copyable, clone
 from ninja_env.engine.runtime.seeding import LevelPool, later_seed
 from ninja_env.engine.runtime.validation import SettingError
 
-# A text level is in no split, so its dice depend on the seed alone.
-_NO_SPLIT: Final = LevelPool()
 USUAL_STEP_LIMIT: Final = 200
 _USUAL_CONTROLS: Final = {**{name: name for name in DIRECTION_NAMES[:STAY]}, "space": "wait"}
 
@@ -59,6 +58,7 @@ class Game(Copyable):
         controls: The action of each key, for play by hand.
         baselines: Scripted agents, by name.
         level_replaces: The keywords that have no effect on a text level.
+        scatter_uses: Those of them that have an effect after all with ``scatter=True``.
         single_exit: Whether a text level with a second exit is refused.
         checks_split: Whether `draw` keeps to its split by itself, with `Level.in_split`.
         solvable: Whether an episode is one level that the solver may try to solve exactly.
@@ -73,6 +73,7 @@ class Game(Copyable):
         scores: The episode's counts, by name.
         seed: The episode's seed.
         steps: How many steps the episode has finished.
+        text_level_index: Which level of the keyword ``level_set`` it is on, or else 0.
     """
 
     title: ClassVar[str] = ""
@@ -80,9 +81,7 @@ class Game(Copyable):
     pieces: ClassVar[Sequence[type[DungeonElement]]] = ()
     marks: ClassVar[Sequence[str]] = ()
     actions: ClassVar[Sequence[str]] = DIRECTION_NAMES[:STAY]
-    keywords: ClassVar[Mapping[str, Keyword | None]] = MappingProxyType(
-        {"level": LevelKeyword(None)}
-    )
+    keywords: ClassVar[Mapping[str, Keyword | None]] = MappingProxyType(dict(LEVEL_KEYWORDS))
     rewards: ClassVar[Mapping[str, float]] = MappingProxyType(dict(COMMON_REWARDS))
     score_names: ClassVar[tuple[str, ...]] = ()
     controls: ClassVar[Mapping[str, Any]] = MappingProxyType(_USUAL_CONTROLS)
@@ -90,6 +89,7 @@ class Game(Copyable):
         {"random": "ninja_agents.baselines:RandomAgent"}
     )
     level_replaces: ClassVar[Sequence[str]] = ("size",)
+    scatter_uses: ClassVar[Sequence[str]] = ()
     single_exit: ClassVar[bool] = False
     checks_split: ClassVar[bool] = False
     solvable: ClassVar[bool] = True
@@ -105,6 +105,7 @@ class Game(Copyable):
     started: bool
     seed: i64
     steps: i64
+    text_level_index: i64
     _first_seed: int
     _episodes: int
     _moves: bytes  # each action's direction
@@ -117,6 +118,7 @@ class Game(Copyable):
         self.started = False
         self.seed = 0
         self.steps = 0
+        self.text_level_index = 0
         self._first_seed = 0
         self._episodes = 0
         self._moves = b""
@@ -129,6 +131,9 @@ class Game(Copyable):
     def draw(self, level: Level) -> None:
         """Draw a level, and put the player in it. This may run several times for one level."""
         raise SettingError(f"{type(self).__name__} has no levels: give it a method draw(level).")
+
+    def scatter(self, level: Level) -> None:
+        """Add pieces to a text level, for ``scatter=True``. It has its player and exit already."""
 
     def map_size(self, depth: int) -> tuple[int, int]:
         """The columns and rows of a level. By default both are the keyword ``size``."""
@@ -180,8 +185,7 @@ class Game(Copyable):
 
     def largest_map(self) -> tuple[int, int]:
         """The most columns and rows that a level of this episode can have, for ``view="full"``."""
-        text_level = self.rules.text_level
-        return self.map_size(0) if text_level is None else (text_level.width, text_level.height)
+        return self.rules.largest_text_level() if self.rules.text_levels else self.map_size(0)
 
     def path_length(self) -> int | None:
         """The steps from the player to the nearest exit, or ``None`` if no way is open.
@@ -193,9 +197,23 @@ class Game(Copyable):
         walks = [int(dungeon.distances(tile.cell).steps(dungeon.player.cell)) for tile in exits]
         return min([steps for steps in walks if steps >= 0], default=None)
 
+    def why_impossible(self, step_limit: int | None) -> str | None:
+        """Why an episode that has just begun surely cannot be won, and what would mend that.
+
+        It is ``None`` unless there is a proof. Training and evaluations count equal reasons.
+        """
+        return None
+
+    def can_be_won(self) -> bool:
+        """Whether to keep the level just drawn, in a game whose keyword ``winnable`` is set."""
+        return self.why_impossible(None) is None
+
     def status(self) -> Status:
         """What the window's sidebar shows."""
-        return Status(self.dungeon.player)
+        status = Status(self.dungeon.player)
+        if self.rules.is_level_set:
+            status.add_figure("Map", self.text_level_index)
+        return status
 
     def tally(self) -> str:
         """The scores in words, for the banner at the end."""
@@ -315,10 +333,16 @@ class Game(Copyable):
         info: dict[str, Any] = {"seed": self.seed, "is_success": self.won}
         if len(self.scores.counts):
             info.update(self.scores.named())
-        self.add_info(info)
+        self.extend_info(info)
         if self.over:
             info.update(self.ending())
         return info
+
+    def extend_info(self, info: dict[str, Any]) -> None:
+        """Add the keys that only some episodes have, but at every step."""
+        if self.rules.is_level_set:
+            info["level"] = self.text_level_index
+        self.add_info(info)
 
     def named_scores(self) -> dict[str, int]:
         """`scores`, as a dict."""
@@ -337,25 +361,38 @@ class Game(Copyable):
     @property
     def generator(self) -> LevelGenerator:
         """What ``Dungeon(generator, seed)`` needs to build a first level apart from this game."""
-        return self.rules.text_level or clone(self).drawn_levels(0)
+        return Game._levels_at(clone(self), 0)
 
-    def drawn_levels(self, depth: int) -> LevelGenerator:
-        """The levels that `draw` makes at one depth."""
-        width, height = self.map_size(depth)
-        if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
-            raise SettingError(
-                f"A level of {width}x{height} cannot be drawn: use from 1 to {MAX_SIDE} each way."
-            )
-        return DrawnLevels(self, self.rules, width, height)
+    def _levels_at(self, depth: int) -> LevelGenerator:
+        rules = self.rules
+        levels: LevelGenerator
+        if depth == 0 and rules.text_levels:
+            levels = rules.text_levels[self.text_level_index]
+            if rules.scatters:
+                levels = DrawnLevels(self, rules, levels.width, levels.height, levels)
+        else:
+            width, height = self.map_size(depth)
+            if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+                raise SettingError(
+                    f"A level of {width}x{height} cannot be drawn: use from 1 to {MAX_SIDE} each "
+                    "way."
+                )
+            levels = DrawnLevels(self, rules, width, height)
+        return WinnableLevels(self, levels, rules.is_rehearsal) if rules.winnable else levels
 
     def _build_level(self, above: Dungeon | None) -> None:
-        rules = self.rules
-        text_level = rules.text_level if above is None else None
-        depth = 0 if above is None else int(above.depth) + 1
+        rules, pool = self.rules, self.pool
+        if above is None:
+            self.text_level_index = 0
+            if rules.text_levels:
+                count = len(rules.text_levels)
+                self.text_level_index = picked_level(self.seed, pool.num_levels, count)
+                # A text level is in no split, so no split may change its dice.
+                pool = LevelPool(num_levels=pool.num_levels)
         self.dungeon = dungeon = Dungeon(
-            self.drawn_levels(depth) if text_level is None else text_level,
+            self._levels_at(0 if above is None else int(above.depth) + 1),
             self.seed,
-            self.pool if text_level is None else _NO_SPLIT,
+            pool,
             miss_chance=rules.miss_chance,
             turn_ms=self.tick_ms or TURN_MS,
             enemy_turn_ms=self.enemy_turn_ms,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, final
+from typing import Any, Final, final
 
 from mypy_extensions import mypyc_attr
 
@@ -70,7 +70,18 @@ class Keyword(Constant):
 
 @final
 class LevelKeyword(Keyword):
-    """The keyword ``level``: a text map, which the env has read and checked already."""
+    """A keyword for text levels. The env has read and checked the maps already."""
 
     def check(self, name: str, value: Any, earlier: Mapping[str, Any]) -> Any:
-        return value
+        if self.default is not None:
+            return super().check(name, value, earlier)
+        return tuple(value) if isinstance(value, list) else value
+
+
+LEVEL_KEYWORDS: Final[dict[str, Keyword]] = {
+    "level": LevelKeyword(None),
+    "level_set": LevelKeyword(None),
+    "legend": LevelKeyword(None),
+    "scatter": LevelKeyword(False),
+}
+"""A game takes all of these or, if it takes out ``level``, none."""

@@ -19,22 +19,38 @@ _MAX_ATTEMPTS: Final = 1000
 
 @final
 class DrawnLevels(LevelGenerator):
-    """The levels of a game's ``draw``. A hash of everything on the map decides each one's split."""
+    """The levels of a game's ``draw``. A hash of everything on the map decides each one's split.
 
-    def __init__(self, game: Any, rules: Rules, width: i64, height: i64) -> None:
+    Given a text level, they are those of the game's ``scatter`` on that, which have no split.
+    """
+
+    def __init__(
+        self,
+        game: Any,
+        rules: Rules,
+        width: i64,
+        height: i64,
+        text_level: LevelGenerator | None = None,
+    ) -> None:
         super().__init__(rules.kinds, width, height)
+        self._text_level = text_level
         self._game = game
         self._player = rules.player
 
     def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
         game = self._game
         game.dungeon, dungeon.game = dungeon, game
-        checks_split: bool = game.checks_split
+        text_level = self._text_level
+        checks_split: bool = text_level is None and game.checks_split
         unrolled = dice.splitmix_state
         retries = 0
         for _attempt in range(i64(_MAX_ATTEMPTS)):
             level = Level(dungeon, self._player, pool, checks_split)
             try:
+                if text_level is not None:
+                    text_level.build(dungeon, dice, pool)
+                    game.scatter(level)
+                    return
                 game.draw(level)
             except LevelRejectedError:
                 retries += 1
@@ -49,8 +65,9 @@ class DrawnLevels(LevelGenerator):
                     return
             dungeon.clear(self.width, self.height)
         if retries > _MAX_ATTEMPTS * 9 // 10:
+            method = "draw" if text_level is None else "scatter"
             raise SettingError(
-                f"{type(game).__name__}.draw called level.retry() in {retries:,} of "
+                f"{type(game).__name__}.{method} called level.retry() in {retries:,} of "
                 f"{_MAX_ATTEMPTS:,} tries: make its conditions easier to meet."
             )
         raise SettingError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Final, final
 
 from ninja_env.engine.elements.creature import Creature
@@ -17,16 +18,21 @@ from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import UNREACHED, DistanceMap
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.seeding import LevelPool
-from ninja_env.engine.runtime.validation import SettingError
+from ninja_env.engine.runtime.validation import SettingError, brief
 
 MAX_SIDE: Final = 512
+TOO_LARGE: Final = f"a level has at most {MAX_SIDE} rows of {MAX_SIDE} signs. Use a smaller one."
 
 _BYTE_ORDER_MARK: Final = "\ufeff"
 
 
 @final
 class TextLevel(LevelGenerator):
-    """Builds the same level every time. Whatever lies beyond its border is wall."""
+    """Builds the same level every time. Whatever lies beyond its border is wall.
+
+    Attributes:
+        pieces: The class and the cell of all that is not plain wall or floor.
+    """
 
     def __init__(self, kinds: Kinds, rows: list[str]) -> None:
         super().__init__(kinds, len(rows[0]), len(rows))
@@ -40,15 +46,29 @@ class TextLevel(LevelGenerator):
         ]
         self._ground = grid.masks
         # In the scheduler's own order, so that it never has to make room.
-        self._pieces = sorted(pieces, key=lambda piece: _turn_order(piece[0]))
+        self.pieces = sorted(pieces, key=lambda piece: _turn_order(piece[0]))
+
+    def grid(self) -> Grid:
+        """The map as a new level would have it, without making any piece."""
+        kinds = self.kinds
+        grid = Grid(self.width, self.height, kinds.wall)
+        grid.masks = self._ground[:]
+        for kind, cell in self.pieces:
+            grid.replace(cell, kinds.tiles if issubclass(kind, Tile) else 0, kinds.mask(kind))
+        return grid
 
     def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
         dungeon.grid.masks = self._ground[:]
-        for kind, cell in self._pieces:
+        for kind, cell in self.pieces:
             if issubclass(kind, Player):
                 dungeon.place_player(kind(), cell)
             else:
                 dungeon.place(kind(), cell)
+
+
+def picked_level(seed: int, num_levels: int | None, count: int) -> int:
+    """Which of ``count`` text levels a seed picks. Consecutive seeds take them in turn."""
+    return (seed if num_levels is None else seed % num_levels) % count
 
 
 def _turn_order(kind: type[DungeonElement]) -> int:
@@ -57,29 +77,53 @@ def _turn_order(kind: type[DungeonElement]) -> int:
     return 2 if issubclass(kind, Creature) and not issubclass(kind, Player) else 1
 
 
-def checked_rows(text: str, kinds: Kinds, single_exit: bool = True) -> list[str]:
+def checked_rows(
+    text: str,
+    kinds: Kinds,
+    single_exit: bool = True,
+    scatter: bool = False,
+    line_numbers: Sequence[int] = (),
+) -> list[str]:
     """The rows of a map as someone typed it, once it is known to be playable.
 
     It needs one player. If the game has exits it needs one, and a way there that no wall blocks.
-    Other solid tiles count as open, since they may be doors.
+    Other solid tiles count as open, since they may be doors. With ``scatter`` it may lack either.
+    ``line_numbers`` says where each line stood in its file, if some were left out.
     """
-    drawing = _Drawing(text, kinds)
-    (start,) = drawing.find("player", _signs_of(kinds, Player), True)
-    signs = _signs_of(kinds, ExitTile)
-    if not signs:
-        return drawing.rows
-    goals = drawing.find("exit", signs, single_exit)
-    grid = _ground(kinds, drawing.rows)
-    distances = DistanceMap(grid, kinds.solid, grid.cell_at(start))
-    if all(distances.steps(grid.cell_at(goal)) == UNREACHED for goal in goals):
-        problem = f"the player at {drawing.place(start)} cannot reach this exit. Open a way to it."
-        raise drawing.mistake(goals[0], problem)
+    drawing = _Drawing(text, kinds, line_numbers, True)
+    players, exits = _signs_of(kinds, Player), _signs_of(kinds, ExitTile)
+    starts = drawing.find("player", players, True)
+    goals = drawing.find("exit", exits, single_exit)
+    lacking = {} if starts else {"player": players[0]}
+    if exits and not goals:
+        lacking["exit"] = exits[0]
+    if lacking and not scatter:
+        raise drawing.mistake(
+            Point(0, 0),
+            f"the map that starts here has no {' or '.join(lacking)}. Put one "
+            f"{' and one '.join(lacking.values())} in it. Or pass scatter=True, and the seed "
+            f"will place {'them' if len(lacking) > 1 else 'it'}.",
+        )
+    if starts and goals:
+        grid = _ground(kinds, drawing.rows)
+        distances = DistanceMap(grid, kinds.solid, grid.cell_at(starts[0]))
+        if all(distances.steps(grid.cell_at(goal)) == UNREACHED for goal in goals):
+            start = drawing.place(starts[0])
+            problem = f"the player at {start} cannot reach this exit. Open a way to it."
+            raise drawing.mistake(goals[0], problem)
     return drawing.rows
+
+
+def unknown_sign(sign: str, kinds: Kinds, takes_legend: bool) -> str:
+    """What to tell someone whose map has a sign that the game does not know."""
+    known = ", ".join([f"{own} {kind.name}" for own, kind in kinds.legend.items()])
+    legend = f" Or say which of these it means, as in legend={brief({sign: FloorTile.sign})}."
+    return f"unknown sign {brief(sign)}. Use one of: {known}.{legend if takes_legend else ''}"
 
 
 def padded_rows(text: str, kinds: Kinds, width: int, height: int) -> list[str]:
     """The rows of a map, filled up with wall to the size of a level."""
-    rows = _Drawing(text, kinds).rows
+    rows = _Drawing(text, kinds, (), False).rows
     if len(rows[0]) > width or len(rows) > height:
         raise SettingError(
             f"A map of {len(rows[0])}x{len(rows)} does not fit a level of {width}x{height}: "
@@ -105,32 +149,33 @@ def _signs_of(kinds: Kinds, base: type[DungeonElement]) -> str:
 class _Drawing:
     """A rectangular map of known signs. It knows each sign's line and column, for errors."""
 
-    def __init__(self, text: str, kinds: Kinds) -> None:
+    def __init__(
+        self, text: str, kinds: Kinds, line_numbers: Sequence[int], takes_legend: bool
+    ) -> None:
         text = text.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
         body = text.lstrip()
         if not body:
             raise SettingError("line 1, column 1: there is no map. Draw one, such as #@..>#.")
         self._first_line = text.count("\n", 0, len(text) - len(body))
         self._lines = text.rstrip().split("\n", self._first_line + MAX_SIDE)[self._first_line :]
+        self._line_numbers = line_numbers
         self.rows = [line.strip() for line in self._lines]
         self._check_size()
-        self._check_signs(kinds)
+        self._check_signs(kinds, takes_legend)
         self._check_rows()
 
     def _check_size(self) -> None:
-        limit = f"a level has at most {MAX_SIDE} rows of {MAX_SIDE} signs. Draw a smaller one."
         if len(self.rows) > MAX_SIDE:
-            raise self.mistake(Point(0, MAX_SIDE), limit)
+            raise self.mistake(Point(0, MAX_SIDE), TOO_LARGE)
         for y, row in enumerate(self.rows):
             if len(row) > MAX_SIDE:
-                raise self.mistake(Point(MAX_SIDE, y), limit)
+                raise self.mistake(Point(MAX_SIDE, y), TOO_LARGE)
 
-    def _check_signs(self, kinds: Kinds) -> None:
+    def _check_signs(self, kinds: Kinds, takes_legend: bool) -> None:
         signs = "".join(kinds.legend)
         for y, row in enumerate(self.rows):
             if rest := row.lstrip(signs):
-                legend = ", ".join([f"{sign} {kind.name}" for sign, kind in kinds.legend.items()])
-                problem = f"unknown sign {rest[0]!r}. Use one of: {legend}."
+                problem = unknown_sign(rest[0], kinds, takes_legend)
                 raise self.mistake(Point(len(row) - len(rest), y), problem)
 
     def _check_rows(self) -> None:
@@ -153,15 +198,14 @@ class _Drawing:
                         problem = f"a second {what}, after the one at {self.place(found[0])}."
                         raise self.mistake(Point(x, y), f"{problem} Keep one.")
                     found.append(Point(x, y))
-        if not found:
-            problem = f"the map that starts here has no {what}. Put one {signs[0]} in it."
-            raise self.mistake(Point(0, 0), problem)
         return found
 
     def place(self, point: Point) -> str:
         line = self._lines[point.y]
         indent = len(line) - len(line.lstrip()) if self.rows[point.y] else 0
-        return f"line {self._first_line + point.y + 1}, column {indent + point.x + 1}"
+        index = self._first_line + point.y
+        number = self._line_numbers[index] if self._line_numbers else index + 1
+        return f"line {number}, column {indent + point.x + 1}"
 
     def mistake(self, point: Point, problem: str) -> SettingError:
         return SettingError(f"{self.place(point)}: {problem}")

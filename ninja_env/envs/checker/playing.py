@@ -172,7 +172,7 @@ class PlayChecker:
         for split in SPLITS:
             env = self._make(split=split)
             # The engine keeps the splits apart itself, unless the game has taken that over.
-            is_own_work = env.game.checks_split and env.game.rules.text_level is None
+            is_own_work = env.game.checks_split and not env.game.rules.text_levels
             for seed in range(_LEVELS_A_SPLIT):
                 env.reset(seed=seed)
                 if split_of.setdefault(env.to_text(), split) != split and is_own_work:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
@@ -11,6 +11,7 @@ from ninja_env.engine import (
     TICK_MS,
     TURN_MS,
     Cell,
+    Dungeon,
     DungeonElement,
     ExitTile,
     Game,
@@ -25,7 +26,16 @@ from ninja_env.games.maze.cast import Cast, cast_of
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.generator import MazeGenerator
 from ninja_env.games.maze.items import Armour, Blade, Potion
-from ninja_env.games.maze.keywords import DEFAULT_SIZE, MazeSize, PieceCount, usual_count
+from ninja_env.games.maze.keywords import (
+    DEFAULT_SIZE,
+    USUAL_COUNTS,
+    MazeSize,
+    PieceCount,
+    usual_count,
+)
+from ninja_env.games.maze.known_rules import follows_our_rules, holds_only_known_pieces
+from ninja_env.games.maze.routes import Routes
+from ninja_env.games.maze.scattering import scatter_pieces
 
 _PIECES: Final[tuple[type[DungeonElement], ...]] = (
     *(ExitTile, TrapTile, Ninja),
@@ -60,6 +70,7 @@ class MazeGame(Game):
         "items": PieceCount(),
         "miss_chance": Keyword(0.5, 0.0, 1.0),
         "enemy_timer_ms": Keyword(None, 10, 60_000),
+        "winnable": Keyword(False),
     }
     # Progress uses the walking distance to the exit, which the agent cannot see, so it is off.
     rewards: ClassVar[Mapping[str, float]] = {"explore": 0.01, "compass": 0.0, "progress": 0.0}
@@ -69,6 +80,7 @@ class MazeGame(Game):
         "planner": "ninja_agents.baselines:Planner",
     }
     level_replaces: ClassVar[Sequence[str]] = ("size", "enemies", "traps", "items")
+    scatter_uses: ClassVar[Sequence[str]] = ("enemies", "traps", "items")
     single_exit: ClassVar[bool] = True
     checks_split: ClassVar[bool] = True
     spawns: ClassVar[Cast] = cast_of(_PIECES)
@@ -106,6 +118,29 @@ class MazeGame(Game):
     def draw(self, level: Level) -> None:
         enemies, traps, items = self._counts(level)
         MazeGenerator(level, self.spawns, enemies, traps, items).draw()
+
+    def scatter(self, level: Level) -> None:
+        asked = {name: self.rules[name] for name in USUAL_COUNTS}
+        scatter_pieces(level, self.spawns, asked, self.crowding)
+
+    def can_be_won(self) -> bool:
+        return Routes(self.dungeon).any_survives()
+
+    def why_impossible(self, step_limit: int | None) -> str | None:
+        if not follows_our_rules(self):
+            return None
+        steps = 0
+        for dungeon in self._levels_to_clear():
+            if not holds_only_known_pieces(dungeon):
+                return None
+            steps_left = None if step_limit is None else step_limit - steps
+            fewest = Routes(dungeon).fewest_steps(steps_left)
+            if fewest is None:
+                return f"the player survives no route to the exit. {self._remedy(dungeon)}"
+            steps += fewest
+            if step_limit is not None and steps > step_limit:
+                return f"winning takes more than {step_limit:,} steps. Raise max_episode_steps."
+        return None
 
     def begin(self, seed: int) -> None:
         super().begin(seed)
@@ -160,6 +195,17 @@ class MazeGame(Game):
         sheet.put("compass_south", south / gap)
         sheet.put("exit_east", east / float(dungeon.grid.width))
         sheet.put("exit_south", south / float(dungeon.grid.height))
+
+    def _levels_to_clear(self) -> Iterator[Dungeon]:
+        """The level in play, and as many of those after it as can be foreseen."""
+        return iter([self.dungeon])
+
+    def _remedy(self, deadly: Dungeon) -> str:
+        rules = self.rules
+        has_maps = "level" in self.keywords and bool(rules["level"] or rules["level_set"])
+        if deadly.depth or not has_maps:
+            return "Set winnable=True to draw those again."
+        return "Set winnable=True, or change the map." if rules["scatter"] else "Change the map."
 
     def _counts(self, level: Level) -> tuple[int, int, int]:
         """How many enemies, traps and items a level gets."""

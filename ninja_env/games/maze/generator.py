@@ -7,7 +7,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from ninja_env.engine import Cell, Dice, DistanceMap, DungeonElement, Level, SettingError
+from ninja_env.engine import Cell, DistanceMap, DungeonElement, Level, SettingError
 from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.keywords import fewest_floor_cells
 
@@ -83,37 +83,44 @@ class MazeGenerator:
         level.put_player(distances.nearest(0))
         level.dungeon.place(cast.exit_tile(), exit_cell)
 
-        vacancies = _Vacancies(distances, exit_cell, level.dice)
-        # Enemies are the pickiest, so they choose first.
+        cells = vec[i64]([0] * distances.count)
+        count: i64 = 0
+        for rank in range(1, distances.count):
+            cells[count] = cell = distances.nearest(rank)
+            count += i64(cell != exit_cell)
         too_near = distances.count_within(safe_distance(self._size)) - 1
-        enemy_cells = vacancies.draw(self._enemies, too_near)
-        self._deal(cast.traps, vacancies.draw(self._traps, 0))
-        self._deal(cast.items, vacancies.draw(self._items, 0))
+        vacancies = Vacancies(level, cells, count)
+        vacancies.fill(cast, self._enemies, self._traps, self._items, too_near)
+
+
+@final
+class Vacancies:
+    """The floor cells that nothing has taken yet, at first in order of distance from the start."""
+
+    def __init__(self, level: Level, cells: vec[i64], count: i64) -> None:
+        self._level = level
+        self._dice = level.dice
+        self._cells = cells
+        self._count = count
+
+    def fill(self, cast: Cast, enemies: i64, traps: i64, items: i64, too_near: i64) -> None:
+        """Place so many of each role, but no enemy on the ``too_near`` nearest cells."""
+        # Enemies are the pickiest, so they choose first.
+        enemy_cells = self._draw(enemies, too_near)
+        self._deal(cast.traps, self._draw(traps, 0))
+        self._deal(cast.items, self._draw(items, 0))
         self._deal(cast.enemies, enemy_cells)
 
     def _deal(self, deck: tuple[type[DungeonElement], ...], cells: vec[i64]) -> None:
         """Place the deck's classes in rotation from a random one, so each maze has a fair mix."""
         if not deck:
             return
-        turn = int(self._level.dice.below(len(deck)))
+        turn = int(self._dice.below(len(deck)))
         for cell in cells:
             self._level.dungeon.place(deck[turn % len(deck)](), cell)
             turn += 1
 
-
-class _Vacancies:
-    """The floor cells that nothing has taken yet, at first in order of distance from the start."""
-
-    def __init__(self, distances: DistanceMap, exit_cell: Cell, dice: Dice) -> None:
-        self._dice = dice
-        self._cells = cells = vec[i64]([0] * distances.count)
-        count: i64 = 0
-        for rank in range(1, distances.count):
-            cells[count] = cell = distances.nearest(rank)
-            count += i64(cell != exit_cell)
-        self._count = count
-
-    def draw(self, count: i64, skip: i64) -> vec[i64]:
+    def _draw(self, count: i64, skip: i64) -> vec[i64]:
         """Take ``count`` random cells, but none of the ``skip`` nearest."""
         drawn = vec[i64]([0] * count)
         for index in range(count):

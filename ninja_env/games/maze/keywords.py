@@ -41,6 +41,9 @@ class PieceCount(Keyword):
         super().__init__(None)
 
     def check(self, name: str, value: Any, earlier: Mapping[str, Any]) -> Any:
+        if earlier.get("scatter") and (earlier["level"] or earlier["level_set"]):
+            # How many fit on a map shows only when they are scattered.
+            return Keyword(None, 0, MAX_SIZE * MAX_SIZE).check(name, value, earlier)
         size = earlier["size"]
         floor = fewest_floor_cells(size)
         # Half the floor is kept from enemies, so that there is always a safe start.

@@ -141,3 +141,8 @@ def test_runs_of_one_method_get_an_interquartile_mean(clumsy, capsys):
 def test_mistakes_are_explained(arguments, message):
     with pytest.raises(SettingError, match=message):
         evaluate(**arguments)
+
+
+def test_an_agent_that_was_trained_with_no_hide_sees_everything():
+    hidden = evaluate("pretrained", seeds=range(3), settings={"hide": ["visited*"]})
+    assert hidden.rows == evaluate("pretrained", seeds=range(3)).rows

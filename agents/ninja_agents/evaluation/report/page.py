@@ -19,7 +19,7 @@ from ninja_agents.evaluation.report.failures import (
 )
 from ninja_agents.evaluation.report.films import film
 from ninja_agents.evaluation.summary import Summary
-from ninja_agents.evaluation.tables import describe_conditions, summary_tables
+from ninja_agents.evaluation.tables import describe_conditions, summary_tables, warnings_of
 from ninja_env.envs import ninja_env_of
 
 FILMED_STEPS = 20
@@ -43,6 +43,7 @@ def render_report(episodes: EpisodeTable, summary: Summary, replays: ReplayFolde
         conditions=describe_conditions(summary),
         asked_settings=asked_settings(episodes),
         tables=summary_tables(summary),
+        warnings=warnings_of(summary),
         endings=endings(summary),
         win_rates_png=plots.win_rates_png(rates),
         path_length_png=plots.path_length_png(by_length) if by_length else None,

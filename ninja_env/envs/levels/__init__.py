@@ -1,0 +1,10 @@
+"""From the keywords ``level``, ``level_set`` and ``legend`` to checked maps in the game's signs."""
+
+from ninja_env.envs.levels.keywords import (
+    changed_rules,
+    has_text_levels,
+    stated_rules,
+    with_levels_read,
+)
+from ninja_env.envs.levels.reading import MAX_LEVEL_BYTES, checked_level, is_level_text
+from ninja_env.envs.levels.sets import level_names
