@@ -29,8 +29,10 @@ COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda thing: pickle.loads(pickl
 def applicable(env_id, **keywords):
     """Those of the keywords that an id has, for a test that runs over all ids."""
     known = [*keywords_of(env_id), "max_episode_steps", "render_mode"]
-    if not issubclass(find_preset(env_id).game, MazeGame):
-        keywords.pop("size", None)  # Only a maze can be as small as the tests ask.
+    preset = find_preset(env_id)
+    is_crowded = "enemies" in preset.rules and "enemies" not in keywords
+    if is_crowded or not issubclass(preset.game, MazeGame):
+        keywords.pop("size", None)  # Only a plain maze can be as small as the tests ask.
     return {name: value for name, value in keywords.items() if name in known}
 
 

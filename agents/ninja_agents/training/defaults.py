@@ -12,7 +12,13 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "Ninja/Maze-v0": {},
     "Ninja/Timed-v0": {"steps": 6_000_000},
     "Ninja/Tiny-v0": {"gamma": 0.995, "gae_lambda": 0.8},
-    "Ninja/Fog-v0": {"gamma": 0.99, "gae_lambda": 0.85, "ent_coef": 0.01},
+    "Ninja/Fog-v0": {
+        "batch_size": 8192,
+        "gamma": 0.993,
+        "gae_lambda": 0.85,
+        "ent_coef": 0.01,
+        "settings": {"rewards": {"explore": 0.004, "death": -0.5, "step": 0}},
+    },
     "Ninja/Campaign-v0": {
         "gamma": 0.99,
         "ent_coef": 0.01,
