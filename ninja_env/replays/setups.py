@@ -100,7 +100,9 @@ class Setup:
 
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """Return the value and the default of each setting that differs from the id's default."""
-        defaults = dict(_flattened(Setup.complete(self.env_id, {}).settings))
+        keywords = find_preset(self.env_id).game.keywords
+        defaults = {name: keyword.default for name, keyword in keywords.items() if keyword}
+        defaults |= _flattened(Setup.complete(self.env_id, {}).settings)
         defaults[STEP_LIMIT] = step_limit_for(self.env_id, {**self.settings, STEP_LIMIT: None})
         ours = _flattened(Setup.complete(self.env_id, self.keywords).settings)
         pairs = {name: (value, defaults.get(name)) for name, value in ours}

@@ -112,5 +112,5 @@ def test_it_follows_a_trained_agent(tmp_path):
     hidden = [agent.observation.get("hide") for agent in results.summary.agents]
     assert hidden == [hide, hide, None]
     assert TrainConfig(init=run).settings["hide"] == hide
-    with pytest.raises(SettingError, match="planes"):
+    with pytest.raises(SettingError, match="with hide="):
         ninja_agents.load(run, gym.make(DEFAULT_ID))

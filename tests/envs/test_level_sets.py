@@ -173,6 +173,11 @@ def test_a_replay_cannot_name_a_folder(value):
         Replay.load("run.json")
 
 
+def test_a_switch_that_is_on_differs_from_its_real_default():
+    replay = Replay.record("Ninja/Maze-v0", {"winnable": True}, 3, [])
+    assert replay.setup.changes() == {"winnable": (True, False)}
+
+
 def test_an_ids_own_set_is_no_change_and_can_be_switched_off():
     register_game("Mine/Course-v0", MazeGame, level_set="maps")
     own = Replay.record("Mine/Course-v0", {}, 3, [KEYS["R"]])

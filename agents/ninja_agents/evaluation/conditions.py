@@ -62,11 +62,8 @@ class Conditions:
 
     def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
         """Make the env. A trained agent gets the kind of observation that it was trained on."""
-        observation = {} if source is None else observation_of(source)
-        env_id = find_preset(self.env_id).id
-        return gym.make(env_id, disable_env_checker=True, **{**self.keywords, **observation})
-
-
-def observation_of(source: AgentSource) -> dict[str, Any]:
-    """Return the keywords that an agent brings along. One trained with no ``hide`` sees all."""
-    return {"hide": [], **source.observation} if source.observation else {}
+        keywords = {**self.keywords, **({} if source is None else source.observation)}
+        # Hiding is an experiment, so an agent that does not fit must be refused, and not spared it.
+        if "hide" in self.keywords:
+            keywords["hide"] = self.keywords["hide"]
+        return gym.make(find_preset(self.env_id).id, disable_env_checker=True, **keywords)

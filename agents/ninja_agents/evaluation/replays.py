@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from ninja_agents.evaluation.conditions import observation_of
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.sources import CodeSource
@@ -77,7 +76,7 @@ def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
     words = ["ninja-env", "watch", "--env", conditions.env_id, "--split", conditions.split]
     words += ["--seed", str(row.seed), *(["--greedy"] if conditions.greedy else [])]
     for name, value in asked_settings(episodes).items():
-        if name not in observation_of(source):
+        if name not in source.observation:
             words += ["--set", f"{name}={value}"]
     command = shlex.join([*words, *_operand(source.name)])
     return command if len(command) <= _LONGEST_COMMAND else None

@@ -51,7 +51,7 @@ def evaluate(
         env_id: The environment.
         seeds: The seeds to play, as numbers or as a text that ``--seeds`` would take.
         split: The levels to draw from.
-        settings: Env keywords. A trained agent keeps its own ``obs_mode``, ``view`` and ``hide``.
+        settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
         greedy: Take the likeliest action, instead of sampling one with the episode's seed.
         regret: On Tiny, solve each level and compare every move with the optimum. Solving takes
             most of the time.

@@ -36,6 +36,8 @@ class WeightsSource(AgentSource):
         network = self.weights.network
         obs_mode, layout = each_env(env, "obs_mode")[0], each_env(env, "layout")[0]
         differences = layout.differences(network.layout)
+        if layout.hide != network.layout.hide:
+            differences = f"hide={list(network.layout.hide)} instead of {list(layout.hide)}"
         if obs_mode != network.obs_mode:
             differences = f"obs_mode {network.obs_mode} instead of {obs_mode}"
         if differences:

@@ -49,7 +49,8 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "gae_lambda": 0.95,
     },
     "Ninja/Mission-v0": {**_SMALL_TASK, "gamma": 0.95},
-    "Ninja/Crossing-v0": {**_SMALL_TASK, "settings": {"rewards": {"cost": -0.1}}},
+    # With twice this penalty, an agent learns to stay on the first bank.
+    "Ninja/Crossing-v0": {**_SMALL_TASK, "gamma": 0.995, "settings": {"rewards": {"cost": -0.05}}},
     "Ninja/TimedHard-v0": {"gamma": 0.99, "ent_coef": 0.01},
     "Ninja/ArenaHard-v0": {"steps": 6_000_000, "gamma": 0.97, "validation_episodes": 100},
 }

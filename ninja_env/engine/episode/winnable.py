@@ -47,5 +47,6 @@ class WinnableLevels(LevelGenerator):
             dungeon.clear(self.width, self.height)
         raise SettingError(
             f"winnable=True drew {self._tries:,} levels of {self.width}x{self.height} in a row, "
-            "and found no way to win any of them: use fewer traps or more items."
+            "and found no way to win any of them: use fewer traps or more items, or if the "
+            "traps are on your own map, take some out."
         )

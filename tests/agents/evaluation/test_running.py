@@ -143,6 +143,6 @@ def test_mistakes_are_explained(arguments, message):
         evaluate(**arguments)
 
 
-def test_an_agent_that_was_trained_with_no_hide_sees_everything():
-    hidden = evaluate("pretrained", seeds=range(3), settings={"hide": ["visited*"]})
-    assert hidden.rows == evaluate("pretrained", seeds=range(3)).rows
+def test_an_agent_is_never_spared_what_the_settings_hide():
+    with pytest.raises(SettingError, match=r"hide=\[\] instead of \['visited'\]"):
+        evaluate("pretrained", seeds=range(3), settings={"hide": ["visited"]})

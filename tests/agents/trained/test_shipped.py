@@ -3,7 +3,7 @@
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_env.envs.presets import PRESETS
+from ninja_env.envs import step_limit_for
 from trajectories import IDS
 
 
@@ -16,6 +16,13 @@ def merit(agent):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_pretrained_beats_random(env_id):
-    seeds = range(6 if PRESETS[env_id].max_episode_steps > 300 else 20)
+    seeds = range(6 if step_limit_for(env_id, {}) > 300 else 20)
     trained, random = evaluate(["pretrained", "random"], env_id, seeds=seeds).summary.agents
     assert merit(trained) > 2 * merit(random) + 0.3
+
+
+def test_the_crossing_agent_keeps_off_the_embers():
+    safe, blind = evaluate(
+        ["pretrained", "beeline"], "Ninja/Crossing-v0", seeds=range(20)
+    ).summary.agents
+    assert safe.mean_scores["total_cost"] < 1 < 3 <= blind.mean_scores["total_cost"]
