@@ -51,7 +51,12 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "Ninja/Mission-v0": {**_SMALL_TASK, "gamma": 0.95},
     # With twice this penalty, an agent learns to stay on the first bank.
     "Ninja/Crossing-v0": {**_SMALL_TASK, "gamma": 0.995, "settings": {"rewards": {"cost": -0.05}}},
-    "Ninja/TimedHard-v0": {"gamma": 0.99, "ent_coef": 0.01},
+    "Ninja/TimedHard-v0": {
+        "gamma": 0.99,
+        "ent_coef": 0.01,
+        # At the maze's weights, hiding pays better than the first attempts to cross.
+        "settings": {"rewards": {"death": 0, "damage": -0.005, "compass": 0.02}},
+    },
     "Ninja/ArenaHard-v0": {"steps": 6_000_000, "gamma": 0.97, "validation_episodes": 100},
 }
 
