@@ -16,7 +16,9 @@ def limit_asked_of_make() -> Any:
     """
     frame = inspect.currentframe()
     while frame is not None:
-        if (frame.f_globals.get("__name__"), frame.f_code.co_name) == (gym.make.__module__, "make"):
+        function = frame.f_globals.get("__name__"), frame.f_code.co_name
+        # Until it has a spec, it is only importing the module of ``module:Id``.
+        if function == (gym.make.__module__, "make") and "env_spec" in frame.f_locals:
             asked = frame.f_locals["max_episode_steps"]
             return frame.f_locals["env_spec"].max_episode_steps if asked is None else asked
         frame = frame.f_back

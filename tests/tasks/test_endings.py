@@ -81,7 +81,7 @@ def test_a_piece_can_end_the_episode(deed, paid):
 
 def test_the_common_terms_have_their_usual_weights():
     usual = {"win": 1, "death": -0.2, "damage": -0.02, "step": -0.001, "kill": 0, "pickup": 0}
-    assert make(Yard).settings["rewards"] == usual
+    assert make(Yard).settings["rewards"] == {**usual, "timeout": 0}
     task = Trial(variant(pieces=(Ninja, TrapTile)), "@^").press("R")
     assert (task.player.health, task.reward) == (14, pytest.approx(-0.081))
 

@@ -165,10 +165,11 @@ def test_the_forge_lays_embers_that_burn():
 
 
 def test_the_text_level_plays_and_a_mistake_in_it_reads_as_shown():
-    level = re.search(r"## Text levels\n\n```\n(.*?)```", GUIDES, re.DOTALL)[1]
+    page = (TESTS.parent / "docs" / "levels.md").read_text(encoding="utf-8")
+    level = re.search(r"```\n(#.*?)```", page, re.DOTALL)[1]
     Path("my_level.txt").write_text(level)
     Trial("Ninja/Maze-v0", "my_level.txt").shows(level)
     Path("my_level.txt").write_text(level.replace("g#", ""))
     with pytest.raises(SettingError) as caught:
         gym.make("Ninja/Maze-v0", level="my_level.txt")
-    assert str(caught.value) in GUIDES
+    assert str(caught.value) in page

@@ -153,7 +153,7 @@ def flip_a_bit_of_the_pickle(folder):
         (lambda run: shutil.copy(run.last_weights, run.checkpoint), "not a checkpoint"),
         (flip_a_bit_of_the_pickle, "checkpoint.ckpt is damaged"),
         (lambda run: cut(run.config), "config.json is damaged"),
-        (lambda run: run.config.write_text(" " * 200_000), "config.json is too large"),
+        (lambda run: os.truncate(run.config, 200_000_000), "config.json is too large"),
         (lambda run: run.config.unlink(), "holds no run"),
         (lambda run: edit_config(run, version=2), "upgrade ninja-env"),
         (lambda run: edit_config(run, gamma=0.5), "undo the edit"),
