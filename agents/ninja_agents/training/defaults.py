@@ -27,14 +27,21 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "Ninja/Arena-v0": {"steps": 6_000_000, "gamma": 0.97, "validation_episodes": 100},
     "Ninja/Depths-v0": {
         "algorithm": "maskable",
-        "num_envs": 256,
-        "n_steps": 64,
-        "gamma": 0.99,
-        "gae_lambda": 0.85,
-        "ent_coef": 0.02,
+        "num_envs": 512,
+        "batch_size": 8192,
+        "gamma": 0.996,
+        "gae_lambda": 0.9,
         "validation_episodes": 32,
         # With less for exploring, an agent can learn to hide in its first room.
-        "settings": {"rewards": {"explore": 0.006, "floor": 0.5, "achievement": 0.4}},
+        "settings": {
+            "rewards": {
+                "explore": 0.006,
+                "floor": 0.4,
+                "achievement": 0.5,
+                "kill": 0.15,
+                "death": -0.5,
+            }
+        },
     },
     "Ninja/Keys-v0": _SMALL_TASK,
     "Ninja/Rooms-v0": {**_SMALL_TASK, "gamma": 0.97},
