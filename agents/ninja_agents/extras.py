@@ -9,6 +9,7 @@ from ninja_env import SettingError
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "psutil"),
     "ray": ("ray",),
+    "data": ("minari", "h5py"),
 }
 
 
