@@ -77,7 +77,9 @@ def guided(env, steps):
 
 
 def assert_same(left, right, where="result"):
-    """Equal in value, type, dtype and shape, all the way down."""
+    """Equal in value, type, dtype and shape, all the way down, except for an episode's time."""
+    if where.endswith("['episode']['t']"):
+        return
     if isinstance(left, dict):
         assert sorted(left) == sorted(right), where
         for key in left:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +30,7 @@ class NinjaVecEnv(VecEnv):
     """
 
     only_last_infos = False
+    _start_time = time.time()  # for an env in an earlier checkpoint
 
     def __init__(
         self, num_envs: int, max_episode_steps: int | None, /, *, workers: int = 1, **settings: Any
@@ -38,6 +40,7 @@ class NinjaVecEnv(VecEnv):
         super().__init__(self.env_batch.count, first.observation_space, first.action_space)
         self.metadata = dict(first.metadata)
         self._actions: Any = None
+        self._start_time = time.time()
 
     @property
     def envs(self) -> list[NinjaEnv]:
@@ -69,9 +72,10 @@ class NinjaVecEnv(VecEnv):
         dones = copy_of(batch.terminated, np.bool_) | copy_of(batch.truncated, np.bool_)
         infos = self._last_infos(ended) if self.only_last_infos else env_batch.step_infos(TIMEOUT)
         if ended:
+            seconds = round(time.time() - self._start_time, _MONITOR_DIGITS)
             for slot in ended:
                 total = round(batch.returns[slot], _MONITOR_DIGITS)
-                infos[slot]["episode"] = {"r": total, "l": batch.lengths[slot]}
+                infos[slot]["episode"] = {"r": total, "l": batch.lengths[slot], "t": seconds}
             for slot, obs in zip(ended, env_batch.restart(ended), strict=True):
                 infos[slot]["terminal_observation"] = obs
             for slot, info in zip(ended, env_batch.infos(ended), strict=True):
@@ -118,7 +122,7 @@ class NinjaVecEnv(VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
-        # It reports each episode's return and length just as a Monitor would.
+        # It reports each episode's return, length and time just as a Monitor would.
         return [wrapper_class is Monitor for _ in self._chosen(indices)]
 
     def _last_infos(self, ended: list[int]) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -51,6 +52,25 @@ def bindings_of(game: Game, controls: Mapping[str, Any]) -> dict[str, Binding]:
             key: Binding(name, name) for key, name in zip(spare_keys, unbound, strict=False)
         }
     return bindings
+
+
+def key_map_of(game: Game, controls: Mapping[str, Any]) -> dict[tuple[int, ...], int]:
+    """The action of each combination of pygame's key codes: one key for each part."""
+    import pygame
+
+    codes: dict[str, list[int]] = {}
+    for key, binding in bindings_of(game, controls).items():
+        code = ord(key) if len(key) == 1 else getattr(pygame, f"K_{key.upper()}")
+        codes.setdefault(binding.target, []).append(code)
+    key_map = {}
+    for action, name in enumerate(game.action_names()):
+        parts = [name]
+        if game.tick_ms is not None:
+            parts = [part for part in name.split(PART_SEPARATOR) if part != WAIT]
+        for keys in itertools.product(*(codes.get(part, ()) for part in parts)):
+            key_map[tuple(sorted(keys))] = action
+    key_map.pop((), None)  # Gymnasium takes the action for no key as ``noop``.
+    return key_map
 
 
 def _checked_binding(key: Any, control: Any) -> Binding | None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
@@ -32,11 +33,15 @@ from ninja_env.engine import (
     rehearse,
     whole_number,
 )
+from ninja_env.envs.controls import key_map_of
+from ninja_env.envs.keyword_errors import refuse_unknown_keywords
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import changed_rules, stated_rules, with_levels_read
+from ninja_env.envs.numeric_info import INFO_MODES, NUMERIC, NumericInfo
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
 from ninja_env.envs.presets import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
+from ninja_env.envs.specs import with_plain_keywords
 from ninja_env.envs.step_limit import limit_asked_of_make
 
 _ENV_KEYWORDS = ("obs_mode", "view", "hide", "split", "num_levels", "rewards")
@@ -81,6 +86,11 @@ class NinjaEnv(gym.Env[Any, Any]):
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 10}  # noqa: RUF012
+    # An env whose constructor failed, or one in an earlier checkpoint, falls back on these.
+    info_mode = "default"
+    _numeric_info: NumericInfo | None = None
+    _spec: EnvSpec | None = None
+    _made_renderer: Renderer | None = None
 
     def __init__(
         self,
@@ -88,6 +98,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         *,
         render_mode: str | None = None,
         obs_mode: str = "grid",
+        info_mode: str = "default",
         view: int | str | None = None,
         hide: Sequence[str] | str | None = None,
         split: str = "train",
@@ -96,7 +107,11 @@ class NinjaEnv(gym.Env[Any, Any]):
         **rules: Any,
     ) -> None:
         self.preset = preset = preset if isinstance(preset, Preset) else find_preset(preset)
-        known_names("keyword", rules, ["render_mode", *_ENV_KEYWORDS, *preset.rule_names])
+        unwrapped_limit = None if preset.max_episode_steps is None else NO_LIMIT
+        if isinstance(rules.get(STEP_LIMIT), int) and rules[STEP_LIMIT] == NO_LIMIT:
+            unwrapped_limit = rules.pop(STEP_LIMIT)  # See `spec`.
+        known = ["render_mode", "info_mode", *_ENV_KEYWORDS, *preset.rule_names]
+        refuse_unknown_keywords(rules, known)
         if render_mode is not None:
             one_of("render_mode", render_mode, RENDER_MODES)
         if num_levels is not None:
@@ -105,9 +120,9 @@ class NinjaEnv(gym.Env[Any, Any]):
 
         self.render_mode = render_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBSERVERS)
+        self.info_mode = one_of("info_mode", info_mode, INFO_MODES)
         self.game = preset.game(changed_rules(preset.game, preset.rules, rules), pool, rewards)
         rehearse(self.game)
-        unwrapped_limit = None if preset.max_episode_steps is None else NO_LIMIT
         self.stated_limit: int | None = limit_asked_of_make() or unwrapped_limit
         self._whole_layout = Layout.of(self.game, self.preset.view if view is None else view)
         self.layout = self._whole_layout.without(() if hide is None else hide)
@@ -115,7 +130,21 @@ class NinjaEnv(gym.Env[Any, Any]):
         self.observation_space = self.observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
         self._reader = self.make_reader(1)
-        self._made_renderer: Renderer | None = None
+        self._numeric_info = NumericInfo(self.game) if info_mode == NUMERIC else None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """What ``gym.make`` was asked for, in values that survive ``to_json()``."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        if spec is not None:
+            spec = with_plain_keywords(spec, self.settings)
+            # A spec records only a `TimeLimit`, and so not that the game's own limit is off.
+            if self.stated_limit == NO_LIMIT and self.preset.max_episode_steps is None:
+                spec = replace(spec, kwargs={**spec.kwargs, STEP_LIMIT: NO_LIMIT})
+        self._spec = spec
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -127,7 +156,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         self.game.reset(seed_to_start(self.game, seed, self.np_random))
         if self.render_mode == "human":
             self.render()
-        return self.observe(), self.game.info()
+        return self.observe(), self.info_of(self.game)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take one action. It truncates only at a limit that the game sets."""
@@ -141,12 +170,16 @@ class NinjaEnv(gym.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         truncated = self.stated_limit is None and game.steps >= limit
-        return self.observe(), reward, game.over, truncated, game.info()
+        return self.observe(), reward, game.over, truncated, self.info_of(game)
 
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
         self._reader.buffer.record(0, self.started_game("observe"))
         return self.observer.pick(self._reader.read(), 0)
+
+    def info_of(self, game: Game) -> dict[str, Any]:
+        """The ``info`` of this env's game or of a copy, as ``info_mode`` says."""
+        return game.info() if self._numeric_info is None else self._numeric_info(game)
 
     def limited(self, max_episode_steps: Any) -> gym.Env[Any, Any]:
         """This env with a step limit, as ``gym.make`` would give it."""
@@ -204,6 +237,10 @@ class NinjaEnv(gym.Env[Any, Any]):
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions make sense now."""
         return masks_of([self.game]).ravel()
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
+        """The action of each combination of keys, for ``gymnasium.utils.play``."""
+        return key_map_of(self.game, self.preset.controls)
 
     def to_text(self) -> str:
         """The whole map, a character per cell."""

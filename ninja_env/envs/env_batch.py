@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.seeding import np_random
@@ -24,6 +25,7 @@ from ninja_env.engine import (
     whole_number,
 )
 from ninja_env.envs.env import NinjaEnv, checked_seed, seed_to_start
+from ninja_env.envs.numeric_info import NUMERIC
 from ninja_env.envs.presets import NO_LIMIT, STEP_LIMIT
 
 MAX_ENVS = 1_000_000
@@ -150,15 +152,30 @@ class EnvBatch(BaseBatch):
         self.reader = first.make_reader(count)
         self.batch = Batch(self._games, self.reader.buffer, limit)
 
-    @functools.cached_property
+    @property
     def envs(self) -> list[NinjaEnv]:  # type: ignore[override]
-        """Made on first use, since stepping needs only the games."""
+        """Made and seeded on demand, since stepping needs only the games."""
+        envs = self._envs
+        while self._unshared_seeds:
+            slot, seed = self._unshared_seeds.popitem()
+            gym.Env.reset(envs[slot], seed=seed)
+        return envs
+
+    @functools.cached_property
+    def _unshared_seeds(self) -> dict[int, int]:
+        """The seeds that games have been reset with, and that their envs have yet to hear of."""
+        return {}
+
+    @functools.cached_property
+    def _envs(self) -> list[NinjaEnv]:
         return [self.first, *map(self.first.sibling, self._games[1:])]
 
     def start(self, slots: Sequence[int], seeds: Sequence[int | None]) -> None:
         entropy, _ = np_random()
         for slot, seed in zip(slots, seeds, strict=True):
             self.batch.reset(slot, seed_to_start(self._games[slot], seed, entropy))
+            if seed is not None:
+                self._unshared_seeds[slot] = seed
 
     def advance(self, actions: Any) -> list[int] | None:
         return self.batch.step(actions)
@@ -175,10 +192,16 @@ class EnvBatch(BaseBatch):
         return self.reader.read()
 
     def infos(self, slots: Sequence[int]) -> list[dict[str, Any]]:
-        return [self._games[slot].info() for slot in slots]
+        return [self.first.info_of(self._games[slot]) for slot in slots]
 
     def step_infos(self, timeout_key: str) -> list[dict[str, Any]]:
-        return self.batch.infos(timeout_key)
+        batch = self.batch
+        if self.first.info_mode != NUMERIC:
+            return batch.infos(timeout_key)
+        infos = self.infos(range(self.count))
+        for slot, info in enumerate(infos):
+            info[timeout_key] = batch.truncated[slot] > batch.terminated[slot]
+        return infos
 
     def masks(self) -> NDArray[np.bool_]:
         return copy_of(self.batch.masks(), np.bool_).reshape(self.count, -1)
@@ -186,7 +209,8 @@ class EnvBatch(BaseBatch):
     def each(
         self, function: Callable[[NinjaEnv, Any], Any], slots: Sequence[int], values: Sequence[Any]
     ) -> list[Any]:
-        return [function(self.envs[slot], value) for slot, value in zip(slots, values, strict=True)]
+        envs = self.envs
+        return [function(envs[slot], value) for slot, value in zip(slots, values, strict=True)]
 
     def configure(self, rules: Mapping[str, Any]) -> None:
         self.checked_change(rules)()
@@ -212,7 +236,7 @@ class EnvBatch(BaseBatch):
         return change
 
     def close(self) -> None:
-        for env in vars(self).get("envs", [self.first]):
+        for env in vars(self).get("_envs", [self.first]):
             env.close()
 
     def _checked_limit(self, max_episode_steps: Any) -> int | None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import Space
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -16,11 +18,18 @@ from numpy.typing import NDArray
 from ninja_env.engine import DIED, WON, SettingError, brief
 from ninja_env.envs.env import NinjaEnv, refuse_options
 from ninja_env.envs.env_batch import copy_of
+from ninja_env.envs.numeric_info import NUMERIC
+from ninja_env.envs.presets import NO_LIMIT, STEP_LIMIT
+from ninja_env.envs.specs import with_plain_keywords
 from ninja_env.envs.workers import make_batch
+
+_VECTOR_KEYWORDS = ("num_envs", "vectorization_mode", "autoreset_mode", "workers")
 
 
 class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
     """What ``gym.make_vec`` returns. It equals a `SyncVectorEnv` step for step, only faster."""
+
+    _spec: EnvSpec | None = None
 
     def __init__(
         self,
@@ -35,6 +44,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         self._env_batch = make_batch(num_envs, workers, max_episode_steps, **settings)
         first = self._env_batch.first
         self.num_envs = self._env_batch.count
+        self._is_numeric = first.info_mode == NUMERIC
         self._everyone = np.ones(self.num_envs, np.bool_)
         self._reward_terms = first.game.ledger.table.names
         self._score_names = first.game.score_names
@@ -43,6 +53,15 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_observation_space = first.observation_space
         self.single_action_space = first.action_space
         self.action_space = batch_space(first.action_space, self.num_envs)
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """What ``gym.make_vec`` was asked for, in values that survive ``to_json()``."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and with_plain_keywords(spec, self._env_batch.first.settings)
 
     @property
     def envs(self) -> list[NinjaEnv]:
@@ -95,8 +114,10 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
             last_infos = env_batch.infos(ended)
             for slot, info, obs in zip(ended, last_infos, env_batch.restart(ended), strict=True):
                 self._add_info(infos, {"final_obs": obs, "final_info": info}, slot)
-        elif ended:
+        elif ended and not self._is_numeric:
             infos = self._endings([slot for slot in ended if terminated[slot]], terminated)
+        if self._is_numeric:
+            return env_batch.observe(), rewards, terminated, truncated, self._numeric() | infos
         infos["seed"] = copy_of(batch.seeds, np.int64)
         infos["is_success"] = copy_of(batch.won, np.bool_)
         infos["_seed"] = self._everyone.copy()
@@ -124,6 +145,8 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Call a method of each env, or read an attribute."""
+        if name == "spec" and self.spec is not None:
+            return tuple(self._single_spec(self.spec) for _ in range(self.num_envs))
 
         def call_one(env: NinjaEnv, name: str) -> Any:
             found = getattr(env, name)
@@ -132,8 +155,8 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(self._env_batch.each(call_one, range(self.num_envs), [name] * self.num_envs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """Read an attribute of each env."""
-        return tuple(self._env_batch.get_attr(name, range(self.num_envs)))
+        """Read an attribute of each env. As in Gymnasium's vector envs, a method is called."""
+        return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
         """Set an attribute of each env, from a list or tuple or to one value."""
@@ -146,7 +169,27 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         self._env_batch.set_attr(name, range(self.num_envs), values)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._env_batch.close()
+        # Gymnasium 1.2 also closes an env whose constructor has failed.
+        if hasattr(self, "_env_batch"):
+            self._env_batch.close()
+
+    def _single_spec(self, spec: EnvSpec) -> EnvSpec:
+        """The spec that ``gym.make`` would give one of the envs."""
+        keywords = {key: each for key, each in spec.kwargs.items() if key not in _VECTOR_KEYWORDS}
+        limit = keywords.pop(STEP_LIMIT, None) or spec.max_episode_steps
+        if limit == NO_LIMIT and spec.max_episode_steps is None:
+            keywords[STEP_LIMIT] = NO_LIMIT  # As in `NinjaEnv.spec`
+        return replace(
+            spec, kwargs=keywords, max_episode_steps=None if limit == NO_LIMIT else limit
+        )
+
+    def _numeric(self) -> dict[str, Any]:
+        """What `VectorEnv._add_info` would make of every env's numeric ``info``."""
+        rows = self._env_batch.infos(range(self.num_envs))
+        keys = tuple(rows[0])
+        columns = map(np.array, zip(*(row.values() for row in rows), strict=True))
+        masks = self._everyone[None].repeat(len(keys), 0)
+        return dict(zip((*keys, *_mask_keys(keys)), (*columns, *masks), strict=True))
 
     def _endings(self, slots: list[int], terminated: NDArray[np.bool_]) -> dict[str, Any]:
         """What `VectorEnv._add_info` would make of the ``info`` that these games end with."""

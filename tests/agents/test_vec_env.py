@@ -1,6 +1,7 @@
 """The native Stable-Baselines3 vector env against a `DummyVecEnv` of monitored envs."""
 
 import itertools
+import time
 
 import gymnasium as gym
 import numpy as np
@@ -40,7 +41,6 @@ def play_both(native, dummy, steps):
     for row in guided(dummy, steps):
         expected = dummy.step(row)
         for info in itertools.compress(expected[3], expected[2]):
-            del info["episode"]["t"]  # Wall time, which would make our infos unrepeatable.
             endings.add((info.get("outcome"), info["TimeLimit.truncated"], info["episode"]["l"]))
         assert_same(native.step(row), expected)
         assert_same(native.unwrapped.reset_infos, dummy.unwrapped.reset_infos)
@@ -73,6 +73,15 @@ def test_a_win_on_the_last_allowed_step_is_no_timeout():
 )
 def test_wrappers_work_on_it(wrap):
     assert play_both(*map(wrap, pair(obs_mode="flat", **BUSY)), 30)
+
+
+def test_an_episode_has_the_seconds_since_the_env_was_made(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 100.0)
+    envs = pair(max_episode_steps=1)
+    monkeypatch.setattr(time, "time", lambda: 102.5)
+    for env in envs:
+        env.reset()
+        assert env.step([0] * COUNT)[3][0]["episode"]["t"] == 2.5
 
 
 def test_a_seed_applies_to_one_reset():
@@ -147,6 +156,6 @@ def test_the_last_infos_alone_are_those_that_episodes_end_with():
     for actions in np.random.default_rng(0).integers(4, size=(40, 8)):
         *_, dones, infos = full.step(actions)
         for done, info, other in zip(dones, infos, spare.step(actions)[3], strict=True):
-            np.testing.assert_equal(other, info if done else {})
+            assert_same(other, info if done else {})
             timeouts.add(other.get("TimeLimit.truncated"))
     assert timeouts == {None, False, True}

@@ -59,7 +59,7 @@ class Share:
         return self._batch.ended()
 
     def step_infos(self, timeout_key: str) -> list[dict[str, Any]]:
-        return self._batch.infos(timeout_key)
+        return self._env_batch.step_infos(timeout_key)
 
     def added_infos(self) -> dict[str, list[Any]]:
         return self._batch.added_infos()
