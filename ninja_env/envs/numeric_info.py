@@ -28,19 +28,21 @@ class NumericInfo:
         }
 
     def __call__(self, game: Game) -> dict[str, Any]:
-        info: dict[str, Any] = {"level": game.text_level_index}
+        # TorchRL reads each value's dtype, and Gymnasium takes a NumPy bool for no number.
+        info: dict[str, Any] = {"level": np.int64(game.text_level_index)}
         own = dict(_own_entries(game)) if self._own_shapes else {}
         for key, shape in self._own_shapes.items():
             numbers = _as_numbers(own.get(key))
             if numbers is None or numbers.shape != shape:
                 numbers = np.zeros(shape)
-            info[key] = numbers if shape else float(numbers)
-        info["seed"] = game.seed
-        info["is_success"] = game.won
-        info["outcome"] = 0 if not game.over else 1 if game.won else -1
-        info.update(game.named_scores())
+            info[key] = numbers[()]
+        info["seed"] = np.int64(game.seed)
+        info["is_success"] = np.int64(game.won)
+        info["outcome"] = np.int64(0 if not game.over else 1 if game.won else -1)
+        for name, count in game.named_scores().items():
+            info[name] = np.int64(count)
         for term, key in enumerate(self._total_keys):
-            info[key] = game.ledger.total(term)
+            info[key] = np.float64(game.ledger.total(term))
         masks: Any = action_masks([game], self._action_count)
         info["action_mask"] = np.frombuffer(bytearray(masks), np.int8)
         return info

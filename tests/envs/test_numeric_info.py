@@ -26,7 +26,7 @@ def test_it_says_in_numbers_what_the_default_says(env_id):
     env, usual = (gym.make(env_id, **mode, **busy(env_id)) for mode in (NUMERIC, {}))
     first = env.reset(seed=0)[1]
     usual.reset(seed=0)
-    assert all(np.asarray(value).dtype.kind in "bif" for value in first.values())
+    assert all(value.dtype.kind in "if" for value in first.values())
     for (ours, _), (theirs, _) in zip(rollout(env, 40), rollout(usual, 40), strict=True):
         info, expected = ours[-1], theirs[-1]
         assert form_of(info) == form_of(first)
