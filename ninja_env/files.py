@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import uuid
@@ -13,6 +14,7 @@ from typing import BinaryIO
 from ninja_env.engine import SettingError, brief
 
 _DRAFT_DIGITS = 8
+_FINGERPRINT_DIGITS = 16
 
 
 @contextmanager
@@ -48,6 +50,17 @@ def write_bytes(path: str | os.PathLike[str], raw: bytes) -> None:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Write UTF-8 text atomically."""
     write_bytes(path, text.encode())
+
+
+def printable(text: str) -> str:
+    """Escape what UTF-8 cannot hold, such as the stray bytes in a file name from an old system."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def fingerprint_of(*contents: bytes) -> str:
+    """Return a short hash that tells whether some files have changed."""
+    digests = b"".join(hashlib.sha256(content).digest() for content in contents)
+    return hashlib.sha256(digests).hexdigest()[:_FINGERPRINT_DIGITS]
 
 
 def is_same_file(first: Path, second: Path) -> bool:

@@ -105,6 +105,8 @@ def test_every_command_keeps_its_flags(release, today):
         for option in TUNED if name == "train" else ():
             if (flag := "--" + option.replace("_", "-")) in then:
                 then[flag]["default"] = now[flag]["default"]
+        if name == "replay":  # It has come to take several files.
+            then["argument 0"]["repeats"] = True
         assert {flag: now.get(flag) for flag in then} == then, name
         assert [flag for flag in now if flag not in then and now[flag]["required"]] == [], name
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -28,9 +29,13 @@ class Agent(ABC):
 
     Attributes:
         privileged: Whether it reads the whole map from the env, not only the observation.
+        holds_env: Whether a user's code was handed the env, and so could have changed the game.
+        source: What `load` built it from, so that an evaluation can build it for its own env.
     """
 
     privileged = False
+    holds_env = False
+    source: Any = None
 
     def __init__(self, env: Any) -> None:
         self.env = env
@@ -47,15 +52,30 @@ class Agent(ABC):
         state: Any = None,
         episode_start: NDArray[np.bool_] | None = None,
         deterministic: bool = False,
+        action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
-        """Return the action for an observation or for each in a batch, and the recurrent state."""
+        """Return the action for an observation or for each in a batch, and the recurrent state.
+
+        Without ``action_masks``, an agent that uses masks asks its env for them.
+        """
+
+    def transcript(self) -> Sequence[Mapping[str, Any]]:
+        """Return what a language model was asked and replied in this episode, step by step."""
+        return ()
+
+    def close(self) -> None:  # noqa: B027
+        """Stop any process that the agent has started."""
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
         """Return the action probabilities and value, or ``None`` if the agent has none."""
         return None
 
-    def action_masks(self) -> NDArray[np.bool_]:
-        """Return the action masks, with one row for each env."""
+    def action_masks(self, given: Any = None) -> NDArray[np.bool_]:
+        """Return the given masks, or else the env's, with one row for each env."""
+        if given is not None:
+            return np.atleast_2d(np.asarray(given, np.bool_))
+        if isinstance(self.env, gym.Env):
+            return np.atleast_2d(each_env(self.env, "action_masks")[0]())
         return masks_of(each_env(self.env, "game"))
 
     def is_batch(self, obs: Any) -> bool:

@@ -1,14 +1,17 @@
-"""A user's own agent, named ``module:callable``."""
+"""A user's own function or class, as an agent."""
 
 from __future__ import annotations
 
 import inspect
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Text
 from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
@@ -27,7 +30,8 @@ class CustomAgent(Agent):
     def __init__(self, env: Any, target: Callable[..., Any]) -> None:
         super().__init__(env)
         self._policy: Any = target
-        if parameter_names(target)[:1] == ["env"]:
+        self.holds_env = takes_env(target)
+        if self.holds_env:
             _check_call(target, target, env)
             self._policy = target(env)
         if inspect.isclass(self._policy):
@@ -39,6 +43,7 @@ class CustomAgent(Agent):
         else:
             _check_call(target, predict, "obs", state=None, episode_start=None, deterministic=False)
         self._takes_masks = "action_masks" in parameter_names(predict)
+        self._reads_text = isinstance(spaces_of(env)[0], Text)
         self.privileged = bool(getattr(self._policy, "privileged", False))
 
     def seed(self, seed: int) -> None:
@@ -58,11 +63,12 @@ class CustomAgent(Agent):
         state: Any = None,
         episode_start: NDArray[np.bool_] | None = None,
         deterministic: bool = False,
+        action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
         if hasattr(self._policy, "predict"):
             extra = {}
             if self._takes_masks:
-                masks = self.action_masks()
+                masks = self.action_masks(action_masks)
                 extra["action_masks"] = masks if self.is_batch(obs) else masks[0]
             action, state = self._policy.predict(
                 obs, state=state, episode_start=episode_start, deterministic=deterministic, **extra
@@ -73,17 +79,49 @@ class CustomAgent(Agent):
         batch = iterate(batch_space(spaces_of(self.env)[0]), obs)
         return np.asarray([self._policy(one) for one in batch]), None
 
+    def transcript(self) -> Sequence[Mapping[str, Any]]:
+        return tuple(getattr(self._policy, "transcript", ())) if self._reads_text else ()
+
+
+@contextmanager
+def global_generators_kept() -> Iterator[None]:
+    """Put back the generators that `CustomAgent.seed` seeds."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state(legacy=False))
+        if (torch := sys.modules.get("torch")) is not None:
+            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
+            stack.enter_context(torch.random.fork_rng(range(gpus), device_type="cuda"))
+        else:  # An agent may be the first to import it.
+            stack.callback(lambda: "torch" in sys.modules and sys.modules["torch"].seed())
+        yield
+
 
 def import_callable(name: str) -> Callable[..., Any]:
     """Import ``module:callable``, looking in the working folder too, as ``python -m`` does."""
     module_name, _, path = name.partition(":")
-    target: Any = import_users_module(name, "Agent")
+    return callable_in(import_users_module(name, "Agent"), path, module_name)
+
+
+def callable_in(module: ModuleType, path: str, module_name: str) -> Callable[..., Any]:
+    """Return the function, class or object that a dotted path leads to."""
+    target: Any = module
     for attribute in path.split("."):
         target = getattr(target, attribute, None)
-    if not (callable(target) or hasattr(target, "predict")):
-        raise SettingError(f"Agent {name!r}: {module_name} has no function or class {path!r}.")
+    if not is_agent(target):
+        raise SettingError(f"{module_name} has no function or class {path!r}: check the name.")
     found: Callable[..., Any] = target
     return found
+
+
+def is_agent(target: Any) -> bool:
+    """Whether something could be a user's agent."""
+    return callable(target) or hasattr(target, "predict")
+
+
+def takes_env(target: Any) -> bool:
+    """Whether a user's function or class makes an agent from the env."""
+    return parameter_names(target)[:1] == ["env"]
 
 
 def name_of(target: Any) -> str:

@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """Watch an agent in a window, or write its episode as a GIF.
 
-    AGENT is a name from `ninja-env list`, a run folder, a weights file, an SB3 .zip or
+    AGENT is a name from `ninja-env list`, a run folder, a weights file, an SB3 .zip, agent.py or
     module:callable. Opening an SB3 .zip can run code, so open only one that you trust.
 
     With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.

@@ -54,6 +54,10 @@ class Worker:
         self._owes_reply = False
         self._in_mid_message = False
 
+    @property
+    def exit_code(self) -> int | None:
+        return self._process.returncode
+
     def await_start(self) -> None:
         """Skip whatever Python printed while it started."""
         if not any(line.endswith(_GREETING) for line in self._process.stdout or ()):
@@ -90,7 +94,7 @@ class Worker:
             self._process.wait(1)  # Killing it now would hide its own exit code.
         self.stop()
         return ChildProcessError(
-            f"A worker process died with exit code {self._process.returncode}, and its games are "
+            f"A worker process died with exit code {self.exit_code}, and its games are "
             "lost: make a new env. If memory ran out, use fewer envs."
         )
 

@@ -23,6 +23,7 @@ class ScriptedAgent(Agent):
         state: Any = None,
         episode_start: NDArray[np.bool_] | None = None,
         deterministic: bool = False,
+        action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
         games = each_env(self.env, "game")
         if not all(game.started for game in games):

@@ -19,6 +19,7 @@ class RandomAgent(Agent):
         state: Any = None,
         episode_start: NDArray[np.bool_] | None = None,
         deterministic: bool = False,
+        action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
-        masks = self.action_masks()
+        masks = self.action_masks(action_masks)
         return self.shaped((masks + self.rng.random(masks.shape)).argmax(axis=1), obs), None

@@ -12,10 +12,27 @@ import gymnasium as gym
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.environments import portable_settings
 from ninja_env import SettingError
-from ninja_env.engine import whole_number
+from ninja_env.engine import real_number, whole_number
 from ninja_env.envs import STEP_LIMIT, find_preset, level_names, step_limit_for
+from ninja_env.files import printable
 
 _MOST_STEPS = 10**9
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What an isolated agent may use."""
+
+    move_seconds: float = 1.0
+    memory_mb: int = 2048
+
+    def __post_init__(self) -> None:
+        real_number("move_seconds", self.move_seconds, 0.001, 86_400)
+        whole_number("memory_mb", self.memory_mb, 100, 10**7)
+
+    @property
+    def load_seconds(self) -> float:
+        return max(30.0, 10 * self.move_seconds)
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,7 @@ class Conditions:
         settings: The env keywords that were asked for, apart from the split.
         greedy: Whether agents take their likeliest action rather than sampling one.
         regret: Whether each level is solved, so that moves can be compared with the optimum.
+        limits: Those of each agent's process, or ``None`` if the agents are not isolated.
         level_names: The file name of each level, if the settings give a ``level_set``.
     """
 
@@ -34,6 +52,7 @@ class Conditions:
     settings: Mapping[str, Any]
     greedy: bool
     regret: bool = False
+    limits: Limits | None = None
     level_names: Sequence[str] = field(init=False, repr=False, compare=False)
     _portable: Mapping[str, Any] = field(init=False, repr=False, compare=False)
 
@@ -43,7 +62,8 @@ class Conditions:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
         object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
         level_set = self.settings.get("level_set")
-        object.__setattr__(self, "level_names", () if level_set is None else level_names(level_set))
+        names = () if level_set is None else level_names(level_set)
+        object.__setattr__(self, "level_names", [printable(name) for name in names])
 
     @cached_property
     def step_limit(self) -> int:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ninja_env.engine import DIED, TIMEOUT, WON
 
 OUTCOMES = (WON, DIED, TIMEOUT)
+ERROR = "error"
+"""The outcome of an episode that the agent failed to finish."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +38,7 @@ class Episode:
     """How one agent did on one seed: a row of ``episodes.csv``.
 
     Attributes:
-        outcome: ``"won"``, ``"died"`` or ``"timeout"``.
+        outcome: ``"won"``, ``"died"``, ``"timeout"`` or ``"error"``.
         total_reward: The undiscounted return.
         cause: Why the episode was lost. It is empty for a win.
         path_length: The shortest walk from the start to the exit, in games that have one.
@@ -46,6 +49,9 @@ class Episode:
             reached the step limit.
         costliest: The move that cost most, or ``None`` if every move was optimal.
         level: Its index in the ``level_set``, if there is one.
+        error: The traceback or the message, if the outcome is ``"error"``.
+        tampered: Whether its actions lead to another ending when they are replayed.
+        transcript: For each step of a `TextAgent`, what it was asked and what it replied.
     """
 
     agent: str
@@ -61,7 +67,21 @@ class Episode:
     regret: float | None = None
     costliest: Mistake | None = None
     level: int | None = None
+    error: str = ""
+    tampered: bool = False
+    transcript: Sequence[Mapping[str, Any]] = field(default=(), repr=False, hash=False)
 
     @property
     def won(self) -> bool:
         return self.outcome == WON
+
+    @property
+    def invalid_replies(self) -> int:
+        """How many replies in the transcript named no action."""
+        return sum(not exchange.get("valid", True) for exchange in self.transcript)
+
+    def unjudged(self) -> Episode:
+        """Return the episode without its comparison with the optimum."""
+        if self.regret is None:
+            return self
+        return replace(self, optimum=None, regret=None, costliest=None)

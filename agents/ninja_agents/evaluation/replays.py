@@ -14,7 +14,7 @@ import numpy as np
 
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
-from ninja_agents.evaluation.sources import CodeSource
+from ninja_agents.evaluation.isolation import IsolatedSource
 from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup
 
@@ -29,8 +29,10 @@ class ReplayFolder:
         possible: False if a user's own game has a setting that a replay cannot store.
     """
 
-    def __init__(self, episodes: EpisodeTable, folder: Path) -> None:
+    def __init__(self, episodes: EpisodeTable, draft: Path, folder: Path) -> None:
+        """The files are written to ``draft``, and the commands look for them in ``folder``."""
         self._conditions = episodes.conditions
+        self._draft = draft
         self._folder = folder
         # Two names can have the same slug, so the number keeps their files apart.
         self._prefixes = {
@@ -53,7 +55,7 @@ class ReplayFolder:
             self._setup.of_episode(row.seed).keywords if self.possible else conditions.keywords
         )
         replay = Replay.record(conditions.env_id, keywords, row.seed, row.actions)
-        replay.save(self.path(row))
+        replay.save(self._draft / self.path(row).name)
         return replay
 
     def command(self, row: Episode) -> str:
@@ -67,10 +69,10 @@ def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
     """Return the shell command that makes the agent play the episode again.
 
     The result is ``None`` for an agent that was passed as an object, which a command cannot name,
-    and for maps that are too long to type.
+    for an isolated agent, which has another seed, and for maps that are too long to type.
     """
     source = next(source for source in episodes.sources if source.name == row.agent)
-    if isinstance(source, CodeSource) and ":" not in source.name:
+    if source.spelling is None or isinstance(source, IsolatedSource):
         return None
     conditions = episodes.conditions
     words = ["ninja-env", "watch", "--env", conditions.env_id, "--split", conditions.split]
@@ -78,7 +80,7 @@ def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
     for name, value in asked_settings(episodes).items():
         if name not in source.observation:
             words += ["--set", f"{name}={value}"]
-    command = shlex.join([*words, *_operand(source.name)])
+    command = shlex.join([*words, *_operand(source.spelling)])
     return command if len(command) <= _LONGEST_COMMAND else None
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ninja_agents.evaluation.episode_table import EpisodeTable
+from ninja_agents.evaluation.folder import ResultsFolder
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.summary import Summary
@@ -40,11 +41,13 @@ class Evaluation(EpisodeTable):
     def save(self, folder: str | PathLike[str], *, replays: bool = False) -> None:
         """Write ``episodes.csv``, ``summary.json`` and ``report.html`` into a folder.
 
-        The episodes that the report shows get a replay file each. With ``replays``, all do.
+        The episodes that the report shows get a replay file each. With ``replays``, all do. The
+        files of an earlier evaluation there are removed, but only once all of these are ready.
         """
-        from ninja_agents.evaluation.saving import save_evaluation
+        from ninja_agents.evaluation.saving import write_evaluation
 
-        save_evaluation(self, self.summary, Path(folder), replays)
+        with ResultsFolder(Path(folder)).replaced() as draft:
+            write_evaluation(self, self.summary, draft, Path(folder), replays)
 
     def __repr__(self) -> str:
         rates = ", ".join(f"{name} {self.win_rate(name):.1%}" for name in self.rows_by_agent)

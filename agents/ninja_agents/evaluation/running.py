@@ -2,35 +2,19 @@
 
 from __future__ import annotations
 
-import math
+import warnings
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from os import PathLike
 from typing import Any
 
-from ninja_agents.agent_source import AgentSource
-from ninja_agents.evaluation.conditions import Conditions
-from ninja_agents.evaluation.playing import Assignment, play_assignment
+from ninja_agents.evaluation.evaluator import Evaluator
 from ninja_agents.evaluation.results import Evaluation
-from ninja_agents.evaluation.seeds import checked_seeds
-from ninja_agents.evaluation.sources import AgentLike, find_sources
-from ninja_agents.jobs import checked_workers, run_jobs
-from ninja_env.envs import DEFAULT_ID, find_preset, ninja_env_of
-
-# Several jobs for each worker balance slow agents against quick ones. More jobs than that would
-# only rebuild the agents more often.
-_JOBS_PER_WORKER = 4
-_JOBS_ON_CLUSTER = 64
-_FEWEST_SEEDS_PER_JOB = 10
-_SEEDS_PER_SOLVING_JOB = 25
-
-
-def has_regret(env_id: str) -> bool:
-    """Whether an id's levels are meant to be solved."""
-    return find_preset(env_id).game.measures_regret
+from ninja_agents.evaluation.sources import Agents
+from ninja_env.envs import DEFAULT_ID
 
 
 def evaluate(
-    agents: AgentLike | Iterable[AgentLike],
+    agents: Agents,
     env_id: str = DEFAULT_ID,
     *,
     seeds: Iterable[int] | str = range(1000),
@@ -40,13 +24,21 @@ def evaluate(
     regret: bool = True,
     workers: int = 1,
     ray_address: str | None = None,
+    keep_going: bool = False,
+    isolate: bool = False,
+    move_seconds: float | None = None,
+    memory_mb: int | None = None,
+    progress: bool = False,
+    out: str | PathLike[str] | None = None,
+    resume: bool = False,
 ) -> Evaluation:
     """Let each agent play each seed.
 
     An episode's result does not depend on the workers, the order of play or the other agents.
 
     Args:
-        agents: Names as the command takes them, or your own functions and classes.
+        agents: Names as the command takes them, or your own functions and classes. A mapping gives
+            each agent a name, and a list under one name holds the runs of one method.
             Opening an SB3 ``.zip`` can run code.
         env_id: The environment.
         seeds: The seeds to play, as numbers or as a text that ``--seeds`` would take.
@@ -57,42 +49,35 @@ def evaluate(
             most of the time.
         workers: How many local processes play. With 1, the episodes are played in this process.
         ray_address: A Ray cluster to play on instead.
+        keep_going: If an agent raises or cannot be loaded, give its episodes the outcome
+            ``"error"`` and go on, instead of raising.
+        isolate: Run each agent's own code in a process that gets only observations and masks.
+        move_seconds: The longest that an isolated agent may take for a move. The default is 1.
+        memory_mb: The most memory that an isolated agent may use. The default is 2,048.
+        progress: Count the finished episodes on stderr.
+        out: A folder in which to keep the episodes as they finish, and then to save the results.
+        resume: Play only the episodes that ``out`` does not hold yet.
     """
-    regret = bool(regret) and has_regret(env_id)
-    conditions = Conditions(
-        find_preset(env_id).reference, split, dict(settings or {}), bool(greedy), regret
+    evaluator = Evaluator(
+        seeds=seeds,
+        split=split,
+        greedy=greedy,
+        regret=regret,
+        workers=workers,
+        ray_address=ray_address,
+        keep_going=keep_going,
+        isolate=isolate,
+        move_seconds=move_seconds,
+        memory_mb=memory_mb,
+        progress=progress,
+        out=out,
+        resume=resume,
     )
-    seeds = checked_seeds(seeds)
-    workers = checked_workers(workers)
-    sources = find_sources(agents, conditions.env_id)
-    # A bad keyword should stop the run before any worker starts.
-    with conditions.make_env() as env:
-        rules = ninja_env_of(env).game.rules
-    if workers == 1 and ray_address is None:
-        job_size = len(seeds)
-    else:
-        jobs = _JOBS_PER_WORKER * workers if ray_address is None else _JOBS_ON_CLUSTER
-        job_size = max(_FEWEST_SEEDS_PER_JOB, math.ceil(len(seeds) / jobs))
-
-    def play(groups: list[tuple[AgentSource, ...]], size: int, judged: bool) -> Evaluation:
-        assignments = [
-            Assignment(group, conditions, seeds[start : start + size], judged)
-            for group in groups
-            for start in range(0, len(seeds), size)
-        ]
-        jobs = run_jobs(play_assignment, assignments, workers=workers, ray_address=ray_address)
-        places = {source.name: place for place, source in enumerate(sources)}
-        rows = sorted((row for job in jobs for row in job), key=lambda row: places[row.agent])
-        return Evaluation(conditions, sources, seeds, tuple(rows))
-
-    if regret:
-        from ninja_agents.solver import SolverLimitError
-
-        # Each job has all the agents play a few levels, so that a level is solved only once.
-        is_one_level = len(rules.text_levels) == 1 and not rules.scatters
-        size = job_size if is_one_level else min(job_size, _SEEDS_PER_SOLVING_JOB)
-        # If any level is too large to solve, no regret is reported at all. A mean over only the
-        # smaller levels would mislead.
-        with suppress(SolverLimitError):
-            return play([sources], size, judged=True)
-    return play([(source,) for source in sources], job_size, judged=False)
+    plan = evaluator.plan(agents, env_id, settings)
+    for source in plan.sources:
+        if source.warning:
+            warnings.warn(f"{source.name}: {source.warning}", stacklevel=2)
+    (evaluation,) = evaluator.play([plan])
+    if out is not None:
+        evaluation.save(out)
+    return evaluation

@@ -5,44 +5,59 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
+from ninja_agents.evaluation.folder import EPISODES, REPLAYS, REPORT, SUMMARY
 from ninja_agents.evaluation.replays import ReplayFolder
 from ninja_agents.evaluation.report import render_report
 from ninja_agents.evaluation.summary import Summary
-from ninja_env.files import write_text
+from ninja_env.files import atomic_write, printable, write_text
 
 _COLUMNS = ("agent", "seed", "outcome", "steps", "return", "cause", "path_length")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _DIGITS = 9
 
 
-def save_evaluation(
-    episodes: EpisodeTable, summary: Summary, folder: Path, every_replay: bool
+def write_evaluation(
+    episodes: EpisodeTable, summary: Summary, draft: Path, folder: Path, every_replay: bool
 ) -> None:
-    """Write each file atomically."""
-    write_text(folder / "episodes.csv", _episodes_csv(episodes.rows))
-    write_text(folder / "summary.json", json.dumps(asdict(summary), indent=2) + "\n")
-    replays = ReplayFolder(episodes, folder / "replays")
-    write_text(folder / "report.html", render_report(episodes, summary, replays))
+    """Write the files into ``draft``, from where they will be moved to ``folder``."""
+    write_csv(draft / EPISODES, episode_rows(episodes.rows))
+    write_text(draft / SUMMARY, json.dumps(asdict(summary), indent=2) + "\n")
+    replays = ReplayFolder(episodes, draft / REPLAYS, folder / REPLAYS)
+    write_text(draft / REPORT, printable(render_report(episodes, summary, replays)))
+    if any(row.transcript for row in episodes.rows):
+        _write_transcripts(draft / "transcripts.jsonl", episodes.rows)
     if every_replay:
         for row in episodes.rows:
             replays.save(row)
 
 
-def _episodes_csv(rows: Sequence[Episode]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow((*_COLUMNS, *_extras(rows[0])))
+def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    """Write a table in which no text can run as a spreadsheet's formula."""
+    with atomic_write(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+        csv.writer(text).writerows(map(_escape_formula, row) for row in rows)
+        text.detach()
+
+
+def episode_rows(rows: Sequence[Episode]) -> Iterator[Sequence[Any]]:
+    """Yield the heading and the rows of ``episodes.csv``."""
+    # Each of these is a column only if some episode has it.
+    notes = [name for name in ("error", "tampered") if any(getattr(row, name) for row in rows)]
+    if any(row.transcript for row in rows):
+        notes.insert(0, "invalid_replies")
+    extras = list(_extras(rows[0]))
+    yield (*_COLUMNS, *extras, *notes)
     for row in rows:
         total = round(row.total_reward, _DIGITS)
-        result = (row.outcome, row.steps, total, row.cause, row.path_length)
-        writer.writerow((_escape_formula(row.agent), row.seed, *result, *_extras(row).values()))
-    return text.getvalue()
+        result = (row.agent, row.seed, row.outcome, row.steps, total, row.cause, row.path_length)
+        yield (*result, *_extras(row).values(), *(getattr(row, name) for name in notes))
 
 
 def _extras(row: Episode) -> Mapping[str, float | None]:
@@ -58,6 +73,14 @@ def _extras(row: Episode) -> Mapping[str, float | None]:
     }
 
 
-def _escape_formula(name: str) -> str:
-    """Add an apostrophe to a name that a spreadsheet would otherwise run as a formula."""
-    return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name
+def _write_transcripts(path: Path, rows: Sequence[Episode]) -> None:
+    with atomic_write(path) as file:
+        for row in rows:
+            for step, exchange in enumerate(row.transcript, 1):
+                line = {"agent": row.agent, "seed": row.seed, "step": step, **exchange}
+                file.write(f"{json.dumps(line, default=str)}\n".encode())
+
+
+def _escape_formula(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell

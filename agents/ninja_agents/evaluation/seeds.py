@@ -16,11 +16,20 @@ from ninja_env.files import decode_text, read_limited
 MAX_SEEDS = 1_000_000
 _MAX_FILE_BYTES = 128 * 2**20
 # No leading zeros, so that "1,000" is refused rather than read as 1 and 0.
-_NUMBER = r"\s*(0|[1-9][0-9]{0,18})(?:\.0+)?\s*"
+_NUMBER = r"\s*(0|[1-9][0-9]{0,18})(?:\.0*)?\s*"
 _TERM = re.compile(rf"{_NUMBER}(?::{_NUMBER})?")
 _FORMS = "a seed such as 7, a range such as 0:1000 (without its end), or a list such as 3,8,20:30"
 _HEADINGS = ("seed", "seeds")
 _DELIMITERS = ",;\t|"
+# How Python, NumPy, torch and JSON print a list, and a NumPy integer within one.
+_BRACKETED = re.compile(r"(?:array\(|tensor\()?[\[({](.*)[\])}](?:,\s*dtype=[\w.]+)?\)?", re.DOTALL)
+_NUMPY_INTEGER = re.compile(r"np\.u?int\d+\((\d+)\)")
+# How spreadsheets and their users label a row that sums up the others.
+_SUMMARY_LABEL = re.compile(
+    r"(grand |sub ?)?(totals?|totale?|totaal|sum|summe|suma|somme|gesamt|ergebnis|итого|合计|合計"
+    r"|count|mean|average|avg|median)\b.*",
+    re.IGNORECASE,
+)
 
 
 def checked_seeds(seeds: Iterable[int] | str | os.PathLike[str]) -> tuple[int, ...]:
@@ -56,12 +65,21 @@ def format_seeds(seeds: Sequence[int]) -> str:
 
 
 def _parse(text: str) -> Iterable[int]:
-    terms = text.split(",")
-    if all(_TERM.fullmatch(term) for term in terms):
+    terms = _terms(text)
+    if terms and all(_TERM.fullmatch(term) for term in terms):
         return chain.from_iterable(_read_term(term, "Seeds") for term in terms)
     if os.path.exists(text):  # noqa: PTH110 (Path.exists raises for a very long text)
         return _read_file(text)
     raise SettingError(f"Seeds {brief(text)}: give {_FORMS}, or the path of a file that exists.")
+
+
+def _terms(text: str) -> list[str]:
+    """Split a list whose seeds are set apart by commas or spaces, and may stand in brackets."""
+    text = _NUMPY_INTEGER.sub(r"\1", text.strip())
+    if bracketed := _BRACKETED.fullmatch(text):
+        text = bracketed[1]
+    words = " ".join(text.replace(",", " ").split())
+    return words.replace(" :", ":").replace(": ", ":").split()
 
 
 def _read_term(term: str, where: str) -> range:
@@ -86,7 +104,7 @@ def _read_file(path: str) -> Iterable[int]:
         if line.strip(f' "{_DELIMITERS}') and not line.lstrip().startswith("#")
     }
     try:
-        column = _seed_column(lines)
+        column = _seed_column(lines, path)
     except csv.Error as error:
         raise SettingError(f"{path} is not a readable table ({error}): list seeds.") from None
     seeds = chain.from_iterable(
@@ -96,7 +114,7 @@ def _read_file(path: str) -> Iterable[int]:
     return _distinct(seeds) if column else seeds
 
 
-def _seed_column(lines: dict[int, str]) -> list[tuple[int, str]]:
+def _seed_column(lines: dict[int, str], path: str) -> list[tuple[int, str]]:
     """Return the line number and text of each cell under a ``seed`` heading, if there is one."""
     for heading_number, heading in lines.items():
         if "seed" not in heading.lower():
@@ -106,14 +124,25 @@ def _seed_column(lines: dict[int, str]) -> list[tuple[int, str]]:
         index = next((index for index, name in enumerate(names) if name in _HEADINGS), None)
         if index is None:
             continue
-        column = []
-        for number, line in lines.items():
-            if number > heading_number:
-                cells = _cells(line, delimiter)
-                fits = len(cells) > index and not any(cells[len(names) :])
-                column.append((number, cells[index] if fits else line))
-        return column
+        rows = {n: _cells(line, delimiter) for n, line in lines.items() if n > heading_number}
+        _refuse_summary_rows(rows, path)
+        return [
+            (n, cells[index] if len(cells) > index and not any(cells[len(names) :]) else lines[n])
+            for n, cells in rows.items()
+        ]
     return []
+
+
+def _refuse_summary_rows(rows: dict[int, list[str]], path: str) -> None:
+    # A label that recurs is a name, such as that of an agent in episodes.csv.
+    labels = {n: next(filter(str.strip, cells), "").strip() for n, cells in rows.items()}
+    uses = Counter(labels.values())
+    for number, label in labels.items():
+        if uses[label] == 1 < len(rows) and _SUMMARY_LABEL.fullmatch(label):
+            raise SettingError(
+                f"{path}, line {number}: {brief(','.join(rows[number]))} looks like a summary of "
+                "the other rows, and not a seed. Delete that row, or give it another label."
+            )
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -121,11 +150,12 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _plain_list(lines: dict[int, str]) -> Iterator[tuple[int, str]]:
-    for number, line in lines.items():
-        text = line.partition("#")[0].strip(f' "[]{_DELIMITERS}')
-        # In a file with a seed on each line, "1,234" is more likely one number than two.
-        terms = text.split(",") if len(lines) == 1 else [text]
-        yield from ((number, term) for term in terms if text)
+    texts = {n: line.partition("#")[0].strip(f' "{_DELIMITERS}') for n, line in lines.items()}
+    whole = " ".join(line.partition("#")[0] for line in lines.values()).strip(f' "{_DELIMITERS}')
+    if len(lines) == 1 or _BRACKETED.fullmatch(whole):
+        return ((min(lines), term) for term in _terms(whole.replace('"', "")))
+    # In a file with a seed on each line, "1,234" is more likely one number than two.
+    return ((number, text.strip("[]")) for number, text in texts.items() if text.strip("[]"))
 
 
 def _distinct(seeds: Iterable[int]) -> Iterator[int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations
+from itertools import chain, combinations, islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.evaluation import statistics
-from ninja_agents.evaluation.episode import OUTCOMES, Episode
+from ninja_agents.evaluation.conditions import Limits
+from ninja_agents.evaluation.episode import ERROR, OUTCOMES, Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
@@ -24,6 +25,17 @@ from ninja_env.envs import ninja_env_of
 
 FORMAT_VERSION = 1
 """The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
+_MOST_ERRORS = 5
+
+
+@dataclass(frozen=True)
+class ErrorSummary:
+    """The episodes of one agent that ended with the same error."""
+
+    cause: str
+    error: str
+    count: int
+    seeds: str
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,10 @@ class AgentSummary:
     crafter_score: float | None
     outcomes: dict[str, int]
     causes: dict[str, int]
+    errors: list[ErrorSummary]
+    tampered: int
+    invalid_replies: int | None
+    warning: str
 
 
 @dataclass(frozen=True)
@@ -111,6 +127,7 @@ class Summary:
     split: str
     seeds: str
     sampling: str
+    isolation: Limits | None
     max_episode_steps: int
     settings: dict[str, Any]
     confidence: float
@@ -145,6 +162,7 @@ def summarise(episodes: EpisodeTable) -> Summary:
         split=conditions.split,
         seeds=format_seeds(episodes.seeds),
         sampling=conditions.sampling,
+        isolation=conditions.limits,
         max_episode_steps=conditions.step_limit,
         settings=settings,
         confidence=statistics.CONFIDENCE,
@@ -228,9 +246,26 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
         mean_scores_ci={name: statistics.mean_interval(values) for name, values in scores.items()},
         achievement_rates=rates,
         crafter_score=statistics.crafter_score([*rates.values()]) if rates else None,
-        outcomes={outcome: outcomes[outcome] for outcome in OUTCOMES},
+        outcomes={
+            outcome: outcomes[outcome] for outcome in (*OUTCOMES, *outcomes.keys() & {ERROR})
+        },
         causes=dict(Counter(row.cause for row in rows if not row.won).most_common()),
+        errors=_summarise_errors(rows),
+        tampered=sum(row.tampered for row in rows),
+        invalid_replies=sum(row.invalid_replies for row in rows)
+        if any(row.transcript for row in rows)
+        else None,
+        warning=source.warning,
     )
+
+
+def _summarise_errors(rows: Sequence[Episode]) -> list[ErrorSummary]:
+    seeds: dict[tuple[str, str], list[int]] = {}
+    for row in rows:
+        if row.outcome == ERROR:
+            seeds.setdefault((row.cause, row.error), []).append(row.seed)
+    first = islice(seeds.items(), _MOST_ERRORS)
+    return [ErrorSummary(*error, len(its), format_seeds(its)) for error, its in first]
 
 
 def _compare(first: Sequence[Episode], second: Sequence[Episode]) -> Comparison:

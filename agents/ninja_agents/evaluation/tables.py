@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import textwrap
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ninja_agents.evaluation.episode import ERROR
 from ninja_agents.evaluation.statistics import Interval
-from ninja_agents.evaluation.summary import Comparison, Summary
+from ninja_agents.evaluation.summary import AgentSummary, Comparison, ErrorSummary, Summary
 from ninja_agents.impossible import describe_impossible
 from ninja_env.engine import DIED, TIMEOUT
 
@@ -15,6 +18,7 @@ _SMALLEST_SHOWN_P = 0.001
 _MOST_PAIRS = 10
 _MOST_LEVELS = 30
 _FEWEST_RUNS = 10
+_LONGEST_SEEDS = 60
 
 
 @dataclass(frozen=True)
@@ -32,21 +36,43 @@ def describe_conditions(summary: Summary) -> str:
     """Return one line that says what was played."""
     count = summary.agents[0].episodes
     seeds = f"{count:,} {summary.split} seed{'' if count == 1 else 's'}"
-    return f"{summary.env_id}, {seeds}, {summary.sampling} actions"
+    isolated = ", isolated" if summary.isolation else ""
+    return f"{summary.env_id}, {seeds}, {summary.sampling} actions{isolated}"
 
 
 def warnings_of(summary: Summary) -> list[str]:
-    """Return a sentence or two for each reason why some seeds cannot be won."""
+    """Return a sentence or two for each reason why the figures may mislead."""
     seeds = summary.agents[0].episodes
     return [
-        describe_impossible(each.count, seeds, "seeds", each.reason) for each in summary.impossible
+        *(warning for agent in summary.agents for warning in agent_warnings(agent)),
+        *(describe_impossible(x.count, seeds, "seeds", x.reason) for x in summary.impossible),
     ]
+
+
+def agent_warnings(agent: AgentSummary) -> Iterator[str]:
+    """Yield a sentence or two for each thing that went wrong with one agent."""
+    if agent.warning:
+        yield f"{agent.name}: {agent.warning}"
+    if agent.tampered:
+        yield (
+            f"{agent.name} tampered with its env in {agent.tampered:,} of {agent.episodes:,} "
+            "episodes: its actions give another ending when they are replayed. Its figures do not "
+            "count. Use --isolate to keep it from the env."
+        )
+    if errors := agent.outcomes.get(ERROR):
+        yield f"{agent.name} failed in {errors:,} of {agent.episodes:,} episodes, counted as lost."
+
+
+def describe_error(error: ErrorSummary) -> str:
+    """Return a line that says which episodes ended with an error."""
+    seeds = textwrap.shorten(error.seeds.replace(",", ", "), _LONGEST_SEEDS, placeholder=" ...")
+    return f"{error.cause}, on seed{'s' if error.count > 1 else ''} {seeds}"
 
 
 def summary_tables(summary: Summary) -> list[TextTable]:
     """Return the table of agents, followed by each of the other tables that has any rows."""
     tables = (
-        _agents_table(summary),
+        agents_table(summary),
         _regret_table(summary),
         _achievements_table(summary),
         _levels_table(summary),
@@ -56,7 +82,7 @@ def summary_tables(summary: Summary) -> list[TextTable]:
     return [table for table in tables if table.rows]
 
 
-def _agents_table(summary: Summary) -> TextTable:
+def agents_table(summary: Summary) -> TextTable:
     """A row for each agent."""
     notes = (
         (
@@ -69,16 +95,34 @@ def _agents_table(summary: Summary) -> TextTable:
         ),
     )
     scores = [name.replace("_", " ").capitalize() for name in summary.agents[0].mean_scores]
+    faults: dict[str, Callable[[AgentSummary], str]] = {}
+    if any(agent.errors for agent in summary.agents):
+        faults["Error"] = lambda agent: f"{agent.outcomes.get(ERROR, 0) / agent.episodes:.1%}"
+    if any(agent.invalid_replies is not None for agent in summary.agents):
+        faults["Invalid replies"] = lambda agent: (
+            "" if agent.invalid_replies is None else f"{agent.invalid_replies:,}"
+        )
     return TextTable(
         describe_conditions(summary),
-        ("Agent", "Win rate", "95% interval", "Died", "Timeout", "Return", "Steps", *scores),
+        (
+            "Agent",
+            "Win rate",
+            "95% interval",
+            "Died",
+            "Timeout",
+            *faults,
+            "Return",
+            "Steps",
+            *scores,
+        ),
         [
             (
-                f"{agent.name} {PRIVILEGED_MARK}" if agent.privileged else agent.name,
+                _marked_name(agent),
                 f"{agent.win_rate:.1%}",
                 _span(agent.win_rate_ci),
                 f"{agent.outcomes[DIED] / agent.episodes:.1%}",
                 f"{agent.outcomes[TIMEOUT] / agent.episodes:.1%}",
+                *(faults[heading](agent) for heading in faults),
                 f"{agent.mean_return:.2f}",
                 f"{agent.mean_steps:.1f}",
                 *(f"{mean:.2f}" for mean in agent.mean_scores.values()),
@@ -87,6 +131,11 @@ def _agents_table(summary: Summary) -> TextTable:
         ],
         note=" ".join(note for applies, note in notes if applies),
     )
+
+
+def _marked_name(agent: AgentSummary) -> str:
+    marks = [PRIVILEGED_MARK] * agent.privileged + ["(tampered)"] * bool(agent.tampered)
+    return " ".join([agent.name, *marks])
 
 
 def _regret_table(summary: Summary) -> TextTable:

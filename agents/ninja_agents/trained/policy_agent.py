@@ -44,22 +44,23 @@ class PolicyAgent(Agent):
         state: Any = None,
         episode_start: NDArray[np.bool_] | None = None,
         deterministic: bool = False,
+        action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
-        logits, _, state = self._output_for(obs, state, episode_start)
+        logits, _, state = self._output_for(obs, state, episode_start, action_masks)
         if not deterministic:
             # Adding Gumbel noise and taking the largest logit samples from the softmax.
             logits = logits + self.rng.gumbel(size=logits.shape)
         return self.shaped(logits.argmax(axis=1), obs), state
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
-        logits, values, _ = self._output_for(obs, state, None)
+        logits, values, _ = self._output_for(obs, state, None, None)
         if values is None:
             return None
         odds = np.exp(logits[0] - logits[0].max())
         return Appraisal(odds / odds.sum(), float(values[0]))
 
     def _output_for(
-        self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None
+        self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None, masks: Any
     ) -> PolicyOutput:
         is_batch = self.is_batch(obs)
         if isinstance(obs, dict) and len(obs) > len(self._read_parts) > 0:
@@ -72,8 +73,9 @@ class PolicyAgent(Agent):
         if not is_batch:
             obs = {key: obs[key][None] for key in obs} if isinstance(obs, dict) else obs[None]
         output = self.forward(obs, state, episode_start)
-        if self._masked:
-            return output._replace(logits=np.where(self.action_masks(), output.logits, -np.inf))
+        if self._masked or masks is not None:
+            logits = np.where(self.action_masks(masks), output.logits, -np.inf)
+            return output._replace(logits=logits)
         return output
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from sb3_contrib.ars.policies import ARSPolicy
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.vec_env import VecTransposeImage
@@ -20,10 +22,13 @@ from ninja_agents.trained.weights import Weights
 class TorchAgent(PolicyAgent):
     """Runs a policy on the CPU. Its recurrent state has the form that SB3's ``predict`` uses."""
 
-    def __init__(self, env: Any, policy: Any) -> None:
+    def __init__(
+        self, env: Any, policy: Any, normalize: Callable[[Any], Any] | None = None
+    ) -> None:
         masked = isinstance(policy, MaskableActorCriticPolicy)
         super().__init__(env, masked, [shapes_of(policy.observation_space)])
         self.policy = policy
+        self._normalize = normalize
         policy.set_training_mode(False)
 
     @classmethod
@@ -42,6 +47,8 @@ class TorchAgent(PolicyAgent):
         self, batch: Any, state: Any, episode_start: NDArray[np.bool_] | None
     ) -> PolicyOutput:
         policy = self.policy
+        if self._normalize is not None:
+            batch = self._normalize(batch)
         if not hasattr(policy, "get_distribution"):
             # A policy such as DQN's gives only its best action, and no probabilities.
             best, _ = policy.predict(batch, deterministic=True)
@@ -74,5 +81,7 @@ class TorchAgent(PolicyAgent):
 
 def make_policy(policy_class: Any, space: Any, actions: Any, keywords: dict[str, Any]) -> Any:
     """Make a policy to load parameters into, without advancing torch's random generator."""
+    # The policies of ARS are not trained by gradients, so they take no learning rate.
+    schedule = [] if issubclass(policy_class, ARSPolicy) else [lambda _progress: 0.0]
     with torch.random.fork_rng(devices=[]):
-        return policy_class(space, actions, lambda _progress: 0.0, **keywords)
+        return policy_class(space, actions, *schedule, **keywords)

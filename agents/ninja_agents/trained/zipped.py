@@ -6,13 +6,18 @@ import io
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from stable_baselines3.common.save_util import load_from_zip_file
 
 from ninja_agents.agent import Agent, each_env, spaces_of
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.trained.network import PLAIN, SYMMETRIC, Network
+from ninja_agents.trained.normalization import (
+    normalizer,
+    read_statistics,
+    unused_statistics_warning,
+)
 from ninja_agents.trained.policies import POLICIES, tensors_of
 from ninja_agents.trained.policy_agent import shapes_of
 from ninja_agents.trained.torch_agent import TorchAgent, make_policy
@@ -20,7 +25,7 @@ from ninja_agents.trained.trunk import SymmetricTrunk, Trunk
 from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES, Weights
 from ninja_env import SettingError
 from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
-from ninja_env.files import read_limited
+from ninja_env.files import fingerprint_of, read_limited
 
 OBSERVATION_ATTRIBUTE = "ninja_observation"
 """The attribute in which `train` records a model's ``obs_mode``, ``view`` and ``hide``.
@@ -31,16 +36,33 @@ The observation space alone does not always determine them.
 
 @dataclass(frozen=True, kw_only=True)
 class ZipSource(AgentSource):
-    """A trained agent that was read from an SB3 ``.zip``."""
+    """A trained agent that was read from an SB3 ``.zip``.
+
+    Attributes:
+        statistics: The file that ``VecNormalize.save`` wrote, if the user named one.
+    """
+
+    runs_code: ClassVar[bool] = True
 
     raw: bytes = field(repr=False)
+    statistics: bytes | None = field(default=None, repr=False)
 
     @classmethod
-    def read(cls, name: str, path: Path, env_id: str) -> ZipSource:
+    def read(cls, name: str, path: Path, statistics_path: str | None) -> ZipSource:
         raw = _read(path)
-        data, policy = _open(name, raw)
-        observation = data.get(OBSERVATION_ATTRIBUTE) or _infer(policy.observation_space, env_id)
-        return cls(name=name, observation=observation, raw=raw)
+        statistics = None if statistics_path is None else read_statistics(path, statistics_path)
+        return cls(
+            name=name,
+            raw=raw,
+            statistics=statistics,
+            fingerprint=fingerprint_of(raw, statistics or b""),
+            warning=unused_statistics_warning(path) if statistics is None else "",
+        )
+
+    def hidden_fields(self, env_id: str) -> dict[str, Any]:
+        data, policy = _open(self.name, self.raw)
+        stated = data.get(OBSERVATION_ATTRIBUTE)
+        return {"observation": stated or _infer(policy.observation_space, env_id)}
 
     def build(self, env: Any) -> Agent:
         _, policy = _open(self.name, self.raw)
@@ -52,7 +74,9 @@ class ZipSource(AgentSource):
                 f"{ours}: use the id, obs_mode, view and hide that it was trained on. If it needs "
                 "a wrapper such as VecFrameStack, give a module:callable that does the same."
             )
-        return TorchAgent(env, policy)
+        if self.statistics is None:
+            return TorchAgent(env, policy)
+        return TorchAgent(env, policy, normalizer(self.name, self.statistics, spaces_of(env)[0]))
 
 
 def _read(path: Path) -> bytes:

@@ -11,21 +11,18 @@ from ninja_agents.trained import OWN, Weights, WeightsSource
 from ninja_agents.training.config import method_of
 from ninja_agents.training.folder import RunFolder
 from ninja_env import SettingError
+from ninja_env.files import fingerprint_of
 
 
-def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
-    """Read the last weights of a run folder, a weights file, or an SB3 ``.zip``."""
-    if path.is_file() and path.suffix.lower() == ".zip":
-        require_extra("train")
-        from ninja_agents.trained.zipped import ZipSource
-
-        return ZipSource.read(name, path, env_id)
+def read_trained(name: str, path: Path) -> AgentSource:
+    """Read the last weights of a run folder, or a weights file."""
     folder = RunFolder(path if path.is_dir() else path.parent)
     if path.is_dir() and not folder.last_weights.exists():
         runs = sorted(str(run.parent) for run in path.glob(f"*/{folder.last_weights.name}"))
         fix = f"name a run in it, such as {runs[0]}" if runs else "give a folder that `train` wrote"
         raise SettingError(f"{path} has no {folder.last_weights.name}: {fix}.")
-    weights = Weights.load(folder.last_weights if path.is_dir() else path)
+    file = folder.last_weights if path.is_dir() else path
+    weights = Weights.load(file)
     if weights.network.kind == OWN:
         raise SettingError(
             f"{name} has its own network, whose code is not among the weights: give its run's "
@@ -40,6 +37,7 @@ def read_trained(name: str, path: Path, env_id: str) -> AgentSource:
         method=_method(weights),
         training_seed=_training_seed(weights),
         curve=folder.read_curve() if is_of_run else (),
+        fingerprint=fingerprint_of(file.read_bytes()),
         weights=weights,
     )
 

@@ -66,7 +66,8 @@ def staged(clumsy, **losses):
 @pytest.fixture(scope="module")
 def saved(clumsy, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report") / "it's a $folder"
-    sources = [clumsy(name, curve=((0, 0.1), (1000, 0.5)), method="ppo") for name in HOSTILE]
+    run = {"curve": ((0, 0.1), (1000, 0.5)), "method": "ppo"}
+    sources = [clumsy(name, spelling=name, **run) for name in HOSTILE]
     evaluation = evaluate(sources, seeds=range(5), settings=BRIEF)
     evaluation.save(folder)
     return evaluation, folder, Page(folder)

@@ -126,7 +126,9 @@ def test_a_masked_action_is_never_taken(tmp_path):
     obs, _ = env.reset(seed=0)
     for file in files:
         agent = load(file, env)
-        agent.action_masks = lambda: np.array([[False, True, False, False]])
+        given = np.array([False, False, True, False])
+        assert {int(agent.predict(obs, action_masks=given)[0]) for _ in range(30)} == {2}
+        env.unwrapped.action_masks = lambda: np.array([False, True, False, False])
         assert {int(agent.predict(obs)[0]) for _ in range(30)} == {1}
 
 

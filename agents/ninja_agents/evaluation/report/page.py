@@ -19,7 +19,12 @@ from ninja_agents.evaluation.report.failures import (
 )
 from ninja_agents.evaluation.report.films import film
 from ninja_agents.evaluation.summary import Summary
-from ninja_agents.evaluation.tables import describe_conditions, summary_tables, warnings_of
+from ninja_agents.evaluation.tables import (
+    describe_conditions,
+    describe_error,
+    summary_tables,
+    warnings_of,
+)
 from ninja_env.envs import ninja_env_of
 
 FILMED_STEPS = 20
@@ -35,6 +40,7 @@ def render_report(episodes: EpisodeTable, summary: Summary, replays: ReplayFolde
         lstrip_blocks=True,
     )
     templates.filters["data_url"] = _data_url
+    templates.filters["describe_error"] = describe_error
     rates = [(agent.name, agent.win_rate, agent.win_rate_ci) for agent in summary.agents]
     by_length = win_rates_by_path_length(episodes)
     curves = {source.name: source.curve for source in episodes.sources}
