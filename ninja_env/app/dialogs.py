@@ -76,7 +76,7 @@ class MenuDialog(Dialog):
         self, menu: Menu, choices: Callable[[], Sequence[Choice]], closers: Sequence[str] = ()
     ) -> None:
         super().__init__(closers)
-        self.selected = menu.selected
+        self.selected = self._centre = menu.selected
         self._menu = menu
         self._choices = choices
 
@@ -89,11 +89,12 @@ class MenuDialog(Dialog):
         choice = choices[self.selected]
         match happening:
             case KeyPressed(key) if key in _MOVES:
-                self.selected = (self.selected + _MOVES[key]) % len(choices)
+                self.selected = self._centre = (self.selected + _MOVES[key]) % len(choices)
             case Scrolled(notches):
                 self.selected = min(max(self.selected - notches, 0), len(choices) - 1)
+                self._centre = self.selected
             case Pointed(Row(index)) if index < len(choices):
-                self.selected = index
+                self.selected = index  # The list keeps still, or it would run from the pointer.
             case KeyPressed(key) if key in _ADJUSTMENTS and choice.adjust is not None:
                 choice.adjust(_ADJUSTMENTS[key])
             case KeyPressed(key) if key in CONFIRM_KEYS:
@@ -105,8 +106,8 @@ class MenuDialog(Dialog):
     def over(self, overlay: Overlay) -> Overlay:
         items = tuple(choice.item for choice in self._choices())
         selected = max(0, min(self.selected, len(items) - 1))
-        keys = self._menu.keys or _KEYS
-        return replace(overlay, menu=replace(self._menu, items=items, selected=selected, keys=keys))
+        menu = replace(self._menu, items=items, keys=self._menu.keys or _KEYS)
+        return replace(overlay, menu=replace(menu, selected=selected, centre=self._centre))
 
     def _choose(self, choice: Choice) -> None:
         self.closed = choice.closes
@@ -133,7 +134,7 @@ class TabbedDialog(MenuDialog):
         if isinstance(happening, KeyPressed) and happening.key in (*_ADJUSTMENTS, "tab"):
             turn = _ADJUSTMENTS.get(happening.key, 1)
             self._titles = self._titles[turn:] + self._titles[:turn]
-            self.selected = 0
+            self.selected = self._centre = 0
         else:
             super().handle(happening)
 

@@ -12,6 +12,7 @@ import gymnasium as gym
 from ninja_env.app import preferences
 from ninja_env.app.agent_view import agent_view_of
 from ninja_env.app.dialogs import HELP_KEYS, Dialog, HelpDialog
+from ninja_env.app.layouts import as_meant
 from ninja_env.envs import ninja_env_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.ui import FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay
@@ -58,7 +59,7 @@ class Driver(ABC):
 
     def handle(self, happening: Input) -> Driver:
         """React to one input, and return the driver that is in charge from now on."""
-        successor = self
+        successor, happening = self, as_meant(happening, {})
         if self._dialogs and not isinstance(happening, KeyReleased | FocusChanged):
             self._dialogs[-1].handle(happening)
             self._dialogs = [dialog for dialog in self._dialogs if not dialog.closed]

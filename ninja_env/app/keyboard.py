@@ -9,8 +9,9 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.app.dialogs import Choice, MenuDialog
+from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
+from ninja_env.app.layouts import as_meant
 from ninja_env.app.schemes import Scheme, SchemeContext, scheme_for
 from ninja_env.envs import bindings_of
 from ninja_env.replays import EpisodeCallback
@@ -33,6 +34,7 @@ _PAUSE = KeyHint("P", "pause")
 _RETRY = KeyHint("R", "retry")
 _NEW = KeyHint("N", "new game")
 _UNFOCUSED = Banner("Paused", "Click the window to go on.")
+_READY = "Ready? This game runs in real time.\nThe clock starts with your first move."
 
 
 def play(
@@ -60,6 +62,7 @@ class KeyboardPlay(Driver):
     _scheme: Scheme
     _actions: list[int]
     _worth_keeping: bool
+    _waiting: bool  # for the first key of a game in real time
 
     def __init__(
         self,
@@ -85,10 +88,10 @@ class KeyboardPlay(Driver):
             # A key press proves that the window has the focus, whatever the last event said.
             self._focused = isinstance(happening, KeyPressed) or happening.focused
         # The game's keys come first, because a key bound by position can have any letter.
-        if not (self._running and self._scheme.handle(happening)):
+        meant = as_meant(happening, self._scheme.context.bindings)
+        if not (self._listening and self._scheme.handle(meant)):
             return super().handle(happening)
-        if not isinstance(happening, KeyReleased):
-            self._worth_keeping = True
+        self._waiting &= isinstance(happening, KeyReleased)
         self._set_clock()
         # A turn-based game acts now, so that the action comes before any later key.
         self.advance()
@@ -96,6 +99,8 @@ class KeyboardPlay(Driver):
 
     def _react(self, happening: Input) -> Driver:
         match happening:
+            case KeyPressed(key) if key in CONFIRM_KEYS and self._waiting:
+                self._waiting = False
             case KeyPressed(key) if key in PAUSE_KEYS:
                 self._open(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
             case KeyPressed() if self._game.long_game and not self._game.over:
@@ -124,10 +129,12 @@ class KeyboardPlay(Driver):
         keys = (*self._scheme.sidebar_hints(), _PAUSE, HELP)
         if self._game.over:
             return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, QUIT)))
+        if self._waiting:
+            return Overlay(keys, prompt=_READY)
         return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
 
     def finish(self) -> None:
-        if self._keep is None or not (self._worth_keeping and self._actions):
+        if self._keep is None or not self._worth_keeping:
             return
         self._worth_keeping = False
         try:
@@ -142,6 +149,10 @@ class KeyboardPlay(Driver):
 
     @property
     def _running(self) -> bool:
+        return self._listening and not self._waiting
+
+    @property
+    def _listening(self) -> bool:
         stopped = self._dialogs or self._game.over or self._panel.closed or self._leaving
         return self._focused and not stopped
 
@@ -164,6 +175,7 @@ class KeyboardPlay(Driver):
 
     def _play(self, action: int) -> None:
         self._actions.append(action)
+        self._worth_keeping = True
         self._env.step(action)
         if self._game.over:
             self._dialogs = []
@@ -179,9 +191,8 @@ class KeyboardPlay(Driver):
 
     def _take_controls(self, so_far: Sequence[int]) -> None:
         self._actions = list(so_far)
-        # A real-time game steps by itself, so an episode is kept only once a key is pressed.
+        self._waiting = self._timed
         self._worth_keeping = bool(so_far)
         bindings = bindings_of(self._game, self._env.preset.controls)
         context = SchemeContext(self._game, bindings, self._now, self._play, self._open)
         self._scheme = scheme_for(context)
-        self._scheme.resume()

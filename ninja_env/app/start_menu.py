@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -41,8 +42,7 @@ def _choose(panel: DisplayPanel, presets: list[Preset], selected: int) -> int | 
         Choice(_item(preset, emblem), lambda: chosen.append(True))
         for preset, emblem in zip(presets, _emblems(presets), strict=True)
     ]
-    dialog = MenuDialog(_COVER, lambda: choices)
-    dialog.selected = selected
+    dialog = MenuDialog(replace(_COVER, selected=selected), lambda: choices)
     while not (dialog.closed or panel.closed):
         panel.set_overlay(dialog.over(Overlay()))
         panel.show(_preview(presets[dialog.selected].id).game)

@@ -135,7 +135,7 @@ class Viewer(Driver):
 
     def _seek(self, step: int) -> None:
         self._timeline.seek(step)
-        self._panel.show(self._game)
+        self._panel.show(self._game, self._timeline.title)
 
     def _hand_over(self) -> Driver:
         step = self._timeline.step

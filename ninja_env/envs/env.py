@@ -207,7 +207,8 @@ class NinjaEnv(gym.Env[Any, Any]):
     def renderer(self) -> Renderer:
         """What draws this env. It is made on first use, so an unused mode costs nothing."""
         if self._made_renderer is None:
-            self._made_renderer = Renderer(str(self.render_mode), self.metadata["render_fps"])
+            fps = self.metadata["render_fps"]
+            self._made_renderer = Renderer(str(self.render_mode), fps, self.preset.title)
         return self._made_renderer
 
     @property

@@ -36,6 +36,7 @@ class Preset:
         controls: Keys that this id has besides the game's own.
         baselines: Agents that this id has besides the game's own.
         training: A user's defaults for the options of ``ninja-env train``.
+        title: The name in the window, if it is not the game's own.
     """
 
     id: str
@@ -48,6 +49,7 @@ class Preset:
     controls: Mapping[str, Any] = field(default_factory=dict)
     baselines: Mapping[str, Any] = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict)
+    title: str = ""
 
     def __getstate__(self) -> dict[str, Any]:
         # A baseline may be a lambda, which would keep an env from being pickled.
@@ -89,6 +91,7 @@ PRESETS = {
             MazeGame,
             300,
             rules={"enemy_timer_ms": 300},
+            title="Ninja Timed",
         ),
         Preset(TINY_ID, "A 7x7 maze, small enough to solve exactly", TinyGame, 100),
         Preset("Ninja/Arena-v0", "Dodge and shoot until the timer runs out", ArenaGame, 1000),
@@ -104,6 +107,7 @@ PRESETS = {
             MazeGame,
             300,
             rules={"size": 21, "enemies": 30, "traps": 34, "items": 26, "enemy_timer_ms": 100},
+            title="Ninja Timed Hard",
         ),
         Preset(
             "Ninja/ArenaHard-v0",
@@ -111,6 +115,7 @@ PRESETS = {
             ArenaGame,
             1000,
             rules={"levels": 6, "seconds": 15, "lives": 1},
+            title="Wizard Arena Hard",
         ),
     )
 }

@@ -24,9 +24,10 @@ class Renderer:
             keys, to whoever steps the env.
     """
 
-    def __init__(self, mode: str, fps: float | None) -> None:
+    def __init__(self, mode: str, fps: float | None, title: str) -> None:
         self.mode = mode
         self.fps = fps
+        self._title = title
         self._screen: Screen | None = None
         self._panel: DisplayPanel | None = None
         self._borrowed = False
@@ -71,14 +72,14 @@ class Renderer:
         if self._screen is None:
             from ninja_env.ui import Screen
 
-            self._screen = Screen()
+            self._screen = Screen(self._title)
         return self._screen.frame(game)
 
     def _show(self, game: Game) -> None:
         panel = self.panel
         for line in panel.journal.record(game):
             print(line.text, flush=True)
-        panel.show(game)
+        panel.show(game, self._title)
         if self.fps is None:
             return
         # A loop that calls render() after each step() must not run at half speed.

@@ -1,9 +1,6 @@
 """The window and its drawing, shared by every game. Importing this loads pygame."""
 
-import os
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-
+import ninja_env.ui.pygame_check
 from ninja_env.ui.art.sprites import check_sprite
 from ninja_env.ui.art.theme import Tone
 from ninja_env.ui.data.inputs import (

@@ -22,7 +22,7 @@ from ninja_env.ui.panes.banner import draw_banner
 from ninja_env.ui.panes.canvas import Picture
 from ninja_env.ui.panes.header import draw_header
 from ninja_env.ui.panes.help_panel import draw_help
-from ninja_env.ui.panes.log import draw_log
+from ninja_env.ui.panes.log import draw_log, draw_prompt
 from ninja_env.ui.panes.menus import draw_menu
 from ninja_env.ui.panes.notices import draw_notices
 from ninja_env.ui.panes.sidebar import draw_sidebar
@@ -35,9 +35,11 @@ class Screen:
     Attributes:
         animator: The animations. Call its `Animator.watch` after each step, or nothing moves.
         camera: The camera of the latest picture.
+        title: The name in the header, if it is not the game's own.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, title: str = "") -> None:
+        self.title = title
         self.animator = Animator()
         self.camera: Camera | None = None
         self._map = MapView()
@@ -76,8 +78,10 @@ class Screen:
             if not overlay.keys or overlay.playback is not None:
                 status.hint = ""  # Hints are only for a person who is playing.
             draw_notices(picture, status, camera.square(*focus))
-            draw_header(picture, game, status)
+            draw_header(picture, self.title or game.title, game.aim, status)
             draw_log(picture, lines)
+            if overlay.prompt:
+                draw_prompt(picture, overlay.prompt)
             draw_sidebar(picture, game, status, overlay, camera)
         if overlay.help is not None:
             draw_help(picture, game, overlay.help)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import time
 import weakref
 from string import ascii_lowercase
@@ -35,6 +36,11 @@ _ICON_SCALE = 4
 _NAP_S = 0.008
 _FRAME_S = 1 / 60
 _REPAINT_EVENTS = (pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED)
+# Scancodes follow the USB standard, which numbers these keys in this order on every system.
+_US_KEYS = {
+    **dict(enumerate(f"{ascii_lowercase}1234567890", pygame.KSCAN_A)),
+    **dict(enumerate("-=[]\\#;'`,./", pygame.KSCAN_MINUS)),
+}
 
 # SDL has one event queue, so whichever panel reads it delivers to all of them.
 _open_panels: weakref.WeakSet[DisplayPanel] = weakref.WeakSet()
@@ -66,9 +72,9 @@ class DisplayPanel:
         self._stale = False
         self._next_frame_at = math.inf
 
-    def show(self, game: Game) -> None:
-        """Draw the game as it is now."""
-        self._game = game
+    def show(self, game: Game, title: str = "") -> None:
+        """Draw the game as it is now, under its own title unless another is given."""
+        self._game, self._screen.title = game, title
         self._screen.animator.watch(game, time.monotonic(), self._overlay.look)
         self._stale = True
         if self.paints_at_once:
@@ -135,7 +141,8 @@ class DisplayPanel:
             self._receive_mouse(event)
 
     def _receive_mouse(self, event: pygame.Event) -> None:
-        if event.type == pygame.MOUSEMOTION:
+        # A window that opens under a resting pointer is told of a motion of zero.
+        if event.type == pygame.MOUSEMOTION and any(event.rel):
             self._point_at(event.pos)
             if isinstance(target := self._screen.target_at(event.pos), Row):
                 self._inputs.append(Pointed(target))
@@ -173,26 +180,23 @@ class DisplayPanel:
         on_time = 0 <= now - self._next_frame_at < _FRAME_S
         following = (self._next_frame_at if on_time else now) + _FRAME_S
         self._next_frame_at = following if screen.animator.is_moving(now) else math.inf
-        if window.title != (title := _title(game, self._overlay)):
+        if window.title != (title := _title(screen.title or game.title, game.seed, self._overlay)):
             window.title = title
 
 
 def _names(event: pygame.Event) -> tuple[str, str]:
-    """Return a key's name, and the letter that a US keyboard has in the same position.
-
-    SDL numbers the letters' scancodes in alphabetical order.
-    """
-    letter = getattr(event, "scancode", 0) - pygame.KSCAN_A
-    place = ascii_lowercase[letter] if letter in range(len(ascii_lowercase)) else ""
-    return pygame.key.name(event.key), place
+    """Return a key's name, and the character that a US keyboard has in the same position."""
+    # pygame has no name for a character outside ASCII, whose key code is its code point.
+    name = pygame.key.name(event.key) or (chr(event.key) if 0 < event.key <= sys.maxunicode else "")
+    return name, _US_KEYS.get(getattr(event, "scancode", 0), "")
 
 
-def _title(game: Game, overlay: Overlay) -> str:
+def _title(name: str, seed: int, overlay: Overlay) -> str:
     if overlay.menu is not None and overlay.menu.cover:
         return overlay.menu.title
     over = overlay.menu or overlay.banner
     news = "Help" if overlay.help is not None else over.title if over else ""
-    return f"{game.title} - seed {game.seed}" + (f" - {news}" if news else "")
+    return f"{name} - seed {seed}" + (f" - {news}" if news else "")
 
 
 def _open_window(game: Game) -> pygame.Window:
@@ -227,5 +231,7 @@ def _let_go_of_windows() -> None:
 
 
 def _is_ctrl_c(event: pygame.Event) -> bool:
-    is_c = event.type == pygame.KEYDOWN and event.key == pygame.K_c
-    return is_c and bool(event.mod & pygame.KMOD_CTRL)
+    if event.type != pygame.KEYDOWN or not event.mod & pygame.KMOD_CTRL:
+        return False
+    name, place = _names(event)
+    return (name if name.isascii() else place) == "c"

@@ -80,7 +80,9 @@ def sit():
 
 @pytest.fixture
 def timed(sit):
-    return sit(enemy_timer_ms=300)
+    context = sit(enemy_timer_ms=300)
+    context.tap("return")
+    return context
 
 
 def test_one_press_is_one_turn_at_once(sit):
@@ -140,8 +142,30 @@ def test_there_is_no_step_limit(sit):
     assert (context.banner, context.game.steps) == (None, limit + 1)
 
 
+@pytest.mark.parametrize(("key", "place"), [("right", (2, 1)), ("space", (1, 1))])
+def test_a_timed_game_waits_for_the_first_key_and_so_does_its_retry(sit, key, place):
+    context = sit(enemy_timer_ms=300)
+    for _ in range(2):
+        context.tap("h", "escape", "m")
+        context.wait(60)
+        assert context.game.steps == 0
+        assert "real time" in context.play.overlay().prompt
+        context.tap(key)
+        context.wait(2 * TICK)
+        assert (context.game.steps, context.place, context.play.overlay().prompt) == (2, place, "")
+        context.tap("r")
+
+
+def test_a_list_that_scrolls_keeps_still_under_the_pointer(sit):
+    context = sit()
+    context.tap("p", "down")
+    menu = context.play.handle(Pointed(Row(5))).overlay().menu
+    assert (menu.selected, menu.centre) == (5, 1)
+
+
 def test_the_clock_drives_a_timed_game(sit):
     context = sit("######\n#@.g>#\n######", enemy_timer_ms=300)
+    context.tap("return")
     context.wait(10 * TICK)
     player = context.game.dungeon.player
     assert (context.game.steps, context.place) == (10, (1, 1))

@@ -36,7 +36,7 @@ def blank_picture():
 
 def header_spots(game):
     picture = blank_picture()
-    draw_header(picture, game, game.status())
+    draw_header(picture, game.title, game.aim, game.status())
     return {spot.tip.title: spot.area for spot in picture.spots if spot.tip}
 
 

@@ -2,8 +2,16 @@ import pygame
 import pytest
 
 from maps import DrawnGame
-from ninja_env.ui import DisplayPanel
-from ninja_env.ui.data.inputs import Clicked, FocusChanged, KeyPressed, KeyReleased, Scrolled
+from ninja_env.ui import DisplayPanel, Menu, MenuItem, Overlay
+from ninja_env.ui.data.inputs import (
+    Clicked,
+    FocusChanged,
+    KeyPressed,
+    KeyReleased,
+    Pointed,
+    Row,
+    Scrolled,
+)
 
 
 @pytest.fixture
@@ -93,7 +101,7 @@ def test_a_tooltip_follows_the_mouse_until_a_key_is_pressed(open_panel):
         return pygame.image.tobytes(panel._window.get_surface(), "RGB")
 
     plain = picture()
-    post(panel, pygame.MOUSEMOTION, pos=panel._screen.camera.square(1, 1).center)
+    post(panel, pygame.MOUSEMOTION, pos=panel._screen.camera.square(1, 1).center, rel=(1, 0))
     assert picture() != plain
     post(panel, pygame.KEYDOWN, key=pygame.K_x, mod=0)
     assert picture() == plain
@@ -107,3 +115,14 @@ def test_a_key_is_passed_on_before_the_next_frame_of_an_animation(open_panel, mo
     monkeypatch.setattr(panel, "_paint", lambda: pytest.fail("The key had to wait."))
     post(panel, pygame.KEYDOWN, key=pygame.K_UP, mod=0)
     assert panel.wait(5) == [KeyPressed("up")]
+
+
+def test_only_a_pointer_that_moves_chooses_a_row(open_panel):
+    panel = open_panel()
+    panel.set_overlay(Overlay(menu=Menu("", (MenuItem("a"), MenuItem("b")))))
+    panel.wait(0)
+    pixel = next(spot.area.center for spot in panel._screen._picture.spots if spot.target == Row(1))
+    post(panel, pygame.MOUSEMOTION, pos=pixel, rel=(0, 0))
+    assert panel.wait(0) == []
+    post(panel, pygame.MOUSEMOTION, pos=pixel, rel=(0, 1))
+    assert panel.wait(0) == [Pointed(Row(1))]

@@ -39,7 +39,7 @@ class Window:
     def __init__(self, display, folder, command, env_id, seed, settings):
         self.display = display
         self.environment = {**os.environ, "DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
-        self.xdotool("mousemove", 1279, 899)  # Over a menu, the pointer would select a row.
+        self.xdotool("mousemove", 640, 500)  # Where the window opens, over a row of its menu.
         self.out, self.err = folder / "out.txt", folder / "err.txt"
         options = [f"--set={name}={value}" for name, value in settings.items()]
         options += [f"--env={env_id}", f"--seed={seed}"] if env_id else []
@@ -181,13 +181,15 @@ def test_lose_then_retry_the_same_maze(start):
     assert window.log == log * 2
 
 
-def test_timed_enemies_attack_without_a_key(start):
+def test_timed_enemies_attack_once_the_clock_is_started(start):
     window = start("Ninja/Timed-v0", deadly_seed("Ninja/Timed-v0", STAY), **CROWD)
+    window.xdotool("key", "Return")
     assert eventually(lambda: [line for line in window.log if "hits the ninja" in line])
 
 
 def test_losing_focus_stops_the_clock(start):
     window = start("Ninja/Timed-v0", enemies=0)
+    window.xdotool("key", "Return")
     root = window.xdotool("search", "--maxdepth", 0, "--name", "")
     window.xdotool("mousemove", 1279, 899, "windowfocus", root)
     eventually(lambda: "Paused" in window.title)

@@ -32,7 +32,7 @@ class _Hand:
 
 
 class TwinStickScheme(Scheme):
-    """Plays both hands' keys on each tick. Letter keys are bound by position, for any layout."""
+    """Plays both hands' keys on each tick."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
@@ -48,11 +48,9 @@ class TwinStickScheme(Scheme):
     def handle(self, happening: Input) -> bool:
         if not isinstance(happening, KeyPressed | KeyReleased):
             return False
-        is_letter = len(happening.key) == 1 and happening.key.isalpha()
-        key = happening.place if happening.place or is_letter else happening.key
-        if key not in self.context.bindings:
+        if happening.key not in self.context.bindings:
             return False
-        part = self.context.bindings[key].target
+        part = self.context.bindings[happening.key].target
         if isinstance(happening, KeyPressed):
             self._hand_of[part].press(part)
         else:

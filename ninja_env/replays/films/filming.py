@@ -55,7 +55,7 @@ def step_ms(game: Game) -> int:
 
 
 def _frames(timeline: Timeline, journal: Journal, *, animated: bool) -> Iterator[NDArray[np.uint8]]:
-    screen, name, game = Screen(), timeline.controller.name, timeline.game
+    screen, name, game = Screen(timeline.title), timeline.controller.name, timeline.game
     per_step = max(1, step_ms(game) // _ANIMATED_FRAME_MS) if animated else 1
 
     def frame(now: float, ending: bool = False) -> NDArray[np.uint8]:

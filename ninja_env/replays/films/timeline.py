@@ -28,6 +28,7 @@ class Timeline:
 
     Attributes:
         furthest: The last step that has been reached.
+        title: The id's name for the game, if it is not the game's own.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Timeline:
         self._env = env
         self._ninja = ninja_env_of(env)
         self.game = self._ninja.game
+        self.title = self._ninja.preset.title
         self._journal = journal
         self._decisions: list[Decision] = []
         self._bookmarks: list[_Bookmark] = []

@@ -14,7 +14,7 @@ class KeyPressed:
 
     Attributes:
         key: pygame's name for it, such as ``"up"`` or ``"p"``, which follows the keyboard's layout.
-        place: For a letter's key, the letter that a US keyboard has in the same place.
+        place: For a character's key, the character that a US keyboard has in the same place.
     """
 
     key: str

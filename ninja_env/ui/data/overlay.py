@@ -81,6 +81,7 @@ class Menu:
 
     Attributes:
         icon: The piece that the menu is about, if any.
+        centre: The item that a list which scrolls is centred on, if not the selected one.
     """
 
     title: str
@@ -90,6 +91,7 @@ class Menu:
     keys: tuple[KeyHint, ...] = ()
     cover: bool = False
     icon: DungeonElement | None = None
+    centre: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +129,7 @@ class Overlay:
     Attributes:
         keys: The few keys that the sidebar has room for.
         help: Every key, while the help panel is open.
+        prompt: A message in place of the log, where it hides nothing of the map.
     """
 
     keys: tuple[KeyHint, ...] = ()
@@ -137,3 +140,4 @@ class Overlay:
     help: tuple[KeyHint, ...] | None = None
     agent_view: AgentView | None = None
     look: Look = Look()
+    prompt: str = ""

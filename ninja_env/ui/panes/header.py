@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pygame
 
-from ninja_env.engine import Game, Gauge, Status
+from ninja_env.engine import Gauge, Status
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.panes.canvas import PADDING, Canvas, Picture, Spot, Tip
@@ -15,16 +15,16 @@ _TIMER_WIDTH = 34
 _HEART_PITCH = 9
 
 
-def draw_header(picture: Picture, game: Game, status: Status) -> None:
+def draw_header(picture: Picture, title: str, aim: str, status: Status) -> None:
     """Fill the layout's header."""
     with picture.pane(picture.layout.header) as canvas:
-        left = font.write(canvas, game.title, theme.ACCENT, topleft=(PADDING, _TOP)).right + _GAP
+        left = font.write(canvas, title, theme.ACCENT, topleft=(PADDING, _TOP)).right + _GAP
         right = canvas.width - PADDING
         if status.countdown_ms is not None:
             right = _draw_timer(canvas, status.countdown_ms, right) - _GAP
         if status.shows_lives:
             right = _draw_lives(canvas, status.gauges[0], right) - _GAP
-        font.write(canvas, font.shorten(game.aim, right - left), theme.MUTED, topleft=(left, _TOP))
+        font.write(canvas, font.shorten(aim, right - left), theme.MUTED, topleft=(left, _TOP))
 
 
 def _draw_timer(canvas: Canvas, countdown_ms: int, right: int) -> int:

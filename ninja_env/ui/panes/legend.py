@@ -2,74 +2,106 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import reduce
 from operator import or_
+from typing import Any
 
 import pygame
 
-from ninja_env.engine import DungeonElement, Enemy, FloorTile, Game, Player, WallTile
+from ninja_env.engine import DungeonElement, Enemy, FloorTile, Game, Player, TrapTile, WallTile
+from ninja_env.games.maze import Armour, Blade, Potion
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art.sprites import TILE
 from ninja_env.ui.panes.canvas import Canvas, Spot
 from ninja_env.ui.panes.tooltip import pace_of, tip_for_kind
 
-_ROW = TILE + 2
-_NAME_LEFT = TILE + 4
-_TEXT_TOP = 5
-_COLUMN = 66
-_MOST_WITH_FIGURES = 16  # A longer legend shows health and attack only in tooltips.
+_NAME_LEFT = TILE + 2
+_LINE = 9
+# The least width and the usual height of an entry.
+_PLAIN_ENTRY = (64, TILE + 2)
+_ENTRY_WITH_FIGURES = (88, TILE + 6)
+_MOST_WITH_FIGURES = 16  # A longer legend shows its figures only in tooltips.
+# By method, so that a subclass which does something else is not described wrongly.
+_GAINS: dict[Any, tuple[str, str, str]] = {
+    Potion.apply: ("heart", "healing", "health"),
+    Blade.apply: ("sword", "bonus", "attack"),
+    Armour.apply: ("shield", "bonus", "defence"),
+}
 
 
 def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game, *, whole: bool = True) -> None:
-    """List the enemies with their health, attack and speed, then the other pieces that fit.
+    """List the enemies, then the other pieces, each with its figures, as far as they fit.
 
-    Unless ``whole`` is true, a long legend lists only the pieces in sight.
+    Unless ``whole`` is true, a legend that does not fit lists only the pieces in sight.
     """
-    for kind, area in _places(room.width, game, whole):
-        if area.bottom <= room.height:
-            _draw_entry(canvas, game.specimen(kind), area.move(room.topleft))
-
-
-def legend_height(width: int, game: Game) -> int:
-    """Return the height of the whole legend."""
-    return max((area.bottom for _, area in _places(width, game, True)), default=0)
-
-
-def _places(
-    room: int, game: Game, whole: bool
-) -> Iterator[tuple[type[DungeonElement], pygame.Rect]]:
-    kinds = [kind for kind in game.dungeon.kinds.classes if _needs_a_name(kind)]
-    kinds.sort(key=lambda kind: not issubclass(kind, Enemy))
+    kinds = _kinds(game)
     with_figures = len(kinds) <= _MOST_WITH_FIGURES
-    if not (whole or with_figures):
+    columns, height = _grid(room.width, kinds)
+    rows = (room.height - TILE) // _PLAIN_ENTRY[1] + 1
+    if not whole and len(kinds) > columns * rows:
         dungeon = game.dungeon
         there = (*dungeon.creatures, *dungeon.loose, *dungeon.tiles.values())
         seen = reduce(or_, (each.bits for each in there if dungeon.in_sight(each)), 0)
         kinds = [kind for kind in kinds if dungeon.kinds.bit(kind) & seen]
-    x = y = 0
-    for kind in kinds:
-        width = 2 * _COLUMN - 4 if with_figures and issubclass(kind, Enemy) else _COLUMN - 4
-        if x + width > room:
-            x, y = 0, y + _ROW
-        yield kind, pygame.Rect(x, y, width, TILE)
-        x += width + 4
+    kinds, pitch = kinds[: columns * rows], (room.width + 4) // columns
+    height = min(height, (room.height - TILE) // max(1, (len(kinds) - 1) // columns))
+    for index, kind in enumerate(kinds):
+        row, column = divmod(index, columns)
+        area = pygame.Rect(room.left + column * pitch, room.top + row * height, pitch - 1, TILE)
+        _draw_entry(canvas, game.specimen(kind), area, with_figures)
+
+
+def legend_height(width: int, game: Game) -> int:
+    """Return the height of the whole legend."""
+    kinds = _kinds(game)
+    columns, height = _grid(width, kinds)
+    return max(0, (len(kinds) - 1) // columns * height + TILE)
+
+
+def _kinds(game: Game) -> list[type[DungeonElement]]:
+    kinds = [kind for kind in game.dungeon.kinds.classes if _needs_a_name(kind)]
+    return sorted(kinds, key=lambda kind: not issubclass(kind, Enemy))
+
+
+def _grid(room: int, kinds: list[type[DungeonElement]]) -> tuple[int, int]:
+    """Return the number of columns, and the height of a row."""
+    width, height = _ENTRY_WITH_FIGURES if len(kinds) <= _MOST_WITH_FIGURES else _PLAIN_ENTRY
+    return max(2, room // width), height
 
 
 def _needs_a_name(kind: type[DungeonElement]) -> bool:
     return kind not in (WallTile, FloorTile) and not issubclass(kind, Player)
 
 
-def _draw_entry(canvas: Canvas, specimen: DungeonElement, area: pygame.Rect) -> None:
+def _figures(specimen: DungeonElement) -> list[tuple[str, str, str]]:
+    """Return an icon, a number and a word for each thing that a piece has or does."""
+    kind: Any = type(specimen)
+    if isinstance(specimen, Enemy):
+        return [("heart", str(specimen.max_health), ""), ("sword", str(specimen.attack_power), "")]
+    if isinstance(specimen, TrapTile) and kind.update is TrapTile.update and specimen.damage:
+        return [("heart", f"-{specimen.damage}", "health")]
+    if (gain := _GAINS.get(getattr(kind, "apply", None))) is not None:
+        icon, amount, word = gain
+        return [(icon, f"{getattr(specimen, amount):+}", word)]
+    return []
+
+
+def _draw_entry(
+    canvas: Canvas, specimen: DungeonElement, area: pygame.Rect, with_figures: bool
+) -> None:
     canvas.fill(theme.HIGHLIGHT, (area.topleft, (TILE, TILE)))
     canvas.blit(art.portrait(type(specimen)), area)
     canvas.spots.append(Spot(area, tip_for_kind(specimen)))
-    name, y = font.shorten(specimen.name, _COLUMN - _NAME_LEFT - 2), area.top + _TEXT_TOP
-    font.write(canvas, name, theme.TEXT, topleft=(area.left + _NAME_LEFT, y))
-    if isinstance(specimen, Enemy) and area.width > _COLUMN:
-        x = area.left + _COLUMN
-        for icon, figure in (("heart", specimen.max_health), ("sword", specimen.attack_power)):
-            drawn = canvas.blit(art.sprite(icon), (x, y))
-            x = font.write(canvas, str(figure), theme.MUTED, topleft=(drawn.right + 2, y)).right + 3
-        font.write(canvas, pace_of(specimen), theme.MUTED, topleft=(x + 1, y))
+    figures = _figures(specimen) if with_figures else []
+    x, y = area.left + _NAME_LEFT, area.top + (0 if figures else (TILE - font.CAP_HEIGHT + 1) // 2)
+    name = font.shorten(specimen.name, area.right - x)
+    end = font.write(canvas, name, theme.TEXT, topleft=(x, y)).right
+    pace = pace_of(specimen) if figures and isinstance(specimen, Enemy) else ""
+    if end + 3 + font.width(pace) <= area.right:
+        font.write(canvas, pace, theme.MUTED, topleft=(end + 3, y))
+    for icon, number, word in figures:
+        drawn = canvas.blit(art.sprite(icon), (x, y + _LINE))
+        x = font.write(canvas, number, theme.MUTED, topleft=(drawn.right + 2, drawn.top)).right + 3
+        if area.width >= _ENTRY_WITH_FIGURES[0]:
+            font.write(canvas, word, theme.MUTED, topleft=(x, drawn.top))

@@ -29,3 +29,13 @@ def draw_log(picture: Picture, lines: Sequence[Line]) -> None:
             if newest and part == 0:
                 canvas.fill(colour, (PADDING, y + 3, 2, 2))
             font.write(canvas, text, colour, topleft=(PADDING + _INDENT, y))
+
+
+def draw_prompt(picture: Picture, text: str) -> None:
+    """Show a message in the log's place."""
+    with picture.pane(picture.layout.log, theme.ACCENT) as canvas:
+        lines = font.wrap_lines(text, canvas.width - 2 * PADDING)
+        top = (canvas.height - len(lines) * font.LINE_HEIGHT) // 2 + 1
+        for index, line in enumerate(lines):
+            place = (canvas.width // 2, top + index * font.LINE_HEIGHT)
+            font.write(canvas, line, theme.ACCENT, midtop=place)

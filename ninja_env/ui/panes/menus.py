@@ -41,7 +41,8 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
     around = list_top + _height(note_lines) + len(hints) * HINT_ROW + 2 * PADDING
     logo_room = _LOGO_ROOM if menu.cover else 0
     count = min(len(menu.items), max(1, (whole.height // scale - around - logo_room) // pitch))
-    first = min(max(0, menu.selected - count // 2), len(menu.items) - count)
+    centre = menu.selected if menu.centre is None else menu.centre
+    first = min(max(0, centre - count // 2), len(menu.items) - count)
 
     area = picture.box(_WIDTH, around + count * pitch)
     area.center = (whole.centerx, whole.centery + logo_room * scale // 2)

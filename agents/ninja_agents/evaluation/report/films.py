@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,14 +12,26 @@ from numpy.typing import NDArray
 
 from ninja_agents.evaluation.conditions import Conditions
 from ninja_agents.evaluation.episode import Episode
+from ninja_env import SettingError
 
 _FRAME_MS = 250
 
 
+def why_no_films() -> str:
+    """Return what keeps this installation from drawing, or an empty string if nothing does."""
+    try:
+        importlib.import_module("ninja_env.ui")
+    except SettingError as error:
+        return str(error)
+    return ""
+
+
 def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
-    """Return a GIF of an episode from step ``first`` to step ``last``."""
+    """Return a GIF of an episode from step ``first`` to step ``last``, or no bytes if it cannot."""
     from ninja_env.replays import save_gif
 
+    if why_no_films():
+        return b""
     with TemporaryDirectory() as folder:
         path = Path(folder, "film.gif")
         save_gif(_frames(conditions, row, range(max(0, first), last + 1)), path, frame_ms=_FRAME_MS)
@@ -29,9 +42,10 @@ def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDAr
     from ninja_env.replays.films import ReplayController, Timeline
     from ninja_env.ui import Journal, Overlay, Playback, Screen
 
-    journal, screen = Journal(), Screen()
+    journal = Journal()
     with conditions.make_env() as env:
         timeline = Timeline(env, row.seed, ReplayController(row.agent, row.actions), journal)
+        screen = Screen(timeline.title)
         for step in steps:
             timeline.seek(step)
             overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))

@@ -17,7 +17,7 @@ from ninja_agents.evaluation.report.failures import (
     costliest_moves,
     worst_failures,
 )
-from ninja_agents.evaluation.report.films import film
+from ninja_agents.evaluation.report.films import film, why_no_films
 from ninja_agents.evaluation.summary import Summary
 from ninja_agents.evaluation.tables import (
     describe_conditions,
@@ -54,6 +54,7 @@ def render_report(episodes: EpisodeTable, summary: Summary, replays: ReplayFolde
         win_rates_png=plots.win_rates_png(rates),
         path_length_png=plots.path_length_png(by_length) if by_length else None,
         learning_png=plots.learning_curve_png(curves) if any(curves.values()) else None,
+        why_no_films=why_no_films(),
         filmed_steps=FILMED_STEPS,
         actions=ninja_env_of(episodes.conditions.make_env()).layout.actions,
         mistakes=[_mistake_card(episodes, replays, row) for row in costliest_moves(episodes)],
