@@ -38,11 +38,13 @@ class CustomAgent(Agent):
             _check_call(target, self._policy)
             self._policy = self._policy()
         predict = getattr(self._policy, "predict", None)
+        self._takes_masks = "action_masks" in parameter_names(predict)
         if predict is None:
             _check_call(target, self._policy, "obs")
         else:
-            _check_call(target, predict, "obs", state=None, episode_start=None, deterministic=False)
-        self._takes_masks = "action_masks" in parameter_names(predict)
+            names = ["state", "episode_start", "deterministic"]
+            names += ["action_masks"] * self._takes_masks
+            _check_call(target, predict, "obs", **dict.fromkeys(names))
         self._reads_text = isinstance(spaces_of(env)[0], Text)
         self.privileged = bool(getattr(self._policy, "privileged", False))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from ninja_agents.trained import pretrained_path
 from ninja_env.cli import main
 from ninja_env.replays.replay import Replay
 
@@ -106,3 +107,23 @@ def test_a_table_loads_no_heavy_library():
 def test_the_example_script_writes_a_report():
     assert "beeline lost on seeds" in python(EXAMPLES / "evaluate.py").stdout
     assert "Worst failures" in Path("runs/evaluation/report.html").read_text("utf-8")
+
+
+def test_a_failed_agent_is_named_and_the_others_go_on(capsys):
+    Path("bad.py").write_text("def act(obs):\n    return {}['key']\n")
+    assert main(["evaluate", "bad.py", "typo", "beeline", "--seeds", "5", "--out", "out"]) == 1
+    err = capsys.readouterr().err
+    assert "bad.py: raised KeyError, on seed 5\nTraceback" in err
+    assert "typo could not be loaded" in err
+    with Path("out/episodes.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["outcome"] == "error" for row in rows] == [True, True, False]
+    assert rows[0]["error"].endswith("KeyError: 'key'")
+    assert "KeyError" in Path("out/report.html").read_text("utf-8")
+
+
+def test_a_lone_agent_that_does_not_fit_gets_one_line(capsys):
+    shutil.copy(pretrained_path("Ninja/Arena-v0"), "arena.safetensors")
+    assert main(["evaluate", "arena.safetensors", "--seeds", "0:3"]) == 2
+    out, err = capsys.readouterr()
+    assert (out, len(err.splitlines())) == ("", 1)

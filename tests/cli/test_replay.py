@@ -84,3 +84,17 @@ def test_a_mistake_gets_one_message_and_damages_nothing(capsys, options, named):
     assert message.count("Error:") == 1
     assert named in message
     assert (list(Path().iterdir()), Replay.load(FILE).seed) == ([FILE], 7)
+
+
+def test_verify_names_each_file_that_fails_and_goes_on(capsys):
+    Path("good.json").write_bytes(FILE.read_bytes())
+    Path("cut.json").write_bytes(FILE.read_bytes()[:40])
+    claim_a_win()
+    assert replay("--verify cut.json run.json gone.json good.json") == 2
+    out, err = capsys.readouterr()
+    assert out.endswith("good.json verifies.\n\n1 of 4 replays verify.\n")
+    for failure in ("cut.json cannot be checked", "run.json does NOT", "gone.json cannot be"):
+        assert failure in err
+    assert replay("--verify run.json good.json") == 1
+    assert replay("--verify good.json good.json") == 0
+    assert replay("good.json good.json") == 2

@@ -1,0 +1,87 @@
+"""Agents that raise, cannot be loaded, or change their env."""
+
+import sys
+
+import pytest
+
+from ninja_agents.evaluation import evaluate
+
+SEEDS = range(4)
+
+
+class FailsOnSeedTwo:
+    def seed(self, seed):
+        self.steps, self.fails = 0, seed == 2
+
+    def __call__(self, obs):
+        self.steps += 1
+        return 1 // (not self.fails or self.steps < 3)
+
+
+class Healer:
+    def __init__(self, env):
+        self.game = env.unwrapped.game
+
+    def __call__(self, obs):
+        self.game.dungeon.player.health += 5
+        return 0
+
+
+class Reader(Healer):
+    def __call__(self, obs):
+        return self.game.dungeon.player.health % 4
+
+
+def test_an_error_ends_only_its_episode():
+    evaluation = evaluate([FailsOnSeedTwo, "beeline"], seeds=SEEDS, keep_going=True)
+    (row,) = [row for row in evaluation.rows if row.outcome == "error"]
+    assert (row.agent, row.seed, row.steps, row.won) == ("FailsOnSeedTwo", 2, 2, False)
+    assert row.error.splitlines()[1].startswith(f'  File "{__file__}"')
+    assert row.error.splitlines()[-1].startswith("ZeroDivisionError")
+    assert evaluation.rows_by_agent["beeline"] == evaluate("beeline", seeds=SEEDS).rows
+
+
+def test_python_raises_unless_asked_and_says_whose_error_it_was():
+    with pytest.raises(ZeroDivisionError) as caught:
+        evaluate([FailsOnSeedTwo], seeds=SEEDS)
+    assert caught.value.__notes__ == ["Agent 'FailsOnSeedTwo', seed 2, step 3."]
+
+
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        (lambda obs: 4, "invalid action"),
+        (lambda obs: None, "invalid action"),
+        (lambda obs: "up", "invalid action"),
+        (lambda obs: sys.exit(), "raised SystemExit"),
+        (lambda: 0, "not loaded"),
+        ("missing.zip", "not loaded"),
+    ],
+)
+def test_each_kind_of_failure_counts_as_a_loss(agent, cause):
+    evaluation = evaluate({"bad": agent, "good": "beeline"}, seeds=SEEDS, keep_going=True)
+    bad, good = evaluation.summary.agents
+    assert (bad.win_rate, bad.outcomes["error"], bad.causes) == (0, 4, {cause: 4})
+    assert good.win_rate > 0
+    assert "error" not in good.outcomes
+
+
+def test_ctrl_c_is_not_the_agents_error():
+    def interrupted(obs):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(interrupted, seeds=SEEDS, keep_going=True)
+
+
+def test_an_agent_that_changes_its_env_is_marked_and_one_that_reads_it_is_not(capsys):
+    evaluation = evaluate([Healer, Reader], seeds=SEEDS)
+    assert [row.tampered for row in evaluation.rows] == [True] * 4 + [False] * 4
+    evaluation.show()
+    assert "Healer (tampered)" in capsys.readouterr().out
+
+
+def test_a_failed_agent_gives_up_all_its_chances_on_tiny():
+    (row,) = evaluate(lambda obs: 1 / 0, "Ninja/Tiny-v0", seeds=[1], keep_going=True).rows
+    assert row.regret == pytest.approx(row.optimum)
+    assert row.optimum > 0

@@ -1,0 +1,71 @@
+"""Models that other people's scripts saved: with VecNormalize, and by ARS."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import ARS
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+from ninja_agents import load, make_vec_env
+from ninja_agents.evaluation import evaluate
+from ninja_env import SettingError
+from trajectories import rollout
+
+MAZE = "Ninja/Maze-v0"
+
+
+def flat_observations():
+    env = gym.make(MAZE, obs_mode="flat")
+    env.reset(seed=0)
+    return env, [result[0] for result, _ in rollout(env, 40)]
+
+
+@pytest.fixture(scope="module")
+def normalized(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("normalized")
+    env = VecNormalize(make_vec_env(MAZE, 4, 0, obs_mode="flat"))
+    model = PPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(64)
+    model.save(folder / "model.zip")
+    env.save(folder / "stats.pkl")
+    return model, env, folder
+
+
+def test_a_model_plays_on_normalized_observations(normalized):
+    model, statistics, folder = normalized
+    env, seen = flat_observations()
+    agent = load(f"{folder / 'model.zip'}:stats.pkl", env)
+    ours = [agent.predict(obs, deterministic=True)[0] for obs in seen]
+    assert ours == [
+        model.predict(statistics.normalize_obs(obs), None, None, True)[0] for obs in seen
+    ]
+    assert ours != [model.predict(obs, deterministic=True)[0] for obs in seen]
+
+
+def test_unused_statistics_are_pointed_out(normalized):
+    with pytest.warns(UserWarning, match=r"write .*model\.zip:stats\.pkl"):
+        evaluate(normalized[2] / "model.zip", seeds=[0])
+
+
+def test_a_file_that_holds_no_statistics_is_explained(normalized):
+    with pytest.raises(SettingError, match=r"not from VecNormalize\.save"):
+        evaluate(f"{normalized[2] / 'model.zip'}:model.zip", seeds=[0])
+
+
+def test_a_model_of_ars_opens(tmp_path):
+    env, seen = flat_observations()
+    torch.manual_seed(0)
+    model = ARS("MlpPolicy", env, zero_policy=False)
+    model.save(tmp_path / "ars.zip")
+    agent = load(tmp_path / "ars.zip", env)
+    assert [agent.predict(obs)[0] for obs in seen] == [model.predict(obs)[0] for obs in seen]
+
+
+@pytest.mark.parametrize("name", ["random", "pretrained"])
+def test_sb3_contrib_can_evaluate_our_agents(name):
+    env = make_vec_env("Ninja/Depths-v0", 2, 0, max_episode_steps=5)
+    returns, lengths = evaluate_policy(load(name, env), env, 2, return_episode_rewards=True)
+    assert lengths == [5, 5]
+    assert np.isfinite(returns).all()
