@@ -2,5 +2,6 @@
 
 from ninja_agents.environments import make_vec_env
 from ninja_agents.sources import load
+from ninja_agents.text_agent import TextAgent
 
-__all__ = ["load", "make_vec_env"]
+__all__ = ["TextAgent", "load", "make_vec_env"]

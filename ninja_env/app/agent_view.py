@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ninja_env.envs import FULL_VIEW, NinjaEnv
+from ninja_env.envs import FULL_VIEW, TEXT, NinjaEnv
 from ninja_env.ui import AgentView
 
 
@@ -13,6 +13,8 @@ def agent_view_of(env: NinjaEnv) -> AgentView:
     if layout.view == FULL_VIEW:
         left = top = 0
     window = (left, top, layout.width, layout.height)
+    if env.obs_mode == TEXT:  # The window shows the planes and stats that the text is made from.
+        observation = env.observe_as("grid")
     if env.obs_mode == "pixels":
         return AgentView(window, {}, {}, observation)
     if env.obs_mode == "packed":

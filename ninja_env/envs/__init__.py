@@ -15,7 +15,7 @@ from ninja_env.envs.env import (
 from ninja_env.envs.env_batch import copy_of
 from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view
 from ninja_env.envs.levels import has_text_levels, is_level_text, level_names
-from ninja_env.envs.observers import OBSERVERS
+from ninja_env.envs.observers import OBSERVERS, TEXT
 from ninja_env.envs.pixels import CELL_PIXELS
 from ninja_env.envs.presets import (
     DEFAULT_ID,

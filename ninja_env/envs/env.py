@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
@@ -38,11 +38,14 @@ from ninja_env.envs.keyword_errors import refuse_unknown_keywords
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import changed_rules, stated_rules, with_levels_read
 from ninja_env.envs.numeric_info import INFO_MODES, NUMERIC, NumericInfo
-from ninja_env.envs.observers import OBSERVERS, ObservationReader
+from ninja_env.envs.observers import OBS_MODES, OBSERVERS, TEXT, ObservationReader, Observer
 from ninja_env.envs.presets import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 from ninja_env.envs.specs import with_plain_keywords
 from ninja_env.envs.step_limit import limit_asked_of_make
+
+if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
+    from ninja_env.envs.text import TextObserver, TextReader
 
 _ENV_KEYWORDS = ("obs_mode", "view", "hide", "split", "num_levels", "rewards")
 
@@ -119,17 +122,17 @@ class NinjaEnv(gym.Env[Any, Any]):
         pool = LevelPool(one_of("split", split, SPLITS), num_levels)
 
         self.render_mode = render_mode
-        self.obs_mode = one_of("obs_mode", obs_mode, OBSERVERS)
+        self.obs_mode = one_of("obs_mode", obs_mode, OBS_MODES)
         self.info_mode = one_of("info_mode", info_mode, INFO_MODES)
         self.game = preset.game(changed_rules(preset.game, preset.rules, rules), pool, rewards)
         rehearse(self.game)
         self.stated_limit: int | None = limit_asked_of_make() or unwrapped_limit
         self._whole_layout = Layout.of(self.game, self.preset.view if view is None else view)
         self.layout = self._whole_layout.without(() if hide is None else hide)
-        self.observer = OBSERVERS[obs_mode](self.layout, self.game.rules.kinds)
+        self.observer = self._make_observer(obs_mode)
         self.observation_space = self.observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
-        self._reader = self.make_reader(1)
+        self._reader = self.make_reader([self.game])
         self._numeric_info = NumericInfo(self.game) if info_mode == NUMERIC else None
 
     @property
@@ -174,8 +177,27 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
-        self._reader.buffer.record(0, self.started_game("observe"))
-        return self.observer.pick(self._reader.read(), 0)
+        return self._reader.look(self.started_game("observe"))
+
+    def observe_as(self, obs_mode: str) -> Any:
+        """The current observation in another mode. This is slow."""
+        observer = self._make_observer(obs_mode)
+        return observer.make_reader([self.game], self._whole_layout).look(self.game)
+
+    def instructions(self) -> str:
+        """The rules in words, for a language model's prompt. They tell nothing of any episode."""
+        from ninja_env.envs.text import instructions_for
+
+        return instructions_for(self.game, self.layout, self.stated_limit)
+
+    def parse_action(self, reply: str) -> int:
+        """The action that a reply such as "I will go up." chooses.
+
+        It raises `SettingError` if the reply names no action, or is ambiguous.
+        """
+        from ninja_env.envs.text import action_in
+
+        return action_in(reply, self.layout.actions)
 
     def info_of(self, game: Game) -> dict[str, Any]:
         """The ``info`` of this env's game or of a copy, as ``info_mode`` says."""
@@ -186,9 +208,16 @@ class NinjaEnv(gym.Env[Any, Any]):
         self.stated_limit = limit = self.preset.step_limit(max_episode_steps)
         return self if limit is None or limit == NO_LIMIT else gym.wrappers.TimeLimit(self, limit)
 
-    def make_reader(self, slots: int) -> ObservationReader:
-        """What turns this many games into observations like this env's."""
-        return ObservationReader(self.observer, slots, self._whole_layout)
+    def make_reader(self, games: Sequence[Game]) -> ObservationReader | TextReader:
+        """What turns these games into observations like this env's."""
+        return self.observer.make_reader(games, self._whole_layout)
+
+    def _make_observer(self, obs_mode: str) -> Observer | TextObserver:
+        if obs_mode != TEXT:
+            return OBSERVERS[obs_mode](self.layout, self.game.rules.kinds)
+        from ninja_env.envs.text import TextObserver
+
+        return TextObserver(self.layout, self._whole_layout, self.game)
 
     def render(self) -> Any:
         """Draw the game as ``render_mode`` says."""

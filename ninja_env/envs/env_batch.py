@@ -148,8 +148,9 @@ class EnvBatch(BaseBatch):
         first = NinjaEnv(**settings)
         super().__init__(first, count)
         limit = self._checked_limit(max_episode_steps)
+        first.stated_limit = first.preset.step_limit(max_episode_steps)  # for its instructions
         self._games = [first.game, *(clone(first.game) for _ in range(count - 1))]
-        self.reader = first.make_reader(count)
+        self.reader = first.make_reader(self._games)
         self.batch = Batch(self._games, self.reader.buffer, limit)
 
     @property
@@ -229,6 +230,9 @@ class EnvBatch(BaseBatch):
             checked.append((env.game, results[present]))
 
         def change() -> None:
+            if limit != self.batch.step_limit:
+                for env in self._envs_so_far():
+                    env.stated_limit = NO_LIMIT if limit == NO_STEP_LIMIT else limit
             self.batch.step_limit = limit
             for game, changed in checked:
                 game.configure(*changed)
@@ -236,8 +240,12 @@ class EnvBatch(BaseBatch):
         return change
 
     def close(self) -> None:
-        for env in vars(self).get("_envs", [self.first]):
+        for env in self._envs_so_far():
             env.close()
+
+    def _envs_so_far(self) -> list[NinjaEnv]:
+        envs: list[NinjaEnv] = vars(self).get("_envs", [self.first])
+        return envs
 
     def _checked_limit(self, max_episode_steps: Any) -> int | None:
         limit = self.first.preset.step_limit(max_episode_steps)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ninja_env.engine import LAYER_BITS, Kinds, ObservationBuffer, SettingError
+from ninja_env.engine import LAYER_BITS, Game, Kinds, ObservationBuffer, SettingError
 from ninja_env.envs.hiding import Selection
 from ninja_env.envs.layout import Layout, planes_of
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
@@ -45,6 +46,10 @@ class Observer(ABC):
         """One observation of a batch."""
         return batch[index]
 
+    def make_reader(self, games: Sequence[Game], whole: Layout) -> ObservationReader:
+        """What turns these games, whose own layout is ``whole``, into observations."""
+        return ObservationReader(self, len(games), whole)
+
 
 class ObservationReader:
     """Turns what the engine has recorded in an `ObservationBuffer` into observations."""
@@ -55,6 +60,12 @@ class ObservationReader:
         whole = whole or shown
         selection = Selection(whole, shown, observer.numbers_planes) if shown.hide else None
         self.__setstate__((observer, whole.make_buffer(slots), selection))
+
+    def look(self, game: Game) -> Any:
+        """The observation of one game, by way of the first slot."""
+        self.buffer.record(0, game)
+        observer = self.observer
+        return observer.pick(observer.encode(*self._shown(self._layers, self._stats)), 0)
 
     def read(self) -> Any:
         """The batch of observations."""
@@ -197,6 +208,9 @@ OBSERVERS: dict[str, type[Observer]] = {
     "pixels": PixelObserver,
     "packed": PackedObserver,
 }
+"""The modes that give arrays."""
+TEXT = "text"
+OBS_MODES = (*OBSERVERS, TEXT)
 
 
 def view_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:

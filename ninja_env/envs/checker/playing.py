@@ -19,7 +19,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from ninja_env.engine import SPLITS, Dungeon, DungeonElement, SettingError, StatSheet, brief
 from ninja_env.envs.checker.names import TAKEN_NAMES
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.observers import OBSERVERS
+from ninja_env.envs.observers import OBS_MODES
 from ninja_env.envs.vector import NinjaVectorEnv
 
 _SEEDS = range(4)
@@ -95,7 +95,7 @@ class PlayChecker:
         )
 
     def check_spaces(self) -> None:
-        for mode in OBSERVERS:
+        for mode in OBS_MODES:
             env = self._make(obs_mode=mode)
             for observation, reward, *_ in _episodes(env, _SEEDS[:2]):
                 game = env.game

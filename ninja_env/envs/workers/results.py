@@ -38,11 +38,15 @@ class SharedResults:
 
     Attributes:
         columns: Each of `COLUMNS`, and the reward terms' ``totals``, as rows of one entry per env.
+        holds_observations: False for texts, which have no fixed size, and go through the pipes.
     """
 
     def __init__(self, env: NinjaEnv, count: int) -> None:
         space = env.observation_space
         parts: Any = space.spaces if isinstance(space, spaces.Dict) else {_WHOLE: space}
+        self.holds_observations = not isinstance(space, spaces.Text)
+        if not self.holds_observations:
+            parts = {}
         rows = {"scores": len(env.game.score_names), "totals": len(env.game.ledger.table.names)}
         dtypes = {**COLUMNS, "totals": np.float64}
         self._table = Block({key: ((rows.get(key, 1), count), dtypes[key]) for key in dtypes})
@@ -50,8 +54,10 @@ class SharedResults:
         self.memory = SharedMemory(self._table.size + (_LENT_BLOCKS + 1) * self._block.size)
         self._attach()
 
-    def free_block(self) -> int:
-        """A block that may be written to."""
+    def free_block(self) -> int | None:
+        """A block that may be written to, unless it holds no observations."""
+        if not self.holds_observations:
+            return None
         for block, loan in enumerate(self._loans):
             if loan is None or loan() is None:
                 return block

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_env.envs.env_batch import EnvBatch
-from ninja_env.envs.observers import view_of
+from ninja_env.envs.observers import ObservationReader, view_of
 from ninja_env.envs.workers.results import COLUMNS, SharedResults
 
 
@@ -44,7 +44,7 @@ class Share:
         self._publish(block)
         return ended
 
-    def restart(self, slots: list[int], block: int) -> Any:
+    def restart(self, slots: list[int], block: int | None) -> Any:
         """Return the last observations as one batch, which is quicker to send than many."""
         last = self._env_batch.reader.read_some(slots) if slots else None
         for slot in slots:
@@ -53,7 +53,12 @@ class Share:
         return last
 
     def observe(self, block: int) -> None:
-        self._env_batch.reader.read_into(self._blocks[block])
+        reader = self._env_batch.reader
+        assert isinstance(reader, ObservationReader)
+        reader.read_into(self._blocks[block])
+
+    def texts(self) -> Any:
+        return self._env_batch.reader.read()
 
     def ended(self) -> list[int]:
         return self._batch.ended()

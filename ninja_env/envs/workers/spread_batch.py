@@ -95,6 +95,8 @@ class SpreadBatch(BaseBatch):
         block, self._written_block = self._written_block, None
         if block is None:
             block = self._results.free_block()
+            if block is None:
+                return tuple(_chained(self._ask_all("texts")))
             self._ask_all("observe", block)
         return self._results.lend(block)
 

@@ -1,0 +1,135 @@
+"""``obs_mode="text"``: what the other modes show, and what has just happened, as one string."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ninja_env.engine import LAYER_BITS, Area, Game, action_masks
+from ninja_env.envs.layout import FULL_VIEW, Layout
+from ninja_env.envs.observers import view_of
+from ninja_env.envs.text.news import news_of
+from ninja_env.envs.text.scene import CellText, CellTexts, map_lines, nearby_lines
+from ninja_env.envs.text.space import TextSpace
+from ninja_env.envs.text.wording import wording_for
+from ninja_env.envs.text.words import listed
+
+_ROOM_FOR_SENTENCES = 4000
+_ROOM_A_CELL = 16
+_ROOM_A_STAT = 12
+_CUT = "..."
+_BEARINGS = ("compass_east", "compass_south", "exit_east", "exit_south")
+
+
+class TextObserver:
+    """Describes games of one layout. ``whole`` is the game's, of which ``layout`` may hide some."""
+
+    def __init__(self, layout: Layout, whole: Layout, game: Game) -> None:
+        self.layout = layout
+        self.whole = whole
+        kinds = game.rules.kinds
+        self._buffer = whole.make_buffer(1)
+        self._shown_bits = sum(1 << whole.planes.index(name) for name in layout.planes)
+        self._hidden_stats = tuple(name for name in whole.stats if name not in layout.stats)
+        self._cell_texts = CellTexts(kinds)
+        self._shows_player = layout.view != FULL_VIEW or game.rules.player.name in layout.planes
+        # A sentence or an action mask could give away anything. Only of our own games do we know
+        # that neither depends on the trail or the compass.
+        trail = [name for name in kinds.marks if kinds.mark(name) & kinds.trail]
+        harmless = [*trail, *_BEARINGS] if type(game).__module__.startswith("ninja_env.") else []
+        self._hides_secrets = not set(layout.hide).issubset(harmless)
+        self._space = TextSpace.for_writing(_declared_words(game, whole), _most_characters(layout))
+
+    def make_space(self) -> TextSpace:
+        """A new space for one observation."""
+        return TextSpace(self._space.max_length, charset=self._space.characters)
+
+    def make_reader(self, games: Sequence[Game], whole: Layout) -> TextReader:
+        """What turns these games into observations."""
+        return TextReader(self, games)
+
+    def pick(self, batch: Sequence[str], index: int) -> str:
+        """One observation of a batch."""
+        return batch[index]
+
+    def describe(self, game: Game) -> str:
+        """The observation of a game that has started."""
+        lines = [self._space.escaped(line) for line in self._lines(game) if line]
+        while (excess := sum(map(len, lines)) + len(lines) - 1 - self._space.max_length) > 0:
+            longest = max(lines, key=len)
+            kept = max(len(longest) - excess - len(_CUT), len(longest) // 2)
+            lines[lines.index(longest)] = longest[:kept] + _CUT
+        return "\n".join(lines)
+
+    def _lines(self, game: Game) -> Iterator[str]:
+        layout, player = self.layout, game.dungeon.player
+        self._buffer.record(0, game)
+        left, top = player.x - layout.width // 2, player.y - layout.height // 2
+        if layout.view == FULL_VIEW:
+            left = top = 0
+        cells = self._cells()
+        yield from map_lines(cells)
+        place = (player.x - left, player.y - top)
+        yield from nearby_lines(cells, place if self._shows_player else None)
+
+        values = view_of(self._buffer.sheet.values, np.float64).tolist()
+        stats = dict(zip(self.whole.stats, values, strict=True))
+        shown = {name: stats[name] for name in layout.stats}
+        yield from wording_for(game).lines(game, shown, self._hidden_stats)
+
+        view = Area(left, top, left + layout.width - 1, top + layout.height - 1)
+        if not self._hides_secrets and (news := news_of(game.dungeon, view)):
+            yield f"Just now: {news}"
+        if game.over:
+            yield f"You have {'won' if game.won else 'lost'}."
+        elif self._hides_secrets:
+            yield listed("Actions", layout.actions)
+        else:
+            masks = action_masks([game], len(layout.actions))
+            yield listed("Actions", itertools.compress(layout.actions, masks))
+
+    def _cells(self) -> list[list[CellText]]:
+        shape = (-1, self.layout.height, self.layout.width)
+        layers = view_of(self._buffer.layers, np.uint8).reshape(shape).astype(np.int64)
+        masks = sum(layer << LAYER_BITS * place for place, layer in enumerate(layers))
+        rows = np.bitwise_and(masks, self._shown_bits).tolist()
+        return [[self._cell_texts[mask] for mask in row] for row in rows]
+
+
+class TextReader:
+    """What an `ObservationReader` is to arrays. A batch of texts is a tuple, as in Gymnasium."""
+
+    def __init__(self, observer: TextObserver, games: Sequence[Game]) -> None:
+        self.observer = observer
+        self.buffer = observer.whole.make_buffer(len(games))  # The engine's batch loop needs one.
+        self._games = games
+
+    def look(self, game: Game) -> str:
+        """The observation of one game."""
+        return self.observer.describe(game)
+
+    def read(self) -> tuple[str, ...]:
+        """The batch of observations."""
+        return tuple(map(self.look, self._games))
+
+    def read_each(self, slots: list[int]) -> list[str]:
+        """The observations in some slots."""
+        return [self.look(self._games[slot]) for slot in slots]
+
+    read_some = read_each
+
+
+def _declared_words(game: Game, whole: Layout) -> str:
+    """Enough of a game's own text to tell which alphabets it is written in."""
+    kinds = game.rules.kinds.classes
+    pieces = [f"{kind.sign}{kind.name}{kind.__doc__ or ''}" for kind in kinds]
+    kind = type(game)
+    own = [kind.title, kind.aim, kind.__doc__ or ""]
+    return "".join([*own, *pieces, *whole.planes, *whole.stats, *whole.actions])
+
+
+def _most_characters(layout: Layout) -> int:
+    names = sum(len(name) + _ROOM_A_STAT for name in (*layout.stats, *layout.actions))
+    return _ROOM_FOR_SENTENCES + _ROOM_A_CELL * layout.width * layout.height + names
