@@ -22,7 +22,9 @@ _FORMS = "a seed such as 7, a range such as 0:1000 (without its end), or a list 
 _HEADINGS = ("seed", "seeds")
 _DELIMITERS = ",;\t|"
 # How Python, NumPy, torch and JSON print a list, and a NumPy integer within one.
-_BRACKETED = re.compile(r"(?:array\(|tensor\()?[\[({](.*)[\])}](?:,\s*dtype=[\w.]+)?\)?", re.DOTALL)
+_BRACKETED = re.compile(
+    r"(?:array\(|tensor\()?[\[({](.*?)[\])}](?:,\s*dtype=[\w.]+)?\)?", re.DOTALL
+)
 _NUMPY_INTEGER = re.compile(r"np\.u?int\d+\((\d+)\)")
 # How spreadsheets and their users label a row that sums up the others.
 _SUMMARY_LABEL = re.compile(
