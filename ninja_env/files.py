@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import json
 import os
 import uuid
@@ -14,7 +15,12 @@ from typing import BinaryIO
 from ninja_env.engine import SettingError, brief
 
 _DRAFT_DIGITS = 8
+_DRAFT_STEM_LENGTH = 40
 _FINGERPRINT_DIGITS = 16
+
+
+class FileInUseError(PermissionError):
+    """Windows refuses to replace or move a file while another program has it open."""
 
 
 @contextmanager
@@ -22,22 +28,46 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Write a file, creating its folder. A crash or a full disk leaves the old file intact."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:_DRAFT_DIGITS]}.part")
+    draft = target.with_name(f"{_draft_prefix(target.name)}{uuid.uuid4().hex[:_DRAFT_DIGITS]}.part")
     try:
         with draft.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        move(draft, target, target)
+    except FileInUseError:
+        raise
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(target)) from error
     finally:
         draft.unlink(missing_ok=True)
 
 
+def move(source: Path, target: Path, visible: Path) -> None:
+    """Move a file over any other. ``visible`` is the one of the two that a user may have open."""
+    try:
+        source.replace(target)
+    except PermissionError as error:
+        if not visible.is_file():
+            raise
+        reason = f"{error.strerror}. If another program has the file open, close it"
+        raise FileInUseError(error.errno, reason, str(visible)) from error
+
+
+def free_name(path: Path) -> Path:
+    """Return the first of ``name-1.csv``, ``name-2.csv`` and so on that is not taken."""
+    names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def _draft_prefix(name: str) -> str:
+    # Only the start of the name, because TensorBoard reads any file with "tfevents" in its own.
+    return f".{name.partition('.')[0][:_DRAFT_STEM_LENGTH]}."
+
+
 def remove_drafts(folder: Path, names: str) -> None:
     """Delete the temporary files left by interrupted writes to files that match ``names``."""
-    for draft in folder.glob(f".{names}.{'[0-9a-f]' * _DRAFT_DIGITS}.part"):
+    for draft in folder.glob(f"{_draft_prefix(names)}*{'[0-9a-f]' * _DRAFT_DIGITS}.part"):
         draft.unlink()
 
 

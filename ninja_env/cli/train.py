@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -26,6 +25,7 @@ from ninja_agents.training import (
 from ninja_env.cli.options import id_option, parse_value, set_option
 from ninja_env.engine import LEVEL_KEYWORDS, SettingError, brief
 from ninja_env.envs import has_text_levels, overlaid
+from ninja_env.shell import shell_command
 
 _SIGNAL_STATUS = 128
 _LONGEST_VALUE = 2000
@@ -155,10 +155,10 @@ def command(
                 overwrite=overwrite,
             )
     except TrainingStopped as stop:
-        click.echo(f"Stopped at {stop.steps:,} steps. To go on: {shlex.join(again)}", err=True)
+        click.echo(f"Stopped at {stop.steps:,} steps. To go on: {shell_command(again)}", err=True)
         context.exit(_SIGNAL_STATUS + stop.signal_number)
     except KeyboardInterrupt:
-        click.echo(f"To go on from the last checkpoint: {shlex.join(again)}", err=True)
+        click.echo(f"To go on from the last checkpoint: {shell_command(again)}", err=True)
         raise
     if Task.find(config.env).spec is None:
         click.echo(f"Done. To compare: {_evaluate_command(config, values, folders)}")
@@ -179,7 +179,7 @@ def _evaluate_command(config: TrainConfig, asked: dict[str, Any], folders: list[
         if name in preset.rule_names:
             text = json.dumps(value)
             words += ["--set", f"{name}={text if len(text) <= _LONGEST_VALUE else 'PATH'}"]
-    return shlex.join(words)
+    return shell_command(words)
 
 
 def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:

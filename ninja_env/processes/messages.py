@@ -20,6 +20,8 @@ from ninja_env.engine import SettingError
 
 _LENGTH_BYTES = 8
 _SPIN_SECONDS = 0.001
+_LONGEST_NAP_SECONDS = 0.05
+_NAP_SHARE = 0.05
 
 
 class Channel:
@@ -38,7 +40,9 @@ class Channel:
 
     def wait(self) -> None:
         """Return when a message has begun or the other end is gone. It is safe to interrupt."""
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            _await_windows_pipe(self._reader)
+        else:
             # Waking a process that sleeps can take as long as stepping a hundred envs.
             deadline = time.perf_counter() + _SPIN_SECONDS
             while not self._poll.poll(0) and time.perf_counter() < deadline:
@@ -53,6 +57,20 @@ class Channel:
         if len(data) < size:
             raise EOFError
         return data
+
+
+def _await_windows_pipe(reader: IO[bytes]) -> None:
+    """Look into a pipe between naps, because there Ctrl-C can end a sleep but not a read."""
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        handle, began = msvcrt.get_osfhandle(reader.fileno()), time.perf_counter()
+        with suppress(BrokenPipeError):
+            while not _winapi.PeekNamedPipe(handle)[0]:
+                waited = time.perf_counter() - began
+                nap = min(waited * _NAP_SHARE, _LONGEST_NAP_SECONDS)
+                time.sleep(nap if waited > _SPIN_SECONDS else 0)
 
 
 def pack_request(request: Any) -> bytes:

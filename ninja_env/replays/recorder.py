@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ninja_env.engine import SettingError
-from ninja_env.files import write_text
+from ninja_env.files import free_name, write_text
 from ninja_env.replays.replay import Replay
 from ninja_env.replays.setups import Setup
 
@@ -74,9 +73,7 @@ class Recorder:
         path = self._path
         if not path.is_file() or self._may_replace(replay):
             return
-        names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
-        free = next(name for name in names if not os.path.lexists(name))
-        path.rename(free)
+        path.rename(free := free_name(path))
         print_message(f"The earlier {path} is now {free}.")
 
 

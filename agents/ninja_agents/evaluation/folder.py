@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import os
 import re
@@ -14,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ninja_env import SettingError
-from ninja_env.files import write_text
+from ninja_env.files import free_name, write_text
 
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
 _MANIFEST = ".written.json"
@@ -71,7 +70,7 @@ class ResultsFolder:
         write_text(new / _MANIFEST, json.dumps({"version": _VERSION, "files": sorted(written)}))
         earlier = [name for name in (*self._earlier_files(), _MANIFEST) if self._holds(name)]
         in_the_way = {name for name in written if self._holds(name)}.difference(earlier)
-        aside = [(self.path / name, _free_name(self.path / name)) for name in sorted(in_the_way)]
+        aside = [(self.path / name, free_name(self.path / name)) for name in sorted(in_the_way)]
         moves = [
             *aside,
             *((self.path / name, old / name) for name in earlier),
@@ -117,8 +116,3 @@ def _move(source: Path, target: Path) -> None:
     if target.is_dir():
         raise SettingError(f"{target} is a folder, where a file must go: move it away.")
     source.replace(target)
-
-
-def _free_name(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
-    return next(name for name in names if not os.path.lexists(name))

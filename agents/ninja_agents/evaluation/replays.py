@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import shlex
 from collections.abc import Mapping
 from os import PathLike, fsdecode
 from pathlib import Path
@@ -17,6 +16,7 @@ from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.isolation import IsolatedSource
 from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup
+from ninja_env.shell import shell_command
 
 _LONGEST_SLUG = 40
 _LONGEST_COMMAND = 4000
@@ -62,7 +62,7 @@ class ReplayFolder:
         """Return the shell command that shows an episode's replay."""
         env_id = self._conditions.env_id
         own_game = ["--env", env_id] if ":" in env_id else []
-        return shlex.join(["ninja-env", "replay", *own_game, *_operand(str(self.path(row)))])
+        return shell_command(["ninja-env", "replay", *own_game, *_operand(str(self.path(row)))])
 
 
 def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
@@ -80,7 +80,7 @@ def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
     for name, value in asked_settings(episodes).items():
         if name not in source.observation:
             words += ["--set", f"{name}={value}"]
-    command = shlex.join([*words, *_operand(source.spelling)])
+    command = shell_command([*words, *_operand(source.spelling)])
     return command if len(command) <= _LONGEST_COMMAND else None
 
 

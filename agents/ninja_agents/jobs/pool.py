@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 _MOST_WORKERS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more.
+_WAKE_SECONDS = 0.2  # On Windows, Ctrl-C takes effect only when a wait ends.
 
 
 def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: int) -> Finished:
@@ -40,7 +41,7 @@ def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: 
         try:
             pending = {pool.submit(run_packed_job, job): index for index, job in enumerate(jobs)}
             while pending:
-                done, _ = wait(pending, return_when=FIRST_COMPLETED)
+                done, _ = wait(pending, _WAKE_SECONDS, FIRST_COMPLETED)
                 # Failures go last, so that no finished result is dropped.
                 for future in sorted(done, key=lambda future: future.exception() is not None):
                     yield pending.pop(future), unpack_result(future.result())

@@ -46,6 +46,16 @@ def versions() -> dict[str, str]:
     }
 
 
+def write_progress(rows: Sequence[Row], path: Path) -> None:
+    """Write a run's ``progress.csv``."""
+    text = io.StringIO()
+    columns = list(dict.fromkeys(name for row in reversed(rows) for name in row))
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_text(path, text.getvalue())
+
+
 @dataclass(frozen=True)
 class RunFolder:
     """The files of one training run."""
@@ -182,14 +192,6 @@ class RunFolder:
             ) from None
         require_version(version, CONFIG_VERSION, self.config)
         return {**document, "config": values}
-
-    def write_progress(self, rows: list[Row]) -> None:
-        text = io.StringIO()
-        columns = list(dict.fromkeys(name for row in reversed(rows) for name in row))
-        writer = csv.DictWriter(text, columns, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        write_text(self.progress, text.getvalue())
 
     def read_curve(self) -> tuple[tuple[int, float], ...]:
         """Return (steps, validation win rate) pairs, or none if the file is missing or damaged."""

@@ -11,17 +11,21 @@ from ninja_agents.training.folder import Row
 from ninja_env.files import write_bytes
 
 
-def write_events(folder: Path, row: Row) -> None:
-    """Log one row of progress in an event file that is named after its step.
+def events_path(folder: Path, row: Row) -> Path:
+    """Name the event file of one row of progress after its step.
 
     TensorBoard reads all the files of a folder in order. With a file for each row, every write is
     atomic, and a resumed run that repeats some steps replaces their figures instead of adding more.
     """
+    return folder / f"events.out.tfevents.{row['steps']:013}.ninja-env"
+
+
+def write_events(row: Row, path: Path) -> None:
+    """Log one row of progress."""
     with TemporaryDirectory() as scratch:
         with SummaryWriter(scratch) as writer:
             for name, value in row.items():
                 if name != "steps" and value is not None:
                     writer.add_scalar(name, value, row["steps"])
         (events,) = Path(scratch).iterdir()
-        name = f"events.out.tfevents.{row['steps']:013}.ninja-env"
-        write_bytes(folder / name, events.read_bytes())
+        write_bytes(path, events.read_bytes())

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import time
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 import ninja_env
@@ -12,10 +14,11 @@ from ninja_agents.trained import OWN, Weights
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.curriculum import STAGE, stage_after
 from ninja_agents.training.display import Display
-from ninja_agents.training.folder import Row, RunFolder, versions
+from ninja_agents.training.folder import Row, RunFolder, versions, write_progress
+from ninja_agents.training.outputs import Outputs
 from ninja_agents.training.stopping import TrainingStopped, deferred_signals
 from ninja_agents.training.team import Team
-from ninja_agents.training.tensorboard_log import write_events
+from ninja_agents.training.tensorboard_log import events_path, write_events
 from ninja_env import SettingError
 from ninja_env.engine import brief
 from ninja_env.files import write_bytes
@@ -33,6 +36,7 @@ class Trainer:
         self._config = team.learner.plan.config
         self._folder = folder
         self._display = display
+        self._outputs = Outputs(display.say)
         self._versions = versions()
         self._rows: list[Row] = []
         self._earlier_seconds = 0.0
@@ -84,6 +88,7 @@ class Trainer:
             learner.process_settings(),
             deferred_signals() as signals,
             display.running(learner.steps, config.final_steps),
+            closing(self._outputs),
         ):
             while learner.steps < config.steps and self._team.call("learn_rollout"):
                 display.advance(learner.steps)
@@ -99,18 +104,18 @@ class Trainer:
             if not self._rows or self._rows[-1]["steps"] != learner.steps:
                 self._validate()
             self._write_outputs()
-            write_bytes(self._folder.model, learner.to_zip())
+            self._write_model()
 
     def _validate(self) -> None:
         results = {f"validation_{name}": x for name, x in self._team.call("validate").items()}
         ranking = {STAGE: self._learner.stage, **results} if self._config.curriculum else results
         # If the win rates are equal, for example when all are zero, the game's scores decide.
         if all([*ranking.values()] >= [row[name] for name in ranking] for row in self._rows):
-            self._weights("best").save(self._folder.best_weights)
+            self._outputs.write(self._folder.best_weights, self._weights("best").save)
         row = {"steps": self._learner.steps, "seconds": self._seconds(), **ranking}
         row |= {name: x for name, x in self._learner.metrics.latest().items() if name not in row}
         self._rows.append(row)
-        write_events(self._folder.tensorboard, row)
+        self._outputs.write(events_path(self._folder.tensorboard, row), partial(write_events, row))
         self._display.show_row(row)
         self._follow_curriculum()
         self._checkpoint()
@@ -129,18 +134,23 @@ class Trainer:
 
     def _checkpoint(self) -> None:
         weights, states = self._weights("last"), self._team.call("pickled_states")
-        Checkpoint(weights, states, self._seconds(), self._rows).save(self._folder.checkpoint)
-        weights.save(self._folder.last_weights)
+        checkpoint = Checkpoint(weights, states, self._seconds(), [*self._rows])
+        self._outputs.retry()
+        self._outputs.write(self._folder.checkpoint, checkpoint.save)
+        self._outputs.write(self._folder.last_weights, weights.save)
         if weights.network.kind == OWN:
-            write_bytes(self._folder.model, self._learner.to_zip())  # Only that can be evaluated.
+            self._write_model()  # Only that can be evaluated.
         self._checkpointed = time.monotonic()
 
     def _write_outputs(self) -> None:
         """Write the files that can be made again from the checkpoint."""
         folder = self._folder
-        self._weights("last").save(folder.last_weights)
-        folder.write_progress(self._rows)
-        write_bytes(folder.curve, self._curve())
+        self._outputs.write(folder.last_weights, self._weights("last").save)
+        self._outputs.write(folder.progress, partial(write_progress, self._rows))
+        self._outputs.write(folder.curve, partial(write_bytes, raw=self._curve()))
+
+    def _write_model(self) -> None:
+        self._outputs.write(self._folder.model, partial(write_bytes, raw=self._learner.to_zip()))
 
     def _curve(self) -> bytes:
         """Until an agent first wins, the game's scores say more than a win rate of zero."""
