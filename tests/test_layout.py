@@ -22,6 +22,7 @@ PACKAGES = [
     *(f"ninja_env.{name}" for name in ("engine", "ui", "envs", "replays.films", "replays", "app")),
     *(f"ninja_env.games.{name}" for name in ("maze", "arena", "depths", "skills")),
     *(f"ninja_agents.{name}" for name in ("baselines", "evaluation", "jobs", "solver")),
+    "ninja_agents.datasets",
     *("ninja_agents.trained", "ninja_agents.training", "ninja_env.processes"),
 ]
 # The first is public, and the others load torch, so their packages do not import them.

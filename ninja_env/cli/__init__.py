@@ -12,7 +12,7 @@ from ninja_env import SettingError, __version__
 
 __all__ = ["main"]
 
-_COMMANDS = ("play", "train", "evaluate", "grade", "watch", "replay", "solve", "list")
+_COMMANDS = ("play", "train", "evaluate", "grade", "watch", "replay", "solve", "dataset", "list")
 _MISTAKE_STATUS = 2
 _INTERRUPT_STATUS = 130
 

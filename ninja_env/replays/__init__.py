@@ -4,4 +4,5 @@ from ninja_env.replays.gif import FRAME_MS, save_gif
 from ninja_env.replays.recorder import EpisodeCallback, Recorder
 from ninja_env.replays.replay import Replay, ReplayMismatchError
 from ninja_env.replays.saves import SaveFile, read_save, usual_save
-from ninja_env.replays.setups import Setup, make_env
+from ninja_env.replays.setups import OBSERVATION_KEYWORDS, Setup, make_env
+from ninja_env.replays.transitions import Transition, transitions_of

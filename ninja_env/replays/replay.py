@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_env.engine import MAX_SEED, Game, SettingError, brief, one_of, whole_number
+from ninja_env.engine import MAX_SEED, Game, SettingError, brief, known_names, one_of, whole_number
 from ninja_env.envs import NinjaEnv, ninja_env_of
 from ninja_env.files import decode_text, read_limited, write_text
 from ninja_env.replays import file_format as replay_format
-from ninja_env.replays.setups import Setup
+from ninja_env.replays.setups import OBSERVATION_KEYWORDS, Setup, make_env
 from ninja_env.replays.trajectory import OUTCOMES, Result, trace
+from ninja_env.replays.transitions import Transition, transitions_of
 
 MAX_FILE_BYTES = 4_000_000
 MAX_WORK = 100_000_000
@@ -104,6 +105,16 @@ class Replay:
         if differences:
             raise ReplayMismatchError("\n".join(differences))
         return result
+
+    def transitions(self, obs_mode: str = "grid", **keywords: Any) -> Iterator[Transition]:
+        """Verify the replay, and then yield its steps. An unfinished one ends as truncated.
+
+        The other keywords are those of the env: ``view``, ``hide`` and ``info_mode``.
+        """
+        known_names("keyword", keywords, OBSERVATION_KEYWORDS)
+        env = make_env(self.setup.env_id, {**self.setup.keywords, "obs_mode": obs_mode, **keywords})
+        self.verify()
+        return transitions_of(env, self.seed, self.actions)
 
     @classmethod
     def _from_fields(cls, fields: Mapping[str, Any], allow_long: bool) -> Replay:
