@@ -15,7 +15,7 @@ import pytest
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import VecFrameStack, VecVideoRecorder
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecVideoRecorder
 
 import ninja_agents
 import spawned
@@ -131,6 +131,13 @@ def test_frames_stack_alike_on_our_vec_env_and_on_sb3s(env_id, obs_mode):
     last = [[info["terminal_observation"] for info in infos] for infos in (our_infos, their_infos)]
     assert_same(*last)
     assert last[0][0].shape[-1] == 3 * ours.venv.observation_space.shape[-1]
+
+
+def test_vec_normalize_scales_the_stats_and_leaves_the_grid():
+    env = VecNormalize(ninja_agents.make_vec_env(DEFAULT_ID, 8, 0), norm_obs_keys=["stats"])
+    scaled, raw = env.reset(), env.get_original_obs()
+    assert np.array_equal(scaled["grid"], raw["grid"])
+    assert np.abs(scaled["stats"].mean(0)).max() < 0.1 < np.abs(raw["stats"].mean(0)).max()
 
 
 STACKED_AGENT = """
