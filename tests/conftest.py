@@ -1,11 +1,11 @@
-"""Settings for every test: no screen, one thread, and property tests that always run alike."""
+"""For every test: no screen or sound, one thread, and property tests that always run alike."""
 
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
 # torch reads these when it is first imported, here or in a subprocess.
 os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
 

@@ -9,13 +9,22 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.app import preferences
 from ninja_env.app.agent_view import agent_view_of
 from ninja_env.app.dialogs import HELP_KEYS, Dialog, HelpDialog
 from ninja_env.app.layouts import as_meant
+from ninja_env.app.preferences import SETTING_KEYS, Preferences
 from ninja_env.envs import ninja_env_of
 from ninja_env.replays import EpisodeCallback
-from ninja_env.ui import FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay
+from ninja_env.ui import (
+    FocusChanged,
+    Input,
+    KeyHint,
+    KeyPressed,
+    KeyReleased,
+    Overlay,
+    audio,
+    play_sounds,
+)
 
 PAUSE_KEYS = ("p", "space")
 HELP = KeyHint("H", "help")
@@ -28,13 +37,19 @@ class Driver(ABC):
     ``now`` gives the time in seconds. The game stands still while a dialog is open.
 
     Attributes:
-        preferences: The settings of the picture. One driver passes them on to the next.
+        preferences: The user's settings. They are read from their file unless they are passed.
     """
 
+    _escape_hint = QUIT
+
     def __init__(
-        self, env: gym.Env[Any, Any], now: Callable[[], float], keep: EpisodeCallback | None
+        self,
+        env: gym.Env[Any, Any],
+        now: Callable[[], float],
+        keep: EpisodeCallback | None,
+        preferences: Preferences | None,
     ) -> None:
-        self.preferences = preferences.Preferences()
+        self.preferences = preferences or Preferences()
         self._env = ninja_env_of(env)
         self._game = self._env.game
         self._now = now
@@ -49,11 +64,12 @@ class Driver(ABC):
         """Run until the window closes or the user leaves the game."""
         driver = self
         try:
-            while not (self._panel.closed or driver._leaving):
-                self._panel.set_overlay(driver.overlay())
-                for happening in self._panel.wait(driver.time_left()):
-                    driver = driver.handle(happening)
-                driver.advance()
+            with audio():
+                while not (self._panel.closed or driver._leaving):
+                    self._panel.set_overlay(driver.overlay())
+                    for happening in self._panel.wait(driver.time_left()):
+                        driver = driver.handle(happening)
+                    driver.advance()
         finally:
             driver.finish()
 
@@ -66,16 +82,15 @@ class Driver(ABC):
         elif isinstance(happening, KeyPressed) and happening.key in HELP_KEYS:
             self._open_help()
         elif happening == KeyPressed("escape"):
-            self._panel.close()
+            self._escape()
         elif not self.preferences.handle(happening):
             successor = self._react(happening)
-            successor.preferences = self.preferences
         self._set_clock()
         return successor
 
     def overlay(self) -> Overlay:
         """Return what the window should show now, besides the game."""
-        agent_view = agent_view_of(self._env) if self.preferences.shows_agent_view else None
+        agent_view = agent_view_of(self._env) if self.preferences.settings.agent_view else None
         overlay = replace(self._own_overlay(), agent_view=agent_view, look=self.preferences.look)
         return self._dialogs[-1].over(overlay) if self._dialogs else overlay
 
@@ -107,8 +122,19 @@ class Driver(ABC):
     def _all_keys(self) -> tuple[KeyHint, ...]:
         """Return this driver's keys, for the help panel."""
 
+    def _escape(self) -> None:
+        self._panel.close()
+
+    def _leave(self) -> None:
+        """End `run`, and leave the window open."""
+        self._leaving = True
+
+    def _sound_the_step(self) -> None:
+        if self.preferences.settings.sound:
+            play_sounds(self._game)
+
     def _open(self, dialog: Dialog) -> None:
         self._dialogs.append(dialog)
 
     def _open_help(self) -> None:
-        self._open(HelpDialog((*self._all_keys(), *preferences.KEYS, HELP, QUIT)))
+        self._open(HelpDialog((*self._all_keys(), *SETTING_KEYS, HELP, self._escape_hint)))

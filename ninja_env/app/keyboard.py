@@ -12,6 +12,7 @@ import gymnasium as gym
 from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
 from ninja_env.app.layouts import as_meant
+from ninja_env.app.preferences import Preferences
 from ninja_env.app.schemes import Scheme, SchemeContext, scheme_for
 from ninja_env.envs import bindings_of
 from ninja_env.replays import EpisodeCallback
@@ -55,8 +56,6 @@ class KeyboardPlay(Driver):
     """Plays one episode after another from a window's inputs.
 
     If ``so_far`` lists the actions already played, the env's episode continues without a reset.
-    ``from_menu`` adds a way back to the start menu, which ends `run`. ``saves`` tells the user that
-    ``keep`` saves their game.
     """
 
     _scheme: Scheme
@@ -72,12 +71,9 @@ class KeyboardPlay(Driver):
         *,
         keep: EpisodeCallback | None = None,
         so_far: Sequence[int] | None = None,
-        from_menu: bool = False,
-        saves: bool = False,
+        preferences: Preferences | None = None,
     ) -> None:
-        super().__init__(env, now, keep)
-        self._from_menu = from_menu
-        self._saves = saves
+        super().__init__(env, now, keep, preferences)
         self._focused = True
         if so_far is None:
             self._env.reset(seed=seed)
@@ -162,27 +158,23 @@ class KeyboardPlay(Driver):
 
     def _pause_choices(self) -> list[Choice]:
         retry = MenuItem("Retry", note="The same level again, with the same dice.")
-        to_menu = [Choice(MenuItem("Choose another game"), self._leave)] if self._from_menu else []
         return [
             Choice(MenuItem("Resume"), lambda: None),
             Choice(retry, lambda: self._begin(self._game.seed)),
             Choice(MenuItem("New game"), lambda: self._begin(None)),
             *self.preferences.choices(),
             Choice(MenuItem("Help"), self._open_help, closes=False),
-            *to_menu,
-            Choice(MenuItem("Save and quit" if self._saves else "Quit"), self._panel.close),
+            Choice(MenuItem("Quit"), self._panel.close),
         ]
 
     def _play(self, action: int) -> None:
         self._actions.append(action)
         self._worth_keeping = True
         self._env.step(action)
+        self._sound_the_step()
         if self._game.over:
             self._dialogs = []
             self.finish()
-
-    def _leave(self) -> None:
-        self._leaving = True
 
     def _begin(self, seed: int | None) -> None:
         self.finish()
@@ -194,5 +186,7 @@ class KeyboardPlay(Driver):
         self._waiting = self._timed
         self._worth_keeping = bool(so_far)
         bindings = bindings_of(self._game, self._env.preset.controls)
-        context = SchemeContext(self._game, bindings, self._now, self._play, self._open)
+        context = SchemeContext(
+            self._game, bindings, self._now, self._play, self._open, self._panel.say
+        )
         self._scheme = scheme_for(context)

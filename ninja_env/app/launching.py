@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import signal
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ninja_env.app.keyboard import KeyboardPlay
+from ninja_env.app.hangup import interrupt_on_hangup
+from ninja_env.app.keeping import Keeping
 from ninja_env.app.preferences import Preferences
+from ninja_env.app.session import Critic, Session
 from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, find_preset
 from ninja_env.files import is_same_file
-from ninja_env.replays import Recorder, SaveFile, Setup, read_save, usual_save
-from ninja_env.signals import handle_signals
+from ninja_env.replays import Setup, read_save, usual_save
 from ninja_env.ui import DisplayPanel
 
 
@@ -23,6 +23,7 @@ def launch(
     keywords: Mapping[str, Any],
     seed: int | None = None,
     *,
+    critic: Critic,
     record: Path | None = None,
     save: Path | None = None,
     menu: tuple[DisplayPanel, Preferences] | None = None,
@@ -47,37 +48,24 @@ def launch(
         saved = saved if asked == stored else None
     elif saved is not None:
         keywords = {name: x for name, x in saved.setup.keywords.items() if name != STEP_LIMIT}
-    files = [
-        kind(path, env_id, keywords)
-        for kind, path in ((SaveFile, save), (Recorder, record))
-        if path
-    ]
+    keeping = Keeping(env_id, keywords, record=record, save=save)
 
-    def keep(played_seed: int, actions: Sequence[int]) -> None:
-        for file in files:
-            file.keep(played_seed, actions)
-
-    with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, _interrupt_on_hangup():
+    with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, interrupt_on_hangup():
         if menu is not None:
             env.renderer.borrow(menu[0])
         if saved is not None:
             env.game.reset(saved.seed)
             for action in saved.actions:
                 env.game.step(action)
+            keeping.go_on_from(saved)
             print(f"Going on from {save}, after step {len(saved.actions)}.", flush=True)
-        so_far = None if saved is None else saved.actions
-        driver = KeyboardPlay(
-            env, seed, keep=keep, so_far=so_far, from_menu=menu is not None, saves=save is not None
+        session = Session(
+            env,
+            seed,
+            keeping,
+            critic,
+            so_far=None if saved is None else saved.actions,
+            menu_preferences=None if menu is None else menu[1],
         )
-        if menu is not None:
-            driver.preferences = menu[1]
         env.render()
-        driver.run()
-
-
-def _interrupt_on_hangup() -> AbstractContextManager[None]:
-    """Make a closed terminal or a log-out end the game as Ctrl-C does, so that it is saved."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    # A signal that is being ignored, as under nohup, stays ignored.
-    unhandled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    return handle_signals(unhandled, signal.default_int_handler)
+        session.run()

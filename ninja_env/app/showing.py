@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ninja_env.app.hangup import interrupt_on_hangup
 from ninja_env.app.viewer import view
 from ninja_env.engine import SettingError
 from ninja_env.files import is_same_file
@@ -31,8 +32,9 @@ class Showing:
 
     def run(self, seed: int | None, controller: Controller) -> None:
         """Play the episode, and return when the window closes or the GIF is written."""
-        if self._gif is None:
-            view(self.env, seed, controller, self._keep)
-        else:
-            ending = film_to_gif(self.env, seed, controller, self._gif, self._keep)
-            print(f"Wrote {self._gif}: {ending}")
+        with interrupt_on_hangup():
+            if self._gif is None:
+                view(self.env, seed, controller, self._keep)
+            else:
+                ending = film_to_gif(self.env, seed, controller, self._gif, self._keep)
+                print(f"Wrote {self._gif}: {ending}")

@@ -2,54 +2,61 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from ninja_env.app.best_dialog import best_results_dialog
 from ninja_env.app.dialogs import Choice, MenuDialog
 from ninja_env.app.driver import QUIT
 from ninja_env.app.launching import launch
+from ninja_env.app.layouts import as_meant
 from ninja_env.app.preferences import Preferences
+from ninja_env.app.session import Critic
 from ninja_env.engine import DungeonElement, Enemy
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv, Preset
-from ninja_env.replays import Recorder, usual_save
-from ninja_env.ui import DisplayPanel, KeyHint, Menu, MenuItem, Overlay
+from ninja_env.replays import BestResults, Recorder, usual_save
+from ninja_env.ui import DisplayPanel, KeyHint, KeyPressed, Menu, MenuItem, Overlay
 
-_COVER = Menu(
-    "ninja-env", (), keys=(KeyHint("↑↓", "select"), KeyHint("Enter", "play"), QUIT), cover=True
-)
+_KEYS = (KeyHint("Enter", "play"), KeyHint("B", "best"), QUIT)
 _PREVIEW_SEED = 1
 
 
-def play_from_menu(record: Path | None = None) -> None:
+def play_from_menu(critic: Critic, record: Path | None = None) -> None:
     """Alternate between the start menu and the chosen game until the window closes."""
     if record is not None:
         Recorder(record, DEFAULT_ID, {})  # A bad path is refused before the window opens.
-    panel, preferences, presets = DisplayPanel(), Preferences(), list(PRESETS.values())
+    panel, preferences = DisplayPanel(), Preferences()
     panel.paints_at_once = False
-    chosen: int | None = 0
     try:
-        while (chosen := _choose(panel, presets, chosen or 0)) is not None:
-            launch(presets[chosen].id, {}, record=record, menu=(panel, preferences))
+        while (chosen := _choose(panel, preferences)) is not None:
+            preferences.change(game=chosen)
+            launch(chosen, {}, critic=critic, record=record, menu=(panel, preferences))
     finally:
         panel.close()
 
 
-def _choose(panel: DisplayPanel, presets: list[Preset], selected: int) -> int | None:
-    """Show the menu over a level of the selected game. ``None`` means that the user quit."""
+def _choose(panel: DisplayPanel, preferences: Preferences) -> str | None:
+    """Show the menu over a level of the selected game. Return its id, or ``None`` to quit."""
+    presets, ids, last = list(PRESETS.values()), list(PRESETS), preferences.settings.game
     chosen: list[bool] = []
     choices = [
         Choice(_item(preset, emblem), lambda: chosen.append(True))
         for preset, emblem in zip(presets, _emblems(presets), strict=True)
     ]
-    dialog = MenuDialog(replace(_COVER, selected=selected), lambda: choices)
-    while not (dialog.closed or panel.closed):
+    cover = Menu("ninja-env", (), ids.index(last) if last in ids else 0, keys=_KEYS, cover=True)
+    dialog = games = MenuDialog(cover, lambda: choices)
+    while not (games.closed or panel.closed):
         panel.set_overlay(dialog.over(Overlay()))
-        panel.show(_preview(presets[dialog.selected].id).game)
-        for happening in panel.wait():
-            if not dialog.closed:
+        panel.show(_preview(ids[games.selected]).game, presets[games.selected].title)
+        for happening in (as_meant(each, {}) for each in panel.wait()):
+            if dialog is games and happening == KeyPressed("b"):
+                dialog = best_results_dialog(
+                    BestResults(ids[games.selected]), lambda clip: clip.show(panel, preferences)
+                )
+            elif not games.closed:
                 dialog.handle(happening)
-    return dialog.selected if chosen else None
+                dialog = games if dialog.closed else dialog
+    return ids[games.selected] if chosen else None
 
 
 def _item(preset: Preset, emblem: DungeonElement) -> MenuItem:

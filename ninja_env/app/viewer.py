@@ -10,9 +10,10 @@ from typing import Any
 import gymnasium as gym
 
 from ninja_env.app.clock import Metronome
-from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
+from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver
 from ninja_env.app.key_repeat import KeyRepeat
 from ninja_env.app.keyboard import KeyboardPlay
+from ninja_env.app.preferences import Preferences
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import Controller, Timeline, step_ms
 from ninja_env.ui import FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay, Playback
@@ -25,7 +26,7 @@ _STEP = KeyHint("←→", "step")
 _SPEED = KeyHint("↑↓", "speed")
 _BACK = KeyHint("←", "back")
 _RESTART = KeyHint("R", "restart")
-_TAKE_OVER = KeyHint("T", "take over")
+TAKE_OVER = KeyHint("T", "take over")
 
 
 def view(
@@ -52,8 +53,9 @@ class Viewer(Driver):
         now: Callable[[], float] = time.monotonic,
         *,
         keep: EpisodeCallback | None = None,
+        preferences: Preferences | None = None,
     ) -> None:
-        super().__init__(env, now, keep)
+        super().__init__(env, now, keep, preferences)
         self._timeline = Timeline(env, seed, controller, self._panel.journal)
         self._strides = KeyRepeat(now)
         self._gear = _SPEEDS.index(1)
@@ -90,7 +92,7 @@ class Viewer(Driver):
         return min(until_beat, self._strides.time_left())
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        return (_STEP, _SPEED, KeyHint("P", "pause, play"), _RESTART, _TAKE_OVER)
+        return (_STEP, _SPEED, KeyHint("P", "pause, play"), _RESTART, TAKE_OVER)
 
     def _own_overlay(self) -> Overlay:
         timeline = self._timeline
@@ -99,7 +101,7 @@ class Viewer(Driver):
         pace = f"paused, {speed}" if self._paused else speed
         return Overlay(
             keys=(_STEP, _SPEED, pause, HELP),
-            banner=timeline.banner((_BACK, _RESTART, QUIT)),
+            banner=timeline.banner((_BACK, _RESTART, self._escape_hint)),
             playback=Playback(timeline.controller.name, pace, timeline.step, timeline.length),
             readout=timeline.readout,
         )
@@ -134,11 +136,16 @@ class Viewer(Driver):
             self._seek(0)
 
     def _seek(self, step: int) -> None:
+        before = self._timeline.step
         self._timeline.seek(step)
+        if self._timeline.step == before + 1:
+            self._sound_the_step()
         self._panel.show(self._game, self._timeline.title)
 
     def _hand_over(self) -> Driver:
         step = self._timeline.step
         print(f"You take over after step {step}.", flush=True)
         so_far = self._timeline.actions_to(step)
-        return KeyboardPlay(self._env, now=self._now, keep=self._keep, so_far=so_far)
+        return KeyboardPlay(
+            self._env, now=self._now, keep=self._keep, so_far=so_far, preferences=self.preferences
+        )

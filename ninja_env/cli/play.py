@@ -32,8 +32,8 @@ from ninja_env.envs import STEP_LIMIT
 @click.option(
     "--save",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Save an unfinished game here when you quit, and continue it if no seed is given.  "
-    "[default for Depths: in your settings folder]",
+    help="Save an unfinished game here as you play, and continue it if no seed is given.  "
+    "[default for Depths: in your data folder]",
 )
 def command(
     env_id: str,
@@ -51,6 +51,7 @@ def command(
     The arrow keys move and attack. H shows all the keys, P pauses, and Esc quits.
     """
     from ninja_env.app import launch, play_from_menu
+    from ninja_env.cli.review import review
 
     if STEP_LIMIT in settings:
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")
@@ -59,6 +60,6 @@ def command(
         keywords = with_split(keywords, split, "train")
     source = click.get_current_context().get_parameter_source("env_id")
     if source is ParameterSource.DEFAULT and not keywords and (seed, save) == (None, None):
-        play_from_menu(record)
+        play_from_menu(review, record)
     else:
-        launch(env_id, keywords, seed, record=record, save=save)
+        launch(env_id, keywords, seed, critic=review, record=record, save=save)

@@ -1,8 +1,10 @@
 """Recording episodes, checking them, saving games and filming. Nothing here needs a display."""
 
+from ninja_env.replays.best import BestResults, Run, headline
 from ninja_env.replays.gif import FRAME_MS, save_gif
-from ninja_env.replays.recorder import EpisodeCallback, Recorder
+from ninja_env.replays.recorder import EpisodeCallback, Recorder, print_message
 from ninja_env.replays.replay import Replay, ReplayMismatchError
-from ninja_env.replays.saves import SaveFile, read_save, usual_save
+from ninja_env.replays.saves import SaveFile, data_folder, read_save, usual_save
 from ninja_env.replays.setups import OBSERVATION_KEYWORDS, Setup, make_env
+from ninja_env.replays.transcript import Transcript
 from ninja_env.replays.transitions import Transition, transitions_of

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterable
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 import numpy as np
@@ -40,8 +44,7 @@ def save_gif(
     last_frame_ms = whole_number(
         "last_frame_ms", last_frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS
     )
-    # Opening first reports a bad path before a long episode is played.
-    with atomic_write(path) as file:
+    with _written_at_the_end(Path(path)) as file:
         shown = None
         for frame, following in itertools.pairwise(itertools.chain(map(_checked, frames), [None])):
             assert frame is not None
@@ -54,6 +57,21 @@ def save_gif(
         if shown is None:
             raise SettingError(_SAME_SIZE)
         file.write(_TRAILER)
+
+
+@contextmanager
+def _written_at_the_end(path: Path) -> Iterator[BinaryIO]:
+    """Collect a file's content in a scratch file, which goes even if the process is killed."""
+    # Using the target's own folder reports a bad path before a long episode is played.
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    try:
+        with tempfile.TemporaryFile(dir=folder) as scratch:
+            yield scratch
+            scratch.seek(0)
+            with atomic_write(path) as file:
+                shutil.copyfileobj(scratch, file)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
 
 
 def _write_first(file: BinaryIO, frame: _Frame, duration: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ninja_env.engine import SettingError
-from ninja_env.files import free_name, write_text
+from ninja_env.files import free_name, remove_drafts, write_text
 from ninja_env.replays.replay import Replay
 from ninja_env.replays.setups import Setup
 
@@ -33,23 +34,35 @@ class Recorder:
         self._path = Path(path)
         self._setup = Setup.complete(env_id, settings)
         self._check_writable()
+        with suppress(OSError):  # A killed game may have left one, and it does no harm.
+            remove_drafts(self._path.parent, glob.escape(self._path.name))
 
     def keep(self, seed: int, actions: Sequence[int]) -> None:
         """Save an episode. If the file cannot be written, print the replay's text instead."""
-        # Keyboard play has no step limit. The file drops the limit only if the episode passed it.
-        setup = self._setup.of_episode(seed).allowing(len(actions))
-        replay = Replay.record(setup.env_id, setup.keywords, seed, actions)
+        replay = self._record(seed, actions)
         try:
             self._store(replay)
         except OSError:
             print(f"Save this as your replay:\n{replay.to_json()}", file=sys.stderr, flush=True)
             raise
 
+    def _record(self, seed: int, actions: Sequence[int]) -> Replay:
+        # Keyboard play has no step limit. The file drops the limit only if the episode passed it.
+        setup = self._setup.of_episode(seed).allowing(len(actions))
+        return Replay.record(setup.env_id, setup.keywords, seed, actions)
+
     def _store(self, replay: Replay) -> None:
-        self._move_earlier_file(replay)
-        replay.save(self._path)
+        self._write(replay)
         outcome, steps, _ = replay.result
         print_message(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.")
+
+    def _write(self, replay: Replay) -> None:
+        """Write the file. If that fails or is interrupted, the earlier one gets its name back."""
+        moved = self._move_earlier_file(replay)
+        try:
+            replay.save(self._path)
+        finally:
+            self._move_back(moved)
 
     def _may_replace(self, replay: Replay) -> bool:
         """Whether the replay can overwrite the file without losing anything."""
@@ -69,12 +82,19 @@ class Recorder:
                 f"Cannot write {path} ({error.strerror}): {self._other_path}."
             ) from None
 
-    def _move_earlier_file(self, replay: Replay) -> None:
+    def _move_earlier_file(self, replay: Replay) -> Path | None:
         path = self._path
         if not path.is_file() or self._may_replace(replay):
-            return
+            return None
         path.rename(free := free_name(path))
         print_message(f"The earlier {path} is now {free}.")
+        return free
+
+    def _move_back(self, moved: Path | None) -> None:
+        """Undo `_move_earlier_file`, unless something has taken the file's place."""
+        if moved is not None and moved.exists() and not self._path.exists():
+            moved.rename(self._path)
+            print_message(f"{moved} is {self._path} again.")
 
 
 def print_message(message: str) -> None:

@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import click
 
 from ninja_env.engine import DIED, UNFINISHED, WON, SettingError
-from ninja_env.envs import NO_LIMIT, STEP_LIMIT, find_preset
+from ninja_env.envs import find_preset
+from ninja_env.files import write_bytes
 from ninja_env.replays.recorder import Recorder, print_message
 from ninja_env.replays.replay import Replay, ReplayMismatchError
+from ninja_env.replays.transcript import Transcript
+
+
+def data_folder() -> Path:
+    """Return the folder for a person's saved games, best results and settings."""
+    import platformdirs
+
+    return platformdirs.user_data_path("ninja-env", appauthor=False, roaming=True)
+
+
+def file_name_of(env_id: str) -> str:
+    """Return a name for an id that every file system accepts."""
+    return re.sub(r"[^\w.-]", "-", env_id)
 
 
 def usual_save(env_id: str) -> Path:
     """Return the file in which an id's game is saved, unless the user names another."""
-    import platformdirs
-
-    name = re.sub(r"[^\w.-]", "-", env_id) + ".json"
+    name = f"{file_name_of(env_id)}.json"
     # A save that is already in the configuration folder stays there until its game ends.
     earlier = Path(click.get_app_dir("ninja-env"), name)
-    folder = platformdirs.user_data_path("ninja-env", appauthor=False, roaming=True)
-    return earlier if earlier.exists() else folder / name
+    return earlier if earlier.exists() else data_folder() / name
 
 
 def read_save(path: Path, env_id: str) -> Replay | None:
@@ -46,21 +57,59 @@ def read_save(path: Path, env_id: str) -> Replay | None:
 class SaveFile(Recorder):
     """Saves a game while it is unfinished, and deletes the file when the game ends.
 
-    If the file holds a different game, that one is first moved to a numbered name.
+    If the file holds a different game, that one has a numbered name for as long as this one lasts.
     """
 
     _other_path = "pass --save FILE with another path"
 
-    def __init__(self, path: Path, env_id: str, settings: Mapping[str, Any]) -> None:
-        super().__init__(path, env_id, {**settings, STEP_LIMIT: NO_LIMIT})
+    def __init__(self, path: Path, transcript: Transcript) -> None:
+        super().__init__(path, transcript.setup.env_id, transcript.setup.keywords)
+        self._transcript = transcript
+        self._writing: Future[bytes] | None = None
+        self._written_game: tuple[int, tuple[int, ...]] | None = None
+        self._displaced: Path | None = None
+
+    def keep_up(self, seed: int, actions: Sequence[int]) -> bool:
+        """Save an unfinished game in the background. Call this again until it returns true.
+
+        It never waits for the disk, and raises the error of the write before.
+        """
+        if self._writing is not None and not self._writing.done():
+            return False
+        writing, self._writing = self._writing, None
+        written = None if writing is None else writing.result()
+        if writing is not None and self._written_game == (seed, tuple(actions)):
+            self._writing = writing
+            return True
+        self._written_game = seed, tuple(actions)
+        replay_so_far = self._transcript.follow(seed, actions)
+        # Another window may have saved its own game here in the meantime.
+        if self._path.is_file() and self._path.read_bytes() != written:
+            self._displaced = self._move_earlier_file(replay_so_far()) or self._displaced
+
+        def write() -> bytes:
+            content = replay_so_far().to_json().encode()
+            write_bytes(self._path, content)
+            return content
+
+        writer = ThreadPoolExecutor(1)
+        self._writing = writer.submit(write)
+        writer.shutdown(wait=False)
+        return False
+
+    def _record(self, seed: int, actions: Sequence[int]) -> Replay:
+        return self._transcript.follow(seed, actions)()
 
     def _store(self, replay: Replay) -> None:
+        if self._writing is not None:
+            self._writing.exception()  # This waits. The write below makes up for a failure.
+        displaced, self._displaced, self._writing = self._displaced, None, None
         if replay.result.outcome == UNFINISHED:
-            self._move_earlier_file(replay)
-            replay.save(self._path)
+            self._write(replay)
             print_message(f"Saved in {self._path}.")
         elif self._path.is_file() and self._may_replace(replay):
             self._path.unlink()
+        self._move_back(displaced)
 
     def _may_replace(self, replay: Replay) -> bool:
         try:

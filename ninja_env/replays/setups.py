@@ -76,6 +76,11 @@ class Setup:
         """The settings with the split."""
         return {**self.settings, "split": self.split}
 
+    @property
+    def is_usual(self) -> bool:
+        """Whether it has the id's default settings, with any split and any step limit."""
+        return self.changes().keys() <= {STEP_LIMIT}
+
     def make_env(self, render_mode: str | None = None) -> gym.Env[Any, Any]:
         """A new env, with its step limit."""
         return make_env(self.env_id, self.keywords, render_mode)

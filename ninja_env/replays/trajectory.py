@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ninja_env.engine import DIED, TIMEOUT, UNFINISHED, WON
@@ -27,36 +28,62 @@ class Result(NamedTuple):
     total_reward: float
 
 
+class Playthrough:
+    """An episode that is played one action at a time, and describes each state for the hash.
+
+    Attributes:
+        start: The description of the first state.
+    """
+
+    def __init__(self, setup: Setup, seed: int) -> None:
+        self._env = setup.make_env()
+        self._env.reset(seed=seed)
+        self._outcome = UNFINISHED
+        self._rewards: list[float] = []
+        self.start = self._describe(0.0)
+
+    def play(self, actions: Iterable[int]) -> Iterator[bytes]:
+        """Play on until the actions run out or the episode ends, and describe each new state."""
+        for action in actions:
+            if self._outcome != UNFINISHED:
+                break
+            _, reward, terminated, truncated, info = self._env.step(action)
+            self._rewards.append(float(reward))
+            if terminated or truncated:
+                self._outcome = info.get("outcome", TIMEOUT)
+            yield self._describe(self._rewards[-1])
+
+    @property
+    def result(self) -> Result:
+        total = _millionths(math.fsum(self._rewards)) / 10**_DECIMALS
+        return Result(self._outcome, len(self._rewards), total)
+
+    def _describe(self, reward: float) -> bytes:
+        # The observation is not hashed, so old replays stay valid if it changes.
+        dungeon = ninja_env_of(self._env).game.dungeon
+        figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
+        return _line(dungeon.to_text(), figures, _millionths(reward))
+
+
 def trace(setup: Setup, seed: int, actions: Sequence[int]) -> tuple[Result, str]:
     """Play until the actions run out or the episode ends. Return the result and the hash."""
-    env = setup.make_env()
-    game = ninja_env_of(env).game
-    digest = hashlib.sha256()
+    episode = Playthrough(setup, seed)
+    digest = hash_of(setup, seed, actions, itertools.chain([episode.start], episode.play(actions)))
+    return episode.result, digest
 
-    def hash_values(*values: Any) -> None:
-        text = json.dumps(values, sort_keys=True, separators=(",", ":"))
-        digest.update(f"{text}\n".encode())
 
-    def hash_state(reward: float) -> None:
-        # The observation is not hashed, so old replays stay valid if it changes.
-        dungeon = game.dungeon
-        figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
-        hash_values(dungeon.to_text(), figures, _millionths(reward))
+def hash_of(setup: Setup, seed: int, actions: Sequence[int], states: Iterable[bytes]) -> str:
+    """Return a replay's hash, given the descriptions of its states."""
+    digest = hashlib.sha256(
+        _line(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
+    )
+    for state in states:
+        digest.update(state)
+    return f"sha256:{digest.hexdigest()}"
 
-    hash_values(setup.env_id, _canonical(setup.settings), setup.split, seed, list(actions))
-    env.reset(seed=seed)
-    hash_state(0.0)
-    outcome = UNFINISHED
-    rewards: list[float] = []
-    for action in actions:
-        _, reward, terminated, truncated, info = env.step(action)
-        rewards.append(float(reward))
-        hash_state(rewards[-1])
-        if terminated or truncated:
-            outcome = info.get("outcome", TIMEOUT)
-            break
-    total = _millionths(math.fsum(rewards)) / 10**_DECIMALS
-    return Result(outcome, len(rewards), total), f"sha256:{digest.hexdigest()}"
+
+def _line(*values: Any) -> bytes:
+    return (json.dumps(values, sort_keys=True, separators=(",", ":")) + "\n").encode()
 
 
 def _millionths(value: float) -> int:

@@ -28,6 +28,7 @@ from ninja_env.ui.data.overlay import (
     PolicyReadout,
 )
 from ninja_env.ui.screen import Screen
+from ninja_env.ui.sound import audio, play_sounds
 from ninja_env.ui.window import DisplayPanel
 
 __all__ = ["DisplayPanel"]

@@ -80,6 +80,11 @@ class DisplayPanel:
         if self.paints_at_once:
             self._paint()
 
+    def say(self, text: str) -> None:
+        """Add a line to the log that is no event of the game."""
+        self.journal.note(text)
+        self._stale = True
+
     def set_overlay(self, overlay: Overlay) -> None:
         """Set the overlay that the next `show` or `wait` draws."""
         self._stale |= overlay != self._overlay

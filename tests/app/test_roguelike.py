@@ -184,7 +184,7 @@ def test_a_click_on_the_unknown_tells_nothing_and_a_key_stops_a_walk(desk):
     desk.click(Point(29, 29))
     assert desk.actions == []
     desk.play.handle(Clicked(desk.at(4, 4)))
-    desk.tap("x")
+    desk.tap("z")
     assert (len(desk.actions), desk.play.time_left()) == (1, math.inf)
 
 

@@ -99,7 +99,7 @@ def test_the_shooting_keys_go_by_place_whatever_their_letters_mean(desk, letters
     for letter, scancode, way in zip(letters, PLACES, "ULDR", strict=True):
         desk.strike(letter, scancode)
         assert desk.ticks(4) == ("....", f"{way}...")
-    assert (desk.game.steps, desk.play.preferences.shows_agent_view) == (16, False)
+    assert (desk.game.steps, desk.play.preferences.settings.agent_view) == (16, False)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import errno
 import os
+from unittest.mock import Mock
 
 import pytest
 
@@ -44,4 +45,19 @@ def test_on_a_full_disk_the_terminal_gets_the_replay(recorder, path, monkeypatch
     with pytest.raises(OSError, match="No space"):
         recorder.keep(5, [0])
     assert Replay.record("Ninja/Maze-v0", SETTINGS, 5, [0]).to_json() in capsys.readouterr().err
+    assert list(path.parent.iterdir()) == []
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space"), KeyboardInterrupt()])
+def test_a_write_that_fails_leaves_the_folder_as_it_was(recorder, path, monkeypatch, failure):
+    path.write_text("notes")
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=failure))
+    with pytest.raises(type(failure)):
+        recorder.keep(5, [0])
+    assert [(file, file.read_text()) for file in path.parent.iterdir()] == [(path, "notes")]
+
+
+def test_the_draft_of_a_killed_write_is_cleared_away(path):
+    path.with_name(".run.json.0123abcd.part").touch()
+    Recorder(path, "Ninja/Maze-v0", SETTINGS)
     assert list(path.parent.iterdir()) == []

@@ -66,3 +66,10 @@ def test_a_subclass_gets_its_own_figure_or_none():
 
     assert legend._figures(Elixir()) == [("heart", "+11", "health")]
     assert legend._figures(Rust()) == []
+
+
+@pytest.mark.parametrize("env_id", OUR_IDS)
+def test_the_help_has_room_for_the_whole_legend(written, env_id):
+    texts, game = written(env_id, "h")
+    in_help = tuple(text.removesuffix("...") for text in texts[texts.index("Help") :] if text[2:])
+    assert [kind for kind in legend._kinds(game) if not kind.name.startswith(in_help)] == []

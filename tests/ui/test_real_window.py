@@ -289,3 +289,28 @@ def test_the_depths_by_key_and_mouse_then_saved_and_continued(start, tmp_path):
     window.xdotool("key", "Down", "Escape")
     assert window.ending() == (0, "")
     assert Replay.load(tmp_path / "game.json").actions == (ACTIONS["use 3"], RIGHT, DOWN)
+
+
+def test_a_killed_game_of_depths_goes_on(start, tmp_path):
+    window = start("Ninja/Depths-v0", 1, "play --save game.json")
+    window.xdotool("key", "Right", "Down")
+    save = tmp_path / "game.json"
+    eventually(lambda: save.exists() and len(Replay.load(save).actions) == 2)
+    window.process.kill()
+    window = start(None, command="play --env Ninja/Depths-v0 --save game.json")
+    assert "At step 2: seed 1." in window.log
+
+
+@pytest.mark.parametrize("layout", ["fr", "ru", "gr"])
+def test_other_layouts(start, tmp_path, layout):
+    window = start("Ninja/Depths-v0", 1, "play --save game.json")
+    full_stop, pause = 60, 33  # X11's codes for the places of these keys on a US keyboard
+    try:
+        subprocess.run(["setxkbmap", layout], env=window.environment, check=True)
+        window.xdotool("key", full_stop, pause)
+        eventually(lambda: "Paused" in window.title)
+        window.xdotool("key", "Escape", "Escape")
+    finally:
+        subprocess.run(["setxkbmap", "us"], env=window.environment, check=True)
+    assert window.ending() == (0, "")
+    assert Replay.load(tmp_path / "game.json").actions == (STAY,)

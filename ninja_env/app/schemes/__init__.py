@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ninja_env.app.schemes.exploring import ExploringScheme
 from ninja_env.app.schemes.keys import KeyScheme
 from ninja_env.app.schemes.roguelike import RoguelikeScheme
-from ninja_env.app.schemes.scheme import Scheme, SchemeContext
+from ninja_env.app.schemes.scheme import ARROWS, Scheme, SchemeContext
 from ninja_env.app.schemes.twin_stick import TwinStickScheme
 from ninja_env.envs import PART_SEPARATOR
 
@@ -14,5 +15,8 @@ def scheme_for(context: SchemeContext) -> Scheme:
     game = context.game
     if getattr(game, "windows", ()):
         return RoguelikeScheme(context)
+    walks = game.tick_ms is None and set(ARROWS) <= set(game.action_names())
+    if walks and game.dungeon.fog is not None:
+        return ExploringScheme(context)
     has_parts = any(PART_SEPARATOR in name for name in game.action_names())
     return (TwinStickScheme if has_parts and game.tick_ms is not None else KeyScheme)(context)

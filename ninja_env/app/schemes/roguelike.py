@@ -5,24 +5,22 @@ from __future__ import annotations
 from typing import cast
 
 from ninja_env.app.schemes.depths_windows import Windows
-from ninja_env.app.schemes.keys import KeyScheme
+from ninja_env.app.schemes.exploring import EXPLORE, ExploringScheme
 from ninja_env.app.schemes.scheme import SchemeContext
-from ninja_env.app.schemes.travel import Travel
-from ninja_env.engine import STAY, Point
-from ninja_env.games.depths import ACTIONS, DepthsGame, trader_beside
+from ninja_env.engine import STAY, Cell, Point
+from ninja_env.games.depths import ACTIONS, DepthsGame, Loot, trader_beside
 from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed, Pocket
 
 _PICK_UP = ACTIONS["pick up"]
 
 
-class RoguelikeScheme(KeyScheme):
-    """Adds keys that open windows, and walking to a clicked cell, to `KeyScheme`."""
+class RoguelikeScheme(ExploringScheme):
+    """Adds keys that open windows, trading and collecting loot to `ExploringScheme`."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
         self._game = cast(DepthsGame, context.game)
         self._windows = Windows(context, self._game)
-        self._travel = Travel(self._game, context.now)
         windows = {
             "bag": self._windows.open_bag,
             "missiles": self._windows.open_missiles,
@@ -31,12 +29,9 @@ class RoguelikeScheme(KeyScheme):
         targets = {key: binding.target for key, binding in context.bindings.items()}
         self._openers = {key: windows[name] for key, name in targets.items() if name in windows}
 
-    def hints(self) -> list[KeyHint]:
-        return [*super().hints(), KeyHint("Click", "walk there")]
-
     def sidebar_hints(self) -> list[KeyHint]:
-        # The backpack leaves room for two hints, and the windows are hardest to discover.
-        return [hint for hint in self.hints() if hint.key.lower() in self._openers][:2]
+        # The backpack leaves room for two hints, and these are the hardest to discover.
+        return [EXPLORE, *[hint for hint in self.hints() if hint.key.lower() in self._openers][:1]]
 
     def handle(self, happening: Input) -> bool:
         if isinstance(happening, KeyPressed | Clicked):
@@ -56,17 +51,13 @@ class RoguelikeScheme(KeyScheme):
 
     def take_action(self) -> int | None:
         action = super().take_action()
-        if action is None:
-            action = self._travel.take_step()
         # A masked action would do nothing, so it is left out of the replay.
         return action if action is not None and self._game.action_masks()[action] else None
 
-    def time_left(self) -> float:
-        return min(super().time_left(), self._travel.time_left())
-
-    def suspend(self) -> None:
-        super().suspend()
-        self._travel.stop()
+    def _errands(self) -> list[Cell]:
+        hero, dungeon = self._game.hero, self._game.dungeon
+        loot = [item for item in dungeon.find(Loot) if dungeon.known.has(item.cell, item.bits)]
+        return [item.cell for item in loot if item.fits(hero) and not item.discarded]
 
     def _click(self, point: Point) -> None:
         hero = self._game.hero

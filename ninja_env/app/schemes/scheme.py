@@ -25,6 +25,7 @@ class SchemeContext:
         now: Gives the time in seconds.
         play: Takes an action at once, even while a dialog is open.
         open: Puts a dialog over the game.
+        say: Adds a line to the log.
     """
 
     game: Game
@@ -32,6 +33,7 @@ class SchemeContext:
     now: Callable[[], float]
     play: Callable[[int], None]
     open: Callable[[Dialog], None]
+    say: Callable[[str], None]
 
 
 class Scheme(ABC):

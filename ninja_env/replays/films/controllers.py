@@ -102,12 +102,15 @@ class AgentController(Controller):
 
 
 class ReplayController(Controller):
-    """Plays a replay's actions."""
+    """Plays a replay's actions, with a readout for each if there are any."""
 
-    def __init__(self, name: str, actions: Sequence[int]) -> None:
+    def __init__(
+        self, name: str, actions: Sequence[int], readouts: Sequence[PolicyReadout] = ()
+    ) -> None:
         super().__init__(name, len(actions))
         self._actions = iter(actions)
+        self._readouts = iter(readouts)
 
     def decide(self, observation: Any) -> Decision | None:
         action = next(self._actions, None)
-        return None if action is None else Decision(action)
+        return None if action is None else Decision(action, next(self._readouts, None))

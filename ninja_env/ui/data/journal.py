@@ -53,6 +53,11 @@ class Journal:
         self._dungeon, self._seed, self._step = dungeon, game.seed, game.steps
         return news
 
+    def note(self, text: str) -> None:
+        """Add a line of one's own, unless it has just been added."""
+        if (line := Line(text, Tone.NEUTRAL, self._step)) not in self.lines:
+            self.lines.append(line)
+
     def rewind(self, game: Game, lines: Iterable[Line]) -> None:
         """Restore the lines that the journal held when the game was last at this step."""
         self.lines = deque(lines, _LINES_KEPT)
