@@ -11,7 +11,7 @@ from ninja_agents import load, make_vec_env
 from ninja_env.app.agent_view import agent_view_of
 from ninja_env.engine import DOWN, RIGHT, ExitTile, Game, Item
 from ninja_env.engine.events import Noted
-from ninja_env.envs import DEFAULT_ID, NinjaEnv
+from ninja_env.envs import DEFAULT_ID, NinjaEnv, NinjaVectorEnv
 from ninja_env.envs.presets import Preset
 from trajectories import BUSY, COPIERS, IDS, assert_same, batches, busy, guided, rollout
 
@@ -176,6 +176,13 @@ def test_the_vector_env_equals_sync(env_id, mode, workers):
     assert result[0] in native.observation_space
     assert native.call("instructions") == sync.call("instructions")
     native.close()
+
+
+def test_a_worker_describes_a_users_game():
+    envs, env = NinjaVectorEnv(2, workers=2, preset=PRESET, **TEXT), NinjaEnv(PRESET, **TEXT)
+    assert envs.reset(seed=0)[0][1] == env.reset(seed=1)[0]
+    assert envs.step([DOWN, DOWN])[0][1] == env.step(DOWN)[0]
+    envs.close()
 
 
 def test_the_env_for_stable_baselines_gives_texts_too():

@@ -173,6 +173,7 @@ OWN = (
     "a",
     "A",
     "so long",
+    "give up",
 )
 
 
