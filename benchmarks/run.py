@@ -78,6 +78,7 @@ OURS_64, OURS_256, RESETS = "Vector env, 64 envs", "Vector env, 256 envs", "rese
 CRAFTAX, PUFFER = "Craftax-Classic, 256 envs", "PufferLib's maze, 256 envs"
 ONE_WORKER, ONE_ENV = "One worker, 1,024 envs", "One env"
 STOCK_PPO, ONE_CORE = "Stock SB3 PPO, one core", "Training, one core"
+EVALUATION = "Evaluation, 1,000 episodes"
 STEPS, FRAMES = "steps/s", "frames/s"
 MAZE, DEPTHS = "Ninja/Maze-v0", "Ninja/Depths-v0"
 PACKED = ("vector", 256, {"obs_mode": "packed"})
@@ -145,6 +146,15 @@ MEASURES = [
     Measure("Process start to first step", "s", ("seconds_to_first_step",)),
     Measure("Memory, 4,096 envs", "KB each", ("kilobytes_per_env", 4096), slow=True, once=True),
     Measure("Growth in a million resets", "KB", ("kilobytes_grown", 10**6), slow=True, once=True),
+    Measure(EVALUATION, "s", ("seconds",), script="evaluation", cores=2),
+    Measure(
+        "Evaluation, isolated",
+        "s",
+        ("seconds", "--isolate"),
+        EVALUATION,
+        script="evaluation",
+        cores=2,
+    ),
     Measure(STOCK_PPO, STEPS, ("stock_ppo",), script="training", slow=True),
     Measure(ONE_CORE, STEPS, ("train", 1), STOCK_PPO, script="training", slow=True),
     Measure(

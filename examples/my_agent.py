@@ -1,4 +1,4 @@
-"""An agent of your own. From this folder, run: ninja-env evaluate my_agent:act random"""
+"""An agent of your own. From this folder, run: ninja-env evaluate my_agent.py random"""
 
 import random
 
