@@ -17,6 +17,7 @@ import gymnasium as gym
 from ninja_agents.agent import Agent
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.custom import CustomAgent, callable_in, import_callable, is_agent, takes_env
+from ninja_agents.text_agent import TextAgent
 from ninja_env import SettingError
 from ninja_env.envs import NinjaEnv
 from ninja_env.files import fingerprint_of, printable, read_limited
@@ -127,6 +128,8 @@ class ScriptSource(CodeSource):
             for name in names
             if name[0] != "_" and getattr(vars(module)[name], "__module__", "") == module.__name__
         ]
+        # The function that a `TextAgent` wraps is no agent itself.
+        own = [name for name in names if isinstance(vars(module)[name], TextAgent)] or own
         usual = [name for name in _USUAL_NAMES if name in names]
         if usual or len(own) == 1:
             return (usual or own)[0]

@@ -13,10 +13,11 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from ninja_agents.evaluation.episode import Episode, Mistake
+from ninja_agents.evaluation.episode import ERROR, Episode, Mistake
 from ninja_agents.evaluation.errors import NOT_LOADED
 from ninja_agents.evaluation.plan import Plan
 from ninja_env import SettingError
+from ninja_env.envs import TEXT
 from ninja_env.files import fingerprint_of, require_version, write_text
 
 _VERSION = 1
@@ -31,13 +32,17 @@ class JournalWriter:
 
     Attributes:
         keys: For each agent, a hash of the conditions, its name and its files.
+        retried: The agents whose errors are not kept. A language model's service may be down.
     """
 
     folder: Path
     keys: Mapping[str, str]
+    retried: frozenset[str]
 
     def __call__(self, row: Episode) -> None:
         if row.cause == NOT_LOADED:  # Nothing was played, and the fault may be mended by next time.
+            return
+        if row.outcome == ERROR and row.agent in self.retried:
             return
         values = {name: getattr(row, name) for name in _FIELDS} | {"actions": list(row.actions)}
         if (move := row.costliest) is not None:
@@ -71,7 +76,8 @@ class Journal:
             source.name: fingerprint_of(conditions, source.name.encode()) + source.fingerprint
             for source in plan.sources
         }
-        return JournalWriter(self._folder.absolute(), keys)
+        readers = (each.name for each in plan.sources if each.observation.get("obs_mode") == TEXT)
+        return JournalWriter(self._folder.absolute(), keys, frozenset(readers))
 
     def played(self, plan: Plan) -> Played:
         """Return the episodes of a plan that an earlier attempt finished."""

@@ -1,5 +1,6 @@
 """A `TextAgent` in an evaluation, and the manual's code."""
 
+import contextlib
 import csv
 import json
 import re
@@ -23,7 +24,7 @@ from ninja_agents import TextAgent
 def complete(prompt):
     return "Hmm, 迷路." if "Step 2" in prompt and "Step 3" not in prompt else "I will go up."
 
-agent = TextAgent(complete)
+model = TextAgent(complete)
 """
 
 
@@ -73,7 +74,8 @@ def test_another_process_has_the_same_conversation(flags):
     assert start_of(theirs) == start_of(run_script(out="ours"))
 
 
-def test_resuming_keeps_the_transcripts_and_repeats_no_finished_episode():
+@pytest.mark.parametrize("keep_going", [False, True])
+def test_resuming_keeps_the_transcripts_and_repeats_no_finished_episode(keep_going):
     prompts, outage = [], 7
 
     def complete(prompt):
@@ -85,8 +87,8 @@ def test_resuming_keeps_the_transcripts_and_repeats_no_finished_episode():
     def run(out, **options):
         return evaluate(TextAgent(complete), seeds=range(4), settings=SHORT, out=out, **options)
 
-    with pytest.raises(ConnectionError):
-        run("resumed")
+    with contextlib.nullcontext() if keep_going else pytest.raises(ConnectionError):
+        run("resumed", keep_going=keep_going)
     prompts, outage = [], None
     resumed = run("resumed", resume=True)
     assert len(prompts) == 6
