@@ -6,26 +6,31 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from matplotlib import rc_context, rcdefaults, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter, ScalarFormatter
-
-Curves: TypeAlias = Mapping[str, Sequence[tuple[float, float]]]
-"""The points (x, win rate) of each curve, by the curve's name."""
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _LINE_STYLES = ("-", "--", ":", "-.")
-_WIDTH_INCHES = 9.0
-_DOTS_PER_INCH = 140
+_MARKERS = "os^Dv<>"
+_HATCHES = ("", "///", "...", "xxx")
+_INK = "#222222"
+_WIDTH_INCHES, _HEIGHT_INCHES = 6.5, 2.6  # The text of a page is about as wide.
+_LEGEND_ROW_INCHES = 0.19
+_DOTS_PER_INCH = 190
+_LOGARITHMIC_RATIO = 100
+_MOST_TICKS = 12
+_MOST_LETTERS_ACROSS = 60
 _LONGEST_LABEL = 32
 _MOST_MARKERS = 30
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # A name with dollar signs is not a formula.
+    "font.size": 9,
+    "pdf.fonttype": 42,  # Many publishers refuse the default, Type 3.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#888888",
@@ -35,9 +40,21 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def learning_curve_png(curves: Curves, *, of_scores: bool = False) -> bytes:
+class Point(NamedTuple):
+    """A rate at some ``x``, and its interval if it has one."""
+
+    x: float
+    rate: float
+    interval: tuple[float, float] | None = None
+
+
+Curves: TypeAlias = Mapping[str, Sequence[Point | tuple[float, float]]]
+"""The points of each curve, by the curve's name."""
+
+
+def learning_curves(curves: Curves, *, of_scores: bool = False) -> Axes:
     """Plot each run's validation win rate, or else each of one run's scores, against the steps."""
-    with drawing(_WIDTH_INCHES, 3.6) as axes:
+    with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
         _draw_curves(axes, curves)
         axes.set(xlabel="Training steps", ylabel="Validation win rate")
         if of_scores:
@@ -46,78 +63,172 @@ def learning_curve_png(curves: Curves, *, of_scores: bool = False) -> bytes:
             axes.autoscale(axis="y")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        return png_of(axes)
+        return axes
 
 
-def path_length_png(curves: Curves) -> bytes:
-    """Plot each agent's win rate against the length of the shortest path."""
-    with drawing(_WIDTH_INCHES, 3.6) as axes:
+def learning_curve_png(curves: Curves, *, of_scores: bool = False) -> bytes:
+    return png_of(learning_curves(curves, of_scores=of_scores))
+
+
+def win_rate_curves(curves: Curves, label: str, ticks: Sequence[float] = ()) -> Axes:
+    """Plot win rates against some number, with a band for their intervals."""
+    with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
         _draw_curves(axes, curves)
-        axes.set(xlabel="Shortest path to the exit, in steps", ylabel="Win rate")
-        return png_of(axes)
+        axes.set(xlabel=_label(label, 2 * _LONGEST_LABEL), ylabel="Win rate")
+        if ticks:
+            if min(ticks) > 0 and max(ticks) >= _LOGARITHMIC_RATIO * min(ticks):
+                axes.set_xscale("log")
+                axes.minorticks_off()
+            if len(ticks) <= _MOST_TICKS:
+                axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
+        return axes
 
 
-def win_rates_png(rates: Sequence[tuple[str, float, tuple[float, float]]]) -> bytes:
-    """Plot a dot and an interval for each (name, win rate, interval), from top to bottom."""
-    with drawing(_WIDTH_INCHES, 0.8 + 0.36 * len(rates)) as axes:
-        for row, (_, rate, interval) in enumerate(rates):
-            colour = COLOURS[row % len(COLOURS)]
-            axes.plot(interval, (row, row), color=colour, linewidth=2, marker="|", markersize=11)
-            axes.plot(rate, row, color=colour, marker="o")
-        axes.set_yticks(range(len(rates)), [_label(name) for name, _, _ in rates])
+def win_rate_bars(curves: Curves, categories: Sequence[str]) -> Axes:
+    """Plot a group of bars for each category. A point's ``x`` is the index of its category."""
+    with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
+        width, handles = 0.8 / len(curves), {}
+        for index, (name, points) in enumerate(curves.items()):
+            shift = (index - (len(curves) - 1) / 2) * width
+            for x, rate, interval in (Point(*point) for point in points):
+                handles[name] = axes.bar(
+                    x + shift,
+                    rate,
+                    width,
+                    color=COLOURS[index % len(COLOURS)],
+                    edgecolor="white",
+                    hatch=_HATCHES[index // len(COLOURS) % len(_HATCHES)],
+                )
+                # The dot tells a rate of 0 from a missing one.
+                axes.plot(x + shift, rate, color=_INK, marker="o", markersize=2)
+                if interval is not None:
+                    axes.plot([x + shift] * 2, interval, color=_INK, linewidth=1)
+        labels = [_label(category) for category in categories]
+        is_crowded = len(labels) * max(map(len, labels)) > _MOST_LETTERS_ACROSS
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(range(len(labels)), labels, **(slant if is_crowded else {}))
+        axes.set_ylabel("Win rate")
+        _finish(axes, handles)
+        axes.grid(visible=False, axis="x")
+        return axes
+
+
+def performance_profiles(curves: Curves) -> Axes:
+    """Plot the share of each method's scores that are above each win rate, as steps."""
+    with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
+        _draw_curves(axes, curves, as_steps=True)
+        axes.set(xlabel="Win rate", ylabel="Share of scores above it", xlim=(0, 1.01))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        return axes
+
+
+def win_rate_dots(
+    rates: Mapping[str, tuple[float, tuple[float, float] | None]],
+    what: str,
+    names: Sequence[str] = (),
+) -> Axes:
+    """Plot a dot and an interval for each name. Its place among ``names`` gives its colour."""
+    with drawing(_WIDTH_INCHES, 0.6 + 0.24 * len(rates)) as axes:
+        for row, (name, (rate, interval)) in enumerate(rates.items()):
+            colour = COLOURS[(names.index(name) if names else row) % len(COLOURS)]
+            if interval is not None:
+                axes.plot(interval, (row, row), color=colour, marker="|", markersize=8)
+            axes.plot(rate, row, color=colour, marker="o", markersize=4)
+        axes.set_yticks(range(len(rates)), [_label(name) for name in rates])
         axes.set(xlim=(-0.02, 1.02), ylim=(len(rates) - 0.5, -0.5))
-        axes.set_xlabel("Win rate, with its 95% interval")
+        axes.set_xlabel(f"{what}, with its 95% interval")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
-        return png_of(axes)
+        return axes
 
 
 @contextmanager
 def drawing(width_inches: float, height_inches: float) -> Iterator[Axes]:
-    """Yield new axes in the project's style, ignoring the user's matplotlib settings."""
+    """Yield new axes in the project's style."""
+    with _our_style():
+        yield Figure((width_inches, height_inches), layout="constrained").add_subplot()
+
+
+@contextmanager
+def _our_style() -> Iterator[None]:
+    """Ignore the user's matplotlib settings."""
     with rc_context(), warnings.catch_warnings():
         rcdefaults()
         rcParams.update(_STYLE)
         # Letters that the font lacks are drawn as boxes. That is not worth a warning.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield Figure((width_inches, height_inches), layout="constrained").add_subplot()
+        yield
 
 
-def _draw_curves(axes: Axes, curves: Curves) -> None:
+def _draw_curves(axes: Axes, curves: Curves, as_steps: bool = False) -> None:
     """Draw the curves. An empty one still uses up a colour, so colours match between plots."""
-    lines: list[Line2D] = []
-    labels = []
+    handles = {}
     for index, (name, points) in enumerate(curves.items()):
-        if points:
-            lines += axes.plot(
-                *zip(*points, strict=True),
-                color=COLOURS[index % len(COLOURS)],
-                linestyle=_LINE_STYLES[index // len(COLOURS) % len(_LINE_STYLES)],
-                marker="o" if len(points) <= _MOST_MARKERS else "",
-                markersize=4,
+        if not points:
+            continue
+        xs, rates, intervals = zip(*(Point(*point) for point in points), strict=True)
+        colour = COLOURS[index % len(COLOURS)]
+        (handles[name],) = axes.plot(
+            xs,
+            rates,
+            color=colour,
+            linestyle=_LINE_STYLES[index // len(COLOURS) % len(_LINE_STYLES)],
+            drawstyle="steps-post" if as_steps else "default",
+            # Markers tell the curves apart in black and white.
+            marker="" if as_steps or len(xs) > _MOST_MARKERS else _MARKERS[index % len(_MARKERS)],
+            markersize=3.5,
+        )
+        if any(intervals):
+            lows, highs = zip(
+                *(each or (rate, rate) for rate, each in zip(rates, intervals, strict=True)),
+                strict=True,
             )
-            labels.append(_label(name))
-    if lines:
-        legend = axes.legend(lines, ["x"] * len(lines), loc="upper left", bbox_to_anchor=(1, 1))
+            step: Any = "post" if as_steps else None
+            axes.fill_between(xs, lows, highs, step=step, color=colour, alpha=0.16, linewidth=0)
+    _finish(axes, handles)
+
+
+def _finish(axes: Axes, handles: Mapping[str, Any]) -> None:
+    """Add the legend, and the scale of rates."""
+    if handles:
+        legend = axes.legend(
+            list(handles.values()), ["x"] * len(handles), loc="upper left", bbox_to_anchor=(1, 1)
+        )
         # The labels are set afterwards, since a legend drops those that start with an underscore.
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(label)
+        for text, name in zip(legend.get_texts(), handles, strict=True):
+            text.set_text(_label(name))
+        figure = _figure_of(axes)
+        figure.set_figheight(max(figure.get_figheight(), 0.8 + _LEGEND_ROW_INCHES * len(handles)))
     axes.set_ylim(-0.02, 1.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid()
 
 
-def _label(name: str) -> str:
+def _label(name: str, longest: int = _LONGEST_LABEL) -> str:
     """Shorten a long name to its end, which is where the paths of runs differ."""
     name = "".join(letter if letter.isprintable() else " " for letter in name)
-    return name if len(name) <= _LONGEST_LABEL else f"…{name[1 - _LONGEST_LABEL :]}"
+    return name if len(name) <= longest else f"…{name[1 - longest :]}"
 
 
-def png_of(axes: Axes) -> bytes:
+def png_of(axes: Axes, dots_per_inch: int = _DOTS_PER_INCH) -> bytes:
     """Return the figure that holds these axes as a PNG."""
-    figure = axes.figure
-    assert isinstance(figure, Figure)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=_DOTS_PER_INCH)
-    return picture.getvalue()
+    return _saved(axes, format="png", dpi=dots_per_inch)
+
+
+def pdf_of(axes: Axes) -> bytes:
+    """Return it as a PDF. That holds no date, so the same results give the same file."""
+    return _saved(axes, format="pdf", metadata={"CreationDate": None})
+
+
+def _saved(axes: Axes, **options: Any) -> bytes:
+    figure, file = _figure_of(axes), io.BytesIO()
+    with _our_style():
+        figure.savefig(file, **options)
+        figure.set_layout_engine(None)  # Another format keeps this layout, which halves its cost.
+    return file.getvalue()
+
+
+def _figure_of(axes: Axes) -> Figure:
+    assert isinstance(axes.figure, Figure)
+    return axes.figure

@@ -80,10 +80,13 @@ class Conditions:
         """The keywords for ``gym.make`` that determine the episodes."""
         return {**self._portable, "split": self.split, STEP_LIMIT: self.step_limit}
 
-    def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
-        """Make the env. A trained agent gets the kind of observation that it was trained on."""
-        keywords = {**self.keywords, **({} if source is None else source.observation)}
+    def observation_for(self, source: AgentSource) -> dict[str, Any]:
+        """The keywords that an agent plays with in place of ours: those that it was trained on."""
         # Hiding is an experiment, so an agent that does not fit must be refused, and not spared it.
-        if "hide" in self.keywords:
-            keywords["hide"] = self.keywords["hide"]
+        fixed = {"hide"} & self.settings.keys()
+        return {name: value for name, value in source.observation.items() if name not in fixed}
+
+    def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
+        """Make the env, for one agent if it is given."""
+        keywords = {**self.keywords, **({} if source is None else self.observation_for(source))}
         return gym.make(find_preset(self.env_id).id, disable_env_checker=True, **keywords)

@@ -16,6 +16,7 @@ from ninja_env import SettingError
 from ninja_env.files import free_name, write_text
 
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
+TABLES, PLOTS = "tables", "plots"
 _MANIFEST = ".written.json"
 _VERSION = 1
 _DRAFT_PREFIX = ".saving-"
@@ -32,7 +33,7 @@ class ResultsFolder:
     def require_writable(
         self,
         files: Iterable[str] = (EPISODES, SUMMARY, REPORT),
-        folders: Iterable[str] = (REPLAYS,),
+        folders: Iterable[str] = (REPLAYS, TABLES, PLOTS),
     ) -> None:
         """Check that some files and folders can be written, so that nothing is played in vain."""
         for path in (self.path / name for name in (*files, _MANIFEST)):

@@ -54,7 +54,9 @@ class Marks:
             )
         ]
         self._agents = [each.summary.agents[0] for each in self._each]
-        self._summary = replace(self._each[0].summary, agents=self._agents)
+        with evaluation.conditions.make_env() as env:  # A submission's may have its own view.
+            settings = env.get_wrapper_attr("settings")
+        self._summary = replace(self._each[0].summary, agents=self._agents, settings=settings)
 
     @staticmethod
     def require_writable(out: Path) -> None:

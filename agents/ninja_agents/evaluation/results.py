@@ -39,7 +39,7 @@ class Evaluation(EpisodeTable):
         print_summary(self.summary)
 
     def save(self, folder: str | PathLike[str], *, replays: bool = False) -> None:
-        """Write ``episodes.csv``, ``summary.json`` and ``report.html`` into a folder.
+        """Write ``episodes.csv``, ``summary.json``, ``report.html``, tables and plots.
 
         The episodes that the report shows get a replay file each. With ``replays``, all do. The
         files of an earlier evaluation there are removed, but only once all of these are ready.

@@ -12,11 +12,14 @@ from typing import Any
 
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
-from ninja_agents.evaluation.folder import EPISODES, REPLAYS, REPORT, SUMMARY
+from ninja_agents.evaluation.folder import EPISODES, PLOTS, REPLAYS, REPORT, SUMMARY, TABLES
+from ninja_agents.evaluation.markup import latex_of, markdown_of
 from ninja_agents.evaluation.replays import ReplayFolder
-from ninja_agents.evaluation.report import render_report
+from ninja_agents.evaluation.report import Figures, figures_of, render_report
 from ninja_agents.evaluation.summary import Summary
-from ninja_env.files import atomic_write, printable, write_text
+from ninja_agents.evaluation.tables import TextTable, summary_tables
+from ninja_agents.plots import pdf_of
+from ninja_env.files import atomic_write, printable, write_bytes, write_text
 
 _COLUMNS = ("agent", "seed", "outcome", "steps", "return", "cause", "path_length")
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -30,12 +33,23 @@ def write_evaluation(
     write_csv(draft / EPISODES, episode_rows(episodes.rows))
     write_text(draft / SUMMARY, json.dumps(asdict(summary), indent=2) + "\n")
     replays = ReplayFolder(episodes, draft / REPLAYS, folder / REPLAYS)
-    write_text(draft / REPORT, printable(render_report(episodes, summary, replays)))
+    figures = figures_of(episodes, summary)
+    write_text(draft / REPORT, printable(render_report(episodes, summary, replays, figures)))
+    write_for_print(draft, summary_tables(summary), figures)
     if any(row.transcript for row in episodes.rows):
         _write_transcripts(draft / "transcripts.jsonl", episodes.rows)
     if every_replay:
         for row in episodes.rows:
             replays.save(row)
+
+
+def write_for_print(draft: Path, tables: Iterable[TextTable], figures: Figures) -> None:
+    """Write each table as Markdown and as LaTeX, and each plot as a PDF."""
+    for table in tables:
+        write_text(draft / TABLES / f"{table.name}.md", markdown_of(table))
+        write_text(draft / TABLES / f"{table.name}.tex", latex_of(table))
+    for name, axes in figures.items():
+        write_bytes(draft / PLOTS / f"{name}.pdf", pdf_of(axes))
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:

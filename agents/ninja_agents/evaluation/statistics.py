@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +16,6 @@ Wins: TypeAlias = NDArray[np.bool_]
 CONFIDENCE = 0.95
 _UPPER_QUANTILE = (1 + CONFIDENCE) / 2
 _Z = float(special.ndtri(_UPPER_QUANTILE))
-_RESAMPLES = 2000
-_VALUES_PER_BATCH = 2_000_000
 
 
 def wilson_interval(wins: int, episodes: int) -> Interval:
@@ -76,46 +75,13 @@ def mcnemar_p_value(only_first: int, only_second: int) -> float:
     return min(1.0, 2 * float(tail))
 
 
-def interquartile_mean(values: NDArray[np.float64], axis: int = 0) -> Any:
-    """The mean without the lowest and highest quarters of the values. A quarter is rounded down."""
-    from scipy.stats import trim_mean
-
-    return trim_mean(values, 0.25, axis=axis)
-
-
-def interval_over_runs(wins: Wins) -> Interval:
-    """A bootstrap interval for the interquartile mean win rate, resampling the training runs.
-
-    ``wins`` has a row for each run and a column for each seed.
-    """
-    # Sorted, so that the order in which the runs were listed does not matter.
-    return _bootstrap(np.sort(wins.mean(axis=1)), interquartile_mean)
-
-
-def interval_over_levels(wins: Wins) -> Interval | None:
-    """The same interval, but resampling the seeds. It is ``None`` if there is only one seed."""
-    if wins.shape[1] < 2:
-        return None
-
-    def on_seeds(columns: NDArray[np.int64], axis: int) -> Any:
-        return interquartile_mean(wins[:, columns].mean(axis=axis))
-
-    return _bootstrap(np.arange(wins.shape[1]), on_seeds)
-
-
-def _bootstrap(sample: NDArray[Any], statistic: Any) -> Interval:
-    from scipy.stats import bootstrap
-
-    low, high = bootstrap(
-        (sample,),
-        statistic,
-        n_resamples=_RESAMPLES,
-        batch=max(1, _VALUES_PER_BATCH // len(sample)),
-        confidence_level=CONFIDENCE,
-        method="percentile",
-        rng=np.random.default_rng(0),
-    ).confidence_interval
-    return float(low), float(high)
+def holm_corrected(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction, which bounds the chance of any false finding among several tests."""
+    corrected, highest = [0.0] * len(p_values), 0.0
+    for rank, index in enumerate(np.argsort(p_values)):
+        highest = max(highest, (len(p_values) - rank) * p_values[index])
+        corrected[index] = min(1.0, highest)
+    return corrected
 
 
 def crafter_score(rates: list[float]) -> float:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, combinations, islice
 from typing import Any
 
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.evaluation import statistics
-from ninja_agents.evaluation.conditions import Limits
+from ninja_agents.evaluation.conditions import Conditions, Limits
 from ninja_agents.evaluation.episode import ERROR, OUTCOMES, Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
+from ninja_agents.evaluation.methods import MethodComparison, MethodSummary, compare_methods
 from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
 from ninja_agents.impossible import impossible_seeds
@@ -25,6 +26,7 @@ from ninja_env.envs import ninja_env_of
 
 FORMAT_VERSION = 1
 """The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
+OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide")
 _MOST_ERRORS = 5
 
 
@@ -43,6 +45,7 @@ class AgentSummary:
     """One agent's results on all seeds. The intervals cover the variation in levels and dice."""
 
     name: str
+    built_in: bool
     privileged: bool
     observation: dict[str, Any]
     episodes: int
@@ -70,7 +73,7 @@ class Comparison:
     """The paired difference between two agents: ``first`` minus ``second``, seed by seed.
 
     ``only_first`` counts the seeds that ``first`` won and ``second`` lost, and ``only_second``
-    counts the reverse.
+    counts the reverse. ``p_value_holm`` is corrected for the number of pairs in the evaluation.
     """
 
     first: str
@@ -80,18 +83,9 @@ class Comparison:
     only_first: int
     only_second: int
     p_value: float
+    p_value_holm: float
     return_difference: float
     return_difference_ci: Interval | None
-
-
-@dataclass(frozen=True)
-class MethodSummary:
-    """Runs that differ only in their training seed, and the interquartile mean of their wins."""
-
-    runs: list[str]
-    win_rate_iqm: float
-    ci_over_runs: Interval
-    ci_over_levels: Interval | None
 
 
 @dataclass(frozen=True)
@@ -136,8 +130,19 @@ class Summary:
     agents: list[AgentSummary]
     comparisons: list[Comparison]
     methods: list[MethodSummary]
+    method_comparisons: list[MethodComparison]
     levels: list[LevelSummary]
     impossible: list[Impossible]
+
+    @property
+    def compared_methods(self) -> list[MethodSummary]:
+        """The ``methods``, and each agent that is compared with them as a method of one run."""
+        alone = {name for pair in self.method_comparisons for name in (pair.first, pair.second)}
+        return self.methods + [
+            MethodSummary.of_agent(agent.name, agent.win_rate, agent.win_rate_ci)
+            for agent in self.agents
+            if agent.name in alone
+        ]
 
 
 def summarise(episodes: EpisodeTable) -> Summary:
@@ -150,11 +155,11 @@ def summarise(episodes: EpisodeTable) -> Summary:
         lost = [seed for seed in episodes.seeds if seed not in won]
         impossible = impossible_seeds(ninja_env_of(env).game, lost, conditions.step_limit)
     best_first = sorted(rows, key=episodes.win_rate, reverse=True)
-    methods: dict[str, dict[int | str, str]] = {}
-    for source in episodes.sources:
-        if source.method is not None:
-            run = source.name if source.training_seed is None else source.training_seed
-            methods.setdefault(source.method, {}).setdefault(run, source.name)
+    methods, method_comparisons = compare_methods([episodes], single_runs=False)
+    agents = [
+        _summarise_agent(source, rows[source.name], conditions, settings)
+        for source in episodes.sources
+    ]
     return Summary(
         version=FORMAT_VERSION,
         ninja_env_version=__version__,
@@ -164,21 +169,14 @@ def summarise(episodes: EpisodeTable) -> Summary:
         sampling=conditions.sampling,
         isolation=conditions.limits,
         max_episode_steps=conditions.step_limit,
-        settings=settings,
+        settings={**settings, **_shared_observation(agents)},
         confidence=statistics.CONFIDENCE,
         optimum=_mean(row.optimum for row in rows[best_first[0]]),
         regret_asked=conditions.regret,
-        agents=[_summarise_agent(source, rows[source.name]) for source in episodes.sources],
-        comparisons=[
-            _compare(rows[one], rows[other]) for one, other in combinations(best_first, 2)
-        ],
-        methods=[
-            _summarise_method(
-                [*runs.values()], np.array([_wins(rows[run]) for run in runs.values()])
-            )
-            for runs in methods.values()
-            if len(runs) > 1
-        ],
+        agents=agents,
+        comparisons=_compare_all([rows[name] for name in best_first]),
+        methods=methods,
+        method_comparisons=method_comparisons,
         levels=_summarise_levels(episodes, set(chain(*impossible.values()))),
         impossible=[
             Impossible(reason, len(seeds), format_seeds(seeds))
@@ -219,7 +217,27 @@ def _summarise_levels(episodes: EpisodeTable, impossible: set[int]) -> list[Leve
     return levels
 
 
-def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSummary:
+def _shared_observation(agents: Sequence[AgentSummary]) -> dict[str, Any]:
+    """Return the keywords in which all the agents' observations agree."""
+    return {
+        name: value
+        for name, value in agents[0].observation.items()
+        if all(agent.observation.get(name) == value for agent in agents)
+    }
+
+
+def _summarise_agent(
+    source: AgentSource,
+    rows: Sequence[Episode],
+    conditions: Conditions,
+    settings: Mapping[str, Any],
+) -> AgentSummary:
+    played = {**settings, **conditions.observation_for(source)}
+    overruled = [
+        f"It plays with its own {name}={played[name]}, and not with {name}={settings[name]}."
+        for name in OBSERVATION_KEYWORDS
+        if name in conditions.settings and played[name] != settings[name]
+    ]
     wins = int(_wins(rows).sum())
     returns = _returns(rows)
     regrets = [row.regret for row in rows if row.regret is not None]
@@ -232,8 +250,9 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
     }
     return AgentSummary(
         name=source.name,
+        built_in=source.built_in,
         privileged=source.privileged,
-        observation=source.observation,
+        observation={name: played[name] for name in OBSERVATION_KEYWORDS if played[name]},
         episodes=len(rows),
         win_rate=wins / len(rows),
         win_rate_ci=statistics.wilson_interval(wins, len(rows)),
@@ -255,7 +274,7 @@ def _summarise_agent(source: AgentSource, rows: Sequence[Episode]) -> AgentSumma
         invalid_replies=sum(row.invalid_replies for row in rows)
         if any(row.transcript for row in rows)
         else None,
-        warning=source.warning,
+        warning=" ".join(filter(None, (source.warning, *overruled))),
     )
 
 
@@ -268,10 +287,17 @@ def _summarise_errors(rows: Sequence[Episode]) -> list[ErrorSummary]:
     return [ErrorSummary(*error, len(its), format_seeds(its)) for error, its in first]
 
 
+def _compare_all(agents: Sequence[Sequence[Episode]]) -> list[Comparison]:
+    pairs = [_compare(*pair) for pair in combinations(agents, 2)]
+    corrected = statistics.holm_corrected([pair.p_value for pair in pairs])
+    return [replace(pair, p_value_holm=p) for pair, p in zip(pairs, corrected, strict=True)]
+
+
 def _compare(first: Sequence[Episode], second: Sequence[Episode]) -> Comparison:
     first_wins, second_wins = _wins(first), _wins(second)
     only_first = int((first_wins & ~second_wins).sum())
     only_second = int((second_wins & ~first_wins).sum())
+    p_value = statistics.mcnemar_p_value(only_first, only_second)
     gains = _returns(first) - _returns(second)
     return Comparison(
         first=first[0].agent,
@@ -280,18 +306,10 @@ def _compare(first: Sequence[Episode], second: Sequence[Episode]) -> Comparison:
         win_rate_difference_ci=statistics.paired_interval(first_wins, second_wins),
         only_first=only_first,
         only_second=only_second,
-        p_value=statistics.mcnemar_p_value(only_first, only_second),
+        p_value=p_value,
+        p_value_holm=p_value,
         return_difference=float(gains.mean()),
         return_difference_ci=statistics.mean_interval(gains),
-    )
-
-
-def _summarise_method(runs: list[str], wins: Wins) -> MethodSummary:
-    return MethodSummary(
-        runs=runs,
-        win_rate_iqm=float(statistics.interquartile_mean(wins.mean(axis=1))),
-        ci_over_runs=statistics.interval_over_runs(wins),
-        ci_over_levels=statistics.interval_over_levels(wins),
     )
 
 

@@ -13,6 +13,7 @@ from ninja_agents.plots import drawing, png_of
 from ninja_env.engine import FloorTile, Point, WallTile
 
 _CELL_INCHES = 0.62
+_DOTS_PER_INCH = 140
 _WALL_COLOUR = "#2c304a"
 _TAKEN_COLOUR = "#d8dee4"
 _DARKEST_FOR_BLACK_TEXT = 0.55
@@ -48,4 +49,4 @@ def value_map_png(
         axes.set_title("The best chance of winning, and the best move", size=10)
         axes.set_axis_off()
         axes.figure.colorbar(image, format=PercentFormatter(1), shrink=0.8)
-        return png_of(axes)
+        return png_of(axes, _DOTS_PER_INCH)

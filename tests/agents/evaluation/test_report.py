@@ -3,6 +3,7 @@
 import base64
 import csv
 import io
+import re
 import shlex
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -17,6 +18,7 @@ from ninja_agents.evaluation import Episode, Evaluation, evaluate
 from ninja_agents.evaluation.replays import watch_command
 from ninja_agents.evaluation.report.breakdowns import win_rates_by_path_length
 from ninja_agents.evaluation.report.failures import worst_failures
+from ninja_agents.evaluation.statistics import wilson_interval
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs.presets import PRESETS
@@ -75,7 +77,14 @@ def saved(clumsy, tmp_path_factory):
 
 def test_the_page_has_every_section_and_needs_nothing_else(saved):
     _, _, page = saved
-    assert page.values("id") == ["win-rates", "causes", "path-length", "learning", "failures"]
+    assert page.values("id") == [
+        "methods",
+        "win-rates",
+        "causes",
+        "path-length",
+        "learning",
+        "failures",
+    ]
     assert {url.partition(":")[0] for url in page.values("src") + page.values("href")} == {"data"}
     assert not any("url(" in text or "@import" in text for text in page.texts)
 
@@ -166,10 +175,64 @@ def test_the_worst_failures_cover_the_causes_and_prefer_seeds_that_others_won(cl
 
 def test_win_rates_are_grouped_by_path_length(clumsy):
     evaluation = staged(clumsy, tiring=dict.fromkeys((6, 7, 8, 9), ("looping", 0)))
-    assert win_rates_by_path_length(evaluation) == {"tiring": [(12, 1), (17, 0.2)]}
+    assert win_rates_by_path_length(evaluation) == {
+        "tiring": [(12, 1, wilson_interval(5, 5)), (17, 0.2, wilson_interval(1, 5))]
+    }
     pathless = tuple(replace(row, path_length=None) for row in evaluation.rows)
     assert win_rates_by_path_length(replace(evaluation, rows=pathless)) == {}
 
 
 def test_a_run_that_has_no_points_yet_can_be_plotted():
     assert Image.open(io.BytesIO(plots.learning_curve_png({"new": []}))).format == "PNG"
+
+
+def test_the_tables_and_plots_come_as_files_for_print(saved):
+    _, folder, _ = saved
+    tables = sorted(path.name for path in (folder / "tables").iterdir())
+    names = ("agents", "differences", "methods")
+    assert tables == [f"{name}.{suffix}" for name in names for suffix in ("md", "tex")]
+    pdfs = {path.stem: path.read_bytes() for path in (folder / "plots").iterdir()}
+    assert pdfs.keys() == {"win-rates", "methods", "profiles", "path-length", "learning"}
+    for pdf in pdfs.values():
+        assert pdf.startswith(b"%PDF")
+        assert (b"/FontFile2" in pdf, b"/Type3" in pdf, b"/Image " in pdf) == (True, False, False)
+
+
+def text_in(folder, start, end):
+    page = (folder / "report.html").read_text("utf-8")
+    return " ".join(re.sub("<.*?>", "", page.partition(start)[2].partition(end)[0]).split())
+
+
+@pytest.fixture
+def _no_films(monkeypatch):
+    monkeypatch.setattr("ninja_agents.evaluation.report.page.worst_failures", lambda _: {})
+
+
+@pytest.mark.usefixtures("_no_films")
+def test_the_headline_is_about_the_users_own_agent(tmp_path):
+    settings = {"enemies": 0, "traps": 0, "size": 7, "max_episode_steps": 30}
+    agents = {"best": "beeline", "other": "random", "mine": lambda obs: 0}
+    evaluate(agents, seeds=range(10), settings=settings, out=tmp_path)
+    assert text_in(tmp_path, '"verdict">', "</p>") == (
+        "mine wins 0.0% of its episodes (95% interval 0.0% to 27.8%). It is behind best, which "
+        "reads the whole map: -100.0 points (95% interval -100.0 to -60.8)."
+    )
+
+
+@pytest.mark.usefixtures("_no_films")
+def test_the_results_state_the_observation_that_each_agent_played_with(clumsy, tmp_path):
+    trained = clumsy("trained", observation={"obs_mode": "flat", "view": 5})
+    settings = {"view": 7, **BRIEF}
+    summary = evaluate([trained, "random"], seeds=[0], settings=settings, out=tmp_path).summary
+    assert [agent.observation for agent in summary.agents] == [
+        {"obs_mode": "flat", "view": 5},
+        {"obs_mode": "grid", "view": 7},
+    ]
+    assert "its own view=5, and not with view=7" in summary.agents[0].warning
+    footer = text_in(tmp_path, "<footer", "</footer>")
+    assert footer.count("view=") == 2
+    assert footer.endswith(
+        "trained played with obs_mode=flat, view=5. random played with obs_mode=grid, view=7."
+    )
+    assert "view" not in text_in(tmp_path, "<h1>", '"verdict"')
+    assert evaluate(trained, seeds=[0], settings=BRIEF).summary.settings["view"] == 5

@@ -122,9 +122,9 @@ def test_runs_of_one_method_get_an_interquartile_mean(clumsy, capsys):
     assert method.ci_over_runs[0] <= method.win_rate_iqm <= method.ci_over_runs[1]
 
     evaluation.show()
-    _, pairs, methods = capsys.readouterr().out.split("\n\n")
+    _, pairs, methods, _, _ = capsys.readouterr().out.split("\n\n")
     assert pairs.count(" to ") == 5  # of 15 pairs, only neighbours in the ranking
-    assert "run0, run1, run2, run3" in methods
+    assert "4 of run*" in methods
 
 
 @pytest.mark.parametrize(

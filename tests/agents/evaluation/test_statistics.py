@@ -56,27 +56,7 @@ def test_mcnemar_is_exact(only_first, only_second, expected):
     assert statistics.mcnemar_p_value(only_first, only_second) == pytest.approx(expected)
 
 
-def test_interquartile_mean_drops_a_quarter_at_each_end():
-    assert statistics.interquartile_mean(np.array([100, 1, 2, 3, 6, -50, 70, 0])) == 3
-    assert statistics.interquartile_mean(np.array([1, 2, 6])) == 3
-
-
-def test_equal_runs_vary_only_over_levels():
-    wins = np.tile(np.arange(400) < 200, (4, 1))
-    assert statistics.interval_over_runs(wins) == (0.5, 0.5)
-    assert statistics.interval_over_levels(wins) == pytest.approx((0.451, 0.549), abs=0.006)
-
-
-def test_equal_levels_vary_only_over_runs():
-    wins = np.repeat([[True], [False]], 50, axis=1)
-    assert statistics.interval_over_runs(wins) == (0, 1)
-    assert statistics.interval_over_levels(wins) == (0.5, 0.5)
-    assert statistics.interval_over_levels(wins[:, :1]) is None
-
-
-def test_the_order_of_runs_does_not_matter():
-    wins = np.random.default_rng(0).random((7, 60)) < 0.6
-    assert statistics.interval_over_runs(wins) == statistics.interval_over_runs(wins[::-1])
-    assert statistics.interval_over_levels(wins) == pytest.approx(
-        statistics.interval_over_levels(wins[::-1])
-    )
+def test_holm_multiplies_by_the_tests_that_are_left_and_never_falls():
+    corrected = statistics.holm_corrected([0.04, 0.01, 0.03, 0.005, 0.9, 0.6])
+    assert corrected == pytest.approx([0.12, 0.05, 0.12, 0.03, 1, 1])
+    assert statistics.holm_corrected([]) == []

@@ -7,8 +7,11 @@ from statistics import fmean
 
 import numpy as np
 
+from ninja_agents.agent_source import AgentSource
 from ninja_agents.evaluation.episode_table import EpisodeTable
+from ninja_agents.evaluation.methods import group_runs, win_rate_of
 from ninja_agents.evaluation.summary import Summary
+from ninja_agents.plots import Point
 from ninja_env.engine import WON
 
 _MOST_GROUPS = 8
@@ -27,8 +30,8 @@ def endings(summary: Summary) -> dict[str, dict[str, int]]:
     }
 
 
-def win_rates_by_path_length(episodes: EpisodeTable) -> dict[str, list[tuple[float, float]]]:
-    """Return each agent's (mean path length, win rate) for groups of seeds of similar length.
+def win_rates_by_path_length(episodes: EpisodeTable) -> dict[str, list[Point]]:
+    """Return each method's win rate at the mean path length of each group of similar seeds.
 
     The groups are about equally large. The result is empty if the game has no path length, or if
     all the seeds have the same one.
@@ -38,15 +41,15 @@ def win_rates_by_path_length(episodes: EpisodeTable) -> dict[str, list[tuple[flo
         return {}
     count = max(2, min(_MOST_GROUPS, len(lengths) // _FEWEST_SEEDS_PER_GROUP))
     edges = np.quantile(list(lengths.values()), np.arange(1, count) / count)
-    groups: dict[int, list[int]] = {}
+    groups: dict[int, set[int]] = {}
     for seed, group in zip(lengths, np.searchsorted(edges, list(lengths.values())), strict=True):
-        groups.setdefault(int(group), []).append(seed)
+        groups.setdefault(int(group), set()).add(seed)
 
-    curves = {}
-    for name, rows in episodes.rows_by_agent.items():
-        won = {row.seed: row.won for row in rows}
-        curves[name] = sorted(
-            (fmean(lengths[seed] for seed in seeds), fmean(won[seed] for seed in seeds))
-            for seeds in groups.values()
-        )
-    return curves
+    def point(runs: list[AgentSource], seeds: set[int]) -> Point:
+        rows = [[x for x in episodes.rows_by_agent[run.name] if x.seed in seeds] for run in runs]
+        return Point(fmean(lengths[seed] for seed in seeds), *win_rate_of(rows))
+
+    return {
+        name: [point(runs, groups[group]) for group in sorted(groups)]
+        for name, runs in group_runs(episodes.sources).items()
+    }

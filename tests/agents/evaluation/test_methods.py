@@ -1,0 +1,158 @@
+"""Grouping runs as methods, and the bootstrap that compares those."""
+
+import numpy as np
+import pytest
+
+from ninja_agents.evaluation import bootstrap, evaluate
+from ninja_agents.evaluation.bootstrap import (
+    estimate,
+    interquartile_mean,
+    iqm_difference,
+    probability_of_improvement,
+)
+from ninja_agents.evaluation.methods import group_runs
+from ninja_agents.evaluation.statistics import holm_corrected
+
+
+def scores(*wins, same_runs=False):
+    return bootstrap.scores_of([(np.asarray(each, bool), same_runs) for each in wins])
+
+
+def random_wins(rng, runs, tasks, mean, seeds=200):
+    return rng.random((runs, tasks, seeds)) < rng.normal(mean, 0.1, (runs, tasks, 1))
+
+
+def test_the_interquartile_mean_drops_a_quarter_of_all_scores_at_each_end():
+    assert interquartile_mean(np.array([[100, 1], [2, 3], [6, -50], [70, 0]])) == 3
+    assert interquartile_mean(np.array([[1], [2], [6]])) == 3
+
+
+def test_improvement_compares_runs_within_a_task_and_a_tie_counts_half():
+    first, second = np.array([[0.9, 0.1], [0.5, 0.2]]), np.array([[0.5, 0.3]])
+    assert probability_of_improvement(first, second) == (0.75 + 0) / 2
+    assert probability_of_improvement(second, first) == (0.25 + 1) / 2
+
+
+def test_equal_runs_vary_only_over_levels():
+    iqm = estimate(interquartile_mean, *scores(np.tile(np.arange(400) < 200, (4, 1, 1))))
+    assert iqm.ci_over_runs == (0.5, 0.5)
+    assert iqm.ci == iqm.ci_over_levels == pytest.approx((0.451, 0.549), abs=0.006)
+
+
+def test_equal_levels_vary_only_over_runs():
+    wins = np.repeat([[[True]], [[False]]], 50, axis=2)
+    iqm = estimate(interquartile_mean, *scores(wins))
+    assert (iqm.ci, iqm.ci_over_runs, iqm.ci_over_levels) == ((0, 1), (0, 1), (0.5, 0.5))
+    iqm = estimate(interquartile_mean, *scores(wins[..., :1]))
+    assert (iqm.ci, iqm.ci_over_levels) == ((0, 1), None)
+
+
+def test_two_methods_meet_the_same_resampled_seeds():
+    wins = np.arange(100)[None, None] < 50
+    difference = estimate(iqm_difference, *scores(wins, wins))
+    assert (difference.ci_over_runs, difference.ci) == (None, (0, 0))
+
+
+def test_the_order_of_runs_does_not_matter():
+    wins = random_wins(np.random.default_rng(0), 7, 1, 0.6, seeds=1000)
+    forth, back = (estimate(interquartile_mean, *scores(each)) for each in (wins, wins[::-1]))
+    assert forth == back
+
+
+def test_runs_that_play_every_task_are_resampled_whole():
+    wins = np.repeat(random_wins(np.random.default_rng(0), 8, 1, 0.5), 9, axis=1)
+    apart, whole = (
+        np.ptp(estimate(interquartile_mean, *scores(wins, same_runs=same)).ci_over_runs)
+        for same in (False, True)
+    )
+    assert whole > 2 * apart  # Nine copies of a task are worth no more than one.
+
+
+@pytest.mark.slow
+def test_the_interval_of_a_difference_covers_the_truth():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        methods = scores(*(random_wins(rng, 10, 1, mean) for mean in (0.6, 0.5)))
+        low, high = estimate(iqm_difference, *methods).ci
+        covered.append(low < 0.1 < high)
+    assert 0.92 < np.mean(covered) < 0.99
+
+
+def test_a_profile_is_the_share_of_scores_above_each_threshold():
+    (method,) = scores([[[1, 1, 0, 0], [1, 1, 1, 1]], [[1, 0, 0, 0], [1, 1, 1, 1]]])
+    profile = bootstrap.profile_of(method)
+    assert (profile.thresholds, profile.shares) == ([0, 0.25, 0.5, 1], [1, 0.75, 0.5, 0])
+    assert profile.ci_over_runs == [(1, 1), (0.5, 1), (0.5, 0.5), (0, 0)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("runs", "tasks"), [((10, 7), 5), ((12, 10), 1), ((8, 1), 5)])
+def test_the_figures_are_those_of_rliable(runs, tasks):
+    from rliable import library, metrics
+
+    rng = np.random.default_rng(1)
+    first, second = scores(*map(random_wins, [rng] * 2, runs, [tasks] * 2, (0.6, 0.55)))
+    np.random.seed(0)  # rliable draws from the global generator.
+
+    def difference(one, other):
+        return metrics.aggregate_iqm(one) - metrics.aggregate_iqm(other)
+
+    for ours, theirs, methods in (
+        (interquartile_mean, metrics.aggregate_iqm, [first]),
+        (iqm_difference, difference, [first, second]),
+        (probability_of_improvement, metrics.probability_of_improvement, [first, second]),
+    ):
+        data = [each.values for each in methods] if len(methods) > 1 else first.values
+        values, intervals = library.get_interval_estimates({"": data}, theirs, reps=2000)
+        found, interval = estimate(ours, *methods), intervals[""].ravel()
+        assert found.value == pytest.approx(values[""], abs=1e-12)
+        # Both intervals come from 2,000 random resamples.
+        assert found.ci_over_runs == pytest.approx(interval, abs=0.07 * np.ptp(interval))
+
+    profile = bootstrap.profile_of(first)
+    shares, bands = library.create_performance_profile({"": first.values}, profile.thresholds)
+    assert profile.shares == pytest.approx(shares[""], abs=1e-12)
+    assert np.abs(profile.ci_over_runs - bands[""].T).max() < 1.01 / first.values.size
+
+
+@pytest.mark.slow
+def test_holms_correction_is_that_of_statsmodels():
+    from statsmodels.stats.multitest import multipletests
+
+    p_values = np.random.default_rng(0).random(30).round(2) ** 4
+    assert holm_corrected(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_a_method_is_compared_with_each_other_method_and_each_agent_alone(clumsy):
+    runs = {"ppo": [clumsy("a", 0.1), clumsy("b", 0.6)], "beeline": "beeline", "random": "random"}
+    evaluation = evaluate(runs, seeds=range(20), settings={"max_episode_steps": 40})
+    summary, rate = evaluation.summary, evaluation.win_rate
+    assert [(method.name, method.runs) for method in summary.methods] == [("ppo", ["a", "b"])]
+    behind, ahead = summary.method_comparisons
+    assert (behind.first, behind.second, ahead.second) == ("beeline", "ppo", "random")
+    lead = behind.iqm_difference
+    assert lead.value == pytest.approx(rate("beeline") - (rate("a") + rate("b")) / 2)
+    assert lead.ci_over_runs == pytest.approx([rate("beeline") - rate(run) for run in "ab"])
+    assert ahead.probability_of_improvement.value == 1
+    p_values = [pair.p_value for pair in summary.comparisons]
+    assert [pair.p_value_holm for pair in summary.comparisons] == holm_corrected(p_values)
+    assert holm_corrected(p_values) != p_values
+
+
+def test_agents_alone_are_not_compared_as_methods():
+    summary = evaluate(["beeline", "random"], seeds=range(2)).summary
+    assert (summary.methods, summary.method_comparisons) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("names", "given", "expected"),
+    [
+        (["runs/seed-0/best", "runs/seed-12/best"], None, "runs/seed-*/best"),
+        (["x", "y"], None, "x and 1 more"),
+        (["x", "y"], "ppo", "ppo"),
+        (["x", "y"], "other", "x and 1 more"),
+    ],
+)
+def test_each_method_gets_a_name_of_its_own(clumsy, names, given, expected):
+    runs = [clumsy(name, method="key", method_name=given) for name in names]
+    assert list(group_runs([*runs, clumsy("other")])) == [expected, "other"]
