@@ -17,7 +17,7 @@ with mock.patch.object(node.Node, "start_api_server"):
     context = ray.init(
         "local",
         num_cpus=2,
-        num_gpus=0,
+        num_gpus=1,  # Ray only counts GPUs, so none has to exist.
         resources={"TPU": 0},  # a TPU's kind is looked up on a metadata host too
         object_store_memory=100 * 2**20,
         include_dashboard=False,

@@ -1,6 +1,9 @@
 """Jobs here, on local processes and on a real Ray. Nested functions travel by value."""
 
+import functools
 import os
+import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -8,13 +11,18 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import cloudpickle
+import numpy as np
 import pytest
 
 from ninja_agents import extras
 from ninja_agents.evaluation import evaluate
 from ninja_agents.jobs import WorkerError, cluster, run_jobs
+from ninja_agents.jobs.own_code import own_code_by_value
+from ninja_agents.jobs.serialization import Jobs, run_packed_job, unpack_result
 from ninja_agents.training import train_seeds
 from ninja_env import SettingError
 from ninja_env.cli import main
@@ -34,8 +42,8 @@ def on_ray(test):
     return pytest.mark.slow(pytest.mark.filterwarnings(*(f"ignore::{w}" for w in ignored))(test))
 
 
-@pytest.fixture(scope="module")
-def ray_address():
+@contextmanager
+def loopback_ray(**settings):
     # Not tmp_path: Ray's sockets go in this folder, and their paths must be short.
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
         for name, value in LOOPBACK_ONLY.items():
@@ -45,10 +53,17 @@ def ray_address():
         assert not ray_constants.ENABLE_RAY_CLUSTER, "Ray was imported before its settings"
         command = [sys.executable, Path(__file__).with_name("loopback_ray.py"), folder]
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=folder) as head:
+        where = {"cwd": folder, "env": os.environ | settings}
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, **where) as head:
             address = head.stdout.readline().strip()
             assert address.startswith("127.0.0.1:")
             yield address
+
+
+@pytest.fixture(scope="module")
+def ray_address():
+    with loopback_ray() as address:
+        yield address
 
 
 def check_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, **where):
@@ -149,6 +164,68 @@ def test_a_job_that_cannot_be_pickled_is_explained():
         run_jobs(id, [threading.Lock()] * 2, workers=2)
 
 
+def sent(function, argument):
+    (job,) = Jobs(function, [argument], []).packed()
+    return unpack_result(run_packed_job(job.call))
+
+
+def test_a_shared_object_is_pickled_once_and_goes_only_to_the_jobs_that_hold_it():
+    first, second = bytearray(b"1" * 50_000), bytearray(b"2" * 50_000)
+    inputs = [[first], [second, first, second], []]
+    jobs = Jobs(lambda held: [each[0] for each in held], inputs, [first, second]).packed()
+    assert [len(job.shared) for job in jobs] == [1, 2, 0]
+    assert jobs[0].shared[0] is jobs[1].shared[1]
+    assert max(len(job.call) for job in jobs) < 5000
+    results = [unpack_result(run_packed_job(job.call, *job.shared)) for job in jobs]
+    assert list(map(bytes, results)) == [b"1", b"212", b""]
+
+
+def test_a_path_is_sent_without_the_class_of_its_system():
+    path = Path("runs", "seed-0")
+    (job,) = Jobs(Path.absolute, [path], []).packed()
+    result = run_packed_job(job.call)
+    assert type(path).__name__.encode() not in job.call + result
+    assert unpack_result(result) == path.absolute()
+
+
+def test_a_cached_function_is_sent_with_its_cache_size():
+    @functools.lru_cache(maxsize=7)
+    def factorial(n):
+        return n * factorial(n - 1) if n else 1
+
+    assert sent(lambda n: (factorial(n), factorial.cache_info().maxsize), 5) == (120, 7)
+
+
+def test_only_the_users_own_modules_are_sent_by_value(tmp_path, monkeypatch):
+    files = {
+        "project/far_own.py": "",
+        "project/far.egg-info/SOURCES.txt": "far_own.py",
+        "project/far_target.py": "",
+        "project/far_target-1.dist-info/RECORD": "far_target.py,,",
+        "modules/site-packages/far_library.py": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path / "project")
+    monkeypatch.syspath_prepend(tmp_path / "modules" / "site-packages")
+    for name in ("far_own", "far_target", "far_library"):
+        __import__(name)
+    with own_code_by_value():
+        by_value = cloudpickle.list_registry_pickle_by_value()
+    assert by_value & {"far_own", "far_target", "far_library", "json", "numpy"} == {"far_own"}
+
+
+@pytest.mark.parametrize(("device", "gpus"), [("cpu", 0), ("cuda", 1), ("cuda:0", 1)])
+def test_a_run_on_cuda_reserves_a_gpu(tmp_path, monkeypatch, device, gpus):
+    asked = {}
+    monkeypatch.setattr("ninja_agents.training.seeds.run_jobs", lambda *_, **k: asked.update(k))
+    train_seeds(tiny(device=device), [0], tmp_path, ray_address="auto")
+    assert asked["gpus"] == gpus
+    with pytest.raises(SettingError, match="Ray chooses each run's GPU"):
+        train_seeds(tiny(device="cuda:1"), [0], tmp_path, ray_address="auto")
+
+
 @pytest.mark.parametrize("keyword", ["workers", "cpus"])
 @pytest.mark.parametrize("value", [0, 1.5, "2"])
 def test_bad_counts_are_refused(keyword, value):
@@ -207,6 +284,104 @@ def test_ray_gives_the_same_rows_without_the_agents_files(ray_address, tmp_path,
     assert evaluate(agents, seeds=range(25), ray_address=ray_address).rows == here.rows
 
 
+CACHING_AGENT = """
+import functools
+import numpy as np
+
+class Model:
+    @functools.cached_property
+    def weights(self):
+        return np.arange(4)
+
+@functools.cache
+def model():
+    return Model()
+
+def act(obs):
+    return np.random.choice(model().weights)
+"""
+EVALUATE_TWICE = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from ninja_agents.evaluation import evaluate
+import numpy
+
+assert numpy.__file__.startswith(sys.argv[2])
+away = evaluate("caching:act", seeds=range(12), ray_address=sys.argv[3])
+here = evaluate("caching:act", seeds=range(12))
+print(away.rows == here.rows)
+"""
+
+
+@on_ray
+def test_ray_runs_an_agent_that_caches_with_numpy_on_the_python_path(ray_address, tmp_path):
+    (tmp_path / "caching.py").write_text(CACHING_AGENT)
+    modules = tmp_path / "modules"
+    for installed in Path(np.__file__).parents[1].glob("numpy*"):
+        shutil.copytree(installed, modules / installed.name)
+    path = os.pathsep.join(filter(None, [str(modules), os.environ.get("PYTHONPATH")]))
+    assert python("-c", EVALUATE_TWICE, tmp_path, modules, ray_address, PYTHONPATH=path) == "True\n"
+
+
+@on_ray
+def test_an_agents_weights_enter_the_object_store_once(ray_address, monkeypatch):
+    import ray
+
+    sizes, put, pack = [], ray.put, Jobs.packed
+
+    def counted_put(value):
+        sizes.append(len(value))
+        return put(value)
+
+    def counted_pack(jobs):
+        packed = pack(jobs)
+        sizes.extend(len(job.call) for job in packed)
+        return packed
+
+    monkeypatch.setattr(ray, "put", counted_put)
+    monkeypatch.setattr(Jobs, "packed", counted_pack)
+    evaluate("pretrained", seeds=range(50), ray_address=ray_address)
+    assert len(sizes) > 5
+    assert sum(size > 100_000 for size in sizes) == 1
+
+
+@on_ray
+def test_a_job_that_reserves_a_gpu_is_shown_one(ray_address):
+    seen = run_jobs(os.getenv, ["CUDA_VISIBLE_DEVICES"], ray_address=ray_address, gpus=1)
+    assert seen == ["0"]
+
+
+PROGRESS = """
+import pathlib, sys, time
+from ninja_agents.jobs import run_jobs
+
+def job(seed, folder=pathlib.Path(sys.argv[1])):
+    (folder / str(seed)).touch()
+    while len(list(folder.iterdir())) < 2:  # Ray merges only the lines of different workers.
+        time.sleep(0.01)
+    for steps in range(5):
+        print(f"seed {seed}: {steps} steps", flush=True)
+
+run_jobs(job, [0, 1], ray_address=sys.argv[2])
+"""
+
+
+@on_ray
+def test_every_line_of_each_jobs_progress_is_shown(ray_address, tmp_path, monkeypatch):
+    monkeypatch.delenv("RAY_DEDUP_LOGS", raising=False)
+    printed = python("-c", PROGRESS, tmp_path, ray_address)
+    assert len(set(re.findall(r"seed \d: \d steps", printed))) == 10
+
+
+@on_ray
+def test_a_job_that_ray_kills_for_memory_is_given_up():
+    with (
+        loopback_ray(RAY_memory_usage_threshold="0.001") as address,
+        pytest.raises(WorkerError, match=r"OutOfMemoryError.*3 retries"),
+    ):
+        run_jobs(time.sleep, [60], ray_address=address)
+
+
 @on_ray
 def test_the_command_prints_the_same_table_from_ray(ray_address, capsys):
     arguments = ["evaluate", "beeline", "--seeds", "0:20"]
@@ -253,9 +428,14 @@ def test_a_ray_worker_killed_in_mid_job_is_replaced(ray_address, tmp_path):
 
 
 @on_ray
-def test_a_job_that_always_kills_its_ray_worker_is_given_up(ray_address):
+def test_a_job_that_always_kills_its_ray_worker_is_given_up(ray_address, tmp_path):
+    def job(_):
+        (tmp_path / str(os.getpid())).touch()
+        os._exit(1)
+
     with pytest.raises(WorkerError, match="lost a job"):
-        run_jobs(os._exit, [1], ray_address=ray_address)
+        run_jobs(job, [1], ray_address=ray_address)
+    assert len(list(tmp_path.iterdir())) == 1 + cluster.RETRIES
 
 
 @on_ray

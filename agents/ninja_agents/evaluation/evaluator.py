@@ -142,6 +142,7 @@ class Evaluator:
                 assignments,
                 workers=self.workers,
                 ray_address=self.ray_address,
+                shared=(*plan.sources, plan.conditions),
                 on_result=lambda _, job: [after_job(row) for row in job],
             )
 

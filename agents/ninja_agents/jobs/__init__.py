@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from ninja_agents.extras import require_extra
 from ninja_agents.jobs.cluster import run_on_cluster
 from ninja_agents.jobs.pool import run_on_pool
-from ninja_agents.jobs.serialization import WorkerError
+from ninja_agents.jobs.serialization import Jobs, WorkerError
 from ninja_env.engine import whole_number
 
 Input = TypeVar("Input")
@@ -30,6 +30,8 @@ def run_jobs(
     workers: int = 1,
     ray_address: str | None = None,
     cpus: int = 1,
+    gpus: int = 0,
+    shared: Iterable[object] = (),
     on_result: Callable[[int, Result], object] | None = None,
 ) -> list[Result]:
     """Call ``function`` on each input, and return the results in the inputs' order.
@@ -41,17 +43,20 @@ def run_jobs(
         ray_address: A cluster to run on instead. Jobs there cannot read this machine's files, and
             a job starts again if its worker dies, so jobs must take and return plain values.
         cpus: How many of the cluster's CPUs each job reserves.
+        gpus: How many of its GPUs each job reserves.
+        shared: Large objects that several inputs hold. A cluster stores each of them once.
         on_result: Called in this process with a job's index and result as soon as it ends, so
             that its work can be kept if a later job fails.
     """
     inputs = list(inputs)
     workers = min(checked_workers(workers), len(inputs))
     cpus = whole_number("cpus", cpus, 1, MAX_WORKERS)
+    jobs = Jobs(function, inputs, list(shared))
     if ray_address is not None:
         require_extra("ray")
-        finished = run_on_cluster(function, inputs, ray_address, cpus)
+        finished = run_on_cluster(jobs, ray_address, cpus, gpus)
     elif workers > 1:
-        finished = run_on_pool(function, inputs, workers)
+        finished = run_on_pool(jobs, workers)
     else:
         finished = ((index, function(one)) for index, one in enumerate(inputs))
 

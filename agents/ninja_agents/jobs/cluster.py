@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import os
 import signal
 import socket
 import sys
+import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+from ninja_agents.jobs.own_code import own_code_by_value
 from ninja_agents.jobs.serialization import (
+    WAKE_SECONDS,
     Finished,
+    Jobs,
+    PackedJob,
     WorkerError,
-    own_code_by_value,
-    pack_job,
     unpack_result,
 )
 from ninja_env import SettingError, __version__
@@ -27,59 +32,88 @@ RETRIES = 3
 
 _AUTO = "auto"
 _ANSWER_SECONDS = 5
+_LOG_SECONDS = 0.5
 # Ray speaks gRPC, which runs on HTTP/2. A connection opens with this greeting, and then each side
 # sends a frame of type SETTINGS.
 _SETTINGS_FRAME_START = b"\x00\x00\x00\x04"
 _GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + _SETTINGS_FRAME_START + bytes(5)
 
 
-def run_on_cluster(
-    function: Callable[[Any], Any], inputs: Sequence[Any], address: str, cpus: int
-) -> Finished:
+def run_on_cluster(jobs: Jobs, address: str, cpus: int, gpus: int) -> Finished:
     """Yield each job's result as it ends. A job whose worker dies is retried `RETRIES` times."""
     if address != _AUTO:
         _check_answers(address)
+    # Ray would show only one of several lines that differ just in their numbers, as the progress
+    # of runs does. It reads this when it is first imported.
+    os.environ.setdefault("RAY_DEDUP_LOGS", "0")
+    import ray
+
+    with own_code_by_value():
+        packed = jobs.packed()
+    with _connected(address):
+        _announce_shortage({"CPU": cpus, "GPU": gpus})
+        # Unless max_retries is 0, Ray retries a task that it killed for memory without limit.
+        task = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=0)(_make_task(__version__))
+        yield from _results(task, packed)
+
+
+def _announce_shortage(needs: dict[str, int]) -> None:
+    """Say so if no node can run a job. It is no error, since an autoscaler may add such a node."""
+    import ray
+
+    nodes = ray.nodes()  # type: ignore[no-untyped-call]
+    offers = [node["Resources"] for node in nodes if node["Alive"]]
+    if not any(all(offer.get(kind, 0) >= n for kind, n in needs.items()) for offer in offers):
+        wanted = " and ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in needs.items() if n)
+        print(f"No Ray node has {wanted}: waiting for one to join.", file=sys.stderr)
+
+
+def _results(task: Any, jobs: Sequence[PackedJob]) -> Finished:
     import ray
     from ray.exceptions import RayError, RayTaskError
 
-    with own_code_by_value():
-        jobs = [pack_job(function, one) for one in inputs]
-    with _connected(address):
-        nodes = ray.nodes()  # type: ignore[no-untyped-call]
-        if all(node["Resources"].get("CPU", 0) < cpus for node in nodes if node["Alive"]):
-            # This is not an error, since an autoscaler may add such a node.
-            print(f"No Ray node has {cpus} CPUs: waiting for one to join.", file=sys.stderr)
-        task = ray.remote(num_cpus=cpus, max_retries=RETRIES)(_make_task(__version__))
-        pending = {task.remote(job): index for index, job in enumerate(jobs)}
-        try:
-            while pending:
-                ray.wait(list(pending))
-                done, _ = ray.wait(list(pending), num_returns=len(pending), timeout=0)
-                failures = []
-                for reference in done:
-                    index = pending.pop(reference)
-                    try:
-                        yield index, _checked_result(*ray.get(reference))
-                    except RayError as error:
+    stored = functools.cache(ray.put)
+    pending: dict[Any, int] = {}
+    starts: Counter[int] = Counter()
+
+    def start(index: int) -> None:
+        pending[task.remote(jobs[index].call, *map(stored, jobs[index].shared))] = index
+        starts[index] += 1
+
+    try:
+        for index in range(len(jobs)):
+            start(index)
+        while pending:
+            ray.wait(list(pending), timeout=WAKE_SECONDS)
+            done, _ = ray.wait(list(pending), num_returns=len(pending), timeout=0)
+            failures = []
+            for reference in done:
+                index = pending.pop(reference)
+                try:
+                    yield index, _checked_result(*ray.get(reference))
+                except RayError as error:
+                    if isinstance(error, RayTaskError) or starts[index] > RETRIES:
                         failures.append(error)  # Raised later, so that no result is dropped.
-                if failures:
-                    raise failures[0]
-        except RayTaskError as error:
-            raise error.cause from error
-        except RayError as error:
-            raise WorkerError(
-                f"The cluster lost a job ({type(error).__name__}), even with {RETRIES} retries. "
-                "If memory ran out, give its nodes more, or fewer CPUs."
-            ) from error
-        finally:
-            for reference in pending:
-                ray.cancel(reference, force=True)
+                    else:
+                        start(index)
+            if failures:
+                raise failures[0]
+    except RayTaskError as error:
+        raise error.cause from error
+    except RayError as error:
+        raise WorkerError(
+            f"The cluster lost a job ({type(error).__name__}), even with {RETRIES} retries. "
+            "If memory ran out, give its nodes more, or fewer CPUs."
+        ) from error
+    finally:
+        for reference in pending:
+            ray.cancel(reference, force=True)
 
 
-def _make_task(version: str) -> Callable[[bytes], tuple[str | None, bytes]]:
+def _make_task(version: str) -> Callable[..., tuple[str | None, bytes]]:
     # The task is nested and uses no globals, so it is pickled by value. It can therefore run, and
     # report the problem, on a node that lacks this package.
-    def ninja_job(job: bytes) -> tuple[str | None, bytes]:
+    def ninja_job(*job: bytes) -> tuple[str | None, bytes]:
         try:
             from ninja_env import __version__ as found
         except ImportError:
@@ -89,13 +123,14 @@ def _make_task(version: str) -> Callable[[bytes], tuple[str | None, bytes]]:
         from ninja_agents.jobs.serialization import run_packed_job
 
         try:
-            return found, run_packed_job(job)
+            return found, run_packed_job(*job)
         except ModuleNotFoundError as error:
             from ninja_env import SettingError as MistakeError
 
             raise MistakeError(
                 f"A Ray node cannot import {error.name!r}. Install it on every node, or if it is "
-                "your own file, import it at the top of your agent's module."
+                "your own file, import it at the top of your agent's module, and name the agent "
+                "as module:callable."
             ) from error
 
     return ninja_job
@@ -164,3 +199,4 @@ def _connected(address: str) -> Iterator[None]:
                 "versions of Python and Ray, and ray://HOST:10001 if this is not one of its nodes."
             ) from error
         yield
+        time.sleep(_LOG_SECONDS)  # What the jobs printed last is still on its way.

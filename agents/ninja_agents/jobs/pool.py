@@ -6,13 +6,13 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ninja_agents.jobs.serialization import (
+    WAKE_SECONDS,
     Finished,
+    Jobs,
     WorkerError,
-    pack_job,
     run_packed_job,
     unpack_result,
 )
@@ -21,16 +21,15 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 _MOST_WORKERS_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more.
-_WAKE_SECONDS = 0.2  # On Windows, Ctrl-C takes effect only when a wait ends.
 
 
-def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: int) -> Finished:
+def run_on_pool(jobs: Jobs, workers: int) -> Finished:
     """Yield each job's result as it ends. No worker outlives the call, however the call ends."""
     import multiprocessing
     from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
     from concurrent.futures.process import BrokenProcessPool
 
-    jobs = [pack_job(function, one) for one in inputs]
+    packed = jobs.packed()
     if sys.platform == "win32":
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     # A forked worker would inherit locks that the threads of torch and SDL are holding.
@@ -39,9 +38,12 @@ def run_on_pool(function: Callable[[Any], Any], inputs: Sequence[Any], workers: 
     pool = ProcessPoolExecutor(workers, context, _start_worker, (worker_end,))
     with worker_end, parent_end, pool:
         try:
-            pending = {pool.submit(run_packed_job, job): index for index, job in enumerate(jobs)}
+            pending = {
+                pool.submit(run_packed_job, job.call, *job.shared): index
+                for index, job in enumerate(packed)
+            }
             while pending:
-                done, _ = wait(pending, _WAKE_SECONDS, FIRST_COMPLETED)
+                done, _ = wait(pending, WAKE_SECONDS, FIRST_COMPLETED)
                 # Failures go last, so that no finished result is dropped.
                 for future in sorted(done, key=lambda future: future.exception() is not None):
                     yield pending.pop(future), unpack_result(future.result())

@@ -101,13 +101,28 @@ def train_seeds(
         workers = max(1, usable_cores() // cpus) if workers is None else workers
         run_jobs(_train_locally, runs, workers=workers)
     else:
-        run_jobs(_train_remotely, runs, ray_address=ray_address, cpus=cpus, on_result=save_files)
+        run_jobs(
+            _train_remotely,
+            runs,
+            ray_address=ray_address,
+            cpus=cpus,
+            gpus=max(_gpus_for(run.config.device) for run in runs),
+            shared=[] if start is None else [start],
+            on_result=save_files,
+        )
     return [run.folder for run in runs]
 
 
 def seed_folder(out: str | os.PathLike[str], seed: int) -> RunFolder:
     """Return the folder in which `train_seeds` keeps one seed's run."""
     return RunFolder(Path(out, f"seed-{seed}"))
+
+
+def _gpus_for(device: str) -> int:
+    """Return how many of a cluster's GPUs a run reserves. It sees only those, numbered from 0."""
+    if device.startswith("cuda:") and device != "cuda:0":
+        raise SettingError(f"device={brief(device)}: Ray chooses each run's GPU, so use cuda.")
+    return int(device.startswith("cuda"))
 
 
 def _train_locally(run: _Run) -> None:
