@@ -16,7 +16,7 @@ from ninja_env.app.keeping import Keeping
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Preferences
 from ninja_env.envs import NinjaEnv
-from ninja_env.replays import Replay
+from ninja_env.replays import Setup
 from ninja_env.ui import Input, KeyHint, KeyPressed, MenuItem, Overlay
 
 AUTOSAVE_S = 2.0
@@ -32,8 +32,8 @@ class Remark(NamedTuple):
     clip: Clip | None = None
 
 
-Critic: TypeAlias = Callable[[Replay], Sequence[Remark]]
-"""Reviews a finished game. It comes from above, as this package cannot import the agents."""
+Critic: TypeAlias = Callable[[Setup, int, Sequence[int]], Sequence[Remark]]
+"""Reviews a game's setup, seed and actions. It is passed in, as only the cli imports agents."""
 
 
 class Session(KeyboardPlay):
@@ -68,8 +68,8 @@ class Session(KeyboardPlay):
             self._save()
         if self._review.take_beat():
             self._review.stop()
-            if (replay := self._keeping.replay_of(self._game.seed, self._actions)) is not None:
-                self._remarks += self._critic(replay)
+            if (transcript := self._keeping.transcript) is not None:
+                self._remarks += self._critic(transcript.setup, self._game.seed, self._actions)
 
     def time_left(self) -> float:
         return min(super().time_left(), self._autosave.time_left(), self._review.time_left())
@@ -102,9 +102,8 @@ class Session(KeyboardPlay):
             self._panel.say(f"The game could not be saved: {error.strerror}.")
 
     def _rank(self) -> None:
-        replay = self._keeping.replay_of(self._game.seed, self._actions)
         try:
-            self._place = None if replay is None else self._keeping.best.enter(replay)
+            self._place = self._keeping.rank(self._game.seed, self._actions)
         except OSError as error:
             self._panel.say(f"The result could not be kept: {error.strerror}.")
         if self._place == 1:

@@ -62,10 +62,12 @@ def save_gif(
 @contextmanager
 def _written_at_the_end(path: Path) -> Iterator[BinaryIO]:
     """Collect a file's content in a scratch file, which goes even if the process is killed."""
-    # Using the target's own folder reports a bad path before a long episode is played.
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     try:
-        with tempfile.TemporaryFile(dir=folder) as scratch:
+        # This reports a bad path before a long episode is played.
+        (probe := folder / f".{path.name}.{os.getpid()}").touch()
+        probe.unlink()
+        with tempfile.TemporaryFile() as scratch:
             yield scratch
             scratch.seek(0)
             with atomic_write(path) as file:

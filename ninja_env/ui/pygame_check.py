@@ -10,7 +10,7 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 if not (importlib.util.find_spec("pygame") and hasattr(importlib.import_module("pygame"), "IS_CE")):
     raise SettingError(
         "Pictures need pygame-ce, but it is missing or the package pygame has overwritten it. "
-        "These two commands mend that, and programs written for pygame will still run:\n"
+        "These two commands mend that:\n"
         "  python -m pip uninstall -y pygame pygame-ce\n"
         "  python -m pip install pygame-ce"
     )

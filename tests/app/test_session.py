@@ -10,7 +10,7 @@ from ninja_agents.evaluation import evaluate
 from ninja_env.cli import main
 from ninja_env.cli.review import review
 from ninja_env.engine import DIRECTION_NAMES
-from ninja_env.replays import BestResults, Replay
+from ninja_env.replays import BestResults, Setup, Transcript
 from ninja_env.ui import DisplayPanel, KeyPressed
 from processes import python
 from sessions import Sitting, actions_of
@@ -78,7 +78,13 @@ def test_perfect_play_has_no_costly_move():
 
 
 def test_settings_that_the_agent_cannot_play_get_no_remark():
-    assert review(Replay.record(MAZE, {"enemy_timer_ms": 300}, 1, [0])) == []
+    assert review(Setup.complete(MAZE, {"enemy_timer_ms": 300}), 1, [0]) == []
+
+
+def test_other_settings_get_the_agents_result_but_no_replay_is_made(monkeypatch):
+    monkeypatch.delattr(Transcript, "follow")
+    with Sitting(MAZE, 3, level="#@>#") as sitting:
+        assert finished(sitting, [3]).text.splitlines()[1].startswith("The trained agent won")
 
 
 def test_a_new_game_drops_the_review_of_the_last():
@@ -93,8 +99,8 @@ def test_the_review_needs_no_torch():
     code = f"""
 import sys
 from ninja_env.cli.review import review
-from ninja_env.replays import Replay
-print(len(review(Replay.record({TINY!r}, {{}}, 5, [0]))), "torch" in sys.modules)
+from ninja_env.replays import Setup
+print(len(review(Setup.complete({TINY!r}, {{}}), 5, [0])), "torch" in sys.modules)
 """
     assert python("-c", code).split() == ["2", "False"]
 

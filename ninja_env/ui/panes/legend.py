@@ -44,6 +44,7 @@ def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game, *, whole: bool = 
         there = (*dungeon.creatures, *dungeon.loose, *dungeon.tiles.values())
         seen = reduce(or_, (each.bits for each in there if dungeon.in_sight(each)), 0)
         kinds = [kind for kind in kinds if dungeon.kinds.bit(kind) & seen]
+        kinds.sort(key=lambda kind: issubclass(kind, FloorTile))  # Items before doors and grass.
     kinds, pitch = kinds[: columns * rows], (room.width + 4) // columns
     height = min(height, (room.height - TILE) // max(1, (len(kinds) - 1) // columns))
     for index, kind in enumerate(kinds):
