@@ -15,7 +15,7 @@ from ninja_agents.evaluation.report.failures import (
     worst_failures,
 )
 from ninja_agents.evaluation.report.figures import Figures, figures_of
-from ninja_agents.evaluation.report.films import film
+from ninja_agents.evaluation.report.films import film, why_no_films
 from ninja_agents.evaluation.report.headline import Contender, headline_of
 from ninja_agents.evaluation.report.templates import render
 from ninja_agents.evaluation.summary import Summary
@@ -48,6 +48,7 @@ def render_report(
         warnings=warnings_of(summary),
         endings=endings(summary),
         figures=figures or figures_of(episodes, summary),
+        why_no_films=why_no_films(),
         filmed_steps=FILMED_STEPS,
         actions=ninja_env_of(episodes.conditions.make_env()).layout.actions,
         mistakes=[_mistake_card(episodes, replays, row) for row in costliest_moves(episodes)],
