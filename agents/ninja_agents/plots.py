@@ -20,6 +20,8 @@ _MARKERS = "os^Dv<>"
 _HATCHES = ("", "///", "...", "xxx")
 _INK = "#222222"
 _WIDTH_INCHES, _HEIGHT_INCHES = 6.5, 2.6  # The text of a page is about as wide.
+_MOST_INCHES = 20
+_BAR_INCHES = 0.16
 _LEGEND_ROW_INCHES = 0.19
 _DOTS_PER_INCH = 190
 _LOGARITHMIC_RATIO = 100
@@ -84,9 +86,12 @@ def win_rate_curves(curves: Curves, label: str, ticks: Sequence[float] = ()) -> 
         return axes
 
 
-def win_rate_bars(curves: Curves, categories: Sequence[str]) -> Axes:
+def win_rate_bars(curves: Curves, label: str, categories: Sequence[str]) -> Axes:
     """Plot a group of bars for each category. A point's ``x`` is the index of its category."""
-    with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
+    labels = [_label(category) for category in categories]
+    is_crowded = len(labels) * max(map(len, labels)) > _MOST_LETTERS_ACROSS
+    inches = min(max(_WIDTH_INCHES, _BAR_INCHES * len(labels) * (len(curves) + 1)), _MOST_INCHES)
+    with drawing(inches, _HEIGHT_INCHES + 0.6 * is_crowded) as axes:
         width, handles = 0.8 / len(curves), {}
         for index, (name, points) in enumerate(curves.items()):
             shift = (index - (len(curves) - 1) / 2) * width
@@ -103,11 +108,9 @@ def win_rate_bars(curves: Curves, categories: Sequence[str]) -> Axes:
                 axes.plot(x + shift, rate, color=_INK, marker="o", markersize=2)
                 if interval is not None:
                     axes.plot([x + shift] * 2, interval, color=_INK, linewidth=1)
-        labels = [_label(category) for category in categories]
-        is_crowded = len(labels) * max(map(len, labels)) > _MOST_LETTERS_ACROSS
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(range(len(labels)), labels, **(slant if is_crowded else {}))
-        axes.set_ylabel("Win rate")
+        axes.set(xlabel=_label(label), ylabel="Win rate", xlim=(-0.6, len(labels) - 0.4))
         _finish(axes, handles)
         axes.grid(visible=False, axis="x")
         return axes

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ninja_env.cli.evaluating import (
     FAILED_STATUS,
@@ -14,12 +15,27 @@ from ninja_env.cli.evaluating import (
     evaluation_options,
     evaluator_for,
 )
+from ninja_env.cli.sweeps import parse_sweep
 from ninja_env.engine import SettingError
 
 
 @click.command("evaluate")
 @click.argument("agents", metavar="[NAME=]AGENT...", nargs=-1, required=True)
 @evaluation_options
+@click.option(
+    "--sweep",
+    multiple=True,
+    metavar="KEY=VALUES",
+    callback=lambda _context, _option, assignments: parse_sweep(assignments),
+    help="Evaluate at each value of a keyword, as in size=11,15,21. A further --sweep changes with "
+    "the first: max_episode_steps=150,200,300, or max_episode_steps=15*size.",
+)
+@click.option(
+    "--suite",
+    metavar="SUITE",
+    help="Evaluate on several ids: skills, all (those that an agent fits), or a list with commas. "
+    "In an agent's path, {env} stands for the id.",
+)
 @click.option(
     "--isolate",
     is_flag=True,
@@ -30,11 +46,17 @@ from ninja_env.engine import SettingError
     "--out",
     type=OUT_FOLDER,
     metavar="DIR",
-    help="Write episodes.csv, summary.json and report.html here, replacing earlier ones.",
+    help="Write the results, a report, tables and plots here, replacing earlier ones.",
 )
 @click.option("--replays", is_flag=True, help="Also write a replay of every episode. Needs --out.")
 def command(
-    agents: tuple[str, ...], env_id: str, out: Path | None, replays: bool, **options: Any
+    agents: tuple[str, ...],
+    env_id: str,
+    sweep: dict[str, list[Any]] | None,
+    suite: str | None,
+    out: Path | None,
+    replays: bool,
+    **options: Any,
 ) -> int:
     """Compare agents on the same levels and dice.
 
@@ -47,16 +69,31 @@ def command(
 
     The exit status is 1 if an agent failed or tampered with its env.
     """
+    from ninja_agents.evaluation import Evaluation, MultiTaskEvaluation, plan_tasks, tasks_for
+
     if replays and out is None:
         raise SettingError("--replays needs a folder to write to: add --out DIR.")
     evaluator, settings = evaluator_for(out=out, **options)
-    plan = evaluator.plan(agents, env_id, settings)
-    plan.require_an_agent()
-    announce([plan])
-    (evaluation,) = evaluator.play([plan])
-    evaluation.require_an_agent()
+    is_default = (
+        click.get_current_context().get_parameter_source("env_id") is ParameterSource.DEFAULT
+    )
+    tasks = tasks_for(None if is_default else env_id, settings, sweep, suite)
+    evaluation: Evaluation | MultiTaskEvaluation
+    if tasks is None:
+        plan = evaluator.plan(agents, env_id, settings)
+        plan.require_an_agent()
+        announce([plan])
+        (evaluation,) = evaluator.play([plan])
+        evaluation.require_an_agent()
+    else:
+        planned = plan_tasks(evaluator, agents, tasks)
+        for failure in planned.failures:
+            click.echo(failure, err=True)
+        plans = list(planned.plans.values())
+        announce(plans)
+        evaluation = MultiTaskEvaluation(planned, evaluator.play(plans))
     evaluation.show()
     if out is not None:
         evaluation.save(out, replays=replays)
-        click.echo(f"\nWrote episodes.csv, summary.json and report.html in {out}")
+        click.echo(f"\nWrote episodes.csv, summary.json, report.html, tables and plots in {out}")
     return FAILED_STATUS if evaluation.has_failures else 0

@@ -88,7 +88,7 @@ class Evaluator:
         opener = partial(_opened, conditions)
         sources = tuple(
             find_source(entry, conditions.env_id, opener, self.keep_going)
-            for entry in list_entries(agents)
+            for entry in list_entries(agents, conditions.env_id, conditions.settings)
         )
         return Plan(conditions, sources, tuple(self.seeds))  # type: ignore[arg-type]
 

@@ -12,7 +12,7 @@ _LATEX_SIGNS = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "{}$&#%_"},
         # At the start of a row, these would be read as an argument of the line break before it.
-        **{sign: f"{{{sign}}}" for sign in "[*("},
+        **{sign: f"{{{sign}}}" for sign in "[*"},
         "\\": r"\textbackslash{}",
         "^": r"\textasciicircum{}",
         "~": r"\textasciitilde{}",

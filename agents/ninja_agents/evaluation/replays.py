@@ -36,7 +36,7 @@ class ReplayFolder:
         self._folder = folder
         # Two names can have the same slug, so the number keeps their files apart.
         self._prefixes = {
-            source.name: f"{number}-{_slug(source.name)}"
+            source.name: f"{number}-{slug_of(source.name)}"
             for number, source in enumerate(episodes.sources, 1)
         }
         try:
@@ -86,10 +86,10 @@ def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
 
 def asked_settings(episodes: EpisodeTable) -> dict[str, str]:
     """Return the settings that the caller gave, with their values as ``--set`` takes them."""
-    return {name: _as_argument(value) for name, value in episodes.conditions.settings.items()}
+    return {name: as_argument(value) for name, value in episodes.conditions.settings.items()}
 
 
-def _as_argument(value: Any) -> str:
+def as_argument(value: Any) -> str:
     if isinstance(value, str | Path):
         return str(value)
     if isinstance(value, Mapping):  # A legend's keys may be NumPy's numbers.
@@ -108,5 +108,5 @@ def _operand(text: str) -> list[str]:
     return ["--", text] if text.startswith("-") else [text]
 
 
-def _slug(name: str) -> str:
+def slug_of(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "-", name)[-_LONGEST_SLUG:].strip("-") or "agent"

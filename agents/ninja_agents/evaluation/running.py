@@ -5,15 +5,33 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, overload
 
 from ninja_agents.evaluation.evaluator import Evaluator
+from ninja_agents.evaluation.multitask import (
+    MultiTaskEvaluation,
+    Suite,
+    Sweep,
+    plan_tasks,
+    tasks_for,
+)
+from ninja_agents.evaluation.plan import Plan
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.sources import Agents
 from ninja_env.envs import DEFAULT_ID
 
 
+@overload
 def evaluate(
+    agents: Agents, env_id: str = ..., *, sweep: None = None, suite: None = None, **options: Any
+) -> Evaluation: ...
+@overload
+def evaluate(
+    agents: Agents, env_id: str = ..., *, sweep: Sweep, **options: Any
+) -> MultiTaskEvaluation: ...
+@overload
+def evaluate(agents: Agents, *, suite: Suite, **options: Any) -> MultiTaskEvaluation: ...
+def evaluate(  # type: ignore[misc]  # It refuses the options that it does not know.
     agents: Agents,
     env_id: str = DEFAULT_ID,
     *,
@@ -31,7 +49,9 @@ def evaluate(
     progress: bool = False,
     out: str | PathLike[str] | None = None,
     resume: bool = False,
-) -> Evaluation:
+    sweep: Sweep | None = None,
+    suite: Suite | None = None,
+) -> Evaluation | MultiTaskEvaluation:
     """Let each agent play each seed.
 
     An episode's result does not depend on the workers, the order of play or the other agents.
@@ -57,6 +77,13 @@ def evaluate(
         progress: Count the finished episodes on stderr.
         out: A folder in which to keep the episodes as they finish, and then to save the results.
         resume: Play only the episodes that ``out`` does not hold yet.
+        sweep: Evaluate at each value of a keyword, as in ``{"size": [11, 15, 21]}``. Any further
+            keywords, such as ``max_episode_steps``, change together with the first.
+        suite: Evaluate on ``"skills"``, on ``"all"`` the ids that an agent fits, or on a list of
+            ids. In an agent's path, ``{env}`` stands for the id.
+
+    Returns:
+        An `Evaluation`, or a `MultiTaskEvaluation` for a sweep or a suite.
     """
     evaluator = Evaluator(
         seeds=seeds,
@@ -73,11 +100,20 @@ def evaluate(
         out=out,
         resume=resume,
     )
-    plan = evaluator.plan(agents, env_id, settings)
-    for source in plan.sources:
-        if source.warning:
-            warnings.warn(f"{source.name}: {source.warning}", stacklevel=2)
-    (evaluation,) = evaluator.play([plan])
+    tasks = tasks_for(None if env_id == DEFAULT_ID else env_id, settings or {}, sweep, suite)
+    evaluation: Evaluation | MultiTaskEvaluation
+    if tasks is None:
+        (evaluation,) = _play(evaluator, [evaluator.plan(agents, env_id, settings)])
+    else:
+        plan = plan_tasks(evaluator, agents, tasks)
+        evaluation = MultiTaskEvaluation(plan, _play(evaluator, list(plan.plans.values())))
     if out is not None:
         evaluation.save(out)
     return evaluation
+
+
+def _play(evaluator: Evaluator, plans: list[Plan]) -> list[Evaluation]:
+    doubts = (f"{x.name}: {x.warning}" for plan in plans for x in plan.sources if x.warning)
+    for doubt in dict.fromkeys(doubts):
+        warnings.warn(doubt, stacklevel=3)
+    return evaluator.play(plans)

@@ -36,8 +36,7 @@ def write_evaluation(
     figures = figures_of(episodes, summary)
     write_text(draft / REPORT, printable(render_report(episodes, summary, replays, figures)))
     write_for_print(draft, summary_tables(summary), figures)
-    if any(row.transcript for row in episodes.rows):
-        _write_transcripts(draft / "transcripts.jsonl", episodes.rows)
+    write_transcripts(draft, [({}, episodes.rows)])
     if every_replay:
         for row in episodes.rows:
             replays.save(row)
@@ -87,11 +86,17 @@ def _extras(row: Episode) -> Mapping[str, float | None]:
     }
 
 
-def _write_transcripts(path: Path, rows: Sequence[Episode]) -> None:
-    with atomic_write(path) as file:
-        for row in rows:
+def write_transcripts(
+    draft: Path, groups: Sequence[tuple[Mapping[str, str], Sequence[Episode]]]
+) -> None:
+    """Write the transcripts, if there are any. Each group's fields begin each of its lines."""
+    episodes = [(fields, row) for fields, rows in groups for row in rows if row.transcript]
+    if not episodes:
+        return
+    with atomic_write(draft / "transcripts.jsonl") as file:
+        for fields, row in episodes:
             for step, exchange in enumerate(row.transcript, 1):
-                line = {"agent": row.agent, "seed": row.seed, "step": step, **exchange}
+                line = {**fields, "agent": row.agent, "seed": row.seed, "step": step, **exchange}
                 file.write(f"{json.dumps(line, default=str)}\n".encode())
 
 

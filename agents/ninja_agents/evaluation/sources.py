@@ -18,6 +18,7 @@ from ninja_agents.evaluation.errors import AGENT_FAILURES, AgentError
 from ninja_agents.sources import locate_agent, split_file
 from ninja_env import SettingError
 from ninja_env.engine import brief
+from ninja_env.envs import find_preset
 from ninja_env.files import printable
 
 AgentLike: TypeAlias = str | os.PathLike[str] | AgentSource | Agent | Callable[..., Any]
@@ -45,9 +46,22 @@ class Entry(NamedTuple):
     method: str | None
 
 
-def list_entries(agents: Agents) -> list[Entry]:
+def reusable(agents: Agents) -> Agents:
+    """Return the same agents without any iterator, which could be listed only once."""
+    if isinstance(agents, Mapping):
+        return {name: _several(runs) for name, runs in agents.items()}
+    return _several(agents)
+
+
+def list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> list[Entry]:
     """Expand the patterns among some agents, and give each a name of its own."""
-    listed = [(method, one) for method, agent in _named(agents) for one in _expanded(agent)]
+    listed: list[tuple[str | None, AgentLike]] = []
+    for method, agent in _named(agents):
+        path = _filled(agent, env_id, settings)
+        if path is None:
+            listed += [(method, one) for one in _expanded(agent)]
+        else:  # Its files differ from task to task, so only the pattern can name them all.
+            listed += [(method or _label(agent), one) for one in _expanded(path)]
     if not listed:
         raise SettingError("There is no agent to evaluate: name at least one, such as 'random'.")
     sizes, uses = Counter(method for method, _ in listed), Counter(_label(x) for _, x in listed)
@@ -106,6 +120,20 @@ def _named(agents: Agents) -> Iterator[tuple[str | None, AgentLike]]:
 
 def _several(agents: Any) -> list[Any]:
     return [agents] if isinstance(agents, str) or not isinstance(agents, Iterable) else [*agents]
+
+
+def _filled(agent: AgentLike, env_id: str, settings: Mapping[str, Any]) -> str | None:
+    """Fill in a path's ``{env}`` and keywords such as ``{size}``. Without any, return ``None``."""
+    if not isinstance(agent, str | os.PathLike) or _files_of(path := os.fspath(agent)):
+        return None
+    for keyword, value in settings.items():
+        if f"{{{keyword}}}" in path:
+            path = path.replace(f"{{{keyword}}}", str(value))
+    preset = find_preset(env_id)
+    names = (preset.name, preset.id.rpartition("/")[2], preset.id.replace("/", "-"), preset.id)
+    paths = [path.replace("{env}", each) for name in names for each in (name, name.lower())]
+    path = next(filter(_files_of, paths), paths[0])
+    return None if path == os.fspath(agent) else path
 
 
 def _expanded(agent: AgentLike) -> list[AgentLike]:

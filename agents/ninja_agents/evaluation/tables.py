@@ -40,12 +40,13 @@ class TextTable:
     note: str = ""
 
 
-def describe_conditions(summary: Summary) -> str:
-    """Return one line that says what was played."""
+def describe_conditions(summary: Summary, what: str = "", with_split: bool = True) -> str:
+    """Return one line that says what was played. ``what`` takes the place of the id."""
     count = summary.agents[0].episodes
-    seeds = f"{count:,} {summary.split} seed{'' if count == 1 else 's'}"
+    split = f" {summary.split}" if with_split else ""
+    seeds = f"{count:,}{split} seed{'' if count == 1 else 's'}"
     isolated = ", isolated" if summary.isolation else ""
-    return f"{summary.env_id}, {seeds}, {summary.sampling} actions{isolated}"
+    return f"{what or summary.env_id}, {seeds}, {summary.sampling} actions{isolated}"
 
 
 def warnings_of(summary: Summary) -> list[str]:

@@ -64,7 +64,8 @@ def headline_of(
     subject, *others = sorted(contenders, key=lambda x: (x.built_in, x.tampered, -x.win_rate))
     rivals: dict[bool, Contender] = {}
     for other in others:
-        rivals.setdefault(other.built_in, other)
+        if {(subject.name, other.name), (other.name, subject.name)} & differences.keys():
+            rivals.setdefault(other.built_in, other)
 
     def lead_over(rival: Contender) -> Lead:
         if (subject.name, rival.name) in differences:
