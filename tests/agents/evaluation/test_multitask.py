@@ -16,6 +16,7 @@ from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.cli.sweeps import parse_sweep
 from ninja_env.replays import Replay
+from processes import TESTS
 
 SKILLS = ["Keys", "Rooms", "Memory", "Mission", "Crossing"]
 BRIEF = {"max_episode_steps": 2}
@@ -234,3 +235,11 @@ def test_a_table_that_is_too_wide_for_the_terminal_is_split_and_not_cut():
     table = TextTable("name", "Title", ("Task", "a", "b", "c"), [("Keys", *["x" * 20] * 3)])
     assert list(_fitting_columns(table, 73)) == [[0, 1, 2, 3]]
     assert list(_fitting_columns(table, 72)) == [[0, 1, 2], [0, 3]]
+
+
+@pytest.mark.slow
+def test_the_manuals_example_runs(capsys):
+    page = (TESTS.parent / "docs" / "papers.md").read_text("utf-8")
+    exec(page.partition("```python\n")[2].partition("```")[0], {})
+    assert "Ninja/Maze-v0 by size, 50 test seeds" in capsys.readouterr().out
+    assert Path("skills/plots/suite.pdf").is_file()
