@@ -78,7 +78,7 @@ def task_warnings(summary: MultiTaskSummary) -> list[str]:
         for warning in tables.warnings_of(task.summary):
             places.setdefault(warning, []).append(task.name)
     return [
-        *(f"{agent} does not fit {', '.join(tasks)}." for agent, tasks in missed.items()),
+        *(f"{agent} cannot play {', '.join(tasks)}." for agent, tasks in missed.items()),
         *(
             warning if len(tasks) == len(summary.tasks) else f"For {', '.join(tasks)}: {warning}"
             for warning, tasks in places.items()
