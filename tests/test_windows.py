@@ -19,10 +19,11 @@ from tensorboard.backend.event_processing.io_wrapper import IsTensorFlowEventsFi
 from ninja_agents.jobs import run_jobs
 from ninja_agents.training import train
 from ninja_agents.training.learner import Learner
+from ninja_env.cli import main
 from ninja_env.files import atomic_write, write_text
 from ninja_env.processes.messages import Channel
 from ninja_env.shell import shell_command
-from tiny_runs import ROLLOUT, same_weights, tiny
+from tiny_runs import ROLLOUT, contents, same_weights, tiny
 
 
 @pytest.fixture
@@ -76,6 +77,21 @@ def test_a_file_that_stays_open_goes_under_another_name(tmp_path, open_in_excel,
     whole = train(tiny(), tmp_path / "whole", quiet=True)
     assert same_weights(tmp_path / "policy-1.safetensors", whole.last_weights)
     assert not same_weights(run.last_weights, whole.last_weights)
+
+
+def test_results_that_cannot_replace_the_earlier_ones_go_elsewhere(tmp_path, open_in_excel, capsys):
+    command = ["evaluate", "random", "--set", "max_episode_steps=1", "--out", str(tmp_path)]
+    assert main([*command, "--seeds", "1"]) == 0
+    before = {path: raw for path, raw in contents(tmp_path).items() if ".resume" not in path.parts}
+    open_in_excel.add(tmp_path / "summary.json")
+    assert main([*command, "--seeds", "2"]) == 0
+    out, err = capsys.readouterr()
+    newer = tmp_path / "newer-1"
+    assert f"summary.json is open in another program, so the results go to {newer}" in err
+    assert out.endswith(f" in {newer}\n")
+    assert "random,2," in (newer / "episodes.csv").read_text()
+    assert str(newer / "replays") in (newer / "report.html").read_text("utf-8")
+    assert all(path.read_bytes() == raw for path, raw in before.items())
 
 
 @pytest.mark.parametrize("name", ["events.out.tfevents.1.ninja-env", "x" * 250])

@@ -94,6 +94,6 @@ def command(
         evaluation = MultiTaskEvaluation(planned, evaluator.play(plans))
     evaluation.show()
     if out is not None:
-        evaluation.save(out, replays=replays)
+        out = evaluation.save(out, replays=replays)
         click.echo(f"\nWrote episodes.csv, summary.json, report.html, tables and plots in {out}")
     return FAILED_STATUS if evaluation.has_failures else 0

@@ -48,6 +48,6 @@ def command(folder: Path, env_id: str, out: Path, **options: Any) -> int:
     (evaluation,) = evaluator.play([plan])
     marks = Marks(evaluation)
     marks.show()
-    marks.save(out, evaluator.workers)
+    out = marks.save(out, evaluator.workers)
     click.echo(f"\nWrote marks.csv and a page of feedback for each submission in {out}")
     return FAILED_STATUS if evaluation.has_failures else 0

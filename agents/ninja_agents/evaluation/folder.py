@@ -8,12 +8,12 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ninja_env import SettingError
-from ninja_env.files import free_name, write_text
+from ninja_env.files import FileInUseError, free_name, move, write_text
 
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
 TABLES, PLOTS = "tables", "plots"
@@ -53,16 +53,28 @@ class ResultsFolder:
                     "Choose another."
                 ) from None
 
-    @contextmanager
-    def replaced(self) -> Iterator[Path]:
-        """Yield an empty folder, whose files replace the earlier results when the block ends."""
+    def save(self, write: Callable[[Path, Path], None]) -> Path:
+        """Replace the earlier results, and return the folder that the new ones are in.
+
+        ``write`` is given an empty folder to fill, and the one to which its files will be moved.
+        """
+        try:
+            self._replace(write)
+        except FileInUseError as error:
+            other = free_name(self.path / "newer")
+            message = f"{error.filename} is open in another program, so the results go to {other}."
+            print(message, file=sys.stderr)
+            return ResultsFolder(other).save(write)
+        return self.path
+
+    def _replace(self, write: Callable[[Path, Path], None]) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
         for left in self.path.glob(f"{_DRAFT_PREFIX}*"):  # by a save that was killed
             shutil.rmtree(left, ignore_errors=True)
         with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=self.path) as scratch:
             new, old = Path(scratch, "new"), Path(scratch, "old")
             new.mkdir()
-            yield new
+            write(new, self.path)
             self._swap(new, old)
 
     def _swap(self, new: Path, old: Path) -> None:
@@ -116,4 +128,4 @@ class ResultsFolder:
 def _move(source: Path, target: Path) -> None:
     if target.is_dir():
         raise SettingError(f"{target} is a folder, where a file must go: move it away.")
-    source.replace(target)
+    move(source, target, source)

@@ -68,20 +68,23 @@ class Marks:
 
         print_tables([agents_table(self._summary)])
 
-    def save(self, out: Path, workers: int) -> None:
+    def save(self, out: Path, workers: int) -> Path:
+        """Write the marks and the feedback, and return the folder that they are in."""
+        return ResultsFolder(out).save(lambda draft, _: self._write(draft, workers))
+
+    def _write(self, draft: Path, workers: int) -> None:
         from ninja_agents.evaluation.saving import episode_rows, write_csv
 
         pages = _page_names([agent.name for agent in self._agents])
         marks = [_mark(agent, page) for agent, page in zip(self._agents, pages, strict=True)]
         summary = asdict(self._summary)
         record = {"version": _VERSION, **{name: summary[name] for name in _CONDITIONS}}
-        with ResultsFolder(out).replaced() as draft:
-            write_csv(draft / _MARKS, [list(marks[0]), *(list(mark.values()) for mark in marks)])
-            write_csv(draft / EPISODES, episode_rows(self._rows))
-            record["submissions"] = summary["agents"]
-            write_text(draft / _RECORD, json.dumps(record, indent=2) + "\n")
-            jobs = [(each, draft / page) for each, page in zip(self._each, pages, strict=True)]
-            run_jobs(_write_feedback, jobs, workers=workers)
+        write_csv(draft / _MARKS, [list(marks[0]), *(list(mark.values()) for mark in marks)])
+        write_csv(draft / EPISODES, episode_rows(self._rows))
+        record["submissions"] = summary["agents"]
+        write_text(draft / _RECORD, json.dumps(record, indent=2) + "\n")
+        jobs = [(each, draft / page) for each, page in zip(self._each, pages, strict=True)]
+        run_jobs(_write_feedback, jobs, workers=workers)
 
 
 def _mark(agent: AgentSummary, page: str) -> dict[str, Any]:

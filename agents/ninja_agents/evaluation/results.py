@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,16 +38,19 @@ class Evaluation(EpisodeTable):
 
         print_summary(self.summary)
 
-    def save(self, folder: str | PathLike[str], *, replays: bool = False) -> None:
+    def save(self, folder: str | PathLike[str], *, replays: bool = False) -> Path:
         """Write ``episodes.csv``, ``summary.json``, ``report.html``, tables and plots.
 
         The episodes that the report shows get a replay file each. With ``replays``, all do. The
         files of an earlier evaluation there are removed, but only once all of these are ready.
+
+        Returns:
+            The folder or, if another program has one of its files open, a new one inside it.
         """
         from ninja_agents.evaluation.saving import write_evaluation
 
-        with ResultsFolder(Path(folder)).replaced() as draft:
-            write_evaluation(self, self.summary, draft, Path(folder), replays)
+        write = partial(write_evaluation, self, self.summary, every_replay=replays)
+        return ResultsFolder(Path(folder)).save(write)
 
     def __repr__(self) -> str:
         rates = ", ".join(f"{name} {self.win_rate(name):.1%}" for name in self.rows_by_agent)

@@ -33,8 +33,7 @@ def write(folder, files):
 
 
 def replace(folder, files):
-    with ResultsFolder(folder).replaced() as draft:
-        write(draft, files)
+    ResultsFolder(folder).save(lambda draft, _: write(draft, files))
 
 
 def counting(played, stop_at=None):

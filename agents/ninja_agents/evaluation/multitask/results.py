@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,7 +51,7 @@ class MultiTaskEvaluation:
         )
         print_errors(tables.errors_of(summary))
 
-    def save(self, folder: str | PathLike[str], *, replays: bool = False) -> None:
+    def save(self, folder: str | PathLike[str], *, replays: bool = False) -> Path:
         """Write one ``episodes.csv``, ``summary.json`` and ``report.html``, and tables and plots.
 
         With ``replays``, every episode gets a replay file. The files of an earlier evaluation
@@ -59,8 +59,8 @@ class MultiTaskEvaluation:
         """
         from ninja_agents.evaluation.multitask.saving import write_tasks
 
-        with ResultsFolder(Path(folder)).replaced() as draft:
-            write_tasks(self.evaluations, self.summary, draft, Path(folder), replays)
+        write = partial(write_tasks, self.evaluations, self.summary, every_replay=replays)
+        return ResultsFolder(Path(folder)).save(write)
 
     def __repr__(self) -> str:
         return f"<MultiTaskEvaluation on {', '.join(self.evaluations)}>"
