@@ -20,6 +20,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs POSIX signals")
+
+
 @pytest.fixture(autouse=True)
 def _own_settings_folder(tmp_path_factory, monkeypatch):
     """No test may read or replace the saved game of whoever runs it."""

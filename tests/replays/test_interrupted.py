@@ -1,6 +1,5 @@
 """A film that does not get to its end leaves nothing behind."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -28,7 +27,7 @@ sys.exit(main(sys.argv[2:]))
 """
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.posix
 @pytest.mark.parametrize(("name", "status"), [("SIGTERM", 130), ("SIGKILL", -9)])
 def test_a_terminated_replay(tmp_path, name, status):
     command = ["replay", TESTS / "samples" / "replay-v1.json", "--gif", tmp_path / "new" / "a.gif"]

@@ -104,7 +104,7 @@ def test_a_continued_game_is_not_called_new(capsys):
     assert "At step 1: seed 1." in capsys.readouterr().out.splitlines()
 
 
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGTERM", pytest.param("SIGHUP", marks=pytest.mark.posix)])
 def test_a_closed_terminal_saves_even_though_nothing_can_be_printed(monkeypatch, name):
     def hang_up(*_):
         monkeypatch.setattr(recorder, "print", Mock(side_effect=OSError), raising=False)

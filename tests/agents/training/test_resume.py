@@ -88,8 +88,10 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(whole, tmp_path, monkeypat
     ]
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
-def test_a_killed_command_resumes_exactly(tmp_path, number, status):
+@pytest.mark.posix
+@pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGTERM", 143)])
+def test_a_killed_command_resumes_exactly(tmp_path, name, status):
+    number = signal.Signals[name]
     options = {"steps": 60 * ROLLOUT, "validate_every": 10**6, "checkpoint_seconds": 0}
     folder = RunFolder(tmp_path / "killed")
     command = [sys.executable, "-m", "ninja_env", "train", "--out", "killed", *flags(**options)]
