@@ -127,10 +127,10 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize(
-    ("send", "number"), [(os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)]
-)
-def test_no_worker_outlives_a_killed_or_interrupted_parent(tmp_path, send, number):
+@pytest.mark.posix
+@pytest.mark.parametrize(("sender", "name"), [("kill", "SIGKILL"), ("killpg", "SIGINT")])
+def test_no_worker_outlives_a_killed_or_interrupted_parent(tmp_path, sender, name):
+    send, number = getattr(os, sender), signal.Signals[name]
     (tmp_path / "script.py").write_text(ENDLESS_JOBS)
     command, pipe = [sys.executable, tmp_path / "script.py"], subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, start_new_session=True) as parent:
@@ -237,6 +237,15 @@ def test_a_missing_extra_gives_the_install_line(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     with pytest.raises(SettingError, match=r"pip install .*\[ray\]"):
         run_jobs(abs, [1], ray_address="no port")
+
+
+def test_an_intel_mac_is_told_that_pip_has_no_torch_for_it(monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    for machine, message in [("x86_64", "Intel Mac"), ("arm64", r"pip install .*\[train\]")]:
+        monkeypatch.setattr("platform.machine", lambda machine=machine: machine)
+        with pytest.raises(SettingError, match=message):
+            extras.require_extra("train")
 
 
 @pytest.mark.parametrize(
