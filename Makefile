@@ -11,8 +11,10 @@ DEMO_STEPS ?= 6000000
 # EnvPool 1.2.7 needs Python 3.12 or later.
 PEER_PYTHON ?= python3.12
 PEERS ?= .venv-peers
+LOWEST ?= .venv-lowest
+SITE = -c "import sysconfig; print(sysconfig.get_path('purelib'))"
 
-.PHONY: help demo play test test-full lint bench notebooks clean
+.PHONY: help demo play test test-full test-lowest lint wheel bench notebooks clean
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
@@ -29,8 +31,22 @@ test: $(VENV)/.dev  ## Run the quick tests on the installed build, then the lint
 	$(BIN)/pytest -q --numprocesses auto
 	@$(MAKE) --no-print-directory lint
 
-test-full: test $(VENV)/.ecosystem  ## Also test the notebooks, the real window (needs Xvfb and xdotool), Ray, RL Zoo, videos and packaging
+test-full: test $(VENV)/.ecosystem  ## Also test the notebooks, the real window (needs Xvfb and xdotool), other tools, packaging and the lowest versions
 	$(BIN)/pytest -q -m slow
+	@$(MAKE) --no-print-directory test-lowest
+
+# The second environment holds only the old versions. It borrows the rest from the first one, so the
+# engine is not compiled again, and no other torch is fetched.
+test-lowest: $(VENV)/.ecosystem  ## Test with the lowest versions that pyproject.toml allows, apart from torch's
+	$(BIN)/python -m venv --clear --without-pip $(LOWEST)
+	$(BIN)/python $(SITE) > "$$($(LOWEST)/bin/python $(SITE))/borrowed.pth"
+	$(LOWEST)/bin/python -m pip --disable-pip-version-check --quiet install --no-warn-conflicts $$($(BIN)/python tests/lowest.py)
+	$(LOWEST)/bin/python -P -m pytest -q --disable-plugin-autoload -m "slow or not slow" -W ignore::DeprecationWarning @tests/lowest.txt
+
+wheel: export NINJA_ENV_COMPILE = 1
+wheel: $(VENV)/.wheel  ## On Linux, build a compiled manylinux wheel in wheelhouse/
+	$(INSTALL) --group wheel
+	$(BIN)/auditwheel repair --patcher none --wheel-dir wheelhouse $(WHEEL)
 
 lint: $(VENV)/.dev  ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -45,7 +61,7 @@ notebooks: $(VENV)/.dev  ## Run the notebooks again, and store their pictures
 	PATH="$(abspath $(BIN)):$$PATH" jupyter-execute --inplace notebooks/*.ipynb
 
 clean:  ## Remove the environments and the build. Training runs stay.
-	rm -rf $(VENV) $(PEERS) build *.egg-info
+	rm -rf $(VENV) $(PEERS) $(LOWEST) build wheelhouse *.egg-info
 
 $(VENV)/.pip:
 	$(PYTHON) -m venv $(VENV)
@@ -53,10 +69,13 @@ $(VENV)/.pip:
 	@touch $@
 
 # One wheel serves all the extras, so the engine is compiled once.
-$(VENV)/.package: $(VENV)/.pip constraints.txt $(SOURCES)
+$(VENV)/.wheel: $(VENV)/.pip $(SOURCES)
 	@echo "Compiling the engine, which takes about two minutes."
 	rm -rf build $(VENV)/wheel
 	$(PIP) wheel --no-deps --wheel-dir $(VENV)/wheel .
+	@touch $@
+
+$(VENV)/.package: $(VENV)/.wheel constraints.txt
 	$(PIP) install --no-deps --force-reinstall $(WHEEL)
 	$(INSTALL) $(WHEEL)
 	@touch $@
@@ -70,7 +89,7 @@ $(VENV)/.dev: $(VENV)/.train
 	@touch $@
 
 $(VENV)/.ecosystem: $(VENV)/.dev
-	$(INSTALL) --group ecosystem
+	$(INSTALL) "$(WHEEL)[data]" --group ecosystem
 	@touch $@
 
 $(PEERS)/.ready: benchmarks/peers.txt

@@ -81,6 +81,11 @@ class AllOrNothing(build_ext):
 
         if self.compiler.compiler_type == "unix":
             self.compiler.compile = compile_in_parallel
+            # pyenv and conda name a folder of this machine, where a wheel must not seek libraries.
+            linker = self.compiler.linker_so
+            linker[:] = [
+                arg for arg in linker if not arg.startswith(("-Wl,-rpath,", "-Wl,-rpath="))
+            ]
             for module in self.extensions:
                 # On Arm, GCC would fuse a * b + c, which then rounds differently from Python's.
                 module.extra_compile_args.append("-ffp-contract=off")

@@ -40,6 +40,8 @@ def run(folder, *command, status=0, **environment):
     ours = (
         "PYTHONPATH",
         "PYTEST_ADDOPTS",
+        "MAKEFLAGS",
+        "VENV",
         "NINJA_ENV_COMPILE",
         "GIT_DIR",
         "GIT_INDEX_FILE",
@@ -100,10 +102,13 @@ def sdist(source):
 
 @pytest.fixture(scope="module")
 def wheel(sdist, tmp_path_factory):
-    """This file's one compilation."""
+    """This file's one compilation: ``make wheel``, on what the sdist holds."""
     folder = tmp_path_factory.mktemp("wheel")
-    run(folder, sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", sdist)
-    (archive,) = folder.iterdir()
+    run(folder, "tar", "--extract", "--strip-components=1", "--file", sdist)
+    for name in ("Makefile", "constraints.txt"):
+        shutil.copy(CHECKOUT / name, folder)
+    run(folder, "make", "wheel", f"PYTHON={sys.executable}")
+    (archive,) = (folder / "wheelhouse").iterdir()
     return archive
 
 
@@ -158,14 +163,29 @@ def test_the_sdist_holds_the_packages_and_what_builds_them(source, sdist):
 def test_the_wheel_holds_the_packages_and_the_licence(source, wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {
-            name for name in archive.namelist() if not name.endswith(tuple(EXTENSION_SUFFIXES))
+            name for name in archive.namelist() if not name.endswith(("/", *EXTENSION_SUFFIXES))
         }
     assert {name for name in names if ".dist-info/" not in name} == package_files(source)
     assert any(name.endswith(".dist-info/licenses/LICENSE") for name in names)
 
 
-def test_the_wheel_does_everything(venv, wheel):
+def test_the_wheel_suits_any_linux_and_names_no_folder_of_this_one(wheel):
+    assert "manylinux" in wheel.name
+    with zipfile.ZipFile(wheel) as archive:
+        compiled = [archive.read(name) for name in archive.namelist() if name.endswith(".so")]
+    assert len(compiled) > 100
+    assert not any(os.fsencode(sysconfig.get_config_var("LIBDIR")) in each for each in compiled)
+
+
+def test_the_wheel_plays_alike_on_the_newest_librt(venv, wheel):
     venv.install(*PINS, wheel)
+    venv.install("--upgrade", "librt")
+    assert venv.ask("ninja_env", "COMPILED") == "True"
+    assert json.loads(venv.run("python", TESTS / "catalogue.py")) == catalogue.recorded()
+
+
+def test_the_wheel_does_everything_with_no_compiler(venv, wheel):
+    venv.install(*PINS, wheel, **NO_COMPILER)
     check_all_but_training(venv, compiled=True)
     venv.install(*PINS, f"{wheel}[train]")
     check_training(venv)

@@ -45,7 +45,9 @@ BAD_SETTINGS = [
     ({"enemies": 40, "traps": 40, "items": 40}, "do not fit in a maze of size=15"),
     ({"obs_mode": "pixels", "view": 3}, "view=3 is too small.*view=5 or more"),
 ]
-BAD_ACTIONS = [-1, 999, 2**70, 1.0, True, np.True_, None, "1", [1], np.array([1]), np.float32(1)]
+BAD_ACTIONS = [-1, 999, 2**70, 1.0, True, None, "1", [1], np.array([1]), np.float32(1)]
+if not hasattr(np.True_, "__index__"):  # An older NumPy takes it for 1, with a warning of its own.
+    BAD_ACTIONS.append(np.True_)
 BAD_SEEDS = [-1, MAX_SEED + 1, 1.5, True, "1"]
 BAD_BATCHES = [
     ([0, 0, 4], r"actions\[2\]=4: use a whole number from 0 to 3"),

@@ -124,6 +124,7 @@ def test_a_monitor_logs_its_keys_however_an_episode_ends(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("env_id", [DEFAULT_ID, "Ninja/Mission-v0"])
 def test_gymnasium_converts_it_to_tensors(env_id):
+    pytest.importorskip("numpy", "2.1", reason="Gymnasium's wrapper needs NumPy 2.1")
     import torch
     from gymnasium.wrappers import NumpyToTorch, vector
 
