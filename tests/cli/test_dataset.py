@@ -101,7 +101,7 @@ def test_every_id_is_stored_and_recovered(written, env_id):
     assert_the_recovered_env_repeats(dataset)
 
 
-@pytest.mark.parametrize("obs_mode", ["flat", "packed", "pixels"])
+@pytest.mark.parametrize("obs_mode", ["flat", "packed", "pixels", "text"])
 @pytest.mark.parametrize("agent", ["pretrained", "planner"])
 def test_the_stored_observation_does_not_change_the_play(written, agent, obs_mode):
     dataset = written(f"{agent} --episodes 1 --set obs_mode={obs_mode} --set view=5")
@@ -244,6 +244,8 @@ def test_an_existing_data_set_is_kept(written, minari, capsys):
     written("random --episodes 2")
     assert main(["dataset", "planner", "--episodes", "1", "--name", NAME]) == 2
     assert "exists already" in capsys.readouterr().err
+    assert main(["dataset", "planner", "--episodes", "1", "--name", f"{NAME}/inner-v0"]) == 2
+    assert "lies in the data set" in capsys.readouterr().err
     assert len(minari.load_dataset(NAME)) == 2
 
 

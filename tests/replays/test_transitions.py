@@ -12,7 +12,7 @@ MAZE = "Ninja/Maze-v0"
 CORRIDOR = {"level": ["#####", "#@.>#", "#####"]}
 
 
-@pytest.mark.parametrize("obs_mode", ["grid", "flat", "packed", "pixels"])
+@pytest.mark.parametrize("obs_mode", ["grid", "flat", "packed", "pixels", "text"])
 def test_the_steps_are_those_of_the_env(obs_mode):
     settings, actions = {"size": 9, "split": "test"}, [UP, RIGHT, DOWN, RIGHT]
     steps = list(Replay.record(MAZE, settings, 7, actions).transitions(obs_mode, view=5))

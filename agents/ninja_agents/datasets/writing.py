@@ -46,6 +46,9 @@ def free_path(name: str) -> Path:
             f"The data set {name} exists already, in {path}: raise the version in --name, or "
             f"first run `minari delete {name}`."
         )
+    for namespace in map(str, PurePosixPath(name).parents[:-1]):
+        if Path(get_dataset_path(namespace), "data").exists():  # Minari would not list the new one.
+            raise SettingError(f"--name {name} lies in the data set {namespace}: choose another.")
     return path
 
 
