@@ -84,7 +84,7 @@ def venv(tmp_path):
 
 
 def copy_of_checkout(folder):
-    unwanted = ("build", "dist", "wheelhouse", "runs", "*.egg-info", "__pycache__", ".*")
+    unwanted = ("build", "dist", "wheelhouse", "runs", "*.egg-info", "*.so", "__pycache__", ".*")
     return shutil.copytree(CHECKOUT, folder / "source", ignore=shutil.ignore_patterns(*unwanted))
 
 
