@@ -49,10 +49,15 @@ def packed(observation: Any) -> Any:
     return observation if isinstance(observation, str) else observation.tobytes()
 
 
-def _unpacked(raw: Any, space: Any) -> Any:
-    if isinstance(raw, dict):
-        return {key: _unpacked(part, space[key]) for key, part in raw.items()}
-    return raw if isinstance(raw, str) else np.ndarray(space.shape, space.dtype, bytearray(raw))
+def _unpacker(space: Any) -> Callable[[Any], Any]:
+    """Return the inverse of `packed` for one space."""
+    if isinstance(space, gym.spaces.Dict):
+        parts = {key: _unpacker(part) for key, part in space.items()}
+        return lambda raw: {key: parts[key](part) for key, part in raw.items()}
+    if isinstance(space, gym.spaces.Text):
+        return str
+    shape, dtype = space.shape, space.dtype
+    return lambda raw: np.ndarray(shape, dtype, bytearray(raw))
 
 
 def _answered(method: Callable[..., Any]) -> Callable[..., tuple[Any, Any]]:
@@ -73,6 +78,7 @@ class Host:
 
     _agent: Agent
     _env: BlindEnv
+    _unpack: Callable[[Any], Any]
 
     def __init__(self) -> None:
         sink = os.open(os.devnull, os.O_WRONLY)
@@ -93,6 +99,7 @@ class Host:
     @_answered
     def build(self, source: bytes, env: bytes) -> None:
         self._env = BlindEnv(pickle.loads(env))
+        self._unpack = _unpacker(self._env.observation_space)
         self._agent = pickle.loads(source).build(self._env)
         self._lasting.enter_context(one_thread())
 
@@ -104,7 +111,7 @@ class Host:
     @_answered
     def act(self, raw: Any, masks: bytes, greedy: bool) -> int:
         self._env.masks = masks
-        observation = _unpacked(raw, self._env.observation_space)
+        observation = self._unpack(raw)
         episode_start, self._is_first = np.array([self._is_first]), False
         action, self._state = self._agent.predict(observation, self._state, episode_start, greedy)
         return checked_action(action, len(masks))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import math
 import os
 import pickle
@@ -19,11 +18,6 @@ from ninja_agents.evaluation.isolation.host import Host
 from ninja_env.processes import Worker
 
 _WATCH_SECONDS = 0.02
-
-
-class _PlainUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        raise pickle.UnpicklingError(f"{module}.{name} is not a plain value")
 
 
 class IsolatedProcess:
@@ -74,7 +68,7 @@ class IsolatedProcess:
         self._deadline = time.monotonic() + seconds
         try:
             self._worker.send(request)
-            (result, failure), _ = _PlainUnpickler(io.BytesIO(self._worker.receive())).load()
+            (result, failure), _ = pickle.loads(self._worker.receive())
         except Exception:  # It has ended, or has garbled its reply.
             self._deadline = math.inf
             self.close()
