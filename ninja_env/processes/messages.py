@@ -20,7 +20,6 @@ from ninja_env.engine import SettingError
 
 _LENGTH_BYTES = 8
 _SPIN_SECONDS = 0.001
-_LONGEST_BACKOFF = 1000
 _LONGEST_NAP_SECONDS = 0.05
 _NAP_SHARE = 0.05
 
@@ -31,7 +30,6 @@ class Channel:
     def __init__(self, reader: Any, writer: IO[bytes]) -> None:
         self._reader: io.BufferedReader = reader
         self._writer = writer
-        self._backoff = self._waits_without_spinning = 0
         if sys.platform != "win32":
             self._poll = select.poll()
             self._poll.register(reader, select.POLLIN)
@@ -44,23 +42,12 @@ class Channel:
         """Return when a message has begun or the other end is gone. It is safe to interrupt."""
         if sys.platform == "win32":
             _await_windows_pipe(self._reader)
-        elif self._waits_without_spinning:
-            self._waits_without_spinning -= 1
         else:
-            self._spin()
+            # Waking a process that sleeps can take as long as stepping a hundred envs.
+            deadline = time.perf_counter() + _SPIN_SECONDS
+            while not self._poll.poll(0) and time.perf_counter() < deadline:
+                os.sched_yield()
         self._reader.peek(1)
-
-    def _spin(self) -> None:
-        """Stay awake for a moment, since waking can take as long as stepping a hundred envs."""
-        deadline = time.perf_counter() + _SPIN_SECONDS
-        while not self._poll.poll(0) and time.perf_counter() < deadline:
-            os.sched_yield()
-        # It is in vain if the other end is slow, and on a busy machine it gives the core away.
-        in_vain = time.perf_counter() > deadline
-        self._backoff = (
-            min(2 * self._backoff + 1, _LONGEST_BACKOFF) if in_vain else self._backoff // 2
-        )
-        self._waits_without_spinning = self._backoff // 2
 
     def receive(self) -> bytes:
         return self._read(int.from_bytes(self._read(_LENGTH_BYTES)))
