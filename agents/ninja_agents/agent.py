@@ -30,11 +30,13 @@ class Agent(ABC):
     Attributes:
         privileged: Whether it reads the whole map from the env, not only the observation.
         holds_env: Whether a user's code was handed the env, and so could have changed the game.
+        reads_masks: False if it never asks its env for action masks.
         source: What `load` built it from, so that an evaluation can build it for its own env.
     """
 
     privileged = False
     holds_env = False
+    reads_masks = True
     source: Any = None
 
     def __init__(self, env: Any) -> None:

@@ -45,6 +45,7 @@ class CustomAgent(Agent):
             names = ["state", "episode_start", "deterministic"]
             names += ["action_masks"] * self._takes_masks
             _check_call(target, predict, "obs", **dict.fromkeys(names))
+        self.reads_masks = self.holds_env or self._takes_masks
         self._reads_text = isinstance(spaces_of(env)[0], Text)
         self.privileged = bool(getattr(self._policy, "privileged", False))
 

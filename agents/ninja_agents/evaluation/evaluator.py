@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -15,7 +15,7 @@ from ninja_agents.agent_source import AgentSource
 from ninja_agents.evaluation.conditions import Conditions, Limits
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.folder import ResultsFolder
-from ninja_agents.evaluation.isolation import isolated
+from ninja_agents.evaluation.isolation import Spare, isolated
 from ninja_agents.evaluation.journal import Journal, Played
 from ninja_agents.evaluation.plan import Plan
 from ninja_agents.evaluation.playing import Assignment, play_assignment
@@ -57,6 +57,7 @@ class Evaluator:
     progress: bool = False
     out: str | PathLike[str] | None = None
     resume: bool = False
+    _spare: Spare = field(default_factory=Spare, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seeds", checked_seeds(self.seeds))
@@ -85,7 +86,7 @@ class Evaluator:
             Limits(**self._stated_limits) if self.isolate else None,
         )
         conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
-        opener = partial(_opened, conditions)
+        opener = partial(_opened, conditions, self._spare)
         sources = tuple(
             find_source(entry, conditions.env_id, opener, self.keep_going)
             for entry in list_entries(agents, conditions.env_id, conditions.settings)
@@ -97,7 +98,7 @@ class Evaluator:
         journal = None if self.out is None else Journal(Path(self.out), plans, self.resume)
         played = [{} if journal is None else journal.played(plan) for plan in plans]
         total = sum(len(plan.sources) * len(plan.seeds) for plan in plans)
-        with closing(Progress(total, self.progress)) as progress:
+        with closing(Progress(total, self.progress)) as progress, closing(self._spare):
 
             def count() -> None:
                 progress.show(sum(map(len, played)))
@@ -168,9 +169,9 @@ class Evaluator:
         return max(_FEWEST_SEEDS_PER_JOB, math.ceil(seeds / jobs))
 
 
-def _opened(conditions: Conditions, source: AgentSource) -> AgentSource:
+def _opened(conditions: Conditions, spare: Spare, source: AgentSource) -> AgentSource:
     if conditions.limits is not None and source.runs_code:
-        return isolated(source, conditions.env_id, conditions.limits)
+        return isolated(source, conditions.env_id, conditions.limits, spare)
     return source.opened(conditions.env_id)
 
 

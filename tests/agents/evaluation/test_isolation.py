@@ -98,6 +98,13 @@ def test_its_file_is_never_run_in_the_evaluating_process(tmp_path):
     assert rows[2:] == evaluate("beeline", seeds=range(2), settings=BRIEF).rows
 
 
+def test_a_lone_agent_is_loaded_only_once(tmp_path):
+    code = "with open(__file__ + '.log', 'a') as log: log.write('x')\nact = lambda obs: 0"
+    (tmp_path / "agent.py").write_text(code)
+    assert "error" not in [row.outcome for row in isolated(tmp_path / "agent.py")]
+    assert (tmp_path / "agent.py.log").read_text() == "x"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

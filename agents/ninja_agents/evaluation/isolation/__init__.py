@@ -4,3 +4,4 @@ It guards against mistakes and shortcuts. It is no sandbox: the process has the 
 """
 
 from ninja_agents.evaluation.isolation.agent import IsolatedSource, isolated
+from ninja_agents.evaluation.isolation.spare import Spare

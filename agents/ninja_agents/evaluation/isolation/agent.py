@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -17,6 +17,7 @@ from ninja_agents.evaluation.conditions import Limits
 from ninja_agents.evaluation.errors import AgentError
 from ninja_agents.evaluation.isolation.host import packed
 from ninja_agents.evaluation.isolation.process import IsolatedProcess
+from ninja_agents.evaluation.isolation.spare import Spare
 from ninja_env.envs import ninja_env_of
 from ninja_env.files import fingerprint_of
 from ninja_env.processes import pack_request
@@ -31,16 +32,17 @@ class IsolatedSource(AgentSource):
 
     inner: bytes = field(repr=False)
     limits: Limits
+    spare: Spare = field(repr=False, compare=False)
 
     def build(self, env: Any) -> Agent:
         return IsolatedAgent(env, self)
 
 
-def isolated(source: AgentSource, env_id: str, limits: Limits) -> AgentSource:
+def isolated(source: AgentSource, env_id: str, limits: Limits, spare: Spare) -> AgentSource:
     """Open a source in an isolated process, and return one whose agent plays in such a process."""
     inner = pack_request(source)
-    with closing(IsolatedProcess(limits)) as process:
-        found = json.loads(process.load("hidden_fields", inner, env_id))
+    spare.keep(inner, process := IsolatedProcess(limits))
+    found = json.loads(process.load("hidden_fields", inner, env_id))
     known = {each.name: getattr(source, each.name) for each in fields(AgentSource)}
     # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
     wanted = found.get("observation", source.observation)
@@ -49,7 +51,7 @@ def isolated(source: AgentSource, env_id: str, limits: Limits) -> AgentSource:
         "privileged": False,
         "observation": {key: wanted[key] for key in ("obs_mode", "view", "hide") if key in wanted},
     }
-    return IsolatedSource(**known, inner=inner, limits=limits)
+    return IsolatedSource(**known, inner=inner, limits=limits, spare=spare)
 
 
 class IsolatedAgent(Agent):
@@ -81,7 +83,7 @@ class IsolatedAgent(Agent):
         deterministic: bool = False,
         action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
-        masks = self._ninja.action_masks().tobytes()
+        masks = self._ninja.action_masks().tobytes() if self._reads_masks else None
         return self._process.move("act", packed(obs), masks, deterministic), None
 
     def transcript(self) -> Sequence[Mapping[str, Any]]:
@@ -94,9 +96,10 @@ class IsolatedAgent(Agent):
         self._process.close()
 
     def _started(self) -> IsolatedProcess:
-        process = IsolatedProcess(self._source.limits)
+        source = self._source
+        process = source.spare.take(source.inner) or IsolatedProcess(source.limits)
         try:
-            process.load("build", self._source.inner, self._unplayed_env)
+            self._reads_masks = process.load("build", source.inner, self._unplayed_env)
         except BaseException:
             process.close()
             raise

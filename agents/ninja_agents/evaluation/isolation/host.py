@@ -97,11 +97,13 @@ class Host:
         return json.dumps(pickle.loads(source).hidden_fields(env_id))
 
     @_answered
-    def build(self, source: bytes, env: bytes) -> None:
+    def build(self, source: bytes, env: bytes) -> bool:
+        """Build the agent, and return whether it may ask for masks."""
         self._env = BlindEnv(pickle.loads(env))
         self._unpack = _unpacker(self._env.observation_space)
         self._agent = pickle.loads(source).build(self._env)
         self._lasting.enter_context(one_thread())
+        return self._agent.reads_masks
 
     @_answered
     def seed(self, seed: int) -> None:
@@ -109,12 +111,12 @@ class Host:
         self._agent.seed(seed)
 
     @_answered
-    def act(self, raw: Any, masks: bytes, greedy: bool) -> int:
-        self._env.masks = masks
+    def act(self, raw: Any, masks: bytes | None, greedy: bool) -> int:
+        self._env.masks = masks or self._env.masks
         observation = self._unpack(raw)
         episode_start, self._is_first = np.array([self._is_first]), False
         action, self._state = self._agent.predict(observation, self._state, episode_start, greedy)
-        return checked_action(action, len(masks))
+        return checked_action(action, len(self._env.masks))
 
     @_answered
     def transcript(self) -> str:
