@@ -103,7 +103,7 @@ class Host:
         self._unpack = _unpacker(self._env.observation_space)
         self._agent = pickle.loads(source).build(self._env)
         self._lasting.enter_context(one_thread())
-        return self._agent.reads_masks
+        return bool(self._agent.reads_masks)
 
     @_answered
     def seed(self, seed: int) -> None:
