@@ -1,6 +1,6 @@
 """Trains PPO on each skill task at several difficulties, and with its skill taken away.
 
-    python benchmarks/skills.py runs/skills docs/images/skills.png
+    python benchmarks/skills.py runs/skills docs/images/skills-ppo.png
 
 It prints the tables of docs/skills.md, and draws its plot. A run that is there already is kept.
 """
