@@ -1,7 +1,7 @@
 """Behaviour cloning: learn the planner's moves from a Minari data set, and evaluate the clone.
 
     ninja-env dataset planner --episodes 1000 --name ninja/maze/planner-v0
-    python clone.py ninja/maze/planner-v0
+    python examples/clone.py ninja/maze/planner-v0
 
 A data set of your own replays works too, as long as it holds the default observation, the grid.
 """

@@ -1,4 +1,4 @@
-"""A small open language model plays. Run `pip install transformers torch`, and then from here:
+"""A small open language model plays. Run `pip install transformers torch`, then in this folder:
 
 ninja-env evaluate language_model.py --env Ninja/Tiny-v0 --seeds 0:4 --set max_episode_steps=10
 

@@ -3,6 +3,8 @@
 A level's score is the mean size of its latest advantages, which is high where the critic is still
 surprised. Episodes are drawn from a fixed set of levels, and favour those with high scores. This
 is a short form of Prioritized Level Replay (Jiang, Grefenstette and Rocktäschel, 2021).
+
+Try: python level_replay.py --help
 """
 
 from dataclasses import dataclass

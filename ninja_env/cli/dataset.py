@@ -30,7 +30,7 @@ _MOST_EPISODES = 1_000_000
     "--episodes",
     type=click.IntRange(1, _MOST_EPISODES),
     metavar="N",
-    help="How many episodes the agent plays, or the most replays to take.",
+    help="How many episodes the agent plays. With replays, take at most this many.",
 )
 @env_option
 @set_option
@@ -55,9 +55,11 @@ def command(
 ) -> None:
     """Write a Minari data set, for offline RL and imitation.
 
-    AGENT is any agent that `ninja-env evaluate` takes. REPLAYS are replay files, or folders of
-    them. Replays bring their own id and settings, so there --env, --split, --level and --set
-    choose among them. `--set obs_mode=...` chooses the observation that is stored.
+    AGENT is any agent that `ninja-env evaluate` takes, and needs --episodes. REPLAYS are replay
+    files, or folders of them. A replay has its own id and settings, so with replays, --env,
+    --split, --level and --set only choose which ones to take.
+
+    `--set obs_mode=...` chooses the observation that is stored.
 
     The data set goes to ~/.minari/datasets, or to $MINARI_DATASETS_PATH if that is set.
     """

@@ -27,8 +27,8 @@ from ninja_env.engine import SettingError
     multiple=True,
     metavar="KEY=VALUES",
     callback=lambda _context, _option, assignments: parse_sweep(assignments),
-    help="Evaluate at each value of a keyword, as in size=11,15,21. A further --sweep changes with "
-    "the first: max_episode_steps=150,200,300, or max_episode_steps=15*size.",
+    help="Evaluate at each value of a keyword, as in size=11,15,21. A second --sweep changes in "
+    "step with the first, as in max_episode_steps=150,200,300 or max_episode_steps=15*size.",
 )
 @click.option(
     "--suite",
@@ -39,7 +39,8 @@ from ninja_env.engine import SettingError
 @click.option(
     "--isolate",
     is_flag=True,
-    help="Run each agent's own code in a process that gets only observations and masks.",
+    help="Run each agent's own code in a process that gets only observations and masks. This is "
+    "not a sandbox.",
 )
 @click.option("--ray", "ray_address", metavar="ADDRESS", help="Play on this Ray cluster instead.")
 @click.option(
@@ -60,9 +61,10 @@ def command(
 ) -> int:
     """Compare agents on the same levels and dice.
 
-    An AGENT is a word (random, beeline, planner, pretrained; `ninja-env list` has each id's), a
-    run folder, a .safetensors file, an SB3 .zip, or your own code as agent.py, agent.py:name or
-    module:callable. Agents with the same NAME are runs of one method.
+    An AGENT is a built-in one such as random, planner or pretrained, a run folder, a .safetensors
+    file, an SB3 .zip, or your own code as agent.py, agent.py:name or module:callable.
+    `ninja-env list` shows each id's built-in agents. Agents with the same NAME are runs of one
+    method.
 
     Opening an SB3 .zip can run code, so open only those you trust. A run folder is read through
     its .safetensors file, which cannot.

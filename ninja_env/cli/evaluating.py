@@ -33,7 +33,7 @@ _OPTIONS = (
         default="0:1000",
         show_default=True,
         metavar="SEEDS",
-        help="A range (without its end), a list such as 3,8,20:30, or a file of seeds.",
+        help="A range that excludes its end, a list such as 3,8,20:30, or a file of seeds.",
     ),
     click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]"),
     click.option(
@@ -46,9 +46,11 @@ _OPTIONS = (
         "--regret/--no-regret",
         default=True,
         show_default=True,
-        help="On Tiny, solve each level and report the win probability lost against that optimum.",
+        help="On Tiny, solve each level and report how much chance of winning each agent gave up.",
     ),
-    click.option("--workers", default=1, show_default=True, metavar="N", help="Local processes."),
+    click.option(
+        "--workers", default=1, show_default=True, metavar="N", help="Play on this many processes."
+    ),
     click.option(
         "--move-seconds",
         type=float,

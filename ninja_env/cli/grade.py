@@ -31,8 +31,8 @@ from ninja_env.files import printable
 def command(folder: Path, env_id: str, out: Path, **options: Any) -> int:
     """Mark each .py, .safetensors and SB3 .zip file in FOLDER.
 
-    Each submission plays the same seeds, in a process that gets only observations and masks. That
-    is no sandbox: the code runs with your rights.
+    Each submission plays the same seeds, in a process that gets only observations and masks. This
+    is not a sandbox: the code runs with your rights.
 
     The exit status is 1 if a submission failed. The marks are written all the same.
     """

@@ -17,7 +17,10 @@ _LABEL_WIDTH = 14
 @click.command("list")
 @click.option("--env", "env_id", metavar="ID", help="Show only this id.")
 def command(env_id: str | None) -> None:
-    """List the environment ids, with their spaces, default keywords and agents."""
+    """List the environment ids.
+
+    Each comes with its spaces, default keywords, reward weights and agents.
+    """
     presets = PRESETS.values() if env_id is None else [find_preset(env_id)]
     click.echo("\n\n".join(_describe(NinjaEnv(preset.id)) for preset in presets))
 

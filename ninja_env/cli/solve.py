@@ -43,7 +43,8 @@ _DIGITS = 12
     "--env",
     "env_id",
     metavar="ID",
-    help=f"The environment.  [default: {TINY_ID}, or with a text level {DEFAULT_ID}]",
+    help="An environment id, or module:Id for your own.  "
+    f"[default: {TINY_ID}, or with a text level {DEFAULT_ID}]",
 )
 @set_option
 @level_option
@@ -70,9 +71,11 @@ def command(
     png: Path | None,
     max_states: int,
 ) -> None:
-    """Find the optimal policy for a small level, and its probability of winning.
+    """Find the optimal policy for a small level.
 
-    The probability is taken over all random outcomes, with no discount and no step limit.
+    It prints the best possible probability of winning, the value of each first action, and a map
+    of the values. The probability is taken over all random outcomes, with no discount and no step
+    limit.
     """
     keywords = with_split(with_level(settings, level), split, "test")
     if keywords.pop(STEP_LIMIT, None) not in (None, NO_LIMIT):

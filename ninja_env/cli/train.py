@@ -79,7 +79,8 @@ def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
     "config_file",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="A TOML file with any of the options from --steps on. Flags take precedence.",
+    help="A TOML file with env, a table [settings], or any option from --steps on. Flags "
+    "override it.",
 )
 @click.option(
     "--seeds", metavar="SEEDS", help="Train a run for each seed, such as 0:3, into DIR/seed-N."
@@ -87,6 +88,7 @@ def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @click.option(
     "--workers",
     type=int,
+    metavar="N",
     help="Runs at once, with --seeds.  [default: as many as there are cores for]",
 )
 @click.option("--ray", "ray_address", metavar="ADDRESS", help="Train --seeds on this Ray cluster.")

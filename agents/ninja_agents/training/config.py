@@ -86,7 +86,7 @@ class TrainConfig:
     max_grad_norm: float = _option(0.5, "The limit on a gradient's norm.", 1e-6, 1e6)
     hidden: tuple[int, ...] = _option((128, 128), "The widths of the shared layers.")
     validate_every: int = _option(2_000_000, "Steps between validations.", 1, 10**12)
-    validation_episodes: int = _option(500, "Validation mazes played each time.", 1, 100_000)
+    validation_episodes: int = _option(500, "Episodes in each validation.", 1, 100_000)
     checkpoint_seconds: float = _option(
         30.0, "The most time between checkpoints. Each validation writes one too.", 0, 10**6
     )
@@ -94,8 +94,8 @@ class TrainConfig:
     threads: int = _option(1, "Torch's CPU threads in each process.", 1, 1024)
     cores: int | None = _option(
         None,
-        f"Processes that train the policy together. By default the cores that are free to use, up "
-        f"to {MOST_DEFAULT_CORES}, or one if --threads is given.",
+        "Processes that train the policy together. The default is one for each core, up to "
+        f"{MOST_DEFAULT_CORES}, or just one if --threads is given.",
         1,
         1024,
     )
