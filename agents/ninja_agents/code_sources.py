@@ -16,7 +16,15 @@ import gymnasium as gym
 
 from ninja_agents.agent import Agent
 from ninja_agents.agent_source import AgentSource
-from ninja_agents.custom import CustomAgent, callable_in, import_callable, is_agent, takes_env
+from ninja_agents.custom import (
+    CustomAgent,
+    callable_in,
+    could_play,
+    import_callable,
+    is_agent,
+    takes_env,
+)
+from ninja_agents.neighbours import NEIGHBOURS
 from ninja_agents.text_agent import TextAgent
 from ninja_env import SettingError
 from ninja_env.envs import NinjaEnv
@@ -109,16 +117,18 @@ class ScriptSource(CodeSource):
     def _module(self) -> ModuleType:
         # Its own name would clash with another folder's agent.py, or with a library such as random.
         name = f"ninja_agent_{fingerprint_of(self.path.encode(errors='replace'), self.code)}"
+        NEIGHBOURS.turn_to(str(Path(self.path).parent))
         if name not in sys.modules:
-            if (folder := str(Path(self.path).parent)) not in sys.path:
-                sys.path.append(folder)
             sys.modules[name] = module = ModuleType(name)
             module.__file__ = self.path
+            arguments, sys.argv = sys.argv, [self.path]  # Its argparse would refuse our options.
             try:
                 exec(compile(self.code, self.path, "exec", dont_inherit=True), vars(module))
             except BaseException:
                 del sys.modules[name]
                 raise
+            finally:
+                sys.argv = arguments
         return sys.modules[name]
 
     def _agent_name(self, module: ModuleType) -> str:
@@ -130,6 +140,7 @@ class ScriptSource(CodeSource):
         ]
         # The function that a `TextAgent` wraps is no agent itself.
         own = [name for name in names if isinstance(vars(module)[name], TextAgent)] or own
+        own = [name for name in own if could_play(vars(module)[name])] or own
         usual = [name for name in _USUAL_NAMES if name in names]
         if usual or len(own) == 1:
             return (usual or own)[0]

@@ -122,6 +122,13 @@ def is_agent(target: Any) -> bool:
     return callable(target) or hasattr(target, "predict")
 
 
+def could_play(target: Any) -> bool:
+    """Whether it has an agent's shape, which ``main()`` or a class of settings has not."""
+    if inspect.isclass(target):
+        return bool({"__call__", "predict"} & set(dir(target)))
+    return hasattr(target, "predict") or _call_problem(target, "obs") is None
+
+
 def takes_env(target: Any) -> bool:
     """Whether a user's function or class makes an agent from the env."""
     return parameter_names(target)[:1] == ["env"]
@@ -145,15 +152,18 @@ def parameter_names(function: Any) -> list[str]:
     return [] if signature is None else list(signature.parameters)
 
 
-def _check_call(target: Any, function: Any, *args: Any, **keywords: Any) -> None:
-    """Report a wrong signature early, so errors in the user's code can keep their tracebacks."""
-    problem = None if callable(function) else "it gives nothing to call"
+def _call_problem(function: Any, *args: Any, **keywords: Any) -> str | None:
     if (signature := _signature(function)) is not None:
         try:
             signature.bind(*args, **keywords)
         except TypeError as error:
-            problem = str(error)
-    if problem is not None:
+            return str(error)
+    return None if callable(function) else "it gives nothing to call"
+
+
+def _check_call(target: Any, function: Any, *args: Any, **keywords: Any) -> None:
+    """Report a wrong signature early, so errors in the user's code can keep their tracebacks."""
+    if (problem := _call_problem(function, *args, **keywords)) is not None:
         raise SettingError(
             f"{name_of(target)} is not an agent ({problem}). Write act(obs), or a class that takes "
             "env and has __call__(obs) or predict(obs, state, episode_start, deterministic)."

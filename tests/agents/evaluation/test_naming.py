@@ -83,6 +83,33 @@ def test_a_python_file_is_an_agent():
         evaluate(["random.py"], seeds=SEEDS)
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_each_file_imports_the_modules_of_its_own_folder(workers):
+    text = "import utils.early\ndef act(obs):\n    import late\n    return utils.early.N + late.N"
+    for folder, number in (("ada", 0), ("bob", 1)):
+        script(f"{folder}/agent.py", text)
+        script(f"{folder}/utils/early.py", f"N = {number}")
+        script(f"{folder}/late.py", f"N = {2 * number}")
+    evaluation = evaluate(["ada/agent.py", "bob/agent.py"], seeds=[0], workers=workers)
+    assert [row.actions[0] for row in evaluation.rows] == [0, 3]
+
+
+def test_a_script_with_settings_and_options_is_an_agent():
+    lines = (
+        "import argparse, dataclasses",
+        "argparse.ArgumentParser().parse_args()",
+        "@dataclasses.dataclass\nclass Config:\n    move: int = 2",
+        "def distance(a, b): pass",
+        "def choose(obs): return Config().move",
+        "def main(): input()",
+        "if __name__ == '__main__': main()",
+    )
+    script("mine.py", "\n".join(lines))
+    arguments = [*sys.argv]
+    assert first_actions("mine.py") == {"mine.py": 2}
+    assert sys.argv == arguments
+
+
 def test_a_python_file_may_be_saved_as_windows_saves_it():
     Path("agent.py").write_bytes("def act(obs):  # é\r\n    return 2\r\n".encode("utf-8-sig"))
     assert first_actions("agent.py") == {"agent.py": 2}
