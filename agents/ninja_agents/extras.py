@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from ninja_env import SettingError
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "filelock"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "ray": ("ray",),
     "data": ("minari", "h5py"),
 }

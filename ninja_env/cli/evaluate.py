@@ -71,7 +71,7 @@ def command(
 
     The exit status is 1 if an agent failed or tampered with its env.
     """
-    from ninja_agents.evaluation import Evaluation, MultiTaskEvaluation, plan_tasks, tasks_for
+    from ninja_agents.evaluation import MultiTaskEvaluation, plan_tasks, tasks_for
 
     if replays and out is None:
         raise SettingError("--replays needs a folder to write to: add --out DIR.")
@@ -80,22 +80,23 @@ def command(
         click.get_current_context().get_parameter_source("env_id") is ParameterSource.DEFAULT
     )
     tasks = tasks_for(None if is_default else env_id, settings, sweep, suite)
-    evaluation: Evaluation | MultiTaskEvaluation
-    if tasks is None:
-        plan = evaluator.plan(agents, env_id, settings)
-        plan.require_an_agent()
-        announce([plan])
-        (evaluation,) = evaluator.play([plan])
-        evaluation.require_an_agent()
+    planned = None if tasks is None else plan_tasks(evaluator, agents, tasks)
+    if planned is None:
+        plans = [evaluator.plan(agents, env_id, settings)]
+        plans[0].require_an_agent()
     else:
-        planned = plan_tasks(evaluator, agents, tasks)
+        plans = list(planned.plans.values())
         for failure in planned.failures:
             click.echo(failure, err=True)
-        plans = list(planned.plans.values())
-        announce(plans)
-        evaluation = MultiTaskEvaluation(planned, evaluator.play(plans))
-    evaluation.show()
-    if out is not None:
-        out = evaluation.save(out, replays=replays)
-        click.echo(f"\nWrote episodes.csv, summary.json, report.html, tables and plots in {out}")
+    announce(plans)
+    with evaluator.holding_out():
+        played = evaluator.play(plans)
+        if planned is None:
+            played[0].require_an_agent()
+        evaluation = played[0] if planned is None else MultiTaskEvaluation(planned, played)
+        evaluation.show()
+        if out is not None:
+            out = evaluation.save(out, replays=replays)
+            files = "episodes.csv, summary.json, report.html, tables and plots"
+            click.echo(f"\nWrote {files} in {out}")
     return FAILED_STATUS if evaluation.has_failures else 0

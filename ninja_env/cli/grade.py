@@ -45,9 +45,10 @@ def command(folder: Path, env_id: str, out: Path, **options: Any) -> int:
         click.echo(f"Skipped {printable(path.name)}: it is no agent's file.", err=True)
     plan = evaluator.plan(submissions, env_id, settings)
     announce([plan])
-    (evaluation,) = evaluator.play([plan])
-    marks = Marks(evaluation)
-    marks.show()
-    out = marks.save(out, evaluator.workers)
+    with evaluator.holding_out():
+        (evaluation,) = evaluator.play([plan])
+        marks = Marks(evaluation)
+        marks.show()
+        out = marks.save(out, evaluator.workers)
     click.echo(f"\nWrote marks.csv and a page of feedback for each submission in {out}")
     return FAILED_STATUS if evaluation.has_failures else 0

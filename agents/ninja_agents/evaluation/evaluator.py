@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -92,6 +92,10 @@ class Evaluator:
             for entry in list_entries(agents, conditions.env_id, conditions.settings)
         )
         return Plan(conditions, sources, tuple(self.seeds))  # type: ignore[arg-type]
+
+    def holding_out(self) -> AbstractContextManager[None]:
+        """Play and save within this, or another evaluation could clear the episodes in ``out``."""
+        return nullcontext() if self.out is None else ResultsFolder(Path(self.out)).locked()
 
     def play(self, plans: Sequence[Plan]) -> list[Evaluation]:
         """Play each plan. With ``out``, the episodes are kept there as they finish."""

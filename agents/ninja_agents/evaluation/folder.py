@@ -8,8 +8,8 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ninja_env import SettingError
@@ -18,6 +18,7 @@ from ninja_env.files import FileInUseError, free_name, move, write_text
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
 TABLES, PLOTS = "tables", "plots"
 _MANIFEST = ".written.json"
+_LOCK = ".evaluating.lock"
 _VERSION = 1
 _DRAFT_PREFIX = ".saving-"
 # Version 0.1.0 kept no list of its files.
@@ -52,6 +53,22 @@ class ResultsFolder:
                     f"--out {self.path}: {nearest} is not a writable folder ({error.strerror}). "
                     "Choose another."
                 ) from None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other evaluations out. The system releases the lock however this process ends."""
+        from filelock import FileLock, Timeout
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / _LOCK, timeout=0).acquire()
+        except Timeout:
+            raise SettingError(
+                f"Another evaluation is writing to {self.path}: wait for it, or choose another "
+                "--out."
+            ) from None
+        with lock:
+            yield
 
     def save(self, write: Callable[[Path, Path], None]) -> Path:
         """Replace the earlier results, and return the folder that the new ones are in.

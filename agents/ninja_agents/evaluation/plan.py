@@ -44,6 +44,9 @@ class Plan:
                 "--greedy": conditions.greedy,
                 "--isolate": conditions.limits is not None,
             }
+        if (limits := conditions.limits) is not None:
+            values["--move-seconds"] = float(limits.move_seconds)
+            values["--memory-mb"] = int(limits.memory_mb)
         return {
             name: fingerprint_of(json.dumps(value, default=repr).encode())
             for name, value in values.items()

@@ -15,7 +15,6 @@ from ninja_agents.evaluation.multitask import (
     plan_tasks,
     tasks_for,
 )
-from ninja_agents.evaluation.plan import Plan
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.sources import Agents
 from ninja_env.envs import DEFAULT_ID
@@ -101,19 +100,14 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
         resume=resume,
     )
     tasks = tasks_for(None if env_id == DEFAULT_ID else env_id, settings or {}, sweep, suite)
-    evaluation: Evaluation | MultiTaskEvaluation
-    if tasks is None:
-        (evaluation,) = _play(evaluator, [evaluator.plan(agents, env_id, settings)])
-    else:
-        plan = plan_tasks(evaluator, agents, tasks)
-        evaluation = MultiTaskEvaluation(plan, _play(evaluator, list(plan.plans.values())))
-    if out is not None:
-        evaluation.save(out)
-    return evaluation
-
-
-def _play(evaluator: Evaluator, plans: list[Plan]) -> list[Evaluation]:
+    planned = None if tasks is None else plan_tasks(evaluator, agents, tasks)
+    plans = [*planned.plans.values()] if planned else [evaluator.plan(agents, env_id, settings)]
     doubts = (f"{x.name}: {x.warning}" for plan in plans for x in plan.sources if x.warning)
     for doubt in dict.fromkeys(doubts):
-        warnings.warn(doubt, stacklevel=3)
-    return evaluator.play(plans)
+        warnings.warn(doubt, stacklevel=2)
+    with evaluator.holding_out():
+        played = evaluator.play(plans)
+        evaluation = MultiTaskEvaluation(planned, played) if planned else played[0]
+        if out is not None:
+            evaluation.save(out)
+    return evaluation

@@ -166,3 +166,22 @@ def test_an_agent_whose_file_changed_plays_anew(tmp_path, capsys):
         (row,) = evaluate(tmp_path / "a.py", seeds=[0], out=tmp_path, resume=True).rows
         assert row.actions[0] == action
     assert "has changed" in capsys.readouterr().err
+
+
+def test_episodes_are_not_resumed_under_other_limits(tmp_path):
+    options = {"seeds": [0], "settings": BRIEF, "isolate": True, "out": tmp_path}
+    evaluate("random", **options)
+    with pytest.raises(SettingError, match="another --move-seconds"):
+        evaluate("random", move_seconds=5, resume=True, **options)
+
+
+def test_a_second_evaluation_cannot_clear_the_episodes_of_one_under_way(tmp_path):
+    options = {"seeds": [0], "settings": BRIEF, "out": tmp_path}
+
+    def act(obs):
+        with pytest.raises(SettingError, match="Another evaluation is writing"):
+            evaluate("random", **options)
+        return 0
+
+    assert evaluate(act, **options).rows[0].steps == 3
+    evaluate("random", **options)
