@@ -40,6 +40,8 @@ def command(folder: Path, env_id: str, out: Path, **options: Any) -> int:
 
     submissions, others = find_submissions(folder)
     Marks.require_writable(out)
+    # A student opens a file of data by its bare name, as if the agent ran in its own folder.
+    options["working_folder"] = str(folder.absolute())
     evaluator, settings = evaluator_for(out=out, isolate=True, **options)
     for path in others:
         click.echo(f"Skipped {printable(path.name)}: it is no agent's file.", err=True)

@@ -13,11 +13,11 @@ from ninja_agents.trained import pretrained_path
 from ninja_env.cli import main
 
 SUBMISSIONS = {
-    "=ada [1].py": "def act(obs):\n    return 0\n",
+    "=ada [1].py": "MOVE = int(open('notes.txt').read())\ndef act(obs):\n    return MOVE\n",
     "bob.py": "def act(obs):\n    raise ValueError('<b>mine</b>')\n",
     "eve.py": "def act(obs)\n",
     "._bob.py": "\0",
-    "notes.txt": "",
+    "notes.txt": "0",
 }
 
 
@@ -52,6 +52,10 @@ def test_each_submission_gets_a_mark_and_a_page_of_its_own(capsys):
     pages = {name: Path("marks", row["feedback"]).read_text("utf-8") for name, row in rows.items()}
     assert "ValueError: &lt;b&gt;mine" in pages["bob.py"]
     assert "SyntaxError" in pages["eve.py"]
+    assert all(f"<h1>Feedback on {name}</h1>" in pages[name] for name in ("bob.py", "eve.py"))
+    assert "Your agent won <b>0 of 4</b>" in pages["bob.py"]
+    assert [name for name, page in pages.items() if "could not be loaded" in page] == ["eve.py"]
+    assert "<img" not in pages["eve.py"]
     assert [name for name, page in pages.items() if "eve.py" in page] == ["eve.py"]
     record = json.loads(Path("marks/grading.json").read_text())
     assert (record["version"], record["seeds"], len(record["submissions"])) == (1, "0:4", 4)

@@ -54,6 +54,7 @@ class Evaluator:
     isolate: bool = False
     move_seconds: float | None = None
     memory_mb: int | None = None
+    working_folder: str | None = None
     progress: bool = False
     out: str | PathLike[str] | None = None
     resume: bool = False
@@ -86,7 +87,7 @@ class Evaluator:
             Limits(**self._stated_limits) if self.isolate else None,
         )
         conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
-        opener = partial(_opened, conditions, self._spare)
+        opener = partial(self._opened, conditions)
         sources = tuple(
             find_source(entry, conditions.env_id, opener, self.keep_going)
             for entry in list_entries(agents, conditions.env_id, conditions.settings)
@@ -111,6 +112,12 @@ class Evaluator:
                 count()
                 self._fill(plan, rows, _forget if journal is None else journal.writer(plan), count)
         return [_evaluation_of(*pair) for pair in zip(plans, played, strict=True)]
+
+    def _opened(self, conditions: Conditions, source: AgentSource) -> AgentSource:
+        env_id, limits = conditions.env_id, conditions.limits
+        if limits is not None and source.runs_code:
+            return isolated(source, env_id, limits, self.working_folder, self._spare)
+        return source.opened(env_id)
 
     def _fill(
         self, plan: Plan, rows: Played, write: Callable[[Episode], None], count: Callable[[], None]
@@ -171,12 +178,6 @@ class Evaluator:
             return seeds
         jobs = _JOBS_PER_WORKER * self.workers if self.ray_address is None else _JOBS_ON_CLUSTER
         return max(_FEWEST_SEEDS_PER_JOB, math.ceil(seeds / jobs))
-
-
-def _opened(conditions: Conditions, spare: Spare, source: AgentSource) -> AgentSource:
-    if conditions.limits is not None and source.runs_code:
-        return isolated(source, conditions.env_id, conditions.limits, spare)
-    return source.opened(conditions.env_id)
 
 
 def _forget(row: Episode) -> None:

@@ -63,10 +63,10 @@ class Marks:
         ResultsFolder(out).require_writable((_MARKS, _RECORD, EPISODES), (_FEEDBACK,))
 
     def show(self) -> None:
-        from ninja_agents.evaluation.tables import agents_table
+        from ninja_agents.evaluation.tables import agents_table, warnings_of
         from ninja_agents.evaluation.terminal import print_tables
 
-        print_tables([agents_table(self._summary)])
+        print_tables([agents_table(self._summary)], warnings_of(self._summary))
 
     def save(self, out: Path, workers: int) -> Path:
         """Write the marks and the feedback, and return the folder that they are in."""
@@ -121,9 +121,9 @@ def _page_names(submissions: list[str]) -> list[str]:
 
 def _write_feedback(job: tuple[Evaluation, Path]) -> None:
     from ninja_agents.evaluation.replays import ReplayFolder
-    from ninja_agents.evaluation.report import render_report
+    from ninja_agents.evaluation.report import render_feedback
 
     evaluation, path = job
     with TemporaryDirectory() as unused:  # The page holds its replays, for the student to save.
         replays = ReplayFolder(evaluation, Path(unused), Path())
-        write_text(path, printable(render_report(evaluation, evaluation.summary, replays)))
+        write_text(path, printable(render_feedback(evaluation, evaluation.summary, replays)))

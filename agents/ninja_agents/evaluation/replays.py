@@ -14,6 +14,7 @@ import numpy as np
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.isolation import IsolatedSource
+from ninja_agents.evaluation.summary import OBSERVATION_KEYWORDS
 from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup
 from ninja_env.shell import shell_command
@@ -82,6 +83,16 @@ def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
             words += ["--set", f"{name}={value}"]
     command = shell_command([*words, *_operand(source.spelling)])
     return command if len(command) <= _LONGEST_COMMAND else None
+
+
+def trial_command(episodes: EpisodeTable) -> str:
+    """Return the shell command with which a student evaluates a submission alone."""
+    conditions = episodes.conditions
+    words = ["ninja-env", "evaluate", "--isolate", "--env", conditions.env_id]
+    for name, value in asked_settings(episodes).items():
+        if name in OBSERVATION_KEYWORDS:  # The others may name files that only the teacher has.
+            words += ["--set", f"{name}={value}"]
+    return shell_command([*words, *_operand(episodes.sources[0].name)])
 
 
 def asked_settings(episodes: EpisodeTable) -> dict[str, str]:

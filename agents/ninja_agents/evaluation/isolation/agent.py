@@ -28,20 +28,27 @@ _SEED_DIGITS = 8
 
 @dataclass(frozen=True, kw_only=True)
 class IsolatedSource(AgentSource):
-    """Holds another source, pickled, which only an isolated process opens."""
+    """Holds another source, pickled, which only an isolated process opens.
+
+    Attributes:
+        folder: The working folder of that process, if it is not ours.
+    """
 
     inner: bytes = field(repr=False)
     limits: Limits
+    folder: str | None
     spare: Spare = field(repr=False, compare=False)
 
     def build(self, env: Any) -> Agent:
         return IsolatedAgent(env, self)
 
 
-def isolated(source: AgentSource, env_id: str, limits: Limits, spare: Spare) -> AgentSource:
+def isolated(
+    source: AgentSource, env_id: str, limits: Limits, folder: str | None, spare: Spare
+) -> AgentSource:
     """Open a source in an isolated process, and return one whose agent plays in such a process."""
     inner = pack_request(source)
-    spare.keep(inner, process := IsolatedProcess(limits))
+    spare.keep(inner, process := IsolatedProcess(limits, folder))
     found = json.loads(process.load("hidden_fields", inner, env_id))
     known = {each.name: getattr(source, each.name) for each in fields(AgentSource)}
     # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
@@ -51,7 +58,7 @@ def isolated(source: AgentSource, env_id: str, limits: Limits, spare: Spare) -> 
         "privileged": False,
         "observation": {key: wanted[key] for key in ("obs_mode", "view", "hide") if key in wanted},
     }
-    return IsolatedSource(**known, inner=inner, limits=limits, spare=spare)
+    return IsolatedSource(**known, inner=inner, limits=limits, folder=folder, spare=spare)
 
 
 class IsolatedAgent(Agent):
@@ -97,7 +104,7 @@ class IsolatedAgent(Agent):
 
     def _started(self) -> IsolatedProcess:
         source = self._source
-        process = source.spare.take(source.inner) or IsolatedProcess(source.limits)
+        process = source.spare.take(source.inner) or IsolatedProcess(source.limits, source.folder)
         try:
             self._reads_masks = process.load("build", source.inner, self._unplayed_env)
         except BaseException:

@@ -80,7 +80,9 @@ class Host:
     _env: BlindEnv
     _unpack: Callable[[Any], Any]
 
-    def __init__(self) -> None:
+    def __init__(self, folder: str | None) -> None:
+        if folder is not None:
+            os.chdir(folder)
         sink = os.open(os.devnull, os.O_WRONLY)
         for descriptor in (1, 2):
             os.dup2(sink, descriptor)

@@ -27,7 +27,7 @@ class IsolatedProcess:
         is_running: False once it has ended, or has been stopped.
     """
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, folder: str | None) -> None:
         import psutil
 
         self._limits = limits
@@ -37,7 +37,7 @@ class IsolatedProcess:
         self._worker = Worker([])
         self.is_running = True
         self._worker.await_start()
-        self._worker.send(pickle.dumps((Host, ())))
+        self._worker.send(pickle.dumps((Host, (folder,))))
         self._worker.receive()
         self._process = psutil.Process(self._ask(pickle.dumps(("pid", ()))))
         threading.Thread(target=self._watch, daemon=True).start()

@@ -7,7 +7,12 @@ from typing import Any
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.episode_table import EpisodeTable
 from ninja_agents.evaluation.methods import group_runs
-from ninja_agents.evaluation.replays import ReplayFolder, asked_settings, watch_command
+from ninja_agents.evaluation.replays import (
+    ReplayFolder,
+    asked_settings,
+    trial_command,
+    watch_command,
+)
 from ninja_agents.evaluation.report.breakdowns import endings
 from ninja_agents.evaluation.report.failures import (
     Failure,
@@ -34,9 +39,28 @@ def render_report(
     episodes: EpisodeTable, summary: Summary, replays: ReplayFolder, figures: Figures | None = None
 ) -> str:
     """Return the page's HTML, and save the replays of the episodes that it shows."""
+    return _page("page.html", episodes, summary, replays, figures or figures_of(episodes, summary))
+
+
+def render_feedback(episodes: EpisodeTable, summary: Summary, replays: ReplayFolder) -> str:
+    """Return the page about one agent that is written for the student who handed it in."""
+    figures = figures_of(episodes, summary)
+    values = {"load_failures": episodes.load_failures, "trial_command": trial_command(episodes)}
+    return _page("feedback.html", episodes, summary, replays, figures, **values)
+
+
+def _page(
+    template: str,
+    episodes: EpisodeTable,
+    summary: Summary,
+    replays: ReplayFolder,
+    figures: Figures,
+    **values: Any,
+) -> str:
     contenders = _contenders(episodes, summary)
     return render(
-        "page.html",
+        template,
+        **values,
         summary=summary,
         conditions=describe_conditions(summary),
         asked_settings=asked_settings(episodes),
@@ -47,7 +71,7 @@ def render_report(
         ),
         warnings=warnings_of(summary),
         endings=endings(summary),
-        figures=figures or figures_of(episodes, summary),
+        figures=figures,
         why_no_films=why_no_films(),
         filmed_steps=FILMED_STEPS,
         actions=ninja_env_of(episodes.conditions.make_env()).layout.actions,
