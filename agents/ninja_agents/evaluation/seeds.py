@@ -21,6 +21,9 @@ _TERM = re.compile(rf"{_NUMBER}(?::{_NUMBER})?")
 _FORMS = "a seed such as 7, a range such as 0:1000 (without its end), or a list such as 3,8,20:30"
 _HEADINGS = ("seed", "seeds")
 _DELIMITERS = ",;\t|"
+_RECORD = re.compile(
+    rf'^(?:#.*|(?:(?<=[{_DELIMITERS}])"(?:[^"]|"")*+"(?![^{_DELIMITERS}\n])|.)*+)', re.MULTILINE
+)
 # How Python, NumPy, torch and JSON print a list, and a NumPy integer within one.
 _BRACKETED = re.compile(
     r"(?:array\(|tensor\()?[\[({](.*?)[\])}](?:,\s*dtype=[\w.]+)?\)?", re.DOTALL
@@ -102,7 +105,7 @@ def _read_file(path: str) -> Iterable[int]:
     text = decode_text(read_limited(path, _MAX_FILE_BYTES, "a file of seeds"), path)
     lines = {
         number: line
-        for number, line in enumerate(text.split("\n"), 1)
+        for number, line in _records(text)
         if line.strip(f' "{_DELIMITERS}') and not line.lstrip().startswith("#")
     }
     try:
@@ -114,6 +117,14 @@ def _read_file(path: str) -> Iterable[int]:
     )
     # A table such as episodes.csv has a row for each agent on each seed.
     return _distinct(seeds) if column else seeds
+
+
+def _records(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number. A quoted cell, such as a traceback, can span several."""
+    number = 1
+    for record in _RECORD.findall(text):
+        yield number, record
+        number += record.count("\n") + 1
 
 
 def _seed_column(lines: dict[int, str], path: str) -> list[tuple[int, str]]:

@@ -108,3 +108,13 @@ def test_formatted_seeds_read_back(seeds):
 
 def test_runs_are_formatted_as_ranges():
     assert format_seeds([0, 1, 2, 7, 9, 10]) == "0:3,7,9:11"
+
+
+def test_a_table_with_tracebacks_gives_its_seeds(tmp_path):
+    error = '"Traceback:\n  File ""a.py"", line 1\n\n# 7,8\nKeyError: ""x"""'
+    path = tmp_path / "episodes.csv"
+    path.write_text(f"agent,seed,error\na,3,{error}\na,4,\na,5,{error}\n")
+    assert checked_seeds(path) == (3, 4, 5)
+    path.write_text(path.read_text() + "a,oops,\n")
+    with pytest.raises(SettingError, match="line 13"):
+        checked_seeds(path)
