@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import os
 import sys
 from abc import abstractmethod
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, chdir, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -32,6 +33,8 @@ from ninja_env.files import fingerprint_of, printable, read_limited
 
 _USUAL_NAMES = ("act", "agent", "Agent")
 _MAX_SCRIPT_BYTES = 64 * 2**20
+# Many a script begins by changing to its own folder, and it needs that again when it plays.
+_FOLDERS_ENTERED: dict[str, Path] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +113,10 @@ class ScriptSource(CodeSource):
         module = self._module()
         return callable_in(module, self.attribute or self._agent_name(module), self._file_name)
 
+    def hidden_fields(self, env_id: str) -> dict[str, Any]:
+        with working_folder_kept():
+            return super().hidden_fields(env_id)
+
     @property
     def _file_name(self) -> str:
         return printable(Path(self.path).name)
@@ -121,6 +128,7 @@ class ScriptSource(CodeSource):
         if name not in sys.modules:
             sys.modules[name] = module = ModuleType(name)
             module.__file__ = self.path
+            folder = Path.cwd()
             arguments, sys.argv = sys.argv, [self.path]  # Its argparse would refuse our options.
             try:
                 exec(compile(self.code, self.path, "exec", dont_inherit=True), vars(module))
@@ -129,6 +137,9 @@ class ScriptSource(CodeSource):
                 raise
             finally:
                 sys.argv = arguments
+            if Path.cwd() != folder:
+                _FOLDERS_ENTERED[name] = Path.cwd()
+        os.chdir(_FOLDERS_ENTERED.get(name, os.curdir))
         return sys.modules[name]
 
     def _agent_name(self, module: ModuleType) -> str:
@@ -149,6 +160,11 @@ class ScriptSource(CodeSource):
             f"{self._file_name} {found}. Call your agent {' or '.join(_USUAL_NAMES)}, or name it "
             f"as in {self._file_name}:{(own or ['name'])[-1]}."
         )
+
+
+def working_folder_kept() -> AbstractContextManager[None]:
+    """Come back if an agent changes the folder, since the user's paths start from it."""
+    return chdir(os.curdir)
 
 
 def _held_by(target: Any) -> list[Any]:

@@ -83,7 +83,10 @@ class CustomAgent(Agent):
         return np.asarray([self._policy(one) for one in batch]), None
 
     def transcript(self) -> Sequence[Mapping[str, Any]]:
-        return tuple(getattr(self._policy, "transcript", ())) if self._reads_text else ()
+        kept = getattr(self._policy, "transcript", None) if self._reads_text else None
+        # A user's agent may keep something else under that name.
+        exchanges = kept if isinstance(kept, list | tuple) else ()
+        return tuple(each for each in exchanges if isinstance(each, Mapping))
 
 
 @contextmanager

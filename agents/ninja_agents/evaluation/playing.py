@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ninja_agents.agent_source import AgentSource
 from ninja_agents.baselines import Optimal
+from ninja_agents.code_sources import working_folder_kept
 from ninja_agents.custom import global_generators_kept
 from ninja_agents.evaluation.conditions import Conditions
 from ninja_agents.evaluation.episode import Episode
@@ -66,7 +67,7 @@ def _episodes(
     if not seeds:
         return
     conditions = assignment.conditions
-    with ExitStack() as stack:
+    with working_folder_kept(), ExitStack() as stack:
         try:
             env = stack.enter_context(conditions.make_env(source))
             agent = stack.enter_context(closing(source.build(env)))

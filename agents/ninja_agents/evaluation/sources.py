@@ -119,7 +119,9 @@ def _named(agents: Agents) -> Iterator[tuple[str | None, AgentLike]]:
 
 
 def _several(agents: Any) -> list[Any]:
-    return [agents] if isinstance(agents, str) or not isinstance(agents, Iterable) else [*agents]
+    # torch's Sequential is one agent, though it can be iterated.
+    is_one = isinstance(agents, str) or is_agent(agents) or not isinstance(agents, Iterable)
+    return [agents] if is_one else [*agents]
 
 
 def _filled(agent: AgentLike, env_id: str, settings: Mapping[str, Any]) -> str | None:

@@ -110,6 +110,38 @@ def test_a_script_with_settings_and_options_is_an_agent():
     assert sys.argv == arguments
 
 
+@pytest.mark.parametrize("options", [{}, {"sweep": {"size": [11]}}])
+def test_a_script_that_changes_to_its_own_folder_misleads_nobody_else(options, tmp_path):
+    text = "import os\nos.chdir(os.path.dirname(__file__))\nact = lambda obs: os.path.getsize('n')"
+    script("ada/agent.py", text)
+    script("ada/n", "ab")
+    script("bob/agent.py")
+    result = evaluate(["ada/agent.py", "bob/agent.py"], seeds=[0], **options)
+    rows = (result.evaluations["size=11"] if options else result).rows
+    assert [row.actions[0] for row in rows] == [2, 1]
+    assert Path.cwd() == tmp_path
+
+
+def test_an_agent_that_can_be_iterated_is_one_agent():
+    class Layers(list):
+        def __call__(self, obs):
+            return 2
+
+    assert first_actions(Layers([abs, abs])) == {"Layers": 2}
+
+
+@pytest.mark.parametrize("kept", ["a log", ["a prompt"], None])
+def test_an_agents_own_kind_of_transcript_is_left_alone(kept):
+    class Reader:
+        obs_mode, transcript = "text", kept
+
+        def __call__(self, obs):
+            return 0
+
+    (row,) = evaluate(Reader, seeds=[0], settings={"max_episode_steps": 2}).rows
+    assert (row.steps, row.invalid_replies) == (2, 0)
+
+
 def test_a_python_file_may_be_saved_as_windows_saves_it():
     Path("agent.py").write_bytes("def act(obs):  # é\r\n    return 2\r\n".encode("utf-8-sig"))
     assert first_actions("agent.py") == {"agent.py": 2}

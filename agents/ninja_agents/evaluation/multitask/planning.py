@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from ninja_agents.agent_source import AgentSource
+from ninja_agents.code_sources import working_folder_kept
 from ninja_agents.custom import global_generators_kept
 from ninja_agents.evaluation.errors import AGENT_FAILURES, AgentError
 from ninja_agents.evaluation.evaluator import Evaluator
@@ -90,6 +91,7 @@ def _misfit(plan: Plan, source: AgentSource, with_a_move: bool) -> str:
     try:
         with (
             global_generators_kept(),
+            working_folder_kept(),
             conditions.make_env(source) as env,
             closing(source.build(env)) as agent,
         ):
