@@ -38,7 +38,8 @@ def free_path(name: str) -> Path:
     if not is_usable:
         raise SettingError(
             f"--name {brief(name)}: use letters, digits, - and _, end with a version, and call no "
-            "part of it data. An example is ninja/maze/planner-v0."
+            "part of it data. What comes before the last / needs two or more characters. "
+            "An example is ninja/maze/planner-v0."
         )
     path = Path(get_dataset_path(name))
     if path.exists():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import math
+import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -50,6 +52,13 @@ class ZipSource(AgentSource):
     @classmethod
     def read(cls, name: str, path: Path, statistics_path: str | None) -> ZipSource:
         raw = _read(path)
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(raw)) as archive:
+            names = archive.namelist()
+            if "data" not in names and any(each.endswith(".py") for each in names):
+                raise SettingError(
+                    f"{name} is an archive of Python files, and not a Stable-Baselines3 model: "
+                    "unpack it, and give the agent's .py file."
+                )
         statistics = None if statistics_path is None else read_statistics(path, statistics_path)
         return cls(
             name=name,

@@ -1,5 +1,7 @@
 """Models that other people's scripts saved: with VecNormalize, and by ARS."""
 
+import zipfile
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -69,3 +71,10 @@ def test_sb3_contrib_can_evaluate_our_agents(name):
     returns, lengths = evaluate_policy(load(name, env), env, 2, return_episode_rewards=True)
     assert lengths == [5, 5]
     assert np.isfinite(returns).all()
+
+
+def test_an_archive_of_a_students_code_is_not_called_a_damaged_model(tmp_path):
+    with zipfile.ZipFile(tmp_path / "work.zip", "w") as archive:
+        archive.writestr("work/agent.py", "")
+    with pytest.raises(SettingError, match=r"archive of Python files.*unpack it"):
+        evaluate(tmp_path / "work.zip", seeds=[0])
