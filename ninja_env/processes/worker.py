@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -135,11 +136,18 @@ def serve() -> None:
             except BaseException as error:
                 reply = pack_error(error)
             channel.send(reply)
-    os._exit(0)
+    _exit()
 
 
 def _exit_with_parent() -> None:
     """The pipe's end is no sign while a game is stuck, or a fork of the parent holds it open."""
     while os.getppid() == int(os.environ[_PARENT_VARIABLE]):
         time.sleep(_WATCH_SECONDS)
+    _exit()
+
+
+def _exit() -> None:
+    """End at once, with any process that a user's code has started here."""
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)  # A worker leads a process group of its own.
     os._exit(0)

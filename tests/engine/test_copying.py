@@ -195,7 +195,7 @@ def test_copying_over_a_game_drops_its_other_attributes():
 
 def test_a_chain_too_long_to_copy_is_an_error_and_not_a_crash():
     chain = None
-    for _ in range(50_000):
+    for _ in range(500_000):
         chain = [chain]
     with pytest.raises(RecursionError):
         clone(chain)

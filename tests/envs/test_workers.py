@@ -288,9 +288,10 @@ def test_so_does_dropping_the_env():
 @pytest.mark.parametrize("nap", [0, 600], ids=["idle", "stuck"])
 def test_so_does_killing_the_parent(nap):
     code = f"""
-import os, sys, time, gymnasium as gym
+import os, subprocess, sys, time, gymnasium as gym
 env = gym.make_vec("ninja_env:Ninja/Maze-v0", 2, workers=2)
 def report():
+    os.child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
     print(os.getpid(), file=sys.stderr, flush=True)
     time.sleep({nap})
 env.set_attr("task", [None, report])
@@ -303,7 +304,7 @@ time.sleep(600)
         worker = int(parent.stderr.readline())
         parent.kill()
         try:
-            # The pipe ends only when the worker, which writes to it too, is gone.
+            # The pipe ends only when the worker and its own child, which share it, are gone.
             assert parent.communicate(timeout=30)[1] == b""
         except subprocess.TimeoutExpired:
             os.kill(worker, signal.SIGKILL)

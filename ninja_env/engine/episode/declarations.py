@@ -20,6 +20,7 @@ _TAKEN_KEYWORDS: Final = [
     "obs_mode",
     "view",
     "hide",
+    "info_mode",
     "split",
     "num_levels",
     "rewards",
