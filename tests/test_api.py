@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import re
+from importlib.util import find_spec
 
 from processes import TESTS
 
@@ -13,7 +14,8 @@ def public_modules(name):
     module = importlib.import_module(name)
     yield module
     for child in pkgutil.iter_modules(getattr(module, "__path__", ())):
-        if not child.name.startswith("_"):
+        lacks_its_extra = child.name == "datasets" and find_spec("minari") is None
+        if not (child.name.startswith("_") or lacks_its_extra):
             yield from public_modules(f"{name}.{child.name}")
 
 

@@ -163,8 +163,8 @@ def test_random_is_even_and_repeatable(env_id):
 
 
 def test_random_keeps_to_the_masks(monkeypatch):
-    agent = load("random", gym.make(DEFAULT_ID))
-    monkeypatch.setattr(agent, "action_masks", lambda: np.array([[False, True, False, True]]))
+    agent = load("random", env := gym.make(DEFAULT_ID))
+    monkeypatch.setattr(env.unwrapped, "action_masks", lambda: np.array([False, True, False, True]))
     agent.seed(0)
     assert {int(agent.predict(None)[0]) for _ in range(50)} == {1, 3}
 
