@@ -95,7 +95,8 @@ def test_our_games_override_only_documented_members():
             ]
             overridden |= {name for name in own if any(hasattr(base, name) for base in inherited)}
     assert len(overridden) > 40
-    assert overridden - documented_members() == {"__init__", "__init_subclass__"}
+    # Only a game with a released `info` to keep needs `_added_terms`.
+    assert overridden - documented_members() == {"__init__", "__init_subclass__", "_added_terms"}
 
 
 def test_every_documented_member_exists():

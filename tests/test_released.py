@@ -115,7 +115,9 @@ def test_every_id_keeps_its_keywords_and_its_spaces(release, today):
     for env_id, then in release["ids"].items():
         now = today["ids"][env_id]
         assert (now["limit"], now["layout"]) == (then["limit"], {**then["layout"], "hide": []})
-        assert now["settings"]["rewards"].pop("timeout") == 0
+        weights = now["settings"]["rewards"]
+        newer = weights.keys() - then["settings"]["rewards"].keys()
+        assert {weights.pop(term) for term in newer} == {0}
         assert {name: now["settings"][name] for name in then["settings"]} == then["settings"]
 
 

@@ -47,6 +47,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         self._is_numeric = first.info_mode == NUMERIC
         self._everyone = np.ones(self.num_envs, np.bool_)
         self._reward_terms = first.game.ledger.table.names
+        self._added_terms = first.game.ledger.added_terms
         self._score_names = first.game.score_names
         self.metadata = {**NinjaEnv.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = first.render_mode
@@ -203,8 +204,9 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         outcome_mask, totals_mask, *masks = terminated[None].repeat(len(terms) + 2, 0)
         columns = copy_of(batch.reward_totals(slots), np.float64).reshape(len(terms), -1)
         totals = dict(zip((*terms, *_mask_keys(terms)), (*columns, *masks), strict=True))
-        if not np.count_nonzero(totals["timeout"]):  # As in `Ledger.totals`
-            del totals["timeout"], totals["_timeout"]
+        for term in self._added_terms:  # As in `Ledger.totals`
+            if term in totals and not np.count_nonzero(totals[term]):
+                del totals[term], totals[f"_{term}"]
         return {
             "outcome": outcomes,
             "_outcome": outcome_mask,

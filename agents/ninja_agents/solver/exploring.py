@@ -103,7 +103,8 @@ class _Search:
         root = clone_with(game, _UNROLLED)
         # The `explore` reward depends on the visited cells, which a state leaves out.
         if root.dungeon.kinds.trail:
-            root.ledger = Ledger(RewardTable({**root.ledger.table.named_weights(), "explore": 0}))
+            table = RewardTable({**root.ledger.table.named_weights(), "explore": 0})
+            root.ledger = Ledger(table, root.ledger.added_terms)
         key = state_key(root)
         if key not in self._numbers:
             self._add(key, root, root)

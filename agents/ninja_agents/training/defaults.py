@@ -39,6 +39,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
                 "floor": 0.4,
                 "achievement": 0.5,
                 "kill": 0.15,
+                "boss_damage": 0.04,
                 "death": -0.5,
             }
         },

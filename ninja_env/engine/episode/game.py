@@ -83,6 +83,7 @@ class Game(Copyable):
     actions: ClassVar[Sequence[str]] = DIRECTION_NAMES[:STAY]
     keywords: ClassVar[Mapping[str, Keyword | None]] = MappingProxyType(dict(LEVEL_KEYWORDS))
     rewards: ClassVar[Mapping[str, float]] = MappingProxyType(dict(COMMON_REWARDS))
+    _added_terms: ClassVar[tuple[str, ...]] = ("timeout",)
     score_names: ClassVar[tuple[str, ...]] = ()
     controls: ClassVar[Mapping[str, Any]] = MappingProxyType(_USUAL_CONTROLS)
     baselines: ClassVar[Mapping[str, Any]] = MappingProxyType(
@@ -113,7 +114,7 @@ class Game(Copyable):
     def __init__(self, rules: Rules, pool: LevelPool, rewards: Any = None) -> None:
         self.rules = self.next_rules = rules
         self.pool = pool
-        self.ledger = Ledger(RewardTable(type(self).rewards, rewards))
+        self.ledger = Ledger(RewardTable(type(self).rewards, rewards), self._added_terms)
         self.scores = Scores(self.score_names)
         self.started = False
         self.seed = 0

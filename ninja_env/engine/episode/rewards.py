@@ -81,10 +81,13 @@ class Ledger(Copyable):
     Attributes:
         table: The weights of this episode.
         next_table: Those of the next one. It has the same terms.
+        added_terms: Those that came after the game's release. They are listed only once they have
+            paid, so that they leave a released ``info`` as it is.
     """
 
-    def __init__(self, table: RewardTable) -> None:
+    def __init__(self, table: RewardTable, added_terms: tuple[str, ...]) -> None:
         self.table = self.next_table = table
+        self.added_terms = added_terms
         self._totals = vec[float]([0.0] * len(table.names))
         self._unpaid = 0.0
 
@@ -143,11 +146,9 @@ class Ledger(Copyable):
         return self._totals[term]
 
     def totals(self) -> dict[str, float]:
-        """What each term has paid in this episode, by name.
-
-        ``timeout`` is listed only once it has paid, so that it leaves a released ``info`` as it is.
-        """
+        """What each term has paid in this episode, by name."""
         totals = {name: self._totals[term] for term, name in enumerate(self.table.names)}
-        if self._totals[TIMEOUT] == 0:
-            del totals["timeout"]
+        for name in self.added_terms:
+            if totals.get(name) == 0:
+                del totals[name]
         return totals

@@ -18,7 +18,7 @@ from ninja_env.engine import (
     Status,
     Tile,
 )
-from ninja_env.engine.events import Announced
+from ninja_env.engine.events import Announced, Healed, Injured
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import ACHIEVEMENTS, Achieved
 from ninja_env.games.depths.commands import ACTIONS, COMMANDS, allowed_actions
@@ -70,8 +70,9 @@ class DepthsGame(Game):
     }
     rewards: ClassVar[Mapping[str, float]] = {
         **{"win": 2.0, "damage": -0.004, "step": 0.0, "kill": 0.02},
-        **{"achievement": 0.25, "floor": 0.25, "explore": 0.002},
+        **{"achievement": 0.25, "floor": 0.25, "explore": 0.002, "boss_damage": 0.0},
     }
+    _added_terms: ClassVar[tuple[str, ...]] = ("timeout", "boss_damage")
     score_names: ClassVar[tuple[str, ...]] = ("depth", *[each.score_name for each in ACHIEVEMENTS])
     controls: ClassVar[Mapping[str, Any]] = {
         "i": "bag",
@@ -162,6 +163,10 @@ class DepthsGame(Game):
             if isinstance(event, Achieved):
                 self.scores[event.achievement.score_name] = 1
                 self.earn("achievement")
+            elif isinstance(event, Injured) and isinstance(event.target, Boss):
+                self.earn("boss_damage", float(event.damage))
+            elif isinstance(event, Healed) and isinstance(event.creature, Boss):
+                self.earn("boss_damage", -float(event.amount))  # Or healing a boss would pay.
 
     def known_stairs(self) -> Tile | None:
         """The stairs, sealed or not, once the ninja knows where they are."""

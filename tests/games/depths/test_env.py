@@ -11,8 +11,8 @@ from ninja_agents.baselines.delver import DepthsPlanner
 from ninja_env.engine import kinds_of
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.games.depths import ACTIONS, DepthsGame, Mob, Potion, Roster
-from ninja_env.games.depths.buffs import Haste
+from ninja_env.games.depths import ACTIONS, DepthsGame, HealingPotion, Mob, Potion, Roster
+from ninja_env.games.depths.buffs import Haste, Poison
 from ninja_env.games.depths.items.glyphs import Frost
 from ninja_env.games.depths.items.wands import FireWand
 from ninja_env.games.depths.items.weapons import Tanto
@@ -39,10 +39,23 @@ def test_the_terms_add_up_and_an_achievement_is_paid_once():
     game = DrawnFloor("@r$$^", rewards={"step": -1, "pickup": 3})
     game.mob.health = game.hero.health = 1
     game.press("RRRRR")
-    assert game.info()["reward_totals"] == pytest.approx(
+    assert game.ledger.totals() == pytest.approx(
         {"win": 0, "death": -0.2, "damage": -0.016, "step": -5, "kill": 0.02, "pickup": 6}
         | {"achievement": 0.75, "floor": 0, "explore": 0.008}
     )
+
+
+def test_a_boss_s_wounds_pay_until_they_are_healed():
+    game = DrawnFloor("@T.r", first_floor=5, rewards={"boss_damage": 1}).toughen()
+    toad, rat = game.hero.dungeon.enemies
+    game.hero.backpack.add(HealingPotion())
+    Poison().start(rat)
+    game.press("RRR")
+    assert game.ledger.totals()["boss_damage"] == toad.max_health - toad.health > 0
+    assert rat.health < rat.max_health
+    game.do("aim 5 right")
+    assert toad.health == toad.max_health
+    assert "boss_damage" not in game.ledger.totals()
 
 
 @pytest.mark.parametrize("floor", [2, 8])
