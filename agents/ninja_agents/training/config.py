@@ -105,6 +105,9 @@ class TrainConfig:
     curriculum_threshold: float = _option(
         0.8, "The validation win rate at which the curriculum moves on.", 0, 1
     )
+    ent_decay: float = _option(
+        1.0, "The share of --ent-coef that is left at the end. It falls exponentially.", 0.0001, 1
+    )
 
     def __post_init__(self) -> None:
         task = Task.find(self.env)
@@ -158,7 +161,8 @@ class TrainConfig:
         shaped = defaults_of(Task.find(values.get("env", DEFAULT_ID))).get("settings", {})
         if "rewards" in shaped and isinstance(settings, Mapping):
             settings = {"rewards": None, **settings}
-        return cls.from_mapping({"optimizer": "adam", **values, "settings": settings})
+        then = {"optimizer": "adam", "ent_decay": 1}
+        return cls.from_mapping({**then, **values, "settings": settings})
 
     def to_mapping(self) -> dict[str, Any]:
         """Return the configuration as plain values that JSON can hold."""

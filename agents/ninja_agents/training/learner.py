@@ -112,6 +112,9 @@ class Learner:
         model.lr_schedule = ConstantSchedule(
             config.learning_rate * model._current_progress_remaining
         )
+        if config.ent_decay < 1:  # Otherwise a callback may be setting it.
+            progress = 1 - model._current_progress_remaining
+            model.ent_coef = config.ent_coef * config.ent_decay**progress
         going_on = model.collect_rollouts(
             model.env, self._callback, model.rollout_buffer, config.n_steps
         )

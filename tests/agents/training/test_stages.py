@@ -12,7 +12,7 @@ from ninja_agents.training.learner import Learner
 from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID
 from processes import TESTS
-from tiny_runs import ROLLOUT, flags, same_weights, stopped, tiny
+from tiny_runs import ROLLOUT, flags, learner_of, same_weights, stopped, tiny
 
 SMALL = {"steps": 1, "num_envs": 2, "validation_episodes": 1}
 
@@ -67,6 +67,12 @@ def test_a_stage_ends_when_validation_passes_the_threshold(tmp_path, monkeypatch
     assert "--set size=11\n" in printed
     best = Weights.load(RunFolder(tmp_path).best_weights)
     assert (best.training["steps"], best.settings["size"]) == (5 * ROLLOUT, 11)
+
+
+def test_the_entropy_bonus_decays_exponentially():
+    learner = learner_of(tiny(steps=3 * ROLLOUT, ent_coef=0.8, ent_decay=1 / 8))
+    weights = [learner.learn_rollout() and learner.model.ent_coef for _ in range(3)]
+    assert weights == pytest.approx([0.8, 0.4, 0.2])
 
 
 CURRICULUM = {"curriculum": {"max_episode_steps": [2, 3, 4]}, "curriculum_threshold": 0}
