@@ -6,11 +6,12 @@ import hashlib
 import itertools
 import json
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from ninja_env.engine import SettingError, brief
 
@@ -52,6 +53,26 @@ def move(source: Path, target: Path, visible: Path) -> None:
             raise
         reason = f"{error.strerror}. If another program has the file open, close it"
         raise FileInUseError(error.errno, reason, str(visible)) from error
+
+
+def check_writable(path: Path) -> None:
+    """Raise the `OSError` that creating a file and its folders would, but leave nothing behind."""
+    path = path.absolute()
+    nearest = next(filter(os.path.lexists, path.parents))
+    with tempfile.TemporaryDirectory(prefix=".trial-", dir=nearest) as trial:
+        missing = (part for part in path.parts[len(nearest.parts) :] if part != "..")
+        Path(trial, *missing).mkdir(parents=True)
+
+
+def lock(path: Path, refusal: str) -> AbstractContextManager[Any]:
+    """Take a lock file, or raise the ``refusal``. It is released however this process ends."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(path, timeout=0).acquire()  # type: ignore[return-value]
+    except Timeout:
+        raise SettingError(refusal) from None
 
 
 def free_name(path: Path) -> Path:

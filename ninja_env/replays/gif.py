@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from ninja_env.engine import SettingError, whole_number
-from ninja_env.files import atomic_write
+from ninja_env.files import atomic_write, check_writable
 
 FRAME_MS = 150
 
@@ -62,11 +62,8 @@ def save_gif(
 @contextmanager
 def _written_at_the_end(path: Path) -> Iterator[BinaryIO]:
     """Collect a file's content in a scratch file, which goes even if the process is killed."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
     try:
-        # This reports a bad path before a long episode is played.
-        (probe := folder / f".{path.name}.{os.getpid()}").touch()
-        probe.unlink()
+        check_writable(path)  # before a long episode is played
         with tempfile.TemporaryFile() as scratch:
             yield scratch
             scratch.seek(0)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ninja_env.engine import SettingError
-from ninja_env.files import free_name, remove_drafts, write_text
+from ninja_env.files import check_writable, free_name, remove_drafts
 from ninja_env.replays.replay import Replay
 from ninja_env.replays.setups import Setup
 
@@ -74,9 +74,7 @@ class Recorder:
         try:
             if path.exists() and not path.is_file():
                 raise SettingError(f"{path} is not a file: {self._other_path}.")
-            probe = path.with_name(f".{path.name}.{os.getpid()}")
-            write_text(probe, "")
-            probe.unlink()
+            check_writable(path)
         except OSError as error:
             raise SettingError(
                 f"Cannot write {path} ({error.strerror}): {self._other_path}."

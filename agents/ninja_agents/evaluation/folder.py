@@ -8,12 +8,13 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import Any
 
 from ninja_env import SettingError
-from ninja_env.files import FileInUseError, free_name, move, write_text
+from ninja_env.files import FileInUseError, check_writable, free_name, lock, move, write_text
 
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
 TABLES, PLOTS = "tables", "plots"
@@ -41,34 +42,20 @@ class ResultsFolder:
             if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a very long name)
                 raise SettingError(f"{path} is a folder, where a file must go: move it away.")
         for folder in (self.path / name for name in ("", *folders)):
-            nearest = next(filter(os.path.lexists, (folder, *folder.absolute().parents)))
             try:
-                with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=nearest) as trial:
-                    missing = folder.absolute().parts[len(nearest.absolute().parts) :]
-                    Path(trial, *(part for part in missing if part != ".."), "x").mkdir(
-                        parents=True
-                    )
+                check_writable(folder / _MANIFEST)
             except OSError as error:
                 raise SettingError(
-                    f"--out {self.path}: {nearest} is not a writable folder ({error.strerror}). "
+                    f"--out {self.path}: {folder} is not a writable folder ({error.strerror}). "
                     "Choose another."
                 ) from None
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other evaluations out. The system releases the lock however this process ends."""
-        from filelock import FileLock, Timeout
-
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / _LOCK, timeout=0).acquire()
-        except Timeout:
-            raise SettingError(
-                f"Another evaluation is writing to {self.path}: wait for it, or choose another "
-                "--out."
-            ) from None
-        with lock:
-            yield
+    def locked(self) -> AbstractContextManager[Any]:
+        """Keep other evaluations out."""
+        return lock(
+            self.path / _LOCK,
+            f"Another evaluation is writing to {self.path}: wait for it, or choose another --out.",
+        )
 
     def save(self, write: Callable[[Path, Path], None]) -> Path:
         """Replace the earlier results, and return the folder that the new ones are in.

@@ -23,6 +23,7 @@ from ninja_agents.training.config import CONFIG_VERSION, TrainConfig
 from ninja_env import SettingError
 from ninja_env.files import (
     decode_text,
+    lock,
     read_limited,
     remove_drafts,
     require_version,
@@ -125,20 +126,9 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Lock the folder against other trainers, and delete the drafts that a killed run left.
-
-        The operating system releases the lock however this process ends.
-        """
-        from filelock import FileLock, Timeout
-
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock", timeout=0).acquire()
-        except Timeout:
-            raise SettingError(
-                f"Another process is training in {self.path}: stop it, or choose another --out."
-            ) from None
-        with lock:
+        """Lock the folder against other trainers, and delete the drafts that a killed run left."""
+        refusal = f"Another process is training in {self.path}: stop it, or choose another --out."
+        with lock(self.path / ".lock", refusal):
             for path in self._own_paths():
                 remove_drafts(self.path, path.name)
             remove_drafts(self.tensorboard, "events.*")
