@@ -49,7 +49,7 @@ def command(folder: Path, env_id: str, out: Path, **options: Any) -> int:
     announce([plan])
     with evaluator.holding_out():
         (evaluation,) = evaluator.play([plan])
-        marks = Marks(evaluation)
+        marks = Marks(evaluation, folder)
         marks.show()
         out = marks.save(out, evaluator.workers)
     click.echo(f"\nWrote marks.csv and a page of feedback for each submission in {out}")

@@ -52,6 +52,7 @@ def test_each_submission_gets_a_mark_and_a_page_of_its_own(capsys):
     pages = {name: Path("marks", row["feedback"]).read_text("utf-8") for name, row in rows.items()}
     assert "ValueError: &lt;b&gt;mine" in pages["bob.py"]
     assert "SyntaxError" in pages["eve.py"]
+    assert [name for name, page in pages.items() if str(Path.cwd()) in page] == []
     assert all(f"<h1>Feedback on {name}</h1>" in pages[name] for name in ("bob.py", "eve.py"))
     assert "Your agent won <b>0 of 4</b>" in pages["bob.py"]
     assert [name for name, page in pages.items() if "could not be loaded" in page] == ["eve.py"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import traceback
+from asyncio import CancelledError
 from itertools import dropwhile
 
 import ninja_agents
@@ -11,7 +12,7 @@ from ninja_env import SettingError
 from ninja_env.files import printable
 
 NOT_LOADED = "not loaded"
-AGENT_FAILURES = (Exception, SystemExit)
+AGENT_FAILURES = (Exception, SystemExit, CancelledError, GeneratorExit)
 """What an agent may raise. Ctrl-C is the user's."""
 
 _LONGEST_TEXT = 4000

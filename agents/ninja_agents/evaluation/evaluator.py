@@ -76,11 +76,19 @@ class Evaluator:
         limits = {"move_seconds": self.move_seconds, "memory_mb": self.memory_mb}
         return {name: value for name, value in limits.items() if value is not None}
 
-    def plan(self, agents: Agents, env_id: str, settings: Mapping[str, Any] | None) -> Plan:
-        """Check the settings, and load the agents."""
+    def plan(
+        self,
+        agents: Agents,
+        env_id: str,
+        settings: Mapping[str, Any] | None,
+        *,
+        split: str | None = None,
+        keep_going: bool = False,
+    ) -> Plan:
+        """Check the settings, and load the agents. The keywords hold for this plan alone."""
         conditions = Conditions(
             find_preset(env_id).reference,
-            self.split,
+            self.split if split is None else split,
             dict(settings or {}),
             bool(self.greedy),
             bool(self.regret) and has_regret(env_id),
@@ -89,7 +97,7 @@ class Evaluator:
         conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
         opener = partial(self._opened, conditions)
         sources = tuple(
-            find_source(entry, conditions.env_id, opener, self.keep_going)
+            find_source(entry, conditions.env_id, opener, keep_going or self.keep_going)
             for entry in list_entries(agents, conditions.env_id, conditions.settings)
         )
         return Plan(conditions, sources, tuple(self.seeds))  # type: ignore[arg-type]

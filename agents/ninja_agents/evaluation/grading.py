@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents.evaluation.episode import ERROR
+from ninja_agents.evaluation.episode import ERROR, Episode
 from ninja_agents.evaluation.folder import EPISODES, ResultsFolder
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.jobs import run_jobs
@@ -44,11 +45,15 @@ def find_submissions(folder: Path) -> tuple[dict[str, Path], list[Path]]:
 class Marks:
     """The results of a class. Each submission is summarised alone, so its page names no other."""
 
-    def __init__(self, evaluation: Evaluation) -> None:
+    def __init__(self, evaluation: Evaluation, folder: Path) -> None:
         self._rows = evaluation.rows
+        # The teacher's path means nothing to a student, in a command or in a traceback.
         self._each = [
-            # A student cannot run a command that holds the teacher's path.
-            replace(evaluation, sources=(replace(source, spelling=None),), rows=rows)
+            replace(
+                evaluation,
+                sources=(replace(source, spelling=None),),
+                rows=tuple(_without_folder(row, folder) for row in rows),
+            )
             for source, rows in zip(
                 evaluation.sources, evaluation.rows_by_agent.values(), strict=True
             )
@@ -85,6 +90,13 @@ class Marks:
         write_text(draft / _RECORD, json.dumps(record, indent=2) + "\n")
         jobs = [(each, draft / page) for each, page in zip(self._each, pages, strict=True)]
         run_jobs(_write_feedback, jobs, workers=workers)
+
+
+def _without_folder(row: Episode, folder: Path) -> Episode:
+    error = row.error
+    for spelling in (folder.resolve(), folder.absolute()) if error else ():
+        error = error.replace(f"{printable(str(spelling))}{os.sep}", "")
+    return replace(row, error=error) if error else row
 
 
 def _mark(agent: AgentSummary, page: str) -> dict[str, Any]:

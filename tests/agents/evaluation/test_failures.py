@@ -1,5 +1,6 @@
 """Agents that raise, cannot be loaded, or change their env."""
 
+import asyncio
 import sys
 
 import pytest
@@ -47,6 +48,10 @@ def test_python_raises_unless_asked_and_says_whose_error_it_was():
     assert caught.value.__notes__ == ["Agent 'FailsOnSeedTwo', seed 2, step 3."]
 
 
+def cancelled(obs):
+    raise asyncio.CancelledError
+
+
 @pytest.mark.parametrize(
     ("agent", "cause"),
     [
@@ -54,6 +59,7 @@ def test_python_raises_unless_asked_and_says_whose_error_it_was():
         (lambda obs: None, "invalid action"),
         (lambda obs: "up", "invalid action"),
         (lambda obs: sys.exit(), "raised SystemExit"),
+        (cancelled, "raised CancelledError"),
         (lambda: 0, "not loaded"),
         ("missing.zip", "not loaded"),
     ],

@@ -78,9 +78,9 @@ def plan_tasks(evaluator: Evaluator, agents: Agents, tasks: TaskSet) -> MultiTas
 
 def _plan(evaluator: Evaluator, agents: Agents, task: Task) -> Plan:
     settings = dict(task.settings)
-    split = settings.pop("split") if "split" in task.values else evaluator.split
+    split = str(settings.pop("split")) if "split" in task.values else None
     try:
-        return replace(evaluator, split=split, keep_going=True).plan(agents, task.env_id, settings)
+        return evaluator.plan(agents, task.env_id, settings, split=split, keep_going=True)
     except SettingError as error:
         raise SettingError(f"For {task.name}: {error}") from None
 
