@@ -136,9 +136,9 @@ def agents_table(summary: Summary) -> TextTable:
                 f"{agent.outcomes[DIED] / agent.episodes:.1%}",
                 f"{agent.outcomes[TIMEOUT] / agent.episodes:.1%}",
                 *(faults[heading](agent) for heading in faults),
-                f"{agent.mean_return:.2f}",
+                f"{agent.mean_return:z.2f}",
                 f"{agent.mean_steps:.1f}",
-                *(f"{mean:.2f}" for mean in agent.mean_scores.values()),
+                *(f"{mean:z.2f}" for mean in agent.mean_scores.values()),
             )
             for agent in summary.agents
         ],
@@ -168,7 +168,7 @@ def _regret_table(summary: Summary) -> TextTable:
         f"Regret: points of win probability lost against the optimum, {summary.optimum or 0:.1%}",
         ("Agent", "Regret", "95% interval"),
         [
-            (agent.name, f"{100 * agent.regret:.1f}", span(agent.regret_ci))
+            (agent.name, f"{100 * agent.regret:z.1f}", span(agent.regret_ci))
             for agent in summary.agents
             if agent.regret is not None
         ],
@@ -226,8 +226,8 @@ def _comparisons_table(summary: Summary) -> TextTable:
             (
                 pair.first,
                 pair.second,
-                f"{100 * pair.win_rate_difference:+.1f}",
-                span(pair.win_rate_difference_ci, "+.1f"),
+                f"{100 * pair.win_rate_difference:+z.1f}",
+                span(pair.win_rate_difference_ci, "+z.1f"),
                 _p_value(pair.p_value),
                 _p_value(pair.p_value_holm),
             )
@@ -301,7 +301,7 @@ def _estimates_table(
     note: str = "",
     signed: bool = False,
 ) -> TextTable:
-    style, unit = ("+.1f", "") if signed else (".1f", "%")
+    style, unit = ("+z.1f", "") if signed else ("z.1f", "%")
     intervals = {"95% interval": "ci"}
     if any(each.ci_over_runs for each in estimates.values()):
         intervals |= {"Over runs": "ci_over_runs", "Over levels": "ci_over_levels"}
@@ -322,7 +322,7 @@ def _estimates_table(
     )
 
 
-def span(interval: Interval | None, style: str = ".1f") -> str:
+def span(interval: Interval | None, style: str = "z.1f") -> str:
     """Write an interval in points."""
     if interval is None:
         return "none"

@@ -51,7 +51,7 @@ class Display:
         prefix = "validation_"
         names = [name for name in row if name.startswith(prefix) and name != "validation_win_rate"]
         scores = "".join(
-            f", {name.removeprefix(prefix).replace('_', ' ')} {row[name]:.2f}" for name in names
+            f", {name.removeprefix(prefix).replace('_', ' ')} {row[name]:z.2f}" for name in names
         )
         self.say(
             f"{row['steps']:>12,} steps {row['seconds']:>6.0f} s   "

@@ -43,7 +43,7 @@ def _draw_stats(canvas: Canvas, room: pygame.Rect, stats: dict[str, float]) -> i
     height, width = -(-len(listed) // columns) * _ROW, room.width // columns
     for index, (name, value) in enumerate(listed):
         x, y = room.left + index % columns * width, room.bottom - height + index // columns * _ROW
-        figure = font.write(canvas, f"{value:.2f}", theme.TEXT, topright=(x + width - 6, y))
+        figure = font.write(canvas, f"{value:z.2f}", theme.TEXT, topright=(x + width - 6, y))
         font.write(canvas, font.shorten(name, figure.left - x - 2), theme.MUTED, topleft=(x, y))
     return height + 2
 

@@ -49,7 +49,7 @@ def draw_readout(canvas: pygame.Surface, readout: PolicyReadout, top: int) -> in
         top += _ROW
     font.write(canvas, "Value", theme.MUTED, topleft=(left, top + 1))
     if readout.value is not None:
-        font.write(canvas, f"{readout.value:+.2f}", theme.TEXT, topright=(right, top + 1))
+        font.write(canvas, f"{readout.value:+z.2f}", theme.TEXT, topright=(right, top + 1))
     return top + _ROW + _GAP
 
 

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ninja_agents.evaluation.markup import latex_of, markdown_of
-from ninja_agents.evaluation.tables import TextTable
+from ninja_agents.evaluation.tables import TextTable, span
 
 NAMES = [
     string.punctuation,
@@ -24,6 +24,10 @@ TABLE = TextTable(
     [(name, "-1.5 to +2.0") for name in NAMES],
     note=NAMES[-1],
 )
+
+
+def test_a_figure_that_rounds_to_zero_has_no_minus_sign():
+    assert span((-0.0001, 0.02)) == "0.0 to 2.0"
 
 
 def test_markdown_shows_every_cell_as_it_is():
