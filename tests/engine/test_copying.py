@@ -158,6 +158,20 @@ def test_a_subclass_s_own_attributes_are_copied(name, copier):
     assert twin.viper.game is twin
 
 
+class Hoarder(homebrew.Viper):
+    __slots__ = ("hoard", "spare")
+
+
+def test_a_subclass_s_slots_are_copied():
+    hoarder, other = Hoarder(), Hoarder()
+    hoarder.hoard, other.spare = [hoarder], 1
+    copy_into(hoarder, other)
+    for twin in (other, clone([hoarder])[0], copy.deepcopy(hoarder)):
+        assert twin.hoard == [twin]
+        assert not hasattr(twin, "spare")
+    assert hoarder.__getstate__()["hoard"] == [hoarder]
+
+
 def test_a_subclass_s_bound_method_is_bound_to_the_copy():
     viper = homebrew.Viper()
     viper.strike = viper.attack

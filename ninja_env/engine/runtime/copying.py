@@ -10,6 +10,7 @@ from __future__ import annotations
 import copy
 import copyreg
 import functools
+import inspect
 import sys
 from typing import Any, Final, TypeVar, cast, final
 
@@ -102,9 +103,16 @@ def clone(value: T) -> T:
 
 def copy_into(source: Copyable, target: Copyable) -> None:
     """Make ``target`` a deep copy of ``source``, an object of the same class, in place."""
-    if copy_natively(source, target, COPY_POLICY, copy.deepcopy) is NotImplemented:
-        vars(target).clear()
-        _copy_fields(source, target, _blueprint(type(source)), {})
+    blueprint = _blueprint(type(source))
+    if (
+        blueprint.slots
+        or copy_natively(source, target, COPY_POLICY, copy.deepcopy) is NotImplemented
+    ):
+        getattr(target, "__dict__", {}).clear()
+        for name in blueprint.slots:
+            if hasattr(target, name):
+                delattr(target, name)
+        _copy_fields(source, target, blueprint, {})
 
 
 def _policy(kind: Any) -> int:
@@ -112,14 +120,14 @@ def _policy(kind: Any) -> int:
     copier = getattr(kind, "__deepcopy__", None)
     if copier is _SHARING_COPIER or issubclass(kind, type):
         return 0
-    return 1 if copier is _PLAIN_COPIER else 2
+    return 1 if copier is _PLAIN_COPIER and not _blueprint(kind).slots else 2
 
 
 COPY_POLICY: Final[Any] = _policy
 
 
 def compiled_fields(kind: Any) -> list[str]:
-    """The fields that a class keeps outside ``__dict__``. An interpreted class has none."""
+    """The fields that a class keeps outside ``__dict__``: the compiled ones, and any slots."""
     return _blueprint(kind).fields
 
 
@@ -133,7 +141,15 @@ class _Blueprint:
 
     def __init__(self, kind: Any) -> None:
         listed: Any = getattr(kind, "__mypyc_attrs__", ())
+        self.slots: list[str] = [
+            name
+            for base in kind.__mro__
+            if "__slots__" in vars(base)
+            for name, member in vars(base).items()
+            if inspect.ismemberdescriptor(member)
+        ]
         self.fields: list[str] = [sys.intern(name) for name in listed if name != "__dict__"]
+        self.fields.extend(self.slots)
         self.has_dict: bool = kind.__dictoffset__ != 0
         self.new = kind.__new__
         copier = getattr(kind, "__deepcopy__", None)
