@@ -14,7 +14,6 @@ import click
 from ninja_env.engine import MAX_SEED, SPLITS, SettingError, brief
 from ninja_env.envs import DEFAULT_ID, find_preset, overlaid
 
-SEED = click.IntRange(0, MAX_SEED)
 SPLIT = click.Choice(SPLITS)
 VIEWER_KEYS = (
     "In the window, P or space pauses, left and right step, up and down change the speed, "
@@ -22,6 +21,18 @@ VIEWER_KEYS = (
 )
 _TABLES = ("rewards", "legend")
 _OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class _Seed(click.ParamType):
+    """A plain `click.IntRange` would print its twenty-digit limit in the help."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return click.IntRange(0, MAX_SEED).convert(value, param, ctx)
+
+
+SEED = _Seed()
 
 
 def parse_settings(assignments: tuple[str, ...]) -> dict[str, Any]:
