@@ -29,6 +29,7 @@ _IDIOMS = (
     *(f"{word} left" for word in ("steps", "health", "time", "lives", "none", "nothing", "have")),
     *(f"wait , {word}" for word in ("let", "i", "no", "but", "actually", "maybe")),
 )
+_NONE_LEFT = re.compile(rf"\b(?:no|any) (?:more )?(?!(?:{'|'.join(_WALKING)})\b)\w+ left\b")
 _NEGATIONS = {"not", "t", "cannot", "never", "avoid", "instead", "than"}  # t is from can't
 _CLAUSE_END = {",", ";", ":", "but", "so"}
 _UNSPACED_SCRIPTS = "\u3040-\u9fff"  # Chinese and Japanese
@@ -79,7 +80,7 @@ class Phrasebook:
 
     def _words(self, passage: str) -> Words:
         words: list[str] = []
-        for word in self._word.findall(passage):
+        for word in self._word.findall(_NONE_LEFT.sub("", passage)):
             if word in self._vocabulary:
                 words.append(word)
             elif word in _COMPASS and self._ends_in_a_distance(words):
