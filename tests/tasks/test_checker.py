@@ -197,6 +197,7 @@ MISTAKES = {
         r"Variant\.reset is the engine's.*begin\(",
     ),
     "reward": (variant(Rewarding), r"nothing reads Rewarding\.reward\. Did you mean rewards"),
+    "reward term": (variant(rewards={"deaths": -1}), "term 'deaths'. Did you mean 'death'"),
     "step limit": (variant(max_episode_steps=10), "Pass max_episode_steps= to register_game"),
     "view": (variant(view="full"), "Pass view= to register_game"),
     "keyword": (variant(size=9), "Pass size= to register_game"),
@@ -232,6 +233,15 @@ def test_a_mistake_is_explained(name):
     register_game(TASK, game)
     with pytest.raises(SettingError, match=explanation):
         check_game(TASK)
+
+
+def test_a_term_that_is_paid_may_look_like_another():
+    def play(self, action):
+        Yard.play(self, action)
+        self.earn("wins")
+
+    register_game(TASK, variant(play=play, rewards={"wins": 0.1}))
+    assert check_game(TASK) is None
 
 
 BROKEN_MODULE = """

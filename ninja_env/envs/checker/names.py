@@ -32,7 +32,10 @@ def check_names(preset: Preset) -> None:
             raise SettingError(
                 f"{preset.id}: {owner.__name__}.{name} is the engine's: {TAKEN_NAMES[name]}."
             )
-    read = _names_read_by([base for kind in (game, *game.pieces) for base in _users_bases(kind)])
+    classes = [base for kind in (game, *game.pieces) for base in _users_bases(kind)]
+    code = list(_code_in([*classes, *_neighbours_of(classes)]))
+    _check_reward_terms(preset, _texts_in(code, classes))
+    read = _names_read_in(code)
     for kind in (game, *game.pieces):
         members = _engine_members(kind)
         for owner, name in _declared(kind):
@@ -44,6 +47,18 @@ def check_names(preset: Preset) -> None:
                     f"{preset.id}: nothing reads {owner.__name__}.{name}. {advice} If it is for "
                     "your own use, give it another name."
                 )
+
+
+def _check_reward_terms(preset: Preset, texts: set[str]) -> None:
+    """A misspelt term would be a new one that nothing pays, and the old weight would stay."""
+    inherited = next(filter(_is_ours, preset.game.__mro__)).rewards  # type: ignore[attr-defined]
+    for term in preset.game.rewards:
+        nearest = difflib.get_close_matches(term, inherited, 1, _LEAST_LIKENESS)
+        if nearest and term not in inherited and term not in texts:
+            raise SettingError(
+                f"{preset.id}: nothing pays the reward term {term!r}. Did you mean {nearest[0]!r}? "
+                "If it is a term of your own, give it another name."
+            )
 
 
 def _as_option(name: str, preset: Preset) -> str:
@@ -93,24 +108,42 @@ def _engine_members(kind: type) -> set[str]:
     return {name for name in names if name[0] != "_"}
 
 
-def _names_read_by(classes: list[type]) -> set[str]:
-    """The attributes that these classes and their modules read.
-
-    It looks at bytecode, because the classes of a notebook have no source file.
-    """
+def _globals_of(classes: list[type]) -> list[tuple[str, Any]]:
+    """Each value in the modules of some classes, with that module's name."""
     modules = dict.fromkeys(kind.__module__ for kind in classes)
-    neighbours = [
-        value
+    return [
+        (module, value)
         for module in modules
         for value in getattr(sys.modules.get(module), "__dict__", {}).values()
+    ]
+
+
+def _neighbours_of(classes: list[type]) -> list[Any]:
+    return [
+        value
+        for module, value in _globals_of(classes)
         if (inspect.isclass(value) or inspect.isfunction(value)) and value.__module__ == module
     ]
+
+
+def _texts_in(code: list[CodeType], classes: list[type]) -> set[str]:
+    """The strings that some code holds, or can reach by a global name or a class attribute."""
+    values = [
+        *(constant for each in code for constant in each.co_consts),
+        *(value for _, value in _globals_of(classes)),
+        *(value for kind in classes for value in vars(kind).values()),
+    ]
+    return {value for value in values if isinstance(value, str)}
+
+
+def _names_read_in(code: list[CodeType]) -> set[str]:
+    """It looks at bytecode, because the classes of a notebook have no source file."""
     names: set[str] = set()
-    for code in _code_in([*classes, *neighbours]):
-        instructions = dis.get_instructions(code)
-        names.update(each.argval for each in instructions if each.opname in _READING_OPERATIONS)
-        if "getattr" in code.co_names or "hasattr" in code.co_names:
-            names.update(constant for constant in code.co_consts if isinstance(constant, str))
+    for each in code:
+        instructions = dis.get_instructions(each)
+        names.update(x.argval for x in instructions if x.opname in _READING_OPERATIONS)
+        if "getattr" in each.co_names or "hasattr" in each.co_names:
+            names.update(constant for constant in each.co_consts if isinstance(constant, str))
     return names
 
 
