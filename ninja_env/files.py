@@ -70,7 +70,7 @@ def lock(path: Path, refusal: str) -> AbstractContextManager[Any]:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        return FileLock(path, timeout=0).acquire()  # type: ignore[return-value]
+        return FileLock(path, timeout=0).acquire()
     except Timeout:
         raise SettingError(refusal) from None
 

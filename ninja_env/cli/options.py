@@ -23,10 +23,8 @@ _TABLES = ("rewards", "legend")
 _OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-class _Seed(click.ParamType):
+class _Seed(click.types.IntParamType):
     """A plain `click.IntRange` would print its twenty-digit limit in the help."""
-
-    name = "integer"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return click.IntRange(0, MAX_SEED).convert(value, param, ctx)
