@@ -60,8 +60,10 @@ from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.kernels import (
     add_by_column,
     expand_planes,
-    list_nonzero,
+    list_bits,
+    pack_nonzero,
     paint_cells,
+    sum_by_row,
 )
 from ninja_env.engine.runtime.seeding import (
     DRAWN_SEED_BITS,

@@ -44,6 +44,7 @@ class SymmetryEncoder:
 
     Attributes:
         cells: For each symmetry, the entries of the flattened grid that become the first inputs.
+        common: Whether each of those inputs is often set.
         stat_orders: For each symmetry, the stats that become the other inputs.
         stat_signs: The signs that those stats get.
         gains: The factor by which the network multiplies each input.
@@ -61,6 +62,7 @@ class SymmetryEncoder:
             self.cells, cell_gains = _window_cells(layout, reads_corners)
         else:
             self.cells, cell_gains = np.arange(self.grid_size)[None], np.ones(self.grid_size)
+        self.common = _is_common(layout)[self.cells[0] // (layout.height * layout.width)]
         self.stat_orders, self.stat_signs = _stat_moves(layout.stats)
         self.gains = np.append(cell_gains, [_STAT_GAIN] * len(layout.stats)).astype(np.float32)
 
@@ -98,7 +100,8 @@ class SymmetryEncoder:
     def move_stats(self, stats: NDArray[np.float32]) -> tuple[NDArray[np.float32], Indices]:
         """Return each row of stats under its symmetry, and those symmetries."""
         symmetries = np.zeros(len(stats), np.intp) + self.symmetry_of(stats.T)
-        moved = np.take_along_axis(stats, self.stat_orders.take(symmetries, 0), 1)
+        rows = np.arange(len(stats))[:, None] * stats.shape[1]
+        moved = stats.take(self.stat_orders.take(symmetries, 0) + rows)
         return moved * self.stat_signs.take(symmetries, 0), symmetries
 
     def symmetry_of(self, stats: Any) -> Any:
@@ -171,9 +174,15 @@ def _window_cells(layout: Layout, reads_corners: bool) -> tuple[Indices, NDArray
     for symmetry in SYMMETRIES:
         x, y = _on_map(symmetry, east[read], south[read])
         entries.append(np.ravel_multi_index((plane[read], y + radius, x + radius), plane.shape))
-    common = np.isin(names, ("wall", *SIGHT_MARKS)) | np.char.startswith(names, "visited")
+    common = _is_common(layout)[plane]
     gains = _NEAR_GAIN / np.maximum(distance, 1) * np.where(common, 1.0, _RARE_GAIN)
     return np.array(entries), gains[read]
+
+
+def _is_common(layout: Layout) -> NDArray[np.bool_]:
+    """Say for each plane whether it is usually set in many cells."""
+    names = np.array(layout.planes)
+    return np.isin(names, ("wall", *SIGHT_MARKS)) | np.char.startswith(names, "visited")
 
 
 def _stat_moves(names: tuple[str, ...]) -> tuple[Indices, NDArray[np.float32]]:

@@ -36,6 +36,7 @@ class Trunk(BaseFeaturesExtractor):
     stat_signs: Tensor
     gains: Tensor
     orders: Tensor
+    one_hot: Tensor
 
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, hidden[-1])
@@ -46,6 +47,7 @@ class Trunk(BaseFeaturesExtractor):
             self.register_buffer(name, torch.from_numpy(getattr(encoder, name)), persistent=False)
         orders = torch.from_numpy(feature_orders(hidden[-1]))
         self.register_buffer("orders", orders, persistent=False)
+        self.register_buffer("one_hot", torch.eye(len(SYMMETRIES)), persistent=False)
 
     def forward(self, observations: Any) -> Tensor:
         grid, stats = self.encoder.split(self._unpacked(observations))
@@ -53,30 +55,26 @@ class Trunk(BaseFeaturesExtractor):
         symmetries = torch.zeros_like(stats[:, 0]).long() + self.encoder.symmetry_of(stats.T)
         cells = grid.gather(1, self.cells[symmetries]).float()
         stats = stats.gather(1, self.stat_orders[symmetries]) * self.stat_signs[symmetries]
-        cell_weights, stat_weights = self.first_weights()
-        return self.finish(cells @ cell_weights, stats, stat_weights, symmetries)
+        inputs = torch.cat((cells, stats, self.one_hot[symmetries]), 1)
+        return self.finish(inputs @ self.first_rows(), stats, symmetries)
 
-    def first_weights(self) -> tuple[Tensor, Tensor]:
-        """Return the first layer's row of weights for each cell, and for each stat."""
+    def first_rows(self) -> Tensor:
+        """Return the first layer's row of weights for each cell, each stat and each symmetry."""
         # Scaling the weights is less work than scaling a batch of inputs.
-        rows = (self.layers[0].weight * self.gains).T.contiguous()
-        cells, stats = rows.split([self.encoder.cells.shape[1], len(self.encoder.layout.stats)])
-        return cells, stats
+        return torch.cat(((self.layers[0].weight * self.gains).T, self._first_biases()))
 
     def finish(
-        self,
-        sums: Tensor,
-        stats: Tensor,
-        stat_weights: Tensor,
-        symmetries: Tensor,
-        sum_chosen: RowSum = _sum_chosen,
+        self, sums: Tensor, stats: Tensor, symmetries: Tensor, sum_chosen: RowSum = _sum_chosen
     ) -> Tensor:
-        """Return the features, given the cells' part of the first layer's ``sums``.
+        """Return the features, given the first layer's ``sums``, which it overwrites.
 
         A trainer can pass a quicker ``sum_chosen``.
         """
-        features = self._later_layers(sums.addmm_(stats, stat_weights).add_(self.layers[0].bias))
-        return features.gather(1, self.orders.index_select(0, symmetries))
+        return self._later_layers(sums).gather(1, self.orders.index_select(0, symmetries))
+
+    def _first_biases(self) -> Tensor:
+        biases: Tensor = self.layers[0].bias.expand(len(SYMMETRIES), -1)
+        return biases
 
     def _later_layers(self, sums: Tensor) -> Tensor:
         features = sums.relu_()
@@ -105,14 +103,11 @@ class SymmetricTrunk(Trunk):
 
     reads_corners = True
 
-    one_hot: Tensor
-
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, layout, hidden)
         head = Head(layout)
         self.bag, self._direct = head.bag, head.direct
         self.orders = torch.from_numpy(head.orders)
-        self.register_buffer("one_hot", torch.eye(len(SYMMETRIES)), persistent=False)
         self.head = nn.Linear(hidden[-1], head.width)
         self.symmetry_bias = nn.Parameter(torch.zeros(len(SYMMETRIES), hidden[0]))
         if self.bag is not None:
@@ -122,16 +117,8 @@ class SymmetricTrunk(Trunk):
         self._features_dim = len(layout.actions) + 1
 
     def finish(
-        self,
-        sums: Tensor,
-        stats: Tensor,
-        stat_weights: Tensor,
-        symmetries: Tensor,
-        sum_chosen: RowSum = _sum_chosen,
+        self, sums: Tensor, stats: Tensor, symmetries: Tensor, sum_chosen: RowSum = _sum_chosen
     ) -> Tensor:
-        chosen = self.one_hot.index_select(0, symmetries)
-        rows = torch.cat((stat_weights, self.symmetry_bias + self.layers[0].bias))
-        sums = sums.addmm_(torch.cat((stats, chosen), 1), rows)
         if self.bag is None:
             outputs: Tensor = self.head(self._later_layers(sums))
         else:
@@ -142,6 +129,9 @@ class SymmetricTrunk(Trunk):
             direct, queries = outputs.tensor_split([self._direct], 1)
             outputs = torch.cat((direct, self.bag.scores(queries, keys)), 1)
         return outputs.gather(1, self.orders.index_select(0, symmetries))
+
+    def _first_biases(self) -> Tensor:
+        return self.symmetry_bias + super()._first_biases()
 
 
 class Columns(nn.Module):

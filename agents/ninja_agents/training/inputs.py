@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import sparse
 from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor
 
-from ninja_agents.training.sparse import Lister, product, sum_chosen
+from ninja_agents.training.bit_coder import BitCoder
+from ninja_agents.training.sparse import sum_chosen
 
 Rows = NDArray[np.intp]
 
@@ -55,68 +55,45 @@ class RawInputs(Inputs):
         return each_array(lambda *arrays: np.concatenate(arrays), *batches)
 
     def take(self, batch: Any, rows: Rows) -> Any:
-        return each_array(lambda array: array[rows], batch)
+        return each_array(lambda array: array.take(rows, 0), batch)
 
     def features(self, batch: Any) -> Tensor:
         features: Tensor = self._policy.extract_features(obs_as_tensor(batch, self._policy.device))
         return features
 
 
-class _SparseBatch(NamedTuple):
-    cells: sparse.csr_array
-    stats: NDArray[np.float32]
-    symmetries: Rows
+class SparseInputs(RawInputs):
+    """Keeps a bit for each of a `Trunk`'s cell inputs, of which about one in twenty is set.
 
-
-class SparseInputs(Inputs):
-    """Keeps only which of a `Trunk`'s cell inputs are set, which is about one in ten.
-
-    The first layer is then a sum of those inputs' rows of weights.
+    The first layer is then a sum of a few rows of a table.
     """
 
     def __init__(self, policy: Any) -> None:
         super().__init__(policy)
         self._trunk = policy.features_extractor
-        self._encoder = encoder = self._trunk.encoder
-        width = encoder.cells.shape[1]
-        # The entries that the trunk skips get one more column, which has no weights.
-        self._spare = int(width < encoder.grid_size)
-        columns = np.full((len(encoder.cells), encoder.grid_size), width, np.int32)
-        np.put_along_axis(columns, encoder.cells, np.arange(width)[None], 1)
-        self._lister = Lister(columns)
-        self._acting_weights: tuple[Tensor, Tensor] | None = None
+        self._encoder = self._trunk.encoder
+        self._coder = BitCoder(self._encoder)
+        self._acting_table: Tensor | None = None
 
-    def encode(self, observations: Any) -> _SparseBatch:
+    def encode(self, observations: Any) -> Any:
         grid, stats = self._encoder.split(observations)
         stats, symmetries = self._encoder.move_stats(stats)
-        return _SparseBatch(self._lister.ones_in(grid, symmetries), stats, symmetries)
+        bits = self._coder.pack(grid, symmetries)
+        return {"bits": bits, "stats": stats, "symmetries": symmetries}
 
-    def join(self, batches: Sequence[_SparseBatch]) -> _SparseBatch:
-        cells, stats, symmetries = zip(*batches, strict=True)
-        return _SparseBatch(sparse.vstack(cells), np.concatenate(stats), np.concatenate(symmetries))
-
-    def take(self, batch: _SparseBatch, rows: Rows) -> _SparseBatch:
-        return _SparseBatch(batch.cells[rows], batch.stats.take(rows, 0), batch.symmetries[rows])
-
-    def features(self, batch: _SparseBatch) -> Tensor:
-        if torch.is_grad_enabled():
-            cell_weights, stat_weights = self._first_weights()
-        else:
-            self._acting_weights = self._acting_weights or self._first_weights()
-            cell_weights, stat_weights = self._acting_weights
-        stats, symmetries = (torch.from_numpy(part).to(cell_weights.device) for part in batch[1:])
-        sums = product(batch.cells, cell_weights)
-        features: Tensor = self._trunk.finish(sums, stats, stat_weights, symmetries, sum_chosen)
+    def features(self, batch: Any) -> Tensor:
+        table = self._acting_table
+        if table is None or torch.is_grad_enabled():
+            table = self._coder.inputs_of_columns @ self._trunk.first_rows()
+            self._acting_table = None if table.requires_grad else table
+        sums = self._coder.matrix(batch["bits"], batch["stats"]) @ table
+        stats = torch.as_tensor(batch["stats"], device=table.device)
+        symmetries = torch.as_tensor(batch["symmetries"], device=table.device)
+        features: Tensor = self._trunk.finish(sums, stats, symmetries, sum_chosen)
         return features
 
     def refresh(self) -> None:
-        self._acting_weights = None
-
-    def _first_weights(self) -> tuple[Tensor, Tensor]:
-        cell_weights, stat_weights = self._trunk.first_weights()
-        if self._spare:
-            cell_weights = torch.nn.functional.pad(cell_weights, (0, 0, 0, 1))
-        return cell_weights, stat_weights
+        self._acting_table = None
 
 
 def each_array(function: Any, *batches: Any) -> Any:

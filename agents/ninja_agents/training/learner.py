@@ -79,6 +79,10 @@ class Learner:
                 seed=config.seed,
                 device=device,
             )
+        optimizer = self.model.policy.optimizer
+        # Without a link, sending Muon's results would take longer than computing them.
+        if isinstance(optimizer, Muon) and share.link and device.type == "cpu":
+            optimizer.share = share
         self.metrics = Metrics(self.model)
         setattr(self.model, OBSERVATION_ATTRIBUTE, plan.network.observation)
         self._seed()

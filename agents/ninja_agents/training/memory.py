@@ -17,7 +17,6 @@ _COPIES_OF_WEIGHTS = 8  # Adam's two averages, the gradient, the checkpoint and 
 _COPIES_OF_ROLLOUT = 2  # It is joined into one array.
 _READ_SHARE = 0.6  # A network has a row of weights for about this much of an observation.
 _BYTES_A_CELL = 25  # A game's grid and its searches
-_BYTES_A_SET_INPUT = 5
 _GIGABYTE = 10**9
 
 
@@ -29,7 +28,7 @@ def require_memory(config: TrainConfig, env: Any, sparse: bool) -> None:
     parts = [np.asarray(part) for part in (obs.values() if isinstance(obs, dict) else [obs])]
     entries, size = sum(part.size for part in parts), sum(part.nbytes for part in parts)
     set_inputs = sum(np.count_nonzero(part) for part in parts)
-    stored = set_inputs * _BYTES_A_SET_INPUT if sparse else size
+    stored = entries / 8 if sparse else size
     widths = (entries * _READ_SHARE, *config.hidden)
     weights = _FLOAT_BYTES * sum(a * b for a, b in zip(widths, config.hidden, strict=False))
     a_sample = 3 * _FLOAT_BYTES * (sum(config.hidden) + (set_inputs if sparse else entries))

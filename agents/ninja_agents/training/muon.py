@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ninja_agents.training.share import ALONE
+
 _NARROWEST = 32  # A narrower matrix is a head or a small table, which Adam suits better.
 _MOMENTUM = 0.9
 _ADAMS_STEP = 0.2  # The usual size of Adam's step in a weight, for a learning rate of 1
@@ -19,31 +21,52 @@ class Muon(torch.optim.Adam):
 
     Torch's own takes only matrices, where SB3 needs one optimiser for a policy. It also computes
     in bfloat16, which most CPUs do slowly.
+
+    Attributes:
+        share: Processes that have the same gradients, and can divide the work among them.
     """
+
+    share = ALONE
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         gradients = {}
         for group in self.param_groups:
-            for weights in group["params"]:
-                is_wide = weights.ndim == 2 and min(weights.shape) >= _NARROWEST
-                if is_wide and weights.grad is not None:
-                    self._move(weights, weights.grad, group["lr"])
-                    gradients[weights], weights.grad = weights.grad, None  # So Adam skips it.
+            wide = [each for each in group["params"] if _is_wide(each) and each.grad is not None]
+            directions = [self._direction(weights) for weights in wide]
+            whiteners = self._whiteners(directions) if wide else []
+            for weights, direction, whitener in zip(wide, directions, whiteners, strict=True):
+                step = group["lr"] * _ADAMS_STEP * direction.shape[1] ** 0.5
+                _on_its_side(weights).addmm_(whitener, direction, alpha=-step)
+                gradients[weights], weights.grad = weights.grad, None  # So Adam skips it.
         super().step()
         for weights, gradient in gradients.items():
             weights.grad = gradient
 
-    def _move(self, weights: Tensor, gradient: Tensor, rate: float) -> None:
+    def _direction(self, weights: Any) -> Tensor:
         state = self.state[weights]
         if not state:  # Adam expects a step in every state that it loads.
             state.update(step=torch.zeros(()), momentum=torch.zeros_like(weights))
-        momentum = state["momentum"].lerp_(gradient, 1 - _MOMENTUM)
-        direction = gradient.lerp(momentum, _MOMENTUM)
-        if len(weights) > weights.shape[1]:
-            weights, direction = weights.T, direction.T
-        step = rate * _ADAMS_STEP * weights.shape[1] ** 0.5
-        weights.addmm_(_whitener(direction), direction, alpha=-step)
+        momentum = state["momentum"].lerp_(weights.grad, 1 - _MOMENTUM)
+        return _on_its_side(weights.grad.lerp(momentum, _MOMENTUM))
+
+    def _whiteners(self, directions: list[Tensor]) -> list[Tensor]:
+        sides = [len(direction) for direction in directions]
+        joined = directions[0].new_zeros(sum(side**2 for side in sides))
+        parts = torch.split(joined, [side**2 for side in sides])
+        whiteners = [part.view(side, side) for part, side in zip(parts, sides, strict=True)]
+        for index in range(self.share.rank, len(directions), self.share.size):
+            whiteners[index].copy_(_whitener(directions[index]))
+        self.share.add_up(joined)
+        return whiteners
+
+
+def _is_wide(weights: Tensor) -> bool:
+    return weights.ndim == 2 and min(weights.shape) >= _NARROWEST
+
+
+def _on_its_side(matrix: Tensor) -> Tensor:
+    return matrix.T if len(matrix) > matrix.shape[1] else matrix
 
 
 def _whitener(wide: Tensor) -> Tensor:

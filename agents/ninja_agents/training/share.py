@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ninja_agents.training.link import Link
+
 
 class PartnerLostError(ChildProcessError):
     """Another process of the run has ended."""
@@ -13,19 +15,22 @@ class PartnerLostError(ChildProcessError):
 class Share(NamedTuple):
     """Process number ``rank`` of ``size``. The first one, the leader, writes the run's folder.
 
-    Every process must call the methods that exchange values, and in the same order.
+    Every process must call the methods that exchange values, and in the same order. They use
+    ``torch.distributed``, but tensors are added up through the ``link`` if there is one.
     """
 
     rank: int
     size: int
+    link: Link | None = None
 
     def of(self, count: int) -> range:
         """Return which of ``count`` things are this process's."""
         return range(count * self.rank // self.size, count * (self.rank + 1) // self.size)
 
     def add_up(self, tensor: Any) -> None:
-        """Replace a tensor with the sum of every process's."""
-        self._exchange(lambda dist: dist.all_reduce(tensor))
+        """Replace a flat tensor with the sum of every process's."""
+        link = self.link if tensor.is_cpu else None
+        self._exchange(lambda dist: link.add_up(tensor) if link else dist.all_reduce(tensor))
 
     def from_leader(self, value: Any = None) -> Any:
         """Return the leader's value."""
@@ -46,7 +51,7 @@ class Share(NamedTuple):
 
         try:
             operation(torch.distributed)
-        except RuntimeError as error:
+        except (RuntimeError, EOFError, ConnectionError) as error:
             raise PartnerLostError(
                 "Another process of this run has ended. If it printed no error above, memory may "
                 "have run out: use fewer --cores. Add --resume to go on from the last checkpoint."

@@ -1,8 +1,9 @@
-"""Sparse matrices of ones, and their products with weights. Each has a kernel and a slower path."""
+"""Sparse matrices, and their products with weights. Each has a kernel and a slower path."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,71 +11,74 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from ninja_env.engine import add_by_column, list_nonzero
+from ninja_env.engine import add_by_column, sum_by_row
 
 
-class Lister:
-    """Finds the entries that are set in rows of zeros and ones."""
+class Sparse(NamedTuple):
+    """A matrix whose first columns hold a few ones, and whose last hold any ``numbers``.
 
-    def __init__(self, tables: NDArray[np.int32]) -> None:
-        """Each of the ``tables`` gives a column for each entry of a row."""
-        self._tables = tables
-        self._width = int(tables.max()) + 1
-        self._scratch = np.empty(0, np.int32)
+    Attributes:
+        columns: The columns of the ones, row by row.
+        starts: Where each row starts among them, and where the last one ends.
+    """
 
-    def ones_in(self, rows: NDArray[Any], choices: NDArray[np.intp]) -> csr_array:
-        """Return the rows as a sparse matrix, each by the table that it chooses."""
-        count, size = rows.shape
-        flags = np.ascontiguousarray(rows.view(np.bool_) if rows.itemsize == 1 else rows != 0)
-        if len(self._scratch) <= count + flags.size:
-            self._scratch = np.empty(count + 1 + flags.size, np.int32)
-        if list_nonzero(flags, self._tables, choices.astype(np.int64), self._scratch, size):
-            listed = self._scratch[: count + 1 + self._scratch[count]].copy()
-            return _ones(listed[count + 1 :], listed[: count + 1], self._width)
-        entries = np.flatnonzero(flags)
-        starts = entries.searchsorted(np.arange(count + 1) * size).astype(np.int32)
-        entries += np.repeat((choices - np.arange(count)) * size, np.diff(starts))
-        return _ones(self._tables.take(entries), starts, self._width)
+    columns: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    numbers: NDArray[np.float32]
 
+    @classmethod
+    def of_ones(cls, columns: NDArray[Any], counts: NDArray[Any]) -> Sparse:
+        """Make a matrix without numbers, whose rows have these ``counts`` of ones."""
+        starts = np.append(0, counts.cumsum()).astype(np.int32)
+        return cls(columns.astype(np.int32), starts, np.empty((len(counts), 0), np.float32))
 
-def product(ones: csr_array, weights: Tensor) -> Tensor:
-    """Return ``ones @ weights``, with a gradient for the weights."""
-    sums: Tensor = _Product.apply(ones, weights)  # type: ignore[no-untyped-call]
-    return sums
+    def __matmul__(self, table: Tensor) -> Tensor:
+        """Return the product, with a gradient for the table."""
+        if table.requires_grad:
+            return _Product.apply(self, table)  # type: ignore[no-untyped-call,no-any-return]
+        sums = table.new_empty(len(self.numbers), table.shape[1])
+        if self._by_kernel(sum_by_row, table, sums):
+            return sums
+        numbers = torch.as_tensor(self.numbers).to(table)
+        sums = _sum_groups(table, self.columns, self.starts)
+        return sums.addmm_(numbers, table[len(table) - numbers.shape[1] :])
+
+    def transposed_times(self, sums: Tensor, width: int) -> Tensor:
+        """Return the transpose times ``sums``. The matrix has ``width`` columns."""
+        table = sums.new_zeros(width, sums.shape[1])
+        if self._by_kernel(add_by_column, sums, table):
+            return table
+        rows, dense = self.numbers.shape
+        ones = np.ones(len(self.columns), np.bool_)
+        turned = csr_array((ones, self.columns, self.starts), (rows, width - dense)).tocsc()
+        of_numbers = torch.as_tensor(self.numbers).to(sums).T @ sums
+        return torch.cat((_sum_groups(sums, turned.indices, turned.indptr), of_numbers))
+
+    def _by_kernel(self, kernel: Callable[..., bool], given: Tensor, out: Tensor) -> bool:
+        is_plain = given.is_cpu and given.dtype == torch.float32
+        return is_plain and kernel(*self, given.contiguous().numpy(), out.numpy(), out.shape[1])
 
 
 def sum_chosen(table: Tensor, chosen: Tensor) -> Tensor:
     """Return ``table[chosen].sum(1)``."""
-    count, width = chosen.shape
-    starts = np.arange(0, count * width + 1, width, dtype=np.int32)
-    return product(_ones(chosen.int().numpy(force=True).ravel(), starts, len(table)), table)
-
-
-def _ones(columns: NDArray[np.int32], starts: NDArray[np.int32], width: int) -> csr_array:
-    return csr_array((np.ones(len(columns), np.bool_), columns, starts), (len(starts) - 1, width))
+    return Sparse.of_ones(chosen.numpy(force=True).ravel(), np.full(*chosen.shape)) @ table
 
 
 class _Product(torch.autograd.Function):
-    """Torch's own gradient of ``embedding_bag`` is slow. Here it is a sum by column."""
+    """Torch's own gradient of ``embedding_bag`` is slow."""
 
     @staticmethod
-    def forward(context: Any, ones: csr_array, weights: Tensor) -> Tensor:
-        context.ones = ones
-        return _sum_groups(weights.detach(), ones)
+    def forward(context: Any, matrix: Sparse, table: Tensor) -> Tensor:
+        context.matrix, context.width = matrix, len(table)
+        return matrix @ table.detach()
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        ones, gradient = context.ones, gradient.contiguous()
-        if gradient.is_cpu and gradient.dtype == torch.float32 and ones.indices.dtype == np.int32:
-            sums = gradient.new_zeros(ones.shape[1], gradient.shape[1])
-            arrays = ones.indices, ones.indptr, gradient.numpy(), sums.numpy()
-            if add_by_column(*arrays, gradient.shape[1]):
-                return None, sums
-        return None, _sum_groups(gradient, ones.tocsc())
+        return None, context.matrix.transposed_times(gradient, context.width)
 
 
-def _sum_groups(matrix: Tensor, groups: Any) -> Tensor:
-    rows, starts = (torch.from_numpy(a).to(matrix.device) for a in (groups.indices, groups.indptr))
+def _sum_groups(matrix: Tensor, *rows_and_starts: NDArray[Any]) -> Tensor:
+    rows, starts = (torch.as_tensor(part, device=matrix.device) for part in rows_and_starts)
     return torch.nn.functional.embedding_bag(
         rows, matrix, starts, mode="sum", include_last_offset=True
     )

@@ -12,13 +12,14 @@ import socket
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ninja_agents.training.cores import torchrun_share
+from ninja_agents.training.link import Link
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.share import ALONE, PartnerLostError, Share
 from ninja_agents.training.stopping import TrainingStopped, deferred_signals
@@ -58,12 +59,8 @@ def follows_torchrun() -> bool:
 @contextmanager
 def lead(plan: Plan, callback: Any) -> Iterator[Team]:
     """Make a `Learner` in each of the run's processes. None of the others outlives the block."""
-    share, workers = Share(0, plan.config.cores or 1), []
     with ExitStack() as stack:
-        if torchrun_share() is None:
-            for _ in range(share.size - 1):
-                workers.append(Worker(()))
-                stack.callback(workers[-1].stop)
+        share, workers = _start_workers(plan.config.cores or 1, stack)
         # They load torch while this process does.
         for worker in workers:
             worker.await_start()
@@ -75,9 +72,9 @@ def lead(plan: Plan, callback: Any) -> Iterator[Team]:
         packed_plan, meeting = pack_request((plan, scripts_code_in(plan))), None
         if workers:
             meeting = str(Path(stack.enter_context(TemporaryDirectory()), "meeting"))
-        for rank, worker in enumerate(workers, 1):
+        for worker, its_share in workers.items():
             unpack_reply(worker.receive())
-            worker.send(pack_request(("_work", (Share(rank, share.size), meeting))))
+            worker.send(pack_request(("_work", (its_share, meeting))))
         stack.enter_context(_joined(share, meeting))
         for worker in workers:  # They go first, or they would report the leader's leaving.
             stack.callback(worker.stop)
@@ -88,6 +85,21 @@ def lead(plan: Plan, callback: Any) -> Iterator[Team]:
             share.from_leader(None)
             raise
         share.from_leader(None)
+
+
+def _start_workers(size: int, stack: ExitStack) -> tuple[Share, dict[Worker, Share]]:
+    """Return the leader's share, and each of its workers with its own."""
+    if size == 1 or torchrun_share():
+        return Share(0, size), {}
+    # On Windows, a worker cannot inherit a socket.
+    link = None if sys.platform == "win32" else stack.enter_context(closing(Link.for_leader(size)))
+    workers = {}
+    for rank in range(1, size):
+        with link.for_worker(rank) if link else nullcontext() as its_link:
+            worker = Worker(its_link.descriptors if its_link else ())
+        stack.callback(worker.stop)
+        workers[worker] = Share(rank, size, its_link)
+    return Share(0, size, link), workers
 
 
 def _load() -> Any:

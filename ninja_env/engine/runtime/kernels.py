@@ -51,17 +51,34 @@ def paint_cells(masks: Any, keys: Any, icons: Any, out: Any, width: i64) -> bool
     return False
 
 
-def list_nonzero(rows: Any, tables: Any, choices: Any, out: Any, size: i64) -> bool:
-    """Make a sparse matrix of ones from rows of bytes. Say whether that was done.
+def pack_nonzero(rows: Any, tables: Any, choices: Any, out: Any, size: i64) -> bool:
+    """Set a bit of ``out`` for each nonzero byte of some rows. Say whether that was done.
 
-    Each row chooses a table, which gives the column of each of its ``size`` bytes. ``out`` gets
-    where each row starts, where the last one ends, and then the columns.
+    Each row chooses a table, which gives the bit for each of its ``size`` bytes, or -1.
     """
     return False
 
 
-def add_by_column(columns: Any, starts: Any, dense: Any, out: Any, width: i64) -> bool:
-    """Add such a matrix's transpose times ``dense`` to ``out``. Say whether that was done."""
+def list_bits(bits: Any, out: Any, words: i64, grouped: i64) -> bool:
+    """Make a sparse matrix of ones from rows of 64-bit words. Say whether that was done.
+
+    Each nibble of the first ``grouped`` words has a column for each of its 16 values, and each
+    later bit has one. Zeros are not listed. ``out`` gets where each row starts, where the last one
+    ends, and then the columns. It needs room for one full row to spare.
+    """
+    return False
+
+
+def sum_by_row(columns: Any, starts: Any, numbers: Any, table: Any, out: Any, width: i64) -> bool:
+    """Set ``out`` to a matrix times ``table``. Say whether that was done.
+
+    The matrix's first columns are sparse ones, and its last are the dense ``numbers``.
+    """
+    return False
+
+
+def add_by_column(columns: Any, starts: Any, numbers: Any, sums: Any, out: Any, width: i64) -> bool:
+    """Add such a matrix's transpose times ``sums`` to ``out``. Say whether that was done."""
     return False
 
 

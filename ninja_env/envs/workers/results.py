@@ -10,7 +10,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.workers.memory import Block, SharedMemory
+from ninja_env.envs.workers.memory import Block
+from ninja_env.processes import SharedMemory
 
 COLUMNS: dict[str, type[np.generic]] = {
     "rewards": np.float64,

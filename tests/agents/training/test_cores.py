@@ -8,17 +8,22 @@ import subprocess
 import sys
 import textwrap
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import numpy as np
 import psutil
 import pytest
+import torch
 
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder, TrainConfig, resume, seeds, train, train_seeds
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.cores import cores_for
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.share import Share
+from ninja_agents.training.link import Link
+from ninja_agents.training.muon import Muon
+from ninja_agents.training.share import ALONE, Share
 from processes import TESTS, python
 from tiny_runs import ROLLOUT, flags, learner_of, same_weights, stopped, tiny
 
@@ -174,3 +179,43 @@ def test_torchrun_gives_the_run_that_cores_gives(tmp_path):
     local = train(tiny(cores=2), tmp_path / "local", quiet=True)
     assert same_weights(tmp_path / "run" / "policy.safetensors", local.last_weights)
     assert local.read_curve()[-1][0] == 6 * ROLLOUT
+
+
+def in_threads(size, work):
+    """Run ``work(share)`` for each rank of a linked team, and return the results."""
+    with closing(Link.for_leader(size)) as leader, ExitStack() as stack:
+        links = [leader, *(stack.enter_context(leader.for_worker(r)) for r in range(1, size))]
+        with ThreadPoolExecutor(size) as pool:
+            return list(pool.map(work, [Share(link.rank, size, link) for link in links]))
+
+
+@pytest.mark.posix
+def test_a_link_adds_up_tensors_of_any_length_one_after_another():
+    lengths = [1, 2**20 + 3, 1000, *[7] * 50]
+
+    def work(share):
+        tensors = [torch.arange(length).float() * (share.rank + 1) for length in lengths]
+        for tensor in tensors:
+            share.add_up(tensor)
+        return torch.cat(tensors)
+
+    expected = torch.cat([torch.arange(length).float() * 6 for length in lengths])
+    assert all(each.equal(expected) for each in in_threads(3, work))
+
+
+@pytest.mark.posix
+def test_processes_that_divide_muons_work_take_the_step_of_one_alone():
+    gradients = [torch.randn(shape) for shape in ((32, 80), (64, 40), (32, 32), (5,))]
+
+    def work(share):
+        weights = [torch.zeros_like(each) for each in gradients]
+        for each, gradient in zip(weights, gradients, strict=True):
+            each.grad = gradient.clone()
+        optimizer = Muon(weights, 0.01)
+        optimizer.share = share
+        optimizer.step()
+        return torch.cat([each.ravel() for each in weights])
+
+    alone = work(ALONE)
+    assert alone.all()
+    assert all(each.equal(alone) for each in in_threads(2, work))

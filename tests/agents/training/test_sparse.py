@@ -4,50 +4,87 @@ import numpy as np
 import pytest
 import torch
 
-from ninja_agents.training import sparse
+from ninja_agents.trained.symmetry import SymmetryEncoder
+from ninja_agents.training import bit_coder, sparse
 from ninja_env import COMPILED
-from ninja_env.engine.runtime.kernels import add_by_column, allow_avx2, list_nonzero
+from ninja_env.engine.runtime.kernels import (
+    add_by_column,
+    allow_avx2,
+    list_bits,
+    pack_nonzero,
+    sum_by_row,
+)
+from ninja_env.envs import NinjaEnv
 
 
 @pytest.fixture(autouse=True, params=["plain", "avx2", "no kernels"] if COMPILED else ["python"])
 def _path(request, monkeypatch):
     allow_avx2(request.param == "avx2")
     if request.param == "no kernels":
-        for name in ("list_nonzero", "add_by_column"):
+        for name in ("sum_by_row", "add_by_column"):
             monkeypatch.setattr(sparse, name, lambda *_: False)
+        for name in ("pack_nonzero", "list_bits"):
+            monkeypatch.setattr(bit_coder, name, lambda *_: False)
     yield
     allow_avx2(True)
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.float32])
-@pytest.mark.parametrize(("size", "width"), [(1, 1), (63, 7), (64, 64), (200, 150)])
-def test_the_product_and_its_gradient_equal_the_dense_ones(size, width, dtype):
-    rng = np.random.default_rng(0)
-    rows = (rng.random((9, size)) < np.linspace(0, 1, 9)[:, None]).astype(dtype)
-    tables = np.array([rng.permutation(size) for _ in range(3)], np.int32)
-    choices = rng.integers(3, size=9)
-    dense = np.zeros((9, size), np.float32)
-    np.put_along_axis(dense, tables[choices], rows, 1)
-    lister = sparse.Lister(tables)
-    ones = lister.ones_in(rows, choices)
-    lister.ones_in(rows[::-1], choices)  # A later call must leave the earlier result alone.
-    assert np.array_equal(ones.toarray(), dense)
-
-    weights = torch.tensor(rng.normal(size=(size, width)), dtype=torch.float32, requires_grad=True)
-    pull = torch.tensor(rng.normal(size=(9, width)), dtype=torch.float32)
-    ours, theirs = sparse.product(ones, weights), torch.from_numpy(dense) @ weights
-    assert torch.allclose(ours, theirs, atol=1e-4)
+def assert_same_products(times, dense, width):
+    torch.manual_seed(0)
+    weights = torch.randn(dense.shape[1], width, requires_grad=True)
+    pull = torch.randn(width, len(dense)).T
+    ours, theirs = times(weights), torch.from_numpy(dense).float() @ weights
+    assert torch.allclose(ours, theirs, atol=1e-3)
     gradients = [torch.autograd.grad(each, weights, pull)[0] for each in (ours, theirs)]
     assert torch.allclose(*gradients, atol=1e-4)
+
+
+@pytest.mark.parametrize("numbers", [0, 3])
+@pytest.mark.parametrize(("size", "width"), [(1, 1), (63, 7), (64, 64), (200, 150)])
+def test_the_product_and_its_gradient_equal_the_dense_ones(size, width, numbers):
+    rng = np.random.default_rng(0)
+    ones = rng.random((9, size)) < np.linspace(0, 1, 9)[:, None]
+    numbers = rng.normal(size=(9, numbers)).astype(np.float32)
+    matrix = sparse.Sparse.of_ones(ones.nonzero()[1], ones.sum(1))._replace(numbers=numbers)
+    assert_same_products(lambda weights: matrix @ weights, np.hstack((ones, numbers)), width)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float32])
+@pytest.mark.parametrize("reads_corners", [False, True])
+@pytest.mark.parametrize(
+    ("env", "view"), [("Maze", 9), ("Maze", 3), ("Tiny", "full"), ("Depths", 9)]
+)
+def test_the_bits_stand_for_the_encoders_inputs(env, view, reads_corners, dtype):
+    encoder = SymmetryEncoder(NinjaEnv(f"Ninja/{env}-v0", view=view).layout, reads_corners)
+    rng, density = np.random.default_rng(0), np.linspace(0, 1, 24)[:, None]
+    grids = (rng.random((len(density), encoder.grid_size)) < density).astype(dtype)
+    stats = rng.normal(size=(len(grids), len(encoder.layout.stats))).astype(np.float32)
+    stats *= np.indices(stats.shape).sum(0) % 2  # No heading is diagonal.
+    inputs, symmetries = encoder.encode(np.hstack((grids, stats)))
+    coder = bit_coder.BitCoder(encoder)
+    matrix = coder.matrix(coder.pack(grids, symmetries), encoder.move_stats(stats)[0])
+    dense = np.hstack((inputs, np.eye(8)[symmetries]))
+    assert_same_products(lambda rows: matrix @ (coder.inputs_of_columns @ rows), dense, 5)
 
 
 @pytest.mark.skipif(not COMPILED, reason="needs the compiled build")
 def test_the_kernels_refuse_arrays_that_do_not_fit():
     rows, tables = np.ones((2, 4), np.int8), np.zeros((1, 4), np.int32)
-    for choices, room in (([0, 1], 11), ([0, -1], 11), ([0, 0], 10), ([0], 11)):
+    for choices, room in (([0, 1], 16), ([0, -1], 16), ([0, 0], 15), ([0], 16)):
         with pytest.raises(ValueError, match="do not fit"):
-            list_nonzero(rows, tables, np.int64(choices), np.empty(room, np.int32), 4)
-    dense, out = np.ones((2, 3), np.float32), np.zeros((2, 3), np.float32)
-    for columns, starts in (([0, 2], [0, 1, 2]), ([0, -1], [0, 1, 2]), ([0, 1], [0, 3, 2])):
+            pack_nonzero(rows, tables, np.int64(choices), np.zeros(room, np.uint8), 4)
+    for room, words, grouped in ((67, 1, 0), (19, 1, 1), (2, 1, 0), (999, 1, 2), (999, 0, 0), (999, 3, 0)):
         with pytest.raises(ValueError, match="do not fit"):
-            add_by_column(np.int32(columns), np.int32(starts), dense, out, 3)
+            list_bits(np.ones(2, np.uint64), np.empty(room, np.int32), words, grouped)
+    given, out = np.ones((2, 3), np.float32), np.zeros((2, 3), np.float32)
+    for columns, starts, numbers in (
+        ([0, 2], [0, 1, 2], 0),
+        ([0, 1], [0, 1, 2], 1),
+        ([0, -1], [0, 1, 2], 0),
+        ([0, 1], [0, 3, 2], 0),
+        ([], [0, 0, 0], 3),
+    ):
+        matrix = np.int32(columns), np.int32(starts), np.ones((2, numbers), np.float32)
+        for kernel in (sum_by_row, add_by_column):
+            with pytest.raises(ValueError, match="do not fit"):
+                kernel(*matrix, given, out, 3)
