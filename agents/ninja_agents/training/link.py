@@ -1,4 +1,4 @@
-"""Adding up tensors among the processes of one machine, ten times as quickly as Gloo does."""
+"""Adding up tensors among the processes of one machine, with much less delay than Gloo has."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ninja_env.processes import Channel, SharedMemory
+from ninja_env.processes import SharedMemory
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 _SLOT_BYTES = 2**22
+_KNOCK = b"."
 
 
 @dataclass
@@ -68,23 +69,17 @@ class Link:
                 part.add_(slot)
 
     def _wait_for_all(self) -> None:
-        for channel in self._channels:
+        """Each worker tells the leader that it is here, and the leader then answers them all."""
+        for each in self.sockets:
             if self.rank:
-                channel.send(b"")
-            channel.wait()
-            channel.receive()
-        for channel in () if self.rank else self._channels:
-            channel.send(b"")
+                os.write(each, _KNOCK)
+            if not os.read(each, len(_KNOCK)):
+                raise EOFError
+        for each in () if self.rank else self.sockets:
+            os.write(each, _KNOCK)
 
     @cached_property
     def _slots(self) -> Tensor:
         import torch
 
         return torch.frombuffer(self.memory.attach(), dtype=torch.uint8).view(2, self.size, -1)
-
-    @cached_property
-    def _channels(self) -> list[Channel]:
-        return [
-            Channel(open(each, "rb", closefd=False), open(each, "wb", 0, closefd=False))
-            for each in self.sockets
-        ]
