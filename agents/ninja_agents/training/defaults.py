@@ -9,7 +9,7 @@ from ninja_env.envs import PRESETS
 
 _SMALL_TASK = {"steps": 3_000_000, "validate_every": 500_000, "num_envs": 512, "batch_size": 2048}
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    "Ninja/Maze-v0": {},
+    "Ninja/Maze-v0": {"vf_coef": 2},
     "Ninja/Timed-v0": {"steps": 6_000_000},
     "Ninja/Tiny-v0": {"gamma": 0.995, "gae_lambda": 0.8},
     "Ninja/Fog-v0": {
