@@ -17,4 +17,5 @@ from ninja_agents.trained.network import (
     checked_widths,
 )
 from ninja_agents.trained.sources import PRETRAINED, WeightsSource, pretrained_path
+from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder
 from ninja_agents.trained.weights import LAST_WEIGHTS, MAX_WEIGHTS_BYTES, Weights

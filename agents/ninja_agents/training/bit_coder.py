@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder
+from ninja_agents.trained import SYMMETRIES, SymmetryEncoder
 from ninja_agents.training.sparse import Sparse
 from ninja_env.engine import list_bits, pack_nonzero
 
