@@ -73,7 +73,8 @@ def test_the_kernels_refuse_arrays_that_do_not_fit():
     for choices, room in (([0, 1], 16), ([0, -1], 16), ([0, 0], 15), ([0], 16)):
         with pytest.raises(ValueError, match="do not fit"):
             pack_nonzero(rows, tables, np.int64(choices), np.zeros(room, np.uint8), 4)
-    for room, words, grouped in ((67, 1, 0), (19, 1, 1), (2, 1, 0), (999, 1, 2), (999, 0, 0), (999, 3, 0)):
+    cramped, misshapen = [(67, 1, 0), (19, 1, 1), (2, 1, 0)], [(99, 1, 2), (99, 0, 0), (999, 3, 0)]
+    for room, words, grouped in cramped + misshapen:
         with pytest.raises(ValueError, match="do not fit"):
             list_bits(np.ones(2, np.uint64), np.empty(room, np.int32), words, grouped)
     given, out = np.ones((2, 3), np.float32), np.zeros((2, 3), np.float32)
