@@ -65,7 +65,7 @@ class RawInputs(Inputs):
 class SparseInputs(RawInputs):
     """Keeps a bit for each of a `Trunk`'s cell inputs, of which about one in twenty is set.
 
-    The first layer is then a sum of a few rows of a table.
+    The first layer is then a sum of a few rows of a table. A GPU is left to the dense product.
     """
 
     def __init__(self, policy: Any) -> None:
@@ -87,8 +87,7 @@ class SparseInputs(RawInputs):
             table = self._coder.inputs_of_columns @ self._trunk.first_rows()
             self._acting_table = None if table.requires_grad else table
         sums = self._coder.matrix(batch["bits"], batch["stats"]) @ table
-        stats = torch.as_tensor(batch["stats"], device=table.device)
-        symmetries = torch.as_tensor(batch["symmetries"], device=table.device)
+        stats, symmetries = torch.from_numpy(batch["stats"]), torch.from_numpy(batch["symmetries"])
         features: Tensor = self._trunk.finish(sums, stats, symmetries, sum_chosen)
         return features
 

@@ -61,7 +61,7 @@ class Learner:
             self.model: Any = LeanPPO(
                 POLICIES[config.algorithm],
                 self._make_envs(),
-                inputs=SparseInputs if plan.is_sparse else RawInputs,
+                inputs=SparseInputs if plan.is_sparse and device.type == "cpu" else RawInputs,
                 share=share,
                 all_envs=config.num_envs,
                 learning_rate=config.learning_rate,

@@ -1,4 +1,4 @@
-"""Sparse matrices, and their products with weights. Each has a kernel and a slower path."""
+"""Sparse matrices, and their products with weights on the CPU, by a kernel or else by SciPy."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from torch import Tensor
 
 from ninja_env.engine import add_by_column, sum_by_row
@@ -39,29 +39,29 @@ class Sparse(NamedTuple):
         sums = table.new_empty(len(self.numbers), table.shape[1])
         if self._by_kernel(sum_by_row, table, sums):
             return sums
-        numbers = torch.as_tensor(self.numbers).to(table)
-        sums = _sum_groups(table, self.columns, self.starts)
-        return sums.addmm_(numbers, table[len(table) - numbers.shape[1] :])
+        return torch.from_numpy(self._for_scipy(len(table)) @ table.numpy())
 
     def transposed_times(self, sums: Tensor, width: int) -> Tensor:
         """Return the transpose times ``sums``. The matrix has ``width`` columns."""
         table = sums.new_zeros(width, sums.shape[1])
         if self._by_kernel(add_by_column, sums, table):
             return table
-        rows, dense = self.numbers.shape
-        ones = np.ones(len(self.columns), np.bool_)
-        turned = csr_array((ones, self.columns, self.starts), (rows, width - dense)).tocsc()
-        of_numbers = torch.as_tensor(self.numbers).to(sums).T @ sums
-        return torch.cat((_sum_groups(sums, turned.indices, turned.indptr), of_numbers))
+        return torch.from_numpy(self._for_scipy(width).T @ sums.numpy())
 
     def _by_kernel(self, kernel: Callable[..., bool], given: Tensor, out: Tensor) -> bool:
-        is_plain = given.is_cpu and given.dtype == torch.float32
-        return is_plain and kernel(*self, given.contiguous().numpy(), out.numpy(), out.shape[1])
+        arrays = given.contiguous().numpy(), out.numpy()
+        return given.dtype == torch.float32 and kernel(*self, *arrays, out.shape[1])
+
+    def _for_scipy(self, width: int) -> csr_array:
+        """SciPy adds in the kernels' order, unlike torch. So both builds learn the same weights."""
+        rows, dense = self.numbers.shape
+        ones = np.ones(len(self.columns), np.float32), self.columns, self.starts
+        return hstack((csr_array(ones, (rows, width - dense)), csr_array(self.numbers)), "csr")
 
 
 def sum_chosen(table: Tensor, chosen: Tensor) -> Tensor:
     """Return ``table[chosen].sum(1)``."""
-    return Sparse.of_ones(chosen.numpy(force=True).ravel(), np.full(*chosen.shape)) @ table
+    return Sparse.of_ones(chosen.numpy().ravel(), np.full(*chosen.shape)) @ table
 
 
 class _Product(torch.autograd.Function):
@@ -75,10 +75,3 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
         return None, context.matrix.transposed_times(gradient, context.width)
-
-
-def _sum_groups(matrix: Tensor, *rows_and_starts: NDArray[Any]) -> Tensor:
-    rows, starts = (torch.as_tensor(part, device=matrix.device) for part in rows_and_starts)
-    return torch.nn.functional.embedding_bag(
-        rows, matrix, starts, mode="sum", include_last_offset=True
-    )

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
 
 from ninja_agents.trained.symmetry import SymmetryEncoder
 from ninja_agents.training import bit_coder, sparse
@@ -47,6 +48,17 @@ def test_the_product_and_its_gradient_equal_the_dense_ones(size, width, numbers)
     numbers = rng.normal(size=(9, numbers)).astype(np.float32)
     matrix = sparse.Sparse.of_ones(ones.nonzero()[1], ones.sum(1))._replace(numbers=numbers)
     assert_same_products(lambda weights: matrix @ weights, np.hstack((ones, numbers)), width)
+
+
+def test_every_path_rounds_as_scipy_does():
+    rng = np.random.default_rng(0)
+    ones = rng.random((300, 200)) < 0.3
+    numbers = rng.normal(size=(300, 7)).astype(np.float32)
+    matrix = sparse.Sparse.of_ones(ones.nonzero()[1], ones.sum(1))._replace(numbers=numbers)
+    plain = csr_array(np.hstack((ones, numbers)))
+    table, sums = (rng.normal(size=(rows, 83)).astype(np.float32) for rows in (207, 300))
+    assert np.array_equal(matrix @ torch.from_numpy(table), plain @ table)
+    assert np.array_equal(matrix.transposed_times(torch.from_numpy(sums), 207), plain.T @ sums)
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
