@@ -126,6 +126,7 @@ typedef struct {
             for (int64_t column = 0; column < p.dense; column++) {                       \
                 Type *weights = (Type *)(p.table + done + (p.ones + column) * p.width);  \
                 float number = p.numbers[row * p.dense + column];                        \
+                if (number == 0) continue;                                               \
                 for (int at = 0; at < count; at++) sum[at] += number * weights[at];      \
             }                                                                            \
             for (int at = 0; at < count; at++) out[at] = sum[at];                        \
@@ -142,6 +143,7 @@ typedef struct {
             for (int64_t column = 0; column < p.dense; column++) {                       \
                 Type *weights = (Type *)(p.table + done + (p.ones + column) * p.width);  \
                 float number = p.numbers[row * p.dense + column];                        \
+                if (number == 0) continue;                                               \
                 for (int at = 0; at < count; at++) weights[at] += number * sum[at];      \
             }                                                                            \
         }                                                                                \

@@ -28,13 +28,13 @@ class Inputs(ABC):
     def encode(self, observations: Any) -> Any:
         """Return a batch of observations in the stored form."""
 
-    @abstractmethod
     def join(self, batches: Sequence[Any]) -> Any:
         """Return several stored batches as one."""
+        return each_array(lambda *arrays: np.concatenate(arrays), *batches)
 
-    @abstractmethod
     def take(self, batch: Any, rows: Rows) -> Any:
         """Return some rows of a stored batch."""
+        return each_array(lambda array: array.take(rows, 0), batch)
 
     @abstractmethod
     def features(self, batch: Any) -> Tensor:
@@ -51,21 +51,15 @@ class RawInputs(Inputs):
         # A resume makes arrays contiguous, and a CNN rounds differently when the strides differ.
         return each_array(np.ascontiguousarray, observations)
 
-    def join(self, batches: Sequence[Any]) -> Any:
-        return each_array(lambda *arrays: np.concatenate(arrays), *batches)
-
-    def take(self, batch: Any, rows: Rows) -> Any:
-        return each_array(lambda array: array.take(rows, 0), batch)
-
     def features(self, batch: Any) -> Tensor:
         features: Tensor = self._policy.extract_features(obs_as_tensor(batch, self._policy.device))
         return features
 
 
-class SparseInputs(RawInputs):
+class SparseInputs(Inputs):
     """Keeps a bit for each of a `Trunk`'s cell inputs, of which about one in twenty is set.
 
-    The first layer is then a sum of a few rows of a table. A GPU is left to the dense product.
+    The first layer is then a sum of a few rows of a table.
     """
 
     def __init__(self, policy: Any) -> None:

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import io
-import os
 import pickle
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.utils import ConstantSchedule, get_device, set_random_seed
-from threadpoolctl import threadpool_limits
+from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 
 from ninja_agents.trained import Weights
 from ninja_agents.trained.policies import (
@@ -25,12 +21,14 @@ from ninja_agents.trained.policies import (
 )
 from ninja_agents.trained.zipped import OBSERVATION_ATTRIBUTE
 from ninja_agents.training import validation
+from ninja_agents.training.device import checked_device
 from ninja_agents.training.inputs import RawInputs, SparseInputs
 from ninja_agents.training.metrics import Metrics
 from ninja_agents.training.model_state import pickled_state, restore_state
 from ninja_agents.training.muon import Muon
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.ppo import LeanPPO
+from ninja_agents.training.process_settings import process_settings
 from ninja_agents.training.share import ALONE, Share
 from ninja_env import SettingError
 from ninja_env.engine import brief, later_seed
@@ -52,16 +50,16 @@ class Learner:
         self._callback: Any = None
         self.stage = 1
         self._validation_env: Any = None
-        device = _checked_device(config.device)
+        device = checked_device(config.device)
         adam = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}
         keywords = policy_keywords(plan.network, plan.extractor)
         if config.optimizer == "muon":
             keywords["optimizer_class"] = Muon
-        with self.process_settings():  # The initial weights depend on the thread count too.
+        with process_settings(plan):  # The initial weights depend on the thread count too.
             self.model: Any = LeanPPO(
                 POLICIES[config.algorithm],
                 self._make_envs(),
-                inputs=SparseInputs if plan.is_sparse and device.type == "cpu" else RawInputs,
+                inputs=SparseInputs if plan.is_sparse else RawInputs,
                 share=share,
                 all_envs=config.num_envs,
                 learning_rate=config.learning_rate,
@@ -81,7 +79,7 @@ class Learner:
             )
         optimizer = self.model.policy.optimizer
         # Without a link, sending Muon's results would take longer than computing them.
-        if isinstance(optimizer, Muon) and share.link and device.type == "cpu":
+        if isinstance(optimizer, Muon) and share.link:
             optimizer.share = share
         self.metrics = Metrics(self.model)
         setattr(self.model, OBSERVATION_ATTRIBUTE, plan.network.observation)
@@ -90,19 +88,6 @@ class Learner:
     @property
     def steps(self) -> int:
         return int(self.model.num_timesteps)
-
-    @contextmanager
-    def process_settings(self) -> Iterator[None]:
-        """Apply the process-wide settings that make learning fast, and restore them afterwards."""
-        with ExitStack() as stack:
-            stack.callback(torch.set_num_threads, torch.get_num_threads())
-            # NumPy's idle threads would spin on the cores that torch needs.
-            stack.enter_context(threadpool_limits(1, user_api="blas"))
-            torch.set_num_threads(self._config.threads)
-            # Adam's averages for rare inputs decay into denormals, which are very slow.
-            torch.set_flush_denormal(True)
-            stack.callback(torch.set_flush_denormal, False)
-            yield
 
     def learn_rollout(self) -> bool:
         """Collect a rollout and learn from it, in every process. Say whether the run may go on."""
@@ -222,17 +207,3 @@ def _checked_callback(callback: Any) -> Any:
     raise SettingError(
         f"callback={brief(callback)}: pass an SB3 callback object, or a list of them."
     )
-
-
-def _checked_device(name: str) -> torch.device:
-    try:
-        # SB3 would silently use the CPU if the GPU were missing.
-        device = get_device() if name == "auto" else torch.device(name)
-        if device == torch.device("cuda") and "LOCAL_RANK" in os.environ:  # Under torchrun
-            device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError):
-        raise SettingError(
-            f"device={brief(name)} is not available to this torch: use cpu, or auto."
-        ) from None
-    return device

@@ -10,6 +10,7 @@ import gymnasium as gym
 
 from ninja_agents.trained import OWN, PLAIN, RECURRENT, SYMMETRIC, Head, Network
 from ninja_agents.training.config import TrainConfig
+from ninja_agents.training.device import is_cpu
 from ninja_agents.training.memory import require_memory
 from ninja_agents.training.task import Task, Wrapper, step_limit_of
 from ninja_env import SettingError
@@ -76,8 +77,9 @@ class Plan:
 
     @property
     def is_sparse(self) -> bool:
-        """Whether the network reads planes that are sure to hold only 0 and 1."""
-        return self.task.is_plain and self.network.kind != OWN and not self.network.sees_pixels
+        """Whether the network reads planes that are sure to hold only 0 and 1, on a CPU."""
+        is_ours = self.task.is_plain and self.network.kind != OWN
+        return is_ours and not self.network.sees_pixels and is_cpu(self.config.device)
 
 
 def _spaces(env: gym.Env[Any, Any]) -> tuple[Any, Any]:

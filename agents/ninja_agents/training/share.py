@@ -29,7 +29,7 @@ class Share(NamedTuple):
 
     def add_up(self, tensor: Any) -> None:
         """Replace a flat tensor with the sum of every process's."""
-        link = self.link if tensor.is_cpu else None
+        link = self.link
         self._exchange(lambda dist: link.add_up(tensor) if link else dist.all_reduce(tensor))
 
     def from_leader(self, value: Any = None) -> Any:

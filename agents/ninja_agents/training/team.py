@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ninja_agents.training.cores import torchrun_share
+from ninja_agents.training.device import is_cpu
 from ninja_agents.training.link import Link
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.share import ALONE, PartnerLostError, Share
@@ -60,7 +61,7 @@ def follows_torchrun() -> bool:
 def lead(plan: Plan, callback: Any) -> Iterator[Team]:
     """Make a `Learner` in each of the run's processes. None of the others outlives the block."""
     with ExitStack() as stack:
-        share, workers = _start_workers(plan.config.cores or 1, stack)
+        share, workers = _start_workers(plan, stack)
         # They load torch while this process does.
         for worker in workers:
             worker.await_start()
@@ -87,12 +88,14 @@ def lead(plan: Plan, callback: Any) -> Iterator[Team]:
         share.from_leader(None)
 
 
-def _start_workers(size: int, stack: ExitStack) -> tuple[Share, dict[Worker, Share]]:
+def _start_workers(plan: Plan, stack: ExitStack) -> tuple[Share, dict[Worker, Share]]:
     """Return the leader's share, and each of its workers with its own."""
+    size = plan.config.cores or 1
     if size == 1 or torchrun_share():
         return Share(0, size), {}
     # On Windows, a worker cannot inherit a socket.
-    link = None if sys.platform == "win32" else stack.enter_context(closing(Link.for_leader(size)))
+    can_link = sys.platform != "win32" and is_cpu(plan.config.device)
+    link = stack.enter_context(closing(Link.for_leader(size))) if can_link else None
     workers = {}
     for rank in range(1, size):
         with link.for_worker(rank) if link else nullcontext() as its_link:
@@ -122,13 +125,15 @@ def _work(share: Share, meeting: str) -> None:
 
 
 def _follow(share: Share) -> None:
+    from ninja_agents.training.process_settings import process_settings
+
     # A signal that reaches every process must leave the leader time for a checkpoint.
     with deferred_signals():
         plan, scripts_code = pickle.loads(share.from_leader())
         for each in scripts_code:  # So that a checkpoint names it here too, and does not copy it.
             setattr(sys.modules["__main__"], each.__name__, each)
         learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, share)
-        with learner.process_settings():
+        with process_settings(plan):
             while (command := share.from_leader()) is not None:
                 getattr(learner, command[0])(*command[1])
 

@@ -16,6 +16,7 @@ from ninja_agents.training.curriculum import STAGE, stage_after
 from ninja_agents.training.display import Display
 from ninja_agents.training.folder import Row, RunFolder, versions, write_progress
 from ninja_agents.training.outputs import Outputs
+from ninja_agents.training.process_settings import process_settings
 from ninja_agents.training.stopping import TrainingStopped, deferred_signals
 from ninja_agents.training.team import Team
 from ninja_agents.training.tensorboard_log import events_path, write_events
@@ -85,7 +86,7 @@ class Trainer:
                 "`pip install .` with a C compiler, and use `ninja-env`, not `python -m`."
             )
         with (
-            learner.process_settings(),
+            process_settings(learner.plan),
             deferred_signals() as signals,
             display.running(learner.steps, config.final_steps),
             closing(self._outputs),

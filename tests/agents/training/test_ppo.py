@@ -11,10 +11,13 @@ from stable_baselines3.common.logger import Logger
 
 from ninja_agents.training.acting import Outputs
 from ninja_agents.training.muon import Muon
+from ninja_agents.training.plan import Plan
+from ninja_agents.training.process_settings import process_settings
 from tiny_runs import learner_of, tiny
 
 CONFIGS = {
     "grid": tiny(epochs=2, batch_size=16, hidden=(32, 16)),
+    "wide enough for oneDNN": tiny(batch_size=64, hidden=(128, 128)),
     "adam": tiny(optimizer="adam", hidden=(32, 32)),
     "flat": tiny({"obs_mode": "flat"}),
     "packed": tiny({"obs_mode": "packed"}),
@@ -57,9 +60,11 @@ def test_one_update_equals_the_stock_one_on_the_same_rollout(name, monkeypatch):
 
     before = ours.policy.parameters_to_vector()
     monkeypatch.setattr(np.random, "randint", lambda _: 0)  # Or RecurrentPPO cuts a sequence.
-    for model in (ours, stock):
-        np.random.seed(0)
-        model.train()
+    np.random.seed(0)
+    with process_settings(Plan.of(CONFIGS[name])):
+        ours.train()
+    np.random.seed(0)
+    stock.train()
     moved, expected = (model.policy.parameters_to_vector() - before for model in (ours, stock))
     assert np.linalg.norm(moved - expected) < 0.002 * np.linalg.norm(expected)
     for figure in ("value_loss", "entropy_loss", "policy_gradient_loss", "explained_variance"):
