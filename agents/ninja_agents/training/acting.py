@@ -63,15 +63,15 @@ class Actor:
         self, encoded: Any, masks: Tensor | None, memory: Memory | None, episode_starts: Any
     ) -> Outputs:
         """Run the policy on a step of each env, or on several steps in the order of `Minibatch`."""
-        policy, features = self._policy, self.inputs.features(encoded)
-        if memory is not None:
-            features, memory = self._remember(features, memory, episode_starts)
-        for_actor, for_critic = policy.mlp_extractor(features)
-        logits = policy.action_net(for_actor)
+        with self.inputs.products():
+            policy, features = self._policy, self.inputs.features(encoded)
+            if memory is not None:
+                features, memory = self._remember(features, memory, episode_starts)
+            for_actor, for_critic = policy.mlp_extractor(features)
+            logits, values = policy.action_net(for_actor), policy.value_net(for_critic)
         if masks is not None:
             logits = logits.where(masks, _MASKED_LOGIT)
-        log_probs = logits.T.contiguous().log_softmax(0)
-        return Outputs(log_probs, policy.value_net(for_critic).ravel(), memory)
+        return Outputs(logits.T.contiguous().log_softmax(0), values.ravel(), memory)
 
     def _remember(self, features: Tensor, memory: Memory, starts: Any) -> tuple[Tensor, Memory]:
         """Run the LSTM, clearing it where episodes start. Torch's own cannot do that on the way."""

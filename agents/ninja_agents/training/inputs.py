@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor
 
 from ninja_agents.training.bit_coder import BitCoder
+from ninja_agents.training.onednn import quick_products
 from ninja_agents.training.sparse import sum_chosen
 
 Rows = NDArray[np.intp]
@@ -39,6 +41,10 @@ class Inputs(ABC):
     @abstractmethod
     def features(self, batch: Any) -> Tensor:
         """Return what the policy's features extractor gives for a stored batch."""
+
+    def products(self) -> AbstractContextManager[None]:
+        """Return the block in which the policy is run and trained."""
+        return nullcontext()
 
     def refresh(self) -> None:  # noqa: B027
         """Note that the policy's weights have changed."""
@@ -84,6 +90,9 @@ class SparseInputs(Inputs):
         stats, symmetries = torch.from_numpy(batch["stats"]), torch.from_numpy(batch["symmetries"])
         features: Tensor = self._trunk.finish(sums, stats, symmetries, sum_chosen)
         return features
+
+    def products(self) -> AbstractContextManager[None]:
+        return quick_products()
 
     def refresh(self) -> None:
         self._acting_table = None

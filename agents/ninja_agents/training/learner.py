@@ -55,7 +55,7 @@ class Learner:
         keywords = policy_keywords(plan.network, plan.extractor)
         if config.optimizer == "muon":
             keywords["optimizer_class"] = Muon
-        with process_settings(plan):  # The initial weights depend on the thread count too.
+        with process_settings(config.threads):  # The initial weights depend on the threads too.
             self.model: Any = LeanPPO(
                 POLICIES[config.algorithm],
                 self._make_envs(),

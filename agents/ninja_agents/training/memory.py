@@ -28,7 +28,7 @@ def require_memory(config: TrainConfig, env: Any, sparse: bool) -> None:
     parts = [np.asarray(part) for part in (obs.values() if isinstance(obs, dict) else [obs])]
     entries, size = sum(part.size for part in parts), sum(part.nbytes for part in parts)
     set_inputs = sum(np.count_nonzero(part) for part in parts)
-    stored = entries / 8 if sparse else size
+    stored = entries / 8 + _FLOAT_BYTES * len(env.unwrapped.layout.stats) if sparse else size
     widths = (entries * _READ_SHARE, *config.hidden)
     weights = _FLOAT_BYTES * sum(a * b for a, b in zip(widths, config.hidden, strict=False))
     a_sample = 3 * _FLOAT_BYTES * (sum(config.hidden) + (set_inputs if sparse else entries))

@@ -134,31 +134,36 @@ class LeanPPO(PPO):
 
     def train(self) -> None:
         """Learn from the buffer. Every process makes the same update, from their mean gradient."""
-        buffer, optimizer = self.rollout_buffer, self.policy.optimizer
+        buffer = self.rollout_buffer
         self.policy.set_training_mode(True)
-        self._update_learning_rate(optimizer)
+        self._update_learning_rate(self.policy.optimizer)
         gradient, figures = self._joined_gradient(), []
-        for batch in buffer.minibatches(self.n_epochs, self.batch_size, self._all_envs):
-            gradient.zero_()
-            if batch is not None:
-                loss, its_figures = self._loss(batch)
-                loss.mul(self.n_envs / self._all_envs).backward()  # type: ignore[no-untyped-call]
-                figures.append(its_figures)
-            self._share.add_up(gradient)
-            norm = gradient.dot(gradient).sqrt().item()
-            if not math.isfinite(norm):
-                raise SettingError(
-                    f"After {self.num_timesteps:,} steps the gradient is {norm}: check that the "
-                    "rewards and observations are finite, or lower learning_rate."
-                )
-            gradient *= min(self.max_grad_norm / (norm + 1e-6), 1)
-            optimizer.step()
+        with self.actor.inputs.products():
+            for batch in buffer.minibatches(self.n_epochs, self.batch_size, self._all_envs):
+                gradient.zero_()
+                if batch is not None:
+                    loss, its_figures = self._loss(batch)
+                    loss.mul(self.n_envs / self._all_envs).backward()  # type: ignore[no-untyped-call]
+                    figures.append(its_figures)
+                self._descend(gradient)
         self.actor.inputs.refresh()
         self._n_updates += self.n_epochs
         for name, mean in zip(_FIGURES, torch.stack(figures).mean(0).tolist(), strict=True):
             self.logger.record(f"train/{name}", mean)
         explained = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
         self.logger.record("train/explained_variance", explained)
+
+    def _descend(self, gradient: Tensor) -> None:
+        """Add up every process's gradient, clip it, and take the optimiser's step."""
+        self._share.add_up(gradient)
+        norm = gradient.dot(gradient).sqrt().item()
+        if not math.isfinite(norm):
+            raise SettingError(
+                f"After {self.num_timesteps:,} steps the gradient is {norm}: check that the "
+                "rewards and observations are finite, or lower learning_rate."
+            )
+        gradient *= min(self.max_grad_norm / (norm + 1e-6), 1)
+        self.policy.optimizer.step()
 
     def _loss(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
         """Return PPO's loss, and the `_FIGURES`."""

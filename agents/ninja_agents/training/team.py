@@ -133,7 +133,7 @@ def _follow(share: Share) -> None:
         for each in scripts_code:  # So that a checkpoint names it here too, and does not copy it.
             setattr(sys.modules["__main__"], each.__name__, each)
         learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, share)
-        with process_settings(plan):
+        with process_settings(plan.config.threads):
             while (command := share.from_leader()) is not None:
                 getattr(learner, command[0])(*command[1])
 

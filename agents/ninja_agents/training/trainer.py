@@ -86,7 +86,7 @@ class Trainer:
                 "`pip install .` with a C compiler, and use `ninja-env`, not `python -m`."
             )
         with (
-            process_settings(learner.plan),
+            process_settings(config.threads),
             deferred_signals() as signals,
             display.running(learner.steps, config.final_steps),
             closing(self._outputs),

@@ -11,8 +11,6 @@ from stable_baselines3.common.logger import Logger
 
 from ninja_agents.training.acting import Outputs
 from ninja_agents.training.muon import Muon
-from ninja_agents.training.plan import Plan
-from ninja_agents.training.process_settings import process_settings
 from tiny_runs import learner_of, tiny
 
 CONFIGS = {
@@ -60,11 +58,9 @@ def test_one_update_equals_the_stock_one_on_the_same_rollout(name, monkeypatch):
 
     before = ours.policy.parameters_to_vector()
     monkeypatch.setattr(np.random, "randint", lambda _: 0)  # Or RecurrentPPO cuts a sequence.
-    np.random.seed(0)
-    with process_settings(Plan.of(CONFIGS[name])):
-        ours.train()
-    np.random.seed(0)
-    stock.train()
+    for model in (ours, stock):
+        np.random.seed(0)
+        model.train()
     moved, expected = (model.policy.parameters_to_vector() - before for model in (ours, stock))
     assert np.linalg.norm(moved - expected) < 0.002 * np.linalg.norm(expected)
     for figure in ("value_loss", "entropy_loss", "policy_gradient_loss", "explained_variance"):

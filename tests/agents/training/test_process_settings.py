@@ -1,4 +1,4 @@
-"""The settings that speed a run up cost no precision, and end with the run."""
+"""The settings that speed a run up cost no precision, and do not reach a user's code."""
 
 import gc
 
@@ -6,48 +6,56 @@ import pytest
 import torch
 from stable_baselines3.common.torch_layers import CombinedExtractor
 
-from ninja_agents.training import device
+from ninja_agents.training import device, onednn
+from ninja_agents.training.learner import Learner
 from ninja_agents.training.plan import Plan
 from ninja_agents.training.process_settings import process_settings
-from tiny_runs import tiny
-
-
-def precision():
-    return torch.backends.mkldnn.matmul.fp32_precision
+from tiny_runs import learner_of, tiny
 
 
 def settings():
-    return torch.get_num_threads(), precision(), (torch.tensor(1e-30) * 1e-10).item()
+    return torch.get_num_threads(), (torch.tensor(1e-30) * 1e-10).item()
 
 
 def test_a_run_that_fails_undoes_its_settings():
     before = settings()
-    with pytest.raises(KeyError), process_settings(Plan.of(tiny(threads=before[0] + 1))):
+    with pytest.raises(KeyError), process_settings(before[0] + 1), onednn.quick_products():
         raise KeyError
     assert settings() == before
     assert gc.get_freeze_count() == 0
+    assert torch.get_float32_matmul_precision() == "highest"
 
 
 @pytest.mark.parametrize("shape", [(4096, 128, 128), (128, 4096, 128), (512, 128, 5), (32, 32, 32)])
-def test_products_keep_the_precision_of_float32(shape):
+def test_quick_products_keep_the_precision_of_float32(shape):
     torch.manual_seed(0)
     left, right = torch.randn(shape[:2]), torch.randn(shape[1:])
-    with process_settings(Plan.of(tiny())):
+    with onednn.quick_products():
         product = left @ right
     exact = left.double() @ right.double()
     assert (product - exact).norm() < 1e-5 * exact.norm()
 
 
-def test_products_that_would_be_rounded_stay_as_they_were():
-    usual = precision()
-    with torch.autocast("cpu", torch.bfloat16), process_settings(Plan.of(tiny())):
-        assert precision() == usual
+def test_products_that_would_be_rounded_are_left_as_they_were(monkeypatch):
+    monkeypatch.setattr(onednn, "_keeps_float32", onednn._keeps_float32.__wrapped__)
+    with torch.autocast("cpu", torch.bfloat16), onednn.quick_products():
+        assert torch.get_float32_matmul_precision() == "highest"
 
 
-def test_a_users_network_multiplies_as_the_user_set_it_up():
-    usual = precision()
-    with process_settings(Plan.of(tiny(), CombinedExtractor)):
-        assert precision() == usual
+def test_a_callback_and_a_users_network_find_the_precision_as_they_left_it():
+    seen = []
+
+    def look(*_):
+        seen.append(torch.get_float32_matmul_precision())
+
+    config = tiny()
+    Learner(Plan.of(config), callback=lambda *_: look() is None).learn_rollout()
+    assert seen == ["highest"] * config.n_steps
+    own = learner_of(config, extractor=CombinedExtractor)
+    own.model.policy.features_extractor.register_forward_hook(look)
+    own.learn_rollout()
+    assert len(seen) > 2 * config.n_steps
+    assert set(seen) == {"highest"}
 
 
 @pytest.mark.parametrize(("found", "sparse"), [("cpu", True), ("cuda", False)])
