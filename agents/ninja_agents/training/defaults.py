@@ -11,17 +11,19 @@ _SMALL_TASK = {"steps": 3_000_000, "validate_every": 500_000, "num_envs": 512, "
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "Ninja/Maze-v0": {"vf_coef": 2},
     "Ninja/Timed-v0": {"steps": 6_000_000},
-    "Ninja/Tiny-v0": {"gamma": 0.995, "gae_lambda": 0.8},
+    "Ninja/Tiny-v0": {"gamma": 0.995, "gae_lambda": 0.8, "vf_coef": 2},
     "Ninja/Fog-v0": {
         "batch_size": 8192,
         "gamma": 0.993,
         "gae_lambda": 0.85,
         "ent_coef": 0.01,
+        "vf_coef": 2,
         "settings": {"rewards": {"explore": 0.004, "death": -0.5, "step": 0}},
     },
     "Ninja/Campaign-v0": {
         "gamma": 0.99,
         "ent_coef": 0.01,
+        "vf_coef": 2,
         "settings": {"rewards": {"pickup": 0.2, "damage": -0.04, "explore": 0.002}},
     },
     "Ninja/Arena-v0": {"steps": 6_000_000, "gamma": 0.97, "validation_episodes": 100},
@@ -31,6 +33,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "batch_size": 8192,
         "gamma": 0.996,
         "gae_lambda": 0.9,
+        "vf_coef": 2,
         "validation_episodes": 32,
         # With less for exploring, an agent can learn to hide in its first room.
         "settings": {
