@@ -19,7 +19,7 @@ SITE = -c "import sysconfig; print(sysconfig.get_path('purelib'))"
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
 
-demo: $(VENV)/.train  ## Train for two minutes, evaluate beside the baselines, and film the agent
+demo: $(VENV)/.train  ## Train for about a minute, evaluate beside the baselines, and film the agent
 	$(BIN)/ninja-env train --steps $(DEMO_STEPS) --validate-every 1000000 --out runs/demo --overwrite
 	$(BIN)/ninja-env evaluate runs/demo random beeline planner --workers 2 --out runs/demo/evaluation
 	$(BIN)/ninja-env watch runs/demo --seed 1 --gif runs/demo/agent.gif
