@@ -14,8 +14,8 @@ from ninja_agents.evaluation.conditions import Conditions
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.errors import AGENT_FAILURES, NOT_LOADED, AgentError
 from ninja_agents.evaluation.referee import Referee
-from ninja_agents.evaluation.threads import one_thread
 from ninja_agents.solver import SolutionMemory
+from ninja_agents.threads import limited_threads
 from ninja_env.envs import ninja_env_of
 
 
@@ -84,7 +84,7 @@ def _episodes(
         referee = Referee(source.name, env)
         # The agent never gets this env, so a replay in it shows whether the agent changed its own.
         clean = stack.enter_context(conditions.make_env()) if agent.holds_env else None
-        stack.enter_context(one_thread())
+        stack.enter_context(limited_threads())
         for seed in seeds:
             row = referee.play(agent, seed, conditions.greedy, assignment.keep_going)
             yield row if clean is None else referee.checked(row, clean)

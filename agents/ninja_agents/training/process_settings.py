@@ -7,17 +7,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import torch
-from threadpoolctl import threadpool_limits
+
+from ninja_agents.threads import limited_threads
 
 
 @contextmanager
 def process_settings(threads: int) -> Iterator[None]:
     """Apply the settings for a run, and undo them afterwards."""
-    with ExitStack() as stack:
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
-        # NumPy's idle threads would spin on the cores that torch needs.
-        stack.enter_context(threadpool_limits(1, user_api="blas"))
-        torch.set_num_threads(threads)
+    with limited_threads(threads), ExitStack() as stack:
         # Adam's averages for rare inputs decay into denormals, which are very slow.
         torch.set_flush_denormal(True)
         stack.callback(torch.set_flush_denormal, False)

@@ -16,7 +16,7 @@ import numpy as np
 from ninja_agents.agent import Agent
 from ninja_agents.evaluation.errors import AgentError
 from ninja_agents.evaluation.referee import checked_action
-from ninja_agents.evaluation.threads import one_thread
+from ninja_agents.threads import limited_threads
 from ninja_env.envs import NinjaEnv
 
 _SHOWN = ("layout", "obs_mode", "preset", "settings", "instructions", "parse_action")
@@ -104,7 +104,7 @@ class Host:
         self._env = BlindEnv(pickle.loads(env))
         self._unpack = _unpacker(self._env.observation_space)
         self._agent = pickle.loads(source).build(self._env)
-        self._lasting.enter_context(one_thread())
+        self._lasting.enter_context(limited_threads())
         return bool(self._agent.reads_masks)
 
     @_answered

@@ -1,4 +1,4 @@
-"""Keeping an agent's arithmetic on one thread."""
+"""Limiting the threads that torch and NumPy compute on."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from threadpoolctl import threadpool_limits
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Use one thread, because threaded sums round differently and could change an action."""
+def limited_threads(for_torch: int = 1) -> Iterator[None]:
+    """Fix the threads, because threaded sums round differently and could change an action."""
     with ExitStack() as stack:
         if (torch := sys.modules.get("torch")) is not None:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(1)
+            torch.set_num_threads(for_torch)
+        # NumPy's idle threads would spin on the cores that torch needs.
         stack.enter_context(threadpool_limits(1, user_api="blas"))
         yield
