@@ -3,7 +3,7 @@
 from ninja_env.engine import COMPILED, SettingError
 from ninja_env.envs import check_game, register_game, register_presets
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["COMPILED", "SettingError", "__version__", "check_game", "register_game"]
 
 register_presets()

@@ -26,7 +26,7 @@ from ninja_env.engine.episode.outcomes import DIED, TIMEOUT, UNFINISHED, WON
 from ninja_env.engine.episode.rehearsal import rehearse
 from ninja_env.engine.episode.rewards import Ledger, RewardTable
 from ninja_env.engine.episode.rules import Rules, kinds_of
-from ninja_env.engine.episode.scores import ACHIEVEMENT_PREFIX
+from ninja_env.engine.episode.scores import ACHIEVEMENT_PREFIX, WIN_RATE
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.engine.episode.stats import StatSheet
 from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status

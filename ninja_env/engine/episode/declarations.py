@@ -10,7 +10,8 @@ from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.player import Player
 from ninja_env.engine.episode.keywords import LEVEL_KEYWORDS, Keyword, LevelKeyword
 from ninja_env.engine.episode.rewards import COMMON_REWARDS
-from ninja_env.engine.runtime.validation import SettingError, brief, check_subclasses
+from ninja_env.engine.episode.scores import WIN_RATE
+from ninja_env.engine.runtime.validation import SettingError, brief, check_subclasses, one_of
 
 _TABLES: Final = ("keywords", "rewards", "controls", "baselines")
 # Compiled code would ignore a class attribute with the name of one of these fields.
@@ -52,6 +53,7 @@ _TAKEN_SCORES: Final = [
     "optimum",
     "regret",
     "costliest_step",
+    WIN_RATE,
 ]
 
 
@@ -73,6 +75,7 @@ def complete(game: Any) -> None:
     game.checks_split = bool(vars(drawer).get("checks_split", False))
     _check_keywords(game)
     _refuse_taken(game, "score_names", _TAKEN_SCORES)
+    _check_measure(game)
     _settle_pieces(game)
 
 
@@ -115,6 +118,15 @@ def _check_keywords(game: Any) -> None:
                 f"{game.__name__}.keywords: {name!r} is a text map's keyword. Rename yours."
             )
     _refuse_taken(game, "keywords", _TAKEN_KEYWORDS)
+
+
+def _check_measure(game: Any) -> None:
+    # A direction belongs to one measure, so a class that changes the measure does not inherit it.
+    if "measure" in vars(game) and "lower_is_better" not in vars(game):
+        game.lower_is_better = False
+    one_of(f"{game.__name__}.measure", game.measure, (WIN_RATE, *game.score_names))
+    if game.lower_is_better and game.measure == WIN_RATE:
+        raise SettingError(f"{game.__name__}.lower_is_better is for a score: name it as `measure`.")
 
 
 def _refuse_taken(game: Any, attribute: str, taken: list[str]) -> None:

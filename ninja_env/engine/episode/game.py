@@ -20,7 +20,7 @@ from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.outcomes import DIED, WON
 from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, TIMEOUT, Ledger, RewardTable
 from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.episode.scores import Scores
+from ninja_env.engine.episode.scores import WIN_RATE, Scores
 from ninja_env.engine.episode.splitting import DrawnLevels
 from ninja_env.engine.episode.stats import StatSheet
 from ninja_env.engine.episode.status import Status
@@ -55,6 +55,8 @@ class Game(Copyable):
         keywords: A `Keyword` for each keyword of ``gym.make``.
         rewards: The default weight of each reward term.
         score_names: What the game counts besides wins, for ``info`` and for evaluations.
+        measure: What agents are ranked by: ``"win_rate"``, or one of the scores.
+        lower_is_better: Whether that score is a cost. A lost episode then costs its step limit too.
         controls: The action of each key, for play by hand.
         baselines: Scripted agents, by name.
         level_replaces: The keywords that have no effect on a text level.
@@ -85,6 +87,8 @@ class Game(Copyable):
     rewards: ClassVar[Mapping[str, float]] = MappingProxyType(dict(COMMON_REWARDS))
     _added_terms: ClassVar[tuple[str, ...]] = ("timeout",)
     score_names: ClassVar[tuple[str, ...]] = ()
+    measure: ClassVar[str] = WIN_RATE
+    lower_is_better: ClassVar[bool] = False
     controls: ClassVar[Mapping[str, Any]] = MappingProxyType(_USUAL_CONTROLS)
     baselines: ClassVar[Mapping[str, Any]] = MappingProxyType(
         {"random": "ninja_agents.baselines:RandomAgent"}
@@ -386,8 +390,8 @@ class Game(Copyable):
         if above is None:
             self.text_level_index = 0
             if rules.text_levels:
-                count = len(rules.text_levels)
-                self.text_level_index = picked_level(self.seed, pool.num_levels, count)
+                maps = pool.maps or range(len(rules.text_levels))
+                self.text_level_index = maps[picked_level(self.seed, pool.num_levels, len(maps))]
                 # A text level is in no split, so no split may change its dice.
                 pool = LevelPool(num_levels=pool.num_levels)
         self.dungeon = dungeon = Dungeon(

@@ -10,6 +10,7 @@ from mypy_extensions import i64
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.validation import SettingError
 
+WIN_RATE: Final = "win_rate"
 ACHIEVEMENT_PREFIX: Final = "achievement_"
 """A score whose name starts with this is 1 once the achievement is reached, and else 0."""
 

@@ -20,9 +20,16 @@ _LATER_SEED_STREAM: Final = 2
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class LevelPool(Constant):
-    """The levels that episodes come from: a split, or only its first ``num_levels``."""
+    """The levels that episodes come from: a split, or only its first ``num_levels``.
 
-    def __init__(self, split: str = "train", num_levels: int | None = None) -> None:
+    Attributes:
+        maps: The places in a ``level_set`` that seeds pick from. If there are none, they pick any.
+    """
+
+    def __init__(
+        self, split: str = "train", num_levels: int | None = None, maps: tuple[int, ...] = ()
+    ) -> None:
+        self.maps = maps
         self.split = split
         self.num_levels = num_levels
         self._split_index: i64 = SPLITS.index(split)

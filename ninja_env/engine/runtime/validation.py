@@ -60,5 +60,8 @@ def check_subclasses(role: str, kinds: Collection[Any], base: Any) -> None:
 
 def brief(value: object) -> str:
     """Show a value in an error message, however long it is."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except (ValueError, RecursionError):  # A number with thousands of digits, or a very deep list
+        text = f"<a huge {type(value).__name__}>"
     return text if len(text) <= 80 else text[:77] + "..."

@@ -74,6 +74,7 @@ class DepthsGame(Game):
     }
     _added_terms: ClassVar[tuple[str, ...]] = ("timeout", "boss_damage")
     score_names: ClassVar[tuple[str, ...]] = ("depth", *[each.score_name for each in ACHIEVEMENTS])
+    measure: ClassVar[str] = "depth"
     controls: ClassVar[Mapping[str, Any]] = {
         "i": "bag",
         "f": ("missiles", "throw, zap"),

@@ -86,6 +86,8 @@ class CrossingGame(Game):
     keywords: ClassVar[Mapping[str, Keyword | None]] = {"rivers": Keyword(3, 1, 40)}
     rewards: ClassVar[Mapping[str, float]] = {"step": -0.005, "cost": 0.0}
     score_names: ClassVar[tuple[str, ...]] = ("total_cost",)
+    measure: ClassVar[str] = "total_cost"
+    lower_is_better: ClassVar[bool] = True
     baselines: ClassVar[Mapping[str, Any]] = {
         "beeline": "ninja_agents.baselines:Beeline",
         "planner": "ninja_agents.baselines:SubgoalPlanner",
