@@ -1,10 +1,9 @@
 """A game as a user would write it, with kinds and attributes that the engine has never seen."""
 
-from ninja_env.engine import Buff, Dice, Enemy, FloorTile, Item, TrapTile
+from ninja_env.engine import Buff, Dice, Enemy, ExitTile, FloorTile, Item, TrapTile
 from ninja_env.engine.events import Injured
 from ninja_env.envs.presets import Preset
-from ninja_env.games.maze import Guard, MazeGame, Potion
-from ninja_env.games.maze.cast import Cast
+from ninja_env.games.maze import Guard, MazeGame, Ninja, Potion
 
 
 class Poison(Buff):
@@ -90,11 +89,11 @@ class LoadedDice(Dice):
         return self.answers[-1]
 
 
-CAST = Cast(traps=[TrapTile, Spring], enemies=[Viper, Guard], items=[Mushroom, Potion])
+PIECES = (ExitTile, TrapTile, Spring, Ninja, Viper, Guard, Mushroom, Potion)
 
 
 class HomebrewGame(MazeGame):
-    spawns = CAST
+    pieces = PIECES
 
     def begin(self, seed):
         super().begin(seed)

@@ -3,10 +3,10 @@
 import functools
 import textwrap
 
-from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP, Rules, kinds_of
+from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP, ExitTile, Rules, TrapTile, kinds_of
 from ninja_env.engine.episode.text_level import TextLevel
 from ninja_env.engine.runtime.seeding import LevelPool
-from ninja_env.games.maze import MazeGame
+from ninja_env.games.maze import Armour, Blade, Brute, Guard, Hound, MazeGame, Ninja, Potion
 
 KEYS = {"U": UP, "D": DOWN, "L": LEFT, "R": RIGHT, ".": STAY}
 
@@ -15,13 +15,20 @@ def tidy(text):
     return textwrap.dedent(text).strip()
 
 
+def maze_pieces(
+    player=Ninja, traps=(TrapTile,), enemies=(Guard, Hound, Brute), items=(Potion, Blade, Armour)
+):
+    """The maze's `pieces`, with other classes in some roles."""
+    return (ExitTile, *traps, player, *enemies, *items)
+
+
 @functools.cache
-def game_with(cast, base=MazeGame):
-    return type(base.__name__, (base,), {"spawns": cast})
+def game_with(pieces):
+    return type("MazeGame", (MazeGame,), {"pieces": pieces})
 
 
-def kinds_in(cast):
-    return kinds_of(game_with(cast))
+def kinds_in(pieces):
+    return kinds_of(game_with(pieces))
 
 
 def text_rules(game, text, **keywords):
@@ -34,8 +41,8 @@ def text_rules(game, text, **keywords):
 class DrawnGame(MazeGame):
     """The maze game on a drawn map, where nobody misses unless asked to."""
 
-    def __init__(self, text, seed=0, cast=MazeGame.spawns, rewards=None, **rules):
-        rules = text_rules(game_with(cast), text, **{"miss_chance": 0.0, **rules})
+    def __init__(self, text, seed=0, pieces=MazeGame.pieces, rewards=None, **rules):
+        rules = text_rules(game_with(pieces), text, **{"miss_chance": 0.0, **rules})
         super().__init__(rules, LevelPool(), rewards)
         self.reset(seed)
 

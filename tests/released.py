@@ -32,11 +32,8 @@ MEMBERS = {
     "Dungeon": "enemies width height get_tile creature_at is_free place move remove emit "
     "known_text witnessed",
     "Game": "title aim begin play report action_names action_masks",
-    "MazeGame": "spawns steps_to_exit",
-    "Cast": "changed",
-    "ArenaGame": "intruders",
+    "MazeGame": "steps_to_exit",
     "Intruder": "first_level",
-    "DepthsGame": "roster",
     "Mob": "floors base_least base_accuracy base_evasion base_worth fight on_attack on_defence",
     "Boss": "heavy_damage heavy_reach threat target_cells",
     "Loot": "floors value frequency",

@@ -26,6 +26,8 @@ from tiny_runs import tiny
 SAMPLES = TESTS / "samples"
 RUNS = {"run-v1": PPO, "run-v1-maskable": MaskablePPO, "run-v1-recurrent": RecurrentPPO}
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+# Names and members that were taken out on purpose. The changelog gives the upgrade step for each.
+REMOVED = {"Cast", "Roster", "MazeGame.spawns", "ArenaGame.intruders", "DepthsGame.roster"}
 
 
 def sample(name):
@@ -39,7 +41,14 @@ def today():
 
 @pytest.fixture(params=sorted(SAMPLES.glob("api-*.json")), ids=lambda path: path.stem)
 def release(request):
-    return sample(request.param.name)
+    promised = sample(request.param.name)
+    for path, then in list(promised["names"].items()):
+        name = path.rpartition(".")[2]
+        if name in REMOVED:
+            del promised["names"][path]
+        for member in [each for each in then.get("members", ()) if f"{name}.{each}" in REMOVED]:
+            del then["members"][member]
+    return promised
 
 
 # Each id has its own defaults for these. A value that a program states keeps its meaning.

@@ -2,15 +2,14 @@
 
 import pytest
 
-from homebrew import CAST, LoadedDice, Mushroom, Poison, Spring, Viper, many_items
-from maps import DrawnGame, assert_consistent, kinds_in
+from homebrew import PIECES, LoadedDice, Mushroom, Poison, Spring, Viper, many_items
+from maps import DrawnGame, assert_consistent, kinds_in, maze_pieces
 from ninja_env import COMPILED, SettingError
 from ninja_env.engine import LEFT, Buff, Creature, Enemy, Item, Tile, TrapTile, WallTile
 from ninja_env.engine.elements.kinds import MAX_PLANES, Kinds
 from ninja_env.engine.events import Attacked, Missed
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.maze import Guard, MazeGame, Ninja, Potion
-from ninja_env.games.maze.cast import Cast
 from trajectories import COPIERS
 
 
@@ -19,7 +18,7 @@ def kind_of(base, **attributes):
 
 
 def test_a_tile_acts():
-    game = DrawnGame("@~>", cast=CAST)
+    game = DrawnGame("@~>", pieces=PIECES)
     game.dungeon.player.health = 1
     game.press("RUUUL")
     assert game.dungeon.player.health == 1 + Spring().water
@@ -28,13 +27,13 @@ def test_a_tile_acts():
 
 
 def test_a_solid_tile_blocks_the_player_and_turns_enemies():
-    game = DrawnGame("@mg\n..>", cast=Cast(traps=[kind_of(Tile, solid=True)]))
+    game = DrawnGame("@mg\n..>", pieces=maze_pieces(traps=[kind_of(Tile, solid=True)]))
     game.press("RRR")
     game.shows("@m.\ng.>")
 
 
 def test_an_enemy_acts_and_its_buff_bites_from_the_next_turn():
-    game = DrawnGame("@.v>", cast=CAST)
+    game = DrawnGame("@.v>", pieces=PIECES)
     ninja, viper = game.dungeon.creatures
     game.press("UU")
     game.shows("@v.>")
@@ -44,7 +43,7 @@ def test_an_enemy_acts_and_its_buff_bites_from_the_next_turn():
 
 
 def test_an_item_acts_until_it_is_picked_up():
-    game = DrawnGame("@.%.>", cast=CAST)
+    game = DrawnGame("@.%.>", pieces=PIECES)
     (mushroom,) = game.dungeon.loose
     game.press("UURRR")
     assert mushroom.size == 3
@@ -54,7 +53,7 @@ def test_an_item_acts_until_it_is_picked_up():
 
 def test_a_player_and_a_trap_take_their_own_figures():
     hero = kind_of(Ninja, sign="@", name="hero", base_health=99)
-    game = DrawnGame("@m>", cast=Cast(player=hero, traps=[kind_of(TrapTile, damage=9)]))
+    game = DrawnGame("@m>", pieces=maze_pieces(player=hero, traps=[kind_of(TrapTile, damage=9)]))
     game.press("R")
     assert game.dungeon.player.health == 90
 
@@ -64,30 +63,29 @@ def test_an_enemy_killed_in_the_middle_of_its_update_leaves_no_ghost():
         for _ in range(5):
             self.step(LEFT)
 
-    game = DrawnGame("@...^m>", cast=Cast(enemies=[kind_of(Enemy, update=charge)]))
+    game = DrawnGame("@...^m>", pieces=maze_pieces(enemies=[kind_of(Enemy, update=charge)]))
     game.press("U")
     game.shows("@...^.>")
     assert_consistent(game.dungeon)
 
 
 def test_dice_can_be_stood_in_for():
-    game = DrawnGame("@v>", cast=CAST)
+    game = DrawnGame("@v>", pieces=PIECES)
     game.dungeon.dice = LoadedDice(False, True)
     assert [type(event) for event in game.press("R")] == [Attacked, Missed]
 
 
 def test_new_kinds_get_masks_and_shift_no_built_in_ones():
-    game = DrawnGame("@~v%>", cast=CAST)
+    game = DrawnGame("@~v%>", pieces=PIECES)
     grid = game.dungeon.grid
     for x, kind in enumerate([Spring, Viper, Mushroom], 1):
-        assert grid.has(grid.cell_at((x, 0)), 1 << kinds_in(CAST).planes.index(kind.name))
-    assert kinds_in(Cast()).planes == kinds_in(MazeGame.spawns).planes
-    assert "viper" not in kinds_in(Cast()).planes
+        assert grid.has(grid.cell_at((x, 0)), 1 << kinds_in(PIECES).planes.index(kind.name))
+    assert "viper" not in kinds_in(MazeGame.pieces).planes
 
 
 @pytest.mark.parametrize("copier", [*COPIERS.values(), clone], ids=[*COPIERS, "clone"])
 def test_own_attributes_survive_copying(copier):
-    game = DrawnGame("%~@v.>", cast=CAST)
+    game = DrawnGame("%~@v.>", pieces=PIECES)
     game.dungeon.dice = LoadedDice(False, True, False)
     game.press("UL")
     twin = copier(game)
@@ -161,20 +159,14 @@ def test_a_harmless_mixin_is_welcome():
 )
 def test_a_kind_needs_its_own_name_and_sign(attributes, message):
     with pytest.raises(SettingError, match=message):
-        kinds_in(Cast(items=[Potion, kind_of(Item, **attributes)]))
+        kinds_in(maze_pieces(items=[Potion, kind_of(Item, **attributes)]))
 
 
 def test_too_many_kinds_are_refused():
-    room = MAX_PLANES - len(kinds_in(Cast(items=[])).planes)
-    assert len(kinds_in(Cast(items=many_items(room))).planes) == MAX_PLANES == 60
+    room = MAX_PLANES - len(kinds_in(maze_pieces(items=[])).planes)
+    assert len(kinds_in(maze_pieces(items=many_items(room))).planes) == MAX_PLANES == 60
     with pytest.raises(SettingError, match=r"61 kinds and marks .* at most 60"):
-        kinds_in(Cast(items=many_items(room + 1)))
-
-
-@pytest.mark.parametrize("roles", [{"enemies": [Potion]}, {"items": [Potion()]}, {"player": Guard}])
-def test_a_kind_in_the_wrong_role_is_refused(roles):
-    with pytest.raises(SettingError, match=rf"{next(iter(roles))} has .*: use a subclass of"):
-        Cast(**roles)
+        kinds_in(maze_pieces(items=many_items(room + 1)))
 
 
 def test_a_kind_that_is_not_in_the_table_is_refused():
@@ -188,4 +180,4 @@ def test_a_kind_that_is_not_in_the_table_is_refused():
 
 def test_a_speed_of_zero_is_refused():
     with pytest.raises(SettingError, match=r"Mine\.speed=0: use a number above 0"):
-        DrawnGame("@m>", cast=Cast(enemies=[kind_of(Enemy, speed=0)]))
+        DrawnGame("@m>", pieces=maze_pieces(enemies=[kind_of(Enemy, speed=0)]))

@@ -24,7 +24,7 @@ from ninja_env.replays.replay import Replay
 from tiny_runs import OPTIONS, ROLLOUT
 from trajectories import MAZE_IDS, assert_same, rollout
 
-KINDS = kinds_in(MazeGame.spawns)
+KINDS = kinds_in(MazeGame.pieces)
 LEVEL = "#######\n#@.^.g#\n#!###.#\n#/[hB>#\n#######"
 CORRIDOR = "#####\n#@.>#\n#####\n"
 

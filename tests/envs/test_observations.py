@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import homebrew
-from maps import DrawnGame, kinds_in
+from maps import DrawnGame, kinds_in, maze_pieces
 from ninja_env.engine import STAY, Creature, FloorTile, Tile
 from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.envs.env import NinjaEnv
@@ -18,7 +18,6 @@ from ninja_env.envs.observers import OBSERVERS, ObservationReader
 from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from ninja_env.games.maze import Armour, Blade, FogGame, MazeGame, Ninja
-from ninja_env.games.maze.cast import Cast
 from trajectories import IDS, MAZE_IDS, actions, applicable
 
 CLEAR_MAZES = [env_id for env_id in MAZE_IDS if not issubclass(PRESETS[env_id].game, FogGame)]
@@ -77,8 +76,8 @@ def test_the_planes_show_the_map(env_id, monkeypatch):
 
 
 def test_planes_reach_across_every_byte_of_a_mask():
-    gems = homebrew.many_items(MAX_PLANES - len(kinds_in(Cast(items=[])).planes))
-    game = DrawnGame("@" + "".join(gem.sign for gem in gems) + ">", cast=Cast(items=gems))
+    gems = homebrew.many_items(MAX_PLANES - len(kinds_in(maze_pieces(items=[])).planes))
+    game = DrawnGame("@" + "".join(gem.sign for gem in gems) + ">", pieces=maze_pieces(items=gems))
     layout, obs = observe(game)
     assert_planes_match(obs["grid"], layout, game.dungeon)
     cells = np.split(observe(game, "pixels", 2 * len(gems) + 3)[1], 2 * len(gems) + 3, axis=1)
@@ -217,7 +216,7 @@ def test_the_default_spaces():
     env = gym.make(DEFAULT_ID)
     layout, view = env.unwrapped.layout, PRESETS[DEFAULT_ID].view
     assert layout.actions == ("up", "down", "left", "right")
-    assert layout.planes == kinds_in(MazeGame.spawns).planes
+    assert layout.planes == kinds_in(MazeGame.pieces).planes
     assert env.observation_space == gym.spaces.Dict(
         grid=gym.spaces.MultiBinary((len(layout.planes), view, view)),
         stats=gym.spaces.Box(-1, 1, (len(layout.stats),), np.float32),

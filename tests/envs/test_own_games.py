@@ -155,7 +155,7 @@ def test_the_new_kinds_survive_copying(copier):
 
 @pytest.mark.parametrize("base", [FogGame, CampaignGame])
 def test_the_new_kinds_join_the_other_mazes(my_game, base):
-    register_game("Mine/Other-v0", type("Other", (base,), {"spawns": my_game.SwampGame.spawns}))
+    register_game("Mine/Other-v0", type("Other", (base,), {"pieces": my_game.SwampGame.pieces}))
     env = gym.make("Mine/Other-v0").unwrapped
     env.reset(seed=0)
     assert set("~t*") <= set(env.to_text())

@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 
 import homebrew
-from maps import DrawnGame, kinds_in
+from maps import DrawnGame, kinds_in, maze_pieces
 from ninja_env.engine import SettingError
 from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
 from ninja_env.envs.presets import DEFAULT_ID
-from ninja_env.games.maze.cast import Cast
 from trajectories import IDS, actions, assert_same, assert_unshared, batches
 
 MODES = ("packed", "grid")
@@ -59,8 +58,10 @@ def test_a_batch_and_a_batch_of_batches_unpack_to_the_grid(env_id):
 
 @pytest.mark.parametrize("planes", [31, 32, 33, 56, 57, MAX_PLANES])
 def test_a_game_with_very_many_planes_unpacks_to_the_grid(planes):
-    gems = homebrew.many_items(planes - len(kinds_in(Cast(items=[])).planes))
-    game = DrawnGame("@." + "".join(gem.sign for gem in gems) + ".>", cast=Cast(items=gems))
+    gems = homebrew.many_items(planes - len(kinds_in(maze_pieces(items=[])).planes))
+    game = DrawnGame(
+        "@." + "".join(gem.sign for gem in gems) + ".>", pieces=maze_pieces(items=gems)
+    )
     layout = Layout.of(game, "full")
     readers = [ObservationReader(OBSERVERS[mode](layout, game.dungeon.kinds), 1) for mode in MODES]
     for reader in readers:

@@ -8,53 +8,42 @@ from ninja_agents import load
 from ninja_agents.evaluation import evaluate
 from ninja_agents.solver import SolverLimitError, solve
 from ninja_env import SettingError, register_game
-from ninja_env.engine import Enemy, ExitTile, FloorTile, Item, StairsTile, Tile, TrapTile
+from ninja_env.engine import Enemy, ExitTile, FloorTile, StairsTile, Tile
 from ninja_env.games.arena import ArenaGame, Intruder
-from ninja_env.games.depths import Boss, DepthsGame, Hero, Mob, Potion, Room, Roster
-from ninja_env.games.maze import CampaignGame, Cast, FogGame, Guard, MazeGame, Ninja, TinyGame
+from ninja_env.games.depths import Boss, DepthsGame, Hero, Mob, Potion, Room
+from ninja_env.games.maze import CampaignGame, FogGame, Guard, MazeGame, Ninja, TinyGame
 from tasks.trials import TASK, Trial, make, variant
-from trajectories import assert_same, rollout
+from trajectories import rollout
 
 NEWT = variant(Enemy, name="newt", sign="n")
-COIN = variant(Item, name="coin", sign="c")
 MUD = variant(FloorTile, name="mud", sign=",")
 IMP = variant(Intruder, name="imp", sign="i", first_level=1)
 LEECH = variant(Mob, name="leech", sign="l", floors=(1, 4))
-TONIC = variant(Potion, name="tonic")
-OURS = MazeGame.spawns
 
 
 @pytest.mark.parametrize(
-    ("base", "pieces", "by_role"),
-    [
-        (MazeGame, (*MazeGame.pieces, NEWT), {"spawns": Cast(enemies=[*OURS.enemies, NEWT])}),
-        (MazeGame, (*MazeGame.pieces, COIN), {"spawns": Cast(items=[*OURS.items, COIN])}),
-        (FogGame, (*FogGame.pieces, MUD), {"spawns": Cast(traps=[TrapTile, MUD])}),
-        (MazeGame, (ExitTile, Ninja, NEWT), {"spawns": Cast(enemies=[NEWT], traps=[], items=[])}),
-        (ArenaGame, (*ArenaGame.pieces, IMP), {"intruders": (*ArenaGame.intruders, IMP)}),
-        (DepthsGame, (*DepthsGame.pieces, LEECH, TONIC), {"roster": Roster([LEECH], [TONIC])}),
-    ],
+    ("base", "name"),
+    [(MazeGame, "spawns"), (TinyGame, "spawns"), (ArenaGame, "intruders"), (DepthsGame, "roster")],
 )
-def test_both_ways_to_list_pieces_give_the_same_planes_and_episodes(base, pieces, by_role):
-    def played(**members):
-        env = Trial(variant(base, **members)).env
-        record = rollout(env, 60)
-        for (observation, *_), _ in record:
-            # The planes follow the order of the list, which differs.
-            observation["grid"] = dict(zip(env.layout.planes, observation["grid"], strict=True))
-        return record
-
-    assert_same(played(pieces=pieces), played(**by_role))
-    with pytest.raises(SettingError, match="declares both pieces and"):
-        variant(base, pieces=pieces, **by_role)
+def test_pieces_is_the_only_way_to_list_them(base, name):
+    message = rf"Variant\.{name} cannot be set: .* \(\*{base.__name__}\.pieces, YourPiece\)"
+    listed = {name: getattr(base, name)}
+    for parent, members in [(base, {}), (base, {"pieces": base.pieces}), (variant(base), {})]:
+        with pytest.raises(SettingError, match=message):
+            variant(parent, **members, **listed)
+    with pytest.raises(SettingError, match=message):
+        type("Variant", (base, type("Mixin", (), listed)), {})
 
 
-def test_a_role_that_is_left_out_keeps_its_pieces():
-    planes = make(variant(TinyGame, spawns=TinyGame.spawns.changed(enemies=[NEWT]))).layout.planes
-    assert set(planes) ^ set(make(TinyGame).layout.planes) == {
-        "newt",
-        *[kind.name for kind in TinyGame.spawns.enemies],
-    }
+def test_another_game_may_use_those_names_for_itself():
+    assert Trial(variant(spawns=[(1, 1)], intruders=2, roster="ab")).game.spawns == [(1, 1)]
+    assert Trial(variant(MazeGame, intruders=2)).game.intruders == 2
+
+
+def test_an_arena_can_do_without_some_of_our_enemies():
+    pieces = (*[kind for kind in ArenaGame.pieces if not issubclass(kind, Intruder)], IMP)
+    task = Trial(variant(ArenaGame, pieces=pieces)).do(*["wait"] * 25)
+    assert {enemy.name for enemy in task.dungeon.enemies} == {"imp"}
 
 
 @pytest.mark.parametrize("base", [MazeGame, FogGame, CampaignGame, TinyGame])

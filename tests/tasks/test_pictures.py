@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 
+from ninja_env import SettingError
 from ninja_env.built_in import BUILT_IN_PIECES
 from ninja_env.engine import FloorTile, Item, TrapTile, WallTile
 from ninja_env.envs.icons import icon_of
@@ -14,6 +15,13 @@ from processes import TESTS
 from tasks.trials import Trial, variant
 
 RELEASED = json.loads((TESTS / "samples" / "pictures-0.1.0.json").read_text())
+# Second names that were taken out on purpose, each with the name to use.
+REMOVED = {
+    **{f"potion_{x}": f"{x}_potion" for x in ("haste", "healing", "mending", "shadow", "venom")},
+    **{f"ring_{x}": f"{x}_ring" for x in ("cat", "hawk", "tortoise")},
+    **{f"scroll_{x}": f"scroll_of_{x}" for x in ("mapping", "terror", "vanishing", "warding")},
+    **{"wand_fire": "wand_of_fire", "wand_frost": "wand_of_frost", "wand_gale": "wand_of_gales"},
+}
 PROMISED = ("key", "box", "target", "gem", "lever")
 FAMILIES = ("ring", "weapon")
 SPRITE_LETTERS, ICON_LETTERS = "kzSswrRquOoYyhGgnbBCcPpvTt", "kfmwsroygbcpt"
@@ -39,7 +47,7 @@ def pixels(kind):
 @pytest.mark.parametrize(
     "names",
     [
-        RELEASED["sprites"],
+        [REMOVED.get(name, name) for name in RELEASED["sprites"]],
         PROMISED,
         [name.replace(" ", "_") for name in BUILT_IN_PIECES if name not in FAMILIES],
     ],
@@ -51,6 +59,12 @@ def test_a_built_in_picture_can_be_named_as_a_sprite(names):
         check_sprite(kind)
         assert has_sprite(kind), name
         assert portrait(kind).get_bounding_rect().width > 0, name
+
+
+@pytest.mark.parametrize("name", REMOVED)
+def test_a_removed_name_is_refused_with_the_names_that_there_are(name):
+    with pytest.raises(SettingError, match=rf"Unknown Variant.sprite '{name}'.* {REMOVED[name]}"):
+        check_sprite(piece(sprite=name))
 
 
 def test_a_piece_with_a_released_name_keeps_its_icon():

@@ -5,12 +5,11 @@ import pygame
 import pytest
 
 from homebrew import Poison
-from maps import DrawnGame
+from maps import DrawnGame, maze_pieces
 from ninja_env import SettingError
 from ninja_env.app.agent_view import agent_view_of
 from ninja_env.engine import Enemy, FloorTile, Item, Tile, WallTile
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.games.maze.cast import Cast
 from ninja_env.ui.art import font
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.inputs import Row
@@ -59,9 +58,9 @@ def test_unknown_sprites_fall_back_on_their_signs():
     class Pillar(WallTile):
         name, sign, sprite = "pillar", "0", "pillar"
 
-    cast = Cast(enemies=[Imp], items=[Rune], traps=[Ice, Pillar])
+    pieces = maze_pieces(enemies=[Imp], items=[Rune], traps=[Ice, Pillar])
     pictures = {
-        cell_picture(DrawnGame(f"#####\n#@{sign}>#\n#####", cast=cast), 2, 1).tobytes()
+        cell_picture(DrawnGame(f"#####\n#@{sign}>#\n#####", pieces=pieces), 2, 1).tobytes()
         for sign in ".#ié~0"
     }
     assert len(pictures) == 6
@@ -192,7 +191,7 @@ def test_a_kind_may_draw_its_own_sprite():
     class Slab(Item):
         name, sign, sprite = "slab", "=", "\n".join(["..RRRRRRRRRRRR.."] * 16)
 
-    game = DrawnGame("#@=>#", cast=Cast(items=[Slab]))
+    game = DrawnGame("#@=>#", pieces=maze_pieces(items=[Slab]))
     picture = cell_picture(game, 2, 0)
     assert tuple(picture[len(picture) // 2, len(picture) // 2]) == (226, 62, 66)
 

@@ -11,11 +11,13 @@ from ninja_env.engine.elements.player import Player
 from ninja_env.engine.episode.keywords import LEVEL_KEYWORDS, Keyword, LevelKeyword
 from ninja_env.engine.episode.rewards import COMMON_REWARDS
 from ninja_env.engine.episode.scores import WIN_RATE
-from ninja_env.engine.runtime.validation import SettingError, brief, check_subclasses, one_of
+from ninja_env.engine.runtime.validation import SettingError, brief, one_of
 
 _TABLES: Final = ("keywords", "rewards", "controls", "baselines")
 # Compiled code would ignore a class attribute with the name of one of these fields.
 _FIELDS_AND_DECLARATIONS: Final = {"rules": "keywords", "scores": "score_names"}
+# Our games sort their `pieces` into these, and would overwrite what a user's class had set.
+_MADE_FROM_PIECES: Final = ("spawns", "intruders", "roster")
 # The env, the registry or Gymnasium would take these before the game saw them.
 _TAKEN_KEYWORDS: Final = [
     "obs_mode",
@@ -60,8 +62,9 @@ _TAKEN_SCORES: Final = [
 def complete(game: Any) -> None:
     """Make a new subclass of `Game` whole. Its tables are then read-only."""
     for field, declaration in _FIELDS_AND_DECLARATIONS.items():
-        if field in vars(game) and not game.__module__.startswith("ninja_env."):
+        if field in vars(game) and not _is_ours(game):
             raise SettingError(f"{game.__name__}.{field} is the engine's: declare {declaration}.")
+    _refuse_other_lists_of_pieces(game)
     for name in _TABLES:
         setattr(game, name, MappingProxyType(_joined(game, name)))
     for name in ("actions", "marks", "score_names"):
@@ -77,6 +80,22 @@ def complete(game: Any) -> None:
     _refuse_taken(game, "score_names", _TAKEN_SCORES)
     _check_measure(game)
     _settle_pieces(game)
+
+
+def _refuse_other_lists_of_pieces(game: Any) -> None:
+    ours = next(base for base in game.__mro__ if _is_ours(base) and hasattr(base, "pieces"))
+    # A base that is a game was checked when it was made, but a mixin was not.
+    unchecked = [base for base in game.__mro__ if base is game or not hasattr(base, "play_turn")]
+    for name in _MADE_FROM_PIECES:
+        if ours is not game and hasattr(ours, name) and any(name in vars(b) for b in unchecked):
+            raise SettingError(
+                f"{game.__name__}.{name} cannot be set: list your classes in `pieces`, as in "
+                f"pieces = (*{ours.__name__}.pieces, YourPiece)."
+            )
+
+
+def _is_ours(kind: Any) -> bool:
+    return bool(kind.__module__.startswith("ninja_env."))
 
 
 def _joined(game: Any, table: str) -> dict[Any, Any]:
@@ -139,7 +158,11 @@ def _settle_pieces(game: Any) -> None:
     """A player that is listed later takes the place of an inherited one."""
     if not isinstance(game.pieces, (list, tuple)):
         raise SettingError(f"{game.__name__}.pieces={brief(game.pieces)}: use a list of classes.")
-    check_subclasses(f"{game.__name__}.pieces", game.pieces, DungeonElement)
+    for kind in game.pieces:
+        if not (isinstance(kind, type) and issubclass(kind, DungeonElement)):
+            raise SettingError(
+                f"{game.__name__}.pieces has {brief(kind)}: use a subclass of DungeonElement."
+            )
     if "pieces" in vars(game):
         players = [kind for kind in game.pieces if issubclass(kind, Player)]
         game.pieces = tuple([players[-1] if kind in players else kind for kind in game.pieces])

@@ -28,7 +28,7 @@ from ninja_env.engine.episode.text_level import MAX_SIDE, picked_level
 from ninja_env.engine.episode.winnable import WinnableLevels
 from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY
 from ninja_env.engine.runtime.actor import TURN_MS
-from ninja_env.engine.runtime.copying import Copyable, clone
+from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.seeding import LevelPool, later_seed
 from ninja_env.engine.runtime.validation import SettingError
 
@@ -362,11 +362,6 @@ class Game(Copyable):
         sheet = StatSheet(0)
         self.report(sheet)
         return sheet.named
-
-    @property
-    def generator(self) -> LevelGenerator:
-        """What ``Dungeon(generator, seed)`` needs to build a first level apart from this game."""
-        return Game._levels_at(clone(self), 0)
 
     def _levels_at(self, depth: int) -> LevelGenerator:
         rules = self.rules

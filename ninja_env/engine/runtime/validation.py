@@ -51,13 +51,6 @@ def known_names(what: str, names: Collection[Any], known: Collection[str]) -> No
             )
 
 
-def check_subclasses(role: str, kinds: Collection[Any], base: Any) -> None:
-    """Refuse the first of ``kinds`` that is not a subclass of ``base``."""
-    for kind in kinds:
-        if not (isinstance(kind, type) and issubclass(kind, base)):
-            raise SettingError(f"{role} has {brief(kind)}: use a subclass of {base.__name__}.")
-
-
 def brief(value: object) -> str:
     """Show a value in an error message, however long it is."""
     try:

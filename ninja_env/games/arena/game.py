@@ -55,7 +55,7 @@ class ArenaGame(Game):
     """Stay alive until each level's timer runs out.
 
     Attributes:
-        intruders: The enemies among the `pieces`. A subclass may declare either one.
+        intruders: The enemies among the `pieces`, each repeated as often as its ``frequency``.
         pack_ms: How often a pack comes. It has two enemies, and one more on each later level.
         wizard: The hero of the episode in play.
     """
@@ -98,15 +98,7 @@ class ArenaGame(Game):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        stated = next(
-            vars(base) for base in cls.__mro__ if vars(base).keys() & {"pieces", "intruders"}
-        )
-        if "intruders" not in stated:
-            cls.intruders = _intruders_of(cls.pieces)
-        elif "pieces" not in stated:
-            cls.pieces = (Entrance, Wizard, *cls.intruders, Fireball)
-        elif "pieces" in vars(cls):
-            raise SettingError(f"{cls.__name__} declares both pieces and intruders: keep one.")
+        cls.intruders = _intruders_of(cls.pieces)
 
     @property
     def tick_ms(self) -> int | None:
@@ -194,8 +186,8 @@ class ArenaGame(Game):
         kinds = tuple([kind for kind in self.intruders if kind.first_level <= level])
         if not kinds:
             raise SettingError(
-                f"{type(self).__name__}.intruders has no kind for the first level: "
-                "list one with first_level = 1."
+                f"{type(self).__name__}.pieces has no enemy for the first level: "
+                "list an Intruder with first_level = 1."
             )
         dungeon.schedule(Horde(dungeon, kinds, 1 + level, self.pack_ms), _CALM_MS)
 

@@ -34,7 +34,6 @@ from ninja_env.games.depths.mobs.bosses import Boss, Omen
 from ninja_env.games.depths.mobs.haunts import Statue
 from ninja_env.games.depths.mobs.mob import Mob
 from ninja_env.games.depths.mobs.states import Passive
-from ninja_env.games.depths.roster import Roster
 from ninja_env.games.depths.shop import Shopkeeper, trader_beside
 from ninja_env.games.depths.tiles import Stairs, Vent
 
@@ -51,7 +50,6 @@ __all__ = [
     "Potion",
     "Ring",
     "Room",
-    "Roster",
     "Scroll",
     "Wand",
 ]

@@ -13,7 +13,6 @@ from ninja_env.engine import (
     Game,
     Keyword,
     Level,
-    SettingError,
     StatSheet,
     Status,
     Tile,
@@ -37,7 +36,7 @@ from ninja_env.games.depths.levels.rooms import Library, TrapRoom, Treasury
 from ninja_env.games.depths.metabolism import HUNGRY, Metabolism
 from ninja_env.games.depths.mobs.bosses import Boss
 from ninja_env.games.depths.mobs.mob import Mob
-from ninja_env.games.depths.roster import Roster, roster_of
+from ninja_env.games.depths.roster import PIECES, Roster
 from ninja_env.games.depths.stats import report_goods, report_hero, shield_of
 from ninja_env.games.depths.tiles import SealedStairs, Stairs
 
@@ -52,7 +51,7 @@ class DepthsGame(Game):
 
     Attributes:
         rooms: The types of special room. Each floor has two of them.
-        roster: The mobs and the loot among the `pieces`. A subclass may declare either one.
+        roster: The mobs and the loot among the `pieces`.
         windows: What the window can open for a key of the `controls`.
         hero: The ninja of the episode in play.
         floor: The floor that it is on, from 1.
@@ -60,7 +59,7 @@ class DepthsGame(Game):
 
     title: ClassVar[str] = "Ninja Depths"
     aim: ClassVar[str] = "Go down ten floors, and kill the oni."
-    pieces: ClassVar[Sequence[type[DungeonElement]]] = Roster().pieces()
+    pieces: ClassVar[Sequence[type[DungeonElement]]] = PIECES
     marks: ClassVar[Sequence[str]] = ("wounded", "asleep", "visited", "visited_last_16")
     actions: ClassVar[Sequence[str]] = tuple(ACTIONS)
     keywords: ClassVar[Mapping[str, Keyword | None]] = {
@@ -90,7 +89,7 @@ class DepthsGame(Game):
     solvable: ClassVar[bool] = False
     long_game: ClassVar[bool] = True
     rooms: ClassVar[Sequence[type[Room]]] = (Treasury, Library, TrapRoom)
-    roster: ClassVar[Roster] = Roster()
+    roster: ClassVar[Roster] = Roster(PIECES)
 
     hero: Hero
     floor: int
@@ -98,15 +97,7 @@ class DepthsGame(Game):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        stated = next(
-            vars(base) for base in cls.__mro__ if vars(base).keys() & {"pieces", "roster"}
-        )
-        if "roster" not in stated:
-            cls.roster = roster_of(cls.pieces)
-        elif "pieces" not in stated:
-            cls.pieces = cls.roster.pieces()
-        elif "pieces" in vars(cls):
-            raise SettingError(f"{cls.__name__} declares both pieces and roster: keep one.")
+        cls.roster = Roster(cls.pieces)
 
     def action_masks(self) -> list[bool]:
         return allowed_actions(self.hero)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Final
-
-from mypy_extensions import mypyc_attr
+from typing import Any, Final, final
 
 from ninja_env.engine import (
     Constant,
@@ -103,57 +101,29 @@ LOOT: Final[tuple[type[Loot], ...]] = (
     *(MappingScroll, VanishingScroll, WardingScroll, TerrorScroll),
     *(RiceBall, Guidebook, Gold),
 )
+PIECES: Final[tuple[type[DungeonElement], ...]] = (
+    *(*_TILES, Hero, Shopkeeper, *MOBS),
+    *(*_FAMILIES, *LOOT, Omen),
+)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
+@final
 class Roster(Constant):
-    """The classes of mobs and loot in a game: the built-in ones, followed by your own.
+    """The mobs and the loot among a game's pieces: all the built-in ones, and then the others.
 
     Attributes:
         numbers: The number that stands for each class of loot in the observation, from 1.
     """
 
-    def __init__(self, mobs: Sequence[type[Mob]] = (), loot: Sequence[type[Loot]] = ()) -> None:
-        _check_role("mobs", mobs, Mob)
-        _check_role("loot", loot, Loot)
-        self.mobs = (*MOBS, *mobs)
-        self.loot = (*LOOT, *loot)
-        self.numbers = {kind: number for number, kind in enumerate(self.loot, 1)}
-
-    def pieces(self) -> tuple[type[DungeonElement], ...]:
-        """All the game's classes, as `Game.pieces` lists them."""
-        # A family member with its own sign is left out, so that it shares the family's plane.
-        loot = [
-            kind
-            for kind in self.loot
-            if all(kind.sign == base.sign for base in _FAMILIES if issubclass(kind, base))
-        ]
-        return (*_TILES, Hero, Shopkeeper, *self.mobs, *_FAMILIES, *loot, Omen)
-
-    def mobs_on(self, floor: int) -> list[type[Mob]]:
-        """Return the classes of mob that appear on a floor, including its boss."""
-        return [kind for kind in self.mobs if kind.floors[0] <= floor <= kind.floors[1]]
-
-    def loot_on(self, floor: int) -> list[type[Loot]]:
-        """Return the classes of loot on a floor, each repeated ``frequency`` times."""
-        found = [kind for kind in self.loot if kind.floors[0] <= floor <= kind.floors[1]]
-        return [kind for kind in found for _ in range(kind.frequency)]
-
-
-def roster_of(pieces: Sequence[Any]) -> Roster:
-    """Build the roster from a game's pieces, which must include all the built-in ones."""
-    ours = Roster().pieces()
-    missing = [kind for kind in ours if not any(issubclass(other, kind) for other in pieces)]
-    if missing:
-        raise SettingError(
-            f"pieces lacks {missing[0].__name__}: write pieces = (*DepthsGame.pieces, YourPiece)."
-        )
-    added = [kind for kind in pieces if kind not in ours]
-    mobs = [kind for kind in added if issubclass(kind, Mob) for _ in range(kind.frequency)]
-    return Roster(mobs, [kind for kind in added if issubclass(kind, Loot)])
-
-
-def _check_role(role: str, kinds: Sequence[Any], base: Any) -> None:
-    for kind in kinds:
-        if not (isinstance(kind, type) and issubclass(kind, base)):
-            raise SettingError(f"{role} has {kind!r}: use a subclass of {base.__name__}.")
+    def __init__(self, pieces: Sequence[Any]) -> None:
+        for kind in PIECES:
+            if not any(issubclass(other, kind) for other in pieces):
+                raise SettingError(
+                    f"pieces lacks {kind.__name__}: write pieces = (*DepthsGame.pieces, YourPiece)."
+                )
+        added = [each for each in pieces if each not in PIECES]
+        mobs = [each for each in added if issubclass(each, Mob) for _ in range(each.frequency)]
+        loot = [each for each in added if issubclass(each, Loot)]
+        self.mobs: tuple[type[Mob], ...] = (*MOBS, *mobs)
+        self.loot: tuple[type[Loot], ...] = (*LOOT, *loot)
+        self.numbers = {each: number for number, each in enumerate(self.loot, 1)}

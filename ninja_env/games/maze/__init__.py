@@ -1,7 +1,6 @@
 """The ninja maze: cross a random maze, past traps and enemies, to the exit."""
 
 from ninja_env.games.maze.campaign import CampaignGame
-from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.fog import FogGame
 from ninja_env.games.maze.game import MazeGame
@@ -14,7 +13,6 @@ __all__ = [
     "Blade",
     "Brute",
     "CampaignGame",
-    "Cast",
     "FogGame",
     "Guard",
     "Hound",

@@ -20,6 +20,7 @@ from ninja_env.engine import (
 )
 from ninja_env.engine.events import Announced
 from ninja_env.games.maze.game import MazeGame
+from ninja_env.games.maze.generator import SpawnTable
 from ninja_env.games.maze.keywords import (
     MAX_SIZE,
     USUAL_COUNTS,
@@ -70,7 +71,7 @@ class CampaignGame(MazeGame):
         listed = cls.spawns.exit_tile
         if not issubclass(listed, StairsTile):
             cls.pieces = tuple([StairsTile if kind is listed else kind for kind in cls.pieces])
-            cls.spawns = cls.spawns.changed(exit_tile=StairsTile)
+            cls.spawns = SpawnTable(cls.pieces)
 
     @property
     def on_last_level(self) -> bool:

@@ -22,9 +22,8 @@ from ninja_env.engine import (
     Status,
     TrapTile,
 )
-from ninja_env.games.maze.cast import Cast, cast_of
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
-from ninja_env.games.maze.generator import MazeGenerator
+from ninja_env.games.maze.generator import MazeGenerator, SpawnTable
 from ninja_env.games.maze.items import Armour, Blade, Potion
 from ninja_env.games.maze.keywords import (
     DEFAULT_SIZE,
@@ -51,7 +50,7 @@ class MazeGame(Game):
     """Reach the exit alive. An action is a direction, and on a timer also ``wait``.
 
     Attributes:
-        spawns: The same as `pieces`, by role. A subclass may declare either one.
+        spawns: The `pieces`, by role.
         crowding: How densely a maze is filled, relative to the usual.
         exit: The exit of the level in play.
     """
@@ -83,7 +82,7 @@ class MazeGame(Game):
     scatter_uses: ClassVar[Sequence[str]] = ("enemies", "traps", "items")
     single_exit: ClassVar[bool] = True
     checks_split: ClassVar[bool] = True
-    spawns: ClassVar[Cast] = cast_of(_PIECES)
+    spawns: ClassVar[SpawnTable] = SpawnTable(_PIECES)
     crowding: ClassVar[float] = 1.0
 
     exit: ExitTile
@@ -91,16 +90,7 @@ class MazeGame(Game):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        stated = next(
-            vars(base) for base in cls.__mro__ if vars(base).keys() & {"pieces", "spawns"}
-        )
-        if "spawns" not in stated:
-            cls.spawns = cast_of(cls.pieces)
-        elif "pieces" not in stated:
-            cls.pieces = cls.spawns.pieces()
-            cls.marks = tuple(dict.fromkeys([*cls.marks, *cls.spawns.marks]))
-        elif "pieces" in vars(cls):
-            raise SettingError(f"{cls.__name__} declares both pieces and spawns: keep one.")
+        cls.spawns = SpawnTable(cls.pieces)
 
     @property
     def tick_ms(self) -> int | None:

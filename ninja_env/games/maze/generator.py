@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from collections.abc import Sequence
+from typing import Any, Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from ninja_env.engine import Cell, DistanceMap, DungeonElement, Level, SettingError
-from ninja_env.games.maze.cast import Cast
+from ninja_env.engine import (
+    Cell,
+    Constant,
+    DistanceMap,
+    DungeonElement,
+    Enemy,
+    ExitTile,
+    FloorTile,
+    Item,
+    Level,
+    SettingError,
+    Tile,
+    WallTile,
+)
 from ninja_env.games.maze.keywords import fewest_floor_cells
 
 _MAX_ATTEMPTS: Final = 500
@@ -27,10 +40,29 @@ def safe_distance(size: i64) -> i64:
 
 
 @final
+class SpawnTable(Constant):
+    """A maze's pieces by role, each repeated as often as its ``frequency``.
+
+    A role with no classes spawns nothing, whatever the keywords' count for it.
+    """
+
+    def __init__(self, pieces: Sequence[Any]) -> None:
+        exits = [kind for kind in pieces if issubclass(kind, ExitTile)]
+        unspawned = [*exits, WallTile, FloorTile]
+        spawned = [kind for kind in pieces if kind not in unspawned for _ in range(kind.frequency)]
+        self.exit_tile: type[ExitTile] = exits[0] if exits else ExitTile
+        self.traps = tuple([kind for kind in spawned if issubclass(kind, Tile)])
+        self.enemies = tuple([kind for kind in spawned if issubclass(kind, Enemy)])
+        self.items = tuple([kind for kind in spawned if issubclass(kind, Item)])
+
+
+@final
 class MazeGenerator:
     """Draws one random maze. Its walls, its start and its exit decide its split."""
 
-    def __init__(self, level: Level, cast: Cast, enemies: i64, traps: i64, items: i64) -> None:
+    def __init__(
+        self, level: Level, spawns: SpawnTable, enemies: i64, traps: i64, items: i64
+    ) -> None:
         self._size = size = min(level.width, level.height)
         room = fewest_floor_cells(size) - 2
         if enemies + traps + items > room:
@@ -39,7 +71,7 @@ class MazeGenerator:
                 f"size={size}: use at most {room} in all, or a larger size."
             )
         self._level = level
-        self._cast = cast
+        self._spawns = spawns
         self._enemies = enemies
         self._traps = traps
         self._items = items
@@ -79,9 +111,9 @@ class MazeGenerator:
         return _NOWHERE
 
     def _populate(self, distances: DistanceMap, exit_cell: Cell) -> None:
-        level, cast = self._level, self._cast
+        level, spawns = self._level, self._spawns
         level.put_player(distances.nearest(0))
-        level.dungeon.place(cast.exit_tile(), exit_cell)
+        level.dungeon.place(spawns.exit_tile(), exit_cell)
 
         cells = vec[i64]([0] * distances.count)
         count: i64 = 0
@@ -90,7 +122,7 @@ class MazeGenerator:
             count += i64(cell != exit_cell)
         too_near = distances.count_within(safe_distance(self._size)) - 1
         vacancies = Vacancies(level, cells, count)
-        vacancies.fill(cast, self._enemies, self._traps, self._items, too_near)
+        vacancies.fill(spawns, self._enemies, self._traps, self._items, too_near)
 
 
 @final
@@ -103,13 +135,13 @@ class Vacancies:
         self._cells = cells
         self._count = count
 
-    def fill(self, cast: Cast, enemies: i64, traps: i64, items: i64, too_near: i64) -> None:
+    def fill(self, spawns: SpawnTable, enemies: i64, traps: i64, items: i64, too_near: i64) -> None:
         """Place so many of each role, but no enemy on the ``too_near`` nearest cells."""
         # Enemies are the pickiest, so they choose first.
         enemy_cells = self._draw(enemies, too_near)
-        self._deal(cast.traps, self._draw(traps, 0))
-        self._deal(cast.items, self._draw(items, 0))
-        self._deal(cast.enemies, enemy_cells)
+        self._deal(spawns.traps, self._draw(traps, 0))
+        self._deal(spawns.items, self._draw(items, 0))
+        self._deal(spawns.enemies, enemy_cells)
 
     def _deal(self, deck: tuple[type[DungeonElement], ...], cells: vec[i64]) -> None:
         """Place the deck's classes in rotation from a random one, so each maze has a fair mix."""

@@ -9,13 +9,12 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from ninja_env.engine import Level, SettingError
-from ninja_env.games.maze.cast import Cast
-from ninja_env.games.maze.generator import Vacancies, safe_distance
+from ninja_env.games.maze.generator import SpawnTable, Vacancies, safe_distance
 from ninja_env.games.maze.keywords import DEFAULT_SIZE, USUAL_COUNTS, fewest_floor_cells
 
 
 def scatter_pieces(
-    level: Level, cast: Cast, asked: Mapping[str, int | None], crowding: float
+    level: Level, spawns: SpawnTable, asked: Mapping[str, int | None], crowding: float
 ) -> None:
     """Fill the empty floor that the player can reach.
 
@@ -34,7 +33,11 @@ def scatter_pieces(
 
     room: int = len(cells)
     usual_mazes = crowding * room / fewest_floor_cells(DEFAULT_SIZE)
-    decks: dict[str, Any] = {"enemies": cast.enemies, "traps": cast.traps, "items": cast.items}
+    decks: dict[str, Any] = {
+        "enemies": spawns.enemies,
+        "traps": spawns.traps,
+        "items": spawns.items,
+    }
     left = room - sum([count or 0 for count in asked.values()])
     if left < 0:
         stated = ", ".join([f"{name}={count}" for name, count in asked.items() if count])
@@ -53,4 +56,4 @@ def scatter_pieces(
     enemies, traps, items = counts
     # On a small map, the enemies take the farthest cells that there are.
     too_near = min(too_near, i64(room - enemies))
-    Vacancies(level, cells, room).fill(cast, enemies, traps, items, too_near)
+    Vacancies(level, cells, room).fill(spawns, enemies, traps, items, too_near)

@@ -78,21 +78,11 @@ _DYES = {
 _AROUND = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _SHADOW = (*INK, 90)
 _SHADOW_AREA = pygame.Rect(2, 12, 12, 4)
-_POTIONS = ("haste", "healing", "mending", "shadow", "venom")
-_SCROLLS = ("mapping", "terror", "vanishing", "warding")
 _SHEET = read_sheet("sprites.txt")
 _SHEET |= {
     name.replace(" ", "_"): tuple(kind.sprite.split())
     for name, kind in BUILT_IN_PIECES.items()
     if len(kind.sprite.split()) == TILE
-}
-# These aliases are public names that a user's piece may use as its sprite.
-_SHEET |= {
-    **{f"potion_{word}": _SHEET[f"{word}_potion"] for word in _POTIONS},
-    **{f"ring_{word}": _SHEET[f"{word}_ring"] for word in ("cat", "hawk", "tortoise")},
-    **{f"scroll_{word}": _SHEET[f"scroll_of_{word}"] for word in _SCROLLS},
-    **{f"wand_{word}": _SHEET[f"wand_of_{word}"] for word in ("fire", "frost")},
-    "wand_gale": _SHEET["wand_of_gales"],
 }
 _GLOW = _PALETTE["v"]
 

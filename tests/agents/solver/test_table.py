@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from homebrew import Mushroom, Poison, Spring
+from maps import maze_pieces
 from ninja_agents.solver import solve, transition_table
 from ninja_agents.solver.rolls import EveryRoll
 from ninja_env import SettingError
@@ -14,7 +15,7 @@ from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Enemy
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.envs import NinjaEnv
 from ninja_env.envs.presets import Preset
-from ninja_env.games.maze import Cast, MazeGame
+from ninja_env.games.maze import MazeGame
 from trajectories import actions
 
 TINY = "Ninja/Tiny-v0"
@@ -31,7 +32,7 @@ class Adder(Enemy):
 
 
 class Marsh(MazeGame):
-    spawns = Cast(traps=[Spring], enemies=[Adder], items=[Mushroom])
+    pieces = maze_pieces(traps=[Spring], enemies=[Adder], items=[Mushroom])
 
 
 MARSH = Preset("Marsh-v0", "", Marsh, 50)

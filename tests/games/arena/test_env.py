@@ -230,8 +230,11 @@ class Imp(Intruder):
     name, sign, speed, first_level = "imp", "i", 2.0, 2
 
 
+NO_ENEMIES = [kind for kind in ArenaGame.pieces if not issubclass(kind, Intruder)]
+
+
 class ImpArena(ArenaGame):
-    intruders = (Ghoul, Imp)
+    pieces = (*NO_ENEMIES, Ghoul, Imp)
 
 
 def test_a_users_own_intruder_comes_on_its_level_and_is_seen_shot_and_copied():
@@ -253,7 +256,7 @@ def test_a_users_own_intruder_comes_on_its_level_and_is_seen_shot_and_copied():
 @pytest.mark.parametrize("kinds", [(), (Imp,)])
 def test_a_game_with_nobody_for_its_first_level_is_refused(kinds):
     class Empty(ArenaGame):
-        intruders = kinds
+        pieces = (*NO_ENEMIES, *kinds)
 
-    with pytest.raises(SettingError, match=r"Empty\.intruders .* first_level = 1"):
+    with pytest.raises(SettingError, match=r"Empty\.pieces .* first_level = 1"):
         NinjaEnv(Preset("Mine/Empty-v0", "", Empty, 1000))

@@ -11,7 +11,7 @@ from ninja_agents.baselines.delver import DepthsPlanner
 from ninja_env.engine import kinds_of
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.validation import SettingError
-from ninja_env.games.depths import ACTIONS, DepthsGame, HealingPotion, Mob, Potion, Roster
+from ninja_env.games.depths import ACTIONS, DepthsGame, HealingPotion, Mob, Potion
 from ninja_env.games.depths.buffs import Haste, Poison
 from ninja_env.games.depths.items.glyphs import Frost
 from ninja_env.games.depths.items.wands import FireWand
@@ -186,11 +186,11 @@ class Tonic(Potion):
 
 
 class Marsh(DepthsGame):
-    roster = Roster(mobs=[Leech], loot=[Tonic])
+    pieces = (*DepthsGame.pieces, Leech, Tonic)
 
 
 class DrawnMarsh(DrawnFloor):
-    roster = Marsh.roster
+    pieces = Marsh.pieces
 
 
 def test_a_users_pieces_spawn_on_their_floors_and_only_in_that_game():
@@ -214,8 +214,3 @@ def test_a_users_pieces_act_and_survive_copying(copier):
     assert wounds(game.do("use 5"), game.hero) == [1]
     assert (game.hero.max_health, game.mob.health) == (29, 5)
     assert game.stats()["slot_5_kind"] == 30 / 64
-
-
-def test_a_roster_refuses_what_is_no_mob():
-    with pytest.raises(SettingError, match="mobs"):
-        Roster(mobs=[Tonic])

@@ -5,7 +5,7 @@ import pytest
 from floors import DrawnFloor, effects, wounds
 from maps import of_type, points
 from ninja_env.engine.events import Launched
-from ninja_env.games.depths import Boss, Roster
+from ninja_env.games.depths import Boss
 from ninja_env.games.depths.buffs import Haste, Poison, Slowness
 from ninja_env.games.depths.items.rings import CatRing
 from ninja_env.games.depths.items.wands import FrostWand
@@ -255,7 +255,7 @@ class Crab(Boss):
 
 
 class CrabFloor(DrawnFloor):
-    roster = Roster(mobs=[Crab])
+    pieces = (*DrawnFloor.pieces, Crab)
 
 
 def test_a_users_boss_opens_the_stairs_too():

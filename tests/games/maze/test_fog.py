@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from maps import KEYS, points
+from maps import KEYS, maze_pieces, points
 from ninja_agents import load
 from ninja_env import SettingError
 from ninja_env.engine import FloorTile, Rules, WallTile
 from ninja_env.engine.events import Died, Trapped
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.games.maze import Cast, FogGame
+from ninja_env.games.maze import FogGame
 from trajectories import OBS_MODES, actions, assert_same
 
 ID = "Ninja/Fog-v0"
@@ -107,7 +107,7 @@ def test_an_opaque_tile_blocks_the_view_but_not_the_way():
         name, sign, opaque = "reeds", '"', True
 
     class Marsh(FogGame):
-        spawns = Cast(traps=[Reeds])
+        pieces = maze_pieces(traps=[Reeds])
 
     game = Marsh(Rules(Marsh, {"level": '@".>'}), LevelPool())
     game.reset(0)

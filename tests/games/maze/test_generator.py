@@ -7,18 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maps import assert_consistent, game_with, kinds_in, neighbours, points, walk
+from maps import assert_consistent, game_with, kinds_in, maze_pieces, neighbours, points, walk
 from ninja_env import SettingError
-from ninja_env.engine import Dungeon, Rules
+from ninja_env.engine import Rules
 from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS, LevelPool
 from ninja_env.games.maze import MazeGame
-from ninja_env.games.maze.cast import Cast
 from ninja_env.games.maze.generator import exit_distance, safe_distance
 from ninja_env.games.maze.keywords import MIN_SIZE, USUAL_COUNTS, fewest_floor_cells, usual_count
 from trajectories import actions
 
-CAST = MazeGame.spawns
+SPAWNS = MazeGame.spawns
 SEEDS = st.integers(0, MAX_SEED)
 
 
@@ -39,16 +38,18 @@ def any_rules(draw, largest=24):
     }
 
 
-def build(rules, seed, split="train", cast=CAST):
-    return Dungeon(maze(rules, cast).generator, seed, LevelPool(split))
+def build(rules, seed, split="train", pieces=MazeGame.pieces):
+    game = maze(rules, LevelPool(split), pieces)
+    game.reset(seed)
+    return game.dungeon
 
 
-def maze(rules, cast=CAST):
-    return game_with(cast)(Rules(game_with(cast), rules), LevelPool())
+def maze(rules, pool=None, pieces=MazeGame.pieces):
+    return game_with(pieces)(Rules(game_with(pieces), rules), pool or LevelPool())
 
 
 def counts(text):
-    return [len(points(text, signs(role))) for role in (CAST.enemies, CAST.traps, CAST.items)]
+    return [len(points(text, signs(role))) for role in (SPAWNS.enemies, SPAWNS.traps, SPAWNS.items)]
 
 
 def signs(kinds):
@@ -72,7 +73,7 @@ def assert_sensible(rules, seed, split):
     assert steps[goal] >= exit_distance(size) >= size - 2
 
     # Counting signs also shows that nothing starts on top of anything else.
-    enemies = points(text, signs(CAST.enemies))
+    enemies = points(text, signs(SPAWNS.enemies))
     usual = [usual_count(name, size, 1.0) for name in USUAL_COUNTS]
     assert counts(text) == [rules.get(*pair) for pair in zip(USUAL_COUNTS, usual, strict=True)]
     assert all(steps[enemy] > safe_distance(size) >= 2 for enemy in enemies)
@@ -119,7 +120,7 @@ def test_the_default_maze_has_every_kind_and_a_long_way_to_go():
     lengths = []
     for seed in range(200):
         text = build({}, seed, "test").to_text()
-        assert set(text) == {*kinds_in(CAST).legend, "\n"}
+        assert set(text) == {*kinds_in(MazeGame.pieces).legend, "\n"}
         lengths.append(walk(text, *points(text, "@"))[points(text, ">")[0]])
     assert statistics.median(lengths) >= 20
 
@@ -143,7 +144,7 @@ def test_retries_are_bounded():
             return False
 
     with pytest.raises(SettingError, match=r"size=7 has too few levels .* test split"):
-        Dungeon(maze({"size": 7}).generator, 0, Empty("test"))
+        maze({"size": 7}, Empty("test")).reset(0)
 
 
 def test_default_counts_grow_with_the_area_and_given_ones_do_not():
@@ -154,7 +155,7 @@ def test_default_counts_grow_with_the_area_and_given_ones_do_not():
 
 
 def test_a_role_with_no_kinds_spawns_nothing():
-    dungeon = build({}, 0, cast=Cast(traps=[], enemies=[], items=[]))
+    dungeon = build({}, 0, pieces=maze_pieces(traps=[], enemies=[], items=[]))
     assert dungeon.to_text() == level_of(dungeon)
 
 

@@ -33,9 +33,11 @@ class Stock:
 
     def __init__(self, roster: Roster, floor: int) -> None:
         self.floor = floor
-        self.loot = roster.loot_on(floor)
-        self.mobs = [kind for kind in roster.mobs_on(floor) if kind.roams]
-        self.bosses = [kind for kind in roster.mobs_on(floor) if issubclass(kind, Boss)]
+        loot = [kind for kind in roster.loot if kind.floors[0] <= floor <= kind.floors[1]]
+        mobs = [kind for kind in roster.mobs if kind.floors[0] <= floor <= kind.floors[1]]
+        self.loot = [kind for kind in loot for _ in range(kind.frequency)]
+        self.mobs = [kind for kind in mobs if kind.roams]
+        self.bosses = [kind for kind in mobs if issubclass(kind, Boss)]
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
