@@ -28,7 +28,7 @@ SMALL_AND_HOT = (
     *("StatSheet.put", "Ledger.earn", "NearbySearch.is_within", "FieldOfView._reveal"),
     *("Grid.has", "Grid.add", "Grid.clear", "Grid.replace", "Grid.neighbour", "Grid.row"),
     *("Grid.fill", "scheduler._take_turn", "paths._reach", "carving._offer"),
-    *("Grid.copy_window", "Crowd.follow", "stats._put_item"),
+    *("Grid.copy_window", "SpatialIndex.follow", "stats._put_item"),
 )
 DEFINITION = r"(?m)^(?=\w+ \*?CPyDef_(?:\w+___)?%s\(.*\) \{$)"
 # A store into a field's vec of numbers holds a reference to the vec, though no other code runs.

@@ -1,14 +1,11 @@
 """The engine that every game shares. docs/tasks.md shows how to write a game on it."""
 
 from ninja_env.engine.elements.buff import Buff
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.dismantling import dismantle
-from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.creature import Creature, Player
+from ninja_env.engine.elements.dungeon import Dungeon, dismantle
+from ninja_env.engine.elements.element import DungeonElement, Item
 from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.item import Item
 from ninja_env.engine.elements.kinds import SIGHT_MARKS, Kinds
-from ninja_env.engine.elements.player import Player
 from ninja_env.engine.elements.tiles import (
     ExitTile,
     FloorTile,
@@ -19,16 +16,20 @@ from ninja_env.engine.elements.tiles import (
 )
 from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch, action_masks
 from ninja_env.engine.episode.game import USUAL_STEP_LIMIT, Game
-from ninja_env.engine.episode.keywords import LEVEL_KEYWORDS, Keyword
 from ninja_env.engine.episode.level import Level
-from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer
-from ninja_env.engine.episode.outcomes import DIED, TIMEOUT, UNFINISHED, WON
-from ninja_env.engine.episode.rehearsal import rehearse
+from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer, StatSheet
+from ninja_env.engine.episode.outcomes import (
+    ACHIEVEMENT_PREFIX,
+    DIED,
+    TIMEOUT,
+    UNFINISHED,
+    WIN_RATE,
+    WON,
+)
 from ninja_env.engine.episode.rewards import Ledger, RewardTable
-from ninja_env.engine.episode.rules import Rules, kinds_of
-from ninja_env.engine.episode.scores import ACHIEVEMENT_PREFIX, WIN_RATE
+from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, Rules, kinds_of
+from ninja_env.engine.episode.sampling import rehearse
 from ninja_env.engine.episode.state_key import state_key
-from ninja_env.engine.episode.stats import StatSheet
 from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status
 from ninja_env.engine.episode.text_level import (
     MAX_SIDE,
@@ -54,7 +55,6 @@ from ninja_env.engine.map.geometry import (
 )
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, summary_of
-from ninja_env.engine.runtime.build import COMPILED
 from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_into
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.kernels import (
@@ -80,6 +80,8 @@ from ninja_env.engine.runtime.validation import (
     real_number,
     whole_number,
 )
+
+COMPILED = hasattr(Dice, "__mypyc_attrs__")
 
 __all__ = [
     "DIRECTIONS",

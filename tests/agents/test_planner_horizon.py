@@ -41,7 +41,9 @@ def put(game, tile, x, y):
 
 def horizon_of(game):
     dungeon = game.dungeon
-    return horizon.Atlas(dungeon, dungeon.distances(game.exit.cell)).horizon(dungeon.player.cell)
+    return horizon.HorizonCache(dungeon, dungeon.distances(game.exit.cell)).horizon(
+        dungeon.player.cell
+    )
 
 
 @pytest.mark.parametrize("size", [31, horizon.SQUARE_SIDE])
@@ -56,14 +58,14 @@ def test_a_small_maze_is_searched_whole(size):
 @pytest.mark.parametrize("size", [31, 101])
 def test_the_work_of_a_step_does_not_grow_with_the_maze(size, monkeypatch):
     game, agent = started(size=size, enemies=0, traps=0, items=0).game, Planner(None)
-    flood, flooded = horizon.Atlas._flood, []
+    flood, flooded = horizon.HorizonCache._flood, []
 
-    def counted(atlas, start):
-        district = flood(atlas, start)
+    def counted(cache, start):
+        district = flood(cache, start)
         flooded.extend(district.ways)
         return district
 
-    monkeypatch.setattr(horizon.Atlas, "_flood", counted)
+    monkeypatch.setattr(horizon.HorizonCache, "_flood", counted)
     actions = []
     while not game.over:
         before = len(flooded)
@@ -105,7 +107,7 @@ def test_each_env_of_a_batch_keeps_its_own_districts(monkeypatch):
     obs, _ = env.reset(seed=0)
     agent = Planner(env)
     obs = env.step(agent.predict(obs)[0])[0]
-    monkeypatch.delattr(horizon.Atlas, "_flood")
+    monkeypatch.delattr(horizon.HorizonCache, "_flood")
     assert agent.predict(obs)[0].shape == (3,)
 
 

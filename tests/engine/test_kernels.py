@@ -10,7 +10,7 @@ from mypy_extensions import i64, u8
 
 from ninja_env import COMPILED
 from ninja_env.engine.elements.kinds import MAX_PLANES
-from ninja_env.engine.episode.prefetching import GAMES_IN_CACHE
+from ninja_env.engine.episode.batch import GAMES_IN_CACHE
 from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.kernels import allow_avx2, copy_window, expand_planes, paint_cells

@@ -6,13 +6,11 @@ import pytest
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.depths import ACTIONS, DepthsGame
 from ninja_env.games.depths.buffs import EFFECTS, Haste, Ward
-from ninja_env.games.depths.items.armor import Tunic
-from ninja_env.games.depths.items.glyphs import Thorns
-from ninja_env.games.depths.items.missiles import Shuriken
-from ninja_env.games.depths.items.weapons import Katana, MeleeWeapon
+from ninja_env.games.depths.items.armor import Thorns, Tunic
+from ninja_env.games.depths.items.weapons import Katana, MeleeWeapon, Shuriken
 from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.mobs.bosses import Toad
-from ninja_env.games.depths.mobs.states import WANDERING
+from ninja_env.games.depths.mobs.mob import WANDERING
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.inputs import Pocket
 from ninja_env.ui.data.layout import frame_layout

@@ -40,10 +40,10 @@ class _District:
     horizon: Horizon | None = None
 
 
-class Atlas:
+class HorizonCache:
     """Works out the districts and horizons of one terrain as they are needed, and keeps them.
 
-    They depend on nothing but the solid cells and the exit, so a new atlas gives the same answers
+    They depend on nothing but the solid cells and the exit, so a new cache gives the same answers
     as a used one.
     """
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ninja_agents.agent import Agent
-from ninja_agents.baselines.optimal import Optimal
+from ninja_agents.baselines.general import Optimal
 from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_agents.custom import CustomAgent, import_callable, parameter_names
 from ninja_env.engine import Game, known_names, whole_number

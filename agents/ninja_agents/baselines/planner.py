@@ -10,7 +10,7 @@ import heapq
 import math
 from typing import Any
 
-from ninja_agents.baselines.horizon import SQUARE_SIDE, Atlas, Horizon
+from ninja_agents.baselines.horizon import SQUARE_SIDE, Horizon, HorizonCache
 from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_env.engine import DIRECTION_COUNT, STAY, Dungeon, DungeonElement, Enemy, Tile, TrapTile
 from ninja_env.games.maze import DEFAULT_SIZE, Armour, Blade, CampaignGame, MazeGame, Potion
@@ -31,7 +31,7 @@ class Planner(ScriptedAgent):
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self._atlases: dict[int, Atlas] = {}
+        self._caches: dict[int, HorizonCache] = {}
 
     def choose(self, game: MazeGame) -> int:
         return self.choose_in(0, game)
@@ -40,10 +40,12 @@ class Planner(ScriptedAgent):
         dungeon = game.dungeon
         # The dungeon hands out the same object only for as long as its terrain stays the same.
         distances = dungeon.distances(game.exit.cell)
-        atlas = self._atlases.get(slot)
-        if atlas is None or atlas.distances is not distances:
-            atlas = self._atlases[slot] = Atlas(dungeon, distances)
-        return _Plan(game, atlas.horizon(dungeon.player.cell), self.dangers_ahead(game)).action()
+        cache = self._caches.get(slot)
+        if cache is None or cache.distances is not distances:
+            cache = self._caches[slot] = HorizonCache(dungeon, distances)
+        return _Decision(
+            game, cache.horizon(dungeon.player.cell), self.dangers_ahead(game)
+        ).action()
 
     def dangers_ahead(self, game: MazeGame) -> float:
         """The damage to expect after this level."""
@@ -58,7 +60,7 @@ class CampaignPlanner(Planner):
         return 0.0 if game.on_last_level else _LATER_LEVELS
 
 
-class _Plan:
+class _Decision:
     """The reasoning behind one action."""
 
     def __init__(self, game: MazeGame, horizon: Horizon, dangers_ahead: float) -> None:

@@ -1,12 +1,9 @@
 """Solves a small level exactly. See docs/solver.md."""
 
-from ninja_agents.solver.errors import SolverLimitError
 from ninja_agents.solver.exploring import MAX_STATES, check_size, transition_table
-from ninja_agents.solver.iteration import value_iteration
 from ninja_agents.solver.map_of_values import ARROWS, ValueMap, value_map
-from ninja_agents.solver.memory import SolutionMemory
-from ninja_agents.solver.solution import TIE, Solution, solve
-from ninja_agents.solver.table import TransitionTable
+from ninja_agents.solver.solution import TIE, Solution, SolutionMemory, solve, value_iteration
+from ninja_agents.solver.table import SolverLimitError, TransitionTable
 
 __all__ = [
     "MAX_STATES",

@@ -11,9 +11,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ninja_agents.solver.errors import SolverLimitError
 from ninja_agents.solver.rolls import EveryRoll, clone_with
-from ninja_agents.solver.table import TRANSITION, Origin, TransitionTable
+from ninja_agents.solver.table import TRANSITION, Origin, SolverLimitError, TransitionTable
 from ninja_env.engine import Dice, Game, Ledger, RewardTable, dismantle, state_key, whole_number
 from ninja_env.envs import TINY_ID, ninja_env_of
 

@@ -1,4 +1,4 @@
-"""The best possible play of one level."""
+"""The best possible play of one level, by value iteration."""
 
 from __future__ import annotations
 
@@ -9,15 +9,22 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.solver.exploring import MAX_STATES, transition_table
-from ninja_agents.solver.iteration import Values, best_q_values
-from ninja_agents.solver.table import TransitionTable
+from ninja_agents.solver.exploring import MAX_STATES, explore, transition_table
+from ninja_agents.solver.table import SolverLimitError, TransitionTable
+from ninja_env import SettingError
+from ninja_env.engine import Game, brief, real_number, state_key
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 TIE = 1e-10
 """Probabilities, or expected steps, that are closer than this count as equal."""
+
+Values = NDArray[np.float64]
+
+_TOLERANCE = 1e-14
+_MAX_SWEEPS = 100_000
+_MOST_CACHED_STATES = 60_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,3 +97,47 @@ def _leads_to(found: NDArray[np.bool_], choices: csr_array) -> NDArray[np.bool_]
         if (more == found).all():
             return found
         found = more
+
+
+def value_iteration(table: TransitionTable, gamma: float) -> tuple[Values, Values]:
+    """Return V* and Q* for the table's rewards, with the discount ``gamma``."""
+    if not isinstance(table, TransitionTable):
+        raise SettingError(f"table={brief(table)}: pass a TransitionTable, such as solution.table.")
+    q_values = best_q_values(table, table.rewards, real_number("gamma", gamma, 0, 1))
+    return q_values.max(axis=1), q_values
+
+
+def best_q_values(table: TransitionTable, rewards: Values, gamma: float = 1.0) -> Values:
+    """Return Q* for any rewards by state and action. A reward of ``-inf`` forbids an action."""
+    # The rows are grouped by action, because NumPy's maximum over a short last axis is slow.
+    order = np.arange(rewards.size).reshape(rewards.shape).T.ravel()
+    onward, gains = gamma * table.stacked[order], rewards.T.ravel()
+    values = np.zeros(table.n_states)
+    for _ in range(_MAX_SWEEPS):
+        q_values = (gains + onward @ values).reshape(table.n_actions, -1)
+        before, values = values, q_values.max(axis=0)
+        if abs(values - before).max() <= _TOLERANCE * max(1.0, abs(values).max()):
+            return np.ascontiguousarray(q_values.T, float)
+    raise SolverLimitError(
+        f"Value iteration has not settled after {_MAX_SWEEPS:,} sweeps, because episodes can "
+        "last almost for ever. Use a lower miss_chance, or for value_iteration a lower gamma."
+    )
+
+
+class SolutionMemory:
+    """Caches the latest solutions for one id, since the agents in an evaluation share its levels.
+
+    The cache is not global, because two games with different rules can have the same state key.
+    """
+
+    def __init__(self) -> None:
+        self._solutions: dict[Any, Solution] = {}
+
+    def solve(self, game: Game) -> Solution:
+        """Return the solution from a game's current state."""
+        solutions, key = self._solutions, state_key(game)
+        solution = solutions.pop(key, None) or solution_of(explore([game], MAX_STATES))
+        solutions[key] = solution
+        while sum(each.table.n_states for each in solutions.values()) > _MOST_CACHED_STATES:
+            del solutions[next(iter(solutions))]
+        return solution

@@ -24,6 +24,10 @@ TRANSITION = np.dtype(
 """One transition, in which ``choice`` is ``state * n_actions + action``."""
 
 
+class SolverLimitError(SettingError):
+    """A level is too large, or its episodes too long, to solve exactly."""
+
+
 class Origin(NamedTuple):
     """How a state was first reached."""
 

@@ -1,4 +1,4 @@
-"""Whatever walks, fights and dies."""
+"""Whatever walks, fights and dies, and the one creature that the keys or the agent control."""
 
 from __future__ import annotations
 
@@ -95,14 +95,11 @@ class Creature(DungeonElement):
         """Strike at another creature, and perhaps miss."""
         if not (self.in_play and other.in_play):
             return
-        if self.hits(other):
-            other.suffer(Attacked(self, other, self.damage_to(other)))
+        dungeon = self.dungeon
+        if dungeon.dice.chance(dungeon.miss_chance):
+            dungeon.emit(Missed(self, other))
         else:
-            self.dungeon.emit(Missed(self, other))
-
-    def hits(self, other: Creature) -> bool:
-        """Roll whether an attack on ``other`` lands."""
-        return not self.dungeon.dice.chance(self.dungeon.miss_chance)
+            other.suffer(Attacked(self, other, self.damage_to(other)))
 
     def damage_to(self, other: Creature) -> int:
         """The damage that one hit does to ``other``."""
@@ -142,3 +139,53 @@ class Creature(DungeonElement):
         self.dungeon.grid.clear(self.cell, self.bits)
         for buff in self.buffs:
             buff.end()
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Player(Creature):
+    """The hero. The episode is lost when it dies.
+
+    Attributes:
+        intent: The direction that it takes on its next turn.
+    """
+
+    name: ClassVar[str] = "player"
+    sign: ClassVar[str] = "@"
+    sprite: ClassVar[str] = """
+        ................
+        ......bbbb......
+        .....bBBBbb.....
+        .R..bBBbbbbn....
+        ..RRRRRRRRRr....
+        .R..bttkttkt....
+        ....bTtkttkT....
+        ....nbbbbbbn..w.
+        .....nnnnnn..ws.
+        ....bBBbbbbbws..
+        ...bBnbBbbnty...
+        ...ttRRRRRr.....
+        .....bbbRbn.....
+        .....bn..bn.....
+        .....nnn.nnn....
+        ................
+    """
+
+    intent: Direction
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.intent = STAY
+
+    def update(self) -> None:
+        self.step(self.intent)
+
+    def occupy_cell(self) -> None:
+        super().occupy_cell()
+        creatures = self.dungeon.creatures
+        if len(creatures) > 1:
+            creatures.insert(0, creatures.pop())
+        self.dungeon.player = self
+
+    def vacate_cell(self) -> None:
+        super().vacate_cell()
+        self.dungeon.finish(won=False)

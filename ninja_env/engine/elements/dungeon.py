@@ -8,16 +8,13 @@ from typing import Any, SupportsIndex, TypeVar, cast
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.elements.buff import Buff
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.crowd import Crowd
+from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.enemy_index import EnemyIndex
+from ninja_env.engine.elements.enemy import Enemy, Pursuit
 from ninja_env.engine.elements.events import Died, Event
 from ninja_env.engine.elements.fog import Fog
 from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.elements.player import Player
-from ninja_env.engine.elements.pursuit import Pursuit
+from ninja_env.engine.elements.indexes import EnemyIndex, SpatialIndex
 from ninja_env.engine.elements.tiles import Tile
 from ninja_env.engine.elements.trail import Trail
 from ninja_env.engine.map.geometry import Cell
@@ -49,7 +46,7 @@ class Dungeon(Copyable):
         creatures: Every living creature: the player, and then the others, oldest first.
         loose: Items and whatever else lies on a cell without blocking it.
         tiles: The tiles that have been placed, by cell. Plain walls and floors are only in `grid`.
-        crowd: What finds the creatures and the loose pieces by their cells.
+        spatial_index: What finds the creatures and the loose pieces by their cells.
         events: What happened during the last step.
         turn_ms: How often the player and the tiles act.
         enemy_turn_ms: How often an enemy of speed 1 acts.
@@ -72,7 +69,7 @@ class Dungeon(Copyable):
     turn_end: i64
     changed: bool
     _distances: DistanceMap | None
-    crowd: Crowd
+    spatial_index: SpatialIndex
 
     def __init__(
         self,
@@ -124,7 +121,7 @@ class Dungeon(Copyable):
         self.loose = []
         self.tiles = {}
         self._distances = None
-        self.crowd = Crowd(len(grid.masks), self.creatures, self.loose)
+        self.spatial_index = SpatialIndex(len(grid.masks), self.creatures, self.loose)
         if self.depth:
             self.player.in_play = False
 
@@ -246,12 +243,12 @@ class Dungeon(Copyable):
     def creature_at(self, cell: Cell) -> Creature | None:
         """Whoever stands on a cell."""
         if self.grid.has(cell, self.kinds.creatures):
-            return self.crowd.creature_on(cell, self.scheduler.now)
+            return self.spatial_index.creature_on(cell, self.scheduler.now)
         return None
 
     def loose_at(self, cell: Cell) -> list[DungeonElement]:
         """Whatever lies on a cell."""
-        return self.crowd.pile(cell) if self.grid.has(cell, self.kinds.loose) else []
+        return self.spatial_index.pile(cell) if self.grid.has(cell, self.kinds.loose) else []
 
     def is_free(self, cell: Cell) -> bool:
         """Whether a creature could step onto a cell."""
@@ -310,7 +307,7 @@ class Dungeon(Copyable):
         else:
             self.scheduler.number(element)
         if not element.bits & self.kinds.tiles:
-            self.crowd.follow(element)
+            self.spatial_index.follow(element)
 
     def place_player(self, newcomer: Player, cell: Cell) -> None:
         """Bring in the player from the level above, with its buffs, or else the ``newcomer``."""
@@ -342,7 +339,7 @@ class Dungeon(Copyable):
         grid.clear(origin, creature.bits)
         grid.add(cell, creature.bits)
         self._locate(creature, cell)
-        self.crowd.follow(creature)
+        self.spatial_index.follow(creature)
         if not grid.has(origin, kinds.floor):
             left = self.tiles.get(origin)
             if left is not None:
@@ -355,13 +352,13 @@ class Dungeon(Copyable):
         origin = element.cell
         self._locate(element, cell)
         self.grid.add(cell, element.bits)
-        self.crowd.follow(element)
+        self.spatial_index.follow(element)
         self.redraw_loose(origin)
 
     def redraw_loose(self, cell: Cell) -> None:
         """Make the grid say what lies on a cell, after something has left it."""
         self.grid.clear(cell, self.kinds.loose)
-        for element in self.crowd.pile(cell):
+        for element in self.spatial_index.pile(cell):
             self.grid.add(cell, element.bits)
 
     def set_enemy_pace(self, enemy_turn_ms: i64) -> None:
@@ -411,3 +408,24 @@ class Dungeon(Copyable):
             for element in self.loose_at(cell):
                 if element.in_play and creature.in_play and creature.cell == cell:
                     element.on_enter(creature)
+
+
+def dismantle(dungeon: Dungeon) -> None:
+    """Cut the links that lead back to a dungeon. It can then be read, but not played.
+
+    Without those cycles it is freed at once, instead of by a pass of the garbage collector.
+    """
+    for tile in dungeon.tiles.values():
+        del tile.dungeon
+    for element in dungeon.loose:
+        del element.dungeon
+    for creature in dungeon.creatures:
+        del creature.dungeon
+    if not dungeon.player.in_play:
+        del dungeon.player.dungeon
+    dungeon.player.buffs = ()
+    dungeon.scheduler.dismiss()
+    dungeon.enemy_index.forget_the_dead()
+    dungeon.spatial_index.clear()
+    dungeon.events = []
+    dungeon.game = None

@@ -1,4 +1,4 @@
-"""Anything that has a place on the map."""
+"""Anything that has a place on the map, and the items that only lie there."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 from mypy_extensions import i64, mypyc_attr
 
+from ninja_env.engine.elements.events import PickedUp
 from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction, Point
 from ninja_env.engine.runtime.actor import Actor, place_in
 
 if TYPE_CHECKING:
-    from ninja_env.engine.elements.creature import Creature
+    from ninja_env.engine.elements.creature import Creature, Player
     from ninja_env.engine.elements.dungeon import Dungeon
 
 
@@ -138,3 +139,21 @@ class DungeonElement(Actor):
         if not hasattr(self, "cell"):
             return f"{type(self).__name__}()"
         return f"{type(self).__name__}(x={self.x}, y={self.y})"
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Item(DungeonElement):
+    """Something that the player picks up by stepping on it. Enemies walk over it."""
+
+    def update(self) -> None:
+        """An item that only lies there has nothing to do, and is never scheduled."""
+
+    def on_enter(self, creature: Creature) -> None:
+        player = self.dungeon.player
+        if creature is player:
+            self.dungeon.remove(self)
+            self.dungeon.emit(PickedUp(player, self))
+            self.apply(player)
+
+    def apply(self, player: Player) -> None:
+        """Take effect on the player who has picked it up."""

@@ -7,10 +7,8 @@ from typing import Any, Final, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine.elements.creature import Creature
-from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.item import Item
-from ninja_env.engine.elements.player import Player
+from ninja_env.engine.elements.creature import Creature, Player
+from ninja_env.engine.elements.element import DungeonElement, Item
 from ninja_env.engine.elements.tiles import OPAQUE, SOLID, FloorTile, Tile, TrapTile, WallTile
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.copying import Constant

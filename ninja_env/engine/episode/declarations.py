@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Final
 
+from ninja_env.engine.elements.creature import Player
 from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.player import Player
-from ninja_env.engine.episode.keywords import LEVEL_KEYWORDS, Keyword, LevelKeyword
+from ninja_env.engine.episode.outcomes import WIN_RATE
 from ninja_env.engine.episode.rewards import COMMON_REWARDS
-from ninja_env.engine.episode.scores import WIN_RATE
+from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, LevelKeyword
+from ninja_env.engine.runtime.actor import is_ours
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of
 
 _TABLES: Final = ("keywords", "rewards", "controls", "baselines")
@@ -62,7 +63,7 @@ _TAKEN_SCORES: Final = [
 def complete(game: Any) -> None:
     """Make a new subclass of `Game` whole. Its tables are then read-only."""
     for field, declaration in _FIELDS_AND_DECLARATIONS.items():
-        if field in vars(game) and not _is_ours(game):
+        if field in vars(game) and not is_ours(game):
             raise SettingError(f"{game.__name__}.{field} is the engine's: declare {declaration}.")
     _refuse_other_lists_of_pieces(game)
     for name in _TABLES:
@@ -83,7 +84,7 @@ def complete(game: Any) -> None:
 
 
 def _refuse_other_lists_of_pieces(game: Any) -> None:
-    ours = next(base for base in game.__mro__ if _is_ours(base) and hasattr(base, "pieces"))
+    ours = next(base for base in game.__mro__ if is_ours(base) and hasattr(base, "pieces"))
     # A base that is a game was checked when it was made, but a mixin was not.
     unchecked = [base for base in game.__mro__ if base is game or not hasattr(base, "play_turn")]
     for name in _MADE_FROM_PIECES:
@@ -92,10 +93,6 @@ def _refuse_other_lists_of_pieces(game: Any) -> None:
                 f"{game.__name__}.{name} cannot be set: list your classes in `pieces`, as in "
                 f"pieces = (*{ours.__name__}.pieces, YourPiece)."
             )
-
-
-def _is_ours(kind: Any) -> bool:
-    return bool(kind.__module__.startswith("ninja_env."))
 
 
 def _joined(game: Any, table: str) -> dict[Any, Any]:

@@ -15,17 +15,14 @@ from ninja_env.engine.elements.events import Escaped, Lost, Won
 from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.elements.tiles import ExitTile, StairsTile
 from ninja_env.engine.episode.declarations import complete
-from ninja_env.engine.episode.keywords import LEVEL_KEYWORDS, Keyword
 from ninja_env.engine.episode.level import Level
-from ninja_env.engine.episode.outcomes import DIED, WON
+from ninja_env.engine.episode.observation import StatSheet
+from ninja_env.engine.episode.outcomes import DIED, WIN_RATE, WON, Scores
 from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, TIMEOUT, Ledger, RewardTable
-from ninja_env.engine.episode.rules import Rules
-from ninja_env.engine.episode.scores import WIN_RATE, Scores
-from ninja_env.engine.episode.splitting import DrawnLevels
-from ninja_env.engine.episode.stats import StatSheet
+from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, Rules
+from ninja_env.engine.episode.sampling import DrawnLevels, WinnableLevels
 from ninja_env.engine.episode.status import Status
 from ninja_env.engine.episode.text_level import MAX_SIDE, picked_level
-from ninja_env.engine.episode.winnable import WinnableLevels
 from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY
 from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.engine.runtime.copying import Copyable

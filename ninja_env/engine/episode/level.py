@@ -9,10 +9,9 @@ from typing import Any, Final, NoReturn, TypeVar, cast, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.player import Player
 from ninja_env.engine.elements.tiles import Tile
 from ninja_env.engine.episode.text_level import TextLevel, padded_rows
 from ninja_env.engine.map.carving import MIN_MAZE_SIDE, Carver

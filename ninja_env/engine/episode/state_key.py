@@ -7,8 +7,8 @@ from enum import Enum
 from types import FunctionType
 from typing import Any, Final, final
 
+from ninja_env.engine.elements.creature import Player
 from ninja_env.engine.elements.dungeon import Dungeon
-from ninja_env.engine.elements.player import Player
 from ninja_env.engine.elements.tiles import TrapTile
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.runtime.actor import Actor, declared_fields

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import final
 
-from ninja_env.engine.elements.creature import Creature
+from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.enemy import Enemy
-from ninja_env.engine.elements.player import Player
 
 
 @final

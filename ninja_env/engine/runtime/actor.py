@@ -68,6 +68,11 @@ class Actor(Copyable, OpenAttributes):
         self.time += milliseconds
 
 
+def is_ours(kind: Any) -> bool:
+    """Whether a class is built in, and not a user's."""
+    return bool(kind.__module__.startswith("ninja_env."))
+
+
 def summary_of(kind: Any) -> str:
     """The first paragraph of a class's docstring, on one line."""
     return " ".join((kind.__doc__ or "").partition("\n\n")[0].split())
@@ -78,9 +83,9 @@ _ABSTRACT_UPDATE: Final[Any] = Actor.update
 
 def _refuse_shadowed_fields(kind: Any) -> None:
     """Compiled code would silently ignore ``health = 99`` in the body of a user's class."""
-    if kind.__module__.startswith("ninja_env."):
+    if is_ours(kind):
         return
-    ours: list[Any] = [base for base in kind.__mro__ if base.__module__.startswith("ninja_env.")]
+    ours: list[Any] = [base for base in kind.__mro__ if is_ours(base)]
     theirs = [name for base in kind.__mro__ if base not in ours for name in vars(base)]
     # From the root down, because a compiled class also lists the fields that it inherits.
     for base in ours[::-1]:
@@ -97,7 +102,7 @@ def _refuse_shadowed_fields(kind: Any) -> None:
 def _refuse_unreachable_methods(kind: Any) -> None:
     """Compiled code finds methods along the chain of first bases, and would crash on any other."""
     first: Any = kind
-    while not first.__module__.startswith("ninja_env."):
+    while not is_ours(first):
         first = first.__base__ or Actor
     for base in kind.__mro__:
         if base not in first.__mro__ and "__mypyc_attrs__" in vars(base):

@@ -20,10 +20,9 @@ from ninja_env.engine import (
 )
 from ninja_env.engine.events import Announced, Died, Noted
 from ninja_env.games.arena.enemies import Bat, Boar, Ghoul, Intruder
-from ninja_env.games.arena.fireball import Fireball
 from ninja_env.games.arena.generator import ObstacleCount, draw_arena
 from ninja_env.games.arena.horde import Entrance, Horde
-from ninja_env.games.arena.wizard import SAFETY_TICKS, Wizard
+from ninja_env.games.arena.wizard import SAFETY_TICKS, Fireball, Wizard
 
 CHOICES: Final = 5
 """An action is ``CHOICES * move + fire``, where each is a direction or `STAY`."""

@@ -8,7 +8,6 @@ from ninja_env.games.depths.hero import MOST_FOOD, Hero
 from ninja_env.games.depths.items.armor import Armor
 from ninja_env.games.depths.items.guidebook import CHAPTERS, Guidebook
 from ninja_env.games.depths.items.loot import Consumable, EquipableItem, Loot
-from ninja_env.games.depths.items.missiles import Shuriken
 from ninja_env.games.depths.items.potions import (
     HastePotion,
     HealingPotion,
@@ -27,15 +26,14 @@ from ninja_env.games.depths.items.scrolls import (
 )
 from ninja_env.games.depths.items.supplies import RiceBall
 from ninja_env.games.depths.items.wands import Wand
-from ninja_env.games.depths.items.weapons import MeleeWeapon
-from ninja_env.games.depths.levels.room import Room
+from ninja_env.games.depths.items.weapons import MeleeWeapon, Shuriken
+from ninja_env.games.depths.levels.rooms import Room
 from ninja_env.games.depths.mobs.beasts import Monkey
 from ninja_env.games.depths.mobs.bosses import Boss, Omen
 from ninja_env.games.depths.mobs.haunts import Statue
-from ninja_env.games.depths.mobs.mob import Mob
-from ninja_env.games.depths.mobs.states import Passive
+from ninja_env.games.depths.mobs.mob import Mob, Passive
 from ninja_env.games.depths.shop import Shopkeeper, trader_beside
-from ninja_env.games.depths.tiles import Stairs, Vent
+from ninja_env.games.depths.tiles import Stairs
 
 __all__ = [
     "ACTIONS",

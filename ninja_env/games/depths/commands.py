@@ -7,8 +7,7 @@ from typing import Final, cast, final
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import DIRECTIONS, TURN_MS, Constant, Direction, Game
-from ninja_env.games.depths.backpack import SLOTS
-from ninja_env.games.depths.hero import Hero
+from ninja_env.games.depths.hero import SLOTS, Hero
 from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.shop import WARES, Shopkeeper, trader_beside
 

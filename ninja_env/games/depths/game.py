@@ -21,19 +21,15 @@ from ninja_env.engine.events import Announced, Healed, Injured
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import ACHIEVEMENTS, Achieved
 from ninja_env.games.depths.commands import ACTIONS, COMMANDS, allowed_actions
-from ninja_env.games.depths.hero import MOST_FOOD, Hero, hero_of
+from ninja_env.games.depths.hero import HUNGRY, MOST_FOOD, Hero, Metabolism, hero_of
 from ninja_env.games.depths.hints import hint_for
 from ninja_env.games.depths.items.armor import Tunic
 from ninja_env.games.depths.items.guidebook import Guidebook
-from ninja_env.games.depths.items.missiles import Shuriken
 from ninja_env.games.depths.items.supplies import RiceBall
 from ninja_env.games.depths.items.wands import Wand
-from ninja_env.games.depths.items.weapons import Kunai
-from ninja_env.games.depths.levels.generator import SHOP_FLOORS, draw_floor
-from ninja_env.games.depths.levels.plan import SIDE
-from ninja_env.games.depths.levels.room import Room, Stock
-from ninja_env.games.depths.levels.rooms import Library, TrapRoom, Treasury
-from ninja_env.games.depths.metabolism import HUNGRY, Metabolism
+from ninja_env.games.depths.items.weapons import Kunai, Shuriken
+from ninja_env.games.depths.levels.generator import SHOP_FLOORS, SIDE, draw_floor
+from ninja_env.games.depths.levels.rooms import Library, Room, Stock, TrapRoom, Treasury
 from ninja_env.games.depths.mobs.bosses import Boss
 from ninja_env.games.depths.mobs.mob import Mob
 from ninja_env.games.depths.roster import PIECES, Roster

@@ -1,25 +1,24 @@
-"""The ninja, who is the player in the depths."""
+"""The ninja, who is the player in the depths, with its backpack and its hunger."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Final, cast
+from typing import TYPE_CHECKING, ClassVar, Final, cast, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import TURN_MS, Creature, Direction, Dungeon, Enemy, Player
+from ninja_env.engine import TURN_MS, Buff, Copyable, Creature, Direction, Dungeon, Enemy, Player
 from ninja_env.engine.events import Injured, Noted
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import Achieved, Achievement
-from ninja_env.games.depths.backpack import Backpack
 from ninja_env.games.depths.buffs import Invisibility, Soaked, cure, find_buff, softened, time_for
 from ninja_env.games.depths.combat import Fighter, melee
 
 if TYPE_CHECKING:
     from ninja_env.games.depths.commands import Command
     from ninja_env.games.depths.items.armor import Armor
+    from ninja_env.games.depths.items.loot import Loot
     from ninja_env.games.depths.items.rings import Ring
     from ninja_env.games.depths.items.weapons import MeleeWeapon
-
 
 _HEALTH_A_RANK: Final = 5
 _EXPERIENCE_A_RANK: Final = 6
@@ -28,7 +27,14 @@ _BASE_EVASION: Final = 4
 _FIST_DAMAGE: Final = 2
 _VETERAN_RANK: Final = 5
 
+SLOTS: Final = 16
+
 MOST_FOOD: Final = 600
+HUNGRY: Final = 150
+"""The ninja gets a warning when this many turns of food are left."""
+
+_STARVING_TURNS: Final = 3
+_TURNS_TO_HEAL_FULLY: Final = 200
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -156,3 +162,83 @@ class Hero(Player, Fighter):
 def hero_of(dungeon: Dungeon) -> Hero:
     """Return a dungeon's player as a `Hero`."""
     return cast(Hero, dungeon.player)
+
+
+@final
+class Backpack(Copyable):
+    """A fixed row of slots, each with one item or one stack. Equipped items keep their slots."""
+
+    def __init__(self) -> None:
+        self.slots: list[Loot | None] = [None] * SLOTS
+
+    def items(self) -> list[Loot]:
+        return [item for item in self.slots if item is not None]
+
+    def has_room_for(self, item: Loot) -> bool:
+        return self._slot_for(item) >= 0
+
+    def add(self, item: Loot) -> None:
+        """Add an item, merging it into its stack if it has one. There must be room for it."""
+        slot = self._slot_for(item)
+        stack = self.slots[slot]
+        if stack is None:
+            self.slots[slot] = item
+        else:
+            stack.quantity += item.quantity
+
+    def remove(self, item: Loot) -> None:
+        """Take out a whole stack."""
+        self.slots[self.slots.index(item)] = None
+
+    def take_one(self, item: Loot) -> Loot:
+        """Take out one of a stack, or the item itself if it is the last."""
+        if item.quantity == 1:
+            self.remove(item)
+            return item
+        item.quantity -= 1
+        return type(item)()
+
+    def _slot_for(self, item: Loot) -> int:
+        if item.stacks:
+            for slot, other in enumerate(self.slots):
+                if type(other) is type(item):
+                    return slot
+        return self.slots.index(None) if None in self.slots else -1
+
+
+@final
+class Metabolism(Buff):
+    """While there is food, wounds close. Without it, health drains, so waiting has an end."""
+
+    name: ClassVar[str] = "hunger"
+
+    def __init__(self, hero: Hero) -> None:
+        super().__init__()
+        self._hero = hero
+        self._turns: i64 = 0
+        self._mending: i64 = 0
+
+    def update(self) -> None:
+        hero = self._hero
+        self._turns += 1
+        for item in hero.backpack.slots:
+            if item is not None:
+                item.on_turn()
+        if hero.food == 0:
+            if self._turns % _STARVING_TURNS == 0:
+                hero.suffer(Injured(self, hero, hero.experience_rank // 3 + 1))
+            return
+        if hero.ring is None or self._turns % hero.ring.turns_a_bite == 0:
+            self._digest(hero)
+        if hero.health < hero.max_health:
+            self._mending += hero.max_health
+            if self._mending >= _TURNS_TO_HEAL_FULLY:
+                self._mending -= _TURNS_TO_HEAL_FULLY
+                hero.health += 1  # `heal` would flood the log.
+
+    def _digest(self, hero: Hero) -> None:
+        hero.food -= 1
+        if hero.food == HUNGRY:
+            hero.tell("is hungry")
+        elif hero.food == 0:
+            hero.tell("is starving")

@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Final
 
 from ninja_env.games.depths import achievements
-from ninja_env.games.depths.hero import Hero
+from ninja_env.games.depths.hero import HUNGRY, Hero
 from ninja_env.games.depths.items.armor import Armor
 from ninja_env.games.depths.items.weapons import MeleeWeapon
-from ninja_env.games.depths.metabolism import HUNGRY
 
 _FIRST_MOVES: Final = 12
 

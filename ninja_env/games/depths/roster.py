@@ -22,7 +22,6 @@ from ninja_env.games.depths.items.armor import (
 )
 from ninja_env.games.depths.items.guidebook import Guidebook
 from ninja_env.games.depths.items.loot import Loot
-from ninja_env.games.depths.items.missiles import Shuriken
 from ninja_env.games.depths.items.potions import (
     HastePotion,
     HealingPotion,
@@ -47,6 +46,7 @@ from ninja_env.games.depths.items.weapons import (
     Kusarigama,
     MeleeWeapon,
     Naginata,
+    Shuriken,
     Tanto,
 )
 from ninja_env.games.depths.mobs.beasts import Centipede, Monkey, Rat, Weasel

@@ -7,10 +7,9 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ninja_env.engine import StatSheet, offset
-from ninja_env.games.depths.backpack import SLOTS
 from ninja_env.games.depths.buffs import EFFECTS, Ward, find_buff
 from ninja_env.games.depths.commands import loot_underfoot
-from ninja_env.games.depths.hero import MOST_FOOD, Hero
+from ninja_env.games.depths.hero import MOST_FOOD, SLOTS, Hero
 from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.roster import Roster
 from ninja_env.games.depths.shop import WARES, trader_in_sight

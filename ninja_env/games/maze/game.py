@@ -23,7 +23,7 @@ from ninja_env.engine import (
     TrapTile,
 )
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
-from ninja_env.games.maze.generator import MazeGenerator, SpawnTable
+from ninja_env.games.maze.generator import MazeGenerator, SpawnTable, scatter_pieces
 from ninja_env.games.maze.items import Armour, Blade, Potion
 from ninja_env.games.maze.keywords import (
     DEFAULT_SIZE,
@@ -34,7 +34,6 @@ from ninja_env.games.maze.keywords import (
 )
 from ninja_env.games.maze.known_rules import follows_our_rules, holds_only_known_pieces
 from ninja_env.games.maze.routes import Routes
-from ninja_env.games.maze.scattering import scatter_pieces
 
 _PIECES: Final[tuple[type[DungeonElement], ...]] = (
     *(ExitTile, TrapTile, Ninja),

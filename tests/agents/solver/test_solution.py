@@ -82,7 +82,7 @@ def test_a_discount_shortens_the_sight():
 
 
 def test_values_that_grow_for_ever_are_an_error(monkeypatch):
-    monkeypatch.setattr("ninja_agents.solver.iteration._MAX_SWEEPS", 100)
+    monkeypatch.setattr("ninja_agents.solver.solution._MAX_SWEEPS", 100)
     with pytest.raises(SettingError, match="not settled after 100 sweeps"):
         value_iteration(solve(started(level="@>", rewards={"step": 1})).table, 1)
 

@@ -7,13 +7,13 @@ import gymnasium as gym
 import pytest
 
 from floors import DEPTHS, DrawnFloor, generated, wounds
-from ninja_agents.baselines.delver import DepthsPlanner
+from ninja_agents.baselines import DepthsPlanner
 from ninja_env.engine import kinds_of
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.validation import SettingError
 from ninja_env.games.depths import ACTIONS, DepthsGame, HealingPotion, Mob, Potion
 from ninja_env.games.depths.buffs import Haste, Poison
-from ninja_env.games.depths.items.glyphs import Frost
+from ninja_env.games.depths.items.armor import Frost
 from ninja_env.games.depths.items.wands import FireWand
 from ninja_env.games.depths.items.weapons import Tanto
 

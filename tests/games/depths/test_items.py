@@ -7,10 +7,9 @@ from maps import of_type
 from ninja_env.engine.events import Launched
 from ninja_env.games.depths.buffs import Poison
 from ninja_env.games.depths.items import potions, scrolls, wands
-from ninja_env.games.depths.items.missiles import Shuriken
 from ninja_env.games.depths.items.rings import CatRing, HawkRing
 from ninja_env.games.depths.items.supplies import Gold, RiceBall
-from ninja_env.games.depths.items.weapons import Katana, Tanto
+from ninja_env.games.depths.items.weapons import Katana, Shuriken, Tanto
 from ninja_env.games.depths.roster import LOOT
 from ninja_env.games.depths.shop import Shopkeeper
 

@@ -9,7 +9,7 @@ from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.seeding import SPLITS
 from ninja_env.games.depths import Armor, DepthsGame, EquipableItem, Hero, MeleeWeapon, Scroll
 from ninja_env.games.depths.levels import rooms
-from ninja_env.games.depths.levels.room import Stock
+from ninja_env.games.depths.levels.rooms import Stock
 
 SEEDS = range(12)
 FLOORS = range(1, 11)

@@ -11,7 +11,7 @@ from ninja_env.games.depths.items.rings import CatRing
 from ninja_env.games.depths.items.wands import FrostWand
 from ninja_env.games.depths.items.weapons import Katana
 from ninja_env.games.depths.mobs.beasts import Rat
-from ninja_env.games.depths.mobs.states import WANDERING
+from ninja_env.games.depths.mobs.mob import WANDERING
 
 
 def hunted(text, **options):

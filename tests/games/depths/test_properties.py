@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from floors import generated, shopkeeper_in
-from ninja_agents.baselines.delver import DepthsPlanner
+from ninja_agents.baselines import DepthsPlanner
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.depths import ACTIONS, Loot
 from ninja_env.games.depths.roster import LOOT

@@ -90,9 +90,8 @@ class Boss(Mob):
     def on_defeat(self, hero: Hero) -> None:
         """Open the stairs. This runs when the boss dies."""
         dungeon = self.dungeon
-        for tile in list(dungeon.tiles.values()):
-            if isinstance(tile, SealedStairs):
-                dungeon.place(Stairs(), tile.cell)
+        for seal in dungeon.find(SealedStairs):
+            dungeon.place(Stairs(), seal.cell)
         dungeon.emit(Announced("The seal breaks", "The stairs are open."))
 
     def update(self) -> None:

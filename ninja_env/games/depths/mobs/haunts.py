@@ -11,8 +11,7 @@ from ninja_env.engine.events import Launched, Noted
 from ninja_env.games.depths.buffs import Burning
 from ninja_env.games.depths.combat import strike
 from ninja_env.games.depths.hero import Hero
-from ninja_env.games.depths.mobs.mob import Mob
-from ninja_env.games.depths.mobs.states import PASSIVE
+from ninja_env.games.depths.mobs.mob import PASSIVE, Mob
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

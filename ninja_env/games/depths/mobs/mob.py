@@ -1,4 +1,4 @@
-"""The base class of the enemies in the depths."""
+"""The base class of the enemies in the depths, and the states of their behaviour."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from ninja_env.engine import (
     DIRECTIONS,
     UP,
     Buff,
+    Constant,
     Creature,
     Direction,
     DungeonElement,
@@ -22,20 +23,14 @@ from ninja_env.games.depths.buffs import softened, time_for
 from ninja_env.games.depths.combat import Fighter, melee
 from ninja_env.games.depths.hero import Hero, hero_of
 from ninja_env.games.depths.items.loot import Loot
-from ninja_env.games.depths.mobs.states import (
-    FLEEING,
-    HUNTING,
-    SLEEPING,
-    Fleeing,
-    Hunting,
-    Sleeping,
-    State,
-)
 
 _MEMORY_TURNS: Final = 8
 _FRIGHT_TURNS: Final = 15
 _HEALTH_PERCENT_A_FLOOR: Final = 25
 _ATTACK_A_FLOOR: Final = 2
+
+_WAKE_CHANCE: Final = 0.5
+_TURN_CHANCE: Final = 0.2
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -162,3 +157,93 @@ class Mob(Enemy, Fighter):
         # An unseen death gives no experience, because the gain would reveal the death.
         if killer is hero or self.dungeon.in_sight(self):
             hero.gain_experience(self.worth)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class State(Constant):
+    """Decides what a mob does on its turn. It holds no data, so all mobs share one of each.
+
+    Attributes:
+        unaware: Whether a mob in this state can be ambushed.
+    """
+
+    name: ClassVar[str] = ""
+    unaware: ClassVar[bool] = False
+
+    def act(self, mob: Mob) -> None:
+        """Take the mob's turn."""
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Sleeping(State):
+    """May wake on each turn that the ninja is in sight, with a higher chance when it is near."""
+
+    name: ClassVar[str] = "sleeping"
+    unaware: ClassVar[bool] = True
+
+    def act(self, mob: Mob) -> None:
+        if mob.sees_hero():
+            hero = hero_of(mob.dungeon)
+            if mob.dungeon.dice.chance(_WAKE_CHANCE * hero.noise() / float(1 + mob.gap_to(hero))):
+                mob.hunt()
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Wandering(State):
+    """Roams until it sees the ninja."""
+
+    name: ClassVar[str] = "wandering"
+    unaware: ClassVar[bool] = True
+
+    def act(self, mob: Mob) -> None:
+        if mob.sees_hero():
+            mob.hunt()
+            return
+        dice = mob.dungeon.dice
+        if dice.chance(_TURN_CHANCE) or not mob.likes(mob.heading):
+            mob.heading = dice.below(len(DIRECTIONS))
+        if mob.likes(mob.heading):
+            mob.step(mob.heading)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Hunting(State):
+    """Chases the ninja, and gives up a few turns after losing sight of it."""
+
+    name: ClassVar[str] = "hunting"
+
+    def act(self, mob: Mob) -> None:
+        if mob.sees_hero():
+            mob.hunt()
+            mob.fight(hero_of(mob.dungeon))
+        elif mob.lose_patience() or hero_of(mob.dungeon).invisible:
+            mob.state = WANDERING
+        else:
+            mob.step_toward(mob.dungeon.player)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Fleeing(State):
+    """Runs from the ninja for a while."""
+
+    name: ClassVar[str] = "fleeing"
+
+    def act(self, mob: Mob) -> None:
+        if mob.lose_patience():
+            mob.state = WANDERING
+        else:
+            mob.step_away()
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Passive(State):
+    """Does nothing until it is hurt."""
+
+    name: ClassVar[str] = "passive"
+
+
+SLEEPING: Final = Sleeping()
+WANDERING: Final = Wandering()
+HUNTING: Final = Hunting()
+FLEEING: Final = Fleeing()
+PASSIVE: Final = Passive()

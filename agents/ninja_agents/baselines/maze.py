@@ -1,16 +1,25 @@
-"""The agent that searches a maze in fog, knowing only what the ninja has seen."""
+"""The simple agents of the mazes. The one that weighs its risks is in `planner`."""
 
 from __future__ import annotations
 
 import heapq
 
 from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import DIRECTION_COUNT, ExitTile, Item
+from ninja_env.engine import DIRECTION_COUNT, STAY, UP, ExitTile, Item
 from ninja_env.games.maze import MazeGame
 
 _TRAP_STEPS = 200
 _STEPS_FOR_THE_EXIT = 100
 _STEPS_FOR_AN_ITEM = 8
+
+
+class Beeline(ScriptedAgent):
+    """Walks the shortest path to the exit, over traps, hitting whatever is in the way."""
+
+    def choose(self, game: MazeGame) -> int:
+        dungeon = game.dungeon
+        way = dungeon.distances(game.exit.cell).direction(dungeon.player.cell)
+        return UP if way == STAY else way  # A turn-based maze has no action for waiting.
 
 
 class Explorer(ScriptedAgent):

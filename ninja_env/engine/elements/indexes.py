@@ -1,14 +1,19 @@
-"""Finding the pieces that are on a cell."""
+"""What a dungeon keeps in order to find its pieces quickly: by their cells, and the enemies."""
 
 from __future__ import annotations
 
 from typing import Final, final
 
+from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from ninja_env.engine.elements.creature import Creature
 from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.enemy import Enemy
+from ninja_env.engine.elements.kinds import Kinds
 from ninja_env.engine.map.geometry import Cell
+from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.runtime.actor import place_in
 from ninja_env.engine.runtime.copying import Copyable
 
 # With fewer pieces than this, or fewer scans at one moment, an index costs more than it saves.
@@ -17,7 +22,7 @@ _MANY_SCANS: Final = 8
 
 
 @final
-class Crowd(Copyable):
+class SpatialIndex(Copyable):
     """Finds a level's creatures and loose pieces: by a scan, or among very many by an index."""
 
     def __init__(self, cells: i64, creatures: list[Creature], loose: list[DungeonElement]) -> None:
@@ -27,22 +32,22 @@ class Crowd(Copyable):
         self._moment: i64 = 0
         self._scans: i64 = 0
         # Nobody is taken out of these: the grid and the pieces say who is still there.
-        self.last_comers: list[Creature | None] | None = None
+        self.occupants: list[Creature | None] | None = None
         self.piles: dict[int, list[DungeonElement]] | None = None
 
     def follow(self, piece: DungeonElement) -> None:
         """Take note of a creature or something loose that has come to its cell."""
-        if self.last_comers is None and self.piles is None:
+        if self.occupants is None and self.piles is None:
             return
         if not isinstance(piece, Creature):
             self._add_to_pile(piece)
-        elif self.last_comers is not None:
-            self.last_comers[piece.cell] = piece
+        elif self.occupants is not None:
+            self.occupants[piece.cell] = piece
 
     def creature_on(self, cell: Cell, now: i64) -> Creature | None:
         """The creature on a cell, of which the grid says that it has one."""
-        if self.last_comers is not None:
-            return self.last_comers[cell]
+        if self.occupants is not None:
+            return self.occupants[cell]
         # The player comes first, and is what nearly every look-up finds.
         for place, creature in enumerate(self._creatures):
             if creature.cell == cell:
@@ -61,9 +66,9 @@ class Crowd(Copyable):
                 self._add_to_pile(piece)
         return [piece for piece in self.piles.get(cell, []) if piece.in_play and piece.cell == cell]
 
-    def drop_indexes(self) -> None:
+    def clear(self) -> None:
         """Let go of the pieces that have left."""
-        self.last_comers = None
+        self.occupants = None
         self.piles = None
 
     def _add_to_pile(self, piece: DungeonElement) -> None:
@@ -77,6 +82,55 @@ class Crowd(Copyable):
         self._scans = self._scans + 1 if now == self._moment else 1
         self._moment = now
         if self._scans > _MANY_SCANS:
-            self.last_comers = [None] * self._cells
+            self.occupants = [None] * self._cells
             for creature in self._creatures:
                 self.follow(creature)
+
+
+@final
+class EnemyIndex(Copyable):
+    """Keeps each enemy's ``wounded``, ``resting`` and ``asleep`` bits up to date."""
+
+    def __init__(self, grid: Grid, kinds: Kinds) -> None:
+        self.enemies = vec[Enemy](capacity=4)
+        self._grid = grid
+        self._wounded = kinds.wounded
+        self._resting = kinds.resting
+        self._asleep = kinds.asleep
+
+    def add(self, enemy: Enemy) -> None:
+        self.enemies = append(self.enemies, enemy)
+
+    def remove(self, enemy: Enemy) -> None:
+        self.enemies, _ = pop(self.enemies, place_in(self.enemies, enemy))
+
+    def forget_the_dead(self) -> None:
+        """A ``vec`` keeps what was taken out of it alive, until it is copied."""
+        self.enemies = self.enemies[:]
+
+    def nearest_to(self, element: DungeonElement) -> Enemy | None:
+        """The enemy with the smallest gap to an element, and of several the oldest."""
+        nearest: Enemy | None = None
+        least: i64 = 0
+        for enemy in self.enemies:
+            gap = enemy.gap_to(element)
+            if nearest is None or gap < least:
+                nearest = enemy
+                least = gap
+        return nearest
+
+    def show_marks(self) -> None:
+        wounded = self._wounded
+        resting = self._resting
+        asleep = self._asleep
+        for enemy in self.enemies:
+            bits = enemy.bits & ~(wounded | resting | asleep)
+            if wounded and enemy.health < enemy.max_health:
+                bits |= wounded
+            if resting and enemy.resting:
+                bits |= resting
+            if asleep and enemy.asleep:
+                bits |= asleep
+            if bits != enemy.bits:
+                self._grid.replace(enemy.cell, enemy.bits, bits)
+                enemy.bits = bits

@@ -16,7 +16,7 @@ def assert_index_is_true(dungeon):
     for cell in range(len(dungeon.grid.masks)):
         assert dungeon.creature_at(cell) is creatures.get(cell)
         assert dungeon.loose_at(cell) == [each for each in dungeon.loose if each.cell == cell]
-    assert None not in (dungeon.crowd.last_comers, dungeon.crowd.piles)
+    assert None not in (dungeon.spatial_index.occupants, dungeon.spatial_index.piles)
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_a_few_look_ups_a_turn_build_no_index_of_creatures(env):
         youngest = dungeon.creatures[-1]
         assert dungeon.creature_at(youngest.cell) is youngest
         env.step(action)
-    assert dungeon.crowd.last_comers is None
+    assert dungeon.spatial_index.occupants is None
 
 
 def test_a_pile_keeps_the_order_of_arrival(env):
