@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import csv
+import io
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
 from itertools import chain, groupby, islice
 
 from ninja_env import SettingError
@@ -14,49 +17,36 @@ from ninja_env.engine import MAX_SEED, brief, whole_number
 from ninja_env.files import decode_text, read_limited
 
 MAX_SEEDS = 1_000_000
+_MAX_LINES = 4 * MAX_SEEDS  # A table such as episodes.csv has a row for each agent on each seed.
 _MAX_FILE_BYTES = 128 * 2**20
-# No leading zeros, so that "1,000" is refused rather than read as 1 and 0.
-_NUMBER = r"\s*(0|[1-9][0-9]{0,18})(?:\.0*)?\s*"
+_HEADING_WITHIN = 30_000
+_NUMBER = r"\s*\+?([0-9]{1,20}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,3})?)\s*"
 _TERM = re.compile(rf"{_NUMBER}(?::{_NUMBER})?")
 _FORMS = "a seed such as 7, a range such as 0:1000 (without its end), or a list such as 3,8,20:30"
-_HEADINGS = ("seed", "seeds")
-_DELIMITERS = ",;\t|"
-_RECORD = re.compile(
-    rf'^(?:#.*|(?:(?<=[{_DELIMITERS}])"(?:[^"]|"")*+"(?![^{_DELIMITERS}\n])|.)*+)', re.MULTILINE
-)
-# How Python, NumPy, torch and JSON print a list, and a NumPy integer within one.
-_BRACKETED = re.compile(
-    r"(?:array\(|tensor\()?[\[({](.*?)[\])}](?:,\s*dtype=[\w.]+)?\)?", re.DOTALL
-)
-_NUMPY_INTEGER = re.compile(r"np\.u?int\d+\((\d+)\)")
+_DELIMITERS = ",;\t| "
+_COMMENT = re.compile(r'\s*#|"?sep=')  # Excel's first line can name the delimiter.
+# How Python, NumPy, torch and JSON print a list.
+_BRACKETED = re.compile(r"(?:array\(|tensor\()?[\[({] ?(.*?) ?[\])}](?: dtype=[\w.]+)?\)?")
 # How spreadsheets and their users label a row that sums up the others.
 _SUMMARY_LABEL = re.compile(
-    r"(grand |sub ?)?(totals?|totale?|totaal|sum|summe|suma|somme|gesamt|ergebnis|итого|合计|合計"
-    r"|count|mean|average|avg|median)\b.*",
-    re.IGNORECASE,
+    r"(?i)(grand |sub ?)?(totals?|totale?|totaal|sum|summe|suma|somme|gesamt|ergebnis|итого"
+    r"|合计|合計|count|mean|average|avg|median)\b"
 )
 
 
 def checked_seeds(seeds: Iterable[int] | str | os.PathLike[str]) -> tuple[int, ...]:
-    """Return the seeds in the order given, and refuse any that is listed twice.
-
-    They can be given as numbers, as text, or as the path of a file.
-    """
+    """Return the seeds that some numbers, a text or a file give, in order. None may repeat."""
     if isinstance(seeds, (str, os.PathLike)):
         seeds = _parse(os.fspath(seeds))
     if not isinstance(seeds, Iterable):
         raise SettingError(f"seeds={brief(seeds)}: give several, such as range(1000) or [3, 8].")
-    listed = tuple(whole_number("seed", seed, 0, MAX_SEED) for seed in islice(seeds, MAX_SEEDS + 1))
-    if not listed:
+    if not (given := list(islice(seeds, MAX_SEEDS + 1))):
         raise SettingError("There are no seeds: give at least one.")
-    if len(listed) > MAX_SEEDS:
-        raise SettingError(f"There are too many seeds: the limit is {MAX_SEEDS:,}.")
+    _limit(len(given), MAX_SEEDS)
+    listed = tuple(whole_number("seed", seed, 0, MAX_SEED) for seed in given)
     seed, count = Counter(listed).most_common(1)[0]
     if count > 1:
-        raise SettingError(
-            f"Seed {seed} is listed {count} times, and would count as so many levels: "
-            "list each seed once."
-        )
+        raise SettingError(f"Seed {seed} is listed {count} times: list each seed once.")
     return listed
 
 
@@ -69,111 +59,121 @@ def format_seeds(seeds: Sequence[int]) -> str:
     return ",".join(terms)
 
 
-def _parse(text: str) -> Iterable[int]:
-    terms = _terms(text)
-    if terms and all(_TERM.fullmatch(term) for term in terms):
+def _limit(count: int, most: int) -> None:
+    if count > most:
+        raise SettingError(f"There are too many seeds or lines: give at most {MAX_SEEDS:,}.")
+
+
+def _parse(source: str) -> Iterable[int]:
+    if all(map(_TERM.fullmatch, terms := _terms(source))):
         return chain.from_iterable(_read_term(term, "Seeds") for term in terms)
-    if os.path.exists(text):  # noqa: PTH110 (Path.exists raises for a very long text)
-        return _read_file(text)
-    raise SettingError(f"Seeds {brief(text)}: give {_FORMS}, or the path of a file that exists.")
+    if not os.path.exists(source):  # noqa: PTH110 (Path.exists raises for a very long text)
+        raise SettingError(f"Seeds {brief(source)}: give {_FORMS}, or a file that exists.")
+    text = decode_text(read_limited(source, _MAX_FILE_BYTES, "a file of seeds"), source)
+    _limit(text.count("\n"), _MAX_LINES)
+    column = _seed_column(text, source)
+    cells = column or _plain_list(text)
+    _limit(len(cells), _MAX_LINES if column else MAX_SEEDS)
+    dotted = [(n, term) for n, term in cells if re.fullmatch(r"[1-9]\d{0,2}\.000", term)]
+    if dotted and any(term.isdigit() for _, term in cells):  # Then it is not how all are printed.
+        raise SettingError(f"{source}, line {dotted[0][0]}: write {dotted[0][1]} without a point.")
+    ranges = [_read_term(term, f"{source}, line {n}") for n, term in cells]
+    _limit(sum(each.stop - each.start for each in ranges), _MAX_LINES)
+    return dict.fromkeys(chain(*ranges)) if column else chain(*ranges)
 
 
 def _terms(text: str) -> list[str]:
-    """Split a list whose seeds are set apart by commas or spaces, and may stand in brackets."""
-    text = _NUMPY_INTEGER.sub(r"\1", text.strip())
-    if bracketed := _BRACKETED.fullmatch(text):
-        text = bracketed[1]
-    words = " ".join(text.replace(",", " ").split())
-    return words.replace(" :", ":").replace(": ", ":").split()
+    """Split a list, which may stand in brackets. ``1,000`` stays whole, so that it is refused."""
+    spaced = text.translate(dict.fromkeys(map(ord, f'"{_DELIMITERS}'), " "))
+    words = spaced.split(maxsplit=2 * MAX_SEEDS)
+    _limit(len(words), 2 * MAX_SEEDS)
+    text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", " ".join(words))
+    bracketed = _BRACKETED.fullmatch(text)
+    return re.split(r"(?<!:) (?!:|0\d\d\b)", bracketed[1] if bracketed else text)
 
 
 def _read_term(term: str, where: str) -> range:
-    match = _TERM.fullmatch(term)
-    if match is None:
+    texts = list(filter(None, match.groups())) if (match := _TERM.fullmatch(term)) else []
+    numbers = list(map(Decimal, texts))
+    if not numbers or any(number != int(number) for number in numbers):
         raise SettingError(
-            f"{where}: {brief(term)} is not a seed. Write a whole number or a range such as "
-            "0:1000, one on each line, with no thousands separators or leading zeros."
+            f"{where}: {brief(term)} is not a seed. Write a whole number or a range such as 0:1000 "
+            "on each line, with no thousands separators. In a table, head their column with 'seed'."
         )
-    first = int(match[1])
-    seeds = range(first, first + 1 if match[2] is None else int(match[2]))
-    if not seeds:
+    for text, number in zip(texts, numbers, strict=True):
+        # 1.2e+15 stands for many whole numbers, and so does any float from 2**53 on.
+        if not text.isdigit() and (number >= 2**53 or int(number.as_tuple().exponent) > 0):
+            raise SettingError(f'{where}: {brief(text)} may be rounded. Save integers (fmt="%d").')
+    first, *ends = map(int, numbers)
+    if not (seeds := range(first, ends[0] if ends else first + 1)):
         raise SettingError(f"{where}: the range {term.strip()} is empty. It stops before its end.")
     return seeds
 
 
-def _read_file(path: str) -> Iterable[int]:
-    text = decode_text(read_limited(path, _MAX_FILE_BYTES, "a file of seeds"), path)
-    lines = {
-        number: line
-        for number, line in _records(text)
-        if line.strip(f' "{_DELIMITERS}') and not line.lstrip().startswith("#")
-    }
-    try:
-        column = _seed_column(lines, path)
-    except csv.Error as error:
-        raise SettingError(f"{path} is not a readable table ({error}): list seeds.") from None
-    seeds = chain.from_iterable(
-        _read_term(term, f"{path}, line {number}") for number, term in column or _plain_list(lines)
-    )
-    # A table such as episodes.csv has a row for each agent on each seed.
-    return _distinct(seeds) if column else seeds
+def _plain_list(text: str) -> list[tuple[int, str]]:
+    """Return the line number and text of each term."""
+    texts = (line.partition("#")[0].strip(f'"{_DELIMITERS}') for line in text.split("\n"))
+    lines = [(n, line) for n, line in enumerate(texts, 1) if line and not _COMMENT.match(line)]
+    if len(lines) == 1 or (lines and re.fullmatch(r"\w*[\[({][^\]]*", lines[0][1])):
+        return [(lines[0][0], term) for term in _terms(" ".join(line for _, line in lines))]
+    # With a seed on each line, "1,234" is more likely one number than two.
+    return [(number, line.strip("[]")) for number, line in lines]
 
 
-def _records(text: str) -> Iterator[tuple[int, str]]:
-    """Yield each line with its number. A quoted cell, such as a traceback, can span several."""
-    number = 1
-    for record in _RECORD.findall(text):
-        yield number, record
-        number += record.count("\n") + 1
-
-
-def _seed_column(lines: dict[int, str], path: str) -> list[tuple[int, str]]:
+def _seed_column(text: str, path: str) -> list[tuple[int, str]]:
     """Return the line number and text of each cell under a ``seed`` heading, if there is one."""
-    for heading_number, heading in lines.items():
-        if "seed" not in heading.lower():
+    if (heading := next(_headings(text[:_HEADING_WITHIN], path), None)) is None:
+        return []
+    start, delimiter, names = heading
+    index = names.index("seed" if "seed" in names else "seeds")
+    rows = {n: row for n, row, is_data in _records(text, delimiter, path) if is_data and n > start}
+    labels = {n: next(filter(None, row)) for n, row in rows.items()}
+    uses = Counter(labels.values())  # A label that recurs is a name, such as that of an agent.
+    for n, row in rows.items():
+        if uses[labels[n]] == 1 < len(rows) and _SUMMARY_LABEL.match(labels[n]):
+            problem = "looks like a summary of the other rows. Delete it, or give it another label"
+        elif len(row) <= index or any(row[len(names) :]):
+            problem = "is not a seed under its heading. Give it one cell for each heading"
+        else:
             continue
-        delimiter = max(_DELIMITERS, key=heading.count)
-        names = [name.strip().lower() for name in _cells(heading, delimiter)]
-        index = next((index for index, name in enumerate(names) if name in _HEADINGS), None)
-        if index is None:
-            continue
-        rows = {n: _cells(line, delimiter) for n, line in lines.items() if n > heading_number}
-        _refuse_summary_rows(rows, path)
-        return [
-            (n, cells[index] if len(cells) > index and not any(cells[len(names) :]) else lines[n])
-            for n, cells in rows.items()
-        ]
-    return []
+        raise SettingError(f"{path}, line {n}: {brief(delimiter.join(row))} {problem}.")
+    return [(n, row[index]) for n, row in rows.items()]
 
 
-def _refuse_summary_rows(rows: dict[int, list[str]], path: str) -> None:
-    # A label that recurs is a name, such as that of an agent in episodes.csv.
-    labels = {n: next(filter(str.strip, cells), "").strip() for n, cells in rows.items()}
-    uses = Counter(labels.values())
-    for number, label in labels.items():
-        if uses[label] == 1 < len(rows) and _SUMMARY_LABEL.fullmatch(label):
-            raise SettingError(
-                f"{path}, line {number}: {brief(','.join(rows[number]))} looks like a summary of "
-                "the other rows, and not a seed. Delete that row, or give it another label."
-            )
+def _headings(text: str, path: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Yield the line number, the delimiter and the names of each row that may head a table."""
+    for delimiter in _DELIMITERS if "seed" in text.lower() else "":
+        records: list[tuple[int, list[str], bool]] = []
+        with suppress(SettingError):  # The text is cut off, and the delimiter may be wrong.
+            records.extend(_records(text, delimiter, path))
+        for number, row, is_data in records:
+            names = [name.lower() for name in row]
+            if is_data and delimiter != " " and {"seed", "seeds"} & set(names):
+                yield number, delimiter, names
+            elif "seed" in names and len(names) > 1:
+                # `numpy.savetxt` writes its header as a comment. Prose rarely fits the rows below.
+                widths = [len(cells) for n, cells, filled in records if filled and n > number]
+                if widths == [len(names)] and not is_data:
+                    fix = "Remove its # if it is a heading, or else the whole line"
+                    raise SettingError(f"{path}, line {number} may be a heading or not. {fix}.")
+                if set(widths[:2]) == {len(names)}:
+                    yield number, delimiter, names
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-
-
-def _plain_list(lines: dict[int, str]) -> Iterator[tuple[int, str]]:
-    texts = {n: line.partition("#")[0].strip(f' "{_DELIMITERS}') for n, line in lines.items()}
-    whole = " ".join(line.partition("#")[0] for line in lines.values()).strip(f' "{_DELIMITERS}')
-    if len(lines) == 1 or _BRACKETED.fullmatch(whole):
-        return ((min(lines), term) for term in _terms(whole.replace('"', "")))
-    # In a file with a seed on each line, "1,234" is more likely one number than two.
-    return ((number, text.strip("[]")) for number, text in texts.items() if text.strip("[]"))
-
-
-def _distinct(seeds: Iterable[int]) -> Iterator[int]:
-    seen = set()
-    for seed in seeds:
-        if seed not in seen:
-            seen.add(seed)
-            yield seed
+def _records(text: str, delimiter: str, path: str) -> Iterator[tuple[int, list[str], bool]]:
+    """Yield each row's line number, its cells, and whether it is neither blank nor a comment."""
+    lines = enumerate(io.StringIO(text), 1)
+    for number, line in lines:
+        comment = _COMMENT.match(line)
+        # A quoted cell, such as a traceback, takes further lines. A quote in a comment does not.
+        source = (
+            [line[comment.end() :].replace('"', "")]
+            if comment
+            else chain([line], (more for _, more in lines))
+        )
+        try:
+            row = next(csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise SettingError(f"{path}, line {number}: {error}. Mend its quotes.") from None
+        row = [cell.strip() for cell in row]
+        yield number, row, any(row) and not comment
