@@ -82,24 +82,25 @@ def with_level(settings: dict[str, Any], level: Path | None) -> dict[str, Any]:
     return {**settings, "level_set" if os.path.isdir(level) else "level": level}  # noqa: PTH112
 
 
-def picture_option(kind: str, signature: bytes, text: str) -> Callable[..., Any]:
-    """Make ``--gif`` or ``--png``. It overwrites only a file that starts with ``signature``."""
+def picture_option(kind: str, text: str) -> Callable[..., Any]:
+    """Make ``--gif`` or ``--png``. It replaces only a picture that bears our mark."""
 
     def checked(
         _context: click.Context, _option: click.Parameter, path: Path | None
     ) -> Path | None:
-        # A wrong tab completion must not overwrite a replay, a level or an agent's weights.
-        if path is not None and path.is_file() and path.stat().st_size:
-            with path.open("rb") as file:
-                if file.read(len(signature)) != signature:
-                    fix = f"give the {kind.upper()} another name"
-                    raise SettingError(f"--{kind} {path} holds something else: {fix}.")
+        from ninja_env.replays import may_replace_picture
+
+        if path is not None and not may_replace_picture(path, kind):
+            raise SettingError(
+                f"--{kind} {path} holds something else, and not a {kind.upper()} marked as "
+                "ninja-env's own: give another name, or delete that file first."
+            )
         return path
 
     return click.option(f"--{kind}", type=_OUTPUT_FILE, callback=checked, help=text)
 
 
-gif_option = picture_option("gif", b"GIF", "Write a GIF instead of opening a window.")
+gif_option = picture_option("gif", "Write a GIF instead of opening a window.")
 record_option = click.option(
     "--record",
     type=_OUTPUT_FILE,

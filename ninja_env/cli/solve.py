@@ -32,7 +32,7 @@ from ninja_env.cli.options import (
 from ninja_env.engine import Point
 from ninja_env.envs import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, TINY_ID, NinjaEnv, has_text_levels
 from ninja_env.files import write_bytes
-from ninja_env.replays import Setup
+from ninja_env.replays import Setup, marked_png
 
 FORMAT_VERSION = 1
 _DIGITS = 12
@@ -53,7 +53,7 @@ _DIGITS = 12
 )
 @click.option("--split", type=SPLIT, help="The set of levels to use.  [default: test]")
 @click.option("--json", "as_json", is_flag=True, help="Print the solution as JSON.")
-@picture_option("png", b"\x89PNG", "Also draw the values and the policy in this file.")
+@picture_option("png", "Also draw the values and the policy in this file.")
 @click.option(
     "--max-states",
     default=MAX_STATES,
@@ -98,7 +98,7 @@ def command(
             where = f"the text level of seed {seed}"
         click.echo(f"{env.preset.id}, {where}\n\n{_summary(solution, chart)}")
     if png is not None and chart is not None:
-        write_bytes(png, chart.to_png())
+        write_bytes(png, marked_png(chart.to_png()))
 
 
 def _summary(solution: Solution, chart: ValueMap | None) -> str:

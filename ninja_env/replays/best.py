@@ -44,7 +44,7 @@ class Run:
 class BestResults:
     """The best games of an id at its default settings, with at most one for each level.
 
-    A file that is not such a replay is passed over, and never deleted.
+    A file that is not such a replay, or that `enter` did not name, is passed over and left alone.
     """
 
     def __init__(self, env_id: str) -> None:
@@ -58,8 +58,8 @@ class BestResults:
 
     def enter(self, replay: Replay) -> int | None:
         """Add a game if it earns a place, and return that place, counted from 1."""
-        name = f"{datetime.date.today()}_{replay.hash[-8:]}.json"
-        if (new := self._run_of(self._folder / name, replay)) is None:
+        path = self._folder / _file_name(str(datetime.date.today()), replay)
+        if (new := self._run_of(path, replay)) is None:
             return None
         runs = self.runs()
         beaten = [run for run in runs if _level(run) == _level(new)]
@@ -80,7 +80,8 @@ class BestResults:
 
     def _run_of(self, path: Path, replay: Replay) -> Run | None:
         setup, claim = replay.setup, replay.result
-        if setup.env_id != self.preset.id or not setup.is_usual:
+        is_ours = path.name == _file_name(path.name[: len("yyyy-mm-dd")], replay)
+        if not is_ours or setup.env_id != self.preset.id or not setup.is_usual:
             return None
         game = ninja_env_of(setup.make_env()).game
         game.reset(replay.seed)
@@ -106,6 +107,10 @@ def headline(game: Game) -> str:
         )
     figures = {"score": status.score, "cost": scores.get(_COST)}
     return ", ".join([words, *(f"{name} {x}" for name, x in figures.items() if x is not None)])
+
+
+def _file_name(date: str, replay: Replay) -> str:
+    return f"{date}_{replay.hash[-8:]}.json"
 
 
 def _has_levels(game: Game) -> bool:

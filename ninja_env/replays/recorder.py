@@ -72,7 +72,7 @@ class Recorder:
     def _check_writable(self) -> None:
         path = self._path
         try:
-            if path.exists() and not path.is_file():
+            if os.path.lexists(path) and not path.is_file():
                 raise SettingError(f"{path} is not a file: {self._other_path}.")
             check_writable(path)
         except OSError as error:

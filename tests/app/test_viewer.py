@@ -9,7 +9,7 @@ from ninja_env.app.viewer import Viewer
 from ninja_env.engine import DOWN, RIGHT, UP
 from ninja_env.replays.films import timeline
 from ninja_env.replays.films.controllers import AgentController, PolicyController, ReplayController
-from ninja_env.replays.gif import FRAME_MS
+from ninja_env.replays.pictures import FRAME_MS
 from ninja_env.replays.setups import make_env
 from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased
 from ninja_env.ui.screen import Screen

@@ -84,3 +84,13 @@ def test_a_damaged_run_is_passed_over_and_left_alone(wins, monkeypatch, damage):
     path.write_text(damaged := damage(path.read_text()))
     assert [table.enter(wins[index]) for index in (2, 0)] == [1, 1]
     assert ([run.replay for run in table.runs()], path.read_text()) == (wins[:1], damaged)
+
+
+def test_a_copy_of_a_run_is_never_deleted(wins, monkeypatch):
+    monkeypatch.setattr(best, "PLACES", 1)
+    table = BestResults(MAZE)
+    table.enter(wins[1])
+    copy = table.runs()[0].path.with_name("my first win.json")
+    wins[1].save(copy)
+    assert table.enter(wins[0]) == 1
+    assert ([run.replay for run in table.runs()], Replay.load(copy)) == (wins[:1], wins[1])

@@ -7,7 +7,7 @@ from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.engine import RIGHT, UP
 from ninja_env.replays.films.filming import film_episode
-from ninja_env.replays.gif import save_gif
+from ninja_env.replays.pictures import save_gif
 
 
 def drawn_env(**keywords):

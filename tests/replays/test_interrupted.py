@@ -13,16 +13,16 @@ from processes import TESTS
 _STOPPED_AT_THE_THIRD_FRAME = """
 import os, sys
 from ninja_env.cli import main
-from ninja_env.replays import gif
+from ninja_env.replays import pictures
 
-write_change, frames = gif._write_change, []
+write_change, frames = pictures._write_change, []
 
 def stop(*arguments):
     frames.append(write_change(*arguments))
     if len(frames) == 2:
         os.kill(os.getpid(), int(sys.argv[1]))
 
-gif._write_change = stop
+pictures._write_change = stop
 sys.exit(main(sys.argv[2:]))
 """
 

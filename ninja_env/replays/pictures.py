@@ -1,7 +1,11 @@
-"""Animated GIFs, written one frame at a time because Pillow's ``save`` holds all in memory."""
+"""Picture files, marked as ours so that no command replaces one of the user's own.
+
+A GIF is written one frame at a time, because Pillow's ``save`` holds all in memory.
+"""
 
 from __future__ import annotations
 
+import io
 import itertools
 import os
 import shutil
@@ -13,7 +17,7 @@ from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import GifImagePlugin, Image
+from PIL import GifImagePlugin, Image, PngImagePlugin
 
 from ninja_env.engine import SettingError, whole_number
 from ninja_env.files import atomic_write, check_writable
@@ -29,7 +33,30 @@ _LONGEST_FRAME_MS = 60_000
 _COLOURS = 255
 _LEAVE_IN_PLACE = 1
 _TRAILER = b";"
+_MARK = "ninja-env"
 _SAME_SIZE = "A GIF needs at least one frame, and all of one size."
+
+
+def may_replace_picture(path: Path, kind: str) -> bool:
+    """Whether a path is free, an empty file, or a ``"gif"`` or a ``"png"`` that we marked."""
+    if path.is_symlink() or not path.is_file():
+        return not os.path.lexists(path)
+    try:
+        with Image.open(path, formats=[kind]) as image:
+            return (
+                _MARK.encode() == image.info.get("comment") or image.info.get("Software") == _MARK
+            )
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return path.stat().st_size == 0
+
+
+def marked_png(png: bytes) -> bytes:
+    """Return a PNG with our mark."""
+    texts, marked = PngImagePlugin.PngInfo(), io.BytesIO()
+    texts.add_text("Software", _MARK)
+    with Image.open(io.BytesIO(png)) as image:
+        image.save(marked, "png", pnginfo=texts, dpi=image.info.get("dpi"))
+    return marked.getvalue()
 
 
 def save_gif(
@@ -75,7 +102,8 @@ def _written_at_the_end(path: Path) -> Iterator[BinaryIO]:
 
 def _write_first(file: BinaryIO, frame: _Frame, duration: int) -> None:
     image = _paletted(frame)
-    header, _ = GifImagePlugin.getheader(image, info={"loop": 0, "duration": duration})
+    info = {"loop": 0, "duration": duration, "comment": _MARK}
+    header, _ = GifImagePlugin.getheader(image, info=info)
     file.writelines(header)
     file.writelines(GifImagePlugin.getdata(image, duration=duration, disposal=_LEAVE_IN_PLACE))
 
