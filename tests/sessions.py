@@ -3,8 +3,7 @@
 import math
 
 from ninja_agents import load
-from ninja_env.app.keeping import Keeping
-from ninja_env.app.session import Session
+from ninja_env.app.session import Keeping, Session
 from ninja_env.cli.review import review
 from ninja_env.engine import DIRECTION_NAMES
 from ninja_env.envs import NinjaEnv

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ninja_env.app.clips import BACK, Clip
 from ninja_env.app.dialogs import Choice, MenuDialog
+from ninja_env.app.viewer import BACK, Clip
 from ninja_env.replays import BestResults, Run, headline
 from ninja_env.replays.films import ReplayController, ending_banner
 from ninja_env.ui import KeyHint, Menu, MenuItem

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.app.agent_view import agent_view_of
 from ninja_env.app.dialogs import HELP_KEYS, Dialog, HelpDialog
-from ninja_env.app.layouts import as_meant
+from ninja_env.app.keymap import as_meant
 from ninja_env.app.preferences import SETTING_KEYS, Preferences
-from ninja_env.envs import ninja_env_of
+from ninja_env.envs import FULL_VIEW, TEXT, NinjaEnv, ninja_env_of
 from ninja_env.replays import EpisodeCallback
+from ninja_env.signals import handle_signals
 from ninja_env.ui import (
+    AgentView,
     FocusChanged,
     Input,
     KeyHint,
@@ -29,6 +32,8 @@ from ninja_env.ui import (
 PAUSE_KEYS = ("p", "space")
 HELP = KeyHint("H", "help")
 QUIT = KeyHint("Esc", "quit")
+
+_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 class Driver(ABC):
@@ -138,3 +143,36 @@ class Driver(ABC):
 
     def _open_help(self) -> None:
         self._open(HelpDialog((*self._all_keys(), *SETTING_KEYS, HELP, self._escape_hint)))
+
+
+def agent_view_of(env: NinjaEnv) -> AgentView:
+    """Return the exact observation that an agent would get now."""
+    layout, player, observation = env.layout, env.dungeon.player, env.observe()
+    left, top = int(player.x) - layout.width // 2, int(player.y) - layout.height // 2
+    if layout.view == FULL_VIEW:
+        left = top = 0
+    window = (left, top, layout.width, layout.height)
+    if env.obs_mode == TEXT:  # The window shows the planes and stats that the text is made from.
+        observation = env.observe_as("grid")
+    if env.obs_mode == "pixels":
+        return AgentView(window, {}, {}, observation)
+    if env.obs_mode == "packed":
+        observation = layout.unpack(observation)
+    if env.obs_mode == "flat":
+        grid, stats = observation[: -len(layout.stats)], observation[-len(layout.stats) :]
+    else:
+        grid, stats = observation["grid"], observation["stats"]
+    planes = grid.reshape(-1, layout.height, layout.width) != 0
+    return AgentView(
+        window,
+        dict(zip(layout.planes, planes, strict=True)),
+        dict(zip(layout.stats, stats.tolist(), strict=True)),
+    )
+
+
+def interrupt_on_hangup() -> AbstractContextManager[None]:
+    """Make a closed terminal or a log-out act as Ctrl-C does, which saves and cleans up."""
+    numbers = [getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)]
+    # A signal that is being ignored, as under nohup, stays ignored.
+    unhandled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    return handle_signals(unhandled, signal.default_int_handler)

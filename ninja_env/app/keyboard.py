@@ -11,7 +11,7 @@ import gymnasium as gym
 
 from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
-from ninja_env.app.layouts import as_meant
+from ninja_env.app.keymap import as_meant
 from ninja_env.app.preferences import Preferences
 from ninja_env.app.schemes import Scheme, SchemeContext, scheme_for
 from ninja_env.envs import bindings_of

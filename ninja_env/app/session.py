@@ -3,25 +3,76 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 from ninja_env.app.best_dialog import BEST, best_results_dialog
-from ninja_env.app.clips import Clip
-from ninja_env.app.clock import Metronome
 from ninja_env.app.dialogs import Choice
-from ninja_env.app.driver import Driver
-from ninja_env.app.keeping import Keeping
+from ninja_env.app.driver import Driver, interrupt_on_hangup
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Preferences
-from ninja_env.envs import NinjaEnv
-from ninja_env.replays import Setup
-from ninja_env.ui import Input, KeyHint, KeyPressed, MenuItem, Overlay
+from ninja_env.app.timing import Metronome
+from ninja_env.app.viewer import Clip
+from ninja_env.engine import SettingError
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, find_preset
+from ninja_env.files import is_same_file
+from ninja_env.replays import (
+    BestResults,
+    Recorder,
+    Replay,
+    SaveFile,
+    Setup,
+    Transcript,
+    read_save,
+    usual_save,
+)
+from ninja_env.ui import DisplayPanel, Input, KeyHint, KeyPressed, MenuItem, Overlay
 
 AUTOSAVE_S = 2.0
 REVIEW_DELAY_S = 0.8
 """The review waits until the last animation is over, since it can take a moment."""
+
+
+class Keeping:
+    """The files of one session. The constructor checks them, before a game is played.
+
+    Attributes:
+        save: The file of the unfinished game, if it is saved.
+        transcript: What makes its replays, unless no replay can hold its settings.
+    """
+
+    def __init__(
+        self, env_id: str, keywords: Mapping[str, Any], *, record: Path | None, save: Path | None
+    ) -> None:
+        self.best = BestResults(env_id)
+        self.transcript = self.save = None
+        if save is not None:
+            self.transcript = Transcript(env_id, keywords)
+            self.save = SaveFile(save, self.transcript)
+        else:
+            with suppress(SettingError):  # A game that no replay can hold is still played.
+                self.transcript = Transcript(env_id, keywords)
+        self._recorder = None if record is None else Recorder(record, env_id, keywords)
+
+    def go_on_from(self, saved: Replay) -> None:
+        """Catch up with a saved game now, so that its first save causes no stutter."""
+        if self.transcript is not None:
+            self.transcript.follow(saved.seed, saved.actions)
+
+    def keep(self, seed: int, actions: Sequence[int]) -> None:
+        """Save and record a game that has ended or is being left."""
+        for file in filter(None, (self.save, self._recorder)):
+            file.keep(seed, actions)
+
+    def rank(self, seed: int, actions: Sequence[int]) -> int | None:
+        """Enter a finished game among the best results. Return its place, if it earns one."""
+        # Asking first spares a game on a huge map the making of its replay.
+        if self.transcript is None or not self.transcript.setup.is_usual:
+            return None
+        return self.best.enter(self.transcript.follow(seed, actions)())
 
 
 class Remark(NamedTuple):
@@ -149,3 +200,56 @@ class Session(KeyboardPlay):
         clip.show(self._panel, self.preferences)
         self._panel.journal.rewind(self._game, lines)
         self._env.render()
+
+
+def launch(
+    env_id: str,
+    keywords: Mapping[str, Any],
+    seed: int | None = None,
+    *,
+    critic: Critic,
+    record: Path | None = None,
+    save: Path | None = None,
+    menu: tuple[DisplayPanel, Preferences] | None = None,
+) -> None:
+    """Let a person play until they quit.
+
+    A saved game is continued, unless a seed or different settings are given. If the game was chosen
+    in the start menu, ``menu`` holds that menu's window and preferences.
+    """
+    preset = find_preset(env_id)
+    if save is None and preset.game.long_game:
+        save = usual_save(preset.id)
+    if save and record and is_same_file(save, record):
+        raise SettingError(f"The save and --record are both {save}: give each its own file.")
+    saved = read_save(save, env_id) if save and seed is None else None
+    if saved is not None and keywords:
+        # A save lacks the keywords that came after it was written, and the rest of its level set.
+        asked, stored = (
+            Setup.complete(env_id, {**each, STEP_LIMIT: NO_LIMIT}).of_episode(saved.seed)
+            for each in (keywords, saved.setup.keywords)
+        )
+        saved = saved if asked == stored else None
+    elif saved is not None:
+        keywords = {name: x for name, x in saved.setup.keywords.items() if name != STEP_LIMIT}
+    keeping = Keeping(env_id, keywords, record=record, save=save)
+
+    with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, interrupt_on_hangup():
+        if menu is not None:
+            env.renderer.borrow(menu[0])
+        if saved is not None:
+            env.game.reset(saved.seed)
+            for action in saved.actions:
+                env.game.step(action)
+            keeping.go_on_from(saved)
+            print(f"Going on from {save}, after step {len(saved.actions)}.", flush=True)
+        session = Session(
+            env,
+            seed,
+            keeping,
+            critic,
+            so_far=None if saved is None else saved.actions,
+            menu_preferences=None if menu is None else menu[1],
+        )
+        env.render()
+        session.run()

@@ -8,10 +8,9 @@ from pathlib import Path
 from ninja_env.app.best_dialog import best_results_dialog
 from ninja_env.app.dialogs import Choice, MenuDialog
 from ninja_env.app.driver import QUIT
-from ninja_env.app.launching import launch
-from ninja_env.app.layouts import as_meant
+from ninja_env.app.keymap import as_meant
 from ninja_env.app.preferences import Preferences
-from ninja_env.app.session import Critic
+from ninja_env.app.session import Critic, launch
 from ninja_env.engine import DungeonElement, Enemy
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv, Preset
 from ninja_env.replays import BestResults, Recorder, usual_save

@@ -1,22 +1,36 @@
-"""The window for an agent's episode or a replay."""
+"""Watching an agent's episode or a replay: in a window of its own, in a game's, or as a film."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.app.clock import Metronome
-from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver
-from ninja_env.app.key_repeat import KeyRepeat
+from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, interrupt_on_hangup
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Preferences
-from ninja_env.replays import EpisodeCallback
-from ninja_env.replays.films import Controller, Timeline, step_ms
-from ninja_env.ui import FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay, Playback
+from ninja_env.app.timing import KeyRepeat, Metronome
+from ninja_env.engine import SettingError
+from ninja_env.envs import ninja_env_of
+from ninja_env.files import is_same_file
+from ninja_env.replays import EpisodeCallback, Recorder, make_env
+from ninja_env.replays.films import Controller, Timeline, film_to_gif, step_ms
+from ninja_env.ui import (
+    DisplayPanel,
+    FocusChanged,
+    Input,
+    KeyHint,
+    KeyPressed,
+    KeyReleased,
+    Overlay,
+    Playback,
+)
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8)
 _STRIDES = {"left": -1, "right": 1}
@@ -27,6 +41,8 @@ _SPEED = KeyHint("↑↓", "speed")
 _BACK = KeyHint("←", "back")
 _RESTART = KeyHint("R", "restart")
 TAKE_OVER = KeyHint("T", "take over")
+
+BACK = KeyHint("Esc", "back")
 
 
 def view(
@@ -149,3 +165,77 @@ class Viewer(Driver):
         return KeyboardPlay(
             self._env, now=self._now, keep=self._keep, so_far=so_far, preferences=self.preferences
         )
+
+
+@dataclass(frozen=True)
+class Clip:
+    """An episode that the user may ask to see.
+
+    Attributes:
+        controller: Makes the controller for the env that shows it.
+        moment: The step at which it opens paused, and a comment on that step.
+    """
+
+    env_id: str
+    keywords: Mapping[str, Any]
+    seed: int
+    controller: Callable[[gym.Env[Any, Any]], Controller]
+    moment: tuple[int, str] | None = None
+
+    def show(self, panel: DisplayPanel, preferences: Preferences) -> None:
+        """Show it in an open window, until the user presses Esc."""
+        with closing(make_env(self.env_id, self.keywords, "human")) as env:
+            ninja_env_of(env).renderer.borrow(panel)
+            _ClipViewer(env, self, preferences).run()
+
+
+class _ClipViewer(Viewer):
+    _escape_hint = BACK
+
+    def __init__(self, env: gym.Env[Any, Any], clip: Clip, preferences: Preferences) -> None:
+        super().__init__(env, clip.seed, clip.controller(env), preferences=preferences)
+        self._moment = clip.moment
+        if clip.moment is not None:
+            self._paused = True
+            self._seek(clip.moment[0])
+
+    def _own_overlay(self) -> Overlay:
+        overlay = super()._own_overlay()
+        step, comment = self._moment or (None, "")
+        prompt = comment if step == self._timeline.step else ""
+        return replace(overlay, keys=(*overlay.keys[:-1], BACK), prompt=prompt)
+
+    def _all_keys(self) -> tuple[KeyHint, ...]:
+        return tuple(hint for hint in super()._all_keys() if hint != TAKE_OVER)
+
+    def _hand_over(self) -> Driver:
+        return self
+
+    def _escape(self) -> None:
+        self._leave()
+
+
+class Showing:
+    """Shows one episode in the window, or films it if ``gif`` is a path.
+
+    Attributes:
+        env: The env. It is made first, because building an agent needs it.
+    """
+
+    def __init__(
+        self, env_id: str, settings: Mapping[str, Any], gif: Path | None, record: Path | None
+    ) -> None:
+        if gif and record and is_same_file(gif, record):
+            raise SettingError(f"--gif and --record are both {gif}: give each its own file.")
+        self.env = make_env(env_id, settings, None if gif else "human")
+        self._gif = gif
+        self._keep = Recorder(record, env_id, settings).keep if record else None
+
+    def run(self, seed: int | None, controller: Controller) -> None:
+        """Play the episode, and return when the window closes or the GIF is written."""
+        with interrupt_on_hangup():
+            if self._gif is None:
+                view(self.env, seed, controller, self._keep)
+            else:
+                ending = film_to_gif(self.env, seed, controller, self._gif, self._keep)
+                print(f"Wrote {self._gif}: {ending}")

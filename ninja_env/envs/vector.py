@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from ninja_env.engine import DIED, WON, SettingError, brief
 from ninja_env.envs.env import NinjaEnv, refuse_options
 from ninja_env.envs.env_batch import copy_of
+from ninja_env.envs.gym_make import with_plain_keywords
 from ninja_env.envs.numeric_info import NUMERIC
 from ninja_env.envs.presets import NO_LIMIT, STEP_LIMIT
-from ninja_env.envs.specs import with_plain_keywords
 from ninja_env.envs.workers import make_batch
 
 _VECTOR_KEYWORDS = ("num_envs", "vectorization_mode", "autoreset_mode", "workers")

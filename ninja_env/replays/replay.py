@@ -12,8 +12,7 @@ from ninja_env.envs import NinjaEnv, ninja_env_of
 from ninja_env.files import decode_text, read_limited, write_text
 from ninja_env.replays import file_format as replay_format
 from ninja_env.replays.setups import OBSERVATION_KEYWORDS, Setup, make_env
-from ninja_env.replays.trajectory import OUTCOMES, Result, trace
-from ninja_env.replays.transitions import Transition, transitions_of
+from ninja_env.replays.trajectory import OUTCOMES, Result, Transition, trace, transitions_of
 
 MAX_FILE_BYTES = 4_000_000
 MAX_WORK = 100_000_000

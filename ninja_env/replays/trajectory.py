@@ -1,4 +1,4 @@
-"""Playing a list of actions to find their result, and a hash of every step."""
+"""Playing a list of actions: for their result and a hash of every step, or for a learner."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
+
+import gymnasium as gym
 
 from ninja_env.engine import DIED, TIMEOUT, UNFINISHED, WON
 from ninja_env.envs import ninja_env_of
@@ -96,3 +98,30 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _canonical(inner) for name, inner in value.items()}
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+class Transition(NamedTuple):
+    """One step. ``info`` belongs to ``observation``, and ``next_info`` to ``next_observation``."""
+
+    observation: Any
+    action: int
+    reward: float
+    next_observation: Any
+    terminated: bool
+    truncated: bool
+    info: dict[str, Any]
+    next_info: dict[str, Any]
+
+
+def transitions_of(
+    env: gym.Env[Any, Any], seed: int, actions: Sequence[int]
+) -> Iterator[Transition]:
+    """Play one episode's actions. If they run out before it ends, the last step is truncated."""
+    observation, info = env.reset(seed=seed)
+    for step, action in enumerate(actions, 1):
+        after, reward, terminated, truncated, next_info = env.step(action)
+        truncated = truncated or (step == len(actions) and not terminated)
+        yield Transition(
+            observation, action, float(reward), after, terminated, truncated, info, next_info
+        )
+        observation, info = after, next_info

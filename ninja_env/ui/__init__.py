@@ -15,7 +15,6 @@ from ninja_env.ui.data.inputs import (
     Scrolled,
 )
 from ninja_env.ui.data.journal import Journal, Line
-from ninja_env.ui.data.layout import BASE_SIZE, arrange
 from ninja_env.ui.data.overlay import (
     AgentView,
     Banner,
@@ -27,6 +26,7 @@ from ninja_env.ui.data.overlay import (
     Playback,
     PolicyReadout,
 )
+from ninja_env.ui.data.screen_layout import BASE_SIZE, arrange
 from ninja_env.ui.screen import Screen
 from ninja_env.ui.sound import audio, play_sounds
 from ninja_env.ui.window import DisplayPanel

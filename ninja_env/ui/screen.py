@@ -13,18 +13,15 @@ from ninja_env.engine import Game
 from ninja_env.ui.art import theme
 from ninja_env.ui.data.inputs import Target
 from ninja_env.ui.data.journal import Line, step_lines
-from ninja_env.ui.data.layout import Layout, frame_layout
 from ninja_env.ui.data.overlay import AgentView, Overlay
+from ninja_env.ui.data.screen_layout import ScreenLayout, frame_layout
 from ninja_env.ui.map.animation import Animator
 from ninja_env.ui.map.camera import Camera, aim
 from ninja_env.ui.map.map_view import MapView
-from ninja_env.ui.panes.banner import draw_banner
 from ninja_env.ui.panes.canvas import Picture
+from ninja_env.ui.panes.dialogs import draw_banner, draw_help, draw_menu
 from ninja_env.ui.panes.header import draw_header
-from ninja_env.ui.panes.help_panel import draw_help
-from ninja_env.ui.panes.log import draw_log, draw_prompt
-from ninja_env.ui.panes.menus import draw_menu
-from ninja_env.ui.panes.notices import draw_notices
+from ninja_env.ui.panes.messages import draw_log, draw_notices, draw_prompt
 from ninja_env.ui.panes.sidebar import draw_sidebar
 from ninja_env.ui.panes.tooltip import draw_tooltip, tip_at
 
@@ -48,7 +45,7 @@ class Screen:
     def draw(
         self,
         surface: pygame.Surface,
-        layout: Layout,
+        layout: ScreenLayout,
         game: Game,
         lines: Sequence[Line],
         overlay: Overlay,

@@ -1,8 +1,9 @@
-"""The window."""
+"""The window, and SDL's video system, which every window in the process shares."""
 
 from __future__ import annotations
 
 import math
+import os
 import sys
 import time
 import weakref
@@ -10,7 +11,7 @@ from string import ascii_lowercase
 
 import pygame
 
-from ninja_env.engine import Game
+from ninja_env.engine import Game, SettingError
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.inputs import (
     Clicked,
@@ -23,10 +24,9 @@ from ninja_env.ui.data.inputs import (
     Scrolled,
 )
 from ninja_env.ui.data.journal import Journal
-from ninja_env.ui.data.layout import BASE_SIZE, arrange
 from ninja_env.ui.data.overlay import Overlay
+from ninja_env.ui.data.screen_layout import BASE_SIZE, arrange
 from ninja_env.ui.screen import Screen
-from ninja_env.ui.video import start_video
 
 _LARGEST_FIRST_SCALE = 4
 _DESKTOP_SHARE = 0.9
@@ -44,6 +44,12 @@ _US_KEYS = {
 
 # SDL has one event queue, so whichever panel reads it delivers to all of them.
 _open_panels: weakref.WeakSet[DisplayPanel] = weakref.WeakSet()
+
+_BLIND_DRIVERS = ("dummy", "evdev", "offscreen")
+_ALTERNATIVES = (
+    "Run this on a desktop or through `ssh -X`. Without a display, use "
+    'render_mode="rgb_array" or "ansi", or film an agent with `ninja-env watch AGENT --gif FILE`.'
+)
 
 
 class DisplayPanel:
@@ -240,3 +246,28 @@ def _is_ctrl_c(event: pygame.Event) -> bool:
         return False
     name, place = _names(event)
     return (name if name.isascii() else place) == "c"
+
+
+def start_video() -> None:
+    """Connect to the display, or raise an error if there is none.
+
+    A working display is never disconnected, because other envs may still be drawing on it.
+    """
+    ours = not pygame.display.get_init()
+    # Otherwise SDL would turn SIGTERM into a request to close the window, and not exit.
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    try:
+        pygame.display.init()
+    except pygame.error as error:
+        raise SettingError(f"No display to open a window on ({error}). {_ALTERNATIVES}") from None
+    # With no display SDL silently falls back on a driver that shows nothing.
+    driver = pygame.display.get_driver()
+    if driver in _BLIND_DRIVERS and driver not in os.environ.get("SDL_VIDEODRIVER", "").lower():
+        if ours:
+            pygame.display.quit()
+        raise SettingError(f"No display to open a window on. {_ALTERNATIVES}")
+    if driver == "x11":
+        # X11 needs no OpenGL to show plain pixels, and loading OpenGL would slow the start.
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+    if ours:
+        pygame.display.set_allow_screensaver(True)

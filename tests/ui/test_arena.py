@@ -9,11 +9,11 @@ import pytest
 from arenas import DrawnArena
 from maps import DrawnGame
 from ninja_env.games.arena import Ghoul
-from ninja_env.replays.films.endings import ending_banner
+from ninja_env.replays.films.timeline import ending_banner
 from ninja_env.ui.art import font
 from ninja_env.ui.art import sprites as art
-from ninja_env.ui.data.layout import frame_layout
 from ninja_env.ui.data.overlay import Look, Overlay, PolicyReadout
+from ninja_env.ui.data.screen_layout import frame_layout
 from ninja_env.ui.map.animation import Animator
 from ninja_env.ui.panes.canvas import Picture
 from ninja_env.ui.panes.commentary import draw_readout

@@ -13,8 +13,8 @@ from ninja_env.games.depths.mobs.bosses import Toad
 from ninja_env.games.depths.mobs.mob import WANDERING
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.inputs import Pocket
-from ninja_env.ui.data.layout import frame_layout
 from ninja_env.ui.data.overlay import KeyHint, Look, Overlay, Playback
+from ninja_env.ui.data.screen_layout import frame_layout
 from ninja_env.ui.map.animation import Kind
 from ninja_env.ui.panes.tooltip import tip_at
 from ninja_env.ui.screen import Screen

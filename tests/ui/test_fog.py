@@ -4,12 +4,12 @@ import numpy as np
 import pygame
 import pytest
 
-from ninja_env.app.agent_view import agent_view_of
+from ninja_env.app.driver import agent_view_of
 from ninja_env.engine import DOWN, UP
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.ui.data.journal import Journal
-from ninja_env.ui.data.layout import arrange
 from ninja_env.ui.data.overlay import Look, Overlay
+from ninja_env.ui.data.screen_layout import arrange
 from ninja_env.ui.panes.tooltip import tip_at
 from ninja_env.ui.screen import Screen
 

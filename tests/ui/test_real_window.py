@@ -16,7 +16,7 @@ from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.games.depths import ACTIONS
 from ninja_env.replays.replay import Replay
 from ninja_env.ui.art import theme
-from ninja_env.ui.data.layout import arrange
+from ninja_env.ui.data.screen_layout import arrange
 
 pytestmark = pytest.mark.slow
 

@@ -7,14 +7,14 @@ import pytest
 from homebrew import Poison
 from maps import DrawnGame, maze_pieces
 from ninja_env import SettingError
-from ninja_env.app.agent_view import agent_view_of
+from ninja_env.app.driver import agent_view_of
 from ninja_env.engine import Enemy, FloorTile, Item, Tile, WallTile
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.ui.art import font
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.inputs import Row
-from ninja_env.ui.data.layout import BASE_SIZE, arrange, frame_layout
 from ninja_env.ui.data.overlay import Banner, KeyHint, Look, Menu, MenuItem, Overlay
+from ninja_env.ui.data.screen_layout import BASE_SIZE, arrange, frame_layout
 from ninja_env.ui.panes.tooltip import tip_at
 from ninja_env.ui.screen import Screen
 from trajectories import IDS

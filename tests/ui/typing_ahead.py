@@ -2,7 +2,7 @@
 
 import pygame
 
-from ninja_env.ui.video import start_video
+from ninja_env.ui.window import start_video
 
 
 def type_ahead(keys):

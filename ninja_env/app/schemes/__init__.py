@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from ninja_env.app.schemes.depths import RoguelikeScheme
 from ninja_env.app.schemes.exploring import ExploringScheme
-from ninja_env.app.schemes.keys import KeyScheme
-from ninja_env.app.schemes.roguelike import RoguelikeScheme
-from ninja_env.app.schemes.scheme import ARROWS, Scheme, SchemeContext
+from ninja_env.app.schemes.scheme import ARROWS, KeyScheme, Scheme, SchemeContext
 from ninja_env.app.schemes.twin_stick import TwinStickScheme
 from ninja_env.envs import PART_SEPARATOR
 

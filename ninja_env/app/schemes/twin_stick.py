@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 
-from ninja_env.app.clock import Metronome
-from ninja_env.app.key_repeat import HeldKeys
 from ninja_env.app.schemes.scheme import Scheme, SchemeContext
+from ninja_env.app.timing import HeldKeys, Metronome
 from ninja_env.envs import PART_SEPARATOR, WAIT
 from ninja_env.ui import Input, KeyPressed, KeyReleased
 

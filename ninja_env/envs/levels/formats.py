@@ -8,6 +8,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ninja_env.engine import (
@@ -19,7 +20,6 @@ from ninja_env.engine import (
     WallTile,
     unknown_sign,
 )
-from ninja_env.envs.levels.legend import SPACE, sign_of
 
 _TABLE_SIGNS = {"0": FloorTile.sign, "1": WallTile.sign}
 # In this order, a decimal comma or a space after a comma is not taken for the delimiter.
@@ -30,6 +30,8 @@ _MOVING_AI_START = re.compile(r"\s*type\s+octile\b")
 _MOVING_AI_HEADER = re.compile(
     r"\s*type\s+octile\s+height\s+(\d{1,9})\s+width\s+(\d{1,9})\s+map[^\S\n]*$", re.MULTILINE
 )
+
+SPACE = " "
 
 
 class MapText(NamedTuple):
@@ -141,3 +143,18 @@ def _from_moving_ai(text: str, legend: Mapping[str, str]) -> MapText:
 def _translated(text: str, legend: Mapping[str, str]) -> str:
     """All signs are replaced at once, so that none is replaced twice."""
     return text.translate({ord(sign): ours for sign, ours in legend.items() if len(sign) == 1})
+
+
+def sign_of(cell: Any) -> str:
+    """A table's cell as text. ``1``, ``1.0`` and ``True`` are alike, and a blank is a space."""
+    text = cell.decode("latin-1") if isinstance(cell, bytes) else str(cell)
+    if len(text) == 1 and not text.isspace():
+        return text
+    text = text.strip()
+    if text.lower() in ("false", "true"):
+        return str(int(text.lower() == "true"))
+    with suppress(ValueError):
+        number = float(text)
+        if number.is_integer():
+            return str(int(number))
+    return text or SPACE

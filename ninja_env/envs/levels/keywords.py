@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ninja_env.engine import Game, Rules, SettingError, brief, kinds_of
-from ninja_env.envs.levels.legend import checked_legend
+from ninja_env.engine import Game, Kinds, Rules, SettingError, brief, kinds_of
+from ninja_env.envs.levels.formats import sign_of
 from ninja_env.envs.levels.reading import checked_level
 from ninja_env.envs.levels.sets import checked_set
 
@@ -75,7 +75,7 @@ def with_levels_read(
             f"legend={brief(asked['legend'])} explains the signs of a map: pass it together with "
             "level or level_set."
         )
-    legend = checked_legend(asked.get("legend"), kinds_of(game))
+    legend = _checked_legend(asked.get("legend"), kinds_of(game))
     switch: Any = game.keywords["scatter"]
     scatter = switch.check(
         "scatter", {"scatter": switch.default, **current, **asked}["scatter"], {}
@@ -85,3 +85,22 @@ def with_levels_read(
     if level_set is not None:
         read["level_set"] = checked_set(level_set, game, legend, scatter)
     return read
+
+
+def _checked_legend(legend: Any, kinds: Kinds) -> dict[str, str]:
+    """A user's legend, with each key as `sign_of` writes it."""
+    if legend is None:
+        return {}
+    if not isinstance(legend, Mapping):
+        raise SettingError(
+            f"legend={brief(legend)}: use a dict from the map's signs to ours, such as "
+            '{"S": "@", "G": ">"}.'
+        )
+    for theirs, ours in legend.items():
+        if not (isinstance(ours, str) and ours in kinds.legend):
+            known = ", ".join(f"{sign} {kind.name}" for sign, kind in kinds.legend.items())
+            raise SettingError(
+                f"legend maps {brief(theirs)} to {brief(ours)}, which is no sign of this game: "
+                f"use one of {known}."
+            )
+    return {sign_of(theirs): str(ours) for theirs, ours in legend.items()}

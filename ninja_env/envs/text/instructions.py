@@ -16,8 +16,7 @@ from ninja_env.engine import (
 )
 from ninja_env.envs.layout import FULL_VIEW, Layout
 from ninja_env.envs.presets import NO_LIMIT
-from ninja_env.envs.text.wording import wording_for
-from ninja_env.envs.text.words import listed
+from ninja_env.envs.text.wording import listed, wording_for
 from ninja_env.games.maze import MazeGame
 
 _MARKS = {

@@ -19,7 +19,7 @@ from ninja_env.engine import (
     WallTile,
     offset,
 )
-from ninja_env.envs.text.words import bearing, listed, with_article
+from ninja_env.envs.text.wording import bearing, listed, with_article
 
 _UNKNOWN = "unknown"
 _SPARE_SIGNS = "?_" + string.punctuation + string.ascii_letters

@@ -1,18 +1,22 @@
-"""Each game's stats in a person's units, such as ``health 14/18`` for 0.78."""
+"""Putting things into words: lists, bearings, and stats such as ``health 14/18`` for 0.78."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ninja_env.engine import DungeonElement, Game
-from ninja_env.envs.text.words import bearing, listed
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import MOST_FOOD, DepthsGame, Loot, Shopkeeper, Wand, Ward
 from ninja_env.games.maze import MazeGame
 from ninja_env.games.skills import KeysGame, MissionGame
 
 STATS, BAG, WARES, MISSION = _HEADINGS = ("Stats", "Bag", "For sale", "Mission")
+
+SEPARATOR = "; "
+"""Between the entries of a list. A comma would not do, since names of actions have commas."""
+
+_UNCOUNTED = ("s", "armor", "armour", "bamboo", "gold", "water")
 
 
 class Fact(NamedTuple):
@@ -189,3 +193,22 @@ def _bearing_of(piece: DungeonElement, game: Game) -> str:
 
 def _in_slot(number: int, item: DungeonElement, count: str, is_worn: bool) -> str:
     return ", ".join(filter(None, [f"{number} {item.label()}", count, "worn" * is_worn]))
+
+
+def listed(heading: str, entries: Iterable[str]) -> str:
+    """One line with a heading, or nothing if there are no entries."""
+    joined = SEPARATOR.join(filter(None, entries))
+    return f"{heading}: {joined}" if joined else ""
+
+
+def with_article(name: str) -> str:
+    """``a hound``, ``an exit`` or ``embers``."""
+    if name.endswith(_UNCOUNTED):
+        return name
+    return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
+
+
+def bearing(east: int, south: int) -> str:
+    """``2 east and 1 north``, or ``here``."""
+    parts = [(east, "east" if east > 0 else "west"), (south, "south" if south > 0 else "north")]
+    return " and ".join(f"{abs(cells)} {way}" for cells, way in parts if cells) or "here"

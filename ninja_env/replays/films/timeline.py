@@ -1,4 +1,4 @@
-"""An episode that can be wound back and forth."""
+"""An episode that can be wound back and forth, and the banner at its end."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
+from ninja_env.engine import Game
 from ninja_env.envs import Snapshot, ninja_env_of
 from ninja_env.replays.films.controllers import Controller, Decision
-from ninja_env.replays.films.endings import ending_banner
-from ninja_env.ui import Banner, Journal, KeyHint, Line, PolicyReadout
+from ninja_env.ui import Banner, Journal, KeyHint, Line, PolicyReadout, Tone
 
 MAX_SNAPSHOTS = 64
 
@@ -110,3 +110,20 @@ class Timeline:
             self._bookmark_gap *= 2
         if not ended and (decision := self.controller.decide(observation)) is not None:
             self._decisions.append(decision)
+
+
+def ending_banner(game: Game, keys: tuple[KeyHint, ...] = (), *, timed_out: bool = False) -> Banner:
+    """Return the banner for an episode that was won, lost, timed out or left unfinished."""
+    player = game.dungeon.player
+    steps = f"{game.steps} step{'' if game.steps == 1 else 's'}"
+    tally = game.tally()
+    if not game.over:
+        title = "Out of time" if timed_out else "Unfinished"
+        return Banner(title, f"Stopped after {steps}.", Tone.NEUTRAL, keys)
+    if game.won:
+        health = f", with {player.health} health" if player.max_health > 1 else ""
+        text = f"Won in {steps}{health}."
+        return Banner("Victory!", tally or text, Tone.GOOD, keys)
+    killer = game.dungeon.killer()
+    cause = "Lost" if killer is None else f"Killed by the {killer.name}"
+    return Banner("Defeat", f"{cause} after {steps}.\n{tally}".strip(), Tone.BAD, keys)

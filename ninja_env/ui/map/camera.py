@@ -8,7 +8,7 @@ import pygame
 
 from ninja_env.engine import Dungeon, Point
 from ninja_env.ui.art.sprites import TILE
-from ninja_env.ui.data.layout import Layout
+from ninja_env.ui.data.screen_layout import ScreenLayout
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,11 @@ class Camera:
 
 
 def aim(
-    layout: Layout, stage: pygame.Rect, dungeon: Dungeon, focus: tuple[float, float], nearer: int
+    layout: ScreenLayout,
+    stage: pygame.Rect,
+    dungeon: Dungeon,
+    focus: tuple[float, float],
+    nearer: int,
 ) -> Camera:
     """Return a camera that shows the whole map if it fits well, or else follows ``focus``."""
     fit = min(stage.width // dungeon.width, stage.height // dungeon.height) // TILE

@@ -1,4 +1,4 @@
-"""The picture of the tiles in view, under their fog."""
+"""The tiles in view, under their fog. They are drawn only from what the player knows."""
 
 from __future__ import annotations
 
@@ -14,7 +14,6 @@ from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art import theme
 from ninja_env.ui.art.sprites import TILE
 from ninja_env.ui.art.tiles import NEIGHBOURS, VARIANTS, draw_tile
-from ninja_env.ui.map.masks import known_masks
 
 _REMEMBERED_SHADE = (0.46, 0.48, 0.62)
 _REMEMBERED_STRIPE = 0.82
@@ -110,3 +109,17 @@ def _draw_cell(
     lit = pixels if shade.min() == 1 else np.maximum(pixels, theme.BACKDROP)
     pygame.surfarray.blit_array(picture, lit.astype(np.uint8))
     return picture
+
+
+def known_masks(dungeon: Dungeon, region: pygame.Rect) -> NDArray[np.int64]:
+    """Return the bit masks of a rectangle of cells. Off the map, they are unknown in fog, or 0."""
+    grid = dungeon.known
+    column: Any = grid.masks
+    rows = np.frombuffer(column, np.int64)[grid.cell(0, 0) :].reshape(-1, grid.stride)
+    masks = np.full((region.height, region.width), dungeon.kinds.unknown, np.int64)
+    inside = region.clip((0, 0, dungeon.width, dungeon.height))
+    part = inside.move(-region.left, -region.top)
+    masks[part.top : part.bottom, part.left : part.right] = rows[
+        inside.top : inside.bottom, inside.left : inside.right
+    ]
+    return masks

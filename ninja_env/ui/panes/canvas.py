@@ -11,8 +11,8 @@ import pygame
 
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.data.inputs import Target
-from ninja_env.ui.data.layout import Layout
 from ninja_env.ui.data.overlay import KeyHint
+from ninja_env.ui.data.screen_layout import ScreenLayout
 
 PADDING = 6
 KEYCAP_HEIGHT = 12
@@ -51,7 +51,7 @@ class Picture:
     """A picture that is being drawn, with its mouse spots listed from bottom to top."""
 
     surface: pygame.Surface
-    layout: Layout
+    layout: ScreenLayout
     spots: list[Spot] = field(default_factory=list)
 
     @contextmanager

@@ -8,7 +8,7 @@ import pygame
 from ninja_env.engine import Dungeon, DungeonElement, ExitTile
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.art import sprites as art
-from ninja_env.ui.map.masks import known_masks
+from ninja_env.ui.map.terrain import known_masks
 from ninja_env.ui.panes.canvas import PADDING, Canvas, Spot, Tip
 
 SIDE = 62

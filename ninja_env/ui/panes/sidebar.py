@@ -10,7 +10,6 @@ from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.overlay import KeyHint, Overlay
 from ninja_env.ui.map.camera import Camera
 from ninja_env.ui.panes import minimap
-from ninja_env.ui.panes.agent_view import draw_agent_view
 from ninja_env.ui.panes.canvas import (
     HINT_ROW,
     PADDING,
@@ -20,10 +19,9 @@ from ninja_env.ui.panes.canvas import (
     draw_rule,
     hint_rows,
 )
-from ninja_env.ui.panes.commentary import draw_playback, draw_readout
-from ninja_env.ui.panes.inventory import draw_inventory
+from ninja_env.ui.panes.commentary import draw_agent_view, draw_playback, draw_readout
 from ninja_env.ui.panes.legend import draw_legend
-from ninja_env.ui.panes.status import draw_status
+from ninja_env.ui.panes.status import draw_inventory, draw_status
 
 _GAP = 4
 _SCORE_SCALE = 3

@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode
 from homebrew import PRESET
 from maps import tidy
 from ninja_agents import load, make_vec_env
-from ninja_env.app.agent_view import agent_view_of
+from ninja_env.app.driver import agent_view_of
 from ninja_env.engine import DOWN, RIGHT, ExitTile, Game, Item
 from ninja_env.engine.events import Noted
 from ninja_env.envs import DEFAULT_ID, NinjaEnv, NinjaVectorEnv

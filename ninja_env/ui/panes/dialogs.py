@@ -1,26 +1,30 @@
-"""Menus: over the game, or as a cover that takes the whole window."""
+"""The boxes over the game: a menu, which may also take the whole window, the help and a banner."""
 
 from __future__ import annotations
 
 import pygame
 
+from ninja_env.engine import Game
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.inputs import Row
-from ninja_env.ui.data.overlay import Menu, MenuItem
+from ninja_env.ui.data.overlay import Banner, KeyHint, Menu, MenuItem
 from ninja_env.ui.panes.canvas import (
     HINT_ROW,
+    KEYCAP_HEIGHT,
     PADDING,
     Canvas,
     Picture,
     Spot,
     draw_heading,
+    draw_hint,
     draw_hint_rows,
     draw_rule,
     hint_rows,
 )
+from ninja_env.ui.panes.legend import draw_legend, legend_height
 
-_WIDTH = 224
+_MENU_WIDTH = 224
 _TITLE_HEIGHT = 30
 _PLAIN_ROW = 14
 _ICON_ROW = art.TILE + 2
@@ -28,11 +32,20 @@ _MARK_ROOM = 10
 _LOGO_SCALE = 4
 _LOGO_ROOM = 48
 
+_HELP_WIDTH = 288
+_COLUMNS = 2
+_KEYS_TOP = 48
+_KEY_ROW = KEYCAP_HEIGHT + 1
+
+_BANNER_WIDTH = 208
+_BANNER_PADDING = 9
+_BANNER_TITLE = 21
+
 
 def draw_menu(picture: Picture, menu: Menu) -> None:
     """Draw a menu in the middle of the picture. A list that is too long scrolls."""
     whole, scale = picture.layout.whole, picture.layout.scale
-    room = _WIDTH - 4 * PADDING
+    room = _MENU_WIDTH - 4 * PADDING
     text = font.wrap_lines(menu.text, room)
     note_lines = max((len(font.wrap(item.note, room)) for item in menu.items), default=0)
     hints = hint_rows(menu.keys, room)
@@ -44,7 +57,7 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
     centre = menu.selected if menu.centre is None else menu.centre
     first = min(max(0, centre - count // 2), len(menu.items) - count)
 
-    area = picture.box(_WIDTH, around + count * pitch)
+    area = picture.box(_MENU_WIDTH, around + count * pitch)
     area.center = (whole.centerx, whole.centery + logo_room * scale // 2)
     picture.dim(whole)
     picture.spots.append(Spot(whole))
@@ -59,7 +72,7 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
         _write_lines(canvas, text, list_top - _height(len(text)), theme.TEXT)
         y = list_top
         for index in range(first, first + count):
-            row = pygame.Rect(PADDING, y, _WIDTH - 2 * PADDING, pitch)
+            row = pygame.Rect(PADDING, y, _MENU_WIDTH - 2 * PADDING, pitch)
             _draw_item(canvas, row, menu.items[index], index == menu.selected)
             canvas.spots.append(Spot(row, target=Row(index)))
             y += pitch
@@ -68,7 +81,7 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
             place = f"{menu.selected + 1}/{len(menu.items)}"
             # A cover has no title row, so its list starts at the very top.
             top = canvas.height - PADDING - font.LINE_HEIGHT if menu.cover else PADDING
-            font.write(canvas, place, theme.MUTED, topright=(_WIDTH - PADDING, top))
+            font.write(canvas, place, theme.MUTED, topright=(_MENU_WIDTH - PADDING, top))
         if menu.items:
             _write_lines(
                 canvas, font.wrap(menu.items[menu.selected].note, room), y + 8, theme.MUTED
@@ -104,3 +117,55 @@ def _draw_logo(picture: Picture, title: str, menu: pygame.Rect) -> None:
     scale = picture.layout.scale
     logo = art.enlarged(art.lettering(title, theme.ACCENT), _LOGO_SCALE * scale)
     picture.surface.blit(logo, logo.get_rect(midbottom=(menu.centerx, menu.top - 2 * scale)))
+
+
+def draw_help(picture: Picture, game: Game, keys: tuple[KeyHint, ...]) -> None:
+    """Draw the panel in the middle of the picture."""
+    whole, scale = picture.layout.whole, picture.layout.scale
+    rows = -(-len(keys) // _COLUMNS)
+    room = pygame.Rect(
+        2 * PADDING, _KEYS_TOP + rows * _KEY_ROW + PADDING, _HELP_WIDTH - 4 * PADDING, 0
+    )
+    room.height = min(
+        legend_height(room.width, game), whole.height // scale - room.top - 2 * PADDING
+    )
+    area = picture.box(_HELP_WIDTH, room.bottom + PADDING)
+    area.center = whole.center
+    picture.dim(whole)
+    picture.spots.append(Spot(whole))
+    picture.surface.fill(theme.BACKDROP, area.inflate(2 * scale, 2 * scale))
+    with picture.pane(area, theme.MUTED) as canvas:
+        draw_heading(canvas, "Help", theme.ACCENT, PADDING + 2)
+        aim = font.shorten(game.aim, room.width)
+        font.write(canvas, aim, theme.TEXT, midtop=(_HELP_WIDTH // 2, _KEYS_TOP - 19))
+        draw_rule(canvas, _KEYS_TOP - PADDING)
+        for index, hint in enumerate(keys):
+            x = room.left + index // rows * room.width // _COLUMNS
+            draw_hint(canvas, hint, x, _KEYS_TOP + index % rows * _KEY_ROW)
+        draw_rule(canvas, room.top - PADDING + 1)
+        draw_legend(canvas, room, game)
+
+
+def draw_banner(picture: Picture, banner: Banner, avoid: tuple[int, int]) -> None:
+    """Draw a banner on the map, avoiding the pixel rows from ``avoid[0]`` to ``avoid[1]``."""
+    scale, stage = picture.layout.scale, picture.layout.stage
+    width = max(4 * _BANNER_PADDING, min(_BANNER_WIDTH, stage.width // scale - _BANNER_PADDING))
+    lines = font.wrap_lines(banner.text, width - 2 * _BANNER_PADDING)
+    rows = hint_rows(banner.keys, width - _BANNER_PADDING)
+    hints_top = _BANNER_PADDING + _BANNER_TITLE + len(lines) * font.LINE_HEIGHT + 2
+    area = picture.box(width, hints_top + len(rows) * HINT_ROW + _BANNER_PADDING // 2)
+    area.center = stage.center
+    if sum(avoid) / 2 >= stage.centery:
+        area.bottom = min(area.bottom, avoid[0])
+    else:
+        area.top = max(area.top, avoid[1])
+    area.clamp_ip(stage)
+
+    picture.surface.fill(theme.BACKDROP, area.inflate(2 * scale, 2 * scale))
+    colour = theme.TONES[banner.tone]
+    with picture.pane(area, colour) as canvas:
+        draw_heading(canvas, banner.title, colour, _BANNER_PADDING)
+        for index, line in enumerate(lines):
+            y = _BANNER_PADDING + _BANNER_TITLE + index * font.LINE_HEIGHT
+            font.write(canvas, line, theme.TEXT, midtop=(width // 2, y))
+        draw_hint_rows(canvas, rows, hints_top + 2, centred=True)

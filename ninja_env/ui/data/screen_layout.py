@@ -8,7 +8,7 @@ import pygame
 
 from ninja_env.ui.art.sprites import TILE
 
-# These sizes are in pane pixels, each of which is `Layout.scale` pixels wide on the screen.
+# These sizes are in pane pixels, each of which is `ScreenLayout.scale` pixels wide on the screen.
 _GAP = 4
 _HEADER_HEIGHT = 15
 _SIDEBAR_WIDTH = 140
@@ -25,7 +25,7 @@ _SMALLEST_READABLE = (640, 480)
 
 
 @dataclass(frozen=True)
-class Layout:
+class ScreenLayout:
     """The parts of one picture.
 
     Attributes:
@@ -43,7 +43,7 @@ class Layout:
     sidebar: pygame.Rect
 
 
-def arrange(size: tuple[int, int], least_zoom: int | None = None) -> Layout:
+def arrange(size: tuple[int, int], least_zoom: int | None = None) -> ScreenLayout:
     """Put the header at the top, the log below the map, and the sidebar beside both."""
     width, height = size
     scale = min(width // BASE_SIZE[0], height // BASE_SIZE[1])
@@ -62,9 +62,9 @@ def arrange(size: tuple[int, int], least_zoom: int | None = None) -> Layout:
         stage.right + gap, stage.top, _SIDEBAR_WIDTH * scale, log.bottom - stage.top
     )
     least_zoom = least_zoom or max(min(scale, _READABLE_SCALE), scale - 1)
-    return Layout(scale, least_zoom, pygame.Rect((0, 0), size), header, stage, log, sidebar)
+    return ScreenLayout(scale, least_zoom, pygame.Rect((0, 0), size), header, stage, log, sidebar)
 
 
-def frame_layout() -> Layout:
+def frame_layout() -> ScreenLayout:
     """Return the layout of an offscreen frame. Its map rarely scrolls, which keeps GIFs small."""
     return arrange((BASE_SIZE[0] * _READABLE_SCALE, BASE_SIZE[1] * _READABLE_SCALE), least_zoom=1)
