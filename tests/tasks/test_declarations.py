@@ -264,3 +264,32 @@ def test_a_stat_or_a_count_can_be_a_numpy_number(value):
     )
     task = Trial(game).press(".")
     assert (task.observation["stats"].tolist(), task.paid) == ([value], {"win": value})
+
+
+def test_agents_are_ranked_by_their_wins_unless_a_game_names_a_score():
+    assert (Yard.measure, Yard.lower_is_better) == ("win_rate", False)
+    miner = variant(variant(score_names=["gems"]), measure="gems")
+    assert (miner.measure, miner.lower_is_better) == ("gems", False)
+
+
+@pytest.mark.parametrize("measure", ["gem", "steps", "", None, ["gems"]])
+def test_a_measure_must_be_the_win_rate_or_a_score(measure):
+    with pytest.raises(SettingError, match=r"Variant\.measure=.*: use one of win_rate, gems\."):
+        variant(score_names=["gems"], measure=measure)
+
+
+def test_no_score_can_be_called_win_rate():
+    with pytest.raises(SettingError, match="'win_rate' is taken"):
+        variant(score_names=["win_rate"])
+
+
+@pytest.mark.parametrize("members", [{}, {"measure": "win_rate"}])
+def test_a_lower_win_rate_is_never_better(members):
+    with pytest.raises(SettingError, match=r"Variant\.lower_is_better is for a score"):
+        variant(score_names=["falls"], lower_is_better=True, **members)
+
+
+def test_a_direction_is_inherited_only_with_its_measure():
+    base = variant(score_names=["falls", "gems"], measure="falls", lower_is_better=True)
+    games = [variant(base), variant(base, measure="gems"), variant(base, measure="win_rate"), base]
+    assert [game.lower_is_better for game in games] == [True, False, False, True]
