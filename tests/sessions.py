@@ -3,7 +3,7 @@
 import math
 
 from ninja_agents import load
-from ninja_env.app.session import Keeping, Session
+from ninja_env.app.session import Session, SessionFiles
 from ninja_env.cli.review import review
 from ninja_env.engine import DIRECTION_NAMES
 from ninja_env.envs import NinjaEnv
@@ -15,8 +15,8 @@ class Sitting:
         self.now = 0.0
         self.env = NinjaEnv(env_id, render_mode="human", **keywords)
         self.game, self.panel = self.env.game, self.env.renderer.panel
-        self.keeping = Keeping(env_id, keywords, record=None, save=save)
-        self.session = Session(self.env, seed, self.keeping, review, lambda: self.now)
+        self.files = SessionFiles(env_id, keywords, record=None, save=save)
+        self.session = Session(self.env, seed, self.files, review, lambda: self.now)
 
     def __enter__(self):
         return self
@@ -37,7 +37,7 @@ class Sitting:
         while self.now + self.session.time_left() < end:
             self.now += self.session.time_left() + 1e-9
             self.session.advance()
-            if (save := self.keeping.save) is not None and save._writing is not None:
+            if (save := self.files.save) is not None and save._writing is not None:
                 save._writing.exception()
         self.now = end if end < math.inf else self.now
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ninja_env.ui import (
     Clicked,
@@ -19,17 +20,21 @@ from ninja_env.ui import (
 )
 
 CONFIRM_KEYS = ("return", "enter", "space")
-HELP_KEYS = ("h", "f1")
+BACK = KeyHint("Esc", "back")
 
 _MOVES = {"up": -1, "down": 1}
 _ADJUSTMENTS = {"left": -1, "right": 1}
-_KEYS = (KeyHint("↑↓", "select"), KeyHint("Enter", "choose"), KeyHint("Esc", "back"))
+_KEYS = (KeyHint("↑↓", "select"), KeyHint("Enter", "choose"), BACK)
 
 
 class Dialog:
-    """A panel over the game. Esc closes it, as does any key in ``closers``."""
+    """A panel over the game. Esc closes it, as does any key in ``closers``.
 
-    def __init__(self, closers: Sequence[str] = ()) -> None:
+    ``shown`` holds the fields of the `Overlay` that it sets.
+    """
+
+    def __init__(self, closers: Sequence[str] = (), **shown: Any) -> None:
+        self._shown = shown
         self.closed = False
         self._closers = ("escape", *closers)
 
@@ -40,18 +45,7 @@ class Dialog:
 
     def over(self, overlay: Overlay) -> Overlay:
         """Return the overlay with this dialog added."""
-        raise NotImplementedError
-
-
-class HelpDialog(Dialog):
-    """Shows every key and the legend."""
-
-    def __init__(self, keys: tuple[KeyHint, ...]) -> None:
-        super().__init__((*HELP_KEYS, *CONFIRM_KEYS))
-        self._keys = keys
-
-    def over(self, overlay: Overlay) -> Overlay:
-        return replace(overlay, help=self._keys)
+        return replace(overlay, **self._shown)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.app.dialogs import HELP_KEYS, Dialog, HelpDialog
-from ninja_env.app.keymap import as_meant
+from ninja_env.app.dialogs import CONFIRM_KEYS, Dialog
 from ninja_env.app.preferences import SETTING_KEYS, Preferences
-from ninja_env.envs import FULL_VIEW, TEXT, NinjaEnv, ninja_env_of
+from ninja_env.app.schemes import as_meant
+from ninja_env.envs import NinjaEnv, ninja_env_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.signals import handle_signals
 from ninja_env.ui import (
@@ -29,6 +29,7 @@ from ninja_env.ui import (
     play_sounds,
 )
 
+_HELP_KEYS = ("h", "f1")
 PAUSE_KEYS = ("p", "space")
 HELP = KeyHint("H", "help")
 QUIT = KeyHint("Esc", "quit")
@@ -84,7 +85,7 @@ class Driver(ABC):
         if self._dialogs and not isinstance(happening, KeyReleased | FocusChanged):
             self._dialogs[-1].handle(happening)
             self._dialogs = [dialog for dialog in self._dialogs if not dialog.closed]
-        elif isinstance(happening, KeyPressed) and happening.key in HELP_KEYS:
+        elif isinstance(happening, KeyPressed) and happening.key in _HELP_KEYS:
             self._open_help()
         elif happening == KeyPressed("escape"):
             self._escape()
@@ -142,31 +143,21 @@ class Driver(ABC):
         self._dialogs.append(dialog)
 
     def _open_help(self) -> None:
-        self._open(HelpDialog((*self._all_keys(), *SETTING_KEYS, HELP, self._escape_hint)))
+        keys = (*self._all_keys(), *SETTING_KEYS, HELP, self._escape_hint)
+        self._open(Dialog((*_HELP_KEYS, *CONFIRM_KEYS), help=keys))
 
 
 def agent_view_of(env: NinjaEnv) -> AgentView:
     """Return the exact observation that an agent would get now."""
-    layout, player, observation = env.layout, env.dungeon.player, env.observe()
-    left, top = int(player.x) - layout.width // 2, int(player.y) - layout.height // 2
-    if layout.view == FULL_VIEW:
-        left = top = 0
-    window = (left, top, layout.width, layout.height)
-    if env.obs_mode == TEXT:  # The window shows the planes and stats that the text is made from.
-        observation = env.observe_as("grid")
+    layout = env.layout
+    window = (*layout.corner(env.game), layout.width, layout.height)
     if env.obs_mode == "pixels":
-        return AgentView(window, {}, {}, observation)
-    if env.obs_mode == "packed":
-        observation = layout.unpack(observation)
-    if env.obs_mode == "flat":
-        grid, stats = observation[: -len(layout.stats)], observation[-len(layout.stats) :]
-    else:
-        grid, stats = observation["grid"], observation["stats"]
-    planes = grid.reshape(-1, layout.height, layout.width) != 0
+        return AgentView(window, {}, {}, env.observe())
+    grid = env.observe_as("grid")  # The other modes hold the same planes and stats.
     return AgentView(
         window,
-        dict(zip(layout.planes, planes, strict=True)),
-        dict(zip(layout.stats, stats.tolist(), strict=True)),
+        dict(zip(layout.planes, grid["grid"] != 0, strict=True)),
+        dict(zip(layout.stats, grid["stats"].tolist(), strict=True)),
     )
 
 

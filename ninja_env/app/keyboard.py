@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
 
 from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
-from ninja_env.app.keymap import as_meant
 from ninja_env.app.preferences import Preferences
-from ninja_env.app.schemes import Scheme, SchemeContext, scheme_for
+from ninja_env.app.schemes import Scheme, SchemeContext, as_meant, scheme_for
 from ninja_env.envs import bindings_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import ending_banner
@@ -46,10 +46,8 @@ def play(
     Wrappers are bypassed, so there is no step limit. ``keep`` is called with each episode in which
     the person acted, as soon as it ends or they leave it.
     """
-    try:
+    with closing(env):
         KeyboardPlay(env, seed, keep=keep).run()
-    finally:
-        env.close()
 
 
 class KeyboardPlay(Driver):

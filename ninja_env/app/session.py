@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from ninja_env.app.best_dialog import BEST, best_results_dialog
-from ninja_env.app.dialogs import Choice
+from ninja_env.app.dialogs import BACK, Choice, MenuDialog
 from ninja_env.app.driver import Driver, interrupt_on_hangup
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Preferences
@@ -22,22 +21,29 @@ from ninja_env.files import is_same_file
 from ninja_env.replays import (
     BestResults,
     Recorder,
-    Replay,
+    Run,
     SaveFile,
     Setup,
     Transcript,
+    headline,
     read_save,
     usual_save,
 )
-from ninja_env.ui import DisplayPanel, Input, KeyHint, KeyPressed, MenuItem, Overlay
+from ninja_env.replays.films import ReplayController, ending_banner
+from ninja_env.ui import DisplayPanel, Input, KeyHint, KeyPressed, Menu, MenuItem, Overlay
 
 AUTOSAVE_S = 2.0
 REVIEW_DELAY_S = 0.8
 """The review waits until the last animation is over, since it can take a moment."""
 
+_BEST = KeyHint("B", "best results")
 
-class Keeping:
-    """The files of one session. The constructor checks them, before a game is played.
+_BEST_KEYS = (KeyHint("↑↓", "select"), KeyHint("Enter", "watch"), BACK)
+_NO_BEST = "There is nothing here yet. Games count if they are played with the default settings."
+
+
+class SessionFiles:
+    """The save, the recording and the best results. They are checked before a game is played.
 
     Attributes:
         save: The file of the unfinished game, if it is saved.
@@ -57,22 +63,10 @@ class Keeping:
                 self.transcript = Transcript(env_id, keywords)
         self._recorder = None if record is None else Recorder(record, env_id, keywords)
 
-    def go_on_from(self, saved: Replay) -> None:
-        """Catch up with a saved game now, so that its first save causes no stutter."""
-        if self.transcript is not None:
-            self.transcript.follow(saved.seed, saved.actions)
-
     def keep(self, seed: int, actions: Sequence[int]) -> None:
         """Save and record a game that has ended or is being left."""
         for file in filter(None, (self.save, self._recorder)):
             file.keep(seed, actions)
-
-    def rank(self, seed: int, actions: Sequence[int]) -> int | None:
-        """Enter a finished game among the best results. Return its place, if it earns one."""
-        # Asking first spares a game on a huge map the making of its replay.
-        if self.transcript is None or not self.transcript.setup.is_usual:
-            return None
-        return self.best.enter(self.transcript.follow(seed, actions)())
 
 
 class Remark(NamedTuple):
@@ -97,20 +91,20 @@ class Session(KeyboardPlay):
         self,
         env: NinjaEnv,
         seed: int | None,
-        keeping: Keeping,
+        files: SessionFiles,
         critic: Critic,
         now: Callable[[], float] = time.monotonic,
         *,
         so_far: Sequence[int] | None = None,
         menu_preferences: Preferences | None = None,
     ) -> None:
-        self._keeping = keeping
+        self._files = files
         self._critic = critic
         self._from_menu = menu_preferences is not None
         self._autosave = Metronome(AUTOSAVE_S, now)
         self._review = Metronome(REVIEW_DELAY_S, now)
         super().__init__(
-            env, seed, now, keep=keeping.keep, so_far=so_far, preferences=menu_preferences
+            env, seed, now, keep=files.keep, so_far=so_far, preferences=menu_preferences
         )
 
     def advance(self) -> None:
@@ -119,7 +113,7 @@ class Session(KeyboardPlay):
             self._save()
         if self._review.take_beat():
             self._review.stop()
-            if (transcript := self._keeping.transcript) is not None:
+            if (transcript := self._files.transcript) is not None:
                 self._remarks += self._critic(transcript.setup, self._game.seed, self._actions)
 
     def time_left(self) -> float:
@@ -145,7 +139,7 @@ class Session(KeyboardPlay):
             self._autosave.start()
 
     def _save(self) -> None:
-        save = self._keeping.save
+        save = self._files.save
         try:
             if save is None or save.keep_up(self._game.seed, self._actions):
                 self._autosave.stop()
@@ -153,8 +147,14 @@ class Session(KeyboardPlay):
             self._panel.say(f"The game could not be saved: {error.strerror}.")
 
     def _rank(self) -> None:
+        transcript = self._files.transcript
+        # Asking first spares a game on a huge map the making of its replay.
+        if transcript is None or not transcript.setup.is_usual:
+            return
         try:
-            self._place = self._keeping.rank(self._game.seed, self._actions)
+            self._place = self._files.best.enter(
+                transcript.follow(self._game.seed, self._actions)()
+            )
         except OSError as error:
             self._panel.say(f"The result could not be kept: {error.strerror}.")
         if self._place == 1:
@@ -175,23 +175,23 @@ class Session(KeyboardPlay):
         if (banner := overlay.banner) is None or not self._game.over:
             return overlay
         text = "\n".join([banner.text, *(remark.text for remark in self._remarks)])
-        keys = (*(remark.key for remark in self._remarks if remark.key), BEST, *banner.keys)
+        keys = (*(remark.key for remark in self._remarks if remark.key), _BEST, *banner.keys)
         return replace(overlay, banner=replace(banner, text=text, keys=keys))
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        return (*super()._all_keys(), BEST)
+        return (*super()._all_keys(), _BEST)
 
     def _pause_choices(self) -> list[Choice]:
         *choices, quitting = super()._pause_choices()
         choices.append(Choice(MenuItem("Best results"), self._open_best, closes=False))
         if self._from_menu:
             choices.append(Choice(MenuItem("Choose another game"), self._leave))
-        if self._keeping.save is not None:
+        if self._files.save is not None:
             quitting = replace(quitting, item=MenuItem("Save and quit"))
         return [*choices, quitting]
 
     def _open_best(self) -> None:
-        self._open(best_results_dialog(self._keeping.best, self._show, self._place))
+        self._open(best_results_dialog(self._files.best, self._show, self._place))
 
     def _show(self, clip: Clip) -> None:
         if self._autosave.running:
@@ -232,7 +232,7 @@ def launch(
         saved = saved if asked == stored else None
     elif saved is not None:
         keywords = {name: x for name, x in saved.setup.keywords.items() if name != STEP_LIMIT}
-    keeping = Keeping(env_id, keywords, record=record, save=save)
+    files = SessionFiles(env_id, keywords, record=record, save=save)
 
     with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, interrupt_on_hangup():
         if menu is not None:
@@ -241,15 +241,35 @@ def launch(
             env.game.reset(saved.seed)
             for action in saved.actions:
                 env.game.step(action)
-            keeping.go_on_from(saved)
+            if files.transcript is not None:  # Catching up now spares the first save a stutter.
+                files.transcript.follow(saved.seed, saved.actions)
             print(f"Going on from {save}, after step {len(saved.actions)}.", flush=True)
         session = Session(
             env,
             seed,
-            keeping,
+            files,
             critic,
             so_far=None if saved is None else saved.actions,
             menu_preferences=None if menu is None else menu[1],
         )
         env.render()
         session.run()
+
+
+def best_results_dialog(
+    best: BestResults, show: Callable[[Clip], object], place: int | None = None
+) -> MenuDialog:
+    """Return the table, with ``place`` selected. ``show`` is called with a chosen run."""
+    choices = [_run_choice(number, run, show) for number, run in enumerate(best.runs(), 1)]
+    text, keys = ("", _BEST_KEYS) if choices else (_NO_BEST, (BACK,))
+    menu = Menu(f"Best of {best.preset.name}", (), (place or 1) - 1, text, keys)
+    return MenuDialog(menu, lambda: choices, ["b"])
+
+
+def _run_choice(place: int, run: Run, show: Callable[[Clip], object]) -> Choice:
+    replay, setup = run.replay, run.replay.setup
+    note = f"{ending_banner(run.game).text} Seed {replay.seed} ({setup.split})."
+    item = MenuItem(f"{place}. {headline(run.game).capitalize()}", run.date, note)
+    controller = lambda _env: ReplayController(f"Number {place}", replay.actions)  # noqa: E731
+    clip = Clip(setup.env_id, setup.keywords, replay.seed, controller)
+    return Choice(item, lambda: show(clip), closes=False)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from ninja_env.app.best_dialog import best_results_dialog
 from ninja_env.app.dialogs import Choice, MenuDialog
 from ninja_env.app.driver import QUIT
-from ninja_env.app.keymap import as_meant
 from ninja_env.app.preferences import Preferences
-from ninja_env.app.session import Critic, launch
+from ninja_env.app.schemes import as_meant
+from ninja_env.app.session import Critic, best_results_dialog, launch
 from ninja_env.engine import DungeonElement, Enemy
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv, Preset
 from ninja_env.replays import BestResults, Recorder, usual_save
@@ -24,14 +24,12 @@ def play_from_menu(critic: Critic, record: Path | None = None) -> None:
     """Alternate between the start menu and the chosen game until the window closes."""
     if record is not None:
         Recorder(record, DEFAULT_ID, {})  # A bad path is refused before the window opens.
-    panel, preferences = DisplayPanel(), Preferences()
-    panel.paints_at_once = False
-    try:
+    with closing(DisplayPanel()) as panel:
+        panel.paints_at_once = False
+        preferences = Preferences()
         while (chosen := _choose(panel, preferences)) is not None:
             preferences.change(game=chosen)
             launch(chosen, {}, critic=critic, record=record, menu=(panel, preferences))
-    finally:
-        panel.close()
 
 
 def _choose(panel: DisplayPanel, preferences: Preferences) -> str | None:

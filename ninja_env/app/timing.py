@@ -75,12 +75,12 @@ class HeldKeys(Generic[Key]):
 
 
 class KeyRepeat:
-    """Turns keys into a turn-based game's actions: one for each press, and repeats while held."""
+    """Turns keys into actions: one for each press, and repeats while held."""
 
-    def __init__(self, now: Callable[[], float]) -> None:
+    def __init__(self, now: Callable[[], float], period: float = REPEAT_PERIOD_S) -> None:
         self._presses: deque[int] = deque()
         self._held = HeldKeys[int]()
-        self._repeat = Metronome(REPEAT_PERIOD_S, now)
+        self._repeat = Metronome(period, now)
 
     def press(self, action: int) -> None:
         """The key for an action went down."""
@@ -102,9 +102,6 @@ class KeyRepeat:
         self._held.clear()
         self._repeat.stop()
 
-    def resume(self) -> None:
-        """Start the clock, if it is not running already."""
-
     def time_left(self) -> float:
         """Return the seconds until an action is due, or infinity if it waits for a key."""
         return 0.0 if self._presses else self._repeat.time_left()
@@ -114,31 +111,3 @@ class KeyRepeat:
         if self._presses:
             return self._presses.popleft()
         return self._held.newest if self._repeat.take_beat() else None
-
-
-class TickingKeyRepeat(KeyRepeat):
-    """Gives one action per tick: the oldest queued press, or else the held key, or ``idle``."""
-
-    def __init__(self, now: Callable[[], float], tick_ms: int, idle: int) -> None:
-        super().__init__(now)
-        self._idle = idle
-        self._ticks = Metronome(tick_ms / 1000, now)
-
-    def suspend(self) -> None:
-        super().suspend()
-        self._ticks.stop()
-
-    def resume(self) -> None:
-        if not self._ticks.running:
-            self._ticks.start()
-
-    def time_left(self) -> float:
-        return self._ticks.time_left()
-
-    def take_action(self) -> int | None:
-        if not self._ticks.take_beat():
-            return None
-        if self._presses:
-            return self._presses.popleft()
-        # The ticks set the pace here, so the repeat only times the first delay.
-        return self._held.newest if self._repeat.time_left() == 0 else self._idle

@@ -12,6 +12,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from ninja_env.app.dialogs import BACK
 from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, interrupt_on_hangup
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Preferences
@@ -38,24 +39,9 @@ _GEAR_CHANGES = {"down": -1, "up": 1}
 
 _STEP = KeyHint("←→", "step")
 _SPEED = KeyHint("↑↓", "speed")
-_BACK = KeyHint("←", "back")
+_REWIND = KeyHint("←", "back")
 _RESTART = KeyHint("R", "restart")
-TAKE_OVER = KeyHint("T", "take over")
-
-BACK = KeyHint("Esc", "back")
-
-
-def view(
-    env: gym.Env[Any, Any],
-    seed: int | None,
-    controller: Controller,
-    keep: EpisodeCallback | None = None,
-) -> None:
-    """Show an episode of a ``render_mode="human"`` env until the user quits, then close it."""
-    try:
-        Viewer(env, seed, controller, keep=keep).run()
-    finally:
-        env.close()
+_TAKE_OVER = KeyHint("T", "take over")
 
 
 class Viewer(Driver):
@@ -108,7 +94,7 @@ class Viewer(Driver):
         return min(until_beat, self._strides.time_left())
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        return (_STEP, _SPEED, KeyHint("P", "pause, play"), _RESTART, TAKE_OVER)
+        return (_STEP, _SPEED, KeyHint("P", "pause, play"), _RESTART, _TAKE_OVER)
 
     def _own_overlay(self) -> Overlay:
         timeline = self._timeline
@@ -117,7 +103,7 @@ class Viewer(Driver):
         pace = f"paused, {speed}" if self._paused else speed
         return Overlay(
             keys=(_STEP, _SPEED, pause, HELP),
-            banner=timeline.banner((_BACK, _RESTART, self._escape_hint)),
+            banner=timeline.banner((_REWIND, _RESTART, self._escape_hint)),
             playback=Playback(timeline.controller.name, pace, timeline.step, timeline.length),
             readout=timeline.readout,
         )
@@ -206,7 +192,7 @@ class _ClipViewer(Viewer):
         return replace(overlay, keys=(*overlay.keys[:-1], BACK), prompt=prompt)
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        return tuple(hint for hint in super()._all_keys() if hint != TAKE_OVER)
+        return tuple(hint for hint in super()._all_keys() if hint != _TAKE_OVER)
 
     def _hand_over(self) -> Driver:
         return self
@@ -233,9 +219,9 @@ class Showing:
 
     def run(self, seed: int | None, controller: Controller) -> None:
         """Play the episode, and return when the window closes or the GIF is written."""
-        with interrupt_on_hangup():
+        with closing(self.env), interrupt_on_hangup():
             if self._gif is None:
-                view(self.env, seed, controller, self._keep)
+                Viewer(self.env, seed, controller, keep=self._keep).run()
             else:
                 ending = film_to_gif(self.env, seed, controller, self._gif, self._keep)
                 print(f"Wrote {self._gif}: {ending}")

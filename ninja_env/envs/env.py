@@ -91,11 +91,8 @@ class NinjaEnv(gym.Env[Any, Any]):
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 10}  # noqa: RUF012
-    # An env whose constructor failed, or one in an earlier checkpoint, falls back on these.
-    info_mode = "default"
-    _numeric_info: NumericInfo | None = None
     _spec: EnvSpec | None = None
-    _made_renderer: Renderer | None = None
+    _made_renderer: Renderer | None = None  # An env whose constructor failed may still be closed.
 
     def __init__(
         self,

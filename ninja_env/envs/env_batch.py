@@ -150,6 +150,8 @@ class EnvBatch(BaseBatch):
         limit = self._checked_limit(max_episode_steps)
         first.stated_limit = first.preset.step_limit(max_episode_steps)  # for its instructions
         self._games = [first.game, *(clone(first.game) for _ in range(count - 1))]
+        # The seeds that games have been reset with, and that their envs have yet to hear of.
+        self._unshared_seeds: dict[int, int] = {}
         self.reader = first.make_reader(self._games)
         self.batch = Batch(self._games, self.reader.buffer, limit)
 
@@ -161,11 +163,6 @@ class EnvBatch(BaseBatch):
             slot, seed = self._unshared_seeds.popitem()
             gym.Env.reset(envs[slot], seed=seed)
         return envs
-
-    @functools.cached_property
-    def _unshared_seeds(self) -> dict[int, int]:
-        """The seeds that games have been reset with, and that their envs have yet to hear of."""
-        return {}
 
     @functools.cached_property
     def _envs(self) -> list[NinjaEnv]:

@@ -15,7 +15,6 @@ from gymnasium.envs.registration import EnvSpec
 from ninja_env.engine import SettingError, brief, known_names
 
 _GYMNASIUMS_SUFFIX = " was raised from the environment creator"
-
 _MAP_KEYWORDS = {"level", "level_set", "legend"}
 
 

@@ -98,6 +98,13 @@ class Layout:
         grid = planes_of(windows, shape).reshape(*packed.shape[:-1], *shape)
         return {"grid": grid, "stats": np.array(obs["stats"])}
 
+    def corner(self, game: Game) -> tuple[int, int]:
+        """The column and row of the map at which a game's observation starts."""
+        if self.view == FULL_VIEW:
+            return 0, 0
+        x, y = game.dungeon.player.position
+        return x - self.width // 2, y - self.height // 2
+
     def make_buffer(self, slots: int) -> ObservationBuffer:
         """Room for the engine to record this many games."""
         centred = self.view != FULL_VIEW

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +19,7 @@ _SMALLEST_PICTURE = 36  # Stable-Baselines3's CnnPolicy fails below this
 
 
 class Observer(ABC):
-    """Encodes observations for one layout. Every array that it returns is new.
+    """Encodes observations for one layout. It returns new arrays, unless it is given some.
 
     Attributes:
         numbers_planes: Whether it knows a plane by its place in the layout, and not in the game.
@@ -28,18 +29,18 @@ class Observer(ABC):
 
     def __init__(self, layout: Layout, kinds: Kinds) -> None:
         self.layout = layout
+        self._shape = (len(layout.planes), layout.height, layout.width)
 
     @abstractmethod
     def make_space(self) -> spaces.Space[Any]:
         """A new space for one observation."""
 
     @abstractmethod
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
-        """A batch of observations from the layers of masks and the row of stats of each."""
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
+        """A batch of observations from the layers of masks and the row of stats of each.
 
-    @abstractmethod
-    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
-        """Write what `encode` would return into arrays that exist already."""
+        It may use the arrays of an earlier batch, ``out``, which saves copying into them.
+        """
 
     def pick(self, batch: Any, index: int) -> Any:
         """One observation of a batch."""
@@ -57,7 +58,7 @@ class ObservationReader:
         """``whole`` is the game's layout, of which the observer's may hide some."""
         shown = observer.layout
         whole = whole or shown
-        selection = Selection(whole, shown, observer.numbers_planes) if shown.hide else None
+        selection = _Selection(whole, shown, observer.numbers_planes) if shown.hide else None
         self.__setstate__((observer, whole.make_buffer(slots), selection))
 
     def look(self, game: Game) -> Any:
@@ -72,7 +73,12 @@ class ObservationReader:
 
     def read_into(self, out: Any) -> None:
         """Write the batch of observations into arrays that exist already."""
-        self.observer.encode_into(*self._shown(self._layers, self._stats), out)
+        batch = self.observer.encode(*self._shown(self._layers, self._stats), out)
+        # NumPy skips the copy of an array onto itself.
+        if isinstance(batch, dict):
+            out["grid"][:], out["stats"][:] = batch["grid"], batch["stats"]
+        else:
+            out[:] = batch
 
     def read_some(self, slots: list[int]) -> Any:
         """The observations in some slots, as a batch."""
@@ -88,10 +94,10 @@ class ObservationReader:
         return (layers, stats) if self._selection is None else self._selection.of(layers, stats)
 
     # The arrays are views of the engine's memory, so a copy must make its own.
-    def __getstate__(self) -> tuple[Observer, ObservationBuffer, Selection | None]:
+    def __getstate__(self) -> tuple[Observer, ObservationBuffer, _Selection | None]:
         return self.observer, self.buffer, self._selection
 
-    def __setstate__(self, state: tuple[Observer, ObservationBuffer, Selection | None]) -> None:
+    def __setstate__(self, state: tuple[Observer, ObservationBuffer, _Selection | None]) -> None:
         self.observer, self.buffer, self._selection = state
         shape = (-1, self.buffer.layer_count, self.buffer.height, self.buffer.width)
         self._layers = view_of(self.buffer.layers, np.uint8).reshape(shape)
@@ -102,21 +108,13 @@ class ObservationReader:
 class GridObserver(Observer):
     """``Dict(grid=MultiBinary((C, H, W)), stats=Box)``."""
 
-    def __init__(self, layout: Layout, kinds: Kinds) -> None:
-        super().__init__(layout, kinds)
-        self._shape = (len(layout.planes), layout.height, layout.width)
-
     def make_space(self) -> spaces.Space[Any]:
         stats = spaces.Box(-1.0, 1.0, (len(self.layout.stats),), np.float32)
         return spaces.Dict(grid=spaces.MultiBinary(self._shape), stats=stats)
 
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
-        return {"grid": planes_of(layers, self._shape), "stats": stats.astype(np.float32)}
-
-    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
-        # NumPy skips the copy of an array onto itself.
-        out["grid"][:] = planes_of(layers, self._shape, out["grid"])
-        out["stats"][:] = stats
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
+        grid = planes_of(layers, self._shape, out and out["grid"])
+        return {"grid": grid, "stats": stats.astype(np.float32)}
 
     def pick(self, batch: Any, index: int) -> Any:
         return {"grid": batch["grid"][index], "stats": batch["stats"][index]}
@@ -134,40 +132,28 @@ class PackedObserver(GridObserver):
 
     def make_space(self) -> spaces.Space[Any]:
         space: Any = super().make_space()
-        grid = spaces.Box(0, 255, (int(np.prod(self._packed_shape)),), np.uint8)
+        grid = spaces.Box(0, 255, (math.prod(self._packed_shape),), np.uint8)
         return spaces.Dict(grid=grid, stats=space["stats"])
 
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
         packed = layers.copy()
         if len(packed[0]) == LAYER_BITS:
             packed[:, -1] &= self._last_bits
         return {"grid": packed.reshape(len(packed), -1), "stats": stats.astype(np.float32)}
 
-    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
-        for key, array in self.encode(layers, stats).items():
-            out[key][:] = array
-
 
 class FlatObserver(Observer):
     """The grid's planes and then the stats, as one float32 vector."""
 
-    def __init__(self, layout: Layout, kinds: Kinds) -> None:
-        super().__init__(layout, kinds)
-        self._grid = GridObserver(layout, kinds)
-        self._grid_size = len(layout.planes) * layout.height * layout.width
-
     def make_space(self) -> spaces.Space[Any]:
-        low = np.zeros(self._grid_size + len(self.layout.stats), np.float32)
-        low[self._grid_size :] = -1.0
+        low = np.zeros(math.prod(self._shape) + len(self.layout.stats), np.float32)
+        low[-len(self.layout.stats) :] = -1.0
         return spaces.Box(low, np.ones_like(low), dtype=np.float32)
 
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
-        grid = self._grid.encode(layers, stats)["grid"].reshape(-1, self._grid_size)
-        return np.concatenate([grid, stats], axis=1, dtype=np.float32)
-
-    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
-        grid = self._grid.encode(layers, stats)["grid"].reshape(-1, self._grid_size)
-        np.concatenate([grid, stats], axis=1, out=out)
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
+        grid = planes_of(layers, self._shape).reshape(len(layers), -1)
+        dtype = np.float32 if out is None else None  # NumPy takes only one of the two.
+        return np.concatenate([grid, stats], axis=1, out=out, dtype=dtype)
 
 
 class PixelObserver(Observer):
@@ -188,17 +174,8 @@ class PixelObserver(Observer):
         shape = (self.layout.height * CELL_PIXELS, self.layout.width * CELL_PIXELS, 3)
         return spaces.Box(0, 255, shape, np.uint8)
 
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> Any:
-        return self._painter.paint(self._masks_in(layers), stats)
-
-    def encode_into(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any) -> None:
-        out[:] = self._painter.paint(self._masks_in(layers), stats, out)
-
-    def _masks_in(self, layers: NDArray[np.uint8]) -> NDArray[np.int64]:
-        cells = np.zeros((len(layers), *layers.shape[2:], 8), np.uint8)
-        for layer in range(layers.shape[1]):
-            cells[..., layer] = layers[:, layer]
-        return cells.view("<i8")[..., 0]
+    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
+        return self._painter.paint(masks_in(layers), stats, out)
 
 
 OBSERVERS: dict[str, type[Observer]] = {
@@ -212,12 +189,20 @@ TEXT = "text"
 OBS_MODES = (*OBSERVERS, TEXT)
 
 
+def masks_in(layers: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """Each cell's whole mask, for a batch of layers."""
+    cells = np.zeros((len(layers), *layers.shape[2:], 8), np.uint8)
+    for layer in range(layers.shape[1]):
+        cells[..., layer] = layers[:, layer]
+    return cells.view("<i8")[..., 0]
+
+
 def view_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:
     """A read-only array over one of the engine's ``vec``s, without a copy."""
     return np.frombuffer(column, dtype)
 
 
-class Selection:
+class _Selection:
     """Picks the planes and stats of one layout from those of a game's whole layout."""
 
     def __init__(self, whole: Layout, shown: Layout, closes_gaps: bool) -> None:

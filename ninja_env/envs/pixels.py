@@ -113,8 +113,8 @@ class PixelPainter:
         stack = [icon_of(kind) for kind in kinds.stack(mask)]
         marks = [name for name in kinds.marks if mask & kinds.mark(name)]
         # A game's own marks are as large as a piece, so they go just above the tile.
-        own = [own_mark_icon(name) for name in marks if name in kinds.own_marks]
-        ours = [mark_icon(name) for name in marks if name not in kinds.own_marks]
+        own = [_own_mark_icon(name) for name in marks if name in kinds.own_marks]
+        ours = [_drawn_icon(_MARKS[name], name) for name in marks if name not in kinds.own_marks]
         for icon in (icon_of(FloorTile), *stack[:1], *own, *stack[1:], *ours):
             np.copyto(canvas, icon[..., :3], where=icon[..., 3:] > 0)
         return canvas
@@ -143,22 +143,17 @@ def icon_of(kind: type[DungeonElement]) -> Icon:
         # An icon is not passed on to a subclass of another name, which has another plane.
         if each.pixel_icon and getattr(owner, "name", kind.name) == kind.name:
             return _drawn_icon(each.pixel_icon, f"{each.__name__}.pixel_icon")
-    return pattern_icon(kind.name)
+    return _pattern_icon(kind.name)
 
 
-def mark_icon(name: str) -> Icon:
-    """The icon of one of the engine's marks."""
-    return _drawn_icon(_MARKS[name], name)
-
-
-def own_mark_icon(name: str) -> Icon:
+def _own_mark_icon(name: str) -> Icon:
     """The icon of a game's own mark: a frame if it is named after a colour, or else a pattern."""
     if name not in _COLOUR_LETTERS:
-        return pattern_icon(name)
+        return _pattern_icon(name)
     return _drawn_icon(_FRAME.replace("x", _COLOUR_LETTERS[name]), name)
 
 
-def pattern_icon(name: str) -> Icon:
+def _pattern_icon(name: str) -> Icon:
     """A symmetric pattern in a colour, both of which the name picks."""
     digest = np.frombuffer(hashlib.sha256(name.encode()).digest(), np.uint8)
     half = digest[:18].reshape(6, 3) >= 96

@@ -65,8 +65,7 @@ class Renderer:
         """Close the window, if there is one."""
         if self._panel is not None and not self._borrowed:
             self._panel.close()
-        self._panel = self._screen = self._shown = None
-        self._borrowed = False
+        self._panel = None
 
     def _frame(self, game: Game) -> NDArray[np.uint8]:
         if self._screen is None:

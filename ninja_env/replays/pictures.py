@@ -43,11 +43,10 @@ def may_replace_picture(path: Path, kind: str) -> bool:
         return not os.path.lexists(path)
     try:
         with Image.open(path, formats=[kind]) as image:
-            return (
-                _MARK.encode() == image.info.get("comment") or image.info.get("Software") == _MARK
-            )
+            comment, software = image.info.get("comment"), image.info.get("Software")
     except (OSError, ValueError, Image.DecompressionBombError):
         return path.stat().st_size == 0
+    return bool(comment == _MARK.encode() or software == _MARK)
 
 
 def marked_png(png: bytes) -> bytes:

@@ -81,9 +81,9 @@ class Setup:
         """Whether it has the id's default settings, with any split and any step limit."""
         return self.changes().keys() <= {STEP_LIMIT}
 
-    def make_env(self, render_mode: str | None = None) -> gym.Env[Any, Any]:
+    def make_env(self) -> gym.Env[Any, Any]:
         """A new env, with its step limit."""
-        return make_env(self.env_id, self.keywords, render_mode)
+        return make_env(self.env_id, self.keywords)
 
     def of_episode(self, seed: int) -> Setup:
         """Return this setup without the levels of its set that a seed does not pick.

@@ -17,7 +17,8 @@ from ninja_env.ui.data.overlay import AgentView, Overlay
 from ninja_env.ui.data.screen_layout import ScreenLayout, frame_layout
 from ninja_env.ui.map.animation import Animator
 from ninja_env.ui.map.camera import Camera, aim
-from ninja_env.ui.map.map_view import MapView
+from ninja_env.ui.map.map_view import draw_map
+from ninja_env.ui.map.terrain import Terrain
 from ninja_env.ui.panes.canvas import Picture
 from ninja_env.ui.panes.dialogs import draw_banner, draw_help, draw_menu
 from ninja_env.ui.panes.header import draw_header
@@ -39,7 +40,7 @@ class Screen:
         self.title = title
         self.animator = Animator()
         self.camera: Camera | None = None
-        self._map = MapView()
+        self._terrain = Terrain()
         self._picture: Picture | None = None
 
     def draw(
@@ -59,7 +60,7 @@ class Screen:
         nearer = 2 if is_cover else overlay.look.zoom
         self.camera = camera = aim(layout, stage, game.dungeon, focus, nearer)
         surface.fill(theme.BACKDROP)
-        self._map.draw(surface, camera, game, self.animator, now)
+        draw_map(surface, camera, self._terrain, game, self.animator, now)
         if not is_cover:
             status = game.status()
             if status.light_radius is not None:

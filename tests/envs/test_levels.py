@@ -17,7 +17,7 @@ from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.engine.episode.text_level import MAX_SIDE, checked_rows
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.levels import MAX_LEVEL_BYTES, checked_level
+from ninja_env.envs.levels.reading import MAX_LEVEL_BYTES, checked_level
 from ninja_env.envs.presets import DEFAULT_ID
 from ninja_env.games.maze import MazeGame
 from ninja_env.replays.replay import Replay

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ninja_env.app.schemes.depths import RoguelikeScheme
+from ninja_env.app.schemes.depths import DepthsScheme
 from ninja_env.app.schemes.exploring import ExploringScheme
-from ninja_env.app.schemes.scheme import ARROWS, KeyScheme, Scheme, SchemeContext
+from ninja_env.app.schemes.scheme import ARROWS, KeyScheme, Scheme, SchemeContext, as_meant
 from ninja_env.app.schemes.twin_stick import TwinStickScheme
 from ninja_env.envs import PART_SEPARATOR
 
@@ -13,7 +13,7 @@ def scheme_for(context: SchemeContext) -> Scheme:
     """Return the scheme that suits a game's actions and controls."""
     game = context.game
     if getattr(game, "windows", ()):
-        return RoguelikeScheme(context)
+        return DepthsScheme(context)
     walks = game.tick_ms is None and set(ARROWS) <= set(game.action_names())
     if walks and game.dungeon.fog is not None:
         return ExploringScheme(context)

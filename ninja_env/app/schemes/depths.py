@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
+from ninja_env.app.dialogs import BACK, CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
 from ninja_env.app.schemes.exploring import EXPLORE, ExploringScheme
 from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
 from ninja_env.engine import STAY, Cell, Point
@@ -30,7 +30,6 @@ from ninja_env.ui import (
     KeyPressed,
     Menu,
     MenuItem,
-    Overlay,
     Pocket,
 )
 
@@ -42,16 +41,15 @@ _FILTERS: dict[str, Callable[[Loot], bool]] = {
     "supplies": lambda item: isinstance(item, Consumable),
     "to aim": lambda item: bool(item.aim_verb()),
 }
-_BACK = KeyHint("Esc", "back")
 
 
-class RoguelikeScheme(ExploringScheme):
+class DepthsScheme(ExploringScheme):
     """Adds keys that open windows, trading and collecting loot to `ExploringScheme`."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
         self._game = cast(DepthsGame, context.game)
-        self._windows = Windows(context, self._game)
+        self._windows = _Windows(context, self._game)
         windows = {
             "bag": self._windows.open_bag,
             "missiles": self._windows.open_missiles,
@@ -110,8 +108,7 @@ class _AimDialog(Dialog):
     """Waits for an arrow key that gives the direction to aim in."""
 
     def __init__(self, title: str, aim: Callable[[str], None]) -> None:
-        super().__init__()
-        self._banner = Banner(title, keys=(KeyHint("Arrows", "aim"), _BACK), dims=False)
+        super().__init__(banner=Banner(title, keys=(KeyHint("Arrows", "aim"), BACK), dims=False))
         self._aim = aim
 
     def handle(self, happening: Input) -> None:
@@ -120,11 +117,8 @@ class _AimDialog(Dialog):
             self.closed = True
             self._aim(happening.key)
 
-    def over(self, overlay: Overlay) -> Overlay:
-        return replace(overlay, banner=self._banner)
 
-
-class Windows:
+class _Windows:
     """Opens the windows of the depths, and turns the choices made in them into actions."""
 
     def __init__(self, context: SchemeContext, game: DepthsGame) -> None:
@@ -191,14 +185,14 @@ class Windows:
         rows = [
             MenuItem(each.text, "done" if hero.has_done(each) else "-") for each in ACHIEVEMENTS
         ]
-        menu = Menu("Achievements", (), keys=(KeyHint("↑↓", "scroll"), _BACK))
+        menu = Menu("Achievements", (), keys=(KeyHint("↑↓", "scroll"), BACK))
         self._context.open(
             MenuDialog(menu, lambda: [Choice(row, lambda: None) for row in rows], ["a"])
         )
 
     def _open_guidebook(self) -> None:
         def read(title: str) -> None:
-            story = Menu(title, (), text=CHAPTERS[title], keys=(_BACK,))
+            story = Menu(title, (), text=CHAPTERS[title], keys=(BACK,))
             self._context.open(MenuDialog(story, list, CONFIRM_KEYS))
 
         chapters = [

@@ -30,7 +30,7 @@ class ExploringScheme(KeyScheme):
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
-        self._travel = Travel(context, self._errands)
+        self._travel = _Travel(context, self._errands)
         self._explores = "x" not in context.bindings
 
     def hints(self) -> list[KeyHint]:
@@ -69,7 +69,7 @@ class ExploringScheme(KeyScheme):
         return []
 
 
-class Travel:
+class _Travel:
     """Walks over known cells, avoiding traps and stairs. Damage or a new danger stops it.
 
     It goes only by what the player knows. ``errands`` gives further cells for exploring to visit.

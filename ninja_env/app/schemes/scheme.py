@@ -5,16 +5,20 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ninja_env.app.dialogs import Dialog
-from ninja_env.app.timing import KeyRepeat, TickingKeyRepeat
-from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Game
+from ninja_env.app.timing import REPEAT_PERIOD_S, KeyRepeat, Metronome
+from ninja_env.engine import DIRECTION_NAMES, STAY, Game
 from ninja_env.envs import WAIT, Binding
 from ninja_env.ui import Input, KeyHint, KeyPressed, KeyReleased
 
-ARROWS = {"up": UP, "down": DOWN, "left": LEFT, "right": RIGHT}
+ARROWS = DIRECTION_NAMES[:STAY]
 _SIDEBAR_HINTS = 4
+
+_SIGNS = ("+", "=", "-", ".")
+# By name and place: French keys that bear these signs, although SDL names them after another.
+_AZERTY_SIGNS = {("6", "6"): "-", (";", ","): "."}
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Scheme(ABC):
 
     def __init__(self, context: SchemeContext) -> None:
         self.context = context
+        self._ticks = Metronome((context.game.tick_ms or 0) / 1000, context.now)
 
     def hints(self) -> list[KeyHint]:
         """Return the keys for the help panel. Keys with the same label share a line."""
@@ -65,17 +70,18 @@ class Scheme(ABC):
     def take_action(self) -> int | None:
         """The action to play now, if any."""
 
-    @abstractmethod
     def time_left(self) -> float:
         """Return the seconds until an action is due, or infinity if it waits for a key."""
+        return self._ticks.time_left()
 
-    @abstractmethod
     def suspend(self) -> None:
         """Stop the clock, and forget the held keys because their release may be missed."""
+        self._ticks.stop()
 
-    @abstractmethod
     def resume(self) -> None:
-        """Start the clock, if it is not running already."""
+        """Start the clock of a game in real time, if it is not running already."""
+        if self.context.game.tick_ms is not None and not self._ticks.running:
+            self._ticks.start()
 
 
 class KeyScheme(Scheme):
@@ -89,9 +95,9 @@ class KeyScheme(Scheme):
             for key, binding in context.bindings.items()
             if binding.target in names
         }
-        self._repeat = KeyRepeat(context.now)
-        if tick_ms is not None:
-            self._repeat = TickingKeyRepeat(context.now, tick_ms, idle=names.index(WAIT))
+        self._idle = None if tick_ms is None else names.index(WAIT)
+        # In real time the ticks set the pace, so the repeat only times the first delay.
+        self._repeat = KeyRepeat(context.now, REPEAT_PERIOD_S if tick_ms is None else 0)
 
     def handle(self, happening: Input) -> bool:
         match happening:
@@ -104,13 +110,35 @@ class KeyScheme(Scheme):
         return True
 
     def take_action(self) -> int | None:
-        return self._repeat.take_action()
+        if self._idle is not None and not self._ticks.take_beat():
+            return None
+        action = self._repeat.take_action()
+        return self._idle if action is None else action
 
     def time_left(self) -> float:
-        return self._repeat.time_left()
+        return self._repeat.time_left() if self._idle is None else super().time_left()
 
     def suspend(self) -> None:
+        super().suspend()
         self._repeat.suspend()
 
-    def resume(self) -> None:
-        self._repeat.resume()
+
+def as_meant(happening: Input, bindings: Mapping[str, Binding]) -> Input:
+    """Rename a key to the one that the player means by it.
+
+    Keys that steer go by their place. The others go by their name, and one whose name means nothing
+    here, such as a Russian letter, falls back on its place.
+    """
+    if not isinstance(happening, KeyPressed | KeyReleased) or not happening.place:
+        return happening
+    key, place = happening.key, happening.place
+    if _steers(bindings.get(place)) or _steers(bindings.get(key)):
+        return replace(happening, key=place if _steers(bindings.get(place)) else "")
+    if key in bindings or key in _SIGNS or (key.isascii() and key.isalpha()):
+        return happening
+    return replace(happening, key=_AZERTY_SIGNS.get((key, place), place))
+
+
+def _steers(binding: Binding | None) -> bool:
+    """Whether a key's action ends in a direction, as ``left`` and ``fire left`` do."""
+    return binding is not None and binding.target.rpartition(" ")[2] in ARROWS

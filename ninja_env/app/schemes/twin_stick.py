@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from ninja_env.app.schemes.scheme import Scheme, SchemeContext
-from ninja_env.app.timing import HeldKeys, Metronome
+from ninja_env.app.timing import HeldKeys
 from ninja_env.envs import PART_SEPARATOR, WAIT
 from ninja_env.ui import Input, KeyPressed, KeyReleased
 
@@ -35,7 +35,6 @@ class TwinStickScheme(Scheme):
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
-        self._ticks = Metronome((context.game.tick_ms or 0) / 1000, context.now)
         self._hands = defaultdict[int, _Hand](_Hand)
         self._hand_of: dict[str, _Hand] = {}
         self._actions: dict[frozenset[str], int] = {}
@@ -68,14 +67,7 @@ class TwinStickScheme(Scheme):
         parts = frozenset(hand.take(is_ready) for hand in self._hands.values()) - {WAIT}
         return self._actions.get(parts, self._actions[frozenset()])
 
-    def time_left(self) -> float:
-        return self._ticks.time_left()
-
     def suspend(self) -> None:
-        self._ticks.stop()
+        super().suspend()
         for hand in self._hands.values():
             hand.held.clear()
-
-    def resume(self) -> None:
-        if not self._ticks.running:
-            self._ticks.start()

@@ -6,5 +6,5 @@ from ninja_env.envs.levels.keywords import (
     stated_rules,
     with_levels_read,
 )
-from ninja_env.envs.levels.reading import MAX_LEVEL_BYTES, checked_level, is_level_text
+from ninja_env.envs.levels.reading import is_level_text
 from ninja_env.envs.levels.sets import level_names

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ninja_env.engine import LAYER_BITS, Area, Creature, Dungeon, DungeonElement, Game, action_masks
+from ninja_env.engine import Area, Creature, Dungeon, DungeonElement, Game, action_masks
 from ninja_env.engine.events import Event
 from ninja_env.envs.layout import FULL_VIEW, Layout
-from ninja_env.envs.observers import view_of
+from ninja_env.envs.observers import masks_in, view_of
 from ninja_env.envs.text.scene import CellText, CellTexts, map_lines, nearby_lines
 from ninja_env.envs.text.space import TextSpace
 from ninja_env.envs.text.wording import listed, wording_for
@@ -71,9 +71,7 @@ class TextObserver:
     def _lines(self, game: Game) -> Iterator[str]:
         layout, player = self.layout, game.dungeon.player
         self._buffer.record(0, game)
-        left, top = player.x - layout.width // 2, player.y - layout.height // 2
-        if layout.view == FULL_VIEW:
-            left = top = 0
+        left, top = layout.corner(game)
         cells = self._cells()
         yield from map_lines(cells)
         place = (player.x - left, player.y - top)
@@ -85,7 +83,7 @@ class TextObserver:
         yield from wording_for(game).lines(game, shown, self._hidden_stats)
 
         view = Area(left, top, left + layout.width - 1, top + layout.height - 1)
-        if not self._hides_secrets and (news := news_of(game.dungeon, view)):
+        if not self._hides_secrets and (news := _news_of(game.dungeon, view)):
             yield f"Just now: {news}"
         if game.over:
             yield f"You have {'won' if game.won else 'lost'}."
@@ -96,10 +94,9 @@ class TextObserver:
             yield listed("Actions", itertools.compress(layout.actions, masks))
 
     def _cells(self) -> list[list[CellText]]:
-        shape = (-1, self.layout.height, self.layout.width)
-        layers = view_of(self._buffer.layers, np.uint8).reshape(shape).astype(np.int64)
-        masks = sum(layer << LAYER_BITS * place for place, layer in enumerate(layers))
-        rows = np.bitwise_and(masks, self._shown_bits).tolist()
+        shape = (1, -1, self.layout.height, self.layout.width)
+        layers = view_of(self._buffer.layers, np.uint8).reshape(shape)
+        rows = (masks_in(layers)[0] & self._shown_bits).tolist()
         return [[self._cell_texts[mask] for mask in row] for row in rows]
 
 
@@ -140,7 +137,7 @@ def _most_characters(layout: Layout) -> int:
     return _ROOM_FOR_SENTENCES + _ROOM_A_CELL * layout.width * layout.height + names
 
 
-def news_of(dungeon: Dungeon, view: Area) -> str:
+def _news_of(dungeon: Dungeon, view: Area) -> str:
     """The last step's events that involve nothing out of sight."""
     counts = Counter(_sentences(dungeon, view)).items()
     return " ".join(each if count == 1 else f"{each} ({count} times)" for each, count in counts)

@@ -42,6 +42,15 @@ def write(surface: pygame.Surface, text: str, colour: Colour, **anchor: object) 
     return surface.blit(line, line.get_rect(**anchor))
 
 
+def write_lines(
+    surface: pygame.Surface, lines: list[str], colour: Colour, **anchor: tuple[float, float]
+) -> None:
+    """Draw lines one below another. The first is placed as by `write`."""
+    ((name, (x, y)),) = anchor.items()
+    for index, line in enumerate(lines):
+        write(surface, line, colour, **{name: (x, y + index * LINE_HEIGHT)})
+
+
 def wrap(text: str, room: int) -> list[str]:
     """Break a text between words into lines of at most ``room`` pixels."""
     lines: list[str] = []

@@ -26,40 +26,38 @@ _TEXT_LANES = 2
 _LEAST_TEXT_ZOOM = 2
 
 
-class MapView:
-    """Draws the part of a dungeon that is in the camera's view and known to the player."""
-
-    def __init__(self) -> None:
-        self._terrain = Terrain()
-
-    def draw(
-        self, surface: pygame.Surface, camera: Camera, game: Game, animator: Animator, now: float
-    ) -> None:
-        """Draw the map in the camera's `Camera.stage` rectangle."""
-        dungeon, player, region = game.dungeon, game.dungeon.player, camera.region
-        surface.set_clip(camera.stage)
-        terrain = self._terrain.picture(dungeon, region, camera.zoom)
-        surface.blit(terrain, camera.square(*region.topleft))
-        if not player.alive:
-            surface.blit(
-                art.enlarged(art.figure("fallen"), camera.zoom), camera.square(*player.position)
-            )
-        near = region.inflate(4, 4)
-        flashing = [effect.element for effect in animator.effects(Kind.FLASH, now)]
-        # The player is the first creature, so drawing in reverse puts it on top.
-        for element in (*dungeon.loose, *dungeon.creatures[::-1]):
-            if near.collidepoint(element.position) and dungeon.in_sight(element):
-                (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
-                look = _look(element, game, element in flashing, animator.heading)
-                square = camera.square(x + east, y + south)
-                surface.blit(art.enlarged(look, camera.zoom), square)
-                if isinstance(element, Enemy) and element.asleep:
-                    mark = art.enlarged(art.mark("asleep"), camera.zoom)
-                    surface.blit(
-                        mark, mark.get_rect(center=square.inflate(-4 * camera.zoom, 0).topright)
-                    )
-        draw_effects(surface, camera, dungeon, animator, now)
-        surface.set_clip(None)
+def draw_map(
+    surface: pygame.Surface,
+    camera: Camera,
+    terrain: Terrain,
+    game: Game,
+    animator: Animator,
+    now: float,
+) -> None:
+    """Draw the part of a dungeon that is in the camera's view and known to the player."""
+    dungeon, player, region = game.dungeon, game.dungeon.player, camera.region
+    surface.set_clip(camera.stage)
+    surface.blit(terrain.picture(dungeon, region, camera.zoom), camera.square(*region.topleft))
+    if not player.alive:
+        surface.blit(
+            art.enlarged(art.figure("fallen"), camera.zoom), camera.square(*player.position)
+        )
+    near = region.inflate(4, 4)
+    flashing = [effect.element for effect in animator.effects(Kind.FLASH, now)]
+    # The player is the first creature, so drawing in reverse puts it on top.
+    for element in (*dungeon.loose, *dungeon.creatures[::-1]):
+        if near.collidepoint(element.position) and dungeon.in_sight(element):
+            (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
+            look = _look(element, game, element in flashing, animator.heading)
+            square = camera.square(x + east, y + south)
+            surface.blit(art.enlarged(look, camera.zoom), square)
+            if isinstance(element, Enemy) and element.asleep:
+                mark = art.enlarged(art.mark("asleep"), camera.zoom)
+                surface.blit(
+                    mark, mark.get_rect(center=square.inflate(-4 * camera.zoom, 0).topright)
+                )
+    _draw_effects(surface, camera, dungeon, animator, now)
+    surface.set_clip(None)
 
 
 def _look(element: DungeonElement, game: Game, flashing: bool, heading: int) -> pygame.Surface:
@@ -118,7 +116,7 @@ def _posed(
     return look
 
 
-def draw_effects(
+def _draw_effects(
     surface: pygame.Surface, camera: Camera, dungeon: Dungeon, animator: Animator, now: float
 ) -> None:
     """Draw the effects that are running."""

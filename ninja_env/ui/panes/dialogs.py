@@ -50,7 +50,8 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
     note_lines = max((len(font.wrap(item.note, room)) for item in menu.items), default=0)
     hints = hint_rows(menu.keys, room)
     pitch = _ICON_ROW if any(item.icon for item in menu.items) else _PLAIN_ROW
-    list_top = (PADDING if menu.cover else _TITLE_HEIGHT) + _height(len(text))
+    text_top = PADDING if menu.cover else _TITLE_HEIGHT
+    list_top = text_top + _height(len(text))
     around = list_top + _height(note_lines) + len(hints) * HINT_ROW + 2 * PADDING
     logo_room = _LOGO_ROOM if menu.cover else 0
     count = min(len(menu.items), max(1, (whole.height // scale - around - logo_room) // pitch))
@@ -69,7 +70,7 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
             draw_heading(canvas, menu.title, theme.ACCENT, PADDING + 2)
         if menu.icon is not None:
             canvas.blit(art.likeness(menu.icon), (PADDING, PADDING + 1))
-        _write_lines(canvas, text, list_top - _height(len(text)), theme.TEXT)
+        font.write_lines(canvas, text, theme.TEXT, topleft=(2 * PADDING, text_top))
         y = list_top
         for index in range(first, first + count):
             row = pygame.Rect(PADDING, y, _MENU_WIDTH - 2 * PADDING, pitch)
@@ -83,19 +84,13 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
             top = canvas.height - PADDING - font.LINE_HEIGHT if menu.cover else PADDING
             font.write(canvas, place, theme.MUTED, topright=(_MENU_WIDTH - PADDING, top))
         if menu.items:
-            _write_lines(
-                canvas, font.wrap(menu.items[menu.selected].note, room), y + 8, theme.MUTED
-            )
+            note = font.wrap(menu.items[menu.selected].note, room)
+            font.write_lines(canvas, note, theme.MUTED, topleft=(2 * PADDING, y + 8))
         draw_hint_rows(canvas, hints, y + 8 + _height(note_lines), centred=True)
 
 
 def _height(lines: int) -> int:
     return lines * font.LINE_HEIGHT + 4 if lines else 0
-
-
-def _write_lines(canvas: Canvas, lines: list[str], top: int, colour: theme.Colour) -> None:
-    for index, line in enumerate(lines):
-        font.write(canvas, line, colour, topleft=(2 * PADDING, top + index * font.LINE_HEIGHT))
 
 
 def _draw_item(canvas: Canvas, row: pygame.Rect, item: MenuItem, selected: bool) -> None:
@@ -152,7 +147,8 @@ def draw_banner(picture: Picture, banner: Banner, avoid: tuple[int, int]) -> Non
     width = max(4 * _BANNER_PADDING, min(_BANNER_WIDTH, stage.width // scale - _BANNER_PADDING))
     lines = font.wrap_lines(banner.text, width - 2 * _BANNER_PADDING)
     rows = hint_rows(banner.keys, width - _BANNER_PADDING)
-    hints_top = _BANNER_PADDING + _BANNER_TITLE + len(lines) * font.LINE_HEIGHT + 2
+    text_top = _BANNER_PADDING + _BANNER_TITLE
+    hints_top = text_top + len(lines) * font.LINE_HEIGHT + 2
     area = picture.box(width, hints_top + len(rows) * HINT_ROW + _BANNER_PADDING // 2)
     area.center = stage.center
     if sum(avoid) / 2 >= stage.centery:
@@ -165,7 +161,5 @@ def draw_banner(picture: Picture, banner: Banner, avoid: tuple[int, int]) -> Non
     colour = theme.TONES[banner.tone]
     with picture.pane(area, colour) as canvas:
         draw_heading(canvas, banner.title, colour, _BANNER_PADDING)
-        for index, line in enumerate(lines):
-            y = _BANNER_PADDING + _BANNER_TITLE + index * font.LINE_HEIGHT
-            font.write(canvas, line, theme.TEXT, midtop=(width // 2, y))
+        font.write_lines(canvas, lines, theme.TEXT, midtop=(width // 2, text_top))
         draw_hint_rows(canvas, rows, hints_top + 2, centred=True)

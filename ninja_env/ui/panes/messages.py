@@ -43,9 +43,7 @@ def draw_prompt(picture: Picture, text: str) -> None:
     with picture.pane(picture.layout.log, theme.ACCENT) as canvas:
         lines = font.wrap_lines(text, canvas.width - 2 * PADDING)
         top = (canvas.height - len(lines) * font.LINE_HEIGHT) // 2 + 1
-        for index, line in enumerate(lines):
-            place = (canvas.width // 2, top + index * font.LINE_HEIGHT)
-            font.write(canvas, line, theme.ACCENT, midtop=place)
+        font.write_lines(canvas, lines, theme.ACCENT, midtop=(canvas.width // 2, top))
 
 
 def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
@@ -69,8 +67,7 @@ def _draw_text(
     lines = font.wrap(text, max(40, room // picture.layout.scale - 2 * PADDING))
     area = picture.box(max(map(font.width, lines)) + 2 * PADDING, len(lines) * font.LINE_HEIGHT + 5)
     with picture.pane(area.move_to(**anchor), theme.MUTED) as canvas:
-        for index, line in enumerate(lines):
-            font.write(canvas, line, colour, topleft=(PADDING, 4 + index * font.LINE_HEIGHT))
+        font.write_lines(canvas, lines, colour, topleft=(PADDING, 4))
 
 
 def _draw_boss(picture: Picture, boss: Gauge, area: pygame.Rect) -> None:

@@ -86,6 +86,6 @@ def _draw_compass(
         canvas.spots.append(
             Spot(area, Tip("Compass", (f"It points at the {goal.name}, through walls.",)))
         )
-    for index, line in enumerate(lines):
-        y = area.top + 2 * _DIAL_RADIUS + 10 + index * font.LINE_HEIGHT
-        font.write(canvas, line, theme.MUTED, midtop=(centre.x, y))
+    font.write_lines(
+        canvas, lines, theme.MUTED, midtop=(centre.x, area.top + 2 * _DIAL_RADIUS + 10)
+    )

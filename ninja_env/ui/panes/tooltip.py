@@ -64,8 +64,6 @@ def draw_tooltip(picture: Picture, tip: Tip, mouse: tuple[int, int]) -> None:
         area.bottom = mouse[1] - gap
     # A separate `Picture` keeps the tooltip from hiding the spot that it describes.
     with Picture(picture.surface, picture.layout).pane(area.clamp(whole), theme.MUTED) as canvas:
-        for index, line in enumerate(lines):
-            colour = theme.ACCENT if index < len(title) else theme.TEXT
-            font.write(
-                canvas, line, colour, topleft=(_PADDING, _PADDING + index * font.LINE_HEIGHT)
-            )
+        font.write_lines(canvas, title, theme.ACCENT, topleft=(_PADDING, _PADDING))
+        top = _PADDING + len(title) * font.LINE_HEIGHT
+        font.write_lines(canvas, lines[len(title) :], theme.TEXT, topleft=(_PADDING, top))
