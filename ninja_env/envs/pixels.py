@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 from ninja_env.built_in import BUILT_IN_PIECES
 from ninja_env.engine import DungeonElement, FloorTile, Kinds, SettingError, brief, paint_cells
 
-_GAUGE_ROWS = 2
-
 Icon = NDArray[np.uint8]
 """8x8 pixels of red, green, blue and opacity."""
 
 CELL_PIXELS = 8
+_GAUGE_ROWS = 2
 _OPAQUE = 255
 _CLEAR = "."
 _PALETTE = {

@@ -1,4 +1,4 @@
-"""The base class of control schemes, and the plain one, which has a key for each action."""
+"""From keys to actions: which key is meant, the base class of schemes, and the plain scheme."""
 
 from __future__ import annotations
 
