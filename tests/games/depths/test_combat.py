@@ -7,7 +7,7 @@ from maps import of_type
 from ninja_env.engine.events import Injured, Missed
 from ninja_env.games.depths import buffs
 from ninja_env.games.depths.combat import hit_chance, strike
-from ninja_env.games.depths.items import armor, glyphs, weapons
+from ninja_env.games.depths.items import armor, weapons
 from ninja_env.games.depths.items.rings import TortoiseRing
 from ninja_env.games.depths.items.supplies import RiceBall
 
@@ -121,9 +121,9 @@ def test_the_kusarigama_may_slow(odds, expected):
 @pytest.mark.parametrize(
     ("glyph", "expected"),
     [
-        (glyphs.Thorns, (997, [], [])),
-        (glyphs.Frost, (1000, ["slowness"], [])),
-        (glyphs.Stone, (1000, [], ["ward"])),
+        (armor.Thorns, (997, [], [])),
+        (armor.Frost, (1000, ["slowness"], [])),
+        (armor.Stone, (1000, [], ["ward"])),
     ],
 )
 def test_a_glyph_answers_some_blows(glyph, expected):
