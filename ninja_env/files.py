@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import csv
 import hashlib
+import io
 import itertools
 import json
 import os
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,6 +20,7 @@ from ninja_env.engine import SettingError, brief
 _DRAFT_DIGITS = 8
 _DRAFT_STEM_LENGTH = 40
 _FINGERPRINT_DIGITS = 16
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class FileInUseError(PermissionError):
@@ -101,6 +104,19 @@ def write_bytes(path: str | os.PathLike[str], raw: bytes) -> None:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Write UTF-8 text atomically."""
     write_bytes(path, text.encode())
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    """Write a table in which no text can run as a spreadsheet's formula."""
+    with atomic_write(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+        csv.writer(text).writerows(map(_escape_formula, row) for row in rows)
+        text.detach()
+
+
+def _escape_formula(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell
 
 
 def printable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A check that holds for jobs wherever they run."""
+"""Helpers for jobs, wherever they run."""
 
 import time
 
@@ -6,6 +6,11 @@ import pytest
 
 from ninja_agents.jobs import run_jobs
 from ninja_env import SettingError
+
+
+def results(function, inputs, **where):
+    """Run jobs that each have one result."""
+    return list(run_jobs(lambda one: [function(one)], inputs, **where))
 
 
 def check_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, **where):
@@ -16,14 +21,10 @@ def check_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, **where):
             time.sleep(0.01)
         if kind == "fails":
             raise SettingError("as planned")
-        return kind
+        yield kind
 
-    kept = {}
-
-    def keep(index, result):
-        kept[index] = result
-        delivered.touch()
-
-    with pytest.raises(SettingError, match=r"^as planned$"):
-        run_jobs(job, ["ends", "fails", "endless"], on_result=keep, **where)
-    assert kept == {0: "ends"}
+    finished = run_jobs(job, ["ends", "fails", "endless"], **where)
+    assert next(finished) == "ends"
+    delivered.touch()
+    with pytest.raises(SettingError, match=r"^as planned"):
+        next(finished)

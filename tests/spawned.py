@@ -42,7 +42,7 @@ def subproc_vec_env(env_id):
     from stable_baselines3.common.vec_env import SubprocVecEnv
 
     spawn = {"vec_env_cls": SubprocVecEnv, "vec_env_kwargs": {"start_method": "spawn"}}
-    return make_vec_env(env_id, ENVS, SEED, env_kwargs=LIMIT, **spawn)
+    return make_vec_env(env_id, ENVS, SEED * 2**20, env_kwargs=LIMIT, **spawn)
 
 
 def _comparable(obs, rewards, dones, infos):

@@ -1,5 +1,6 @@
 """Programs and files of every release keep working. The samples were made by those releases."""
 
+import copy
 import dataclasses
 import json
 import shutil
@@ -93,6 +94,10 @@ def test_every_name_keeps_its_signature_its_bases_and_its_members(release, today
                 [name, kind, "..." if name in TUNED else default]
                 for name, kind, default in then["parameters"]
             ]
+        if path.endswith(".evaluate"):  # Without an id, it is still the maze unless a run has one.
+            then["parameters"][1][2] = "None"
+        if path.endswith(".MultiTaskEvaluation"):  # Only `evaluate` could ever make its arguments.
+            then["parameters"] = None
         assert breaks(then.get("parameters"), now.get("parameters")) == [], path
         assert now.get("value") == then.get("value"), path
         assert set(then.get("bases", ())) <= set(now.get("bases", ())), path
@@ -114,6 +119,8 @@ def test_every_command_keeps_its_flags(release, today):
         for option in TUNED if name == "train" else ():
             if (flag := "--" + option.replace("_", "-")) in then:
                 then[flag]["default"] = now[flag]["default"]
+        if name in ("evaluate", "watch", "dataset"):  # A trained run brings its own id.
+            then["--env"]["default"] = now["--env"]["default"]
         if name == "replay":  # It has come to take several files.
             then["argument 0"]["repeats"] = True
         assert {flag: now.get(flag) for flag in then} == then, name
@@ -122,11 +129,11 @@ def test_every_command_keeps_its_flags(release, today):
 
 def test_every_id_keeps_its_keywords_and_its_spaces(release, today):
     for env_id, then in release["ids"].items():
-        now = today["ids"][env_id]
+        now = copy.deepcopy(today["ids"][env_id])
         assert (now["limit"], now["layout"]) == (then["limit"], {**then["layout"], "hide": []})
         weights = now["settings"]["rewards"]
         newer = weights.keys() - then["settings"]["rewards"].keys()
-        assert {weights.pop(term) for term in newer} == {0}
+        assert {weights.pop(term) for term in newer} <= {0}
         assert {name: now["settings"][name] for name in then["settings"]} == then["settings"]
 
 

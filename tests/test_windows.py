@@ -4,10 +4,10 @@ import csv
 import errno
 import io
 import os
+import queue
 import re
 import shlex
 import sys
-from concurrent import futures
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,7 +21,7 @@ from ninja_agents.training import train
 from ninja_agents.training.learner import Learner
 from ninja_env.cli import main
 from ninja_env.files import atomic_write, write_text
-from ninja_env.processes.messages import Channel
+from ninja_env.processes.worker import Channel
 from ninja_env.shell import shell_command
 from tiny_runs import ROLLOUT, contents, same_weights, tiny
 
@@ -162,13 +162,14 @@ def test_waiting_for_a_worker_sleeps_where_ctrl_c_can_end_it(monkeypatch):
     assert naps == ["sleep", "sleep", "sleep", "read"]
 
 
-def test_waiting_for_a_pool_always_has_a_timeout(monkeypatch):
-    timeouts, wait = [], futures.wait
+def test_waiting_for_jobs_always_has_a_timeout(monkeypatch):
+    timeouts = []
 
-    def spy(pending, timeout=None, return_when=futures.ALL_COMPLETED):
-        timeouts.append(timeout)
-        return wait(pending, timeout, return_when)
+    class Spy(queue.Queue):
+        def get(self, timeout=None):
+            timeouts.append(timeout)
+            return super().get(timeout=timeout)
 
-    monkeypatch.setattr(futures, "wait", spy)
-    assert run_jobs(abs, [-1, -2], workers=2) == [1, 2]
+    monkeypatch.setattr("ninja_agents.jobs.SimpleQueue", Spy)
+    assert sorted(run_jobs(range, [1, 2], workers=2)) == [0, 0, 1]
     assert 0 < max(timeouts) < 1

@@ -1,16 +1,22 @@
 """Training runs small enough for a test."""
 
+import copy
 import signal
 
 import numpy as np
 import pytest
+import torch
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.logger import Logger
 
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.plan import Plan
+from ninja_agents.training.plan import RunPlan
 from trajectories import applicable
 
+STOCK = {"ppo": PPO, "maskable": MaskablePPO, "recurrent": RecurrentPPO}
 ROLLOUT = 64
 OPTIONS = {
     "steps": 6 * ROLLOUT,
@@ -20,7 +26,7 @@ OPTIONS = {
     "hidden": (16,),
     "validate_every": 3 * ROLLOUT,
     "validation_episodes": 4,
-    "threads": 1,
+    "cores": 1,
 }
 # Episodes are short, so that each rollout has some that end.
 SETTINGS = {"size": 7, "view": 5, "max_episode_steps": 12}
@@ -32,7 +38,27 @@ def tiny(settings=(), **options):
 
 
 def learner_of(config, **own_code):
-    return Learner(Plan.of(config, **own_code))
+    return Learner(RunPlan.of(config, **own_code))
+
+
+def one_rollout_each(config, monkeypatch):
+    """Our model and a stock one, after each has collected the same rollout with its own code."""
+    learner = learner_of(config)
+    ours = learner.model
+    with torch.no_grad():
+        for parameter in ours.policy.parameters():
+            parameter.add_(torch.randn_like(parameter) / parameter[0].numel() ** 0.5 / 4)
+    names = "n_steps batch_size n_epochs gamma gae_lambda ent_coef vf_coef policy_kwargs"
+    options = {name: getattr(ours, name) for name in [*names.split(), "learning_rate"]}
+    stock = STOCK[config.algorithm](type(ours.policy), copy.deepcopy(ours.env.unwrapped), **options)
+    stock.set_logger(Logger(None, []))
+    stock.policy.load_state_dict(ours.policy.state_dict())
+    for model in (ours, stock):
+        _, callback = model._setup_learn(config.steps)
+        model.collect_rollouts(model.env, callback, model.rollout_buffer, config.n_steps)
+        actions = iter(torch.from_numpy(ours.rollout_buffer.actions[..., 0]).long())
+        monkeypatch.setattr("torch.distributions.Categorical.sample", lambda _, a=actions: next(a))
+    return ours, stock
 
 
 def stopped(config, path, after, number=signal.SIGINT, **own_code):

@@ -1,7 +1,7 @@
 """Agents for ninja-env: baselines, PPO training and evaluation. Only training needs torch."""
 
 from ninja_agents.environments import make_vec_env
-from ninja_agents.sources import load
+from ninja_agents.spec import load
 from ninja_agents.text_agent import TextAgent
 
 __all__ = ["TextAgent", "load", "make_vec_env"]

@@ -1,15 +1,19 @@
-"""The base class of agents, and helpers that reach the envs inside a wrapper or a vector env."""
+"""The base class of agents, their access to envs, and what makes their play repeat exactly."""
 
 from __future__ import annotations
 
+import random
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import masks_of
@@ -31,13 +35,13 @@ class Agent(ABC):
         privileged: Whether it reads the whole map from the env, not only the observation.
         holds_env: Whether a user's code was handed the env, and so could have changed the game.
         reads_masks: False if it never asks its env for action masks.
-        source: What `load` built it from, so that an evaluation can build it for its own env.
+        spec: What `load` built it from, so that an evaluation can build it for its own env.
     """
 
     privileged = False
     holds_env = False
     reads_masks = True
-    source: Any = None
+    spec: Any = None
 
     def __init__(self, env: Any) -> None:
         self.env = env
@@ -77,7 +81,7 @@ class Agent(ABC):
         if given is not None:
             return np.atleast_2d(np.asarray(given, np.bool_))
         if isinstance(self.env, gym.Env):
-            return np.atleast_2d(each_env(self.env, "action_masks")[0]())
+            return np.atleast_2d(self.env.get_wrapper_attr("action_masks")())
         return masks_of(each_env(self.env, "game"))
 
     def is_batch(self, obs: Any) -> bool:
@@ -117,3 +121,37 @@ def spaces_of(env: Any) -> tuple[Any, Any]:
     if isinstance(env, gym.vector.VectorEnv):
         return env.single_observation_space, env.single_action_space
     return env.observation_space, env.action_space
+
+
+def seed_generators(seed: int) -> None:
+    """Seed the global random generators, which a user's code is likely to use."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed % 2**32)
+
+
+@contextmanager
+def global_generators_kept() -> Iterator[None]:
+    """Put back the generators that `seed_generators` seeds."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state(legacy=False))
+        if (torch := sys.modules.get("torch")) is not None:
+            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
+            stack.enter_context(torch.random.fork_rng(range(gpus), device_type="cuda"))
+        else:  # An agent may be the first to import it.
+            stack.callback(lambda: "torch" in sys.modules and sys.modules["torch"].seed())
+        yield
+
+
+@contextmanager
+def limited_threads(for_torch: int = 1) -> Iterator[None]:
+    """Fix the threads, because threaded sums round differently and could change an action."""
+    with ExitStack() as stack:
+        if (torch := sys.modules.get("torch")) is not None:
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(for_torch)
+        # NumPy's idle threads would spin on the cores that torch needs.
+        stack.enter_context(threadpool_limits(1, user_api="blas"))
+        yield

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import inspect
-import random
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Text
 from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Prediction, spaces_of
+from ninja_agents.agent import Agent, Prediction, seed_generators, spaces_of
 from ninja_env import SettingError
+from ninja_env.envs import TEXT, NinjaEnv
 from ninja_env.importing import import_users_module
 
 
@@ -50,13 +50,8 @@ class CustomAgent(Agent):
         self.privileged = bool(getattr(self._policy, "privileged", False))
 
     def seed(self, seed: int) -> None:
-        """Seed every random number generator that the user's code is likely to use."""
-        short_seed = seed % 2**32
-        random.seed(seed)
-        np.random.seed(short_seed)
+        seed_generators(seed)
         self.env.action_space.seed(seed)
-        if "torch" in sys.modules:
-            sys.modules["torch"].manual_seed(short_seed)
         if callable(getattr(self._policy, "seed", None)):
             self._policy.seed(seed)
 
@@ -87,20 +82,6 @@ class CustomAgent(Agent):
         # A user's agent may keep something else under that name.
         exchanges = kept if isinstance(kept, list | tuple) else ()
         return tuple(each for each in exchanges if isinstance(each, Mapping))
-
-
-@contextmanager
-def global_generators_kept() -> Iterator[None]:
-    """Put back the generators that `CustomAgent.seed` seeds."""
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state(legacy=False))
-        if (torch := sys.modules.get("torch")) is not None:
-            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
-            stack.enter_context(torch.random.fork_rng(range(gpus), device_type="cuda"))
-        else:  # An agent may be the first to import it.
-            stack.callback(lambda: "torch" in sys.modules and sys.modules["torch"].seed())
-        yield
 
 
 def import_callable(name: str) -> Callable[..., Any]:
@@ -135,6 +116,35 @@ def could_play(target: Any) -> bool:
 def takes_env(target: Any) -> bool:
     """Whether a user's function or class makes an agent from the env."""
     return parameter_names(target)[:1] == ["env"]
+
+
+def traits_of(target: Any) -> dict[str, Any]:
+    """Return the fields of an `AgentSpec` that a user's function, class or object reveals."""
+    traits: dict[str, Any] = {"privileged": bool(getattr(target, "privileged", False))}
+    if getattr(target, "obs_mode", None) == TEXT:
+        traits["observation"] = {"obs_mode": TEXT}
+    if not takes_env(target) and any(map(_reads_an_env, _held_by(target))):
+        traits["warning"] = (
+            "It holds an env of its own, which is not the one that is played. To read that one, "
+            "write a function or a class whose first parameter is env."
+        )
+    return traits
+
+
+def _held_by(target: Any) -> list[Any]:
+    """Return an object and its attributes, or the variables that a function uses."""
+    target = getattr(target, "__self__", target)
+    if inspect.isfunction(target):
+        with suppress(ValueError):  # A variable may not be set yet.
+            variables = inspect.getclosurevars(target)
+            return [*variables.nonlocals.values(), *variables.globals.values()]
+    return [target, *getattr(target, "__dict__", {}).values()]
+
+
+def _reads_an_env(thing: Any) -> bool:
+    if isinstance(thing, Agent):
+        return thing.privileged
+    return isinstance(thing, gym.Env) and isinstance(thing.unwrapped, NinjaEnv)
 
 
 def name_of(target: Any) -> str:

@@ -1,16 +1,27 @@
-"""Making the envs that agents train on, and checking the keywords for them."""
+"""Making the envs that agents train on, and checking their keywords and their levels."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ninja_agents.extras import require_extra
-from ninja_env.engine import known_names
-from ninja_env.envs import DEFAULT_ID, STEP_LIMIT, keywords_of, self_contained
+from ninja_env.engine import MAX_SEED, Game, known_names, whole_number
+from ninja_env.envs import (
+    DEFAULT_ID,
+    NO_LIMIT,
+    PRESETS,
+    STEP_LIMIT,
+    Preset,
+    keywords_of,
+    register_presets,
+    self_contained,
+)
 
 if TYPE_CHECKING:
     from ninja_agents.vec_env import NinjaVecEnv
+
+_STREAMS_PER_SEED = 2**20  # more than a vector env can have envs
 
 
 def make_vec_env(
@@ -23,8 +34,8 @@ def make_vec_env(
 ) -> NinjaVecEnv:
     """Make the native Stable-Baselines3 vector env.
 
-    At its first reset, env ``i`` is seeded with ``seed + i``. The envs are spread over
-    ``workers`` processes, of which this is one.
+    At its first reset, env ``i`` is seeded with ``seed * 2**20 + i``, so different seeds share no
+    levels. The envs are spread over ``workers`` processes, of which this is one.
     """
     require_extra("train")
     from ninja_agents.vec_env import NinjaVecEnv
@@ -32,8 +43,14 @@ def make_vec_env(
     limit = settings.pop(STEP_LIMIT, None)
     env = NinjaVecEnv(n_envs, limit, workers=workers, preset=env_id, **settings)
     if seed is not None:
-        env.seed(seed)
+        env.seed(whole_number("seed", seed, 0, MAX_SEED) * _STREAMS_PER_SEED % (MAX_SEED + 1))
     return env
+
+
+def make_known(preset: Preset) -> None:
+    """Register an id in a worker, which has not run the script that registered it."""
+    PRESETS.setdefault(preset.id, preset)
+    register_presets()
 
 
 def portable_settings(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,3 +61,20 @@ def portable_settings(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any
     """
     known_names("keyword", settings, [*keywords_of(env_id), STEP_LIMIT])
     return self_contained(env_id, settings)
+
+
+def impossible_seeds(game: Game, seeds: Iterable[int], step_limit: int) -> dict[str, list[int]]:
+    """Reset a game with each seed, and list the impossible ones under the game's own reasons."""
+    found: dict[str, list[int]] = {}
+    if type(game).why_impossible is Game.why_impossible:
+        return found
+    for seed in seeds:
+        game.reset(seed)
+        if reason := game.why_impossible(None if step_limit == NO_LIMIT else step_limit):
+            found.setdefault(reason, []).append(seed)
+    return found
+
+
+def describe_impossible(count: int, total: int, what: str, reason: str) -> str:
+    """Return the warning for some impossible levels."""
+    return f"{count:,} of {total:,} {what} ({count / total:.1%}) cannot be won: {reason}"

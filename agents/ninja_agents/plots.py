@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 from matplotlib import rc_context, rcdefaults, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter, ScalarFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from ninja_agents.measure import RATE, Measure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
@@ -42,41 +44,33 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-class Point(NamedTuple):
-    """A rate at some ``x``, and its interval if it has one."""
+class DataPoint(NamedTuple):
+    """A value at some ``x``, and its interval if it has one."""
 
     x: float
-    rate: float
+    y: float
     interval: tuple[float, float] | None = None
 
 
-Curves: TypeAlias = Mapping[str, Sequence[Point | tuple[float, float]]]
+Curves: TypeAlias = Mapping[str, Sequence[DataPoint | tuple[float, float]]]
 """The points of each curve, by the curve's name."""
 
 
-def learning_curves(curves: Curves, *, of_scores: bool = False) -> Axes:
-    """Plot each run's validation win rate, or else each of one run's scores, against the steps."""
+def learning_curves(curves: Curves, measure: Measure) -> Axes:
+    """Plot each run's measure in validation against the steps."""
     with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
-        _draw_curves(axes, curves)
-        axes.set(xlabel="Training steps", ylabel="Validation win rate")
-        if of_scores:
-            axes.set_ylabel("Mean validation score")
-            axes.yaxis.set_major_formatter(ScalarFormatter())
-            axes.autoscale(axis="y")
+        _draw_curves(axes, curves, measure)
+        axes.set(xlabel="Training steps", ylabel=f"Validation {measure.label}")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         return axes
 
 
-def learning_curve_png(curves: Curves, *, of_scores: bool = False) -> bytes:
-    return png_of(learning_curves(curves, of_scores=of_scores))
-
-
-def win_rate_curves(curves: Curves, label: str, ticks: Sequence[float] = ()) -> Axes:
-    """Plot win rates against some number, with a band for their intervals."""
+def curves_of(curves: Curves, measure: Measure, label: str, ticks: Sequence[float] = ()) -> Axes:
+    """Plot a measure against some number, with a band for its intervals."""
     with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
-        _draw_curves(axes, curves)
-        axes.set(xlabel=_label(label, 2 * _LONGEST_LABEL), ylabel="Win rate")
+        _draw_curves(axes, curves, measure)
+        axes.set(xlabel=_label(label, 2 * _LONGEST_LABEL), ylabel=measure.label.capitalize())
         if ticks:
             if min(ticks) > 0 and max(ticks) >= _LOGARITHMIC_RATIO * min(ticks):
                 axes.set_xscale("log")
@@ -86,7 +80,7 @@ def win_rate_curves(curves: Curves, label: str, ticks: Sequence[float] = ()) -> 
         return axes
 
 
-def win_rate_bars(curves: Curves, label: str, categories: Sequence[str]) -> Axes:
+def bars_of(curves: Curves, measure: Measure, label: str, categories: Sequence[str]) -> Axes:
     """Plot a group of bars for each category. A point's ``x`` is the index of its category."""
     labels = [_label(category) for category in categories]
     is_crowded = len(labels) * max(map(len, labels)) > _MOST_LETTERS_ACROSS
@@ -95,7 +89,7 @@ def win_rate_bars(curves: Curves, label: str, categories: Sequence[str]) -> Axes
         width, handles = 0.8 / len(curves), {}
         for index, (name, points) in enumerate(curves.items()):
             shift = (index - (len(curves) - 1) / 2) * width
-            for x, rate, interval in (Point(*point) for point in points):
+            for x, rate, interval in (DataPoint(*point) for point in points):
                 handles[name] = axes.bar(
                     x + shift,
                     rate,
@@ -110,8 +104,10 @@ def win_rate_bars(curves: Curves, label: str, categories: Sequence[str]) -> Axes
                     axes.plot([x + shift] * 2, interval, color=_INK, linewidth=1)
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(range(len(labels)), labels, **(slant if is_crowded else {}))
-        axes.set(xlabel=_label(label), ylabel="Win rate", xlim=(-0.6, len(labels) - 0.4))
-        _finish(axes, handles)
+        axes.set(
+            xlabel=_label(label), ylabel=measure.label.capitalize(), xlim=(-0.6, len(labels) - 0.4)
+        )
+        _finish(axes, handles, measure)
         axes.grid(visible=False, axis="x")
         return axes
 
@@ -119,14 +115,15 @@ def win_rate_bars(curves: Curves, label: str, categories: Sequence[str]) -> Axes
 def performance_profiles(curves: Curves) -> Axes:
     """Plot the share of each method's scores that are above each win rate, as steps."""
     with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
-        _draw_curves(axes, curves, as_steps=True)
+        _draw_curves(axes, curves, RATE, as_steps=True)
         axes.set(xlabel="Win rate", ylabel="Share of scores above it", xlim=(0, 1.01))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         return axes
 
 
-def win_rate_dots(
+def dots_of(
     rates: Mapping[str, tuple[float, tuple[float, float] | None]],
+    measure: Measure,
     what: str,
     names: Sequence[str] = (),
 ) -> Axes:
@@ -138,9 +135,11 @@ def win_rate_dots(
                 axes.plot(interval, (row, row), color=colour, marker="|", markersize=8)
             axes.plot(rate, row, color=colour, marker="o", markersize=4)
         axes.set_yticks(range(len(rates)), [_label(name) for name in rates])
-        axes.set(xlim=(-0.02, 1.02), ylim=(len(rates) - 0.5, -0.5))
+        axes.set_ylim(len(rates) - 0.5, -0.5)
         axes.set_xlabel(f"{what}, with its 95% interval")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        if measure.is_rate:
+            axes.set_xlim(-0.02, 1.02)
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
         return axes
@@ -164,13 +163,13 @@ def _our_style() -> Iterator[None]:
         yield
 
 
-def _draw_curves(axes: Axes, curves: Curves, as_steps: bool = False) -> None:
+def _draw_curves(axes: Axes, curves: Curves, measure: Measure, as_steps: bool = False) -> None:
     """Draw the curves. An empty one still uses up a colour, so colours match between plots."""
     handles = {}
     for index, (name, points) in enumerate(curves.items()):
         if not points:
             continue
-        xs, rates, intervals = zip(*(Point(*point) for point in points), strict=True)
+        xs, rates, intervals = zip(*(DataPoint(*point) for point in points), strict=True)
         colour = COLOURS[index % len(COLOURS)]
         (handles[name],) = axes.plot(
             xs,
@@ -189,10 +188,10 @@ def _draw_curves(axes: Axes, curves: Curves, as_steps: bool = False) -> None:
             )
             step: Any = "post" if as_steps else None
             axes.fill_between(xs, lows, highs, step=step, color=colour, alpha=0.16, linewidth=0)
-    _finish(axes, handles)
+    _finish(axes, handles, measure)
 
 
-def _finish(axes: Axes, handles: Mapping[str, Any]) -> None:
+def _finish(axes: Axes, handles: Mapping[str, Any], measure: Measure) -> None:
     """Add the legend, and the scale of rates."""
     if handles:
         legend = axes.legend(
@@ -203,8 +202,9 @@ def _finish(axes: Axes, handles: Mapping[str, Any]) -> None:
             text.set_text(_label(name))
         figure = _figure_of(axes)
         figure.set_figheight(max(figure.get_figheight(), 0.8 + _LEGEND_ROW_INCHES * len(handles)))
-    axes.set_ylim(-0.02, 1.02)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if measure.is_rate:
+        axes.set_ylim(-0.02, 1.02)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid()
 
 

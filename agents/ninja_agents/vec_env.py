@@ -16,6 +16,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnvStepReturn,
 )
 
+from ninja_env.engine import Batch, copy_into
 from ninja_env.envs import NinjaEnv, copy_of, make_batch, refuse_options
 
 TIMEOUT = "TimeLimit.truncated"
@@ -30,7 +31,6 @@ class NinjaVecEnv(VecEnv):
     """
 
     only_last_infos = False
-    _start_time = time.time()  # for an env in an earlier checkpoint
 
     def __init__(
         self, num_envs: int, max_episode_steps: int | None, /, *, workers: int = 1, **settings: Any
@@ -85,6 +85,15 @@ class NinjaVecEnv(VecEnv):
     def configure(self, **rules: Any) -> None:
         """Change the rules, ``rewards`` or ``max_episode_steps`` from each game's next reset on."""
         self.env_batch.configure(rules)
+
+    def restore(self, saved: Batch) -> None:
+        """Go on from a copy of the batch of an env like this one."""
+        self.reset()
+        ours, theirs = self.env_batch.batch.__getstate__(), saved.__getstate__()
+        for game, other in zip(ours["_games"], theirs.pop("_games"), strict=True):
+            copy_into(other, game)
+        del theirs["buffer"], theirs["_prefetcher"]  # Each step fills these anew.
+        self.env_batch.batch.__setstate__(theirs)
 
     def close(self) -> None:
         self.env_batch.close()

@@ -7,18 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from ninja_env.cli.options import (
     SEED,
     SPLIT,
-    env_option,
+    env_of_runs_option,
+    greedy_option,
     level_option,
     set_option,
+    trust_option,
     with_level,
     with_split,
 )
 from ninja_env.engine import MAX_SEED, SettingError, whole_number
+from ninja_env.envs import DEFAULT_ID
 
 _MOST_EPISODES = 1_000_000
 
@@ -32,26 +34,24 @@ _MOST_EPISODES = 1_000_000
     metavar="N",
     help="How many episodes the agent plays. With replays, take at most this many.",
 )
-@env_option
+@env_of_runs_option
 @set_option
 @level_option
 @click.option("--split", type=SPLIT, help="The levels to draw from.  [default: train]")
 @click.option("--seed", type=SEED, metavar="N", help="The agent's first seed.  [default: 0]")
-@click.option(
-    "--greedy/--sampled",
-    default=False,
-    help="Take the likeliest action, or sample one with the episode's seed.  [default: sampled]",
-)
+@greedy_option
+@trust_option
 def command(
     sources: tuple[str, ...],
     name: str,
     episodes: int | None,
-    env_id: str,
+    env_id: str | None,
     settings: dict[str, Any],
     level: Path | None,
     split: str | None,
     seed: int | None,
     greedy: bool,
+    trust: bool,
 ) -> None:
     """Write a Minari data set, for offline RL and imitation.
 
@@ -72,13 +72,13 @@ def command(
     keywords = with_level(settings, level)
     if split is not None:
         keywords = with_split(keywords, split, split)
-    agents = [source for source in sources if not datasets.names_replays(source, env_id)]
+    agents = [
+        source for source in sources if not datasets.names_replays(source, env_id or DEFAULT_ID)
+    ]
     if not agents:
         if greedy or seed is not None:
             raise SettingError("--seed and --greedy are for an agent: leave them out for replays.")
-        source = click.get_current_context().get_parameter_source("env_id")
-        asked_id = None if source is ParameterSource.DEFAULT else env_id
-        played = datasets.recorded_in(sources, asked_id, keywords, episodes)
+        played = datasets.recorded_in(sources, env_id, keywords, episodes)
     elif len(sources) > 1:
         raise SettingError(f"{agents[0]} is not a replay: give one agent, or only replays.")
     elif episodes is None:
@@ -88,7 +88,7 @@ def command(
     else:
         first = whole_number("--seed", seed or 0, 0, MAX_SEED - episodes + 1)
         seeds = range(first, first + episodes)
-        played = datasets.played_by(agents[0], env_id, keywords, seeds, greedy)
+        played = datasets.played_by(agents[0], env_id, keywords, seeds, greedy, trust)
     for reason, count in played.left_out.items():
         click.echo(f"Left out {count:,} {reason}.")
     with click.progressbar(

@@ -2,25 +2,94 @@
 
 from __future__ import annotations
 
+import re
+import sys
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from ninja_env.cli.evaluating import (
-    FAILED_STATUS,
-    OUT_FOLDER,
-    announce,
-    evaluation_options,
-    evaluator_for,
+from ninja_env.cli.options import (
+    SPLIT,
+    env_of_runs_option,
+    greedy_option,
+    level_option,
+    parse_value,
+    set_option,
+    trust_option,
+    with_level,
+    with_split,
 )
-from ninja_env.cli.sweeps import parse_sweep
-from ninja_env.engine import SettingError
+from ninja_env.engine import SettingError, brief
+
+_MULTIPLE = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*\*\s*([\w.]+)")
+FAILED_STATUS = 1
+OUT_FOLDER = click.Path(file_okay=False, writable=True, path_type=Path)
+
+_OPTIONS = (
+    set_option,
+    level_option,
+    click.option(
+        "--seeds",
+        default="0:1000",
+        show_default=True,
+        metavar="SEEDS",
+        help="A range that excludes its end, a list such as 3,8,20:30, or a file of seeds.",
+    ),
+    click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]"),
+    greedy_option,
+    click.option(
+        "--regret/--no-regret",
+        default=True,
+        show_default=True,
+        help="On Tiny, solve each level and report how much chance of winning each agent gave up.",
+    ),
+    click.option(
+        "--workers", default=1, show_default=True, metavar="N", help="Play on this many processes."
+    ),
+    click.option(
+        "--move-seconds",
+        type=float,
+        metavar="S",
+        help="The longest that an isolated agent may take for a move.  [default: 1]",
+    ),
+    click.option(
+        "--memory-mb",
+        type=int,
+        metavar="MB",
+        help="The most memory that an isolated agent may use.  [default: 2048]",
+    ),
+    click.option("--resume", is_flag=True, help="Play only the episodes that --out lacks."),
+    click.option(
+        "--overwrite", is_flag=True, help="Drop the episodes in --out of an unfinished evaluation."
+    ),
+    trust_option,
+)
+
+
+def evaluation_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that ``evaluate`` and ``grade`` share."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def call(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """Call ``evaluate`` or ``grade`` with the command's options."""
+    from ninja_agents.evaluation import AgentWarning
+
+    settings = with_level(options.pop("settings"), options.pop("level"))
+    settings = with_split(settings, options.pop("split"), "test")
+    options |= {"split": settings.pop("split"), "progress": sys.stderr.isatty()}
+    with warnings.catch_warnings(action="ignore", category=AgentWarning):  # The tables have them.
+        return function(*arguments, settings=settings, **options)
 
 
 @click.command("evaluate")
 @click.argument("agents", metavar="[NAME=]AGENT...", nargs=-1, required=True)
+@env_of_runs_option
 @evaluation_options
 @click.option(
     "--sweep",
@@ -50,15 +119,7 @@ from ninja_env.engine import SettingError
     help="Write the results, a report, tables and plots here, replacing earlier ones.",
 )
 @click.option("--replays", is_flag=True, help="Also write a replay of every episode. Needs --out.")
-def command(
-    agents: tuple[str, ...],
-    env_id: str,
-    sweep: dict[str, list[Any]] | None,
-    suite: str | None,
-    out: Path | None,
-    replays: bool,
-    **options: Any,
-) -> int:
+def command(agents: tuple[str, ...], **options: Any) -> int:
     """Compare agents on the same levels and dice.
 
     An AGENT is a built-in one such as random, planner or pretrained, a run folder, a .safetensors
@@ -66,37 +127,50 @@ def command(
     `ninja-env list` shows each id's built-in agents. Agents with the same NAME are runs of one
     method.
 
-    Opening an SB3 .zip can run code, so open only those you trust. A run folder is read through
-    its .safetensors file, which cannot.
+    Without --trust, a trained agent's files run no code but that of your working folder.
 
     The exit status is 1 if an agent failed or tampered with its env.
     """
-    from ninja_agents.evaluation import MultiTaskEvaluation, plan_tasks, tasks_for
+    from ninja_agents.evaluation import Evaluation, evaluate
 
-    if replays and out is None:
-        raise SettingError("--replays needs a folder to write to: add --out DIR.")
-    evaluator, settings = evaluator_for(out=out, **options)
-    is_default = (
-        click.get_current_context().get_parameter_source("env_id") is ParameterSource.DEFAULT
-    )
-    tasks = tasks_for(None if is_default else env_id, settings, sweep, suite)
-    planned = None if tasks is None else plan_tasks(evaluator, agents, tasks)
-    if planned is None:
-        plans = [evaluator.plan(agents, env_id, settings)]
-        plans[0].require_an_agent()
-    else:
-        plans = list(planned.plans.values())
-        for failure in planned.failures:
-            click.echo(failure, err=True)
-    announce(plans)
-    with evaluator.holding_out():
-        played = evaluator.play(plans)
-        if planned is None:
-            played[0].require_an_agent()
-        evaluation = played[0] if planned is None else MultiTaskEvaluation(planned, played)
-        evaluation.show()
-        if out is not None:
-            out = evaluation.save(out, replays=replays)
-            files = "episodes.csv, summary.json, report.html, tables and plots"
-            click.echo(f"\nWrote {files} in {out}")
-    return FAILED_STATUS if evaluation.has_failures else 0
+    results = call(evaluate, agents, keep_going=True, **options)
+    if isinstance(results, Evaluation) and len(results.load_failures) == len(results.sources):
+        raise SettingError("\n".join(results.load_failures.values()))
+    results.show()
+    if results.saved_in is not None:
+        files = "episodes.csv, summary.json, report.html, tables and plots"
+        click.echo(f"\nWrote {files} in {results.saved_in}")
+    return FAILED_STATUS if results.has_failures else 0
+
+
+def parse_sweep(assignments: tuple[str, ...]) -> dict[str, list[Any]] | None:
+    """Parse ``size=11,15`` and ``max_episode_steps=15*size`` as each keyword's values."""
+    sweep: dict[str, list[Any]] = {}
+    for assignment in assignments:
+        key, _, text = (part.strip() for part in assignment.partition("="))
+        if not key or not text:
+            raise SettingError(
+                f"--sweep {brief(assignment)}: write KEY=VALUES, such as size=11,15,21."
+            )
+        if key in sweep:
+            raise SettingError(f"--sweep has {key} twice: list all its values in one.")
+        multiple = _MULTIPLE.fullmatch(text)
+        sweep[key] = _values(text) if multiple is None else _multiples(sweep, *multiple.groups())
+    return sweep or None
+
+
+def _values(text: str) -> list[Any]:
+    if "[" in text or "{" in text:  # Some commas are inside a value, or the whole is a list.
+        whole = parse_value(text)
+        return list(whole) if isinstance(whole, list | tuple) else [whole]
+    return [parse_value(part.strip()) for part in text.split(",") if part.strip()]
+
+
+def _multiples(sweep: dict[str, list[Any]], factor: str, key: str) -> list[int]:
+    values = sweep.get(key, [None])
+    try:
+        return [round(float(factor) * value) for value in values]
+    except (TypeError, ValueError, OverflowError):
+        raise SettingError(
+            f"--sweep {factor}*{key} needs an earlier --sweep that gives {key} some numbers."
+        ) from None

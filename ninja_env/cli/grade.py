@@ -7,14 +7,8 @@ from typing import Any
 
 import click
 
-from ninja_env.cli.evaluating import (
-    FAILED_STATUS,
-    OUT_FOLDER,
-    announce,
-    evaluation_options,
-    evaluator_for,
-)
-from ninja_env.files import printable
+from ninja_env.cli.evaluate import FAILED_STATUS, OUT_FOLDER, call, evaluation_options
+from ninja_env.cli.options import env_option
 
 
 @click.command("grade")
@@ -27,8 +21,9 @@ from ninja_env.files import printable
     metavar="DIR",
     help="Write marks.csv and the pages of feedback here, replacing earlier ones.",
 )
+@env_option
 @evaluation_options
-def command(folder: Path, env_id: str, out: Path, **options: Any) -> int:
+def command(folder: Path, **options: Any) -> int:
     """Mark each .py, .safetensors and SB3 .zip file in FOLDER.
 
     Each submission plays the same seeds, in a process that gets only observations and masks. This
@@ -36,21 +31,9 @@ def command(folder: Path, env_id: str, out: Path, **options: Any) -> int:
 
     The exit status is 1 if a submission failed. The marks are written all the same.
     """
-    from ninja_agents.evaluation import Marks, find_submissions
+    from ninja_agents.evaluation import grade
 
-    submissions, others = find_submissions(folder)
-    Marks.require_writable(out)
-    # A student opens a file of data by its bare name, as if the agent ran in its own folder.
-    options["working_folder"] = str(folder.absolute())
-    evaluator, settings = evaluator_for(out=out, isolate=True, **options)
-    for path in others:
-        click.echo(f"Skipped {printable(path.name)}: it is no agent's file.", err=True)
-    plan = evaluator.plan(submissions, env_id, settings)
-    announce([plan])
-    with evaluator.holding_out():
-        (evaluation,) = evaluator.play([plan])
-        marks = Marks(evaluation, folder)
-        marks.show()
-        out = marks.save(out, evaluator.workers)
-    click.echo(f"\nWrote marks.csv and a page of feedback for each submission in {out}")
-    return FAILED_STATUS if evaluation.has_failures else 0
+    marks = call(grade, folder, **options)
+    marks.show()
+    click.echo(f"\nWrote marks.csv and a page of feedback for each submission in {marks.saved_in}")
+    return FAILED_STATUS if marks.has_failures else 0

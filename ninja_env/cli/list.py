@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ninja_agents.sources import agent_words
+from ninja_agents.spec import agent_words
 from ninja_env.envs import PRESETS, STEP_LIMIT, NinjaEnv, find_preset, step_limit_for
 
 _WIDTH = 100

@@ -59,7 +59,7 @@ def parse_value(text: str) -> Any:
     for parse in (json.loads, ast.literal_eval):
         try:
             value = parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError):
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
         is_whole = isinstance(value, float) and value.is_integer() and "e" in text.lower()
         return int(value) if is_whole else value
@@ -114,20 +114,33 @@ level_option = click.option(
 )
 
 
-def id_option(find: Callable[[str], Any]) -> Callable[..., Any]:
-    """Make ``--env``. It passes on the ``reference`` of what ``find`` returns for the id."""
+def id_option(find: Callable[[str], Any], of_runs: bool = False) -> Callable[..., Any]:
+    """Make ``--env``. It passes on the ``reference`` of what ``find`` returns for the id.
+
+    With ``of_runs``, it passes on ``None`` if it is left out, so that trained runs can choose.
+    """
+    default = f"a run's own id and rules, or else {DEFAULT_ID}" if of_runs else DEFAULT_ID
     return click.option(
         "--env",
         "env_id",
-        default=DEFAULT_ID,
-        show_default=True,
+        default=None if of_runs else DEFAULT_ID,
         metavar="ID",
-        callback=lambda _context, _option, name: find(name).reference,
-        help="An environment id from `ninja-env list`, or module:Id for your own.",
+        callback=lambda _context, _option, name: None if name is None else find(name).reference,
+        help=f"An id from `ninja-env list`, or module:Id for your own.  [default: {default}]",
     )
 
 
-env_option = id_option(find_preset)
+env_option, env_of_runs_option = id_option(find_preset), id_option(find_preset, of_runs=True)
+trust_option = click.option(
+    "--trust",
+    is_flag=True,
+    help="Let the files of a trained agent run code from outside the working folder.",
+)
+greedy_option = click.option(
+    "--greedy/--sampled",
+    default=False,
+    help="Take the likeliest action, or sample one with the episode's seed.  [default: sampled]",
+)
 set_option = click.option(
     "--set",
     "settings",

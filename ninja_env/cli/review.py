@@ -33,15 +33,15 @@ def review(setup: Setup, seed: int, actions: Sequence[int]) -> list[Remark]:
 
 def _rival(setup: Setup, seed: int) -> Remark:
     """Play the episode that ``ninja-env watch pretrained`` would show."""
-    from ninja_agents.sources import find_agent
+    from ninja_agents.spec import locate_agent
     from ninja_agents.trained import PRETRAINED, pretrained_path
 
     env_id = setup.env_id
-    source = find_agent(pretrained_path(env_id), env_id)
-    keywords = {**source.observation, **setup.keywords, STEP_LIMIT: None}
+    spec = locate_agent(pretrained_path(env_id), env_id).opened(env_id)
+    keywords = {**spec.observation, **setup.keywords, STEP_LIMIT: None}
 
     def controller(env: gym.Env[Any, Any]) -> AgentController:
-        return AgentController(PRETRAINED, source.build(env), env, deterministic=False)
+        return AgentController(PRETRAINED, spec.build(env), env, deterministic=False)
 
     with closing(make_env(env_id, keywords)) as env:
         agent, (observation, _) = controller(env), env.reset(seed=seed)

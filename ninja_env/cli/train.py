@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,24 +10,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ninja_agents.training import (
-    RunFolder,
-    Task,
-    TrainConfig,
-    TrainingStopped,
-    follows_torchrun,
-    read_toml,
-    run_training,
-    seed_folder,
-    train_seeds,
-)
-from ninja_env.cli.options import id_option, parse_value, set_option
-from ninja_env.engine import LEVEL_KEYWORDS, SettingError, brief
-from ninja_env.envs import has_text_levels, overlaid
+from ninja_agents import training
+from ninja_agents.training import EnvFactory, RunFolder, TrainConfig
+from ninja_env.cli.options import id_option, parse_value, set_option, trust_option
+from ninja_env.engine import SettingError, brief
+from ninja_env.envs import overlaid
 from ninja_env.shell import shell_command
 
 _SIGNAL_STATUS = 128
-_LONGEST_VALUE = 2000
 
 
 def _parse_number(text: Any) -> Any:
@@ -59,7 +48,7 @@ def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @click.command("train")
-@id_option(Task.find)
+@id_option(EnvFactory.find)
 @set_option
 @click.option(
     "--out",
@@ -67,13 +56,9 @@ def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
     metavar="DIR",
     help="The run's folder.  [default: a new one in runs/]",
 )
-@click.option(
-    "--resume",
-    is_flag=True,
-    help="Go on from the last checkpoint in --out. Opening a checkpoint can run code, so resume "
-    "only runs that you trust.",
-)
+@click.option("--resume", is_flag=True, help="Go on from the last checkpoint in --out.")
 @click.option("--overwrite", is_flag=True, help="Replace the run that is in --out.")
+@trust_option
 @click.option(
     "--config",
     "config_file",
@@ -106,6 +91,7 @@ def command(
     out: Path | None,
     resume: bool,
     overwrite: bool,
+    trust: bool,
     config_file: Path | None,
     seeds: str | None,
     workers: int | None,
@@ -116,14 +102,14 @@ def command(
 
     The defaults below are those of Maze. Each id has its own.
     """
-    if seeds is None and follows_torchrun():
+    if seeds is None and training.follows_torchrun():
         return
     given = {
         name: value
         for name, value in flags.items()
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT
     }
-    values = _merged(read_toml(config_file) if config_file else {}, given)
+    values = _merged(training.read_toml(config_file) if config_file else {}, given)
     if resume and (out is None or overwrite):
         raise SettingError("--resume needs the run's folder as --out, and no --overwrite.")
     if seeds is None and (workers is not None or ray_address is not None):
@@ -133,55 +119,34 @@ def command(
 
     listed = [] if seeds is None else _parse_seeds(seeds)
     if resume and out is not None:
-        folders = [seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
+        folders = [training.seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
         begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
-        shortest = min((folder.read_config() for folder in begun), key=lambda run: run.steps)
-        config = shortest.resumed_with(overlaid({"settings": shortest.settings}, values))
+        shortest = min((folder.read_config(trust) for folder in begun), key=lambda run: run.steps)
+        config = shortest.resumed_with(values)
     else:
         config = TrainConfig.from_mapping(values)
     out = out or RunFolder.next_unused(config).path
-    again = ["ninja-env", "train", "--resume", "--out", str(out)]
+    again = ["ninja-env", "train", "--resume", "--out", str(out), *["--trust"] * trust]
     try:
-        if seeds is None:
-            folders = [RunFolder(out)]
-            run_training(config, folders[0], resuming=resume, overwrite=overwrite)
-        else:
+        if seeds is not None:
             again += ["--seeds", seeds]
-            folders = train_seeds(
-                config,
-                listed,
-                out,
-                workers=workers,
-                ray_address=ray_address,
-                resume=resume,
-                overwrite=overwrite,
-            )
-    except TrainingStopped as stop:
+            how = {"workers": workers, "ray_address": ray_address, "resume": resume, "trust": trust}
+            folders = training.train_seeds(config, listed, out, overwrite=overwrite, **how)  # type: ignore[arg-type]
+        elif resume:
+            folders = [training.resume(out, trust=trust, **values)]
+        else:
+            folders = [training.train(config, out, overwrite=overwrite, trust=trust)]
+    except training.TrainingStopped as stop:
         click.echo(f"Stopped at {stop.steps:,} steps. To go on: {shell_command(again)}", err=True)
         context.exit(_SIGNAL_STATUS + stop.signal_number)
     except KeyboardInterrupt:
         click.echo(f"To go on from the last checkpoint: {shell_command(again)}", err=True)
         raise
-    if Task.find(config.env).spec is None:
-        click.echo(f"Done. To compare: {_evaluate_command(config, values, folders)}")
-    else:  # `evaluate` would play without the id's wrappers.
-        click.echo(f"Done. The results are in {out}.")
-
-
-def _evaluate_command(config: TrainConfig, asked: dict[str, Any], folders: list[RunFolder]) -> str:
-    """Return the command that evaluates the runs under the rules that they were trained on."""
-    preset = Task.find(config.env).preset
-    baseline = "planner" if "planner" in preset.game.baselines else "random"
-    words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), baseline]
-    words += ["--env", preset.reference]
-    settings, given = config.stages()[-1], asked.get("settings", {})
-    if not has_text_levels(config.curriculum):  # A path reads better than the map in it.
-        settings |= {name: given[name] for name in LEVEL_KEYWORDS if name in given}
-    for name, value in settings.items():
-        if name in preset.rule_names:
-            text = json.dumps(value)
-            words += ["--set", f"{name}={text if len(text) <= _LONGEST_VALUE else 'PATH'}"]
-    return shell_command(words)
+    rival = (
+        "planner" if "planner" in EnvFactory.find(config.env).preset.game.baselines else "random"
+    )
+    words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), rival]
+    click.echo(f"Done. To compare: {shell_command(words)}")
 
 
 def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:

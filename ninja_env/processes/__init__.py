@@ -1,5 +1,5 @@
-"""Worker processes that never outlive their parent, and that do not run its script again."""
+"""The worker process behind vector envs, jobs, isolation and training, and what is sent to it."""
 
-from ninja_env.processes.memory import SharedMemory
-from ninja_env.processes.messages import pack_request, scripts_code_in, unpack_reply
-from ninja_env.processes.worker import Worker
+from ninja_env.processes.serialization import dumps, dumps_by_name, reply_to, unpack_reply
+from ninja_env.processes.shared_memory import SharedMemory
+from ninja_env.processes.worker import Worker, WorkerError

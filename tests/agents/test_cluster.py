@@ -16,13 +16,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from failing_jobs import check_a_failure_keeps_finished_jobs_and_stops_the_rest
+from failing_jobs import check_a_failure_keeps_finished_jobs_and_stops_the_rest, results
 from ninja_agents.evaluation import evaluate
-from ninja_agents.jobs import WorkerError, cluster, run_jobs
-from ninja_agents.jobs.serialization import Jobs
+from ninja_agents.jobs import cluster
 from ninja_agents.training import train_seeds
 from ninja_env import SettingError
 from ninja_env.cli import main
+from ninja_env.processes import WorkerError, dumps
 from processes import python
 from tiny_runs import ROLLOUT, same_weights, tiny
 
@@ -68,7 +68,7 @@ def ray_address():
 )
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(SettingError, match="write HOST:PORT"):
-        run_jobs(abs, [1], ray_address=address)
+        results(abs, [1], ray_address=address)
 
 
 @pytest.mark.parametrize("scheme", ["", "ray://"])
@@ -77,7 +77,7 @@ def test_a_closed_port_is_refused(scheme):
         reserved.bind(("127.0.0.1", 0))
         address = f"{scheme}127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(SettingError, match=f"No Ray cluster answers at '{address}'"):
-            run_jobs(abs, [1], ray_address=address)
+            results(abs, [1], ray_address=address)
 
 
 def test_another_service_is_not_taken_for_ray():
@@ -89,7 +89,7 @@ def test_another_service_is_not_taken_for_ray():
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=answer_as_a_web_server, daemon=True).start()
         with pytest.raises(SettingError, match="another service"):
-            run_jobs(abs, [1], ray_address=f"127.0.0.1:{server.getsockname()[1]}")
+            results(abs, [1], ray_address=f"127.0.0.1:{server.getsockname()[1]}")
 
 
 @on_ray
@@ -148,22 +148,14 @@ def test_ray_runs_an_agent_that_caches_with_numpy_on_the_python_path(ray_address
 
 
 @on_ray
-def test_an_agents_weights_enter_the_object_store_once(ray_address, monkeypatch):
-    import ray
+def test_an_agents_weights_are_sent_once(ray_address, monkeypatch):
+    sizes = []
 
-    sizes, put, pack = [], ray.put, Jobs.packed
-
-    def counted_put(value):
-        sizes.append(len(value))
-        return put(value)
-
-    def counted_pack(jobs):
-        packed = pack(jobs)
-        sizes.extend(len(job.call) for job in packed)
+    def counted(value):
+        sizes.append(len(packed := dumps(value)))
         return packed
 
-    monkeypatch.setattr(ray, "put", counted_put)
-    monkeypatch.setattr(Jobs, "packed", counted_pack)
+    monkeypatch.setattr(cluster, "dumps", counted)
     evaluate("pretrained", seeds=range(50), ray_address=ray_address)
     assert len(sizes) > 5
     assert sum(size > 100_000 for size in sizes) == 1
@@ -171,7 +163,7 @@ def test_an_agents_weights_enter_the_object_store_once(ray_address, monkeypatch)
 
 @on_ray
 def test_a_job_that_reserves_a_gpu_is_shown_one(ray_address):
-    seen = run_jobs(os.getenv, ["CUDA_VISIBLE_DEVICES"], ray_address=ray_address, gpus=1)
+    seen = results(os.getenv, ["CUDA_VISIBLE_DEVICES"], ray_address=ray_address, gpus=1)
     assert seen == ["0"]
 
 
@@ -185,8 +177,9 @@ def job(seed, folder=pathlib.Path(sys.argv[1])):
         time.sleep(0.01)
     for steps in range(5):
         print(f"seed {seed}: {steps} steps", flush=True)
+    return []
 
-run_jobs(job, [0, 1], ray_address=sys.argv[2])
+list(run_jobs(job, [0, 1], ray_address=sys.argv[2]))
 """
 
 
@@ -203,7 +196,7 @@ def test_a_job_that_ray_kills_for_memory_is_given_up():
         loopback_ray(RAY_memory_usage_threshold="0.001") as address,
         pytest.raises(WorkerError, match=r"OutOfMemoryError.*3 retries"),
     ):
-        run_jobs(time.sleep, [60], ray_address=address)
+        results(time.sleep, [60], ray_address=address)
 
 
 @on_ray
@@ -242,13 +235,8 @@ def test_a_ray_worker_killed_in_mid_job_is_replaced(ray_address, tmp_path):
             os.kill(os.getpid(), signal.SIGKILL)
         return n * n
 
-    kept = []
-    results = run_jobs(
-        job, range(4), ray_address=ray_address, on_result=lambda i, _: kept.append(i)
-    )
+    assert sorted(results(job, range(4), ray_address=ray_address)) == [0, 1, 4, 9]
     assert killed.exists()
-    assert results == [0, 1, 4, 9]
-    assert sorted(kept) == [0, 1, 2, 3]
 
 
 @on_ray
@@ -258,7 +246,7 @@ def test_a_job_that_always_kills_its_ray_worker_is_given_up(ray_address, tmp_pat
         os._exit(1)
 
     with pytest.raises(WorkerError, match="lost a job"):
-        run_jobs(job, [1], ray_address=ray_address)
+        results(job, [1], ray_address=ray_address)
     assert len(list(tmp_path.iterdir())) == 1 + cluster.RETRIES
 
 
@@ -273,7 +261,7 @@ def test_a_failure_on_ray_keeps_finished_jobs_and_stops_the_rest(ray_address, tm
     try:
         check_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, ray_address=ray_address)
         # This needs the whole node, so the endless job has gone, and the connection is still open.
-        assert run_jobs(job, [0], ray_address=ray_address, cpus=2) == [2]
+        assert results(job, [0], ray_address=ray_address, cpus=2) == [2]
         assert ray.is_initialized()
     finally:
         ray.shutdown()
@@ -284,7 +272,7 @@ def test_ray_is_left_as_it_was_found(ray_address):
     import ray
 
     handler = signal.getsignal(signal.SIGTERM)
-    assert run_jobs(bytes, [3_000_000], ray_address=ray_address) == [bytes(3_000_000)]
+    assert results(bytes, [3_000_000], ray_address=ray_address) == [bytes(3_000_000)]
     assert not ray.is_initialized()
     assert signal.getsignal(signal.SIGTERM) == handler
 
@@ -292,7 +280,7 @@ def test_ray_is_left_as_it_was_found(ray_address):
 @on_ray
 def test_a_module_that_a_node_lacks_is_named(ray_address):
     with pytest.raises(SettingError, match="node cannot import 'not_on_the_node'"):
-        run_jobs(__import__, ["not_on_the_node"], ray_address=ray_address)
+        results(__import__, ["not_on_the_node"], ray_address=ray_address)
 
 
 @on_ray
@@ -300,11 +288,11 @@ def test_another_ninja_env_version_is_refused(ray_address, monkeypatch):
     found = cluster.__version__
     monkeypatch.setattr(cluster, "__version__", "0.0.0")
     with pytest.raises(SettingError, match=f"has ninja-env {found}, and this machine has 0.0.0"):
-        run_jobs(abs, [1], ray_address=ray_address)
+        results(abs, [1], ray_address=ray_address)
 
 
 @on_ray
 def test_another_ray_version_is_refused(ray_address, monkeypatch):
     monkeypatch.setattr("ray.__version__", "2.0.0")
     with pytest.raises(SettingError, match=r"Cannot join.*Version mismatch.*2\.0\.0"):
-        run_jobs(abs, [1], ray_address=ray_address)
+        results(abs, [1], ray_address=ray_address)

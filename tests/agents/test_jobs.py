@@ -2,6 +2,7 @@
 
 import functools
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -11,31 +12,41 @@ from pathlib import Path
 import cloudpickle
 import pytest
 
-from failing_jobs import check_a_failure_keeps_finished_jobs_and_stops_the_rest
+from failing_jobs import check_a_failure_keeps_finished_jobs_and_stops_the_rest, results
 from ninja_agents import extras
-from ninja_agents.jobs import WorkerError, run_jobs
-from ninja_agents.jobs.own_code import own_code_by_value
-from ninja_agents.jobs.serialization import Jobs, run_packed_job, unpack_result
+from ninja_agents.jobs import run_jobs
+from ninja_agents.jobs.cluster import _own_code_by_value
 from ninja_agents.training import train_seeds
 from ninja_env import SettingError
+from ninja_env.processes import WorkerError, dumps
 from processes import python
 from tiny_runs import tiny
 
 
 def test_one_worker_is_this_process():
-    assert run_jobs(lambda n: (n, os.getpid()), [3, 1]) == [(3, os.getpid()), (1, os.getpid())]
+    assert results(lambda n: (n, os.getpid()), [3, 1]) == [(3, os.getpid()), (1, os.getpid())]
 
 
 def test_no_inputs_give_no_results():
-    assert run_jobs(abs, [], workers=4) == []
+    assert results(abs, [], workers=4) == []
 
 
-def test_workers_are_other_processes_and_results_keep_their_order():
-    kept = {}
-    results = run_jobs(lambda n: (n, os.getpid()), range(6), workers=2, on_result=kept.__setitem__)
-    assert [n for n, _ in results] == list(range(6))
-    assert os.getpid() not in {pid for _, pid in results}
-    assert kept == dict(enumerate(results))
+def test_workers_are_other_processes_and_every_item_arrives():
+    items = list(run_jobs(lambda n: [(n, os.getpid())] * n, range(4), workers=2))
+    assert sorted(n for n, _ in items) == [1, 2, 2, 3, 3, 3]
+    assert os.getpid() not in {pid for _, pid in items}
+
+
+def test_an_error_that_cannot_be_unpickled_still_arrives():
+    class PickyError(Exception):
+        def __init__(self, one, other):
+            super().__init__(f"{one} and {other}")
+
+    def job(_):
+        raise PickyError("this", "that")
+
+    with pytest.raises(RuntimeError, match="PickyError: this and that"):
+        results(job, [1, 2], workers=2)
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -45,7 +56,7 @@ def test_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, workers):
 
 def test_a_dead_local_worker_is_explained():
     with pytest.raises(WorkerError, match="worker process died"):
-        run_jobs(os._exit, [1, 1], workers=2)
+        results(os._exit, [1, 1], workers=2)
 
 
 ENDLESS_JOBS = """
@@ -58,7 +69,7 @@ def job(_):
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background pytest ignores it.
-    run_jobs(job, range(4), workers=2)
+    list(run_jobs(job, range(4), workers=2))
 """
 
 
@@ -95,32 +106,14 @@ def test_workers_know_a_game_that_the_main_script_registers(tmp_path):
 
 
 def test_a_job_that_cannot_be_pickled_is_explained():
-    with pytest.raises(SettingError, match=r"cannot be sent to a worker.*lock"):
-        run_jobs(id, [threading.Lock()] * 2, workers=2)
-
-
-def sent(function, argument):
-    (job,) = Jobs(function, [argument], []).packed()
-    return unpack_result(run_packed_job(job.call))
-
-
-def test_a_shared_object_is_pickled_once_and_goes_only_to_the_jobs_that_hold_it():
-    first, second = bytearray(b"1" * 50_000), bytearray(b"2" * 50_000)
-    inputs = [[first], [second, first, second], []]
-    jobs = Jobs(lambda held: [each[0] for each in held], inputs, [first, second]).packed()
-    assert [len(job.shared) for job in jobs] == [1, 2, 0]
-    assert jobs[0].shared[0] is jobs[1].shared[1]
-    assert max(len(job.call) for job in jobs) < 5000
-    results = [unpack_result(run_packed_job(job.call, *job.shared)) for job in jobs]
-    assert list(map(bytes, results)) == [b"1", b"212", b""]
+    with pytest.raises(SettingError, match=r"cannot be sent to or from a worker.*lock"):
+        results(id, [threading.Lock()] * 2, workers=2)
 
 
 def test_a_path_is_sent_without_the_class_of_its_system():
-    path = Path("runs", "seed-0")
-    (job,) = Jobs(Path.absolute, [path], []).packed()
-    result = run_packed_job(job.call)
-    assert type(path).__name__.encode() not in job.call + result
-    assert unpack_result(result) == path.absolute()
+    packed = dumps(path := Path("runs", "seed-0"))
+    assert type(path).__name__.encode() not in packed
+    assert pickle.loads(packed) == path
 
 
 def test_a_cached_function_is_sent_with_its_cache_size():
@@ -128,7 +121,8 @@ def test_a_cached_function_is_sent_with_its_cache_size():
     def factorial(n):
         return n * factorial(n - 1) if n else 1
 
-    assert sent(lambda n: (factorial(n), factorial.cache_info().maxsize), 5) == (120, 7)
+    sent = pickle.loads(dumps(factorial))
+    assert (sent(5), sent.cache_info().maxsize) == (120, 7)
 
 
 def test_only_the_users_own_modules_are_sent_by_value(tmp_path, monkeypatch):
@@ -146,7 +140,7 @@ def test_only_the_users_own_modules_are_sent_by_value(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "modules" / "site-packages")
     for name in ("far_own", "far_target", "far_library"):
         __import__(name)
-    with own_code_by_value():
+    with _own_code_by_value():
         by_value = cloudpickle.list_registry_pickle_by_value()
     assert by_value & {"far_own", "far_target", "far_library", "json", "numpy"} == {"far_own"}
 
@@ -154,24 +148,27 @@ def test_only_the_users_own_modules_are_sent_by_value(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("device", "gpus"), [("cpu", 0), ("cuda", 1), ("cuda:0", 1)])
 def test_a_run_on_cuda_reserves_a_gpu(tmp_path, monkeypatch, device, gpus):
     asked = {}
-    monkeypatch.setattr("ninja_agents.training.seeds.run_jobs", lambda *_, **k: asked.update(k))
+
+    def note(*_, **keywords):
+        yield from asked.update(keywords) or ()
+
+    monkeypatch.setattr("ninja_agents.training.runs.run_jobs", note)
     train_seeds(tiny(device=device), [0], tmp_path, ray_address="auto")
     assert asked["gpus"] == gpus
     with pytest.raises(SettingError, match="Ray chooses each run's GPU"):
         train_seeds(tiny(device="cuda:1"), [0], tmp_path, ray_address="auto")
 
 
-@pytest.mark.parametrize("keyword", ["workers", "cpus"])
 @pytest.mark.parametrize("value", [0, 1.5, "2"])
-def test_bad_counts_are_refused(keyword, value):
-    with pytest.raises(SettingError, match=f"{keyword}={value!r}"):
-        run_jobs(abs, [1], **{keyword: value})
+def test_a_bad_count_is_refused(value):
+    with pytest.raises(SettingError, match=f"workers={value!r}"):
+        results(abs, [1], workers=value)
 
 
 def test_a_missing_extra_gives_the_install_line(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     with pytest.raises(SettingError, match=r"pip install .*\[ray\]"):
-        run_jobs(abs, [1], ray_address="no port")
+        results(abs, [1], ray_address="no port")
 
 
 def test_an_intel_mac_is_told_that_pip_has_no_torch_for_it(monkeypatch):

@@ -30,7 +30,7 @@ COUNT = 4
 
 def pair(env_id=DEFAULT_ID, **keywords):
     dummy = DummyVecEnv([lambda: Monitor(gym.make(env_id, **keywords))] * COUNT)
-    dummy.seed(5)
+    dummy.seed(5 * 2**20)
     return make_vec_env(env_id, COUNT, seed=5, **keywords), dummy
 
 
@@ -84,13 +84,22 @@ def test_an_episode_has_the_seconds_since_the_env_was_made(monkeypatch):
         assert env.step([0] * COUNT)[3][0]["episode"]["t"] == 2.5
 
 
+def test_neighbouring_seeds_share_no_levels():
+    def played(seed):
+        env = make_vec_env(DEFAULT_ID, 64, seed, max_episode_steps=1)
+        env.reset()
+        return {info["seed"] for _ in range(5) for info in env.step(np.zeros(64, int))[3]}
+
+    assert len(played(0) | played(1)) == 2 * 5 * 64
+
+
 def test_a_seed_applies_to_one_reset():
     native, dummy = pair()
     seeds = []
     for _ in range(2):
         assert_same(native.reset(), dummy.reset())
         seeds.append([info["seed"] for info in native.reset_infos])
-    assert seeds[0] == [5, 6, 7, 8] != seeds[1]
+    assert seeds[0] == [5 * 2**20 + slot for slot in range(COUNT)] != seeds[1]
     assert native.seed(np.int32(2**31 - 1)) == [2**31 - 1 + slot for slot in range(COUNT)]
     drawn = native.seed()
     native.set_options()

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -124,6 +125,16 @@ def test_a_failed_agent_is_named_and_the_others_go_on(capsys):
 
 def test_a_lone_agent_that_does_not_fit_gets_one_line(capsys):
     shutil.copy(pretrained_path("Ninja/Arena-v0"), "arena.safetensors")
-    assert main(["evaluate", "arena.safetensors", "--seeds", "0:3"]) == 2
+    assert main(["evaluate", "arena.safetensors", "--env", "Ninja/Maze-v0", "--seeds", "0:3"]) == 2
     out, err = capsys.readouterr()
     assert (out, len(err.splitlines())) == ("", 1)
+
+
+def test_the_results_are_saved_before_they_are_shown(monkeypatch):
+    def closed_pipe(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("ninja_agents.evaluation.markup.print_tables", closed_pipe)
+    with suppress(BrokenPipeError, SystemExit):
+        main(["evaluate", "random", "--seeds", "0", "--set", "max_episode_steps=1", "--out", "d"])
+    assert Path("d/episodes.csv").read_text().count("\n") == 2

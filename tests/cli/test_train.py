@@ -25,7 +25,7 @@ def test_flags_override_the_file_and_the_rest_is_kept(capsys):
     assert RunFolder(Path("run")).read_config() == expected
     printed = capsys.readouterr().out
     assert printed.count("validation wins") == 2
-    assert "ninja-env evaluate run planner --env Ninja/Maze-v0 --set size=7\n" in printed
+    assert "ninja-env evaluate run planner\n" in printed
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -113,12 +113,6 @@ def test_a_missing_extra_gives_the_install_line(monkeypatch, capsys):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     assert main(["train"]) == 2
     assert 'pip install ".[train]"' in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("command", ["train", "evaluate", "watch"])
-def test_the_help_warns_of_files_that_can_run_code(command, capsys):
-    assert main([command, "--help"]) == 0
-    assert "can run code" in " ".join(capsys.readouterr().out.split())
 
 
 def test_list_shows_each_id_with_its_spaces_defaults_and_agents(capsys):

@@ -258,12 +258,12 @@ def test_a_run_resumes_without_its_folder_however_large_the_set():
     assert [text.strip() for text in folder.read_config().settings["level_set"][:3]] == MAPS
 
 
-def test_train_names_the_folder_in_the_command_that_compares(capsys):
+def test_train_reads_a_folder_of_maps_and_says_how_many_are_impossible(capsys):
     options = "--steps 32 --num-envs 2 --n-steps 16 --batch-size 32 --validation-episodes 1"
     assert main(f"train --set level_set=maps --cores 1 --out run {options}".split()) == 0
     printed = capsys.readouterr().out
     assert "1 of 3 sampled levels (33.3%) cannot be won" in printed
-    assert printed.rstrip().endswith("""--set 'level_set="maps"'""")
+    assert printed.endswith("evaluate run planner\n")
     assert len(RunFolder("run").read_config().settings["level_set"]) == 3
 
 

@@ -102,7 +102,7 @@ def test_the_vector_env_equals_sync(env_id, mode, workers):
 def test_the_env_for_stable_baselines_equals_dummy(workers):
     native = make_vec_env(DEFAULT_ID, 3, 5, workers=workers, **NUMERIC, **BUSY)
     dummy = DummyVecEnv([lambda: Monitor(gym.make(DEFAULT_ID, **NUMERIC, **BUSY))] * 3)
-    dummy.seed(5)
+    dummy.seed(5 * 2**20)
     assert_same(native.reset(), dummy.reset())
     for row in guided(dummy, 30):
         assert_same(native.step(row), dummy.step(row))

@@ -10,7 +10,7 @@ import ninja_agents
 import ninja_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.training import TrainConfig
-from ninja_agents.training.plan import Plan
+from ninja_agents.training.plan import RunPlan
 from ninja_env.engine import ExitTile, Game, Keyword
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv
 from ninja_env.replays.setups import Setup
@@ -87,9 +87,9 @@ def test_a_games_own_limit_holds_unless_one_is_stated(keywords, steps):
     expected = [0] * (steps - 1) + [-1]
     assert rewards_until_the_end(gym.make(CORRIDOR, **keywords)) == expected
     assert rewards_until_the_end(Setup.complete(CORRIDOR, keywords).make_env()) == expected
-    plan = Plan.of(TrainConfig(env=CORRIDOR, settings=keywords), wrappers=[gym.Wrapper])
-    assert rewards_until_the_end(plan.task.make(keywords, validating=True)) == expected
-    assert plan.all_settings[0]["max_episode_steps"] == steps
+    plan = RunPlan.of(TrainConfig(env=CORRIDOR, settings=keywords), wrappers=[gym.Wrapper])
+    assert rewards_until_the_end(plan.factory.make(keywords, validating=True)) == expected
+    assert plan.stages[0].settings["max_episode_steps"] == steps
     results = evaluate([lambda obs: UP], CORRIDOR, seeds=[0], settings=keywords)
     assert results.summary.max_episode_steps == steps
 
@@ -129,7 +129,8 @@ def test_the_vector_env_has_the_same_limits_rewards_and_infos(mode, workers):
 
 
 def test_the_sb3_vector_env_has_each_games_own_keys():
-    env = ninja_agents.make_vec_env(CORRIDOR, 2, seed=5)
+    env = ninja_agents.make_vec_env(CORRIDOR, 2)
+    env.seed(5)
     env.reset()
     infos = env.step(np.array([UP, RIGHT]))[3]
     assert [(info["x"], info["word"]) for info in infos] == [(0, "seed 5"), (1, "seed 6")]

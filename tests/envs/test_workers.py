@@ -16,7 +16,7 @@ from ninja_agents import make_vec_env
 from ninja_env import SettingError
 from ninja_env.envs.presets import DEFAULT_ID, Preset
 from ninja_env.games.maze import MazeGame
-from ninja_env.processes.messages import Channel
+from ninja_env.processes.worker import Channel
 from processes import TESTS, python
 from trajectories import BUSY, COPIERS, IDS, OBS_MODES, assert_same, batches, busy, guided
 

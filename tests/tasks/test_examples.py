@@ -97,7 +97,7 @@ def test_the_vector_env_for_training_equals_a_single_env(env_id):
     envs = make_vec_env(env_id, 1, seed=3, max_episode_steps=6)
     env = gym.make(env_id, max_episode_steps=6)
     envs.reset()
-    env.reset(seed=3)
+    env.reset(seed=3 * 2**20)
     for row in batches(envs, 20):
         observations, rewards, dones, _ = envs.step(row)
         observation, reward, terminated, truncated, _ = env.step(row[0])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ninja_agents.environments import portable_settings
 from ninja_agents.evaluation import evaluate
-from ninja_agents.sources import find_agent
+from ninja_agents.spec import find_agent
 from ninja_env.envs import STEP_LIMIT
 from ninja_env.replays import OBSERVATION_KEYWORDS
 
@@ -43,11 +43,11 @@ class Demonstrations:
 
 
 def played_by(
-    name: str, env_id: str, asked: Mapping[str, Any], seeds: range, greedy: bool
+    name: str, env_id: str | None, asked: Mapping[str, Any], seeds: range, greedy: bool, trust: bool
 ) -> Demonstrations:
     """The episodes that an agent plays in `evaluate`, by default on the train split."""
-    source = find_agent(name, env_id)
-    keywords = {"split": "train", **portable_settings(env_id, asked)}
+    source, env_id, asked = find_agent(name, env_id, {"split": "train", **asked}, trust)
+    keywords = portable_settings(env_id, asked)
     # A trained agent sees what it was trained on, whichever observation the data set stores.
     not_passed = ("split", *(OBSERVATION_KEYWORDS if source.observation else ()))
     settings = {key: value for key, value in keywords.items() if key not in not_passed}

@@ -10,7 +10,7 @@ from typing import Any
 
 from ninja_agents.datasets.demonstrations import Demonstration, Demonstrations
 from ninja_agents.environments import portable_settings
-from ninja_agents.sources import agent_words
+from ninja_agents.spec import agent_words
 from ninja_agents.trained import LAST_WEIGHTS
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import NO_LIMIT, STEP_LIMIT, find_preset, overlaid

@@ -1,22 +1,74 @@
-"""The conditions under which all the agents of an evaluation play."""
+"""What an evaluation plays: its tasks, and the conditions that all agents meet in each."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from numbers import Integral, Real
+from os import PathLike, fsdecode
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium as gym
+import numpy as np
 
-from ninja_agents.agent_source import AgentSource
 from ninja_agents.environments import portable_settings
-from ninja_env import SettingError
-from ninja_env.engine import real_number, whole_number
-from ninja_env.envs import STEP_LIMIT, find_preset, level_names, step_limit_for
-from ninja_env.files import printable
+from ninja_agents.measure import Measure
+from ninja_agents.scripts import digest_of
+from ninja_agents.spec import AgentSpec
+from ninja_env.engine import SettingError, brief, real_number, whole_number
+from ninja_env.envs import (
+    PRESETS,
+    STEP_LIMIT,
+    Preset,
+    find_preset,
+    level_names,
+    ninja_env_of,
+    overlaid,
+    step_limit_for,
+)
+from ninja_env.files import fingerprint_of, printable
+from ninja_env.games import skills
 
+Sweep: TypeAlias = Mapping[str, Iterable[Any]]
+Suite: TypeAlias = str | Iterable[str]
+
+ALL, _SKILLS = "all", "skills"
+_MOST_VALUES = 100
 _MOST_STEPS = 10**9
+
+
+class Task(NamedTuple):
+    """An id with its keywords, as the user asks for it. Without an id, the runs choose theirs.
+
+    Attributes:
+        name: Its id in a suite, or a text such as ``size=11`` in a sweep.
+        values: What stands for it in a table, by the column's heading. A plot shows the first.
+    """
+
+    name: str
+    values: dict[str, float | str]
+    env_id: str | None
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """An agent that does not play one of several tasks.
+
+    Attributes:
+        failed: Whether that is a failure. In the suite ``all`` it is one only if no task fits.
+    """
+
+    agent: str
+    task: str
+    reason: str
+    failed: bool
 
 
 @dataclass(frozen=True)
@@ -30,6 +82,14 @@ class Limits:
         real_number("move_seconds", self.move_seconds, 0.001, 86_400)
         whole_number("memory_mb", self.memory_mb, 100, 10**7)
 
+    @classmethod
+    def of(cls, isolate: bool, **asked: Any) -> Limits | None:
+        stated = {name: value for name, value in asked.items() if value is not None}
+        if stated and not isolate:
+            flag = next(iter(stated)).replace("_", "-")
+            raise SettingError(f"--{flag} can only limit an isolated agent: add --isolate.")
+        return cls(**stated) if isolate else None
+
     @property
     def load_seconds(self) -> float:
         return max(30.0, 10 * self.move_seconds)
@@ -40,14 +100,15 @@ class Conditions:
     """The env and the way of choosing actions.
 
     Attributes:
-        settings: The env keywords that were asked for, apart from the split.
+        settings: The keywords that were asked for or that the runs bring, apart from the split.
         greedy: Whether agents take their likeliest action rather than sampling one.
         regret: Whether each level is solved, so that moves can be compared with the optimum.
         limits: Those of each agent's process, or ``None`` if the agents are not isolated.
         level_names: The file name of each level, if the settings give a ``level_set``.
     """
 
-    env_id: str
+    task: Task
+    preset: Preset
     split: str
     settings: Mapping[str, Any]
     greedy: bool
@@ -65,6 +126,14 @@ class Conditions:
         names = () if level_set is None else level_names(level_set)
         object.__setattr__(self, "level_names", [printable(name) for name in names])
 
+    @property
+    def env_id(self) -> str:
+        return self.preset.reference
+
+    @property
+    def measure(self) -> Measure:
+        return Measure.of_game(self.preset.game, self.step_limit)
+
     @cached_property
     def step_limit(self) -> int:
         limit = step_limit_for(self.env_id, self._portable)
@@ -72,21 +141,127 @@ class Conditions:
         return whole_number(STEP_LIMIT, limit, 1, _MOST_STEPS)
 
     @property
-    def sampling(self) -> str:
-        return "greedy" if self.greedy else "sampled"
-
-    @property
     def keywords(self) -> dict[str, Any]:
         """The keywords for ``gym.make`` that determine the episodes."""
         return {**self._portable, "split": self.split, STEP_LIMIT: self.step_limit}
 
-    def observation_for(self, source: AgentSource) -> dict[str, Any]:
+    def observation_for(self, spec: AgentSpec) -> dict[str, Any]:
         """The keywords that an agent plays with in place of ours: those that it was trained on."""
         # Hiding is an experiment, so an agent that does not fit must be refused, and not spared it.
         fixed = {"hide"} & self.settings.keys()
-        return {name: value for name, value in source.observation.items() if name not in fixed}
+        return {name: value for name, value in spec.observation.items() if name not in fixed}
 
-    def make_env(self, source: AgentSource | None = None) -> gym.Env[Any, Any]:
+    def make_env(self, spec: AgentSpec | None = None) -> gym.Env[Any, Any]:
         """Make the env, for one agent if it is given."""
-        keywords = {**self.keywords, **({} if source is None else self.observation_for(source))}
-        return gym.make(find_preset(self.env_id).id, disable_env_checker=True, **keywords)
+        keywords = {**self.keywords, **({} if spec is None else self.observation_for(spec))}
+        return gym.make(self.preset.id, disable_env_checker=True, **keywords)
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """A hash of each thing that decides an episode, besides the agent and the seed."""
+        values: dict[str, Any] = {"env": self.preset.id, **ninja_env_of(self.make_env()).settings}
+        values |= {STEP_LIMIT: self.step_limit, "--greedy": self.greedy}
+        values["--isolate"] = self.limits is not None
+        if self.limits is not None:
+            values["--move-seconds"] = float(self.limits.move_seconds)
+            values["--memory-mb"] = int(self.limits.memory_mb)
+        if self.preset.module not in ("", "__main__"):
+            module = sys.modules[self.preset.game.__module__]
+            values["version of the game"] = digest_of(getattr(module, "__file__", None) or "")
+        return {k: fingerprint_of(json.dumps(x, default=repr).encode()) for k, x in values.items()}
+
+
+def tasks_for(
+    env_id: str | None, settings: Mapping[str, Any], sweep: Sweep | None, suite: str | None
+) -> list[Task]:
+    """Return the tasks of a sweep or a suite, or else the only one."""
+    if suite is None and sweep is None:
+        return [Task("", {}, env_id, dict(settings))]
+    if suite is not None and sweep is not None:
+        raise SettingError("--sweep and --suite both choose the tasks: drop one.")
+    if suite is not None and env_id is not None:
+        raise SettingError("--env and --suite both choose the id: drop one.")
+    tasks = _swept(env_id, settings, sweep) if suite is None else _suite(settings, suite)
+    name, count = Counter(task.name for task in tasks).most_common(1)[0]
+    if count > 1:
+        raise SettingError(f"{brief(name)} is listed {count} times: list each once.")
+    return tasks
+
+
+def _suite(settings: Mapping[str, Any], name: str) -> list[Task]:
+    if name == _SKILLS:
+        games = [getattr(skills, game) for game in skills.__all__]
+        presets = [each for each in PRESETS.values() if each.game in games and not each.module]
+    elif name == ALL:
+        presets = list(PRESETS.values())
+    else:
+        try:
+            presets = [find_preset(env_id.strip()) for env_id in name.split(",")]
+        except SettingError as error:
+            raise SettingError(
+                f"--suite takes {_SKILLS}, {ALL}, or ids with commas between them. {error}"
+            ) from None
+    uses = Counter(preset.name for preset in presets)
+    return [
+        Task(x.id, {"Task": x.name if uses[x.name] == 1 else x.id}, x.reference, dict(settings))
+        for x in presets
+    ]
+
+
+def _swept(env_id: str | None, settings: Mapping[str, Any], sweep: Any) -> list[Task]:
+    if not isinstance(sweep, Mapping) or not sweep:
+        raise SettingError(f"sweep={brief(sweep)}: give a mapping, such as {{'size': [11, 15]}}.")
+    columns = {str(key): _values(str(key), values, settings) for key, values in sweep.items()}
+    keyword, *followers = columns
+    for other in followers:
+        if len(columns[other]) != len(columns[keyword]):
+            raise SettingError(
+                f"The sweep has {len(columns[keyword])} of {keyword} and {len(columns[other])} of "
+                f"{other}. They change together, so give as many values of each."
+            )
+    tasks = []
+    for row in zip(*columns.values(), strict=True):
+        values, keywords = dict(zip(columns, row, strict=True)), dict(settings)
+        for key, value in values.items():
+            table, dot, term = key.partition(".")
+            keywords = overlaid(keywords, {table: {term: value} if dot else value})
+        shown = {key: _shown(value) for key, value in values.items()}
+        tasks.append(Task(f"{keyword}={shown[keyword]}", shown, env_id, keywords))
+    return tasks
+
+
+def _values(key: str, values: Any, settings: Mapping[str, Any]) -> list[Any]:
+    table, dot, term = key.partition(".")
+    if table in settings and (
+        not dot or not isinstance(settings[table], Mapping) or term in settings[table]
+    ):
+        raise SettingError(f"{key} is both set and swept: drop one.")
+    is_list = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping)
+    listed = list(islice(values, _MOST_VALUES + 1)) if is_list else []
+    if not 0 < len(listed) <= _MOST_VALUES:
+        raise SettingError(
+            f"The sweep has {key}={brief(values)}: give a list of 1 to {_MOST_VALUES} values."
+        )
+    return listed
+
+
+def _shown(value: Any) -> float | str:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return int(value) if isinstance(value, Integral) else float(value)
+    return "none" if value is None else printable(as_argument(value))
+
+
+def as_argument(value: Any) -> str:
+    """Write a value as ``--set`` takes it."""
+    if isinstance(value, str | Path):
+        return str(value)
+    if isinstance(value, Mapping):  # A legend's keys may be NumPy's numbers.
+        value = {key if isinstance(key, str) else str(_plain(key)): x for key, x in value.items()}
+    return json.dumps(value, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """Return a path, bytes, or any library's array or number as a value that JSON can hold."""
+    if isinstance(value, PathLike | bytes):
+        return fsdecode(value)
+    return np.asarray(value).tolist()

@@ -1,29 +1,46 @@
-"""A folder of results, which holds one evaluation however a save ends."""
+"""A folder of results, which holds one evaluation however it ends, and its episodes so far."""
 
 from __future__ import annotations
 
 import json
 import os
-import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import astuple, fields
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from ninja_env import SettingError
-from ninja_env.files import FileInUseError, check_writable, free_name, lock, move, write_text
+from ninja_agents.evaluation.conditions import Conditions
+from ninja_agents.evaluation.episode import ERROR, NOT_LOADED, Episode, Mistake
+from ninja_agents.scripts import digest_of
+from ninja_agents.spec import AgentSpec
+from ninja_env import SettingError, __version__
+from ninja_env.envs import TEXT
+from ninja_env.files import (
+    FileInUseError,
+    check_writable,
+    fingerprint_of,
+    free_name,
+    lock,
+    move,
+    require_version,
+    write_text,
+)
+
+Reads: TypeAlias = Mapping[str, str] | None
 
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
 TABLES, PLOTS = "tables", "plots"
-_MANIFEST = ".written.json"
+_MANIFEST, _MANIFEST_VERSION = ".written.json", 2
+_LOG_VERSION = 2
 _LOCK = ".evaluating.lock"
-_VERSION = 1
 _DRAFT_PREFIX = ".saving-"
-# Version 0.1.0 kept no list of its files.
-_UNLISTED_REPLAY = re.compile(r"\d+-[\w-]+-seed-\d+\.json")
+_FIELDS = [each.name for each in fields(Episode) if each.name != "task"]
 
 
 class ResultsFolder:
@@ -41,6 +58,11 @@ class ResultsFolder:
         for path in (self.path / name for name in (*files, _MANIFEST)):
             if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a very long name)
                 raise SettingError(f"{path} is a folder, where a file must go: move it away.")
+        for name in self._in_the_way(files):
+            raise SettingError(
+                f"{self.path / name} is not as ninja-env wrote it, and would be replaced: move it "
+                "away, or choose another --out."
+            )
         for folder in (self.path / name for name in ("", *folders)):
             try:
                 check_writable(folder / _MANIFEST)
@@ -64,10 +86,10 @@ class ResultsFolder:
         """
         try:
             self._replace(write)
-        except FileInUseError as error:
-            other = free_name(self.path / "newer")
-            message = f"{error.filename} is open in another program, so the results go to {other}."
-            print(message, file=sys.stderr)
+        except (FileInUseError, FileExistsError) as error:
+            other, is_open = free_name(self.path / "newer"), isinstance(error, FileInUseError)
+            problem = "is open in another program" if is_open else "is not ours to replace"
+            print(f"{error.filename} {problem}, so the results go to {other}.", file=sys.stderr)
             return ResultsFolder(other).save(write)
         return self.path
 
@@ -84,12 +106,12 @@ class ResultsFolder:
     def _swap(self, new: Path, old: Path) -> None:
         """Take every old file out before any new one goes in, and undo all that on a failure."""
         written = [path.relative_to(new).as_posix() for path in new.rglob("*") if path.is_file()]
-        write_text(new / _MANIFEST, json.dumps({"version": _VERSION, "files": sorted(written)}))
-        earlier = [name for name in (*self._earlier_files(), _MANIFEST) if self._holds(name)]
-        in_the_way = {name for name in written if self._holds(name)}.difference(earlier)
-        aside = [(self.path / name, free_name(self.path / name)) for name in sorted(in_the_way)]
+        for name in self._in_the_way(written):
+            raise FileExistsError(0, "", str(self.path / name))
+        digests = {name: fingerprint_of((new / name).read_bytes()) for name in sorted(written)}
+        write_text(new / _MANIFEST, json.dumps({"version": _MANIFEST_VERSION, "files": digests}))
+        earlier = [*self._earlier_files(), *[_MANIFEST] * (self.path / _MANIFEST).exists()]
         moves = [
-            *aside,
             *((self.path / name, old / name) for name in earlier),
             *((new / name, self.path / name) for name in (_MANIFEST, *written)),
         ]
@@ -104,32 +126,171 @@ class ResultsFolder:
                 if not os.path.lexists(source):
                     _move(target, source)
             raise
-        for source, target in aside:
-            print(f"The earlier {source} is now {target}.", file=sys.stderr)
         folders = {folder for name in earlier for folder in Path(name).parents[:-1]}
         for folder in sorted(folders, reverse=True):
             with suppress(OSError):  # It goes only if it is empty.
                 (self.path / folder).rmdir()
 
-    def _holds(self, name: str) -> bool:
-        return (self.path / name).is_file() or (self.path / name).is_symlink()
+    def _in_the_way(self, names: Iterable[str]) -> list[str]:
+        there = [name for name in names if os.path.lexists(self.path / name)]
+        return sorted({*there}.difference(self._earlier_files())) if there else []
 
     def _earlier_files(self) -> list[str]:
+        """Return the files that are still as an evaluation wrote them. Version 1 has only names."""
         try:
-            names = json.loads((self.path / _MANIFEST).read_bytes())["files"]
+            listed = json.loads((self.path / _MANIFEST).read_bytes())["files"]
+            digests = listed if isinstance(listed, dict) else dict.fromkeys(listed)
             # The list may have come from anywhere, so it must not lead out of the folder.
-            listed = [x for x in names if not Path(x).anchor and ".." not in Path(x).parts]
+            inside = {
+                x: self.path / x
+                for x in digests
+                if (self.path / x).resolve().is_relative_to(self.path.resolve())
+            }
         except (FileNotFoundError, ValueError, KeyError, TypeError):
-            listed = self._unlisted_files()
-        return list(dict.fromkeys(listed))
-
-    def _unlisted_files(self) -> list[str]:
-        replays = (self.path / REPLAYS).glob("*.json") if self._holds(SUMMARY) else ()
-        names = [path.name for path in replays if _UNLISTED_REPLAY.fullmatch(path.name)]
-        return [EPISODES, SUMMARY, REPORT, *(f"{REPLAYS}/{name}" for name in names)]
+            return []
+        return [
+            name
+            for name, path in inside.items()
+            if path.is_file() and digests[name] in (None, fingerprint_of(path.read_bytes()))
+        ]
 
 
 def _move(source: Path, target: Path) -> None:
     if target.is_dir():
         raise SettingError(f"{target} is a folder, where a file must go: move it away.")
     move(source, target, source)
+
+
+class EpisodeLog:
+    """Keeps episodes as they finish, in the hidden folder ``.resume`` among an evaluation's files.
+
+    Each has a key for its conditions and its agent's own file. It also names a list of all else
+    that the agent had read by then, and is resumed only while that is unchanged.
+    """
+
+    def __init__(
+        self, out: Path, tasks: Sequence[Conditions], resume: bool, overwrite: bool
+    ) -> None:
+        self._out = out
+        self._folder = folder = out / ".resume"
+        self._lines: dict[str, list[dict[str, Any]]] = {}
+        self._lists: dict[tuple[str, int], str | None] = {}
+        self._is_unchanged = cache(self._is_unchanged)  # type: ignore[method-assign]
+        header, conditions = folder / "conditions.json", [each.identity for each in tasks]
+        if resume and header.exists():
+            self._require_same(header, conditions)
+            self._read_lines()
+        elif header.exists():
+            is_cut = (folder / "unfinished").exists() or not (out / _MANIFEST).exists()
+            if is_cut and any(folder.glob("*.jsonl")) and not overwrite:
+                raise SettingError(
+                    f"{out} holds the episodes of an evaluation that did not finish. Add --resume "
+                    "to go on with it, or --overwrite to start anew."
+                )
+            header.unlink()  # First, so that a half-cleared folder is not resumed.
+        for path in () if self._lines else (*folder.glob("*.jsonl"), *folder.glob("reads-*.json")):
+            path.unlink()
+        write_text(
+            header, json.dumps({"version": _LOG_VERSION, "conditions": conditions}, indent=2)
+        )
+        (folder / "unfinished").touch()
+
+    def finish(self) -> None:
+        """Note that the results have been saved."""
+        (self._folder / "unfinished").unlink()
+
+    def add(self, conditions: Conditions, spec: AgentSpec, row: Episode, reads: Reads) -> None:
+        # A fault in loading may be mended by next time, and a language model's service may be up.
+        is_text = spec.observation.get("obs_mode") == TEXT
+        if row.cause == NOT_LOADED or (row.outcome == ERROR and is_text):
+            return
+        values = {name: getattr(row, name) for name in _FIELDS} | {"actions": list(row.actions)}
+        values["costliest"] = row.costliest and astuple(row.costliest)
+        key = _stem(conditions, spec) + spec.fingerprint
+        if (key, row.seed) not in self._lists:  # An episode comes again when it has its regret.
+            text = json.dumps({"version": __version__, "digests": reads})
+            self._lists[key, row.seed] = name = f"reads-{fingerprint_of(text.encode())}.json"
+            if not (self._folder / name).exists():
+                write_text(self._folder / name, text)
+        values["reads"] = self._lists[key, row.seed]
+        # The line break comes first, in case a killed evaluation left half a line.
+        with (self._folder / "episodes.jsonl").open("a", encoding="ascii") as file:
+            file.write(f"\n{key} {json.dumps(values, default=str)}")
+
+    def kept(self, conditions: Conditions, spec: AgentSpec) -> dict[int, Episode]:
+        """Return the episodes that the agent, as it is now, has played already."""
+        rows: dict[int, Episode] = {}
+        stem = _stem(conditions, spec)
+        # Version 1 has no lists, and played a run without its wrappers.
+        needs_list = spec.reads != {} or bool(spec.record and spec.record.needed_wrappers)
+        for values in (
+            self._lines.get(stem + spec.fingerprint, ()) if spec.reads is not None else ()
+        ):
+            if self._is_unchanged(values["reads"]) if values.get("reads") else not needs_list:
+                with suppress(ValueError, KeyError, TypeError):
+                    row = _episode_from(values)
+                    if row.seed not in rows or row.regret is not None:
+                        rows[row.seed] = row
+                        self._lists[stem + spec.fingerprint, row.seed] = values.get("reads")
+        if not (rows or spec.failure) and any(key.startswith(stem) for key in self._lines):
+            why = (
+                "has changed"
+                if spec.reads is not None
+                else "may have changed in a way that we cannot see"
+            )
+            print(f"{spec.name} {why}, so it plays every seed anew.", file=sys.stderr)
+        return rows
+
+    def _is_unchanged(self, name: str) -> bool:
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            reads = json.loads((self._folder / name).read_bytes())
+            is_same = (digest_of(each) == digest for each, digest in reads["digests"].items())
+            return reads["version"] == __version__ and all(is_same)
+        return False
+
+    def _require_same(self, header: Path, conditions: list[dict[str, str]]) -> None:
+        try:
+            document = json.loads(header.read_bytes())
+            version, begun = document["version"], [dict(each) for each in document["conditions"]]
+        except (ValueError, KeyError, TypeError):
+            raise SettingError(
+                f"{header} is damaged: use --overwrite in place of --resume."
+            ) from None
+        require_version(version, _LOG_VERSION, header)
+        for old in begun:
+            if old not in conditions:
+                differing = min((_differences(old, new) for new in conditions), key=len)
+                raise SettingError(
+                    f"The evaluation in {self._out} began with another {' and '.join(differing)}. "
+                    "Resume it as it began, or use --overwrite in place of --resume."
+                )
+
+    def _read_lines(self) -> None:
+        for path in self._folder.glob("*.jsonl"):
+            with path.open("rb") as file:
+                for line in file:
+                    key, _, text = line.partition(b" ")
+                    with suppress(ValueError):  # A kill can cut a line short.
+                        self._lines.setdefault(key.decode(), []).append(json.loads(text))
+
+
+def _stem(conditions: Conditions, spec: AgentSpec) -> str:
+    identity = json.dumps(conditions.identity, sort_keys=True)
+    return fingerprint_of(identity.encode(), spec.name.encode())
+
+
+def _differences(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    if old.get("env") != new.get("env"):
+        return ["env"]
+    return [name for name in {**old, **new} if old.get(name) != new.get(name)]
+
+
+def _episode_from(line: Mapping[str, Any]) -> Episode:
+    values = {name: line[name] for name in _FIELDS}
+    if values["costliest"] is not None:
+        step, action, q_values = values["costliest"]
+        values["costliest"] = Mistake(step, action, tuple(q_values))
+    for name in ("agent", "outcome", "cause", "error"):
+        values[name] = sys.intern(values[name])
+    values |= {"actions": array("H", values["actions"]), "transcript": tuple(values["transcript"])}
+    return Episode(**values)

@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import json
 import os
+import sys
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents.evaluation.episode import ERROR, Episode
+from ninja_agents.environments import make_known
+from ninja_agents.evaluation.conditions import Limits, Task
+from ninja_agents.evaluation.episode import ERROR, Episode, episode_table
 from ninja_agents.evaluation.folder import EPISODES, ResultsFolder
+from ninja_agents.evaluation.planning import EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation
-from ninja_agents.jobs import run_jobs
+from ninja_agents.evaluation.running import playing
+from ninja_agents.evaluation.seeds import checked_seeds
+from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_env import SettingError
-from ninja_env.files import printable, write_text
+from ninja_env.files import printable, write_csv, write_text
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.summary import AgentSummary
@@ -24,13 +31,49 @@ _VERSION = 1
 _SUFFIXES = (".py", ".safetensors", ".zip")
 _CONDITIONS = (
     *("ninja_env_version", "env_id", "split", "seeds", "sampling", "isolation"),
-    *("max_episode_steps", "settings", "confidence"),
+    *("max_episode_steps", "settings", "confidence", "measure"),
 )
 _LONGEST_PAGE_NAME = 200
 _DIGITS = 6
 
 
-def find_submissions(folder: Path) -> tuple[dict[str, Path], list[Path]]:
+def grade(
+    folder: Path,
+    env_id: str,
+    out: Path,
+    *,
+    seeds: str,
+    settings: Mapping[str, Any],
+    move_seconds: float | None,
+    memory_mb: int | None,
+    workers: int,
+    progress: bool,
+    resume: bool,
+    overwrite: bool,
+    **options: Any,
+) -> Marks:
+    """Evaluate each submission in isolation, and save the marks. ``options`` are a `EvaluationPlanner`'s."""
+    submissions, others = _find_submissions(folder)
+    ResultsFolder(out).require_writable((_MARKS, _RECORD, EPISODES), (_FEEDBACK,))
+    workers = checked_workers(workers)
+    planner = EvaluationPlanner(
+        seeds=checked_seeds(seeds),
+        limits=Limits.of(True, move_seconds=move_seconds, memory_mb=memory_mb),
+        keep_going=True,
+        # A student opens a file of data by its bare name, as if the agent ran in its own folder.
+        working_folder=str(folder.absolute()),
+        **options,
+    )
+    for path in others:
+        print(f"Skipped {printable(path.name)}: it is no agent's file.", file=sys.stderr)
+    plan = planner.plan_one(submissions, Task("", {}, env_id, dict(settings)))
+    with playing([plan], out, resume, overwrite, True, progress, workers) as (evaluation,):
+        marks = Marks(evaluation, folder)
+        marks.saved_in = ResultsFolder(out).save(lambda draft, _: marks.write(draft, workers))
+    return marks
+
+
+def _find_submissions(folder: Path) -> tuple[dict[str, Path], list[Path]]:
     """Return a folder's agents by their files' names, and whatever else a person put there."""
     paths = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__"))]
     agents = [path for path in paths if path.suffix.lower() in _SUFFIXES and not path.is_dir()]
@@ -45,16 +88,19 @@ def find_submissions(folder: Path) -> tuple[dict[str, Path], list[Path]]:
 class Marks:
     """The results of a class. Each submission is summarised alone, so its page names no other."""
 
+    saved_in: Path
+
     def __init__(self, evaluation: Evaluation, folder: Path) -> None:
+        self.has_failures = evaluation.has_failures
         self._rows = evaluation.rows
         # The teacher's path means nothing to a student, in a command or in a traceback.
         self._each = [
             replace(
                 evaluation,
-                sources=(replace(source, spelling=None),),
+                sources=(replace(spec, spelling=None),),
                 rows=tuple(_without_folder(row, folder) for row in rows),
             )
-            for source, rows in zip(
+            for spec, rows in zip(
                 evaluation.sources, evaluation.rows_by_agent.values(), strict=True
             )
         ]
@@ -63,33 +109,28 @@ class Marks:
             settings = env.get_wrapper_attr("settings")
         self._summary = replace(self._each[0].summary, agents=self._agents, settings=settings)
 
-    @staticmethod
-    def require_writable(out: Path) -> None:
-        ResultsFolder(out).require_writable((_MARKS, _RECORD, EPISODES), (_FEEDBACK,))
-
     def show(self) -> None:
+        from ninja_agents.evaluation.markup import print_tables
         from ninja_agents.evaluation.tables import agents_table, warnings_of
-        from ninja_agents.evaluation.terminal import print_tables
 
         print_tables([agents_table(self._summary)], warnings_of(self._summary))
 
-    def save(self, out: Path, workers: int) -> Path:
-        """Write the marks and the feedback, and return the folder that they are in."""
-        return ResultsFolder(out).save(lambda draft, _: self._write(draft, workers))
-
-    def _write(self, draft: Path, workers: int) -> None:
-        from ninja_agents.evaluation.saving import episode_rows, write_csv
-
+    def write(self, draft: Path, workers: int) -> None:
+        """Write the marks and the feedback."""
         pages = _page_names([agent.name for agent in self._agents])
-        marks = [_mark(agent, page) for agent, page in zip(self._agents, pages, strict=True)]
+        marks = [
+            _mark(agent, page, self._summary.measure.is_rate)
+            for agent, page in zip(self._agents, pages, strict=True)
+        ]
         summary = asdict(self._summary)
         record = {"version": _VERSION, **{name: summary[name] for name in _CONDITIONS}}
         write_csv(draft / _MARKS, [list(marks[0]), *(list(mark.values()) for mark in marks)])
-        write_csv(draft / EPISODES, episode_rows(self._rows))
+        write_csv(draft / EPISODES, episode_table(self._rows))
         record["submissions"] = summary["agents"]
         write_text(draft / _RECORD, json.dumps(record, indent=2) + "\n")
         jobs = [(each, draft / page) for each, page in zip(self._each, pages, strict=True)]
-        run_jobs(_write_feedback, jobs, workers=workers)
+        for page, html in run_jobs(_feedback, jobs, workers=workers):
+            write_text(page, html)
 
 
 def _without_folder(row: Episode, folder: Path) -> Episode:
@@ -99,12 +140,13 @@ def _without_folder(row: Episode, folder: Path) -> Episode:
     return replace(row, error=error) if error else row
 
 
-def _mark(agent: AgentSummary, page: str) -> dict[str, Any]:
+def _mark(agent: AgentSummary, page: str, by_win_rate: bool) -> dict[str, Any]:
     figures = {
         "win_rate": agent.win_rate,
         "win_rate_low": agent.win_rate_ci[0],
         "win_rate_high": agent.win_rate_ci[1],
         "mean_return": agent.mean_return,
+        **({} if by_win_rate else {"measure": agent.measure}),
         **({} if agent.regret is None else {"regret": agent.regret}),
         **({} if agent.crafter_score is None else {"crafter_score": agent.crafter_score}),
     }
@@ -131,11 +173,11 @@ def _page_names(submissions: list[str]) -> list[str]:
     return list(taken.values())
 
 
-def _write_feedback(job: tuple[Evaluation, Path]) -> None:
+def _feedback(job: tuple[Evaluation, Path]) -> Iterator[tuple[Path, str]]:
     from ninja_agents.evaluation.replays import ReplayFolder
     from ninja_agents.evaluation.report import render_feedback
 
     evaluation, path = job
+    make_known(evaluation.conditions.preset)
     with TemporaryDirectory() as unused:  # The page holds its replays, for the student to save.
-        replays = ReplayFolder(evaluation, Path(unused), Path())
-        write_text(path, printable(render_feedback(evaluation, evaluation.summary, replays)))
+        yield path, render_feedback(evaluation, ReplayFolder(evaluation, Path(unused), Path()))

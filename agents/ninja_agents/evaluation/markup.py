@@ -1,12 +1,19 @@
-"""Tables as Markdown and as LaTeX. Every cell stays text, whatever a user called an agent."""
+"""Tables for the terminal, as Markdown and as LaTeX. Whatever an agent is called, it stays text."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from ninja_agents.evaluation.tables import TextTable
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
+_PIPED_WIDTH = 1000
+_NARROWEST_NAME = 8
+_GAP = 3
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~$]")
 _LATEX_SIGNS = str.maketrans(
     {
@@ -24,6 +31,67 @@ _LATEX_SIGNS = str.maketrans(
     }
 )
 _LIGATURE = re.compile(r"([-'])(?=\1)")
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """A table whose first ``name_columns`` columns hold names. The other columns hold figures.
+
+    Attributes:
+        name: That of its files.
+    """
+
+    name: str
+    title: str
+    headings: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    name_columns: int = 1
+    note: str = ""
+
+
+def print_tables(tables: Sequence[TextTable], warnings: Sequence[str] = ()) -> None:
+    """Print some tables, and some warnings below them."""
+    console = Console()
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH  # A file or a pipe gets each row on one line.
+    for index, table in enumerate(tables):
+        if index:
+            console.print()
+        console.print(Text(table.title, "bold"))
+        for columns in _fitting_columns(table, console.width):
+            console.print(_drawn(table, columns))
+        if table.note:
+            console.print(Text(table.note, "dim"))
+    for warning in warnings:
+        console.print()
+        console.print(Text(warning, "yellow"))
+
+
+def _fitting_columns(table: TextTable, width: int) -> Iterator[list[int]]:
+    """Split a table that is too wide, which would cut its figures. Each part has the names."""
+    widths = [max(map(len, cells)) for cells in zip(table.headings, *table.rows, strict=True)]
+    names = list(range(table.name_columns))
+    room = width + _GAP - sum(min(widths[index], _NARROWEST_NAME) + _GAP for index in names)
+    figures: list[int] = []
+    for index in range(table.name_columns, len(widths)):
+        if figures and sum(widths[each] + _GAP for each in (*figures, index)) > room:
+            yield names + figures
+            figures = []
+        figures.append(index)
+    yield names + figures
+
+
+def _drawn(table: TextTable, columns: Sequence[int]) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index in columns:
+        if index < table.name_columns:
+            drawn.add_column(Text(table.headings[index]), overflow="fold")
+        else:
+            drawn.add_column(Text(table.headings[index]), justify="right", no_wrap=True)
+    for row in table.rows:
+        # Text keeps brackets in a name from being markup.
+        drawn.add_row(*(Text(row[index]) for index in columns))
+    return drawn
 
 
 def markdown_of(table: TextTable) -> str:

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Mapping
-from os import PathLike, fsdecode
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
+from ninja_agents.evaluation.conditions import as_argument
 from ninja_agents.evaluation.episode import Episode
-from ninja_agents.evaluation.episode_table import EpisodeTable
-from ninja_agents.evaluation.isolation import IsolatedSource
 from ninja_agents.evaluation.summary import OBSERVATION_KEYWORDS
 from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup
 from ninja_env.shell import shell_command
+
+if TYPE_CHECKING:
+    from ninja_agents.evaluation.results import Evaluation
 
 _LONGEST_SLUG = 40
 _LONGEST_COMMAND = 4000
@@ -30,15 +27,15 @@ class ReplayFolder:
         possible: False if a user's own game has a setting that a replay cannot store.
     """
 
-    def __init__(self, episodes: EpisodeTable, draft: Path, folder: Path) -> None:
+    def __init__(self, episodes: Evaluation, draft: Path, folder: Path) -> None:
         """The files are written to ``draft``, and the commands look for them in ``folder``."""
         self._conditions = episodes.conditions
         self._draft = draft
         self._folder = folder
         # Two names can have the same slug, so the number keeps their files apart.
         self._prefixes = {
-            source.name: f"{number}-{slug_of(source.name)}"
-            for number, source in enumerate(episodes.sources, 1)
+            spec.name: f"{number}-{slug_of(spec.name)}"
+            for number, spec in enumerate(episodes.sources, 1)
         }
         try:
             self._setup = Setup.complete(self._conditions.env_id, self._conditions.keywords)
@@ -66,26 +63,26 @@ class ReplayFolder:
         return shell_command(["ninja-env", "replay", *own_game, *_operand(str(self.path(row)))])
 
 
-def watch_command(episodes: EpisodeTable, row: Episode) -> str | None:
+def watch_command(episodes: Evaluation, row: Episode) -> str | None:
     """Return the shell command that makes the agent play the episode again.
 
     The result is ``None`` for an agent that was passed as an object, which a command cannot name,
     for an isolated agent, which has another seed, and for maps that are too long to type.
     """
-    source = next(source for source in episodes.sources if source.name == row.agent)
-    if source.spelling is None or isinstance(source, IsolatedSource):
+    spec = next(spec for spec in episodes.sources if spec.name == row.agent)
+    if spec.spelling is None:
         return None
     conditions = episodes.conditions
     words = ["ninja-env", "watch", "--env", conditions.env_id, "--split", conditions.split]
     words += ["--seed", str(row.seed), *(["--greedy"] if conditions.greedy else [])]
     for name, value in asked_settings(episodes).items():
-        if name not in source.observation:
+        if name not in spec.observation:
             words += ["--set", f"{name}={value}"]
-    command = shell_command([*words, *_operand(source.spelling)])
+    command = shell_command([*words, *_operand(spec.spelling)])
     return command if len(command) <= _LONGEST_COMMAND else None
 
 
-def trial_command(episodes: EpisodeTable) -> str:
+def trial_command(episodes: Evaluation) -> str:
     """Return the shell command with which a student evaluates a submission alone."""
     conditions = episodes.conditions
     words = ["ninja-env", "evaluate", "--isolate", "--env", conditions.env_id]
@@ -95,24 +92,9 @@ def trial_command(episodes: EpisodeTable) -> str:
     return shell_command([*words, *_operand(episodes.sources[0].name)])
 
 
-def asked_settings(episodes: EpisodeTable) -> dict[str, str]:
+def asked_settings(episodes: Evaluation) -> dict[str, str]:
     """Return the settings that the caller gave, with their values as ``--set`` takes them."""
     return {name: as_argument(value) for name, value in episodes.conditions.settings.items()}
-
-
-def as_argument(value: Any) -> str:
-    if isinstance(value, str | Path):
-        return str(value)
-    if isinstance(value, Mapping):  # A legend's keys may be NumPy's numbers.
-        value = {key if isinstance(key, str) else str(_plain(key)): x for key, x in value.items()}
-    return json.dumps(value, default=_plain)
-
-
-def _plain(value: Any) -> Any:
-    """Return a path, bytes, or any library's array or number as a value that JSON can hold."""
-    if isinstance(value, PathLike | bytes):
-        return fsdecode(value)
-    return np.asarray(value).tolist()
 
 
 def _operand(text: str) -> list[str]:

@@ -1,42 +1,64 @@
-"""What `evaluate` returns."""
+"""What `evaluate` returns. SciPy and the report's libraries are imported only when needed."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ninja_agents.evaluation.episode_table import EpisodeTable
-from ninja_agents.evaluation.folder import ResultsFolder
+from ninja_agents.evaluation.conditions import Conditions, LeftOut
+from ninja_agents.evaluation.episode import ERROR, NOT_LOADED, Episode, episode_table
+from ninja_agents.evaluation.folder import (
+    EPISODES,
+    PLOTS,
+    REPLAYS,
+    REPORT,
+    SUMMARY,
+    TABLES,
+    ResultsFolder,
+)
+from ninja_agents.spec import AgentSpec
+from ninja_env.engine import known_names
+from ninja_env.files import atomic_write, write_bytes, write_csv, write_text
 
 if TYPE_CHECKING:
-    from ninja_agents.evaluation.summary import Summary
+    from ninja_agents.evaluation.summary import MultiTaskSummary, Summary
 
 
-@dataclass(frozen=True, repr=False)
-class Evaluation(EpisodeTable):
-    """The episodes that `evaluate` played, with ways to summarise, print and save them.
-
-    SciPy and the libraries for the report are imported only when they are needed.
+class _Results:
+    """One table of episodes over some tasks, with ways to print and save it.
 
     Attributes:
-        rows: An `Episode` for each agent and seed, agent by agent in the order given.
+        evaluations: Each task's `Evaluation`, by its id or by a name such as ``size=11``.
+        saved_in: The folder that it was last saved in, if any.
     """
 
-    @cached_property
-    def summary(self) -> Summary:
-        """The figures and their intervals, as in ``summary.json``."""
-        from ninja_agents.evaluation.summary import summarise
+    evaluations: Mapping[str, Evaluation]
+    rows: Sequence[Episode]
+    left_out: Sequence[LeftOut] = ()
+    saved_in: Path | None = None
 
-        return summarise(self)
+    @property
+    def has_failures(self) -> bool:
+        """Whether any agent failed, tampered with its env, or could not play a task it had to."""
+        is_faulty = (row.outcome == ERROR or row.tampered for row in self.rows)
+        return any(is_faulty) or any(each.failed for each in self.left_out)
 
-    def show(self) -> None:
-        """Print the tables that the command prints."""
-        from ninja_agents.evaluation.terminal import print_summary
+    def show(self: Any) -> None:
+        """Print the tables that the command prints, and each agent's first error."""
+        from ninja_agents.evaluation import tables
+        from ninja_agents.evaluation.markup import print_tables
 
-        print_summary(self.summary)
+        summary = self.summary
+        shown = [*tables.result_tables(summary), *tables.method_tables(summary)]
+        print_tables(shown, tables.warnings_of(summary))
+        for name, (error, *_) in tables.errors_of(summary).items():
+            print(f"\n{name}: {tables.describe_error(error)}\n{error.error}", file=sys.stderr)
 
     def save(self, folder: str | PathLike[str], *, replays: bool = False) -> Path:
         """Write ``episodes.csv``, ``summary.json``, ``report.html``, tables and plots.
@@ -45,13 +67,121 @@ class Evaluation(EpisodeTable):
         files of an earlier evaluation there are removed, but only once all of these are ready.
 
         Returns:
-            The folder or, if another program has one of its files open, a new one inside it.
+            The folder or, if a file there is open or is not ours to replace, a new one inside it.
         """
-        from ninja_agents.evaluation.saving import write_evaluation
+        saved_in = ResultsFolder(Path(folder)).save(partial(_write, self, every_replay=replays))
+        vars(self)["saved_in"] = saved_in
+        return saved_in
 
-        write = partial(write_evaluation, self, self.summary, every_replay=replays)
-        return ResultsFolder(Path(folder)).save(write)
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(_Results):
+    """The episodes that `evaluate` played on one task.
+
+    Attributes:
+        sources: What each agent is made from.
+        rows: An `Episode` for each agent and seed, agent by agent in the order given.
+    """
+
+    conditions: Conditions
+    sources: tuple[AgentSpec, ...]
+    seeds: tuple[int, ...]
+    rows: tuple[Episode, ...]
+
+    @property
+    def evaluations(self) -> Mapping[str, Evaluation]:  # type: ignore[override]
+        return {self.conditions.task.name: self}
+
+    @cached_property
+    def rows_by_agent(self) -> dict[str, tuple[Episode, ...]]:
+        """Each agent's episodes, in the order of `seeds`."""
+        count = len(self.seeds)
+        return {
+            spec.name: self.rows[index * count : (index + 1) * count]
+            for index, spec in enumerate(self.sources)
+        }
+
+    @cached_property
+    def summary(self) -> Summary:
+        """The figures and their intervals, as in ``summary.json``."""
+        from ninja_agents.evaluation.summary import summarise
+
+        return summarise(self)
+
+    @property
+    def load_failures(self) -> dict[str, str]:
+        """Why each agent that could not be loaded, or does not fit the env, did not play."""
+        failures = {spec.name: spec.failure for spec in self.sources if spec.failure}
+        first = self.rows[:: len(self.seeds)]
+        return failures | {row.agent: row.error for row in first if row.cause == NOT_LOADED}
+
+    def win_rate(self, agent: str) -> float:
+        """The fraction of the seeds that an agent won."""
+        known_names("agent", [agent], self.rows_by_agent)
+        return sum(row.won for row in self.rows_by_agent[agent]) / len(self.seeds)
 
     def __repr__(self) -> str:
         rates = ", ".join(f"{name} {self.win_rate(name):.1%}" for name in self.rows_by_agent)
         return f"<Evaluation on {len(self.seeds):,} seeds of {self.conditions.env_id}: {rates}>"
+
+
+class MultiTaskEvaluation(_Results):
+    """The evaluations of a sweep or a suite.
+
+    Attributes:
+        sweep: The keyword that is swept, or ``None`` for a suite.
+        suite: The suite's name or its ids, or ``None`` for a sweep.
+    """
+
+    def __init__(
+        self, played: Sequence[Evaluation], left_out: list[LeftOut], suite: str | None
+    ) -> None:
+        self.evaluations = {each.conditions.task.name: each for each in played}
+        self.rows = [row for each in played for row in each.rows]
+        self.left_out: list[LeftOut] = left_out
+        self.sweep = next(iter(played[0].conditions.task.values)) if suite is None else None
+        self.suite = suite
+
+    @cached_property
+    def summary(self) -> MultiTaskSummary:
+        """The figures and their intervals, as in ``summary.json``."""
+        from ninja_agents.evaluation.summary import summarise_tasks
+
+        return summarise_tasks(self)
+
+    def __repr__(self) -> str:
+        return f"<MultiTaskEvaluation on {', '.join(self.evaluations)}>"
+
+
+def _write(results: Any, draft: Path, folder: Path, every_replay: bool) -> None:
+    """Write the files into ``draft``, from where they will be moved to ``folder``."""
+    from ninja_agents.evaluation import markup, report, tables
+    from ninja_agents.evaluation.replays import ReplayFolder, slug_of
+    from ninja_agents.plots import pdf_of
+
+    summary, figures = results.summary, report.figures_of(results)
+    is_one = isinstance(results, Evaluation)
+    write_csv(draft / EPISODES, episode_table(results.rows, task_first=not is_one))
+    write_text(draft / SUMMARY, json.dumps(asdict(summary), indent=2) + "\n")
+    for number, (name, evaluation) in enumerate(results.evaluations.items(), 1):
+        part = Path(REPLAYS, "" if is_one else f"{number}-{slug_of(name)}")
+        replays = ReplayFolder(evaluation, draft / part, folder / part)
+        for row in evaluation.rows if every_replay else ():
+            replays.save(row)
+    page = (
+        report.render_report(results, replays, figures)
+        if is_one
+        else report.render_tasks(results, figures)
+    )
+    write_text(draft / REPORT, page)
+    for table in (*tables.result_tables(summary), *tables.method_tables(summary)):
+        write_text(draft / TABLES / f"{table.name}.md", markup.markdown_of(table))
+        write_text(draft / TABLES / f"{table.name}.tex", markup.latex_of(table))
+    for name, axes in figures.items():
+        write_bytes(draft / PLOTS / f"{name}.pdf", pdf_of(axes))
+    if spoken := [row for row in results.rows if row.transcript]:
+        with atomic_write(draft / "transcripts.jsonl") as file:
+            for row in spoken:
+                for step, exchange in enumerate(row.transcript, 1):
+                    line = {"task": row.task, "agent": row.agent, "seed": row.seed, "step": step}
+                    file.write(f"{json.dumps(line | {**exchange}, default=str)}\n".encode())

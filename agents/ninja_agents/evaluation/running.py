@@ -1,38 +1,77 @@
-"""The function behind ``ninja-env evaluate``."""
+"""An evaluation from top to bottom.
+
+`evaluate` plans it, `playing` deals its seeds out as jobs, and `play_episode` plays each one.
+"""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable, Mapping
+import math
+import sys
+import time
+from array import array
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any, overload
+from pathlib import Path
+from typing import Any, NamedTuple, overload
 
-from ninja_agents.evaluation.evaluator import Evaluator
-from ninja_agents.evaluation.multitask import (
-    MultiTaskEvaluation,
-    Suite,
-    Sweep,
-    plan_tasks,
-    tasks_for,
+import gymnasium as gym
+import numpy as np
+
+from ninja_agents.agent import Agent, global_generators_kept, limited_threads
+from ninja_agents.baselines import Optimal
+from ninja_agents.environments import make_known
+from ninja_agents.evaluation.conditions import Conditions, Limits, Suite, Sweep, tasks_for
+from ninja_agents.evaluation.episode import (
+    AGENT_FAILURES,
+    ERROR,
+    NOT_LOADED,
+    AgentError,
+    Episode,
+    Mistake,
+    checked_action,
 )
-from ninja_agents.evaluation.results import Evaluation
-from ninja_agents.evaluation.sources import Agents
-from ninja_env.envs import DEFAULT_ID
+from ninja_agents.evaluation.folder import EpisodeLog, Reads, ResultsFolder
+from ninja_agents.evaluation.isolation import IsolatedAgent, stop_idle_process
+from ninja_agents.evaluation.planning import Agents, EvaluationPlanner
+from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
+from ninja_agents.evaluation.seeds import checked_seeds
+from ninja_agents.jobs import checked_workers, run_jobs
+from ninja_agents.scripts import READS, working_folder_kept
+from ninja_agents.solver import TIE, SolutionMemory, SolverLimitError
+from ninja_agents.spec import AgentSpec
+from ninja_env.engine import DIED, TIMEOUT, WON, Game, SettingError, Tile
+from ninja_env.envs import NinjaEnv, ninja_env_of
+
+# Several jobs for each worker balance slow agents against quick ones. More jobs than that would
+# only rebuild the agents more often.
+_JOBS_PER_WORKER = 4
+_JOBS_ON_CLUSTER = 64
+_FEWEST_SEEDS_PER_JOB = 10
+_SEEDS_PER_SOLVING_JOB = 25
+_LOOPING_SHARE = 0.25
+_REDRAW_SECONDS = 0.25
 
 
 @overload
 def evaluate(
-    agents: Agents, env_id: str = ..., *, sweep: None = None, suite: None = None, **options: Any
+    agents: Agents,
+    env_id: str | None = ...,
+    *,
+    sweep: None = None,
+    suite: None = None,
+    **options: Any,
 ) -> Evaluation: ...
 @overload
 def evaluate(
-    agents: Agents, env_id: str = ..., *, sweep: Sweep, **options: Any
+    agents: Agents, env_id: str | None = ..., *, sweep: Sweep, **options: Any
 ) -> MultiTaskEvaluation: ...
 @overload
 def evaluate(agents: Agents, *, suite: Suite, **options: Any) -> MultiTaskEvaluation: ...
 def evaluate(  # type: ignore[misc]  # It refuses the options that it does not know.
     agents: Agents,
-    env_id: str = DEFAULT_ID,
+    env_id: str | None = None,
     *,
     seeds: Iterable[int] | str = range(1000),
     split: str = "test",
@@ -50,6 +89,9 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
     resume: bool = False,
     sweep: Sweep | None = None,
     suite: Suite | None = None,
+    overwrite: bool = False,
+    replays: bool = False,
+    trust: bool = False,
 ) -> Evaluation | MultiTaskEvaluation:
     """Let each agent play each seed.
 
@@ -58,8 +100,8 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
     Args:
         agents: Names as the command takes them, or your own functions and classes. A mapping gives
             each agent a name, and a list under one name holds the runs of one method.
-            Opening an SB3 ``.zip`` can run code.
-        env_id: The environment.
+        env_id: The environment. Without it, trained runs play their own id and rules, and other
+            agents play with them, or else the maze.
         seeds: The seeds to play, as numbers or as a text that ``--seeds`` would take.
         split: The levels to draw from.
         settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
@@ -80,34 +122,339 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
             keywords, such as ``max_episode_steps``, change together with the first.
         suite: Evaluate on ``"skills"``, on ``"all"`` the ids that an agent fits, or on a list of
             ids. In an agent's path, ``{env}`` stands for the id.
+        overwrite: Drop the episodes of an evaluation in ``out`` that did not finish.
+        replays: Save a replay of every episode in ``out``.
+        trust: Let the files of trained agents run code from outside the working folder.
 
     Returns:
         An `Evaluation`, or a `MultiTaskEvaluation` for a sweep or a suite.
     """
-    evaluator = Evaluator(
-        seeds=seeds,
+    planner = EvaluationPlanner(
+        seeds=checked_seeds(seeds),
         split=split,
         greedy=greedy,
         regret=regret,
-        workers=workers,
-        ray_address=ray_address,
+        limits=Limits.of(isolate, move_seconds=move_seconds, memory_mb=memory_mb),
         keep_going=keep_going,
-        isolate=isolate,
-        move_seconds=move_seconds,
-        memory_mb=memory_mb,
-        progress=progress,
-        out=out,
-        resume=resume,
+        trust=trust,
     )
-    tasks = tasks_for(None if env_id == DEFAULT_ID else env_id, settings or {}, sweep, suite)
-    planned = None if tasks is None else plan_tasks(evaluator, agents, tasks)
-    plans = [*planned.plans.values()] if planned else [evaluator.plan(agents, env_id, settings)]
-    doubts = (f"{x.name}: {x.warning}" for plan in plans for x in plan.sources if x.warning)
-    for doubt in dict.fromkeys(doubts):
-        warnings.warn(doubt, stacklevel=2)
-    with evaluator.holding_out():
-        played = evaluator.play(plans)
-        evaluation = MultiTaskEvaluation(planned, played) if planned else played[0]
+    how = keep_going, progress, checked_workers(workers), ray_address
+    if out is not None:
+        ResultsFolder(Path(out)).require_writable()
+    elif resume or replays:
+        flag = "--resume" if resume else "--replays"
+        raise SettingError(f"{flag} needs the folder of the evaluation: add --out DIR.")
+    suite = suite if isinstance(suite, str | None) else ",".join(map(str, suite))
+    tasks, is_one = tasks_for(env_id, settings or {}, sweep, suite), sweep is None and suite is None
+    if is_one:
+        plans = [planner.plan_one(agents, tasks[0])]
+        out = out if len(plans[0].load_failures) < len(plans[0].sources) else None
+    else:
+        plans, left_out = planner.plan_several(agents, tasks, suite)
+    with playing(plans, out, resume, overwrite, *how) as played:
+        results = played[0] if is_one else MultiTaskEvaluation(played, left_out, suite)
+        # If no agent at all could play, as after a typo, earlier results are worth more.
+        if out is not None and any(row.cause != NOT_LOADED for row in results.rows):
+            results.save(out, replays=replays)
+    return results
+
+
+@contextmanager
+def playing(
+    plans: Sequence[Evaluation],
+    out: str | PathLike[str] | None,
+    resume: bool,
+    overwrite: bool,
+    keep_going: bool,
+    progress: bool,
+    workers: int,
+    ray_address: str | None = None,
+) -> Iterator[list[Evaluation]]:
+    """Play the plans, and yield them with their episodes. The block should save the results.
+
+    With ``out``, the episodes are kept there as they finish, and other evaluations are kept out.
+    """
+    with ExitStack() as stack:
+        stack.callback(stop_idle_process)
+        if resume and overwrite:
+            raise SettingError("--resume goes on, and --overwrite starts anew: drop one.")
+        log, played = None, {}
         if out is not None:
-            evaluation.save(out)
-    return evaluation
+            stack.enter_context(ResultsFolder(Path(out)).locked())
+            log = EpisodeLog(Path(out), [plan.conditions for plan in plans], resume, overwrite)
+        for task, plan in enumerate(plans):
+            for agent, spec in enumerate(plan.sources):
+                kept = {} if log is None else log.kept(plan.conditions, spec)
+                played[task, agent] = {seed: kept[seed] for seed in plan.seeds if seed in kept}
+        if progress and any(plan.conditions.regret for plan in plans):
+            print(
+                "Solving each level. --workers is quicker, and so is --no-regret.", file=sys.stderr
+            )
+        count = _JOBS_ON_CLUSTER if ray_address else _JOBS_PER_WORKER * workers * (workers > 1)
+        jobs = [job for task, plan in enumerate(plans) for job in _jobs(task, plan, played, count)]
+        finished = run_jobs(
+            _Referee(plans, keep_going), jobs, workers=workers, ray_address=ray_address
+        )
+        total, drawn = sum(len(plan.sources) * len(plan.seeds) for plan in plans), 0.0
+        with closing(finished):
+            for task, agent, row, reads in finished:
+                played[task, agent][row.seed] = row
+                if log is not None:
+                    log.add(plans[task].conditions, plans[task].sources[agent], row, reads)
+                if progress and time.monotonic() > drawn + _REDRAW_SECONDS:
+                    drawn = _show_count(played, total, end="")
+        if progress:
+            _show_count(played, total, end="\n")
+        yield [_with_rows(task, plan, played) for task, plan in enumerate(plans)]
+        if log is not None:
+            log.finish()
+
+
+_Played = dict[tuple[int, int], dict[int, Episode]]
+"""The episodes so far, by the places of their task and their agent, and then by seed."""
+
+
+class _Job(NamedTuple):
+    """Some seeds of one task, for some of its agents.
+
+    Attributes:
+        played: For each of those agents, by its place, the episodes that it has played already.
+    """
+
+    task: int
+    seeds: Sequence[int]
+    played: dict[int, dict[int, Episode]]
+
+
+def _jobs(task: int, plan: Evaluation, played: _Played, count: int) -> Iterator[_Job]:
+    size = max(_FEWEST_SEEDS_PER_JOB, math.ceil(len(plan.seeds) / max(1, count)))
+    groups = [[agent] for agent in range(len(plan.sources))]
+    if plan.conditions.regret:  # All the agents play a few levels, so that each is solved once.
+        groups = [list(range(len(plan.sources)))]
+        rules = ninja_env_of(plan.conditions.make_env()).game.rules
+        if len(rules.text_levels) != 1 or rules.scatters:
+            size = min(size, _SEEDS_PER_SOLVING_JOB)
+    for agents in groups:
+        for start in range(0, len(plan.seeds), size):
+            seeds, known = plan.seeds[start : start + size], {x: played[task, x] for x in agents}
+            yield _Job(
+                task, seeds, {x: {s: its[s] for s in seeds if s in its} for x, its in known.items()}
+            )
+
+
+def _with_rows(task: int, plan: Evaluation, played: _Played) -> Evaluation:
+    rows = [played[task, agent][seed] for agent in range(len(plan.sources)) for seed in plan.seeds]
+    fields: dict[str, Any] = {"task": plan.conditions.task.name}
+    # If any level is too large to solve, no regret is reported at all. A mean over only the
+    # smaller levels would mislead.
+    if not (plan.conditions.regret and all(row.regret is not None for row in rows)):
+        fields |= dict.fromkeys(("optimum", "regret", "costliest"))
+    return replace(plan, rows=tuple(replace(row, **fields) for row in rows))
+
+
+def _show_count(played: _Played, total: int, end: str) -> float:
+    """Rewrite one line of stderr, which terminals and notebooks can both show. Return the time."""
+    done = sum(map(len, played.values()))
+    print(f"\rPlayed {done:,} of {total:,} episodes", end=end, file=sys.stderr, flush=True)
+    return time.monotonic()
+
+
+@dataclass(frozen=True)
+class _Referee:
+    """Plays jobs, in this process or in a worker.
+
+    Attributes:
+        unsolvable: The tasks in which it has met a level that is too large for the solver.
+    """
+
+    plans: Sequence[Evaluation]
+    keep_going: bool
+    unsolvable: set[int] = field(default_factory=set)
+
+    def __call__(self, job: _Job) -> Iterator[tuple[int, int, Episode, Reads]]:
+        """Yield each episode as it ends, and again when it has been compared with the optimum."""
+        plan, memories = self.plans[job.task], [SolutionMemory()]
+        make_known(plan.conditions.preset)
+        episodes: list[tuple[int, Episode, Reads]] = []
+        for agent, played in job.played.items():
+            spec, seeds = plan.sources[agent], [seed for seed in job.seeds if seed not in played]
+            episodes += [(agent, row, None) for row in played.values()]
+            with closing(self._episodes(plan.conditions, spec, seeds, memories)) as new:
+                for row, reads in new:
+                    episodes.append((agent, row, reads))
+                    yield job.task, agent, row, reads
+        if plan.conditions.regret and job.task not in self.unsolvable:
+            env = ninja_env_of(plan.conditions.make_env())
+            try:
+                for agent, row, reads in episodes:
+                    if row.regret is None:
+                        yield job.task, agent, _with_regret(row, env, memories[-1]), reads
+            except SolverLimitError:
+                self.unsolvable.add(job.task)
+
+    def _episodes(
+        self,
+        conditions: Conditions,
+        spec: AgentSpec,
+        seeds: list[int],
+        memories: list[SolutionMemory],
+    ) -> Generator[tuple[Episode, Reads], None, None]:
+        """Play one seed at a time, because float32 results vary with the size of a batch."""
+        if not seeds:
+            return
+        with global_generators_kept(), working_folder_kept(), ExitStack() as stack:
+            try:
+                if spec.failure:
+                    raise AgentError(NOT_LOADED, spec.failure)
+                env = stack.enter_context(conditions.make_env(spec))
+                agent = stack.enter_context(closing(spec.build(env)))
+            except AGENT_FAILURES as error:
+                if not self.keep_going:
+                    error.add_note(f"It was raised while agent {spec.name!r} was loaded.")
+                    raise
+                env = stack.enter_context(conditions.make_env())
+                agent = _Unloaded(env, AgentError.of(error).text)
+            if isinstance(agent, Optimal):
+                memories.append(agent.memory)
+            # The agent never gets this env, so a replay in it shows whether it changed its own.
+            clean = stack.enter_context(conditions.make_env()) if agent.holds_env else None
+            stack.enter_context(limited_threads())
+            for seed in seeds:
+                with READS.watching(spec.runs_code):
+                    row = play_episode(
+                        spec.name, agent, env, seed, conditions.greedy, self.keep_going
+                    )
+                if clean is not None:
+                    row = _checked(row, ninja_env_of(env).game, clean)
+                yield (
+                    row,
+                    agent.reads() if isinstance(agent, IsolatedAgent) else spec.reads_so_far(),
+                )
+
+
+class _Unloaded(Agent):
+    """Stands in for an agent that could not be loaded, and forfeits each episode."""
+
+    def __init__(self, env: Any, reason: str) -> None:
+        super().__init__(env)
+        self._reason = reason
+
+    def predict(self, *_: Any, **__: Any) -> Any:
+        raise AgentError(NOT_LOADED, self._reason)
+
+
+def play_episode(
+    name: str, agent: Agent, env: gym.Env[Any, Any], seed: int, greedy: bool, keep_going: bool
+) -> Episode:
+    """Play one episode. With ``keep_going``, what the agent raises becomes its outcome."""
+    observation, _ = env.reset(seed=seed)
+    game, action_count = ninja_env_of(env).game, len(ninja_env_of(env).layout.actions)
+    distance, actions, total_reward = game.path_length(), array("H"), 0.0
+    level, visited, last_discovery = game.dungeon, {game.dungeon.player.cell}, 0
+    state, episode_start, under_way = None, np.ones(1, np.bool_), np.zeros(1, np.bool_)
+    terminated = truncated = False
+    action: Any = 0
+    failure = None
+    try:
+        agent.seed(seed)
+        while not (terminated or truncated):
+            action, state = agent.predict(observation, state, episode_start, greedy)
+            observation, reward, terminated, truncated, _ = env.step(action)
+            episode_start = under_way
+            actions.append(int(action))
+            total_reward += float(reward)
+            if game.dungeon is not level:
+                level, visited = game.dungeon, set()
+            if level.player.cell not in visited:
+                visited.add(level.player.cell)
+                last_discovery = len(actions)
+    except AGENT_FAILURES as error:
+        if not keep_going:
+            where = f"Agent {name!r}, seed {seed}, step {len(actions) + 1}"
+            if isinstance(error, SettingError):
+                raise SettingError(f"{where}: {error}") from error
+            error.add_note(f"{where}.")
+            raise
+        try:
+            checked_action(action, action_count)
+            failure = AgentError.of(error)
+        except AgentError as invalid:
+            failure = invalid
+
+    if failure is not None:
+        outcome, cause = ERROR, failure.cause
+    elif not terminated:
+        is_looping = len(actions) - last_discovery >= _LOOPING_SHARE * len(actions)
+        outcome, cause = TIMEOUT, "looping" if is_looping else "timed out"
+    else:
+        outcome, cause = (WON, "") if game.won else (DIED, _cause_of_death(game))
+    return Episode(
+        *(name, seed, outcome, len(actions), total_reward, cause, distance, actions),
+        scores=game.named_scores(),
+        level=game.text_level_index if game.rules.is_level_set else None,
+        error="" if failure is None else sys.intern(failure.text),
+        transcript=agent.transcript(),
+    )
+
+
+def _cause_of_death(game: Game) -> str:
+    """Return what killed the player, or ``lost`` if the rules ended the game with it alive."""
+    killer = game.dungeon.killer()
+    if killer is None:
+        return "lost" if game.dungeon.player.in_play else "died"
+    return (
+        "trapped" if isinstance(killer, Tile) and killer.hazardous else f"killed by {killer.name}"
+    )
+
+
+def _checked(row: Episode, game: Game, clean: gym.Env[Any, Any]) -> Episode:
+    """Replay an episode's actions in another env, and mark it if they end otherwise there."""
+    clean.reset(seed=row.seed)
+    steps, total_reward = 0, 0.0
+    for action in row.actions:
+        _, reward, terminated, truncated, _ = clean.step(action)
+        steps, total_reward = steps + 1, total_reward + float(reward)
+        if terminated or truncated:
+            break
+    replayed = steps, total_reward, _ending(ninja_env_of(clean).game)
+    if replayed == (row.steps, row.total_reward, _ending(game)):
+        return row
+    # Its replay file and its regret need actions that can really be played.
+    return replace(row, tampered=True, actions=row.actions[:steps])
+
+
+def _ending(game: Game) -> tuple[Any, ...]:
+    dungeon = game.dungeon
+    figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
+    return game.over, game.won, game.steps, game.named_scores(), dungeon.to_text(), figures
+
+
+def _with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
+    """Replay an episode, and add up the win probability that each of its moves lost.
+
+    In expectation, this sum is the optimal win probability minus the agent's own. Unlike a count of
+    wins, it gives no credit for luck, so it needs fewer episodes.
+    """
+    game = env.game
+    game.reset(row.seed)
+    solution = memory.solve(game)
+    state: int | None = solution.table.start
+    mistakes = []
+    for step, action in enumerate(row.actions, 1):
+        move = Mistake(step, action, tuple(solution.q_values[state].tolist()))
+        if move.cost > TIE:
+            mistakes.append(move)
+        game.step(action)
+        state = solution.table.find_state(game)
+        if state is None:
+            raise SettingError(
+                f"Seed {row.seed} reached a state at step {step} that the solver did not foresee. "
+                "Keep your pieces' state in their attributes, or pass --no-regret."
+            )
+    left_at_the_limit = float(solution.values[state])
+    return replace(
+        row,
+        optimum=solution.win_probability,
+        regret=sum(move.cost for move in mistakes) + left_at_the_limit,
+        costliest=max(mistakes, key=lambda move: move.cost, default=None),
+    )

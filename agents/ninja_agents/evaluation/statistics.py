@@ -75,6 +75,14 @@ def mcnemar_p_value(only_first: int, only_second: int) -> float:
     return min(1.0, 2 * float(tail))
 
 
+def paired_t_p_value(differences: NDArray[np.float64]) -> float:
+    """Student's two-sided test. If the differences are all equal, it is the sign test."""
+    if np.ptp(differences) == 0:
+        return mcnemar_p_value(int(np.count_nonzero(differences)), 0)
+    t = differences.mean() / differences.std(ddof=1) * math.sqrt(len(differences))
+    return float(2 * special.stdtr(len(differences) - 1, -abs(t)))
+
+
 def holm_corrected(p_values: Sequence[float]) -> list[float]:
     """Holm's correction, which bounds the chance of any false finding among several tests."""
     corrected, highest = [0.0] * len(p_values), 0.0

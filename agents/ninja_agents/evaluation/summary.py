@@ -6,23 +6,36 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.agent_source import AgentSource
+from ninja_agents.environments import impossible_seeds
 from ninja_agents.evaluation import statistics
-from ninja_agents.evaluation.conditions import Conditions, Limits
+from ninja_agents.evaluation.conditions import Conditions, LeftOut, Limits
 from ninja_agents.evaluation.episode import ERROR, OUTCOMES, Episode
-from ninja_agents.evaluation.episode_table import EpisodeTable
-from ninja_agents.evaluation.methods import MethodComparison, MethodSummary, compare_methods
+from ninja_agents.evaluation.methods import (
+    Estimate,
+    MethodComparison,
+    MethodScores,
+    MethodSummary,
+    compare_methods,
+    group_runs,
+    mean_of,
+    profile_of,
+    values_of,
+)
 from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
-from ninja_agents.impossible import impossible_seeds
+from ninja_agents.measure import RATE, Measure
+from ninja_agents.spec import AgentSpec
 from ninja_env import __version__
 from ninja_env.engine import ACHIEVEMENT_PREFIX
 from ninja_env.envs import ninja_env_of
+
+if TYPE_CHECKING:
+    from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
 
 FORMAT_VERSION = 1
 """The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
@@ -51,6 +64,8 @@ class AgentSummary:
     episodes: int
     win_rate: float
     win_rate_ci: Interval
+    measure: float
+    measure_ci: Interval | None
     mean_return: float
     mean_return_ci: Interval | None
     mean_steps: float
@@ -73,7 +88,8 @@ class Comparison:
     """The paired difference between two agents: ``first`` minus ``second``, seed by seed.
 
     ``only_first`` counts the seeds that ``first`` won and ``second`` lost, and ``only_second``
-    counts the reverse. ``p_value_holm`` is corrected for the number of pairs in the evaluation.
+    counts the reverse. ``p_value`` is for the game's measure, and ``p_value_holm`` is corrected for
+    the number of pairs in the evaluation.
     """
 
     first: str
@@ -86,6 +102,10 @@ class Comparison:
     p_value_holm: float
     return_difference: float
     return_difference_ci: Interval | None
+    measure_difference: float
+    measure_difference_ci: Interval | None
+    regret_difference: float | None
+    regret_difference_ci: Interval | None
 
 
 @dataclass(frozen=True)
@@ -125,6 +145,7 @@ class Summary:
     max_episode_steps: int
     settings: dict[str, Any]
     confidence: float
+    measure: Measure
     optimum: float | None
     regret_asked: bool
     agents: list[AgentSummary]
@@ -138,43 +159,150 @@ class Summary:
     def compared_methods(self) -> list[MethodSummary]:
         """The ``methods``, and each agent that is compared with them as a method of one run."""
         alone = {name for pair in self.method_comparisons for name in (pair.first, pair.second)}
-        return self.methods + [
-            MethodSummary.of_agent(agent.name, agent.win_rate, agent.win_rate_ci)
-            for agent in self.agents
-            if agent.name in alone
-        ]
+        methods = [*self.methods]
+        for x in (agent for agent in self.agents if agent.name in alone):
+            rate = x.win_rate, None, x.win_rate_ci, x.win_rate_ci
+            profile = profile_of(MethodScores(np.array([[x.win_rate]]), None, True))
+            measure = Estimate(x.measure, None, x.measure_ci, x.measure_ci)
+            methods.append(MethodSummary(x.name, [x.name], 1, *rate, profile, measure))
+        return methods
+
+    @property
+    def by_task(self) -> dict[str, Summary]:
+        """One env is a suite of one, whose task needs no name."""
+        return {"": self}
 
 
-def summarise(episodes: EpisodeTable) -> Summary:
+@dataclass(frozen=True)
+class TaskResult:
+    """A method's win rate and measure on one task, or the interquartile means of its runs'."""
+
+    runs: list[str]
+    win_rate: float
+    win_rate_ci: Interval | None
+    measure: float
+    measure_ci: Interval | None
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    """Each method's result on one task, and the summary that the task alone would have."""
+
+    name: str
+    values: dict[str, float | str]
+    results: dict[str, TaskResult]
+    summary: Summary
+
+    @property
+    def value(self) -> float | str:
+        """What stands for it on a plot's axis."""
+        return next(iter(self.values.values()))
+
+    def runs_of(self, method: str) -> list[AgentSummary]:
+        names = self.results[method].runs if method in self.results else []
+        return [agent for agent in self.summary.agents if agent.name in names]
+
+
+@dataclass(frozen=True)
+class MultiTaskSummary:
+    """Every task's figures and, for a suite, those of the methods over the ``pooled_tasks``.
+
+    Attributes:
+        measure: The game's in a sweep. Games have only the win rate in common, so a suite has that.
+    """
+
+    version: int
+    ninja_env_version: str
+    sweep: str | None
+    suite: str | None
+    seeds: str
+    measure: Measure
+    tasks: list[TaskSummary]
+    pooled_tasks: list[str]
+    methods: list[MethodSummary]
+    method_comparisons: list[MethodComparison]
+    left_out: list[LeftOut]
+
+    @property
+    def runs(self) -> dict[str, list[AgentSummary]]:
+        """Each method's runs on all the tasks."""
+        names = dict.fromkeys(name for task in self.tasks for name in task.results)
+        return {name: [run for task in self.tasks for run in task.runs_of(name)] for name in names}
+
+    @property
+    def compared_methods(self) -> list[MethodSummary]:
+        return self.methods
+
+    @property
+    def by_task(self) -> dict[str, Summary]:
+        return {task.name: task.summary for task in self.tasks}
+
+
+def summarise_tasks(results: MultiTaskEvaluation) -> MultiTaskSummary:
+    evaluations, tasks = results.evaluations, []
+    measures = {
+        (x.conditions.measure.name, x.conditions.measure.sign) for x in evaluations.values()
+    }
+    is_shared = results.sweep is not None and len(measures) == 1
+    for name, evaluation in evaluations.items():
+        measure, figures = evaluation.conditions.measure if is_shared else RATE, {}
+        for method, specs in group_runs(evaluation.sources).items():
+            runs = {spec.name: evaluation.rows_by_agent[spec.name] for spec in specs}
+            means = {each: mean_of([*runs.values()], each) for each in {RATE, measure}}
+            figures[method] = TaskResult([*runs], *means[RATE], *means[measure])
+        tasks.append(
+            TaskSummary(name, evaluation.conditions.task.values, figures, evaluation.summary)
+        )
+    # A mean over the values of a sweep would say more about those values than about the methods.
+    pooled = [] if results.suite is None else _complete_tasks(tasks)
+    methods, comparisons = compare_methods([evaluations[x] for x in pooled], RATE, single_runs=True)
+    return MultiTaskSummary(
+        *(FORMAT_VERSION, __version__, results.sweep, results.suite, tasks[0].summary.seeds),
+        *(measure, tasks, pooled, methods, comparisons),
+        left_out=results.left_out,
+    )
+
+
+def _complete_tasks(tasks: list[TaskSummary]) -> list[str]:
+    """Return the tasks on which every method has as many runs as it has on any."""
+    counts = {
+        task.name: Counter({name: len(result.runs) for name, result in task.results.items()})
+        for task in tasks
+    }
+    most = Counter[str]()
+    for count in counts.values():
+        most |= count
+    return [name for name, count in counts.items() if count == most]
+
+
+def summarise(episodes: Evaluation) -> Summary:
     """Compute the summary of an evaluation's episodes."""
-    conditions = episodes.conditions
+    conditions, measure = episodes.conditions, episodes.conditions.measure
     rows = episodes.rows_by_agent
     with conditions.make_env() as env:
         settings = env.get_wrapper_attr("settings")
         won = {row.seed for row in episodes.rows if row.won}
         lost = [seed for seed in episodes.seeds if seed not in won]
         impossible = impossible_seeds(ninja_env_of(env).game, lost, conditions.step_limit)
-    best_first = sorted(rows, key=episodes.win_rate, reverse=True)
-    methods, method_comparisons = compare_methods([episodes], single_runs=False)
-    agents = [
-        _summarise_agent(source, rows[source.name], conditions, settings)
-        for source in episodes.sources
-    ]
+    methods, method_comparisons = compare_methods([episodes], measure, single_runs=False)
+    agents = [_summarise_agent(x, rows[x.name], conditions, settings) for x in episodes.sources]
+    best_first = [x.name for x in sorted(agents, key=lambda agent: -measure.sign * agent.measure)]
     return Summary(
         version=FORMAT_VERSION,
         ninja_env_version=__version__,
         env_id=conditions.env_id,
         split=conditions.split,
         seeds=format_seeds(episodes.seeds),
-        sampling=conditions.sampling,
+        sampling="greedy" if conditions.greedy else "sampled",
         isolation=conditions.limits,
         max_episode_steps=conditions.step_limit,
         settings={**settings, **_shared_observation(agents)},
         confidence=statistics.CONFIDENCE,
+        measure=measure,
         optimum=_mean(row.optimum for row in rows[best_first[0]]),
         regret_asked=conditions.regret,
         agents=agents,
-        comparisons=_compare_all([rows[name] for name in best_first]),
+        comparisons=_compare_all([rows[name] for name in best_first], measure),
         methods=methods,
         method_comparisons=method_comparisons,
         levels=_summarise_levels(episodes, set(chain(*impossible.values()))),
@@ -185,7 +313,7 @@ def summarise(episodes: EpisodeTable) -> Summary:
     )
 
 
-def _summarise_levels(episodes: EpisodeTable, impossible: set[int]) -> list[LevelSummary]:
+def _summarise_levels(episodes: Evaluation, impossible: set[int]) -> list[LevelSummary]:
     played: dict[int, dict[str, list[Episode]]] = {}
     for row in episodes.rows:
         if row.level is not None:
@@ -227,18 +355,18 @@ def _shared_observation(agents: Sequence[AgentSummary]) -> dict[str, Any]:
 
 
 def _summarise_agent(
-    source: AgentSource,
+    spec: AgentSpec,
     rows: Sequence[Episode],
     conditions: Conditions,
     settings: Mapping[str, Any],
 ) -> AgentSummary:
-    played = {**settings, **conditions.observation_for(source)}
+    played = {**settings, **conditions.observation_for(spec)}
     overruled = [
         f"It plays with its own {name}={played[name]}, and not with {name}={settings[name]}."
         for name in OBSERVATION_KEYWORDS
         if name in conditions.settings and played[name] != settings[name]
     ]
-    wins = int(_wins(rows).sum())
+    wins, (measure, measure_ci) = int(_wins(rows).sum()), mean_of([rows], conditions.measure)
     returns = _returns(rows)
     regrets = [row.regret for row in rows if row.regret is not None]
     outcomes = Counter(row.outcome for row in rows)
@@ -249,13 +377,15 @@ def _summarise_agent(
         if name.startswith(ACHIEVEMENT_PREFIX)
     }
     return AgentSummary(
-        name=source.name,
-        built_in=source.built_in,
-        privileged=source.privileged,
+        name=spec.name,
+        built_in=spec.built_in,
+        privileged=spec.privileged,
         observation={name: played[name] for name in OBSERVATION_KEYWORDS if played[name]},
         episodes=len(rows),
         win_rate=wins / len(rows),
         win_rate_ci=statistics.wilson_interval(wins, len(rows)),
+        measure=measure,
+        measure_ci=measure_ci,
         mean_return=float(returns.mean()),
         mean_return_ci=statistics.mean_interval(returns),
         mean_steps=sum(row.steps for row in rows) / len(rows),
@@ -274,8 +404,16 @@ def _summarise_agent(
         invalid_replies=sum(row.invalid_replies for row in rows)
         if any(row.transcript for row in rows)
         else None,
-        warning=" ".join(filter(None, (source.warning, *overruled))),
+        warning=" ".join(filter(None, (spec.warning, *overruled, *_held_out(spec, settings)))),
     )
+
+
+def _held_out(spec: AgentSpec, settings: Mapping[str, Any]) -> list[str]:
+    maps = spec.record.settings.get("level_set") if spec.record else None
+    if not (maps and spec.record and spec.record.validation_maps):
+        return []
+    is_validation = [maps[at] for at in spec.record.validation_maps] == settings.get("level_set")
+    return ["It plays its own validation maps. Give other maps with --level."] * is_validation
 
 
 def _summarise_errors(rows: Sequence[Episode]) -> list[ErrorSummary]:
@@ -287,29 +425,39 @@ def _summarise_errors(rows: Sequence[Episode]) -> list[ErrorSummary]:
     return [ErrorSummary(*error, len(its), format_seeds(its)) for error, its in first]
 
 
-def _compare_all(agents: Sequence[Sequence[Episode]]) -> list[Comparison]:
-    pairs = [_compare(*pair) for pair in combinations(agents, 2)]
+def _compare_all(agents: Sequence[Sequence[Episode]], measure: Measure) -> list[Comparison]:
+    pairs = [_compare(*pair, measure) for pair in combinations(agents, 2)]
     corrected = statistics.holm_corrected([pair.p_value for pair in pairs])
     return [replace(pair, p_value_holm=p) for pair, p in zip(pairs, corrected, strict=True)]
 
 
-def _compare(first: Sequence[Episode], second: Sequence[Episode]) -> Comparison:
+def _compare(first: Sequence[Episode], second: Sequence[Episode], measure: Measure) -> Comparison:
     first_wins, second_wins = _wins(first), _wins(second)
     only_first = int((first_wins & ~second_wins).sum())
     only_second = int((second_wins & ~first_wins).sum())
-    p_value = statistics.mcnemar_p_value(only_first, only_second)
+    win_rate_ci = statistics.paired_interval(first_wins, second_wins)
+    leads = values_of(first, measure) - values_of(second, measure)
+    p_value, lead_ci = statistics.paired_t_p_value(leads), statistics.mean_interval(leads)
+    if measure.is_rate:
+        p_value, lead_ci = statistics.mcnemar_p_value(only_first, only_second), win_rate_ci
+    pairs = ((one.regret, other.regret) for one, other in zip(first, second, strict=True))
+    regrets = [one - other for one, other in pairs if one is not None and other is not None]
     gains = _returns(first) - _returns(second)
     return Comparison(
         first=first[0].agent,
         second=second[0].agent,
         win_rate_difference=(only_first - only_second) / len(first),
-        win_rate_difference_ci=statistics.paired_interval(first_wins, second_wins),
+        win_rate_difference_ci=win_rate_ci,
         only_first=only_first,
         only_second=only_second,
         p_value=p_value,
         p_value_holm=p_value,
         return_difference=float(gains.mean()),
         return_difference_ci=statistics.mean_interval(gains),
+        measure_difference=float(leads.mean()),
+        measure_difference_ci=lead_ci,
+        regret_difference=_mean(regrets),
+        regret_difference_ci=statistics.mean_interval(np.array(regrets)),
     )
 
 

@@ -4,16 +4,27 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
+from typing import TypeAlias
 
-from ninja_agents.evaluation.bootstrap import Estimate
+from ninja_agents.environments import describe_impossible
 from ninja_agents.evaluation.episode import ERROR
-from ninja_agents.evaluation.methods import MethodComparison, MethodSummary
-from ninja_agents.evaluation.statistics import Interval
-from ninja_agents.evaluation.summary import AgentSummary, ErrorSummary, Summary
-from ninja_agents.impossible import describe_impossible
+from ninja_agents.evaluation.markup import TextTable
+from ninja_agents.evaluation.methods import Estimate
+from ninja_agents.evaluation.summary import (
+    AgentSummary,
+    Comparison,
+    ErrorSummary,
+    MultiTaskSummary,
+    Summary,
+    TaskResult,
+)
+from ninja_agents.measure import RATE, Measure
 from ninja_env.engine import DIED, TIMEOUT
+from ninja_env.envs import STEP_LIMIT
+
+AnySummary: TypeAlias = Summary | MultiTaskSummary
 
 PRIVILEGED_MARK = "*"
 PRIVILEGED_NOTE = f"{PRIVILEGED_MARK} privileged: reads the whole map."
@@ -22,43 +33,73 @@ _MOST_PAIRS = 10
 _MOST_LEVELS = 30
 _FEWEST_RUNS = 10
 _LONGEST_SEEDS = 60
+_NOTABLE_TIMEOUTS = 0.05
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """A table whose first ``name_columns`` columns hold names. The other columns hold figures.
-
-    Attributes:
-        name: That of its files.
-    """
-
-    name: str
-    title: str
-    headings: tuple[str, ...]
-    rows: list[tuple[str, ...]]
-    name_columns: int = 1
-    note: str = ""
-
-
-def describe_conditions(summary: Summary, what: str = "", with_split: bool = True) -> str:
-    """Return one line that says what was played. ``what`` takes the place of the id."""
-    count = summary.agents[0].episodes
-    split = f" {summary.split}" if with_split else ""
+def describe_conditions(summary: AnySummary) -> str:
+    """Return one line that says what was played."""
+    first = next(iter(summary.by_task.values()))
+    what, split, count = first.env_id, f" {first.split}", first.agents[0].episodes
+    if isinstance(summary, MultiTaskSummary):
+        what = f"{what} by {summary.sweep}" if summary.sweep else f"Suite {summary.suite}"
+        split *= "split" not in summary.tasks[0].values
     seeds = f"{count:,}{split} seed{'' if count == 1 else 's'}"
-    isolated = ", isolated" if summary.isolation else ""
-    return f"{what or summary.env_id}, {seeds}, {summary.sampling} actions{isolated}"
+    return f"{what}, {seeds}, {first.sampling} actions{', isolated' if first.isolation else ''}"
 
 
-def warnings_of(summary: Summary) -> list[str]:
+def warnings_of(summary: AnySummary) -> list[str]:
     """Return a sentence or two for each reason why the figures may mislead."""
-    seeds = summary.agents[0].episodes
-    return [
-        *(warning for agent in summary.agents for warning in agent_warnings(agent)),
-        *(describe_impossible(x.count, seeds, "seeds", x.reason) for x in summary.impossible),
+    places: dict[str, list[str]] = {}
+    for name, task in summary.by_task.items():
+        seeds = task.agents[0].episodes
+        impossible = (
+            describe_impossible(x.count, seeds, "seeds", x.reason) for x in task.impossible
+        )
+        for warning in (*(x for agent in task.agents for x in _agent_warnings(agent)), *impossible):
+            places.setdefault(warning, []).append(name)
+    warnings = [
+        warning if len(tasks) == len(summary.by_task) else f"For {', '.join(tasks)}: {warning}"
+        for warning, tasks in places.items()
     ]
+    if isinstance(summary, Summary):
+        return warnings
+    missed: dict[str, list[str]] = {}
+    for each in summary.left_out:
+        missed.setdefault(each.agent, []).append(each.task)
+    absences = (f"{agent} cannot play {', '.join(tasks)}." for agent, tasks in missed.items())
+    return [*absences, *warnings, *_step_limit_warning(summary)]
 
 
-def agent_warnings(agent: AgentSummary) -> Iterator[str]:
+def _step_limit_warning(summary: MultiTaskSummary) -> list[str]:
+    """Warn if a sweep has one step limit, which ends more episodes at some values than others."""
+    limit, *others = {task.summary.max_episode_steps for task in summary.tasks}
+    if summary.sweep is None or others:
+        return []
+    for name in summary.runs:
+        shares = {
+            task.name: fmean(run.outcomes[TIMEOUT] / run.episodes for run in task.runs_of(name))
+            for task in summary.tasks
+            if name in task.results
+        }
+        where, most = max(shares.items(), key=lambda each: each[1])
+        if most - min(shares.values()) >= _NOTABLE_TIMEOUTS:
+            return [
+                f"The step limit is always {limit:,}, and {name} reaches it in {most:.1%} of its "
+                f"episodes at {where}. To tell slow from lost, sweep {STEP_LIMIT} too."
+            ]
+    return []
+
+
+def errors_of(summary: AnySummary) -> dict[str, list[ErrorSummary]]:
+    """Return each agent's errors on the first task where it has any."""
+    first: dict[str, tuple[str, list[ErrorSummary]]] = {}
+    for name, task in summary.by_task.items():
+        for agent in (agent for agent in task.agents if agent.errors):
+            first.setdefault(agent.name, (agent.name + f" on {name}" * bool(name), agent.errors))
+    return dict(first.values())
+
+
+def _agent_warnings(agent: AgentSummary) -> Iterator[str]:
     """Yield a sentence or two for each thing that went wrong with one agent."""
     if agent.warning:
         yield f"{agent.name}: {agent.warning}"
@@ -78,21 +119,53 @@ def describe_error(error: ErrorSummary) -> str:
     return f"{error.cause}, on seed{'s' if error.count > 1 else ''} {seeds}"
 
 
-def summary_tables(summary: Summary) -> list[TextTable]:
-    methods = method_tables(summary.compared_methods, summary.method_comparisons, summary.agents)
-    return [*agent_tables(summary), *methods]
-
-
-def agent_tables(summary: Summary) -> list[TextTable]:
-    """Return the table of agents, followed by each of the other tables that has any rows."""
-    tables = (
-        agents_table(summary),
-        _regret_table(summary),
-        _achievements_table(summary),
-        _levels_table(summary),
-        _comparisons_table(summary),
-    )
+def result_tables(summary: AnySummary) -> list[TextTable]:
+    """Return the table of agents or of tasks, followed by each of the others that has any rows."""
+    if isinstance(summary, MultiTaskSummary):
+        return [_tasks_table(summary)]
+    makers = agents_table, _measure_table, _regret_table, _achievements_table, _levels_table
+    tables = (make(summary) for make in (*makers, _comparisons_table, _regret_comparisons_table))
     return [table for table in tables if table.rows]
+
+
+def _tasks_table(summary: MultiTaskSummary) -> TextTable:
+    """A row for each task, and a column for each method."""
+    runs, measure = summary.runs, summary.measure
+    keywords = [name for name in summary.tasks[0].values if name != STEP_LIMIT]
+    counts = {name: max(len(task.runs_of(name)) for task in summary.tasks) for name in runs}
+    is_privileged = any(run.privileged for its in runs.values() for run in its)
+    notes = (
+        "Win rates, with their 95% intervals." if measure.is_rate else _explained(measure),
+        "For several runs, it is their interquartile mean." if max(counts.values()) > 1 else "",
+        describe_runs(counts),
+        PRIVILEGED_NOTE if is_privileged else "",
+    )
+    return TextTable(
+        "sweep" if summary.sweep else "suite",
+        describe_conditions(summary),
+        (*keywords, "Step limit", *(marked_name(*each) for each in runs.items())),
+        [
+            (
+                *(str(task.values[name]) for name in keywords),
+                f"{task.summary.max_episode_steps:,}",
+                *(_cell(task.results.get(name), measure) for name in runs),
+            )
+            for task in summary.tasks
+        ],
+        name_columns=len(keywords),
+        note=" ".join(filter(None, notes)),
+    )
+
+
+def _cell(result: TaskResult | None, measure: Measure) -> str:
+    if result is None:
+        return "not played"
+    return f"{measure.text(result.measure)} ({measure.span(result.measure_ci)})"
+
+
+def _explained(measure: Measure) -> str:
+    cost = " Lower is better, and an episode that is not won adds its step limit."
+    return f"Mean {measure.label}, with its 95% interval.{cost * measure.lower_is_better}"
 
 
 def agents_table(summary: Summary) -> TextTable:
@@ -132,7 +205,7 @@ def agents_table(summary: Summary) -> TextTable:
             (
                 marked_name(agent.name, [agent]),
                 f"{agent.win_rate:.1%}",
-                span(agent.win_rate_ci),
+                RATE.span(agent.win_rate_ci),
                 f"{agent.outcomes[DIED] / agent.episodes:.1%}",
                 f"{agent.outcomes[TIMEOUT] / agent.episodes:.1%}",
                 *(faults[heading](agent) for heading in faults),
@@ -161,6 +234,18 @@ def describe_observations(agents: Iterable[AgentSummary]) -> str:
     return " ".join(f"{', '.join(its)} played with {keywords}." for keywords, its in names.items())
 
 
+def _measure_table(summary: Summary) -> TextTable:
+    """A row for each agent, if the game's measure is not the win rate."""
+    measure, agents = summary.measure, [] if summary.measure.is_rate else summary.agents
+    return TextTable(
+        "measure",
+        f"The game's measure: {measure.label}",
+        ("Agent", measure.label.capitalize(), "95% interval"),
+        [(x.name, measure.text(x.measure), measure.span(x.measure_ci)) for x in agents],
+        note=_explained(measure),
+    )
+
+
 def _regret_table(summary: Summary) -> TextTable:
     """A row for each agent, if the levels were solved."""
     return TextTable(
@@ -168,7 +253,7 @@ def _regret_table(summary: Summary) -> TextTable:
         f"Regret: points of win probability lost against the optimum, {summary.optimum or 0:.1%}",
         ("Agent", "Regret", "95% interval"),
         [
-            (agent.name, f"{100 * agent.regret:z.1f}", span(agent.regret_ci))
+            (agent.name, RATE.number(agent.regret), RATE.span(agent.regret_ci))
             for agent in summary.agents
             if agent.regret is not None
         ],
@@ -211,23 +296,41 @@ def _levels_table(summary: Summary) -> TextTable:
     )
 
 
+def _shown_pairs(summary: Summary) -> list[Comparison]:
+    """Return each pair of agents or, if there are too many, each agent with the next best."""
+    if len(summary.comparisons) <= _MOST_PAIRS:
+        return summary.comparisons
+    ranking = sorted(summary.agents, key=lambda agent: -summary.measure.sign * agent.measure)
+    neighbours = set(pairwise(agent.name for agent in ranking))
+    return [pair for pair in summary.comparisons if (pair.first, pair.second) in neighbours]
+
+
+def _regret_comparisons_table(summary: Summary) -> TextTable:
+    return TextTable(
+        "regret-differences",
+        "Paired differences in regret, in points",
+        ("Agent", "Against", "Difference", "95% interval"),
+        [
+            (x.first, x.second, RATE.number(lead, True), RATE.span(x.regret_difference_ci, True))
+            for x in _shown_pairs(summary)
+            if (lead := x.regret_difference) is not None
+        ],
+        name_columns=2,
+    )
+
+
 def _comparisons_table(summary: Summary) -> TextTable:
-    """A row for each pair of agents or, if there are too many, for each with the next best."""
-    pairs = summary.comparisons
-    if len(pairs) > _MOST_PAIRS:
-        ranking = sorted(summary.agents, key=lambda agent: agent.win_rate, reverse=True)
-        neighbours = set(pairwise(agent.name for agent in ranking))
-        pairs = [pair for pair in pairs if (pair.first, pair.second) in neighbours]
+    pairs, measure = _shown_pairs(summary), summary.measure
     return TextTable(
         "differences",
-        "Paired differences in win rate, in points",
+        f"Paired differences in {measure.label}{', in points' * measure.is_rate}",
         ("Agent", "Against", "Difference", "95% interval", "p", "Holm's p"),
         [
             (
                 pair.first,
                 pair.second,
-                f"{100 * pair.win_rate_difference:+z.1f}",
-                span(pair.win_rate_difference_ci, "+z.1f"),
+                measure.number(pair.measure_difference, signed=True),
+                measure.span(pair.measure_difference_ci, signed=True),
                 _p_value(pair.p_value),
                 _p_value(pair.p_value_holm),
             )
@@ -244,13 +347,14 @@ def _p_value(p: float) -> str:
     return f"<{_SMALLEST_SHOWN_P}" if p < _SMALLEST_SHOWN_P else f"{p:.3f}"
 
 
-def method_tables(
-    methods: Sequence[MethodSummary],
-    pairs: Sequence[MethodComparison],
-    agents: Sequence[AgentSummary],
-    note: str = "",
-) -> list[TextTable]:
+def method_tables(summary: AnySummary) -> list[TextTable]:
     """Return the tables of the methods, of their differences, and of their chances to be better."""
+    methods, pairs, measure = summary.compared_methods, summary.method_comparisons, summary.measure
+    agents, note = [x for task in summary.by_task.values() for x in task.agents], ""
+    if isinstance(summary, MultiTaskSummary):
+        pooled = [str(task.value) for task in summary.tasks if task.name in summary.pooled_tasks]
+        note = f"Over {', '.join(pooled)}."
+        note += " On the other tasks, some method lacks runs." * (len(pooled) < len(summary.tasks))
     runs = {method.name: [x for x in agents if x.name in method.runs] for method in methods}
     notes = (
         note,
@@ -260,16 +364,18 @@ def method_tables(
     tables = [
         _estimates_table(
             "methods",
-            "Interquartile mean (IQM) of each method's win rates",
+            f"Interquartile mean (IQM) of each method's {measure.label}{'s' * measure.is_rate}",
             ("Method", "IQM"),
-            {(marked_name(x.name, runs[x.name]),): x.iqm for x in methods},
+            {(marked_name(x.name, runs[x.name]),): x.measure_iqm for x in methods},
+            measure,
             note=" ".join(filter(None, notes)),
         ),
         _estimates_table(
             "method-differences",
-            "Differences in IQM, in points",
+            f"Differences in IQM{', in points' * measure.is_rate}",
             ("Method", "Against", "Difference"),
             {(pair.first, pair.second): pair.iqm_difference for pair in pairs},
+            measure,
             signed=True,
         ),
         _estimates_table(
@@ -298,10 +404,10 @@ def _estimates_table(
     title: str,
     headings: tuple[str, ...],
     estimates: Mapping[tuple[str, ...], Estimate],
+    measure: Measure = RATE,
     note: str = "",
     signed: bool = False,
 ) -> TextTable:
-    style, unit = ("+z.1f", "") if signed else ("z.1f", "%")
     intervals = {"95% interval": "ci"}
     if any(each.ci_over_runs for each in estimates.values()):
         intervals |= {"Over runs": "ci_over_runs", "Over levels": "ci_over_levels"}
@@ -312,18 +418,11 @@ def _estimates_table(
         [
             (
                 *names,
-                f"{100 * each.value:{style}}{unit}",
-                *(span(getattr(each, field), style) for field in intervals.values()),
+                measure.number(each.value, signed) if signed else measure.text(each.value),
+                *(measure.span(getattr(each, field), signed) for field in intervals.values()),
             )
             for names, each in estimates.items()
         ],
         name_columns=len(headings) - 1,
         note=note,
     )
-
-
-def span(interval: Interval | None, style: str = "z.1f") -> str:
-    """Write an interval in points."""
-    if interval is None:
-        return "none"
-    return f"{100 * interval[0]:{style}} to {100 * interval[1]:{style}}"

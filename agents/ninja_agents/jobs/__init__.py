@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from contextlib import closing
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from ninja_agents.extras import require_extra
-from ninja_agents.jobs.cluster import run_on_cluster
-from ninja_agents.jobs.pool import run_on_pool
-from ninja_agents.jobs.serialization import Jobs, WorkerError
+from ninja_agents.jobs.cluster import WAKE_SECONDS, run_on_cluster
 from ninja_env.engine import whole_number
+from ninja_env.processes import Worker, dumps
 
 Input = TypeVar("Input")
-Result = TypeVar("Result")
+Item = TypeVar("Item")
 
 MAX_WORKERS = 1024
 
@@ -24,46 +27,96 @@ def checked_workers(workers: Any) -> int:
 
 
 def run_jobs(
-    function: Callable[[Input], Result],
-    inputs: Iterable[Input],
+    function: Callable[[Input], Iterable[Item]],
+    inputs: Sequence[Input],
     *,
     workers: int = 1,
     ray_address: str | None = None,
     cpus: int = 1,
     gpus: int = 0,
-    shared: Iterable[object] = (),
-    on_result: Callable[[int, Result], object] | None = None,
-) -> list[Result]:
-    """Call ``function`` on each input, and return the results in the inputs' order.
+) -> Generator[Item, None, None]:
+    """Call ``function`` on each input, and yield the items of all the calls as they arrive.
 
-    If a job raises an exception or the user presses Ctrl-C, the remaining jobs are stopped.
+    The function is sent to each worker once, so it should hold whatever is large. If a job raises
+    an exception, or the generator is closed, the remaining jobs are stopped.
 
     Args:
         workers: How many local processes run jobs. With 1, the jobs run in this process.
         ray_address: A cluster to run on instead. Jobs there cannot read this machine's files, and
-            a job starts again if its worker dies, so jobs must take and return plain values.
+            a job starts again if its worker dies, so jobs must take and yield plain values.
         cpus: How many of the cluster's CPUs each job reserves.
         gpus: How many of its GPUs each job reserves.
-        shared: Large objects that several inputs hold. A cluster stores each of them once.
-        on_result: Called in this process with a job's index and result as soon as it ends, so
-            that its work can be kept if a later job fails.
     """
-    inputs = list(inputs)
     workers = min(checked_workers(workers), len(inputs))
-    cpus = whole_number("cpus", cpus, 1, MAX_WORKERS)
-    jobs = Jobs(function, inputs, list(shared))
     if ray_address is not None:
         require_extra("ray")
-        finished = run_on_cluster(jobs, ray_address, cpus, gpus)
+        yield from run_on_cluster(function, inputs, ray_address, cpus, gpus)
     elif workers > 1:
-        finished = run_on_pool(jobs, workers)
+        yield from _run_on_workers(function, inputs, workers)
     else:
-        finished = ((index, function(one)) for index, one in enumerate(inputs))
+        for one in inputs:
+            yield from function(one)
 
-    results: dict[int, Result] = {}
-    with closing(finished):
-        for index, result in finished:
-            results[index] = result
-            if on_result is not None:
-                on_result(index, result)
-    return [results[index] for index in range(len(inputs))]
+
+def _run_on_workers(
+    function: Callable[..., Any], inputs: Sequence[Any], count: int
+) -> Iterator[Any]:
+    """A thread feeds each worker, because Windows cannot wait for several pipes at once."""
+    first, more = dumps((_Runner, (function,))), dumps(("more", ()))
+    waiting = deque(dumps(("begin", (one,))) for one in inputs)
+    arrived: SimpleQueue[list[Any] | BaseException | None] = SimpleQueue()
+
+    def feed(worker: Worker) -> None:
+        try:
+            worker.call(first)
+            while job := next_job():
+                worker.call(job)
+                while items := worker.call(more):
+                    arrived.put(items)
+            arrived.put(None)
+        except BaseException as error:
+            arrived.put(error)
+
+    def next_job() -> bytes:
+        with suppress(IndexError):
+            return waiting.popleft()
+        return b""
+
+    with ExitStack() as stack:
+        for _ in range(count):
+            stack.callback((worker := Worker("jobs")).stop)
+            threading.Thread(target=feed, args=(worker,), daemon=True).start()
+        while count:
+            try:
+                news = arrived.get(timeout=WAKE_SECONDS)
+            except Empty:
+                continue
+            if isinstance(news, BaseException):
+                raise news
+            count -= news is None
+            yield from news or ()
+
+
+class _Runner:
+    """A worker's end. It hands over a job's items several times a second."""
+
+    def __init__(self, function: Callable[[Any], Iterable[Any]]) -> None:
+        self._function = function
+        self._failure: BaseException | None = None
+
+    def begin(self, one: Any) -> None:
+        self._items = iter(self._function(one))
+
+    def more(self) -> list[Any]:
+        """Return the next items, or none at the job's end. An error follows those before it."""
+        items, deadline = [], time.monotonic() + WAKE_SECONDS
+        try:
+            for item in self._items:
+                items.append(item)
+                if time.monotonic() > deadline:
+                    break
+        except BaseException as error:
+            self._failure = error
+        if self._failure is not None and not items:
+            raise self._failure
+        return items

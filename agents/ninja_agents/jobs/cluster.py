@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-import functools
 import logging
 import os
+import pickle
 import signal
 import socket
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
-from ninja_agents.jobs.own_code import own_code_by_value
-from ninja_agents.jobs.serialization import (
-    WAKE_SECONDS,
-    Finished,
-    Jobs,
-    PackedJob,
-    WorkerError,
-    unpack_result,
-)
+import cloudpickle  # type: ignore[import-untyped]
+
+from ninja_agents.trust import users_modules
 from ninja_env import SettingError, __version__
 from ninja_env.engine import brief
+from ninja_env.processes import WorkerError, dumps, unpack_reply
 from ninja_env.signals import handle_signals
 
+WAKE_SECONDS = 0.2  # On Windows, Ctrl-C takes effect only when a wait ends.
 RETRIES = 3
 
 _AUTO = "auto"
@@ -39,8 +35,10 @@ _SETTINGS_FRAME_START = b"\x00\x00\x00\x04"
 _GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + _SETTINGS_FRAME_START + bytes(5)
 
 
-def run_on_cluster(jobs: Jobs, address: str, cpus: int, gpus: int) -> Finished:
-    """Yield each job's result as it ends. A job whose worker dies is retried `RETRIES` times."""
+def run_on_cluster(
+    function: Callable[[Any], Any], inputs: Sequence[Any], address: str, cpus: int, gpus: int
+) -> Generator[Any, None, None]:
+    """Yield each job's items when it ends. A job whose worker dies is retried `RETRIES` times."""
     if address != _AUTO:
         _check_answers(address)
     # Ray would show only one of several lines that differ just in their numbers, as the progress
@@ -48,13 +46,41 @@ def run_on_cluster(jobs: Jobs, address: str, cpus: int, gpus: int) -> Finished:
     os.environ.setdefault("RAY_DEDUP_LOGS", "0")
     import ray
 
-    with own_code_by_value():
-        packed = jobs.packed()
+    with _own_code_by_value():
+        shared, *jobs = map(dumps, (function, *inputs))
     with _connected(address):
         _announce_shortage({"CPU": cpus, "GPU": gpus})
         # Unless max_retries is 0, Ray retries a task that it killed for memory without limit.
         task = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=0)(_make_task(__version__))
-        yield from _results(task, packed)
+        yield from _results(task, ray.put(shared), jobs)
+
+
+def run_job(function: bytes, argument: bytes) -> list[Any]:
+    """Run a job on a node."""
+    try:
+        return list(pickle.loads(function)(pickle.loads(argument)))
+    except ModuleNotFoundError as error:
+        raise SettingError(
+            f"A Ray node cannot import {error.name!r}. Install it on every node, or if it is your "
+            "own file, import it at the top of your agent's module, and name the agent as "
+            "module:callable."
+        ) from error
+
+
+@contextmanager
+def _own_code_by_value() -> Iterator[None]:
+    """Within the block, pickle the user's own modules by value instead of by name.
+
+    A job then carries the code that it needs to a node that lacks the files. Ray's ``runtime_env``
+    cannot do this for a program that is already connected to its cluster.
+    """
+    registered = cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as stack:
+        for module in users_modules():
+            if module.__name__ not in registered:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
 
 
 def _announce_shortage(needs: dict[str, int]) -> None:
@@ -68,46 +94,41 @@ def _announce_shortage(needs: dict[str, int]) -> None:
         print(f"No Ray node has {wanted}: waiting for one to join.", file=sys.stderr)
 
 
-def _results(task: Any, jobs: Sequence[PackedJob]) -> Finished:
+def _results(task: Any, function: Any, jobs: Sequence[bytes]) -> Iterator[Any]:
     import ray
-    from ray.exceptions import RayError, RayTaskError
+    from ray.exceptions import RayError
 
-    stored = functools.cache(ray.put)
-    pending: dict[Any, int] = {}
-    starts: Counter[int] = Counter()
-
-    def start(index: int) -> None:
-        pending[task.remote(jobs[index].call, *map(stored, jobs[index].shared))] = index
-        starts[index] += 1
-
+    pending = {task.remote(function, job): index for index, job in enumerate(jobs)}
+    deaths = Counter[int]()
     try:
-        for index in range(len(jobs)):
-            start(index)
         while pending:
             ray.wait(list(pending), timeout=WAKE_SECONDS)
             done, _ = ray.wait(list(pending), num_returns=len(pending), timeout=0)
-            failures = []
+            failures: list[Exception] = []  # They are raised last, so that no result is dropped.
             for reference in done:
                 index = pending.pop(reference)
                 try:
-                    yield index, _checked_result(*ray.get(reference))
+                    yield from _checked_result(*ray.get(reference))
                 except RayError as error:
-                    if isinstance(error, RayTaskError) or starts[index] > RETRIES:
-                        failures.append(error)  # Raised later, so that no result is dropped.
+                    deaths[index] += 1
+                    if deaths[index] <= RETRIES:
+                        pending[task.remote(function, jobs[index])] = index
                     else:
-                        start(index)
+                        failures.append(_lost(error))
+                except Exception as error:
+                    failures.append(error)
             if failures:
                 raise failures[0]
-    except RayTaskError as error:
-        raise error.cause from error
-    except RayError as error:
-        raise WorkerError(
-            f"The cluster lost a job ({type(error).__name__}), even with {RETRIES} retries. "
-            "If memory ran out, give its nodes more, or fewer CPUs."
-        ) from error
     finally:
         for reference in pending:
             ray.cancel(reference, force=True)
+
+
+def _lost(error: Exception) -> WorkerError:
+    return WorkerError(
+        f"The cluster lost a job ({type(error).__name__}), even with {RETRIES} retries. If memory "
+        "ran out, give its nodes more, or fewer CPUs."
+    )
 
 
 def _make_task(version: str) -> Callable[..., tuple[str | None, bytes]]:
@@ -120,30 +141,23 @@ def _make_task(version: str) -> Callable[..., tuple[str | None, bytes]]:
             return None, b""
         if found != version:
             return found, b""
-        from ninja_agents.jobs.serialization import run_packed_job
+        from importlib import import_module
 
-        try:
-            return found, run_packed_job(*job)
-        except ModuleNotFoundError as error:
-            from ninja_env import SettingError as MistakeError
+        from ninja_env.processes import reply_to
 
-            raise MistakeError(
-                f"A Ray node cannot import {error.name!r}. Install it on every node, or if it is "
-                "your own file, import it at the top of your agent's module, and name the agent "
-                "as module:callable."
-            ) from error
+        return found, reply_to(import_module("ninja_agents.jobs.cluster").run_job, *job)
 
     return ninja_job
 
 
-def _checked_result(version: str | None, result: bytes) -> Any:
+def _checked_result(version: str | None, reply: bytes) -> Any:
     if version != __version__:
         found = "no working ninja-env" if version is None else f"ninja-env {version}"
         raise SettingError(
             f"A Ray node has {found}, and this machine has {__version__}: "
             "install the same version on every node."
         )
-    return unpack_result(result)
+    return unpack_reply(reply)
 
 
 def _check_answers(address: str) -> None:

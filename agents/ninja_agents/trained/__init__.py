@@ -1,21 +1,48 @@
-"""Trained agents: reading their files, and running them.
+"""Trained agents: the record of their runs, their files, and running them.
 
 The modules ``policies``, ``trunk``, ``torch_agent`` and ``zipped`` load torch, so they are imported
 by name where they are needed.
 """
 
 from ninja_agents.trained.head import Head
+from ninja_agents.trained.loading import TrainedModel
 from ninja_agents.trained.network import (
     ALGORITHMS,
     MASKABLE,
     OWN,
     PLAIN,
-    PPO,
     RECURRENT,
     SYMMETRIC,
     Network,
     checked_widths,
 )
-from ninja_agents.trained.sources import PRETRAINED, WeightsSource, pretrained_path
+from ninja_agents.trained.own_code import UNKNOWN, Call, changes_in, digests_of, is_data, plain
+from ninja_agents.trained.record import (
+    CONFIG_FILE,
+    MAX_CONFIG_FILE_BYTES,
+    OBSERVATION_ATTRIBUTE,
+    RUNTIME_OPTIONS,
+    ZIPPED_RECORD,
+    OwnCode,
+    RunRecord,
+    find_wrappers,
+)
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder
-from ninja_agents.trained.weights import LAST_WEIGHTS, MAX_WEIGHTS_BYTES, Weights
+from ninja_agents.trained.weights import (
+    LAST_WEIGHTS,
+    MAX_WEIGHTS_BYTES,
+    PRETRAINED,
+    Weights,
+    pretrained_path,
+)
+from ninja_agents.trained.wrappers import (
+    Env,
+    Statistics,
+    Wrapper,
+    Wrapping,
+    layers_of,
+    record_wrappings,
+    restore_statistics,
+    statistics_of,
+    wrapped,
+)

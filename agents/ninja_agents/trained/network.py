@@ -23,8 +23,8 @@ class Network:
     Attributes:
         layout: The env's actions, planes, stats and view.
         hidden: The widths of the layers that the actor and the critic share.
-        kind: ``symmetric`` if it ends in a `Head`, and ``plain`` if in SB3's heads. Only its
-            ``model.zip`` can build a user's ``own``.
+        kind: ``symmetric`` if it ends in a `Head`, and ``plain`` if in SB3's heads. A user's
+            ``own`` needs its features extractor, or has SB3's usual one.
     """
 
     algorithm: str

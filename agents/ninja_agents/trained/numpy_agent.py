@@ -9,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_agents.agent import each_env
-from ninja_agents.trained.bag import KEY_WIDTH, TOKENS
-from ninja_agents.trained.head import Head
+from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head
 from ninja_agents.trained.network import MASKABLE, RECURRENT, SYMMETRIC
-from ninja_agents.trained.numpy_lstm import NumpyLstm
 from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput, shapes_of
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
 from ninja_agents.trained.weights import Weights
 from ninja_env import SettingError
 
-Layer = tuple[NDArray[np.float32], NDArray[np.float32]]
+Floats = NDArray[np.float32]
+Layer = tuple[Floats, Floats]
 
 _ZERO = np.zeros((), np.float32)
 _TRUNK = "features_extractor"
@@ -28,7 +27,7 @@ class NumpyAgent(PolicyAgent):
     """Computes the same outputs as a policy with a `Trunk` or a `SymmetricTrunk`."""
 
     def __init__(self, env: Any, weights: Weights) -> None:
-        network = weights.network
+        network = weights.record.network
         self._encoder = SymmetryEncoder(network.layout, reads_corners=network.kind == SYMMETRIC)
         shapes = [shapes_of(each_env(env, "observation_space")[0]), *self._encoder.shapes()]
         super().__init__(env, network.algorithm == MASKABLE, shapes)
@@ -81,7 +80,7 @@ class NumpyAgent(PolicyAgent):
         return PolicyOutput(outputs[:, :-1], outputs[:, -1], state if self._lstm else None)
 
     def _read_own_head(self, weights: Weights) -> None:
-        layout, hidden = weights.network.layout, weights.network.hidden
+        layout, hidden = weights.record.network.layout, weights.record.network.hidden
         if not Head.fits(layout):
             raise SettingError("its actions do not suit a symmetric network")
         self._head = head = Head(layout)
@@ -93,7 +92,10 @@ class NumpyAgent(PolicyAgent):
             self._keys = weights.tensor(f"{_TRUNK}.keys", TOKENS, KEY_WIDTH)
 
     def _read_sb3_heads(self, weights: Weights) -> None:
-        width, actions = weights.network.hidden[-1], len(weights.network.layout.actions)
+        width, actions = (
+            weights.record.network.hidden[-1],
+            len(weights.record.network.layout.actions),
+        )
         actor, actor_bias = _layer(weights, "action_net", width, actions)
         critic, critic_bias = _layer(weights, "value_net", width, 1)
         # The two heads are joined into one matrix for each symmetry. Reordering its rows here saves
@@ -106,3 +108,35 @@ class NumpyAgent(PolicyAgent):
 def _layer(weights: Weights, name: str, inputs: int, outputs: int) -> Layer:
     matrix = weights.tensor(f"{name}.weight", outputs, inputs)
     return np.ascontiguousarray(matrix.T), weights.tensor(f"{name}.bias", outputs)[None]
+
+
+class NumpyLstm:
+    """The LSTM of a recurrent policy. Its state has the form that SB3's ``predict`` uses."""
+
+    def __init__(self, weights: Weights, width: int) -> None:
+        def both(name: str, *shape: int) -> list[Floats]:
+            return [weights.tensor(f"lstm_actor.{name}_{part}_l0", *shape) for part in ("ih", "hh")]
+
+        self._matrix = np.ascontiguousarray(np.hstack(both("weight", 4 * width, width)).T)
+        self._bias = np.add(*both("bias", 4 * width))
+
+    def step(
+        self, features: Floats, state: Any, episode_start: NDArray[np.bool_] | None
+    ) -> tuple[Floats, tuple[Floats, Floats]]:
+        """Return the outputs and the next state."""
+        blank = np.zeros_like(features)
+        hidden, cell = (blank, blank) if state is None else (state[0][0], state[1][0])
+        if episode_start is not None:
+            starts = np.asarray(episode_start, np.bool_).reshape(-1, 1)
+            hidden, cell = np.where(starts, blank, hidden), np.where(starts, blank, cell)
+        gates = np.hstack((features, hidden)).dot(self._matrix) + self._bias
+        admit, retain, news, reveal = np.split(gates, 4, axis=1)
+        cell = _sigmoid(admit) * np.tanh(news) + _sigmoid(retain) * cell
+        hidden = _sigmoid(reveal) * np.tanh(cell)
+        return hidden, (hidden[None], cell[None])
+
+
+def _sigmoid(values: Floats) -> Floats:
+    """By way of ``tanh``, which cannot overflow."""
+    squashed: Floats = np.tanh(values / 2)
+    return (squashed + 1) / np.float32(2)

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from numpy.typing import NDArray
 from sb3_contrib.ars.policies import ARSPolicy
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
 from stable_baselines3.common.vec_env import VecTransposeImage
 
-from ninja_agents.agent import each_env
+from ninja_agents.agent import spaces_of
 from ninja_agents.trained.policies import POLICIES, load_tensors, policy_keywords
 from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput, shapes_of
 from ninja_agents.trained.weights import Weights
@@ -32,13 +34,10 @@ class TorchAgent(PolicyAgent):
         policy.set_training_mode(False)
 
     @classmethod
-    def from_weights(cls, env: Any, weights: Weights) -> TorchAgent:
-        network = weights.network
-        space, actions = each_env(env, "observation_space")[0], each_env(env, "action_space")[0]
-        if network.sees_pixels:
-            space = VecTransposeImage.transpose_space(space)
-        keywords = {**policy_keywords(network), "ortho_init": False}
-        policy = make_policy(POLICIES[network.algorithm], space, actions, keywords)
+    def from_weights(cls, env: Any, weights: Weights, extractor: Any) -> TorchAgent:
+        network, (space, actions) = weights.record.network, spaces_of(env)
+        keywords = {**policy_keywords(network, extractor), "ortho_init": False}
+        policy = make_policy(POLICIES[network.algorithm], _transposed(space), actions, keywords)
         load_tensors(policy, weights)
         return cls(env, policy)
 
@@ -56,7 +55,7 @@ class TorchAgent(PolicyAgent):
             return PolicyOutput(np.where(chosen, 0, -np.inf).astype(np.float32), None)
         obs, _ = policy.obs_to_tensor(batch)
         if isinstance(policy, RecurrentActorCriticPolicy):
-            count = len(batch["stats"] if isinstance(batch, dict) else batch)
+            count = len(next(iter(batch.values())) if isinstance(batch, dict) else batch)
             return self._forward_recurrent(obs, count, state, episode_start)
         logits = policy.get_distribution(obs).distribution.logits
         return PolicyOutput(logits.numpy(), policy.predict_values(obs).numpy().ravel())
@@ -85,3 +84,11 @@ def make_policy(policy_class: Any, space: Any, actions: Any, keywords: dict[str,
     schedule = [] if issubclass(policy_class, ARSPolicy) else [lambda _progress: 0.0]
     with torch.random.fork_rng(devices=[]):
         return policy_class(space, actions, *schedule, **keywords)
+
+
+def _transposed(space: Any) -> Any:
+    """Return a space as SB3 gives it to a policy, with the channels of each picture first."""
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict([(key, _transposed(part)) for key, part in space.items()])
+    is_turned = is_image_space(space) and not is_image_space_channels_first(space)
+    return VecTransposeImage.transpose_space(space) if is_turned else space

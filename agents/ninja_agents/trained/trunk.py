@@ -11,10 +11,9 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from ninja_agents.trained.bag import KEY_WIDTH, TOKENS
-from ninja_agents.trained.head import Head
+from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
-from ninja_env.engine import LAYER_BITS
+from ninja_env.engine import LAYER_BITS, SettingError
 from ninja_env.envs import Layout
 
 _FIRST_ITEM_SCALE = 0.05
@@ -143,3 +142,9 @@ class Columns(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return features[:, self._columns]
+
+    def parameters(self, recurse: bool = True) -> Any:
+        """Freezing this layer, as one would SB3's, must not silently do nothing."""
+        raise SettingError(
+            "action_net and value_net share their weights: use features_extractor.head."
+        )

@@ -1,7 +1,4 @@
-"""The weights file: a safetensors file whose header describes the network and the env.
-
-Opening one cannot run code.
-"""
+"""The weights file: a safetensors file whose header holds the run's record. It can run no code."""
 
 from __future__ import annotations
 
@@ -9,7 +6,8 @@ import json
 import os
 import struct
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,63 +15,38 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 
-from ninja_agents.trained.network import PLAIN, Network
+from ninja_agents.trained.record import RunRecord
 from ninja_env.engine import SettingError
-from ninja_env.files import read_limited, require_version, write_bytes
+from ninja_env.files import read_limited, write_bytes
 
-WEIGHTS_VERSION = 2
 MAX_WEIGHTS_BYTES = 500_000_000
 LAST_WEIGHTS = "policy.safetensors"
 """The name of a run's latest weights."""
+PRETRAINED = "pretrained"
 _HEADER_KEY = "ninja-env"
 _HEADER_SIZE = struct.Struct("<Q")
 
 
-@dataclass(frozen=True)
-class _Header:
-    """The JSON object that a file's metadata holds."""
-
-    version: int
-    id: str
-    settings: Mapping[str, Any]
-    network: Network
-    training: Mapping[str, Any]
+def pretrained_path(env_id: str) -> Path:
+    """Return the path of an id's shipped weights. Not every id has such a file."""
+    return Path(__file__).with_name("shipped") / (env_id.replace("/", "-") + ".safetensors")
 
 
 @dataclass(frozen=True)
 class Weights:
-    """A policy's parameters, and what is known about them.
+    """A policy's parameters, under Stable-Baselines3's names, and the record of its run."""
 
-    Attributes:
-        env_id: The id that it was trained on.
-        settings: All the keywords of the env that it was trained on.
-        tensors: The parameters, under Stable-Baselines3's names.
-        training: How it was made: the run's ``config`` and ``versions``, the ``steps`` taken, and
-            whether it was ``kept_as`` the best or the last.
-    """
-
-    env_id: str
-    settings: Mapping[str, Any]
-    network: Network
+    record: RunRecord
     tensors: Mapping[str, NDArray[Any]]
-    training: Mapping[str, Any]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file atomically."""
-        header = asdict(
-            _Header(WEIGHTS_VERSION, self.env_id, self.settings, self.network, self.training)
-        )
-        if self.network.kind == PLAIN and not self.network.layout.hide:
-            header["version"] = 1  # It has only these, and more releases can read it.
-            del header["network"]["kind"], header["network"]["layout"]["hide"]
-        raw = safetensors.numpy.save(dict(self.tensors), {_HEADER_KEY: json.dumps(header)})
-        write_bytes(path, raw)
+        header = {_HEADER_KEY: self.record.to_json()}
+        write_bytes(path, safetensors.numpy.save(dict(self.tensors), header))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], limit_bytes: int = MAX_WEIGHTS_BYTES) -> Weights:
         """Read a file, with a clear error for one that is damaged or is not ours."""
-        import msgspec
-
         raw = read_limited(path, limit_bytes, "an agent's weights")
         name = os.fspath(path)
         try:
@@ -88,17 +61,7 @@ class Weights:
             ) from None
         if text is None:
             raise SettingError(f"{name} was not written by `ninja-env train`: give one that was.")
-        try:
-            header = json.loads(text)
-            version = header["version"]
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise SettingError(f"{name} has a damaged header: copy it again.") from None
-        require_version(version, WEIGHTS_VERSION, path)
-        try:
-            checked = msgspec.convert(header, _Header)
-        except msgspec.ValidationError as error:
-            raise SettingError(f"{name} has a damaged header ({error}): copy it again.") from None
-        return cls(checked.id, checked.settings, checked.network, tensors, checked.training)
+        return cls(RunRecord.from_json(text, Path(path)), tensors)
 
     def tensor(self, name: str, *shape: int) -> NDArray[np.float32]:
         """Return a parameter, after checking its shape, its type and that its values are finite."""

@@ -1,130 +1,161 @@
-"""A model that Stable-Baselines3 saved. Opening one unpickles it, which can run code."""
+"""A model that Stable-Baselines3 saved. Only what the policy needs is read, through a `Trust`."""
 
 from __future__ import annotations
 
+import base64
 import io
+import json
 import math
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, ClassVar
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from stable_baselines3.common.save_util import load_from_zip_file
+import numpy as np
+import torch
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize, unwrap_vec_normalize
 
 from ninja_agents.agent import Agent, each_env, spaces_of
-from ninja_agents.agent_source import AgentSource
 from ninja_agents.trained.network import PLAIN, SYMMETRIC, Network
-from ninja_agents.trained.normalization import (
-    normalizer,
-    read_statistics,
-    unused_statistics_warning,
-)
-from ninja_agents.trained.policies import POLICIES, tensors_of
+from ninja_agents.trained.policies import POLICIES, policy_keywords, tensors_of
 from ninja_agents.trained.policy_agent import shapes_of
+from ninja_agents.trained.record import (
+    NO_STATISTICS,
+    OBSERVATION_ATTRIBUTE,
+    RunRecord,
+    damaged_model,
+)
 from ninja_agents.trained.torch_agent import TorchAgent, make_policy
 from ninja_agents.trained.trunk import SymmetricTrunk, Trunk
-from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES, Weights
+from ninja_agents.trained.weights import Weights
+from ninja_agents.trust import UntrustedError
 from ninja_env import SettingError
 from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
-from ninja_env.files import fingerprint_of, read_limited
 
-OBSERVATION_ATTRIBUTE = "ninja_observation"
-"""The attribute in which `train` records a model's ``obs_mode``, ``view`` and ``hide``.
+if TYPE_CHECKING:
+    from ninja_agents.trained.loading import TrainedModel
 
-The observation space alone does not always determine them.
-"""
-
-
-@dataclass(frozen=True, kw_only=True)
-class ZipSource(AgentSource):
-    """A trained agent that was read from an SB3 ``.zip``.
-
-    Attributes:
-        statistics: The file that ``VecNormalize.save`` wrote, if the user named one.
-    """
-
-    runs_code: ClassVar[bool] = True
-
-    raw: bytes = field(repr=False)
-    statistics: bytes | None = field(default=None, repr=False)
-
-    @classmethod
-    def read(cls, name: str, path: Path, statistics_path: str | None) -> ZipSource:
-        raw = _read(path)
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(raw)) as archive:
-            names = archive.namelist()
-            if "data" not in names and any(each.endswith(".py") for each in names):
-                raise SettingError(
-                    f"{name} is an archive of Python files, and not a Stable-Baselines3 model: "
-                    "unpack it, and give the agent's .py file."
-                )
-        statistics = None if statistics_path is None else read_statistics(path, statistics_path)
-        return cls(
-            name=name,
-            raw=raw,
-            statistics=statistics,
-            fingerprint=fingerprint_of(raw, statistics or b""),
-            warning=unused_statistics_warning(path) if statistics is None else "",
-        )
-
-    def hidden_fields(self, env_id: str) -> dict[str, Any]:
-        data, policy = _open(self.name, self.raw)
-        stated = data.get(OBSERVATION_ATTRIBUTE)
-        return {"observation": stated or _infer(policy.observation_space, env_id)}
-
-    def build(self, env: Any) -> Agent:
-        _, policy = _open(self.name, self.raw)
-        theirs = _describe(policy.observation_space, policy.action_space)
-        ours = _describe(*spaces_of(env))
-        if theirs != ours:
-            raise SettingError(
-                f"{self.name} was trained on {theirs}, but {each_env(env, 'preset')[0].id} has "
-                f"{ours}: use the id, obs_mode, view and hide that it was trained on. If it needs "
-                "a wrapper such as VecFrameStack, give a module:callable that does the same."
-            )
-        if self.statistics is None:
-            return TorchAgent(env, policy)
-        return TorchAgent(env, policy, normalizer(self.name, self.statistics, spaces_of(env)[0]))
+# RL Zoo puts the statistics in a folder beside the model.
+_PLACES_OF_STATISTICS = ("*.pkl", "*/vecnormalize.pkl")
 
 
-def _read(path: Path) -> bytes:
-    return read_limited(path, MAX_WEIGHTS_BYTES, "a Stable-Baselines3 model")
+def open_model(model: TrainedModel, env_id: str) -> tuple[Callable[[Any], Agent], dict[str, Any]]:
+    """Return what builds the model's agent for an env, and the keywords of its observation."""
+    data, policy = _read_policy(model)
+    normalizer = _normalizer(model, policy) if model.statistics else None
+    # SB3 keeps the raw observation only under VecNormalize.
+    is_lacking = data.get("_last_original_obs") is not None and model.statistics is None
+    build = partial(_build, replace(model, archive=b""), policy, normalizer, is_lacking)
+    return build, data.get(OBSERVATION_ATTRIBUTE) or _infer(policy.observation_space, env_id)
 
 
-def weights_in(path: Path, env_id: str) -> Weights:
-    """Return the weights in a model that has one of our MLPs."""
-    data, policy = _open(str(path), _read(path))
+def weights_in(model: TrainedModel) -> Weights:
+    """Return the weights in a model of ours. If it has no record, only its network is known."""
+    data, policy = _read_policy(model)
+    if model.record is not None:
+        return Weights(model.record, tensors_of(policy))
     trunk = getattr(policy, "features_extractor", None)
-    if not isinstance(trunk, Trunk):
+    if not isinstance(trunk, Trunk) or data.get("_last_original_obs") is not None:
         raise SettingError(
-            f"{path} does not hold one of our MLPs: give a run folder, or its .safetensors file."
+            f"{model.trust.file} is not as `train` wrote it: give a run folder, or its weights."
         )
     algorithm = next(name for name, kind in POLICIES.items() if isinstance(policy, kind))
     hidden = tuple(layer.out_features for layer in trunk.layers)
     obs_mode = data[OBSERVATION_ATTRIBUTE]["obs_mode"]
     kind = SYMMETRIC if isinstance(trunk, SymmetricTrunk) else PLAIN
     network = Network(algorithm, obs_mode, trunk.encoder.layout, hidden, kind)
-    return Weights(env_id, {}, network, tensors_of(policy), {})
+    return Weights(RunRecord("", {}, network, {}), tensors_of(policy))
 
 
-def _open(name: str, raw: bytes) -> tuple[dict[str, Any], Any]:
+def read_part(raw: bytes, name: str) -> Any:
+    """Return a model's ``data`` as JSON gives it, or the tensors of a part such as ``policy``."""
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        if name == "data":
+            return json.loads(archive.read(name))
+        return torch.load(io.BytesIO(archive.read(f"{name}.pth")), "cpu", weights_only=True)
+
+
+def _read_policy(model: TrainedModel) -> tuple[dict[str, Any], Any]:
+    def entry(key: str) -> Any:
+        pickled = data[key].get(":serialized:")
+        return data[key] if pickled is None else model.trust.loads(base64.b64decode(pickled))
+
     try:
-        data: Any
-        data, parameters, _ = load_from_zip_file(io.BytesIO(raw), device="cpu")
-        both_spaces = data["observation_space"], data["action_space"]
-        policy = make_policy(data["policy_class"], *both_spaces, data["policy_kwargs"])
-        policy.load_state_dict(parameters["policy"])
+        data, keywords = read_part(model.archive, "data"), None
+        if model.record is not None and model.record.own_code.features_extractor:
+            with suppress(SettingError):  # Only the pickle can then give the network.
+                keywords = policy_keywords(model.record.network, model.extractor())
+        kind, both_spaces = entry("policy_class"), map(entry, ("observation_space", "action_space"))
+        if not issubclass(kind, BasePolicy):
+            raise TypeError(kind)
+        policy = make_policy(kind, *both_spaces, keywords or entry("policy_kwargs"))  # type: ignore[call-arg]
+        policy.load_state_dict(read_part(model.archive, "policy"))
+    except UntrustedError:
+        raise
     except Exception as error:  # Unpickling can raise anything.
-        raise SettingError(
-            f"{name} is cut short, or is not a model that this Stable-Baselines3 can open "
-            f"({type(error).__name__}): copy it again, or give a .safetensors file."
-        ) from error
+        raise damaged_model(model.trust.file, error) from error
     return data, policy
 
 
+def _normalizer(model: TrainedModel, policy: Any) -> Callable[[Any], Any]:
+    """Return the function that scales a batch of observations, as training did at its end."""
+    file = model.trust.file
+    try:
+        state = vars(model.trust.loads(model.statistics or b""))
+        shapes = shapes_of(state["observation_space"])
+    except UntrustedError:
+        raise
+    except Exception as error:  # Unpickling can raise anything.
+        raise SettingError(
+            f"{file}: the statistics are cut short, or are not from VecNormalize.save "
+            f"({type(error).__name__}). Copy them again."
+        ) from error
+    if shapes != shapes_of(policy.observation_space):
+        raise SettingError(
+            f"{file}: the statistics are for observations of shape {shapes}, and the model reads "
+            f"{shapes_of(policy.observation_space)}. Give those that were saved with it."
+        )
+    return partial(_normalized, state)
+
+
+def _normalized(state: dict[str, Any], obs: Any) -> Any:
+    """A `VecNormalize` that was unpickled cannot be pickled again, so only its fields are kept."""
+    statistics = object.__new__(VecNormalize)
+    vars(statistics).update(state)
+    return statistics.normalize_obs(obs)
+
+
+def _build(model: TrainedModel, policy: Any, normalizer: Any, is_lacking: bool, env: Any) -> Agent:
+    file = model.trust.file
+    is_normalized = isinstance(env, VecEnv) and unwrap_vec_normalize(env) is not None
+    if is_normalized and normalizer is not None:
+        raise SettingError(f"This env is normalized already: give {file} without its statistics.")
+    if is_lacking and not is_normalized:
+        found = [
+            each for place in _PLACES_OF_STATISTICS for each in sorted(file.parent.glob(place))
+        ]
+        example = found[0].relative_to(file.parent) if len(found) == 1 else "vecnormalize.pkl"
+        raise SettingError(
+            f"{file} was trained under VecNormalize, and needs what VecNormalize.save wrote: write "
+            f"{file}:{example}. If only the rewards were normalized, write {file}:{NO_STATISTICS}."
+        )
+    theirs = _describe(policy.observation_space, policy.action_space)
+    if theirs != (ours := _describe(*spaces_of(env))):
+        raise SettingError(
+            f"{file} was trained on {theirs}, but {each_env(env, 'preset')[0].id} has {ours}: use "
+            "the id, obs_mode, view and hide that it was trained on. If it needs a wrapper such as "
+            "VecFrameStack, give a module:callable that does the same."
+        )
+    return TorchAgent(env, policy, normalizer)
+
+
 def _describe(observations: Any, actions: Any) -> str:
-    return f"observations of shape {shapes_of(observations)} and {actions} actions"
+    # All our spaces have bounds, so one without them comes from a wrapper.
+    unbounded = "unbounded " * bool(np.isinf(getattr(observations, "low", 0)).any())
+    return f"{unbounded}observations of shape {shapes_of(observations)} and {actions} actions"
 
 
 def _infer(space: Any, env_id: str) -> dict[str, Any]:

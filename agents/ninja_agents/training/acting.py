@@ -11,8 +11,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from torch import Tensor
 
-from ninja_agents.training.inputs import Inputs
-from ninja_agents.training.rollout import Memory
+from ninja_agents.training.rollout import Inputs, Memory
 from ninja_agents.vec_env import NinjaVecEnv
 
 _MASKED_LOGIT = -1e8  # As in MaskablePPO. With minus infinity, the entropy would not be a number.
@@ -36,7 +35,7 @@ class Outputs(NamedTuple):
         return actions
 
 
-class Actor:
+class PolicyRunner:
     """Runs a plain, a maskable or a recurrent policy."""
 
     def __init__(self, policy: Any, inputs: Inputs) -> None:

@@ -1,8 +1,8 @@
 """A run's checkpoint. It is a single file, so that it can be replaced atomically.
 
-The file is a weights file with one extra tensor, which holds a pickle for each of the run's
-processes. They are opened only under the library versions that wrote them. Under any others,
-training resumes from the weights alone.
+The file is a weights file with further tensors: the optimiser's, and one that holds a pickle for
+each of the run's processes. Those pickles are opened only under the versions that wrote them, and
+only through a `Trust`. Under any other versions, training resumes with new episodes.
 """
 
 from __future__ import annotations
@@ -10,17 +10,23 @@ from __future__ import annotations
 import itertools
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ninja_agents.trained import Weights
 from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.folder import Row, RunFolder
+from ninja_agents.trust import Trust
 from ninja_env import SettingError
 
-_STATE = "pickled_state"
+OptimizerState: TypeAlias = dict[int, dict[str, Any]]
+"""The optimiser's arrays for each parameter, by its place."""
+
+_STATE, _OPTIMIZER = "pickled_state", "optimizer/"
 _MAX_BYTES = 20_000_000_000
 
 
@@ -35,39 +41,40 @@ class Checkpoint:
     """
 
     weights: Weights
+    optimizer: OptimizerState
     states: list[bytes]
     seconds: float
     rows: list[Row]
 
     @property
     def steps(self) -> int:
-        return int(self.weights.training["steps"])
-
-    @property
-    def config(self) -> TrainConfig:
-        return TrainConfig.from_stored(self.weights.training["config"])
+        return int(self.weights.record.training["steps"])
 
     def save(self, path: Path) -> None:
-        weights, joined = self.weights, b"".join(self.states)
+        record, joined = self.weights.record, b"".join(self.states)
         extra = {"seconds": self.seconds, "rows": self.rows, "crc": zlib.crc32(joined)}
-        ends = list(itertools.accumulate(map(len, self.states)))
-        replace(
-            weights,
-            tensors={**weights.tensors, _STATE: np.frombuffer(joined, np.uint8)},
-            training={**weights.training, **extra, "state_ends": ends},
-        ).save(path)
+        extra["state_ends"] = list(itertools.accumulate(map(len, self.states)))
+        tensors = {**self.weights.tensors, _STATE: np.frombuffer(joined, np.uint8)}
+        for place, arrays in self.optimizer.items():
+            tensors |= {f"{_OPTIMIZER}{place}/{name}": array for name, array in arrays.items()}
+        Weights(replace(record, training={**record.training, **extra}), tensors).save(path)
 
     @classmethod
     def load(cls, path: Path) -> Checkpoint:
         weights = Weights.load(path, _MAX_BYTES)
-        training, tensors = weights.training, dict(weights.tensors)
+        training, tensors = weights.record.training, dict(weights.tensors)
         joined = tensors.pop(_STATE, np.empty(0)).tobytes()
         whole = training.keys() >= {"steps", "config", "versions", "seconds", "rows"}
         if not whole or training.get("crc") != zlib.crc32(joined):
             raise SettingError(f"{path} is damaged, or is not a checkpoint: restore it.")
+        optimizer: OptimizerState = {}
+        for key in [key for key in tensors if key.startswith(_OPTIMIZER)]:
+            _, place, name = key.split("/")
+            optimizer.setdefault(int(place), {})[name] = tensors.pop(key)
         bounds = itertools.pairwise([0, *training.get("state_ends", [])])
         states = [joined[start:end] for start, end in bounds]
-        return cls(replace(weights, tensors=tensors), states, training["seconds"], training["rows"])
+        weights = replace(weights, tensors=tensors)
+        return cls(weights, optimizer, states, training["seconds"], training["rows"])
 
     @classmethod
     def of_run(cls, folder: RunFolder, config: TrainConfig) -> Checkpoint | None:
@@ -81,7 +88,8 @@ class Checkpoint:
             return None
         checkpoint = cls.load(path)
         try:
-            checkpoint.config.resumed_with(config.to_mapping())
+            then = TrainConfig.from_stored(checkpoint.weights.record.config, Trust(path))
+            then.resumed_with(config.to_mapping())
         except SettingError:
             raise SettingError(
                 f"{path} was written under another configuration than {folder.config}: undo the "
@@ -92,15 +100,24 @@ class Checkpoint:
                 f"steps={config.steps}: {folder.path} has already taken {checkpoint.steps:,}. "
                 "Ask for more, or leave it out."
             )
-        return checkpoint
+        return checkpoint if checkpoint.optimizer else cls._with_optimizer(checkpoint, folder.model)
 
     def changes_since(self, config: TrainConfig, versions: Mapping[str, str]) -> list[str]:
         """List the changes that make the pickles unusable."""
-        own = self.config
-        then = {**self.weights.training["versions"], "the device": own.device, "cores": own.cores}
+        own, then = self.weights.record.config, self.weights.record.training["versions"]
+        then = {**then, "the device": own.get("device"), "cores": own.get("cores", 1)}
         now = {**versions, "the device": config.device, "cores": config.cores}
         return [
             f"{name} changed from {then.get(name)} to {value}"
             for name, value in now.items()
             if then.get(name) != value
         ]
+
+    def _with_optimizer(self, model: Path) -> Checkpoint:
+        """Before version 3, only a finished run's model held the optimiser as tensors."""
+        from ninja_agents.trained.zipped import read_part
+
+        with suppress(Exception):  # Without it, the run says that it has a new optimiser.
+            if read_part(raw := model.read_bytes(), "data")["num_timesteps"] == self.steps:
+                return replace(self, optimizer=read_part(raw, "policy.optimizer")["state"])
+        return self

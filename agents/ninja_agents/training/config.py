@@ -6,19 +6,29 @@ import dataclasses
 import enum
 import json
 import os
+import tomllib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import InitVar, dataclass, field
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from typing import Any
 
 from ninja_agents.environments import portable_settings
-from ninja_agents.trained import ALGORITHMS, checked_widths
-from ninja_agents.training.curriculum import checked_curriculum, stages_of
+from ninja_agents.trained import (
+    ALGORITHMS,
+    PRETRAINED,
+    RUNTIME_OPTIONS,
+    TrainedModel,
+    checked_widths,
+    pretrained_path,
+)
 from ninja_agents.training.defaults import defaults_of
-from ninja_agents.training.start import read_start
-from ninja_agents.training.task import Task
+from ninja_agents.training.envs import EnvFactory
+from ninja_agents.trust import Trust
 from ninja_env.engine import (
+    WIN_RATE,
     SettingError,
     brief,
     known_names,
@@ -26,14 +36,16 @@ from ninja_env.engine import (
     real_number,
     whole_number,
 )
-from ninja_env.envs import DEFAULT_ID, Preset, has_text_levels, overlaid
+from ninja_env.envs import DEFAULT_ID, Preset, has_text_levels, is_level_text, overlaid
+from ninja_env.files import decode_text, read_limited, require_version
 
-CONFIG_VERSION = 1
-MAX_CONFIG_BYTES = 100_000
 MOST_DEFAULT_CORES = 4
 _MAX_ROLLOUT = 2**22
-_RUNTIME_OPTIONS = ("device", "cores", "threads", "checkpoint_seconds")
-_MAY_CHANGE_ON_RESUME = ("steps", *_RUNTIME_OPTIONS)
+_MAX_STAGES = 100
+_TOML_VERSION = 1
+_MAX_TOML_BYTES = 100_000
+_MAX_TOML_DEPTH = 8
+_PATH_KEYS = ("level", "level_set", "init")
 # What RL Zoo and Stable-Baselines3 call our options.
 _OTHER_NAMES = {
     "n_timesteps": "steps",
@@ -58,8 +70,23 @@ def _option(usual: Any, text: str, low: float | None = None, high: float | None 
     return field(default=_Default.OF_THE_ID, metadata=metadata)
 
 
+class _Stating:
+    """Notes which arguments a caller has stated, so that the others can follow a change.
+
+    ``dataclasses.replace`` passes on every field. But it passes the changes first, and then the
+    fields in their order, of which ``_stated`` is the first.
+    """
+
+    def __new__(cls, *values: Any, **keywords: Any) -> Any:
+        names = list(keywords)[: list(keywords).index("_stated") if "_stated" in keywords else None]
+        stated = dict(zip((each.name for each in dataclasses.fields(cls)), values, strict=False))  # type: ignore[arg-type]
+        stated |= {**(keywords.get("_stated") or {}), **{name: keywords[name] for name in names}}
+        vars(self := super().__new__(cls))["_stated"] = stated
+        return self
+
+
 @dataclass(frozen=True)
-class TrainConfig:
+class TrainConfig(_Stating):
     """A run's whole configuration. The constructor fills in the id's defaults, and checks it.
 
     Attributes:
@@ -68,6 +95,7 @@ class TrainConfig:
         curriculum: The values through which some of those keywords step.
     """
 
+    _stated: InitVar[Any] = field(default=None, kw_only=True)
     env: str = DEFAULT_ID
     settings: Mapping[str, Any] = field(default_factory=dict)
     steps: int = _option(12_000_000, "Env steps, rounded up to whole rollouts.", 1, 10**12)
@@ -95,7 +123,7 @@ class TrainConfig:
     cores: int | None = _option(
         None,
         "Processes that train the policy together. The default is one for each core, up to "
-        f"{MOST_DEFAULT_CORES}, or just one if --threads is given.",
+        f"{MOST_DEFAULT_CORES}.",
         1,
         1024,
     )
@@ -103,27 +131,35 @@ class TrainConfig:
     init: str | None = _option(None, "A trained agent to start from: pretrained, a run or a file.")
     curriculum: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     curriculum_threshold: float = _option(
-        0.8, "The validation win rate at which the curriculum moves on.", 0, 1
+        0.8, "The measure in validation at which the curriculum moves on.", -1e12, 1e12
     )
     ent_decay: float = _option(
         1.0, "The share of --ent-coef that is left at the end. It falls exponentially.", 0.0001, 1
     )
+    curriculum_measure: str | None = _option(
+        None, "What that threshold is for: win_rate, or by default the game's own measure."
+    )
+    validation_share: float = _option(
+        0.1, "The share of a level_set's maps that only validation plays.", 0, 0.9
+    )
 
-    def __post_init__(self) -> None:
-        task = Task.find(self.env)
-        values = {name: x for name, x in vars(self).items() if x is not _Default.OF_THE_ID}
-        if not isinstance(self.settings, Mapping):
+    def __post_init__(self, _stated: Any) -> None:
+        stated = vars(self)["_stated"]
+        if not isinstance(stated.setdefault("settings", {}), Mapping):
             raise SettingError(f"settings={brief(self.settings)}: use a table of env keywords.")
-        object.__setattr__(self, "_stated", values)
-        values = _with_defaults(values, task)
-        settings, curriculum = _portable(task.preset, values["settings"], values["curriculum"])
+        factory, values = _with_defaults(stated)
+        settings, curriculum = _portable(factory.preset, values["settings"], values["curriculum"])
+        if not has_text_levels(curriculum):  # A later change must not need the maps' files.
+            read = {name: settings[name] for name in ("level", "level_set") if name in settings}
+            kept = {k: read.get(k, x) for k, x in stated["settings"].items() if k in settings}
+            stated["settings"] = kept
         values |= {
-            "env": task.reference,
+            "env": factory.reference,
             "settings": settings,
-            "algorithm": one_of("algorithm", values["algorithm"], ALGORITHMS),
-            "optimizer": one_of("optimizer", values["optimizer"], ("muon", "adam")),
+            "algorithm": _choice(values, "algorithm", ALGORITHMS),
+            "optimizer": _choice(values, "optimizer", ("muon", "adam")),
             "hidden": checked_widths(values["hidden"]),
-            "device": str(values["device"]),
+            "device": _device_name(values["device"]),
             "curriculum": curriculum,
         }
         for option in dataclasses.fields(self):
@@ -132,7 +168,10 @@ class TrainConfig:
                 check: Any = real_number if isinstance(usual, float) else whole_number
                 value = check(option.name, value, option.metadata["low"], option.metadata["high"])
             object.__setattr__(self, option.name, value)
+        if "batch_size" not in stated:
+            object.__setattr__(self, "batch_size", min(self.batch_size, self.rollout))
         self._check_sizes()
+        self._check_threshold(factory)
 
     @property
     def rollout(self) -> int:
@@ -146,7 +185,7 @@ class TrainConfig:
 
     def stages(self) -> list[dict[str, Any]]:
         """Return the env's keywords at each stage of the curriculum."""
-        return [overlaid(self.settings, stage) for stage in stages_of(self.curriculum)]
+        return [overlaid(self.settings, stage) for stage in _stages_of(self.curriculum)]
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> TrainConfig:
@@ -155,24 +194,36 @@ class TrainConfig:
         return cls(**values)
 
     @classmethod
-    def from_stored(cls, values: Mapping[str, Any]) -> TrainConfig:
+    def from_stored(cls, values: Mapping[str, Any], trust: Trust) -> TrainConfig:
         """Make a run's recorded configuration. What it omits keeps its meaning of that time."""
-        settings = values.get("settings", {})
-        shaped = defaults_of(Task.find(values.get("env", DEFAULT_ID))).get("settings", {})
-        if "rewards" in shaped and isinstance(settings, Mapping):
-            settings = {"rewards": None, **settings}
-        then = {"optimizer": "adam", "ent_decay": 1}
-        return cls.from_mapping({**then, **values, "settings": settings})
+        then = {"optimizer": "adam", "ent_decay": 1, "cores": 1, "validation_share": 0}
+        then |= {"curriculum_measure": WIN_RATE, "env": DEFAULT_ID, "settings": {}}
+        values = {**then, **values}
+        trust.import_id(str(values["env"]))
+        factory, settings = EnvFactory.find(values["env"]), values["settings"]
+        shaped = defaults_of(factory).get("settings", {}).get("rewards")
+        if shaped and isinstance(settings, Mapping):  # A term that it omits had the game's weight.
+            own, usual = settings.get("rewards"), factory.preset.game.rewards
+            terms = {**{term: usual[term] for term in shaped}, **own} if own else None
+            values["settings"] = {**settings, "rewards": terms}
+        with suppress(KeyError, TypeError):  # A batch was never larger than the rollout.
+            values["batch_size"] = min(values["batch_size"], values["num_envs"] * values["n_steps"])
+        return cls.from_mapping(values)
 
     def to_mapping(self) -> dict[str, Any]:
         """Return the configuration as plain values that JSON can hold."""
         return {**dataclasses.asdict(self), "hidden": list(self.hidden)}
 
+    def fixed(self, **changes: Any) -> TrainConfig:
+        """Return it with some changes, and with all else as it is, even if that was a default."""
+        return self.from_mapping({**self.to_mapping(), **changes})
+
     def resumed_with(self, changes: Mapping[str, Any]) -> TrainConfig:
         """Apply the changes that a resume asks for, refusing any that would make it another run."""
-        changed = self.from_mapping({**self.to_mapping(), **changes})
-        for name in changes:
-            if name not in _MAY_CHANGE_ON_RESUME and getattr(changed, name) != getattr(self, name):
+        _require_options(changes)
+        changed = self.fixed(**overlaid({"settings": self.settings}, changes))
+        for name in changes.keys() - {"steps", *RUNTIME_OPTIONS}:
+            if getattr(changed, name) != getattr(self, name):
                 raise SettingError(
                     f"{name}={brief(getattr(changed, name))} differs from the run's "
                     f"{brief(getattr(self, name))}: leave it out to resume, or start a new run."
@@ -182,15 +233,25 @@ class TrainConfig:
     def applied_to(self, run: TrainConfig) -> TrainConfig:
         """Return a begun run's configuration with what this one states, but not its defaults."""
         stated = {name: x for name, x in vars(self)["_stated"].items() if x or name != "curriculum"}
-        kept = {
-            "seed": run.seed,
-            "steps": max(run.steps, self.steps),
-            "cores": self.cores or run.cores,
-        }
-        return run.resumed_with({**overlaid({"settings": run.settings}, stated), **kept})
+        steps, cores = max(run.steps, self.steps), self.cores or run.cores
+        return run.resumed_with({**stated, "seed": run.seed, "steps": steps, "cores": cores})
+
+    def _check_threshold(self, factory: EnvFactory) -> None:
+        own = factory.preset.game.measure
+        measure = one_of("curriculum_measure", self.curriculum_measure or own, {WIN_RATE, own})
+        if self.curriculum and measure == WIN_RATE:
+            real_number("curriculum_threshold", self.curriculum_threshold, 0, 1)
+        elif self.curriculum and not any(
+            "curriculum_threshold" in each for each in (vars(self)["_stated"], defaults_of(factory))
+        ):
+            raise SettingError(
+                f"{self.env} is measured by {measure}: state the curriculum_threshold of that at "
+                "which a stage ends."
+            )
 
     def _check_sizes(self) -> None:
-        if self.rollout > _MAX_ROLLOUT or self.rollout % self.batch_size == 1:
+        is_uneven = self.rollout < self.batch_size or self.rollout % self.batch_size == 1
+        if self.rollout > _MAX_ROLLOUT or is_uneven:
             raise SettingError(
                 f"num_envs={self.num_envs} and n_steps={self.n_steps} make a rollout of "
                 f"{self.rollout} steps: keep it to {_MAX_ROLLOUT}, and to a multiple of "
@@ -203,11 +264,60 @@ class TrainConfig:
             )
 
 
-def method_of(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options that define a method: all but the seed and how the run is executed."""
-    return {
-        name: value for name, value in config.items() if name not in ("seed", *_RUNTIME_OPTIONS)
-    }
+def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Read the options in a TOML file, and check that they make a valid configuration."""
+    text = decode_text(read_limited(path, _MAX_TOML_BYTES, "a TOML configuration"), path)
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SettingError(f"{os.fspath(path)} is not valid TOML: {error}.") from None
+    table = _as_meant(table, Path(path))
+    require_version(table.pop("version", _TOML_VERSION), _TOML_VERSION, path)
+    if not table:
+        raise SettingError(f"{os.fspath(path)} sets nothing: add a line such as steps = 1000000.")
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        if name in values:
+            raise SettingError(f"{os.fspath(path)} sets {name} twice: keep one.")
+        values[name] = value
+    try:
+        TrainConfig.from_mapping(values)
+    except SettingError as error:
+        raise SettingError(f"{os.fspath(path)}: {error}") from None
+    return values
+
+
+def _as_meant(value: Any, file: Path, keys: tuple[str, ...] = ()) -> Any:
+    """Read a value, and all within it, as its writer meant it. ``keys`` lead to it."""
+    if len(keys) > _MAX_TOML_DEPTH:
+        raise SettingError(
+            f"{file} nests {keys[0]} more than {_MAX_TOML_DEPTH} deep: no option needs that, so "
+            "remove it."
+        )
+    if isinstance(value, dict):
+        return {key: _as_meant(each, file, (*keys, key)) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_as_meant(each, file, (*keys, keys[-1])) for each in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)  # TOML reads 2e6 as a float, but it is a natural way to write a count.
+    if value == "none":
+        return None  # TOML has no null.
+    if isinstance(value, str) and keys[-1] in _PATH_KEYS and value not in ("", PRETRAINED):
+        is_row = keys.count(keys[-1]) > 1 + (keys[-1] == "level_set") + (keys[0] == "curriculum")
+        return value if is_row or is_level_text(value) else str(file.parent / value)
+    return value
+
+
+def read_start(name: str, env_id: str, trust: bool = False) -> TrainedModel:
+    """Read the agent that ``init`` names."""
+    path = pretrained_path(EnvFactory.find(env_id).preset.id) if name == PRETRAINED else Path(name)
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a very long text)
+        raise SettingError(
+            f"init={name!r:.300} is not a trained agent for {env_id}: give a run folder, its "
+            f".safetensors file or model.zip, or {PRETRAINED} for one of our ids."
+        )
+    return TrainedModel.read(path, trust)
 
 
 def _require_options(names: Collection[str]) -> None:
@@ -219,44 +329,98 @@ def _require_options(names: Collection[str]) -> None:
     known_names("training option", names, [each.name for each in dataclasses.fields(TrainConfig)])
 
 
-def _with_defaults(stated: dict[str, Any], task: Task) -> dict[str, Any]:
-    """Fill in options from the starting weights, then from the id, and then as usual."""
-    own = defaults_of(task)
+def _choice(values: Mapping[str, Any], name: str, choices: Collection[str]) -> str:
+    value = values[name]
+    return one_of(name, value.lower() if isinstance(value, str) else value, choices)
+
+
+def _device_name(device: Any) -> str:
+    if not (isinstance(device, str) or type(device).__module__ == "torch"):
+        raise SettingError(f"device={brief(device)}: use a name such as cpu or cuda.")
+    return str(device)
+
+
+def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
+    """Fill in options from the starting agent, then from the id, and then as usual."""
+    env = stated.get("env", DEFAULT_ID)
+    if not isinstance(env, str):
+        raise SettingError(f"env={brief(env)}: use an id, such as {DEFAULT_ID}.")
+    factory = EnvFactory.find(env)
+    inherited = _from_start(stated, factory)
+    factory = EnvFactory.find(inherited["env"]) if "env" in inherited else factory
+    own = defaults_of(factory)
     try:
         _require_options(own)
     except SettingError as error:
-        raise SettingError(f"The training options of {task.preset.id}: {error}") from None
+        raise SettingError(f"The training options of {factory.preset.id}: {error}") from None
     values = {each.name: each.metadata.get("usual") for each in dataclasses.fields(TrainConfig)}
-    if "threads" in own or "threads" in stated:  # It has always been all the cores of a run.
-        values["cores"] = 1
-    settings = {**own.get("settings", {})}
-    values |= own
-    init = stated.get("init", values["init"])
-    if init is not None:
-        if not isinstance(init, str | os.PathLike):
-            raise SettingError(f"init={brief(init)}: give an agent's name or path.")
-        stated = {**stated, "init": os.fspath(init)}
-        # A run's recorded configuration states it all, so a resume needs no other file.
-        observed = task.spec or stated["settings"].keys() >= {"obs_mode", "view"}
-        if not (observed and stated.keys() >= {"hidden", "algorithm"}):
-            network = read_start(stated["init"], task.reference).network
-            values |= {"hidden": network.hidden, "algorithm": network.algorithm}
-            settings |= {} if task.spec else network.observation
-    curriculum = stated["curriculum"] or own.get("curriculum", stated["curriculum"])
-    return (
-        values | stated | {"settings": {**settings, **stated["settings"]}, "curriculum": curriculum}
+    values |= own | inherited | stated
+    values["init"] = values["init"] and os.fspath(values["init"])
+    tables = (each.get("settings", {}) for each in (own, inherited, stated))
+    curriculum = stated.get("curriculum") or own.get("curriculum", {})
+    return factory, values | {"settings": reduce(overlaid, tables), "curriculum": curriculum}
+
+
+def _from_start(stated: Mapping[str, Any], factory: EnvFactory) -> dict[str, Any]:
+    """Return the network of the agent that ``init`` names and, if no id is stated, its rules."""
+    init, settings = stated.get("init", defaults_of(factory).get("init")), stated["settings"]
+    if not isinstance(init, str | os.PathLike | None):
+        raise SettingError(f"init={brief(init)}: give an agent's name or path.")
+    # A run's recorded configuration states it all, so a resume needs no other file.
+    is_observed = factory.spec or settings.keys() >= {"obs_mode", "view"}
+    if init is None or (is_observed and stated.keys() >= {"env", "hidden", "algorithm"}):
+        return {}
+    model = read_start(os.fspath(init), factory.reference)
+    record = model.record or model.read_weights().record
+    network = record.network
+    inherited: dict[str, Any] = {"hidden": network.hidden, "algorithm": network.algorithm}
+    rules = {}
+    if "env" not in stated and init != PRETRAINED and record.id:
+        inherited["env"], rules = (
+            record.preset(model.trust).reference,
+            record.rules(model.trust, settings),
+        )
+    return {**inherited, "settings": {} if factory.spec else {**rules, **network.observation}}
+
+
+def _checked_curriculum(curriculum: Any) -> dict[str, list[Any]]:
+    """Check that each keyword has a value for every stage."""
+    if isinstance(curriculum, Mapping):
+        if isinstance(terms := curriculum.get("rewards"), Mapping):  # TOML reads a dot as a table.
+            others = {name: values for name, values in curriculum.items() if name != "rewards"}
+            curriculum = {**{f"rewards.{term}": values for term, values in terms.items()}, **others}
+        lists = [v for v in curriculum.values() if isinstance(v, Sequence) and type(v) is not str]
+        lengths = {len(values) for values in lists}
+        even = len(lists) == len(curriculum) and len(lengths) <= 1
+        if even and all(1 <= length <= _MAX_STAGES for length in lengths):
+            return {name: list(values) for name, values in curriculum.items()}
+    raise SettingError(
+        f"curriculum={brief(curriculum)}: list 1 to {_MAX_STAGES} values for a keyword, such as "
+        "size = [7, 11, 15], and as many for each further keyword."
     )
+
+
+def _stages_of(curriculum: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    """Return the keywords that each stage sets. Without a curriculum there is one, empty stage."""
+    stages = []
+    for values in zip(*curriculum.values(), strict=True):
+        stage: dict[str, Any] = {}
+        for name, value in zip(curriculum, values, strict=True):
+            table, dot, term = str(name).partition(".")
+            stage = overlaid(stage, {table: {term: value}} if dot else {name: value})
+        stages.append(stage)
+    return stages or [{}]
 
 
 def _portable(
     preset: Preset, settings: Mapping[str, Any], curriculum: Any
 ) -> tuple[dict[str, Any], dict[str, list[Any]]]:
     """Check the settings and the curriculum, and read the levels that either names."""
-    curriculum = checked_curriculum(curriculum)
+    curriculum = _checked_curriculum(curriculum)
     reading = {name: settings[name] for name in ("legend", "scatter") if name in settings}
     stages = [
         _checked_settings(preset, reading | stage if has_text_levels(stage) else stage)
-        for stage in stages_of(curriculum)
+        for stage in _stages_of(curriculum)
     ]
     if has_text_levels(curriculum) and not has_text_levels(settings):
         settings = {name: value for name, value in settings.items() if name != "legend"}
@@ -278,7 +442,7 @@ def _checked_settings(preset: Preset, settings: Mapping[str, Any]) -> dict[str, 
         # Convert the values to what a run's JSON files will hold. NumPy's numbers are valid
         # keywords, but JSON needs plain ones.
         return dict(json.loads(json.dumps(dict(settings), default=lambda number: number.item())))
-    except (AttributeError, TypeError, ValueError):
+    except (AttributeError, TypeError, ValueError, RecursionError):
         raise SettingError(
             f"settings={brief(settings)}: use only numbers, text and tables of them."
         ) from None

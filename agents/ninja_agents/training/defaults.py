@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ninja_agents.training.task import Task
+from ninja_agents.training.envs import EnvFactory
 from ninja_env.envs import PRESETS
 
 _SMALL_TASK = {"steps": 3_000_000, "validate_every": 500_000, "num_envs": 512, "batch_size": 2048}
@@ -35,6 +35,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "gae_lambda": 0.9,
         "vf_coef": 2,
         "validation_episodes": 32,
+        "curriculum_threshold": 3,
         # With less for exploring, an agent can learn to hide in its first room.
         "settings": {
             "rewards": {
@@ -61,7 +62,12 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "Ninja/Mission-v0": {**_SMALL_TASK, "gamma": 0.95},
     # With twice this penalty, an agent learns to stay on the first bank.
-    "Ninja/Crossing-v0": {**_SMALL_TASK, "gamma": 0.995, "settings": {"rewards": {"cost": -0.05}}},
+    "Ninja/Crossing-v0": {
+        **_SMALL_TASK,
+        "gamma": 0.995,
+        "curriculum_threshold": 1,
+        "settings": {"rewards": {"cost": -0.05}},
+    },
     "Ninja/TimedHard-v0": {
         "gamma": 0.99,
         "ent_coef": 0.01,
@@ -72,16 +78,16 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
-def defaults_of(task: Task) -> dict[str, Any]:
+def defaults_of(factory: EnvFactory) -> dict[str, Any]:
     """Return the options in which an id differs from the usual ones.
 
     A user's id starts from those of the nearest of our games, but keeps its own rewards.
     """
-    preset = task.preset
+    preset = factory.preset
     if preset.id in _DEFAULTS:
         options = _DEFAULTS[preset.id]
     else:
         ours = {PRESETS[name].game: name for name in reversed(_DEFAULTS)}
         nearest = next((ours[game] for game in preset.game.__mro__ if game in ours), "")
         options = {**_DEFAULTS.get(nearest, {}), "settings": {}, **preset.training}
-    return {**options, "settings": {}} if task.spec else options
+    return {**options, "settings": {}} if factory.spec else options

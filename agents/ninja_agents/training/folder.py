@@ -7,10 +7,9 @@ import io
 import itertools
 import json
 import platform
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,11 +17,14 @@ from typing import Any
 from gymnasium.envs.registration import parse_env_id
 
 import ninja_env
-from ninja_agents.trained import LAST_WEIGHTS
-from ninja_agents.training.config import CONFIG_VERSION, TrainConfig
+from ninja_agents.trained import CONFIG_FILE, LAST_WEIGHTS, MAX_CONFIG_FILE_BYTES, OwnCode
+from ninja_agents.training.config import TrainConfig
+from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.files import (
+    FileInUseError,
     decode_text,
+    free_name,
     lock,
     read_limited,
     remove_drafts,
@@ -31,9 +33,12 @@ from ninja_env.files import (
     write_text,
 )
 
-_FORMAT = "ninja-env run"
+WIN_RATE_COLUMN, MEASURE_COLUMN = "validation_win_rate", "validation_measure"
+"""A game whose measure is the win rate has only the first."""
+
+_FORMAT, _VERSION = "ninja-env run", 2
 _LIBRARIES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")
-_MAX_FILE_BYTES = 100_000_000  # A configuration holds the run's text levels.
+_EVENTS = "events.out.tfevents.{}.ninja-env"
 
 Row = dict[str, Any]
 
@@ -47,14 +52,9 @@ def versions() -> dict[str, str]:
     }
 
 
-def write_progress(rows: Sequence[Row], path: Path) -> None:
-    """Write a run's ``progress.csv``."""
-    text = io.StringIO()
-    columns = list(dict.fromkeys(name for row in reversed(rows) for name in row))
-    writer = csv.DictWriter(text, columns, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_text(path, text.getvalue())
+def measure_in(row: Mapping[str, Any]) -> float:
+    """Return the game's measure in the row of a validation."""
+    return float(row[MEASURE_COLUMN if MEASURE_COLUMN in row else WIN_RATE_COLUMN])
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class RunFolder:
 
     @property
     def config(self) -> Path:
-        return self.path / "config.json"
+        return self.path / CONFIG_FILE
 
     @property
     def progress(self) -> Path:
@@ -97,6 +97,17 @@ class RunFolder:
     @property
     def checkpoint(self) -> Path:
         return self.path / "checkpoint.ckpt"
+
+    def events(self, steps: int) -> Path:
+        """Return TensorBoard's file for what was logged up to a step, since the file before.
+
+        TensorBoard reads all the files of a folder in order. So every write can be atomic, and a
+        resumed run that repeats some steps replaces their figures instead of adding more.
+        """
+        return self.tensorboard / _EVENTS.format(f"{steps:013}")
+
+    def all_events(self) -> list[Path]:
+        return sorted(self.tensorboard.glob(_EVENTS.format("*")))
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -137,34 +148,29 @@ class RunFolder:
     def clear(self) -> None:
         """Delete an earlier run's files. Other files are kept."""
         for path in self._own_paths():
-            if path.is_dir():
-                shutil.rmtree(path)
             path.unlink(missing_ok=True)
 
-    def write_config(self, config: TrainConfig, own_code: Sequence[str] = ()) -> None:
-        """``own_code`` names the parts of the run that a user passed from Python."""
+    def write_config(self, config: TrainConfig, own_code: OwnCode) -> None:
         document = {
             "format": _FORMAT,
-            "version": CONFIG_VERSION,
+            "version": _VERSION,
             "config": config.to_mapping(),
-            "own_code": list(own_code),
+            "own_code": asdict(own_code),
             "versions": versions(),
             "compiled": ninja_env.COMPILED,
             "platform": platform.platform(),
         }
         write_text(self.config, json.dumps(document, indent=2) + "\n")
 
-    def read_config(self) -> TrainConfig:
-        return TrainConfig.from_stored(self._read_document()["config"])
+    def read_config(self, trust: bool = False) -> TrainConfig:
+        """Read the run's options. With ``trust``, its id may come from any module."""
+        return TrainConfig.from_stored(self._read_document()["config"], Trust(self.config, trust))
 
-    def require_own_code(self, given: Sequence[str]) -> None:
-        """Refuse to resume with other parts from Python than the run began with."""
-        began = self._read_document().get("own_code", [])
-        if began != list(given):
-            raise SettingError(
-                f"{self.path} began with {' and '.join(began) or 'no code of your own'}: resume it "
-                "from Python, and pass resume() the same as train()."
-            )
+    def read_own_code(self) -> OwnCode:
+        try:
+            return OwnCode.in_config(self._read_document())
+        except (ValueError, KeyError, TypeError) as error:
+            raise SettingError(f"{self.config} is damaged ({error}): restore it.") from None
 
     def _read_document(self) -> dict[str, Any]:
         if not self.config.exists():
@@ -172,7 +178,7 @@ class RunFolder:
             if any(self.path.glob(f"seed-*/{self.config.name}")):
                 fix = "add --seeds for the runs inside it"
             raise SettingError(f"{self.path} holds no run: {fix}.")
-        raw = read_limited(self.config, _MAX_FILE_BYTES, "a run's configuration")
+        raw = read_limited(self.config, MAX_CONFIG_FILE_BYTES, "a run's configuration")
         try:
             document = json.loads(decode_text(raw, self.config))
             version, values = document["version"], dict(document["config"])
@@ -180,26 +186,21 @@ class RunFolder:
             raise SettingError(
                 f"{self.config} is damaged, or is not a run's configuration: restore it."
             ) from None
-        require_version(version, CONFIG_VERSION, self.config)
+        require_version(version, _VERSION, self.config)
         return {**document, "config": values}
 
     def read_curve(self) -> tuple[tuple[int, float], ...]:
-        """Return (steps, validation win rate) pairs, or none if the file is missing or damaged."""
-        try:
-            raw = read_limited(self.progress, _MAX_FILE_BYTES, "a run's progress")
+        """Return the steps and the game's measure at each validation, if the file can be read."""
+        with suppress(ValueError, KeyError, TypeError, csv.Error):
+            raw = read_limited(self.progress, MAX_CONFIG_FILE_BYTES, "a run's progress")
             rows = csv.DictReader(io.StringIO(decode_text(raw, self.progress)))
-            return tuple((int(row["steps"]), float(row["validation_win_rate"])) for row in rows)
-        except (ValueError, KeyError, TypeError, csv.Error):
-            return ()
+            return tuple((int(x["steps"]), measure_in(x)) for x in rows if x[WIN_RATE_COLUMN])
+        return ()
 
     def read_files(self) -> dict[str, bytes]:
         """Read the run's files, by relative path, to send them to another machine."""
-        found = [file for path in self._own_paths() for file in (path, *sorted(path.glob("*")))]
-        return {
-            file.relative_to(self.path).as_posix(): file.read_bytes()
-            for file in reversed(found)
-            if file.is_file()
-        }
+        files = filter(Path.is_file, reversed(self._own_paths()))
+        return {file.relative_to(self.path).as_posix(): file.read_bytes() for file in files}
 
     def write_files(self, files: Mapping[str, bytes]) -> None:
         """Write the files that `read_files` returned."""
@@ -208,7 +209,7 @@ class RunFolder:
 
     def _is_a_run(self) -> bool:
         try:
-            raw = read_limited(self.config, _MAX_FILE_BYTES, "a run's configuration")
+            raw = read_limited(self.config, MAX_CONFIG_FILE_BYTES, "a run's configuration")
             return _FORMAT in decode_text(raw, self.config)
         except SettingError:
             return False
@@ -219,9 +220,39 @@ class RunFolder:
             self.checkpoint,
             self.progress,
             self.curve,
-            self.tensorboard,
+            *self.all_events(),
             self.last_weights,
             self.best_weights,
             self.model,
             self.config,
         ]
+
+
+class RetryingWriter:
+    """Puts off the writes that Windows refuses, as it does while Excel shows ``progress.csv``."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say = say
+        self._put_off: dict[Path, Callable[[Path], None]] = {}
+
+    def write(self, path: Path, save: Callable[[Path], None]) -> None:
+        """Call ``save`` with the path now or, if the file is in use, later."""
+        try:
+            save(path)
+        except FileInUseError:
+            if path not in self._put_off:
+                self._say(f"{path} is open in another program, so it will be written later.")
+            self._put_off[path] = save
+        else:
+            self._put_off.pop(path, None)
+
+    def retry(self) -> None:
+        for path, save in [*self._put_off.items()]:
+            self.write(path, save)
+
+    def close(self) -> None:
+        """Write what is left, under another name if need be."""
+        self.retry()
+        for path, save in self._put_off.items():
+            save(other := free_name(path))
+            self._say(f"{path} is still open in another program, so its last version is {other}.")

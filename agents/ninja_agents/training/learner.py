@@ -2,69 +2,102 @@
 
 from __future__ import annotations
 
+import gc
 import io
-import pickle
+import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback
+import torch
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, EvalCallback
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
+from torch.nn.utils import parameters_to_vector
 
-from ninja_agents.trained import Weights
+from ninja_agents.agent import limited_threads
+from ninja_agents.trained import (
+    MASKABLE,
+    OBSERVATION_ATTRIBUTE,
+    RunRecord,
+    Statistics,
+    Weights,
+    changes_in,
+    digests_of,
+    is_data,
+    layers_of,
+    plain,
+    restore_statistics,
+    statistics_of,
+)
 from ninja_agents.trained.policies import (
     POLICIES,
+    buffers_of,
     load_tensors,
     policy_keywords,
     tensors_of,
 )
-from ninja_agents.trained.zipped import OBSERVATION_ATTRIBUTE
-from ninja_agents.training import validation
-from ninja_agents.training.device import checked_device
-from ninja_agents.training.inputs import RawInputs, SparseInputs
-from ninja_agents.training.metrics import Metrics
-from ninja_agents.training.model_state import pickled_state, restore_state
+from ninja_agents.training.checkpoint import OptimizerState
+from ninja_agents.training.folder import versions
 from ninja_agents.training.muon import Muon
-from ninja_agents.training.plan import Plan
+from ninja_agents.training.plan import RunPlan, Stage, checked_device
 from ninja_agents.training.ppo import LeanPPO
-from ninja_agents.training.process_settings import process_settings
-from ninja_agents.training.share import ALONE, Share
+from ninja_agents.training.process_group import ALONE, ProcessGroup
+from ninja_agents.training.rollout import Inputs, SparseInputs
+from ninja_agents.trust import Trust, UntrustedError
 from ninja_env import SettingError
-from ninja_env.engine import brief, later_seed
+from ninja_env.engine import ACHIEVEMENT_PREFIX, WIN_RATE, clone, copy_into, later_seed
+from ninja_env.processes import dumps_by_name
 
 _RECENT_EPISODES = 1000
+# The attributes that a model keeps from one rollout to the next, besides its policy and its envs.
+_CARRIED = (
+    "ep_info_buffer",
+    "ep_success_buffer",
+    "_last_episode_starts",
+    "_last_obs",
+    "_n_updates",
+)
 
 
 class Learner:
     """An SB3 model, and this process's share of the envs.
 
-    Every process of a run must call the methods that say so, which `Team.call` sees to.
+    Every process of a run must call the methods that say so, which `Team.call` sees to. Only the
+    leader has the ``callback``.
     """
 
-    def __init__(self, plan: Plan, share: Share = ALONE, callback: Any = None) -> None:
+    def __init__(self, plan: RunPlan, group: ProcessGroup = ALONE, callback: Any = None) -> None:
         self.plan = plan
+        self.stage_number = 1
         self._config = config = plan.config
-        self._share = share
-        self._given_callback = _checked_callback(callback)
+        self._group = group
+        self._versions = versions()
+        self._given_callback = callback
         self._callback: Any = None
-        self.stage = 1
+        self._callbacks = [(each, digests_of(each)) for each in _all_of(callback, config.algorithm)]
         self._validation_env: Any = None
+        self._resumed: dict[str, Any] | None = None
+        self._rollout_start: dict[str, Any] | None = None
         device = checked_device(config.device)
         adam = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}
         keywords = policy_keywords(plan.network, plan.extractor)
         if config.optimizer == "muon":
             keywords["optimizer_class"] = Muon
-        with process_settings(config.threads):  # The initial weights depend on the threads too.
+        with self.process_settings():  # The initial weights depend on the threads too.
             self.model: Any = LeanPPO(
                 POLICIES[config.algorithm],
                 self._make_envs(),
-                inputs=SparseInputs if plan.is_sparse else RawInputs,
-                share=share,
+                inputs=SparseInputs if plan.is_sparse else Inputs,
+                group=group,
+                record=self.record,
                 all_envs=config.num_envs,
                 learning_rate=config.learning_rate,
                 n_steps=config.n_steps,
-                batch_size=min(config.batch_size, config.rollout),
+                batch_size=config.batch_size,
                 n_epochs=config.epochs,
                 gamma=config.gamma,
                 gae_lambda=config.gae_lambda,
@@ -77,11 +110,13 @@ class Learner:
                 seed=config.seed,
                 device=device,
             )
-        optimizer = self.model.policy.optimizer
-        # Without a link, sending Muon's results would take longer than computing them.
-        if isinstance(optimizer, Muon) and share.link:
-            optimizer.share = share
-        self.metrics = Metrics(self.model)
+        self._optimizer = self.model.policy.optimizer
+        # Without shared memory, sending Muon's results would take longer than computing them.
+        if isinstance(self._optimizer, Muon) and group.shared:
+            self._optimizer.processes = group
+        self._scheduled = {name: getattr(self.model, name) for name in ("lr_schedule", "ent_coef")}
+        self.model.has_callback = bool(callback)
+        self.model.set_logger(Logger(None, []))
         setattr(self.model, OBSERVATION_ATTRIBUTE, plan.network.observation)
         self._seed()
 
@@ -89,121 +124,347 @@ class Learner:
     def steps(self) -> int:
         return int(self.model.num_timesteps)
 
+    @property
+    def stage(self) -> Stage:
+        return self.plan.stages[self.stage_number - 1]
+
+    @contextmanager
+    def process_settings(self) -> Iterator[None]:
+        """Apply the process-wide settings that make learning fast, and undo them afterwards."""
+        with limited_threads(self._config.threads), ExitStack() as stack:
+            # Adam's averages for rare inputs decay into denormals, which are very slow.
+            torch.set_flush_denormal(True)
+            stack.callback(torch.set_flush_denormal, False)
+            gc.freeze()  # Or each full collection would search torch's modules and all the games.
+            stack.callback(gc.unfreeze)
+            yield
+
     def learn_rollout(self) -> bool:
-        """Collect a rollout and learn from it, in every process. Say whether the run may go on."""
-        model, config = self.model, self._config
+        """In every process, collect a rollout and learn from it, unless a callback stops."""
+        model, config, steps = self.model, self._config, self.steps
+        has_callback = bool(self.plan.own_code.callbacks)
+        before = self._beyond_callbacks() if has_callback else None
         if self._callback is None:
-            steps_left = config.final_steps - self.steps
-            total, self._callback = model._setup_learn(steps_left, self._given_callback, False)
-            self._callback.on_training_start({"self": model, "total_timesteps": total}, {})
-        model.env.unwrapped.only_last_infos = not self._given_callback
-        model._update_current_progress_remaining(self.steps, config.steps)
-        model.lr_schedule = ConstantSchedule(
-            config.learning_rate * model._current_progress_remaining
-        )
-        if config.ent_decay < 1:  # Otherwise a callback may be setting it.
-            progress = 1 - model._current_progress_remaining
-            model.ent_coef = config.ent_coef * config.ent_decay**progress
+            self._begin()
+        model.env.unwrapped.only_last_infos = not model.has_callback
+        self._follow_schedules()
+        # A stop comes in mid-rollout, and the run can go on exactly only from a rollout's start.
+        start = self._state() if has_callback else None
         going_on = model.collect_rollouts(
             model.env, self._callback, model.rollout_buffer, config.n_steps
         )
-        model.train()
+        model._update_current_progress_remaining(self.steps, config.final_steps)
+        if has_callback:
+            going_on = self._share_callbacks_work(going_on, before)
+        if going_on:
+            model.train()
+        else:
+            self.finish()
+            model.num_timesteps, self._rollout_start = steps, start
         return bool(going_on)
 
     def finish(self) -> None:
         """Tell the callbacks that training has ended."""
         if self._callback is not None:
-            self._callback.on_training_end()
+            self._callback, callback = None, self._callback
+            callback.on_training_end()
+            if self.model.has_callback:
+                self.model.logger.dump(self.steps)
 
+    @torch.no_grad()
     def validate(self) -> dict[str, float]:
-        """Return the mean results on the first seeds of the validation split, in every process."""
-        episodes, totals = self._config.validation_episodes, Counter[str]()
-        if seeds := self._share.of(episodes):
-            if self._validation_env is None:
-                envs = self.plan.task.make_many(
-                    len(seeds), self.plan.stages[self.stage - 1], validating=True
-                )
-                self._validation_env = self.model._wrap_env(envs)
-            self.model.policy.set_training_mode(False)
-            scores = self.plan.task.preset.game.score_names
-            totals = validation.play(self.model.actor, self._validation_env, seeds[0], scores)
-        parts = self._share.from_everyone(totals)
-        return {name: sum(part[name] for part in parts) / episodes for name in parts[-1]}
+        """Return the mean results on the first validation seeds, in every process.
 
-    def enter_stage(self, stage: int) -> None:
+        They are the ``win_rate`` and the game's scores, of which the achievements count as one.
+        """
+        episodes, scores = (
+            self._config.validation_episodes,
+            self.plan.factory.preset.game.score_names,
+        )
+        names = {"is_success": WIN_RATE} | {name: name for name in scores}
+        names |= {name: "achievements" for name in scores if name.startswith(ACHIEVEMENT_PREFIX)}
+        totals = Counter(dict.fromkeys(names.values(), 0))
+        if seeds := self._group.share_of(episodes):
+            env, runner = self._validation_envs(len(seeds)), self.model.runner
+            self.model.policy.set_training_mode(False)
+            rng, memory = np.random.default_rng(seeds[0]), runner.blank_memory(len(seeds))
+            env.seed(seeds[0])
+            obs, playing = env.reset(), np.ones(len(seeds), np.bool_)
+            while playing.any():
+                outputs = runner.run(
+                    runner.inputs.encode(obs), runner.masks_of(env), memory, ~playing
+                )
+                obs, _, dones, infos = env.step(outputs.sample(rng.random(len(seeds))))
+                for slot in np.flatnonzero(playing & dones):
+                    for key, name in names.items():
+                        totals[name] += int(infos[slot].get(key, 0))
+                memory, playing = outputs.memory, playing & ~dones
+        parts = self._group.all_gather(totals)
+        return {name: sum(part[name] for part in parts) / episodes for name in totals}
+
+    def enter_stage(self, number: int) -> None:
         """Start new episodes under a stage of the curriculum, in every process."""
-        self.stage, self._validation_env = stage, None
+        statistics = self._statistics()
+        self.stage_number, self._validation_env = number, None
         self.model.set_env(self._make_envs())
+        self._restore_statistics(self.model.env, statistics)
         self._seed()
         self.model._last_obs = self.model.env.reset()
         self.model._last_episode_starts = np.ones(self.model.n_envs, np.bool_)
 
-    def weights(self, training: Mapping[str, Any]) -> Weights:
+    def record(self, kept_as: str = "last") -> RunRecord:
+        plan, stage = self.plan, self.stage
+        training = {"config": self._config.to_mapping(), "versions": self._versions}
+        training |= {"steps": self.steps, "measure": stage.measure.name, "kept_as": kept_as}  # type: ignore[dict-item]
+        statistics = [{name: plain(x) for name, x in each.items()} for each in self._statistics()]
+        return RunRecord(
+            *(plan.factory.preset.reference, stage.settings, plan.network, training),
+            *(plan.own_code, statistics, [*stage.validation_pool.maps]),
+        )
+
+    def weights(self, kept_as: str = "last") -> Weights:
         """Return a copy of the policy's weights."""
-        plan, tensors = self.plan, tensors_of(self.model.policy)
-        settings = plan.all_settings[self.stage - 1]
-        return Weights(self._config.env, settings, plan.network, tensors, training)
+        return Weights(self.record(kept_as), tensors_of(self.model.policy))
+
+    def optimizer_state(self) -> OptimizerState:
+        state = self._optimizer.state_dict()["state"]
+        return {place: _arrays(tensors) for place, tensors in state.items()}
 
     def to_zip(self) -> bytes:
         """Return the model as Stable-Baselines3 saves it."""
-        archive = io.BytesIO()
-        self.model.save(archive)
+        self.model.save(archive := io.BytesIO())
         return archive.getvalue()
 
     def pickled_states(self) -> list[bytes]:
-        """Pickle all but the weights, in every process: envs, optimiser and random generators."""
-        return self._share.from_everyone(pickled_state(self.model, self.stage))
+        """Pickle the envs and the random generators, in every process."""
+        raw = b""  # This stays if a user's wrapper holds something such as an open file.
+        with suppress(SettingError):
+            if state := self._rollout_start or self._state():
+                raw = dumps_by_name(state)
+        return self._group.all_gather(raw)
 
     def require_fit(self, weights: Weights) -> None:
         """Refuse weights that are for another observation or another network."""
-        ours, theirs = self.plan.network, weights.network
-        if differences := ours.layout.differences(theirs.layout):
+        if differences := self.plan.network.layout.differences(weights.record.network.layout):
             raise SettingError(f"it has {differences}")
         if extra := weights.tensors.keys() - tensors_of(self.model.policy).keys():
             raise SettingError(f"it has {min(extra)}")
         load_tensors(self.model.policy, weights)
 
-    def restore(self, weights: Weights, steps: int, states: Sequence[bytes]) -> str | None:
+    def restore(
+        self,
+        weights: Weights,
+        trust: Trust,
+        steps: int = 0,
+        optimizer: OptimizerState | None = None,
+        states: Sequence[bytes] = (),
+    ) -> str | None:
         """Take these weights and go on from there, in every process.
 
-        Without ``states``, the episodes and the optimiser start afresh. They also do if the states
-        cannot be opened, and then the reason is returned.
+        Without ``states``, the episodes start afresh. They also do if the states cannot be opened,
+        and then the reason is returned.
         """
         model, state, problem = self.model, None, None
         load_tensors(model.policy, weights)
-        model.actor.inputs.refresh()
+        model.runner.inputs.refresh()
         model.num_timesteps = steps
-        if states and not all(states):
-            problem = "its envs could not be saved"
-        elif states:
-            try:
-                state = pickle.loads(states[self._share.rank])
-            except (AttributeError, ImportError) as error:  # Perhaps a user's class was renamed.
-                problem = f"the code changed ({error})"
-        problem = next(filter(None, self._share.from_everyone(problem)), None)
-        if state is None or problem:
-            self._seed()
-            return problem
-        self.stage = restore_state(model, state)
+        arrays = {place: _tensors(each) for place, each in (optimizer or {}).items()}
+        self._optimizer.load_state_dict({**self._optimizer.state_dict(), "state": arrays})
+        try:
+            state = trust.loads(states[self._group.rank]) if states and all(states) else None
+        except (AttributeError, ImportError) as error:  # Perhaps a user's class was renamed.
+            problem = f"the code changed ({error})"
+        except UntrustedError as error:
+            problem = error  # type: ignore[assignment]
+        problem = next(filter(None, self._group.all_gather(problem)), None)
+        if isinstance(problem, UntrustedError):
+            if self._group.rank == 0:
+                raise problem
+        elif state is not None and not problem:
+            self._set_state(state)
+            return None
+        recorded = [x.call.outline for x in weights.record.needed_wrappers]
+        if recorded == [x.call.outline for x in self.plan.own_code.wrappers if x.needed]:
+            self._restore_statistics(model.env, weights.record.revived_statistics(trust))
+        self._seed()
+        return problem or (None if all(states) else "its envs could not be saved")
+
+    def _begin(self) -> None:
+        model, steps_left = self.model, self._config.final_steps - self.steps
+        total, self._callback = model._setup_learn(steps_left, self._given_callback, False)
+        model._update_current_progress_remaining(self.steps, total)
+        resumed, self._resumed = self._resumed or {}, None
+        if resumed.get("hyperparameters"):  # A schedule that a callback sets again replaces these.
+            model.set_hyperparameters(resumed["hyperparameters"])
+        self._callback.on_training_start({"self": model, "total_timesteps": total}, {})
+        if resumed.get("hyperparameters"):
+            kept = resumed["hyperparameters"].items()
+            model.set_hyperparameters({k: x for k, x in kept if not callable(getattr(model, k, 0))})
+        for (each, _), (name, state) in zip(
+            self._callbacks, resumed.get("callbacks", ()), strict=False
+        ):
+            vars(each).update(state if name == type(each).__name__ else {})
+
+    def _follow_schedules(self) -> None:
+        """Lower the learning rate and the entropy bonus, unless a callback has set them."""
+        config, left = self._config, 1.0 - self.steps / self._config.steps
+        values = {
+            "lr_schedule": ConstantSchedule(config.learning_rate * left),
+            "ent_coef": config.ent_coef * config.ent_decay ** (1 - left),
+        }
+        for name, value in values.items():
+            if getattr(self.model, name) is self._scheduled[name]:
+                setattr(self.model, name, value)
+                self._scheduled[name] = value
+
+    def _beyond_callbacks(self) -> dict[str, Any]:
+        """Return what a callback must not change. With several processes it reaches only one."""
+        model = self.model
+        fixed = {"n_steps": model.n_steps, "the optimizer": model.policy.optimizer}
+        if self._group.size > 1:
+            buffer = model.rollout_buffer
+            fixed["the discount"] = model.gamma, buffer.gamma, buffer.gae_lambda
+            fixed["the env"] = model.env.get_attr("settings", [0])
+        return fixed
+
+    def _share_callbacks_work(self, going_on: bool, before: Any) -> bool:
+        """Give every process the weights and the hyperparameters that the callbacks have left."""
+        model, group = self.model, self._group
+        for name, value in self._beyond_callbacks().items():
+            if value != before[name] and model.has_callback:
+                fix = (
+                    "use cores=1"
+                    if name in ("the discount", "the env")
+                    else "set it in TrainConfig"
+                )
+                raise SettingError(
+                    f"A callback changed {name}, which this run cannot follow: {fix}."
+                )
+        model.logger.dump(self.steps)
+        going_on, values = group.broadcast((going_on, model.hyperparameters()))
+        if group.size > 1:
+            with torch.no_grad():
+                weights = parameters_to_vector(model.policy.parameters()) * (group.rank == 0)
+                group.all_reduce(weights)
+                parameters = list(model.policy.parameters())
+                parts = torch.split(weights, [each.numel() for each in parameters])
+                for parameter, part in zip(parameters, parts, strict=True):
+                    parameter.copy_(part.view_as(parameter))
+            model.runner.inputs.refresh()
+        if group.rank:
+            model.set_hyperparameters(values)
+        return bool(going_on)
+
+    def _state(self) -> dict[str, Any] | None:
+        """Copy what a resume needs besides the weights and the optimiser, if that can be done."""
+        model, envs = self.model, self.model.env.unwrapped
+        is_gpu = model.device.type == "cuda"
+        taken = {name for name, x in self._scheduled.items() if getattr(model, name) is x}
+        hyperparameters = {k: x for k, x in model.hyperparameters().items() if k not in taken}
+        state = {
+            "carried": {name: getattr(model, name) for name in _CARRIED},
+            "memory": [each.numpy(force=True) for each in model.last_memory or ()],
+            "stage": self.stage_number,
+            "envs": envs.env_batch.batch
+            if self.plan.factory.is_plain
+            else [*map(self._state_of, envs.envs)],
+            "buffers": _arrays(buffers_of(model.policy)),  # Each process has its own statistics.
+            "random": random.getstate(),
+            "numpy": np.random.get_state(),
+            "torch": torch.get_rng_state().numpy(),
+            "cuda": torch.cuda.get_rng_state(model.device).numpy() if is_gpu else None,
+            "hyperparameters": hyperparameters if model.has_callback else None,
+            "callbacks": [(type(x).__name__, _numbers_in(x, then)) for x, then in self._callbacks],
+        }
+        with suppress(TypeError):
+            return clone(state)
         return None
 
+    def _state_of(self, env: Any) -> tuple[Any, ...]:
+        layers = [*map(changes_in, layers_of(env), self._new_wrappers)]
+        return env.unwrapped.game, env.unwrapped.np_random, layers
+
+    def _set_state(self, state: Mapping[str, Any]) -> None:
+        model = self.model
+        self.stage_number, self._resumed = state["stage"], dict(state)
+        model.set_env(envs := self._make_envs())
+        if self.plan.factory.is_plain:
+            envs.restore(state["envs"])
+        else:  # The wrappers are those that the user has given now, with the state of the old ones.
+            for env, (game, rng, changes) in zip(envs.envs, state["envs"], strict=True):
+                copy_into(game, env.unwrapped.game)
+                env.unwrapped.np_random = rng
+                for layer, changed in zip(layers_of(env), changes, strict=True):
+                    vars(layer).update(changed)
+        vars(model).update(state["carried"])
+        model.last_memory = tuple(torch.tensor(x).to(model.device) for x in state["memory"]) or None
+        for name, buffer in buffers_of(model.policy).items():
+            buffer.copy_(torch.tensor(state["buffers"][name]))
+        random.setstate(state["random"])
+        np.random.set_state(state["numpy"])
+        torch.set_rng_state(torch.tensor(state["torch"]))
+        if state["cuda"] is not None:
+            torch.cuda.set_rng_state(torch.tensor(state["cuda"]), model.device)
+
     def _make_envs(self) -> Any:
-        count = len(self._share.of(self._config.num_envs))
-        return self.plan.task.make_many(count, self.plan.stages[self.stage - 1])
+        count, stage = len(self._group.share_of(self._config.num_envs)), self.stage
+        envs = self.plan.factory.make_many(count, stage.stated, stage.training_pool)
+        self._new_wrappers = [*map(digests_of, layers_of(envs.envs[0]))]
+        return envs
+
+    def _validation_envs(self, count: int) -> Any:
+        """Wrappers are made anew each time, so that no validation depends on those before."""
+        factory, stage = self.plan.factory, self.stage
+        if self._validation_env is None or not factory.is_plain:
+            envs = factory.make_many(count, stage.stated, stage.validation_pool, validating=True)
+            envs.only_last_infos = True
+            self._validation_env = self.model._wrap_env(envs)
+            self._restore_statistics(envs, self._statistics())
+        return self._validation_env
+
+    def _statistics(self) -> Statistics:
+        """Each env has its own, and the first one's stand for all."""
+        return statistics_of(self.model.env.unwrapped.envs[0], self._new_wrappers)
+
+    def _restore_statistics(self, envs: Any, statistics: Statistics) -> None:
+        for env in envs.unwrapped.envs if statistics else ():
+            restore_statistics(env, statistics)
 
     def _seed(self) -> None:
         # Env i gets seed + i, so runs seeded 0 and 1 would otherwise share nearly all their levels.
-        seed = later_seed(self._config.seed, self.steps) + self._share.of(self._config.num_envs)[0]
-        self.model.env.seed(seed)
+        first = self._group.share_of(self._config.num_envs)[0]
+        self.model.env.seed(seed := later_seed(self._config.seed, self.steps) + first)
         set_random_seed(seed % 2**32)
 
 
-def _checked_callback(callback: Any) -> Any:
-    listed = list(callback) if isinstance(callback, list | tuple) else [callback]
-    if all(isinstance(each, BaseCallback) for each in listed):
-        return listed
-    if callback is None or (callable(callback) and not isinstance(callback, type)):
-        return callback
-    raise SettingError(
-        f"callback={brief(callback)}: pass an SB3 callback object, or a list of them."
+def _all_of(callback: Any, algorithm: str) -> list[Any]:
+    """Return a user's callbacks, with those that they hold."""
+    if isinstance(callback, list | CallbackList):
+        inner = callback if isinstance(callback, list) else callback.callbacks
+        return [each for one in inner for each in _all_of(one, algorithm)]
+    if not isinstance(callback, BaseCallback):
+        return []
+    is_unmasked = isinstance(callback, EvalCallback) and not isinstance(
+        callback, MaskableEvalCallback
     )
+    if is_unmasked and algorithm == MASKABLE:
+        raise SettingError(
+            "EvalCallback would score this policy without its action masks: use sb3-contrib's "
+            "MaskableEvalCallback."
+        )
+    held = (getattr(callback, name, None) for name in ("callback", "callback_on_new_best"))
+    return [callback, *(each for one in held for each in _all_of(one, algorithm))]
+
+
+def _numbers_in(callback: Any, initial: Mapping[str, str | None]) -> dict[str, Any]:
+    """Return what has changed in a callback, as far as it is plain data."""
+    changes = changes_in(callback, initial).items()
+    return {name: value for name, value in changes if is_data(value)}
+
+
+def _arrays(tensors: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tensor.numpy(force=True).copy() for name, tensor in tensors.items()}
+
+
+def _tensors(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: torch.tensor(np.asarray(array)) for name, array in arrays.items()}

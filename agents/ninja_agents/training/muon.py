@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ninja_agents.training.share import ALONE
+from ninja_agents.training.process_group import ALONE
 
 _NARROWEST = 32  # A narrower matrix is a head or a small table, which Adam suits better.
 _MOMENTUM = 0.9
@@ -23,10 +23,10 @@ class Muon(torch.optim.Adam):
     in bfloat16, which most CPUs do slowly.
 
     Attributes:
-        share: Processes that have the same gradients, and can divide the work among them.
+        processes: Those that have the same gradients, and can divide the work among them.
     """
 
-    share = ALONE
+    processes = ALONE
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -55,9 +55,9 @@ class Muon(torch.optim.Adam):
         joined = directions[0].new_zeros(sum(side**2 for side in sides))
         parts = torch.split(joined, [side**2 for side in sides])
         whiteners = [part.view(side, side) for part, side in zip(parts, sides, strict=True)]
-        for index in range(self.share.rank, len(directions), self.share.size):
+        for index in range(self.processes.rank, len(directions), self.processes.size):
             whiteners[index].copy_(_whitener(directions[index]))
-        self.share.add_up(joined)
+        self.processes.all_reduce(joined)
         return whiteners
 
 

@@ -1,38 +1,78 @@
-"""All that a process needs to build a run's model and envs."""
+"""All that a process needs to build a run's model and envs, checked before anything is made."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium as gym
+import numpy as np
 
-from ninja_agents.trained import OWN, PLAIN, RECURRENT, SYMMETRIC, Head, Network
+from ninja_agents.measure import Measure
+from ninja_agents.trained import (
+    MAX_WEIGHTS_BYTES,
+    OWN,
+    PLAIN,
+    RECURRENT,
+    SYMMETRIC,
+    Call,
+    Env,
+    Head,
+    Network,
+    OwnCode,
+    Wrapper,
+    Wrapping,
+    record_wrappings,
+    wrapped,
+)
 from ninja_agents.training.config import TrainConfig
-from ninja_agents.training.device import is_cpu
-from ninja_agents.training.memory import require_memory
-from ninja_agents.training.task import Task, Wrapper, step_limit_of
+from ninja_agents.training.envs import EnvFactory, step_limit_of
 from ninja_env import SettingError
-from ninja_env.engine import brief
+from ninja_env.engine import LevelPool, brief
 from ninja_env.envs import STEP_LIMIT, ninja_env_of
+from ninja_env.files import fingerprint_of
+
+if TYPE_CHECKING:  # It takes seconds to load.
+    import torch
+
+_FLOAT_BYTES = 4
+_COPIES_OF_WEIGHTS = 8  # Adam's two averages, the gradient, the checkpoint and scratch space
+_COPIES_OF_ROLLOUT = 2  # It is joined into one array.
+_READ_SHARE = 0.6  # A network has a row of weights for about this much of an observation.
+_BYTES_A_CELL = 25  # A game's grid and its searches
+_GIGABYTE = 10**9
+
+
+class Stage(NamedTuple):
+    """One stage of a curriculum, or the whole of a run without one.
+
+    Attributes:
+        stated: The keywords that the run states.
+        settings: All the keywords of the env.
+    """
+
+    stated: dict[str, Any]
+    settings: dict[str, Any]
+    training_pool: LevelPool
+    validation_pool: LevelPool
+    measure: Measure
 
 
 @dataclass(frozen=True)
-class Plan:
-    """A configuration, the user's own code, and what follows from them.
-
-    Attributes:
-        stages: The keywords that the run states at each stage of its curriculum.
-        all_settings: All the keywords of the env at each stage.
-    """
+class RunPlan:
+    """A configuration, the user's own code, and what follows from them."""
 
     config: TrainConfig
-    task: Task
+    factory: EnvFactory
     network: Network
     extractor: Callable[..., Any] | None
-    stages: list[dict[str, Any]]
-    all_settings: list[dict[str, Any]]
+    own_code: OwnCode
+    stages: list[Stage]
 
     @classmethod
     def of(
@@ -40,8 +80,9 @@ class Plan:
         config: TrainConfig,
         extractor: Callable[..., Any] | None = None,
         wrappers: Sequence[Wrapper] = (),
+        callbacks: Sequence[Call] = (),
         earlier: Network | None = None,
-    ) -> Plan:
+    ) -> RunPlan:
         """Check every stage on one env. The network is plain if an ``earlier`` one was."""
         if not isinstance(wrappers, Sequence) or not all(map(callable, wrappers)):
             raise SettingError(f"wrappers={brief(wrappers)}: list classes or functions of an env.")
@@ -50,9 +91,8 @@ class Plan:
                 f"features_extractor={brief(extractor)}: pass its class, or a function that makes "
                 "one from the observation space."
             )
-        task = Task.find(config.env).wrapped_in(wrappers)
-        stages = config.stages()
-        envs = [task.make(settings) for settings in stages]
+        factory = replace(EnvFactory.find(config.env), wrappers=tuple(wrappers))
+        envs = [factory.make(settings) for settings in config.stages()]
         for number, env in enumerate(envs, 1):
             if _spaces(env) != _spaces(envs[0]):
                 raise SettingError(
@@ -71,20 +111,133 @@ class Plan:
             is_mlp = inner.obs_mode != "pixels" and config.algorithm != RECURRENT
             kind = SYMMETRIC if is_mlp and Head.fits(inner.layout) else PLAIN
         network = Network(config.algorithm, inner.obs_mode, inner.layout, config.hidden, kind)
-        plan = cls(config, task, network, extractor, stages, [_settings_of(env) for env in envs])
-        require_memory(config, envs[-1], plan.is_sparse)
+        described = None if extractor is None else Call.of(extractor)
+        own_code = OwnCode(wrappings_of(factory, config), described, [*callbacks])
+        plan = cls(config, factory, network, extractor, own_code, _stages(config, factory, envs))
+        _require_memory(config, envs[-1], plan.is_sparse)
         return plan
 
     @property
     def is_sparse(self) -> bool:
         """Whether the network reads planes that are sure to hold only 0 and 1, on a CPU."""
-        is_ours = self.task.is_plain and self.network.kind != OWN
+        is_ours = self.factory.is_plain and self.network.kind != OWN
         return is_ours and not self.network.sees_pixels and is_cpu(self.config.device)
 
 
-def _spaces(env: gym.Env[Any, Any]) -> tuple[Any, Any]:
+def wrappings_of(factory: EnvFactory, config: TrainConfig) -> list[Wrapping]:
+    """Describe the wrappers of the id, and then the user's."""
+    if factory.is_plain:
+        return []
+    env, wrappings = record_wrappings(partial(factory.make_unwrapped, config.stages()[0]))
+    for wrapper in factory.wrappers:
+        env, added = record_wrappings(partial(wrapped, env, [wrapper]), wrapper)
+        wrappings += added
+    return wrappings
+
+
+def _spaces(env: Env) -> tuple[Any, Any]:
     return env.observation_space, env.action_space
 
 
-def _settings_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
-    return {**ninja_env_of(env).settings, STEP_LIMIT: step_limit_of(env)}
+def _stages(config: TrainConfig, factory: EnvFactory, envs: Sequence[Env]) -> list[Stage]:
+    everything = [{**ninja_env_of(env).settings, STEP_LIMIT: step_limit_of(env)} for env in envs]
+    held_out = _held_out([each.get("level_set") or () for each in everything], config)
+    stages = []
+    for stated, settings in zip(config.stages(), everything, strict=True):
+        maps = settings.get("level_set") or ()
+        unseen = tuple(place for place, each in enumerate(maps) if each in held_out)
+        seen = tuple(place for place, each in enumerate(maps) if each not in held_out)
+        if maps and config.validation_share and not (seen and unseen):
+            raise SettingError(
+                "level_set has too few different maps to keep some for validation: add more, use "
+                "level for a single map, or validate on the training maps with validation_share=0."
+            )
+        pools = (
+            LevelPool("train", settings["num_levels"], seen),
+            LevelPool("validation", None, unseen),
+        )
+        limit = step_limit_of(factory.make(stated, validating=True))
+        stages.append(Stage(stated, settings, *pools, Measure.of_game(factory.preset.game, limit)))
+    return stages
+
+
+def _held_out(sets: Sequence[Sequence[str]], config: TrainConfig) -> set[str]:
+    """Choose the maps that no stage trains on. Their content decides, so every seed agrees."""
+    held_out = set[str]()
+    for maps in sorted(map(set, sets), key=len):
+        missing = math.ceil(config.validation_share * len(maps)) - len(maps & held_out)
+        # A map that a smaller set trains on must not be taken from it.
+        smaller = {each for other in sets if len({*other}) < len(maps) for each in other}
+        ranked = sorted(maps - held_out - smaller, key=lambda text: fingerprint_of(text.encode()))
+        held_out.update(ranked[: max(0, missing)])
+    return held_out
+
+
+def is_cpu(name: str) -> bool:
+    return name == "cpu" or checked_device(name).type == "cpu"
+
+
+def checked_device(name: str) -> torch.device:
+    import torch
+    from stable_baselines3.common.utils import get_device
+
+    try:
+        # SB3 would silently use the CPU if the GPU were missing.
+        device = get_device() if name == "auto" else torch.device(name)
+        if device == torch.device("cuda") and "LOCAL_RANK" in os.environ:  # Under torchrun
+            device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError):
+        raise SettingError(
+            f"device={brief(name)} is not available to this torch: use cpu, or auto."
+        ) from None
+    return device
+
+
+def _require_memory(config: TrainConfig, env: Any, sparse: bool) -> None:
+    """Estimate a run's memory from one of its envs, before any is taken."""
+    import psutil
+
+    obs, _ = env.reset(seed=0)
+    parts = [np.asarray(part) for part in (obs.values() if isinstance(obs, dict) else [obs])]
+    entries, size = sum(part.size for part in parts), sum(part.nbytes for part in parts)
+    set_inputs = sum(np.count_nonzero(part) for part in parts)
+    stored = entries / 8 + _FLOAT_BYTES * len(env.unwrapped.layout.stats) if sparse else size
+    widths = (entries * _READ_SHARE, *config.hidden)
+    weights = _FLOAT_BYTES * sum(a * b for a, b in zip(widths, config.hidden, strict=False))
+    a_sample = 3 * _FLOAT_BYTES * (sum(config.hidden) + (set_inputs if sparse else entries))
+    dungeon = env.unwrapped.dungeon
+    an_env = 3 * size + dungeon.width * dungeon.height * _BYTES_A_CELL
+    needs = {
+        "num_envs, n_steps or view": config.rollout * stored * _COPIES_OF_ROLLOUT,
+        "hidden or view": weights * _COPIES_OF_WEIGHTS * (config.cores or 1),
+        "batch_size, hidden or view": config.batch_size * a_sample,
+        "num_envs, size or view": config.num_envs * an_env,
+        "validation_episodes, size or view": config.validation_episodes * an_env,
+    }
+    needed, there = sum(needs.values()), psutil.virtual_memory().total
+    if needed > there:
+        raise SettingError(
+            f"This run needs about {needed / _GIGABYTE:,.0f} GB of memory, and there are "
+            f"{there / _GIGABYTE:,.0f} GB: lower {max(needs, key=needs.__getitem__)}."
+        )
+    if weights > MAX_WEIGHTS_BYTES:
+        raise SettingError(
+            f"The network would take about {weights / 10**6:,.0f} MB, and a weights file may have "
+            f"{MAX_WEIGHTS_BYTES / 10**6:,.0f} MB: lower hidden or view."
+        )
+
+
+@contextmanager
+def memory_errors_explained() -> Iterator[None]:
+    """Explain a failed allocation, since a process may be allowed less than the machine has."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # Torch has no class of error for the CPU's memory.
+        said = any(words in str(error) for words in ("allocate memory", "out of memory"))
+        if not (said or isinstance(error, MemoryError)):
+            raise
+        raise SettingError(
+            "Memory ran out: lower view, num_envs, n_steps, batch_size or hidden."
+        ) from None

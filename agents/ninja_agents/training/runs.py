@@ -3,42 +3,32 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from ninja_agents.environments import describe_impossible, impossible_seeds
 from ninja_agents.extras import require_extra
-from ninja_agents.impossible import describe_impossible, impossible_seeds
-from ninja_agents.trained import Weights
+from ninja_agents.jobs import run_jobs
+from ninja_agents.trained import UNKNOWN, Call, OwnCode, TrainedModel, Wrapper, find_wrappers
 from ninja_agents.training.checkpoint import Checkpoint
-from ninja_agents.training.config import TrainConfig
-from ninja_agents.training.cores import cores_for
+from ninja_agents.training.config import TrainConfig, read_start
+from ninja_agents.training.envs import EnvFactory, step_limit_of
 from ninja_agents.training.folder import RunFolder
-from ninja_agents.training.memory import memory_errors_explained
-from ninja_agents.training.plan import Plan
-from ninja_agents.training.start import read_start
-from ninja_agents.training.task import Wrapper, step_limit_of
+from ninja_agents.training.plan import RunPlan, memory_errors_explained, wrappings_of
+from ninja_agents.training.process_group import cores_for, torchrun_group, usable_cores
 from ninja_agents.training.team import follows_torchrun, lead
+from ninja_agents.trust import Trust
+from ninja_env import SettingError
+from ninja_env.engine import brief
 from ninja_env.envs import ninja_env_of
 
+MAX_RUNS = 1000
 _MOST_CHECKED_LEVELS = 500
 _MOST_CHECKED_CELLS = 2_000_000
-
-
-@dataclass(frozen=True)
-class OwnCode:
-    """What a user adds to a run from Python."""
-
-    callback: Any = None
-    features_extractor: Callable[..., Any] | None = None
-    wrappers: Sequence[Wrapper] = ()
-
-    @property
-    def needed_to_resume(self) -> list[str]:
-        """The names of the parts that shape what is learned."""
-        return [name for name in ("features_extractor", "wrappers") if getattr(self, name)]
 
 
 def train(
@@ -50,6 +40,7 @@ def train(
     callback: Any = None,
     features_extractor: Callable[..., Any] | None = None,
     wrappers: Sequence[Wrapper] = (),
+    trust: bool = False,
 ) -> RunFolder:
     """Train a new run into the folder ``out``, by default a new one under ``runs/``.
 
@@ -58,12 +49,13 @@ def train(
         features_extractor: A subclass of SB3's ``BaseFeaturesExtractor``, or a function that makes
             one from the observation space.
         wrappers: Gymnasium wrappers for each env, innermost first.
+        trust: Let the agent that ``init`` names use code from outside the working folder.
     """
     config = config or TrainConfig()
     folder = RunFolder.next_unused(config) if out is None else RunFolder(Path(out))
     if not follows_torchrun():
-        own_code = OwnCode(callback, features_extractor, wrappers)
-        run_training(config, folder, overwrite=overwrite, quiet=quiet, own_code=own_code)
+        own = callback, features_extractor, wrappers
+        _Run(config, folder, False, overwrite, quiet, trust, *own).train()
     return folder
 
 
@@ -74,84 +66,266 @@ def resume(
     callback: Any = None,
     features_extractor: Callable[..., Any] | None = None,
     wrappers: Sequence[Wrapper] = (),
+    trust: bool = False,
     **changes: Any,
 ) -> RunFolder:
-    """Resume a run from its last checkpoint. Pass the code again that `train` was given.
+    """Resume a run from its last checkpoint. Pass the callback again that `train` was given.
 
-    Only ``steps``, ``device``, ``cores``, ``threads`` and ``checkpoint_seconds`` may change.
-    Opening a checkpoint can run code, so resume only runs that you trust.
+    Its wrappers and its network are found by their names, unless they are passed. Only ``steps``,
+    ``device``, ``cores``, ``threads`` and ``checkpoint_seconds`` may change.
+
+    Args:
+        trust: Let the run's files use code from outside the working folder.
     """
     folder = RunFolder(Path(out))
     if not follows_torchrun():
-        config = folder.read_config().resumed_with(changes)
-        own_code = OwnCode(callback, features_extractor, wrappers)
-        run_training(config, folder, resuming=True, quiet=quiet, own_code=own_code)
+        config = folder.read_config(trust).resumed_with(changes)
+        own = callback, features_extractor, wrappers
+        _Run(config, folder, True, False, quiet, trust, *own).train()
     return folder
 
 
-def run_training(
+def train_seeds(
     config: TrainConfig,
-    folder: RunFolder,
+    seeds: Iterable[int],
+    out: str | os.PathLike[str],
     *,
-    resuming: bool = False,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    resume: bool = False,
     overwrite: bool = False,
     quiet: bool = False,
-    label: str = "",
-    own_code: OwnCode | None = None,
-    start: Weights | None = None,
-) -> None:
-    """Start or resume a run. A mistake in its options is found before anything is written.
+    trust: bool = False,
+) -> list[RunFolder]:
+    """Train a run for each seed, into ``out/seed-0`` and so on.
 
-    A run with a ``label`` shares the terminal with other runs, so it shows no progress bar.
-    ``start`` holds the weights that ``config.init`` names, if they have been read already.
+    Args:
+        workers: How many runs train at once. The default is as many as the cores allow. A run
+            has one core unless ``config`` states more.
+        ray_address: A cluster to train on instead. Each run's files come back when it ends.
+        resume: Resume the runs that exist, and start the others. A run that was configured for more
+            steps than ``config`` keeps its own number.
+        trust: Let those runs, and the agent of ``init``, use code from outside the working folder.
     """
-    require_extra("train")
-    from ninja_agents.training.display import Display
+    seeds = list(seeds)
+    if not 1 <= len(seeds) <= MAX_RUNS or len(set(seeds)) < len(seeds):
+        raise SettingError(f"seeds={brief(seeds)}: list 1 to {MAX_RUNS} different seeds.")
+    if torchrun_group():
+        raise SettingError("Under torchrun all the processes train one run: leave out --seeds.")
+    folders = {seed: seed_folder(out, seed) for seed in seeds}
+    begun = {
+        seed: config.applied_to(folder.read_config(trust))
+        for seed, folder in folders.items()
+        if resume and folder.config.exists()
+    }
+    # The defaults may have changed since the others began, and all the seeds must be one method.
+    model = next(iter(begun.values()), config).fixed(steps=config.steps)
+    runs, start = [], None
+    for seed, folder in folders.items():
+        seeded, resuming = begun.get(seed) or model.fixed(seed=seed), seed in begun
+        folder.require_vacant(overwrite or resuming)
+        if config.init is not None and not (resuming and folder.checkpoint.exists()):
+            start = start or read_start(config.init, config.env, trust)
+        files = folder.read_files() if resuming and ray_address is not None else {}
+        seeded = seeded.fixed(cores=seeded.cores or 1)
+        runs.append(
+            _Run(
+                seeded,
+                folder,
+                resuming,
+                overwrite,
+                quiet,
+                trust,
+                label=f"seed {seed}: ",
+                files=files,
+            )
+        )
+    cpus = max((run.config.cores or 1) * run.config.threads for run in runs)
+    finished = run_jobs(
+        _SeedJob(EnvFactory.find(config.env), start, is_remote=ray_address is not None),
+        runs,
+        workers=max(1, usable_cores() // cpus) if workers is None else workers,
+        ray_address=ray_address,
+        cpus=cpus,
+        gpus=max(_gpus_for(run.config.device) for run in runs) if ray_address else 0,
+    )
+    with closing(finished):
+        for seed, files in finished:
+            with folders[seed].locked():
+                if seed not in begun:
+                    folders[seed].clear()
+                folders[seed].write_files(files)
+    return list(folders.values())
 
-    folder.require_vacant(overwrite or resuming)
-    own_code = own_code or OwnCode()
-    config = replace(config, cores=cores_for(config, has_callback=bool(own_code.callback)))
-    display, checkpoint = Display(label, bar=not label, quiet=quiet), None
-    with ExitStack() as stack:
-        if resuming:
-            stack.enter_context(folder.locked())
-            folder.require_own_code(own_code.needed_to_resume)
-            checkpoint = Checkpoint.of_run(folder, config)
-            if checkpoint is None:
-                display.say("The run stopped before its first checkpoint, so it starts again.")
-        if checkpoint is not None:
-            start = checkpoint.weights
-        elif start is None and config.init is not None:
-            start = read_start(config.init, config.env)
-        earlier = None if start is None else start.network
-        stack.enter_context(memory_errors_explained())
-        plan = Plan.of(config, own_code.features_extractor, own_code.wrappers, earlier)
-        for warning in () if quiet else _warnings(plan):
-            display.say(warning)
-        team = stack.enter_context(lead(plan, own_code.callback))
+
+def seed_folder(out: str | os.PathLike[str], seed: int) -> RunFolder:
+    """Return the folder in which `train_seeds` keeps one seed's run."""
+    return RunFolder(Path(out, f"seed-{seed}"))
+
+
+@dataclass(frozen=True)
+class _Run:
+    """The job of starting or resuming one run.
+
+    Attributes:
+        label: What begins its lines, if it shares the terminal with other runs.
+        files: On a cluster, those of the run to resume.
+    """
+
+    config: TrainConfig
+    folder: RunFolder
+    resuming: bool
+    overwrite: bool
+    quiet: bool
+    trust: bool
+    callback: Any = None
+    extractor: Callable[..., Any] | None = None
+    wrappers: Sequence[Wrapper] = ()
+    label: str = ""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+    def train(self, start: TrainedModel | None = None) -> None:
+        """A mistake in the options is found before anything is written."""
+        require_extra("train")
+        from ninja_agents.training.progress import Display
         from ninja_agents.training.trainer import Trainer
 
-        trainer = Trainer(team, folder, display)
-        if checkpoint is None:
-            trainer.start(start)
-        else:
-            trainer.restore(checkpoint)
-        if not resuming:
-            stack.enter_context(folder.locked())
-            # Another process may have written a run here while torch was loading.
-            folder.require_vacant(overwrite)
-            folder.clear()
-        folder.write_config(config, own_code.needed_to_resume)
-        trainer.run()
+        folder, callback = self.folder, _checked_callback(self.callback)
+        folder.require_vacant(self.overwrite or self.resuming)
+        config = self.config.fixed(cores=cores_for(self.config, has_callback=bool(callback)))
+        display, checkpoint, weights = Display(self.label, self.quiet), None, None
+        trust, recorded = Trust(folder.checkpoint, self.trust), OwnCode()
+        with ExitStack() as stack:
+            stack.enter_context(memory_errors_explained())
+            if self.resuming:
+                stack.enter_context(folder.locked())
+                recorded, checkpoint = folder.read_own_code(), Checkpoint.of_run(folder, config)
+                if checkpoint is None:
+                    display.say("The run stopped before its first checkpoint, so it starts again.")
+            if checkpoint is not None:
+                weights = checkpoint.weights
+            elif config.init is not None:
+                start = start or read_start(config.init, config.env, self.trust)
+                weights = start.read_weights()
+                if not self.resuming:
+                    record, trust = weights.record, start.trust
+                    recorded = OwnCode(record.needed_wrappers, record.own_code.features_extractor)
+            earlier = None if weights is None else weights.record.network
+            plan = RunPlan.of(config, *self._code(config, recorded, trust, callback), earlier)
+            if self.resuming:
+                self._require_same_code(plan.own_code, recorded)
+            for warning in () if self.quiet else _warnings(plan):
+                display.say(warning)
+            team = stack.enter_context(lead(plan, callback))
+            trainer = Trainer(
+                team, folder, display, Path(stack.enter_context(TemporaryDirectory()))
+            )
+            if checkpoint is None:
+                trainer.start(weights, trust)
+            else:
+                trainer.restore(checkpoint, replace(trust, modules=_modules_in(plan)))
+            if not self.resuming:
+                stack.enter_context(folder.locked())
+                # Another process may have written a run here while torch was loading.
+                folder.require_vacant(self.overwrite)
+                folder.clear()
+            folder.write_config(config, plan.own_code)
+            trainer.run()
+
+    def _code(
+        self, config: TrainConfig, recorded: OwnCode, trust: Trust, callback: Any
+    ) -> tuple[Any, Sequence[Wrapper], list[Call]]:
+        """Return the extractor, wrappers and callbacks: those given, or else those recorded."""
+        extractor, wrappers = self.extractor, self.wrappers
+        if extractor is None and recorded.features_extractor is not None:
+            try:
+                extractor = recorded.features_extractor.found(trust)
+            except SettingError as error:
+                raise SettingError(f"{error} Or pass it as features_extractor=.") from None
+        if not wrappers and recorded.wrappers:
+            of_id = [x.call.outline for x in wrappings_of(EnvFactory.find(config.env), config)]
+            others = [each for each in recorded.wrappers if each.call.outline not in of_id]
+            wrappers = find_wrappers(others, trust)
+        listed = callback if isinstance(callback, list) else [callback] * bool(callback)
+        given = [Call.of(each) for each in listed]
+        for call in recorded.callbacks:
+            if call.short_name not in [each.short_name for each in given]:
+                raise SettingError(
+                    f"{self.folder.path} began with the callback {call.short_name}: resume it from "
+                    "Python, and pass resume() that callback."
+                )
+        # A callback whose settings change in mid-run makes it a method of its own.
+        changed = [each for each in given if each not in recorded.callbacks]
+        return extractor, wrappers, [*recorded.callbacks, *changed]
+
+    def _require_same_code(self, given: OwnCode, recorded: OwnCode) -> None:
+        """Version 1 of a run's folder does not name the code, nor list an id's own wrappers."""
+        is_listed = bool(recorded.wrappers or self.wrappers)
+        then, now = (
+            [call for each in code.wrappers if is_listed for call in each.made]
+            + [*filter(None, [code.features_extractor])]
+            for code in (recorded, given)
+        )
+        if Call(UNKNOWN) not in then and [x.outline for x in then] != [x.outline for x in now]:
+            began, asked = (", ".join(map(str, each)) or "no code of yours" for each in (then, now))
+            raise SettingError(
+                f"{self.folder.path} began with {began}, and is now given {asked}: pass resume() "
+                "the same as train(), or start a new run from this one with init."
+            )
 
 
-def _warnings(plan: Plan) -> Iterator[str]:
+@dataclass(frozen=True)
+class _SeedJob:
+    """Trains one of several seeds. On a cluster it yields the run's files."""
+
+    factory: EnvFactory
+    start: TrainedModel | None
+    is_remote: bool
+
+    def __call__(self, run: _Run) -> Iterator[tuple[int, dict[str, bytes]]]:
+        self.factory.register()
+        if not self.is_remote:
+            run.train(self.start)
+            return
+        with TemporaryDirectory() as scratch:
+            folder = seed_folder(scratch, run.config.seed)
+            folder.write_files(run.files)
+            replace(run, folder=folder).train(self.start)
+            yield run.config.seed, folder.read_files()
+
+
+def _checked_callback(callback: Any) -> Any:
+    listed = list(callback) if isinstance(callback, list | tuple) else [callback]
+    if not any(isinstance(each, type) or not hasattr(each, "on_step") for each in listed):
+        return listed or None
+    if callback is None or (callable(callback) and not isinstance(callback, type)):
+        return callback
+    raise SettingError(
+        f"callback={brief(callback)}: pass an SB3 callback object, or a list of them."
+    )
+
+
+def _modules_in(plan: RunPlan) -> frozenset[str]:
+    """Return the modules of the user's game and wrappers, whose objects a checkpoint may hold."""
+    wrappers = (getattr(each, "func", each) for each in plan.factory.wrappers)
+    names = {each.__module__ for each in (plan.factory.preset.game, *wrappers)}
+    return frozenset(name for name in names if not name.startswith(("ninja_env.", "gymnasium.")))
+
+
+def _gpus_for(device: str) -> int:
+    """Return how many of a cluster's GPUs a run reserves. It sees only those, numbered from 0."""
+    if device.startswith("cuda:") and device != "cuda:0":
+        raise SettingError(f"device={brief(device)}: Ray chooses each run's GPU, so use cuda.")
+    return int(device.startswith("cuda"))
+
+
+def _warnings(plan: RunPlan) -> Iterator[str]:
     """Say how many of a sample of each stage's levels cannot be won.
 
     A wrapper could change the rules, so nothing is proved about an env that has one.
     """
-    for number, settings in enumerate(plan.stages if plan.task.is_plain else (), 1):
-        env = plan.task.make(settings)
+    for number, (settings, *_) in enumerate(plan.stages if plan.factory.is_plain else (), 1):
+        env = plan.factory.make(settings)
         game = ninja_env_of(env).game
         width, height = game.largest_map()
         count = min(plan.config.validation_episodes, _MOST_CHECKED_LEVELS)

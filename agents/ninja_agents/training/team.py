@@ -8,6 +8,7 @@ from __future__ import annotations
 import importlib
 import os
 import pickle
+import signal
 import socket
 import sys
 import traceback
@@ -18,14 +19,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents.training.cores import torchrun_share
-from ninja_agents.training.device import is_cpu
-from ninja_agents.training.link import Link
-from ninja_agents.training.plan import Plan
-from ninja_agents.training.share import ALONE, PartnerLostError, Share
-from ninja_agents.training.stopping import TrainingStopped, deferred_signals
+from ninja_agents.training.plan import RunPlan, is_cpu
+from ninja_agents.training.process_group import (
+    ALONE,
+    PartnerLostError,
+    ProcessGroup,
+    SharedAllReduce,
+    torchrun_group,
+)
 from ninja_env import SettingError
-from ninja_env.processes import Worker, pack_request, scripts_code_in, unpack_reply
+from ninja_env.processes import Worker, dumps
+from ninja_env.signals import handle_signals
 
 if TYPE_CHECKING:
     from ninja_agents.training.learner import Learner
@@ -34,75 +38,99 @@ _LEARNER_MODULE = "ninja_agents.training.learner"
 _PATIENCE = timedelta(days=7)  # The leader may be suspended, or at a breakpoint.
 
 
+class TrainingStopped(KeyboardInterrupt):
+    """A signal ended training early, after a checkpoint was written."""
+
+    def __init__(self, signal_number: int, steps: int) -> None:
+        super().__init__(signal_number, steps)
+        self.signal_number = signal_number
+        self.steps = steps
+
+
+@contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Note the first signal in a list instead of acting on it. A second one acts as usual."""
+    received: list[int] = []
+    with ExitStack() as handlers:
+
+        def defer(number: int, _frame: object) -> None:
+            received.append(number)
+            handlers.close()
+
+        handlers.enter_context(handle_signals((signal.SIGINT, signal.SIGTERM), defer))
+        yield received
+
+
 class Team:
     """The leader's `Learner`, and a way to call a method of every process's."""
 
-    def __init__(self, learner: Learner, share: Share) -> None:
+    def __init__(self, learner: Learner, group: ProcessGroup) -> None:
         self.learner = learner
-        self.share = share
+        self.group = group
 
     def call(self, method: str, *arguments: Any) -> Any:
         """Call a method in every process, and return the leader's result."""
-        self.share.from_leader((method, arguments))
+        self.group.broadcast((method, arguments))
         return getattr(self.learner, method)(*arguments)
 
 
 def follows_torchrun() -> bool:
     """If ``torchrun`` started this process to follow a leader, do so to the end of the run."""
-    share = torchrun_share()
-    if share is None or share.rank == 0:
+    group = torchrun_group()
+    if group is None or group.rank == 0:
         return False
-    with _joined(share, None):
-        _follow(share)
+    with _joined(group, None):
+        _follow(group)
     return True
 
 
 @contextmanager
-def lead(plan: Plan, callback: Any) -> Iterator[Team]:
+def lead(plan: RunPlan, callback: Any) -> Iterator[Team]:
     """Make a `Learner` in each of the run's processes. None of the others outlives the block."""
     with ExitStack() as stack:
-        share, workers = _start_workers(plan, stack)
+        group, workers = _start_workers(plan, stack)
         # They load torch while this process does.
         for worker in workers:
-            worker.await_start()
-            worker.send(pack_request((_load, ())))
-        learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, share, callback)
-        if share == ALONE:
+            worker.send(dumps((_load, ())))
+        learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, group, callback)
+        if group == ALONE:
             yield Team(learner, ALONE)
             return
-        packed_plan, meeting = pack_request((plan, scripts_code_in(plan))), None
+        packed_plan, meeting = dumps(plan), None
         if workers:
             meeting = str(Path(stack.enter_context(TemporaryDirectory()), "meeting"))
-        for worker, its_share in workers.items():
-            unpack_reply(worker.receive())
-            worker.send(pack_request(("_work", (its_share, meeting))))
-        stack.enter_context(_joined(share, meeting))
+        for worker, its_group in workers.items():
+            worker.receive()
+            worker.send(dumps(("_work", (its_group, meeting))))
+        stack.enter_context(_joined(group, meeting))
         for worker in workers:  # They go first, or they would report the leader's leaving.
             stack.callback(worker.stop)
-        share.from_leader(packed_plan)
+        group.broadcast(packed_plan)
         try:
-            yield Team(learner, share)
+            yield Team(learner, group)
         except TrainingStopped:
-            share.from_leader(None)
+            group.broadcast(None)
             raise
-        share.from_leader(None)
+        group.broadcast(None)
 
 
-def _start_workers(plan: Plan, stack: ExitStack) -> tuple[Share, dict[Worker, Share]]:
-    """Return the leader's share, and each of its workers with its own."""
+def _start_workers(
+    plan: RunPlan, stack: ExitStack
+) -> tuple[ProcessGroup, dict[Worker, ProcessGroup]]:
+    """Return the leader's group, and each of its workers with its own."""
     size = plan.config.cores or 1
-    if size == 1 or torchrun_share():
-        return Share(0, size), {}
+    if size == 1 or torchrun_group():
+        return ProcessGroup(0, size), {}
     # On Windows, a worker cannot inherit a socket.
-    can_link = sys.platform != "win32" and is_cpu(plan.config.device)
-    link = stack.enter_context(closing(Link.for_leader(size))) if can_link else None
+    can_share = sys.platform != "win32" and is_cpu(plan.config.device)
+    shared = stack.enter_context(closing(SharedAllReduce.for_leader(size))) if can_share else None
     workers = {}
     for rank in range(1, size):
-        with link.for_worker(rank) if link else nullcontext() as its_link:
-            worker = Worker(its_link.descriptors if its_link else ())
+        with shared.for_worker(rank) if shared else nullcontext() as its_end:
+            worker = Worker("learner", its_end.descriptors if its_end else ())
         stack.callback(worker.stop)
-        workers[worker] = Share(rank, size, its_link)
-    return Share(0, size, link), workers
+        workers[worker] = ProcessGroup(rank, size, its_end)
+    return ProcessGroup(0, size, shared), workers
 
 
 def _load() -> Any:
@@ -110,36 +138,32 @@ def _load() -> Any:
     return sys.modules[__name__]
 
 
-def _work(share: Share, meeting: str) -> None:
+def _work(group: ProcessGroup, meeting: str) -> None:
     """A worker's whole life. On an error it exits, which tells the others that wait for it."""
-    with _joined(share, meeting):
+    with _joined(group, meeting):
         try:
-            _follow(share)
+            _follow(group)
         except PartnerLostError:
             pass
         except SettingError as error:
-            print(f"Error in process {share.rank}: {error}", file=sys.stderr)
+            print(f"Error in process {group.rank}: {error}", file=sys.stderr)
         except BaseException:
             traceback.print_exc()
         os._exit(0)
 
 
-def _follow(share: Share) -> None:
-    from ninja_agents.training.process_settings import process_settings
-
+def _follow(group: ProcessGroup) -> None:
     # A signal that reaches every process must leave the leader time for a checkpoint.
     with deferred_signals():
-        plan, scripts_code = pickle.loads(share.from_leader())
-        for each in scripts_code:  # So that a checkpoint names it here too, and does not copy it.
-            setattr(sys.modules["__main__"], each.__name__, each)
-        learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, share)
-        with process_settings(plan.config.threads):
-            while (command := share.from_leader()) is not None:
+        plan = pickle.loads(group.broadcast())
+        learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, group)
+        with learner.process_settings():
+            while (command := group.broadcast()) is not None:
                 getattr(learner, command[0])(*command[1])
 
 
 @contextmanager
-def _joined(share: Share, meeting: str | None) -> Iterator[None]:
+def _joined(group: ProcessGroup, meeting: str | None) -> Iterator[None]:
     """Join the others, at a ``meeting`` file on this machine or else where ``torchrun`` says."""
     from unittest.mock import patch
 
@@ -151,8 +175,8 @@ def _joined(share: Share, meeting: str | None) -> Iterator[None]:
         if meeting and sys.platform != "win32":
             # By default Gloo listens on the network, and not only on the loopback interface.
             os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]
-        store = dist.FileStore(meeting, share.size) if meeting else None  # type: ignore[attr-defined]
-        dist.init_process_group(backend, None, _PATIENCE, share.size, share.rank, store)
+        store = dist.FileStore(meeting, group.size) if meeting else None  # type: ignore[attr-defined]
+        dist.init_process_group(backend, None, _PATIENCE, group.size, group.rank, store)
     try:
         yield
     finally:

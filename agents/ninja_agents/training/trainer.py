@@ -2,76 +2,93 @@
 
 from __future__ import annotations
 
-import math
 import time
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+from stable_baselines3.common.logger import Logger
+
 import ninja_env
-from ninja_agents.plots import learning_curve_png
+from ninja_agents.measure import RATE
+from ninja_agents.plots import learning_curves, png_of
 from ninja_agents.trained import OWN, Weights
 from ninja_agents.training.checkpoint import Checkpoint
-from ninja_agents.training.curriculum import STAGE, stage_after
-from ninja_agents.training.display import Display
-from ninja_agents.training.folder import Row, RunFolder, versions, write_progress
-from ninja_agents.training.outputs import Outputs
-from ninja_agents.training.process_settings import process_settings
-from ninja_agents.training.stopping import TrainingStopped, deferred_signals
-from ninja_agents.training.team import Team
-from ninja_agents.training.tensorboard_log import events_path, write_events
+from ninja_agents.training.folder import (
+    MEASURE_COLUMN,
+    WIN_RATE_COLUMN,
+    RetryingWriter,
+    Row,
+    RunFolder,
+    measure_in,
+    versions,
+)
+from ninja_agents.training.progress import LOSSES, Display, ProgressLog
+from ninja_agents.training.team import Team, TrainingStopped, deferred_signals
+from ninja_agents.trust import Trust
 from ninja_env import SettingError
-from ninja_env.engine import brief
+from ninja_env.engine import WIN_RATE, brief
 from ninja_env.files import write_bytes
 
 FIRST_VALIDATION = 100_000
 """A run also validates after this many steps, so that a first result comes within seconds."""
+_STAGE = "stage"
+_OF_TRAINING = ("train_win_rate", "train_return", "train_length", *LOSSES)
 
 
 class Trainer:
     """Trains one run, as the leader of its processes. Only `run` writes to the folder."""
 
-    def __init__(self, team: Team, folder: RunFolder, display: Display) -> None:
+    def __init__(self, team: Team, folder: RunFolder, display: Display, scratch: Path) -> None:
         self._team = team
-        self._learner = team.learner
-        self._config = team.learner.plan.config
+        self._learner = learner = team.learner
+        self._config = learner.plan.config
         self._folder = folder
         self._display = display
-        self._outputs = Outputs(display.say)
-        self._versions = versions()
-        self._rows: list[Row] = []
+        self._files = RetryingWriter(display.say)
+        scores = (*learner.plan.factory.preset.game.score_names, "achievements")
+        results = (WIN_RATE_COLUMN, MEASURE_COLUMN, *(f"validation_{name}" for name in scores))
+        self._log = ProgressLog(scratch, ("steps", "seconds", _STAGE, *results, *_OF_TRAINING))
+        learner.model.set_logger(Logger(str(folder.path), [self._log, self._log.board]))
         self._earlier_seconds = 0.0
         self._started = self._checkpointed = time.monotonic()
 
-    def start(self, weights: Weights | None) -> None:
+    def start(self, weights: Weights | None, trust: Trust) -> None:
         """Give every process these weights, or else the leader's random ones."""
         try:
-            self._learner.require_fit(weights := weights or self._weights("last"))
+            self._learner.require_fit(weights := weights or self._learner.weights())
         except SettingError as error:
             raise SettingError(
                 f"init={self._config.init!r} does not fit this run ({error}): use the env, "
                 "algorithm and network that it was trained with."
             ) from None
-        self._team.call("restore", weights, 0, [])
+        self._team.call("restore", weights, trust)
 
-    def restore(self, checkpoint: Checkpoint) -> None:
+    def restore(self, checkpoint: Checkpoint, trust: Trust) -> None:
         """Go on from a checkpoint, and tell the user if the resume cannot be exact."""
         try:
             self._learner.require_fit(checkpoint.weights)
         except SettingError as error:
-            path = self._folder.checkpoint
-            raise SettingError(f"{path} does not fit this run ({error}): restore it.") from None
-        changes = checkpoint.changes_since(self._config, self._versions)
-        states = [] if changes else checkpoint.states
-        if problem := self._team.call("restore", checkpoint.weights, checkpoint.steps, states):
+            raise SettingError(
+                f"{trust.file} does not fit this run ({error}): restore it."
+            ) from None
+        changes = checkpoint.changes_since(self._config, versions())
+        saved = checkpoint.steps, checkpoint.optimizer, [] if changes else checkpoint.states
+        if problem := self._team.call("restore", checkpoint.weights, trust, *saved):
             changes = [problem]
-        self._rows, self._earlier_seconds = checkpoint.rows, checkpoint.seconds
+        self._earlier_seconds = checkpoint.seconds
+        self._log.rows = [
+            self._measured(x) for x in checkpoint.rows if x["steps"] <= checkpoint.steps
+        ]
         self._follow_curriculum()
         self._display.say(f"Resuming at {checkpoint.steps:,} steps.")
         if changes:
+            lost = "new episodes" + " and a new optimiser" * (not checkpoint.optimizer)
             self._display.say(
-                f"Since the checkpoint, {' and '.join(changes)}. Training goes on from the "
-                "weights alone, so it will not equal an uninterrupted run."
+                f"Since the checkpoint, {' and '.join(changes)}. Training goes on with {lost}, so "
+                "it will not equal an uninterrupted run."
             )
 
     def run(self) -> None:
@@ -85,89 +102,119 @@ class Trainer:
                 "The engine is interpreted, so training is slower. For the compiled one, "
                 "`pip install .` with a C compiler, and use `ninja-env`, not `python -m`."
             )
+        for file in self._folder.all_events():  # A killed run may have logged past its checkpoint.
+            if file > self._folder.events(learner.steps):
+                file.unlink()
         with (
-            process_settings(config.threads),
+            learner.process_settings(),
             deferred_signals() as signals,
             display.running(learner.steps, config.final_steps),
-            closing(self._outputs),
+            closing(self._files),
+            closing(self._log.board),
         ):
             while learner.steps < config.steps and self._team.call("learn_rollout"):
                 display.advance(learner.steps)
-                is_first = 0 <= learner.steps - FIRST_VALIDATION < config.rollout and not self._rows
-                if is_first or learner.steps % config.validate_every < config.rollout:
+                is_first = 0 <= learner.steps - FIRST_VALIDATION < config.rollout
+                is_due = learner.steps % config.validate_every < config.rollout
+                if is_due or (is_first and not self._log.validations):
                     self._validate()
                 elif time.monotonic() - self._checkpointed > config.checkpoint_seconds:
                     self._checkpoint()
                 if signals and learner.steps < config.steps:
                     self._checkpoint()
+                    self._write_progress()
                     raise TrainingStopped(signals[0], learner.steps)
             learner.finish()
-            if not self._rows or self._rows[-1]["steps"] != learner.steps:
+            if learner.steps not in [row["steps"] for row in self._log.validations]:
                 self._validate()
-            self._write_outputs()
+            elif learner.model.has_callback:  # It may have logged, or stopped the run.
+                self._checkpoint()
+            self._files.write(self._folder.last_weights, learner.weights().save)
+            self._write_progress()
             self._write_model()
 
     def _validate(self) -> None:
-        results = {f"validation_{name}": x for name, x in self._team.call("validate").items()}
-        ranking = {STAGE: self._learner.stage, **results} if self._config.curriculum else results
-        # If the win rates are equal, for example when all are zero, the game's scores decide.
-        if all([*ranking.values()] >= [row[name] for name in ranking] for row in self._rows):
-            self._outputs.write(self._folder.best_weights, self._weights("best").save)
-        row = {"steps": self._learner.steps, "seconds": self._seconds(), **ranking}
-        row |= {name: x for name, x in self._learner.metrics.latest().items() if name not in row}
-        self._rows.append(row)
-        self._outputs.write(events_path(self._folder.tensorboard, row), partial(write_events, row))
-        self._display.show_row(row)
+        learner, model = self._learner, self._learner.model
+        results = self._team.call("validate")
+        row = {"seconds": self._seconds()}
+        row |= {_STAGE: learner.stage_number} if self._config.curriculum else {}
+        row = self._measured(row | {f"validation_{name}": x for name, x in results.items()})
+        if all(self._rank(row) >= self._rank(other) for other in self._log.validations):
+            self._files.write(self._folder.best_weights, learner.weights("best").save)
+        episodes = [[each[key] for each in model.ep_info_buffer or ()] for key in ("r", "l")]
+        losses = ([model.figures.get(name, np.nan)] for name in LOSSES)
+        figures = map(_mean, (model.ep_success_buffer or (), *episodes, *losses))
+        self._log.add_validation(learner.steps, row | dict(zip(_OF_TRAINING, figures, strict=True)))
+        scores = (f", {k.replace('_', ' ')} {x:z.2f}" for k, x in results.items() if k != WIN_RATE)
+        self._display.say(
+            f"{learner.steps:>12,} steps {row['seconds']:>6.0f} s   "
+            f"validation wins {results[WIN_RATE]:.1%}{''.join(scores)}"
+        )
         self._follow_curriculum()
         self._checkpoint()
-        self._write_outputs()
+        self._write_progress()
+
+    def _measured(self, row: Row) -> Row:
+        """Add the game's measure to the row of a validation."""
+        measure = self._learner.plan.stages[row.get(_STAGE, 1) - 1].measure
+        if measure.is_rate or WIN_RATE_COLUMN not in row:
+            return row
+        scores = {name.removeprefix("validation_"): value for name, value in row.items()}
+        return row | {MEASURE_COLUMN: measure.of(row[WIN_RATE_COLUMN], scores)}
+
+    def _rank(self, row: Row) -> tuple[float, ...]:
+        return row.get(_STAGE, 1), self._learner.stage.measure.sign * measure_in(row)
 
     def _follow_curriculum(self) -> None:
+        """Enter the stage that follows the last validation, so that a resume finds it too."""
         config, learner = self._config, self._learner
-        threshold = config.curriculum_threshold if learner.steps < config.steps else math.inf
-        stage = stage_after(self._rows, threshold, len(learner.plan.stages))
-        if stage != learner.stage:
-            self._team.call("enter_stage", stage)
-            values = (
-                f"{name}={brief(each[stage - 1])}" for name, each in config.curriculum.items()
-            )
-            self._display.say(f"Stage {stage}: {', '.join(values)}")
+        if not (config.curriculum and self._log.validations):
+            return
+        last, measure = self._log.validations[-1], learner.stage.measure
+        value = measure_in(last)
+        if config.curriculum_measure == WIN_RATE:
+            measure, value = RATE, last[WIN_RATE_COLUMN]
+        is_passed = measure.sign * (value - config.curriculum_threshold) >= 0
+        number = min(
+            last[_STAGE] + (is_passed and learner.steps < config.steps), len(learner.plan.stages)
+        )
+        if number != learner.stage_number:
+            self._team.call("enter_stage", number)
+            values = (f"{name}={brief(x[number - 1])}" for name, x in config.curriculum.items())
+            self._display.say(f"Stage {number}: {', '.join(values)}")
 
     def _checkpoint(self) -> None:
-        weights, states = self._weights("last"), self._team.call("pickled_states")
-        checkpoint = Checkpoint(weights, states, self._seconds(), [*self._rows])
-        self._outputs.retry()
-        self._outputs.write(self._folder.checkpoint, checkpoint.save)
-        self._outputs.write(self._folder.last_weights, weights.save)
-        if weights.network.kind == OWN:
-            self._write_model()  # Only that can be evaluated.
+        learner, folder = self._learner, self._folder
+        weights, states = learner.weights(), self._team.call("pickled_states")
+        saved = weights, learner.optimizer_state(), states, self._seconds(), [*self._log.rows]
+        self._files.retry()
+        if events := self._log.take_events():
+            path = folder.events(learner.steps)
+            earlier = path.read_bytes() if path.exists() else b""
+            self._files.write(path, partial(write_bytes, raw=earlier + events))
+        self._files.write(folder.checkpoint, Checkpoint(*saved).save)
+        self._files.write(folder.last_weights, weights.save)
+        if weights.record.network.kind == OWN:
+            self._write_model()  # Only that holds a network whose name cannot be found.
         self._checkpointed = time.monotonic()
 
-    def _write_outputs(self) -> None:
+    def _write_progress(self) -> None:
         """Write the files that can be made again from the checkpoint."""
         folder = self._folder
-        self._outputs.write(folder.last_weights, self._weights("last").save)
-        self._outputs.write(folder.progress, partial(write_progress, self._rows))
-        self._outputs.write(folder.curve, partial(write_bytes, raw=self._curve()))
+        if curve := [(row["steps"], measure_in(row)) for row in self._log.validations]:
+            self._files.write(folder.progress, self._log.write_table)
+            picture = png_of(
+                learning_curves({folder.path.name: curve}, self._learner.stage.measure)
+            )
+            self._files.write(folder.curve, partial(write_bytes, raw=picture))
 
     def _write_model(self) -> None:
-        self._outputs.write(self._folder.model, partial(write_bytes, raw=self._learner.to_zip()))
-
-    def _curve(self) -> bytes:
-        """Until an agent first wins, the game's scores say more than a win rate of zero."""
-        curves = {
-            name.removeprefix("validation_"): [(row["steps"], row[name]) for row in self._rows]
-            for name in self._rows[-1]
-            if name.startswith("validation_")
-        }
-        wins = curves.pop("win_rate")
-        if curves and not any(rate for _, rate in wins):
-            return learning_curve_png(curves, of_scores=True)
-        return learning_curve_png({self._folder.path.name: wins})
-
-    def _weights(self, kept_as: str) -> Weights:
-        training: dict[str, Any] = {"config": self._config.to_mapping(), "versions": self._versions}
-        return self._learner.weights({**training, "steps": self._learner.steps, "kept_as": kept_as})
+        self._files.write(self._folder.model, partial(write_bytes, raw=self._learner.to_zip()))
 
     def _seconds(self) -> float:
         return round(self._earlier_seconds + time.monotonic() - self._started, 1)
+
+
+def _mean(values: Any) -> float | None:
+    mean = float(np.mean(values)) if len(values) else np.nan
+    return float(f"{mean:.5g}") if np.isfinite(mean) else None

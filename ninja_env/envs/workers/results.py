@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import mmap
 import weakref
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,6 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.workers.memory import Block
 from ninja_env.processes import SharedMemory
 
 COLUMNS: dict[str, type[np.generic]] = {
@@ -26,9 +28,33 @@ COLUMNS: dict[str, type[np.generic]] = {
 }
 """The columns of the engine's `Batch`."""
 
+_CACHE_LINE = 64
 _LENT_BLOCKS = 4
 _SPARE_BLOCK = _LENT_BLOCKS
 _WHOLE = ""  # the key of an observation that is no dict
+
+
+class Block:
+    """Where some named arrays lie in a stretch of bytes."""
+
+    def __init__(self, arrays: Mapping[str, tuple[tuple[int, ...], Any]]) -> None:
+        self.size = 0
+        self._places = []
+        for name, (shape, dtype) in arrays.items():
+            self._places.append((name, shape, np.dtype(dtype), self.size))
+            length = math.prod(shape) * np.dtype(dtype).itemsize
+            self.size += -(-length // _CACHE_LINE) * _CACHE_LINE
+
+    def bytes_at(self, memory: mmap.mmap, offset: int) -> NDArray[np.uint8]:
+        """A new array over one such stretch. It lives for as long as any view of it does."""
+        return np.frombuffer(memory, np.uint8, self.size, offset)
+
+    def arrays(self, stretch: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:
+        """The arrays, as views of a stretch."""
+        return {
+            name: np.ndarray(shape, dtype, stretch, offset)
+            for name, shape, dtype, offset in self._places
+        }
 
 
 class SharedResults:

@@ -18,7 +18,7 @@ from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.env_batch import BaseBatch, EnvBatch
 from ninja_env.envs.workers.results import COLUMNS, SharedResults
 from ninja_env.envs.workers.share import Share, make_share
-from ninja_env.processes import Worker, pack_request, unpack_reply
+from ninja_env.processes import Worker, dumps
 
 
 class SpreadBatch(BaseBatch):
@@ -130,11 +130,11 @@ class SpreadBatch(BaseBatch):
         self, function: Callable[[NinjaEnv, Any], Any], slots: Sequence[int], values: Sequence[Any]
     ) -> list[Any]:
         requests = [(*request, function) for request in self._split(slots, values)]
-        replies = [iter(reply) for reply in self._ask_each("each", requests, pack_request)]
+        replies = [iter(reply) for reply in self._ask_each("each", requests, dumps)]
         return [next(replies[self._share_of(slot)]) for slot in slots]
 
     def configure(self, rules: Mapping[str, Any]) -> None:
-        self._ask_each("check_rules", [(rules,)] * len(self._runs), pack_request)
+        self._ask_each("check_rules", [(rules,)] * len(self._runs), dumps)
         self._ask_all("adopt_checked_rules")
 
     def close(self) -> None:
@@ -150,15 +150,14 @@ class SpreadBatch(BaseBatch):
 
     def _start_workers(self, limit: Any, settings: dict[str, Any]) -> None:
         requests = [
-            pack_request((make_share, (stop - start, limit, settings, self._results, start)))
+            dumps((make_share, (stop - start, limit, settings, self._results, start)))
             for start, stop in self._runs[1:]
         ]
-        self._workers.extend(Worker(self._results.memory.descriptors) for _ in requests)
+        self._workers.extend(Worker("envs", self._results.memory.descriptors) for _ in requests)
         for worker, request in zip(self._workers, requests, strict=True):
-            worker.await_start()
             worker.send(request)
         for worker in self._workers:
-            unpack_reply(worker.receive())
+            worker.receive()
 
     def _ask_all(self, method: str, *arguments: Any) -> list[Any]:
         return self._ask_each(method, [arguments] * len(self._runs))
@@ -174,7 +173,7 @@ class SpreadBatch(BaseBatch):
             worker.send(request)
         results = [getattr(self._own, method)(*arguments[0])]
         for worker in self._workers:
-            results.append(unpack_reply(worker.receive()))
+            results.append(worker.receive())
         return results
 
     def _share_of(self, slot: int) -> int:

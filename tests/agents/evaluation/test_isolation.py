@@ -75,7 +75,7 @@ def test_a_lost_process_costs_one_episode(fail, limits, cause, tmp_path):
 
 
 def test_an_agent_that_always_exits_is_given_up(monkeypatch):
-    monkeypatch.setattr("ninja_agents.evaluation.isolation.agent._MOST_STOPS_IN_A_ROW", 2)
+    monkeypatch.setattr("ninja_agents.evaluation.isolation._MOST_STOPS_IN_A_ROW", 2)
     rows = isolated(lambda obs: os._exit(0), range(4))
     assert [row.cause for row in rows] == ["exited"] * 2 + ["not played"] * 2
 

@@ -18,7 +18,7 @@ BRIEF = {"max_episode_steps": 3}
 
 @pytest.fixture(autouse=True)
 def _with_a_quick_report(monkeypatch):
-    monkeypatch.setattr("ninja_agents.evaluation.saving.render_report", lambda *_: "report")
+    monkeypatch.setattr("ninja_agents.evaluation.report.render_report", lambda *_: "report")
 
 
 def contents(folder):
@@ -34,20 +34,6 @@ def write(folder, files):
 
 def replace(folder, files):
     ResultsFolder(folder).save(lambda draft, _: write(draft, files))
-
-
-def counting(played, stop_at=None):
-    class Counting:
-        def seed(self, seed):
-            if seed == stop_at:
-                raise KeyboardInterrupt
-            played.append(seed)
-            self.action = seed % 4
-
-        def __call__(self, obs):
-            return self.action
-
-    return Counting
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space")])
@@ -83,12 +69,25 @@ def test_only_our_own_earlier_files_are_removed(tmp_path):
     assert ours == ["replays/1-beeline-seed-3.json"]
 
 
-def test_the_replays_of_a_released_evaluation_are_removed_too(tmp_path):
-    write(
-        tmp_path, dict.fromkeys(["summary.json", "replays/1-a-seed-9.json", "replays/a.json"], b"")
-    )
-    replace(tmp_path, {"summary.json": b"new"})
-    assert set(contents(tmp_path)) == {"summary.json", "replays/a.json", ".written.json"}
+@pytest.mark.parametrize("is_edited", [False, True])
+@pytest.mark.parametrize("name", ["report.html", "episodes.csv"])
+def test_a_users_file_under_one_of_our_names_is_refused_before_any_play(
+    name, is_edited, counting, tmp_path
+):
+    if is_edited:
+        evaluate("random", seeds=[0], settings=BRIEF, out=tmp_path)
+    write(tmp_path, {name: b"mine"})
+    before = contents(tmp_path)
+    with pytest.raises(SettingError, match=f"{name} is not as ninja-env wrote it"):
+        evaluate(counting.file(), seeds=[0], out=tmp_path, overwrite=True)
+    assert (contents(tmp_path), counting.played) == (before, [])
+
+
+def test_a_users_file_that_turns_out_to_be_in_the_way_sends_the_results_elsewhere(tmp_path):
+    write(tmp_path, {"tables/agents.md": b"mine"})
+    results = evaluate("random", seeds=[0], settings=BRIEF, out=tmp_path)
+    assert (tmp_path / "tables" / "agents.md").read_bytes() == b"mine"
+    assert (results.saved_in / "episodes.csv").is_file()
 
 
 def test_a_list_of_files_cannot_lead_out_of_its_folder(tmp_path):
@@ -102,12 +101,11 @@ def test_a_list_of_files_cannot_lead_out_of_its_folder(tmp_path):
 
 
 @pytest.mark.parametrize("in_the_way", ["out/episodes.csv/x", "out/report.html/x", "out/replays"])
-def test_a_folder_that_cannot_be_written_is_found_before_any_play(in_the_way, tmp_path):
+def test_a_folder_that_cannot_be_written_is_found_before_any_play(in_the_way, counting, tmp_path):
     write(tmp_path, {in_the_way: b""})
-    played = []
     with pytest.raises(SettingError, match=Path(in_the_way).parts[1]):
-        evaluate(counting(played), seeds=[0], out=tmp_path / "out")
-    assert played == []
+        evaluate(counting.file(), seeds=[0], out=tmp_path / "out")
+    assert counting.played == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
@@ -118,31 +116,43 @@ def test_a_file_name_that_is_not_utf8_can_be_saved(tmp_path):
     assert "caf\\udce9.py" in (tmp_path / "out" / "episodes.csv").read_text("utf-8")
 
 
-def test_resuming_repeats_no_episode_and_gives_the_same_files(tmp_path):
-    played, options = [], {"seeds": range(6), "settings": BRIEF}
+def test_resuming_repeats_no_episode_and_gives_the_same_files(counting, tmp_path):
+    options = {"seeds": range(6), "settings": BRIEF}
     with pytest.raises(KeyboardInterrupt):
-        evaluate(counting(played, stop_at=4), out=tmp_path / "cut", **options)
+        evaluate(counting.file(stop_after=4), out=tmp_path / "cut", **options)
     with next((tmp_path / "cut" / ".resume").glob("*.jsonl")).open("a") as file:
         file.write('\nkey {"agent": "Coun')  # A kill can come in the middle of a line.
-    resumed = evaluate(counting(played), out=tmp_path / "cut", resume=True, **options)
-    assert played == [0, 1, 2, 3, 4, 5]
-    assert resumed.rows == evaluate(counting([]), out=tmp_path / "whole", **options).rows
+    resumed = evaluate(counting.file(), out=tmp_path / "cut", resume=True, **options)
+    assert counting.played == [0, 1, 2, 3, 4, 5]
+    assert resumed.rows == evaluate(counting.file(), out=tmp_path / "whole", **options).rows
     for name in ("episodes.csv", "summary.json"):
         assert (tmp_path / "cut" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
 
 
-def test_without_resume_it_starts_anew(tmp_path):
-    played = []
+def test_without_resume_it_starts_anew(counting, tmp_path):
     for _ in range(2):
-        evaluate(counting(played), seeds=[5], settings=BRIEF, out=tmp_path)
-    assert played == [5, 5]
+        evaluate(counting.file(), seeds=[5], settings=BRIEF, out=tmp_path)
+    assert counting.played == [5, 5]
+
+
+def test_an_interrupted_evaluation_is_resumed_or_overwritten_only_when_asked(counting, tmp_path):
+    options = {"seeds": range(3), "settings": BRIEF, "out": tmp_path}
+    evaluate("random", **options)
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(counting.file(stop_after=2), **options)
+    before = contents(tmp_path)
+    with pytest.raises(SettingError, match=r"did not finish.*--resume.*--overwrite"):
+        evaluate(counting.file(), **options)
+    assert contents(tmp_path) == before
+    evaluate(counting.file(), overwrite=True, **options)
+    assert counting.played == [0, 1, 0, 1, 2]
 
 
 def test_what_workers_played_and_solved_is_kept(tmp_path, monkeypatch):
     options = {"seeds": range(11), "settings": {"enemies": 0}, "out": tmp_path}
     first = evaluate("random", "Ninja/Tiny-v0", workers=2, **options)
-    monkeypatch.delattr("ninja_agents.evaluation.referee.Referee.play")
-    monkeypatch.setattr("ninja_agents.evaluation.regret.with_regret", None)
+    for name in ("play_episode", "_with_regret"):
+        monkeypatch.setattr(f"ninja_agents.evaluation.running.{name}", None)
     assert evaluate("random", "Ninja/Tiny-v0", resume=True, **options).rows == first.rows
     assert first.rows[0].regret is not None
 
@@ -166,6 +176,61 @@ def test_an_agent_whose_file_changed_plays_anew(tmp_path, capsys):
         (row,) = evaluate(tmp_path / "a.py", seeds=[0], out=tmp_path, resume=True).rows
         assert row.actions[0] == action
     assert "has changed" in capsys.readouterr().err
+
+
+READERS = {
+    "a module beside it": ("from helper import ACTION", "helper.py", "ACTION = {}"),
+    "a module of a package": ("from pack.deep import ACTION", "pack/deep.py", "ACTION = {}"),
+    "a file": ("ACTION = int(open('q' + 'table').read())", "qtable", "{}"),
+    "an array": ("import numpy\nACTION = int(numpy.loadtxt('q.txt'))", "q.txt", "{}"),
+    "a module that it imports as it plays": (
+        "def act(obs):\n    import late\n    return late.ACTION",
+        "late.py",
+        "ACTION = {}",
+    ),
+    "a file that was missing": (
+        "import os\nACTION = 2 if os.path.exists('flag.2') else 1",
+        "flag.{}",
+        "",
+    ),
+    "a folder's list": ("import os\nACTION = len(os.listdir('runs'))", "runs/{}", ""),
+}
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+@pytest.mark.parametrize("how", [{}, {"isolate": True}], ids=["here", "isolated"])
+@pytest.mark.parametrize("reader", READERS)
+def test_an_agent_plays_anew_once_anything_that_it_reads_has_changed(
+    reader, how, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    code, name, content = READERS[reader]
+    Path("agent.py").write_text(f"def act(obs):\n    return ACTION\n{code}\n")
+    options = {"seeds": [0], "settings": BRIEF, "out": "out", "resume": True, **how}
+    for action, has_changed in [(1, False), (1, False), (2, True)]:
+        write(tmp_path, {name.format(action): content.format(action).encode()})
+        (row,) = evaluate("agent.py", **options).rows
+        assert row.actions[0] == action
+        assert ("plays every seed anew" in capsys.readouterr().err) == has_changed
+
+
+def test_what_an_agent_reads_in_a_worker_is_noticed_too(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "from pathlib import Path\ndef act(obs):\n    return int(Path('q').read_text())\n"
+    Path("agent.py").write_text(code)
+    options = {"seeds": range(20), "settings": BRIEF, "out": "out", "resume": True}
+    for action in (1, 2):
+        Path("q").write_text(str(action))
+        rows = evaluate("agent.py", workers=2, **options).rows
+        assert {row.actions[0] for row in rows} == {action}
+
+
+def test_an_object_that_could_hold_anything_always_plays_anew(tmp_path, capsys):
+    table = {}
+    for table["action"] in (1, 2):
+        (row,) = evaluate(lambda _: table["action"], seeds=[0], out=tmp_path, resume=True).rows
+        assert row.actions[0] == table["action"]
+    assert "may have changed in a way that we cannot see" in capsys.readouterr().err
 
 
 def test_episodes_are_not_resumed_under_other_limits(tmp_path):

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from ninja_agents.evaluation.markup import latex_of, markdown_of
-from ninja_agents.evaluation.tables import TextTable, span
+from ninja_agents.evaluation.markup import TextTable, latex_of, markdown_of
+from ninja_agents.measure import RATE
 
 NAMES = [
     string.punctuation,
@@ -27,7 +27,7 @@ TABLE = TextTable(
 
 
 def test_a_figure_that_rounds_to_zero_has_no_minus_sign():
-    assert span((-0.0001, 0.02)) == "0.0 to 2.0"
+    assert RATE.span((-0.0001, 0.02)) == "0.0 to 2.0"
 
 
 def test_markdown_shows_every_cell_as_it_is():

@@ -3,19 +3,21 @@
 import numpy as np
 import pytest
 
-from ninja_agents.evaluation import bootstrap, evaluate
-from ninja_agents.evaluation.bootstrap import (
+from ninja_agents.evaluation import evaluate
+from ninja_agents.evaluation.methods import (
     estimate,
+    group_runs,
     interquartile_mean,
     iqm_difference,
     probability_of_improvement,
+    profile_of,
+    scores_of,
 )
-from ninja_agents.evaluation.methods import group_runs
 from ninja_agents.evaluation.statistics import holm_corrected
 
 
 def scores(*wins, same_runs=False):
-    return bootstrap.scores_of([(np.asarray(each, bool), same_runs) for each in wins])
+    return scores_of([(np.asarray(each, bool), same_runs) for each in wins])
 
 
 def random_wins(rng, runs, tasks, mean, seeds=200):
@@ -80,7 +82,7 @@ def test_the_interval_of_a_difference_covers_the_truth():
 
 def test_a_profile_is_the_share_of_scores_above_each_threshold():
     (method,) = scores([[[1, 1, 0, 0], [1, 1, 1, 1]], [[1, 0, 0, 0], [1, 1, 1, 1]]])
-    profile = bootstrap.profile_of(method)
+    profile = profile_of(method)
     assert (profile.thresholds, profile.shares) == ([0, 0.25, 0.5, 1], [1, 0.75, 0.5, 0])
     assert profile.ci_over_runs == [(1, 1), (0.5, 1), (0.5, 0.5), (0, 0)]
 
@@ -109,7 +111,7 @@ def test_the_figures_are_those_of_rliable(runs, tasks):
         # Both intervals come from 2,000 random resamples.
         assert found.ci_over_runs == pytest.approx(interval, abs=0.07 * np.ptp(interval))
 
-    profile = bootstrap.profile_of(first)
+    profile = profile_of(first)
     shares, bands = library.create_performance_profile({"": first.values}, profile.thresholds)
     assert profile.shares == pytest.approx(shares[""], abs=1e-12)
     assert np.abs(profile.ci_over_runs - bands[""].T).max() < 1.01 / first.values.size

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation.tables import TextTable
-from ninja_agents.evaluation.terminal import _fitting_columns
+from ninja_agents.evaluation.markup import TextTable, _fitting_columns
 from ninja_agents.trained import pretrained_path
 from ninja_env import SettingError
 from ninja_env.cli import main
-from ninja_env.cli.sweeps import parse_sweep
+from ninja_env.cli.evaluate import parse_sweep
 from ninja_env.replays import Replay
 from processes import TESTS
 
@@ -199,24 +198,12 @@ def test_the_suite_all_has_every_id_that_an_agent_fits():
         evaluate(["random", "turet"], seeds=[0], regret=False, suite="all")
 
 
-def test_a_sweep_resumes_and_can_gain_values():
-    played = []
-
-    class Counting:
-        def seed(self, seed):
-            played.append(seed)
-
-        def __call__(self, obs):
-            if len(played) == 4:
-                played.append("stop")
-                raise KeyboardInterrupt
-            return 0
-
+def test_a_sweep_resumes_and_can_gain_values(counting):
     options = {"seeds": range(3), "settings": BRIEF, "out": "out", "resume": True}
     with pytest.raises(KeyboardInterrupt):
-        evaluate(Counting, sweep={"view": [5, "full"]}, **options)
-    evaluate(Counting, sweep={"view": [5, "full", 7]}, **options)
-    assert played == [0, 1, 2, 0, "stop", 0, 1, 2, 0, 1, 2]
+        evaluate(counting.file(stop_after=4), sweep={"view": [5, "full"]}, **options)
+    evaluate(counting.file(), sweep={"view": [5, "full", 7]}, **options)
+    assert counting.played == [0, 1, 2, 0, 1, 2, 0, 1, 2]
     assert len(rows_of("out/episodes.csv")) == 9
 
 

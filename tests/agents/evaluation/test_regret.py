@@ -46,7 +46,7 @@ def test_the_mean_regret_is_the_optimum_less_the_win_rate():
 
 
 def test_rows_keep_their_order_and_do_not_depend_on_the_other_agents(monkeypatch):
-    monkeypatch.setattr("ninja_agents.evaluation.evaluator._SEEDS_PER_SOLVING_JOB", 2)
+    monkeypatch.setattr("ninja_agents.evaluation.running._SEEDS_PER_SOLVING_JOB", 2)
     seeds = [4, 1, 3]
     both = evaluate(["random", "beeline"], TINY, seeds=seeds)
     assert [(row.agent, row.seed) for row in both.rows] == [
@@ -74,7 +74,7 @@ def test_the_files_and_the_report_point_to_the_costliest_move(tmp_path, capsys):
 
 
 def test_one_level_too_large_drops_all_regret_and_says_so(monkeypatch, capsys):
-    monkeypatch.setattr("ninja_agents.evaluation.evaluator._SEEDS_PER_SOLVING_JOB", 1)
+    monkeypatch.setattr("ninja_agents.evaluation.running._SEEDS_PER_SOLVING_JOB", 1)
     monkeypatch.setattr("ninja_agents.solver.solution.MAX_STATES", 200)
     assert evaluate("random", TINY, seeds=[1]).rows[0].regret is not None
     evaluation = evaluate("random", TINY, seeds=[1, 2])

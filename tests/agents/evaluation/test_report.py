@@ -16,9 +16,10 @@ from PIL import Image
 from ninja_agents import plots
 from ninja_agents.evaluation import Episode, Evaluation, evaluate
 from ninja_agents.evaluation.replays import watch_command
-from ninja_agents.evaluation.report.breakdowns import win_rates_by_path_length
 from ninja_agents.evaluation.report.failures import worst_failures
+from ninja_agents.evaluation.report.figures import win_rates_by_path_length
 from ninja_agents.evaluation.statistics import wilson_interval
+from ninja_agents.measure import RATE
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs.presets import PRESETS
@@ -183,7 +184,8 @@ def test_win_rates_are_grouped_by_path_length(clumsy):
 
 
 def test_a_run_that_has_no_points_yet_can_be_plotted():
-    assert Image.open(io.BytesIO(plots.learning_curve_png({"new": []}))).format == "PNG"
+    picture = plots.png_of(plots.learning_curves({"new": []}, RATE))
+    assert Image.open(io.BytesIO(picture)).format == "PNG"
 
 
 def test_the_tables_and_plots_come_as_files_for_print(saved):

@@ -6,7 +6,7 @@ import gymnasium as gym
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_agents.sources import agent_words
+from ninja_agents.spec import agent_words
 from ninja_env import SettingError
 from ninja_env.envs.presets import PRESETS
 

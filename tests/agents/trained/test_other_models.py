@@ -46,9 +46,12 @@ def test_a_model_plays_on_normalized_observations(normalized):
     assert ours != [model.predict(obs, deterministic=True)[0] for obs in seen]
 
 
-def test_unused_statistics_are_pointed_out(normalized):
-    with pytest.warns(UserWarning, match=r"write .*model\.zip:stats\.pkl"):
-        evaluate(normalized[2] / "model.zip", seeds=[0])
+def test_a_model_is_refused_without_its_statistics_unless_it_is_said_to_need_none(normalized):
+    path = normalized[2] / "model.zip"
+    with pytest.raises(SettingError, match=r"VecNormalize.*write .*model\.zip:stats\.pkl"):
+        evaluate(path, seeds=[0])
+    assert len(evaluate(f"{path}:none", seeds=[0]).rows) == 1
+    assert load(path, normalized[1]).predict(normalized[1].reset())[0].shape == (4,)
 
 
 def test_a_file_that_holds_no_statistics_is_explained(normalized):

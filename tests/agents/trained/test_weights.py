@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from ninja_agents import load
 from ninja_agents.evaluation import evaluate
-from ninja_agents.trained.sources import pretrained_path
+from ninja_agents.trained import pretrained_path
 from ninja_agents.trained.weights import MAX_WEIGHTS_BYTES, Weights
 from ninja_env import SettingError
 from ninja_env.envs.presets import DEFAULT_ID
-from tiny_runs import ROLLOUT, SETTINGS
+from tiny_runs import ROLLOUT, SETTINGS, same_weights
 
 RUN = Path(__file__).parents[2] / "samples" / "run-v1"
 SAMPLE = RUN / "policy.safetensors"
@@ -50,9 +50,10 @@ def test_version_1_still_gives_the_same_readout(env, path):
     assert appraisal.value == pytest.approx(-1.01082, abs=1e-5)
 
 
-def test_version_1_is_written_back_byte_for_byte(tmp_path):
-    Weights.load(SAMPLE).save(tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == SAMPLE.read_bytes()
+def test_version_1_is_written_back_as_the_latest_with_nothing_lost(tmp_path):
+    (old := Weights.load(SAMPLE)).save(tmp_path / "again")
+    assert Weights.load(tmp_path / "again").record == old.record
+    assert same_weights(tmp_path / "again", SAMPLE)
 
 
 def test_a_run_folder_is_read_through_its_safetensors_alone(tmp_path):
@@ -64,10 +65,10 @@ def test_a_run_folder_is_read_through_its_safetensors_alone(tmp_path):
     assert [steps for steps, _ in evaluation.sources[0].curve] == [3 * ROLLOUT, 6 * ROLLOUT]
 
 
-def test_only_the_observation_follows_the_weights(tmp_path):
+def test_on_a_stated_id_only_the_observation_follows_the_weights(tmp_path):
     path = tmp_path / "odd.safetensors"
     rewritten(path, {"id": "no_such_module:Maze-v0", "settings": {"size": 9, "level": "a/file"}})
-    evaluation = evaluate(path, seeds=[0], settings={"max_episode_steps": 1})
+    evaluation = evaluate(path, DEFAULT_ID, seeds=[0], settings={"max_episode_steps": 1})
     settings = evaluation.conditions.make_env(evaluation.sources[0]).unwrapped.settings
     assert (settings["view"], settings["size"], settings["split"]) == (5, 15, "test")
 
@@ -80,7 +81,7 @@ def test_only_the_observation_follows_the_weights(tmp_path):
         (lambda path: path.write_text("weights"), "not a safetensors file"),
         (oversized, "too large"),
         (lambda path: safetensors.numpy.save_file({"a": np.ones(1)}, path), "was not written by"),
-        (lambda path: rewritten(path, {"version": 3}), "format version 3.*upgrade"),
+        (lambda path: rewritten(path, {"version": 4}), "format version 4.*upgrade"),
         (lambda path: rewritten(path, {"network": {}}), "damaged header"),
         (lambda path: rewritten(path, {"training": 3}), r"damaged header.*`int`.*training"),
         (lambda path: rewritten(path, (), {"value_net.bias": np.ones(2, "f4")}), "should be"),

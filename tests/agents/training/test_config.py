@@ -1,14 +1,15 @@
 """A run's options, from Python and from TOML files."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from gymnasium import registry
 
-from ninja_agents.training import TrainConfig
-from ninja_agents.training.config_file import read_toml
+from ninja_agents.training import TrainConfig, train
+from ninja_agents.training.config import read_toml
+from ninja_agents.trust import Trust
 from ninja_env import SettingError, register_game
 from ninja_env.envs import PRESETS
 from ninja_env.games.depths import DepthsGame
@@ -53,7 +54,10 @@ def test_keys_may_be_spelt_as_flags_and_steps_as_a_power_of_ten(tmp_path):
         ("curriculum.size = 7", "list 1 to 100 values"),
         ("[curriculum]\nsize = [7, 9]\nenemies = [1]", "as many for each further keyword"),
         ("curriculum.sise = [7]", "Did you mean 'size'"),
-        ("init = 'nobody'", "init='nobody' is not a trained agent"),
+        ("init = 'nobody'", "nobody' is not a trained agent"),
+        ("steps = 1" + "0" * 5000, "not valid TOML"),
+        ("hidden = " + "[" * 5000 + "]" * 5000, "not valid TOML"),
+        ("batch_size = 64\nnum_envs = 2\nn_steps = 8", "rollout of 16 steps.*batch_size=64"),
         ("env = 'CartPole-v1'", "not built on a game of ninja-env"),
         ("steps = 0", "steps=0"),
         ("steps = 2.5", r"steps=2\.5"),
@@ -89,22 +93,55 @@ def test_a_power_of_ten_is_a_whole_number_in_every_table(tmp_path):
     assert repr(config.stages()[1]) == "{'enemy_timer_ms': 1000, 'size': 10}"
 
 
-@pytest.mark.parametrize(
-    ("files", "read"),
-    [
-        ({"configs/room.txt": "@.>"}, "@.>"),
-        ({"room.txt": ">.@"}, ">.@"),
-        ({"configs/room.txt": "@.>", "room.txt": ">.@"}, ">.@"),
-    ],
-)
-def test_a_level_is_found_beside_the_file_or_where_it_always_was(
-    files, read, tmp_path, monkeypatch
-):
+def test_a_level_is_found_beside_the_file_whatever_the_working_folder_holds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("configs").mkdir()
+    files = {"configs/room.txt": "@.>", "room.txt": ">.@"}
     for name, text in {**files, "configs/run.toml": "settings.level = 'room.txt'"}.items():
         Path(name).write_text(text)
-    assert read in TrainConfig.from_mapping(read_toml("configs/run.toml")).settings["level"]
+    assert "@.>" in TrainConfig.from_mapping(read_toml("configs/run.toml")).settings["level"]
+
+
+def test_a_choice_may_be_written_in_capitals():
+    assert TrainConfig(algorithm="PPO", optimizer="Adam") == TrainConfig(optimizer="adam")
+
+
+def nested(depth):
+    value = []
+    for _ in range(depth):
+        value = [value]
+    return value
+
+
+@pytest.mark.parametrize("value", [10**5000, nested(5000)], ids=["huge", "deep"])
+@pytest.mark.parametrize("option", [each.name for each in fields(TrainConfig)])
+def test_an_outlandish_value_is_a_clear_error(option, value):
+    with pytest.raises(SettingError):
+        TrainConfig(**{option: value})
+    for table in ("settings", "curriculum"):
+        with pytest.raises(SettingError):
+            train(TrainConfig(**{table: {"size": value}}))
+
+
+def test_one_reward_weight_leaves_the_ids_others_alone():
+    usual = TrainConfig("Ninja/Crossing-v0").settings["rewards"]
+    assert usual["cost"] < 0
+    stated = TrainConfig("Ninja/Crossing-v0", {"rewards": {"win": 3}})
+    assert stated.settings["rewards"] == {**usual, "win": 3}
+
+
+@pytest.mark.parametrize("stated", [{}, {"gamma": 0.985, "settings": {"view": 7}}])
+@pytest.mark.parametrize(
+    "change", [{"env": "Ninja/Memory-v0"}, {"init": SAMPLE.with_name("run-v1")}, {"num_envs": 2}]
+)
+def test_replace_gives_what_the_constructor_would(stated, change):
+    assert replace(TrainConfig(**stated), **change) == TrainConfig(**stated, **change)
+    twice = replace(replace(TrainConfig(**stated), seed=3), **change)
+    assert twice == TrainConfig(**stated, **change, seed=3)
+
+
+def test_a_default_batch_is_no_larger_than_the_rollout_and_is_recorded_so():
+    assert TrainConfig(num_envs=2, n_steps=8).to_mapping()["batch_size"] == 16
 
 
 def test_an_id_has_its_own_defaults_and_what_is_stated_wins():
@@ -112,12 +149,12 @@ def test_an_id_has_its_own_defaults_and_what_is_stated_wins():
     assert (usual.algorithm, TrainConfig().algorithm) == ("maskable", "ppo")
     stated = TrainConfig("Ninja/Depths-v0", {"rewards": {"kill": 1}}, algorithm="ppo", gamma=0.985)
     assert (stated.algorithm, stated.gamma) == ("ppo", 0.985)
-    assert stated.settings["rewards"] == {"kill": 1}
+    assert stated.settings["rewards"] == {**usual.settings["rewards"], "kill": 1}
     assert TrainConfig("Ninja/Depths-v0", {"view": 5}).settings == {**usual.settings, "view": 5}
 
 
 def test_a_recorded_run_gets_no_default_that_came_later():
-    config = TrainConfig.from_stored({"env": "Ninja/Depths-v0", "settings": {}})
+    config = TrainConfig.from_stored({"env": "Ninja/Depths-v0", "settings": {}}, Trust(SAMPLE))
     assert config.settings != TrainConfig("Ninja/Depths-v0").settings
     for each in (config, config.resumed_with({"steps": 9})):
         assert each.settings == {"rewards": None}
@@ -138,10 +175,5 @@ def test_a_users_id_inherits_its_games_defaults_and_can_state_its_own(monkeypatc
         TrainConfig("Mine/Deeper-v0")
 
 
-def test_stated_threads_are_all_the_cores_of_a_run_unless_it_states_those_too():
-    configs = (
-        TrainConfig(threads=1),
-        TrainConfig(threads=1, cores=2),
-        replace(TrainConfig(), seed=1),
-    )
-    assert [config.cores for config in configs] == [1, 2, None]
+def test_threads_say_nothing_of_the_cores():
+    assert TrainConfig(threads=1).cores is None

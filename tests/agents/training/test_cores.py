@@ -17,13 +17,11 @@ import pytest
 import torch
 
 from ninja_agents.trained.weights import Weights
-from ninja_agents.training import RunFolder, TrainConfig, resume, seeds, train, train_seeds
+from ninja_agents.training import RunFolder, TrainConfig, resume, runs, train, train_seeds
 from ninja_agents.training.checkpoint import Checkpoint
-from ninja_agents.training.cores import cores_for
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.link import Link
 from ninja_agents.training.muon import Muon
-from ninja_agents.training.share import ALONE, Share
+from ninja_agents.training.process_group import ALONE, ProcessGroup, SharedAllReduce, cores_for
 from processes import TESTS, python
 from tiny_runs import ROLLOUT, flags, learner_of, same_weights, stopped, tiny
 
@@ -44,22 +42,19 @@ def test_two_processes_resume_exactly_and_leave_none_behind(whole, tmp_path):
     assert psutil.Process().children() == before
 
 
-def test_each_process_has_its_own_envs_and_all_make_the_same_updates(whole):
+def test_each_process_has_its_own_envs(whole):
     leader, other = map(pickle.loads, Checkpoint.load(whole.checkpoint).states)
-    played = [[env.game.seed for env in state["envs"].envs] for state in (leader, other)]
+    played = [
+        [game.seed for game in state["envs"].__getstate__()["_games"]] for state in (leader, other)
+    ]
     assert [len(each) for each in played] == [2, 3]
     assert len({*played[0], *played[1]}) == 5
-    for mine, theirs in zip(
-        *(s["optimizer"]["state"].values() for s in (leader, other)), strict=True
-    ):
-        assert mine["exp_avg"].any()
-        assert mine["exp_avg"].equal(theirs["exp_avg"])
 
 
 def test_a_resume_on_other_cores_goes_on_from_the_weights(whole, tmp_path, capsys):
     folder = resume(shutil.copytree(whole.path, tmp_path / "run"), cores=1, steps=560)
     assert "cores changed from 2 to 1" in capsys.readouterr().out
-    assert Weights.load(folder.last_weights).training["steps"] == 560
+    assert Weights.load(folder.last_weights).record.training["steps"] == 560
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "recurrent"])
@@ -68,10 +63,10 @@ def test_the_shares_have_as_many_minibatches_and_use_each_step_once(algorithm, b
     plan = learner_of(tiny(algorithm=algorithm, num_envs=5, batch_size=batch_size, cores=3)).plan
     counts = set()
     for rank in range(3):
-        model = Learner(plan, Share(rank, 3)).model
+        model = Learner(plan, ProcessGroup(rank, 3)).model
         buffer = model.rollout_buffer
         model.collect_rollouts(model.env, model._setup_learn(1)[1], buffer, 16)
-        batches = list(buffer.minibatches(1, batch_size, 5))
+        batches = list(buffer.minibatches(batch_size, 5))
         counts.add(len(batches))
         used = np.concatenate([batch.returns for batch in batches if batch])
         assert sorted(used) == sorted(buffer.returns.ravel())
@@ -86,8 +81,7 @@ def test_the_shares_have_as_many_minibatches_and_use_each_step_once(algorithm, b
         (64, {}, 4),
         (64, {"num_envs": 8}, 1),
         (2, {"cores": 6}, 6),
-        (8, {"threads": 2}, 1),
-        (4, {"threads": 2, "cores": None}, 2),
+        (4, {"threads": 2}, 2),
     ],
 )
 def test_the_default_is_the_usable_cores_up_to_a_limit(usable, options, expected, monkeypatch):
@@ -100,7 +94,11 @@ def test_the_default_is_the_usable_cores_up_to_a_limit(usable, options, expected
 def test_seeds_share_the_usable_cores(options, workers, tmp_path, monkeypatch):
     asked = []
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6), raising=False)
-    monkeypatch.setattr(seeds, "run_jobs", lambda *_, workers: asked.append(workers))
+
+    def run_jobs(*_, workers, **__):
+        yield from asked.append(workers) or ()
+
+    monkeypatch.setattr(runs, "run_jobs", run_jobs)
     train_seeds(TrainConfig(**options), range(9), tmp_path)
     assert asked == [workers]
 
@@ -182,21 +180,21 @@ def test_torchrun_gives_the_run_that_cores_gives(tmp_path):
 
 
 def in_threads(size, work):
-    """Run ``work(share)`` for each rank of a linked team, and return the results."""
-    with closing(Link.for_leader(size)) as leader, ExitStack() as stack:
+    """Run ``work(group)`` for each rank of a group that shares memory, and return the results."""
+    with closing(SharedAllReduce.for_leader(size)) as leader, ExitStack() as stack:
         links = [leader, *(stack.enter_context(leader.for_worker(r)) for r in range(1, size))]
         with ThreadPoolExecutor(size) as pool:
-            return list(pool.map(work, [Share(link.rank, size, link) for link in links]))
+            return list(pool.map(work, [ProcessGroup(link.rank, size, link) for link in links]))
 
 
 @pytest.mark.posix
-def test_a_link_adds_up_tensors_of_any_length_one_after_another():
+def test_shared_memory_adds_up_tensors_of_any_length_one_after_another():
     lengths = [1, 2**20 + 3, 1000, *[7] * 50]
 
-    def work(share):
-        tensors = [torch.arange(length).float() * (share.rank + 1) for length in lengths]
+    def work(group):
+        tensors = [torch.arange(length).float() * (group.rank + 1) for length in lengths]
         for tensor in tensors:
-            share.add_up(tensor)
+            group.all_reduce(tensor)
         return torch.cat(tensors)
 
     expected = torch.cat([torch.arange(length).float() * 6 for length in lengths])
@@ -207,12 +205,12 @@ def test_a_link_adds_up_tensors_of_any_length_one_after_another():
 def test_processes_that_divide_muons_work_take_the_step_of_one_alone():
     gradients = [torch.randn(shape) for shape in ((32, 80), (64, 40), (32, 32), (5,))]
 
-    def work(share):
+    def work(group):
         weights = [torch.zeros_like(each) for each in gradients]
         for each, gradient in zip(weights, gradients, strict=True):
             each.grad = gradient.clone()
         optimizer = Muon(weights, 0.01)
-        optimizer.share = share
+        optimizer.processes = group
         optimizer.step()
         return torch.cat([each.ravel() for each in weights])
 

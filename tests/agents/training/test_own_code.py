@@ -19,7 +19,7 @@ from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig, resume, train
-from ninja_agents.training.task import Task, step_limit_of
+from ninja_agents.training.envs import EnvFactory, step_limit_of
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID
@@ -79,8 +79,14 @@ def test_a_callback_sees_one_whole_run_and_changes_nothing(plain, tmp_path):
 
 def test_a_callback_ends_a_run_that_can_then_go_on_exactly(plain, tmp_path):
     folder = train(tiny(), tmp_path, quiet=True, callback=[Watcher(stop_at=ROLLOUT + 8)])
-    assert PPO.load(folder.model).num_timesteps == folder.read_curve()[-1][0] == 2 * ROLLOUT
-    assert same_weights(resume(folder, quiet=True).last_weights, plain.last_weights)
+    assert PPO.load(folder.model).num_timesteps == folder.read_curve()[-1][0] == ROLLOUT
+    with pytest.raises(SettingError, match="began with the callback Watcher"):
+        resume(folder)
+    watcher = Watcher()
+    assert same_weights(
+        resume(folder, quiet=True, callback=watcher).last_weights, plain.last_weights
+    )
+    assert watcher.n_calls == 6 * OPTIONS["n_steps"]
 
 
 @pytest.mark.parametrize(
@@ -91,34 +97,47 @@ def test_sb3s_own_callbacks_work(algorithm, evaluator, tmp_path):
     envs = make_vec_env(DEFAULT_ID, 2, seed=0, **SETTINGS)
     callbacks = [evaluator(envs, eval_freq=20, verbose=0), CheckpointCallback(48, tmp_path)]
     folder = train(tiny(algorithm=algorithm), tmp_path, quiet=True, callback=callbacks)
-    assert float(rows_of(folder)[-1]["eval/mean_ep_length"]) > 1
+    evaluated = [int(row["steps"]) for row in rows_of(folder) if row["eval/mean_ep_length"]]
+    assert evaluated == [80, 160, 240, 320]
     assert len(evaluate(tmp_path / "rl_model_192_steps.zip", seeds=[0]).rows) == 1
 
 
+def test_a_callback_that_would_play_without_the_masks_is_refused(tmp_path):
+    callback = EvalCallback(make_vec_env("Ninja/Depths-v0"))
+    with pytest.raises(SettingError, match="use sb3-contrib's MaskableEvalCallback"):
+        train(tiny(env="Ninja/Depths-v0"), tmp_path, callback=callback)
+
+
 @pytest.mark.parametrize("algorithm", ["ppo", "recurrent"])
-def test_a_users_network_trains_resumes_and_is_evaluated(algorithm, tmp_path):
+def test_a_users_network_trains_resumes_and_is_evaluated(algorithm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     config, own = (
         tiny(algorithm=algorithm),
         {"features_extractor": partial(Convolution, channels=3)},
     )
     whole = train(config, tmp_path / "whole", quiet=True, **own)
     folder = stopped(config, tmp_path / "again", 2, **own)
-    assert len(evaluate(folder.model, seeds=[0]).rows) == 1
-    with pytest.raises(SettingError, match="began with features_extractor: resume it from Python"):
-        resume(folder)
-    assert same_weights(resume(folder, quiet=True, **own).last_weights, whole.last_weights)
+    assert len(evaluate(folder.model, seeds=[0], trust=True).rows) == 1
+    with pytest.raises(SettingError, match=r"began with Convolution\(channels=3\), and is now"):
+        resume(folder, features_extractor=Convolution)
+    assert same_weights(resume(folder, quiet=True, trust=True).last_weights, whole.last_weights)
     assert (
         Weights.load(whole.last_weights).tensors["features_extractor.layers.1.running_mean"].any()
     )
+    weights, model = evaluate([whole, whole.model], seeds=[0], trust=True).rows
+    assert weights.actions == model.actions
 
-    with pytest.raises(SettingError, match=r"own network.*model\.zip\. Opening that can run code"):
-        load(whole, gym.make(DEFAULT_ID, **SETTINGS))
+    env = gym.make(DEFAULT_ID, **SETTINGS)
+    with pytest.raises(SettingError, match=r"Convolution.*not in the working folder.*--trust"):
+        load(whole, env)
+    assert load(whole, env, trust=True).predict(env.reset(seed=0)[0])[0] in env.action_space
 
 
 def test_a_wrapper_that_changes_nothing_gives_nearly_the_same_run(plain, tmp_path):
     wrapped = train(tiny(), tmp_path, quiet=True, wrappers=[gym.Wrapper])
     ours, theirs = (Weights.load(run.last_weights) for run in (plain, wrapped))
-    assert (ours.network, ours.settings) == (theirs.network, theirs.settings)
+    assert ours.record.network == theirs.record.network
+    assert ours.record.settings == theirs.record.settings
     for name, tensor in ours.tensors.items():
         assert theirs.tensors[name] == pytest.approx(tensor, abs=1e-3)
 
@@ -128,7 +147,7 @@ def test_wrappers_change_rewards_and_observations_and_survive_a_resume(tmp_path)
     own = {"wrappers": [lambda env: TransformReward(env, lambda _: 1.0), stack]}
     config = tiny({"obs_mode": "flat"})
     whole = train(config, tmp_path / "whole", quiet=True, **own)
-    assert rows_of(whole)[-1]["train_return"] == rows_of(whole)[-1]["train_length"]
+    assert float(rows_of(whole)[-1]["train_return"]) < 1 < float(rows_of(whole)[-1]["train_length"])
     again = resume(stopped(config, tmp_path / "again", 2, **own), quiet=True, **own)
     assert same_weights(again.last_weights, whole.last_weights)
     env = stack(gym.make(DEFAULT_ID, **config.settings))
@@ -154,13 +173,13 @@ def registered(monkeypatch):
     return register
 
 
-def test_an_id_from_gym_register_trains_with_its_wrappers(registered, tmp_path, capsys):
+def test_an_id_from_gym_register_trains_with_its_wrappers(registered, tmp_path):
     env_id = registered(lambda **kw: TransformReward(gym.make("Ninja/Tiny-v0", **kw), np.ones_like))
     assert main(["train", "--env", env_id, "--out", str(tmp_path), *flags()]) == 0
-    assert "evaluate" not in capsys.readouterr().out
     folder = resume(tmp_path, quiet=True, steps=7 * ROLLOUT)
-    assert rows_of(folder)[-1]["train_return"] == rows_of(folder)[-1]["train_length"]
-    assert len(evaluate(folder, "Ninja/Tiny-v0", seeds=[0], regret=False).rows) == 1
+    (wrapping,) = folder.read_own_code().wrappers
+    assert wrapping.call.short_name == "TransformReward"
+    assert evaluate(folder, seeds=[0], regret=False).summary.env_id == "Ninja/Tiny-v0"
 
 
 def test_a_registered_id_keeps_its_rewards_and_can_start_from_the_shipped_agent(
@@ -169,7 +188,7 @@ def test_a_registered_id_keeps_its_rewards_and_can_start_from_the_shipped_agent(
     env_id = registered(lambda: gym.make("Ninja/Campaign-v0", rewards={"pickup": 0}))
     config = TrainConfig(env_id, init="pretrained", steps=1, num_envs=2, validation_episodes=1)
     weights = Weights.load(train(config, tmp_path, quiet=True).last_weights)
-    assert weights.settings["rewards"]["pickup"] == 0
+    assert weights.record.settings["rewards"]["pickup"] == 0
 
 
 @pytest.mark.parametrize(
@@ -183,7 +202,7 @@ def test_a_registered_id_keeps_its_rewards_and_can_start_from_the_shipped_agent(
     ],
 )
 def test_a_registered_ids_step_limit(registered, inner, stated, training, validating):
-    task = Task.find(registered(lambda: gym.make(DEFAULT_ID, inner)))
+    task = EnvFactory.find(registered(lambda: gym.make(DEFAULT_ID, inner)))
     envs = [task.make({"max_episode_steps": stated}, each) for each in (False, True)]
     assert [step_limit_of(env) for env in envs] == [training, validating]
 

@@ -1,17 +1,13 @@
 """The lean trainer computes what Stable-Baselines3's own classes do."""
 
-import copy
-
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.logger import Logger
 
 from ninja_agents.training.acting import Outputs
 from ninja_agents.training.muon import Muon
-from tiny_runs import learner_of, tiny
+from tiny_runs import STOCK, learner_of, one_rollout_each, tiny
 
 CONFIGS = {
     "grid": tiny(epochs=2, batch_size=16, hidden=(32, 16)),
@@ -25,27 +21,6 @@ CONFIGS = {
     # RecurrentPPO draws other minibatches, and keeps the critic's gradient from the LSTM.
     "recurrent": tiny(algorithm="recurrent", batch_size=64, epochs=2, vf_coef=0),
 }
-STOCK = {"ppo": PPO, "maskable": MaskablePPO, "recurrent": RecurrentPPO}
-
-
-def one_rollout_each(config, monkeypatch):
-    """Our model and a stock one, after each has collected the same rollout with its own code."""
-    learner = learner_of(config)
-    ours = learner.model
-    with torch.no_grad():
-        for parameter in ours.policy.parameters():
-            parameter.add_(torch.randn_like(parameter) / parameter[0].numel() ** 0.5 / 4)
-    names = "n_steps batch_size n_epochs gamma gae_lambda ent_coef vf_coef policy_kwargs"
-    options = {name: getattr(ours, name) for name in [*names.split(), "learning_rate"]}
-    stock = STOCK[config.algorithm](type(ours.policy), copy.deepcopy(ours.env.unwrapped), **options)
-    stock.set_logger(Logger(None, []))
-    stock.policy.load_state_dict(ours.policy.state_dict())
-    for model in (ours, stock):
-        _, callback = model._setup_learn(config.steps)
-        model.collect_rollouts(model.env, callback, model.rollout_buffer, config.n_steps)
-        actions = iter(torch.from_numpy(ours.rollout_buffer.actions[..., 0]).long())
-        monkeypatch.setattr("torch.distributions.Categorical.sample", lambda _, a=actions: next(a))
-    return ours, stock
 
 
 @pytest.mark.parametrize("name", CONFIGS)

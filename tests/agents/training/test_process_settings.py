@@ -6,10 +6,9 @@ import pytest
 import torch
 from stable_baselines3.common.torch_layers import CombinedExtractor
 
-from ninja_agents.training import device, onednn
+from ninja_agents.training import plan, sparse
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.plan import Plan
-from ninja_agents.training.process_settings import process_settings
+from ninja_agents.training.plan import RunPlan
 from tiny_runs import learner_of, tiny
 
 
@@ -19,7 +18,8 @@ def settings():
 
 def test_a_run_that_fails_undoes_its_settings():
     before = settings()
-    with pytest.raises(KeyError), process_settings(before[0] + 1), onednn.quick_products():
+    learner = learner_of(tiny(threads=before[0] + 1))
+    with pytest.raises(KeyError), learner.process_settings(), sparse.quick_products():
         raise KeyError
     assert settings() == before
     assert gc.get_freeze_count() == 0
@@ -30,15 +30,15 @@ def test_a_run_that_fails_undoes_its_settings():
 def test_quick_products_keep_the_precision_of_float32(shape):
     torch.manual_seed(0)
     left, right = torch.randn(shape[:2]), torch.randn(shape[1:])
-    with onednn.quick_products():
+    with sparse.quick_products():
         product = left @ right
     exact = left.double() @ right.double()
     assert (product - exact).norm() < 1e-5 * exact.norm()
 
 
 def test_products_that_would_be_rounded_are_left_as_they_were(monkeypatch):
-    monkeypatch.setattr(onednn, "_keeps_float32", onednn._keeps_float32.__wrapped__)
-    with torch.autocast("cpu", torch.bfloat16), onednn.quick_products():
+    monkeypatch.setattr(sparse, "_keeps_float32", sparse._keeps_float32.__wrapped__)
+    with torch.autocast("cpu", torch.bfloat16), sparse.quick_products():
         assert torch.get_float32_matmul_precision() == "highest"
 
 
@@ -49,7 +49,7 @@ def test_a_callback_and_a_users_network_find_the_precision_as_they_left_it():
         seen.append(torch.get_float32_matmul_precision())
 
     config = tiny()
-    Learner(Plan.of(config), callback=lambda *_: look() is None).learn_rollout()
+    Learner(RunPlan.of(config), callback=lambda *_: look() is None).learn_rollout()
     assert seen == ["highest"] * config.n_steps
     own = learner_of(config, extractor=CombinedExtractor)
     own.model.policy.features_extractor.register_forward_hook(look)
@@ -58,7 +58,7 @@ def test_a_callback_and_a_users_network_find_the_precision_as_they_left_it():
     assert set(seen) == {"highest"}
 
 
-@pytest.mark.parametrize(("found", "sparse"), [("cpu", True), ("cuda", False)])
-def test_only_a_cpu_takes_the_sparse_first_layer(monkeypatch, found, sparse):
-    monkeypatch.setattr(device, "checked_device", lambda _: torch.device(found))
-    assert Plan.of(tiny(device="auto")).is_sparse == sparse
+@pytest.mark.parametrize(("found", "is_sparse"), [("cpu", True), ("cuda", False)])
+def test_only_a_cpu_takes_the_sparse_first_layer(monkeypatch, found, is_sparse):
+    monkeypatch.setattr(plan, "checked_device", lambda _: torch.device(found))
+    assert RunPlan.of(tiny(device="auto")).is_sparse == is_sparse

@@ -16,6 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder, resume, train, trainer
 from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from tiny_runs import ROLLOUT, contents, flags, same_weights, stopped, tiny
 
@@ -70,9 +71,8 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(whole, tmp_path, monkeypat
         if next(room, None) is None:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(
-        trainer, "learning_curve_png", lambda curves: repr(curves.values()).encode()
-    )
+    monkeypatch.setattr(trainer, "learning_curves", lambda curves, _: [*curves.values()])
+    monkeypatch.setattr(trainer, "png_of", lambda curves: repr(curves).encode())
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fsync)
         with pytest.raises(OSError, match="No space left"):
@@ -113,9 +113,9 @@ def test_a_run_of_other_versions_goes_on_from_its_weights_and_says_so(
 ):
     folder = RunFolder(Path(shutil.copytree(SAMPLE, tmp_path / "run")))
     monkeypatch.setattr(trainer, "versions", lambda: {"torch": "99.0"})
-    monkeypatch.setattr("pickle.loads", None)
+    monkeypatch.setattr(Trust, "loads", None)
     resume(folder, steps=7 * ROLLOUT)
-    assert "to 99.0. Training goes on from the weights alone" in capsys.readouterr().out
+    assert "to 99.0. Training goes on with new episodes, so" in capsys.readouterr().out
     assert [steps for steps, _ in folder.read_curve()] == [3 * ROLLOUT, 6 * ROLLOUT, 7 * ROLLOUT]
     before, after = (
         Weights.load(run / "policy.safetensors").tensors for run in (SAMPLE, folder.path)
@@ -157,7 +157,7 @@ def flip_a_bit_of_the_pickle(folder):
         (lambda run: cut(run.config), "config.json is damaged"),
         (lambda run: os.truncate(run.config, 200_000_000), "config.json is too large"),
         (lambda run: run.config.unlink(), "holds no run"),
-        (lambda run: edit_config(run, version=2), "upgrade ninja-env"),
+        (lambda run: edit_config(run, version=3), "upgrade ninja-env"),
         (lambda run: edit_config(run, gamma=0.5), "undo the edit"),
     ],
 )
@@ -184,10 +184,10 @@ def test_a_resume_cannot_claim_fewer_steps_than_were_taken(whole):
 def test_a_checkpoint_whose_classes_are_gone_goes_on_from_its_weights(
     whole, tmp_path, monkeypatch, capsys
 ):
-    def renamed(_pickled):
+    def renamed(*_):
         raise AttributeError("Can't get attribute 'Toad'")
 
-    monkeypatch.setattr("pickle.loads", renamed)
+    monkeypatch.setattr(Trust, "loads", renamed)
     folder = resume(shutil.copytree(whole.path, tmp_path / "run"), steps=7 * ROLLOUT)
     assert "the code changed (Can't get attribute 'Toad')" in capsys.readouterr().out
     assert folder.read_curve()[-1][0] == 7 * ROLLOUT

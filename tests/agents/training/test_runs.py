@@ -13,8 +13,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig, train
+from ninja_agents.training.envs import EnvFactory
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.task import Task
 from ninja_env import SettingError
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from tiny_runs import ROLLOUT, SETTINGS, contents, learner_of, same_weights, tiny
@@ -39,7 +39,7 @@ def test_the_folder_records_the_whole_configuration_and_the_versions(run):
     assert run.read_config() == tiny()
     recorded = json.loads(run.config.read_text())["versions"]
     assert recorded.keys() >= {"ninja-env", "python", "torch", "stable-baselines3", "gymnasium"}
-    assert Weights.load(run.last_weights).settings.items() >= SETTINGS.items()
+    assert Weights.load(run.last_weights).record.settings.items() >= SETTINGS.items()
 
 
 def test_the_table_tensorboard_and_the_picture_show_the_progress(run):
@@ -78,15 +78,15 @@ def test_the_best_weights_are_those_that_validated_best(tmp_path, monkeypatch):
     rates = iter([0.2, 0.9, 0.5])
     monkeypatch.setattr(Learner, "validate", lambda *_: {"win_rate": next(rates)})
     folder = train(tiny(validate_every=2 * ROLLOUT), tmp_path, quiet=True)
-    assert Weights.load(folder.best_weights).training["steps"] == 4 * ROLLOUT
-    assert Weights.load(folder.last_weights).training["steps"] == 6 * ROLLOUT
+    assert Weights.load(folder.best_weights).record.training["steps"] == 4 * ROLLOUT
+    assert Weights.load(folder.last_weights).record.training["steps"] == 6 * ROLLOUT
 
 
 @pytest.mark.parametrize("wrappers", [[], [gym.Wrapper]])
 def test_validation_plays_the_whole_validation_split(wrappers, tmp_path, monkeypatch):
-    made, make_many = [], Task.make_many
+    made, make_many = [], EnvFactory.make_many
     monkeypatch.setattr(
-        Task, "make_many", lambda *a, **k: made.append(make_many(*a, **k)) or made[-1]
+        EnvFactory, "make_many", lambda *a, **k: made.append(make_many(*a, **k)) or made[-1]
     )
     train(tiny({"num_levels": 2}, steps=1), tmp_path, quiet=True, wrappers=wrappers)
     settings = [env.get_attr("settings")[0] for env in made]
@@ -103,7 +103,7 @@ def test_a_first_result_does_not_wait_for_the_usual_validation(tmp_path, monkeyp
 @pytest.mark.parametrize("env_id", PRESETS)
 def test_every_id_trains(env_id, tmp_path):
     folder = train(tiny(env=env_id, steps=1), tmp_path, quiet=True)
-    assert Weights.load(folder.last_weights).env_id == env_id
+    assert Weights.load(folder.last_weights).record.id == env_id
 
 
 def test_a_run_is_never_overwritten_unasked(run):
@@ -115,11 +115,12 @@ def test_a_run_is_never_overwritten_unasked(run):
 
 def test_overwriting_clears_the_old_run_but_not_the_users_files(tmp_path):
     train(tiny(), tmp_path, quiet=True)
-    (tmp_path / "notes.txt").write_text("mine")
+    for name in ("notes.txt", "tensorboard/mine"):
+        (tmp_path / name).write_text("mine")
     folder = train(tiny(steps=1), tmp_path, overwrite=True, quiet=True)
     assert [steps for steps, _ in folder.read_curve()] == [ROLLOUT]
-    assert len(list(folder.tensorboard.iterdir())) == 1
-    assert (tmp_path / "notes.txt").read_text() == "mine"
+    assert len(folder.all_events()) == 1
+    assert {(tmp_path / name).read_text() for name in ("notes.txt", "tensorboard/mine")} == {"mine"}
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_unnamed_runs_go_beside_each_other(tmp_path, monkeypatch):
     assert paths == ["runs/maze-1", "runs/maze-2"]
 
 
-@pytest.mark.parametrize("name", ["config.json", "model.zip", "tensorboard/mine/log"])
+@pytest.mark.parametrize("name", ["config.json", "model.zip", "progress.csv"])
 def test_a_users_file_under_one_of_a_runs_names_is_never_replaced(tmp_path, name):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text("{}")
@@ -166,9 +167,9 @@ def test_only_a_runs_own_drafts_are_swept_up(tmp_path):
 def test_only_distinct_seeds_that_got_as_far_are_runs_of_one_method(run, tmp_path):
     weights = Weights.load(run.last_weights)
     for name, seed, steps in [("copy", 0, 6), ("other", 1, 6), ("unfinished", 2, 3)]:
-        config = {**weights.training["config"], "seed": seed}
-        training = {**weights.training, "config": config, "steps": steps * ROLLOUT}
-        replace(weights, training=training).save(tmp_path / name)
+        config = {**weights.record.training["config"], "seed": seed}
+        training = {**weights.record.training, "config": config, "steps": steps * ROLLOUT}
+        Weights(replace(weights.record, training=training), weights.tensors).save(tmp_path / name)
     agents = [run, run.best_weights, *sorted(tmp_path.iterdir())]
     (method,) = evaluate(agents, seeds=[0], settings={"max_episode_steps": 1}).summary.methods
     assert method.runs == [str(run.path), str(tmp_path / "other")]

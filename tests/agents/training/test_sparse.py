@@ -6,7 +6,7 @@ import torch
 from scipy.sparse import csr_array
 
 from ninja_agents.trained.symmetry import SymmetryEncoder
-from ninja_agents.training import bit_coder, sparse
+from ninja_agents.training import sparse
 from ninja_env import COMPILED
 from ninja_env.engine.runtime.kernels import (
     add_by_column,
@@ -22,10 +22,8 @@ from ninja_env.envs import NinjaEnv
 def _path(request, monkeypatch):
     allow_avx2(request.param == "avx2")
     if request.param == "no kernels":
-        for name in ("sum_by_row", "add_by_column"):
+        for name in ("sum_by_row", "add_by_column", "pack_nonzero", "list_bits"):
             monkeypatch.setattr(sparse, name, lambda *_: False)
-        for name in ("pack_nonzero", "list_bits"):
-            monkeypatch.setattr(bit_coder, name, lambda *_: False)
     yield
     allow_avx2(True)
 
@@ -73,7 +71,7 @@ def test_the_bits_stand_for_the_encoders_inputs(env, view, reads_corners, dtype)
     stats = rng.normal(size=(len(grids), len(encoder.layout.stats))).astype(np.float32)
     stats *= np.indices(stats.shape).sum(0) % 2  # No heading is diagonal.
     inputs, symmetries = encoder.encode(np.hstack((grids, stats)))
-    coder = bit_coder.BitCoder(encoder)
+    coder = sparse.BitCoder(encoder)
     matrix = coder.matrix(coder.pack(grids, symmetries), encoder.move_stats(stats)[0])
     dense = np.hstack((inputs, np.eye(8)[symmetries]))
     assert_same_products(lambda rows: matrix @ (coder.inputs_of_columns @ rows), dense, 5)

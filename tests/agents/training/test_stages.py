@@ -28,7 +28,7 @@ def test_a_run_starts_from_an_agents_weights_with_its_network(source, file, is_r
     agent = TESTS / "samples" / "run-v1" if is_released else source.path
     folder = train(TrainConfig(init=agent / file, learning_rate=0, **SMALL), tmp_path, quiet=True)
     ours, theirs = (Weights.load(run / "policy.safetensors") for run in (folder.path, agent))
-    assert ours.network == theirs.network
+    assert ours.record.network == theirs.record.network
     assert same_weights(folder.last_weights, agent / "policy.safetensors")
 
 
@@ -64,8 +64,7 @@ def test_a_stage_ends_when_validation_passes_the_threshold(tmp_path, monkeypatch
     assert played == [(7, 1), (7, 1), (9, 0.5), (11, 0), (11, 0), (11, 0)]
     printed = capsys.readouterr().out
     assert "Stage 2: size=9, rewards.kill=0.5\n" in printed
-    assert "--set size=11\n" in printed
-    best = Weights.load(RunFolder(tmp_path).best_weights)
+    best = Weights.load(RunFolder(tmp_path).best_weights).record
     assert (best.training["steps"], best.settings["size"]) == (5 * ROLLOUT, 11)
 
 
@@ -97,7 +96,10 @@ def test_a_resume_from_the_weights_alone_keeps_the_stage(tmp_path, monkeypatch):
 def test_a_finished_run_keeps_its_last_stage_under_other_versions(tmp_path, monkeypatch):
     folder = train(tiny(**CURRICULUM), tmp_path, quiet=True)
     monkeypatch.setattr("ninja_agents.training.trainer.versions", lambda: {"torch": "99"})
-    assert Weights.load(resume(folder, quiet=True).last_weights).settings["max_episode_steps"] == 3
+    assert (
+        Weights.load(resume(folder, quiet=True).last_weights).record.settings["max_episode_steps"]
+        == 3
+    )
 
 
 def test_a_flag_overrides_the_curriculum_of_a_file(tmp_path):

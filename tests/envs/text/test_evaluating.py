@@ -4,6 +4,7 @@ import contextlib
 import csv
 import json
 import re
+import sys
 from pathlib import Path
 
 import gymnasium as gym
@@ -75,7 +76,7 @@ def test_another_process_has_the_same_conversation(flags):
 
 
 @pytest.mark.parametrize("keep_going", [False, True])
-def test_resuming_keeps_the_transcripts_and_repeats_no_finished_episode(keep_going):
+def test_resuming_keeps_the_transcripts_and_repeats_no_finished_episode(keep_going, monkeypatch):
     prompts, outage = [], 7
 
     def complete(prompt):
@@ -84,8 +85,12 @@ def test_resuming_keeps_the_transcripts_and_repeats_no_finished_episode(keep_goi
         prompts.append(prompt)
         return "up" if "Step 2" in prompt else "?"
 
+    monkeypatch.setattr(sys, "service", complete, raising=False)
+    code = "import sys, ninja_agents\nagent = ninja_agents.TextAgent(sys.service)\n"
+    Path("model.py").write_text(code)
+
     def run(out, **options):
-        return evaluate(TextAgent(complete), seeds=range(4), settings=SHORT, out=out, **options)
+        return evaluate("model.py", seeds=range(4), settings=SHORT, out=out, **options)
 
     with contextlib.nullcontext() if keep_going else pytest.raises(ConnectionError):
         run("resumed", keep_going=keep_going)

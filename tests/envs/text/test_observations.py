@@ -188,7 +188,7 @@ def test_a_worker_describes_a_users_game():
 def test_the_env_for_stable_baselines_gives_texts_too():
     ours = make_vec_env(DEFAULT_ID, 2, 5, **TEXT, **BUSY)
     theirs = gym.make_vec(DEFAULT_ID, 2, autoreset_mode="SameStep", **TEXT, **BUSY)
-    assert ours.reset() == theirs.reset(seed=5)[0]
+    assert ours.reset() == theirs.reset(seed=5 * 2**20)[0]
     for row in batches(ours, 13):
         assert ours.step(row)[0] == theirs.step(row)[0]
 

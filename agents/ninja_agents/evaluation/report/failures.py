@@ -1,27 +1,38 @@
-"""Choosing the losses and the mistakes that are worth watching."""
+"""Choosing the losses and the mistakes that are worth watching, and filming them."""
 
 from __future__ import annotations
 
+import importlib
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.evaluation.conditions import Conditions
 from ninja_agents.evaluation.episode import Episode
-from ninja_agents.evaluation.episode_table import EpisodeTable
+from ninja_env import SettingError
 
+if TYPE_CHECKING:
+    from ninja_agents.evaluation.results import Evaluation
+
+_FRAME_MS = 250
 _MOST_PER_AGENT = 3
 _MOST_FILMS = 12
 _COST_DIGITS = 9
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     """A lost episode, and how many other agents won its seed."""
 
     row: Episode
     won_by_others: int
 
 
-def worst_failures(episodes: EpisodeTable) -> dict[str, list[Failure]]:
+def worst_failures(episodes: Evaluation) -> dict[str, list[Failure]]:
     """Choose each agent's worst losses.
 
     A loss is worse if more of the other agents won its seed, and then if its return is lower. Each
@@ -42,7 +53,7 @@ def worst_failures(episodes: EpisodeTable) -> dict[str, list[Failure]]:
     return chosen
 
 
-def costliest_moves(episodes: EpisodeTable) -> list[Episode]:
+def costliest_moves(episodes: Evaluation) -> list[Episode]:
     """Return each agent's episode with its costliest move. A tie goes to the first episode."""
     erring = ([row for row in rows if row.costliest] for rows in episodes.rows_by_agent.values())
     return [max(rows, key=_cost) for rows in erring if rows]
@@ -50,3 +61,39 @@ def costliest_moves(episodes: EpisodeTable) -> list[Episode]:
 
 def _cost(row: Episode) -> float:
     return 0.0 if row.costliest is None else round(row.costliest.cost, _COST_DIGITS)
+
+
+def why_no_films() -> str:
+    """Return what keeps this installation from drawing, or an empty string if nothing does."""
+    try:
+        importlib.import_module("ninja_env.ui")
+    except SettingError as error:
+        return str(error)
+    return ""
+
+
+def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
+    """Return a GIF of an episode from step ``first`` to step ``last``, or no bytes if it cannot."""
+    from ninja_env.replays import save_gif
+
+    if why_no_films():
+        return b""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "film.gif")
+        save_gif(_frames(conditions, row, range(max(0, first), last + 1)), path, frame_ms=_FRAME_MS)
+        return path.read_bytes()
+
+
+def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
+    from ninja_env.replays.films import ReplayController, Timeline
+    from ninja_env.ui import Journal, Overlay, Playback, Screen
+
+    journal = Journal()
+    with conditions.make_env() as env:
+        timeline = Timeline(env, row.seed, ReplayController(row.agent, row.actions), journal)
+        screen = Screen(timeline.title)
+        for step in steps:
+            timeline.seek(step)
+            overlay = Overlay(playback=Playback(row.agent, "", step, row.steps))
+            # Frames are drawn at double size, and are halved here to fit the page.
+            yield screen.frame(timeline.game, journal.lines, overlay)[::2, ::2]

@@ -3,45 +3,111 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from statistics import fmean
+from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from ninja_agents import plots
-from ninja_agents.evaluation.episode_table import EpisodeTable
-from ninja_agents.evaluation.methods import MethodSummary, group_runs
-from ninja_agents.evaluation.report.breakdowns import win_rates_by_path_length
+from ninja_agents.evaluation.methods import group_runs, mean_of
 from ninja_agents.evaluation.statistics import Interval
-from ninja_agents.evaluation.summary import Summary
+from ninja_agents.evaluation.summary import MultiTaskSummary
+from ninja_agents.evaluation.tables import AnySummary
+from ninja_agents.measure import RATE
+from ninja_agents.plots import DataPoint
+from ninja_agents.spec import AgentSpec
+from ninja_env.engine import WIN_RATE
+
+if TYPE_CHECKING:
+    from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
 
 Figures: TypeAlias = Mapping[str, Axes]
 
+_MOST_GROUPS = 8
+_FEWEST_SEEDS_PER_GROUP = 60
 
-def figures_of(episodes: EpisodeTable, summary: Summary) -> Figures:
-    rates = {agent.name: (agent.win_rate, agent.win_rate_ci) for agent in summary.agents}
-    figures = {"win-rates": plots.win_rate_dots(rates, "Win rate")}
-    if summary.methods:
-        figures |= method_figures(summary.compared_methods, list(group_runs(episodes.sources)))
+
+def figures_of(results: Evaluation | MultiTaskEvaluation) -> Figures:
+    summary, (episodes, *_) = results.summary, results.evaluations.values()
+    if isinstance(summary, MultiTaskSummary):
+        return {**_tasks_figure(summary), **_method_figures(summary, list(summary.runs))}
+    measure, agents = summary.measure, summary.agents
+    rates = {agent.name: (agent.win_rate, agent.win_rate_ci) for agent in agents}
+    figures = {"win-rates": plots.dots_of(rates, RATE, "Win rate")}
+    if not measure.is_rate:
+        means = {agent.name: (agent.measure, agent.measure_ci) for agent in agents}
+        figures["measure"] = plots.dots_of(means, measure, f"Mean {measure.label}")
+    figures |= _method_figures(summary, list(group_runs(episodes.sources)))
     if by_length := win_rates_by_path_length(episodes):
-        figures["path-length"] = plots.win_rate_curves(
-            by_length, "Shortest path to the exit, in steps"
-        )
-    curves = {source.name: source.curve for source in episodes.sources}
+        label = "Shortest path to the exit, in steps"
+        figures["path-length"] = plots.curves_of(by_length, RATE, label)
+    curves = {
+        x.name: x.curve
+        if x.record and x.record.training.get("measure", WIN_RATE) == measure.name
+        else ()
+        for x in episodes.sources
+    }
     if any(curves.values()):
-        figures["learning"] = plots.learning_curves(curves)
+        figures["learning"] = plots.learning_curves(curves, measure)
     return figures
 
 
-def method_figures(methods: Sequence[MethodSummary], names: Sequence[str]) -> Figures:
+def _tasks_figure(summary: MultiTaskSummary) -> Figures:
+    values = [task.value for task in summary.tasks]
+    numbers = [value for value in values if not isinstance(value, str)]
+    is_numeric = len(numbers) == len(values)
+    curves: dict[str, list[DataPoint]] = {name: [] for name in summary.runs}
+    for x, task in zip(numbers if is_numeric else range(len(values)), summary.tasks, strict=True):
+        for name, result in task.results.items():
+            curves[name].append(DataPoint(x, result.measure, result.measure_ci))
+    label = summary.sweep or ""
+    if is_numeric:
+        ordered = {name: sorted(points) for name, points in curves.items()}
+        axes = plots.curves_of(ordered, summary.measure, label, numbers)
+    else:
+        axes = plots.bars_of(curves, summary.measure, label, list(map(str, values)))
+    return {"sweep" if summary.sweep else "suite": axes}
+
+
+def _method_figures(summary: AnySummary, names: Sequence[str]) -> Figures:
     """Plot the methods' interquartile means and profiles, in the colours of their ``names``."""
-    profiles: dict[str, list[plots.Point]] = {name: [] for name in names}
+    methods, measure = summary.compared_methods, summary.measure
+    if not summary.methods:
+        return {}
+    profiles: dict[str, list[DataPoint]] = {name: [] for name in names}
     for method in methods:
         profile = method.profile
         band: Sequence[Interval | None] = profile.ci_over_runs or [None] * len(profile.shares)
-        steps = map(plots.Point, profile.thresholds, profile.shares, band)
-        profiles[method.name] = [*steps, plots.Point(1, 0)]
-    rates = {method.name: (method.win_rate_iqm, method.ci) for method in methods}
+        steps = map(DataPoint, profile.thresholds, profile.shares, band)
+        profiles[method.name] = [*steps, DataPoint(1, 0)]
+    means = {x.name: (x.measure_iqm.value, x.measure_iqm.ci) for x in methods}
     return {
-        "methods": plots.win_rate_dots(rates, "Interquartile mean win rate", names),
+        "methods": plots.dots_of(means, measure, f"Interquartile mean {measure.label}", names),
         "profiles": plots.performance_profiles(profiles),
+    }
+
+
+def win_rates_by_path_length(episodes: Evaluation) -> dict[str, list[DataPoint]]:
+    """Return each method's win rate at the mean path length of each group of similar seeds.
+
+    The groups are about equally large. The result is empty if the game has no path length, or if
+    all the seeds have the same one.
+    """
+    lengths = {row.seed: row.path_length for row in episodes.rows if row.path_length is not None}
+    if len(set(lengths.values())) < 2:
+        return {}
+    count = max(2, min(_MOST_GROUPS, len(lengths) // _FEWEST_SEEDS_PER_GROUP))
+    edges = np.quantile(list(lengths.values()), np.arange(1, count) / count)
+    groups: dict[int, set[int]] = {}
+    for seed, group in zip(lengths, np.searchsorted(edges, list(lengths.values())), strict=True):
+        groups.setdefault(int(group), set()).add(seed)
+
+    def point(runs: list[AgentSpec], seeds: set[int]) -> DataPoint:
+        rows = [[x for x in episodes.rows_by_agent[run.name] if x.seed in seeds] for run in runs]
+        return DataPoint(fmean(lengths[seed] for seed in seeds), *mean_of(rows, RATE))
+
+    return {
+        name: [point(runs, groups[group]) for group in sorted(groups)]
+        for name, runs in group_runs(episodes.sources).items()
     }

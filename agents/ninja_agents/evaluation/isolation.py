@@ -1,0 +1,272 @@
+"""Running a user's agent in a process that gets only observations and masks.
+
+It guards against mistakes and shortcuts. It is no sandbox: the process has the user's own rights.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import pickle
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.agent import Agent, Prediction, limited_threads
+from ninja_agents.environments import make_known
+from ninja_agents.evaluation.conditions import Limits
+from ninja_agents.evaluation.episode import AgentError, checked_action
+from ninja_agents.scripts import READS
+from ninja_agents.spec import AgentSpec
+from ninja_env.envs import TEXT, NinjaEnv, Preset, ninja_env_of
+from ninja_env.files import fingerprint_of
+from ninja_env.processes import Worker, dumps
+
+_MOST_STOPS_IN_A_ROW = 5
+_SEED_DIGITS = 8
+_WATCH_SECONDS = 0.02
+_SHOWN = ("layout", "obs_mode", "preset", "settings", "instructions", "parse_action")
+# The process that opened the latest agent, so that it need not load twice. Each may be large.
+_LATEST: dict[bytes, _Process] = {}
+
+
+def isolated(spec: AgentSpec, preset: Preset, limits: Limits, folder: str | None) -> AgentSpec:
+    """Open a spec in an isolated process, and return one whose agent plays in such a process."""
+    stop_idle_process()
+    inner = dumps((spec, preset))
+    _LATEST[inner] = process = _Process(limits, folder)
+    observation, warning, reads = json.loads(process.ask("open", inner, is_loading=True))
+    # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
+    return replace(
+        spec,
+        factory=partial(IsolatedAgent, inner, limits, folder),
+        opener=None,
+        runs_code=False,
+        reads=reads,
+        spelling=None,  # `watch` would give it another seed.
+        observation={k: x for k, x in observation.items() if k in ("obs_mode", "view", "hide")},
+        privileged=False,
+        warning=str(warning),
+    )
+
+
+def stop_idle_process() -> None:
+    while _LATEST:
+        _LATEST.popitem()[1].close()
+
+
+class IsolatedAgent(Agent):
+    """Passes observations and masks on. A stopped process is replaced at the next episode."""
+
+    def __init__(self, inner: bytes, limits: Limits, folder: str | None, env: Any) -> None:
+        super().__init__(env)
+        self._inner, self._limits, self._folder = inner, limits, folder
+        self._ninja = ninja_env_of(env)
+        self._unplayed_env = dumps(self._ninja)  # It has not been given a seed yet.
+        self._stops_in_a_row = 0
+        self._start()
+
+    def seed(self, seed: int) -> None:
+        self._stops_in_a_row = 0 if self._process.is_running else self._stops_in_a_row + 1
+        if self._stops_in_a_row >= _MOST_STOPS_IN_A_ROW:
+            text = f"Its process was lost in {_MOST_STOPS_IN_A_ROW} episodes in a row."
+            raise AgentError("not played", text)
+        if not self._process.is_running:
+            self._start()
+        # The episode's own seed would give away the level and the dice.
+        self._process.ask("seed", int(fingerprint_of(b"%d" % seed)[:_SEED_DIGITS], 16))
+
+    def predict(
+        self,
+        obs: Any,
+        state: Any = None,
+        episode_start: NDArray[np.bool_] | None = None,
+        deterministic: bool = False,
+        action_masks: NDArray[np.bool_] | None = None,
+    ) -> Prediction:
+        masks = self._ninja.action_masks().tobytes() if self.reads_masks else None
+        return self._process.ask("act", _packed(obs), masks, deterministic), None
+
+    def transcript(self) -> Sequence[Mapping[str, Any]]:
+        return tuple(self._report("transcript") or ()) if self._ninja.obs_mode == TEXT else ()
+
+    def reads(self) -> Any:
+        """Return `AgentSpec.reads_so_far` for its process, or ``None`` if that is lost."""
+        return self._report("reads")
+
+    def close(self) -> None:
+        self._process.close()
+
+    def _report(self, method: str) -> Any:
+        with suppress(AgentError):
+            return json.loads(self._process.ask(method)) if self._process.is_running else None
+        return None
+
+    def _start(self) -> None:
+        process = _LATEST.pop(self._inner, None)
+        self._process = process or _Process(self._limits, self._folder)
+        try:
+            if process is None:
+                self._process.ask("open", self._inner, is_loading=True)
+            self.reads_masks = self._process.ask("build", self._unplayed_env, is_loading=True)
+        except BaseException:
+            self.close()
+            raise
+
+
+class _Process:
+    """Calls the methods of a `_Host`, while a thread watches its time and its memory."""
+
+    def __init__(self, limits: Limits, folder: str | None) -> None:
+        self._limits = limits
+        self._deadline = math.inf
+        self._breach: tuple[str, str] | None = None
+        self._closed = threading.Event()
+        self._worker = Worker("agent")
+        self._worker.call(pickle.dumps((_Host, (folder,))))
+        threading.Thread(
+            target=self._watch, args=(self.ask("pid", is_loading=True),), daemon=True
+        ).start()
+
+    @property
+    def is_running(self) -> bool:
+        return not self._closed.is_set()
+
+    def ask(self, method: str, *arguments: Any, is_loading: bool = False) -> Any:
+        seconds = self._limits.load_seconds if is_loading else self._limits.move_seconds
+        self._deadline, is_lost = time.monotonic() + seconds, False
+        try:
+            result, failure = self._worker.call(pickle.dumps(("answer", (method, *arguments))))
+        except Exception:  # It has ended, or has garbled its reply.
+            is_lost = True
+        is_late, self._deadline = time.monotonic() > self._deadline, math.inf
+        if is_late or is_lost:
+            self.close()
+            if self._breach or not is_late:
+                ending = f"Its process ended with exit code {self._worker.exit_code}."
+                raise AgentError(*self._breach or ("exited", ending))
+            text = f"A move took over {seconds:g} seconds, the limit of --move-seconds."
+            raise AgentError(
+                "too slow", f"It took over {seconds:g} seconds to load." if is_loading else text
+            )
+        if failure is not None:
+            raise AgentError(*map(str, failure))
+        return result
+
+    def close(self) -> None:
+        self._closed.set()
+        self._worker.stop()
+
+    def _watch(self, pid: int) -> None:
+        import psutil
+
+        most = self._limits.memory_mb
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            while not self._closed.wait(_WATCH_SECONDS) and time.monotonic() <= self._deadline:
+                if process.memory_info().rss > most * 2**20:
+                    text = f"It used over {most:,} MB of memory, the limit of --memory-mb."
+                    self._breach = "out of memory", text
+                    break
+        if self.is_running:
+            self._worker.kill()
+
+
+class _Host:
+    """The isolated process's end. Its spec arrives pickled, since unpickling can run its code."""
+
+    def __init__(self, folder: str | None) -> None:
+        os.chdir(folder or os.curdir)
+        sink = os.open(os.devnull, os.O_WRONLY)
+        for descriptor in (1, 2):
+            os.dup2(sink, descriptor)
+        self._lasting = ExitStack()
+
+    def answer(self, method: str, *arguments: Any) -> tuple[Any, Any]:
+        """Return the result, or the failure as text, so that no object of the agent's travels."""
+        try:
+            return getattr(self, method)(*arguments), None
+        except BaseException as error:
+            return None, AgentError.of(error).args
+
+    def pid(self) -> int:
+        return os.getpid()  # In a virtual environment on Windows, the parent knows only a launcher.
+
+    def open(self, inner: bytes) -> str:
+        spec, preset = pickle.loads(inner)
+        make_known(preset)
+        self._spec = spec = spec.opened(preset.reference)
+        return json.dumps([spec.observation, spec.warning, spec.reads])
+
+    def build(self, env: bytes) -> bool:
+        """Build the agent, and return whether it may ask for masks."""
+        self._env = BlindEnv(pickle.loads(env))
+        self._unpack = _unpacker(self._env.observation_space)
+        self._agent = self._spec.build(self._env)
+        self._lasting.enter_context(limited_threads())
+        self._lasting.enter_context(READS.watching())
+        return bool(self._agent.reads_masks)
+
+    def seed(self, seed: int) -> None:
+        self._state, self._is_first = None, True
+        self._agent.seed(seed)
+
+    def act(self, raw: Any, masks: bytes | None, greedy: bool) -> int:
+        self._env.masks = masks or self._env.masks
+        observation = self._unpack(raw)
+        episode_start, self._is_first = np.array([self._is_first]), False
+        action, self._state = self._agent.predict(observation, self._state, episode_start, greedy)
+        return checked_action(action, len(self._env.masks))
+
+    def transcript(self) -> str:
+        return json.dumps(self._agent.transcript(), default=str)
+
+    def reads(self) -> str:
+        return json.dumps(self._spec.reads_so_far())
+
+
+class BlindEnv(gym.Env[Any, Any]):
+    """What an isolated agent gets for its ``env``: the spaces, the rules and the masks."""
+
+    def __init__(self, env: NinjaEnv) -> None:
+        self.observation_space, self.action_space = env.observation_space, env.action_space
+        self.spec = env.spec
+        self.masks = b"\1" * len(env.layout.actions)
+        for name in _SHOWN:
+            setattr(self, name, getattr(env, name, None))
+
+    def action_masks(self) -> Any:
+        return np.frombuffer(bytearray(self.masks), np.bool_)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(
+            f"An isolated agent gets only observations and masks, so its env has no {name!r}. It "
+            f"has the spaces, action_masks, {', '.join(_SHOWN)}."
+        )
+
+
+def _packed(observation: Any) -> Any:
+    """Turn arrays into bytes, which pickle several times as fast."""
+    if isinstance(observation, dict):
+        return {key: part.tobytes() for key, part in observation.items()}
+    return observation if isinstance(observation, str) else observation.tobytes()
+
+
+def _unpacker(space: Any) -> Callable[[Any], Any]:
+    """Return the inverse of `_packed` for one space."""
+    if isinstance(space, gym.spaces.Dict):
+        parts = {key: _unpacker(part) for key, part in space.items()}
+        return lambda raw: {key: parts[key](part) for key, part in raw.items()}
+    if isinstance(space, gym.spaces.Text):
+        return str
+    shape, dtype = space.shape, space.dtype
+    return lambda raw: np.ndarray(shape, dtype, bytearray(raw))

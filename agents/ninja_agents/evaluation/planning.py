@@ -1,0 +1,252 @@
+"""Finding, naming and loading the agents for each task, before any episode is played."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ninja_agents.agent import Agent, global_generators_kept
+from ninja_agents.custom import is_agent, name_of
+from ninja_agents.evaluation.conditions import ALL, Conditions, LeftOut, Limits, Task
+from ninja_agents.evaluation.episode import AGENT_FAILURES, AgentError, checked_action
+from ninja_agents.evaluation.isolation import isolated
+from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.scripts import start_afresh, working_folder_kept
+from ninja_agents.spec import AgentSpec, locate_agent, own_conditions, split_file
+from ninja_env.engine import SettingError, brief
+from ninja_env.envs import DEFAULT_ID, find_preset
+from ninja_env.files import printable
+
+AgentLike: TypeAlias = str | os.PathLike[str] | AgentSpec | Agent | Callable[..., Any]
+"""An agent's spelling, its spec, or a user's function or class."""
+Agents: TypeAlias = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike | Iterable[AgentLike]]
+
+_NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
+
+
+class AgentWarning(UserWarning):
+    """An agent's results may mislead."""
+
+
+class _Entry(NamedTuple):
+    """One agent as it was listed, with its name in the results and that of its method, if any."""
+
+    agent: AgentLike
+    name: str
+    method: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationPlanner:
+    """Turns a task into a plan, which is an `Evaluation` that has no episodes yet.
+
+    Attributes:
+        working_folder: That of the isolated agents, if it is not ours.
+    """
+
+    seeds: tuple[int, ...]
+    split: str
+    greedy: bool
+    regret: bool
+    limits: Limits | None
+    keep_going: bool
+    trust: bool
+    working_folder: str | None = None
+
+    def plan_one(self, agents: Agents, task: Task) -> Evaluation:
+        """Plan a task alone. With `keep_going`, an agent that fails to load loses each seed."""
+        start_afresh()
+        plan = self._plan(agents, task, self.keep_going)
+        if len(failures := plan.load_failures) < len(plan.sources):
+            for name, text in failures.items():
+                print(f"{name} could not be loaded: {text.splitlines()[-1]}", file=sys.stderr)
+        return plan
+
+    def plan_several(
+        self, agents: Agents, tasks: Sequence[Task], suite: str | None
+    ) -> tuple[list[Evaluation], list[LeftOut]]:
+        """Try every agent on every task, and plan each task for those that fit it."""
+        start_afresh()
+        is_named = isinstance(agents, Mapping)  # An iterator could be listed only once.
+        agents = {k: _several(x) for k, x in agents.items()} if is_named else _several(agents)  # type: ignore[union-attr]
+        plans, misfits = [], []
+        for task in tasks:
+            try:
+                plan = self._plan(agents, task, keep_going=True)
+            except SettingError as error:
+                raise SettingError(f"For {task.name}: {error}") from None
+            reasons = [(x, _misfit(plan, x, with_a_move=suite == ALL)) for x in plan.sources]
+            misfits += [(spec, task.name, reason) for spec, reason in reasons if reason]
+            if fitting := tuple(spec for spec, reason in reasons if not reason):
+                plans.append(replace(plan, sources=fitting))
+        excused = {x.method_name or x.name for plan in plans for x in plan.sources if suite == ALL}
+        left_out = [
+            LeftOut(spec.name, name, reason, (spec.method_name or spec.name) not in excused)
+            for spec, name, reason in misfits
+        ]
+        first = {each.agent: each for each in reversed(left_out) if each.failed}.values()
+        if failures := "\n".join(f"{x.agent} cannot play {x.task}: {x.reason}" for x in first):
+            if not (plans and self.keep_going):
+                raise SettingError(failures)
+            print(failures, file=sys.stderr)
+        return plans, left_out
+
+    def _plan(self, agents: Agents, task: Task, keep_going: bool) -> Evaluation:
+        env_id, settings = task.env_id, dict(task.settings)
+        split = str(settings.pop("split")) if "split" in task.values else self.split
+        entries = _list_entries(agents, env_id or DEFAULT_ID, settings)
+        if env_id is None:
+            listed = [entry.agent for entry in entries]
+            env_id, settings = own_conditions(listed, settings, split, self.trust)
+        preset = find_preset(env_id)
+        task, regret = task._replace(name=task.name or preset.id), preset.game.measures_regret
+        options = bool(self.greedy), bool(self.regret) and regret, self.limits
+        conditions = Conditions(task, preset, split, settings, *options)
+        conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
+        specs = tuple(self._open(entry, conditions, keep_going) for entry in entries)
+        return Evaluation(conditions, specs, self.seeds, ())
+
+    def _open(self, entry: _Entry, conditions: Conditions, keep_going: bool) -> AgentSpec:
+        try:
+            spec = _located(entry.agent, conditions.env_id, self.trust)
+            if self.limits is not None and spec.runs_code:
+                spec = isolated(spec, conditions.preset, self.limits, self.working_folder)
+            spec = spec.opened(conditions.env_id)
+        except AGENT_FAILURES as error:
+            if not keep_going:
+                error.add_note(f"It was raised while agent {entry.name!r} was loaded.")
+                raise
+            spec = AgentSpec(name=entry.name, failure=AgentError.of(error).text)
+        if spec.warning:
+            warnings.warn(f"{entry.name}: {spec.warning}", AgentWarning, stacklevel=6)
+        return replace(spec, name=entry.name, method_name=entry.method)
+
+
+def _misfit(plan: Evaluation, spec: AgentSpec, with_a_move: bool) -> str:
+    """Return why an agent cannot play, if it cannot. Only a move shows that of a user's code."""
+    if spec.failure:
+        return spec.failure
+    try:
+        with (
+            global_generators_kept(),
+            working_folder_kept(),
+            plan.conditions.make_env(spec) as env,
+            closing(spec.build(env)) as agent,
+        ):
+            if with_a_move:
+                obs, _ = env.reset(seed=plan.seeds[0])
+                agent.seed(plan.seeds[0])
+                action, _ = agent.predict(obs, None, np.ones(1, np.bool_), plan.conditions.greedy)
+                checked_action(action, int(env.action_space.n))  # type: ignore[attr-defined]
+    except AGENT_FAILURES as error:
+        return AgentError.of(error).text
+    return ""
+
+
+def _located(agent: AgentLike, env_id: str, trust: bool) -> AgentSpec:
+    if isinstance(agent, str | os.PathLike):
+        return locate_agent(agent, env_id, trust)
+    # An agent from `load` must be built anew, or it would go on reading its own env.
+    if isinstance(spec := agent.spec if isinstance(agent, Agent) else agent, AgentSpec):
+        return spec
+    if is_agent(agent):
+        return AgentSpec.of_object(agent)
+    raise SettingError(f"{brief(agent)} is no agent: give a name, a path, a function or a class.")
+
+
+def _list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> list[_Entry]:
+    """Expand the patterns among some agents, and give each a name of its own."""
+    listed: list[tuple[str | None, AgentLike]] = []
+    for method, agent in _named(agents):
+        path = _filled(agent, env_id, settings)
+        if path is None:
+            listed += [(method, one) for one in _expanded(agent)]
+        else:  # Its files differ from task to task, so only the pattern can name them all.
+            listed += [(method or _label(agent), one) for one in _expanded(path)]
+    if not listed:
+        raise SettingError("There is no agent to evaluate: name at least one, such as 'random'.")
+    sizes, uses = Counter(method for method, _ in listed), Counter(_label(x) for _, x in listed)
+    entries, places = [], Counter[str]()
+    for method, agent in listed:
+        name = _label(agent)
+        if method is not None:
+            places[method] += 1
+            if sizes[method] == 1:
+                name = method
+            elif not isinstance(agent, str | os.PathLike | AgentSpec):
+                name = f"{method} {places[method]}"
+            elif uses[name] > 1 or name in sizes:
+                name = f"{method}={name}"
+        entries.append(_Entry(agent, name, method))
+    name, count = Counter(entry.name for entry in entries).most_common(1)[0]
+    if count > 1:
+        raise SettingError(f"Agent {brief(name)} is listed {count} times: list each agent once.")
+    return entries
+
+
+def _named(agents: Agents) -> Iterator[tuple[str | None, AgentLike]]:
+    if not isinstance(agents, Mapping):
+        for agent in _several(agents):
+            match = _NAMED.fullmatch(agent) if isinstance(agent, str) else None
+            # A path such as lr=0.01/seed-0 is no name.
+            if match is None or _files_of(match[0]):
+                yield None, agent
+            else:
+                yield printable(match[1]), os.path.expanduser(match[2])  # noqa: PTH111
+        return
+    for name, runs in agents.items():
+        if not isinstance(name, str) or not name.strip():
+            raise SettingError(f"{brief(name)} cannot name an agent: use some text, such as 'ppo'.")
+        if not (listed := _several(runs)):
+            raise SettingError(f"{name!r} has no agent: give at least one, or leave it out.")
+        yield from ((printable(name), agent) for agent in listed)
+
+
+def _several(agents: Any) -> list[Any]:
+    # torch's Sequential is one agent, though it can be iterated.
+    is_one = isinstance(agents, str) or is_agent(agents) or not isinstance(agents, Iterable)
+    return [agents] if is_one else [*agents]
+
+
+def _filled(agent: AgentLike, env_id: str, settings: Mapping[str, Any]) -> str | None:
+    """Fill in a path's ``{env}`` and keywords such as ``{size}``. Without any, return ``None``."""
+    if not isinstance(agent, str | os.PathLike) or _files_of(path := os.fspath(agent)):
+        return None
+    for keyword, value in settings.items():
+        if f"{{{keyword}}}" in path:
+            path = path.replace(f"{{{keyword}}}", str(value))
+    preset = find_preset(env_id)
+    names = (preset.name, preset.id.rpartition("/")[2], preset.id.replace("/", "-"), preset.id)
+    paths = [path.replace("{env}", each) for name in names for each in (name, name.lower())]
+    path = next(filter(_files_of, paths), paths[0])
+    return None if path == os.fspath(agent) else path
+
+
+def _expanded(agent: AgentLike) -> list[AgentLike]:
+    # A shell does not expand a pattern that follows a name, and those of Windows expand none.
+    return [*_files_of(agent)] or [agent] if isinstance(agent, str) else [agent]
+
+
+def _files_of(spelling: str) -> list[str]:
+    """Return the spelling once for each file that it matches."""
+    file, part = split_file(spelling)
+    if os.path.lexists(file):
+        return [spelling]
+    files = sorted(glob.glob(file)) if "\0" not in file else []  # noqa: PTH207
+    return [each if part is None else f"{each}:{part}" for each in files]
+
+
+def _label(agent: AgentLike) -> str:
+    if isinstance(agent, str | os.PathLike):
+        return printable(os.fspath(agent))
+    return agent.name if isinstance(agent, AgentSpec) else name_of(agent)

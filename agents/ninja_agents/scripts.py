@@ -1,0 +1,254 @@
+"""Running an agent's Python file, and noticing what a user's code reads."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, chdir, contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import source_from_cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ninja_agents.custom import callable_in, could_play, is_agent
+from ninja_agents.text_agent import TextAgent
+from ninja_agents.trust import is_library_file
+from ninja_env import SettingError
+from ninja_env.files import fingerprint_of, printable
+
+_USUAL_NAMES = ("act", "agent", "Agent")
+_PREFIX = "ninja_agent_"
+_LARGEST_HASHED_BYTES = 2**24
+_FILE_NAME = re.compile(r"[^\s\0]{1,200}\.\w+")
+_VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]+")
+# These read their files through Python, where we see it. Of any other library we cannot be sure.
+_OPEN_LIBRARIES = {
+    *sys.stdlib_module_names
+    - {"ctypes", "dbm", "multiprocessing", "shelve", "sqlite3", "subprocess"},
+    *("ninja_env", "ninja_agents", "gymnasium", "numpy", "scipy", "torch", "stable_baselines3"),
+    *("sb3_contrib", "transformers", "openai", "anthropic", "httpx", "requests"),
+}
+
+
+@dataclass(frozen=True)
+class Script:
+    """A Python file's contents, and the name of the agent in it if the user gave that."""
+
+    path: Path
+    code: bytes = field(repr=False)
+    attribute: str | None
+
+    def target(self) -> Callable[..., Any]:
+        """Run the file, unless it has run already, and return its agent."""
+        # Its own name would clash with another folder's agent.py, or with a library such as random.
+        name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code)
+        _NEIGHBOURS.turn_to(str(self.path.parent))
+        if name not in sys.modules:
+            self._run(name)
+        module = sys.modules[name]
+        # Many a script begins by changing to its own folder, and needs that again when it plays.
+        os.chdir(module.__entered__)
+        return callable_in(module, self.attribute or self._agent_name(module), self._file_name)
+
+    @property
+    def _file_name(self) -> str:
+        return printable(self.path.name)
+
+    def _run(self, name: str) -> None:
+        sys.modules[name] = module = ModuleType(name)
+        module.__file__, folder = str(self.path), Path.cwd()
+        arguments, sys.argv = sys.argv, [str(self.path)]  # Its argparse would refuse our options.
+        try:
+            READS.note_source(self.code, self.path.parent)
+            exec(compile(self.code, self.path, "exec", dont_inherit=True), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        finally:
+            sys.argv = arguments
+        vars(module)["__entered__"] = os.curdir if Path.cwd() == folder else Path.cwd()
+
+    def _agent_name(self, module: ModuleType) -> str:
+        names = [name for name, thing in vars(module).items() if is_agent(thing)]
+        own = [
+            name
+            for name in names
+            if name[0] != "_" and getattr(vars(module)[name], "__module__", "") == module.__name__
+        ]
+        # The function that a `TextAgent` wraps is no agent itself.
+        own = [name for name in names if isinstance(vars(module)[name], TextAgent)] or own
+        own = [name for name in own if could_play(vars(module)[name])] or own
+        usual = [name for name in _USUAL_NAMES if name in names]
+        if usual or len(own) == 1:
+            return (usual or own)[0]
+        found = f"defines {', '.join(own)}" if own else "defines no function or class"
+        raise SettingError(
+            f"{self._file_name} {found}. Call your agent {' or '.join(_USUAL_NAMES)}, or name it "
+            f"as in {self._file_name}:{(own or ['name'])[-1]}."
+        )
+
+
+def working_folder_kept() -> AbstractContextManager[None]:
+    """Come back if an agent changes the folder, since the user's paths start from it."""
+    return chdir(os.curdir)
+
+
+class _Neighbours:
+    """Finds modules in one folder at a time, since two folders may each have a ``utils.py``.
+
+    It is asked last, so that a student's ``queue.py`` cannot take the place of a library.
+    """
+
+    def __init__(self) -> None:
+        self._folder = ""
+        self._found: dict[str, set[str]] = {}
+        self._set_aside: dict[str, dict[str, ModuleType]] = {}
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = None if path is not None else PathFinder.find_spec(name, [self._folder])
+        if spec is not None:
+            self._found.setdefault(self._folder, set()).add(name)
+        return spec
+
+    def turn_to(self, folder: str) -> None:
+        """Set aside the modules of the folder before, and bring back those of this one."""
+        if self not in sys.meta_path:
+            sys.meta_path.append(self)
+        if folder != self._folder:
+            found = self._found.setdefault(self._folder, set())
+            names = [name for name in list(sys.modules) if name.partition(".")[0] in found]
+            self._set_aside[self._folder] = {name: sys.modules.pop(name) for name in names}
+            sys.modules.update(self._set_aside.pop(folder, {}))
+            self._folder = folder
+
+    def forget(self) -> None:
+        """Drop every script and what it imported from its folder, so that they load anew."""
+        self.turn_to("")
+        folders = [Path(folder) for folder in self._found if folder]
+        for name, module in list(sys.modules.items()):
+            file = vars(module).get("__file__") if type(module) is ModuleType else None
+            is_neighbour = file in READS.digests and any(map(Path(file).is_relative_to, folders))
+            if is_neighbour or name.startswith(_PREFIX):
+                del sys.modules[name]
+        self._found, self._set_aside = {}, {}
+
+
+class _Reads:
+    """The files and variables that agents' code has read in this process, so far as we can tell.
+
+    Attributes:
+        digests: What `digest_of` gave for each, when it was first read.
+        imported: The top-level modules that this code names.
+    """
+
+    def __init__(self) -> None:
+        self.digests: dict[str, str] = {}
+        self.imported: set[str] = set()
+        self._logs: set[str] = set()
+        self._is_watching = self._is_hooked = False
+
+    @contextmanager
+    def watching(self, is_on: bool = True) -> Iterator[None]:
+        """Notice what is read within the block."""
+        if is_on and not self._is_hooked:
+            self._is_hooked = True
+            sys.addaudithook(self._notice)
+        before = self._is_watching, sys.dont_write_bytecode
+        # Python would run stale bytecode after a quick edit that keeps a file's size.
+        self._is_watching, sys.dont_write_bytecode = is_on, is_on or before[1]
+        try:
+            yield
+        finally:
+            self._is_watching, sys.dont_write_bytecode = before
+
+    def so_far(self) -> dict[str, str] | None:
+        """Return the digests, or ``None`` if something may have been read out of our sight."""
+        for name in self.imported - _OPEN_LIBRARIES:
+            if name in sys.modules and not self._was_seen(sys.modules[name]):
+                return None
+        return {name: digest for name, digest in self.digests.items() if name not in self._logs}
+
+    def note_source(self, code: bytes, folder: Path) -> None:
+        """Note what some code imports, and each file or variable that it names, even if missing."""
+        self._note(sysconfig.get_path("purelib"))  # Its list changes with any library's version.
+        with suppress(SyntaxError, ValueError):
+            for node in ast.walk(ast.parse(code)):
+                if isinstance(node, ast.Import):
+                    self.imported |= {each.name.partition(".")[0] for each in node.names}
+                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                    self.imported.add(node.module.partition(".")[0])
+                elif isinstance(node, ast.Constant) and isinstance(text := node.value, str):
+                    if _VARIABLE_NAME.fullmatch(text):
+                        self._note(f"${text}")
+                    for place in (Path.cwd(), folder) if _FILE_NAME.fullmatch(text) else ():
+                        self._note(os.path.normpath(place / text))
+
+    def _was_seen(self, module: ModuleType) -> bool:
+        file = getattr(module, "__file__", None)  # A plain folder of modules has none.
+        return file in self.digests if file else module.__name__ not in sys.builtin_module_names
+
+    def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self._is_watching or event not in ("open", "os.listdir", "os.scandir"):
+            return
+        if not isinstance(arguments[0], str | bytes | os.PathLike | None):
+            return
+        path = os.path.abspath(os.fsdecode(arguments[0] or os.curdir))  # noqa: PTH100
+        is_import = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")  # noqa: SLF001
+        if is_library_file(path) or path.startswith(("/proc/", "/sys/", "/dev/")):
+            return
+        if event != "open":
+            if not is_import:
+                self._note(path)
+        elif arguments[2] & os.O_APPEND and not arguments[2] & os.O_RDWR:
+            self._logs.add(path)
+        elif not arguments[2] & os.O_WRONLY:
+            with self.watching(False), suppress(OSError, ValueError):
+                self._note_file(Path(source_from_cache(path) if path.endswith(".pyc") else path))
+
+    def _note_file(self, file: Path) -> None:
+        self._note(str(file))
+        if file.suffix == ".py":
+            self.note_source(file.read_bytes(), file.parent)
+        if file.name == "config.json":  # A model's weights beside it are read by compiled code.
+            for weights in file.parent.glob("*.safetensors"):
+                self._note(str(weights))
+
+    def _note(self, name: str) -> None:
+        if name not in self.digests:
+            with self.watching(False):
+                self.digests[name] = digest_of(name)
+
+
+def digest_of(name: str) -> str:
+    """Return a hash of a file, of a folder's list or of a ``$VARIABLE``. It is empty if missing."""
+    if name.startswith("$"):
+        return fingerprint_of(os.fsencode(os.environ[name[1:]])) if name[1:] in os.environ else ""
+    path = Path(name)
+    with suppress(OSError, ValueError):
+        if path.is_dir():
+            names = {each.name for each in path.iterdir()} - {"__pycache__"}
+            return fingerprint_of(*sorted(map(os.fsencode, names)))
+        status = path.stat()
+        is_small = path.is_file() and status.st_size <= _LARGEST_HASHED_BYTES
+        return (
+            fingerprint_of(path.read_bytes())
+            if is_small
+            else f"{status.st_size} {status.st_mtime_ns}"
+        )
+    return ""
+
+
+def start_afresh() -> None:
+    """Forget the scripts of an earlier evaluation, since their files may have changed."""
+    _NEIGHBOURS.forget()
+    READS.digests, READS.imported = {}, set()
+
+
+_NEIGHBOURS = _Neighbours()
+READS = _Reads()

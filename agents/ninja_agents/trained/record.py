@@ -1,0 +1,198 @@
+"""The record of how a run was made, which travels with its weights."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from ninja_agents.trained.network import Network
+from ninja_agents.trained.own_code import UNKNOWN, Call, revived
+from ninja_agents.trained.wrappers import Statistics, Wrapper, Wrapping
+from ninja_agents.trust import Trust
+from ninja_env.engine import SettingError
+from ninja_env.envs import (
+    NO_LIMIT,
+    PRESETS,
+    STEP_LIMIT,
+    NinjaEnv,
+    Preset,
+    find_preset,
+    has_text_levels,
+    is_level_text,
+    step_limit_for,
+)
+from ninja_env.files import decode_text, read_limited, require_version
+
+RECORD_VERSION = 3
+CONFIG_FILE = "config.json"
+MAX_CONFIG_FILE_BYTES = 100_000_000  # A configuration holds the run's text levels.
+ZIPPED_RECORD = "ninja-env.json"
+"""The record's name within a ``model.zip``. SB3 ignores it, and drops it if it saves anew."""
+OBSERVATION_ATTRIBUTE = "ninja_observation"
+"""The attribute in which a model keeps its ``obs_mode``, ``view`` and ``hide`` even then."""
+NO_STATISTICS = "none"
+RUNTIME_OPTIONS = ("device", "cores", "threads", "checkpoint_seconds")
+"""The options that say how a run is executed, and not what it learns."""
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    """What a user added to a run. The wrappers of an id from ``gym.register`` come first."""
+
+    wrappers: list[Wrapping] = field(default_factory=list)
+    features_extractor: Call | None = None
+    callbacks: list[Call] = field(default_factory=list)
+
+    @classmethod
+    def in_config(cls, document: Mapping[str, Any]) -> OwnCode:
+        """Read it from a run's ``config.json``. Version 1 says only which parts there were."""
+        import msgspec
+
+        if document["version"] > 1:
+            return msgspec.convert(document["own_code"], cls)
+        had = document.get("own_code", [])
+        extractor = Call(UNKNOWN) if "features_extractor" in had else None
+        return cls([Wrapping(Call(UNKNOWN))] * ("wrappers" in had), extractor)
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """All that is needed to play a policy as it was trained. It holds no code.
+
+    Attributes:
+        id: The id of ours, or of `register_game`, that it was trained on.
+        settings: All the keywords of that env.
+        training: The run's ``config`` and ``versions``, the ``steps`` taken, its ``measure``, and
+            whether these weights were ``kept_as`` the best or the last.
+        statistics: The wrappers' `Statistics`, as plain values.
+        validation_maps: The places in the ``level_set`` of the maps that it did not train on.
+    """
+
+    id: str
+    settings: Mapping[str, Any]
+    network: Network
+    training: Mapping[str, Any]
+    own_code: OwnCode = field(default_factory=OwnCode)
+    statistics: list[dict[str, Any]] = field(default_factory=list)
+    validation_maps: list[int] = field(default_factory=list)
+
+    def to_json(self) -> str:
+        return json.dumps({"version": RECORD_VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str | bytes, file: Path) -> RunRecord:
+        import msgspec
+
+        try:
+            header = json.loads(text)
+            version = header["version"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise SettingError(f"{file} has a damaged header: copy it again.") from None
+        require_version(version, RECORD_VERSION, file)
+        try:
+            record = msgspec.convert(header, cls)
+        except msgspec.ValidationError as error:
+            raise SettingError(f"{file} has a damaged header ({error}): copy it again.") from None
+        return record if version == RECORD_VERSION else cls._with_code_beside(record, file)
+
+    def _with_code_beside(self, file: Path) -> RunRecord:
+        """Before version 3, only the run's folder told of a user's code."""
+        path = file.with_name(CONFIG_FILE)
+        with suppress(ValueError, KeyError, TypeError):
+            raw = read_limited(path, MAX_CONFIG_FILE_BYTES, "a run's configuration")
+            document = json.loads(decode_text(raw, path))
+            if all(document["config"][key] == self.config[key] for key in ("env", "seed")):
+                return replace(self, own_code=OwnCode.in_config(document))
+        return self
+
+    @property
+    def config(self) -> Mapping[str, Any]:
+        config = self.training.get("config")
+        return config if isinstance(config, dict) else {}
+
+    @property
+    def method(self) -> str | None:
+        """A key that is equal for runs that differ only in their training seed."""
+        options = {k: x for k, x in self.config.items() if k not in ("seed", *RUNTIME_OPTIONS)}
+        # The best weights of a run are comparable with the best of another. Its last weights are
+        # comparable only with weights that were trained for as many steps.
+        moment = "best" if self.training.get("kept_as") == "best" else self.training.get("steps")
+        key = [options, asdict(self.own_code), asdict(self.network), moment]
+        return json.dumps(key, sort_keys=True) if options else None
+
+    @property
+    def needed_wrappers(self) -> list[Wrapping]:
+        """The wrappers that play needs."""
+        name = self.id.rpartition(":")[2]
+        if name in gym.registry and name not in PRESETS and not self.own_code.wrappers:
+            return [Wrapping(Call(UNKNOWN))]  # Before version 3, this was an id of gym.register.
+        return [each for each in self.own_code.wrappers if each.needed]
+
+    def revived_statistics(self, trust: Trust) -> Statistics:
+        return [{name: revived(x, trust) for name, x in each.items()} for each in self.statistics]
+
+    def preset(self, trust: Trust) -> Preset:
+        """Look up the id, importing its module if that is allowed."""
+        trust.import_id(self.id)
+        if self.id.rpartition(":")[2] in gym.registry.keys() - PRESETS.keys():
+            raise _unrecorded_wrappers(trust.file)
+        try:
+            return find_preset(self.id)
+        except SettingError as error:
+            raise SettingError(f"{trust.file} was trained on another id. {error}") from None
+
+    def rules(self, trust: Trust, stated: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the rules in which it differs from its id, as far as ``stated`` leaves them."""
+        preset = self.preset(trust)
+        usual = {name: x.default for name, x in preset.game.keywords.items() if x is not None}
+        usual |= {name: x for name, x in NinjaEnv(preset).settings.items() if name in usual}
+        rules = {k: x for k, x in self.settings.items() if k in usual and x != usual[k]}
+        maps = [rules.get("level") or "\n", *(rules.get("level_set") or ())]
+        if not all(isinstance(each, str) and is_level_text(each) for each in maps):
+            raise SettingError(f"{trust.file} names a file where a map should be: copy it again.")
+        limit = self.settings.get(STEP_LIMIT)
+        if limit not in (None, NO_LIMIT, step_limit_for(preset.id, rules)):
+            rules[STEP_LIMIT] = limit
+        replaced = {*stated}
+        if has_text_levels(stated):
+            replaced |= {"level", "level_set", *preset.game.level_replaces}
+            if {**rules, **stated}.get("scatter"):
+                replaced -= {*preset.game.scatter_uses} - {*stated}
+        elif stated.keys() & {"level", "level_set"}:  # The user asks for generated levels.
+            replaced |= {"level", "level_set", "scatter"}
+        return {name: value for name, value in rules.items() if name not in replaced}
+
+
+def find_wrappers(wrappings: Sequence[Wrapping], trust: Trust) -> list[Wrapper]:
+    """Find the code of some of a run's wrappers."""
+    for each in wrappings:
+        if each.call.name == UNKNOWN:
+            raise _unrecorded_wrappers(trust.file)
+        if not each.call.is_whole:
+            raise SettingError(
+                f"{trust.file} was trained with the wrapper "
+                f"{' and '.join(call.short_name for call in each.made)}, which no name and plain "
+                "arguments can make again. Pass it to resume(), or wrap an env in it for load(). "
+                "A function or a class at the top level of a module would be found."
+            )
+    return [each.call.found(trust) for each in wrappings]
+
+
+def damaged_model(file: Path, error: Exception) -> SettingError:
+    return SettingError(
+        f"{file} is cut short, or is not a model that this Stable-Baselines3 can open "
+        f"({type(error).__name__}): copy it again, or give a .safetensors file."
+    )
+
+
+def _unrecorded_wrappers(file: Path) -> SettingError:
+    return SettingError(
+        f"{file} was trained with wrappers, which ninja-env 0.2.0 did not record. To record them, "
+        "resume the run once from Python, and pass the wrappers that train() was given, if any."
+    )

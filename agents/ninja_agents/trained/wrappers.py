@@ -1,0 +1,274 @@
+"""Recording the wrappers that a run is trained with, and playing through them afterwards."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import math
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from types import FrameType
+from typing import Any, TypeAlias
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_agents.agent import Agent, Prediction, each_env, seed_generators
+from ninja_agents.trained.own_code import UNKNOWN, Call, changes_in, state_of
+from ninja_env.engine import SettingError, brief
+from ninja_env.envs import NinjaEnv
+
+Env: TypeAlias = gym.Env[Any, Any]
+Wrapper: TypeAlias = Callable[[Env], Env]
+Statistics: TypeAlias = Sequence[Mapping[str, Any]]
+"""For each wrapper that play needs, the numbers that it has gathered, by their attributes."""
+
+_OF_GYM_MAKE = ("PassiveEnvChecker", "OrderEnforcing", "TimeLimit")
+# These leave the observations and the actions alone. A run's rules include its step limit.
+_NOT_NEEDED = (
+    *_OF_GYM_MAKE,
+    "Monitor",
+    "NormalizeReward",
+    "RecordEpisodeStatistics",
+    "RecordVideo",
+)
+
+
+@dataclass(frozen=True)
+class Wrapping:
+    """One wrapper of a run.
+
+    Attributes:
+        call: What makes it from an env.
+        needed: Whether it can change what the policy sees or does, so that play needs it too.
+        layers: What ``call`` makes, if that is a function and not the wrapper's own class.
+    """
+
+    call: Call
+    needed: bool = True
+    layers: list[Call] = field(default_factory=list)
+
+    @property
+    def made(self) -> list[Call]:
+        return self.layers or [self.call]
+
+
+def layers_of(env: Env) -> list[Any]:
+    """Return the wrappers round an env, innermost first."""
+    return [*layers_of(env.env), env] if isinstance(env, gym.Wrapper) else []
+
+
+def wrapped(env: Env, wrappers: Sequence[Wrapper]) -> Env:
+    for wrapper in wrappers:
+        env = wrapper(env)
+        if not isinstance(env, gym.Env):
+            raise SettingError(f"The wrapper {brief(wrapper)} must return a Gymnasium env.")
+    return env
+
+
+def record_wrappings(make: Callable[[], Env], maker: Any = None) -> tuple[Env, list[Wrapping]]:
+    """Call ``make``, and describe the wrappers that it builds. ``maker`` is the user's code in it.
+
+    A class with plain arguments can be built again whatever made it, even a lambda. So the name of
+    the maker is kept only where that fails.
+    """
+    calls: dict[int, Call] = {}
+    built: dict[int, tuple[Any, dict[str, Any]]] = {}  # Holding each keeps its id its own.
+
+    def notice(frame: FrameType, event: str, _result: Any) -> None:
+        code = frame.f_code
+        layer = frame.f_locals.get(code.co_varnames[0]) if code.co_name == "__init__" else None
+        if isinstance(layer, gym.Wrapper) and event == "call":
+            calls.setdefault(id(layer), _constructor_call(layer, frame))
+        elif isinstance(layer, gym.Wrapper) and event == "return":
+            built[id(layer)] = layer, state_of(layer, functions=True)
+
+    def watched() -> Env:
+        sys.setprofile(notice)  # In a thread of its own, this displaces no profiler of the user's.
+        return make()
+
+    with ThreadPoolExecutor(1) as thread:
+        env = thread.submit(watched).result()
+    wrappings = []
+    for layer in (each for each in layers_of(env) if id(each) in calls):
+        call, then = calls[id(layer)], built[id(layer)][1]
+        if later := {k: x for k, x in state_of(layer, True).items() if x is not then.get(k)}:
+            call = Call(f"{call.name} <changed>", [], Call.of(type(layer), **later).keywords)
+        if maker is not None or type(layer).__name__ not in _OF_GYM_MAKE:
+            wrappings.append(Wrapping(call, _is_needed(layer)))
+    is_enough = wrappings and all(each.call.is_whole for each in wrappings if each.needed)
+    if maker is None or is_enough:
+        return env, wrappings
+    return env, [Wrapping(Call.of(maker), True, [each.call for each in wrappings])]
+
+
+def _constructor_call(layer: Any, frame: FrameType) -> Call:
+    names, rest, more, values = inspect.getargvalues(frame)
+    keywords = {name: values[name] for name in names[1:]} | (values[more] if more else {})
+    keywords = {name: each for name, each in keywords.items() if not isinstance(each, gym.Env)}
+    # Arguments that follow the env by position cannot be bound beforehand.
+    unnamed = [each for each in (values[rest] if rest else ()) if not isinstance(each, gym.Env)]
+    call = Call.of(type(layer), *unnamed, **keywords)
+    return Call(f"{call.name} <unnamed>", call.args, call.keywords) if unnamed else call
+
+
+def _is_needed(layer: Any) -> bool:
+    kind = type(layer)
+    if kind.__module__.startswith(("gymnasium.", "stable_baselines3.")):
+        return not (kind.__name__ in _NOT_NEEDED or isinstance(layer, gym.RewardWrapper))
+    return (kind.step, kind.reset) != (gym.RewardWrapper.step, gym.Wrapper.reset)
+
+
+def statistics_of(env: Env, initial: Sequence[Mapping[str, str | None]]) -> Statistics:
+    """Return what an env's wrappers have gathered, given the `digests_of` each when it was new."""
+    return [
+        {
+            path: value
+            for name, changed in changes_in(layer, digests).items()
+            # One level down lies the running mean of NormalizeObservation, for example.
+            for path, value in [
+                (name, changed),
+                *((f"{name}.{part}", each) for part, each in state_of(changed).items()),
+            ]
+            if isinstance(value, int | float | np.number | np.ndarray)
+        }
+        for layer, digests in zip(layers_of(env), initial, strict=False)
+        if _is_needed(layer)
+    ]
+
+
+def restore_statistics(env: Env, statistics: Statistics) -> None:
+    for layer, numbers in zip(filter(_is_needed, layers_of(env)), statistics, strict=False):
+        for path, value in numbers.items():
+            name, _, part = path.partition(".")
+            owner = vars(layer).get(name) if part else layer
+            if owner is not None:
+                vars(owner)[part or name] = copy.copy(value)
+
+
+def has_wrappers(env: Any, wrappings: Sequence[Wrapping]) -> bool:
+    """Whether the user has put a run's wrappers round an env already. Only some are refused."""
+    if isinstance(env, gym.Env):
+        there = [type(layer).__name__ for layer in layers_of(env)]
+    else:
+        there = [x.name for x in getattr(each_env(env, "spec")[0], "additional_wrappers", ())]
+    there = [name for name in there if name not in _NOT_NEEDED]
+    wanted = [call.short_name.partition(" ")[0] for each in wrappings for call in each.made]
+    if any(each.call.name == UNKNOWN for each in wrappings):
+        return bool(there)
+    missing = [name for name in wanted if name not in (*there, *_NOT_NEEDED)]
+    if missing and not (isinstance(env, gym.Env) and set(there).isdisjoint(wanted)):
+        raise SettingError(
+            f"This agent was trained with the wrappers {', '.join(wanted)}, and the env lacks "
+            f"{missing[0]}: give it all of them, or pass a single env with none."
+        )
+    return not missing
+
+
+class WrappedAgent(Agent):
+    """Plays an env that lacks a run's wrappers, by putting them between that env and the policy.
+
+    The env thus gets real actions and pays its own rewards. A wrapper expects to step the env
+    itself, so each episode runs in a thread, which waits at every step for the next `predict`.
+    """
+
+    def __init__(
+        self, env: Env, wrap: Wrapper, build: Callable[[Env], Agent], is_users: bool
+    ) -> None:
+        super().__init__(env)
+        self.holds_env = is_users
+        self._wrap = wrap
+        self._policy = build(wrap(_Relay(env, None)))
+        self._seed: int | None = None
+        self._relay: _Relay | None = None
+
+    def seed(self, seed: int) -> None:
+        self.close()
+        self._seed = seed
+        seed_generators(seed)
+        self._policy.seed(seed)
+
+    def predict(
+        self,
+        obs: Any,
+        state: Any = None,
+        episode_start: NDArray[np.bool_] | None = None,
+        deterministic: bool = False,
+        action_masks: NDArray[np.bool_] | None = None,
+    ) -> Prediction:
+        is_first = np.any(episode_start) if episode_start is not None else not _steps_of(self.env)
+        if is_first or self._relay is None:
+            self.close()
+            self._relay = _Relay(self.env, self._seed)
+            self._seed, self._end = None, weakref.finalize(self, self._relay.inbox.put, None)
+            # New wrappers for each episode keep it from depending on those before.
+            self._policy.env = self._wrap(self._relay)
+            threading.Thread(target=self._relay.play, args=(self._policy,), daemon=True).start()
+        single = _first_of(obs) if self.is_batch(obs) else obs
+        self._relay.inbox.put((single, deterministic))
+        action = self._relay.outbox.get()
+        if isinstance(action, BaseException):
+            self.close()
+            raise action
+        return self.shaped([action], obs), None
+
+    def close(self) -> None:
+        if self._relay is not None:
+            self._end()
+            self._relay = None
+
+
+class _Relay(gym.Wrapper[Any, Any, Any, Any]):
+    """What the wrappers take for the env. It hands each action out, and awaits the observation."""
+
+    np_random: Any = None  # The env's own may not have been seeded.
+
+    def __init__(self, env: Env, seed: int | None) -> None:
+        super().__init__(env)
+        self.inbox: SimpleQueue[tuple[Any, bool] | None] = SimpleQueue()
+        self.outbox: SimpleQueue[Any] = SimpleQueue()
+        self.np_random = np.random.default_rng(None if seed is None else [seed, 1])
+        self._earned = 0.0
+
+    def play(self, policy: Agent) -> None:
+        try:
+            self._await_observation()
+            (obs, _), state = policy.env.reset(), None
+            while True:
+                action, state = policy.predict(obs, state, None, self._deterministic)
+                obs = policy.env.step(int(action))[0]
+        except BaseException as error:
+            self.outbox.put(error)
+
+    def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:
+        return self._obs, self._info
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        self.outbox.put(action)
+        before = self._earned
+        self._await_observation()
+        return self._obs, self._earned - before, False, False, self._info
+
+    def _await_observation(self) -> None:
+        if (message := self.inbox.get()) is None:
+            raise GeneratorExit
+        self._obs, self._deterministic = message
+        env = self.unwrapped
+        if isinstance(env, NinjaEnv) and env.game.started:
+            self._earned, self._info = sum(env.reward_totals.values()), env.info_of(env.game)
+        else:  # An isolated agent is told no more than the observation.
+            self._earned, self._info = math.nan, {}
+
+
+def _steps_of(env: Any) -> int:
+    return int(each_env(env, "game")[0].steps)
+
+
+def _first_of(batch: Any) -> Any:
+    return {key: part[0] for key, part in batch.items()} if isinstance(batch, dict) else batch[0]

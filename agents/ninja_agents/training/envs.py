@@ -1,0 +1,147 @@
+"""Making a run's envs: of an id that is ours or built on ours, with a user's wrappers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
+
+from ninja_agents.environments import make_known, make_vec_env
+from ninja_agents.trained import Env, Wrapper, layers_of, wrapped
+from ninja_env import SettingError
+from ninja_env.engine import NO_STEP_LIMIT, LevelPool, brief
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, Preset, find_preset, ninja_env_of
+
+
+@dataclass(frozen=True)
+class EnvFactory:
+    """Makes a run's envs, in any process.
+
+    Attributes:
+        reference: The id, by which another process can find it.
+        preset: The id of ours, or of `register_game`, that it is built on.
+        spec: Its entry in Gymnasium's registry, if it was made with ``gym.register``.
+    """
+
+    reference: str
+    preset: Preset
+    spec: EnvSpec | None = None
+    wrappers: tuple[Wrapper, ...] = ()
+
+    @classmethod
+    def find(cls, env_id: str) -> EnvFactory:
+        """Look up an id, importing the module of ``module:Id`` if need be."""
+        try:
+            preset = find_preset(env_id)
+        except SettingError:
+            spec = gym.registry.get(str(env_id).rpartition(":")[2])
+            if spec is None:
+                raise
+        else:
+            return cls(preset.reference, preset)
+        inner = gym.make(spec, disable_env_checker=True).unwrapped
+        if not isinstance(inner, NinjaEnv):
+            raise SettingError(
+                f"env={brief(env_id)} is not built on a game of ninja-env: use an id from "
+                "`ninja-env list`, or one that wraps such an id."
+            )
+        return cls(env_id, inner.preset, spec)
+
+    def register(self) -> None:
+        """Make the id known in a worker."""
+        make_known(self.preset)
+        if self.spec is not None:
+            gym.registry.setdefault(self.spec.id, self.spec)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether nothing wraps the env, so that the native vector env can run it."""
+        return self.spec is None and not self.wrappers
+
+    def make_unwrapped(self, settings: Mapping[str, Any], validating: bool = False) -> Env:
+        """Make one env without the user's ``wrappers``."""
+        preset, keywords = self.preset, dict(settings)
+        limit = keywords.pop(STEP_LIMIT, None)
+        # A worker's registry lacks the ids of the user's script.
+        maker, usual_limit = partial(NinjaEnv, preset), preset.max_episode_steps
+        spec = self.spec or EnvSpec(preset.id, maker, max_episode_steps=usual_limit)
+        try:
+            env = gym.make(spec, disable_env_checker=True, **keywords)
+        except TypeError as error:
+            if self.spec is None or not keywords:
+                raise
+            raise SettingError(
+                f"{self.reference} does not take {', '.join(keywords)} ({error}): leave that out, "
+                "or let its entry point pass it on to gym.make."
+            ) from None
+        if limit is not None:
+            env = _limited(env, preset.step_limit(limit))
+        if validating and step_limit_of(env) == NO_LIMIT:
+            env = _limited(env, usual_limit)
+        return env
+
+    def make(self, settings: Mapping[str, Any], validating: bool = False) -> Env:
+        """Make one env with all its wrappers. One for ``validating`` always ends."""
+        env = wrapped(self.make_unwrapped(settings, validating), self.wrappers)
+        inner = ninja_env_of(env)
+        if inner.stated_limit is not None:  # The env knows of only one of several limits.
+            inner.stated_limit = step_limit_of(env)
+        if inner.game.pool.split != "train":
+            raise SettingError(
+                f"{self.reference} plays the {inner.game.pool.split} split: train on the train "
+                "split, which keeps the other two unseen."
+            )
+        return env
+
+    def make_many(
+        self, count: int, settings: Mapping[str, Any], pool: LevelPool, validating: bool = False
+    ) -> Any:
+        """Make an SB3 vector env that draws its levels from a pool."""
+        from stable_baselines3.common.monitor import Monitor
+        from stable_baselines3.common.vec_env import DummyVecEnv
+
+        class GameMonitor(Monitor[Any, Any]):
+            """Reports the return that the game paid, without what a wrapper has added."""
+
+            def step(self, action: Any) -> Any:
+                *results, info = super().step(action)
+                if "episode" in info:
+                    info["episode"]["r"] = sum(ninja_env_of(self).reward_totals.values())
+                return *results, info
+
+        envs: Any
+        if self.is_plain:
+            keywords = {**settings, STEP_LIMIT: step_limit_of(self.make(settings, validating))}
+            envs = make_vec_env(self.preset, count, **keywords)  # type: ignore[arg-type]
+        else:
+            envs = DummyVecEnv([lambda: GameMonitor(self.make(settings, validating))] * count)
+        for env in envs.envs:  # An entry point may not take the keyword ``split``.
+            env.unwrapped.game.pool = pool
+        return envs
+
+
+def step_limit_of(env: Env) -> int:
+    """Return the step at which an env or its wrappers end an episode, or `NO_LIMIT`."""
+    inner = ninja_env_of(env)
+    own = inner.game.max_steps() if inner.stated_limit is None else NO_STEP_LIMIT
+    limit = min([own, *(clock._max_episode_steps for clock in _clocks(env))])
+    return NO_LIMIT if limit == NO_STEP_LIMIT else limit
+
+
+def _limited(env: Env, limit: int | None) -> Env:
+    """An entry point that calls ``gym.make`` has a limit inside, which no keyword reaches."""
+    inner = ninja_env_of(env)
+    inner.stated_limit = limit = limit or inner.game.max_steps()
+    if not _clocks(env):
+        env = gym.wrappers.TimeLimit(env, NO_STEP_LIMIT)
+    for clock in _clocks(env):
+        clock._max_episode_steps = NO_STEP_LIMIT if limit == NO_LIMIT else limit
+    return env
+
+
+def _clocks(env: Env) -> list[Any]:
+    return [layer for layer in layers_of(env) if isinstance(layer, gym.wrappers.TimeLimit)]
