@@ -52,7 +52,7 @@ def grade(
     overwrite: bool,
     **options: Any,
 ) -> Marks:
-    """Evaluate each submission in isolation, and save the marks. ``options`` are a `EvaluationPlanner`'s."""
+    """Evaluate each submission in isolation, and save the marks. The planner gets ``options``."""
     submissions, others = _find_submissions(folder)
     ResultsFolder(out).require_writable((_MARKS, _RECORD, EPISODES), (_FEEDBACK,))
     workers = checked_workers(workers)
