@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -40,7 +41,10 @@ def own(tmp_path, monkeypatch):
 
 
 def copied(name):
-    return Path(shutil.copytree(SAMPLES / name, Path(name).name))
+    folder = Path(shutil.copytree(SAMPLES / name, Path(name).name))
+    for manifest in folder.glob(".written.json"):
+        manifest.touch()  # It was written last, which git does not record.
+    return folder
 
 
 @pytest.mark.parametrize("name", APPRAISALS)
@@ -98,6 +102,12 @@ def test_a_run_resumes_with_the_optimiser_of_its_model(run, monkeypatch):
     assert Checkpoint.load(folder.checkpoint).steps == 384
 
 
+def test_a_resumed_run_stays_a_run_of_its_method():
+    folder = resume(copied("training/ppo"), quiet=True)
+    old, new = map(Weights.load, (SAMPLES / "training/ppo/policy.safetensors", folder.last_weights))
+    assert old.record.method == new.record.method
+
+
 def rows_of(path):
     with path.open(newline="") as file:
         return list(csv.DictReader(file))
@@ -119,6 +129,13 @@ def test_an_evaluation_resumes_without_playing_and_keeps_every_field(name, argum
         assert old.items() <= new.items()
     old, new = (json.loads((x / name / "summary.json").read_text()) for x in (SAMPLES, Path()))
     assert_within(old, new)
+
+
+def test_an_edited_report_is_not_replaced():
+    (out := copied("evaluation")).joinpath("report.html").write_text("mine")
+    os.utime(out / "report.html", (2**32, 2**32))
+    assert main(["evaluate", "random", "--seeds", "0", "--out", str(out)]) == 2
+    assert (out / "report.html").read_text() == "mine"
 
 
 def assert_within(old, new):

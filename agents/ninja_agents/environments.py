@@ -21,8 +21,6 @@ from ninja_env.envs import (
 if TYPE_CHECKING:
     from ninja_agents.vec_env import NinjaVecEnv
 
-_STREAMS_PER_SEED = 2**20  # more than a vector env can have envs
-
 
 def make_vec_env(
     env_id: str = DEFAULT_ID,
@@ -43,7 +41,8 @@ def make_vec_env(
     limit = settings.pop(STEP_LIMIT, None)
     env = NinjaVecEnv(n_envs, limit, workers=workers, preset=env_id, **settings)
     if seed is not None:
-        env.seed(whole_number("seed", seed, 0, MAX_SEED) * _STREAMS_PER_SEED % (MAX_SEED + 1))
+        env.own_seed = whole_number("seed", seed, 0, MAX_SEED)
+        env.seed(seed)
     return env
 
 

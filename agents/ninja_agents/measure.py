@@ -39,7 +39,7 @@ class Measure:
 
     @property
     def label(self) -> str:
-        return self.name.replace("_", " ")
+        return "penalised " * self.lower_is_better + self.name.replace("_", " ")
 
     def number(self, value: float, signed: bool = False) -> str:
         """Write a value without its unit. That of a rate is percentage points."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import os
-import re
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
@@ -25,8 +24,8 @@ from ninja_env.files import fingerprint_of, printable
 _USUAL_NAMES = ("act", "agent", "Agent")
 _PREFIX = "ninja_agent_"
 _LARGEST_HASHED_BYTES = 2**24
-_FILE_NAME = re.compile(r"[^\s\0]{1,200}\.\w+")
-_VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]+")
+# With these, code can depend on a file without opening it where we would see that.
+_UNSEEN_CALLS = {"exists", "is_file", "isfile", "is_dir", "isdir", "jit", "popen", "Popen"}
 # These read their files through Python, where we see it. Of any other library we cannot be sure.
 _OPEN_LIBRARIES = {
     *sys.stdlib_module_names
@@ -131,98 +130,135 @@ class _Neighbours:
         """Drop every script and what it imported from its folder, so that they load anew."""
         self.turn_to("")
         folders = [Path(folder) for folder in self._found if folder]
+        read = {file for each in READS.by_agent.values() for file in each.digests}
         for name, module in list(sys.modules.items()):
             file = vars(module).get("__file__") if type(module) is ModuleType else None
-            is_neighbour = file in READS.digests and any(map(Path(file).is_relative_to, folders))
+            is_neighbour = file in read and any(map(Path(file).is_relative_to, folders))
             if is_neighbour or name.startswith(_PREFIX):
                 del sys.modules[name]
         self._found, self._set_aside = {}, {}
 
 
+@dataclass
 class _Reads:
-    """The files and variables that agents' code has read in this process, so far as we can tell.
+    """What one agent's code has read in this process.
 
     Attributes:
-        digests: What `digest_of` gave for each, when it was first read.
-        imported: The top-level modules that this code names.
+        digests: What `digest_of` gave for each file or variable, when it was first read.
+        imported: The top-level modules that the code names.
+        logs: The files that it only adds to.
     """
 
-    def __init__(self) -> None:
-        self.digests: dict[str, str] = {}
-        self.imported: set[str] = set()
-        self._logs: set[str] = set()
-        self._is_watching = self._is_hooked = False
+    digests: dict[str, str] = field(default_factory=dict)
+    imported: set[str] = field(default_factory=set)
+    logs: set[str] = field(default_factory=set)
+    is_unseen: bool = False
 
-    @contextmanager
-    def watching(self, is_on: bool = True) -> Iterator[None]:
-        """Notice what is read within the block."""
-        if is_on and not self._is_hooked:
-            self._is_hooked = True
-            sys.addaudithook(self._notice)
-        before = self._is_watching, sys.dont_write_bytecode
-        # Python would run stale bytecode after a quick edit that keeps a file's size.
-        self._is_watching, sys.dont_write_bytecode = is_on, is_on or before[1]
-        try:
-            yield
-        finally:
-            self._is_watching, sys.dont_write_bytecode = before
+    def note(self, name: str) -> None:
+        if name not in self.digests:
+            self.digests[name] = digest_of(name)
 
-    def so_far(self) -> dict[str, str] | None:
-        """Return the digests, or ``None`` if something may have been read out of our sight."""
-        for name in self.imported - _OPEN_LIBRARIES:
-            if name in sys.modules and not self._was_seen(sys.modules[name]):
-                return None
-        return {name: digest for name, digest in self.digests.items() if name not in self._logs}
-
-    def note_source(self, code: bytes, folder: Path) -> None:
-        """Note what some code imports, and each file or variable that it names, even if missing."""
-        self._note(sysconfig.get_path("purelib"))  # Its list changes with any library's version.
-        with suppress(SyntaxError, ValueError):
-            for node in ast.walk(ast.parse(code)):
-                if isinstance(node, ast.Import):
-                    self.imported |= {each.name.partition(".")[0] for each in node.names}
-                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                    self.imported.add(node.module.partition(".")[0])
-                elif isinstance(node, ast.Constant) and isinstance(text := node.value, str):
-                    if _VARIABLE_NAME.fullmatch(text):
-                        self._note(f"${text}")
-                    for place in (Path.cwd(), folder) if _FILE_NAME.fullmatch(text) else ():
-                        self._note(os.path.normpath(place / text))
-
-    def _was_seen(self, module: ModuleType) -> bool:
-        file = getattr(module, "__file__", None)  # A plain folder of modules has none.
-        return file in self.digests if file else module.__name__ not in sys.builtin_module_names
-
-    def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self._is_watching or event not in ("open", "os.listdir", "os.scandir"):
-            return
-        if not isinstance(arguments[0], str | bytes | os.PathLike | None):
-            return
-        path = os.path.abspath(os.fsdecode(arguments[0] or os.curdir))  # noqa: PTH100
-        is_import = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")  # noqa: SLF001
-        if is_library_file(path) or path.startswith(("/proc/", "/sys/", "/dev/")):
-            return
-        if event != "open":
-            if not is_import:
-                self._note(path)
-        elif arguments[2] & os.O_APPEND and not arguments[2] & os.O_RDWR:
-            self._logs.add(path)
-        elif not arguments[2] & os.O_WRONLY:
-            with self.watching(False), suppress(OSError, ValueError):
-                self._note_file(Path(source_from_cache(path) if path.endswith(".pyc") else path))
-
-    def _note_file(self, file: Path) -> None:
-        self._note(str(file))
+    def note_file(self, file: Path) -> None:
+        self.note(str(file))
         if file.suffix == ".py":
             self.note_source(file.read_bytes(), file.parent)
         if file.name == "config.json":  # A model's weights beside it are read by compiled code.
             for weights in file.parent.glob("*.safetensors"):
-                self._note(str(weights))
+                self.note(str(weights))
 
-    def _note(self, name: str) -> None:
-        if name not in self.digests:
-            with self.watching(False):
-                self.digests[name] = digest_of(name)
+    def note_source(self, code: bytes, folder: Path) -> None:
+        """Note the modules and the variables that some code names, even those that are missing."""
+        self.note(sysconfig.get_path("purelib"))  # Its list changes with any library's version.
+        reads_variables = b"environ" in code or b"getenv" in code
+        with suppress(SyntaxError, ValueError):
+            for node in ast.walk(ast.parse(code)):
+                match node:
+                    case ast.Import(names):
+                        self.imported |= {each.name.partition(".")[0] for each in names}
+                    case ast.ImportFrom(module=str(module), level=0):
+                        self.imported.add(module.partition(".")[0])
+                    case ast.Attribute(attr=name) | ast.alias(name=name):
+                        self.is_unseen |= name in _UNSEEN_CALLS or ast.unparse(node) == "os.system"
+                    case ast.Constant(str(text)) if reads_variables and text.isidentifier():
+                        self.note(f"${text}")
+        for name in self.imported - _OPEN_LIBRARIES:
+            self.note(str(folder / f"{name}.py"))
+
+    def modules(self) -> set[str]:
+        """Return the files of the modules that it has imported, apart from the open libraries'."""
+        tops = self.imported - _OPEN_LIBRARIES
+        loaded = [*sys.modules.items()] if tops else []
+        modules = [module for name, module in loaded if name.partition(".")[0] in tops]
+        return {getattr(x, "__file__", None) or "" for x in modules if not _is_folder(x)}
+
+
+def _is_folder(module: Any) -> bool:
+    return hasattr(module, "__path__") and not getattr(module, "__file__", None)
+
+
+class _Watcher:
+    """Notices what each agent reads, through Python's audit hook.
+
+    Attributes:
+        current: The reads of the agent whose code is running, if any.
+    """
+
+    def __init__(self) -> None:
+        self.by_agent: dict[str, _Reads] = {}
+        self.current: _Reads | None = None
+        self._is_hooked = False
+
+    @contextmanager
+    def watching(self, agent: str | None) -> Iterator[None]:
+        """Notice what is read within the block, unless ``agent`` is ``None``."""
+        if agent is not None and not self._is_hooked:
+            self._is_hooked = True
+            sys.addaudithook(self._notice)
+        before = self.current, sys.dont_write_bytecode
+        self.current = None if agent is None else self.by_agent.setdefault(agent, _Reads())
+        # Python would run stale bytecode after a quick edit that keeps a file's size.
+        sys.dont_write_bytecode |= agent is not None
+        try:
+            yield
+        finally:
+            self.current, sys.dont_write_bytecode = before
+
+    def note_source(self, code: bytes, folder: Path) -> None:
+        if (reads := self.current) is not None:
+            with self.watching(None):
+                reads.note_source(code, folder)
+
+    def so_far(self, agent: str) -> dict[str, str] | None:
+        """Return an agent's digests, or ``None`` if it may have read something out of our sight."""
+        own = self.by_agent.setdefault(agent, _Reads())
+        modules = own.modules()
+        # A module is read only once, perhaps for another agent.
+        reads = [own, *(x for x in self.by_agent.values() if modules & x.digests.keys())]
+        digests = {k: x for each in reads for k, x in each.digests.items() if k not in each.logs}
+        return None if any(x.is_unseen or x.modules() - digests.keys() for x in reads) else digests
+
+    def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if (reads := self.current) is None or event not in ("open", "os.listdir", "os.scandir"):
+            return
+        if not isinstance(arguments[0], str | bytes | os.PathLike | None):
+            return
+        path = os.path.abspath(os.fsdecode(arguments[0] or os.curdir))  # noqa: PTH100
+        reader = sys._getframe(1).f_globals.get("__name__", "")  # noqa: SLF001
+        is_for_traceback = reader == "tokenize" and path.endswith(".py")
+        if (
+            is_for_traceback
+            or is_library_file(path)
+            or path.startswith(("/proc/", "/sys/", "/dev/"))
+        ):
+            return
+        with self.watching(None), suppress(OSError, ValueError):
+            if event != "open":
+                if "importlib" not in reader:
+                    reads.note(path)
+            elif arguments[2] & os.O_APPEND and not arguments[2] & os.O_RDWR:
+                reads.logs.add(path)
+            elif not arguments[2] & os.O_WRONLY:
+                reads.note_file(Path(source_from_cache(path) if path.endswith(".pyc") else path))
 
 
 def digest_of(name: str) -> str:
@@ -247,8 +283,8 @@ def digest_of(name: str) -> str:
 def start_afresh() -> None:
     """Forget the scripts of an earlier evaluation, since their files may have changed."""
     _NEIGHBOURS.forget()
-    READS.digests, READS.imported = {}, set()
+    READS.by_agent = {}
 
 
 _NEIGHBOURS = _Neighbours()
-READS = _Reads()
+READS = _Watcher()

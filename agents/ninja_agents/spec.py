@@ -38,7 +38,7 @@ class AgentSpec:
         name: What the results call it.
         factory: Builds it for a single env or a vector env, once the spec is `opened`.
         opener: Given the id, returns the factory and the other fields that only loading reveals.
-        runs_code: Whether opening or playing it runs code that is not ours.
+        code: If opening or playing it runs code that is not ours, the name of that code.
         record: How it was trained, if `train` wrote it.
         fingerprint: A hash of its own file, by which a resumed evaluation notices a change.
         reads: What else its code read while it loaded, or ``None`` if we cannot tell.
@@ -55,7 +55,7 @@ class AgentSpec:
     name: str
     factory: Callable[[Any], Agent] | None = field(default=None, repr=False)
     opener: Callable[[str], dict[str, Any]] | None = field(default=None, repr=False)
-    runs_code: bool = False
+    code: str | None = None
     record: RunRecord | None = field(default=None, repr=False)
     fingerprint: str = ""
     reads: Mapping[str, str] | None = field(default_factory=dict, repr=False)
@@ -71,25 +71,24 @@ class AgentSpec:
     @classmethod
     def of_object(cls, target: Any) -> AgentSpec:
         """Describe a function, a class or an object. It may hold anything, so nothing is known."""
-        opener = partial(_open_code, partial(_same, target))
-        return cls(name=name_of(target), opener=opener, runs_code=True, reads=None)
+        return cls(name=name_of(target), code="", reads=None, **_fields_of(target))
 
     def opened(self, env_id: str) -> AgentSpec:
         """Return the spec with all its fields. This may run its code."""
         if self.opener is None:
             return self
-        with working_folder_kept(), READS.watching(self.runs_code):
+        with working_folder_kept(), READS.watching(self.code):
             spec = replace(self, opener=None, **self.opener(env_id))
         return replace(spec, reads=spec.reads_so_far())
 
     def build(self, env: Any) -> Agent:
         assert self.factory is not None
-        with READS.watching(self.runs_code):
+        with READS.watching(self.code):
             return self.factory(env)
 
     def reads_so_far(self) -> Mapping[str, str] | None:
         """Return `reads`, with what its code has read in this process since."""
-        now = READS.so_far() if self.runs_code else {}
+        now = {} if self.code is None or self.reads is None else READS.so_far(self.code)
         return None if self.reads is None or now is None else {**now, **self.reads}
 
 
@@ -139,13 +138,13 @@ def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = Fa
     file, part = split_file(spelling)
     if os.path.isfile(file) and Path(file).suffix.lower() == ".py":  # noqa: PTH113
         code = read_limited(file, _MAX_SCRIPT_BYTES, "a Python file with an agent")
-        opener = partial(_open_script, Script(Path(file).absolute(), code, part))
-        return spec(opener=opener, runs_code=True, fingerprint=fingerprint_of(code))
+        opener = partial(_open_script, Script(path := Path(file).absolute(), code, part))
+        return spec(opener=opener, code=str(path), fingerprint=fingerprint_of(code))
     if os.path.exists(file):  # noqa: PTH110 (Path.exists raises for a very long text)
         return spec(**_trained(Path(file), part, trust))
     if _CALLABLE_NAME.fullmatch(spelling) and Path(file).suffix != ".py":
-        opener = partial(_open_code, partial(_imported, spelling))
-        return spec(opener=opener, runs_code=True, fingerprint=fingerprint_of(spelling.encode()))
+        opener = partial(_open_module, spelling)
+        return spec(opener=opener, code=spelling, fingerprint=fingerprint_of(spelling.encode()))
     raise SettingError(
         f"{preset.id} has no agent {brief(name)}, and there is no such file. Use one of "
         f"{', '.join(agent_words(env_id))}, a run folder, a .safetensors, SB3 .zip or .py file, "
@@ -232,7 +231,7 @@ def _trained(path: Path, statistics: str | None, trust: bool) -> dict[str, Any]:
     is_of_run = model.trust.file in (folder.last_weights, folder.best_weights, folder.model)
     return {
         "opener": partial(_open_trained, model),
-        "runs_code": model.runs_code,
+        "code": str(path) if model.runs_code else None,
         "record": model.record,
         "fingerprint": model.fingerprint,
         "curve": folder.read_curve() if is_of_run and model.record else (),
@@ -241,7 +240,8 @@ def _trained(path: Path, statistics: str | None, trust: bool) -> dict[str, Any]:
 
 def _open_trained(model: Any, env_id: str) -> dict[str, Any]:
     fields: dict[str, Any] = model.opened(env_id)
-    READS.imported |= model.modules
+    if READS.current is not None:
+        READS.current.imported |= model.modules
     return fields
 
 
@@ -254,14 +254,10 @@ def _build_script(script: Script, env: Any) -> Agent:
     return CustomAgent(env, script.target())
 
 
-def _open_code(find: Callable[[], Any], env_id: str) -> dict[str, Any]:
-    return {**traits_of(target := find()), "factory": partial(CustomAgent, target=target)}
+def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
+    READS.note_source(f"import {spelling.partition(':')[0]}".encode(), Path.cwd())
+    return _fields_of(import_callable(spelling))
 
 
-def _imported(spelling: str) -> Any:
-    READS.imported.add(re.split("[.:]", spelling)[0])
-    return import_callable(spelling)
-
-
-def _same(target: Any) -> Any:
-    return target
+def _fields_of(target: Any) -> dict[str, Any]:
+    return {**traits_of(target), "factory": partial(CustomAgent, target=target)}

@@ -30,7 +30,9 @@ from ninja_env.importing import import_users_module, search_working_folder
 
 _OUR_PACKAGES = ("ninja_env", "ninja_agents")
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
-_MAIN_GUARD = re.compile(rb"^if __name__ == .__main__.:", re.MULTILINE)
+_MAIN_GUARD = re.compile(
+    rb"^if\b.*(__name__\s*==\s*.__main__|__main__.\s*==\s*__name__)", re.MULTILINE
+)
 # Making an object of any class in these modules only fills in its fields.
 _DATA_MODULES = re.compile(
     r"gymnasium\.(spaces\.\w+|wrappers\.utils)|numpy\.random\.\w+|torch\.(nn\.modules|optim)\.\w+"
@@ -46,6 +48,7 @@ _DATA_NAMES = re.compile(
     r"|numpy\.random\.(_pickle:__\w+_ctor|bit_generator:__pyx_unpickle_SeedSequence)"
     r"|ninja_env\.engine\.runtime\.copying:_unpack_\w+"
     r"|ninja_agents\.trained\.policies:_default_extractor"
+    r"|torch:Size|torch\._utils:_rebuild_(parameter|tensor_v2)"
 )
 
 
@@ -69,7 +72,7 @@ class Trust:
     def import_id(self, env_id: str) -> None:
         """Make sure that an id such as ``module:Id`` is registered."""
         module, _, name = env_id.rpartition(":")
-        if module and name not in PRESETS and name not in gym.registry:
+        if module and name not in PRESETS and module not in sys.modules:
             self._imported(module, env_id)
 
     def find(self, name: str) -> Any:
@@ -77,7 +80,8 @@ class Trust:
         where, _, path = name.partition(":")
         if is_gymnasiums(name):
             return getattr(gym.wrappers, path, gym.Wrapper)
-        module = self._imported(where, name)
+        is_data = _DATA_MODULES.fullmatch(where) and path[:1].isupper()  # such as torch's ReLU
+        module = importlib.import_module(where) if is_data else self._imported(where, name)
         try:
             found = attrgetter(path)(module)
         except AttributeError:
@@ -95,6 +99,8 @@ class Trust:
             def find_class(self, module: str, name: str) -> Any:
                 if trust.granted or _DATA_NAMES.fullmatch(f"{module}:{name}"):
                     return super().find_class(module, name)
+                if (module, name) == ("torch.storage", "_load_from_bytes"):
+                    return load_tensors_only  # Torch's own would open any pickle.
                 is_own = module == "__main__" or trust.is_own(module)
                 if is_own or module in sys.modules or _DATA_MODULES.fullmatch(module):
                     found = super().find_class(module, name)
@@ -115,7 +121,7 @@ class Trust:
             return False
         places = [] if spec is None else spec.submodule_search_locations or [spec.origin or ""]
         return bool(places) and all(
-            place.parent == Path.cwd() and not self.file.absolute().is_relative_to(place)
+            place.parent == Path.cwd() and not self.file.resolve().is_relative_to(place.resolve())
             for place in map(Path, places)
         )
 
@@ -138,6 +144,11 @@ class Trust:
                 'Keep it in the working folder, with its work under `if __name__ == "__main__":`.'
             )
         return import_users_module(module, f"{self.file} needs the module")
+
+
+def load_tensors_only(raw: bytes) -> Any:
+    """Read what ``torch.save`` wrote, without running any code."""
+    return importlib.import_module("torch").load(io.BytesIO(raw), "cpu", weights_only=True)
 
 
 def code_name(code: Any) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import gymnasium as gym
@@ -16,11 +17,12 @@ from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnvStepReturn,
 )
 
-from ninja_env.engine import Batch, copy_into
+from ninja_env.engine import MAX_SEED, Batch, copy_into
 from ninja_env.envs import NinjaEnv, copy_of, make_batch, refuse_options
 
 TIMEOUT = "TimeLimit.truncated"
 _MONITOR_DIGITS = 6
+_STREAMS_PER_SEED = 2**20  # more than a vector env can have envs
 
 
 class NinjaVecEnv(VecEnv):
@@ -28,9 +30,11 @@ class NinjaVecEnv(VecEnv):
 
     Attributes:
         only_last_infos: Whether an ``info`` is empty until its episode ends, which saves time.
+        own_seed: The one that it was made with. ``PPO(seed=...)`` gives it again.
     """
 
     only_last_infos = False
+    own_seed: int | None = None
 
     def __init__(
         self, num_envs: int, max_episode_steps: int | None, /, *, workers: int = 1, **settings: Any
@@ -48,6 +52,8 @@ class NinjaVecEnv(VecEnv):
         return self.env_batch.envs
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        if isinstance(seed, Integral) and seed == self.own_seed:
+            seed = int(seed) * _STREAMS_PER_SEED % (MAX_SEED + 1)
         # A bad seed or option that was kept would make every later reset fail.
         return super().seed(self.env_batch.seeds_from(seed)[0])
 

@@ -109,7 +109,7 @@ def command(
         for name, value in flags.items()
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT
     }
-    values = _merged(training.read_toml(config_file) if config_file else {}, given)
+    values = _merged(training.read_toml(config_file, trust) if config_file else {}, given)
     if resume and (out is None or overwrite):
         raise SettingError("--resume needs the run's folder as --out, and no --overwrite.")
     if seeds is None and (workers is not None or ray_address is not None):
@@ -124,7 +124,7 @@ def command(
         shortest = min((folder.read_config(trust) for folder in begun), key=lambda run: run.steps)
         config = shortest.resumed_with(values)
     else:
-        config = TrainConfig.from_mapping(values)
+        config = TrainConfig.from_mapping(values, trust)
     out = out or RunFolder.next_unused(config).path
     again = ["ninja-env", "train", "--resume", "--out", str(out), *["--trust"] * trust]
     try:

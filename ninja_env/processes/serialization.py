@@ -49,7 +49,7 @@ def reply_to(function: Callable[..., Any], *arguments: Any) -> bytes:
         with suppress(Exception):
             packed = dumps_by_name(error)
         # Pickling drops the traceback, and not every error survives it, so text goes along.
-        summary = f"{type(error).__name__}: {error}"
+        summary = traceback.format_exception_only(error)[0].strip()
         return pickle.dumps((None, (packed, summary, traceback.format_exc().rstrip())))
 
 

@@ -14,6 +14,7 @@ import time
 import weakref
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import IO, Any
 
 from ninja_env.engine import SettingError
@@ -204,7 +205,9 @@ def serve(parent: int, output: int) -> None:
     """The worker's end: answer requests until the parent is gone."""
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A user's print() or input() must not touch the pipes.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(nothing := os.open(os.devnull, os.O_RDWR), 0)
+    if sys.platform != "win32":  # A fork that held the pipe open would hide this process's death.
+        os.register_at_fork(after_in_child=partial(os.dup2, nothing, writer.fileno()))
     os.dup2(output, 1)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()

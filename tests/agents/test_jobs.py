@@ -14,8 +14,9 @@ import pytest
 
 from failing_jobs import check_a_failure_keeps_finished_jobs_and_stops_the_rest, results
 from ninja_agents import extras
+from ninja_agents.evaluation import evaluate
 from ninja_agents.jobs import run_jobs
-from ninja_agents.jobs.cluster import _own_code_by_value
+from ninja_agents.jobs.cluster import own_code_by_value
 from ninja_agents.training import train_seeds
 from ninja_env import SettingError
 from ninja_env.processes import WorkerError, dumps
@@ -57,6 +58,25 @@ def test_a_failure_keeps_finished_jobs_and_stops_the_rest(tmp_path, workers):
 def test_a_dead_local_worker_is_explained():
     with pytest.raises(WorkerError, match="worker process died"):
         results(os._exit, [1, 1], workers=2)
+
+
+@pytest.mark.posix
+def test_a_workers_death_is_noticed_though_its_fork_lives_on():
+    def job(_):
+        if os.fork():
+            os._exit(1)
+        signal.pause()
+
+    with pytest.raises(WorkerError, match="worker process died"):
+        results(job, [1, 1], workers=2)
+
+
+def test_an_evaluations_workers_get_a_module_as_the_script_has_set_it(tmp_path, monkeypatch):
+    (tmp_path / "far_set.py").write_text("MOVE = 0\ndef act(obs):\n    return MOVE")
+    monkeypatch.syspath_prepend(tmp_path)
+    (module := __import__("far_set")).MOVE = 3
+    rows = evaluate(module.act, seeds=range(20), settings={"max_episode_steps": 1}, workers=2).rows
+    assert {row.actions[0] for row in rows} == {3}
 
 
 ENDLESS_JOBS = """
@@ -140,7 +160,7 @@ def test_only_the_users_own_modules_are_sent_by_value(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "modules" / "site-packages")
     for name in ("far_own", "far_target", "far_library"):
         __import__(name)
-    with _own_code_by_value():
+    with own_code_by_value():
         by_value = cloudpickle.list_registry_pickle_by_value()
     assert by_value & {"far_own", "far_target", "far_library", "json", "numpy"} == {"far_own"}
 

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
@@ -84,9 +85,12 @@ def test_an_episode_has_the_seconds_since_the_env_was_made(monkeypatch):
         assert env.step([0] * COUNT)[3][0]["episode"]["t"] == 2.5
 
 
-def test_neighbouring_seeds_share_no_levels():
+@pytest.mark.parametrize("is_given_to_ppo", [False, True])
+def test_neighbouring_seeds_share_no_levels(is_given_to_ppo):
     def played(seed):
         env = make_vec_env(DEFAULT_ID, 64, seed, max_episode_steps=1)
+        if is_given_to_ppo:
+            PPO("MultiInputPolicy", env, n_steps=1, seed=seed)
         env.reset()
         return {info["seed"] for _ in range(5) for info in env.step(np.zeros(64, int))[3]}
 

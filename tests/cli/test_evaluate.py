@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -138,3 +139,14 @@ def test_the_results_are_saved_before_they_are_shown(monkeypatch):
     with suppress(BrokenPipeError, SystemExit):
         main(["evaluate", "random", "--seeds", "0", "--set", "max_episode_steps=1", "--out", "d"])
     assert Path("d/episodes.csv").read_text().count("\n") == 2
+
+
+@pytest.mark.posix
+def test_an_agent_that_prints_is_not_blamed_for_a_closed_pipe():
+    Path("a.py").write_text("def act(obs):\n    print('up', flush=True)\n    return 0\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = "evaluate a.py --seeds 0 --set max_episode_steps=1 --out d"
+    subprocess.run([sys.executable, "-m", "ninja_env", *words.split()], stdout=writer, check=False)
+    os.close(writer)
+    assert "a.py,0,timeout" in Path("d/episodes.csv").read_text()

@@ -21,6 +21,7 @@ from ninja_agents.environments import portable_settings
 from ninja_agents.measure import Measure
 from ninja_agents.scripts import digest_of
 from ninja_agents.spec import AgentSpec
+from ninja_agents.trust import users_modules
 from ninja_env.engine import SettingError, brief, real_number, whole_number
 from ninja_env.envs import (
     PRESETS,
@@ -38,6 +39,7 @@ from ninja_env.games import skills
 Sweep: TypeAlias = Mapping[str, Iterable[Any]]
 Suite: TypeAlias = str | Iterable[str]
 
+OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide")
 ALL, _SKILLS = "all", "skills"
 _MOST_VALUES = 100
 _MOST_STEPS = 10**9
@@ -104,6 +106,7 @@ class Conditions:
         greedy: Whether agents take their likeliest action rather than sampling one.
         regret: Whether each level is solved, so that moves can be compared with the optimum.
         limits: Those of each agent's process, or ``None`` if the agents are not isolated.
+        inherited: The names of the settings that the runs bring.
         level_names: The file name of each level, if the settings give a ``level_set``.
     """
 
@@ -114,6 +117,7 @@ class Conditions:
     greedy: bool
     regret: bool = False
     limits: Limits | None = None
+    inherited: Sequence[str] = ()
     level_names: Sequence[str] = field(init=False, repr=False, compare=False)
     _portable: Mapping[str, Any] = field(init=False, repr=False, compare=False)
 
@@ -165,10 +169,16 @@ class Conditions:
         if self.limits is not None:
             values["--move-seconds"] = float(self.limits.move_seconds)
             values["--memory-mb"] = int(self.limits.memory_mb)
-        if self.preset.module not in ("", "__main__"):
-            module = sys.modules[self.preset.game.__module__]
-            values["version of the game"] = digest_of(getattr(module, "__file__", None) or "")
         return {k: fingerprint_of(json.dumps(x, default=repr).encode()) for k, x in values.items()}
+
+    @cached_property
+    def game_reads(self) -> dict[str, str] | None:
+        """As an agent's `reads`, for a user's game. Any module of theirs could be part of it."""
+        module = self.preset.game.__module__
+        if module.startswith("ninja_env."):
+            return {}
+        files = [getattr(x, "__file__", "") for x in (sys.modules.get(module), *users_modules())]
+        return {file: digest_of(file) for file in files} if all(files) else None
 
 
 def tasks_for(

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import astuple, fields
 from functools import cache
@@ -35,9 +35,10 @@ from ninja_env.files import (
 Reads: TypeAlias = Mapping[str, str] | None
 
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
-TABLES, PLOTS = "tables", "plots"
+TABLES, PLOTS, MARKS = "tables", "plots", "marks.csv"
 _MANIFEST, _MANIFEST_VERSION = ".written.json", 2
 _LOG_VERSION = 2
+_SAVING_SECONDS = 2  # A file that is newer than its manifest by more has been edited.
 _LOCK = ".evaluating.lock"
 _DRAFT_PREFIX = ".saving-"
 _FIELDS = [each.name for each in fields(Episode) if each.name != "task"]
@@ -51,7 +52,7 @@ class ResultsFolder:
 
     def require_writable(
         self,
-        files: Iterable[str] = (EPISODES, SUMMARY, REPORT),
+        files: Collection[str] = (EPISODES, SUMMARY, REPORT),
         folders: Iterable[str] = (REPLAYS, TABLES, PLOTS),
     ) -> None:
         """Check that some files and folders can be written, so that nothing is played in vain."""
@@ -60,7 +61,7 @@ class ResultsFolder:
                 raise SettingError(f"{path} is a folder, where a file must go: move it away.")
         for name in self._in_the_way(files):
             raise SettingError(
-                f"{self.path / name} is not as ninja-env wrote it, and would be replaced: move it "
+                f"{self.path / name} is not as this command wrote it, and would be lost: move it "
                 "away, or choose another --out."
             )
         for folder in (self.path / name for name in ("", *folders)):
@@ -131,9 +132,13 @@ class ResultsFolder:
             with suppress(OSError):  # It goes only if it is empty.
                 (self.path / folder).rmdir()
 
-    def _in_the_way(self, names: Iterable[str]) -> list[str]:
-        there = [name for name in names if os.path.lexists(self.path / name)]
-        return sorted({*there}.difference(self._earlier_files())) if there else []
+    def _in_the_way(self, names: Collection[str]) -> list[str]:
+        """Return the files that are not ours, or else the main one that another command wrote."""
+        earlier = self._earlier_files()
+        there = {name for name in names if os.path.lexists(self.path / name)}
+        return sorted(
+            there.difference(earlier) or {SUMMARY, MARKS}.intersection(earlier) - {*names}
+        )
 
     def _earlier_files(self) -> list[str]:
         """Return the files that are still as an evaluation wrote them. Version 1 has only names."""
@@ -146,12 +151,14 @@ class ResultsFolder:
                 for x in digests
                 if (self.path / x).resolve().is_relative_to(self.path.resolve())
             }
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             return []
+        latest = (self.path / _MANIFEST).stat().st_mtime + _SAVING_SECONDS
         return [
             name
             for name, path in inside.items()
             if path.is_file() and digests[name] in (None, fingerprint_of(path.read_bytes()))
+            if digests[name] or path.stat().st_mtime <= latest
         ]
 
 
@@ -172,17 +179,19 @@ class EpisodeLog:
         self, out: Path, tasks: Sequence[Conditions], resume: bool, overwrite: bool
     ) -> None:
         self._out = out
-        self._folder = folder = out / ".resume"
+        self._folder = folder = out.absolute() / ".resume"  # An agent may change the folder.
         self._lines: dict[str, list[dict[str, Any]]] = {}
         self._lists: dict[tuple[str, int], str | None] = {}
         self._is_unchanged = cache(self._is_unchanged)  # type: ignore[method-assign]
+        self._stems: tuple[str, ...] = ()
+        self._was_cut = (folder / "unfinished").exists()
         header, conditions = folder / "conditions.json", [each.identity for each in tasks]
         if resume and header.exists():
             self._require_same(header, conditions)
             self._read_lines()
         elif header.exists():
-            is_cut = (folder / "unfinished").exists() or not (out / _MANIFEST).exists()
-            if is_cut and any(folder.glob("*.jsonl")) and not overwrite:
+            is_unsaved = b'"version": 1' in header.read_bytes() and not (out / _MANIFEST).exists()
+            if (self._was_cut or is_unsaved) and any(folder.glob("*.jsonl")) and not overwrite:
                 raise SettingError(
                     f"{out} holds the episodes of an evaluation that did not finish. Add --resume "
                     "to go on with it, or --overwrite to start anew."
@@ -196,8 +205,9 @@ class EpisodeLog:
         (folder / "unfinished").touch()
 
     def finish(self) -> None:
-        """Note that the results have been saved."""
-        (self._folder / "unfinished").unlink()
+        """Note that the results are saved, unless they lack an agent that has episodes here."""
+        if not self._was_cut or all(key.startswith(self._stems) for key in self._lines):
+            (self._folder / "unfinished").unlink()
 
     def add(self, conditions: Conditions, spec: AgentSpec, row: Episode, reads: Reads) -> None:
         # A fault in loading may be mended by next time, and a language model's service may be up.
@@ -208,7 +218,9 @@ class EpisodeLog:
         values["costliest"] = row.costliest and astuple(row.costliest)
         key = _stem(conditions, spec) + spec.fingerprint
         if (key, row.seed) not in self._lists:  # An episode comes again when it has its regret.
-            text = json.dumps({"version": __version__, "digests": reads})
+            game = conditions.game_reads
+            digests = None if reads is None or game is None else {**game, **reads}
+            text = json.dumps({"version": __version__, "digests": digests})
             self._lists[key, row.seed] = name = f"reads-{fingerprint_of(text.encode())}.json"
             if not (self._folder / name).exists():
                 write_text(self._folder / name, text)
@@ -220,9 +232,10 @@ class EpisodeLog:
     def kept(self, conditions: Conditions, spec: AgentSpec) -> dict[int, Episode]:
         """Return the episodes that the agent, as it is now, has played already."""
         rows: dict[int, Episode] = {}
-        stem = _stem(conditions, spec)
+        self._stems += (stem := _stem(conditions, spec),)
         # Version 1 has no lists, and played a run without its wrappers.
-        needs_list = spec.reads != {} or bool(spec.record and spec.record.needed_wrappers)
+        is_ours = spec.reads == conditions.game_reads == {}
+        needs_list = not is_ours or bool(spec.record and spec.record.needed_wrappers)
         for values in (
             self._lines.get(stem + spec.fingerprint, ()) if spec.reads is not None else ()
         ):
@@ -233,12 +246,9 @@ class EpisodeLog:
                         rows[row.seed] = row
                         self._lists[stem + spec.fingerprint, row.seed] = values.get("reads")
         if not (rows or spec.failure) and any(key.startswith(stem) for key in self._lines):
-            why = (
-                "has changed"
-                if spec.reads is not None
-                else "may have changed in a way that we cannot see"
-            )
-            print(f"{spec.name} {why}, so it plays every seed anew.", file=sys.stderr)
+            is_seen = None not in (spec.reads, conditions.game_reads)
+            why = "has changed" if is_seen else "may have changed in a way that we cannot see"
+            print(f"{spec.name} or its game {why}, so it plays every seed anew.", file=sys.stderr)
         return rows
 
     def _is_unchanged(self, name: str) -> bool:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ninja_agents.environments import make_known
 from ninja_agents.evaluation.conditions import Limits, Task
 from ninja_agents.evaluation.episode import ERROR, Episode, episode_table
-from ninja_agents.evaluation.folder import EPISODES, ResultsFolder
+from ninja_agents.evaluation.folder import EPISODES, MARKS, ResultsFolder
 from ninja_agents.evaluation.planning import EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.running import playing
@@ -26,7 +26,7 @@ from ninja_env.files import printable, write_csv, write_text
 if TYPE_CHECKING:
     from ninja_agents.evaluation.summary import AgentSummary
 
-_MARKS, _RECORD, _FEEDBACK = "marks.csv", "grading.json", "feedback"
+_RECORD, _FEEDBACK = "grading.json", "feedback"
 _VERSION = 1
 _SUFFIXES = (".py", ".safetensors", ".zip")
 _CONDITIONS = (
@@ -54,7 +54,7 @@ def grade(
 ) -> Marks:
     """Evaluate each submission in isolation, and save the marks. The planner gets ``options``."""
     submissions, others = _find_submissions(folder)
-    ResultsFolder(out).require_writable((_MARKS, _RECORD, EPISODES), (_FEEDBACK,))
+    ResultsFolder(out).require_writable((MARKS, _RECORD, EPISODES), (_FEEDBACK,))
     workers = checked_workers(workers)
     planner = EvaluationPlanner(
         seeds=checked_seeds(seeds),
@@ -124,7 +124,7 @@ class Marks:
         ]
         summary = asdict(self._summary)
         record = {"version": _VERSION, **{name: summary[name] for name in _CONDITIONS}}
-        write_csv(draft / _MARKS, [list(marks[0]), *(list(mark.values()) for mark in marks)])
+        write_csv(draft / MARKS, [list(marks[0]), *(list(mark.values()) for mark in marks)])
         write_csv(draft / EPISODES, episode_table(self._rows))
         record["submissions"] = summary["agents"]
         write_text(draft / _RECORD, json.dumps(record, indent=2) + "\n")

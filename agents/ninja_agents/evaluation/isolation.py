@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Prediction, limited_threads
 from ninja_agents.environments import make_known
-from ninja_agents.evaluation.conditions import Limits
+from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Limits
 from ninja_agents.evaluation.episode import AgentError, checked_action
 from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec
@@ -50,10 +50,10 @@ def isolated(spec: AgentSpec, preset: Preset, limits: Limits, folder: str | None
         spec,
         factory=partial(IsolatedAgent, inner, limits, folder),
         opener=None,
-        runs_code=False,
+        code=None,
         reads=reads,
         spelling=None,  # `watch` would give it another seed.
-        observation={k: x for k, x in observation.items() if k in ("obs_mode", "view", "hide")},
+        observation={k: x for k, x in observation.items() if k in OBSERVATION_KEYWORDS},
         privileged=False,
         warning=str(warning),
     )
@@ -213,7 +213,7 @@ class _Host:
         self._unpack = _unpacker(self._env.observation_space)
         self._agent = self._spec.build(self._env)
         self._lasting.enter_context(limited_threads())
-        self._lasting.enter_context(READS.watching())
+        self._lasting.enter_context(READS.watching(self._spec.code))
         return bool(self._agent.reads_masks)
 
     def seed(self, seed: int) -> None:

@@ -21,7 +21,7 @@ from ninja_agents.evaluation.conditions import ALL, Conditions, LeftOut, Limits,
 from ninja_agents.evaluation.episode import AGENT_FAILURES, AgentError, checked_action
 from ninja_agents.evaluation.isolation import isolated
 from ninja_agents.evaluation.results import Evaluation
-from ninja_agents.scripts import start_afresh, working_folder_kept
+from ninja_agents.scripts import READS, start_afresh, working_folder_kept
 from ninja_agents.spec import AgentSpec, locate_agent, own_conditions, split_file
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import DEFAULT_ID, find_preset
@@ -105,13 +105,16 @@ class EvaluationPlanner:
         env_id, settings = task.env_id, dict(task.settings)
         split = str(settings.pop("split")) if "split" in task.values else self.split
         entries = _list_entries(agents, env_id or DEFAULT_ID, settings)
+        stated = {*settings}
         if env_id is None:
             listed = [entry.agent for entry in entries]
             env_id, settings = own_conditions(listed, settings, split, self.trust)
         preset = find_preset(env_id)
         task, regret = task._replace(name=task.name or preset.id), preset.game.measures_regret
         options = bool(self.greedy), bool(self.regret) and regret, self.limits
-        conditions = Conditions(task, preset, split, settings, *options)
+        conditions = Conditions(
+            task, preset, split, settings, *options, [x for x in settings if x not in stated]
+        )
         conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
         specs = tuple(self._open(entry, conditions, keep_going) for entry in entries)
         return Evaluation(conditions, specs, self.seeds, ())
@@ -119,7 +122,7 @@ class EvaluationPlanner:
     def _open(self, entry: _Entry, conditions: Conditions, keep_going: bool) -> AgentSpec:
         try:
             spec = _located(entry.agent, conditions.env_id, self.trust)
-            if self.limits is not None and spec.runs_code:
+            if self.limits is not None and spec.code is not None:
                 spec = isolated(spec, conditions.preset, self.limits, self.working_folder)
             spec = spec.opened(conditions.env_id)
         except AGENT_FAILURES as error:
@@ -142,6 +145,7 @@ def _misfit(plan: Evaluation, spec: AgentSpec, with_a_move: bool) -> str:
             working_folder_kept(),
             plan.conditions.make_env(spec) as env,
             closing(spec.build(env)) as agent,
+            READS.watching(spec.code),
         ):
             if with_a_move:
                 obs, _ = env.reset(seed=plan.seeds[0])

@@ -6,9 +6,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ninja_agents.evaluation.conditions import as_argument
+from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, as_argument
 from ninja_agents.evaluation.episode import Episode
-from ninja_agents.evaluation.summary import OBSERVATION_KEYWORDS
 from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup
 from ninja_env.shell import shell_command

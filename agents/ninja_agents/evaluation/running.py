@@ -6,13 +6,13 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
 import time
 from array import array
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
@@ -85,7 +85,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
     move_seconds: float | None = None,
     memory_mb: int | None = None,
     progress: bool = False,
-    out: str | PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     sweep: Sweep | None = None,
     suite: Suite | None = None,
@@ -162,7 +162,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
 @contextmanager
 def playing(
     plans: Sequence[Evaluation],
-    out: str | PathLike[str] | None,
+    out: str | os.PathLike[str] | None,
     resume: bool,
     overwrite: bool,
     keep_going: bool,
@@ -193,7 +193,11 @@ def playing(
         count = _JOBS_ON_CLUSTER if ray_address else _JOBS_PER_WORKER * workers * (workers > 1)
         jobs = [job for task, plan in enumerate(plans) for job in _jobs(task, plan, played, count)]
         finished = run_jobs(
-            _Referee(plans, keep_going), jobs, workers=workers, ray_address=ray_address
+            _Referee(plans, keep_going),
+            jobs,
+            workers=workers,
+            ray_address=ray_address,
+            by_value=True,
         )
         total, drawn = sum(len(plan.sources) * len(plan.seeds) for plan in plans), 0.0
         with closing(finished):
@@ -320,7 +324,7 @@ class _Referee:
             clean = stack.enter_context(conditions.make_env()) if agent.holds_env else None
             stack.enter_context(limited_threads())
             for seed in seeds:
-                with READS.watching(spec.runs_code):
+                with READS.watching(spec.code):
                     row = play_episode(
                         spec.name, agent, env, seed, conditions.greedy, self.keep_going
                     )
@@ -369,6 +373,8 @@ def play_episode(
                 visited.add(level.player.cell)
                 last_discovery = len(actions)
     except AGENT_FAILURES as error:
+        if isinstance(error, BrokenPipeError) and _mute_closed_output():
+            return play_episode(name, agent, env, seed, greedy, keep_going)
         if not keep_going:
             where = f"Agent {name!r}, seed {seed}, step {len(actions) + 1}"
             if isinstance(error, SettingError):
@@ -395,6 +401,16 @@ def play_episode(
         error="" if failure is None else sys.intern(failure.text),
         transcript=agent.transcript(),
     )
+
+
+def _mute_closed_output() -> bool:
+    """An agent that prints is not to blame if our reader has left, as ``head`` does."""
+    try:
+        print(flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return True
+    return False
 
 
 def _cause_of_death(game: Game) -> str:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ninja_agents.environments import impossible_seeds
 from ninja_agents.evaluation import statistics
-from ninja_agents.evaluation.conditions import Conditions, LeftOut, Limits
+from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions, LeftOut, Limits
 from ninja_agents.evaluation.episode import ERROR, OUTCOMES, Episode
 from ninja_agents.evaluation.methods import (
     Estimate,
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 """The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
-OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide")
 _MOST_ERRORS = 5
 
 
@@ -144,6 +143,7 @@ class Summary:
     isolation: Limits | None
     max_episode_steps: int
     settings: dict[str, Any]
+    inherited: list[str]
     confidence: float
     measure: Measure
     optimum: float | None
@@ -297,6 +297,7 @@ def summarise(episodes: Evaluation) -> Summary:
         isolation=conditions.limits,
         max_episode_steps=conditions.step_limit,
         settings={**settings, **_shared_observation(agents)},
+        inherited=[*conditions.inherited],
         confidence=statistics.CONFIDENCE,
         measure=measure,
         optimum=_mean(row.optimum for row in rows[best_first[0]]),

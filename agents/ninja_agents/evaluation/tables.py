@@ -21,7 +21,7 @@ from ninja_agents.evaluation.summary import (
     TaskResult,
 )
 from ninja_agents.measure import RATE, Measure
-from ninja_env.engine import DIED, TIMEOUT
+from ninja_env.engine import DIED, TIMEOUT, brief
 from ninja_env.envs import STEP_LIMIT
 
 AnySummary: TypeAlias = Summary | MultiTaskSummary
@@ -29,6 +29,7 @@ AnySummary: TypeAlias = Summary | MultiTaskSummary
 PRIVILEGED_MARK = "*"
 PRIVILEGED_NOTE = f"{PRIVILEGED_MARK} privileged: reads the whole map."
 _SMALLEST_SHOWN_P = 0.001
+_MAPS = ("level", "level_set")
 _MOST_PAIRS = 10
 _MOST_LEVELS = 30
 _FEWEST_RUNS = 10
@@ -40,6 +41,9 @@ def describe_conditions(summary: AnySummary) -> str:
     """Return one line that says what was played."""
     first = next(iter(summary.by_task.values()))
     what, split, count = first.env_id, f" {first.split}", first.agents[0].episodes
+    values = {**first.settings, STEP_LIMIT: first.max_episode_steps}
+    if rules := [x if x in _MAPS else f"{x}={brief(values.get(x))}" for x in first.inherited]:
+        what += f" as trained ({', '.join(rules)})"
     if isinstance(summary, MultiTaskSummary):
         what = f"{what} by {summary.sweep}" if summary.sweep else f"Suite {summary.suite}"
         split *= "split" not in summary.tasks[0].values

@@ -6,13 +6,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from ninja_agents.extras import require_extra
-from ninja_agents.jobs.cluster import WAKE_SECONDS, run_on_cluster
-from ninja_env.engine import whole_number
+from ninja_agents.jobs.cluster import WAKE_SECONDS, own_code_by_value, run_on_cluster
+from ninja_env.engine import SettingError, whole_number
 from ninja_env.processes import Worker, dumps
 
 Input = TypeVar("Input")
@@ -34,6 +34,7 @@ def run_jobs(
     ray_address: str | None = None,
     cpus: int = 1,
     gpus: int = 0,
+    by_value: bool = False,
 ) -> Generator[Item, None, None]:
     """Call ``function`` on each input, and yield the items of all the calls as they arrive.
 
@@ -46,23 +47,26 @@ def run_jobs(
             a job starts again if its worker dies, so jobs must take and yield plain values.
         cpus: How many of the cluster's CPUs each job reserves.
         gpus: How many of its GPUs each job reserves.
+        by_value: Send local workers the user's modules as they are now, which a cluster always
+            gets. Otherwise, or if they cannot be pickled, each worker imports them anew.
     """
     workers = min(checked_workers(workers), len(inputs))
     if ray_address is not None:
         require_extra("ray")
         yield from run_on_cluster(function, inputs, ray_address, cpus, gpus)
     elif workers > 1:
-        yield from _run_on_workers(function, inputs, workers)
+        first = b""
+        with suppress(SettingError), own_code_by_value() if by_value else nullcontext():
+            first = dumps((_Runner, (function,)))
+        yield from _run_on_workers(first or dumps((_Runner, (function,))), inputs, workers)
     else:
         for one in inputs:
             yield from function(one)
 
 
-def _run_on_workers(
-    function: Callable[..., Any], inputs: Sequence[Any], count: int
-) -> Iterator[Any]:
+def _run_on_workers(first: bytes, inputs: Sequence[Any], count: int) -> Iterator[Any]:
     """A thread feeds each worker, because Windows cannot wait for several pipes at once."""
-    first, more = dumps((_Runner, (function,))), dumps(("more", ()))
+    more = dumps(("more", ()))
     waiting = deque(dumps(("begin", (one,))) for one in inputs)
     arrived: SimpleQueue[list[Any] | BaseException | None] = SimpleQueue()
 

@@ -16,11 +16,18 @@ from ninja_agents.trained.network import (
     Network,
     checked_widths,
 )
-from ninja_agents.trained.own_code import UNKNOWN, Call, changes_in, digests_of, is_data, plain
+from ninja_agents.trained.own_code import (
+    UNKNOWN,
+    Call,
+    callbacks_in,
+    changes_in,
+    digests_of,
+)
 from ninja_agents.trained.record import (
     CONFIG_FILE,
     MAX_CONFIG_FILE_BYTES,
     OBSERVATION_ATTRIBUTE,
+    OMITTED_OPTIONS,
     RUNTIME_OPTIONS,
     ZIPPED_RECORD,
     OwnCode,
@@ -41,6 +48,7 @@ from ninja_agents.trained.wrappers import (
     Wrapper,
     Wrapping,
     layers_of,
+    needed_in,
     record_wrappings,
     restore_statistics,
     statistics_of,

@@ -29,10 +29,8 @@ from ninja_agents.trained.record import (
 from ninja_agents.trained.weights import LAST_WEIGHTS, MAX_WEIGHTS_BYTES, Weights
 from ninja_agents.trained.wrappers import (
     Env,
-    Statistics,
     WrappedAgent,
     Wrapper,
-    Wrapping,
     has_wrappers,
     record_wrappings,
     restore_statistics,
@@ -133,14 +131,16 @@ class TrainedModel:
             return {"factory": build, "observation": observation}
         with suppress(SettingError):  # The user has stated an id, so its own need not be there.
             self.trust.import_id(record.id)
-        wrappings = record.needed_wrappers
-        try:
-            wrappers = find_wrappers(wrappings, self.trust)
-        except SettingError as error:  # This is raised only if the env lacks the wrappers.
-            wrappers = [partial(_raise, error)]
-        statistics = record.revived_statistics(self.trust)
-        factory = partial(_with_wrappers, build, wrappings, wrappers, statistics, self.runs_code)
-        return {"factory": factory if wrappings else build, "observation": observation}
+        if record.needed_wrappers:
+            wrappers: list[Wrapper] | SettingError
+            try:
+                wrappers = find_wrappers(record.needed_wrappers, self.trust)
+            except SettingError as error:  # This matters only if the env lacks the wrappers.
+                wrappers = error
+            build = partial(
+                _with_wrappers, build, self.trust.file, record, wrappers, self.runs_code
+            )
+        return {"factory": build, "observation": observation}
 
 
 def _zipped_record(file: Path, raw: bytes) -> RunRecord | None:
@@ -169,8 +169,8 @@ def _zipped_record(file: Path, raw: bytes) -> RunRecord | None:
     return None
 
 
-def _from_weights(file: Path, weights: Weights, extractor: Any, env: Any) -> Agent:
-    network = weights.record.network
+def _require_fit(file: Path, record: RunRecord, env: Any) -> None:
+    network = record.network
     obs_mode, layout = each_env(env, "obs_mode")[0], each_env(env, "layout")[0]
     differences = layout.differences(network.layout)
     if layout.hide != network.layout.hide:
@@ -180,8 +180,13 @@ def _from_weights(file: Path, weights: Weights, extractor: Any, env: Any) -> Age
     if differences:
         raise SettingError(
             f"{file} does not fit this {each_env(env, 'preset')[0].id}. It was trained on "
-            f"{weights.record.id} with {differences}: use an env with those."
+            f"{record.id} with {differences}: use an env with those."
         )
+
+
+def _from_weights(file: Path, weights: Weights, extractor: Any, env: Any) -> Agent:
+    _require_fit(file, weights.record, env)
+    network = weights.record.network
     if needs_torch := network.sees_pixels or network.kind == OWN:
         require_extra("train")
         from ninja_agents.trained.torch_agent import TorchAgent
@@ -199,38 +204,32 @@ def _from_weights(file: Path, weights: Weights, extractor: Any, env: Any) -> Age
 
 def _with_wrappers(
     build: Callable[[Any], Agent],
-    wrappings: list[Wrapping],
-    wrappers: list[Wrapper],
-    statistics: Statistics,
+    file: Path,
+    record: RunRecord,
+    wrappers: list[Wrapper] | SettingError,
     is_users: bool,
     env: Any,
 ) -> Agent:
+    _require_fit(file, record, env)
+    wrappings, statistics = record.needed_wrappers, record.statistics
+    if has_wrappers(env, wrappings):
+        if isinstance(env, gym.Env):
+            restore_statistics(env, statistics)
+        elif any(not path.startswith("FrameStackObservation ") for path in statistics):
+            raise SettingError("This run's wrappers need its statistics: pass a single env.")
+        return build(env)
+    if isinstance(wrappers, SettingError):
+        raise wrappers
+    if not isinstance(env, gym.Env):
+        raise SettingError("This agent was trained with wrappers: pass a single env.")
+
     def wrap(inner: Env) -> Env:
         restore_statistics(outer := wrapped(inner, wrappers), statistics)
         return outer
 
-    normalizes = any(
-        x.short_name == "NormalizeObservation" for each in wrappings for x in each.made
-    )
-    if normalizes and not any(statistics):
-        raise SettingError(
-            "This run has no statistics for NormalizeObservation: resume it with more steps."
-        )
-    if has_wrappers(env, wrappings):
-        if isinstance(env, gym.Env):
-            restore_statistics(env, statistics)
-        elif normalizes:
-            raise SettingError("This run's wrappers need its statistics: pass a single env.")
-        return build(env)
-    if not isinstance(env, gym.Env):
-        raise SettingError("This agent was trained with wrappers: pass a single env.")
     # A function is recorded only by its name, and may make something else by now.
-    made = {each.call.outline for each in record_wrappings(partial(wrap, env))[1]}
+    made = {x.call.outline for x in record_wrappings(partial(wrapped, env, wrappers))[1]}
     for call in (call for each in wrappings for call in each.layers):
         if call.outline not in made and call.short_name != "TimeLimit":
             raise SettingError(f"The run was trained with {call}, which has changed: restore it.")
     return WrappedAgent(env, wrap, build, is_users)
-
-
-def _raise(error: Exception, _env: Any) -> Any:
-    raise error

@@ -6,8 +6,9 @@ import inspect
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, is_dataclass
 from functools import partial
+from pathlib import PurePath
 from types import FunctionType
 from typing import Any
 
@@ -28,8 +29,11 @@ _SCALARS = (bool, int, float, str, type(None))
 # What Gymnasium and SB3 keep in every wrapper and callback.
 _PLUMBING = {
     *("_action_space", "_observation_space", "_metadata", "_cached_spec", "_saved_kwargs"),
-    *("model", "locals", "globals", "parent", "verbose", "eval_env"),
+    *("model", "locals", "globals", "parent", "verbose", "eval_env", "callback", "callbacks"),
+    "callback_on_new_best",
 }
+# A callback's counters, and where it saves, which differs for each seed of a method
+_NO_SETTING = re.compile(r"n_calls|num_timesteps|.*(path|dir|folder|file|prefix)")
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,8 @@ class Call:
             keywords |= _captured_by(code) if "<" in name else {}
         else:
             name = f"{code_name(type(code))} <object>"
-            # Each seed of a method saves to a place of its own.
-            state = state_of(code, functions=True)
-            keywords = {k: x for k, x in state.items() if not k.endswith(("path", "dir", "prefix"))}
+            state = state_of(code, functions=True).items()
+            keywords = {k: x for k, x in state if not _NO_SETTING.fullmatch(k)}
         return cls(name, [*map(plain, args)], {key: plain(x) for key, x in keywords.items()})
 
     @property
@@ -116,13 +119,19 @@ def plain(value: Any, depth: int = 0) -> Any:
         return [*map(inner, value)] if type(value) is list else {"tuple": [*map(inner, value)]}
     if depth < _DEEPEST and type(value) is dict:
         return {"dict": [[inner(key), inner(each)] for key, each in value.items()]}
-    if isinstance(value, type | FunctionType | partial) or hasattr(value, "on_step"):
+    if isinstance(value, type | FunctionType | partial):
         call = Call.of(value)
         return {"code" if call.is_whole else "other": asdict(call)}
-    return {"other": getattr(value, "__name__", type(value).__name__)}
+    if isinstance(value, set | frozenset):
+        return {"other": sorted(map(str, value))}
+    if is_dataclass(value) or isinstance(value, PurePath):
+        return {"other": re.sub(r" at 0x\w+", "", repr(value))}
+    # These cannot make the object again, but they tell it from another.
+    fields = {name: x for name, x in state_of(value).items() if type(x) in _SCALARS}
+    return {"other": f"{getattr(value, '__name__', type(value).__name__)}{fields or ''}"}
 
 
-def revived(value: Any, trust: Trust) -> Any:
+def revived(value: Any, trust: Trust | None) -> Any:
     """The reverse of `plain`, for a value with no ``other`` in it."""
     match value:
         case list():
@@ -135,7 +144,7 @@ def revived(value: Any, trust: Trust) -> Any:
             return tuple(revived(entries, trust))
         case {"dict": pairs}:
             return dict(revived(pairs, trust))
-        case {"code": call}:
+        case {"code": call} if trust is not None:
             return Call(**call).found(trust)
     return value
 
@@ -168,6 +177,15 @@ def _captured_by(code: Any) -> dict[str, Any]:
         "constants": [each for each in numbers if type(each) in (int, float)],
         "bytecode": fingerprint_of(code.__code__.co_code, *map(str.encode, code.__code__.co_names)),
     }
+
+
+def callbacks_in(callback: Any) -> list[Any]:
+    """Return a user's callbacks, with all that they hold in place of the lists."""
+    listed = callback if isinstance(callback, list) else getattr(callback, "callbacks", None)
+    if listed is not None or callback is None:
+        return [each for one in listed or () for each in callbacks_in(one)]
+    held = [getattr(callback, name, None) for name in ("callback", "callback_on_new_best")]
+    return [callback, *callbacks_in(held)]
 
 
 def state_of(thing: Any, functions: bool = False) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from typing import Any
 import gymnasium as gym
 
 from ninja_agents.trained.network import Network
-from ninja_agents.trained.own_code import UNKNOWN, Call, revived
+from ninja_agents.trained.own_code import UNKNOWN, Call
 from ninja_agents.trained.wrappers import Statistics, Wrapper, Wrapping
 from ninja_agents.trust import Trust
-from ninja_env.engine import SettingError
+from ninja_env.engine import WIN_RATE, SettingError
 from ninja_env.envs import (
     NO_LIMIT,
     PRESETS,
@@ -37,6 +37,17 @@ ZIPPED_RECORD = "ninja-env.json"
 OBSERVATION_ATTRIBUTE = "ninja_observation"
 """The attribute in which a model keeps its ``obs_mode``, ``view`` and ``hide`` even then."""
 NO_STATISTICS = "none"
+OMITTED_OPTIONS = {
+    "optimizer": "adam",
+    "ent_decay": 1.0,
+    "cores": 1,
+    "validation_share": 0.0,
+    "curriculum_measure": WIN_RATE,
+    "init": None,
+    "curriculum": {},
+    "curriculum_threshold": 0.8,
+}
+"""What a run meant that is older than these options."""
 RUNTIME_OPTIONS = ("device", "cores", "threads", "checkpoint_seconds")
 """The options that say how a run is executed, and not what it learns."""
 
@@ -70,7 +81,6 @@ class RunRecord:
         settings: All the keywords of that env.
         training: The run's ``config`` and ``versions``, the ``steps`` taken, its ``measure``, and
             whether these weights were ``kept_as`` the best or the last.
-        statistics: The wrappers' `Statistics`, as plain values.
         validation_maps: The places in the ``level_set`` of the maps that it did not train on.
     """
 
@@ -79,7 +89,7 @@ class RunRecord:
     network: Network
     training: Mapping[str, Any]
     own_code: OwnCode = field(default_factory=OwnCode)
-    statistics: list[dict[str, Any]] = field(default_factory=list)
+    statistics: Statistics = field(default_factory=dict)
     validation_maps: list[int] = field(default_factory=list)
 
     def to_json(self) -> str:
@@ -119,12 +129,12 @@ class RunRecord:
     @property
     def method(self) -> str | None:
         """A key that is equal for runs that differ only in their training seed."""
-        options = {k: x for k, x in self.config.items() if k not in ("seed", *RUNTIME_OPTIONS)}
+        options = {**OMITTED_OPTIONS, **self.config, **dict.fromkeys(("seed", *RUNTIME_OPTIONS))}
         # The best weights of a run are comparable with the best of another. Its last weights are
         # comparable only with weights that were trained for as many steps.
         moment = "best" if self.training.get("kept_as") == "best" else self.training.get("steps")
         key = [options, asdict(self.own_code), asdict(self.network), moment]
-        return json.dumps(key, sort_keys=True) if options else None
+        return json.dumps(key, sort_keys=True) if self.config else None
 
     @property
     def needed_wrappers(self) -> list[Wrapping]:
@@ -133,9 +143,6 @@ class RunRecord:
         if name in gym.registry and name not in PRESETS and not self.own_code.wrappers:
             return [Wrapping(Call(UNKNOWN))]  # Before version 3, this was an id of gym.register.
         return [each for each in self.own_code.wrappers if each.needed]
-
-    def revived_statistics(self, trust: Trust) -> Statistics:
-        return [{name: revived(x, trust) for name, x in each.items()} for each in self.statistics]
 
     def preset(self, trust: Trust) -> Preset:
         """Look up the id, importing its module if that is allowed."""
@@ -179,7 +186,7 @@ def find_wrappers(wrappings: Sequence[Wrapping], trust: Trust) -> list[Wrapper]:
                 f"{trust.file} was trained with the wrapper "
                 f"{' and '.join(call.short_name for call in each.made)}, which no name and plain "
                 "arguments can make again. Pass it to resume(), or wrap an env in it for load(). "
-                "A function or a class at the top level of a module would be found."
+                "Next time, make it in a function of the env alone, at the top level of a module."
             )
     return [each.call.found(trust) for each in wrappings]
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 import inspect
 import math
+import random
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from queue import SimpleQueue
@@ -20,21 +21,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Prediction, each_env, seed_generators
-from ninja_agents.trained.own_code import UNKNOWN, Call, changes_in, state_of
-from ninja_env.engine import SettingError, brief
+from ninja_agents.trained.own_code import (
+    UNKNOWN,
+    Call,
+    changes_in,
+    is_data,
+    plain,
+    revived,
+    state_of,
+)
+from ninja_env.engine import Copyable, SettingError, brief
 from ninja_env.envs import NinjaEnv
 
 Env: TypeAlias = gym.Env[Any, Any]
 Wrapper: TypeAlias = Callable[[Env], Env]
-Statistics: TypeAlias = Sequence[Mapping[str, Any]]
-"""For each wrapper that play needs, the numbers that it has gathered, by their attributes."""
+Statistics: TypeAlias = Mapping[str, Any]
+"""What the wrappers have gathered, as `plain` values, by paths such as ``Scale 1/rms/mean``."""
 
+_DEEPEST_PART = 8
 _OF_GYM_MAKE = ("PassiveEnvChecker", "OrderEnforcing", "TimeLimit")
 # These leave the observations and the actions alone. A run's rules include its step limit.
 _NOT_NEEDED = (
     *_OF_GYM_MAKE,
     "Monitor",
-    "NormalizeReward",
+    "GameMonitor",
     "RecordEpisodeStatistics",
     "RecordVideo",
 )
@@ -72,11 +82,13 @@ def wrapped(env: Env, wrappers: Sequence[Wrapper]) -> Env:
     return env
 
 
-def record_wrappings(make: Callable[[], Env], maker: Any = None) -> tuple[Env, list[Wrapping]]:
+def record_wrappings(
+    make: Callable[[], Env], maker: Any = None, needed: Sequence[bool] = ()
+) -> tuple[Env, list[Wrapping]]:
     """Call ``make``, and describe the wrappers that it builds. ``maker`` is the user's code in it.
 
     A class with plain arguments can be built again whatever made it, even a lambda. So the name of
-    the maker is kept only where that fails.
+    the maker is kept only where that fails. ``needed`` is `needed_in` the finished env.
     """
     calls: dict[int, Call] = {}
     built: dict[int, tuple[Any, dict[str, Any]]] = {}  # Holding each keeps its id its own.
@@ -96,16 +108,21 @@ def record_wrappings(make: Callable[[], Env], maker: Any = None) -> tuple[Env, l
     with ThreadPoolExecutor(1) as thread:
         env = thread.submit(watched).result()
     wrappings = []
-    for layer in (each for each in layers_of(env) if id(each) in calls):
+    for layer, is_needed in zip(layers_of(env), needed or needed_in(env), strict=False):
+        if id(layer) not in calls:
+            continue
         call, then = calls[id(layer)], built[id(layer)][1]
         if later := {k: x for k, x in state_of(layer, True).items() if x is not then.get(k)}:
             call = Call(f"{call.name} <changed>", [], Call.of(type(layer), **later).keywords)
         if maker is not None or type(layer).__name__ not in _OF_GYM_MAKE:
-            wrappings.append(Wrapping(call, _is_needed(layer)))
-    is_enough = wrappings and all(each.call.is_whole for each in wrappings if each.needed)
-    if maker is None or is_enough:
+            wrappings.append(Wrapping(call, is_needed))
+    unnamed = [each for each in wrappings if not each.call.is_whole]
+    if maker is None or (wrappings and not unnamed):
         return env, wrappings
-    return env, [Wrapping(Call.of(maker), True, [each.call for each in wrappings])]
+    if wrappings and not (Call.of(maker).is_whole or any(each.needed for each in unnamed)):
+        return env, wrappings  # They are enough for play.
+    is_needed = any(each.needed for each in wrappings) or not wrappings
+    return env, [Wrapping(Call.of(maker), is_needed, [each.call for each in wrappings])]
 
 
 def _constructor_call(layer: Any, frame: FrameType) -> Call:
@@ -118,38 +135,74 @@ def _constructor_call(layer: Any, frame: FrameType) -> Call:
     return Call(f"{call.name} <unnamed>", call.args, call.keywords) if unnamed else call
 
 
-def _is_needed(layer: Any) -> bool:
-    kind = type(layer)
-    if kind.__module__.startswith(("gymnasium.", "stable_baselines3.")):
-        return not (kind.__name__ in _NOT_NEEDED or isinstance(layer, gym.RewardWrapper))
-    return (kind.step, kind.reset) != (gym.RewardWrapper.step, gym.Wrapper.reset)
+def needed_in(env: Env) -> list[bool]:
+    """Return whether play needs each wrapper. It needs the rewards if one further out sees them."""
+    needed, sees_rewards = list[bool](), False
+    usual_steps = gym.Wrapper.step, gym.ObservationWrapper.step, gym.ActionWrapper.step
+    for kind in [layer.__class__ for layer in reversed(layers_of(env))]:
+        is_users = not kind.__module__.startswith(
+            ("gymnasium.", "stable_baselines3.", "ninja_agents.")
+        )
+        only_pays = (kind.step, kind.reset) == (gym.RewardWrapper.step, gym.Wrapper.reset)
+        if only_pays or kind is gym.wrappers.NormalizeReward:
+            needed.insert(0, sees_rewards)
+        else:
+            needed.insert(0, is_users or kind.__name__ not in _NOT_NEEDED)
+            sees_rewards |= is_users and kind.step not in usual_steps
+    return needed
 
 
 def statistics_of(env: Env, initial: Sequence[Mapping[str, str | None]]) -> Statistics:
     """Return what an env's wrappers have gathered, given the `digests_of` each when it was new."""
-    return [
-        {
-            path: value
-            for name, changed in changes_in(layer, digests).items()
-            # One level down lies the running mean of NormalizeObservation, for example.
-            for path, value in [
-                (name, changed),
-                *((f"{name}.{part}", each) for part, each in state_of(changed).items()),
-            ]
-            if isinstance(value, int | float | np.number | np.ndarray)
-        }
-        for layer, digests in zip(layers_of(env), initial, strict=False)
-        if _is_needed(layer)
-    ]
+    layers = zip(_by_name(env).items(), initial, needed_in(env), strict=False)
+    return {
+        path: numbers
+        for (name, layer), digests, is_needed in layers
+        for attribute, value in (changes_in(layer, digests) if is_needed else {}).items()
+        for path, numbers in _numbers_in(value, f"{name}/{attribute}")
+    }
+
+
+def _by_name(env: Env) -> dict[str, Any]:
+    names = [type(layer).__name__ for layer in layers_of(env)]
+    numbered = (f"{name} {names[: place + 1].count(name)}" for place, name in enumerate(names))
+    return dict(zip(numbered, layers_of(env), strict=True))
+
+
+def _numbers_in(thing: Any, path: str) -> Iterator[tuple[str, Any]]:
+    value = thing.numpy(force=True) if hasattr(thing, "requires_grad") else thing
+    value = dict(value) if isinstance(value, dict) else value
+    if is_data(value := list(value) if isinstance(value, set | deque) else value):
+        yield path, plain(value)
+    elif path.count("/") < _DEEPEST_PART and not isinstance(thing, Copyable):
+        for key, part in _parts_of(thing).items():
+            yield from _numbers_in(part, f"{path}/{key}") if type(key) in (str, int) else ()
+
+
+def _parts_of(thing: Any) -> dict[Any, Any]:
+    if isinstance(thing, list | tuple):
+        return dict(enumerate(thing))
+    return thing if isinstance(thing, dict) else state_of(thing)
 
 
 def restore_statistics(env: Env, statistics: Statistics) -> None:
-    for layer, numbers in zip(filter(_is_needed, layers_of(env)), statistics, strict=False):
-        for path, value in numbers.items():
-            name, _, part = path.partition(".")
-            owner = vars(layer).get(name) if part else layer
-            if owner is not None:
-                vars(owner)[part or name] = copy.copy(value)
+    for path, numbers in statistics.items():
+        *keys, last = path.split("/")
+        owner: Any = _by_name(env)
+        value = revived(numbers, None)
+        for key in keys:
+            owner = {str(name): part for name, part in _parts_of(owner).items()}.get(key)
+            if owner is None:
+                raise SettingError(f"The run has numbers for {path}: make that in the __init__.")
+        place, now = next((x for x in _parts_of(owner).items() if str(x[0]) == last), (last, None))
+        if isinstance(now, dict | set | deque) and isinstance(value, dict | list):
+            now.clear()
+            (now.extend if isinstance(now, deque) else now.update)(value)
+        elif now is not None and hasattr(now, "requires_grad"):
+            now.data = now.new_tensor(value)
+        elif not isinstance(owner, tuple):
+            parts: Any = owner if isinstance(owner, dict | list) else vars(owner)
+            parts[place] = value
 
 
 def has_wrappers(env: Any, wrappings: Sequence[Wrapping]) -> bool:
@@ -209,6 +262,7 @@ class WrappedAgent(Agent):
             self._seed, self._end = None, weakref.finalize(self, self._relay.inbox.put, None)
             # New wrappers for each episode keep it from depending on those before.
             self._policy.env = self._wrap(self._relay)
+            _seed_generators_in(self._policy.env, self._relay.np_random)
             threading.Thread(target=self._relay.play, args=(self._policy,), daemon=True).start()
         single = _first_of(obs) if self.is_batch(obs) else obs
         self._relay.inbox.put((single, deterministic))
@@ -264,6 +318,14 @@ class _Relay(gym.Wrapper[Any, Any, Any, Any]):
             self._earned, self._info = sum(env.reward_totals.values()), env.info_of(env.game)
         else:  # An isolated agent is told no more than the observation.
             self._earned, self._info = math.nan, {}
+
+
+def _seed_generators_in(env: Env, source: np.random.Generator) -> None:
+    for each in (each for layer in layers_of(env) for each in vars(layer).values()):
+        if isinstance(each, np.random.Generator) and each is not source:
+            each.bit_generator.state = type(each.bit_generator)(source.integers(2**32)).state
+        elif isinstance(each, random.Random | np.random.RandomState):
+            each.seed(int(source.integers(2**32)))
 
 
 def _steps_of(env: Any) -> int:

@@ -14,7 +14,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize, unwrap_vec_normalize
 
@@ -31,7 +30,7 @@ from ninja_agents.trained.record import (
 from ninja_agents.trained.torch_agent import TorchAgent, make_policy
 from ninja_agents.trained.trunk import SymmetricTrunk, Trunk
 from ninja_agents.trained.weights import Weights
-from ninja_agents.trust import UntrustedError
+from ninja_agents.trust import UntrustedError, load_tensors_only
 from ninja_env import SettingError
 from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
 
@@ -75,7 +74,7 @@ def read_part(raw: bytes, name: str) -> Any:
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         if name == "data":
             return json.loads(archive.read(name))
-        return torch.load(io.BytesIO(archive.read(f"{name}.pth")), "cpu", weights_only=True)
+        return load_tensors_only(archive.read(f"{name}.pth"))
 
 
 def _read_policy(model: TrainedModel) -> tuple[dict[str, Any], Any]:

@@ -18,6 +18,7 @@ from typing import Any
 from ninja_agents.environments import portable_settings
 from ninja_agents.trained import (
     ALGORITHMS,
+    OMITTED_OPTIONS,
     PRETRAINED,
     RUNTIME_OPTIONS,
     TrainedModel,
@@ -188,17 +189,21 @@ class TrainConfig(_Stating):
         return [overlaid(self.settings, stage) for stage in _stages_of(self.curriculum)]
 
     @classmethod
-    def from_mapping(cls, values: Mapping[str, Any]) -> TrainConfig:
-        """Make a configuration from plain values. An unknown key raises `SettingError`."""
+    def from_mapping(cls, values: Mapping[str, Any], trust: bool = False) -> TrainConfig:
+        """Make a configuration from plain values. An unknown key raises `SettingError`.
+
+        With ``trust``, the id of the agent that ``init`` names may come from any module.
+        """
         _require_options(values)
+        if trust and "env" not in values and isinstance(values.get("init"), str):
+            start = read_start(values["init"], DEFAULT_ID, trust)
+            start.trust.import_id(start.record.id if start.record else DEFAULT_ID)
         return cls(**values)
 
     @classmethod
     def from_stored(cls, values: Mapping[str, Any], trust: Trust) -> TrainConfig:
         """Make a run's recorded configuration. What it omits keeps its meaning of that time."""
-        then = {"optimizer": "adam", "ent_decay": 1, "cores": 1, "validation_share": 0}
-        then |= {"curriculum_measure": WIN_RATE, "env": DEFAULT_ID, "settings": {}}
-        values = {**then, **values}
+        values = {"env": DEFAULT_ID, "settings": {}, **OMITTED_OPTIONS, **values}
         trust.import_id(str(values["env"]))
         factory, settings = EnvFactory.find(values["env"]), values["settings"]
         shaped = defaults_of(factory).get("settings", {}).get("rewards")
@@ -264,7 +269,7 @@ class TrainConfig(_Stating):
             )
 
 
-def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_toml(path: str | os.PathLike[str], trust: bool = False) -> dict[str, Any]:
     """Read the options in a TOML file, and check that they make a valid configuration."""
     text = decode_text(read_limited(path, _MAX_TOML_BYTES, "a TOML configuration"), path)
     try:
@@ -282,7 +287,7 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
             raise SettingError(f"{os.fspath(path)} sets {name} twice: keep one.")
         values[name] = value
     try:
-        TrainConfig.from_mapping(values)
+        TrainConfig.from_mapping(values, trust)
     except SettingError as error:
         raise SettingError(f"{os.fspath(path)}: {error}") from None
     return values

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import gymnasium as gym
@@ -113,15 +113,29 @@ class EnvFactory:
                     info["episode"]["r"] = sum(ninja_env_of(self).reward_totals.values())
                 return *results, info
 
+        outermost: Any = _ToTheEnd if validating else GameMonitor
         envs: Any
         if self.is_plain:
             keywords = {**settings, STEP_LIMIT: step_limit_of(self.make(settings, validating))}
             envs = make_vec_env(self.preset, count, **keywords)  # type: ignore[arg-type]
         else:
-            envs = DummyVecEnv([lambda: GameMonitor(self.make(settings, validating))] * count)
+            envs = DummyVecEnv([lambda: outermost(self.make(settings, validating))] * count)
         for env in envs.envs:  # An entry point may not take the keyword ``split``.
             env.unwrapped.game.pool = pool
         return envs
+
+
+class _ToTheEnd(gym.Wrapper[Any, Any, Any, Any]):
+    """Validation plays until the game ends, as `evaluate` does, whatever a wrapper says."""
+
+    def step(self, action: Any) -> Any:
+        obs, reward, _, _, info = self.env.step(action)
+        game = ninja_env_of(self).game
+        return obs, reward, game.over, game.steps >= self._limit, info
+
+    @cached_property
+    def _limit(self) -> int:
+        return step_limit_of(self)
 
 
 def step_limit_of(env: Env) -> int:

@@ -8,12 +8,14 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
-from stable_baselines3.common.callbacks import BaseCallback, CallbackList, EvalCallback
+from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 from torch.nn.utils import parameters_to_vector
@@ -22,14 +24,14 @@ from ninja_agents.agent import limited_threads
 from ninja_agents.trained import (
     MASKABLE,
     OBSERVATION_ATTRIBUTE,
+    Call,
     RunRecord,
     Statistics,
     Weights,
+    callbacks_in,
     changes_in,
     digests_of,
-    is_data,
     layers_of,
-    plain,
     restore_statistics,
     statistics_of,
 )
@@ -44,15 +46,16 @@ from ninja_agents.training.checkpoint import OptimizerState
 from ninja_agents.training.folder import versions
 from ninja_agents.training.muon import Muon
 from ninja_agents.training.plan import RunPlan, Stage, checked_device
-from ninja_agents.training.ppo import LeanPPO
-from ninja_agents.training.process_group import ALONE, ProcessGroup
+from ninja_agents.training.ppo import SCHEDULES, LeanPPO
 from ninja_agents.training.rollout import Inputs, SparseInputs
+from ninja_agents.training.team import ALONE, ProcessGroup
 from ninja_agents.trust import Trust, UntrustedError
 from ninja_env import SettingError
 from ninja_env.engine import ACHIEVEMENT_PREFIX, WIN_RATE, clone, copy_into, later_seed
 from ninja_env.processes import dumps_by_name
 
 _RECENT_EPISODES = 1000
+_MOST_TABULATED = 100_000
 # The attributes that a model keeps from one rollout to the next, besides its policy and its envs.
 _CARRIED = (
     "ep_info_buffer",
@@ -78,7 +81,13 @@ class Learner:
         self._versions = versions()
         self._given_callback = callback
         self._callback: Any = None
-        self._callbacks = [(each, digests_of(each)) for each in _all_of(callback, config.algorithm)]
+        self._callbacks = [(each, digests_of(each)) for each in callbacks_in(callback)]
+        self._calls = [Call.of(each).outline for each, _ in self._callbacks]
+        if config.algorithm == MASKABLE and any(_lacks_masks(x) for x, _ in self._callbacks):
+            raise SettingError(
+                "EvalCallback would score this policy without its action masks: use sb3-contrib's "
+                "MaskableEvalCallback."
+            )
         self._validation_env: Any = None
         self._resumed: dict[str, Any] | None = None
         self._rollout_start: dict[str, Any] | None = None
@@ -216,10 +225,9 @@ class Learner:
         plan, stage = self.plan, self.stage
         training = {"config": self._config.to_mapping(), "versions": self._versions}
         training |= {"steps": self.steps, "measure": stage.measure.name, "kept_as": kept_as}  # type: ignore[dict-item]
-        statistics = [{name: plain(x) for name, x in each.items()} for each in self._statistics()]
         return RunRecord(
             *(plan.factory.preset.reference, stage.settings, plan.network, training),
-            *(plan.own_code, statistics, [*stage.validation_pool.maps]),
+            *(plan.own_code, self._statistics(), [*stage.validation_pool.maps]),
         )
 
     def weights(self, kept_as: str = "last") -> Weights:
@@ -240,7 +248,7 @@ class Learner:
         raw = b""  # This stays if a user's wrapper holds something such as an open file.
         with suppress(SettingError):
             if state := self._rollout_start or self._state():
-                raw = dumps_by_name(state)
+                raw = dumps_by_name({**state, "curves": self._tabulated(state["curves"])})
         return self._group.all_gather(raw)
 
     def require_fit(self, weights: Weights) -> None:
@@ -285,7 +293,7 @@ class Learner:
             return None
         recorded = [x.call.outline for x in weights.record.needed_wrappers]
         if recorded == [x.call.outline for x in self.plan.own_code.wrappers if x.needed]:
-            self._restore_statistics(model.env, weights.record.revived_statistics(trust))
+            self._restore_statistics(model.env, weights.record.statistics)
         self._seed()
         return problem or (None if all(states) else "its envs could not be saved")
 
@@ -294,15 +302,15 @@ class Learner:
         total, self._callback = model._setup_learn(steps_left, self._given_callback, False)
         model._update_current_progress_remaining(self.steps, total)
         resumed, self._resumed = self._resumed or {}, None
-        if resumed.get("hyperparameters"):  # A schedule that a callback sets again replaces these.
-            model.set_hyperparameters(resumed["hyperparameters"])
+        kept = resumed.get("hyperparameters")
+        if kept:
+            kept |= {k: partial(np.interp, xp=x, fp=y) for k, (x, y) in resumed["curves"].items()}
+            model.set_hyperparameters(kept)
         self._callback.on_training_start({"self": model, "total_timesteps": total}, {})
-        if resumed.get("hyperparameters"):
-            kept = resumed["hyperparameters"].items()
-            model.set_hyperparameters({k: x for k, x in kept if not callable(getattr(model, k, 0))})
-        for (each, _), (name, state) in zip(
-            self._callbacks, resumed.get("callbacks", ()), strict=False
-        ):
+        if kept and resumed["calls"] == self._calls:  # Other callbacks may start in their own way.
+            model.set_hyperparameters(kept)
+        saved = zip(self._callbacks, resumed.get("callbacks", ()), strict=False)
+        for (each, _), (name, state) in saved:
             vars(each).update(state if name == type(each).__name__ else {})
 
     def _follow_schedules(self) -> None:
@@ -361,6 +369,8 @@ class Learner:
         is_gpu = model.device.type == "cuda"
         taken = {name for name, x in self._scheduled.items() if getattr(model, name) is x}
         hyperparameters = {k: x for k, x in model.hyperparameters().items() if k not in taken}
+        names = hyperparameters.keys() & SCHEDULES if model.has_callback else ()
+        curves = {name: each for name in names if callable(each := getattr(model, name))}
         state = {
             "carried": {name: getattr(model, name) for name in _CARRIED},
             "memory": [each.numpy(force=True) for each in model.last_memory or ()],
@@ -374,11 +384,19 @@ class Learner:
             "torch": torch.get_rng_state().numpy(),
             "cuda": torch.cuda.get_rng_state(model.device).numpy() if is_gpu else None,
             "hyperparameters": hyperparameters if model.has_callback else None,
-            "callbacks": [(type(x).__name__, _numbers_in(x, then)) for x, then in self._callbacks],
+            "calls": self._calls,
         }
         with suppress(TypeError):
-            return clone(state)
+            callbacks = [(type(x).__name__, _data_in(x, then)) for x, then in self._callbacks]
+            return clone(state) | {"curves": curves, "callbacks": callbacks}
         return None
+
+    def _tabulated(self, schedules: Mapping[str, Any]) -> dict[str, Any]:
+        """A checkpoint holds no code, so it has a schedule's value at the end of each rollout."""
+        total = self._config.final_steps
+        count = min(total // self._config.rollout, _MOST_TABULATED)
+        left = 1.0 - np.linspace(total, 0, count + 1) / total
+        return {name: (left, np.array([*map(each, left)])) for name, each in schedules.items()}
 
     def _state_of(self, env: Any) -> tuple[Any, ...]:
         layers = [*map(changes_in, layers_of(env), self._new_wrappers)]
@@ -437,29 +455,17 @@ class Learner:
         set_random_seed(seed % 2**32)
 
 
-def _all_of(callback: Any, algorithm: str) -> list[Any]:
-    """Return a user's callbacks, with those that they hold."""
-    if isinstance(callback, list | CallbackList):
-        inner = callback if isinstance(callback, list) else callback.callbacks
-        return [each for one in inner for each in _all_of(one, algorithm)]
-    if not isinstance(callback, BaseCallback):
-        return []
-    is_unmasked = isinstance(callback, EvalCallback) and not isinstance(
-        callback, MaskableEvalCallback
-    )
-    if is_unmasked and algorithm == MASKABLE:
-        raise SettingError(
-            "EvalCallback would score this policy without its action masks: use sb3-contrib's "
-            "MaskableEvalCallback."
-        )
-    held = (getattr(callback, name, None) for name in ("callback", "callback_on_new_best"))
-    return [callback, *(each for one in held for each in _all_of(one, algorithm))]
+def _lacks_masks(callback: Any) -> bool:
+    return isinstance(callback, EvalCallback) and not isinstance(callback, MaskableEvalCallback)
 
 
-def _numbers_in(callback: Any, initial: Mapping[str, str | None]) -> dict[str, Any]:
-    """Return what has changed in a callback, as far as it is plain data."""
-    changes = changes_in(callback, initial).items()
-    return {name: value for name, value in changes if is_data(value)}
+def _data_in(callback: Any, initial: Mapping[str, str | None]) -> dict[str, Any]:
+    """Copy what has changed in a callback, as far as it can be read back without trust."""
+    copies = {}
+    for name, value in changes_in(callback, initial).items():
+        with suppress(Exception):  # A user's object may raise anything.
+            copies[name] = Trust(Path()).loads(dumps_by_name(value))
+    return copies
 
 
 def _arrays(tensors: Mapping[str, Any]) -> dict[str, Any]:

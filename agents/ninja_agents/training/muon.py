@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ninja_agents.training.process_group import ALONE
+from ninja_agents.training.team import ALONE
 
 _NARROWEST = 32  # A narrower matrix is a head or a small table, which Adam suits better.
 _MOMENTUM = 0.9

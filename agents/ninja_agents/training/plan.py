@@ -15,6 +15,7 @@ import numpy as np
 
 from ninja_agents.measure import Measure
 from ninja_agents.trained import (
+    MASKABLE,
     MAX_WEIGHTS_BYTES,
     OWN,
     PLAIN,
@@ -27,6 +28,7 @@ from ninja_agents.trained import (
     OwnCode,
     Wrapper,
     Wrapping,
+    needed_in,
     record_wrappings,
     wrapped,
 )
@@ -115,6 +117,12 @@ class RunPlan:
         own_code = OwnCode(wrappings_of(factory, config), described, [*callbacks])
         plan = cls(config, factory, network, extractor, own_code, _stages(config, factory, envs))
         _require_memory(config, envs[-1], plan.is_sparse)
+        masks = envs[-1].get_wrapper_attr("action_masks")()
+        if config.algorithm == MASKABLE and len(masks) != env.action_space.n:
+            raise SettingError(
+                f"The env has {env.action_space.n} actions and {len(masks)} masks: give your "
+                "wrapper a method action_masks(), or use algorithm=ppo."
+            )
         return plan
 
     @property
@@ -128,9 +136,11 @@ def wrappings_of(factory: EnvFactory, config: TrainConfig) -> list[Wrapping]:
     """Describe the wrappers of the id, and then the user's."""
     if factory.is_plain:
         return []
-    env, wrappings = record_wrappings(partial(factory.make_unwrapped, config.stages()[0]))
+    settings = config.stages()[0]
+    needed = needed_in(factory.make(settings))
+    env, wrappings = record_wrappings(partial(factory.make_unwrapped, settings), None, needed)
     for wrapper in factory.wrappers:
-        env, added = record_wrappings(partial(wrapped, env, [wrapper]), wrapper)
+        env, added = record_wrappings(partial(wrapped, env, [wrapper]), wrapper, needed)
         wrappings += added
     return wrappings
 

@@ -14,14 +14,19 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.save_util import open_path
-from stable_baselines3.common.utils import ConstantSchedule, FloatSchedule, explained_variance
+from stable_baselines3.common.utils import FloatSchedule, explained_variance, obs_as_tensor
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from ninja_agents.trained import ZIPPED_RECORD, RunRecord
-from ninja_agents.training.acting import PolicyRunner
-from ninja_agents.training.process_group import ProcessGroup
-from ninja_agents.training.rollout import EncodedRollout, Inputs, Minibatch, each_array
+from ninja_agents.training.rollout import (
+    EncodedRollout,
+    Inputs,
+    Minibatch,
+    PolicyRunner,
+    each_array,
+)
+from ninja_agents.training.team import ProcessGroup
 from ninja_agents.vec_env import TIMEOUT
 from ninja_env import SettingError
 
@@ -33,7 +38,7 @@ FIGURES = (
     "clip_fraction",
     "loss",
 )
-_SCHEDULES = ("lr_schedule", "clip_range", "clip_range_vf")
+SCHEDULES = ("lr_schedule", "clip_range", "clip_range_vf")
 _OPTIONS = (
     *("ent_coef", "vf_coef", "max_grad_norm", "target_kl", "normalize_advantage"),
     *("n_epochs", "batch_size", "gamma"),
@@ -123,7 +128,7 @@ class LeanPPO(PPO):
     def hyperparameters(self) -> dict[str, Any]:
         """Return what a callback may have set, with each schedule as its present value."""
         progress, groups = self._current_progress_remaining, self.policy.optimizer.param_groups
-        schedules = {name: getattr(self, name) for name in _SCHEDULES}
+        schedules = {name: getattr(self, name) for name in SCHEDULES}
         return {
             **{name: getattr(self, name) for name in _OPTIONS},
             **{k: None if x is None else FloatSchedule(x)(progress) for k, x in schedules.items()},
@@ -132,9 +137,9 @@ class LeanPPO(PPO):
         }
 
     def set_hyperparameters(self, values: Mapping[str, Any]) -> None:
-        for name in values.keys() & {*_OPTIONS, *_SCHEDULES}:
-            is_schedule = name in _SCHEDULES and values[name] is not None
-            setattr(self, name, ConstantSchedule(values[name]) if is_schedule else values[name])
+        for name in values.keys() & {*_OPTIONS, *SCHEDULES}:
+            is_schedule = name in SCHEDULES and values[name] is not None
+            setattr(self, name, FloatSchedule(values[name]) if is_schedule else values[name])
         for parameter, learns in zip(self.policy.parameters(), values["learns"], strict=True):
             parameter.requires_grad_(learns)
         for group, options in zip(
@@ -165,6 +170,7 @@ class LeanPPO(PPO):
             new_obs, rewards, dones, infos = env.step(clipped_actions)
             self.num_timesteps += self._all_envs
             if self.has_callback:
+                obs_tensor = obs_as_tensor(self._last_obs, self.device)  # type: ignore[arg-type]
                 callback.update_locals(locals())
                 if not self._call(callback.on_step, rewards):
                     return False

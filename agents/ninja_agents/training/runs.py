@@ -13,14 +13,27 @@ from typing import Any
 from ninja_agents.environments import describe_impossible, impossible_seeds
 from ninja_agents.extras import require_extra
 from ninja_agents.jobs import run_jobs
-from ninja_agents.trained import UNKNOWN, Call, OwnCode, TrainedModel, Wrapper, find_wrappers
+from ninja_agents.trained import (
+    UNKNOWN,
+    Call,
+    OwnCode,
+    TrainedModel,
+    Wrapper,
+    callbacks_in,
+    find_wrappers,
+)
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.config import TrainConfig, read_start
 from ninja_agents.training.envs import EnvFactory, step_limit_of
 from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.plan import RunPlan, memory_errors_explained, wrappings_of
-from ninja_agents.training.process_group import cores_for, torchrun_group, usable_cores
-from ninja_agents.training.team import follows_torchrun, lead
+from ninja_agents.training.team import (
+    cores_for,
+    follows_torchrun,
+    lead,
+    torchrun_group,
+    usable_cores,
+)
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import brief
@@ -48,7 +61,7 @@ def train(
         callback: A Stable-Baselines3 callback, or a list of them.
         features_extractor: A subclass of SB3's ``BaseFeaturesExtractor``, or a function that makes
             one from the observation space.
-        wrappers: Gymnasium wrappers for each env, innermost first.
+        wrappers: Gymnasium wrappers, innermost first. The default is those of ``init``, if any.
         trust: Let the agent that ``init`` names use code from outside the working folder.
     """
     config = config or TrainConfig()
@@ -209,7 +222,8 @@ class _Run:
                 weights = start.read_weights()
                 if not self.resuming:
                     record, trust = weights.record, start.trust
-                    recorded = OwnCode(record.needed_wrappers, record.own_code.features_extractor)
+                    wrappers = record.own_code.wrappers or record.needed_wrappers
+                    recorded = OwnCode(wrappers, record.own_code.features_extractor)
             earlier = None if weights is None else weights.record.network
             plan = RunPlan.of(config, *self._code(config, recorded, trust, callback), earlier)
             if self.resuming:
@@ -242,12 +256,11 @@ class _Run:
                 extractor = recorded.features_extractor.found(trust)
             except SettingError as error:
                 raise SettingError(f"{error} Or pass it as features_extractor=.") from None
-        if not wrappers and recorded.wrappers:
+        if wrappers == () and recorded.wrappers:
             of_id = [x.call.outline for x in wrappings_of(EnvFactory.find(config.env), config)]
             others = [each for each in recorded.wrappers if each.call.outline not in of_id]
             wrappers = find_wrappers(others, trust)
-        listed = callback if isinstance(callback, list) else [callback] * bool(callback)
-        given = [Call.of(each) for each in listed]
+        given = [Call.of(each) for each in callbacks_in(callback)]
         for call in recorded.callbacks:
             if call.short_name not in [each.short_name for each in given]:
                 raise SettingError(
@@ -320,10 +333,15 @@ def _gpus_for(device: str) -> int:
 
 
 def _warnings(plan: RunPlan) -> Iterator[str]:
-    """Say how many of a sample of each stage's levels cannot be won.
+    """Say what `evaluate` will lack, and how many of each stage's levels cannot be won.
 
     A wrapper could change the rules, so nothing is proved about an env that has one.
     """
+    for each in (x for x in plan.own_code.wrappers if x.needed and not x.call.is_whole):
+        yield (
+            f"evaluate will not be able to make {each.made[-1].short_name} again. For that, make "
+            "it in a function of the env alone, at the top level of a module."
+        )
     for number, (settings, *_) in enumerate(plan.stages if plan.factory.is_plain else (), 1):
         env = plan.factory.make(settings)
         game = ninja_env_of(env).game

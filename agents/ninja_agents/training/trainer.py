@@ -145,6 +145,8 @@ class Trainer:
         losses = ([model.figures.get(name, np.nan)] for name in LOSSES)
         figures = map(_mean, (model.ep_success_buffer or (), *episodes, *losses))
         self._log.add_validation(learner.steps, row | dict(zip(_OF_TRAINING, figures, strict=True)))
+        if learner.stage.measure.lower_is_better:
+            results[learner.stage.measure.label] = measure_in(row)
         scores = (f", {k.replace('_', ' ')} {x:z.2f}" for k, x in results.items() if k != WIN_RATE)
         self._display.say(
             f"{learner.steps:>12,} steps {row['seconds']:>6.0f} s   "

@@ -12,6 +12,7 @@ import pytest
 from ninja_agents.evaluation import evaluate
 from ninja_agents.evaluation.folder import ResultsFolder
 from ninja_env import SettingError
+from processes import python
 
 BRIEF = {"max_episode_steps": 3}
 
@@ -78,7 +79,7 @@ def test_a_users_file_under_one_of_our_names_is_refused_before_any_play(
         evaluate("random", seeds=[0], settings=BRIEF, out=tmp_path)
     write(tmp_path, {name: b"mine"})
     before = contents(tmp_path)
-    with pytest.raises(SettingError, match=f"{name} is not as ninja-env wrote it"):
+    with pytest.raises(SettingError, match=f"{name} is not as this command wrote it"):
         evaluate(counting.file(), seeds=[0], out=tmp_path, overwrite=True)
     assert (contents(tmp_path), counting.played) == (before, [])
 
@@ -188,10 +189,10 @@ READERS = {
         "late.py",
         "ACTION = {}",
     ),
-    "a file that was missing": (
-        "import os\nACTION = 2 if os.path.exists('flag.2') else 1",
-        "flag.{}",
-        "",
+    "a module that was missing": (
+        "try:\n    from tuned2 import ACTION\nexcept ImportError:\n    ACTION = 1",
+        "tuned{}.py",
+        "ACTION = {}",
     ),
     "a folder's list": ("import os\nACTION = len(os.listdir('runs'))", "runs/{}", ""),
 }
@@ -212,6 +213,75 @@ def test_an_agent_plays_anew_once_anything_that_it_reads_has_changed(
         (row,) = evaluate("agent.py", **options).rows
         assert row.actions[0] == action
         assert ("plays every seed anew" in capsys.readouterr().err) == has_changed
+
+
+UNSEEN = ["import os\nos.path.exists('q')", "import sqlite3", "import os\nrun = os.popen"]
+
+
+@pytest.mark.parametrize("code", UNSEEN)
+def test_an_agent_that_reads_out_of_sight_plays_anew_and_the_others_do_not(
+    code, counting, tmp_path, capsys
+):
+    (tmp_path / "a.py").write_text(f"{code}\ndef act(obs):\n    return 0\n")
+    for _ in range(2):
+        agents = [tmp_path / "a.py", counting.file()]
+        evaluate(agents, seeds=[0], settings=BRIEF, out=tmp_path / "out", resume=True)
+    assert "a.py or its game may have changed" in capsys.readouterr().err
+    assert counting.played == [0]
+
+
+def test_two_agents_both_depend_on_what_their_shared_module_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("shared.py").write_text("from pathlib import Path\nACTION = int(Path('q').read_text())")
+    for name in "ab":
+        Path(f"{name}.py").write_text("import shared\ndef act(obs):\n    return shared.ACTION")
+    for action in (1, 2):
+        Path("q").write_text(str(action))
+        rows = evaluate(["a.py", "b.py"], seeds=[0], settings=BRIEF, out="out", resume=True).rows
+        assert [row.actions[0] for row in rows] == [action] * 2
+
+
+GAME = """
+from ninja_agents.evaluation import evaluate
+from ninja_env import register_game
+from ninja_env.games.maze import MazeGame
+
+class Mine(MazeGame):
+    def play(self, action):
+        self.{ending}("Over.")
+
+register_game("Mine/Quick-v0", Mine)
+print(evaluate("random", "Mine/Quick-v0", seeds=[0], out={out!r}, resume=True).rows[0].won)
+"""
+
+
+@pytest.mark.slow
+def test_episodes_of_an_earlier_version_of_a_game_are_not_resumed(tmp_path):
+    for ending, printed in [("win", "True\n"), ("lose", "False\n")]:
+        (tmp_path / "script.py").write_text(GAME.format(ending=ending, out=str(tmp_path / "out")))
+        assert python(tmp_path / "script.py") == printed
+
+
+def test_episodes_are_kept_in_their_folder_though_an_agent_leaves_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {"sub/a.py": b"import os\nos.chdir('sub')\ndef act(obs):\n    return 0"})
+    evaluate("sub/a.py", seeds=[0], settings=BRIEF, out="out")
+    assert list(Path().rglob("*.jsonl")) == [Path("out/.resume/episodes.jsonl")]
+
+
+def test_an_evaluation_stays_unfinished_while_an_agents_episodes_are_left_out(counting, tmp_path):
+    options = {"seeds": range(3), "settings": BRIEF, "out": tmp_path}
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(counting.file(stop_after=2), **options)
+    evaluate("random", resume=True, **options)
+    with pytest.raises(SettingError, match="did not finish"):
+        evaluate("random", **options)
+
+
+def test_marks_are_not_replaced_by_an_evaluation(tmp_path):
+    replace(tmp_path, {"marks.csv": b"marks", "episodes.csv": b""})
+    with pytest.raises(SettingError, match=r"marks\.csv is not as this command wrote it"):
+        evaluate("random", seeds=[0], out=tmp_path)
 
 
 def test_what_an_agent_reads_in_a_worker_is_noticed_too(tmp_path, monkeypatch):

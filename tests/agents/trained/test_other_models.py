@@ -54,6 +54,11 @@ def test_a_model_is_refused_without_its_statistics_unless_it_is_said_to_need_non
     assert load(path, normalized[1]).predict(normalized[1].reset())[0].shape == (4,)
 
 
+def test_a_live_model_is_refused_without_its_statistics(normalized):
+    with pytest.raises(SettingError, match="trained under VecNormalize"):
+        evaluate(normalized[0], seeds=[0], settings={"obs_mode": "flat"})
+
+
 def test_a_file_that_holds_no_statistics_is_explained(normalized):
     with pytest.raises(SettingError, match=r"not from VecNormalize\.save"):
         evaluate(f"{normalized[2] / 'model.zip'}:model.zip", seeds=[0])

@@ -141,3 +141,19 @@ def test_a_record_cannot_have_a_module_imported_for_its_id():
     with pytest.raises(SettingError, match="--trust"):
         evaluate(rewritten(id="download.helper:Mine/Game-v0"), seeds=[0])
     assert not Path("ran").exists()
+
+
+def test_a_file_that_came_with_code_is_known_however_its_path_is_spelt():
+    path = rewritten(own_code=OwnCode([Wrapping(Call("download.helper:Wrapper"))]))
+    with pytest.raises(SettingError, match="--trust"):
+        evaluate(Path("..", Path.cwd().name, path), seeds=[0])
+    assert not Path("ran").exists()
+
+
+def test_a_runs_configuration_cannot_have_a_module_imported():
+    rewritten()
+    document = {"version": 1, "config": {"env": "download.helper:CartPole-v1"}}
+    Path("download/config.json").write_text(json.dumps(document))
+    with pytest.raises(SettingError, match="--trust"):
+        resume("download")
+    assert not Path("ran").exists()

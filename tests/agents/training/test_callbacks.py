@@ -1,12 +1,18 @@
 """What a callback does to Stable-Baselines3's model, it does to ours."""
 
 import csv
+from collections import deque
 
 import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import (
+    BaseCallback,
+    CallbackList,
+    EveryNTimesteps,
+    StopTrainingOnMaxEpisodes,
+)
 from stable_baselines3.common.logger import configure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -44,6 +50,7 @@ def freeze_the_head(callback):
 
 CHANGES = {
     "lr_schedule": setting(lr_schedule=lambda _: 0.0005),
+    "a falling lr_schedule": setting(lr_schedule=lambda left: left**2 / 1000),
     "target_kl": setting(target_kl=1e-9),
     "normalize_advantage": setting(normalize_advantage=False),
     "clip_range_vf": setting(clip_range_vf=lambda _: 1e-4),
@@ -69,6 +76,7 @@ def test_an_update_follows_a_change_as_the_stock_one_does(name, monkeypatch):
     ours, stock = one_rollout_each(tiny(epochs=2, batch_size=16, optimizer="adam"), monkeypatch)
     before = ours.policy.parameters_to_vector()
     for model in (ours, stock):
+        model._current_progress_remaining = 0.5
         (callback := Doing()).init_callback(model)
         CHANGES[name](callback)
         np.random.seed(0)
@@ -117,6 +125,33 @@ def test_every_process_follows_a_callback(tmp_path):
     folder = stopped(config, tmp_path / "again", 3, callback=Doing(at_step=change))
     resume(folder, quiet=True, callback=Doing(at_step=change))
     assert same_weights(folder.last_weights, whole.last_weights)
+
+
+def test_a_callback_gets_back_what_it_had_gathered(tmp_path):
+    def gathering():
+        callback = Doing(at_step=lambda each: each.recent.append(each.n_calls))
+        callback.recent = deque(maxlen=90)
+        return callback
+
+    resume(stopped(tiny(), tmp_path, 2, callback=gathering()), callback=(later := gathering()))
+    assert list(later.recent) == list(range(7, 97))
+
+
+def test_a_resume_needs_a_callback_that_another_one_held(tmp_path):
+    def nested(inner):
+        return CallbackList([EveryNTimesteps(8, inner)])
+
+    folder = stopped(tiny(), tmp_path, 1, callback=nested(Doing()))
+    with pytest.raises(SettingError, match="began with the callback Doing"):
+        resume(folder, callback=nested(StopTrainingOnMaxEpisodes(10**6)))
+
+
+def test_a_callback_with_other_settings_is_followed_after_a_resume(tmp_path):
+    def weighing(weight):
+        return Doing(lambda callback: setattr(callback.model, "vf_coef", weight))
+
+    folder = stopped(tiny(), tmp_path, 1, callback=weighing(1.0))
+    assert PPO.load(resume(folder, quiet=True, callback=weighing(0.25)).model).vf_coef == 0.25
 
 
 def pay_more(callback):

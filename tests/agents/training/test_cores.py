@@ -21,7 +21,7 @@ from ninja_agents.training import RunFolder, TrainConfig, resume, runs, train, t
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.muon import Muon
-from ninja_agents.training.process_group import ALONE, ProcessGroup, SharedAllReduce, cores_for
+from ninja_agents.training.team import ALONE, ProcessGroup, SharedAllReduce, cores_for
 from processes import TESTS, python
 from tiny_runs import ROLLOUT, flags, learner_of, same_weights, stopped, tiny
 

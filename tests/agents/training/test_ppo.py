@@ -5,8 +5,8 @@ import pytest
 import torch
 from stable_baselines3 import PPO
 
-from ninja_agents.training.acting import Outputs
 from ninja_agents.training.muon import Muon
+from ninja_agents.training.rollout import Outputs
 from tiny_runs import STOCK, learner_of, one_rollout_each, tiny
 
 CONFIGS = {

@@ -12,6 +12,7 @@ from stable_baselines3 import PPO
 
 from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
+from ninja_agents.evaluation.tables import describe_conditions
 from ninja_agents.trained import Weights
 from ninja_agents.training import EnvFactory, RunFolder, TrainConfig, resume, train
 from ninja_agents.training.checkpoint import Checkpoint
@@ -23,6 +24,7 @@ from processes import python
 from tiny_runs import OPTIONS, ROLLOUT, SETTINGS, same_weights, stopped, tiny
 
 PARTS = """
+import collections, dataclasses, numpy, torch
 import gymnasium as gym
 from stable_baselines3.common.callbacks import BaseCallback
 
@@ -58,6 +60,54 @@ class Quiet(BaseCallback):
     def _on_step(self):
         return True
 
+class Centre(gym.ObservationWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.means = {"all": [gym.wrappers.utils.RunningMeanStd()]}
+        self.seen, self.scale = collections.Counter(), torch.nn.Linear(1, 1)
+
+    def observation(self, obs):
+        self.means["all"][0].update(obs[:1])
+        self.seen[len(obs), "entries"] += 1
+        self.scale.bias.data += 1
+        return obs
+
+class SeesReward(gym.Wrapper):
+    def step(self, action):
+        obs, reward, *rest = self.env.step(action)
+        return obs + obs.dtype.type(reward), reward, *rest
+
+class Louder(gym.RewardWrapper):
+    def reward(self, reward):
+        return 500 * reward
+
+class Noise(gym.ObservationWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.rng = numpy.random.default_rng()
+
+    def observation(self, obs):
+        return obs + self.rng.normal(0, 9, obs.shape).astype(obs.dtype)
+
+class OneLife(gym.Wrapper):
+    def step(self, action):
+        obs, reward, _, truncated, info = self.env.step(action)
+        return obs, reward, True, truncated, info
+
+class Right(gym.ActionWrapper):
+    def action(self, action):
+        return 3
+
+class Few(Right):
+    action_space = gym.spaces.Discrete(2)
+
+@dataclasses.dataclass
+class Options:
+    strength: int
+
+def clipped(env):
+    return gym.wrappers.TransformReward(env, lambda reward: max(reward, 0))
+
 def reverse(action):
     return 3 - action
 
@@ -71,6 +121,7 @@ WRAPPERS = {
     "a function that makes one": lambda own: [own.reversing],
     "one that takes a function": lambda own: [lambda env: TransformAction(env, own.reverse, None)],
     "one that repeats": lambda own: [own.Twice],
+    "one that sees the rewards of another": lambda own: [own.Louder, own.SeesReward],
     "several": lambda own: [own.Turn, partial(FrameStackObservation, stack_size=3)],
 }
 
@@ -184,6 +235,48 @@ def test_the_statistics_of_a_wrapper_travel_with_the_weights(own):
     assert evaluate(folder, seeds=[3]).rows == together[3:]
 
 
+def test_statistics_travel_however_a_wrapper_holds_them(own):
+    folder = stopped(tiny(FLAT), Path("run"), 2, wrappers=[own.Centre])
+    resume(folder, quiet=True)
+    env = own.Centre(gym.Wrapper(gym.make(DEFAULT_ID, **FLAT)))
+    load(folder, env)
+    (count,) = env.seen.values()
+    assert count > 6 * OPTIONS["n_steps"]
+    assert env.means["all"][0].count == pytest.approx(count, abs=0.01)
+    assert env.scale.bias.item() == pytest.approx(count, abs=1)
+
+
+def test_a_function_that_shapes_rewards_is_found_by_resume_and_by_init(own):
+    folder = resume(stopped(tiny(), Path("run"), 1, wrappers=[own.clipped]), quiet=True)
+    for name, stated, count in [("with", {}, 1), ("without", {"wrappers": []}, 0)]:
+        later = train(tiny(init="run", steps=1), name, quiet=True, **stated)
+        assert later.read_own_code().wrappers == folder.read_own_code().wrappers[:count]
+
+
+def test_a_wrappers_own_generator_repeats_with_the_seed(own):
+    folder = train(tiny(FLAT, steps=1), "run", quiet=True, wrappers=[own.Noise])
+    first, second = (evaluate(folder, seeds=range(3), greedy=True).rows for _ in range(2))
+    assert first == second
+    assert len(set(first[0].actions)) > 1
+
+
+def test_validation_plays_on_as_evaluate_does_when_a_wrapper_ends_the_episode(own):
+    config = TrainConfig(settings={"level": "#@..>#"}, **{**OPTIONS, "steps": 1})
+    folder = train(config, "run", quiet=True, wrappers=[own.Right, own.OneLife])
+    assert folder.read_curve()[0][1] == evaluate(folder, seeds=[0]).win_rate("run") == 1
+
+
+def test_masks_that_do_not_fit_a_wrappers_actions_are_refused(own):
+    with pytest.raises(SettingError, match="2 actions and 4 masks"):
+        train(tiny(algorithm="maskable"), "run", wrappers=[own.Few])
+
+
+def test_a_refusal_is_one_line(own, monkeypatch, capsys):
+    monkeypatch.chdir(train(tiny(steps=1), "run", quiet=True, wrappers=[own.Turn]).path)
+    assert main(["evaluate", ".", "--seeds", "0"]) == 2
+    assert len(capsys.readouterr().err.splitlines()) == 1
+
+
 SCRIPT = """
 import gymnasium as gym
 from ninja_agents.training import TrainConfig, train
@@ -231,8 +324,12 @@ def test_a_resume_takes_the_wrappers_that_the_run_had_and_no_others(own):
 
 
 def test_runs_that_differ_in_their_own_code_are_different_methods(own):
+    reused = own.Quiet(3)
     kinds = {
         "plain": dict,
+        "reused": lambda: {"callback": reused},
+        "low": lambda: {"callback": own.Quiet(own.Options(0))},
+        "high": lambda: {"callback": own.Quiet(own.Options(1))},
         "weak": lambda: {"callback": own.Quiet(1)},
         "strong": lambda: {"callback": own.Quiet(2)},
         "one": lambda: {"wrappers": [partial(own.Bonus, beta=1)]},
@@ -240,8 +337,8 @@ def test_runs_that_differ_in_their_own_code_are_different_methods(own):
     }
     runs = [
         train(tiny(steps=1, seed=seed), f"{name}/{seed}", quiet=True, **code())
-        for number, (name, code) in enumerate(kinds.items())
-        for seed in (2 * number, 2 * number + 1)
+        for name, code in kinds.items()
+        for seed in range(2)
     ]
     methods = evaluate(runs, seeds=[0]).summary.methods
     assert [Path(method.name) for method in methods] == [Path(name, "*") for name in kinds]
@@ -274,6 +371,7 @@ def test_a_run_plays_its_own_rules_on_the_test_split_with_the_usual_rewards(room
     stated = evaluate("random", "Ninja/Rooms-v0", seeds=[0], settings={"rooms": 6}).summary
     assert (summary.env_id, summary.split) == ("Ninja/Rooms-v0", "test")
     assert summary.settings == stated.settings
+    assert "as trained (rooms=6)" in describe_conditions(summary)
 
 
 def test_what_the_user_states_wins(rooms):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ninja_agents.evaluation import tables
+from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS
 from ninja_agents.evaluation.episode import Episode
 from ninja_agents.evaluation.methods import group_runs
 from ninja_agents.evaluation.replays import (
@@ -27,7 +28,7 @@ from ninja_agents.evaluation.report.failures import (
 )
 from ninja_agents.evaluation.report.figures import Figures, figures_of
 from ninja_agents.evaluation.statistics import Interval
-from ninja_agents.evaluation.summary import OBSERVATION_KEYWORDS, AgentSummary, Summary
+from ninja_agents.evaluation.summary import AgentSummary, Summary
 from ninja_agents.plots import png_of
 from ninja_env.engine import WON
 from ninja_env.envs import ninja_env_of
