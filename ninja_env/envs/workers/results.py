@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import mmap
 import weakref
 from collections.abc import Mapping
 from typing import Any
@@ -44,10 +43,6 @@ class Block:
             self._places.append((name, shape, np.dtype(dtype), self.size))
             length = math.prod(shape) * np.dtype(dtype).itemsize
             self.size += -(-length // _CACHE_LINE) * _CACHE_LINE
-
-    def bytes_at(self, memory: mmap.mmap, offset: int) -> NDArray[np.uint8]:
-        """A new array over one such stretch. It lives for as long as any view of it does."""
-        return np.frombuffer(memory, np.uint8, self.size, offset)
 
     def arrays(self, stretch: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:
         """The arrays, as views of a stretch."""
@@ -116,7 +111,9 @@ class SharedResults:
     def _attach(self) -> None:
         self._mapped = self.memory.attach()
         self._loans: list[weakref.ref[NDArray[np.uint8]] | None] = [None] * _LENT_BLOCKS
-        self.columns = self._table.arrays(self._table.bytes_at(self._mapped, 0))
+        self.columns = self._table.arrays(np.frombuffer(self._mapped, np.uint8, self._table.size))
 
     def _stretch(self, block: int) -> NDArray[np.uint8]:
-        return self._block.bytes_at(self._mapped, self._table.size + block * self._block.size)
+        """A new array over one block. It lives for as long as any view of it does."""
+        size = self._block.size
+        return np.frombuffer(self._mapped, np.uint8, size, self._table.size + block * size)

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ninja_env.envs.env_batch import EnvBatch
 from ninja_env.envs.observers import ObservationReader, view_of
 from ninja_env.envs.workers.results import COLUMNS, SharedResults
 
 
-class Share:
+class Share(EnvBatch):
     """An `EnvBatch` that writes its results to shared memory. Slots count from its own first env.
 
     A method that takes a ``block`` also writes the observations there.
     """
 
-    def __init__(self, env_batch: EnvBatch, results: SharedResults, start: int) -> None:
-        self._env_batch = env_batch
-        self._batch = batch = env_batch.batch
-        count = env_batch.count
+    def publish_to(self, results: SharedResults, start: int) -> None:
+        """Take the places from ``start`` on in the results. Call it before anything else."""
+        batch, count = self.batch, self.count
         own = slice(start, start + count)
         self._blocks = results.blocks_for(own)
         self._totals = results.columns["totals"][:, own]
@@ -31,12 +29,12 @@ class Share:
             for name, dtype in COLUMNS.items()
         ]
 
-    def start(self, slots: list[int], seeds: list[int | None]) -> None:
-        self._env_batch.start(slots, seeds)
+    def start(self, slots: Sequence[int], seeds: Sequence[int | None]) -> None:
+        super().start(slots, seeds)
         self._publish(None)
 
-    def step(self, actions: bytes, block: int | None) -> list[int]:
-        batch = self._batch
+    def step_into(self, actions: bytes, block: int | None) -> list[int]:
+        batch = self.batch
         ended = batch.step(np.frombuffer(actions, np.int64))
         assert ended is not None
         totals = batch.reward_totals([slot for slot in ended if batch.terminated[slot]])
@@ -44,42 +42,26 @@ class Share:
         self._publish(block)
         return ended
 
-    def restart(self, slots: list[int], block: int | None) -> Any:
+    def restart_into(self, slots: list[int], block: int | None) -> Any:
         """Return the last observations as one batch, which is quicker to send than many."""
-        last = self._env_batch.reader.read_some(slots) if slots else None
+        last = self.reader.read_some(slots) if slots else None
         for slot in slots:
-            self._batch.reset(slot, None)
+            self.batch.reset(slot, None)
         self._publish(block)
         return last
 
-    def observe(self, block: int) -> None:
-        reader = self._env_batch.reader
-        assert isinstance(reader, ObservationReader)
-        reader.read_into(self._blocks[block])
-
-    def texts(self) -> Any:
-        return self._env_batch.reader.read()
+    def observe_into(self, block: int) -> None:
+        assert isinstance(self.reader, ObservationReader)
+        self.reader.read_into(self._blocks[block])
 
     def ended(self) -> list[int]:
-        return self._batch.ended()
-
-    def step_infos(self, timeout_key: str) -> list[dict[str, Any]]:
-        return self._env_batch.step_infos(timeout_key)
+        return self.batch.ended()
 
     def added_infos(self) -> dict[str, list[Any]]:
-        return self._batch.added_infos()
-
-    def infos(self, slots: list[int]) -> list[dict[str, Any]]:
-        return self._env_batch.infos(slots)
-
-    def masks(self) -> NDArray[np.bool_]:
-        return self._env_batch.masks()
-
-    def each(self, slots: list[int], values: list[Any], function: Callable[..., Any]) -> list[Any]:
-        return self._env_batch.each(function, slots, values)
+        return self.batch.added_infos()
 
     def check_rules(self, rules: Mapping[str, Any]) -> None:
-        self._change = self._env_batch.checked_change(rules)
+        self._change = self.checked_change(rules)
 
     def adopt_checked_rules(self) -> None:
         self._change()
@@ -88,7 +70,7 @@ class Share:
         for shared, own in self._columns:
             shared[:] = own
         if block is not None:
-            self.observe(block)
+            self.observe_into(block)
 
 
 def make_share(
@@ -96,4 +78,6 @@ def make_share(
 ) -> Share:
     """What a worker begins with."""
     results.memory.close()
-    return Share(EnvBatch(count, limit, **settings), results, start)
+    share = Share(count, limit, **settings)
+    share.publish_to(results, start)
+    return share

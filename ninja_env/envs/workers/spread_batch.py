@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine import SettingError
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.env_batch import BaseBatch, EnvBatch
+from ninja_env.envs.env_batch import BaseBatch
 from ninja_env.envs.workers.results import COLUMNS, SharedResults
 from ninja_env.envs.workers.share import Share, make_share
 from ninja_env.processes import Worker, dumps
@@ -35,10 +35,10 @@ class SpreadBatch(BaseBatch):
             )
         self._starts = [count * share // workers for share in range(workers + 1)]
         self._runs = list(itertools.pairwise(self._starts))
-        own = EnvBatch(self._starts[1], limit, **settings)
+        self._own = own = Share(self._starts[1], limit, **settings)
         super().__init__(own.first, count)
         self._results = results = SharedResults(own.first, count)
-        self._own = Share(own, results, 0)
+        own.publish_to(results, 0)
         for name in COLUMNS:
             setattr(self, name, results.columns[name].reshape(-1).data)
         self._workers: list[Worker] = []
@@ -75,7 +75,7 @@ class SpreadBatch(BaseBatch):
         # Observing in the same request saves a round trip, unless a restart is likely to follow.
         block = None if self._restarts else self._results.free_block()
         requests = [(actions[start:stop].tobytes(), block) for start, stop in self._runs]
-        ended = self._ask_each("step", requests)
+        ended = self._ask_each("step_into", requests)
         self._written_block = block
         return self._joined_slots(ended)
 
@@ -83,7 +83,7 @@ class SpreadBatch(BaseBatch):
         self._restarts = True
         block = self._results.free_block()
         requests = [(slots, block) for slots, _ in self._split(ended, ended)]
-        batches = self._ask_each("restart", requests)
+        batches = self._ask_each("restart_into", requests)
         self._written_block = block
         return [
             self.first.observer.pick(batch, index)
@@ -96,8 +96,8 @@ class SpreadBatch(BaseBatch):
         if block is None:
             block = self._results.free_block()
             if block is None:
-                return tuple(_chained(self._ask_all("texts")))
-            self._ask_all("observe", block)
+                return tuple(_chained(self._ask_all("observe")))
+            self._ask_all("observe_into", block)
         return self._results.lend(block)
 
     def infos(self, slots: Sequence[int]) -> list[dict[str, Any]]:
@@ -129,7 +129,7 @@ class SpreadBatch(BaseBatch):
     def each(
         self, function: Callable[[NinjaEnv, Any], Any], slots: Sequence[int], values: Sequence[Any]
     ) -> list[Any]:
-        requests = [(*request, function) for request in self._split(slots, values)]
+        requests = [(function, *request) for request in self._split(slots, values)]
         replies = [iter(reply) for reply in self._ask_each("each", requests, dumps)]
         return [next(replies[self._share_of(slot)]) for slot in slots]
 
@@ -171,10 +171,8 @@ class SpreadBatch(BaseBatch):
         requests = [pack((method, each)) for each in arguments[1:]]
         for worker, request in zip(self._workers, requests, strict=True):
             worker.send(request)
-        results = [getattr(self._own, method)(*arguments[0])]
-        for worker in self._workers:
-            results.append(worker.receive())
-        return results
+        own = getattr(self._own, method)(*arguments[0])
+        return [own, *[worker.receive() for worker in self._workers]]
 
     def _share_of(self, slot: int) -> int:
         return bisect.bisect_right(self._starts, slot) - 1
