@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -92,7 +93,6 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 10}  # noqa: RUF012
     _spec: EnvSpec | None = None
-    _made_renderer: Renderer | None = None  # An env whose constructor failed may still be closed.
 
     def __init__(
         self,
@@ -227,17 +227,13 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def close(self) -> None:
         """Close the window, if there is one."""
-        if self._made_renderer is not None:
-            self._made_renderer.close()
-            self._made_renderer = None
+        if (renderer := vars(self).pop("renderer", None)) is not None:
+            renderer.close()
 
-    @property
+    @functools.cached_property
     def renderer(self) -> Renderer:
         """What draws this env. It is made on first use, so an unused mode costs nothing."""
-        if self._made_renderer is None:
-            fps = self.metadata["render_fps"]
-            self._made_renderer = Renderer(str(self.render_mode), fps, self.preset.title)
-        return self._made_renderer
+        return Renderer(str(self.render_mode), self.metadata["render_fps"], self.preset.title)
 
     @property
     def dungeon(self) -> Dungeon:
@@ -323,7 +319,7 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     def __getstate__(self) -> dict[str, Any]:
         # A window cannot be copied; the copy opens its own when asked to render.
-        return {**self.__dict__, "_made_renderer": None}
+        return {name: value for name, value in vars(self).items() if name != "renderer"}
 
     def started_game(self, wanted: str) -> Game:
         if not self.game.started:

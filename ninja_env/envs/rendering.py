@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,6 @@ class Renderer:
         self.mode = mode
         self.fps = fps
         self._title = title
-        self._screen: Screen | None = None
         self._panel: DisplayPanel | None = None
         self._borrowed = False
         self._shown: tuple[object, int] | None = None
@@ -57,7 +57,7 @@ class Renderer:
         if self.mode == "ansi":
             return f"{game.dungeon.known_text()}\n{_status_line(game)}\n"
         if self.mode == "rgb_array":
-            return self._frame(game)
+            return self._screen.frame(game)
         self._show(game)
         return None
 
@@ -67,14 +67,15 @@ class Renderer:
             self._panel.close()
         self._panel = None
 
-    def _frame(self, game: Game) -> NDArray[np.uint8]:
-        if self._screen is None:
-            from ninja_env.ui import Screen
+    @functools.cached_property
+    def _screen(self) -> Screen:
+        from ninja_env.ui import Screen
 
-            self._screen = Screen(self._title)
-        return self._screen.frame(game)
+        return Screen(self._title)
 
     def _show(self, game: Game) -> None:
+        from ninja_env.ui import KeyPressed
+
         panel = self.panel
         for line in panel.journal.record(game):
             print(line.text, flush=True)
@@ -86,16 +87,10 @@ class Renderer:
         if moment != self._shown:
             self._shown = moment
             self._next_frame_at = max(self._next_frame_at + 1 / self.fps, time.monotonic())
-        self._idle_until(self._next_frame_at)
-
-    def _idle_until(self, deadline: float) -> None:
-        from ninja_env.ui import KeyPressed
-
-        panel = self.panel
         while not panel.closed:
-            if KeyPressed("escape") in panel.wait(deadline - time.monotonic()):
+            if KeyPressed("escape") in panel.wait(self._next_frame_at - time.monotonic()):
                 panel.close()
-            if time.monotonic() >= deadline:
+            if time.monotonic() >= self._next_frame_at:
                 break
 
 
