@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 REPEAT_DELAY_S = 0.25
 """How long a key is down before it counts as held. A firm tap is shorter."""
@@ -53,25 +53,20 @@ class Metronome:
         return True
 
 
-class HeldKeys(Generic[Key]):
+class HeldKeys(list[Key]):
     """The keys that are down, in the order in which they were pressed."""
-
-    def __init__(self) -> None:
-        self._keys: dict[Key, None] = {}
 
     @property
     def newest(self) -> Key | None:
-        return next(reversed(self._keys), None)
+        return self[-1] if self else None
 
     def press(self, key: Key) -> None:
         self.release(key)
-        self._keys[key] = None
+        self.append(key)
 
     def release(self, key: Key) -> None:
-        self._keys.pop(key, None)
-
-    def clear(self) -> None:
-        self._keys.clear()
+        if key in self:
+            self.remove(key)
 
 
 class KeyRepeat:

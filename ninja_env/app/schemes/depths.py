@@ -96,7 +96,7 @@ class DepthsScheme(ExploringScheme):
         elif point == hero.position:
             self.context.play(_PICK_UP if self._game.action_masks()[_PICK_UP] else STAY)
         else:
-            self._travel.start(point)
+            self._travel.set_out(point)
 
     def _meets_trader(self, action: int | None) -> bool:
         hero = self._game.hero

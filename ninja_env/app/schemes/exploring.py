@@ -44,9 +44,9 @@ class ExploringScheme(KeyScheme):
             self._travel.stop()
         match happening:
             case KeyPressed("x") if self._explores:
-                self._travel.start(None)
+                self._travel.set_out(None)
             case Clicked(Point() as point):
-                self._travel.start(point)
+                self._travel.set_out(point)
             case _:
                 return super().handle(happening)
         return True
@@ -69,17 +69,18 @@ class ExploringScheme(KeyScheme):
         return []
 
 
-class _Travel:
+class _Travel(Metronome):
     """Walks over known cells, avoiding traps and stairs. Damage or a new danger stops it.
 
-    It goes only by what the player knows. ``errands`` gives further cells for exploring to visit.
+    It takes a step at each beat, and goes only by what the player knows. ``errands`` gives further
+    cells for exploring to visit.
     """
 
     def __init__(self, context: SchemeContext, errands: Callable[[], list[Cell]]) -> None:
+        super().__init__(STEP_S, context.now)
         self._game = context.game
         self._say = context.say
         self._errands = errands
-        self._beats = Metronome(STEP_S, context.now)
         self._goal: Cell | None = None
         self._dungeon: Dungeon | None = None
         self._health = 0
@@ -87,22 +88,16 @@ class _Travel:
         self._finds: set[DungeonElement] = set()
         self._trodden: set[Cell] = set()
 
-    def start(self, point: Point | None) -> None:
+    def set_out(self, point: Point | None) -> None:
         """Walk to a point, or without one explore until something new is seen."""
         dungeon = self._dungeon = self._game.dungeon
         self._goal = None if point is None else dungeon.grid.cell_at(point)
         self._trodden = set()
-        self._beats.start(0)
-
-    def stop(self) -> None:
-        self._beats.stop()
-
-    def time_left(self) -> float:
-        return self._beats.time_left()
+        self.start(0)
 
     def take_step(self) -> int | None:
         """Return the next direction, if a step is due. Clicking an adjacent mob hits it once."""
-        if not self._beats.take_beat():
+        if not self.take_beat():
             return None
         dungeon = self._game.dungeon
         player = dungeon.player
