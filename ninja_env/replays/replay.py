@@ -97,18 +97,20 @@ class Replay:
         write_text(path, self.to_json())
 
     def to_json(self) -> str:
-        """The text of the file."""
-        return _dump(
-            {
-                "id": self.setup.env_id,
-                "settings": self.setup.settings,
-                "split": self.setup.split,
-                "seed": self.seed,
-                "actions": list(self.actions),
-                "result": _result_fields(self.result),
-                "hash": self.hash,
-            }
-        )
+        """The text of the file. Each field starts on its own line, and long lists are wrapped."""
+        fields = {
+            "format": FORMAT,
+            "version": VERSION,
+            "id": self.setup.env_id,
+            "settings": self.setup.settings,
+            "split": self.setup.split,
+            "seed": self.seed,
+            "actions": list(self.actions),
+            "result": _result_fields(self.result),
+            "hash": self.hash,
+        }
+        lines = [f'  "{name}": {_format_value(value)}' for name, value in fields.items()]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def verify(self) -> Result:
         """Play the replay and return its result, or raise `ReplayMismatchError` if it differs."""
@@ -180,13 +182,6 @@ def _result_fields(result: Result) -> dict[str, Any]:
 
 def _surplus(result: Result, actions: tuple[int, ...]) -> str:
     return f"The episode ends ({result.outcome}) after {result.steps} of {len(actions)} actions"
-
-
-def _dump(fields: Mapping[str, Any]) -> str:
-    """Return a file's text. Each field starts on its own line, and long lists are wrapped."""
-    stamped = {"format": FORMAT, "version": VERSION, **fields}
-    lines = [f'  "{name}": {_format_value(value)}' for name, value in stamped.items()]
-    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def _parse(text: str) -> dict[str, Any]:

@@ -73,10 +73,8 @@ class PlayChecker:
 
         def watch(frame: FrameType, event: str, _argument: object) -> None:
             # The first function to return after a roll is the one that made it.
-            is_library = frame.f_globals.get("__name__", "").partition(".")[0] in (
-                "random",
-                "numpy",
-            )
+            package = frame.f_globals.get("__name__", "").partition(".")[0]
+            is_library = package in ("random", "numpy")
             if event == "return" and not is_library and _global_streams() != before:
                 code = frame.f_code
                 culprits.append(f"{code.co_qualname} ({code.co_filename})")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium as gym
 
@@ -12,11 +12,6 @@ from ninja_env.replays.films.controllers import Controller, Decision
 from ninja_env.ui import Banner, Journal, KeyHint, Line, PolicyReadout, Tone
 
 MAX_SNAPSHOTS = 64
-
-
-class _Bookmark(NamedTuple):
-    snapshot: Snapshot
-    lines: tuple[Line, ...]
 
 
 class Timeline:
@@ -42,7 +37,7 @@ class Timeline:
         self.title = self._ninja.preset.title
         self._journal = journal
         self._decisions: list[Decision] = []
-        self._bookmarks: list[_Bookmark] = []
+        self._bookmarks: list[tuple[Snapshot, tuple[Line, ...]]] = []
         self._bookmark_gap = 1
         self._timed_out = False
         observation, _ = env.reset(seed=seed)
@@ -85,9 +80,9 @@ class Timeline:
         """Go to a step, or as near to it as the episode reaches."""
         step = max(0, step)
         if step < self.step:
-            bookmark = self._bookmarks[step // self._bookmark_gap]
-            self._ninja.restore(bookmark.snapshot)
-            self._journal.rewind(self.game, bookmark.lines)
+            snapshot, lines = self._bookmarks[step // self._bookmark_gap]
+            self._ninja.restore(snapshot)
+            self._journal.rewind(self.game, lines)
         while self.step < step and not self.at_end:
             self._forward()
 
@@ -104,7 +99,7 @@ class Timeline:
     def _arrive(self, observation: Any, ended: bool) -> None:
         self._journal.record(self.game)
         if self.step >= len(self._bookmarks) * self._bookmark_gap:
-            self._bookmarks.append(_Bookmark(self._ninja.snapshot(), tuple(self._journal.lines)))
+            self._bookmarks.append((self._ninja.snapshot(), tuple(self._journal.lines)))
         if len(self._bookmarks) > MAX_SNAPSHOTS:
             self._bookmarks = self._bookmarks[::2]
             self._bookmark_gap *= 2

@@ -130,11 +130,8 @@ def has_sprite(kind: type[DungeonElement]) -> bool:
 def check_sprite(kind: type[DungeonElement]) -> None:
     """Raise an error if a class's sprite is badly drawn or names no known picture."""
     if not has_sprite(kind) and kind.sprite not in ("", WallTile.sprite, FloorTile.sprite):
-        known_names(f"{kind.__name__}.sprite", [kind.sprite], _cell_pictures())
-
-
-def _cell_pictures() -> list[str]:
-    return sorted(name for name, rows in _SHEET.items() if len(rows) == TILE and "." not in name)
+        names = [name for name, rows in _SHEET.items() if len(rows) == TILE and "." not in name]
+        known_names(f"{kind.__name__}.sprite", [kind.sprite], sorted(names))
 
 
 def portrait(kind: type[DungeonElement]) -> pygame.Surface:

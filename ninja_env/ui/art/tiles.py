@@ -65,10 +65,7 @@ def _draw_floor(variant: int, solid: NDArray[np.bool_]) -> NDArray[np.uint8]:
 def _variant(name: str, variant: int) -> NDArray[np.uint8]:
     # Earlier variants come up more often, so cracks and moss stay rare.
     names = art.variants(name)
-    return _pixels(art.sprite(names[variant**2 * len(names) // VARIANTS**2]))
-
-
-def _pixels(picture: pygame.Surface) -> NDArray[np.uint8]:
+    picture = art.sprite(names[variant**2 * len(names) // VARIANTS**2])
     return np.array(pygame.surfarray.array3d(picture).swapaxes(0, 1), np.uint8)
 
 

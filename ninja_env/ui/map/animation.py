@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -96,7 +97,7 @@ class Animator:
         self._dungeon: Dungeon | None = None
         self._step = 0
         self._places: dict[DungeonElement, Point] = {}
-        self._alert: list[DungeonElement] = []
+        self._alert: list[Enemy] = []
         self._glides: dict[DungeonElement, _Glide] = {}
         self._effects: list[Effect] = []
         self._banner: tuple[Banner, float] | None = None
@@ -114,16 +115,13 @@ class Animator:
             for each in (*dungeon.loose, *dungeon.creatures)
             if each.gap_to(player) <= _REACH and dungeon.in_sight(each)
         ]
-        alert: list[DungeonElement] = [
-            each for each in near if isinstance(each, Enemy) and each.alert
-        ]
+        alert = [each for each in near if isinstance(each, Enemy) and each.alert]
         self._effects = [each for each in self._effects if follows and each.progress(now) < 1]
         if follows:
             for event in dungeon.witnessed():
-                self._show(event, dungeon, now, look)
-            for enemy in alert:
-                if enemy not in self._alert:
-                    self._add(Kind.ALERT, enemy, now)
+                self._effects += _effects_of(event, dungeon, now, look)
+            alarmed = [each for each in alert if each not in self._alert]
+            self._effects += [Effect(Kind.ALERT, each, each.position, now) for each in alarmed]
         else:
             self._banner = None
         for event in dungeon.events:
@@ -185,24 +183,20 @@ class Animator:
         is_missile = element.scheduled and element in game.dungeon.loose
         return game.dungeon.player.position if is_missile and game.tick_ms is not None else None
 
-    def _show(self, event: Event, dungeon: Dungeon, now: float, look: Look) -> None:
-        if look.animation:
-            if isinstance(event, Attacked | Missed) and isinstance(event.source, DungeonElement):
-                self._effects.append(Effect(Kind.LUNGE, event.source, event.target.position, now))
-            if isinstance(event, Injured):
-                self._add(Kind.FLASH, event.target, now)
-            elif isinstance(event, Launched):
-                self._effects.append(
-                    Effect(Kind.FLIGHT, event.source, event.end, now, event.sprite)
-                )
-            elif isinstance(event, Died):
-                self._add(Kind.DEATH, event.creature, now)
-        subject, caption = event.subject(), _caption(event, dungeon)
-        if look.damage_text and subject is not None and caption is not None:
-            self._effects.append(Effect(Kind.TEXT, subject, subject.position, now, *caption))
 
-    def _add(self, kind: Kind, element: DungeonElement, now: float) -> None:
-        self._effects.append(Effect(kind, element, element.position, now))
+def _effects_of(event: Event, dungeon: Dungeon, now: float, look: Look) -> Iterator[Effect]:
+    if look.animation:
+        if isinstance(event, Attacked | Missed) and isinstance(event.source, DungeonElement):
+            yield Effect(Kind.LUNGE, event.source, event.target.position, now)
+        if isinstance(event, Injured):
+            yield Effect(Kind.FLASH, event.target, event.target.position, now)
+        elif isinstance(event, Launched):
+            yield Effect(Kind.FLIGHT, event.source, event.end, now, event.sprite)
+        elif isinstance(event, Died):
+            yield Effect(Kind.DEATH, event.creature, event.creature.position, now)
+    subject, caption = event.subject(), _caption(event, dungeon)
+    if look.damage_text and subject is not None and caption is not None:
+        yield Effect(Kind.TEXT, subject, subject.position, now, *caption)
 
 
 def _caption(event: Event, dungeon: Dungeon) -> tuple[str, theme.Colour] | None:
