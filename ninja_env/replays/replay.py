@@ -12,7 +12,7 @@ from typing import Any
 from ninja_env.engine import MAX_SEED, Game, SettingError, brief, known_names, one_of, whole_number
 from ninja_env.envs import NinjaEnv, ninja_env_of
 from ninja_env.files import decode_text, read_limited, require_version, write_text
-from ninja_env.replays.setups import OBSERVATION_KEYWORDS, Setup, make_env
+from ninja_env.replays.setups import PRESENTATION_KEYWORDS, Setup, make_env
 from ninja_env.replays.trajectory import OUTCOMES, Result, Transition, trace, transitions_of
 
 MAX_FILE_BYTES = 4_000_000
@@ -137,7 +137,7 @@ class Replay:
 
         The other keywords are those of the env: ``view``, ``hide`` and ``info_mode``.
         """
-        known_names("keyword", keywords, OBSERVATION_KEYWORDS)
+        known_names("keyword", keywords, PRESENTATION_KEYWORDS)
         env = make_env(self.setup.env_id, {**self.setup.keywords, "obs_mode": obs_mode, **keywords})
         self.verify()
         return transitions_of(env, self.seed, self.actions)

@@ -20,7 +20,7 @@ from ninja_env.envs import (
     step_limit_for,
 )
 
-OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide", "info_mode")
+PRESENTATION_KEYWORDS = ("obs_mode", "view", "hide", "info_mode")
 """The keywords that change what an agent is told about an episode, but not the episode."""
 
 
@@ -51,7 +51,7 @@ class Setup:
         """Build a setup with every default filled in, so a replay survives changed defaults."""
         env = ninja_env_of(make_env(env_id, keywords))
         settings = {
-            name: value for name, value in env.settings.items() if name not in OBSERVATION_KEYWORDS
+            name: value for name, value in env.settings.items() if name not in PRESENTATION_KEYWORDS
         }
         settings[STEP_LIMIT] = step_limit_for(env_id, keywords)
         split = settings.pop("split")

@@ -10,7 +10,7 @@ from ninja_agents.environments import portable_settings
 from ninja_agents.evaluation import evaluate
 from ninja_agents.spec import find_agent
 from ninja_env.envs import STEP_LIMIT
-from ninja_env.replays import OBSERVATION_KEYWORDS
+from ninja_env.replays import PRESENTATION_KEYWORDS
 
 _EPISODES_AT_A_TIME = 200
 
@@ -49,7 +49,7 @@ def played_by(
     source, env_id, asked = find_agent(name, env_id, {"split": "train", **asked}, trust)
     keywords = portable_settings(env_id, asked)
     # A trained agent sees what it was trained on, whichever observation the data set stores.
-    not_passed = ("split", *(OBSERVATION_KEYWORDS if source.observation else ()))
+    not_passed = ("split", *(PRESENTATION_KEYWORDS if source.observation else ()))
     settings = {key: value for key, value in keywords.items() if key not in not_passed}
 
     def play() -> Iterator[Demonstration]:

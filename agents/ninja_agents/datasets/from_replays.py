@@ -14,7 +14,7 @@ from ninja_agents.spec import agent_words
 from ninja_agents.trained import LAST_WEIGHTS
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import NO_LIMIT, STEP_LIMIT, find_preset, overlaid
-from ninja_env.replays import OBSERVATION_KEYWORDS, Replay, ReplayMismatchError, Setup
+from ninja_env.replays import PRESENTATION_KEYWORDS, Replay, ReplayMismatchError, Setup
 
 _PLAYERS_NAMED = 5
 
@@ -111,7 +111,7 @@ def _step_limit(replay: Replay) -> int | None:
 
 
 def _with_asked(setup: Setup, asked: Mapping[str, Any]) -> Setup:
-    rules = {name: value for name, value in asked.items() if name not in OBSERVATION_KEYWORDS}
+    rules = {name: value for name, value in asked.items() if name not in PRESENTATION_KEYWORDS}
     settings = overlaid(setup.keywords, rules)
     if rules.get("level_set"):  # A replay holds only the level that its seed picks.
         settings["level"] = None
