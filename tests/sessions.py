@@ -1,4 +1,4 @@
-"""A session of ``ninja-env play`` whose clock moves only when it is told to."""
+"""The window's drivers, with a keyboard and a clock that moves only when it is told to."""
 
 import math
 
@@ -7,16 +7,52 @@ from ninja_env.app.session import Session, SessionFiles
 from ninja_env.cli.review import review
 from ninja_env.engine import DIRECTION_NAMES
 from ninja_env.envs import NinjaEnv
-from ninja_env.ui import KeyPressed, KeyReleased
+from ninja_env.ui import Clicked, KeyPressed, KeyReleased, Row
 
 
-class Sitting:
+class Desk:
+    """Drives a ``driver``, which a subclass makes with `clock` for its time."""
+
+    now = 0.0
+
+    def clock(self):
+        return self.now
+
+    def tap(self, *keys):
+        for key in keys:
+            self.driver = self.driver.handle(KeyPressed(key)).handle(KeyReleased(key))
+
+    def choose(self, label):
+        self.driver.handle(Clicked(Row(self.labels.index(label))))
+
+    def wait(self, seconds=math.inf):
+        """Let time pass as the loop would, by default until nothing more is due."""
+        end = self.now + seconds + 1e-6
+        while self.now + self.driver.time_left() < end:
+            self.now += self.driver.time_left() + 1e-9
+            self.advance()
+        self.now = end if end < math.inf else self.now
+
+    def advance(self):
+        self.driver.advance()
+
+    @property
+    def overlay(self):
+        return self.driver.overlay()
+
+    @property
+    def labels(self):
+        return [item.label for item in self.overlay.menu.items]
+
+
+class Sitting(Desk):
+    """A session of ``ninja-env play``."""
+
     def __init__(self, env_id, seed, save=None, **keywords):
-        self.now = 0.0
         self.env = NinjaEnv(env_id, render_mode="human", **keywords)
         self.game, self.panel = self.env.game, self.env.renderer.panel
         self.files = SessionFiles(env_id, keywords, record=None, save=save)
-        self.session = Session(self.env, seed, self.files, review, lambda: self.now)
+        self.driver = Session(self.env, seed, self.files, review, self.clock)
 
     def __enter__(self):
         return self
@@ -24,22 +60,13 @@ class Sitting:
     def __exit__(self, *_):
         self.env.close()
 
-    def tap(self, *keys):
-        for key in keys:
-            self.session.handle(KeyPressed(key)).handle(KeyReleased(key))
-
     def press(self, actions):
         self.tap(*(DIRECTION_NAMES[action] for action in actions))
 
-    def wait(self, seconds=math.inf):
-        """Let time pass as the loop would, by default until nothing more is due."""
-        end = self.now + seconds
-        while self.now + self.session.time_left() < end:
-            self.now += self.session.time_left() + 1e-9
-            self.session.advance()
-            if (save := self.files.save) is not None and save._writing is not None:
-                save._writing.exception()
-        self.now = end if end < math.inf else self.now
+    def advance(self):
+        super().advance()
+        if (save := self.files.save) is not None and save._writing is not None:
+            save._writing.exception()
 
     @property
     def log(self):

@@ -46,7 +46,7 @@ def test_the_last_moves_are_saved_soon_after_the_player_stops(sitting, save):
 def test_a_new_floor_is_saved_at_once(sitting, save):
     for action in actions_of("planner", DEPTHS, 1):
         if sitting.game.floor == 1:
-            sitting.session._play(action)
+            sitting.driver._play(action)
     sitting.wait(0.001)
     assert len(read_save(save, DEPTHS).actions) == sitting.game.steps
 
@@ -62,7 +62,7 @@ def test_a_save_plays_only_the_new_moves_and_does_not_wait_for_the_disk(sitting,
     for key in ("right", "left"):
         sitting.tap(key)
         sitting.now += AUTOSAVE_S + 0.1
-        sitting.session.advance()
+        sitting.driver.advance()
     assert (describe.call_count, len(Replay.load(save).actions)) == (1, 20)
     disk.set()
     sitting.wait()

@@ -8,16 +8,8 @@ import pytest
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.app.keyboard import KeyboardPlay, play
-from ninja_env.ui.data.inputs import (
-    Clicked,
-    FocusChanged,
-    KeyPressed,
-    KeyReleased,
-    Pointed,
-    Row,
-    Scrolled,
-)
-from ninja_env.ui.data.overlay import Look
+from ninja_env.ui import FocusChanged, KeyPressed, KeyReleased, Look, Pointed, Row, Scrolled
+from sessions import Desk
 
 HALL = """
     ##############
@@ -28,27 +20,13 @@ HALL = """
 TICK = 0.1
 
 
-class SchemeContext:
-    """A game on a drawn map, with a keyboard and a clock that moves only when told to."""
+class MazeDesk(Desk):
+    """A game on a drawn map."""
 
     def __init__(self, level, **rules):
-        self.now = 0.0
         self.env = gym.make("Ninja/Maze-v0", render_mode="human", **rules)
         self.env.unwrapped.game = self.game = DrawnGame(level, **rules)
-        self.play = KeyboardPlay(self.env, 5, lambda: self.now)
-
-    def tap(self, *keys):
-        for key in keys:
-            self.play.handle(KeyPressed(key))
-            self.play.handle(KeyReleased(key))
-
-    def wait(self, seconds):
-        """Let time pass, waking whenever the loop would."""
-        end = self.now + seconds + 1e-6
-        while self.now + self.play.time_left() < end:
-            self.now += self.play.time_left() + 1e-9
-            self.play.advance()
-        self.now = end
+        self.driver = KeyboardPlay(self.env, 5, self.clock)
 
     @property
     def place(self):
@@ -56,13 +34,8 @@ class SchemeContext:
 
     @property
     def banner(self):
-        overlay = self.play.overlay()
-        shown = overlay.menu or overlay.banner
+        shown = self.overlay.menu or self.overlay.banner
         return shown and shown.title
-
-    def choose(self, label):
-        labels = [item.label for item in self.play.overlay().menu.items]
-        self.play.handle(Clicked(Row(labels.index(label))))
 
 
 @pytest.fixture
@@ -70,105 +43,105 @@ def sit():
     desks = []
 
     def sit_down(level=HALL, **rules):
-        desks.append(SchemeContext(level, **rules))
+        desks.append(MazeDesk(level, **rules))
         return desks[-1]
 
     yield sit_down
-    for context in desks:
-        context.env.close()
+    for desk in desks:
+        desk.env.close()
 
 
 @pytest.fixture
 def timed(sit):
-    context = sit(enemy_timer_ms=300)
-    context.tap("return")
-    return context
+    desk = sit(enemy_timer_ms=300)
+    desk.tap("return")
+    return desk
 
 
 def test_one_press_is_one_turn_at_once(sit):
-    context = sit()
-    context.tap("right", "down", "x", "right", "up", "up", "left")
-    assert (context.place, context.game.steps) == ((2, 1), 6)
-    assert context.play.time_left() == math.inf
+    desk = sit()
+    desk.tap("right", "down", "x", "right", "up", "up", "left")
+    assert (desk.place, desk.game.steps) == ((2, 1), 6)
+    assert desk.driver.time_left() == math.inf
 
 
 def test_a_held_key_repeats_after_a_delay_until_released(sit):
-    context = sit()
-    context.play.handle(KeyPressed("right"))
-    context.wait(0.2)
-    assert context.game.steps == 1
-    context.wait(0.3)
-    assert context.game.steps == 4
-    context.play.handle(KeyReleased("right"))
-    context.wait(5)
-    assert context.game.steps == 4
+    desk = sit()
+    desk.driver.handle(KeyPressed("right"))
+    desk.wait(0.2)
+    assert desk.game.steps == 1
+    desk.wait(0.3)
+    assert desk.game.steps == 4
+    desk.driver.handle(KeyReleased("right"))
+    desk.wait(5)
+    assert desk.game.steps == 4
 
 
 def test_a_held_key_does_not_run_on_into_the_next_maze(sit):
-    context = sit()
-    context.play.handle(KeyPressed("right"))
-    context.wait(5)
-    assert context.banner == "Victory!"
-    context.tap("n")
-    context.wait(5)
-    assert context.game.steps == 0
+    desk = sit()
+    desk.driver.handle(KeyPressed("right"))
+    desk.wait(5)
+    assert desk.banner == "Victory!"
+    desk.tap("n")
+    desk.wait(5)
+    assert desk.game.steps == 0
 
 
 def test_after_a_win_arrows_do_nothing_and_enter_starts_a_new_maze(sit):
-    context = sit("#####\n#@.>#\n#####")
-    context.tap("return", "right", "right", "left")
-    assert (context.banner, context.game.steps, context.game.seed) == ("Victory!", 2, 5)
-    context.tap("return")
-    assert (context.banner, context.game.steps) == (None, 0)
-    assert context.game.seed != 5
+    desk = sit("#####\n#@.>#\n#####")
+    desk.tap("return", "right", "right", "left")
+    assert (desk.banner, desk.game.steps, desk.game.seed) == ("Victory!", 2, 5)
+    desk.tap("return")
+    assert (desk.banner, desk.game.steps) == (None, 0)
+    assert desk.game.seed != 5
 
 
 def test_a_loss_names_the_killer_and_retry_keeps_the_seed(sit):
-    context = sit("#####\n#@B>#\n#####")
-    context.tap("n")
-    seed = context.game.seed
-    context.tap(*["up"] * 100)
-    assert context.banner == "Defeat"
-    assert "brute" in context.play.overlay().banner.text
-    context.tap("r")
-    assert (context.banner, context.game.steps, context.game.seed) == (None, 0, seed)
+    desk = sit("#####\n#@B>#\n#####")
+    desk.tap("n")
+    seed = desk.game.seed
+    desk.tap(*["up"] * 100)
+    assert desk.banner == "Defeat"
+    assert "brute" in desk.overlay.banner.text
+    desk.tap("r")
+    assert (desk.banner, desk.game.steps, desk.game.seed) == (None, 0, seed)
 
 
 def test_there_is_no_step_limit(sit):
-    context = sit()
-    limit = context.env.spec.max_episode_steps
-    context.game.steps = limit - 1
-    context.tap("up", "up")
-    assert (context.banner, context.game.steps) == (None, limit + 1)
+    desk = sit()
+    limit = desk.env.spec.max_episode_steps
+    desk.game.steps = limit - 1
+    desk.tap("up", "up")
+    assert (desk.banner, desk.game.steps) == (None, limit + 1)
 
 
 @pytest.mark.parametrize(("key", "place"), [("right", (2, 1)), ("space", (1, 1))])
 def test_a_timed_game_waits_for_the_first_key_and_so_does_its_retry(sit, key, place):
-    context = sit(enemy_timer_ms=300)
+    desk = sit(enemy_timer_ms=300)
     for _ in range(2):
-        context.tap("h", "escape", "m")
-        context.wait(60)
-        assert context.game.steps == 0
-        assert "real time" in context.play.overlay().prompt
-        context.tap(key)
-        context.wait(2 * TICK)
-        assert (context.game.steps, context.place, context.play.overlay().prompt) == (2, place, "")
-        context.tap("r")
+        desk.tap("h", "escape", "m")
+        desk.wait(60)
+        assert desk.game.steps == 0
+        assert "real time" in desk.overlay.prompt
+        desk.tap(key)
+        desk.wait(2 * TICK)
+        assert (desk.game.steps, desk.place, desk.overlay.prompt) == (2, place, "")
+        desk.tap("r")
 
 
 def test_a_list_that_scrolls_keeps_still_under_the_pointer(sit):
-    context = sit()
-    context.tap("p", "down")
-    menu = context.play.handle(Pointed(Row(5))).overlay().menu
+    desk = sit()
+    desk.tap("p", "down")
+    menu = desk.driver.handle(Pointed(Row(5))).overlay().menu
     assert (menu.selected, menu.centre) == (5, 1)
 
 
 def test_the_clock_drives_a_timed_game(sit):
-    context = sit("######\n#@.g>#\n######", enemy_timer_ms=300)
-    context.tap("return")
-    context.wait(10 * TICK)
-    player = context.game.dungeon.player
-    assert (context.game.steps, context.place) == (10, (1, 1))
+    desk = sit("######\n#@.g>#\n######", enemy_timer_ms=300)
+    desk.tap("return")
+    desk.wait(10 * TICK)
+    player = desk.game.dungeon.player
+    assert (desk.game.steps, desk.place) == (10, (1, 1))
     assert player.health < player.max_health
 
 
@@ -182,7 +155,7 @@ def test_presses_between_ticks_are_all_played_in_order(timed):
 
 
 def test_a_tap_that_spans_ticks_moves_once_and_a_held_key_moves_every_tick(timed):
-    timed.play.handle(KeyPressed("right"))
+    timed.driver.handle(KeyPressed("right"))
     timed.wait(2 * TICK)
     assert timed.place == (2, 1)
     timed.wait(3 * TICK)
@@ -200,18 +173,18 @@ def test_a_tap_that_spans_ticks_moves_once_and_a_held_key_moves_every_tick(timed
 )
 def test_the_clock_stops_and_does_not_catch_up(timed, stop, go):
     timed.tap("right")
-    timed.play.handle(stop)
+    timed.driver.handle(stop)
     timed.wait(60)
-    assert (timed.banner, timed.game.steps, timed.play.time_left()) == ("Paused", 0, math.inf)
-    timed.play.handle(go)
+    assert (timed.banner, timed.game.steps, timed.driver.time_left()) == ("Paused", 0, math.inf)
+    timed.driver.handle(go)
     timed.wait(3 * TICK)
     assert (timed.banner, timed.game.steps, timed.place) == (None, 3, (2, 1))
 
 
 def test_a_pause_outlasts_a_return_of_focus_and_ignores_arrows(timed):
     timed.tap("p", "right")
-    timed.play.handle(FocusChanged(False))
-    timed.play.handle(FocusChanged(True))
+    timed.driver.handle(FocusChanged(False))
+    timed.driver.handle(FocusChanged(True))
     timed.wait(1)
     assert timed.game.steps == 0
     timed.tap("p")
@@ -222,11 +195,11 @@ def test_a_pause_outlasts_a_return_of_focus_and_ignores_arrows(timed):
 def test_a_stall_costs_one_tick_and_slight_lateness_does_not_drift(timed):
     timed.now += 30
     for _ in range(3):
-        timed.play.advance()
+        timed.driver.advance()
     assert timed.game.steps == 1
     timed.now += TICK + 0.02
-    timed.play.advance()
-    assert timed.play.time_left() == pytest.approx(TICK - 0.02)
+    timed.driver.advance()
+    assert timed.driver.time_left() == pytest.approx(TICK - 0.02)
 
 
 def test_play_reads_the_windows_keys_until_escape():
@@ -245,45 +218,45 @@ def test_play_needs_a_human_env():
 
 
 def test_the_pause_menu_changes_settings_by_key_and_by_mouse(sit):
-    context = sit()
-    context.tap("p", "down", "down", "down", "right", "right", "left", "down", "return")
-    context.choose("Minimap")
-    assert context.play.overlay().look == Look(zoom=1, animation=False, minimap=False)
-    assert (context.banner, context.game.steps) == ("Paused", 0)
-    context.play.handle(Pointed(Row(0)))
-    context.tap("return", "right")
-    assert (context.banner, context.place) == (None, (2, 1))
+    desk = sit()
+    desk.tap("p", "down", "down", "down", "right", "right", "left", "down", "return")
+    desk.choose("Minimap")
+    assert desk.overlay.look == Look(zoom=1, animation=False, minimap=False)
+    assert (desk.banner, desk.game.steps) == ("Paused", 0)
+    desk.driver.handle(Pointed(Row(0)))
+    desk.tap("return", "right")
+    assert (desk.banner, desk.place) == (None, (2, 1))
 
 
 def test_the_pause_menu_retries_starts_anew_and_quits(sit):
-    context = sit()
-    context.tap("right", "p")
-    context.choose("Retry")
-    assert (context.banner, context.game.steps, context.game.seed) == (None, 0, 5)
-    context.tap("p")
-    context.choose("New game")
-    assert context.game.seed != 5
-    context.tap("p")
-    context.choose("Quit")
-    assert context.env.unwrapped.renderer.panel.closed
+    desk = sit()
+    desk.tap("right", "p")
+    desk.choose("Retry")
+    assert (desk.banner, desk.game.steps, desk.game.seed) == (None, 0, 5)
+    desk.tap("p")
+    desk.choose("New game")
+    assert desk.game.seed != 5
+    desk.tap("p")
+    desk.choose("Quit")
+    assert desk.env.unwrapped.renderer.panel.closed
 
 
 def test_help_lists_the_keys_stops_the_clock_and_closes_back_to_the_menu(timed):
     timed.tap("p")
     timed.choose("Help")
-    assert {"Arrows", "O", "Esc"} <= {hint.key for hint in timed.play.overlay().help}
+    assert {"Arrows", "O", "Esc"} <= {hint.key for hint in timed.overlay.help}
     timed.tap("escape")
-    assert (timed.play.overlay().help, timed.banner) == (None, "Paused")
+    assert (timed.overlay.help, timed.banner) == (None, "Paused")
     timed.tap("escape", "h")
     timed.wait(1)
     assert timed.game.steps == 0
 
 
 def test_zoom_has_limits_and_takes_no_turn(sit):
-    context = sit()
-    context.tap(*"=========")
-    context.play.handle(Scrolled(-1))
-    assert (context.play.overlay().look.zoom, context.game.steps) == (2, 0)
+    desk = sit()
+    desk.tap(*"=========")
+    desk.driver.handle(Scrolled(-1))
+    assert (desk.overlay.look.zoom, desk.game.steps) == (2, 0)
 
 
 @pytest.mark.parametrize("obs_mode", ["grid", "flat", "pixels"])

@@ -14,28 +14,21 @@ from ninja_env.games.depths.items.weapons import Katana
 from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.shop import Shopkeeper
 from ninja_env.replays.replay import Replay
-from ninja_env.ui.data.inputs import Clicked, KeyPressed, KeyReleased, Pocket, Row
+from ninja_env.ui.data.inputs import Clicked, Pocket
+from sessions import Desk
 
 DEPTHS = "Ninja/Depths-v0"
 SEED = 1
 
 
-class Desk:
+class DepthsDesk(Desk):
     """The ninja in the empty first room of `SEED`, one cell in from its top left corner."""
 
     def __init__(self):
-        self.now = 0.0
         self.env = NinjaEnv(DEPTHS, render_mode="human")
-        self.play = KeyboardPlay(self.env, SEED, lambda: self.now)
+        self.driver = KeyboardPlay(self.env, SEED, self.clock)
         self.game, self.hero, self.dungeon = self.env.game, self.env.game.hero, self.env.dungeon
         self.start = self.hero.position
-
-    def tap(self, *keys):
-        for key in keys:
-            self.play.handle(KeyPressed(key)).handle(KeyReleased(key))
-
-    def choose(self, label):
-        self.play.handle(Clicked(Row(self.labels.index(label))))
 
     def at(self, east, south):
         return Point(self.start.x + east, self.start.y + south)
@@ -46,27 +39,21 @@ class Desk:
         return element
 
     def click(self, point):
-        self.play.handle(Clicked(point))
-        while self.play.time_left() < math.inf:
-            self.now += self.play.time_left() + 1e-9
-            self.play.advance()
+        self.driver.handle(Clicked(point))
+        self.wait()
 
     @property
     def menu(self):
-        return self.play.overlay().menu
-
-    @property
-    def labels(self):
-        return [item.label for item in self.menu.items]
+        return self.overlay.menu
 
     @property
     def actions(self):
-        return self.play._actions
+        return self.driver._actions
 
 
 @pytest.fixture
 def desk():
-    desk = Desk()
+    desk = DepthsDesk()
     yield desk
     desk.env.close()
 
@@ -114,9 +101,9 @@ def test_an_items_window_has_its_description_and_its_own_actions(desk, label, ve
 
 
 def test_a_slot_opens_its_item_which_can_be_dropped_and_picked_up(desk):
-    desk.play.handle(Clicked(Pocket(15)))
+    desk.driver.handle(Clicked(Pocket(15)))
     assert desk.menu is None
-    desk.play.handle(Clicked(Pocket(1)))
+    desk.driver.handle(Clicked(Pocket(1)))
     desk.choose("Drop")
     desk.tap("g")
     assert desk.actions == [ACTIONS["drop 1"], ACTIONS["pick up"]]
@@ -124,13 +111,13 @@ def test_a_slot_opens_its_item_which_can_be_dropped_and_picked_up(desk):
 
 def test_a_throw_asks_for_its_direction_and_can_be_called_off(desk):
     desk.tap("f", "return", "escape", "f", "return")
-    assert (desk.play.overlay().banner.title, desk.actions) == ("Throw which way?", [])
+    assert (desk.overlay.banner.title, desk.actions) == ("Throw which way?", [])
     desk.tap("down")
     assert (desk.actions, desk.hero.position) == ([ACTIONS["aim 2 down"]], desk.start)
 
 
 def test_the_guidebooks_chapters_open_in_a_story_window(desk):
-    desk.play.handle(Clicked(Pocket(4)))
+    desk.driver.handle(Clicked(Pocket(4)))
     desk.choose("Read")
     for title, text in CHAPTERS.items():
         desk.choose(title)
@@ -183,9 +170,9 @@ def test_a_walk_stops_for_a_hunter_and_a_click_on_it_is_one_blow(desk):
 def test_a_click_on_the_unknown_tells_nothing_and_a_key_stops_a_walk(desk):
     desk.click(Point(29, 29))
     assert desk.actions == []
-    desk.play.handle(Clicked(desk.at(4, 4)))
+    desk.driver.handle(Clicked(desk.at(4, 4)))
     desk.tap("z")
-    assert (len(desk.actions), desk.play.time_left()) == (1, math.inf)
+    assert (len(desk.actions), desk.driver.time_left()) == (1, math.inf)
 
 
 def test_a_persons_game_is_a_replay(desk):

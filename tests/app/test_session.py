@@ -38,7 +38,7 @@ def script(monkeypatch):
 def finished(sitting, actions):
     sitting.press(actions)
     sitting.wait()
-    return sitting.session.overlay().banner
+    return sitting.overlay.banner
 
 
 def test_after_a_maze_the_agent_plays_what_evaluate_would_and_can_be_watched(script):
@@ -53,7 +53,7 @@ def test_after_a_maze_the_agent_plays_what_evaluate_would_and_can_be_watched(scr
         assert shown[-1].banner.title == "Victory!"
         assert not sitting.panel.closed
         assert (sitting.panel._game, sitting.log) == (sitting.game, log)
-        assert sitting.session.overlay().banner == banner
+        assert sitting.overlay.banner == banner
 
 
 def test_on_tiny_the_costliest_move_is_the_one_that_evaluate_finds(script):
@@ -92,7 +92,7 @@ def test_a_new_game_drops_the_review_of_the_last():
         sitting.press(actions_of("planner", MAZE, 3))
         sitting.tap("r")
         sitting.wait()
-        assert sitting.session._remarks == []
+        assert sitting.driver._remarks == []
 
 
 def test_the_review_needs_no_torch():

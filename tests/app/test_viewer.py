@@ -13,6 +13,7 @@ from ninja_env.replays.pictures import FRAME_MS
 from ninja_env.replays.setups import make_env
 from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased
 from ninja_env.ui.screen import Screen
+from sessions import Desk
 
 HALL = """
     ##########################
@@ -47,36 +48,19 @@ class Counter:
         return np.array([0.125, 0.125, 0.25, 0.5], np.float32), state or 0
 
 
-class Seat:
-    """A viewer of a drawn map, with a keyboard and a clock that moves only when told to."""
+class Seat(Desk):
+    """A viewer of a drawn map."""
 
     def __init__(self, controller, level, limit, rules):
-        self.now = 0.0
         self.kept = []
         self.env = make_env("Ninja/Maze-v0", {"max_episode_steps": limit, **rules}, "human")
         self.env.unwrapped.game = self.game = DrawnGame(level, **rules)
         if isinstance(controller, Counter):
             controller = AgentController("counter", controller, self.env, deterministic=True)
-        self.driver = Viewer(self.env, 5, controller, lambda: self.now, keep=self.keep)
+        self.driver = Viewer(self.env, 5, controller, self.clock, keep=self.keep)
 
     def keep(self, seed, actions):
         self.kept.append((seed, list(actions)))
-
-    def tap(self, *keys):
-        for key in keys:
-            self.driver = self.driver.handle(KeyPressed(key)).handle(KeyReleased(key))
-
-    def wait(self, seconds):
-        """Let time pass, waking whenever the loop would."""
-        end = self.now + seconds + 1e-6
-        while self.now + self.driver.time_left() < end:
-            self.now += self.driver.time_left() + 1e-9
-            self.driver.advance()
-        self.now = end
-
-    @property
-    def overlay(self):
-        return self.driver.overlay()
 
     @property
     def moment(self):

@@ -10,7 +10,6 @@ from arenas import DrawnArena
 from maps import DrawnGame
 from ninja_env.games.arena import Ghoul
 from ninja_env.replays.films.timeline import ending_banner
-from ninja_env.ui.art import font
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.overlay import Look, Overlay, PolicyReadout
 from ninja_env.ui.data.screen_layout import frame_layout
@@ -20,13 +19,6 @@ from ninja_env.ui.panes.commentary import draw_readout
 from ninja_env.ui.panes.header import draw_header
 from ninja_env.ui.panes.minimap import draw_minimap
 from ninja_env.ui.screen import Screen
-
-
-@pytest.fixture
-def written(monkeypatch):
-    texts, render = [], font.render
-    monkeypatch.setattr(font, "render", lambda text, ink: texts.append(text) or render(text, ink))
-    return texts
 
 
 def blank_picture():

@@ -15,13 +15,6 @@ def canvas():
     return pygame.Surface((140, 100), depth=32)
 
 
-@pytest.fixture
-def written(monkeypatch):
-    texts, render = [], font.render
-    monkeypatch.setattr(font, "render", lambda text, ink: texts.append(text) or render(text, ink))
-    return texts
-
-
 def area_in(canvas, colour):
     return (pygame.surfarray.array3d(canvas) == colour).all(axis=2).sum()
 

@@ -6,42 +6,39 @@ from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.envs import PRESETS, NinjaEnv
 from ninja_env.games.maze import Blade, Potion
 from ninja_env.ui import KeyPressed
-from ninja_env.ui.art import font
 from ninja_env.ui.panes import legend
 
 OUR_IDS = [env_id for env_id in PRESETS if env_id.startswith("Ninja/")]
 
 
 @pytest.fixture
-def written(monkeypatch):
+def window(written):
     """The texts in the window of a new game, after some keys, and the game."""
-    texts, render = [], font.render
-    monkeypatch.setattr(font, "render", lambda text, ink: texts.append(text) or render(text, ink))
 
     def play(env_id, keys=""):
         with NinjaEnv(env_id, render_mode="human") as env:
             driver = KeyboardPlay(env, 3)
             for key in keys:
                 driver.handle(KeyPressed(key))
-            texts.clear()
+            written.clear()
             env.renderer.panel._screen.frame(env.game, None, driver.overlay())
-            return [text for text in texts if text], env.game
+            return [text for text in written if text], env.game
 
     return play
 
 
-def test_each_id_has_a_name_of_its_own(written):
+def test_each_id_has_a_name_of_its_own(window):
     titles = []
     for env_id in OUR_IDS:
-        texts, game = written(env_id)
+        texts, game = window(env_id)
         titles.append(PRESETS[env_id].title or game.title)
         assert titles[-1] in texts
     assert len(set(titles)) == len(OUR_IDS)
 
 
 @pytest.mark.parametrize("env_id", OUR_IDS)
-def test_the_legend_names_every_piece_in_sight(written, env_id):
-    texts, game = written(env_id)
+def test_the_legend_names_every_piece_in_sight(window, env_id):
+    texts, game = window(env_id)
     dungeon = game.dungeon
     pieces = (*dungeon.enemies, *dungeon.loose, *dungeon.tiles.values())
     kinds = {dungeon.kinds.stack(each.bits)[-1] for each in pieces if dungeon.in_sight(each)}
@@ -50,8 +47,8 @@ def test_the_legend_names_every_piece_in_sight(written, env_id):
     assert [name for name in names if not name.startswith(tuple(starts))] == []
 
 
-def test_the_legend_says_what_items_and_traps_do(written):
-    sidebar, help_too = (" ".join(written("Ninja/Maze-v0", keys)[0]) for keys in ("", "h"))
+def test_the_legend_says_what_items_and_traps_do(window):
+    sidebar, help_too = (" ".join(window("Ninja/Maze-v0", keys)[0]) for keys in ("", "h"))
     assert "trap -4 potion +6 blade +2 armour +1" in sidebar
     assert "trap -4 health potion +6 health blade +2 attack armour +1 defence" in help_too
 
@@ -69,7 +66,7 @@ def test_a_subclass_gets_its_own_figure_or_none():
 
 
 @pytest.mark.parametrize("env_id", OUR_IDS)
-def test_the_help_has_room_for_the_whole_legend(written, env_id):
-    texts, game = written(env_id, "h")
+def test_the_help_has_room_for_the_whole_legend(window, env_id):
+    texts, game = window(env_id, "h")
     in_help = tuple(text.removesuffix("...") for text in texts[texts.index("Help") :] if text[2:])
     assert [kind for kind in legend._kinds(game) if not kind.name.startswith(in_help)] == []
