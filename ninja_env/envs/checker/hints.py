@@ -25,7 +25,7 @@ _HINTS = {
         "The compiled engine checks the type of all that you pass, assign or return to it. "
         "Convert the value to the type that it names."
     ),
-    r"^cell_at: 'int' object is not iterable": (
+    r"^cell_at: ('int' object is not iterable|cannot unpack non-iterable int)": (
         "This needs a point, and got a cell. Use piece.position or dungeon.grid.point(cell)."
     ),
     r"attribute 'in_play'": "The __init__ of a piece must call super().__init__() first.",
