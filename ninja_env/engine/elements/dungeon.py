@@ -103,7 +103,7 @@ class Dungeon(Copyable):
         self.clear(generator.width, generator.height)
         # While the level is built, every roll comes from the stream of the layout.
         self.dice = pool.layout_dice(seed, self.depth)
-        generator.build(self, self.dice, pool)
+        generator.build(self)
         self.dice = pool.combat_dice(seed, self.depth)
         self._trail = Trail(self.known, kinds, self.player.cell) if kinds.trail else None
         self.refresh()
@@ -220,7 +220,14 @@ class Dungeon(Copyable):
 
     def nearest_enemy(self, element: DungeonElement) -> Enemy | None:
         """The enemy that is nearest to a piece, ignoring walls. Of several it is the oldest."""
-        return self.enemy_index.nearest_to(element)
+        nearest: Enemy | None = None
+        least: i64 = 0
+        for enemy in self.enemy_index.enemies:
+            gap = enemy.gap_to(element)
+            if nearest is None or gap < least:
+                nearest = enemy
+                least = gap
+        return nearest
 
     def distances(self, origin: Cell) -> DistanceMap:
         """The shortest walks to a cell, round the tiles that are solid now but over creatures."""

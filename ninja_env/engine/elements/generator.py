@@ -8,8 +8,6 @@ from mypy_extensions import i64
 
 from ninja_env.engine.elements.kinds import Kinds
 from ninja_env.engine.runtime.copying import Constant
-from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.seeding import LevelPool
 
 if TYPE_CHECKING:
     from ninja_env.engine.elements.dungeon import Dungeon
@@ -23,6 +21,6 @@ class LevelGenerator(Constant):
         self.width = width
         self.height = height
 
-    def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
-        """Turn a dungeon of solid wall into a level that ``pool`` admits, player included."""
+    def build(self, dungeon: Dungeon) -> None:
+        """Turn a dungeon of solid wall into a level, player included, by its own dice."""
         raise NotImplementedError

@@ -108,17 +108,6 @@ class EnemyIndex(Copyable):
         """A ``vec`` keeps what was taken out of it alive, until it is copied."""
         self.enemies = self.enemies[:]
 
-    def nearest_to(self, element: DungeonElement) -> Enemy | None:
-        """The enemy with the smallest gap to an element, and of several the oldest."""
-        nearest: Enemy | None = None
-        least: i64 = 0
-        for enemy in self.enemies:
-            gap = enemy.gap_to(element)
-            if nearest is None or gap < least:
-                nearest = enemy
-                least = gap
-        return nearest
-
     def show_marks(self) -> None:
         wounded = self._wounded
         resting = self._resting

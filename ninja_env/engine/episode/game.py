@@ -153,7 +153,7 @@ class Game(Copyable):
 
     def play(self, action: i64) -> None:
         """Take one action. By default it plays a turn, in the action's direction if it has one."""
-        self.play_turn(self._direction_of(action))
+        self.play_turn(i64(self._moves[action]) if action < len(self._moves) else i64(STAY))
 
     def report(self, sheet: StatSheet) -> None:
         """Put the observation's stats on a sheet. By default there is one, ``health``."""
@@ -360,13 +360,13 @@ class Game(Copyable):
         self.report(sheet)
         return sheet.named
 
-    def _levels_at(self, depth: int) -> LevelGenerator:
+    def _levels_at(self, depth: int, pool: LevelPool) -> LevelGenerator:
         rules = self.rules
         levels: LevelGenerator
         if depth == 0 and rules.text_levels:
             levels = rules.text_levels[self.text_level_index]
             if rules.scatters:
-                levels = DrawnLevels(self, rules, levels.width, levels.height, levels)
+                levels = DrawnLevels(self, pool, levels.width, levels.height, levels)
         else:
             width, height = self.map_size(depth)
             if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
@@ -374,7 +374,7 @@ class Game(Copyable):
                     f"A level of {width}x{height} cannot be drawn: use from 1 to {MAX_SIDE} each "
                     "way."
                 )
-            levels = DrawnLevels(self, rules, width, height)
+            levels = DrawnLevels(self, pool, width, height, None)
         return WinnableLevels(self, levels, rules.is_rehearsal) if rules.winnable else levels
 
     def _build_level(self, above: Dungeon | None) -> None:
@@ -387,7 +387,7 @@ class Game(Copyable):
                 # A text level is in no split, so no split may change its dice.
                 pool = LevelPool(num_levels=pool.num_levels)
         self.dungeon = dungeon = Dungeon(
-            self._levels_at(0 if above is None else int(above.depth) + 1),
+            self._levels_at(0 if above is None else int(above.depth) + 1, pool),
             self.seed,
             pool,
             miss_chance=rules.miss_chance,
@@ -398,9 +398,6 @@ class Game(Copyable):
         )
         dungeon.game = self
         self.started = True
-
-    def _direction_of(self, action: i64) -> i64:
-        return i64(self._moves[action]) if action < len(self._moves) else i64(STAY)
 
 
 @functools.lru_cache(maxsize=64)  # The games of a batch then read the same bytes.

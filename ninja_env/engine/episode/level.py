@@ -83,7 +83,7 @@ class Level:
         self._replace_all("paste")
         kinds = self.dungeon.kinds
         rows = padded_rows(text, kinds, self.width, self.height)
-        TextLevel(kinds, rows).build(self.dungeon, self.dice, LevelPool())
+        TextLevel(kinds, rows).build(self.dungeon)
 
     def put(self, piece: Piece, where: Any = None) -> Piece:
         """Put a new piece on the map, and return it.

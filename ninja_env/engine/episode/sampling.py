@@ -15,7 +15,6 @@ from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.episode.level import Level, LevelRejectedError
 from ninja_env.engine.episode.rules import Rules
 from ninja_env.engine.runtime.copying import clone
-from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.engine.runtime.validation import SettingError
 
@@ -43,20 +42,17 @@ class DrawnLevels(LevelGenerator):
     """
 
     def __init__(
-        self,
-        game: Any,
-        rules: Rules,
-        width: i64,
-        height: i64,
-        text_level: LevelGenerator | None = None,
+        self, game: Any, pool: LevelPool, width: i64, height: i64, text_level: LevelGenerator | None
     ) -> None:
+        rules: Rules = game.rules
         super().__init__(rules.kinds, width, height)
         self._text_level = text_level
         self._game = game
+        self._pool = pool
         self._player = rules.player
 
-    def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
-        game = self._game
+    def build(self, dungeon: Dungeon) -> None:
+        game, pool, dice = self._game, self._pool, dungeon.dice
         game.dungeon, dungeon.game = dungeon, game
         text_level = self._text_level
         checks_split: bool = text_level is None and game.checks_split
@@ -66,7 +62,7 @@ class DrawnLevels(LevelGenerator):
             level = Level(dungeon, self._player, pool, checks_split)
             try:
                 if text_level is not None:
-                    text_level.build(dungeon, dice, pool)
+                    text_level.build(dungeon)
                     game.scatter(level)
                     return
                 game.draw(level)
@@ -108,12 +104,12 @@ class WinnableLevels(LevelGenerator):
         if not is_rehearsal:
             self._tries *= _PATIENCE
 
-    def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
-        game = self._game
+    def build(self, dungeon: Dungeon) -> None:
+        game, dice = self._game, dungeon.dice
         game.dungeon, dungeon.game = dungeon, game
         unrolled = dice.splitmix_state
         for _try in range(self._tries):
-            self._levels.build(dungeon, dice, pool)
+            self._levels.build(dungeon)
             if game.can_be_won():
                 return
             if dice.splitmix_state == unrolled:

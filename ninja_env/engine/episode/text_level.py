@@ -19,7 +19,6 @@ from ninja_env.engine.map.geometry import DIRECTION_COUNT, Cell, Point
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import UNREACHED, DistanceMap
 from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.engine.runtime.validation import SettingError, brief
 
 MAX_SIDE: Final = 512
@@ -61,7 +60,7 @@ class TextLevel(LevelGenerator):
             grid.replace(cell, kinds.tiles if issubclass(kind, Tile) else 0, kinds.mask(kind))
         return grid
 
-    def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
+    def build(self, dungeon: Dungeon) -> None:
         dungeon.grid.masks = self._ground[:]
         for kind, cell in self.pieces:
             if issubclass(kind, Player):
@@ -235,14 +234,14 @@ class ScatteredLevel(LevelGenerator):
         if self._start == _NOWHERE and self._goal == _NOWHERE:
             self._region = _largest_region(text_level.grid(), self.kinds.solid, self.kinds.floor)
 
-    def build(self, dungeon: Dungeon, dice: Dice, pool: LevelPool) -> None:
-        self._text_level.build(dungeon, dice, pool)
+    def build(self, dungeon: Dungeon) -> None:
+        self._text_level.build(dungeon)
         if self._start == _NOWHERE:
             cells = self._region if self._goal == _NOWHERE else _far_floor(dungeon, self._goal)
-            dungeon.place_player(self._player(), _pick(cells, dice, "player"))
+            dungeon.place_player(self._player(), _pick(cells, dungeon.dice, "player"))
         if self._goal == _NOWHERE and self._exit is not None:
             cells = _far_floor(dungeon, dungeon.player.cell)
-            dungeon.place(self._exit(), _pick(cells, dice, "exit"))
+            dungeon.place(self._exit(), _pick(cells, dungeon.dice, "exit"))
 
     def _first(self, base: type) -> Cell:
         cells = [cell for kind, cell in self._text_level.pieces if issubclass(kind, base)]
