@@ -170,15 +170,17 @@ def _blueprint(kind: Any) -> _Blueprint:
 
 
 def _clone(value: Any, memo: dict[int, Any]) -> Any:
-    kind = type(value)
+    kind: Any = type(value)
     if kind is int or kind is bool or value is None or kind is float or kind is str:
         return value
-    return _clone_compound(value, kind, memo)
-
-
-def _clone_compound(value: Any, kind: Any, memo: dict[int, Any]) -> Any:
+    twin = memo.get(id(value))
+    if twin is not None:
+        return twin
     if isinstance(value, Copyable):
-        return _clone_object(value, kind, memo)
+        blueprint = _blueprint(kind)
+        if blueprint.is_plain:
+            return _copy_fields(value, blueprint.new(kind), blueprint, memo)
+        return value if blueprint.is_shared else copy.deepcopy(value, memo)
     if kind in _VEC_FORMATS:
         return value[_EVERYTHING]
     if kind is _OBJECT_VEC:
@@ -191,9 +193,6 @@ def _clone_compound(value: Any, kind: Any, memo: dict[int, Any]) -> Any:
     if kind is tuple:
         # Any cycle through a tuple also passes through an object, which the memo catches.
         return value if _is_flat(value) else tuple([_clone(item, memo) for item in value])
-    twin = memo.get(id(value))
-    if twin is not None:
-        return twin
     if kind is list:
         items: list[Any] = []
         memo[id(value)] = items
@@ -207,16 +206,6 @@ def _clone_compound(value: Any, kind: Any, memo: dict[int, Any]) -> Any:
             entries[_clone(key, memo)] = _clone(entry, memo)
         return entries
     return copy.deepcopy(value, memo)
-
-
-def _clone_object(value: Copyable, kind: Any, memo: dict[int, Any]) -> Any:
-    twin = memo.get(id(value))
-    if twin is not None:
-        return twin
-    blueprint = _blueprint(kind)
-    if blueprint.is_plain:
-        return _copy_fields(value, blueprint.new(kind), blueprint, memo)
-    return value if blueprint.is_shared else copy.deepcopy(value, memo)
 
 
 def _is_flat(items: tuple[Any, ...]) -> bool:
