@@ -43,29 +43,17 @@ class Planner(ScriptedAgent):
         cache = self._caches.get(slot)
         if cache is None or cache.distances is not distances:
             cache = self._caches[slot] = HorizonCache(dungeon, distances)
-        return _Decision(
-            game, cache.horizon(dungeon.player.cell), self.dangers_ahead(game)
-        ).action()
-
-    def dangers_ahead(self, game: MazeGame) -> float:
-        """The damage to expect after this level."""
-        return 0.0
-
-
-class CampaignPlanner(Planner):
-    """A planner that also stocks up for the levels to come."""
-
-    def dangers_ahead(self, game: MazeGame) -> float:
-        assert isinstance(game, CampaignGame)
-        return 0.0 if game.on_last_level else _LATER_LEVELS
+        return _Decision(game, cache.horizon(dungeon.player.cell)).action()
 
 
 class _Decision:
     """The reasoning behind one action."""
 
-    def __init__(self, game: MazeGame, horizon: Horizon, dangers_ahead: float) -> None:
+    def __init__(self, game: MazeGame, horizon: Horizon) -> None:
         self.game = game
-        self.dangers_ahead = dangers_ahead
+        # In a campaign it also stocks up for the damage to expect after this level.
+        has_more_levels = isinstance(game, CampaignGame) and not game.on_last_level
+        self.dangers_ahead = _LATER_LEVELS if has_more_levels else 0.0
         self.ways = horizon.ways
         self.dungeon: Dungeon = game.dungeon
         self.player = game.dungeon.player
@@ -137,11 +125,8 @@ class _Decision:
         if isinstance(item, Potion):
             return min(item.healing, self.player.max_health - self.player.health, pressure)
         # Gear does not shorten the walk beyond the horizon, however long that is.
-        return (
-            _GEAR_SHARE * (pressure - self.cost_beyond)
-            if isinstance(item, (Blade, Armour))
-            else 0.0
-        )
+        is_gear = isinstance(item, (Blade, Armour))
+        return _GEAR_SHARE * (pressure - self.cost_beyond) if is_gear else 0.0
 
     def hazard_cost(self, tile: Tile) -> float:
         """A hazard that does not state its ``damage`` counts as a trap."""

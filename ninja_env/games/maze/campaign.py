@@ -29,7 +29,7 @@ from ninja_env.games.maze.keywords import (
     fewest_floor_cells,
     usual_count,
 )
-from ninja_env.games.maze.known_rules import draws_our_levels
+from ninja_env.games.maze.known_rules import is_known
 
 _GROWTH: Final = 4
 _LARGEST: Final = 31
@@ -61,7 +61,6 @@ class CampaignGame(MazeGame):
     }
     rewards: ClassVar[Mapping[str, float]] = {"explore": 0.005, "pickup": 0.02, "level": 0.5}
     score_names: ClassVar[tuple[str, ...]] = ("levels_cleared",)
-    baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:CampaignPlanner"}
     level_replaces: ClassVar[Sequence[str]] = ()  # A text level is only the first.
     solvable: ClassVar[bool] = False
 
@@ -130,7 +129,7 @@ class CampaignGame(MazeGame):
         if self.rules["levels"] is None:
             return  # An endless campaign is not meant to be won.
         yield self.dungeon
-        if draws_our_levels(self):
+        if is_known(self):  # It draws as ours do, so its later levels cannot depend on the play.
             ahead = copy.deepcopy(self)
             while not ahead.on_last_level and ahead.dungeon.depth < _MOST_FORESEEN:
                 ahead.next_level()

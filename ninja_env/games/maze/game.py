@@ -23,7 +23,7 @@ from ninja_env.engine import (
     TrapTile,
 )
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
-from ninja_env.games.maze.generator import MazeGenerator, SpawnTable, scatter_pieces
+from ninja_env.games.maze.generator import SpawnTable, draw_maze, scatter_pieces
 from ninja_env.games.maze.items import Armour, Blade, Potion
 from ninja_env.games.maze.keywords import (
     DEFAULT_SIZE,
@@ -106,7 +106,7 @@ class MazeGame(Game):
 
     def draw(self, level: Level) -> None:
         enemies, traps, items = self._counts(level)
-        MazeGenerator(level, self.spawns, enemies, traps, items).draw()
+        draw_maze(level, self.spawns, enemies, traps, items)
 
     def scatter(self, level: Level) -> None:
         asked = {name: self.rules[name] for name in USUAL_COUNTS}

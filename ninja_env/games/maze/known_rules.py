@@ -29,11 +29,6 @@ def follows_our_rules(game: Game) -> bool:
     return _foreign_code(game) <= _DRAWING
 
 
-def draws_our_levels(game: Game) -> bool:
-    """Whether it also draws as ours do, so that its later levels cannot depend on the play."""
-    return not _foreign_code(game)
-
-
 def holds_only_known_pieces(dungeon: Dungeon) -> bool:
     """Whether nothing on a level can help the player but potions."""
     things: list[Any] = [*dungeon.tiles.values(), *dungeon.loose, *dungeon.creatures]
@@ -42,7 +37,7 @@ def holds_only_known_pieces(dungeon: Dungeon) -> bool:
 
 
 def is_known(thing: Any) -> bool:
-    """Whether a piece or another actor does only what one of ours does."""
+    """Whether a game, a piece or another actor does only what one of ours does."""
     return not _foreign_code(thing)
 
 
