@@ -5,105 +5,43 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Final, final
 
-from ninja_env.engine import (
-    Constant,
-    DungeonElement,
-    SettingError,
-    TrapTile,
-)
+from ninja_env.engine import Constant, DungeonElement, SettingError, TrapTile
+from ninja_env.games.depths import tiles
 from ninja_env.games.depths.hero import Hero
-from ninja_env.games.depths.items.armor import (
-    Armor,
-    ChainShirt,
-    Lamellar,
-    LeatherVest,
-    PaddedCoat,
-    Tunic,
-)
+from ninja_env.games.depths.items import armor, potions, rings, scrolls, wands, weapons
 from ninja_env.games.depths.items.guidebook import Guidebook
 from ninja_env.games.depths.items.loot import Loot
-from ninja_env.games.depths.items.potions import (
-    HastePotion,
-    HealingPotion,
-    MendingPotion,
-    Potion,
-    ShadowPotion,
-    VenomPotion,
-)
-from ninja_env.games.depths.items.rings import CatRing, HawkRing, Ring, TortoiseRing
-from ninja_env.games.depths.items.scrolls import (
-    MappingScroll,
-    Scroll,
-    TerrorScroll,
-    VanishingScroll,
-    WardingScroll,
-)
 from ninja_env.games.depths.items.supplies import Gold, RiceBall
-from ninja_env.games.depths.items.wands import FireWand, FrostWand, GaleWand, Wand
-from ninja_env.games.depths.items.weapons import (
-    Katana,
-    Kunai,
-    Kusarigama,
-    MeleeWeapon,
-    Naginata,
-    Shuriken,
-    Tanto,
-)
-from ninja_env.games.depths.mobs.beasts import Centipede, Monkey, Rat, Weasel
-from ninja_env.games.depths.mobs.bosses import Omen, Oni, Toad
-from ninja_env.games.depths.mobs.haunts import Archer, Ooze, Ronin, Statue, Wisp
+from ninja_env.games.depths.mobs import beasts, bosses, haunts
 from ninja_env.games.depths.mobs.mob import Mob
 from ninja_env.games.depths.shop import Shopkeeper
-from ninja_env.games.depths.tiles import Door, Grass, SealedStairs, Shelf, Stairs, Vent, Water
 
 _TILES: Final[tuple[type[DungeonElement], ...]] = (
-    Stairs,
-    SealedStairs,
-    Door,
-    Water,
-    Grass,
-    TrapTile,
-    Vent,
-    Shelf,
+    *(tiles.Stairs, tiles.SealedStairs, tiles.Door),
+    *(tiles.Water, tiles.Grass, TrapTile, tiles.Vent, tiles.Shelf),
 )
 _FAMILIES: Final[tuple[type[DungeonElement], ...]] = (
-    MeleeWeapon,
-    Armor,
-    Ring,
-    Shuriken,
-    Wand,
-    Potion,
-    Scroll,
-    Gold,
-    RiceBall,
-    Guidebook,
+    *(weapons.MeleeWeapon, armor.Armor, rings.Ring, weapons.Shuriken, wands.Wand),
+    *(potions.Potion, scrolls.Scroll, Gold, RiceBall, Guidebook),
 )
-
 MOBS: Final[tuple[type[Mob], ...]] = (
-    Rat,
-    Weasel,
-    Monkey,
-    Centipede,
-    Archer,
-    Ooze,
-    Wisp,
-    Ronin,
-    Statue,
-    Toad,
-    Oni,
+    *(beasts.Rat, beasts.Weasel, beasts.Monkey, beasts.Centipede),
+    *(haunts.Archer, haunts.Ooze, haunts.Wisp, haunts.Ronin, haunts.Statue),
+    *(bosses.Toad, bosses.Oni),
 )
 LOOT: Final[tuple[type[Loot], ...]] = (
-    *(Kunai, Tanto, Kusarigama, Katana, Naginata),
-    *(Tunic, PaddedCoat, LeatherVest, ChainShirt, Lamellar),
-    *(HawkRing, CatRing, TortoiseRing),
-    *(Shuriken, FireWand, FrostWand, GaleWand),
-    *(HealingPotion, MendingPotion, HastePotion, ShadowPotion, VenomPotion),
-    *(MappingScroll, VanishingScroll, WardingScroll, TerrorScroll),
+    *(weapons.Kunai, weapons.Tanto, weapons.Kusarigama, weapons.Katana, weapons.Naginata),
+    *(armor.Tunic, armor.PaddedCoat, armor.LeatherVest, armor.ChainShirt, armor.Lamellar),
+    *(rings.HawkRing, rings.CatRing, rings.TortoiseRing),
+    *(weapons.Shuriken, wands.FireWand, wands.FrostWand, wands.GaleWand),
+    *(potions.HealingPotion, potions.MendingPotion, potions.HastePotion),
+    *(potions.ShadowPotion, potions.VenomPotion),
+    *(scrolls.MappingScroll, scrolls.VanishingScroll, scrolls.WardingScroll, scrolls.TerrorScroll),
     *(RiceBall, Guidebook, Gold),
 )
 PIECES: Final[tuple[type[DungeonElement], ...]] = (
     *(*_TILES, Hero, Shopkeeper, *MOBS),
-    *(*_FAMILIES, *LOOT, Omen),
+    *(*_FAMILIES, *LOOT, bosses.Omen),
 )
 
 
