@@ -86,15 +86,8 @@ def _fight(hero: Hero) -> int | None:
     mobs.sort(key=lambda mob: (hero.gap_to(mob), mob.health))
     hunters = [mob for mob in _threats(hero) if hero.gap_to(mob) <= _NEAR]
     awake = [mob for mob in mobs if not (mob.asleep or isinstance(mob.state, Passive))]
-    for action in (
-        _dodge(hero),
-        _survive(hero, hunters),
-        _prepare(hero, hunters),
-        _hit(hero, awake),
-    ):
-        if action is not None:
-            return action
-    return None
+    actions = _dodge(hero), _survive(hero, hunters), _prepare(hero, hunters), _hit(hero, awake)
+    return next((action for action in actions if action is not None), None)
 
 
 def _dodge(hero: Hero) -> int | None:
@@ -143,10 +136,8 @@ def _hit(hero: Hero, mobs: list[Mob]) -> int | None:
         if hero.gap_to(mob) == 1:
             missile = _carried(hero, *venom, *((Wand,) if mob.evasion() > hero.accuracy() else ()))
             return way if missile is None else _action(hero, "aim", missile, way)
-        if (
-            action := _action(hero, "aim", _carried(hero, *venom, Wand, Shuriken), way)
-        ) is not None:
-            return action
+        if (missile := _carried(hero, *venom, Wand, Shuriken)) is not None:
+            return _action(hero, "aim", missile, way)
     nearest = next((mob for mob in mobs if mob.alert), None)
     # Waiting for a mob that is two cells away lets the ninja strike first.
     return STAY if nearest is not None and hero.gap_to(nearest) == 2 and hero.moves % 4 else None

@@ -7,16 +7,7 @@ from typing import Any, ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import (
-    Cell,
-    DungeonElement,
-    Game,
-    Keyword,
-    Level,
-    StatSheet,
-    Status,
-    Tile,
-)
+from ninja_env.engine import Cell, DungeonElement, Game, Keyword, Level, StatSheet, Status, Tile
 from ninja_env.engine.events import Announced, Healed, Injured
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import ACHIEVEMENTS, Achieved

@@ -229,16 +229,13 @@ class Metabolism(Buff):
                 hero.suffer(Injured(self, hero, hero.experience_rank // 3 + 1))
             return
         if hero.ring is None or self._turns % hero.ring.turns_a_bite == 0:
-            self._digest(hero)
+            hero.food -= 1
+            if hero.food == HUNGRY:
+                hero.tell("is hungry")
+            elif hero.food == 0:
+                hero.tell("is starving")
         if hero.health < hero.max_health:
             self._mending += hero.max_health
             if self._mending >= _TURNS_TO_HEAL_FULLY:
                 self._mending -= _TURNS_TO_HEAL_FULLY
                 hero.health += 1  # `heal` would flood the log.
-
-    def _digest(self, hero: Hero) -> None:
-        hero.food -= 1
-        if hero.food == HUNGRY:
-            hero.tell("is hungry")
-        elif hero.food == 0:
-            hero.tell("is starving")

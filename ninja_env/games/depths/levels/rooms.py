@@ -74,9 +74,8 @@ class Room:
         """Return a random cell, leaving out a border ``inset`` cells wide along the walls."""
         area = self.area
         x = self.dice.between(area.left + inset, area.right - inset)
-        return self.level.dungeon.grid.cell(
-            x, self.dice.between(area.top + inset, area.bottom - inset)
-        )
+        y = self.dice.between(area.top + inset, area.bottom - inset)
+        return self.level.dungeon.grid.cell(x, y)
 
     def scatter(self, element: DungeonElement, inset: i64 = 0) -> None:
         """Put a piece on random bare floor, if there is any. A hazard needs an ``inset`` of 1."""
@@ -90,10 +89,8 @@ class Room:
     def leave(self, item: Loot) -> None:
         """Put an item on a free cell other than the stairs, even if other items lie there."""
         dungeon = self.level.dungeon
-        cell = self.any_cell()
-        while isinstance(dungeon.tiles.get(cell), (Stairs, SealedStairs)) or not dungeon.is_free(
-            cell
-        ):
+        cell, stairs = self.any_cell(), (Stairs, SealedStairs)
+        while isinstance(dungeon.tiles.get(cell), stairs) or not dungeon.is_free(cell):
             cell = self.any_cell()
         dungeon.place(item, cell)
 
@@ -207,7 +204,7 @@ class Library(Room):
     def terrain(self) -> None:
         area = self.area
         for x in range(area.left + 1, area.right):
-            self.level.dungeon.place(Shelf(), self.level.dungeon.grid.cell(x, area.top + 1))
+            self.level.put(Shelf(), (x, area.top + 1))
 
     def items(self) -> None:
         for _ in range(2):
@@ -223,21 +220,16 @@ class TrapRoom(Room):
 
     def items(self) -> None:
         area = self.area
-        middle = self.level.dungeon.grid.cell(
-            (area.left + area.right) >> 1, (area.top + area.bottom) >> 1
-        )
-        self.level.dungeon.place(
-            self.new_loot(MeleeWeapon if self.dice.below(2) else Armor), middle
-        )
+        middle = (area.left + area.right) >> 1, (area.top + area.bottom) >> 1
+        self.level.put(self.new_loot(MeleeWeapon if self.dice.below(2) else Armor), middle)
 
     def traps(self) -> None:
         area, dungeon = self.area, self.level.dungeon
         for y in range(area.top + 1, area.bottom):
             for x in range(area.left + 1, area.right):
-                if dungeon.is_vacant(dungeon.grid.cell(x, y)) and self.dice.chance(0.8):
-                    dungeon.place(
-                        TrapTile() if self.dice.below(3) else Vent(), dungeon.grid.cell(x, y)
-                    )
+                cell = dungeon.grid.cell(x, y)
+                if dungeon.is_vacant(cell) and self.dice.chance(0.8):
+                    dungeon.place(TrapTile() if self.dice.below(3) else Vent(), cell)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -245,10 +237,7 @@ class BossHall(Room):
     """A hall with room to dodge, its boss, and the sealed stairs."""
 
     def terrain(self) -> None:
-        area = self.area
-        self.level.dungeon.place(
-            SealedStairs(), self.level.dungeon.grid.cell(area.left + 1, area.top + 1)
-        )
+        self.level.put(SealedStairs(), (self.area.left + 1, self.area.top + 1))
 
     def monsters(self) -> None:
         boss = self.dice.choice(self._stock.bosses)()

@@ -6,16 +6,7 @@ from typing import ClassVar
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import (
-    DIRECTIONS,
-    DOWN,
-    LEFT,
-    RIGHT,
-    STAY,
-    UP,
-    Buff,
-    DungeonElement,
-)
+from ninja_env.engine import DIRECTIONS, DOWN, LEFT, RIGHT, STAY, UP, Buff, DungeonElement
 from ninja_env.engine.events import Announced, Attacked, Missed, Noted
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero, hero_of
