@@ -27,7 +27,7 @@ from ninja_env.engine.episode.outcomes import (
     WON,
 )
 from ninja_env.engine.episode.rewards import Ledger, RewardTable
-from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, Rules, kinds_of
+from ninja_env.engine.episode.rules import Keyword, Rules, kinds_of
 from ninja_env.engine.episode.sampling import rehearse
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status

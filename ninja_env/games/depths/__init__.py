@@ -29,7 +29,7 @@ from ninja_env.games.depths.items.wands import Wand
 from ninja_env.games.depths.items.weapons import MeleeWeapon, Shuriken
 from ninja_env.games.depths.levels.rooms import Room
 from ninja_env.games.depths.mobs.beasts import Monkey
-from ninja_env.games.depths.mobs.bosses import Boss, Omen
+from ninja_env.games.depths.mobs.bosses import Boss
 from ninja_env.games.depths.mobs.haunts import Statue
 from ninja_env.games.depths.mobs.mob import Mob, Passive
 from ninja_env.games.depths.shop import Shopkeeper, trader_beside
