@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations, islice
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -116,7 +117,7 @@ class LevelSummary:
     episodes: int
     impossible: int
     win_rate: dict[str, float]
-    win_rate_ci: dict[str, Interval]
+    win_rate_ci: dict[str, Interval | None]
     mean_return: dict[str, float]
     mean_steps: dict[str, float]
 
@@ -321,26 +322,17 @@ def _summarise_levels(episodes: Evaluation, impossible: set[int]) -> list[LevelS
             played.setdefault(row.level, {}).setdefault(row.agent, []).append(row)
     names, levels = episodes.conditions.level_names, []
     for index, by_agent in sorted(played.items()):
-        seeds = [row.seed for row in next(iter(by_agent.values()))]
-        wins = {agent: int(_wins(rows).sum()) for agent, rows in by_agent.items()}
+        seeds, pairs = [row.seed for row in next(iter(by_agent.values()))], by_agent.items()
         levels.append(
             LevelSummary(
                 index=index,
                 name=names[index] if names else "",
                 episodes=len(seeds),
                 impossible=len(impossible.intersection(seeds)),
-                win_rate={agent: count / len(seeds) for agent, count in wins.items()},
-                win_rate_ci={
-                    agent: statistics.wilson_interval(count, len(seeds))
-                    for agent, count in wins.items()
-                },
-                mean_return={
-                    agent: float(_returns(rows).mean()) for agent, rows in by_agent.items()
-                },
-                mean_steps={
-                    agent: sum(row.steps for row in rows) / len(seeds)
-                    for agent, rows in by_agent.items()
-                },
+                win_rate={agent: mean_of([rows], RATE)[0] for agent, rows in pairs},
+                win_rate_ci={agent: mean_of([rows], RATE)[1] for agent, rows in pairs},
+                mean_return={agent: float(_returns(rows).mean()) for agent, rows in pairs},
+                mean_steps={agent: fmean(row.steps for row in rows) for agent, rows in pairs},
             )
         )
     return levels
@@ -356,10 +348,7 @@ def _shared_observation(agents: Sequence[AgentSummary]) -> dict[str, Any]:
 
 
 def _summarise_agent(
-    spec: AgentSpec,
-    rows: Sequence[Episode],
-    conditions: Conditions,
-    settings: Mapping[str, Any],
+    spec: AgentSpec, rows: Sequence[Episode], conditions: Conditions, settings: Mapping[str, Any]
 ) -> AgentSummary:
     played = {**settings, **conditions.observation_for(spec)}
     overruled = [

@@ -191,20 +191,11 @@ def agents_table(summary: Summary) -> TextTable:
         faults["Invalid replies"] = lambda agent: (
             "" if agent.invalid_replies is None else f"{agent.invalid_replies:,}"
         )
+    headings = "Agent", "Win rate", "95% interval", "Died", "Timeout"
     return TextTable(
         "agents",
         describe_conditions(summary),
-        (
-            "Agent",
-            "Win rate",
-            "95% interval",
-            "Died",
-            "Timeout",
-            *faults,
-            "Return",
-            "Steps",
-            *scores,
-        ),
+        (*headings, *faults, "Return", "Steps", *scores),
         [
             (
                 marked_name(agent.name, [agent]),

@@ -16,13 +16,7 @@ from ninja_agents.trained.network import (
     Network,
     checked_widths,
 )
-from ninja_agents.trained.own_code import (
-    UNKNOWN,
-    Call,
-    callbacks_in,
-    changes_in,
-    digests_of,
-)
+from ninja_agents.trained.own_code import UNKNOWN, Call, callbacks_in, changes_in, digests_of
 from ninja_agents.trained.record import (
     CONFIG_FILE,
     MAX_CONFIG_FILE_BYTES,

@@ -92,10 +92,8 @@ class NumpyAgent(PolicyAgent):
             self._keys = weights.tensor(f"{_TRUNK}.keys", TOKENS, KEY_WIDTH)
 
     def _read_sb3_heads(self, weights: Weights) -> None:
-        width, actions = (
-            weights.record.network.hidden[-1],
-            len(weights.record.network.layout.actions),
-        )
+        network = weights.record.network
+        width, actions = network.hidden[-1], len(network.layout.actions)
         actor, actor_bias = _layer(weights, "action_net", width, actions)
         critic, critic_bias = _layer(weights, "value_net", width, 1)
         # The two heads are joined into one matrix for each symmetry. Reordering its rows here saves

@@ -41,13 +41,7 @@ Statistics: TypeAlias = Mapping[str, Any]
 _DEEPEST_PART = 8
 _OF_GYM_MAKE = ("PassiveEnvChecker", "OrderEnforcing", "TimeLimit")
 # These leave the observations and the actions alone. A run's rules include its step limit.
-_NOT_NEEDED = (
-    *_OF_GYM_MAKE,
-    "Monitor",
-    "GameMonitor",
-    "RecordEpisodeStatistics",
-    "RecordVideo",
-)
+_NOT_NEEDED = (*_OF_GYM_MAKE, "Monitor", "GameMonitor", "RecordEpisodeStatistics", "RecordVideo")
 
 
 @dataclass(frozen=True)

@@ -57,46 +57,30 @@ def measure_in(row: Mapping[str, Any]) -> float:
     return float(row[MEASURE_COLUMN if MEASURE_COLUMN in row else WIN_RATE_COLUMN])
 
 
+class _File(str):
+    """A name in a run's folder, which reads as its path."""
+
+    def __get__(self, folder: RunFolder | None, _owner: type) -> Path:
+        return Path(folder.path if folder else "", str(self))
+
+
 @dataclass(frozen=True)
 class RunFolder:
     """The files of one training run."""
 
     path: Path
 
+    config = _File(CONFIG_FILE)
+    progress = _File("progress.csv")
+    curve = _File("learning_curve.png")
+    tensorboard = _File("tensorboard")
+    last_weights = _File(LAST_WEIGHTS)
+    best_weights = _File("best.safetensors")
+    model = _File("model.zip")
+    checkpoint = _File("checkpoint.ckpt")
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
-
-    @property
-    def config(self) -> Path:
-        return self.path / CONFIG_FILE
-
-    @property
-    def progress(self) -> Path:
-        return self.path / "progress.csv"
-
-    @property
-    def curve(self) -> Path:
-        return self.path / "learning_curve.png"
-
-    @property
-    def tensorboard(self) -> Path:
-        return self.path / "tensorboard"
-
-    @property
-    def last_weights(self) -> Path:
-        return self.path / LAST_WEIGHTS
-
-    @property
-    def best_weights(self) -> Path:
-        return self.path / "best.safetensors"
-
-    @property
-    def model(self) -> Path:
-        return self.path / "model.zip"
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.path / "checkpoint.ckpt"
 
     def events(self, steps: int) -> Path:
         """Return TensorBoard's file for what was logged up to a step, since the file before.
@@ -216,16 +200,9 @@ class RunFolder:
 
     def _own_paths(self) -> list[Path]:
         # The checkpoint is deleted first, so that a half-cleared folder cannot resume the old run.
-        return [
-            self.checkpoint,
-            self.progress,
-            self.curve,
-            *self.all_events(),
-            self.last_weights,
-            self.best_weights,
-            self.model,
-            self.config,
-        ]
+        progress = self.progress, self.curve, *self.all_events()
+        results = self.last_weights, self.best_weights, self.model
+        return [self.checkpoint, *progress, *results, self.config]
 
 
 class RetryingWriter:

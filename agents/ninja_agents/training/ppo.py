@@ -308,13 +308,5 @@ class LeanPPO(PPO):
         return next(length for length in range(longest, 0, -1) if self.n_steps % length == 0)
 
     def _excluded_save_params(self) -> list[str]:
-        ours = [
-            "runner",
-            "last_memory",
-            "has_callback",
-            "figures",
-            "_group",
-            "_record",
-            "_all_envs",
-        ]
+        ours = "runner", "last_memory", "has_callback", "figures", "_group", "_record", "_all_envs"
         return [*super()._excluded_save_params(), *ours]

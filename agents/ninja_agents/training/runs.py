@@ -141,18 +141,8 @@ def train_seeds(
             start = start or read_start(config.init, config.env, trust)
         files = folder.read_files() if resuming and ray_address is not None else {}
         seeded = seeded.fixed(cores=seeded.cores or 1)
-        runs.append(
-            _Run(
-                seeded,
-                folder,
-                resuming,
-                overwrite,
-                quiet,
-                trust,
-                label=f"seed {seed}: ",
-                files=files,
-            )
-        )
+        run = _Run(seeded, folder, resuming, overwrite, quiet, trust)
+        runs.append(replace(run, label=f"seed {seed}: ", files=files))
     cpus = max((run.config.cores or 1) * run.config.threads for run in runs)
     finished = run_jobs(
         _SeedJob(EnvFactory.find(config.env), start, is_remote=ray_address is not None),
