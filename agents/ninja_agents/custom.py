@@ -37,10 +37,8 @@ class CustomAgent(Agent):
         if inspect.isclass(self._policy):
             _check_call(target, self._policy)
             self._policy = self._policy()
-        # SB3 keeps the raw observation only under VecNormalize.
-        scales = getattr(getattr(self._policy, "_vec_normalize_env", None), "norm_obs", True)
-        is_scaled = scales and getattr(self._policy, "_last_original_obs", None) is not None
-        if is_scaled and not hasattr(env, "normalize_obs"):
+        scales = getattr(getattr(self._policy, "_vec_normalize_env", None), "norm_obs", False)
+        if scales and not hasattr(env, "normalize_obs"):
             raise SettingError(
                 f"{name_of(target)} was trained under VecNormalize: save it and its statistics, "
                 "and give them as model.zip:stats.pkl."

@@ -47,8 +47,8 @@ def make_vec_env(
 
 
 def make_known(preset: Preset) -> None:
-    """Register an id in a worker, which has not run the script that registered it."""
-    PRESETS.setdefault(preset.id, preset)
+    """Register an id in a worker, with the very classes that came with its job."""
+    PRESETS[preset.id] = preset
     register_presets()
 
 

@@ -130,7 +130,7 @@ class _Neighbours:
         """Drop every script and what it imported from its folder, so that they load anew."""
         self.turn_to("")
         folders = [Path(folder) for folder in self._found if folder]
-        read = {file for each in READS.by_agent.values() for file in each.digests}
+        read = {file for each in READS.by_agent.values() for file in each.opened}
         for name, module in list(sys.modules.items()):
             file = vars(module).get("__file__") if type(module) is ModuleType else None
             is_neighbour = file in read and any(map(Path(file).is_relative_to, folders))
@@ -146,11 +146,13 @@ class _Reads:
     Attributes:
         digests: What `digest_of` gave for each file or variable, when it was first read.
         imported: The top-level modules that the code names.
+        opened: The files that we saw it open.
         logs: The files that it only adds to.
     """
 
     digests: dict[str, str] = field(default_factory=dict)
     imported: set[str] = field(default_factory=set)
+    opened: set[str] = field(default_factory=set)
     logs: set[str] = field(default_factory=set)
     is_unseen: bool = False
 
@@ -160,6 +162,7 @@ class _Reads:
 
     def note_file(self, file: Path) -> None:
         self.note(str(file))
+        self.opened.add(str(file))
         if file.suffix == ".py":
             self.note_source(file.read_bytes(), file.parent)
         if file.name == "config.json":  # A model's weights beside it are read by compiled code.
@@ -189,11 +192,8 @@ class _Reads:
         tops = self.imported - _OPEN_LIBRARIES
         loaded = [*sys.modules.items()] if tops else []
         modules = [module for name, module in loaded if name.partition(".")[0] in tops]
-        return {getattr(x, "__file__", None) or "" for x in modules if not _is_folder(x)}
-
-
-def _is_folder(module: Any) -> bool:
-    return hasattr(module, "__path__") and not getattr(module, "__file__", None)
+        # A plain folder of modules has the file None, and a built-in module has no such attribute.
+        return {file for x in modules if (file := getattr(x, "__file__", "")) is not None}
 
 
 class _Watcher:
@@ -233,9 +233,10 @@ class _Watcher:
         own = self.by_agent.setdefault(agent, _Reads())
         modules = own.modules()
         # A module is read only once, perhaps for another agent.
-        reads = [own, *(x for x in self.by_agent.values() if modules & x.digests.keys())]
+        reads = [own, *(x for x in self.by_agent.values() if modules & x.opened)]
+        opened = {file for each in reads for file in each.opened}
         digests = {k: x for each in reads for k, x in each.digests.items() if k not in each.logs}
-        return None if any(x.is_unseen or x.modules() - digests.keys() for x in reads) else digests
+        return None if any(x.is_unseen or x.modules() - opened for x in reads) else digests
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
         if (reads := self.current) is None or event not in ("open", "os.listdir", "os.scandir"):

@@ -137,13 +137,16 @@ class Trust:
         module = where.removesuffix(".py")
         if not (self.granted or self.is_own(module)):
             raise self.refusal(name)
-        script = Path(where)
-        if module != where and not (script.is_file() and _MAIN_GUARD.search(script.read_bytes())):
+        if module != where and not has_main_guard(Path(where)):
             raise UntrustedError(
                 f"{self.file} needs {brief(name)}, and importing that script could train again. "
                 'Keep it in the working folder, with its work under `if __name__ == "__main__":`.'
             )
         return import_users_module(module, f"{self.file} needs the module")
+
+
+def has_main_guard(script: Path) -> bool:
+    return script.is_file() and bool(_MAIN_GUARD.search(script.read_bytes()))
 
 
 def load_tensors_only(raw: bytes) -> Any:

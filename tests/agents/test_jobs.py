@@ -14,9 +14,8 @@ import pytest
 
 from failing_jobs import check_a_failure_keeps_finished_jobs_and_stops_the_rest, results
 from ninja_agents import extras
-from ninja_agents.evaluation import evaluate
 from ninja_agents.jobs import run_jobs
-from ninja_agents.jobs.cluster import own_code_by_value
+from ninja_agents.jobs.cluster import _own_code_by_value
 from ninja_agents.training import train_seeds
 from ninja_env import SettingError
 from ninja_env.processes import WorkerError, dumps
@@ -71,12 +70,22 @@ def test_a_workers_death_is_noticed_though_its_fork_lives_on():
         results(job, [1, 1], workers=2)
 
 
-def test_an_evaluations_workers_get_a_module_as_the_script_has_set_it(tmp_path, monkeypatch):
-    (tmp_path / "far_set.py").write_text("MOVE = 0\ndef act(obs):\n    return MOVE")
-    monkeypatch.syspath_prepend(tmp_path)
-    (module := __import__("far_set")).MOVE = 3
-    rows = evaluate(module.act, seeds=range(20), settings={"max_episode_steps": 1}, workers=2).rows
-    assert {row.actions[0] for row in rows} == {3}
+SETS_UP = """
+import helper
+from ninja_agents.evaluation import evaluate
+
+helper.MOVE = 3
+
+if __name__ == "__main__":
+    rows = evaluate(helper.act, seeds=range(20), settings={"max_episode_steps": 1}, workers=2).rows
+    print({row.actions[0] for row in rows})
+"""
+
+
+def test_workers_get_a_module_as_a_scripts_top_level_has_set_it(tmp_path):
+    (tmp_path / "helper.py").write_text("MOVE = 0\ndef act(obs):\n    return MOVE")
+    (tmp_path / "script.py").write_text(SETS_UP)
+    assert python(tmp_path / "script.py") == "{3}\n"
 
 
 ENDLESS_JOBS = """
@@ -160,7 +169,7 @@ def test_only_the_users_own_modules_are_sent_by_value(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "modules" / "site-packages")
     for name in ("far_own", "far_target", "far_library"):
         __import__(name)
-    with own_code_by_value():
+    with _own_code_by_value():
         by_value = cloudpickle.list_registry_pickle_by_value()
     assert by_value & {"far_own", "far_target", "far_library", "json", "numpy"} == {"far_own"}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,6 +42,7 @@ Suite: TypeAlias = str | Iterable[str]
 
 OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide")
 ALL, _SKILLS = "all", "skills"
+_READING = re.compile(rb"\b(open|read_\w+|load\w*)\(|environ\b|getenv")
 _MOST_VALUES = 100
 _MOST_STEPS = 10**9
 
@@ -178,7 +180,8 @@ class Conditions:
         if module.startswith("ninja_env."):
             return {}
         files = [getattr(x, "__file__", "") for x in (sys.modules.get(module), *users_modules())]
-        return {file: digest_of(file) for file in files} if all(files) else None
+        is_seen = all(file and not _READING.search(Path(file).read_bytes()) for file in files)
+        return {file: digest_of(file) for file in files} if is_seen else None
 
 
 def tasks_for(

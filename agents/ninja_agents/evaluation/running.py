@@ -192,13 +192,8 @@ def playing(
             )
         count = _JOBS_ON_CLUSTER if ray_address else _JOBS_PER_WORKER * workers * (workers > 1)
         jobs = [job for task, plan in enumerate(plans) for job in _jobs(task, plan, played, count)]
-        finished = run_jobs(
-            _Referee(plans, keep_going),
-            jobs,
-            workers=workers,
-            ray_address=ray_address,
-            by_value=True,
-        )
+        referee = _Referee(plans, keep_going)
+        finished = run_jobs(referee, jobs, workers=workers, ray_address=ray_address)
         total, drawn = sum(len(plan.sources) * len(plan.seeds) for plan in plans), 0.0
         with closing(finished):
             for task, agent, row, reads in finished:

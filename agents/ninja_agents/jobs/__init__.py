@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import pickle
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, suppress
+from multiprocessing import spawn
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from ninja_agents.extras import require_extra
-from ninja_agents.jobs.cluster import WAKE_SECONDS, own_code_by_value, run_on_cluster
-from ninja_env.engine import SettingError, whole_number
+from ninja_agents.jobs.cluster import WAKE_SECONDS, run_on_cluster
+from ninja_agents.trust import has_main_guard
+from ninja_env.engine import whole_number
 from ninja_env.processes import Worker, dumps
 
 Input = TypeVar("Input")
@@ -34,7 +39,6 @@ def run_jobs(
     ray_address: str | None = None,
     cpus: int = 1,
     gpus: int = 0,
-    by_value: bool = False,
 ) -> Generator[Item, None, None]:
     """Call ``function`` on each input, and yield the items of all the calls as they arrive.
 
@@ -47,18 +51,13 @@ def run_jobs(
             a job starts again if its worker dies, so jobs must take and yield plain values.
         cpus: How many of the cluster's CPUs each job reserves.
         gpus: How many of its GPUs each job reserves.
-        by_value: Send local workers the user's modules as they are now, which a cluster always
-            gets. Otherwise, or if they cannot be pickled, each worker imports them anew.
     """
     workers = min(checked_workers(workers), len(inputs))
     if ray_address is not None:
         require_extra("ray")
         yield from run_on_cluster(function, inputs, ray_address, cpus, gpus)
     elif workers > 1:
-        first = b""
-        with suppress(SettingError), own_code_by_value() if by_value else nullcontext():
-            first = dumps((_Runner, (function,)))
-        yield from _run_on_workers(first or dumps((_Runner, (function,))), inputs, workers)
+        yield from _run_on_workers(dumps((_Runner, (_script(), dumps(function)))), inputs, workers)
     else:
         for one in inputs:
             yield from function(one)
@@ -101,11 +100,22 @@ def _run_on_workers(first: bytes, inputs: Sequence[Any], count: int) -> Iterator
             yield from news or ()
 
 
+def _script() -> dict[str, Any]:
+    """A script's top level may set up its modules, so a worker runs it too, if that is safe."""
+    script = sys.modules["__main__"]
+    if not has_main_guard(file := Path(getattr(script, "__file__", None) or "")):
+        return {}
+    name = getattr(script.__spec__, "name", None)
+    where = {"init_main_from_name": name} if name else {"init_main_from_path": str(file.absolute())}
+    return {"sys_argv": sys.argv, **where}
+
+
 class _Runner:
     """A worker's end. It hands over a job's items several times a second."""
 
-    def __init__(self, function: Callable[[Any], Iterable[Any]]) -> None:
-        self._function = function
+    def __init__(self, script: dict[str, Any], function: bytes) -> None:
+        spawn.prepare(script)
+        self._function = pickle.loads(function)
         self._failure: BaseException | None = None
 
     def begin(self, one: Any) -> None:

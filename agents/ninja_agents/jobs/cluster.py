@@ -46,7 +46,7 @@ def run_on_cluster(
     os.environ.setdefault("RAY_DEDUP_LOGS", "0")
     import ray
 
-    with own_code_by_value():
+    with _own_code_by_value():
         shared, *jobs = map(dumps, (function, *inputs))
     with _connected(address):
         _announce_shortage({"CPU": cpus, "GPU": gpus})
@@ -68,7 +68,7 @@ def run_job(function: bytes, argument: bytes) -> list[Any]:
 
 
 @contextmanager
-def own_code_by_value() -> Iterator[None]:
+def _own_code_by_value() -> Iterator[None]:
     """Within the block, pickle the user's own modules by value instead of by name.
 
     A job then carries the code that it needs to a node that lacks the files. Ray's ``runtime_env``

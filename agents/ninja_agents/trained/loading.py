@@ -232,4 +232,4 @@ def _with_wrappers(
     for call in (call for each in wrappings for call in each.layers):
         if call.outline not in made and call.short_name != "TimeLimit":
             raise SettingError(f"The run was trained with {call}, which has changed: restore it.")
-    return WrappedAgent(env, wrap, build, is_users)
+    return WrappedAgent(env, wrap, build, is_users, record.settings.get("rewards") or {})

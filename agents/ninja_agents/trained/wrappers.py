@@ -7,11 +7,13 @@ import math
 import random
 import sys
 import threading
+import warnings
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from enum import Enum
 from queue import SimpleQueue
 from types import FrameType
 from typing import Any, TypeAlias
@@ -30,8 +32,8 @@ from ninja_agents.trained.own_code import (
     revived,
     state_of,
 )
-from ninja_env.engine import Copyable, SettingError, brief
-from ninja_env.envs import NinjaEnv
+from ninja_env.engine import Copyable, Game, SettingError, brief
+from ninja_env.envs import NinjaEnv, ninja_env_of
 
 Env: TypeAlias = gym.Env[Any, Any]
 Wrapper: TypeAlias = Callable[[Env], Env]
@@ -168,13 +170,13 @@ def _numbers_in(thing: Any, path: str) -> Iterator[tuple[str, Any]]:
     value = dict(value) if isinstance(value, dict) else value
     if is_data(value := list(value) if isinstance(value, set | deque) else value):
         yield path, plain(value)
-    elif path.count("/") < _DEEPEST_PART and not isinstance(thing, Copyable):
+    elif path.count("/") < _DEEPEST_PART and not isinstance(thing, Copyable | Enum | type | tuple):
         for key, part in _parts_of(thing).items():
             yield from _numbers_in(part, f"{path}/{key}") if type(key) in (str, int) else ()
 
 
 def _parts_of(thing: Any) -> dict[Any, Any]:
-    if isinstance(thing, list | tuple):
+    if isinstance(thing, list):
         return dict(enumerate(thing))
     return thing if isinstance(thing, dict) else state_of(thing)
 
@@ -186,15 +188,18 @@ def restore_statistics(env: Env, statistics: Statistics) -> None:
         value = revived(numbers, None)
         for key in keys:
             owner = {str(name): part for name, part in _parts_of(owner).items()}.get(key)
-            if owner is None:
-                raise SettingError(f"The run has numbers for {path}: make that in the __init__.")
         place, now = next((x for x in _parts_of(owner).items() if str(x[0]) == last), (last, None))
-        if isinstance(now, dict | set | deque) and isinstance(value, dict | list):
+        if owner is None or (isinstance(owner, list) and now is None):
+            message = (
+                f"{keys[0]} starts without its {keys[1]}, since its __init__ does not make it."
+            )
+            warnings.warn(message, stacklevel=1)
+        elif isinstance(now, dict | set | deque) and isinstance(value, dict | list):
             now.clear()
             (now.extend if isinstance(now, deque) else now.update)(value)
         elif now is not None and hasattr(now, "requires_grad"):
             now.data = now.new_tensor(value)
-        elif not isinstance(owner, tuple):
+        else:
             parts: Any = owner if isinstance(owner, dict | list) else vars(owner)
             parts[place] = value
 
@@ -226,12 +231,21 @@ class WrappedAgent(Agent):
     """
 
     def __init__(
-        self, env: Env, wrap: Wrapper, build: Callable[[Env], Agent], is_users: bool
+        self,
+        env: Env,
+        wrap: Wrapper,
+        build: Callable[[Env], Agent],
+        is_users: bool,
+        rewards: Mapping[str, float],
     ) -> None:
         super().__init__(env)
         self.holds_env = is_users
         self._wrap = wrap
-        self._policy = build(wrap(_Relay(env, None)))
+        self._payer: Game | None = None  # It plays along, and pays the rewards of training.
+        if isinstance(inner := env.unwrapped, NinjaEnv):
+            weights = {term: rewards.get(term, x) for term, x in inner.settings["rewards"].items()}
+            self._payer = NinjaEnv(inner.preset, **{**inner.settings, "rewards": weights}).game
+        self._policy = build(wrap(_Relay(env, None, None)))
         self._seed: int | None = None
         self._relay: _Relay | None = None
 
@@ -249,10 +263,10 @@ class WrappedAgent(Agent):
         deterministic: bool = False,
         action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
-        is_first = np.any(episode_start) if episode_start is not None else not _steps_of(self.env)
-        if is_first or self._relay is None:
+        is_first = not ninja_env_of(self.env).game.steps if episode_start is None else episode_start
+        if np.any(is_first) or self._relay is None:
             self.close()
-            self._relay = _Relay(self.env, self._seed)
+            self._relay = _Relay(self.env, self._seed, self._payer)
             self._seed, self._end = None, weakref.finalize(self, self._relay.inbox.put, None)
             # New wrappers for each episode keep it from depending on those before.
             self._policy.env = self._wrap(self._relay)
@@ -277,12 +291,14 @@ class _Relay(gym.Wrapper[Any, Any, Any, Any]):
 
     np_random: Any = None  # The env's own may not have been seeded.
 
-    def __init__(self, env: Env, seed: int | None) -> None:
+    def __init__(self, env: Env, seed: int | None, payer: Game | None) -> None:
         super().__init__(env)
         self.inbox: SimpleQueue[tuple[Any, bool] | None] = SimpleQueue()
         self.outbox: SimpleQueue[Any] = SimpleQueue()
         self.np_random = np.random.default_rng(None if seed is None else [seed, 1])
-        self._earned = 0.0
+        self._payer = payer
+        if payer is not None:
+            payer.reset(ninja_env_of(env).game.seed)
 
     def play(self, policy: Agent) -> None:
         try:
@@ -291,6 +307,10 @@ class _Relay(gym.Wrapper[Any, Any, Any, Any]):
             while True:
                 action, state = policy.predict(obs, state, None, self._deterministic)
                 obs = policy.env.step(int(action))[0]
+                if self._payer is None and any(
+                    np.isnan(x).any() for x in _parts_of(obs).values() or [obs]
+                ):
+                    raise SettingError("Its wrappers need the rewards, so it cannot be isolated.")
         except BaseException as error:
             self.outbox.put(error)
 
@@ -299,19 +319,18 @@ class _Relay(gym.Wrapper[Any, Any, Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.outbox.put(action)
-        before = self._earned
         self._await_observation()
-        return self._obs, self._earned - before, False, False, self._info
+        # An isolated agent is told no more than the observation.
+        reward = (
+            math.nan if self._payer is None or self._payer.over else self._payer.step(int(action))
+        )
+        return self._obs, reward, False, False, self._info
 
     def _await_observation(self) -> None:
         if (message := self.inbox.get()) is None:
             raise GeneratorExit
-        self._obs, self._deterministic = message
-        env = self.unwrapped
-        if isinstance(env, NinjaEnv) and env.game.started:
-            self._earned, self._info = sum(env.reward_totals.values()), env.info_of(env.game)
-        else:  # An isolated agent is told no more than the observation.
-            self._earned, self._info = math.nan, {}
+        (self._obs, self._deterministic), env = message, self.unwrapped
+        self._info = env.info_of(env.game) if isinstance(env, NinjaEnv) else {}
 
 
 def _seed_generators_in(env: Env, source: np.random.Generator) -> None:
@@ -320,10 +339,6 @@ def _seed_generators_in(env: Env, source: np.random.Generator) -> None:
             each.bit_generator.state = type(each.bit_generator)(source.integers(2**32)).state
         elif isinstance(each, random.Random | np.random.RandomState):
             each.seed(int(source.integers(2**32)))
-
-
-def _steps_of(env: Any) -> int:
-    return int(each_env(env, "game")[0].steps)
 
 
 def _first_of(batch: Any) -> Any:

@@ -14,6 +14,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium.vector.utils import batch_space, iterate
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize, unwrap_vec_normalize
 
@@ -45,8 +46,11 @@ def open_model(model: TrainedModel, env_id: str) -> tuple[Callable[[Any], Agent]
     """Return what builds the model's agent for an env, and the keywords of its observation."""
     data, policy = _read_policy(model)
     normalizer = _normalizer(model, policy) if model.statistics else None
-    # SB3 keeps the raw observation only under VecNormalize.
+    # An on-policy model keeps the raw observation only under VecNormalize, but the others always.
     is_lacking = data.get("_last_original_obs") is not None and model.statistics is None
+    if is_lacking and "buffer_size" in data:
+        last, space = _entry(model, data, "_last_obs"), policy.observation_space
+        is_lacking = not all(map(space.contains, iterate(batch_space(space), last)))
     build = partial(_build, replace(model, archive=b""), policy, normalizer, is_lacking)
     return build, data.get(OBSERVATION_ATTRIBUTE) or _infer(policy.observation_space, env_id)
 
@@ -77,16 +81,18 @@ def read_part(raw: bytes, name: str) -> Any:
         return load_tensors_only(archive.read(f"{name}.pth"))
 
 
-def _read_policy(model: TrainedModel) -> tuple[dict[str, Any], Any]:
-    def entry(key: str) -> Any:
-        pickled = data[key].get(":serialized:")
-        return data[key] if pickled is None else model.trust.loads(base64.b64decode(pickled))
+def _entry(model: TrainedModel, data: dict[str, Any], key: str) -> Any:
+    pickled = data[key].get(":serialized:")
+    return data[key] if pickled is None else model.trust.loads(base64.b64decode(pickled))
 
+
+def _read_policy(model: TrainedModel) -> tuple[dict[str, Any], Any]:
     try:
         data, keywords = read_part(model.archive, "data"), None
         if model.record is not None and model.record.own_code.features_extractor:
             with suppress(SettingError):  # Only the pickle can then give the network.
                 keywords = policy_keywords(model.record.network, model.extractor())
+        entry = partial(_entry, model, data)
         kind, both_spaces = entry("policy_class"), map(entry, ("observation_space", "action_space"))
         if not issubclass(kind, BasePolicy):
             raise TypeError(kind)

@@ -130,6 +130,7 @@ class _ToTheEnd(gym.Wrapper[Any, Any, Any, Any]):
 
     def step(self, action: Any) -> Any:
         obs, reward, _, _, info = self.env.step(action)
+        self.set_wrapper_attr("needs_reset", False)  # SB3's Monitor would refuse to go on.
         game = ninja_env_of(self).game
         return obs, reward, game.over, game.steps >= self._limit, info
 

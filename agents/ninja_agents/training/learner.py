@@ -89,6 +89,7 @@ class Learner:
                 "MaskableEvalCallback."
             )
         self._validation_env: Any = None
+        self._begun: dict[str, Any] = {}
         self._resumed: dict[str, Any] | None = None
         self._rollout_start: dict[str, Any] | None = None
         device = checked_device(config.device)
@@ -307,8 +308,10 @@ class Learner:
             kept |= {k: partial(np.interp, xp=x, fp=y) for k, (x, y) in resumed["curves"].items()}
             model.set_hyperparameters(kept)
         self._callback.on_training_start({"self": model, "total_timesteps": total}, {})
+        self._begun = {name: getattr(model, name) for name in SCHEDULES}
         if kept and resumed["calls"] == self._calls:  # Other callbacks may start in their own way.
-            model.set_hyperparameters(kept)
+            # A schedule that is set at each start may follow its callback, which no table can.
+            model.set_hyperparameters({k: x for k, x in kept.items() if k not in resumed["begun"]})
         saved = zip(self._callbacks, resumed.get("callbacks", ()), strict=False)
         for (each, _), (name, state) in saved:
             vars(each).update(state if name == type(each).__name__ else {})
@@ -385,9 +388,12 @@ class Learner:
             "cuda": torch.cuda.get_rng_state(model.device).numpy() if is_gpu else None,
             "hyperparameters": hyperparameters if model.has_callback else None,
             "calls": self._calls,
+            "begun": [name for name, each in curves.items() if each is self._begun.get(name)],
         }
         with suppress(TypeError):
-            callbacks = [(type(x).__name__, _data_in(x, then)) for x, then in self._callbacks]
+            callbacks = [
+                (type(x).__name__, _data_in(x, then, model.policy)) for x, then in self._callbacks
+            ]
             return clone(state) | {"curves": curves, "callbacks": callbacks}
         return None
 
@@ -459,12 +465,14 @@ def _lacks_masks(callback: Any) -> bool:
     return isinstance(callback, EvalCallback) and not isinstance(callback, MaskableEvalCallback)
 
 
-def _data_in(callback: Any, initial: Mapping[str, str | None]) -> dict[str, Any]:
+def _data_in(callback: Any, initial: Mapping[str, str | None], policy: Any) -> dict[str, Any]:
     """Copy what has changed in a callback, as far as it can be read back without trust."""
-    copies = {}
+    live = *policy.modules(), *policy.parameters(), policy.optimizer, *policy.optimizer.param_groups
+    copies, linked = {}, {*map(id, live)}  # A copy of these would no longer reach the model.
     for name, value in changes_in(callback, initial).items():
-        with suppress(Exception):  # A user's object may raise anything.
-            copies[name] = Trust(Path()).loads(dumps_by_name(value))
+        if linked.isdisjoint(map(id, [value, *gc.get_referents(value)])):
+            with suppress(Exception):  # A user's object may raise anything.
+                copies[name] = Trust(Path()).loads(dumps_by_name(value))
     return copies
 
 

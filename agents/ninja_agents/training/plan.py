@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from ninja_agents.agent import spaces_of
 from ninja_agents.measure import Measure
 from ninja_agents.trained import (
     MASKABLE,
@@ -96,7 +97,7 @@ class RunPlan:
         factory = replace(EnvFactory.find(config.env), wrappers=tuple(wrappers))
         envs = [factory.make(settings) for settings in config.stages()]
         for number, env in enumerate(envs, 1):
-            if _spaces(env) != _spaces(envs[0]):
+            if spaces_of(env) != spaces_of(envs[0]):
                 raise SettingError(
                     f"Stage {number} of curriculum={brief(config.curriculum)} has other spaces "
                     "than the first: step only keywords that keep the observation and the actions."
@@ -104,7 +105,7 @@ class RunPlan:
         env, inner = envs[0], ninja_env_of(envs[0])
         if not isinstance(env.action_space, gym.spaces.Discrete):
             raise SettingError(f"The env's actions are {env.action_space}: use a Discrete space.")
-        if extractor is not None or _spaces(env) != _spaces(inner):
+        if extractor is not None or spaces_of(env) != spaces_of(inner):
             kind = OWN
         elif earlier is not None and earlier.kind == PLAIN:
             kind = PLAIN
@@ -143,10 +144,6 @@ def wrappings_of(factory: EnvFactory, config: TrainConfig) -> list[Wrapping]:
         env, added = record_wrappings(partial(wrapped, env, [wrapper]), wrapper, needed)
         wrappings += added
     return wrappings
-
-
-def _spaces(env: Env) -> tuple[Any, Any]:
-    return env.observation_space, env.action_space
 
 
 def _stages(config: TrainConfig, factory: EnvFactory, envs: Sequence[Env]) -> list[Stage]:

@@ -7,7 +7,7 @@ import math
 import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -44,15 +44,6 @@ _OPTIONS = (
     *("n_epochs", "batch_size", "gamma"),
 )
 _KL_MARGIN = 1.5  # as in SB3
-
-
-class _CutOff(NamedTuple):
-    """An episode that the step limit ended."""
-
-    step: int
-    slot: int
-    observation: Any
-    memory: Any
 
 
 class LeanPPO(PPO):
@@ -182,7 +173,7 @@ class LeanPPO(PPO):
                 if infos[slot].get(TIMEOUT):
                     final = infos[slot]["terminal_observation"]
                     kept = outputs.memory and [part[slot] for part in outputs.memory]
-                    cut_off.append(_CutOff(n_steps, slot, final, kept))
+                    cut_off.append((n_steps, slot, final, kept))
             results = actions, rewards, starts, values, log_probs
             rollout_buffer.add_step(encoded, action_masks, memory, *results)
         with torch.no_grad():
@@ -278,7 +269,7 @@ class LeanPPO(PPO):
             figures = torch.stack((policy_loss, value_loss, entropy_loss, *drift, loss))
         return loss, figures
 
-    def _bootstrap(self, episodes: list[_CutOff]) -> None:
+    def _bootstrap(self, episodes: list[tuple[int, int, Any, Any]]) -> None:
         """Add to each episode's last reward the value of the state in which it was cut off."""
         steps, slots, finals, memories = zip(*episodes, strict=True)
         encoded = self.runner.inputs.encode(each_array(lambda *parts: np.array(parts), *finals))

@@ -230,6 +230,15 @@ def test_an_agent_that_reads_out_of_sight_plays_anew_and_the_others_do_not(
     assert counting.played == [0]
 
 
+def test_a_module_that_was_imported_beforehand_is_not_taken_as_seen(tmp_path, monkeypatch, capsys):
+    write(tmp_path, {"early.py": b"", "a.py": b"import early\ndef act(obs):\n    return 0"})
+    monkeypatch.syspath_prepend(tmp_path)
+    __import__("early")
+    for _ in range(2):
+        evaluate(tmp_path / "a.py", seeds=[0], settings=BRIEF, out=tmp_path / "out", resume=True)
+    assert "in a way that we cannot see" in capsys.readouterr().err
+
+
 def test_two_agents_both_depend_on_what_their_shared_module_read(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("shared.py").write_text("from pathlib import Path\nACTION = int(Path('q').read_text())")

@@ -8,7 +8,7 @@ import pytest
 import torch
 from sb3_contrib import ARS
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
-from stable_baselines3 import PPO
+from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from ninja_agents import load, make_vec_env
@@ -57,6 +57,17 @@ def test_a_model_is_refused_without_its_statistics_unless_it_is_said_to_need_non
 def test_a_live_model_is_refused_without_its_statistics(normalized):
     with pytest.raises(SettingError, match="trained under VecNormalize"):
         evaluate(normalized[0], seeds=[0], settings={"obs_mode": "flat"})
+
+
+@pytest.mark.parametrize("obs_mode", ["flat", "grid"])
+def test_a_trained_dqn_is_refused_only_if_it_was_normalized(obs_mode, tmp_path):
+    policy, keys = ("MlpPolicy", None) if obs_mode == "flat" else ("MultiInputPolicy", ["stats"])
+    plain, other = (make_vec_env(MAZE, 2, 0, obs_mode=obs_mode) for _ in range(2))
+    for name, env in [("plain", plain), ("scaled", VecNormalize(other, norm_obs_keys=keys))]:
+        DQN(policy, env, buffer_size=99, seed=0).learn(40).save(tmp_path / name)
+    assert len(evaluate(tmp_path / "plain.zip", seeds=[0]).rows) == 1
+    with pytest.raises(SettingError, match="trained under VecNormalize"):
+        evaluate(tmp_path / "scaled.zip", seeds=[0])
 
 
 def test_a_file_that_holds_no_statistics_is_explained(normalized):

@@ -127,6 +127,27 @@ def test_every_process_follows_a_callback(tmp_path):
     assert same_weights(folder.last_weights, whole.last_weights)
 
 
+class Adaptive(BaseCallback):
+    """Keeps parts of the model, and sets a schedule that follows its own state."""
+
+    def _on_training_start(self):
+        self.rate, self.frozen = 0.01, [self.model.policy.features_extractor.layers]
+        self.frozen[0].requires_grad_(False)
+        self.model.lr_schedule = lambda _: self.rate
+
+    def _on_step(self):
+        self.rate *= 0.98
+        self.frozen[0].requires_grad_(self.num_timesteps > 4 * ROLLOUT)
+        return True
+
+
+def test_a_callback_still_reaches_the_model_after_a_resume(tmp_path):
+    whole = train(tiny(), tmp_path / "whole", quiet=True, callback=Adaptive())
+    folder = stopped(tiny(), tmp_path / "again", 2, callback=Adaptive())
+    resume(folder, quiet=True, callback=Adaptive())
+    assert same_weights(folder.last_weights, whole.last_weights)
+
+
 def test_a_callback_gets_back_what_it_had_gathered(tmp_path):
     def gathering():
         callback = Doing(at_step=lambda each: each.recent.append(each.n_calls))

@@ -9,6 +9,7 @@ import gymnasium as gym
 import pytest
 from gymnasium.wrappers import FrameStackObservation, NormalizeObservation, TransformAction
 from stable_baselines3 import PPO
+from stable_baselines3.common.monitor import Monitor
 
 from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
@@ -24,7 +25,7 @@ from processes import python
 from tiny_runs import OPTIONS, ROLLOUT, SETTINGS, same_weights, stopped, tiny
 
 PARTS = """
-import collections, dataclasses, numpy, torch
+import collections, dataclasses, enum, numpy, torch
 import gymnasium as gym
 from stable_baselines3.common.callbacks import BaseCallback
 
@@ -77,6 +78,18 @@ class SeesReward(gym.Wrapper):
         obs, reward, *rest = self.env.step(action)
         return obs + obs.dtype.type(reward), reward, *rest
 
+class Trail(gym.ObservationWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.last, self.trail, self.mood = None, [], Mood.CALM
+
+    def observation(self, obs):
+        self.last, self.mood = self.unwrapped.dungeon.player.position, Mood.KEEN
+        self.trail.append(self.last)
+        return obs
+
+Mood = enum.Enum("Mood", "CALM KEEN")
+
 class Louder(gym.RewardWrapper):
     def reward(self, reward):
         return 500 * reward
@@ -122,6 +135,7 @@ WRAPPERS = {
     "one that takes a function": lambda own: [lambda env: TransformAction(env, own.reverse, None)],
     "one that repeats": lambda own: [own.Twice],
     "one that sees the rewards of another": lambda own: [own.Louder, own.SeesReward],
+    "one that keeps positions": lambda own: [own.Trail],
     "several": lambda own: [own.Turn, partial(FrameStackObservation, stack_size=3)],
 }
 
@@ -148,9 +162,9 @@ class Tap(gym.Wrapper):
         return super().step(action)
 
 
-def played_by_hand(folder, wrappers, seed):
+def played_by_hand(folder, wrappers, seed, **settings):
     """The game's actions when stock SB3 plays greedily through the wrappers."""
-    env = tap = Tap(gym.make(DEFAULT_ID, split="test", **FLAT))
+    env = tap = Tap(gym.make(DEFAULT_ID, split="test", **FLAT, **settings))
     for wrapper in wrappers:
         env = wrapper(env)
     model, (obs, _), ended = PPO.load(folder.model), env.reset(seed=seed), [False]
@@ -253,6 +267,17 @@ def test_a_function_that_shapes_rewards_is_found_by_resume_and_by_init(own):
         assert later.read_own_code().wrappers == folder.read_own_code().wrappers[:count]
 
 
+def test_a_wrapper_sees_the_rewards_of_training_or_is_refused(own):
+    paid, wrappers = {"rewards": {"step": -5, "explore": 9}}, [own.SeesReward]
+    folder = train(tiny({**FLAT, **paid}, steps=1), "run", quiet=True, wrappers=wrappers)
+    (row,) = evaluate(folder, seeds=[0], greedy=True).rows
+    assert list(row.actions) == played_by_hand(folder, wrappers, 0, **paid)
+    assert list(row.actions) != played_by_hand(folder, wrappers, 0)
+    assert abs(row.total_reward) < 2
+    (row,) = evaluate(folder, seeds=[0], isolate=True, keep_going=True).rows
+    assert "cannot be isolated" in row.error
+
+
 def test_a_wrappers_own_generator_repeats_with_the_seed(own):
     folder = train(tiny(FLAT, steps=1), "run", quiet=True, wrappers=[own.Noise])
     first, second = (evaluate(folder, seeds=range(3), greedy=True).rows for _ in range(2))
@@ -262,7 +287,7 @@ def test_a_wrappers_own_generator_repeats_with_the_seed(own):
 
 def test_validation_plays_on_as_evaluate_does_when_a_wrapper_ends_the_episode(own):
     config = TrainConfig(settings={"level": "#@..>#"}, **{**OPTIONS, "steps": 1})
-    folder = train(config, "run", quiet=True, wrappers=[own.Right, own.OneLife])
+    folder = train(config, "run", quiet=True, wrappers=[own.Right, own.OneLife, Monitor])
     assert folder.read_curve()[0][1] == evaluate(folder, seeds=[0]).win_rate("run") == 1
 
 
