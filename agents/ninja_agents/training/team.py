@@ -314,8 +314,8 @@ def _joined(group: ProcessGroup, meeting: str | None) -> Iterator[None]:
     """Join the others, at a ``meeting`` file on this machine or else where ``torchrun`` says."""
     from unittest.mock import patch
 
-    import torch
     import torch.distributed as dist
+    import torch.distributed.nn  # Imported later, it would keep Gloo's threads alive at the exit.
 
     backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and not meeting else "gloo"
     with patch.dict(os.environ), patch.object(sys, "excepthook", sys.excepthook):

@@ -25,6 +25,7 @@ from ninja_agents.training.team import ALONE, ProcessGroup, SharedAllReduce, cor
 from processes import TESTS, python
 from tiny_runs import ROLLOUT, flags, learner_of, same_weights, stopped, tiny
 
+TORCHRUN = ["-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
 # Five envs do not divide evenly, and nor do three episodes.
 UNEVEN = {"cores": 2, "num_envs": 5, "steps": 480, "validate_every": 240, "validation_episodes": 3}
 
@@ -170,13 +171,30 @@ def test_no_process_outlives_one_that_is_killed(victim, tmp_path):
 
 @pytest.mark.slow
 def test_torchrun_gives_the_run_that_cores_gives(tmp_path):
-    torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
     command = ["--nproc-per-node", 2, "-m", "ninja_env", "train", "--out", tmp_path / "run"]
-    printed = python(*torchrun, *command, *flags(), GLOO_SOCKET_IFNAME="lo")
+    printed = python(*TORCHRUN, *command, *flags(), GLOO_SOCKET_IFNAME="lo")
     assert printed.count("Done.") == 1
     local = train(tiny(cores=2), tmp_path / "local", quiet=True)
     assert same_weights(tmp_path / "run" / "policy.safetensors", local.last_weights)
     assert local.read_curve()[-1][0] == 6 * ROLLOUT
+
+
+LEFT_RUNNING = """
+import sys
+from pathlib import Path
+from ninja_env.cli import main
+
+main(sys.argv[1:])
+assert not any("gloo" in each.read_text() for each in Path("/proc/self/task").glob("*/comm"))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the names of threads in /proc")
+def test_under_torchrun_no_thread_is_left_to_abort_the_exit(tmp_path):
+    (script := tmp_path / "script.py").write_text(LEFT_RUNNING)
+    command = ["--nproc-per-node", 2, script, "train", "--out", tmp_path / "run", *flags(steps=1)]
+    assert "Done." in python(*TORCHRUN, *command, GLOO_SOCKET_IFNAME="lo")
 
 
 def in_threads(size, work):
