@@ -36,7 +36,7 @@ def extensions() -> list[Extension]:
         path.as_posix()
         for folder in COMPILED_FOLDERS
         for path in Path(folder).rglob("*.py")
-        if path.name != "__init__.py"
+        if path.name not in ("__init__.py", "boundary.py")
     )
     # The rest of the package imports libraries that the build environment lacks.
     options = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]

@@ -5,28 +5,7 @@ ninja-env train --env key_and_door:Example/KeyAndDoor-v0 --steps 500000
 """
 
 import ninja_env
-from ninja_env.engine import ExitTile, Game, Item, Keyword, Tile
-
-
-class Key(Item):
-    """Opens the door."""
-
-    name, sign, sprite = "key", "k", "key"
-
-    def apply(self, player):
-        player.has_key = True
-
-
-class Door(Tile):
-    """Opens for whoever walks into it with the key."""
-
-    name, sign, sprite = "door", "D", "door"
-    solid = True
-
-    def on_bump(self, creature):
-        if creature.has_key:
-            self.dungeon.remove(self)
-            self.dungeon.game.earn("door")
+from ninja_env.engine import Door, ExitTile, Game, Key, Keyword
 
 
 class KeyAndDoor(Game):
@@ -45,12 +24,8 @@ class KeyAndDoor(Game):
         level.put(Key(), left)
         level.put(ExitTile(), right)
 
-    def begin(self, seed):
-        super().begin(seed)
-        self.dungeon.player.has_key = False
-
     def report(self, sheet):
-        sheet.put("has_key", self.dungeon.player.has_key)
+        sheet.put("has_key", self.dungeon.player.carries_any(Key))
 
 
 ninja_env.register_game("Example/KeyAndDoor-v0", KeyAndDoor, max_episode_steps=100)

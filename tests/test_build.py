@@ -37,7 +37,7 @@ def modules_of(folder):
     return {
         path: importlib.import_module(".".join(path.relative_to(CHECKOUT).with_suffix("").parts))
         for path in (CHECKOUT / "ninja_env" / folder).rglob("*.py")
-        if path.name != "__init__.py"
+        if path.name not in ("__init__.py", "boundary.py")
     }
 
 
@@ -65,6 +65,12 @@ def test_classes_functions_and_methods_keep_their_docstrings(folder):
 
 def test_both_builds_play_alike():
     assert json.loads(interpreted("print(json.dumps(catalogue.played()))")) == catalogue.played()
+
+
+def test_both_builds_accept_and_refuse_the_same_tasks():
+    files = [str(TESTS / "tasks" / f"test_{name}.py") for name in ("boundary", "rules", "state")]
+    run = "import pytest\nsys.exit(pytest.main(['-q', '-p', 'no:cacheprovider', *sys.argv[1:]]))"
+    assert " passed" in interpreted(run, *files)
 
 
 def test_a_pickle_crosses_to_the_other_build_and_back(tmp_path):

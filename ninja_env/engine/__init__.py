@@ -1,11 +1,13 @@
 """The engine that every game shares. docs/tasks.md shows how to write a game on it."""
 
+from ninja_env.engine.boundary import install, members
 from ninja_env.engine.elements.buff import Buff
 from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.dungeon import Dungeon, dismantle
 from ninja_env.engine.elements.element import DungeonElement, Item
 from ninja_env.engine.elements.enemy import Enemy
 from ninja_env.engine.elements.kinds import SIGHT_MARKS, Kinds
+from ninja_env.engine.elements.locks import Door, Key
 from ninja_env.engine.elements.tiles import (
     ExitTile,
     FloorTile,
@@ -29,6 +31,12 @@ from ninja_env.engine.episode.outcomes import (
 from ninja_env.engine.episode.rewards import Ledger, RewardTable
 from ninja_env.engine.episode.rules import Keyword, Rules, kinds_of
 from ninja_env.engine.episode.sampling import rehearse
+from ninja_env.engine.episode.shared_state import (
+    KEEP_IN_ATTRIBUTES,
+    can_change,
+    shared_state,
+    value_at,
+)
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status
 from ninja_env.engine.episode.text_level import (
@@ -81,6 +89,8 @@ from ninja_env.engine.runtime.validation import (
     whole_number,
 )
 
+install()
+
 COMPILED = hasattr(Dice, "__mypyc_attrs__")
 
 __all__ = [
@@ -102,6 +112,7 @@ __all__ = [
     "Dice",
     "Direction",
     "DistanceMap",
+    "Door",
     "Dungeon",
     "DungeonElement",
     "Enemy",
@@ -109,6 +120,7 @@ __all__ = [
     "FloorTile",
     "Game",
     "Item",
+    "Key",
     "Keyword",
     "Level",
     "Player",

@@ -44,12 +44,14 @@ def test_update_is_abstract(base):
 
     class Busy(base):
         def update(self):
-            return "done"
+            self.done = True
 
     for kind in (base, Idle):
         with pytest.raises(TypeError, match=rf"{kind.__name__} is abstract.*update\(\)"):
             kind()
-    assert Busy().update() == "done"
+    busy = Busy()
+    busy.update()
+    assert busy.done
 
 
 class TestTiles:
@@ -95,7 +97,7 @@ class TestTiles:
     def test_a_solid_or_taken_tile_refuses_a_creature(self, x):
         game = DrawnGame("@#g>")
         for creature in (game.dungeon.player, Guard()):
-            with pytest.raises(ValueError, match=rf"\({x}, 0\) is solid or taken"):
+            with pytest.raises(ValueError, match=rf"\({x}, 0\), which is solid or taken"):
                 game.dungeon.get_tile((x, 0)).creature = creature
         game.shows("@#g>")
         assert_consistent(game.dungeon)

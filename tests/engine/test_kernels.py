@@ -72,7 +72,8 @@ def standpoints(game, layout):
         yield masks_in(grid, 0, 0, layout.width, layout.height)
         return
     for x, y in edges_and_middle(grid):
-        player.x, player.y = x, y  # No move could take it into the outer wall.
+        for name, value in {"x": x, "y": y}.items():  # No move could take it into the outer wall.
+            object.__setattr__(player, name, value)
         reach = layout.view // 2
         yield masks_in(grid, x - reach, y - reach, layout.view, layout.view)
 

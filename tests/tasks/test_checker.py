@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ninja_env import COMPILED, SettingError, check_game, register_game
+from ninja_env import SettingError, check_game, register_game
 from ninja_env.engine import RIGHT, Enemy, FloorTile, Item, Keyword
 from tasks.trials import TASK, Yard, variant
 
@@ -124,27 +124,6 @@ def showing(base=FloorTile, /, **members):
     return variant(pieces=(variant(base, name="rug", sign="r", **members),))
 
 
-def after_each_turn(change):
-    def play(self, action):
-        Yard.play(self, action)
-        change(self)
-
-    return variant(play=play)
-
-
-def to_the_corner(game):
-    player = game.dungeon.player
-    player.cell, player.x, player.y = game.dungeon.grid.cell(1, 1), 1, 1
-
-
-def assigning(name, value):
-    return after_each_turn(lambda game: setattr(game, name, value))
-
-
-def assigning_to_the_player(name, value):
-    return after_each_turn(lambda game: setattr(game.dungeon.player, name, value))
-
-
 MISTAKES = {
     "random": (RollsRandom, r"RollsRandom\.play \(.*test_checker\.py\) uses the global generator"),
     "numpy": (RollsNumpy, r"Geyser\.update .* Roll the dice instead"),
@@ -156,41 +135,21 @@ MISTAKES = {
         AddsAStat,
         "put 2 stats, and 1 before: put the same names",
     ),
-    "nan stat": (
-        variant(report=lambda self, sheet: sheet.put("odd", float("nan"))),
-        "must be a finite number",
-    ),
-    "nan reward": (
-        variant(play=lambda self, action: self.earn("win", float("nan"))),
-        "the reward nan",
-    ),
     "short masks": (variant(action_masks=lambda self: [True] * 4), "one for each of the 5 actions"),
     "empty masks": (variant(action_masks=lambda self: [False] * 5), "allow at least one"),
     "larger level": (Grows, r"larger than 7x7.*Override largest_map\(\)"),
     "class state": (CountsInTheClass, "two new envs with seed 0 differ in the observation"),
     "left over": (NeverStartsAfresh, r"a new env and a used one.*afresh in begin\(\)"),
-    "global state": (CountsInAGlobal, "restored snapshot differ.*Keep all state in attributes"),
+    "global state": (CountsInAGlobal, "changes 'SHARED'.*Keep all state in attributes"),
     "lambda": (KeepsALambda, "cannot be pickled.*Keep no lambda"),
     "info": (AddsToInfo, "the vector env differs from single envs.*`score_names`"),
     "shared level": (variant(draw=Yard.draw, checks_split=True), "this level is in two splits"),
     "sprite name": (showing(sprite="gemm"), "Did you mean 'gem'"),
     "sprite rows": (showing(sprite="kkkk " * 16), "16"),
     "icon": (showing(pixel_icon="kk kk"), "pixel_icon.*draw 8 rows of 8"),
-    "x assigned": (assigning_to_the_player("x", 1), r"does not show Player.*dungeon\.move"),
-    "cell assigned": (assigning_to_the_player("cell", 9), "Never assign cell"),
-    "cell off the map": (assigning_to_the_player("cell", 9999), "Never assign cell"),
-    "whole place assigned": (after_each_turn(to_the_corner), "Never assign cell"),
-    "position assigned": (assigning_to_the_player("position", (1, 1)), r"dungeon\.move"),
-    "steps assigned": (assigning("steps", 0), r"self\.steps is 1 after 2 steps"),
-    "step assigned": (assigning("step", 0), r"self\.step is the engine's"),
-    "won assigned": (assigning("won", True), r"End the episode with self\.win"),
     "no turn": (variant(play=lambda self, action: None), r"no action makes.*super\(\)\.play"),
     "no direction": (Compass, "no action makes.*named up, down, left and right"),
     "intent": (LosesItsIntent, r"no action makes.*play_turn\(direction\)"),
-    "clipped": (
-        variant(report=lambda self, sheet: sheet.put("x", 1 + self.dungeon.player.x)),
-        "'x' was clipped in 100% of the steps",
-    ),
     "step": (variant(step=lambda self, action: 0.0), r"Variant\.step is the engine's.*play\("),
     "reset": (
         variant(reset=Yard.reset),
@@ -204,20 +163,6 @@ MISTAKES = {
     "misspelt hook": (showing(on_entre=lambda self, creature: None), "Did you mean on_enter"),
     "invented hook": (showing(on_touch=lambda self: None), "only on_bump, on_enter, on_leave"),
     "solid item": (showing(Item, solid=True), r"Variant\.solid.*only in a subclass of Tile"),
-    "cell for a point": (
-        after_each_turn(lambda game: game.dungeon.get_tile(game.dungeon.player.cell)),
-        "needs a point, and got a cell",
-    ),
-}
-# Only the compiled engine checks types.
-WRONG_TYPES = {
-    "returned reward": (variant(play=lambda self, action: 1.0), r"None object.*self\.earn"),
-    "point for a cell": (
-        after_each_turn(lambda game: game.dungeon.is_free(game.dungeon.player.position)),
-        r"i64 object expected.*piece\.cell",
-    ),
-    "half a point": (assigning_to_the_player("health", 0.5), "health and damage are whole numbers"),
-    "number for a text": (after_each_turn(lambda game: game.win(1)), "str object.*Convert"),
 }
 
 
@@ -227,9 +172,9 @@ def _short_episodes(monkeypatch):
     monkeypatch.setattr("ninja_env.envs.checker.playing._STEPS", 12)
 
 
-@pytest.mark.parametrize("name", [*MISTAKES, *(WRONG_TYPES if COMPILED else ())])
+@pytest.mark.parametrize("name", MISTAKES)
 def test_a_mistake_is_explained(name):
-    game, explanation = {**MISTAKES, **WRONG_TYPES}[name]
+    game, explanation = MISTAKES[name]
     register_game(TASK, game)
     with pytest.raises(SettingError, match=explanation):
         check_game(TASK)
@@ -300,7 +245,6 @@ class Quarry(Yard):
 
     def report(self, sheet):
         sheet.put("load", sum(kind.opaque / kind.base_health for kind in self.pieces))
-        sheet.put("often clipped", 5.0 if self.steps % 3 == 1 else 0.0)
 
 
 def walk_right(self, action):

@@ -177,15 +177,19 @@ def test_a_text_level_refuses_only_the_keywords_that_it_replaces():
             make(game, level="@.", **{name: 9})
 
 
-def test_stats_are_named_in_order_and_clipped():
+def test_stats_are_named_in_order_and_scaled_by_their_ranges():
     def report(self, sheet):
         Yard.report(self, sheet)
-        for name, value in {"high": 7, "low": -7, "half": 0.5, "flag": False}.items():
-            sheet.put(name, value)
+        sheet.put("keys", 3, low=0, high=4)
+        sheet.put("debt", -2, -8, 1)
+        sheet.put("flag", False)
+        sheet.put("rounded", 0.1 * 3 / 0.3)
+        sheet.put_clipped("gold", 7)
 
     task = Trial(variant(report=report))
-    assert task.env.layout.stats == ("health", "high", "low", "half", "flag")
-    assert task.observation["stats"].tolist() == [1, 1, -1, 0.5, 0]
+    assert task.env.layout.stats == ("health", "keys", "debt", "flag", "rounded", "gold")
+    assert task.observation["stats"].tolist() == [1, 0.75, -0.25, 0, 1, 1]
+    assert list(task.game.stats().values()) == [1, 0.75, -0.25, 0, 1, 1]
 
 
 class Painter(Yard):
@@ -272,7 +276,7 @@ def test_agents_are_ranked_by_their_wins_unless_a_game_names_a_score():
     assert (miner.measure, miner.lower_is_better) == ("gems", False)
 
 
-@pytest.mark.parametrize("measure", ["gem", "steps", "", None, ["gems"]])
+@pytest.mark.parametrize("measure", ["gem", "steps", ""])
 def test_a_measure_must_be_the_win_rate_or_a_score(measure):
     with pytest.raises(SettingError, match=r"Variant\.measure=.*: use one of win_rate, gems\."):
         variant(score_names=["gems"], measure=measure)

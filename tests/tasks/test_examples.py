@@ -37,8 +37,9 @@ def test_the_door_opens_only_for_the_key():
     task = Trial(DOOR, LEVELS[DOOR]).press("RR")
     task.shows("#k@D>#")
     assert (task.paid, task.observation["stats"].tolist()) == ({}, [0])
-    task.press("LRR").shows("#.@.>#")
-    assert (task.paid, task.observation["stats"].tolist()) == ({"door": 0.2}, [1])
+    assert task.press("L").press("L").observation["stats"].tolist() == [1]
+    task.press("RR").shows("#.@.>#")
+    assert (task.paid, task.observation["stats"].tolist()) == ({"door": 0.2}, [0])
     assert task.press("RR").info["outcome"] == "won"
     assert task.env.reset(seed=0)[0]["stats"].tolist() == [0]
 

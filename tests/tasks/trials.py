@@ -26,6 +26,16 @@ def variant(base=Yard, /, **members):
     return type("Variant", (base,), members)
 
 
+def after_each_turn(change, base=Yard, /, **members):
+    """A game that calls a function with itself at the end of each step."""
+
+    def play(self, action):
+        base.play(self, action)
+        change(self)
+
+    return variant(base, play=play, **members)
+
+
 def make(game, **keywords):
     register_game(TASK, game)
     return gym.make(TASK, **keywords).unwrapped

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine.elements.element import DungeonElement
-from ninja_env.engine.elements.events import Attacked, Died, Healed, Injured, Missed
+from ninja_env.engine.elements.events import Attacked, Died, Drained, Healed, Injured, Lost, Missed
 from ninja_env.engine.map.geometry import STAY, Direction
 from ninja_env.engine.runtime.actor import CREATURE_RANK, place_in
+from ninja_env.engine.runtime.validation import SettingError, brief
 
 if TYPE_CHECKING:
     from ninja_env.engine.elements.buff import Buff
@@ -19,11 +20,10 @@ if TYPE_CHECKING:
 class Creature(DungeonElement):
     """A piece that fills its cell, so that no other creature can enter.
 
-    A class sets the starting values ``base_health``, ``base_attack`` and ``base_defence``. Each
-    creature then has its own:
-
     Attributes:
-        health: Its hit points. It dies at zero.
+        base_health: The class's starting `health` and `max_health`.
+        base_attack: The class's starting `attack_power`.
+        base_defence: The class's starting `defence`.
         max_health: What healing can bring it back to.
         attack_power: The damage of a hit, before the target's defence.
         defence: Taken off each hit on it, down to one point of damage.
@@ -34,7 +34,7 @@ class Creature(DungeonElement):
     base_attack: ClassVar[int] = 1
     base_defence: ClassVar[int] = 0
 
-    health: int
+    _health: int
     max_health: int
     attack_power: int
     defence: int
@@ -43,19 +43,40 @@ class Creature(DungeonElement):
     def __init__(self) -> None:
         super().__init__()
         self.rank = CREATURE_RANK
-        self.health = self.max_health = self.base_health
+        self._health = self.max_health = self.base_health
         self.attack_power = self.base_attack
         self.defence = self.base_defence
         self.buffs = ()
 
     @property
+    def health(self) -> int:
+        """Its hit points. It dies at zero, however it gets there."""
+        return self._health
+
+    @health.setter
+    def health(self, health: int) -> None:
+        health = max(0, health)
+        lost, self._health = self._health - health, health
+        if lost <= 0 or not self.in_play:
+            return
+        dungeon = self.dungeon
+        if self is dungeon.player and dungeon.in_step:
+            dungeon.emit(Drained(self, self, lost))
+        dungeon.changed = True
+        if health == 0:
+            self.die(dungeon.player if dungeon.scheduler.leading else self)
+
+    @property
     def alive(self) -> bool:
         """Whether it has health left."""
-        return self.health > 0
+        return self._health > 0
 
     def step(self, direction: Direction) -> None:
         """Walk one cell. If a creature or a solid tile is there, call its `on_bump` instead."""
         if direction == STAY:
+            return
+        if not self.in_play:
+            self.refuse_move()
             return
         dungeon = self.dungeon
         target = dungeon.grid.neighbour(self.cell, direction)
@@ -110,26 +131,34 @@ class Creature(DungeonElement):
         if not self.in_play:
             return
         self.dungeon.emit(injury)
-        self.health = max(0, self.health - injury.damage)
-        if self.health == 0:
+        self._health = max(0, self._health - injury.damage)
+        if self._health == 0:
             self.die(injury.source)
 
     def heal(self, amount: int) -> None:
         """Regain health, up to the maximum."""
-        gained = min(amount, self.max_health - self.health)
+        gained = min(amount, self.max_health - self._health)
         if gained > 0 and self.in_play:
-            self.health += gained
+            self._health += gained
             self.dungeon.emit(Healed(self, gained))
 
     def die(self, killer: DungeonElement | Buff) -> None:
         """Leave the map at once, and act no more."""
         if self.in_play:
-            self.health = 0
+            self._health = 0
             self.dungeon.emit(Died(self, killer))
             self.dungeon.remove(self)
 
+    def refuse_move(self) -> None:
+        # It may have been killed earlier in the very update that moves it.
+        events = self.dungeon.events if hasattr(self, "dungeon") else []
+        if not any(isinstance(event, Died) and event.creature is self for event in events):
+            super().refuse_move()
+
     def occupy_cell(self) -> None:
-        self.dungeon.require_free(self.cell)
+        if self._health == 0 and self.max_health > 0:
+            raise SettingError(f"{self!r} has no health: give it some before you place it.")
+        self.dungeon.require_free(self, self.cell)
         self.dungeon.creatures.append(self)
         self.dungeon.grid.add(self.cell, self.bits)
 
@@ -147,6 +176,7 @@ class Player(Creature):
 
     Attributes:
         intent: The direction that it takes on its next turn.
+        carrying: The items that it carries, oldest first.
     """
 
     name: ClassVar[str] = "player"
@@ -170,6 +200,9 @@ class Player(Creature):
         ................
     """
 
+    # Not a field, so that a task may keep something of its own under this name.
+    carrying: ClassVar[Any] = ()
+
     intent: Direction
 
     def __init__(self) -> None:
@@ -178,6 +211,27 @@ class Player(Creature):
 
     def update(self) -> None:
         self.step(self.intent)
+
+    def carry(self, item: DungeonElement) -> None:
+        """Add an item to `carrying`, and take it off the map if it is there."""
+        if not isinstance(self.carrying, tuple):
+            raise SettingError(
+                f"The player cannot carry {item!r}, since the task has set carrying="
+                f"{brief(self.carrying)}: keep that value under another name."
+            )
+        self.dungeon.remove(item)
+        self._keep([*[each for each in self.carrying if each is not item], item])
+
+    def carries_any(self, kind: type[DungeonElement]) -> bool:
+        """Whether it carries an item of this class."""
+        return any(isinstance(item, kind) for item in self.carrying)
+
+    def stop_carrying(self, item: DungeonElement) -> None:
+        """Take an item out of `carrying`. `Dungeon.place` can then put it back on the map."""
+        self._keep([each for each in self.carrying if each is not item])
+
+    def _keep(self, items: list[DungeonElement]) -> None:
+        setattr(self, "carrying", tuple(items))  # noqa: B010
 
     def occupy_cell(self) -> None:
         super().occupy_cell()
@@ -188,4 +242,6 @@ class Player(Creature):
 
     def vacate_cell(self) -> None:
         super().vacate_cell()
+        if self.alive:
+            self.dungeon.emit(Lost(f"The {self.name} is gone."))
         self.dungeon.finish(won=False)

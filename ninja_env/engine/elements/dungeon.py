@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, SupportsIndex, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -17,9 +16,10 @@ from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.elements.indexes import EnemyIndex, SpatialIndex
 from ninja_env.engine.elements.tiles import Tile
 from ninja_env.engine.elements.trail import Trail
-from ninja_env.engine.map.geometry import Cell
+from ninja_env.engine.map.geometry import AnyCell, Cell
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
+from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.actor import TURN_MS, Actor
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.scheduler import Scheduler
@@ -30,7 +30,7 @@ Piece = TypeVar("Piece", bound=DungeonElement)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Dungeon(Copyable):
+class Dungeon(Copyable, OpenAttributes):
     """One level in play: the map, its inhabitants, the clock and the dice.
 
     Given the level ``above``, it is the next one of the same episode, and takes over its player
@@ -53,6 +53,8 @@ class Dungeon(Copyable):
         won: Whether the level ended well.
         changed: Whether anything has happened since the last `refresh`.
         paid_events: How many of `events` have been turned into rewards.
+        in_step: Whether the game is in the middle of a step.
+        new_cells: How many cells the player has crossed for the first time, and not been paid for.
     """
 
     player: Player
@@ -68,6 +70,9 @@ class Dungeon(Copyable):
     tiles: dict[int, Tile]
     turn_end: i64
     changed: bool
+    in_step: bool
+    new_cells: i64
+    _trail: Trail | None
     _distances: DistanceMap | None
     spatial_index: SpatialIndex
 
@@ -91,7 +96,9 @@ class Dungeon(Copyable):
         self.enemy_turn_ms = enemy_turn_ms
         self.depth: i64 = 0 if above is None else above.depth + 1
         self.events: list[Event] = []
-        self.won = False
+        self.won = self.in_step = False
+        self.new_cells = 0
+        self._trail = None
         self._sight_radius = sight_radius
         if above is not None:
             above.refresh()
@@ -99,8 +106,10 @@ class Dungeon(Copyable):
             self.player = above.player
             # Removing the player would end its buffs.
             above.creatures.remove(self.player)
+            above.retire()
+            above.scheduler.stopped = True
         self.paid_events: i64 = len(self.events)
-        self.clear(generator.width, generator.height)
+        self._fill_with_wall(generator.width, generator.height)
         # While the level is built, every roll comes from the stream of the layout.
         self.dice = pool.layout_dice(seed, self.depth)
         generator.build(self)
@@ -109,7 +118,20 @@ class Dungeon(Copyable):
         self.refresh()
 
     def clear(self, width: i64, height: i64) -> None:
-        """Make the level solid wall with nothing in it, for a generator to start or start over."""
+        """Make the level solid wall with nothing in it, for a generator to start over."""
+        self.retire()
+        self._fill_with_wall(width, height)
+
+    def retire(self) -> None:
+        """Take every piece out of play, so that none that a task has kept moves by mistake."""
+        for tile in self.tiles.values():
+            tile.in_play = False
+        for element in self.loose:
+            element.in_play = False
+        for creature in self.creatures:
+            creature.in_play = False
+
+    def _fill_with_wall(self, width: i64, height: i64) -> None:
         kinds = self.kinds
         self.grid = grid = Grid(width, height, kinds.wall)
         self.fog = fog = Fog(grid, kinds, self._sight_radius) if self._sight_radius else None
@@ -147,7 +169,10 @@ class Dungeon(Copyable):
         """Let the player act on its intent, then everyone who is due before its next turn."""
         if not self.scheduler.stopped:
             self.scheduler.play_turn(self.player)
-            self.refresh()
+            if self.player.dungeon is self:
+                self.refresh()
+            else:  # A piece has begun the next level, whose clock starts anew.
+                self.player.time = 0
 
     def refresh(self) -> None:
         """Bring the enemies' marks and the player's view up to date."""
@@ -167,6 +192,12 @@ class Dungeon(Copyable):
     def visit(self) -> bool:
         """Add the player's cell to the ``visited`` planes, and say whether the cell is new."""
         return self._trail is not None and self._trail.visit(self.player.cell)
+
+    def catch_up_trail(self) -> None:
+        """Visit the player's cell if a move has ended there without a `visit`."""
+        trail = self._trail
+        if trail is not None and trail.last != self.player.cell:
+            self.new_cells += i64(trail.visit(self.player.cell))
 
     def emit(self, event: Event) -> None:
         """Report something that has happened."""
@@ -199,11 +230,11 @@ class Dungeon(Copyable):
         # The level above passes on only what was witnessed, and its cells mean nothing here.
         return self.fog is None or element.dungeon is not self or self.is_visible(element.cell)
 
-    def is_visible(self, cell: Cell) -> bool:
+    def is_visible(self, cell: AnyCell) -> bool:
         """Whether the player can see a cell now. Without fog it sees every cell."""
         return not self.known.has(cell, self.kinds.unknown | self.kinds.remembered)
 
-    def is_known(self, cell: Cell) -> bool:
+    def is_known(self, cell: AnyCell) -> bool:
         """Whether the player sees a cell or remembers it."""
         return not self.known.has(cell, self.kinds.unknown)
 
@@ -236,8 +267,8 @@ class Dungeon(Copyable):
             self._distances = distances = DistanceMap(self.grid, self.kinds.solid, origin)
         return distances
 
-    def get_tile(self, point: Iterable[SupportsIndex]) -> Tile:
-        """The tile at a column and row."""
+    def get_tile(self, point: Any) -> Tile:
+        """The tile at a position."""
         cell = self.grid.cell_at(point)
         tile = self.tiles.get(cell)
         if tile is None:
@@ -247,33 +278,33 @@ class Dungeon(Copyable):
             tile.in_play = True
         return tile
 
-    def creature_at(self, cell: Cell) -> Creature | None:
+    def creature_at(self, cell: AnyCell) -> Creature | None:
         """Whoever stands on a cell."""
         if self.grid.has(cell, self.kinds.creatures):
             return self.spatial_index.creature_on(cell, self.scheduler.now)
         return None
 
-    def loose_at(self, cell: Cell) -> list[DungeonElement]:
+    def loose_at(self, cell: AnyCell) -> list[DungeonElement]:
         """Whatever lies on a cell."""
         return self.spatial_index.pile(cell) if self.grid.has(cell, self.kinds.loose) else []
 
-    def is_free(self, cell: Cell) -> bool:
+    def is_free(self, cell: AnyCell) -> bool:
         """Whether a creature could step onto a cell."""
         return not self.grid.has(cell, self.kinds.blocking)
 
-    def is_vacant(self, cell: Cell) -> bool:
+    def is_vacant(self, cell: AnyCell) -> bool:
         """Whether a cell is free, and nothing lies on it."""
         return not self.grid.has(cell, self.kinds.blocking | self.kinds.loose)
 
-    def is_solid(self, cell: Cell) -> bool:
+    def is_solid(self, cell: AnyCell) -> bool:
         """Whether a cell's tile keeps everything out."""
         return self.grid.has(cell, self.kinds.solid)
 
-    def is_floor(self, cell: Cell) -> bool:
+    def is_floor(self, cell: AnyCell) -> bool:
         """Whether a cell's tile is plain floor."""
         return self.grid.has(cell, self.kinds.floor)
 
-    def is_hazardous(self, cell: Cell) -> bool:
+    def is_hazardous(self, cell: AnyCell) -> bool:
         """Whether a cell's tile harms whoever steps on it."""
         return self.grid.has(cell, self.kinds.hazardous & self.kinds.tiles)
 
@@ -283,7 +314,7 @@ class Dungeon(Copyable):
         self.grid.replace(cell, bit, bit if on else 0)
         self.changed = True
 
-    def has_mark(self, cell: Cell, name: str) -> bool:
+    def has_mark(self, cell: AnyCell, name: str) -> bool:
         """Whether `set_mark` has set a cell."""
         return self.grid.has(cell, self._own_mark(name))
 
@@ -294,16 +325,18 @@ class Dungeon(Copyable):
             )
         return self.kinds.mark(name)
 
-    def require_free(self, cell: Cell) -> None:
+    def require_free(self, creature: Creature, cell: Cell) -> None:
         """Refuse a cell that a creature could not step onto."""
         if not self.is_free(cell):
-            x, y = self.grid.point(cell)
-            raise ValueError(f"({x}, {y}) is solid or taken: a creature needs a free tile.")
+            raise SettingError(
+                f"{creature!r} cannot go on {tuple(self.grid.point(cell))}, which is solid or "
+                "taken: a creature needs a free tile, so test is_free() first."
+            )
 
     def place(self, element: DungeonElement, cell: Cell) -> None:
-        """Bring a new element into play. `Grid.cell_at` gives the cell for a point."""
+        """Bring a new piece into play."""
         if element.in_play:
-            raise ValueError(f"{element!r} is in play already: remove it first, or make another.")
+            raise SettingError(f"{element!r} is in play already: remove it first, or make another.")
         self._bind(element, cell)
         element.occupy_cell()
         element.in_play = True
@@ -329,6 +362,8 @@ class Dungeon(Copyable):
     def remove(self, element: DungeonElement) -> None:
         """Take an element out of play, if it is still in. A tile leaves floor behind."""
         if element.in_play:
+            if element.dungeon is not self:
+                element.refuse_move()
             element.in_play = False
             self.scheduler.remove(element)
             element.vacate_cell()
@@ -336,13 +371,18 @@ class Dungeon(Copyable):
 
     def move(self, creature: Creature, cell: Cell) -> None:
         """Move a creature to a free cell, and tell the tiles and whatever lies there."""
-        if not creature.in_play:
-            return  # It may have been killed earlier in the very update that moves it.
+        if not creature.in_play or creature.dungeon is not self:
+            creature.refuse_move()
+            return
         grid = self.grid
         kinds = self.kinds
         origin = creature.cell
         if grid.has(cell, kinds.blocking):
-            self.require_free(cell)
+            if cell == origin:
+                return
+            self.require_free(creature, cell)
+        if self._trail is not None and creature is self.player:
+            self._leave_trail(cell)
         grid.clear(origin, creature.bits)
         grid.add(cell, creature.bits)
         self._locate(creature, cell)
@@ -356,15 +396,21 @@ class Dungeon(Copyable):
 
     def shift(self, element: DungeonElement, cell: Cell) -> None:
         """Move something loose, such as a missile, to another cell."""
+        if isinstance(element, (Creature, Tile)):
+            raise SettingError(
+                f"{element!r} is not an item: use move() for a creature, or place() a new tile."
+            )
+        if not element.in_play or element.dungeon is not self:
+            element.refuse_move()
         origin = element.cell
         self._locate(element, cell)
         self.grid.add(cell, element.bits)
         self.spatial_index.follow(element)
-        self.redraw_loose(origin)
+        self.redraw_loose(origin, element.bits)
 
-    def redraw_loose(self, cell: Cell) -> None:
-        """Make the grid say what lies on a cell, after something has left it."""
-        self.grid.clear(cell, self.kinds.loose)
+    def redraw_loose(self, cell: Cell, gone: i64) -> None:
+        """Make the grid say what lies on a cell, after a piece with these bits has left it."""
+        self.grid.clear(cell, gone)
         for element in self.spatial_index.pile(cell):
             self.grid.add(cell, element.bits)
 
@@ -407,6 +453,14 @@ class Dungeon(Copyable):
         element.x = cell - self.grid.cell(0, row)
         self.changed = True
 
+    def _leave_trail(self, target: Cell) -> None:
+        """Before the first turn, a move only changes where the trail starts."""
+        if self.in_step or self.scheduler.leading or self.scheduler.now:
+            self.catch_up_trail()
+        else:
+            self.known.clear(self.player.cell, self.kinds.trail)
+            self._trail = Trail(self.known, self.kinds, target)
+
     def _greet(self, creature: Creature, cell: Cell) -> None:
         tile = self.tiles.get(cell)
         if tile is not None and creature.in_play and creature.cell == cell:
@@ -415,6 +469,9 @@ class Dungeon(Copyable):
             for element in self.loose_at(cell):
                 if element.in_play and creature.in_play and creature.cell == cell:
                     element.on_enter(creature)
+        is_push = self.in_step and not self.scheduler.leading and creature is self.player
+        if is_push and tile is not None and tile.in_play and not self.over:
+            tile.meet_pushed_player()
 
 
 def dismantle(dungeon: Dungeon) -> None:
@@ -428,7 +485,7 @@ def dismantle(dungeon: Dungeon) -> None:
         del element.dungeon
     for creature in dungeon.creatures:
         del creature.dungeon
-    if not dungeon.player.in_play:
+    if dungeon.player not in dungeon.creatures:
         del dungeon.player.dungeon
     dungeon.player.buffs = ()
     dungeon.scheduler.dismiss()

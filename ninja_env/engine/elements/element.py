@@ -9,6 +9,7 @@ from mypy_extensions import i64, mypyc_attr
 from ninja_env.engine.elements.events import PickedUp
 from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction, Point
 from ninja_env.engine.runtime.actor import Actor, place_in
+from ninja_env.engine.runtime.validation import SettingError
 
 if TYPE_CHECKING:
     from ninja_env.engine.elements.creature import Creature, Player
@@ -124,6 +125,13 @@ class DungeonElement(Actor):
         """How long after being placed it takes its first turn."""
         return 0
 
+    def refuse_move(self) -> None:
+        """Say why a piece that is not on the level at hand cannot move."""
+        raise SettingError(
+            f"{self!r} cannot move, since it is not on this level: it was removed, never placed, "
+            "or belongs to another level. Test its in_play first, or place() a new one."
+        )
+
     def occupy_cell(self) -> None:
         """Enter the dungeon's records. Only `Dungeon.place` calls this."""
         self.dungeon.loose.append(self)
@@ -133,7 +141,7 @@ class DungeonElement(Actor):
         """Leave the dungeon's records. Only `Dungeon.remove` calls this."""
         dungeon = self.dungeon
         dungeon.loose.pop(place_in(dungeon.loose, self))
-        dungeon.redraw_loose(self.cell)
+        dungeon.redraw_loose(self.cell, self.bits)
 
     def __repr__(self) -> str:
         if not hasattr(self, "cell"):

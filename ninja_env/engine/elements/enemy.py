@@ -39,7 +39,7 @@ class Enemy(Creature):
 
     def step_toward(self, target: Creature) -> None:
         """Take the step that `direction_to` gives. Stepping into the player attacks them."""
-        direction = self.dungeon.pursuit.direction(self, target)
+        direction = self.direction_to(target)
         if direction != STAY:
             self.step(direction)
 

@@ -61,6 +61,14 @@ class Attacked(Injured):
         return f"The {self.source.name} hits the {self.target.name} for {self.damage} damage."
 
 
+@final
+class Drained(Injured):
+    """A rule lowered a creature's `health` directly."""
+
+    def describe(self) -> str:
+        return f"The {self.target.name} loses {self.damage} health."
+
+
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Trapped(Injured):
     """A creature stepped on a trap."""
@@ -100,6 +108,8 @@ class Died(Event):
         self.killer = killer
 
     def describe(self) -> str:
+        if self.killer is self.creature:
+            return f"The {self.creature.name} dies."
         return f"The {self.creature.name} dies, killed by the {self.killer.name}."
 
     def subject(self) -> DungeonElement:

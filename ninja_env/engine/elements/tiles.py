@@ -71,6 +71,9 @@ class Tile(DungeonElement):
     def on_leave(self, creature: Creature) -> None:
         """React to a creature that has stepped off this tile."""
 
+    def meet_pushed_player(self) -> None:
+        """React to the player's arrival outside its own turn, when the tile's turn may be past."""
+
     def occupy_cell(self) -> None:
         dungeon = self.dungeon
         covered = dungeon.tiles.get(self.cell)
@@ -83,6 +86,7 @@ class Tile(DungeonElement):
     def vacate_cell(self) -> None:
         dungeon = self.dungeon
         dungeon.tiles.pop(self.cell, None)
+        dungeon.grid.clear(self.cell, self.bits)
         dungeon.set_terrain(self.cell, dungeon.kinds.floor)
 
 
@@ -179,6 +183,9 @@ class ExitTile(FloorTile):
             self.dungeon.emit(self.exit_event())
             self.dungeon.finish(won=True)
 
+    def meet_pushed_player(self) -> None:
+        self.update()
+
     def exit_event(self) -> Event:
         """What to report when the player leaves by it."""
         return Escaped(self.dungeon.player)
@@ -213,7 +220,11 @@ class StairsTile(ExitTile):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class TrapTile(FloorTile):
-    """Spikes that injure whoever steps on them, once per entry. Armour is no help."""
+    """Spikes that injure whoever steps on them, once per entry. Armour is no help.
+
+    Attributes:
+        damage: How much health they cost.
+    """
 
     name: ClassVar[str] = "trap"
     sign: ClassVar[str] = "^"
@@ -261,6 +272,9 @@ class TrapTile(FloorTile):
 
     def on_leave(self, creature: Creature) -> None:
         # A fast creature is gone before the tile's turn, but not unhurt.
+        self.update()
+
+    def meet_pushed_player(self) -> None:
         self.update()
 
     def _idles(self) -> bool:

@@ -15,8 +15,6 @@ from ninja_env.engine.runtime.actor import is_ours
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of
 
 _TABLES: Final = ("keywords", "rewards", "controls", "baselines")
-# Compiled code would ignore a class attribute with the name of one of these fields.
-_FIELDS_AND_DECLARATIONS: Final = {"rules": "keywords", "scores": "score_names"}
 # Our games sort their `pieces` into these, and would overwrite what a user's class had set.
 _MADE_FROM_PIECES: Final = ("spawns", "intruders", "roster")
 # The env, the registry or Gymnasium would take these before the game saw them.
@@ -62,9 +60,6 @@ _TAKEN_SCORES: Final = [
 
 def complete(game: Any) -> None:
     """Make a new subclass of `Game` whole. Its tables are then read-only."""
-    for field, declaration in _FIELDS_AND_DECLARATIONS.items():
-        if field in vars(game) and not is_ours(game):
-            raise SettingError(f"{game.__name__}.{field} is the engine's: declare {declaration}.")
     _refuse_other_lists_of_pieces(game)
     for name in _TABLES:
         setattr(game, name, MappingProxyType(_joined(game, name)))

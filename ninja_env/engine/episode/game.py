@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, Final
@@ -23,7 +24,8 @@ from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, Rules
 from ninja_env.engine.episode.sampling import DrawnLevels, WinnableLevels
 from ninja_env.engine.episode.status import Status
 from ninja_env.engine.episode.text_level import MAX_SIDE, picked_level
-from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY
+from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY, Direction
+from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.seeding import LevelPool, later_seed
@@ -34,7 +36,7 @@ _USUAL_CONTROLS: Final = {**{name: name for name in DIRECTION_NAMES[:STAY]}, "sp
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Game(Copyable):
+class Game(Copyable, OpenAttributes):
     """A task, and the whole state of one environment that plays it. See docs/tasks.md.
 
     A task lists its `pieces` and overrides `draw`. It may also override `begin`, `play` and
@@ -126,6 +128,7 @@ class Game(Copyable):
         self._moves = b""
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         complete(cls)
 
     # What a task overrides
@@ -158,7 +161,16 @@ class Game(Copyable):
     def report(self, sheet: StatSheet) -> None:
         """Put the observation's stats on a sheet. By default there is one, ``health``."""
         player = self.dungeon.player
-        sheet.put("health", float(i64(player.health)) / float(i64(player.max_health)))
+        health, most = i64(player.health), i64(player.max_health)
+        if health > most or most <= 0:
+            raise SettingError(
+                f"{player!r} has {health} health, and its max_health is {most}: raise that too, "
+                "or use heal(), which stops there."
+            )
+        sheet.put("health", float(health) / float(most))
+
+    def on_stairs(self) -> None:
+        """React to a step that has left the player on stairs, as by calling `next_level`."""
 
     def add_info(self, info: dict[str, Any]) -> None:
         """Add keys of your own to the ``info`` of every step and reset."""
@@ -230,19 +242,25 @@ class Game(Copyable):
 
     # What a task calls
 
-    def play_turn(self, direction: i64 = STAY) -> None:
+    def play_turn(self, direction: Direction = STAY) -> None:
         """Let the player step in a direction, or wait. Then everything else takes its turn."""
+        self.dungeon.player.intent = direction
+        self.dungeon.play_turn()
         dungeon, ledger = self.dungeon, self.ledger
-        dungeon.player.intent = direction
-        dungeon.play_turn()
         if dungeon.events:
             ledger.earn_for_events(dungeon)
-        if direction != STAY and dungeon.visit() and ledger.table.explore >= 0:
-            ledger.earn(ledger.table.explore, 1.0)
+        if direction != STAY and dungeon.visit():
+            ledger.earn_for_cells(1)
 
     def earn(self, term: str, count: float = 1.0) -> None:
         """Add ``count`` times the weight of one of `rewards` to this step's reward."""
-        self.ledger.earn(self.ledger.table.number(term), count)
+        number = self.ledger.table.number(term)
+        if not math.isfinite(count * self.ledger.table.weights[number]):
+            raise SettingError(
+                f"{type(self).__name__} earned {count} of {term!r}, and a reward must be finite: "
+                "look for a division by zero or an overflow."
+            )
+        self.ledger.earn(number, count)
 
     def weight(self, term: str) -> float:
         """A reward term's weight in this env. A term that weighs 0 need not be worked out."""
@@ -256,8 +274,7 @@ class Game(Copyable):
     def win(self, text: str = "Victory!") -> None:
         """End the episode as won, pay the term ``win``, and log the text."""
         dungeon = self.dungeon
-        has_escaped = any(isinstance(event, Escaped) for event in dungeon.events)
-        if (dungeon.won or not dungeon.over) and not has_escaped:
+        if (dungeon.won or not dungeon.over) and not self._has_escaped():
             dungeon.emit(Won(dungeon.player, text))
             dungeon.finish(won=True)
 
@@ -271,6 +288,7 @@ class Game(Copyable):
     def next_level(self) -> None:
         """Draw another level, and carry on the episode there with the same player."""
         self.earn_for_events()
+        self._earn_for_trail()
         self._build_level(self.dungeon)
 
     @property
@@ -299,6 +317,8 @@ class Game(Copyable):
             self.rules = self.next_rules
             self._moves = _moves_of(tuple(self.action_names()))
         self.ledger.table = self.ledger.next_table
+        if self.started:
+            self.dungeon.retire()
         self.started = False  # If drawing fails, only another reset may follow.
         self.steps = 0
         self.scores.clear()
@@ -316,8 +336,13 @@ class Game(Copyable):
             dungeon.events = []
         dungeon.paid_events = 0
         ledger.earn(STEP, 1.0)
+        dungeon.in_step = True
         self.play(action)
+        if self.dungeon.won and not self._has_escaped():
+            self.on_stairs()
         dungeon = self.dungeon
+        dungeon.in_step = False
+        self._earn_for_trail()
         if dungeon.events:
             ledger.earn_for_events(dungeon)
         if dungeon.changed:
@@ -359,6 +384,17 @@ class Game(Copyable):
         sheet = StatSheet(0)
         self.report(sheet)
         return sheet.named
+
+    def _has_escaped(self) -> bool:
+        return any(isinstance(event, Escaped) for event in self.dungeon.events)
+
+    def _earn_for_trail(self) -> None:
+        """Pay for the cells that the player reached in other ways than by a step of its own."""
+        dungeon = self.dungeon
+        dungeon.catch_up_trail()
+        if dungeon.new_cells:
+            self.ledger.earn_for_cells(dungeon.new_cells)
+            dungeon.new_cells = 0
 
     def _levels_at(self, depth: int, pool: LevelPool) -> LevelGenerator:
         rules = self.rules

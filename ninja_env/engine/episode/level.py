@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from numbers import Integral
+from numbers import Number
 from typing import Any, Final, NoReturn, TypeVar, cast, final
 
 from librt.vecs import append, vec
@@ -125,8 +125,8 @@ class Level:
         """Throw this drawing away, because it turned out badly. ``draw`` is then called again."""
         raise LevelRejectedError
 
-    def in_split(self, cells: Sequence[int] = ()) -> bool:
-        """Whether the solid cells so far, with these further cells, belong to this level's split.
+    def in_split(self, cells: Sequence[Any] = ()) -> bool:
+        """Whether the solid cells so far, with these positions, belong to this level's split.
 
         Only a game that sets `Game.checks_split` needs to ask. For any other it is always true.
         """
@@ -136,7 +136,7 @@ class Level:
             self._walls_hash = self.dungeon.grid.fingerprint(self.dungeon.kinds.solid)
         content = self._walls_hash
         for cell in cells:
-            content = mix(content, cell)
+            content = mix(content, cell if isinstance(cell, int) else self._cell_at(cell))
         return self._pool.admits(content)
 
     def has_player(self) -> bool:
@@ -145,10 +145,7 @@ class Level:
         return len(creatures) > 0 and isinstance(creatures[0], Player)
 
     def _cell_for(self, piece: DungeonElement, where: Any) -> Cell:
-        if isinstance(where, int):
-            grid = self.dungeon.grid
-            return where if grid.contains(where) else self._cell_at(grid.point(where))
-        if _is_point(where):
+        if _is_position(where):
             return self._cell_at(where)
         free = self._free_cells(where)
         if len(free) == 0:
@@ -184,7 +181,7 @@ class Level:
     def _cell_at(self, point: Any) -> Cell:
         try:
             return self.dungeon.grid.cell_at(point)
-        except (IndexError, TypeError, ValueError):
+        except SettingError:
             raise SettingError(
                 f"{brief(point)} is not a point (x, y) of {self._extent()}"
             ) from None
@@ -226,8 +223,12 @@ class Level:
             dungeon.set_terrain(cell, terrain)
 
 
-def _is_point(where: Any) -> bool:
-    if not (isinstance(where, tuple) or isinstance(where, list)) or not where:  # noqa: SIM101
+def _is_position(where: Any) -> bool:
+    """Whether it is one point or one cell, and not some points to choose from."""
+    if where is None or isinstance(where, Area):
         return False
-    first: Any = where[0]
-    return type(first) is int or isinstance(first, Integral)  # The second test is far slower.
+    is_sequence = isinstance(where, tuple) or (
+        hasattr(where, "__len__") and hasattr(where, "__getitem__")
+    )
+    first: Any = where[0] if is_sequence and len(where) else where
+    return type(first) is int or isinstance(first, Number)  # The second test is far slower.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import vec
@@ -12,6 +13,8 @@ from ninja_env.engine.runtime.validation import SettingError
 
 if TYPE_CHECKING:
     from ninja_env.engine.episode.game import Game
+
+_ROUNDING: Final = 1e-9
 
 LAYER_BITS: Final = 8
 """Masks leave the engine in layers of one byte a cell, with eight planes to a byte."""
@@ -25,26 +28,42 @@ class StatSheet(Copyable):
         self.values = vec[float]([0.0] * room)
         self.cursor: i64 = 0
         self.named: dict[str, float] = {}
-        self.clipped: list[str] = []
 
-    def put(self, name: str, value: float) -> None:
-        """Report one stat. Scale it to lie from -1 to 1, because it is clipped to that range."""
-        cursor = self.cursor
-        self.cursor = cursor + 1
-        if 0 <= cursor < len(self.values) and abs(value) <= 1.0:
-            self.values[cursor] = value
+    def put(self, name: str, value: float, low: float = -1.0, high: float = 1.0) -> None:
+        """Report one stat, which must lie from ``low`` to ``high``.
+
+        The agent sees it divided by the larger size of those two, and so from -1 to 1.
+        """
+        size = max(abs(low), abs(high))
+        if low <= value <= high and 0.0 < size < math.inf and 0 <= self.cursor < len(self.values):
+            self.values[self.cursor] = value / size
+            self.cursor += 1
         else:
-            self._put_unusual(cursor, name, value)
+            self._put_unusual(name, value, low, high)
 
-    def _put_unusual(self, cursor: i64, name: str, value: float) -> None:
-        """Clip a stat. A sheet with no room collects it by name."""
-        clipped = 1.0 if value > 1.0 else -1.0 if value < -1.0 else value
-        if cursor < len(self.values):
-            self.values[cursor] = clipped
-            return
-        self.named[name] = clipped
-        if abs(value) > 1.0:
-            self.clipped.append(name)
+    def put_clipped(self, name: str, value: float) -> None:
+        """Report a stat that has no bound. The agent sees all that is beyond 1 or -1 as those."""
+        self.put(name, 1.0 if value > 1.0 else -1.0 if value < -1.0 else value)
+
+    def _put_unusual(self, name: str, value: float, low: float, high: float) -> None:
+        """Refuse a stat, or forgive its rounding. A sheet with no room collects it by name."""
+        size = max(abs(low), abs(high))
+        if not (low < high and size < math.inf):
+            raise SettingError(
+                f"The stat {name!r} has the range {low:g} to {high:g}: use finite numbers, with "
+                "low below high."
+            )
+        if not low - size * _ROUNDING <= value <= high + size * _ROUNDING:
+            raise SettingError(
+                f"The stat {name!r} is {value:g}, outside its range of {low:g} to {high:g}: state "
+                f"a range that holds it, as in sheet.put({name!r}, value, low=0, high=10)."
+            )
+        scaled = min(max(value, low), high) / size
+        if self.cursor < len(self.values):
+            self.values[self.cursor] = scaled
+        else:
+            self.named[name] = scaled
+        self.cursor += 1
 
 
 @final

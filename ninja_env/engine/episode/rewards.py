@@ -97,6 +97,11 @@ class Ledger(Copyable):
         self._totals[term] = self._totals[term] + reward
         self._unpaid += reward
 
+    def earn_for_cells(self, count: i64) -> None:
+        """Credit cells that are new to the player, if the game has the term ``explore``."""
+        if self.table.explore >= 0:
+            self.earn(self.table.explore, float(count))
+
     def earn_for_events(self, dungeon: Dungeon) -> None:
         """Credit the common terms for those of the step's events that have not been paid yet."""
         events, player = dungeon.events, dungeon.player

@@ -61,15 +61,15 @@ class Status:
         self._player = player
         self._gauges: list[Gauge] = []
         self._figures: list[Figure] = []
-        self.level = str(player.dungeon.depth + 1)
+        self.level: str = str(player.dungeon.depth + 1)
         self.goal: DungeonElement | None = None
-        self.shows_lives = False
+        self.shows_lives: bool = False
         self.countdown_ms: int | None = None
         self.score: int | None = None
         self.slots: list[Slot] = []
         self.boss: Creature | None = None
-        self.hint = ""
-        self.caption = ""
+        self.hint: str = ""
+        self.caption: str = ""
         self.light_radius: int | None = None
 
     def add_figure(self, label: str, value: object, icon: str = "") -> None:

@@ -89,7 +89,8 @@ class Carver:
         shape = self._dice.below(3)
         width: i64 = 2 if shape == 1 else 1
         height: i64 = 2 if shape == 2 else 1
-        left, top = self._dice.below(self._columns - width), self._dice.below(self._rows - height)
+        left = self._dice.below(max(1, self._columns - width))
+        top = self._dice.below(max(1, self._rows - height))
         self._dig(left, top, left + width, top + height)
 
     def _dig(self, left: i64, top: i64, right: i64, bottom: i64) -> None:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Final, NamedTuple, TypeAlias, final
+from typing import Any, Final, NamedTuple, TypeAlias, final
 
 from mypy_extensions import i64
 
 from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.validation import SettingError, brief, whole
 
 Cell: TypeAlias = i64
-"""One square of the map, as a number. Only the dungeon's grid does arithmetic on it."""
+"""One square of the map, as a number. A method that takes one also takes a point ``(x, y)``."""
+
+AnyCell: TypeAlias = i64
+"""A `Cell` in a question. It may lie beyond the map, where all is wall."""
 
 Direction: TypeAlias = i64
 """`UP`, `DOWN`, `LEFT`, `RIGHT` or `STAY`. Plain numbers, because an ``Enum`` is slow."""
@@ -35,6 +39,24 @@ class Point(NamedTuple):  # noqa: D101
 setattr(Point, "__doc__", "A column and a row, counted from the top left corner.")  # noqa: B010
 
 
+def as_direction(value: Any) -> Direction:
+    """One of the five directions, from any number that equals it."""
+    if type(value) is int and UP <= value <= STAY:
+        return value
+    if hasattr(value, "__len__") or value not in (UP, DOWN, LEFT, RIGHT, STAY):
+        raise SettingError(f"{brief(value)} is not a direction: use UP, DOWN, LEFT, RIGHT or STAY.")
+    return int(value)
+
+
+def as_point(where: Any) -> Point:
+    """Any pair of whole numbers as a `Point`."""
+    try:
+        x, y = where
+        return Point(whole(x), whole(y))
+    except (TypeError, ValueError):
+        raise SettingError(f"{brief(where)} is not a point (x, y) of two whole numbers.") from None
+
+
 def offset(direction: Direction) -> tuple[i64, i64]:
     """How many columns east and rows south a step moves. Each is -1, 0 or 1."""
     east = i64(direction == RIGHT) - i64(direction == LEFT)
@@ -43,7 +65,16 @@ def offset(direction: Direction) -> tuple[i64, i64]:
 
 @final
 class Area(Copyable):
-    """A rectangle of the map, edges included. Iterating over it gives its points, row by row."""
+    """A rectangle of the map, edges included.
+
+    Iterating over it gives its points, row by row, and ``piece.position in area`` tests one.
+
+    Attributes:
+        left: Its first column.
+        top: Its first row.
+        right: Its last column.
+        bottom: Its last row.
+    """
 
     def __init__(self, left: i64, top: i64, right: i64, bottom: i64) -> None:
         self.left = left
@@ -54,6 +85,10 @@ class Area(Copyable):
     def __iter__(self) -> Iterator[Point]:
         columns = range(self.left, self.right + 1)
         return iter([Point(x, y) for y in range(self.top, self.bottom + 1) for x in columns])
+
+    def __contains__(self, point: object) -> bool:
+        x, y = as_point(point)  # It knows no map, so it cannot tell where a cell is.
+        return int(self.left) <= x <= int(self.right) and int(self.top) <= y <= int(self.bottom)
 
     def __repr__(self) -> str:
         return f"Area({self.left}, {self.top}, {self.right}, {self.bottom})"

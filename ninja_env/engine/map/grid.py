@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Iterable
-from typing import SupportsIndex, final
+from typing import Any, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64, u8, u32
+from mypy_extensions import i64, mypyc_attr, u8, u32
 
-from ninja_env.engine.map.geometry import Cell, Direction, Point, offset
+from ninja_env.engine.map.geometry import Cell, Direction, Point, as_point, offset
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import mix
 from ninja_env.engine.runtime.kernels import copy_window
+from ninja_env.engine.runtime.validation import SettingError, whole
+
+
+@mypyc_attr(native_class=False)
+class OffMapError(SettingError, IndexError):
+    """A position that must be on the map is not."""
 
 
 @final
@@ -31,16 +35,27 @@ class Grid(Copyable):
         self.masks = vec[i64]([outside] * (self.stride * (height + 2)))
 
     def cell(self, x: i64, y: i64) -> Cell:
-        """The cell in column ``x`` of row ``y``. Unlike `cell_at`, this does not check them."""
+        """The cell in column ``x`` of row ``y``."""
         return (y + 1) * self.stride + x
 
-    def cell_at(self, point: Iterable[SupportsIndex]) -> Cell:
-        """The cell at a point; a point off the map is an ``IndexError``."""
-        column, row = point
-        x, y = _whole(column), _whole(row)
-        if not (0 <= x < int(self.width) and 0 <= y < int(self.height)):  # x may not fit an i64
-            raise IndexError(f"({x}, {y}) is outside the {self.width}x{self.height} map.")
-        return self.cell(x, y)
+    def cell_at(self, point: Any) -> Cell:
+        """The cell at a point. One that is off the map is refused."""
+        cell = self.locate(point)
+        if not self.contains(cell):
+            raise OffMapError(
+                f"{point} is outside the {self.width}x{self.height} map: keep x from 0 to "
+                f"{self.width - 1}, and y from 0 to {self.height - 1}."
+            )
+        return cell
+
+    def locate(self, where: Any) -> Cell:
+        """The cell for a point or a cell. All that is far off the map is one cell of the margin."""
+        if type(where) is not int and hasattr(where, "__len__"):
+            x, y = as_point(where)
+            is_on_map = 0 <= x < int(self.width) and 0 <= y < int(self.height)
+            return (y + 1) * self.stride + x if is_on_map else 0
+        cell = whole(where)
+        return cell if 0 <= cell < len(self.masks) else 0
 
     def cells(self, left: i64, top: i64, right: i64, bottom: i64) -> vec[i64]:
         """The cells of a rectangle on the map, edges included, row by row."""
@@ -64,7 +79,7 @@ class Grid(Copyable):
         return Point(cell % self.stride, cell // self.stride - 1)
 
     def neighbour(self, cell: Cell, direction: Direction) -> Cell:
-        """The cell one step away; the same cell for `STAY`."""
+        """The cell one step away, or the same for `STAY`. Given a point, it gives a point."""
         east, south = offset(direction)
         return cell + east + south * self.stride
 
@@ -114,8 +129,3 @@ class Grid(Copyable):
         """Copy the masks of a rectangle, which may overhang the map, as layers of bytes."""
         masks, stride, rows = self.masks, self.stride, self.height
         copy_window(masks, stride, rows, self.outside, left, top, width, height, out, at, layers)
-
-
-def _whole(number: SupportsIndex) -> int:
-    """Compiled code would refuse NumPy's integers, and converting a plain one is slow."""
-    return number if isinstance(number, int) else operator.index(number)

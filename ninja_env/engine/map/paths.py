@@ -7,7 +7,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i32, i64
 
-from ninja_env.engine.map.geometry import DIRECTION_COUNT, STAY, Cell, Direction, Point
+from ninja_env.engine.map.geometry import DIRECTION_COUNT, STAY, AnyCell, Cell, Direction, Point
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.copying import Copyable
 
@@ -24,21 +24,21 @@ class DistanceMap(Copyable):
 
     def __init__(self, grid: Grid, solid: i64, origin: Cell) -> None:
         cells = len(grid.masks)
-        self._grid = grid
+        self.grid = grid
         self._steps = vec[i32]([UNREACHED] * cells)
         self._reached = vec[i32]([0] * cells)
         self.count = self._search(solid, origin)
 
-    def steps(self, cell: Cell) -> i64:
+    def steps(self, cell: AnyCell) -> i64:
         """The number of steps between a cell and the origin, or -1 if there is no way."""
         return i64(self._steps[cell])
 
-    def direction(self, cell: Cell) -> Direction:
+    def direction(self, cell: AnyCell) -> Direction:
         """The first step from a cell toward the origin, or `STAY` if there is none."""
         nearer = self.steps(cell) - 1
         if nearer >= 0:
             for direction in range(i64(DIRECTION_COUNT)):
-                if self.steps(self._grid.neighbour(cell, direction)) == nearer:
+                if self.steps(self.grid.neighbour(cell, direction)) == nearer:
                     return direction
         return STAY
 
@@ -46,7 +46,7 @@ class DistanceMap(Copyable):
         """The points that are from ``least`` to ``most`` steps away, nearest first."""
         end = self.count if most is None else self.count_within(most)
         ranks = range(self.count_within(least - 1), end)
-        return [self._grid.point(self.nearest(rank)) for rank in ranks]
+        return [self.grid.point(self.nearest(rank)) for rank in ranks]
 
     def nearest(self, rank: i64) -> Cell:
         """The cell with this rank by distance. Rank 0 is the origin, ``count - 1`` the farthest."""
@@ -67,8 +67,8 @@ class DistanceMap(Copyable):
     def _search(self, solid: i64, origin: Cell) -> i64:
         steps = self._steps
         reached = self._reached
-        masks = self._grid.masks
-        stride = self._grid.stride
+        masks = self.grid.masks
+        stride = self.grid.stride
         steps[origin] = 0
         reached[0] = i32(origin)
         count: i64 = 1

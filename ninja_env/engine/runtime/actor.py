@@ -52,7 +52,7 @@ class Actor(Copyable, OpenAttributes):
         self.arrival_number = 0
 
     def __init_subclass__(cls) -> None:
-        _refuse_shadowed_fields(cls)
+        super().__init_subclass__()
         _refuse_unreachable_methods(cls)
 
     def update(self) -> None:
@@ -79,24 +79,6 @@ def summary_of(kind: Any) -> str:
 
 
 _ABSTRACT_UPDATE: Final[Any] = Actor.update
-
-
-def _refuse_shadowed_fields(kind: Any) -> None:
-    """Compiled code would silently ignore ``health = 99`` in the body of a user's class."""
-    if is_ours(kind):
-        return
-    ours: list[Any] = [base for base in kind.__mro__ if is_ours(base)]
-    theirs = [name for base in kind.__mro__ if base not in ours for name in vars(base)]
-    # From the root down, because a compiled class also lists the fields that it inherits.
-    for base in ours[::-1]:
-        for name in declared_fields(base):
-            if name in theirs:
-                figures = [figure for figure in dir(kind) if figure.startswith("base_")]
-                hint = f", or set {' or '.join(figures)} in the class" if figures else ""
-                raise TypeError(
-                    f"{kind.__name__}.{name} would hide a field that each {base.__name__} has "
-                    f"for itself. Assign self.{name} in __init__{hint}."
-                )
 
 
 def _refuse_unreachable_methods(kind: Any) -> None:

@@ -10,14 +10,18 @@ from __future__ import annotations
 import copy
 import copyreg
 import functools
+import gc
 import inspect
 import sys
+from enum import Enum
+from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any, Final, TypeVar, cast, final
 
 from librt.vecs import vec
 from mypy_extensions import i32, i64, mypyc_attr, u8
 
 from ninja_env.engine.runtime.kernels import copy_natively
+from ninja_env.engine.runtime.validation import SettingTypeError, brief
 
 T = TypeVar("T")
 
@@ -80,7 +84,7 @@ class Copyable:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
-            setattr(self, name, value)
+            _SET(self, name, value)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         blueprint = _blueprint(type(self))
@@ -97,7 +101,7 @@ class Constant(Copyable):
 
 def clone(value: T) -> T:
     """Return what ``copy.deepcopy`` would, many times sooner."""
-    twin = copy_natively(value, None, COPY_POLICY, copy.deepcopy)
+    twin = copy_natively(value, None, COPY_POLICY, _copy_foreign)
     return cast(T, _clone(value, {}) if twin is NotImplemented else twin)
 
 
@@ -106,7 +110,7 @@ def copy_into(source: Copyable, target: Copyable) -> None:
     blueprint = _blueprint(type(source))
     if (
         blueprint.slots
-        or copy_natively(source, target, COPY_POLICY, copy.deepcopy) is NotImplemented
+        or copy_natively(source, target, COPY_POLICY, _copy_foreign) is NotImplemented
     ):
         getattr(target, "__dict__", {}).clear()
         for name in blueprint.slots:
@@ -131,6 +135,7 @@ def compiled_fields(kind: Any) -> list[str]:
     return _blueprint(kind).fields
 
 
+_SET: Final[Any] = object.__setattr__  # A copy needs none of the checks on what a task assigns.
 _UNSET: Final = object()
 _EVERYTHING: Final = slice(None)
 
@@ -205,7 +210,61 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
         for key, entry in cast(dict[Any, Any], value).items():
             entries[_clone(key, memo)] = _clone(entry, memo)
         return entries
-    return copy.deepcopy(value, memo)
+    return _copy_foreign(value, memo)
+
+
+def _copy_foreign(value: Any, memo: dict[int, Any]) -> Any:
+    """Like ``deepcopy``, which would share a closure or a compiled method, and so their state."""
+    try:
+        for function in _functions_in(value):
+            if id(function) not in memo:
+                _copy_function(function, memo)
+        return copy.deepcopy(value, memo)
+    except SettingTypeError:
+        raise
+    except TypeError as error:
+        raise SettingTypeError(
+            f"The game holds {brief(value)}, which cannot be copied ({error}): keep numbers, text, "
+            "pieces, and lists or dicts of those."
+        ) from None
+
+
+def _functions_in(value: Any) -> list[Any]:
+    """Those that a value holds, other than by way of our own objects, whose fields we see later."""
+    found: list[Any] = []
+    waiting, met = [value], {id(value)}
+    for each in waiting:
+        if isinstance(each, (FunctionType, BuiltinMethodType)):
+            found.append(each)
+        elif isinstance(each, MethodType):
+            waiting.append(each.__self__)
+        elif not isinstance(each, (Copyable, type, ModuleType, Enum)):
+            for part in gc.get_referents(each):
+                if gc.is_tracked(part) and id(part) not in met:
+                    met.add(id(part))
+                    waiting.append(part)
+    return found
+
+
+def _copy_function(function: Any, memo: dict[int, Any]) -> None:
+    """Put a copy in the memo, if the function has anything of its own to copy."""
+    if isinstance(function, BuiltinMethodType):
+        owner: Any = function.__self__
+        if owner is not None and not isinstance(owner, ModuleType):
+            memo[id(function)] = getattr(_clone(owner, memo), function.__name__)
+    elif "<locals>" in function.__qualname__:  # Any other belongs to a module or a class.
+        cells: Any = function.__closure__ or ()
+        fresh = [cell for cell in cells if id(cell) not in memo]
+        memo.update({id(cell): CellType() for cell in fresh})
+        closure = tuple([memo[id(cell)] for cell in cells])
+        memo[id(function)] = twin = FunctionType(
+            function.__code__, function.__globals__, closure=closure
+        )
+        for name in ("__defaults__", "__kwdefaults__", "__dict__"):
+            setattr(twin, name, _clone(getattr(function, name), memo))
+        for cell in fresh:
+            for contents in gc.get_referents(cell):  # An empty cell has none.
+                memo[id(cell)].cell_contents = _clone(contents, memo)
 
 
 def _is_flat(items: tuple[Any, ...]) -> bool:
@@ -217,11 +276,11 @@ def _copy_fields(source: Copyable, target: Any, blueprint: _Blueprint, memo: dic
     for name in blueprint.fields:
         value = getattr(source, name, _UNSET)
         if value is not _UNSET:
-            setattr(target, name, _clone(value, memo))
+            _SET(target, name, _clone(value, memo))
     if blueprint.has_dict:
         # A compiled object makes its `__dict__` only when it first needs one.
         own: dict[str, Any] | None = getattr(source, "__dict__", None)
         if own is not None:
             for name, value in own.items():
-                setattr(target, name, _clone(value, memo))
+                _SET(target, name, _clone(value, memo))
     return target

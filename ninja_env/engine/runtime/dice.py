@@ -8,6 +8,7 @@ from typing import Any, Final, TypeVar
 from mypy_extensions import i64, mypyc_attr, u64
 
 from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.validation import SettingError
 
 T = TypeVar("T")
 
@@ -16,6 +17,8 @@ _WORD: Final[u64] = 0xFFFFFFFFFFFFFFFF
 _STRIDE: Final[u64] = 0x9E3779B97F4A7C15
 _FIRST_MIX: Final[u64] = 0xBF58476D1CE4E5B9
 _SECOND_MIX: Final[u64] = 0x94D049BB133111EB
+_SMALL_LIMIT: Final = 2**31
+_MOST_FACES: Final = 2**62
 _FRACTIONS: Final = 9007199254740992.0  # 2**53
 
 
@@ -42,11 +45,18 @@ class Dice(Copyable):
         self.splitmix_state: u64 = u64(seed)
 
     def below(self, limit: i64) -> i64:
-        """Roll a whole number from 0 to ``limit - 1``; ``limit`` is at most 2**31."""
-        return (i64(_advance(self) >> 32) * limit) >> 32
+        """Roll a whole number from 0 to ``limit - 1``."""
+        if 0 < limit <= _SMALL_LIMIT:
+            return (i64(_advance(self) >> 32) * limit) >> 32
+        return _below_large(self, limit)
 
     def between(self, low: i64, high: i64) -> i64:
         """Roll a whole number from ``low`` to ``high``, both included."""
+        if low > high or (high >> 1) - (low >> 1) >= _MOST_FACES >> 1:  # Halves cannot overflow.
+            raise SettingError(
+                f"dice.between({low}, {high}) cannot be rolled: give the lower number first, and "
+                "keep them less than 2**62 apart."
+            )
         return low + self.below(high - low + 1)
 
     def chance(self, probability: float) -> bool:
@@ -55,7 +65,7 @@ class Dice(Copyable):
 
     def choice(self, options: Sequence[T]) -> T:
         """Pick one item of a list or a tuple."""
-        if not options:
+        if len(options) == 0:
             raise IndexError("choice() got an empty sequence: give it at least one option.")
         return options[self.below(len(options))]
 
@@ -64,6 +74,12 @@ class Dice(Copyable):
         for last in range(len(items) - 1, 0, -1):
             other = int(self.below(last + 1))
             items[last], items[other] = items[other], items[last]
+
+
+def _below_large(dice: Dice, limit: i64) -> i64:
+    if limit < 1:
+        raise SettingError(f"dice.below({limit}) has no number to roll: use a limit of 1 or more.")
+    return int(_advance(dice)) * int(limit) >> 64
 
 
 def _advance(dice: Dice) -> u64:

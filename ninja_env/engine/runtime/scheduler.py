@@ -19,11 +19,15 @@ class Scheduler(Copyable):
 
     Most actors are due at the same few moments, so one sweep of a sorted list per moment is
     cheaper than a heap. Buffs and tiles come and go often, so they have a short list of their own.
+
+    Attributes:
+        leading: Whether the leader, who is the player, is taking its turn.
     """
 
     def __init__(self) -> None:
         self.now: i64 = 0
         self.stopped = False
+        self.leading = False
         self._early = vec[Actor]()
         self._late = vec[Actor]()
         self._newcomers = vec[Actor]()
@@ -85,7 +89,9 @@ class Scheduler(Copyable):
     def play_turn(self, leader: Actor) -> None:
         """Let ``leader`` act, then everyone who is due before its next turn."""
         now = self.now
+        self.leading = True
         _take_turn(leader, now)
+        self.leading = False
         while now < leader.time and not self.stopped:
             now = self._sweep(now, leader.time)
             self._sweep_place = _BETWEEN_SWEEPS

@@ -7,9 +7,45 @@ import operator
 from collections.abc import Collection
 from typing import Any
 
+from mypy_extensions import mypyc_attr
+
 
 class SettingError(ValueError):
     """A keyword, seed, action or other input that cannot be used."""
+
+
+@mypyc_attr(native_class=False)
+class SettingTypeError(SettingError, TypeError):
+    """One that is of the wrong kind altogether."""
+
+
+def whole(value: Any) -> int:
+    """The ``int`` that equals a value, such as ``2.0`` or one of NumPy's."""
+    if type(value) is int:
+        return value
+    try:
+        number = int(value)
+    except (TypeError, ValueError, OverflowError):
+        number = None
+    if number is None or number != value:
+        raise SettingError(f"{brief(value)} is not a whole number: use one, or round() it.")
+    return number
+
+
+def whole_64(value: Any) -> int:
+    """A `whole` number that fits a native integer."""
+    number = whole(value)
+    if abs(number) >> 61 >= 4:
+        raise SettingError(f"{brief(value)} is too large: use a number below 2**63.")
+    return number
+
+
+def real(value: Any) -> float:
+    """The ``float`` for any kind of number."""
+    try:
+        return float(value if type(value) is float else value + 0.0)  # Text cannot be added to.
+    except (TypeError, OverflowError):
+        raise SettingError(f"{brief(value)} is not a number: use one.") from None
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:

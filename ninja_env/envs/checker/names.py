@@ -10,15 +10,14 @@ from collections.abc import Iterable, Iterator
 from types import CodeType
 from typing import Any
 
-from ninja_env.engine import Creature, Enemy, Item, SettingError, Tile
+from ninja_env.engine import Creature, Enemy, Item, SettingError, Tile, members
 from ninja_env.envs.presets import STEP_LIMIT, Preset
 
-TAKEN_NAMES = {
+# The methods of `Game` that Gymnasium's users are apt to override, and what to do instead
+_TAKEN_NAMES = {
     "step": "carry out an action in play(action)",
     "reset": "set up an episode in begin(seed)",
 }
-"""The methods of `Game` that Gymnasium's users are apt to override, and what to do instead."""
-
 _FAMILIES = (Tile, Item, Creature, Enemy)
 _READING_OPERATIONS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
 _LEAST_LIKENESS = 0.82  # `mark` is like `marks`, but `my_pieces` is not like `pieces`.
@@ -28,21 +27,21 @@ def check_names(preset: Preset) -> None:
     """Refuse a name that seems meant for the engine, if neither it nor the user's code reads it."""
     game = preset.game
     for owner, name in _declared(game):
-        if name in TAKEN_NAMES:
+        if name in _TAKEN_NAMES:
             raise SettingError(
-                f"{preset.id}: {owner.__name__}.{name} is the engine's: {TAKEN_NAMES[name]}."
+                f"{preset.id}: {owner.__name__}.{name} is the engine's: {_TAKEN_NAMES[name]}."
             )
     classes = [base for kind in (game, *game.pieces) for base in _users_bases(kind)]
     code = list(_code_in([*classes, *_neighbours_of(classes)]))
     _check_reward_terms(preset, _texts_in(code, classes))
     read = _names_read_in(code)
     for kind in (game, *game.pieces):
-        members = _engine_members(kind)
+        known = _engine_members(kind)
         for owner, name in _declared(kind):
-            if name in members or name in read:
+            if name in known or name in read:
                 continue
             advice = _as_option(name, preset) if kind is game else _as_other_family(name)
-            if advice := advice or _as_misspelling(name, members):
+            if advice := advice or _as_misspelling(name, known):
                 raise SettingError(
                     f"{preset.id}: nothing reads {owner.__name__}.{name}. {advice} If it is for "
                     "your own use, give it another name."
@@ -81,10 +80,10 @@ def _as_other_family(name: str) -> str:
     return ""
 
 
-def _as_misspelling(name: str, members: set[str]) -> str:
-    if nearest := difflib.get_close_matches(name, members, 1, _LEAST_LIKENESS):
+def _as_misspelling(name: str, known: set[str]) -> str:
+    if nearest := difflib.get_close_matches(name, known, 1, _LEAST_LIKENESS):
         return f"Did you mean {nearest[0]}?"
-    hooks = sorted(member for member in members if member.startswith("on_"))
+    hooks = sorted(member for member in known if member.startswith("on_"))
     return f"The engine calls only {', '.join(hooks)}." if hooks and name.startswith("on_") else ""
 
 
@@ -102,10 +101,7 @@ def _declared(kind: type) -> list[tuple[type, str]]:
 
 
 def _engine_members(kind: type) -> set[str]:
-    """The names that a class inherits from us. Interpreted, a field is only an annotation."""
-    ours = filter(_is_ours, kind.__mro__)
-    names = {name for base in ours for name in (*vars(base), *inspect.get_annotations(base))}
-    return {name for name in names if name[0] != "_"}
+    return {name for name in members(kind) if name[0] != "_"}
 
 
 def _globals_of(classes: list[type]) -> list[tuple[str, Any]]:

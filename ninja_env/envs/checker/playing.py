@@ -7,7 +7,6 @@ import itertools
 import pickle
 import random
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
@@ -16,8 +15,12 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 
-from ninja_env.engine import SPLITS, Dungeon, DungeonElement, SettingError, StatSheet, brief
-from ninja_env.envs.checker.names import TAKEN_NAMES
+from ninja_env.engine import (
+    KEEP_IN_ATTRIBUTES,
+    SPLITS,
+    SettingError,
+    brief,
+)
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.observers import OBS_MODES
 from ninja_env.envs.vector import NinjaVectorEnv
@@ -26,10 +29,6 @@ _SEEDS = range(4)
 _STEPS = 150
 _LEVELS_A_SPLIT = 20
 _PARTS = ("observation", "reward", "end of the game", "info", "map")
-_OUTSIDE_STATE = (
-    "Keep all state in attributes of the game or of its pieces, and not in a class attribute, a "
-    "global or a closure."
-)
 
 Moment = tuple[Any, float, bool, dict[str, Any], str]
 """What an env shows after a step, in the order of `_PARTS`."""
@@ -42,28 +41,6 @@ class PlayChecker:
         self._id = env_id
         self._keywords = keywords
 
-    def check_bookkeeping(self) -> None:
-        """The game must leave alone what the engine keeps for itself."""
-        env = self._make()
-        for seed in _SEEDS:
-            expected_steps = 0
-            for _ in _episodes(env, [seed]):
-                game = env.game
-                if taken := [name for name in TAKEN_NAMES if name in getattr(game, "__dict__", ())]:
-                    raise self._failure(f"self.{taken[0]} is the engine's. Use another name.")
-                if game.steps != expected_steps:
-                    raise self._failure(
-                        f"self.steps is {game.steps} after {expected_steps} steps. The engine "
-                        "counts it: keep a counter of your own under another name."
-                    )
-                if piece := _misplaced_piece(game.dungeon):
-                    raise self._failure(
-                        f"the map does not show {piece!r} where the piece says that it is. Never "
-                        "assign cell, x or y. Call dungeon.move(creature, cell) or "
-                        "dungeon.shift(item, cell)."
-                    )
-                expected_steps = 1 if game.over else expected_steps + 1
-
     def check_global_randomness(self) -> None:
         before = _global_streams()
         self._play_episodes()
@@ -74,7 +51,7 @@ class PlayChecker:
         def watch(frame: FrameType, event: str, _argument: object) -> None:
             # The first function to return after a roll is the one that made it.
             package = frame.f_globals.get("__name__", "").partition(".")[0]
-            is_library = package in ("random", "numpy")
+            is_library = package in ("random", "numpy", "ninja_env")
             if event == "return" and not is_library and _global_streams() != before:
                 code = frame.f_code
                 culprits.append(f"{code.co_qualname} ({code.co_filename})")
@@ -95,18 +72,13 @@ class PlayChecker:
     def check_spaces(self) -> None:
         for mode in OBS_MODES:
             env = self._make(obs_mode=mode)
-            for observation, reward, *_ in _episodes(env, _SEEDS[:2]):
+            for _ in _episodes(env, _SEEDS[:2]):
                 game = env.game
                 stats = game.stats()
                 if tuple(stats) != env.layout.stats:
                     raise self._failure(
                         f"report() put the stats {brief(tuple(stats))}, and at first "
                         f"{brief(env.layout.stats)}. Always put the same names in the same order."
-                    )
-                if observation not in env.observation_space or not np.isfinite(reward):
-                    raise self._failure(
-                        f"a step gave the reward {reward} and the stats {brief(stats)}. Each must "
-                        "be a finite number."
                     )
                 if not (env.action_masks().any() or game.over):
                     raise self._failure("action_masks() forbade every action: allow at least one.")
@@ -126,7 +98,7 @@ class PlayChecker:
                 list(_episodes(self._make(), [seed])),
                 f"two new envs with seed {seed}",
                 "Take all randomness from the dice, and never depend on the time or on the order "
-                f"of a set. {_OUTSIDE_STATE}",
+                f"of a set. {KEEP_IN_ATTRIBUTES}",
             )
             self._compare(
                 first,
@@ -147,7 +119,7 @@ class PlayChecker:
             env.restore(snapshot)
             for name, twin in {"its restored snapshot": env, **twins}.items():
                 what = f"an episode and {name}"
-                self._compare(expected, list(_steps(twin, seed)), what, _OUTSIDE_STATE)
+                self._compare(expected, list(_steps(twin, seed)), what, KEEP_IN_ATTRIBUTES)
 
     def check_vector_env(self) -> None:
         count, limit = len(_SEEDS), _STEPS // 4
@@ -162,7 +134,7 @@ class PlayChecker:
             if not data_equivalence(*pair, exact=True):
                 raise self._failure(
                     f"the vector env differs from single envs at step {step}. Add to `info` "
-                    f"through `score_names`, and not by overriding info(). {_OUTSIDE_STATE}"
+                    f"through `score_names`, and not by overriding info(). {KEEP_IN_ATTRIBUTES}"
                 )
 
     def check_splits(self) -> None:
@@ -187,21 +159,6 @@ class PlayChecker:
             check_sprite(kind)
         for _ in itertools.islice(_episodes(env, _SEEDS), 2):
             env.render()
-
-    def check_stat_ranges(self) -> None:
-        env, looks = self._make(), 0
-        clipped: Counter[str] = Counter()
-        for _ in _episodes(env, _SEEDS):
-            sheet = StatSheet(0)
-            env.game.report(sheet)
-            clipped.update(sheet.clipped)
-            looks += 1
-        for name, count in clipped.items():
-            if count > looks / 2:
-                raise self._failure(
-                    f"the stat {name!r} was clipped in {count / looks:.0%} of the steps, so an "
-                    "agent cannot see its value. Scale it in report() to lie from -1 to 1."
-                )
 
     def check_actions(self) -> None:
         """Other actions must make another episode. Enemies that move anyway do not count."""
@@ -265,15 +222,6 @@ def _steps(env: NinjaEnv, seed: int) -> Iterator[Moment]:
         action = (liking + env.action_masks()).argmax()
         observation, reward, terminated, _, info = env.step(action)
         yield observation, reward, terminated, info, env.to_text()
-
-
-def _misplaced_piece(dungeon: Dungeon) -> DungeonElement | None:
-    grid = dungeon.grid
-    for piece in dungeon.find(DungeonElement):
-        is_on_map = grid.contains(piece.cell) and grid.has(piece.cell, piece.bits)
-        if not is_on_map or grid.point(piece.cell) != piece.position:
-            return piece
-    return None
 
 
 def _global_streams() -> tuple[Any, ...]:

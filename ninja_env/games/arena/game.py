@@ -154,13 +154,13 @@ class ArenaGame(Game):
     def report(self, sheet: StatSheet) -> None:
         dungeon = self.dungeon
         wizard = self.wizard
-        sheet.put("lives", float(i64(wizard.health)) / float(i64(wizard.max_health)))
-        sheet.put("time_left", float(self.time_left_ms) / float(self._level_ms))
-        sheet.put("level", float(dungeon.depth + 1) * _LEVEL_SCALE)
-        sheet.put("enemy_speed", _THIRD_PACE_MS / float(dungeon.enemy_turn_ms))
-        sheet.put("step_wait", float(wizard.step_wait) * _WAIT_SCALE)
-        sheet.put("fire_wait", float(wizard.fire_wait) * _WAIT_SCALE)
-        sheet.put("safety", float(i64(wizard.safety_left)) * _SAFETY_SCALE)
+        sheet.put_clipped("lives", float(i64(wizard.health)) / float(i64(wizard.max_health)))
+        sheet.put_clipped("time_left", float(self.time_left_ms) / float(self._level_ms))
+        sheet.put_clipped("level", float(dungeon.depth + 1) * _LEVEL_SCALE)
+        sheet.put_clipped("enemy_speed", _THIRD_PACE_MS / float(dungeon.enemy_turn_ms))
+        sheet.put_clipped("step_wait", float(wizard.step_wait) * _WAIT_SCALE)
+        sheet.put_clipped("fire_wait", float(wizard.fire_wait) * _WAIT_SCALE)
+        sheet.put_clipped("safety", float(i64(wizard.safety_left)) * _SAFETY_SCALE)
         last = dungeon.grid.width - 1
         per_cell = 1.0 / float(last + 1)
         sheet.put("centre_east", float(last - 2 * wizard.x) * per_cell)

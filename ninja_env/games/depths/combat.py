@@ -56,7 +56,7 @@ def strike(attacker: Creature, defender: Creature, least: int, most: int) -> boo
         dungeon.emit(Missed(attacker, defender))
         return False
     rolled = int(dice.between(least, most)) * (_AMBUSH_FACTOR if is_ambush else 1)
-    damage = max(1, rolled - int(dice.between(0, defender.defence)))
+    damage = max(1, rolled - int(dice.between(0, max(0, defender.defence))))
     defender.suffer(Attacked(attacker, defender, damage))
     return True
 

@@ -140,12 +140,18 @@ class DepthsGame(Game):
                 self.next_level()
         for event in self.dungeon.events:
             if isinstance(event, Achieved):
-                self.scores[event.achievement.score_name] = 1
-                self.earn("achievement")
+                self._score(event)
             elif isinstance(event, Injured) and isinstance(event.target, Boss):
                 self.earn("boss_damage", float(event.damage))
             elif isinstance(event, Healed) and isinstance(event.creature, Boss):
                 self.earn("boss_damage", -float(event.amount))  # Or healing a boss would pay.
+
+    def on_stairs(self) -> None:
+        if self.floor < FLOORS:  # A subclass has pushed the ninja there after its turn.
+            self.next_level()
+            for event in self.dungeon.events:
+                if isinstance(event, Achieved):
+                    self._score(event)
 
     def known_stairs(self) -> Tile | None:
         """The stairs, sealed or not, once the ninja knows where they are."""
@@ -201,6 +207,11 @@ class DepthsGame(Game):
         if isinstance(specimen, Mob):
             specimen.scale_to_floor(min(self.floor, specimen.floors[1]))
         return specimen
+
+    def _score(self, event: Achieved) -> None:
+        if not self.scores[event.achievement.score_name]:
+            self.scores[event.achievement.score_name] = 1
+            self.earn("achievement")
 
     def _arrive(self) -> None:
         dungeon = self.dungeon

@@ -40,19 +40,21 @@ _EFFECT_NAMES: Final = [kind.name for kind in EFFECTS]
 
 def report_hero(sheet: StatSheet, hero: Hero) -> None:
     """The ninja's figures and effects."""
-    sheet.put("health", hero.health / hero.max_health)
-    sheet.put("max_health", hero.max_health * _HEALTH_SCALE)
+    sheet.put_clipped("health", hero.health / hero.max_health)
+    sheet.put_clipped("max_health", hero.max_health * _HEALTH_SCALE)
     ward = shield_of(hero)
-    sheet.put("shield", 0.0 if ward is None else ward.points / hero.max_health)
-    sheet.put("food", float(hero.food) / MOST_FOOD)
-    sheet.put("rank", hero.experience_rank * _FIGURE_SCALE)
-    sheet.put("experience", hero.experience / hero.experience_needed)
-    sheet.put("gold", hero.gold * _GOLD_SCALE)
-    sheet.put("attack", hero.attack_power * _FIGURE_SCALE)
-    sheet.put("defence", hero.defence * _FIGURE_SCALE)
+    sheet.put_clipped("shield", 0.0 if ward is None else ward.points / hero.max_health)
+    sheet.put_clipped("food", float(hero.food) / MOST_FOOD)
+    sheet.put_clipped("rank", hero.experience_rank * _FIGURE_SCALE)
+    sheet.put_clipped("experience", hero.experience / hero.experience_needed)
+    sheet.put_clipped("gold", hero.gold * _GOLD_SCALE)
+    sheet.put_clipped("attack", hero.attack_power * _FIGURE_SCALE)
+    sheet.put_clipped("defence", hero.defence * _FIGURE_SCALE)
     for index in range(len(_EFFECT_NAMES)):
         buff = find_buff(hero, EFFECTS[index]) if hero.buffs else None
-        sheet.put(_EFFECT_NAMES[index], 0.0 if buff is None else buff.turns_left / buff.duration)
+        sheet.put_clipped(
+            _EFFECT_NAMES[index], 0.0 if buff is None else buff.turns_left / buff.duration
+        )
     east, south = offset(hero.intent)
     sheet.put("heading_east", float(east))
     sheet.put("heading_south", float(south))
@@ -61,7 +63,7 @@ def report_hero(sheet: StatSheet, hero: Hero) -> None:
 def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
     """What lies underfoot, the backpack, and the wares of a shopkeeper who is in sight."""
     underfoot = loot_underfoot(hero)
-    sheet.put("underfoot_kind", 0.0 if underfoot is None else _number(underfoot, roster))
+    sheet.put_clipped("underfoot_kind", 0.0 if underfoot is None else _number(underfoot, roster))
     slots = hero.backpack.slots
     for slot in range(i64(SLOTS)):
         item = slots[slot]
@@ -83,9 +85,9 @@ def shield_of(hero: Hero) -> Ward | None:
 def _put_item(
     sheet: StatSheet, names: _ItemNames, item: Loot | None, roster: Roster, detail: float
 ) -> None:
-    sheet.put(names.kind, 0.0 if item is None else _number(item, roster))
-    sheet.put(names.amount, 0.0 if item is None else item.amount() * _AMOUNT_SCALE)
-    sheet.put(names.detail, detail)
+    sheet.put_clipped(names.kind, 0.0 if item is None else _number(item, roster))
+    sheet.put_clipped(names.amount, 0.0 if item is None else item.amount() * _AMOUNT_SCALE)
+    sheet.put_clipped(names.detail, detail)
 
 
 def _number(item: Loot, roster: Roster) -> float:

@@ -91,6 +91,10 @@ class CampaignGame(MazeGame):
     def play(self, action: i64) -> None:
         super().play(action)
         if self.dungeon.won:
+            self.on_stairs()
+
+    def on_stairs(self) -> None:
+        if self.scores["levels_cleared"] != self.rules["levels"]:
             self.scores["levels_cleared"] += 1
             self.earn("level")
             if self.on_last_level:
@@ -111,7 +115,7 @@ class CampaignGame(MazeGame):
 
     def report(self, sheet: StatSheet) -> None:
         super().report(sheet)
-        sheet.put("level", float(self.dungeon.depth + 1) * _LEVEL_SCALE)
+        sheet.put_clipped("level", float(self.dungeon.depth + 1) * _LEVEL_SCALE)
 
     def status(self) -> Status:
         status = super().status()

@@ -10,7 +10,6 @@ from mypy_extensions import i64, mypyc_attr
 from ninja_env.engine import (
     TICK_MS,
     TURN_MS,
-    Cell,
     Dungeon,
     DungeonElement,
     ExitTile,
@@ -153,16 +152,17 @@ class MazeGame(Game):
                 gain = self.steps_to_exit(origin) - self.steps_to_exit(player.cell)
                 self.earn("progress", float(gain))
 
-    def steps_to_exit(self, cell: Cell) -> i64:
-        """The length of the shortest walk from a cell to the exit. The agent cannot see this."""
-        return self.dungeon.distances(self.exit.cell).steps(cell)
+    def steps_to_exit(self, cell: Any) -> i64:
+        """The length of the shortest walk from a position to the exit. The agent cannot see it."""
+        dungeon = self.dungeon
+        return dungeon.distances(self.exit.cell).steps(dungeon.grid.locate(cell))
 
     def report(self, sheet: StatSheet) -> None:
         super().report(sheet)
         dungeon = self.dungeon
         player = dungeon.player
-        sheet.put("attack", float(i64(player.attack_power)) * _ATTACK_SCALE)
-        sheet.put("defence", float(i64(player.defence)) * _DEFENCE_SCALE)
+        sheet.put_clipped("attack", float(i64(player.attack_power)) * _ATTACK_SCALE)
+        sheet.put_clipped("defence", float(i64(player.defence)) * _DEFENCE_SCALE)
         self._report_bearings(sheet)
         if dungeon.turn_ms != TURN_MS:
             period = dungeon.enemy_turn_ms

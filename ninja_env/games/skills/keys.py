@@ -8,123 +8,39 @@ from typing import Any, ClassVar, Final
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine import (
-    Creature,
+    Door,
     DungeonElement,
     ExitTile,
     Game,
-    Item,
+    Key,
     Keyword,
     Level,
-    Player,
     StatSheet,
     Status,
-    Tile,
 )
-from ninja_env.engine.events import Noted
 
 COLOURS: Final = ["red", "blue", "green", "yellow", "purple", "cyan", "orange", "white"]
 STATS: Final = [f"holds_{colour}" for colour in COLOURS]
 
 
-class Key(Item):
-    """Opens the door of its colour."""
-
-    name: ClassVar[str] = "key"
-    sign: ClassVar[str] = "k"
-    sprite: ClassVar[str] = """
-        ................
-        ......yyyy......
-        .....ywyyyY.....
-        ....yyy..yyY....
-        ....yy....yY....
-        ....yyy..yYY....
-        .....yyyyYY.....
-        ......YyYY......
-        .......yY.......
-        .......yY.......
-        .......yyyy.....
-        .......yYYY.....
-        .......yY.......
-        .......yyyyy....
-        .......YYYYY....
-        ................
-    """
-    pixel_icon: ClassVar[str] = (
-        "........ ...ss... ..s..s.. ...ss... ...s.... ...ss... ...ss... ........"
-    )
-
-    def __init__(self, colour: str = "yellow") -> None:
-        super().__init__()
-        self.colour = colour
-
-    def label(self) -> str:
-        return f"{self.colour} key"
-
-    def apply(self, player: Player) -> None:
-        self.dungeon.set_mark(self.cell, self.colour, False)
-        self.dungeon.game.held = self.colour
-
-
-class Door(Tile):
+class AlarmedDoor(Door):
     """Walk into it with the key of its colour. Without that key, you set off the alarm."""
 
-    name: ClassVar[str] = "door"
-    sign: ClassVar[str] = "D"
-    solid: ClassVar[bool] = True
-    sprite: ClassVar[str] = """
-        kkkkkkkkkkkkkkkk
-        kyyyyyyyyyyyyyYk
-        kywyyyyyyyyyywYk
-        kyyYYYYYYYYYYyYk
-        kyyYyyyyyyyyYyYk
-        kyyYyyykkyyyYyYk
-        kyyYyykkkkyyYyYk
-        kyyYyykkkkyyYyYk
-        kyyYyyykkyyyYyYk
-        kyyYyyykkyyyYyYk
-        kyyYyykkkkyyYyYk
-        kyyYyyyyyyyyYyYk
-        kyyYYYYYYYYYYyYk
-        kywyyyyyyyyyywYk
-        kYYYYYYYYYYYYYYk
-        kkkkkkkkkkkkkkkk
-    """
-    pixel_icon: ClassVar[str] = (
-        "tttttttt tttttttt tttkkttt tttkkttt tttkkttt ttkkkktt tttttttt tttttttt"
-    )
+    def open(self) -> None:
+        self.dungeon.game.scores["doors_opened"] += 1
+        super().open()
 
-    def __init__(self, colour: str = "yellow") -> None:
-        super().__init__()
-        self.colour = colour
-
-    def label(self) -> str:
-        return f"{self.colour} door"
-
-    def on_bump(self, creature: Creature) -> None:
-        dungeon = self.dungeon
-        game: KeysGame = dungeon.game
-        if game.held != self.colour:
-            game.lose(f"Without the {self.colour} key, the door sets off the alarm.")
-            return
-        game.held = ""
-        game.scores["doors_opened"] += 1
-        game.earn("door")
-        dungeon.set_mark(self.cell, self.colour, False)
-        dungeon.remove(self)
-        dungeon.emit(Noted(f"The {self.colour} door opens."))
+    def on_locked(self) -> None:
+        self.dungeon.game.lose(f"Without the {self.colour} key, the door sets off the alarm.")
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class KeysGame(Game):
-    """Open the vaults along a hall in the one order that works.
-
-    Attributes:
-        held: The colour of the key in the player's hand, or ``""``.
-    """
+    """Open the vaults along a hall in the one order that works."""
 
     title: ClassVar[str] = "Keys"
     aim: ClassVar[str] = "Reach the exit. Touch no door without its key."
-    pieces: ClassVar[Sequence[type[DungeonElement]]] = (Key, Door, ExitTile)
+    pieces: ClassVar[Sequence[type[DungeonElement]]] = (Key, AlarmedDoor, ExitTile)
     marks: ClassVar[Sequence[str]] = tuple(COLOURS)
     keywords: ClassVar[Mapping[str, Keyword | None]] = {
         "doors": Keyword(3, 1, len(COLOURS)),
@@ -135,7 +51,11 @@ class KeysGame(Game):
     score_names: ClassVar[tuple[str, ...]] = ("doors_opened",)
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:SubgoalPlanner"}
 
-    held: str
+    @property
+    def held(self) -> str:
+        """The colour of the key in the player's hand, or ``""``."""
+        keys: tuple[Key, ...] = self.dungeon.player.carrying
+        return keys[-1].colour if keys else ""
 
     def max_steps(self) -> int:
         doors: int = self.rules["doors"]
@@ -154,18 +74,15 @@ class KeysGame(Game):
         level.put_player(room)
         for colour, vault in zip(colours, vaults, strict=True):
             doorway = level.dice.between(vault.left, vault.right), 3 if vault.top == 1 else 7
-            level.dungeon.set_mark(level.put(Key(colour), room).cell, colour)
-            level.dungeon.set_mark(level.put(Door(colour), doorway).cell, colour)
+            level.put(Key(colour), room)
+            level.put(AlarmedDoor(colour), doorway)
             room = vault
         level.put(ExitTile(), room)
 
-    def begin(self, seed: int) -> None:
-        super().begin(seed)
-        self.held = ""
-
     def report(self, sheet: StatSheet) -> None:
         super().report(sheet)
-        held = COLOURS.index(self.held) if self.held else -1
+        colour = self.held
+        held = COLOURS.index(colour) if colour else -1
         for number, name in enumerate(STATS):
             sheet.put(name, 1.0 if number == held else 0.0)
 

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from ninja_env.engine import ExitTile
-from ninja_env.games.skills.keys import COLOURS, Door, Key
+from ninja_env.engine import Door, ExitTile, Key
+from ninja_env.games.skills.keys import COLOURS
 from skills import finish, make, walk_to
 
 

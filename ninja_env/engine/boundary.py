@@ -1,0 +1,402 @@
+"""Where a task's code meets ours. Here both builds accept the same values, and refuse the rest.
+
+Compiled code insists on exact types, and interpreted code on none. So all that a task passes,
+assigns, declares or returns is first converted to the type that our source annotates, if it has one
+clear meaning as that. Calls within compiled code bypass this module, which is never compiled.
+"""
+
+from __future__ import annotations
+
+import ast
+import dis
+import functools
+import inspect
+import itertools
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from ninja_env.engine.elements import events
+from ninja_env.engine.elements.buff import Buff
+from ninja_env.engine.elements.creature import Creature, Player
+from ninja_env.engine.elements.dungeon import Dungeon
+from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.enemy import Enemy
+from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.level import Level
+from ninja_env.engine.episode.observation import StatSheet
+from ninja_env.engine.episode.outcomes import Scores
+from ninja_env.engine.episode.status import Status
+from ninja_env.engine.map.geometry import Area, Point, as_direction, as_point, offset
+from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.map.paths import DistanceMap
+from ninja_env.engine.runtime import OpenAttributes
+from ninja_env.engine.runtime.actor import Actor, is_ours
+from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.validation import (
+    SettingError,
+    SettingTypeError,
+    brief,
+    real,
+    whole,
+    whole_64,
+)
+
+Converter = Callable[[Any], Any]
+
+_ASSIGNED_TO = (Actor, Game, Dungeon, Level, Status, events.Event)
+_ONLY_CALLED = (Area, Dice, DistanceMap, Scores, StatSheet)
+# The env calls the first two, with values that it has checked. The others are built only by us.
+_UNCHECKED = {"Game.step", "Game.reset"} | {
+    f"{name}.__init__" for name in ("Game", "Dungeon", "Level", "Status", "DistanceMap")
+}
+# Modules that would import these in a circle name them only in annotations.
+_CLASSES = {kind.__name__: kind for kind in (Buff, Creature, Dungeon, DungeonElement, Game, Player)}
+
+_MOVE = "call dungeon.move(creature, point) or dungeon.shift(item, point)"
+_END = "end the episode with the game's win() or lose()"
+_IN_THE_CLASS = "state it in the class, and make a subclass for another value"
+_READ_ONLY = [
+    (DungeonElement, "cell x y position", _MOVE),
+    (DungeonElement, "in_play", "call dungeon.place(piece, point) or dungeon.remove(piece)"),
+    (DungeonElement, "sign hazardous frequency covers_subclasses", _IN_THE_CLASS),
+    (Game, "rules dungeon scores seed steps started pool ledger", "use another name"),
+    (Game, "pieces marks actions keywords rewards score_names", _IN_THE_CLASS),
+    (Game, "won over", _END),
+    (Dungeon, "won over", _END),
+    (Dungeon, "player grid depth", "use another name"),
+]
+
+
+class Member(NamedTuple):
+    """What our source says of a name in a class. The hint of a method is that of its result."""
+
+    role: Literal["field", "declaration", "property", "method"]
+    hint: str
+    module: str
+
+
+def install() -> None:
+    """Put the checks on the engine's classes. Those of a game follow when a task derives one."""
+    kinds: list[Any] = [*_ASSIGNED_TO, *_ONLY_CALLED]
+    for kind in kinds:
+        _check_arguments(kind)
+        kinds += kind.__subclasses__()
+    for kind in _ASSIGNED_TO:
+        setattr(kind, "__setattr__", _assign)  # noqa: B010
+    _let_the_grid_take_points(Grid)
+    setattr(Copyable, "__init_subclass__", classmethod(_adopt))  # noqa: B010
+
+
+@functools.cache
+def members(kind: type) -> dict[str, Member]:
+    """All that a class has from our source."""
+    found: dict[str, Member] = {}
+    for base in filter(is_ours, reversed(kind.__mro__)):
+        for node in _body(base):
+            found |= _members_in(node, base.__module__, found)
+    return found
+
+
+# What our source says
+
+
+def _body(kind: type) -> list[ast.stmt]:
+    return _classes_in(kind.__module__).get(kind.__name__, [])
+
+
+@functools.cache
+def _classes_in(module: str) -> dict[str, list[ast.stmt]]:
+    """A compiled class keeps no annotations, but its source is installed beside it."""
+    path = Path(sys.modules[module].__file__ or "")
+    tree = ast.parse(path.with_name(path.name.partition(".")[0] + ".py").read_bytes())
+    return {node.name: node.body for node in tree.body if isinstance(node, ast.ClassDef)}
+
+
+def _members_in(node: ast.stmt, module: str, known: dict[str, Member]) -> dict[str, Member]:
+    if isinstance(node, ast.AnnAssign):
+        name, hint = _text(node.target), _text(node.annotation)
+        if hint.startswith("ClassVar["):
+            return {name: Member("declaration", hint[len("ClassVar[") : -1], module)}
+        return {name: Member("field", hint, module)}
+    if not isinstance(node, ast.FunctionDef) or _is_decorated(node, f"{node.name}.setter"):
+        return {}
+    role: Any = "property" if _is_decorated(node, "property") else "method"
+    found = {node.name: Member(role, _text(node.returns), module)}
+    if node.name == "__init__":  # It makes the other fields, often from parameters of their names.
+        hints = {each.arg: _text(each.annotation) for each in node.args.args + node.args.kwonlyargs}
+        for each in ast.walk(node):
+            if isinstance(each, ast.AnnAssign):
+                hints[_text(each.target).removeprefix("self.")] = _text(each.annotation)
+            match each:
+                case ast.Attribute(ast.Name("self"), name, ast.Store()) if name not in known:
+                    found[name] = Member("field", hints.get(name, ""), module)
+    return found
+
+
+def _is_decorated(node: ast.FunctionDef, decorator: str) -> bool:
+    return decorator in map(_text, node.decorator_list)
+
+
+def _text(node: ast.expr | None) -> str:
+    return "" if node is None else node.id if isinstance(node, ast.Name) else ast.unparse(node)
+
+
+# Conversions
+
+
+@functools.cache
+def _converter(hint: str, module: str) -> Converter | None:
+    """What makes a value fit an annotation, or ``None`` if compiled code takes anything there."""
+    if hint in _SIMPLE:
+        return _SIMPLE[hint]
+    if hint.endswith(" | None"):
+        convert = _converter(hint.removesuffix(" | None"), module)
+        return convert and (lambda value: None if value is None else convert(value))
+    if hint.startswith("tuple["):
+        return functools.partial(_tuple, hint[len("tuple[") : -1].split(", "), module)
+    names = {"str": str, "list": list, "dict": dict, **_CLASSES, **vars(sys.modules[module])}
+    kinds: Any = tuple(names.get(name) for name in hint.partition("[")[0].split(" | "))
+    if not all(kind in (str, list, dict) or _is_our_class(kind) for kind in kinds):
+        return None
+
+    def instance(value: Any) -> Any:
+        if isinstance(value, kinds):
+            return value
+        if isinstance(value, type) and issubclass(value, kinds):
+            raise SettingError(f"{value.__name__} is a class: write {value.__name__}().")
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        article = "an" if wanted[0] in "AEIOU" else "a"
+        raise SettingError(
+            f"{brief(value)} is of type {type(value).__name__}: use {article} {wanted}."
+        )
+
+    return instance
+
+
+def _is_our_class(kind: Any) -> bool:
+    return isinstance(kind, type) and is_ours(kind)
+
+
+def _tuple(hints: list[str], module: str, value: Any) -> tuple[Any, ...]:
+    is_open = hints[-1] == "..."
+    is_sequence = hasattr(value, "__len__") and not isinstance(value, str | set | dict)
+    if not is_sequence or not (is_open or len(value) == len(hints)):
+        raise SettingError(f"{brief(value)} will not do: use a tuple ({', '.join(hints)}).")
+    converters = [
+        _converter(hint, module) for hint in (hints[:1] * len(value) if is_open else hints)
+    ]
+    return tuple(each(item) if each else item for each, item in zip(converters, value, strict=True))
+
+
+def _truth(value: Any) -> bool:
+    if isinstance(value, str) or inspect.isroutine(value):
+        raise SettingError(f"{brief(value)} is not a truth value: use True or False.")
+    return bool(value)
+
+
+def _nothing(value: Any) -> None:
+    if value is not None:
+        raise SettingError(
+            f"It gave {brief(value)}, which nothing reads: return nothing. Pay a reward with "
+            "earn(term), end the episode with win() or lose(), and give a stat with sheet.put()."
+        )
+
+
+_SIMPLE: dict[str, Converter] = {
+    **dict.fromkeys(["i64", "Cell", "AnyCell"], whole_64),
+    **{"int": whole, "float": real, "bool": _truth, "None": _nothing},
+    **{"Direction": as_direction, "Point": as_point},
+}
+
+
+def _converted(owner: type, name: str, value: Any) -> Any:
+    member = members(owner)[name]
+    convert = _converter(member.hint, member.module)
+    try:
+        return convert(value) if convert else value
+    except SettingError as error:
+        raise SettingError(f"{owner.__name__}.{name}: {error}") from None
+
+
+# What a task passes
+
+
+@functools.cache
+def _check_arguments(kind: type) -> None:
+    for node in _body(kind):
+        if isinstance(node, ast.FunctionDef) and not node.decorator_list:
+            is_public = node.name[0] != "_" or node.name in ("__init__", "__setitem__")
+            if is_public and f"{kind.__name__}.{node.name}" not in _UNCHECKED:
+                _check_method(kind, node)
+
+
+def _check_method(kind: type, node: ast.FunctionDef) -> None:
+    """The wrapper is written out, since one that loops over ``*args`` is five times slower."""
+    method = vars(kind)[node.name]
+    scope = {**vars(sys.modules[kind.__module__]), "_method": method, "_refusal": _refusal}
+    names = [each.arg for each in node.args.args]
+    lines = []
+    for name, hint in ((each.arg, _text(each.annotation)) for each in node.args.args):
+        if hint.endswith("Cell") and "grid" in members(kind):
+            lines.append(f"{name} = self.grid.{'cell_at' if hint == 'Cell' else 'locate'}({name})")
+        elif convert := _converter(hint, kind.__module__):
+            scope[f"_as_{name}"] = convert
+            lines.append(f"{name} = _as_{name}({name})")
+    if lines:
+        passed = ", ".join([*names, *(f"{each.arg}={each.arg}" for each in node.args.kwonlyargs)])
+        source = (
+            f"def {node.name}({ast.unparse(node.args)}):\n"
+            f"    try: {'; '.join(lines)}\n"
+            "    except ValueError as error:\n"
+            f"        raise _refusal(error, {node.name!r}, {passed}) from None\n"
+            f"    return _method({passed})"
+        )
+        exec(compile(source, "<ninja_env.engine.boundary>", "exec"), scope)
+        checked = scope[node.name]
+        checked.__doc__ = ast.get_docstring(node)
+        checked.__qualname__ = f"{kind.__name__}.{node.name}"
+        setattr(kind, node.name, checked)
+
+
+def _refusal(error: Exception, name: str, owner: Any, /, *values: Any, **_: Any) -> Exception:
+    called = f"{type(owner).__name__}.{name}".removesuffix(".__init__")
+    return type(error)(f"{called}({', '.join(map(brief, values))}): {error}")
+
+
+def _let_the_grid_take_points(grid: Any) -> None:
+    cell, neighbour, point = grid.cell, grid.neighbour, grid.point
+
+    def checked_cell(self: Grid, x: Any, y: Any) -> int:
+        return self.locate((x, y))
+
+    def checked_neighbour(self: Grid, cell: Any, direction: Any) -> Any:
+        if type(cell) is int or not hasattr(cell, "__len__"):
+            return neighbour(self, whole_64(cell), as_direction(direction))
+        (x, y), (east, south) = as_point(cell), offset(as_direction(direction))
+        return Point(x + east, y + south)
+
+    def checked_point(self: Grid, cell: Any) -> Any:
+        return as_point(cell) if hasattr(cell, "__len__") else point(self, whole_64(cell))
+
+    grid.cell = functools.wraps(cell)(checked_cell)
+    grid.neighbour = functools.wraps(neighbour)(checked_neighbour)
+    grid.point = functools.wraps(point)(checked_point)
+
+
+# What a task assigns
+
+
+def _assign(self: Any, name: str, value: Any) -> None:
+    caller = sys._getframe(1).f_globals.get("__name__", "")  # noqa: SLF001
+    if not caller.startswith(_OUR_PACKAGES):
+        kind: Any = type(self)
+        if name in members(kind) or not (isinstance(self, OpenAttributes) or not is_ours(kind)):
+            if advice := _instead_of_assigning(self, kind, name):
+                raise SettingError(f"{kind.__name__}.{name} cannot be assigned: {advice}.")
+            value = _converted(kind, name, value)
+    _set_attribute(self, name, value)
+
+
+_OUR_PACKAGES = ("ninja_env.", "ninja_agents.")
+_set_attribute = object.__setattr__
+
+
+def _instead_of_assigning(owner: Any, kind: type, name: str) -> str:
+    if isinstance(owner, Creature) and name.startswith("base_") and hasattr(owner, "buffs"):
+        return "it only gives the starting value, so assign health, attack_power or defence"
+    if isinstance(owner, Enemy) and name == "speed" and getattr(owner, "in_play", False):
+        return "it counts only until the enemy is placed, so assign interval, in milliseconds"
+    return _standing_advice(kind, name)
+
+
+@functools.cache
+def _standing_advice(kind: type, name: str) -> str:
+    for base, names, advice in _READ_ONLY:
+        if issubclass(kind, base) and name in names.split():
+            return advice
+    member = members(kind).get(name)
+    if member is None:
+        return "there is no such attribute, so keep your value on the game or on a piece"
+    if member.role == "method":
+        return "it is a method, so call it, override it in a subclass, or use another name"
+    if member.role == "property" and name not in _SETTABLE:
+        given = inspect.getattr_static(kind, name)
+        if inspect.isdatadescriptor(given) and getattr(given, "fset", None) is None:
+            return "it is worked out, so use another name"
+    return ""
+
+
+_SETTABLE = ("health", "creature")
+
+
+# What a task declares and returns
+
+
+def _adopt(kind: Any, /, **keywords: Any) -> None:
+    """Check a new class, if it is a task's."""
+    super(Copyable, kind).__init_subclass__(**keywords)
+    if is_ours(kind) or kind.__module__.startswith(_OUR_PACKAGES):
+        return
+    for base in filter(is_ours, kind.__mro__):
+        if base.__module__.startswith("ninja_env.games"):
+            _check_arguments(base)
+    for name, member in members(kind).items():
+        owner = next((base for base in kind.__mro__ if name in vars(base)), Copyable)
+        if (
+            name[:2] == "__"
+            or is_ours(owner)
+            or (owner is not kind and issubclass(owner, Copyable))
+        ):
+            continue
+        given = vars(owner)[name]
+        if member.role == "field" or (name in _SETTABLE and member.role == "property"):
+            raise SettingTypeError(_about_hidden_field(kind, name))
+        if inspect.isfunction(given):
+            checked = _with_checked_result(given, name, member)
+        elif isinstance(given, property) and given.fget:
+            checked = given.getter(_with_checked_result(given.fget, name, member))
+        elif member.role == "method" or hasattr(given, "__get__"):
+            continue
+        else:
+            checked = _converted(kind, name, given)
+        if checked is not given:
+            setattr(kind, name, checked)
+
+
+def _about_hidden_field(kind: type, name: str) -> str:
+    """Compiled code would ignore ``health = 99`` in the body of a class."""
+    if issubclass(kind, Game):
+        advice = {"rules": "declare keywords", "scores": "declare score_names"}.get(name)
+        return f"{kind.__name__}.{name} is the engine's: {advice or 'use another name'}."
+    owner = [base for base in kind.__mro__ if name in members(base)][-1]
+    figures = " or ".join(figure for figure in dir(kind) if figure.startswith("base_"))
+    return (
+        f"{kind.__name__}.{name} would hide a field that each {owner.__name__} has for itself. "
+        f"Assign self.{name} in __init__{figures and f', or set {figures} in the class'}."
+    )
+
+
+def _with_checked_result(function: Any, name: str, member: Member) -> Any:
+    if _converter(member.hint, member.module) is None:
+        return function
+    if member.hint == "None" and _returns_nothing(function):
+        return function
+
+    @functools.wraps(function)
+    def checked(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        return _converted(type(self), name, function(self, *arguments, **keywords))
+
+    return checked
+
+
+def _returns_nothing(function: Any) -> bool:
+    """Most hooks plainly do, and need no wrapper to slow them down."""
+    return not inspect.isgeneratorfunction(function) and all(
+        (last.opname, last.argval, this.is_jump_target) == ("LOAD_CONST", None, False)
+        if this.opname == "RETURN_VALUE"
+        else this.opname != "RETURN_CONST" or this.argval is None
+        for last, this in itertools.pairwise(dis.get_instructions(function))
+    )

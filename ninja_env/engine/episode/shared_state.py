@@ -1,0 +1,169 @@
+"""What a task keeps in classes, globals and closures, where no copy of its game can follow."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+import pickle
+import sys
+from collections.abc import Iterator
+from enum import Enum
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from typing import Any, Final, final
+
+from ninja_env.engine.runtime.copying import Constant
+from ninja_env.engine.runtime.validation import SettingError
+
+KEEP_IN_ATTRIBUTES: Final = (
+    "Keep all state in attributes of the game or of its pieces, and set those afresh in begin()."
+)
+_UNCHANGING: Final[Any] = (str, int, float, bytes, type(None), Enum, Constant, MappingProxyType)
+_CODE: Final[Any] = (FunctionType, type, ModuleType)
+
+
+@final
+class SharedState:
+    """A task's own code, and the values outside its game that this code could change.
+
+    Attributes:
+        classes: The task's classes, and those that its code names.
+        code: Their methods, and the task's functions that those name.
+        places: For each value's label, the mapping or the cell that holds it, and its name.
+    """
+
+    def __init__(self, game: Any) -> None:
+        roots = [base for kind in [game, *game.pieces] for base in kind.__mro__]
+        self._packages = {kind.__module__.partition(".")[0] for kind in roots}
+        self._packages -= {"ninja_env", *sys.stdlib_module_names}
+        self.classes: list[Any] = []
+        self.code: list[CodeType] = []
+        self._found: dict[str, tuple[Any, str]] = {}
+        self._met: set[int] = set()
+        for kind in roots:
+            self._follow(kind)
+        assigned = {
+            each.argval
+            for code in self.code
+            for each in dis.get_instructions(code)
+            if each.opname in ("STORE_ATTR", "STORE_GLOBAL", "STORE_DEREF")
+        }
+        self.places = {
+            label: place
+            for label, place in self._found.items()
+            if can_change(value_at(place)) or (place[1] in assigned and _is_data(value_at(place)))
+        }
+
+    def fingerprint(self) -> dict[str, bytes]:
+        """What those values are now."""
+        return {label: _as_bytes(value_at(place)) for label, place in self.places.items()}
+
+    def require_unchanged(self, earlier: dict[str, bytes], consequence: str) -> None:
+        """Refuse if any value differs from an earlier `fingerprint`."""
+        for label, now in self.fingerprint().items():
+            if earlier.get(label, now) != now:
+                raise SettingError(
+                    f"{label} has changed, and is no part of the game's state, so {consequence}. "
+                    f"{KEEP_IN_ATTRIBUTES}"
+                )
+
+    def _follow(self, value: Any) -> None:
+        if id(value) in self._met:
+            return
+        self._met.add(id(value))
+        if isinstance(value, property):
+            for accessor in [value.fget, value.fset]:
+                self._follow(accessor)
+        elif isinstance(value, type):
+            if self._is_own(value.__module__):
+                self.classes.append(value)
+                for name, member in vars(value).items():
+                    if not (name.startswith(("__", "_abc_")) and _is_data(member)):  # Python's own
+                        self._note(f"{value.__name__}.{name}", vars(value), name)
+                for base in value.__bases__:
+                    self._follow(base)
+        elif isinstance(value, (staticmethod, classmethod, FunctionType)):
+            self._follow(getattr(value, "__wrapped__", None))
+            if isinstance(value, FunctionType) and self._is_own(value.__globals__.get("__name__")):
+                self._follow_function(value)
+
+    def _follow_function(self, function: Any) -> None:
+        owner = function.__qualname__
+        for name, cell in zip(
+            function.__code__.co_freevars, function.__closure__ or (), strict=True
+        ):
+            self._note(f"{name}, in the closure of {owner},", cell, name)
+        self._note(f"A default argument of {owner}", {"": function.__defaults__}, "")
+        for code in _with_inner_code(function.__code__):
+            self.code.append(code)
+            for each in dis.get_instructions(code):
+                if each.opname.endswith("_GLOBAL"):
+                    name = each.argval
+                    self._note(f"The global {name}", function.__globals__, name)
+                    module = function.__globals__.get(name)
+                    if isinstance(module, ModuleType) and self._is_own(module.__name__):
+                        for member in vars(module).keys() & set(code.co_names):
+                            self._note(f"{name}.{member}", vars(module), member)
+
+    def _note(self, label: str, holder: Any, name: str) -> None:
+        while self._found.setdefault(label, (holder, name))[0] is not holder:
+            label += " "  # Two modules or classes have the same name in them.
+        self._follow(value_at((holder, name)))
+
+    def _is_own(self, module: Any) -> bool:
+        """Whether a module is of the task's package, or else is no installed library."""
+        package = str(module).partition(".")[0]
+        path = getattr(sys.modules.get(module), "__file__", None) or sys.prefix
+        is_library = path.startswith((sys.prefix, sys.base_prefix)) or "-packages" in path
+        return package in self._packages or not (
+            is_library or package in ("ninja_env", "ninja_agents")
+        )
+
+
+def shared_state(game: Any) -> SharedState:
+    """That of a class of game. It is looked for once."""
+    if game not in _FOUND:
+        _FOUND[game] = SharedState(game)
+    return _FOUND[game]
+
+
+_FOUND: Final[dict[Any, SharedState]] = {}
+
+
+def value_at(place: tuple[Any, str]) -> Any:
+    """What one of the `SharedState.places` holds, or ``None`` if it is not set yet."""
+    holder, name = place
+    if hasattr(holder, "get"):
+        return holder.get(name)
+    try:
+        return holder.cell_contents
+    except ValueError:
+        return None
+
+
+def can_change(value: Any) -> bool:
+    """Whether a value can change without being assigned anew, as a list can."""
+    if isinstance(value, (tuple, frozenset)):
+        return any(can_change(item) for item in value)
+    return _is_data(value) and not isinstance(value, _UNCHANGING)
+
+
+def _is_data(value: Any) -> bool:
+    if inspect.ismethod(value) or inspect.isbuiltin(value):
+        owner: Any = value.__self__
+        return can_change(owner)
+    return not (isinstance(value, _CODE) or hasattr(type(value), "__get__"))
+
+
+def _with_inner_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_inner_code(constant)
+
+
+def _as_bytes(value: Any) -> bytes:
+    """A set is sorted, since another process would list it in another order."""
+    try:
+        return pickle.dumps(sorted(map(repr, value)) if isinstance(value, set) else value)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return repr(value).encode()
