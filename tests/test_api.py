@@ -5,6 +5,7 @@ import pkgutil
 import re
 from importlib.util import find_spec
 
+import reference
 from processes import TESTS
 
 PAGE = (TESTS.parent / "docs" / "api.md").read_text("utf-8")
@@ -26,6 +27,10 @@ def test_each_public_module_exports_just_what_the_manual_lists():
     modules = [each for each in modules if getattr(each, "__all__", ())]
     assert {each.__name__: sorted(each.__all__) for each in modules} == listed
     assert all(hasattr(each, name) for each in modules for name in each.__all__)
+
+
+def test_the_reference_says_what_the_docstrings_say():
+    assert reference.written() == PAGE, "Run python tests/reference.py"
 
 
 def test_what_users_copy_from_imports_nothing_private():

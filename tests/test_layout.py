@@ -3,13 +3,12 @@
 import ast
 import graphlib
 import importlib
-import inspect
 import re
 
 import grimp
 import pytest
 
-from ninja_env import engine
+import reference
 from processes import TESTS
 
 CHECKOUT = TESTS.parent
@@ -39,9 +38,9 @@ def nodes(paths, kind):
 
 
 def documented_members():
-    page = (CHECKOUT / "docs" / "api.md").read_text("utf-8")
-    section = page.partition("## The engine's members")[2].partition("\n## ")[0]
-    return set(re.findall(r"`(\w+)", section))
+    """Those in the reference, where an event's are the arguments that it is made with."""
+    made = re.findall(r"Make one with `\w+\((.*)\)`", reference.PAGE.read_text("utf-8"))
+    return {*" ".join(reference.MEMBERS.values()).split(), *re.findall(r"\w+", " ".join(made))}
 
 
 def members_defined_in(paths):
@@ -97,15 +96,6 @@ def test_our_games_override_only_documented_members():
     assert len(overridden) > 40
     # Only a game with a released `info` to keep needs `_added_terms`.
     assert overridden - documented_members() == {"__init__", "__init_subclass__", "_added_terms"}
-
-
-def test_every_documented_member_exists():
-    classes = {name for name in engine.__all__ if inspect.isclass(getattr(engine, name))}
-    assert documented_members() - members_defined_in(ENGINE) - classes <= {
-        "Event",
-        "Cell",
-        "Direction",
-    }
 
 
 @pytest.fixture(scope="module")

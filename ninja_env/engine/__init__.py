@@ -61,6 +61,7 @@ from ninja_env.engine.map.geometry import (
     Point,
     offset,
 )
+from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, summary_of
 from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_into

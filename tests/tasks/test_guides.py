@@ -1,4 +1,4 @@
-"""The code in the two guides runs, and does what the text beside it says."""
+"""The code in the guides runs, and does what the text beside it says."""
 
 import importlib
 import re
@@ -20,7 +20,7 @@ from trajectories import IDS
 
 GUIDES = "".join(
     (TESTS.parent / "docs" / name).read_text(encoding="utf-8")
-    for name in ("tasks.md", "extending.md")
+    for name in ("tasks.md", "recipes.md", "extending.md")
 )
 CODE = re.findall(r"^```python\n(.*?)^```", GUIDES, re.DOTALL | re.MULTILINE)
 BLOCKS = {re.search(r'register_game\("Mine/(\w+)-v0"', code)[1]: code for code in CODE}

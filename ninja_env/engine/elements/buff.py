@@ -18,6 +18,7 @@ class Buff(Actor):
 
     Attributes:
         name: What the log calls it.
+        duration: How many turns it lasts.
         aura: The name of a picture that the window draws over its bearer, if any.
         bearer: The creature that it is on, once `start` has been called.
         turns_left: How many more times `on_turn` runs.

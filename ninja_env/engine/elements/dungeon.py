@@ -33,14 +33,12 @@ Piece = TypeVar("Piece", bound=DungeonElement)
 class Dungeon(Copyable, OpenAttributes):
     """One level in play: the map, its inhabitants, the clock and the dice.
 
-    Given the level ``above``, it is the next one of the same episode, and takes over its player
-    and the events that were witnessed there.
-
     Attributes:
         player: The hero.
         game: The `Game` that is being played in it.
         dice: The source of all chance in this level.
         depth: How many levels came before it in the episode.
+        grid: The map, which converts between points and cells.
         known: The map as the player knows it, which is all that observations and the window may
             show. Without fog it is `grid` itself.
         creatures: Every living creature: the player, and then the others, oldest first.
@@ -100,7 +98,7 @@ class Dungeon(Copyable, OpenAttributes):
         self.new_cells = 0
         self._trail = None
         self._sight_radius = sight_radius
-        if above is not None:
+        if above is not None:  # It hands on its player, and the events that were witnessed.
             above.refresh()
             self.events = above.witnessed()
             self.player = above.player
@@ -149,10 +147,12 @@ class Dungeon(Copyable, OpenAttributes):
 
     @property
     def width(self) -> int:
+        """The map's columns."""
         return self.grid.width
 
     @property
     def height(self) -> int:
+        """The map's rows."""
         return self.grid.height
 
     @property

@@ -21,16 +21,13 @@ class OffMapError(SettingError, IndexError):
 
 @final
 class Grid(Copyable):
-    """A rectangle of cells, each a mask of what is there.
-
-    A hidden margin of ``outside`` cells surrounds the map, so every cell has four neighbours and
-    no step needs a bounds check.
-    """
+    """A dungeon's map: a rectangle of cells, each a mask of what is there."""
 
     def __init__(self, width: i64, height: i64, outside: i64) -> None:
         self.width = width
         self.height = height
         self.outside = outside
+        # A hidden margin gives every cell four neighbours, so no step needs a bounds check.
         self.stride = width + 1
         self.masks = vec[i64]([outside] * (self.stride * (height + 2)))
 

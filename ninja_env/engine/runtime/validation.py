@@ -10,6 +10,7 @@ from typing import Any
 from mypy_extensions import mypyc_attr
 
 
+@mypyc_attr(native_class=False)  # A native class could share no subclass with another error.
 class SettingError(ValueError):
     """A keyword, seed, action or other input that cannot be used."""
 

@@ -24,10 +24,7 @@ _HINTS = {
 def check_game(env_id: str, **keywords: Any) -> None:
     """Play an id at random, and raise `SettingError` to explain the first mistake that it finds.
 
-    It checks the names that the classes declare, where they keep their state, the actions, the
-    stats in every observation mode, the splits, the pictures, that a seed repeats its episode,
-    that snapshots and pickles continue alike, and that the vector env equals single ones. An
-    exception in the game's own code keeps its traceback.
+    docs/tasks.md lists what it checks. An exception in the game's own code keeps its traceback.
 
     Args:
         env_id: A registered id, or ``module:Id``.
