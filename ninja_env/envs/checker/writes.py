@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from types import CodeType
 
 from ninja_env.engine import KEEP_IN_ATTRIBUTES, SettingError, can_change, shared_state, value_at
@@ -24,29 +25,25 @@ def check_writes(preset: Preset) -> None:
     """Refuse code that assigns a global or a class's attribute, or changes what one holds."""
     shared = shared_state(preset.game)
     expressions = [(code, each) for code in shared.code for each in _expressions(code)]
-    classes = {"type", "cls", "__class__", *(kind.__name__ for kind in shared.classes)}
-    on_classes = {name for kind in shared.classes for name in vars(kind)}
+    classes = {"cls", "__class__", *(kind.__name__ for kind in shared.classes)}
+    places = shared.places.values()
+    containers = {place[1] for place in places if can_change(value_at(place))}
+    closed_over = {name for holder, name in places if not hasattr(holder, "get")}
     # An object that is given a list of its own hides that of its class.
     hidden = {each[-1].argval for _, each in expressions if _is_plain_assignment(each)}
-    changing = {
-        name for holder, name in shared.places.values() if can_change(value_at((holder, name)))
-    }
-    closed_over = {name for holder, name in shared.places.values() if not hasattr(holder, "get")}
+    on_classes = containers & {name for kind in shared.classes for name in vars(kind)} - hidden
     for code, expression in expressions:
         for place, each in enumerate(expression):
-            name, is_attribute = each.argval, each.opname in _READS
-            is_outer = each.opname.endswith("_GLOBAL") or (
-                each.opname.endswith("_DEREF") and name in closed_over & set(code.co_freevars)
-            )
+            name, last = each.argval, expression[-1]
+            rest = list(takewhile(lambda later: later.opname != "CALL", expression[place + 1 :]))
+            is_free = each.opname.endswith("_DEREF") and name in code.co_freevars
+            is_outer = each.opname.endswith("_GLOBAL") or (is_free and name in closed_over)
             if is_outer and each.opname.startswith("STORE"):
                 is_written = True
-            elif (is_outer and name in changing) or (
-                is_attribute and name in changing & on_classes - hidden
-            ):
-                is_written = any(map(_changes, expression[place + 1 :]))
+            elif name in (containers if is_outer else on_classes if each.opname in _READS else ()):
+                is_written = any(map(_changes, rest))
             else:
-                last = expression[-1]
-                is_class = each is not last and isinstance(name, str) and name in classes
+                is_class = (is_outer and name == "type") or (name in classes and last in rest)
                 is_written, name = is_class and last.opname == "STORE_ATTR", last.argval
             if is_written:
                 raise SettingError(
@@ -59,7 +56,7 @@ def _expressions(code: CodeType) -> Iterator[Expression]:
     """It looks at bytecode, because the classes of a notebook have no source file."""
     starts = defaultdict(list)
     for each in dis.get_instructions(code):
-        is_named = each.opname.startswith(("LOAD", "STORE", "DELETE", "BINARY_OP"))
+        is_named = each.opname.startswith(("LOAD", "STORE", "DELETE", "BINARY_OP", "CALL"))
         if each.positions and is_named and each.opname != "LOAD_CONST":
             starts[each.positions.lineno, each.positions.col_offset].append(each)
     return iter(starts.values())
