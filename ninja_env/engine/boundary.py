@@ -28,7 +28,7 @@ from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import StatSheet
 from ninja_env.engine.episode.outcomes import Scores
 from ninja_env.engine.episode.status import Status
-from ninja_env.engine.map.geometry import Area, Point, as_direction, as_point, offset
+from ninja_env.engine.map.geometry import STAY, Area, Point, as_direction, as_point, offset
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime import OpenAttributes
@@ -157,9 +157,8 @@ def _converter(hint: str, module: str) -> Converter | None:
         return convert and (lambda value: None if value is None else convert(value))
     if hint.startswith("tuple["):
         return functools.partial(_tuple, hint[len("tuple[") : -1].split(", "), module)
-    names = {"str": str, "list": list, "dict": dict, **_CLASSES, **vars(sys.modules[module])}
-    kinds: Any = tuple(names.get(name) for name in hint.partition("[")[0].split(" | "))
-    if not all(kind in (str, list, dict) or _is_our_class(kind) for kind in kinds):
+    kinds = _classes_for(hint, module)
+    if not kinds:
         return None
 
     def instance(value: Any) -> Any:
@@ -176,8 +175,14 @@ def _converter(hint: str, module: str) -> Converter | None:
     return instance
 
 
-def _is_our_class(kind: Any) -> bool:
-    return isinstance(kind, type) and is_ours(kind)
+def _classes_for(hint: str, module: str) -> tuple[type, ...]:
+    """Those that an annotation allows, if compiled code checks them."""
+    names = {"str": str, "list": list, "dict": dict, **_CLASSES, **vars(sys.modules[module])}
+    kinds: Any = tuple(names.get(name) for name in hint.partition("[")[0].split(" | "))
+    checked = [
+        kind in (str, list, dict) or (isinstance(kind, type) and is_ours(kind)) for kind in kinds
+    ]
+    return kinds if all(checked) else ()
 
 
 def _tuple(hints: list[str], module: str, value: Any) -> tuple[Any, ...]:
@@ -210,6 +215,12 @@ _SIMPLE: dict[str, Converter] = {
     **{"int": whole, "float": real, "bool": _truth, "None": _nothing},
     **{"Direction": as_direction, "Point": as_point},
 }
+# The usual values need no call of a converter.
+_QUICK_TESTS = {
+    **{hint: f"type({{0}}) is {hint}" for hint in ("int", "float", "bool")},
+    "i64": "type({0}) is int and -2**62 < {0} < 2**62",
+    "Direction": "type({0}) is int and 0 <= {0} <= 4",
+}
 
 
 def _converted(owner: type, name: str, value: Any) -> Any:
@@ -240,11 +251,13 @@ def _check_method(kind: type, node: ast.FunctionDef) -> None:
     names = [each.arg for each in node.args.args]
     lines = []
     for name, hint in ((each.arg, _text(each.annotation)) for each in node.args.args):
-        if hint.endswith("Cell") and "grid" in members(kind):
+        scope[f"_as_{name}"] = convert = _converter(hint, kind.__module__)
+        if hint.endswith("Cell") and kind in (Dungeon, DistanceMap):
             lines.append(f"{name} = self.grid.{'cell_at' if hint == 'Cell' else 'locate'}({name})")
-        elif convert := _converter(hint, kind.__module__):
-            scope[f"_as_{name}"] = convert
-            lines.append(f"{name} = _as_{name}({name})")
+        elif convert:
+            scope[f"_is_{name}"] = _classes_for(hint, kind.__module__)
+            test = _QUICK_TESTS.get(hint, "isinstance({0}, _is_{0})").format(name)
+            lines.append(f"{name} = {name} if {test} else _as_{name}({name})")
     if lines:
         passed = ", ".join([*names, *(f"{each.arg}={each.arg}" for each in node.args.kwonlyargs)])
         source = (
@@ -269,11 +282,15 @@ def _refusal(error: Exception, name: str, owner: Any, /, *values: Any, **_: Any)
 def _let_the_grid_take_points(grid: Any) -> None:
     cell, neighbour, point = grid.cell, grid.neighbour, grid.point
 
-    def checked_cell(self: Grid, x: Any, y: Any) -> int:
+    def checked_cell(self: Grid, x: Any, y: Any) -> Any:
+        if type(x) is type(y) is int and 0 <= x < self.width and 0 <= y < self.height:
+            return cell(self, x, y)
         return self.locate((x, y))
 
     def checked_neighbour(self: Grid, cell: Any, direction: Any) -> Any:
-        if type(cell) is int or not hasattr(cell, "__len__"):
+        if type(cell) is type(direction) is int and 0 <= direction <= STAY and abs(cell) < 2**62:
+            return neighbour(self, cell, direction)
+        if not hasattr(cell, "__len__"):
             return neighbour(self, whole_64(cell), as_direction(direction))
         (x, y), (east, south) = as_point(cell), offset(as_direction(direction))
         return Point(x + east, y + south)

@@ -114,7 +114,7 @@ def note_in_a_global(game):
 
 
 def count_in_a_global(game):
-    global TOTAL
+    global TOTAL  # noqa: PLW0603
     TOTAL += 1
 
 

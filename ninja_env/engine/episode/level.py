@@ -157,11 +157,12 @@ class Level:
         return free[self.dice.below(len(free))]
 
     def _free_cells(self, where: Any) -> vec[i64]:
-        dungeon = self.dungeon
+        grid, kinds = self.dungeon.grid, self.dungeon.kinds
+        floor, taken = kinds.floor, kinds.blocking | kinds.loose
         cells = self._cells_of(where)
         free = vec[i64](capacity=len(cells))
         for cell in cells:
-            if dungeon.is_floor(cell) and dungeon.is_vacant(cell):
+            if grid.masks[cell] & (floor | taken) == floor:
                 free = append(free, cell)
         return free
 

@@ -52,7 +52,7 @@ def as_point(where: Any) -> Point:
     """Any pair of whole numbers as a `Point`."""
     try:
         x, y = where
-        return Point(whole(x), whole(y))
+        return Point(x if type(x) is int else whole(x), y if type(y) is int else whole(y))
     except (TypeError, ValueError):
         raise SettingError(f"{brief(where)} is not a point (x, y) of two whole numbers.") from None
 

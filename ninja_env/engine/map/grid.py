@@ -47,12 +47,13 @@ class Grid(Copyable):
 
     def locate(self, where: Any) -> Cell:
         """The cell for a point or a cell. All that is far off the map is one cell of the margin."""
-        if type(where) is not int and hasattr(where, "__len__"):
-            x, y = as_point(where)
-            is_on_map = 0 <= x < int(self.width) and 0 <= y < int(self.height)
-            return (y + 1) * self.stride + x if is_on_map else 0
-        cell = whole(where)
-        return cell if 0 <= cell < len(self.masks) else 0
+        if type(where) is int:
+            return where if 0 <= where < len(self.masks) else 0
+        if not hasattr(where, "__len__"):
+            return self.locate(whole(where))
+        x, y = as_point(where)
+        is_on_map = 0 <= x < int(self.width) and 0 <= y < int(self.height)
+        return (y + 1) * self.stride + x if is_on_map else 0
 
     def cells(self, left: i64, top: i64, right: i64, bottom: i64) -> vec[i64]:
         """The cells of a rectangle on the map, edges included, row by row."""
