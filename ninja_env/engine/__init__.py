@@ -38,6 +38,7 @@ from ninja_env.engine.episode.text_level import (
     picked_level,
     unknown_sign,
 )
+from ninja_env.engine.episode.text_sheet import TextSheet
 from ninja_env.engine.map.geometry import (
     DIRECTION_COUNT,
     DIRECTION_NAMES,
@@ -54,7 +55,7 @@ from ninja_env.engine.map.geometry import (
     offset,
 )
 from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, summary_of
+from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, is_ours, summary_of
 from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_into
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.kernels import (
@@ -117,6 +118,7 @@ __all__ = [
     "StairsTile",
     "StatSheet",
     "Status",
+    "TextSheet",
     "Tile",
     "TrapTile",
     "WallTile",

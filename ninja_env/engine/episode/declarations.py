@@ -14,7 +14,7 @@ from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, LevelKeyword
 from ninja_env.engine.runtime.actor import is_ours
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of
 
-_TABLES: Final = ("keywords", "rewards", "controls", "baselines")
+_TABLES: Final = ("keywords", "rewards", "controls", "baselines", "symmetries", "training")
 # Compiled code would ignore a class attribute with the name of one of these fields.
 _FIELDS_AND_DECLARATIONS: Final = {"rules": "keywords", "scores": "score_names"}
 # Our games sort their `pieces` into these, and would overwrite what a user's class had set.

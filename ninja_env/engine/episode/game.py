@@ -23,6 +23,7 @@ from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, Rules
 from ninja_env.engine.episode.sampling import DrawnLevels, WinnableLevels
 from ninja_env.engine.episode.status import Status
 from ninja_env.engine.episode.text_level import MAX_SIDE, picked_level
+from ninja_env.engine.episode.text_sheet import TextSheet
 from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY
 from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.engine.runtime.copying import Copyable
@@ -63,6 +64,14 @@ class Game(Copyable):
         solvable: Whether an episode is one level that the solver may try to solve exactly.
         measures_regret: Whether every level is small enough for an evaluation to solve.
         long_game: Whether play by hand is saved on leaving, and hard to abandon by mistake.
+        action_parts: For each action that does two things at once, the part of each hand.
+        key_scheme: The ``module:Class`` that turns keys into actions, if no usual one suits.
+        scheme_targets: What that scheme does for a key of the `controls`, besides actions.
+        training: Defaults for the options of ``ninja-env train``.
+        symmetries: The ``goal`` or the ``heading`` by which a network turns its view, and how the
+            game's own ``actions`` turn with it. See docs/own-training.md.
+        item_slots: The stats that show items, and the actions on each. See there too.
+        harmless_to_hide: The stats that no event or mask gives away. Only our games inherit it.
 
     Each game has these:
 
@@ -97,6 +106,13 @@ class Game(Copyable):
     solvable: ClassVar[bool] = True
     measures_regret: ClassVar[bool] = False
     long_game: ClassVar[bool] = False
+    action_parts: ClassVar[Mapping[str, Sequence[str]]] = MappingProxyType({})
+    key_scheme: ClassVar[str] = ""
+    scheme_targets: ClassVar[Sequence[str]] = ()
+    training: ClassVar[Mapping[str, Any]] = MappingProxyType({})
+    symmetries: ClassVar[Mapping[str, Any]] = MappingProxyType({})
+    item_slots: ClassVar[Sequence[Mapping[str, Any]]] = ()
+    harmless_to_hide: ClassVar[Sequence[str]] = ()
 
     rules: Rules
     next_rules: Rules
@@ -159,6 +175,22 @@ class Game(Copyable):
         """Put the observation's stats on a sheet. By default there is one, ``health``."""
         player = self.dungeon.player
         sheet.put("health", float(i64(player.health)) / float(i64(player.max_health)))
+
+    def report_text(self, sheet: TextSheet) -> None:
+        """Put the stats into words. By default, a gauge or a figure stands for that of its name."""
+        status = self.status()
+        amounts = {gauge.label: f"{gauge.value}/{gauge.most}" for gauge in status.gauges}
+        amounts.update({figure.label: figure.value for figure in status.figures})
+        for label, amount in amounts.items():
+            sheet.put(f"{label.lower()} {amount}", label.lower().replace(" ", "_"))
+        for number, slot in enumerate(status.slots):
+            if slot.item is not None:
+                words = [f"{number} {slot.item.label()}", slot.count, "worn" if slot.worn else ""]
+                sheet.put(", ".join([each for each in words if each]), line="Bag")
+
+    def explain_actions(self) -> str:
+        """What a language model's instructions say after they list the actions."""
+        return ""
 
     def add_info(self, info: dict[str, Any]) -> None:
         """Add keys of your own to the ``info`` of every step and reset."""
