@@ -18,6 +18,7 @@ from ninja_env.engine import (
     Player,
     StatSheet,
     Status,
+    TextSheet,
     Tile,
 )
 from ninja_env.engine.events import Noted
@@ -134,6 +135,12 @@ class KeysGame(Game):
     rewards: ClassVar[Mapping[str, float]] = {"death": 0.0, "door": 0.1}
     score_names: ClassVar[tuple[str, ...]] = ("doors_opened",)
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:SubgoalPlanner"}
+    training: ClassVar[Mapping[str, Any]] = {
+        "steps": 3_000_000,
+        "validate_every": 500_000,
+        "num_envs": 512,
+        "batch_size": 2048,
+    }
 
     held: str
 
@@ -168,6 +175,10 @@ class KeysGame(Game):
         held = COLOURS.index(self.held) if self.held else -1
         for number, name in enumerate(STATS):
             sheet.put(name, 1.0 if number == held else 0.0)
+
+    def report_text(self, sheet: TextSheet) -> None:
+        super().report_text(sheet)
+        sheet.put(f"the {self.held} key" if self.held else "no key", *STATS, line="Bag")
 
     def status(self) -> Status:
         status = super().status()
