@@ -17,6 +17,7 @@ from ninja_env.engine import (
     SettingError,
     StatSheet,
     Status,
+    TextSheet,
 )
 from ninja_env.engine.events import Announced, Died, Noted
 from ninja_env.games.arena.enemies import Bat, Boar, Ghoul, Intruder
@@ -28,7 +29,8 @@ CHOICES: Final = 5
 """An action is ``CHOICES * move + fire``, where each is a direction or `STAY`."""
 
 _MOVES: Final = (*Game.actions, "wait")
-_SHOTS: Final = (*[f", fire {way}" for way in Game.actions], "")
+_SHOTS: Final = [f"fire {way}" for way in Game.actions]
+_PARTS: Final = [[move, *shot] for move in _MOVES for shot in [*[[each] for each in _SHOTS], []]]
 _TRIGGERS: Final = {"w": "up", "a": "left", "s": "down", "d": "right"}
 _PIECES: Final[tuple[type[DungeonElement], ...]] = (Entrance, Wizard, Ghoul, Bat, Boar, Fireball)
 
@@ -63,7 +65,14 @@ class ArenaGame(Game):
     aim: ClassVar[str] = "Stay alive until the timer runs out."
     pieces: ClassVar[Sequence[type[DungeonElement]]] = _PIECES
     marks: ClassVar[Sequence[str]] = ("resting",)
-    actions: ClassVar[Sequence[str]] = tuple([move + shot for move in _MOVES for shot in _SHOTS])
+    actions: ClassVar[Sequence[str]] = tuple([", ".join(parts) for parts in _PARTS])
+    action_parts: ClassVar[Mapping[str, Sequence[str]]] = {", ".join(each): each for each in _PARTS}
+    symmetries: ClassVar[Mapping[str, Any]] = {"goal": "enemy", "actions": [_SHOTS]}
+    training: ClassVar[Mapping[str, Any]] = {
+        "steps": 6_000_000,
+        "gamma": 0.97,
+        "validation_episodes": 100,
+    }
     keywords: ClassVar[Mapping[str, Keyword | None]] = {
         "size": Keyword(15, 13, 127),
         "obstacles": ObstacleCount(6),
@@ -170,6 +179,18 @@ class ArenaGame(Game):
         south = 0.0 if nearest is None else float(nearest.y - wizard.y)
         sheet.put("enemy_east", east * per_cell)
         sheet.put("enemy_south", south * per_cell)
+
+    def report_text(self, sheet: TextSheet) -> None:
+        super().report_text(sheet)
+        sheet.put(f"time left {max(0, int(self.time_left_ms)) / 1000:g} s", "time_left")
+        sheet.put(f"level {self.status().level}", "level")
+        wizard, text = self.wizard, "no enemy"
+        if (nearest := self.dungeon.nearest_enemy(wizard)) is not None:
+            text = f"nearest enemy {sheet.bearing(nearest.x - wizard.x, nearest.y - wizard.y)}"
+        sheet.put(text, "enemy_east", "enemy_south")
+
+    def explain_actions(self) -> str:
+        return "You can walk only while step_wait is 0, and fire only while fire_wait is 0."
 
     def status(self) -> Status:
         status = super().status()

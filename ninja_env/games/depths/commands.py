@@ -6,7 +6,7 @@ from typing import Final, cast, final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import DIRECTIONS, TURN_MS, Constant, Direction, Game
+from ninja_env.engine import DIRECTIONS, STAY, TURN_MS, Constant, Direction, Game
 from ninja_env.games.depths.hero import SLOTS, Hero
 from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.shop import WARES, Shopkeeper, trader_beside
@@ -148,6 +148,10 @@ def _all_commands() -> list[Command]:
 COMMANDS: Final[list[Command]] = _all_commands()
 ACTIONS: Final[dict[str, int]] = {command.name: action for action, command in enumerate(COMMANDS)}
 """Each action by its name, such as ``ACTIONS["use 3"]`` or ``ACTIONS["aim 2 left"]``."""
+
+AIMS: Final = [[f"aim {slot} {way}" for way in Game.actions] for slot in range(SLOTS)]
+UNDIRECTED: Final = [each.name for each in COMMANDS[STAY + 1 :] if not isinstance(each, _Aim)]
+"""The actions that are the same in a mirror, apart from waiting."""
 
 _FIRST_ON_SLOT: Final[int] = ACTIONS["use 0"]
 _ACTIONS_A_SLOT: Final[int] = ACTIONS["use 1"] - _FIRST_ON_SLOT

@@ -7,11 +7,21 @@ from typing import Any, ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from ninja_env.engine import Cell, DungeonElement, Game, Keyword, Level, StatSheet, Status, Tile
+from ninja_env.engine import (
+    Cell,
+    DungeonElement,
+    Game,
+    Keyword,
+    Level,
+    StatSheet,
+    Status,
+    TextSheet,
+    Tile,
+)
 from ninja_env.engine.events import Announced, Healed, Injured
-from ninja_env.games.depths import achievements
+from ninja_env.games.depths import achievements, stats
 from ninja_env.games.depths.achievements import ACHIEVEMENTS, Achieved
-from ninja_env.games.depths.commands import ACTIONS, COMMANDS, allowed_actions
+from ninja_env.games.depths.commands import ACTIONS, AIMS, COMMANDS, UNDIRECTED, allowed_actions
 from ninja_env.games.depths.hero import HUNGRY, MOST_FOOD, Hero, Metabolism, hero_of
 from ninja_env.games.depths.hints import hint_for
 from ninja_env.games.depths.items.armor import Tunic
@@ -24,7 +34,6 @@ from ninja_env.games.depths.levels.rooms import Library, Room, Stock, TrapRoom, 
 from ninja_env.games.depths.mobs.bosses import Boss
 from ninja_env.games.depths.mobs.mob import Mob
 from ninja_env.games.depths.roster import PIECES, Roster
-from ninja_env.games.depths.stats import report_goods, report_hero, shield_of
 from ninja_env.games.depths.tiles import SealedStairs, Stairs
 
 FLOORS: Final = 10
@@ -39,7 +48,6 @@ class DepthsGame(Game):
     Attributes:
         rooms: The types of special room. Each floor has two of them.
         roster: The mobs and the loot among the `pieces`.
-        windows: What the window can open for a key of the `controls`.
         hero: The ninja of the episode in play.
         floor: The floor that it is on, from 1.
     """
@@ -70,7 +78,17 @@ class DepthsGame(Game):
         "g": "pick up",
         "a": "achievements",
     }
-    windows: ClassVar[Sequence[str]] = ("bag", "missiles", "achievements")
+    key_scheme: ClassVar[str] = "ninja_env.app.schemes.depths:DepthsScheme"
+    scheme_targets: ClassVar[Sequence[str]] = ("bag", "missiles", "achievements")
+    symmetries: ClassVar[Mapping[str, Any]] = {
+        "heading": "heading",
+        "actions": [*UNDIRECTED, *AIMS],
+    }
+    item_slots: ClassVar[Sequence[Mapping[str, Any]]] = stats.ITEM_SLOTS
+    training: ClassVar[Mapping[str, Any]] = {
+        **{"algorithm": "maskable", "num_envs": 512, "batch_size": 8192, "vf_coef": 2},
+        **{"gamma": 0.996, "gae_lambda": 0.9, "validation_episodes": 32, "curriculum_threshold": 3},
+    }
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:DepthsPlanner"}
     checks_split: ClassVar[bool] = True
     solvable: ClassVar[bool] = False
@@ -161,17 +179,37 @@ class DepthsGame(Game):
 
     def report(self, sheet: StatSheet) -> None:
         hero, stairs, boss = self.hero, self.known_stairs(), self.boss_in_sight()
-        report_hero(sheet, hero)
+        stats.report_hero(sheet, hero)
         sheet.put("floor", self.floor / FLOORS)
         east = 0.0 if stairs is None else float(stairs.x - hero.x)
         south = 0.0 if stairs is None else float(stairs.y - hero.y)
         sheet.put("stairs_east", east / SIDE)
         sheet.put("stairs_south", south / SIDE)
         sheet.put("boss_health", 0.0 if boss is None else boss.health / boss.max_health)
-        report_goods(sheet, hero, self.roster)
+        stats.report_goods(sheet, hero, self.roster)
+
+    def report_text(self, sheet: TextSheet) -> None:
+        hero, stairs, boss = self.hero, self.known_stairs(), self.boss_in_sight()
+        sheet.lists_zeros = False
+        stats.word_hero(sheet, hero, self.status().level)
+        if stairs is not None:
+            way = sheet.bearing(stairs.x - hero.x, stairs.y - hero.y)
+            sheet.put(f"stairs {way}", "stairs_east", "stairs_south")
+        if boss is not None:
+            sheet.put(f"boss health {boss.health}/{boss.max_health}", "boss_health")
+        stats.word_goods(sheet, hero)
+
+    def explain_actions(self) -> str:
+        loot = [f"{kind.name}: {kind().description()}" for kind in dict.fromkeys(self.roster.loot)]
+        return (
+            "N is the number of a slot of your bag or, for buy, of a ware. To use a thing is to "
+            "eat, drink, read, equip or unequip it, and to aim it is to throw or zap it. To buy "
+            "or sell, stand next to the shopkeeper. An action that makes no sense does nothing.\n"
+            "Enemies are tougher on each deeper floor. These things can be in your bag:\n"
+        ) + "\n".join(loot)
 
     def status(self) -> Status:
-        hero, ward = self.hero, shield_of(self.hero)
+        hero, ward = self.hero, stats.shield_of(self.hero)
         status = super().status()
         status.level = f"{self.floor}/{FLOORS}"
         status.goal = self.known_stairs()

@@ -1,16 +1,17 @@
-"""The observation's stats."""
+"""The observation's stats, as numbers and in words."""
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import Any, Final, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine import StatSheet, offset
+from ninja_env.engine import Game, StatSheet, TextSheet, offset
 from ninja_env.games.depths.buffs import EFFECTS, Ward, find_buff
 from ninja_env.games.depths.commands import loot_underfoot
 from ninja_env.games.depths.hero import MOST_FOOD, SLOTS, Hero
 from ninja_env.games.depths.items.loot import Loot
+from ninja_env.games.depths.items.wands import Wand
 from ninja_env.games.depths.roster import Roster
 from ninja_env.games.depths.shop import WARES, trader_in_sight
 
@@ -33,8 +34,22 @@ class _ItemNames:
         self.detail = f"{place}_{detail}"
 
 
+def _item_slots() -> list[dict[str, Any]]:
+    slots: list[dict[str, Any]] = [{"kind": "underfoot_kind", "place": "floor"}]
+    verbs = ["use N", "drop N", "sell N", *[f"aim N {way}" for way in Game.actions]]
+    for number, names in enumerate(_SLOT_NAMES):
+        actions = {verb.replace("N", str(number)): verb for verb in verbs}
+        slot = {"kind": names.kind, "worn": names.detail, "ignored": [names.amount]}
+        slots.append({**slot, "actions": actions})
+    for number, names in enumerate(_WARE_NAMES):
+        ware = {"kind": names.kind, "place": "shop", "ignored": [names.amount, names.detail]}
+        slots.append({**ware, "actions": {f"buy {number}": "buy N"}})
+    return slots
+
+
 _SLOT_NAMES: Final = [_ItemNames(f"slot_{n}", "worn") for n in range(SLOTS)]
 _WARE_NAMES: Final = [_ItemNames(f"ware_{n}", "price") for n in range(WARES)]
+ITEM_SLOTS: Final = _item_slots()
 _EFFECT_NAMES: Final = [kind.name for kind in EFFECTS]
 
 
@@ -72,6 +87,38 @@ def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
         ware = None if keeper is None else keeper.wares[place]
         price = 0.0 if keeper is None or ware is None else keeper.price(ware) * _GOLD_SCALE
         _put_item(sheet, _WARE_NAMES[place], ware, roster, price)
+
+
+def word_hero(sheet: TextSheet, hero: Hero, floor: str) -> None:
+    """What `report_hero` shows, and the floor."""
+    sheet.put(f"health {hero.health}/{hero.max_health}", "health", "max_health")
+    sheet.put(f"food {hero.food}/{MOST_FOOD}", "food")
+    progress = f"{hero.experience}/{hero.experience_needed}"
+    sheet.put(f"rank {hero.experience_rank}, experience {progress}", "rank", "experience")
+    sheet.put(f"gold {hero.gold}", "gold")
+    sheet.put(f"attack {hero.attack_power}", "attack")
+    sheet.put(f"defence {hero.defence}", "defence")
+    sheet.put(f"floor {floor}", "floor")
+    for buff in hero.buffs:
+        sheet.put(f"{buff.name} for {buff.turns_left} turns", buff.name)
+        if isinstance(buff, Ward):
+            sheet.put(f"shield {buff.points}", "shield")
+
+
+def word_goods(sheet: TextSheet, hero: Hero) -> None:
+    """What `report_goods` shows."""
+    if (underfoot := loot_underfoot(hero)) is not None:
+        sheet.put(f"to pick up: {underfoot.name}", "underfoot_kind")
+    for slot, names in enumerate(_SLOT_NAMES):
+        if (item := hero.backpack.slots[slot]) is not None:
+            charges = f", {item.amount()} charges" if isinstance(item, Wand) else ""
+            text = f"{slot} {item.label()}{charges}{', worn' if item.is_worn(hero) else ''}"
+            sheet.put(text, names.kind, names.amount, names.detail, line="Bag")
+    if (keeper := trader_in_sight(hero.dungeon)) is not None:
+        for place, names in enumerate(_WARE_NAMES):
+            if (ware := keeper.wares[place]) is not None:
+                text = f"{place} {ware.label()}, {keeper.price(ware)} gold"
+                sheet.put(text, names.kind, names.amount, names.detail, line="For sale")
 
 
 def shield_of(hero: Hero) -> Ward | None:

@@ -25,6 +25,13 @@ class FogGame(MazeGame):
     # At the maze's weights, exploring the rest of the map would pay more than winning.
     rewards: ClassVar[Mapping[str, float]] = {"explore": 0.002, "step": -0.0002, "damage": -0.005}
     baselines: ClassVar[Mapping[str, Any]] = {"explorer": "ninja_agents.baselines:Explorer"}
+    training: ClassVar[Mapping[str, Any]] = {
+        "batch_size": 8192,
+        "gamma": 0.993,
+        "gae_lambda": 0.85,
+        "ent_coef": 0.01,
+    }
+    symmetries: ClassVar[Mapping[str, Any]] = {"goal": None, "heading": "heading"}
     # A search covers most of the maze, so it meets far more of what is in it.
     crowding: ClassVar[float] = 0.4
 

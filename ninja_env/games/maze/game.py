@@ -20,6 +20,7 @@ from ninja_env.engine import (
     SettingError,
     StatSheet,
     Status,
+    TextSheet,
     TrapTile,
 )
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
@@ -40,13 +41,17 @@ _PIECES: Final[tuple[type[DungeonElement], ...]] = (
     *(Guard, Hound, Brute),
     *(Potion, Blade, Armour),
 )
+_COMPASS: Final = ["compass_east", "compass_south"]
+_WAY_OUT: Final = ["exit_east", "exit_south"]
 _ATTACK_SCALE: Final = 1 / 16
 _DEFENCE_SCALE: Final = 1 / 8
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class MazeGame(Game):
-    """Reach the exit alive. An action is a direction, and on a timer also ``wait``.
+    """Reach the red gate alive.
+
+    An action is a direction, and on a timer also ``wait``.
 
     Attributes:
         spawns: The `pieces`, by role.
@@ -77,6 +82,9 @@ class MazeGame(Game):
         "beeline": "ninja_agents.baselines:Beeline",
         "planner": "ninja_agents.baselines:Planner",
     }
+    training: ClassVar[Mapping[str, Any]] = {"vf_coef": 2}
+    symmetries: ClassVar[Mapping[str, Any]] = {"goal": "exit"}
+    harmless_to_hide: ClassVar[Sequence[str]] = _COMPASS + _WAY_OUT
     level_replaces: ClassVar[Sequence[str]] = ("size", "enemies", "traps", "items")
     scatter_uses: ClassVar[Sequence[str]] = ("enemies", "traps", "items")
     single_exit: ClassVar[bool] = True
@@ -167,6 +175,14 @@ class MazeGame(Game):
         if dungeon.turn_ms != TURN_MS:
             period = dungeon.enemy_turn_ms
             sheet.put("timer_phase", float(player.time % period) / float(period))
+
+    def report_text(self, sheet: TextSheet) -> None:
+        super().report_text(sheet)
+        sheet.put(f"level {self.status().level}", "level")
+        # From the stats, so that a subclass with a less exact compass gives no more away here.
+        east = round(sheet.stats.get("exit_east", 0.0) * int(self.dungeon.width))
+        south = round(sheet.stats.get("exit_south", 0.0) * int(self.dungeon.height))
+        sheet.put(f"exit {sheet.bearing(east, south)}", *_WAY_OUT, implied=_COMPASS)
 
     def status(self) -> Status:
         status = super().status()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from mypy_extensions import mypyc_attr
 
@@ -16,6 +16,7 @@ class Potion(Item):
     name: ClassVar[str] = "potion"
     sign: ClassVar[str] = "!"
     healing: ClassVar[int] = 6
+    legend_gain: ClassVar[Any] = ("heart", "healing", "health")
     sprite: ClassVar[str] = """
         ................
         ................
@@ -49,6 +50,7 @@ class Blade(Item):
     name: ClassVar[str] = "blade"
     sign: ClassVar[str] = "/"
     bonus: ClassVar[int] = 2
+    legend_gain: ClassVar[Any] = ("sword", "bonus", "attack")
     sprite: ClassVar[str] = """
         ................
         .............w..
@@ -82,6 +84,7 @@ class Armour(Item):
     name: ClassVar[str] = "armour"
     sign: ClassVar[str] = "["
     bonus: ClassVar[int] = 1
+    legend_gain: ClassVar[Any] = ("shield", "bonus", "defence")
     sprite: ClassVar[str] = """
         ................
         ................

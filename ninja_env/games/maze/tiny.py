@@ -44,4 +44,5 @@ class TinyGame(MazeGame):
     keywords: ClassVar[Mapping[str, Keyword | None]] = {"size": MazeSize(MIN_SIZE)}
     rewards: ClassVar[Mapping[str, float]] = {"death": 0, "damage": 0, "step": 0, "explore": 0}
     baselines: ClassVar[Mapping[str, Any]] = {"optimal": "ninja_agents.baselines:Optimal"}
+    training: ClassVar[Mapping[str, Any]] = {"gamma": 0.995, "gae_lambda": 0.8}
     measures_regret: ClassVar[bool] = True

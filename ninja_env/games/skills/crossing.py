@@ -92,6 +92,10 @@ class CrossingGame(Game):
         "beeline": "ninja_agents.baselines:Beeline",
         "planner": "ninja_agents.baselines:SubgoalPlanner",
     }
+    training: ClassVar[Mapping[str, Any]] = {
+        **{"steps": 3_000_000, "validate_every": 500_000, "num_envs": 512, "batch_size": 2048},
+        **{"gamma": 0.995, "curriculum_threshold": 1},
+    }
     level_replaces: ClassVar[Sequence[str]] = ("rivers",)
     single_exit: ClassVar[bool] = True
     solvable: ClassVar[bool] = False  # The total cost has no bound, so neither have the states.

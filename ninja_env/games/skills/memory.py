@@ -224,6 +224,10 @@ class MemoryGame(Game):
         "level": None,
     }
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:SubgoalPlanner"}
+    training: ClassVar[Mapping[str, Any]] = {
+        **{"steps": 1_000_000, "validate_every": 200_000, "num_envs": 256, "batch_size": 2048},
+        **{"algorithm": "recurrent", "hidden": (64,), "gamma": 0.97, "gae_lambda": 0.95},
+    }
 
     gate: ExitTile
 

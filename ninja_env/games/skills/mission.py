@@ -16,6 +16,7 @@ from ninja_env.engine import (
     Level,
     StatSheet,
     Status,
+    TextSheet,
 )
 from ninja_env.engine.events import Noted
 
@@ -147,6 +148,11 @@ class MissionGame(Game):
     score_names: ClassVar[tuple[str, ...]] = ("clauses_done", "clauses_held_out")
     controls: ClassVar[Mapping[str, Any]] = {"space": "act"}
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:SubgoalPlanner"}
+    training: ClassVar[Mapping[str, Any]] = {
+        **{"steps": 3_000_000, "validate_every": 500_000, "num_envs": 512, "batch_size": 2048},
+        "gamma": 0.95,
+    }
+    symmetries: ClassVar[Mapping[str, Any]] = {"actions": ["act"]}
 
     mission: str
     targets: list[Thing]
@@ -186,6 +192,12 @@ class MissionGame(Game):
         super().report(sheet)
         for place, name in enumerate(STATS):
             sheet.put(name, self._numbers[place])
+
+    def report_text(self, sheet: TextSheet) -> None:
+        super().report_text(sheet)
+        coming = f" Next: {self.targets[0].clause()}." if self.targets else ""
+        names = [name for name in self.stats() if name.startswith("mission_")]
+        sheet.put(f"{self.mission}.{coming}", *names, line="Mission")
 
     def add_info(self, info: dict[str, Any]) -> None:
         info["mission"] = self.mission

@@ -67,6 +67,10 @@ class RoomsGame(Game):
     rewards: ClassVar[Mapping[str, float]] = {"step": 0.0}
     score_names: ClassVar[tuple[str, ...]] = ("rooms_found",)
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:SubgoalPlanner"}
+    training: ClassVar[Mapping[str, Any]] = {
+        **{"steps": 3_000_000, "validate_every": 500_000, "num_envs": 512, "batch_size": 2048},
+        "gamma": 0.97,
+    }
     level_replaces: ClassVar[Sequence[str]] = ("rooms",)
     single_exit: ClassVar[bool] = True
 
