@@ -1,7 +1,7 @@
 """The Gymnasium layer: the env, the vector env, the observation modes and the ids."""
 
 from ninja_env.envs.checker import check_game
-from ninja_env.envs.controls import PART_SEPARATOR, WAIT, Binding, bindings_of
+from ninja_env.envs.controls import WAIT, Binding, bindings_of
 from ninja_env.envs.env import (
     NinjaEnv,
     Snapshot,
@@ -21,6 +21,7 @@ from ninja_env.envs.presets import (
     DEFAULT_ID,
     NO_LIMIT,
     PRESETS,
+    SKILL_IDS,
     STEP_LIMIT,
     TINY_ID,
     Preset,
@@ -28,6 +29,7 @@ from ninja_env.envs.presets import (
     overlaid,
 )
 from ninja_env.envs.registry import register_game, register_presets
+from ninja_env.envs.symmetries import bearings_in, migrated, parts_of
 from ninja_env.envs.vector import NinjaVectorEnv
 from ninja_env.envs.workers import make_batch
 

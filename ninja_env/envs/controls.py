@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ninja_env.engine import DIRECTION_NAMES, STAY, Game, SettingError, brief, known_names
+from ninja_env.envs.symmetries import action_groups, parts_of
 
 WAIT = DIRECTION_NAMES[STAY]
-PART_SEPARATOR = ", "
-"""An action such as ``"up, fire left"`` has a part for each hand, and each part its own keys."""
 
 _NAMED_KEYS = (*DIRECTION_NAMES[:STAY], "space", "return", "tab", "backspace")
 _SPARE_KEYS = "123456789"
@@ -21,6 +20,7 @@ class Binding(NamedTuple):
 
     target: str
     label: str
+    steers: bool = False  # Whether the target is one of four directions
 
 
 def bindings_of(game: Game, controls: Mapping[str, Any]) -> dict[str, Binding]:
@@ -31,8 +31,9 @@ def bindings_of(game: Game, controls: Mapping[str, Any]) -> dict[str, Binding]:
             f"{type(game).__name__} runs in real time, so add {WAIT!r} to its actions: that is "
             "played while no key is down."
         )
-    parts = [part for action in actions for part in action.split(PART_SEPARATOR)]
-    targets = [*(parts if is_real_time else actions), *getattr(game, "windows", ())]
+    parts = [part for each in parts_of(game).values() for part in each]
+    targets = [*(parts if is_real_time else actions), *game.scheme_targets]
+    directed = [name for group in action_groups(game) if len(group) == STAY for name in group]
     bindings = {}
     for key, control in {**type(game).controls, **controls}.items():
         binding = _checked_binding(key, control)
@@ -42,7 +43,7 @@ def bindings_of(game: Game, controls: Mapping[str, Any]) -> dict[str, Binding]:
             continue
         known_names(f"action for the key {key!r}:", [binding.target], dict.fromkeys(targets))
         if not (is_real_time and binding.target == WAIT):
-            bindings[key] = binding
+            bindings[key] = binding._replace(steers=binding.target in directed)
 
     bound = {binding.target for binding in bindings.values()} | ({WAIT} if is_real_time else set())
     unbound = [target for target in dict.fromkeys(targets) if target not in bound]
@@ -63,10 +64,8 @@ def key_map_of(game: Game, controls: Mapping[str, Any]) -> dict[tuple[int, ...],
         code = ord(key) if len(key) == 1 else getattr(pygame, f"K_{key.upper()}")
         codes.setdefault(binding.target, []).append(code)
     key_map = {}
-    for action, name in enumerate(game.action_names()):
-        parts = [name]
-        if game.tick_ms is not None:
-            parts = [part for part in name.split(PART_SEPARATOR) if part != WAIT]
+    for action, (name, each) in enumerate(parts_of(game).items()):
+        parts = [name] if game.tick_ms is None else [part for part in each if part != WAIT]
         for keys in itertools.product(*(codes.get(part, ()) for part in parts)):
             key_map[tuple(sorted(keys))] = action
     key_map.pop((), None)  # Gymnasium takes the action for no key as ``noop``.

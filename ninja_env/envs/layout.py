@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -21,6 +21,7 @@ from ninja_env.engine import (
     known_names,
     whole_number,
 )
+from ninja_env.envs.symmetries import ItemSlot, declared_by, migrated
 
 FULL_VIEW = "full"
 MAX_VIEW = 255
@@ -38,6 +39,11 @@ class Layout:
         height: The observation's rows of cells.
         width: Its columns of cells.
         hide: The game's planes and stats that are left out.
+        goal: The pair of stats, such as ``"exit"``, by which a network mirrors its view.
+        heading: The pair by which it only rotates it, if it sees no goal.
+        mirrored: What each action becomes when east and west are swapped. Empty if not known.
+        transposed: What each becomes when east and south are swapped.
+        item_slots: The stats that show items, and the actions on each.
     """
 
     actions: tuple[str, ...]
@@ -47,6 +53,14 @@ class Layout:
     height: int
     width: int
     hide: tuple[str, ...] = ()
+    goal: str = ""
+    heading: str = ""
+    mirrored: tuple[str, ...] = field(default=(), repr=False)
+    transposed: tuple[str, ...] = field(default=(), repr=False)
+    item_slots: tuple[ItemSlot, ...] = field(default=(), repr=False, hash=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrated(state))  # A model.zip pickles its layout.
 
     @classmethod
     def of(cls, game: Game, view: Any) -> Layout:
@@ -55,12 +69,16 @@ class Layout:
         sample = clone(game)
         sample.reset(0)
         width, height = (view, view) if isinstance(view, int) else sample.largest_map()
-        planes = sample.dungeon.kinds.planes
-        if not (sample.stats() and sample.action_names()):
+        actions, planes, stats = (
+            sample.action_names(),
+            sample.dungeon.kinds.planes,
+            (*sample.stats(),),
+        )
+        if not (stats and actions):
             raise SettingError(
                 f"{type(game).__name__} needs at least one action, and report() at least one stat."
             )
-        return cls(sample.action_names(), planes, tuple(sample.stats()), view, height, width)
+        return cls(actions, planes, stats, view, height, width, **declared_by(sample, stats))
 
     def without(self, hide: Any) -> Layout:
         """This layout without the planes and stats that a user's ``hide`` names."""

@@ -4,7 +4,6 @@ The modules ``policies``, ``trunk``, ``torch_agent`` and ``zipped`` load torch, 
 by name where they are needed.
 """
 
-from ninja_agents.trained.head import Head
 from ninja_agents.trained.loading import TrainedModel
 from ninja_agents.trained.network import (
     ALGORITHMS,

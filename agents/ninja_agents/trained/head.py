@@ -1,7 +1,7 @@
 """The last layer of a symmetric network, whose actions are those of the transformed observation.
 
-In the depths an item's kind is one number, which tells an MLP little, and most actions name a slot
-of the bag. So each item becomes a token with a learned vector, its key. The network puts out a
+In an item slot the item's kind is one number, which tells an MLP little, and many actions may name
+a slot. So each item becomes a token with a learned vector, its key. The network puts out a
 query for each verb, such as "use" or "aim left", and an action's logit is its verb's query times
 its item's key. What it learns about a potion in one slot then holds for every slot.
 
@@ -10,116 +10,69 @@ Stored weights depend on every number in this module. The methods take arrays or
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ninja_agents.trained.symmetry import SYMMETRIES, transformed_action
+from ninja_agents.trained.symmetry import SYMMETRIES, transformed_actions
 from ninja_env.envs import Layout
 
-# We know how these actions change in a mirror. Of a user's own, such as "dash north", we do not.
-_PLAIN_ACTION = re.compile(r"pick up|act|(wait|up|down|left|right)(, fire (up|down|left|right))?")
-ITEM_ACTION = re.compile(r"(use|drop|sell|aim|buy) (\d+)( \w+)?")
 KEY_WIDTH = 16
 TOKENS = 4 * 65
 """One for each kind of item, or none, in each state: carried, worn, underfoot or for sale."""
 
 _KIND_STEPS = 64
-_WORN, _UNDERFOOT, _FOR_SALE = (state * (_KIND_STEPS + 1) for state in (1, 2, 3))
-_SLOT_STATS, _WARE_STATS = ("kind", "amount", "worn"), ("kind", "amount", "price")
-
-
-@dataclass(frozen=True)
-class Bag:
-    """Where a layout lists items, and the verbs of the actions that name them.
-
-    Attributes:
-        underfoot: The stat of the item underfoot. Those of the slots and the wares follow it.
-    """
-
-    underfoot: int
-    slots: int
-    wares: int
-    verbs: tuple[tuple[str, str | None], ...]
-
-    @classmethod
-    def of(cls, layout: Layout) -> Bag | None:
-        """Return the layout's bag, if it has one like that of the depths."""
-        slots, wares = (
-            sum(bool(re.fullmatch(rf"{group}_\d+_kind", name)) for name in layout.stats)
-            for group in ("slot", "ware")
-        )
-        names = (
-            "underfoot_kind",
-            *(f"slot_{slot}_{stat}" for slot in range(slots) for stat in _SLOT_STATS),
-            *(f"ware_{ware}_{stat}" for ware in range(wares) for stat in _WARE_STATS),
-        )
-        first = layout.stats.index(names[0]) if names[0] in layout.stats else 0
-        found = [match for match in map(ITEM_ACTION.fullmatch, layout.actions) if match]
-        fit = all(int(match[2]) < (wares if match[1] == "buy" else slots) for match in found)
-        if not (found and fit and layout.stats[first : first + len(names)] == names):
-            return None
-        return cls(first, slots, wares, tuple(dict.fromkeys((m[1], m[3]) for m in found)))
-
-    @property
-    def stats(self) -> slice:
-        """The stats that describe items."""
-        return slice(self.underfoot, self.underfoot + 1 + 3 * (self.slots + self.wares))
-
-    def score_of(self, action: re.Match[str]) -> int:
-        """Return where an action's logit is in what `scores` returns."""
-        place = 1 + int(action[2]) + (self.slots if action[1] == "buy" else 0)
-        return place * len(self.verbs) + self.verbs.index((action[1], action[3]))
-
-    def tokens_in(self, stats: Any) -> Any:
-        """Return the tokens of the item underfoot, the slots and the wares, as whole floats."""
-        listed = stats[:, self.stats]
-        tokens = listed[:, : 1 + self.slots + self.wares] * _KIND_STEPS
-        tokens[:, 1:] = listed[:, 1::3] * _KIND_STEPS
-        tokens[:, 0] += _UNDERFOOT
-        tokens[:, 1 : 1 + self.slots] += listed[:, 3 : 1 + 3 * self.slots : 3] * _WORN
-        tokens[:, 1 + self.slots :] += _FOR_SALE
-        return tokens.round()
-
-    def scores(self, queries: Any, keys: Any) -> Any:
-        """Return a logit for each token's key and each verb's query."""
-        count = queries.shape[0]
-        return (keys @ queries.reshape(count, KEY_WIDTH, -1)).reshape(count, -1)
+_WORN = _KIND_STEPS + 1
+_FIRST_TOKENS = {"bag": 0, "floor": 2 * _WORN, "shop": 3 * _WORN}
 
 
 class Head:
-    """Its outputs are the value, a logit for each action that names no item, and a bag's queries.
+    """Its outputs are the value, a logit for each action that names no item, and the queries.
 
     Attributes:
+        slots: How many item slots it reads.
+        at_hand: How many of them the first layer reads too. Those of a shop come after these.
+        item_stats: The stats that the first layer does not read as numbers.
+        token_weights: With ``token_bases``, what turns the stats into each slot's token.
         direct: How many outputs come before the queries.
         width: How many there are in all.
         orders: For each symmetry, where each action's logit and then the value are, among the
-            direct outputs followed by the bag's scores.
+            direct outputs followed by the `scores`.
     """
 
     def __init__(self, layout: Layout) -> None:
-        self.bag = bag = Bag.of(layout)
-        plain = [action for action in layout.actions if _PLAIN_ACTION.fullmatch(action)]
+        stats = np.array(layout.stats)
+        slots = [slot for slot in layout.item_slots if slot["kind"] in layout.stats]
+        slots.sort(key=lambda slot: slot["place"] == "shop")
+        self.slots, self.at_hand = len(slots), sum(slot["place"] != "shop" for slot in slots)
+        named = [name for slot in slots for name in (slot["kind"], slot["worn"], *slot["ignored"])]
+        self.item_stats = [place for place, name in enumerate(layout.stats) if name in named]
+        weights = [_KIND_STEPS * (stats == x["kind"]) + _WORN * (stats == x["worn"]) for x in slots]
+        self.token_weights = np.array(weights, np.float32).T
+        self.token_bases = np.array([_FIRST_TOKENS[slot["place"]] for slot in slots], np.float32)
+
+        uses = {
+            x: (at, verb) for at, slot in enumerate(slots) for x, verb in slot["actions"].items()
+        }
+        plain = [action for action in layout.actions if action not in uses]
+        uses = {action: uses[action] for action in layout.actions if action in uses}
+        verbs = list(dict.fromkeys(verb for _, verb in uses.values()))
         self.direct = 1 + len(plain)
-        self.width = self.direct + (0 if bag is None else len(bag.verbs) * KEY_WIDTH)
+        self.width = self.direct + len(verbs) * KEY_WIDTH
         places = {action: 1 + place for place, action in enumerate(plain)}
-        for match in filter(None, map(ITEM_ACTION.fullmatch, layout.actions if bag else ())):
-            assert bag is not None
-            places[match[0]] = self.direct + bag.score_of(match)
+        for action, (at, verb) in uses.items():
+            places[action] = self.direct + at * len(verbs) + verbs.index(verb)
         self.orders = np.array(
-            [
-                [*(places[transformed_action(action, symmetry)] for action in layout.actions), 0]
-                for symmetry in SYMMETRIES
-            ]
+            [[*(places[x] for x in transformed_actions(layout, each)), 0] for each in SYMMETRIES]
         )
 
-    @staticmethod
-    def fits(layout: Layout) -> bool:
-        """Whether every action of a layout has a known counterpart under each symmetry."""
-        try:
-            Head(layout)
-        except KeyError:
-            return False
-        return True
+
+def tokens_in(stats: Any, weights: Any, bases: Any) -> Any:
+    """Return each slot's token, as a whole float."""
+    return (stats @ weights + bases).round().clip(0, TOKENS - 1)
+
+
+def scores(queries: Any, keys: Any) -> Any:
+    """Return a logit for each token's key and each verb's query."""
+    count, verbs = queries.shape[0], queries.shape[1] // KEY_WIDTH
+    return (keys @ queries.reshape(count, KEY_WIDTH, verbs)).reshape(count, -1)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_agents.agent import each_env
-from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head
+from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head, scores, tokens_in
 from ninja_agents.trained.network import MASKABLE, RECURRENT, SYMMETRIC
 from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput, shapes_of
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
@@ -50,10 +50,10 @@ class NumpyAgent(PolicyAgent):
     ) -> PolicyOutput:
         features, symmetries = self._encoder.encode(batch)
         matrix, bias, head = self._first, self._first_bias.take(symmetries, 0), self._head
-        if head and head.bag:
+        if head and head.slots:
             stats = features[:, -len(self._encoder.layout.stats) :]
-            tokens = head.bag.tokens_in(stats).astype(np.intp)
-            bias += self._items.take(tokens[:, : 1 + head.bag.slots], 0).sum(1)
+            tokens = tokens_in(stats, head.token_weights, head.token_bases).astype(np.intp)
+            bias += self._items.take(tokens[:, : head.at_hand], 0).sum(1)
         if len(features) == 1:
             # With one observation, most of the time goes into reading the matrix. Few inputs are
             # nonzero, so only their rows are read.
@@ -65,9 +65,9 @@ class NumpyAgent(PolicyAgent):
             np.maximum(features, _ZERO, out=features)
         if head:
             outputs = features.dot(self._last) + self._last_bias
-            if head.bag:
-                scores = head.bag.scores(outputs[:, head.direct :], self._keys.take(tokens, 0))
-                outputs = np.concatenate((outputs[:, : head.direct], scores), 1)
+            if head.slots:
+                on_items = scores(outputs[:, head.direct :], self._keys.take(tokens, 0))
+                outputs = np.concatenate((outputs[:, : head.direct], on_items), 1)
             outputs = outputs[np.arange(len(outputs))[:, None], head.orders.take(symmetries, 0)]
         elif self._lstm:
             features = np.take_along_axis(features, self._orders.take(symmetries, 0), 1)
@@ -81,13 +81,14 @@ class NumpyAgent(PolicyAgent):
 
     def _read_own_head(self, weights: Weights) -> None:
         layout, hidden = weights.record.network.layout, weights.record.network.hidden
-        if not Head.fits(layout):
-            raise SettingError("its actions do not suit a symmetric network")
-        self._head = head = Head(layout)
+        try:
+            self._head = head = Head(layout)
+        except (KeyError, ValueError):
+            raise SettingError("its actions do not suit a symmetric network") from None
         self._last, self._last_bias = _layer(weights, f"{_TRUNK}.head", hidden[-1], head.width)
         self._first_bias += weights.tensor(f"{_TRUNK}.symmetry_bias", *self._first_bias.shape)
-        if head.bag:
-            self._first[-len(layout.stats) :][head.bag.stats] = 0
+        if head.slots:
+            self._first[-len(layout.stats) :][head.item_stats] = 0
             self._items = weights.tensor(f"{_TRUNK}.items", TOKENS, hidden[0])
             self._keys = weights.tensor(f"{_TRUNK}.keys", TOKENS, KEY_WIDTH)
 

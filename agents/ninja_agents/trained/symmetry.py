@@ -1,9 +1,9 @@
 """Encoding a grid or flat observation as the inputs of an MLP.
 
-A maze plays the same way when it is mirrored or rotated, and a square has eight such symmetries.
-Each observation is transformed by the symmetry that puts the exit between east and south-east, so
-what the network learns about that direction applies to all eight. If the observation does not say
-where the exit is, it is rotated so that the last step points east.
+A game often plays the same way when it is mirrored or rotated, and a square has eight such
+symmetries. Each observation is transformed by the one that puts the layout's goal between east and
+south-east, so what the network learns about that direction applies to all eight. Without a goal, it
+is rotated so that the layout's heading points east.
 
 Stored weights depend on every number in this module. Changing one needs a new version of the
 weights' format.
@@ -11,20 +11,17 @@ weights' format.
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine import DIRECTION_COUNT, DIRECTION_NAMES, SIGHT_MARKS, offset
-from ninja_env.envs import FULL_VIEW, Layout
+from ninja_env.engine import DIRECTION_COUNT, SIGHT_MARKS, offset
+from ninja_env.envs import FULL_VIEW, Layout, bearings_in
 
 # A symmetry is a number from 0 to 7: the sum of the operations that it applies.
 _MIRROR_EAST, _MIRROR_SOUTH, _SWAP_AXES = 1, 2, 4
 SYMMETRIES = range(8)
-_GOALS = ("exit_east", "enemy_east")
-_HEADING = "heading_east"
 
 # A plain network reads these planes in the whole window. It reads the others only in the diamond of
 # cells whose Manhattan distance from the player is at most the window's radius.
@@ -54,10 +51,8 @@ class SymmetryEncoder:
         self.layout = layout
         self.grid_size = len(layout.planes) * layout.height * layout.width
         centred = layout.view != FULL_VIEW
-        stats = layout.stats if centred else ()
-        bearings = _bearings(stats)
-        self._goal = next((bearings[goal] for goal in _GOALS if goal in bearings), None)
-        self._heading = bearings.get(_HEADING)
+        bearings = bearings_in(layout.stats if centred else ())
+        self._goal, self._heading = bearings.get(layout.goal), bearings.get(layout.heading)
         if centred:
             self.cells, cell_gains = _window_cells(layout, reads_corners)
         else:
@@ -123,20 +118,21 @@ def _rotation(east: Any, south: Any) -> Any:
     It never mirrors the map, so a policy that follows the wall on its left keeps it on its left.
     """
     return (
-        (_MIRROR_EAST + _MIRROR_SOUTH) * (east < 0)
+        (_MIRROR_EAST + _MIRROR_SOUTH) * (east < 0) * (south == 0)
         + (_SWAP_AXES + _MIRROR_EAST) * (south > 0)
         + (_SWAP_AXES + _MIRROR_SOUTH) * (south < 0)
     )
 
 
-def transformed_action(action: str, symmetry: int) -> str:
-    """Return what an action on the real map is called in the transformed observation."""
-    steps = [offset(direction) for direction in range(DIRECTION_COUNT)]
-    seen = {
-        DIRECTION_NAMES[steps.index(_on_map(symmetry, *step))]: DIRECTION_NAMES[direction]
-        for direction, step in enumerate(steps)
-    }
-    return re.sub(r"pick up|\w+", lambda word: seen.get(word[0], word[0]), action)
+def transformed_actions(layout: Layout, symmetry: int) -> list[str]:
+    """Return what each action on the real map is called in the transformed observation."""
+    mirror = dict(zip(layout.actions, layout.mirrored, strict=True))
+    swap = dict(zip(layout.actions, layout.transposed, strict=True))
+    steps = {_MIRROR_EAST: [mirror], _MIRROR_SOUTH: [swap, mirror, swap], _SWAP_AXES: [swap]}
+    names = list(layout.actions)
+    for image in (image for bit, images in steps.items() if symmetry & bit for image in images):
+        names = [image[name] for name in names]
+    return names
 
 
 def feature_orders(width: int) -> Indices:
@@ -192,18 +188,9 @@ def _stat_moves(names: tuple[str, ...]) -> tuple[Indices, NDArray[np.float32]]:
     """
     orders = np.tile(np.arange(len(names)), (len(SYMMETRIES), 1))
     signs = np.ones(orders.shape, np.float32)
-    for east in _bearings(names).values():
+    for east in bearings_in(names).values():
         for symmetry in SYMMETRIES:
             for place, axis in ((east, (1, 0)), (east + 1, (0, 1))):
                 x, y = _on_map(symmetry, *axis)
                 orders[symmetry, place], signs[symmetry, place] = east + abs(y), x + y
     return orders, signs
-
-
-def _bearings(names: tuple[str, ...]) -> dict[str, int]:
-    """Return the place of each stat named ``*_east`` that is followed by its ``*_south``."""
-    return {
-        name: east
-        for east, name in enumerate(names)
-        if name.endswith("_east") and names[east + 1 : east + 2] == (name[:-4] + "south",)
-    }

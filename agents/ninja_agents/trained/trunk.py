@@ -11,7 +11,7 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head
+from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head, scores, tokens_in
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
 from ninja_env.engine import LAYER_BITS, SettingError
 from ninja_env.envs import Layout
@@ -96,8 +96,8 @@ class SymmetricTrunk(Trunk):
 
     Attributes:
         symmetry_bias: A row for each symmetry, since enemies break ties by the real directions.
-        items: A row of the first layer for each token of a bag.
-        keys: A key for each token of a bag.
+        items: A row of the first layer for each token of an item.
+        keys: A key for each such token.
     """
 
     reads_corners = True
@@ -105,28 +105,30 @@ class SymmetricTrunk(Trunk):
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, layout, hidden)
         head = Head(layout)
-        self.bag, self._direct = head.bag, head.direct
+        self._slots, self._at_hand, self._direct = head.slots, head.at_hand, head.direct
         self.orders = torch.from_numpy(head.orders)
         self.head = nn.Linear(hidden[-1], head.width)
         self.symmetry_bias = nn.Parameter(torch.zeros(len(SYMMETRIES), hidden[0]))
-        if self.bag is not None:
+        if head.slots:
+            for name in ("token_weights", "token_bases"):
+                self.register_buffer(name, torch.from_numpy(getattr(head, name)), persistent=False)
             self.items = nn.Parameter(torch.randn(TOKENS, hidden[0]) * _FIRST_ITEM_SCALE)
             self.keys = nn.Parameter(torch.randn(TOKENS, KEY_WIDTH) / KEY_WIDTH**0.5)
-            self.gains[-len(layout.stats) :][self.bag.stats] = 0
+            self.gains[-len(layout.stats) :][head.item_stats] = 0
         self._features_dim = len(layout.actions) + 1
 
     def finish(
         self, sums: Tensor, stats: Tensor, symmetries: Tensor, sum_chosen: RowSum = _sum_chosen
     ) -> Tensor:
-        if self.bag is None:
+        if not self._slots:
             outputs: Tensor = self.head(self._later_layers(sums))
         else:
-            tokens = self.bag.tokens_in(stats).long()
-            sums += sum_chosen(self.items, tokens[:, : 1 + self.bag.slots])
+            tokens = tokens_in(stats, self.token_weights, self.token_bases).long()
+            sums += sum_chosen(self.items, tokens[:, : self._at_hand])
             outputs = self.head(self._later_layers(sums))
             keys = sum_chosen(self.keys, tokens.reshape(-1, 1)).view(*tokens.shape, KEY_WIDTH)
             direct, queries = outputs.tensor_split([self._direct], 1)
-            outputs = torch.cat((direct, self.bag.scores(queries, keys)), 1)
+            outputs = torch.cat((direct, scores(queries, keys)), 1)
         return outputs.gather(1, self.orders.index_select(0, symmetries))
 
     def _first_biases(self) -> Tensor:

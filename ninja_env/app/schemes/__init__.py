@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from ninja_env.app.schemes.depths import DepthsScheme
+from pkgutil import resolve_name
+
 from ninja_env.app.schemes.exploring import ExploringScheme
 from ninja_env.app.schemes.scheme import ARROWS, KeyScheme, Scheme, SchemeContext, as_meant
 from ninja_env.app.schemes.twin_stick import TwinStickScheme
-from ninja_env.envs import PART_SEPARATOR
+from ninja_env.envs import parts_of
 
 
 def scheme_for(context: SchemeContext) -> Scheme:
     """Return the scheme that suits a game's actions and controls."""
     game = context.game
-    if getattr(game, "windows", ()):
-        return DepthsScheme(context)
+    if game.key_scheme:
+        own: type[Scheme] = resolve_name(game.key_scheme)
+        return own(context)
     walks = game.tick_ms is None and set(ARROWS) <= set(game.action_names())
     if walks and game.dungeon.fog is not None:
         return ExploringScheme(context)
-    has_parts = any(PART_SEPARATOR in name for name in game.action_names())
+    has_parts = any(len(parts) > 1 for parts in parts_of(game).values())
     return (TwinStickScheme if has_parts and game.tick_ms is not None else KeyScheme)(context)

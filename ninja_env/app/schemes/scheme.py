@@ -132,13 +132,9 @@ def as_meant(happening: Input, bindings: Mapping[str, Binding]) -> Input:
     if not isinstance(happening, KeyPressed | KeyReleased) or not happening.place:
         return happening
     key, place = happening.key, happening.place
-    if _steers(bindings.get(place)) or _steers(bindings.get(key)):
-        return replace(happening, key=place if _steers(bindings.get(place)) else "")
+    steering = {name for name, binding in bindings.items() if binding.steers}
+    if steering & {place, key}:
+        return replace(happening, key=place if place in steering else "")
     if key in bindings or key in _SIGNS or (key.isascii() and key.isalpha()):
         return happening
     return replace(happening, key=_AZERTY_SIGNS.get((key, place), place))
-
-
-def _steers(binding: Binding | None) -> bool:
-    """Whether a key's action ends in a direction, as ``left`` and ``fire left`` do."""
-    return binding is not None and binding.target.rpartition(" ")[2] in ARROWS

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ninja_env.app.schemes.scheme import Scheme, SchemeContext
 from ninja_env.app.timing import HeldKeys
-from ninja_env.envs import PART_SEPARATOR, WAIT
+from ninja_env.envs import WAIT, parts_of
 from ninja_env.ui import Input, KeyPressed, KeyReleased
 
 
@@ -38,8 +38,7 @@ class TwinStickScheme(Scheme):
         self._hands = defaultdict[int, _Hand](_Hand)
         self._hand_of: dict[str, _Hand] = {}
         self._actions: dict[frozenset[str], int] = {}
-        for action, name in enumerate(context.game.action_names()):
-            parts = name.split(PART_SEPARATOR)
+        for action, parts in enumerate(parts_of(context.game).values()):
             self._hand_of |= {part: self._hands[place] for place, part in enumerate(parts)}
             self._actions[frozenset(parts) - {WAIT}] = action
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from ninja_env.engine import (
@@ -16,8 +15,7 @@ from ninja_env.engine import (
 )
 from ninja_env.envs.layout import FULL_VIEW, Layout
 from ninja_env.envs.presets import NO_LIMIT
-from ninja_env.envs.text.wording import listed, wording_for
-from ninja_env.games.maze import MazeGame
+from ninja_env.envs.text.wording import listed
 
 _MARKS = {
     "wounded": "the enemy has lost health",
@@ -49,8 +47,7 @@ def instructions_for(game: Game, layout: Layout, stated_limit: int | None) -> st
 def _overview(game: Game, step_limit: int) -> Iterator[str]:
     kind = type(game)
     yield f"You are playing {kind.title}, a game on a grid. {kind.aim}".strip()
-    # The maze's docstring speaks of an action that only its timed ids have.
-    if kind is not MazeGame and summary_of(kind) != kind.aim:
+    if summary_of(kind) != kind.aim:
         yield summary_of(kind).replace("`", "")
     if step_limit != NO_LIMIT:
         yield f"You have {step_limit} steps."
@@ -106,11 +103,7 @@ def _figures(piece: DungeonElement, has_fights: bool) -> str:
 
 
 def _actions(game: Game, layout: Layout) -> Iterator[str]:
-    patterns = [re.sub(r"\d+", "N", name) for name in layout.actions]
-    names = (
-        pattern if patterns.count(pattern) > 2 else name
-        for pattern, name in zip(patterns, layout.actions, strict=True)
-    )
-    yield listed("The actions are", dict.fromkeys(names))
-    yield from wording_for(game).rules(game)
+    verbs = {name: verb for slot in layout.item_slots for name, verb in slot["actions"].items()}
+    yield listed("The actions are", dict.fromkeys(verbs.get(name, name) for name in layout.actions))
+    yield game.explain_actions()
     yield 'Choose one action at each step. End your reply with "Action:" and its name.'

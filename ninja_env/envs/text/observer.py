@@ -10,19 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from ninja_env.engine import Area, Creature, Dungeon, DungeonElement, Game, action_masks
+from ninja_env.engine import Area, Creature, Dungeon, DungeonElement, Game, action_masks, is_ours
 from ninja_env.engine.events import Event
 from ninja_env.envs.layout import FULL_VIEW, Layout
 from ninja_env.envs.observers import masks_in, view_of
 from ninja_env.envs.text.scene import CellText, CellTexts, map_lines, nearby_lines
 from ninja_env.envs.text.space import TextSpace
-from ninja_env.envs.text.wording import listed, wording_for
+from ninja_env.envs.text.wording import listed, stat_lines
 
 _ROOM_FOR_SENTENCES = 4000
 _ROOM_A_CELL = 16
 _ROOM_A_STAT = 12
 _CUT = "..."
-_BEARINGS = ("compass_east", "compass_south", "exit_east", "exit_south")
 
 # Compiled events have no ``__dict__``.
 _ROLES = ("source", "target", "creature", "killer", "item", "who")
@@ -41,9 +40,10 @@ class TextObserver:
         self._cell_texts = CellTexts(kinds)
         self._shows_player = layout.view != FULL_VIEW or game.rules.player.name in layout.planes
         # A sentence or an action mask could give away anything. Only of our own games do we know
-        # that neither depends on the trail or the compass.
+        # that neither depends on the trail, and a subclass may add either.
         trail = [name for name in kinds.marks if kinds.mark(name) & kinds.trail]
-        harmless = [*trail, *_BEARINGS] if type(game).__module__.startswith("ninja_env.") else []
+        claimed = vars(type(game)).get("harmless_to_hide", ())
+        harmless = [*trail, *game.harmless_to_hide] if is_ours(type(game)) else claimed
         self._hides_secrets = not set(layout.hide).issubset(harmless)
         self._space = TextSpace.for_writing(_declared_words(game, whole), _most_characters(layout))
 
@@ -80,7 +80,7 @@ class TextObserver:
         values = view_of(self._buffer.sheet.values, np.float64).tolist()
         stats = dict(zip(self.whole.stats, values, strict=True))
         shown = {name: stats[name] for name in layout.stats}
-        yield from wording_for(game).lines(game, shown, self._hidden_stats)
+        yield from stat_lines(game, shown, self._hidden_stats)
 
         view = Area(left, top, left + layout.width - 1, top + layout.height - 1)
         if not self._hides_secrets and (news := _news_of(game.dungeon, view)):

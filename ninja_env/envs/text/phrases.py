@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from ninja_env.envs.controls import PART_SEPARATOR, WAIT
+from ninja_env.envs.controls import WAIT
 
 Words = tuple[str, ...]
 
@@ -38,7 +38,7 @@ _UNSPACED_SCRIPTS = "\u3040-\u9fff"  # Chinese and Japanese
 class Phrasebook:
     """The ways in which a passage, in lower case, can name one of some actions.
 
-    An action such as ``up, fire left`` is named by its parts, in any order.
+    A name is read as English, so the clauses of ``up, fire left`` may come in any order.
     """
 
     def __init__(self, actions: tuple[str, ...]) -> None:
@@ -51,7 +51,7 @@ class Phrasebook:
         self._parts: dict[Words, str | None] = {tuple(idiom.split()): None for idiom in _IDIOMS}
         self._actions: dict[frozenset[str], list[str]] = {}
         for name, lower in zip(actions, folded, strict=True):
-            parts = lower.split(PART_SEPARATOR)
+            parts = lower.split(", ")
             self._actions.setdefault(frozenset(parts), []).append(name)
             self._parts |= {tuple(self._word.findall(part)): part for part in parts}
         for way in _COMPASS.values():  # So that "go right now" is no idiom.

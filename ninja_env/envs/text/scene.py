@@ -15,11 +15,12 @@ from ninja_env.engine import (
     FloorTile,
     Kinds,
     Player,
+    TextSheet,
     Tile,
     WallTile,
     offset,
 )
-from ninja_env.envs.text.wording import bearing, listed, with_article
+from ninja_env.envs.text.wording import listed, with_article
 
 _UNKNOWN = "unknown"
 _SPARE_SIGNS = "?_" + string.punctuation + string.ascii_letters
@@ -126,4 +127,4 @@ def _nearest_first(around: Mapping[tuple[int, int], CellText]) -> Iterator[str]:
         cell = around[place]
         counts[cell.phrase] += cell.is_lone_tile
         if counts[cell.phrase] <= _TILES_OF_A_KIND or not cell.is_lone_tile:
-            yield f"{cell.phrase}, {bearing(*place)}"
+            yield f"{cell.phrase}, {TextSheet.bearing(*place)}"

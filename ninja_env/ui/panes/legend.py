@@ -9,7 +9,6 @@ from typing import Any
 import pygame
 
 from ninja_env.engine import DungeonElement, Enemy, FloorTile, Game, Player, TrapTile, WallTile
-from ninja_env.games.maze import Armour, Blade, Potion
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art.sprites import TILE
@@ -22,12 +21,6 @@ _LINE = 9
 _PLAIN_ENTRY = (64, TILE + 2)
 _ENTRY_WITH_FIGURES = (88, TILE + 6)
 _MOST_WITH_FIGURES = 16  # A longer legend shows its figures only in tooltips.
-# By method, so that a subclass which does something else is not described wrongly.
-_GAINS: dict[Any, tuple[str, str, str]] = {
-    Potion.apply: ("heart", "healing", "health"),
-    Blade.apply: ("sword", "bonus", "attack"),
-    Armour.apply: ("shield", "bonus", "defence"),
-}
 
 
 def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game, *, whole: bool = True) -> None:
@@ -82,7 +75,9 @@ def _figures(specimen: DungeonElement) -> list[tuple[str, str, str]]:
         return [("heart", str(specimen.max_health), ""), ("sword", str(specimen.attack_power), "")]
     if isinstance(specimen, TrapTile) and kind.update is TrapTile.update and specimen.damage:
         return [("heart", f"-{specimen.damage}", "health")]
-    if (gain := _GAINS.get(getattr(kind, "apply", None))) is not None:
+    # What a class says of its own ``apply`` is untrue of a subclass that overrides that.
+    claims = [vars(base) for base in kind.__mro__ if vars(base).keys() & {"apply", "legend_gain"}]
+    if claims and (gain := claims[0].get("legend_gain")):
         icon, amount, word = gain
         return [(icon, f"{getattr(specimen, amount):+}", word)]
     return []
