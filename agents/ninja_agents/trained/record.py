@@ -25,11 +25,12 @@ from ninja_env.envs import (
     find_preset,
     has_text_levels,
     is_level_text,
+    migrated,
     step_limit_for,
 )
 from ninja_env.files import decode_text, read_limited, require_version
 
-RECORD_VERSION = 3
+RECORD_VERSION = 4
 CONFIG_FILE = "config.json"
 MAX_CONFIG_FILE_BYTES = 100_000_000  # A configuration holds the run's text levels.
 ZIPPED_RECORD = "ninja-env.json"
@@ -105,11 +106,13 @@ class RunRecord:
         except (ValueError, KeyError, TypeError, RecursionError):
             raise SettingError(f"{file} has a damaged header: copy it again.") from None
         require_version(version, RECORD_VERSION, file)
+        with suppress(KeyError, TypeError, AttributeError):  # The next step says what is damaged.
+            header["network"]["layout"] = migrated(header["network"]["layout"])
         try:
             record = msgspec.convert(header, cls)
         except msgspec.ValidationError as error:
             raise SettingError(f"{file} has a damaged header ({error}): copy it again.") from None
-        return record if version == RECORD_VERSION else cls._with_code_beside(record, file)
+        return record if version >= 3 else cls._with_code_beside(record, file)
 
     def _with_code_beside(self, file: Path) -> RunRecord:
         """Before version 3, only the run's folder told of a user's code."""
