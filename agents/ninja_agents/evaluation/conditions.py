@@ -26,6 +26,7 @@ from ninja_agents.trust import users_modules
 from ninja_env.engine import SettingError, brief, real_number, whole_number
 from ninja_env.envs import (
     PRESETS,
+    SKILL_IDS,
     STEP_LIMIT,
     Preset,
     find_preset,
@@ -35,7 +36,6 @@ from ninja_env.envs import (
     step_limit_for,
 )
 from ninja_env.files import fingerprint_of, printable
-from ninja_env.games import skills
 
 Sweep: TypeAlias = Mapping[str, Iterable[Any]]
 Suite: TypeAlias = str | Iterable[str]
@@ -203,8 +203,7 @@ def tasks_for(
 
 def _suite(settings: Mapping[str, Any], name: str) -> list[Task]:
     if name == _SKILLS:
-        games = [getattr(skills, game) for game in skills.__all__]
-        presets = [each for each in PRESETS.values() if each.game in games and not each.module]
+        presets = [PRESETS[env_id] for env_id in SKILL_IDS]
     elif name == ALL:
         presets = list(PRESETS.values())
     else:

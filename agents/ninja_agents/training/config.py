@@ -25,7 +25,6 @@ from ninja_agents.trained import (
     checked_widths,
     pretrained_path,
 )
-from ninja_agents.training.defaults import defaults_of
 from ninja_agents.training.envs import EnvFactory
 from ninja_agents.trust import Trust
 from ninja_env.engine import (
@@ -343,6 +342,12 @@ def _device_name(device: Any) -> str:
     if not (isinstance(device, str) or type(device).__module__ == "torch"):
         raise SettingError(f"device={brief(device)}: use a name such as cpu or cuda.")
     return str(device)
+
+
+def defaults_of(factory: EnvFactory) -> dict[str, Any]:
+    """Return the options in which an id differs from the usual ones."""
+    options: dict[str, Any] = overlaid(factory.preset.game.training, factory.preset.training)
+    return {**options, "settings": {}} if factory.spec else options
 
 
 def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:

@@ -24,7 +24,6 @@ from ninja_agents.trained import (
     SYMMETRIC,
     Call,
     Env,
-    Head,
     Network,
     OwnCode,
     Wrapper,
@@ -86,7 +85,7 @@ class RunPlan:
         callbacks: Sequence[Call] = (),
         earlier: Network | None = None,
     ) -> RunPlan:
-        """Check every stage on one env. The network is plain if an ``earlier`` one was."""
+        """Check every stage on one env. The network reads its inputs as an ``earlier`` one did."""
         if not isinstance(wrappers, Sequence) or not all(map(callable, wrappers)):
             raise SettingError(f"wrappers={brief(wrappers)}: list classes or functions of an env.")
         if extractor is not None and (not callable(extractor) or hasattr(extractor, "_modules")):
@@ -105,6 +104,9 @@ class RunPlan:
         env, inner = envs[0], ninja_env_of(envs[0])
         if not isinstance(env.action_space, gym.spaces.Discrete):
             raise SettingError(f"The env's actions are {env.action_space}: use a Discrete space.")
+        layout = inner.layout
+        if earlier is not None and not layout.differences(earlier.layout):
+            layout = replace(earlier.layout, hide=layout.hide)
         if extractor is not None or spaces_of(env) != spaces_of(inner):
             kind = OWN
         elif earlier is not None and earlier.kind == PLAIN:
@@ -112,8 +114,8 @@ class RunPlan:
         else:
             # An LSTM's memory would lose its meaning whenever the symmetry changed.
             is_mlp = inner.obs_mode != "pixels" and config.algorithm != RECURRENT
-            kind = SYMMETRIC if is_mlp and Head.fits(inner.layout) else PLAIN
-        network = Network(config.algorithm, inner.obs_mode, inner.layout, config.hidden, kind)
+            kind = SYMMETRIC if is_mlp and layout.mirrored else PLAIN
+        network = Network(config.algorithm, inner.obs_mode, layout, config.hidden, kind)
         described = None if extractor is None else Call.of(extractor)
         own_code = OwnCode(wrappings_of(factory, config), described, [*callbacks])
         plan = cls(config, factory, network, extractor, own_code, _stages(config, factory, envs))
