@@ -79,32 +79,12 @@ class Preset:
         return whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT)
 
 
-def _shaped(**rewards: float) -> dict[str, Any]:
-    """The weights that an id trains with. They are not its game's, so no subclass inherits them."""
-    return {"settings": {"rewards": rewards}}
-
-
-_LOOT = _shaped(pickup=0.2, damage=-0.04, explore=0.002)
-_SEARCH = _shaped(explore=0.004, death=-0.5, step=0)
-# With less for exploring, an agent can learn to hide in its first room.
-_DIVE = _shaped(explore=0.006, floor=0.4, achievement=0.5, kill=0.15, boss_damage=0.04, death=-0.5)
-# At the maze's weights, hiding pays better than the first attempts to cross.
-_DASH = _shaped(death=0, damage=-0.005, compass=0.02)
-
 PRESETS = {
     preset.id: preset
     for preset in (
         Preset(DEFAULT_ID, "Cross one 15x15 maze", MazeGame, 200),
-        Preset(
-            "Ninja/Campaign-v0",
-            "Five mazes, each larger and harder",
-            CampaignGame,
-            1000,
-            training=_LOOT,
-        ),
-        Preset(
-            "Ninja/Fog-v0", "Search a 31x31 maze by sight alone", FogGame, 1000, training=_SEARCH
-        ),
+        Preset("Ninja/Campaign-v0", "Five mazes, each larger and harder", CampaignGame, 1000),
+        Preset("Ninja/Fog-v0", "Search a 31x31 maze by sight alone", FogGame, 1000),
         Preset(
             "Ninja/Timed-v0",
             "The maze with enemies on a timer",
@@ -116,31 +96,21 @@ PRESETS = {
         ),
         Preset(TINY_ID, "A 7x7 maze, small enough to solve exactly", TinyGame, 100),
         Preset("Ninja/Arena-v0", "Dodge and shoot until the timer runs out", ArenaGame, 1000),
-        Preset(
-            "Ninja/Depths-v0",
-            "Ten floors of loot, shops and bosses",
-            DepthsGame,
-            6000,
-            training=_DIVE,
-        ),
+        Preset("Ninja/Depths-v0", "Ten floors of loot, shops and bosses", DepthsGame, 6000),
         Preset("Ninja/Keys-v0", "Open locked vaults in the right order", KeysGame, None),
         Preset("Ninja/Rooms-v0", "Explore a chain of rooms, with no hint", RoomsGame, None),
         Preset("Ninja/Memory-v0", "Remember which of two gates wins", MemoryGame, None),
         Preset("Ninja/Mission-v0", "Do what a sentence says", MissionGame, None),
-        Preset(
-            "Ninja/Crossing-v0",
-            "Take the safe way, not the short one",
-            CrossingGame,
-            None,
-            training=_shaped(cost=-0.05),  # With twice this, an agent stays on the first bank.
-        ),
+        Preset("Ninja/Crossing-v0", "Take the safe way, not the short one", CrossingGame, None),
         Preset(
             "Ninja/TimedHard-v0",
             "A crowded maze, with enemies as quick as a program",
             MazeGame,
             300,
             rules={"size": 21, "enemies": 30, "traps": 34, "items": 26, "enemy_timer_ms": 100},
-            training={"gamma": 0.99, "ent_coef": 0.01, "vf_coef": 0.5, **_DASH},
+            # At the maze's weights, hiding pays better than the first attempts to cross.
+            training={"gamma": 0.99, "ent_coef": 0.01, "vf_coef": 0.5}
+            | {"settings": {"rewards": {"death": 0, "damage": -0.005, "compass": 0.02}}},
             title="Ninja Timed Hard",
         ),
         Preset(

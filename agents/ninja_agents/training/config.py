@@ -31,6 +31,7 @@ from ninja_env.engine import (
     WIN_RATE,
     SettingError,
     brief,
+    is_ours,
     known_names,
     one_of,
     real_number,
@@ -345,9 +346,12 @@ def _device_name(device: Any) -> str:
 
 
 def defaults_of(factory: EnvFactory) -> dict[str, Any]:
-    """Return the options in which an id differs from the usual ones."""
-    options: dict[str, Any] = overlaid(factory.preset.game.training, factory.preset.training)
-    return {**options, "settings": {}} if factory.spec else options
+    """Return the options in which an id differs from the usual ones. A user's keeps its rewards."""
+    preset, options = factory.preset, dict(factory.preset.game.training)
+    ours: Any = next(base for base in preset.game.__mro__ if is_ours(base))
+    if preset.module and options.get("settings") is ours.training.get("settings"):
+        options["settings"] = {}
+    return {**overlaid(options, preset.training), **({"settings": {}} if factory.spec else {})}
 
 
 def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:

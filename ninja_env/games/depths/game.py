@@ -39,6 +39,8 @@ from ninja_env.games.depths.tiles import SealedStairs, Stairs
 FLOORS: Final = 10
 _MILESTONES: Final = {2: achievements.REACH_FLOOR_2, 8: achievements.REACH_FLOOR_8}
 _FIRST_SHURIKEN: Final = 3
+# With less for exploring, an agent in training can learn to hide in its first room.
+_PROGRESS: Final = {"explore": 0.006, "floor": 0.4, "achievement": 0.5}
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -88,6 +90,7 @@ class DepthsGame(Game):
     training: ClassVar[Mapping[str, Any]] = {
         **{"algorithm": "maskable", "num_envs": 512, "batch_size": 8192, "vf_coef": 2},
         **{"gamma": 0.996, "gae_lambda": 0.9, "validation_episodes": 32, "curriculum_threshold": 3},
+        "settings": {"rewards": {**_PROGRESS, "kill": 0.15, "boss_damage": 0.04, "death": -0.5}},
     }
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:DepthsPlanner"}
     checks_split: ClassVar[bool] = True

@@ -62,7 +62,10 @@ class CampaignGame(MazeGame):
     rewards: ClassVar[Mapping[str, float]] = {"explore": 0.005, "pickup": 0.02, "level": 0.5}
     score_names: ClassVar[tuple[str, ...]] = ("levels_cleared",)
     level_replaces: ClassVar[Sequence[str]] = ()  # A text level is only the first.
-    training: ClassVar[Mapping[str, Any]] = {"gamma": 0.99, "ent_coef": 0.01}
+    training: ClassVar[Mapping[str, Any]] = {
+        **{"gamma": 0.99, "ent_coef": 0.01},
+        "settings": {"rewards": {"pickup": 0.2, "damage": -0.04, "explore": 0.002}},
+    }
     solvable: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:

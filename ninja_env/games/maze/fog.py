@@ -26,10 +26,8 @@ class FogGame(MazeGame):
     rewards: ClassVar[Mapping[str, float]] = {"explore": 0.002, "step": -0.0002, "damage": -0.005}
     baselines: ClassVar[Mapping[str, Any]] = {"explorer": "ninja_agents.baselines:Explorer"}
     training: ClassVar[Mapping[str, Any]] = {
-        "batch_size": 8192,
-        "gamma": 0.993,
-        "gae_lambda": 0.85,
-        "ent_coef": 0.01,
+        **{"batch_size": 8192, "gamma": 0.993, "gae_lambda": 0.85, "ent_coef": 0.01},
+        "settings": {"rewards": {"explore": 0.004, "death": -0.5, "step": 0}},
     }
     symmetries: ClassVar[Mapping[str, Any]] = {"goal": None, "heading": "heading"}
     # A search covers most of the maze, so it meets far more of what is in it.

@@ -95,6 +95,7 @@ class CrossingGame(Game):
     training: ClassVar[Mapping[str, Any]] = {
         **{"steps": 3_000_000, "validate_every": 500_000, "num_envs": 512, "batch_size": 2048},
         **{"gamma": 0.995, "curriculum_threshold": 1},
+        "settings": {"rewards": {"cost": -0.05}},  # With twice this, an agent never sets out.
     }
     level_replaces: ClassVar[Sequence[str]] = ("rivers",)
     single_exit: ClassVar[bool] = True
