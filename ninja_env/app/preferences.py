@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -34,7 +35,8 @@ _SWITCHES = {
 }
 
 
-class Settings(msgspec.Struct, frozen=True):
+@dataclass(frozen=True, kw_only=True)
+class Settings(Look):
     """What the file of settings holds.
 
     Attributes:
@@ -42,11 +44,7 @@ class Settings(msgspec.Struct, frozen=True):
     """
 
     version: int
-    zoom: int = 0
     sound: bool = True
-    animation: bool = True
-    damage_text: bool = True
-    minimap: bool = True
     agent_view: bool = False
     game: str = ""
 
@@ -59,7 +57,7 @@ class Preferences:
     """
 
     def __init__(self) -> None:
-        self.settings = Settings(_VERSION)
+        self.settings = Settings(version=_VERSION)
         self._path = data_folder() / "settings.json"
         self._remembers = True
         try:
@@ -75,7 +73,7 @@ class Preferences:
 
     def change(self, **changes: Any) -> None:
         """Change some of the `Settings`, and remember them."""
-        self.settings = msgspec.structs.replace(self.settings, **changes)
+        self.settings = replace(self.settings, **changes)
         if self._remembers:
             try:
                 write_bytes(self._path, msgspec.json.format(msgspec.json.encode(self.settings)))

@@ -12,7 +12,6 @@ REPEAT_DELAY_S = 0.25
 
 REPEAT_PERIOD_S = 0.12
 
-
 Key = TypeVar("Key")
 
 

@@ -16,15 +16,13 @@ from ninja_env.ui.data.journal import Line, step_lines
 from ninja_env.ui.data.overlay import AgentView, Overlay
 from ninja_env.ui.data.screen_layout import ScreenLayout, frame_layout
 from ninja_env.ui.map.animation import Animator
-from ninja_env.ui.map.camera import Camera, aim
-from ninja_env.ui.map.map_view import draw_map
+from ninja_env.ui.map.map_view import Camera, aim, draw_map
 from ninja_env.ui.map.terrain import Terrain
 from ninja_env.ui.panes.canvas import Picture
 from ninja_env.ui.panes.dialogs import draw_banner, draw_help, draw_menu
-from ninja_env.ui.panes.header import draw_header
-from ninja_env.ui.panes.messages import draw_log, draw_notices, draw_prompt
+from ninja_env.ui.panes.legend import draw_tooltip, tip_at
+from ninja_env.ui.panes.messages import draw_header, draw_log, draw_notices, draw_prompt
 from ninja_env.ui.panes.sidebar import draw_sidebar
-from ninja_env.ui.panes.tooltip import draw_tooltip, tip_at
 
 
 class Screen:

@@ -16,7 +16,7 @@ from ninja_env.ui.data.screen_layout import frame_layout
 from ninja_env.ui.map.animation import Animator
 from ninja_env.ui.panes.canvas import Picture
 from ninja_env.ui.panes.commentary import draw_readout
-from ninja_env.ui.panes.header import draw_header
+from ninja_env.ui.panes.messages import draw_header
 from ninja_env.ui.panes.minimap import draw_minimap
 from ninja_env.ui.screen import Screen
 

@@ -16,7 +16,7 @@ from ninja_env.ui.data.inputs import Pocket
 from ninja_env.ui.data.overlay import KeyHint, Look, Overlay, Playback
 from ninja_env.ui.data.screen_layout import frame_layout
 from ninja_env.ui.map.animation import Kind
-from ninja_env.ui.panes.tooltip import tip_at
+from ninja_env.ui.panes.legend import tip_at
 from ninja_env.ui.screen import Screen
 
 

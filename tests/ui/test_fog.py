@@ -10,7 +10,7 @@ from ninja_env.envs.env import NinjaEnv
 from ninja_env.ui.data.journal import Journal
 from ninja_env.ui.data.overlay import Look, Overlay
 from ninja_env.ui.data.screen_layout import arrange
-from ninja_env.ui.panes.tooltip import tip_at
+from ninja_env.ui.panes.legend import tip_at
 from ninja_env.ui.screen import Screen
 
 # They differ only behind the wall. In the second, a hound runs onto a trap and dies there.

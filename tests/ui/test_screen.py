@@ -15,7 +15,7 @@ from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.inputs import Row
 from ninja_env.ui.data.overlay import Banner, KeyHint, Look, Menu, MenuItem, Overlay
 from ninja_env.ui.data.screen_layout import BASE_SIZE, arrange, frame_layout
-from ninja_env.ui.panes.tooltip import tip_at
+from ninja_env.ui.panes.legend import tip_at
 from ninja_env.ui.screen import Screen
 from trajectories import IDS
 

@@ -5,8 +5,14 @@ from __future__ import annotations
 from pkgutil import resolve_name
 
 from ninja_env.app.schemes.exploring import ExploringScheme
-from ninja_env.app.schemes.scheme import ARROWS, KeyScheme, Scheme, SchemeContext, as_meant
-from ninja_env.app.schemes.twin_stick import TwinStickScheme
+from ninja_env.app.schemes.scheme import (
+    ARROWS,
+    KeyScheme,
+    Scheme,
+    SchemeContext,
+    TwinStickScheme,
+    as_meant,
+)
 from ninja_env.envs import parts_of
 
 

@@ -49,11 +49,10 @@ class DepthsScheme(ExploringScheme):
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
         self._game = cast(DepthsGame, context.game)
-        self._windows = _Windows(context, self._game)
         windows = {
-            "bag": self._windows.open_bag,
-            "missiles": self._windows.open_missiles,
-            "achievements": self._windows.open_achievements,
+            "bag": self._open_bag,
+            "missiles": self._open_missiles,
+            "achievements": self._open_achievements,
         }
         targets = {key: binding.target for key, binding in context.bindings.items()}
         self._openers = {key: windows[name] for key, name in targets.items() if name in windows}
@@ -67,11 +66,11 @@ class DepthsScheme(ExploringScheme):
             self._travel.stop()
         match happening:
             case KeyPressed(key) if self._meets_trader(self._actions.get(key)):
-                self._windows.open_trade()
+                self._open_trade()
             case KeyPressed(key) if key in self._openers:
                 self._openers[key]()
             case Clicked(Pocket(index)):
-                self._windows.open_item(index)
+                self._open_item(index)
             case Clicked(Point() as point):
                 self._click(point)
             case _:
@@ -92,7 +91,7 @@ class DepthsScheme(ExploringScheme):
         hero = self._game.hero
         keeper = trader_beside(hero)
         if keeper is not None and point == keeper.position:
-            self._windows.open_trade()
+            self._open_trade()
         elif point == hero.position:
             self.context.play(_PICK_UP if self._game.action_masks()[_PICK_UP] else STAY)
         else:
@@ -103,44 +102,22 @@ class DepthsScheme(ExploringScheme):
         keeper = trader_beside(hero)
         return keeper is not None and hero.line_to(keeper) == action
 
-
-class _AimDialog(Dialog):
-    """Waits for an arrow key that gives the direction to aim in."""
-
-    def __init__(self, title: str, aim: Callable[[str], None]) -> None:
-        super().__init__(banner=Banner(title, keys=(KeyHint("Arrows", "aim"), BACK), dims=False))
-        self._aim = aim
-
-    def handle(self, happening: Input) -> None:
-        super().handle(happening)
-        if isinstance(happening, KeyPressed) and happening.key in ARROWS:
-            self.closed = True
-            self._aim(happening.key)
-
-
-class _Windows:
-    """Opens the windows of the depths, and turns the choices made in them into actions."""
-
-    def __init__(self, context: SchemeContext, game: DepthsGame) -> None:
-        self._context = context
-        self._game = game
-
-    def open_bag(self) -> None:
+    def _open_bag(self) -> None:
         """Open the list of carried items, with a tab for each filter."""
         bag: TabbedDialog
 
         def choices(wanted: Callable[[Loot], bool]) -> list[Choice]:
             return [
-                Choice(self._row(item), partial(self.open_item, slot, bag), closes=False)
+                Choice(self._row(item), partial(self._open_item, slot, bag), closes=False)
                 for slot, item in self._carried()
                 if wanted(item)
             ]
 
         tabs = {f"Bag: {name}": partial(choices, wanted) for name, wanted in _FILTERS.items()}
         bag = TabbedDialog(tabs, "filter", closers=["i"])
-        self._context.open(bag)
+        self.context.open(bag)
 
-    def open_item(self, slot: int, bag: Dialog | None = None) -> None:
+    def _open_item(self, slot: int, bag: Dialog | None = None) -> None:
         """Open an item's description and actions. Choosing an action also closes the bag."""
         hero = self._game.hero
         item = hero.backpack.slots[slot]
@@ -161,9 +138,9 @@ class _Windows:
             Choice(MenuItem(verb.capitalize()), partial(act, verb)) for verb in item.actions(hero)
         ]
         menu = Menu(item.label().capitalize(), (), text=item.description(), icon=item)
-        self._context.open(MenuDialog(menu, lambda: choices))
+        self.context.open(MenuDialog(menu, lambda: choices))
 
-    def open_missiles(self) -> None:
+    def _open_missiles(self) -> None:
         """Open the list of items to throw or zap. Choosing one goes straight to aiming."""
         choices = [
             Choice(self._row(item), partial(self._aim, slot, item))
@@ -171,34 +148,34 @@ class _Windows:
             if item.aim_verb()
         ]
         text = "" if choices else "You have nothing to throw or zap."
-        self._context.open(MenuDialog(Menu("Throw or zap", (), text=text), lambda: choices, ["f"]))
+        self.context.open(MenuDialog(Menu("Throw or zap", (), text=text), lambda: choices, ["f"]))
 
-    def open_trade(self) -> None:
+    def _open_trade(self) -> None:
         """Open the window for buying and selling, which stays open between trades."""
         tabs = {"Buy": self._wares, "Sell": self._offers}
-        self._context.open(
+        self.context.open(
             TabbedDialog(tabs, "buy, sell", lambda: f"You have {self._game.hero.gold} gold.")
         )
 
-    def open_achievements(self) -> None:
+    def _open_achievements(self) -> None:
         hero = self._game.hero
         rows = [
             MenuItem(each.text, "done" if hero.has_done(each) else "-") for each in ACHIEVEMENTS
         ]
         menu = Menu("Achievements", (), keys=(KeyHint("↑↓", "scroll"), BACK))
-        self._context.open(
+        self.context.open(
             MenuDialog(menu, lambda: [Choice(row, lambda: None) for row in rows], ["a"])
         )
 
     def _open_guidebook(self) -> None:
         def read(title: str) -> None:
             story = Menu(title, (), text=CHAPTERS[title], keys=(BACK,))
-            self._context.open(MenuDialog(story, list, CONFIRM_KEYS))
+            self.context.open(MenuDialog(story, list, CONFIRM_KEYS))
 
         chapters = [
             Choice(MenuItem(title), partial(read, title), closes=False) for title in CHAPTERS
         ]
-        self._context.open(MenuDialog(Menu("Guidebook", (), icon=Guidebook()), lambda: chapters))
+        self.context.open(MenuDialog(Menu("Guidebook", (), icon=Guidebook()), lambda: chapters))
 
     def _wares(self) -> Sequence[Choice]:
         hero = self._game.hero
@@ -226,11 +203,11 @@ class _Windows:
 
     def _aim(self, slot: int, item: Loot) -> None:
         title = f"{item.aim_verb().capitalize()} which way?"
-        self._context.open(_AimDialog(title, lambda way: self._play(f"aim {slot} {way}")))
+        self.context.open(_AimDialog(title, lambda way: self._play(f"aim {slot} {way}")))
 
     def _play(self, name: str) -> None:
         if self._game.action_masks()[ACTIONS[name]]:
-            self._context.play(ACTIONS[name])
+            self.context.play(ACTIONS[name])
 
     def _carried(self) -> list[tuple[int, Loot]]:
         slots = enumerate(self._game.hero.backpack.slots)
@@ -239,3 +216,17 @@ class _Windows:
     def _row(self, item: Loot) -> MenuItem:
         worn = "equipped" if item.is_worn(self._game.hero) else ""
         return MenuItem(item.label().capitalize(), worn, item.description(), item)
+
+
+class _AimDialog(Dialog):
+    """Waits for an arrow key that gives the direction to aim in."""
+
+    def __init__(self, title: str, aim: Callable[[str], None]) -> None:
+        super().__init__(banner=Banner(title, keys=(KeyHint("Arrows", "aim"), BACK), dims=False))
+        self._aim = aim
+
+    def handle(self, happening: Input) -> None:
+        super().handle(happening)
+        if isinstance(happening, KeyPressed) and happening.key in ARROWS:
+            self.closed = True
+            self._aim(happening.key)

@@ -15,7 +15,7 @@ from ninja_env.engine import (
 )
 from ninja_env.envs.layout import FULL_VIEW, Layout
 from ninja_env.envs.presets import NO_LIMIT
-from ninja_env.envs.text.wording import listed
+from ninja_env.envs.text.scene import listed
 
 _MARKS = {
     "wounded": "the enemy has lost health",

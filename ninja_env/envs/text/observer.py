@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import itertools
 import re
+import string
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
+from gymnasium.vector.utils import read_from_shared_memory
 
 from ninja_env.engine import Area, Creature, Dungeon, DungeonElement, Game, action_masks, is_ours
 from ninja_env.engine.events import Event
 from ninja_env.envs.layout import FULL_VIEW, Layout
 from ninja_env.envs.observers import masks_in, view_of
-from ninja_env.envs.text.scene import CellText, CellTexts, map_lines, nearby_lines
-from ninja_env.envs.text.space import TextSpace
-from ninja_env.envs.text.wording import listed, stat_lines
+from ninja_env.envs.text.scene import CellText, CellTexts, listed, scene_lines, stat_lines
 
 _ROOM_FOR_SENTENCES = 4000
 _ROOM_A_CELL = 16
@@ -25,6 +26,9 @@ _CUT = "..."
 
 # Compiled events have no ``__dict__``.
 _ROLES = ("source", "target", "creature", "killer", "item", "who")
+
+_ASCII = frozenset(string.ascii_letters + string.digits + string.punctuation + " \n")
+_BLOCK = 128  # Unicode keeps the letters of an alphabet together, in about this many.
 
 
 class TextObserver:
@@ -72,10 +76,8 @@ class TextObserver:
         layout, player = self.layout, game.dungeon.player
         self._buffer.record(0, game)
         left, top = layout.corner(game)
-        cells = self._cells()
-        yield from map_lines(cells)
         place = (player.x - left, player.y - top)
-        yield from nearby_lines(cells, place if self._shows_player else None)
+        yield from scene_lines(self._cells(), place if self._shows_player else None)
 
         values = view_of(self._buffer.sheet.values, np.float64).tolist()
         stats = dict(zip(self.whole.stats, values, strict=True))
@@ -175,3 +177,51 @@ def _names_the_unseen(sentence: str, dungeon: Dungeon, view: Area) -> bool:
     seen = {each.name for each in dungeon.creatures if _is_seen(each, dungeon, view)}
     unseen = {each.name for each in dungeon.creatures} - seen
     return any(re.search(rf"\b{re.escape(name)}\b", sentence, re.IGNORECASE) for name in unseen)
+
+
+class TextSpace(spaces.Text):
+    """A `Text` space that also works in an `AsyncVectorEnv` with shared memory."""
+
+    @classmethod
+    def for_writing(cls, sample: str, max_length: int) -> TextSpace:
+        """The space of ASCII and of the other alphabets that ``sample`` uses."""
+        blocks = {ord(each) // _BLOCK for each in sample}
+        near = (chr(block * _BLOCK + place) for block in blocks for place in range(_BLOCK))
+        own = {each for each in sample if not each.isspace()}
+        characters = _ASCII | own | set(filter(str.isprintable, near))
+        # The order numbers the characters, and that of a set differs from process to process.
+        return cls(max_length, charset="".join(sorted(characters)))
+
+    def escaped(self, text: str) -> str:
+        """The text with an escape such as ``\\u2603`` for each character that is not allowed."""
+        foreign = set(text) - self.character_set
+        return text.translate({ord(each): ascii(each)[1:-1] for each in foreign})
+
+
+class _SharedTexts(Sequence[str]):
+    """The texts that are in shared memory now.
+
+    An `AsyncVectorEnv` reads its memory once, and expects a live view, of which it returns a deep
+    copy at each step. Gymnasium's own reader for `Text` gives strings, which never change.
+    """
+
+    def __init__(self, space: TextSpace, memory: Any, n: int) -> None:
+        self._characters = space.character_list
+        self._rows = np.frombuffer(memory.get_obj(), np.int32).reshape(n, -1)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return tuple(self)[index]
+        row = self._rows[index]
+        return "".join([self._characters[each] for each in row[row < len(self._characters)]])
+
+    def __deepcopy__(self, memo: Any) -> tuple[str, ...]:
+        return tuple(self)
+
+
+@read_from_shared_memory.register(TextSpace)
+def _read_texts(space: TextSpace, shared_memory: Any, n: int = 1) -> Any:
+    return _SharedTexts(space, shared_memory, n)

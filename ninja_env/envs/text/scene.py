@@ -1,10 +1,10 @@
-"""The planes of one observation as a map and in words. It reads nothing but those planes."""
+"""One observation in words: its planes, from nothing but those planes, and its stats."""
 
 from __future__ import annotations
 
 import string
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ninja_env.engine import (
@@ -13,6 +13,7 @@ from ninja_env.engine import (
     Creature,
     DungeonElement,
     FloorTile,
+    Game,
     Kinds,
     Player,
     TextSheet,
@@ -20,7 +21,6 @@ from ninja_env.engine import (
     WallTile,
     offset,
 )
-from ninja_env.envs.text.wording import listed, with_article
 
 _UNKNOWN = "unknown"
 _SPARE_SIGNS = "?_" + string.punctuation + string.ascii_letters
@@ -32,6 +32,8 @@ _IMPLIED_BY = {
 }
 _STEPS = {DIRECTION_NAMES[way]: offset(way) for way in DIRECTIONS}
 _TILES_OF_A_KIND = 2  # The words name only the nearest, since a river is many tiles.
+
+_UNCOUNTED = ("s", "armor", "armour", "bamboo", "gold", "water")
 
 
 class CellText(NamedTuple):
@@ -95,8 +97,8 @@ class CellTexts(dict[int, CellText]):
         )
 
 
-def map_lines(cells: list[list[CellText]]) -> Iterator[str]:
-    """The map with its legend, and a second one for the marks, if there are any."""
+def scene_lines(cells: list[list[CellText]], player: tuple[int, int] | None) -> Iterator[str]:
+    """The map, a second one of any marks, and the pieces. ``player`` is its place, if known."""
     legend = {cell.sign: cell.name for row in cells for cell in row}
     yield "Map:"
     yield from ("".join([cell.sign for cell in row]) for row in cells)
@@ -106,10 +108,6 @@ def map_lines(cells: list[list[CellText]]) -> Iterator[str]:
         yield "Marks:"
         yield from ("".join([signs.get(cell.marks, "*") for cell in row]) for row in cells)
         yield listed("Legend", (f"{signs.get(each, '*')} {each}" for each in marks))
-
-
-def nearby_lines(cells: list[list[CellText]], player: tuple[int, int] | None) -> Iterator[str]:
-    """The pieces in words, the nearest first. ``player`` is its column and row, if it is known."""
     left, top = player or (0, 0)
     around = {
         (x - left, y - top): cell for y, row in enumerate(cells) for x, cell in enumerate(row)
@@ -128,3 +126,34 @@ def _nearest_first(around: Mapping[tuple[int, int], CellText]) -> Iterator[str]:
         counts[cell.phrase] += cell.is_lone_tile
         if counts[cell.phrase] <= _TILES_OF_A_KIND or not cell.is_lone_tile:
             yield f"{cell.phrase}, {TextSheet.bearing(*place)}"
+
+
+def stat_lines(game: Game, stats: Mapping[str, float], hide: tuple[str, ...]) -> Iterator[str]:
+    """The lines of `Game.report_text`. ``stats`` has those that are not hidden."""
+    game.report_text(sheet := TextSheet(stats))
+    if all(line != "Mission" for line, *_ in sheet.facts):
+        sheet.put(game.aim if game.aim != type(game).aim else "", line="Mission")
+        sheet.put(game.status().caption, line="Mission")
+    is_secret = not {name for *_, said in sheet.facts for name in said}.issuperset(hide)
+    lines: dict[str, list[str]] = {"Stats": []}
+    unsaid = {name: value for name, value in stats.items() if value or sheet.lists_zeros}
+    for line, text, needed, said in sheet.facts:
+        if needed <= stats.keys() and (needed or not is_secret):
+            lines.setdefault(line, []).append(text)
+            unsaid = {name: value for name, value in unsaid.items() if name not in said}
+    lines["Stats"] += [f"{name} {value + 0.0:.3g}" for name, value in unsaid.items()]
+    for line in sorted(lines, key=lambda line: line == "Mission"):
+        yield listed(line, (" ".join(text.split()) for text in lines[line]))
+
+
+def listed(heading: str, entries: Iterable[str]) -> str:
+    """One line with a heading, or nothing if there are no entries."""
+    joined = "; ".join(filter(None, entries))  # Names of actions have commas.
+    return f"{heading}: {joined}" if joined else ""
+
+
+def with_article(name: str) -> str:
+    """``a hound``, ``an exit`` or ``embers``."""
+    if name.endswith(_UNCOUNTED):
+        return name
+    return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"

@@ -52,19 +52,17 @@ def write_lines(
 
 
 def wrap(text: str, room: int) -> list[str]:
-    """Break a text between words into lines of at most ``room`` pixels."""
+    """Break a text into lines of at most ``room`` pixels, keeping its own line breaks."""
     lines: list[str] = []
-    for word in text.split():
-        if lines and width(f"{lines[-1]} {word}") <= room:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(shorten(word, room))
+    for part in text.splitlines():
+        first, *others = part.split() or [""]
+        lines.append(shorten(first, room))
+        for word in others:
+            if width(f"{lines[-1]} {word}") <= room:
+                lines[-1] += f" {word}"
+            else:
+                lines.append(shorten(word, room))
     return lines
-
-
-def wrap_lines(text: str, room: int) -> list[str]:
-    """As `wrap`, but keeping the text's own line breaks and blank lines."""
-    return [line for part in text.splitlines() for line in wrap(part, room) or [""]]
 
 
 def shorten(text: str, room: int) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
+from enum import Enum
 from typing import TypeAlias
 
 Colour: TypeAlias = tuple[int, int, int]
@@ -26,9 +26,6 @@ DIMMED = (150, 146, 170)
 class Tone(Enum):
     """Whether a message is good or bad news. It adds a colour to what the words already say."""
 
-    NEUTRAL = auto()
-    GOOD = auto()
-    BAD = auto()
-
-
-TONES = {Tone.NEUTRAL: TEXT, Tone.GOOD: GOOD, Tone.BAD: BAD}
+    NEUTRAL = TEXT
+    GOOD = GOOD
+    BAD = BAD

@@ -31,24 +31,14 @@ _REACH = 64
 
 
 class Kind(Enum):
-    """The types of visual effect."""
+    """The types of visual effect, each with the seconds that it lasts."""
 
-    LUNGE = auto()
-    FLASH = auto()
-    DEATH = auto()
-    TEXT = auto()
-    ALERT = auto()
-    FLIGHT = auto()
-
-
-_SECONDS = {
-    Kind.LUNGE: 0.16,
-    Kind.FLASH: 0.14,
-    Kind.DEATH: 0.5,
-    Kind.TEXT: 0.8,
-    Kind.ALERT: 1.0,
-    Kind.FLIGHT: 0.16,
-}
+    LUNGE = auto(), 0.16
+    FLASH = auto(), 0.14
+    DEATH = auto(), 0.5
+    TEXT = auto(), 0.8
+    ALERT = auto(), 1.0
+    FLIGHT = auto(), 0.16
 
 
 @dataclass(frozen=True)
@@ -69,7 +59,7 @@ class Effect:
 
     def progress(self, now: float) -> float:
         """Return the effect's progress, from 0 at its start to 1 at its end."""
-        return (now - self.start) / _SECONDS[self.kind]
+        return (now - self.start) / float(self.kind.value[1])
 
 
 @dataclass(frozen=True)

@@ -96,9 +96,9 @@ def draw_heading(canvas: pygame.Surface, text: str, colour: theme.Colour, top: i
     canvas.blit(title, title.get_rect(midtop=(canvas.width // 2, top)))
 
 
-def hint_width(hint: KeyHint) -> int:
-    """Return the width that `draw_hint` needs."""
-    return font.width(hint.key) + 2 * _KEYCAP_PADDING + _KEYCAP_GAP + font.width(hint.effect)
+def _row_width(hints: list[KeyHint]) -> int:
+    around = 2 * _KEYCAP_PADDING + _KEYCAP_GAP + _HINT_GAP
+    return sum(font.width(key) + font.width(effect) + around for key, effect in hints) - _HINT_GAP
 
 
 def draw_hint(canvas: pygame.Surface, hint: KeyHint, x: int, y: int) -> None:
@@ -114,10 +114,7 @@ def hint_rows(hints: tuple[KeyHint, ...], room: int) -> list[list[KeyHint]]:
     """Split hints into rows that are at most ``room`` pixels wide."""
     rows: list[list[KeyHint]] = []
     for hint in hints:
-        if (
-            rows
-            and sum(hint_width(other) + _HINT_GAP for other in rows[-1]) + hint_width(hint) <= room
-        ):
+        if rows and _row_width([*rows[-1], hint]) <= room:
             rows[-1].append(hint)
         else:
             rows.append([hint])
@@ -129,8 +126,7 @@ def draw_hint_rows(
 ) -> None:
     """Draw the rows that `hint_rows` returned."""
     for index, row in enumerate(rows):
-        width = sum(hint_width(hint) + _HINT_GAP for hint in row) - _HINT_GAP
-        x = (canvas.width - width) // 2 if centred else PADDING
+        x = (canvas.width - _row_width(row)) // 2 if centred else PADDING
         for hint in row:
             draw_hint(canvas, hint, x, top + index * HINT_ROW)
-            x += hint_width(hint) + _HINT_GAP
+            x += _row_width([hint]) + _HINT_GAP

@@ -46,7 +46,7 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
     """Draw a menu in the middle of the picture. A list that is too long scrolls."""
     whole, scale = picture.layout.whole, picture.layout.scale
     room = _MENU_WIDTH - 4 * PADDING
-    text = font.wrap_lines(menu.text, room)
+    text = font.wrap(menu.text, room)
     note_lines = max((len(font.wrap(item.note, room)) for item in menu.items), default=0)
     hints = hint_rows(menu.keys, room)
     pitch = _ICON_ROW if any(item.icon for item in menu.items) else _PLAIN_ROW
@@ -145,7 +145,7 @@ def draw_banner(picture: Picture, banner: Banner, avoid: tuple[int, int]) -> Non
     """Draw a banner on the map, avoiding the pixel rows from ``avoid[0]`` to ``avoid[1]``."""
     scale, stage = picture.layout.scale, picture.layout.stage
     width = max(4 * _BANNER_PADDING, min(_BANNER_WIDTH, stage.width // scale - _BANNER_PADDING))
-    lines = font.wrap_lines(banner.text, width - 2 * _BANNER_PADDING)
+    lines = font.wrap(banner.text, width - 2 * _BANNER_PADDING)
     rows = hint_rows(banner.keys, width - _BANNER_PADDING)
     text_top = _BANNER_PADDING + _BANNER_TITLE
     hints_top = text_top + len(lines) * font.LINE_HEIGHT + 2
@@ -158,7 +158,7 @@ def draw_banner(picture: Picture, banner: Banner, avoid: tuple[int, int]) -> Non
     area.clamp_ip(stage)
 
     picture.surface.fill(theme.BACKDROP, area.inflate(2 * scale, 2 * scale))
-    colour = theme.TONES[banner.tone]
+    colour = banner.tone.value
     with picture.pane(area, colour) as canvas:
         draw_heading(canvas, banner.title, colour, _BANNER_PADDING)
         font.write_lines(canvas, lines, theme.TEXT, midtop=(width // 2, text_top))

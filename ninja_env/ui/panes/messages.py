@@ -1,4 +1,4 @@
-"""What the game tells the player: the log, a prompt, and the notices along the map's edges."""
+"""What the game tells the player round the map: the header, the log, a prompt and notices."""
 
 from __future__ import annotations
 
@@ -6,17 +6,55 @@ from collections.abc import Sequence
 
 import pygame
 
-from ninja_env.engine import Gauge, Status
+from ninja_env.engine import Creature, Gauge, Status
 from ninja_env.ui.art import font, theme
+from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.journal import Line
-from ninja_env.ui.panes.canvas import PADDING, Picture
-from ninja_env.ui.panes.status import draw_health_bar
+from ninja_env.ui.panes.canvas import PADDING, Canvas, Picture, Spot, Tip
+from ninja_env.ui.panes.sidebar import draw_health_bar
+
+_TOP = 4
+_GAP = 10
+_TIMER_WIDTH = 34
+_HEART_PITCH = 9
 
 _LOG_TOP = 3
 _INDENT = 6
 
 _MARGIN = 4
 _BOSS_SIZE = (160, 23)
+
+
+def draw_header(picture: Picture, title: str, aim: str, status: Status) -> None:
+    """Fill the layout's header."""
+    with picture.pane(picture.layout.header) as canvas:
+        left = font.write(canvas, title, theme.ACCENT, topleft=(PADDING, _TOP)).right + _GAP
+        right = canvas.width - PADDING
+        if status.countdown_ms is not None:
+            right = _draw_timer(canvas, status.countdown_ms, right) - _GAP
+        if status.shows_lives:
+            right = _draw_lives(canvas, status.gauges[0], right) - _GAP
+        font.write(canvas, font.shorten(aim, right - left), theme.MUTED, topleft=(left, _TOP))
+
+
+def _draw_timer(canvas: Canvas, countdown_ms: int, right: int) -> int:
+    minutes, seconds = divmod(-(-countdown_ms // 1000), 60)
+    area = pygame.Rect(right - _TIMER_WIDTH, _TOP, _TIMER_WIDTH, font.CAP_HEIGHT)
+    canvas.blit(art.sprite("clock"), area)
+    font.write(canvas, f"{minutes}:{seconds:02}", theme.TEXT, topright=area.topright)
+    canvas.spots.append(Spot(area, Tip("Time left in this level")))
+    return area.left
+
+
+def _draw_lives(canvas: Canvas, lives: Gauge, right: int) -> int:
+    area = pygame.Rect(
+        right - lives.most * _HEART_PITCH, _TOP, lives.most * _HEART_PITCH, font.CAP_HEIGHT
+    )
+    for life in range(lives.most):
+        heart = art.sprite("heart" if life < lives.value else "heart_lost")
+        canvas.blit(heart, area.move(life * _HEART_PITCH, 0))
+    canvas.spots.append(Spot(area, Tip(f"{lives.label}: {lives.value}")))
+    return area.left
 
 
 def draw_log(picture: Picture, lines: Sequence[Line]) -> None:
@@ -32,7 +70,7 @@ def draw_log(picture: Picture, lines: Sequence[Line]) -> None:
         for index, (line, part, text) in enumerate(rows[-count:]):
             y = _LOG_TOP + index * font.LINE_HEIGHT
             newest = line.step == lines[-1].step
-            colour = theme.TONES[line.tone] if newest else theme.MUTED
+            colour = line.tone.value if newest else theme.MUTED
             if newest and part == 0:
                 canvas.fill(colour, (PADDING, y + 3, 2, 2))
             font.write(canvas, text, colour, topleft=(PADDING + _INDENT, y))
@@ -41,7 +79,7 @@ def draw_log(picture: Picture, lines: Sequence[Line]) -> None:
 def draw_prompt(picture: Picture, text: str) -> None:
     """Show a message in the log's place."""
     with picture.pane(picture.layout.log, theme.ACCENT) as canvas:
-        lines = font.wrap_lines(text, canvas.width - 2 * PADDING)
+        lines = font.wrap(text, canvas.width - 2 * PADDING)
         top = (canvas.height - len(lines) * font.LINE_HEIGHT) // 2 + 1
         font.write_lines(canvas, lines, theme.ACCENT, midtop=(canvas.width // 2, top))
 
@@ -53,8 +91,7 @@ def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
         area = picture.box(*_BOSS_SIZE).move_to(midtop=stage.midtop)
         if player.centery < stage.top + stage.height // 3:
             area.bottom = stage.bottom
-        boss = status.boss
-        _draw_boss(picture, Gauge(boss.name.capitalize(), boss.health, boss.max_health, ""), area)
+        _draw_boss(picture, status.boss, area)
     if status.caption:
         _draw_text(picture, status.caption, stage.width, theme.ACCENT, midtop=stage.midtop)
     if status.hint:
@@ -70,9 +107,9 @@ def _draw_text(
         font.write_lines(canvas, lines, colour, topleft=(PADDING, 4))
 
 
-def _draw_boss(picture: Picture, boss: Gauge, area: pygame.Rect) -> None:
+def _draw_boss(picture: Picture, boss: Creature, area: pygame.Rect) -> None:
     with picture.pane(area, theme.HEALTH) as canvas:
         right = canvas.width - PADDING
-        font.write(canvas, boss.label, theme.ACCENT, topleft=(PADDING, 4))
-        font.write(canvas, f"{boss.value}/{boss.most}", theme.TEXT, topright=(right, 4))
+        font.write(canvas, boss.name.capitalize(), theme.ACCENT, topleft=(PADDING, 4))
+        font.write(canvas, f"{boss.health}/{boss.max_health}", theme.TEXT, topright=(right, 4))
         draw_health_bar(canvas, boss, pygame.Rect(PADDING, 14, right - PADDING, 5))
