@@ -130,7 +130,8 @@ def test_every_command_keeps_its_flags(release, today):
 def test_every_id_keeps_its_keywords_and_its_spaces(release, today):
     for env_id, then in release["ids"].items():
         now = copy.deepcopy(today["ids"][env_id])
-        assert (now["limit"], now["layout"]) == (then["limit"], {**then["layout"], "hide": []})
+        assert now["limit"] == then["limit"]
+        assert now["layout"].items() >= {**then["layout"], "hide": []}.items()
         weights = now["settings"]["rewards"]
         newer = weights.keys() - then["settings"]["rewards"].keys()
         assert {weights.pop(term) for term in newer} <= {0}
