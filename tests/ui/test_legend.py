@@ -2,6 +2,7 @@
 
 import pytest
 
+from ninja_env import SettingError
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.envs import PRESETS, NinjaEnv
 from ninja_env.games.maze import Blade, Potion
@@ -63,6 +64,11 @@ def test_a_subclass_gets_its_own_figure_or_none():
 
     assert legend._figures(Elixir()) == [("heart", "+11", "health")]
     assert legend._figures(Rust()) == []
+    Rust.legend_gain = ("sword", "bonus", "edge")
+    assert legend._figures(Rust()) == [("sword", "+2", "edge")]
+    Rust.legend_gain = ("sword", "bonsu", "edge")
+    with pytest.raises(SettingError, match=r"Rust\.legend_gain"):
+        legend._figures(Rust())
 
 
 @pytest.mark.parametrize("env_id", OUR_IDS)

@@ -106,7 +106,7 @@ class RunRecord:
         except (ValueError, KeyError, TypeError, RecursionError):
             raise SettingError(f"{file} has a damaged header: copy it again.") from None
         require_version(version, RECORD_VERSION, file)
-        with suppress(KeyError, TypeError, AttributeError):  # The next step says what is damaged.
+        with suppress(KeyError, TypeError, ValueError, AttributeError):  # The next step reports it.
             header["network"]["layout"] = migrated(header["network"]["layout"])
         try:
             record = msgspec.convert(header, cls)

@@ -16,6 +16,7 @@ from ninja_env.engine import (
     Game,
     Player,
     Point,
+    SettingError,
     TrapTile,
     WallTile,
     summary_of,
@@ -150,8 +151,10 @@ def _figures(specimen: DungeonElement) -> list[tuple[str, str, str]]:
     # What a class says of its own ``apply`` is untrue of a subclass that overrides that.
     claims = [vars(base) for base in kind.__mro__ if vars(base).keys() & {"apply", "legend_gain"}]
     if claims and (gain := claims[0].get("legend_gain")):
-        icon, amount, word = gain
-        return [(icon, f"{getattr(specimen, amount):+}", word)]
+        match gain:
+            case [str(icon), str(name), str(word)] if art.has_icon(icon) and hasattr(kind, name):
+                return [(icon, f"{getattr(specimen, name):+}", word)]
+        raise SettingError(f"{kind.__name__}.legend_gain={gain!r}: give icon, attribute, word.")
     return []
 
 

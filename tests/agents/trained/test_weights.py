@@ -81,7 +81,7 @@ def test_on_a_stated_id_only_the_observation_follows_the_weights(tmp_path):
         (lambda path: path.write_text("weights"), "not a safetensors file"),
         (oversized, "too large"),
         (lambda path: safetensors.numpy.save_file({"a": np.ones(1)}, path), "was not written by"),
-        (lambda path: rewritten(path, {"version": 4}), "format version 4.*upgrade"),
+        (lambda path: rewritten(path, {"version": 5}), "format version 5.*upgrade"),
         (lambda path: rewritten(path, {"network": {}}), "damaged header"),
         (lambda path: rewritten(path, {"training": 3}), r"damaged header.*`int`.*training"),
         (lambda path: rewritten(path, (), {"value_net.bias": np.ones(2, "f4")}), "should be"),
