@@ -183,12 +183,18 @@ def test_older_layouts_get_just_what_our_games_declare(env_id):
     assert migrated(asdict(layout)) == asdict(layout)
 
 
-def test_an_older_run_keeps_the_symmetries_that_its_names_gave_it(tmp_path):
-    report = {
-        "report": lambda self, sheet: [sheet.put(f"exit_{x}", -0.5) for x in ("east", "south")]
-    }
-    Old = type("Old", (Room,), report)  # noqa: N806
-    env = declare("pick up", base=Old, symmetries={"goal": "exit", "actions": ["pick up"]})
+class Old(Room):
+    actions = (*Room.actions, "pick up")
+    symmetries = {"goal": "exit", "actions": ["pick up"]}
+
+    def report(self, sheet):
+        sheet.put("exit_east", -0.5)
+        sheet.put("exit_south", 0.7)
+
+
+def test_an_older_run_keeps_the_symmetries_that_its_names_gave_it(tmp_path, monkeypatch):
+    register_game(ID, Old, max_episode_steps=12)
+    env = NinjaEnv(ID)
     run = trained(tmp_path / "run")
     obs = env.reset(seed=0)[0]
     before = ninja_agents.load(run.last_weights, env).appraise(obs).probabilities
@@ -198,7 +204,9 @@ def test_an_older_run_keeps_the_symmetries_that_its_names_gave_it(tmp_path):
         header["network"]["layout"] = {x: header["network"]["layout"][x] for x in OLD_FIELDS}
         safetensors.numpy.save_file(weights.tensors, path, {"ninja-env": json.dumps(header)})
 
-    undeclared = declare("pick up", base=Old)
+    monkeypatch.setattr(Old, "symmetries", {})
+    undeclared = NinjaEnv(ID)
+    assert (undeclared.layout.goal, undeclared.layout.mirrored) == ("", ())
     after = ninja_agents.load(run.last_weights, undeclared).appraise(obs).probabilities
     assert np.array_equal(before, after)
     network = Weights.load(
