@@ -35,8 +35,10 @@ MEMBERS = {
     "Event": "describe",
     "Game": """title aim pieces marks actions keywords rewards score_names measure lower_is_better
         controls baselines level_replaces scatter_uses single_exit checks_split solvable
-        measures_regret long_game rules dungeon scores seed steps over won draw scatter map_size
-        begin play report on_stairs add_info max_steps action_names action_masks tick_ms
+        measures_regret long_game symmetries item_slots action_parts training harmless_to_hide
+        key_scheme scheme_targets rules dungeon scores seed steps over won draw scatter map_size
+
+        begin play report report_text explain_actions on_stairs add_info max_steps action_names action_masks tick_ms
         enemy_turn_ms largest_map path_length why_impossible can_be_won status tally specimen
         play_turn earn weight earn_for_events win lose next_level""",
     "Grid": "cell_at cell point neighbour locate",
@@ -49,6 +51,7 @@ MEMBERS = {
     "StatSheet": "put put_clipped",
     "Status": """level goal hint caption light_radius boss score countdown_ms shows_lives add_figure
         add_gauge add_slot""",
+    "TextSheet": "stats lists_zeros put bearing",
     "Tile": "solid opaque creature on_leave",
     "TrapTile": "damage",
 }

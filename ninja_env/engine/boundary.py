@@ -28,6 +28,7 @@ from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import StatSheet
 from ninja_env.engine.episode.outcomes import Scores
 from ninja_env.engine.episode.status import Status
+from ninja_env.engine.episode.text_sheet import TextSheet
 from ninja_env.engine.map.geometry import STAY, Area, Point, as_direction, as_point, offset
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
@@ -47,7 +48,7 @@ from ninja_env.engine.runtime.validation import (
 Converter = Callable[[Any], Any]
 
 _ASSIGNED_TO = (Actor, Game, Dungeon, Level, Status, events.Event)
-_ONLY_CALLED = (Area, Dice, DistanceMap, Scores, StatSheet)
+_ONLY_CALLED = (Area, Dice, DistanceMap, Scores, StatSheet, TextSheet)
 # The env calls the first two, with values that it has checked. The others are built only by us.
 _UNCHECKED = {"Game.step", "Game.reset"} | {
     f"{name}.__init__" for name in ("Game", "Dungeon", "Level", "Status", "DistanceMap")
@@ -63,7 +64,7 @@ _READ_ONLY = [
     (DungeonElement, "in_play", "call dungeon.place(piece, point) or dungeon.remove(piece)"),
     (DungeonElement, "sign hazardous frequency covers_subclasses", _IN_THE_CLASS),
     (Game, "rules dungeon scores seed steps started pool ledger", "use another name"),
-    (Game, "pieces marks actions keywords rewards score_names", _IN_THE_CLASS),
+    (Game, "pieces marks actions keywords rewards score_names symmetries", _IN_THE_CLASS),
     (Game, "won over", _END),
     (Dungeon, "won over", _END),
     (Dungeon, "player grid depth", "use another name"),
@@ -249,8 +250,8 @@ def _check_method(kind: type, node: ast.FunctionDef) -> None:
     method = vars(kind)[node.name]
     scope = {**vars(sys.modules[kind.__module__]), "_method": method, "_refusal": _refusal}
     names = [each.arg for each in node.args.args]
-    lines = []
-    for name, hint in ((each.arg, _text(each.annotation)) for each in node.args.args):
+    parameters, lines = node.args.args + node.args.kwonlyargs, []
+    for name, hint in ((each.arg, _text(each.annotation)) for each in parameters):
         scope[f"_as_{name}"] = convert = _converter(hint, kind.__module__)
         if hint.endswith("Cell") and kind in (Dungeon, DistanceMap):
             lines.append(f"{name} = self.grid.{'cell_at' if hint == 'Cell' else 'locate'}({name})")
@@ -259,6 +260,7 @@ def _check_method(kind: type, node: ast.FunctionDef) -> None:
             test = _QUICK_TESTS.get(hint, "isinstance({0}, _is_{0})").format(name)
             lines.append(f"{name} = {name} if {test} else _as_{name}({name})")
     if lines:
+        names += [f"*{node.args.vararg.arg}"] if node.args.vararg else []
         passed = ", ".join([*names, *(f"{each.arg}={each.arg}" for each in node.args.kwonlyargs)])
         source = (
             f"def {node.name}({ast.unparse(node.args)}):\n"

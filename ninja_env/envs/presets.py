@@ -35,7 +35,7 @@ class Preset:
         module: The module that registers a user's id. Empty for ours.
         controls: Keys that this id has besides the game's own.
         baselines: Agents that this id has besides the game's own.
-        training: A user's defaults for the options of ``ninja-env train``.
+        training: Defaults for ``ninja-env train`` that this id has besides the game's own.
         title: The name in the window, if it is not the game's own.
     """
 
@@ -91,6 +91,7 @@ PRESETS = {
             MazeGame,
             300,
             rules={"enemy_timer_ms": 300},
+            training={"steps": 6_000_000, "vf_coef": 0.5},
             title="Ninja Timed",
         ),
         Preset(TINY_ID, "A 7x7 maze, small enough to solve exactly", TinyGame, 100),
@@ -107,6 +108,9 @@ PRESETS = {
             MazeGame,
             300,
             rules={"size": 21, "enemies": 30, "traps": 34, "items": 26, "enemy_timer_ms": 100},
+            # At the maze's weights, hiding pays better than the first attempts to cross.
+            training={"gamma": 0.99, "ent_coef": 0.01, "vf_coef": 0.5}
+            | {"settings": {"rewards": {"death": 0, "damage": -0.005, "compass": 0.02}}},
             title="Ninja Timed Hard",
         ),
         Preset(
@@ -119,6 +123,7 @@ PRESETS = {
         ),
     )
 }
+SKILL_IDS = [f"Ninja/{name}-v0" for name in ("Keys", "Rooms", "Memory", "Mission", "Crossing")]
 
 
 def find_preset(env_id: str) -> Preset:

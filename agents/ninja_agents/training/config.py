@@ -25,13 +25,13 @@ from ninja_agents.trained import (
     checked_widths,
     pretrained_path,
 )
-from ninja_agents.training.defaults import defaults_of
 from ninja_agents.training.envs import EnvFactory
 from ninja_agents.trust import Trust
 from ninja_env.engine import (
     WIN_RATE,
     SettingError,
     brief,
+    is_ours,
     known_names,
     one_of,
     real_number,
@@ -343,6 +343,15 @@ def _device_name(device: Any) -> str:
     if not (isinstance(device, str) or type(device).__module__ == "torch"):
         raise SettingError(f"device={brief(device)}: use a name such as cpu or cuda.")
     return str(device)
+
+
+def defaults_of(factory: EnvFactory) -> dict[str, Any]:
+    """Return the options in which an id differs from the usual ones. A user's keeps its rewards."""
+    preset, options = factory.preset, dict(factory.preset.game.training)
+    ours: Any = next(base for base in preset.game.__mro__ if is_ours(base))
+    if preset.module and options.get("settings") is ours.training.get("settings"):
+        options["settings"] = {}
+    return {**overlaid(options, preset.training), **({"settings": {}} if factory.spec else {})}
 
 
 def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:

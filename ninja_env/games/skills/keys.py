@@ -17,6 +17,7 @@ from ninja_env.engine import (
     Level,
     StatSheet,
     Status,
+    TextSheet,
 )
 
 COLOURS: Final = ["red", "blue", "green", "yellow", "purple", "cyan", "orange", "white"]
@@ -50,6 +51,12 @@ class KeysGame(Game):
     rewards: ClassVar[Mapping[str, float]] = {"death": 0.0, "door": 0.1}
     score_names: ClassVar[tuple[str, ...]] = ("doors_opened",)
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:SubgoalPlanner"}
+    training: ClassVar[Mapping[str, Any]] = {
+        "steps": 3_000_000,
+        "validate_every": 500_000,
+        "num_envs": 512,
+        "batch_size": 2048,
+    }
 
     @property
     def held(self) -> str:
@@ -85,6 +92,10 @@ class KeysGame(Game):
         held = COLOURS.index(colour) if colour else -1
         for number, name in enumerate(STATS):
             sheet.put(name, 1.0 if number == held else 0.0)
+
+    def report_text(self, sheet: TextSheet) -> None:
+        super().report_text(sheet)
+        sheet.put(f"the {self.held} key" if self.held else "no key", *STATS, line="Bag")
 
     def status(self) -> Status:
         status = super().status()
