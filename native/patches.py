@@ -29,6 +29,7 @@ SMALL_AND_HOT = (
     *("Grid.has", "Grid.add", "Grid.clear", "Grid.replace", "Grid.neighbour", "Grid.row"),
     *("Grid.fill", "scheduler._take_turn", "paths._reach", "carving._offer"),
     *("Grid.copy_window", "SpatialIndex.follow", "stats._put_item"),
+    *("StatSheet.put_clipped", "Dungeon.catch_up_trail", "Game._earn_for_trail"),
 )
 DEFINITION = r"(?m)^(?=\w+ \*?CPyDef_(?:\w+___)?%s\(.*\) \{$)"
 # A store into a field's vec of numbers holds a reference to the vec, though no other code runs.
@@ -50,6 +51,8 @@ DIRECT_FLOAT = r"\g<float> = (double)\g<number>; goto \g<label>_done;\n\g<slow>\
 # A cast checks an object's class. That is nearly always a near subclass, which needs no search.
 TYPE_CHECK = r"\bPyObject_TypeCheck\("
 INSTANCE_CHECK = r"\bCPy_TypeCheck\("
+# These classes are built by tasks. The shortcut would skip the checks on their `__init__`.
+CONSTRUCTOR_SHORTCUT = r"\.tp_vectorcall = \w*(?:events|locks|geometry|dice)___\w+,"
 # The functions of runtime/kernels.py, whose bodies are in the C files beside this one.
 KERNEL = r"(?m)^(\w+ \*?)(CPyDef_kernels___[a-z]\w+)(?=\(.*\) \{$)"
 
@@ -136,6 +139,7 @@ def patched(code: str, header: str, sources: list[str]) -> str:
         code = replace(name, DEFINITION % name.replace(".", "___"), "INLINED ", code)
     code = replace("casts", TYPE_CHECK, "IS_A(", code)
     code = replace("isinstance", INSTANCE_CHECK, "is_instance(", code)
+    code = replace("constructors", CONSTRUCTOR_SHORTCUT, "", code)
     code = replace("kernels", KERNEL, r"static \1\2_in_python", code)
     copying = (HERE / "copying.c").read_text("utf-8")
     copying = replace("layouts", r"(?m)^NATIVE_LAYOUTS$", layouts(code, header), copying)

@@ -37,8 +37,8 @@ MEMBERS = {
         controls baselines level_replaces scatter_uses single_exit checks_split solvable
         measures_regret long_game symmetries item_slots action_parts training harmless_to_hide
         key_scheme scheme_targets rules dungeon scores seed steps over won draw scatter map_size
-
-        begin play report report_text explain_actions on_stairs add_info max_steps action_names action_masks tick_ms
+        begin play report report_text explain_actions on_stairs add_info max_steps action_names
+        action_masks tick_ms
         enemy_turn_ms largest_map path_length why_impossible can_be_won status tally specimen
         play_turn earn weight earn_for_events win lose next_level""",
     "Grid": "cell_at cell point neighbour locate",

@@ -56,6 +56,7 @@ SAMPLES = {
         "VEC_I64_INCREF(tmp);self->_masks = tmp;",
         "}\nself->_masks = tmp;",
     ),
+    "constructors": ("{\n    .tp_vectorcall = events___Noted_vectorcall,\n}", "{\n    \n}"),
     "code that runs once": (
         "char CPyDef_piece_____top_level__(void) {\n}",
         "RUNS_ONCE char CPyDef_piece_____top_level__",

@@ -29,7 +29,7 @@ from ninja_env.engine.episode.observation import StatSheet
 from ninja_env.engine.episode.outcomes import Scores
 from ninja_env.engine.episode.status import Status
 from ninja_env.engine.episode.text_sheet import TextSheet
-from ninja_env.engine.map.geometry import STAY, Area, Point, as_direction, as_point, offset
+from ninja_env.engine.map.geometry import STAY, Area, Point, as_direction, coordinates, offset
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime import OpenAttributes
@@ -187,6 +187,8 @@ def _classes_for(hint: str, module: str) -> tuple[type, ...]:
 
 
 def _tuple(hints: list[str], module: str, value: Any) -> tuple[Any, ...]:
+    if type(value) is tuple and [type(item).__name__ for item in value] == hints:
+        return value
     is_open = hints[-1] == "..."
     is_sequence = hasattr(value, "__len__") and not isinstance(value, str | set | dict)
     if not is_sequence or not (is_open or len(value) == len(hints)):
@@ -195,6 +197,10 @@ def _tuple(hints: list[str], module: str, value: Any) -> tuple[Any, ...]:
         _converter(hint, module) for hint in (hints[:1] * len(value) if is_open else hints)
     ]
     return tuple(each(item) if each else item for each, item in zip(converters, value, strict=True))
+
+
+def _point(value: Any) -> Point:
+    return Point(*coordinates(value))
 
 
 def _truth(value: Any) -> bool:
@@ -214,7 +220,7 @@ def _nothing(value: Any) -> None:
 _SIMPLE: dict[str, Converter] = {
     **dict.fromkeys(["i64", "Cell", "AnyCell"], whole_64),
     **{"int": whole, "float": real, "bool": _truth, "None": _nothing},
-    **{"Direction": as_direction, "Point": as_point},
+    **{"Direction": as_direction, "Point": _point},
 }
 # The usual values need no call of a converter.
 _QUICK_TESTS = {
@@ -294,11 +300,11 @@ def _let_the_grid_take_points(grid: Any) -> None:
             return neighbour(self, cell, direction)
         if not hasattr(cell, "__len__"):
             return neighbour(self, whole_64(cell), as_direction(direction))
-        (x, y), (east, south) = as_point(cell), offset(as_direction(direction))
+        (x, y), (east, south) = coordinates(cell), offset(as_direction(direction))
         return Point(x + east, y + south)
 
     def checked_point(self: Grid, cell: Any) -> Any:
-        return as_point(cell) if hasattr(cell, "__len__") else point(self, whole_64(cell))
+        return _point(cell) if hasattr(cell, "__len__") else point(self, whole_64(cell))
 
     grid.cell = functools.wraps(cell)(checked_cell)
     grid.neighbour = functools.wraps(neighbour)(checked_neighbour)

@@ -8,7 +8,7 @@ import pytest
 
 from ninja_env import SettingError
 from ninja_env.engine import DOWN, LEFT, RIGHT, Area, Dice, Dungeon, Enemy, FloorTile, Item
-from ninja_env.engine.events import Injured
+from ninja_env.engine.events import Injured, Noted
 from ninja_env.games.maze import Guard, MazeGame
 from tasks.trials import Trial, Yard, after_each_turn, variant
 
@@ -169,6 +169,8 @@ MISTAKES = {
     "game.scores['gems'] += 0.5": "0.5 is not a whole number",
     "game.status().score = 1.5": r"Status\.score: 1\.5 is not",
     "game.status().title = 'x'": "no such attribute",
+    "Noted(3)": r"Noted\(3, None\): 3 is of type int",
+    "Area(0.5, 0, 1, 1)": "not a whole number",
     "dungeon.emit('Hello')": "use an Event",
     "dungeon.place(type(gem), (1, 0))": r"write Gem\(\)",
     "dungeon.is_free(player)": "not a whole number",
@@ -183,7 +185,13 @@ MISTAKES = {
 @pytest.mark.parametrize("line", MISTAKES)
 def test_the_rest_is_refused_in_our_own_words(task, line):
     dungeon = task.dungeon
-    names = {"game": task.game, "dungeon": dungeon, "player": task.player}
+    names = {
+        "Noted": Noted,
+        "Area": Area,
+        "game": task.game,
+        "dungeon": dungeon,
+        "player": task.player,
+    }
     with pytest.raises(SettingError, match=MISTAKES[line]):
         exec(line, {**names, "guard": dungeon.enemies[0], "gem": dungeon.find(Gem)[0]})
 

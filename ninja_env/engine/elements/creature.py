@@ -34,7 +34,7 @@ class Creature(DungeonElement):
     base_attack: ClassVar[int] = 1
     base_defence: ClassVar[int] = 0
 
-    _health: int
+    hit_points: int  # what `health` holds
     max_health: int
     attack_power: int
     defence: int
@@ -43,7 +43,7 @@ class Creature(DungeonElement):
     def __init__(self) -> None:
         super().__init__()
         self.rank = CREATURE_RANK
-        self._health = self.max_health = self.base_health
+        self.hit_points = self.max_health = self.base_health
         self.attack_power = self.base_attack
         self.defence = self.base_defence
         self.buffs = ()
@@ -51,12 +51,12 @@ class Creature(DungeonElement):
     @property
     def health(self) -> int:
         """Its hit points. It dies at zero, however it gets there."""
-        return self._health
+        return self.hit_points
 
     @health.setter
     def health(self, health: int) -> None:
         health = max(0, health)
-        lost, self._health = self._health - health, health
+        lost, self.hit_points = self.hit_points - health, health
         if lost <= 0 or not self.in_play:
             return
         dungeon = self.dungeon
@@ -69,7 +69,7 @@ class Creature(DungeonElement):
     @property
     def alive(self) -> bool:
         """Whether it has health left."""
-        return self._health > 0
+        return self.hit_points > 0
 
     def step(self, direction: Direction) -> None:
         """Walk one cell. If a creature or a solid tile is there, call its `on_bump` instead."""
@@ -131,21 +131,21 @@ class Creature(DungeonElement):
         if not self.in_play:
             return
         self.dungeon.emit(injury)
-        self._health = max(0, self._health - injury.damage)
-        if self._health == 0:
+        self.hit_points = max(0, self.hit_points - injury.damage)
+        if self.hit_points == 0:
             self.die(injury.source)
 
     def heal(self, amount: int) -> None:
         """Regain health, up to the maximum."""
-        gained = min(amount, self.max_health - self._health)
+        gained = min(amount, self.max_health - self.hit_points)
         if gained > 0 and self.in_play:
-            self._health += gained
+            self.hit_points += gained
             self.dungeon.emit(Healed(self, gained))
 
     def die(self, killer: DungeonElement | Buff) -> None:
         """Leave the map at once, and act no more."""
         if self.in_play:
-            self._health = 0
+            self.hit_points = 0
             self.dungeon.emit(Died(self, killer))
             self.dungeon.remove(self)
 
@@ -156,7 +156,7 @@ class Creature(DungeonElement):
             super().refuse_move()
 
     def occupy_cell(self) -> None:
-        if self._health == 0 and self.max_health > 0:
+        if self.hit_points == 0 and self.max_health > 0:
             raise SettingError(f"{self!r} has no health: give it some before you place it.")
         self.dungeon.require_free(self, self.cell)
         self.dungeon.creatures.append(self)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -14,7 +14,7 @@ from ninja_env.engine.elements.events import Died, Event
 from ninja_env.engine.elements.fog import Fog
 from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.elements.indexes import EnemyIndex, SpatialIndex
-from ninja_env.engine.elements.tiles import Tile
+from ninja_env.engine.elements.tiles import FloorTile, Tile, WallTile
 from ninja_env.engine.elements.trail import Trail
 from ninja_env.engine.map.geometry import AnyCell, Cell
 from ninja_env.engine.map.grid import Grid
@@ -272,8 +272,7 @@ class Dungeon(Copyable, OpenAttributes):
         cell = self.grid.cell_at(point)
         tile = self.tiles.get(cell)
         if tile is None:
-            kind: Any = self.kinds.stack(self.grid.masks[cell])[0]
-            tile = cast(Tile, kind())
+            tile = WallTile() if self.grid.has(cell, self.kinds.solid) else FloorTile()
             self._bind(tile, cell)
             tile.in_play = True
         return tile

@@ -42,7 +42,12 @@ class DrawnLevels(LevelGenerator):
     """
 
     def __init__(
-        self, game: Any, pool: LevelPool, width: i64, height: i64, text_level: LevelGenerator | None
+        self,
+        game: Game,
+        pool: LevelPool,
+        width: i64,
+        height: i64,
+        text_level: LevelGenerator | None,
     ) -> None:
         rules: Rules = game.rules
         super().__init__(rules.kinds, width, height)

@@ -48,11 +48,11 @@ def as_direction(value: Any) -> Direction:
     return int(value)
 
 
-def as_point(where: Any) -> Point:
-    """Any pair of whole numbers as a `Point`."""
+def coordinates(where: Any) -> tuple[int, int]:
+    """Any pair of whole numbers as plain ones. A `Point` takes far longer to make."""
     try:
         x, y = where
-        return Point(x if type(x) is int else whole(x), y if type(y) is int else whole(y))
+        return x if type(x) is int else whole(x), y if type(y) is int else whole(y)
     except (TypeError, ValueError):
         raise SettingError(f"{brief(where)} is not a point (x, y) of two whole numbers.") from None
 
@@ -87,7 +87,7 @@ class Area(Copyable):
         return iter([Point(x, y) for y in range(self.top, self.bottom + 1) for x in columns])
 
     def __contains__(self, point: object) -> bool:
-        x, y = as_point(point)  # It knows no map, so it cannot tell where a cell is.
+        x, y = coordinates(point)  # It knows no map, so it cannot tell where a cell is.
         return int(self.left) <= x <= int(self.right) and int(self.top) <= y <= int(self.bottom)
 
     def __repr__(self) -> str:

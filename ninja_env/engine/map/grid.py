@@ -7,7 +7,7 @@ from typing import Any, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr, u8, u32
 
-from ninja_env.engine.map.geometry import Cell, Direction, Point, as_point, offset
+from ninja_env.engine.map.geometry import Cell, Direction, Point, coordinates, offset
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import mix
 from ninja_env.engine.runtime.kernels import copy_window
@@ -49,9 +49,9 @@ class Grid(Copyable):
         """The cell for a point or a cell. All that is far off the map is one cell of the margin."""
         if type(where) is int:
             return where if 0 <= where < len(self.masks) else 0
-        if not hasattr(where, "__len__"):
+        if not isinstance(where, tuple) and not hasattr(where, "__len__"):
             return self.locate(whole(where))
-        x, y = as_point(where)
+        x, y = coordinates(where)
         is_on_map = 0 <= x < int(self.width) and 0 <= y < int(self.height)
         return (y + 1) * self.stride + x if is_on_map else 0
 
