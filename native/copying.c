@@ -12,7 +12,7 @@ typedef struct { PyTypeObject **type; size_t size; const NativeField *fields; } 
 NATIVE_LAYOUTS
 
 /* What copying.py's `policy` answers for a class. */
-enum { SHARE, COPY_FIELDS, ASK_DEEPCOPY };
+enum { SHARE, COPY_FIELDS, ASK_DEEPCOPY, REPLACE };
 
 typedef struct { PyTypeObject *type; long policy; const NativeLayout *layout; } KnownType;
 #define KNOWN_TYPES 1024
@@ -24,6 +24,7 @@ typedef struct { PyObject *source, *twin; } Pair;
 
 typedef struct {
     PyObject *policy, *deepcopy;
+    PyObject *dice; /* What takes the place of all dice, or None if they are to be copied. */
     PyObject *memo; /* deepcopy's own dict. It takes over from `pairs` once deepcopy is needed. */
     Pair *pairs, first_pairs[FIRST_PAIRS];
     size_t room, count;
@@ -104,6 +105,7 @@ static inline PyObject *recall(Copier *copier, PyObject *source) {
 static PyObject *ask_deepcopy(Copier *copier, PyObject *value) {
     if (copier->memo == NULL) {
         if ((copier->memo = PyDict_New()) == NULL) return NULL;
+        if (put_in_memo(copier->memo, NULL, copier->dice) < 0) return NULL;
         for (size_t place = 0; place < copier->room; place++) {
             Pair pair = copier->pairs[place];
             if (pair.source != NULL && put_in_memo(copier->memo, pair.source, pair.twin) < 0) return NULL;
@@ -252,6 +254,7 @@ static PyObject *copy_compound(Copier *copier, PyObject *value) {
         if (look_up_type(copier, type, &known) < 0) return NULL;
         if (known.policy == SHARE) return Py_NewRef(value);
         if (known.policy == ASK_DEEPCOPY) return ask_deepcopy(copier, value);
+        if (known.policy == REPLACE && copier->dice != Py_None) return Py_NewRef(copier->dice);
     }
     if (Py_EnterRecursiveCall(" while copying a game")) return NULL;
     twin = type == &PyDict_Type    ? copy_dict(copier, value)
@@ -288,8 +291,8 @@ static PyObject *copy_over(Copier *copier, PyObject *source, PyObject *target) {
 }
 
 PyObject *CPyDef_kernels___copy_natively(PyObject *source, PyObject *target, PyObject *policy,
-                                         PyObject *deepcopy) {
-    Copier copier = {.policy = policy, .deepcopy = deepcopy, .room = FIRST_PAIRS};
+                                         PyObject *deepcopy, PyObject *dice) {
+    Copier copier = {.policy = policy, .deepcopy = deepcopy, .dice = dice, .room = FIRST_PAIRS};
     copier.pairs = copier.first_pairs;
     PyObject *twin = target != Py_None ? copy_over(&copier, source, target)
                      : is_atom(source) ? Py_NewRef(source)

@@ -18,8 +18,11 @@ from librt.vecs import vec
 from mypy_extensions import i32, i64, mypyc_attr, u8
 
 from ninja_env.engine.runtime.kernels import copy_natively
+from ninja_env.engine.runtime.validation import SettingError
 
 T = TypeVar("T")
+
+_NEW_DICE: Final = 0  # their key in a memo, which is no object's id
 
 _VEC_TYPES: Final[dict[str, Any]] = {
     "B": type(vec[u8]()),
@@ -95,28 +98,55 @@ class Constant(Copyable):
         return self
 
 
-def clone(value: T) -> T:
-    """Return what ``copy.deepcopy`` would, many times sooner."""
-    twin = copy_natively(value, None, COPY_POLICY, copy.deepcopy)
-    return cast(T, _clone(value, {}) if twin is NotImplemented else twin)
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Chance(Copyable):
+    """The base of the dice. A copy can be given other dice, wherever its state holds some."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        if memo.get(_NEW_DICE) is None:
+            return super().__deepcopy__(memo)
+        if _policy(type(self)) != 3:
+            raise SettingError(
+                f"{type(self).__name__} cannot be given new rolls: roll plain Dice, and keep what "
+                "your subclass adds in a function."
+            )
+        return memo[_NEW_DICE]
 
 
-def copy_into(source: Copyable, target: Copyable) -> None:
-    """Make ``target`` a deep copy of ``source``, an object of the same class, in place."""
+def clone(value: T, dice: Chance | None = None) -> T:
+    """Return what ``copy.deepcopy`` would, many times sooner. Any ``dice`` replace all of its."""
+    twin = copy_natively(value, None, COPY_POLICY, copy.deepcopy, dice)
+    return cast(T, _clone(value, {_NEW_DICE: dice}) if twin is NotImplemented else twin)
+
+
+def copy_in_place(pairs: list[tuple[Any, Any]], dice: Chance) -> dict[int, Any]:
+    """Make each target a copy of its source, which is slow. Return all the copies by source id."""
+    memo: dict[int, Any] = {id(source): target for source, target in pairs}
+    memo[_NEW_DICE] = dice
+    for source, target in pairs:
+        getattr(target, "__dict__", {}).clear()
+        _copy_fields(source, target, _blueprint(type(source)), memo)
+    return memo
+
+
+def copy_into(source: Copyable, target: Copyable, dice: Chance | None = None) -> None:
+    """Make ``target`` a `clone` of ``source``, an object of the same class, in place."""
     blueprint = _blueprint(type(source))
     if (
         blueprint.slots
-        or copy_natively(source, target, COPY_POLICY, copy.deepcopy) is NotImplemented
+        or copy_natively(source, target, COPY_POLICY, copy.deepcopy, dice) is NotImplemented
     ):
         getattr(target, "__dict__", {}).clear()
         for name in blueprint.slots:
             if hasattr(target, name):
                 delattr(target, name)
-        _copy_fields(source, target, blueprint, {})
+        _copy_fields(source, target, blueprint, {_NEW_DICE: dice})
 
 
 def _policy(kind: Any) -> int:
-    """How native/copying.c treats a class: 0 shares, 1 copies the fields, 2 asks ``deepcopy``."""
+    """What native/copying.c does: 0 shares, 1 copies, 2 asks ``deepcopy``, 3 may replace dice."""
+    if issubclass(kind, Chance) and kind.__module__.startswith(("ninja_env.", "ninja_agents.")):
+        return 3
     copier = getattr(kind, "__deepcopy__", None)
     if copier is _SHARING_COPIER or issubclass(kind, type):
         return 0

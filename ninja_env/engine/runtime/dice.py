@@ -7,7 +7,7 @@ from typing import Any, Final, TypeVar
 
 from mypy_extensions import i64, mypyc_attr, u64
 
-from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.copying import Chance
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def mix(key: i64, value: i64) -> i64:
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Dice(Copyable):
+class Dice(Chance):
     """A seeded random number generator. A game must take all its randomness from one.
 
     Every roll goes through `below` or `chance`, which the solver overrides to list all outcomes.

@@ -82,7 +82,7 @@ def add_by_column(columns: Any, starts: Any, numbers: Any, sums: Any, out: Any, 
     return False
 
 
-def copy_natively(source: Any, target: Any, policy: Any, deepcopy: Any) -> Any:
+def copy_natively(source: Any, target: Any, policy: Any, deepcopy: Any, dice: Any) -> Any:
     """A deep copy, made in ``target`` unless that is ``None``. Or else ``NotImplemented``."""
     return NotImplemented
 
