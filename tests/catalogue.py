@@ -13,23 +13,23 @@ from pathlib import Path
 import gymnasium as gym
 
 from ninja_agents import load
-from ninja_env.engine.runtime.seeding import MAX_SEED
 from ninja_env.envs.presets import DEFAULT_ID
 from ninja_env.games.maze import MazeGame
 from trajectories import IDS, OBS_MODES, actions
 
 STEPS = 300
 EVERY_TERM = dict.fromkeys(MazeGame.rewards.keys() - {"timeout"}, 0.3)
+OLD_LIMIT = {"max_episode_steps": 200}  # It was the default at every size.
 
 # For each name: an id, a seed and keywords.
 CASES = {
     **{f"{env_id} {mode}": (env_id, 0, {"obs_mode": mode}) for env_id in IDS for mode in OBS_MODES},
     "validation split": (DEFAULT_ID, 1, {"split": "validation"}),
     "test split": (DEFAULT_ID, 1, {"split": "test"}),
-    "largest seed": (DEFAULT_ID, MAX_SEED, {}),
+    "largest seed": (DEFAULT_ID, 2**63 - 1, {}),
     "three levels": (DEFAULT_ID, 2, {"num_levels": 3}),
     "small and crowded": (DEFAULT_ID, 3, {"size": 8, "enemies": 6, "view": "full"}),
-    "large": (DEFAULT_ID, 4, {"size": 41, "view": 15, "miss_chance": 0.9}),
+    "large": (DEFAULT_ID, 4, {"size": 41, "view": 15, "miss_chance": 0.9, **OLD_LIMIT}),
     "quick timer": (DEFAULT_ID, 5, {"enemy_timer_ms": 70}),
     "a shop": ("Ninja/Depths-v0", 7, {"first_floor": 4}),
     "the last floor": ("Ninja/Depths-v0", 8, {"first_floor": 10}),

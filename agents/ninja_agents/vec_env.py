@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnvStepReturn,
 )
 
-from ninja_env.engine import MAX_SEED, Batch, copy_into
+from ninja_env.engine import EPISODE_SEEDS, MAX_SEED, Batch, checked_seed, copy_into
 from ninja_env.envs import NinjaEnv, copy_of, make_batch, refuse_options
 
 TIMEOUT = "TimeLimit.truncated"
@@ -53,16 +53,16 @@ class NinjaVecEnv(VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         if isinstance(seed, Integral) and seed == self.own_seed:
-            seed = int(seed) * _STREAMS_PER_SEED % (MAX_SEED + 1)
+            seed = int(seed) * _STREAMS_PER_SEED % EPISODE_SEEDS
         # A bad seed or option that was kept would make every later reset fail.
-        return super().seed(self.env_batch.seeds_from(seed)[0])
+        return super().seed(checked_seed(seed))
 
     def set_options(self, options: list[dict[Any, Any]] | dict[Any, Any] | None = None) -> None:
         for each in options if isinstance(options, list) else [options]:
             refuse_options(each)
 
     def reset(self) -> VecEnvObs:
-        self.env_batch.reset(self._seeds)
+        self.env_batch.reset([seed and seed & MAX_SEED for seed in self._seeds])
         self._reset_seeds()
         self.reset_infos = self.env_batch.infos(range(self.num_envs))
         observations: VecEnvObs = self.env_batch.observe()
@@ -98,8 +98,8 @@ class NinjaVecEnv(VecEnv):
         ours, theirs = self.env_batch.batch.__getstate__(), saved.__getstate__()
         for game, other in zip(ours["_games"], theirs.pop("_games"), strict=True):
             copy_into(other, game)
-        del theirs["buffer"], theirs["_prefetcher"]  # Each step fills these anew.
-        self.env_batch.batch.__setstate__(theirs)
+        own = ("games", "buffer", "_prefetcher")  # Each step fills the last two anew.
+        self.env_batch.batch.__setstate__({k: x for k, x in theirs.items() if k not in own})
 
     def close(self) -> None:
         self.env_batch.close()

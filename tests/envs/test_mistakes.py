@@ -193,7 +193,6 @@ def test_a_batch_cannot_step_before_a_reset(maker):
     [
         *(({"seed": seed}, f"seed={seed!r}: use") for seed in BAD_SEEDS),
         ({"seed": [1, 2, -3]}, "seed=-3: use"),
-        ({"seed": MAX_SEED - 1}, f"seed={MAX_SEED - 1}: use .* to {MAX_SEED - 2}"),
         ({"seed": [1, 2]}, "give one for each of 3 envs"),
         ({"options": {"size": 9}}, "takes no options"),
         ({"options": "hard"}, "takes no options"),
@@ -224,12 +223,10 @@ def test_without_autoreset_an_ended_env_holds_back_the_batch():
     assert [game.steps for game in env.get_attr("game")] == [0, 1, 0]
 
 
-@pytest.mark.parametrize("seed", [*BAD_SEEDS, MAX_SEED - 1])
+@pytest.mark.parametrize("seed", BAD_SEEDS)
 def test_a_bad_sb3_seed_is_refused_when_it_is_given(seed):
     with pytest.raises(SettingError, match=r"seed=.*: use a whole number"):
-        ninja_agents.make_vec_env(
-            DEFAULT_ID, 3, seed=MAX_SEED + 1 if seed == MAX_SEED - 1 else seed
-        )
+        ninja_agents.make_vec_env(DEFAULT_ID, 3, seed=seed)
     env = batch_of_three("sb3")
     with pytest.raises(SettingError, match=r"seed=.*: use a whole number"):
         env.seed(seed)

@@ -10,6 +10,7 @@ import pytest
 from maps import points
 from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
 from ninja_env.envs.env import NinjaEnv
+from ninja_env.episodes import Replay
 from trajectories import IDS, MAZE_IDS, actions, assert_same, rollout
 
 each_id = pytest.mark.parametrize("env_id", IDS)
@@ -26,7 +27,7 @@ def later_seeds(env, seed, count=5):
 
 
 @each_id
-@pytest.mark.parametrize("seed", [0, 42, MAX_SEED])
+@pytest.mark.parametrize("seed", [0, 42, 2**63 - 1])
 def test_a_seed_gives_one_episode_whatever_came_before(env_id, seed):
     fresh, used = gym.make(env_id), gym.make(env_id)
     used.reset(seed=7)
@@ -120,3 +121,30 @@ def test_on_one_level_the_dice_still_follow_the_whole_seed(env_id):
         return [env.dungeon.dice.below(1000) for _ in range(5)]
 
     assert rolls(8, num_levels=1) == rolls(8) != rolls(0, num_levels=1)
+
+
+@pytest.mark.parametrize("seed", [2**63, 2**63 + 5, 2**64 - 1])
+@pytest.mark.parametrize("keywords", [{}, {"level_set": ["@.>", "@..>", "@g.>"]}])
+def test_a_seed_of_64_bits_names_an_episode_that_can_be_played_again(seed, keywords):
+    env = gym.make("Ninja/Maze-v0", **keywords)
+    first = env.reset(seed=seed), env.step(3), env.reset()
+    smaller = first[0][1]["seed"]
+    assert 2**32 < smaller < 2**63
+    assert_same((env.reset(seed=smaller), env.step(3), env.reset()), first)
+    replay = Replay.record("Ninja/Maze-v0", keywords, seed, [3])
+    assert_same(next(replay.transitions())[0], first[0][0])
+    for mode in ("vector_entry_point", "sync"):
+        envs = gym.make_vec("Ninja/Maze-v0", 1, mode, info_mode="numeric", **keywords)
+        assert envs.reset(seed=seed)[1]["seed"].tolist() == [smaller]
+
+
+def test_the_seeds_of_a_vector_env_wrap_round():
+    assert gym.make_vec("Ninja/Maze-v0", 3).reset(seed=2**64 - 1)[1]["seed"][1:].tolist() == [0, 1]
+
+
+def test_minari_can_draw_the_seeds(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    env = gym.make("Ninja/Tiny-v0", info_mode="numeric")
+    collector = pytest.importorskip("minari").DataCollector(env, record_infos=True)
+    assert len({int(collector.reset()[1]["seed"]) for _ in range(30)}) == 30
+    collector.close()

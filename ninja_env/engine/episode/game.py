@@ -26,7 +26,7 @@ from ninja_env.engine.episode.text_level import MAX_SIDE, picked_level
 from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY
 from ninja_env.engine.runtime.actor import TURN_MS
 from ninja_env.engine.runtime.copying import Copyable
-from ninja_env.engine.runtime.seeding import LevelPool, later_seed
+from ninja_env.engine.runtime.seeding import LevelPool, episode_seed, later_seed
 from ninja_env.engine.runtime.validation import SettingError
 
 USUAL_STEP_LIMIT: Final = 200
@@ -72,6 +72,7 @@ class Game(Copyable):
         scores: The episode's counts, by name.
         seed: The episode's seed.
         steps: How many steps the episode has finished.
+        usual_step_limit: The id's step limit, which `max_steps` may raise.
         text_level_index: Which level of the keyword ``level_set`` it is on, or else 0.
     """
 
@@ -108,6 +109,7 @@ class Game(Copyable):
     seed: i64
     steps: i64
     text_level_index: i64
+    usual_step_limit: int
     _first_seed: int
     _episodes: int
     _moves: bytes  # each action's direction
@@ -121,6 +123,7 @@ class Game(Copyable):
         self.seed = 0
         self.steps = 0
         self.text_level_index = 0
+        self.usual_step_limit = USUAL_STEP_LIMIT
         self._first_seed = 0
         self._episodes = 0
         self._moves = b""
@@ -165,7 +168,7 @@ class Game(Copyable):
 
     def max_steps(self) -> int:
         """The step limit of an id that states none. It may depend on the keywords alone."""
-        return USUAL_STEP_LIMIT
+        return self.usual_step_limit
 
     def action_names(self) -> tuple[str, ...]:
         """The names of the actions. Override this if they depend on the keywords."""
@@ -290,11 +293,16 @@ class Game(Copyable):
         self.next_rules = rules
         self.ledger.next_table = rewards
 
+    def reseed(self, seed: int | None) -> None:
+        """Draw all further levels from this seed, or else from the next after the last given."""
+        self._first_seed = self._first_seed if seed is None else episode_seed(seed)
+        self._episodes = self._episodes + 1 if seed is None else 0
+        first = self._first_seed
+        self.seed = later_seed(first, self._episodes) if seed is None else first
+
     def reset(self, seed: int | None) -> None:
         """Start the episode with this seed, or else the next one after the last seed given."""
-        self._first_seed = self._first_seed if seed is None else seed
-        self._episodes = self._episodes + 1 if seed is None else 0
-        self.seed = later_seed(self._first_seed, self._episodes) if seed is None else seed
+        self.reseed(seed)
         if self.rules is not self.next_rules or not self._moves:
             self.rules = self.next_rules
             self._moves = _moves_of(tuple(self.action_names()))

@@ -19,6 +19,7 @@ from ninja_env.engine.map.geometry import DIRECTION_COUNT, Cell, Point
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import UNREACHED, DistanceMap
 from ninja_env.engine.runtime.dice import Dice
+from ninja_env.engine.runtime.seeding import episode_seed
 from ninja_env.engine.runtime.validation import SettingError, brief
 
 MAX_SIDE: Final = 512
@@ -71,6 +72,7 @@ class TextLevel(LevelGenerator):
 
 def picked_level(seed: int, num_levels: int | None, count: int) -> int:
     """Which of ``count`` text levels a seed picks. Consecutive seeds take them in turn."""
+    seed = episode_seed(seed)
     return (seed if num_levels is None else seed % num_levels) % count
 
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Any, Final
 
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.runtime.copying import Constant
 from ninja_env.engine.runtime.dice import Dice, mix
+from ninja_env.engine.runtime.validation import whole_number
 
 SPLITS: Final = ("train", "validation", "test")
-MAX_SEED: Final = 2**63 - 1
+MAX_SEED: Final = 2**64 - 1
+EPISODE_SEEDS: Final = 2**63  # An `info` holds seeds as int64.
 DRAWN_SEED_BITS: Final = 53  # JSON and spreadsheets hold no more
 
 _LAYOUT_STREAM: Final = 0
 _COMBAT_STREAM: Final = 1
 _LATER_SEED_STREAM: Final = 2
+_RESTORE_STREAM: Final = 3
+_FAR_FROM_ROUND_NUMBERS: Final = 0x4F1BBCDCBFA53E0A
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -52,6 +56,22 @@ class LevelPool(Constant):
         return Dice(mix(key, depth) if depth else key)
 
 
+def checked_seed(seed: Any) -> int | None:
+    """A user's seed as a plain ``int``, or ``None``."""
+    return None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+
+
+def episode_seed(seed: int) -> int:
+    """The seed below `EPISODE_SEEDS` that names the same episode."""
+    return seed if seed < EPISODE_SEEDS else (seed + _FAR_FROM_ROUND_NUMBERS) % EPISODE_SEEDS
+
+
+def restored_seed(seed: int) -> int:
+    """What a game that is restored with a seed goes on with. It is not that seed's own episode."""
+    return int(mix(_RESTORE_STREAM, episode_seed(seed)) >> (63 - DRAWN_SEED_BITS))
+
+
 def later_seed(first_seed: int, episode: int) -> int:
     """The seed of the ``episode``-th unseeded reset after ``reset(seed=first_seed)``."""
-    return int(mix(mix(_LATER_SEED_STREAM, first_seed), episode) >> (63 - DRAWN_SEED_BITS))
+    first = episode_seed(first_seed)
+    return int(mix(mix(_LATER_SEED_STREAM, first), episode) >> (63 - DRAWN_SEED_BITS))

@@ -11,14 +11,14 @@ from maps import assert_consistent, game_with, kinds_in, maze_pieces, neighbours
 from ninja_env import SettingError
 from ninja_env.engine import Rules
 from ninja_env.engine.episode.text_level import MAX_SIDE
-from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS, LevelPool
+from ninja_env.engine.runtime.seeding import EPISODE_SEEDS, SPLITS, LevelPool
 from ninja_env.games.maze import MazeGame
 from ninja_env.games.maze.generator import exit_distance, safe_distance
 from ninja_env.games.maze.keywords import MIN_SIZE, USUAL_COUNTS, fewest_floor_cells, usual_count
 from trajectories import actions
 
 SPAWNS = MazeGame.spawns
-SEEDS = st.integers(0, MAX_SEED)
+SEEDS = st.integers(0, EPISODE_SEEDS - 1)
 
 
 @st.composite
