@@ -30,6 +30,7 @@ from ninja_env.games.maze.keywords import (
     usual_count,
 )
 from ninja_env.games.maze.known_rules import is_known
+from ninja_env.games.maze.step_limit import STEPS_A_SIDE, steps_to_cross
 
 _GROWTH: Final = 4
 _LARGEST: Final = 31
@@ -87,6 +88,12 @@ class CampaignGame(MazeGame):
         levels: int = self.rules["levels"] or MAX_SIZE
         size = 0 if levels == 1 else self.map_size(levels - 1)[0]
         return max(width, size), max(height, size)
+
+    def max_steps(self) -> int:
+        later: int = (self.rules["levels"] or 1) - 1
+        mean_side = (self.map_size(1)[0] + self.map_size(later)[0]) // 2
+        needed = steps_to_cross(self.rules) + later * STEPS_A_SIDE * mean_side
+        return max(super().max_steps(), needed)
 
     def play(self, action: i64) -> None:
         super().play(action)

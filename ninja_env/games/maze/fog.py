@@ -10,6 +10,7 @@ from mypy_extensions import mypyc_attr
 from ninja_env.engine import Keyword, StatSheet, Status, offset
 from ninja_env.games.maze.game import MazeGame
 from ninja_env.games.maze.keywords import MazeSize
+from ninja_env.games.maze.step_limit import STEPS_A_SIDE, steps_to_cross
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -27,6 +28,12 @@ class FogGame(MazeGame):
     baselines: ClassVar[Mapping[str, Any]] = {"explorer": "ninja_agents.baselines:Explorer"}
     # A search covers most of the maze, so it meets far more of what is in it.
     crowding: ClassVar[float] = 0.4
+
+    def max_steps(self) -> int:
+        side = steps_to_cross(self.rules) // STEPS_A_SIDE
+        is_text = self.rules.values.get("level") or self.rules.values.get("level_set")
+        # A search takes steps in proportion to the area, which a text level has counted already.
+        return max(super().max_steps(), 2 * STEPS_A_SIDE * side if is_text else side * side)
 
     def _report_bearings(self, sheet: StatSheet) -> None:
         east, south = offset(self.dungeon.player.intent)

@@ -34,6 +34,7 @@ from ninja_env.games.maze.keywords import (
 )
 from ninja_env.games.maze.known_rules import follows_our_rules, holds_only_known_pieces
 from ninja_env.games.maze.routes import Routes
+from ninja_env.games.maze.step_limit import steps_to_cross
 
 _PIECES: Final[tuple[type[DungeonElement], ...]] = (
     *(ExitTile, TrapTile, Ninja),
@@ -99,6 +100,9 @@ class MazeGame(Game):
     def enemy_turn_ms(self) -> int:
         timer_ms: int | None = self.rules["enemy_timer_ms"]
         return timer_ms or TURN_MS
+
+    def max_steps(self) -> int:
+        return max(super().max_steps(), steps_to_cross(self.rules))
 
     def action_names(self) -> tuple[str, ...]:
         names = super().action_names()
