@@ -152,6 +152,37 @@ def snapshots() -> float:
     return calls_per_second(lambda: env.restore(env.snapshot()))
 
 
+def expansions(env_id: str, is_batch: bool) -> float:
+    """Nodes that a search expands in a second: a restore with new dice, a step and a snapshot.
+
+    One env does them in a loop, and a vector env all at once. Each round keeps its new nodes.
+    """
+    env: Any = gym.make(env_id).unwrapped
+    nodes = []
+    for seed in range(64):
+        env.reset(seed=seed)
+        nodes += [env.snapshot()] * 4
+    actions, seeds = np.arange(len(nodes)) % 4, itertools.count(0, len(nodes))
+
+    def one_by_one() -> list[Any]:
+        children = []
+        for seed, (node, action) in enumerate(
+            zip(nodes, actions.tolist(), strict=True), next(seeds)
+        ):
+            env.restore(node, seed=seed)
+            env.step(action)
+            children.append(env.snapshot())
+        return children
+
+    def at_once() -> Any:
+        envs.restore(nodes, seed=next(seeds))
+        envs.step(actions)
+        return envs.snapshot()
+
+    envs: Any = gym.make_vec(env_id, len(nodes))
+    return len(nodes) * calls_per_second(at_once if is_batch else one_by_one)
+
+
 def seconds_to_first_step() -> float:
     started = time.perf_counter()
     subprocess.run([sys.executable, "-P", "-c", _FIRST_STEP], check=True)
@@ -201,6 +232,7 @@ if __name__ == "__main__":
         single,
         resets,
         snapshots,
+        expansions,
         seconds_to_first_step,
         kilobytes_per_env,
         kilobytes_grown,

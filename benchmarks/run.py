@@ -124,6 +124,16 @@ MEASURES = [
     Measure("snapshot() and restore()", "a second", ("snapshots",), ONE_ENV, as_cost=True),
     *(
         Measure(
+            f"Search on {name}, {how}",
+            "nodes/s",
+            ("expansions", f"Ninja/{name}-v0", how != "one env"),
+            None if how == "one env" else f"Search on {name}, one env",
+        )
+        for name in ("Tiny", "Maze")
+        for how in ("one env", "256 envs")
+    ),
+    *(
+        Measure(
             f"{name}, size {size}",
             unit,
             ("large_maze", size),

@@ -29,6 +29,7 @@ from ninja_env.engine.episode.outcomes import (
 from ninja_env.engine.episode.rewards import Ledger, RewardTable
 from ninja_env.engine.episode.rules import Keyword, Rules, kinds_of
 from ninja_env.engine.episode.sampling import rehearse
+from ninja_env.engine.episode.snapshot import Snapshot, check_fit
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status
 from ninja_env.engine.episode.text_level import (
@@ -53,9 +54,10 @@ from ninja_env.engine.map.geometry import (
     Point,
     offset,
 )
+from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, summary_of
-from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_into
+from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, is_ours, summary_of
+from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_in_place, copy_into
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.kernels import (
     add_by_column,
@@ -65,12 +67,17 @@ from ninja_env.engine.runtime.kernels import (
     paint_cells,
     sum_by_row,
 )
+from ninja_env.engine.runtime.scheduler import Scheduler
 from ninja_env.engine.runtime.seeding import (
     DRAWN_SEED_BITS,
+    EPISODE_SEEDS,
     MAX_SEED,
     SPLITS,
     LevelPool,
+    checked_seed,
+    episode_seed,
     later_seed,
+    restored_seed,
 )
 from ninja_env.engine.runtime.validation import (
     SettingError,

@@ -1,10 +1,10 @@
 """The Gymnasium layer: the env, the vector env, the observation modes and the ids."""
 
+from ninja_env.engine import Snapshot
 from ninja_env.envs.checker import check_game
 from ninja_env.envs.controls import PART_SEPARATOR, WAIT, Binding, bindings_of
 from ninja_env.envs.env import (
     NinjaEnv,
-    Snapshot,
     keywords_of,
     masks_of,
     ninja_env_of,
@@ -19,15 +19,14 @@ from ninja_env.envs.observers import OBSERVERS, TEXT
 from ninja_env.envs.pixels import CELL_PIXELS
 from ninja_env.envs.presets import (
     DEFAULT_ID,
-    NO_LIMIT,
     PRESETS,
-    STEP_LIMIT,
     TINY_ID,
     Preset,
     find_preset,
     overlaid,
 )
 from ninja_env.envs.registry import register_game, register_presets
+from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT, step_limit_of
 from ninja_env.envs.vector import NinjaVectorEnv
 from ninja_env.envs.workers import make_batch
 

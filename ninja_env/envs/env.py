@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine import (
     DRAWN_SEED_BITS,
-    MAX_SEED,
+    EPISODE_SEEDS,
     SPLITS,
     Dungeon,
     Game,
@@ -24,62 +23,31 @@ from ninja_env.engine import (
     RewardTable,
     Rules,
     SettingError,
+    Snapshot,
     action_masks,
     brief,
+    check_fit,
+    checked_seed,
     clone,
-    copy_into,
-    dismantle,
     known_names,
     one_of,
     rehearse,
     whole_number,
 )
 from ninja_env.envs.controls import key_map_of
-from ninja_env.envs.gym_make import (
-    limit_asked_of_make,
-    refuse_unknown_keywords,
-    with_plain_keywords,
-)
+from ninja_env.envs.gym_make import refuse_unknown_keywords, with_plain_keywords
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import changed_rules, stated_rules, with_levels_read
 from ninja_env.envs.numeric_info import INFO_MODES, NUMERIC, NumericInfo
 from ninja_env.envs.observers import OBS_MODES, OBSERVERS, TEXT, ObservationReader, Observer
-from ninja_env.envs.presets import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, Preset, find_preset
+from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
+from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT, first_limit, with_limit
 
 if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
     from ninja_env.envs.text import TextObserver, TextReader
 
 _ENV_KEYWORDS = ("obs_mode", "view", "hide", "split", "num_levels", "rewards")
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """A moment of a game, for `NinjaEnv.restore`. It is good for one version of ninja-env only."""
-
-    _game: Game
-    _layout: Layout
-
-    def __copy__(self) -> Snapshot:
-        return self
-
-    def __del__(self) -> None:
-        # A search drops thousands of these, and the garbage collector is slow to free them.
-        dismantle(self._game.dungeon)
-
-    def game_for(self, env: NinjaEnv) -> Game:
-        """The game that it holds, if that fits an env."""
-        game = self._game
-        if type(game) is not type(env.game):
-            raise SettingError(
-                f"This snapshot is of a {type(game).__name__}: "
-                f"restore it in an env of that game, not of {type(env.game).__name__}."
-            )
-        if differences := env.layout.differences(self._layout):
-            raise SettingError(
-                f"This snapshot has {differences}: restore it in an env with the same keywords."
-            )
-        return game
 
 
 class NinjaEnv(gym.Env[Any, Any]):
@@ -109,23 +77,21 @@ class NinjaEnv(gym.Env[Any, Any]):
         **rules: Any,
     ) -> None:
         self.preset = preset = preset if isinstance(preset, Preset) else find_preset(preset)
-        unwrapped_limit = None if preset.max_episode_steps is None else NO_LIMIT
-        if isinstance(rules.get(STEP_LIMIT), int) and rules[STEP_LIMIT] == NO_LIMIT:
-            unwrapped_limit = rules.pop(STEP_LIMIT)  # See `spec`.
+        self.stated_limit = first_limit(preset.fixed_limit, preset.max_episode_steps, rules)
         known = ["render_mode", "info_mode", *_ENV_KEYWORDS, *preset.rule_names]
         refuse_unknown_keywords(rules, known)
         if render_mode is not None:
             one_of("render_mode", render_mode, RENDER_MODES)
         if num_levels is not None:
-            num_levels = whole_number("num_levels", num_levels, 1, MAX_SEED)
+            num_levels = whole_number("num_levels", num_levels, 1, EPISODE_SEEDS - 1)
         pool = LevelPool(one_of("split", split, SPLITS), num_levels)
 
         self.render_mode = render_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBS_MODES)
         self.info_mode = one_of("info_mode", info_mode, INFO_MODES)
         self.game = preset.game(changed_rules(preset.game, preset.rules, rules), pool, rewards)
+        self.game.usual_step_limit = preset.max_episode_steps or self.game.usual_step_limit
         rehearse(self.game)
-        self.stated_limit: int | None = limit_asked_of_make() or unwrapped_limit
         self._whole_layout = Layout.of(self.game, self.preset.view if view is None else view)
         self.layout = self._whole_layout.without(() if hide is None else hide)
         self.observer = self._make_observer(obs_mode)
@@ -141,12 +107,18 @@ class NinjaEnv(gym.Env[Any, Any]):
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        if spec is not None:
-            spec = with_plain_keywords(spec, self.settings)
-            # A spec records only a `TimeLimit`, and so not that the game's own limit is off.
-            if self.stated_limit == NO_LIMIT and self.preset.max_episode_steps is None:
-                spec = replace(spec, kwargs={**spec.kwargs, STEP_LIMIT: NO_LIMIT})
-        self._spec = spec
+        self._spec = spec and self.as_spec(with_plain_keywords(spec, self.settings))
+
+    def as_spec(self, spec: EnvSpec) -> EnvSpec:
+        """The spec, with the step limit as far as no `TimeLimit` will add it."""
+        grown = self.step_limit if self.stated_limit is None and self.preset.grows else None
+        is_off = self.stated_limit == NO_LIMIT and self.preset.fixed_limit is None
+        return with_limit(spec, grown, is_off)
+
+    @property
+    def step_limit(self) -> int:
+        """The step at which the episode is truncated, or -1 if there is none."""
+        return self.stated_limit or self.game.max_steps()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -279,8 +251,8 @@ class NinjaEnv(gym.Env[Any, Any]):
         """The rules and the weights with these changes, if they are playable in these spaces."""
         if STEP_LIMIT in rules:
             raise SettingError(
-                f"{STEP_LIMIT}={brief(rules[STEP_LIMIT])}: one env's step limit is in its "
-                "TimeLimit wrapper. Pass it to gym.make(), or to a native vector env's configure()."
+                f"{STEP_LIMIT}={brief(rules[STEP_LIMIT])}: one env's step limit is fixed when it "
+                "is made. Pass it to gym.make(), or to a native vector env's configure()."
             )
         values, weights = self.game.next_rules.values, self.game.ledger.next_table
         known_names("rule", rules, [*values, "rewards"])
@@ -300,16 +272,16 @@ class NinjaEnv(gym.Env[Any, Any]):
         return changed
 
     def snapshot(self) -> Snapshot:
-        """Copy the game, its rules and its dice. The step limit is no part of it."""
-        return Snapshot(clone(self.started_game("snapshot")), self.layout)
+        """Copy the game, its rules and its dice. A `TimeLimit`'s count is no part of it."""
+        return Snapshot(self.started_game("snapshot"), self.layout).detach()
 
-    def restore(self, snapshot: Snapshot) -> None:
-        """Go back to a snapshot of this env or a like one, as often as needed."""
-        if not isinstance(snapshot, Snapshot):
-            raise SettingError(f"snapshot={brief(snapshot)}: pass what snapshot() returned.")
-        pool = self.game.pool
-        copy_into(snapshot.game_for(self), self.game)
-        self.game.pool = pool  # Later resets must not draw from another split.
+    def restore(self, snapshot: Snapshot, seed: int | None = None) -> None:
+        """Go back to a snapshot of this env or a like one, as often as needed.
+
+        With a ``seed`` the state gets new dice, so that a search cannot foresee the real rolls.
+        """
+        check_fit(snapshot, self.game, self.layout)
+        snapshot.restored(self.game, checked_seed(seed), True)
 
     def sibling(self, game: Game) -> NinjaEnv:
         """An env over a copy of this one's game, which shares all that never changes."""
@@ -357,11 +329,6 @@ def step_limit_for(env_id: str, settings: Mapping[str, Any]) -> int:
     keywords = dict(settings)
     limit = find_preset(env_id).step_limit(keywords.pop(STEP_LIMIT, None))
     return limit or NinjaEnv(env_id, **keywords).game.max_steps()
-
-
-def checked_seed(seed: Any) -> int | None:
-    """A user's seed as a plain ``int``, or ``None``."""
-    return None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
 
 
 def seed_to_start(game: Game, seed: int | None, entropy: np.random.Generator) -> int | None:

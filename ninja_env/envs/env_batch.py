@@ -20,13 +20,15 @@ from ninja_env.engine import (
     RewardTable,
     Rules,
     SettingError,
+    Snapshot,
     brief,
+    checked_seed,
     clone,
     whole_number,
 )
-from ninja_env.envs.env import NinjaEnv, checked_seed, seed_to_start
+from ninja_env.envs.env import NinjaEnv, seed_to_start
 from ninja_env.envs.numeric_info import NUMERIC
-from ninja_env.envs.presets import NO_LIMIT, STEP_LIMIT
+from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT
 
 MAX_ENVS = 1_000_000
 
@@ -49,24 +51,31 @@ class BaseBatch(ABC):
         self.count = count
         self._started = False
 
-    def reset(self, seeds: Sequence[Any], slots: Sequence[int] | None = None) -> None:
-        """Reset every env, or only some, each with its own entry of ``seeds``."""
-        if len(seeds) != self.count:
-            raise SettingError(f"seed={brief(seeds)}: give one for each of {self.count} envs.")
-        checked = [checked_seed(seed) for seed in seeds]
+    def reset(self, seeds: Sequence[int | None], slots: Sequence[int] | None = None) -> None:
+        """Reset every env, or only some, each with its own entry of `seeds_from`."""
         if slots is None:
             slots = range(self.count)
         if len(slots) < self.count and not self._started:
             raise ResetNeeded("Reset all the envs once before resetting only some.")
-        self.start(slots, [checked[slot] for slot in slots])
+        self.start(slots, [seeds[slot] for slot in slots])
+        self._started = True
+
+    def restore(self, snapshots: Any, seeds: list[int | None]) -> None:
+        """Restore a snapshot in each env that is given one, or in none if any does not fit."""
+        snapshots = self._one_each("snapshots", snapshots)
+        if None in snapshots:
+            self.require_reset()
+        self.adopt(snapshots, seeds)
         self._started = True
 
     def seeds_from(self, seed: Any) -> list[int | None]:
-        """``seed + i`` for env ``i``, or ``None`` for each."""
+        """``seed + i`` or ``seed[i]`` for env ``i``, or ``None`` for each."""
         if seed is None:
             return [None] * self.count
-        first = whole_number("seed", seed, 0, MAX_SEED - self.count + 1)
-        return list(range(first, first + self.count))
+        if isinstance(seed, (list, tuple, range)) or getattr(seed, "ndim", 0) == 1:
+            return list(map(checked_seed, self._one_each("seed", seed)))
+        first = whole_number("seed", seed, 0, MAX_SEED)
+        return [each & MAX_SEED for each in range(first, first + self.count)]
 
     def step(self, actions: Any) -> list[int]:
         """Step the envs, resetting those that had ended. Return the slots that end now."""
@@ -93,6 +102,14 @@ class BaseBatch(ABC):
     @abstractmethod
     def start(self, slots: Sequence[int], seeds: Sequence[int | None]) -> None:
         """Reset these slots, each with its checked seed."""
+
+    @abstractmethod
+    def snapshots(self) -> list[Snapshot]:
+        """One of each game."""
+
+    @abstractmethod
+    def adopt(self, snapshots: list[Any], seeds: list[int | None]) -> None:
+        """What `Batch.restore` does."""
 
     @abstractmethod
     def advance(self, actions: Any) -> list[int] | None:
@@ -134,11 +151,14 @@ class BaseBatch(ABC):
 
     def _checked(self, actions: Any) -> list[int]:
         """Check one by one, for a message that names the bad action. No game has moved yet."""
-        count, last = self.count, len(self.first.layout.actions) - 1
-        listed = actions.tolist() if hasattr(actions, "tolist") else actions
-        if not isinstance(listed, Sequence) or len(listed) != count:
-            raise SettingError(f"actions={brief(actions)}: give one for each of {count} envs.")
+        last, listed = len(self.first.layout.actions) - 1, self._one_each("actions", actions)
         return [whole_number(f"actions[{slot}]", one, 0, last) for slot, one in enumerate(listed)]
+
+    def _one_each(self, name: str, values: Any) -> list[Any]:
+        listed = values.tolist() if hasattr(values, "tolist") else values
+        if not isinstance(listed, Sequence) or len(listed) != self.count:
+            raise SettingError(f"{name}={brief(values)}: give one for each of {self.count} envs.")
+        return list(listed)
 
 
 class EnvBatch(BaseBatch):
@@ -158,6 +178,7 @@ class EnvBatch(BaseBatch):
     @property
     def envs(self) -> list[NinjaEnv]:  # type: ignore[override]
         """Made and seeded on demand, since stepping needs only the games."""
+        self.batch.detach_snapshots()
         envs = self._envs
         while self._unshared_seeds:
             slot, seed = self._unshared_seeds.popitem()
@@ -174,6 +195,19 @@ class EnvBatch(BaseBatch):
             self.batch.reset(slot, seed_to_start(self._games[slot], seed, entropy))
             if seed is not None:
                 self._unshared_seeds[slot] = seed
+
+    def snapshots(self) -> list[Snapshot]:
+        snapshots = self.batch.snapshots(self.first.layout)
+        if "_envs" in vars(self):  # Whoever holds one of them could change its game.
+            self.batch.detach_snapshots()
+        return snapshots
+
+    def adopt(self, snapshots: list[Any], seeds: list[int | None]) -> None:
+        try:
+            self.batch.restore(snapshots, seeds, self.first.layout)
+        finally:
+            for env, game in zip(self._envs_so_far(), self._games, strict=False):
+                env.game = game
 
     def advance(self, actions: Any) -> list[int] | None:
         return self.batch.step(actions)

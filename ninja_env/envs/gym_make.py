@@ -1,38 +1,19 @@
-"""How an env fits in with ``gym.make``: its step limit, its errors and its `EnvSpec`."""
+"""How an env fits in with ``gym.make``: its errors and its `EnvSpec`."""
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from enum import Enum
 from numbers import Integral
 from typing import Any
 
-import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 from ninja_env.engine import SettingError, brief, known_names
 
 _GYMNASIUMS_SUFFIX = " was raised from the environment creator"
 _MAP_KEYWORDS = {"level", "level_set", "legend"}
-
-
-def limit_asked_of_make() -> Any:
-    """The limit of the ``gym.make`` call that is making an env, or ``None`` if there is none.
-
-    Gymnasium keeps the limit from the env, and adds a `TimeLimit` afterwards. But the env must
-    know it to pay ``timeout``, and to let it replace a limit that the game would set.
-    """
-    frame = inspect.currentframe()
-    while frame is not None:
-        function = frame.f_globals.get("__name__"), frame.f_code.co_name
-        # Until it has a spec, it is only importing the module of ``module:Id``.
-        if function == (gym.make.__module__, "make") and "env_spec" in frame.f_locals:
-            asked = frame.f_locals["max_episode_steps"]
-            return frame.f_locals["env_spec"].max_episode_steps if asked is None else asked
-        frame = frame.f_back
-    return None
 
 
 class UnknownKeywordError(SettingError, TypeError):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
 from gymnasium.envs.registration import parse_env_id
 
 from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, known_names, whole_number
+from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TinyGame
@@ -18,10 +19,6 @@ from ninja_env.importing import import_users_module
 
 DEFAULT_ID = "Ninja/Maze-v0"
 TINY_ID = "Ninja/Tiny-v0"
-STEP_LIMIT = "max_episode_steps"
-"""Gymnasium's keyword for the step limit."""
-NO_LIMIT = -1
-"""Gymnasium's way to switch the step limit off."""
 
 OUR_NAMESPACE = "Ninja/"
 
@@ -37,6 +34,7 @@ class Preset:
         baselines: Agents that this id has besides the game's own.
         training: A user's defaults for the options of ``ninja-env train``.
         title: The name in the window, if it is not the game's own.
+        grows: Whether `Game.max_steps` may raise ``max_episode_steps``, as for a large maze.
     """
 
     id: str
@@ -50,6 +48,7 @@ class Preset:
     baselines: Mapping[str, Any] = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
+    grows: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
         # A baseline may be a lambda, which would keep an env from being pickled.
@@ -70,17 +69,22 @@ class Preset:
         """The keywords that set its game's rules."""
         return list(self.game.keywords)
 
+    @property
+    def fixed_limit(self) -> int | None:
+        """The step limit, unless it depends on the keywords."""
+        return None if self.grows else self.max_episode_steps
+
     def step_limit(self, max_episode_steps: Any) -> int | None:
         """A user's limit, read as ``gym.make`` does: ``None`` is the id's own. Or `NO_LIMIT`."""
         if max_episode_steps is None:
-            return self.max_episode_steps
+            return self.fixed_limit
         if isinstance(max_episode_steps, Integral) and int(max_episode_steps) == NO_LIMIT:
             return NO_LIMIT
         return whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT)
 
 
 PRESETS = {
-    preset.id: preset
+    preset.id: replace(preset, grows=issubclass(preset.game, MazeGame))
     for preset in (
         Preset(DEFAULT_ID, "Cross one 15x15 maze", MazeGame, 200),
         Preset("Ninja/Campaign-v0", "Five mazes, each larger and harder", CampaignGame, 1000),

@@ -17,12 +17,15 @@ from ninja_env.engine import (
     Game,
     SettingError,
     brief,
+    is_ours,
     known_names,
     whole_number,
 )
 from ninja_env.envs.controls import bindings_of
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, STEP_LIMIT, Preset
+from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, Preset
+from ninja_env.envs.step_limit import STEP_LIMIT
+from ninja_env.games.maze import MazeGame
 
 
 class _Unstated(int):
@@ -66,22 +69,24 @@ def register_game(
         raise SettingError(
             f"{game.__name__}.max_steps is a method. Pass {STEP_LIMIT}= to register_game()."
         )
-    limit: int | None = int(whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT))
-    if max_episode_steps is _USUAL_LIMIT and game.max_steps is not Game.max_steps:
-        limit = None
+    limit = int(whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT))
+    is_games = max_episode_steps is _USUAL_LIMIT and game.max_steps is not Game.max_steps
+    owner = next(base for base in game.__mro__ if "max_steps" in vars(base))
+    grows = is_games and issubclass(owner, MazeGame) and is_ours(owner)
     caller: Any = inspect.currentframe()
     module = caller.f_back.f_globals.get("__name__", "").replace("__mp_main__", "__main__")
     preset = Preset(
         env_id,
         summary or game.title,
         game,
-        limit,
+        None if is_games and not grows else limit,
         view,
         {},
         module or "__main__",
         _table("controls", controls),
         _table("baselines", baselines),
         _table("training", training),
+        grows=grows,
     )
     for name, agent in {**game.baselines, **preset.baselines}.items():
         if not (agent is None or isinstance(agent, str) or callable(agent)):
@@ -127,6 +132,6 @@ def _tell_gymnasium(preset: Preset) -> None:
         preset.id,
         entry_point="ninja_env.envs:NinjaEnv",
         vector_entry_point="ninja_env.envs:NinjaVectorEnv",
-        max_episode_steps=preset.max_episode_steps,
+        max_episode_steps=preset.fixed_limit,
         kwargs={"preset": preset.reference},
     )

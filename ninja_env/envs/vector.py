@@ -15,12 +15,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ninja_env.engine import DIED, WON, SettingError, brief
+from ninja_env.engine import DIED, WON, SettingError, Snapshot, brief
 from ninja_env.envs.env import NinjaEnv, refuse_options
 from ninja_env.envs.env_batch import copy_of
 from ninja_env.envs.gym_make import with_plain_keywords
 from ninja_env.envs.numeric_info import NUMERIC
-from ninja_env.envs.presets import NO_LIMIT, STEP_LIMIT
+from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT
 from ninja_env.envs.workers import make_batch
 
 _VECTOR_KEYWORDS = ("num_envs", "vectorization_mode", "autoreset_mode", "workers")
@@ -87,11 +87,9 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
         refuse_options(options)
         slots = np.flatnonzero(chosen).tolist()
-        if isinstance(seed, (list, tuple, range)) or getattr(seed, "ndim", 0) == 1:
-            self._env_batch.reset(seed, slots)  # type: ignore[arg-type]
-        else:
-            seeds = self._env_batch.seeds_from(seed)
-            self._env_batch.reset(seeds, slots)
+        seeds = self._env_batch.seeds_from(seed)
+        self._env_batch.reset(seeds, slots)
+        if np.ndim(seed) == 0:  # type: ignore[arg-type]
             super().reset(seed=seeds[0])
         infos: dict[str, Any] = {}
         for slot, info in zip(slots, self._env_batch.infos(slots), strict=True):
@@ -131,6 +129,25 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         for key, values in batch.added_infos().items():
             self._add_column(infos, key, values)
         return env_batch.observe(), rewards, terminated, truncated, infos
+
+    def snapshot(self) -> list[Snapshot]:
+        """A snapshot of each env. Any env of this kind can restore it, single or not."""
+        self._env_batch.require_reset()
+        return self._env_batch.snapshots()
+
+    def restore(
+        self, snapshots: Sequence[Snapshot | None], seed: int | Sequence[int | None] | None = None
+    ) -> None:
+        """Put each env in its snapshot's state, or leave it as it is for ``None``.
+
+        With a seed, env ``i`` gets new dice from ``seed + i`` or ``seed[i]``.
+        """
+        self._env_batch.restore(snapshots, self._env_batch.seeds_from(seed))
+
+    def observe(self) -> Any:
+        """The current observations, as after a `restore`."""
+        self._env_batch.require_reset()
+        return self._env_batch.observe()
 
     def render(self) -> tuple[Any, ...]:
         """Each env's frame. In human mode the window shows the first env."""
@@ -178,11 +195,9 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         """The spec that ``gym.make`` would give one of the envs."""
         keywords = {key: each for key, each in spec.kwargs.items() if key not in _VECTOR_KEYWORDS}
         limit = keywords.pop(STEP_LIMIT, None) or spec.max_episode_steps
-        if limit == NO_LIMIT and spec.max_episode_steps is None:
-            keywords[STEP_LIMIT] = NO_LIMIT  # As in `NinjaEnv.spec`
-        return replace(
-            spec, kwargs=keywords, max_episode_steps=None if limit == NO_LIMIT else limit
-        )
+        stated = None if limit == NO_LIMIT else limit
+        spec = replace(spec, kwargs=keywords, max_episode_steps=stated)
+        return self._env_batch.first.as_spec(spec)
 
     def _numeric(self) -> dict[str, Any]:
         """What `VectorEnv._add_info` would make of every env's numeric ``info``."""

@@ -190,7 +190,7 @@ def test_a_game_past_the_step_limit_is_kept_whole(written):
     record("games/long.json", 0, [UP] * 250, enemies=0, traps=0, max_episode_steps=-1)
     dataset = written("games")
     assert dataset[0].truncations.tolist() == [False] * 249 + [True]
-    assert dataset.env_spec.max_episode_steps == gym.spec(MAZE).max_episode_steps
+    assert dataset.env_spec.max_episode_steps == 200
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_a_timer_can_change_its_pace():
         ({}, {"rewards": {"step": 1, "kill": float("nan")}}, r"rewards\['kill'\]=nan"),
         ({}, {"rewards": 0}, "rewards=0: use a mapping"),
         ({}, {"rewards": {"step": 1}, "size": 2}, "size=2"),
-        ({}, {"size": 9, "max_episode_steps": 50}, "max_episode_steps=50: .*TimeLimit"),
+        ({}, {"size": 9, "max_episode_steps": 50}, "max_episode_steps=50: .*gym.make"),
     ],
 )
 def test_a_refused_change_changes_nothing(keywords, change, message):

@@ -70,7 +70,7 @@ def test_so_does_every_keyword_of_the_vector_env(keywords):
 @pytest.mark.parametrize("env_id", [DEFAULT_ID, KEYS_ID])
 def test_so_does_the_step_limit(env_id, limit):
     env = gym.make(env_id, max_episode_steps=limit)
-    assert gym.make(through_json(env)).unwrapped.stated_limit == env.unwrapped.stated_limit
+    assert gym.make(through_json(env)).unwrapped.step_limit == env.unwrapped.step_limit
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,10 @@ import ninja_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.training import TrainConfig
 from ninja_agents.training.plan import RunPlan
+from ninja_agents.trust import Trust
 from ninja_env.engine import ExitTile, Game, Keyword
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv
+from ninja_env.games.maze import MazeGame
 from ninja_env.replays.setups import Setup
 from trajectories import assert_same
 
@@ -134,3 +136,57 @@ def test_the_sb3_vector_env_has_each_games_own_keys():
     env.reset()
     infos = env.step(np.array([UP, RIGHT]))[3]
     assert [(info["x"], info["word"]) for info in infos] == [(0, "seed 5"), (1, "seed 6")]
+
+
+EMPTY = {"enemies": 0, "traps": 0, "items": 0}
+WINDING = "\n".join(["@" + "." * 30, *["#" * 30 + ".", "." * 31, "." + "#" * 30, "." * 31] * 6])
+
+
+@pytest.mark.parametrize(
+    ("env_id", "settings"),
+    [
+        (DEFAULT_ID, {"size": 201, **EMPTY}),
+        (DEFAULT_ID, {"level": WINDING[:-1] + ">"}),
+        ("Ninja/Campaign-v0", {"levels": 40, **EMPTY}),
+    ],
+)
+def test_the_default_limit_lets_beeline_cross_a_large_empty_maze(env_id, settings):
+    (row,) = evaluate("beeline", env_id, seeds=[1], settings=settings).rows
+    assert (row.outcome, row.steps > PRESETS[env_id].max_episode_steps) == ("won", True)
+
+
+def test_every_way_to_make_an_env_has_the_same_grown_limit():
+    keywords = {"size": 27, **EMPTY, "rewards": ONLY_TIMEOUT}
+    env, expected = gym.make(DEFAULT_ID, **keywords), [0] * 215 + [-1]
+    assert (env.spec.max_episode_steps, env.unwrapped.step_limit) == (216, 216)
+    plan = RunPlan.of(TrainConfig(settings=keywords), wrappers=[gym.Wrapper])
+    (configured := gym.make(DEFAULT_ID)).unwrapped.configure(**keywords)
+    others = Setup.complete(DEFAULT_ID, keywords).make_env(), plan.factory.make(keywords)
+    for each in (env, gym.make(env.spec), configured, *others):
+        assert rewards_until_the_end(each) == expected
+    envs = gym.make_vec(DEFAULT_ID, 1, **keywords)
+    envs.reset(seed=0)
+    assert [envs.step([UP])[1][0] for _ in expected] == expected
+    assert envs.get_attr("spec")[0].max_episode_steps == 216
+
+
+def test_a_stated_limit_does_not_grow():
+    assert gym.make(DEFAULT_ID, size=51, max_episode_steps=200).unwrapped.step_limit == 200
+    for stated, limit in [({}, 408), ({"max_episode_steps": 200}, 200)]:
+        ninja_env.register_game(CORRIDOR, type("Mine", (MazeGame,), {}), **stated)
+        assert gym.make(CORRIDOR, size=51).spec.max_episode_steps == limit
+
+
+def test_a_stored_run_keeps_the_limit_that_it_had(tmp_path):
+    def limit_of(config):
+        stored = TrainConfig.from_stored(config.to_mapping(), Trust(tmp_path))
+        return RunPlan.of(stored).stages[0].settings["max_episode_steps"]
+
+    earlier = TrainConfig(settings={"size": 51})
+    assert (limit_of(earlier), limit_of(earlier.with_limit_stated(None))) == (200, 408)
+
+
+def test_a_gym_make_that_hides_its_limit_is_an_error(monkeypatch):
+    monkeypatch.setattr(gym.envs.registration, "make", lambda name, limit=None: None)
+    with pytest.raises(RuntimeError, match="cannot read the step limit"):
+        NinjaEnv()

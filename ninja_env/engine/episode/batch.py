@@ -10,6 +10,7 @@ from mypy_extensions import i64, u8
 from ninja_env.engine.elements.dungeon import dismantle
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.observation import ObservationBuffer
+from ninja_env.engine.episode.snapshot import Snapshot, check_fit
 from ninja_env.engine.runtime.copying import COPY_POLICY, Copyable
 from ninja_env.engine.runtime.kernels import note_footprint, prefetch
 from ninja_env.engine.runtime.validation import SettingError
@@ -29,6 +30,7 @@ class Batch(Copyable):
     Each call overwrites the columns below, so callers copy what they hand out.
 
     Attributes:
+        games: The list that it was given, which `restore` keeps up to date.
         buffer: What each game shows.
         step_limit: The limit of each episode that starts from now on, or ``None`` for the game's.
         rewards: The last step's rewards.
@@ -46,7 +48,9 @@ class Batch(Copyable):
         self, games: list[Game], buffer: ObservationBuffer, step_limit: int | None
     ) -> None:
         count = len(games)
+        self.games = games
         self._games = vec[Game](games)
+        self._lent: dict[int, Snapshot] = {}
         self._action_count: i64 = len(games[0].action_names())
         self._prefetcher = Prefetcher(count)
         self.buffer = buffer
@@ -74,6 +78,7 @@ class Batch(Copyable):
         for action in actions:
             if action < 0 or action >= self._action_count:
                 return None
+        self.detach_snapshots()
         ended: list[int] = []
         for slot in range(len(actions)):
             self._prefetcher.fetch(slot + 1)
@@ -90,6 +95,8 @@ class Batch(Copyable):
             self.lengths[slot] = length + 1
             if self._look(slot, game):
                 ended.append(slot)
+            if (length + 1) & _STEPS_BETWEEN_NOTES - 1 == 0:
+                self._prefetcher.note(slot, game)
         return ended
 
     def ended(self) -> list[int]:
@@ -102,14 +109,50 @@ class Batch(Copyable):
 
     def reset(self, slot: i64, seed: int | None) -> None:
         """Start a game's next episode."""
+        self.detach_snapshots()
         game = self._games[slot]
         finished = game.dungeon if game.started else None
         game.reset(seed)
         if finished is not None:
             dismantle(finished)
+        self._begin(slot, game, 0.0)
+        self._prefetcher.note(slot, game)
+
+    def snapshots(self, layout: Any) -> list[Snapshot]:
+        """One of each game. A search mostly restores others next, so none is copied until then."""
+        self.detach_snapshots()
+        self._lent = {slot: Snapshot(game, layout) for slot, game in enumerate(self.games)}
+        return list(self._lent.values())
+
+    def detach_snapshots(self) -> None:
+        """Call this before anything can change a game."""
+        while self._lent:
+            self._lent.popitem()[1].detach()
+
+    def restore(self, snapshots: list[Any], seeds: list[int | None], layout: Any) -> None:
+        """Replace each slot's game with a copy of its snapshot's, unless that is ``None``."""
+        for snapshot in snapshots:
+            if snapshot is not None:
+                check_fit(snapshot, self._games[0], layout)
+        for slot in range(len(snapshots)):
+            wanted: Snapshot | None = snapshots[slot]
+            if wanted is not None:
+                former = self._games[slot]
+                game = wanted.restored(former, seeds[slot], False)
+                self.games[slot] = self._games[slot] = game
+                if slot in self._lent:
+                    self._lent.pop(slot).detach(False)
+                elif former.started:
+                    dismantle(former.dungeon)
+                paid = 0.0
+                for term in range(len(game.ledger.table.names)):
+                    paid += game.ledger.total(term)
+                self._begin(slot, game, paid)
+
+    def _begin(self, slot: i64, game: Game, paid: float) -> None:
         self.rewards[slot] = 0.0
-        self.returns[slot] = 0.0
-        self.lengths[slot] = 0
+        self.returns[slot] = paid
+        self.lengths[slot] = game.steps
         self._limits[slot] = game.max_steps() if self.step_limit is None else self.step_limit
         # A game adds the same keys at every step of an episode, so steps need not ask.
         game.extend_info(self._added)
@@ -181,8 +224,6 @@ class Batch(Copyable):
         for index in range(len(scores)):
             column[index * games + slot] = scores[index]
         self.buffer.record(slot, game)
-        if self.lengths[slot] & _STEPS_BETWEEN_NOTES - 1 == 0:
-            self._prefetcher.note(slot, game)
         return over or out_of_steps
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import pickle
+import copyreg
 from enum import Enum
 from types import FunctionType
 from typing import Any, Final, final
@@ -12,13 +12,20 @@ from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.tiles import TrapTile
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.runtime.actor import Actor, declared_fields
-from ninja_env.engine.runtime.copying import Constant, Copyable, compiled_fields
+from ninja_env.engine.runtime.copying import Chance, Constant, Copyable, compiled_fields
 from ninja_env.engine.runtime.validation import SettingError, brief
 
 # These follow from other fields. An actor's time counts only as a wait from now.
 _DERIVED: Final = ("dungeon", "x", "y", "bits", "rank", "scheduled", "time", "arrival_number")
 # What `Game` itself keeps is no rule's state, or is written apart.
 _ENGINE_FIELDS: Final = frozenset(declared_fields(Game))
+_DUNGEON_FIELDS: Final = frozenset(
+    [
+        *declared_fields(Dungeon),
+        *("kinds", "dice", "depth", "won", "miss_chance", "turn_ms", "enemy_turn_ms"),
+        *("events", "paid_events", "_sight_radius", "_trail"),
+    ]
+)
 _END: Final = Ellipsis
 _FIELDS: Final[dict[Any, list[str]]] = {}
 
@@ -31,6 +38,7 @@ def state_key(game: Game) -> tuple[Any, ...]:
     """
     dungeon = game.dungeon
     writer = _KeyWriter(dungeon)
+    writer.write(int(game.text_level_index))
     # Each order counts: in it, ties are broken and pieces are met.
     for actor in dungeon.scheduler.actors():
         writer.write_object(actor)
@@ -45,6 +53,9 @@ def state_key(game: Game) -> tuple[Any, ...]:
     for name in sorted([*compiled_fields(type(game)), *getattr(game, "__dict__", ())]):
         if name not in _ENGINE_FIELDS:
             writer.write_field("game", name, getattr(game, name, None))
+    for name in sorted(getattr(dungeon, "__dict__", ())):
+        if name not in _DUNGEON_FIELDS:
+            writer.write_field("dungeon", name, getattr(dungeon, name))
     return tuple(writer.key)
 
 
@@ -53,8 +64,13 @@ class _KeyWriter:
     def __init__(self, dungeon: Dungeon) -> None:
         self._dungeon = dungeon
         self._met: dict[int, int] = {}
+        self._kept: list[Any] = []  # Holding each keeps its id its own.
         self.key: list[Any] = [
             dungeon.grid.fingerprint(dungeon.kinds.solid),
+            dungeon.grid.fingerprint(dungeon.kinds.opaque),
+            dungeon.depth,
+            dungeon.over,
+            dungeon.won,
             dungeon.miss_chance,
             dungeon.turn_ms,
             dungeon.enemy_turn_ms,
@@ -71,8 +87,10 @@ class _KeyWriter:
             self.key.append(_END)
         elif isinstance(value, dict):
             self.write(list(value.items()))
-        elif isinstance(value, (Constant, Enum, type, FunctionType)):
+        elif isinstance(value, (Enum, type, FunctionType, bytes)):
             self.key.append(value)
+        elif isinstance(value, Chance):
+            self.key.append(Chance)
         elif isinstance(value, Copyable):
             if value is not self._dungeon and value is not self._dungeon.game:
                 self.write_object(value)
@@ -80,15 +98,34 @@ class _KeyWriter:
             if any(isinstance(item, Copyable) for item in value):
                 raise TypeError("a set of pieces has no order")
             self.key.append(frozenset(value))
+        elif kind.__module__.startswith(("random", "numpy.random")):
+            raise TypeError("all chance must come from dungeon.dice")
+        elif self._is_new(value):  # Its parts are those that `pickle` would take.
+            reduce: Any = copyreg.dispatch_table.get(kind)
+            parts = value.__reduce_ex__(4) if reduce is None else reduce(value)
+            for place, part in enumerate([value] if isinstance(parts, str) else parts):
+                if place == 0:
+                    self.key.append(part)
+                else:
+                    self.write(list(part) if place in (3, 4) and part is not None else part)
+
+    def _is_new(self, thing: Any) -> bool:
+        """If it is not, write which one it is."""
+        number = self._met.get(id(thing))
+        if number is None:
+            self._met[id(thing)] = len(self._met)
+            self._kept.append(thing)
         else:
-            self.key.append(pickle.dumps(value))
+            self.key.append(Copyable)
+            self.key.append(number)
+        return number is None
 
     def write_field(self, owner: str, name: str, value: Any) -> None:
         """A field that may be a user's, and so hold anything."""
         self.key.append(name)
         try:
             self.write(value)
-        except (AttributeError, TypeError, pickle.PicklingError) as error:
+        except (AttributeError, TypeError, RecursionError) as error:
             raise SettingError(
                 f"{owner}.{name}={brief(value)} cannot be part of a state ({error}): use numbers, "
                 "text, pieces, and lists or dicts of those."
@@ -96,12 +133,9 @@ class _KeyWriter:
 
     def write_object(self, thing: Copyable) -> None:
         """Its fields the first time, and after that only which one it is."""
-        number = self._met.get(id(thing))
-        if number is not None:
-            self.key.append(Copyable)
-            self.key.append(number)
+        # A pickle has constants of its own, so it must not matter which of them are one object.
+        if not (isinstance(thing, Constant) or self._is_new(thing)):
             return
-        self._met[id(thing)] = len(self._met)
         self.key.append(type(thing))
         if isinstance(thing, Actor):
             wait = thing.time - self._dungeon.scheduler.now

@@ -11,7 +11,8 @@ from types import CodeType
 from typing import Any
 
 from ninja_env.engine import Creature, Enemy, Item, SettingError, Tile
-from ninja_env.envs.presets import STEP_LIMIT, Preset
+from ninja_env.envs.presets import Preset
+from ninja_env.envs.step_limit import STEP_LIMIT
 
 TAKEN_NAMES = {
     "step": "carry out an action in play(action)",

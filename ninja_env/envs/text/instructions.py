@@ -15,7 +15,7 @@ from ninja_env.engine import (
     summary_of,
 )
 from ninja_env.envs.layout import FULL_VIEW, Layout
-from ninja_env.envs.presets import NO_LIMIT
+from ninja_env.envs.step_limit import NO_LIMIT
 from ninja_env.envs.text.wording import listed, wording_for
 from ninja_env.games.maze import MazeGame
 

@@ -33,6 +33,10 @@ class Share(EnvBatch):
         super().start(slots, seeds)
         self._publish(None)
 
+    def adopt(self, snapshots: list[Any], seeds: list[int | None]) -> None:
+        super().adopt(snapshots, seeds)
+        self._publish(None)
+
     def step_into(self, actions: bytes, block: int | None) -> list[int]:
         batch = self.batch
         ended = batch.step(np.frombuffer(actions, np.int64))

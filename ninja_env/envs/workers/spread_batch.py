@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.error import ClosedEnvironmentError
 from numpy.typing import NDArray
 
-from ninja_env.engine import SettingError
+from ninja_env.engine import SettingError, Snapshot, check_fit
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.env_batch import BaseBatch
 from ninja_env.envs.workers.results import COLUMNS, SharedResults
@@ -66,6 +66,16 @@ class SpreadBatch(BaseBatch):
     def start(self, slots: Sequence[int], seeds: Sequence[int | None]) -> None:
         self._written_block = None
         self._ask_each("start", self._split(slots, seeds))
+
+    def snapshots(self) -> list[Snapshot]:
+        return _chained(self._ask_all("snapshots"))
+
+    def adopt(self, snapshots: list[Any], seeds: list[int | None]) -> None:
+        for snapshot in (each for each in snapshots if each is not None):
+            check_fit(snapshot, self.first.game, self.first.layout)
+        self._written_block = None
+        requests = [(snapshots[start:stop], seeds[start:stop]) for start, stop in self._runs]
+        self._ask_each("adopt", requests, dumps)
 
     def advance(self, actions: Any) -> list[int] | None:
         actions = np.asarray(actions, np.int64)
@@ -145,7 +155,7 @@ class SpreadBatch(BaseBatch):
     def __reduce__(self) -> NoReturn:
         raise TypeError(
             f"An env with workers={len(self._runs)} cannot be copied or pickled: use workers=1, "
-            "or call each env's snapshot()."
+            "or call snapshot()."
         )
 
     def _start_workers(self, limit: Any, settings: dict[str, Any]) -> None:
