@@ -37,7 +37,15 @@ from ninja_env.engine import (
     real_number,
     whole_number,
 )
-from ninja_env.envs import DEFAULT_ID, Preset, has_text_levels, is_level_text, overlaid
+from ninja_env.envs import (
+    DEFAULT_ID,
+    STEP_LIMIT,
+    Preset,
+    has_text_levels,
+    is_level_text,
+    overlaid,
+    step_limit_for,
+)
 from ninja_env.files import decode_text, read_limited, require_version
 
 MOST_DEFAULT_CORES = 4
@@ -213,7 +221,18 @@ class TrainConfig(_Stating):
             values["settings"] = {**settings, "rewards": terms}
         with suppress(KeyError, TypeError):  # A batch was never larger than the rollout.
             values["batch_size"] = min(values["batch_size"], values["num_envs"] * values["n_steps"])
-        return cls.from_mapping(values)
+        return cls.from_mapping(values).with_limit_stated(factory.preset.max_episode_steps)
+
+    def with_limit_stated(self, limit: int | None) -> TrainConfig:
+        """State a step limit if the default one has grown. To omit it means that it does not."""
+        preset = EnvFactory.find(self.env).preset
+        if preset.grows and STEP_LIMIT not in self.settings:
+            with suppress(SettingError):  # The run's plan reports any mistake.
+                stages = [each for each in self.stages() if STEP_LIMIT not in each]
+                limits = {step_limit_for(preset.id, each) for each in stages}
+                if limits - {preset.max_episode_steps}:
+                    return self.fixed(settings={**self.settings, STEP_LIMIT: limit})
+        return self
 
     def to_mapping(self) -> dict[str, Any]:
         """Return the configuration as plain values that JSON can hold."""

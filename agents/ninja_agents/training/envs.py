@@ -14,7 +14,15 @@ from ninja_agents.environments import make_known, make_vec_env
 from ninja_agents.trained import Env, Wrapper, layers_of, wrapped
 from ninja_env import SettingError
 from ninja_env.engine import NO_STEP_LIMIT, LevelPool, brief
-from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, Preset, find_preset, ninja_env_of
+from ninja_env.envs import (
+    NO_LIMIT,
+    STEP_LIMIT,
+    NinjaEnv,
+    Preset,
+    find_preset,
+    ninja_env_of,
+    step_limit_of,
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,7 @@ class EnvFactory:
         preset, keywords = self.preset, dict(settings)
         limit = keywords.pop(STEP_LIMIT, None)
         # A worker's registry lacks the ids of the user's script.
-        maker, usual_limit = partial(NinjaEnv, preset), preset.max_episode_steps
+        maker, usual_limit = partial(NinjaEnv, preset), preset.fixed_limit
         spec = self.spec or EnvSpec(preset.id, maker, max_episode_steps=usual_limit)
         try:
             env = gym.make(spec, disable_env_checker=True, **keywords)
@@ -80,6 +88,8 @@ class EnvFactory:
             ) from None
         if limit is not None:
             env = _limited(env, preset.step_limit(limit))
+        elif preset.grows and ninja_env_of(env).stated_limit is None:
+            env = _limited(env, step_limit_of(env))
         if validating and step_limit_of(env) == NO_LIMIT:
             env = _limited(env, usual_limit)
         return env
@@ -137,14 +147,6 @@ class _ToTheEnd(gym.Wrapper[Any, Any, Any, Any]):
     @cached_property
     def _limit(self) -> int:
         return step_limit_of(self)
-
-
-def step_limit_of(env: Env) -> int:
-    """Return the step at which an env or its wrappers end an episode, or `NO_LIMIT`."""
-    inner = ninja_env_of(env)
-    own = inner.game.max_steps() if inner.stated_limit is None else NO_STEP_LIMIT
-    limit = min([own, *(clock._max_episode_steps for clock in _clocks(env))])
-    return NO_LIMIT if limit == NO_STEP_LIMIT else limit
 
 
 def _limited(env: Env, limit: int | None) -> Env:

@@ -34,10 +34,10 @@ from ninja_agents.trained import (
     wrapped,
 )
 from ninja_agents.training.config import TrainConfig
-from ninja_agents.training.envs import EnvFactory, step_limit_of
+from ninja_agents.training.envs import EnvFactory
 from ninja_env import SettingError
 from ninja_env.engine import LevelPool, brief
-from ninja_env.envs import STEP_LIMIT, ninja_env_of
+from ninja_env.envs import STEP_LIMIT, ninja_env_of, step_limit_of
 from ninja_env.files import fingerprint_of
 
 if TYPE_CHECKING:  # It takes seconds to load.

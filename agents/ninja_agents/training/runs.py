@@ -24,7 +24,7 @@ from ninja_agents.trained import (
 )
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.config import TrainConfig, read_start
-from ninja_agents.training.envs import EnvFactory, step_limit_of
+from ninja_agents.training.envs import EnvFactory
 from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.plan import RunPlan, memory_errors_explained, wrappings_of
 from ninja_agents.training.team import (
@@ -37,7 +37,7 @@ from ninja_agents.training.team import (
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import brief
-from ninja_env.envs import ninja_env_of
+from ninja_env.envs import ninja_env_of, step_limit_of
 
 MAX_RUNS = 1000
 _MOST_CHECKED_LEVELS = 500
@@ -196,6 +196,7 @@ class _Run:
         folder, callback = self.folder, _checked_callback(self.callback)
         folder.require_vacant(self.overwrite or self.resuming)
         config = self.config.fixed(cores=cores_for(self.config, has_callback=bool(callback)))
+        config = config.with_limit_stated(None)
         display, checkpoint, weights = Display(self.label, self.quiet), None, None
         trust, recorded = Trust(folder.checkpoint, self.trust), OwnCode()
         with ExitStack() as stack:
