@@ -20,6 +20,8 @@ from ninja_env.envs import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
 
+OUR_PACKAGES = ("ninja_env.", "ninja_agents.")
+
 
 class Appraisal(NamedTuple):
     """A trained agent's action probabilities and value estimate for one observation."""
@@ -33,13 +35,11 @@ class Agent(ABC):
 
     Attributes:
         privileged: Whether it reads the whole map from the env, not only the observation.
-        holds_env: Whether a user's code was handed the env, and so could have changed the game.
         reads_masks: False if it never asks its env for action masks.
         spec: What `load` built it from, so that an evaluation can build it for its own env.
     """
 
     privileged = False
-    holds_env = False
     reads_masks = True
     spec: Any = None
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import heapq
+import math
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +15,7 @@ from ninja_agents.baselines.scripted import ScriptedAgent
 from ninja_agents.solver import MAX_STATES, Solution, SolutionMemory, SolverLimitError, check_size
 from ninja_env import SettingError
 from ninja_env.engine import DIRECTIONS, UP, Dungeon, Game, clone
-from ninja_env.envs import TINY_ID
+from ninja_env.envs import NO_LIMIT, TINY_ID, step_limit_of
 
 
 class RandomAgent(Agent):
@@ -80,14 +82,19 @@ class Optimal(ScriptedAgent):
             ) from None
         self.memory = SolutionMemory()
         self._in_play: dict[int, Solution] = {}
+        self._last_slot = math.inf
 
     def choose(self, game: Game) -> int:
         return self.choose_in(0, game)
 
     def choose_in(self, slot: int, game: Game) -> int:
-        solution = self._in_play.get(slot)
+        if slot <= self._last_slot:  # This is a new step, and a limit may have changed.
+            env, is_single = self.env, isinstance(self.env, gym.Env)
+            self._limits = [step_limit_of(env)] if is_single else each_env(env, "step_limit")
+        solution, limit, self._last_slot = self._in_play.get(slot), self._limits[slot], slot
+        left = None if limit == NO_LIMIT else max(1, limit - int(game.steps))
         state = None if solution is None else solution.table.find_state(game)
-        if solution is None or state is None:
-            self._in_play[slot] = solution = self.memory.solve(game)
+        if solution is None or state is None or not solution.covers(left):
+            self._in_play[slot] = solution = self.memory.solve(game, left)
             state = solution.table.start
-        return int(solution.policy[state])
+        return solution.at(state, left)[1]

@@ -11,9 +11,19 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ninja_agents.solver.rolls import EveryRoll, clone_with
+from ninja_agents.solver.hidden import NO_INTENT, refuse_any, watching
+from ninja_agents.solver.rolls import EveryRoll
 from ninja_agents.solver.table import TRANSITION, Origin, SolverLimitError, TransitionTable
-from ninja_env.engine import Dice, Game, Ledger, RewardTable, dismantle, state_key, whole_number
+from ninja_env.engine import (
+    Game,
+    Ledger,
+    RewardTable,
+    clone,
+    dismantle,
+    is_ours,
+    state_key,
+    whole_number,
+)
 from ninja_env.envs import TINY_ID, ninja_env_of
 
 MAX_STATES = 20_000
@@ -30,7 +40,6 @@ _LEAST_WORK = 10_000
 
 _SMALLER = f"Use {TINY_ID}, or a small level with an enemy or two"
 _RAISE = "For solve, you can raise max_states."
-_UNROLLED = Dice(0)
 
 
 def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> TransitionTable:
@@ -48,16 +57,19 @@ def game_of(env: gym.Env[Any, Any]) -> Game:
 
 def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
     """Build the table of all states reachable from any of these states of one level."""
-    search = _Search(check_size(starts[0], max_states))
-    for game in starts:
-        search.begin_at(game)
-    return search.finish(starts[0].action_names())
+    limit = check_size(starts[0], max_states)
+    with watching(starts[0]) as reads:
+        search = _Search(limit, reads)
+        for game in starts:
+            search.begin_at(game)
+        return search.finish(starts[0].action_names())
 
 
 def check_size(game: Game, max_states: Any) -> int:
     """Refuse a level that is clearly too large, and return ``max_states`` as an ``int``."""
     limit = whole_number("max_states", max_states, 3, _MOST_ALLOWED)
-    if not game.solvable:
+    ours = next(base for base in type(game).__mro__ if is_ours(base) and issubclass(base, Game))
+    if not (game.solvable and ours.solvable):
         raise SolverLimitError(f"{game.title} cannot be solved exactly. {_SMALLER}.")
     dungeon = game.dungeon
     cells, pieces = _size_of(game)
@@ -87,7 +99,8 @@ def _size_of(game: Game) -> tuple[int, int]:
 class _Search:
     """A breadth-first search, so the states near the start get the lowest numbers."""
 
-    def __init__(self, max_states: int) -> None:
+    def __init__(self, max_states: int, hidden_reads: list[str]) -> None:
+        self._hidden_reads = hidden_reads
         self._max_states = max_states
         self._work_left: float = max(_LEAST_WORK, _WORK_A_STATE * max_states)
         self._numbers: dict[Any, int] = {}
@@ -99,7 +112,7 @@ class _Search:
     def begin_at(self, game: Game) -> None:
         cells, pieces = _size_of(game)
         self._work_a_step = max(1.0, cells / _USUAL_CELLS, pieces / _USUAL_PIECES)
-        root = clone_with(game, _UNROLLED)
+        root = clone(game, self._dice)
         # The `explore` reward depends on the visited cells, which a state leaves out.
         if root.dungeon.kinds.trail:
             table = RewardTable({**root.ledger.table.named_weights(), "explore": 0})
@@ -121,6 +134,8 @@ class _Search:
                     rows.append((state * len(actions) + action, probability, after, reward))
             if self._origins[state] is not game:
                 dismantle(game.dungeon)
+        if self._dice.splitmix_state:  # A function of `Dice` was called in place of its own.
+            refuse_any(["a rule rolls by way of a stored function"])
         transitions = np.array(rows, TRANSITION)
         return TransitionTable(action_names, transitions, self._numbers, self._origins)
 
@@ -132,8 +147,12 @@ class _Search:
             self._work_left -= self._work_a_step
             if self._work_left < 0:
                 raise self._refusal("takes more work than the solver allows for")
-            after = clone_with(game, dice)
-            reward = after.step(action)
+            after = clone(game, dice)
+            after.dungeon.player.intent = NO_INTENT
+            try:
+                reward = after.step(action)
+            finally:
+                refuse_any(self._hidden_reads)
             if after.dungeon.depth != game.dungeon.depth:
                 raise SolverLimitError(
                     f"{game.title} has several levels in an episode. {_SMALLER}."
@@ -149,7 +168,7 @@ class _Search:
         elif (key := state_key(game)) in self._numbers:
             number = self._numbers[key]
         else:
-            dungeon.dice, dungeon.events = _UNROLLED, []  # This makes later copies faster.
+            dungeon.events = []  # This makes later copies faster.
             return self._add(key, game, Origin(before, action, self._dice.faces))
         dismantle(dungeon)
         return number

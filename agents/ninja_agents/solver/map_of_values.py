@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 
 from ninja_agents.solver.exploring import MAX_STATES, check_size, explore, game_of
-from ninja_agents.solver.solution import solution_of
+from ninja_agents.solver.solution import solution_of, steps_left_in
 from ninja_env.engine import DIRECTION_NAMES, FloorTile, Game, Point, WallTile, clone
 
 ARROWS = "↑↓←→·"
@@ -78,9 +78,8 @@ def value_map(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> ValueM
         for point in points
         if point == dungeon.player.position or dungeon.is_free(dungeon.grid.cell_at(point))
     }
-    solution = solution_of(
-        explore([game, *(each for each in moved.values() if not each.over)], max_states)
-    )
+    starts = [game, *(each for each in moved.values() if not each.over)]
+    solution = solution_of(explore(starts, max_states), steps_left_in(env))
     values, actions = {}, {}
     for point, each in moved.items():
         state = None if each.over else solution.table.find_state(each)

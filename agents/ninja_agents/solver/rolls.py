@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ninja_env.engine import Dice, Game, clone
+from ninja_env.engine import Dice, SettingError
 
 Faces = tuple[int, ...]
 """The result of each roll, in order. For `Dice.chance`, 0 means that the event happened."""
+
+_MOST_FACES = 100_000
 
 
 class EveryRoll(Dice):
@@ -31,6 +33,8 @@ class EveryRoll(Dice):
             yield
 
     def below(self, limit: int) -> int:
+        if not 0 < limit <= _MOST_FACES:
+            raise SettingError(f"The solver cannot list a roll of {limit:,} faces: use chance().")
         self.probability /= limit
         return self._face(limit)
 
@@ -52,10 +56,3 @@ class EveryRoll(Dice):
             self.faces += (0,)
         self._rolled += 1
         return self.faces[self._rolled - 1]
-
-
-def clone_with(game: Game, dice: Dice) -> Game:
-    """Return a copy of a game that uses the given dice."""
-    twin = clone(game)
-    twin.dungeon.dice = dice
-    return twin

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from ninja_agents.solver.exploring import MAX_STATES, explore, transition_table
 from ninja_agents.solver.table import SolverLimitError, TransitionTable
 from ninja_env import SettingError
-from ninja_env.engine import Game, brief, real_number, state_key
+from ninja_env.engine import Game, brief, real_number, state_key, whole_number
+from ninja_env.envs import NO_LIMIT, ninja_env_of, step_limit_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -25,11 +27,14 @@ Values = NDArray[np.float64]
 _TOLERANCE = 1e-14
 _MAX_SWEEPS = 100_000
 _MOST_CACHED_STATES = 60_000
+_MOST_KEPT_VALUES = 30_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
-    """The optimal policy and values when only winning counts, with no discount or step limit.
+    """The optimal policy and values when only winning counts, with no discount.
+
+    Its arrays are for as many steps as were left when it was solved. `at` is for fewer.
 
     Attributes:
         values: V*, the best possible probability of winning, by state. It is 0 in the two
@@ -39,6 +44,7 @@ class Solution:
             expected steps.
         steps: How many more steps that policy takes on average, by state. It is infinite where
             the episode may never end.
+        steps_left: How many steps the limit allowed, or ``None`` if there is no limit.
     """
 
     table: TransitionTable
@@ -46,6 +52,24 @@ class Solution:
     q_values: Values
     policy: NDArray[np.intp]
     steps: Values
+    steps_left: int | None = None
+    _earlier: tuple[tuple[Values, Values], ...] = ()  # values and steps, with 0, 1, ... steps left
+
+    def covers(self, steps_left: int | None) -> bool:
+        """Whether `at` takes this many steps."""
+        return steps_left == self.steps_left or 0 < (steps_left or 0) <= (self.steps_left or 0)
+
+    def at(self, state: int, steps_left: int | None) -> tuple[Values, int]:
+        """Q* and the best action in a state, when only so many steps are left."""
+        state = whole_number("state", state, 0, self.table.n_states - 1)
+        if steps_left != self.steps_left:
+            left = whole_number("steps_left", steps_left, 1, self.steps_left or 0)
+            if left < len(self._earlier):
+                count = self.table.n_actions
+                choices = self.table.stacked[state * count : (state + 1) * count]
+                q_values, lengths = _ahead(choices, count, *self._earlier[left - 1])
+                return q_values[:, 0] * (state != self.table.won), int(_quickest(lengths)[0])
+        return self.q_values[state], int(self.policy[state])
 
     @property
     def win_probability(self) -> float:
@@ -63,27 +87,69 @@ class Solution:
 
 def solve(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> Solution:
     """Solve the level of an env from its present state. The env is left as it is."""
-    return solution_of(transition_table(env, max_states=max_states))
+    return solution_of(transition_table(env, max_states=max_states), steps_left_in(env))
 
 
-def solution_of(table: TransitionTable) -> Solution:
-    """Maximise the probability of winning, then break ties by the fewest expected steps."""
-    wins = table.stacked[:, [table.won]].toarray().reshape(table.n_states, -1)
-    wins[table.won] = 0.0
-    q_values = best_q_values(table, wins).clip(max=1.0)
-    values = q_values.max(axis=1)
+def steps_left_in(env: gym.Env[Any, Any]) -> int | None:
+    """How many more steps an env's limit allows, or ``None`` if it has none."""
+    limit, steps = step_limit_of(env), ninja_env_of(env).game.steps
+    if 0 < limit <= steps:
+        raise ResetNeeded("The episode is out of steps: call reset() before using the solver.")
+    return None if limit == NO_LIMIT else limit - int(steps)
+
+
+def solution_of(table: TransitionTable, steps_left: int | None) -> Solution:
+    """Maximise the probability of winning, then break ties by the fewest expected steps.
+
+    Sweep ``n`` gives the exact answer for ``n`` steps left, so a step limit only ends the sweeps.
+    """
+    states, choices = np.arange(table.n_states), _by_action(table)
+    is_end = np.isin(states, (table.won, table.lost))
+    # With no limit, an episode in which every attack misses goes on for ever.
+    is_stuck = ~_leads_to(is_end, table.stacked) & (steps_left is None)
+    values, steps, earlier = (states == table.won) * 1.0, np.zeros(len(states)), []
+    for sweep in range(1, _MAX_SWEEPS + 1):
+        before = values, steps
+        if steps_left is not None:
+            earlier.append(before)
+        q_values, lengths = _ahead(choices, table.n_actions, *before)
+        values, steps = q_values.max(axis=0), lengths.min(axis=0) * ~(is_end | is_stuck)
+        if sweep == steps_left or all(map(_has_settled, before, (values, steps))):
+            break
+        if sweep == _MAX_SWEEPS or len(earlier) * len(states) > _MOST_KEPT_VALUES:
+            raise _unsettled(sweep)
+    policy, q_values[:, table.won] = _quickest(lengths), 0.0
+    steps = np.where(_leads_to(is_stuck, choices[policy * len(states) + states]), np.inf, steps)
+    best, by_state = q_values.max(axis=0), np.ascontiguousarray(q_values.T)
+    return Solution(table, best, by_state, policy, steps, steps_left, tuple(earlier))
+
+
+def _ahead(choices: csr_array, actions: int, values: Values, steps: Values) -> tuple[Any, Any]:
+    """Return each action's (row's) chance of a win and, if none is better, its expected steps."""
+    q_values = (choices @ values).reshape(actions, -1).clip(max=1.0)
     # Waiting is often as safe as moving, so without a cost for each step the policy could loop.
-    costs = np.where(q_values >= values[:, None] - TIE, -1.0, -np.inf)
-    is_end = np.isin(np.arange(table.n_states), (table.won, table.lost))
-    is_stuck = ~_leads_to(is_end, table.stacked)  # For example, if every attack misses.
-    costs[is_end | is_stuck] = 0.0
-    steps = -best_q_values(table, costs)
-    fewest = steps.min(axis=1)
-    # Near-ties go to the first action, so that rounding cannot make machines play differently.
-    policy = (steps <= fewest[:, None] * (1 + TIE)).argmax(axis=1)
-    chosen = table.stacked[np.arange(table.n_states) * table.n_actions + policy]
-    return Solution(
-        table, values, q_values, policy, np.where(_leads_to(is_stuck, chosen), np.inf, abs(fewest))
+    lengths = 1.0 + (choices @ steps).reshape(actions, -1)
+    return q_values, np.where(q_values >= q_values.max(axis=0) - TIE, lengths, np.inf)
+
+
+def _quickest(lengths: Values) -> NDArray[np.intp]:
+    """Near-ties go to the first action, so that rounding cannot make machines play differently."""
+    return np.argmax(lengths <= lengths.min(axis=0) * (1 + TIE), axis=0)  # type: ignore[no-any-return]
+
+
+def _by_action(table: TransitionTable) -> csr_array:
+    """The rows are grouped by action, because NumPy's maximum over a short last axis is slow."""
+    return table.stacked[np.arange(table.stacked.shape[0]).reshape(table.n_states, -1).T.ravel()]
+
+
+def _has_settled(before: Values, now: Values) -> bool:
+    return bool(abs(now - before).max() <= _TOLERANCE * max(1.0, abs(now).max()))
+
+
+def _unsettled(sweeps: int) -> SolverLimitError:
+    return SolverLimitError(
+        f"Value iteration has not settled after {sweeps:,} sweeps, because episodes can last "
+        "almost for ever. Lower miss_chance or the step limit, or value_iteration's gamma."
     )
 
 
@@ -103,25 +169,14 @@ def value_iteration(table: TransitionTable, gamma: float) -> tuple[Values, Value
     """Return V* and Q* for the table's rewards, with the discount ``gamma``."""
     if not isinstance(table, TransitionTable):
         raise SettingError(f"table={brief(table)}: pass a TransitionTable, such as solution.table.")
-    q_values = best_q_values(table, table.rewards, real_number("gamma", gamma, 0, 1))
-    return q_values.max(axis=1), q_values
-
-
-def best_q_values(table: TransitionTable, rewards: Values, gamma: float = 1.0) -> Values:
-    """Return Q* for any rewards by state and action. A reward of ``-inf`` forbids an action."""
-    # The rows are grouped by action, because NumPy's maximum over a short last axis is slow.
-    order = np.arange(rewards.size).reshape(rewards.shape).T.ravel()
-    onward, gains = gamma * table.stacked[order], rewards.T.ravel()
+    onward, gains = real_number("gamma", gamma, 0, 1) * _by_action(table), table.rewards.T.ravel()
     values = np.zeros(table.n_states)
     for _ in range(_MAX_SWEEPS):
         q_values = (gains + onward @ values).reshape(table.n_actions, -1)
         before, values = values, q_values.max(axis=0)
-        if abs(values - before).max() <= _TOLERANCE * max(1.0, abs(values).max()):
-            return np.ascontiguousarray(q_values.T, float)
-    raise SolverLimitError(
-        f"Value iteration has not settled after {_MAX_SWEEPS:,} sweeps, because episodes can "
-        "last almost for ever. Use a lower miss_chance, or for value_iteration a lower gamma."
-    )
+        if _has_settled(before, values):
+            return values, np.ascontiguousarray(q_values.T, float)
+    raise _unsettled(_MAX_SWEEPS)
 
 
 class SolutionMemory:
@@ -133,10 +188,10 @@ class SolutionMemory:
     def __init__(self) -> None:
         self._solutions: dict[Any, Solution] = {}
 
-    def solve(self, game: Game) -> Solution:
+    def solve(self, game: Game, steps_left: int | None) -> Solution:
         """Return the solution from a game's current state."""
-        solutions, key = self._solutions, state_key(game)
-        solution = solutions.pop(key, None) or solution_of(explore([game], MAX_STATES))
+        solutions, key = self._solutions, (state_key(game), steps_left)
+        solution = solutions.pop(key, None) or solution_of(explore([game], MAX_STATES), steps_left)
         solutions[key] = solution
         while sum(each.table.n_states for each in solutions.values()) > _MOST_CACHED_STATES:
             del solutions[next(iter(solutions))]

@@ -10,9 +10,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.solver.rolls import EveryRoll, Faces, clone_with
+from ninja_agents.solver.rolls import EveryRoll, Faces
 from ninja_env import SettingError
-from ninja_env.engine import Game, state_key, whole_number
+from ninja_env.engine import Game, clone, state_key, whole_number
 from ninja_env.envs import ninja_env_of
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ TRANSITION = np.dtype(
 
 
 class SolverLimitError(SettingError):
-    """A level is too large, or its episodes too long, to solve exactly."""
+    """A level is too large to solve exactly, or its rules depend on more than its states."""
 
 
 class Origin(NamedTuple):
@@ -134,6 +134,6 @@ class TransitionTable:
         assert origin is not None
         game = origin
         for _, action, faces in reversed(way):
-            game = clone_with(game, EveryRoll(faces))
+            game = clone(game, EveryRoll(faces))
             game.step(action)
         return game

@@ -31,7 +31,7 @@ def test_a_duel_with_a_guard_worked_out_on_paper(miss):
     last = hit / (1 - miss * miss)
     # With two: land one and be missed, or both miss and start again.
     both = hit * miss * last / (1 - miss * miss)
-    solution = solve(started(level="#@g>#", miss_chance=miss))
+    solution = solve(started(level="#@g>#", miss_chance=miss, max_episode_steps=-1))
     assert solution.win_probability == pytest.approx(both, abs=1e-11)
     # Walking into a wall gives the guard a free blow.
     chances = [miss * both, miss * both, miss * both, both]
@@ -69,8 +69,46 @@ def test_a_safer_way_beats_a_quicker_one():
 
 
 def test_a_level_that_can_never_end_has_no_chance():
-    solution = solve(started(level="#@g>#", miss_chance=1))
+    solution = solve(started(level="#@g>#", miss_chance=1, max_episode_steps=-1))
     assert (solution.win_probability, solution.expected_steps) == (0, np.inf)
+    assert solve(started(level="#@g>#", miss_chance=1)).expected_steps == 100
+
+
+@pytest.mark.parametrize(("limit", "chance"), [(3, 0), (5, 0), (6, 1)])
+def test_a_way_that_is_longer_than_the_step_limit_does_not_win(limit, chance):
+    assert solve(started(level="#@.....>#", max_episode_steps=limit)).win_probability == chance
+    env = gym.wrappers.TimeLimit(started(level="#@.....>#"), limit)
+    assert value_map(env).values[Point(1, 0)] == solve(env).win_probability == chance
+
+
+def test_the_steps_that_were_taken_count_against_the_limit():
+    env = started(level="#@.>#", max_episode_steps=3)
+    chances = []
+    for _ in range(3):
+        chances.append(solve(env).q_values[0].tolist())
+        env.step(UP)
+    assert chances == [[1, 1, 1, 1], [0, 0, 0, 1], [0, 0, 0, 0]]
+    with pytest.raises(ResetNeeded, match="out of steps"):
+        solve(env)
+
+
+def test_a_duel_against_the_step_limit_worked_out_on_paper():
+    """Two hits and two steps win. A spare step allows one round in which both miss."""
+    solution = solve(started(level="#@g>#", max_episode_steps=5))
+    assert solution.win_probability == pytest.approx(1 / 8 * (1 + 2 / 4))
+    assert [solution.at(0, left)[0].max() for left in (3, 4)] == [0, 1 / 8]
+    with pytest.raises(SettingError, match="steps_left=6: use a whole number from 1 to 5"):
+        solution.at(0, 6)
+
+
+def test_optimal_takes_the_risky_way_only_when_the_safe_one_is_too_long():
+    level = "#@g>#\n#.#.#\n#.#.#\n#...#\n"
+    for limit, chance in [(4, 1 / 8), (100, solve(started(level=level)).win_probability)]:
+        settings = {"level": level, "max_episode_steps": limit}
+        summary = evaluate("optimal", TINY, seeds=range(300), settings=settings).summary
+        (agent,) = summary.agents
+        assert (summary.optimum, agent.regret) == (pytest.approx(chance), 0)
+        assert agent.win_rate == pytest.approx(chance, abs=0.08)
 
 
 def test_a_discount_shortens_the_sight():

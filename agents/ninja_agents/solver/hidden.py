@@ -1,0 +1,118 @@
+"""Noticing rules that depend on something that a state leaves out.
+
+The rules of our solvable games do not. A user's are Python in both builds, so they reach the engine
+through its classes' attributes, on which the solver sets tripwires for as long as it searches.
+"""
+
+from __future__ import annotations
+
+import copy
+import pickle
+import random
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from ninja_agents.agent import OUR_PACKAGES
+from ninja_agents.solver.table import SolverLimitError
+from ninja_env.engine import Actor, Dice, Dungeon, Game, Grid, Ledger, Player, Scheduler, is_ours
+
+NO_INTENT = 99
+"""The solver gives the player this before each step, to tell if a rule uses the last step's."""
+
+_ALWAYS: dict[Any, tuple[str, ...]] = {
+    Game: ("steps", "seed", "info", "ending", "stats"),
+    Actor: ("time", "arrival_number"),
+    Scheduler: ("now",),
+    Dungeon: ("turn_end",),
+    Ledger: ("total", "totals"),
+    Dice: ("splitmix_state",),
+}
+_ONE_AT_A_TIME = threading.RLock()
+
+
+class _Tripwire:
+    """Stands in for a field or a method of a class, and reports reads by code that is not ours."""
+
+    def __init__(self, kind: Any, name: str, report: Callable[[Any, Any], None]) -> None:
+        self._name, self._report, self._thread = name, report, threading.get_ident()
+        self.inner = vars(kind).get(name)  # An interpreted class has nothing here for a field.
+
+    def __get__(self, thing: Any, kind: Any = None) -> Any:
+        if self.inner is not None:
+            value = self.inner.__get__(thing, kind)
+        elif thing is None or (value := vars(thing).get(self._name)) is None:
+            raise AttributeError(self._name)
+        reader = sys._getframe(1)  # noqa: SLF001
+        is_users = not reader.f_globals.get("__name__", "").startswith(OUR_PACKAGES)
+        if is_users and thing is not None and threading.get_ident() == self._thread:
+            self._report(thing, reader.f_code)
+        return value
+
+    def __set__(self, thing: Any, value: Any) -> None:
+        if hasattr(self.inner, "__set__"):
+            self.inner.__set__(thing, value)
+        else:
+            vars(thing)[self._name] = value
+
+
+@contextmanager
+def watching(game: Game) -> Iterator[list[str]]:
+    """Yield a list that gets each hidden thing that a rule reads. Pass it to `refuse_any`."""
+    reads: list[str] = []
+
+    def wire(kind: Any, name: str, counts: Callable[[Any], bool] = lambda _: True) -> None:
+        def report(thing: Any, code: Any) -> None:
+            if counts(thing):
+                reads.append(f"{code.co_qualname} reads {kind.__name__}.{name}")
+
+        setattr(kind, name, tripwire := _Tripwire(kind, name, report))
+        if tripwire.inner is None:
+            stack.callback(delattr, kind, name)
+        else:
+            stack.callback(setattr, kind, name, tripwire.inner)
+
+    with _ONE_AT_A_TIME, ExitStack() as stack:
+        for kind, names in _ALWAYS.items():
+            for name in names:
+                wire(kind, name)
+        wire(Player, "intent", lambda player: player.intent == NO_INTENT)
+        wire(Dungeon, "play_turn", lambda dungeon: dungeon.player.intent == NO_INTENT)
+        has_trail, has_fog = game.dungeon.kinds.trail != 0, game.dungeon.fog is not None
+        for name in ("masks", "has", "digest", "fingerprint"):
+            wire(Grid, name, lambda _: has_trail or has_fog)
+        for name in ("is_known", "known_text"):
+            wire(Dungeon, name, lambda _: has_fog)
+        wire(Dungeon, "visit", lambda _: has_trail)
+        before = _outside(game)
+        yield reads
+        now = _outside(game)
+        refuse_any([f"a rule changes {x}" for x in now if now[x] != before.get(x, now)])
+
+
+def refuse_any(reads: list[str]) -> None:
+    if reads:
+        raise SolverLimitError(
+            f"This game cannot be solved exactly: {reads[0]}, which is no part of a state. Keep "
+            "what the rule needs in an attribute of the game or of a piece, such as a countdown, "
+            "and take all chance from dungeon.dice."
+        )
+
+
+def _outside(game: Game) -> dict[str, Any]:
+    """What the user's classes and their modules hold, and the global random generators."""
+    values = {"random's generator": random.getstate()}
+    values["NumPy's generator"] = (pickle.dumps(np.random.get_state()),)
+    kinds = {base for kind in (type(game), *game.pieces) for base in kind.__mro__[:-1]}
+    users = [kind for kind in kinds if not is_ours(kind)]
+    for owner in {*users, *filter(None, (sys.modules.get(kind.__module__) for kind in users))}:
+        for name, value in [*vars(owner).items()]:
+            if isinstance(value, random.Random | np.random.Generator | np.random.RandomState):
+                values[f"{owner.__name__}.{name}"] = (pickle.dumps(value),)
+            elif isinstance(value, int | float | str | list | dict | set) and name[:2] != "__":
+                values[f"{owner.__name__}.{name}"] = (copy.copy(value),)
+    return values
