@@ -19,7 +19,6 @@ from ninja_agents.solver import (
     solve,
     value_map,
 )
-from ninja_env import SettingError
 from ninja_env.cli.options import (
     SEED,
     SPLIT,
@@ -30,7 +29,7 @@ from ninja_env.cli.options import (
     with_split,
 )
 from ninja_env.engine import Point
-from ninja_env.envs import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, TINY_ID, NinjaEnv, has_text_levels
+from ninja_env.envs import DEFAULT_ID, STEP_LIMIT, TINY_ID, NinjaEnv, has_text_levels
 from ninja_env.files import write_bytes
 from ninja_env.replays import Setup, marked_png
 
@@ -74,15 +73,14 @@ def command(
     """Find the optimal policy for a small level.
 
     It prints the best possible probability of winning, the value of each first action, and a map
-    of the values. The probability is taken over all random outcomes, with no discount and no step
-    limit.
+    of the values. The probability is taken over all random outcomes, with no discount and within
+    the step limit.
     """
     keywords = with_split(with_level(settings, level), split, "test")
-    if keywords.pop(STEP_LIMIT, None) not in (None, NO_LIMIT):
-        raise SettingError("--set max_episode_steps: solve has no step limit, so leave it out.")
+    limit = keywords.pop(STEP_LIMIT, None)
     is_drawn = has_text_levels(keywords)
     env = NinjaEnv(env_id or (DEFAULT_ID if is_drawn else TINY_ID), **keywords)
-    env.reset(seed=seed)
+    env.limited(limit).reset(seed=seed)
     solution = solve(env, max_states=max_states)
     try:
         chart = value_map(env, max_states=max_states)
@@ -109,6 +107,7 @@ def _summary(solution: Solution, chart: ValueMap | None) -> str:
         "",
         f"win probability  {solution.win_probability:.6f}  (V* at the start)",
         f"expected steps   {solution.expected_steps:.2f}",
+        f"step limit       {solution.steps_left or 'none'}",
         f"states           {table.n_states:,}",
         "",
         "Q* at the start",
@@ -135,7 +134,7 @@ def _printable(text: str) -> str:
 
 def _figures(env: NinjaEnv, solution: Solution, chart: ValueMap | None) -> dict[str, Any]:
     table, steps = solution.table, solution.expected_steps
-    setup = Setup.complete(env.preset.reference, {**env.settings, STEP_LIMIT: NO_LIMIT})
+    setup = Setup.complete(env.preset.reference, {**env.settings, STEP_LIMIT: env.step_limit})
     setup = setup.of_episode(env.game.seed)
     names = table.action_names
 
