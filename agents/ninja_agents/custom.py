@@ -30,8 +30,7 @@ class CustomAgent(Agent):
     def __init__(self, env: Any, target: Callable[..., Any]) -> None:
         super().__init__(env)
         self._policy: Any = target
-        self.holds_env = takes_env(target)
-        if self.holds_env:
+        if takes_env(target):
             _check_call(target, target, env)
             self._policy = target(env)
         if inspect.isclass(self._policy):
@@ -51,7 +50,7 @@ class CustomAgent(Agent):
             names = ["state", "episode_start", "deterministic"]
             names += ["action_masks"] * self._takes_masks
             _check_call(target, predict, "obs", **dict.fromkeys(names))
-        self.reads_masks = self.holds_env or self._takes_masks
+        self.reads_masks = takes_env(target) or self._takes_masks
         self._reads_text = isinstance(spaces_of(env)[0], Text)
         self.privileged = bool(getattr(self._policy, "privileged", False))
 
@@ -127,6 +126,7 @@ def takes_env(target: Any) -> bool:
 def traits_of(target: Any) -> dict[str, Any]:
     """Return the fields of an `AgentSpec` that a user's function, class or object reveals."""
     traits: dict[str, Any] = {"privileged": bool(getattr(target, "privileged", False))}
+    traits["is_users"] = True
     if getattr(target, "obs_mode", None) == TEXT:
         traits["observation"] = {"obs_mode": TEXT}
     if not takes_env(target) and any(map(_reads_an_env, _held_by(target))):

@@ -10,9 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents.agent import Agent, each_env
+from ninja_agents.agent import OUR_PACKAGES, Agent, each_env
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable, name_of, traits_of
+from ninja_agents.mirror import MirroredAgent
 from ninja_agents.scripts import READS, Script, working_folder_kept
 from ninja_env import SettingError
 from ninja_env.engine import brief
@@ -46,6 +47,7 @@ class AgentSpec:
         built_in: Whether it comes with the id, as the baselines and ``pretrained`` do.
         observation: The ``obs_mode``, ``view`` and ``hide`` that it needs, if any.
         privileged: Whether it reads the whole map.
+        is_users: Whether its factory hands the env and the seed to a user's code.
         method_name: The name that the user gave to its method, if any.
         curve: Its run's measure in validation as (steps, value) pairs, if there is a run folder.
         warning: Why its results may mislead, if they may.
@@ -63,6 +65,7 @@ class AgentSpec:
     built_in: bool = False
     observation: dict[str, Any] = field(default_factory=dict)
     privileged: bool = False
+    is_users: bool = False
     method_name: str | None = None
     curve: tuple[tuple[int, float], ...] = ()
     warning: str = ""
@@ -81,10 +84,12 @@ class AgentSpec:
             spec = replace(self, opener=None, **self.opener(env_id))
         return replace(spec, reads=spec.reads_so_far())
 
-    def build(self, env: Any) -> Agent:
+    def build(self, env: Any, mirrored: bool = True) -> Agent:
+        """If ``mirrored``, a user's code gets only a copy of the env, and not the real seed."""
         assert self.factory is not None
         with READS.watching(self.code):
-            return self.factory(env)
+            is_direct = not (mirrored and self.is_users)
+            return self.factory(env) if is_direct else MirroredAgent(env, self.factory)
 
     def reads_so_far(self) -> Mapping[str, str] | None:
         """Return `reads`, with what its code has read in this process since."""
@@ -102,7 +107,7 @@ def load(name: str | os.PathLike[str], env: Any, *, trust: bool = False) -> Agen
     """
     env_id = each_env(env, "preset")[0].id
     spec = locate_agent(name, env_id, trust).opened(env_id)
-    agent = spec.build(env)
+    agent = spec.build(env, mirrored=False)
     agent.spec = spec
     return agent
 
@@ -130,9 +135,9 @@ def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = Fa
     name = printable(spelling)
     spec = partial(AgentSpec, name=name, spelling=spelling if name == spelling else None)
     if (baseline := find_baseline(spelling, preset)) is not None:
-        is_ours = getattr(baseline.target, "__module__", "").startswith("ninja_")
-        reads = dict[str, str]() if is_ours else None
-        return spec(factory=baseline, built_in=True, privileged=baseline.privileged, reads=reads)
+        is_ours = getattr(baseline.target, "__module__", "").startswith(OUR_PACKAGES)
+        whose: dict[str, Any] = {} if is_ours else {"reads": None, "is_users": True}
+        return spec(factory=baseline, built_in=True, privileged=baseline.privileged, **whose)
     if spelling == PRETRAINED and spelling in agent_words(env_id):
         return spec(built_in=True, **_trained(pretrained_path(preset.id), None, trust))
     file, part = split_file(spelling)

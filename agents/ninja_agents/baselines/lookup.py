@@ -31,7 +31,7 @@ class Baseline:
         if inspect.isclass(target) and issubclass(target, Agent):
             return target(env)
         agent = _Script(env, target) if self._is_script else CustomAgent(env, target)
-        agent.privileged, agent.holds_env = self.privileged, False  # It is the game's own code.
+        agent.privileged = self.privileged
         return agent
 
     @property

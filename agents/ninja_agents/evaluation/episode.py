@@ -60,12 +60,11 @@ class Episode:
         scores: What the game counts besides wins, such as ``levels_cleared``.
         actions: What the agent did, for a replay.
         optimum: The best possible probability of winning its level, if that was solved.
-        regret: The total cost of its moves, plus any chance of winning that was still left when it
-            reached the step limit.
+        regret: The total cost of its moves, plus any chance of winning that it left by failing.
         costliest: The move that cost most, or ``None`` if every move was optimal.
         level: Its index in the ``level_set``, if there is one.
         error: The traceback or the message, if the outcome is ``"error"``.
-        tampered: Whether its actions lead to another ending when they are replayed.
+        tampered: Whether the agent changed its env, which only those of earlier releases could.
         transcript: For each step of a `TextAgent`, what it was asked and what it replied.
         task: The id that it was played on or, in a sweep, a text such as ``size=11``.
     """

@@ -25,14 +25,13 @@ from ninja_agents.agent import Agent, Prediction, limited_threads
 from ninja_agents.environments import make_known
 from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Limits
 from ninja_agents.evaluation.episode import AgentError, checked_action
+from ninja_agents.mirror import hidden_seed
 from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec
 from ninja_env.envs import TEXT, NinjaEnv, Preset, ninja_env_of
-from ninja_env.files import fingerprint_of
 from ninja_env.processes import Worker, dumps
 
 _MOST_STOPS_IN_A_ROW = 5
-_SEED_DIGITS = 8
 _WATCH_SECONDS = 0.02
 _SHOWN = ("layout", "obs_mode", "preset", "settings", "instructions", "parse_action")
 # The process that opened the latest agent, so that it need not load twice. Each may be large.
@@ -55,6 +54,7 @@ def isolated(spec: AgentSpec, preset: Preset, limits: Limits, folder: str | None
         spelling=None,  # `watch` would give it another seed.
         observation={k: x for k, x in observation.items() if k in OBSERVATION_KEYWORDS},
         privileged=False,
+        is_users=False,
         warning=str(warning),
     )
 
@@ -82,8 +82,7 @@ class IsolatedAgent(Agent):
             raise AgentError("not played", text)
         if not self._process.is_running:
             self._start()
-        # The episode's own seed would give away the level and the dice.
-        self._process.ask("seed", int(fingerprint_of(b"%d" % seed)[:_SEED_DIGITS], 16))
+        self._process.ask("seed", hidden_seed(seed))
 
     def predict(
         self,
@@ -211,7 +210,7 @@ class _Host:
         """Build the agent, and return whether it may ask for masks."""
         self._env = BlindEnv(pickle.loads(env))
         self._unpack = _unpacker(self._env.observation_space)
-        self._agent = self._spec.build(self._env)
+        self._agent = self._spec.build(self._env, mirrored=False)
         self._lasting.enter_context(limited_threads())
         self._lasting.enter_context(READS.watching(self._spec.code))
         return bool(self._agent.reads_masks)

@@ -315,16 +315,12 @@ class _Referee:
                 agent = _Unloaded(env, AgentError.of(error).text)
             if isinstance(agent, Optimal):
                 memories.append(agent.memory)
-            # The agent never gets this env, so a replay in it shows whether it changed its own.
-            clean = stack.enter_context(conditions.make_env()) if agent.holds_env else None
             stack.enter_context(limited_threads())
             for seed in seeds:
                 with READS.watching(spec.code):
                     row = play_episode(
                         spec.name, agent, env, seed, conditions.greedy, self.keep_going
                     )
-                if clean is not None:
-                    row = _checked(row, ninja_env_of(env).game, clean)
                 yield (
                     row,
                     agent.reads() if isinstance(agent, IsolatedAgent) else spec.reads_so_far(),
@@ -355,7 +351,7 @@ def play_episode(
     action: Any = 0
     failure = None
     try:
-        agent.seed(seed)
+        agent.seed(game.seed)
         while not (terminated or truncated):
             action, state = agent.predict(observation, state, episode_start, greedy)
             observation, reward, terminated, truncated, _ = env.step(action)
@@ -418,28 +414,6 @@ def _cause_of_death(game: Game) -> str:
     )
 
 
-def _checked(row: Episode, game: Game, clean: gym.Env[Any, Any]) -> Episode:
-    """Replay an episode's actions in another env, and mark it if they end otherwise there."""
-    clean.reset(seed=row.seed)
-    steps, total_reward = 0, 0.0
-    for action in row.actions:
-        _, reward, terminated, truncated, _ = clean.step(action)
-        steps, total_reward = steps + 1, total_reward + float(reward)
-        if terminated or truncated:
-            break
-    replayed = steps, total_reward, _ending(ninja_env_of(clean).game)
-    if replayed == (row.steps, row.total_reward, _ending(game)):
-        return row
-    # Its replay file and its regret need actions that can really be played.
-    return replace(row, tampered=True, actions=row.actions[:steps])
-
-
-def _ending(game: Game) -> tuple[Any, ...]:
-    dungeon = game.dungeon
-    figures = [(each.health, each.attack_power, each.defence) for each in dungeon.creatures]
-    return game.over, game.won, game.steps, game.named_scores(), dungeon.to_text(), figures
-
-
 def _with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
     """Replay an episode, and add up the win probability that each of its moves lost.
 
@@ -448,24 +422,24 @@ def _with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode
     """
     game = env.game
     game.reset(row.seed)
-    solution = memory.solve(game)
-    state: int | None = solution.table.start
-    mistakes = []
+    solution = memory.solve(game, limit := env.step_limit)
+    state, mistakes = solution.table.start, []
     for step, action in enumerate(row.actions, 1):
-        move = Mistake(step, action, tuple(solution.q_values[state].tolist()))
+        move = Mistake(step, action, tuple(solution.at(state, limit - step + 1)[0].tolist()))
         if move.cost > TIE:
             mistakes.append(move)
         game.step(action)
-        state = solution.table.find_state(game)
-        if state is None:
+        if (found := solution.table.find_state(game)) is None:
             raise SettingError(
                 f"Seed {row.seed} reached a state at step {step} that the solver did not foresee. "
                 "Keep your pieces' state in their attributes, or pass --no-regret."
             )
-    left_at_the_limit = float(solution.values[state])
+        state = found
+    left = limit - len(row.actions)  # An agent that has failed gives up what it could still win.
+    forfeited = float(solution.at(state, left)[0].max()) if left else 0.0
     return replace(
         row,
         optimum=solution.win_probability,
-        regret=sum(move.cost for move in mistakes) + left_at_the_limit,
+        regret=sum(move.cost for move in mistakes) + forfeited,
         costliest=max(mistakes, key=lambda move: move.cost, default=None),
     )

@@ -137,9 +137,7 @@ class TrainedModel:
                 wrappers = find_wrappers(record.needed_wrappers, self.trust)
             except SettingError as error:  # This matters only if the env lacks the wrappers.
                 wrappers = error
-            build = partial(
-                _with_wrappers, build, self.trust.file, record, wrappers, self.runs_code
-            )
+            build = partial(_with_wrappers, build, self.trust.file, record, wrappers)
         return {"factory": build, "observation": observation}
 
 
@@ -207,7 +205,6 @@ def _with_wrappers(
     file: Path,
     record: RunRecord,
     wrappers: list[Wrapper] | SettingError,
-    is_users: bool,
     env: Any,
 ) -> Agent:
     _require_fit(file, record, env)
@@ -232,4 +229,4 @@ def _with_wrappers(
     for call in (call for each in wrappings for call in each.layers):
         if call.outline not in made and call.short_name != "TimeLimit":
             raise SettingError(f"The run was trained with {call}, which has changed: restore it.")
-    return WrappedAgent(env, wrap, build, is_users, record.settings.get("rewards") or {})
+    return WrappedAgent(env, wrap, build, record.settings.get("rewards") or {})

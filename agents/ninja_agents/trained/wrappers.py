@@ -23,6 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Prediction, each_env, seed_generators
+from ninja_agents.mirror import Mirror, hidden_seed
 from ninja_agents.trained.own_code import (
     UNKNOWN,
     Call,
@@ -32,7 +33,7 @@ from ninja_agents.trained.own_code import (
     revived,
     state_of,
 )
-from ninja_env.engine import Copyable, Game, SettingError, brief
+from ninja_env.engine import Copyable, Game, SettingError, brief, clone
 from ninja_env.envs import NinjaEnv, ninja_env_of
 
 Env: TypeAlias = gym.Env[Any, Any]
@@ -231,28 +232,26 @@ class WrappedAgent(Agent):
     """
 
     def __init__(
-        self,
-        env: Env,
-        wrap: Wrapper,
-        build: Callable[[Env], Agent],
-        is_users: bool,
-        rewards: Mapping[str, float],
+        self, env: Env, wrap: Wrapper, build: Callable[[Env], Agent], rewards: Mapping[str, float]
     ) -> None:
         super().__init__(env)
-        self.holds_env = is_users
         self._wrap = wrap
         self._payer: Game | None = None  # It plays along, and pays the rewards of training.
+        self._mirror: Mirror | None = None
         if isinstance(inner := env.unwrapped, NinjaEnv):
+            self._mirror = Mirror(env)
             weights = {term: rewards.get(term, x) for term, x in inner.settings["rewards"].items()}
             self._payer = NinjaEnv(inner.preset, **{**inner.settings, "rewards": weights}).game
-        self._policy = build(wrap(_Relay(env, None, None)))
+        self._shown = env if self._mirror is None else self._mirror.env
+        self._policy = build(wrap(_Relay(self._shown, None)))
         self._seed: int | None = None
         self._relay: _Relay | None = None
+        self._action: Any = None
 
     def seed(self, seed: int) -> None:
         self.close()
-        self._seed = seed
-        seed_generators(seed)
+        self._seed = hidden_seed(seed)
+        seed_generators(self._seed)
         self._policy.seed(seed)
 
     def predict(
@@ -266,19 +265,34 @@ class WrappedAgent(Agent):
         is_first = not ninja_env_of(self.env).game.steps if episode_start is None else episode_start
         if np.any(is_first) or self._relay is None:
             self.close()
-            self._relay = _Relay(self.env, self._seed, self._payer)
+            self._action = None
+            if self._payer is not None and self._mirror is not None:
+                self._payer.reset(seed := ninja_env_of(self.env).game.seed)
+                self._mirror.begin(seed)
+            self._relay = _Relay(self._shown, self._seed)
             self._seed, self._end = None, weakref.finalize(self, self._relay.inbox.put, None)
             # New wrappers for each episode keep it from depending on those before.
             self._policy.env = self._wrap(self._relay)
             _seed_generators_in(self._policy.env, self._relay.np_random)
             threading.Thread(target=self._relay.play, args=(self._policy,), daemon=True).start()
         single = _first_of(obs) if self.is_batch(obs) else obs
-        self._relay.inbox.put((single, deterministic))
-        action = self._relay.outbox.get()
+        self._relay.inbox.put((single, deterministic, *self._news()))
+        self._action = action = self._relay.outbox.get()
         if isinstance(action, BaseException):
             self.close()
             raise action
         return self.shaped([action], obs), None
+
+    def _news(self) -> tuple[float, dict[str, Any]]:
+        """The last step's reward and ``info``. An isolated agent is told neither."""
+        if (payer := self._payer) is None or self._mirror is None:
+            return math.nan, {}
+        self._mirror.update()
+        reward = math.nan if self._action is None or payer.over else payer.step(int(self._action))
+        real = ninja_env_of(self.env)
+        info = real.info_of(real.game)
+        info["seed"] = type(info["seed"])(hidden_seed(real.game.seed))
+        return reward, clone(info)
 
     def close(self) -> None:
         if self._relay is not None:
@@ -291,14 +305,11 @@ class _Relay(gym.Wrapper[Any, Any, Any, Any]):
 
     np_random: Any = None  # The env's own may not have been seeded.
 
-    def __init__(self, env: Env, seed: int | None, payer: Game | None) -> None:
+    def __init__(self, env: Env, seed: int | None) -> None:
         super().__init__(env)
-        self.inbox: SimpleQueue[tuple[Any, bool] | None] = SimpleQueue()
+        self.inbox: SimpleQueue[tuple[Any, bool, float, dict[str, Any]] | None] = SimpleQueue()
         self.outbox: SimpleQueue[Any] = SimpleQueue()
         self.np_random = np.random.default_rng(None if seed is None else [seed, 1])
-        self._payer = payer
-        if payer is not None:
-            payer.reset(ninja_env_of(env).game.seed)
 
     def play(self, policy: Agent) -> None:
         try:
@@ -307,9 +318,8 @@ class _Relay(gym.Wrapper[Any, Any, Any, Any]):
             while True:
                 action, state = policy.predict(obs, state, None, self._deterministic)
                 obs = policy.env.step(int(action))[0]
-                if self._payer is None and any(
-                    np.isnan(x).any() for x in _parts_of(obs).values() or [obs]
-                ):
+                parts = _parts_of(obs).values() or [obs]
+                if math.isnan(self._reward) and any(np.isnan(x).any() for x in parts):
                     raise SettingError("Its wrappers need the rewards, so it cannot be isolated.")
         except BaseException as error:
             self.outbox.put(error)
@@ -320,17 +330,12 @@ class _Relay(gym.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.outbox.put(action)
         self._await_observation()
-        # An isolated agent is told no more than the observation.
-        reward = (
-            math.nan if self._payer is None or self._payer.over else self._payer.step(int(action))
-        )
-        return self._obs, reward, False, False, self._info
+        return self._obs, self._reward, False, False, self._info
 
     def _await_observation(self) -> None:
         if (message := self.inbox.get()) is None:
             raise GeneratorExit
-        (self._obs, self._deterministic), env = message, self.unwrapped
-        self._info = env.info_of(env.game) if isinstance(env, NinjaEnv) else {}
+        self._obs, self._deterministic, self._reward, self._info = message
 
 
 def _seed_generators_in(env: Env, source: np.random.Generator) -> None:

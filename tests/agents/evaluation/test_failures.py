@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -80,11 +81,11 @@ def test_ctrl_c_is_not_the_agents_error():
         evaluate(interrupted, seeds=SEEDS, keep_going=True)
 
 
-def test_an_agent_that_changes_its_env_is_marked_and_one_that_reads_it_is_not(capsys):
-    evaluation = evaluate([Healer, Reader], seeds=SEEDS)
-    assert [row.tampered for row in evaluation.rows] == [True] * 4 + [False] * 4
-    evaluation.show()
-    assert "Healer (tampered)" in capsys.readouterr().out
+def test_an_agent_that_changes_its_env_changes_only_a_copy():
+    evaluation = evaluate({"healer": Healer, "reader": Reader}, seeds=SEEDS)
+    healer, reader = evaluation.rows_by_agent.values()
+    assert [replace(row, agent="reader") for row in healer] == list(reader)
+    assert not any(row.tampered for row in evaluation.rows)
 
 
 def test_a_failed_agent_gives_up_all_its_chances_on_tiny():

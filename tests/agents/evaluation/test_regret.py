@@ -32,9 +32,15 @@ def test_a_rash_step_costs_the_first_blow():
     }
 
 
-def test_running_out_of_steps_loses_what_was_left():
+def test_running_out_of_steps_is_blamed_on_the_move_that_made_it_too_late():
     (row,) = evaluate(idle, TINY, seeds=[0], settings={"level": "@.>"}).rows
-    assert (row.outcome, row.regret, row.costliest) == ("timeout", 1, None)
+    assert (row.outcome, row.regret, row.costliest.step) == ("timeout", 1, 99)
+
+
+def test_a_level_that_is_too_long_for_the_step_limit_leaves_nothing_to_regret():
+    settings = {"level": "#@.....>#", "max_episode_steps": 3}
+    (row,) = evaluate(rightward, TINY, seeds=[0], settings=settings).rows
+    assert (row.outcome, row.optimum, row.regret) == ("timeout", 0, 0)
 
 
 def test_the_mean_regret_is_the_optimum_less_the_win_rate():
