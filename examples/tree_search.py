@@ -1,70 +1,108 @@
-"""Search over snapshots for actions that win a maze, and save them as a replay.
+"""Monte Carlo tree search that cannot foresee the dice.
 
-A snapshot includes the random number generator, so this search KNOWS EVERY RANDOM OUTCOME before it
-moves. It is not an agent, and its wins are not a baseline. A win proves only that the seed can be
-won.
+Each simulation restores the present state with new dice. Nodes are found by `snapshot.key`, so all
+ways to a state, and all outcomes of a roll, share their statistics.
 
-    python tree_search.py 42          # writes runs/search/seed-42.json
-    python tree_search.py 0 1000      # searches the test seeds from 0 to 999
+    ninja-env evaluate tree_search.py:TreeSearch optimal --env Ninja/Tiny-v0 --seeds 0:20
+    python tree_search.py                # the regret on Tiny, by the number of simulations
+    python tree_search.py 20 4 16        # the same on 20 levels, with 4 and 16 simulations
 """
 
-import heapq
-import itertools
+import math
+import random
 import sys
 from collections import Counter
 
-import gymnasium as gym
+from ninja_agents.evaluation import evaluate
 
-from ninja_env.episodes import Replay
-
-ENV_ID, SPLIT = "Ninja/Maze-v0", "test"
-MOST_POSITIONS = 100_000
-# The search expands the position with the fewest steps to the exit. Each point of health counts as
-# HEALTH_WORTH steps fewer, and each visit to the same position as REVISIT_COST steps more.
-HEALTH_WORTH, REVISIT_COST = 0.5, 0.02
+DISCOUNT = 0.99  # Without one, a safe move that leads nowhere is as good as any.
+EXPLORATION = 1.0
+DEPTH = 30
 
 
-def search(env, seed):
-    """Return actions that win within the step limit, or None if the search gives up."""
-    env.reset(seed=seed)
-    inner = env.unwrapped  # The TimeLimit wrapper would add up the steps of all the branches.
-    arrivals, seen = itertools.count(), Counter()
-    frontier = [(0, next(arrivals), inner.snapshot(), ())]
-    for _ in range(MOST_POSITIONS):
-        if not frontier:
-            break
-        _, _, snapshot, actions = heapq.heappop(frontier)
-        for action in range(env.action_space.n):
-            inner.restore(snapshot)
-            _, _, terminated, _, info = inner.step(action)
-            if info["is_success"]:
-                return (*actions, action)
-            if terminated or len(actions) + 1 == env.spec.max_episode_steps:
-                continue
-            ninja = inner.dungeon.player
-            # A second visit has new random outcomes, so it is worth trying, at a lower priority.
-            seen[ninja.cell, ninja.health] += 1
-            cost = inner.game.steps_to_exit(ninja.cell) - HEALTH_WORTH * ninja.health
-            cost += REVISIT_COST * seen[ninja.cell, ninja.health]
-            heapq.heappush(frontier, (cost, next(arrivals), inner.snapshot(), (*actions, action)))
-    return None
+class Node:
+    """A state, and for each action how often it has led to each other node."""
+
+    def __init__(self, value, actions=0):
+        self.value = value
+        self.outcomes = [Counter() for _ in range(actions)]
+
+    def q(self, action):
+        seen = self.outcomes[action]
+        total = sum(count * node.value for node, count in seen.items())
+        return DISCOUNT * total / max(1, seen.total())
+
+    def choose(self):
+        """Pick an action by its upper confidence bound."""
+        tries = [seen.total() for seen in self.outcomes]
+        if 0 in tries:
+            return tries.index(0)
+        bonus = EXPLORATION * math.sqrt(math.log(sum(tries)))
+        return max(range(len(tries)), key=lambda a: self.q(a) + bonus / math.sqrt(tries[a]))
+
+    def best(self):
+        return max(range(len(self.outcomes)), key=self.q)
 
 
-def main(first=42, end=None):
-    seeds = range(first, first + 1 if end is None else end)
-    env = gym.make(ENV_ID, split=SPLIT)
-    proven = 0
-    for seed in seeds:
-        actions = search(env, seed)
-        if actions is None:
-            print(f"Seed {seed}: no win found, which does not prove that there is none.")
-            continue
-        # Recording plays the actions again from the start, in a new env with the step limit.
-        replay = Replay.record(ENV_ID, {"split": SPLIT}, seed, actions)
-        replay.save(f"runs/search/seed-{seed}.json")
-        proven += replay.result.outcome == "won"
-    print(f"{proven} of {len(seeds)} seeds are proven winnable, by a search that knows the dice.")
-    print(f"To watch one: ninja-env replay runs/search/seed-{first}.json")
+WON, LOST = Node(1.0), Node(0.0)
+
+
+class TreeSearch:
+    privileged = True  # It reads the whole state, and not only the observation.
+    simulations = 64  # for each move
+
+    def __init__(self, env):
+        self.env = env.unwrapped
+        self.seed(0)
+
+    def seed(self, seed):
+        self.rng, self.nodes = random.Random(seed), {}
+
+    def __call__(self, obs):
+        now = self.env.snapshot()
+        root = self.node_of(now)
+        for _ in range(self.simulations):
+            self.env.restore(now, seed=self.rng.getrandbits(63))
+            self.simulate(root)
+        self.env.restore(now)
+        return root.best()
+
+    def simulate(self, node):
+        """Go down to a new node or to the end of the game, and then update the nodes on the way."""
+        path = []
+        while len(path) < DEPTH and node.outcomes:
+            path.append(node)
+            action, known = node.choose(), len(self.nodes)
+            _, _, terminated, _, info = self.env.step(action)
+            if terminated:
+                node = WON if info["is_success"] else LOST
+            else:
+                node = self.node_of(self.env.snapshot())
+            path[-1].outcomes[action][node] += 1
+            if len(self.nodes) > known:
+                break
+        for node in reversed(path):
+            node.value = node.q(node.best())
+
+    def node_of(self, snapshot):
+        """A new node is valued as if nothing stood between the ninja and the exit."""
+        key = snapshot.key
+        if key not in self.nodes:
+            game = self.env.game
+            value = DISCOUNT ** game.steps_to_exit(game.dungeon.player.cell)
+            self.nodes[key] = Node(value, self.env.action_space.n)
+        return self.nodes[key]
+
+
+def main(levels=100, *counts):
+    agents = {
+        f"{count} simulations": type("TreeSearch", (TreeSearch,), {"simulations": count})
+        for count in counts or (4, 16, 64, 256, 1024)
+    }
+    evaluation = evaluate(agents, "Ninja/Tiny-v0", seeds=range(levels))
+    for agent in evaluation.summary.agents:
+        print(f"{agent.name:>16}: regret {agent.regret:.1%}, win rate {agent.win_rate:.0%}")
+    print(f"The optimum is {evaluation.summary.optimum:.1%}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""``ninja-env solve``, and the example of tree search."""
+"""``ninja-env solve``, and the examples that search."""
 
 import json
 import runpy
@@ -74,7 +74,7 @@ def test_a_pipe_without_arrows_gets_letters(tmp_path):
         ("--max-states 10", "limit of 10 states"),
         ("--max-states 0", "max_states=0"),
         ("--level duel.txt --png duel.txt", "--png duel.txt holds something else"),
-        ("--set max_episode_steps=5", "no step limit"),
+        ("--set max_episode_steps=0", "max_episode_steps=0"),
         ("--level nowhere.txt", "nowhere.txt does not exist"),
     ],
 )
@@ -87,7 +87,7 @@ def test_a_mistake_gets_one_message(arguments, message, capsys):
 
 def test_the_tree_search_wins_seeds_that_beeline_loses(capsys):
     seed = next(row.seed for row in evaluate("beeline", seeds=range(20)).rows if not row.won)
-    runpy.run_path(TESTS.parent / "examples" / "tree_search.py")["main"](seed)
+    runpy.run_path(TESTS.parent / "examples" / "prove_winnable.py")["main"](seed)
     assert "1 of 1 seeds are proven winnable" in capsys.readouterr().out
     replay = Replay.load(f"runs/search/seed-{seed}.json")
     assert (replay.verify().outcome, replay.setup.split, replay.setup.changes()) == (
@@ -97,6 +97,19 @@ def test_the_tree_search_wins_seeds_that_beeline_loses(capsys):
     )
 
 
+def test_it_keeps_to_the_step_limit(capsys):
+    found = figures(capsys, "--set", "level=#@.....>#", "--set", "max_episode_steps=3")
+    assert (found["win_probability"], found["settings"]["max_episode_steps"]) == (0, 3)
+
+
+def test_the_regret_of_the_honest_tree_search_falls():
+    search = runpy.run_path(TESTS.parent / "examples" / "tree_search.py")["TreeSearch"]
+    agents = {str(n): type("Search", (search,), {"simulations": n}) for n in (2, 300)}
+    settings = {"level": "#@.g>#", "max_episode_steps": 12}
+    few, many = evaluate(agents, "Ninja/Tiny-v0", seeds=range(6), settings=settings).summary.agents
+    assert many.regret < 0.03 < 0.08 < few.regret
+
+
 def test_endless_steps_are_null(capsys):
-    found = figures(capsys, *DUEL, "--set", "miss_chance=1")
+    found = figures(capsys, *DUEL, "--set", "miss_chance=1", "--set", "max_episode_steps=-1")
     assert (found["win_probability"], found["expected_steps"], found["split"]) == (0, None, None)
