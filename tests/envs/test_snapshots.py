@@ -65,9 +65,10 @@ class Hoarder(MazeGame):
     def begin(self, seed):
         super().begin(seed)
         self.same, self.own, self.helper = self.dungeon.dice, [Dice(seed)], Helper(Dice(seed + 9))
+        self.roll = Dice(seed + 20).below
 
     def rolls(self):
-        return [dice.below(10**9) for dice in (self.same, self.own[0], self.helper.dice)]
+        return [self.roll(9**9), *(x.below(9**9) for x in (self.same, *self.own, self.helper.dice))]
 
 
 def test_dice_that_a_task_keeps_are_replaced_too_and_are_no_part_of_the_key():
@@ -75,7 +76,7 @@ def test_dice_that_a_task_keeps_are_replaced_too_and_are_no_part_of_the_key():
     assert envs[0].snapshot().key == envs[1].snapshot().key
     for env in envs:
         env.restore(env.snapshot(), seed=5)
-    assert len({*(rolls := envs[0].game.rolls())}) == 3
+    assert len({*(rolls := envs[0].game.rolls())}) == 4
     assert envs[1].game.rolls() == rolls
 
 

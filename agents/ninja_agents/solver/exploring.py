@@ -135,7 +135,7 @@ class _Search:
             if self._origins[state] is not game:
                 dismantle(game.dungeon)
         if self._dice.splitmix_state:  # A function of `Dice` was called in place of its own.
-            refuse_any(["a rule rolls by way of a stored function"])
+            refuse_any(["A rule rolls by way of a stored function"])
         transitions = np.array(rows, TRANSITION)
         return TransitionTable(action_names, transitions, self._numbers, self._origins)
 

@@ -6,7 +6,6 @@ through its classes' attributes, on which the solver sets tripwires for as long 
 
 from __future__ import annotations
 
-import copy
 import pickle
 import random
 import sys
@@ -19,7 +18,17 @@ import numpy as np
 
 from ninja_agents.agent import OUR_PACKAGES
 from ninja_agents.solver.table import SolverLimitError
-from ninja_env.engine import Actor, Dice, Dungeon, Game, Grid, Ledger, Player, Scheduler, is_ours
+from ninja_env.engine import (
+    Actor,
+    Dice,
+    Dungeon,
+    Game,
+    Grid,
+    Ledger,
+    Player,
+    Scheduler,
+    shared_state,
+)
 
 NO_INTENT = 99
 """The solver gives the player this before each step, to tell if a rule uses the last step's."""
@@ -88,31 +97,22 @@ def watching(game: Game) -> Iterator[list[str]]:
         for name in ("is_known", "known_text"):
             wire(Dungeon, name, lambda _: has_fog)
         wire(Dungeon, "visit", lambda _: has_trail)
-        before = _outside(game)
+        shared = shared_state(type(game))
+        before = shared.fingerprint() | _generators()
         yield reads
-        now = _outside(game)
-        refuse_any([f"a rule changes {x}" for x in now if now[x] != before.get(x, now)])
+        now = shared.fingerprint() | _generators()
+        refuse_any([f"{x} has changed" for x in now if now[x] != before[x]])
 
 
 def refuse_any(reads: list[str]) -> None:
     if reads:
         raise SolverLimitError(
-            f"This game cannot be solved exactly: {reads[0]}, which is no part of a state. Keep "
+            f"This game cannot be solved exactly. {reads[0]}, and that is no part of a state: keep "
             "what the rule needs in an attribute of the game or of a piece, such as a countdown, "
             "and take all chance from dungeon.dice."
         )
 
 
-def _outside(game: Game) -> dict[str, Any]:
-    """What the user's classes and their modules hold, and the global random generators."""
-    values = {"random's generator": random.getstate()}
-    values["NumPy's generator"] = (pickle.dumps(np.random.get_state()),)
-    kinds = {base for kind in (type(game), *game.pieces) for base in kind.__mro__[:-1]}
-    users = [kind for kind in kinds if not is_ours(kind)]
-    for owner in {*users, *filter(None, (sys.modules.get(kind.__module__) for kind in users))}:
-        for name, value in [*vars(owner).items()]:
-            if isinstance(value, random.Random | np.random.Generator | np.random.RandomState):
-                values[f"{owner.__name__}.{name}"] = (pickle.dumps(value),)
-            elif isinstance(value, int | float | str | list | dict | set) and name[:2] != "__":
-                values[f"{owner.__name__}.{name}"] = (copy.copy(value),)
-    return values
+def _generators() -> dict[str, bytes]:
+    states = {"random": random.getstate(), "NumPy": np.random.get_state()}
+    return {f"The generator of {name}": pickle.dumps(state) for name, state in states.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import gc
 from enum import Enum
 from types import FunctionType
 from typing import Any, Final, final
@@ -87,6 +88,11 @@ class _KeyWriter:
             self.key.append(_END)
         elif isinstance(value, dict):
             self.write(list(value.items()))
+        elif kind is FunctionType and "<locals>" in value.__qualname__:  # Each copy has its own.
+            self.key.append(value.__code__)
+            if self._is_new(value):
+                cells = [gc.get_referents(cell) for cell in value.__closure__ or ()]
+                self.write([cells, value.__defaults__, value.__kwdefaults__, vars(value)])
         elif isinstance(value, (Enum, type, FunctionType, bytes)):
             self.key.append(value)
         elif isinstance(value, Chance):

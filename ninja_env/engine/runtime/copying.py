@@ -265,6 +265,8 @@ def _functions_in(value: Any) -> list[Any]:
     for each in waiting:
         if isinstance(each, (FunctionType, BuiltinMethodType)):
             found.append(each)
+        elif isinstance(each, MethodType) and isinstance(each.__self__, Chance):
+            found.append(each)  # Other dice may have another method of that name.
         elif isinstance(each, MethodType):
             waiting.append(each.__self__)
         elif not isinstance(each, (Copyable, type, ModuleType, Enum)):
@@ -277,7 +279,7 @@ def _functions_in(value: Any) -> list[Any]:
 
 def _copy_function(function: Any, memo: dict[int, Any]) -> None:
     """Put a copy in the memo, if the function has anything of its own to copy."""
-    if isinstance(function, BuiltinMethodType):
+    if isinstance(function, (BuiltinMethodType, MethodType)):
         owner: Any = function.__self__
         if owner is not None and not isinstance(owner, ModuleType):
             memo[id(function)] = getattr(_clone(owner, memo), function.__name__)

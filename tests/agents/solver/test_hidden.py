@@ -51,14 +51,25 @@ def was_visited(game):
         (lambda game: game.ledger.totals()["step"] < -0.001, "Ledger.totals"),
         (lambda game: game.dungeon.player.intent == RIGHT, "Player.intent"),
         (was_visited, "was_visited reads Grid.has"),
-        (lambda game: random.random() < 0.5, "changes random's generator"),
-        (lambda game: np.random.random() < 0.5, "changes NumPy's generator"),
-        (lambda game: CALLS.append(1), r"changes \S*test_hidden.CALLS"),
+        (lambda game: random.random() < 0.5, "generator of random has changed"),
+        (lambda game: np.random.random() < 0.5, "generator of NumPy has changed"),
     ],
 )
 def test_a_rule_that_depends_on_what_a_state_leaves_out_is_refused(rule, message):
-    with pytest.raises(SolverLimitError, match=f"cannot be solved exactly: .*{message}"):
+    with pytest.raises(SolverLimitError, match=f"cannot be solved exactly. .*{message}"):
         solve(started(rule))
+
+
+def test_so_is_one_that_counts_in_a_global():
+    class Counting(MazeGame):
+        def play(self, action):
+            CALLS.append(action)
+            super().play(action)
+
+    env = NinjaEnv(Preset("Counting-v0", "", Counting, 50), level="#@.>#")
+    env.reset(seed=0)
+    with pytest.raises(SolverLimitError, match="The global CALLS has changed"):
+        solve(env)
 
 
 def test_so_is_one_that_depends_on_what_was_seen():
@@ -100,6 +111,8 @@ class Helper:
     [
         (lambda game: game.dungeon.dice, lambda kept: kept.below(2)),
         (lambda game: Dice(game.seed), lambda kept: kept.below(2)),
+        (lambda game: game.dungeon.dice.below, lambda kept: kept(2)),
+        (lambda game: lambda dice=game.dungeon.dice: dice.below(2), lambda kept: kept()),
         (lambda game: Helper(game.dungeon.dice), lambda kept: kept.dice.below(2)),
     ],
 )
