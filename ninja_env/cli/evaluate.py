@@ -129,7 +129,7 @@ def command(agents: tuple[str, ...], **options: Any) -> int:
 
     Without --trust, a trained agent's files run no code but that of your working folder.
 
-    The exit status is 1 if an agent failed or tampered with its env.
+    The exit status is 1 if an agent failed.
     """
     from ninja_agents.evaluation import Evaluation, evaluate
 

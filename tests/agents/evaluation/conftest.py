@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from ninja_agents.baselines import Beeline
+from ninja_agents.mirror import hidden_seed
 from ninja_agents.spec import AgentSpec
 from ninja_env.envs import DEFAULT_ID, find_preset
 
@@ -59,7 +60,7 @@ def counting(tmp_path_factory, monkeypatch):
         def note_seed(seed):
             if len(played) == stop_after:
                 raise KeyboardInterrupt
-            played.append(seed)
+            played.append(next(each for each in range(1000) if hidden_seed(each) == seed))
 
         monkeypatch.setattr(sys, "note_seed", note_seed, raising=False)
         return path

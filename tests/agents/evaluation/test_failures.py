@@ -7,13 +7,14 @@ from dataclasses import replace
 import pytest
 
 from ninja_agents.evaluation import evaluate
+from ninja_agents.mirror import hidden_seed
 
 SEEDS = range(4)
 
 
 class FailsOnSeedTwo:
     def seed(self, seed):
-        self.steps, self.fails = 0, seed == 2
+        self.steps, self.fails = 0, seed == hidden_seed(2)
 
     def __call__(self, obs):
         self.steps += 1
