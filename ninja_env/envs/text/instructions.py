@@ -14,7 +14,7 @@ from ninja_env.engine import (
     summary_of,
 )
 from ninja_env.envs.layout import FULL_VIEW, Layout
-from ninja_env.envs.presets import NO_LIMIT
+from ninja_env.envs.step_limit import NO_LIMIT
 from ninja_env.envs.text.scene import listed
 
 _MARKS = {
