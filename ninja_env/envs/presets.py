@@ -70,6 +70,12 @@ class Preset:
         """The keywords that set its game's rules."""
         return list(self.game.keywords)
 
+    @property
+    def former_defaults(self) -> dict[str, Any]:
+        """The keywords whose default has changed, as stored data that omits them means them."""
+        is_changed = self.game.keywords.get("winnable") is MazeGame.keywords["winnable"]
+        return {"winnable": False} if is_changed and "winnable" not in self.rules else {}
+
     def step_limit(self, max_episode_steps: Any) -> int | None:
         """A user's limit, read as ``gym.make`` does: ``None`` is the id's own. Or `NO_LIMIT`."""
         if max_episode_steps is None:
