@@ -22,6 +22,7 @@ from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.app.preferences import Preferences
 from ninja_env.cli import main
+from ninja_env.envs import find_preset
 from ninja_env.episodes import Replay
 from processes import TESTS
 
@@ -76,7 +77,10 @@ def test_a_run_resumes_with_the_options_that_it_had_and_is_then_evaluated(name, 
         key: before[key] for key in kept
     }
     sample = Weights.load(SAMPLES / "training" / name / "policy.safetensors")
-    assert Weights.load(folder.last_weights).record.settings == sample.record.settings
+    assert Weights.load(folder.last_weights).record.settings == {
+        **find_preset(sample.record.id).former_defaults,
+        **sample.record.settings,
+    }
     split = "train" if name == "level-set" else "test"
     assert evaluate(folder, seeds=[0], split=split).summary.max_episode_steps == 12
 
@@ -140,7 +144,7 @@ def test_an_edited_report_is_not_replaced():
 
 def assert_within(old, new):
     if isinstance(old, dict):
-        for key in old.keys() - {"ninja_env_version"}:
+        for key in old.keys() - {"ninja_env_version", "impossible"}:
             assert_within(old[key], new[key])
     elif isinstance(old, list):
         for pair in zip(old, new, strict=True):

@@ -1,15 +1,14 @@
-"""Making the envs that agents train on, and checking their keywords and their levels."""
+"""Making the envs that agents train on, and checking their keywords."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ninja_agents.extras import require_extra
-from ninja_env.engine import MAX_SEED, Game, known_names, whole_number
+from ninja_env.engine import MAX_SEED, known_names, whole_number
 from ninja_env.envs import (
     DEFAULT_ID,
-    NO_LIMIT,
     PRESETS,
     STEP_LIMIT,
     Preset,
@@ -60,20 +59,3 @@ def portable_settings(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any
     """
     known_names("keyword", settings, [*keywords_of(env_id), STEP_LIMIT])
     return self_contained(env_id, settings)
-
-
-def impossible_seeds(game: Game, seeds: Iterable[int], step_limit: int) -> dict[str, list[int]]:
-    """Reset a game with each seed, and list the impossible ones under the game's own reasons."""
-    found: dict[str, list[int]] = {}
-    if type(game).why_impossible is Game.why_impossible:
-        return found
-    for seed in seeds:
-        game.reset(seed)
-        if reason := game.why_impossible(None if step_limit == NO_LIMIT else step_limit):
-            found.setdefault(reason, []).append(seed)
-    return found
-
-
-def describe_impossible(count: int, total: int, what: str, reason: str) -> str:
-    """Return the warning for some impossible levels."""
-    return f"{count:,} of {total:,} {what} ({count / total:.1%}) cannot be won: {reason}"

@@ -152,5 +152,8 @@ class SaveFile(Recorder):
             earlier = Replay.load(self._path, allow_long=True)
         except SettingError:
             return False
-        is_same_game = (earlier.setup, earlier.seed) == (replay.setup, replay.seed)
-        return is_same_game and replay.actions[: len(earlier.actions)] == earlier.actions
+        return (
+            (earlier.setup.env_id, earlier.seed) == (replay.setup.env_id, replay.seed)
+            and replay.actions[: len(earlier.actions)] == earlier.actions
+            and earlier.setup.is_like(replay.setup.keywords, replay.seed)
+        )

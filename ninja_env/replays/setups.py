@@ -73,13 +73,13 @@ class Setup:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """The settings with the split."""
-        return {**self.settings, "split": self.split}
+        """The settings with the split, and with those that an older file leaves out."""
+        return {**find_preset(self.env_id).former_defaults, **self.settings, "split": self.split}
 
     @property
     def is_usual(self) -> bool:
-        """Whether it has the id's default settings, with any split and any step limit."""
-        return self.changes().keys() <= {STEP_LIMIT}
+        """Whether it has the id's default settings, apart from those that make no win easier."""
+        return self.changes().keys() <= {STEP_LIMIT, "winnable"}
 
     def make_env(self) -> gym.Env[Any, Any]:
         """A new env, with its step limit."""
@@ -97,6 +97,17 @@ class Setup:
         if has_text_levels(settings):
             settings.pop("level_set", None)
         return Setup(self.env_id, self.split, settings)
+
+    def is_like(self, keywords: Mapping[str, Any], seed: int) -> bool:
+        """Whether some keywords give a seed this setup's episode, whatever their step limit.
+
+        A file lacks the keywords that came after it was written, and the rest of its level set.
+        """
+        ours, theirs = (
+            Setup.complete(self.env_id, {**each, STEP_LIMIT: NO_LIMIT}).of_episode(seed)
+            for each in (self.keywords, keywords)
+        )
+        return ours == theirs
 
     def allowing(self, steps: int) -> Setup:
         """Return this setup, without its step limit if ``steps`` exceeds that limit."""

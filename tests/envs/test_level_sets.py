@@ -118,7 +118,7 @@ def test_copies_and_settings_need_no_folder(copier):
 
 
 def test_the_settings_of_a_released_env_have_no_new_keyword():
-    assert NinjaEnv().settings.keys().isdisjoint(["level_set", "legend", "scatter", "winnable"])
+    assert NinjaEnv().settings.keys().isdisjoint(["level_set", "legend", "scatter"])
 
 
 @pytest.mark.parametrize(
@@ -174,8 +174,8 @@ def test_a_replay_cannot_name_a_folder(value):
 
 
 def test_a_switch_that_is_on_differs_from_its_real_default():
-    replay = Replay.record("Ninja/Maze-v0", {"winnable": True}, 3, [])
-    assert replay.setup.changes() == {"winnable": (True, False)}
+    replay = Replay.record("Ninja/Maze-v0", {"level": "@..>", "scatter": True}, 3, [])
+    assert replay.setup.changes()["scatter"] == (True, False)
 
 
 def test_an_ids_own_set_is_no_change_and_can_be_switched_off():
@@ -216,8 +216,8 @@ def test_evaluate_gives_the_results_of_each_level(capsys):
     command = "evaluate planner random --level maps --seeds 0:7 --out out --replays"
     assert main(command.split()) == 0
     printed = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
-    assert "Level Episodes Impossible planner random" in printed
-    assert "2 level-10 <b>[red].txt 2 2 0.0% 0.0%" in printed
+    assert "Level Episodes planner random" in printed
+    assert "2 level-10 <b>[red].txt 2 0.0% 0.0%" in printed
     assert "level-10 &lt;b&gt;[red].txt" in Path("out/report.html").read_text("utf-8")
     levels = json.loads(Path("out/summary.json").read_text())["levels"]
     assert [(x["index"], x["episodes"], x["win_rate"]["planner"]) for x in levels] == [
@@ -237,7 +237,7 @@ def test_a_large_set_shows_its_hardest_levels(capsys):
     evaluation.save("out")
     printed = capsys.readouterr().out
     assert "the hardest 30 of 36" in printed
-    assert printed.partition("each level")[2].splitlines()[3].split() == ["35", "1", "1", "0.0%"]
+    assert printed.partition("each level")[2].splitlines()[3].split() == ["35", "1", "0.0%"]
     assert len(evaluation.summary.levels) == 36
 
 
@@ -258,11 +258,10 @@ def test_a_run_resumes_without_its_folder_however_large_the_set():
     assert [text.strip() for text in folder.read_config().settings["level_set"][:3]] == MAPS
 
 
-def test_train_reads_a_folder_of_maps_and_says_how_many_are_impossible(capsys):
+def test_train_reads_a_folder_of_maps(capsys):
     options = "--steps 32 --num-envs 2 --n-steps 16 --batch-size 32 --validation-episodes 1"
     assert main(f"train --set level_set=maps --cores 1 --out run {options}".split()) == 0
     printed = capsys.readouterr().out
-    assert "1 of 3 sampled levels (33.3%) cannot be won" in printed
     assert printed.endswith("evaluate run planner\n")
     assert len(RunFolder("run").read_config().settings["level_set"]) == 3
 

@@ -58,6 +58,9 @@ def write_dataset(
 ) -> Counter[str]:
     """Write a new data set, and return how many of its episodes ended in each way."""
     keywords = {**demonstrations.keywords, "info_mode": "numeric"}  # Minari needs the same keys.
+    first = ninja_env_of(gym.make(demonstrations.env_id, **keywords))
+    # The recovered env must stay this one, whatever the defaults are.
+    keywords |= {name: first.settings[name] for name in first.preset.former_defaults}
     env = gym.make(demonstrations.env_id, **keywords)
     test_env = gym.make(demonstrations.env_id, **{**keywords, "split": "test"})
     assert test_env.spec is not None

@@ -166,6 +166,8 @@ class Conditions:
     def identity(self) -> dict[str, str]:
         """A hash of each thing that decides an episode, besides the agent and the seed."""
         values: dict[str, Any] = {"env": self.preset.id, **ninja_env_of(self.make_env()).settings}
+        former = self.preset.former_defaults.items()
+        values = {name: value for name, value in values.items() if (name, value) not in former}
         values |= {STEP_LIMIT: self.step_limit, "--greedy": self.greedy}
         values["--isolate"] = self.limits is not None
         if self.limits is not None:

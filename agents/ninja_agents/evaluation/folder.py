@@ -10,7 +10,7 @@ import tempfile
 from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -37,7 +37,7 @@ Reads: TypeAlias = Mapping[str, str] | None
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
 TABLES, PLOTS, MARKS = "tables", "plots", "marks.csv"
 _MANIFEST, _MANIFEST_VERSION = ".written.json", 2
-_LOG_VERSION = 2
+_LOG, _LOG_HEADER, _LOG_VERSION = ".resume", "conditions.json", 2
 _SAVING_SECONDS = 2  # A file that is newer than its manifest by more has been edited.
 _LOCK = ".evaluating.lock"
 _DRAFT_PREFIX = ".saving-"
@@ -179,13 +179,13 @@ class EpisodeLog:
         self, out: Path, tasks: Sequence[Conditions], resume: bool, overwrite: bool
     ) -> None:
         self._out = out
-        self._folder = folder = out.absolute() / ".resume"  # An agent may change the folder.
+        self._folder = folder = out.absolute() / _LOG  # An agent may change the folder.
         self._lines: dict[str, list[dict[str, Any]]] = {}
         self._lists: dict[tuple[str, int], str | None] = {}
         self._is_unchanged = cache(self._is_unchanged)  # type: ignore[method-assign]
         self._stems: tuple[str, ...] = ()
         self._was_cut = (folder / "unfinished").exists()
-        header, conditions = folder / "conditions.json", [each.identity for each in tasks]
+        header, conditions = folder / _LOG_HEADER, [each.identity for each in tasks]
         if resume and header.exists():
             self._require_same(header, conditions)
             self._read_lines()
@@ -282,6 +282,17 @@ class EpisodeLog:
                     key, _, text = line.partition(b" ")
                     with suppress(ValueError):  # A kill can cut a line short.
                         self._lines.setdefault(key.decode(), []).append(json.loads(text))
+
+
+def as_begun(conditions: Conditions, out: Path) -> Conditions:
+    """Return the conditions with their former defaults, if the evaluation there began with them."""
+    former = {**conditions.preset.former_defaults, **conditions.settings}
+    earlier = replace(conditions, settings=former)
+    with suppress(OSError, ValueError, KeyError, TypeError):  # `EpisodeLog` reports any damage.
+        begun = json.loads((out / _LOG / _LOG_HEADER).read_bytes())["conditions"]
+        if earlier.identity in begun and conditions.identity not in begun:
+            return earlier
+    return conditions
 
 
 def _stem(conditions: Conditions, spec: AgentSpec) -> str:

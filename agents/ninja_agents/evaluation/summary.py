@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, combinations, islice
+from itertools import combinations, islice
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.environments import impossible_seeds
 from ninja_agents.evaluation import statistics
 from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions, LeftOut, Limits
 from ninja_agents.evaluation.episode import ERROR, OUTCOMES, Episode
@@ -33,7 +32,6 @@ from ninja_agents.measure import RATE, Measure
 from ninja_agents.spec import AgentSpec
 from ninja_env import __version__
 from ninja_env.engine import ACHIEVEMENT_PREFIX
-from ninja_env.envs import ninja_env_of
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
@@ -115,20 +113,10 @@ class LevelSummary:
     index: int
     name: str
     episodes: int
-    impossible: int
     win_rate: dict[str, float]
     win_rate_ci: dict[str, Interval | None]
     mean_return: dict[str, float]
     mean_steps: dict[str, float]
-
-
-@dataclass(frozen=True)
-class Impossible:
-    """The seeds that provably no agent can win, for one reason, which also names the remedy."""
-
-    reason: str
-    count: int
-    seeds: str
 
 
 @dataclass(frozen=True)
@@ -154,7 +142,6 @@ class Summary:
     methods: list[MethodSummary]
     method_comparisons: list[MethodComparison]
     levels: list[LevelSummary]
-    impossible: list[Impossible]
 
     @property
     def compared_methods(self) -> list[MethodSummary]:
@@ -282,9 +269,6 @@ def summarise(episodes: Evaluation) -> Summary:
     rows = episodes.rows_by_agent
     with conditions.make_env() as env:
         settings = env.get_wrapper_attr("settings")
-        won = {row.seed for row in episodes.rows if row.won}
-        lost = [seed for seed in episodes.seeds if seed not in won]
-        impossible = impossible_seeds(ninja_env_of(env).game, lost, conditions.step_limit)
     methods, method_comparisons = compare_methods([episodes], measure, single_runs=False)
     agents = [_summarise_agent(x, rows[x.name], conditions, settings) for x in episodes.sources]
     best_first = [x.name for x in sorted(agents, key=lambda agent: -measure.sign * agent.measure)]
@@ -307,28 +291,23 @@ def summarise(episodes: Evaluation) -> Summary:
         comparisons=_compare_all([rows[name] for name in best_first], measure),
         methods=methods,
         method_comparisons=method_comparisons,
-        levels=_summarise_levels(episodes, set(chain(*impossible.values()))),
-        impossible=[
-            Impossible(reason, len(seeds), format_seeds(seeds))
-            for reason, seeds in impossible.items()
-        ],
+        levels=_summarise_levels(episodes),
     )
 
 
-def _summarise_levels(episodes: Evaluation, impossible: set[int]) -> list[LevelSummary]:
+def _summarise_levels(episodes: Evaluation) -> list[LevelSummary]:
     played: dict[int, dict[str, list[Episode]]] = {}
     for row in episodes.rows:
         if row.level is not None:
             played.setdefault(row.level, {}).setdefault(row.agent, []).append(row)
     names, levels = episodes.conditions.level_names, []
     for index, by_agent in sorted(played.items()):
-        seeds, pairs = [row.seed for row in next(iter(by_agent.values()))], by_agent.items()
+        pairs = by_agent.items()
         levels.append(
             LevelSummary(
                 index=index,
                 name=names[index] if names else "",
-                episodes=len(seeds),
-                impossible=len(impossible.intersection(seeds)),
+                episodes=len(next(iter(by_agent.values()))),
                 win_rate={agent: mean_of([rows], RATE)[0] for agent, rows in pairs},
                 win_rate_ci={agent: mean_of([rows], RATE)[1] for agent, rows in pairs},
                 mean_return={agent: float(_returns(rows).mean()) for agent, rows in pairs},

@@ -8,7 +8,6 @@ from itertools import pairwise
 from statistics import fmean
 from typing import TypeAlias
 
-from ninja_agents.environments import describe_impossible
 from ninja_agents.evaluation.episode import ERROR
 from ninja_agents.evaluation.markup import TextTable
 from ninja_agents.evaluation.methods import Estimate
@@ -55,11 +54,7 @@ def warnings_of(summary: AnySummary) -> list[str]:
     """Return a sentence or two for each reason why the figures may mislead."""
     places: dict[str, list[str]] = {}
     for name, task in summary.by_task.items():
-        seeds = task.agents[0].episodes
-        impossible = (
-            describe_impossible(x.count, seeds, "seeds", x.reason) for x in task.impossible
-        )
-        for warning in (*(x for agent in task.agents for x in _agent_warnings(agent)), *impossible):
+        for warning in (x for agent in task.agents for x in _agent_warnings(agent)):
             places.setdefault(warning, []).append(name)
     warnings = [
         warning if len(tasks) == len(summary.by_task) else f"For {', '.join(tasks)}: {warning}"
@@ -274,15 +269,14 @@ def _levels_table(summary: Summary) -> TextTable:
     if len(levels) > _MOST_LEVELS:
         note = f"These are the hardest {_MOST_LEVELS} of {len(levels):,}. summary.json has all."
         levels = sorted(levels, key=lambda level: sum(level.win_rate.values()))[:_MOST_LEVELS]
-    counts = ["episodes", *(["impossible"] if summary.impossible else [])]
     return TextTable(
         "levels",
         "Win rate on each level",
-        ("Level", *map(str.capitalize, counts), *(agent.name for agent in summary.agents)),
+        ("Level", "Episodes", *(agent.name for agent in summary.agents)),
         [
             (
                 f"{level.index} {level.name}".strip(),
-                *(f"{getattr(level, count):,}" for count in counts),
+                f"{level.episodes:,}",
                 *(f"{rate:.1%}" for rate in level.win_rate.values()),
             )
             for level in levels

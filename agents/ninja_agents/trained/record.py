@@ -130,6 +130,8 @@ class RunRecord:
     def method(self) -> str | None:
         """A key that is equal for runs that differ only in their training seed."""
         options = {**OMITTED_OPTIONS, **self.config, **dict.fromkeys(("seed", *RUNTIME_OPTIONS))}
+        if isinstance(settings := options.get("settings"), dict):
+            options["settings"] = {"winnable": False, **settings}  # See `Preset.former_defaults`.
         # The best weights of a run are comparable with the best of another. Its last weights are
         # comparable only with weights that were trained for as many steps.
         moment = "best" if self.training.get("kept_as") == "best" else self.training.get("steps")
@@ -159,7 +161,8 @@ class RunRecord:
         preset = self.preset(trust)
         usual = {name: x.default for name, x in preset.game.keywords.items() if x is not None}
         usual |= {name: x for name, x in NinjaEnv(preset).settings.items() if name in usual}
-        rules = {k: x for k, x in self.settings.items() if k in usual and x != usual[k]}
+        settings = {**preset.former_defaults, **self.settings}
+        rules = {k: x for k, x in settings.items() if k in usual and x != usual[k]}
         maps = [rules.get("level") or "\n", *(rules.get("level_set") or ())]
         if not all(isinstance(each, str) and is_level_text(each) for each in maps):
             raise SettingError(f"{trust.file} names a file where a map should be: copy it again.")

@@ -206,6 +206,8 @@ class TrainConfig(_Stating):
         values = {"env": DEFAULT_ID, "settings": {}, **OMITTED_OPTIONS, **values}
         trust.import_id(str(values["env"]))
         factory, settings = EnvFactory.find(values["env"]), values["settings"]
+        if isinstance(settings, Mapping):
+            values["settings"] = settings = {**factory.former_defaults, **settings}
         shaped = defaults_of(factory).get("settings", {}).get("rewards")
         if shaped and isinstance(settings, Mapping):  # A term that it omits had the game's weight.
             own, usual = settings.get("rewards"), factory.preset.game.rewards
@@ -361,7 +363,9 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     values = {each.name: each.metadata.get("usual") for each in dataclasses.fields(TrainConfig)}
     values |= own | inherited | stated
     values["init"] = values["init"] and os.fspath(values["init"])
-    tables = (each.get("settings", {}) for each in (own, inherited, stated))
+    # A run states the defaults that have changed, since to omit them means the former ones.
+    tables = [factory.changed_defaults]
+    tables += [each.get("settings", {}) for each in (own, inherited, stated)]
     curriculum = stated.get("curriculum") or own.get("curriculum", {})
     return factory, values | {"settings": reduce(overlaid, tables), "curriculum": curriculum}
 

@@ -58,6 +58,17 @@ class EnvFactory:
             gym.registry.setdefault(self.spec.id, self.spec)
 
     @property
+    def former_defaults(self) -> dict[str, Any]:
+        """As the preset's, without those that an id of ``gym.register`` states itself."""
+        stated = self.spec.kwargs if self.spec else {}
+        return {k: x for k, x in self.preset.former_defaults.items() if k not in stated}
+
+    @property
+    def changed_defaults(self) -> dict[str, Any]:
+        """Today's values of the `former_defaults`."""
+        return {k: ninja_env_of(self.make_unwrapped({})).settings[k] for k in self.former_defaults}
+
+    @property
     def is_plain(self) -> bool:
         """Whether nothing wraps the env, so that the native vector env can run it."""
         return self.spec is None and not self.wrappers
@@ -69,6 +80,8 @@ class EnvFactory:
         # A worker's registry lacks the ids of the user's script.
         maker, usual_limit = partial(NinjaEnv, preset), preset.max_episode_steps
         spec = self.spec or EnvSpec(preset.id, maker, max_episode_steps=usual_limit)
+        # Every run states these, but a user's entry point may take no keywords.
+        later = {k: keywords.pop(k) for k in self.former_defaults if self.spec and k in keywords}
         try:
             env = gym.make(spec, disable_env_checker=True, **keywords)
         except TypeError as error:
@@ -78,6 +91,8 @@ class EnvFactory:
                 f"{self.reference} does not take {', '.join(keywords)} ({error}): leave that out, "
                 "or let its entry point pass it on to gym.make."
             ) from None
+        if later and not later.items() <= ninja_env_of(env).settings.items():
+            ninja_env_of(env).configure(**later)
         if limit is not None:
             env = _limited(env, preset.step_limit(limit))
         if validating and step_limit_of(env) == NO_LIMIT:

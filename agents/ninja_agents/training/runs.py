@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ninja_agents.environments import describe_impossible, impossible_seeds
 from ninja_agents.extras import require_extra
 from ninja_agents.jobs import run_jobs
 from ninja_agents.trained import (
@@ -24,7 +23,7 @@ from ninja_agents.trained import (
 )
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.config import TrainConfig, read_start
-from ninja_agents.training.envs import EnvFactory, step_limit_of
+from ninja_agents.training.envs import EnvFactory
 from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.plan import RunPlan, memory_errors_explained, wrappings_of
 from ninja_agents.training.team import (
@@ -37,11 +36,8 @@ from ninja_agents.training.team import (
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import brief
-from ninja_env.envs import ninja_env_of
 
 MAX_RUNS = 1000
-_MOST_CHECKED_LEVELS = 500
-_MOST_CHECKED_CELLS = 2_000_000
 
 
 def train(
@@ -218,8 +214,11 @@ class _Run:
             plan = RunPlan.of(config, *self._code(config, recorded, trust, callback), earlier)
             if self.resuming:
                 self._require_same_code(plan.own_code, recorded)
-            for warning in () if self.quiet else _warnings(plan):
-                display.say(warning)
+            for each in (x for x in plan.own_code.wrappers if x.needed and not x.call.is_whole):
+                display.say(
+                    f"evaluate will not be able to make {each.made[-1].short_name} again. For "
+                    "that, make it in a function of the env alone, at the top level of a module."
+                )
             team = stack.enter_context(lead(plan, callback))
             trainer = Trainer(
                 team, folder, display, Path(stack.enter_context(TemporaryDirectory()))
@@ -320,25 +319,3 @@ def _gpus_for(device: str) -> int:
     if device.startswith("cuda:") and device != "cuda:0":
         raise SettingError(f"device={brief(device)}: Ray chooses each run's GPU, so use cuda.")
     return int(device.startswith("cuda"))
-
-
-def _warnings(plan: RunPlan) -> Iterator[str]:
-    """Say what `evaluate` will lack, and how many of each stage's levels cannot be won.
-
-    A wrapper could change the rules, so nothing is proved about an env that has one.
-    """
-    for each in (x for x in plan.own_code.wrappers if x.needed and not x.call.is_whole):
-        yield (
-            f"evaluate will not be able to make {each.made[-1].short_name} again. For that, make "
-            "it in a function of the env alone, at the top level of a module."
-        )
-    for number, (settings, *_) in enumerate(plan.stages if plan.factory.is_plain else (), 1):
-        env = plan.factory.make(settings)
-        game = ninja_env_of(env).game
-        width, height = game.largest_map()
-        count = min(plan.config.validation_episodes, _MOST_CHECKED_LEVELS)
-        count = min(count, _MOST_CHECKED_CELLS // (width * height))
-        count = max(count, len(game.rules.text_levels))
-        stage = f"Stage {number}: " if plan.config.curriculum else ""
-        for reason, seeds in impossible_seeds(game, range(count), step_limit_of(env)).items():
-            yield stage + describe_impossible(len(seeds), count, "sampled levels", reason)

@@ -108,7 +108,7 @@ class Rules(Constant):
         text_levels: The level of the keyword ``level``, those of ``level_set``, or none.
         is_level_set: Whether they are those of ``level_set``.
         scatters: Whether the seed places pieces on them.
-        winnable: Whether a level that cannot be won is drawn again.
+        winnable: Whether a generated level that cannot be won is drawn again.
         is_rehearsal: Whether these rules are only being tried out, by `rehearse`.
     """
 

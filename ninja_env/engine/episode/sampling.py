@@ -46,7 +46,7 @@ class DrawnLevels(LevelGenerator):
     ) -> None:
         rules: Rules = game.rules
         super().__init__(rules.kinds, width, height)
-        self._text_level = text_level
+        self.text_level = text_level
         self._game = game
         self._pool = pool
         self._player = rules.player
@@ -54,7 +54,7 @@ class DrawnLevels(LevelGenerator):
     def build(self, dungeon: Dungeon) -> None:
         game, pool, dice = self._game, self._pool, dungeon.dice
         game.dungeon, dungeon.game = dungeon, game
-        text_level = self._text_level
+        text_level = self.text_level
         checks_split: bool = text_level is None and game.checks_split
         unrolled = dice.splitmix_state
         retries = 0
@@ -93,47 +93,54 @@ class DrawnLevels(LevelGenerator):
 
 @final
 class WinnableLevels(LevelGenerator):
-    """Those of another generator's levels that the game says can be won."""
+    """Those drawn levels that the game says can be won. A user's map is played as it is."""
 
-    def __init__(self, game: Any, levels: LevelGenerator, is_rehearsal: bool) -> None:
+    def __init__(self, game: Game, levels: DrawnLevels) -> None:
         super().__init__(levels.kinds, levels.width, levels.height)
         self._game = game
         self._levels = levels
-        tries = _REHEARSED_CELLS // int(levels.width * levels.height)
-        self._tries = max(_FEWEST_REHEARSED_TRIES, min(tries, _MOST_REHEARSED_TRIES))
-        if not is_rehearsal:
-            self._tries *= _PATIENCE
 
     def build(self, dungeon: Dungeon) -> None:
-        game, dice = self._game, dungeon.dice
-        game.dungeon, dungeon.game = dungeon, game
+        game, levels, dice = self._game, self._levels, dungeon.dice
+        few = _REHEARSED_CELLS // (self.width * self.height)
+        few = max(i64(_FEWEST_REHEARSED_TRIES), min(few, i64(_MOST_REHEARSED_TRIES)))
+        tries = few if game.rules.is_rehearsal else few * _PATIENCE
         unrolled = dice.splitmix_state
-        for _try in range(self._tries):
-            self._levels.build(dungeon)
-            if game.can_be_won():
+        for attempt in range(1, tries + 1):
+            levels.build(dungeon)
+            if dice.splitmix_state == unrolled or game.can_be_won():
                 return
-            if dice.splitmix_state == unrolled:
-                raise SettingError(
-                    "winnable=True found no way to win this map, and a fixed map cannot be drawn "
-                    "again: take some traps out of it."
-                )
             dungeon.clear(self.width, self.height)
+            if attempt == few and self._is_map_at_fault(dungeon):
+                dice.splitmix_state = unrolled
+                levels.build(dungeon)
+                return
         raise SettingError(
-            f"winnable=True drew {self._tries:,} levels of {self.width}x{self.height} in a row, "
-            "and found no way to win any of them: use fewer traps or more items, or if the "
-            "traps are on your own map, take some out."
+            f"Found no way to win any of {tries:,} levels of {self.width}x{self.height} in a row: "
+            "use fewer traps or more items. To play such levels all the same, pass winnable=False."
         )
+
+    def _is_map_at_fault(self, dungeon: Dungeon) -> bool:
+        """Whether a user's map cannot be won even before anything is scattered on it."""
+        if self._levels.text_level is None:
+            return False
+        state = dungeon.dice.splitmix_state
+        self._levels.text_level.build(dungeon)
+        is_impossible = not self._game.can_be_won()
+        dungeon.dice.splitmix_state = state
+        dungeon.clear(self.width, self.height)
+        return is_impossible
 
 
 def rehearse(game: Game) -> None:
-    """Start some of a game's next episodes on a copy, including one on each text level."""
+    """Start some of a game's next episodes on a copy, and one on each map that it scatters on."""
     rules = game.next_rules
     if not (rules.scatters or rules.winnable):
         return
     sample = clone(game)
     sample.next_rules = rules = copy.copy(rules)
     rules.is_rehearsal = True
-    for seed in range(max(_FEWEST_REHEARSED_EPISODES, len(rules.text_levels))):
+    for seed in range(max(_FEWEST_REHEARSED_EPISODES, len(rules.text_levels) * rules.scatters)):
         try:
             sample.reset(seed)
         except SettingError as error:

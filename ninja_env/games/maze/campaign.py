@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import (
-    Dungeon,
     DungeonElement,
     Enemy,
     Keyword,
@@ -29,14 +27,12 @@ from ninja_env.games.maze.keywords import (
     fewest_floor_cells,
     usual_count,
 )
-from ninja_env.games.maze.known_rules import is_known
 
 _GROWTH: Final = 4
 _LARGEST: Final = 31
 _HEALTH_A_LEVEL: Final = 1
 _LEVELS_AN_ATTACK: Final = 2
 _LEVEL_SCALE: Final = 1 / 16
-_MOST_FORESEEN: Final = 50
 
 
 @final
@@ -124,16 +120,6 @@ class CampaignGame(MazeGame):
         if isinstance(specimen, Enemy):
             self._toughen(specimen)
         return specimen
-
-    def _levels_to_clear(self) -> Iterator[Dungeon]:
-        if self.rules["levels"] is None:
-            return  # An endless campaign is not meant to be won.
-        yield self.dungeon
-        if is_known(self):  # It draws as ours do, so its later levels cannot depend on the play.
-            ahead = copy.deepcopy(self)
-            while not ahead.on_last_level and ahead.dungeon.depth < _MOST_FORESEEN:
-                ahead.next_level()
-                yield ahead.dungeon
 
     def _counts(self, level: Level) -> tuple[int, int, int]:
         """A later maze is as crowded as the first, as far as there is room."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
@@ -11,7 +12,6 @@ from ninja_env.engine import (
     TICK_MS,
     TURN_MS,
     Cell,
-    Dungeon,
     DungeonElement,
     ExitTile,
     Game,
@@ -32,14 +32,15 @@ from ninja_env.games.maze.keywords import (
     PieceCount,
     usual_count,
 )
-from ninja_env.games.maze.known_rules import follows_our_rules, holds_only_known_pieces
-from ninja_env.games.maze.routes import Routes
+from ninja_env.games.maze.known_rules import has_our_rules, holds_only_known_pieces
+from ninja_env.games.maze.routes import can_survive
 
 _PIECES: Final[tuple[type[DungeonElement], ...]] = (
     *(ExitTile, TrapTile, Ninja),
     *(Guard, Hound, Brute),
     *(Potion, Blade, Armour),
 )
+_WINNABLE: Final = Keyword(True)
 _ATTACK_SCALE: Final = 1 / 16
 _DEFENCE_SCALE: Final = 1 / 8
 
@@ -68,7 +69,7 @@ class MazeGame(Game):
         "items": PieceCount(),
         "miss_chance": Keyword(0.5, 0.0, 1.0),
         "enemy_timer_ms": Keyword(None, 10, 60_000),
-        "winnable": Keyword(False),
+        "winnable": _WINNABLE,
     }
     # Progress uses the walking distance to the exit, which the agent cannot see, so it is off.
     rewards: ClassVar[Mapping[str, float]] = {"explore": 0.01, "compass": 0.0, "progress": 0.0}
@@ -90,6 +91,9 @@ class MazeGame(Game):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.spawns = SpawnTable(cls.pieces)
+        # Rules that the search does not know may let the player win a level that it would reject.
+        if cls.keywords.get("winnable") is _WINNABLE and not has_our_rules(cls):
+            cls.keywords = MappingProxyType({**cls.keywords, "winnable": Keyword(False)})
 
     @property
     def tick_ms(self) -> int | None:
@@ -113,23 +117,15 @@ class MazeGame(Game):
         scatter_pieces(level, self.spawns, asked, self.crowding)
 
     def can_be_won(self) -> bool:
-        return Routes(self.dungeon).any_survives()
+        if can_survive(self.dungeon):
+            return True
+        # A subclass's `draw` may have added code that its class does not show.
+        return has_our_rules(type(self)) and not holds_only_known_pieces(self)
 
     def why_impossible(self, step_limit: int | None) -> str | None:
-        if not follows_our_rules(self):
-            return None
-        steps = 0
-        for dungeon in self._levels_to_clear():
-            if not holds_only_known_pieces(dungeon):
-                return None
-            steps_left = None if step_limit is None else step_limit - steps
-            fewest = Routes(dungeon).fewest_steps(steps_left)
-            if fewest is None:
-                return f"the player survives no route to the exit. {self._remedy(dungeon)}"
-            steps += fewest
-            if step_limit is not None and steps > step_limit:
-                return f"winning takes more than {step_limit:,} steps. Raise max_episode_steps."
-        return None
+        is_ours = has_our_rules(type(self)) and holds_only_known_pieces(self)
+        is_deadly = is_ours and can_survive(self.dungeon) is False
+        return "the player survives no route to the exit." if is_deadly else None
 
     def begin(self, seed: int) -> None:
         super().begin(seed)
@@ -184,17 +180,6 @@ class MazeGame(Game):
         sheet.put("compass_south", south / gap)
         sheet.put("exit_east", east / float(dungeon.grid.width))
         sheet.put("exit_south", south / float(dungeon.grid.height))
-
-    def _levels_to_clear(self) -> Iterator[Dungeon]:
-        """The level in play, and as many of those after it as can be foreseen."""
-        return iter([self.dungeon])
-
-    def _remedy(self, deadly: Dungeon) -> str:
-        rules = self.rules
-        has_maps = "level" in self.keywords and bool(rules["level"] or rules["level_set"])
-        if deadly.depth or not has_maps:
-            return "Set winnable=True to draw those again."
-        return "Set winnable=True, or change the map." if rules["scatter"] else "Change the map."
 
     def _counts(self, level: Level) -> tuple[int, int, int]:
         """How many enemies, traps and items a level gets."""

@@ -11,7 +11,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from ninja_env.engine import DIRECTIONS, Cell, Dungeon, ExitTile, TrapTile
+from ninja_env.engine import DIRECTIONS, Cell, DistanceMap, Dungeon, ExitTile, TrapTile
 from ninja_env.games.maze.items import Potion
 from ninja_env.games.maze.known_rules import is_known
 
@@ -21,9 +21,49 @@ _WEAKER_ARRIVALS: Final = (0, 16)
 _NONE: Final = -1
 
 
+def can_survive(dungeon: Dungeon) -> bool | None:
+    """Whether the player would survive some route, or ``None`` if the search had to give up."""
+    if _survives_shortest_walk(dungeon):
+        return True
+    terrain = _Terrain(dungeon)
+    for weaker in _WEAKER_ARRIVALS:
+        search = _Search(terrain, weaker)
+        if search.finds_exit():
+            return True
+        if search.is_thorough:
+            return False
+    return None
+
+
+def _survives_shortest_walk(dungeon: Dungeon) -> bool:
+    """A quick test that settles most levels, since every reset asks."""
+    distances = DistanceMap(dungeon.grid, dungeon.kinds.solid, dungeon.player.cell)
+    cell: Cell = _NONE
+    for tile in dungeon.tiles.values():
+        if isinstance(tile, ExitTile):
+            cell = tile.cell
+            break
+    if cell == _NONE or distances.steps(cell) < 0:
+        return False
+    health = _starting_health(dungeon)
+    for _step in range(distances.steps(cell)):
+        if not dungeon.is_floor(cell):
+            trap = dungeon.tiles.get(cell)
+            if isinstance(trap, TrapTile):
+                health -= max(0, trap.damage)
+        cell = dungeon.grid.neighbour(cell, distances.direction(cell))
+    return health > 0
+
+
+def _starting_health(dungeon: Dungeon) -> int:
+    # A later level must not depend on how the earlier ones were played.
+    player = dungeon.player
+    return max(player.health, player.max_health) if dungeon.depth else player.health
+
+
 @final
-class Routes:
-    """Searches one level, from where the player stands.
+class _Terrain:
+    """What a search needs to know of a level.
 
     Attributes:
         damage: What it costs to step on each cell.
@@ -50,34 +90,6 @@ class Routes:
                 bit, others = self.potions.get(piece.cell, (1 << number, 0))
                 self.potions[piece.cell] = bit, others + max(0, piece.healing)
 
-    def any_survives(self) -> bool:
-        """Whether a route was found."""
-        for weaker in _WEAKER_ARRIVALS:
-            search = _Search(self, weaker)
-            steps = search.run()
-            if steps is not None or search.is_thorough:
-                return steps is not None
-        return False
-
-    def fewest_steps(self, step_limit: int | None) -> int | None:
-        """A number of steps that no win can beat, or ``None`` if there is surely no win.
-
-        It spends no more work on that number once the ``step_limit`` is sure to be kept or passed.
-        """
-        distances = self.dungeon.distances(self.dungeon.player.cell)
-        walks = [int(distances.steps(cell)) for cell in self.exits]
-        shortest = min([steps for steps in walks if steps >= 0], default=None)
-        if shortest is None or shortest == 0 or (step_limit is not None and shortest > step_limit):
-            return shortest
-        for weaker in _WEAKER_ARRIVALS:
-            search = _Search(self, weaker)
-            steps = search.run()
-            if search.is_thorough:
-                return steps
-            if steps is not None and (step_limit is None or steps <= step_limit):
-                break
-        return shortest
-
 
 @final
 class _Search:
@@ -85,11 +97,11 @@ class _Search:
 
     Attributes:
         is_thorough: Whether it has followed every arrival that might matter. Only then is its
-            route the shortest, and its failure a proof.
+            failure a proof.
     """
 
-    def __init__(self, routes: Routes, weaker: i64) -> None:
-        self._routes = routes
+    def __init__(self, terrain: _Terrain, weaker: i64) -> None:
+        self._terrain = terrain
         self._weaker = weaker
         self.is_thorough = True
         # By arrival. The potions are a place in `_potion_sets`, which many arrivals share.
@@ -99,44 +111,37 @@ class _Search:
         self._earlier = vec[i64]()  # the arrival before it on the same cell
         self._potion_sets: list[int] = [0]
         # By cell
-        self._latest = vec[i64]([_NONE] * len(routes.damage))
-        self._count = vec[i64]([0] * len(routes.damage))
-        self._best_health = vec[i64]([0] * len(routes.damage))
+        self._latest = vec[i64]([_NONE] * len(terrain.damage))
+        self._count = vec[i64]([0] * len(terrain.damage))
+        self._best_health = vec[i64]([0] * len(terrain.damage))
 
-    def run(self) -> int | None:
-        """The steps of the first route that it finds."""
-        routes = self._routes
-        dungeon, player = routes.dungeon, routes.dungeon.player
-        # A later level must not depend on how the earlier ones were played.
-        health = max(player.health, player.max_health) if dungeon.depth else player.health
-        self._arrive(player.cell, health, 0)
+    def finds_exit(self) -> bool:
+        terrain = self._terrain
+        dungeon = terrain.dungeon
+        self._arrive(dungeon.player.cell, _starting_health(dungeon), 0)
         ways: i64 = len(DIRECTIONS)
-        steps: i64 = 0
-        first: i64 = 0
-        while first < len(self._cells):
-            steps += 1
-            end = len(self._cells)
-            for arrival in range(first, end):
-                for direction in range(ways):
-                    cell = dungeon.grid.neighbour(self._cells[arrival], direction)
-                    if dungeon.is_solid(cell) and not (routes.doors and cell in routes.doors):
-                        continue
-                    if not dungeon.is_floor(cell) and cell in routes.exits:
-                        return steps
-                    self._enter(cell, self._healths[arrival], self._drunk[arrival])
-            first = end
-        return None
+        arrival: i64 = 0
+        while arrival < len(self._cells):
+            for direction in range(ways):
+                cell = dungeon.grid.neighbour(self._cells[arrival], direction)
+                if dungeon.is_solid(cell) and not (terrain.doors and cell in terrain.doors):
+                    continue
+                if not dungeon.is_floor(cell) and cell in terrain.exits:
+                    return True
+                self._enter(cell, self._healths[arrival], self._drunk[arrival])
+            arrival += 1
+        return False
 
     def _enter(self, cell: Cell, health: i64, drunk: i64) -> None:
-        routes = self._routes
-        if not routes.dungeon.is_vacant(cell) and cell in routes.potions:
-            bit, healing = routes.potions[cell]
+        terrain = self._terrain
+        if not terrain.dungeon.is_vacant(cell) and cell in terrain.potions:
+            bit, healing = terrain.potions[cell]
             if not self._potion_sets[drunk] & bit:
                 self._potion_sets.append(self._potion_sets[drunk] | bit)
                 drunk = len(self._potion_sets) - 1
-                healed = min(int(health) + healing, routes.dungeon.player.max_health)
+                healed = min(int(health) + healing, terrain.dungeon.player.max_health)
                 health = max(health, i64(healed))
-        health -= routes.damage[cell]
+        health -= terrain.damage[cell]
         if health > self._best_health[cell]:
             self._arrive(cell, health, drunk)
         elif health > 0:

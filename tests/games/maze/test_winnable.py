@@ -1,20 +1,14 @@
-"""Levels that nobody can win: proving it, saying it, and drawing them again."""
+"""Levels that nobody can win: finding them, and drawing them again."""
 
-import json
 import random
-from pathlib import Path
 
 import pytest
 
-from ninja_agents.evaluation import evaluate
 from ninja_agents.solver import solve
-from ninja_agents.training import train
 from ninja_env import SettingError, register_game
-from ninja_env.engine import Actor, Buff, Item, Tile, TrapTile
+from ninja_env.engine import Actor, Buff, Item, Keyword, Tile, TrapTile
 from ninja_env.envs import DEFAULT_ID, NinjaEnv
 from ninja_env.games.maze import CampaignGame, Guard, MazeGame, Ninja, Potion
-from ninja_env.replays import Replay
-from tiny_runs import ROLLOUT, tiny
 
 DEADLY = "the player survives no route to the exit"
 CROWDED = {"size": 9, "traps": 22, "items": 0, "enemies": 0}
@@ -29,8 +23,8 @@ def started(game=MazeGame, seed=0, **keywords):
     return env
 
 
-def reason(env, step_limit=None):
-    return env.game.why_impossible(step_limit) or ""
+def reason(env):
+    return env.game.why_impossible(None) or ""
 
 
 def variant(base, **members):
@@ -58,7 +52,7 @@ def test_traps_and_potions_decide_as_the_solver_does(level, is_possible, timer):
     env = started(DEFAULT_ID, level=level, enemy_timer_ms=timer)
     assert solve(env).win_probability == pytest.approx(float(is_possible))
     assert env.game.can_be_won() == is_possible
-    assert reason(env) == ("" if is_possible else f"{DEADLY}. Change the map.")
+    assert reason(env) == ("" if is_possible else f"{DEADLY}.")
 
 
 class Frail(Ninja):
@@ -83,16 +77,12 @@ def small_mazes(count, extra):
         count -= 1
 
 
-def test_without_enemies_the_check_equals_the_solver_to_the_step():
+def test_without_enemies_the_check_equals_the_solver():
     verdicts = []
     for env in small_mazes(80, "["):
         best = solve(env)
         verdicts.append(best.win_probability > 0)
         assert env.game.can_be_won() == (reason(env) == "") == verdicts[-1], env.to_text()
-        if verdicts[-1]:
-            steps = round(best.expected_steps)
-            assert reason(env, steps) == "", env.to_text()
-            assert f"more than {steps - 1} steps" in reason(env, steps - 1), env.to_text()
     assert 15 < sum(verdicts) < 65
 
 
@@ -109,16 +99,6 @@ def test_a_search_that_has_to_cut_corners_claims_nothing():
         DEFAULT_ID, level="@^!^!^!.#######\n" + "!^!^!^!.#######\n" * 5 + "!^!^!^!.^^^^^.>"
     )
     assert (env.game.can_be_won(), reason(env)) == (False, "")
-
-
-def test_the_step_limit_counts_the_way_round_the_traps():
-    env = started(DEFAULT_ID, level="@^^^^^>\n.#####.\n.......")
-    assert reason(env, 10) == ""
-    assert reason(env, 9) == "winning takes more than 9 steps. Raise max_episode_steps."
-
-
-def test_a_maze_can_be_too_large_for_its_step_limit():
-    assert "more than 30 steps" in reason(started(DEFAULT_ID, size=31), 30)
 
 
 class Sleepy(TrapTile):
@@ -217,7 +197,7 @@ OWN_RULES = {
 @pytest.mark.parametrize(("game", "level"), OWN_RULES.values(), ids=OWN_RULES)
 def test_a_level_that_your_own_rules_let_you_win_is_not_called_impossible(game, level):
     env = started(game, level=level)
-    assert reason(env, 200) == ""
+    assert reason(env) == ""
     while not env.game.over:
         env.step(3)
     assert env.game.won
@@ -239,27 +219,97 @@ class Gate(Tile):
 def test_a_solid_tile_blocks_the_way_unless_it_may_be_a_door():
     rock = variant(Tile, name="rock", sign="D", solid=True)
     assert DEADLY in reason(started(with_piece(rock), level="@D>"))
-    assert reason(started(with_piece(Gate), level="@D>", winnable=True)) == ""
+    assert started(with_piece(Gate), level="@D>").game.can_be_won()
 
 
-def test_winnable_redraws_the_impossible_levels_and_only_those():
-    usual, mended = NinjaEnv(**CROWDED), NinjaEnv(**CROWDED, winnable=True)
+def mazes_of(env, seed):
+    env.reset(seed=seed)
+    yield env.to_text(), env.game.can_be_won()
+    while isinstance(env.game, CampaignGame) and not env.game.on_last_level:
+        env.game.next_level()
+        yield env.to_text(), env.game.can_be_won()
+
+
+@pytest.mark.parametrize(
+    ("name", "split", "seed"),
+    [
+        *(("TimedHard", "test", seed) for seed in (68, 129, 132, 784)),
+        *(("Campaign", "test", seed) for seed in (91, 448)),
+        ("Maze", "train", 12200),
+    ],
+)
+def test_an_ids_impossible_level_is_drawn_again_by_default(name, split, seed):
+    raw, usual = (
+        dict(mazes_of(NinjaEnv(f"Ninja/{name}-v0", split=split, **keywords), seed))
+        for keywords in ({"winnable": False}, {})
+    )
+    assert all(usual.values())
+    assert not all(raw.values())
+    assert [text in usual for text in raw] == [*raw.values()]
+
+
+def test_only_the_levels_that_the_solver_cannot_win_are_drawn_again():
+    raw, usual = NinjaEnv(**CROWDED, winnable=False), NinjaEnv(**CROWDED)
     redrawn = 0
     for seed in range(16):
+        raw.reset(seed=seed)
         usual.reset(seed=seed)
-        mended.reset(seed=seed)
-        assert solve(mended).win_probability == pytest.approx(1)
-        assert (mended.to_text() != usual.to_text()) == bool(reason(usual))
-        if reason(usual):
-            assert "Set winnable=True" in reason(usual)
-            assert solve(usual).win_probability == 0
-            redrawn += 1
+        assert solve(usual).win_probability == pytest.approx(1)
+        is_redrawn = usual.to_text() != raw.to_text()
+        assert is_redrawn == bool(reason(raw)) == (solve(raw).win_probability == 0)
+        redrawn += is_redrawn
     assert 2 < redrawn < 14
+
+
+class NursedFromTheStart(MazeGame):
+    def draw(self, level):
+        super().draw(level)
+        Mending().start(level.dungeon.player)
+
+
+def with_traps(trap):
+    return variant(MazeGame, pieces=[trap if x is TrapTile else x for x in MazeGame.pieces])
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        *(Blessed, Nursed, Hardy, Regenerating, NursedFromTheStart),
+        *map(with_piece, (Tough, Elixir, Gate)),
+        with_traps(Sleepy),
+        variant(Regenerating),
+    ],
+)
+def test_by_default_no_level_is_redrawn_or_refused_under_rules_of_your_own(game):
+    keywords = {**CROWDED, "traps": 29}
+    raw, usual = started(game, **keywords, winnable=False), started(game, **keywords)
+    for seed in range(5):
+        assert next(mazes_of(usual, seed))[0] == next(mazes_of(raw, seed))[0]
+
+
+def test_rules_of_your_own_can_ask_for_the_search():
+    declared = variant(Regenerating, keywords={"winnable": Keyword(True)})
+    for env in started(Regenerating, **CROWDED, winnable=True), started(declared, **CROWDED):
+        assert all(next(mazes_of(env, seed))[1] for seed in range(10))
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"level": FIVE_TRAPS},
+        {"level_set": [FIVE_TRAPS, "@.^^^^^>"]},
+        {"level": "@.^^^^^.>", "scatter": True, "traps": 1, "items": 0},
+    ],
+)
+def test_your_own_map_is_played_as_it_is(keywords):
+    raw, usual = NinjaEnv(**keywords, winnable=False), NinjaEnv(**keywords)
+    for seed in range(2):
+        assert [*mazes_of(usual, seed)] == [*mazes_of(raw, seed)] == [(raw.to_text(), False)]
 
 
 def test_winnable_levels_keep_to_their_split():
     def layouts(split):
-        env = NinjaEnv("Ninja/Tiny-v0", traps=4, items=0, winnable=True, split=split)
+        env = NinjaEnv("Ninja/Tiny-v0", traps=4, items=0, split=split)
         hidden = str.maketrans("^ghB", "....")
         return {env.reset(seed=seed) and env.to_text().translate(hidden) for seed in range(150)}
 
@@ -282,39 +332,31 @@ class Mined(MazeGame):
     ids=["your own draw", "scatter"],
 )
 def test_winnable_covers_traps_from_anywhere(game, keywords):
-    for winnable in False, True:
-        env = started(game, **keywords, winnable=winnable)
-        reasons = [env.reset(seed=seed) and reason(env) for seed in range(15)]
-        assert any("Set winnable=True" in each for each in reasons) != winnable
-        assert any(reasons) != winnable
+    raw, usual = started(game, **keywords, winnable=False), started(game, **keywords)
+    assert any(raw.reset(seed=seed) and reason(raw) for seed in range(15))
+    assert not any(usual.reset(seed=seed) and reason(usual) for seed in range(15))
 
 
 @pytest.mark.parametrize(
     ("env_id", "keywords", "message"),
     [
-        (DEFAULT_ID, {"level": FIVE_TRAPS}, "a fixed map cannot be drawn again"),
-        (DEFAULT_ID, {"level_set": ["@>"] * 8 + [FIVE_TRAPS]}, r"level_set\[8\]: winnable=True"),
-        (DEFAULT_ID, {"level": "@.....>", "scatter": True, "traps": 5}, "drew 1,000 levels of 7x1"),
+        (DEFAULT_ID, {"level": "@.....>", "scatter": True, "traps": 5}, "1,000 levels of 7x1"),
         (
             "Ninja/Campaign-v0",
             {"level": "@>", "size": 7, "traps": 15, "items": 0, "enemies": 0, "levels": 3},
-            "use fewer traps or more items",
+            "use fewer traps or more items.* pass winnable=False",
         ),
     ],
 )
-def test_winnable_fails_when_the_env_is_made(env_id, keywords, message):
+def test_too_many_traps_are_refused_when_the_env_is_made(env_id, keywords, message):
     with pytest.raises(SettingError, match=message):
-        NinjaEnv(env_id, **keywords, winnable=True)
+        NinjaEnv(env_id, **keywords)
+    NinjaEnv(env_id, **keywords, winnable=False)
 
 
-def test_a_campaign_is_judged_on_all_its_mazes_from_full_health():
+def test_a_campaigns_later_mazes_are_judged_from_full_health():
     keywords = {"size": 7, "traps": 8, "items": 0, "enemies": 0, "levels": 3, "level": "@^^^^>"}
-    usual, mended = (started(CampaignGame, **keywords, winnable=each) for each in (False, True))
-    assert any(usual.reset(seed=seed) and "Set winnable" in reason(usual) for seed in range(10))
-    assert not any(mended.reset(seed=seed) and reason(mended) for seed in range(10))
-    assert "more than 20 steps" in reason(mended, 20)
-    assert mended.dungeon.depth == 0
-
+    mended = started(CampaignGame, **keywords)
     unhurt = mended.snapshot()
     for _ in range(5):
         mended.step(3)
@@ -322,36 +364,3 @@ def test_a_campaign_is_judged_on_all_its_mazes_from_full_health():
     mended.restore(unhurt)
     mended.game.next_level()
     assert mended.to_text() == second
-    assert reason(started(CampaignGame, levels=None), 5) == ""
-
-
-def test_a_replay_keeps_winnable_either_way():
-    register_game("Mine/Fair-v0", MazeGame, **CROWDED, winnable=True)
-    for env_id, winnable in (DEFAULT_ID, True), ("Mine/Fair-v0", False):
-        setup = Replay.record(env_id, {"winnable": winnable}, 0, []).setup
-        assert setup.make_env().unwrapped.game.rules["winnable"] == winnable
-
-
-def test_evaluate_counts_the_impossible_seeds_and_names_the_keyword(tmp_path, capsys):
-    env = NinjaEnv(**CROWDED, split="test")
-    seeds = [seed for seed in range(12) if env.reset(seed=seed) and not solve(env).win_probability]
-    evaluation = evaluate(["planner", "random"], seeds=range(12), settings=CROWDED)
-    evaluation.show()
-    evaluation.save(tmp_path)
-    warning = f"{len(seeds)} of 12 seeds ({len(seeds) / 12:.1%}) cannot be won: {DEADLY}. Set winn"
-    assert warning in capsys.readouterr().out
-    assert warning in Path(tmp_path, "report.html").read_text("utf-8")
-    (listed,) = json.loads(Path(tmp_path, "summary.json").read_text())["impossible"]
-    assert evaluate("random", seeds=listed["seeds"]).seeds == tuple(seeds)
-
-    evaluate("planner", seeds=range(12), settings={**CROWDED, "winnable": True}).show()
-    assert "cannot be won" not in capsys.readouterr().out
-
-
-def test_train_warns_about_each_stage_that_has_impossible_levels(tmp_path, capsys):
-    config = tiny(steps=ROLLOUT, curriculum={"max_episode_steps": [99, 4]})
-    train(config, tmp_path / "run")
-    assert [line for line in capsys.readouterr().out.splitlines() if "cannot be won" in line] == [
-        "Stage 2: 4 of 4 sampled levels (100.0%) cannot be won: winning takes more than 4 steps. "
-        "Raise max_episode_steps."
-    ]
