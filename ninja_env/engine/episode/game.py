@@ -200,14 +200,14 @@ class Game(Copyable):
         return min([steps for steps in walks if steps >= 0], default=None)
 
     def why_impossible(self, step_limit: int | None) -> str | None:
-        """Why an episode that has just begun surely cannot be won, and what would mend that.
+        """Why the level just drawn surely cannot be won, or ``None`` unless there is a proof.
 
-        It is ``None`` unless there is a proof. Training and evaluations count equal reasons.
+        The engine passes no step limit, since a seed's level must not depend on that.
         """
         return None
 
     def can_be_won(self) -> bool:
-        """Whether to keep the level just drawn, in a game whose keyword ``winnable`` is set."""
+        """Whether to keep the level just drawn, in a game whose keyword ``winnable`` is true."""
         return self.why_impossible(None) is None
 
     def status(self) -> Status:
@@ -362,11 +362,11 @@ class Game(Copyable):
 
     def _levels_at(self, depth: int, pool: LevelPool) -> LevelGenerator:
         rules = self.rules
-        levels: LevelGenerator
         if depth == 0 and rules.text_levels:
-            levels = rules.text_levels[self.text_level_index]
-            if rules.scatters:
-                levels = DrawnLevels(self, pool, levels.width, levels.height, levels)
+            given = rules.text_levels[self.text_level_index]
+            if not rules.scatters:
+                return given
+            levels = DrawnLevels(self, pool, given.width, given.height, given)
         else:
             width, height = self.map_size(depth)
             if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
@@ -375,7 +375,7 @@ class Game(Copyable):
                     "way."
                 )
             levels = DrawnLevels(self, pool, width, height, None)
-        return WinnableLevels(self, levels, rules.is_rehearsal) if rules.winnable else levels
+        return WinnableLevels(self, levels) if rules.winnable else levels
 
     def _build_level(self, above: Dungeon | None) -> None:
         rules, pool = self.rules, self.pool
