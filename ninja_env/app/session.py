@@ -16,7 +16,7 @@ from ninja_env.app.preferences import Preferences
 from ninja_env.app.timing import Metronome
 from ninja_env.app.viewer import Clip
 from ninja_env.engine import SettingError
-from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, find_preset
+from ninja_env.envs import STEP_LIMIT, NinjaEnv, find_preset
 from ninja_env.files import is_same_file
 from ninja_env.replays import (
     BestResults,
@@ -224,12 +224,10 @@ def launch(
         raise SettingError(f"The save and --record are both {save}: give each its own file.")
     saved = read_save(save, env_id) if save and seed is None else None
     if saved is not None and keywords:
-        # A save lacks the keywords that came after it was written, and the rest of its level set.
-        asked, stored = (
-            Setup.complete(env_id, {**each, STEP_LIMIT: NO_LIMIT}).of_episode(saved.seed)
-            for each in (keywords, saved.setup.keywords)
-        )
-        saved = saved if asked == stored else None
+        # The same command goes on with a save, though a default has changed since.
+        kept = {**{k: saved.setup.keywords[k] for k in preset.former_defaults}, **keywords}
+        is_same = saved.setup.is_like(kept, saved.seed)
+        saved, keywords = (saved, kept) if is_same else (None, keywords)
     elif saved is not None:
         keywords = {name: x for name, x in saved.setup.keywords.items() if name != STEP_LIMIT}
     files = SessionFiles(env_id, keywords, record=record, save=save)

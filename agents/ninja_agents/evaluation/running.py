@@ -32,7 +32,7 @@ from ninja_agents.evaluation.episode import (
     Mistake,
     checked_action,
 )
-from ninja_agents.evaluation.folder import EpisodeLog, Reads, ResultsFolder
+from ninja_agents.evaluation.folder import EpisodeLog, Reads, ResultsFolder, as_begun
 from ninja_agents.evaluation.isolation import IsolatedAgent, stop_idle_process
 from ninja_agents.evaluation.planning import Agents, EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
@@ -181,6 +181,8 @@ def playing(
         log, played = None, {}
         if out is not None:
             stack.enter_context(ResultsFolder(Path(out)).locked())
+            if resume:
+                plans = [replace(x, conditions=as_begun(x.conditions, Path(out))) for x in plans]
             log = EpisodeLog(Path(out), [plan.conditions for plan in plans], resume, overwrite)
         for task, plan in enumerate(plans):
             for agent, spec in enumerate(plan.sources):
