@@ -11,6 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from itertools import chain, groupby, islice
+from tokenize import TokenError
+
+import numpy as np
 
 from ninja_env import SettingError
 from ninja_env.engine import MAX_SEED, brief, whole_number
@@ -69,7 +72,14 @@ def _parse(source: str) -> Iterable[int]:
         return chain.from_iterable(_read_term(term, "Seeds") for term in terms)
     if not os.path.exists(source):  # noqa: PTH110 (Path.exists raises for a very long text)
         raise SettingError(f"Seeds {brief(source)}: give {_FORMS}, or a file that exists.")
-    text = decode_text(read_limited(source, _MAX_FILE_BYTES, "a file of seeds"), source)
+    raw = read_limited(source, _MAX_FILE_BYTES, "a file of seeds")
+    if raw.startswith(np.lib.format.MAGIC_PREFIX):
+        with suppress(ValueError, MemoryError, OverflowError, TokenError):
+            array = np.load(io.BytesIO(raw))
+            if array.ndim == 1 and array.dtype.kind in "iu":
+                return map(int, array)
+        raise SettingError(f"{source} is not a 1-D array of integers: save one with numpy.save.")
+    text = decode_text(raw, source)
     _limit(text.count("\n"), _MAX_LINES)
     column = _seed_column(text, source)
     cells = column or _plain_list(text)

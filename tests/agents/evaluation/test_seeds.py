@@ -188,3 +188,16 @@ def test_a_table_with_tracebacks_gives_its_seeds(tmp_path):
     path.write_text(path.read_text() + "a,oops,\n")
     with pytest.raises(SettingError, match="line 13"):
         checked_seeds(path)
+
+
+def test_an_array_of_integers_is_read_and_any_other_is_refused(tmp_path):
+    np.save(path := tmp_path / "seeds.npy", np.array([7, 2**40, 3]))
+    assert checked_seeds(path) == (7, 2**40, 3)
+    damaged = [path.read_bytes()[:end] for end in (7, 30, -1)]
+    for array in np.ones(2), np.eye(2, dtype=int), np.array([{}]):
+        np.save(path, array)
+        damaged.append(path.read_bytes())
+    for content in damaged:
+        path.write_bytes(content)
+        with pytest.raises(SettingError, match="is not a 1-D array of integers"):
+            checked_seeds(path)
