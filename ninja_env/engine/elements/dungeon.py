@@ -104,6 +104,7 @@ class Dungeon(Copyable):
         # While the level is built, every roll comes from the stream of the layout.
         self.dice = pool.layout_dice(seed, self.depth)
         generator.build(self)
+        self._distances = None  # Every snapshot would copy it.
         self.dice = pool.combat_dice(seed, self.depth)
         self._trail = Trail(self.known, kinds, self.player.cell) if kinds.trail else None
         self.refresh()
@@ -376,8 +377,13 @@ class Dungeon(Copyable):
 
     def set_terrain(self, cell: Cell, tile_bits: i64) -> None:
         """Change a cell's terrain on the grid. Rules call `place` with a tile instead."""
+        solid = self.kinds.solid
+        still_true = (
+            self._distances if self.grid.has(cell, solid) == (tile_bits & solid != 0) else None
+        )
         self.grid.replace(cell, self.kinds.tiles, tile_bits)
         self.forget_searches()
+        self._distances = still_true
 
     def forget_searches(self) -> None:
         """Drop the paths and the lines of sight that were found, since the terrain has changed."""
