@@ -31,6 +31,7 @@ _MOST_REHEARSED_TRIES: Final = 1000
 _PATIENCE: Final = 50
 
 _FEWEST_REHEARSED_EPISODES: Final = 5
+_LARGE_CELLS: Final = 10_000  # A larger level is slow to search, so it is rehearsed once.
 _MOST_LATER_LEVELS: Final = 8
 
 
@@ -149,6 +150,8 @@ def rehearse(game: Game) -> None:
             raise SettingError(f"level_set[{sample.text_level_index}]: {error}") from None
         if rules.winnable and seed < _FEWEST_REHEARSED_EPISODES:
             _draw_larger_levels(sample)
+        if not rules.scatters and sample.dungeon.width * sample.dungeon.height > _LARGE_CELLS:
+            return
 
 
 def _draw_larger_levels(game: Game) -> None:

@@ -11,13 +11,15 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from ninja_env.engine import DIRECTIONS, Cell, DistanceMap, Dungeon, ExitTile, TrapTile
+from ninja_env.engine import DIRECTIONS, Cell, Dungeon, ExitTile, TrapTile
 from ninja_env.games.maze.items import Potion
 from ninja_env.games.maze.known_rules import is_known
 
 # The order in which to drink the potions is a hard problem. So besides the healthiest arrivals on
 # a cell, a search follows only so many that are weaker but have left other potions lying.
-_WEAKER_ARRIVALS: Final = (0, 16)
+_FEW_WEAKER: Final = 16
+_MOST_WEAKER: Final = 256
+_MOST_ARRIVALS: Final = 128_000
 _NONE: Final = -1
 
 
@@ -25,9 +27,9 @@ def can_survive(dungeon: Dungeon) -> bool | None:
     """Whether the player would survive some route, or ``None`` if the search had to give up."""
     if _survives_shortest_walk(dungeon):
         return True
-    terrain = _Terrain(dungeon)
-    for weaker in _WEAKER_ARRIVALS:
-        search = _Search(terrain, weaker)
+    most = min(_MOST_WEAKER, _MOST_ARRIVALS // (dungeon.width * dungeon.height))
+    for weaker in sorted({0, _FEW_WEAKER, max(_FEW_WEAKER, most)}):
+        search = _Search(dungeon, weaker)
         if search.finds_exit():
             return True
         if search.is_thorough:
@@ -37,7 +39,7 @@ def can_survive(dungeon: Dungeon) -> bool | None:
 
 def _survives_shortest_walk(dungeon: Dungeon) -> bool:
     """A quick test that settles most levels, since every reset asks."""
-    distances = DistanceMap(dungeon.grid, dungeon.kinds.solid, dungeon.player.cell)
+    distances = dungeon.distances(dungeon.player.cell)  # The generator has found these already.
     cell: Cell = _NONE
     for tile in dungeon.tiles.values():
         if isinstance(tile, ExitTile):
@@ -62,36 +64,6 @@ def _starting_health(dungeon: Dungeon) -> int:
 
 
 @final
-class _Terrain:
-    """What a search needs to know of a level.
-
-    Attributes:
-        damage: What it costs to step on each cell.
-        potions: For each cell with potions, a bit of its own and their healing.
-        doors: The solid tiles that have rules of their own, and so may open.
-    """
-
-    def __init__(self, dungeon: Dungeon) -> None:
-        self.dungeon = dungeon
-        self.damage = vec[i64]([0] * dungeon.grid.cell(0, dungeon.height + 1))
-        self.exits: list[int] = []
-        self.doors: set[int] = set()
-        for cell, tile in dungeon.tiles.items():
-            if isinstance(tile, TrapTile):
-                self.damage[cell] = max(0, tile.damage)
-            if isinstance(tile, ExitTile):
-                self.exits.append(cell)
-            if dungeon.is_solid(cell) and not is_known(tile):
-                self.doors.add(cell)
-        self.potions: dict[int, tuple[int, int]] = {}
-        for piece in dungeon.loose:
-            if isinstance(piece, Potion):
-                number: int = len(self.potions)
-                bit, others = self.potions.get(piece.cell, (1 << number, 0))
-                self.potions[piece.cell] = bit, others + max(0, piece.healing)
-
-
-@final
 class _Search:
     """A breadth-first search over arrivals: a cell, the health there, and the potions drunk.
 
@@ -100,8 +72,8 @@ class _Search:
             failure a proof.
     """
 
-    def __init__(self, terrain: _Terrain, weaker: i64) -> None:
-        self._terrain = terrain
+    def __init__(self, dungeon: Dungeon, weaker: i64) -> None:
+        self._dungeon = dungeon
         self._weaker = weaker
         self.is_thorough = True
         # By arrival. The potions are a place in `_potion_sets`, which many arrivals share.
@@ -111,37 +83,49 @@ class _Search:
         self._earlier = vec[i64]()  # the arrival before it on the same cell
         self._potion_sets: list[int] = [0]
         # By cell
-        self._latest = vec[i64]([_NONE] * len(terrain.damage))
-        self._count = vec[i64]([0] * len(terrain.damage))
-        self._best_health = vec[i64]([0] * len(terrain.damage))
+        cells = dungeon.grid.cell(0, dungeon.height + 1)
+        self._latest = vec[i64]([_NONE] * cells)
+        self._count = vec[i64]([0] * cells)
+        self._best_health = vec[i64]([0] * cells)
+        self._damage = vec[i64]([0] * cells)
+        self._doors: set[int] = set()  # solid tiles that have rules of their own, and so may open
+        for cell, tile in dungeon.tiles.items():
+            if isinstance(tile, TrapTile):
+                self._damage[cell] = max(0, tile.damage)
+            if dungeon.is_solid(cell) and not is_known(tile):
+                self._doors.add(cell)
+        self._potions: dict[int, tuple[int, int]] = {}  # a bit of the cell's own, and the healing
+        for piece in dungeon.loose:
+            if isinstance(piece, Potion):
+                number: int = len(self._potions)
+                bit, others = self._potions.get(piece.cell, (1 << number, 0))
+                self._potions[piece.cell] = bit, others + max(0, piece.healing)
 
     def finds_exit(self) -> bool:
-        terrain = self._terrain
-        dungeon = terrain.dungeon
+        dungeon = self._dungeon
         self._arrive(dungeon.player.cell, _starting_health(dungeon), 0)
         ways: i64 = len(DIRECTIONS)
         arrival: i64 = 0
         while arrival < len(self._cells):
             for direction in range(ways):
                 cell = dungeon.grid.neighbour(self._cells[arrival], direction)
-                if dungeon.is_solid(cell) and not (terrain.doors and cell in terrain.doors):
+                if dungeon.is_solid(cell) and not (self._doors and cell in self._doors):
                     continue
-                if not dungeon.is_floor(cell) and cell in terrain.exits:
+                if not dungeon.is_floor(cell) and isinstance(dungeon.tiles.get(cell), ExitTile):
                     return True
                 self._enter(cell, self._healths[arrival], self._drunk[arrival])
             arrival += 1
         return False
 
     def _enter(self, cell: Cell, health: i64, drunk: i64) -> None:
-        terrain = self._terrain
-        if not terrain.dungeon.is_vacant(cell) and cell in terrain.potions:
-            bit, healing = terrain.potions[cell]
+        if not self._dungeon.is_vacant(cell) and cell in self._potions:
+            bit, healing = self._potions[cell]
             if not self._potion_sets[drunk] & bit:
                 self._potion_sets.append(self._potion_sets[drunk] | bit)
                 drunk = len(self._potion_sets) - 1
-                healed = min(int(health) + healing, terrain.dungeon.player.max_health)
+                healed = min(int(health) + healing, self._dungeon.player.max_health)
                 health = max(health, i64(healed))
-        health -= terrain.damage[cell]
+        health -= self._damage[cell]
         if health > self._best_health[cell]:
             self._arrive(cell, health, drunk)
         elif health > 0:

@@ -248,6 +248,11 @@ def test_an_ids_impossible_level_is_drawn_again_by_default(name, split, seed):
     assert [text in usual for text in raw] == [*raw.values()]
 
 
+def test_a_level_that_needs_its_potions_in_one_rare_order_is_kept():
+    raw, usual = (started("Ninja/TimedHard-v0", 8338, winnable=each) for each in (False, True))
+    assert usual.to_text() == raw.to_text()
+
+
 def test_only_the_levels_that_the_solver_cannot_win_are_drawn_again():
     raw, usual = NinjaEnv(**CROWDED, winnable=False), NinjaEnv(**CROWDED)
     redrawn = 0
