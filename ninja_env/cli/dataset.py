@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ninja_env.cli.options import (
     SEED,
-    SPLIT,
     env_of_runs_option,
     greedy_option,
-    level_option,
-    set_option,
+    keyword_options,
     trust_option,
-    with_level,
-    with_split,
 )
 from ninja_env.engine import MAX_SEED, SettingError, whole_number
 from ninja_env.envs import DEFAULT_ID
@@ -35,9 +30,7 @@ _MOST_EPISODES = 1_000_000
     help="How many episodes the agent plays. With replays, take at most this many.",
 )
 @env_of_runs_option
-@set_option
-@level_option
-@click.option("--split", type=SPLIT, help="The levels to draw from.  [default: train]")
+@keyword_options("train", states_split=False)
 @click.option("--seed", type=SEED, metavar="N", help="The agent's first seed.  [default: 0]")
 @greedy_option
 @trust_option
@@ -46,9 +39,7 @@ def command(
     name: str,
     episodes: int | None,
     env_id: str | None,
-    settings: dict[str, Any],
-    level: Path | None,
-    split: str | None,
+    keywords: dict[str, Any],
     seed: int | None,
     greedy: bool,
     trust: bool,
@@ -69,9 +60,6 @@ def command(
     from ninja_agents import datasets
 
     path = datasets.free_path(name)
-    keywords = with_level(settings, level)
-    if split is not None:
-        keywords = with_split(keywords, split, split)
     agents = [
         source for source in sources if not datasets.names_replays(source, env_id or DEFAULT_ID)
     ]

@@ -12,15 +12,11 @@ from typing import Any
 import click
 
 from ninja_env.cli.options import (
-    SPLIT,
     env_of_runs_option,
     greedy_option,
-    level_option,
+    keyword_options,
     parse_value,
-    set_option,
     trust_option,
-    with_level,
-    with_split,
 )
 from ninja_env.engine import SettingError, brief
 
@@ -29,8 +25,7 @@ FAILED_STATUS = 1
 OUT_FOLDER = click.Path(file_okay=False, writable=True, path_type=Path)
 
 _OPTIONS = (
-    set_option,
-    level_option,
+    keyword_options("test"),
     click.option(
         "--seeds",
         default="0:1000",
@@ -38,7 +33,6 @@ _OPTIONS = (
         metavar="SEEDS",
         help="A range that excludes its end, a list such as 3,8,20:30, or a file of seeds.",
     ),
-    click.option("--split", type=SPLIT, help="The levels to draw from.  [default: test]"),
     greedy_option,
     click.option(
         "--regret/--no-regret",
@@ -76,15 +70,13 @@ def evaluation_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def call(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+def call(function: Callable[..., Any], *arguments: Any, keywords: Any, **options: Any) -> Any:
     """Call ``evaluate`` or ``grade`` with the command's options."""
     from ninja_agents.evaluation import AgentWarning
 
-    settings = with_level(options.pop("settings"), options.pop("level"))
-    settings = with_split(settings, options.pop("split"), "test")
-    options |= {"split": settings.pop("split"), "progress": sys.stderr.isatty()}
+    options |= {"split": keywords.pop("split"), "progress": sys.stderr.isatty()}
     with warnings.catch_warnings(action="ignore", category=AgentWarning):  # The tables have them.
-        return function(*arguments, settings=settings, **options)
+        return function(*arguments, settings=keywords, **options)
 
 
 @click.command("evaluate")

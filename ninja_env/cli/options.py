@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import json
 import os
 from collections.abc import Callable
@@ -14,7 +15,6 @@ import click
 from ninja_env.engine import MAX_SEED, SPLITS, SettingError, brief
 from ninja_env.envs import DEFAULT_ID, find_preset, overlaid
 
-SPLIT = click.Choice(SPLITS)
 VIEWER_KEYS = (
     "In the window, P or space pauses, left and right step, up and down change the speed, "
     "R restarts, T hands the game over to you, and Esc quits."
@@ -66,20 +66,41 @@ def parse_value(text: str) -> Any:
     return text
 
 
-def with_split(settings: dict[str, Any], split: str | None, default: str) -> dict[str, Any]:
-    """Add ``--split`` to the ``--set`` keywords. If both name a split, they must agree."""
-    if split is not None and settings.get("split", split) != split:
-        raise SettingError(f"--split {split} and --set split={settings['split']} differ: drop one.")
-    return {"split": split or default, **settings}
+def keyword_options(usual_split: str, *, states_split: bool = True) -> Callable[..., Any]:
+    """Make ``--set``, ``--level`` and ``--split``, which reach a command as one table ``keywords``.
 
+    Without ``states_split``, the table has a split only if the user gives one.
+    """
 
-def with_level(settings: dict[str, Any], level: Path | None) -> dict[str, Any]:
-    """Add ``--level`` to the ``--set`` keywords. Only one of them may name a level."""
-    if level is None:
-        return settings
-    for name in settings.keys() & {"level", "level_set"}:
-        raise SettingError(f"--level and --set {name}= both name a level: drop one.")
-    return {**settings, "level_set" if os.path.isdir(level) else "level": level}  # noqa: PTH112
+    def decorate(command: Callable[..., Any]) -> Any:
+        @set_option
+        @click.option(
+            "--level",
+            type=click.Path(path_type=Path),
+            metavar="PATH",
+            help="A map to play instead of a random maze, or a folder of maps for the seed to "
+            "pick from.",
+        )
+        @click.option(
+            "--split",
+            type=click.Choice(SPLITS),
+            help=f"The set of levels to use.  [default: {usual_split}]",
+        )
+        @functools.wraps(command)
+        def joined(settings: Any, level: Path | None, split: str | None, **options: Any) -> Any:
+            if level is not None:
+                for name in settings.keys() & {"level", "level_set"}:
+                    raise SettingError(f"--level and --set {name}= both name a level: drop one.")
+                settings["level_set" if os.path.isdir(level) else "level"] = level  # noqa: PTH112
+            if split is not None and (other := settings.get("split", split)) != split:
+                raise SettingError(f"--split {split} and --set split={other} differ: drop one.")
+            if split is not None or states_split:
+                settings.setdefault("split", split or usual_split)
+            return command(keywords=settings, **options)
+
+        return joined
+
+    return decorate
 
 
 def picture_option(kind: str, text: str) -> Callable[..., Any]:
@@ -105,12 +126,6 @@ record_option = click.option(
     "--record",
     type=_OUTPUT_FILE,
     help="Save the latest game as a replay. An existing FILE is renamed with a number.",
-)
-level_option = click.option(
-    "--level",
-    type=click.Path(path_type=Path),
-    metavar="PATH",
-    help="A map to play instead of a random maze, or a folder of maps for the seed to pick from.",
 )
 
 

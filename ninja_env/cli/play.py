@@ -8,26 +8,15 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ninja_env.cli.options import (
-    SEED,
-    SPLIT,
-    env_option,
-    level_option,
-    record_option,
-    set_option,
-    with_level,
-    with_split,
-)
+from ninja_env.cli.options import SEED, env_option, keyword_options, record_option
 from ninja_env.engine import SettingError
 from ninja_env.envs import STEP_LIMIT
 
 
 @click.command("play")
 @env_option
-@set_option
-@level_option
+@keyword_options("train", states_split=False)
 @click.option("--seed", type=SEED, metavar="N", help="The first game's seed.  [default: random]")
-@click.option("--split", type=SPLIT, help="The set of levels to use.  [default: train]")
 @record_option
 @click.option(
     "--save",
@@ -37,10 +26,8 @@ from ninja_env.envs import STEP_LIMIT
 )
 def command(
     env_id: str,
-    settings: dict[str, Any],
-    level: Path | None,
+    keywords: dict[str, Any],
     seed: int | None,
-    split: str | None,
     record: Path | None,
     save: Path | None,
 ) -> None:
@@ -53,11 +40,8 @@ def command(
     from ninja_env.app import launch, play_from_menu
     from ninja_env.cli.review import review
 
-    if STEP_LIMIT in settings:
+    if STEP_LIMIT in keywords:
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")
-    keywords = with_level(settings, level)
-    if split is not None:
-        keywords = with_split(keywords, split, "train")
     source = click.get_current_context().get_parameter_source("env_id")
     if source is ParameterSource.DEFAULT and not keywords and (seed, save) == (None, None):
         play_from_menu(review, record)

@@ -20,15 +20,7 @@ from ninja_agents.solver import (
     value_map,
 )
 from ninja_env import SettingError
-from ninja_env.cli.options import (
-    SEED,
-    SPLIT,
-    level_option,
-    picture_option,
-    set_option,
-    with_level,
-    with_split,
-)
+from ninja_env.cli.options import SEED, keyword_options, picture_option
 from ninja_env.engine import Point
 from ninja_env.envs import DEFAULT_ID, NO_LIMIT, STEP_LIMIT, TINY_ID, NinjaEnv, has_text_levels
 from ninja_env.files import write_bytes
@@ -46,12 +38,10 @@ _DIGITS = 12
     help="An environment id, or module:Id for your own.  "
     f"[default: {TINY_ID}, or with a text level {DEFAULT_ID}]",
 )
-@set_option
-@level_option
+@keyword_options("test")
 @click.option(
     "--seed", type=SEED, default=0, show_default=True, metavar="N", help="The level's seed."
 )
-@click.option("--split", type=SPLIT, help="The set of levels to use.  [default: test]")
 @click.option("--json", "as_json", is_flag=True, help="Print the solution as JSON.")
 @picture_option("png", "Also draw the values and the policy in this file.")
 @click.option(
@@ -63,10 +53,8 @@ _DIGITS = 12
 )
 def command(
     env_id: str | None,
-    settings: dict[str, Any],
-    level: Path | None,
+    keywords: dict[str, Any],
     seed: int,
-    split: str | None,
     as_json: bool,
     png: Path | None,
     max_states: int,
@@ -77,7 +65,6 @@ def command(
     of the values. The probability is taken over all random outcomes, with no discount and no step
     limit.
     """
-    keywords = with_split(with_level(settings, level), split, "test")
     if keywords.pop(STEP_LIMIT, None) not in (None, NO_LIMIT):
         raise SettingError("--set max_episode_steps: solve has no step limit, so leave it out.")
     is_drawn = has_text_levels(keywords)

@@ -9,26 +9,20 @@ import click
 
 from ninja_env.cli.options import (
     SEED,
-    SPLIT,
     VIEWER_KEYS,
     env_of_runs_option,
     gif_option,
-    level_option,
+    keyword_options,
     record_option,
-    set_option,
     trust_option,
-    with_level,
-    with_split,
 )
 
 
 @click.command("watch", epilog=VIEWER_KEYS)
 @click.argument("agent_name", metavar="AGENT")
 @env_of_runs_option
-@set_option
-@level_option
+@keyword_options("test")
 @click.option("--seed", type=SEED, metavar="N", help="The episode's seed.  [default: random]")
-@click.option("--split", type=SPLIT, help="The set of levels to use.  [default: test]")
 @click.option(
     "--sampled/--greedy",
     default=True,
@@ -41,10 +35,8 @@ from ninja_env.cli.options import (
 def command(
     agent_name: str,
     env_id: str | None,
-    settings: dict[str, Any],
-    level: Path | None,
+    keywords: dict[str, Any],
     seed: int | None,
-    split: str | None,
     sampled: bool,
     gif: Path | None,
     record: Path | None,
@@ -61,8 +53,7 @@ def command(
     from ninja_env.app import Showing
     from ninja_env.replays.films import AgentController
 
-    stated = with_split(with_level(settings, level), split, "test")
-    spec, env_id, keywords = find_agent(agent_name, env_id, stated, trust)
+    spec, env_id, keywords = find_agent(agent_name, env_id, keywords, trust)
     showing = Showing(env_id, {**spec.observation, **keywords}, gif, record)
     agent = spec.build(showing.env)
     # The sidebar is narrow, so it shows only the last part of a path.
