@@ -258,6 +258,23 @@ def test_a_run_resumes_without_its_folder_however_large_the_set():
     assert [text.strip() for text in folder.read_config().settings["level_set"][:3]] == MAPS
 
 
+@pytest.mark.parametrize("stages", [None, 2])
+def test_a_runs_maps_keep_their_names_in_an_evaluation(stages):
+    names = {x.name for x in Path("maps").glob("level-*")}
+    maps = {"curriculum": {"level_set": ["maps"] * stages}} if stages else {}
+    settings = {"view": 5, "max_episode_steps": 12} | ({} if stages else {"level_set": "maps"})
+    train(
+        TrainConfig(**{**OPTIONS, "steps": ROLLOUT}, settings=settings, **maps), "run", quiet=True
+    )
+    shutil.rmtree("maps")
+    resume("run", steps=2 * ROLLOUT, quiet=True)
+    held_out, seen = (
+        [level.name for level in evaluate("run", seeds=range(3), split=split).summary.levels]
+        for split in ("test", "train")
+    )
+    assert (len(held_out), {*held_out, *seen}) == (1, names)
+
+
 def test_train_reads_a_folder_of_maps(capsys):
     options = "--steps 32 --num-envs 2 --n-steps 16 --batch-size 32 --validation-episodes 1"
     assert main(f"train --set level_set=maps --cores 1 --out run {options}".split()) == 0

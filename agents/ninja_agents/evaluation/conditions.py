@@ -129,8 +129,7 @@ class Conditions:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
         object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
         level_set = self.settings.get("level_set")
-        names = () if level_set is None else level_names(level_set)
-        object.__setattr__(self, "level_names", [printable(name) for name in names])
+        object.__setattr__(self, "level_names", () if level_set is None else level_names(level_set))
 
     @property
     def env_id(self) -> str:

@@ -32,6 +32,7 @@ from ninja_agents.measure import RATE, Measure
 from ninja_agents.spec import AgentSpec
 from ninja_env import __version__
 from ninja_env.engine import ACHIEVEMENT_PREFIX
+from ninja_env.files import printable
 
 if TYPE_CHECKING:
     from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
@@ -291,11 +292,11 @@ def summarise(episodes: Evaluation) -> Summary:
         comparisons=_compare_all([rows[name] for name in best_first], measure),
         methods=methods,
         method_comparisons=method_comparisons,
-        levels=_summarise_levels(episodes),
+        levels=_summarise_levels(episodes, settings.get("level_set", ())),
     )
 
 
-def _summarise_levels(episodes: Evaluation) -> list[LevelSummary]:
+def _summarise_levels(episodes: Evaluation, maps: Sequence[str]) -> list[LevelSummary]:
     played: dict[int, dict[str, list[Episode]]] = {}
     for row in episodes.rows:
         if row.level is not None:
@@ -303,10 +304,11 @@ def _summarise_levels(episodes: Evaluation) -> list[LevelSummary]:
     names, levels = episodes.conditions.level_names, []
     for index, by_agent in sorted(played.items()):
         pairs = by_agent.items()
+        recorded = (x.record.map_name(maps[index]) for x in episodes.sources if x.record)
         levels.append(
             LevelSummary(
                 index=index,
-                name=names[index] if names else "",
+                name=printable(next(filter(None, (*names[index : index + 1], *recorded)), "")),
                 episodes=len(next(iter(by_agent.values()))),
                 win_rate={agent: mean_of([rows], RATE)[0] for agent, rows in pairs},
                 win_rate_ci={agent: mean_of([rows], RATE)[1] for agent, rows in pairs},

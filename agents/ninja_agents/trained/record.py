@@ -27,7 +27,7 @@ from ninja_env.envs import (
     is_level_text,
     step_limit_for,
 )
-from ninja_env.files import decode_text, read_limited, require_version
+from ninja_env.files import decode_text, fingerprint_of, read_limited, require_version
 
 RECORD_VERSION = 3
 CONFIG_FILE = "config.json"
@@ -129,7 +129,8 @@ class RunRecord:
     @property
     def method(self) -> str | None:
         """A key that is equal for runs that differ only in their training seed."""
-        options = {**OMITTED_OPTIONS, **self.config, **dict.fromkeys(("seed", *RUNTIME_OPTIONS))}
+        ignored = dict.fromkeys(("seed", "map_names", *RUNTIME_OPTIONS))
+        options = {**OMITTED_OPTIONS, **self.config, **ignored}
         if isinstance(settings := options.get("settings"), dict):
             options["settings"] = {"winnable": False, **settings}  # See `Preset.former_defaults`.
         # The best weights of a run are comparable with the best of another. Its last weights are
@@ -137,6 +138,11 @@ class RunRecord:
         moment = "best" if self.training.get("kept_as") == "best" else self.training.get("steps")
         key = [options, asdict(self.own_code), asdict(self.network), moment]
         return json.dumps(key, sort_keys=True) if self.config else None
+
+    def map_name(self, text: str) -> str:
+        """The name of the file that a map of its set was read from, if it was."""
+        names = self.config.get("map_names")
+        return str(names.get(fingerprint_of(text.encode()), "")) if isinstance(names, dict) else ""
 
     @property
     def needed_wrappers(self) -> list[Wrapping]:

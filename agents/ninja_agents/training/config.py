@@ -37,8 +37,8 @@ from ninja_env.engine import (
     real_number,
     whole_number,
 )
-from ninja_env.envs import DEFAULT_ID, Preset, has_text_levels, is_level_text, overlaid
-from ninja_env.files import decode_text, read_limited, require_version
+from ninja_env.envs import DEFAULT_ID, Preset, has_text_levels, is_level_text, level_names, overlaid
+from ninja_env.files import decode_text, fingerprint_of, read_limited, require_version
 
 MOST_DEFAULT_CORES = 4
 _MAX_ROLLOUT = 2**22
@@ -94,6 +94,7 @@ class TrainConfig(_Stating):
         env: The id to train on.
         settings: The env's keywords.
         curriculum: The values through which some of those keywords step.
+        map_names: The file that each map of a ``level_set`` was read from, by its text's hash.
     """
 
     _stated: InitVar[Any] = field(default=None, kw_only=True)
@@ -143,6 +144,7 @@ class TrainConfig(_Stating):
     validation_share: float = _option(
         0.1, "The share of a level_set's maps that only validation plays.", 0, 0.9
     )
+    map_names: Mapping[str, str] = field(default_factory=dict, compare=False, kw_only=True)
 
     def __post_init__(self, _stated: Any) -> None:
         stated = vars(self)["_stated"]
@@ -150,6 +152,7 @@ class TrainConfig(_Stating):
             raise SettingError(f"settings={brief(self.settings)}: use a table of env keywords.")
         factory, values = _with_defaults(stated)
         settings, curriculum = _portable(factory.preset, values["settings"], values["curriculum"])
+        stated["map_names"] = values["map_names"] = _map_names(values, settings, curriculum)
         if not has_text_levels(curriculum):  # A later change must not need the maps' files.
             read = {name: settings[name] for name in ("level", "level_set") if name in settings}
             kept = {k: read.get(k, x) for k, x in stated["settings"].items() if k in settings}
@@ -229,7 +232,7 @@ class TrainConfig(_Stating):
         """Apply the changes that a resume asks for, refusing any that would make it another run."""
         _require_options(changes)
         changed = self.fixed(**overlaid({"settings": self.settings}, changes))
-        for name in changes.keys() - {"steps", *RUNTIME_OPTIONS}:
+        for name in changes.keys() - {"steps", "map_names", *RUNTIME_OPTIONS}:
             if getattr(changed, name) != getattr(self, name):
                 raise SettingError(
                     f"{name}={brief(getattr(changed, name))} differs from the run's "
@@ -438,6 +441,19 @@ def _portable(
     return _checked_settings(preset, settings), {
         name: [reduce(getitem, path, stage) for stage in stages] for name, path in paths.items()
     }
+
+
+def _map_names(given: Mapping[str, Any], settings: Any, curriculum: Any) -> dict[str, str]:
+    """Add the names of the files that ``given`` names, and whose maps the other two now hold."""
+    if not isinstance(known := given["map_names"] or {}, Mapping):
+        raise SettingError(f"map_names={brief(known)} is filled in by train: leave it out.")
+    files = [given["settings"].get("level_set"), *given["curriculum"].get("level_set", ())]
+    read = [settings.get("level_set"), *curriculum.get("level_set", ())]
+    names = dict(known)
+    for source, maps in zip(files, read, strict=True):
+        pairs = zip(maps, level_names(source), strict=True) if maps else ()
+        names |= {fingerprint_of(text.encode()): name for text, name in pairs if name}
+    return names
 
 
 def _checked_settings(preset: Preset, settings: Mapping[str, Any]) -> dict[str, Any]:
