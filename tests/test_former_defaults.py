@@ -13,12 +13,14 @@ from ninja_agents.evaluation import evaluate
 from ninja_agents.trained import Weights, pretrained_path
 from ninja_agents.training import RunFolder, resume, train
 from ninja_env import SettingError, register_game
+from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID, NinjaEnv
 from ninja_env.games.maze import MazeGame
 from ninja_env.replays import BestResults, Replay, SaveFile, Transcript
 from ninja_env.replays.trajectory import trace
 from processes import TESTS
 from tiny_runs import ROLLOUT, tiny
+from ui.typing_ahead import type_ahead
 
 SAMPLES = TESTS / "samples" / "0.2.0"
 IMPOSSIBLE = 12200
@@ -64,6 +66,16 @@ def test_an_older_save_is_replaced_as_its_game_goes_on():
     assert [path.name for path in Path().glob("*.json")] == ["save.json"]
     saved = Replay.load("save.json")
     assert (saved.actions, saved.setup.settings["winnable"]) == ((0, 1), False)
+
+
+@pytest.mark.parametrize("options", [[], ["--set=size=9"]])
+def test_play_goes_on_with_an_older_save(options):
+    older_replay(3, [0], size=9, max_episode_steps=-1).save("save.json")
+    for _ in range(2):
+        type_ahead("up escape")
+        assert main(["play", "--save=save.json", *options]) == 0
+    saved = Replay.load("save.json")
+    assert (saved.seed, saved.actions, saved.setup.keywords["winnable"]) == (3, (0, 0, 0), False)
 
 
 def test_an_older_best_result_stays_in_the_table():

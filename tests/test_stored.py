@@ -16,13 +16,12 @@ from stable_baselines3 import PPO
 import ninja_agents
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained import Weights
-from ninja_agents.training import RunFolder, resume
+from ninja_agents.training import EnvFactory, RunFolder, resume
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.app.preferences import Preferences
 from ninja_env.cli import main
-from ninja_env.envs import find_preset
 from ninja_env.episodes import Replay
 from processes import TESTS
 
@@ -78,7 +77,7 @@ def test_a_run_resumes_with_the_options_that_it_had_and_is_then_evaluated(name, 
     }
     sample = Weights.load(SAMPLES / "training" / name / "policy.safetensors")
     assert Weights.load(folder.last_weights).record.settings == {
-        **find_preset(sample.record.id).former_defaults,
+        **EnvFactory.find(sample.record.id).former_defaults,
         **sample.record.settings,
     }
     split = "train" if name == "level-set" else "test"

@@ -93,8 +93,7 @@ def test_the_example_agent_plays_on_workers():
     shutil.copy(EXAMPLES / "my_agent.py", ".")
     arguments = "evaluate my_agent:act --seeds 0:20 --workers 2 --set max_episode_steps=1"
     lines = python("-m", "ninja_env", *arguments.split()).stdout.splitlines()
-    assert lines[-3].split()[:2] == ["my_agent:act", "0.0%"]
-    assert lines[-1].startswith("20 of 20 seeds (100.0%) cannot be won")
+    assert lines[-1].split()[:2] == ["my_agent:act", "0.0%"]
 
 
 def test_a_table_loads_no_heavy_library():

@@ -260,7 +260,7 @@ def test_a_run_resumes_without_its_folder_however_large_the_set():
 
 @pytest.mark.parametrize("stages", [None, 2])
 def test_a_runs_maps_keep_their_names_in_an_evaluation(stages):
-    names = {x.name for x in Path("maps").glob("level-*")}
+    names = {"Level-1.txt", "level-2.csv", "level-10.txt"}
     maps = {"curriculum": {"level_set": ["maps"] * stages}} if stages else {}
     settings = {"view": 5, "max_episode_steps": 12} | ({} if stages else {"level_set": "maps"})
     train(

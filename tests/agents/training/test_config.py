@@ -90,7 +90,7 @@ def test_a_power_of_ten_is_a_whole_number_in_every_table(tmp_path):
     path = tmp_path / "run.toml"
     path.write_text("[settings]\nenemy_timer_ms = 1e3\n[curriculum]\nsize = [7, 1e1]")
     config = TrainConfig.from_mapping(read_toml(path))
-    assert repr(config.stages()[1]) == "{'enemy_timer_ms': 1000, 'size': 10}"
+    assert repr(config.stages()[1]) == "{'winnable': True, 'enemy_timer_ms': 1000, 'size': 10}"
 
 
 def test_a_level_is_found_beside_the_file_whatever_the_working_folder_holds(tmp_path, monkeypatch):
