@@ -16,7 +16,7 @@ from stable_baselines3 import PPO
 import ninja_agents
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained import Weights
-from ninja_agents.training import RunFolder, resume
+from ninja_agents.training import EnvFactory, RunFolder, resume
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
@@ -76,7 +76,10 @@ def test_a_run_resumes_with_the_options_that_it_had_and_is_then_evaluated(name, 
         key: before[key] for key in kept
     }
     sample = Weights.load(SAMPLES / "training" / name / "policy.safetensors")
-    assert Weights.load(folder.last_weights).record.settings == sample.record.settings
+    assert Weights.load(folder.last_weights).record.settings == {
+        **EnvFactory.find(sample.record.id).former_defaults,
+        **sample.record.settings,
+    }
     split = "train" if name == "level-set" else "test"
     assert evaluate(folder, seeds=[0], split=split).summary.max_episode_steps == 12
 
@@ -140,7 +143,7 @@ def test_an_edited_report_is_not_replaced():
 
 def assert_within(old, new):
     if isinstance(old, dict):
-        for key in old.keys() - {"ninja_env_version"}:
+        for key in old.keys() - {"ninja_env_version", "impossible"}:
             assert_within(old[key], new[key])
     elif isinstance(old, list):
         for pair in zip(old, new, strict=True):

@@ -33,7 +33,7 @@ from ninja_env.engine.map.geometry import STAY, Area, Point, as_direction, coord
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime import OpenAttributes
-from ninja_env.engine.runtime.actor import Actor, is_ours
+from ninja_env.engine.runtime.actor import OUR_PACKAGES, Actor, is_ours
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.validation import (
@@ -316,7 +316,7 @@ def _let_the_grid_take_points(grid: Any) -> None:
 
 def _assign(self: Any, name: str, value: Any) -> None:
     caller = sys._getframe(1).f_globals.get("__name__", "")  # noqa: SLF001
-    if not caller.startswith(_OUR_PACKAGES):
+    if not caller.startswith(OUR_PACKAGES):
         kind: Any = type(self)
         if name in members(kind) or not (isinstance(self, OpenAttributes) or not is_ours(kind)):
             if advice := _instead_of_assigning(self, kind, name):
@@ -325,7 +325,6 @@ def _assign(self: Any, name: str, value: Any) -> None:
     _set_attribute(self, name, value)
 
 
-_OUR_PACKAGES = ("ninja_env.", "ninja_agents.")
 _set_attribute = object.__setattr__
 
 
@@ -363,7 +362,7 @@ _SETTABLE = ("health", "creature")
 def _adopt(kind: Any, /, **keywords: Any) -> None:
     """Check a new class, if it is a task's."""
     super(Copyable, kind).__init_subclass__(**keywords)
-    if is_ours(kind) or kind.__module__.startswith(_OUR_PACKAGES):
+    if is_ours(kind) or kind.__module__.startswith(OUR_PACKAGES):
         return
     for base in filter(is_ours, kind.__mro__):
         if base.__module__.startswith("ninja_env.games"):

@@ -169,7 +169,7 @@ def test_a_restore_and_the_solver_refuse_once_state_outside_the_game_has_changed
     task = Trial(leaking(change), "@.>")
     snapshot = task.env.snapshot()
     task.env.restore(snapshot)
-    with pytest.raises(SettingError, match=r"has changed.*Keep all state in attributes"):
+    with pytest.raises(SettingError, match=r"not whole.*has changed.*Keep all state in attributes"):
         task.press("R").env.restore(snapshot)
     with pytest.raises(SettingError, match="has changed"):
         solve(task.env)

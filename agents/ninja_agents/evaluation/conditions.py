@@ -129,8 +129,7 @@ class Conditions:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
         object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
         level_set = self.settings.get("level_set")
-        names = () if level_set is None else level_names(level_set)
-        object.__setattr__(self, "level_names", [printable(name) for name in names])
+        object.__setattr__(self, "level_names", () if level_set is None else level_names(level_set))
 
     @property
     def env_id(self) -> str:
@@ -166,6 +165,8 @@ class Conditions:
     def identity(self) -> dict[str, str]:
         """A hash of each thing that decides an episode, besides the agent and the seed."""
         values: dict[str, Any] = {"env": self.preset.id, **ninja_env_of(self.make_env()).settings}
+        former = self.preset.former_defaults.items()
+        values = {name: value for name, value in values.items() if (name, value) not in former}
         values |= {STEP_LIMIT: self.step_limit, "--greedy": self.greedy}
         values["--isolate"] = self.limits is not None
         if self.limits is not None:

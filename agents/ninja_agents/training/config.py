@@ -43,10 +43,11 @@ from ninja_env.envs import (
     Preset,
     has_text_levels,
     is_level_text,
+    level_names,
     overlaid,
     step_limit_for,
 )
-from ninja_env.files import decode_text, read_limited, require_version
+from ninja_env.files import decode_text, fingerprint_of, read_limited, require_version
 
 MOST_DEFAULT_CORES = 4
 _MAX_ROLLOUT = 2**22
@@ -102,6 +103,7 @@ class TrainConfig(_Stating):
         env: The id to train on.
         settings: The env's keywords.
         curriculum: The values through which some of those keywords step.
+        map_names: The file that each map of a ``level_set`` was read from, by its text's hash.
     """
 
     _stated: InitVar[Any] = field(default=None, kw_only=True)
@@ -151,6 +153,7 @@ class TrainConfig(_Stating):
     validation_share: float = _option(
         0.1, "The share of a level_set's maps that only validation plays.", 0, 0.9
     )
+    map_names: Mapping[str, str] = field(default_factory=dict, compare=False, kw_only=True)
 
     def __post_init__(self, _stated: Any) -> None:
         stated = vars(self)["_stated"]
@@ -158,6 +161,7 @@ class TrainConfig(_Stating):
             raise SettingError(f"settings={brief(self.settings)}: use a table of env keywords.")
         factory, values = _with_defaults(stated)
         settings, curriculum = _portable(factory.preset, values["settings"], values["curriculum"])
+        stated["map_names"] = values["map_names"] = _map_names(values, settings, curriculum)
         if not has_text_levels(curriculum):  # A later change must not need the maps' files.
             read = {name: settings[name] for name in ("level", "level_set") if name in settings}
             kept = {k: read.get(k, x) for k, x in stated["settings"].items() if k in settings}
@@ -214,6 +218,8 @@ class TrainConfig(_Stating):
         values = {"env": DEFAULT_ID, "settings": {}, **OMITTED_OPTIONS, **values}
         trust.import_id(str(values["env"]))
         factory, settings = EnvFactory.find(values["env"]), values["settings"]
+        if isinstance(settings, Mapping):
+            values["settings"] = settings = {**factory.former_defaults, **settings}
         shaped = defaults_of(factory).get("settings", {}).get("rewards")
         if shaped and isinstance(settings, Mapping):  # A term that it omits had the game's weight.
             own, usual = settings.get("rewards"), factory.preset.game.rewards
@@ -246,7 +252,7 @@ class TrainConfig(_Stating):
         """Apply the changes that a resume asks for, refusing any that would make it another run."""
         _require_options(changes)
         changed = self.fixed(**overlaid({"settings": self.settings}, changes))
-        for name in changes.keys() - {"steps", *RUNTIME_OPTIONS}:
+        for name in changes.keys() - {"steps", "map_names", *RUNTIME_OPTIONS}:
             if getattr(changed, name) != getattr(self, name):
                 raise SettingError(
                     f"{name}={brief(getattr(changed, name))} differs from the run's "
@@ -389,7 +395,9 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     values = {each.name: each.metadata.get("usual") for each in dataclasses.fields(TrainConfig)}
     values |= own | inherited | stated
     values["init"] = values["init"] and os.fspath(values["init"])
-    tables = (each.get("settings", {}) for each in (own, inherited, stated))
+    # A run states the defaults that have changed, since to omit them means the former ones.
+    tables = [factory.changed_defaults]
+    tables += [each.get("settings", {}) for each in (own, inherited, stated)]
     curriculum = stated.get("curriculum") or own.get("curriculum", {})
     return factory, values | {"settings": reduce(overlaid, tables), "curriculum": curriculum}
 
@@ -462,6 +470,19 @@ def _portable(
     return _checked_settings(preset, settings), {
         name: [reduce(getitem, path, stage) for stage in stages] for name, path in paths.items()
     }
+
+
+def _map_names(given: Mapping[str, Any], settings: Any, curriculum: Any) -> dict[str, str]:
+    """Add the names of the files that ``given`` names, and whose maps the other two now hold."""
+    if not isinstance(known := given["map_names"] or {}, Mapping):
+        raise SettingError(f"map_names={brief(known)} is filled in by train: leave it out.")
+    files = [given["settings"].get("level_set"), *given["curriculum"].get("level_set", ())]
+    read = [settings.get("level_set"), *curriculum.get("level_set", ())]
+    names = dict(known)
+    for source, maps in zip(files, read, strict=True):
+        pairs = zip(maps, level_names(source), strict=True) if maps else ()
+        names |= {fingerprint_of(text.encode()): name for text, name in pairs if name}
+    return names
 
 
 def _checked_settings(preset: Preset, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, Final, final
 
 from ninja_env.engine.runtime.copying import Constant
-from ninja_env.engine.runtime.validation import SettingError
 
 KEEP_IN_ATTRIBUTES: Final = (
     "Keep all state in attributes of the game or of its pieces, and set those afresh in begin()."
@@ -57,14 +56,9 @@ class SharedState:
         """What those values are now."""
         return {label: _as_bytes(value_at(place)) for label, place in self.places.items()}
 
-    def require_unchanged(self, earlier: dict[str, bytes], consequence: str) -> None:
-        """Refuse if any value differs from an earlier `fingerprint`."""
-        for label, now in self.fingerprint().items():
-            if earlier.get(label, now) != now:
-                raise SettingError(
-                    f"{label} has changed, and is no part of the game's state, so {consequence}. "
-                    f"{KEEP_IN_ATTRIBUTES}"
-                )
+    def changed_since(self, earlier: dict[str, bytes]) -> list[str]:
+        """The labels of the values that differ from an earlier `fingerprint`."""
+        return [label for label, now in self.fingerprint().items() if earlier.get(label) != now]
 
     def _follow(self, value: Any) -> None:
         if id(value) in self._met:

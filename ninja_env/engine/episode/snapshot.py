@@ -7,6 +7,7 @@ from typing import Any, final
 
 from ninja_env.engine.elements.dungeon import dismantle
 from ninja_env.engine.episode.game import Game
+from ninja_env.engine.episode.shared_state import KEEP_IN_ATTRIBUTES, shared_state
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.engine.runtime.copying import Constant, clone, copy_into
 from ninja_env.engine.runtime.dice import Dice
@@ -23,6 +24,7 @@ class Snapshot(Constant):
         self._game = _game
         self._layout = _layout
         self._is_sole_owner = False
+        self._shared = shared_state(type(_game)).fingerprint()
 
     @property
     def key(self) -> Hashable:
@@ -63,6 +65,11 @@ class Snapshot(Constant):
             )
         if layout is not self._layout and (differences := layout.differences(self._layout)):
             return f"has {differences}: restore it in an env with the same keywords"
+        if self._shared and (changed := shared_state(type(game)).changed_since(self._shared)):
+            return (
+                f"is not whole. {changed[0]} has changed, and is no part of the game. "
+                f"{KEEP_IN_ATTRIBUTES[:-1]}"
+            )
         self._layout = layout  # It is as good as its own, and makes the next check quick.
         return ""
 

@@ -68,6 +68,9 @@ class Actor(Copyable, OpenAttributes):
         self.time += milliseconds
 
 
+OUR_PACKAGES: Final = ("ninja_env.", "ninja_agents.")
+
+
 def is_ours(kind: Any) -> bool:
     """Whether a class is built in, and not a user's."""
     return bool(kind.__module__.startswith("ninja_env."))
