@@ -20,8 +20,6 @@ from ninja_env.envs import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
 
-OUR_PACKAGES = ("ninja_env.", "ninja_agents.")
-
 
 class Appraisal(NamedTuple):
     """A trained agent's action probabilities and value estimate for one observation."""

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents.agent import OUR_PACKAGES, Agent, each_env
+from ninja_agents.agent import Agent, each_env
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable, name_of, traits_of
 from ninja_agents.mirror import MirroredAgent
 from ninja_agents.scripts import READS, Script, working_folder_kept
 from ninja_env import SettingError
-from ninja_env.engine import brief
+from ninja_env.engine import OUR_PACKAGES, brief
 from ninja_env.envs import DEFAULT_ID, find_preset
 from ninja_env.files import fingerprint_of, printable, read_limited
 

@@ -65,7 +65,14 @@ from ninja_env.engine.map.geometry import (
 )
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.runtime.actor import OUR_PACKAGES, TICK_MS, TURN_MS, Actor, is_ours, summary_of
+from ninja_env.engine.runtime.actor import (
+    OUR_PACKAGES,
+    TICK_MS,
+    TURN_MS,
+    Actor,
+    is_ours,
+    summary_of,
+)
 from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_in_place, copy_into
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.kernels import (

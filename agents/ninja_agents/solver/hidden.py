@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from ninja_agents.agent import OUR_PACKAGES
 from ninja_agents.solver.table import SolverLimitError
 from ninja_env.engine import (
+    OUR_PACKAGES,
     Actor,
     Dice,
     Dungeon,
