@@ -110,7 +110,7 @@ TOTAL = 0
 
 
 def note_in_a_global(game):
-    LOG.append(game.steps)
+    LOG.append(0)
 
 
 def count_in_a_global(game):
@@ -129,11 +129,11 @@ def count_in_a_closure():
 
 
 def append_to_the_class(game):
-    game.seen.append(game.steps)
+    game.seen.append(0)
 
 
 def extend_the_class(game):
-    game.seen += [game.steps]
+    game.seen += [0]
 
 
 def store_in_the_class(game):
