@@ -39,7 +39,7 @@ def any_rules(draw, largest=24):
 
 
 def build(rules, seed, split="train", pieces=MazeGame.pieces):
-    game = maze(rules, LevelPool(split), pieces)
+    game = maze({**rules, "winnable": False}, LevelPool(split), pieces)
     game.reset(seed)
     return game.dungeon
 
