@@ -51,7 +51,8 @@ DIRECT_FLOAT = r"\g<float> = (double)\g<number>; goto \g<label>_done;\n\g<slow>\
 # A cast checks an object's class. That is nearly always a near subclass, which needs no search.
 TYPE_CHECK = r"\bPyObject_TypeCheck\("
 INSTANCE_CHECK = r"\bCPy_TypeCheck\("
-# These classes are built by tasks. The shortcut would skip the checks on their `__init__`.
+# Tasks build these classes, and the shortcut would skip the checks on their `__init__`. They must
+# all allow interpreted subclasses, or nothing else would call that.
 CONSTRUCTOR_SHORTCUT = r"\.tp_vectorcall = \w*(?:events|locks|geometry|dice)___\w+,"
 # The functions of runtime/kernels.py, whose bodies are in the C files beside this one.
 KERNEL = r"(?m)^(\w+ \*?)(CPyDef_kernels___[a-z]\w+)(?=\(.*\) \{$)"

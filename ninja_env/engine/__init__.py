@@ -1,6 +1,6 @@
 """The engine that every game shares. docs/tasks.md shows how to write a game on it."""
 
-from ninja_env.engine.boundary import install, members
+from ninja_env.engine.boundary import checked_offset, install, members
 from ninja_env.engine.elements.buff import Buff
 from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.dungeon import Dungeon, dismantle
@@ -100,11 +100,14 @@ from ninja_env.engine.runtime.validation import (
     brief,
     known_names,
     one_of,
+    real,
     real_number,
+    whole,
     whole_number,
 )
 
 install()
+globals()["offset"] = checked_offset  # Compiled games still call the plain one.
 
 COMPILED = hasattr(Dice, "__mypyc_attrs__")
 

@@ -23,6 +23,7 @@ from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.enemy import Enemy
+from ninja_env.engine.elements.locks import Door, Key
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import StatSheet
@@ -47,8 +48,8 @@ from ninja_env.engine.runtime.validation import (
 
 Converter = Callable[[Any], Any]
 
-_ASSIGNED_TO = (Actor, Game, Dungeon, Level, Status, events.Event)
-_ONLY_CALLED = (Area, Dice, DistanceMap, Scores, StatSheet, TextSheet)
+_ASSIGNED_TO = (Actor, Game, Dungeon, Level, Status, events.Event, Area, Scores, TextSheet)
+_ONLY_CALLED = (Dice, DistanceMap, StatSheet)
 # The env calls the first two, with values that it has checked. The others are built only by us.
 _UNCHECKED = {"Game.step", "Game.reset"} | {
     f"{name}.__init__" for name in ("Game", "Dungeon", "Level", "Status", "DistanceMap")
@@ -58,16 +59,19 @@ _CLASSES = {kind.__name__: kind for kind in (Buff, Creature, Dungeon, DungeonEle
 
 _MOVE = "call dungeon.move(creature, point) or dungeon.shift(item, point)"
 _END = "end the episode with the game's win() or lose()"
+_TAKEN = "the engine keeps it, so use another name"
 _IN_THE_CLASS = "state it in the class, and make a subclass for another value"
 _READ_ONLY = [
     (DungeonElement, "cell x y position", _MOVE),
     (DungeonElement, "in_play", "call dungeon.place(piece, point) or dungeon.remove(piece)"),
     (DungeonElement, "sign hazardous frequency covers_subclasses", _IN_THE_CLASS),
-    (Game, "rules dungeon scores seed steps started pool ledger", "use another name"),
+    (Actor, "rank scheduled arrival_number", _TAKEN),
+    (DungeonElement, "bits stored_health switched_flags", _TAKEN),
+    (Game, "rules dungeon scores seed steps started pool ledger", _TAKEN),
     (Game, "pieces marks actions keywords rewards score_names symmetries", _IN_THE_CLASS),
     (Game, "won over", _END),
     (Dungeon, "won over", _END),
-    (Dungeon, "player grid depth", "use another name"),
+    (Dungeon, "player grid depth known fog kinds changed in_step creatures loose tiles", _TAKEN),
 ]
 
 
@@ -287,6 +291,11 @@ def _refusal(error: Exception, name: str, owner: Any, /, *values: Any, **_: Any)
     return type(error)(f"{called}({', '.join(map(brief, values))}): {error}")
 
 
+def checked_offset(direction: Any) -> tuple[int, int]:
+    """How many columns east and rows south a step moves. Each is -1, 0 or 1."""
+    return offset(as_direction(direction))
+
+
 def _let_the_grid_take_points(grid: Any) -> None:
     cell, neighbour, point = grid.cell, grid.neighbour, grid.point
 
@@ -300,7 +309,7 @@ def _let_the_grid_take_points(grid: Any) -> None:
             return neighbour(self, cell, direction)
         if not hasattr(cell, "__len__"):
             return neighbour(self, whole_64(cell), as_direction(direction))
-        (x, y), (east, south) = coordinates(cell), offset(as_direction(direction))
+        (x, y), (east, south) = coordinates(cell), checked_offset(direction)
         return Point(x + east, y + south)
 
     def checked_point(self: Grid, cell: Any) -> Any:
@@ -323,6 +332,8 @@ def _assign(self: Any, name: str, value: Any) -> None:
                 raise SettingError(f"{kind.__name__}.{name} cannot be assigned: {advice}.")
             value = _converted(kind, name, value)
     _set_attribute(self, name, value)
+    if name == "speed" and isinstance(self, Enemy) and getattr(self, "in_play", False):
+        self.interval = self.pace_ms()
 
 
 _set_attribute = object.__setattr__
@@ -331,8 +342,8 @@ _set_attribute = object.__setattr__
 def _instead_of_assigning(owner: Any, kind: type, name: str) -> str:
     if isinstance(owner, Creature) and name.startswith("base_") and hasattr(owner, "buffs"):
         return "it only gives the starting value, so assign health, attack_power or defence"
-    if isinstance(owner, Enemy) and name == "speed" and getattr(owner, "in_play", False):
-        return "it counts only until the enemy is placed, so assign interval, in milliseconds"
+    if isinstance(owner, Key | Door) and name == "colour" and owner.in_play:
+        return "it is on the map already, so remove it, and place another"
     return _standing_advice(kind, name)
 
 
@@ -378,14 +389,14 @@ def _adopt(kind: Any, /, **keywords: Any) -> None:
         given = vars(owner)[name]
         if member.role == "field" or (name in _SETTABLE and member.role == "property"):
             raise SettingTypeError(_about_hidden_field(kind, name))
-        if inspect.isfunction(given):
-            checked = _with_checked_result(given, name, member)
-        elif isinstance(given, property) and given.fget:
+        if isinstance(given, property) and given.fget:
             checked = given.getter(_with_checked_result(given.fget, name, member))
-        elif member.role == "method" or hasattr(given, "__get__"):
-            continue
+        elif hasattr(given, "__get__"):
+            checked = (
+                _with_checked_result(given, name, member) if member.role == "method" else given
+            )
         else:
-            checked = _converted(kind, name, given)
+            checked = given if member.role == "method" else _converted(kind, name, given)
         if checked is not given:
             setattr(kind, name, checked)
 
@@ -406,19 +417,23 @@ def _about_hidden_field(kind: type, name: str) -> str:
 def _with_checked_result(function: Any, name: str, member: Member) -> Any:
     if _converter(member.hint, member.module) is None:
         return function
-    if member.hint == "None" and _returns_nothing(function):
+    if member.hint == "None" and name != "die" and _returns_nothing(function):
         return function
 
     @functools.wraps(function)
     def checked(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        return _converted(type(self), name, function(self, *arguments, **keywords))
+        if name == "die" and isinstance(self, Creature) and not self.in_play:
+            return None  # A creature dies once, though a task may not know that it has.
+        result = function.__get__(self, type(self))(*arguments, **keywords)
+        return _converted(type(self), name, result)
 
     return checked
 
 
 def _returns_nothing(function: Any) -> bool:
     """Most hooks plainly do, and need no wrapper to slow them down."""
-    return not inspect.isgeneratorfunction(function) and all(
+    is_plain = inspect.isfunction(function) and not inspect.isgeneratorfunction(function)
+    return is_plain and all(
         (last.opname, last.argval, this.is_jump_target) == ("LOAD_CONST", None, False)
         if this.opname == "RETURN_VALUE"
         else this.opname != "RETURN_CONST" or this.argval is None

@@ -1,5 +1,6 @@
 """What a task passes, assigns, declares and returns. test_build.py runs this on the other build."""
 
+import functools
 import inspect
 
 import cloudpickle
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from ninja_env import SettingError
-from ninja_env.engine import DOWN, LEFT, RIGHT, Area, Dice, Dungeon, Enemy, FloorTile, Item
+from ninja_env.engine import DOWN, LEFT, RIGHT, Area, Dice, Dungeon, Enemy, FloorTile, Item, offset
 from ninja_env.engine.events import Injured, Noted
 from ninja_env.games.maze import Guard, MazeGame
 from tasks.trials import Trial, Yard, after_each_turn, variant
@@ -131,6 +132,18 @@ def test_a_subclass_of_our_game_is_checked_too():
     Trial(game, "@..>").press("L").shows(".@.>")
 
 
+@pytest.mark.parametrize(
+    "size", [staticmethod(lambda depth: [5, 6]), functools.cache(lambda *_: [5, 6])]
+)
+def test_a_decorated_override_is_checked_too(size):
+    assert Trial(variant(map_size=size)).dungeon.height == 6
+
+
+def test_an_enemy_takes_a_new_speed_in_play(task):
+    task.dungeon.enemies[0].speed = np.int64(2)
+    assert task.dungeon.enemies[0].interval == 500
+
+
 def test_a_checked_class_travels_by_value():
     game = cloudpickle.loads(cloudpickle.dumps(variant(map_size=lambda self, depth: [5, 6.0])))
     dungeon = Trial(game).dungeon
@@ -156,7 +169,9 @@ MISTAKES = {
     "player.step((0, 1))": r"Player\.step\(\(0, 1\)\): .* use UP, DOWN",
     "player.step(7)": "7 is not a direction",
     "player.spend(2**70)": "too large",
-    "guard.speed = 2": "assign interval",
+    "player.rank = 2": "the engine keeps it",
+    "Area(0, 0, 1, 1).kind = 'vault'": "no such attribute",
+    "offset((1, 0))": "is not a direction",
     "guard.step_toward((0, 0))": "use a Creature",
     "gem.hazardous = True": "state it in the class",
     "game.steps = 0": "use another name",
@@ -173,7 +188,7 @@ MISTAKES = {
     "Area(0.5, 0, 1, 1)": "not a whole number",
     "dungeon.emit('Hello')": "use an Event",
     "dungeon.place(type(gem), (1, 0))": r"write Gem\(\)",
-    "dungeon.is_free(player)": "not a whole number",
+    "dungeon.is_free(player)": r"not a point \(x, y\)",
     "dungeon.is_free((0.5, 0))": r"not a point \(x, y\)",
     "dungeon.dice.shuffle((1, 2))": "use a list",
     "dungeon.dice.below(0)": "use a limit of 1 or more",
@@ -186,6 +201,7 @@ MISTAKES = {
 def test_the_rest_is_refused_in_our_own_words(task, line):
     dungeon = task.dungeon
     names = {
+        "offset": offset,
         "Noted": Noted,
         "Area": Area,
         "game": task.game,

@@ -110,14 +110,41 @@ def test_health_that_is_assigned_hurts_and_kills():
     assert task.log[-2:] == ["The ninja loses 8 health.", "The ninja dies."]
 
 
-def test_a_player_who_lowers_a_foes_health_has_killed_it():
+@pytest.mark.parametrize("key", "R.")
+def test_a_player_who_lowers_a_foes_health_has_killed_it_once(key):
     class Boxer(Player):
         def attack(self, other):
             other.health -= 5
+            other.die(self)
 
-    task = Trial(variant(pieces=(Boxer, Post), rewards={"kill": 0.5}), "@p").press("R")
+    class Sack(Post):
+        def die(self, killer):
+            self.dungeon.game.earn("pickup")
+            super().die(killer)
+
+    def punch(game):
+        for enemy in game.dungeon.enemies:
+            game.dungeon.player.attack(enemy)
+
+    game = after_each_turn(punch, pieces=(Boxer, Sack), rewards={"kill": 0.5, "pickup": 1})
+    task = Trial(game, "@p").press(key)
     task.shows("@.")
-    assert task.paid == {"kill": 0.5}
+    assert task.paid == {"kill": 0.5, "pickup": 1}
+
+
+def test_a_dead_player_cannot_be_given_health():
+    player = Trial(Yard).player
+    player.health -= 1
+    with pytest.raises(SettingError, match="stays dead"):
+        player.health = 1
+
+
+def test_the_rules_hold_on_a_level_that_has_just_begun():
+    def descend(game):
+        game.next_level()
+        game.dungeon.player.health -= 1
+
+    assert Trial(after_each_turn(descend, pieces=(Ninja,))).press(".").paid == {"damage": -0.02}
 
 
 def test_health_above_the_maximum_is_refused_and_not_hidden():
@@ -274,6 +301,15 @@ def test_a_keys_colour_goes_where_the_key_goes():
     task.dungeon.place(key, (1, 0))
     task.dungeon.shift(key, (4, 0))
     assert task.press(".").plane("red") == [(3, 0), (4, 0)]
+
+
+def test_a_key_that_is_placed_is_no_longer_carried():
+    def drop(game):
+        for key in game.dungeon.player.carrying:
+            game.dungeon.place(key, (4, 0))
+
+    task = Trial(after_each_turn(drop, Locks), ".@...").press("R")
+    assert (task.player.carrying, task.plane("key")) == ((), [(4, 0)])
 
 
 def test_a_task_can_keep_its_own_value_in_carrying():

@@ -2,15 +2,17 @@
 
 import collections
 import copy
+import enum
 import functools
 import itertools
+import random
 import threading
 
 import pytest
 
 from ninja_agents.solver import solve
 from ninja_env import SettingError, check_game, register_game
-from ninja_env.engine import ExitTile, FloorTile
+from ninja_env.engine import ExitTile, FloorTile, TrapTile
 from tasks.trials import TASK, Trial, Yard, variant
 
 
@@ -42,6 +44,7 @@ class Holder:
 SOURCES = {
     "closure": counter,
     "list in a closure": history,
+    "wrapped closure": lambda game: functools.wraps(counter)(counter(game)),
     "lambda": lambda game: lambda: game.steps,
     "default": lambda game: lambda seen=[]: seen.append(0) or len(seen),
     "dice method": lambda game: functools.partial(game.dungeon.dice.below, 50),
@@ -144,7 +147,16 @@ def assign_to_the_class(game):
     type(game).total += 1
 
 
+def assign_to_our_class(game):
+    Pit.damage += 1
+
+
+class Pit(TrapTile):
+    pass
+
+
 OUTSIDE = [
+    assign_to_our_class,
     note_in_a_global,
     count_in_a_global,
     count_in_a_closure(),
@@ -175,8 +187,8 @@ def test_a_restore_and_the_solver_refuse_once_state_outside_the_game_has_changed
         solve(task.env)
 
 
-def test_that_holds_for_a_change_by_another_name():
-    ticks = itertools.count()
+@pytest.mark.parametrize("ticks", [itertools.count(), (tick for tick in range(9))])
+def test_that_holds_for_a_change_by_another_name(ticks):
     task = Trial(leaking(lambda game: next(ticks)))
     snapshot = task.env.snapshot()
     with pytest.raises(SettingError, match=r"ticks, in the closure of .* has changed"):
@@ -190,6 +202,34 @@ def test_the_check_finds_such_a_change_where_play_never_gets(change):
         SettingError, match=rf"{change.__name__} changes '\w+', which is in a class"
     ):
         check_game(TASK)
+
+
+def test_new_dice_are_refused_beside_a_generator_of_the_tasks_own():
+    env = Trial(rolling(lambda game: random.Random(0).getstate)).env
+    with pytest.raises(SettingError, match="it would keep its rolls"):
+        env.restore(env.snapshot(), seed=1)
+
+
+def keep_the_time_left(self, sheet):
+    self.left = 3 - self.steps
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"report": keep_the_time_left}, "changes the game when it is observed"),
+        ({"play": lambda self, action: self.earn("step", random.Random().random())}, "generator"),
+    ],
+)
+def test_the_solver_refuses_what_it_cannot_play(members, message):
+    with pytest.raises(SettingError, match=message):
+        solve(Trial(variant(pieces=(ExitTile,), **members), "@.>").env)
+
+
+def test_flags_are_no_shared_state():
+    has = enum.Flag("Has", "RED BLUE")
+    task = Trial(leaking(lambda game: setattr(game, "keys", has.RED | has.BLUE)), "@.>")
+    assert solve(task.env).win_probability == 1
 
 
 COLOURS = ["red", "blue"]

@@ -177,6 +177,11 @@ class _Search:
         number = len(self._origins)
         if number >= self._max_states:
             raise self._refusal("has more than the solver's limit of")
+        if not is_ours(type(game)):
+            game.stats(), game.info()
+            self._hidden_reads.clear()  # What only shows the game may read anything.
+            if state_key(game) != key:
+                refuse_any(["report() or add_info() changes the game when it is observed"])
         self._numbers[key] = number
         self._origins.append(origin)
         self._waiting.append((number, game))

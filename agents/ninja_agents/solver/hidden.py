@@ -41,6 +41,8 @@ _ALWAYS: dict[Any, tuple[str, ...]] = {
     Ledger: ("total", "totals"),
     Dice: ("splitmix_state",),
 }
+_GENERATORS = {"default_rng", "Random", "RandomState", "SystemRandom", "urandom"}
+_SETTING_UP = {"draw", "scatter", "begin"}
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -98,6 +100,11 @@ def watching(game: Game) -> Iterator[list[str]]:
             wire(Dungeon, name, lambda _: has_fog)
         wire(Dungeon, "visit", lambda _: has_trail)
         shared = shared_state(type(game))
+        for code in shared.code:
+            if _GENERATORS.intersection(code.co_names) and _SETTING_UP.isdisjoint(
+                code.co_qualname.split(".")
+            ):
+                refuse_any([f"{code.co_qualname} makes a random generator"])
         before = shared.fingerprint() | _generators()
         yield reads
         now = shared.fingerprint() | _generators()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ninja_env.engine import Dice, SettingError
+from ninja_env.engine import Dice, SettingError, real, whole
 
 Faces = tuple[int, ...]
 """The result of each roll, in order. For `Dice.chance`, 0 means that the event happened."""
@@ -33,12 +33,14 @@ class EveryRoll(Dice):
             yield
 
     def below(self, limit: int) -> int:
+        limit = whole(limit)
         if not 0 < limit <= _MOST_FACES:
             raise SettingError(f"The solver cannot list a roll of {limit:,} faces: use chance().")
         self.probability /= limit
         return self._face(limit)
 
     def chance(self, probability: float) -> bool:
+        probability = real(probability)
         if not 0.0 < probability < 1.0:
             return probability >= 1.0
         happens = self._face(2) == 0

@@ -34,7 +34,7 @@ class Creature(DungeonElement):
     base_attack: ClassVar[int] = 1
     base_defence: ClassVar[int] = 0
 
-    hit_points: int  # what `health` holds
+    stored_health: int
     max_health: int
     attack_power: int
     defence: int
@@ -43,7 +43,7 @@ class Creature(DungeonElement):
     def __init__(self) -> None:
         super().__init__()
         self.rank = CREATURE_RANK
-        self.hit_points = self.max_health = self.base_health
+        self.stored_health = self.max_health = self.base_health
         self.attack_power = self.base_attack
         self.defence = self.base_defence
         self.buffs = ()
@@ -51,12 +51,19 @@ class Creature(DungeonElement):
     @property
     def health(self) -> int:
         """Its hit points. It dies at zero, however it gets there."""
-        return self.hit_points
+        return self.stored_health
 
     @health.setter
     def health(self, health: int) -> None:
         health = max(0, health)
-        lost, self.hit_points = self.hit_points - health, health
+        if (
+            health
+            and not self.stored_health
+            and isinstance(self, Player)
+            and hasattr(self, "dungeon")
+        ):
+            raise SettingError(f"{self!r} died at 0 health, and stays dead: spare it before that.")
+        lost, self.stored_health = self.stored_health - health, health
         if lost <= 0 or not self.in_play:
             return
         dungeon = self.dungeon
@@ -64,12 +71,13 @@ class Creature(DungeonElement):
             dungeon.emit(Drained(self, self, lost))
         dungeon.changed = True
         if health == 0:
-            self.die(dungeon.player if dungeon.scheduler.leading else self)
+            is_players_deed = dungeon.in_step and not dungeon.scheduler.is_sweeping()
+            self.die(dungeon.player if is_players_deed else self)
 
     @property
     def alive(self) -> bool:
         """Whether it has health left."""
-        return self.hit_points > 0
+        return self.stored_health > 0
 
     def step(self, direction: Direction) -> None:
         """Walk one cell. If a creature or a solid tile is there, call its `on_bump` instead."""
@@ -131,21 +139,21 @@ class Creature(DungeonElement):
         if not self.in_play:
             return
         self.dungeon.emit(injury)
-        self.hit_points = max(0, self.hit_points - injury.damage)
-        if self.hit_points == 0:
+        self.stored_health = max(0, self.stored_health - injury.damage)
+        if self.stored_health == 0:
             self.die(injury.source)
 
     def heal(self, amount: int) -> None:
         """Regain health, up to the maximum."""
-        gained = min(amount, self.max_health - self.hit_points)
+        gained = min(amount, self.max_health - self.stored_health)
         if gained > 0 and self.in_play:
-            self.hit_points += gained
+            self.stored_health += gained
             self.dungeon.emit(Healed(self, gained))
 
     def die(self, killer: DungeonElement | Buff) -> None:
         """Leave the map at once, and act no more."""
         if self.in_play:
-            self.hit_points = 0
+            self.stored_health = 0
             self.dungeon.emit(Died(self, killer))
             self.dungeon.remove(self)
 
@@ -156,7 +164,7 @@ class Creature(DungeonElement):
             super().refuse_move()
 
     def occupy_cell(self) -> None:
-        if self.hit_points == 0 and self.max_health > 0:
+        if self.stored_health == 0 and self.max_health > 0:
             raise SettingError(f"{self!r} has no health: give it some before you place it.")
         self.dungeon.require_free(self, self.cell)
         self.dungeon.creatures.append(self)
@@ -227,7 +235,7 @@ class Player(Creature):
         return any(isinstance(item, kind) for item in self.carrying)
 
     def stop_carrying(self, item: DungeonElement) -> None:
-        """Take an item out of `carrying`. `Dungeon.place` can then put it back on the map."""
+        """Take an item out of `carrying`. `Dungeon.place` does so too, and puts it on the map."""
         self._keep([each for each in self.carrying if each is not item])
 
     def _keep(self, items: list[DungeonElement]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -114,6 +114,7 @@ class Dungeon(Copyable, OpenAttributes):
         self._distances = None  # Every snapshot would copy it.
         self.dice = pool.combat_dice(seed, self.depth)
         self._trail = Trail(self.known, kinds, self.player.cell) if kinds.trail else None
+        self.in_step = above is not None and above.in_step
         self.refresh()
 
     def clear(self, width: i64, height: i64) -> None:
@@ -273,7 +274,7 @@ class Dungeon(Copyable, OpenAttributes):
         cell = self.grid.cell_at(point)
         tile = self.tiles.get(cell)
         if tile is None:
-            tile = WallTile() if self.grid.has(cell, self.kinds.solid) else FloorTile()
+            tile = cast(Tile, WallTile() if self.is_solid(cell) else FloorTile())
             self._bind(tile, cell)
             tile.in_play = True
         return tile
@@ -337,6 +338,8 @@ class Dungeon(Copyable, OpenAttributes):
         """Bring a new piece into play."""
         if element.in_play:
             raise SettingError(f"{element!r} is in play already: remove it first, or make another.")
+        if self.in_step and isinstance(self.player.carrying, tuple) and self.player.carrying:
+            self.player.stop_carrying(element)
         self._bind(element, cell)
         element.occupy_cell()
         element.in_play = True

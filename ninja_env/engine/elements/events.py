@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast, final
+from typing import TYPE_CHECKING, cast
 
 from mypy_extensions import mypyc_attr
 
@@ -61,7 +61,7 @@ class Attacked(Injured):
         return f"The {self.source.name} hits the {self.target.name} for {self.damage} damage."
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Drained(Injured):
     """A rule lowered a creature's `health` directly."""
 
@@ -157,7 +157,7 @@ class Escaped(Event):
         return f"The {self.creature.name} reaches the exit. Victory!"
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Won(Escaped):
     """The game has declared a win, in these words."""
 
@@ -169,7 +169,7 @@ class Won(Escaped):
         return self.text
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Lost(Event):
     """The game has declared a loss, in these words."""
 

@@ -114,7 +114,7 @@ class EnemyIndex(Copyable):
         asleep = self._asleep
         for enemy in self.enemies:
             bits = enemy.bits & ~(wounded | resting | asleep)
-            if wounded and enemy.hit_points < enemy.max_health:
+            if wounded and enemy.stored_health < enemy.max_health:
                 bits |= wounded
             if resting and enemy.resting:
                 bits |= resting

@@ -180,7 +180,7 @@ class Game(Copyable, OpenAttributes):
     def report(self, sheet: StatSheet) -> None:
         """Put the observation's stats on a sheet. By default there is one, ``health``."""
         player = self.dungeon.player
-        health, most = i64(player.hit_points), i64(player.max_health)
+        health, most = i64(player.stored_health), i64(player.max_health)
         if health > most or most <= 0:
             raise SettingError(
                 f"{player!r} has {health} health, and its max_health is {most}: raise that too, "

@@ -42,13 +42,13 @@ class Keyword(Constant):
         high: Any = None,
         *,
         choices: Sequence[str] = (),
-        optional: bool = False,
+        optional: Any = False,
     ) -> None:
         self.default = default
         self.low = low
         self.high = high
         self.choices = tuple(choices)
-        self.optional = optional or default is None
+        self.optional = bool(optional) or default is None
 
     def check(self, name: str, value: Any, earlier: Mapping[str, Any]) -> Any:
         """Return a user's value as a plain one, or raise `SettingError`.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import inspect
+import os
 import pickle
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from enum import Enum
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, Final, final
 
-from ninja_env.engine.runtime.copying import Constant
+from ninja_env.engine.runtime.copying import Constant, Copyable
 
 KEEP_IN_ATTRIBUTES: Final = (
     "Keep all state in attributes of the game or of its pieces, and set those afresh in begin()."
@@ -27,7 +28,7 @@ class SharedState:
     Attributes:
         classes: The task's classes, and those that its code names.
         code: Their methods, and the task's functions that those name.
-        places: For each value's label, the mapping or the cell that holds it, and its name.
+        places: For each value's label, the mapping, class or cell that holds it, and its name.
     """
 
     def __init__(self, game: Any) -> None:
@@ -37,7 +38,7 @@ class SharedState:
         self.classes: list[Any] = []
         self.code: list[CodeType] = []
         self._found: dict[str, tuple[Any, str]] = {}
-        self._met: set[int] = set()
+        self._met: dict[int, Any] = {}
         for kind in roots:
             self._follow(kind)
         assigned = {
@@ -46,6 +47,13 @@ class SharedState:
             for each in dis.get_instructions(code)
             if each.opname in ("STORE_ATTR", "STORE_GLOBAL", "STORE_DEREF")
         }
+        for kind in self._met.values():  # An assignment can also hide what a class inherits.
+            if isinstance(kind, type) and issubclass(kind, Copyable):
+                for name in sorted(
+                    assigned & set(dir(kind)) - set(vars(kind) if kind in self.classes else ())
+                ):
+                    if _is_data(inspect.getattr_static(kind, name)):
+                        self._found.setdefault(f"{kind.__name__}.{name}", (kind, name))
         self.places = {
             label: place
             for label, place in self._found.items()
@@ -63,7 +71,7 @@ class SharedState:
     def _follow(self, value: Any) -> None:
         if id(value) in self._met:
             return
-        self._met.add(id(value))
+        self._met[id(value)] = value
         if isinstance(value, property):
             for accessor in [value.fget, value.fset]:
                 self._follow(accessor)
@@ -71,7 +79,8 @@ class SharedState:
             if self._is_own(value.__module__):
                 self.classes.append(value)
                 for name, member in vars(value).items():
-                    if not (name.startswith(("__", "_abc_")) and _is_data(member)):  # Python's own
+                    is_pythons = name.startswith(("__", "_abc_")) or issubclass(value, Enum)
+                    if not (is_pythons and _is_data(member)):
                         self._note(f"{value.__name__}.{name}", vars(value), name)
                 for base in value.__bases__:
                     self._follow(base)
@@ -86,7 +95,10 @@ class SharedState:
             function.__code__.co_freevars, function.__closure__ or (), strict=True
         ):
             self._note(f"{name}, in the closure of {owner},", cell, name)
-        self._note(f"A default argument of {owner}", {"": function.__defaults__}, "")
+        defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+        self._note(f"A default argument of {owner}", {"": defaults}, "")
+        for name in vars(function):
+            self._note(f"{owner}.{name}", vars(function), name)
         for code in _with_inner_code(function.__code__):
             self.code.append(code)
             for each in dis.get_instructions(code):
@@ -126,6 +138,8 @@ _FOUND: Final[dict[Any, SharedState]] = {}
 def value_at(place: tuple[Any, str]) -> Any:
     """What one of the `SharedState.places` holds, or ``None`` if it is not set yet."""
     holder, name = place
+    if isinstance(holder, type):
+        return getattr(holder, name, None)
     if hasattr(holder, "get"):
         return holder.get(name)
     try:
@@ -160,4 +174,5 @@ def _as_bytes(value: Any) -> bytes:
     try:
         return pickle.dumps(sorted(map(repr, value)) if isinstance(value, set) else value)
     except (pickle.PicklingError, AttributeError, TypeError):
-        return repr(value).encode()
+        # Nobody can tell how far a generator has got, so it always counts as changed.
+        return os.urandom(8) if inspect.isgenerator(value) else repr(value).encode()

@@ -13,7 +13,14 @@ from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.tiles import TrapTile
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.runtime.actor import Actor, declared_fields
-from ninja_env.engine.runtime.copying import Chance, Constant, Copyable, compiled_fields
+from ninja_env.engine.runtime.copying import (
+    Chance,
+    Constant,
+    Copyable,
+    compiled_fields,
+    is_generator_of_chance,
+    is_local,
+)
 from ninja_env.engine.runtime.validation import SettingError, brief
 
 # These follow from other fields. An actor's time counts only as a wait from now.
@@ -88,7 +95,7 @@ class _KeyWriter:
             self.key.append(_END)
         elif isinstance(value, dict):
             self.write(list(value.items()))
-        elif kind is FunctionType and "<locals>" in value.__qualname__:  # Each copy has its own.
+        elif kind is FunctionType and is_local(value):  # Each copy has its own.
             self.key.append(value.__code__)
             if self._is_new(value):
                 cells = [gc.get_referents(cell) for cell in value.__closure__ or ()]
@@ -104,7 +111,7 @@ class _KeyWriter:
             if any(isinstance(item, Copyable) for item in value):
                 raise TypeError("a set of pieces has no order")
             self.key.append(frozenset(value))
-        elif kind.__module__.startswith(("random", "numpy.random")):
+        elif is_generator_of_chance(value):
             raise TypeError("all chance must come from dungeon.dice")
         elif self._is_new(value):  # Its parts are those that `pickle` would take.
             reduce: Any = copyreg.dispatch_table.get(kind)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Final, NamedTuple, TypeAlias, final
+from typing import Any, Final, NamedTuple, TypeAlias
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.validation import SettingError, brief, whole
@@ -63,7 +63,7 @@ def offset(direction: Direction) -> tuple[i64, i64]:
     return east, i64(direction == DOWN) - i64(direction == UP)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Area(Copyable):
     """A rectangle of the map, edges included.
 

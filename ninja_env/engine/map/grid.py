@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import Any, final
 
 from librt.vecs import append, vec
@@ -40,8 +41,8 @@ class Grid(Copyable):
         cell = self.locate(point)
         if not self.contains(cell):
             raise OffMapError(
-                f"{point} is outside the {self.width}x{self.height} map: keep x from 0 to "
-                f"{self.width - 1}, and y from 0 to {self.height - 1}."
+                f"{point} is outside the {self.width}x{self.height} map: use a point (x, y), with "
+                f"x from 0 to {self.width - 1} and y from 0 to {self.height - 1}."
             )
         return cell
 
@@ -49,7 +50,7 @@ class Grid(Copyable):
         """The cell for a point or a cell. All that is far off the map is one cell of the margin."""
         if type(where) is int:
             return where if 0 <= where < len(self.masks) else 0
-        if not isinstance(where, tuple) and not hasattr(where, "__len__"):
+        if not isinstance(where, tuple) and isinstance(where, Real):
             return self.locate(whole(where))
         x, y = coordinates(where)
         is_on_map = 0 <= x < int(self.width) and 0 <= y < int(self.height)

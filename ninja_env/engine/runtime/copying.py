@@ -245,7 +245,7 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
 def _copy_foreign(value: Any, memo: dict[int, Any]) -> Any:
     """Like ``deepcopy``, which would share a closure or a compiled method, and so their state."""
     try:
-        for function in _functions_in(value):
+        for function in _functions_in(value, memo.get(_NEW_DICE) is not None):
             if id(function) not in memo:
                 _copy_function(function, memo)
         return copy.deepcopy(value, memo)
@@ -258,11 +258,13 @@ def _copy_foreign(value: Any, memo: dict[int, Any]) -> Any:
         ) from None
 
 
-def _functions_in(value: Any) -> list[Any]:
+def _functions_in(value: Any, has_new_dice: bool) -> list[Any]:
     """Those that a value holds, other than by way of our own objects, whose fields we see later."""
     found: list[Any] = []
     waiting, met = [value], {id(value)}
     for each in waiting:
+        if has_new_dice and is_generator_of_chance(each):
+            raise TypeError("it would keep its rolls, so take all chance from dungeon.dice")
         if isinstance(each, (FunctionType, BuiltinMethodType)):
             found.append(each)
         elif isinstance(each, MethodType) and isinstance(each.__self__, Chance):
@@ -277,13 +279,30 @@ def _functions_in(value: Any) -> list[Any]:
     return found
 
 
+def is_generator_of_chance(value: Any) -> bool:
+    """Whether it is one of `random`'s or NumPy's."""
+    return bool(type(value).__module__.startswith(("random", "numpy.random")))
+
+
+def is_local(function: Any) -> bool:
+    """Whether a function was made during play, and so belongs to no module or class."""
+    if "<locals>" not in function.__code__.co_qualname:
+        return False
+    named: Any = sys.modules.get(function.__module__)
+    if any(each is function for each in getattr(named, "__dict__", {}).values()):
+        return False
+    for name in function.__qualname__.split("."):
+        named = getattr(named, name, None)
+    return named is not function
+
+
 def _copy_function(function: Any, memo: dict[int, Any]) -> None:
     """Put a copy in the memo, if the function has anything of its own to copy."""
     if isinstance(function, (BuiltinMethodType, MethodType)):
         owner: Any = function.__self__
         if owner is not None and not isinstance(owner, ModuleType):
             memo[id(function)] = getattr(_clone(owner, memo), function.__name__)
-    elif "<locals>" in function.__qualname__:  # Any other belongs to a module or a class.
+    elif is_local(function):
         cells: Any = function.__closure__ or ()
         fresh = [cell for cell in cells if id(cell) not in memo]
         memo.update({id(cell): CellType() for cell in fresh})

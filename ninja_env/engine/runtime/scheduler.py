@@ -78,6 +78,10 @@ class Scheduler(Copyable):
             else:
                 self._has_late_leavers = True
 
+    def is_sweeping(self) -> bool:
+        """Whether someone other than the leader is taking its turn."""
+        return self._sweep_place != _BETWEEN_SWEEPS
+
     def actors(self) -> list[Actor]:
         """Those who take turns, in the order in which they break ties."""
         return [actor for actor in [*self._early, *self._late] if actor.scheduled]

@@ -6,7 +6,7 @@ import dis
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
-from types import CodeType
+from types import CellType, CodeType
 
 from ninja_env.engine import KEEP_IN_ATTRIBUTES, SettingError, can_change, shared_state, value_at
 from ninja_env.envs.presets import Preset
@@ -28,7 +28,7 @@ def check_writes(preset: Preset) -> None:
     classes = {"cls", "__class__", *(kind.__name__ for kind in shared.classes)}
     places = shared.places.values()
     containers = {place[1] for place in places if can_change(value_at(place))}
-    closed_over = {name for holder, name in places if not hasattr(holder, "get")}
+    closed_over = {name for holder, name in places if isinstance(holder, CellType)}
     # An object that is given a list of its own hides that of its class.
     hidden = {each[-1].argval for _, each in expressions if _is_plain_assignment(each)}
     on_classes = containers & {name for kind in shared.classes for name in vars(kind)} - hidden

@@ -20,7 +20,7 @@ _HARMLESS: Final = frozenset(
     [
         *("draw", "scatter", "map_size", "largest_map", "can_be_won", "why_impossible"),
         *("report", "status", "tally", "specimen", "add_info", "max_steps", "path_length"),
-        *("label", "glows", "description", "solid", "opaque"),
+        *("report_text", "explain_actions", "label", "glows", "description", "solid", "opaque"),
         *("__init__", "__dict__", "__weakref__", "__annotate__", "__annotate_func__"),
     ]
 )

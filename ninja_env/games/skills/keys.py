@@ -24,6 +24,7 @@ COLOURS: Final = ["red", "blue", "green", "yellow", "purple", "cyan", "orange", 
 STATS: Final = [f"holds_{colour}" for colour in COLOURS]
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class AlarmedDoor(Door):
     """Walk into it with the key of its colour. Without that key, you set off the alarm."""
 
