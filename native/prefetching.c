@@ -45,7 +45,8 @@ static int note_object(Footprint *footprint, PyObject *value) {
     if (!is_list && !PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE)) return 0;
     KnownType known = {NULL, COPY_FIELDS, NULL};
     if (!is_list && look_up_type(&footprint->copier, Py_TYPE(value), &known) < 0) return -1;
-    if (known.policy != COPY_FIELDS) return 0; /* What games share is in the cache already. */
+    /* What games share is in the cache already. */
+    if (known.policy != COPY_FIELDS && known.policy != REPLACE) return 0;
     for (int index = 0; Py_REFCNT(value) > 1 && index < footprint->queued; index++) {
         if (footprint->queue[index].object == value) return 0;
     }
