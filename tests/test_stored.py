@@ -169,7 +169,7 @@ def test_a_replay_verifies(path):
 
 
 def test_a_solution_is_the_same(capsys):
-    assert main(["solve", "--seed", "1", "--json"]) == 0
+    assert main(["solve", "--seed", "1", "--json", "--set", "max_episode_steps=-1"]) == 0
     assert_within(
         *map(json.loads, ((SAMPLES / "solution.json").read_text(), capsys.readouterr().out))
     )

@@ -3,6 +3,8 @@
 import itertools
 import random
 
+import gc
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -142,9 +144,12 @@ def test_the_seeds_of_a_vector_env_wrap_round():
     assert gym.make_vec("Ninja/Maze-v0", 3).reset(seed=2**64 - 1)[1]["seed"][1:].tolist() == [0, 1]
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # Minari leaves its folder to the collector.
 def test_minari_can_draw_the_seeds(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     env = gym.make("Ninja/Tiny-v0", info_mode="numeric")
     collector = pytest.importorskip("minari").DataCollector(env, record_infos=True)
     assert len({int(collector.reset()[1]["seed"]) for _ in range(30)}) == 30
     collector.close()
+    del collector
+    gc.collect()

@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-from dataclasses import replace
 
 import pytest
 
@@ -28,11 +27,6 @@ class Healer:
     def __call__(self, obs):
         self.game.dungeon.player.health += 5
         return 0
-
-
-class Reader(Healer):
-    def __call__(self, obs):
-        return self.game.dungeon.player.health % 4
 
 
 def test_an_error_ends_only_its_episode():
@@ -83,10 +77,9 @@ def test_ctrl_c_is_not_the_agents_error():
 
 
 def test_an_agent_that_changes_its_env_changes_only_a_copy():
-    evaluation = evaluate({"healer": Healer, "reader": Reader}, seeds=SEEDS)
-    healer, reader = evaluation.rows_by_agent.values()
-    assert [replace(row, agent="reader") for row in healer] == list(reader)
-    assert not any(row.tampered for row in evaluation.rows)
+    rows = evaluate({"it": Healer}, seeds=SEEDS).rows
+    assert rows == evaluate({"it": lambda obs: 0}, seeds=SEEDS).rows
+    assert "died" in [row.outcome for row in rows]
 
 
 def test_a_failed_agent_gives_up_all_its_chances_on_tiny():
