@@ -94,10 +94,10 @@ class TreeSearch:
         return self.nodes[key]
 
 
-def main(levels=100, *counts):
+def main(levels=50, *counts):
     agents = {
         f"{count} simulations": type("TreeSearch", (TreeSearch,), {"simulations": count})
-        for count in counts or (4, 16, 64, 256, 1024)
+        for count in counts or (4, 16, 64, 256)
     }
     evaluation = evaluate(agents, "Ninja/Tiny-v0", seeds=range(levels))
     for agent in evaluation.summary.agents:

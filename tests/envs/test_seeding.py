@@ -1,9 +1,8 @@
 """A split and a seed name an episode."""
 
+import gc
 import itertools
 import random
-
-import gc
 
 import gymnasium as gym
 import numpy as np
