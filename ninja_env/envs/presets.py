@@ -9,7 +9,7 @@ from typing import Any
 
 from gymnasium.envs.registration import parse_env_id
 
-from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, known_names, whole_number
+from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, is_ours, known_names, whole_number
 from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
@@ -89,8 +89,14 @@ class Preset:
         return whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT)
 
 
+def limit_grows(game: type[Game]) -> bool:
+    """Whether a game keeps our maze's `Game.max_steps`, which only raises an id's limit."""
+    owner = next(base for base in game.__mro__ if "max_steps" in vars(base))
+    return issubclass(owner, MazeGame) and is_ours(owner)
+
+
 PRESETS = {
-    preset.id: replace(preset, grows=issubclass(preset.game, MazeGame))
+    preset.id: replace(preset, grows=limit_grows(preset.game))
     for preset in (
         Preset(DEFAULT_ID, "Cross one 15x15 maze", MazeGame, 200),
         Preset("Ninja/Campaign-v0", "Five mazes, each larger and harder", CampaignGame, 1000),

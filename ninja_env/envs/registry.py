@@ -17,15 +17,13 @@ from ninja_env.engine import (
     Game,
     SettingError,
     brief,
-    is_ours,
     known_names,
     whole_number,
 )
 from ninja_env.envs.controls import bindings_of
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, Preset
+from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, Preset, limit_grows
 from ninja_env.envs.step_limit import STEP_LIMIT
-from ninja_env.games.maze import MazeGame
 
 
 class _Unstated(int):
@@ -71,8 +69,7 @@ def register_game(
         )
     limit = int(whole_number(STEP_LIMIT, max_episode_steps, 1, NO_STEP_LIMIT))
     is_games = max_episode_steps is _USUAL_LIMIT and game.max_steps is not Game.max_steps
-    owner = next(base for base in game.__mro__ if "max_steps" in vars(base))
-    grows = is_games and issubclass(owner, MazeGame) and is_ours(owner)
+    grows = is_games and limit_grows(game)
     caller: Any = inspect.currentframe()
     module = caller.f_back.f_globals.get("__name__", "").replace("__mp_main__", "__main__")
     preset = Preset(
