@@ -12,11 +12,10 @@ from ninja_env.envs.env import (
     self_contained,
     step_limit_for,
 )
-from ninja_env.envs.env_batch import copy_of
+from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT, step_limit_of
 from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view
 from ninja_env.envs.levels import has_text_levels, is_level_text, level_names
-from ninja_env.envs.observers import OBSERVERS, TEXT
-from ninja_env.envs.pixels import CELL_PIXELS
+from ninja_env.envs.observers import CELL_PIXELS, OBSERVERS, TEXT
 from ninja_env.envs.presets import (
     DEFAULT_ID,
     PRESETS,
@@ -27,9 +26,7 @@ from ninja_env.envs.presets import (
     overlaid,
 )
 from ninja_env.envs.registry import register_game, register_presets
-from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT, step_limit_of
 from ninja_env.envs.symmetries import bearings_in, migrated, parts_of
-from ninja_env.envs.vector import NinjaVectorEnv
-from ninja_env.envs.workers import make_batch
+from ninja_env.envs.vector import NinjaVectorEnv, copy_of, make_batch
 
 __all__ = ["Layout", "NinjaEnv", "NinjaVectorEnv", "Snapshot"]

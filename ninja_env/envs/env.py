@@ -35,14 +35,20 @@ from ninja_env.engine import (
     whole_number,
 )
 from ninja_env.envs.controls import key_map_of
-from ninja_env.envs.gym_make import refuse_unknown_keywords, with_plain_keywords
+from ninja_env.envs.gym_make import (
+    NO_LIMIT,
+    STEP_LIMIT,
+    first_limit,
+    refuse_unknown_keywords,
+    with_limit,
+    with_plain_keywords,
+)
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import changed_rules, stated_rules, with_levels_read
-from ninja_env.envs.numeric_info import INFO_MODES, NUMERIC, NumericInfo
 from ninja_env.envs.observers import OBS_MODES, OBSERVERS, TEXT, ObservationReader, Observer
+from ninja_env.envs.observers.numeric_info import INFO_MODES, NUMERIC, NumericInfo
 from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
-from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT, first_limit, with_limit
 
 if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
     from ninja_env.envs.text import TextObserver, TextReader

@@ -10,7 +10,7 @@ from typing import Any
 from gymnasium.envs.registration import parse_env_id
 
 from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, is_ours, known_names, whole_number
-from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT
+from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TinyGame

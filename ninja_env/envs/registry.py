@@ -22,8 +22,8 @@ from ninja_env.engine import (
 )
 from ninja_env.envs.controls import bindings_of
 from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.gym_make import STEP_LIMIT
 from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, Preset, limit_grows
-from ninja_env.envs.step_limit import STEP_LIMIT
 
 
 class _Unstated(int):

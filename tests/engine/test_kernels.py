@@ -102,9 +102,9 @@ def test_a_picture_is_what_numpy_paints(env_id, view, monkeypatch):
 
     for _ in standpoints(game, layout):
         reader.buffer.record(0, game)
-        monkeypatch.setattr("ninja_env.envs.pixels.paint_cells", lambda *_: False)
+        monkeypatch.setattr("ninja_env.envs.observers.pixels.paint_cells", lambda *_: False)
         expected = reader.read()
-        monkeypatch.setattr("ninja_env.envs.pixels.paint_cells", by_the_kernel)
+        monkeypatch.setattr("ninja_env.envs.observers.pixels.paint_cells", by_the_kernel)
         assert_same(reader.read(), expected)
     assert set(answers) == {True}
 

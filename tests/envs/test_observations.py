@@ -15,7 +15,7 @@ from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
-from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
+from ninja_env.envs.observers.pixels import CELL_PIXELS, PixelPainter
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from ninja_env.games.maze import Armour, Blade, FogGame, MazeGame, Ninja
 from trajectories import IDS, MAZE_IDS, actions, applicable

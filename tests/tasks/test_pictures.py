@@ -9,7 +9,7 @@ import pytest
 from ninja_env import SettingError
 from ninja_env.built_in import BUILT_IN_PIECES
 from ninja_env.engine import FloorTile, Item, TrapTile, WallTile
-from ninja_env.envs.pixels import icon_of
+from ninja_env.envs.observers.pixels import icon_of
 from ninja_env.ui.art.sprites import check_sprite, has_sprite, portrait
 from processes import TESTS
 from tasks.trials import Trial, variant

@@ -11,8 +11,8 @@ from types import CodeType
 from typing import Any
 
 from ninja_env.engine import Creature, Enemy, Item, SettingError, Tile, members
+from ninja_env.envs.gym_make import STEP_LIMIT
 from ninja_env.envs.presets import Preset
-from ninja_env.envs.step_limit import STEP_LIMIT
 
 # The methods of `Game` that Gymnasium's users are apt to override, and what to do instead
 _TAKEN_NAMES = {

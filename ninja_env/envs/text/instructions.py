@@ -13,8 +13,8 @@ from ninja_env.engine import (
     clone,
     summary_of,
 )
+from ninja_env.envs.gym_make import NO_LIMIT
 from ninja_env.envs.layout import FULL_VIEW, Layout
-from ninja_env.envs.step_limit import NO_LIMIT
 from ninja_env.envs.text.scene import listed
 
 _MARKS = {

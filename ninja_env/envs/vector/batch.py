@@ -27,10 +27,8 @@ from ninja_env.engine import (
     whole_number,
 )
 from ninja_env.envs.env import NinjaEnv, seed_to_start
-from ninja_env.envs.numeric_info import NUMERIC
-from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT
-
-MAX_ENVS = 1_000_000
+from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT
+from ninja_env.envs.observers.numeric_info import NUMERIC
 
 
 class BaseBatch(ABC):
@@ -62,7 +60,7 @@ class BaseBatch(ABC):
 
     def restore(self, snapshots: Any, seeds: list[int | None]) -> None:
         """Restore a snapshot in each env that is given one, or in none if any does not fit."""
-        snapshots = self._one_each("snapshots", snapshots)
+        snapshots = self.one_each("snapshots", snapshots)
         if None in snapshots:
             self.require_reset()
         self.adopt(snapshots, seeds)
@@ -73,7 +71,7 @@ class BaseBatch(ABC):
         if seed is None:
             return [None] * self.count
         if isinstance(seed, (list, tuple, range)) or getattr(seed, "ndim", 0) == 1:
-            return list(map(checked_seed, self._one_each("seed", seed)))
+            return list(map(checked_seed, self.one_each("seed", seed)))
         first = whole_number("seed", seed, 0, MAX_SEED)
         return [each & MAX_SEED for each in range(first, first + self.count)]
 
@@ -92,6 +90,13 @@ class BaseBatch(ABC):
     def require_reset(self) -> None:
         if not self._started:
             raise ResetNeeded("There are no games yet: call reset() before step().")
+
+    def one_each(self, name: str, values: Any) -> list[Any]:
+        """A user's list or array, which must have an entry for each env."""
+        listed = values.tolist() if hasattr(values, "tolist") else values
+        if not isinstance(listed, Sequence) or len(listed) != self.count:
+            raise SettingError(f"{name}={brief(values)}: give one for each of {self.count} envs.")
+        return list(listed)
 
     def get_attr(self, name: str, slots: Sequence[int]) -> list[Any]:
         return self.each(getattr, slots, [name] * len(slots))
@@ -151,14 +156,8 @@ class BaseBatch(ABC):
 
     def _checked(self, actions: Any) -> list[int]:
         """Check one by one, for a message that names the bad action. No game has moved yet."""
-        last, listed = len(self.first.layout.actions) - 1, self._one_each("actions", actions)
+        last, listed = len(self.first.layout.actions) - 1, self.one_each("actions", actions)
         return [whole_number(f"actions[{slot}]", one, 0, last) for slot, one in enumerate(listed)]
-
-    def _one_each(self, name: str, values: Any) -> list[Any]:
-        listed = values.tolist() if hasattr(values, "tolist") else values
-        if not isinstance(listed, Sequence) or len(listed) != self.count:
-            raise SettingError(f"{name}={brief(values)}: give one for each of {self.count} envs.")
-        return list(listed)
 
 
 class EnvBatch(BaseBatch):

@@ -15,13 +15,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ninja_env.engine import DIED, WON, SettingError, Snapshot, brief
+from ninja_env.engine import DIED, WON, SettingError, Snapshot, brief, whole_number
 from ninja_env.envs.env import NinjaEnv, refuse_options
-from ninja_env.envs.env_batch import copy_of
-from ninja_env.envs.gym_make import with_plain_keywords
-from ninja_env.envs.numeric_info import NUMERIC
-from ninja_env.envs.step_limit import NO_LIMIT, STEP_LIMIT
-from ninja_env.envs.workers import make_batch
+from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT, with_plain_keywords
+from ninja_env.envs.observers.numeric_info import NUMERIC
+from ninja_env.envs.vector.batch import BaseBatch, EnvBatch, copy_of
+
+MAX_ENVS = 1_000_000
 
 _VECTOR_KEYWORDS = ("num_envs", "vectorization_mode", "autoreset_mode", "workers")
 
@@ -180,11 +180,8 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         """Set an attribute of each env, from a list or tuple or to one value."""
         if not isinstance(values, (list, tuple)):
             values = [values] * self.num_envs
-        if len(values) != self.num_envs:
-            raise SettingError(
-                f"values={brief(values)}: give one for each of {self.num_envs} envs."
-            )
-        self._env_batch.set_attr(name, range(self.num_envs), values)
+        batch = self._env_batch
+        batch.set_attr(name, range(self.num_envs), batch.one_each("values", values))
 
     def close_extras(self, **kwargs: Any) -> None:
         # Gymnasium 1.2 also closes an env whose constructor has failed.
@@ -256,6 +253,17 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         if array.shape != (self.num_envs,) or array.dtype != np.bool_:
             raise SettingError(f"reset_mask={brief(mask)}: give {self.num_envs} booleans.")
         return array
+
+
+def make_batch(num_envs: Any, workers: Any, limit: Any, /, **settings: Any) -> BaseBatch:
+    """The envs of a vector env, in this many processes."""
+    count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+    workers = whole_number("workers", workers, 1, count)
+    if workers == 1:
+        return EnvBatch(count, limit, **settings)
+    from ninja_env.envs.vector.spread_batch import SpreadBatch
+
+    return SpreadBatch(count, workers, limit, **settings)
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine import LAYER_BITS, Game, Kinds, ObservationBuffer, SettingError
 from ninja_env.envs.layout import Layout, planes_of
-from ninja_env.envs.pixels import CELL_PIXELS, PixelPainter
+from ninja_env.envs.observers.pixels import CELL_PIXELS, PixelPainter
 
 _SMALLEST_PICTURE = 36  # Stable-Baselines3's CnnPolicy fails below this
 

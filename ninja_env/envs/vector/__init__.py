@@ -1,0 +1,4 @@
+"""Many envs of one id, stepped together in one process or in several."""
+
+from ninja_env.envs.vector.batch import copy_of
+from ninja_env.envs.vector.env import NinjaVectorEnv, make_batch
