@@ -29,7 +29,7 @@ from ninja_env.replays import (
     read_save,
     usual_save,
 )
-from ninja_env.replays.films import ReplayController, ending_banner
+from ninja_env.replays.films import ending_banner, replay_controller
 from ninja_env.ui import DisplayPanel, Input, KeyHint, KeyPressed, Menu, MenuItem, Overlay
 
 AUTOSAVE_S = 2.0
@@ -268,6 +268,6 @@ def _run_choice(place: int, run: Run, show: Callable[[Clip], object]) -> Choice:
     replay, setup = run.replay, run.replay.setup
     note = f"{ending_banner(run.game).text} Seed {replay.seed} ({setup.split})."
     item = MenuItem(f"{place}. {headline(run.game).capitalize()}", run.date, note)
-    controller = lambda _env: ReplayController(f"Number {place}", replay.actions)  # noqa: E731
+    controller = lambda _env: replay_controller(f"Number {place}", replay.actions)  # noqa: E731
     clip = Clip(setup.env_id, setup.keywords, replay.seed, controller)
     return Choice(item, lambda: show(clip), closes=False)

@@ -155,7 +155,7 @@ class Viewer(Driver):
 
 @dataclass(frozen=True)
 class Clip:
-    """An episode that the user may ask to see.
+    """An episode to be watched.
 
     Attributes:
         controller: Makes the controller for the env that shows it.
@@ -164,7 +164,7 @@ class Clip:
 
     env_id: str
     keywords: Mapping[str, Any]
-    seed: int
+    seed: int | None
     controller: Callable[[gym.Env[Any, Any]], Controller]
     moment: tuple[int, str] | None = None
 
@@ -173,6 +173,19 @@ class Clip:
         with closing(make_env(self.env_id, self.keywords, "human")) as env:
             ninja_env_of(env).renderer.borrow(panel)
             _ClipViewer(env, self, preferences).run()
+
+    def watch(self, gif: Path | None, record: Path | None) -> None:
+        """Show it in a window of its own until that closes, or film it if ``gif`` is a path."""
+        if gif and record and is_same_file(gif, record):
+            raise SettingError(f"--gif and --record are both {gif}: give each its own file.")
+        env = make_env(self.env_id, self.keywords, None if gif else "human")
+        keep = Recorder(record, self.env_id, self.keywords).keep if record else None
+        controller = self.controller(env)
+        with closing(env), interrupt_on_hangup():
+            if gif is None:
+                Viewer(env, self.seed, controller, keep=keep).run()
+            else:
+                print(f"Wrote {gif}: {film_to_gif(env, self.seed, controller, gif, keep)}")
 
 
 class _ClipViewer(Viewer):
@@ -199,29 +212,3 @@ class _ClipViewer(Viewer):
 
     def _escape(self) -> None:
         self._leave()
-
-
-class Showing:
-    """Shows one episode in the window, or films it if ``gif`` is a path.
-
-    Attributes:
-        env: The env. It is made first, because building an agent needs it.
-    """
-
-    def __init__(
-        self, env_id: str, settings: Mapping[str, Any], gif: Path | None, record: Path | None
-    ) -> None:
-        if gif and record and is_same_file(gif, record):
-            raise SettingError(f"--gif and --record are both {gif}: give each its own file.")
-        self.env = make_env(env_id, settings, None if gif else "human")
-        self._gif = gif
-        self._keep = Recorder(record, env_id, settings).keep if record else None
-
-    def run(self, seed: int | None, controller: Controller) -> None:
-        """Play the episode, and return when the window closes or the GIF is written."""
-        with closing(self.env), interrupt_on_hangup():
-            if self._gif is None:
-                Viewer(self.env, seed, controller, keep=self._keep).run()
-            else:
-                ending = film_to_gif(self.env, seed, controller, self._gif, self._keep)
-                print(f"Wrote {self._gif}: {ending}")

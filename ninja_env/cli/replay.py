@@ -67,11 +67,11 @@ def command(
     if not _report(file, replay) and verify:
         return _MISMATCH_STATUS
     if gif or not verify:
-        from ninja_env.app import Showing
-        from ninja_env.replays.films import ReplayController
+        from ninja_env.app import Clip
+        from ninja_env.replays.films import replay_controller
 
-        showing = Showing(replay.setup.env_id, replay.setup.keywords, gif, record)
-        showing.run(replay.seed, ReplayController(file.name, replay.actions))
+        setup, controller = replay.setup, replay_controller(file.name, replay.actions)
+        Clip(setup.env_id, setup.keywords, replay.seed, lambda _: controller).watch(gif, record)
     return 0
 
 

@@ -12,7 +12,7 @@ from ninja_env.app import Clip, Remark
 from ninja_env.engine import SettingError
 from ninja_env.envs import STEP_LIMIT, find_preset, ninja_env_of
 from ninja_env.replays import Setup, headline, make_env
-from ninja_env.replays.films import AgentController, ReplayController
+from ninja_env.replays.films import Controller, agent_controller, replay_controller
 from ninja_env.ui import KeyHint, PolicyReadout
 
 _LEAST_COST = 0.001
@@ -40,15 +40,14 @@ def _rival(setup: Setup, seed: int) -> Remark:
     spec = locate_agent(pretrained_path(env_id), env_id).opened(env_id)
     keywords = {**spec.observation, **setup.keywords, STEP_LIMIT: None}
 
-    def controller(env: gym.Env[Any, Any]) -> AgentController:
-        return AgentController(PRETRAINED, spec.build(env), env, deterministic=False)
+    def controller(env: gym.Env[Any, Any]) -> Controller:
+        return agent_controller(PRETRAINED, spec.build(env), env, deterministic=False)
 
     with closing(make_env(env_id, keywords)) as env:
-        agent, (observation, _) = controller(env), env.reset(seed=seed)
-        agent.begin(seed)
+        decide, (observation, _) = controller(env).decide, env.reset(seed=seed)
         ended = stopped = False
-        while not (ended or stopped):
-            observation, _, ended, stopped, _ = env.step(agent.decide(observation).action)
+        while not (ended or stopped) and (decision := decide(observation)):
+            observation, _, ended, stopped, _ = env.step(decision.action)
     return Remark(
         f"The trained agent {headline(ninja_env_of(env).game)}.",
         KeyHint("W", "watch the agent"),
@@ -82,7 +81,7 @@ def _costliest_move(setup: Setup, seed: int, actions: Sequence[int]) -> Remark:
         setup.env_id,
         setup.keywords,
         seed,
-        lambda _env: ReplayController("Chance to win", actions, readouts),
+        lambda _env: replay_controller("Chance to win", actions, readouts),
         moment=(step, f'{text} The best move was "{names[chances.index(max(chances))]}".'),
     )
     return Remark(text, KeyHint("C", "see that move"), clip)

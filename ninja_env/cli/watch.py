@@ -50,12 +50,16 @@ def command(
     With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.
     """
     from ninja_agents.spec import find_agent
-    from ninja_env.app import Showing
-    from ninja_env.replays.films import AgentController
+    from ninja_env.app import Clip
+    from ninja_env.replays.films import agent_controller
 
     spec, env_id, keywords = find_agent(agent_name, env_id, keywords, trust)
-    showing = Showing(env_id, {**spec.observation, **keywords}, gif, record)
-    agent = spec.build(showing.env)
     # The sidebar is narrow, so it shows only the last part of a path.
     name = Path(agent_name).name or agent_name
-    showing.run(seed, AgentController(name, agent, showing.env, deterministic=not sampled))
+    clip = Clip(
+        env_id,
+        {**spec.observation, **keywords},
+        seed,
+        lambda env: agent_controller(name, spec.build(env), env, deterministic=not sampled),
+    )
+    clip.watch(gif, record)

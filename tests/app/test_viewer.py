@@ -8,7 +8,12 @@ from ninja_env import SettingError
 from ninja_env.app.viewer import Viewer
 from ninja_env.engine import DOWN, RIGHT, UP
 from ninja_env.replays.films import timeline
-from ninja_env.replays.films.controllers import AgentController, PolicyController, ReplayController
+from ninja_env.replays.films.controllers import (
+    Controller,
+    Decision,
+    agent_controller,
+    replay_controller,
+)
 from ninja_env.replays.pictures import FRAME_MS
 from ninja_env.replays.setups import make_env
 from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased
@@ -28,6 +33,10 @@ BRAWL = """
     ###########
 """
 BEAT = FRAME_MS / 1000
+
+
+def always(action):
+    return Controller("", lambda _: Decision(action))
 
 
 class Counter:
@@ -56,7 +65,7 @@ class Seat(Desk):
         self.env = make_env("Ninja/Maze-v0", {"max_episode_steps": limit, **rules}, "human")
         self.env.unwrapped.game = self.game = DrawnGame(level, **rules)
         if isinstance(controller, Counter):
-            controller = AgentController("counter", controller, self.env, deterministic=True)
+            controller = agent_controller("counter", controller, self.env, deterministic=True)
         self.driver = Viewer(self.env, 5, controller, self.clock, keep=self.keep)
 
     def keep(self, seed, actions):
@@ -73,7 +82,7 @@ def sit():
     seats = []
 
     def sit_down(controller=None, level=HALL, limit=40, **rules):
-        seats.append(Seat(controller or PolicyController(lambda _: RIGHT), level, limit, rules))
+        seats.append(Seat(controller or always(RIGHT), level, limit, rules))
         return seats[-1]
 
     yield sit_down
@@ -147,10 +156,10 @@ def test_going_back_and_forth_shows_the_same_moments(sit, monkeypatch, capsys, s
 @pytest.mark.parametrize(
     ("level", "controller", "title"),
     [
-        (HALL, PolicyController(lambda _: RIGHT), "Victory!"),
-        ("#####\n#@B>#\n#####", PolicyController(lambda _: UP), "Defeat"),
-        (HALL, PolicyController(lambda _: UP), "Out of time"),
-        (HALL, ReplayController("run", [UP]), "Unfinished"),
+        (HALL, always(RIGHT), "Victory!"),
+        ("#####\n#@B>#\n#####", always(UP), "Defeat"),
+        (HALL, always(UP), "Out of time"),
+        (HALL, replay_controller("run", [UP]), "Unfinished"),
     ],
 )
 def test_the_ending_stays_and_a_restart_reaches_it_again(sit, level, controller, title):
@@ -171,7 +180,7 @@ def test_stepping_back_does_not_use_up_the_step_limit(sit):
 
 
 def test_only_a_replays_length_is_known_from_the_start(sit):
-    assert sit(ReplayController("run", [UP] * 7)).overlay.playback.length == 7
+    assert sit(replay_controller("run", [UP] * 7)).overlay.playback.length == 7
     assert sit().overlay.playback.length is None
 
 

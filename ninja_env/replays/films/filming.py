@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import gymnasium as gym
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine import Game
 from ninja_env.replays import FRAME_MS, EpisodeCallback, save_gif
-from ninja_env.replays.films.controllers import Controller, Policy, PolicyController
+from ninja_env.replays.films.controllers import Controller, Decision
 from ninja_env.replays.films.timeline import Timeline
 from ninja_env.ui import Journal, Look, Overlay, Playback, Screen
 
@@ -20,15 +20,15 @@ _ANIMATED_FRAME_MS = 50
 
 
 def film_episode(
-    env: gym.Env[Any, Any], seed: int | None, act: Policy
+    env: gym.Env[Any, Any], seed: int | None, act: Callable[[Any], Any]
 ) -> Iterator[NDArray[np.uint8]]:
     """Yield a frame of the start, one of each step, and one with the ending's banner.
 
     The episode is played as the frames are taken, so a long one need not fit in memory. They are
     ``rgb_array`` frames with a running log, and need no display.
     """
-    journal = Journal()
-    yield from _frames(Timeline(env, seed, PolicyController(act), journal), journal, animated=False)
+    controller = Controller("", lambda observation: Decision(act(observation)))
+    yield from _frames(Timeline(env, seed, controller, Journal()), animated=False)
 
 
 def film_to_gif(
@@ -39,9 +39,8 @@ def film_to_gif(
     keep: EpisodeCallback | None = None,
 ) -> str:
     """Film an episode with animation and the agent's readout. Return its seed and its ending."""
-    journal = Journal()
-    timeline = Timeline(env, seed, controller, journal)
-    save_gif(_frames(timeline, journal, animated=True), path, frame_ms=_ANIMATED_FRAME_MS)
+    timeline = Timeline(env, seed, controller, Journal())
+    save_gif(_frames(timeline, animated=True), path, frame_ms=_ANIMATED_FRAME_MS)
     if keep is not None:
         keep(timeline.game.seed, timeline.actions_to(timeline.furthest))
     ending = timeline.banner()
@@ -54,7 +53,7 @@ def step_ms(game: Game) -> int:
     return game.tick_ms or FRAME_MS
 
 
-def _frames(timeline: Timeline, journal: Journal, *, animated: bool) -> Iterator[NDArray[np.uint8]]:
+def _frames(timeline: Timeline, *, animated: bool) -> Iterator[NDArray[np.uint8]]:
     screen, name, game = Screen(timeline.title), timeline.controller.name, timeline.game
     per_step = max(1, step_ms(game) // _ANIMATED_FRAME_MS) if animated else 1
 
@@ -64,7 +63,7 @@ def _frames(timeline: Timeline, journal: Journal, *, animated: bool) -> Iterator
             playback=Playback(name, "", timeline.step, timeline.length) if name else None,
             readout=timeline.readout,
         )
-        return screen.frame(game, journal.lines, overlay, now)
+        return screen.frame(game, timeline.journal.lines, overlay, now)
 
     while True:
         now = timeline.step * step_ms(game) / 1000

@@ -22,6 +22,7 @@ class Timeline:
     the terminal's log.
 
     Attributes:
+        journal: The log up to the step that the game is at.
         furthest: The last step that has been reached.
         title: The id's name for the game, if it is not the game's own.
     """
@@ -35,13 +36,12 @@ class Timeline:
         self._ninja = ninja_env_of(env)
         self.game = self._ninja.game
         self.title = self._ninja.preset.title
-        self._journal = journal
+        self.journal = journal
         self._decisions: list[Decision] = []
         self._bookmarks: list[tuple[Snapshot, tuple[Line, ...]]] = []
         self._bookmark_gap = 1
         self._timed_out = False
         observation, _ = env.reset(seed=seed)
-        controller.begin(self.game.seed)
         self._arrive(observation, ended=False)
 
     @property
@@ -82,7 +82,7 @@ class Timeline:
         if step < self.step:
             snapshot, lines = self._bookmarks[step // self._bookmark_gap]
             self._ninja.restore(snapshot)
-            self._journal.rewind(self.game, lines)
+            self.journal.rewind(self.game, lines)
         while self.step < step and not self.at_end:
             self._forward()
 
@@ -90,16 +90,16 @@ class Timeline:
         action = self._decisions[self.step].action
         if self.step < self.furthest:
             self.game.step(int(action))
-            self._journal.record(self.game)
+            self.journal.record(self.game)
             return
         observation, _, terminated, self._timed_out, _ = self._env.step(action)
         self.furthest = self.step
         self._arrive(observation, ended=terminated or self._timed_out)
 
     def _arrive(self, observation: Any, ended: bool) -> None:
-        self._journal.record(self.game)
+        self.journal.record(self.game)
         if self.step >= len(self._bookmarks) * self._bookmark_gap:
-            self._bookmarks.append((self._ninja.snapshot(), tuple(self._journal.lines)))
+            self._bookmarks.append((self._ninja.snapshot(), tuple(self.journal.lines)))
         if len(self._bookmarks) > MAX_SNAPSHOTS:
             self._bookmarks = self._bookmarks[::2]
             self._bookmark_gap *= 2

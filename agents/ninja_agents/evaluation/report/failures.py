@@ -85,12 +85,12 @@ def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
 
 
 def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
-    from ninja_env.replays.films import ReplayController, Timeline
+    from ninja_env.replays.films import Timeline, replay_controller
     from ninja_env.ui import Journal, Overlay, Playback, Screen
 
     journal = Journal()
     with conditions.make_env() as env:
-        timeline = Timeline(env, row.seed, ReplayController(row.agent, row.actions), journal)
+        timeline = Timeline(env, row.seed, replay_controller(row.agent, row.actions), journal)
         screen = Screen(timeline.title)
         for step in steps:
             timeline.seek(step)
