@@ -96,8 +96,9 @@ class Driver(ABC):
 
     def overlay(self) -> Overlay:
         """Return what the window should show now, besides the game."""
-        agent_view = agent_view_of(self._env) if self.preferences.settings.agent_view else None
-        overlay = replace(self._own_overlay(), agent_view=agent_view, look=self.preferences.look)
+        settings = self.preferences.settings
+        agent_view = agent_view_of(self._env) if settings.agent_view else None
+        overlay = replace(self._own_overlay(), agent_view=agent_view, look=settings)
         return self._dialogs[-1].over(overlay) if self._dialogs else overlay
 
     @abstractmethod

@@ -66,11 +66,6 @@ class Preferences:
         except (SettingError, OSError, msgspec.DecodeError, RecursionError) as error:
             self._give_up(f"mend or delete {self._path}", error)
 
-    @property
-    def look(self) -> Look:
-        settings = self.settings
-        return Look(settings.zoom, settings.animation, settings.damage_text, settings.minimap)
-
     def change(self, **changes: Any) -> None:
         """Change some of the `Settings`, and remember them."""
         self.settings = replace(self.settings, **changes)

@@ -8,7 +8,8 @@ import pytest
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.app.keyboard import KeyboardPlay, play
-from ninja_env.ui import FocusChanged, KeyPressed, KeyReleased, Look, Pointed, Row, Scrolled
+from ninja_env.app.preferences import Settings
+from ninja_env.ui import FocusChanged, KeyPressed, KeyReleased, Pointed, Row, Scrolled
 from sessions import Desk
 
 HALL = """
@@ -221,7 +222,7 @@ def test_the_pause_menu_changes_settings_by_key_and_by_mouse(sit):
     desk = sit()
     desk.tap("p", "down", "down", "down", "right", "right", "left", "down", "return")
     desk.choose("Minimap")
-    assert desk.overlay.look == Look(zoom=1, animation=False, minimap=False)
+    assert desk.overlay.look == Settings(version=1, zoom=1, animation=False, minimap=False)
     assert (desk.banner, desk.game.steps) == ("Paused", 0)
     desk.driver.handle(Pointed(Row(0)))
     desk.tap("return", "right")

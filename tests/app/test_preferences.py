@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from ninja_env.app.preferences import Preferences
+from ninja_env.app.preferences import Preferences, Settings
 from ninja_env.replays import data_folder
-from ninja_env.ui import KeyPressed, Look
+from ninja_env.ui import KeyPressed
 
 
 @pytest.fixture
@@ -20,14 +20,14 @@ def test_each_change_is_remembered_at_once(path):
     for key in "+mv":
         preferences.handle(KeyPressed(key))
     later = Preferences()
-    assert (later.look, later.settings.sound) == (Look(zoom=1, minimap=False), False)
+    assert later.settings == Settings(version=1, zoom=1, minimap=False, sound=False)
     assert json.loads(path.read_text())["version"] == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_of_version_1_opens_as_any_editor_saves_it(path, encoding):
     path.write_text('{"version": 1,\r\n"zoom": -2, "animation": false}', encoding)
-    assert Preferences().look == Look(zoom=-2, animation=False)
+    assert Preferences().settings == Settings(version=1, zoom=-2, animation=False)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_damaged_file_is_named_and_left_alone(path, capsys, content):
     path.write_bytes(content)
     preferences = Preferences()
     preferences.handle(KeyPressed("+"))
-    assert (preferences.look, path.read_bytes()) == (Look(zoom=1), content)
+    assert (preferences.settings, path.read_bytes()) == (Settings(version=1, zoom=1), content)
     assert f"mend or delete {path}" in capsys.readouterr().out
 
 
@@ -57,5 +57,5 @@ def test_a_folder_that_cannot_be_written_is_reported_once(capsys):
     preferences = Preferences()
     for key in "++":
         preferences.handle(KeyPressed(key))
-    assert preferences.look.zoom == 2
+    assert preferences.settings.zoom == 2
     assert capsys.readouterr().out.count("not remembered") == 1
