@@ -7,8 +7,8 @@ from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.app.viewer import Viewer
 from ninja_env.engine import DOWN, RIGHT, UP
-from ninja_env.replays.films import timeline
-from ninja_env.replays.films.controllers import (
+from ninja_env.replays import films
+from ninja_env.replays.films import (
     Controller,
     Decision,
     agent_controller,
@@ -137,9 +137,9 @@ def test_a_held_key_keeps_stepping(sit, stop):
     assert seat.game.steps == 4
 
 
-@pytest.mark.parametrize("snapshots", [2, timeline.MAX_SNAPSHOTS])
+@pytest.mark.parametrize("snapshots", [2, films.MAX_SNAPSHOTS])
 def test_going_back_and_forth_shows_the_same_moments(sit, monkeypatch, capsys, snapshots):
-    monkeypatch.setattr(timeline, "MAX_SNAPSHOTS", snapshots)
+    monkeypatch.setattr(films, "MAX_SNAPSHOTS", snapshots)
     seat = sit(level=BRAWL, limit=10, miss_chance=0.5)
     moments = [seat.moment]
     while seat.overlay.banner is None:

@@ -6,7 +6,7 @@ from PIL import Image, ImageSequence
 from maps import DrawnGame
 from ninja_env import SettingError
 from ninja_env.engine import RIGHT, UP
-from ninja_env.replays.films.filming import film_episode
+from ninja_env.replays.films import film_episode
 from ninja_env.replays.pictures import save_gif
 
 

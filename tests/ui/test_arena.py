@@ -9,7 +9,7 @@ import pytest
 from arenas import DrawnArena
 from maps import DrawnGame
 from ninja_env.games.arena import Ghoul
-from ninja_env.replays.films.timeline import ending_banner
+from ninja_env.replays.films import ending_banner
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.overlay import Look, Overlay, PolicyReadout
 from ninja_env.ui.data.screen_layout import frame_layout
