@@ -154,7 +154,8 @@ def test_oversized_input_is_refused_unread(monkeypatch):
 
 def test_the_largest_level_fits_in_a_file_in_any_encoding():
     rows = ["@>".ljust(MAX_SIDE, "#")] + ["#" * MAX_SIDE] * (MAX_SIDE - 1)
-    assert checked_level(saved("\r\n".join(rows).encode("utf-16")), MazeGame).split() == rows
+    path = saved("\r\n".join(rows).encode("utf-16"))
+    assert checked_level(path, MazeGame, {}, False).split() == rows
 
 
 @pytest.mark.parametrize("env_id", MAZE_IDS)

@@ -31,14 +31,10 @@ _ONLY_ONE = "give the rows of one level, or pass several levels as level_set."
 
 
 def checked_level(
-    level: Any,
-    game: type[Game],
-    legend: Mapping[str, str] | None = None,
-    scatter: bool = False,
-    keyword: str = "level",
+    level: Any, game: type[Game], legend: Mapping[str, str], scatter: bool, keyword: str = "level"
 ) -> str:
     """The map in its tidy form. That ends with a line break, so it is never taken for a path."""
-    kinds, legend = kinds_of(game), legend or {}
+    kinds = kinds_of(game)
     source, content = keyword, level
     if not isinstance(level, str | os.PathLike) or not level:
         content = _rows_of(level, keyword)

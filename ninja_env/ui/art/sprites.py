@@ -149,10 +149,7 @@ def likeness(element: DungeonElement) -> pygame.Surface:
 
 @cache
 def _glowing(look: pygame.Surface) -> pygame.Surface:
-    halo = pygame.mask.from_surface(look, 200).to_surface(setcolor=_GLOW, unsetcolor=(0, 0, 0, 0))
-    whole = pygame.Surface(look.size, pygame.SRCALPHA)
-    whole.fblits([(halo, offset) for offset in _AROUND])
-    whole.blit(look)
+    whole = outlined(look, _GLOW, 200)
     # Sparkles show the enchantment to players who cannot tell the glow's colour.
     for x, y in ((2, 2), (TILE - 3, TILE - 4)):
         whole.fill(_PALETTE["w"], (x - 1, y, 3, 1))
@@ -192,9 +189,10 @@ def enlarged(picture: pygame.Surface, factor: int) -> pygame.Surface:
     return pygame.transform.scale_by(picture, factor)
 
 
-def outlined(picture: pygame.Surface) -> pygame.Surface:
-    """Return a picture with a dark outline. The picture needs a transparent margin for it."""
-    silhouette = pygame.mask.from_surface(picture).to_surface(setcolor=INK, unsetcolor=(0, 0, 0, 0))
+def outlined(picture: pygame.Surface, colour: Colour = INK, alpha: int = 127) -> pygame.Surface:
+    """Outline what is more opaque than ``alpha``. The picture needs a transparent margin."""
+    mask = pygame.mask.from_surface(picture, alpha)
+    silhouette = mask.to_surface(setcolor=colour, unsetcolor=(0, 0, 0, 0))
     whole = pygame.Surface(picture.size, pygame.SRCALPHA)
     whole.fblits([(silhouette, offset) for offset in _AROUND])
     whole.blit(picture)
