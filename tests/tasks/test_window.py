@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from ninja_env.app.start_menu import _emblems
-from ninja_env.engine import DOWN, UP, Item, Tile
+from ninja_env.engine import DOWN, UP, Game, Item, Tile
 from ninja_env.envs import PRESETS
 from ninja_env.games.skills.keys import COLOURS
 from ninja_env.ui.art import sprites as art
+from ninja_env.ui.art import theme
 from ninja_env.ui.screen import Screen
 from skills import make
 from tasks.trials import Trial, variant
@@ -72,6 +73,18 @@ def test_rooms_shows_a_person_just_the_cells_that_an_agent_sees():
         for x, y in np.ndindex(env.dungeon.width, env.dungeon.height):
             is_lit = len(np.unique(cell(x, y).reshape(-1, 3), axis=0)) > 1
             assert is_lit == (max(abs(x - player.x), abs(y - player.y)) <= 4)
+
+
+@pytest.mark.parametrize(
+    ("value", "most", "shows"), [(1, 999, True), (0, 5, False), (-1, 5, False), (1, 0, False)]
+)
+def test_a_gauge_shows_a_bar_only_for_an_amount_above_zero(value, most, shows):
+    def status(game):
+        shown = Game.status(game)
+        shown.add_gauge("Fuel", value, most)
+        return shown
+
+    assert has(Screen().frame(Trial(variant(status=status), "@.").game), theme.GOOD) == shows
 
 
 def test_each_id_has_an_icon_of_its_own_in_the_start_menu():

@@ -150,11 +150,7 @@ def _draw_gauge(canvas: Canvas, gauge: Gauge, left: int, right: int, y: int) -> 
     """A row with a label, a thin bar and the amount."""
     _draw_figure(canvas, Figure(gauge.label, gauge.value, gauge.icon), left, right, y)
     track = canvas.fill(theme.HIGHLIGHT, (left + _GAUGE_LEFT, y + 1, _GAUGE_WIDTH, 5))
-    if gauge.value:
-        length = max(1, track.width * min(gauge.value, gauge.most) // gauge.most)
-        canvas.fill(
-            _GAUGE_COLOURS.get(gauge.icon, theme.GOOD), (track.topleft, (length, track.height))
-        )
+    _fill_bar(canvas, track, gauge.value, gauge.most, _GAUGE_COLOURS.get(gauge.icon, theme.GOOD))
     tip = Tip(
         f"{gauge.label}: {gauge.value} of {gauge.most}"
         if gauge.most
@@ -167,13 +163,19 @@ def draw_health_bar(canvas: Canvas, creature: Creature, bar: pygame.Rect) -> Non
     """A red bar, with a notch for each point if there are few."""
     health, most = creature.health, creature.max_health
     canvas.fill(theme.HEALTH_LOST, bar)
-    if health > 0:
-        length = max(1, bar.width * min(health, most) // most)
-        canvas.fill(theme.HEALTH, (bar.topleft, (length, bar.height)))
-        canvas.fill(theme.HEALTH_SHINE, (bar.topleft, (length, 1)))
+    length = _fill_bar(canvas, bar, health, most, theme.HEALTH)
+    canvas.fill(theme.HEALTH_SHINE, (bar.topleft, (length, 1)))
     if most * 4 <= bar.width:
         for point in range(1, most):
             canvas.fill(theme.PANE, (bar.left + bar.width * point // most, bar.top, 1, bar.height))
+
+
+def _fill_bar(canvas: Canvas, bar: pygame.Rect, value: int, most: int, colour: theme.Colour) -> int:
+    """Fill a bar from the left, and return the length. Even the least amount shows."""
+    amount = min(value, most)
+    length = max(1, bar.width * amount // most) if amount > 0 else 0
+    canvas.fill(colour, (bar.topleft, (length, bar.height)))
+    return length
 
 
 def _draw_effects(canvas: Canvas, player: Player, left: int, right: int, y: int) -> None:
