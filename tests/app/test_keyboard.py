@@ -111,7 +111,7 @@ def test_a_loss_names_the_killer_and_retry_keeps_the_seed(sit):
 def test_there_is_no_step_limit(sit):
     desk = sit()
     limit = desk.env.spec.max_episode_steps
-    desk.game.steps = limit - 1
+    object.__setattr__(desk.game, "steps", limit - 1)
     desk.tap("up", "up")
     assert (desk.banner, desk.game.steps) == (None, limit + 1)
 

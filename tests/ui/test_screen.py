@@ -223,7 +223,7 @@ def test_the_sidebar_shows_each_figure_and_effect():
         (game, "seed"),
         (game.dungeon, "depth"),
     ]:
-        setattr(owner, name, 7)
+        object.__setattr__(owner, name, 7)
         pictures.add(Screen().frame(game)[:, edge:].tobytes())
     Poison().start(player)
     pictures.add(Screen().frame(game)[:, edge:].tobytes())
