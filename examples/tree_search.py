@@ -1,7 +1,8 @@
 """Monte Carlo tree search that cannot foresee the dice.
 
 Each simulation restores the present state with new dice. Nodes are found by `snapshot.key`, so all
-ways to a state, and all outcomes of a roll, share their statistics.
+ways to a state, and all outcomes of a roll, share their statistics. `node_of` values a new state by
+a maze's way to the exit, so change that for a task of your own.
 
     ninja-env evaluate tree_search.py:TreeSearch optimal --env Ninja/Tiny-v0 --seeds 0:20
     python tree_search.py                # the regret on Tiny, by the number of simulations

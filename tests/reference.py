@@ -41,7 +41,7 @@ MEMBERS = {
         action_masks tick_ms
         enemy_turn_ms largest_map path_length why_impossible can_be_won status tally specimen
         play_turn earn weight earn_for_events win lose next_level""",
-    "Grid": "cell_at cell point neighbour locate",
+    "Grid": "size cell_at cell point neighbour locate",
     "Item": "apply",
     "Key": "colour",
     "Keyword": "check",

@@ -143,7 +143,7 @@ def test_an_edited_report_is_not_replaced():
 
 def assert_within(old, new):
     if isinstance(old, dict):
-        for key in old.keys() - {"ninja_env_version", "impossible"}:
+        for key in old.keys() - {"version", "ninja_env_version", "impossible"}:
             assert_within(old[key], new[key])
     elif isinstance(old, list):
         for pair in zip(old, new, strict=True):

@@ -13,7 +13,16 @@ from typing import Any
 import gymnasium as gym
 
 from ninja_agents.agent import Agent, Prediction
-from ninja_env.engine import Dice, Game, clone, copy_in_place, restored_seed
+from ninja_env.engine import (
+    KEEP_IN_ATTRIBUTES,
+    Dice,
+    Game,
+    SettingError,
+    clone,
+    copy_in_place,
+    restored_seed,
+    shared_state,
+)
 from ninja_env.envs import NinjaEnv, ninja_env_of
 from ninja_env.files import fingerprint_of
 
@@ -111,6 +120,7 @@ class MirroredAgent(Agent):
     def __init__(self, env: Any, build: Callable[[Any], Agent]) -> None:
         super().__init__(env)
         self._mirror = Mirror(env)
+        self._shared = shared_state(type(ninja_env_of(env).game))
         self._agent = agent = build(self._mirror.env)
         vars(self).update(transcript=agent.transcript, close=agent.close, appraise=agent.appraise)
 
@@ -119,4 +129,11 @@ class MirroredAgent(Agent):
 
     def predict(self, *args: Any, **keywords: Any) -> Prediction:
         self._mirror.update()
-        return self._agent.predict(*args, **keywords)
+        before = self._shared.fingerprint()
+        prediction = self._agent.predict(*args, **keywords)
+        if "game" in vars(self._mirror.env) and (changed := self._shared.changed_since(before)):
+            raise SettingError(
+                f"{changed[0]} changed while the agent chose, and the real episode shares it. "
+                f"{KEEP_IN_ATTRIBUTES}"
+            )
+        return prediction

@@ -79,7 +79,7 @@ class Setup:
     @property
     def is_usual(self) -> bool:
         """Whether it has the id's default settings, apart from those that make no win easier."""
-        return self.changes().keys() <= {STEP_LIMIT, "winnable"}
+        return self.changes().keys() <= {STEP_LIMIT}
 
     def make_env(self) -> gym.Env[Any, Any]:
         """A new env, with its step limit."""
@@ -111,18 +111,19 @@ class Setup:
 
     def allowing(self, steps: int) -> Setup:
         """Return this setup, without its step limit if ``steps`` exceeds that limit."""
-        if steps <= step_limit_for(self.env_id, self.settings):
+        if steps <= step_limit_for(self.env_id, self.keywords):
             return self
         return Setup(self.env_id, self.split, {**self.settings, STEP_LIMIT: NO_LIMIT})
 
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """Return the value and the default of each setting that differs from the id's default."""
-        keywords = find_preset(self.env_id).game.keywords
-        defaults = {name: keyword.default for name, keyword in keywords.items() if keyword}
+        preset = find_preset(self.env_id)
+        defaults = {name: each.default for name, each in preset.game.keywords.items() if each}
         defaults |= _flattened(Setup.complete(self.env_id, {}).settings)
-        defaults[STEP_LIMIT] = step_limit_for(self.env_id, {**self.settings, STEP_LIMIT: None})
+        defaults[STEP_LIMIT] = step_limit_for(self.env_id, {**self.keywords, STEP_LIMIT: None})
         ours = _flattened(Setup.complete(self.env_id, self.keywords).settings)
-        pairs = {name: (value, defaults.get(name)) for name, value in ours}
+        former = preset.former_defaults.items()  # These make no win easier.
+        pairs = {name: (x, defaults.get(name)) for name, x in ours if (name, x) not in former}
         return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
 

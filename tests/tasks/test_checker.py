@@ -124,6 +124,12 @@ def showing(base=FloorTile, /, **members):
     return variant(pieces=(variant(base, name="rug", sign="r", **members),))
 
 
+def as_written(source):
+    """The checker reads a task's whole module, so this mistake must not stand in this one."""
+    exec(source, names := {"__name__": __name__})
+    return names["play"]
+
+
 MISTAKES = {
     "random": (RollsRandom, r"RollsRandom\.play \(.*test_checker\.py\) uses the global generator"),
     "numpy": (RollsNumpy, r"Geyser\.update .* Roll the dice instead"),
@@ -148,6 +154,20 @@ MISTAKES = {
     "sprite rows": (showing(sprite="kkkk " * 16), "16"),
     "icon": (showing(pixel_icon="kk kk"), "pixel_icon.*draw 8 rows of 8"),
     "no turn": (variant(play=lambda self, action: None), r"no action makes.*super\(\)\.play"),
+    "capitals": (
+        variant(actions=("Up", "Down", "wait"), play=lambda self, action: self.earn("win", action)),
+        "never moves.*lower case",
+    ),
+    "report writes": (
+        variant(report=lambda self, sheet: self.dungeon.dice.shuffle([1, 2])),
+        r"report\(\) or add_info\(\) changes the game",
+    ),
+    "habit": (
+        variant(play=as_written("def play(self, action): self.reward = 1")),
+        r"nothing reads the attribute reward. Call earn",
+    ),
+    "figure for a method": (showing(Enemy, attack=2), "attack is a method: set base_attack"),
+    "update": (variant(update=lambda self: None), r"at each step in play\(action\)"),
     "no direction": (Compass, "no action makes.*named up, down, left and right"),
     "intent": (LosesItsIntent, r"no action makes.*play_turn\(direction\)"),
     "step": (variant(step=lambda self, action: 0.0), r"Variant\.step is the engine's.*play\("),
@@ -211,7 +231,7 @@ register_game(TASK, Broken)
 @pytest.mark.parametrize(
     ("method", "explanation"),
     [
-        ("def draw(self, level): level.put(Gem(), level.room(1, 1, 2, 2))", r"super\(\)\.__init__"),
+        ("def draw(self, level): level.dungeon.place(Gem(), (1, 1))", r"super\(\)\.__init__"),
         ("def begin(self, seed): self.dungeon.dice", r"call super\(\)\.begin\(seed\) before"),
         ("def reset(self): pass", r"set up an episode in begin\(seed\)"),
     ],

@@ -20,7 +20,7 @@ from ninja_agents.evaluation.episode import ERROR, NOT_LOADED, Episode, Mistake
 from ninja_agents.scripts import digest_of
 from ninja_agents.spec import AgentSpec
 from ninja_env import SettingError, __version__
-from ninja_env.envs import TEXT
+from ninja_env.envs import STEP_LIMIT, TEXT
 from ninja_env.files import (
     FileInUseError,
     check_writable,
@@ -287,11 +287,12 @@ class EpisodeLog:
 def as_begun(conditions: Conditions, out: Path) -> Conditions:
     """Return the conditions with their former defaults, if the evaluation there began with them."""
     former = {**conditions.preset.former_defaults, **conditions.settings}
-    earlier = replace(conditions, settings=former)
+    ungrown = {STEP_LIMIT: conditions.preset.max_episode_steps, **former}
     with suppress(OSError, ValueError, KeyError, TypeError):  # `EpisodeLog` reports any damage.
         begun = json.loads((out / _LOG / _LOG_HEADER).read_bytes())["conditions"]
-        if earlier.identity in begun and conditions.identity not in begun:
-            return earlier
+        for settings in (conditions.settings, former, ungrown):
+            if (earlier := replace(conditions, settings=settings)).identity in begun:
+                return earlier
     return conditions
 
 

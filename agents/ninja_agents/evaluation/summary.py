@@ -37,7 +37,7 @@ from ninja_env.files import printable
 if TYPE_CHECKING:
     from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
 _MOST_ERRORS = 5
 

@@ -417,10 +417,10 @@ def _from_start(stated: Mapping[str, Any], factory: EnvFactory) -> dict[str, Any
     inherited: dict[str, Any] = {"hidden": network.hidden, "algorithm": network.algorithm}
     rules = {}
     if "env" not in stated and init != PRETRAINED and record.id:
-        inherited["env"], rules = (
-            record.preset(model.trust).reference,
-            record.rules(model.trust, settings),
-        )
+        preset, rules = record.preset(model.trust), record.rules(model.trust, settings)
+        inherited["env"] = preset.reference
+        # A new run takes today's default for a keyword that the old one left out.
+        rules = {k: x for k, x in rules.items() if k in record.settings}
     return {**inherited, "settings": {} if factory.spec else {**rules, **network.observation}}
 
 

@@ -96,6 +96,10 @@ class Level:
         if not isinstance(given, DungeonElement):
             fix = f"write {given.__name__}()" if isinstance(given, type) else "pass a piece"
             raise SettingError(f"put() got {brief(given)}: {fix}.")
+        if not hasattr(given, "in_play"):
+            raise SettingError(
+                f"{type(given).__name__}.__init__ must call super().__init__() first."
+            )
         dungeon = self.dungeon
         cell = self._cell_for(given, where)
         blocked = dungeon.is_solid(cell) and not isinstance(given, Tile)

@@ -32,6 +32,11 @@ class Grid(Copyable):
         self.stride = width + 1
         self.masks = vec[i64]([outside] * (self.stride * (height + 2)))
 
+    @property
+    def size(self) -> i64:
+        """How long a list must be to have an entry for every cell."""
+        return len(self.masks)
+
     def cell(self, x: i64, y: i64) -> Cell:
         """The cell in column ``x`` of row ``y``."""
         return (y + 1) * self.stride + x

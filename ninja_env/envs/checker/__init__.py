@@ -43,6 +43,7 @@ def check_game(env_id: str, **keywords: Any) -> None:
         checker.check_splits()
         checker.check_pictures()
         checker.check_actions()
+        checker.check_walking()
     except (AttributeError, TypeError) as error:
         for symptom, hint in _HINTS.items():
             if symptom in str(error):

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from types import CodeType
 from typing import Any
 
-from ninja_env.engine import Creature, Enemy, Item, SettingError, Tile, members
+from ninja_env.engine import Creature, Enemy, Item, SettingError, Tile, TrapTile, members
 from ninja_env.envs.gym_make import STEP_LIMIT
 from ninja_env.envs.presets import Preset
 
@@ -19,7 +19,16 @@ _TAKEN_NAMES = {
     "step": "carry out an action in play(action)",
     "reset": "set up an episode in begin(seed)",
 }
-_FAMILIES = (Tile, Item, Creature, Enemy)
+_FAMILIES = (Tile, Item, Creature, Enemy, TrapTile)
+# What users of Gymnasium and MiniGrid are apt to assign, and what to do instead
+_HABITS = {
+    "reward": "Call earn(term).",
+    **dict.fromkeys(["done", "terminated"], "Call win() or lose()."),
+    **dict.fromkeys(["pos", "agent_pos"], "Call dungeon.move(creature, point)."),
+    "hp": "Assign health.",
+    "is_open": "Call open(), or assign solid.",
+    "color": "Did you mean colour?",
+}
 _READING_OPERATIONS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
 _LEAST_LIKENESS = 0.82  # `mark` is like `marks`, but `my_pieces` is not like `pieces`.
 
@@ -36,9 +45,22 @@ def check_names(preset: Preset) -> None:
     code = list(_code_in([*classes, *_neighbours_of(classes)]))
     _check_reward_terms(preset, _texts_in(code, classes))
     read = _names_read_in(code)
+    for name in sorted(_HABITS.keys() & {name for each in code for name in each.co_names} - read):
+        if any(
+            (x.opname, x.argval) == ("STORE_ATTR", name)
+            for each in code
+            for x in dis.get_instructions(each)
+        ):
+            raise SettingError(f"{preset.id}: nothing reads the attribute {name}. {_HABITS[name]}")
     for kind in (game, *game.pieces):
         known = _engine_members(kind)
         for owner, name in _declared(kind):
+            given = vars(owner)[name]
+            is_method = name in known and members(kind)[name].role == "method"
+            if is_method and not (callable(given) or hasattr(given, "__get__")):
+                nearest = difflib.get_close_matches(f"base_{name}", known, 1, _LEAST_LIKENESS)
+                fix = f"set {nearest[0]}" if nearest else "define it with def, or use another name"
+                raise SettingError(f"{preset.id}: {owner.__name__}.{name} is a method: {fix}.")
             if name in known or name in read:
                 continue
             advice = _as_option(name, preset) if kind is game else _as_other_family(name)
@@ -62,6 +84,8 @@ def _check_reward_terms(preset: Preset, texts: set[str]) -> None:
 
 
 def _as_option(name: str, preset: Preset) -> str:
+    if name == "update":
+        return "Put what happens at each step in play(action)."
     options = {
         **{key: keyword.default for key, keyword in preset.game.keywords.items() if keyword},
         **preset.rules,
@@ -84,7 +108,7 @@ def _as_other_family(name: str) -> str:
 def _as_misspelling(name: str, known: set[str]) -> str:
     if nearest := difflib.get_close_matches(name, known, 1, _LEAST_LIKENESS):
         return f"Did you mean {nearest[0]}?"
-    hooks = sorted(member for member in known if member.startswith("on_"))
+    hooks = sorted(member for member in known if member.startswith(("on_", "apply")))
     return f"The engine calls only {', '.join(hooks)}." if hooks and name.startswith("on_") else ""
 
 

@@ -8,6 +8,7 @@ import pickle
 import random
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
@@ -15,7 +16,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 
-from ninja_env.engine import (
+from ninja_env.engine import (, DIRECTION_NAMES, STAY, Game, shared_state, state_key
     KEEP_IN_ATTRIBUTES,
     SPLITS,
     SettingError,
@@ -46,13 +47,12 @@ class PlayChecker:
         self._play_episodes()
         if _global_streams() == before:
             return
+        own_code = set(shared_state(type(self._make().game)).code)
         culprits, before = [], _global_streams()
 
         def watch(frame: FrameType, event: str, _argument: object) -> None:
-            # The first function to return after a roll is the one that made it.
-            package = frame.f_globals.get("__name__", "").partition(".")[0]
-            is_library = package in ("random", "numpy", "ninja_env")
-            if event == "return" and not is_library and _global_streams() != before:
+            # The first of the task's functions to return after a roll is the one that made it.
+            if event == "return" and frame.f_code in own_code and _global_streams() != before:
                 code = frame.f_code
                 culprits.append(f"{code.co_qualname} ({code.co_filename})")
                 sys.setprofile(profiler)
@@ -74,7 +74,13 @@ class PlayChecker:
             env = self._make(obs_mode=mode)
             for _ in _episodes(env, _SEEDS[:2]):
                 game = env.game
-                stats = game.stats()
+                before = _whole_state(game)
+                stats, _info = game.stats(), game.info()
+                if _whole_state(game) != before:
+                    raise self._failure(
+                        "report() or add_info() changes the game. They may only read it, since "
+                        "they can run any number of times: make the change in play()."
+                    )
                 if tuple(stats) != env.layout.stats:
                     raise self._failure(
                         f"report() put the stats {brief(tuple(stats))}, and at first "
@@ -179,6 +185,21 @@ class PlayChecker:
                 "call self.play_turn(direction) instead."
             )
 
+    def check_walking(self) -> None:
+        """If actions are named for directions, the player must get somewhere."""
+        env = self._make()
+        if any(name.lower() in DIRECTION_NAMES[:STAY] for name in env.layout.actions):
+            start = None
+            for _ in _episodes(env, _SEEDS):
+                player = env.dungeon.player
+                start = start if env.game.steps else player.cell
+                if player.cell != start or player.intent != STAY:
+                    return
+            raise self._failure(
+                "the player never moves. Call super().play(action) in play(), and name the moves "
+                "up, down, left and right, in lower case."
+            )
+
     def _make(self, **changes: Any) -> NinjaEnv:
         return NinjaEnv(self._id, **{**self._keywords, **changes})
 
@@ -222,6 +243,11 @@ def _steps(env: NinjaEnv, seed: int) -> Iterator[Moment]:
         action = (liking + env.action_masks()).argmax()
         observation, reward, terminated, _, info = env.step(action)
         yield observation, reward, terminated, info, env.to_text()
+
+
+def _whole_state(game: Game) -> Any:
+    with suppress(SettingError):  # A task may hold values that have no key.
+        return state_key(game), game.dungeon.dice.splitmix_state, game.ledger.totals()
 
 
 def _global_streams() -> tuple[Any, ...]:

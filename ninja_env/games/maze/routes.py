@@ -83,7 +83,7 @@ class _Search:
         self._earlier = vec[i64]()  # the arrival before it on the same cell
         self._potion_sets: list[int] = [0]
         # By cell
-        cells = dungeon.grid.cell(dungeon.width - 1, dungeon.height - 1) + dungeon.width + 2
+        cells = dungeon.grid.size
         self._latest = vec[i64]([_NONE] * cells)
         self._count = vec[i64]([0] * cells)
         self._best_health = vec[i64]([0] * cells)
