@@ -124,10 +124,8 @@ def showing(base=FloorTile, /, **members):
     return variant(pieces=(variant(base, name="rug", sign="r", **members),))
 
 
-def as_written(source):
-    """The checker reads a task's whole module, so this mistake must not stand in this one."""
-    exec(source, names := {"__name__": __name__})
-    return names["play"]
+def ends_as_in_gymnasium(self, action):
+    self.terminated = True
 
 
 MISTAKES = {
@@ -163,8 +161,8 @@ MISTAKES = {
         r"report\(\) or add_info\(\) changes the game",
     ),
     "habit": (
-        variant(play=as_written("def play(self, action): self.reward = 1")),
-        r"nothing reads the attribute reward. Call earn",
+        variant(play=ends_as_in_gymnasium),
+        r"nothing reads the attribute terminated. Call win",
     ),
     "figure for a method": (showing(Enemy, attack=2), "attack is a method: set base_attack"),
     "update": (variant(update=lambda self: None), r"at each step in play\(action\)"),

@@ -212,6 +212,7 @@ def test_new_dice_are_refused_beside_a_generator_of_the_tasks_own():
 
 def keep_the_time_left(self, sheet):
     self.left = 3 - self.steps
+    sheet.put("left", 0)
 
 
 @pytest.mark.parametrize(

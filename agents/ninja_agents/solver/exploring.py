@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -58,8 +58,8 @@ def game_of(env: gym.Env[Any, Any]) -> Game:
 def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
     """Build the table of all states reachable from any of these states of one level."""
     limit = check_size(starts[0], max_states)
-    with watching(starts[0]) as reads:
-        search = _Search(limit, reads)
+    with watching(starts[0]) as (reads, look_outside):
+        search = _Search(limit, reads, look_outside)
         for game in starts:
             search.begin_at(game)
         return search.finish(starts[0].action_names())
@@ -99,7 +99,10 @@ def _size_of(game: Game) -> tuple[int, int]:
 class _Search:
     """A breadth-first search, so the states near the start get the lowest numbers."""
 
-    def __init__(self, max_states: int, hidden_reads: list[str]) -> None:
+    def __init__(
+        self, max_states: int, hidden_reads: list[str], look_outside: Callable[[], None]
+    ) -> None:
+        self._look_outside = look_outside
         self._hidden_reads = hidden_reads
         self._max_states = max_states
         self._work_left: float = max(_LEAST_WORK, _WORK_A_STATE * max_states)
@@ -178,6 +181,8 @@ class _Search:
         if number >= self._max_states:
             raise self._refusal("has more than the solver's limit of")
         if not is_ours(type(game)):
+            if number.bit_count() == 1:
+                self._look_outside()
             game.stats(), game.info()
             self._hidden_reads.clear()  # What only shows the game may read anything.
             if state_key(game) != key:

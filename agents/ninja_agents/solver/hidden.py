@@ -72,8 +72,11 @@ class _Tripwire:
 
 
 @contextmanager
-def watching(game: Game) -> Iterator[list[str]]:
-    """Yield a list that gets each hidden thing that a rule reads. Pass it to `refuse_any`."""
+def watching(game: Game) -> Iterator[tuple[list[str], Callable[[], None]]]:
+    """Yield a list that gets each hidden thing that a rule reads, which is for `refuse_any`.
+
+    Also yield a slower check, which refuses once something outside the game has changed.
+    """
     reads: list[str] = []
 
     def wire(kind: Any, name: str, counts: Callable[[Any], bool] = lambda _: True) -> None:
@@ -106,9 +109,13 @@ def watching(game: Game) -> Iterator[list[str]]:
             ):
                 refuse_any([f"{code.co_qualname} makes a random generator"])
         before = shared.fingerprint() | _generators()
-        yield reads
-        now = shared.fingerprint() | _generators()
-        refuse_any([f"{x} has changed" for x in now if now[x] != before[x]])
+
+        def look_outside() -> None:
+            now = shared.fingerprint() | _generators()
+            refuse_any([f"{x} has changed" for x in now if now[x] != before[x]])
+
+        yield reads, look_outside
+        look_outside()
 
 
 def refuse_any(reads: list[str]) -> None:

@@ -5,12 +5,22 @@ from __future__ import annotations
 import difflib
 import dis
 import inspect
+import itertools
 import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType
 from typing import Any
 
-from ninja_env.engine import Creature, Enemy, Item, SettingError, Tile, TrapTile, members
+from ninja_env.engine import (
+    Creature,
+    Enemy,
+    Item,
+    SettingError,
+    Tile,
+    TrapTile,
+    members,
+    shared_state,
+)
 from ninja_env.envs.gym_make import STEP_LIMIT
 from ninja_env.envs.presets import Preset
 
@@ -45,18 +55,15 @@ def check_names(preset: Preset) -> None:
     code = list(_code_in([*classes, *_neighbours_of(classes)]))
     _check_reward_terms(preset, _texts_in(code, classes))
     read = _names_read_in(code)
-    for name in sorted(_HABITS.keys() & {name for each in code for name in each.co_names} - read):
-        if any(
-            (x.opname, x.argval) == ("STORE_ATTR", name)
-            for each in code
-            for x in dis.get_instructions(each)
-        ):
+    for each in itertools.chain(*map(dis.get_instructions, shared_state(game).code)):
+        if each.opname == "STORE_ATTR" and each.argval in _HABITS.keys() - read:
+            name = each.argval
             raise SettingError(f"{preset.id}: nothing reads the attribute {name}. {_HABITS[name]}")
     for kind in (game, *game.pieces):
         known = _engine_members(kind)
         for owner, name in _declared(kind):
             given = vars(owner)[name]
-            is_method = name in known and members(kind)[name].role == "method"
+            is_method = name in known and known[name].role == "method"
             if is_method and not (callable(given) or hasattr(given, "__get__")):
                 nearest = difflib.get_close_matches(f"base_{name}", known, 1, _LEAST_LIKENESS)
                 fix = f"set {nearest[0]}" if nearest else "define it with def, or use another name"
@@ -105,7 +112,7 @@ def _as_other_family(name: str) -> str:
     return ""
 
 
-def _as_misspelling(name: str, known: set[str]) -> str:
+def _as_misspelling(name: str, known: dict[str, Any]) -> str:
     if nearest := difflib.get_close_matches(name, known, 1, _LEAST_LIKENESS):
         return f"Did you mean {nearest[0]}?"
     hooks = sorted(member for member in known if member.startswith(("on_", "apply")))
@@ -125,8 +132,8 @@ def _declared(kind: type) -> list[tuple[type, str]]:
     return [(base, name) for base in _users_bases(kind) for name in vars(base) if name[0] != "_"]
 
 
-def _engine_members(kind: type) -> set[str]:
-    return {name for name in members(kind) if name[0] != "_"}
+def _engine_members(kind: type) -> dict[str, Any]:
+    return {name: member for name, member in members(kind).items() if name[0] != "_"}
 
 
 def _globals_of(classes: list[type]) -> list[tuple[str, Any]]:

@@ -16,11 +16,16 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 
-from ninja_env.engine import (, DIRECTION_NAMES, STAY, Game, shared_state, state_key
+from ninja_env.engine import (
+    DIRECTION_NAMES,
     KEEP_IN_ATTRIBUTES,
     SPLITS,
+    STAY,
+    Game,
     SettingError,
     brief,
+    shared_state,
+    state_key,
 )
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.observers import OBS_MODES
