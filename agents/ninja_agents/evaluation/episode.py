@@ -64,7 +64,7 @@ class Episode:
         costliest: The move that cost most, or ``None`` if every move was optimal.
         level: Its index in the ``level_set``, if there is one.
         error: The traceback or the message, if the outcome is ``"error"``.
-        tampered: Whether the agent changed its env, which only those of earlier releases could.
+        tampered: Always false, since an agent gets only a copy of the env.
         transcript: For each step of a `TextAgent`, what it was asked and what it replied.
         task: The id that it was played on or, in a sweep, a text such as ``size=11``.
     """
@@ -114,7 +114,7 @@ class Episode:
 def episode_table(rows: Sequence[Episode], task_first: bool = False) -> Iterator[Sequence[Any]]:
     """Yield the heading and the rows of ``episodes.csv``."""
     notes = ["invalid_replies"] * any(row.transcript for row in rows)
-    notes += [name for name in ("error", "tampered") if any(getattr(row, name) for row in rows)]
+    notes += ["error"] * any(row.error for row in rows)
     examples = {row.task: row for row in rows}.values()
     columns = [*dict.fromkeys(name for row in examples for name in row.cells()), *notes]
     columns.insert(0 if task_first else len(columns), "task")

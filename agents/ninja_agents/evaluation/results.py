@@ -45,8 +45,8 @@ class _Results:
 
     @property
     def has_failures(self) -> bool:
-        """Whether any agent failed, tampered with its env, or could not play a task it had to."""
-        is_faulty = (row.outcome == ERROR or row.tampered for row in self.rows)
+        """Whether any agent failed, or could not play a task it had to."""
+        is_faulty = (row.outcome == ERROR for row in self.rows)
         return any(is_faulty) or any(each.failed for each in self.left_out)
 
     def show(self: Any) -> None:

@@ -102,12 +102,6 @@ def _agent_warnings(agent: AgentSummary) -> Iterator[str]:
     """Yield a sentence or two for each thing that went wrong with one agent."""
     if agent.warning:
         yield f"{agent.name}: {agent.warning}"
-    if agent.tampered:
-        yield (
-            f"{agent.name} tampered with its env in {agent.tampered:,} of {agent.episodes:,} "
-            "episodes: its actions give another ending when they are replayed. Its figures do not "
-            "count. Use --isolate to keep it from the env."
-        )
     if errors := agent.outcomes.get(ERROR):
         yield f"{agent.name} failed in {errors:,} of {agent.episodes:,} episodes, counted as lost."
 
@@ -210,9 +204,8 @@ def agents_table(summary: Summary) -> TextTable:
 
 
 def marked_name(name: str, runs: Sequence[AgentSummary]) -> str:
-    """Return the name of an agent or a method, with a mark for each advantage that it had."""
-    marks = [PRIVILEGED_MARK] * any(run.privileged for run in runs)
-    return " ".join([name, *marks, *["(tampered)"] * any(run.tampered for run in runs)])
+    """Return the name of an agent or a method, with a mark if it reads the whole map."""
+    return f"{name} {PRIVILEGED_MARK}" if any(run.privileged for run in runs) else name
 
 
 def describe_observations(agents: Iterable[AgentSummary]) -> str:

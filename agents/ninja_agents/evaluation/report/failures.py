@@ -43,7 +43,7 @@ def worst_failures(episodes: Evaluation) -> dict[str, list[Failure]]:
     count = max(1, min(_MOST_PER_AGENT, _MOST_FILMS // len(episodes.sources)))
     chosen = {}
     for name, rows in episodes.rows_by_agent.items():
-        lost = [row for row in rows if not (row.won or row.tampered) and row.steps]
+        lost = [row for row in rows if not row.won and row.steps]
         lost.sort(key=lambda row: (-winners[row.seed], row.total_reward, row.seed))
         causes = Counter(row.cause for row in lost).most_common(count)
         picks = [next(row for row in lost if row.cause == cause) for cause, _ in causes]

@@ -160,10 +160,7 @@ def _headline(
     for name, its in runs.items():
         mean = fmean(run.win_rate if measure.is_rate else run.measure for run in its)
         contenders.append(_Contender(name, *means.get(name, (mean, None)), its))
-    subject, *others = sorted(
-        contenders,
-        key=lambda x: (x.built_in, any(run.tampered for run in x.runs), -measure.sign * x.value),
-    )
+    subject, *others = sorted(contenders, key=lambda x: (x.built_in, -measure.sign * x.value))
     rivals: dict[bool, _Contender] = {}
     for other in (each for each in others if (subject.name, each.name) in differences):
         rivals.setdefault(other.built_in, other)
