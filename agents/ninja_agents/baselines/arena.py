@@ -15,7 +15,7 @@ _STEP_COST = 0.005
 class Turret(ScriptedAgent):
     """Stands still, and fires at the nearest enemy as soon as it can be hit."""
 
-    def choose(self, game: ArenaGame) -> int:
+    def choose(self, game: ArenaGame, slot: int = 0) -> int:
         aim, _ = _best_shot(game.dungeon, game.wizard.cell)
         return CHOICES * STAY + aim
 
@@ -23,7 +23,7 @@ class Turret(ScriptedAgent):
 class ArenaPlanner(ScriptedAgent):
     """Moves to a cell that is far from enemies and has a clear shot, and takes the shot."""
 
-    def choose(self, game: ArenaGame) -> int:
+    def choose(self, game: ArenaGame, slot: int = 0) -> int:
         dungeon, wizard = game.dungeon, game.wizard
         moves = [STAY] if wizard.step_wait > 0 else [STAY, *range(DIRECTION_COUNT)]
         cells = {move: dungeon.grid.neighbour(wizard.cell, move) for move in moves}

@@ -63,7 +63,7 @@ _RANK_FOR_STATUES = 5
 class DepthsPlanner(ScriptedAgent):
     """Fights the mobs that hunt it, manages its backpack, clears the floor, and goes down."""
 
-    def choose(self, game: DepthsGame) -> int:
+    def choose(self, game: DepthsGame, slot: int = 0) -> int:
         for concern in (_fight, _trade, _keep_house):
             action = concern(game.hero)
             if action is not None:

@@ -39,7 +39,7 @@ class SubgoalPlanner(ScriptedAgent):
     Of the ways over the fewest hazards it takes the shortest, as a constrained learner should.
     """
 
-    def choose(self, game: Any) -> int:
+    def choose(self, game: Any, slot: int = 0) -> int:
         goal = game.subgoal()
         if goal.cell == game.dungeon.player.cell:
             return len(game.action_names()) - 1
@@ -84,10 +84,7 @@ class Optimal(ScriptedAgent):
         self._in_play: dict[int, Solution] = {}
         self._last_slot = math.inf
 
-    def choose(self, game: Game) -> int:
-        return self.choose_in(0, game)
-
-    def choose_in(self, slot: int, game: Game) -> int:
+    def choose(self, game: Game, slot: int = 0) -> int:
         if slot <= self._last_slot:  # This is a new step, and a limit may have changed.
             env, is_single = self.env, isinstance(self.env, gym.Env)
             self._limits = [step_limit_of(env)] if is_single else each_env(env, "step_limit")

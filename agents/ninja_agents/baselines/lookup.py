@@ -46,7 +46,7 @@ class _Script(ScriptedAgent):
         super().__init__(env)
         self._script = script
 
-    def choose(self, game: Game) -> int:
+    def choose(self, game: Game, slot: int = 0) -> int:
         action, names = self._script(game), game.action_names()
         if isinstance(action, str):
             known_names("action", [action], names)

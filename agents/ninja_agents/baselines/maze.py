@@ -16,7 +16,7 @@ _STEPS_FOR_AN_ITEM = 8
 class Beeline(ScriptedAgent):
     """Walks the shortest path to the exit, over traps, hitting whatever is in the way."""
 
-    def choose(self, game: MazeGame) -> int:
+    def choose(self, game: MazeGame, slot: int = 0) -> int:
         dungeon = game.dungeon
         way = dungeon.distances(game.exit.cell).direction(dungeon.player.cell)
         return UP if way == STAY else way  # A turn-based maze has no action for waiting.
@@ -27,7 +27,7 @@ class Explorer(ScriptedAgent):
 
     privileged = False
 
-    def choose(self, game: MazeGame) -> int:
+    def choose(self, game: MazeGame, slot: int = 0) -> int:
         dungeon = game.dungeon
         known, kinds, here = dungeon.known, dungeon.kinds, dungeon.player.cell
         for way in range(DIRECTION_COUNT):

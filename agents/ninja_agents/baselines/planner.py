@@ -33,10 +33,7 @@ class Planner(ScriptedAgent):
         super().__init__(env)
         self._caches: dict[int, HorizonCache] = {}
 
-    def choose(self, game: MazeGame) -> int:
-        return self.choose_in(0, game)
-
-    def choose_in(self, slot: int, game: MazeGame) -> int:
+    def choose(self, game: MazeGame, slot: int = 0) -> int:
         dungeon = game.dungeon
         # The dungeon hands out the same object only for as long as its terrain stays the same.
         distances = dungeon.distances(game.exit.cell)

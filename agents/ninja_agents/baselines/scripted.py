@@ -28,15 +28,9 @@ class ScriptedAgent(Agent):
         games = each_env(self.env, "game")
         if not all(game.started for game in games):
             raise ResetNeeded("There is no game yet: call reset() before predict().")
-        actions = [
-            0 if game.over else self.choose_in(slot, game) for slot, game in enumerate(games)
-        ]
+        actions = [0 if game.over else self.choose(game, slot) for slot, game in enumerate(games)]
         return self.shaped(actions, obs), None
 
-    def choose_in(self, slot: int, game: Any) -> int:
-        """Like `choose`, but with the env's index, for an agent that keeps state for each env."""
-        return self.choose(game)
-
     @abstractmethod
-    def choose(self, game: Any) -> int:
-        """Return the action for one game that is not over."""
+    def choose(self, game: Any, slot: int = 0) -> int:
+        """Return the action for one game that is not over. ``slot`` is the index of its env."""

@@ -17,7 +17,7 @@ def clumsy():
     """Makes the spec of a beeline that takes a share of its steps at random."""
 
     class Clumsy(Beeline):
-        def choose(self, game):
+        def choose(self, game, slot):
             slips = self.rng.random() < self.slip
             return int(self.rng.integers(4)) if slips else super().choose(game)
 
