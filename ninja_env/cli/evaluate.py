@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -15,12 +14,11 @@ from ninja_env.cli.options import (
     env_of_runs_option,
     greedy_option,
     keyword_options,
-    parse_value,
+    parse_series,
     trust_option,
 )
-from ninja_env.engine import SettingError, brief
+from ninja_env.engine import SettingError
 
-_MULTIPLE = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*\*\s*([\w.]+)")
 FAILED_STATUS = 1
 OUT_FOLDER = click.Path(file_okay=False, writable=True, path_type=Path)
 
@@ -87,7 +85,7 @@ def call(function: Callable[..., Any], *arguments: Any, keywords: Any, **options
     "--sweep",
     multiple=True,
     metavar="KEY=VALUES",
-    callback=lambda _context, _option, assignments: parse_sweep(assignments),
+    callback=lambda _context, _option, assignments: parse_series("--sweep", assignments) or None,
     help="Evaluate at each value of a keyword, as in size=11,15,21. A second --sweep changes in "
     "step with the first, as in max_episode_steps=150,200,300 or max_episode_steps=15*size.",
 )
@@ -133,36 +131,3 @@ def command(agents: tuple[str, ...], **options: Any) -> int:
         files = "episodes.csv, summary.json, report.html, tables and plots"
         click.echo(f"\nWrote {files} in {results.saved_in}")
     return FAILED_STATUS if results.has_failures else 0
-
-
-def parse_sweep(assignments: tuple[str, ...]) -> dict[str, list[Any]] | None:
-    """Parse ``size=11,15`` and ``max_episode_steps=15*size`` as each keyword's values."""
-    sweep: dict[str, list[Any]] = {}
-    for assignment in assignments:
-        key, _, text = (part.strip() for part in assignment.partition("="))
-        if not key or not text:
-            raise SettingError(
-                f"--sweep {brief(assignment)}: write KEY=VALUES, such as size=11,15,21."
-            )
-        if key in sweep:
-            raise SettingError(f"--sweep has {key} twice: list all its values in one.")
-        multiple = _MULTIPLE.fullmatch(text)
-        sweep[key] = _values(text) if multiple is None else _multiples(sweep, *multiple.groups())
-    return sweep or None
-
-
-def _values(text: str) -> list[Any]:
-    if "[" in text or "{" in text:  # Some commas are inside a value, or the whole is a list.
-        whole = parse_value(text)
-        return list(whole) if isinstance(whole, list | tuple) else [whole]
-    return [parse_value(part.strip()) for part in text.split(",") if part.strip()]
-
-
-def _multiples(sweep: dict[str, list[Any]], factor: str, key: str) -> list[int]:
-    values = sweep.get(key, [None])
-    try:
-        return [round(float(factor) * value) for value in values]
-    except (TypeError, ValueError, OverflowError):
-        raise SettingError(
-            f"--sweep {factor}*{key} needs an earlier --sweep that gives {key} some numbers."
-        ) from None

@@ -6,6 +6,7 @@ import ast
 import functools
 import json
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ VIEWER_KEYS = (
     "In the window, P or space pauses, left and right step, up and down change the speed, "
     "R restarts, T hands the game over to you, and Esc quits."
 )
+_MULTIPLE = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*\*\s*([\w.]+)")
 _TABLES = ("rewards", "legend")
 _OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -64,6 +66,37 @@ def parse_value(text: str) -> Any:
         is_whole = isinstance(value, float) and value.is_integer() and "e" in text.lower()
         return int(value) if is_whole else value
     return text
+
+
+def parse_series(flag: str, assignments: tuple[str, ...]) -> dict[str, list[Any]]:
+    """Parse ``size=11,15`` and ``max_episode_steps=15*size`` as each keyword's values."""
+    series: dict[str, list[Any]] = {}
+    for assignment in assignments:
+        key, _, text = (part.strip() for part in assignment.partition("="))
+        if not key or not text:
+            raise SettingError(
+                f"{flag} {brief(assignment)}: write KEY=VALUES, such as size=11,15,21."
+            )
+        if key in series:
+            raise SettingError(f"{flag} has {key} twice: list all its values in one.")
+        if (multiple := _MULTIPLE.fullmatch(text)) is None:
+            series[key] = _values(text)
+            continue
+        factor, other = multiple.groups()
+        try:
+            series[key] = [round(float(factor) * value) for value in series[other]]
+        except (KeyError, TypeError, ValueError, OverflowError):
+            raise SettingError(
+                f"{flag} {factor}*{other} needs an earlier {flag} that gives {other} some numbers."
+            ) from None
+    return series
+
+
+def _values(text: str) -> list[Any]:
+    if "[" in text or "{" in text:  # Some commas are inside a value, or the whole is a list.
+        whole = parse_value(text)
+        return list(whole) if isinstance(whole, list | tuple) else [whole]
+    return [parse_value(part.strip()) for part in text.split(",") if part.strip()]
 
 
 def keyword_options(usual_split: str, *, states_split: bool = True) -> Callable[..., Any]:

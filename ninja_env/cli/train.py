@@ -11,8 +11,9 @@ import click
 from click.core import ParameterSource
 
 from ninja_agents import training
+from ninja_agents.evaluation import checked_seeds
 from ninja_agents.training import EnvFactory, RunFolder, TrainConfig
-from ninja_env.cli.options import id_option, parse_value, set_option, trust_option
+from ninja_env.cli.options import id_option, parse_series, parse_value, set_option, trust_option
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import overlaid
 from ninja_env.shell import shell_command
@@ -117,7 +118,7 @@ def command(
     if seeds is not None and "seed" in given:
         raise SettingError("--seed and --seeds both name the training seed: drop one.")
 
-    listed = [] if seeds is None else _parse_seeds(seeds)
+    listed = () if seeds is None else checked_seeds(seeds)
     if resume and out is not None:
         folders = [training.seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
         begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
@@ -156,17 +157,8 @@ def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
     if "hidden" in flags:
         flags["hidden"] = _parse_widths(flags["hidden"])
     if "curriculum" in flags:
-        flags["curriculum"] = dict(map(_parse_stages, flags["curriculum"]))
+        flags["curriculum"] = parse_series("--curriculum", flags["curriculum"])
     return dict(overlaid(from_file, flags))
-
-
-def _parse_stages(assignment: str) -> tuple[str, list[Any]]:
-    name, equals, values = assignment.partition("=")
-    if not (equals and values.strip()):
-        raise SettingError(
-            f"--curriculum {brief(assignment)}: write KEY=VALUES, as in size=7,11,15."
-        )
-    return name.strip(), [parse_value(value.strip()) for value in values.split(",")]
 
 
 def _parse_widths(text: str) -> list[int]:
@@ -174,9 +166,3 @@ def _parse_widths(text: str) -> list[int]:
         return [int(width) for width in text.split(",")]
     except ValueError:
         raise SettingError(f"--hidden {brief(text)}: list widths, such as 256,128.") from None
-
-
-def _parse_seeds(text: str) -> list[int]:
-    from ninja_agents.evaluation import checked_seeds
-
-    return list(checked_seeds(text))

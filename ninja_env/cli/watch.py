@@ -12,6 +12,7 @@ from ninja_env.cli.options import (
     VIEWER_KEYS,
     env_of_runs_option,
     gif_option,
+    greedy_option,
     keyword_options,
     record_option,
     trust_option,
@@ -23,12 +24,7 @@ from ninja_env.cli.options import (
 @env_of_runs_option
 @keyword_options("test")
 @click.option("--seed", type=SEED, metavar="N", help="The episode's seed.  [default: random]")
-@click.option(
-    "--sampled/--greedy",
-    default=True,
-    show_default=True,
-    help="Sample each action from the policy, or take the most likely action.",
-)
+@greedy_option
 @gif_option
 @record_option
 @trust_option
@@ -37,7 +33,7 @@ def command(
     env_id: str | None,
     keywords: dict[str, Any],
     seed: int | None,
-    sampled: bool,
+    greedy: bool,
     gif: Path | None,
     record: Path | None,
     trust: bool,
@@ -58,4 +54,4 @@ def command(
     agent = spec.build(showing.env)
     # The sidebar is narrow, so it shows only the last part of a path.
     name = Path(agent_name).name or agent_name
-    showing.run(seed, AgentController(name, agent, showing.env, deterministic=not sampled))
+    showing.run(seed, AgentController(name, agent, showing.env, deterministic=greedy))

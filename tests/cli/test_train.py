@@ -81,6 +81,8 @@ def test_resuming_seeds_keeps_their_lengths_and_starts_those_that_had_not_begun(
         ("--set view=255 --hidden 2048 --num-envs 1 --validation-episodes 1", "hidden or view"),
         ("--set rewards.win=2 --set rewards=3", "both a table and a single value"),
         ("--curriculum size", "write KEY=VALUES"),
+        ("--curriculum size=7,9 --curriculum size=11,15", "--curriculum has size twice"),
+        ("--curriculum view=5,7 --curriculum size=0.4*view", "size=2"),
         ("--curriculum size=7,2", "size=2"),
         ("--curriculum view=5,7", "Stage 2 of curriculum"),
         ("--init pretrained --hidden 8", "init='pretrained' does not fit this run"),

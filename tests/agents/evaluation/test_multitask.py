@@ -13,7 +13,7 @@ from ninja_agents.evaluation.markup import TextTable, _fitting_columns
 from ninja_agents.trained import pretrained_path
 from ninja_env import SettingError
 from ninja_env.cli import main
-from ninja_env.cli.evaluate import parse_sweep
+from ninja_env.cli.options import parse_series
 from ninja_env.replays import Replay
 from processes import TESTS
 
@@ -101,7 +101,7 @@ def test_the_split_can_be_swept_and_a_view_that_an_agent_ignores_gets_a_warning(
     ],
 )
 def test_the_values_of_a_sweep_are_read_as_people_write_them(text, values):
-    assert repr(parse_sweep((f"key={text}",))) == repr({"key": values})
+    assert repr(parse_series("--sweep", (f"key={text}",))) == repr({"key": values})
 
 
 @pytest.mark.parametrize(
