@@ -69,7 +69,7 @@ _CARRIED = (
 class Learner:
     """An SB3 model, and this process's share of the envs.
 
-    Every process of a run must call the methods that say so, which `Team.call` sees to. Only the
+    Every process of a run must call the methods that say so, which `call_all` sees to. Only the
     leader has the ``callback``.
     """
 
@@ -148,6 +148,11 @@ class Learner:
             gc.freeze()  # Or each full collection would search torch's modules and all the games.
             stack.callback(gc.unfreeze)
             yield
+
+    def call_all(self, method: str, *arguments: Any) -> Any:
+        """As the leader, call a method in every process, and return our own result."""
+        self._group.broadcast((method, arguments))
+        return getattr(self, method)(*arguments)
 
     def learn_rollout(self) -> bool:
         """In every process, collect a rollout and learn from it, unless a callback stops."""
@@ -252,13 +257,16 @@ class Learner:
                 raw = dumps_by_name({**state, "curves": self._tabulated(state["curves"])})
         return self._group.all_gather(raw)
 
-    def require_fit(self, weights: Weights) -> None:
+    def require_fit(self, weights: Weights, source: str, fix: str) -> None:
         """Refuse weights that are for another observation or another network."""
-        if differences := self.plan.network.layout.differences(weights.record.network.layout):
-            raise SettingError(f"it has {differences}")
-        if extra := weights.tensors.keys() - tensors_of(self.model.policy).keys():
-            raise SettingError(f"it has {min(extra)}")
-        load_tensors(self.model.policy, weights)
+        try:
+            if differences := self.plan.network.layout.differences(weights.record.network.layout):
+                raise SettingError(f"it has {differences}")
+            if extra := weights.tensors.keys() - tensors_of(self.model.policy).keys():
+                raise SettingError(f"it has {min(extra)}")
+            load_tensors(self.model.policy, weights)
+        except SettingError as error:
+            raise SettingError(f"{source} does not fit this run ({error}): {fix}.") from None
 
     def restore(
         self,

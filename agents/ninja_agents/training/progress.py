@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -107,15 +107,10 @@ class Display:
         self._has_bar = not (label or quiet) and console.is_terminal and not console.is_jupyter
         self._task = self._progress.add_task("", total=0)
 
-    @contextmanager
-    def running(self, steps: int, total: int) -> Iterator[None]:
+    def running(self, steps: int, total: int) -> AbstractContextManager[Any]:
         """Show the progress bar until the block ends."""
         self._progress.reset(self._task, total=total, completed=steps)
-        if self._has_bar:
-            with self._progress:
-                yield
-        else:
-            yield
+        return self._progress if self._has_bar else nullcontext()
 
     def advance(self, steps: int) -> None:
         self._progress.update(self._task, completed=steps, refresh=self._has_bar)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -141,7 +142,7 @@ def train_seeds(
         runs.append(replace(run, label=f"seed {seed}: ", files=files))
     cpus = max((run.config.cores or 1) * run.config.threads for run in runs)
     finished = run_jobs(
-        _SeedJob(EnvFactory.find(config.env), start, is_remote=ray_address is not None),
+        partial(_train_seed, EnvFactory.find(config.env), start, ray_address is not None),
         runs,
         workers=max(1, usable_cores() // cpus) if workers is None else workers,
         ray_address=ray_address,
@@ -220,10 +221,9 @@ class _Run:
                     f"evaluate will not be able to make {each.made[-1].short_name} again. For "
                     "that, make it in a function of the env alone, at the top level of a module."
                 )
-            team = stack.enter_context(lead(plan, callback))
-            trainer = Trainer(
-                team, folder, display, Path(stack.enter_context(TemporaryDirectory()))
-            )
+            learner = stack.enter_context(lead(plan, callback))
+            scratch = Path(stack.enter_context(TemporaryDirectory()))
+            trainer = Trainer(learner, folder, display, scratch)
             if checkpoint is None:
                 trainer.start(weights, trust)
             else:
@@ -277,24 +277,19 @@ class _Run:
             )
 
 
-@dataclass(frozen=True)
-class _SeedJob:
-    """Trains one of several seeds. On a cluster it yields the run's files."""
-
-    factory: EnvFactory
-    start: TrainedModel | None
-    is_remote: bool
-
-    def __call__(self, run: _Run) -> Iterator[tuple[int, dict[str, bytes]]]:
-        self.factory.register()
-        if not self.is_remote:
-            run.train(self.start)
-            return
-        with TemporaryDirectory() as scratch:
-            folder = seed_folder(scratch, run.config.seed)
-            folder.write_files(run.files)
-            replace(run, folder=folder).train(self.start)
-            yield run.config.seed, folder.read_files()
+def _train_seed(
+    factory: EnvFactory, start: TrainedModel | None, is_remote: bool, run: _Run
+) -> Iterator[tuple[int, dict[str, bytes]]]:
+    """Train one of several seeds. On a cluster, yield the run's files."""
+    factory.register()
+    if not is_remote:
+        run.train(start)
+        return
+    with TemporaryDirectory() as scratch:
+        folder = seed_folder(scratch, run.config.seed)
+        folder.write_files(run.files)
+        replace(run, folder=folder).train(start)
+        yield run.config.seed, folder.read_files()
 
 
 def _checked_callback(callback: Any) -> Any:

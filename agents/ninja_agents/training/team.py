@@ -60,8 +60,7 @@ class ProcessGroup(NamedTuple):
 
     def all_reduce(self, tensor: Any) -> None:
         """Replace a flat tensor with the sum of every process's."""
-        shared = self.shared
-        self._exchange(lambda dist: (shared or dist).all_reduce(tensor))
+        self._exchange(lambda dist: (self.shared or dist).all_reduce(tensor))
 
     def broadcast(self, value: Any = None) -> Any:
         """Return the leader's value."""
@@ -208,19 +207,6 @@ def deferred_signals() -> Iterator[list[int]]:
         yield received
 
 
-class Team:
-    """The leader's `Learner`, and a way to call a method of every process's."""
-
-    def __init__(self, learner: Learner, group: ProcessGroup) -> None:
-        self.learner = learner
-        self.group = group
-
-    def call(self, method: str, *arguments: Any) -> Any:
-        """Call a method in every process, and return the leader's result."""
-        self.group.broadcast((method, arguments))
-        return getattr(self.learner, method)(*arguments)
-
-
 def follows_torchrun() -> bool:
     """If ``torchrun`` started this process to follow a leader, do so to the end of the run."""
     group = torchrun_group()
@@ -232,7 +218,7 @@ def follows_torchrun() -> bool:
 
 
 @contextmanager
-def lead(plan: RunPlan, callback: Any) -> Iterator[Team]:
+def lead(plan: RunPlan, callback: Any) -> Iterator[Learner]:
     """Make a `Learner` in each of the run's processes. None of the others outlives the block."""
     with ExitStack() as stack:
         group, workers = _start_workers(plan, stack)
@@ -241,7 +227,7 @@ def lead(plan: RunPlan, callback: Any) -> Iterator[Team]:
             worker.send(dumps((_load, ())))
         learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, group, callback)
         if group == ALONE:
-            yield Team(learner, ALONE)
+            yield learner
             return
         packed_plan, meeting = dumps(plan), None
         if workers:
@@ -254,7 +240,7 @@ def lead(plan: RunPlan, callback: Any) -> Iterator[Team]:
             stack.callback(worker.stop)
         group.broadcast(packed_plan)
         try:
-            yield Team(learner, group)
+            yield learner
         except TrainingStopped:
             group.broadcast(None)
             raise

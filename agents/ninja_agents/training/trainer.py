@@ -25,10 +25,10 @@ from ninja_agents.training.folder import (
     measure_in,
     versions,
 )
+from ninja_agents.training.learner import Learner
 from ninja_agents.training.progress import LOSSES, Display, ProgressLog
-from ninja_agents.training.team import Team, TrainingStopped, deferred_signals
+from ninja_agents.training.team import TrainingStopped, deferred_signals
 from ninja_agents.trust import Trust
-from ninja_env import SettingError
 from ninja_env.engine import WIN_RATE, brief
 from ninja_env.files import write_bytes
 
@@ -41,9 +41,10 @@ _OF_TRAINING = ("train_win_rate", "train_return", "train_length", *LOSSES)
 class Trainer:
     """Trains one run, as the leader of its processes. Only `run` writes to the folder."""
 
-    def __init__(self, team: Team, folder: RunFolder, display: Display, scratch: Path) -> None:
-        self._team = team
-        self._learner = learner = team.learner
+    def __init__(
+        self, learner: Learner, folder: RunFolder, display: Display, scratch: Path
+    ) -> None:
+        self._learner = learner
         self._config = learner.plan.config
         self._folder = folder
         self._display = display
@@ -57,26 +58,17 @@ class Trainer:
 
     def start(self, weights: Weights | None, trust: Trust) -> None:
         """Give every process these weights, or else the leader's random ones."""
-        try:
-            self._learner.require_fit(weights := weights or self._learner.weights())
-        except SettingError as error:
-            raise SettingError(
-                f"init={self._config.init!r} does not fit this run ({error}): use the env, "
-                "algorithm and network that it was trained with."
-            ) from None
-        self._team.call("restore", weights, trust)
+        weights = weights or self._learner.weights()
+        fix = "use the env, algorithm and network that it was trained with"
+        self._learner.require_fit(weights, f"init={self._config.init!r}", fix)
+        self._learner.call_all("restore", weights, trust)
 
     def restore(self, checkpoint: Checkpoint, trust: Trust) -> None:
         """Go on from a checkpoint, and tell the user if the resume cannot be exact."""
-        try:
-            self._learner.require_fit(checkpoint.weights)
-        except SettingError as error:
-            raise SettingError(
-                f"{trust.file} does not fit this run ({error}): restore it."
-            ) from None
+        self._learner.require_fit(checkpoint.weights, str(trust.file), "restore it")
         changes = checkpoint.changes_since(self._config, versions())
         saved = checkpoint.steps, checkpoint.optimizer, [] if changes else checkpoint.states
-        if problem := self._team.call("restore", checkpoint.weights, trust, *saved):
+        if problem := self._learner.call_all("restore", checkpoint.weights, trust, *saved):
             changes = [problem]
         self._earlier_seconds = checkpoint.seconds
         self._log.rows = [
@@ -112,7 +104,7 @@ class Trainer:
             closing(self._files),
             closing(self._log.board),
         ):
-            while learner.steps < config.steps and self._team.call("learn_rollout"):
+            while learner.steps < config.steps and learner.call_all("learn_rollout"):
                 display.advance(learner.steps)
                 is_first = 0 <= learner.steps - FIRST_VALIDATION < config.rollout
                 is_due = learner.steps % config.validate_every < config.rollout
@@ -135,7 +127,7 @@ class Trainer:
 
     def _validate(self) -> None:
         learner, model = self._learner, self._learner.model
-        results = self._team.call("validate")
+        results = learner.call_all("validate")
         row = {"seconds": self._seconds()}
         row |= {_STAGE: learner.stage_number} if self._config.curriculum else {}
         row = self._measured(row | {f"validation_{name}": x for name, x in results.items()})
@@ -181,13 +173,13 @@ class Trainer:
             last[_STAGE] + (is_passed and learner.steps < config.steps), len(learner.plan.stages)
         )
         if number != learner.stage_number:
-            self._team.call("enter_stage", number)
+            learner.call_all("enter_stage", number)
             values = (f"{name}={brief(x[number - 1])}" for name, x in config.curriculum.items())
             self._display.say(f"Stage {number}: {', '.join(values)}")
 
     def _checkpoint(self) -> None:
         learner, folder = self._learner, self._folder
-        weights, states = learner.weights(), self._team.call("pickled_states")
+        weights, states = learner.weights(), learner.call_all("pickled_states")
         saved = weights, learner.optimizer_state(), states, self._seconds(), [*self._log.rows]
         self._files.retry()
         if events := self._log.take_events():
