@@ -15,14 +15,14 @@ from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable, name_of, traits_of
 from ninja_agents.mirror import MirroredAgent
 from ninja_agents.scripts import READS, Script, working_folder_kept
+from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import OUR_PACKAGES, brief
 from ninja_env.envs import DEFAULT_ID, find_preset
 from ninja_env.files import fingerprint_of, printable, read_limited
 
-if TYPE_CHECKING:  # These are imported on demand, to keep start-up quick.
+if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
     from ninja_agents.trained import RunRecord
-    from ninja_agents.trust import Trust
 
 _CALLABLE_NAME = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 _FILE_AND_PART = re.compile(r"(.+?\.(?:py|zip)):(.+)", re.IGNORECASE)
@@ -196,8 +196,6 @@ def find_agent(
 
 def _run_behind(agent: Any, trust: bool) -> tuple[RunRecord, Trust] | None:
     """A built-in agent has no id of its own, and a damaged file is reported when it is loaded."""
-    from ninja_agents.trust import Trust
-
     spec = getattr(agent, "spec", agent)
     if isinstance(agent, str | os.PathLike):
         try:

@@ -24,11 +24,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.engine import Copyable, SettingError, brief
+from ninja_env.engine import OUR_PACKAGES, Copyable, SettingError, brief
 from ninja_env.envs import PRESETS
 from ninja_env.importing import import_users_module, search_working_folder
 
-_OUR_PACKAGES = ("ninja_env", "ninja_agents")
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _MAIN_GUARD = re.compile(
     rb"^if\b.*(__name__\s*==\s*.__main__|__main__.\s*==\s*__name__)", re.MULTILINE
@@ -193,7 +192,7 @@ def users_modules() -> Iterator[ModuleType]:
 
 @cache
 def _roots() -> list[Path]:
-    ours = [Path(importlib.import_module(name).__path__[0]) for name in _OUR_PACKAGES]
+    ours = [Path(importlib.import_module(name.rstrip(".")).__path__[0]) for name in OUR_PACKAGES]
     return [Path(sysconfig.get_path("stdlib")), *ours]
 
 

@@ -8,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from multiprocessing import spawn
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -66,24 +66,19 @@ def run_jobs(
 def _run_on_workers(first: bytes, inputs: Sequence[Any], count: int) -> Iterator[Any]:
     """A thread feeds each worker, because Windows cannot wait for several pipes at once."""
     more = dumps(("more", ()))
-    waiting = deque(dumps(("begin", (one,))) for one in inputs)
+    waiting = deque([dumps(("begin", (one,))) for one in inputs] + [b""] * count)  # An end for each
     arrived: SimpleQueue[list[Any] | BaseException | None] = SimpleQueue()
 
     def feed(worker: Worker) -> None:
         try:
             worker.call(first)
-            while job := next_job():
+            while job := waiting.popleft():
                 worker.call(job)
                 while items := worker.call(more):
                     arrived.put(items)
             arrived.put(None)
         except BaseException as error:
             arrived.put(error)
-
-    def next_job() -> bytes:
-        with suppress(IndexError):
-            return waiting.popleft()
-        return b""
 
     with ExitStack() as stack:
         for _ in range(count):
