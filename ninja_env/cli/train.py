@@ -11,6 +11,7 @@ import click
 from click.core import ParameterSource
 
 from ninja_agents import training
+from ninja_agents.baselines import baselines_for
 from ninja_agents.evaluation import checked_seeds
 from ninja_agents.training import EnvFactory, RunFolder, TrainConfig
 from ninja_env.cli.options import id_option, parse_series, parse_value, set_option, trust_option
@@ -143,9 +144,8 @@ def command(
     except KeyboardInterrupt:
         click.echo(f"To go on from the last checkpoint: {shell_command(again)}", err=True)
         raise
-    rival = (
-        "planner" if "planner" in EnvFactory.find(config.env).preset.game.baselines else "random"
-    )
+    baselines = baselines_for(EnvFactory.find(config.env).preset)
+    rival = "planner" if "planner" in baselines else "random"
     words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), rival]
     click.echo(f"Done. To compare: {shell_command(words)}")
 

@@ -1,6 +1,7 @@
 """``ninja-env train`` and ``ninja-env list``."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,13 @@ def test_flags_override_the_file_and_the_rest_is_kept(capsys):
     printed = capsys.readouterr().out
     assert printed.count("validation wins") == 2
     assert "ninja-env evaluate run planner\n" in printed
+
+
+def test_the_command_to_compare_names_a_baseline_that_the_id_has(monkeypatch, capsys):
+    maze = PRESETS["Ninja/Maze-v0"]
+    monkeypatch.setitem(PRESETS, maze.id, replace(maze, baselines={"planner": None}))
+    assert main(["train", "--out", "run", *flags(steps=1)]) == 0
+    assert "ninja-env evaluate run random\n" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("order", [1, -1])
