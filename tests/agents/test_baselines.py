@@ -138,7 +138,7 @@ def test_choosing_neither_reads_nor_rolls_the_dice(env_id, name):
             other.restore(env.snapshot())
             # Without the dice and without the seed that they came from, the choice is the same.
             other.dungeon.dice = type(other.dungeon.dice)(12345)
-            other.game.seed += 1
+            other.game.reseed(other.game.seed + 1)
             untouched = other.dungeon.dice.__getstate__()
             action = agent.predict(None)[0]
             assert blind.predict(None)[0] == action
