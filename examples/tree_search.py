@@ -1,7 +1,8 @@
 """Monte Carlo tree search that cannot foresee the dice.
 
 Each simulation restores the present state with new dice. Nodes are found by `snapshot.key`, so all
-ways to a state, and all outcomes of a roll, share their statistics.
+ways to a state, and all outcomes of a roll, share their statistics. `node_of` values a new state by
+a maze's way to the exit, so change that for a task of your own.
 
     ninja-env evaluate tree_search.py:TreeSearch optimal --env Ninja/Tiny-v0 --seeds 0:20
     python tree_search.py                # the regret on Tiny, by the number of simulations
@@ -94,10 +95,10 @@ class TreeSearch:
         return self.nodes[key]
 
 
-def main(levels=100, *counts):
+def main(levels=50, *counts):
     agents = {
         f"{count} simulations": type("TreeSearch", (TreeSearch,), {"simulations": count})
-        for count in counts or (4, 16, 64, 256, 1024)
+        for count in counts or (4, 16, 64, 256)
     }
     evaluation = evaluate(agents, "Ninja/Tiny-v0", seeds=range(levels))
     for agent in evaluation.summary.agents:

@@ -143,7 +143,7 @@ def test_an_edited_report_is_not_replaced():
 
 def assert_within(old, new):
     if isinstance(old, dict):
-        for key in old.keys() - {"ninja_env_version", "impossible"}:
+        for key in old.keys() - {"version", "ninja_env_version", "impossible"}:
             assert_within(old[key], new[key])
     elif isinstance(old, list):
         for pair in zip(old, new, strict=True):
@@ -172,7 +172,7 @@ def test_a_replay_verifies(path):
 
 
 def test_a_solution_is_the_same(capsys):
-    assert main(["solve", "--seed", "1", "--json"]) == 0
+    assert main(["solve", "--seed", "1", "--json", "--set", "max_episode_steps=-1"]) == 0
     assert_within(
         *map(json.loads, ((SAMPLES / "solution.json").read_text(), capsys.readouterr().out))
     )
