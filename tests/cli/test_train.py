@@ -1,6 +1,7 @@
 """``ninja-env train`` and ``ninja-env list``."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,13 @@ def test_flags_override_the_file_and_the_rest_is_kept(capsys):
     printed = capsys.readouterr().out
     assert printed.count("validation wins") == 2
     assert "ninja-env evaluate run planner\n" in printed
+
+
+def test_the_command_to_compare_names_a_baseline_that_the_id_has(monkeypatch, capsys):
+    maze = PRESETS["Ninja/Maze-v0"]
+    monkeypatch.setitem(PRESETS, maze.id, replace(maze, baselines={"planner": None}))
+    assert main(["train", "--out", "run", *flags(steps=1)]) == 0
+    assert "ninja-env evaluate run random\n" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -81,6 +89,8 @@ def test_resuming_seeds_keeps_their_lengths_and_starts_those_that_had_not_begun(
         ("--set view=255 --hidden 2048 --num-envs 1 --validation-episodes 1", "hidden or view"),
         ("--set rewards.win=2 --set rewards=3", "both a table and a single value"),
         ("--curriculum size", "write KEY=VALUES"),
+        ("--curriculum size=7,9 --curriculum size=11,15", "--curriculum has size twice"),
+        ("--curriculum view=5,7 --curriculum size=0.4*view", "size=2"),
         ("--curriculum size=7,2", "size=2"),
         ("--curriculum view=5,7", "Stage 2 of curriculum"),
         ("--init pretrained --hidden 8", "init='pretrained' does not fit this run"),
