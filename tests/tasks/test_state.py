@@ -184,7 +184,7 @@ def test_a_restore_and_the_solver_refuse_once_state_outside_the_game_has_changed
     with pytest.raises(SettingError, match=r"not whole.*has changed.*Keep all state in attributes"):
         task.press("R").env.restore(snapshot)
     with pytest.raises(SettingError, match="has changed"):
-        solve(task.env)
+        solve(Trial(leaking(change), "@.>").env, max_states=100)
 
 
 @pytest.mark.parametrize("ticks", [itertools.count(), (tick for tick in range(9))])
