@@ -29,7 +29,7 @@ SMALL_AND_HOT = (
     *("Grid.has", "Grid.add", "Grid.clear", "Grid.replace", "Grid.neighbour", "Grid.row"),
     *("Grid.fill", "scheduler._take_turn", "paths._reach", "carving._offer"),
     *("Grid.copy_window", "SpatialIndex.follow", "stats._put_item"),
-    *("StatSheet.put_clipped", "Dungeon.catch_up_trail", "Game._earn_for_trail"),
+    *("StatSheet.put_clipped", "dice._advance"),
 )
 DEFINITION = r"(?m)^(?=\w+ \*?CPyDef_(?:\w+___)?%s\(.*\) \{$)"
 # A store into a field's vec of numbers holds a reference to the vec, though no other code runs.

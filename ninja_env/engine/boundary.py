@@ -364,7 +364,7 @@ def _standing_advice(kind: type, name: str) -> str:
     return ""
 
 
-_SETTABLE = ("health", "creature")
+_SETTABLE = ("health", "creature", "carrying")
 
 
 # What a task declares and returns
@@ -387,7 +387,7 @@ def _adopt(kind: Any, /, **keywords: Any) -> None:
         ):
             continue
         given = vars(owner)[name]
-        if member.role == "field" or (name in _SETTABLE and member.role == "property"):
+        if member.role == "field" or (name == "health" and issubclass(kind, Creature)):
             raise SettingTypeError(_about_hidden_field(kind, name))
         if isinstance(given, property) and given.fget:
             checked = given.getter(_with_checked_result(given.fget, name, member))

@@ -184,7 +184,6 @@ class Player(Creature):
 
     Attributes:
         intent: The direction that it takes on its next turn.
-        carrying: The items that it carries, oldest first.
     """
 
     name: ClassVar[str] = "player"
@@ -208,14 +207,21 @@ class Player(Creature):
         ................
     """
 
-    # Not a field, so that a task may keep something of its own under this name.
-    carrying: ClassVar[Any] = ()
-
     intent: Direction
 
     def __init__(self) -> None:
         super().__init__()
         self.intent = STAY
+        self._carrying: Any = ()
+
+    @property
+    def carrying(self) -> Any:
+        """A tuple of the items that it carries, unless a task keeps something else here."""
+        return self._carrying
+
+    @carrying.setter
+    def carrying(self, value: Any) -> None:
+        self._carrying = value
 
     def update(self) -> None:
         self.step(self.intent)
@@ -228,7 +234,8 @@ class Player(Creature):
                 f"{brief(self.carrying)}: keep that value under another name."
             )
         self.dungeon.remove(item)
-        self._keep([*[each for each in self.carrying if each is not item], item])
+        self.stop_carrying(item)
+        self.carrying = (*self.carrying, item)
 
     def carries_any(self, kind: type[DungeonElement]) -> bool:
         """Whether it carries an item of this class."""
@@ -236,10 +243,7 @@ class Player(Creature):
 
     def stop_carrying(self, item: DungeonElement) -> None:
         """Take an item out of `carrying`. `Dungeon.place` does so too, and puts it on the map."""
-        self._keep([each for each in self.carrying if each is not item])
-
-    def _keep(self, items: list[DungeonElement]) -> None:
-        setattr(self, "carrying", tuple(items))  # noqa: B010
+        self.carrying = tuple([each for each in self.carrying if each is not item])
 
     def occupy_cell(self) -> None:
         super().occupy_cell()

@@ -52,6 +52,7 @@ class Dungeon(Copyable, OpenAttributes):
         changed: Whether anything has happened since the last `refresh`.
         paid_events: How many of `events` have been turned into rewards.
         in_step: Whether the game is in the middle of a step.
+        trail_lags: Whether the player has moved since the last `visit`.
         new_cells: How many cells the player has crossed for the first time, and not been paid for.
     """
 
@@ -69,6 +70,7 @@ class Dungeon(Copyable, OpenAttributes):
     turn_end: i64
     changed: bool
     in_step: bool
+    trail_lags: bool
     new_cells: i64
     _trail: Trail | None
     _distances: DistanceMap | None
@@ -94,7 +96,7 @@ class Dungeon(Copyable, OpenAttributes):
         self.enemy_turn_ms = enemy_turn_ms
         self.depth: i64 = 0 if above is None else above.depth + 1
         self.events: list[Event] = []
-        self.won = self.in_step = False
+        self.won = self.in_step = self.trail_lags = False
         self.new_cells = 0
         self._trail = None
         self._sight_radius = sight_radius
@@ -193,13 +195,13 @@ class Dungeon(Copyable, OpenAttributes):
 
     def visit(self) -> bool:
         """Add the player's cell to the ``visited`` planes, and say whether the cell is new."""
+        self.trail_lags = False
         return self._trail is not None and self._trail.visit(self.player.cell)
 
     def catch_up_trail(self) -> None:
         """Visit the player's cell if a move has ended there without a `visit`."""
-        trail = self._trail
-        if trail is not None and trail.last != self.player.cell:
-            self.new_cells += i64(trail.visit(self.player.cell))
+        if self.trail_lags:
+            self.new_cells += i64(self.visit())
 
     def emit(self, event: Event) -> None:
         """Report something that has happened."""
@@ -385,7 +387,10 @@ class Dungeon(Copyable, OpenAttributes):
                 return
             self.require_free(creature, cell)
         if self._trail is not None and creature is self.player:
-            self._leave_trail(cell)
+            if self.trail_lags or not self.in_step:
+                self._leave_trail(cell)
+            else:
+                self.trail_lags = True
         grid.clear(origin, creature.bits)
         grid.add(cell, creature.bits)
         self._locate(creature, cell)
@@ -399,12 +404,12 @@ class Dungeon(Copyable, OpenAttributes):
 
     def shift(self, element: DungeonElement, cell: Cell) -> None:
         """Move something loose, such as a missile, to another cell."""
-        if isinstance(element, (Creature, Tile)):
+        if not element.in_play or element.dungeon is not self:
+            element.refuse_move()
+        if not element.bits & self.kinds.loose:
             raise SettingError(
                 f"{element!r} is not an item: use move() for a creature, or place() a new tile."
             )
-        if not element.in_play or element.dungeon is not self:
-            element.refuse_move()
         origin = element.cell
         self._locate(element, cell)
         self.grid.add(cell, element.bits)
@@ -465,6 +470,7 @@ class Dungeon(Copyable, OpenAttributes):
         """Before the first turn, a move only changes where the trail starts."""
         if self.in_step or self.scheduler.leading or self.scheduler.now:
             self.catch_up_trail()
+            self.trail_lags = True
         else:
             self.known.clear(self.player.cell, self.kinds.trail)
             self._trail = Trail(self.known, self.kinds, target)

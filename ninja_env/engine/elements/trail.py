@@ -30,7 +30,7 @@ class Trail(Copyable):
         self._twice = kinds.mark(TRAIL_MARKS[3])
         self._ring = vec[i32]([i32(start)] * _LONG)
         self._turn: i64 = 0
-        self.last = start
+        self._last = start
         self._before_last = start
         grid.add(start, self._ever | self._long | self._short)
 
@@ -38,7 +38,7 @@ class Trail(Copyable):
         """Record a turn that ended on this cell, and say whether the cell is new."""
         grid = self._grid
         is_new = not grid.has(cell, self._ever)
-        if not is_new and cell != self.last:
+        if not is_new and cell != self._last:
             grid.add(cell, self._twice)
         self._turn = turn = (self._turn + 1) & _LONG - 1
         ring = self._ring
@@ -48,9 +48,9 @@ class Trail(Copyable):
         for other in ring:  # Counting is quicker than a search that may stop early.
             repeats += i32(other == oldest)
         grid.clear(i64(oldest), 0 if repeats else self._long)
-        if self._before_last != self.last:
+        if self._before_last != self._last:
             grid.clear(self._before_last, self._short)
-        self._before_last = self.last
-        self.last = cell
+        self._before_last = self._last
+        self._last = cell
         grid.add(cell, self._ever | self._long | self._short)
         return is_new

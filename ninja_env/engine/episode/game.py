@@ -382,7 +382,8 @@ class Game(Copyable, OpenAttributes):
             self.on_stairs()
         dungeon = self.dungeon
         dungeon.in_step = False
-        self._earn_for_trail()
+        if dungeon.trail_lags or dungeon.new_cells:
+            self._earn_for_trail()
         if dungeon.events:
             ledger.earn_for_events(dungeon)
         if dungeon.changed:
@@ -432,9 +433,8 @@ class Game(Copyable, OpenAttributes):
         """Pay for the cells that the player reached in other ways than by a step of its own."""
         dungeon = self.dungeon
         dungeon.catch_up_trail()
-        if dungeon.new_cells:
-            self.ledger.earn_for_cells(dungeon.new_cells)
-            dungeon.new_cells = 0
+        self.ledger.earn_for_cells(dungeon.new_cells)
+        dungeon.new_cells = 0
 
     def _levels_at(self, depth: int, pool: LevelPool) -> LevelGenerator:
         rules = self.rules

@@ -43,7 +43,10 @@ class StatSheet(Copyable):
 
     def put_clipped(self, name: str, value: float) -> None:
         """Report a stat that has no bound. The agent sees all that is beyond 1 or -1 as those."""
-        self.put(name, 1.0 if value > 1.0 else -1.0 if value < -1.0 else value)
+        if abs(value) <= 1.0:
+            self.put(name, value)
+        else:
+            self._put_unusual(name, min(max(value, -1.0), 1.0), -1.0, 1.0)
 
     def _put_unusual(self, name: str, value: float, low: float, high: float) -> None:
         """Refuse a stat, or forgive its rounding. A sheet with no room collects it by name."""

@@ -99,7 +99,7 @@ class Ledger(Copyable):
 
     def earn_for_cells(self, count: i64) -> None:
         """Credit cells that are new to the player, if the game has the term ``explore``."""
-        if self.table.explore >= 0:
+        if count and self.table.explore >= 0:
             self.earn(self.table.explore, float(count))
 
     def earn_for_events(self, dungeon: Dungeon) -> None:

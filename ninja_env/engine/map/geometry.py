@@ -50,9 +50,13 @@ def as_direction(value: Any) -> Direction:
 
 def coordinates(where: Any) -> tuple[int, int]:
     """Any pair of whole numbers as plain ones. A `Point` takes far longer to make."""
+    if isinstance(where, tuple) and len(where) == 2:
+        first, second = where[0], where[1]
+        if type(first) is int and type(second) is int:
+            return first, second
     try:
         x, y = where
-        return x if type(x) is int else whole(x), y if type(y) is int else whole(y)
+        return whole(x), whole(y)
     except (TypeError, ValueError):
         raise SettingError(f"{brief(where)} is not a point (x, y) of two whole numbers.") from None
 

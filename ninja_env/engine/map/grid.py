@@ -58,8 +58,9 @@ class Grid(Copyable):
         if not isinstance(where, tuple) and isinstance(where, Real):
             return self.locate(whole(where))
         x, y = coordinates(where)
-        is_on_map = 0 <= x < int(self.width) and 0 <= y < int(self.height)
-        return (y + 1) * self.stride + x if is_on_map else 0
+        if 0 <= x < int(self.width) and 0 <= y < int(self.height):
+            return (i64(y) + 1) * self.stride + i64(x)
+        return 0
 
     def cells(self, left: i64, top: i64, right: i64, bottom: i64) -> vec[i64]:
         """The cells of a rectangle on the map, edges included, row by row."""
