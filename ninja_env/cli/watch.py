@@ -12,7 +12,6 @@ from ninja_env.cli.options import (
     VIEWER_KEYS,
     env_of_runs_option,
     gif_option,
-    greedy_option,
     keyword_options,
     record_option,
     trust_option,
@@ -24,7 +23,12 @@ from ninja_env.cli.options import (
 @env_of_runs_option
 @keyword_options("test")
 @click.option("--seed", type=SEED, metavar="N", help="The episode's seed.  [default: random]")
-@greedy_option
+@click.option(
+    "--sampled/--greedy",
+    default=True,
+    show_default=True,
+    help="Sample each action from the policy, or take the most likely action.",
+)
 @gif_option
 @record_option
 @trust_option
@@ -33,7 +37,7 @@ def command(
     env_id: str | None,
     keywords: dict[str, Any],
     seed: int | None,
-    greedy: bool,
+    sampled: bool,
     gif: Path | None,
     record: Path | None,
     trust: bool,
@@ -56,6 +60,6 @@ def command(
         env_id,
         {**spec.observation, **keywords},
         seed,
-        lambda env: agent_controller(name, spec.build(env), env, deterministic=greedy),
+        lambda env: agent_controller(name, spec.build(env), env, deterministic=not sampled),
     )
     clip.watch(gif, record)

@@ -387,7 +387,7 @@ def _adopt(kind: Any, /, **keywords: Any) -> None:
         ):
             continue
         given = vars(owner)[name]
-        if member.role == "field" or (name == "health" and issubclass(kind, Creature)):
+        if member.role == "field" or (name in ("health", "creature") and member.role == "property"):
             raise SettingTypeError(_about_hidden_field(kind, name))
         if isinstance(given, property) and given.fget:
             checked = given.getter(_with_checked_result(given.fget, name, member))

@@ -10,7 +10,8 @@ class Ticker(Actor):
     def __init__(self, stage, label, interval=1000, rank=0, deed=None):
         super().__init__()
         self.stage, self.label, self.deed = stage, label, deed
-        self.interval, self.rank = interval, rank
+        self.interval = interval
+        object.__setattr__(self, "rank", rank)  # A task may not choose its rank.
 
     def update(self):
         self.stage.log.append((self.stage.scheduler.now, self.label))

@@ -154,10 +154,10 @@ MISTAKES = {
     "no turn": (variant(play=lambda self, action: None), r"no action makes.*super\(\)\.play"),
     "capitals": (
         variant(actions=("Up", "Down", "wait"), play=lambda self, action: self.earn("win", action)),
-        "never moves.*lower case",
+        "nothing ever moves.*lower case",
     ),
     "report writes": (
-        variant(report=lambda self, sheet: self.dungeon.dice.shuffle([1, 2])),
+        variant(report=lambda self, sheet: sheet.put("x", self.dungeon.dice.below(2))),
         r"report\(\) or add_info\(\) changes the game",
     ),
     "habit": (
@@ -263,6 +263,14 @@ class Quarry(Yard):
 
     def report(self, sheet):
         sheet.put("load", sum(kind.opaque / kind.base_health for kind in self.pieces))
+
+
+def test_a_stat_may_count_on_the_step_limit():
+    def report(self, sheet):
+        sheet.put("time", self.steps / 6)
+
+    register_game(TASK, variant(report=report), max_episode_steps=6)
+    assert check_game(TASK) is None
 
 
 def walk_right(self, action):

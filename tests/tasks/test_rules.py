@@ -132,6 +132,15 @@ def test_a_player_who_lowers_a_foes_health_has_killed_it_once(key):
     assert task.paid == {"kill": 0.5, "pickup": 1}
 
 
+def test_a_player_can_have_another_life():
+    class Cat(Player):
+        def die(self, killer):
+            self.health = self.max_health
+
+    task = Trial(variant(pieces=(Cat, TrapTile)), "@^.").press("RR")
+    assert (task.over, task.player.health) == (False, 1)
+
+
 def test_a_dead_player_cannot_be_given_health():
     player = Trial(Yard).player
     player.health -= 1

@@ -227,6 +227,20 @@ def test_the_solver_refuses_what_it_cannot_play(members, message):
         solve(Trial(variant(pieces=(ExitTile,), **members), "@.>").env)
 
 
+def test_a_report_that_rolls_or_counts_on_the_limit_leaves_the_optimum_alone():
+    def play(self, action):
+        Yard.play(self, action)
+        if self.dungeon.dice.chance(0.5):
+            self.lose()
+
+    def report(self, sheet):
+        sheet.put("noise", self.dungeon.dice.chance(0.3))
+        sheet.put("time", self.steps / 2)
+
+    game = variant(pieces=(ExitTile,), play=play, report=report)
+    assert solve(Trial(game, "@.>....", max_episode_steps=2).env).win_probability == 0.25
+
+
 def test_flags_are_no_shared_state():
     has = enum.Flag("Has", "RED BLUE")
     task = Trial(leaking(lambda game: setattr(game, "keys", has.RED | has.BLUE)), "@.>")

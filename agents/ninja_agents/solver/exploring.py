@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
@@ -15,9 +16,11 @@ from ninja_agents.solver.hidden import NO_INTENT, refuse_any, watching
 from ninja_agents.solver.rolls import EveryRoll
 from ninja_agents.solver.table import TRANSITION, Origin, SolverLimitError, TransitionTable
 from ninja_env.engine import (
+    Dice,
     Game,
     Ledger,
     RewardTable,
+    SettingError,
     clone,
     dismantle,
     is_ours,
@@ -183,9 +186,11 @@ class _Search:
         if not is_ours(type(game)):
             if number.bit_count() == 1:
                 self._look_outside()
-            game.stats(), game.info()
+            shown = clone(game, Dice(0))
+            with suppress(SettingError):  # The search goes on past the step limit.
+                shown.stats(), shown.info()
             self._hidden_reads.clear()  # What only shows the game may read anything.
-            if state_key(game) != key:
+            if state_key(shown) != key:
                 refuse_any(["report() or add_info() changes the game when it is observed"])
         self._numbers[key] = number
         self._origins.append(origin)

@@ -103,10 +103,12 @@ def watching(game: Game) -> Iterator[tuple[list[str], Callable[[], None]]]:
             wire(Dungeon, name, lambda _: has_fog)
         wire(Dungeon, "visit", lambda _: has_trail)
         shared = shared_state(type(game))
-        for code in shared.code:
-            if _GENERATORS.intersection(code.co_names) and _SETTING_UP.isdisjoint(
-                code.co_qualname.split(".")
-            ):
+        in_play = [x for x in shared.code if _SETTING_UP.isdisjoint(x.co_qualname.split("."))]
+        named = {name for code in in_play for name in code.co_names}
+        named_in_setup = {name for code in shared.code for name in code.co_names}
+        for code in in_play:
+            is_helper = code.co_name in named_in_setup - named
+            if _GENERATORS.intersection(code.co_names) and not is_helper:
                 refuse_any([f"{code.co_qualname} makes a random generator"])
         before = shared.fingerprint() | _generators()
 

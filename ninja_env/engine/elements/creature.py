@@ -56,12 +56,8 @@ class Creature(DungeonElement):
     @health.setter
     def health(self, health: int) -> None:
         health = max(0, health)
-        if (
-            health
-            and not self.stored_health
-            and isinstance(self, Player)
-            and hasattr(self, "dungeon")
-        ):
+        is_dead = not (self.stored_health or self.in_play) and self.max_health > 0
+        if health and is_dead and isinstance(self, Player):
             raise SettingError(f"{self!r} died at 0 health, and stays dead: spare it before that.")
         lost, self.stored_health = self.stored_health - health, health
         if lost <= 0 or not self.in_play:
@@ -139,7 +135,8 @@ class Creature(DungeonElement):
         if not self.in_play:
             return
         self.dungeon.emit(injury)
-        self.stored_health = max(0, self.stored_health - injury.damage)
+        most = max(self.stored_health, self.max_health)  # A negative damage heals.
+        self.stored_health = max(0, min(most, self.stored_health - injury.damage))
         if self.stored_health == 0:
             self.die(injury.source)
 
@@ -212,16 +209,16 @@ class Player(Creature):
     def __init__(self) -> None:
         super().__init__()
         self.intent = STAY
-        self._carrying: Any = ()
+        self.stored_carrying: Any = ()
 
     @property
     def carrying(self) -> Any:
         """A tuple of the items that it carries, unless a task keeps something else here."""
-        return self._carrying
+        return self.stored_carrying
 
     @carrying.setter
     def carrying(self, value: Any) -> None:
-        self._carrying = value
+        self.stored_carrying = value
 
     def update(self) -> None:
         self.step(self.intent)
@@ -243,7 +240,8 @@ class Player(Creature):
 
     def stop_carrying(self, item: DungeonElement) -> None:
         """Take an item out of `carrying`. `Dungeon.place` does so too, and puts it on the map."""
-        self.carrying = tuple([each for each in self.carrying if each is not item])
+        if isinstance(self.carrying, tuple) and any(each is item for each in self.carrying):
+            self.carrying = tuple([each for each in self.carrying if each is not item])
 
     def occupy_cell(self) -> None:
         super().occupy_cell()

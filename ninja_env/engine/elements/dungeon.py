@@ -8,7 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.elements.buff import Buff
 from ninja_env.engine.elements.creature import Creature, Player
-from ninja_env.engine.elements.element import DungeonElement
+from ninja_env.engine.elements.element import DungeonElement, Item
 from ninja_env.engine.elements.enemy import Enemy, Pursuit
 from ninja_env.engine.elements.events import Died, Event
 from ninja_env.engine.elements.fog import Fog
@@ -340,7 +340,7 @@ class Dungeon(Copyable, OpenAttributes):
         """Bring a new piece into play."""
         if element.in_play:
             raise SettingError(f"{element!r} is in play already: remove it first, or make another.")
-        if self.in_step and isinstance(self.player.carrying, tuple) and self.player.carrying:
+        if self.in_step and isinstance(element, Item):
             self.player.stop_carrying(element)
         self._bind(element, cell)
         element.occupy_cell()

@@ -281,7 +281,7 @@ def _functions_in(value: Any, has_new_dice: bool) -> list[Any]:
 
 def is_generator_of_chance(value: Any) -> bool:
     """Whether it is one of `random`'s or NumPy's."""
-    return bool(type(value).__module__.startswith(("random", "numpy.random")))
+    return f"{type(value).__module__}.".startswith(("random.", "numpy.random."))
 
 
 def is_local(function: Any) -> bool:

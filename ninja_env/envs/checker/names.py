@@ -54,7 +54,7 @@ def check_names(preset: Preset) -> None:
     classes = [base for kind in (game, *game.pieces) for base in _users_bases(kind)]
     code = list(_code_in([*classes, *_neighbours_of(classes)]))
     _check_reward_terms(preset, _texts_in(code, classes))
-    read = _names_read_in(code)
+    read = _names_read_in([*code, *shared_state(game).code])
     for each in itertools.chain(*map(dis.get_instructions, shared_state(game).code)):
         if each.opname == "STORE_ATTR" and each.argval in _HABITS.keys() - read:
             name = each.argval

@@ -127,6 +127,7 @@ class PlayChecker:
             if _can_be_imported(env):
                 twins["a pickled copy"] = self._pickled(env)
             expected = list(_steps(env, seed))
+            env.restore(snapshot, seed=0)  # This refuses chance that new dice cannot replace.
             env.restore(snapshot)
             for name, twin in {"its restored snapshot": env, **twins}.items():
                 what = f"an episode and {name}"
@@ -191,17 +192,16 @@ class PlayChecker:
             )
 
     def check_walking(self) -> None:
-        """If actions are named for directions, the player must get somewhere."""
+        """If actions are named for directions, something on the map must move."""
         env = self._make()
         if any(name.lower() in DIRECTION_NAMES[:STAY] for name in env.layout.actions):
             start = None
-            for _ in _episodes(env, _SEEDS):
-                player = env.dungeon.player
-                start = start if env.game.steps else player.cell
-                if player.cell != start or player.intent != STAY:
+            for *_, text in _episodes(env, _SEEDS):
+                start = start if env.game.steps else text
+                if text != start or env.dungeon.player.intent != STAY:
                     return
             raise self._failure(
-                "the player never moves. Call super().play(action) in play(), and name the moves "
+                "nothing ever moves. Call super().play(action) in play(), and name the moves "
                 "up, down, left and right, in lower case."
             )
 
@@ -243,7 +243,7 @@ def _episodes(env: NinjaEnv, seeds: Any) -> Iterator[Moment]:
 def _steps(env: NinjaEnv, seed: int) -> Iterator[Moment]:
     """Random steps that the masks allow, from where an env is, across the ends of episodes."""
     for liking in np.random.default_rng(seed).random((_STEPS, len(env.layout.actions))):
-        if env.game.over:
+        if env.game.over or env.game.steps >= (env.preset.fixed_limit or env.game.max_steps()):
             env.reset()
         action = (liking + env.action_masks()).argmax()
         observation, reward, terminated, _, info = env.step(action)

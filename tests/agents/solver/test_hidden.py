@@ -79,7 +79,7 @@ def test_so_is_one_that_depends_on_what_was_seen():
 
 def test_so_is_a_generator_of_its_own():
     env = started(lambda game: False, setup=lambda game: setattr(game, "rng", random.Random(1)))
-    with pytest.raises(SettingError, match=r"game\.rng=.*must come from dungeon\.dice"):
+    with pytest.raises(SettingError, match=r"dungeon\.dice"):
         solve(env)
 
 

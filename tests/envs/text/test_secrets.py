@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ninja_agents import load
-from ninja_env.engine import DOWN, RIGHT, UP
+from ninja_env.engine import DOWN, RIGHT, UP, Key
 from ninja_env.envs import NinjaEnv
 from ninja_env.envs.presets import Preset
 from ninja_env.games.depths.shop import Shopkeeper
@@ -60,7 +60,7 @@ def test_a_shop_shows_its_wares_only_in_sight():
     dungeon = env.dungeon
     keeper = dungeon.find(Shopkeeper)[0]
     beside = (dungeon.grid.neighbour(keeper.cell, way) for way in range(4))
-    dungeon.shift(dungeon.player, next(filter(dungeon.is_free, beside)))
+    dungeon.move(dungeon.player, next(filter(dungeon.is_free, beside)))
     dungeon.look()
     assert f"For sale: 0 {keeper.wares[0].label()}, " in env.observe()
 
@@ -107,8 +107,8 @@ def player(game):
         ("Maze", "health", change(player, "health", 5)),
         ("Maze", "attack", change(player, "attack_power", 5)),
         ("Arena", "lives", change(player, "health", 1)),
-        ("Keys", "holds_*", change(lambda game: game, "held", "red")),
-        ("Keys", "holds_red", change(lambda game: game, "held", "red")),
+        ("Keys", "holds_*", change(lambda game: game.dungeon.player, "carrying", (Key("red"),))),
+        ("Keys", "holds_red", change(lambda game: game.dungeon.player, "carrying", (Key("red"),))),
         ("Mission", "mission_*", lambda game: game.targets.reverse()),
         ("Depths", "food", change(player, "food", 5)),
         ("Depths", "gold", change(player, "gold", 77)),

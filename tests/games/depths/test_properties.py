@@ -115,7 +115,7 @@ def check_masked_actions(game):
     before = pickle.dumps(twin)
     masked = [action for action, allowed in enumerate(twin.action_masks()) if not allowed]
     assert [twin.step(action) for action in masked] == [0] * len(masked)
-    twin.steps -= len(masked)
+    object.__setattr__(twin, "steps", twin.steps - len(masked))
     assert pickle.dumps(twin) == before
 
 

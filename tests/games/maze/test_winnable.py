@@ -122,6 +122,7 @@ class Elixir(Item):
     name, sign = "elixir", "e"
 
     def apply(self, player):
+        player.max_health += 50
         player.health += 50
 
 
@@ -166,7 +167,7 @@ class Nursed(MazeGame):
 class Hardy(MazeGame):
     def begin(self, seed):
         super().begin(seed)
-        self.dungeon.player.health = 30
+        self.dungeon.player.health = self.dungeon.player.max_health = 30
 
 
 class Regenerating(MazeGame):
@@ -182,7 +183,7 @@ def with_piece(piece):
 OWN_RULES = {
     "a timed trap": (with_piece(Sleepy), "@zzzzz>"),
     "a computed damage": (with_piece(Moody), "@mmmmm>"),
-    "a trap that heals": (with_piece(Spring), "@s^^^^^>"),
+    "a trap that heals": (with_piece(Spring), "@^s^^^^>"),
     "an item": (with_piece(Elixir), "@e^^^^^>"),
     "a stronger potion": (with_piece(variant(Potion, name="x", sign="x", healing=9)), "@^^x^^^^>"),
     "an enemy": (with_piece(Medic), "M@^^^^^>"),
