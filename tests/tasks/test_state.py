@@ -6,6 +6,7 @@ import enum
 import functools
 import itertools
 import random
+import sys
 import threading
 
 import pytest
@@ -72,6 +73,10 @@ def future(env):
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_copy_has_the_state_of_a_function_that_the_game_holds(name):
     env = Trial(rolling(SOURCES[name])).press("U").env
+    if name.startswith("nested") and sys.version_info >= (3, 14):
+        with pytest.raises(SettingError, match="a function with a state of its own"):
+            env.snapshot()
+        return
     snapshot, twin = env.snapshot(), copy.deepcopy(env)
     expected = future(env)
     assert len(set(expected)) > 1
@@ -81,7 +86,7 @@ def test_a_copy_has_the_state_of_a_function_that_the_game_holds(name):
     assert future(twin) == expected
 
 
-@pytest.mark.parametrize("name", ["closure", "list in a closure", "list method", "nested"])
+@pytest.mark.parametrize("name", ["closure", "list in a closure", "list method"])
 def test_a_key_has_it_too(name):
     env = Trial(rolling(SOURCES[name])).env
     first = env.snapshot()

@@ -165,6 +165,7 @@ def compiled_fields(kind: Any) -> list[str]:
 
 
 _SET: Final[Any] = object.__setattr__  # A copy needs none of the checks on what a task assigns.
+_FUNCTION_STATE: Final = ["__closure__", "__defaults__", "__kwdefaults__", "__dict__"]
 _UNSET: Final = object()
 _EVERYTHING: Final = slice(None)
 
@@ -245,10 +246,16 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
 def _copy_foreign(value: Any, memo: dict[int, Any]) -> Any:
     """Like ``deepcopy``, which would share a closure or a compiled method, and so their state."""
     try:
-        for function in _functions_in(value, memo.get(_NEW_DICE) is not None):
+        functions = _functions_in(value, memo.get(_NEW_DICE) is not None)
+        for function in functions:
             if id(function) not in memo:
                 _copy_function(function, memo)
-        return copy.deepcopy(value, memo)
+        twin = memo[id(value)] if id(value) in memo else copy.deepcopy(value, memo)
+        # From Python 3.14 on, deepcopy shares a function without a look at its memo.
+        copied = {id(each) for each in functions if id(each) in memo}
+        if copied and any(id(each) in copied for each in _functions_in(twin, False)):
+            raise TypeError("it holds a function with a state of its own")
+        return twin
     except SettingTypeError:
         raise
     except TypeError as error:
@@ -302,7 +309,7 @@ def _copy_function(function: Any, memo: dict[int, Any]) -> None:
         owner: Any = function.__self__
         if owner is not None and not isinstance(owner, ModuleType):
             memo[id(function)] = getattr(_clone(owner, memo), function.__name__)
-    elif is_local(function):
+    elif is_local(function) and any(getattr(function, name) for name in _FUNCTION_STATE):
         cells: Any = function.__closure__ or ()
         fresh = [cell for cell in cells if id(cell) not in memo]
         memo.update({id(cell): CellType() for cell in fresh})
@@ -310,7 +317,7 @@ def _copy_function(function: Any, memo: dict[int, Any]) -> None:
         memo[id(function)] = twin = FunctionType(
             function.__code__, function.__globals__, closure=closure
         )
-        for name in ("__defaults__", "__kwdefaults__", "__dict__"):
+        for name in _FUNCTION_STATE[1:]:
             setattr(twin, name, _clone(getattr(function, name), memo))
         for cell in fresh:
             for contents in gc.get_referents(cell):  # An empty cell has none.
