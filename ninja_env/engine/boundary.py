@@ -33,13 +33,12 @@ from ninja_env.engine.episode.text_sheet import TextSheet
 from ninja_env.engine.map.geometry import STAY, Area, Point, as_direction, coordinates, offset
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.runtime import OpenAttributes
+from ninja_env.engine.runtime import OpenAttributes, SettingTypeError
 from ninja_env.engine.runtime.actor import OUR_PACKAGES, Actor, is_ours
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.validation import (
     SettingError,
-    SettingTypeError,
     brief,
     real,
     whole,

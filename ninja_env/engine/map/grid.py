@@ -6,18 +6,14 @@ from numbers import Real
 from typing import Any, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64, mypyc_attr, u8, u32
+from mypy_extensions import i64, u8, u32
 
 from ninja_env.engine.map.geometry import Cell, Direction, Point, coordinates, offset
+from ninja_env.engine.runtime import OffMapError
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import mix
 from ninja_env.engine.runtime.kernels import copy_window
-from ninja_env.engine.runtime.validation import SettingError, whole
-
-
-@mypyc_attr(native_class=False)
-class OffMapError(SettingError, IndexError):
-    """A position that must be on the map is not."""
+from ninja_env.engine.runtime.validation import whole
 
 
 @final

@@ -20,8 +20,9 @@ from typing import Any, Final, TypeVar, cast, final
 from librt.vecs import vec
 from mypy_extensions import i32, i64, mypyc_attr, u8
 
+from ninja_env.engine.runtime import SettingTypeError
 from ninja_env.engine.runtime.kernels import copy_natively
-from ninja_env.engine.runtime.validation import SettingError, SettingTypeError, brief
+from ninja_env.engine.runtime.validation import SettingError, brief
 
 T = TypeVar("T")
 

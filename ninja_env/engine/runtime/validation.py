@@ -7,17 +7,7 @@ import operator
 from collections.abc import Collection
 from typing import Any
 
-from mypy_extensions import mypyc_attr
-
-
-@mypyc_attr(native_class=False)  # A native class could share no subclass with another error.
-class SettingError(ValueError):
-    """A keyword, seed, action or other input that cannot be used."""
-
-
-@mypyc_attr(native_class=False)
-class SettingTypeError(SettingError, TypeError):
-    """One that is of the wrong kind altogether."""
+from ninja_env.engine.runtime import SettingError as SettingError  # noqa: PLC0414
 
 
 def whole(value: Any) -> int:
