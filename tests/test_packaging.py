@@ -174,7 +174,8 @@ def test_the_wheel_suits_any_linux_and_names_no_folder_of_this_one(wheel):
     with zipfile.ZipFile(wheel) as archive:
         compiled = [archive.read(name) for name in archive.namelist() if name.endswith(".so")]
     folders = (CHECKOUT / "ninja_env" / name for name in ("engine", "games"))
-    modules = [path for each in folders for path in each.rglob("*.py") if path.stem != "__init__"]
+    interpreted = ("__init__", "boundary")
+    modules = [x for each in folders for x in each.rglob("*.py") if x.stem not in interpreted]
     assert len(compiled) == len(modules) + 1  # They share one library.
     assert not any(os.fsencode(sysconfig.get_config_var("LIBDIR")) in each for each in compiled)
 
