@@ -90,6 +90,8 @@ $(VENV)/.dev: $(VENV)/.train
 
 $(VENV)/.ecosystem: $(VENV)/.dev
 	$(INSTALL) "$(WHEEL)[data]" --group ecosystem
+	@# Its own bounds would bring NumPy 1, and pygame beside pygame-ce.
+	$(INSTALL) --no-deps --ignore-requires-python bettermdptools
 	@touch $@
 
 $(PEERS)/.ready: benchmarks/peers.txt

@@ -11,9 +11,10 @@ import json
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 
 from ninja_agents import load
-from ninja_env.envs.presets import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID, TABULAR_ID
 from ninja_env.games.maze import MazeGame
 from trajectories import IDS, OBS_MODES, actions
 
@@ -35,6 +36,7 @@ CASES = {
     "the last floor": ("Ninja/Depths-v0", 8, {"first_floor": 10}),
     "short arena levels": ("Ninja/Arena-v0", 9, {"seconds": 8}),
     "every reward term": (DEFAULT_ID, 6, {"rewards": EVERY_TERM}),
+    "numbered states": (TABULAR_ID, 1, {"slip": 0.3}),
 }
 
 
@@ -51,7 +53,7 @@ def digest(env, steps=STEPS):
     inner = env.unwrapped
 
     def take(obs, *rest):
-        for array in obs.values() if isinstance(obs, dict) else [obs]:
+        for array in obs.values() if isinstance(obs, dict) else [np.asarray(obs)]:
             hasher.update(array.astype(array.dtype.newbyteorder("<")).tobytes())
         log = [event.describe() for event in inner.dungeon.events]
         hasher.update(json.dumps([rest, inner.to_text(), log], sort_keys=True).encode())
@@ -59,7 +61,9 @@ def digest(env, steps=STEPS):
             env.render()
 
     # Random play alone would seldom reach an item or the exit.
-    guide = load("beeline" if "beeline" in inner.game.baselines else "planner", env)
+    guide = load(
+        next(x for x in ("beeline", "planner", "optimal") if x in inner.game.baselines), env
+    )
     for step, action in enumerate(actions(0, steps, env.action_space.n)):
         result = env.step(guide.predict(None)[0] if step % 3 else action)
         take(*result)

@@ -8,6 +8,7 @@ from contextlib import closing
 import gymnasium as gym
 
 import ninja_agents
+from ninja_env.envs import TABULAR_ID
 from trajectories import assert_same, batches
 
 ENVS, STEPS, SEED = 2, 50, 3
@@ -22,7 +23,8 @@ def check_gymnasium(env_id):
         for row in batches(ours, STEPS):
             assert_same(theirs.step(row), ours.step(row))
             assert_same(theirs.call("action_masks"), tuple(ours.action_masks()))
-        planners = [ninja_agents.load("planner", env) for env in (theirs, ours)]
+        name = "optimal" if env_id.endswith(TABULAR_ID) else "planner"
+        planners = [ninja_agents.load(name, env) for env in (theirs, ours)]
         assert_same(*[planner.predict(None) for planner in planners])
 
 
@@ -31,7 +33,7 @@ def check_sb3(env_id):
 
     ours = ninja_agents.make_vec_env(env_id, ENVS, SEED, **LIMIT)
     with closing(subproc_vec_env(env_id)) as theirs:
-        assert_same(dict(theirs.reset()), ours.reset())
+        assert_same(_plain(theirs.reset()), ours.reset())
         for row in batches(ours, STEPS):
             assert_same(*[_comparable(*env.step(row)) for env in (theirs, ours)])
             assert_same(get_action_masks(theirs), get_action_masks(ours))
@@ -45,8 +47,12 @@ def subproc_vec_env(env_id):
     return make_vec_env(env_id, ENVS, SEED * 2**20, env_kwargs=LIMIT, **spawn)
 
 
+def _plain(obs):
+    return dict(obs) if isinstance(obs, dict) else obs
+
+
 def _comparable(obs, rewards, dones, infos):
     for info in infos:
         info.get("episode", {}).pop("t", None)  # the time of day
     # Only this one of SB3's vector envs gives float64.
-    return dict(obs), rewards.astype("float32"), dones, list(infos)
+    return _plain(obs), rewards.astype("float32"), dones, list(infos)

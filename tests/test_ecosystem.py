@@ -19,7 +19,9 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecVid
 
 import ninja_agents
 import spawned
+from ninja_agents.evaluation import evaluate
 from ninja_env.cli import main
+from ninja_env.envs import TABULAR_ID
 from ninja_env.envs.presets import DEFAULT_ID
 from processes import TESTS, python
 from trajectories import IDS, actions, applicable, assert_same, batches
@@ -110,7 +112,8 @@ def played_by(model, env, seed):
 @pytest.mark.parametrize("env_id", IDS)
 def test_a_trained_dqn_is_evaluated_as_it_plays(env_id, tmp_path):
     env = ninja_agents.make_vec_env(env_id, 4, seed=0)
-    model = DQN("MultiInputPolicy", env, buffer_size=500, learning_starts=50, seed=0).learn(500)
+    policy = "MlpPolicy" if env_id == TABULAR_ID else "MultiInputPolicy"
+    model = DQN(policy, env, buffer_size=500, learning_starts=50, seed=0).learn(500)
     model.save(tmp_path / "dqn.zip")
     options = ["--env", env_id, "--seeds", "0:3", "--set", "max_episode_steps=60"]
     test_env = make_vec_env(env_id, env_kwargs={"split": "test", "max_episode_steps": 60})
@@ -268,3 +271,37 @@ def test_rl_zoo_learns_with_the_example_and_its_model_is_evaluated(tmp_path):
     length, total = played_by(PPO.load(model), make_vec_env(DEFAULT_ID, env_kwargs={"view": 5}), 5)
     assert int(re.search(r"Episode Length (\d+)", printed)[1]) == length
     assert re.search(r"Episode Reward: (\S+)", printed)[1] == f"{total.expected:.2f}"
+
+
+# Course code
+
+
+@slow
+@pytest.mark.filterwarnings("ignore:Max iterations")
+def test_bettermdptools_plans_and_learns_on_tabular_as_on_frozen_lake():
+    needs("bettermdptools")
+    from bettermdptools.algorithms.planner import Planner
+    from bettermdptools.algorithms.rl import RL
+    from bettermdptools.experiments import run
+    from bettermdptools.utils.plots import Plots
+    from bettermdptools.utils.test_env import TestEnv
+
+    def course(env):
+        arrows = {0: "←", 1: "↓", 2: "→", 3: "↑"}
+        values, _, policy = Planner(env.unwrapped.P).value_iteration(0.99, dtype=np.float64)
+        return Plots.get_policy_map(policy, values, arrows, (4, 4))
+
+    lake, legend = gym.make("FrozenLake-v1"), {"S": "@", "F": ".", "H": "O", "G": ">"}
+    ours = gym.make(TABULAR_ID, level=lake.unwrapped.desc, legend=legend, slip=2 / 3)
+    (values, arrows), (expected, expected_arrows) = course(ours), course(lake)
+    assert values == pytest.approx(expected, abs=1e-9)
+    assert np.argwhere(arrows != expected_arrows).tolist() in ([], [[1, 2]])  # a tie
+
+    env = gym.make(TABULAR_ID)
+    np.random.seed(0)
+    planned = Planner(env.unwrapped.P).policy_iteration(gamma=0.99)[2]
+    learned = RL(env).q_learning(n_episodes=5000, seed=0)[0]
+    result = evaluate({"planned": planned, "learned": learned}, TABULAR_ID, seeds=range(50))
+    assert [each.regret for each in result.summary.agents] == pytest.approx([0, 0], abs=1e-9)
+    assert 0.55 < TestEnv.test_env(env, n_iters=300, pi=planned, seed=0).mean() < 0.78
+    assert run(algo="vi", env_id=TABULAR_ID).train["V"][0] == pytest.approx(2 / 3, abs=1e-4)

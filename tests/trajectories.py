@@ -9,10 +9,11 @@ from ninja_agents import load
 from ninja_agents.agent import each_env
 from ninja_env.envs.env import keywords_of
 from ninja_env.envs.observers import OBSERVERS
-from ninja_env.envs.presets import PRESETS, TINY_ID, find_preset
+from ninja_env.envs.presets import PRESETS, TABULAR_ID, TINY_ID, find_preset
 from ninja_env.games.maze import MazeGame
 
 IDS = list(PRESETS)
+GENERATED_IDS = [env_id for env_id in IDS if env_id != TABULAR_ID]
 MAZE_IDS = [env_id for env_id in IDS if issubclass(PRESETS[env_id].game, MazeGame)]
 OBS_MODES = list(OBSERVERS)
 STOCK_POLICIES = {

@@ -15,13 +15,14 @@ from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Prediction, seed_generators, spaces_of
+from ninja_agents.tabular import TablePolicy, is_table
 from ninja_env import SettingError
-from ninja_env.envs import TEXT, NinjaEnv
+from ninja_env.envs import DISCRETE, TEXT, NinjaEnv
 from ninja_env.importing import import_users_module
 
 
 class CustomAgent(Agent):
-    """Wraps ``act(obs) -> action``, or a class or function that makes an agent from ``env``.
+    """Wraps a table, ``act(obs) -> action``, or what makes an agent from ``env``.
 
     That agent must be callable with one observation, or have SB3's ``predict``. If ``predict`` has
     an ``action_masks`` parameter, as MaskablePPO's does, it is given the masks.
@@ -36,6 +37,8 @@ class CustomAgent(Agent):
         if inspect.isclass(self._policy):
             _check_call(target, self._policy)
             self._policy = self._policy()
+        if is_table(self._policy):
+            self._policy = TablePolicy(self._policy, env)
         scales = getattr(getattr(self._policy, "_vec_normalize_env", None), "norm_obs", False)
         if scales and not hasattr(env, "normalize_obs"):
             raise SettingError(
@@ -108,7 +111,7 @@ def callable_in(module: ModuleType, path: str, module_name: str) -> Callable[...
 
 def is_agent(target: Any) -> bool:
     """Whether something could be a user's agent."""
-    return callable(target) or hasattr(target, "predict")
+    return callable(target) or hasattr(target, "predict") or is_table(target)
 
 
 def could_play(target: Any) -> bool:
@@ -129,6 +132,8 @@ def traits_of(target: Any) -> dict[str, Any]:
     traits["is_users"] = True
     if getattr(target, "obs_mode", None) == TEXT:
         traits["observation"] = {"obs_mode": TEXT}
+    if is_table(target):
+        return {**traits, "observation": {"obs_mode": DISCRETE}}
     if not takes_env(target) and any(map(_reads_an_env, _held_by(target))):
         traits["warning"] = (
             "It holds an env of its own, which is not the one that is played. To read that one, "
@@ -155,6 +160,8 @@ def _reads_an_env(thing: Any) -> bool:
 
 def name_of(target: Any) -> str:
     """Return the name of a user's function, class or object, for messages."""
+    if is_table(target):
+        return "table"
     return str(getattr(target, "__name__", type(target).__name__))
 
 

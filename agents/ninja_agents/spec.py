@@ -15,6 +15,7 @@ from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable, name_of, traits_of
 from ninja_agents.mirror import MirroredAgent
 from ninja_agents.scripts import READS, Script, working_folder_kept
+from ninja_agents.tabular import MAX_TABLE_BYTES, table_in
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import OUR_PACKAGES, brief
@@ -145,6 +146,11 @@ def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = Fa
         code = read_limited(file, _MAX_SCRIPT_BYTES, "a Python file with an agent")
         opener = partial(_open_script, Script(path := Path(file).absolute(), code, part))
         return spec(opener=opener, code=str(path), fingerprint=fingerprint_of(code))
+    if os.path.isfile(file) and Path(file).suffix.lower() == ".npy":  # noqa: PTH113
+        content = read_limited(file, MAX_TABLE_BYTES, "a Q-table")
+        fields = _fields_of(table_in(content, name))
+        fields["is_users"] = False
+        return spec(fingerprint=fingerprint_of(content), **fields)
     if os.path.exists(file):  # noqa: PTH110 (Path.exists raises for a very long text)
         return spec(**_trained(Path(file), part, trust))
     if _CALLABLE_NAME.fullmatch(spelling) and Path(file).suffix != ".py":
@@ -152,8 +158,8 @@ def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = Fa
         return spec(opener=opener, code=spelling, fingerprint=fingerprint_of(spelling.encode()))
     raise SettingError(
         f"{preset.id} has no agent {brief(name)}, and there is no such file. Use one of "
-        f"{', '.join(agent_words(env_id))}, a run folder, a .safetensors, SB3 .zip or .py file, "
-        "or module:callable."
+        f"{', '.join(agent_words(env_id))}, a run folder, a .safetensors, SB3 .zip, .npy or .py "
+        "file, or module:callable."
     )
 
 

@@ -15,11 +15,12 @@ from ninja_env.envs.env import (
 from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT, step_limit_of
 from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view
 from ninja_env.envs.levels import has_text_levels, is_level_text, level_names
-from ninja_env.envs.observers import CELL_PIXELS, OBSERVERS, TEXT
+from ninja_env.envs.observers import CELL_PIXELS, DISCRETE, OBSERVERS, TEXT
 from ninja_env.envs.presets import (
     DEFAULT_ID,
     PRESETS,
     SKILL_IDS,
+    TABULAR_ID,
     TINY_ID,
     Preset,
     find_preset,

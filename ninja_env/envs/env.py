@@ -35,6 +35,7 @@ from ninja_env.engine import (
     whole_number,
 )
 from ninja_env.envs.controls import key_map_of
+from ninja_env.envs.frozen_lake import FrozenLakeAttributes
 from ninja_env.envs.gym_make import (
     NO_LIMIT,
     STEP_LIMIT,
@@ -45,18 +46,26 @@ from ninja_env.envs.gym_make import (
 )
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.levels import changed_rules, stated_rules, with_levels_read
-from ninja_env.envs.observers import OBS_MODES, OBSERVERS, TEXT, ObservationReader, Observer
+from ninja_env.envs.observers import (
+    DISCRETE,
+    OBS_MODES,
+    OBSERVERS,
+    GameReader,
+    ObservationReader,
+    Observer,
+)
 from ninja_env.envs.observers.numeric_info import INFO_MODES, NUMERIC, NumericInfo
 from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
-if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
-    from ninja_env.envs.text import TextObserver, TextReader
+if TYPE_CHECKING:  # They are imported on demand, to keep start-up quick.
+    from ninja_env.envs.states import DiscreteObserver
+    from ninja_env.envs.text import TextObserver
 
 _ENV_KEYWORDS = ("obs_mode", "view", "hide", "split", "num_levels", "rewards")
 
 
-class NinjaEnv(gym.Env[Any, Any]):
+class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
     """The env behind every id. Make one with ``gym.make``; docs/environment.md has the keywords.
 
     Attributes:
@@ -73,7 +82,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         preset: str | Preset = DEFAULT_ID,
         *,
         render_mode: str | None = None,
-        obs_mode: str = "grid",
+        obs_mode: str | None = None,
         info_mode: str = "default",
         view: int | str | None = None,
         hide: Sequence[str] | str | None = None,
@@ -93,6 +102,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         pool = LevelPool(one_of("split", split, SPLITS), num_levels)
 
         self.render_mode = render_mode
+        obs_mode = preset.obs_mode if obs_mode is None else obs_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBS_MODES)
         self.info_mode = one_of("info_mode", info_mode, INFO_MODES)
         self.game = preset.game(changed_rules(preset.game, preset.rules, rules), pool, rewards)
@@ -100,7 +110,7 @@ class NinjaEnv(gym.Env[Any, Any]):
         rehearse(self.game)
         self._whole_layout = Layout.of(self.game, self.preset.view if view is None else view)
         self.layout = self._whole_layout.without(() if hide is None else hide)
-        self.observer = self._make_observer(obs_mode)
+        self.observer: Observer | TextObserver | DiscreteObserver = self._make_observer(obs_mode)
         self.observation_space = self.observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
         self._reader = self.make_reader([self.game])
@@ -185,13 +195,22 @@ class NinjaEnv(gym.Env[Any, Any]):
         self.stated_limit = limit = self.preset.step_limit(max_episode_steps)
         return self if limit is None or limit == NO_LIMIT else gym.wrappers.TimeLimit(self, limit)
 
-    def make_reader(self, games: Sequence[Game]) -> ObservationReader | TextReader:
+    def make_reader(self, games: Sequence[Game]) -> ObservationReader | GameReader:
         """What turns these games into observations like this env's."""
         return self.observer.make_reader(games, self._whole_layout)
 
-    def _make_observer(self, obs_mode: str) -> Observer | TextObserver:
-        if obs_mode != TEXT:
+    def _make_observer(self, obs_mode: str) -> Observer | TextObserver | DiscreteObserver:
+        if obs_mode in OBSERVERS:
             return OBSERVERS[obs_mode](self.layout, self.game.rules.kinds)
+        if obs_mode == DISCRETE:
+            from ninja_env.envs.states import DiscreteObserver
+
+            if self.layout.hide or self.layout.view != self.preset.view:
+                raise SettingError(
+                    "obs_mode='discrete' always gives the whole state: leave out view and hide, "
+                    "or use obs_mode='grid'."
+                )
+            return DiscreteObserver(self.game)
         from ninja_env.envs.text import TextObserver
 
         return TextObserver(self.layout, self._whole_layout, self.game)
@@ -259,6 +278,11 @@ class NinjaEnv(gym.Env[Any, Any]):
             raise SettingError(
                 f"{STEP_LIMIT}={brief(rules[STEP_LIMIT])}: one env's step limit is fixed when it "
                 "is made. Pass it to gym.make(), or to a native vector env's configure()."
+            )
+        if self.obs_mode == DISCRETE:
+            raise SettingError(
+                f"configure({', '.join(rules)}) would change the table P, which is fixed with "
+                "obs_mode='discrete': make a new env with those keywords."
             )
         values, weights = self.game.next_rules.values, self.game.ledger.next_table
         known_names("rule", rules, [*values, "rewards"])

@@ -13,12 +13,13 @@ from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, is_ours, known_n
 from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
-from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TinyGame
+from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TabularGame, TinyGame
 from ninja_env.games.skills import CrossingGame, KeysGame, MemoryGame, MissionGame, RoomsGame
 from ninja_env.importing import import_users_module
 
 DEFAULT_ID = "Ninja/Maze-v0"
 TINY_ID = "Ninja/Tiny-v0"
+TABULAR_ID = "Ninja/Tabular-v0"
 
 OUR_NAMESPACE = "Ninja/"
 
@@ -49,6 +50,7 @@ class Preset:
     training: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
     grows: bool = False
+    obs_mode: str = "grid"
 
     def __getstate__(self) -> dict[str, Any]:
         # A baseline may be a lambda, which would keep an env from being pickled.
@@ -137,6 +139,7 @@ PRESETS = {
             rules={"levels": 6, "seconds": 15, "lives": 1},
             title="Wizard Arena Hard",
         ),
+        Preset(TABULAR_ID, "One level with numbered states", TabularGame, 100, obs_mode="discrete"),
     )
 }
 SKILL_IDS = [f"Ninja/{name}-v0" for name in ("Keys", "Rooms", "Memory", "Mission", "Crossing")]

@@ -39,6 +39,7 @@ def register_game(
     *,
     max_episode_steps: int = _USUAL_LIMIT,
     summary: str = "",
+    obs_mode: str = "grid",
     view: int | str = 9,
     controls: Mapping[str, Any] | None = None,
     baselines: Mapping[str, Any] | None = None,
@@ -54,6 +55,7 @@ def register_game(
         game: A subclass of `Game`, or of one of our games.
         max_episode_steps: The id's step limit. By default the game's ``max_steps()`` gives it.
         summary: One line for ``ninja-env list``.
+        obs_mode: The default mode of observation.
         view: The default width of the observed window, or ``"full"``.
         controls: The action of each key, such as ``{"u": "undo"}``, besides the game's own.
         baselines: Agents by name, besides the game's own. One can be a function of ``game``.
@@ -84,6 +86,7 @@ def register_game(
         _table("baselines", baselines),
         _table("training", training),
         grows=grows,
+        obs_mode=obs_mode,
     )
     for name, agent in {**game.baselines, **preset.baselines}.items():
         if not (agent is None or isinstance(agent, str) or callable(agent)):

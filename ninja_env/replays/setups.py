@@ -10,6 +10,7 @@ import gymnasium as gym
 
 from ninja_env.engine import SettingError, brief, known_names, picked_level
 from ninja_env.envs import (
+    DISCRETE,
     NO_LIMIT,
     STEP_LIMIT,
     NinjaEnv,
@@ -56,6 +57,8 @@ class Setup:
         settings[STEP_LIMIT] = step_limit_for(env_id, keywords)
         split = settings.pop("split")
         _refuse_free_text(env_id, settings)
+        if env.obs_mode != env.preset.obs_mode == DISCRETE:
+            make_env(env_id, settings)  # A replay opens in that mode, which not every level fits.
         return cls(env.preset.id, split, settings)
 
     @classmethod

@@ -227,7 +227,9 @@ def test_pictures_that_do_not_fit_are_refused():
 @pytest.mark.parametrize("env_id", IDS)
 def test_a_batch_that_prefetches_plays_as_one_that_is_too_small_to(env_id):
     count = GAMES_IN_CACHE + 1
-    large, small = (gym.make_vec(env_id, size, max_episode_steps=5) for size in (count, 1))
+    large, small = (
+        gym.make_vec(env_id, size, max_episode_steps=5, obs_mode="grid") for size in (count, 1)
+    )
     large.reset(seed=0)
     small.reset(seed=count - 1)
     for step in range(8):

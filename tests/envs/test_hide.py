@@ -22,7 +22,7 @@ def every_third(layout):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_what_is_left_equals_those_parts_of_the_whole_observation(env_id):
-    whole = NinjaEnv(env_id)
+    whole = NinjaEnv(env_id, obs_mode="grid")
     hide = every_third(whole.layout)
     envs = [NinjaEnv(env_id, obs_mode=mode, hide=hide) for mode in ("grid", "packed", "flat")]
     planes = [name not in hide for name in whole.layout.planes]

@@ -16,7 +16,7 @@ from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.observers import OBSERVERS, ObservationReader
 from ninja_env.envs.observers.pixels import CELL_PIXELS, PixelPainter
-from ninja_env.envs.presets import DEFAULT_ID, PRESETS
+from ninja_env.envs.presets import DEFAULT_ID, PRESETS, TABULAR_ID
 from ninja_env.games.maze import Armour, Blade, FogGame, MazeGame, Ninja
 from trajectories import IDS, MAZE_IDS, actions, applicable
 
@@ -87,7 +87,7 @@ def test_planes_reach_across_every_byte_of_a_mask():
 @pytest.mark.parametrize("env_id", IDS)
 @pytest.mark.parametrize("view", [3, 9, 35])
 def test_a_window_is_cut_from_the_whole_map_with_wall_or_fog_beyond(env_id, view):
-    whole, window = NinjaEnv(env_id, view="full"), NinjaEnv(env_id, view=view)
+    whole, window = (NinjaEnv(env_id, obs_mode="grid", view=x) for x in ("full", view))
     reach, planes = view // 2, whole.layout.planes
     beyond = planes.index("unknown" if "unknown" in planes else "wall")
     for full, part in play_alike(whole, window):
@@ -100,13 +100,15 @@ def test_a_window_is_cut_from_the_whole_map_with_wall_or_fog_beyond(env_id, view
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_flat_is_the_grid_and_then_the_stats(env_id):
-    for grid, flat in play_alike(gym.make(env_id), gym.make(env_id, obs_mode="flat")):
+    for grid, flat in play_alike(*(gym.make(env_id, obs_mode=x) for x in ("grid", "flat"))):
         assert np.array_equal(flat, np.append(grid["grid"], grid["stats"]))
 
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_pixels_tell_apart_all_that_the_grid_does(env_id):
     rules = applicable(env_id, size=9, enemies=4, traps=4, items=6, doors=8, rooms=2)
+    if env_id == TABULAR_ID:
+        rules["level"] = ["@.!/[", "^.O..", "B##.#", ".h#g>"]
     envs = [NinjaEnv(env_id, obs_mode=mode, **rules) for mode in ("grid", "pixels")]
     contents, gauges = {}, {}
     for obs, picture in play_alike(*envs, steps=300):

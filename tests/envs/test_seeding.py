@@ -12,7 +12,7 @@ from maps import points
 from ninja_env.engine.runtime.seeding import MAX_SEED, SPLITS
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.episodes import Replay
-from trajectories import IDS, MAZE_IDS, actions, assert_same, rollout
+from trajectories import GENERATED_IDS, IDS, MAZE_IDS, actions, assert_same, rollout
 
 each_id = pytest.mark.parametrize("env_id", IDS)
 
@@ -39,7 +39,7 @@ def test_a_seed_gives_one_episode_whatever_came_before(env_id, seed):
     assert_same(rollout(used, 100), rollout(fresh, 100))
 
 
-@each_id
+@pytest.mark.parametrize("env_id", GENERATED_IDS)
 def test_each_seed_and_split_has_its_own_level(env_id):
     envs = [gym.make(env_id, split=split) for split in SPLITS]
     seeds = [*range(20), 2**32, 2**53, 2**62]

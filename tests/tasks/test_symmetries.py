@@ -172,7 +172,7 @@ def test_a_subclass_inherits_and_may_drop_what_ours_declares():
     assert kind_of_network() == "symmetric"
 
 
-@pytest.mark.parametrize("env_id", OUR_IDS)
+@pytest.mark.parametrize("env_id", [x for x in OUR_IDS if pretrained_path(x).exists()])
 def test_older_layouts_get_just_what_our_games_declare(env_id):
     layout = NinjaEnv(env_id).layout
     assert Weights.load(pretrained_path(env_id)).record.network.layout == layout

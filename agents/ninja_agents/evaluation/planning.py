@@ -77,7 +77,8 @@ class EvaluationPlanner:
     ) -> tuple[list[Evaluation], list[LeftOut]]:
         """Try every agent on every task, and plan each task for those that fit it."""
         start_afresh()
-        is_named = isinstance(agents, Mapping)  # An iterator could be listed only once.
+        is_named = isinstance(agents, Mapping) and not is_agent(agents)
+        # An iterator could be listed only once.
         agents = {k: _several(x) for k, x in agents.items()} if is_named else _several(agents)  # type: ignore[union-attr]
         plans, misfits = [], []
         for task in tasks:
@@ -199,7 +200,7 @@ def _list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> l
 
 
 def _named(agents: Agents) -> Iterator[tuple[str | None, AgentLike]]:
-    if not isinstance(agents, Mapping):
+    if is_agent(agents) or not isinstance(agents, Mapping):
         for agent in _several(agents):
             match = _NAMED.fullmatch(agent) if isinstance(agent, str) else None
             # A path such as lr=0.01/seed-0 is no name.

@@ -1,9 +1,14 @@
 """Solves a small level exactly. See docs/solver.md."""
 
-from ninja_agents.solver.exploring import MAX_STATES, check_size, transition_table
 from ninja_agents.solver.map_of_values import ARROWS, ValueMap, value_map
 from ninja_agents.solver.solution import TIE, Solution, SolutionMemory, solve, value_iteration
-from ninja_agents.solver.table import SolverLimitError, TransitionTable
+from ninja_env.envs.states import (
+    MAX_STATES,
+    SolverLimitError,
+    TransitionTable,
+    check_size,
+    transition_table,
+)
 
 __all__ = [
     "MAX_STATES",

@@ -3,41 +3,47 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import isfinite, nan
 from typing import Any
 
 import gymnasium as gym
 
-from ninja_agents.solver.exploring import MAX_STATES, check_size, explore, game_of
 from ninja_agents.solver.solution import solution_of, steps_left_in
-from ninja_env.engine import DIRECTION_NAMES, FloorTile, Game, Point, WallTile, clone
+from ninja_agents.tabular import actions_by_state, by_state
+from ninja_env.engine import DIRECTION_NAMES, FloorTile, Point, WallTile
+from ninja_env.envs import ninja_env_of
+from ninja_env.envs.states import MAX_STATES, check_size, explore, game_of, placements
 
 ARROWS = "↑↓←→·"
 
-_CELL_WIDTH = 7
+_MARGINS = 4
+_SMALL, _LARGE = 0.1, 100
 
 
 @dataclass(frozen=True)
 class ValueMap:
-    """V* and the best action for each cell, as if the player had just stepped onto it.
-
-    Everything else stays as it is now, so this is only one slice of the states.
+    """A value and an action for each cell. A cell has many states, and this shows one of them.
 
     Attributes:
         rows: The map's text.
-        values: The best probability of winning from each free cell.
-        actions: The best action on each of those cells, except where the game would end.
+        values: The value of each free cell.
+        actions: The action on each of those cells, except where the game would end.
         symbols: A character for each action: an arrow, or else the first letter of its name.
+        is_optimum: Whether the values are the best chances of winning, which show in percent.
     """
 
     rows: tuple[str, ...]
     values: dict[Point, float]
     actions: dict[Point, int]
     symbols: str = ARROWS
+    is_optimum: bool = True
 
     def to_text(self) -> str:
-        """Return the map as text, with each cell's sign, value in percent and best action."""
+        """Return the map as text, with each cell's sign, value and action."""
+        labels = self.labels()
+        width = max(3, *map(len, labels.values()), 0)
         return "\n".join(
-            "".join(self._cell_text(Point(x, y)) for x in range(len(row))).rstrip()
+            "".join(self._cell_text(Point(x, y), labels, width) for x in range(len(row))).rstrip()
             for y, row in enumerate(self.rows)
         )
 
@@ -45,20 +51,27 @@ class ValueMap:
         """Return the map as a PNG image."""
         from ninja_agents.solver.plot import value_map_png
 
-        labels = {point: percent(value) for point, value in self.values.items()}
-        arrows = {point: self.symbols[action] for point, action in self.actions.items()}
-        return value_map_png(self.rows, self.values, labels, arrows)
+        return value_map_png(self)
 
     _repr_png_ = to_png
 
-    def _cell_text(self, point: Point) -> str:
+    def labels(self) -> dict[Point, str]:
+        largest = max(map(abs, self.values.values()), default=0)
+        style = "z.2f" if _SMALL <= largest < _LARGE else "z.3g"
+        written = percent if self.is_optimum else f"{{:{style}}}".format
+        return {point: written(value) for point, value in self.values.items()}
+
+    def arrow(self, point: Point) -> str:
+        return self.symbols[self.actions[point]] if point in self.actions else " "
+
+    def _cell_text(self, point: Point, labels: dict[Point, str], width: int) -> str:
         sign = self.rows[point.y][point.x]
         if sign == WallTile.sign:
-            return sign * _CELL_WIDTH
-        if point not in self.values:
-            return sign.center(_CELL_WIDTH)
-        arrow = self.symbols[self.actions[point]] if point in self.actions else " "
-        return f" {sign.replace(FloorTile.sign, ' ')}{percent(self.values[point]):>3}{arrow} "
+            return sign * (width + _MARGINS)
+        if point not in labels and point not in self.actions:
+            return sign.center(width + _MARGINS)
+        label = labels.get(point, "").rjust(width)
+        return f" {sign.replace(FloorTile.sign, ' ')}{label}{self.arrow(point)} "
 
 
 def percent(probability: float) -> str:
@@ -67,17 +80,46 @@ def percent(probability: float) -> str:
     return str(rounded if round(probability, 9) in (0, 1) else min(max(rounded, 1), 99))
 
 
-def value_map(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> ValueMap:
-    """Solve an env's level from each of its cells, which needs more states than `solve`."""
+def value_map(
+    env: gym.Env[Any, Any], values: Any = None, policy: Any = None, *, max_states: int = MAX_STATES
+) -> ValueMap:
+    """Lay values and a policy over an env's map.
+
+    Given neither, it solves the level as if the player had just stepped on each cell, which needs
+    more states than `solve`. Otherwise the env must have numbered states, and each cell shows the
+    state that has its number.
+
+    Args:
+        values: V, or a Q-table. That also gives the policy, unless one is passed.
+        policy: An action for each state, or a row in which the highest number marks it.
+    """
+    arrows = dict(zip(DIRECTION_NAMES, ARROWS, strict=True))
+    symbols = "".join(arrows.get(name, name[:1]) for name in ninja_env_of(env).layout.actions)
+    if values is None and policy is None:
+        return _optimum(env, max_states, symbols)
+    numbers, actions, inner = {}, {}, ninja_env_of(env)
+    if values is not None:
+        array = by_state(values, inner, "values")
+        policy = array if policy is None and array.ndim == 2 else policy
+        numbers = dict(enumerate(array.reshape(len(array), -1).max(axis=1).tolist()))
+    if policy is not None:
+        actions = actions_by_state(policy, inner, "policy")
+    states: Any = inner.observer
+    cells = range(inner.nrow * inner.ncol)
+    points = {x: Point(x % inner.ncol, x // inner.ncol) for x in cells if not states.is_terminal(x)}
+    return ValueMap(
+        tuple(states.rows),
+        {point: numbers[x] for x, point in points.items() if isfinite(numbers.get(x, nan))},
+        {point: actions[x] for x, point in points.items() if x in actions},
+        symbols,
+        is_optimum=False,
+    )
+
+
+def _optimum(env: gym.Env[Any, Any], max_states: int, symbols: str) -> ValueMap:
     game = game_of(env)
     check_size(game, max_states)
-    dungeon = game.dungeon
-    points = [Point(x, y) for y in range(dungeon.height) for x in range(dungeon.width)]
-    moved = {
-        point: _with_player_at(game, point)
-        for point in points
-        if point == dungeon.player.position or dungeon.is_free(dungeon.grid.cell_at(point))
-    }
+    moved = placements(game)
     starts = [game, *(each for each in moved.values() if not each.over)]
     solution = solution_of(explore(starts, max_states), steps_left_in(env))
     values, actions = {}, {}
@@ -88,15 +130,4 @@ def value_map(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> ValueM
         else:
             values[point] = float(solution.values[state])
             actions[point] = int(solution.policy[state])
-    arrows = dict(zip(DIRECTION_NAMES, ARROWS, strict=True))
-    symbols = "".join(arrows.get(name, name[:1]) for name in game.action_names())
-    return ValueMap(tuple(dungeon.to_text().splitlines()), values, actions, symbols)
-
-
-def _with_player_at(game: Game, point: Point) -> Game:
-    twin = clone(game)
-    dungeon = twin.dungeon
-    if point != dungeon.player.position:
-        dungeon.move(dungeon.player, dungeon.grid.cell_at(point))
-        dungeon.get_tile(point).update()  # This sets off a trap, or wins at the exit.
-    return twin
+    return ValueMap(tuple(game.dungeon.to_text().splitlines()), values, actions, symbols)

@@ -10,11 +10,16 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from ninja_agents.solver.exploring import MAX_STATES, explore, transition_table
-from ninja_agents.solver.table import SolverLimitError, TransitionTable
 from ninja_env import SettingError
 from ninja_env.engine import Game, brief, real_number, state_key, whole_number
 from ninja_env.envs import NO_LIMIT, ninja_env_of, step_limit_of
+from ninja_env.envs.states import (
+    MAX_STATES,
+    SolverLimitError,
+    TransitionTable,
+    explore,
+    transition_table,
+)
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -104,7 +109,7 @@ def solution_of(table: TransitionTable, steps_left: int | None) -> Solution:
     Sweep ``n`` gives the exact answer for ``n`` steps left, so a step limit only ends the sweeps.
     """
     states, choices = np.arange(table.n_states), _by_action(table)
-    is_end = np.isin(states, (table.won, table.lost))
+    is_end = np.isin(states, table.ends)
     # With no limit, an episode in which every attack misses goes on for ever.
     is_stuck = ~_leads_to(is_end, table.stacked) & (steps_left is None)
     values, steps, earlier = (states == table.won) * 1.0, np.zeros(len(states)), []

@@ -71,7 +71,11 @@ class PolicyAgent(Agent):
                 f"{shapes or type(obs).__name__}: use the obs_mode and view that it learned."
             )
         if not is_batch:
-            obs = {key: obs[key][None] for key in obs} if isinstance(obs, dict) else obs[None]
+            obs = (
+                {key: obs[key][None] for key in obs}
+                if isinstance(obs, dict)
+                else np.asarray(obs)[None]
+            )
         output = self.forward(obs, state, episode_start)
         if self._masked or masks is not None:
             logits = np.where(self.action_masks(masks), output.logits, -np.inf)

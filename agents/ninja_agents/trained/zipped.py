@@ -14,6 +14,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from gymnasium.vector.utils import batch_space, iterate
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize, unwrap_vec_normalize
@@ -33,7 +34,7 @@ from ninja_agents.trained.trunk import SymmetricTrunk, Trunk
 from ninja_agents.trained.weights import Weights
 from ninja_agents.trust import UntrustedError, load_tensors_only
 from ninja_env import SettingError
-from ninja_env.envs import CELL_PIXELS, FULL_VIEW, NinjaEnv
+from ninja_env.envs import CELL_PIXELS, DISCRETE, FULL_VIEW, NinjaEnv
 
 if TYPE_CHECKING:
     from ninja_agents.trained.loading import TrainedModel
@@ -158,6 +159,8 @@ def _build(model: TrainedModel, policy: Any, normalizer: Any, is_lacking: bool, 
 
 
 def _describe(observations: Any, actions: Any) -> str:
+    if isinstance(observations, Discrete):
+        return f"{observations.n} states and {actions} actions"
     # All our spaces have bounds, so one without them comes from a wrapper.
     unbounded = "unbounded " * bool(np.isinf(getattr(observations, "low", 0)).any())
     return f"{unbounded}observations of shape {shapes_of(observations)} and {actions} actions"
@@ -168,7 +171,9 @@ def _infer(space: Any, env_id: str) -> dict[str, Any]:
 
     If the size could be either a window or the full map, ``view`` is left for the user to set.
     """
-    layout = NinjaEnv(env_id, view=FULL_VIEW).layout
+    if isinstance(space, Discrete):
+        return {"obs_mode": DISCRETE}
+    layout = NinjaEnv(env_id, obs_mode="grid", view=FULL_VIEW).layout
     shapes = shapes_of(space)
     if isinstance(shapes, dict) and len(shapes.get("grid", ())) == 1:
         mode, view = "packed", math.isqrt(shapes["grid"][0] // math.ceil(len(layout.planes) / 8))

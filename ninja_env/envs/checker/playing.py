@@ -28,7 +28,7 @@ from ninja_env.engine import (
     state_key,
 )
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.observers import OBS_MODES
+from ninja_env.envs.observers import OBSERVERS, TEXT
 from ninja_env.envs.vector import NinjaVectorEnv
 
 _SEEDS = range(4)
@@ -75,7 +75,7 @@ class PlayChecker:
         )
 
     def check_spaces(self) -> None:
-        for mode in OBS_MODES:
+        for mode in (*OBSERVERS, TEXT):
             env = self._make(obs_mode=mode)
             for _ in _episodes(env, _SEEDS[:2]):
                 game = env.game

@@ -105,6 +105,33 @@ class ObservationReader:
         self._stats = stats.reshape(len(self._layers), -1)
 
 
+class GameReader:
+    """What an `ObservationReader` is to arrays, for the observers that describe a game itself."""
+
+    def __init__(self, observer: Any, games: Sequence[Game], whole: Layout) -> None:
+        self.observer = observer
+        self.buffer = whole.make_buffer(len(games))  # The engine's batch loop needs one.
+        self._games = games
+
+    def look(self, game: Game) -> Any:
+        """The observation of one game."""
+        return self.observer.describe(game)
+
+    def read(self) -> Any:
+        """The batch of observations."""
+        return self.observer.batch_of([self.look(game) for game in self._games])
+
+    def read_into(self, out: Any) -> None:
+        """Write the batch of observations into an array that exists already."""
+        out[:] = self.read()
+
+    def read_each(self, slots: list[int]) -> list[Any]:
+        """The observations in some slots."""
+        return [self.look(self._games[slot]) for slot in slots]
+
+    read_some = read_each
+
+
 class GridObserver(Observer):
     """``Dict(grid=MultiBinary((C, H, W)), stats=Box)``."""
 
@@ -185,8 +212,8 @@ OBSERVERS: dict[str, type[Observer]] = {
     "packed": PackedObserver,
 }
 """The modes that give arrays."""
-TEXT = "text"
-OBS_MODES = (*OBSERVERS, TEXT)
+TEXT, DISCRETE = "text", "discrete"
+OBS_MODES = (*OBSERVERS, TEXT, DISCRETE)
 
 
 def masks_in(layers: NDArray[np.uint8]) -> NDArray[np.int64]:

@@ -1,5 +1,5 @@
 """The games in words, for language models: ``obs_mode="text"``, the rules, and reading replies."""
 
 from ninja_env.envs.text.instructions import instructions_for
-from ninja_env.envs.text.observer import TextObserver, TextReader
+from ninja_env.envs.text.observer import TextObserver
 from ninja_env.envs.text.replies import action_in

@@ -16,7 +16,7 @@ from gymnasium.vector.utils import read_from_shared_memory
 from ninja_env.engine import Area, Creature, Dungeon, DungeonElement, Game, action_masks, is_ours
 from ninja_env.engine.events import Event
 from ninja_env.envs.layout import FULL_VIEW, Layout
-from ninja_env.envs.observers import masks_in, view_of
+from ninja_env.envs.observers import GameReader, masks_in, view_of
 from ninja_env.envs.text.scene import CellText, CellTexts, listed, scene_lines, stat_lines
 
 _ROOM_FOR_SENTENCES = 4000
@@ -55,9 +55,13 @@ class TextObserver:
         """A new space for one observation."""
         return TextSpace(self._space.max_length, charset=self._space.characters)
 
-    def make_reader(self, games: Sequence[Game], whole: Layout) -> TextReader:
+    def make_reader(self, games: Sequence[Game], whole: Layout) -> GameReader:
         """What turns these games into observations."""
-        return TextReader(self, games)
+        return GameReader(self, games, whole)
+
+    def batch_of(self, observations: list[str]) -> tuple[str, ...]:
+        """A batch of texts is a tuple, as in Gymnasium."""
+        return tuple(observations)
 
     def pick(self, batch: Sequence[str], index: int) -> str:
         """One observation of a batch."""
@@ -100,29 +104,6 @@ class TextObserver:
         layers = view_of(self._buffer.layers, np.uint8).reshape(shape)
         rows = (masks_in(layers)[0] & self._shown_bits).tolist()
         return [[self._cell_texts[mask] for mask in row] for row in rows]
-
-
-class TextReader:
-    """What an `ObservationReader` is to arrays. A batch of texts is a tuple, as in Gymnasium."""
-
-    def __init__(self, observer: TextObserver, games: Sequence[Game]) -> None:
-        self.observer = observer
-        self.buffer = observer.whole.make_buffer(len(games))  # The engine's batch loop needs one.
-        self._games = games
-
-    def look(self, game: Game) -> str:
-        """The observation of one game."""
-        return self.observer.describe(game)
-
-    def read(self) -> tuple[str, ...]:
-        """The batch of observations."""
-        return tuple(map(self.look, self._games))
-
-    def read_each(self, slots: list[int]) -> list[str]:
-        """The observations in some slots."""
-        return [self.look(self._games[slot]) for slot in slots]
-
-    read_some = read_each
 
 
 def _declared_words(game: Game, whole: Layout) -> str:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ninja_env.engine import SettingError, Snapshot, check_fit
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.observers import ObservationReader, view_of
+from ninja_env.envs.observers import view_of
 from ninja_env.envs.vector.batch import BaseBatch, EnvBatch
 from ninja_env.envs.vector.results import COLUMNS, SharedResults
 from ninja_env.processes import Worker, dumps
@@ -64,7 +64,6 @@ class Share(EnvBatch):
         return last
 
     def observe_into(self, block: int) -> None:
-        assert isinstance(self.reader, ObservationReader)
         self.reader.read_into(self._blocks[block])
 
     def ended(self) -> list[int]:

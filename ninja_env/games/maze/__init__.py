@@ -6,6 +6,7 @@ from ninja_env.games.maze.fog import FogGame
 from ninja_env.games.maze.game import MazeGame
 from ninja_env.games.maze.items import Armour, Blade, Potion
 from ninja_env.games.maze.keywords import DEFAULT_SIZE
+from ninja_env.games.maze.tabular import Pit, TabularGame
 from ninja_env.games.maze.tiny import TinyGame
 
 __all__ = [
@@ -18,6 +19,8 @@ __all__ = [
     "Hound",
     "MazeGame",
     "Ninja",
+    "Pit",
     "Potion",
+    "TabularGame",
     "TinyGame",
 ]

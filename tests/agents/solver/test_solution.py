@@ -195,7 +195,7 @@ def test_the_map_of_values():
 def test_what_is_plainly_too_large_is_refused_before_any_step(
     env_id, keywords, message, monkeypatch
 ):
-    monkeypatch.setattr("ninja_agents.solver.exploring._Search", None)
+    monkeypatch.setattr("ninja_env.envs.states.exploring._Search", None)
     with pytest.raises(SolverLimitError, match=message):
         solve(started(env_id, **keywords))
 

@@ -9,12 +9,12 @@ import pytest
 from homebrew import Mushroom, Poison, Spring
 from maps import maze_pieces
 from ninja_agents.solver import solve, transition_table
-from ninja_agents.solver.rolls import EveryRoll
 from ninja_env import SettingError
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP, Enemy
 from ninja_env.engine.episode.state_key import state_key
 from ninja_env.envs import NinjaEnv
 from ninja_env.envs.presets import Preset
+from ninja_env.envs.states.rolls import EveryRoll
 from ninja_env.games.maze import MazeGame
 from trajectories import actions
 

@@ -4,7 +4,7 @@ import pytest
 
 from ninja_agents.evaluation import evaluate
 from ninja_env.envs import step_limit_for
-from trajectories import IDS
+from trajectories import GENERATED_IDS
 
 
 def merit(agent):
@@ -14,7 +14,7 @@ def merit(agent):
     return agent.mean_scores.get("levels_cleared", agent.win_rate)
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", GENERATED_IDS)
 def test_pretrained_beats_random(env_id):
     seeds = range(6 if step_limit_for(env_id, {}) > 300 else 20)
     trained, random = evaluate(["pretrained", "random"], env_id, seeds=seeds).summary.agents

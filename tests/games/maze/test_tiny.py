@@ -7,12 +7,12 @@ import pytest
 
 from maps import points, walk
 from ninja_agents.solver import MAX_STATES
-from ninja_agents.solver.rolls import EveryRoll
 from ninja_env.engine.map.carving import Carver
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.dice import mix
 from ninja_env.engine.runtime.seeding import SPLITS, LevelPool
 from ninja_env.envs import NinjaEnv
+from ninja_env.envs.states.rolls import EveryRoll
 from ninja_env.games.maze.generator import exit_distance, safe_distance
 
 TINY = "Ninja/Tiny-v0"

@@ -12,13 +12,11 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ninja_agents.solver.hidden import NO_INTENT, refuse_any, watching
-from ninja_agents.solver.rolls import EveryRoll
-from ninja_agents.solver.table import TRANSITION, Origin, SolverLimitError, TransitionTable
 from ninja_env.engine import (
     Dice,
     Game,
     Ledger,
+    Point,
     RewardTable,
     SettingError,
     clone,
@@ -27,7 +25,11 @@ from ninja_env.engine import (
     state_key,
     whole_number,
 )
-from ninja_env.envs import TINY_ID, ninja_env_of
+from ninja_env.envs.env import ninja_env_of
+from ninja_env.envs.presets import TINY_ID
+from ninja_env.envs.states.hidden import NO_INTENT, refuse_any, watching
+from ninja_env.envs.states.rolls import EveryRoll
+from ninja_env.envs.states.table import TRANSITION, Origin, SolverLimitError, TransitionTable
 
 MAX_STATES = 20_000
 """The default limit on a table's states."""
@@ -40,6 +42,8 @@ _MAX_PIECES = 32
 _USUAL_CELLS, _USUAL_PIECES = 128, 8
 _WORK_A_STATE = 8
 _LEAST_WORK = 10_000
+_TABLES_KEPT = 2
+_LATEST: dict[Any, TransitionTable] = {}
 
 _SMALLER = f"Use {TINY_ID}, or a small level with an enemy or two"
 _RAISE = "For solve, you can raise max_states."
@@ -59,13 +63,44 @@ def game_of(env: gym.Env[Any, Any]) -> Game:
 
 
 def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
-    """Build the table of all states reachable from any of these states of one level."""
-    limit = check_size(starts[0], max_states)
-    with watching(starts[0]) as (reads, look_outside):
-        search = _Search(limit, reads, look_outside)
-        for game in starts:
-            search.begin_at(game)
-        return search.finish(starts[0].action_names())
+    """Build the table of all states reachable from any of these states of one level.
+
+    The states that an earlier one reaches get the lower numbers.
+    """
+    first, limit = starts[0], check_size(starts[0], max_states)
+    # An evaluation makes the same env many times. A user's rules may change in between.
+    rules = type(first), first.rules.values, first.ledger.table.named_weights(), limit
+    key = (repr(rules), *map(state_key, starts)) if is_ours(type(first)) else None
+    if (table := _LATEST.pop(key, None)) is None:
+        with watching(first) as (reads, look_outside):
+            search = _Search(limit, reads, look_outside)
+            for game in starts:
+                search.spread_from(game)
+            table = search.finish(first.action_names())
+    if key is not None:
+        _LATEST[key] = table
+        if len(_LATEST) > _TABLES_KEPT:
+            del _LATEST[next(iter(_LATEST))]
+    return table
+
+
+def placements(game: Game) -> dict[Point, Game]:
+    """For the player's cell and each free one, a copy in which it has just stepped there."""
+    dungeon, moved = game.dungeon, {}
+    for point in (Point(x, y) for y in range(dungeon.height) for x in range(dungeon.width)):
+        if point == dungeon.player.position:
+            moved[point] = clone(game)
+        elif dungeon.is_free(cell := dungeon.grid.cell_at(point)):
+            moved[point] = twin = clone(game)
+            twin.dungeon.move(twin.dungeon.player, cell)
+            twin.dungeon.get_tile(point).update()  # This sets off a trap, or wins at the exit.
+    return moved
+
+
+def cell_of(game: Game) -> int:
+    """The player's cell, counted row by row."""
+    dungeon = game.dungeon
+    return int(dungeon.player.y * dungeon.width + dungeon.player.x)
 
 
 def check_size(game: Game, max_states: Any) -> int:
@@ -114,8 +149,9 @@ class _Search:
         self._waiting: deque[tuple[int, Game]] = deque()
         self._dice = EveryRoll()
         self._work_a_step = 1.0
+        self._rows: list[tuple[int, float, int, float, int]] = []
 
-    def begin_at(self, game: Game) -> None:
+    def spread_from(self, game: Game) -> None:
         cells, pieces = _size_of(game)
         self._work_a_step = max(1.0, cells / _USUAL_CELLS, pieces / _USUAL_PIECES)
         root = clone(game, self._dice)
@@ -128,27 +164,27 @@ class _Search:
             self._add(key, root, root)
         if len(self._origins) == TransitionTable.won:
             self._origins += [None, None]
-
-    def finish(self, action_names: tuple[str, ...]) -> TransitionTable:
-        actions = range(len(action_names))
-        ends = (TransitionTable.won, TransitionTable.lost)
-        rows = [(end * len(actions) + action, 1.0, end, 0.0) for end in ends for action in actions]
+        count = len(game.action_names())
         while self._waiting:
             state, game = self._waiting.popleft()
-            for action in actions:
-                for (after, reward), probability in self._results(state, game, action).items():
-                    rows.append((state * len(actions) + action, probability, after, reward))
+            for action in range(count):
+                for result, probability in self._results(state, game, action).items():
+                    self._rows.append((state * count + action, probability, *result))
             if self._origins[state] is not game:
                 dismantle(game.dungeon)
+
+    def finish(self, action_names: tuple[str, ...]) -> TransitionTable:
+        count, ends = len(action_names), TransitionTable.ends
+        rows = [(end * count + action, 1.0, end, 0.0, 0) for end in ends for action in range(count)]
         if self._dice.splitmix_state:  # A function of `Dice` was called in place of its own.
             refuse_any(["A rule rolls by way of a stored function"])
-        transitions = np.array(rows, TRANSITION)
+        transitions = np.array(rows + self._rows, TRANSITION)
         return TransitionTable(action_names, transitions, self._numbers, self._origins)
 
-    def _results(self, state: int, game: Game, action: int) -> dict[tuple[int, float], float]:
-        """Return the probability of each pair of next state and reward."""
+    def _results(self, state: int, game: Game, action: int) -> dict[tuple[int, float, int], float]:
+        """Return the probability of each next state, reward and cell of the player."""
         dice = self._dice
-        results: dict[tuple[int, float], float] = {}
+        results: dict[tuple[int, float, int], float] = {}
         for _ in dice.outcomes():
             self._work_left -= self._work_a_step
             if self._work_left < 0:
@@ -163,7 +199,8 @@ class _Search:
                 raise SolverLimitError(
                     f"{game.title} has several levels in an episode. {_SMALLER}."
                 )
-            result = self._number(after, state, action), reward
+            cell = cell_of(after)
+            result = self._number(after, state, action), reward, cell
             results[result] = results.get(result, 0.0) + dice.probability
         return results
 

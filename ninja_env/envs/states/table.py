@@ -10,18 +10,22 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.solver.rolls import EveryRoll, Faces
-from ninja_env import SettingError
-from ninja_env.engine import Game, clone, state_key, whole_number
-from ninja_env.envs import ninja_env_of
+from ninja_env.engine import Game, SettingError, clone, state_key, whole_number
+from ninja_env.envs.env import ninja_env_of
+from ninja_env.envs.states.rolls import EveryRoll, Faces
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 TRANSITION = np.dtype(
-    [("choice", np.int64), ("probability", float), ("next_state", np.int64), ("reward", float)]
+    [
+        *(("choice", np.int64), ("probability", float)),
+        *(("next_state", np.int64), ("reward", float), ("cell", np.int64)),
+    ]
 )
-"""One transition, in which ``choice`` is ``state * n_actions + action``."""
+"""One transition. ``choice`` is ``state * n_actions + action``, and the player ends on ``cell``."""
+
+Transitions = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
 
 class SolverLimitError(SettingError):
@@ -50,6 +54,7 @@ class TransitionTable:
     start: ClassVar[int] = 0
     won: ClassVar[int] = 1
     lost: ClassVar[int] = 2
+    ends: ClassVar[tuple[int, int]] = (won, lost)
 
     action_names: tuple[str, ...]
     _transitions: NDArray[Any]
@@ -77,16 +82,14 @@ class TransitionTable:
         return np.asarray(expected, float).reshape(self.n_states, self.n_actions)
 
     @cached_property
-    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:  # noqa: N802
+    def P(self) -> Transitions:  # noqa: N802
         """As in FrozenLake: ``P[state][action]`` lists (probability, next state, reward, done)."""
-        table: dict[int, dict[int, list[Any]]] = {
+        table: Transitions = {
             state: {action: [] for action in range(self.n_actions)}
             for state in range(self.n_states)
         }
-        for choice, probability, next_state, reward in self._transitions.tolist():
-            state, action = divmod(choice, self.n_actions)
-            done = next_state in (self.won, self.lost)
-            table[state][action].append((probability, next_state, reward, done))
+        for state, action, probability, after, reward, _ in self.rows():
+            table[state][action].append((probability, after, reward, after in self.ends))
         return table
 
     def state_of(self, env: gym.Env[Any, Any]) -> int:
@@ -102,9 +105,9 @@ class TransitionTable:
     def describe(self, state: int) -> str:
         """Return a state's map and each creature's health, as text."""
         state = whole_number("state", state, 0, self.n_states - 1)
-        if state in (self.won, self.lost):
+        if state in self.ends:
             return "won" if state == self.won else "lost"
-        dungeon = self._game_in(state).dungeon
+        dungeon = self.game_in(state).dungeon
         health = [f"{each.name} {each.health}/{each.max_health}" for each in dungeon.creatures]
         return f"{dungeon.to_text()}\n{', '.join(health)}"
 
@@ -120,12 +123,16 @@ class TransitionTable:
         shape = (self.n_states * self.n_actions, self.n_states)
         return csr_array((rows["probability"], (rows["choice"], rows["next_state"])), shape)
 
+    def rows(self) -> list[tuple[int, int, float, int, float, int]]:
+        """Each transition's state, action, probability, next state, reward and cell."""
+        return [(*divmod(row[0], self.n_actions), *row[1:]) for row in self._transitions.tolist()]
+
     def find_state(self, game: Game) -> int | None:
         if game.over:
             return self.won if game.won else self.lost
         return self._numbers.get(state_key(game))
 
-    def _game_in(self, state: int) -> Game:
+    def game_in(self, state: int) -> Game:
         """Rebuild a state's game by replaying its path, which saves storing every game."""
         way = []
         while isinstance(origin := self._origins[state], Origin):

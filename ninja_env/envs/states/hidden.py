@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 
-from ninja_agents.solver.table import SolverLimitError
 from ninja_env.engine import (
     OUR_PACKAGES,
     Actor,
@@ -29,6 +28,7 @@ from ninja_env.engine import (
     Scheduler,
     shared_state,
 )
+from ninja_env.envs.states.table import SolverLimitError
 
 NO_INTENT = 99
 """The solver gives the player this before each step, to tell if a rule uses the last step's."""

@@ -1,0 +1,79 @@
+"""What code that was written for FrozenLake reads from ``env.unwrapped``."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninja_env.engine import Game, SettingError, whole_number
+
+if TYPE_CHECKING:
+    from ninja_env.envs.states import DiscreteObserver, Transitions
+
+_LAKE_SIGNS = str.maketrans("@.O>", "SFHG")
+
+
+class FrozenLakeAttributes:
+    """An env has these only with ``obs_mode="discrete"``."""
+
+    observer: Any
+
+    if TYPE_CHECKING:
+
+        def started_game(self, wanted: str) -> Game: ...
+
+    @property
+    def P(self) -> Transitions:  # noqa: N802
+        """``P[state][action]`` lists (probability, next state, reward, done).
+
+        It describes the game, so editing it changes no step.
+        """
+        return self._transitions
+
+    @property
+    def initial_state_distrib(self) -> NDArray[np.float64]:
+        """The chance that an episode starts in each state."""
+        return np.eye(1, self._states.count, self._states.start).ravel()
+
+    @property
+    def desc(self) -> NDArray[np.bytes_]:
+        """The map at the start, with FrozenLake's letters for the signs that it has too."""
+        return np.array(
+            [[x.encode() for x in row.translate(_LAKE_SIGNS)] for row in self._states.rows]
+        )
+
+    @property
+    def nrow(self) -> int:
+        """The map's height."""
+        return len(self._states.rows)
+
+    @property
+    def ncol(self) -> int:
+        """The map's width."""
+        return len(self._states.rows[0])
+
+    @property
+    def s(self) -> int:
+        """The present state. Assign one to go on from there, with the same dice and step count."""
+        return self._states.describe(self.started_game("s"))
+
+    @s.setter
+    def s(self, state: int) -> None:
+        states, game = self._states, self.started_game("s")
+        if states.is_terminal(state := whole_number("s", state, 0, states.count - 1)):
+            raise SettingError(f"s={state} is terminal, so no step follows: choose another state.")
+        states.put(game, state)
+
+    @cached_property
+    def _transitions(self) -> Transitions:
+        return self._states.transitions()
+
+    @property
+    def _states(self) -> DiscreteObserver:
+        if not hasattr(self.observer, "transitions"):
+            raise AttributeError("Only an env with obs_mode='discrete' has numbered states.")
+        states: DiscreteObserver = self.observer
+        return states
