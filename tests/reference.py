@@ -57,6 +57,7 @@ MEMBERS = {
 }
 # Nobody imports these, but public members hand them out.
 ALSO = {"ninja_env.engine": ["Grid"]}
+INNER_BASES = ("Copyable", "Constant", "OpenAttributes", "FrozenLakeAttributes")
 
 
 @functools.cache
@@ -130,7 +131,7 @@ def section(module, name):
         head, bullets = f"`{name}{signature(node)}`", [bullet(*each) for each in entries.items()]
     else:
         bases = [ast.unparse(base) for base in node.bases]
-        bases = [base for base in bases if base not in ("Copyable", "Constant", "OpenAttributes")]
+        bases = [base for base in bases if base not in INNER_BASES]
         made = [each for each in node.body if getattr(each, "name", "") == "__init__"]
         is_built = made and ("events" in module or name in ("Area", "Key", "Door", "Keyword"))
         head = f"Derives from `{bases[0]}`." if bases and "ninja_env." in module else ""

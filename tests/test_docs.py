@@ -106,3 +106,9 @@ def test_a_pages_links_lead_somewhere(page):
         path = Path(page.parent, target) if target else page
         assert path.exists(), target
         assert not anchor or anchor in anchors_of(path), f"{target}#{anchor}"
+
+
+def test_the_page_of_tabular_runs(tmp_path):
+    printed = run_in(tmp_path, "".join(blocks(CHECKOUT / "docs" / "tabular.md", "python")))
+    assert re.search(r"table +0\.0 +0\.0 to 0\.0", printed)
+    assert "Discrete(16)" in printed

@@ -36,7 +36,7 @@ _OPTIONS = (
         "--regret/--no-regret",
         default=True,
         show_default=True,
-        help="On Tiny, solve each level and report how much chance of winning each agent gave up.",
+        help="On Tiny and Tabular, report how much chance of winning each agent gave up.",
     ),
     click.option(
         "--workers", default=1, show_default=True, metavar="N", help="Play on this many processes."
@@ -113,7 +113,7 @@ def command(agents: tuple[str, ...], **options: Any) -> int:
     """Compare agents on the same levels and dice.
 
     An AGENT is a built-in one such as random, planner or pretrained, a run folder, a .safetensors
-    file, an SB3 .zip, or your own code as agent.py, agent.py:name or module:callable.
+    file, an SB3 .zip, a Q-table as .npy, or your code as agent.py, agent.py:name or module:name.
     `ninja-env list` shows each id's built-in agents. Agents with the same NAME are runs of one
     method.
 

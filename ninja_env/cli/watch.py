@@ -44,8 +44,8 @@ def command(
 ) -> None:
     """Watch an agent in a window, or write its episode as a GIF.
 
-    AGENT is a name from `ninja-env list`, a run folder, a weights file, an SB3 .zip, agent.py or
-    module:callable.
+    AGENT is a name from `ninja-env list`, a run folder, a weights file, an SB3 .zip, a Q-table's
+    .npy, agent.py or module:callable.
 
     With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.
     """

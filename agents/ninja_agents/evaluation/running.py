@@ -106,7 +106,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
         split: The levels to draw from.
         settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
         greedy: Take the likeliest action, instead of sampling one with the episode's seed.
-        regret: On Tiny, solve each level and compare every move with the optimum. Solving takes
+        regret: On Tiny and Tabular, compare every move with the exact optimum. Solving takes
             most of the time.
         workers: How many local processes play. With 1, the episodes are played in this process.
         ray_address: A Ray cluster to play on instead.

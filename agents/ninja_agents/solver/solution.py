@@ -70,9 +70,8 @@ class Solution:
         if steps_left != self.steps_left:
             left = whole_number("steps_left", steps_left, 1, self.steps_left or 0)
             if left < len(self._earlier):
-                count = self.table.n_actions
-                choices = self.table.stacked[state * count : (state + 1) * count]
-                q_values, lengths = _ahead(choices, count, *self._earlier[left - 1])
+                ahead = (self.table.expected(state, x) for x in self._earlier[left - 1])
+                q_values, lengths = _ahead(self.table.n_actions, *ahead)
                 return q_values[:, 0] * (state != self.table.won), int(_quickest(lengths)[0])
         return self.q_values[state], int(self.policy[state])
 
@@ -117,7 +116,7 @@ def solution_of(table: TransitionTable, steps_left: int | None) -> Solution:
         before = values, steps
         if steps_left is not None:
             earlier.append(before)
-        q_values, lengths = _ahead(choices, table.n_actions, *before)
+        q_values, lengths = _ahead(table.n_actions, choices @ values, choices @ steps)
         values, steps = q_values.max(axis=0), lengths.min(axis=0) * ~(is_end | is_stuck)
         if sweep == steps_left or all(map(_has_settled, before, (values, steps))):
             break
@@ -129,11 +128,14 @@ def solution_of(table: TransitionTable, steps_left: int | None) -> Solution:
     return Solution(table, best, by_state, policy, steps, steps_left, tuple(earlier))
 
 
-def _ahead(choices: csr_array, actions: int, values: Values, steps: Values) -> tuple[Any, Any]:
-    """Return each action's (row's) chance of a win and, if none is better, its expected steps."""
-    q_values = (choices @ values).reshape(actions, -1).clip(max=1.0)
+def _ahead(actions: int, values: Values, steps: Values) -> tuple[Any, Any]:
+    """Return each action's (row's) chance of a win and, if none is better, its expected steps.
+
+    ``values`` and ``steps`` are what each action leads to on average.
+    """
+    q_values = values.reshape(actions, -1).clip(max=1.0)
     # Waiting is often as safe as moving, so without a cost for each step the policy could loop.
-    lengths = 1.0 + (choices @ steps).reshape(actions, -1)
+    lengths = 1.0 + steps.reshape(actions, -1)
     return q_values, np.where(q_values >= q_values.max(axis=0) - TIE, lengths, np.inf)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -49,13 +50,13 @@ class DiscreteObserver:
         self._game = first = _only_start(game)
         self.rows = first.dungeon.to_text().splitlines()
         self._table = table = explore([first], MAX_STATES)
-        ranked = self._ranked(range(table.n_states))
+        ranked = _ranked(table, 0)
         # FrozenLake has values for the cells that no way leads to, too.
         reached = {cell for cell, _ in ranked}
         moved = placements(first).values()
         if apart := [x for x in moved if not x.over and cell_of(x) not in reached]:
             self._table = explore([first, *apart], MAX_STATES)
-            ranked += self._ranked(range(table.n_states, self._table.n_states))
+            ranked += _ranked(self._table, table.n_states)
 
         self._states: list[int | None] = [None] * len("".join(self.rows))  # in the table
         for cell, state in ranked:
@@ -141,17 +142,19 @@ class DiscreteObserver:
     def _end_on(self, cell: int) -> int:
         return cell if self._states[cell] is None else len(self._states)
 
-    def _ranked(self, states: range) -> list[tuple[int, int]]:
-        """Each state's cell and number. Their order is not the search's, which `slip` changes."""
-        ranks = []
-        for state in (each for each in states if each not in _ENDS):
-            dungeon = (game := self._table.game_in(state)).dungeon
-            creatures = [
-                (x.cell, x.health, x.attack_power, x.defence, x.time - dungeon.scheduler.now)
-                for x in dungeon.creatures
-            ]
-            ranks.append((game.steps, creatures, dungeon.to_text(), cell_of(game), state))
-        return [rank[-2:] for rank in sorted(ranks)]
+
+@lru_cache(maxsize=2)
+def _ranked(table: TransitionTable, first: int) -> tuple[tuple[int, int], ...]:
+    """The cell and number of each state from ``first`` on, in an order that no slip changes."""
+    ranks = []
+    for state in (each for each in range(first, table.n_states) if each not in _ENDS):
+        dungeon = (game := table.game_in(state)).dungeon
+        creatures = [
+            (x.cell, x.health, x.attack_power, x.defence, x.time - dungeon.scheduler.now)
+            for x in dungeon.creatures
+        ]
+        ranks.append((game.steps, creatures, dungeon.to_text(), cell_of(game), state))
+    return tuple(rank[-2:] for rank in sorted(ranks))
 
 
 def _only_start(game: Game) -> Game:

@@ -6,6 +6,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 import gymnasium as gym
@@ -68,9 +69,7 @@ def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
     The states that an earlier one reaches get the lower numbers.
     """
     first, limit = starts[0], check_size(starts[0], max_states)
-    # An evaluation makes the same env many times. A user's rules may change in between.
-    rules = type(first), first.rules.values, first.ledger.table.named_weights(), limit
-    key = (repr(rules), *map(state_key, starts)) if is_ours(type(first)) else None
+    key = _recipe(starts, limit)
     if (table := _LATEST.pop(key, None)) is None:
         with watching(first) as (reads, look_outside):
             search = _Search(limit, reads, look_outside)
@@ -82,6 +81,22 @@ def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:
         if len(_LATEST) > _TABLES_KEPT:
             del _LATEST[next(iter(_LATEST))]
     return table
+
+
+def _recipe(starts: Sequence[Game], limit: int) -> tuple[Any, ...] | None:
+    """All that a table depends on, since an evaluation asks for the same one many times.
+
+    With a user's classes, which may read anything, that cannot be known.
+    """
+    game, dungeon = starts[0], starts[0].dungeon
+    pieces = (*dungeon.creatures, *dungeon.loose, *dungeon.tiles.values())
+    classes = dict.fromkeys(map(type, (game, *pieces)))
+    if not all(map(is_ours, classes)):
+        return None
+    declared = [x for kind in classes for base in kind.__mro__ for x in vars(base).values()]
+    changeable = [x for x in declared if isinstance(x, int | float | FunctionType)]
+    rules = repr((game.rules.values, game.ledger.table.named_weights()))
+    return (rules, limit, *classes, *changeable, *map(state_key, starts))
 
 
 def placements(game: Game) -> dict[Point, Game]:

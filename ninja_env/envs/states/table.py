@@ -123,6 +123,14 @@ class TransitionTable:
         shape = (self.n_states * self.n_actions, self.n_states)
         return csr_array((rows["probability"], (rows["choice"], rows["next_state"])), shape)
 
+    def expected(self, state: int, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The mean value of where each action leads. Slicing `stacked` would take far longer."""
+        matrix = self.stacked
+        bounds = matrix.indptr[state * self.n_actions : (state + 1) * self.n_actions + 1]
+        rows = slice(bounds[0], bounds[-1])
+        terms = matrix.data[rows] * values[matrix.indices[rows]]
+        return np.add.reduceat(terms, bounds[:-1] - bounds[0])
+
     def rows(self) -> list[tuple[int, int, float, int, float, int]]:
         """Each transition's state, action, probability, next state, reward and cell."""
         return [(*divmod(row[0], self.n_actions), *row[1:]) for row in self._transitions.tolist()]

@@ -12,7 +12,9 @@ from gymnasium.utils.env_checker import check_env
 from ninja_agents.solver import SolverLimitError, solve
 from ninja_env import SettingError, register_game
 from ninja_env.engine import ExitTile, Game
-from ninja_env.envs import PRESETS, TABULAR_ID, TINY_ID
+from ninja_env.envs import PRESETS, TABULAR_ID, TINY_ID, NinjaEnv, Preset
+from ninja_env.games.maze import Potion, TabularGame
+from ninja_env.games.maze.tiny import BluntTrap, Novice
 from ninja_env.replays import Replay
 from trajectories import COPIERS, actions, assert_same, batches, rollout
 
@@ -202,3 +204,20 @@ def test_a_task_of_ones_own_can_have_numbered_states():
         assert env.unwrapped.P[1][3] == [(1.0, 2, 1.0, True)]
     finally:
         del PRESETS["Mine/Numbered-v0"], gym.registry["Mine/Numbered-v0"]
+
+
+def test_a_table_is_not_reused_once_a_class_has_changed(monkeypatch):
+    class Tonic(Potion):
+        pass
+
+    class Spa(TabularGame):
+        pieces = (ExitTile, BluntTrap, Novice, Tonic)
+
+    def chance():
+        env = NinjaEnv(Preset("Mine/Spa-v0", "", Spa, 20), level="@^!^>")
+        env.reset(seed=0)
+        return solve(env).win_probability
+
+    assert chance() == 1
+    monkeypatch.setattr(Tonic, "healing", 0)
+    assert chance() == 0
