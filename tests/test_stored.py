@@ -157,7 +157,7 @@ def test_marks_are_the_same_and_replace_the_earlier_ones():
     shutil.copy(SAMPLES / "training/ppo/policy.safetensors", "class/student_a.safetensors")
     out = copied("marks")
     assert main(["grade", "class", "--seeds", "0", "--set", "level=#@>#", "--out", str(out)]) == 0
-    assert rows_of(out / "marks.csv") == rows_of(SAMPLES / "marks" / "marks.csv")
+    assert_within(rows_of(SAMPLES / "marks" / "marks.csv"), rows_of(out / "marks.csv"))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Running an agent's Python file, and noticing what a user's code reads."""
+"""Running an agent's Python file or notebook, and noticing what a user's code reads."""
 
 from __future__ import annotations
 
@@ -16,11 +16,13 @@ from types import ModuleType
 from typing import Any
 
 from ninja_agents.custom import callable_in, could_play, is_agent
+from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
 from ninja_agents.text_agent import TextAgent
 from ninja_agents.trust import is_library_file
 from ninja_env import SettingError
 from ninja_env.files import fingerprint_of, printable
 
+SCRIPT_SUFFIXES = (".py", NOTEBOOK)
 _USUAL_NAMES = ("act", "agent", "Agent")
 _PREFIX = "ninja_agent_"
 _LARGEST_HASHED_BYTES = 2**24
@@ -37,7 +39,7 @@ _OPEN_LIBRARIES = {
 
 @dataclass(frozen=True)
 class Script:
-    """A Python file's contents, and the name of the agent in it if the user gave that."""
+    """A Python file's or a notebook's contents, and the agent's name if the user gave that."""
 
     path: Path
     code: bytes = field(repr=False)
@@ -64,8 +66,14 @@ class Script:
         module.__file__, folder = str(self.path), Path.cwd()
         arguments, sys.argv = sys.argv, [str(self.path)]  # Its argparse would refuse our options.
         try:
-            READS.note_source(self.code, self.path.parent)
-            exec(compile(self.code, self.path, "exec", dont_inherit=True), vars(module))
+            if self.path.suffix.lower() == NOTEBOOK:
+                cells = code_cells(self.code, self._file_name)
+                READS.note_source("\n".join(cells.values()).encode(), self.path.parent)
+                os.chdir(self.path.parent)  # as Jupyter does
+                run_cells(cells, module)
+            else:
+                READS.note_source(self.code, self.path.parent)
+                exec(compile(self.code, self.path, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

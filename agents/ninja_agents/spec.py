@@ -14,7 +14,7 @@ from ninja_agents.agent import Agent, each_env
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, import_callable, name_of, traits_of
 from ninja_agents.mirror import MirroredAgent
-from ninja_agents.scripts import READS, Script, working_folder_kept
+from ninja_agents.scripts import READS, SCRIPT_SUFFIXES, Script, working_folder_kept
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import OUR_PACKAGES, brief
@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
     from ninja_agents.trained import RunRecord
 
 _CALLABLE_NAME = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
-_FILE_AND_PART = re.compile(r"(.+?\.(?:py|zip)):(.+)", re.IGNORECASE)
+_FILE_AND_PART = re.compile(r"(.+?\.(?:py|ipynb|zip)):(.+)", re.IGNORECASE)
 _MAX_SCRIPT_BYTES = 64 * 2**20
 
 
@@ -141,13 +141,13 @@ def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = Fa
     if spelling == PRETRAINED and spelling in agent_words(env_id):
         return spec(built_in=True, **_trained(pretrained_path(preset.id), None, trust))
     file, part = split_file(spelling)
-    if os.path.isfile(file) and Path(file).suffix.lower() == ".py":  # noqa: PTH113
+    if os.path.isfile(file) and Path(file).suffix.lower() in SCRIPT_SUFFIXES:  # noqa: PTH113
         code = read_limited(file, _MAX_SCRIPT_BYTES, "a Python file with an agent")
         opener = partial(_open_script, Script(path := Path(file).absolute(), code, part))
         return spec(opener=opener, code=str(path), fingerprint=fingerprint_of(code))
     if os.path.exists(file):  # noqa: PTH110 (Path.exists raises for a very long text)
         return spec(**_trained(Path(file), part, trust))
-    if _CALLABLE_NAME.fullmatch(spelling) and Path(file).suffix != ".py":
+    if _CALLABLE_NAME.fullmatch(spelling) and Path(file).suffix not in SCRIPT_SUFFIXES:
         opener = partial(_open_module, spelling)
         return spec(opener=opener, code=spelling, fingerprint=fingerprint_of(spelling.encode()))
     raise SettingError(

@@ -48,6 +48,13 @@ _OPTIONS = (
         help="The longest that an isolated agent may take for a move.  [default: 1]",
     ),
     click.option(
+        "--load-seconds",
+        type=float,
+        metavar="S",
+        help="The longest that an isolated agent may take to load, with any training that it does "
+        "then.  [default: 120, or ten moves]",
+    ),
+    click.option(
         "--memory-mb",
         type=int,
         metavar="MB",
@@ -113,9 +120,9 @@ def command(agents: tuple[str, ...], **options: Any) -> int:
     """Compare agents on the same levels and dice.
 
     An AGENT is a built-in one such as random, planner or pretrained, a run folder, a .safetensors
-    file, an SB3 .zip, or your own code as agent.py, agent.py:name or module:callable.
-    `ninja-env list` shows each id's built-in agents. Agents with the same NAME are runs of one
-    method.
+    file, an SB3 .zip, or your own code as agent.py, agent.py:name, work.ipynb or
+    module:callable. `ninja-env list` shows each id's built-in agents. Agents with the same NAME are
+    runs of one method.
 
     Without --trust, a trained agent's files run no code but that of your working folder.
 

@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import IO, Any
@@ -22,7 +22,7 @@ from ninja_env.processes.serialization import reply_to, unpack_reply
 
 # A fork would inherit locks that other threads hold, and multiprocessing's spawn would run the
 # user's script again.
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from {} import serve; serve({}, {})"
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from {} import serve; serve({}, {}, {})"
 _ROLES_VARIABLE = "NINJA_ENV_WORKER_ROLES"
 _GREETING = b"ninja-env worker\n"
 _WATCH_SECONDS = 0.5
@@ -43,8 +43,14 @@ class Worker:
     Each later one is the name of a method and its arguments.
     """
 
-    def __init__(self, role: str, descriptors: Sequence[int] = ()) -> None:
-        """No worker can start another of its own ``role``, which would go on without end."""
+    def __init__(
+        self, role: str, descriptors: Sequence[int] = (), confined: Mapping[str, str] | None = None
+    ) -> None:
+        """No worker can start another of its own ``role``, which would go on without end.
+
+        ``confined`` is the whole environment of a worker that gives up rights as it makes its
+        object. Only later threads inherit that, so it starts none before.
+        """
         roles = os.environ.get(_ROLES_VARIABLE, "").split()
         if role in roles:
             raise SettingError(
@@ -57,12 +63,12 @@ class Worker:
             if sys.platform != "win32":
                 stack.callback(os.close, output := os.dup(1))
                 descriptors = [*descriptors, output]
-            program = _PROGRAM.format(__name__, self._parent, output)
+            program = _PROGRAM.format(__name__, self._parent, output, confined is not None)
             self._process = process = subprocess.Popen(
                 [sys.executable, "-c", program, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**os.environ, _ROLES_VARIABLE: " ".join([*roles, role])},
+                env={**(confined or os.environ), _ROLES_VARIABLE: " ".join([*roles, role])},
                 pass_fds=descriptors,
                 # Ctrl-C is for the parent alone. Each system ignores the other's way to say so.
                 start_new_session=True,
@@ -93,7 +99,7 @@ class Worker:
                 raise self._death()
             self._has_greeted = True
         if self._owes_reply:  # The last call was cut short, by an error or by Ctrl-C.
-            self._reply()
+            self.reply()
         self._in_mid_message = self._owes_reply = True
         try:
             self._channel.send(request)
@@ -103,13 +109,14 @@ class Worker:
 
     def receive(self) -> Any:
         """Return the result of the last request, or raise its error."""
-        return unpack_reply(self._reply())
+        return unpack_reply(self.reply())
 
     def kill(self) -> None:
         """End the process from any thread. A call that waits for it raises `WorkerError`."""
         _kill(self._process)
 
-    def _reply(self) -> bytes:
+    def reply(self) -> bytes:
+        """Return the reply to the last request, still pickled."""
         self._channel.wait()
         self._in_mid_message = True
         try:
@@ -201,7 +208,7 @@ def _await_windows_pipe(reader: IO[bytes]) -> None:
                 time.sleep(nap if waited > _SPIN_SECONDS else 0)
 
 
-def serve(parent: int, output: int) -> None:
+def serve(parent: int, output: int, is_confined: bool) -> None:
     """The worker's end: answer requests until the parent is gone."""
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A user's print() or input() must not touch the pipes.
@@ -209,15 +216,20 @@ def serve(parent: int, output: int) -> None:
     if sys.platform != "win32":  # A fork that held the pipe open would hide this process's death.
         os.register_at_fork(after_in_child=partial(os.dup2, nothing, writer.fileno()))
     os.dup2(output, 1)
+    if sys.platform != "win32":
+        os.close(output)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    watchdog = threading.Thread(target=_exit_with, args=(parent,), daemon=True)
+    if not is_confined:
+        watchdog.start()
     channel, served = Channel(reader, writer), list[Any]()
 
     def answer(request: bytes) -> Any:
         method, arguments = pickle.loads(request)
         if served:
             return getattr(served[0], method)(*arguments)
-        return served.append(method(*arguments))
+        served.append(method(*arguments))
+        return watchdog.start() if is_confined else None
 
     with suppress(EOFError, OSError):
         writer.write(_GREETING)

@@ -1,30 +1,40 @@
 """``ninja-env grade``"""
 
 import csv
+import io
 import json
-import shutil
+import os
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from downloads import moving, notebook, write_files, zipped
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation.grading import _page_names
+from ninja_agents.evaluation.grading.marks import _page_names
+from ninja_agents.evaluation.sandbox import has_landlock
 from ninja_agents.trained import pretrained_path
 from ninja_env.cli import main
 
-SUBMISSIONS = {
-    "=ada [1].py": "MOVE = int(open('notes.txt').read())\ndef act(obs):\n    return MOVE\n",
-    "bob.py": "def act(obs):\n    raise ValueError('<b>mine</b>')\n",
-    "eve.py": "def act(obs)\n",
-    "._bob.py": "\0",
-    "notes.txt": "0",
-}
+# Moving right wins, and nothing else does.
+CORRIDOR = "--seeds 0:2 --set level=#@>#"
+WEIGHTS = pretrained_path("Ninja/Maze-v0").read_bytes()
+SAVES_ITS_TABLE = """
+import os, numpy as np
+if not os.path.exists("q.npy"):
+    np.save("q.npy", {})
+act = lambda obs: np.load("q.npy")
+"""
 
 
 @pytest.fixture(autouse=True)
-def _in_a_folder_with_a_class(tmp_path, monkeypatch):
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("class").mkdir()
+
+
+def grade(options, download="class"):
+    return main(["grade", download, "--move-seconds", "20", *options.split()])
 
 
 def marks():
@@ -32,52 +42,191 @@ def marks():
         return {row["submission"]: row for row in csv.DictReader(file)}
 
 
-def test_each_submission_gets_a_mark_and_a_page_of_its_own(capsys):
-    for name, text in SUBMISSIONS.items():
-        Path("class", name).write_text(text)
-    shutil.copy(pretrained_path("Ninja/Maze-v0"), "class/bob.safetensors")
-    options = "--seeds 0:4 --set max_episode_steps=40 --move-seconds 20"
-    assert main(["grade", "class", "--out", "marks", *options.split()]) == 1
-    assert "Skipped notes.txt" in capsys.readouterr().err
+def test_each_student_of_a_download_gets_their_own_mark():
+    np.save(weights := io.BytesIO(), 3)
+    uses_utils = "from utils import MOVE\n" + moving("MOVE")
+    plots = "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()"
+    files = {
+        "a_1_10_agent.py": uses_utils + "import numpy\nassert numpy.load('weights.npy') == 3",
+        "a_1_11_utils.py": "MOVE = 3",
+        "a_1_12_weights.npy": weights.getvalue(),
+        "a_2_13_agent.py": uses_utils,
+        "b_LATE_3_14_agent-1.py": SAVES_ITS_TABLE.format(2),
+        "c_4_15_work.zip": zipped({"w/agent.py": SAVES_ITS_TABLE.format(3), "__MACOSX/w/._a": ""}),
+        "=D_5_assignsubmission_file/work.ipynb": notebook(plots, moving(3)),
+        "e_6_16_report.pdf": "%PDF",
+        "f_7_17_work.zip": zipped({"../agent.py": moving(3)}),
+    }
+    write_files(Path(), {"class.zip": zipped(files)})
+    assert grade(CORRIDOR, "class.zip") == 1
+    rows = {row["student_id"]: row for row in marks().values()}
+    columns = "student", "late", "win_rate", "first_error", "note"
+    assert {number: tuple(map(row.get, columns)) for number, row in rows.items()} == {
+        "1": ("a", "False", "1.0", "", ""),
+        "2": ("a", "False", "", "not loaded", "ModuleNotFoundError: No module named 'utils'"),
+        "3": ("b", "True", "0.0", "", ""),
+        "4": ("c", "False", "1.0", "", ""),
+        "5": ("'=D", "", "1.0", "", ""),
+        "6": ("e", "False", "", "no agent", rows["6"]["note"]),
+        "7": ("f", "False", "", "no agent", "The name ../agent.py leads out of its folder."),
+    }
+    assert "only report.pdf" in Path("marks", rows["6"]["feedback"]).read_text("utf-8")
+    record = json.loads(Path("marks/grading.json").read_text())
+    assert (record["version"], record["seeds"], len(record["submissions"])) == (2, "0:2", 4)
+    assert [each["student_id"] for each in record["unmarked"]] == ["2", "6", "7"]
+
+
+def test_each_loose_file_gets_a_mark_and_a_page_of_its_own(monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(Path.cwd()))
+    files = {
+        "=a [1].py": "MOVE = int(open('notes.txt').read())\n" + moving("MOVE"),
+        "b.py": "def act(obs):\n    raise ValueError('<b>mine</b>')\n",
+        "b.safetensors": WEIGHTS,
+        "broken.py": "def act(obs)\n",
+        "empty.py": "",
+        "._b.py": "\0",
+        "notes.txt": "0",
+    }
+    write_files(Path("class"), files)
+    assert grade("--seeds 0:4 --set max_episode_steps=40") == 1
+    assert sorted(path.name for path in Path().iterdir()) == ["class", "marks"]
 
     rows = marks()
     assert {name: (row["errors"], row["first_error"]) for name, row in rows.items()} == {
-        "'=ada [1].py": ("0", ""),
-        "bob.py": ("4", "raised ValueError"),
-        "bob.safetensors": ("0", ""),
-        "eve.py": ("4", "not loaded"),
+        "'=a [1].py": ("0", ""),
+        "b.py": ("4", "raised ValueError"),
+        "b.safetensors": ("0", ""),
+        "broken.py": ("0", "not loaded"),
+        "empty.py": ("0", "not loaded"),
     }
+    assert rows["broken.py"]["note"] == "SyntaxError: expected ':'"
     shipped = evaluate("pretrained", seeds=range(4), settings={"max_episode_steps": 40})
-    assert float(rows["bob.safetensors"]["win_rate"]) == shipped.win_rate("pretrained") > 0
+    assert float(rows["b.safetensors"]["win_rate"]) == shipped.win_rate("pretrained") > 0
     pages = {name: Path("marks", row["feedback"]).read_text("utf-8") for name, row in rows.items()}
-    assert "ValueError: &lt;b&gt;mine" in pages["bob.py"]
-    assert "SyntaxError" in pages["eve.py"]
+    assert "ValueError: &lt;b&gt;mine" in pages["b.py"]
     assert [name for name, page in pages.items() if str(Path.cwd()) in page] == []
-    assert all(f"<h1>Feedback on {name}</h1>" in pages[name] for name in ("bob.py", "eve.py"))
-    assert "Your agent won <b>0 of 4</b>" in pages["bob.py"]
-    assert [name for name, page in pages.items() if "could not be loaded" in page] == ["eve.py"]
-    assert "<img" not in pages["eve.py"]
-    assert [name for name, page in pages.items() if "eve.py" in page] == ["eve.py"]
-    record = json.loads(Path("marks/grading.json").read_text())
-    assert (record["version"], record["seeds"], len(record["submissions"])) == (1, "0:4", 4)
+    assert all(f"<h1>Feedback on {name}</h1>" in pages[name] for name in ("b.py", "broken.py"))
+    assert "won <b>0 of 4</b>" in pages["b.py"]
+    assert [name for name, page in pages.items() if "no mark" in page] == ["broken.py", "empty.py"]
+    assert "<img" not in pages["broken.py"]
+    assert [name for name, page in pages.items() if "broken.py" in page] == ["broken.py"]
 
 
-def test_a_late_submission_is_added_by_resuming():
-    for name in ("ada", "bob"):
-        shutil.copy(pretrained_path("Ninja/Maze-v0"), f"class/{name}.safetensors")
-        assert main(["grade", "class", "--seeds", "1", "--resume"]) == 0
-    assert list(marks()) == ["ada.safetensors", "bob.safetensors"]
-    (journal,) = Path("marks/.resume").glob("*.jsonl")
-    assert len(journal.read_text().strip().splitlines()) == 2
+TRIES = """
+import json, os, sys, tempfile, threading
+import course_helper
+
+def can(path, mode):
+    try:
+        os.listdir(path) if mode == "list" else open(path, mode).close()
+    except OSError:
+        return False
+    return True
+
+with open("paths.json") as file:
+    paths = json.load(file)
+copies = os.path.abspath("../..")
+tries = [*((x, "r") for x in paths), (paths[0] + ".new", "w"), (paths[0], "a"), (copies, "list")]
+found = [each for each in tries if can(*each)]
+found += ["SEEDS"] * ("SEEDS" in os.environ) + ["KEY"] * ("KEY" not in os.environ)
+found += ["scratch"] * (not can("new", "w") or not tempfile.mkdtemp())
+assert not found, found
+act = lambda obs: 3
+"""
 
 
-def test_an_empty_folder_is_explained(capsys):
-    assert main(["grade", "class"]) == 2
-    assert "holds no .py, .safetensors or .zip file" in capsys.readouterr().err
+@pytest.mark.skipif(not has_landlock(), reason="needs Landlock")
+def test_a_submission_reaches_only_its_own_files_even_below_a_folder_of_modules(monkeypatch):
+    secrets = ["lib/seeds.txt", "lib/class/b/report.txt", "lib/marks/notes.txt", "solution.py"]
+    write_files(Path(), dict.fromkeys([*secrets, "lib/course_helper.py"], "7"))
+    paths = [*(str(Path(x).absolute()) for x in secrets), f"/proc/{os.getpid()}/cmdline"]
+    write_files(Path("lib/class/a"), {"agent.py": TRIES, "paths.json": json.dumps(paths)})
+    monkeypatch.setattr(sys, "path", [str(Path("lib").absolute()), str(Path.cwd()), *sys.path])
+    monkeypatch.setenv("SEEDS", "7")
+    monkeypatch.setenv("KEY", "1")
+    grade("--seeds lib/seeds.txt --out lib/marks --set level=#@># --pass-env KEY", "lib/class")
+    monkeypatch.chdir("lib")
+    assert (marks()["a"]["note"], marks()["a"]["win_rate"]) == ("", "1.0")
+    assert not Path("class/a/new").exists()
+
+
+TRAINS = """
+import random, gymnasium, numpy as np, ninja_env
+env = gymnasium.make("Ninja/Tiny-v0")
+rng = np.random.default_rng()
+drawn = random.random(), np.random.random(), env.reset()[0]["grid"].tobytes(), hash("a")
+table = random.Random(hash((*drawn, int(env.action_space.sample())))).choices(range(4), k=999)
+act = lambda obs: table[rng.integers(999)]
+"""
+
+
+def episodes():
+    lines = Path("marks/.resume/episodes.jsonl").read_text().strip().splitlines()
+    rows = [json.loads(line.partition(" ")[2]) for line in lines]
+    return {(row["agent"], row["seed"]): (row["actions"], row["regret"]) for row in rows}
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "",
+        pytest.param(
+            "import torch; table[:99] = torch.randint(4, [99]).tolist()", marks=pytest.mark.slow
+        ),
+    ],
+    ids=["numpy", "torch"],
+)
+def test_an_agent_that_trains_unseeded_plays_alike_with_any_workers_and_after_a_cut(more):
+    write_files(Path("class"), {"a.py": TRAINS + more, "b.pdf": ""})
+    options = "--set max_episode_steps=9 --set level=#@.....># --seeds 0:12"
+    grade(options)
+    first, log = episodes(), Path("marks/.resume/episodes.jsonl")
+    assert len({str(each) for each in first.values()}) == 12
+    log.write_text("\n".join(log.read_text().splitlines()[:5]))
+    grade(f"{options} --workers 2 --resume")
+    assert episodes() == first
+
+
+def test_resuming_plays_only_new_and_changed_work_and_keeps_what_loading_showed():
+    sample = Path(__file__).parents[1] / "samples/0.2.0/training/ppo/policy.safetensors"
+    write_files(Path("class"), {"a.safetensors": sample.read_bytes(), "b/w.safetensors": WEIGHTS})
+    assert grade(CORRIDOR) == 0
+    first = marks()
+    write_files(Path("class"), {"b/notes.txt": "", "c.safetensors": WEIGHTS})
+    assert grade(f"{CORRIDOR} --resume") == 0
+    assert first.items() < marks().items()
+    assert first["a.safetensors"]["observation"] == "obs_mode=grid view=3"
+    log = Path("marks/.resume/episodes.jsonl").read_text()
+    assert [log.count(f'"agent": "{name}') for name in "abc"] == [2, 4, 2]
+
+
+def test_work_that_loads_too_slowly_has_no_mark_until_the_limit_is_raised():
+    write_files(Path("class"), {"a.py": "import time\ntime.sleep(1.1)\n" + moving(3)})
+    options = "--env Ninja/Tiny-v0 --seeds 0 --resume --load-seconds"
+    assert grade(f"{options} 1") == 1
+    assert marks()["a.py"]["win_rate"] == marks()["a.py"]["regret"] == ""
+    assert "the limit of --load-seconds" in marks()["a.py"]["note"]
+    assert grade(f"{options} 60") == 0
+    alone = evaluate(lambda obs: 3, "Ninja/Tiny-v0", seeds=[0]).rows[0]
+    assert float(marks()["a.py"]["regret"]) == pytest.approx(alone.regret, abs=1e-6)
+
+
+def test_the_example_class_is_marked_with_one_command():
+    assert main(["grade", "--example", "--move-seconds", "20", *CORRIDOR.split()]) == 1
+    assert {name: (row["episodes"], row["errors"]) for name, row in marks().items()} == {
+        **{f"student_{letter}": ("2", "0") for letter in "abcd"},
+        "student_e": ("0", "0"),
+    }
+
+
+def test_a_missing_class_is_explained(capsys):
+    Path("class").mkdir()
+    assert main(["grade", "class"]) == main(["grade"]) == 2
+    assert "class holds no submission" in capsys.readouterr().err
     assert not Path("marks").exists()
 
 
 def test_no_two_pages_share_a_name_on_any_system():
-    pages = _page_names(["Ada.py", "ada.py", "ada.zip", "ada-2.py", "é" * 125 + ".py"])
-    assert len({page.casefold() for page in pages}) == 5
+    pages = _page_names(["A", "a", "a?", "a-2", "é" * 125, "..", ""])
+    assert len({page.casefold() for page in pages}) == 7
     assert max(len(Path(page).name.encode()) for page in pages) < 230

@@ -7,7 +7,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from numbers import Integral, Real
@@ -81,9 +81,11 @@ class Limits:
 
     move_seconds: float = 1.0
     memory_mb: int = 2048
+    load_seconds: float = 120.0
 
     def __post_init__(self) -> None:
         real_number("move_seconds", self.move_seconds, 0.001, 86_400)
+        real_number("load_seconds", self.load_seconds, 1, 864_000)
         whole_number("memory_mb", self.memory_mb, 100, 10**7)
 
     @classmethod
@@ -92,11 +94,9 @@ class Limits:
         if stated and not isolate:
             flag = next(iter(stated)).replace("_", "-")
             raise SettingError(f"--{flag} can only limit an isolated agent: add --isolate.")
-        return cls(**stated) if isolate else None
-
-    @property
-    def load_seconds(self) -> float:
-        return max(30.0, 10 * self.move_seconds)
+        limits = cls(**stated)
+        loading = stated.get("load_seconds", max(cls.load_seconds, 10 * limits.move_seconds))
+        return replace(limits, load_seconds=loading) if isolate else None
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,8 @@ class Episode:
     tampered: bool = False
     transcript: Sequence[Mapping[str, Any]] = field(default=(), repr=False, hash=False)
     task: str = field(default="", compare=False)
+    # What loading showed of an agent that was opened only to play, as fields of its spec.
+    revealed: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def won(self) -> bool:

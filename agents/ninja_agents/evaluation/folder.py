@@ -242,7 +242,7 @@ class EpisodeLog:
             if self._is_unchanged(values["reads"]) if values.get("reads") else not needs_list:
                 with suppress(ValueError, KeyError, TypeError):
                     row = _episode_from(values)
-                    if row.seed not in rows or row.regret is not None:
+                    if row.seed not in rows or row.regret is not None or row.revealed:
                         rows[row.seed] = row
                         self._lists[stem + spec.fingerprint, row.seed] = values.get("reads")
         if not (rows or spec.failure) and any(key.startswith(stem) for key in self._lines):
@@ -308,7 +308,7 @@ def _differences(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
 
 
 def _episode_from(line: Mapping[str, Any]) -> Episode:
-    values = {name: line[name] for name in _FIELDS}
+    values = {name: line[name] for name in _FIELDS if name in line}
     if values["costliest"] is not None:
         step, action, q_values = values["costliest"]
         values["costliest"] = Mistake(step, action, tuple(q_values))

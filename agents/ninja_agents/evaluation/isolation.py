@@ -1,30 +1,35 @@
 """Running a user's agent in a process that gets only observations and masks.
 
-It guards against mistakes and shortcuts. It is no sandbox: the process has the user's own rights.
+It guards against mistakes and shortcuts. Without a `Sandbox` the process has the user's own rights.
 """
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import os
 import pickle
+import random
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Prediction, limited_threads
+from ninja_agents.agent import Agent, Prediction, limited_threads, seed_generators
 from ninja_agents.environments import make_known
 from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Limits
 from ninja_agents.evaluation.episode import AgentError, checked_action
+from ninja_agents.evaluation.sandbox import Copy, Sandbox
 from ninja_agents.mirror import hidden_seed
 from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec
@@ -35,19 +40,21 @@ _MOST_STOPS_IN_A_ROW = 5
 _WATCH_SECONDS = 0.02
 _SHOWN = ("layout", "obs_mode", "preset", "settings", "instructions", "parse_action")
 # The process that opened the latest agent, so that it need not load twice. Each may be large.
-_LATEST: dict[bytes, _Process] = {}
+_LATEST: dict[tuple[bytes, Sandbox | None], _Process] = {}
 
 
-def isolated(spec: AgentSpec, preset: Preset, limits: Limits, folder: str | None) -> AgentSpec:
+def isolated(
+    spec: AgentSpec, preset: Preset, limits: Limits, sandbox: Sandbox | None = None
+) -> AgentSpec:
     """Open a spec in an isolated process, and return one whose agent plays in such a process."""
     stop_idle_process()
     inner = dumps((spec, preset))
-    _LATEST[inner] = process = _Process(limits, folder)
+    _LATEST[inner, sandbox] = process = _Process(limits, sandbox)
     observation, warning, reads = json.loads(process.ask("open", inner, is_loading=True))
     # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
     return replace(
         spec,
-        factory=partial(IsolatedAgent, inner, limits, folder),
+        factory=partial(IsolatedAgent, inner, limits, sandbox),
         opener=None,
         code=None,
         reads=reads,
@@ -67,9 +74,9 @@ def stop_idle_process() -> None:
 class IsolatedAgent(Agent):
     """Passes observations and masks on. A stopped process is replaced at the next episode."""
 
-    def __init__(self, inner: bytes, limits: Limits, folder: str | None, env: Any) -> None:
+    def __init__(self, inner: bytes, limits: Limits, sandbox: Sandbox | None, env: Any) -> None:
         super().__init__(env)
-        self._inner, self._limits, self._folder = inner, limits, folder
+        self._inner, self._limits, self._sandbox = inner, limits, sandbox
         self._ninja = ninja_env_of(env)
         self._unplayed_env = dumps(self._ninja)  # It has not been given a seed yet.
         self._stops_in_a_row = 0
@@ -111,8 +118,8 @@ class IsolatedAgent(Agent):
         return None
 
     def _start(self) -> None:
-        process = _LATEST.pop(self._inner, None)
-        self._process = process or _Process(self._limits, self._folder)
+        process = _LATEST.pop((self._inner, self._sandbox), None)
+        self._process = process or _Process(self._limits, self._sandbox)
         try:
             if process is None:
                 self._process.ask("open", self._inner, is_loading=True)
@@ -125,13 +132,14 @@ class IsolatedAgent(Agent):
 class _Process:
     """Calls the methods of a `_Host`, while a thread watches its time and its memory."""
 
-    def __init__(self, limits: Limits, folder: str | None) -> None:
+    def __init__(self, limits: Limits, sandbox: Sandbox | None) -> None:
         self._limits = limits
         self._deadline = math.inf
         self._breach: tuple[str, str] | None = None
         self._closed = threading.Event()
-        self._worker = Worker("agent")
-        self._worker.call(pickle.dumps((_Host, (folder,))))
+        self._copy = None if sandbox is None else Copy(sandbox)
+        self._worker = Worker("agent", confined=dict(sandbox.variables) if sandbox else None)
+        self._worker.call(pickle.dumps((_Host, (self._copy and self._copy.entrance,))))
         threading.Thread(
             target=self._watch, args=(self.ask("pid", is_loading=True),), daemon=True
         ).start()
@@ -144,7 +152,8 @@ class _Process:
         seconds = self._limits.load_seconds if is_loading else self._limits.move_seconds
         self._deadline, is_lost = time.monotonic() + seconds, False
         try:
-            result, failure = self._worker.call(pickle.dumps(("answer", (method, *arguments))))
+            self._worker.send(pickle.dumps(("answer", (method, *arguments))))
+            (result, failure), _ = _PlainUnpickler(io.BytesIO(self._worker.reply())).load()
         except Exception:  # It has ended, or has garbled its reply.
             is_lost = True
         is_late, self._deadline = time.monotonic() > self._deadline, math.inf
@@ -153,17 +162,19 @@ class _Process:
             if self._breach or not is_late:
                 ending = f"Its process ended with exit code {self._worker.exit_code}."
                 raise AgentError(*self._breach or ("exited", ending))
-            text = f"A move took over {seconds:g} seconds, the limit of --move-seconds."
-            raise AgentError(
-                "too slow", f"It took over {seconds:g} seconds to load." if is_loading else text
-            )
+            what, flag = ("Loading", "load") if is_loading else ("A move", "move")
+            text = f"{what} took over {seconds:g} seconds, the limit of --{flag}-seconds."
+            raise AgentError("too slow", text)
         if failure is not None:
-            raise AgentError(*map(str, failure))
+            cause, text = map(str, failure)
+            raise AgentError(cause, self._copy.without_path(text) if self._copy else text)
         return result
 
     def close(self) -> None:
         self._closed.set()
         self._worker.stop()
+        if self._copy is not None:
+            self._copy.remove()
 
     def _watch(self, pid: int) -> None:
         import psutil
@@ -180,15 +191,43 @@ class _Process:
             self._worker.kill()
 
 
+class _PlainUnpickler(pickle.Unpickler):
+    """The agent's code could write to the pipe, and a pickle that names code would run it here."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        raise pickle.UnpicklingError(name)
+
+
+class _TorchSeeder:
+    """Seeds torch as soon as it is imported, which is too slow to do for every agent."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec: Any = PathFinder.find_spec(name) if name == "torch" else None
+        if spec is not None and spec.loader is not None:
+            run = spec.loader.exec_module
+            spec.loader.exec_module = lambda torch: (run(torch), torch.manual_seed(0))
+        return spec  # type: ignore[no-any-return]
+
+
+def _fix_chance() -> None:
+    """Make an agent that trains as it loads come out the same each time, though it sets no seed."""
+    seed_generators(0)
+    sys.meta_path.insert(0, _TorchSeeder())
+    # Each unseeded NumPy generator starts from this, as do Gymnasium's envs and spaces.
+    vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
+
+
 class _Host:
     """The isolated process's end. Its spec arrives pickled, since unpickling can run its code."""
 
-    def __init__(self, folder: str | None) -> None:
-        os.chdir(folder or os.curdir)
+    def __init__(self, enter_sandbox: Callable[[], None] | None) -> None:
         sink = os.open(os.devnull, os.O_WRONLY)
         for descriptor in (1, 2):
             os.dup2(sink, descriptor)
         self._lasting = ExitStack()
+        if enter_sandbox is not None:
+            enter_sandbox()
+        _fix_chance()
 
     def answer(self, method: str, *arguments: Any) -> tuple[Any, Any]:
         """Return the result, or the failure as text, so that no object of the agent's travels."""
@@ -257,7 +296,7 @@ def _packed(observation: Any) -> Any:
     """Turn arrays into bytes, which pickle several times as fast."""
     if isinstance(observation, dict):
         return {key: part.tobytes() for key, part in observation.items()}
-    return observation if isinstance(observation, str) else observation.tobytes()
+    return observation.tobytes() if isinstance(observation, np.ndarray) else observation
 
 
 def _unpacker(space: Any) -> Callable[[Any], Any]:
@@ -265,7 +304,7 @@ def _unpacker(space: Any) -> Callable[[Any], Any]:
     if isinstance(space, gym.spaces.Dict):
         parts = {key: _unpacker(part) for key, part in space.items()}
         return lambda raw: {key: parts[key](part) for key, part in raw.items()}
-    if isinstance(space, gym.spaces.Text):
-        return str
+    if isinstance(space, gym.spaces.Text | gym.spaces.Discrete):
+        return lambda raw: raw
     shape, dtype = space.shape, space.dtype
     return lambda raw: np.ndarray(shape, dtype, bytearray(raw))

@@ -48,11 +48,7 @@ class _Entry(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationPlanner:
-    """Turns a task into a plan, which is an `Evaluation` that has no episodes yet.
-
-    Attributes:
-        working_folder: That of the isolated agents, if it is not ours.
-    """
+    """Turns a task into a plan, which is an `Evaluation` that has no episodes yet."""
 
     seeds: tuple[int, ...]
     split: str
@@ -61,7 +57,6 @@ class EvaluationPlanner:
     limits: Limits | None
     keep_going: bool
     trust: bool
-    working_folder: str | None = None
 
     def plan_one(self, agents: Agents, task: Task) -> Evaluation:
         """Plan a task alone. With `keep_going`, an agent that fails to load loses each seed."""
@@ -123,7 +118,7 @@ class EvaluationPlanner:
         try:
             spec = _located(entry.agent, conditions.env_id, self.trust)
             if self.limits is not None and spec.code is not None:
-                spec = isolated(spec, conditions.preset, self.limits, self.working_folder)
+                spec = isolated(spec, conditions.preset, self.limits)
             spec = spec.opened(conditions.env_id)
         except AGENT_FAILURES as error:
             if not keep_going:

@@ -81,14 +81,14 @@ def watch_command(episodes: Evaluation, row: Episode) -> str | None:
     return command if len(command) <= _LONGEST_COMMAND else None
 
 
-def trial_command(episodes: Evaluation) -> str:
+def trial_command(episodes: Evaluation, file: str) -> str:
     """Return the shell command with which a student evaluates a submission alone."""
     conditions = episodes.conditions
     words = ["ninja-env", "evaluate", "--isolate", "--env", conditions.env_id]
     for name, value in asked_settings(episodes).items():
         if name in OBSERVATION_KEYWORDS:  # The others may name files that only the teacher has.
             words += ["--set", f"{name}={value}"]
-    return shell_command([*words, *_operand(episodes.sources[0].name)])
+    return shell_command([*words, *_operand(file)])
 
 
 def asked_settings(episodes: Evaluation) -> dict[str, str]:

@@ -13,6 +13,7 @@ from array import array
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
@@ -83,6 +84,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
     keep_going: bool = False,
     isolate: bool = False,
     move_seconds: float | None = None,
+    load_seconds: float | None = None,
     memory_mb: int | None = None,
     progress: bool = False,
     out: str | os.PathLike[str] | None = None,
@@ -114,6 +116,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
             ``"error"`` and go on, instead of raising.
         isolate: Run each agent's own code in a process that gets only observations and masks.
         move_seconds: The longest that an isolated agent may take for a move. The default is 1.
+        load_seconds: The longest that it may take to load. The default is 120, or ten moves.
         memory_mb: The most memory that an isolated agent may use. The default is 2,048.
         progress: Count the finished episodes on stderr.
         out: A folder in which to keep the episodes as they finish, and then to save the results.
@@ -134,7 +137,9 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
         split=split,
         greedy=greedy,
         regret=regret,
-        limits=Limits.of(isolate, move_seconds=move_seconds, memory_mb=memory_mb),
+        limits=Limits.of(
+            isolate, move_seconds=move_seconds, load_seconds=load_seconds, memory_mb=memory_mb
+        ),
         keep_going=keep_going,
         trust=trust,
     )
@@ -173,6 +178,9 @@ def playing(
     """Play the plans, and yield them with their episodes. The block should save the results.
 
     With ``out``, the episodes are kept there as they finish, and other evaluations are kept out.
+
+    A spec that is still to be opened, as a submission is, loads once and plays all its seeds in one
+    job. So whatever it trains or remembers, neither the workers nor resuming can change a result.
     """
     with ExitStack() as stack:
         stack.callback(stop_idle_process)
@@ -193,11 +201,22 @@ def playing(
                 "Solving each level. --workers is quicker, and so is --no-regret.", file=sys.stderr
             )
         count = _JOBS_ON_CLUSTER if ray_address else _JOBS_PER_WORKER * workers * (workers > 1)
-        jobs = [job for task, plan in enumerate(plans) for job in _jobs(task, plan, played, count)]
-        referee = _Referee(plans, keep_going)
-        finished = run_jobs(referee, jobs, workers=workers, ray_address=ray_address)
+        run = partial(run_jobs, _Referee(plans, keep_going), workers=workers)
+        whole = [
+            _Job(task, plans[task].seeds, {agent: {}}, solves=False)
+            for (task, agent), rows in played.items()
+            if plans[task].sources[agent].opener and len(rows) < len(plans[task].seeds)
+        ]
+
+        def results() -> Generator[tuple[int, int, Episode, Reads], None, None]:
+            yield from run(whole)
+            jobs = [job for task, x in enumerate(plans) for job in _jobs(task, x, played, count)]
+            yield from run(jobs, ray_address=ray_address)
+
         total, drawn = sum(len(plan.sources) * len(plan.seeds) for plan in plans), 0.0
-        with closing(finished):
+        if progress and whole:  # The first may take minutes to load.
+            _show_count(played, total, end="")
+        with closing(results()) as finished:
             for task, agent, row, reads in finished:
                 played[task, agent][row.seed] = row
                 if log is not None:
@@ -220,16 +239,18 @@ class _Job(NamedTuple):
 
     Attributes:
         played: For each of those agents, by its place, the episodes that it has played already.
+        solves: False if a later job compares the episodes with the optimum.
     """
 
     task: int
     seeds: Sequence[int]
     played: dict[int, dict[int, Episode]]
+    solves: bool = True
 
 
 def _jobs(task: int, plan: Evaluation, played: _Played, count: int) -> Iterator[_Job]:
     size = max(_FEWEST_SEEDS_PER_JOB, math.ceil(len(plan.seeds) / max(1, count)))
-    groups = [[agent] for agent in range(len(plan.sources))]
+    groups = [[x] for x in range(len(plan.sources)) if len(played[task, x]) < len(plan.seeds)]
     if plan.conditions.regret:  # All the agents play a few levels, so that each is solved once.
         groups = [list(range(len(plan.sources)))]
         rules = ninja_env_of(plan.conditions.make_env()).game.rules
@@ -284,7 +305,7 @@ class _Referee:
                 for row, reads in new:
                     episodes.append((agent, row, reads))
                     yield job.task, agent, row, reads
-        if plan.conditions.regret and job.task not in self.unsolvable:
+        if plan.conditions.regret and job.solves and job.task not in self.unsolvable:
             env = ninja_env_of(plan.conditions.make_env())
             try:
                 for agent, row, reads in episodes:
@@ -303,10 +324,12 @@ class _Referee:
         """Play one seed at a time, because float32 results vary with the size of a batch."""
         if not seeds:
             return
+        is_unopened = spec.opener is not None
         with global_generators_kept(), working_folder_kept(), ExitStack() as stack:
             try:
                 if spec.failure:
                     raise AgentError(NOT_LOADED, spec.failure)
+                spec = spec.opened(conditions.env_id)
                 env = stack.enter_context(conditions.make_env(spec))
                 agent = stack.enter_context(closing(spec.build(env)))
             except AGENT_FAILURES as error:
@@ -323,10 +346,13 @@ class _Referee:
                     row = play_episode(
                         spec.name, agent, env, seed, conditions.greedy, self.keep_going
                     )
-                yield (
-                    row,
-                    agent.reads() if isinstance(agent, IsolatedAgent) else spec.reads_so_far(),
-                )
+                if is_unopened:
+                    revealed = {"observation": spec.observation, "warning": spec.warning}
+                    yield replace(row, revealed=revealed), spec.reads
+                elif isinstance(agent, IsolatedAgent):
+                    yield row, agent.reads()
+                else:
+                    yield row, spec.reads_so_far()
 
 
 class _Unloaded(Agent):

@@ -1,6 +1,7 @@
 """Agents in processes of their own."""
 
 import os
+import sys
 import time
 
 import numpy as np
@@ -78,6 +79,21 @@ def test_an_agent_that_always_exits_is_given_up(monkeypatch):
     monkeypatch.setattr("ninja_agents.evaluation.isolation._MOST_STOPS_IN_A_ROW", 2)
     rows = isolated(lambda obs: os._exit(0), range(4))
     assert [row.cause for row in rows] == ["exited"] * 2 + ["not played"] * 2
+
+
+def test_a_reply_that_names_code_is_not_run(tmp_path):
+    class Reply:
+        def __reduce__(self):
+            return os.mkdir, (tmp_path / "made",)
+
+    def act(obs):
+        sys.modules["ninja_agents.evaluation.isolation"].AgentError.of = lambda _: Exception(
+            Reply()
+        )
+        raise ValueError
+
+    assert [row.cause for row in isolated(act, [0])] == ["exited"]
+    assert not (tmp_path / "made").exists()
 
 
 def test_a_flood_of_output_goes_nowhere(capfd):

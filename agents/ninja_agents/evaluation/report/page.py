@@ -99,10 +99,13 @@ def render_report(
     )
 
 
-def render_feedback(episodes: Evaluation, replays: ReplayFolder) -> str:
-    """Return the page about one agent that is written for the student who handed it in."""
-    values = {"load_failures": episodes.load_failures, "trial_command": trial_command(episodes)}
-    return render_report(episodes, replays, figures_of(episodes), "feedback.html", **values)
+def render_feedback(episodes: Evaluation, replays: ReplayFolder, file: str, note: str) -> str:
+    """Return the page for the student whose agent is in ``file``, which is empty if none is."""
+    is_loaded = not episodes.load_failures
+    command = trial_command(episodes, file.rpartition("/")[2])
+    values = {"is_loaded": is_loaded, "trial_command": command, "file": file, "note": note}
+    figures = figures_of(episodes) if is_loaded else {}
+    return render_report(episodes, replays, figures, "feedback.html", **values)
 
 
 def render_tasks(results: MultiTaskEvaluation, figures: Figures) -> str:

@@ -1,0 +1,251 @@
+"""Letting each submission play, and writing the marks and the feedback."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import sys
+import sysconfig
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ninja_agents.environments import make_known
+from ninja_agents.evaluation.conditions import Conditions, Limits, Task
+from ninja_agents.evaluation.episode import ERROR, NOT_LOADED, episode_table
+from ninja_agents.evaluation.folder import EPISODES, MARKS, ResultsFolder
+from ninja_agents.evaluation.grading.submissions import Submission, unpack_class
+from ninja_agents.evaluation.isolation import isolated
+from ninja_agents.evaluation.planning import EvaluationPlanner
+from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.running import playing
+from ninja_agents.evaluation.sandbox import Sandbox, has_landlock
+from ninja_agents.evaluation.seeds import checked_seeds
+from ninja_agents.jobs import checked_workers, run_jobs
+from ninja_agents.scripts import digest_of
+from ninja_agents.spec import AgentSpec, locate_agent
+from ninja_env.files import printable, write_csv, write_text
+
+_RECORD, _FEEDBACK = "grading.json", "feedback"
+_VERSION = 2
+_CONDITIONS = (
+    *("ninja_env_version", "env_id", "split", "seeds", "sampling", "isolation"),
+    *("max_episode_steps", "settings", "confidence", "measure"),
+)
+_ABOUT = ("student", "student_id", "late", "file", "note")
+_LONGEST_PAGE_NAME = 200
+_DIGITS = 6
+_UNCONFINED = (
+    "This system has no Landlock, so a submission that looks for your files can read and change "
+    "them, the seeds included. To prevent that, grade on Linux 5.13 or later."
+)
+
+
+def grade(
+    download: Path,
+    env_id: str,
+    out: Path,
+    *,
+    seeds: str,
+    settings: Mapping[str, Any],
+    agent_file: str | None,
+    pass_env: Collection[str],
+    move_seconds: float | None,
+    load_seconds: float | None,
+    memory_mb: int | None,
+    workers: int,
+    progress: bool,
+    resume: bool,
+    overwrite: bool,
+    **options: Any,
+) -> Marks:
+    """Evaluate each submission in a sandbox, and save the marks. The planner gets ``options``."""
+    ResultsFolder(out).require_writable((MARKS, _RECORD, EPISODES), (_FEEDBACK,))
+    workers = checked_workers(workers)
+    limits = Limits.of(
+        True, move_seconds=move_seconds, load_seconds=load_seconds, memory_mb=memory_mb
+    )
+    planner = EvaluationPlanner(
+        seeds=checked_seeds(seeds), limits=limits, keep_going=True, **options
+    )
+    plan = planner.plan_one(AgentSpec(name=""), Task("", {}, env_id, dict(settings)))
+    given = (seeds, settings.get("level"), settings.get("level_set"))
+    private = [out, *(Path(x) for x in given if isinstance(x, str | Path) and os.path.lexists(x))]
+    # The two are apart, so that the way up from a copy does not lead to the others' files.
+    with TemporaryDirectory() as unpacked, TemporaryDirectory(ignore_cleanup_errors=True) as copies:
+        submissions = unpack_class(download, Path(unpacked), agent_file, private)
+        if not has_landlock():
+            print(_UNCONFINED, file=sys.stderr)
+        preset = plan.conditions.preset
+        sandbox = Sandbox.hiding([download, *private], Path(copies), preset, pass_env)
+        opener = partial(_open, plan.conditions, sandbox, planner.trust)
+        # A submission has only its own files and the libraries, whose list shows any change.
+        reads = {(libraries := sysconfig.get_path("purelib")): digest_of(libraries)}
+        specs = [
+            AgentSpec(
+                name=each.name,
+                opener=partial(opener, each.folder, each.file),
+                fingerprint=each.fingerprint,
+                reads=reads,
+                failure=each.refusal,
+            )
+            for each in submissions
+        ]
+        plans = [replace(plan, sources=tuple(specs))]
+        with playing(plans, out, resume, overwrite, True, progress, workers) as (evaluation,):
+            marks = Marks(evaluation, submissions)
+            write = partial(marks.write, workers=workers, progress=progress)
+            marks.saved_in = ResultsFolder(out).save(lambda draft, _: write(draft))
+    return marks
+
+
+def write_example_class(folder: Path) -> None:
+    """Copy the example class to a folder, unless that exists already."""
+    if not folder.exists():
+        litter = shutil.ignore_patterns("__pycache__")
+        source = Path(__file__).with_name("example-class")
+        shutil.copytree(source, folder, ignore=litter, copy_function=shutil.copyfile)
+
+
+def _open(
+    conditions: Conditions, sandbox: Sandbox, trust: bool, folder: Path, file: str, env_id: str
+) -> dict[str, Any]:
+    """Open a submission. If it has any code, its process finds the agent anew in its own copy."""
+    spec = locate_agent(folder / file, env_id, trust)
+    if spec.code is not None:
+        assert conditions.limits is not None
+        sandbox = replace(sandbox, files=folder, working_folder=Path(file).parent)
+        opener = partial(_open_in_copy, Path(file).name, trust)
+        in_copy = AgentSpec(name=file, code=file, reads=None, opener=opener)
+        spec = isolated(in_copy, conditions.preset, conditions.limits, sandbox)
+    return _playing_fields(spec.opened(env_id))
+
+
+def _open_in_copy(name: str, trust: bool, env_id: str) -> dict[str, Any]:
+    return _playing_fields(locate_agent(Path(name).absolute(), env_id, trust).opened(env_id))
+
+
+def _playing_fields(spec: AgentSpec) -> dict[str, Any]:
+    return {name: getattr(spec, name) for name in ("factory", "is_users", "observation", "warning")}
+
+
+class Marks:
+    """The results of a class. Each submission is summarised alone, so its page names no other."""
+
+    saved_in: Path
+
+    def __init__(self, evaluation: Evaluation, submissions: Sequence[Submission]) -> None:
+        self.has_failures = evaluation.has_failures
+        self._submissions = submissions
+        self._each = [
+            _alone(evaluation, *x) for x in zip(evaluation.sources, submissions, strict=True)
+        ]
+        self._marked = [each for each in self._each if not each.load_failures]
+        with evaluation.conditions.make_env() as env:  # A submission's may have its own view.
+            settings = env.get_wrapper_attr("settings")
+        agents = [each.summary.agents[0] for each in self._marked]
+        self._summary = replace(self._each[0].summary, agents=agents, settings=settings)
+        self._pages = _page_names(
+            [x.student if x.student == x.student_id else x.name for x in submissions]
+        )
+        self._rows = [_row(*x) for x in zip(self._each, submissions, self._pages, strict=True)]
+
+    def show(self) -> None:
+        from ninja_agents.evaluation.markup import print_tables
+        from ninja_agents.evaluation.tables import agents_table, warnings_of
+
+        notes = [
+            f"{row['submission']}{'' if row['episodes'] else ' has no mark'}: {row['note']}"
+            for row in self._rows
+            if row["note"]
+        ]
+        tables = [agents_table(self._summary)] if self._marked else []
+        print_tables(tables, [*warnings_of(self._summary), *notes])
+
+    def write(self, draft: Path, workers: int, progress: bool) -> None:
+        """Write the marks and the feedback."""
+        write_csv(draft / MARKS, [[*self._rows[0]], *([*row.values()] for row in self._rows)])
+        write_csv(draft / EPISODES, episode_table([row for x in self._marked for row in x.rows]))
+        summary = asdict(self._summary)
+        about = {row["submission"]: {name: row[name] for name in _ABOUT} for row in self._rows}
+        record = {"version": _VERSION, **{name: summary[name] for name in _CONDITIONS}}
+        record["landlock"] = has_landlock()
+        record["submissions"] = [agent | about.pop(agent["name"]) for agent in summary["agents"]]
+        record["unmarked"] = [{"name": name, **its} for name, its in about.items()]
+        write_text(draft / _RECORD, json.dumps(record, indent=2) + "\n")
+        jobs = [*zip(self._each, self._submissions, self._pages, strict=True)]
+        for done, (page, html) in enumerate(run_jobs(_feedback, jobs, workers=workers), 1):
+            write_text(draft / page, html)
+            if progress:
+                count, end = f"{done:,} of {len(jobs):,}", "\n" * (done == len(jobs))
+                print(f"\rWrote {count} pages of feedback", end=end, file=sys.stderr, flush=True)
+
+
+def _alone(evaluation: Evaluation, spec: AgentSpec, submission: Submission) -> Evaluation:
+    """Return one submission's episodes. The path of its unpacked files means nothing to anybody."""
+    path = printable(f"{submission.folder}{os.sep}")
+    rows = evaluation.rows_by_agent[spec.name]
+    rows = tuple(replace(x, error=x.error.replace(path, "")) if x.error else x for x in rows)
+    spec = replace(spec, opener=None, **rows[0].revealed)
+    return replace(evaluation, sources=(spec,), rows=rows)
+
+
+def _row(evaluation: Evaluation, submission: Submission, page: str) -> dict[str, Any]:
+    """An agent that never played has no figures, since the fault may be ours or the machine's."""
+    (agent,), failure = evaluation.summary.agents, evaluation.load_failures.get(submission.name)
+    figures = {
+        "win_rate": agent.win_rate,
+        "win_rate_low": agent.win_rate_ci[0],
+        "win_rate_high": agent.win_rate_ci[1],
+        "mean_return": agent.mean_return,
+        **({} if evaluation.summary.measure.is_rate else {"measure": agent.measure}),
+        **({} if agent.regret is None else {"regret": agent.regret}),
+        **({} if agent.crafter_score is None else {"crafter_score": agent.crafter_score}),
+    }
+    played = {
+        **{name: round(value, _DIGITS) for name, value in figures.items()},
+        "episodes": agent.episodes,
+        "errors": agent.outcomes.get(ERROR, 0),
+        "first_error": agent.errors[0].cause if agent.errors else "",
+        "observation": " ".join(f"{key}={value}" for key, value in agent.observation.items()),
+    }
+    if failure is not None:
+        cause = NOT_LOADED if submission.file else "no agent"
+        played = dict.fromkeys(played) | {"episodes": 0, "errors": 0, "first_error": cause}
+    # A traceback ends with the error, whose message may go on for several lines.
+    reason = re.split(r"(?m)^  (?:File .*|  .*)\n", failure or "")[-1].partition("\n")[0]
+    note = " ".join(filter(None, (reason, *submission.notes)))
+    about = submission.student, submission.student_id, submission.late, submission.file, note
+    cells = {"submission": agent.name, **played, "feedback": page}
+    return cells | dict(zip(_ABOUT, about, strict=True))
+
+
+def _page_names(students: list[str]) -> list[str]:
+    """Name each page after its student, in a way that every file system can tell apart."""
+    taken: dict[str, str] = {}
+    for number, name in enumerate(students, 1):
+        stem = re.sub(r'[\x00-\x1f\\/:*?"<>|]', "", name).lstrip(".") or "submission"
+        page = stem.encode()[:_LONGEST_PAGE_NAME].decode(errors="ignore")
+        while page.casefold() in taken:
+            page = f"{page}-{number}"
+        taken[page.casefold()] = f"{_FEEDBACK}/{page}.html"
+    return list(taken.values())
+
+
+def _feedback(job: tuple[Evaluation, Submission, str]) -> Iterator[tuple[str, str]]:
+    from ninja_agents.evaluation.replays import ReplayFolder
+    from ninja_agents.evaluation.report import render_feedback
+
+    evaluation, submission, page = job
+    make_known(evaluation.conditions.preset)
+    with TemporaryDirectory() as unused:  # The page holds its replays, for the student to save.
+        replays = ReplayFolder(evaluation, Path(unused), Path())
+        yield (
+            page,
+            render_feedback(evaluation, replays, submission.file, " ".join(submission.notes)),
+        )

@@ -1,0 +1,394 @@
+"""Sorting a download into one submission for each student, and finding the agent in each."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from ninja_agents.notebooks import NOTEBOOK, code_cells
+from ninja_agents.scripts import SCRIPT_SUFFIXES
+from ninja_env import SettingError
+from ninja_env.files import fingerprint_of, printable
+
+_MOST_BYTES, _MOST_FILES, _DEEPEST_ZIP = 500 * 10**6, 10_000, 3
+_MODELS = (".safetensors", ".zip")
+_AGENTS = (*SCRIPT_SUFFIXES, *_MODELS)
+_LISTED = 5
+_NOTHING = "an empty folder"
+_CANVAS = re.compile(
+    r"(?:(?P<student>.*?)_)??(?P<late>LATE_|late_)?(?P<id>\d+|anon_[^\W_]+)_"
+    r"(?:(?P<upload>\d{1,20})_|(?=(?:text|link)\.html$))(?P<file>.+)"
+)
+_MOODLE = re.compile(r"(?P<student>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+_?(?P<file>.*)")
+# What Canvas adds to the name of a file that it has had before, and what a browser adds.
+_ATTEMPT = re.compile(r"-(?:\d{1,2}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=(?:\.\w+)+$)")
+_DUPLICATE = re.compile(r"(?: ?\(\d+\))+(?=(?:\.\w+)+$)")
+_LITTER = re.compile(r"\.(?!\.$).*|__MACOSX|__pycache__|site-packages|Thumbs\.db|desktop\.ini")
+_USUAL = "act|agent|Agent"
+
+
+class _File(NamedTuple):
+    """A file that has not been read yet."""
+
+    size: int
+    read: Callable[[], bytes]
+
+
+_Tree = dict[str, _File]
+"""Files by their paths, with ``/`` between the parts."""
+
+
+@dataclass
+class Submission:
+    """All that one student handed in.
+
+    Attributes:
+        name: What the results call it. No other has this name.
+        late: ``None`` if the download does not say.
+        folder: Where its files are unpacked.
+        file: The path there of its agent. It is empty if there is a `refusal`.
+        fingerprint: A hash of all its files.
+        notes: What was decided about its files, which the teacher may want to check.
+        refusal: Why no agent can be taken from it, if none can.
+    """
+
+    name: str
+    student: str
+    student_id: str
+    late: bool | None = None
+    folder: Path = Path()
+    file: str = ""
+    fingerprint: str = ""
+    notes: list[str] = field(default_factory=list)
+    refusal: str = ""
+
+
+@dataclass
+class _Handed:
+    """A submission's files as they lie in the download.
+
+    Attributes:
+        is_canvas: Whether each name begins with Canvas's number for it, which grows with time.
+        agent: The file that is the agent, if the submission is named after it.
+    """
+
+    submission: Submission
+    files: _Tree = field(default_factory=dict)
+    is_canvas: bool = False
+    agent: str = ""
+
+
+def unpack_class(
+    download: Path, target: Path, pattern: str | None, private: Collection[Path]
+) -> list[Submission]:
+    """Unpack each student's files into a folder in ``target``. ``pattern`` names the agent's."""
+    with ExitStack() as stack:
+        if download.is_dir():
+            tree = dict(_folder_files(download, {os.path.realpath(x) for x in private}))
+        else:
+            try:
+                tree = _zip_files(stack.enter_context(zipfile.ZipFile(download)))
+            except (zipfile.BadZipFile, ValueError, NotImplementedError):
+                raise SettingError(
+                    f"{download} is not a whole zip: give the download, or a folder of submissions."
+                ) from None
+        handed = _by_student(_unwrapped(tree, download))
+        if not handed:
+            raise SettingError(f"{download} holds no submission: give the download of a class.")
+        names: set[str] = set()
+        for number, each in enumerate(handed):
+            submission = each.submission
+            while submission.name in names:
+                submission.name += f"-{number}"
+            names.add(submission.name)
+            submission.folder = target / str(number)
+            try:
+                _unpack(each, pattern)
+            except SettingError as error:
+                submission.refusal = printable(str(error))
+    return [each.submission for each in handed]
+
+
+def _folder_files(root: Path, private: Collection[str]) -> Iterator[tuple[str, _File]]:
+    """The teacher's links in ``root`` are followed, but none that leads out of a student's."""
+
+    def is_work(path: Path) -> bool:
+        # An earlier run's marks hold the seeds.
+        is_other = any(os.path.lexists(path / name) for name in ("grading.json", "pyvenv.cfg"))
+        return not (is_other or _LITTER.fullmatch(path.name) or os.path.realpath(path) in private)
+
+    for top in filter(is_work, root.iterdir()):
+        paths = [top]
+        for folder, folders, files in os.walk(top):
+            folders[:] = [x for x in folders if is_work(Path(folder, x))]
+            paths += filter(is_work, (Path(folder, x) for x in files))
+        paths = [x for x in paths if x.is_file() and x.resolve().is_relative_to(top.resolve())]
+        if not paths:  # This student still gets a row.
+            yield _normal(f"{top.name}/{_NOTHING}"), _File(0, bytes)
+        for path in paths:
+            name = _normal(path.relative_to(root).as_posix())
+            yield name, _File(path.stat().st_size, path.read_bytes)
+
+
+def _zip_files(archive: zipfile.ZipFile) -> _Tree:
+    def read(info: zipfile.ZipInfo) -> bytes:
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("it is compressed in an unusual way")  # That could not be limited.
+        with archive.open(info) as file:
+            return file.read(info.file_size + 1)
+
+    tree = {}
+    for info in archive.infolist():
+        name = info.filename
+        if not info.flag_bits & 0x800:  # Many programs write UTF-8, and do not say so.
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode()
+        parts = [part for part in _normal(name).replace("\\", "/").split("/") if part != "."]
+        if parts and parts[-1] and (".." in parts or not any(map(_LITTER.fullmatch, parts))):
+            tree["/".join(parts)] = _File(info.file_size, partial(read, info))
+    return tree
+
+
+def _normal(name: str) -> str:
+    """A Mac stores an accent apart from its letter, and code does not."""
+    return unicodedata.normalize("NFC", printable(name))
+
+
+def _entries(tree: _Tree) -> dict[str, _Tree]:
+    """Return what lies directly in a tree. A folder has its files, and a file only the path ''."""
+    entries: dict[str, _Tree] = {}
+    for path, file in sorted(tree.items(), key=lambda each: each[0]):
+        top, _, rest = path.partition("/")
+        entries.setdefault(top, {})[rest if top not in ("", "..") else path] = file
+    return entries
+
+
+def _unwrapped(tree: _Tree, download: Path) -> _Tree:
+    """Take away a folder round the whole class, as zipping or unzipping it may add."""
+    entries = _entries(tree)
+    if len(entries) != 1:
+        return tree
+    ((name, files),) = entries.items()
+    inner = _entries(files)
+    if "" in files or name in ("", "..") or _MOODLE.fullmatch(name):
+        return tree
+    is_export = all(_MOODLE.fullmatch(x) or _CANVAS.fullmatch(x) for x in inner)
+    has_students = len(inner) > 1 and not any("" in x for x in inner.values())
+    is_round = is_export or name == download.stem or (has_students and download.is_file())
+    return files if is_round else tree
+
+
+def _by_student(tree: _Tree) -> list[_Handed]:
+    entries = _entries(tree)
+    canvas = {x: match for x in entries if "" in entries[x] and (match := _CANVAS.fullmatch(x))}
+    if len(canvas) > 1 and len({x.group("id", "upload") for x in canvas.values()}) == 1:
+        canvas = {}  # Canvas repeats no number, so these are such as lab_2_1_name.py.
+    students: dict[str, _Handed] = {}
+    others: dict[str, _Tree] = {}
+    for name, files in entries.items():
+        if not (match := _MOODLE.fullmatch(name) or canvas.get(name)):
+            others[name] = files
+            continue
+        student, number = match["student"] or "", match["id"] or ""
+        label = "_".join(filter(None, (student, number))) or name
+        handed = students.setdefault(label, _Handed(Submission(label, student, number)))
+        own = match["file"] or name
+        if match.re is _CANVAS:
+            handed.is_canvas, own = True, f"{match['upload'] or 0}_{own}"
+            handed.submission.late = bool(handed.submission.late or match["late"])
+        handed.files |= {path or own: file for path, file in files.items()}
+    return [*students.values(), *_by_name(others)]
+
+
+def _by_name(entries: dict[str, _Tree]) -> list[_Handed]:
+    """Make a submission of each file and folder, unless it is the data of a loose script."""
+    handed = {}
+    for name, files in entries.items():
+        student = PurePosixPath(name).stem if "" in files else name
+        own = {path or name: file for path, file in files.items()}
+        agent = name if "" in files and _has_suffix(name, SCRIPT_SUFFIXES) else ""
+        handed[name] = _Handed(Submission(name or "/", student, student), own, agent=agent)
+    scripts = {name: "" for name, each in handed.items() if each.agent}
+    for name in scripts:
+        with suppress(SettingError):  # Its own row will say why.
+            scripts[name] = _code_of(_read(handed[name].files))
+    stems = {x: each.submission.student for x, each in handed.items() if _has_suffix(x, _AGENTS)}
+    for name, files in entries.items():
+        if name in scripts or name in ("", "..") or any(_has_suffix(x, _AGENTS) for x in files):
+            continue
+        starts = [x for x in stems.values() if name.startswith((f"{x}.", f"{x}_", f"{x}-"))]
+        owners = [x for x in stems if starts and stems[x] == max(starts, key=len)]
+        users = [x for x in owners if stems[x] == PurePosixPath(name).stem]
+        users = users or [x for x in owners or scripts if _names(scripts.get(x, ""), name)]
+        if name in stems:  # A model is a submission too, so only a script of its own name gets it.
+            users = [x for x in users if x in scripts]
+        elif users:
+            del handed[name]
+        for user in users:
+            handed[user].files |= {f"{name}/{x}".rstrip("/"): file for x, file in files.items()}
+            if len(users) > 1:
+                handed[user].submission.notes.append(f"Another submission uses {name} too.")
+    return list(handed.values())
+
+
+def _unpack(handed: _Handed, pattern: str | None) -> None:
+    submission, files = handed.submission, _read(handed.files)
+    if handed.is_canvas:
+        files = _latest_attempt(files, pattern, submission.notes)
+    for _ in range(_DEEPEST_ZIP):
+        files = _unzipped(files)
+    chosen = _agent_among({handed.agent: b""} if handed.agent else files, pattern)
+    if _has_suffix(chosen, SCRIPT_SUFFIXES) and not _defines(_USUAL, chosen, files[chosen]):
+        submission.notes.append(f"{chosen} does not seem to define act, agent or Agent.")
+    plain_names = [_DUPLICATE.sub("", name) for name in files]
+    for name, plain in zip([*files], plain_names, strict=True):
+        if name != plain and plain_names.count(plain) == 1:
+            files[plain] = files[name]
+    for name, content in files.items():
+        path = submission.folder / name
+        if not path.is_relative_to(submission.folder):  # On Windows, C:name starts anew.
+            raise SettingError(f"The name {name} leads out of its folder.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        except OSError as error:
+            raise SettingError(f"{name} cannot be unpacked: {error.strerror}.") from None
+    submission.file = chosen
+    contents = (part for name in sorted(files) for part in (name.encode(), files[name]))
+    submission.fingerprint = fingerprint_of(chosen.encode(), *contents)
+
+
+def _read(tree: _Tree, beside: Collection[bytes] = ()) -> dict[str, bytes]:
+    if len(tree) + len(beside) > _MOST_FILES:
+        raise SettingError(f"It has more than {_MOST_FILES:,} files, which is the limit.")
+    if sum(file.size for file in tree.values()) + sum(map(len, beside)) > _MOST_BYTES:
+        raise SettingError(
+            f"It unpacks to more than {_MOST_BYTES // 10**6} MB, which is the limit."
+        )
+    files = {}
+    for name, file in tree.items():
+        if name.startswith("/") or ".." in name.split("/"):
+            raise SettingError(f"The name {name} leads out of its folder.")
+        try:
+            files[name] = file.read()
+        except Exception as error:  # A zip can be damaged or locked in many ways.
+            reason = getattr(error, "strerror", None) or error
+            raise SettingError(f"{name} cannot be read: {reason}.") from None
+    return files
+
+
+def _latest_attempt(
+    files: dict[str, bytes], pattern: str | None, notes: list[str]
+) -> dict[str, bytes]:
+    """Give each of Canvas's files its own name again. Of two with one name, the later counts."""
+    code, named = _code_of(files), {}
+    for upload in sorted(files, key=lambda each: int(each.partition("_")[0])):
+        name = upload.partition("_")[2]
+        is_own = name == pattern or (_names(code, name) and not _has_suffix(name, SCRIPT_SUFFIXES))
+        own = name if is_own else _ATTEMPT.sub("", name)
+        if own in named:
+            notes.append(f"{name} was uploaded after another {own}, and takes its place.")
+        named[own] = files[upload]
+        if code and not _has_suffix(name, _AGENTS):  # The code may count through layer-1, layer-2.
+            named[name] = files[upload]
+    return named
+
+
+def _unzipped(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Unpack each zip where it lies, unless it is an SB3 model or the code opens it itself."""
+    zips = [name for name in files if _has_suffix(name, (".zip",))]
+    code, files = _code_of(files) if zips else "", dict(files)
+    for name in zips:
+        place = PurePosixPath(name)
+        if _names(code, place.name):
+            continue
+        try:
+            tree = _zip_files(zipfile.ZipFile(io.BytesIO(files[name])))
+        except Exception:
+            raise SettingError(f"{name} is damaged, or is not a zip.") from None
+        if {"data", "policy.pth"} <= tree.keys():
+            continue
+        del files[name]
+        inner = _read(tree, files.values())
+        # Without its folder, the code lies beside any data that was handed in with the zip.
+        is_wrapped = not code and len(_entries(tree)) == 1 and all("/" in x for x in tree)
+        for path, content in inner.items():
+            target = str(
+                place.parent / (path.partition("/")[2].lstrip("/") if is_wrapped else path)
+            )
+            if files.setdefault(target, content) != content:
+                raise SettingError(f"It has two versions of {target}, one of them in {name}.")
+    return files
+
+
+def _agent_among(files: dict[str, bytes], pattern: str | None) -> str:
+    """Apply the manual's rules in turn. The first that fits any file must fit only one."""
+
+    def called(wanted: str) -> list[str]:
+        names = {x: PurePosixPath(x).name.lower() for x in files}
+        return [x for x, name in names.items() if fnmatchcase(_DUPLICATE.sub("", name), wanted)]
+
+    def defining(names: str) -> list[str]:
+        return [name for name, raw in files.items() if _defines(names, name, raw)]
+
+    if pattern is not None:
+        found = called(pattern.lower())
+        found = [x for x in found if PurePosixPath(x).name == pattern] or found
+    elif found := called("agent.py") or called(f"agent{NOTEBOOK}"):
+        acting = defining("act")  # Then this agent.py may be only a class that another file trains.
+        found += [] if {*found} & {*acting} else acting
+    else:
+        agents = [name for name in files if _has_suffix(name, _AGENTS)]
+        has_code = any(_has_suffix(name, SCRIPT_SUFFIXES) for name in files)
+        of_run = [] if has_code else called("policy.safetensors")
+        found = defining(_USUAL) or of_run or agents or called("*.npy")
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise SettingError(f"It is unclear which file is the agent: {_listed(found)}.")
+    wanted = pattern or f"{', '.join(_AGENTS)} or .npy file"
+    raise SettingError(f"It has no {wanted}" + (f", only {_listed(files)}." if files else "."))
+
+
+def _defines(names: str, file: str, raw: bytes) -> bool:
+    """Read the text, so that a file with a syntax error is still found, and its error shown."""
+    name = rf"\b(?:{names})\b"
+    line = rf"(?m)^(?:(?:def|class) +{name}|{name} *[:=]|from \S+ import .*{name})"
+    return bool(re.search(line, _code_of({file: raw})))
+
+
+def _code_of(files: dict[str, bytes]) -> str:
+    """Return the text of the scripts and of the notebooks' code, only to search it."""
+    texts: list[str] = []
+    for name, raw in files.items():
+        if _has_suffix(name, (NOTEBOOK,)):
+            with suppress(SettingError):
+                texts += code_cells(raw, name).values()
+        elif _has_suffix(name, SCRIPT_SUFFIXES):
+            texts.append(raw.decode("utf-8-sig", "replace"))
+    return "\n".join(texts)
+
+
+def _names(code: str, name: str) -> bool:
+    """Whether a string in some code has a file's or a folder's name as a part of a path."""
+    return name in code and bool(re.search(rf"""["'/\\]{re.escape(name)}["'/\\]""", code))
+
+
+def _has_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
+    return name.lower().endswith(suffixes)
+
+
+def _listed(names: Iterable[str]) -> str:
+    listed = sorted(names)
+    more = f" and {len(listed) - _LISTED} more" if len(listed) > _LISTED else ""
+    return ", ".join(listed[:_LISTED]) + more

@@ -1,0 +1,86 @@
+"""Running a Jupyter notebook's code without Jupyter."""
+
+from __future__ import annotations
+
+import ast
+import json
+import linecache
+import re
+import sys
+import warnings
+from types import ModuleType
+
+from ninja_env import SettingError
+
+NOTEBOOK = ".ipynb"
+_SKIP_TAG = "skip-grading"
+_CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
+# An indent, perhaps an assignment, and then a magic, a shell command or a request for help.
+_MAGIC = re.compile(
+    r"(\s*+)([\w., ]+=\s*)?(?:%+(\w+)|!|\?|[\w.]+\?+$|(?:pip|conda) (?=install ))\s*(.*)", re.DOTALL
+)
+
+
+def code_cells(raw: bytes, name: str) -> dict[str, str]:
+    """Return each code cell as plain Python, by a name for tracebacks."""
+    try:
+        return {
+            f"{name}, cell {number}": _plain_python("".join(cell["source"]))
+            for number, cell in enumerate(json.loads(raw)["cells"], 1)
+            if cell["cell_type"] == "code"
+            and _SKIP_TAG not in cell.get("metadata", {}).get("tags", ())
+        }
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, MemoryError):
+        raise SettingError(f"{name} is not a notebook: save it from Jupyter again.") from None
+
+
+def run_cells(cells: dict[str, str], module: ModuleType) -> None:
+    """Run the cells in order. As in Jupyter, they are the main program."""
+    vars(module).update(__name__="__main__", display=lambda *_, **__: None)
+    if "matplotlib.pyplot" not in sys.modules:
+        import matplotlib
+
+        matplotlib.use("agg")  # Otherwise plt.show() would wait for a window to be closed.
+    main, sys.modules["__main__"] = sys.modules["__main__"], module
+    try:
+        for name, code in cells.items():
+            linecache.cache[name] = len(code), None, code.splitlines(keepends=True), name
+            exec(compile(code, name, "exec", dont_inherit=True), vars(module))
+    finally:
+        sys.modules["__main__"] = main
+
+
+def _plain_python(cell: str) -> str:
+    """Keep what IPython's magics would run or define, and drop the rest."""
+    if magic := _CELL_MAGIC.match(cell):
+        body, words = cell[magic.end() :], magic[2].split()
+        if magic[1] == "writefile" and words:
+            file = f"open({words[-1]!r}, {'a' if '-a' in words else 'w'!r}, encoding='utf-8')"
+            return f"with {file} as _file: _file.write({body!r})"
+        return "\n" + _plain_python(body) if magic[1] in ("time", "capture", "prun") else ""
+    lines = cell.split("\n")
+    indent = re.match(r"[ \t]*", cell.lstrip("\r\n"))
+    lines = [line.removeprefix(indent[0] if indent else "") for line in lines]
+    while True:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Running the cell gives them.
+                ast.parse("\n".join(lines))
+            break
+        except SyntaxError as error:
+            # Only the parser can tell a magic from a line of a string, or from a remainder.
+            at = min(error.lineno or 1, len(lines)) - 1
+            if not (magic := _MAGIC.fullmatch(lines[at].rstrip())):
+                break
+        end = at + 1
+        while lines[end - 1].rstrip().endswith("\\") and end < len(lines):
+            end += 1
+        start, rest = magic[1] + (magic[2] or ""), magic[4]
+        if magic[3] == "time":
+            lines[at] = start + rest
+        elif magic[3] == "run" and rest.endswith(".py"):
+            lines[at] = (
+                f"{start}exec(__import__('pathlib').Path({rest.split()[-1]!r}).read_bytes())"
+            )
+        else:
+            lines[at:end] = [f"{start}[]", *[""] * (end - at - 1)]
+    return "\n".join(lines)
