@@ -291,8 +291,9 @@ def digest_of(name: str) -> str:
 
 def start_afresh() -> None:
     """Forget the scripts of an earlier evaluation, since their files may have changed."""
-    _NEIGHBOURS.forget()
-    READS.by_agent = {}
+    if READS.current is None:  # Otherwise an agent's own code is trying itself out.
+        _NEIGHBOURS.forget()
+        READS.by_agent = {}
 
 
 _NEIGHBOURS = _Neighbours()

@@ -52,6 +52,7 @@ class Worker:
         object. Only later threads inherit that, so it starts none before.
         """
         roles = os.environ.get(_ROLES_VARIABLE, "").split()
+        inherited = [] if confined else roles  # It must not matter which worker starts that one.
         if role in roles:
             raise SettingError(
                 "A worker cannot start workers. If a module of yours passes workers= or cores=, "
@@ -68,7 +69,7 @@ class Worker:
                 [sys.executable, "-c", program, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**(confined or os.environ), _ROLES_VARIABLE: " ".join([*roles, role])},
+                env={**(confined or os.environ), _ROLES_VARIABLE: " ".join([*inherited, role])},
                 pass_fds=descriptors,
                 # Ctrl-C is for the parent alone. Each system ignores the other's way to say so.
                 start_new_session=True,

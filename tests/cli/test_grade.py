@@ -157,6 +157,7 @@ rng = np.random.default_rng()
 drawn = random.random(), np.random.random(), env.reset()[0]["grid"].tobytes(), hash("a")
 table = random.Random(hash((*drawn, int(env.action_space.sample())))).choices(range(4), k=999)
 act = lambda obs: table[rng.integers(999)]
+ninja_env.processes.Worker("jobs").stop()  # It may start workers, even under a worker of ours.
 """
 
 

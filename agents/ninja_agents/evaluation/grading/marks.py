@@ -219,7 +219,7 @@ def _row(evaluation: Evaluation, submission: Submission, page: str) -> dict[str,
         played = dict.fromkeys(played) | {"episodes": 0, "errors": 0, "first_error": cause}
     # A traceback ends with the error, whose message may go on for several lines.
     reason = re.split(r"(?m)^  (?:File .*|  .*)\n", failure or "")[-1].partition("\n")[0]
-    note = " ".join(filter(None, (reason, *submission.notes)))
+    note = " ".join(submission.notes) if failure is None else reason
     about = submission.student, submission.student_id, submission.late, submission.file, note
     cells = {"submission": agent.name, **played, "feedback": page}
     return cells | dict(zip(_ABOUT, about, strict=True))
