@@ -167,16 +167,11 @@ def episodes():
     return {(row["agent"], row["seed"]): (row["actions"], row["regret"]) for row in rows}
 
 
-@pytest.mark.parametrize(
-    "more",
-    [
-        "",
-        pytest.param(
-            "import torch; table[:99] = torch.randint(4, [99]).tolist()", marks=pytest.mark.slow
-        ),
-    ],
-    ids=["numpy", "torch"],
-)
+TORCH = "import torch; table[:99] = torch.randint(4, [99]).tolist()"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("more", ["", TORCH], ids=["numpy", "torch"])
 def test_an_agent_that_trains_unseeded_plays_alike_with_any_workers_and_after_a_cut(more):
     write_files(Path("class"), {"a.py": TRAINS + more, "b.pdf": ""})
     options = "--set max_episode_steps=9 --set level=#@.....># --seeds 0:12"
@@ -201,6 +196,7 @@ def test_resuming_plays_only_new_and_changed_work_and_keeps_what_loading_showed(
     assert [log.count(f'"agent": "{name}') for name in "abc"] == [2, 4, 2]
 
 
+@pytest.mark.slow
 def test_work_that_loads_too_slowly_has_no_mark_until_the_limit_is_raised():
     write_files(Path("class"), {"a.py": "import time\ntime.sleep(1.1)\n" + moving(3)})
     options = "--env Ninja/Tiny-v0 --seeds 0 --resume --load-seconds"

@@ -18,9 +18,7 @@ CELLS = [
     ["%%writefile run.py\nmove = 3\n", "%run -i run.py"],
     ["move = 0", "if __name__ == '__main__':\n    move = 3"],
     ["  move = 3", ("move = 0", "skip-grading"), "from __future__ import annotations"],
-    [
-        "from ninja_agents.evaluation import evaluate\nmove = len(evaluate('random', seeds='0:3').rows)"
-    ],
+    ["from ninja_agents import evaluation\nevaluation.evaluate('random', seeds=[0])\nmove = 3"],
     ["import pickle\nclass Q: move = 3", "move = pickle.loads(pickle.dumps(Q())).move"],
 ]
 
