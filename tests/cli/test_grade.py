@@ -16,6 +16,7 @@ from ninja_agents.evaluation.grading.marks import _page_names
 from ninja_agents.evaluation.sandbox import has_landlock
 from ninja_agents.trained import pretrained_path
 from ninja_env.cli import main
+from ninja_env.processes import Worker
 
 # Moving right wins, and nothing else does.
 CORRIDOR = "--seeds 0:2 --set level=#@>#"
@@ -76,7 +77,10 @@ def test_each_student_of_a_download_gets_their_own_mark():
     assert [each["student_id"] for each in record["unmarked"]] == ["2", "6", "7"]
 
 
-def test_each_loose_file_gets_a_mark_and_a_page_of_its_own(monkeypatch):
+def test_each_loose_file_gets_a_mark_and_a_page_of_its_own_even_without_landlock(
+    monkeypatch, capsys
+):
+    monkeypatch.setattr("ninja_agents.evaluation.sandbox.has_landlock", lambda: False)
     monkeypatch.setattr("tempfile.tempdir", str(Path.cwd()))
     files = {
         "=a [1].py": "MOVE = int(open('notes.txt').read())\n" + moving("MOVE"),
@@ -90,6 +94,7 @@ def test_each_loose_file_gets_a_mark_and_a_page_of_its_own(monkeypatch):
     write_files(Path("class"), files)
     assert grade("--seeds 0:4 --set max_episode_steps=40") == 1
     assert sorted(path.name for path in Path().iterdir()) == ["class", "marks"]
+    assert "This system has no Landlock" in capsys.readouterr().err
 
     rows = marks()
     assert {name: (row["errors"], row["first_error"]) for name, row in rows.items()} == {
@@ -138,16 +143,21 @@ act = lambda obs: 3
 @pytest.mark.skipif(not has_landlock(), reason="needs Landlock")
 def test_a_submission_reaches_only_its_own_files_even_below_a_folder_of_modules(monkeypatch):
     secrets = ["lib/seeds.txt", "lib/class/b/report.txt", "lib/marks/notes.txt", "solution.py"]
-    write_files(Path(), dict.fromkeys([*secrets, "lib/course_helper.py"], "7"))
+    write_files(Path(), dict.fromkeys([*secrets, "lib/course_helper.py"], str(seed := 2**47 + 77)))
     paths = [*(str(Path(x).absolute()) for x in secrets), f"/proc/{os.getpid()}/cmdline"]
     write_files(Path("lib/class/a"), {"agent.py": TRIES, "paths.json": json.dumps(paths)})
     monkeypatch.setattr(sys, "path", [str(Path("lib").absolute()), str(Path.cwd()), *sys.path])
-    monkeypatch.setenv("SEEDS", "7")
+    sent, send = [], Worker.send
+    monkeypatch.setattr(Worker, "send", lambda *both: (sent.append(both[1]), send(*both)))
+    monkeypatch.setenv("SEEDS", str(seed))
     monkeypatch.setenv("KEY", "1")
     grade("--seeds lib/seeds.txt --out lib/marks --set level=#@># --pass-env KEY", "lib/class")
     monkeypatch.chdir("lib")
     assert (marks()["a"]["note"], marks()["a"]["win_rate"]) == ("", "1.0")
     assert not Path("class/a/new").exists()
+    told = b"".join(sent)
+    assert b"agent.py" in told
+    assert not any(x in told for x in (b"%d" % seed, seed.to_bytes(6, "little"), b"seeds.txt"))
 
 
 TRAINS = """
@@ -206,6 +216,15 @@ def test_work_that_loads_too_slowly_has_no_mark_until_the_limit_is_raised():
     assert grade(f"{options} 60") == 0
     alone = evaluate(lambda obs: 3, "Ninja/Tiny-v0", seeds=[0]).rows[0]
     assert float(marks()["a.py"]["regret"]) == pytest.approx(alone.regret, abs=1e-6)
+
+
+def test_a_q_table_is_marked_as_a_file_or_in_a_notebook():
+    np.save(table := io.BytesIO(), policy := [2, 0])
+    files = {"a/q.npy": table.getvalue(), "b/work.ipynb": notebook(f"agent = {policy}")}
+    write_files(Path("class"), files | {"c.npy": table.getvalue()[:-1], "map.txt": "@>"})
+    grade("--env Ninja/Tabular-v0 --level class/map.txt --seeds 0:2")
+    rates = {name: row["win_rate"] for name, row in marks().items()}
+    assert rates == {"a": "1.0", "b": "1.0", "c.npy": ""}
 
 
 def test_the_example_class_is_marked_with_one_command():

@@ -48,7 +48,8 @@ class Sandbox:
 
     Attributes:
         copies: The folder in which the copies are made.
-        readable: The files and folders of the system and of Python.
+        readable: The files and folders of the system and of Python. Without Landlock it is empty,
+            and nothing is enforced.
         search_path: Its ``sys.path``.
         preset: The pickled id, whose module may lie where the process cannot read.
         variables: Its whole environment.
@@ -79,6 +80,7 @@ class Sandbox:
             *filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)),
         ]
         readable = {path for root in roots for path in _without(Path(root).resolve(), hidden)}
+        readable = readable if has_landlock() else set()
         kept = {k: x for k, x in os.environ.items() if k in passed or _KEPT_VARIABLES.fullmatch(k)}
         variables = (kept | _SET_VARIABLES).items()
         return cls(copies, (*readable,), (*search_path,), dumps(preset), (*variables,))
@@ -138,13 +140,12 @@ def _enter(
     preset: bytes,
 ) -> None:
     pickle.loads(preset)
-    is_confined = has_landlock()
     sys.path[:] = search_path
     PathFinder.find_spec("_")  # Python lists a folder once, and cannot later if it holds a secret.
     os.chdir(folder)
     os.environ.update(dict.fromkeys(_HOME_VARIABLES, str(home)))
     tempfile.tempdir = None
-    if is_confined:
+    if readable:
         from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
         read = AccessFS.READ_FILE | AccessFS.EXECUTE

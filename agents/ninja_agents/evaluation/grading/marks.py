@@ -79,10 +79,10 @@ def grade(
     # The two are apart, so that the way up from a copy does not lead to the others' files.
     with TemporaryDirectory() as unpacked, TemporaryDirectory(ignore_cleanup_errors=True) as copies:
         submissions = unpack_class(download, Path(unpacked), agent_file, private)
-        if not has_landlock():
-            print(_UNCONFINED, file=sys.stderr)
         preset = plan.conditions.preset
         sandbox = Sandbox.hiding([download, *private], Path(copies), preset, pass_env)
+        if not sandbox.readable:
+            print(_UNCONFINED, file=sys.stderr)
         opener = partial(_open, plan.conditions, sandbox, planner.trust)
         # A submission has only its own files and the libraries, whose list shows any change.
         reads = {(libraries := sysconfig.get_path("purelib")): digest_of(libraries)}
