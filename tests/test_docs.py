@@ -1,5 +1,6 @@
 """The notebooks, the example of training, and the README's code."""
 
+import csv
 import re
 import shlex
 from pathlib import Path
@@ -34,6 +35,65 @@ def test_a_notebook_runs(path, tmp_path, monkeypatch):
     stored = nbformat.read(path, 4)
     client = NotebookClient(nbformat.read(path, 4), resources={"metadata": {"path": tmp_path}})
     assert pictures(client.execute()) == pictures(stored)
+
+
+COUNTED_MODEL = """
+tries, paid, led = np.zeros((STATES, 4)), np.zeros((STATES, 4)), np.zeros((STATES, 4, STATES))
+
+
+def plan(q, hope):
+    for _ in range(40):
+        q = (paid + GAMMA * led @ q.max(axis=1) + hope) / (tries + 0.3)
+    return q
+
+
+q, (s, _) = np.ones((STATES, 4)), env.reset(seed=0)
+for _ in range(3000):
+    a = (q[s] + 1e-9 * np.random.random(4)).argmax()
+    after, reward, terminated, truncated, _ = env.step(a)
+    tries[s, a] += 1
+    paid[s, a] += reward
+    led[s, a, after] += not terminated
+    s, q = (env.reset()[0], plan(q, 0.18)) if terminated or truncated else (after, q)
+agent = plan(q, 0)
+"""
+MORE_ROUNDS = """for _ in range(30):
+        q = look_ahead(table, policy_evaluation(table, np.eye(4)[q.argmax(axis=1)]))
+    return q"""
+# For each notebook: the figure, the target that its exercise states, and an edit that reaches it.
+SOLUTIONS = [
+    (
+        "win_rate",
+        0.4,
+        '"wall": 99',
+        '"wall": 99, "trap": 2, "visited": 2, "visited_twice": 2, "visited_last_16": 1',
+    ),
+    ("regret", 0.02, "return q.argmax(axis=1)", MORE_ROUNDS),
+    ("regret", 0.05, "= reward\n", "= reward + GAMMA * q[after, next_action] * (not terminated)\n"),
+    ("regret", 0.1, "*_, (agent, _) = q_learning(3000, epsilon=0.1, start=0.0)", COUNTED_MODEL),
+    ("win_rate", 0.45, "horizon=32, learning_rate=1e-3", "horizon=8, learning_rate=5e-3"),
+    ("win_rate", 0.6, '"enemies": 1, "num_levels": 10', '"enemies": 5'),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lesson", range(len(NOTEBOOKS)))
+def test_an_exercise_reaches_its_target_only_once_it_is_solved(lesson, tmp_path, monkeypatch):
+    figure, target, before, after = SOLUTIONS[lesson]
+    notebook = nbformat.read(NOTEBOOKS[lesson], 4)
+    *_, task, exercise, _ = notebook.cells
+    monkeypatch.chdir(tmp_path)
+    Path("work").mkdir()
+    nbformat.write(notebook, "work/unchanged.ipynb")
+    exercise.source = exercise.source.replace(before, after)
+    nbformat.write(notebook, "work/solved.ipynb")
+    command = shlex.split(re.search("ninja-env (grade .*)", task.source)[1])
+    assert main([*command, "--load-seconds", "600", "--move-seconds", "20"]) == 0
+    rows = csv.DictReader(Path("marks/marks.csv").read_text("utf-8-sig").splitlines())
+    marks = {row["student"]: float(row[figure]) for row in rows}
+    lower, higher = sorted(marks, key=marks.get, reverse=figure == "regret")
+    assert (lower, higher) == ("unchanged", "solved")
+    assert min(marks.values()) < target < max(marks.values())
 
 
 def run_in(folder, code):

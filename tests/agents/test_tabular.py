@@ -1,5 +1,6 @@
 """Tables as agents, and on the map."""
 
+import inspect
 import io
 from collections import defaultdict
 
@@ -68,7 +69,12 @@ def test_a_saved_table_is_evaluated_watched_and_loaded(q, tmp_path, monkeypatch,
     monkeypatch.chdir(tmp_path)
     np.save("q.npy", q)
     (tmp_path / "mine.py").write_text("import numpy as np\nagent = np.load('q.npy')\n")
-    result = evaluate(["q.npy", "mine.py", "optimal"], TABULAR_ID, seeds=SEEDS, isolate=True)
+    (tmp_path / "plans.py").write_text(
+        f"import numpy as np\n{inspect.getsource(q_star)}def agent(env): return q_star(env.unwrapped)"
+    )
+    result = evaluate(
+        ["q.npy", "mine.py", "plans.py", "optimal"], TABULAR_ID, seeds=SEEDS, isolate=True
+    )
     assert len({(x.win_rate, round(x.regret, 9)) for x in result.summary.agents}) == 1
     assert main(["watch", "q.npy", "--env", TABULAR_ID, "--seed", "1", "--gif", "q.gif"]) == 0
     assert Image.open("q.gif").n_frames > 5
