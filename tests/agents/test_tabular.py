@@ -70,7 +70,7 @@ def test_a_saved_table_is_evaluated_watched_and_loaded(q, tmp_path, monkeypatch,
     np.save("q.npy", q)
     (tmp_path / "mine.py").write_text("import numpy as np\nagent = np.load('q.npy')\n")
     (tmp_path / "plans.py").write_text(
-        f"import numpy as np\n{inspect.getsource(q_star)}def agent(env): return q_star(env.unwrapped)"
+        f"import numpy as np\n{inspect.getsource(q_star)}agent = lambda env: q_star(env.unwrapped)"
     )
     result = evaluate(
         ["q.npy", "mine.py", "plans.py", "optimal"], TABULAR_ID, seeds=SEEDS, isolate=True
