@@ -68,7 +68,7 @@ SOLUTIONS = [
         '"wall": 99',
         '"wall": 99, "trap": 2, "visited": 2, "visited_twice": 2, "visited_last_16": 1',
     ),
-    ("regret", 0.02, "return q.argmax(axis=1)", MORE_ROUNDS),
+    ("regret", 0.01, "return q.argmax(axis=1)", MORE_ROUNDS),
     ("regret", 0.05, "= reward\n", "= reward + GAMMA * q[after, next_action] * (not terminated)\n"),
     ("regret", 0.1, "*_, (agent, _) = q_learning(3000, epsilon=0.1, start=0.0)", COUNTED_MODEL),
     ("win_rate", 0.45, "horizon=32, learning_rate=1e-3", "horizon=8, learning_rate=5e-3"),

@@ -15,6 +15,7 @@ from ninja_env import SettingError
 NOTEBOOK = ".ipynb"
 _SKIP_TAG = "skip-grading"
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
+_RUN = re.compile(r"""(?:-i +)?(["']?)(?P<file>(?<=["'])[^"']+|[^\s"'#]+)\1 *(?:#.*)?""")
 # An indent, perhaps an assignment, and then a magic, a shell command or a request for help.
 _MAGIC = re.compile(
     r"(\s*+)([\w., ]+=\s*)?(?:%+(\w+)|!|\?|[\w.]+\?+$|(?:pip|conda) (?=install ))\s*(.*)", re.DOTALL
@@ -77,10 +78,17 @@ def _plain_python(cell: str) -> str:
         start, rest = magic[1] + (magic[2] or ""), magic[4]
         if magic[3] == "time":
             lines[at] = start + rest
-        elif magic[3] == "run" and rest.endswith(".py"):
-            lines[at] = (
-                f"{start}exec(__import__('pathlib').Path({rest.split()[-1]!r}).read_bytes())"
-            )
+        elif magic[3] == "run":
+            lines[at] = start + _running(rest)
         else:
             lines[at:end] = [f"{start}[]", *[""] * (end - at - 1)]
     return "\n".join(lines)
+
+
+def _running(arguments: str) -> str:
+    """Return what stands for ``%run``. To leave it out could leave an agent untrained."""
+    if not (match := _RUN.fullmatch(arguments)) or match["file"].endswith(NOTEBOOK):
+        message = f"%run {arguments} cannot be marked: run one .py file, with no arguments."
+        return f"exec({f'raise RuntimeError({message!r})'!r})"
+    file = f"{match['file'].removesuffix('.py')}.py"
+    return f"exec(__import__('pathlib').Path({file!r}).read_bytes())"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-from collections import defaultdict
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -20,14 +19,20 @@ MAX_TABLE_BYTES = 64 * 2**20
 
 
 def is_table(thing: Any) -> bool:
-    """Whether it is an array or a list of numbers, or a dict by the number of the state."""
+    """Whether it holds numbers: as an array, or as a list or a dict of numbers or of rows."""
     if isinstance(thing, Mapping):
-        return bool(thing) and all(isinstance(key, Integral) for key in thing)
+        key, entry = next(iter(thing.items()), ("", None))
+        return isinstance(key, Integral | tuple) and _is_entry(entry)
     if isinstance(thing, list | tuple):
-        row = thing[0] if thing and isinstance(thing[0], list | tuple) else thing
-        return bool(row) and isinstance(row[0], Real)
+        return bool(thing) and _is_entry(thing[0])
     kind = getattr(getattr(thing, "dtype", None), "kind", "f")
     return hasattr(type(thing), "__array__") and kind in "biuf"
+
+
+def _is_entry(entry: Any) -> bool:
+    if isinstance(entry, Mapping | list | tuple):
+        entry = next(iter(entry.values() if isinstance(entry, Mapping) else entry), None)
+    return isinstance(entry, Real) or getattr(entry, "ndim", None) in (0, 1)
 
 
 def table_in(content: bytes, name: str) -> NDArray[Any]:
@@ -37,7 +42,7 @@ def table_in(content: bytes, name: str) -> NDArray[Any]:
         return array.astype(float, casting="same_kind")
     except Exception as error:  # A damaged header raises many kinds.
         raise SettingError(
-            f"{name} holds no array of numbers ({error}): write one with numpy.save."
+            f"{name} holds no array of numbers ({error}): numpy.save an array, not a dict."
         ) from None
 
 
@@ -48,15 +53,13 @@ def by_state(table: Any, env: Any, name: str) -> NDArray[np.float64]:
         raise SettingError(
             f"{name} needs numbered states: use {TABULAR_ID}, or obs_mode='discrete'."
         )
-    count = int(observations.n)
-    if isinstance(table, Mapping):
-        for state in table:
-            whole_number(f"{name}'s state", state, 0, count - 1)
-        default = table.default_factory if isinstance(table, defaultdict) else None
-        blank = np.full(np.shape(next(iter(table.values()), 0)), np.nan)
-        table = [table.get(x, blank if default is None else default()) for x in range(count)]
+    count, choices = int(observations.n), range(actions.n)
     try:
+        if isinstance(table, Mapping):
+            table = _rows_of(table, count, choices, name)
         array = np.array(table.tolist() if hasattr(table, "tolist") else table, float)
+    except SettingError:
+        raise
     except (TypeError, ValueError):
         raise SettingError(f"{name}={brief(table)}: use an array of numbers.") from None
     if array.shape not in ((count,), (count, actions.n)):
@@ -65,6 +68,21 @@ def by_state(table: Any, env: Any, name: str) -> NDArray[np.float64]:
             "actions: give a row or a number for each state, for the same level."
         )
     return array
+
+
+def _rows_of(table: Mapping[Any, Any], count: int, choices: range, name: str) -> list[Any]:
+    def entry(mapping: Any, key: Any) -> Any:
+        default = getattr(mapping, "default_factory", None)
+        return mapping[key] if key in mapping else np.nan if default is None else default()
+
+    for key in table:
+        whole_number(f"{name}'s state", key[0] if isinstance(key, tuple) else key, 0, count - 1)
+    if any(isinstance(key, tuple) for key in table):
+        return [[entry(table, (state, x)) for x in choices] for state in range(count)]
+    rows = [entry(table, state) for state in range(count)]
+    rows = [[entry(row, x) for x in choices] if isinstance(row, Mapping) else row for row in rows]
+    shape = max(map(np.shape, rows))
+    return [np.broadcast_to(row, shape) for row in rows]
 
 
 def actions_by_state(table: Any, env: Any, name: str) -> dict[int, int]:
@@ -86,7 +104,14 @@ class TablePolicy:
     """Plays a table."""
 
     def __init__(self, table: Any, env: Any) -> None:
-        self._actions = actions_by_state(table, env, "The table")
+        array = by_state(table, env, "The table")
+        is_chances = array.ndim == 2 and array.min() >= 0 and np.allclose(array.sum(axis=1), 1)
+        if is_chances and not np.allclose(array.max(axis=1), 1):
+            raise SettingError(
+                "The table's rows sum to 1, like chances, but a table always takes its best "
+                "action: pass its argmax(axis=1), or write an act(state) that samples."
+            )
+        self._actions = actions_by_state(array, env, "The table")
 
     def __call__(self, state: Any) -> int:
         if int(state) not in self._actions:

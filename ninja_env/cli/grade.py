@@ -21,10 +21,9 @@ _EXAMPLE = Path("example_class")
 @click.option(
     "--out",
     type=OUT_FOLDER,
-    default="marks",
-    show_default=True,
     metavar="DIR",
-    help="Write marks.csv and the pages of feedback here, replacing earlier ones.",
+    help="Write marks.csv and the pages of feedback here, replacing earlier ones.  "
+    "[default: marks, or example_marks]",
 )
 @click.option(
     "--agent-file",
@@ -39,7 +38,7 @@ _EXAMPLE = Path("example_class")
 )
 @env_option
 @evaluation_options
-def command(download: Path | None, example: bool, **options: Any) -> int:
+def command(download: Path | None, example: bool, out: Path | None, **options: Any) -> int:
     """Mark a class, with a row and a page of feedback for each student.
 
     DOWNLOAD is a zip or a folder, as Canvas and Moodle export them, or with a subfolder or a file
@@ -54,7 +53,8 @@ def command(download: Path | None, example: bool, **options: Any) -> int:
         raise click.UsageError("Give either the download of your class, or --example.")
     if example:
         write_example_class(_EXAMPLE)
-    marks = call(grade, download or _EXAMPLE, **options)
+    out = out or Path("example_marks" if example else "marks")
+    marks = call(grade, download or _EXAMPLE, out=out, **options)
     marks.show()
     click.echo(f"\nWrote marks.csv and a page of feedback for each student in {marks.saved_in}")
     return FAILED_STATUS if marks.has_failures else 0

@@ -207,8 +207,8 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
 
             if self.layout.hide or self.layout.view != self.preset.view:
                 raise SettingError(
-                    "obs_mode='discrete' always gives the whole state: leave out view and hide, "
-                    "or use obs_mode='grid'."
+                    "A table, or obs_mode='discrete', always gets the whole state: leave out "
+                    "view and hide. Other agents can have them with obs_mode='grid'."
                 )
             return DiscreteObserver(self.game)
         from ninja_env.envs.text import TextObserver

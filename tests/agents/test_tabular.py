@@ -41,6 +41,10 @@ FORMS = {
     "float32": lambda q: q.astype(np.float32),
     "tensor": lambda q: torch.tensor(q, requires_grad=True),
     "lists": lambda q: q.tolist(),
+    "list of rows": list,
+    "dict of pairs": lambda q: dict(np.ndenumerate(q)),
+    "dict of dicts": lambda q: {s: dict(enumerate(row)) for s, row in enumerate(q)},
+    "one-hot": lambda q: np.eye(4)[q.argmax(axis=1)],
     "policy": lambda q: q.argmax(axis=1),
     "policy of floats": lambda q: q.argmax(axis=1) * 1.0,
     "dict of actions": lambda q: dict(enumerate(q.argmax(axis=1))),
@@ -77,12 +81,26 @@ def test_a_saved_table_is_evaluated_watched_and_loaded(q, tmp_path, monkeypatch,
     )
     assert len({(x.win_rate, round(x.regret, 9)) for x in result.summary.agents}) == 1
     assert main(["watch", "q.npy", "--env", TABULAR_ID, "--seed", "1", "--gif", "q.gif"]) == 0
-    assert Image.open("q.gif").n_frames > 5
+    with Image.open("q.gif") as film:
+        assert film.n_frames > 5
     envs = gym.make_vec(TABULAR_ID, 3)
     states, _ = envs.reset(seed=0)
     assert ninja_agents.load("q.npy", envs).predict(states)[0].tolist() == [q[0].argmax()] * 3
     assert main(["evaluate", "q.npy", "--seeds", "0:2"]) != 0
     assert TABULAR_ID in capsys.readouterr().err
+
+
+def test_an_isolated_agent_is_told_how_to_get_an_env_that_it_can_play(tmp_path):
+    (tmp_path / "a.py").write_text(
+        "import gymnasium as gym\n"
+        "def agent(env):\n"
+        "    own = gym.make(env.spec.id, **env.unwrapped.settings)\n"
+        "    assert own.unwrapped.P == env.P and own.reset()[0] == 0\n"
+        "    env.reset()\n"
+    )
+    options = {"settings": CORRIDOR, "isolate": True, "keep_going": True}
+    (row,) = evaluate(tmp_path / "a.py", TABULAR_ID, seeds=[0], **options).rows
+    assert "cannot play its env" in row.error
 
 
 def test_a_table_plays_one_level_of_another_id():
@@ -99,6 +117,9 @@ def test_a_table_plays_one_level_of_another_id():
         (np.full(6, 4), "4 for state 0"),
         (np.full((6, 4), np.nan), "NaN or no entry for state 0"),
         ({0: 2}, "no entry for state 1"),
+        (np.full((6, 4), 0.25), "like chances"),
+        ({(0, 2): 1.0}, "no entry for state 0"),
+        ({1: "random"}, "1 cannot name an agent"),
         ({7: 2}, "state=7"),
     ],
 )

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -229,6 +230,7 @@ def test_a_q_table_is_marked_as_a_file_or_in_a_notebook():
 
 def test_the_example_class_is_marked_with_one_command():
     assert main(["grade", "--example", "--move-seconds", "20", *CORRIDOR.split()]) == 1
+    Path("example_marks").rename("marks")
     assert {name: (row["episodes"], row["errors"]) for name, row in marks().items()} == {
         **{f"student_{letter}": ("2", "0") for letter in "abcd"},
         "student_e": ("0", "0"),
@@ -240,6 +242,27 @@ def test_a_missing_class_is_explained(capsys):
     assert main(["grade", "class"]) == main(["grade"]) == 2
     assert "class holds no submission" in capsys.readouterr().err
     assert not Path("marks").exists()
+
+
+def test_options_that_would_leak_or_do_nothing_are_refused(capsys):
+    write_files(Path("class"), {"a.py": moving(3)})
+    assert main(["grade", "class", "--out", "class"]) == grade("--pass-env NO_SUCH_NAME") == 2
+    assert re.search("(?s)among the students.*NO_SUCH_NAME", capsys.readouterr().err)
+
+
+def test_resuming_notices_the_seeds_the_variables_and_the_teachers_modules(monkeypatch, tmp_path):
+    write_files(Path("class"), {"a.safetensors": WEIGHTS})
+    monkeypatch.syspath_prepend(write_files(tmp_path / "lib", {"course.py": ""}))
+    monkeypatch.setenv("KEY", "1")
+
+    def lines_after(options):
+        assert grade(f"{CORRIDOR} --resume {options}") == 0
+        return Path("marks/.resume/episodes.jsonl").read_text()
+
+    logs = [lines_after(""), lines_after("--pass-env KEY"), lines_after("--seeds 1:2")]
+    assert lines_after("--seeds 1:2") == logs[-1]
+    os.utime("lib/course.py", (0, 0))
+    assert len({*logs, lines_after("--seeds 1:2")}) == 4
 
 
 def test_no_two_pages_share_a_name_on_any_system():

@@ -33,6 +33,7 @@ from ninja_agents.evaluation.sandbox import Copy, Sandbox
 from ninja_agents.mirror import hidden_seed
 from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec
+from ninja_env import SettingError
 from ninja_env.envs import DISCRETE, TEXT, NinjaEnv, Preset, ninja_env_of
 from ninja_env.processes import Worker, dumps
 
@@ -285,6 +286,14 @@ class BlindEnv(gym.Env[Any, Any]):
 
     def action_masks(self) -> Any:
         return np.frombuffer(bytearray(self.masks), np.bool_)
+
+    def reset(self, *_: Any, **__: Any) -> Any:
+        raise SettingError(
+            "An isolated agent cannot play its env. To train, make one of your own: "
+            "gym.make(env.spec.id, **env.unwrapped.settings)."
+        )
+
+    step = reset
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, as_argument
+from ninja_agents.evaluation.conditions import as_argument
 from ninja_agents.evaluation.episode import Episode
 from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup
@@ -86,8 +86,8 @@ def trial_command(episodes: Evaluation, file: str) -> str:
     conditions = episodes.conditions
     words = ["ninja-env", "evaluate", "--isolate", "--env", conditions.env_id]
     for name, value in asked_settings(episodes).items():
-        if name in OBSERVATION_KEYWORDS:  # The others may name files that only the teacher has.
-            words += ["--set", f"{name}={value}"]
+        is_map = name in ("level", "level_set")  # It may be secret, or in a file of the teacher's.
+        words += ["--level", "YOUR_TEACHERS_MAP"] if is_map else ["--set", f"{name}={value}"]
     return shell_command([*words, *_operand(file)])
 
 

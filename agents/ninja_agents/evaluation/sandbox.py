@@ -7,6 +7,7 @@ import os
 import pickle
 import re
 import shutil
+import site
 import sys
 import tempfile
 from collections.abc import Collection, Iterator
@@ -14,6 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.machinery import PathFinder
+from itertools import chain
 from pathlib import Path
 
 from ninja_env.engine import OUR_PACKAGES
@@ -84,6 +86,14 @@ class Sandbox:
         kept = {k: x for k, x in os.environ.items() if k in passed or _KEPT_VARIABLES.fullmatch(k)}
         variables = (kept | _SET_VARIABLES).items()
         return cls(copies, (*readable,), (*search_path,), dumps(preset), (*variables,))
+
+    def own_modules(self) -> list[tuple[str, int]]:
+        """Each module that a submission can import and no installer keeps, and when it changed."""
+        kept = {sys.prefix, sys.base_prefix, site.getusersitepackages()}
+        roots = [Path(x) for x in self.search_path if not any(map(Path(x).is_relative_to, kept))]
+        packages = (x.parent for root in roots for x in root.glob("*/__init__.py"))
+        files = chain(*(x.glob("*.py") for x in roots), *(x.rglob("*.py") for x in packages))
+        return sorted((str(x), x.stat().st_mtime_ns) for x in files if x.exists())
 
 
 class Copy:

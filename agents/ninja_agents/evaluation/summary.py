@@ -32,6 +32,7 @@ from ninja_agents.measure import RATE, Measure
 from ninja_agents.spec import AgentSpec
 from ninja_env import __version__
 from ninja_env.engine import ACHIEVEMENT_PREFIX
+from ninja_env.envs import DISCRETE
 from ninja_env.files import printable
 
 if TYPE_CHECKING:
@@ -337,6 +338,7 @@ def _summarise_agent(
         for name in OBSERVATION_KEYWORDS
         if name in conditions.settings and played[name] != settings[name]
     ]
+    shown = OBSERVATION_KEYWORDS if played["obs_mode"] != DISCRETE else ("obs_mode",)
     wins, (measure, measure_ci) = int(_wins(rows).sum()), mean_of([rows], conditions.measure)
     returns = _returns(rows)
     regrets = [row.regret for row in rows if row.regret is not None]
@@ -351,7 +353,7 @@ def _summarise_agent(
         name=spec.name,
         built_in=spec.built_in,
         privileged=spec.privileged,
-        observation={name: played[name] for name in OBSERVATION_KEYWORDS if played[name]},
+        observation={name: played[name] for name in shown if played[name]},
         episodes=len(rows),
         win_rate=wins / len(rows),
         win_rate_ci=statistics.wilson_interval(wins, len(rows)),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import filterfalse
 from math import isfinite, nan
 from typing import Any
 
@@ -104,11 +105,10 @@ def value_map(
         numbers = dict(enumerate(array.reshape(len(array), -1).max(axis=1).tolist()))
     if policy is not None:
         actions = actions_by_state(policy, inner, "policy")
-    states: Any = inner.observer
-    cells = range(inner.nrow * inner.ncol)
-    points = {x: Point(x % inner.ncol, x // inner.ncol) for x in cells if not states.is_terminal(x)}
+    cells = filterfalse(inner.states.table.is_terminal, range(inner.nrow * inner.ncol))
+    points = {x: Point(x % inner.ncol, x // inner.ncol) for x in cells}
     return ValueMap(
-        tuple(states.rows),
+        tuple(inner.states.rows),
         {point: numbers[x] for x, point in points.items() if isfinite(numbers.get(x, nan))},
         {point: actions[x] for x, point in points.items() if x in actions},
         symbols,

@@ -42,7 +42,7 @@ class Solution:
     Its arrays are for as many steps as were left when it was solved. `at` is for fewer.
 
     Attributes:
-        values: V*, the best possible probability of winning, by state. It is 0 in the two
+        values: V*, the best possible probability of winning, by state. It is 0 in the
             terminal states, since nothing more can be won there.
         q_values: Q*, that probability after each action (column) in each state (row).
         policy: The best action by state: of those most likely to win, the one with the fewest
@@ -70,9 +70,9 @@ class Solution:
         if steps_left != self.steps_left:
             left = whole_number("steps_left", steps_left, 1, self.steps_left or 0)
             if left < len(self._earlier):
-                ahead = (self.table.expected(state, x) for x in self._earlier[left - 1])
-                q_values, lengths = _ahead(self.table.n_actions, *ahead)
-                return q_values[:, 0] * (state != self.table.won), int(_quickest(lengths)[0])
+                values, steps = (self.table.expected(state, x) for x in self._earlier[left - 1])
+                q_values, lengths = _ahead(self.table.wins[[state]], values, steps)
+                return q_values[:, 0], int(_quickest(lengths)[0])
         return self.q_values[state], int(self.policy[state])
 
     @property
@@ -108,34 +108,34 @@ def solution_of(table: TransitionTable, steps_left: int | None) -> Solution:
     Sweep ``n`` gives the exact answer for ``n`` steps left, so a step limit only ends the sweeps.
     """
     states, choices = np.arange(table.n_states), _by_action(table)
-    is_end = np.isin(states, table.ends)
+    is_end = np.array([table.is_terminal(state) for state in range(table.n_states)])
     # With no limit, an episode in which every attack misses goes on for ever.
     is_stuck = ~_leads_to(is_end, table.stacked) & (steps_left is None)
-    values, steps, earlier = (states == table.won) * 1.0, np.zeros(len(states)), []
+    values, steps, earlier = np.zeros(len(states)), np.zeros(len(states)), []
     for sweep in range(1, _MAX_SWEEPS + 1):
         before = values, steps
         if steps_left is not None:
             earlier.append(before)
-        q_values, lengths = _ahead(table.n_actions, choices @ values, choices @ steps)
+        q_values, lengths = _ahead(table.wins, choices @ values, choices @ steps)
         values, steps = q_values.max(axis=0), lengths.min(axis=0) * ~(is_end | is_stuck)
         if sweep == steps_left or all(map(_has_settled, before, (values, steps))):
             break
         if sweep == _MAX_SWEEPS or len(earlier) * len(states) > _MOST_KEPT_VALUES:
             raise _unsettled(sweep)
-    policy, q_values[:, table.won] = _quickest(lengths), 0.0
+    policy = _quickest(lengths)
     steps = np.where(_leads_to(is_stuck, choices[policy * len(states) + states]), np.inf, steps)
     best, by_state = q_values.max(axis=0), np.ascontiguousarray(q_values.T)
     return Solution(table, best, by_state, policy, steps, steps_left, tuple(earlier))
 
 
-def _ahead(actions: int, values: Values, steps: Values) -> tuple[Any, Any]:
+def _ahead(wins: Values, values: Values, steps: Values) -> tuple[Any, Any]:
     """Return each action's (row's) chance of a win and, if none is better, its expected steps.
 
     ``values`` and ``steps`` are what each action leads to on average.
     """
-    q_values = values.reshape(actions, -1).clip(max=1.0)
+    q_values = (values.reshape(wins.T.shape) + wins.T).clip(max=1.0)
     # Waiting is often as safe as moving, so without a cost for each step the policy could loop.
-    lengths = 1.0 + steps.reshape(actions, -1)
+    lengths = 1.0 + steps.reshape(q_values.shape)
     return q_values, np.where(q_values >= q_values.max(axis=0) - TIE, lengths, np.inf)
 
 
@@ -189,7 +189,7 @@ def value_iteration(table: TransitionTable, gamma: float) -> tuple[Values, Value
 class SolutionMemory:
     """Caches the latest solutions for one id, since the agents in an evaluation share its levels.
 
-    The cache is not global, because two games with different rules can have the same state key.
+    It is not global, because two games with different rules can have the same state key.
     """
 
     def __init__(self) -> None:

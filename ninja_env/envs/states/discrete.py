@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from gymnasium import spaces
 from ninja_env.engine import Game, SettingError, clone, copy_into, state_key
 from ninja_env.envs.layout import Layout
 from ninja_env.envs.observers import GameReader
-from ninja_env.envs.states.exploring import MAX_STATES, cell_of, explore, placements
-from ninja_env.envs.states.table import Transitions, TransitionTable
+from ninja_env.envs.states.exploring import MAX_STATES, explore, placements
+from ninja_env.envs.states.table import TransitionTable, cell_of
 
 _STARTS_COMPARED = 100
 _ONE_LEVEL = (
@@ -30,7 +31,6 @@ _NO_PART_OF_A_STATE = (
     "_first_seed",
     "_episodes",
 )
-_ENDS = TransitionTable.ends
 
 
 class DiscreteObserver:
@@ -41,37 +41,30 @@ class DiscreteObserver:
     last is terminal if an episode can end on a cell that has a state of its own.
 
     Attributes:
-        count: The number of states.
-        start: The number of the first state of every episode.
+        table: The solver's table, in these numbers.
         rows: The map at the start.
     """
 
     def __init__(self, game: Game) -> None:
         self._game = first = _only_start(game)
         self.rows = first.dungeon.to_text().splitlines()
-        self._table = table = explore([first], MAX_STATES)
-        ranked = _ranked(table, 0)
+        ranked = _ranked(table := explore([first], MAX_STATES), 0)
         # FrozenLake has values for the cells that no way leads to, too.
-        reached = {cell for cell, _ in ranked}
+        reached, count = {cell for cell, _ in ranked}, table.n_states
         moved = placements(first).values()
         if apart := [x for x in moved if not x.over and cell_of(x) not in reached]:
-            self._table = explore([first, *apart], MAX_STATES)
-            ranked += _ranked(self._table, table.n_states)
-
-        self._states: list[int | None] = [None] * len("".join(self.rows))  # in the table
+            ranked += _ranked(table := explore([first, *apart], MAX_STATES), count)
+        states: list[int | None] = [None] * len("".join(self.rows))
         for cell, state in ranked:
-            if self._states[cell] is None:
-                self._states[cell] = state
+            if states[cell] is None:
+                states[cell] = state
             else:
-                self._states.append(state)
-        self._numbers = {state: number for number, state in enumerate(self._states)}
-        self.start = self._numbers[table.start]
-        ends = [cell for *_, after, _, cell in self._rows() if after in _ENDS]
-        self.count = len(self._states) + any(self._states[cell] is not None for cell in ends)
+                states.append(state)
+        self.table = table.by_cell(states)
 
     def make_space(self) -> spaces.Space[Any]:
         """A new space for one observation."""
-        return spaces.Discrete(self.count)
+        return spaces.Discrete(self.table.n_states)
 
     def make_reader(self, games: Sequence[Game], whole: Layout) -> GameReader:
         """What turns these games into observations."""
@@ -79,15 +72,13 @@ class DiscreteObserver:
 
     def describe(self, game: Game) -> int:
         """The number of the state that a game is in."""
-        if game.over:
-            return self._end_on(cell_of(game))
-        state = self._table.find_state(game)
+        state = self.table.find_state(game)
         if state is None or not self._has_our_rules(game):
             raise SettingError(
                 "The game is in none of this env's states, since it was changed or restored from "
                 "an env with other keywords: use obs_mode='grid' for that."
             )
-        return self._numbers[state]
+        return state
 
     def batch_of(self, observations: list[int]) -> Any:
         return np.array(observations, np.int64)
@@ -96,34 +87,12 @@ class DiscreteObserver:
         """One observation of a batch."""
         return int(batch[index])
 
-    def is_terminal(self, number: int) -> bool:
-        return number >= len(self._states) or self._states[number] is None
-
-    def put(self, game: Game, number: int) -> None:
+    def put(self, game: Game, state: int) -> None:
         """Put a game in a state that is not terminal. It keeps what is no part of a state."""
-        state = self._states[number]
-        assert state is not None
         kept = {name: getattr(game, name) for name in _NO_PART_OF_A_STATE}
-        copy_into(self._table.game_in(state), game, game.dungeon.dice)
+        copy_into(self.table.game_in(state), game, game.dungeon.dice)
         for name, value in kept.items():
             setattr(game, name, value)
-
-    def transitions(self) -> Transitions:
-        """A new ``P``."""
-        actions = range(self._table.n_actions)
-        chances: dict[tuple[int, int], dict[tuple[int, float, bool], float]] = {
-            (number, action): {(number, 0.0, True): 1.0} if self.is_terminal(number) else {}
-            for number in range(self.count)
-            for action in actions
-        }
-        for state, action, probability, after, reward, cell in self._rows():
-            done, results = after in _ENDS, chances[self._numbers[state], action]
-            result = self._end_on(cell) if done else self._numbers[after], reward, done
-            results[result] = results.get(result, 0.0) + probability
-        return {
-            number: {x: [(p, *each) for each, p in chances[number, x].items()] for x in actions}
-            for number in range(self.count)
-        }
 
     def __deepcopy__(self, memo: Any) -> DiscreteObserver:
         return self
@@ -136,24 +105,18 @@ class DiscreteObserver:
         is_paid_alike = ours is theirs or ours.named_weights() == theirs.named_weights()
         return is_paid_alike and game.rules.values == self._game.rules.values
 
-    def _rows(self) -> list[tuple[int, int, float, int, float, int]]:
-        return [row for row in self._table.rows() if row[0] not in _ENDS]
-
-    def _end_on(self, cell: int) -> int:
-        return cell if self._states[cell] is None else len(self._states)
-
 
 @lru_cache(maxsize=2)
 def _ranked(table: TransitionTable, first: int) -> tuple[tuple[int, int], ...]:
     """The cell and number of each state from ``first`` on, in an order that no slip changes."""
     ranks = []
-    for state in (each for each in range(first, table.n_states) if each not in _ENDS):
+    for state in filterfalse(table.is_terminal, range(first, table.n_states)):
         dungeon = (game := table.game_in(state)).dungeon
-        creatures = [
-            (x.cell, x.health, x.attack_power, x.defence, x.time - dungeon.scheduler.now)
-            for x in dungeon.creatures
-        ]
-        ranks.append((game.steps, creatures, dungeon.to_text(), cell_of(game), state))
+        fighters = [(x.cell, x.health, x.attack_power, x.defence) for x in dungeon.creatures]
+        now, actors = dungeon.scheduler.now, dungeon.scheduler.actors()
+        turns = [(x.time - now, type(x).__name__, getattr(x, "cell", 0)) for x in actors]
+        things = [(x.cell, x.name) for x in (*dungeon.creatures, *dungeon.loose)]
+        ranks.append((game.steps, fighters, things, turns, cell_of(game), state))
     return tuple(rank[-2:] for rank in sorted(ranks))
 
 

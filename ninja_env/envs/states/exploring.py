@@ -6,6 +6,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
@@ -20,6 +21,7 @@ from ninja_env.engine import (
     Point,
     RewardTable,
     SettingError,
+    TrapTile,
     clone,
     dismantle,
     is_ours,
@@ -27,10 +29,20 @@ from ninja_env.engine import (
     whole_number,
 )
 from ninja_env.envs.env import ninja_env_of
+from ninja_env.envs.observers import DISCRETE
 from ninja_env.envs.presets import TINY_ID
 from ninja_env.envs.states.hidden import NO_INTENT, refuse_any, watching
 from ninja_env.envs.states.rolls import EveryRoll
-from ninja_env.envs.states.table import TRANSITION, Origin, SolverLimitError, TransitionTable
+from ninja_env.envs.states.table import (
+    LOST,
+    TRANSITION,
+    WON,
+    Origin,
+    SolverLimitError,
+    TransitionTable,
+    cell_of,
+    loops_of,
+)
 
 MAX_STATES = 20_000
 """The default limit on a table's states."""
@@ -52,7 +64,10 @@ _RAISE = "For solve, you can raise max_states."
 
 def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> TransitionTable:
     """Build the table of all states reachable from an env's state, without changing the env."""
-    return explore([game_of(env)], max_states)
+    game, inner = game_of(env), ninja_env_of(env)
+    if inner.obs_mode == DISCRETE:
+        return replace(inner.states.table, start=inner.s)
+    return replace(explore([game], max_states))  # The caller may edit what it has cached.
 
 
 def game_of(env: gym.Env[Any, Any]) -> Game:
@@ -112,12 +127,6 @@ def placements(game: Game) -> dict[Point, Game]:
     return moved
 
 
-def cell_of(game: Game) -> int:
-    """The player's cell, counted row by row."""
-    dungeon = game.dungeon
-    return int(dungeon.player.y * dungeon.width + dungeon.player.x)
-
-
 def check_size(game: Game, max_states: Any) -> int:
     """Refuse a level that is clearly too large, and return ``max_states`` as an ``int``."""
     limit = whole_number("max_states", max_states, 3, _MOST_ALLOWED)
@@ -126,6 +135,7 @@ def check_size(game: Game, max_states: Any) -> int:
         raise SolverLimitError(f"{game.title} cannot be solved exactly. {_SMALLER}.")
     dungeon = game.dungeon
     cells, pieces = _size_of(game)
+    pieces -= sum(not (x.scheduled or isinstance(x, TrapTile)) for x in dungeon.tiles.values())
     if cells > _MAX_CELLS or pieces > _MAX_PIECES:
         raise SolverLimitError(
             f"This level has {cells:,} cells and {pieces:,} pieces, which make too many states: "
@@ -164,7 +174,7 @@ class _Search:
         self._waiting: deque[tuple[int, Game]] = deque()
         self._dice = EveryRoll()
         self._work_a_step = 1.0
-        self._rows: list[tuple[int, float, int, float, int]] = []
+        self._rows: list[tuple[Any, ...]] = []
 
     def spread_from(self, game: Game) -> None:
         cells, pieces = _size_of(game)
@@ -177,29 +187,28 @@ class _Search:
         key = state_key(root)
         if key not in self._numbers:
             self._add(key, root, root)
-        if len(self._origins) == TransitionTable.won:
+        if len(self._origins) == WON:
             self._origins += [None, None]
-        count = len(game.action_names())
         while self._waiting:
             state, game = self._waiting.popleft()
-            for action in range(count):
+            for action in range(len(game.action_names())):
                 for result, probability in self._results(state, game, action).items():
-                    self._rows.append((state * count + action, probability, *result))
+                    self._rows.append((state, action, probability, *result))
             if self._origins[state] is not game:
                 dismantle(game.dungeon)
 
     def finish(self, action_names: tuple[str, ...]) -> TransitionTable:
-        count, ends = len(action_names), TransitionTable.ends
-        rows = [(end * count + action, 1.0, end, 0.0, 0) for end in ends for action in range(count)]
         if self._dice.splitmix_state:  # A function of `Dice` was called in place of its own.
             refuse_any(["A rule rolls by way of a stored function"])
-        transitions = np.array(rows + self._rows, TRANSITION)
+        transitions = np.concatenate(
+            [loops_of(self._origins, len(action_names)), np.array(self._rows, TRANSITION)]
+        )
         return TransitionTable(action_names, transitions, self._numbers, self._origins)
 
-    def _results(self, state: int, game: Game, action: int) -> dict[tuple[int, float, int], float]:
-        """Return the probability of each next state, reward and cell of the player."""
+    def _results(self, state: int, game: Game, action: int) -> dict[tuple[Any, ...], float]:
+        """Return the probability of each way in which a `TRANSITION` can go on."""
         dice = self._dice
-        results: dict[tuple[int, float, int], float] = {}
+        results: dict[tuple[Any, ...], float] = {}
         for _ in dice.outcomes():
             self._work_left -= self._work_a_step
             if self._work_left < 0:
@@ -214,15 +223,15 @@ class _Search:
                 raise SolverLimitError(
                     f"{game.title} has several levels in an episode. {_SMALLER}."
                 )
-            cell = cell_of(after)
-            result = self._number(after, state, action), reward, cell
+            ending = cell_of(after), after.won
+            result = self._number(after, state, action), reward, *ending
             results[result] = results.get(result, 0.0) + dice.probability
         return results
 
     def _number(self, game: Game, before: int, action: int) -> int:
         dungeon = game.dungeon
         if game.over:
-            number = TransitionTable.won if game.won else TransitionTable.lost
+            number = WON if game.won else LOST
         elif (key := state_key(game)) in self._numbers:
             number = self._numbers[key]
         else:

@@ -71,7 +71,7 @@ class Pit(FloorTile):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class TabularGame(Game):
-    """Reach the exit. A move may slip to one side.
+    """Reach the red gate, and keep out of the pits.
 
     Attributes:
         slip: The chance of that. As a field it is part of a state, like the chance of a miss.

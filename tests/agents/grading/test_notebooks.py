@@ -16,6 +16,7 @@ CELLS = [
     ["text = '''\n!a\n'''\n%who\nmove = len(text) - 1"],
     ["%%writefile helper.py\nmove = 3\n", "from helper import move"],
     ["%%writefile run.py\nmove = 3\n", "%run -i run.py"],
+    ["%%writefile run.py\nmove = 3\n", "%run 'run.py'  # again", "%run run"],
     ["move = 0", "if __name__ == '__main__':\n    move = 3"],
     ["  move = 3", ("move = 0", "skip-grading"), "from __future__ import annotations"],
     ["from ninja_agents import evaluation\nevaluation.evaluate('random', seeds=[0])\nmove = 3"],
@@ -53,3 +54,8 @@ def test_its_cells_run_as_in_jupyter(cells, tmp_path):
 )
 def test_a_fault_is_explained(text, message, tmp_path):
     assert message in played(tmp_path, text).error
+
+
+@pytest.mark.parametrize("line", ["%run train.py --episodes 5", "%run helpers.ipynb"])
+def test_a_run_that_cannot_be_followed_is_not_left_out(tmp_path, line):
+    assert "cannot be marked" in played(tmp_path, notebook(line, "act = lambda obs: 3")).error

@@ -86,9 +86,22 @@ def test_canvas_files_have_their_own_names_again(unpack):
     assert unpack({"s_1_9_part-1.py": OLD}, "part-1.py")["s_1"].file == "part-1.py"
 
 
+def test_an_earlier_attempt_never_plays_unnoticed(unpack):
+    files = {"a_1_1_hw.zip": zipped({"agent.py": OLD}), "a_LATE_1_2_hw.ipynb": notebook(NEW)}
+    files |= {"b_2_3_agent.py": "'q.npy'\n" + NEW, "b_2_4_q.npy": "1", "b_LATE_2_5_q (1).npy": "2"}
+    found = unpack(files | {"c_3_6_agent.py": OLD + "agent = table"})
+    assert "unclear which file is the agent: agent.py, hw.ipynb" in found["a_1"].refusal
+    assert (files_of(found["b_2"])["q.npy"], len(found["b_2"].notes)) == ("2", 1)
+    assert "both act and agent" in found["c_3"].notes[0]
+
+
 AGENTS = [
     ({"mine.py": NEW, "utils.py": "def helper(x): ..."}, "mine.py"),
     ({"agent.py": NEW, "baseline.py": OLD, "agent.ipynb": notebook(OLD)}, "agent.py"),
+    ({"agent.py": "from lib.mine import act", "lib/mine.py": NEW}, "agent.py"),
+    ({"agent.py": NEW, "pyvenv.cfg": "", "grading.json": ""}, "agent.py"),
+    ({"a.py": "*_, (agent, _) = learn()", "plots.py": "show(agent, size=2)"}, "a.py"),
+    ({"agent.py": NEW, "src/train.py": "from agent import act\nagent = act"}, "agent.py"),
     ({"agent (1).py": NEW, "report.pdf": ""}, "agent (1).py"),
     ({"a.ipynb": notebook(NEW), ".ipynb_checkpoints/a.ipynb": notebook(OLD)}, "a.ipynb"),
     ({"a.ipynb": notebook(NEW), "b.ipynb": notebook((OLD, "skip-grading"))}, "a.ipynb"),
@@ -106,6 +119,8 @@ REFUSALS = [
     ({"agent.py": OLD, "agent (1).py": NEW}, "unclear"),
     ({"v1/agent.py": OLD, "v2/agent.py": NEW}, "unclear"),
     ({"agent.py": "class Agent: ...", "main.py": NEW}, "unclear"),
+    ({"a/agent.py": OLD, "b.py": NEW, "c/solution.py": NEW}, "If this folder is a whole class"),
+    ({"a_1_2_agent.py": OLD, "b_3_4_helper.py": ""}, "work of several students"),
     ({"train.py": "", "model.zip": MODEL}, "unclear"),
     ({"a.npy": "", "b.npy": ""}, "unclear"),
     ({"agent.py": OLD, "w.zip": zipped({"agent.py": NEW})}, "two versions of agent.py"),
@@ -125,7 +140,7 @@ def test_the_agent_is_found_or_only_that_submission_is_refused(unpack, monkeypat
         each = found[str(number)]
         assert each.file == (wanted if number < len(AGENTS) else ""), each
         assert each.file or wanted in each.refusal
-        assert bool(each.notes) == (wanted == "MINE.PY")
+        assert bool(each.notes) == (wanted == "MINE.PY" or number == 1), each
 
 
 def test_the_teacher_can_name_the_agents_file(unpack):
@@ -153,6 +168,28 @@ def test_loose_files_go_only_to_the_scripts_that_they_belong_to(unpack):
         "e.pdf": set(),
     }
     assert [*unpack({"lab_1_2_a.py": OLD, "lab_1_2_b.py": NEW})] == ["lab_1_2_a.py", "lab_1_2_b.py"]
+
+
+def test_a_loose_script_gets_what_is_named_after_it_and_takes_nobodys_row(tmp_path):
+    files = {"a.py": "'b.npy', 'c', 'm.zip'", "b.npy": "", "c/report.pdf": "", "m.zip": MODEL}
+    files |= {"a_q.npy": "", "a_net.safetensors": "", "a.ipynb": notebook(NEW)}
+    found = unpack_class(write_files(tmp_path / "class", files), tmp_path / "out", None, [], True)
+    assert {x.name for x in found} == files.keys() - {"a_q.npy", "c/report.pdf"} | {"c"}
+    (script,) = (x for x in found if x.name == "a.py")
+    assert {*files_of(script)} == {"a.py", "a_q.npy", "a_net.safetensors", "b.npy"}
+    for words in ("It uses b.npy", "It does not get m.zip", "the same student_id"):
+        assert words in " ".join(script.notes)
+
+
+def test_names_that_only_resemble_canvass_merge_nobody(unpack):
+    files = {f"rl_2026_{number}_agent.py": NEW for number in (1001, 1002)}
+    assert unpack(files).keys() == files.keys()
+
+
+def test_a_student_with_nothing_in_their_folder_has_a_row(unpack):
+    found = unpack({"a/agent.py": NEW, "a/.git/HEAD": "", "b/.DS_Store": "", "__MACOSX/a/x": ""})
+    assert {name: each.file for name, each in found.items()} == {"a": "agent.py", "b": ""}
+    assert unpack({"a/src/agent.py": NEW, "b/x": ""}, "src/agent.py")["a"].file == "src/agent.py"
 
 
 def test_a_name_that_leads_out_of_the_download_is_refused(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from gymnasium.envs.toy_text.frozen_lake import MAPS, generate_random_map
 from gymnasium.utils.env_checker import check_env
 
-from ninja_agents.solver import SolverLimitError, solve
+from ninja_agents.solver import SolverLimitError, solve, transition_table
 from ninja_env import SettingError, register_game
 from ninja_env.engine import ExitTile, Game
 from ninja_env.envs import PRESETS, TABULAR_ID, TINY_ID, NinjaEnv, Preset
@@ -69,6 +69,29 @@ def test_steps_follow_the_table(keywords):
     )
 
 
+@pytest.mark.parametrize("level", [None, ["@...", ".O..", "...>"], generate_random_map(16, 0.8, 1)])
+def test_the_solver_uses_the_envs_numbers(level):
+    env, planes = (
+        gym.make(TABULAR_ID, level=level, legend=level and LEGEND, obs_mode=mode, slip=0.2)
+        for mode in ("discrete", "grid")
+    )
+    for each in (env, planes):
+        each.reset(seed=0)
+        each.step(0)
+    ours, theirs = solve(env), solve(planes)
+    assert (ours.table.start, ours.table.P) == (env.unwrapped.s, env.unwrapped.P)
+    assert ours.win_probability == pytest.approx(theirs.win_probability, abs=1e-12)
+    assert ours.at(ours.table.start, 30)[0] == pytest.approx(theirs.at(0, 30)[0], abs=1e-12)
+    assert ours.expected_steps == pytest.approx(theirs.expected_steps)
+
+
+def test_an_edit_to_one_table_reaches_no_other():
+    env = gym.make(TINY_ID, level="@.>")
+    env.reset(seed=0)
+    transition_table(env).rewards[:] = 7
+    assert transition_table(env).rewards.max() == 1
+
+
 def test_the_default_level_needs_its_blade():
     env = gym.make(TABULAR_ID)
     env.reset(seed=0)
@@ -79,13 +102,15 @@ def test_the_default_level_needs_its_blade():
     assert solve(bare).win_probability == pytest.approx(2 / 9)
 
 
-@pytest.mark.parametrize("level", [None, BUSY, ["@./..", "#B#O[", "g...>"]])
+@pytest.mark.parametrize(
+    "level", [None, BUSY, ["@./..", "#B#O[", "g...>"], ["!!h", "..>", ".@."], [".g/", ".^@", ".>."]]
+)
 def test_a_number_means_the_same_state_whatever_the_slip_and_the_rewards(level):
     def states(**keywords):
         env = gym.make(TABULAR_ID, level=level, **keywords).unwrapped
         env.reset(seed=0)
         for state in env.P:
-            if not env.observer.is_terminal(state):
+            if not env.states.table.is_terminal(state):
                 env.s = state
                 env.game.slip = 0.0
                 yield state, env.snapshot().key

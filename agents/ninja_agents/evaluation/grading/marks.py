@@ -29,7 +29,9 @@ from ninja_agents.evaluation.seeds import checked_seeds
 from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_agents.scripts import digest_of
 from ninja_agents.spec import AgentSpec, locate_agent
-from ninja_env.files import printable, write_csv, write_text
+from ninja_env import SettingError
+from ninja_env.envs import DISCRETE
+from ninja_env.files import fingerprint_of, printable, write_csv, write_text
 
 _RECORD, _FEEDBACK = "grading.json", "feedback"
 _VERSION = 2
@@ -66,6 +68,14 @@ def grade(
 ) -> Marks:
     """Evaluate each submission in a sandbox, and save the marks. The planner gets ``options``."""
     ResultsFolder(out).require_writable((MARKS, _RECORD, EPISODES), (_FEEDBACK,))
+    if out.resolve() == download.resolve():
+        raise SettingError(
+            f"--out {out} would put the seeds among the students' files: use another folder."
+        )
+    if unset := [name for name in pass_env if name not in os.environ]:
+        raise SettingError(
+            f"--pass-env {unset[0]}: no such variable is set. Set it, or leave it out."
+        )
     workers = checked_workers(workers)
     limits = Limits.of(
         True, move_seconds=move_seconds, load_seconds=load_seconds, memory_mb=memory_mb
@@ -78,19 +88,22 @@ def grade(
     private = [out, *(Path(x) for x in given if isinstance(x, str | Path) and os.path.lexists(x))]
     # The two are apart, so that the way up from a copy does not lead to the others' files.
     with TemporaryDirectory() as unpacked, TemporaryDirectory(ignore_cleanup_errors=True) as copies:
-        submissions = unpack_class(download, Path(unpacked), agent_file, private)
         preset = plan.conditions.preset
+        plays_tables = settings.get("obs_mode", preset.obs_mode) == DISCRETE
+        submissions = unpack_class(download, Path(unpacked), agent_file, private, plays_tables)
         sandbox = Sandbox.hiding([download, *private], Path(copies), preset, pass_env)
         if not sandbox.readable:
             print(_UNCONFINED, file=sys.stderr)
         opener = partial(_open, plan.conditions, sandbox, planner.trust)
         # A submission has only its own files and the libraries, whose list shows any change.
         reads = {(libraries := sysconfig.get_path("purelib")): digest_of(libraries)}
+        # An agent may remember its episodes, so each of them depends on the whole list of seeds.
+        common = repr((plan.seeds, [digest_of(f"${x}") for x in pass_env], sandbox.own_modules()))
         specs = [
             AgentSpec(
                 name=each.name,
                 opener=partial(opener, each.folder, each.file),
-                fingerprint=each.fingerprint,
+                fingerprint=fingerprint_of(each.fingerprint.encode(), common.encode()),
                 reads=reads,
                 failure=each.refusal,
             )
@@ -219,7 +232,7 @@ def _row(evaluation: Evaluation, submission: Submission, page: str) -> dict[str,
         played = dict.fromkeys(played) | {"episodes": 0, "errors": 0, "first_error": cause}
     # A traceback ends with the error, whose message may go on for several lines.
     reason = re.split(r"(?m)^  (?:File .*|  .*)\n", failure or "")[-1].partition("\n")[0]
-    note = " ".join(submission.notes) if failure is None else reason
+    note = " ".join(filter(None, (reason, *submission.notes)))
     about = submission.student, submission.student_id, submission.late, submission.file, note
     cells = {"submission": agent.name, **played, "feedback": page}
     return cells | dict(zip(_ABOUT, about, strict=True))

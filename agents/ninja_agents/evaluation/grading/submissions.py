@@ -7,11 +7,13 @@ import os
 import re
 import unicodedata
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -34,6 +36,7 @@ _MOODLE = re.compile(r"(?P<student>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+
 _ATTEMPT = re.compile(r"-(?:\d{1,2}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=(?:\.\w+)+$)")
 _DUPLICATE = re.compile(r"(?: ?\(\d+\))+(?=(?:\.\w+)+$)")
 _LITTER = re.compile(r"\.(?!\.$).*|__MACOSX|__pycache__|site-packages|Thumbs\.db|desktop\.ini")
+_GRADE_IT = "If this folder is a whole class, grade that folder."
 _USUAL = "act|agent|Agent"
 
 
@@ -89,28 +92,38 @@ class _Handed:
 
 
 def unpack_class(
-    download: Path, target: Path, pattern: str | None, private: Collection[Path]
+    download: Path,
+    target: Path,
+    pattern: str | None,
+    private: Collection[Path],
+    plays_tables: bool = False,
 ) -> list[Submission]:
-    """Unpack each student's files into a folder in ``target``. ``pattern`` names the agent's."""
+    """Unpack each student's files into a folder in ``target``. ``pattern`` names the agent's.
+
+    If the env ``plays_tables``, a loose ``.npy`` file may be somebody's whole submission.
+    """
     with ExitStack() as stack:
         if download.is_dir():
             tree = dict(_folder_files(download, {os.path.realpath(x) for x in private}))
         else:
             try:
-                tree = _zip_files(stack.enter_context(zipfile.ZipFile(download)))
+                tree = _zip_files(stack.enter_context(zipfile.ZipFile(download)), is_class=True)
             except (zipfile.BadZipFile, ValueError, NotImplementedError):
                 raise SettingError(
                     f"{download} is not a whole zip: give the download, or a folder of submissions."
                 ) from None
-        handed = _by_student(_unwrapped(tree, download))
+        handed = _by_student(_unwrapped(tree, download), plays_tables)
         if not handed:
             raise SettingError(f"{download} holds no submission: give the download of a class.")
         names: set[str] = set()
+        ids = Counter(each.submission.student_id for each in handed)
         for number, each in enumerate(handed):
             submission = each.submission
             while submission.name in names:
                 submission.name += f"-{number}"
             names.add(submission.name)
+            if submission.student_id and ids[submission.student_id] > 1:
+                submission.notes.append("Another row has the same student_id: choose one.")
             submission.folder = target / str(number)
             try:
                 _unpack(each, pattern)
@@ -123,8 +136,9 @@ def _folder_files(root: Path, private: Collection[str]) -> Iterator[tuple[str, _
     """The teacher's links in ``root`` are followed, but none that leads out of a student's."""
 
     def is_work(path: Path) -> bool:
-        # An earlier run's marks hold the seeds.
-        is_other = any(os.path.lexists(path / name) for name in ("grading.json", "pyvenv.cfg"))
+        # An earlier run's marks hold the seeds. A student's own folder may be a venv too.
+        is_marks = all(os.path.lexists(path / name) for name in ("grading.json", "episodes.csv"))
+        is_other = is_marks or (path.parent != root and os.path.lexists(path / "pyvenv.cfg"))
         return not (is_other or _LITTER.fullmatch(path.name) or os.path.realpath(path) in private)
 
     for top in filter(is_work, root.iterdir()):
@@ -140,14 +154,14 @@ def _folder_files(root: Path, private: Collection[str]) -> Iterator[tuple[str, _
             yield name, _File(path.stat().st_size, path.read_bytes)
 
 
-def _zip_files(archive: zipfile.ZipFile) -> _Tree:
+def _zip_files(archive: zipfile.ZipFile, is_class: bool = False) -> _Tree:
     def read(info: zipfile.ZipInfo) -> bytes:
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError("it is compressed in an unusual way")  # That could not be limited.
         with archive.open(info) as file:
             return file.read(info.file_size + 1)
 
-    tree = {}
+    tree, folders = {}, set()
     for info in archive.infolist():
         name = info.filename
         if not info.flag_bits & 0x800:  # Many programs write UTF-8, and do not say so.
@@ -156,7 +170,10 @@ def _zip_files(archive: zipfile.ZipFile) -> _Tree:
         parts = [part for part in _normal(name).replace("\\", "/").split("/") if part != "."]
         if parts and parts[-1] and (".." in parts or not any(map(_LITTER.fullmatch, parts))):
             tree["/".join(parts)] = _File(info.file_size, partial(read, info))
-    return tree
+        elif is_class:  # A student whose folder is empty still gets a row.
+            folders.add("/".join(takewhile(lambda x: not _LITTER.fullmatch(x), parts[:-1][:2])))
+    filled = {"/".join(name.split("/")[:depth]) for name in (*tree, "") for depth in (1, 2)}
+    return tree | {f"{name}/{_NOTHING}": _File(0, bytes) for name in folders - filled}
 
 
 def _normal(name: str) -> str:
@@ -188,11 +205,13 @@ def _unwrapped(tree: _Tree, download: Path) -> _Tree:
     return files if is_round else tree
 
 
-def _by_student(tree: _Tree) -> list[_Handed]:
+def _by_student(tree: _Tree, plays_tables: bool) -> list[_Handed]:
     entries = _entries(tree)
     canvas = {x: match for x in entries if "" in entries[x] and (match := _CANVAS.fullmatch(x))}
-    if len(canvas) > 1 and len({x.group("id", "upload") for x in canvas.values()}) == 1:
-        canvas = {}  # Canvas repeats no number, so these are such as lab_2_1_name.py.
+    if len({match["id"] for match in canvas.values()}) == 1 and any(
+        len({match[part] for match in canvas.values()}) < len(canvas) for part in ("upload", "file")
+    ):
+        canvas = {}  # Canvas repeats no number and no name, so these are such as lab_2_1_name.py.
     students: dict[str, _Handed] = {}
     others: dict[str, _Tree] = {}
     for name, files in entries.items():
@@ -207,10 +226,10 @@ def _by_student(tree: _Tree) -> list[_Handed]:
             handed.is_canvas, own = True, f"{match['upload'] or 0}_{own}"
             handed.submission.late = bool(handed.submission.late or match["late"])
         handed.files |= {path or own: file for path, file in files.items()}
-    return [*students.values(), *_by_name(others)]
+    return [*students.values(), *_by_name(others, plays_tables)]
 
 
-def _by_name(entries: dict[str, _Tree]) -> list[_Handed]:
+def _by_name(entries: dict[str, _Tree], plays_tables: bool) -> list[_Handed]:
     """Make a submission of each file and folder, unless it is the data of a loose script."""
     handed = {}
     for name, files in entries.items():
@@ -226,18 +245,23 @@ def _by_name(entries: dict[str, _Tree]) -> list[_Handed]:
     for name, files in entries.items():
         if name in scripts or name in ("", "..") or any(_has_suffix(x, _AGENTS) for x in files):
             continue
-        starts = [x for x in stems.values() if name.startswith((f"{x}.", f"{x}_", f"{x}-"))]
-        owners = [x for x in stems if starts and stems[x] == max(starts, key=len)]
-        users = [x for x in owners if stems[x] == PurePosixPath(name).stem]
-        users = users or [x for x in owners or scripts if _names(scripts.get(x, ""), name)]
-        if name in stems:  # A model is a submission too, so only a script of its own name gets it.
-            users = [x for x in users if x in scripts]
-        elif users:
+        others = {x: stem for x, stem in stems.items() if x in scripts or name not in stems}
+        starts = [x for x in others.values() if name.startswith((f"{x}.", f"{x}_", f"{x}-"))]
+        owners = [x for x in others if starts and others[x] == max(starts, key=len)]
+        users = [x for x in owners if x in scripts] or owners
+        if not owners:
+            naming = [x for x, code in scripts.items() if _opens(code, name, files)]
+            users = [] if name in stems else naming
+            for user in naming:
+                handed[user].submission.notes.append(
+                    f"It {'uses' if users else 'does not get'} {name}, which is not named after it."
+                )
+        # A model is a submission too, and so may be a table that is named after nobody.
+        is_table = plays_tables and not owners and _has_suffix(name, (".npy",))
+        if users and not (name in stems or is_table):
             del handed[name]
         for user in users:
             handed[user].files |= {f"{name}/{x}".rstrip("/"): file for x, file in files.items()}
-            if len(users) > 1:
-                handed[user].submission.notes.append(f"Another submission uses {name} too.")
     return list(handed.values())
 
 
@@ -247,9 +271,26 @@ def _unpack(handed: _Handed, pattern: str | None) -> None:
         files = _latest_attempt(files, pattern, submission.notes)
     for _ in range(_DEEPEST_ZIP):
         files = _unzipped(files)
+    parts = {part for name in files for part in name.split("/")}
+    matches = filter(None, (_MOODLE.fullmatch(x) or _CANVAS.fullmatch(x) for x in parts))
+    if (
+        not handed.is_canvas
+        and len({x["id"] for x in matches if _has_suffix(x[0], SCRIPT_SUFFIXES) or x.re is _MOODLE})
+        > 1
+    ):
+        raise SettingError(f"It holds the work of several students. {_GRADE_IT}")
     chosen = _agent_among({handed.agent: b""} if handed.agent else files, pattern)
-    if _has_suffix(chosen, SCRIPT_SUFFIXES) and not _defines(_USUAL, chosen, files[chosen]):
+    if pattern is None and (rivals := _rivals_of(chosen, files)):
+        if any(PurePosixPath(x).parent != PurePosixPath(chosen).parent for x in rivals):
+            raise SettingError(f"{_unclear([chosen, *rivals])} {_GRADE_IT}")
+        if submission.late:  # One of them may be the attempt that was on time.
+            raise SettingError(_unclear([chosen, *rivals]))
+        submission.notes.append(f"{chosen} played, though {_listed(rivals)} has an agent too.")
+    defined = [name for name in _USUAL.split("|") if _defines(name, chosen, files[chosen])]
+    if _has_suffix(chosen, SCRIPT_SUFFIXES) and not defined:
         submission.notes.append(f"{chosen} does not seem to define act, agent or Agent.")
+    if defined[:2] == ["act", "agent"]:
+        submission.notes.append(f"{chosen} defines both act and agent, and act comes first.")
     plain_names = [_DUPLICATE.sub("", name) for name in files]
     for name, plain in zip([*files], plain_names, strict=True):
         if name != plain and plain_names.count(plain) == 1:
@@ -291,11 +332,12 @@ def _latest_attempt(
     files: dict[str, bytes], pattern: str | None, notes: list[str]
 ) -> dict[str, bytes]:
     """Give each of Canvas's files its own name again. Of two with one name, the later counts."""
-    code, named = _code_of(files), {}
+    code, named = _code_of(files), dict[str, bytes]()
     for upload in sorted(files, key=lambda each: int(each.partition("_")[0])):
         name = upload.partition("_")[2]
         is_own = name == pattern or (_names(code, name) and not _has_suffix(name, SCRIPT_SUFFIXES))
         own = name if is_own else _ATTEMPT.sub("", name)
+        own = next((x for x in named if _DUPLICATE.sub("", own) == x and not is_own), own)
         if own in named:
             notes.append(f"{name} was uploaded after another {own}, and takes its place.")
         named[own] = files[upload]
@@ -335,7 +377,8 @@ def _agent_among(files: dict[str, bytes], pattern: str | None) -> str:
     """Apply the manual's rules in turn. The first that fits any file must fit only one."""
 
     def called(wanted: str) -> list[str]:
-        names = {x: PurePosixPath(x).name.lower() for x in files}
+        depth = wanted.count("/") + 1
+        names = {x: "/".join(x.lower().split("/")[-depth:]) for x in files}
         return [x for x, name in names.items() if fnmatchcase(_DUPLICATE.sub("", name), wanted)]
 
     def defining(names: str) -> list[str]:
@@ -355,15 +398,33 @@ def _agent_among(files: dict[str, bytes], pattern: str | None) -> str:
     if len(found) == 1:
         return found[0]
     if found:
-        raise SettingError(f"It is unclear which file is the agent: {_listed(found)}.")
+        is_spread = len({PurePosixPath(name).parent for name in found}) > 1
+        raise SettingError(_unclear(found) + f" {_GRADE_IT}" * is_spread)
     wanted = pattern or f"{', '.join(_AGENTS)} or .npy file"
     raise SettingError(f"It has no {wanted}" + (f", only {_listed(files)}." if files else "."))
+
+
+def _rivals_of(chosen: str, files: dict[str, bytes]) -> list[str]:
+    """Return the other files that define an agent, unless one of the two imports the other."""
+
+    def imports(user: str, module: str) -> bool:
+        name = re.escape(PurePosixPath(module).stem)
+        line = rf"(?m)^\s*(?:from [\w.]*|import .*|from \. import .*|exec.*)\b{name}\b"
+        return bool(re.search(line, _code_of({user: files[user]})))
+
+    others = [x for x in files if x != chosen and _defines("act|agent", x, files[x])]
+    return [x for x in others if not (imports(chosen, x) or imports(x, chosen))]
+
+
+def _unclear(names: Iterable[str]) -> str:
+    return f"It is unclear which file is the agent: {_listed(names)}."
 
 
 def _defines(names: str, file: str, raw: bytes) -> bool:
     """Read the text, so that a file with a syntax error is still found, and its error shown."""
     name = rf"\b(?:{names})\b"
-    line = rf"(?m)^(?:(?:def|class) +{name}|{name} *[:=]|from \S+ import .*{name})"
+    among = rf"(?![\w.]+\(| )[\w*(), ]*{name}[\w*(), ]*=(?!=)"  # as in: agent, _ = ...
+    line = rf"(?m)^(?:(?:def|class) +{name}|{name} *:|{among}|from \S+ import .*{name})"
     return bool(re.search(line, _code_of({file: raw})))
 
 
@@ -382,6 +443,12 @@ def _code_of(files: dict[str, bytes]) -> str:
 def _names(code: str, name: str) -> bool:
     """Whether a string in some code has a file's or a folder's name as a part of a path."""
     return name in code and bool(re.search(rf"""["'/\\]{re.escape(name)}["'/\\]""", code))
+
+
+def _opens(code: str, name: str, files: _Tree) -> bool:
+    """A folder's name may be a student's, so the code must also name a path or a file in it."""
+    inside = f"{name}/" in code or any(_names(code, PurePosixPath(x).name) for x in files if x)
+    return _names(code, name) and ("" in files or inside)
 
 
 def _has_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
