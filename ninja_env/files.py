@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import errno
 import hashlib
 import io
 import itertools
@@ -21,6 +22,8 @@ _DRAFT_DIGITS = 8
 _DRAFT_STEM_LENGTH = 40
 _FINGERPRINT_DIGITS = 16
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)  # as on NFS with no lock daemon
+_RECLAIM_SECONDS = 0.5  # One try clears a dead process's lock, and the next takes it.
 
 
 class FileInUseError(PermissionError):
@@ -68,12 +71,20 @@ def check_writable(path: Path) -> None:
 
 
 def lock(path: Path, refusal: str) -> AbstractContextManager[Any]:
-    """Take a lock file, or raise the ``refusal``. It is released however this process ends."""
-    from filelock import FileLock, Timeout
+    """Take a lock file, or raise the ``refusal``. A process that is killed loses it too."""
+    from filelock import FileLock, SoftFileLock, Timeout
 
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        return FileLock(path, timeout=0).acquire()
+        try:
+            return FileLock(path, timeout=0, fallback_to_soft=False).acquire()
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
+                raise
+        # Such a lock names its process, so that only its own machine can tell when that has died.
+        marker = path.with_name(f"{path.name}.held")
+        refusal += f" If that was killed on another machine, delete {marker}."
+        return SoftFileLock(marker, timeout=_RECLAIM_SECONDS).acquire()
     except Timeout:
         raise SettingError(refusal) from None
 
