@@ -27,6 +27,7 @@ OPTIONS = {
     "validate_every": 3 * ROLLOUT,
     "validation_episodes": 4,
     "cores": 1,
+    "device": "cpu",
 }
 # Episodes are short, so that each rollout has some that end.
 SETTINGS = {"size": 7, "view": 5, "max_episode_steps": 12}

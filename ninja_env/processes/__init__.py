@@ -2,4 +2,4 @@
 
 from ninja_env.processes.serialization import dumps, dumps_by_name, reply_to, unpack_reply
 from ninja_env.processes.shared_memory import SharedMemory
-from ninja_env.processes.worker import Worker, WorkerError
+from ninja_env.processes.worker import Worker, WorkerError, ask_parent

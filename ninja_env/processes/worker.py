@@ -30,6 +30,7 @@ _LENGTH_BYTES = 8
 _SPIN_SECONDS = 0.001
 _LONGEST_NAP_SECONDS = 0.05
 _NAP_SHARE = 0.05
+_to_parent: Channel
 
 
 class WorkerError(ChildProcessError):
@@ -203,6 +204,7 @@ def _await_windows_pipe(reader: IO[bytes]) -> None:
 
 def serve(parent: int, output: int) -> None:
     """The worker's end: answer requests until the parent is gone."""
+    global _to_parent  # noqa: PLW0603 (a process has one parent)
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A user's print() or input() must not touch the pipes.
     os.dup2(nothing := os.open(os.devnull, os.O_RDWR), 0)
@@ -212,6 +214,7 @@ def serve(parent: int, output: int) -> None:
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     channel, served = Channel(reader, writer), list[Any]()
+    _to_parent = channel
 
     def answer(request: bytes) -> Any:
         method, arguments = pickle.loads(request)
@@ -226,6 +229,13 @@ def serve(parent: int, output: int) -> None:
             channel.wait()
             channel.send(reply_to(answer, channel.receive()))
     _exit()
+
+
+def ask_parent(value: Any) -> Any:
+    """In the middle of a call, reply with a value, and unpickle what the parent sends next."""
+    _to_parent.send(reply_to(lambda: value))
+    _to_parent.wait()
+    return pickle.loads(_to_parent.receive())
 
 
 def _exit_with(parent: int) -> None:

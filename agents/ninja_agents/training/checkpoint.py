@@ -18,8 +18,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ninja_agents.trained import Weights
-from ninja_agents.training.config import TrainConfig
+from ninja_agents.training.config import AUTO, TrainConfig
 from ninja_agents.training.folder import Row, RunFolder
+from ninja_agents.training.hardware import gpu_or_cpu
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 
@@ -49,6 +50,12 @@ class Checkpoint:
     @property
     def steps(self) -> int:
         return int(self.weights.record.training["steps"])
+
+    @property
+    def device(self) -> str:
+        """Earlier versions recorded ``auto``, which then meant any GPU."""
+        name = str(self.weights.record.config.get("device"))
+        return gpu_or_cpu() if name == AUTO else name
 
     def save(self, path: Path) -> None:
         record, joined = self.weights.record, b"".join(self.states)
@@ -105,7 +112,7 @@ class Checkpoint:
     def changes_since(self, config: TrainConfig, versions: Mapping[str, str]) -> list[str]:
         """List the changes that make the pickles unusable."""
         own, then = self.weights.record.config, self.weights.record.training["versions"]
-        then = {**then, "the device": own.get("device"), "cores": own.get("cores", 1)}
+        then = {**then, "the device": self.device, "cores": own.get("cores", 1)}
         now = {**versions, "the device": config.device, "cores": config.cores}
         return [
             f"{name} changed from {then.get(name)} to {value}"

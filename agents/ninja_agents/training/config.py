@@ -49,6 +49,7 @@ from ninja_env.envs import (
 )
 from ninja_env.files import decode_text, fingerprint_of, read_limited, require_version
 
+AUTO = "auto"
 MOST_DEFAULT_CORES = 4
 _MAX_ROLLOUT = 2**22
 _MAX_STAGES = 100
@@ -129,7 +130,9 @@ class TrainConfig(_Stating):
     checkpoint_seconds: float = _option(
         30.0, "The most time between checkpoints. Each validation writes one too.", 0, 10**6
     )
-    device: str = _option("cpu", "The torch device: cpu, cuda, cuda:1, mps or auto.")
+    device: str = _option(
+        AUTO, "The torch device: cpu, cuda, cuda:1 or mps. auto takes a CUDA GPU only for pixels."
+    )
     threads: int = _option(1, "Torch's CPU threads in each process.", 1, 1024)
     cores: int | None = _option(
         None,

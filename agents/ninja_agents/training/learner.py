@@ -44,11 +44,12 @@ from ninja_agents.trained.policies import (
 )
 from ninja_agents.training.checkpoint import OptimizerState
 from ninja_agents.training.folder import versions
+from ninja_agents.training.hardware import checked_device
 from ninja_agents.training.muon import Muon
-from ninja_agents.training.plan import RunPlan, Stage, checked_device
+from ninja_agents.training.plan import RunPlan, Stage
 from ninja_agents.training.ppo import SCHEDULES, LeanPPO
 from ninja_agents.training.rollout import Inputs, SparseInputs
-from ninja_agents.training.team import ALONE, ProcessGroup
+from ninja_agents.training.team import ALONE, LocalGroup, ProcessGroup
 from ninja_agents.trust import Trust, UntrustedError
 from ninja_env import SettingError
 from ninja_env.engine import ACHIEVEMENT_PREFIX, WIN_RATE, clone, copy_into, later_seed
@@ -122,7 +123,7 @@ class Learner:
             )
         self._optimizer = self.model.policy.optimizer
         # Without shared memory, sending Muon's results would take longer than computing them.
-        if isinstance(self._optimizer, Muon) and group.shared:
+        if isinstance(self._optimizer, Muon) and isinstance(group, LocalGroup):
             self._optimizer.processes = group
         self._scheduled = {name: getattr(self.model, name) for name in ("lr_schedule", "ent_coef")}
         self.model.has_callback = bool(callback)
@@ -377,7 +378,7 @@ class Learner:
     def _state(self) -> dict[str, Any] | None:
         """Copy what a resume needs besides the weights and the optimiser, if that can be done."""
         model, envs = self.model, self.model.env.unwrapped
-        is_gpu = model.device.type == "cuda"
+        gpu = None if model.device.type == "cpu" else torch.get_device_module(model.device)
         taken = {name for name, x in self._scheduled.items() if getattr(model, name) is x}
         hyperparameters = {k: x for k, x in model.hyperparameters().items() if k not in taken}
         names = hyperparameters.keys() & SCHEDULES if model.has_callback else ()
@@ -393,7 +394,7 @@ class Learner:
             "random": random.getstate(),
             "numpy": np.random.get_state(),
             "torch": torch.get_rng_state().numpy(),
-            "cuda": torch.cuda.get_rng_state(model.device).numpy() if is_gpu else None,
+            "cuda": gpu and gpu.get_rng_state(model.device).numpy(),  # or any other GPU's
             "hyperparameters": hyperparameters if model.has_callback else None,
             "calls": self._calls,
             "begun": [name for name, each in curves.items() if each is self._begun.get(name)],
@@ -436,7 +437,8 @@ class Learner:
         np.random.set_state(state["numpy"])
         torch.set_rng_state(torch.tensor(state["torch"]))
         if state["cuda"] is not None:
-            torch.cuda.set_rng_state(torch.tensor(state["cuda"]), model.device)
+            gpu = torch.get_device_module(model.device)
+            gpu.set_rng_state(torch.tensor(state["cuda"]), model.device)
 
     def _make_envs(self) -> Any:
         count, stage = len(self._group.share_of(self._config.num_envs)), self.stage

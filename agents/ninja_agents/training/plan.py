@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -34,13 +33,11 @@ from ninja_agents.trained import (
 )
 from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.envs import EnvFactory
+from ninja_agents.training.hardware import is_cpu, with_hardware
 from ninja_env import SettingError
 from ninja_env.engine import LevelPool, brief
 from ninja_env.envs import STEP_LIMIT, ninja_env_of, step_limit_of
 from ninja_env.files import fingerprint_of
-
-if TYPE_CHECKING:  # It takes seconds to load.
-    import torch
 
 _FLOAT_BYTES = 4
 _COPIES_OF_WEIGHTS = 8  # Adam's two averages, the gradient, the checkpoint and scratch space
@@ -67,7 +64,7 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True)
 class RunPlan:
-    """A configuration, the user's own code, and what follows from them."""
+    """A configuration with its hardware chosen, the user's own code, and what follows from them."""
 
     config: TrainConfig
     factory: EnvFactory
@@ -116,6 +113,9 @@ class RunPlan:
             is_mlp = inner.obs_mode != "pixels" and config.algorithm != RECURRENT
             kind = SYMMETRIC if is_mlp and layout.mirrored else PLAIN
         network = Network(config.algorithm, inner.obs_mode, layout, config.hidden, kind)
+        # The usual MLP has a sparse first layer, which is made for a CPU.
+        suits_gpu = network.sees_pixels or extractor is not None
+        config = with_hardware(config, suits_gpu, bool(callbacks))
         described = None if extractor is None else Call.of(extractor)
         own_code = OwnCode(wrappings_of(factory, config), described, [*callbacks])
         plan = cls(config, factory, network, extractor, own_code, _stages(config, factory, envs))
@@ -180,27 +180,6 @@ def _held_out(sets: Sequence[Sequence[str]], config: TrainConfig) -> set[str]:
         ranked = sorted(maps - held_out - smaller, key=lambda text: fingerprint_of(text.encode()))
         held_out.update(ranked[: max(0, missing)])
     return held_out
-
-
-def is_cpu(name: str) -> bool:
-    return name == "cpu" or checked_device(name).type == "cpu"
-
-
-def checked_device(name: str) -> torch.device:
-    import torch
-    from stable_baselines3.common.utils import get_device
-
-    try:
-        # SB3 would silently use the CPU if the GPU were missing.
-        device = get_device() if name == "auto" else torch.device(name)
-        if device == torch.device("cuda") and "LOCAL_RANK" in os.environ:  # Under torchrun
-            device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError):
-        raise SettingError(
-            f"device={brief(name)} is not available to this torch: use cpu, or auto."
-        ) from None
-    return device
 
 
 def _require_memory(config: TrainConfig, env: Any, sparse: bool) -> None:

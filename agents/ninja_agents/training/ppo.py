@@ -14,7 +14,7 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.save_util import open_path
-from stable_baselines3.common.utils import FloatSchedule, explained_variance, obs_as_tensor
+from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
@@ -25,6 +25,7 @@ from ninja_agents.training.rollout import (
     Minibatch,
     PolicyRunner,
     each_array,
+    on_device,
 )
 from ninja_agents.training.team import ProcessGroup
 from ninja_agents.vec_env import TIMEOUT
@@ -161,7 +162,7 @@ class LeanPPO(PPO):
             new_obs, rewards, dones, infos = env.step(clipped_actions)
             self.num_timesteps += self._all_envs
             if self.has_callback:
-                obs_tensor = obs_as_tensor(self._last_obs, self.device)  # type: ignore[arg-type]
+                obs_tensor = on_device(self._last_obs, self.device)
                 callback.update_locals(locals())
                 if not self._call(callback.on_step, rewards):
                     return False

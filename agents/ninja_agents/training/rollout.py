@@ -39,7 +39,7 @@ class Inputs:
 
     def features(self, batch: Any) -> Tensor:
         """Return what the policy's features extractor gives for a stored batch."""
-        features: Tensor = self._policy.extract_features(obs_as_tensor(batch, self._policy.device))
+        features: Tensor = self._policy.extract_features(on_device(batch, self._policy.device))
         return features
 
     def products(self) -> AbstractContextManager[None]:
@@ -91,6 +91,13 @@ def each_array(function: Any, *batches: Any) -> Any:
     if isinstance(batches[0], dict):
         return {key: function(*(batch[key] for batch in batches)) for key in batches[0]}
     return function(*batches)
+
+
+def on_device(observations: Any, device: torch.device) -> Any:
+    """Apple's GPUs have no float64, which SB3's policies would round to float32 anyway."""
+    if device.type != "cpu":
+        observations = each_array(lambda x: np.float32(x) if x.dtype == float else x, observations)
+    return obs_as_tensor(observations, device)
 
 
 class Minibatch(NamedTuple):

@@ -23,17 +23,12 @@ from ninja_agents.trained import (
     find_wrappers,
 )
 from ninja_agents.training.checkpoint import Checkpoint
-from ninja_agents.training.config import TrainConfig, read_start
+from ninja_agents.training.config import AUTO, TrainConfig, read_start
 from ninja_agents.training.envs import EnvFactory
 from ninja_agents.training.folder import RunFolder
+from ninja_agents.training.hardware import gpu_or_cpu, is_cpu, torchrun_size, usable_cores
 from ninja_agents.training.plan import RunPlan, memory_errors_explained, wrappings_of
-from ninja_agents.training.team import (
-    cores_for,
-    follows_torchrun,
-    lead,
-    torchrun_group,
-    usable_cores,
-)
+from ninja_agents.training.team import follows_torchrun, lead
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import brief
@@ -120,7 +115,7 @@ def train_seeds(
     seeds = list(seeds)
     if not 1 <= len(seeds) <= MAX_RUNS or len(set(seeds)) < len(seeds):
         raise SettingError(f"seeds={brief(seeds)}: list 1 to {MAX_RUNS} different seeds.")
-    if torchrun_group():
+    if torchrun_size():
         raise SettingError("Under torchrun all the processes train one run: leave out --seeds.")
     folders = {seed: seed_folder(out, seed) for seed in seeds}
     begun = {
@@ -192,8 +187,7 @@ class _Run:
 
         folder, callback = self.folder, _checked_callback(self.callback)
         folder.require_vacant(self.overwrite or self.resuming)
-        config = self.config.fixed(cores=cores_for(self.config, has_callback=bool(callback)))
-        config = config.with_limit_stated(None)
+        config = self.config.with_limit_stated(None)
         display, checkpoint, weights = Display(self.label, self.quiet), None, None
         trust, recorded = Trust(folder.checkpoint, self.trust), OwnCode()
         with ExitStack() as stack:
@@ -205,6 +199,10 @@ class _Run:
                     display.say("The run stopped before its first checkpoint, so it starts again.")
             if checkpoint is not None:
                 weights = checkpoint.weights
+                if config.device == AUTO:  # A run stays on its kind of device if it can.
+                    config = config.fixed(
+                        device="cpu" if is_cpu(checkpoint.device) else gpu_or_cpu()
+                    )
             elif config.init is not None:
                 start = start or read_start(config.init, config.env, self.trust)
                 weights = start.read_weights()
@@ -233,7 +231,7 @@ class _Run:
                 # Another process may have written a run here while torch was loading.
                 folder.require_vacant(self.overwrite)
                 folder.clear()
-            folder.write_config(config, plan.own_code)
+            folder.write_config(plan.config, plan.own_code)
             trainer.run()
 
     def _code(

@@ -11,20 +11,17 @@ import pickle
 import signal
 import socket
 import sys
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, NamedTuple
+from ipaddress import ip_address
+from typing import TYPE_CHECKING, Any
 
-from ninja_agents.training.config import MOST_DEFAULT_CORES, TrainConfig
-from ninja_agents.training.plan import RunPlan, is_cpu
-from ninja_env import SettingError
-from ninja_env.processes import SharedMemory, Worker, dumps
+from ninja_agents.training.hardware import cause_of, torchrun_size
+from ninja_agents.training.plan import RunPlan
+from ninja_env.processes import SharedMemory, Worker, WorkerError, ask_parent, dumps
 from ninja_env.signals import handle_signals
 
 if TYPE_CHECKING:
@@ -33,123 +30,86 @@ if TYPE_CHECKING:
     from ninja_agents.training.learner import Learner
 
 _LEARNER_MODULE = "ninja_agents.training.learner"
-_PATIENCE = timedelta(days=7)  # The leader may be suspended, or at a breakpoint.
-_FEWEST_ENVS_A_CORE = 64  # With fewer, a process waits for the others longer than it works.
+_JOINING = timedelta(seconds=60)
+_PATIENCE = timedelta(days=7)  # Once all have joined. The leader may be in a long callback.
 _SLOT_BYTES = 2**22
-_KNOCK = b"."
+_RESUME = "Add --resume to go on from the last checkpoint."
 
 
 class PartnerLostError(ChildProcessError):
-    """Another process of the run has ended."""
+    """Another process of the run has ended, or cannot be reached."""
 
 
-class ProcessGroup(NamedTuple):
+@dataclass
+class ProcessGroup:
     """Process number ``rank`` of ``size``. The first one, the leader, writes the run's folder.
 
-    Every process must call the methods that exchange values, and in the same order. They use
-    ``torch.distributed``, but tensors are added up in ``shared`` memory if there is any.
+    Every process must call the methods that exchange values, and in the same order. As they are
+    here, they serve a process that is alone.
     """
 
     rank: int
     size: int
-    shared: SharedAllReduce | None = None
 
     def share_of(self, count: int) -> range:
         """Return which of ``count`` things are this process's."""
         return range(count * self.rank // self.size, count * (self.rank + 1) // self.size)
 
-    def all_reduce(self, tensor: Any) -> None:
-        """Replace a flat tensor with the sum of every process's."""
-        self._exchange(lambda dist: (self.shared or dist).all_reduce(tensor))
-
     def broadcast(self, value: Any = None) -> Any:
         """Return the leader's value."""
-        box = [value]
-        self._exchange(lambda dist: dist.broadcast_object_list(box, 0))
-        return box[0]
+        return self.all_gather(None if self.rank else value)[0]
 
     def all_gather(self, value: Any) -> list[Any]:
         """Return every process's value."""
-        values = [value] * self.size
-        self._exchange(lambda dist: dist.all_gather_object(values, value))
-        return values
+        return [value]
 
-    def _exchange(self, operation: Callable[[Any], object]) -> None:
-        if self.size == 1:
-            return
-        import torch.distributed
-
-        try:
-            operation(torch.distributed)
-        except (RuntimeError, EOFError, ConnectionError) as error:
-            raise PartnerLostError(
-                "Another process of this run has ended. If it printed no error above, memory may "
-                "have run out: use fewer --cores. Add --resume to go on from the last checkpoint."
-            ) from error
+    def all_reduce(self, tensor: Tensor) -> None:
+        """Replace a flat tensor with the sum of every process's."""
 
 
 ALONE = ProcessGroup(0, 1)
 
 
 @dataclass
-class SharedAllReduce:
-    """Each process leaves its tensor in shared memory, waits for the others, and adds them all.
+class LocalGroup(ProcessGroup):
+    """A leader and its ``workers``. Values go through their pipes, and tensors through ``memory``.
 
-    This has much less delay than Gloo. The leader has a socket to each of the others, which also
-    tells when one of them has ended.
+    This has much less delay than Gloo, which some builds of torch lack, and it takes any device.
     """
 
-    rank: int
-    size: int
     memory: SharedMemory
-    sockets: list[int]
+    workers: Sequence[Worker] = ()
     # A process may write its next tensor while another still reads, so two sets of slots alternate.
     _turn = 0
 
-    @classmethod
-    def for_leader(cls, size: int) -> SharedAllReduce:
-        return cls(0, size, SharedMemory(2 * size * _SLOT_BYTES), [])
-
-    @property
-    def descriptors(self) -> list[int]:
-        """What a worker must inherit to use this."""
-        return [*self.memory.descriptors, *self.sockets]
-
-    @contextmanager
-    def for_worker(self, rank: int) -> Iterator[SharedAllReduce]:
-        """Make a worker's end, which must be started within the block."""
-        near, far = socket.socketpair()
-        self.sockets.append(near.detach())
-        with far:
-            yield SharedAllReduce(rank, self.size, self.memory, [far.fileno()])
-
-    def close(self) -> None:
-        self.memory.close()
-        while self.sockets:
-            os.close(self.sockets.pop())
+    def all_gather(self, value: Any) -> list[Any]:
+        if self.rank:
+            return list(ask_parent(value))
+        values = [value]
+        try:
+            for worker in self.workers:
+                values.append(worker.receive())
+            message = pickle.dumps(values)
+            for worker in self.workers:
+                worker.send(message)
+        except WorkerError as error:
+            raise PartnerLostError(
+                f"Another process of this run has ended with exit code {worker.exit_code}. If "
+                f"memory ran out, use fewer --cores. {_RESUME}"
+            ) from error
+        return values
 
     def all_reduce(self, tensor: Tensor) -> None:
-        """Replace a flat tensor on the CPU with the sum of every process's."""
         length = _SLOT_BYTES // tensor.element_size()
         for start in range(0, len(tensor), length):
             part = tensor[start : start + length]
             self._turn ^= 1
             slots = self._slots[self._turn].view(part.dtype)[:, : len(part)]
-            slots[self.rank] = part
-            self._wait_for_all()
+            slots[self.rank].copy_(part)
+            self.all_gather(None)  # Wait until every slot is filled.
             part.copy_(slots[0])  # All add in the same order, so that they round alike.
             for slot in slots[1:]:
-                part.add_(slot)
-
-    def _wait_for_all(self) -> None:
-        """Each worker tells the leader that it is here, and the leader then answers them all."""
-        for each in self.sockets:
-            if self.rank:
-                os.write(each, _KNOCK)
-            if not os.read(each, len(_KNOCK)):
-                raise EOFError
-        for each in () if self.rank else self.sockets:
-            os.write(each, _KNOCK)
+                part.add_(slot.to(part.device))
 
     @cached_property
     def _slots(self) -> Tensor:
@@ -158,30 +118,35 @@ class SharedAllReduce:
         return torch.frombuffer(self.memory.attach(), dtype=torch.uint8).view(2, self.size, -1)
 
 
-def usable_cores() -> int:
-    """Return how many cores this process may run on."""
-    affinity = getattr(os, "sched_getaffinity", None)  # macOS and Windows lack it.
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+@dataclass
+class TorchrunGroup(ProcessGroup):
+    """The processes that ``torchrun`` has started, as a ``group`` of ``torch.distributed``."""
 
+    group: Any
 
-def cores_for(config: TrainConfig, has_callback: bool) -> int:
-    """Return the number of processes that a run has, if it starts here."""
-    if group := torchrun_group():
-        return group.size
-    if config.cores is not None:
-        return config.cores
-    # A callback would see only the leader's envs, and a GPU is not one of the cores.
-    if has_callback or config.device != "cpu":
-        return 1
-    fitting = usable_cores() // config.threads, config.num_envs // _FEWEST_ENVS_A_CORE
-    return max(1, min(MOST_DEFAULT_CORES, *fitting))
+    def broadcast(self, value: Any = None) -> Any:
+        self._call("broadcast_object_list", box := [value], 0)
+        return box[0]
 
+    def all_gather(self, value: Any) -> list[Any]:
+        values = [value] * self.size
+        self._call("all_gather_object", values, value)
+        return values
 
-def torchrun_group() -> ProcessGroup | None:
-    """Return this process's place, if ``torchrun`` started it."""
-    if "TORCHELASTIC_RUN_ID" not in os.environ:
-        return None
-    return ProcessGroup(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
+    def all_reduce(self, tensor: Tensor) -> None:
+        total = tensor if tensor.is_cuda else tensor.cpu()  # No back end takes another device's.
+        self._call("all_reduce", total)
+        tensor.copy_(total)
+
+    def _call(self, collective: str, *arguments: Any) -> None:
+        import torch.distributed
+
+        try:
+            getattr(torch.distributed, collective)(*arguments, group=self.group)
+        except RuntimeError as error:
+            raise PartnerLostError(
+                f"Process {self.rank} has lost the others ({cause_of(error)}). {_RESUME}"
+            ) from error
 
 
 class TrainingStopped(KeyboardInterrupt):
@@ -209,10 +174,9 @@ def deferred_signals() -> Iterator[list[int]]:
 
 def follows_torchrun() -> bool:
     """If ``torchrun`` started this process to follow a leader, do so to the end of the run."""
-    group = torchrun_group()
-    if group is None or group.rank == 0:
+    if not torchrun_size() or os.environ["RANK"] == "0":
         return False
-    with _joined(group, None):
+    with _torchrun_group() as group:
         _follow(group)
     return True
 
@@ -220,97 +184,89 @@ def follows_torchrun() -> bool:
 @contextmanager
 def lead(plan: RunPlan, callback: Any) -> Iterator[Learner]:
     """Make a `Learner` in each of the run's processes. None of the others outlives the block."""
+    size = plan.config.cores or 1
     with ExitStack() as stack:
-        group, workers = _start_workers(plan, stack)
-        # They load torch while this process does.
-        for worker in workers:
-            worker.send(dumps((_load, ())))
-        learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, group, callback)
-        if group == ALONE:
-            yield learner
-            return
-        packed_plan, meeting = dumps(plan), None
-        if workers:
-            meeting = str(Path(stack.enter_context(TemporaryDirectory()), "meeting"))
-        for worker, its_group in workers.items():
-            worker.receive()
-            worker.send(dumps(("_work", (its_group, meeting))))
-        stack.enter_context(_joined(group, meeting))
-        for worker in workers:  # They go first, or they would report the leader's leaving.
-            stack.callback(worker.stop)
-        group.broadcast(packed_plan)
+        group = ALONE
+        if size > 1:
+            packed_plan = dumps(plan)
+            group = stack.enter_context(_torchrun_group() if torchrun_size() else _local(size))
+            group.broadcast(packed_plan)
         try:
-            yield learner
+            yield importlib.import_module(_LEARNER_MODULE).Learner(plan, group, callback)
         except TrainingStopped:
             group.broadcast(None)
             raise
         group.broadcast(None)
 
 
-def _start_workers(
-    plan: RunPlan, stack: ExitStack
-) -> tuple[ProcessGroup, dict[Worker, ProcessGroup]]:
-    """Return the leader's group, and each of its workers with its own."""
-    size = plan.config.cores or 1
-    if size == 1 or torchrun_group():
-        return ProcessGroup(0, size), {}
-    # On Windows, a worker cannot inherit a socket.
-    can_share = sys.platform != "win32" and is_cpu(plan.config.device)
-    shared = stack.enter_context(closing(SharedAllReduce.for_leader(size))) if can_share else None
-    workers = {}
-    for rank in range(1, size):
-        with shared.for_worker(rank) if shared else nullcontext() as its_end:
-            worker = Worker("learner", its_end.descriptors if its_end else ())
-        stack.callback(worker.stop)
-        workers[worker] = ProcessGroup(rank, size, its_end)
-    return ProcessGroup(0, size, shared), workers
-
-
-def _load() -> Any:
-    importlib.import_module(_LEARNER_MODULE)
-    return sys.modules[__name__]
-
-
-def _work(group: ProcessGroup, meeting: str) -> None:
-    """A worker's whole life. On an error it exits, which tells the others that wait for it."""
-    with _joined(group, meeting):
-        try:
-            _follow(group)
-        except PartnerLostError:
-            pass
-        except SettingError as error:
-            print(f"Error in process {group.rank}: {error}", file=sys.stderr)
-        except BaseException:
-            traceback.print_exc()
-        os._exit(0)
+@contextmanager
+def _local(size: int) -> Iterator[LocalGroup]:
+    with closing(SharedMemory(2 * size * _SLOT_BYTES)) as memory, ExitStack() as stack:
+        workers = []
+        for _ in range(1, size):
+            workers.append(Worker("learner", memory.descriptors))
+            stack.callback(workers[-1].stop)
+        for rank, worker in enumerate(workers, 1):
+            worker.send(dumps((_follow, (LocalGroup(rank, size, memory),))))
+        importlib.import_module(_LEARNER_MODULE)  # They load torch while this process does.
+        yield LocalGroup(0, size, memory, workers)
 
 
 def _follow(group: ProcessGroup) -> None:
     # A signal that reaches every process must leave the leader time for a checkpoint.
     with deferred_signals():
-        plan = pickle.loads(group.broadcast())
-        learner = importlib.import_module(_LEARNER_MODULE).Learner(plan, group)
+        module = importlib.import_module(_LEARNER_MODULE)
+        learner = module.Learner(pickle.loads(group.broadcast()), group)
         with learner.process_settings():
             while (command := group.broadcast()) is not None:
                 getattr(learner, command[0])(*command[1])
 
 
 @contextmanager
-def _joined(group: ProcessGroup, meeting: str | None) -> Iterator[None]:
-    """Join the others, at a ``meeting`` file on this machine or else where ``torchrun`` says."""
+def _torchrun_group() -> Iterator[TorchrunGroup]:
+    """Join the others where ``torchrun`` says, or give up soon."""
     from unittest.mock import patch
 
     import torch.distributed as dist
     import torch.distributed.nn  # Imported later, it would keep Gloo's threads alive at the exit.
 
-    backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and not meeting else "gloo"
-    with patch.dict(os.environ), patch.object(sys, "excepthook", sys.excepthook):
-        if meeting and sys.platform != "win32":
-            # By default Gloo listens on the network, and not only on the loopback interface.
-            os.environ["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]
-        store = dist.FileStore(meeting, group.size) if meeting else None  # type: ignore[attr-defined]
-        dist.init_process_group(backend, None, _PATIENCE, group.size, group.rank, store)
-    try:
-        yield
-    finally:
-        dist.destroy_process_group()
+    backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
+    master = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
+    with ExitStack() as stack:
+        try:
+            with patch.dict(os.environ), patch.object(sys, "excepthook", sys.excepthook):
+                store, rank, size = next(dist.rendezvous("env://", timeout=_JOINING))
+                # The store outlives a run, and a script's next one must not read the old keys.
+                store = dist.PrefixStore(f"run {store.add(f'runs of {rank}', 1)}", store)
+                if interface := _interface(master, store, rank, size):
+                    os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
+                dist.init_process_group(backend, None, _JOINING, size, rank, store)
+                stack.callback(dist.destroy_process_group)
+                dist.all_reduce(torch.zeros(1))  # None grows patient until all are connected.
+                group = TorchrunGroup(rank, size, dist.new_group(timeout=_PATIENCE))
+        except (RuntimeError, OSError) as error:
+            raise PartnerLostError(
+                f"Process {os.environ['RANK']} could not join the others through {master[0]}:"
+                f"{master[1]} ({cause_of(error)}). Check that every node runs the same command, "
+                "and that no firewall is between them. GLOO_SOCKET_IFNAME chooses another network."
+            ) from error
+        stack.callback(setattr, group, "group", None)  # It too would keep those threads alive.
+        yield group
+
+
+def _interface(master: tuple[str, int], store: Any, rank: int, size: int) -> str | None:
+    """Return the network interface that leads to the other processes.
+
+    Gloo would take that of the host's name, which is the loopback on Debian and Ubuntu. There, the
+    master even reaches itself on the loopback, so the other nodes tell it where they found it.
+    """
+    import psutil
+
+    with socket.create_connection(master, _JOINING.total_seconds()) as connection:
+        own = connection.getsockname()[0]
+        store.set(f"master of {rank}", connection.getpeername()[0])
+    found = [store.get(f"master of {each}").decode() for each in range(size)]
+    names = {x.address: name for name, its in psutil.net_if_addrs().items() for x in its}
+    ours = [address for address in (own, *found) if address in names]
+    ours.sort(key=lambda address: ip_address(address).is_loopback)
+    return names[ours[0]] if ours and sys.platform != "win32" else None

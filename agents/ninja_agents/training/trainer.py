@@ -89,6 +89,7 @@ class Trainer:
         After Ctrl-C or SIGTERM, this writes a checkpoint and raises `TrainingStopped`.
         """
         config, learner, display = self._config, self._learner, self._display
+        display.say(f"Training with --device {config.device} --cores {config.cores}.")
         if not ninja_env.COMPILED:
             display.say(
                 "The engine is interpreted, so training is slower. For the compiled one, "

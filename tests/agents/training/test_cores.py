@@ -7,9 +7,10 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import numpy as np
 import psutil
@@ -17,22 +18,25 @@ import pytest
 import torch
 
 from ninja_agents.trained.weights import Weights
-from ninja_agents.training import RunFolder, TrainConfig, resume, runs, train, train_seeds
+from ninja_agents.training import RunFolder, resume, train
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.muon import Muon
-from ninja_agents.training.team import ALONE, ProcessGroup, SharedAllReduce, cores_for
+from ninja_agents.training.team import _SLOT_BYTES, ALONE, LocalGroup, ProcessGroup
+from ninja_env.processes import SharedMemory, Worker, dumps
 from processes import TESTS, python
-from tiny_runs import ROLLOUT, flags, learner_of, same_weights, stopped, tiny
+from tiny_runs import flags, learner_of, same_weights, stopped, tiny
 
-TORCHRUN = ["-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
 # Five envs do not divide evenly, and nor do three episodes.
 UNEVEN = {"cores": 2, "num_envs": 5, "steps": 480, "validate_every": 240, "validation_episodes": 3}
 
 
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
-    return train(tiny(**UNEVEN), tmp_path_factory.mktemp("whole"), quiet=True)
+    """It is trained without Gloo, as torch 2.8 for Windows is."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delattr(torch.distributed, "init_process_group")
+        return train(tiny(**UNEVEN), tmp_path_factory.mktemp("whole"), quiet=True)
 
 
 def test_two_processes_resume_exactly_and_leave_none_behind(whole, tmp_path):
@@ -74,36 +78,6 @@ def test_the_shares_have_as_many_minibatches_and_use_each_step_once(algorithm, b
     assert len(counts) == 1
 
 
-@pytest.mark.parametrize(
-    ("usable", "options", "expected"),
-    [
-        (1, {}, 1),
-        (3, {}, 3),
-        (64, {}, 4),
-        (64, {"num_envs": 8}, 1),
-        (2, {"cores": 6}, 6),
-        (4, {"threads": 2}, 2),
-    ],
-)
-def test_the_default_is_the_usable_cores_up_to_a_limit(usable, options, expected, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(usable), raising=False)
-    assert cores_for(TrainConfig(**options), has_callback=False) == expected
-    assert cores_for(TrainConfig(), has_callback=True) == 1
-
-
-@pytest.mark.parametrize(("options", "workers"), [({}, 6), ({"cores": 2}, 3), ({"threads": 4}, 1)])
-def test_seeds_share_the_usable_cores(options, workers, tmp_path, monkeypatch):
-    asked = []
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6), raising=False)
-
-    def run_jobs(*_, workers, **__):
-        yield from asked.append(workers) or ()
-
-    monkeypatch.setattr(runs, "run_jobs", run_jobs)
-    train_seeds(TrainConfig(**options), range(9), tmp_path)
-    assert asked == [workers]
-
-
 SCRIPT = """
     import os, sys
     sys.path.append({tests!r})
@@ -122,10 +96,7 @@ SCRIPT = """
     LEADER = os.getpid()
     register_game("Mine/Maze-v0", Mine)
     config = tiny(env="Mine/Maze-v0", cores=2)
-    try:
-        whole = train(config, {out!r} + "/whole", quiet=True)
-    except ChildProcessError as error:
-        sys.exit(str(error))
+    whole = train(config, {out!r} + "/whole", quiet=True)
     again = stopped(config, {out!r} + "/again", 2)
     assert b"my mistake" not in again.checkpoint.read_bytes(), "It would resume with old code."
     again = resume(again, quiet=True)
@@ -150,7 +121,7 @@ def test_an_error_in_another_process_is_shown_and_ends_the_run(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
     assert done.returncode == 1
     assert "KeyError: 'my mistake'" in done.stderr
-    assert "Another process of this run has ended" in done.stderr
+    assert "It was raised in a worker process" in done.stderr
 
 
 @pytest.mark.slow
@@ -162,65 +133,33 @@ def test_no_process_outlives_one_that_is_killed(victim, tmp_path):
         while leader.poll() is None and not RunFolder(tmp_path / "run").checkpoint.exists():
             time.sleep(0.01)
         (follower,) = leader.children()
-        listening = [each for each in leader.net_connections() if each.status == "LISTEN"]
-        assert {each.laddr.ip for each in listening} <= {"127.0.0.1", "::1"}
+        assert leader.net_connections() == follower.net_connections() == []
         (leader if victim == "leader" else follower).send_signal(signal.SIGKILL)
         _, alive = psutil.wait_procs([leader, follower], 30)
         assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
 
 
-@pytest.mark.slow
-def test_torchrun_gives_the_run_that_cores_gives(tmp_path):
-    command = ["--nproc-per-node", 2, "-m", "ninja_env", "train", "--out", tmp_path / "run"]
-    printed = python(*TORCHRUN, *command, *flags(), GLOO_SOCKET_IFNAME="lo")
-    assert printed.count("Done.") == 1
-    local = train(tiny(cores=2), tmp_path / "local", quiet=True)
-    assert same_weights(tmp_path / "run" / "policy.safetensors", local.last_weights)
-    assert local.read_curve()[-1][0] == 6 * ROLLOUT
-
-
-LEFT_RUNNING = """
-import sys
-from pathlib import Path
-from ninja_env.cli import main
-
-main(sys.argv[1:])
-assert not any("gloo" in each.read_text() for each in Path("/proc/self/task").glob("*/comm"))
-"""
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the names of threads in /proc")
-def test_under_torchrun_no_thread_is_left_to_abort_the_exit(tmp_path):
-    (script := tmp_path / "script.py").write_text(LEFT_RUNNING)
-    command = ["--nproc-per-node", 2, script, "train", "--out", tmp_path / "run", *flags(steps=1)]
-    assert "Done." in python(*TORCHRUN, *command, GLOO_SOCKET_IFNAME="lo")
-
-
-def in_threads(size, work):
-    """Run ``work(group)`` for each rank of a group that shares memory, and return the results."""
-    with closing(SharedAllReduce.for_leader(size)) as leader, ExitStack() as stack:
-        links = [leader, *(stack.enter_context(leader.for_worker(r)) for r in range(1, size))]
-        with ThreadPoolExecutor(size) as pool:
-            return list(pool.map(work, [ProcessGroup(link.rank, size, link) for link in links]))
-
-
-@pytest.mark.posix
-def test_shared_memory_adds_up_tensors_of_any_length_one_after_another():
+def add_up(group):
     lengths = [1, 2**20 + 3, 1000, *[7] * 50]
-
-    def work(group):
-        tensors = [torch.arange(length).float() * (group.rank + 1) for length in lengths]
-        for tensor in tensors:
-            group.all_reduce(tensor)
-        return torch.cat(tensors)
-
-    expected = torch.cat([torch.arange(length).float() * 6 for length in lengths])
-    assert all(each.equal(expected) for each in in_threads(3, work))
+    tensors = [torch.arange(length).float() * (group.rank + 1) for length in lengths]
+    for tensor in tensors:
+        group.all_reduce(tensor)
+    return torch.cat(tensors)
 
 
-@pytest.mark.posix
-def test_processes_that_divide_muons_work_take_the_step_of_one_alone():
+def in_threads(size, work, monkeypatch):
+    """Run ``work(group)`` for each rank of a group that shares memory, and return the results."""
+    barrier = threading.Barrier(size)
+    monkeypatch.setattr(LocalGroup, "all_gather", lambda *_: barrier.wait(60))
+    with closing(SharedMemory(2 * size * _SLOT_BYTES)) as memory, ThreadPoolExecutor(size) as pool:
+        return list(pool.map(work, [LocalGroup(rank, size, memory) for rank in range(size)]))
+
+
+def test_shared_memory_adds_up_tensors_of_any_length_one_after_another(monkeypatch):
+    assert all(each.equal(6 * add_up(ALONE)) for each in in_threads(3, add_up, monkeypatch))
+
+
+def test_processes_that_divide_muons_work_take_the_step_of_one_alone(monkeypatch):
     gradients = [torch.randn(shape) for shape in ((32, 80), (64, 40), (32, 32), (5,))]
 
     def work(group):
@@ -234,4 +173,11 @@ def test_processes_that_divide_muons_work_take_the_step_of_one_alone():
 
     alone = work(ALONE)
     assert alone.all()
-    assert all(each.equal(alone) for each in in_threads(2, work))
+    assert all(each.equal(alone) for each in in_threads(2, work, monkeypatch))
+
+
+def test_a_leader_names_the_exit_code_of_a_worker_that_has_died():
+    worker = Worker("learner")
+    worker.send(dumps((os._exit, (3,))))
+    with pytest.raises(ChildProcessError, match=r"ended with exit code 3.*--resume"):
+        LocalGroup(0, 2, None, [worker]).broadcast()

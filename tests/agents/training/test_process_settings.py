@@ -6,7 +6,7 @@ import pytest
 import torch
 from stable_baselines3.common.torch_layers import CombinedExtractor
 
-from ninja_agents.training import plan, sparse
+from ninja_agents.training import sparse
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.plan import RunPlan
 from tiny_runs import learner_of, tiny
@@ -56,9 +56,3 @@ def test_a_callback_and_a_users_network_find_the_precision_as_they_left_it():
     own.learn_rollout()
     assert len(seen) > 2 * config.n_steps
     assert set(seen) == {"highest"}
-
-
-@pytest.mark.parametrize(("found", "is_sparse"), [("cpu", True), ("cuda", False)])
-def test_only_a_cpu_takes_the_sparse_first_layer(monkeypatch, found, is_sparse):
-    monkeypatch.setattr(plan, "checked_device", lambda _: torch.device(found))
-    assert RunPlan.of(tiny(device="auto")).is_sparse == is_sparse
