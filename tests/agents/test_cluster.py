@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import shutil
 import signal
 import socket
@@ -29,7 +30,8 @@ from tiny_runs import ROLLOUT, same_weights, tiny
 LOOPBACK_ONLY = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_AUTH_MODE": "disabled",  # or Ray writes a token into the home folder
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # or Ray writes one into the home folder
 }
 
 
@@ -206,6 +208,24 @@ def test_the_command_prints_the_same_table_from_ray(ray_address, capsys):
     here = capsys.readouterr().out
     assert main([*arguments, "--ray", ray_address]) == 0
     assert capsys.readouterr().out == here
+
+
+@on_ray
+@pytest.mark.parametrize("mistake", ["missing", "wrong", "turned off"])
+def test_without_the_clusters_token_the_command_says_how_to_get_it(mistake, ray_address, tmp_path):
+    pytest.importorskip("ray._private.authentication.authentication_token_setup")
+    settings = {k: x for k, x in os.environ.items() if not k.startswith("RAY_AUTH_TOKEN")}
+    settings |= {"HOME": str(tmp_path), "USERPROFILE": str(tmp_path)}
+    settings |= {"RAY_AUTH_TOKEN": secrets.token_hex(32)} if mistake == "wrong" else {}
+    settings |= {"RAY_AUTH_MODE": "disabled"} if mistake == "turned off" else {}
+    command = [sys.executable, "-m", "ninja_env", "evaluate", "random", "--ray", ray_address]
+    where = {"cwd": tmp_path, "env": settings}
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=120, check=False, **where
+    )
+    assert done.returncode == 2
+    assert re.search(r"Error: Cannot join .*`ray get-auth-token`", done.stderr)
+    assert "versions" not in done.stderr
 
 
 @on_ray

@@ -29,6 +29,7 @@ RETRIES = 3
 _AUTO = "auto"
 _ANSWER_SECONDS = 5
 _LOG_SECONDS = 0.5
+_JOINING_FIX = " Use its versions of Python and Ray, and ray://HOST:10001 from outside its nodes."
 # Ray speaks gRPC, which runs on HTTP/2. A connection opens with this greeting, and then each side
 # sends a frame of type SETTINGS.
 _SETTINGS_FRAME_START = b"\x00\x00\x00\x04"
@@ -208,9 +209,9 @@ def _connected(address: str) -> Iterator[None]:
             ray.init(address, logging_level=logging.ERROR)
         except Exception as error:  # The type depends on the cause and on Ray's version.
             reason = " ".join(str(error.__cause__ or error).split())
+            fix = "" if "token" in reason else _JOINING_FIX  # Ray says how to get its token.
             raise SettingError(
-                f"Cannot join the Ray cluster at {brief(address)}: {reason.rstrip('.')}. Use its "
-                "versions of Python and Ray, and ray://HOST:10001 if this is not one of its nodes."
+                f"Cannot join the Ray cluster at {brief(address)}: {reason.rstrip('.')}.{fix}"
             ) from error
         yield
         time.sleep(_LOG_SECONDS)  # What the jobs printed last is still on its way.
