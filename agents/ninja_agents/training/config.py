@@ -131,7 +131,7 @@ class TrainConfig(_Stating):
         30.0, "The most time between checkpoints. Each validation writes one too.", 0, 10**6
     )
     device: str = _option(
-        AUTO, "The torch device: cpu, cuda, cuda:1 or mps. auto takes a CUDA GPU only for pixels."
+        AUTO, "The torch device: cpu, cuda, cuda:1 or mps. auto takes a CUDA GPU for pixels."
     )
     threads: int = _option(1, "Torch's CPU threads in each process.", 1, 1024)
     cores: int | None = _option(
