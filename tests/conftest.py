@@ -25,6 +25,12 @@ def pytest_runtest_setup(item):
         pytest.skip("needs POSIX signals")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _one_folder_for_sb3s_logs(tmp_path_factory):
+    """Stock SB3 would leave a new one in the system's temporary folder at each ``learn``."""
+    os.environ["SB3_LOGDIR"] = str(tmp_path_factory.mktemp("sb3"))
+
+
 @pytest.fixture(autouse=True)
 def _own_settings_folder(tmp_path_factory, monkeypatch):
     """No test may read or replace the saved game of whoever runs it."""

@@ -11,7 +11,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 
 from ninja_agents.trained.weights import Weights
-from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train
+from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train, trainer
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.plan import RunPlan
 from trajectories import applicable
@@ -31,6 +31,15 @@ OPTIONS = {
 }
 # Episodes are short, so that each rollout has some that end.
 SETTINGS = {"size": 7, "view": 5, "max_episode_steps": 12}
+
+
+def _picture_of_its_kind(name, curve, measure, draw=trainer._picture, drawn={}):  # noqa: B006
+    """Drawing takes most of a tiny run's time, so runs whose curves are alike share a picture."""
+    kind = min(len(curve), 3), measure.name
+    return drawn.get(kind) or drawn.setdefault(kind, draw(name, curve, measure))
+
+
+trainer._picture = _picture_of_its_kind
 
 
 def tiny(settings=(), **options):

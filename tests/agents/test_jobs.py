@@ -16,11 +16,10 @@ from failing_jobs import check_a_failure_keeps_finished_jobs_and_stops_the_rest,
 from ninja_agents import extras
 from ninja_agents.jobs import run_jobs
 from ninja_agents.jobs.cluster import _own_code_by_value
-from ninja_agents.training import train_seeds
+from ninja_agents.training import TrainConfig, train_seeds
 from ninja_env import SettingError
 from ninja_env.processes import WorkerError, dumps
 from processes import python
-from tiny_runs import tiny
 
 
 def test_one_worker_is_this_process():
@@ -174,7 +173,7 @@ def test_only_the_users_own_modules_are_sent_by_value(tmp_path, monkeypatch):
     assert by_value & {"far_own", "far_target", "far_library", "json", "numpy"} == {"far_own"}
 
 
-@pytest.mark.parametrize(("device", "gpus"), [("cpu", 0), ("cuda", 1), ("cuda:0", 1)])
+@pytest.mark.parametrize(("device", "gpus"), [("cpu", 0), ("auto", 0), ("cuda", 1), ("cuda:0", 1)])
 def test_a_run_on_cuda_reserves_a_gpu(tmp_path, monkeypatch, device, gpus):
     asked = {}
 
@@ -182,10 +181,10 @@ def test_a_run_on_cuda_reserves_a_gpu(tmp_path, monkeypatch, device, gpus):
         yield from asked.update(keywords) or ()
 
     monkeypatch.setattr("ninja_agents.training.runs.run_jobs", note)
-    train_seeds(tiny(device=device), [0], tmp_path, ray_address="auto")
+    train_seeds(TrainConfig(device=device), [0], tmp_path, ray_address="auto")
     assert asked["gpus"] == gpus
     with pytest.raises(SettingError, match="Ray chooses each run's GPU"):
-        train_seeds(tiny(device="cuda:1"), [0], tmp_path, ray_address="auto")
+        train_seeds(TrainConfig(device="cuda:1"), [0], tmp_path, ray_address="auto")
 
 
 @pytest.mark.parametrize("value", [0, 1.5, "2"])

@@ -10,6 +10,7 @@ import platform
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ WIN_RATE_COLUMN, MEASURE_COLUMN = "validation_win_rate", "validation_measure"
 
 _FORMAT, _VERSION = "ninja-env run", 2
 _LIBRARIES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+_version_of = cache(metadata.version)
 _EVENTS = "events.out.tfevents.{}.ninja-env"
 
 Row = dict[str, Any]
@@ -48,7 +50,7 @@ def versions() -> dict[str, str]:
     return {
         "ninja-env": ninja_env.__version__,
         "python": platform.python_version(),
-        **{library: metadata.version(library) for library in _LIBRARIES},
+        **{library: _version_of(library) for library in _LIBRARIES},
     }
 
 

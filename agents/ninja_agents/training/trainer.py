@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from stable_baselines3.common.logger import Logger
 
 import ninja_env
-from ninja_agents.measure import RATE
+from ninja_agents.measure import RATE, Measure
 from ninja_agents.plots import learning_curves, png_of
 from ninja_agents.trained import OWN, Weights
 from ninja_agents.training.checkpoint import Checkpoint
@@ -196,11 +196,9 @@ class Trainer:
     def _write_progress(self) -> None:
         """Write the files that can be made again from the checkpoint."""
         folder = self._folder
-        if curve := [(row["steps"], measure_in(row)) for row in self._log.validations]:
+        if curve := tuple((row["steps"], measure_in(row)) for row in self._log.validations):
             self._files.write(folder.progress, self._log.write_table)
-            picture = png_of(
-                learning_curves({folder.path.name: curve}, self._learner.stage.measure)
-            )
+            picture = _picture(folder.path.name, curve, self._learner.stage.measure)
             self._files.write(folder.curve, partial(write_bytes, raw=picture))
 
     def _write_model(self) -> None:
@@ -208,6 +206,11 @@ class Trainer:
 
     def _seconds(self) -> float:
         return round(self._earlier_seconds + time.monotonic() - self._started, 1)
+
+
+@lru_cache(maxsize=1)  # A run ends with the curve of its last validation.
+def _picture(name: str, curve: tuple[tuple[int, float], ...], measure: Measure) -> bytes:
+    return png_of(learning_curves({name: curve}, measure))
 
 
 def _mean(values: Any) -> float | None:

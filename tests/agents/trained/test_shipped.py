@@ -17,7 +17,8 @@ def merit(agent):
 @pytest.mark.parametrize("env_id", IDS)
 def test_pretrained_beats_random(env_id):
     seeds = range(6 if step_limit_for(env_id, {}) > 300 else 20)
-    trained, random = evaluate(["pretrained", "random"], env_id, seeds=seeds).summary.agents
+    results = evaluate(["pretrained", "random"], env_id, seeds=seeds, regret=False)
+    trained, random = results.summary.agents
     assert merit(trained) > 2 * merit(random) + 0.3
 
 

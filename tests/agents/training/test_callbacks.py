@@ -1,9 +1,11 @@
 """What a callback does to Stable-Baselines3's model, it does to ours."""
 
 import csv
+import shutil
 from collections import deque
 
 import numpy as np
+import psutil
 import pytest
 import torch
 from stable_baselines3 import PPO
@@ -114,17 +116,23 @@ def test_a_frozen_layer_stays_still_though_it_has_momentum(optimizer, tmp_path):
 
 
 def test_every_process_follows_a_callback(tmp_path):
+    seen, first_step = {}, OPTIONS["num_envs"]
+
     def change(callback):
+        if callback.num_timesteps == 2 * ROLLOUT + first_step and not (tmp_path / "copy").exists():
+            shutil.copytree(tmp_path / "run", tmp_path / "copy")
+        seen[callback.num_timesteps] = tensors_of(callback.model.policy)
         CHANGES["lr_schedule"](callback)
         CHANGES["a frozen layer"](callback)
         callback.model.policy.features_extractor.layers[0].bias.data += 0.01
 
-    config = tiny(cores=2, validate_every=10**6)
-    whole = train(config, tmp_path / "whole", quiet=True, callback=Doing(at_step=change))
+    config, before = tiny(cores=2, validate_every=2 * ROLLOUT), psutil.Process().children()
+    unbroken = stopped(config, tmp_path / "run", 5, callback=Doing(at_step=change))
+    assert psutil.Process().children() == before
     # A resume gives every process the leader's weights and optimiser, so it shows any drift.
-    folder = stopped(config, tmp_path / "again", 3, callback=Doing(at_step=change))
-    resume(folder, quiet=True, callback=Doing(at_step=change))
-    assert same_weights(folder.last_weights, whole.last_weights)
+    resume(tmp_path / "copy", quiet=True, callback=Doing(at_step=change))
+    for name, tensor in Weights.load(unbroken.last_weights).tensors.items():
+        assert np.array_equal(tensor, seen[5 * ROLLOUT + first_step][name]), name
 
 
 class Adaptive(BaseCallback):

@@ -25,7 +25,7 @@ from ninja_agents.training.muon import Muon
 from ninja_agents.training.team import _SLOT_BYTES, ALONE, LocalGroup, ProcessGroup
 from ninja_env.processes import SharedMemory, Worker, dumps
 from processes import TESTS, python
-from tiny_runs import flags, learner_of, same_weights, stopped, tiny
+from tiny_runs import flags, learner_of, same_weights, tiny
 
 # Five envs do not divide evenly, and nor do three episodes.
 UNEVEN = {"cores": 2, "num_envs": 5, "steps": 480, "validate_every": 240, "validation_episodes": 3}
@@ -33,15 +33,24 @@ UNEVEN = {"cores": 2, "num_envs": 5, "steps": 480, "validate_every": 240, "valid
 
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
-    """It is trained without Gloo, as torch 2.8 for Windows is."""
+    """A run without Gloo, as under torch 2.8 for Windows. Beside it is a copy from half-way."""
+    path, learn = tmp_path_factory.mktemp("cores") / "whole", Learner.learn_rollout
+
+    def copy_and_learn(learner):
+        if learner.steps == UNEVEN["validate_every"]:
+            shutil.copytree(path, path.with_name("half"))
+        return learn(learner)
+
     with pytest.MonkeyPatch.context() as patch:
         patch.delattr(torch.distributed, "init_process_group")
-        return train(tiny(**UNEVEN), tmp_path_factory.mktemp("whole"), quiet=True)
+        patch.setattr(Learner, "learn_rollout", copy_and_learn)
+        return train(tiny(**UNEVEN), path, quiet=True)
 
 
-def test_two_processes_resume_exactly_and_leave_none_behind(whole, tmp_path):
+def test_two_processes_resume_exactly_and_leave_none_behind(whole, capsys):
     before = psutil.Process().children()
-    resumed = resume(stopped(tiny(**UNEVEN), tmp_path, 2), quiet=True)
+    resumed = resume(whole.path.with_name("half"))
+    assert "Resuming at 240 steps" in capsys.readouterr().out
     assert same_weights(resumed.last_weights, whole.last_weights)
     assert resumed.read_curve() == whole.read_curve()
     assert psutil.Process().children() == before
@@ -129,7 +138,8 @@ def test_an_error_in_another_process_is_shown_and_ends_the_run(tmp_path):
 def test_no_process_outlives_one_that_is_killed(victim, tmp_path):
     options = flags(cores=2, steps=10**8, checkpoint_seconds=0)
     command = [sys.executable, "-m", "ninja_env", "train", "--out", "run", *options]
-    with psutil.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as leader:
+    where = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": str(tmp_path)}}
+    with psutil.Popen(command, **where, stdout=subprocess.DEVNULL) as leader:
         while leader.poll() is None and not RunFolder(tmp_path / "run").checkpoint.exists():
             time.sleep(0.01)
         (follower,) = leader.children()

@@ -5,9 +5,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -18,6 +15,7 @@ from ninja_agents.training import RunFolder, resume, train, trainer
 from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
+from processes import python
 from tiny_runs import ROLLOUT, contents, flags, same_weights, stopped, tiny
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "run-v1"
@@ -71,8 +69,6 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(whole, tmp_path, monkeypat
         if next(room, None) is None:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(trainer, "learning_curves", lambda curves, _: [*curves.values()])
-    monkeypatch.setattr(trainer, "png_of", lambda curves: repr(curves).encode())
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fsync)
         with pytest.raises(OSError, match="No space left"):
@@ -88,24 +84,36 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(whole, tmp_path, monkeypat
     ]
 
 
+# The commands are forks of one process, so that torch is loaded once.
+KILLING = """
+import os, signal, sys, time
+import torch._dynamo, tiny_runs
+from ninja_env.cli import main
+
+os.chdir(sys.argv[1])
+for name in ("SIGKILL", "SIGTERM"):
+    if not (child := os.fork()):
+        sys.stdout = sys.stderr = open(f"{name}.txt", "w", buffering=1)
+        os._exit(main(["train", "--out", name, *sys.argv[2:]]))
+    while not os.path.exists(f"{name}/checkpoint.ckpt"):
+        assert os.waitpid(child, os.WNOHANG) == (0, 0), open(f"{name}.txt").read()
+        time.sleep(0.002)
+    os.kill(child, signal.Signals[name])
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+"""
+
+
 @pytest.mark.posix
-@pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGTERM", 143)])
-def test_a_killed_command_resumes_exactly(tmp_path, name, status):
-    number = signal.Signals[name]
-    options = {"steps": 60 * ROLLOUT, "validate_every": 10**6, "checkpoint_seconds": 0}
-    folder = RunFolder(tmp_path / "killed")
-    command = [sys.executable, "-m", "ninja_env", "train", "--out", "killed", *flags(**options)]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not folder.checkpoint.exists():
-            time.sleep(0.002)
-        process.send_signal(number)
-        said = process.communicate()[1]
-    assert process.returncode == status
-    assert ("ninja-env train --resume --out killed" in said) == (number == signal.SIGTERM)
-    assert Checkpoint.load(folder.checkpoint).steps < options["steps"]
-    resume(folder, quiet=True, checkpoint_seconds=30)
-    unbroken = train(tiny(**{**options, "checkpoint_seconds": 30}), tmp_path / "whole", quiet=True)
-    assert same_weights(folder.last_weights, unbroken.last_weights)
+def test_a_killed_command_resumes_exactly(tmp_path):
+    options = {"steps": 60 * ROLLOUT, "validate_every": 10**6}
+    command = "-c", KILLING, tmp_path, *flags(**options, checkpoint_seconds=0)
+    assert python(*command, TMPDIR=str(tmp_path)).split() == ["-9", "143"]
+    assert "ninja-env train --resume --out SIGTERM" in (tmp_path / "SIGTERM.txt").read_text()
+    unbroken = train(tiny(**options), tmp_path / "whole", quiet=True)
+    for folder in (RunFolder(tmp_path / name) for name in ("SIGKILL", "SIGTERM")):
+        assert Checkpoint.load(folder.checkpoint).steps < options["steps"]
+        resume(folder, quiet=True, checkpoint_seconds=30)
+        assert same_weights(folder.last_weights, unbroken.last_weights)
 
 
 def test_a_run_of_other_versions_goes_on_from_its_weights_and_says_so(

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tempfile
 from dataclasses import replace
 
 import gymnasium as gym
@@ -57,6 +58,14 @@ def test_the_table_tensorboard_and_the_picture_show_the_progress(run):
 def test_stock_ppo_opens_the_model_and_learns_on(run):
     model = PPO.load(run.model, gym.make(DEFAULT_ID, **SETTINGS))
     assert model.learn(16, reset_num_timesteps=False).num_timesteps == 6 * ROLLOUT + 16
+
+
+def test_a_run_leaves_nothing_in_the_systems_temporary_folder(run, tmp_path, monkeypatch):
+    monkeypatch.delenv("SB3_LOGDIR")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    folder = train(tiny(steps=1), tmp_path / "run", quiet=True, callback=lambda *_: True)
+    evaluate(folder.model, seeds=[0])
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 
 def test_a_seed_repeats_its_run_and_another_does_not(run, tmp_path):
