@@ -235,9 +235,9 @@ def _torchrun_group() -> Iterator[TorchrunGroup]:
     with ExitStack() as stack:
         try:
             with patch.dict(os.environ), patch.object(sys, "excepthook", sys.excepthook):
-                store, rank, size = next(dist.rendezvous("env://", timeout=_JOINING))
+                store, rank, size = next(dist.rendezvous("env://", timeout=_JOINING))  # type: ignore[attr-defined]
                 # The store outlives a run, and a script's next one must not read the old keys.
-                store = dist.PrefixStore(f"run {store.add(f'runs of {rank}', 1)}", store)
+                store = dist.PrefixStore(f"run {store.add(f'runs of {rank}', 1)}", store)  # type: ignore[attr-defined]
                 if interface := _interface(master, store, rank, size):
                     os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
                 dist.init_process_group(backend, None, _JOINING, size, rank, store)
