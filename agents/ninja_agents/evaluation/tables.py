@@ -163,7 +163,7 @@ def _explained(measure: Measure) -> str:
 
 def agents_table(summary: Summary) -> TextTable:
     """A row for each agent."""
-    sights = {(x.observation["view"], str(x.observation.get("hide"))) for x in summary.agents}
+    sights = {(x.observation.get("view"), str(x.observation.get("hide"))) for x in summary.agents}
     notes = (
         (any(agent.privileged for agent in summary.agents), PRIVILEGED_NOTE),
         (
