@@ -1,6 +1,9 @@
 """For every test: no screen or sound, one thread, and property tests that always run alike."""
 
+import gc
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,6 +23,10 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise each full collection walks through torch and all the tests.
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("posix") and os.name != "posix":
         pytest.skip("needs POSIX signals")
@@ -31,10 +38,16 @@ def _one_folder_for_sb3s_logs(tmp_path_factory):
     os.environ["SB3_LOGDIR"] = str(tmp_path_factory.mktemp("sb3"))
 
 
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def _own_settings_folder(tmp_path_factory, monkeypatch):
+def _own_settings_folder(homes, monkeypatch):
     """No test may read or replace the saved game of whoever runs it."""
-    config, data = tmp_path_factory.mktemp("config"), tmp_path_factory.mktemp("data")
+    # pytest's own mktemp lists all the earlier folders each time.
+    config, data = (Path(tempfile.mkdtemp(dir=homes)) for _ in range(2))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(config))
     monkeypatch.setenv("XDG_DATA_HOME", str(data))
     monkeypatch.setattr("click.get_app_dir", lambda name: str(config / name))

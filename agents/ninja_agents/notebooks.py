@@ -15,7 +15,7 @@ from ninja_env import SettingError
 NOTEBOOK = ".ipynb"
 _SKIP_TAG = "skip-grading"
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
-_RUN = re.compile(r"""(?:-i +)?(["']?)(?P<file>(?<=["'])[^"']+|[^\s"'#]+)\1 *(?:#.*)?""")
+_RUN = re.compile(r"""(?:-[it] +)*(["']?)(?P<file>(?<=["'])[^"']+|[^\s"'#]+)\1 *(?:#.*)?""")
 # An indent, perhaps an assignment, and then a magic, a shell command or a request for help.
 _MAGIC = re.compile(
     r"(\s*+)([\w., ]+=\s*)?(?:%+(\w+)|!|\?|[\w.]+\?+$|(?:pip|conda) (?=install ))\s*(.*)", re.DOTALL

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from ninja_agents.agent import spaces_of
+from ninja_agents.agent import each_env, spaces_of
 from ninja_env.engine import SettingError, brief, whole_number
 from ninja_env.envs import TABULAR_ID
 
@@ -56,7 +56,7 @@ def by_state(table: Any, env: Any, name: str) -> NDArray[np.float64]:
     count, choices = int(observations.n), range(actions.n)
     try:
         if isinstance(table, Mapping):
-            table = _rows_of(table, count, choices, name)
+            table = _rows_of(table, count, choices, each_env(env, "nrow")[0], name)
         array = np.array(table.tolist() if hasattr(table, "tolist") else table, float)
     except SettingError:
         raise
@@ -70,14 +70,22 @@ def by_state(table: Any, env: Any, name: str) -> NDArray[np.float64]:
     return array
 
 
-def _rows_of(table: Mapping[Any, Any], count: int, choices: range, name: str) -> list[Any]:
+def _rows_of(
+    table: Mapping[Any, Any], count: int, choices: range, rows_of_map: int, name: str
+) -> list[Any]:
     def entry(mapping: Any, key: Any) -> Any:
         default = getattr(mapping, "default_factory", None)
         return mapping[key] if key in mapping else np.nan if default is None else default()
 
     for key in table:
-        whole_number(f"{name}'s state", key[0] if isinstance(key, tuple) else key, 0, count - 1)
+        state, action = key if isinstance(key, tuple) else (key, 0)
+        whole_number(f"{name}'s state", state, 0, count - 1)
+        whole_number(f"{name}'s action", action, 0, len(choices) - 1)
     if any(isinstance(key, tuple) for key in table):
+        if max(table)[0] < rows_of_map:
+            raise SettingError(
+                f"{name}'s keys look like (row, column): use states, or (state, action)."
+            )
         return [[entry(table, (state, x)) for x in choices] for state in range(count)]
     rows = [entry(table, state) for state in range(count)]
     rows = [[entry(row, x) for x in choices] if isinstance(row, Mapping) else row for row in rows]
@@ -105,8 +113,7 @@ class TablePolicy:
 
     def __init__(self, table: Any, env: Any) -> None:
         array = by_state(table, env, "The table")
-        is_chances = array.ndim == 2 and array.min() >= 0 and np.allclose(array.sum(axis=1), 1)
-        if is_chances and not np.allclose(array.max(axis=1), 1):
+        if array.ndim == 2 and _holds_chances(array[array.any(axis=1)]):
             raise SettingError(
                 "The table's rows sum to 1, like chances, but a table always takes its best "
                 "action: pass its argmax(axis=1), or write an act(state) that samples."
@@ -117,3 +124,11 @@ class TablePolicy:
         if int(state) not in self._actions:
             raise SettingError(f"The table has NaN or no entry for state {state}: fill that in.")
         return self._actions[int(state)]
+
+
+def _holds_chances(rows: NDArray[np.float64]) -> bool:
+    """A policy that is sure of its actions may still leave the terminal states at even chances."""
+    if not (len(rows) and rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1)):
+        return False
+    is_sure, is_even = np.isclose(rows.max(axis=1), 1), np.ptp(rows, axis=1) == 0
+    return not (is_sure.any() and (is_sure | is_even).all())

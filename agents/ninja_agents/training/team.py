@@ -237,10 +237,13 @@ def _torchrun_group() -> Iterator[TorchrunGroup]:
             with patch.dict(os.environ), patch.object(sys, "excepthook", sys.excepthook):
                 store, rank, size = next(dist.rendezvous("env://", timeout=_JOINING))  # type: ignore[attr-defined]
                 # The store outlives a run, and a script's next one must not read the old keys.
-                store = dist.PrefixStore(f"run {store.add(f'runs of {rank}', 1)}", store)  # type: ignore[attr-defined]
+                run = store.add(f"runs of {rank}", 1)
+                store = dist.PrefixStore(f"run {run}", store)  # type: ignore[attr-defined]
+                # Between two runs, the leader may have other work.
+                store.set_timeout(wait := _JOINING if run == 1 else _PATIENCE)
                 if interface := _interface(master, store, rank, size):
                     os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
-                dist.init_process_group(backend, None, _JOINING, size, rank, store)
+                dist.init_process_group(backend, None, wait, size, rank, store)
                 stack.callback(dist.destroy_process_group)
                 dist.all_reduce(torch.zeros(1))  # None grows patient until all are connected.
                 group = TorchrunGroup(rank, size, dist.new_group(timeout=_PATIENCE))

@@ -66,6 +66,7 @@ def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) ->
     """Build the table of all states reachable from an env's state, without changing the env."""
     game, inner = game_of(env), ninja_env_of(env)
     if inner.obs_mode == DISCRETE:
+        check_size(game, max_states)
         return replace(inner.states.table, start=inner.s)
     return replace(explore([game], max_states))  # The caller may edit what it has cached.
 

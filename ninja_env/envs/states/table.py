@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -97,7 +98,10 @@ class TransitionTable:
         """As in FrozenLake: ``P[state][action]`` lists (probability, next state, reward, done)."""
         actions = range(self.n_actions)
         table: Transitions = {state: {x: [] for x in actions} for state in range(self.n_states)}
+        chances = defaultdict[tuple[int, int, int, float], float](float)
         for state, action, probability, after, reward, *_ in self._transitions.tolist():
+            chances[state, action, after, reward] += probability
+        for (state, action, after, reward), probability in chances.items():
             table[state][action].append((probability, after, reward, self.is_terminal(after)))
         return table
 

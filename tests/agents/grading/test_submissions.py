@@ -89,9 +89,13 @@ def test_canvas_files_have_their_own_names_again(unpack):
 def test_an_earlier_attempt_never_plays_unnoticed(unpack):
     files = {"a_1_1_hw.zip": zipped({"agent.py": OLD}), "a_LATE_1_2_hw.ipynb": notebook(NEW)}
     files |= {"b_2_3_agent.py": "'q.npy'\n" + NEW, "b_2_4_q.npy": "1", "b_LATE_2_5_q (1).npy": "2"}
+    files |= {"d_LATE_4_7_agent.py": NEW, "d_LATE_4_8_train.py": "agent = learn()"}
+    files |= {"e/agent.py": NEW, "e/baselines/left.py": OLD}
     found = unpack(files | {"c_3_6_agent.py": OLD + "agent = table"})
     assert "unclear which file is the agent: agent.py, hw.ipynb" in found["a_1"].refusal
     assert (files_of(found["b_2"])["q.npy"], len(found["b_2"].notes)) == ("2", 1)
+    assert found["d_4"].file == found["e"].file == "agent.py"
+    assert "train.py has an agent too" in found["d_4"].notes[0]
     assert "both act and agent" in found["c_3"].notes[0]
 
 
@@ -102,6 +106,10 @@ AGENTS = [
     ({"agent.py": NEW, "pyvenv.cfg": "", "grading.json": ""}, "agent.py"),
     ({"a.py": "*_, (agent, _) = learn()", "plots.py": "show(agent, size=2)"}, "a.py"),
     ({"agent.py": NEW, "src/train.py": "from agent import act\nagent = act"}, "agent.py"),
+    ({"agent.py": NEW, "lab_1_2_plots.py": "", "lab_2_1_plots.py": ""}, "agent.py"),
+    ({"sol.py": NEW, "x.py": "'''\nThe agent has gamma = 1\n'''\nassert f(agent, n=3)"}, "sol.py"),
+    ({"agent.py": "from pkg import policy\n" + NEW, "pkg/policy.py": NEW}, "agent.py"),
+    ({"broken.py": "def act(obs) return", "x.py": ""}, "broken.py"),
     ({"agent (1).py": NEW, "report.pdf": ""}, "agent (1).py"),
     ({"a.ipynb": notebook(NEW), ".ipynb_checkpoints/a.ipynb": notebook(OLD)}, "a.ipynb"),
     ({"a.ipynb": notebook(NEW), "b.ipynb": notebook((OLD, "skip-grading"))}, "a.ipynb"),
@@ -120,7 +128,7 @@ REFUSALS = [
     ({"v1/agent.py": OLD, "v2/agent.py": NEW}, "unclear"),
     ({"agent.py": "class Agent: ...", "main.py": NEW}, "unclear"),
     ({"a/agent.py": OLD, "b.py": NEW, "c/solution.py": NEW}, "If this folder is a whole class"),
-    ({"a_1_2_agent.py": OLD, "b_3_4_helper.py": ""}, "work of several students"),
+    ({f"s_{n}_{n}_agent.py": NEW for n in range(3)}, "If this folder is a whole class"),
     ({"train.py": "", "model.zip": MODEL}, "unclear"),
     ({"a.npy": "", "b.npy": ""}, "unclear"),
     ({"agent.py": OLD, "w.zip": zipped({"agent.py": NEW})}, "two versions of agent.py"),
@@ -171,13 +179,19 @@ def test_loose_files_go_only_to_the_scripts_that_they_belong_to(unpack):
 
 
 def test_a_loose_script_gets_what_is_named_after_it_and_takes_nobodys_row(tmp_path):
-    files = {"a.py": "'b.npy', 'c', 'm.zip'", "b.npy": "", "c/report.pdf": "", "m.zip": MODEL}
+    files = {
+        "a.py": "'b.npy', 'c', 'm.zip', 'a_net.safetensors'",
+        "b.npy": "",
+        "c/report.pdf": "",
+        "m.zip": MODEL,
+    }
     files |= {"a_q.npy": "", "a_net.safetensors": "", "a.ipynb": notebook(NEW)}
+    files |= {"a_lee/q.npy": "", "a_wei.zip": zipped({"agent.py": NEW})}
     found = unpack_class(write_files(tmp_path / "class", files), tmp_path / "out", None, [], True)
-    assert {x.name for x in found} == files.keys() - {"a_q.npy", "c/report.pdf"} | {"c"}
+    assert {x.name for x in found} == {name.partition("/")[0] for name in files}
     (script,) = (x for x in found if x.name == "a.py")
-    assert {*files_of(script)} == {"a.py", "a_q.npy", "a_net.safetensors", "b.npy"}
-    for words in ("It uses b.npy", "It does not get m.zip", "the same student_id"):
+    assert {*files_of(script)} == {"a.py", "a_q.npy", "a_net.safetensors", "b.npy", "c/report.pdf"}
+    for words in ("It gets b.npy", "It does not get m.zip", "the same student_id"):
         assert words in " ".join(script.notes)
 
 

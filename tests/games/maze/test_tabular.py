@@ -85,6 +85,11 @@ def test_the_solver_uses_the_envs_numbers(level):
     assert ours.expected_steps == pytest.approx(theirs.expected_steps)
 
 
+def test_each_result_is_listed_once():
+    table = gym.make(TABULAR_ID, level=["@.O.>", ".gO..", "..>.."], slip=0.2).unwrapped.P
+    assert all(len(merged(each)) == len(each) for row in table.values() for each in row.values())
+
+
 def test_an_edit_to_one_table_reaches_no_other():
     env = gym.make(TINY_ID, level="@.>")
     env.reset(seed=0)

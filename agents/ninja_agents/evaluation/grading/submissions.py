@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import io
 import os
 import re
 import unicodedata
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -36,7 +38,7 @@ _MOODLE = re.compile(r"(?P<student>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+
 _ATTEMPT = re.compile(r"-(?:\d{1,2}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=(?:\.\w+)+$)")
 _DUPLICATE = re.compile(r"(?: ?\(\d+\))+(?=(?:\.\w+)+$)")
 _LITTER = re.compile(r"\.(?!\.$).*|__MACOSX|__pycache__|site-packages|Thumbs\.db|desktop\.ini")
-_GRADE_IT = "If this folder is a whole class, grade that folder."
+_IN_VENV = ("bin", "Scripts", "lib", "lib64", "Lib", "include", "share", "etc")
 _USUAL = "act|agent|Agent"
 
 
@@ -82,12 +84,14 @@ class _Handed:
 
     Attributes:
         is_canvas: Whether each name begins with Canvas's number for it, which grows with time.
+        was_on_time: Whether Canvas has a file of it that is not late.
         agent: The file that is the agent, if the submission is named after it.
     """
 
     submission: Submission
     files: _Tree = field(default_factory=dict)
     is_canvas: bool = False
+    was_on_time: bool = False
     agent: str = ""
 
 
@@ -138,7 +142,7 @@ def _folder_files(root: Path, private: Collection[str]) -> Iterator[tuple[str, _
     def is_work(path: Path) -> bool:
         # An earlier run's marks hold the seeds. A student's own folder may be a venv too.
         is_marks = all(os.path.lexists(path / name) for name in ("grading.json", "episodes.csv"))
-        is_other = is_marks or (path.parent != root and os.path.lexists(path / "pyvenv.cfg"))
+        is_other = is_marks or (path.name in _IN_VENV and (path.parent / "pyvenv.cfg").exists())
         return not (is_other or _LITTER.fullmatch(path.name) or os.path.realpath(path) in private)
 
     for top in filter(is_work, root.iterdir()):
@@ -208,7 +212,7 @@ def _unwrapped(tree: _Tree, download: Path) -> _Tree:
 def _by_student(tree: _Tree, plays_tables: bool) -> list[_Handed]:
     entries = _entries(tree)
     canvas = {x: match for x in entries if "" in entries[x] and (match := _CANVAS.fullmatch(x))}
-    if len({match["id"] for match in canvas.values()}) == 1 and any(
+    if len({match.group("id", "late") for match in canvas.values()}) == 1 and any(
         len({match[part] for match in canvas.values()}) < len(canvas) for part in ("upload", "file")
     ):
         canvas = {}  # Canvas repeats no number and no name, so these are such as lab_2_1_name.py.
@@ -225,6 +229,7 @@ def _by_student(tree: _Tree, plays_tables: bool) -> list[_Handed]:
         if match.re is _CANVAS:
             handed.is_canvas, own = True, f"{match['upload'] or 0}_{own}"
             handed.submission.late = bool(handed.submission.late or match["late"])
+            handed.was_on_time |= not match["late"]
         handed.files |= {path or own: file for path, file in files.items()}
     return [*students.values(), *_by_name(others, plays_tables)]
 
@@ -245,24 +250,37 @@ def _by_name(entries: dict[str, _Tree], plays_tables: bool) -> list[_Handed]:
     for name, files in entries.items():
         if name in scripts or name in ("", "..") or any(_has_suffix(x, _AGENTS) for x in files):
             continue
-        others = {x: stem for x, stem in stems.items() if x in scripts or name not in stems}
-        starts = [x for x in others.values() if name.startswith((f"{x}.", f"{x}_", f"{x}-"))]
-        owners = [x for x in others if starts and others[x] == max(starts, key=len)]
-        users = [x for x in owners if x in scripts] or owners
-        if not owners:
-            naming = [x for x, code in scripts.items() if _opens(code, name, files)]
-            users = [] if name in stems else naming
-            for user in naming:
-                handed[user].submission.notes.append(
-                    f"It {'uses' if users else 'does not get'} {name}, which is not named after it."
-                )
-        # A model is a submission too, and so may be a table that is named after nobody.
-        is_table = plays_tables and not owners and _has_suffix(name, (".npy",))
-        if users and not (name in stems or is_table):
+        naming = [x for x, code in scripts.items() if _names(code, name)]
+        users, is_theirs = _users_of(name, files, stems, scripts)
+        for user in dict.fromkeys([*users, *naming]):
+            if not (user in users and is_theirs):
+                verb = "gets" if user in users else "does not get"
+                handed[user].submission.notes.append(f"It {verb} {name}, which may be another's.")
+        # A model is a submission too. So may be a table, or a folder that only shares a name.
+        is_data = any(_opens(scripts[x], name, files) for x in users if x in naming)
+        is_data &= not (plays_tables and _has_suffix(name, (".npy",)))
+        if name not in stems and (is_theirs or is_data):
             del handed[name]
         for user in users:
             handed[user].files |= {f"{name}/{x}".rstrip("/"): file for x, file in files.items()}
     return list(handed.values())
+
+
+def _users_of(
+    name: str, files: _Tree, stems: dict[str, str], scripts: dict[str, str]
+) -> tuple[list[str], bool]:
+    """Return the loose agents that get a file or a folder, and whether it is surely their own."""
+    others = {x: stem for x, stem in stems.items() if x in scripts or name not in stems}
+    if same := [x for x, stem in others.items() if stem == PurePosixPath(name).stem]:
+        return [x for x in same if x in scripts] or same, True
+    naming = [x for x, code in scripts.items() if _names(code, name)]
+    starts = [x for x in others.values() if name.startswith((f"{x}.", f"{x}_", f"{x}-"))]
+    if not (owners := [x for x in others if starts and others[x] == max(starts, key=len)]):
+        return [] if name in stems else naming, False
+    if users := [x for x in owners if x in naming]:
+        return users, True
+    # A script may work out the name of its data. But sam_lee may also be another student.
+    return [x for x in owners if x in scripts and "" in files and name not in stems], False
 
 
 def _unpack(handed: _Handed, pattern: str | None) -> None:
@@ -271,19 +289,12 @@ def _unpack(handed: _Handed, pattern: str | None) -> None:
         files = _latest_attempt(files, pattern, submission.notes)
     for _ in range(_DEEPEST_ZIP):
         files = _unzipped(files)
-    parts = {part for name in files for part in name.split("/")}
-    matches = filter(None, (_MOODLE.fullmatch(x) or _CANVAS.fullmatch(x) for x in parts))
-    if (
-        not handed.is_canvas
-        and len({x["id"] for x in matches if _has_suffix(x[0], SCRIPT_SUFFIXES) or x.re is _MOODLE})
-        > 1
-    ):
-        raise SettingError(f"It holds the work of several students. {_GRADE_IT}")
     chosen = _agent_among({handed.agent: b""} if handed.agent else files, pattern)
     if pattern is None and (rivals := _rivals_of(chosen, files)):
-        if any(PurePosixPath(x).parent != PurePosixPath(chosen).parent for x in rivals):
-            raise SettingError(f"{_unclear([chosen, *rivals])} {_GRADE_IT}")
-        if submission.late:  # One of them may be the attempt that was on time.
+        is_apart = not all(
+            PurePosixPath(x).is_relative_to(PurePosixPath(chosen).parent) for x in rivals
+        )
+        if is_apart or (submission.late and handed.was_on_time):
             raise SettingError(_unclear([chosen, *rivals]))
         submission.notes.append(f"{chosen} played, though {_listed(rivals)} has an agent too.")
     defined = [name for name in _USUAL.split("|") if _defines(name, chosen, files[chosen])]
@@ -398,8 +409,7 @@ def _agent_among(files: dict[str, bytes], pattern: str | None) -> str:
     if len(found) == 1:
         return found[0]
     if found:
-        is_spread = len({PurePosixPath(name).parent for name in found}) > 1
-        raise SettingError(_unclear(found) + f" {_GRADE_IT}" * is_spread)
+        raise SettingError(_unclear(found))
     wanted = pattern or f"{', '.join(_AGENTS)} or .npy file"
     raise SettingError(f"It has no {wanted}" + (f", only {_listed(files)}." if files else "."))
 
@@ -409,23 +419,37 @@ def _rivals_of(chosen: str, files: dict[str, bytes]) -> list[str]:
 
     def imports(user: str, module: str) -> bool:
         name = re.escape(PurePosixPath(module).stem)
-        line = rf"(?m)^\s*(?:from [\w.]*|import .*|from \. import .*|exec.*)\b{name}\b"
+        line = rf"(?m)^\s*(?:from|import|exec)\b.*\b{name}\b"
         return bool(re.search(line, _code_of({user: files[user]})))
 
     others = [x for x in files if x != chosen and _defines("act|agent", x, files[x])]
     return [x for x in others if not (imports(chosen, x) or imports(x, chosen))]
 
 
-def _unclear(names: Iterable[str]) -> str:
-    return f"It is unclear which file is the agent: {_listed(names)}."
+def _unclear(names: Collection[str]) -> str:
+    hint = " If this folder is a whole class, grade that folder." * (len(names) > 2)
+    return f"It is unclear which file is the agent: {_listed(names)}.{hint}"
 
 
 def _defines(names: str, file: str, raw: bytes) -> bool:
-    """Read the text, so that a file with a syntax error is still found, and its error shown."""
-    name = rf"\b(?:{names})\b"
-    among = rf"(?![\w.]+\(| )[\w*(), ]*{name}[\w*(), ]*=(?!=)"  # as in: agent, _ = ...
-    line = rf"(?m)^(?:(?:def|class) +{name}|{name} *:|{among}|from \S+ import .*{name})"
-    return bool(re.search(line, _code_of({file: raw})))
+    """Whether a file's top level binds one of some names, which have ``|`` between them."""
+    code = _code_of({file: raw})
+    if not re.search(names, code):
+        return False
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            lines = ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        # It must still be found, so that its error is shown.
+        return bool(re.search(rf"(?m)^(?:(?:def|class) +)?(?:{names})\b *[(:=]", code))
+    bound = [getattr(line, "name", "") for line in lines]
+    for line in lines:
+        if isinstance(line, ast.ImportFrom):
+            bound += [alias.asname or alias.name for alias in line.names]
+        elif isinstance(line, ast.Assign | ast.AnnAssign):
+            parts = (x for x in ast.walk(line) if isinstance(x, ast.Name))
+            bound += [x.id for x in parts if isinstance(x.ctx, ast.Store)]
+    return not {*names.split("|")}.isdisjoint(bound)
 
 
 def _code_of(files: dict[str, bytes]) -> str:
