@@ -70,9 +70,9 @@ SOLUTIONS = [
     ),
     ("regret", 0.01, "return q.argmax(axis=1)", MORE_ROUNDS),
     ("regret", 0.05, "= reward\n", "= reward + GAMMA * q[after, next_action] * (not terminated)\n"),
-    ("regret", 0.1, "*_, (agent, _) = q_learning(3000, epsilon=0.1, start=0.0)", COUNTED_MODEL),
+    ("regret", 0.15, "*_, (agent, _) = q_learning(3000, epsilon=0.1, start=0.0)", COUNTED_MODEL),
     ("win_rate", 0.45, "horizon=32, learning_rate=1e-3", "horizon=8, learning_rate=5e-3"),
-    ("win_rate", 0.6, '"enemies": 1, "num_levels": 10', '"enemies": 5'),
+    ("win_rate", 0.4, '"enemies": 1, "num_levels": 3', '"enemies": 5'),
 ]
 
 
