@@ -23,10 +23,6 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-def pytest_collection_finish():
-    gc.freeze()  # Otherwise each full collection walks through torch and all the tests.
-
-
 def pytest_runtest_setup(item):
     if item.get_closest_marker("posix") and os.name != "posix":
         pytest.skip("needs POSIX signals")
@@ -36,6 +32,15 @@ def pytest_runtest_setup(item):
 def _one_folder_for_sb3s_logs(tmp_path_factory):
     """Stock SB3 would leave a new one in the system's temporary folder at each ``learn``."""
     os.environ["SB3_LOGDIR"] = str(tmp_path_factory.mktemp("sb3"))
+
+
+@pytest.fixture(scope="module")
+def quick_collections():
+    """Set the present objects aside, or each collection would walk through torch and every test."""
+    gc.collect()
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")

@@ -27,6 +27,7 @@ PACKAGES = [
 # The first is public, and the others load torch, so their packages do not import them.
 MODULES_BY_NAME = (
     "ninja_env.engine.events",
+    "ninja_env.envs.states",
     "ninja_agents.trained.policies",
     "ninja_agents.trained.zipped",
 )

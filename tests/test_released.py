@@ -96,6 +96,8 @@ def test_every_name_keeps_its_signature_its_bases_and_its_members(release, today
             ]
         if path.endswith(".evaluate"):  # Without an id, it is still the maze unless a run has one.
             then["parameters"][1][2] = "None"
+        if path.endswith(".NinjaEnv"):  # It is the id's own, which is "grid" for every older id.
+            next(each for each in then["parameters"] if each[0] == "obs_mode")[2] = "None"
         if path.endswith(".MultiTaskEvaluation"):  # Only `evaluate` could ever make its arguments.
             then["parameters"] = None
         assert breaks(then.get("parameters"), now.get("parameters")) == [], path
@@ -121,6 +123,8 @@ def test_every_command_keeps_its_flags(release, today):
                 then[flag]["default"] = now[flag]["default"]
         if name in ("evaluate", "watch", "dataset"):  # A trained run brings its own id.
             then["--env"]["default"] = now["--env"]["default"]
+        if name == "grade":  # Only with --example is there no folder, and another place for marks.
+            then["argument 0"]["required"], then["--out"]["default"] = False, None
         if name == "replay":  # It has come to take several files.
             then["argument 0"]["repeats"] = True
         assert {flag: now.get(flag) for flag in then} == then, name

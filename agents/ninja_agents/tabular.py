@@ -24,7 +24,7 @@ def is_table(thing: Any) -> bool:
         key, entry = next(iter(thing.items()), ("", None))
         return isinstance(key, Integral | tuple) and _is_entry(entry)
     if isinstance(thing, list | tuple):
-        return bool(thing) and _is_entry(thing[0])
+        return len(thing) > 1 and _is_entry(thing[0])
     kind = getattr(getattr(thing, "dtype", None), "kind", "f")
     return hasattr(type(thing), "__array__") and kind in "biuf"
 

@@ -218,6 +218,7 @@ def test_a_chain_too_long_to_copy_is_an_error_and_not_a_crash():
 # The garbage collector cannot see into an array, so it never frees a cycle through one.
 @pytest.mark.parametrize("name", [name for name in ODD_ATTRIBUTES if name != "array of pieces"])
 @pytest.mark.parametrize("fails", [False, True])
+@pytest.mark.usefixtures("quick_collections")
 def test_copying_leaves_every_count_of_references_as_it_was(name, fails):
     game, target = midway().game, midway(seed=1).game
     player = game.dungeon.player
@@ -238,11 +239,7 @@ def test_copying_leaves_every_count_of_references_as_it_was(name, fails):
         return list(map(sys.getrefcount, watched))
 
     gc.collect()
-    gc.freeze()  # A collection of everything would take most of this test's time.
-    try:
-        assert counts_after_copying() == counts_after_copying()
-    finally:
-        gc.unfreeze()
+    assert counts_after_copying() == counts_after_copying()
 
 
 class Listener:

@@ -11,6 +11,8 @@ import pytest
 from ninja_env.engine.runtime.copying import clone
 from trajectories import IDS
 
+pytestmark = pytest.mark.usefixtures("quick_collections")
+
 ROUNDS = 100
 CLEAR_CACHES = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 USES = {

@@ -20,7 +20,7 @@ from trajectories import IDS, assert_same, batches, rollout
 MAKERS = {"make": gym.make, "make_vec": gym.make_vec, "sb3": ninja_agents.make_vec_env}
 
 BAD_VALUES = {
-    "obs_mode": ["Grid", None, ["grid"]],
+    "obs_mode": ["Grid", "", ["grid"]],
     "view": [8, 1, -3, 9.0, True, "whole", 10**9 + 1],
     "split": ["dev", None, 0],
     "num_levels": [0, -1, 2.5, True, 2**63],

@@ -9,11 +9,11 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_agents.solver.solution import solution_of, steps_left_in
+from ninja_agents.solver.solution import game_of, solution_of, steps_left_in
 from ninja_agents.tabular import actions_by_state, by_state
 from ninja_env.engine import DIRECTION_NAMES, FloorTile, Point, WallTile
 from ninja_env.envs import ninja_env_of
-from ninja_env.envs.states import MAX_STATES, check_size, explore, game_of, placements
+from ninja_env.envs.states import MAX_STATES, check_size, explore, placements
 
 ARROWS = "↑↓←→·"
 

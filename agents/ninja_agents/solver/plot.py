@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,8 +11,10 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
 from ninja_agents.plots import drawing, png_of
-from ninja_agents.solver.map_of_values import ValueMap
 from ninja_env.engine import FloorTile, Point, WallTile
+
+if TYPE_CHECKING:
+    from ninja_agents.solver.map_of_values import ValueMap
 
 _CELL_INCHES = 0.62
 _DOTS_PER_INCH = 140

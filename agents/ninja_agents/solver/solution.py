@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -12,14 +12,8 @@ from numpy.typing import NDArray
 
 from ninja_env import SettingError
 from ninja_env.engine import Game, brief, real_number, state_key, whole_number
-from ninja_env.envs import NO_LIMIT, ninja_env_of, step_limit_of
-from ninja_env.envs.states import (
-    MAX_STATES,
-    SolverLimitError,
-    TransitionTable,
-    explore,
-    transition_table,
-)
+from ninja_env.envs import DISCRETE, NO_LIMIT, ninja_env_of, step_limit_of
+from ninja_env.envs.states import MAX_STATES, SolverLimitError, TransitionTable, check_size, explore
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -87,6 +81,23 @@ class Solution:
 
     def __repr__(self) -> str:
         return f"<Solution of {self.table.n_states:,} states: wins {self.win_probability:.2%}>"
+
+
+def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> TransitionTable:
+    """Build the table of all states reachable from an env's state, without changing the env."""
+    game, inner = game_of(env), ninja_env_of(env)
+    if inner.obs_mode == DISCRETE:
+        check_size(game, max_states)
+        return replace(inner.states.table, start=inner.s)
+    return replace(explore([game], max_states))  # The caller may edit what it has cached.
+
+
+def game_of(env: gym.Env[Any, Any]) -> Game:
+    """Return an env's game, which must have started and not yet ended."""
+    game = ninja_env_of(env).started_game("the solver")
+    if game.over:
+        raise ResetNeeded("The game has ended: call reset() before using the solver.")
+    return game
 
 
 def solve(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> Solution:

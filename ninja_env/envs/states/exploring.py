@@ -6,13 +6,10 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
-from gymnasium.error import ResetNeeded
 
 from ninja_env.engine import (
     Dice,
@@ -28,8 +25,6 @@ from ninja_env.engine import (
     state_key,
     whole_number,
 )
-from ninja_env.envs.env import ninja_env_of
-from ninja_env.envs.observers import DISCRETE
 from ninja_env.envs.presets import TINY_ID
 from ninja_env.envs.states.hidden import NO_INTENT, refuse_any, watching
 from ninja_env.envs.states.rolls import EveryRoll
@@ -60,23 +55,6 @@ _LATEST: dict[Any, TransitionTable] = {}
 
 _SMALLER = f"Use {TINY_ID}, or a small level with an enemy or two"
 _RAISE = "For solve, you can raise max_states."
-
-
-def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) -> TransitionTable:
-    """Build the table of all states reachable from an env's state, without changing the env."""
-    game, inner = game_of(env), ninja_env_of(env)
-    if inner.obs_mode == DISCRETE:
-        check_size(game, max_states)
-        return replace(inner.states.table, start=inner.s)
-    return replace(explore([game], max_states))  # The caller may edit what it has cached.
-
-
-def game_of(env: gym.Env[Any, Any]) -> Game:
-    """Return an env's game, which must have started and not yet ended."""
-    game = ninja_env_of(env).started_game("the solver")
-    if game.over:
-        raise ResetNeeded("The game has ended: call reset() before using the solver.")
-    return game
 
 
 def explore(starts: Sequence[Game], max_states: int) -> TransitionTable:

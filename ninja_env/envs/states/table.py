@@ -12,8 +12,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_env.engine import Game, SettingError, clone, state_key, whole_number
-from ninja_env.envs.env import ninja_env_of
+from ninja_env.engine import Game, SettingError, brief, clone, state_key, whole_number
 from ninja_env.envs.states.rolls import EveryRoll, Faces
 
 if TYPE_CHECKING:
@@ -110,7 +109,10 @@ class TransitionTable:
 
     def state_of(self, env: gym.Env[Any, Any]) -> int:
         """Return the number of the state that an env is in."""
-        state = self.find_state(ninja_env_of(env).started_game("state_of"))
+        inner: Any = getattr(env, "unwrapped", None)
+        if not hasattr(inner, "started_game"):
+            raise SettingError(f"env={brief(env)}: pass one env, as gym.make gives.")
+        state = self.find_state(inner.started_game("state_of"))
         if state is None:
             raise SettingError(
                 "The env is in no state of this table: it has another level or other rules. "
