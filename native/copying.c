@@ -2,14 +2,14 @@
  *
  * It does what runtime/copying.py does by looking up each field's name. Here an object is copied as
  * a block of memory, and then each field that points at something is replaced with a copy of that.
- * setup.py lists where those fields are, in NATIVE_LAYOUTS, from the structs that mypyc declares.
+ * patches.py lists where those fields are, in layouts.h, from the structs that mypyc declares.
  */
 
 typedef enum { END, OBJECT, TAGGED, I64S, I32S, U8S, FLOATS, OBJECTS } FieldKind;
 typedef struct { size_t offset; FieldKind kind; } NativeField;
 typedef struct { PyTypeObject **type; size_t size; const NativeField *fields; } NativeLayout;
 
-NATIVE_LAYOUTS
+#include "layouts.h"
 
 /* What copying.py's `policy` answers for a class. */
 enum { SHARE, COPY_FIELDS, ASK_DEEPCOPY, REPLACE };

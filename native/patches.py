@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-HERE = Path(__file__).parent
-
 # A function's or a class's name, and the literal that holds only its signature.
 DOC_SLOT = (
     r"(?P<head>(?:\(PyCFunction\)CPyPy_(?P<function>\w+),|CPyType_(?P<class>\w+)_template_ = \{)"
@@ -15,7 +13,18 @@ DOC_SLOT = (
 # Setting a vec field by name counts its buffer twice, so no unpickled game would ever be freed.
 SURPLUS_REFERENCE = r"(tmp = Vec\w+Api\.unbox\(value[^}]*\}\s*)VEC_\w+_INCREF\(tmp\);"
 # A quarter of the C runs once, on import, in huge functions that take most of the optimiser's time.
-RUNS_ONCE = r"(?m)^(?=char CPyDef_\w+__top_level__\(void\) \{|CPyDef_\w+_vtable_setup)"
+RUNS_ONCE = (
+    r"(?m)^(?=char CPyDef_\w+__top_level__\(void\) \{|CPyDef_\w+_vtable_setup"
+    r"|(?:static int (?:CPyExec|exec)|PyObject \*CPyInit)_\w+\(.*\)$)"
+)
+# The rest of a function, from its opening brace.
+BODY = r" \{\n(?:(?!\}\n).*\n)*\}\n"
+# Only compiled code calls a method's glue, so nothing uses the wrapper that lets Python do so.
+UNUSED_WRAPPER = rf"(?m)^PyObject \*CPyPy_\w+_glue\(.*\){BODY}"
+# A function of our source that uses nothing static, and so can be compiled in a file apart.
+OWN_FUNCTION = (
+    rf"(?m)^\w+ \**CPyDef_\w+(?<!__top_level__)(?<!_glue)(?<!_generator_helper__)\(.*\){BODY}"
+)
 # Each read of a number field checks that it was ever set, which keeps small methods from being
 # inlined. Ours are all set in `__init__`, except the place of a piece that is on no map yet.
 UNSET_CHECK = (
@@ -33,7 +42,6 @@ SMALL_AND_HOT = (
 )
 DEFINITION = r"(?m)^(?=\w+ \*?CPyDef_(?:\w+___)?%s\(.*\) \{$)"
 # A store into a field's vec of numbers holds a reference to the vec, though no other code runs.
-FUNCTION = r"(?ms)^\w[^\n]*CPyDef_[^\n]* \{$.*?^\}$"
 HELD_FOR_A_STORE = (
     r"VEC_(?!T_)\w+_INCREF\((cpy_r_r\d+)\);\n(?:CPyL\d+: ;\n)?"
     r" +(\w+) = \(int64_t\)\1\.len;\n +\w+ = \(uint64_t\)\w+ < \(uint64_t\)\2;\n"
@@ -49,59 +57,14 @@ FLOAT_BY_WAY_OF_INT = (
 )
 DIRECT_FLOAT = r"\g<float> = (double)\g<number>; goto \g<label>_done;\n\g<slow>\n\g<label>_done: ;"
 # A cast checks an object's class. That is nearly always a near subclass, which needs no search.
-TYPE_CHECK = r"\bPyObject_TypeCheck\("
-INSTANCE_CHECK = r"\bCPy_TypeCheck\("
+TYPE_CHECK = r"PyObject_TypeCheck\("
+INSTANCE_CHECK = r"CPy_TypeCheck\("
 # Tasks build these classes, and the shortcut would skip the checks on their `__init__`. They must
 # all allow interpreted subclasses, or nothing else would call that.
 CONSTRUCTOR_SHORTCUT = r"\.tp_vectorcall = \w*(?:events|locks|geometry|dice)___\w+,"
 # The functions of runtime/kernels.py, whose bodies are in the C files beside this one.
-KERNEL = r"(?m)^(\w+ \*?)(CPyDef_kernels___[a-z]\w+)(?=\(.*\) \{$)"
+KERNEL = rf"(?m)^\w+ \*?CPyDef_kernels___[a-z]\w+\(.*\){BODY}"
 
-PRELUDE = """
-#if defined(__clang__)
-#define RUNS_ONCE __attribute__((optnone))
-#elif defined(__GNUC__)
-#define RUNS_ONCE __attribute__((optimize("O0")))
-#else
-#define RUNS_ONCE
-#define restrict __restrict
-#endif
-
-#include <Python.h>
-
-#if defined(__GNUC__)
-#define INLINED inline __attribute__((always_inline))
-__attribute__((cold)) void CPy_AddTraceback(const char *, const char *, int, PyObject *);
-__attribute__((cold)) void CPy_AttributeError(const char *, const char *, const char *,
-                                              const char *, int, PyObject *);
-__attribute__((cold)) void CPy_TypeErrorTraceback(const char *, const char *, int, PyObject *,
-                                                  const char *, PyObject *);
-#else
-#define INLINED
-#endif
-
-/* A class that adds fields of its own can only be inherited along the chain of first bases. */
-static int inherits_aside(PyTypeObject *type, PyTypeObject *wanted) {
-    PyTypeObject *base = wanted->tp_base;
-    int adds_fields = base != NULL && wanted->tp_basicsize > base->tp_basicsize
-                      && !wanted->tp_dictoffset == !base->tp_dictoffset
-                      && !wanted->tp_weaklistoffset == !base->tp_weaklistoffset;
-    return !adds_fields && PyType_IsSubtype(type, wanted);
-}
-
-static inline int inherits(PyTypeObject *type, PyTypeObject *wanted) {
-    PyTypeObject *base = type->tp_base;
-    while (base != NULL && base != wanted) base = base->tp_base;
-    return base != NULL || inherits_aside(type, wanted);
-}
-#define IS_A(object, type) (Py_TYPE(object) == (type) || inherits(Py_TYPE(object), (type)))
-
-/* Unlike a cast, isinstance mostly fails, and no class is smaller than its bases. */
-static inline int is_instance(PyObject *object, PyObject *type) {
-    PyTypeObject *wanted = (PyTypeObject *)type;
-    return Py_TYPE(object)->tp_basicsize >= wanted->tp_basicsize && IS_A(object, wanted);
-}
-"""
 FIELD_KINDS = {
     "PyObject": "OBJECT",
     "CPyTagged": "TAGGED",
@@ -118,8 +81,8 @@ class PatchError(Exception):
     """mypyc's output is not what a patch expects."""
 
 
-def patched(code: str, header: str, sources: list[str]) -> str:
-    """The generated C with every patch applied, and with the kernels appended."""
+def patched(code: str, header: str, sources: list[str], runtime: list[str]) -> dict[str, str]:
+    """The generated C with every patch applied, as files by name that can be compiled at once."""
     from mypyc.codegen.cstring import c_string_initializer
 
     texts = docstrings(sources)
@@ -130,23 +93,37 @@ def patched(code: str, header: str, sources: list[str]) -> str:
             return slot[0]
         return f"{slot['head']}{slot['signature'] or ''} {c_string_initializer(text.encode())})"
 
-    code = replace("docstrings", DOC_SLOT, with_docstring, code)
-    code = replace("surplus references", SURPLUS_REFERENCE, r"\1", code)
-    code = replace("code that runs once", RUNS_ONCE, "RUNS_ONCE ", code)
+    table = layouts(code, header)
+    code = replace("unused wrappers", UNUSED_WRAPPER, "", code)
+    code = replace("kernels", KERNEL, "", code)
     code = replace("checks of number fields", UNSET_CHECK, r"\2 = 0;", code)
-    code = replace("stores", FUNCTION, with_borrowed_vecs, code)
-    code = replace("floats", FLOAT_BY_WAY_OF_INT, DIRECT_FLOAT, code)
-    for name in SMALL_AND_HOT:
-        code = replace(name, DEFINITION % name.replace(".", "___"), "INLINED ", code)
     code = replace("casts", TYPE_CHECK, "IS_A(", code)
     code = replace("isinstance", INSTANCE_CHECK, "is_instance(", code)
+    rules = "".join(re.findall(OWN_FUNCTION, code))
+    code = replace("our own functions", OWN_FUNCTION, "", code)
+
+    code = replace("docstrings", DOC_SLOT, with_docstring, code)
+    code = replace("surplus references", SURPLUS_REFERENCE, r"\1", code)
     code = replace("constructors", CONSTRUCTOR_SHORTCUT, "", code)
-    code = replace("kernels", KERNEL, r"static \1\2_in_python", code)
-    copying = (HERE / "copying.c").read_text("utf-8")
-    copying = replace("layouts", r"(?m)^NATIVE_LAYOUTS$", layouts(code, header), copying)
-    names = ("planes.c", "sparse.c", "prefetching.c")
-    others = [(HERE / name).read_text("utf-8") for name in names]
-    return "\n".join([PRELUDE, code, copying, *others])
+    code = replace("code that runs once", RUNS_ONCE, "RUNS_ONCE ", code)
+
+    rules = replace("stores", OWN_FUNCTION, with_borrowed_vecs, rules)
+    rules = replace("floats", FLOAT_BY_WAY_OF_INT, DIRECT_FLOAT, rules)
+    for name in SMALL_AND_HOT:
+        rules = replace(name, DEFINITION % name.replace(".", "___"), "INLINED ", rules)
+    prelude = '#include "prelude.h"\n'
+    # mypyc's runtime goes with the rules, so that it can be inlined into them.
+    includes = "".join(f'#include "{name}"\n' for name in runtime)
+    return {
+        "rules.c": prelude + includes + rules,
+        "classes.c": prelude + code,
+        "layouts.h": table,
+    }
+
+
+def joined_shims(shims: list[str]) -> str:
+    """One C file with the entries of several modules' shims."""
+    return replace("shims", r"(?m)^PyMODINIT_FUNC PyInit___init__.*", "", "\n".join(shims))
 
 
 def replace(name: str, pattern: str, new: str | Callable[[re.Match[str]], str], code: str) -> str:

@@ -39,7 +39,7 @@ char CPyDef_kernels___allow_avx2(char allowed) {
 }
 
 /* Narrows four masks to the 32 bits that start at `shift`. */
-KERNEL void narrow_four(uint32_t *restrict to, const int64_t *restrict from, int shift) {
+KERNEL void narrow_four(uint32_t *__restrict to, const int64_t *__restrict from, int shift) {
 #if defined(__clang__) || __GNUC__ >= 9
     typedef uint64_t Wide __attribute__((vector_size(32)));
     typedef uint32_t Narrow __attribute__((vector_size(16)));
@@ -53,7 +53,7 @@ KERNEL void narrow_four(uint32_t *restrict to, const int64_t *restrict from, int
 }
 
 /* Writes one byte of each staged cell to a layer. The last block may overlap the one before. */
-KERNEL void split_layer(const uint32_t *restrict staged, int64_t count, uint8_t *restrict out,
+KERNEL void split_layer(const uint32_t *__restrict staged, int64_t count, uint8_t *__restrict out,
                         int shift) {
     if (count < BLOCK) {
         for (int64_t at = 0; at < count; at++) out[at] = (uint8_t)(staged[at] >> shift);
@@ -67,7 +67,7 @@ KERNEL void split_layer(const uint32_t *restrict staged, int64_t count, uint8_t 
     }
 }
 
-KERNEL void narrow_rows(uint32_t *restrict to, int64_t width, const int64_t *restrict from,
+KERNEL void narrow_rows(uint32_t *__restrict to, int64_t width, const int64_t *__restrict from,
                         int64_t stride, int64_t rows, int64_t count, int shift) {
     /* Going down the columns keeps the inner loop free of tests. */
     if (count < 4) {
@@ -215,7 +215,7 @@ typedef uint64_t Words __attribute__((vector_size(BLOCK)));
 typedef uint64_t Words;
 #endif
 
-KERNEL void expand_layer(const uint8_t *restrict layer, uint8_t *restrict out, int bits,
+KERNEL void expand_layer(const uint8_t *__restrict layer, uint8_t *__restrict out, int bits,
                          int64_t area) {
     const int64_t size = sizeof(Words);
     if (area < size) {
@@ -235,7 +235,7 @@ KERNEL void expand_layer(const uint8_t *restrict layer, uint8_t *restrict out, i
     }
 }
 
-KERNEL void expand(const uint8_t *restrict layers, uint8_t *restrict out, int64_t windows,
+KERNEL void expand(const uint8_t *__restrict layers, uint8_t *__restrict out, int64_t windows,
                    int64_t planes, int64_t area) {
     for (int64_t window = 0; window < windows; window++) {
         for (int64_t whole = 0; whole < planes / 8; whole++, layers += area, out += 8 * area) {

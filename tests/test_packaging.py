@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 import sysconfig
 import tarfile
@@ -17,13 +16,13 @@ import pytest
 from PIL import Image
 
 import catalogue
+from installing import CHECKOUT, copy_of_checkout, run
 from ninja_env.engine import DOWN, UP
 from ninja_env.replays.replay import Replay
 from processes import TESTS
 
 pytestmark = pytest.mark.slow
 
-CHECKOUT = TESTS.parent
 NO_COMPILER = {"CC": "no-such-compiler"}
 PINS = ("--constraint", CHECKOUT / "constraints.txt")
 PLAY = """
@@ -33,26 +32,6 @@ from ui.typing_ahead import type_ahead
 type_ahead("up down escape")
 sys.exit(main(["play", "--seed", "4", "--record", "game.json"]))
 """
-
-
-def run(folder, *command, status=0, **environment):
-    """Run a command away from the build under test, and from any repository that holds it."""
-    ours = (
-        "PYTHONPATH",
-        "PYTEST_ADDOPTS",
-        "MAKEFLAGS",
-        "VENV",
-        "NINJA_ENV_COMPILE",
-        "GIT_DIR",
-        "GIT_INDEX_FILE",
-        "GIT_WORK_TREE",
-    )
-    outer = {name: value for name, value in os.environ.items() if name not in ours}
-    done = subprocess.run(
-        command, cwd=folder, env=outer | environment, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout + done.stderr
 
 
 class Venv:
@@ -81,11 +60,6 @@ class Venv:
 @pytest.fixture
 def venv(tmp_path):
     return Venv(tmp_path)
-
-
-def copy_of_checkout(folder):
-    unwanted = ("build", "dist", "wheelhouse", "runs", "*.egg-info", "*.so", "__pycache__", ".*")
-    return shutil.copytree(CHECKOUT, folder / "source", ignore=shutil.ignore_patterns(*unwanted))
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +130,7 @@ def test_the_sdist_holds_the_packages_and_what_builds_them(source, sdist):
         names = {each.name.partition("/")[2] for each in archive if each.isfile()}
     names = {name.removeprefix("agents/") for name in names if ".egg-info/" not in name}
     builders = {"MANIFEST.in", "PKG-INFO", "pyproject.toml", "setup.cfg", "setup.py"}
-    builders |= {f"native/{path.name}" for path in (source / "native").iterdir()}
+    builders |= {f"native/{path.name}" for path in (source / "native").glob("*.*")}
     assert names == package_files(source) | builders | {"LICENSE", "README.md"}
 
 
@@ -203,12 +177,44 @@ def test_the_wheel_passes_what_cibuildwheel_runs(venv, wheel, source):
     assert " skipped" not in printed
 
 
-def test_the_sdist_does_everything_with_no_compiler(venv, sdist):
-    printed = venv.install(*PINS, "--verbose", "--no-cache-dir", sdist, **NO_COMPILER)
-    assert "It will run interpreted" in printed
-    check_all_but_training(venv, compiled=False)
+def test_the_sdist_is_compiled_with_no_compiler(venv, sdist):
+    venv.install(*PINS, "--no-cache-dir", sdist, PATH=str(venv.bin))
+    check_all_but_training(venv, compiled=True)
     venv.borrow_libraries()
     check_training(venv)
+
+
+def test_zig_is_fetched_only_for_a_wheel_that_needs_it(source):
+    def asks(hook, **environment):
+        code = f"import backend; print(backend.get_requires_for_build_{hook}())"
+        return "ziglang" in run(
+            source, sys.executable, "-B", "-c", code, PYTHONPATH="native", **environment
+        )
+
+    assert asks("wheel", **NO_COMPILER)
+    assert asks("wheel", CC="false")
+    assert asks("wheel", NINJA_ENV_COMPILE="zig")
+    assert not asks("wheel")
+    assert not asks("wheel", NINJA_ENV_COMPILE="0", **NO_COMPILER)
+    assert not asks("editable", **NO_COMPILER)
+
+
+@pytest.fixture
+def weak_compiler(tmp_path):
+    """One that passes for a compiler, and fails at the engine."""
+    (tmp_path / "cc.sh").write_text('case "$*" in *probe*) exec cc "$@";; esac; exit 7')
+    return {"CC": f"sh {tmp_path / 'cc.sh'}"}
+
+
+def test_a_failed_compilation_is_explained_once(venv, sdist, weak_compiler):
+    venv.borrow_libraries()
+    venv.install("--no-deps", "--ignore-installed", "--no-cache-dir", sdist, **weak_compiler)
+    code = "import ninja_env; print(ninja_env.COMPILED)"
+    cache = str(venv.folder / "cache")
+    first, second = (venv.run("python", "-c", code, XDG_CACHE_HOME=cache) for _ in range(2))
+    assert "The C compiler failed" in first
+    assert "NINJA_ENV_COMPILE to zig" in first
+    assert second == "False\n"
 
 
 def test_a_git_url_does_everything_with_the_newest_dependencies(venv, tmp_path):
@@ -225,7 +231,6 @@ def test_a_git_url_does_everything_with_the_newest_dependencies(venv, tmp_path):
     check_training(venv)
 
 
-def test_a_failed_compilation_can_be_made_fatal(sdist, tmp_path):
+def test_a_failed_compilation_can_be_made_fatal(sdist, tmp_path, weak_compiler):
     build = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", sdist]
-    printed = run(tmp_path, *build, status=1, NINJA_ENV_COMPILE="1", **NO_COMPILER)
-    assert "no-such-compiler" in printed
+    assert "cc.sh" in run(tmp_path, *build, status=1, NINJA_ENV_COMPILE="1", **weak_compiler)

@@ -39,7 +39,7 @@ STORE = """char CPyDef_piece___Piece___store(PyObject *cpy_r_self) {
 CPyL9: ;
     VEC_I64_DECREF(cpy_r_r0);
 }"""
-TO_FLOAT = """
+TO_FLOAT = """double CPyDef_piece___Piece___east(int64_t cpy_r_east) {
     cpy_r_r1 = cpy_r_east <= 4611686018427387903LL;
     if (cpy_r_r1) goto CPyL2;
     cpy_r_r2 = cpy_r_east << 1;
@@ -47,7 +47,7 @@ TO_FLOAT = """
 CPyL3: ;
     cpy_r_r4 = CPyFloat_FromTagged(cpy_r_r3);
     CPyTagged_DECREF(cpy_r_r3);
-"""
+}"""
 # For each patch, a sample of what mypyc writes, and what it must become.
 SAMPLES = {
     "docstrings": ("    .tp_doc = PyDoc_STR(NULL),\n};", 'PyDoc_STR( "Stands on a cell.")'),
@@ -72,8 +72,12 @@ SAMPLES = {
     "casts": ("if (PyObject_TypeCheck(cpy_r_r0, CPyType_x))", "if (IS_A(cpy_r_r0, CPyType_x))"),
     "isinstance": ("cpy_r_r1 = CPy_TypeCheck(cpy_r_r0, x);", "= is_instance(cpy_r_r0, x);"),
     "kernels": (
-        "char CPyDef_kernels___allow_avx2(char cpy_r_allowed) {\n}",
-        "static char CPyDef_kernels___allow_avx2_in_python(",
+        "/* a */\nchar CPyDef_kernels___allow_avx2(char cpy_r_allowed) {\n}\n/* b */",
+        "/* a */\n/* b */",
+    ),
+    "unused wrappers": (
+        "/* c */\nPyObject *CPyPy_piece___Piece___go__Piece_glue(PyObject *self) {\n}\n/* d */",
+        "/* c */\n/* d */",
     ),
 }
 
@@ -84,9 +88,28 @@ def _source(tmp_path, monkeypatch):
     Path("piece.py").write_text(SOURCE, "utf-8")
 
 
-def patched(without=None, header=HEADER, extra=""):
+def files(without=None, header=HEADER, extra=""):
     samples = [sample for name, (sample, _) in SAMPLES.items() if name != without]
-    return patches.patched(PIECE + "\n".join([*samples, extra]), header, ["piece.py"])
+    code = PIECE + "\n".join([*samples, extra, ""])
+    return patches.patched(code, header, ["piece.py"], ["init.c"])
+
+
+def patched(**keywords):
+    return "".join(files(**keywords).values())
+
+
+def test_only_functions_that_need_nothing_static_leave_the_classes():
+    helper = "PyObject *CPyDef_piece___walk_gen_____mypyc_generator_helper__(PyObject *self) {\n}"
+    split = files(extra=helper)
+    staying = {"_generator_helper__(": True, "__top_level__(": True, "___store(": False}
+    for name, stays in staying.items():
+        assert (name in split["classes.c"], name in split["rules.c"]) == (stays, not stays)
+    assert '#include "init.c"' in split["rules.c"]
+
+
+def test_joined_shims_define_no_entry_twice():
+    shims = [f"PyInit_{name}() {{}}\nPyMODINIT_FUNC PyInit___init__() {{}}" for name in "ab"]
+    assert patches.joined_shims(shims).split() == ["PyInit_a()", "{}", "PyInit_b()", "{}"]
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -132,10 +155,3 @@ def test_a_field_that_the_copier_does_not_know_raises():
 def test_a_header_with_no_class_raises():
     with pytest.raises(patches.PatchError, match="found no class"):
         patched(header="")
-
-
-def test_a_copier_with_no_place_for_the_layouts_raises(tmp_path, monkeypatch):
-    (tmp_path / "copying.c").write_text("/* NATIVE_LAYOUTS */\n", "utf-8")
-    monkeypatch.setitem(patches.patched.__globals__, "HERE", tmp_path)
-    with pytest.raises(patches.PatchError, match="the patch for layouts no longer applies"):
-        patched()
