@@ -12,20 +12,31 @@
 
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <immintrin.h>
+#include <cpuid.h>
 #define AVX2 __attribute__((target("avx2")))
-static int avx2_allowed = 1;
-#define USE_AVX2 (avx2_allowed && __builtin_cpu_supports("avx2"))
+
+/* With Zig's runtime, `__builtin_cpu_supports` denies it on every processor. */
+static int has_avx2(void) {
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return 0;
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    int system_saves_its_registers = (a & 6) == 6;
+    return system_saves_its_registers && __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_AVX2;
+}
+
 #define TWO_VERSIONS(name, parameters, arguments)                                          \
     AVX2 static void name##_avx2 parameters { name arguments; }                            \
     static void name##_best parameters {                                                   \
         if (USE_AVX2) name##_avx2 arguments; else name arguments;                          \
     }
 #else
-static int avx2_allowed = 0;
-#define USE_AVX2 0
+#define has_avx2() 0
 #define TWO_VERSIONS(name, parameters, arguments) \
     static void name##_best parameters { name arguments; }
 #endif
+
+static int avx2_in_use = -1; /* until the processor has been asked */
+#define USE_AVX2 (avx2_in_use < 0 ? (avx2_in_use = has_avx2()) : avx2_in_use)
 
 #define BLOCK 32       /* the cells that one pass of a vector loop handles */
 #define STAGED 512     /* the cells of a window that are gathered before they are split */
@@ -34,8 +45,8 @@ static int avx2_allowed = 0;
 #define ICON_ROWS 8
 
 char CPyDef_kernels___allow_avx2(char allowed) {
-    avx2_allowed = allowed;
-    return USE_AVX2 != 0;
+    avx2_in_use = allowed && has_avx2();
+    return (char)avx2_in_use;
 }
 
 /* Narrows four masks to the 32 bits that start at `shift`. */

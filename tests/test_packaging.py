@@ -18,6 +18,7 @@ from PIL import Image
 import catalogue
 from installing import CHECKOUT, copy_of_checkout, run
 from ninja_env.engine import DOWN, UP
+from ninja_env.engine.runtime.kernels import allow_avx2
 from ninja_env.replays.replay import Replay
 from processes import TESTS
 
@@ -180,6 +181,7 @@ def test_the_wheel_passes_what_cibuildwheel_runs(venv, wheel, source):
 def test_the_sdist_is_compiled_with_no_compiler(venv, sdist):
     venv.install(*PINS, "--no-cache-dir", sdist, PATH=str(venv.bin))
     check_all_but_training(venv, compiled=True)
+    assert venv.ask("ninja_env.engine.runtime.kernels", "allow_avx2(True)") == str(allow_avx2(True))
     venv.borrow_libraries()
     check_training(venv)
 
