@@ -87,6 +87,7 @@ def zig_like(own: CCompiler) -> CCompiler:
     if sys.platform == "win32":
         cc += ["-target", "native-windows-gnu"]
         compiling += ["-DMS_WIN64"] * (sys.maxsize > 2**32)  # pyconfig.h sets it only for MSVC.
+        linking += ["-Wl,--out-implib,build/unused.lib"]  # It would otherwise land in the wheel.
     elif sys.platform == "darwin":
         linking += ["-undefined", "dynamic_lookup"]
     zig = new_compiler(compiler="unix")
