@@ -433,7 +433,7 @@ def _returns_nothing(function: Any) -> bool:
     """Most hooks plainly do, and need no wrapper to slow them down."""
     is_plain = inspect.isfunction(function) and not inspect.isgeneratorfunction(function)
     return is_plain and all(
-        (last.opname, last.argval, this.is_jump_target) == ("LOAD_CONST", None, False)
+        "CONST" in last.opname and last.argval is None and not this.is_jump_target
         if this.opname == "RETURN_VALUE"
         else this.opname != "RETURN_CONST" or this.argval is None
         for last, this in itertools.pairwise(dis.get_instructions(function))

@@ -57,7 +57,7 @@ def _expressions(code: CodeType) -> Iterator[Expression]:
     starts = defaultdict(list)
     for each in dis.get_instructions(code):
         is_named = each.opname.startswith(("LOAD", "STORE", "DELETE", "BINARY_OP", "CALL"))
-        if each.positions and is_named and each.opname != "LOAD_CONST":
+        if each.positions and is_named and "CONST" not in each.opname:
             starts[each.positions.lineno, each.positions.col_offset].append(each)
     return iter(starts.values())
 
