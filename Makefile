@@ -12,9 +12,11 @@ DEMO_STEPS ?= 6000000
 PEER_PYTHON ?= python3.12
 PEERS ?= .venv-peers
 LOWEST ?= .venv-lowest
+SYSTEMS ?= .venv-systems
+PYTHONS ?= 3.11 3.15
 SITE = -c "import sysconfig; print(sysconfig.get_path('purelib'))"
 
-.PHONY: help demo play test test-full test-lowest lint wheel bench notebooks clean
+.PHONY: help demo play test test-full test-lowest test-windows test-arm test-pythons lint wheel bench notebooks clean
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
@@ -43,6 +45,15 @@ test-lowest: $(VENV)/.ecosystem  ## Test with the lowest versions that pyproject
 	$(LOWEST)/bin/python -m pip --disable-pip-version-check --quiet install --no-warn-conflicts $$($(BIN)/python tests/lowest.py)
 	$(LOWEST)/bin/python -P -m pytest -q --disable-plugin-autoload -m "slow or not slow" -W ignore::DeprecationWarning @tests/lowest.txt
 
+test-windows: $(VENV)/.pip  ## Install with pip in a Windows Python under Wine, and test there. docs/installing.md lists what it needs.
+	tests/systems/windows.sh $(SYSTEMS) $(BIN)/python
+
+test-arm: $(VENV)/.pip  ## Build for Arm, and play the recorded trajectories under qemu
+	tests/systems/arm.sh $(SYSTEMS) $(BIN)/python
+
+test-pythons:  ## Install in the oldest and the newest Python, and test there. PYTHONS=3.13 picks others.
+	for version in $(PYTHONS); do tests/systems/python.sh $(SYSTEMS) $$version || exit; done
+
 wheel: export NINJA_ENV_COMPILE = 1
 wheel: $(VENV)/.wheel  ## On Linux, build a compiled manylinux wheel in wheelhouse/
 	$(INSTALL) --group wheel
@@ -61,7 +72,7 @@ notebooks: $(VENV)/.dev  ## Run the notebooks again, and store their pictures
 	PATH="$(abspath $(BIN)):$$PATH" jupyter-execute --inplace notebooks/*.ipynb
 
 clean:  ## Remove the environments and the build. Training runs stay.
-	rm -rf $(VENV) $(PEERS) $(LOWEST) build wheelhouse *.egg-info
+	rm -rf $(VENV) $(PEERS) $(LOWEST) $(SYSTEMS) build wheelhouse *.egg-info
 
 $(VENV)/.pip:
 	$(PYTHON) -m venv $(VENV)
@@ -70,7 +81,7 @@ $(VENV)/.pip:
 
 # One wheel serves all the extras, so the engine is compiled once.
 $(VENV)/.wheel: $(VENV)/.pip $(SOURCES)
-	@echo "Compiling the engine, which takes about two minutes."
+	@echo "Compiling the engine, which takes a minute or two."
 	rm -rf build $(VENV)/wheel
 	$(PIP) wheel --no-deps --wheel-dir $(VENV)/wheel .
 	@touch $@
