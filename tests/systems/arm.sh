@@ -23,4 +23,4 @@ install "$home"/wheel/*.whl
 
 cd tests
 python -m pytest -q test_build.py::test_the_build_says_that_it_is_compiled \
-    test_catalogue.py::test_every_trajectory_is_as_recorded
+    test_catalogue.py::test_every_trajectory_is_as_recorded engine/test_kernels.py
