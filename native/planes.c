@@ -12,20 +12,31 @@
 
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <immintrin.h>
+#include <cpuid.h>
 #define AVX2 __attribute__((target("avx2")))
-static int avx2_allowed = 1;
-#define USE_AVX2 (avx2_allowed && __builtin_cpu_supports("avx2"))
+
+/* With Zig's runtime, `__builtin_cpu_supports` denies it on every processor. */
+static int has_avx2(void) {
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return 0;
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    int system_saves_its_registers = (a & 6) == 6;
+    return system_saves_its_registers && __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_AVX2;
+}
+
 #define TWO_VERSIONS(name, parameters, arguments)                                          \
     AVX2 static void name##_avx2 parameters { name arguments; }                            \
     static void name##_best parameters {                                                   \
         if (USE_AVX2) name##_avx2 arguments; else name arguments;                          \
     }
 #else
-static int avx2_allowed = 0;
-#define USE_AVX2 0
+#define has_avx2() 0
 #define TWO_VERSIONS(name, parameters, arguments) \
     static void name##_best parameters { name arguments; }
 #endif
+
+static int avx2_in_use = -1; /* until the processor has been asked */
+#define USE_AVX2 (avx2_in_use < 0 ? (avx2_in_use = has_avx2()) : avx2_in_use)
 
 #define BLOCK 32       /* the cells that one pass of a vector loop handles */
 #define STAGED 512     /* the cells of a window that are gathered before they are split */
@@ -34,12 +45,12 @@ static int avx2_allowed = 0;
 #define ICON_ROWS 8
 
 char CPyDef_kernels___allow_avx2(char allowed) {
-    avx2_allowed = allowed;
-    return USE_AVX2 != 0;
+    avx2_in_use = allowed && has_avx2();
+    return (char)avx2_in_use;
 }
 
 /* Narrows four masks to the 32 bits that start at `shift`. */
-KERNEL void narrow_four(uint32_t *restrict to, const int64_t *restrict from, int shift) {
+KERNEL void narrow_four(uint32_t *__restrict to, const int64_t *__restrict from, int shift) {
 #if defined(__clang__) || __GNUC__ >= 9
     typedef uint64_t Wide __attribute__((vector_size(32)));
     typedef uint32_t Narrow __attribute__((vector_size(16)));
@@ -53,7 +64,7 @@ KERNEL void narrow_four(uint32_t *restrict to, const int64_t *restrict from, int
 }
 
 /* Writes one byte of each staged cell to a layer. The last block may overlap the one before. */
-KERNEL void split_layer(const uint32_t *restrict staged, int64_t count, uint8_t *restrict out,
+KERNEL void split_layer(const uint32_t *__restrict staged, int64_t count, uint8_t *__restrict out,
                         int shift) {
     if (count < BLOCK) {
         for (int64_t at = 0; at < count; at++) out[at] = (uint8_t)(staged[at] >> shift);
@@ -67,7 +78,7 @@ KERNEL void split_layer(const uint32_t *restrict staged, int64_t count, uint8_t 
     }
 }
 
-KERNEL void narrow_rows(uint32_t *restrict to, int64_t width, const int64_t *restrict from,
+KERNEL void narrow_rows(uint32_t *__restrict to, int64_t width, const int64_t *__restrict from,
                         int64_t stride, int64_t rows, int64_t count, int shift) {
     /* Going down the columns keeps the inner loop free of tests. */
     if (count < 4) {
@@ -215,7 +226,7 @@ typedef uint64_t Words __attribute__((vector_size(BLOCK)));
 typedef uint64_t Words;
 #endif
 
-KERNEL void expand_layer(const uint8_t *restrict layer, uint8_t *restrict out, int bits,
+KERNEL void expand_layer(const uint8_t *__restrict layer, uint8_t *__restrict out, int bits,
                          int64_t area) {
     const int64_t size = sizeof(Words);
     if (area < size) {
@@ -235,7 +246,7 @@ KERNEL void expand_layer(const uint8_t *restrict layer, uint8_t *restrict out, i
     }
 }
 
-KERNEL void expand(const uint8_t *restrict layers, uint8_t *restrict out, int64_t windows,
+KERNEL void expand(const uint8_t *__restrict layers, uint8_t *__restrict out, int64_t windows,
                    int64_t planes, int64_t area) {
     for (int64_t window = 0; window < windows; window++) {
         for (int64_t whole = 0; whole < planes / 8; whole++, layers += area, out += 8 * area) {
