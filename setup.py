@@ -110,8 +110,7 @@ class AllOrNothing(build_ext):
                 Path(self.get_ext_fullpath(module.name)).unlink(missing_ok=True)
             self.extensions = []
             failed = (
-                "The C compiler failed. Set the environment variable NINJA_ENV_COMPILE to zig, "
-                "which has pip fetch Zig's compiler, and shows its messages if that fails."
+                f"The C compiler failed: {str(error)[-300:]}\n{compilers.cure_for(self.compiler)}"
             )
             is_explained = isinstance(error, compilers.MissingToolError)
             fall_back(error, str(error) if is_explained else failed)

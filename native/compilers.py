@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import platform
 import sys
 import sysconfig
 import tempfile
@@ -13,8 +14,9 @@ from setuptools import Distribution, Extension
 from distutils.ccompiler import CCompiler, new_compiler  # isort: skip
 
 WANTED = os.environ.get("NINJA_ENV_COMPILE", "")
-# pip would refuse the whole install on a system that Zig has no wheel for.
-ZIG = "ziglang>=0.17,<0.18; sys_platform == 'linux' or sys_platform == 'darwin' or os_name == 'nt'"
+ZIG = "ziglang>=0.17,<0.18"
+_ZIGS_MACHINES = ("x86_64", "amd64", "i686", "x86", "aarch64", "arm64", "armv7l", "ppc64le")
+_ZIGS_OLDEST_MACOS = 13
 HAS_HEADERS = Path(sysconfig.get_path("include"), "Python.h").exists()
 
 
@@ -27,9 +29,16 @@ def needs_zig() -> bool:
     return WANTED != "0" and HAS_HEADERS and (WANTED == "zig" or not builds_extensions())
 
 
+def zig_has_wheel() -> bool:
+    """Where it has none, asking for it would make pip refuse the whole install."""
+    if sys.platform == "darwin":
+        return int(platform.mac_ver()[0].partition(".")[0] or 0) >= _ZIGS_OLDEST_MACOS
+    return sys.platform in ("linux", "win32") and platform.machine().lower() in _ZIGS_MACHINES
+
+
 def builds_extensions() -> bool:
     """Whether the machine's own compiler works. On a new Mac, `cc` exists and only fails."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         source = Path(folder, "probe.c")
         source.write_text("#include <Python.h>\nPyMODINIT_FUNC PyInit_probe(void) { return 0; }\n")
         project = Distribution({"ext_modules": [Extension("probe", [str(source)])]})
@@ -72,6 +81,18 @@ def flags(compiler: CCompiler, source: str) -> list[str]:
         "-ffp-contract=off",  # On Arm, a fused a * b + c would round differently from Python's.
         *["-fno-plt"] * (sys.platform == "linux"),  # Each call into Python saves a jump.
     ]
+
+
+def cure_for(compiler: object) -> str:
+    """What to do when a compiler has failed."""
+    if "ziglang" in getattr(compiler, "compiler_so", ()):
+        return (
+            "That was Zig's compiler. Install another: Microsoft's C++ Build Tools on Windows, "
+            "`xcode-select --install` on macOS, or gcc on Linux."
+        )
+    return (
+        "Set the environment variable NINJA_ENV_COMPILE to zig, to have pip fetch Zig's compiler."
+    )
 
 
 def zig_like(own: CCompiler) -> CCompiler:

@@ -180,6 +180,8 @@ def test_the_wheel_passes_what_cibuildwheel_runs(venv, wheel, source):
 
 def test_the_sdist_is_compiled_with_no_compiler(venv, sdist):
     venv.install(*PINS, "--no-cache-dir", sdist, PATH=str(venv.bin))
+    (library,) = venv.folder.rglob("ninja_env_engine__mypyc*")
+    assert b"GCC: (" not in library.read_bytes()
     check_all_but_training(venv, compiled=True)
     assert venv.ask("ninja_env.engine.runtime.kernels", "allow_avx2(True)") == str(allow_avx2(True))
     venv.borrow_libraries()
@@ -199,6 +201,26 @@ def test_zig_is_fetched_only_for_a_wheel_that_needs_it(source):
     assert not asks("wheel")
     assert not asks("wheel", NINJA_ENV_COMPILE="0", **NO_COMPILER)
     assert not asks("editable", **NO_COMPILER)
+
+
+def test_a_machine_that_zig_cannot_help_is_told_what_it_lacks(source):
+    def said(change):
+        code = (
+            f"import backend, compilers, platform; {change}\n"
+            "print(backend.get_requires_for_build_wheel())\n"
+            "compilers.chosen(None)"
+        )
+        return run(
+            source, sys.executable, "-B", "-c", code, status=1, PYTHONPATH="native", CC="false"
+        )
+
+    for change, cure in [
+        ("compilers.HAS_HEADERS = False", "python3-dev"),
+        ("platform.machine = lambda: 'sparc'", "Install a C compiler"),
+    ]:
+        text = said(change)
+        assert cure in text
+        assert "ziglang>=" not in text
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def ended_by_ctrl_c():
     threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         yield
-    assert time.monotonic() - began < PATIENCE, "Ctrl-C was seen only when the wait was over."
+    assert time.monotonic() - began < PATIENCE / 2, "Ctrl-C was seen only when the wait was over."
 
 
 def test_ctrl_c_ends_the_wait_for_a_worker():

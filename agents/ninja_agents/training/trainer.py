@@ -93,7 +93,7 @@ class Trainer:
         if not ninja_env.COMPILED:
             display.say(
                 "The engine is interpreted, so training is slower. For the compiled one, "
-                "`pip install .` with a C compiler, and use `ninja-env`, not `python -m`."
+                "`pip install .`, and use `ninja-env`, not `python -m`."
             )
         for file in self._folder.all_events():  # A killed run may have logged past its checkpoint.
             if file > self._folder.events(learner.steps):
