@@ -58,11 +58,10 @@ def extensions() -> list[Extension]:
         for name, text in patches.patched(code, header, sources, runtime).items():
             c_file.with_name(name).write_text(text, "utf-8")
     except (Exception, SystemExit) as error:
-        fall_back(
-            error,
-            f"mypyc could not turn it into C: {error!r}. To see why, set the environment variable "
-            "NINJA_ENV_COMPILE to 1.",
-        )
+        cure = "To see why, set the environment variable NINJA_ENV_COMPILE to 1."
+        if isinstance(error, ImportError):
+            cure = "Leave out --no-build-isolation, so that pip fetches it."
+        fall_back(error, f"mypyc could not turn it into C: {error!r}. {cure}")
         return []
     library.sources = [str(c_file.with_name(name)) for name in ("rules.c", "classes.c")]
     library.sources.append("native/kernels.c")

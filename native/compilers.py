@@ -14,6 +14,8 @@ from setuptools import Distribution, Extension
 from distutils.ccompiler import CCompiler, new_compiler  # isort: skip
 
 WANTED = os.environ.get("NINJA_ENV_COMPILE", "")
+if WANTED not in ("", "0", "1", "zig"):
+    sys.exit(f"NINJA_ENV_COMPILE={WANTED}: use 0, 1 or zig, or leave it unset.")
 ZIG = "ziglang>=0.17,<0.18"
 _ZIGS_MACHINES = ("x86_64", "amd64", "i686", "x86", "aarch64", "arm64", "armv7l", "ppc64le")
 _ZIGS_OLDEST_MACOS = 13

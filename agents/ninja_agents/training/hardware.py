@@ -62,7 +62,7 @@ def checked_device(name: str) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise SettingError(
             f"device={brief(name)} is not available to this torch ({cause_of(error)}): use cpu, "
-            "or auto."
+            "auto, cuda for an NVIDIA GPU, or mps on a Mac."
         ) from None
     return device
 
