@@ -28,6 +28,8 @@ from ninja_env.engine import OUR_PACKAGES, Copyable, SettingError, brief
 from ninja_env.envs import PRESETS
 from ninja_env.importing import import_users_module, search_working_folder
 
+# Asked for now, since the first call imports a module, which an audit hook must not set off.
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _MAIN_GUARD = re.compile(
     rb"^if\b.*(__name__\s*==\s*.__main__|__main__.\s*==\s*__name__)", re.MULTILINE
@@ -193,7 +195,7 @@ def users_modules() -> Iterator[ModuleType]:
 @cache
 def _roots() -> list[Path]:
     ours = [Path(importlib.import_module(name.rstrip(".")).__path__[0]) for name in OUR_PACKAGES]
-    return [Path(sysconfig.get_path("stdlib")), *ours]
+    return [_STANDARD_LIBRARY, *ours]
 
 
 def _script_name() -> str:
