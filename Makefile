@@ -30,7 +30,7 @@ play: $(VENV)/.package  ## Play with the keyboard
 	$(BIN)/ninja-env play
 
 test: $(VENV)/.dev  ## Run the quick tests on the installed build, then the linters
-	$(BIN)/pytest -q --numprocesses auto
+	$(BIN)/pytest -q --numprocesses auto --dist worksteal
 	@$(MAKE) --no-print-directory lint
 
 test-full: test $(VENV)/.ecosystem  ## Also test the notebooks, the real window (needs Xvfb and xdotool), other tools, packaging and the lowest versions

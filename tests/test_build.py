@@ -3,7 +3,6 @@
 import ast
 import importlib
 import inspect
-import json
 import os
 import pickle
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -63,8 +62,17 @@ def test_classes_functions_and_methods_keep_their_docstrings(folder):
         check(module, ast.parse(path.read_text("utf-8")))
 
 
-def test_both_builds_play_alike():
-    assert json.loads(interpreted("print(json.dumps(catalogue.played()))")) == catalogue.played()
+@pytest.mark.parametrize(
+    "names",
+    [
+        [*(f"{x} grid" for x in IDS), "numbered states"],
+        pytest.param([*catalogue.CASES], marks=pytest.mark.slow),
+    ],
+    ids=["each id", "every case"],
+)
+def test_both_builds_play_alike(names):
+    code = "print(*(catalogue.digest(catalogue.start(name)) for name in sys.argv[1:]))"
+    assert interpreted(code, *names).split() == [catalogue.recorded()[name] for name in names]
 
 
 def test_both_builds_accept_and_refuse_the_same_tasks():
@@ -73,6 +81,7 @@ def test_both_builds_accept_and_refuse_the_same_tasks():
     assert " passed" in interpreted(run, *files)
 
 
+@pytest.mark.slow
 def test_a_pickle_crosses_to_the_other_build_and_back(tmp_path):
     envs = [catalogue.start(f"{env_id} grid") for env_id in IDS]
     for env in envs:

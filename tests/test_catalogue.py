@@ -6,7 +6,7 @@ import pytest
 
 import catalogue
 from processes import python
-from trajectories import IDS
+from trajectories import IDS, crossed
 
 HINT = "If the change is meant, run: python tests/catalogue.py > tests/catalogue.json"
 
@@ -19,13 +19,12 @@ def test_no_two_cases_play_alike():
     assert len(set(catalogue.recorded().values())) == len(catalogue.CASES)
 
 
-@pytest.mark.parametrize("hash_seed", ["0", "4242"])
+@pytest.mark.parametrize("hash_seed", [pytest.param("0", marks=pytest.mark.slow), "4242"])
 def test_another_process_plays_alike(hash_seed):
     assert json.loads(python("catalogue.py", PYTHONHASHSEED=hash_seed)) == catalogue.played()
 
 
-@pytest.mark.parametrize("mode", ["ansi", "rgb_array", "human"])
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize(("env_id", "mode"), crossed(IDS, ["ansi", "rgb_array", "human"]))
 def test_a_rendered_env_plays_alike(env_id, mode):
     name, steps = f"{env_id} grid", 60
     with catalogue.start(name, mode) as env:

@@ -168,6 +168,7 @@ def test_a_pages_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(path), f"{target}#{anchor}"
 
 
+@pytest.mark.slow
 def test_the_page_of_tabular_runs(tmp_path):
     printed = run_in(tmp_path, "".join(blocks(CHECKOUT / "docs" / "tabular.md", "python")))
     assert re.search(r"table +0\.0 +0\.0 to 0\.0", printed)

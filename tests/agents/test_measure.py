@@ -59,6 +59,7 @@ def test_a_threshold_for_a_win_rate_is_a_fraction():
         TrainConfig(curriculum={"size": [7, 9]}, curriculum_threshold=80)
 
 
+@pytest.mark.slow
 def test_agents_that_never_win_the_depths_are_told_apart(tmp_path, capsys):
     agents = {"mine": "random", "other": "pretrained"}
     settings = {"max_episode_steps": 400}

@@ -23,6 +23,7 @@ from trajectories import (
     assert_unshared,
     batches,
     busy,
+    crossed,
     guided,
 )
 
@@ -48,8 +49,7 @@ def play_both(native, dummy, steps):
     return endings
 
 
-@pytest.mark.parametrize("obs_mode", OBS_MODES)
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize(("env_id", "obs_mode"), crossed(IDS, OBS_MODES))
 def test_it_equals_dummy_step_for_step(env_id, obs_mode):
     native, dummy = pair(env_id, obs_mode=obs_mode, **busy(env_id))
     assert native.observation_space == dummy.observation_space

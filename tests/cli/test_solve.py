@@ -102,6 +102,7 @@ def test_it_keeps_to_the_step_limit(capsys):
     assert (found["win_probability"], found["settings"]["max_episode_steps"]) == (0, 3)
 
 
+@pytest.mark.slow
 def test_the_regret_of_the_honest_tree_search_falls():
     search = runpy.run_path(TESTS.parent / "examples" / "tree_search.py")["TreeSearch"]
     agents = {str(n): type("Search", (search,), {"simulations": n}) for n in (2, 300)}

@@ -58,6 +58,7 @@ def test_resume_keeps_the_runs_options_and_can_add_steps(capsys):
     assert folder.read_curve()[-1][0] == folder.read_config().steps == 9 * ROLLOUT
 
 
+@pytest.mark.slow
 def test_seeds_on_workers_give_the_runs_that_each_gives_alone():
     assert main(["train", "--out", "runs", "--seeds", "3,5", "--workers", "2", *flags()]) == 0
     for seed in (3, 5):

@@ -42,7 +42,11 @@ def test_stable_baselines_accepts_it(env_id, obs_mode):
 
 
 @each_mode
-@pytest.mark.parametrize("make", [gym.make, ninja_agents.make_vec_env], ids=["single", "native"])
+@pytest.mark.parametrize(
+    "make",
+    [pytest.param(gym.make, marks=pytest.mark.slow), ninja_agents.make_vec_env],
+    ids=["single", "native"],
+)
 def test_stock_ppo_trains_with_no_wrapper(env_id, obs_mode, make):
     env = make(env_id, obs_mode=obs_mode, max_episode_steps=6)
     model = PPO(STOCK_POLICIES[obs_mode], env, n_steps=16, batch_size=16, n_epochs=1, device="cpu")

@@ -20,6 +20,7 @@ from trajectories import (
     assert_unshared,
     batches,
     busy,
+    crossed,
     guided,
 )
 
@@ -50,9 +51,7 @@ def play_both(native, sync, steps):
     return endings
 
 
-@each_autoreset
-@pytest.mark.parametrize("obs_mode", OBS_MODES)
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize(("env_id", "obs_mode", "mode"), crossed(IDS, OBS_MODES, [*AutoresetMode]))
 def test_it_equals_sync_step_for_step(env_id, obs_mode, mode):
     native, sync = pair(env_id, mode, obs_mode=obs_mode, **busy(env_id))
     assert type(native) is NinjaVectorEnv

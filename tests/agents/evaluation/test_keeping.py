@@ -199,7 +199,9 @@ READERS = {
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
-@pytest.mark.parametrize("how", [{}, {"isolate": True}], ids=["here", "isolated"])
+@pytest.mark.parametrize(
+    "how", [{}, pytest.param({"isolate": True}, marks=pytest.mark.slow)], ids=["here", "isolated"]
+)
 @pytest.mark.parametrize("reader", READERS)
 def test_an_agent_plays_anew_once_anything_that_it_reads_has_changed(
     reader, how, tmp_path, monkeypatch, capsys

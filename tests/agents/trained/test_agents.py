@@ -251,6 +251,7 @@ def test_the_shipped_agent_plays_without_torch():
     assert python("-c", code).split() == ["2", "False"]
 
 
+@pytest.mark.slow
 def test_the_shipped_agent_beats_beeline_on_the_test_mazes():
     evaluation = evaluate(["pretrained", "beeline"])
     (pair,) = evaluation.summary.comparisons

@@ -115,6 +115,7 @@ def test_a_frozen_layer_stays_still_though_it_has_momentum(optimizer, tmp_path):
         assert np.array_equal(tensor, seen[name]) == ("layers" in name), name
 
 
+@pytest.mark.slow
 def test_every_process_follows_a_callback(tmp_path):
     seen, first_step = {}, OPTIONS["num_envs"]
 

@@ -104,6 +104,7 @@ for name in ("SIGKILL", "SIGTERM"):
 
 
 @pytest.mark.posix
+@pytest.mark.slow
 def test_a_killed_command_resumes_exactly(tmp_path):
     options = {"steps": 60 * ROLLOUT, "validate_every": 10**6}
     command = "-c", KILLING, tmp_path, *flags(**options, checkpoint_seconds=0)
