@@ -5,8 +5,9 @@ import json
 import pytest
 
 import catalogue
+from combinations import crossed
 from processes import python
-from trajectories import IDS, crossed
+from trajectories import IDS
 
 HINT = "If the change is meant, run: python tests/catalogue.py > tests/catalogue.json"
 

@@ -1,11 +1,9 @@
 """Playing envs, and comparing exactly what they return."""
 
 import copy
-import itertools
 import pickle
 
 import numpy as np
-import pytest
 
 from ninja_agents import load
 from ninja_agents.agent import each_env
@@ -27,18 +25,6 @@ STOCK_POLICIES = {
 # Small and crowded, so that wins, deaths and timeouts all come soon, and sometimes together.
 BUSY = {"size": 7, "enemies": 3, "traps": 7, "items": 1, "max_episode_steps": 12}
 COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda thing: pickle.loads(pickle.dumps(thing))}
-
-
-def crossed(first, *others):
-    """Every combination, of which the quick tests take one for each of the first list's values."""
-    quick = [
-        (value, *(each[(at + at // len(each) * n) % len(each)] for n, each in enumerate(others)))
-        for at, value in enumerate(first)
-    ]
-    return [
-        pytest.param(*case, marks=[] if case in quick else [pytest.mark.slow])
-        for case in itertools.product(first, *others)
-    ]
 
 
 def applicable(env_id, **keywords):

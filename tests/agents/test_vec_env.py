@@ -12,6 +12,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
+from combinations import crossed
 from ninja_agents import load, make_vec_env
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from trajectories import (
@@ -23,7 +24,6 @@ from trajectories import (
     assert_unshared,
     batches,
     busy,
-    crossed,
     guided,
 )
 

@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import homebrew
+from combinations import crossed
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from ninja_env.envs.vector import NinjaVectorEnv
 from trajectories import (
@@ -20,7 +21,6 @@ from trajectories import (
     assert_unshared,
     batches,
     busy,
-    crossed,
     guided,
 )
 

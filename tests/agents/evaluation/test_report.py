@@ -154,6 +154,7 @@ def test_sections_with_nothing_to_show_are_left_out(tmp_path):
 
 
 @pytest.mark.parametrize("env_id", PRESETS)
+@pytest.mark.slow
 def test_every_id_has_a_report(env_id, tmp_path):
     evaluate("random", env_id, seeds=[0], settings={"max_episode_steps": 1}).save(tmp_path)
     (command,) = Page(tmp_path).commands("replay")
