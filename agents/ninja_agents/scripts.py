@@ -23,7 +23,7 @@ from ninja_env import SettingError
 from ninja_env.files import fingerprint_of, printable
 
 SCRIPT_SUFFIXES = (".py", NOTEBOOK)
-_USUAL_NAMES = ("act", "agent", "Agent")
+USUAL_NAMES = ("act", "agent", "Agent")
 _PREFIX = "ninja_agent_"
 _LARGEST_HASHED_BYTES = 2**24
 # With these, code can depend on a file without opening it where we would see that.
@@ -91,12 +91,12 @@ class Script:
         # The function that a `TextAgent` wraps is no agent itself.
         own = [name for name in names if isinstance(vars(module)[name], TextAgent)] or own
         own = [name for name in own if could_play(vars(module)[name])] or own
-        usual = [name for name in _USUAL_NAMES if name in names]
+        usual = [name for name in USUAL_NAMES if name in names]
         if usual or len(own) == 1:
             return (usual or own)[0]
         found = f"defines {', '.join(own)}" if own else "defines no function or class"
         raise SettingError(
-            f"{self._file_name} {found}. Call your agent {' or '.join(_USUAL_NAMES)}, or name it "
+            f"{self._file_name} {found}. Call your agent {' or '.join(USUAL_NAMES)}, or name it "
             f"as in {self._file_name}:{(own or ['name'])[-1]}."
         )
 

@@ -1,45 +1,44 @@
-"""Sorting a download into one submission for each student, and finding the agent in each."""
+"""Sorting a download into one submission for each student."""
 
 from __future__ import annotations
 
-import ast
 import io
 import os
 import re
 import unicodedata
-import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ninja_agents.notebooks import NOTEBOOK, code_cells
+from ninja_agents.evaluation.grading.agent_file import (
+    AGENT_SUFFIXES,
+    DUPLICATE,
+    choose_agent_file,
+    code_of,
+    has_suffix,
+    mentions,
+)
 from ninja_agents.scripts import SCRIPT_SUFFIXES
 from ninja_env import SettingError
 from ninja_env.files import fingerprint_of, printable
 
 _MOST_BYTES, _MOST_FILES, _DEEPEST_ZIP = 500 * 10**6, 10_000, 3
-_MODELS = (".safetensors", ".zip")
-_AGENTS = (*SCRIPT_SUFFIXES, *_MODELS)
-_LISTED = 5
 _NOTHING = "an empty folder"
 _CANVAS = re.compile(
     r"(?:(?P<student>.*?)_)??(?P<late>LATE_|late_)?(?P<id>\d+|anon_[^\W_]+)_"
     r"(?:(?P<upload>\d{1,20})_|(?=(?:text|link)\.html$))(?P<file>.+)"
 )
 _MOODLE = re.compile(r"(?P<student>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+_?(?P<file>.*)")
-# What Canvas adds to the name of a file that it has had before, and what a browser adds.
+# What Canvas adds to the name of a file that it has had before.
 _ATTEMPT = re.compile(r"-(?:\d{1,2}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=(?:\.\w+)+$)")
-_DUPLICATE = re.compile(r"(?: ?\(\d+\))+(?=(?:\.\w+)+$)")
 _LITTER = re.compile(r"\.(?!\.$).*|__MACOSX|__pycache__|site-packages|Thumbs\.db|desktop\.ini")
 _IN_VENV = ("bin", "Scripts", "lib", "lib64", "Lib", "include", "share", "etc")
-_USUAL = "act|agent|Agent"
 
 
 class _File(NamedTuple):
@@ -240,25 +239,31 @@ def _by_name(entries: dict[str, _Tree], plays_tables: bool) -> list[_Handed]:
     for name, files in entries.items():
         student = PurePosixPath(name).stem if "" in files else name
         own = {path or name: file for path, file in files.items()}
-        agent = name if "" in files and _has_suffix(name, SCRIPT_SUFFIXES) else ""
+        agent = name if "" in files and has_suffix(name, SCRIPT_SUFFIXES) else ""
         handed[name] = _Handed(Submission(name or "/", student, student), own, agent=agent)
     scripts = {name: "" for name, each in handed.items() if each.agent}
     for name in scripts:
         with suppress(SettingError):  # Its own row will say why.
-            scripts[name] = _code_of(_read(handed[name].files))
-    stems = {x: each.submission.student for x, each in handed.items() if _has_suffix(x, _AGENTS)}
+            scripts[name] = code_of(_read(handed[name].files))
+    stems = {
+        x: each.submission.student for x, each in handed.items() if has_suffix(x, AGENT_SUFFIXES)
+    }
     for name, files in entries.items():
-        if name in scripts or name in ("", "..") or any(_has_suffix(x, _AGENTS) for x in files):
+        if (
+            name in scripts
+            or name in ("", "..")
+            or any(has_suffix(x, AGENT_SUFFIXES) for x in files)
+        ):
             continue
-        naming = [x for x, code in scripts.items() if _names(code, name)]
-        users, is_theirs = _users_of(name, files, stems, scripts)
+        naming = [x for x, code in scripts.items() if mentions(code, name)]
+        users, is_theirs = _users_of(name, files, stems, scripts, naming)
         for user in dict.fromkeys([*users, *naming]):
             if not (user in users and is_theirs):
                 verb = "gets" if user in users else "does not get"
                 handed[user].submission.notes.append(f"It {verb} {name}, which may be another's.")
         # A model is a submission too. So may be a table, or a folder that only shares a name.
         is_data = any(_opens(scripts[x], name, files) for x in users if x in naming)
-        is_data &= not (plays_tables and _has_suffix(name, (".npy",)))
+        is_data &= not (plays_tables and has_suffix(name, (".npy",)))
         if name not in stems and (is_theirs or is_data):
             del handed[name]
         for user in users:
@@ -267,13 +272,12 @@ def _by_name(entries: dict[str, _Tree], plays_tables: bool) -> list[_Handed]:
 
 
 def _users_of(
-    name: str, files: _Tree, stems: dict[str, str], scripts: dict[str, str]
+    name: str, files: _Tree, stems: dict[str, str], scripts: Collection[str], naming: list[str]
 ) -> tuple[list[str], bool]:
     """Return the loose agents that get a file or a folder, and whether it is surely their own."""
     others = {x: stem for x, stem in stems.items() if x in scripts or name not in stems}
     if same := [x for x, stem in others.items() if stem == PurePosixPath(name).stem]:
         return [x for x in same if x in scripts] or same, True
-    naming = [x for x, code in scripts.items() if _names(code, name)]
     starts = [x for x in others.values() if name.startswith((f"{x}.", f"{x}_", f"{x}-"))]
     if not (owners := [x for x in others if starts and others[x] == max(starts, key=len)]):
         return [] if name in stems else naming, False
@@ -283,26 +287,21 @@ def _users_of(
     return [x for x in owners if x in scripts and "" in files and name not in stems], False
 
 
+def _opens(code: str, name: str, files: _Tree) -> bool:
+    """A folder's name may be a student's, so the code must also name a path or a file in it."""
+    inside = (PurePosixPath(x).name for x in files)
+    return "" in files or f"{name}/" in code or any(mentions(code, x) for x in inside)
+
+
 def _unpack(handed: _Handed, pattern: str | None) -> None:
     submission, files = handed.submission, _read(handed.files)
     if handed.is_canvas:
         files = _latest_attempt(files, pattern, submission.notes)
     for _ in range(_DEEPEST_ZIP):
         files = _unzipped(files)
-    chosen = _agent_among({handed.agent: b""} if handed.agent else files, pattern)
-    if pattern is None and (rivals := _rivals_of(chosen, files)):
-        is_apart = not all(
-            PurePosixPath(x).is_relative_to(PurePosixPath(chosen).parent) for x in rivals
-        )
-        if is_apart or (submission.late and handed.was_on_time):
-            raise SettingError(_unclear([chosen, *rivals]))
-        submission.notes.append(f"{chosen} played, though {_listed(rivals)} has an agent too.")
-    defined = [name for name in _USUAL.split("|") if _defines(name, chosen, files[chosen])]
-    if _has_suffix(chosen, SCRIPT_SUFFIXES) and not defined:
-        submission.notes.append(f"{chosen} does not seem to define act, agent or Agent.")
-    if defined[:2] == ["act", "agent"]:
-        submission.notes.append(f"{chosen} defines both act and agent, and act comes first.")
-    plain_names = [_DUPLICATE.sub("", name) for name in files]
+    is_partly_late = bool(submission.late and handed.was_on_time)
+    chosen = choose_agent_file(files, handed.agent, pattern, is_partly_late, submission.notes)
+    plain_names = [DUPLICATE.sub("", name) for name in files]
     for name, plain in zip([*files], plain_names, strict=True):
         if name != plain and plain_names.count(plain) == 1:
             files[plain] = files[name]
@@ -343,27 +342,29 @@ def _latest_attempt(
     files: dict[str, bytes], pattern: str | None, notes: list[str]
 ) -> dict[str, bytes]:
     """Give each of Canvas's files its own name again. Of two with one name, the later counts."""
-    code, named = _code_of(files), dict[str, bytes]()
+    code, named = code_of(files), dict[str, bytes]()
     for upload in sorted(files, key=lambda each: int(each.partition("_")[0])):
         name = upload.partition("_")[2]
-        is_own = name == pattern or (_names(code, name) and not _has_suffix(name, SCRIPT_SUFFIXES))
+        is_own = name == pattern or (mentions(code, name) and not has_suffix(name, SCRIPT_SUFFIXES))
         own = name if is_own else _ATTEMPT.sub("", name)
-        own = next((x for x in named if _DUPLICATE.sub("", own) == x and not is_own), own)
+        own = next((x for x in named if DUPLICATE.sub("", own) == x and not is_own), own)
         if own in named:
             notes.append(f"{name} was uploaded after another {own}, and takes its place.")
         named[own] = files[upload]
-        if code and not _has_suffix(name, _AGENTS):  # The code may count through layer-1, layer-2.
+        if code and not has_suffix(
+            name, AGENT_SUFFIXES
+        ):  # The code may count through layer-1, layer-2.
             named[name] = files[upload]
     return named
 
 
 def _unzipped(files: dict[str, bytes]) -> dict[str, bytes]:
     """Unpack each zip where it lies, unless it is an SB3 model or the code opens it itself."""
-    zips = [name for name in files if _has_suffix(name, (".zip",))]
-    code, files = _code_of(files) if zips else "", dict(files)
+    zips = [name for name in files if has_suffix(name, (".zip",))]
+    code, files = code_of(files) if zips else "", dict(files)
     for name in zips:
         place = PurePosixPath(name)
-        if _names(code, place.name):
+        if mentions(code, place.name):
             continue
         try:
             tree = _zip_files(zipfile.ZipFile(io.BytesIO(files[name])))
@@ -382,104 +383,3 @@ def _unzipped(files: dict[str, bytes]) -> dict[str, bytes]:
             if files.setdefault(target, content) != content:
                 raise SettingError(f"It has two versions of {target}, one of them in {name}.")
     return files
-
-
-def _agent_among(files: dict[str, bytes], pattern: str | None) -> str:
-    """Apply the manual's rules in turn. The first that fits any file must fit only one."""
-
-    def called(wanted: str) -> list[str]:
-        depth = wanted.count("/") + 1
-        names = {x: "/".join(x.lower().split("/")[-depth:]) for x in files}
-        return [x for x, name in names.items() if fnmatchcase(_DUPLICATE.sub("", name), wanted)]
-
-    def defining(names: str) -> list[str]:
-        return [name for name, raw in files.items() if _defines(names, name, raw)]
-
-    if pattern is not None:
-        found = called(pattern.lower())
-        found = [x for x in found if PurePosixPath(x).name == pattern] or found
-    elif found := called("agent.py") or called(f"agent{NOTEBOOK}"):
-        acting = defining("act")  # Then this agent.py may be only a class that another file trains.
-        found += [] if {*found} & {*acting} else acting
-    else:
-        agents = [name for name in files if _has_suffix(name, _AGENTS)]
-        has_code = any(_has_suffix(name, SCRIPT_SUFFIXES) for name in files)
-        of_run = [] if has_code else called("policy.safetensors")
-        found = defining(_USUAL) or of_run or agents or called("*.npy")
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise SettingError(_unclear(found))
-    wanted = pattern or f"{', '.join(_AGENTS)} or .npy file"
-    raise SettingError(f"It has no {wanted}" + (f", only {_listed(files)}." if files else "."))
-
-
-def _rivals_of(chosen: str, files: dict[str, bytes]) -> list[str]:
-    """Return the other files that define an agent, unless one of the two imports the other."""
-
-    def imports(user: str, module: str) -> bool:
-        name = re.escape(PurePosixPath(module).stem)
-        line = rf"(?m)^\s*(?:from|import|exec)\b.*\b{name}\b"
-        return bool(re.search(line, _code_of({user: files[user]})))
-
-    others = [x for x in files if x != chosen and _defines("act|agent", x, files[x])]
-    return [x for x in others if not (imports(chosen, x) or imports(x, chosen))]
-
-
-def _unclear(names: Collection[str]) -> str:
-    hint = " If this folder is a whole class, grade that folder." * (len(names) > 2)
-    return f"It is unclear which file is the agent: {_listed(names)}.{hint}"
-
-
-def _defines(names: str, file: str, raw: bytes) -> bool:
-    """Whether a file's top level binds one of some names, which have ``|`` between them."""
-    code = _code_of({file: raw})
-    if not re.search(names, code):
-        return False
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            lines = ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        # It must still be found, so that its error is shown.
-        return bool(re.search(rf"(?m)^(?:(?:def|class) +)?(?:{names})\b *[(:=]", code))
-    bound = [getattr(line, "name", "") for line in lines]
-    for line in lines:
-        if isinstance(line, ast.ImportFrom):
-            bound += [alias.asname or alias.name for alias in line.names]
-        elif isinstance(line, ast.Assign | ast.AnnAssign):
-            parts = (x for x in ast.walk(line) if isinstance(x, ast.Name))
-            bound += [x.id for x in parts if isinstance(x.ctx, ast.Store)]
-    return not {*names.split("|")}.isdisjoint(bound)
-
-
-def _code_of(files: dict[str, bytes]) -> str:
-    """Return the text of the scripts and of the notebooks' code, only to search it."""
-    texts: list[str] = []
-    for name, raw in files.items():
-        if _has_suffix(name, (NOTEBOOK,)):
-            with suppress(SettingError):
-                texts += code_cells(raw, name).values()
-        elif _has_suffix(name, SCRIPT_SUFFIXES):
-            texts.append(raw.decode("utf-8-sig", "replace"))
-    return "\n".join(texts)
-
-
-def _names(code: str, name: str) -> bool:
-    """Whether a string in some code has a file's or a folder's name as a part of a path."""
-    return name in code and bool(re.search(rf"""["'/\\]{re.escape(name)}["'/\\]""", code))
-
-
-def _opens(code: str, name: str, files: _Tree) -> bool:
-    """A folder's name may be a student's, so the code must also name a path or a file in it."""
-    inside = f"{name}/" in code or any(_names(code, PurePosixPath(x).name) for x in files if x)
-    return _names(code, name) and ("" in files or inside)
-
-
-def _has_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
-    return name.lower().endswith(suffixes)
-
-
-def _listed(names: Iterable[str]) -> str:
-    listed = sorted(names)
-    more = f" and {len(listed) - _LISTED} more" if len(listed) > _LISTED else ""
-    return ", ".join(listed[:_LISTED]) + more
