@@ -18,6 +18,7 @@ from ninja_env.engine import (
     SettingError,
     Tile,
     TrapTile,
+    is_ours,
     members,
     shared_state,
 )
@@ -80,7 +81,7 @@ def check_names(preset: Preset) -> None:
 
 def _check_reward_terms(preset: Preset, texts: set[str]) -> None:
     """A misspelt term would be a new one that nothing pays, and the old weight would stay."""
-    inherited = next(filter(_is_ours, preset.game.__mro__)).rewards  # type: ignore[attr-defined]
+    inherited = next(filter(is_ours, preset.game.__mro__)).rewards  # type: ignore[attr-defined]
     for term in preset.game.rewards:
         nearest = difflib.get_close_matches(term, inherited, 1, _LEAST_LIKENESS)
         if nearest and term not in inherited and term not in texts:
@@ -119,12 +120,8 @@ def _as_misspelling(name: str, known: dict[str, Any]) -> str:
     return f"The engine calls only {', '.join(hooks)}." if hooks and name.startswith("on_") else ""
 
 
-def _is_ours(kind: type) -> bool:
-    return kind is object or kind.__module__.startswith("ninja_env.")
-
-
 def _users_bases(kind: type) -> list[type]:
-    return [base for base in kind.__mro__ if not _is_ours(base)]
+    return [base for base in kind.__mro__[:-1] if not is_ours(base)]
 
 
 def _declared(kind: type) -> list[tuple[type, str]]:
