@@ -142,7 +142,7 @@ def test_the_readmes_commands_run_at_a_small_budget(tmp_path, monkeypatch, capsy
     ):
         assert main([command, *rest, *budgets.get(command, ())]) == 0
     printed = capsys.readouterr().out
-    for expected in ("New episode: seed 42", "Wrote maze.gif", "runs/mine ", "win probability"):
+    for expected in ("New game: seed 42", "Wrote maze.gif", "runs/mine ", "win probability"):
         assert expected in printed
     assert (tmp_path / "results" / "report.html").exists()
 

@@ -100,8 +100,10 @@ class KeyRepeat:
         """Return the seconds until an action is due, or infinity if it waits for a key."""
         return 0.0 if self._presses else self._repeat.time_left()
 
-    def take_action(self) -> int | None:
-        """The action to play now, if any."""
+    def take_action(self, may_repeat: bool = True) -> int | None:
+        """The action to play now, if any. Unless it ``may_repeat``, a held key is let go."""
         if self._presses:
             return self._presses.popleft()
+        if not may_repeat:
+            self.suspend()
         return self._held.newest if self._repeat.take_beat() else None

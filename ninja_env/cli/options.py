@@ -142,13 +142,15 @@ def picture_option(kind: str, text: str) -> Callable[..., Any]:
     def checked(
         _context: click.Context, _option: click.Parameter, path: Path | None
     ) -> Path | None:
-        from ninja_env.replays import may_replace_picture
+        from ninja_env.replays import may_replace_picture, require_suffix
 
         if path is not None and not may_replace_picture(path, kind):
             raise SettingError(
                 f"--{kind} {path} holds something else, and not a {kind.upper()} marked as "
                 "ninja-env's own: give another name, or delete that file first."
             )
+        if path is not None:
+            require_suffix(path, kind)
         return path
 
     return click.option(f"--{kind}", type=_OUTPUT_FILE, callback=checked, help=text)

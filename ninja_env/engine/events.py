@@ -14,6 +14,7 @@ from ninja_env.engine.elements.events import (
     Noted,
     PickedUp,
     Trapped,
+    Warned,
 )
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "Noted",
     "PickedUp",
     "Trapped",
+    "Warned",
 ]

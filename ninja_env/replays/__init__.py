@@ -1,7 +1,13 @@
 """Recording episodes, checking them, saving games and filming. Nothing here needs a display."""
 
 from ninja_env.replays.best import BestResults, Run, headline
-from ninja_env.replays.pictures import FRAME_MS, marked_png, may_replace_picture, save_gif
+from ninja_env.replays.pictures import (
+    FRAME_MS,
+    marked_png,
+    may_replace_picture,
+    require_suffix,
+    save_gif,
+)
 from ninja_env.replays.recorder import EpisodeCallback, Recorder, print_message
 from ninja_env.replays.replay import Replay, ReplayMismatchError
 from ninja_env.replays.saves import SaveFile, Transcript, data_folder, read_save, usual_save

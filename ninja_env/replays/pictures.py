@@ -49,6 +49,15 @@ def may_replace_picture(path: Path, kind: str) -> bool:
     return bool(comment == _MARK.encode() or software == _MARK)
 
 
+def require_suffix(path: Path, kind: str) -> None:
+    """Refuse a name that promises another format, such as ``film.mp4`` for a ``"gif"``."""
+    if path.suffix.lower() not in ("", f".{kind}"):
+        raise SettingError(
+            f"{path} would hold a {kind.upper()}, which other programs would not open under that "
+            f"name: use {path.with_suffix(f'.{kind}')}."
+        )
+
+
 def marked_png(png: bytes) -> bytes:
     """Return a PNG with our mark."""
     texts, marked = PngImagePlugin.PngInfo(), io.BytesIO()
@@ -66,6 +75,7 @@ def save_gif(
     last_frame_ms: int = 2500,
 ) -> None:
     """Write RGB frames of one shape as a looping GIF that pauses on the last frame."""
+    require_suffix(Path(path), "gif")
     frame_ms = whole_number("frame_ms", frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS)
     last_frame_ms = whole_number(
         "last_frame_ms", last_frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS

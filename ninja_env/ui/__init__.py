@@ -27,6 +27,7 @@ from ninja_env.ui.data.overlay import (
     PolicyReadout,
 )
 from ninja_env.ui.data.screen_layout import BASE_SIZE, arrange
+from ninja_env.ui.data.sight import Sight, limit_sight
 from ninja_env.ui.screen import Screen
 from ninja_env.ui.sound import audio, play_sounds
 from ninja_env.ui.window import DisplayPanel

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 import pygame
 from numpy.typing import NDArray
 
 from ninja_env.engine import Game
+from ninja_env.engine.events import Warned
 from ninja_env.ui.art import theme
+from ninja_env.ui.art.sprites import TILE
 from ninja_env.ui.data.inputs import Target
 from ninja_env.ui.data.journal import Line, step_lines
 from ninja_env.ui.data.overlay import AgentView, Overlay
 from ninja_env.ui.data.screen_layout import ScreenLayout, frame_layout
+from ninja_env.ui.data.sight import Sight
 from ninja_env.ui.map.animation import Animator
-from ninja_env.ui.map.map_view import Camera, aim, draw_map
+from ninja_env.ui.map.map_view import Camera, aim, cell_size, draw_map
 from ninja_env.ui.map.terrain import Terrain
 from ninja_env.ui.panes.canvas import Picture
 from ninja_env.ui.panes.dialogs import draw_banner, draw_help, draw_menu
 from ninja_env.ui.panes.legend import draw_tooltip, tip_at
-from ninja_env.ui.panes.messages import draw_header, draw_log, draw_notices, draw_prompt
+from ninja_env.ui.panes.messages import (
+    draw_caption,
+    draw_header,
+    draw_log,
+    draw_notices,
+    draw_prompt,
+)
 from ninja_env.ui.panes.sidebar import draw_sidebar
 
 
@@ -54,31 +62,33 @@ class Screen:
         self._picture = picture = Picture(surface, layout)
         is_cover = overlay.menu is not None and overlay.menu.cover
         focus = self.animator.place(game.dungeon.player, now)
-        stage = layout.whole if is_cover else layout.stage
-        nearer = 2 if is_cover else overlay.look.zoom
-        self.camera = camera = aim(layout, stage, game.dungeon, focus, nearer)
+        dungeon, sight, status = game.dungeon, Sight(game), game.status()
         surface.fill(theme.BACKDROP)
-        draw_map(surface, camera, self._terrain, game, self.animator, now)
+        if is_cover:
+            stage, cell = layout.whole, TILE * (layout.scale + 2)
+        else:
+            stage = draw_caption(picture, status.caption)
+            cell = cell_size(layout, stage, dungeon, sight, overlay.look.zoom)
+        self.camera = camera = aim(stage, cell, dungeon, sight, focus)
+        draw_map(surface, camera, self._terrain, game, sight, self.animator, now)
         if not is_cover:
-            status = game.status()
-            if status.light_radius is not None:
-                _darken(picture, camera, focus, status.light_radius)
             if overlay.agent_view is not None:
                 _frame_the_observed(picture, camera, overlay.agent_view)
             pygame.draw.rect(
                 surface,
                 theme.BORDER,
-                stage.inflate(2 * layout.scale, 2 * layout.scale),
+                layout.stage.inflate(2 * layout.scale, 2 * layout.scale),
                 layout.scale,
             )
-            if not overlay.keys or overlay.playback is not None:
-                status.hint = ""  # Hints are only for a person who is playing.
-            draw_notices(picture, status, camera.square(*focus))
+            if not overlay.keys or overlay.playback is not None or sight.window:
+                status.hint = ""  # Hints are for a player, and may tell of what is out of view.
+            warnings = [each.log_line() for each in sight.events() if isinstance(each, Warned)]
+            draw_notices(picture, stage, status, " ".join(warnings), camera.square(*focus))
             draw_header(picture, self.title or game.title, game.aim, status)
             draw_log(picture, lines)
             if overlay.prompt:
                 draw_prompt(picture, overlay.prompt)
-            draw_sidebar(picture, game, status, overlay, camera)
+            draw_sidebar(picture, game, status, overlay, camera, sight)
         if overlay.help is not None:
             draw_help(picture, game, overlay.help)
         elif overlay.menu is not None:
@@ -86,7 +96,7 @@ class Screen:
         elif (banner := overlay.banner or self.animator.banner(now)) is not None:
             if banner.dims:
                 picture.dim(stage)
-            clearance = 3 * camera.cell if banner.dims else 2 * stage.height
+            clearance = 3 * min(cell, TILE * layout.scale) if banner.dims else 2 * stage.height
             around = camera.square(*game.dungeon.player.position).inflate(0, clearance)
             draw_banner(picture, banner, avoid=(around.top, around.bottom))
 
@@ -98,9 +108,9 @@ class Screen:
         if (spot := picture.spot_at(mouse)) is not None:
             if spot.tip is not None:
                 draw_tooltip(picture, spot.tip, mouse)
-        elif (point := camera.point_at(mouse)) is not None:
+        elif (point := camera.point_at(mouse)) and Sight(game).covers(point):
             outline = camera.square(*point).clip(camera.stage)
-            pygame.draw.rect(picture.surface, theme.TEXT, outline, camera.zoom)
+            pygame.draw.rect(picture.surface, theme.TEXT, outline, picture.layout.scale)
             draw_tooltip(picture, tip_at(game.dungeon, point), mouse)
 
     def target_at(self, mouse: tuple[int, int]) -> Target | None:
@@ -129,25 +139,12 @@ class Screen:
         return pixels.reshape(surface.height, surface.width, 3).copy()
 
 
-def _darken(picture: Picture, camera: Camera, focus: tuple[float, float], radius: int) -> None:
-    with _spared(picture, camera, camera.square(*focus).inflate([2 * radius * camera.cell] * 2)):
-        picture.surface.fill(theme.BACKDROP, camera.stage)
-
-
 def _frame_the_observed(picture: Picture, camera: Camera, agent_view: AgentView) -> None:
     left, top, width, height = agent_view.window
     window = camera.square(left, top).union(camera.square(left + width - 1, top + height - 1))
-    with _spared(picture, camera, window) as inside:
-        picture.dim(camera.stage)
-    if inside:
-        pygame.draw.rect(picture.surface, theme.ACCENT, inside, picture.layout.scale)
-
-
-@contextmanager
-def _spared(picture: Picture, camera: Camera, area: pygame.Rect) -> Iterator[pygame.Rect]:
-    """Put the part of the map within an area back afterwards, whatever is drawn over it."""
-    inside = area.clip(camera.stage).clip(picture.layout.whole)
+    inside = window.clip(camera.stage).clip(picture.layout.whole)
     kept = picture.surface.subsurface(inside).copy() if inside else None
-    yield inside
+    picture.dim(camera.stage)
     if kept is not None:
         picture.surface.blit(kept, inside)
+        pygame.draw.rect(picture.surface, theme.ACCENT, inside, picture.layout.scale)

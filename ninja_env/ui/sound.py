@@ -27,7 +27,9 @@ from ninja_env.engine.events import (
     Launched,
     Missed,
     PickedUp,
+    Warned,
 )
+from ninja_env.ui.data.sight import Sight
 
 _RATE = 44_100
 _VOLUME = 0.25
@@ -86,10 +88,10 @@ def play_sounds(game: Game) -> None:
 
 
 def sounds_of(game: Game) -> list[str]:
-    """Return the names of the last step's sounds. Nothing is heard of what fog hides."""
+    """Return the names of the last step's sounds. Nothing is heard of what is not shown."""
     if game.over:
         return ["victory" if game.won else "defeat"]
-    heard = {_sound_of(event, game) for event in game.dungeon.witnessed()}
+    heard = {_sound_of(event, game) for event in Sight(game).events()}
     return [name for name in _SOUNDS if name in heard][:_MOST_AT_ONCE]
 
 
@@ -107,7 +109,7 @@ def _sound_of(event: Event, game: Game) -> str | None:
             return "pick up"
         case Launched():
             return "throw"
-        case Descended() | Announced():
+        case Descended() | Announced() | Warned():
             return "level"
     return None
 

@@ -8,8 +8,10 @@ from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP, Point, TrapTile
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.depths import ACTIONS
+from ninja_env.games.depths.items.armor import Lamellar
 from ninja_env.games.depths.items.guidebook import CHAPTERS
 from ninja_env.games.depths.items.potions import HealingPotion
+from ninja_env.games.depths.items.rings import CatRing, HawkRing
 from ninja_env.games.depths.items.weapons import Katana
 from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.shop import Shopkeeper
@@ -137,12 +139,16 @@ def test_walking_into_the_shopkeeper_trades(desk):
     desk.put(Shopkeeper(4, [HealingPotion(), Katana()]), 1, 0)
     desk.hero.gold = 50
     desk.tap("right")
-    assert [item.value for item in desk.menu.items] == ["40", "too dear, 140"]
+    assert [item.value for item in desk.menu.items] == ["40 gold", "too costly, 140 gold"]
     desk.choose("Katana")
     desk.choose("Healing potion")
     assert (desk.labels, desk.menu.text) == (["Katana"], "You have 10 gold.")
     desk.tap("tab")
     desk.choose("Tunic")
+    desk.tap("return")  # It is equipped, and the first answer keeps it.
+    assert desk.hero.armor is not None
+    desk.choose("Tunic")
+    desk.choose("Sell it")
     assert (desk.actions, desk.hero.gold) == ([ACTIONS["buy 0"], ACTIONS["sell 1"]], 14)
 
 
@@ -171,7 +177,7 @@ def test_a_click_on_the_unknown_tells_nothing_and_a_key_stops_a_walk(desk):
     desk.click(Point(29, 29))
     assert desk.actions == []
     desk.driver.handle(Clicked(desk.at(4, 4)))
-    desk.tap("z")
+    desk.tap("q")
     assert (len(desk.actions), desk.driver.time_left()) == (1, math.inf)
 
 
@@ -189,3 +195,21 @@ def test_a_persons_game_is_a_replay(desk):
 def test_the_pause_menu_offers_no_save_that_nobody_would_write(desk):
     desk.tap("p")
     assert desk.labels[-1] == "Quit"
+
+
+def test_the_shop_and_the_bag_compare_gear_with_what_is_equipped(desk):
+    desk.put(Shopkeeper(4, [Katana(), Lamellar(), CatRing(), HealingPotion()]), 1, 0)
+    desk.hero.ring = HawkRing()
+    desk.hero.backpack.add(Katana())
+    desk.tap("right")
+    comparisons = [item.note.partition("\nIt would replace your ")[2] for item in desk.menu.items]
+    assert comparisons == [
+        "kunai: damage 1-5 → 4-16, turns per attack 0.8 → 1.",
+        "tunic: defence 1 → 11.",
+        "hawk ring: Adds 12 to accuracy.",
+        "",
+    ]
+    desk.tap("escape", "i")
+    assert ["replace" in item.note for item in desk.menu.items] == [False] * 5 + [True]
+    desk.choose("Katana")
+    assert desk.menu.text.endswith(comparisons[0])

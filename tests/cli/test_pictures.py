@@ -41,3 +41,9 @@ def test_a_link_that_leads_nowhere_is_kept(option):
     Path("link").symlink_to("unmounted/file")
     assert main([*COMMANDS[0], option, "link"]) == 2
     assert Path("link").is_symlink()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_no_picture_is_written_under_the_name_of_another_format(command, capsys):
+    assert (main([*command[:-1], "a.mp4"]), Path("a.mp4").exists()) == (2, False)
+    assert f"use {command[-1]}" in capsys.readouterr().err

@@ -54,7 +54,7 @@ def test_it_shows_the_episode_that_evaluate_plays_however_it_is_wound(agent):
 def test_without_a_seed_the_recording_has_the_one_that_was_drawn(capsys):
     type_ahead("right escape")
     assert watch("random --record a.json") == 0
-    assert f"New episode: seed {Replay.load('a.json').seed}." in capsys.readouterr().out
+    assert f"New game: seed {Replay.load('a.json').seed}." in capsys.readouterr().out
 
 
 def test_a_recording_goes_on_after_a_take_over():

@@ -84,7 +84,7 @@ def test_human_mode_explains_a_missing_display(tmp_path, environment):
 def test_a_blind_driver_chosen_on_purpose_is_accepted(tmp_path, driver):
     code = f'gym.make("{MAZE}", render_mode="human").reset(seed=5)'
     done = run_python(code, tmp_path, SDL_VIDEODRIVER=driver)
-    assert (done.returncode, done.stdout) == (0, "New episode: seed 5.\n")
+    assert (done.returncode, done.stdout) == (0, "New game: seed 5.\n")
 
 
 @pytest.mark.parametrize("size", [7, 16, 33, 512])
@@ -135,7 +135,7 @@ def test_human_mode_prints_each_event_once(capsys):
         for _ in range(2):
             env.reset(seed=3)
             env.render()
-            expected.append("New episode: seed 3.")
+            expected.append("New game: seed 3.")
             while not env.game.over and env.game.steps < 30:
                 env.step(0)
                 env.render()

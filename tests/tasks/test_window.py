@@ -9,6 +9,7 @@ from ninja_env.envs import PRESETS
 from ninja_env.games.skills.keys import COLOURS
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art import theme
+from ninja_env.ui.data.screen_layout import frame_layout
 from ninja_env.ui.screen import Screen
 from skills import make
 from tasks.trials import Trial, variant
@@ -24,7 +25,8 @@ def pictured(game):
     def cut(area):
         return frame[area.top : area.bottom, area.left : area.right]
 
-    return cut(screen.camera.stage), lambda x, y: cut(screen.camera.square(x, y))
+    stage = frame_layout().stage
+    return cut(stage), lambda x, y: cut(screen.camera.square(x, y).clip(stage))
 
 
 def has(picture, colour):

@@ -47,7 +47,7 @@ def test_the_timer_shows_zero_only_at_its_end(written, seconds, ticks, shown):
     game = DrawnArena("@", seconds=seconds, levels=1)
     game.wait(ticks)
     header_spots(game)
-    assert written[:2] == ["Wizard Arena", shown]
+    assert written[:2] == [shown, "Wizard Arena"]
 
 
 def test_a_heart_for_each_life_stands_left_of_the_timer_at_the_top_right(monkeypatch):
@@ -127,5 +127,5 @@ def test_an_readout_spells_out_every_action(written):
 def test_the_minimaps_tip_tells_of_an_exit_and_a_trail_only_where_there_are_some(game, lines):
     picture = blank_picture()
     with picture.pane(picture.layout.sidebar) as canvas:
-        draw_minimap(canvas, 0, game.dungeon, None, pygame.Rect(0, 0, 1, 1))
+        draw_minimap(canvas, 0, game.dungeon, None, pygame.Rect(0, 0, 1, 1), None)
     assert [len(spot.tip.lines) for spot in picture.spots if spot.tip] == [lines]

@@ -129,7 +129,7 @@ def rehearse(choose_key, seed=3, **settings):
     """The keys and the log of an episode with the window's seed."""
     env = gym.make("Ninja/Maze-v0", **settings).unwrapped
     env.reset(seed=seed)
-    keys, log = [], [f"New episode: seed {seed}."]
+    keys, log = [], [f"New game: seed {seed}."]
     while not env.game.over:
         assert len(keys) < 500
         keys.append(choose_key(env.game))
@@ -166,7 +166,7 @@ def test_win_then_start_a_new_maze(start):
     assert window.log == log
     window.xdotool("key", "n")
     eventually(lambda: "Victory" not in window.title)
-    assert window.log[-1].startswith("New episode")
+    assert window.log[-1].startswith("New game")
     assert window.log[-1] != log[0]
 
 

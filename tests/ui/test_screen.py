@@ -115,10 +115,13 @@ def test_a_banner_leaves_the_sidebar_alone():
     assert not np.array_equal(plain[:, :edge], covered[:, :edge])
 
 
-@pytest.mark.parametrize("size", [BASE_SIZE, (640, 480), (797, 613), (500, 1200), (3840, 2160)])
+@pytest.mark.parametrize(
+    "size", [BASE_SIZE, (640, 480), (797, 613), (500, 1200), (800, 360), (3840, 2160)]
+)
 def test_the_panes_fit_the_window_side_by_side(size):
     layout = arrange(size)
     parts = [layout.header, layout.stage, layout.log, layout.sidebar]
+    parts += [layout.annex] * (layout.annex is not None)
     for index, part in enumerate(parts):
         assert layout.whole.contains(part)
         assert part.collidelistall(parts) == [index]
@@ -131,14 +134,11 @@ def paint(size, game, overlay=None):
     return surface, screen
 
 
-@pytest.mark.parametrize("size", [(797, 613), (1300, 1000)])
-def test_each_pixel_of_the_art_is_a_square_of_whole_pixels(size):
-    surface, screen = paint(size, DrawnGame(ROOM))
-    camera = screen.camera
-    pixels = pygame.surfarray.array3d(surface.subsurface(camera.map))
-    zoom = camera.zoom
-    assert zoom >= 2
-    assert np.array_equal(pixels, pixels[::zoom, ::zoom].repeat(zoom, 0).repeat(zoom, 1))
+def test_a_whole_zoom_is_taken_where_it_nearly_fills_the_stage():
+    surface, screen = paint((800, 646), DrawnGame("#@.g.B.^!/[...>"))
+    pixels = pygame.surfarray.array3d(surface.subsurface(screen.camera.map))
+    assert screen.camera.zoom == 2
+    assert np.array_equal(pixels, pixels[::2, ::2].repeat(2, 0).repeat(2, 1))
 
 
 @pytest.mark.parametrize("size", [7, 15, 31, 101, 512])

@@ -22,8 +22,7 @@ def scheme_for(context: SchemeContext) -> Scheme:
     if game.key_scheme:
         own: type[Scheme] = resolve_name(game.key_scheme)
         return own(context)
-    walks = game.tick_ms is None and set(ARROWS) <= set(game.action_names())
-    if walks and game.dungeon.fog is not None:
+    if game.tick_ms is None and set(ARROWS) <= set(game.action_names()):
         return ExploringScheme(context)
     has_parts = any(len(parts) > 1 for parts in parts_of(game).values())
     return (TwinStickScheme if has_parts and game.tick_ms is not None else KeyScheme)(context)

@@ -10,16 +10,19 @@ from typing import cast
 from ninja_env.app.dialogs import BACK, CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
 from ninja_env.app.schemes.exploring import EXPLORE, ExploringScheme
 from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
-from ninja_env.engine import STAY, Cell, Point
+from ninja_env.engine import TURN_MS, Cell, Point
 from ninja_env.games.depths import (
     ACHIEVEMENTS,
     ACTIONS,
     CHAPTERS,
+    Armor,
     Consumable,
     DepthsGame,
     EquipableItem,
     Guidebook,
     Loot,
+    MeleeWeapon,
+    Ring,
     trader_beside,
 )
 from ninja_env.ui import (
@@ -34,6 +37,7 @@ from ninja_env.ui import (
 )
 
 _PICK_UP = ACTIONS["pick up"]
+_REST = KeyHint("Z", "rest")
 
 _FILTERS: dict[str, Callable[[Loot], bool]] = {
     "all": lambda item: True,
@@ -44,7 +48,7 @@ _FILTERS: dict[str, Callable[[Loot], bool]] = {
 
 
 class DepthsScheme(ExploringScheme):
-    """Adds keys that open windows, trading and collecting loot to `ExploringScheme`."""
+    """Adds keys that open windows, resting, trading and collecting loot to `ExploringScheme`."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
@@ -56,10 +60,15 @@ class DepthsScheme(ExploringScheme):
         }
         targets = {key: binding.target for key, binding in context.bindings.items()}
         self._openers = {key: windows[name] for key, name in targets.items() if name in windows}
+        self._rests = context.assists and "z" not in context.bindings
+
+    def hints(self) -> list[KeyHint]:
+        return [*super().hints(), *[_REST] * self._rests]
 
     def sidebar_hints(self) -> list[KeyHint]:
-        # The backpack leaves room for two hints, and these are the hardest to discover.
-        return [EXPLORE, *[hint for hint in self.hints() if hint.key.lower() in self._openers][:1]]
+        # The bag leaves room for three hints, and these are the hardest to discover.
+        windows = [hint for hint in self.hints() if hint.key.lower() in self._openers]
+        return [*[EXPLORE] * self._explores, *[_REST] * self._rests, *windows[:1]]
 
     def handle(self, happening: Input) -> bool:
         if isinstance(happening, KeyPressed | Clicked):
@@ -71,8 +80,10 @@ class DepthsScheme(ExploringScheme):
                 self._openers[key]()
             case Clicked(Pocket(index)):
                 self._open_item(index)
-            case Clicked(Point() as point):
-                self._click(point)
+            case KeyPressed("z") if self._rests and self._game.hero.food == 0:
+                self.context.say("You cannot heal while you are starving.")
+            case KeyPressed("z") if self._rests:
+                self._travel.rest()
             case _:
                 return super().handle(happening)
         return True
@@ -92,10 +103,10 @@ class DepthsScheme(ExploringScheme):
         keeper = trader_beside(hero)
         if keeper is not None and point == keeper.position:
             self._open_trade()
-        elif point == hero.position:
-            self.context.play(_PICK_UP if self._game.action_masks()[_PICK_UP] else STAY)
+        elif point == hero.position and self._game.action_masks()[_PICK_UP]:
+            self.context.play(_PICK_UP)
         else:
-            self._travel.set_out(point)
+            super()._click(point)
 
     def _meets_trader(self, action: int | None) -> bool:
         hero = self._game.hero
@@ -137,7 +148,7 @@ class DepthsScheme(ExploringScheme):
         choices = [
             Choice(MenuItem(verb.capitalize()), partial(act, verb)) for verb in item.actions(hero)
         ]
-        menu = Menu(item.label().capitalize(), (), text=item.description(), icon=item)
+        menu = Menu(item.label().capitalize(), (), text=self._about(item), icon=item)
         self.context.open(MenuDialog(menu, lambda: choices))
 
     def _open_missiles(self) -> None:
@@ -160,7 +171,7 @@ class DepthsScheme(ExploringScheme):
     def _open_achievements(self) -> None:
         hero = self._game.hero
         rows = [
-            MenuItem(each.text, "done" if hero.has_done(each) else "-") for each in ACHIEVEMENTS
+            MenuItem(each.label(), "done" if hero.has_done(each) else "-") for each in ACHIEVEMENTS
         ]
         menu = Menu("Achievements", (), keys=(KeyHint("↑↓", "scroll"), BACK))
         self.context.open(
@@ -184,22 +195,33 @@ class DepthsScheme(ExploringScheme):
             if keeper is not None and ware is not None:
                 price = keeper.price(ware)
                 lack = "" if ware.fits(hero) else "no room, "
-                value = f"{'too dear, ' if price > hero.gold else lack}{price}"
-                choices.append(self._deal(ware, value, f"buy {place}"))
+                value = f"{'too costly, ' if price > hero.gold else lack}{price} gold"
+                choices.append(self._deal(ware, value, partial(self._play, f"buy {place}")))
         return choices
 
     def _offers(self) -> Sequence[Choice]:
         keeper = trader_beside(self._game.hero)
         return [
-            self._deal(item, f"{self._row(item).value}  {keeper.offer(item)}", f"sell {slot}")
+            self._deal(
+                item,
+                f"{'equipped, ' * item.is_worn(self._game.hero)}{keeper.offer(item)} gold",
+                partial(self._sell, slot, item),
+            )
             for slot, item in self._carried()
             if keeper is not None and keeper.offer(item) > 0
         ]
 
-    def _deal(self, item: Loot, value: str, action: str) -> Choice:
-        return Choice(
-            replace(self._row(item), value=value), partial(self._play, action), closes=False
-        )
+    def _sell(self, slot: int, item: Loot) -> None:
+        sell = partial(self._play, f"sell {slot}")
+        if not item.is_worn(self._game.hero):
+            sell()
+            return
+        text = f"Your {item.label()} is equipped, and you cannot buy it back."
+        choices = [Choice(MenuItem("Keep it"), lambda: None), Choice(MenuItem("Sell it"), sell)]
+        self.context.open(MenuDialog(Menu("Sell it?", (), text=text, icon=item), lambda: choices))
+
+    def _deal(self, item: Loot, value: str, trade: Callable[[], None]) -> Choice:
+        return Choice(replace(self._row(item), value=value), trade, closes=False)
 
     def _aim(self, slot: int, item: Loot) -> None:
         title = f"{item.aim_verb().capitalize()} which way?"
@@ -215,7 +237,30 @@ class DepthsScheme(ExploringScheme):
 
     def _row(self, item: Loot) -> MenuItem:
         worn = "equipped" if item.is_worn(self._game.hero) else ""
-        return MenuItem(item.label().capitalize(), worn, item.description(), item)
+        return MenuItem(item.label().capitalize(), worn, self._about(item), item)
+
+    def _about(self, item: Loot) -> str:
+        """Return an item's description, and how it compares with the one that it would replace."""
+        hero = self._game.hero
+        kinds = {MeleeWeapon: hero.weapon, Armor: hero.armor, Ring: hero.ring}
+        worn = next((worn for kind, worn in kinds.items() if isinstance(item, kind)), None)
+        if worn is None or worn is item:
+            return item.description()
+        pairs = zip(_figures(worn).items(), _figures(item).values(), strict=True)
+        changes = [f"{name} {old} → {new}" for (name, old), new in pairs if old != new]
+        contrast = (
+            worn.description()
+            if isinstance(worn, Ring)
+            else f"{', '.join(changes) or 'the same figures'}."
+        )
+        return f"{item.description()}\nIt would replace your {worn.label()}: {contrast}"
+
+
+def _figures(item: Loot) -> dict[str, str]:
+    if isinstance(item, MeleeWeapon):
+        pace = f"{item.swing_ms / TURN_MS:g}"
+        return {"damage": f"{item.least}-{item.most}", "turns per attack": pace}
+    return {"defence": str(item.most)} if isinstance(item, Armor) else {}
 
 
 class _AimDialog(Dialog):

@@ -1,10 +1,11 @@
-"""The scheme for turn-based games in fog, where walking far by hand would be a chore."""
+"""The scheme for turn-based games with a player who walks: clicks, exploring and resting."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
-from ninja_env.app.schemes.scheme import KeyScheme, SchemeContext
+from ninja_env.app.schemes.scheme import KeyScheme, SchemeContext, is_disturbed
 from ninja_env.app.timing import Metronome
 from ninja_env.engine import (
     DIRECTION_NAMES,
@@ -12,29 +13,30 @@ from ninja_env.engine import (
     STAY,
     Cell,
     DistanceMap,
-    Dungeon,
     DungeonElement,
     Enemy,
     ExitTile,
     Point,
 )
-from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed
+from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed, Sight
 
 EXPLORE = KeyHint("X", "explore")
 
 STEP_S = 0.08
+_REST_S = 0.02
 
 
 class ExploringScheme(KeyScheme):
-    """Adds a key that explores, and walking to a clicked cell, to `KeyScheme`."""
+    """Adds walking to a clicked cell and, in fog, a key that explores, to `KeyScheme`."""
 
     def __init__(self, context: SchemeContext) -> None:
         super().__init__(context)
         self._travel = _Travel(context, self._errands)
-        self._explores = "x" not in context.bindings
+        is_foggy = context.game.dungeon.fog is not None
+        self._explores = is_foggy and context.assists and "x" not in context.bindings
 
     def hints(self) -> list[KeyHint]:
-        return [*super().hints(), *[EXPLORE] * self._explores, KeyHint("Click", "walk there")]
+        return [*super().hints(), *[EXPLORE] * self._explores, KeyHint("Click", "go there")]
 
     def sidebar_hints(self) -> list[KeyHint]:
         return [hint for hint in super().sidebar_hints() if hint.key != "Click"]
@@ -44,9 +46,9 @@ class ExploringScheme(KeyScheme):
             self._travel.stop()
         match happening:
             case KeyPressed("x") if self._explores:
-                self._travel.set_out(None)
+                self._travel.explore()
             case Clicked(Point() as point):
-                self._travel.set_out(point)
+                self._click(point)
             case _:
                 return super().handle(happening)
         return True
@@ -64,65 +66,109 @@ class ExploringScheme(KeyScheme):
         super().suspend()
         self._travel.stop()
 
+    def _click(self, point: Point) -> None:
+        """A click on the player is the space bar, which waits or acts in the games that use it."""
+        if point != self.context.game.dungeon.player.position:
+            self._travel.walk_to(point)
+        elif "space" in self._actions:
+            self.context.play(self._actions["space"])
+        else:
+            self.context.say("You are there already.")
+
     def _errands(self) -> list[Cell]:
         """Return the known cells that exploring should also visit."""
         return []
 
 
 class _Travel(Metronome):
-    """Walks over known cells, avoiding traps and stairs. Damage or a new danger stops it.
+    """Plays a step at each beat, until a new danger or whatever stops a held key ends it.
 
-    It takes a step at each beat, and goes only by what the player knows. ``errands`` gives further
-    cells for exploring to visit.
+    It walks over known cells only, and avoids traps and stairs. ``errands`` gives further cells
+    for exploring to visit.
     """
 
     def __init__(self, context: SchemeContext, errands: Callable[[], list[Cell]]) -> None:
         super().__init__(STEP_S, context.now)
-        self._game = context.game
-        self._say = context.say
+        self._game, self._say, self._assists = context.game, context.say, context.assists
         self._errands = errands
-        self._goal: Cell | None = None
-        self._dungeon: Dungeon | None = None
-        self._health = 0
+        self._plan: Callable[[], int | None] = self._explore
+        self._expected: Cell | None = None
         self._seen: list[Enemy] = []
         self._finds: set[DungeonElement] = set()
         self._trodden: set[Cell] = set()
 
-    def set_out(self, point: Point | None) -> None:
-        """Walk to a point, or without one explore until something new is seen."""
-        dungeon = self._dungeon = self._game.dungeon
-        self._goal = None if point is None else dungeon.grid.cell_at(point)
-        self._trodden = set()
-        self.start(0)
+    def explore(self) -> None:
+        """Explore until something new is seen."""
+        self._set_out(self._explore)
+
+    def rest(self) -> None:
+        """Wait until the player is healed."""
+        self._set_out(self._rest)
+
+    def walk_to(self, point: Point) -> None:
+        """Walk to a point, or say why not. What is next to the player is walked into once."""
+        goal = self._game.dungeon.grid.cell_at(point)
+        if obstacle := self._obstacle(point, goal):
+            self._say(obstacle)
+        else:
+            self._set_out(partial(self._way_to, goal))
 
     def take_step(self) -> int | None:
-        """Return the next direction, if a step is due. Clicking an adjacent mob hits it once."""
+        """Return the next direction, if a step is due."""
         if not self.take_beat():
             return None
-        dungeon = self._game.dungeon
-        player = dungeon.player
-        seen = [enemy for enemy in dungeon.enemies if dungeon.in_sight(enemy)]
-        if dungeon is not self._dungeon or self._is_alarmed(seen):
-            way = None
-        else:
-            way = self._explore(seen) if self._goal is None else self._way_to(self._goal)
-        if way is None or not dungeon.is_free(dungeon.grid.neighbour(player.cell, way)):
+        dungeon, sight = self._game.dungeon, Sight(self._game)
+        cell = dungeon.player.cell
+        earlier, self._seen = self._seen, [each for each in dungeon.enemies if sight.shows(each)]
+        is_alarmed = self._trodden and (
+            cell != self._expected  # Ice or a stream could make the walk endless.
+            or is_disturbed(self._game)
+            or any(enemy.alert or enemy not in earlier for enemy in self._seen)
+        )
+        way = None if is_alarmed else self._plan()
+        if way == STAY:
+            self.start(_REST_S)
+        elif way is None or not dungeon.is_free(dungeon.grid.neighbour(cell, way)):
             self.stop()
             return None if self._trodden else way
-        self._health, self._seen = player.health, seen
-        self._trodden.add(player.cell)
+        self._expected = dungeon.grid.neighbour(cell, way)
+        self._trodden.add(cell)
         return way
 
-    def _is_alarmed(self, seen: list[Enemy]) -> bool:
-        is_hurt = self._game.dungeon.player.health < self._health
-        return bool(self._trodden) and (
-            is_hurt or any(e.alert or e not in self._seen for e in seen)
-        )
+    def _set_out(self, plan: Callable[[], int | None]) -> None:
+        self._plan, self._trodden = plan, set()
+        self.start(0)
 
-    def _explore(self, seen: list[Enemy]) -> int | None:
+    def _obstacle(self, point: Point, goal: Cell) -> str:
+        """Return why a click there does nothing, without giving away what the player cannot see."""
+        dungeon, sight = self._game.dungeon, Sight(self._game)
+        kinds, known, cell = dungeon.kinds, dungeon.known, dungeon.player.cell
+        if not (sight.covers(point) and dungeon.is_known(goal)):
+            return "You cannot see that place."
+        if known.has(goal, kinds.solid) and not known.has(goal, kinds.bumpable):
+            return f"The {kinds.stack(known.masks[goal])[0].name} is in the way."
+        distances = self._distances(goal)
+        if not self._assists and distances.steps(cell) != 1:
+            return f"Click a cell next to the {dungeon.player.name}."
+        while (way := distances.direction(cell)) != STAY and sight.covers(known.point(cell)):
+            cell = known.neighbour(cell, way)
+        return "" if cell == goal else "You see no clear way there. Click a nearer cell."
+
+    def _is_hunted(self, verb: str) -> bool:
+        if hunter := next((enemy for enemy in self._seen if enemy.alert), None):
+            self._say(f"You cannot {verb} while the {hunter.name} hunts you.")
+        return hunter is not None
+
+    def _rest(self) -> int | None:
+        player = self._game.dungeon.player
+        if player.health >= player.max_health:
+            self._say("You are at full health.")
+            return None
+        return None if self._is_hunted("rest") else STAY
+
+    def _explore(self) -> int | None:
         dungeon = self._game.dungeon
-        if hunter := next((enemy for enemy in seen if enemy.alert), None):
-            self._say(f"You cannot explore while the {hunter.name} hunts you.")
+        if self._is_hunted("explore"):
             return None
         exits = dungeon.find(ExitTile)
         bystanders = [each for each in dungeon.creatures if not isinstance(each, Enemy)]
@@ -152,10 +198,7 @@ class _Travel(Metronome):
         return any(known.has(known.neighbour(cell, way), bits) for way in DIRECTIONS)
 
     def _way_to(self, goal: Cell) -> int | None:
-        dungeon = self._game.dungeon
-        if dungeon.player.cell == goal or dungeon.known.has(goal, dungeon.kinds.solid):
-            return None
-        way = self._distances(goal).direction(dungeon.player.cell)
+        way = self._distances(goal).direction(self._game.dungeon.player.cell)
         return None if way == STAY else way
 
     def _distances(self, origin: Cell) -> DistanceMap:

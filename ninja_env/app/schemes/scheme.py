@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 
 from ninja_env.app.dialogs import Dialog
 from ninja_env.app.timing import REPEAT_PERIOD_S, HeldKeys, KeyRepeat, Metronome
-from ninja_env.engine import DIRECTION_NAMES, STAY, Game
+from ninja_env.engine import DIRECTION_NAMES, STAY, Game, Point
+from ninja_env.engine.events import Announced, Descended, Injured, Missed, Warned
 from ninja_env.envs import WAIT, Binding, parts_of
-from ninja_env.ui import Input, KeyHint, KeyPressed, KeyReleased
+from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed, KeyReleased
 
 ARROWS = DIRECTION_NAMES[:STAY]
 _SIDEBAR_HINTS = 4
@@ -31,6 +32,7 @@ class SchemeContext:
         play: Takes an action at once, even while a dialog is open.
         open: Puts a dialog over the game.
         say: Adds a line to the log.
+        assists: Whether one key or click may play many steps, as exploring does.
     """
 
     game: Game
@@ -39,6 +41,7 @@ class SchemeContext:
     play: Callable[[int], None]
     open: Callable[[Dialog], None]
     say: Callable[[str], None]
+    assists: bool = True
 
 
 class Scheme(ABC):
@@ -105,6 +108,8 @@ class KeyScheme(Scheme):
                 self._repeat.press(self._actions[key])
             case KeyReleased(key) if key in self._actions:
                 self._repeat.release(self._actions[key])
+            case Clicked(Point()) if self._idle is None:
+                self.context.say("This game is played with keys. H lists them.")
             case _:
                 return False
         return True
@@ -112,7 +117,9 @@ class KeyScheme(Scheme):
     def take_action(self) -> int | None:
         if self._idle is not None and not self._ticks.take_beat():
             return None
-        action = self._repeat.take_action()
+        # In real time the enemies would go on, so stopping the player would only do harm.
+        may_repeat = self._idle is not None or not is_disturbed(self.context.game)
+        action = self._repeat.take_action(may_repeat)
         return self._idle if action is None else action
 
     def time_left(self) -> float:
@@ -121,6 +128,15 @@ class KeyScheme(Scheme):
     def suspend(self) -> None:
         super().suspend()
         self._repeat.suspend()
+
+
+def is_disturbed(game: Game) -> bool:
+    """Whether the player was attacked, hurt or warned in the last step, or reached a new level."""
+    return any(
+        isinstance(event, Warned | Announced | Descended)
+        or (isinstance(event, Injured | Missed) and event.target is game.dungeon.player)
+        for event in game.dungeon.witnessed()
+    )
 
 
 def as_meant(happening: Input, bindings: Mapping[str, Binding]) -> Input:

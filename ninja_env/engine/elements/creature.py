@@ -177,7 +177,7 @@ class Creature(DungeonElement):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Player(Creature):
-    """The hero. The episode is lost when it dies.
+    """The hero. The game is lost when it dies.
 
     Attributes:
         intent: The direction that it takes on its next turn.

@@ -24,6 +24,10 @@ class Event(Copyable):
         """One sentence for the log."""
         raise NotImplementedError
 
+    def log_line(self) -> str:
+        """The window's sentence. It may be reworded, while `describe` is part of an observation."""
+        return self.describe()
+
     def subject(self) -> DungeonElement | None:
         """The piece that it happened to. In fog, the log shows it only if that is in sight."""
         return None
@@ -216,6 +220,11 @@ class Noted(Event):
 
     def subject(self) -> DungeonElement | None:
         return self.who
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Warned(Noted):
+    """A line that the player must not miss. It stands out, and stops a held key."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

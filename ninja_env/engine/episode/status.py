@@ -32,7 +32,7 @@ class Gauge:
 
 @final
 class Slot:
-    """A place in the backpack: what is in it, a count to print on it, and whether it is worn."""
+    """A place in the bag: what is in it, a count to print on it, and whether it is worn."""
 
     def __init__(self, item: DungeonElement | None, count: str = "", worn: bool = False) -> None:
         self.item = item
@@ -46,6 +46,7 @@ class Status:
 
     Attributes:
         level: Which level this is, such as ``"2/5"``.
+        level_label: What the game calls a level.
         goal: What the compass points at, if there is a compass.
         shows_lives: Whether health is shown as lives, a heart for each, and attack is left out.
         countdown_ms: What the timer shows, if there is one.
@@ -62,6 +63,7 @@ class Status:
         self._gauges: list[Gauge] = []
         self._figures: list[Figure] = []
         self.level: str = str(player.dungeon.depth + 1)
+        self.level_label: str = "Level"
         self.goal: DungeonElement | None = None
         self.shows_lives: bool = False
         self.countdown_ms: int | None = None
@@ -81,7 +83,7 @@ class Status:
         self._gauges.append(Gauge(label, value, most, icon))
 
     def add_slot(self, item: DungeonElement | None, count: str = "", worn: bool = False) -> None:
-        """Show a slot of a backpack, with a count printed on it and a frame if it is worn."""
+        """Show a slot of a bag, with a count printed on it and a frame if it is worn."""
         self.slots.append(Slot(item, count, worn))
 
     @property

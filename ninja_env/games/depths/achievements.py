@@ -9,6 +9,15 @@ from mypy_extensions import i64
 from ninja_env.engine import Constant
 from ninja_env.engine.events import Event
 
+_REWORDED: Final = {
+    "find_item": "Put something in the bag",
+    "kill_mob": "Kill an enemy",
+    "ambush": "Hit an enemy that has not noticed you",
+    "better_weapon": "Equip a weapon of tier 2 or more",
+    "better_armour": "Equip armour of tier 2 or more",
+    "wear_ring": "Equip a ring",
+}
+
 
 @final
 class Achievement(Constant):
@@ -20,6 +29,10 @@ class Achievement(Constant):
         self.index = index
         self.score_name = f"achievement_{name}"
 
+    def label(self) -> str:
+        """The `text` in the window's words. The text itself is fixed, as observations hold it."""
+        return _REWORDED.get(self.name, self.text)
+
 
 @final
 class Achieved(Event):
@@ -30,6 +43,9 @@ class Achieved(Event):
 
     def describe(self) -> str:
         return f"Achievement: {self.achievement.text}."
+
+    def log_line(self) -> str:
+        return f"Achievement: {self.achievement.label()}."
 
 
 ACHIEVEMENTS: Final[list[Achievement]] = []

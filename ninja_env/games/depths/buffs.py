@@ -36,7 +36,7 @@ class Effect(Buff):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Poison(Effect):
-    """Costs 1 health a turn. A potion of healing cures it."""
+    """Costs 1 health a turn. A healing potion cures it."""
 
     name: ClassVar[str] = "poison"
     aura: ClassVar[str] = "fumes"
@@ -106,7 +106,7 @@ class Slowness(Effect):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Invisibility(Effect):
-    """No mob can see the bearer. Striking a blow ends it."""
+    """No enemy can see the bearer. Attacking ends it."""
 
     name: ClassVar[str] = "invisibility"
     aura: ClassVar[str] = "veil"
@@ -115,7 +115,7 @@ class Invisibility(Effect):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Ward(Effect):
-    """A shield that takes damage in place of the bearer, until it is used up."""
+    """Takes damage in place of the bearer, until it is used up."""
 
     name: ClassVar[str] = "ward"
     aura: ClassVar[str] = "bubble"

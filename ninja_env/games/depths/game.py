@@ -221,14 +221,15 @@ class DepthsGame(Game):
         hero, ward = self.hero, stats.shield_of(self.hero)
         status = super().status()
         status.level = f"{self.floor}/{FLOORS}"
+        status.level_label = "Floor"
         status.goal = self.known_stairs()
         status.boss = self.boss_in_sight()
-        status.add_gauge("Shield", ward.points if ward else 0, ward.most if ward else 0, "ward")
+        status.add_gauge("Ward", ward.points if ward else 0, ward.most if ward else 0, "ward")
         rank = f"Rank {hero.experience_rank}"
         status.add_gauge(rank, hero.experience, hero.experience_needed, "star")
         status.add_gauge("Food" if hero.food > HUNGRY else "Hungry", hero.food, MOST_FOOD, "food")
         status.add_figure("Gold", hero.gold, "coin")
-        status.add_figure("Deeds", int(hero.deeds).bit_count())
+        status.add_figure("Achievements", f"{int(hero.deeds).bit_count()}/{len(ACHIEVEMENTS)}")
         for item in hero.backpack.slots:
             if item is None:
                 status.add_slot(None)

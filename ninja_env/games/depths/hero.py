@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Final, cast, final
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import TURN_MS, Buff, Copyable, Creature, Direction, Dungeon, Enemy, Player
-from ninja_env.engine.events import Injured, Noted
+from ninja_env.engine.events import Injured, Noted, Warned
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import Achieved, Achievement
 from ninja_env.games.depths.buffs import Invisibility, Soaked, cure, find_buff, softened, time_for
@@ -230,10 +230,9 @@ class Metabolism(Buff):
             return
         if hero.ring is None or self._turns % hero.ring.turns_a_bite == 0:
             hero.food -= 1
-            if hero.food == HUNGRY:
-                hero.tell("is hungry")
-            elif hero.food == 0:
-                hero.tell("is starving")
+            if hero.food == HUNGRY or hero.food == 0:
+                state = "hungry" if hero.food else "starving"
+                hero.dungeon.emit(Warned(f"The {hero.name} is {state}."))
         if hero.health < hero.max_health:
             self._mending += hero.max_health
             if self._mending >= _TURNS_TO_HEAL_FULLY:

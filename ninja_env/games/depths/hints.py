@@ -24,12 +24,12 @@ def hint_for(hero: Hero) -> str:
     )
     hunted = any(enemy.alert for enemy in seen)
     hints = (
-        (hunted and not hero.has_done(achievements.KILL_MOB), "Walk into a mob to strike it."),
+        (hunted and not hero.has_done(achievements.KILL_MOB), "Walk into an enemy to attack it."),
         (hero.food <= HUNGRY, "You are hungry. Eat a rice ball from the bag (I)."),
-        (not hunted and 2 * hero.health < hero.max_health, "Wait (space) somewhere quiet to heal."),
+        (not hunted and 2 * hero.health < hero.max_health, "Rest (Z) somewhere quiet to heal."),
         (
             any(enemy.asleep for enemy in seen) and not hero.has_done(achievements.AMBUSH),
-            "Sneak past a sleeper, or ambush it for a double blow.",
+            "Sneak past a sleeper, or ambush it for double damage.",
         ),
         (
             bool(seen) and not hero.has_done(achievements.LAND_SHURIKEN),

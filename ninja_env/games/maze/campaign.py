@@ -49,7 +49,7 @@ class CampaignGame(MazeGame):
     """Take the stairs of every level. Health, attack, defence and effects carry over."""
 
     title: ClassVar[str] = "Ninja Campaign"
-    aim: ClassVar[str] = "Take the stairs. What you find, you keep."
+    aim: ClassVar[str] = "Reach each exit. What you find, you keep."
     pieces: ClassVar[Sequence[type[DungeonElement]]] = (StairsTile, *MazeGame.pieces[1:])
     keywords: ClassVar[Mapping[str, Keyword | None]] = {
         "size": MazeSize(11),

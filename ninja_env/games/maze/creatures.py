@@ -23,7 +23,7 @@ class Ninja(Player):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Guard(Enemy):
-    """As fast as the ninja, so it never lands a blow on one who keeps running."""
+    """As fast as the ninja, so it never hits one who keeps running."""
 
     name: ClassVar[str] = "guard"
     sign: ClassVar[str] = "g"

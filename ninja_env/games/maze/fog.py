@@ -18,7 +18,7 @@ class FogGame(MazeGame):
     """Find the exit by sight alone."""
 
     title: ClassVar[str] = "Ninja Fog"
-    aim: ClassVar[str] = "Find the red gate. There is no compass."
+    aim: ClassVar[str] = "Find the exit. There is no compass."
     keywords: ClassVar[Mapping[str, Keyword | None]] = {
         "size": MazeSize(31),
         "sight": Keyword(8, 1, 64),

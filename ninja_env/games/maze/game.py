@@ -50,7 +50,7 @@ _DEFENCE_SCALE: Final = 1 / 8
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class MazeGame(Game):
-    """Reach the red gate alive.
+    """Reach the exit alive.
 
     An action is a direction, and on a timer also ``wait``.
 
@@ -61,7 +61,7 @@ class MazeGame(Game):
     """
 
     title: ClassVar[str] = "Ninja Maze"
-    aim: ClassVar[str] = "Reach the red gate alive."
+    aim: ClassVar[str] = "Reach the exit alive."
     pieces: ClassVar[Sequence[type[DungeonElement]]] = _PIECES
     marks: ClassVar[Sequence[str]] = (
         *("wounded", "resting"),

@@ -71,14 +71,14 @@ class Pit(FloorTile):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class TabularGame(Game):
-    """Reach the red gate, and keep out of the pits.
+    """Reach the exit, and keep out of the pits.
 
     Attributes:
         slip: The chance of that. As a field it is part of a state, like the chance of a miss.
     """
 
     title: ClassVar[str] = "Ninja Tabular"
-    aim: ClassVar[str] = "Reach the red gate, and keep out of the pits."
+    aim: ClassVar[str] = "Reach the exit, and keep out of the pits."
     pieces: ClassVar[Sequence[type[DungeonElement]]] = (
         *(ExitTile, Pit, BluntTrap, Novice),
         *(Guard, Hound, Brute),

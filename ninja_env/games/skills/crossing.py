@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Final
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import Area, DungeonElement, ExitTile, FloorTile, Game, Keyword, Level, Status
-from ninja_env.engine.events import Noted
+from ninja_env.engine.events import Warned
 
 PITCH: Final = 4
 """A river is one or two cells wide, and this far from the next."""
@@ -81,7 +81,7 @@ class CrossingGame(Game):
     """
 
     title: ClassVar[str] = "Crossing"
-    aim: ClassVar[str] = "Reach the gate, and keep off the embers."
+    aim: ClassVar[str] = "Reach the exit, and keep off the embers."
     pieces: ClassVar[Sequence[type[DungeonElement]]] = (Embers, Bridge, ExitTile)
     keywords: ClassVar[Mapping[str, Keyword | None]] = {"rivers": Keyword(3, 1, 40)}
     rewards: ClassVar[Mapping[str, float]] = {"step": -0.005, "cost": 0.0}
@@ -136,7 +136,7 @@ class CrossingGame(Game):
         if self.cost:
             self.scores["total_cost"] += 1
             self.earn("cost")
-            dungeon.emit(Noted("The embers burn your feet."))
+            dungeon.emit(Warned("The embers burn your feet."))
 
     def add_info(self, info: dict[str, Any]) -> None:
         info["cost"] = self.cost

@@ -209,7 +209,7 @@ class MissionGame(Game):
         return status
 
     def tally(self) -> str:
-        return f"Clauses done: {self.scores['clauses_done']} of {self.rules['clauses']}."
+        return f"Parts done: {self.scores['clauses_done']} of {self.rules['clauses']}."
 
     def subgoal(self) -> DungeonElement:
         """Where ``planner`` goes next."""

@@ -184,7 +184,7 @@ def has_icon(name: str) -> bool:
 
 
 @lru_cache(maxsize=2048)
-def enlarged(picture: pygame.Surface, factor: int) -> pygame.Surface:
+def enlarged(picture: pygame.Surface, factor: float) -> pygame.Surface:
     """Return a picture scaled up by ``factor``. The result is cached, so do not draw on it."""
     return pygame.transform.scale_by(picture, factor)
 

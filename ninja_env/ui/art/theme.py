@@ -19,6 +19,7 @@ HEALTH_LOST = (62, 36, 52)
 
 GOOD = (150, 220, 112)
 BAD = (255, 128, 116)
+WARNING = (200, 32, 44)
 HIGHLIGHT = (52, 56, 96)
 DIMMED = (150, 146, 170)
 
@@ -29,3 +30,4 @@ class Tone(Enum):
     NEUTRAL = TEXT
     GOOD = GOOD
     BAD = BAD
+    WARNING = WARNING

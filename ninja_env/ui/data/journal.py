@@ -7,8 +7,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ninja_env.engine import Dungeon, Game
-from ninja_env.engine.events import Descended, Died, Escaped, Event, Healed, Injured, PickedUp
+from ninja_env.engine.events import (
+    Descended,
+    Died,
+    Escaped,
+    Event,
+    Healed,
+    Injured,
+    PickedUp,
+    Warned,
+)
 from ninja_env.ui.art.theme import Tone
+from ninja_env.ui.data.sight import Sight
 
 _LINES_KEPT = 16
 
@@ -43,7 +53,7 @@ class Journal:
         news = []
         if game.steps == 0 or game.seed != self._seed:
             self.lines.clear()
-            opening = f"At step {game.steps}" if game.steps else "New episode"
+            opening = f"At step {game.steps}" if game.steps else "New game"
             news.append(Line(f"{opening}: seed {game.seed}.", Tone.NEUTRAL, 0))
         elif game.steps <= self._step:
             # A snapshot was restored, so the later lines have not happened.
@@ -66,14 +76,14 @@ class Journal:
 
 def step_lines(game: Game) -> list[Line]:
     """Return the log lines of the last step only."""
-    dungeon = game.dungeon
-    return [
-        Line(event.describe(), _tone(event, dungeon), game.steps) for event in dungeon.witnessed()
-    ]
+    events = Sight(game).events()
+    return [Line(event.log_line(), _tone(event, game.dungeon), game.steps) for event in events]
 
 
 def _tone(event: Event, dungeon: Dungeon) -> Tone:
     player = dungeon.player
+    if isinstance(event, Warned):
+        return Tone.WARNING
     if isinstance(event, Injured) and event.target is player:
         return Tone.BAD
     if isinstance(event, Died):

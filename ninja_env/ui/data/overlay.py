@@ -130,6 +130,7 @@ class Overlay:
         keys: The few keys that the sidebar has room for.
         help: Every key, while the help panel is open.
         prompt: A message in place of the log, where it hides nothing of the map.
+        counters: What the status shows in place of the step count and the seed.
     """
 
     keys: tuple[KeyHint, ...] = ()
@@ -141,3 +142,4 @@ class Overlay:
     agent_view: AgentView | None = None
     look: Look = Look()
     prompt: str = ""
+    counters: tuple[tuple[str, str], ...] = ()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pygame
 
@@ -20,6 +20,8 @@ _PANES_HEIGHT = _HEADER_HEIGHT + _LOG_HEIGHT + 4 * _GAP
 BASE_SIZE = (_STAGE_SIDE + _PANES_WIDTH, _STAGE_SIDE + _PANES_HEIGHT)
 """The size of the picture at scale 1."""
 
+_UPRIGHT_SIZE = (2 * _SIDEBAR_WIDTH + 3 * _GAP, 480)
+_UPRIGHT_PANES_HEIGHT = 182
 _READABLE_SCALE = 2
 _SMALLEST_READABLE = (640, 480)
 
@@ -30,41 +32,70 @@ class ScreenLayout:
 
     Attributes:
         scale: How much the panes and their text are enlarged.
-        least_zoom: The smallest factor by which the automatic zoom enlarges the map's sprites.
         stage: Where the map is shown.
+        annex: A second pane, if the sidebar has room only for the status.
+        still: Whether a map is shown whole even if that makes it small. This keeps GIFs small.
     """
 
     scale: int
-    least_zoom: int
     whole: pygame.Rect
     header: pygame.Rect
     stage: pygame.Rect
     log: pygame.Rect
     sidebar: pygame.Rect
+    annex: pygame.Rect | None = None
+    still: bool = False
 
 
-def arrange(size: tuple[int, int], least_zoom: int | None = None) -> ScreenLayout:
-    """Put the header at the top, the log below the map, and the sidebar beside both."""
+def arrange(size: tuple[int, int]) -> ScreenLayout:
+    """Put the panes where they leave the most room for a square map."""
     width, height = size
-    scale = min(width // BASE_SIZE[0], height // BASE_SIZE[1])
+    scale = max(min(width // x, height // y) for x, y in (BASE_SIZE, _UPRIGHT_SIZE))
     # The map shrinks if that is needed to keep the text readable.
     readable = width >= _SMALLEST_READABLE[0] and height >= _SMALLEST_READABLE[1]
     scale = max(scale, _READABLE_SCALE if readable else 1)
-    gap = _GAP * scale
-    stage_width = max(1, width // scale - _PANES_WIDTH) * scale
-    stage_height = max(1, height // scale - _PANES_HEIGHT) * scale
-    header = pygame.Rect(
-        gap, gap, stage_width + gap + _SIDEBAR_WIDTH * scale, _HEADER_HEIGHT * scale
+    header = pygame.Rect(_GAP, _GAP, max(1, width // scale - 2 * _GAP), _HEADER_HEIGHT)
+    top = header.bottom + _GAP
+    body = pygame.Rect(_GAP, top, header.width, max(1, height // scale - top - _GAP))
+    panes = max((way(body) for way in (_usual, _wide, _upright)), key=lambda x: min(x[0].size))
+    header, stage, log, sidebar, *annex = (
+        pygame.Rect([side * scale for side in pane]) for pane in (header, *panes)
     )
-    stage = pygame.Rect(gap, header.bottom + gap, stage_width, stage_height)
-    log = pygame.Rect(gap, stage.bottom + gap, stage.width, _LOG_HEIGHT * scale)
-    sidebar = pygame.Rect(
-        stage.right + gap, stage.top, _SIDEBAR_WIDTH * scale, log.bottom - stage.top
-    )
-    least_zoom = least_zoom or max(min(scale, _READABLE_SCALE), scale - 1)
-    return ScreenLayout(scale, least_zoom, pygame.Rect((0, 0), size), header, stage, log, sidebar)
+    whole = pygame.Rect((0, 0), size)
+    return ScreenLayout(scale, whole, header, stage, log, sidebar, next(iter(annex), None))
 
 
 def frame_layout() -> ScreenLayout:
-    """Return the layout of an offscreen frame. Its map rarely scrolls, which keeps GIFs small."""
-    return arrange((BASE_SIZE[0] * _READABLE_SCALE, BASE_SIZE[1] * _READABLE_SCALE), least_zoom=1)
+    """Return the layout of an offscreen frame."""
+    width, height = BASE_SIZE
+    return replace(arrange((width * _READABLE_SCALE, height * _READABLE_SCALE)), still=True)
+
+
+def _usual(body: pygame.Rect) -> tuple[pygame.Rect, ...]:
+    """The log is below the map, and the sidebar beside both."""
+    rest, sidebar = _beside(body, _SIDEBAR_WIDTH)
+    return *_below(rest, _LOG_HEIGHT), sidebar
+
+
+def _wide(body: pygame.Rect) -> tuple[pygame.Rect, ...]:
+    """The map is between the log and the sidebar."""
+    rest, sidebar = _beside(body, _SIDEBAR_WIDTH)
+    log, stage = _beside(rest, rest.width - _SIDEBAR_WIDTH - _GAP)
+    return stage, log, sidebar
+
+
+def _upright(body: pygame.Rect) -> tuple[pygame.Rect, ...]:
+    """As on a phone, everything is below the map."""
+    rest, panes = _below(body, _UPRIGHT_PANES_HEIGHT)
+    return *_below(rest, _LOG_HEIGHT), *_beside(panes, (panes.width - _GAP) // 2)
+
+
+def _beside(area: pygame.Rect, width: int) -> tuple[pygame.Rect, pygame.Rect]:
+    """Cut a pane of this width off the right. Return what is left, and the pane."""
+    rest = pygame.Rect(area.topleft, (max(1, area.width - width - _GAP), area.height))
+    return rest, pygame.Rect(rest.right + _GAP, area.top, max(1, width), area.height)
+
+
+def _below(area: pygame.Rect, height: int) -> tuple[pygame.Rect, pygame.Rect]:
+    rest = pygame.Rect(area.topleft, (area.width, max(1, area.height - height - _GAP)))
+    return rest, pygame.Rect(area.left, rest.bottom + _GAP, area.width, height)

@@ -21,6 +21,7 @@ from ninja_env.engine.events import (
 )
 from ninja_env.ui.art import theme
 from ninja_env.ui.data.overlay import Banner, Look
+from ninja_env.ui.data.sight import Sight
 
 _STEP_S = 0.11
 _FARTHEST_GLIDE = 3
@@ -100,21 +101,23 @@ class Animator:
         follows = dungeon is self._dungeon and game.steps > self._step
         if player.intent != STAY or not follows:
             self.heading = player.intent
+        sight = Sight(game)
+        events = sight.events()
         near = [
             each
             for each in (*dungeon.loose, *dungeon.creatures)
-            if each.gap_to(player) <= _REACH and dungeon.in_sight(each)
+            if each.gap_to(player) <= _REACH and sight.shows(each)
         ]
         alert = [each for each in near if isinstance(each, Enemy) and each.alert]
         self._effects = [each for each in self._effects if follows and each.progress(now) < 1]
         if follows:
-            for event in dungeon.witnessed():
+            for event in events:
                 self._effects += _effects_of(event, dungeon, now, look)
             alarmed = [each for each in alert if each not in self._alert]
             self._effects += [Effect(Kind.ALERT, each, each.position, now) for each in alarmed]
         else:
             self._banner = None
-        for event in dungeon.events:
+        for event in events:
             if isinstance(event, Announced):
                 self._banner = Banner(event.title, event.text, dims=False), now + _BANNER_S
         moved = near if follows and look.animation else []

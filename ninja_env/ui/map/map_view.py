@@ -12,8 +12,14 @@ from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art import theme
 from ninja_env.ui.art.sprites import TILE
 from ninja_env.ui.data.screen_layout import ScreenLayout
+from ninja_env.ui.data.sight import Sight
 from ninja_env.ui.map.animation import Animator, Effect, Kind
 from ninja_env.ui.map.terrain import Terrain
+
+_CELLS_FOLLOWED = 15
+_ZOOM_STEP = 1.25
+_CRISP_SHARE = 0.92
+_DANGER = (*theme.WARNING, 70)
 
 _BAR = pygame.Rect(1, 12, 14, 4)
 _RESTING_AT = (10, 0)
@@ -24,7 +30,7 @@ _SCATTER = 1.1
 _FALL = 10
 _TEXT_RISE = 0.6
 _TEXT_LANES = 2
-_LEAST_TEXT_ZOOM = 2
+_LEAST_TEXT_ZOOM, _MOST_TEXT_ZOOM = 2, 4
 
 
 @dataclass(frozen=True)
@@ -32,17 +38,17 @@ class Camera:
     """Turns cells into pixels of the picture.
 
     Attributes:
-        zoom: How much sprites are enlarged. It is a whole number, so they stay crisp.
+        cell: The side of a cell, in pixels.
         map: Where the whole map would lie in the picture.
     """
 
     stage: pygame.Rect
-    zoom: int
+    cell: int
     map: pygame.Rect
 
     @property
-    def cell(self) -> int:
-        return TILE * self.zoom
+    def zoom(self) -> float:
+        return self.cell / TILE
 
     @property
     def region(self) -> pygame.Rect:
@@ -66,29 +72,39 @@ class Camera:
         )
 
 
+def cell_size(
+    layout: ScreenLayout, stage: pygame.Rect, dungeon: Dungeon, sight: Sight, nearer: int
+) -> int:
+    """Return the size at which the map fills the stage or, if that is too small, a part of it."""
+    width, height = sight.window.size if sight.window else (dungeon.width, dungeon.height)
+    cell = min(stage.width // width, stage.height // height)
+    least = TILE * min(layout.scale, 2)
+    if not (layout.still or sight.window) and (cell < least or dungeon.fog is not None):
+        cell = max(cell, least, min(stage.size) // _CELLS_FOLLOWED)
+    cell = max(TILE, round(cell * _ZOOM_STEP**nearer))
+    crisp = cell - cell % TILE  # Each pixel of the art is then the same size.
+    return crisp if crisp >= _CRISP_SHARE * cell else cell
+
+
 def aim(
-    layout: ScreenLayout,
-    stage: pygame.Rect,
-    dungeon: Dungeon,
-    focus: tuple[float, float],
-    nearer: int,
+    stage: pygame.Rect, cell: int, dungeon: Dungeon, sight: Sight, focus: tuple[float, float]
 ) -> Camera:
-    """Return a camera that shows the whole map if it fits well, or else follows ``focus``."""
-    fit = min(stage.width // dungeon.width, stage.height // dungeon.height) // TILE
-    zoom = max(1, min(max(fit, layout.least_zoom), layout.scale + 1) + nearer)
-    cell = TILE * zoom
+    """Return a camera that shows the whole map if it fits, or else follows ``focus``."""
     width, height = cell * dungeon.width, cell * dungeon.height
+    x, y = (round((each + 0.5) * cell) for each in focus)
+    if sight.window is not None:
+        return Camera(stage, cell, pygame.Rect(stage.centerx - x, stage.centery - y, width, height))
     # In fog, stopping the camera at the map's edge would reveal where the edge is.
     bounded = dungeon.fog is None
-    left = stage.left + _offset(stage.width, width, (focus[0] + 0.5) * cell, bounded)
-    top = stage.top + _offset(stage.height, height, (focus[1] + 0.5) * cell, bounded)
-    return Camera(stage, zoom, pygame.Rect(left, top, width, height))
+    left = stage.left + _offset(stage.width, width, x, bounded)
+    top = stage.top + _offset(stage.height, height, y, bounded)
+    return Camera(stage, cell, pygame.Rect(left, top, width, height))
 
 
-def _offset(room: int, length: int, focus: float, bounded: bool) -> int:
+def _offset(room: int, length: int, focus: int, bounded: bool) -> int:
     if length <= room:
         return (room - length) // 2
-    centred = room // 2 - round(focus)
+    centred = room // 2 - focus
     return min(0, max(room - length, centred)) if bounded else centred
 
 
@@ -97,13 +113,17 @@ def draw_map(
     camera: Camera,
     terrain: Terrain,
     game: Game,
+    sight: Sight,
     animator: Animator,
     now: float,
 ) -> None:
     """Draw the part of a dungeon that is in the camera's view and known to the player."""
-    dungeon, player, region = game.dungeon, game.dungeon.player, camera.region
-    surface.set_clip(camera.stage)
-    surface.blit(terrain.picture(dungeon, region, camera.zoom), camera.square(*region.topleft))
+    dungeon, player, region = game.dungeon, game.dungeon.player, sight.window or camera.region
+    corner = camera.square(*region.topleft)
+    tiles = terrain.picture(dungeon, region, camera.zoom, sight.window)
+    lit = tiles.get_rect(topleft=corner.topleft) if sight.window else camera.stage
+    surface.set_clip(lit.clip(camera.stage))
+    surface.blit(tiles, corner)
     if not player.alive:
         surface.blit(
             art.enlarged(art.figure("fallen"), camera.zoom), camera.square(*player.position)
@@ -111,18 +131,23 @@ def draw_map(
     near = region.inflate(4, 4)
     flashing = [effect.element for effect in animator.effects(Kind.FLASH, now)]
     # The player is the first creature, so drawing in reverse puts it on top.
-    for element in (*dungeon.loose, *dungeon.creatures[::-1]):
-        if near.collidepoint(element.position) and dungeon.in_sight(element):
-            (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
-            look = _look(element, game, element in flashing, animator.heading)
-            square = camera.square(x + east, y + south)
-            surface.blit(art.enlarged(look, camera.zoom), square)
-            if isinstance(element, Enemy) and element.asleep:
-                mark = art.enlarged(art.mark("asleep"), camera.zoom)
-                surface.blit(
-                    mark, mark.get_rect(center=square.inflate(-4 * camera.zoom, 0).topright)
-                )
-    _draw_effects(surface, camera, dungeon, animator, now)
+    pieces = (*dungeon.loose, *dungeon.creatures[::-1])
+    shown = [each for each in pieces if near.collidepoint(each.position) and sight.shows(each)]
+    for element in shown:
+        (x, y), (east, south) = animator.place(element, now), animator.lean(element, now)
+        look = _look(element, game, element in flashing, animator.heading)
+        square = camera.square(x + east, y + south)
+        surface.blit(art.enlarged(look, camera.zoom), square)
+        if isinstance(element, Enemy) and element.asleep:
+            mark = art.enlarged(art.mark("asleep"), camera.zoom)
+            surface.blit(mark, mark.get_rect(center=square.inflate(-4 * camera.zoom, 0).topright))
+    for element in shown:
+        if element.hazardous and element.lies_flat:  # It must show through whoever stands on it.
+            danger = pygame.Surface((camera.cell, camera.cell), pygame.SRCALPHA)
+            danger.fill(_DANGER)
+            danger.blit(art.enlarged(art.likeness(element), camera.zoom))
+            surface.blit(danger, camera.square(*element.position))
+    _draw_effects(surface, camera, sight, animator, now)
     surface.set_clip(None)
 
 
@@ -183,7 +208,7 @@ def _posed(
 
 
 def _draw_effects(
-    surface: pygame.Surface, camera: Camera, dungeon: Dungeon, animator: Animator, now: float
+    surface: pygame.Surface, camera: Camera, sight: Sight, animator: Animator, now: float
 ) -> None:
     """Draw the effects that are running."""
     for death in animator.effects(Kind.DEATH, now):
@@ -194,7 +219,7 @@ def _draw_effects(
             surface.blit(art.enlarged(art.mark(flight.text), camera.zoom), camera.square(x, y))
     mark = art.enlarged(art.mark("alert"), camera.zoom)
     for alert in animator.effects(Kind.ALERT, now):
-        if alert.element.in_play and dungeon.in_sight(alert.element):
+        if alert.element.in_play and sight.shows(alert.element):
             square = camera.square(*animator.place(alert.element, now))
             surface.blit(mark, mark.get_rect(midbottom=square.move(0, 2 * camera.zoom).midtop))
     _draw_texts(surface, camera, animator.effects(Kind.TEXT, now), now)
@@ -206,7 +231,7 @@ def _draw_texts(surface: pygame.Surface, camera: Camera, texts: list[Effect], no
     for text in texts[::-1]:
         if not camera.region.collidepoint(text.place):
             continue
-        zoom = max(_LEAST_TEXT_ZOOM, camera.zoom - 1)
+        zoom = min(max(_LEAST_TEXT_ZOOM, int(camera.zoom) - 1), _MOST_TEXT_ZOOM)
         look = art.enlarged(art.lettering(text.text, text.colour), zoom)
         rise = _TEXT_RISE * (1 - (1 - text.progress(now)) ** 2)
         start = look.get_rect(center=camera.square(text.place.x, text.place.y - rise).midtop)

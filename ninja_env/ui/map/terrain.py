@@ -38,10 +38,12 @@ class Terrain:
         self._picture = pygame.Surface((0, 0))
         self._shown: object = None
 
-    def picture(self, dungeon: Dungeon, region: pygame.Rect, zoom: int) -> pygame.Surface:
+    def picture(
+        self, dungeon: Dungeon, region: pygame.Rect, zoom: float, window: pygame.Rect | None
+    ) -> pygame.Surface:
         """Return the tiles as the player knows them, with the items that it remembers."""
         kinds = dungeon.kinds
-        masks = known_masks(dungeon, region.inflate(2, 2))
+        masks = known_masks(dungeon, region.inflate(2, 2), window)
         loose = np.where(masks & kinds.remembered, int(kinds.loose), 0)
         marks = sum(int(kinds.mark(name)) for name in kinds.own_marks)
         masks &= loose | kinds.tiles | kinds.unknown | kinds.remembered | marks
@@ -121,13 +123,20 @@ def _draw_cell(
     return picture
 
 
-def known_masks(dungeon: Dungeon, region: pygame.Rect) -> NDArray[np.int64]:
-    """Return the bit masks of a rectangle of cells. Off the map, they are unknown in fog, or 0."""
+def known_masks(
+    dungeon: Dungeon, region: pygame.Rect, window: pygame.Rect | None
+) -> NDArray[np.int64]:
+    """Return the bit masks of a rectangle of cells. Off the map, they are unknown in fog, or 0.
+
+    With a ``window``, all beyond it or off the map is as an agent sees the latter. Otherwise the
+    shape of a wall would give its neighbours away.
+    """
     grid = dungeon.known
     column: Any = grid.masks
     rows = np.frombuffer(column, np.int64)[grid.cell(0, 0) :].reshape(-1, grid.stride)
-    masks = np.full((region.height, region.width), dungeon.kinds.unknown, np.int64)
-    inside = region.clip((0, 0, dungeon.width, dungeon.height))
+    beyond = dungeon.kinds.unknown if window is None else grid.outside
+    masks = np.full((region.height, region.width), beyond, np.int64)
+    inside = region.clip((0, 0, dungeon.width, dungeon.height)).clip(window or region)
     part = inside.move(-region.left, -region.top)
     masks[part.top : part.bottom, part.left : part.right] = rows[
         inside.top : inside.bottom, inside.left : inside.right

@@ -12,7 +12,7 @@ from ninja_env.ui.panes.canvas import PADDING, Canvas, Picture, Spot, Tip
 
 _ROW = font.LINE_HEIGHT
 _PLANE_COLUMN = 66
-_STAT_COLUMN = 98
+_VALUE_ROOM = 32
 _LARGEST_DOT = 5
 _INKS = np.array([theme.HIGHLIGHT, theme.TEXT], np.uint8)
 
@@ -44,7 +44,7 @@ def _draw_pixels(canvas: Canvas, area: pygame.Rect, pixels: NDArray[np.uint8], s
 
 
 def _draw_stats(canvas: Canvas, room: pygame.Rect, stats: dict[str, float]) -> int:
-    columns = max(1, room.width // _STAT_COLUMN)
+    columns = max(1, room.width // (max(map(font.width, stats)) + _VALUE_ROOM))
     most = max(1, room.height // 2 // _ROW) * columns
     listed = [pair for pair in stats.items() if pair[1] or len(stats) <= most][:most]
     height, width = -(-len(listed) // columns) * _ROW, room.width // columns
@@ -56,7 +56,7 @@ def _draw_stats(canvas: Canvas, room: pygame.Rect, stats: dict[str, float]) -> i
 
 
 def _draw_planes(canvas: Canvas, room: pygame.Rect, planes: dict[str, NDArray[np.bool_]]) -> None:
-    columns = max(1, room.width // _PLANE_COLUMN)
+    columns = max(1, room.width // max(_PLANE_COLUMN, *(font.width(x) + 2 for x in planes)))
     cells = max(next(iter(planes.values())).shape)
     listed = list(planes.items())
     if -(-len(listed) // columns) * (_ROW + 2 * cells + 2) > room.height:

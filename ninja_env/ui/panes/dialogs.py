@@ -32,8 +32,8 @@ _MARK_ROOM = 10
 _LOGO_SCALE = 4
 _LOGO_ROOM = 48
 
-_HELP_WIDTH = 288
-_COLUMNS = 2
+_HELP_WIDTHS = (288, 432)
+_KEY_COLUMN = 130
 _KEYS_TOP = 48
 _KEY_ROW = KEYCAP_HEIGHT + 1
 
@@ -117,14 +117,14 @@ def _draw_logo(picture: Picture, title: str, menu: pygame.Rect) -> None:
 def draw_help(picture: Picture, game: Game, keys: tuple[KeyHint, ...]) -> None:
     """Draw the panel in the middle of the picture."""
     whole, scale = picture.layout.whole, picture.layout.scale
-    rows = -(-len(keys) // _COLUMNS)
-    room = pygame.Rect(
-        2 * PADDING, _KEYS_TOP + rows * _KEY_ROW + PADDING, _HELP_WIDTH - 4 * PADDING, 0
-    )
+    width = max(_HELP_WIDTHS[0], min(whole.width // scale - 2, _HELP_WIDTHS[1]))
+    columns = (width - 4 * PADDING) // _KEY_COLUMN
+    rows = -(-len(keys) // columns)
+    room = pygame.Rect(2 * PADDING, _KEYS_TOP + rows * _KEY_ROW + PADDING, width - 4 * PADDING, 0)
     room.height = min(
         legend_height(room.width, game), whole.height // scale - room.top - 2 * PADDING
     )
-    area = picture.box(_HELP_WIDTH, room.bottom + PADDING)
+    area = picture.box(width, room.bottom + PADDING)
     area.center = whole.center
     picture.dim(whole)
     picture.spots.append(Spot(whole))
@@ -132,10 +132,10 @@ def draw_help(picture: Picture, game: Game, keys: tuple[KeyHint, ...]) -> None:
     with picture.pane(area, theme.MUTED) as canvas:
         draw_heading(canvas, "Help", theme.ACCENT, PADDING + 2)
         aim = font.shorten(game.aim, room.width)
-        font.write(canvas, aim, theme.TEXT, midtop=(_HELP_WIDTH // 2, _KEYS_TOP - 19))
+        font.write(canvas, aim, theme.TEXT, midtop=(width // 2, _KEYS_TOP - 19))
         draw_rule(canvas, _KEYS_TOP - PADDING)
         for index, hint in enumerate(keys):
-            x = room.left + index // rows * room.width // _COLUMNS
+            x = room.left + index // rows * room.width // columns
             draw_hint(canvas, hint, x, _KEYS_TOP + index % rows * _KEY_ROW)
         draw_rule(canvas, room.top - PADDING + 1)
         draw_legend(canvas, room, game)

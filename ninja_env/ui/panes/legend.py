@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -24,6 +25,7 @@ from ninja_env.engine import (
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art.sprites import TILE
+from ninja_env.ui.data.sight import Sight
 from ninja_env.ui.panes.canvas import Canvas, Picture, Spot, Tip
 
 _WIDEST = 132
@@ -96,26 +98,28 @@ def draw_tooltip(picture: Picture, tip: Tip, mouse: tuple[int, int]) -> None:
         font.write_lines(canvas, lines[len(title) :], theme.TEXT, topleft=(_PADDING, top))
 
 
-def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game, *, whole: bool = True) -> None:
+def draw_legend(canvas: Canvas, room: pygame.Rect, game: Game, sight: Sight | None = None) -> None:
     """List the enemies, then the other pieces, each with its figures, as far as they fit.
 
-    Unless ``whole`` is true, a legend that does not fit lists only the pieces in sight.
+    With a ``sight``, a legend that does not fit lists only the pieces in it.
     """
     kinds = _kinds(game)
     with_figures = len(kinds) <= _MOST_WITH_FIGURES
     columns, height = _grid(room.width, kinds)
     rows = (room.height - TILE) // _PLAIN_ENTRY[1] + 1
-    if not whole and len(kinds) > columns * rows:
+    pitch = (room.width + 4) // columns
+    if sight is not None and any(row >= rows for row, *_ in _places(kinds, columns, pitch)):
         dungeon = game.dungeon
         there = (*dungeon.creatures, *dungeon.loose, *dungeon.tiles.values())
-        seen = reduce(or_, (each.bits for each in there if dungeon.in_sight(each)), 0)
+        seen = reduce(or_, (each.bits for each in there if sight.shows(each)), 0)
         kinds = [kind for kind in kinds if dungeon.kinds.bit(kind) & seen]
         kinds.sort(key=lambda kind: issubclass(kind, FloorTile))  # Items before doors and grass.
-    kinds, pitch = kinds[: columns * rows], (room.width + 4) // columns
-    height = min(height, (room.height - TILE) // max(1, (len(kinds) - 1) // columns))
-    for index, kind in enumerate(kinds):
-        row, column = divmod(index, columns)
-        area = pygame.Rect(room.left + column * pitch, room.top + row * height, pitch - 1, TILE)
+    places = [place for place in _places(kinds, columns, pitch) if place[0] < rows]
+    height = min(height, (room.height - TILE) // max([1, *(row for row, *_ in places)]))
+    for kind, (row, column, span) in zip(kinds, places, strict=False):
+        area = pygame.Rect(
+            room.left + column * pitch, room.top + row * height, span * pitch - 1, TILE
+        )
         _draw_entry(canvas, game.specimen(kind), area, with_figures)
 
 
@@ -123,7 +127,21 @@ def legend_height(width: int, game: Game) -> int:
     """Return the height of the whole legend."""
     kinds = _kinds(game)
     columns, height = _grid(width, kinds)
-    return max(0, (len(kinds) - 1) // columns * height + TILE)
+    places = _places(kinds, columns, (width + 4) // columns)
+    return max((row * height + TILE for row, *_ in places), default=0)
+
+
+def _places(
+    kinds: list[type[DungeonElement]], columns: int, pitch: int
+) -> Iterator[tuple[int, int, int]]:
+    """Yield each entry's row and column, and how many columns its name needs."""
+    row = column = 0
+    for kind in kinds:
+        span = min(columns, (_NAME_LEFT + font.width(kind.name)) // max(1, pitch) + 1)
+        if column + span > columns:
+            row, column = row + 1, 0
+        yield row, column, span
+        column += span
 
 
 def _kinds(game: Game) -> list[type[DungeonElement]]:

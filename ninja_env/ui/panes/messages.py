@@ -28,12 +28,13 @@ _BOSS_SIZE = (160, 23)
 def draw_header(picture: Picture, title: str, aim: str, status: Status) -> None:
     """Fill the layout's header."""
     with picture.pane(picture.layout.header) as canvas:
-        left = font.write(canvas, title, theme.ACCENT, topleft=(PADDING, _TOP)).right + _GAP
-        right = canvas.width - PADDING
+        left, right = PADDING, canvas.width - PADDING
         if status.countdown_ms is not None:
             right = _draw_timer(canvas, status.countdown_ms, right) - _GAP
         if status.shows_lives:
             right = _draw_lives(canvas, status.gauges[0], right) - _GAP
+        if font.width(title) + _GAP + font.width(aim) <= right - left:  # The aim matters more.
+            left = font.write(canvas, title, theme.ACCENT, topleft=(left, _TOP)).right + _GAP
         font.write(canvas, font.shorten(aim, right - left), theme.MUTED, topleft=(left, _TOP))
 
 
@@ -71,6 +72,9 @@ def draw_log(picture: Picture, lines: Sequence[Line]) -> None:
             y = _LOG_TOP + index * font.LINE_HEIGHT
             newest = line.step == lines[-1].step
             colour = line.tone.value if newest else theme.MUTED
+            if newest and line.tone is theme.Tone.WARNING:
+                canvas.fill(colour, (0, y - 1, canvas.width, font.LINE_HEIGHT))
+                colour = theme.TEXT
             if newest and part == 0:
                 canvas.fill(colour, (PADDING, y + 3, 2, 2))
             font.write(canvas, text, colour, topleft=(PADDING + _INDENT, y))
@@ -84,27 +88,50 @@ def draw_prompt(picture: Picture, text: str) -> None:
         font.write_lines(canvas, lines, theme.ACCENT, midtop=(canvas.width // 2, top))
 
 
-def draw_notices(picture: Picture, status: Status, player: pygame.Rect) -> None:
-    """Draw the boss's health bar, away from the ``player`` rectangle, and the texts."""
-    stage = picture.layout.stage.inflate([-2 * _MARGIN * picture.layout.scale] * 2)
+def draw_caption(picture: Picture, text: str) -> pygame.Rect:
+    """Draw a text at the top of the stage, and return the room that it leaves for the map."""
+    stage = picture.layout.stage
+    if not text:
+        return stage
+    top = _draw_text(picture, text, stage.width, theme.ACCENT, midtop=stage.midtop).bottom
+    return pygame.Rect(stage.left, top, stage.width, max(1, stage.bottom - top))
+
+
+def draw_notices(
+    picture: Picture, stage: pygame.Rect, status: Status, warning: str, player: pygame.Rect
+) -> None:
+    """Draw the boss's health bar and a warning or a hint, away from the ``player`` rectangle."""
+    scale = picture.layout.scale
+    room = stage.inflate([-2 * _MARGIN * scale] * 2)
     if status.boss is not None:
-        area = picture.box(*_BOSS_SIZE).move_to(midtop=stage.midtop)
-        if player.centery < stage.top + stage.height // 3:
-            area.bottom = stage.bottom
+        area = picture.box(*_BOSS_SIZE).move_to(midtop=room.midtop)
+        if player.centery < room.top + room.height // 3:
+            area.bottom = room.bottom
+            room.height -= area.height
         _draw_boss(picture, status.boss, area)
-    if status.caption:
-        _draw_text(picture, status.caption, stage.width, theme.ACCENT, midtop=stage.midtop)
-    if status.hint:
-        _draw_text(picture, status.hint, stage.width, theme.TEXT, midbottom=stage.midbottom)
+    side = "midtop" if player.centery > room.bottom - room.height // 4 else "midbottom"
+    anchor = {side: getattr(room, side)}
+    if warning:
+        pygame.draw.rect(picture.surface, theme.WARNING, stage, 2 * scale)
+        _draw_text(picture, warning, room.width, theme.TEXT, theme.WARNING, **anchor)
+    elif status.hint:
+        _draw_text(picture, status.hint, room.width, theme.TEXT, theme.PANE, **anchor)
 
 
 def _draw_text(
-    picture: Picture, text: str, room: int, colour: theme.Colour, **anchor: tuple[int, int]
-) -> None:
+    picture: Picture,
+    text: str,
+    room: int,
+    colour: theme.Colour,
+    ground: theme.Colour = theme.PANE,
+    **anchor: tuple[int, int],
+) -> pygame.Rect:
     lines = font.wrap(text, max(40, room // picture.layout.scale - 2 * PADDING))
     area = picture.box(max(map(font.width, lines)) + 2 * PADDING, len(lines) * font.LINE_HEIGHT + 5)
-    with picture.pane(area.move_to(**anchor), theme.MUTED) as canvas:
+    with picture.pane(area := area.move_to(**anchor), theme.MUTED) as canvas:
+        canvas.fill(ground)
         font.write_lines(canvas, lines, colour, topleft=(PADDING, 4))
+    return area
 
 
 def _draw_boss(picture: Picture, boss: Creature, area: pygame.Rect) -> None:

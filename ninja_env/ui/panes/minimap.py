@@ -19,7 +19,12 @@ _DIAL_RADIUS = 15
 
 
 def draw_minimap(
-    canvas: Canvas, top: int, dungeon: Dungeon, goal: DungeonElement | None, shown: pygame.Rect
+    canvas: Canvas,
+    top: int,
+    dungeon: Dungeon,
+    goal: DungeonElement | None,
+    shown: pygame.Rect,
+    window: pygame.Rect | None,
 ) -> None:
     """Draw the known map, or the nearby part of a large one, with a frame round ``shown``."""
     area = canvas.fill(theme.BACKDROP, (PADDING, top, SIDE, SIDE))
@@ -27,8 +32,8 @@ def draw_minimap(
     whole, kinds = pygame.Rect(0, 0, dungeon.width, dungeon.height), dungeon.kinds
     region = pygame.Rect(0, 0, SIDE, SIDE)
     region.center = dungeon.player.position
-    region = region.clamp(whole).clip(whole)
-    masks = known_masks(dungeon, region)
+    region = window.clip(region) if window else region.clamp(whole).clip(whole)
+    masks = known_masks(dungeon, region, window)
     marks = [masks & bits != 0 for bits in (kinds.unknown, kinds.solid, kinds.trail)]
     colours = _COLOURS[np.select(marks, [_UNKNOWN, _WALL, _VISITED], _FLOOR)]
     dot = SIDE // max(region.size)
@@ -40,7 +45,7 @@ def draw_minimap(
         return pygame.Rect(left + (dot - 1) // 2, top + (dot - 1) // 2, 1, 1)
 
     canvas.set_clip(area)
-    if not shown.contains(whole):
+    if window is None and not shown.contains(whole):
         frame = at(*shown.topleft).union(at(shown.right - 1, shown.bottom - 1))
         pygame.draw.rect(canvas, theme.MUTED, frame, 1)
     for y, x in np.argwhere(masks & kinds.bits_of(ExitTile)).tolist():
@@ -58,8 +63,9 @@ def draw_minimap(
 
 def _tip(dungeon: Dungeon) -> Tip:
     lines = ["The cross is you."]
-    if dungeon.kinds.bits_of(ExitTile):
-        lines.append("The square is the way out.")
+    exits = (kind.name for kind in dungeon.kinds.classes if issubclass(kind, ExitTile))
+    if name := next(exits, None):
+        lines.append(f"The square is the {name}.")
     if dungeon.kinds.trail:
         lines.append("Your trail is lighter.")
     return Tip("Minimap", tuple(lines))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import ExitStack
+
 import pygame
 
 from ninja_env.engine import Creature, Figure, Game, Gauge, Player, Slot, Status
@@ -10,6 +13,7 @@ from ninja_env.ui.art import sprites as art
 from ninja_env.ui.art.sprites import TILE
 from ninja_env.ui.data.inputs import Pocket
 from ninja_env.ui.data.overlay import KeyHint, Overlay
+from ninja_env.ui.data.sight import Sight
 from ninja_env.ui.map.map_view import Camera
 from ninja_env.ui.panes import minimap
 from ninja_env.ui.panes.canvas import (
@@ -32,27 +36,30 @@ _SCORE_SCALE = 3
 _ROW = 11
 _PORTRAIT = 2 * art.TILE + 2
 _ICON_ROOM = 10
-_FIRST_COLUMN = 57
 _COLUMN_GAP = 10
 _BAR_HEIGHT = 7
 _GAUGE_LEFT = 48
-_GAUGE_WIDTH = 60
+_AMOUNT_ROOM = 20
 _GAUGE_COLOURS = {"ward": (140, 228, 236), "star": theme.ACCENT}
 
 _SLOTS_GAP = 3
 
 
 def draw_sidebar(
-    picture: Picture, game: Game, status: Status, overlay: Overlay, camera: Camera
+    picture: Picture, game: Game, status: Status, overlay: Overlay, camera: Camera, sight: Sight
 ) -> None:
     """Draw the status at the top, the keys at the bottom, and as much as fits between them."""
     area = picture.layout.sidebar
-    with picture.pane(area) as canvas:
-        top = draw_status(canvas, game, status)
+    with ExitStack() as panes:
+        canvas = panes.enter_context(picture.pane(area))
+        top = draw_status(canvas, game, status, overlay.counters)
         if status.slots:
             top = draw_inventory(canvas, status.slots, top)
         if status.score is not None:
             top = _draw_score(canvas, status.score, top)
+        if picture.layout.annex is not None:
+            area, top = picture.layout.annex, 0
+            canvas = panes.enter_context(picture.pane(area))
         if overlay.playback is not None:
             draw_rule(canvas, top)
             top = draw_playback(canvas, overlay.playback, top + _GAP + 1)
@@ -61,20 +68,19 @@ def draw_sidebar(
         below_commentary = top
         bottom = _draw_keys(canvas, overlay.keys, top)
         # A game with no compass, whose whole map is in view, has no use for a minimap.
-        # In the dark it would give the map away.
-        has_use = status.light_radius is None and (
-            status.goal is not None
-            or game.dungeon.fog is not None
-            or not camera.stage.contains(camera.map)
-        )
+        dungeon = game.dungeon
+        is_partial = dungeon.fog is not None or not camera.stage.contains(camera.map)
+        has_use = status.goal is not None or (is_partial and sight.window is None)
         if overlay.look.minimap and has_use and bottom - top >= minimap.SIDE + 2 * _GAP:
             draw_rule(canvas, top)
-            minimap.draw_minimap(canvas, top + _GAP, game.dungeon, status.goal, camera.region)
+            minimap.draw_minimap(
+                canvas, top + _GAP, dungeon, status.goal, camera.region, sight.window
+            )
             top += minimap.SIDE + 2 * _GAP - 1
         room = pygame.Rect(PADDING, top + _GAP, canvas.width - 2 * PADDING, bottom - top - _GAP - 1)
         if room.height >= art.TILE:
             draw_rule(canvas, top)
-            draw_legend(canvas, room, game, whole=False)
+            draw_legend(canvas, room, game, sight)
     if overlay.agent_view is not None:
         top = area.top + below_commentary * picture.layout.scale
         draw_agent_view(
@@ -101,7 +107,9 @@ def _draw_keys(canvas: Canvas, keys: tuple[KeyHint, ...], highest: int) -> int:
     return top
 
 
-def draw_status(canvas: Canvas, game: Game, status: Status) -> int:
+def draw_status(
+    canvas: Canvas, game: Game, status: Status, counters: Sequence[tuple[str, str]] = ()
+) -> int:
     """Draw the status at the top of the sidebar, and return the y below it."""
     player = game.dungeon.player
     left, right = PADDING, canvas.width - PADDING
@@ -122,16 +130,22 @@ def draw_status(canvas: Canvas, game: Game, status: Status) -> int:
     for gauge in status.gauges[1:]:
         _draw_gauge(canvas, gauge, left, right, y)
         y += font.LINE_HEIGHT
-    figures = [*status.figures, Figure("Level", status.level), Figure("Steps", game.steps)]
-    middle = left + _FIRST_COLUMN
-    for first, second in zip(figures[::2], [*figures[1::2], None], strict=False):
-        _draw_figure(canvas, first, left, middle, y)
-        if second is not None:
-            _draw_figure(canvas, second, middle + _COLUMN_GAP, right, y)
-        y += _ROW
-    _draw_figure(canvas, Figure("Seed", game.seed), left, right, y)
-    _draw_effects(canvas, player, left, right, y + _ROW)
-    return y + 2 * _ROW + 1
+    counters = counters or (("Steps", str(game.steps)), ("Seed", str(game.seed)))
+    figures = [*status.figures, Figure(status.level_label, status.level)]
+    figures += [Figure(label, value) for label, value in counters]
+    half = (right - left - _COLUMN_GAP) // 2
+    # Two figures share a row, unless one of them needs more than half of it.
+    narrow = [figure for figure in figures if _width_of(figure) <= half]
+    for index, figure in enumerate(narrow):
+        start = right - half if index % 2 else left
+        _draw_figure(canvas, figure, start, start + half, y + index // 2 * _ROW)
+    y += -(-len(narrow) // 2) * _ROW
+    for figure in figures:
+        if figure not in narrow:
+            _draw_figure(canvas, figure, left, right, y)
+            y += _ROW
+    _draw_effects(canvas, player, left, right, y)
+    return y + _ROW + 1
 
 
 def _draw_figure(canvas: Canvas, figure: Figure, left: int, right: int, y: int) -> None:
@@ -142,14 +156,20 @@ def _draw_figure(canvas: Canvas, figure: Figure, left: int, right: int, y: int) 
         canvas.blit(art.sprite(figure.icon), (left, y))
         left += _ICON_ROOM
     value = font.write(canvas, figure.value, theme.TEXT, topright=(right, y))
-    if font.width(figure.label) < value.left - left:
-        font.write(canvas, figure.label, theme.MUTED, topleft=(left, y))
+    label = font.shorten(figure.label, value.left - left - 1)
+    font.write(canvas, label, theme.MUTED, topleft=(left, y))
+
+
+def _width_of(figure: Figure) -> int:
+    icon = _ICON_ROOM * art.has_icon(figure.icon)
+    return icon + font.width(f"{figure.label} {figure.value}")
 
 
 def _draw_gauge(canvas: Canvas, gauge: Gauge, left: int, right: int, y: int) -> None:
     """A row with a label, a thin bar and the amount."""
     _draw_figure(canvas, Figure(gauge.label, gauge.value, gauge.icon), left, right, y)
-    track = canvas.fill(theme.HIGHLIGHT, (left + _GAUGE_LEFT, y + 1, _GAUGE_WIDTH, 5))
+    start = left + max(_GAUGE_LEFT, _ICON_ROOM + font.width(gauge.label) + 2)
+    track = canvas.fill(theme.HIGHLIGHT, (start, y + 1, right - _AMOUNT_ROOM - start, 5))
     _fill_bar(canvas, track, gauge.value, gauge.most, _GAUGE_COLOURS.get(gauge.icon, theme.GOOD))
     tip = Tip(
         f"{gauge.label}: {gauge.value} of {gauge.most}"

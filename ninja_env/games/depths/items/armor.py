@@ -18,7 +18,7 @@ _GLYPH_CHANCE: Final = 0.35
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Armor(EquipableItem):
-    """Takes a roll off the damage of each blow."""
+    """Blocks some of the damage of each hit."""
 
     name: ClassVar[str] = "armour"
     sign: ClassVar[str] = "["
@@ -35,7 +35,7 @@ class Armor(EquipableItem):
         return self.name if self.glyph is None else f"{self.name} of {self.glyph.name}"
 
     def description(self) -> str:
-        text = f"{super().description()} Tier {self.tier}: 0 to {self.most} off each blow."
+        text = f"{super().description()} Tier {self.tier}: blocks 0 to {self.most} damage."
         return text if self.glyph is None else f"{text} When struck, it often {self.glyph.effect}."
 
     def glows(self) -> bool:
@@ -248,7 +248,7 @@ class Stone(Glyph):
     """Gives the wearer a ward."""
 
     name: ClassVar[str] = "stone"
-    effect: ClassVar[str] = "raises a small shield"
+    effect: ClassVar[str] = "raises a small ward"
 
     def answer(self, hero: Hero, attacker: Creature) -> None:
         if find_buff(hero, Ward) is None:

@@ -20,8 +20,8 @@ CHAPTERS: Final = {
     "Soft feet": (
         "Most things down here are asleep. The nearer you pass, the likelier they wake, and "
         "splashing through water doubles that.\n\n"
-        "A blow on one that has not noticed you cannot miss, and is twice as hard. Doors and tall "
-        "grass hide you."
+        "An attack on one that has not noticed you cannot miss, and is twice as hard. Doors and "
+        "tall grass hide you."
     ),
     "Know your enemy": (
         "Weasels act twice for each of your turns. Monkeys rob you and run: throw something. "
@@ -31,17 +31,17 @@ CHAPTERS: Final = {
     ),
     "Rice and rest": (
         "Wounds close by themselves while you have eaten. Each floor has a rice ball somewhere, "
-        "and that is all the time that you get there.\n\n"
+        "and that is all the time that you get there. Z rests until you are healed.\n\n"
         "Wands fill up again as you walk, so do not spare them."
     ),
-    "The tanuki": (
-        "A merchant keeps shop on floors 4 and 8. Walk up to him to trade. He pays a quarter of "
+    "The shop": (
+        "A shopkeeper waits on floors 4 and 8. Walk up to him to trade. He pays a quarter of "
         "what he asks, and asks more the deeper you are.\n\n"
-        "Your pack has sixteen places. Sell what you have outgrown."
+        "Your bag has sixteen slots. Sell what you have outgrown."
     ),
     "The toad and the oni": (
-        "They guard floors 5 and 10. Each draws back before its heavy blow, and the ground that it "
-        "will strike is marked.\n\n"
+        "They guard floors 5 and 10. Each draws back before its heavy attack, and the ground that "
+        "it will strike is marked.\n\n"
         "You always have one move, and somewhere to go. Step off the marks. Then hit back."
     ),
 }

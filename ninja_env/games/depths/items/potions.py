@@ -15,7 +15,7 @@ from ninja_env.games.depths.items.loot import Consumable, foe_at
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Potion(Consumable):
-    """Works on whoever drinks it, or on the mob that it is thrown at."""
+    """Works on whoever drinks it, or on the enemy that it is thrown at."""
 
     name: ClassVar[str] = "potion"
     sign: ClassVar[str] = "!"
@@ -127,7 +127,7 @@ class HastePotion(Potion):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class ShadowPotion(Potion):
-    """Makes you invisible for 20 turns, or until you strike."""
+    """Makes you invisible for 20 turns, or until you attack."""
 
     name: ClassVar[str] = "shadow potion"
     sprite: ClassVar[str] = """

@@ -13,7 +13,7 @@ from ninja_env.games.depths.items.loot import EquipableItem
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Ring(EquipableItem):
-    """Changes one thing about its wearer, for as long as it is worn."""
+    """Changes one thing about you, for as long as it is equipped."""
 
     name: ClassVar[str] = "ring"
     sign: ClassVar[str] = "="

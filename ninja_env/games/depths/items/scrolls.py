@@ -96,7 +96,7 @@ class VanishingScroll(Scroll):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class WardingScroll(Scroll):
-    """Raises a shield of half your full health, for 40 turns."""
+    """Raises a ward that absorbs half your full health, for 40 turns."""
 
     name: ClassVar[str] = "scroll of warding"
     sprite: ClassVar[str] = """
@@ -124,7 +124,7 @@ class WardingScroll(Scroll):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class TerrorScroll(Scroll):
-    """Every mob in sight flees. Bosses do not."""
+    """Every enemy in sight flees. Bosses do not."""
 
     name: ClassVar[str] = "scroll of terror"
     sprite: ClassVar[str] = """

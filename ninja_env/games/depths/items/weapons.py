@@ -18,7 +18,7 @@ _BACK: Final[dict[int, int]] = {UP: DOWN, DOWN: UP, LEFT: RIGHT, RIGHT: LEFT}
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class MeleeWeapon(EquipableItem):
-    """Decides the damage of a blow, and how long one takes."""
+    """Decides the damage of an attack, and how long one takes."""
 
     name: ClassVar[str] = "weapon"
     sign: ClassVar[str] = ")"
@@ -33,9 +33,9 @@ class MeleeWeapon(EquipableItem):
     )
 
     def description(self) -> str:
-        pace = f"{self.swing_ms / TURN_MS:g}"
-        figures = f"Tier {self.tier}: {self.least} to {self.most} damage. Turns a blow: {pace}."
-        return f"{super().description()} {figures}"
+        text = f"{super().description()} Tier {self.tier}: {self.least} to {self.most} damage."
+        pace = f" An attack takes {self.swing_ms / TURN_MS:g} turns."
+        return text if self.swing_ms == TURN_MS else text + pace
 
     def is_worn(self, hero: Hero) -> bool:
         return hero.weapon is self
@@ -111,7 +111,7 @@ class Tanto(MeleeWeapon):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Kusarigama(MeleeWeapon):
-    """A sickle on a chain, which tangles and slows one foe in four."""
+    """A sickle on a chain, which tangles and slows one enemy in four."""
 
     name: ClassVar[str] = "kusarigama"
     tier: ClassVar[int] = 3

@@ -7,7 +7,7 @@ from typing import ClassVar
 from mypy_extensions import mypyc_attr
 
 from ninja_env.engine import Buff, Creature, DungeonElement
-from ninja_env.engine.events import Noted
+from ninja_env.engine.events import Warned
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Poison
 from ninja_env.games.depths.hero import Hero, hero_of
@@ -85,7 +85,7 @@ class Weasel(Mob):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Monkey(Mob):
-    """Snatches gold or something unworn, and runs. It drops that when it dies."""
+    """Snatches gold or an item that is not equipped, and runs. It drops that when it dies."""
 
     name: ClassVar[str] = "monkey"
     sign: ClassVar[str] = "m"
@@ -126,7 +126,7 @@ class Monkey(Mob):
             booty = self._snatch(defender)
             if booty is not None:
                 self.hoard.append(booty)
-                self.dungeon.emit(Noted(f"The {self.name} steals the {booty.label()}!"))
+                self.dungeon.emit(Warned(f"The {self.name} steals the {booty.label()}!"))
                 self.frighten()
 
     def die(self, killer: DungeonElement | Buff) -> None:

@@ -7,7 +7,7 @@ from typing import ClassVar
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import DIRECTIONS, DOWN, LEFT, RIGHT, STAY, UP, Buff, DungeonElement
-from ninja_env.engine.events import Announced, Attacked, Missed, Noted
+from ninja_env.engine.events import Announced, Attacked, Missed, Noted, Warned
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero, hero_of
 from ninja_env.games.depths.mobs.mob import Mob
@@ -16,7 +16,7 @@ from ninja_env.games.depths.tiles import SealedStairs, Stairs
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Omen(DungeonElement):
-    """A heavy blow is about to land here. Step off."""
+    """A heavy attack is about to land here. Step off."""
 
     name: ClassVar[str] = "warning"
     sign: ClassVar[str] = "x"
@@ -125,7 +125,7 @@ class Boss(Mob):
             self.omens.append(Omen())
             dungeon.place(self.omens[-1], cell)
         self._announced_at = hero.moves
-        dungeon.emit(Noted(f"The {self.name} {self.threat}!"))
+        dungeon.emit(Warned(f"The {self.name} {self.threat}!"))
         return True
 
     def _land(self, hero: Hero) -> None:

@@ -151,7 +151,7 @@ class Wisp(Mob):
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Ronin(Mob):
-    """Armoured against weak blows, and deadly. Ambush it."""
+    """Armoured against weak hits, and deadly. Ambush it."""
 
     name: ClassVar[str] = "ronin"
     sign: ClassVar[str] = "R"

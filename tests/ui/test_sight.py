@@ -1,0 +1,40 @@
+"""A person who is limited to the agent's view learns nothing of what lies beyond it."""
+
+import pygame
+import pytest
+
+from ninja_env.app.keyboard import KeyboardPlay
+from ninja_env.engine import Point
+from ninja_env.envs import NinjaEnv
+from ninja_env.ui import Clicked, KeyPressed, Screen, arrange, limit_sight
+from ninja_env.ui.sound import sounds_of
+
+# They differ only in the columns from 6 on, which a view of 5 does not reach from columns 1 to 3.
+MAPS = [
+    "##########\n#.@...^.g#\n#.....####\n#.......>#\n##########",
+    "##########\n#.@...#!.#\n#.....#.[#\n#.......>#\n##########",
+]
+
+
+def all_that_shows(env_id, level, radius):
+    """The pictures with each tooltip, the log and the sounds, over a few moves and clicks."""
+    with NinjaEnv(env_id, render_mode="human", level=level) as env:
+        if radius:
+            limit_sight(env.game, radius)
+        driver, screen, shown = KeyboardPlay(env, 0), Screen(), []
+        lines, surface = env.renderer.panel.journal.lines, pygame.Surface((400, 323))
+        inputs = [KeyPressed("right"), Clicked(Point(6, 1)), KeyPressed("up"), KeyPressed("left")]
+        for now, happening in enumerate(inputs):
+            overlay = driver.handle(happening).overlay()
+            screen.animator.watch(env.game, now, overlay.look)
+            screen.draw(surface, arrange(surface.size), env.game, lines, overlay, now + 0.3)
+            screen.explain(env.game, screen.camera.square(6, 1).move(1, 1).topleft)
+            shown.append((pygame.image.tobytes(surface, "RGB"), [*lines], sounds_of(env.game)))
+        return shown
+
+
+@pytest.mark.parametrize("env_id", ["Ninja/Maze-v0", "Ninja/Fog-v0"])
+@pytest.mark.parametrize("radius", [2, None])
+def test_two_games_that_differ_only_out_of_view_look_and_sound_alike(env_id, radius):
+    first, second = (all_that_shows(env_id, level, radius) for level in MAPS)
+    assert (first == second) == (radius is not None)
