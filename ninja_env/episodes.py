@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["Replay", "ReplayMismatchError", "film_episode", "play", "save_gif"]
 
 # These load pygame, which checking a replay does not need.
-_ON_DEMAND = {"film_episode": "ninja_env.replays.films", "play": "ninja_env.app.keyboard"}
+_ON_DEMAND = {"film_episode": "ninja_env.replays.films", "play": "ninja_env.app"}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,6 +4,7 @@ import math
 
 from ninja_agents import load
 from ninja_env.app.session import Session, SessionFiles
+from ninja_env.app.stack import App
 from ninja_env.cli.review import review
 from ninja_env.engine import DIRECTION_NAMES
 from ninja_env.envs import NinjaEnv
@@ -52,7 +53,17 @@ class Sitting(Desk):
         self.env = NinjaEnv(env_id, render_mode="human", **keywords)
         self.game, self.panel = self.env.game, self.env.renderer.panel
         self.files = SessionFiles(env_id, keywords, record=None, save=save)
-        self.driver = Session(self.env, seed, self.files, review, self.clock)
+        self.app = App(self.panel)
+        self.driver = Session(self.env, seed, self.files, review, self.clock, app=self.app)
+        self.app.open(self.driver)
+
+    def visit(self, *keys):
+        """Press keys that may open other scenes, and return the overlay after each."""
+        shown = []
+        for key in keys:
+            self.app.handle(KeyPressed(key))
+            shown.append(self.app.scenes[-1].overlay())
+        return shown
 
     def __enter__(self):
         return self

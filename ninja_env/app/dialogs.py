@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ninja_env.engine import MAX_SEED
 from ninja_env.ui import (
     Clicked,
     Input,
@@ -31,7 +32,12 @@ class Dialog:
     """A panel over the game. Esc closes it, as does any key in ``closers``.
 
     ``shown`` holds the fields of the `Overlay` that it sets.
+
+    Attributes:
+        buttons: Its keys, for a touch screen.
     """
+
+    buttons: tuple[KeyHint, ...] = ()
 
     def __init__(self, closers: Sequence[str] = (), **shown: Any) -> None:
         self._shown = shown
@@ -71,6 +77,7 @@ class MenuDialog(Dialog):
     ) -> None:
         super().__init__(closers)
         self.selected = self._centre = menu.selected
+        self.buttons = menu.keys
         self._menu = menu
         self._choices = choices
 
@@ -106,6 +113,46 @@ class MenuDialog(Dialog):
     def _choose(self, choice: Choice) -> None:
         self.closed = choice.closes
         choice.choose()
+
+
+class QuestionDialog(MenuDialog):
+    """Asks before something is lost. It opens on the refusal, so a key hit twice does no harm."""
+
+    def __init__(self, question: str, text: str, act: Callable[[], object]) -> None:
+        self._yes = Choice(MenuItem("Yes"), act)
+        choices = [Choice(MenuItem("No"), lambda: None), self._yes]
+        super().__init__(Menu(question, (), 0, text, (KeyHint("Y", "yes"), BACK)), lambda: choices)
+
+    def handle(self, happening: Input) -> None:
+        if happening == KeyPressed("y"):
+            self._choose(self._yes)
+        else:
+            super().handle(happening)
+
+
+class SeedDialog(MenuDialog):
+    """Takes the digits of a seed, and calls ``play`` with it."""
+
+    def __init__(self, play: Callable[[int], object]) -> None:
+        self._digits = ""
+        self._play = play
+        text = "Type a number. The same seed gives everyone the same game."
+        super().__init__(Menu("Seed", (), 0, text, (KeyHint("Enter", "play"), BACK)), self._entry)
+        self.buttons = (*(KeyHint(key, "") for key in "1234567890"), KeyHint("Backspace", ""))
+
+    def handle(self, happening: Input) -> None:
+        super().handle(happening)
+        if isinstance(happening, KeyPressed):
+            # The number pad's keys are named in brackets, and AZERTY has signs on the digits' keys.
+            digit = happening.place if happening.place.isdigit() else happening.key.strip("[]")
+            if happening.key == "backspace":
+                self._digits = self._digits[:-1]
+            elif digit.isdecimal() and (seed := int(self._digits + digit)) <= MAX_SEED:
+                self._digits = str(seed)
+
+    def _entry(self) -> list[Choice]:
+        item, digits = MenuItem(f"{self._digits}_"), self._digits
+        return [Choice(item, lambda: digits and self._play(int(digits)), closes=bool(digits))]
 
 
 class TabbedDialog(MenuDialog):

@@ -1,22 +1,21 @@
-"""The window's event loop, which keyboard play and the viewer share."""
+"""What keyboard play and the viewer share: dialogs, help and settings."""
 
 from __future__ import annotations
 
-import signal
-from abc import ABC, abstractmethod
+import secrets
+from abc import abstractmethod
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.app.dialogs import CONFIRM_KEYS, Dialog
-from ninja_env.app.preferences import SETTING_KEYS, Preferences
+from ninja_env.app.dialogs import BACK, CONFIRM_KEYS, Dialog
+from ninja_env.app.preferences import SETTING_KEYS
 from ninja_env.app.schemes import as_meant
+from ninja_env.app.stack import App, Scene
 from ninja_env.envs import NinjaEnv, ninja_env_of
 from ninja_env.replays import EpisodeCallback
-from ninja_env.signals import handle_signals
 from ninja_env.ui import (
     AgentView,
     FocusChanged,
@@ -25,8 +24,6 @@ from ninja_env.ui import (
     KeyPressed,
     KeyReleased,
     Overlay,
-    audio,
-    play_sounds,
 )
 
 _HELP_KEYS = ("h", "f1")
@@ -34,53 +31,37 @@ PAUSE_KEYS = ("p", "space")
 HELP = KeyHint("H", "help")
 QUIT = KeyHint("Esc", "quit")
 
-_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
+_NEW_SEEDS = 1_000_000  # Six digits are few enough to tell a friend.
 
 
-class Driver(ABC):
-    """Sets the pace of a ``render_mode="human"`` env, and answers its window's keys.
+class Driver(Scene):
+    """Sets the pace of a ``render_mode="human"`` env, and answers the keys.
 
-    ``now`` gives the time in seconds. The game stands still while a dialog is open.
-
-    Attributes:
-        preferences: The user's settings. They are read from their file unless they are passed.
+    ``now`` gives the time in seconds. The game stands still while a dialog is open. Without an
+    ``app``, it is shown in the env's own window.
     """
-
-    _escape_hint = QUIT
 
     def __init__(
         self,
         env: gym.Env[Any, Any],
         now: Callable[[], float],
         keep: EpisodeCallback | None,
-        preferences: Preferences | None,
+        app: App | None,
     ) -> None:
-        self.preferences = preferences or Preferences()
         self._env = ninja_env_of(env)
         self._game = self._env.game
         self._now = now
         self._keep = keep
         self._dialogs: list[Dialog] = []
-        self._leaving = False
-        self._panel = self._env.renderer.panel
-        self._panel.paints_at_once = False
-        self._env.renderer.fps = None
+        self._app = app or App(self._env.renderer.panel)
+        self._panel = self._app.panel
+        self.preferences = self._app.preferences
+        self._env.renderer.borrow(self._panel)
 
-    def run(self) -> None:
-        """Run until the window closes or the user leaves the game."""
-        driver = self
-        try:
-            with audio():
-                while not (self._panel.closed or driver._leaving):
-                    self._panel.set_overlay(driver.overlay())
-                    for happening in self._panel.wait(driver.time_left()):
-                        driver = driver.handle(happening)
-                    driver.advance()
-        finally:
-            driver.finish()
+    def resume(self) -> None:
+        self._env.render()
 
     def handle(self, happening: Input) -> Driver:
-        """React to one input, and return the driver that is in charge from now on."""
         successor, happening = self, as_meant(happening, {})
         if self._dialogs and not isinstance(happening, KeyReleased | FocusChanged):
             self._dialogs[-1].handle(happening)
@@ -95,23 +76,20 @@ class Driver(ABC):
         return successor
 
     def overlay(self) -> Overlay:
-        """Return what the window should show now, besides the game."""
         settings = self.preferences.settings
         agent_view = agent_view_of(self._env) if settings.agent_view else None
         overlay = replace(self._own_overlay(), agent_view=agent_view, look=settings)
         return self._dialogs[-1].over(overlay) if self._dialogs else overlay
 
-    @abstractmethod
-    def advance(self) -> None:
-        """Take a step, if one is due."""
+    def buttons(self) -> tuple[KeyHint, ...]:
+        if self._dialogs:
+            return self._dialogs[-1].buttons
+        banner = self._own_overlay().banner
+        return banner.keys if banner and banner.keys else (*self._all_keys(), HELP)
 
-    @abstractmethod
-    def time_left(self) -> float:
-        """Return the seconds until the next step, or infinity if it waits for an input."""
-
-    @abstractmethod
-    def finish(self) -> None:
-        """Pass the episode so far to the `EpisodeCallback`, if there is one."""
+    @property
+    def _escape_hint(self) -> KeyHint:
+        return BACK if self._app.scenes[1:] else QUIT
 
     @abstractmethod
     def _react(self, happening: Input) -> Driver:
@@ -130,15 +108,14 @@ class Driver(ABC):
         """Return this driver's keys, for the help panel."""
 
     def _escape(self) -> None:
-        self._panel.close()
+        self._leave()
 
     def _leave(self) -> None:
-        """End `run`, and leave the window open."""
-        self._leaving = True
+        self.leaving = True
 
     def _sound_the_step(self) -> None:
         if self.preferences.settings.sound:
-            play_sounds(self._game)
+            self._panel.sound(self._game)
 
     def _open(self, dialog: Dialog) -> None:
         self._dialogs.append(dialog)
@@ -162,9 +139,6 @@ def agent_view_of(env: NinjaEnv) -> AgentView:
     )
 
 
-def interrupt_on_hangup() -> AbstractContextManager[None]:
-    """Make a closed terminal or a log-out act as Ctrl-C does, which saves and cleans up."""
-    numbers = [getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)]
-    # A signal that is being ignored, as under nohup, stays ignored.
-    unhandled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    return handle_signals(unhandled, signal.default_int_handler)
+def or_new(seed: int | None) -> int:
+    """Return the seed, or else draw one."""
+    return secrets.randbelow(_NEW_SEEDS) if seed is None else seed

@@ -5,15 +5,14 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog
-from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
-from ninja_env.app.preferences import Preferences
+from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog, QuestionDialog, SeedDialog
+from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, or_new
 from ninja_env.app.schemes import Scheme, SchemeContext, as_meant, scheme_for
+from ninja_env.app.stack import App, Bookmark
 from ninja_env.envs import bindings_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import ending_banner
@@ -38,18 +37,6 @@ _UNFOCUSED = Banner("Paused", "Click the window to go on.")
 _READY = "Ready? This game runs in real time.\nThe clock starts with your first move."
 
 
-def play(
-    env: gym.Env[Any, Any], seed: int | None = None, keep: EpisodeCallback | None = None
-) -> None:
-    """Let a person play a ``render_mode="human"`` env until they quit, then close it.
-
-    Wrappers are bypassed, so there is no step limit. ``keep`` is called with each episode in which
-    the person acted, as soon as it ends or they leave it.
-    """
-    with closing(env):
-        KeyboardPlay(env, seed, keep=keep).run()
-
-
 class KeyboardPlay(Driver):
     """Plays one episode after another from a window's inputs.
 
@@ -69,12 +56,12 @@ class KeyboardPlay(Driver):
         *,
         keep: EpisodeCallback | None = None,
         so_far: Sequence[int] | None = None,
-        preferences: Preferences | None = None,
+        app: App | None = None,
     ) -> None:
-        super().__init__(env, now, keep, preferences)
+        super().__init__(env, now, keep, app)
         self._focused = True
         if so_far is None:
-            self._env.reset(seed=seed)
+            self._env.reset(seed=or_new(seed))
         self._take_controls(so_far or ())
 
     def handle(self, happening: Input) -> Driver:
@@ -100,10 +87,23 @@ class KeyboardPlay(Driver):
             case KeyPressed() if self._game.long_game and not self._game.over:
                 pass
             case KeyPressed("r"):
-                self._begin(self._game.seed)
+                self._ask_first("Retry?", lambda: self._begin(self._game.seed))
             case KeyPressed(key) if key == "n" or (key in _NEXT_KEYS and self._game.over):
-                self._begin(None)
+                self._ask_first("New game?", lambda: self._begin(None))
         return self
+
+    def _escape(self) -> None:
+        self._ask_first("Leave?", self._leave)
+
+    def _ask_first(self, question: str, act: Callable[[], object]) -> None:
+        if self._actions and not self._game.over:
+            self._open(QuestionDialog(question, "This game is not over yet.", act))
+        else:
+            act()
+
+    def bookmark(self) -> Bookmark | None:
+        mark = Bookmark(self._env.preset.id, self._game.seed, tuple(self._actions))
+        return None if self._game.over else mark
 
     def _set_clock(self) -> None:
         if self._running:
@@ -122,7 +122,7 @@ class KeyboardPlay(Driver):
     def _own_overlay(self) -> Overlay:
         keys = (*self._scheme.sidebar_hints(), _PAUSE, HELP)
         if self._game.over:
-            return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, QUIT)))
+            return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, self._escape_hint)))
         if self._waiting:
             return Overlay(keys, prompt=_READY)
         return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
@@ -134,7 +134,7 @@ class KeyboardPlay(Driver):
         try:
             self._keep(self._game.seed, self._actions)
         except KeyboardInterrupt:
-            self._worth_keeping = True  # `run` tries again as it exits.
+            self._worth_keeping = True  # The app tries again as it closes.
             raise
 
     @property
@@ -147,7 +147,7 @@ class KeyboardPlay(Driver):
 
     @property
     def _listening(self) -> bool:
-        stopped = self._dialogs or self._game.over or self._panel.closed or self._leaving
+        stopped = self._dialogs or self._game.over or self._panel.closed or self.leaving
         return self._focused and not stopped
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
@@ -160,6 +160,7 @@ class KeyboardPlay(Driver):
             Choice(MenuItem("Resume"), lambda: None),
             Choice(retry, lambda: self._begin(self._game.seed)),
             Choice(MenuItem("New game"), lambda: self._begin(None)),
+            Choice(MenuItem("Play a seed"), lambda: self._open(SeedDialog(self._begin))),
             *self.preferences.choices(),
             Choice(MenuItem("Help"), self._open_help, closes=False),
             Choice(MenuItem("Quit"), self._panel.close),
@@ -176,7 +177,7 @@ class KeyboardPlay(Driver):
 
     def _begin(self, seed: int | None) -> None:
         self.finish()
-        self._env.reset(seed=seed)
+        self._env.reset(seed=or_new(seed))
         self._take_controls(())
 
     def _take_controls(self, so_far: Sequence[int]) -> None:

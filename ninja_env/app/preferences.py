@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -56,9 +57,9 @@ class Preferences:
     until the window closes.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         self.settings = Settings(version=_VERSION)
-        self._path = data_folder() / "settings.json"
+        self._path = (folder or data_folder()) / "settings.json"
         self._remembers = True
         try:
             if self._path.exists():

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from ninja_env.app.dialogs import BACK, Choice, MenuDialog
-from ninja_env.app.driver import Driver, interrupt_on_hangup
+from ninja_env.app.driver import Driver
 from ninja_env.app.keyboard import KeyboardPlay
-from ninja_env.app.preferences import Preferences
+from ninja_env.app.stack import App, Bookmark
 from ninja_env.app.timing import Metronome
-from ninja_env.app.viewer import Clip
+from ninja_env.app.viewer import Clip, catch_up
 from ninja_env.engine import SettingError
 from ninja_env.envs import STEP_LIMIT, NinjaEnv, find_preset
 from ninja_env.files import is_same_file
@@ -30,7 +30,7 @@ from ninja_env.replays import (
     usual_save,
 )
 from ninja_env.replays.films import ending_banner, replay_controller
-from ninja_env.ui import DisplayPanel, Input, KeyHint, KeyPressed, Menu, MenuItem, Overlay
+from ninja_env.ui import Input, KeyHint, KeyPressed, Line, Menu, MenuItem, Overlay
 
 AUTOSAVE_S = 2.0
 REVIEW_DELAY_S = 0.8
@@ -51,9 +51,15 @@ class SessionFiles:
     """
 
     def __init__(
-        self, env_id: str, keywords: Mapping[str, Any], *, record: Path | None, save: Path | None
+        self,
+        env_id: str,
+        keywords: Mapping[str, Any],
+        *,
+        record: Path | None,
+        save: Path | None,
+        folder: Path | None = None,
     ) -> None:
-        self.best = BestResults(env_id)
+        self.best = BestResults(env_id, folder)
         self.transcript = self.save = None
         if save is not None:
             self.transcript = Transcript(env_id, keywords)
@@ -82,10 +88,7 @@ Critic: TypeAlias = Callable[[Setup, int, Sequence[int]], Sequence[Remark]]
 
 
 class Session(KeyboardPlay):
-    """Saves the game on each new level and soon after each move, and reviews it when it ends.
-
-    ``menu_preferences`` are those of the start menu. With them, the pause menu leads back there.
-    """
+    """Saves the game on each new level and soon after each move, and reviews it when it ends."""
 
     def __init__(
         self,
@@ -96,16 +99,29 @@ class Session(KeyboardPlay):
         now: Callable[[], float] = time.monotonic,
         *,
         so_far: Sequence[int] | None = None,
-        menu_preferences: Preferences | None = None,
+        app: App | None = None,
     ) -> None:
         self._files = files
         self._critic = critic
-        self._from_menu = menu_preferences is not None
+        self._log_before_clip: tuple[Line, ...] | None = None
         self._autosave = Metronome(AUTOSAVE_S, now)
         self._review = Metronome(REVIEW_DELAY_S, now)
-        super().__init__(
-            env, seed, now, keep=files.keep, so_far=so_far, preferences=menu_preferences
-        )
+        super().__init__(env, seed, now, keep=files.keep, so_far=so_far, app=app)
+
+    def suspend(self) -> None:
+        if self._autosave.running:
+            self._save()
+
+    def resume(self) -> None:
+        if self._log_before_clip is not None:
+            self._panel.journal.rewind(self._game, self._log_before_clip)
+        super().resume()
+
+    def _escape(self) -> None:
+        if self._files.save is None:
+            super()._escape()
+        else:
+            self._leave()
 
     def advance(self) -> None:
         super().advance()
@@ -184,7 +200,7 @@ class Session(KeyboardPlay):
     def _pause_choices(self) -> list[Choice]:
         *choices, quitting = super()._pause_choices()
         choices.append(Choice(MenuItem("Best results"), self._open_best, closes=False))
-        if self._from_menu:
+        if self._app.scenes[1:]:
             choices.append(Choice(MenuItem("Choose another game"), self._leave))
         if self._files.save is not None:
             quitting = replace(quitting, item=MenuItem("Save and quit"))
@@ -194,15 +210,12 @@ class Session(KeyboardPlay):
         self._open(best_results_dialog(self._files.best, self._show, self._place))
 
     def _show(self, clip: Clip) -> None:
-        if self._autosave.running:
-            self._save()
-        lines = tuple(self._panel.journal.lines)
-        clip.show(self._panel, self.preferences)
-        self._panel.journal.rewind(self._game, lines)
-        self._env.render()
+        self._log_before_clip = tuple(self._panel.journal.lines)
+        clip.open(self._app)
 
 
-def launch(
+def open_game(
+    app: App,
     env_id: str,
     keywords: Mapping[str, Any],
     seed: int | None = None,
@@ -210,18 +223,23 @@ def launch(
     critic: Critic,
     record: Path | None = None,
     save: Path | None = None,
-    menu: tuple[DisplayPanel, Preferences] | None = None,
+    mark: Bookmark | None = None,
 ) -> None:
-    """Let a person play until they quit.
+    """Open a `Session`. A saved game is continued, unless a seed or different settings are given.
 
-    A saved game is continued, unless a seed or different settings are given. If the game was chosen
-    in the start menu, ``menu`` holds that menu's window and preferences.
+    A bookmark's game is continued in any case.
     """
+    folder, record, save = app.visitor.folder, app.visitor.own(record), app.visitor.own(save)
     preset = find_preset(env_id)
     if save is None and preset.game.long_game:
-        save = usual_save(preset.id)
+        save = usual_save(preset.id, folder)
     if save and record and is_same_file(save, record):
         raise SettingError(f"The save and --record are both {save}: give each its own file.")
+    so_far: Sequence[int] = ()
+    if mark is not None and save is None:
+        seed, so_far = mark.seed, mark.actions
+    elif mark is not None:  # The save counts, since a window may have played on in it.
+        seed = None if mark.actions else mark.seed
     saved = read_save(save, env_id) if save and seed is None else None
     if saved is not None and keywords:
         # The same command goes on with a save, though a default has changed since.
@@ -230,28 +248,17 @@ def launch(
         saved, keywords = (saved, kept) if is_same else (None, keywords)
     elif saved is not None:
         keywords = {name: x for name, x in saved.setup.keywords.items() if name != STEP_LIMIT}
-    files = SessionFiles(env_id, keywords, record=record, save=save)
+    files = SessionFiles(env_id, keywords, record=record, save=save, folder=folder)
 
-    with closing(NinjaEnv(env_id, render_mode="human", **keywords)) as env, interrupt_on_hangup():
-        if menu is not None:
-            env.renderer.borrow(menu[0])
-        if saved is not None:
-            env.game.reset(saved.seed)
-            for action in saved.actions:
-                env.game.step(action)
-            if files.transcript is not None:  # Catching up now spares the first save a stutter.
-                files.transcript.follow(saved.seed, saved.actions)
-            print(f"Going on from {save}, after step {len(saved.actions)}.", flush=True)
-        session = Session(
-            env,
-            seed,
-            files,
-            critic,
-            so_far=None if saved is None else saved.actions,
-            menu_preferences=None if menu is None else menu[1],
-        )
-        env.render()
-        session.run()
+    env = NinjaEnv(env_id, render_mode="human", **keywords)
+    if saved is not None:
+        seed, so_far = saved.seed, saved.actions
+        app.panel.echo(f"Going on from {save}, after step {len(so_far)}.")
+    if so_far and seed is not None:
+        catch_up(env.game, seed, so_far)
+        if files.transcript is not None:  # Following now spares the first save a stutter.
+            files.transcript.follow(seed, so_far)
+    app.open(Session(env, seed, files, critic, so_far=so_far or None, app=app))
 
 
 def best_results_dialog(

@@ -1,65 +1,95 @@
-"""Choosing a game, playing it, and choosing again, all in one window."""
+"""The menu of all the games."""
 
 from __future__ import annotations
 
-from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from ninja_env.app.dialogs import Choice, MenuDialog
+from ninja_env.app.dialogs import Choice, Dialog, MenuDialog, SeedDialog
 from ninja_env.app.driver import QUIT
-from ninja_env.app.preferences import Preferences
 from ninja_env.app.schemes import as_meant
-from ninja_env.app.session import Critic, best_results_dialog, launch
+from ninja_env.app.session import Critic, best_results_dialog, open_game
+from ninja_env.app.stack import App, Bookmark, Scene
 from ninja_env.engine import DungeonElement, Enemy
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv, Preset
 from ninja_env.replays import BestResults, Recorder, usual_save
-from ninja_env.ui import DisplayPanel, KeyHint, KeyPressed, Menu, MenuItem, Overlay
+from ninja_env.ui import Input, KeyHint, KeyPressed, Menu, MenuItem, Overlay
 
-_KEYS = (KeyHint("Enter", "play"), KeyHint("B", "best"), QUIT)
+_KEYS = (KeyHint("Enter", "play"), KeyHint("S", "seed"), KeyHint("B", "best"), QUIT)
 _PREVIEW_SEED = 1
 
 
-def play_from_menu(critic: Critic, record: Path | None = None) -> None:
-    """Alternate between the start menu and the chosen game until the window closes."""
+def open_menu(app: App, critic: Critic, record: Path | None = None) -> None:
+    """Open the start menu, and over it the game that a restarted server goes on with."""
     if record is not None:
-        Recorder(record, DEFAULT_ID, {})  # A bad path is refused before the window opens.
-    with closing(DisplayPanel()) as panel:
-        panel.paints_at_once = False
-        preferences = Preferences()
-        while (chosen := _choose(panel, preferences)) is not None:
-            preferences.change(game=chosen)
-            launch(chosen, {}, critic=critic, record=record, menu=(panel, preferences))
+        Recorder(record, DEFAULT_ID, {})  # A bad path is refused before any game.
+    app.open(menu := StartMenu(app, critic, record))
+    if app.resumed is not None:
+        menu.play(mark=app.resumed)
 
 
-def _choose(panel: DisplayPanel, preferences: Preferences) -> str | None:
-    """Show the menu over a level of the selected game. Return its id, or ``None`` to quit."""
-    presets, ids, last = list(PRESETS.values()), list(PRESETS), preferences.settings.game
-    chosen: list[bool] = []
-    choices = [
-        Choice(_item(preset, emblem), lambda: chosen.append(True))
-        for preset, emblem in zip(presets, _emblems(presets), strict=True)
-    ]
-    cover = Menu("ninja-env", (), ids.index(last) if last in ids else 0, keys=_KEYS, cover=True)
-    dialog = games = MenuDialog(cover, lambda: choices)
-    while not (games.closed or panel.closed):
-        panel.set_overlay(dialog.over(Overlay()))
-        panel.show(_preview(ids[games.selected]).game, presets[games.selected].title)
-        for happening in (as_meant(each, {}) for each in panel.wait()):
-            if dialog is games and happening == KeyPressed("b"):
-                dialog = best_results_dialog(
-                    BestResults(ids[games.selected]), lambda clip: clip.show(panel, preferences)
-                )
-            elif not games.closed:
-                dialog.handle(happening)
-                dialog = games if dialog.closed else dialog
-    return ids[games.selected] if chosen else None
+class StartMenu(Scene):
+    """Lists the games over a level of the selected one."""
+
+    def __init__(self, app: App, critic: Critic, record: Path | None) -> None:
+        self._app = app
+        self._critic = critic
+        self._record = record
+        self._presets = list(PRESETS.values())
+        self._emblems = _emblems(self._presets)
+        self._choices: list[Choice] = []
+        last = app.preferences.settings.game
+        selected = list(PRESETS).index(last) if last in PRESETS else 0
+        cover = Menu("ninja-env", (), selected, keys=_KEYS, cover=True)
+        self._games = MenuDialog(cover, lambda: self._choices)
+        self._dialog: Dialog = self._games
+
+    def play(self, seed: int | None = None, mark: Bookmark | None = None) -> None:
+        """Open the selected game, or the one of a bookmark."""
+        env_id = self._selected.id if mark is None else mark.env_id
+        self._app.preferences.change(game=env_id)
+        open_game(self._app, env_id, {}, seed, critic=self._critic, record=self._record, mark=mark)
+
+    def resume(self) -> None:
+        self._choices = [
+            Choice(_item(preset, emblem, self._app.visitor.folder), self.play, closes=False)
+            for preset, emblem in zip(self._presets, self._emblems, strict=True)
+        ]
+        self._show_selected()
+
+    def handle(self, happening: Input) -> Scene:
+        happening, app, before = as_meant(happening, {}), self._app, self._selected
+        if self._dialog is self._games and happening == KeyPressed("b"):
+            best = BestResults(before.id, app.visitor.folder)
+            self._dialog = best_results_dialog(best, lambda clip: clip.open(app))
+        elif self._dialog is self._games and happening == KeyPressed("s"):
+            self._dialog = SeedDialog(self.play)
+        else:
+            self._dialog.handle(happening)
+            self._dialog = self._games if self._dialog.closed else self._dialog
+        self.leaving = self._games.closed
+        if self._selected is not before and app.scenes[-1] is self:
+            self._show_selected()
+        return self
+
+    def overlay(self) -> Overlay:
+        return self._dialog.over(Overlay())
+
+    def buttons(self) -> tuple[KeyHint, ...]:
+        return self._dialog.buttons
+
+    @property
+    def _selected(self) -> Preset:
+        return self._presets[self._games.selected]
+
+    def _show_selected(self) -> None:
+        self._app.panel.show(_preview(self._selected.id).game, self._selected.title)
 
 
-def _item(preset: Preset, emblem: DungeonElement) -> MenuItem:
+def _item(preset: Preset, emblem: DungeonElement, folder: Path) -> MenuItem:
     game = _preview(preset.id).game
     pace = "turns" if game.tick_ms is None else "real time"
-    if usual_save(preset.id).is_file():
+    if usual_save(preset.id, folder).is_file():
         pace = "continue"
     return MenuItem(preset.name, pace, preset.summary, emblem)
 

@@ -1,10 +1,10 @@
-"""Watching an agent's episode or a replay: in a window of its own, in a game's, or as a film."""
+"""Watching an agent's episode or a replay, by itself, over a game or as a film."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,17 +13,16 @@ from typing import Any
 import gymnasium as gym
 
 from ninja_env.app.dialogs import BACK
-from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, interrupt_on_hangup
+from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, or_new
 from ninja_env.app.keyboard import KeyboardPlay
-from ninja_env.app.preferences import Preferences
+from ninja_env.app.stack import App, Bookmark, interrupt_on_hangup
 from ninja_env.app.timing import KeyRepeat, Metronome
-from ninja_env.engine import SettingError
+from ninja_env.engine import Game, SettingError
 from ninja_env.envs import ninja_env_of
 from ninja_env.files import is_same_file
 from ninja_env.replays import EpisodeCallback, Recorder, make_env
 from ninja_env.replays.films import Controller, Timeline, film_to_gif, step_ms
 from ninja_env.ui import (
-    DisplayPanel,
     FocusChanged,
     Input,
     KeyHint,
@@ -55,14 +54,20 @@ class Viewer(Driver):
         now: Callable[[], float] = time.monotonic,
         *,
         keep: EpisodeCallback | None = None,
-        preferences: Preferences | None = None,
+        app: App | None = None,
+        step: int = 0,
     ) -> None:
-        super().__init__(env, now, keep, preferences)
-        self._timeline = Timeline(env, seed, controller, self._panel.journal)
+        super().__init__(env, now, keep, app)
+        self._timeline = Timeline(env, or_new(seed), controller, self._panel.journal)
         self._strides = KeyRepeat(now)
         self._gear = _SPEEDS.index(1)
         self._paused = False
         self._beats: Metronome | None = None
+        self._timeline.seek(step)
+
+    def bookmark(self) -> Bookmark | None:
+        mark = Bookmark(self._env.preset.id, self._game.seed, watched=self._timeline.step)
+        return None if self._timeline.at_end else mark
 
     def _react(self, happening: Input) -> Driver:
         match happening:
@@ -82,8 +87,6 @@ class Viewer(Driver):
             self._beats = None
 
     def advance(self) -> None:
-        if self._panel.closed:
-            return
         if (stride := self._strides.take_action()) is not None:
             self._seek(self._timeline.step + stride)
         elif self._playing and self._clock().take_beat():
@@ -146,11 +149,9 @@ class Viewer(Driver):
 
     def _hand_over(self) -> Driver:
         step = self._timeline.step
-        print(f"You take over after step {step}.", flush=True)
+        self._panel.echo(f"You take over after step {step}.")
         so_far = self._timeline.actions_to(step)
-        return KeyboardPlay(
-            self._env, now=self._now, keep=self._keep, so_far=so_far, preferences=self.preferences
-        )
+        return KeyboardPlay(self._env, now=self._now, keep=self._keep, so_far=so_far, app=self._app)
 
 
 @dataclass(frozen=True)
@@ -168,35 +169,49 @@ class Clip:
     controller: Callable[[gym.Env[Any, Any]], Controller]
     moment: tuple[int, str] | None = None
 
-    def show(self, panel: DisplayPanel, preferences: Preferences) -> None:
-        """Show it in an open window, until the user presses Esc."""
-        with closing(make_env(self.env_id, self.keywords, "human")) as env:
-            ninja_env_of(env).renderer.borrow(panel)
-            _ClipViewer(env, self, preferences).run()
+    def open(self, app: App) -> None:
+        """Show it over the scene that is open, until the user presses Esc."""
+        app.open(_ClipViewer(make_env(self.env_id, self.keywords, "human"), self, app))
 
-    def watch(self, gif: Path | None, record: Path | None) -> None:
-        """Show it in a window of its own until that closes, or film it if ``gif`` is a path."""
-        if gif and record and is_same_file(gif, record):
+    def watch(self, app: App, record: Path | None) -> None:
+        """Open it as a program's first scene, in which the user may take over."""
+        env, mark = make_env(self.env_id, self.keywords, "human"), app.resumed
+        keep = self._keeper(app.visitor.own(record))
+        if mark is not None and mark.watched is None:
+            catch_up(ninja_env_of(env).game, mark.seed, mark.actions)
+            app.open(KeyboardPlay(env, keep=keep, so_far=mark.actions, app=app))
+        else:
+            seed, step = (mark.seed, mark.watched or 0) if mark else (self.seed, 0)
+            app.open(Viewer(env, seed, self.controller(env), keep=keep, app=app, step=step))
+
+    def film(self, gif: Path, record: Path | None) -> None:
+        """Write it as a GIF."""
+        if record and is_same_file(gif, record):
             raise SettingError(f"--gif and --record are both {gif}: give each its own file.")
-        env = make_env(self.env_id, self.keywords, None if gif else "human")
-        keep = Recorder(record, self.env_id, self.keywords).keep if record else None
-        controller = self.controller(env)
-        with closing(env), interrupt_on_hangup():
-            if gif is None:
-                Viewer(env, self.seed, controller, keep=keep).run()
-            else:
-                print(f"Wrote {gif}: {film_to_gif(env, self.seed, controller, gif, keep)}")
+        with closing(make_env(self.env_id, self.keywords)) as env, interrupt_on_hangup():
+            keep, controller = self._keeper(record), self.controller(env)
+            print(f"Wrote {gif}: {film_to_gif(env, or_new(self.seed), controller, gif, keep)}")
+
+    def _keeper(self, record: Path | None) -> EpisodeCallback | None:
+        return Recorder(record, self.env_id, self.keywords).keep if record else None
+
+
+def catch_up(game: Game, seed: int, actions: Sequence[int]) -> None:
+    """Play an episode's first actions unseen."""
+    game.reset(seed)
+    for action in actions:
+        game.step(action)
 
 
 class _ClipViewer(Viewer):
-    _escape_hint = BACK
-
-    def __init__(self, env: gym.Env[Any, Any], clip: Clip, preferences: Preferences) -> None:
-        super().__init__(env, clip.seed, clip.controller(env), preferences=preferences)
+    def __init__(self, env: gym.Env[Any, Any], clip: Clip, app: App) -> None:
+        step = clip.moment[0] if clip.moment else 0
+        super().__init__(env, clip.seed, clip.controller(env), app=app, step=step)
         self._moment = clip.moment
-        if clip.moment is not None:
-            self._paused = True
-            self._seek(clip.moment[0])
+        self._paused = clip.moment is not None
+
+    def bookmark(self) -> None:
+        return None
 
     def _own_overlay(self) -> Overlay:
         overlay = super()._own_overlay()
@@ -209,6 +224,3 @@ class _ClipViewer(Viewer):
 
     def _hand_over(self) -> Driver:
         return self
-
-    def _escape(self) -> None:
-        self._leave()

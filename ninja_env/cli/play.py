@@ -37,13 +37,24 @@ def command(
 
     The arrow keys move and attack. H shows all the keys, P pauses, and Esc quits.
     """
-    from ninja_env.app import launch, play_from_menu
+    from ninja_env.app import open_game, open_menu, run_in_window
     from ninja_env.cli.review import review
 
     if STEP_LIMIT in keywords:
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")
     source = click.get_current_context().get_parameter_source("env_id")
     if source is ParameterSource.DEFAULT and not keywords and (seed, save) == (None, None):
-        play_from_menu(review, record)
+        run_in_window(lambda app: open_menu(app, review, record))
     else:
-        launch(env_id, keywords, seed, critic=review, record=record, save=save)
+        run_in_window(
+            lambda app: open_game(
+                app,
+                env_id,
+                keywords,
+                seed,
+                critic=review,
+                record=record,
+                save=save,
+                mark=app.resumed,
+            )
+        )

@@ -67,11 +67,15 @@ def command(
     if not _report(file, replay) and verify:
         return _MISMATCH_STATUS
     if gif or not verify:
-        from ninja_env.app import Clip
+        from ninja_env.app import Clip, run_in_window
         from ninja_env.replays.films import replay_controller
 
-        setup, controller = replay.setup, replay_controller(file.name, replay.actions)
-        Clip(setup.env_id, setup.keywords, replay.seed, lambda _: controller).watch(gif, record)
+        setup, controller = replay.setup, lambda _env: replay_controller(file.name, replay.actions)
+        clip = Clip(setup.env_id, setup.keywords, replay.seed, controller)
+        if gif:
+            clip.film(gif, record)
+        else:
+            run_in_window(lambda app: clip.watch(app, record))
     return 0
 
 

@@ -50,7 +50,7 @@ def command(
     With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.
     """
     from ninja_agents.spec import find_agent
-    from ninja_env.app import Clip
+    from ninja_env.app import Clip, run_in_window
     from ninja_env.replays.films import agent_controller
 
     spec, env_id, keywords = find_agent(agent_name, env_id, keywords, trust)
@@ -62,4 +62,7 @@ def command(
         seed,
         lambda env: agent_controller(name, spec.build(env), env, deterministic=not sampled),
     )
-    clip.watch(gif, record)
+    if gif:
+        clip.film(gif, record)
+    else:
+        run_in_window(lambda app: clip.watch(app, record))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ninja_env.engine import Game, SettingError
 
 if TYPE_CHECKING:
-    from ninja_env.ui import DisplayPanel, Screen
+    from ninja_env.ui import DisplayPanel, Panel, Screen
 
 RENDER_MODES = ("human", "rgb_array", "ansi")
 
@@ -21,8 +21,8 @@ class Renderer:
     """Shows one env's game in one of `RENDER_MODES`. It never changes the game.
 
     Attributes:
-        fps: How many steps a second the window shows. ``None`` leaves the pace, and the window's
-            keys, to whoever steps the env.
+        fps: How many steps a second its own window shows. ``None`` leaves the pace, and the
+            window's keys, to whoever steps the env.
     """
 
     def __init__(self, mode: str, fps: float | None, title: str) -> None:
@@ -30,7 +30,7 @@ class Renderer:
         self.fps = fps
         self._title = title
         self._panel: DisplayPanel | None = None
-        self._borrowed = False
+        self._borrowed: Panel | None = None
         self._shown: tuple[object, int] | None = None
         self._next_frame_at = 0.0
 
@@ -47,10 +47,9 @@ class Renderer:
             self._panel = DisplayPanel()
         return self._panel
 
-    def borrow(self, panel: DisplayPanel) -> None:
-        """Show the game in a window that is open already, and stays open after `close`."""
-        self.close()
-        self._panel, self._borrowed = panel, True
+    def borrow(self, panel: Panel) -> None:
+        """Show the game on someone else's panel, and leave the pace and the keys to them."""
+        self._borrowed = panel
 
     def render(self, game: Game) -> str | NDArray[np.uint8] | None:
         """Return the game as text or as a frame, or show it in the window."""
@@ -63,9 +62,9 @@ class Renderer:
 
     def close(self) -> None:
         """Close the window, if there is one."""
-        if self._panel is not None and not self._borrowed:
+        if self._panel is not None:
             self._panel.close()
-        self._panel = None
+        self._panel = self._borrowed = None
 
     @functools.cached_property
     def _screen(self) -> Screen:
@@ -76,11 +75,11 @@ class Renderer:
     def _show(self, game: Game) -> None:
         from ninja_env.ui import KeyPressed
 
-        panel = self.panel
+        panel = self._borrowed or self.panel
         for line in panel.journal.record(game):
-            print(line.text, flush=True)
+            panel.echo(line.text)
         panel.show(game, self._title)
-        if self.fps is None:
+        if self.fps is None or self._borrowed:
             return
         # A loop that calls render() after each step() must not run at half speed.
         moment = (game.dungeon, game.steps)
@@ -88,7 +87,7 @@ class Renderer:
             self._shown = moment
             self._next_frame_at = max(self._next_frame_at + 1 / self.fps, time.monotonic())
         while not panel.closed:
-            if KeyPressed("escape") in panel.wait(self._next_frame_at - time.monotonic()):
+            if KeyPressed("escape") in self.panel.wait(self._next_frame_at - time.monotonic()):
                 panel.close()
             if time.monotonic() >= self._next_frame_at:
                 break

@@ -47,9 +47,9 @@ class BestResults:
     A file that is not such a replay, or that `enter` did not name, is passed over and left alone.
     """
 
-    def __init__(self, env_id: str) -> None:
+    def __init__(self, env_id: str, folder: Path | None = None) -> None:
         self.preset = find_preset(env_id)
-        self._folder = data_folder() / "best" / file_name_of(self.preset.id)
+        self._folder = (folder or data_folder()) / "best" / file_name_of(self.preset.id)
 
     def runs(self) -> list[Run]:
         """Return the table, best first. Of equal runs, the older comes first."""

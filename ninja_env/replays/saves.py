@@ -65,9 +65,11 @@ def file_name_of(env_id: str) -> str:
     return re.sub(r"[^\w.-]", "-", env_id)
 
 
-def usual_save(env_id: str) -> Path:
+def usual_save(env_id: str, folder: Path | None = None) -> Path:
     """Return the file in which an id's game is saved, unless the user names another."""
     name = f"{file_name_of(env_id)}.json"
+    if folder is not None and folder != data_folder():
+        return folder / name
     # A save that is already in the configuration folder stays there until its game ends.
     earlier = Path(click.get_app_dir("ninja-env"), name)
     return earlier if earlier.exists() else data_folder() / name

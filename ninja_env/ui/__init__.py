@@ -27,8 +27,9 @@ from ninja_env.ui.data.overlay import (
     PolicyReadout,
 )
 from ninja_env.ui.data.screen_layout import BASE_SIZE, arrange
+from ninja_env.ui.panel import Panel
 from ninja_env.ui.screen import Screen
-from ninja_env.ui.sound import audio, play_sounds
+from ninja_env.ui.sound import audio
 from ninja_env.ui.window import DisplayPanel
 
 __all__ = ["DisplayPanel"]

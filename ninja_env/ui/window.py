@@ -13,20 +13,10 @@ import pygame
 
 from ninja_env.engine import Game, SettingError
 from ninja_env.ui.art import sprites as art
-from ninja_env.ui.data.inputs import (
-    Clicked,
-    FocusChanged,
-    Input,
-    KeyPressed,
-    KeyReleased,
-    Pointed,
-    Row,
-    Scrolled,
-)
-from ninja_env.ui.data.journal import Journal
-from ninja_env.ui.data.overlay import Overlay
-from ninja_env.ui.data.screen_layout import BASE_SIZE, arrange
-from ninja_env.ui.screen import Screen
+from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased, Scrolled
+from ninja_env.ui.data.screen_layout import BASE_SIZE
+from ninja_env.ui.panel import Panel
+from ninja_env.ui.sound import play_sounds
 
 _LARGEST_FIRST_SCALE = 4
 _DESKTOP_SHARE = 0.9
@@ -34,7 +24,6 @@ _ICON_SCALE = 4
 # pygame.event.wait() polls every millisecond and ignores Ctrl-C. Sleeping for half a screen refresh
 # between polls uses far less CPU.
 _NAP_S = 0.008
-_FRAME_S = 1 / 60
 _REPAINT_EVENTS = (pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED)
 # Scancodes follow the USB standard, which numbers these keys in this order on every system.
 _US_KEYS = {
@@ -47,54 +36,38 @@ _open_panels: weakref.WeakSet[DisplayPanel] = weakref.WeakSet()
 
 _BLIND_DRIVERS = ("dummy", "evdev", "offscreen")
 _ALTERNATIVES = (
-    "Run this on a desktop or through `ssh -X`. Without a display, use "
+    "Add --browser to the command, or run it on a desktop. Without a display, you can also use "
     'render_mode="rgb_array" or "ansi", or film an agent with `ninja-env watch AGENT --gif FILE`.'
 )
 
 
-class DisplayPanel:
+class DisplayPanel(Panel):
     """A resizable window that draws a game and its events, and passes keys on.
 
     It opens at the first `show`. Several can be open at once.
 
     Attributes:
-        journal: The log that it shows. The caller must record each step in it.
-        closed: Whether the user or the program has closed it. It then draws nothing more.
         paints_at_once: Whether `show` paints immediately. A loop that always calls `wait` next can
             turn this off, so that the game and its overlay are painted together.
     """
 
     def __init__(self) -> None:
         start_video()
-        self.journal = Journal()
-        self.closed = False
+        super().__init__()
         self.paints_at_once = True
-        self._screen = Screen()
-        self._overlay = Overlay()
-        self._game: Game | None = None
         self._window: pygame.Window | None = None
-        self._inputs: list[Input] = []
-        self._mouse: tuple[int, int] | None = None
-        self._stale = False
-        self._next_frame_at = math.inf
 
     def show(self, game: Game, title: str = "") -> None:
         """Draw the game as it is now, under its own title unless another is given."""
-        self._game, self._screen.title = game, title
-        self._screen.animator.watch(game, time.monotonic(), self._overlay.look)
-        self._stale = True
+        super().show(game, title)
         if self.paints_at_once:
             self._paint()
 
-    def say(self, text: str) -> None:
-        """Add a line to the log that is no event of the game."""
-        self.journal.note(text)
-        self._stale = True
+    def echo(self, text: str) -> None:
+        print(text, flush=True)
 
-    def set_overlay(self, overlay: Overlay) -> None:
-        """Set the overlay that the next `show` or `wait` draws."""
-        self._stale |= overlay != self._overlay
-        self._overlay = overlay
+    def sound(self, game: Game) -> None:
+        play_sounds(game)
 
     def wait(self, seconds: float = math.inf) -> list[Input]:
         """Wait up to ``seconds`` for the user to do something, and return their inputs.
@@ -115,7 +88,7 @@ class DisplayPanel:
 
     def close(self) -> None:
         """Close this window, and no other."""
-        self.closed = True
+        super().close()
         _open_panels.discard(self)
         window, self._window = self._window, None
         if window is not None and _is_alive(window):
@@ -155,25 +128,17 @@ class DisplayPanel:
         # A window that opens under a resting pointer is told of a motion of zero.
         if event.type == pygame.MOUSEMOTION and any(event.rel):
             self._point_at(event.pos)
-            if isinstance(target := self._screen.target_at(event.pos), Row):
-                self._inputs.append(Pointed(target))
         elif event.type == pygame.WINDOWLEAVE:
             self._point_at(None)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-            if (target := self._screen.target_at(event.pos)) is not None:
-                self._inputs.append(Clicked(target))
+            self._click_at(event.pos)
         elif event.type == pygame.MOUSEWHEEL and event.y:
             self._inputs.append(Scrolled(event.y))
-
-    def _point_at(self, mouse: tuple[int, int] | None) -> None:
-        self._stale |= mouse != self._mouse
-        self._mouse = mouse
 
     def _paint(self) -> None:
         game = self._game
         if self.closed or game is None:
             return
-        self._stale = False
         if self._window is None or not _is_alive(self._window):
             if not pygame.display.get_init():
                 _let_go_of_windows()
@@ -181,17 +146,9 @@ class DisplayPanel:
             pygame.register_quit(_let_go_of_windows)
             _open_panels.add(self)
         window = self._window
-        surface, now = window.get_surface(), time.monotonic()
-        screen = self._screen
-        screen.draw(surface, arrange(surface.size), game, self.journal.lines, self._overlay, now)
-        if self._mouse is not None:
-            screen.explain(game, self._mouse)
+        title = self._draw(window.get_surface(), game)
         window.flip()
-        # A slightly late frame does not delay the next one.
-        on_time = 0 <= now - self._next_frame_at < _FRAME_S
-        following = (self._next_frame_at if on_time else now) + _FRAME_S
-        self._next_frame_at = following if screen.animator.is_moving(now) else math.inf
-        if window.title != (title := _title(screen.title or game.title, game.seed, self._overlay)):
+        if window.title != title:
             window.title = title
 
 
@@ -200,14 +157,6 @@ def _names(event: pygame.Event) -> tuple[str, str]:
     # pygame has no name for a character outside ASCII, whose key code is its code point.
     name = pygame.key.name(event.key) or (chr(event.key) if 0 < event.key <= sys.maxunicode else "")
     return name, _US_KEYS.get(getattr(event, "scancode", 0), "")
-
-
-def _title(name: str, seed: int, overlay: Overlay) -> str:
-    if overlay.menu is not None and overlay.menu.cover:
-        return overlay.menu.title
-    over = overlay.menu or overlay.banner
-    news = "Help" if overlay.help is not None else over.title if over else ""
-    return f"{name} - seed {seed}" + (f" - {news}" if news else "")
 
 
 def _open_window(game: Game) -> pygame.Window:

@@ -7,8 +7,9 @@ import pytest
 
 from maps import DrawnGame
 from ninja_env import SettingError
-from ninja_env.app.keyboard import KeyboardPlay, play
+from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Settings
+from ninja_env.episodes import play
 from ninja_env.ui import FocusChanged, KeyPressed, KeyReleased, Pointed, Row, Scrolled
 from sessions import Desk
 
@@ -108,6 +109,30 @@ def test_a_loss_names_the_killer_and_retry_keeps_the_seed(sit):
     assert (desk.banner, desk.game.steps, desk.game.seed) == (None, 0, seed)
 
 
+@pytest.mark.parametrize("key", ["escape", "n", "r"])
+def test_a_game_is_thrown_away_only_after_a_yes(sit, key):
+    desk = sit()
+    desk.tap("right", key, "escape", key, "return", key, key, "escape" if key != "escape" else "")
+    assert (desk.banner, desk.game.steps, desk.driver.leaving) == (None, 1, False)
+    desk.tap(key, "y")
+    assert desk.driver.leaving if key == "escape" else desk.game.steps == 0
+    assert (desk.game.seed == 5) == (key != "n")
+    assert desk.game.seed < 10**6
+
+
+@pytest.mark.parametrize(
+    ("keys", "seed"),
+    [("return 0 4 x [2] 7 backspace", 42), ("2 " * 30, int("2" * 19))],
+    ids=["typed", "too long"],
+)
+def test_the_pause_menu_takes_a_seed(sit, keys, seed):
+    desk = sit()
+    desk.tap("p")
+    desk.choose("Play a seed")
+    desk.tap(*keys.split(), "return")
+    assert (desk.banner, desk.game.seed) == (None, seed)
+
+
 def test_there_is_no_step_limit(sit):
     desk = sit()
     limit = desk.env.spec.max_episode_steps
@@ -127,7 +152,7 @@ def test_a_timed_game_waits_for_the_first_key_and_so_does_its_retry(sit, key, pl
         desk.tap(key)
         desk.wait(2 * TICK)
         assert (desk.game.steps, desk.place, desk.overlay.prompt) == (2, place, "")
-        desk.tap("r")
+        desk.tap("r", "y")
 
 
 def test_a_list_that_scrolls_keeps_still_under_the_pointer(sit):
@@ -206,7 +231,7 @@ def test_a_stall_costs_one_tick_and_slight_lateness_does_not_drift(timed):
 def test_play_reads_the_windows_keys_until_escape():
     env = gym.make("Ninja/Maze-v0", render_mode="human")
     panel = env.unwrapped.renderer.panel
-    for key in (pygame.K_UP, pygame.K_DOWN, pygame.K_ESCAPE, pygame.K_UP):
+    for key in (pygame.K_UP, pygame.K_DOWN, pygame.K_ESCAPE, pygame.K_y, pygame.K_UP):
         pygame.event.post(pygame.Event(pygame.KEYDOWN, key=key, mod=0))
     play(env, seed=9)
     game = env.unwrapped.game
@@ -220,7 +245,7 @@ def test_play_needs_a_human_env():
 
 def test_the_pause_menu_changes_settings_by_key_and_by_mouse(sit):
     desk = sit()
-    desk.tap("p", "down", "down", "down", "right", "right", "left", "down", "return")
+    desk.tap("p", *["down"] * 4, "right", "right", "left", "down", "return")
     desk.choose("Minimap")
     assert desk.overlay.look == Settings(version=1, zoom=1, animation=False, minimap=False)
     assert (desk.banner, desk.game.steps) == ("Paused", 0)

@@ -41,14 +41,13 @@ def finished(sitting, actions):
     return sitting.overlay.banner
 
 
-def test_after_a_maze_the_agent_plays_what_evaluate_would_and_can_be_watched(script):
+def test_after_a_maze_the_agent_plays_what_evaluate_would_and_can_be_watched():
     [row] = evaluate("pretrained", MAZE, seeds=[3], split="test").rows
     with Sitting(MAZE, 3, split="test") as sitting:
         banner = finished(sitting, actions_of("planner", MAZE, 3, split="test"))
         assert f"The trained agent won in {row.steps} steps." in banner.text
         log = sitting.log
-        shown = script(*["right"] * row.steps, "t", "escape")
-        sitting.tap("w")
+        *shown, _ = sitting.visit("w", *["right"] * row.steps, "t", "escape")
         assert [each.readout.chosen for each in shown[: row.steps]] == list(row.actions)
         assert shown[-1].banner.title == "Victory!"
         assert not sitting.panel.closed
@@ -56,15 +55,14 @@ def test_after_a_maze_the_agent_plays_what_evaluate_would_and_can_be_watched(scr
         assert sitting.overlay.banner == banner
 
 
-def test_on_tiny_the_costliest_move_is_the_one_that_evaluate_finds(script):
+def test_on_tiny_the_costliest_move_is_the_one_that_evaluate_finds():
     [row] = evaluate("random", TINY, seeds=[5], split="train").rows
     move = row.costliest
     with Sitting(TINY, 5) as sitting:
         text = finished(sitting, row.actions).text
         assert f'"{DIRECTION_NAMES[move.action]}" at step {move.step}.' in text
         assert f"from {max(move.q_values):.1%} to {move.q_values[move.action]:.1%}" in text
-        shown = script("escape")
-        sitting.tap("c")
+        shown = sitting.visit("c")
     assert (shown[0].playback.step, shown[0].readout.probabilities) == (
         move.step - 1,
         move.q_values,
@@ -125,7 +123,7 @@ def test_a_result_that_cannot_be_written_does_not_stop_the_game(monkeypatch):
 
 
 def test_the_start_menu_opens_on_the_game_that_was_last_chosen(script):
-    script("down", "down", "return", "escape")
+    script("down", "down", "return", "escape", "escape")
     main(["play"])
     shown = script("escape")
     main(["play"])

@@ -138,7 +138,7 @@ def test_keys_in_the_pause_menu_do_not_reach_the_wizard(desk):
 def test_a_held_key_does_not_run_on_into_a_retry(desk):
     desk.hold("right", "w")
     desk.ticks(3)
-    desk.tap("r", "return")
+    desk.tap("r", "y", "return")
     assert desk.ticks(2) == ("..", "..")
     assert desk.game.steps == 2
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ninja_env.app.keyboard import KeyboardPlay
+from ninja_env.app import App
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, LEFT, RIGHT, UP
 from ninja_env.replays.replay import Replay
@@ -11,7 +11,8 @@ from ui.typing_ahead import type_ahead
 
 def test_the_options_reach_the_env(monkeypatch):
     calls = []
-    monkeypatch.setattr(KeyboardPlay, "run", lambda driver: calls.append(driver._env))
+    monkeypatch.setattr(App, "close", lambda app: calls.append(app.scenes[0]._env))
+    monkeypatch.setattr(DisplayPanel, "wait", lambda panel, _: panel.close() or [])
     options = "--env Ninja/Timed-v0 --set size=9 --seed 4 --split test"
     assert main(["play", *options.split()]) == 0
     [env] = calls
@@ -44,7 +45,7 @@ def play(path, keys):
 
 
 def test_record_keeps_each_game_that_was_played(tmp_path):
-    assert play(tmp_path / "run.json", "up down r r left n") == 0
+    assert play(tmp_path / "run.json", "up down r y r left n y") == 0
     assert sorted(file.name for file in tmp_path.iterdir()) == ["run-1.json", "run.json"]
     first, last = Replay.load(tmp_path / "run-1.json"), Replay.load(tmp_path / "run.json")
     assert (first.actions, last.actions) == ((UP, DOWN), (LEFT,))
@@ -75,9 +76,7 @@ def test_a_drawn_level_is_played_and_its_replay_needs_no_file(tmp_path):
 
 
 def test_the_start_menu_leads_to_a_game_and_back_in_one_window(tmp_path, monkeypatch):
-    keys = iter(
-        ["down", "return", "left", "p", "up", "up", "return", "down", "return", "up", "escape"]
-    )
+    keys = iter("down return left escape y down s 4 2 return up p up up return escape".split())  # noqa: SIM905
     panels = set()
 
     def wait(panel, seconds=None):
@@ -91,4 +90,5 @@ def test_the_start_menu_leads_to_a_game_and_back_in_one_window(tmp_path, monkeyp
         ("Ninja/Campaign-v0", (LEFT,)),
         ("Ninja/Fog-v0", (UP,)),
     ]
+    assert played[1].seed == 42
     assert [panel.closed for panel in panels] == [True]

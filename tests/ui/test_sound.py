@@ -34,7 +34,7 @@ def test_a_sound_is_short_audible_and_free_of_clicks(name):
 
 
 def test_events_make_sounds_and_v_mutes_them(heard):
-    type_ahead("right right v right right v r right escape")
+    type_ahead("right right v right right v r y right escape")
     assert main(PLAY) == 0
     assert heard == ["pick up", "hurt", "pick up"]
     assert not pygame.mixer.get_init()
