@@ -48,6 +48,7 @@ class AgentSpec:
         built_in: Whether it comes with the id, as the baselines and ``pretrained`` do.
         observation: The ``obs_mode``, ``view`` and ``hide`` that it needs, if any.
         privileged: Whether it reads the whole map.
+        screen: What it saw in place of an observation, if it is a person.
         is_users: Whether its factory hands the env and the seed to a user's code.
         method_name: The name that the user gave to its method, if any.
         curve: Its run's measure in validation as (steps, value) pairs, if there is a run folder.
@@ -66,6 +67,7 @@ class AgentSpec:
     built_in: bool = False
     observation: dict[str, Any] = field(default_factory=dict)
     privileged: bool = False
+    screen: Mapping[str, Any] | None = None
     is_users: bool = False
     method_name: str | None = None
     curve: tuple[tuple[int, float], ...] = ()

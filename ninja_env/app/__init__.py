@@ -4,4 +4,5 @@ from ninja_env.app.notebook import play
 from ninja_env.app.session import Remark, open_game
 from ninja_env.app.stack import App, Program, run_in_window
 from ninja_env.app.start_menu import open_menu
+from ninja_env.app.study import StudyPlay
 from ninja_env.app.viewer import Clip

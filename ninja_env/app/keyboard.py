@@ -43,6 +43,7 @@ class KeyboardPlay(Driver):
     If ``so_far`` lists the actions already played, the env's episode continues without a reset.
     """
 
+    _assists = True
     _scheme: Scheme
     _actions: list[int]
     _worth_keeping: bool
@@ -84,26 +85,31 @@ class KeyboardPlay(Driver):
                 self._waiting = False
             case KeyPressed(key) if key in PAUSE_KEYS:
                 self._open(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
-            case KeyPressed() if self._game.long_game and not self._game.over:
-                pass
-            case KeyPressed("r"):
-                self._ask_first("Retry?", lambda: self._begin(self._game.seed))
-            case KeyPressed(key) if key == "n" or (key in _NEXT_KEYS and self._game.over):
-                self._ask_first("New game?", lambda: self._begin(None))
+            case KeyPressed(key) if self._restart_keys():
+                self._restart(key)
         return self
+
+    def _restart(self, key: str) -> None:
+        if key == "r":
+            self._ask_first("Retry?", lambda: self._begin(self._game.seed))
+        elif key == "n" or (key in _NEXT_KEYS and self._over):
+            self._ask_first("New game?", lambda: self._begin(None))
+
+    def _restart_keys(self) -> tuple[KeyHint, ...]:
+        return () if self._game.long_game and not self._over else (_RETRY, _NEW)
 
     def _escape(self) -> None:
         self._ask_first("Leave?", self._leave)
 
     def _ask_first(self, question: str, act: Callable[[], object]) -> None:
-        if self._actions and not self._game.over:
+        if self._actions and not self._over:
             self._open(QuestionDialog(question, "This game is not over yet.", act))
         else:
             act()
 
     def bookmark(self) -> Bookmark | None:
         mark = Bookmark(self._env.preset.id, self._game.seed, tuple(self._actions))
-        return None if self._game.over else mark
+        return None if self._over else mark
 
     def _set_clock(self) -> None:
         if self._running:
@@ -121,8 +127,9 @@ class KeyboardPlay(Driver):
 
     def _own_overlay(self) -> Overlay:
         keys = (*self._scheme.sidebar_hints(), _PAUSE, HELP)
-        if self._game.over:
-            return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, self._escape_hint)))
+        if self._over:
+            choices = (*self._restart_keys(), self._escape_hint)
+            return Overlay(keys, ending_banner(self._game, choices))
         if self._waiting:
             return Overlay(keys, prompt=_READY)
         return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
@@ -138,6 +145,10 @@ class KeyboardPlay(Driver):
             raise
 
     @property
+    def _over(self) -> bool:
+        return self._game.over
+
+    @property
     def _timed(self) -> bool:
         return self._game.tick_ms is not None
 
@@ -147,20 +158,24 @@ class KeyboardPlay(Driver):
 
     @property
     def _listening(self) -> bool:
-        stopped = self._dialogs or self._game.over or self._panel.closed or self.leaving
+        stopped = self._dialogs or self._over or self._panel.closed or self.leaving
         return self._focused and not stopped
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        restarts = () if self._game.long_game else (_RETRY, _NEW)
-        return (*self._scheme.hints(), KeyHint("P", "pause, settings"), *restarts)
+        return (*self._scheme.hints(), KeyHint("P", "pause, settings"), *self._restart_keys())
 
-    def _pause_choices(self) -> list[Choice]:
+    def _restart_choices(self) -> list[Choice]:
         retry = MenuItem("Retry", note="The same level again, with the same dice.")
         return [
-            Choice(MenuItem("Resume"), lambda: None),
             Choice(retry, lambda: self._begin(self._game.seed)),
             Choice(MenuItem("New game"), lambda: self._begin(None)),
             Choice(MenuItem("Play a seed"), lambda: self._open(SeedDialog(self._begin))),
+        ]
+
+    def _pause_choices(self) -> list[Choice]:
+        return [
+            Choice(MenuItem("Resume"), lambda: None),
+            *self._restart_choices(),
             *self.preferences.choices(),
             Choice(MenuItem("Help"), self._open_help, closes=False),
             Choice(MenuItem("Quit"), self._panel.close),
@@ -171,7 +186,7 @@ class KeyboardPlay(Driver):
         self._worth_keeping = True
         self._env.step(action)
         self._sound_the_step()
-        if self._game.over:
+        if self._over:
             self._dialogs = []
             self.finish()
 
@@ -186,6 +201,6 @@ class KeyboardPlay(Driver):
         self._worth_keeping = bool(so_far)
         bindings = bindings_of(self._game, self._env.preset.controls)
         context = SchemeContext(
-            self._game, bindings, self._now, self._play, self._open, self._panel.say
+            self._game, bindings, self._now, self._play, self._open, self._panel.say, self._assists
         )
         self._scheme = scheme_for(context)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ninja_env.cli.options import (
     env_of_runs_option,
@@ -122,7 +123,7 @@ def command(agents: tuple[str, ...], **options: Any) -> int:
     An AGENT is a built-in one such as random, planner or pretrained, a run folder, a .safetensors
     file, an SB3 .zip, a Q-table as .npy, or your own code as agent.py, agent.py:name, work.ipynb
     or module:callable. `ninja-env list` shows each id's built-in agents. Agents with the same NAME
-    are runs of one method.
+    are runs of one method. The folder of `play --seeds` brings its players, its id and its seeds.
 
     Without --trust, a trained agent's files run no code but that of your working folder.
 
@@ -130,6 +131,8 @@ def command(agents: tuple[str, ...], **options: Any) -> int:
     """
     from ninja_agents.evaluation import Evaluation, evaluate
 
+    if click.get_current_context().get_parameter_source("seeds") is ParameterSource.DEFAULT:
+        del options["seeds"]  # A study has its own.
     results = call(evaluate, agents, keep_going=True, **options)
     if isinstance(results, Evaluation) and len(results.load_failures) == len(results.sources):
         raise SettingError("\n".join(results.load_failures.values()))

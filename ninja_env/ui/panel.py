@@ -87,4 +87,5 @@ class Panel:
             return overlay.menu.title
         over = overlay.menu or overlay.banner
         news = "Help" if overlay.help is not None else over.title if over else ""
-        return f"{screen.title or game.title} - seed {game.seed}" + (f" - {news}" if news else "")
+        seed = "" if overlay.counters else f"seed {game.seed}"
+        return " - ".join(filter(None, (screen.title or game.title, seed, news)))

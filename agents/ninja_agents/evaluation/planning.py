@@ -20,12 +20,15 @@ from ninja_agents.custom import is_agent, name_of
 from ninja_agents.evaluation.conditions import ALL, Conditions, LeftOut, Limits, Task
 from ninja_agents.evaluation.episode import AGENT_FAILURES, AgentError, checked_action
 from ninja_agents.evaluation.isolation import isolated
+from ninja_agents.evaluation.people import UnfinishedPlayer, conditions_of, players_of, study_at
 from ninja_agents.evaluation.results import Evaluation
+from ninja_agents.evaluation.seeds import USUAL_SEEDS
 from ninja_agents.scripts import READS, start_afresh, working_folder_kept
 from ninja_agents.spec import AgentSpec, locate_agent, own_conditions, split_file
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import DEFAULT_ID, find_preset
 from ninja_env.files import printable
+from ninja_env.replays import Study
 
 AgentLike: TypeAlias = str | os.PathLike[str] | AgentSpec | Agent | Callable[..., Any]
 """An agent's spelling, its spec, or a user's function or class."""
@@ -50,7 +53,7 @@ class _Entry(NamedTuple):
 class EvaluationPlanner:
     """Turns a task into a plan, which is an `Evaluation` that has no episodes yet."""
 
-    seeds: tuple[int, ...]
+    seeds: tuple[int, ...]  # Empty if none were asked for
     split: str
     greedy: bool
     regret: bool
@@ -102,7 +105,16 @@ class EvaluationPlanner:
         split = str(settings.pop("split")) if "split" in task.values else self.split
         entries = _list_entries(agents, env_id or DEFAULT_ID, settings)
         stated = {*settings}
-        if env_id is None:
+        seeds, unfinished = self.seeds or tuple(USUAL_SEEDS), list[UnfinishedPlayer]()
+        if env_id is not None:
+            find_preset(env_id)  # A study of a user's game needs its module.
+        if studies := {x.name: study for x in entries if (study := study_at(x.agent))}:
+            if task.name:
+                raise SettingError("A study's players had one task: drop --sweep or --suite.")
+            env_id, settings = conditions_of([*studies.values()], env_id, split, settings)
+            seeds, stated = self.seeds or next(iter(studies.values())).seeds, {*settings}
+            entries, unfinished = _with_players(entries, studies, seeds)
+        elif env_id is None:
             listed = [entry.agent for entry in entries]
             env_id, settings = own_conditions(listed, settings, split, self.trust)
         preset = find_preset(env_id)
@@ -113,7 +125,7 @@ class EvaluationPlanner:
         )
         conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
         specs = tuple(self._open(entry, conditions, keep_going) for entry in entries)
-        return Evaluation(conditions, specs, self.seeds, ())
+        return Evaluation(conditions, specs, seeds, (), tuple(unfinished))
 
     def _open(self, entry: _Entry, conditions: Conditions, keep_going: bool) -> AgentSpec:
         try:
@@ -129,6 +141,28 @@ class EvaluationPlanner:
         if spec.warning:
             warnings.warn(f"{entry.name}: {spec.warning}", AgentWarning, stacklevel=6)
         return replace(spec, name=entry.name, method_name=entry.method)
+
+
+def _with_players(
+    entries: list[_Entry], studies: Mapping[str, Study], seeds: Sequence[int]
+) -> tuple[list[_Entry], list[UnfinishedPlayer]]:
+    """Put the players of each study in its place. Also return those who lack some of the seeds."""
+    listed, unfinished = [], []
+    for entry in entries:
+        if entry.name not in studies:
+            listed.append(entry)
+            continue
+        players = [*players_of(studies[entry.name], entry.name, seeds)]
+        specs = [x for x in players if isinstance(x, AgentSpec)]
+        unfinished += [x for x in players if isinstance(x, UnfinishedPlayer)]
+        if not specs:
+            progress = "".join(f" {player.describe()}" for player in unfinished)
+            raise SettingError(
+                f"Nobody in {entry.name} has finished all {len(seeds):,} seeds: let them play on, "
+                f"or give fewer --seeds.{progress}"
+            )
+        listed += [_Entry(spec, spec.name, entry.method) for spec in specs]
+    return listed, unfinished
 
 
 def _misfit(plan: Evaluation, spec: AgentSpec, with_a_move: bool) -> str:

@@ -22,6 +22,7 @@ from ninja_agents.evaluation.folder import (
     TABLES,
     ResultsFolder,
 )
+from ninja_agents.evaluation.people import UnfinishedPlayer
 from ninja_agents.spec import AgentSpec
 from ninja_env.engine import known_names
 from ninja_env.files import atomic_write, write_bytes, write_csv, write_text
@@ -81,12 +82,14 @@ class Evaluation(_Results):
     Attributes:
         sources: What each agent is made from.
         rows: An `Episode` for each agent and seed, agent by agent in the order given.
+        unfinished: The players of a study who have no rows, since they lack some of the seeds.
     """
 
     conditions: Conditions
     sources: tuple[AgentSpec, ...]
     seeds: tuple[int, ...]
     rows: tuple[Episode, ...]
+    unfinished: tuple[UnfinishedPlayer, ...] = ()
 
     @property
     def evaluations(self) -> Mapping[str, Evaluation]:  # type: ignore[override]

@@ -37,7 +37,7 @@ from ninja_agents.evaluation.folder import EpisodeLog, Reads, ResultsFolder, as_
 from ninja_agents.evaluation.isolation import IsolatedAgent, stop_idle_process
 from ninja_agents.evaluation.planning import Agents, EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
-from ninja_agents.evaluation.seeds import checked_seeds
+from ninja_agents.evaluation.seeds import USUAL_SEEDS, checked_seeds
 from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_agents.scripts import READS, working_folder_kept
 from ninja_agents.solver import TIE, SolutionMemory, SolverLimitError
@@ -74,7 +74,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
     agents: Agents,
     env_id: str | None = None,
     *,
-    seeds: Iterable[int] | str = range(1000),
+    seeds: Iterable[int] | str = USUAL_SEEDS,
     split: str = "test",
     settings: Mapping[str, Any] | None = None,
     greedy: bool = False,
@@ -104,7 +104,8 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
             each agent a name, and a list under one name holds the runs of one method.
         env_id: The environment. Without it, trained runs play their own id and rules, and other
             agents play with them, or else the maze.
-        seeds: The seeds to play, as numbers or as a text that ``--seeds`` would take.
+        seeds: The seeds to play, as numbers or as a text that ``--seeds`` would take. With the
+            folder of a study among the agents, the default is the seeds that its players had.
         split: The levels to draw from.
         settings: Env keywords. A trained agent keeps its own ``obs_mode`` and ``view``.
         greedy: Take the likeliest action, instead of sampling one with the episode's seed.
@@ -133,7 +134,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
         An `Evaluation`, or a `MultiTaskEvaluation` for a sweep or a suite.
     """
     planner = EvaluationPlanner(
-        seeds=checked_seeds(seeds),
+        seeds=() if seeds is USUAL_SEEDS else checked_seeds(seeds),
         split=split,
         greedy=greedy,
         regret=regret,

@@ -19,6 +19,7 @@ from ninja_env import SettingError
 from ninja_env.engine import MAX_SEED, brief, whole_number
 from ninja_env.files import decode_text, read_limited
 
+USUAL_SEEDS = range(1000)
 MAX_SEEDS = 1_000_000
 _MAX_LINES = 4 * MAX_SEEDS  # A table such as episodes.csv has a row for each agent on each seed.
 _MAX_FILE_BYTES = 128 * 2**20

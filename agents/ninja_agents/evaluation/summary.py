@@ -26,6 +26,7 @@ from ninja_agents.evaluation.methods import (
     profile_of,
     values_of,
 )
+from ninja_agents.evaluation.people import UnfinishedPlayer
 from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
 from ninja_agents.measure import RATE, Measure
@@ -144,6 +145,7 @@ class Summary:
     methods: list[MethodSummary]
     method_comparisons: list[MethodComparison]
     levels: list[LevelSummary]
+    unfinished: list[UnfinishedPlayer]
 
     @property
     def compared_methods(self) -> list[MethodSummary]:
@@ -294,6 +296,7 @@ def summarise(episodes: Evaluation) -> Summary:
         methods=methods,
         method_comparisons=method_comparisons,
         levels=_summarise_levels(episodes, settings.get("level_set", ())),
+        unfinished=[*episodes.unfinished],
     )
 
 
@@ -325,7 +328,8 @@ def _shared_observation(agents: Sequence[AgentSummary]) -> dict[str, Any]:
     return {
         name: value
         for name, value in agents[0].observation.items()
-        if all(agent.observation.get(name) == value for agent in agents)
+        if name in OBSERVATION_KEYWORDS
+        and all(agent.observation.get(name) == value for agent in agents)
     }
 
 
@@ -353,7 +357,7 @@ def _summarise_agent(
         name=spec.name,
         built_in=spec.built_in,
         privileged=spec.privileged,
-        observation={name: played[name] for name in shown if played[name]},
+        observation=dict(spec.screen or {name: played[name] for name in shown if played[name]}),
         episodes=len(rows),
         win_rate=wins / len(rows),
         win_rate_ci=statistics.wilson_interval(wins, len(rows)),

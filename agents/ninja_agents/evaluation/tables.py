@@ -61,7 +61,7 @@ def warnings_of(summary: AnySummary) -> list[str]:
         for warning, tasks in places.items()
     ]
     if isinstance(summary, Summary):
-        return warnings
+        return [*warnings, *(player.describe() for player in summary.unfinished)]
     missed: dict[str, list[str]] = {}
     for each in summary.left_out:
         missed.setdefault(each.agent, []).append(each.task)
@@ -170,7 +170,10 @@ def agents_table(summary: Summary) -> TextTable:
             summary.regret_asked and summary.optimum is None,
             "(No regret: a level is past the solver's limits.)",
         ),
-        (len(sights) > 1, describe_observations(summary.agents)),
+        (
+            len(sights) > 1 or any("screen" in x.observation for x in summary.agents),
+            describe_observations(summary.agents),
+        ),
     )
     scores = [name.replace("_", " ").capitalize() for name in summary.agents[0].mean_scores]
     faults: dict[str, Callable[[AgentSummary], str]] = {}

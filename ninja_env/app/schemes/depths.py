@@ -60,7 +60,7 @@ class DepthsScheme(ExploringScheme):
         }
         targets = {key: binding.target for key, binding in context.bindings.items()}
         self._openers = {key: windows[name] for key, name in targets.items() if name in windows}
-        self._rests = context.assists and "z" not in context.bindings
+        self._rests = "z" not in context.bindings
 
     def hints(self) -> list[KeyHint]:
         return [*super().hints(), *[_REST] * self._rests]

@@ -32,7 +32,7 @@ class SchemeContext:
         play: Takes an action at once, even while a dialog is open.
         open: Puts a dialog over the game.
         say: Adds a line to the log.
-        assists: Whether one key or click may play many steps, as exploring does.
+        assists: Whether it may find the way for the player, as exploring does.
     """
 
     game: Game

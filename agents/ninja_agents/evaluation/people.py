@@ -1,0 +1,109 @@
+"""The players of a study as agents, which play their verified replays again."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ninja_agents.agent import Agent
+from ninja_agents.spec import AgentSpec
+from ninja_env.engine import WON, SettingError
+from ninja_env.envs import find_preset, ninja_env_of
+from ninja_env.files import fingerprint_of, printable
+from ninja_env.replays import STUDY_FILE, Setup, Study
+
+
+@dataclass(frozen=True)
+class UnfinishedPlayer:
+    """A player who has no row, since neither a loss nor a win would be true of a missing game.
+
+    Attributes:
+        finished: How many of the seeds they have played to the end.
+        won: How many of those they won.
+        begun: How many more they have made a move on.
+    """
+
+    name: str
+    finished: int
+    won: int
+    begun: int
+
+    def describe(self) -> str:
+        return (
+            f"{self.name} has no row, with {self.finished:,} of the seeds finished "
+            f"({self.won:,} won) and {self.begun:,} left under way."
+        )
+
+
+class _Replayer(Agent):
+    def __init__(self, env: Any, actions: Mapping[int, Sequence[int]]) -> None:
+        super().__init__(env)
+        self._actions = actions
+
+    def seed(self, seed: int) -> None:
+        self._left = iter(self._actions[seed])
+
+    def predict(self, *_: Any, **__: Any) -> Any:
+        return np.array(next(self._left)), None
+
+
+def study_at(agent: Any) -> Study | None:
+    """Return the study in the folder that an agent's spelling names, if it is one."""
+    is_path = isinstance(agent, str | os.PathLike)
+    is_study = is_path and os.path.isfile(Path(agent, STUDY_FILE))  # noqa: PTH113
+    return Study.read(Path(agent)) if is_study else None
+
+
+def conditions_of(
+    studies: Sequence[Study], env_id: str | None, split: str, stated: Mapping[str, Any]
+) -> tuple[str, dict[str, Any]]:
+    """Return the id and the keywords that the players had. Refuse any others."""
+    first = studies[0]
+    env_id = env_id or first.setup.env_id
+    usual = Setup.complete(first.setup.env_id, {}).settings
+    settings = {name: x for name, x in first.setup.settings.items() if x != usual.get(name)}
+    if first.view not in (None, find_preset(env_id).view):
+        settings["view"] = first.view
+    is_same_id = find_preset(env_id).id == first.setup.env_id
+    setup = Setup.complete(env_id, {**settings, **stated, "split": split} if is_same_id else {})
+    for study in studies:
+        if names := study.differences(setup):
+            fix = f"pass --split {study.setup.split}" if names == ["split"] else "evaluate it apart"
+            raise SettingError(
+                f"The players in {study.folder} had another {', '.join(names)} than this "
+                f"evaluation: {fix}, with no other rules."
+            )
+    return env_id, {**settings, **stated}
+
+
+def players_of(
+    study: Study, name: str, seeds: Sequence[int]
+) -> Iterator[AgentSpec | UnfinishedPlayer]:
+    """Verify each player's replays of the seeds, and yield them as an agent if none is missing."""
+    if missing := {*seeds} - {*study.seeds}:
+        raise SettingError(f"{name} has no seed {min(missing)}: give --seeds that it has.")
+    game = ninja_env_of(study.setup.make_env()).game
+    game.reset(seeds[0])
+    is_lit = game.dungeon.fog is None and game.status().light_radius is None
+    screen = {"screen": "limited", "view": study.view} if study.view else {"screen": "usual"}
+    for player in study.players():
+        label = printable(f"{name.rstrip('/')}/{player.name}")
+        replays = {seed: player.replay(seed) for seed in seeds if player.has_finished(seed)}
+        if len(replays) < len(seeds):
+            won = sum(replay.result.outcome == WON for replay in replays.values())
+            begun = sum(bool(player.moves(seed)) for seed in seeds if seed not in replays)
+            yield UnfinishedPlayer(label, len(replays), won, begun)
+            continue
+        yield AgentSpec(
+            name=label,
+            factory=partial(_Replayer, actions={seed: x.actions for seed, x in replays.items()}),
+            fingerprint=fingerprint_of(*(replay.hash.encode() for replay in replays.values())),
+            privileged=is_lit and study.view is None,
+            screen=screen,
+        )

@@ -1,0 +1,91 @@
+"""Taking a person through the seeds of a study, with one attempt at each."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from ninja_env.app.dialogs import Choice
+from ninja_env.app.keyboard import KeyboardPlay
+from ninja_env.app.stack import App
+from ninja_env.app.viewer import catch_up
+from ninja_env.engine import SettingError
+from ninja_env.envs import ninja_env_of
+from ninja_env.replays import Attempts, make_env
+from ninja_env.replays.films import ending_banner
+from ninja_env.ui import KeyHint, Overlay, limit_sight
+
+_NEXT = KeyHint("Enter", "next game")
+
+
+class StudyPlay(KeyboardPlay):
+    """Goes on from wherever the player left off. It shows no seed, which could be rehearsed."""
+
+    _assists = False
+
+    def __init__(
+        self, app: App, attempts: Attempts, now: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._attempts, study = attempts, attempts.study
+        self._seeds = study.seeds
+        view = {} if study.view is None else {"view": study.view}
+        env = ninja_env_of(make_env(study.setup.env_id, study.setup.keywords | view, "human"))
+        if study.view is not None:
+            limit_sight(env.game, study.view // 2)
+        self._env, self._game = env, env.game
+        super().__init__(env, None, now, so_far=self._load(), app=app)
+
+    def resume(self) -> None:
+        super().resume()
+        self._panel.journal.lines.clear()
+        self._panel.say(f"You play as {self._attempts.name}, with one attempt at each game.")
+
+    def bookmark(self) -> None:
+        """The study's folder holds every move."""
+
+    @property
+    def _over(self) -> bool:
+        return self._game.over or self._game.steps >= self._env.step_limit
+
+    def _load(self) -> list[int]:
+        """Bring the game to the first unfinished attempt, or else the last. Return its actions."""
+        attempts = self._attempts
+        seed = next((x for x in self._seeds if not attempts.has_finished(x)), self._seeds[-1])
+        actions, known = attempts.moves(seed), range(len(self._env.layout.actions))
+        if not all(action in known for action in actions):
+            raise SettingError(f"The moves of {attempts.name} on seed {seed} are damaged.")
+        catch_up(self._game, seed, actions)
+        if self._over and not attempts.has_finished(seed):  # A crash came in between.
+            attempts.finish(seed, actions)
+        return actions
+
+    def _play(self, action: int) -> None:
+        self._attempts.add(self._game.seed, self._actions, action)
+        super()._play(action)
+        if self._over:
+            self._attempts.finish(self._game.seed, self._actions)
+
+    def _restart(self, key: str) -> None:
+        if key in ("return", "enter") and self._over:
+            self._take_controls(self._load())
+            self.resume()
+
+    def _escape(self) -> None:
+        self._leave()
+
+    def _restart_keys(self) -> tuple[KeyHint, ...]:
+        return (_NEXT,) if self._over and self._game.seed != self._seeds[-1] else ()
+
+    def _restart_choices(self) -> list[Choice]:
+        return []
+
+    def _own_overlay(self) -> Overlay:
+        game, overlay = self._game, super()._own_overlay()
+        place = f"{self._seeds.index(game.seed) + 1}/{len(self._seeds)}"
+        steps = f"{game.steps}/{self._env.step_limit}"
+        if self._over and overlay.banner is not None:
+            banner = ending_banner(game, overlay.banner.keys, timed_out=True)
+            last = "" if self._restart_keys() else "\nThat was the last game. Thank you!"
+            overlay = replace(overlay, banner=replace(banner, text=banner.text + last))
+        return replace(overlay, counters=(("Steps", steps), ("Game", place)))
