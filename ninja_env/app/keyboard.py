@@ -11,9 +11,9 @@ import gymnasium as gym
 
 from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog, QuestionDialog, SeedDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, or_new
-from ninja_env.app.schemes import Scheme, SchemeContext, as_meant, scheme_for
+from ninja_env.app.schemes import ARROWS, Scheme, SchemeContext, as_meant, scheme_for
 from ninja_env.app.stack import App, Bookmark
-from ninja_env.envs import bindings_of
+from ninja_env.envs import action_groups, bindings_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import ending_banner
 from ninja_env.ui import (
@@ -100,6 +100,19 @@ class KeyboardPlay(Driver):
             self._open(QuestionDialog(question, "This game is not over yet.", act))
         else:
             act()
+
+    def buttons(self) -> tuple[KeyHint, ...]:
+        if self._dialogs or self._game.over:
+            return super().buttons()
+        # The keys of a second hand get a pad of their own, so their buttons are labelled by arrows.
+        aims = [
+            KeyHint(key, arrow)
+            for key, binding in self._scheme.context.bindings.items()
+            for group in action_groups(self._game)
+            for target, arrow in zip(group, "↑↓←→", strict=False)
+            if binding.steers and binding.target == target and key not in ARROWS
+        ]
+        return (*aims, _PAUSE) if aims and self._timed else (*aims, *super().buttons())
 
     def bookmark(self) -> Bookmark | None:
         mark = Bookmark(self._env.preset.id, self._game.seed, tuple(self._actions))

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+import copy
+import sys
+import tempfile
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import msgspec
 
+from ninja_env.app.driver import or_new
 from ninja_env.app.keyboard import KeyboardPlay
-from ninja_env.app.stack import run_in_window
+from ninja_env.app.stack import App, Program, Visitor, run_in_window
+from ninja_env.app.visit import Visit
+from ninja_env.engine import SettingError, brief, checked_seed
 from ninja_env.envs import ninja_env_of
 from ninja_env.replays import EpisodeCallback
+from ninja_env.replays.films import Controller, Decision, agent_controller, film_to_gif
+from ninja_env.ui import SCRIPT, STYLE, Message
 
 
 def play(
@@ -18,9 +28,65 @@ def play(
 ) -> None:
     """Let a person play a ``render_mode="human"`` env until they quit, then close it.
 
+    In a notebook it returns at once, and shows a copy of any env under the cell.
+
     Wrappers are bypassed, so there is no step limit. ``keep`` is called with each episode in which
     the person acted, as soon as it ends or they leave it.
     """
-    with closing(env):
-        window = ninja_env_of(env).renderer.panel
-        run_in_window(lambda app: app.open(KeyboardPlay(env, seed, keep=keep, app=app)), window)
+    ninja, seed = ninja_env_of(env), checked_seed(seed)
+
+    def program(app: App) -> None:
+        app.open(KeyboardPlay(ninja, seed, keep=keep, app=app))
+
+    if _in_notebook():
+        ninja = copy.deepcopy(ninja)  # Later cells may step the env while the game is on.
+        ninja.render_mode = "human"
+        _show_widget(program)
+    else:
+        with closing(env):
+            run_in_window(program, ninja.renderer.panel)
+
+
+def show_film(env: gym.Env[Any, Any], agent: Any, seed: int | None = None) -> None:
+    """Play one episode, and show it under a notebook's cell as a GIF that is saved with it.
+
+    ``agent`` is one from ``ninja_agents.load``, or a function from an observation to an action.
+    """
+    if hasattr(agent, "appraise"):
+        controller = agent_controller("agent", agent, env, deterministic=False)
+    elif callable(agent):
+        controller = Controller("", lambda observation: Decision(agent(observation)))
+    else:
+        raise SettingError(
+            f"agent={brief(agent)}: pass ninja_agents.load(name, env), or a function that takes "
+            "an observation and returns an action."
+        )
+    from IPython.display import Image, display
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "film.gif")
+        ending = film_to_gif(env, or_new(seed), controller, path)
+        display(Image(path.read_bytes(), format="gif", alt=f"A film of {ending}"))
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _show_widget(program: Program) -> None:
+    import anywidget
+    from IPython.display import display
+
+    class Game(anywidget.AnyWidget):
+        _esm, _css = SCRIPT, STYLE
+
+        def __repr__(self) -> str:
+            return "Run this cell to play. If no game appears, reload the page."
+
+    def answer(widget: Game, message: Any, _buffers: Any) -> None:
+        widget.send(None, [visit.answer(msgspec.convert(message, Message))])
+
+    visit, widget = Visit(program, Visitor()), Game()
+    widget.on_msg(answer)
+    display(widget)

@@ -8,13 +8,17 @@ import json
 import os
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ninja_env.engine import MAX_SEED, SPLITS, SettingError, brief
-from ninja_env.envs import DEFAULT_ID, find_preset, overlaid
+from ninja_env.envs import DEFAULT_ID, find_preset, overlaid, self_contained
+
+if TYPE_CHECKING:
+    from ninja_env.app import Clip, Program
 
 VIEWER_KEYS = (
     "In the window, P or space pauses, left and right step, up and down change the speed, "
@@ -134,6 +138,58 @@ def keyword_options(usual_split: str, *, states_split: bool = True) -> Callable[
         return joined
 
     return decorate
+
+
+@dataclass(frozen=True)
+class Display:
+    """Where a command shows its game: in a window, or else in a browser."""
+
+    browser: bool
+    host: str | None
+    port: int | None
+
+    def run(self, program: Program, *what: object) -> None:
+        """Run a program. A server goes on with its games if it restarts with the same ``what``."""
+        from ninja_env.app import run_in_browser, run_in_window
+
+        if self.browser:
+            run_in_browser(program, repr(what), self.host, self.port)
+        else:
+            run_in_window(program)
+
+    def show(self, clip: Clip, gif: Path | None, record: Path | None, *what: object) -> None:
+        """Let the user watch a clip, or film it if ``gif`` is a path."""
+        if gif is None:
+            settings = self_contained(clip.env_id, clip.keywords)
+            self.run(lambda app: clip.watch(app, record), clip.env_id, settings, clip.seed, *what)
+        elif self.browser:
+            raise SettingError("--gif writes a film and shows nothing: drop it or --browser.")
+        else:
+            clip.film(gif, record)
+
+
+def display_options(command: Callable[..., Any]) -> Any:
+    """Add ``--browser``, ``--host`` and ``--port``, which reach a command as one ``display``."""
+
+    @click.option("--browser", is_flag=True, help="Use a web page instead of a window.")
+    @click.option(
+        "--host",
+        metavar="ADDRESS",
+        help="Where --browser listens. 0.0.0.0 lets other machines in.  [default: 127.0.0.1]",
+    )
+    @click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        metavar="N",
+        help="The port of --browser.  [default: the one used before, or 8642, or a free one]",
+    )
+    @functools.wraps(command)
+    def joined(browser: bool, host: str | None, port: int | None, **options: Any) -> Any:
+        if not browser and (host, port) != (None, None):
+            raise SettingError("--host and --port are for --browser: add that, or leave them out.")
+        return command(display=Display(browser, host, port), **options)
+
+    return joined
 
 
 def picture_option(kind: str, text: str) -> Callable[..., Any]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ninja_env.cli.options import VIEWER_KEYS, gif_option, record_option
+from ninja_env.cli.options import VIEWER_KEYS, Display, display_options, gif_option, record_option
 from ninja_env.engine import SettingError
 from ninja_env.envs import find_preset
 from ninja_env.files import printable
@@ -34,6 +34,7 @@ _BAD_FILE_STATUS = 2
 @gif_option
 @record_option
 @click.option("--allow-long", is_flag=True, help="Accept a replay that is slow to play back.")
+@display_options
 def command(
     files: tuple[Path, ...],
     verify: bool,
@@ -41,6 +42,7 @@ def command(
     gif: Path | None,
     record: Path | None,
     allow_long: bool,
+    display: Display,
 ) -> int:
     """Show a recorded episode, or check any number of them.
 
@@ -50,6 +52,8 @@ def command(
 
     if verify and record:
         raise SettingError("--verify plays nothing new to record: drop it or --record.")
+    if verify and display.browser:
+        raise SettingError("--verify shows nothing: drop it or --browser.")
     wanted = None if env_id is None else find_preset(env_id).id
 
     def load(file: Path) -> Replay:
@@ -67,15 +71,12 @@ def command(
     if not _report(file, replay) and verify:
         return _MISMATCH_STATUS
     if gif or not verify:
-        from ninja_env.app import Clip, run_in_window
+        from ninja_env.app import Clip
         from ninja_env.replays.films import replay_controller
 
         setup, controller = replay.setup, lambda _env: replay_controller(file.name, replay.actions)
         clip = Clip(setup.env_id, setup.keywords, replay.seed, controller)
-        if gif:
-            clip.film(gif, record)
-        else:
-            run_in_window(lambda app: clip.watch(app, record))
+        display.show(clip, gif, record, replay.hash)
     return 0
 
 

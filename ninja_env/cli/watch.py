@@ -10,6 +10,8 @@ import click
 from ninja_env.cli.options import (
     SEED,
     VIEWER_KEYS,
+    Display,
+    display_options,
     env_of_runs_option,
     gif_option,
     keyword_options,
@@ -32,6 +34,7 @@ from ninja_env.cli.options import (
 @gif_option
 @record_option
 @trust_option
+@display_options
 def command(
     agent_name: str,
     env_id: str | None,
@@ -41,8 +44,9 @@ def command(
     gif: Path | None,
     record: Path | None,
     trust: bool,
+    display: Display,
 ) -> None:
-    """Watch an agent in a window, or write its episode as a GIF.
+    """Watch an agent in a window or a browser, or write its episode as a GIF.
 
     AGENT is a name from `ninja-env list`, a run folder, a weights file, an SB3 .zip, a Q-table's
     .npy, agent.py or module:callable.
@@ -50,7 +54,7 @@ def command(
     With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.
     """
     from ninja_agents.spec import find_agent
-    from ninja_env.app import Clip, run_in_window
+    from ninja_env.app import Clip
     from ninja_env.replays.films import agent_controller
 
     spec, env_id, keywords = find_agent(agent_name, env_id, keywords, trust)
@@ -62,7 +66,4 @@ def command(
         seed,
         lambda env: agent_controller(name, spec.build(env), env, deterministic=not sampled),
     )
-    if gif:
-        clip.film(gif, record)
-    else:
-        run_in_window(lambda app: clip.watch(app, record))
+    display.show(clip, gif, record, agent_name, sampled)

@@ -27,7 +27,7 @@ from ninja_env.envs.presets import (
     overlaid,
 )
 from ninja_env.envs.registry import register_game, register_presets
-from ninja_env.envs.symmetries import bearings_in, migrated, parts_of
+from ninja_env.envs.symmetries import action_groups, bearings_in, migrated, parts_of
 from ninja_env.envs.vector import NinjaVectorEnv, copy_of, make_batch
 
 __all__ = ["Layout", "NinjaEnv", "NinjaVectorEnv", "Snapshot"]

@@ -28,6 +28,7 @@ from ninja_env.ui.data.overlay import (
 )
 from ninja_env.ui.data.screen_layout import BASE_SIZE, arrange
 from ninja_env.ui.panel import Panel
+from ninja_env.ui.remote import SCRIPT, STYLE, Message, RemotePanel
 from ninja_env.ui.screen import Screen
 from ninja_env.ui.sound import audio
 from ninja_env.ui.window import DisplayPanel

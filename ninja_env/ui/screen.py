@@ -90,6 +90,10 @@ class Screen:
             around = camera.square(*game.dungeon.player.position).inflate(0, clearance)
             draw_banner(picture, banner, avoid=(around.top, around.bottom))
 
+    def forget_picture(self) -> None:
+        """Let go of the latest picture's memory."""
+        self._picture = None
+
     def explain(self, game: Game, mouse: tuple[int, int]) -> None:
         """Add a tooltip to the latest picture, if the mouse is over something."""
         picture, camera = self._picture, self.camera

@@ -82,7 +82,7 @@ def play_sounds(game: Game) -> None:
     if pygame.mixer.get_init():
         for name in sounds_of(game):
             # As a file, a sound is converted to whatever format the device was opened in.
-            pygame.mixer.Sound(file=io.BytesIO(_wave_file(name))).play()
+            pygame.mixer.Sound(file=io.BytesIO(wave_file(name))).play()
 
 
 def sounds_of(game: Game) -> list[str]:
@@ -113,7 +113,7 @@ def _sound_of(event: Event, game: Game) -> str | None:
 
 
 @cache
-def _wave_file(name: str) -> bytes:
+def wave_file(name: str) -> bytes:
     samples = np.concatenate([_samples(note) for note in _SOUNDS[name]])
     content = io.BytesIO()
     with wave.open(content, "wb") as file:

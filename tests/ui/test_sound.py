@@ -19,14 +19,14 @@ PLAY = ["play", "--set=level=#@/^.>#"]
 
 @pytest.fixture
 def heard(monkeypatch):
-    names, wave_file = [], sound._wave_file
-    monkeypatch.setattr(sound, "_wave_file", lambda name: names.append(name) or wave_file(name))
+    names, wave_file = [], sound.wave_file
+    monkeypatch.setattr(sound, "wave_file", lambda name: names.append(name) or wave_file(name))
     return names
 
 
 @pytest.mark.parametrize("name", sound._SOUNDS)
 def test_a_sound_is_short_audible_and_free_of_clicks(name):
-    with wave.open(io.BytesIO(sound._wave_file(name))) as file:
+    with wave.open(io.BytesIO(sound.wave_file(name))) as file:
         samples = np.frombuffer(file.readframes(file.getnframes()), np.int16) / 2**15
         assert len(samples) < file.getframerate()
     assert 0.1 < np.abs(samples).max() <= 0.25

@@ -1,0 +1,235 @@
+"""The web server of ``--browser``. It serves one page, and a socket for each visitor."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import hashlib
+import ipaddress
+import logging
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+from websockets import ConnectionClosed, Request, Response
+from websockets.asyncio.server import ServerConnection, serve
+
+from ninja_env.app.stack import App, Program, Visitor, interrupt_on_hangup
+from ninja_env.app.visit import Visit
+from ninja_env.engine import SettingError
+from ninja_env.files import fingerprint_of, require_version, write_bytes
+from ninja_env.replays import data_folder, print_message
+from ninja_env.ui import SCRIPT, STYLE, Message, Panel
+
+MAX_VISITORS = 256
+MAX_MESSAGE_BYTES = 1024
+USUAL_PORT = 8642
+
+_VERSION = 1
+_CLOSE_S = 1
+# The page shows the reason for a code from 4000 on, and waits for a click.
+_TAKEN_OVER = 4000, "This game is now open in another tab. Click to play it here."
+_FULL = 4001, "The server has all the visitors that it can take. Click to try again."
+_UNREADABLE = 4002, "The server cannot read this page's messages. Reload the page."
+
+_MODULE = f"{SCRIPT}page();"
+_PAGE = f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>ninja-env</title>
+<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">
+<style>{STYLE}</style><body><script type="module">{_MODULE}</script></html>"""
+_MODULE_HASH = base64.b64encode(hashlib.sha256(_MODULE.encode()).digest()).decode()
+_HEADERS = {
+    "Content-Type": "text/html; charset=utf-8",
+    "Content-Security-Policy": f"default-src 'none'; script-src 'sha256-{_MODULE_HASH}'; "
+    "style-src 'unsafe-inline'; img-src data:; connect-src 'self'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+class _Record(msgspec.Struct):
+    """What is remembered of a port, so that its address and its tabs outlast a restart.
+
+    Attributes:
+        command: The fingerprint of what it last served.
+        owner: The visitor who has the user's own saves.
+    """
+
+    version: int
+    token: str
+    command: str = ""
+    owner: str = ""
+
+
+def run_in_browser(program: Program, command: str, host: str | None, port: int | None) -> None:
+    """Serve a program until Ctrl-C. A game goes on after a restart with the same ``command``."""
+    program(App(Panel()))  # A mistake in the command is refused now, and not on the page.
+    server = Server(program, command, host or "127.0.0.1", port)
+    print_message(f"Play at {server.address}")
+    if not server.is_private:
+        print_message("Anyone who can reach this machine and has that address can play.")
+    elif "SSH_CONNECTION" in os.environ:
+        print_message(f"Over SSH, connect with -L {server.port}:127.0.0.1:{server.port} first.")
+    print_message("Ctrl-C stops the server.")
+    # Without a desktop, Python would start a text browser in this terminal.
+    if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
+        threading.Thread(target=webbrowser.open, args=[server.ticket_address], daemon=True).start()
+    try:
+        with interrupt_on_hangup(), suppress(KeyboardInterrupt):
+            asyncio.run(server.run())
+    finally:
+        server.close()
+
+
+class Server:
+    """Gives each visitor a `Visit`, and answers them in threads so that none waits for another.
+
+    Attributes:
+        is_private: Whether only this machine can reach it.
+        ticket_address: An address that leads to the real one, once. A browser is started with it,
+            since other users can read a program's arguments.
+    """
+
+    def __init__(self, program: Program, command: str, host: str, port: int | None) -> None:
+        self._program = program
+        self._command = fingerprint_of(command.encode(errors="backslashreplace"))
+        self._visits: dict[str, Visit] = {}  # The longest absent come first.
+        self._connections: dict[str, ServerConnection] = {}
+        self._ticket: str | None = secrets.token_urlsafe()
+
+        folder = data_folder() / "servers"
+        folder.mkdir(0o700, parents=True, exist_ok=True)  # Only the user may read the tokens.
+        records = {int(path.stem): _read(path) for path in folder.glob("[0-9]*.json")}
+        known = sorted(records, key=lambda each: (records[each].command != self._command, each))
+        self._socket = _listen(host, [*known, USUAL_PORT, 0] if port is None else [port])
+        bound, self.port = self._socket.getsockname()[:2]
+        self._path = folder / f"{self.port}.json"
+        self._record = records.get(self.port) or _Record(_VERSION, secrets.token_urlsafe(16))
+        self._record.command = self._command
+        write_bytes(self._path, msgspec.json.encode(self._record))
+
+        self.is_private = _is_loopback(bound)
+        name = socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else host
+        start = f"http://{f'[{name}]' if ':' in name else name}:{self.port}/?token="
+        self._names = {name.lower(), "localhost"}
+        self.address, self.ticket_address = start + self._record.token, f"{start}{self._ticket}"
+
+    async def run(self) -> None:
+        """Serve until this is cancelled."""
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MAX_VISITORS))
+        async with serve(
+            self._talk,
+            sock=self._socket,
+            process_request=self._admit,
+            max_size=MAX_MESSAGE_BYTES,
+            compression=None,
+            close_timeout=_CLOSE_S,
+            server_header=None,
+            logger=logging.Logger("unheard", logging.CRITICAL),  # Its lines could hold the token.
+        ):
+            await asyncio.Future()
+
+    def close(self) -> None:
+        """Save every visitor's game."""
+        self._socket.close()
+        for visit in self._visits.values():
+            visit.close()
+
+    def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
+        """Answer a request, unless it is for a socket that may be opened."""
+        host, token = request.headers.get("Host", ""), _query(request, "token").encode()
+        name = urlsplit(f"//{host}").hostname or ""
+        origins = {f"{scheme}://{host}" for scheme in ("http", "https")}
+        # A site can point its own name at this machine, and would then pass for the same origin.
+        is_rebound = self.is_private and not (name in self._names or _is_loopback(name))
+        if is_rebound or not origins.issuperset(request.headers.get_all("Origin")):
+            return connection.respond(HTTPStatus.FORBIDDEN, "Another site may not use this game.\n")
+        if self._ticket and secrets.compare_digest(token, self._ticket.encode()):
+            self._ticket, response = None, connection.respond(HTTPStatus.SEE_OTHER, "")
+            response.headers["Location"] = f"/?token={self._record.token}"
+            return response
+        if not secrets.compare_digest(token, self._record.token.encode()):
+            advice = "Open the whole address that ninja-env printed, with its token.\n"
+            return connection.respond(HTTPStatus.FORBIDDEN, advice)
+        if "Upgrade" in request.headers:
+            return None
+        response = connection.respond(HTTPStatus.OK, _PAGE)
+        del response.headers["Content-Type"]
+        response.headers.update(_HEADERS)
+        return response
+
+    async def _talk(self, connection: ServerConnection) -> None:
+        assert connection.request is not None
+        secret = _query(connection.request, "visitor") or secrets.token_hex()
+        # The name shows in files, so it must not be enough to pass for the visitor.
+        name = fingerprint_of(secret.encode())
+        earlier = self._connections.get(name)
+        if earlier is None and len(self._connections) >= MAX_VISITORS:
+            return await connection.close(*_FULL)
+        self._connections[name] = connection
+        self._visits[name] = visit = self._visits.pop(name, None) or self._welcome(name)
+        try:
+            if earlier is not None:
+                await earlier.close(*_TAKEN_OVER)
+                await asyncio.to_thread(visit.leave)
+            if len(self._visits) > MAX_VISITORS:
+                absent = next(each for each in self._visits if each not in self._connections)
+                await asyncio.to_thread(self._visits.pop(absent).close)
+            async for text in connection:
+                message = msgspec.json.decode(text, type=Message)
+                await connection.send(await asyncio.to_thread(visit.answer, message))
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            await connection.close(*_UNREADABLE)
+        except ConnectionClosed:
+            pass
+        finally:
+            if self._connections.get(name) is connection:
+                del self._connections[name]
+                await asyncio.to_thread(visit.leave)
+
+    def _welcome(self, name: str) -> Visit:
+        if self.is_private and not self._record.owner:
+            self._record.owner = name
+            write_bytes(self._path, msgspec.json.encode(self._record))
+        visitor = Visitor("" if name == self._record.owner else name)
+        print_message(f"A visitor has come. Their saves and results are in {visitor.folder}.")
+        return Visit(self._program, visitor, visitor.folder / "bookmarks" / f"{self._command}.json")
+
+
+def _listen(host: str, ports: list[int]) -> socket.socket:
+    """Listen on the first of the ports that is free."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for port in ports:
+        try:
+            return socket.create_server((host, port), family=family, backlog=MAX_VISITORS)
+        except (OSError, TypeError) as error:
+            problem = error
+    raise SettingError(f"Cannot listen on {host} ({problem}): give another --host or --port.")
+
+
+def _read(path: Path) -> _Record:
+    try:
+        record = msgspec.json.decode(path.read_bytes(), type=_Record)
+    except msgspec.DecodeError as error:
+        raise SettingError(f"{path} cannot be read ({error}): delete it.") from None
+    require_version(record.version, _VERSION, path)
+    return record
+
+
+def _query(request: Request, name: str) -> str:
+    return dict(parse_qsl(request.path.partition("?")[2])).get(name, "")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

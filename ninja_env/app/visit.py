@@ -1,0 +1,146 @@
+"""One person's program on a web page, which a server or a widget passes the messages of."""
+
+from __future__ import annotations
+
+import threading
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ninja_env.app.stack import App, Bookmark, Program, Visitor
+from ninja_env.app.timing import Metronome
+from ninja_env.engine import SettingError
+from ninja_env.files import require_version, write_bytes
+from ninja_env.replays import print_message
+from ninja_env.ui import Message, RemotePanel
+
+BOOKMARK_S = 2.0
+
+_VERSION = 1
+_AGAIN = "Press a key or click to start again."
+
+
+class _BookmarkFile(msgspec.Struct):
+    version: int
+    bookmark: Bookmark
+
+
+class Visit:
+    """Runs a program for one visitor. An error ends only their game, and they can start again.
+
+    If it has a ``path``, it keeps their bookmark there, and starts from the one that it finds.
+    """
+
+    def __init__(self, program: Program, visitor: Visitor, path: Path | None = None) -> None:
+        self._program = program
+        self._visitor = visitor
+        self._path = path
+        self._panel = RemotePanel()
+        self._app: App | None = None
+        self._notice: str | None = None  # Why the program has ended
+        self._stored: Bookmark | None = None
+        self._storing = Metronome(BOOKMARK_S, time.monotonic)
+        self._lock = threading.Lock()
+
+    def answer(self, message: Message) -> bytes:
+        """Return the reply to a page's message: a line of JSON, and then the pixels."""
+        with self._lock:
+            try:
+                news, pixels = self._react(message)
+            except Exception as error:
+                self._fail(error)
+                news, pixels = {}, b""
+            news |= {"view": message.view, "notice": self._notice}
+            return msgspec.json.encode(news) + b"\n" + pixels
+
+    def leave(self) -> None:
+        """Pause and save, since the page has gone."""
+        with self._lock:
+            try:
+                if self._app is not None:
+                    self._react(Message("blur"))
+                if self._app is not None:
+                    self._app.scenes[-1].suspend()
+                    self._store(self._bookmark())
+            except Exception as error:
+                self._fail(error)
+            self._panel.forget_page()
+
+    def close(self) -> None:
+        """Keep the bookmark and all that was played."""
+        with self._lock:
+            try:
+                self._store(self._bookmark())
+                self._end()
+            except Exception as error:
+                self._fail(error)
+
+    def _react(self, message: Message) -> tuple[dict[str, Any], bytes]:
+        if self._app is None:
+            if self._notice and message.kind not in ("down", "click", "size"):
+                return {}, b""
+            if message.kind != "size":  # The key that starts again is no move.
+                message = Message("size", x=self._panel.size[0], y=self._panel.size[1])
+            self._panel, self._notice = RemotePanel(), None
+            self._app = App(self._panel, self._visitor, self._read())
+            self._program(self._app)
+        for happening in self._panel.receive(message):
+            self._app.handle(happening)
+        seconds = self._app.advance()
+        if self._panel.closed:
+            self._end()
+            self._store(None)
+            self._notice = f"You have quit. {_AGAIN}"
+            return {}, b""
+        if self._storing.take_beat():
+            self._store(self._bookmark())
+        elif not self._storing.running and self._path and self._bookmark() != self._stored:
+            self._storing.start()
+        seconds = min(seconds, self._storing.time_left())
+        return self._panel.reply(seconds, self._app.scenes[-1].buttons())
+
+    def _end(self) -> None:
+        app, self._app = self._app, None
+        if app is not None:
+            app.close()
+
+    def _fail(self, error: Exception) -> None:
+        is_plain = isinstance(error, SettingError | OSError)
+        print_message(f"Error: {error}" if is_plain else "".join(traceback.format_exception(error)))
+        self._notice = f"The game has stopped: {error} {_AGAIN}"
+        self._store(None)  # It might lead to the same error again.
+        try:
+            self._end()
+        except Exception as another:
+            self._fail(another)
+
+    def _bookmark(self) -> Bookmark | None:
+        scenes = self._app.scenes if self._app else []
+        return next(filter(None, (scene.bookmark() for scene in scenes)), None)
+
+    def _read(self) -> Bookmark | None:
+        self._stored = None
+        if self._path is not None and self._path.exists():
+            try:
+                found = msgspec.json.decode(self._path.read_bytes(), type=_BookmarkFile)
+                require_version(found.version, _VERSION, self._path)
+                self._stored = found.bookmark
+            except (SettingError, msgspec.DecodeError) as error:
+                print_message(f"The game in {self._path} cannot go on: {error}")
+        return self._stored
+
+    def _store(self, mark: Bookmark | None) -> None:
+        self._storing.stop()
+        if self._path is None or mark == self._stored:
+            return
+        self._stored = mark
+        try:
+            if mark is None:
+                self._path.unlink(missing_ok=True)
+            else:
+                write_bytes(self._path, msgspec.json.encode(_BookmarkFile(_VERSION, mark)))
+        except OSError as error:
+            self._panel.say(f"The game could not be saved: {error.strerror}.")

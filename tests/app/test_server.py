@@ -1,0 +1,288 @@
+"""A visit and the server, with a Python stand-in for the page. test_browser.py has the real one."""
+
+import asyncio
+import functools
+import json
+import threading
+import zlib
+from contextlib import asynccontextmanager
+
+import numpy as np
+import pygame
+import pytest
+from websockets import ConnectionClosed, InvalidStatus
+from websockets.asyncio.client import connect
+
+from ninja_env import SettingError
+from ninja_env.app import Clip, open_game, open_menu, server
+from ninja_env.app.server import Server
+from ninja_env.app.stack import Visitor
+from ninja_env.app.visit import Visit
+from ninja_env.cli import main
+from ninja_env.engine import DOWN, LEFT, RIGHT
+from ninja_env.replays import Replay, data_folder, usual_save
+from ninja_env.replays.films import replay_controller
+from ninja_env.ui import Message
+
+MAZE, DEPTHS, ARENA = "Ninja/Maze-v0", "Ninja/Depths-v0", "Ninja/Arena-v0"
+
+
+def game_of(env_id=MAZE, seed=None, record=None, **keywords):
+    return lambda app: open_game(
+        app, env_id, keywords, seed, critic=lambda *_: [], record=record, mark=app.resumed
+    )
+
+
+def menu(app):
+    open_menu(app, lambda *_: [])
+
+
+def replay(app):
+    Clip(MAZE, {}, None, lambda _: replay_controller("run", [LEFT] * 9)).watch(app, None)
+
+
+class Page:
+    """Does what canvas.js does with a reply."""
+
+    def __init__(self, program, name=""):
+        self.visit = Visit(program, Visitor(name), Visitor(name).folder / "bookmark.json")
+        self.send("size", x=400, y=330)
+
+    def send(self, kind, **fields):
+        header, _, packed = self.visit.answer(Message(kind, **fields)).partition(b"\n")
+        self.news = news = json.loads(header)
+        pixels = np.frombuffer(zlib.decompress(packed) if packed else b"", np.uint8)
+        if kind == "size" and "size" in news:
+            self.canvas = np.zeros((*news["size"][::-1], 4), np.uint8)
+        for x, y, width, height in news.get("rects", ()):
+            part, pixels = np.split(pixels, [4 * width * height])
+            self.canvas[y : y + height, x : x + width] = part.reshape(height, width, 4)
+        return news
+
+    def tap(self, keys):
+        for key in keys.split():
+            news = self.send("down", key=key)
+            self.send("up", key=key)
+        return news
+
+    @property
+    def scene(self):
+        return self.visit._app.scenes[-1]
+
+    @property
+    def moment(self):
+        game = self.scene._game
+        return type(self.scene), game.seed, game.steps, game.dungeon.to_text()
+
+
+def test_the_patches_add_up_to_the_picture():
+    page = Page(game_of(seed=3))
+    page.tap("ArrowRight ArrowDown p ArrowDown Escape")
+    plain = page.canvas.copy()
+    rects = page.send("point", x=100, y=100)["rects"]
+    assert (page.canvas != plain).any()
+    assert sum(width * height for *_, width, height in rects) < 400 * 330 / 2
+    assert page.canvas.tobytes() == pygame.image.tobytes(page.visit._panel._surface, "RGBA")
+    assert (page.canvas[..., 3] == 255).all()
+
+
+@pytest.mark.parametrize("size", [(0, -5), (100_000, 1), (100_000, 100_000), (3840, 2160)])
+def test_no_size_makes_a_picture_too_small_or_huge(size):
+    width, height = Page(game_of()).send("size", x=size[0], y=size[1])["size"]
+    assert min(width, height) > 320
+    assert width * height < 2_000_000
+
+
+def test_a_sound_is_sent_once_and_then_named():
+    page = Page(game_of(level="#@//.>#"))
+    first, second, muted = page.tap("Right"), page.tap("Right"), page.tap("v Right Right")
+    assert (first["sounds"], list(first["waves"])) == (["pick up"], ["pick up"])
+    assert (second["sounds"], "waves" in second, muted["sounds"]) == (["pick up"], False, [])
+
+
+def test_keys_are_named_as_in_the_window():
+    page = Page(game_of(DEPTHS, 1))
+    for key, code in [(" ", "Space"), ("ю", "Period"), ("З", "KeyP")]:  # noqa: RUF001
+        news = page.send("down", key=key, code=code)
+    assert (page.scene._game.steps, news["title"].endswith("Paused")) == (2, True)
+
+
+def test_leaving_the_tab_stops_the_arena_and_releases_its_keys():
+    page = Page(game_of(ARENA, 1))
+    assert ["w", "↑"] in page.send("down", key="w", code="KeyW")["buttons"]
+    assert page.scene.time_left() < 1
+    assert page.send("blur")["title"].endswith("Paused")
+    assert page.scene.time_left() == float("inf")
+    assert not page.visit._panel._held
+
+
+@pytest.mark.parametrize(
+    ("program", "keys"),
+    [
+        (game_of(), "Right Down"),
+        (game_of(seed=3), "n Right"),
+        (game_of(DEPTHS, 1), "Right Down"),
+        (game_of(DEPTHS), "m"),
+        (menu, "Down s 7 Enter Left"),
+        (replay, "Right Right"),
+        (replay, "Right t Down"),
+    ],
+)
+def test_a_restart_goes_on_with_the_same_game(program, keys):
+    page = Page(program)
+    page.tap(keys)
+    moment = page.moment
+    page.visit.close()
+    assert Page(program).moment == moment
+
+
+def test_a_game_that_was_quit_starts_again_at_a_key():
+    page = Page(game_of(seed=3))
+    assert "You have quit" in page.tap("Right Escape y")["notice"]
+    assert "You have quit" in page.send("tick")["notice"]
+    assert Page(game_of(seed=3)).moment[2] == 0
+    assert (page.tap("Right")["notice"], page.moment[2]) == (None, 0)
+
+
+def test_an_error_is_shown_and_the_game_is_kept(monkeypatch, capsys):
+    page = Page(game_of(DEPTHS, 1))
+    page.tap("Right")
+    monkeypatch.setattr(page.scene, "advance", lambda: 1 / 0)
+    assert "division by zero" in page.send("tick")["notice"]
+    assert "Traceback" in capsys.readouterr().out
+    assert Replay.load(usual_save(DEPTHS)).actions == (RIGHT,)
+
+
+def test_a_guest_has_files_of_their_own(tmp_path):
+    for name, key in (("", "Right"), ("ann", "Down")):
+        page = Page(game_of(DEPTHS, 1, tmp_path / "run.json"), name)
+        page.tap(f"{key} m" if name else key)
+        page.visit.close()
+    folder = data_folder() / "visitors" / "ann"
+    files = usual_save(DEPTHS), usual_save(DEPTHS, folder), *sorted(tmp_path.iterdir())
+    assert [Replay.load(file).actions[0] for file in files] == [RIGHT, DOWN, DOWN, RIGHT]
+    assert list(data_folder().rglob("settings.json")) == [folder / "settings.json"]
+
+
+@asynccontextmanager
+async def serving(program, port=0):
+    served = Server(program, "command", "127.0.0.1", port)
+    task = asyncio.create_task(served.run())
+    try:
+        yield served
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+        served.close()
+
+
+def visit(served, name, **options):
+    return connect(f"{served.address.replace('http', 'ws')}&visitor={name}", proxy=None, **options)
+
+
+async def ask(socket, kind="size", **fields):
+    await socket.send(json.dumps({"kind": kind, **fields}))
+    return json.loads((await socket.recv()).partition(b"\n")[0])
+
+
+async def get(served, address, **headers):
+    reader, writer = await asyncio.open_connection("127.0.0.1", served.port)
+    lines = [f"{name}: {x}" for name, x in {"Host": f"localhost:{served.port}", **headers}.items()]
+    path = address.partition(str(served.port))[2]
+    writer.write("\r\n".join([f"GET {path} HTTP/1.1", *lines, "", ""]).encode())
+    response = (await reader.read()).decode()
+    writer.close()
+    return int(response.split()[1]), response
+
+
+def in_a_loop(test):
+    """Run an ``async`` test."""
+    return functools.wraps(test)(lambda **given: asyncio.run(asyncio.wait_for(test(**given), 60)))
+
+
+@in_a_loop
+async def test_only_the_token_from_the_same_origin_gets_in():
+    async with serving(menu) as served:
+        address = served.address
+        status, page = await get(served, address)
+        assert (status, "no-referrer" in page) == (200, True)
+        for wrong in (address[:-1], address.partition("?")[0], f"{address}%C3%A9"):
+            assert (await get(served, wrong))[0] == 403
+        for headers in ({"Origin": "http://localhost:1"}, {"Host": "game.example"}):
+            assert (await get(served, address, **headers))[0] == 403
+        assert [(await get(served, served.ticket_address))[0] for _ in range(2)] == [303, 403]
+        with pytest.raises(InvalidStatus, match="403"):
+            await visit(served, "ann", origin="null")
+        served.address = address[:-1]
+        with pytest.raises(InvalidStatus, match="403"):
+            await visit(served, "ann")
+
+
+@in_a_loop
+async def test_a_restart_keeps_the_address_the_owner_and_each_game():
+    rounds = []
+    for port, names in ((0, ["ann", "bob"]), (None, ["bob", "ann"])):
+        async with serving(game_of(), port) as served:
+            titles = {}
+            for name in names:
+                async with visit(served, name) as socket:
+                    titles[name] = (await ask(socket))["title"]
+            rounds.append((served.address, served._record.owner, titles))
+            with pytest.raises(SettingError, match="another --host or --port"):
+                Server(menu, "", "127.0.0.1", served.port)
+    assert rounds[0] == rounds[1]
+    assert len(list(data_folder().glob("visitors/*"))) == 1
+
+
+@in_a_loop
+async def test_the_limits_and_a_second_tab(monkeypatch):
+    monkeypatch.setattr(server, "MAX_VISITORS", 2)
+
+    async def code_after(socket, text="{}"):
+        with pytest.raises(ConnectionClosed) as closed:  # noqa: PT012
+            await socket.send(text)
+            await socket.recv()
+        return closed.value.rcvd.code
+
+    async with serving(game_of()) as served:
+        ann, bob = await visit(served, "ann"), await visit(served, "bob")
+        title = (await ask(ann))["title"]
+        assert await code_after(await visit(served, "cat")) == 4001
+        again = await visit(served, "ann")
+        assert (await ask(again))["title"] == title
+        assert await code_after(ann) == 4000
+        assert await code_after(bob, " " * (server.MAX_MESSAGE_BYTES + 1)) == 1009
+        assert await code_after(again, '{"kind": "click", "x": 1e99}') == 4002
+        for name in ("cat", "dan", "ann"):  # The absent make room, and lose nothing.
+            async with visit(served, name) as socket:
+                last = (await ask(socket))["title"]
+        assert (last, len(served._visits)) == (title, 2)
+
+
+@in_a_loop
+async def test_a_visitor_does_not_wait_for_another():
+    done = threading.Event()
+
+    def program(app):
+        game_of()(app)
+        assert app.visitor.name or done.wait(30)
+
+    async with serving(program) as served, visit(served, "a") as slow, visit(served, "b") as quick:
+        waiting = asyncio.create_task(ask(slow))
+        assert ("title" in await ask(quick), waiting.done()) == (True, False)
+        done.set()
+        assert "title" in await waiting
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("play --port 9", "for --browser"),
+        ("play --browser --set size=2", "size=2"),
+        ("watch random --browser --gif a.gif", "drop it or --browser"),
+        ("replay a.json --browser --verify", "drop it or --browser"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_served(capsys, command, named):
+    assert main(command.split()) == 2
+    assert named in capsys.readouterr().err
