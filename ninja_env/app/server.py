@@ -199,7 +199,7 @@ class Server:
         if self.is_private and not self._record.owner:
             self._record.owner = name
             write_bytes(self._path, msgspec.json.encode(self._record))
-        visitor = Visitor("" if name == self._record.owner else name)
+        visitor = Visitor("" if name == self._record.owner else name, name)
         print_message(f"A visitor has come. Their saves and results are in {visitor.folder}.")
         return Visit(self._program, visitor, visitor.folder / "bookmarks" / f"{self._command}.json")
 

@@ -21,9 +21,14 @@ _SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 class Visitor(NamedTuple):
-    """Who is playing. Whoever ran the command has no ``name``, and a guest's never changes."""
+    """Who is playing. Whoever ran the command has no ``name``, and a guest's never changes.
+
+    Attributes:
+        browser: What tells their browser from the others, even if they have no name.
+    """
 
     name: str = ""
+    browser: str = ""
 
     @property
     def folder(self) -> Path:

@@ -19,6 +19,7 @@ from ninja_env.cli.options import (
 )
 from ninja_env.engine import SettingError
 from ninja_env.envs import STEP_LIMIT, self_contained
+from ninja_env.shell import shell_command
 
 
 @click.command("play")
@@ -32,6 +33,21 @@ from ninja_env.envs import STEP_LIMIT, self_contained
     help="Save an unfinished game here as you play, and continue it if no seed is given.  "
     "[default for Depths: in your data folder]",
 )
+@click.option(
+    "--seeds",
+    metavar="SEEDS",
+    help="Play each of these seeds once, under the conditions of evaluate, whose split is test.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="With --seeds: the folder for each player's replays, which `evaluate DIR` reads.",
+)
+@click.option(
+    "--player", metavar="NAME", help="With --seeds: who plays in the window.  [default: player]"
+)
+@click.option("--agent-view", is_flag=True, help="With --seeds: show only the cells an agent sees.")
 @display_options
 def command(
     env_id: str,
@@ -40,6 +56,7 @@ def command(
     record: Path | None,
     save: Path | None,
     display: Display,
+    **study: Any,
 ) -> None:
     """Play a game with the keyboard.
 
@@ -50,6 +67,11 @@ def command(
     from ninja_env.app import open_game, open_menu
     from ninja_env.cli.review import review
 
+    if any(study.values()):
+        if (seed, record, save) != (None, None, None):
+            raise SettingError("A study has its own games: leave out --seed, --record and --save.")
+        _run_study(display, env_id, keywords, **study)
+        return
     if STEP_LIMIT in keywords:
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")
     source = click.get_current_context().get_parameter_source("env_id")
@@ -59,3 +81,34 @@ def command(
         game = partial(open_game, critic=review, record=record, save=save)
         what = env_id, self_contained(env_id, keywords), seed, save
         display.run(lambda app: game(app, env_id, keywords, seed, mark=app.resumed), *what)
+
+
+def _run_study(
+    display: Display,
+    env_id: str,
+    keywords: dict[str, Any],
+    seeds: str | None,
+    out: Path | None,
+    player: str | None,
+    agent_view: bool,
+) -> None:
+    from ninja_agents.evaluation import checked_seeds
+    from ninja_env.app import App, StudyPlay
+    from ninja_env.replays import Study
+
+    if seeds is None or out is None:
+        raise SettingError("A study needs both --seeds and --out, as in --seeds 0:10 --out study.")
+    if player is not None and display.browser:
+        raise SettingError("Each visitor of --browser gets their own name: leave out --player.")
+    study = Study.begin(
+        out, env_id, {"split": "test", **keywords}, checked_seeds(seeds), agent_view
+    )
+
+    def program(app: App) -> None:
+        name = f"visitor-{app.visitor.browser}" if display.browser else player or "player"
+        app.open(StudyPlay(app, study.player(name)))
+
+    own_game = ["--env", env_id] if ":" in env_id else []
+    command = shell_command(["ninja-env", "evaluate", *own_game, str(out), "random"])
+    click.echo(f"Every move is kept in {out}. To compare with an agent: {command}")
+    display.run(program, "study", out.resolve())

@@ -14,6 +14,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from ninja_agents.evaluation import evaluate
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP
 from ninja_env.replays import Replay
 from sessions import actions_of
@@ -268,3 +269,30 @@ def test_in_jupyterlab(start, visit, tmp_path):
     film.scroll_into_view_if_needed()
     assert film.evaluate("image => image.decode().then(() => image.naturalWidth)") == 800
     photograph(page, "film")
+
+
+def test_a_study_keeps_visitors_apart_and_survives_a_killed_server(serve, visit, tmp_path):
+    command = "play --env Ninja/Tiny-v0 --seeds 5,2 --out study --agent-view"
+    process, address = serve(command)
+    ada, bo = visit(address), visit(address, PHONE)
+    ways = ("ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight")
+    first, second = (actions_of("optimal", "Ninja/Tiny-v0", seed, split="test") for seed in (5, 2))
+    for page in (ada, bo):
+        shows(page, "^Ninja Tiny$")
+        press(page, f"{ways[first[0]]} p", "Paused")
+    press(bo, "Escape", "^Ninja Tiny$")
+    photograph(bo, "study-phone")
+
+    process.kill()
+    process.communicate()
+    process, _ = serve(command, port="")
+    ada.reload()
+    shows(ada, "^Ninja Tiny$")
+    press(ada, " ".join(ways[x] for x in first[1:]), "Victory")
+    photograph(ada, "study")
+    press(ada, "Enter", "^Ninja Tiny$")
+    press(ada, " ".join(ways[x] for x in second), "Victory")
+    stop(process)
+    results = evaluate(tmp_path / "study", regret=False)
+    assert [list(row.actions) for row in results.rows] == [first, second]
+    assert [(player.finished, player.begun) for player in results.unfinished] == [(0, 1)]

@@ -171,9 +171,9 @@ def test_a_folder_with_players_keeps_its_conditions(folder):
 @pytest.mark.parametrize(
     ("options", "problem"),
     [
-        ("--seeds=0:3", "go together"),
-        ("--out=new", "go together"),
-        ("--agent-view", "need --seeds"),
+        ("--seeds=0:3", "needs both"),
+        ("--out=new", "needs both"),
+        ("--agent-view", "needs both"),
         ("--seeds=0:3 --out=new --seed=1", "leave out --seed"),
         ("--seeds=0:3 --out=new --player=../up", "--player"),
         ("--seeds=0:3 --out=new --player=ada --browser", "own name"),

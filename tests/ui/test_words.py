@@ -14,7 +14,7 @@ from ninja_env.ui.art import font
 from ninja_env.ui.panes.canvas import Canvas
 
 OUR_IDS = [env_id for env_id in PRESETS if env_id.startswith("Ninja/")]
-SIZES = [(1920, 1080), (800, 646), BASE_SIZE, (390, 700), (800, 360)]
+SIZES = [(1920, 1080), (800, 646), BASE_SIZE, (390, 700), (800, 360), (960, 540), (360, 480)]
 # Each has another word on the screen: game, bag, enemy, attack, exit and so on.
 JARGON = r"(?i)\b(episode|(back)?pack|mob|foe|blow|deeds?|red gate|merchant|clause|un?worn)\b"
 
@@ -89,4 +89,4 @@ def test_a_square_map_takes_most_of_the_shorter_side(name, size):
     camera = draw(size, env.game, Overlay()).camera
     assert camera.stage.contains(camera.map)
     assert camera.map.width >= 0.9 * min(camera.stage.size)
-    assert camera.map.width >= (0.7 if size in SIZES[1:3] else 0.88) * min(size)
+    assert camera.map.width >= (0.88 if size in SIZES[:1] + SIZES[3:5] else 0.6) * min(size)

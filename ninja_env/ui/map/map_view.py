@@ -16,6 +16,7 @@ from ninja_env.ui.data.sight import Sight
 from ninja_env.ui.map.animation import Animator, Effect, Kind
 from ninja_env.ui.map.terrain import Terrain
 
+_MOST_CELLS_SHOWN = 21
 _CELLS_FOLLOWED = 15
 _ZOOM_STEP = 1.25
 _CRISP_SHARE = 0.92
@@ -78,9 +79,9 @@ def cell_size(
     """Return the size at which the map fills the stage or, if that is too small, a part of it."""
     width, height = sight.window.size if sight.window else (dungeon.width, dungeon.height)
     cell = min(stage.width // width, stage.height // height)
-    least = TILE * min(layout.scale, 2)
-    if not (layout.still or sight.window) and (cell < least or dungeon.fog is not None):
-        cell = max(cell, least, min(stage.size) // _CELLS_FOLLOWED)
+    is_small = cell < min(TILE * layout.scale, 2 * TILE, min(stage.size) // _MOST_CELLS_SHOWN)
+    if not (layout.still or sight.window) and (is_small or dungeon.fog is not None):
+        cell = max(cell, min(stage.size) // _CELLS_FOLLOWED)
     cell = max(TILE, round(cell * _ZOOM_STEP**nearer))
     crisp = cell - cell % TILE  # Each pixel of the art is then the same size.
     return crisp if crisp >= _CRISP_SHARE * cell else cell
