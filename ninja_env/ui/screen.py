@@ -96,7 +96,7 @@ class Screen:
         elif (banner := overlay.banner or self.animator.banner(now)) is not None:
             if banner.dims:
                 picture.dim(stage)
-            clearance = 3 * min(cell, TILE * layout.scale) if banner.dims else 2 * stage.height
+            clearance = 3 * cell if banner.dims else 2 * stage.height
             around = camera.square(*game.dungeon.player.position).inflate(0, clearance)
             draw_banner(picture, banner, avoid=(around.top, around.bottom))
 

@@ -13,6 +13,7 @@ from ninja_env.cli import main
 from ninja_env.engine import DIRECTION_NAMES, Point
 from ninja_env.replays import Replay, Study
 from ninja_env.ui import Clicked, Panel, Sight
+from processes import TESTS
 from sessions import Desk
 
 TINY, MAZE = "Ninja/Tiny-v0", "Ninja/Maze-v0"
@@ -114,6 +115,37 @@ def test_a_replay_that_is_not_of_the_study_is_refused(folder, forgery):
     }[forgery].save(path)
     with pytest.raises(SettingError, match=r"seed-5\.json cannot count"):
         evaluate("study")
+
+
+def test_one_players_folder_does_not_pass_for_an_agent_that_failed(folder):
+    with pytest.raises(SettingError, match=r"part of a study: give study\."):
+        evaluate(["study/players/ada", "random"], keep_going=True)
+
+
+def test_a_study_of_format_1_opens():
+    results = evaluate(TESTS / "samples" / "study-v1", regret=False)
+    assert [(row.outcome, row.steps) for row in results.rows] == [("won", 7), ("died", 12)]
+    assert [player.begun for player in results.unfinished] == [1]
+
+
+@pytest.mark.parametrize(
+    ("env_id", "keywords"),
+    [
+        ("Ninja/Arena-v0", {}),
+        ("Ninja/Depths-v0", {"first_floor": 4}),
+        ("Ninja/Tabular-v0", {}),
+        (MAZE, {"level_set": ["#@....>#\n", "#>....@#\n"], "rewards": {"step": -1}}),
+    ],
+)
+def test_every_kind_of_game_and_rule_comes_from_the_folder(tmp_path, env_id, keywords):
+    ada = Participant(begin(tmp_path, env_id, [1], True, max_episode_steps=2, **keywords))
+    ada.tap("down", "up", "down")
+    ada.wait(1)
+    results = evaluate([tmp_path, "random"], regret=False)
+    replay = Replay.load(tmp_path / "players" / "ada" / "seed-1.json")
+    person = results.rows[0]
+    assert (person.outcome, person.steps, round(person.total_reward, 6)) == replay.result
+    assert (results.summary.env_id, results.summary.max_episode_steps) == (env_id, 2)
 
 
 def test_a_study_that_nobody_has_finished_scores_nothing(tmp_path):

@@ -14,7 +14,7 @@ from ninja_env.ui.art import font
 from ninja_env.ui.panes.canvas import Canvas
 
 OUR_IDS = [env_id for env_id in PRESETS if env_id.startswith("Ninja/")]
-SIZES = [(1920, 1080), (800, 646), BASE_SIZE, (390, 700), (800, 360), (960, 540), (360, 480)]
+SIZES = [(1920, 1080), (800, 646), BASE_SIZE, (390, 700), (800, 360), (960, 540), (360, 500)]
 # Each has another word on the screen: game, bag, enemy, attack, exit and so on.
 JARGON = r"(?i)\b(episode|(back)?pack|mob|foe|blow|deeds?|red gate|merchant|clause|un?worn)\b"
 

@@ -55,9 +55,14 @@ class _Replayer(Agent):
 
 def study_at(agent: Any) -> Study | None:
     """Return the study in the folder that an agent's spelling names, if it is one."""
-    is_path = isinstance(agent, str | os.PathLike)
-    is_study = is_path and os.path.isfile(Path(agent, STUDY_FILE))  # noqa: PTH113
-    return Study.read(Path(agent)) if is_study else None
+    if not isinstance(agent, str | os.PathLike):
+        return None
+    path = Path(agent)
+    for folder in (x.parent for x in (path, *path.parents) if x.name == "players"):
+        if os.path.isfile(folder / STUDY_FILE):  # noqa: PTH113
+            raise SettingError(f"{path} is only a part of a study: give {folder}.")
+    is_study = os.path.isfile(path / STUDY_FILE)  # noqa: PTH113 (Path raises for a very long text)
+    return Study.read(path) if is_study else None
 
 
 def conditions_of(
