@@ -32,7 +32,7 @@ MEMBERS = {
         dungeon position x y cell in_play gap_to line_to line_end on_enter on_bump label glows
         pace_ms stride_ms""",
     "Enemy": "speed alert asleep step_toward direction_to",
-    "Event": "describe",
+    "Event": "describe log_line",
     "Game": """title aim pieces marks actions keywords rewards score_names measure lower_is_better
         controls baselines level_replaces scatter_uses single_exit checks_split solvable
         measures_regret long_game symmetries item_slots action_parts training harmless_to_hide
@@ -49,7 +49,8 @@ MEMBERS = {
         free_points retry in_split""",
     "Player": "intent carrying carry carries_any stop_carrying",
     "StatSheet": "put put_clipped",
-    "Status": """level goal hint caption light_radius boss score countdown_ms shows_lives add_figure
+    "Status": """level level_label goal hint caption light_radius boss score countdown_ms
+        shows_lives add_figure
         add_gauge add_slot""",
     "TextSheet": "stats lists_zeros put bearing",
     "Tile": "solid opaque creature on_leave",

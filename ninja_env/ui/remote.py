@@ -22,7 +22,7 @@ import pygame
 from ninja_env.engine import Game
 from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased, Scrolled
 from ninja_env.ui.data.overlay import KeyHint
-from ninja_env.ui.data.screen_layout import BASE_SIZE
+from ninja_env.ui.data.screen_layout import BASE_SIZE, UPRIGHT_SIZE
 from ninja_env.ui.panel import Panel
 from ninja_env.ui.sound import sounds_of, wave_file
 
@@ -148,7 +148,8 @@ def _picture_size(width: int, height: int) -> tuple[int, int]:
     """Return a size of the same shape that has room for the panes and is quick to draw."""
     width, height = max(width, 1), max(height, 1)
     shrinking = math.ceil(math.sqrt(width * height / _MOST_PIXELS))
-    factor = max(1 / shrinking, BASE_SIZE[0] / width, BASE_SIZE[1] / height)
+    least = min(max(x / width, y / height) for x, y in (BASE_SIZE, UPRIGHT_SIZE))
+    factor = max(1 / shrinking, least)
     return min(round(width * factor), _LONGEST_SIDE), min(round(height * factor), _LONGEST_SIDE)
 
 

@@ -20,7 +20,9 @@ _PANES_HEIGHT = _HEADER_HEIGHT + _LOG_HEIGHT + 4 * _GAP
 BASE_SIZE = (_STAGE_SIDE + _PANES_WIDTH, _STAGE_SIDE + _PANES_HEIGHT)
 """The size of the picture at scale 1."""
 
-_UPRIGHT_SIZE = (2 * _SIDEBAR_WIDTH + 3 * _GAP, 480)
+UPRIGHT_SIZE = (360, 500)
+"""The same for a phone that is held upright."""
+
 _UPRIGHT_PANES_HEIGHT = 168
 _READABLE_SCALE = 2
 _SMALLEST_READABLE = (640, 480)
@@ -50,7 +52,7 @@ class ScreenLayout:
 def arrange(size: tuple[int, int]) -> ScreenLayout:
     """Put the panes where they leave the most room for a square map."""
     width, height = size
-    scale = max(min(width // x, height // y) for x, y in (BASE_SIZE, _UPRIGHT_SIZE))
+    scale = max(min(width // x, height // y) for x, y in (BASE_SIZE, UPRIGHT_SIZE))
     # The map shrinks if that is needed to keep the text readable.
     readable = width >= _SMALLEST_READABLE[0] and height >= _SMALLEST_READABLE[1]
     scale = max(scale, _READABLE_SCALE if readable else 1)

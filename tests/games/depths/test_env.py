@@ -95,11 +95,11 @@ def test_a_bosss_health_shows_only_in_sight(text, seen):
     ("text", "prepare", "hint"),
     [
         ("@#r", lambda game: game.mob.hunt(), "Arrows move"),
-        ("@.r", lambda game: game.mob.hunt(), "Walk into a mob"),
+        ("@.r", lambda game: game.mob.hunt(), "Walk into an enemy"),
         ("@.r", lambda game: None, "Sneak past"),
         ("@.S", lambda game: None, "F throws"),
         ("@..", lambda game: setattr(game.hero, "food", 150), "You are hungry"),
-        ("@..", lambda game: setattr(game.hero, "health", 11), "Wait (space)"),
+        ("@..", lambda game: setattr(game.hero, "health", 11), "Rest (Z)"),
         ("@..", lambda game: game.give(Tanto()), "You carry better gear"),
     ],
 )
