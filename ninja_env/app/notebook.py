@@ -85,7 +85,7 @@ def _show_widget(program: Program) -> None:
             return "Run this cell to play. If no game appears, reload the page."
 
     def answer(widget: Game, message: Any, _buffers: Any) -> None:
-        widget.send(None, [visit.answer(msgspec.convert(message, Message))])
+        widget.send({}, [visit.answer(msgspec.convert(message, Message))])
 
     visit, widget = Visit(program, Visitor()), Game()
     widget.on_msg(answer)

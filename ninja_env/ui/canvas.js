@@ -130,6 +130,12 @@ function mount(parent, transmit, silence) {
     if (x && y) send("size", { x, y });
   }
 
+  function connect() {
+    [connected, unanswered] = [true, []];
+    sendSize();
+    sendFocus();
+  }
+
   const hasFocus = () => !document.hidden && document.hasFocus() && root.matches(":focus-within");
   const sendFocus = () => send(hasFocus() ? "focus" : "blur");
   // A browser allows sound only after a key or a touch.
@@ -145,7 +151,10 @@ function mount(parent, transmit, silence) {
     allowSound();
   });
   on(root, "keyup", (event) => send("up", { key: event.key, code: event.code }));
-  on(root, "pointerdown", () => root.focus({ preventScroll: true }));
+  on(root, "pointerdown", () => {
+    root.focus({ preventScroll: true });
+    if (connected && unanswered.length >= MOST_UNANSWERED) connect(); // Jupyter can drop replies.
+  });
   on(root, "pointerup", allowSound);
   on(root, "contextmenu", (event) => event.pointerType !== "mouse" && event.preventDefault());
   on(touch, "mousedown", (event) => event.preventDefault()); // A button must not take the focus.
@@ -194,11 +203,7 @@ function mount(parent, transmit, silence) {
       const news = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
       painting = painting.then(() => show(news, bytes.subarray(end + 1))).catch(console.error);
     },
-    connect() {
-      [connected, unanswered] = [true, []];
-      sendSize();
-      sendFocus();
-    },
+    connect,
     disconnect(reason) {
       connected = false;
       clearTimeout(timer);

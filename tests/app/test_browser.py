@@ -225,7 +225,7 @@ CELLS = [
 from ninja_env.episodes import play, show_film
 env = gym.make("Ninja/Maze-v0", max_episode_steps=4)
 show_film(env, ninja_agents.load("beeline", env), seed=3)""",
-    "play(env, 42, lambda *game: pathlib.Path('kept').write_text(str(game)))\nenv.reset()",
+    "play(env, 42, lambda *game: pathlib.Path('kept').write_text(str(game)))\nenv.reset();",
 ]
 
 
@@ -264,7 +264,7 @@ def test_in_jupyterlab(start, visit, tmp_path):
 
     command("notebook:shutdown-kernel")
     page.reload()
-    film = page.get_by_alt_text("A film of seed 3")
+    film = page.locator("img[src^='data:image/gif']")
     film.scroll_into_view_if_needed()
     assert film.evaluate("image => image.decode().then(() => image.naturalWidth)") == 800
     photograph(page, "film")
