@@ -50,8 +50,7 @@ MEMBERS = {
     "Player": "intent carrying carry carries_any stop_carrying",
     "StatSheet": "put put_clipped",
     "Status": """level level_label goal hint caption light_radius boss score countdown_ms
-        shows_lives add_figure
-        add_gauge add_slot""",
+        shows_lives add_figure add_gauge add_slot""",
     "TextSheet": "stats lists_zeros put bearing",
     "Tile": "solid opaque creature on_leave",
     "TrapTile": "damage",

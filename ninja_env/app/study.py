@@ -29,7 +29,8 @@ class StudyPlay(KeyboardPlay):
     ) -> None:
         self._attempts, study = attempts, attempts.study
         self._seeds = study.seeds
-        view = {} if study.view is None else {"view": study.view}
+        # A table of numbered states would take the limit on sight for a change to the game.
+        view = {"obs_mode": "grid", "view": study.view}
         env = ninja_env_of(make_env(study.setup.env_id, study.setup.keywords | view, "human"))
         if study.view is not None:
             limit_sight(env.game, study.view // 2)

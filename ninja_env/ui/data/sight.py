@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from weakref import WeakKeyDictionary
-
 import pygame
 
 from ninja_env.engine import DungeonElement, Game
 from ninja_env.engine.events import Event
 
-# A limit is kept outside its game, where it would count as a part of the state.
-_limits = WeakKeyDictionary[Game, int]()
+_LIMIT = "_sight_limit"
 _ROLES = ("source", "killer")
 
 
 def limit_sight(game: Game, radius: int) -> None:
     """Show a game only as far as ``radius`` cells from the player. No rule is changed."""
-    _limits[game] = radius
+    setattr(game, _LIMIT, radius)
 
 
 class Sight:
@@ -29,7 +26,7 @@ class Sight:
     def __init__(self, game: Game) -> None:
         self._game, self._dungeon = game, game.dungeon
         self.window: pygame.Rect | None = None
-        if (radius := _limits.get(game, game.status().light_radius)) is not None:
+        if (radius := getattr(game, _LIMIT, game.status().light_radius)) is not None:
             x, y = game.dungeon.player.position
             self.window = pygame.Rect(x - radius, y - radius, 2 * radius + 1, 2 * radius + 1)
 
