@@ -33,7 +33,7 @@ test: $(VENV)/.dev  ## Run the quick tests on the installed build, then the lint
 	$(BIN)/pytest -q --numprocesses auto --dist worksteal
 	@$(MAKE) --no-print-directory lint
 
-test-full: test $(VENV)/.ecosystem  ## Also test the notebooks, the real window (needs Xvfb and xdotool), other tools, packaging and the lowest versions
+test-full: test $(VENV)/.ecosystem  ## Also test the notebooks, the real window (needs Xvfb and xdotool), the page and the widget (need chromium), other tools, packaging and the lowest versions
 	$(BIN)/pytest -q -m slow
 	@$(MAKE) --no-print-directory test-lowest
 
@@ -65,7 +65,8 @@ lint: $(VENV)/.dev  ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	PYTHONPATH=.:agents $(BIN)/lint-imports
 
-bench: $(VENV)/.train $(PEERS)/.ready  ## Measure speed and memory beside MiniGrid and EnvPool. BENCH=packed picks rows by name.
+bench: $(VENV)/.train $(PEERS)/.ready  ## Measure speed and memory beside MiniGrid and EnvPool. BENCH=packed picks rows by name. The browser's rows need chromium.
+	$(INSTALL) playwright
 	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python $(BENCH)
 
 notebooks: $(VENV)/.dev  ## Run the notebooks again, and store their pictures

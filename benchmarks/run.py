@@ -153,6 +153,16 @@ MEASURES = [
     Measure(
         "Drawing the largest campaign", FRAMES, ("window_frames", "Ninja/Campaign-v0", {"size": 31})
     ),
+    *(
+        Measure(f"Browser, {title}", unit, call, part=part, script="browser", cores=2, slow=True)
+        for title, unit, call, part in (
+            ("key to screen", "ms", ("key_delays",), "median"),
+            ("key to screen, 95th percentile", "ms", ("key_delays",), "slow"),
+            ("Arena", FRAMES, ("arena_frames",), None),
+            ("100 visitors' delay", "ms", ("whole_class", 100), "delay"),
+            ("100 visitors' memory", "MB", ("whole_class", 100), "memory"),
+        )
+    ),
     Measure("Process start to first step", "s", ("seconds_to_first_step",)),
     Measure("Memory, 4,096 envs", "KB each", ("kilobytes_per_env", 4096), slow=True, once=True),
     Measure("Growth in a million resets", "KB", ("kilobytes_grown", 10**6), slow=True, once=True),
@@ -178,7 +188,7 @@ MEASURES = [
 @click.option("--peers", metavar="PYTHON", help="A Python that has peers.txt.")
 @click.option("--pufferlib", metavar="PYTHON", help="A Python that has PufferLib 3.0.")
 @click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
-@click.option("--quick", is_flag=True, help="Leave out memory and training.")
+@click.option("--quick", is_flag=True, help="Leave out memory, training and the browser.")
 def main(
     names: tuple[str, ...], peers: str | None, pufferlib: str | None, rounds: int, quick: bool
 ) -> None:

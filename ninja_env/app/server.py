@@ -36,6 +36,7 @@ USUAL_PORT = 8642
 
 _VERSION = 1
 _CLOSE_S = 1
+_CROWD = 10  # Any further visitors get coarser pictures.
 # The page shows the reason for a code from 4000 on, and waits for a click.
 _TAKEN_OVER = 4000, "This game is now open in another tab. Click to play it here."
 _FULL = 4001, "The server has all the visitors that it can take. Click to try again."
@@ -83,7 +84,7 @@ def run_in_browser(program: Program, command: str, host: str | None, port: int |
     if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
         threading.Thread(target=webbrowser.open, args=[server.ticket_address], daemon=True).start()
     try:
-        with interrupt_on_hangup(), suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt):
             asyncio.run(server.run())
     finally:
         server.close()
@@ -107,7 +108,7 @@ class Server:
 
         folder = data_folder() / "servers"
         folder.mkdir(0o700, parents=True, exist_ok=True)  # Only the user may read the tokens.
-        records = {int(path.stem): _read(path) for path in folder.glob("[0-9]*.json")}
+        records = {int(x.stem): _read(x) for x in folder.glob("*.json") if x.stem.isdecimal()}
         known = sorted(records, key=lambda each: (records[each].command != self._command, each))
         self._socket = _listen(host, [*known, USUAL_PORT, 0] if port is None else [port])
         bound, self.port = self._socket.getsockname()[:2]
@@ -123,8 +124,9 @@ class Server:
         self.address, self.ticket_address = start + self._record.token, f"{start}{self._ticket}"
 
     async def run(self) -> None:
-        """Serve until this is cancelled."""
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MAX_VISITORS))
+        """Serve until this is cancelled, or the terminal is closed."""
+        loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+        loop.set_default_executor(ThreadPoolExecutor(MAX_VISITORS))
         async with serve(
             self._talk,
             sock=self._socket,
@@ -135,7 +137,8 @@ class Server:
             server_header=None,
             logger=logging.Logger("unheard", logging.CRITICAL),  # Its lines could hold the token.
         ):
-            await asyncio.Future()
+            with interrupt_on_hangup(lambda *_: loop.call_soon_threadsafe(stopped.set)):
+                await stopped.wait()
 
     def close(self) -> None:
         """Save every visitor's game."""
@@ -201,7 +204,10 @@ class Server:
             write_bytes(self._path, msgspec.json.encode(self._record))
         visitor = Visitor("" if name == self._record.owner else name)
         print_message(f"A visitor has come. Their saves and results are in {visitor.folder}.")
-        return Visit(self._program, visitor, visitor.folder / "bookmarks" / f"{self._command}.json")
+        if visitor.name and self.is_private:
+            print_message(f"If that is you, delete {self._path} and restart to get your own.")
+        bookmark = visitor.folder / "bookmarks" / f"{self._command}.json"
+        return Visit(self._program, visitor, bookmark, coarse=len(self._connections) > _CROWD)
 
 
 def _listen(host: str, ports: list[int]) -> socket.socket:

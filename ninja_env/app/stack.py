@@ -174,9 +174,11 @@ def run_in_window(program: Program, window: DisplayPanel | None = None) -> None:
             app.close()
 
 
-def interrupt_on_hangup() -> AbstractContextManager[None]:
+def interrupt_on_hangup(
+    handler: Callable[..., object] = signal.default_int_handler,
+) -> AbstractContextManager[None]:
     """Make a closed terminal or a log-out act as Ctrl-C does, which saves and cleans up."""
     numbers = [getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)]
     # A signal that is being ignored, as under nohup, stays ignored.
     unhandled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    return handle_signals(unhandled, signal.default_int_handler)
+    return handle_signals(unhandled, handler)

@@ -34,11 +34,13 @@ class Visit:
     If it has a ``path``, it keeps their bookmark there, and starts from the one that it finds.
     """
 
-    def __init__(self, program: Program, visitor: Visitor, path: Path | None = None) -> None:
+    def __init__(
+        self, program: Program, visitor: Visitor, path: Path | None = None, *, coarse: bool = False
+    ) -> None:
         self._program = program
         self._visitor = visitor
         self._path = path
-        self._panel = RemotePanel()
+        self._panel = RemotePanel(coarse)
         self._app: App | None = None
         self._notice: str | None = None  # Why the program has ended
         self._stored: Bookmark | None = None
@@ -84,7 +86,7 @@ class Visit:
                 return {}, b""
             if message.kind != "size":  # The key that starts again is no move.
                 message = Message("size", x=self._panel.size[0], y=self._panel.size[1])
-            self._panel, self._notice = RemotePanel(), None
+            self._panel, self._notice = RemotePanel(self._panel.coarse), None
             self._app = App(self._panel, self._visitor, self._read())
             self._program(self._app)
         for happening in self._panel.receive(message):
@@ -110,7 +112,7 @@ class Visit:
     def _fail(self, error: Exception) -> None:
         is_plain = isinstance(error, SettingError | OSError)
         print_message(f"Error: {error}" if is_plain else "".join(traceback.format_exception(error)))
-        self._notice = f"The game has stopped: {error} {_AGAIN}"
+        self._notice = f"The game has stopped. {_AGAIN} The reason: {error}"
         self._store(None)  # It might lead to the same error again.
         try:
             self._end()

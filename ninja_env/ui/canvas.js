@@ -227,6 +227,8 @@ export function page() {
   const game = mount(document.body, (message) => socket.send(JSON.stringify(message)), lost);
 
   function connect() {
+    // A forgotten tab must not take the game from the one that a restarted server has opened.
+    if (document.hidden) return setTimeout(connect, RETRY_MS);
     socket = new WebSocket(`${location.href.split("#")[0].replace("http", "ws")}&visitor=${visitor}`);
     socket.binaryType = "arraybuffer";
     socket.onopen = () => game.connect();

@@ -31,9 +31,8 @@ SCRIPT, STYLE = (
     for kind in ("js", "css")
 )
 
-_MOST_PIXELS = (
-    1_100_000  # A larger picture is drawn at a half or a third, and the page enlarges it.
-)
+# A larger picture is drawn at a half or a third, and the page enlarges it.
+_MOST_PIXELS, _COARSE_PIXELS = 1_100_000, 350_000
 _LONGEST_SIDE = 4096
 _BAND = 32  # The rows that share a rectangle of changes
 _MOST_HELD = 32
@@ -67,12 +66,17 @@ class Message(msgspec.Struct):
 
 
 class RemotePanel(Panel):
-    """Turns a page's messages into inputs, and its picture into patches for the page's canvas."""
+    """Turns a page's messages into inputs, and its picture into patches for the page's canvas.
+
+    Attributes:
+        coarse: Whether its picture has fewer pixels, which saves time and memory.
+    """
 
     _frame_s = 1 / 40
 
-    def __init__(self) -> None:
+    def __init__(self, coarse: bool) -> None:
         super().__init__()
+        self.coarse = coarse
         self._surface: pygame.Surface | None = None  # What the page shows
         self._held: dict[str, tuple[str, str]] = {}
         self._sounds: list[str] = []
@@ -87,7 +91,7 @@ class RemotePanel(Panel):
         mouse, finger = (message.x, message.y), message.code or message.key
         match message.kind:
             case "size":
-                self.size = _picture_size(*mouse)
+                self.size = _picture_size(*mouse, _COARSE_PIXELS if self.coarse else _MOST_PIXELS)
                 self.forget_page()
             case "down" if finger not in self._held and len(self._held) < _MOST_HELD:
                 self._held[finger] = names = _names(message)
@@ -144,10 +148,10 @@ class RemotePanel(Panel):
         return zlib.compress(b"".join(parts), 1) if rects else b""
 
 
-def _picture_size(width: int, height: int) -> tuple[int, int]:
+def _picture_size(width: int, height: int, most_pixels: int) -> tuple[int, int]:
     """Return a size of the same shape that has room for the panes and is quick to draw."""
     width, height = max(width, 1), max(height, 1)
-    shrinking = math.ceil(math.sqrt(width * height / _MOST_PIXELS))
+    shrinking = math.ceil(math.sqrt(width * height / most_pixels))
     factor = max(1 / shrinking, BASE_SIZE[0] / width, BASE_SIZE[1] / height)
     return min(round(width * factor), _LONGEST_SIDE), min(round(height * factor), _LONGEST_SIDE)
 

@@ -102,8 +102,8 @@ def serve(start):
     )
 
 
-def stop(process):
-    process.send_signal(signal.SIGINT)
+def stop(process, number=signal.SIGINT):
+    process.send_signal(number)
     printed, _ = process.communicate(timeout=60)
     assert (process.returncode, "Traceback" in printed) == (0, False), printed
 
@@ -137,7 +137,7 @@ def test_from_the_menu_through_a_reload_and_a_restart(serve, visit, tmp_path):
     press(page, "Escape", "seed 42$")
     shows(visit(address), "^ninja-env$")
 
-    stop(process)
+    stop(process, signal.SIGTERM)
     page.get_by_text("The connection is lost").wait_for()
     photograph(page, "lost")
     process, again = serve("play --record run.json", port="")

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import json
+import shutil
 import threading
 import zlib
 from contextlib import asynccontextmanager
@@ -23,6 +24,7 @@ from ninja_env.engine import DOWN, LEFT, RIGHT
 from ninja_env.replays import Replay, data_folder, usual_save
 from ninja_env.replays.films import replay_controller
 from ninja_env.ui import Message
+from processes import TESTS
 
 MAZE, DEPTHS, ARENA = "Ninja/Maze-v0", "Ninja/Depths-v0", "Ninja/Arena-v0"
 
@@ -134,6 +136,16 @@ def test_a_restart_goes_on_with_the_same_game(program, keys):
     moment = page.moment
     page.visit.close()
     assert Page(program).moment == moment
+
+
+def test_the_samples_open_and_a_damaged_bookmark_is_passed_over(capsys):
+    assert server._read(TESTS / "samples" / "server-v1.json").token == "sample"
+    data_folder().mkdir()
+    path = shutil.copy(TESTS / "samples" / "bookmark-v1.json", data_folder() / "bookmark.json")
+    assert Page(menu).moment[1:3] == (42, 2)
+    path.write_text("{")
+    assert Page(menu).news["title"] == "ninja-env"
+    assert "cannot go on" in capsys.readouterr().out
 
 
 def test_a_game_that_was_quit_starts_again_at_a_key():

@@ -233,7 +233,7 @@ def test_watch_an_agent_win_then_step_back_and_take_over(start, tmp_path):
     eventually(lambda: "Victory" not in window.title)
     window.xdotool("key", "Right")
     eventually(lambda: "Victory" in window.title)
-    window.xdotool("key", "r", "Right", "Right", "t", "Down", "Left", "Escape")
+    window.xdotool("key", "r", "Right", "Right", "t", "Down", "Left", "Escape", "y")
     assert window.ending() == (0, "")
     assert "You take over after step 2." in window.log
     replay = Replay.load(tmp_path / "run.json")
