@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 import traceback
@@ -11,7 +12,7 @@ from typing import Any
 import msgspec
 
 from ninja_env.app.stack import App, Bookmark, Program, Visitor
-from ninja_env.app.timing import Metronome
+from ninja_env.app.timing import REPEAT_DELAY_S, Metronome
 from ninja_env.engine import SettingError
 from ninja_env.files import require_version, write_bytes
 from ninja_env.replays import print_message
@@ -20,6 +21,7 @@ from ninja_env.ui import Message, RemotePanel
 BOOKMARK_S = 2.0
 
 _VERSION = 1
+_MARGIN_S = 0.02
 _AGAIN = "Press a key or click to start again."
 
 
@@ -45,6 +47,7 @@ class Visit:
         self._notice: str | None = None  # Why the program has ended
         self._stored: Bookmark | None = None
         self._storing = Metronome(BOOKMARK_S, time.monotonic)
+        self._pressed_at = math.nan, math.nan  # The last key, on the page's clock and on ours
         self._lock = threading.Lock()
 
     def answer(self, message: Message) -> bytes:
@@ -89,9 +92,11 @@ class Visit:
             self._panel, self._notice = RemotePanel(self._panel.coarse), None
             self._app = App(self._panel, self._visitor, self._read())
             self._program(self._app)
+        if message.kind == "down":
+            self._pressed_at = message.at, time.monotonic()
         for happening in self._panel.receive(message):
             self._app.handle(happening)
-        seconds = self._app.advance()
+        seconds = 0.0 if self._is_late(message) else self._app.advance()
         if self._panel.closed:
             self._end()
             self._store(None)
@@ -103,6 +108,14 @@ class Visit:
             self._storing.start()
         seconds = min(seconds, self._storing.time_left())
         return self._panel.reply(seconds, self._app.scenes[-1].buttons())
+
+    def _is_late(self, message: Message) -> bool:
+        """Whether a message from during a tap has waited so long that the key would seem held."""
+        sent, received = self._pressed_at
+        has_waited = time.monotonic() - received > REPEAT_DELAY_S - _MARGIN_S
+        return (
+            message.kind in ("tick", "point") and has_waited and message.at - sent < REPEAT_DELAY_S
+        )
 
     def _end(self) -> None:
         app, self._app = self._app, None

@@ -41,7 +41,7 @@ function mount(parent, transmit, silence) {
   function send(kind, fields = {}) {
     if (!connected) return;
     unanswered.push({ kind, at: performance.now() });
-    transmit({ kind, view, ...fields });
+    transmit({ kind, view, at: performance.now() / 1000, ...fields });
     // Tick on until the reply comes, or a slow line would miss the animation that this starts.
     dueAt = 0;
     schedule();

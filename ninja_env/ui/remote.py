@@ -53,12 +53,14 @@ class Message(msgspec.Struct):
 
     Attributes:
         view: The sender's name, which the reply repeats.
+        at: When it was sent, in seconds on the page's clock.
     """
 
     kind: Literal[
         "size", "tick", "down", "up", "focus", "blur", "point", "leave", "click", "scroll"
     ]
     view: str = ""
+    at: float = math.nan
     key: str = ""
     code: str = ""
     x: _Pixels = 0

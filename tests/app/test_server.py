@@ -5,6 +5,7 @@ import functools
 import json
 import shutil
 import threading
+import time
 import zlib
 from contextlib import asynccontextmanager
 
@@ -100,6 +101,16 @@ def test_a_sound_is_sent_once_and_then_named():
     first, second, muted = page.tap("Right"), page.tap("Right"), page.tap("v Right Right")
     assert (first["sounds"], list(first["waves"])) == (["pick up"], ["pick up"])
     assert (second["sounds"], "waves" in second, muted["sounds"]) == (["pick up"], False, [])
+
+
+def test_a_busy_server_does_not_take_a_tap_for_a_held_key():
+    page = Page(game_of(level="#@....>#"))
+    page.send("down", key="Right", at=5.0)
+    time.sleep(0.3)
+    page.send("tick", at=5.05)
+    assert page.scene._game.steps == 1
+    page.send("tick", at=5.3)
+    assert page.scene._game.steps == 2
 
 
 def test_keys_are_named_as_in_the_window():
