@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
 
-from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog
-from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
-from ninja_env.app.preferences import Preferences
-from ninja_env.app.schemes import Scheme, SchemeContext, as_meant, scheme_for
-from ninja_env.envs import bindings_of
+from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog, QuestionDialog, SeedDialog
+from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, or_new
+from ninja_env.app.schemes import ARROWS, Scheme, SchemeContext, as_meant, scheme_for
+from ninja_env.app.stack import App, Bookmark
+from ninja_env.envs import action_groups, bindings_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import ending_banner
 from ninja_env.ui import (
@@ -38,24 +37,13 @@ _UNFOCUSED = Banner("Paused", "Click the window to go on.")
 _READY = "Ready? This game runs in real time.\nThe clock starts with your first move."
 
 
-def play(
-    env: gym.Env[Any, Any], seed: int | None = None, keep: EpisodeCallback | None = None
-) -> None:
-    """Let a person play a ``render_mode="human"`` env until they quit, then close it.
-
-    Wrappers are bypassed, so there is no step limit. ``keep`` is called with each episode in which
-    the person acted, as soon as it ends or they leave it.
-    """
-    with closing(env):
-        KeyboardPlay(env, seed, keep=keep).run()
-
-
 class KeyboardPlay(Driver):
     """Plays one episode after another from a window's inputs.
 
     If ``so_far`` lists the actions already played, the env's episode continues without a reset.
     """
 
+    _assists = True
     _scheme: Scheme
     _actions: list[int]
     _worth_keeping: bool
@@ -69,12 +57,12 @@ class KeyboardPlay(Driver):
         *,
         keep: EpisodeCallback | None = None,
         so_far: Sequence[int] | None = None,
-        preferences: Preferences | None = None,
+        app: App | None = None,
     ) -> None:
-        super().__init__(env, now, keep, preferences)
+        super().__init__(env, now, keep, app)
         self._focused = True
         if so_far is None:
-            self._env.reset(seed=seed)
+            self._env.reset(seed=or_new(seed))
         self._take_controls(so_far or ())
 
     def handle(self, happening: Input) -> Driver:
@@ -97,13 +85,44 @@ class KeyboardPlay(Driver):
                 self._waiting = False
             case KeyPressed(key) if key in PAUSE_KEYS:
                 self._open(MenuDialog(Menu("Paused", ()), self._pause_choices, ["p"]))
-            case KeyPressed() if self._game.long_game and not self._game.over:
-                pass
-            case KeyPressed("r"):
-                self._begin(self._game.seed)
-            case KeyPressed(key) if key == "n" or (key in _NEXT_KEYS and self._game.over):
-                self._begin(None)
+            case KeyPressed(key) if self._restart_keys():
+                self._restart(key)
         return self
+
+    def _restart(self, key: str) -> None:
+        if key == "r":
+            self._ask_first("Retry?", lambda: self._begin(self._game.seed))
+        elif key == "n" or (key in _NEXT_KEYS and self._over):
+            self._ask_first("New game?", lambda: self._begin(None))
+
+    def _restart_keys(self) -> tuple[KeyHint, ...]:
+        return () if self._game.long_game and not self._over else (_RETRY, _NEW)
+
+    def _escape(self) -> None:
+        self._ask_first("Leave?", self._leave)
+
+    def _ask_first(self, question: str, act: Callable[[], object]) -> None:
+        if self._actions and not self._over:
+            self._open(QuestionDialog(question, "This game is not over yet.", act))
+        else:
+            act()
+
+    def buttons(self) -> tuple[KeyHint, ...]:
+        if self._dialogs or self._game.over:
+            return super().buttons()
+        # The keys of a second hand get a pad of their own, so their buttons are labelled by arrows.
+        aims = [
+            KeyHint(key, arrow)
+            for key, binding in self._scheme.context.bindings.items()
+            for group in action_groups(self._game)
+            for target, arrow in zip(group, "↑↓←→", strict=False)
+            if binding.steers and binding.target == target and key not in ARROWS
+        ]
+        return (*aims, _PAUSE) if aims and self._timed else (*aims, *super().buttons())
+
+    def bookmark(self) -> Bookmark | None:
+        mark = Bookmark(self._env.preset.id, self._game.seed, tuple(self._actions))
+        return None if self._over else mark
 
     def _set_clock(self) -> None:
         if self._running:
@@ -121,8 +140,9 @@ class KeyboardPlay(Driver):
 
     def _own_overlay(self) -> Overlay:
         keys = (*self._scheme.sidebar_hints(), _PAUSE, HELP)
-        if self._game.over:
-            return Overlay(keys, ending_banner(self._game, (_RETRY, _NEW, QUIT)))
+        if self._over:
+            choices = (*self._restart_keys(), self._escape_hint)
+            return Overlay(keys, ending_banner(self._game, choices))
         if self._waiting:
             return Overlay(keys, prompt=_READY)
         return Overlay(keys, _UNFOCUSED if self._timed and not self._focused else None)
@@ -134,8 +154,12 @@ class KeyboardPlay(Driver):
         try:
             self._keep(self._game.seed, self._actions)
         except KeyboardInterrupt:
-            self._worth_keeping = True  # `run` tries again as it exits.
+            self._worth_keeping = True  # The app tries again as it closes.
             raise
+
+    @property
+    def _over(self) -> bool:
+        return self._game.over
 
     @property
     def _timed(self) -> bool:
@@ -147,19 +171,24 @@ class KeyboardPlay(Driver):
 
     @property
     def _listening(self) -> bool:
-        stopped = self._dialogs or self._game.over or self._panel.closed or self._leaving
+        stopped = self._dialogs or self._over or self._panel.closed or self.leaving
         return self._focused and not stopped
 
     def _all_keys(self) -> tuple[KeyHint, ...]:
-        restarts = () if self._game.long_game else (_RETRY, _NEW)
-        return (*self._scheme.hints(), KeyHint("P", "pause, settings"), *restarts)
+        return (*self._scheme.hints(), KeyHint("P", "pause, settings"), *self._restart_keys())
 
-    def _pause_choices(self) -> list[Choice]:
+    def _restart_choices(self) -> list[Choice]:
         retry = MenuItem("Retry", note="The same level again, with the same dice.")
         return [
-            Choice(MenuItem("Resume"), lambda: None),
             Choice(retry, lambda: self._begin(self._game.seed)),
             Choice(MenuItem("New game"), lambda: self._begin(None)),
+            Choice(MenuItem("Play a seed"), lambda: self._open(SeedDialog(self._begin))),
+        ]
+
+    def _pause_choices(self) -> list[Choice]:
+        return [
+            Choice(MenuItem("Resume"), lambda: None),
+            *self._restart_choices(),
             *self.preferences.choices(),
             Choice(MenuItem("Help"), self._open_help, closes=False),
             Choice(MenuItem("Quit"), self._panel.close),
@@ -170,13 +199,13 @@ class KeyboardPlay(Driver):
         self._worth_keeping = True
         self._env.step(action)
         self._sound_the_step()
-        if self._game.over:
+        if self._over:
             self._dialogs = []
             self.finish()
 
     def _begin(self, seed: int | None) -> None:
         self.finish()
-        self._env.reset(seed=seed)
+        self._env.reset(seed=or_new(seed))
         self._take_controls(())
 
     def _take_controls(self, so_far: Sequence[int]) -> None:
@@ -185,6 +214,6 @@ class KeyboardPlay(Driver):
         self._worth_keeping = bool(so_far)
         bindings = bindings_of(self._game, self._env.preset.controls)
         context = SchemeContext(
-            self._game, bindings, self._now, self._play, self._open, self._panel.say
+            self._game, bindings, self._now, self._play, self._open, self._panel.say, self._assists
         )
         self._scheme = scheme_for(context)

@@ -10,6 +10,8 @@ import click
 from ninja_env.cli.options import (
     SEED,
     VIEWER_KEYS,
+    Display,
+    display_options,
     env_of_runs_option,
     gif_option,
     keyword_options,
@@ -32,6 +34,7 @@ from ninja_env.cli.options import (
 @gif_option
 @record_option
 @trust_option
+@display_options
 def command(
     agent_name: str,
     env_id: str | None,
@@ -41,8 +44,9 @@ def command(
     gif: Path | None,
     record: Path | None,
     trust: bool,
+    display: Display,
 ) -> None:
-    """Watch an agent in a window, or write its episode as a GIF.
+    """Watch an agent in a window or a browser, or write its episode as a GIF.
 
     AGENT is a name from `ninja-env list`, a run folder, a weights file, an SB3 .zip, a Q-table's
     .npy, agent.py or module:callable.
@@ -62,4 +66,4 @@ def command(
         seed,
         lambda env: agent_controller(name, spec.build(env), env, deterministic=not sampled),
     )
-    clip.watch(gif, record)
+    display.show(clip, gif, record, agent_name, sampled)

@@ -19,14 +19,14 @@ PLAY = ["play", "--set=level=#@/^.>#"]
 
 @pytest.fixture
 def heard(monkeypatch):
-    names, wave_file = [], sound._wave_file
-    monkeypatch.setattr(sound, "_wave_file", lambda name: names.append(name) or wave_file(name))
+    names, wave_file = [], sound.wave_file
+    monkeypatch.setattr(sound, "wave_file", lambda name: names.append(name) or wave_file(name))
     return names
 
 
 @pytest.mark.parametrize("name", sound._SOUNDS)
 def test_a_sound_is_short_audible_and_free_of_clicks(name):
-    with wave.open(io.BytesIO(sound._wave_file(name))) as file:
+    with wave.open(io.BytesIO(sound.wave_file(name))) as file:
         samples = np.frombuffer(file.readframes(file.getnframes()), np.int16) / 2**15
         assert len(samples) < file.getframerate()
     assert 0.1 < np.abs(samples).max() <= 0.25
@@ -34,7 +34,7 @@ def test_a_sound_is_short_audible_and_free_of_clicks(name):
 
 
 def test_events_make_sounds_and_v_mutes_them(heard):
-    type_ahead("right right v right right v r right escape")
+    type_ahead("right right v right right v r y right escape")
     assert main(PLAY) == 0
     assert heard == ["pick up", "hurt", "pick up"]
     assert not pygame.mixer.get_init()
