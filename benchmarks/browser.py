@@ -63,7 +63,7 @@ def _playing(*options: str) -> Iterator[Page]:
 
 
 def key_delays() -> dict[str, float]:
-    """The milliseconds until a step shows, in Depths, where each step scrolls the whole map."""
+    """The milliseconds until the first picture of a step shows, in Depths."""
     with _playing("--env=Ninja/Depths-v0", "--seed=1") as page:
         page.evaluate(_TIME_KEYS)
         for press in range(_KEYS):

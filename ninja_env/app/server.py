@@ -20,6 +20,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
+import psutil
 from websockets import ConnectionClosed, Request, Response
 from websockets.asyncio.server import ServerConnection, serve
 
@@ -74,7 +75,7 @@ def run_in_browser(program: Program, command: str, host: str | None, port: int |
     """Serve a program until Ctrl-C. A game goes on after a restart with the same ``command``."""
     program(App(Panel()))  # A mistake in the command is refused now, and not on the page.
     server = Server(program, command, host or "127.0.0.1", port)
-    print_message(f"Play at {server.address}")
+    print_message("Play at " + "\n  or at ".join(server.addresses))
     if not server.is_private:
         print_message("Anyone who can reach this machine and has that address can play.")
     elif "SSH_CONNECTION" in os.environ:
@@ -118,10 +119,16 @@ class Server:
         write_bytes(self._path, msgspec.json.encode(self._record))
 
         self.is_private = _is_loopback(bound)
-        name = socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else host
-        start = f"http://{f'[{name}]' if ':' in name else name}:{self.port}/?token="
-        self._names = {name.lower(), "localhost"}
-        self.address, self.ticket_address = start + self._record.token, f"{start}{self._ticket}"
+        self._host = host.lower()
+        names = [host]
+        if ipaddress.ip_address(bound).is_unspecified:
+            # A phone seldom knows a machine's name, and we cannot tell which network it is on.
+            found = (each for card in psutil.net_if_addrs().values() for each in card)
+            names = [x.address for x in found if x.family == self._socket.family] or names
+            names.sort(key=_is_loopback)
+        starts = [f"http://{f'[{x}]' if ':' in x else x}:{self.port}/?token=" for x in names]
+        self.addresses = [start + self._record.token for start in starts]
+        self.ticket_address = f"{starts[-1]}{self._ticket}"
 
     async def run(self) -> None:
         """Serve until this is cancelled, or the terminal is closed."""
@@ -152,7 +159,9 @@ class Server:
         name = urlsplit(f"//{host}").hostname or ""
         origins = {f"{scheme}://{host}" for scheme in ("http", "https")}
         # A site can point its own name at this machine, and would then pass for the same origin.
-        is_rebound = self.is_private and not (name in self._names or _is_loopback(name))
+        is_rebound = self.is_private and not (
+            name in (self._host, "localhost") or _is_loopback(name)
+        )
         if is_rebound or not origins.issuperset(request.headers.get_all("Origin")):
             return connection.respond(HTTPStatus.FORBIDDEN, "Another site may not use this game.\n")
         if self._ticket and secrets.compare_digest(token, self._ticket.encode()):

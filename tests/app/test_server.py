@@ -189,7 +189,9 @@ async def serving(program, port=0):
 
 
 def visit(served, name, **options):
-    return connect(f"{served.address.replace('http', 'ws')}&visitor={name}", proxy=None, **options)
+    return connect(
+        f"{served.addresses[0].replace('http', 'ws')}&visitor={name}", proxy=None, **options
+    )
 
 
 async def ask(socket, kind="size", **fields):
@@ -215,7 +217,7 @@ def in_a_loop(test):
 @in_a_loop
 async def test_only_the_token_from_the_same_origin_gets_in():
     async with serving(menu) as served:
-        address = served.address
+        [address] = served.addresses
         status, page = await get(served, address)
         assert (status, "no-referrer" in page) == (200, True)
         for wrong in (address[:-1], address.partition("?")[0], f"{address}%C3%A9"):
@@ -225,7 +227,7 @@ async def test_only_the_token_from_the_same_origin_gets_in():
         assert [(await get(served, served.ticket_address))[0] for _ in range(2)] == [303, 403]
         with pytest.raises(InvalidStatus, match="403"):
             await visit(served, "ann", origin="null")
-        served.address = address[:-1]
+        served.addresses = [address[:-1]]
         with pytest.raises(InvalidStatus, match="403"):
             await visit(served, "ann")
 
@@ -239,7 +241,7 @@ async def test_a_restart_keeps_the_address_the_owner_and_each_game():
             for name in names:
                 async with visit(served, name) as socket:
                     titles[name] = (await ask(socket))["title"]
-            rounds.append((served.address, served._record.owner, titles))
+            rounds.append((served.addresses, served._record.owner, titles))
             with pytest.raises(SettingError, match="another --host or --port"):
                 Server(menu, "", "127.0.0.1", served.port)
     assert rounds[0] == rounds[1]
