@@ -100,7 +100,7 @@ $(VENV)/.dev: $(VENV)/.train
 	@touch $@
 
 $(VENV)/.ecosystem: $(VENV)/.dev
-	$(INSTALL) "$(WHEEL)[data]" --group ecosystem
+	$(INSTALL) "$(WHEEL)[data,trl,openenv,inspect]" --group ecosystem
 	@# Its own bounds would bring NumPy 1, and pygame beside pygame-ce.
 	$(INSTALL) --no-deps --ignore-requires-python bettermdptools
 	@touch $@

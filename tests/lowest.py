@@ -5,7 +5,8 @@ import tomllib
 from pathlib import Path
 
 # PyPI's Linux builds of torch bring several GB of CUDA. Its bound is that of Stable-Baselines3.
-LEFT_AS_INSTALLED = ("torch",)
+# The others are installed at their bounds already, and would not accept our oldest libraries.
+LEFT_AS_INSTALLED = ("torch", "trl", "openenv", "inspect-ai")
 
 
 def lowest_pins():
