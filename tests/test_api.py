@@ -16,7 +16,8 @@ def public_modules(name):
     yield module
     for child in pkgutil.iter_modules(getattr(module, "__path__", ())):
         lacks_its_extra = child.name == "datasets" and find_spec("minari") is None
-        if not (child.name.startswith("_") or lacks_its_extra):
+        # An adapter imports a library that is large, if it is there at all.
+        if not (child.name.startswith("_") or child.name == "adapters" or lacks_its_extra):
             yield from public_modules(f"{name}.{child.name}")
 
 

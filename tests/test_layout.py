@@ -20,7 +20,7 @@ ENGINE = sorted((CHECKOUT / "ninja_env" / "engine").rglob("*.py"))
 PACKAGES = [
     *(f"ninja_env.{name}" for name in ("engine", "ui", "envs", "replays.films", "replays", "app")),
     *(f"ninja_env.games.{name}" for name in ("maze", "arena", "depths", "skills")),
-    *(f"ninja_agents.{name}" for name in ("baselines", "evaluation", "jobs", "solver")),
+    *(f"ninja_agents.{name}" for name in ("baselines", "evaluation", "jobs", "solver", "text")),
     "ninja_agents.datasets",
     *("ninja_agents.trained", "ninja_agents.training", "ninja_env.processes"),
 ]
@@ -28,6 +28,7 @@ PACKAGES = [
 MODULES_BY_NAME = (
     "ninja_env.engine.events",
     "ninja_env.envs.states",
+    "ninja_env.envs.text",
     "ninja_agents.trained.policies",
     "ninja_agents.trained.zipped",
 )

@@ -2,6 +2,6 @@
 
 from ninja_agents.environments import make_vec_env
 from ninja_agents.spec import load
-from ninja_agents.text_agent import TextAgent
+from ninja_agents.text import ServiceError, TextAgent, TextSession
 
-__all__ = ["TextAgent", "load", "make_vec_env"]
+__all__ = ["ServiceError", "TextAgent", "TextSession", "load", "make_vec_env"]

@@ -11,6 +11,8 @@ _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "ray": ("ray",),
     "data": ("minari", "h5py"),
+    "openenv": ("openenv",),
+    "inspect": ("inspect_ai",),
 }
 
 

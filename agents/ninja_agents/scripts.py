@@ -6,6 +6,7 @@ import ast
 import os
 import sys
 import sysconfig
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from typing import Any
 
 from ninja_agents.custom import callable_in, could_play, is_agent
 from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
-from ninja_agents.text_agent import TextAgent
+from ninja_agents.text import TextAgent
 from ninja_agents.trust import is_library_file
 from ninja_env import SettingError
 from ninja_env.files import fingerprint_of, printable
@@ -205,16 +206,18 @@ class _Reads:
 
 
 class _Watcher:
-    """Notices what each agent reads, through Python's audit hook.
-
-    Attributes:
-        current: The reads of the agent whose code is running, if any.
-    """
+    """Notices what each agent reads, through Python's audit hook."""
 
     def __init__(self) -> None:
         self.by_agent: dict[str, _Reads] = {}
-        self.current: _Reads | None = None
+        self._running: _Reads | None = None
+        self._thread = threading.local()
         self._is_hooked = False
+
+    @property
+    def current(self) -> _Reads | None:
+        """The reads of the agent whose code is running, unless this thread runs our own."""
+        return None if getattr(self._thread, "is_ours", False) else self._running
 
     @contextmanager
     def watching(self, agent: str | None) -> Iterator[None]:
@@ -222,14 +225,18 @@ class _Watcher:
         if agent is not None and not self._is_hooked:
             self._is_hooked = True
             sys.addaudithook(self._notice)
-        before = self.current, sys.dont_write_bytecode
-        self.current = None if agent is None else self.by_agent.setdefault(agent, _Reads())
-        # Python would run stale bytecode after a quick edit that keeps a file's size.
-        sys.dont_write_bytecode |= agent is not None
+        before = self._running, sys.dont_write_bytecode
+        was_ours, self._thread.is_ours = getattr(self._thread, "is_ours", False), agent is None
+        if agent is not None:
+            self._running = self.by_agent.setdefault(agent, _Reads())
+            # Python would run stale bytecode after a quick edit that keeps a file's size.
+            sys.dont_write_bytecode = True
         try:
             yield
         finally:
-            self.current, sys.dont_write_bytecode = before
+            self._thread.is_ours = was_ours
+            if agent is not None:
+                self._running, sys.dont_write_bytecode = before
 
     def note_source(self, code: bytes, folder: Path) -> None:
         if (reads := self.current) is not None:
@@ -242,8 +249,9 @@ class _Watcher:
         modules = own.modules()
         # A module is read only once, perhaps for another agent.
         reads = [own, *(x for x in self.by_agent.values() if modules & x.opened)]
-        opened = {file for each in reads for file in each.opened}
-        digests = {k: x for each in reads for k, x in each.digests.items() if k not in each.logs}
+        # They are copied in one go, since the agent's threads may be adding to them.
+        opened = {file for each in reads for file in [*each.opened]}
+        digests = {k: x for y in reads for k, x in y.digests.copy().items() if k not in y.logs}
         return None if any(x.is_unseen or x.modules() - opened for x in reads) else digests
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -16,6 +16,7 @@ from ninja_agents.custom import CustomAgent, import_callable, name_of, traits_of
 from ninja_agents.mirror import MirroredAgent
 from ninja_agents.scripts import READS, SCRIPT_SUFFIXES, Script, working_folder_kept
 from ninja_agents.tabular import MAX_TABLE_BYTES, table_in
+from ninja_agents.text import TextAgent
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import OUR_PACKAGES, brief
@@ -49,6 +50,8 @@ class AgentSpec:
         observation: The ``obs_mode``, ``view`` and ``hide`` that it needs, if any.
         privileged: Whether it reads the whole map.
         is_users: Whether its factory hands the env and the seed to a user's code.
+        is_model: Whether it is a `TextAgent`, whose every move is a call of a model.
+        concurrency: How many episodes it plays at once in one process.
         method_name: The name that the user gave to its method, if any.
         curve: Its run's measure in validation as (steps, value) pairs, if there is a run folder.
         warning: Why its results may mislead, if they may.
@@ -67,6 +70,8 @@ class AgentSpec:
     observation: dict[str, Any] = field(default_factory=dict)
     privileged: bool = False
     is_users: bool = False
+    is_model: bool = False
+    concurrency: int = 1
     method_name: str | None = None
     curve: tuple[tuple[int, float], ...] = ()
     warning: str = ""
@@ -75,7 +80,8 @@ class AgentSpec:
     @classmethod
     def of_object(cls, target: Any) -> AgentSpec:
         """Describe a function, a class or an object. It may hold anything, so nothing is known."""
-        return cls(name=name_of(target), code="", reads=None, **_fields_of(target))
+        own = target.fingerprint() if isinstance(target, TextAgent) else ""
+        return cls(name=name_of(target), code="", fingerprint=own, reads=None, **_fields_of(target))
 
     def opened(self, env_id: str) -> AgentSpec:
         """Return the spec with all its fields. This may run its code."""
@@ -256,7 +262,7 @@ def _open_trained(model: Any, env_id: str) -> dict[str, Any]:
 
 def _open_script(script: Script, env_id: str) -> dict[str, Any]:
     """A worker runs the file itself, since it could not import the agent by its name."""
-    return {**traits_of(script.target()), "factory": partial(_build_script, script)}
+    return {**_fields_of(script.target()), "factory": partial(_build_script, script)}
 
 
 def _build_script(script: Script, env: Any) -> Agent:
@@ -269,4 +275,7 @@ def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
 
 
 def _fields_of(target: Any) -> dict[str, Any]:
-    return {**traits_of(target), "factory": partial(CustomAgent, target=target)}
+    fields = {**traits_of(target), "factory": partial(CustomAgent, target=target)}
+    if isinstance(target, TextAgent):
+        fields |= {"is_model": True, "concurrency": target.concurrency}
+    return fields

@@ -61,7 +61,8 @@ class Episode:
         actions: What the agent did, for a replay.
         optimum: The best possible probability of winning its level, if that was solved.
         regret: The total cost of its moves, plus any chance of winning that it left by failing.
-        costliest: The move that cost most, or ``None`` if every move was optimal.
+        invalid_regret: The part of that which came from moves that stood in for invalid replies.
+        costliest: The agent's own move that cost most, or ``None`` if all were optimal.
         level: Its index in the ``level_set``, if there is one.
         error: The traceback or the message, if the outcome is ``"error"``.
         tampered: Always false, since an agent gets only a copy of the env.
@@ -88,6 +89,7 @@ class Episode:
     task: str = field(default="", compare=False)
     # What loading showed of an agent that was opened only to play, as fields of its spec.
     revealed: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    invalid_regret: float | None = None
 
     @property
     def won(self) -> bool:
@@ -116,6 +118,7 @@ class Episode:
 def episode_table(rows: Sequence[Episode], task_first: bool = False) -> Iterator[Sequence[Any]]:
     """Yield the heading and the rows of ``episodes.csv``."""
     notes = ["invalid_replies"] * any(row.transcript for row in rows)
+    notes += ["invalid_regret"] * any(row.invalid_regret is not None for row in rows)
     notes += ["error"] * any(row.error for row in rows)
     examples = {row.task: row for row in rows}.values()
     columns = [*dict.fromkeys(name for row in examples for name in row.cells()), *notes]
@@ -123,6 +126,7 @@ def episode_table(rows: Sequence[Episode], task_first: bool = False) -> Iterator
     yield columns
     for row in rows:
         cells = row.cells() | {name: getattr(row, name) for name in (*notes, "task")}
+        cells["invalid_regret"] = row.invalid_regret and round(row.invalid_regret, _DIGITS)
         yield [cells.get(name) for name in columns]
 
 

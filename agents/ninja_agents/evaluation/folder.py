@@ -7,20 +7,22 @@ import os
 import shutil
 import sys
 import tempfile
+import uuid
 from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import astuple, fields, replace
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from ninja_agents.evaluation.conditions import Conditions
 from ninja_agents.evaluation.episode import ERROR, NOT_LOADED, Episode, Mistake
-from ninja_agents.scripts import digest_of
+from ninja_agents.scripts import READS, digest_of
 from ninja_agents.spec import AgentSpec
 from ninja_env import SettingError, __version__
 from ninja_env.envs import STEP_LIMIT, TEXT
+from ninja_env.envs.text import TEXT_VERSION
 from ninja_env.files import (
     FileInUseError,
     check_writable,
@@ -38,6 +40,7 @@ EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.htm
 TABLES, PLOTS, MARKS = "tables", "plots", "marks.csv"
 _MANIFEST, _MANIFEST_VERSION = ".written.json", 2
 _LOG, _LOG_HEADER, _LOG_VERSION = ".resume", "conditions.json", 2
+_UNFINISHED, _REPLIES = "unfinished", "-replies"
 _SAVING_SECONDS = 2  # A file that is newer than its manifest by more has been edited.
 _LOCK = ".evaluating.lock"
 _DRAFT_PREFIX = ".saving-"
@@ -168,6 +171,30 @@ def _move(source: Path, target: Path) -> None:
     move(source, target, source)
 
 
+@dataclass(frozen=True)
+class ReplyLog:
+    """Keeps one model's replies as they arrive, in whichever process, beside the `EpisodeLog`.
+
+    Attributes:
+        known: Those that it has given already, by a hash of the seed and the prompt.
+        folder: Where they go, or ``None`` if there is no such place on this machine.
+        attempt: Stands in for the list of what the agent has read, if we cannot see that.
+    """
+
+    known: Mapping[str, str]
+    folder: Path | None = None
+    key: str = ""
+    attempt: str = ""
+    game_reads: Reads = None
+
+    def add(self, reads: Callable[[], Reads], call: str, reply: str) -> None:
+        if self.folder is not None:
+            with READS.watching(None):
+                listed = _listed(self.folder, self.game_reads, reads()) or self.attempt
+                values = {"call": call, "reply": reply, "reads": listed}
+                _append(self.folder / f"replies-{os.getpid()}.jsonl", self.key, values)
+
+
 class EpisodeLog:
     """Keeps episodes as they finish, in the hidden folder ``.resume`` among an evaluation's files.
 
@@ -184,7 +211,7 @@ class EpisodeLog:
         self._lists: dict[tuple[str, int], str | None] = {}
         self._is_unchanged = cache(self._is_unchanged)  # type: ignore[method-assign]
         self._stems: tuple[str, ...] = ()
-        self._was_cut = (folder / "unfinished").exists()
+        self._was_cut = (folder / _UNFINISHED).exists()
         header, conditions = folder / _LOG_HEADER, [each.identity for each in tasks]
         if resume and header.exists():
             self._require_same(header, conditions)
@@ -202,32 +229,38 @@ class EpisodeLog:
         write_text(
             header, json.dumps({"version": _LOG_VERSION, "conditions": conditions}, indent=2)
         )
-        (folder / "unfinished").touch()
+        begun = (folder / _UNFINISHED).read_text("ascii", "ignore") if self._was_cut else ""
+        self._attempt = begun or uuid.uuid4().hex  # It lasts until the evaluation has finished.
+        write_text(folder / _UNFINISHED, self._attempt)
 
     def finish(self) -> None:
         """Note that the results are saved, unless they lack an agent that has episodes here."""
         if not self._was_cut or all(key.startswith(self._stems) for key in self._lines):
-            (self._folder / "unfinished").unlink()
+            (self._folder / _UNFINISHED).unlink()
 
     def add(self, conditions: Conditions, spec: AgentSpec, row: Episode, reads: Reads) -> None:
-        # A fault in loading may be mended by next time, and a language model's service may be up.
-        is_text = spec.observation.get("obs_mode") == TEXT
+        # A fault in loading may be mended by next time, and a service that it calls may be up.
+        is_text = _reads_text(conditions, spec.observation)
         if row.cause == NOT_LOADED or (row.outcome == ERROR and is_text):
             return
         values = {name: getattr(row, name) for name in _FIELDS} | {"actions": list(row.actions)}
         values["costliest"] = row.costliest and astuple(row.costliest)
         key = _stem(conditions, spec) + spec.fingerprint
         if (key, row.seed) not in self._lists:  # An episode comes again when it has its regret.
-            game = conditions.game_reads
-            digests = None if reads is None or game is None else {**game, **reads}
-            text = json.dumps({"version": __version__, "digests": digests})
-            self._lists[key, row.seed] = name = f"reads-{fingerprint_of(text.encode())}.json"
-            if not (self._folder / name).exists():
-                write_text(self._folder / name, text)
-        values["reads"] = self._lists[key, row.seed]
-        # The line break comes first, in case a killed evaluation left half a line.
-        with (self._folder / "episodes.jsonl").open("a", encoding="ascii") as file:
-            file.write(f"\n{key} {json.dumps(values, default=str)}")
+            listed = _listed(self._folder, conditions.game_reads, reads)
+            self._lists[key, row.seed] = listed or self._attempt
+        values |= {"reads": self._lists[key, row.seed], "text_version": TEXT_VERSION}
+        _append(self._folder / "episodes.jsonl", key, values)
+
+    def replies(self, conditions: Conditions, spec: AgentSpec) -> ReplyLog:
+        """Return the replies that the agent, as far as we can see, would give again."""
+        key = _stem(conditions, spec) + spec.fingerprint + _REPLIES
+        known = {
+            line["call"]: line["reply"]
+            for line in self._lines.get(key, ())
+            if line["reads"] == self._attempt or self._is_unchanged(line["reads"])
+        }
+        return ReplyLog(known, self._folder, key, self._attempt, conditions.game_reads)
 
     def kept(self, conditions: Conditions, spec: AgentSpec) -> dict[int, Episode]:
         """Return the episodes that the agent, as it is now, has played already."""
@@ -242,13 +275,21 @@ class EpisodeLog:
             if self._is_unchanged(values["reads"]) if values.get("reads") else not needs_list:
                 with suppress(ValueError, KeyError, TypeError):
                     row = _episode_from(values)
+                    is_text = _reads_text(
+                        conditions, row.revealed.get("observation", spec.observation)
+                    )
+                    if is_text and values.get("text_version") != TEXT_VERSION:
+                        continue
                     if row.seed not in rows or row.regret is not None or row.revealed:
                         rows[row.seed] = row
                         self._lists[stem + spec.fingerprint, row.seed] = values.get("reads")
         if not (rows or spec.failure) and any(key.startswith(stem) for key in self._lines):
             is_seen = None not in (spec.reads, conditions.game_reads)
             why = "has changed" if is_seen else "may have changed in a way that we cannot see"
-            print(f"{spec.name} or its game {why}, so it plays every seed anew.", file=sys.stderr)
+            news = f"or its game {why}, so it plays every seed anew"
+            if count := len(self.replies(conditions, spec).known):
+                news = f"goes on from its {count:,} replies. If its model changed, use --overwrite"
+            print(f"{spec.name} {news}.", file=sys.stderr)
         return rows
 
     def _is_unchanged(self, name: str) -> bool:
@@ -282,6 +323,27 @@ class EpisodeLog:
                     key, _, text = line.partition(b" ")
                     with suppress(ValueError):  # A kill can cut a line short.
                         self._lines.setdefault(key.decode(), []).append(json.loads(text))
+
+
+def _listed(folder: Path, game: Reads, agent: Reads) -> str | None:
+    """Store the list of what a game and an agent have read, if that is known. Return its name."""
+    if game is None or agent is None:
+        return None
+    text = json.dumps({"version": __version__, "digests": {**game, **agent}})
+    if not (path := folder / f"reads-{fingerprint_of(text.encode())}.json").exists():
+        write_text(path, text)
+    return path.name
+
+
+def _append(path: Path, key: str, values: Mapping[str, Any]) -> None:
+    # The line break comes first, in case a killed evaluation left half a line.
+    with path.open("a", encoding="ascii") as file:
+        file.write(f"\n{key} {json.dumps(values, default=str)}")
+
+
+def _reads_text(conditions: Conditions, observation: Mapping[str, Any]) -> bool:
+    keywords = {"obs_mode": conditions.preset.obs_mode, **conditions.settings, **observation}
+    return bool(keywords["obs_mode"] == TEXT)
 
 
 def as_begun(conditions: Conditions, out: Path) -> Conditions:

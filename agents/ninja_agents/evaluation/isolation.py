@@ -33,6 +33,7 @@ from ninja_agents.evaluation.sandbox import Copy, Sandbox
 from ninja_agents.mirror import hidden_seed
 from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec
+from ninja_agents.text import CALLS, Calls, ServiceError
 from ninja_env import SettingError
 from ninja_env.envs import DISCRETE, TEXT, NinjaEnv, Preset, ninja_env_of
 from ninja_env.processes import Worker, dumps
@@ -52,7 +53,7 @@ def isolated(
     stop_idle_process()
     inner = dumps((spec, preset))
     _LATEST[inner, sandbox] = process = _Process(limits, sandbox)
-    observation, warning, reads = json.loads(process.ask("open", inner, is_loading=True))
+    observation, warning, reads, is_model = json.loads(process.ask("open", inner, is_loading=True))
     # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
     return replace(
         spec,
@@ -64,6 +65,7 @@ def isolated(
         observation={k: x for k, x in observation.items() if k in OBSERVATION_KEYWORDS},
         privileged=False,
         is_users=False,
+        is_model=bool(is_model),
         warning=str(warning),
     )
 
@@ -91,7 +93,8 @@ class IsolatedAgent(Agent):
             raise AgentError("not played", text)
         if not self._process.is_running:
             self._start()
-        self._process.ask("seed", hidden_seed(seed))
+        calls = CALLS.get()
+        self._process.ask("seed", hidden_seed(seed), calls and calls.known)
 
     def predict(
         self,
@@ -102,7 +105,19 @@ class IsolatedAgent(Agent):
         action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
         masks = self._ninja.action_masks().tobytes() if self.reads_masks else None
-        return self._process.ask("act", _packed(obs), masks, deterministic), None
+        calls = CALLS.get()
+        try:
+            action = self._process.ask("act", _packed(obs), masks, deterministic)
+        except AgentError as error:
+            # From here, a service that is down may look like a slow move.
+            outages = [f"raised {ServiceError.__name__}", *["too slow"] * bool(calls)]
+            if error.cause in outages and self._sandbox is None:  # No student may stop the marking.
+                raise ServiceError(error.text.rpartition("ServiceError: ")[2]) from None
+            raise
+        if calls:
+            for key, reply in self._report("new_replies") or ():
+                calls.keep(key, reply)
+        return action, None
 
     def transcript(self) -> Sequence[Mapping[str, Any]]:
         return tuple(self._report("transcript") or ()) if self._ninja.obs_mode == TEXT else ()
@@ -245,7 +260,7 @@ class _Host:
         spec, preset = pickle.loads(inner)
         make_known(preset)
         self._spec = spec = spec.opened(preset.reference)
-        return json.dumps([spec.observation, spec.warning, spec.reads])
+        return json.dumps([spec.observation, spec.warning, spec.reads, spec.is_model])
 
     def build(self, env: bytes) -> bool:
         """Build the agent, and return whether it may ask for masks."""
@@ -256,8 +271,10 @@ class _Host:
         self._lasting.enter_context(READS.watching(self._spec.code))
         return bool(self._agent.reads_masks)
 
-    def seed(self, seed: int) -> None:
+    def seed(self, seed: int, known: Mapping[str, str] | None) -> None:
         self._state, self._is_first = None, True
+        self._replies: dict[str, str] = {}
+        CALLS.set(Calls(seed, known or {}, self._replies.__setitem__))
         self._agent.seed(seed)
 
     def act(self, raw: Any, masks: bytes | None, greedy: bool) -> int:
@@ -269,6 +286,9 @@ class _Host:
 
     def transcript(self) -> str:
         return json.dumps(self._agent.transcript(), default=str)
+
+    def new_replies(self) -> str:
+        return json.dumps([self._replies.popitem() for _ in range(len(self._replies))])
 
     def reads(self) -> str:
         return json.dumps(self._spec.reads_so_far())

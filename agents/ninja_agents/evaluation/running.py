@@ -33,15 +33,16 @@ from ninja_agents.evaluation.episode import (
     Mistake,
     checked_action,
 )
-from ninja_agents.evaluation.folder import EpisodeLog, Reads, ResultsFolder, as_begun
+from ninja_agents.evaluation.folder import EpisodeLog, Reads, ReplyLog, ResultsFolder, as_begun
 from ninja_agents.evaluation.isolation import IsolatedAgent, stop_idle_process
 from ninja_agents.evaluation.planning import Agents, EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
 from ninja_agents.evaluation.seeds import checked_seeds
 from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_agents.scripts import READS, working_folder_kept
-from ninja_agents.solver import TIE, SolutionMemory, SolverLimitError
+from ninja_agents.solver import TIE, RegretMeter, SolutionMemory, SolverLimitError
 from ninja_agents.spec import AgentSpec
+from ninja_agents.text import CALLS, Calls, ServiceError, play_at_once
 from ninja_env.engine import DIED, TIMEOUT, WON, Game, SettingError, Tile
 from ninja_env.envs import NinjaEnv, ninja_env_of
 
@@ -51,6 +52,7 @@ _JOBS_PER_WORKER = 4
 _JOBS_ON_CLUSTER = 64
 _FEWEST_SEEDS_PER_JOB = 10
 _SEEDS_PER_SOLVING_JOB = 25
+_SEEDS_PER_THREAD = 8  # A job ends with its longest episode, while the other threads wait.
 _LOOPING_SHARE = 0.25
 _REDRAW_SECONDS = 0.25
 
@@ -113,7 +115,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
         workers: How many local processes play. With 1, the episodes are played in this process.
         ray_address: A Ray cluster to play on instead.
         keep_going: If an agent raises or cannot be loaded, give its episodes the outcome
-            ``"error"`` and go on, instead of raising.
+            ``"error"`` and go on, instead of raising. A `ServiceError` is raised all the same.
         isolate: Run each agent's own code in a process that gets only observations and masks.
         move_seconds: The longest that an isolated agent may take for a move. The default is 1.
         load_seconds: The longest that it may take to load. The default is 120, or ten moves.
@@ -186,7 +188,7 @@ def playing(
         stack.callback(stop_idle_process)
         if resume and overwrite:
             raise SettingError("--resume goes on, and --overwrite starts anew: drop one.")
-        log, played = None, {}
+        log, played, replies = None, {}, {}
         if out is not None:
             stack.enter_context(ResultsFolder(Path(out)).locked())
             if resume:
@@ -196,12 +198,15 @@ def playing(
             for agent, spec in enumerate(plan.sources):
                 kept = {} if log is None else log.kept(plan.conditions, spec)
                 played[task, agent] = {seed: kept[seed] for seed in plan.seeds if seed in kept}
+                if spec.is_model:
+                    its = ReplyLog({}) if log is None else log.replies(plan.conditions, spec)
+                    replies[task, agent] = ReplyLog(its.known) if ray_address else its
         if progress and any(plan.conditions.regret for plan in plans):
             print(
                 "Solving each level. --workers is quicker, and so is --no-regret.", file=sys.stderr
             )
         count = _JOBS_ON_CLUSTER if ray_address else _JOBS_PER_WORKER * workers * (workers > 1)
-        run = partial(run_jobs, _Referee(plans, keep_going), workers=workers)
+        run = partial(run_jobs, _Referee(plans, keep_going, replies), workers=workers)
         whole = [
             _Job(task, plans[task].seeds, {agent: {}}, solves=False)
             for (task, agent), rows in played.items()
@@ -216,13 +221,20 @@ def playing(
         total, drawn = sum(len(plan.sources) * len(plan.seeds) for plan in plans), 0.0
         if progress and whole:  # The first may take minutes to load.
             _show_count(played, total, end="")
-        with closing(results()) as finished:
-            for task, agent, row, reads in finished:
-                played[task, agent][row.seed] = row
-                if log is not None:
-                    log.add(plans[task].conditions, plans[task].sources[agent], row, reads)
-                if progress and time.monotonic() > drawn + _REDRAW_SECONDS:
-                    drawn = _show_count(played, total, end="")
+        try:
+            with closing(results()) as finished:
+                for task, agent, row, reads in finished:
+                    played[task, agent][row.seed] = row
+                    if log is not None:
+                        log.add(plans[task].conditions, plans[task].sources[agent], row, reads)
+                    if progress and time.monotonic() > drawn + _REDRAW_SECONDS:
+                        drawn = _show_count(played, total, end="")
+        except ServiceError as error:
+            advice = (
+                "With --out DIR, it could be resumed" if log is None else "Add --resume to go on"
+            )
+            error.args = (f"{error} The evaluation has stopped. {advice}.",)
+            raise
         if progress:
             _show_count(played, total, end="\n")
         yield [_with_rows(task, plan, played) for task, plan in enumerate(plans)]
@@ -256,6 +268,8 @@ def _jobs(task: int, plan: Evaluation, played: _Played, count: int) -> Iterator[
         rules = ninja_env_of(plan.conditions.make_env()).game.rules
         if len(rules.text_levels) != 1 or rules.scatters:
             size = min(size, _SEEDS_PER_SOLVING_JOB)
+    if (threads := max(spec.concurrency for spec in plan.sources)) > 1:
+        size = max(size, threads * _SEEDS_PER_THREAD)
     for agents in groups:
         for start in range(0, len(plan.seeds), size):
             seeds, known = plan.seeds[start : start + size], {x: played[task, x] for x in agents}
@@ -270,7 +284,7 @@ def _with_rows(task: int, plan: Evaluation, played: _Played) -> Evaluation:
     # If any level is too large to solve, no regret is reported at all. A mean over only the
     # smaller levels would mislead.
     if not (plan.conditions.regret and all(row.regret is not None for row in rows)):
-        fields |= dict.fromkeys(("optimum", "regret", "costliest"))
+        fields |= dict.fromkeys(("optimum", "regret", "invalid_regret", "costliest"))
     return replace(plan, rows=tuple(replace(row, **fields) for row in rows))
 
 
@@ -286,11 +300,13 @@ class _Referee:
     """Plays jobs, in this process or in a worker.
 
     Attributes:
+        replies: For each language model, by the places of its task and its agent.
         unsolvable: The tasks in which it has met a level that is too large for the solver.
     """
 
     plans: Sequence[Evaluation]
     keep_going: bool
+    replies: Mapping[tuple[int, int], ReplyLog]
     unsolvable: set[int] = field(default_factory=set)
 
     def __call__(self, job: _Job) -> Iterator[tuple[int, int, Episode, Reads]]:
@@ -301,14 +317,16 @@ class _Referee:
         for agent, played in job.played.items():
             spec, seeds = plan.sources[agent], [seed for seed in job.seeds if seed not in played]
             episodes += [(agent, row, None) for row in played.values()]
-            with closing(self._episodes(plan.conditions, spec, seeds, memories)) as new:
+            replies = self.replies.get((job.task, agent))
+            with closing(self._episodes(plan.conditions, spec, seeds, memories, replies)) as new:
                 for row, reads in new:
                     episodes.append((agent, row, reads))
                     yield job.task, agent, row, reads
         if plan.conditions.regret and job.solves and job.task not in self.unsolvable:
             env = ninja_env_of(plan.conditions.make_env())
             try:
-                for agent, row, reads in episodes:
+                # Seed by seed, since the memory holds only the latest solutions.
+                for agent, row, reads in sorted(episodes, key=lambda each: each[1].seed):
                     if row.regret is None:
                         yield job.task, agent, _with_regret(row, env, memories[-1]), reads
             except SolverLimitError:
@@ -320,39 +338,45 @@ class _Referee:
         spec: AgentSpec,
         seeds: list[int],
         memories: list[SolutionMemory],
+        replies: ReplyLog | None,
     ) -> Generator[tuple[Episode, Reads], None, None]:
         """Play one seed at a time, because float32 results vary with the size of a batch."""
         if not seeds:
             return
-        is_unopened = spec.opener is not None
+        is_unopened, players = spec.opener is not None, []
         with global_generators_kept(), working_folder_kept(), ExitStack() as stack:
             try:
                 if spec.failure:
                     raise AgentError(NOT_LOADED, spec.failure)
                 spec = spec.opened(conditions.env_id)
-                env = stack.enter_context(conditions.make_env(spec))
-                agent = stack.enter_context(closing(spec.build(env)))
+                for _ in seeds[: spec.concurrency]:
+                    env = stack.enter_context(conditions.make_env(spec))
+                    players.append((stack.enter_context(closing(spec.build(env))), env))
             except AGENT_FAILURES as error:
                 if not self.keep_going:
                     error.add_note(f"It was raised while agent {spec.name!r} was loaded.")
                     raise
                 env = stack.enter_context(conditions.make_env())
-                agent = _Unloaded(env, AgentError.of(error).text)
-            if isinstance(agent, Optimal):
-                memories.append(agent.memory)
-            stack.enter_context(limited_threads())
-            for seed in seeds:
-                with READS.watching(spec.code):
-                    row = play_episode(
-                        spec.name, agent, env, seed, conditions.greedy, self.keep_going
-                    )
+                players = [(_Unloaded(env, AgentError.of(error).text), env)]
+            memories += [agent.memory for agent, _ in players if isinstance(agent, Optimal)]
+
+            def play(agent: Agent, env: gym.Env[Any, Any], seed: int) -> tuple[Episode, Reads]:
+                reads = agent.reads if isinstance(agent, IsolatedAgent) else spec.reads_so_far
+                if replies is not None:
+                    CALLS.set(Calls(seed, replies.known, partial(replies.add, reads)))
+                row = play_episode(spec.name, agent, env, seed, conditions.greedy, self.keep_going)
                 if is_unopened:
                     revealed = {"observation": spec.observation, "warning": spec.warning}
-                    yield replace(row, revealed=revealed), spec.reads
-                elif isinstance(agent, IsolatedAgent):
-                    yield row, agent.reads()
-                else:
-                    yield row, spec.reads_so_far()
+                    return replace(row, revealed=revealed), spec.reads
+                return row, reads()
+
+            stack.callback(CALLS.set, CALLS.get())
+            stack.enter_context(limited_threads())
+            stack.enter_context(READS.watching(spec.code))
+            results = play_at_once([partial(play, *player) for player in players], seeds)
+            for result in stack.enter_context(closing(results)):
+                with READS.watching(None):
+                    yield result
 
 
 class _Unloaded(Agent):
@@ -394,7 +418,7 @@ def play_episode(
     except AGENT_FAILURES as error:
         if isinstance(error, BrokenPipeError) and _mute_closed_output():
             return play_episode(name, agent, env, seed, greedy, keep_going)
-        if not keep_going:
+        if not keep_going or isinstance(error, ServiceError):
             where = f"Agent {name!r}, seed {seed}, step {len(actions) + 1}"
             if isinstance(error, SettingError):
                 raise SettingError(f"{where}: {error}") from error
@@ -443,31 +467,22 @@ def _cause_of_death(game: Game) -> str:
 
 
 def _with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
-    """Replay an episode, and add up the win probability that each of its moves lost.
-
-    In expectation, this sum is the optimal win probability minus the agent's own. Unlike a count of
-    wins, it gives no credit for luck, so it needs fewer episodes.
-    """
-    game = env.game
-    game.reset(row.seed)
-    solution = memory.solve(game, limit := env.step_limit)
-    state, mistakes = solution.table.start, []
+    """Replay an episode, and add up the win probability that each of its moves lost."""
+    env.game.reset(row.seed)
+    meter, mistakes = RegretMeter(env.game, env.step_limit, memory), []
     for step, action in enumerate(row.actions, 1):
-        move = Mistake(step, action, tuple(solution.at(state, limit - step + 1)[0].tolist()))
-        if move.cost > TIE:
+        if (move := Mistake(step, action, meter.q_values())).cost > TIE:
             mistakes.append(move)
-        game.step(action)
-        if (found := solution.table.find_state(game)) is None:
-            raise SettingError(
-                f"Seed {row.seed} reached a state at step {step} that the solver did not foresee. "
-                "Keep your pieces' state in their attributes, or pass --no-regret."
-            )
-        state = found
-    left = limit - len(row.actions)  # An agent that has failed gives up what it could still win.
-    forfeited = float(solution.at(state, left)[0].max()) if left else 0.0
+        env.game.step(action)
+    forfeited = max(meter.q_values())  # An agent that has failed gives up what it could still win.
+    invalid = {step for step, each in enumerate(row.transcript, 1) if not each.get("valid", True)}
+    own = [move for move in mistakes if move.step not in invalid]
     return replace(
         row,
-        optimum=solution.win_probability,
+        optimum=meter.solution.win_probability,
         regret=sum(move.cost for move in mistakes) + forfeited,
-        costliest=max(mistakes, key=lambda move: move.cost, default=None),
+        invalid_regret=sum((move.cost for move in mistakes if move.step in invalid), 0.0)
+        if row.transcript
+        else None,
+        costliest=max(own, key=lambda move: move.cost, default=None),
     )

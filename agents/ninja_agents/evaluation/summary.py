@@ -79,7 +79,9 @@ class AgentSummary:
     causes: dict[str, int]
     errors: list[ErrorSummary]
     tampered: int
+    replies: int | None
     invalid_replies: int | None
+    invalid_regret: float | None
     warning: str
 
 
@@ -343,6 +345,7 @@ def _summarise_agent(
     returns = _returns(rows)
     regrets = [row.regret for row in rows if row.regret is not None]
     outcomes = Counter(row.outcome for row in rows)
+    replies = sum(len(row.transcript) for row in rows)
     scores = {name: np.array([row.scores[name] for row in rows], float) for name in rows[0].scores}
     rates = {
         name.removeprefix(ACHIEVEMENT_PREFIX): float(scores.pop(name).mean())
@@ -374,9 +377,9 @@ def _summarise_agent(
         causes=dict(Counter(row.cause for row in rows if not row.won).most_common()),
         errors=_summarise_errors(rows),
         tampered=sum(row.tampered for row in rows),
-        invalid_replies=sum(row.invalid_replies for row in rows)
-        if any(row.transcript for row in rows)
-        else None,
+        replies=replies or None,
+        invalid_replies=sum(row.invalid_replies for row in rows) if replies else None,
+        invalid_regret=_mean(x.invalid_regret or 0 for x in rows) if replies and regrets else None,
         warning=" ".join(filter(None, (spec.warning, *overruled, *_held_out(spec, settings)))),
     )
 

@@ -104,6 +104,11 @@ def _agent_warnings(agent: AgentSummary) -> Iterator[str]:
         yield f"{agent.name}: {agent.warning}"
     if errors := agent.outcomes.get(ERROR):
         yield f"{agent.name} failed in {errors:,} of {agent.episodes:,} episodes, counted as lost."
+    if agent.invalid_replies:
+        yield (
+            f"{agent.invalid_replies:,} of the {agent.replies:,} replies of {agent.name} were "
+            "invalid. Its figures include the waits or random moves that were played for them."
+        )
 
 
 def describe_error(error: ErrorSummary) -> str:
@@ -231,14 +236,18 @@ def _measure_table(summary: Summary) -> TextTable:
 
 def _regret_table(summary: Summary) -> TextTable:
     """A row for each agent, if the levels were solved."""
+    parts = ("From its moves", "From invalid replies")
+    has_parts = any(agent.invalid_regret is not None for agent in summary.agents)
     return TextTable(
         "regret",
         f"Regret: points of win probability lost against the optimum, {summary.optimum or 0:.1%}",
-        ("Agent", "Regret", "95% interval"),
+        ("Agent", "Regret", "95% interval", *parts * has_parts),
         [
-            (agent.name, RATE.number(agent.regret), RATE.span(agent.regret_ci))
-            for agent in summary.agents
-            if agent.regret is not None
+            (x.name, RATE.number(x.regret), RATE.span(x.regret_ci))
+            + (RATE.number(x.regret - invalid), RATE.number(invalid)) * has_parts
+            for x in summary.agents
+            if x.regret is not None
+            for invalid in [x.invalid_regret or 0.0]
         ],
     )
 

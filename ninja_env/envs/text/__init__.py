@@ -2,4 +2,4 @@
 
 from ninja_env.envs.text.instructions import instructions_for
 from ninja_env.envs.text.observer import TextObserver
-from ninja_env.envs.text.replies import action_in
+from ninja_env.envs.text.replies import HOW_TO_REPLY, TEXT_VERSION, action_in

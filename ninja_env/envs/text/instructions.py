@@ -15,6 +15,7 @@ from ninja_env.engine import (
 )
 from ninja_env.envs.gym_make import NO_LIMIT
 from ninja_env.envs.layout import FULL_VIEW, Layout
+from ninja_env.envs.text.replies import HOW_TO_REPLY
 from ninja_env.envs.text.scene import listed
 
 _MARKS = {
@@ -106,4 +107,4 @@ def _actions(game: Game, layout: Layout) -> Iterator[str]:
     verbs = {name: verb for slot in layout.item_slots for name, verb in slot["actions"].items()}
     yield listed("The actions are", dict.fromkeys(verbs.get(name, name) for name in layout.actions))
     yield game.explain_actions()
-    yield 'Choose one action at each step. End your reply with "Action:" and its name.'
+    yield f"Choose one action at each step.\n{HOW_TO_REPLY}"

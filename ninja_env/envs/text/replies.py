@@ -1,61 +1,78 @@
-"""Finding the action that a language model's reply chooses."""
+"""Reading a language model's reply, by the grammar in docs/language-models.md.
+
+A wrong move is far worse than a refusal, so every word of an answer must be accounted for.
+"""
 
 from __future__ import annotations
 
 import functools
 import re
 import unicodedata
-from collections.abc import Iterator
 from typing import Any
 
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs.controls import WAIT
 
-_THOUGHTS_START = re.compile(r"<(?:think|thinking|reasoning)>")
-_THOUGHTS_END = re.compile(r"</(?:think|thinking|reasoning)>")
-_LABEL = re.compile(
-    r"""\b(?:action|answer)[\s*_`"']{0,4}[:=]|<\|?(?:action|answer)\|?>|\\boxed\{"""
+HOW_TO_REPLY = (
+    'You may think first. Then end your reply with a line that has only "Action:" and the name of '
+    "one action."
 )
-_WEAK_LABEL = re.compile(r"""\b(?:(?:action|answer) is\b|(?:move|choice|decision)[*_`"']{0,4}:)""")
-_PADDING = re.compile(r"(?:```\w*\n|\W)*")
-_EMPHASIS = re.compile(r"\*\*([^*\n]+)\*\*|`([^`\n]+)`|\(([^()\n]+)\)")
-_INTENTION = re.compile(
-    r"\b(?:i(?:'ll| will| shall| should| must| choose| pick(?! (?:it )?up)| decide| want to"
-    r"|'m going| am going)"
-    r"|i(?= (?:go|move)\b)|let(?:'s| us| me)|best (?:move|action|option|choice)|so|therefore)\b"
-)
-_SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n")
-_REASON = re.compile(
-    r"""\b(?:because|since|as|so|which|where|towards?|away|to (?!(?:the|my|go|move)\b))\b"""
-    r"""|\s[-\u2013\u2014]\s|\s\(|",|</"""
-)
+TEXT_VERSION = 2
+"""Raise it when the instructions or the grammar change, so that a resume never mixes two."""
+
+_LONGEST_REPLY = 500_000
+_LONGEST_ANSWER = 200
 _SHOWN_ACTIONS = 8
 
-Words = tuple[str, ...]
 
-_COMPASS = {"north": "up", "south": "down", "west": "left", "east": "right"}
-_SYNONYMS = {
-    **_COMPASS,
-    **{
-        f"{way}ward{end}": _COMPASS.get(way, way)
-        for way in (*_COMPASS, *_COMPASS.values())
-        for end in ("", "s")
-    },
-    **{"shoot": "fire", "shooting": "fire", "firing": "fire", "picking": "pick"},
-}
-_FILLERS = {"the", "it", "to", "my", "slot", "item", "in", "ware", "number"}
-_WALKING = ("go", "going", "move", "moving", "step", "head", "walk")
-_IDIOMS = (
-    *(f"{word} up" for word in ("pick", "give", "end", "sum", "set", "wake", "come")),
-    *(f"right {word}" for word in ("now", "away", "next", "here", "move", "choice", "way")),
-    *(f"{word} right" for word in ("all", "you are", "you re", "that is", "that s")),
-    *(f"{word} left" for word in ("steps", "health", "time", "lives", "none", "nothing", "have")),
-    *(f"wait , {word}" for word in ("let", "i", "no", "but", "actually", "maybe")),
+def _pattern(expression: str) -> re.Pattern[str]:
+    return re.compile(expression, re.IGNORECASE | re.MULTILINE)
+
+
+_THOUGHT = "think|thought|reason|analy|scratch|reflect|plan|explanation|rationale|justification"
+_THOUGHT_MARK = _pattern(
+    rf"(?P<end>[<\[◁]\|?(?:/|end_)[\w:]{{0,20}}(?:{_THOUGHT})\w{{0,20}}\|?[>\]▷]|<channel\|>"
+    r"|assistantfinal|<\|channel\|>final<\|message\|>|\.\.\.done thinking\.)"
+    rf"|[<\[◁]\|?[\w:]{{0,20}}(?:{_THOUGHT})\w{{0,20}}\|?[>\]▷]|<\|channel>|<\|channel\|>analysis"
+    rf"|```(?:{_THOUGHT})|\A(?-i:analysis|thought\n|Thinking\.\.\.)"
 )
-_NONE_LEFT = re.compile(rf"\b(?:no|any) (?:more )?(?!(?:{'|'.join(_WALKING)})\b)\w+ left\b")
-_NEGATIONS = {"not", "t", "cannot", "never", "avoid", "instead", "than"}  # t is from can't
-_CLAUSE_END = {",", ";", ":", "but", "so"}
-_UNSPACED_SCRIPTS = "\u3040-\u9fff"  # Chinese and Japanese
+_END_TOKEN = _pattern(r"(?:</s>|<end_of_turn>|<\|(?:im_end|eot_id|end|endoftext|return)\|>)\Z")
+_FENCE = _pattern(r"^```\w*$|```")
+_WRAPPED = _pattern(r"<(action|answer)>([^<]*+)</\1>|\$?\\boxed\{(?:\\text\{)?([^{}]*+)\}\}?\$?")
+_TAG = _pattern(r"<[|/]?[a-z][^<>\n]{0,40}>|\[/\w+\]|<!--")
+_PAIR = r"""\s*+["']([\w ]++)["']\s*+:\s*+("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[\w.]++)\s*+,?"""
+_OBJECT = re.compile(rf"\A(?P<before>[^{{]*+)(?<!.)(?P<object>\{{(?:{_PAIR})++\s*+\}})\s*+\Z")
+_KEY = r"(?:(?:my|the) )?(?:(?:final|next|chosen)[ _])?(?:action|answer|move)"
+_LABEL = _pattern(rf"(?:[-#*_` ]*+{_KEY}[*_` ]*+(?::|is\b:?)\s*+)+")
+_LABEL_ALONE = _pattern(rf"^([-#*_ ]*+{_KEY})[*_ ]*+:?[*_ ]*+\n\s*+")
+_REASON_KEY = rf"(?:{_THOUGHT}|why)[\w ]{{0,30}}"
+_PREVIOUS = _pattern(r"[-*_ ]*+(?:previous|last) (?:action|move)[*_]*:")
+_SECOND_THOUGHTS = r"\b(?:actually|wait|instead|but|no,|hmm)"
+_AFTERWORD = _pattern(
+    rf"[-*_ ]*+(?:{_REASON_KEY}[*_]*:(?!.*{_SECOND_THOUGHTS}).*\w[)\"']?[.!][*_]*"
+    rf"|{_PREVIOUS.pattern}[\w ,*]*\.?)"
+)
+_BECAUSE = _pattern(r"[,.]? (?:because|reason:) ([^.!?\n]*+[.!]?)")
+_CONCLUSION = _pattern(r"\A([\w ,']+), so (I\b[^\n]*[.!])\Z")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\w\.) +")
+
+_WAY = "(?:up|down|left|right|north|south|west|east)"
+_LEAD_IN = re.compile(
+    rf"^(?:i (?:will|ll|choose(?: to)?|a?m going to) |let s |i (?!{_WAY}))"
+    rf"|\b(?:go|move|moving|step|walk|head) (?:to the )?(?={_WAY})|\bslot |(?<=pick )it "
+)
+_SYNONYMS = {"shoot": "fire", "pickup": "pick up", "and": ","} | {
+    word: way
+    for way, compass, arrow in zip(
+        ("up", "down", "left", "right"), ("north", "south", "west", "east"), "↑↓←→", strict=True
+    )
+    for word in (compass, arrow, f"{way}ward", f"{way}wards")
+}
+_DECORATION = re.compile(r"""[*_`"'()\[\]]|(?<=[^\W\d])-(?=[^\W\d])|(?<=[a-z])(?=[A-Z])""")
+
+
+class _UnreadableError(Exception):
+    """Its message says what is wrong with a reply."""
 
 
 def action_in(reply: Any, actions: tuple[str, ...]) -> int:
@@ -64,139 +81,119 @@ def action_in(reply: Any, actions: tuple[str, ...]) -> int:
         raise SettingError(f"reply={brief(reply)}: pass the text of the reply, as a str.")
     if reply.strip() in actions:
         return actions.index(reply.strip())
-    book = _phrasebook(actions)
-    text = unicodedata.normalize("NFKC", reply).casefold().replace("\u2019", "'")
-    # A reply that was cut off among its thoughts has chosen nothing.
-    text = _THOUGHTS_START.split(_THOUGHTS_END.split(text)[-1])[0]
-    named: list[str] = []
-    for passages in _readings(text, book):
-        chosen = [book.chosen_in(passage) for passage in passages]
-        if len(agreed := {action for each in chosen for action in each}) == 1:
-            if (action := agreed.pop()) in actions:
-                return actions.index(action)
-        else:
-            named = named or sorted(agreed)
-    if named:
-        problem = f"is ambiguous, since it names {' and '.join(map(repr, named[:_SHOWN_ACTIONS]))}"
-    else:
-        problem = "names no action"
-    more = " and so on" if len(actions) > _SHOWN_ACTIONS else ""
-    raise SettingError(
-        f'The reply {brief(reply)} {problem}: end it with "Action:" and one of '
-        f"{', '.join(map(repr, actions[:_SHOWN_ACTIONS]))}{more}."
+    try:
+        if len(reply) > _LONGEST_REPLY:
+            raise _UnreadableError(f"has over {_LONGEST_REPLY:,} characters")
+        return _chosen(_lines(_without_thoughts(_plain(reply).strip())), _names_of(actions))
+    except _UnreadableError as problem:
+        more = " and so on" if len(actions) > _SHOWN_ACTIONS else ""
+        raise SettingError(
+            f'The reply {brief(reply)} {problem}: end it with a line that has only "Action:" and '
+            f"one of {', '.join(map(repr, actions[:_SHOWN_ACTIONS]))}{more}."
+        ) from None
+
+
+def _plain(text: str) -> str:
+    return "\n".join(unicodedata.normalize("NFKC", text).replace("\u2019", "'").splitlines())
+
+
+def _without_thoughts(text: str) -> str:
+    said, start, depth = [], 0, 0
+    for mark in _THOUGHT_MARK.finditer(text):
+        if not mark["end"]:
+            said += [text[start : mark.start()]] * (depth == 0)
+            depth += 1
+        elif depth:
+            depth -= 1
+        else:  # Many chat templates open the thought in the prompt.
+            said = []
+        start = mark.end()
+    if depth:
+        raise _UnreadableError("was cut off among its thoughts")
+    return _END_TOKEN.sub("", "\n".join([*said, text[start:]])).strip()
+
+
+def _lines(text: str) -> list[str]:
+    """Rewrite each way of marking an answer as "Action:"."""
+    text = _OBJECT.sub(_object_as_line, _FENCE.sub("", text))
+    text = _WRAPPED.sub(lambda match: f"Action: {(match[2] or match[3] or '').strip()}", text)
+    if tag := _TAG.search(text):
+        raise _UnreadableError(f"has the unknown mark {tag[0]!r}")
+    text = _CONCLUSION.sub(r"\1\nAction: \2", text.strip())
+    lines = map(str.strip, _LABEL_ALONE.sub(r"\1: ", text).split("\n"))
+    return [*filter(None, lines)] or [""]
+
+
+def _object_as_line(match: re.Match[str]) -> str:
+    """Any key but a reason's is part of the answer, so that none is overlooked."""
+    answer = ""
+    for key, value in re.findall(_PAIR, match["object"]):
+        if key.lower() in ("direction", "slot"):
+            answer += f" {value}"
+        elif not _pattern(_REASON_KEY).fullmatch(key):
+            answer += f", {value}" if _pattern(_KEY).fullmatch(key) else f", {key} {value}"
+    return f"{match['before']}Action: {answer.lstrip(', ')}"
+
+
+def _chosen(lines: list[str], names: _Names) -> int:
+    after: list[str] = []
+    while len(lines) > 1 and _AFTERWORD.fullmatch(lines[-1]):
+        after += _SENTENCE_END.split(lines.pop())
+    text = _BECAUSE.sub(
+        lambda x: "." if _AFTERWORD.fullmatch(f"Why:{x[1]}") else x[0], "\n".join(lines)
     )
+    *before, last = [each for line in text.split("\n") for each in _SENTENCE_END.split(line)]
+    # Without a label, the end of a longer reply may be a thought that was cut off.
+    if not (label := _LABEL.match(last)) and before:
+        raise _UnreadableError("does not end with its answer")
+    answer = last[label.end() if label else 0 :]
+    if (action := names.find(answer)) is None:
+        raise _UnreadableError("names no one action")
+    for other, is_later in {**dict.fromkeys(before, False), **dict.fromkeys(after, True)}.items():
+        label = _LABEL.match(other)
+        rivals = [other[label.end() :]] if label else [other] * is_later
+        if names.has_parts and not _PREVIOUS.match(
+            other
+        ):  # A half may stand apart, as in "Fire: left".
+            halves = other.replace(":", " "), other.rpartition(":")[2]
+            rivals += [f"{answer.rstrip('.!')}, {half.lstrip('- ')}" for half in halves]
+        if any(names.find(rival) not in (None, action) for rival in rivals):
+            raise _UnreadableError("is ambiguous")
+    return action
 
 
-def _readings(text: str, book: Phrasebook) -> Iterator[list[str]]:
-    """Sets of passages that may hold the choice, the surest first. Those of a set must agree."""
-    *before, labelled = _LABEL.split(text)
-    if before:
-        # A stated choice is final: the reasoning before it mentions actions that were rejected.
-        line = _first_line(labelled)
-        yield [line] if book.is_action(line) else [_without_reasons(line)]
-        yield _emphasised(line, book)
-        return
-    yield [_without_reasons(_first_line(each)) for each in _WEAK_LABEL.split(text)[1:]]
-    lines = [line for line in text.splitlines() if book.has_words(line)]
-    yield list(filter(book.is_action, lines))
-    sentences = _SENTENCE_END.split(text)
-    intentions = (_INTENTION.split(sentence)[1:] for sentence in sentences)
-    yield [_without_reasons(each) for intention in intentions for each in intention]
-    yield _emphasised(text, book)
-    yield [_without_reasons(sentence) or sentence for sentence in sentences]
-    yield sentences
-
-
-def _first_line(passage: str) -> str:
-    padding: Any = _PADDING.match(passage)
-    return passage[passage.rfind("\n", 0, padding.end()) + 1 :].partition("\n")[0]
-
-
-def _emphasised(passage: str, book: Phrasebook) -> list[str]:
-    return list(filter(book.is_action, map("".join, _EMPHASIS.findall(passage))))
-
-
-def _without_reasons(passage: str) -> str:
-    return _REASON.split(_SENTENCE_END.split(passage, maxsplit=1)[0], maxsplit=1)[0].strip()
-
-
-class Phrasebook:
-    """The ways in which a passage, in lower case, can name one of some actions.
-
-    A name is read as English, so the clauses of ``up, fire left`` may come in any order.
-    """
+class _Names:
+    """Finds the action that a phrase names. The parts of ``up, fire left`` may change places."""
 
     def __init__(self, actions: tuple[str, ...]) -> None:
-        folded = [unicodedata.normalize("NFKC", name).casefold() for name in actions]
-        symbols = re.escape("".join(set(re.findall(r"[^\w\s,]", "".join(folded))) - {"-"}))
-        self._word = re.compile(
-            rf"\d+|[^\W\d_{_UNSPACED_SCRIPTS}]+|[{_UNSPACED_SCRIPTS},;:{symbols}]"
-        )
-        self._vocabulary = {word for name in folded for word in self._word.findall(name)}
-        self._parts: dict[Words, str | None] = {tuple(idiom.split()): None for idiom in _IDIOMS}
-        self._actions: dict[frozenset[str], list[str]] = {}
-        for name, lower in zip(actions, folded, strict=True):
-            parts = lower.split(", ")
-            self._actions.setdefault(frozenset(parts), []).append(name)
-            self._parts |= {tuple(self._word.findall(part)): part for part in parts}
-        for way in _COMPASS.values():  # So that "go right now" is no idiom.
-            if self._parts.get((way,)):
-                self._parts = {(verb, way): way for verb in _WALKING} | self._parts
-        self._parts.pop((), None)
-        self._longest = max(map(len, self._parts))
-        self._heads = {words[0] for words, part in self._parts.items() if part and len(words) > 1}
-        self._heads &= self._vocabulary
+        self.has_parts = any(", " in name for name in actions)
+        self._exact = {_plain(name): action for action, name in enumerate(actions)}
+        self._by_parts: dict[tuple[str, ...], int | None] = {}
+        for name, action in self._exact.items():
+            parts = _parts(_words(name))
+            self._by_parts[parts] = None if parts in self._by_parts else action
+        self._by_parts.pop(("",), None)
+        for parts, found in list(self._by_parts.items()):
+            if WAIT in parts:  # To fire without walking is to wait and fire.
+                self._by_parts.setdefault(tuple(x for x in parts if x != WAIT), found)
 
-    def has_words(self, passage: str) -> bool:
-        """Whether it is more than markup."""
-        return self._word.search(passage) is not None
-
-    def is_action(self, passage: str) -> bool:
-        """Whether it names an action, and says nothing else."""
-        is_bare = set(self._words(passage)) <= {*self._vocabulary, *_WALKING, ",", "and"}
-        return is_bare and len(self.chosen_in(passage)) == 1
-
-    def chosen_in(self, passage: str) -> list[str]:
-        """The action that a passage names, or else whatever it names that makes up no action."""
-        parts = frozenset(self._named_parts(self._words(passage)))
-        if not parts:
-            return []
-        return self._actions.get(parts) or self._actions.get(parts | {WAIT}) or sorted(parts)
-
-    def _words(self, passage: str) -> Words:
-        words: list[str] = []
-        for word in self._word.findall(_NONE_LEFT.sub("", passage)):
-            if word in self._vocabulary:
-                words.append(word)
-            elif word in _COMPASS and self._ends_in_a_distance(words):
-                words.append(word)  # "2 east" is where something is, and not where to go.
-            elif word not in _FILLERS:
-                words.append(_SYNONYMS.get(word, word))
-        return tuple(words)
-
-    def _ends_in_a_distance(self, words: list[str]) -> bool:
-        before, last = ["", "", *words[-2:]][-2:]
-        return last.isdigit() and before not in self._heads and before not in _WALKING
-
-    def _named_parts(self, words: Words) -> Iterator[str]:
-        """Each part that is named and not rejected. The longest name wins: ``pick up``."""
-        start, is_negated = 0, False
-        while start < len(words):
-            runs = (words[start : start + size] for size in range(self._longest, 0, -1))
-            run = next((run for run in runs if run in self._parts), None)
-            word, pair = words[start], words[start : start + 2]
-            if run is not None:
-                if (part := self._parts[run]) and not is_negated:
-                    yield part
-            elif word in self._heads and pair[-1] != word and self._is_argument(pair[-1]):
-                run = pair
-                yield " ".join(pair)  # "aim 99 left" must not pass for "left".
-            elif word in _NEGATIONS or word in _CLAUSE_END:
-                is_negated = word in _NEGATIONS
-            start += len(run or (word,))
-
-    def _is_argument(self, word: str) -> bool:
-        return word.isdigit() or word in _COMPASS.values()
+    def find(self, phrase: str) -> int | None:
+        if (phrase := phrase.strip()) in self._exact or len(phrase) > _LONGEST_ANSWER:
+            return self._exact.get(phrase)
+        words = re.sub(r" [.!]$", "", _words(phrase))
+        bare = _LEAD_IN.sub("", words)
+        usual = " ".join(_SYNONYMS.get(word, word) for word in bare.split())
+        # A game's own words come first, since it may have both "north" and "up".
+        readings = (_parts(each) for each in (words, bare, usual.replace(", ,", ",")))
+        return next((self._by_parts[each] for each in readings if each in self._by_parts), None)
 
 
-_phrasebook = functools.lru_cache(maxsize=64)(Phrasebook)
+def _words(phrase: str) -> str:
+    return " ".join(re.findall(r"\d+|[^\W\d]+|\S", _DECORATION.sub(" ", phrase).casefold()))
+
+
+def _parts(words: str) -> tuple[str, ...]:
+    return tuple(sorted(words.split(" , ")))
+
+
+_names_of = functools.lru_cache(maxsize=64)(_Names)

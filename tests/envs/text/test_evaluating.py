@@ -1,10 +1,8 @@
 """A `TextAgent` in an evaluation, and the manual's code."""
 
-import contextlib
 import csv
 import json
 import re
-import sys
 from pathlib import Path
 
 import gymnasium as gym
@@ -73,35 +71,6 @@ def test_another_process_has_the_same_conversation(flags):
     theirs = run_script(*flags.split(), out="theirs")
     assert len(theirs) == 6
     assert start_of(theirs) == start_of(run_script(out="ours"))
-
-
-@pytest.mark.parametrize("keep_going", [False, True])
-def test_resuming_keeps_the_transcripts_and_repeats_no_finished_episode(keep_going, monkeypatch):
-    prompts, outage = [], 7
-
-    def complete(prompt):
-        if len(prompts) == outage:
-            raise ConnectionError("The service is down.")
-        prompts.append(prompt)
-        return "up" if "Step 2" in prompt else "?"
-
-    monkeypatch.setattr(sys, "service", complete, raising=False)
-    code = "import sys, ninja_agents\nagent = ninja_agents.TextAgent(sys.service)\n"
-    Path("model.py").write_text(code)
-
-    def run(out, **options):
-        return evaluate("model.py", seeds=range(4), settings=SHORT, out=out, **options)
-
-    with contextlib.nullcontext() if keep_going else pytest.raises(ConnectionError):
-        run("resumed", keep_going=keep_going)
-    prompts, outage = [], None
-    resumed = run("resumed", resume=True)
-    assert len(prompts) == 6
-    assert resumed.summary.agents[0].invalid_replies == 4
-    run("resumed", resume=True)
-    assert len(prompts) == 6
-    run("whole")
-    assert transcripts("resumed") == transcripts("whole")
 
 
 def test_on_tiny_its_decisions_are_judged():

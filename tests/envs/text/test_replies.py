@@ -1,6 +1,8 @@
 """`parse_action`, on replies as models write them."""
 
 import functools
+import random
+import zlib
 
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 from ninja_env import SettingError
 from ninja_env.envs import NinjaEnv
-from ninja_env.envs.text import action_in
+from ninja_env.envs.text import TEXT_VERSION, action_in
 from trajectories import IDS
 
 
@@ -23,145 +25,328 @@ UNDERSTOOD = {
             "up",
             " UP\n",
             "I will go up.",
+            "I’ll go up",  # noqa: RUF001
+            "Let's move up!",
             "**Up**",
             "`up`",
             "Ｕｐ",  # noqa: RUF001
-            "up up up",
             "Go north!",
             "I move upwards",
+            "I can't go left, so I go up.",
+            "I will go up because right is a trap.",
             "Action: up",
+            "action:up",
+            "ACTION : UP.",
+            "Action: [up]",
+            'Action: "up"',
             "**Action:** Up",
+            "**Action**: `up`",
+            "**Action: up.**",
+            "- Action: move_up",
             "### Action\nup",
+            "**Action:**\n\nup",
             "Action:\n```text\nup\n```",
-            "The exit is left, but a wall is there.\n\nAction: up",
-            "Action: left\nNo, that is a wall.\nAction: up",
-            "Action: up, because left is a wall",
-            "Action: up (left is blocked)",
-            "Action: up\nReason: left and right are walls.",
-            "Action: move up to reach the potion on the left",
+            "```\nAction: up\n```",
+            "Action: up<|im_end|>",
+            "Left is a wall.\r\n\r\nAction: up\r\n",
+            "Left is a trap. **Action:** north",
+            "Up: floor\nDown: wall\nLeft: a trap\nAction: up",
+            "Thought: left is a wall. Action: up",
+            "Analysis: left is a wall.\nAction: up",
+            "Previous action: left\nAction: up",
+            "The move is risky.\nAction: up",
+            "Action: up\nFinal answer: up",
+            "Action: up\nReason: I go there because left is a wall.",
+            "Left is bad because it is a wall. Action: up. Reason: it is free.",
+            "Action: up, because left is a wall.",
+            "Action: up\nReason: Left is a wall. So is right.",
+            "Next action: Up\n**Explanation:** the answer is simple, left is blocked.",
             "Final answer: \\boxed{up}",
-            "Left is bad. <action>up</action> Right is worse.",
-            '{"thought": "left is a wall", "action": "up", "next": "right"}',
+            "Left is bad. The answer is $\\boxed{\\text{up}}$.",
+            "Left is bad. <action>up</action>",
+            "<think>Left?</think>\n<answer>\nup\n</answer>",
+            '{"reason": "left is a wall", "action": "up"}',
+            'Here it is:\n```json\n{\n  "thought": "Not \\"left\\".",\n  "action": "up"\n}\n```',
             "<think>left? Action: right</think>\nup",
-            "Left is a wall and right is a trap, so I go up.",
-            "Left is a wall. I’ll go up because right is a trap.",  # noqa: RUF001
-            "Wait, the hound is 2 east and 1 south. Let's go up.",
-            "I will not go left. I will go up.",
-            "I can't go left, only up",
-            "Up instead of down.",
-            "I will go up right now.",
-            "All right, up.",
-            "Up is the right move.",
-            "I have 3 health left and go up",
-            "With no more enemies left I go up",
-            "Left and right are walls.\nup",
-            "up\n\nLeft and right are walls.",
-            "Of left and up, **up** is safer.",
-            "The best move is up, as down is a dead end.",
-            "My action is based on the map. I will go up.",
-            "Action: Attack the hound (up)",
-            "Action: up\n\nThis action is safe since left is a wall.",
-            "Action: up\nMy next move: right",
-            "Next action: Up\nExplanation: the answer is simple, left is blocked.",
-            "Sure! Here's my move:\n\nUp",
-            "That's right. Up.",
+            "Action: left\nNo, a trap.\n</think>\n\nAction: up",
+            "<think>Left.</think><think>\nAction: right\n</think>Up.",
+            "<thinking><plan>\nAction: left\n</plan>\nAction: down\n</thinking>up",
         ],
-        "right": ["I go right now.", "east", "Move 1 east.", "Go right and pick up the potion."],
+        "down": [
+            "Action: down\nPrevious action: up",
+            '{"action": "down", "reason": "My last action: up hit a wall"}',
+            "Action: down\n<reasoning>Up is a wall.</reasoning>",
+            "[THINK]Maybe I should go left. No, a trap.[/THINK]Down",
+            "analysisMaybe Action: left. No, a trap.assistantfinalAction: down",
+        ],
+        "right": [
+            "Action: right\n\nReason for this action: left is a wall.",
+            '{"reasoning": "Up is a wall, so left is the long way.", "next_action": "right"}',
+            "{'action': 'move', 'direction': 'right'}",
+            "Action: →",
+            "Action: MoveRight",
+            "Move to the right.",
+            "east",
+            "A wall is below me, so I will go right.",
+        ],
     },
+    "Timed": {"wait": ["Wait.", "I wait.", "Up is deadly.\nAction: wait"]},
+    "Tabular": {"left": ["West", "Action: ←"], "up": ["I will go up."]},
     "Depths": {
-        "pick up": [
-            "pick up",
-            "I will pick it up.",
-            "PICK_UP",
-            "Action: pick-up",
-            "Pick up the key",
-            "I pick up the potion.",
-        ],
-        "up": ["up", "I go up to buy a potion."],
-        "use 3": ["use 3", "Use slot 3.", "Action: **use 3**", "use(3)", "use3"],
-        "use 13": ["I'll use 13."],
-        "aim 2 left": ["aim 2 left", "Aim slot 2 to the left.", "Action: aim 2 west"],
+        "pick up": ["I will pick it up.", "PICK_UP", "Action: pick-up", "Action: PickUp", "pickup"],
+        "use 3": ["Use slot 3.", "Action: **use 3**", "use(3)", "use3"],
+        "use 13": ["I'll use 13.", '{"action": "use", "slot": 13}'],
+        "aim 2 left": ["Action: aim 2 west", '{"action": "aim", "slot": 2, "direction": "left"}'],
         "wait": ["I will wait."],
     },
     "Arena": {
         "up, fire left": [
             "Up, fire left.",
-            "Action: up, fire left",
             "I will move up and fire left.",
-            "Fire left while moving up",
+            "Action: fire left, and go up",
             "Go north and shoot west.",
-            "Ghouls are left and down.\nup, fire left",
+            "Ghouls are left and down.\nAction: up, fire left",
+            '{"action": "up", "fire": "left"}',
+            '{"move": "up", "action": "fire", "direction": "left"}',
         ],
-        "wait, fire up": ["fire up", "I will stand still and shoot up", "Action: wait, fire up"],
-        "up": ["Action: up"],
+        "wait, fire up": ["fire up", "Action: wait, fire up"],
+        "up": ["Action: up", "Action: up\nPrevious action: fire left"],
+        "wait": ["Action: wait"],
         "up, fire up": ["UP, FIRE UP"],
     },
     "Mission": {"act": ["Action: act", "I am on the key, so I will act."]},
 }
 REFUSED = {
     "Maze": {
-        "names no action": [
-            "",
-            "42",
+        "no action": [
+            *("", "42", "Action:", "Action: 0", "**", "{}", '{"action": 3}', '{"action": null}'),
             "I give up.",
+            "I left.",
             "There is no potion left.",
-            "Upset, I take the leftovers.",
-            "Do not go up.",
             "The exit is 2 east.",
             "Left is a wall. Action: jump",
             "I pick up the potion.",
-            "<think>I could go left, but",
-            "Action: jump, because left is a wall",
+            "Action: jump, because left is a wall.",
+            "Right, let me think about this.",
             "You are right, I made a mistake.",
-            "Let me sum up the situation.",
             "Sorry, I can't help with that.",
+            "thought: I should go up, but it is shut.\nmove: jump",
+            "Previous action: up",
+            "Bad action: up",
+            "Reaction: up",
+            '{"reason": "Action: up"}',
+            '{"last_action": "up"}',
+            "Action: turn left",
+            "Action: up-left",
+            "Action: northeast",
+            "Action: ↗",
         ],
-        "ambiguous": [
-            "up or down",
-            "up, left",
-            "up\ndown",
-            "Action: up or left",
-            "I could go up. I could go down.",
+        "not meant": [
+            "Do not go up.",
+            "I won't go up.",
+            "Action: not up",
+            "Action: ~~up~~",
+            "Action: up?",
+            "Action: up ❌",
+            "Should I go up?",
+            "If it is free, I will go up.",
+            "I would go up.",
+            "I must not answer Action: up",
+            "I need a line, e.g. Action: up",
+            "Never <action>up</action>",
+            "Action: left\nNo, that is a trap.",
+            "Action: left\nCorrection: right",
+            "Action: up because it is near. That is a trap. Action: left.",
+            "I will go up because it is near. That is a trap.",
+            "Action: up\nReason: it is near. That is a trap. I will go left.",
+            "Action: up\nReason: it is near. That is a trap. Action: left.",
+            "Action: left\nReason: it is near. Actually, right is better.",
+            "There is a wall, so up is blocked. Moving down.",
+        ],
+        "several": [
+            *(
+                "up or down",
+                "up, left",
+                "up\ndown",
+                "up up",
+                "Action: up/left",
+                "Action: up (or left)",
+            ),
             "I will go up, then left.",
             "I will go up. Then I will go left.",
             "Actions: up; down; left; right",
+            "Action: up\nAction: left",
+            "Action: left\nNo, that is a wall.\nAction: up",
+            "Action: up\nMy next move: right",
+            "Action: up\n\nStep 2\nWhich action do you take?\nAction: left",
+            '{"action": "up", "action": "left"}',
+            '{"action": "up", "direction": "left"}',
+            '{"action": ["up", "left"]}',
+            '{"action": "up"}\n{"action": "left"}',
+            '{"options": [\n{"action": "up"}',
+        ],
+        "cut off": [
+            "Okay, the exit is south of me. So I should go down. But that cell might be a",
+            "Okay, the exit is south of me. I will go down.",
+            "Let me list them.\nUp",
+            "The hound is near, so I will go right",
+            "I will go up because the",
+            "I will go up,",
+            "Up...",
+            "Action: up\nReason: the exit is to the",
+            "Action: up\n<think>But",
+            '{"action": "up", "reason": "the',
+            "<action>up",
+        ],
+        "a thought": [
+            "<think>I could go left, but",
+            "<think>up</think>",
+            "Action: up</think>",
+            "Thought: it is free, so I will go up.",
+            "> Action: up",
+            "(Action: up)",
+            "<musing>\nAction: up",
+            "<musing>\nAction: up\n</musing>",
+            '<think effort="high">\nAction: up',
+            "<!--\nAction: up",
+            "```thinking\nAction: up\n```",
+            "thought\nAction: up",
         ],
     },
+    "Timed": {"no action": ["Wait, let me think.", "Wait,", "Wait...", "Wait, up", "Wait. Left"]},
     "Depths": {
-        "names no action": ["use", "use 99", "aim left", "Wait, let me think."],
-        "ambiguous": ["use 3 and drop 3", "aim 99 left"],
+        "no action": ["use", "use 99", "use -1", "use 1.5", "use 1 2", "aim left", "aim 99 left"],
+        "another verb": ["Action: throw 2 left", "Action: zap left", "Action: pick up 2"],
+        "several": ["use 3 and drop 3", '{"action": "left", "slot": 2}', "Action: left\nSlot: 2"],
     },
-    "Arena": {"ambiguous": ["fire left and fire up", "up and left, fire down"]},
+    "Arena": {
+        "several": ["fire left and fire up", "up and left, fire down", "up, left", "Action: fire"],
+        "in halves": [
+            "Action: up\nFire: left",
+            "Fire: left\nAction: up",
+            "- **Shoot:** west\n- **Action:** up",
+            "Movement: up\nAction: fire left",
+            "Move: up\nAction: fire left",
+            "<action>up</action><fire>left</fire>",
+            '{"action": "fire", "move": "left"}',
+            "Action: up (fire left)",
+            "Action: up\nReason: it is safe. Fire left.",
+            "Right, I will fire left.",
+        ],
+    },
+    "Mission": {"no action": ["Action", "I will act on it later.", "Action: activate"]},
 }
+THOUGHT_MARKS = [
+    ("<think>", "</think>"),
+    ("<Thinking>", "</Thinking>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<scratchpad>", "</scratchpad>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("analysis", "assistantfinal"),
+    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ("Thinking...\n", "\n...done thinking.\n"),
+]
 
 
 def cases(table):
-    return [
-        (name, key, reply)
-        for name, groups in table.items()
-        for key, replies in groups.items()
-        for reply in replies
-    ]
+    return [(key, reply) for key, replies in table.items() for reply in replies]
 
 
-@pytest.mark.parametrize(("name", "action", "reply"), cases(UNDERSTOOD))
-def test_a_reply_is_understood(name, action, reply):
+def read(name, reply):
+    """The name of the action, or ``None`` for a refusal that says how to reply."""
     env = env_of(name)
-    assert env.layout.actions[env.parse_action(reply)] == action
+    try:
+        return env.layout.actions[env.parse_action(reply)]
+    except SettingError as error:
+        assert 'only "Action:" and one of' in str(error)  # noqa: PT017
+        return None
 
 
-@pytest.mark.parametrize(("name", "problem", "reply"), cases(REFUSED))
-def test_a_reply_is_refused(name, problem, reply):
-    with pytest.raises(SettingError, match=f"{problem}.*one of 'up"):
-        env_of(name).parse_action(reply)
+@pytest.mark.parametrize("name", UNDERSTOOD)
+def test_clear_replies_are_understood(name):
+    assert [x for x in cases(UNDERSTOOD[name]) if read(name, x[1]) != x[0]] == []
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_the_rest_are_refused(name):
+    assert [reply for _, reply in cases(REFUSED[name]) if read(name, reply)] == []
 
 
 @pytest.mark.parametrize("env_id", IDS)
-def test_every_action_is_found_by_its_name(env_id):
+def test_every_action_is_found_by_its_name_and_none_in_an_echo_of_the_prompt(env_id):
     env = env_of(env_id)
-    for action, name in enumerate(env.layout.actions):
+    for name in env.layout.actions:
         for reply in (name, f"I choose {name}.", f"Up is bad.\nAction: {name.upper()}"):
-            assert env.parse_action(reply) == action
+            assert read(env_id, reply) == name
+    assert read(env_id, env.instructions()) is None
+
+
+def musing(rng, actions):
+    """A few sentences about moves that are not made."""
+    forms = ["I will go {}.", "Action: {}", "Maybe {}?", "**{}**", "{}", '{{"action": "{}"}}']
+    chosen = (rng.choice(forms).format(rng.choice(actions)) for _ in range(3))
+    return "Let me see. " + rng.choice([" ", "\n"]).join(chosen) + "\nNo, that is a trap."
+
+
+@pytest.mark.parametrize("name", ["Timed", "Arena", "Depths"])
+def test_a_thought_is_never_the_answer_wherever_it_is_cut_off(name):
+    rng, actions = random.Random(0), env_of(name).layout.actions
+    for start, end in THOUGHT_MARKS:
+        thought, answer = musing(rng, actions), rng.choice(actions)
+        for opening in (start, ""):
+            assert read(name, f"{opening}{thought}{end}Action: {answer}") == answer
+            assert read(name, f"{opening}{thought}{end}") is None
+        whole = start + thought + end
+        assert [cut for cut in range(len(whole)) if read(name, whole[:cut])] == []
+
+
+def test_an_unmarked_thought_is_read_only_if_it_is_cut_just_after_a_labelled_answer():
+    rng, actions = random.Random(1), env_of("Maze").layout.actions
+    for thought in (musing(rng, actions) for _ in range(20)):
+        for cut in (thought[:end] for end in range(len(thought) + 1)):
+            if action := read("Maze", cut):
+                assert cut.rstrip().endswith((f"Action: {action}", f'"action": "{action}"}}'))
+
+
+@pytest.mark.parametrize("name", ["Maze", "Arena", "Depths"])
+def test_a_stray_word_in_an_answer_never_changes_the_move(name):
+    rng, actions = random.Random(2), env_of(name).layout.actions
+    for _ in range(300):
+        words = rng.choice(actions).split()
+        stray = rng.choice(["not", "or", "then", "maybe", "throw", "99", "?", "never", "¬", "/"])
+        words.insert(rng.randint(0, len(words)), stray)
+        assert read(name, f"Action: {' '.join(words)}") is None
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "\n",
+        " ",
+        "*",
+        "<",
+        "a",
+        "{\n",
+        '{"a": "',
+        "Action: ",
+        "Action\n",
+        "<action>",
+        "a, so I",
+        " because a",
+    ],
+)
+def test_a_flood_is_refused(part):
+    for size in (40_000, 1_000_000):  # A pattern that backtracks would hang on the first.
+        assert read("Arena", part * (size // len(part)) + "x") is None
+
+
+def test_new_instructions_come_with_a_new_version():
+    text = "".join(env_of(name).instructions() for name in ("Maze", "Tiny", "Arena", "Depths"))
+    assert (TEXT_VERSION, zlib.crc32(text.encode())) == (2, 3420658839)
 
 
 OWN = (
@@ -183,9 +368,8 @@ OWN = (
     ("reply", "action"),
     [
         *((name, name) for name in OWN),
-        *((f"Hmm.\nAction: {name}", name) for name in OWN if name.lower() != "a"),
-        ("Ich will ÖFFNEN.", "öffnen"),
-        ("我要开门了", "开门"),
+        *((f"Hmm.\nAction: {name}", name) for name in OWN),
+        ("Action: ÖFFNEN.", "öffnen"),
         ("I will cast spell.", "cast_spell"),
         ("I will go north.", "north"),
     ],

@@ -22,7 +22,7 @@ def converse(replies, env_id=DEFAULT_ID, **keywords):
 
 
 def test_a_prompt_holds_the_rules_a_short_history_and_the_observation():
-    replies = ["First, up.", "Second, down.", "Third, left.", "Fourth, right."]
+    replies = ["Go up.", "Go down.", "Go left.", "Go right."]
     agent, prompts, seen = converse(replies, history=2)
     assert all(each.startswith(gym.make(DEFAULT_ID).unwrapped.instructions()) for each in prompts)
     assert prompts[-1].endswith(f"Step 4\n{seen[3]}\nWhich action do you take?")
@@ -33,10 +33,25 @@ def test_a_prompt_holds_the_rules_a_short_history_and_the_observation():
     ]
 
 
+def test_chat_messages_hold_the_same():
+    agent, prompts, seen = converse(
+        ["up", None, "left", "up"], "Ninja/Timed-v0", chat=True, history=2
+    )
+    asked = [f"Step {at + 1}\n{obs}\nWhich action do you take?" for at, obs in enumerate(seen)]
+    assert [tuple(message.values()) for message in prompts[-1]] == [
+        ("system", agent.instructions),
+        ("user", asked[1]),
+        ("assistant", "(no reply)"),
+        ("user", f"That named no one action. Played: wait\n\n{asked[2]}"),
+        ("assistant", "left"),
+        ("user", f"Played: left\n\n{asked[3]}"),
+    ]
+
+
 def test_a_new_episode_starts_with_no_history():
     agent, prompts, seen = converse(["Once, up.", "Twice, up."])
     kept = agent.transcript
-    agent._complete = lambda prompt: prompts.append(prompt) or "up"
+    agent._agent.complete = lambda prompt: prompts.append(prompt) or "up"
     agent.predict(seen[0], episode_start=np.array([True]))
     agent.seed(1)
     agent.predict(seen[0])
@@ -66,6 +81,9 @@ def test_where_it_cannot_wait_the_seed_chooses():
         (lambda: TextAgent("gpt"), "pass a function from a prompt to a reply"),
         (lambda: TextAgent(str, history=-1), "history=-1"),
         (lambda: TextAgent(str, name=""), "name=''"),
+        (lambda: TextAgent(str, chat="no"), "chat='no'"),
+        (lambda: TextAgent(str, concurrency=0), "concurrency=0"),
+        (lambda: TextAgent(str, retries=-1), "retries=-1"),
         (lambda: TextAgent(str)(gym.make(DEFAULT_ID)), "obs_mode='grid'.*obs_mode='text'"),
         (lambda: TextAgent(str)(gym.make_vec(DEFAULT_ID, obs_mode="text")), "plays one env"),
         (lambda: converse([{"content": "up"}]), "return the reply as a str"),
