@@ -23,13 +23,13 @@ SETTINGS = {"level_set": LEVELS, "view": 3, "hide": UNUSED, "max_episode_steps":
 # This model has no format for tools, so it borrows Qwen's, and is shown some calls.
 tokenizer = AutoTokenizer.from_pretrained(MODEL)
 tokenizer.chat_template = qwen2_5_chat_template
-shown = []
-for way in ("left", "up"):
-    call = {"type": "function", "function": {"name": "play", "arguments": {"action": way}}}
-    shown += [
-        {"role": "user", "content": f"Go {way}."},
-        {"role": "assistant", "tool_calls": [call]},
-    ]
+ASKED = "Step 1\nNext to you: %s, exit\nActions: up; down; left; right\nWhich action do you take?"
+CALL = '<tool_call>\n{"name": "play", "arguments": {"action": "%s"}}\n</tool_call>'
+shown = [
+    {"role": role, "content": text % way}
+    for way in ("left", "down", "right", "up")
+    for role, text in (("user", ASKED), ("assistant", CALL))
+]
 prompt = [*shown, {"role": "user", "content": ""}]  # The rules and the observation go here.
 
 trainer = GRPOTrainer(
@@ -39,16 +39,16 @@ trainer = GRPOTrainer(
     environment_factory=environment_factory("Ninja/Tiny-v0", settings=SETTINGS, reward="regret"),
     args=GRPOConfig(
         "runs/grpo",
-        max_steps=3,
+        max_steps=4,
         num_generations=4,
         per_device_train_batch_size=4,
         max_completion_length=32,
+        temperature=0.7,
         learning_rate=1e-5,
         use_cpu=True,
         bf16=False,
         activation_checkpointing=False,
         logging_steps=1,
-        log_completions=True,
         save_strategy="no",
     ),
 )

@@ -29,7 +29,8 @@ def _pattern(expression: str) -> re.Pattern[str]:
     return re.compile(expression, re.IGNORECASE | re.MULTILINE)
 
 
-_THOUGHT = "think|thought|reason|analy|scratch|reflect|plan|explanation|rationale|justification"
+_REASON = "reason|explanation|rationale|justification|why"
+_THOUGHT = f"{_REASON}|think|thought|analy|scratch|reflect|plan"
 _THOUGHT_MARK = _pattern(
     rf"(?P<end>[<\[◁]\|?(?:/|end_)[\w:]{{0,20}}(?:{_THOUGHT})\w{{0,20}}\|?[>\]▷]|<channel\|>"
     r"|assistantfinal|<\|channel\|>final<\|message\|>|\.\.\.done thinking\.)"
@@ -45,11 +46,10 @@ _OBJECT = re.compile(rf"\A(?P<before>[^{{]*+)(?<!.)(?P<object>\{{(?:{_PAIR})++\s
 _KEY = r"(?:(?:my|the) )?(?:(?:final|next|chosen)[ _])?(?:action|answer|move)"
 _LABEL = _pattern(rf"(?:[-#*_` ]*+{_KEY}[*_` ]*+(?::|is\b:?)\s*+)+")
 _LABEL_ALONE = _pattern(rf"^([-#*_ ]*+{_KEY})[*_ ]*+:?[*_ ]*+\n\s*+")
-_REASON_KEY = rf"(?:{_THOUGHT}|why)[\w ]{{0,30}}"
 _PREVIOUS = _pattern(r"[-*_ ]*+(?:previous|last) (?:action|move)[*_]*:")
 _SECOND_THOUGHTS = r"\b(?:actually|wait|instead|but|no,|hmm)"
 _AFTERWORD = _pattern(
-    rf"[-*_ ]*+(?:{_REASON_KEY}[*_]*:(?!.*{_SECOND_THOUGHTS}).*\w[)\"']?[.!][*_]*"
+    rf"[-*_ ]*+(?:(?:{_REASON})[\w ]{{0,30}}\**:(?!.*{_SECOND_THOUGHTS}).*\w[)\"']?[.!][*_]*"
     rf"|{_PREVIOUS.pattern}[\w ,*]*\.?)"
 )
 _BECAUSE = _pattern(r"[,.]? (?:because|reason:) ([^.!?\n]*+[.!]?)")
@@ -130,7 +130,7 @@ def _object_as_line(match: re.Match[str]) -> str:
     for key, value in re.findall(_PAIR, match["object"]):
         if key.lower() in ("direction", "slot"):
             answer += f" {value}"
-        elif not _pattern(_REASON_KEY).fullmatch(key):
+        elif not _pattern(_THOUGHT).match(key):
             answer += f", {value}" if _pattern(_KEY).fullmatch(key) else f", {key} {value}"
     return f"{match['before']}Action: {answer.lstrip(', ')}"
 
@@ -138,7 +138,8 @@ def _object_as_line(match: re.Match[str]) -> str:
 def _chosen(lines: list[str], names: _Names) -> int:
     after: list[str] = []
     while len(lines) > 1 and _AFTERWORD.fullmatch(lines[-1]):
-        after += _SENTENCE_END.split(lines.pop())
+        if not _PREVIOUS.match(line := lines.pop()):
+            after += _SENTENCE_END.split(line)
     text = _BECAUSE.sub(
         lambda x: "." if _AFTERWORD.fullmatch(f"Why:{x[1]}") else x[0], "\n".join(lines)
     )
@@ -149,17 +150,21 @@ def _chosen(lines: list[str], names: _Names) -> int:
     answer = last[label.end() if label else 0 :]
     if (action := names.find(answer)) is None:
         raise _UnreadableError("names no one action")
-    for other, is_later in {**dict.fromkeys(before, False), **dict.fromkeys(after, True)}.items():
-        label = _LABEL.match(other)
-        rivals = [other[label.end() :]] if label else [other] * is_later
-        if names.has_parts and not _PREVIOUS.match(
-            other
-        ):  # A half may stand apart, as in "Fire: left".
-            halves = other.replace(":", " "), other.rpartition(":")[2]
-            rivals += [f"{answer.rstrip('.!')}, {half.lstrip('- ')}" for half in halves]
-        if any(names.find(rival) not in (None, action) for rival in rivals):
-            raise _UnreadableError("is ambiguous")
+    later = {names.find(each.rpartition(":")[2]) for each in after} - {None, action}
+    if later or any(_differs(each, answer, names) for each in {*before, *after}):
+        raise _UnreadableError("is ambiguous")
     return action
+
+
+def _differs(sentence: str, answer: str, names: _Names) -> bool:
+    """Whether a sentence gives another answer, or a part of this one, as "Fire: left" does."""
+    if label := _LABEL.match(sentence):
+        found = names.find(sentence[label.end() :])
+        return found != names.find(answer) and (found is not None or ":" in label[0])
+    key, colon, value = sentence.strip("-.! ").rpartition(":")
+    if colon and names.verbs.intersection(_words(key).split()[:1]):
+        return True
+    return names.has_parts and names.find(f"{value}, {answer}") is not None
 
 
 class _Names:
@@ -173,6 +178,8 @@ class _Names:
             parts = _parts(_words(name))
             self._by_parts[parts] = None if parts in self._by_parts else action
         self._by_parts.pop(("",), None)
+        verbs = {part.split()[0] for parts in self._by_parts for part in parts if " " in part}
+        self.verbs = verbs and {*verbs, "slot", "shoot"}
         for parts, found in list(self._by_parts.items()):
             if WAIT in parts:  # To fire without walking is to wait and fire.
                 self._by_parts.setdefault(tuple(x for x in parts if x != WAIT), found)
