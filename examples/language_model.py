@@ -16,12 +16,13 @@ model = AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32")
 
 
 def complete(prompt):
-    chat = [{"role": "user", "content": prompt}]
-    inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
-    tokens = model.generate(**inputs, max_new_tokens=20, do_sample=False)
-    if tokens[0, -1] != tokenizer.eos_token_id:
-        return None  # It was cut off.
-    return tokenizer.decode(tokens[0, inputs.input_ids.shape[1] :], skip_special_tokens=True)
+    # So small a model would ramble, so its reply is begun for it, and ends with that line.
+    chat = [{"role": "user", "content": prompt}, {"role": "assistant", "content": "Action:"}]
+    inputs = tokenizer.apply_chat_template(chat, continue_final_message=True, return_tensors="pt")
+    tokens = model.generate(**inputs, max_new_tokens=8, do_sample=False)
+    text = tokenizer.decode(tokens[0, inputs.input_ids.shape[1] :])
+    line, end, _ = text.replace(tokenizer.eos_token, "\n").partition("\n")
+    return f"Action:{line}" if end else None  # Without an end, it was cut off.
 
 
 agent = TextAgent(complete, history=0, retries=0)  # A longer prompt is slow without a GPU.

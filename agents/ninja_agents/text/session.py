@@ -30,6 +30,7 @@ class TextSession:
     Args:
         history: How many earlier steps a prompt holds, each with its reply.
         reward: ``"game"`` for the env's rewards, or ``"regret"`` for minus each move's regret.
+        memory: Lets several sessions of one game share the levels that they have solved.
 
     Attributes:
         instructions: The rules, with which each prompt begins.
