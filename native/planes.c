@@ -39,8 +39,8 @@ static int avx2_in_use = -1; /* until the processor has been asked */
 #define USE_AVX2 (avx2_in_use < 0 ? (avx2_in_use = has_avx2()) : avx2_in_use)
 
 #define BLOCK 32       /* the cells that one pass of a vector loop handles */
-#define STAGED 512     /* the cells of a window that are gathered before they are split */
-#define WIDEST 512     /* the widest window: MAX_SIDE */
+#define STAGED 2048    /* the cells of a window that are gathered before they are split */
+#define WIDEST 2048    /* the widest window: MAX_SIDE */
 #define ICON_BYTES 24  /* one row of an icon: 8 pixels of red, green and blue */
 #define ICON_ROWS 8
 

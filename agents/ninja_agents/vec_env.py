@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 )
 
 from ninja_env.engine import EPISODE_SEEDS, MAX_SEED, Batch, checked_seed, copy_into
-from ninja_env.envs import NinjaEnv, copy_of, make_batch, refuse_options
+from ninja_env.envs import NinjaEnv, copy_of, level_in, make_batch
 
 TIMEOUT = "TimeLimit.truncated"
 _MONITOR_DIGITS = 6
@@ -35,6 +35,7 @@ class NinjaVecEnv(VecEnv):
 
     only_last_infos = False
     own_seed: int | None = None
+    _levels: list[str | None] | None = None  # Those of `set_options`, which only `reset` plays.
 
     def __init__(
         self, num_envs: int, max_episode_steps: int | None, /, *, workers: int = 1, **settings: Any
@@ -58,11 +59,17 @@ class NinjaVecEnv(VecEnv):
         return super().seed(checked_seed(seed))
 
     def set_options(self, options: list[dict[Any, Any]] | dict[Any, Any] | None = None) -> None:
-        for each in options if isinstance(options, list) else [options]:
-            refuse_options(each)
+        listed = options if isinstance(options, list) else [options] * self.num_envs
+        levels = list(map(level_in, self.env_batch.one_each("options", listed)))
+        self._levels = [x if x is None else self._checked_level(x) for x in levels]
+
+    def set_next_levels(self, levels: Any) -> None:
+        """Have each env play its entry of a list in its next episode. ``None`` changes nothing."""
+        self.env_batch.set_next_levels(levels)
 
     def reset(self) -> VecEnvObs:
-        self.env_batch.reset([seed and seed & MAX_SEED for seed in self._seeds])
+        self.env_batch.reset([seed and seed & MAX_SEED for seed in self._seeds], None, self._levels)
+        self._levels = None
         self._reset_seeds()
         self.reset_infos = self.env_batch.infos(range(self.num_envs))
         observations: VecEnvObs = self.env_batch.observe()
@@ -139,6 +146,9 @@ class NinjaVecEnv(VecEnv):
     ) -> list[bool]:
         # It reports each episode's return, length and time just as a Monitor would.
         return [wrapper_class is Monitor for _ in self._chosen(indices)]
+
+    def _checked_level(self, level: Any) -> str:
+        return str(self.env_batch.first.checked_choice(level)["level"])
 
     def _last_infos(self, ended: list[int]) -> list[dict[str, Any]]:
         infos: list[dict[str, Any]] = [{}] * self.num_envs

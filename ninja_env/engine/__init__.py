@@ -17,7 +17,7 @@ from ninja_env.engine.elements.tiles import (
     WallTile,
 )
 from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch, action_masks
-from ninja_env.engine.episode.game import USUAL_STEP_LIMIT, Game
+from ninja_env.engine.episode.game import CHOSEN_LEVEL, USUAL_STEP_LIMIT, Game
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer, StatSheet
 from ninja_env.engine.episode.outcomes import (
@@ -44,6 +44,7 @@ from ninja_env.engine.episode.text_level import (
     MAX_SIDE,
     TOO_LARGE,
     checked_rows,
+    known_signs,
     picked_level,
     unknown_sign,
 )

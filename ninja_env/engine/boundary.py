@@ -67,6 +67,7 @@ _READ_ONLY = [
     (Actor, "rank scheduled arrival_number", _TAKEN),
     (DungeonElement, "bits stored_health switched_flags", _TAKEN),
     (Game, "rules dungeon scores seed steps started pool ledger", _TAKEN),
+    (Game, "next_level_keywords is_seeds_level", _TAKEN),
     (Game, "pieces marks actions keywords rewards score_names symmetries", _IN_THE_CLASS),
     (Game, "won over", _END),
     (Dungeon, "won over", _END),

@@ -6,9 +6,9 @@ from ninja_env.envs.controls import WAIT, Binding, bindings_of
 from ninja_env.envs.env import (
     NinjaEnv,
     keywords_of,
+    level_in,
     masks_of,
     ninja_env_of,
-    refuse_options,
     self_contained,
     step_limit_for,
 )

@@ -14,6 +14,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from ninja_env.engine import (
+    CHOSEN_LEVEL,
     DRAWN_SEED_BITS,
     EPISODE_SEEDS,
     SPLITS,
@@ -44,8 +45,8 @@ from ninja_env.envs.gym_make import (
     with_limit,
     with_plain_keywords,
 )
-from ninja_env.envs.layout import Layout
-from ninja_env.envs.levels import changed_rules, stated_rules, with_levels_read
+from ninja_env.envs.layout import FULL_VIEW, Layout
+from ninja_env.envs.levels import changed_rules, chosen_keywords, stated_rules, with_levels_read
 from ninja_env.envs.observers import (
     DISCRETE,
     OBS_MODES,
@@ -139,9 +140,12 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Start the episode that ``seed`` names, or else the next one of the last seed's series."""
+        """Start the episode that ``seed`` names, or else the next one of the last seed's series.
+
+        With ``options={"level": level}``, this episode alone plays that level.
+        """
         seed = checked_seed(seed)
-        refuse_options(options)
+        self.set_next_level(level_in(options))
         super().reset(seed=seed)
         self.game.reset(seed_to_start(self.game, seed, self.np_random))
         if self.render_mode == "human":
@@ -161,6 +165,49 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
             self.render()
         truncated = self.stated_limit is None and game.steps >= limit
         return self.observe(), reward, game.over, truncated, self.info_of(game)
+
+    def set_next_level(self, level: Any) -> None:
+        """Have the next episode alone play a level, as it is drawn. ``None`` changes nothing."""
+        if level is not None:
+            self.game.next_level_keywords = self.checked_choice(level)
+
+    def checked_choice(self, level: Any) -> dict[str, Any]:
+        """The keywords that give an episode a level, if it is playable in these spaces."""
+        if self.obs_mode == DISCRETE:
+            raise SettingError(
+                "Another level would change the table P, which is fixed with obs_mode='discrete': "
+                "make a new env with level=."
+            )
+        self._require_text_levels()
+        keywords = chosen_keywords(self.preset.game, self.preset.rules, level)
+        rows, layout = keywords["level"].split(), self.layout
+        if layout.view == FULL_VIEW and (len(rows) > layout.height or len(rows[0]) > layout.width):
+            raise SettingError(
+                f"A level of {len(rows[0])}x{len(rows)} does not fit this env's view='full' of "
+                f"{layout.width}x{layout.height}: make the env with a larger map, or another view."
+            )
+        return keywords
+
+    @property
+    def level(self) -> str:
+        """The episode's level as it was at the start, as text that `reset` can play."""
+        self._require_text_levels()
+        game = self.started_game("level")
+        if game.text_level_index == CHOSEN_LEVEL:
+            return str(game.rules["level"])
+        if not game.is_seeds_level:
+            raise SettingError(
+                "This game was restored with new dice or from another split, so its seed no longer "
+                "draws its level: read level before that, or use to_text()."
+            )
+        start = clone(game)
+        start.next_rules, start.next_level_keywords = game.rules, None
+        start.reset(game.seed)
+        return start.dungeon.to_text() + "\n"
+
+    def _require_text_levels(self) -> None:
+        if "level" not in self.game.keywords:
+            raise SettingError(f"{self.preset.id} has no text levels: choose its levels by seed.")
 
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
@@ -244,8 +291,14 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The keywords that would make an env like this one, as plain values."""
-        game = self.game
+        """The keywords that would make an env like this one, as plain values.
+
+        While it plays a chosen level they have that level, so that a replay of the episode can too.
+        """
+        game, rules = self.game, self.game.next_rules
+        if game.text_level_index == CHOSEN_LEVEL:
+            chosen = chosen_keywords(self.preset.game, self.preset.rules, game.rules["level"])
+            rules = Rules(self.preset.game, {**rules.values, **chosen})
         return {
             "obs_mode": self.obs_mode,
             "view": self.layout.view,
@@ -253,7 +306,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
             "split": game.pool.split,
             "num_levels": game.pool.num_levels,
             "rewards": game.ledger.next_table.named_weights(),
-            **stated_rules(game, self.preset.rules),
+            **stated_rules(game, rules, self.preset.rules),
         }
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -292,6 +345,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         changed = changed_rules(self.preset.game, values, keywords), weights
         trial = clone(self.game)
         trial.configure(*changed)
+        trial.next_level_keywords = None
         rehearse(trial)
         if differences := self._whole_layout.differences(Layout.of(trial, self.layout.view)):
             asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
@@ -368,9 +422,11 @@ def seed_to_start(game: Game, seed: int | None, entropy: np.random.Generator) ->
     return seed
 
 
-def refuse_options(options: Mapping[str, Any] | None) -> None:
-    """No game has reset options, and ignoring one would hide a mistake."""
-    if options:
+def level_in(options: Any) -> Any:
+    """The level in the options of a reset, if any. Ignoring another option would hide a mistake."""
+    if options and not (isinstance(options, Mapping) and options.keys() == {"level"}):
         raise SettingError(
-            f"options={brief(options)}: reset() takes no options. Change rules with configure()."
+            f"options={brief(options)}: reset() takes no options but {{'level': ...}}. Change "
+            "rules with configure()."
         )
+    return options["level"] if options else None

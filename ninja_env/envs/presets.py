@@ -14,7 +14,14 @@ from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import CampaignGame, FogGame, MazeGame, TabularGame, TinyGame
-from ninja_env.games.skills import CrossingGame, KeysGame, MemoryGame, MissionGame, RoomsGame
+from ninja_env.games.skills import (
+    CrossingGame,
+    KeysGame,
+    MemoryGame,
+    MissionGame,
+    RoomsGame,
+    SokobanGame,
+)
 from ninja_env.importing import import_users_module
 
 DEFAULT_ID = "Ninja/Maze-v0"
@@ -140,6 +147,7 @@ PRESETS = {
             title="Wizard Arena Hard",
         ),
         Preset(TABULAR_ID, "One level with numbered states", TabularGame, 100, obs_mode="discrete"),
+        Preset("Ninja/Sokoban-v0", "Push every box onto a target", SokobanGame, None, view=15),
     )
 }
 SKILL_IDS = [f"Ninja/{name}-v0" for name in ("Keys", "Rooms", "Memory", "Mission", "Crossing")]

@@ -6,3 +6,4 @@ from ninja_agents.baselines.general import Optimal, RandomAgent, SubgoalPlanner
 from ninja_agents.baselines.lookup import baselines_for, find_baseline
 from ninja_agents.baselines.maze import Beeline, Explorer
 from ninja_agents.baselines.planner import Planner
+from ninja_agents.baselines.sokoban import SokobanPlanner

@@ -129,7 +129,9 @@ class Conditions:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
         object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
         level_set = self.settings.get("level_set")
-        object.__setattr__(self, "level_names", () if level_set is None else level_names(level_set))
+        game, legend = find_preset(self.env_id).game, self.settings.get("legend")
+        names = () if level_set is None else level_names(level_set, game, legend)
+        object.__setattr__(self, "level_names", names)
 
     @property
     def env_id(self) -> str:

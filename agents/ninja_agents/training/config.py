@@ -164,7 +164,9 @@ class TrainConfig(_Stating):
             raise SettingError(f"settings={brief(self.settings)}: use a table of env keywords.")
         factory, values = _with_defaults(stated)
         settings, curriculum = _portable(factory.preset, values["settings"], values["curriculum"])
-        stated["map_names"] = values["map_names"] = _map_names(values, settings, curriculum)
+        stated["map_names"] = values["map_names"] = _map_names(
+            factory.preset, values, settings, curriculum
+        )
         if not has_text_levels(curriculum):  # A later change must not need the maps' files.
             read = {name: settings[name] for name in ("level", "level_set") if name in settings}
             kept = {k: read.get(k, x) for k, x in stated["settings"].items() if k in settings}
@@ -475,15 +477,17 @@ def _portable(
     }
 
 
-def _map_names(given: Mapping[str, Any], settings: Any, curriculum: Any) -> dict[str, str]:
+def _map_names(
+    preset: Preset, given: Mapping[str, Any], settings: Any, curriculum: Any
+) -> dict[str, str]:
     """Add the names of the files that ``given`` names, and whose maps the other two now hold."""
     if not isinstance(known := given["map_names"] or {}, Mapping):
         raise SettingError(f"map_names={brief(known)} is filled in by train: leave it out.")
     files = [given["settings"].get("level_set"), *given["curriculum"].get("level_set", ())]
     read = [settings.get("level_set"), *curriculum.get("level_set", ())]
-    names = dict(known)
+    names, legend = dict(known), given["settings"].get("legend")
     for source, maps in zip(files, read, strict=True):
-        pairs = zip(maps, level_names(source), strict=True) if maps else ()
+        pairs = zip(maps, level_names(source, preset.game, legend), strict=True) if maps else ()
         names |= {fingerprint_of(text.encode()): name for text, name in pairs if name}
     return names
 

@@ -14,7 +14,7 @@ from ninja_env.engine.elements.events import Died, Event
 from ninja_env.engine.elements.fog import Fog
 from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.elements.indexes import EnemyIndex, SpatialIndex
-from ninja_env.engine.elements.tiles import FloorTile, Tile, WallTile
+from ninja_env.engine.elements.tiles import ExitTile, FloorTile, Tile, WallTile
 from ninja_env.engine.elements.trail import Trail
 from ninja_env.engine.map.geometry import AnyCell, Cell
 from ninja_env.engine.map.grid import Grid
@@ -263,6 +263,15 @@ class Dungeon(Copyable, OpenAttributes):
                 nearest = enemy
                 least = gap
         return nearest
+
+    def nearest_exit(self) -> ExitTile:
+        """The exit that the player has the shortest walk to. There must be at least one."""
+        exits = self.find(ExitTile)
+        if len(exits) == 1:
+            return exits[0]
+        walks = self.distances(self.player.cell)
+        steps = [int(walks.steps(tile.cell)) for tile in exits]
+        return exits[steps.index(min([each for each in steps if each >= 0], default=-1))]
 
     def distances(self, origin: Cell) -> DistanceMap:
         """The shortest walks to a cell, round the tiles that are solid now but over creatures."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Final, final
 
 from mypy_extensions import i64
@@ -37,18 +37,29 @@ class Kinds(Constant):
         marks: The names of the marks.
         own_marks: Those of them that the game sets itself, with `Dungeon.set_mark`.
         planes: The name of every plane: the classes' names, then the marks.
-        legend: The class for each sign of a text map.
+        stacks: The classes for each sign of a text map, from the ground up.
+        legend: The topmost class for each sign.
     """
 
-    def __init__(self, classes: Sequence[type[DungeonElement]], marks: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        classes: Sequence[type[DungeonElement]],
+        marks: Sequence[str] = (),
+        signs: Mapping[str, Sequence[Any]] | None = None,
+    ) -> None:
         listed = tuple(dict.fromkeys(classes))
         self.classes = tuple([kind for kind in listed if not _is_covered(kind, listed)])
         self.marks = tuple(marks)
         self.own_marks = tuple([name for name in marks if name not in _ENGINE_MARKS])
         shown = [kind for kind in self.classes if kind is not FloorTile]
         self.planes = (*[kind.name for kind in shown], *marks)
-        _check_table(self.classes, self.planes)
-        self.legend = {kind.sign: kind for kind in self.classes}
+        self._signs = {tuple(stack): sign for sign, stack in (signs or {}).items()}
+        self._signs = {(kind,): kind.sign for kind in self.classes} | self._signs
+        _check_table(self._signs, self.classes, self.planes)
+        self.stacks = {sign: stack for stack, sign in self._signs.items()}
+        self.legend: dict[str, type[DungeonElement]] = {
+            sign: stack[-1] for sign, stack in self.stacks.items()
+        }
         self._bits: dict[type[DungeonElement], int] = {
             kind: 1 << (shown.index(kind) if kind in shown else MAX_PLANES) for kind in self.classes
         }
@@ -105,10 +116,16 @@ class Kinds(Constant):
             if bit & mask & int(layer)
         ]
 
+    def sign_of(self, stack: Sequence[type[DungeonElement]]) -> str:
+        """The sign of these classes on one cell, or else that of the topmost."""
+        return self._signs.get(tuple(stack)) or self._signs[(stack[-1],)]
+
     def as_text(self, grid: Grid) -> str:
         """The sign of whatever is on top in each cell, and a space where nothing is known."""
         stacks = {mask: self.stack(mask) for mask in dict.fromkeys(grid.masks)}
-        signs = {mask: stack[-1].sign if stack else _UNKNOWN_SIGN for mask, stack in stacks.items()}
+        signs = {
+            mask: self.sign_of(each) if each else _UNKNOWN_SIGN for mask, each in stacks.items()
+        }
         return "\n".join(
             "".join([signs[grid.masks[grid.cell(x, y)]] for x in range(grid.width)])
             for y in range(grid.height)
@@ -150,19 +167,23 @@ def _takes_turns(kind: Any) -> bool:
     return kind.update not in idle and not issubclass(kind, Player)
 
 
-def _check_table(classes: tuple[type[DungeonElement], ...], planes: tuple[str, ...]) -> None:
+def _check_table(
+    signs: dict[tuple[Any, ...], str], classes: tuple[Any, ...], planes: tuple[str, ...]
+) -> None:
     if len(planes) > MAX_PLANES:
         raise SettingError(
             f"{len(planes)} kinds and marks do not fit in a cell's mask: use at most {MAX_PLANES}."
         )
-    signs = [kind.sign for kind in classes]
     names = (FloorTile.name, *planes)
     for kind in reversed(classes):
         if not kind.name or names.count(kind.name) > 1:
             raise SettingError(f"{kind.__name__}.name={kind.name!r}: give it a name of its own.")
-        if len(kind.sign) != 1 or kind.sign.isspace() or signs.count(kind.sign) > 1:
+    for stack, sign in list(signs.items())[::-1]:
+        if not stack or not all(kind in classes for kind in stack):
+            raise SettingError(f"signs[{sign!r}]: list one or more of the game's `pieces`.")
+        if len(sign) != 1 or sign.isspace() or list(signs.values()).count(sign) > 1:
             raise SettingError(
-                f"{kind.__name__}.sign={kind.sign!r}: give it one visible character of its own."
+                f"{stack[-1].__name__}.sign={sign!r}: give it one visible character of its own."
             )
     for name in planes:
         if names.count(name) > 1:

@@ -33,6 +33,7 @@ from ninja_env.engine.runtime.seeding import LevelPool, episode_seed, later_seed
 from ninja_env.engine.runtime.validation import SettingError
 
 USUAL_STEP_LIMIT: Final = 200
+CHOSEN_LEVEL: Final = -1
 _USUAL_CONTROLS: Final = {**{name: name for name in DIRECTION_NAMES[:STAY]}, "space": "wait"}
 
 
@@ -59,6 +60,8 @@ class Game(Copyable, OpenAttributes):
         lower_is_better: Whether that score is a cost. A lost episode then costs its step limit too.
         controls: The action of each key, for play by hand.
         baselines: Scripted agents, by name.
+        signs: Further signs of a text map, each for the classes on one cell, from the ground up.
+        level_format: ``"xsb"`` if its text levels come as Sokoban's do, with many in a file.
         level_replaces: The keywords that have no effect on a text level.
         scatter_uses: Those of them that have an effect after all with ``scatter=True``.
         single_exit: Whether a text level with a second exit is refused.
@@ -84,7 +87,10 @@ class Game(Copyable, OpenAttributes):
         seed: The episode's seed.
         steps: How many steps the episode has finished.
         usual_step_limit: The id's step limit, which `max_steps` may raise.
-        text_level_index: Which level of the keyword ``level_set`` it is on, or else 0.
+        text_level_index: Which level of the keyword ``level_set`` it is on, or else 0. It is -1
+            on a level that was chosen for this episode alone.
+        next_level_keywords: Those that give the next episode alone a chosen level, if any.
+        is_seeds_level: Whether `seed` still draws the episode's level.
     """
 
     title: ClassVar[str] = ""
@@ -102,6 +108,8 @@ class Game(Copyable, OpenAttributes):
     baselines: ClassVar[Mapping[str, Any]] = MappingProxyType(
         {"random": "ninja_agents.baselines:RandomAgent"}
     )
+    signs: ClassVar[Mapping[str, Sequence[Any]]] = MappingProxyType({})
+    level_format: ClassVar[str] = ""
     level_replaces: ClassVar[Sequence[str]] = ("size",)
     scatter_uses: ClassVar[Sequence[str]] = ()
     single_exit: ClassVar[bool] = False
@@ -127,6 +135,8 @@ class Game(Copyable, OpenAttributes):
     seed: i64
     steps: i64
     text_level_index: i64
+    next_level_keywords: dict[str, Any] | None
+    is_seeds_level: bool
     usual_step_limit: int
     _first_seed: int
     _episodes: int
@@ -141,6 +151,8 @@ class Game(Copyable, OpenAttributes):
         self.seed = 0
         self.steps = 0
         self.text_level_index = 0
+        self.next_level_keywords = None
+        self.is_seeds_level = False
         self.usual_step_limit = USUAL_STEP_LIMIT
         self._first_seed = 0
         self._episodes = 0
@@ -158,6 +170,10 @@ class Game(Copyable, OpenAttributes):
 
     def scatter(self, level: Level) -> None:
         """Add pieces to a text level, for ``scatter=True``. It has its player and exit already."""
+
+    @staticmethod
+    def check_level(text: str) -> None:
+        """Raise `SettingError` if a text level is unfit to play, though all its signs are known."""
 
     def map_size(self, depth: int) -> tuple[int, int]:
         """The columns and rows of a level. By default both are the keyword ``size``."""
@@ -347,14 +363,22 @@ class Game(Copyable, OpenAttributes):
         """Draw all further levels from this seed, or else from the next after the last given."""
         self._first_seed = self._first_seed if seed is None else episode_seed(seed)
         self._episodes = self._episodes + 1 if seed is None else 0
+        self.is_seeds_level = False
         first = self._first_seed
         self.seed = later_seed(first, self._episodes) if seed is None else first
 
     def reset(self, seed: int | None) -> None:
         """Start the episode with this seed, or else the next one after the last seed given."""
         self.reseed(seed)
-        if self.rules is not self.next_rules or not self._moves:
-            self.rules = self.next_rules
+        rules = self.next_rules
+        self.text_level_index = 0
+        if self.next_level_keywords is not None:
+            chosen, self.next_level_keywords = self.next_level_keywords, None
+            rules = Rules(type(self), {**rules.values, **chosen})
+            self.text_level_index = CHOSEN_LEVEL
+        self.is_seeds_level = True
+        if self.rules is not rules or not self._moves:
+            self.rules = rules
             self._moves = _moves_of(tuple(self.action_names()))
         self.ledger.table = self.ledger.next_table
         if self.started:
@@ -410,6 +434,8 @@ class Game(Copyable, OpenAttributes):
         """Add the keys that only some episodes have, but at every step."""
         if self.rules.is_level_set:
             info["level"] = self.text_level_index
+        elif self.text_level_index == CHOSEN_LEVEL:
+            info["level_text"] = self.rules["level"]
         self.add_info(info)
 
     def named_scores(self) -> dict[str, int]:
@@ -455,13 +481,12 @@ class Game(Copyable, OpenAttributes):
 
     def _build_level(self, above: Dungeon | None) -> None:
         rules, pool = self.rules, self.pool
-        if above is None:
-            self.text_level_index = 0
-            if rules.text_levels:
+        if above is None and rules.text_levels:
+            if rules.is_level_set:
                 maps = pool.maps or range(len(rules.text_levels))
                 self.text_level_index = maps[picked_level(self.seed, pool.num_levels, len(maps))]
-                # A text level is in no split, so no split may change its dice.
-                pool = LevelPool(num_levels=pool.num_levels)
+            # A text level is in no split, so no split may change its dice.
+            pool = LevelPool(num_levels=pool.num_levels)
         self.dungeon = dungeon = Dungeon(
             self._levels_at(0 if above is None else int(above.depth) + 1, pool),
             self.seed,

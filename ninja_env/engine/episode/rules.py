@@ -158,9 +158,14 @@ def kinds_of(game: Any) -> Kinds:
     has_player = any(issubclass(kind, Player) for kind in game.pieces)
     pieces = (WallTile, FloorTile, *([] if has_player else [Player]), *game.pieces)
     fog = [name for name in SIGHT_MARKS if "sight" in game.keywords and name not in game.marks]
-    return _shared_kinds(pieces, (*game.marks, *fog))
+    player = next(kind for kind in pieces if issubclass(kind, Player))
+    signs = [
+        (sign, tuple([player if kind is Player else kind for kind in stack]))
+        for sign, stack in game.signs.items()
+    ]
+    return _shared_kinds(pieces, (*game.marks, *fog), tuple(signs))
 
 
 @functools.lru_cache(maxsize=64)
-def _shared_kinds(pieces: tuple[Any, ...], marks: tuple[str, ...]) -> Kinds:
-    return Kinds(pieces, marks)
+def _shared_kinds(pieces: tuple[Any, ...], marks: tuple[str, ...], signs: tuple[Any, ...]) -> Kinds:
+    return Kinds(pieces, marks, dict(signs))

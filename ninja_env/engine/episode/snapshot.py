@@ -44,14 +44,17 @@ class Snapshot(Constant):
 
     def restored(self, game: Game, seed: int | None, in_place: bool) -> Game:
         """What an env's game becomes: that same object, or a new one. A seed gives it new dice."""
-        pool, usual_limit = game.pool, game.usual_step_limit
+        pool, usual_limit, chosen = game.pool, game.usual_step_limit, game.next_level_keywords
         seed = None if seed is None else restored_seed(seed)
         dice = None if seed is None else Dice(seed)
         if in_place:
             copy_into(self._game, game, dice)
         else:
             game = clone(self._game, dice)
-        game.pool, game.usual_step_limit = pool, usual_limit  # These belong to the env.
+        if game.pool is not pool and not pool.is_like(game.pool):
+            game.is_seeds_level = False
+        # These belong to the env.
+        game.pool, game.usual_step_limit, game.next_level_keywords = pool, usual_limit, chosen
         if seed is not None:
             game.reseed(seed)
         return game

@@ -22,7 +22,7 @@ from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.seeding import episode_seed
 from ninja_env.engine.runtime.validation import SettingError, brief
 
-MAX_SIDE: Final = 512
+MAX_SIDE: Final = 2048
 TOO_LARGE: Final = f"a level has at most {MAX_SIDE} rows of {MAX_SIDE} signs. Use a smaller one."
 
 _BYTE_ORDER_MARK: Final = "\ufeff"
@@ -41,12 +41,13 @@ class TextLevel(LevelGenerator):
     def __init__(self, kinds: Kinds, rows: list[str]) -> None:
         super().__init__(kinds, len(rows[0]), len(rows))
         grid = _ground(kinds, rows)
-        plain = WallTile.sign + FloorTile.sign
-        pieces = [
-            (kinds.legend[sign], int(grid.cell(x, y)))
+        plain = WallTile.sign + kinds.sign_of([FloorTile])
+        pieces: list[tuple[type[DungeonElement], int]] = [
+            (kind, int(grid.cell(x, y)))
             for y, row in enumerate(rows)
             for x, sign in enumerate(row)
             if sign not in plain
+            for kind in kinds.stacks[sign]
         ]
         self._ground = grid.masks
         # In the scheduler's own order, so that it never has to make room.
@@ -85,7 +86,7 @@ def _turn_order(kind: type[DungeonElement]) -> int:
 def checked_rows(
     text: str,
     kinds: Kinds,
-    single_exit: bool = True,
+    single_exit: bool = False,
     scatter: bool = False,
     line_numbers: Sequence[int] = (),
 ) -> list[str]:
@@ -121,9 +122,15 @@ def checked_rows(
 
 def unknown_sign(sign: str, kinds: Kinds, takes_legend: bool) -> str:
     """What to tell someone whose map has a sign that the game does not know."""
-    known = ", ".join([f"{own} {kind.name}" for own, kind in kinds.legend.items()])
-    legend = f" Or say which of these it means, as in legend={brief({sign: FloorTile.sign})}."
-    return f"unknown sign {brief(sign)}. Use one of: {known}.{legend if takes_legend else ''}"
+    example = brief({sign: kinds.sign_of([FloorTile])})
+    legend = f" Or say which of these it means, as in legend={example}." if takes_legend else ""
+    return f"unknown sign {brief(sign)}. Use one of: {known_signs(kinds)}.{legend}"
+
+
+def known_signs(kinds: Kinds) -> str:
+    """Each sign of a game, with its meaning."""
+    names = {sign: [kind.name for kind in stack[::-1]] for sign, stack in kinds.stacks.items()}
+    return ", ".join([f"{sign} {' on '.join(each)}" for sign, each in names.items()])
 
 
 def padded_rows(text: str, kinds: Kinds, width: int, height: int) -> list[str]:

@@ -47,6 +47,11 @@ class LevelPool(Constant):
         """The stream for everything that happens once the level is built."""
         return self._dice(_COMBAT_STREAM, seed, depth)
 
+    def is_like(self, other: LevelPool) -> bool:
+        """Whether each seed names the same level in both."""
+        is_same_split = self._split_index == other._split_index
+        return is_same_split and self.num_levels == other.num_levels and self.maps == other.maps
+
     def admits(self, content_hash: i64) -> bool:
         """Whether a level with this hash is in the split. Each hash is in exactly one."""
         return content_hash % len(SPLITS) == self._split_index

@@ -2,6 +2,7 @@
 
 from ninja_env.envs.levels.keywords import (
     changed_rules,
+    chosen_keywords,
     has_text_levels,
     stated_rules,
     with_levels_read,

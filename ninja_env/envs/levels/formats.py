@@ -6,8 +6,9 @@ Every sign keeps its line and its column, so that a later error points into the 
 from __future__ import annotations
 
 import csv
+import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -21,7 +22,9 @@ from ninja_env.engine import (
     unknown_sign,
 )
 
-_TABLE_SIGNS = {"0": FloorTile.sign, "1": WallTile.sign}
+_ROW_OF_NUMBERS = re.compile(
+    r"\s*+\d[\d.eE+-]*+(?:[;, \t]++\d[\d.eE+-]*+)++[;, \t]*+$", re.MULTILINE
+)
 # In this order, a decimal comma or a space after a comma is not taken for the delimiter.
 _DELIMITERS = ";,\t "
 
@@ -32,6 +35,8 @@ _MOVING_AI_HEADER = re.compile(
 )
 
 SPACE = " "
+XSB = "xsb"
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 class MapText(NamedTuple):
@@ -53,8 +58,37 @@ def from_text(text: str, legend: Mapping[str, str]) -> MapText:
     left = min(len(lines[y]) - len(lines[y].lstrip()) for y in drawn)
     width = min(max(map(len, lines)) - left, MAX_SIDE)  # What is larger is refused later.
     for y in range(drawn[0], drawn[-1] + 1)[: MAX_SIDE + 1]:
-        lines[y] = lines[y][:left].ljust(left) + _translated(lines[y][left:].ljust(width), legend)
+        lines[y] = lines[y][:left] + _translated(lines[y][left:].ljust(width), legend)
     return MapText("\n".join(lines))
+
+
+def is_table(text: str, signs: Collection[str]) -> bool:
+    """Whether a text starts with a row of separate numbers, which as signs would be no map."""
+    row = _ROW_OF_NUMBERS.match(text)
+    return row is not None and (SPACE in row[0].strip() or not {*row[0].strip()} <= {*signs})
+
+
+def xsb_legend(kinds: Kinds) -> dict[str, str]:
+    """The other ways in which Sokoban's files write floor."""
+    return dict.fromkeys(" _", kinds.sign_of([FloorTile]))
+
+
+def xsb_maps(text: str, signs: Collection[str]) -> Iterator[tuple[int, str]]:
+    """Each map among a collection's titles and comments, and the number of its first line."""
+    known, wall = "".join(signs), WallTile.sign
+
+    def is_row(numbered: tuple[int, str]) -> bool:
+        line = numbered[1].strip()
+        # A row with a wrong sign must be refused, and not taken for a title.
+        is_walled = line.startswith(wall) and line.endswith(wall) and not _WORD.search(line)
+        return is_walled or (line != "" and not line.strip(known))
+
+    for are_rows, run in itertools.groupby(enumerate(text.split("\n"), 1), is_row):
+        numbers, lines = zip(*run, strict=True)
+        drawing = "\n".join(lines)
+        # A line of dashes or of hashes is only a rule between two levels.
+        if are_rows and (len({*"".join(drawing.split())}) > 1):
+            yield numbers[0], drawing + "\n"
 
 
 def from_csv(text: str, legend: Mapping[str, str], kinds: Kinds) -> MapText:
@@ -63,7 +97,7 @@ def from_csv(text: str, legend: Mapping[str, str], kinds: Kinds) -> MapText:
     inner = "".join(map(str.strip, lines))
     delimiter = next((each for each in _DELIMITERS if each in inner), None)
     if delimiter is None:
-        return from_text(text, {**_TABLE_SIGNS, **legend})
+        return from_text(text, {**_table_signs(kinds), **legend})
     table = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows: dict[int, list[str]] = {}
     try:
@@ -85,7 +119,7 @@ def from_rows(
     numbers = line_numbers or range(1, len(rows) + 1)
     if len(rows) > MAX_SIDE:
         raise SettingError(f"line {numbers[MAX_SIDE]}, column 1: {TOO_LARGE}")
-    signs = {**{sign: sign for sign in kinds.legend}, **_TABLE_SIGNS, **legend}
+    signs = {**{sign: sign for sign in kinds.legend}, **_table_signs(kinds), **legend}
     lines = []
     for number, row in zip(numbers, rows, strict=True):
         if len(row) > MAX_SIDE:
@@ -98,6 +132,10 @@ def from_rows(
         width = max(map(len, lines), default=0)
         lines = [line.ljust(width, legend[SPACE]) for line in lines]
     return MapText("\n".join(lines), line_numbers)
+
+
+def _table_signs(kinds: Kinds) -> dict[str, str]:
+    return {"0": kinds.sign_of([FloorTile]), "1": WallTile.sign}
 
 
 def _without_blank_end(cells: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ninja_env.engine import Game, Kinds, Rules, SettingError, brief, kinds_of
+from ninja_env.engine import Game, Kinds, Rules, SettingError, brief, kinds_of, known_signs
 from ninja_env.envs.levels.formats import sign_of
 from ninja_env.envs.levels.reading import checked_level
 from ninja_env.envs.levels.sets import checked_set
@@ -37,9 +37,18 @@ def changed_rules(game: type[Game], current: Mapping[str, Any], asked: Mapping[s
     return rules
 
 
-def stated_rules(game: Game, defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """The plain keywords that would give a game's next rules, in an id with these defaults."""
-    rules = game.next_rules
+def chosen_keywords(game: type[Game], defaults: Mapping[str, Any], level: Any) -> dict[str, Any]:
+    """What makes any rules of an id with these defaults play a level just as ``level=`` would."""
+    keywords: Any = game.keywords
+    replaced = [name for name in game.level_replaces if name in keywords]
+    return {
+        **{name: defaults.get(name, keywords[name].default) for name in replaced},
+        **{"level": checked_level(level, game, {}, False), "level_set": None, "scatter": False},
+    }
+
+
+def stated_rules(game: Game, rules: Rules, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """The plain keywords that would give a game these rules, in an id with these defaults."""
     values = {name: value for name, value in rules.values.items() if name not in rules.unused}
     if rules.is_level_set:
         values["level_set"] = list(values["level_set"])
@@ -98,9 +107,8 @@ def _checked_legend(legend: Any, kinds: Kinds) -> dict[str, str]:
         )
     for theirs, ours in legend.items():
         if not (isinstance(ours, str) and ours in kinds.legend):
-            known = ", ".join(f"{sign} {kind.name}" for sign, kind in kinds.legend.items())
             raise SettingError(
                 f"legend maps {brief(theirs)} to {brief(ours)}, which is no sign of this game: "
-                f"use one of {known}."
+                f"use one of {known_signs(kinds)}."
             )
     return {sign_of(theirs): str(ours) for theirs, ours in legend.items()}

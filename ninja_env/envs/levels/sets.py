@@ -1,20 +1,22 @@
-"""The keyword ``level_set``: a folder or a list of levels."""
+"""The keyword ``level_set``: a folder, a list of levels, or a file of many."""
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ninja_env.engine import Game, SettingError, brief
-from ninja_env.envs.levels.reading import TABLE_SUFFIXES, checked_level, is_level_text
+from ninja_env.envs.levels.formats import XSB, sign_of
+from ninja_env.envs.levels.reading import TABLE_SUFFIXES, Source, checked_map, sources_in
 
 MAX_LEVELS = 10_000
 MAX_SET_CELLS = 5_000_000
 
-_SUFFIXES = (".txt", ".lay", ".map", *TABLE_SUFFIXES)
+_SUFFIXES = (".txt", ".lay", ".map", ".xsb", ".sok", *TABLE_SUFFIXES)
 # Hidden files, and those that Office keeps beside an open one.
 _NOT_LEVELS = (".", "~$")
 
@@ -24,8 +26,8 @@ def checked_set(
 ) -> list[str]:
     """Each level's map, in its tidy form."""
     texts, cells = [], 0
-    for index, level in enumerate(_members(level_set)):
-        texts.append(text := checked_level(level, game, legend, scatter, f"level_set[{index}]"))
+    for index, source in enumerate(_sources(level_set, game, legend)):
+        texts.append(text := checked_map(source, game, legend, scatter, f"level_set[{index}]"))
         cells += len(text) - text.count("\n")
         if cells > MAX_SET_CELLS:
             raise SettingError(
@@ -35,26 +37,31 @@ def checked_set(
     return texts
 
 
-def level_names(level_set: Any) -> list[str]:
+def level_names(level_set: Any, game: type[Game], legend: Any = None) -> list[str]:
     """The name of each level's file, or nothing for a level that has no file."""
-    return [Path(level).name if _is_file(level) else "" for level in _members(level_set)]
+    return [
+        source.name
+        for source in _sources(level_set, game, dict.fromkeys(map(sign_of, legend or ()), ""))
+    ]
 
 
-def _is_file(level: Any) -> bool:
-    is_path = isinstance(level, str | os.PathLike) and not is_level_text(level)
-    return is_path and os.path.lexists(level)
-
-
-def _members(level_set: Any) -> Any:
+def _sources(level_set: Any, game: type[Game], legend: Mapping[str, str]) -> Iterator[Source]:
     members = level_set
     if isinstance(level_set, str | os.PathLike):
-        members = _files_in(level_set)
+        is_one = game.level_format == XSB and not os.path.isdir(level_set)  # noqa: PTH112
+        members = [level_set] if is_one else _files_in(level_set)
     is_list = isinstance(members, Sequence) or getattr(members, "ndim", 0) > 0
     if not is_list or len(members) == 0:
         raise SettingError(f"level_set={brief(level_set)}: give a folder, or a list of levels.")
     if len(members) > MAX_LEVELS:
         raise SettingError(f"level_set has {len(members):,} levels: use at most {MAX_LEVELS:,}.")
-    return members
+    each = (sources_in(x, game, legend, f"level_set[{at}]") for at, x in enumerate(members))
+    for count, source in enumerate(itertools.chain.from_iterable(each)):
+        if count == MAX_LEVELS:
+            raise SettingError(
+                f"level_set has more than {MAX_LEVELS:,} levels: list fewer of its files."
+            )
+        yield source
 
 
 def _files_in(folder: str | os.PathLike[str]) -> list[Path]:

@@ -84,7 +84,11 @@ def _pieces(game: Game, layout: Layout) -> Iterator[str]:
             about = [piece.description(), _figures(piece, has_fights)]
         name = f"you, the {kind.name}" if issubclass(kind, Player) else kind.name
         text = " ".join(filter(None, about)).replace("`", "")
-        yield f"{kind.sign} {name}: {text}" if text else f"{kind.sign} {name}"
+        sign = game.rules.kinds.sign_of([kind])
+        yield f"{sign} {name}: {text}" if text else f"{sign} {name}"
+    for sign, stack in game.rules.kinds.stacks.items():
+        if len(stack) > 1 and {*stack} <= {*kinds}:
+            yield f"{sign} {' on '.join(kind.name for kind in reversed(stack))}"
     if has_fights and game.status().figures:
         yield "Walk into an enemy to attack it. Defence lessens the damage of a hit."
     if has_fights and game.rules.miss_chance:

@@ -89,7 +89,7 @@ class CellTexts(dict[int, CellText]):
             names = list(map(with_article, names))
             names[-1] += f" ({', '.join(states)})" if states else ""
         return CellText(
-            top.sign,
+            kinds.sign_of(stack or [top]),
             "you" if issubclass(top, Player) else top.name,
             " on ".join(reversed(names)),
             ", ".join(name for name in marks if name not in states + colours),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -49,12 +50,15 @@ class BaseBatch(ABC):
         self.count = count
         self._started = False
 
-    def reset(self, seeds: Sequence[int | None], slots: Sequence[int] | None = None) -> None:
+    def reset(
+        self, seeds: Sequence[int | None], slots: Sequence[int] | None = None, levels: Any = None
+    ) -> None:
         """Reset every env, or only some, each with its own entry of `seeds_from`."""
         if slots is None:
             slots = range(self.count)
         if len(slots) < self.count and not self._started:
             raise ResetNeeded("Reset all the envs once before resetting only some.")
+        self.set_next_levels(levels, slots)
         self.start(slots, [seeds[slot] for slot in slots])
         self._started = True
 
@@ -65,6 +69,26 @@ class BaseBatch(ABC):
             self.require_reset()
         self.adopt(snapshots, seeds)
         self._started = True
+
+    def set_next_levels(self, levels: Any, slots: Sequence[int] | None = None) -> None:
+        """Give each env, or each of some, its entry of a list, or none if any is unfit.
+
+        An entry of ``None`` changes nothing. One text or path serves all the envs.
+        """
+        if levels is None:
+            return
+        is_one = isinstance(levels, str | os.PathLike)
+        levels = [levels] * self.count if is_one else self.one_each("levels", levels)
+        checked: dict[int, dict[str, Any]] = {}
+        given = [slot for slot in range(self.count) if levels[slot] is not None]
+        given = given if slots is None else sorted({*given} & {*slots})
+        for slot in given:
+            try:
+                if id(levels[slot]) not in checked:
+                    checked[id(levels[slot])] = self.first.checked_choice(levels[slot])
+            except SettingError as error:
+                raise SettingError(f"Env {slot}: {error}") from None
+        self.each(_choose, given, [checked[id(levels[slot])] for slot in given])
 
     def seeds_from(self, seed: Any) -> list[int | None]:
         """``seed + i`` or ``seed[i]`` for env ``i``, or ``None`` for each."""
@@ -280,6 +304,10 @@ class EnvBatch(BaseBatch):
     def _checked_limit(self, max_episode_steps: Any) -> int | None:
         limit = self.first.preset.step_limit(max_episode_steps)
         return NO_STEP_LIMIT if limit == NO_LIMIT else limit
+
+
+def _choose(env: NinjaEnv, keywords: dict[str, Any]) -> None:
+    env.game.next_level_keywords = keywords
 
 
 def copy_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:

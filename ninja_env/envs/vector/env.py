@@ -16,7 +16,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ninja_env.engine import DIED, WON, SettingError, Snapshot, brief, whole_number
-from ninja_env.envs.env import NinjaEnv, refuse_options
+from ninja_env.envs.env import NinjaEnv, level_in
 from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT, with_plain_keywords
 from ninja_env.envs.observers.numeric_info import NUMERIC
 from ninja_env.envs.vector.batch import BaseBatch, EnvBatch, copy_of
@@ -80,15 +80,17 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
-        """Reset env ``i`` with ``seed + i`` or ``seed[i]``; only some if given a ``reset_mask``."""
-        if not isinstance(options, Mapping):
-            refuse_options(options)
-        options = dict(options or {})
-        chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
-        refuse_options(options)
-        slots = np.flatnonzero(chosen).tolist()
+        """Reset env ``i`` with ``seed + i`` or ``seed[i]``; only some if given a ``reset_mask``.
+
+        The option ``level`` is what `set_next_levels` takes.
+        """
+        mask = self._everyone
+        if isinstance(options, Mapping):
+            options = dict(options)
+            mask = self._checked_mask(options.pop("reset_mask", mask))
+        slots = np.flatnonzero(mask).tolist()
         seeds = self._env_batch.seeds_from(seed)
-        self._env_batch.reset(seeds, slots)
+        self._env_batch.reset(seeds, slots, level_in(options))
         if np.ndim(seed) == 0:  # type: ignore[arg-type]
             super().reset(seed=seeds[0])
         infos: dict[str, Any] = {}
@@ -129,6 +131,10 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         for key, values in batch.added_infos().items():
             self._add_column(infos, key, values)
         return env_batch.observe(), rewards, terminated, truncated, infos
+
+    def set_next_levels(self, levels: Any) -> None:
+        """Have each env play its entry of a list in its next episode. ``None`` changes nothing."""
+        self._env_batch.set_next_levels(levels)
 
     def snapshot(self) -> list[Snapshot]:
         """A snapshot of each env. Any env of this kind can restore it, single or not."""

@@ -57,7 +57,7 @@ class MazeGame(Game):
     Attributes:
         spawns: The `pieces`, by role.
         crowding: How densely a maze is filled, relative to the usual.
-        exit: The exit of the level in play.
+        exit: The exit of the level in play. Of a text level's several, the nearest to the start.
     """
 
     title: ClassVar[str] = "Ninja Maze"
@@ -88,7 +88,6 @@ class MazeGame(Game):
     harmless_to_hide: ClassVar[Sequence[str]] = _COMPASS + _WAY_OUT
     level_replaces: ClassVar[Sequence[str]] = ("size", "enemies", "traps", "items")
     scatter_uses: ClassVar[Sequence[str]] = ("enemies", "traps", "items")
-    single_exit: ClassVar[bool] = True
     checks_split: ClassVar[bool] = True
     spawns: ClassVar[SpawnTable] = SpawnTable(_PIECES)
     crowding: ClassVar[float] = 1.0
@@ -212,7 +211,7 @@ class MazeGame(Game):
     def _find_exit(self) -> None:
         for tile in self.dungeon.tiles.values():
             if isinstance(tile, ExitTile):
-                self.exit = tile
+                self.exit = self.dungeon.nearest_exit() if self.rules.text_levels else tile
                 return
         raise SettingError(
             f"{type(self).__name__} drew no exit, which a maze's compass needs: put an ExitTile, "

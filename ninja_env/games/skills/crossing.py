@@ -98,7 +98,6 @@ class CrossingGame(Game):
         "settings": {"rewards": {"cost": -0.05}},  # With twice this, an agent never sets out.
     }
     level_replaces: ClassVar[Sequence[str]] = ("rivers",)
-    single_exit: ClassVar[bool] = True
     solvable: ClassVar[bool] = False  # The total cost has no bound, so neither have the states.
 
     exit: ExitTile
@@ -126,7 +125,7 @@ class CrossingGame(Game):
 
     def begin(self, seed: int) -> None:
         super().begin(seed)
-        self.exit = self.dungeon.find(ExitTile)[0]
+        self.exit = self.dungeon.nearest_exit()
         self.cost = 0.0
 
     def play(self, action: i64) -> None:

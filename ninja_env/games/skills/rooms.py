@@ -72,7 +72,6 @@ class RoomsGame(Game):
         "gamma": 0.97,
     }
     level_replaces: ClassVar[Sequence[str]] = ("rooms",)
-    single_exit: ClassVar[bool] = True
 
     def max_steps(self) -> int:
         rooms: int = self.rules["rooms"]
@@ -106,7 +105,7 @@ class RoomsGame(Game):
 
     def subgoal(self) -> DungeonElement:
         """Where ``planner`` goes next."""
-        return self.dungeon.find(ExitTile)[0]
+        return self.dungeon.nearest_exit()
 
 
 def wander(level: Level, side: int, length: int) -> list[tuple[int, int]]:
