@@ -175,7 +175,7 @@ def _check_table(
             f"{len(planes)} kinds and marks do not fit in a cell's mask: use at most {MAX_PLANES}."
         )
     names = (FloorTile.name, *planes)
-    for kind in reversed(classes):
+    for kind in classes[::-1]:
         if not kind.name or names.count(kind.name) > 1:
             raise SettingError(f"{kind.__name__}.name={kind.name!r}: give it a name of its own.")
     for stack, sign in list(signs.items())[::-1]:
