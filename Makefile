@@ -103,6 +103,8 @@ $(VENV)/.ecosystem: $(VENV)/.dev
 	$(INSTALL) "$(WHEEL)[data]" --group ecosystem
 	@# Its own bounds would bring NumPy 1, and pygame beside pygame-ce.
 	$(INSTALL) --no-deps --ignore-requires-python bettermdptools
+	@# It never imports the virtualenv that it asks for, which would bring an older filelock.
+	$(INSTALL) --no-deps tianshou
 	@touch $@
 
 $(PEERS)/.ready: benchmarks/peers.txt
