@@ -25,6 +25,7 @@ MEMBERS = {
     "Door": "colour open on_locked",
     "Dungeon": """game player enemies creatures loose tiles events dice grid width height depth won
         over turn_ms enemy_turn_ms find actors get_tile creature_at loose_at nearest_enemy distances
+        nearest_exit
         is_free is_vacant is_solid is_floor is_hazardous is_visible is_known in_sight has_mark
         witnessed to_text known_text place move shift remove emit set_mark play_turn visit finish
         schedule set_enemy_pace look reveal_map""",
@@ -34,6 +35,7 @@ MEMBERS = {
     "Enemy": "speed alert asleep step_toward direction_to",
     "Event": "describe",
     "Game": """title aim pieces marks actions keywords rewards score_names measure lower_is_better
+        signs level_format check_level
         controls baselines level_replaces scatter_uses single_exit checks_split solvable
         measures_regret long_game symmetries item_slots action_parts training harmless_to_hide
         key_scheme scheme_targets rules dungeon scores seed steps over won draw scatter map_size

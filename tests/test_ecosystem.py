@@ -12,6 +12,7 @@ from contextlib import closing
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
@@ -271,6 +272,42 @@ def test_rl_zoo_learns_with_the_example_and_its_model_is_evaluated(tmp_path):
     length, total = played_by(PPO.load(model), make_vec_env(DEFAULT_ID, env_kwargs={"view": 5}), 5)
     assert int(re.search(r"Episode Length (\d+)", printed)[1]) == length
     assert re.search(r"Episode Reward: (\S+)", printed)[1] == f"{total.expected:.2f}"
+
+
+# Trainers that take an id alone
+
+
+@pytest.mark.parametrize("env_id", ONE_QUICK_ID)
+def test_a_flat_id_gives_what_cleanrls_ppo_asks_of_an_env(env_id):
+    """That script wraps ``gym.make(id)`` in statistics, and stores tensors of the space's shape."""
+    flat_id = "ninja_env:" + env_id.replace("Ninja/", "NinjaFlat/")
+    envs = gym.vector.SyncVectorEnv(
+        [lambda: gym.wrappers.RecordEpisodeStatistics(gym.make(flat_id, max_episode_steps=9))] * 2
+    )
+    plain = gym.make_vec(env_id, 2, obs_mode="flat", max_episode_steps=9)
+    assert isinstance(envs.single_action_space, gym.spaces.Discrete)
+    stored, lengths = torch.zeros((20, 2, *envs.single_observation_space.shape)), []
+    assert_same(envs.reset(seed=1)[0], plain.reset(seed=1)[0])
+    for step, row in enumerate(batches(envs, 20)):
+        *results, infos = envs.step(row)
+        assert_same(tuple(results), plain.step(row)[:4])
+        stored[step] = torch.Tensor(results[0])
+        lengths += infos["episode"]["l"][infos["_episode"]].tolist() if "episode" in infos else []
+    assert len(lengths) >= 4
+    assert gym.make(flat_id).unwrapped.step_limit == gym.make(env_id).unwrapped.step_limit
+
+
+@slow
+def test_the_manuals_tianshou_program_learns(capsys):
+    needs("tianshou")
+    page = (TESTS.parent / "docs" / "other-tools.md").read_text("utf-8")
+    code = re.search(r"## Tianshou.*?```python\n(.*?)```", page, re.DOTALL)[1]
+    torch.manual_seed(0)
+    made = {}
+    exec(code.replace('Maze-v0")', 'Maze-v0", level="@....>")').replace("100_000", "6000"), made)
+    assert made["result"].best_reward > 1
+    outcomes = made["collector"].buffer.info.outcome
+    assert {*outcomes} == {0, 1}
 
 
 # Course code

@@ -14,7 +14,7 @@ from processes import TESTS
 CHECKOUT = TESTS.parent
 GAMES = [
     *sorted((CHECKOUT / "ninja_env" / "games").rglob("*.py")),
-    *(CHECKOUT / "examples" / f"{name}.py" for name in ("key_and_door", "new_game", "my_game")),
+    *(CHECKOUT / "examples" / f"{name}.py" for name in ("key_and_door", "my_game")),
 ]
 ENGINE = sorted((CHECKOUT / "ninja_env" / "engine").rglob("*.py"))
 PACKAGES = [

@@ -41,6 +41,7 @@ from ninja_env.envs.gym_make import (
     NO_LIMIT,
     STEP_LIMIT,
     first_limit,
+    first_split,
     refuse_unknown_keywords,
     with_limit,
     with_plain_keywords,
@@ -64,6 +65,7 @@ if TYPE_CHECKING:  # They are imported on demand, to keep start-up quick.
     from ninja_env.envs.text import TextObserver
 
 _ENV_KEYWORDS = ("obs_mode", "view", "hide", "split", "num_levels", "rewards")
+_OPTIONS = ("level", "minari_autoseed")  # Minari's `DataCollector` passes its own option on.
 
 
 class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
@@ -100,7 +102,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
             one_of("render_mode", render_mode, RENDER_MODES)
         if num_levels is not None:
             num_levels = whole_number("num_levels", num_levels, 1, EPISODE_SEEDS - 1)
-        pool = LevelPool(one_of("split", split, SPLITS), num_levels)
+        pool = LevelPool(first_split(one_of("split", split, SPLITS)), num_levels)
 
         self.render_mode = render_mode
         obs_mode = preset.obs_mode if obs_mode is None else obs_mode
@@ -424,9 +426,9 @@ def seed_to_start(game: Game, seed: int | None, entropy: np.random.Generator) ->
 
 def level_in(options: Any) -> Any:
     """The level in the options of a reset, if any. Ignoring another option would hide a mistake."""
-    if options and not (isinstance(options, Mapping) and options.keys() == {"level"}):
+    if options and not (isinstance(options, Mapping) and options.keys() <= {*_OPTIONS}):
         raise SettingError(
             f"options={brief(options)}: reset() takes no options but {{'level': ...}}. Change "
             "rules with configure()."
         )
-    return options["level"] if options else None
+    return options.get("level") if options else None

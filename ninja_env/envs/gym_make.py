@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from enum import Enum
 from numbers import Integral
+from types import FrameType
 from typing import Any
 
 import gymnasium as gym
@@ -36,6 +37,29 @@ def first_limit(fixed: int | None, usual: int | None, keywords: dict[str, Any]) 
     is_off = isinstance(keywords.get(STEP_LIMIT), int) and keywords[STEP_LIMIT] == NO_LIMIT
     if is_off:
         del keywords[STEP_LIMIT]  # See `with_limit`.
+    frame = _frame_of_make()
+    if frame is None:
+        return NO_LIMIT if is_off or usual else None
+    asked: int | None = frame.f_locals[STEP_LIMIT] or frame.f_locals["env_spec"].max_episode_steps
+    return asked or (NO_LIMIT if is_off or fixed else None)
+
+
+def first_split(split: str) -> str:
+    """The split of an env that is being made, which is the test split for Minari's evaluations.
+
+    ``combine_datasets`` drops a data set's evaluation env, and ``DataCollector`` stores none by
+    default. ``recover_environment(eval_env=True)`` then asks for the env of the training data.
+    """
+    make = _frame_of_make()
+    caller = make and make.f_back
+    if caller is None or caller.f_code.co_qualname != "MinariDataset.recover_environment":
+        return split
+    asked = caller.f_locals
+    is_stand_in = asked["eval_env"] and asked["self"]._eval_env_spec is None  # noqa: SLF001
+    return "test" if is_stand_in and "split" not in asked["kwargs"] else split
+
+
+def _frame_of_make() -> FrameType | None:
     code, frame = inspect.unwrap(gym.envs.registration.make).__code__, inspect.currentframe()
     if not {STEP_LIMIT, "env_spec"} <= {*code.co_varnames, *code.co_cellvars}:
         raise RuntimeError(
@@ -45,10 +69,7 @@ def first_limit(fixed: int | None, usual: int | None, keywords: dict[str, Any]) 
     # Until it has a spec, it is only importing the module of ``module:Id``.
     while frame is not None and not (frame.f_code is code and "env_spec" in frame.f_locals):
         frame = frame.f_back
-    if frame is None:
-        return NO_LIMIT if is_off or usual else None
-    asked: int | None = frame.f_locals[STEP_LIMIT] or frame.f_locals["env_spec"].max_episode_steps
-    return asked or (NO_LIMIT if is_off or fixed else None)
+    return frame
 
 
 def step_limit_of(env: Any) -> int:
@@ -89,13 +110,15 @@ def with_plain_keywords(spec: EnvSpec, settings: Mapping[str, Any]) -> EnvSpec:
     """The spec, with the env's own ``settings`` for the keywords that JSON cannot hold."""
     keywords = dict(spec.kwargs)
     unfit = {name for name, value in keywords.items() if not _is_plain(value)}
+    if "preset" in keywords and keywords.get("split", "train") != settings["split"]:
+        keywords["split"] = settings["split"]  # See `first_split`.
     if unfit & _MAP_KEYWORDS:
         # The settings hold the maps in the game's own signs, which a legend would change again.
         keywords.pop("legend", None)
         unfit |= _MAP_KEYWORDS
     for name in unfit & keywords.keys():
         keywords[name] = settings.get(name, _plain_scalar(keywords[name]))
-    return replace(spec, kwargs=keywords) if unfit else spec
+    return replace(spec, kwargs=keywords)
 
 
 def _is_plain(value: Any) -> bool:

@@ -25,6 +25,9 @@ from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.gym_make import STEP_LIMIT
 from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, Preset, limit_grows
 
+FLAT_NAMESPACE = "NinjaFlat/"
+"""Our ids again, for trainers that take an id alone, and need arrays of one shape throughout."""
+
 
 class _Unstated(int):
     """A default that can be told from the same number when a caller states it."""
@@ -128,10 +131,17 @@ def register_presets() -> None:
 
 
 def _tell_gymnasium(preset: Preset) -> None:
+    _register(preset.id, preset)
+    if preset.id.startswith(OUR_NAMESPACE):
+        flat_id = FLAT_NAMESPACE + preset.id.removeprefix(OUR_NAMESPACE)
+        _register(flat_id, preset, obs_mode="flat", info_mode="numeric")
+
+
+def _register(env_id: str, preset: Preset, **keywords: Any) -> None:
     gym.register(
-        preset.id,
+        env_id,
         entry_point="ninja_env.envs:NinjaEnv",
         vector_entry_point="ninja_env.envs:NinjaVectorEnv",
         max_episode_steps=preset.fixed_limit,
-        kwargs={"preset": preset.reference},
+        kwargs={"preset": preset.reference, **keywords},
     )

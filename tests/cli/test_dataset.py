@@ -277,3 +277,56 @@ def test_the_manuals_code_runs(capsys):
     exec("".join(re.findall("```python\n(.*?)```", page, re.DOTALL)), names)
     assert len(names["wins"]) == 2
     assert capsys.readouterr().out.endswith(" False True\n")
+
+
+def test_a_combined_data_set_is_still_evaluated_on_the_test_split(minari):
+    names = [f"ninja/maze/part-v{seed}" for seed in range(2)]
+    for seed, name in enumerate(names):
+        assert main(f"dataset beeline --episodes 1 --seed {seed} --name {name}".split()) == 0
+    both = minari.combine_datasets(list(map(minari.load_dataset, names)), NAME)
+    assert both.total_episodes == 2
+    for keywords, split in [
+        ({}, "train"),
+        ({"eval_env": True}, "test"),
+        ({"eval_env": True, "split": "validation"}, "validation"),
+    ]:
+        env, plain = both.recover_environment(**keywords), gym.make(MAZE, split=split)
+        for each in (env, gym.make(env.spec)):
+            assert np.array_equal(each.reset(seed=0)[0]["grid"], plain.reset(seed=0)[0]["grid"])
+
+
+@pytest.mark.parametrize(
+    ("env_id", "keywords", "record_infos"),
+    [
+        *((env_id, {}, False) for env_id in IDS),
+        ("NinjaFlat/Sokoban-v0", {}, True),
+        (MAZE, {"obs_mode": "packed", "info_mode": "numeric"}, True),
+        (MAZE, {"obs_mode": "text"}, False),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.* is set to None")
+def test_minaris_collector_stores_episodes_that_play_again(minari, env_id, keywords, record_infos):
+    env = minari.DataCollector(
+        gym.make(env_id, max_episode_steps=5, **keywords), record_infos=record_infos
+    )
+    level = {"level": "@>\n"} if env_id == MAZE else {}
+    for reset in (
+        {},
+        {"seed": MAX_SEED},
+        {"seed": 1, "options": {"minari_autoseed": False, **level}},
+    ):
+        env.reset(**reset)
+        while not any(env.step(RIGHT)[2:4]):
+            pass
+    dataset = env.create_dataset(NAME)
+    assert dataset.total_episodes == 3
+    twin = dataset.recover_environment()
+    for episode, about in zip(dataset, dataset.storage.get_episode_metadata(range(3)), strict=True):
+        twin.reset(seed=int(about["seed"]), options=about.get("options"))
+        *_, (obs, *_, info) = results = [twin.step(action) for action in episode.actions]
+        assert [result[1] for result in results] == episode.rewards.tolist()
+        stored = episode.observations
+        pair = (obs["grid"], stored["grid"]) if isinstance(obs, dict) else (obs, stored)
+        assert np.array_equal(pair[0], pair[1][-1])
+        assert not record_infos or episode.infos["seed"][-1] == info["seed"]
+    assert dataset.recover_environment(eval_env=True).unwrapped.settings["split"] == "test"

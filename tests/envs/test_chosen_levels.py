@@ -23,7 +23,8 @@ def test_a_level_is_read_back_and_played_just_as_the_keyword_plays_it(env_id):
     env.reset(seed=3)
     start = env.to_text()
     env.step(0), env.step(1)
-    assert (level := env.level) == start + "\n"
+    level = env.level
+    assert level == start + "\n"
     obs, info = env.reset(seed=5, options={"level": level})
     assert (env.level, info.pop("level_text")) == (level, level)
     twin = NinjaEnv(env_id, level=level)

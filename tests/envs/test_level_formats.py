@@ -3,6 +3,7 @@
 import io
 import re
 import textwrap
+import tracemalloc
 from pathlib import Path
 
 import gymnasium as gym
@@ -13,8 +14,10 @@ from maps import KEYS, points, walk
 from ninja_env import SettingError
 from ninja_env.engine import MAX_SIDE
 from ninja_env.envs import NinjaEnv
+from ninja_env.envs.levels.reading import checked_level
+from ninja_env.games.maze import MazeGame
 from processes import TESTS
-from trajectories import MAZE_IDS, assert_same, rollout
+from trajectories import MAZE_IDS, applicable, assert_same, rollout
 
 LAKE = ["SFFF", "FFHF", "HFFG"]
 LAKE_LEGEND = {"S": "@", "F": ".", "H": "^", "G": ">"}
@@ -187,6 +190,56 @@ def test_a_text_level_keeps_working_whatever_its_file_is_called(name):
     assert rows_of(saved(name, "#@.>#\n#####\n")) == ["#@.>#", "#####"]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"fmt": "%d"},
+        {"fmt": "%d", "delimiter": ","},
+        {"fmt": "%4.1f"},
+        {"fmt": "%d", "delimiter": ""},
+    ],
+)
+@pytest.mark.parametrize("legend", [None, {" ": "."}, {0: ".", 1: "#"}])
+def test_a_table_in_a_txt_is_the_same_maze_as_in_a_csv(options, legend):
+    np.savetxt("maze.txt", TABLE, **options)
+    assert rows_of("maze.txt", legend=legend, **BARE) == ["..#", "#.#", "#.."]
+
+
+@pytest.mark.parametrize("env_id", [*MAZE_IDS, "Ninja/Rooms-v0", "Ninja/Crossing-v0"])
+@pytest.mark.parametrize("keys", ["LLL", "RR"])
+def test_either_of_two_exits_wins(env_id, keys):
+    env = NinjaEnv(env_id, level=">#>..@.>", **applicable(env_id, levels=1))
+    env.reset(seed=0)
+    assert env.game.path_length() == 2
+    assert env.dungeon.nearest_exit().position == (7, 0)
+    assert getattr(env.game, "exit", env.dungeon.nearest_exit()).position == (7, 0)
+    assert [env.step(KEYS[key]) for key in keys][-1][-1]["outcome"] == "won"
+
+
+def test_a_game_may_still_refuse_a_second_exit():
+    game = type("Single", (MazeGame,), {"single_exit": True})
+    with pytest.raises(SettingError, match="line 2, column 1: a second exit, after the one at"):
+        checked_level("@>\n>.", game, {}, False)
+
+
+def test_a_moving_ai_map_may_be_as_wide_as_the_collections_widest():
+    text = "type octile\nheight 2\nwidth 1491\nmap\n" + "." * 1491 + "\n" + "T" * 1491
+    env = NinjaEnv(level=saved("wide.map", text), view="full", **BARE)
+    walls = env.reset(seed=0)[0]["grid"][0]
+    assert walls.tolist() == [[0] * 1491, [1] * 1491]
+
+
+def test_deeply_indented_rows_are_refused_in_little_memory():
+    text = " " * 900_000 + "A" + "\n" * 2000 + " " * 900_000 + "?\n"
+    tracemalloc.start()
+    with pytest.raises(SettingError, match=r"line 2001, column 900001: unknown sign '\?'"):
+        NinjaEnv(level=text, legend=COURSE_LEGEND)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * len(text)
+
+
 BAD_FILES = [
     ("a.csv", "x,y\n0,0\n", "line 1, column 1: unknown sign 'x'.*there are no headings"),
     ("a.csv", ",0,1\n0,0,0\n", "line 1, column 1: unknown sign ' '"),
@@ -195,12 +248,12 @@ BAD_FILES = [
     ("a.csv", "\n0,0,0\n\n0,0\n0,0,0\n", "line 4, column 3: this row has 2 signs"),
     ("a.csv", '0,0\n0,"0\n', "line 3: this is no table"),
     ("a.csv", ",,\n,,\n", "there is no map"),
-    ("a.csv", "0,0\n" * (MAX_SIDE + 1), "line 513, column 1: a level has at most 512 rows"),
-    ("a.csv", "0," * (MAX_SIDE + 1), "line 1, column 513: a level has at most 512 rows"),
+    ("a.csv", "0,0\n" * (MAX_SIDE + 1), "line 2049, column 1: a level has at most 2048 rows"),
+    ("a.csv", "0," * (MAX_SIDE + 1), "line 1, column 2049: a level has at most 2048 rows"),
     ("a.map", MOVING_AI.replace("T", "?"), r"line 6, column 4: unknown sign '\?'"),
     ("a.map", MOVING_AI[:-7], "says 4 rows of 6 signs, but it has 3 rows of 6"),
     ("a.map", MOVING_AI.replace("width 6\n", ""), "starts with the four lines"),
-    ("a.map", MOVING_AI.replace("4", "1024"), "1024 rows of 6 signs, but a level has at most 512"),
+    ("a.map", MOVING_AI.replace("4", "4096"), "4096 rows of 6 signs, but a level has at most 2048"),
 ]
 
 
@@ -215,8 +268,8 @@ BAD_KEYWORDS = [
     ({"level": LAKE}, "as in legend={'S': '.'}"),
     ({"level": COURSE, "legend": {"A": "@"}}, "line 2, column 3: unknown sign ' '"),
     ({"level": "\n  A?B\n", "legend": COURSE_LEGEND}, "line 2, column 4: unknown sign '?'"),
-    ({"level": "A" + " " * 600 + "B\n", "legend": COURSE_LEGEND}, "column 513: a level has"),
-    ({"level": "A" + "\n" * 600 + "B", "legend": COURSE_LEGEND}, "line 513, column 1: a level"),
+    ({"level": "A" + " " * 2100 + "B\n", "legend": COURSE_LEGEND}, "column 2049: a level has"),
+    ({"level": "A" + "\n" * 2100 + "B", "legend": COURSE_LEGEND}, "line 2049, column 1: a level"),
     ({"level": LAKE, "legend": {"S": "start"}}, "legend maps 'S' to 'start', which is no sign"),
     ({"level": LAKE, "legend": "S@"}, "legend='S@': use a dict"),
     ({"legend": LAKE_LEGEND}, "pass it together with level or level_set"),
@@ -227,8 +280,11 @@ BAD_KEYWORDS = [
     ({"level": np.zeros(4)}, "or a 2-D array"),
     ({"level": np.zeros((2, 3, 3))}, "has the shape (2, 3, 3): give the rows of one level"),
     ({"level": ["@>\n", "@.\n.>"]}, "pass several levels as level_set"),
-    ({"level": np.broadcast_to(0, (10**6, 10**6))}, "a level has at most 512 rows"),
-    ({"level": [range(10**12)]}, "a level has at most 512 rows"),
+    ({"level": np.broadcast_to(0, (10**6, 10**6))}, "a level has at most 2048 rows"),
+    ({"level": np.broadcast_to(0, (2000, 2000))}, "level is too long"),
+    ({"level": "maze.png"}, "maze.png is no text map: load it yourself"),
+    ({"level_set": ["maze.NPY"]}, "and pass a 2-D array"),
+    ({"level": [range(10**12)]}, "a level has at most 2048 rows"),
 ]
 
 
@@ -247,7 +303,7 @@ def test_a_game_without_text_levels_has_none_of_their_keywords(name):
 def test_the_manuals_examples_print_what_they_say(capsys):
     page = (TESTS.parent / "docs" / "levels.md").read_text("utf-8")
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert len(examples) == 2
+    assert len(examples) == 3
     for code in examples:
         exec(code, {})
         assert capsys.readouterr().out == code.rpartition("  # ")[2]

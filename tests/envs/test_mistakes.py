@@ -10,11 +10,10 @@ from gymnasium.error import ResetNeeded
 
 import ninja_agents
 from ninja_env import SettingError
-from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.runtime.seeding import MAX_SEED
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.presets import DEFAULT_ID
-from ninja_env.games.maze.keywords import MIN_SIZE
+from ninja_env.games.maze.keywords import MAX_SIZE, MIN_SIZE
 from trajectories import IDS, assert_same, batches, rollout
 
 MAKERS = {"make": gym.make, "make_vec": gym.make_vec, "sb3": ninja_agents.make_vec_env}
@@ -24,7 +23,7 @@ BAD_VALUES = {
     "view": [8, 1, -3, 9.0, True, "whole", 10**9 + 1],
     "split": ["dev", None, 0],
     "num_levels": [0, -1, 2.5, True, 2**63],
-    "size": [MIN_SIZE - 1, MAX_SIDE + 1, -15, 15.0, "15", None, (15, 15), 2**70],
+    "size": [MIN_SIZE - 1, MAX_SIZE + 1, -15, 15.0, "15", None, (15, 15), 2**70],
     "enemies": [-1, 225, 1.5, True, "3"],
     "traps": [-1, 225],
     "items": [-1, 225],
@@ -117,10 +116,10 @@ def test_an_unknown_autoreset_mode_is_refused():
 
 
 def test_the_size_limit_is_well_above_real_use():
-    assert MAX_SIDE >= 255
-    env = NinjaEnv(size=MAX_SIDE, enemies=1, traps=1, items=1)
+    assert MAX_SIZE >= 255
+    env = NinjaEnv(size=MAX_SIZE, enemies=1, traps=1, items=1)
     env.reset(seed=0)
-    assert env.dungeon.width == MAX_SIDE
+    assert env.dungeon.width == MAX_SIZE
 
 
 @pytest.mark.parametrize("env_id", IDS)

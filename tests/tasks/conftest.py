@@ -9,7 +9,7 @@ import pytest
 from ninja_env.envs.presets import PRESETS
 from processes import TESTS
 
-EXAMPLES = ("key_and_door", "new_game")
+EXAMPLES = ("key_and_door",)
 
 
 @pytest.fixture(autouse=True)

@@ -141,7 +141,7 @@ def test_a_misused_tool_says_what_to_do(stroke, message):
         (drawing(lambda level: level.paste("@.....")), "6x1 does not fit a level of 5x4"),
         (drawing(lambda level: level.paste("@?")), "line 1, column 2: unknown sign"),
         (drawing(hall, width=0), "0x4 cannot be drawn"),
-        (drawing(hall, height=513), "use from 1 to 512"),
+        (drawing(hall, height=2049), "use from 1 to 2048"),
         (variant(Game, keywords=Yard.keywords), r"give it a method draw\(level\)"),
         (variant(keywords={"size": None}), "has no size: declare the keyword size, or override"),
         (variant(begin=lambda self, seed: None), r"must call super\(\).begin"),

@@ -1,4 +1,4 @@
-"""The two example tasks, in everything that takes an id."""
+"""The example of a task, and Sokoban, which the manual offers as another, wherever an id goes."""
 
 import importlib
 import json
@@ -20,8 +20,8 @@ from tiny_runs import ROLLOUT, flags
 from trajectories import OBS_MODES, assert_same, batches, rollout
 from ui.typing_ahead import type_ahead
 
-DOOR, SOKOBAN = "key_and_door:Example/KeyAndDoor-v0", "new_game:Example/Sokoban-v0"
-LEVELS = {DOOR: "#k@D>#", SOKOBAN: "#.@$.x#"}
+DOOR, SOKOBAN = "key_and_door:Example/KeyAndDoor-v0", "ninja_env:Ninja/Sokoban-v0"
+LEVELS = {DOOR: "#k@D>#", SOKOBAN: "#-@$-.#"}
 SOLUTIONS = {DOOR: "left right right right right", SOKOBAN: "right right"}
 both = pytest.mark.parametrize("env_id", [DOOR, SOKOBAN], ids=["door", "sokoban"])
 
@@ -42,37 +42,6 @@ def test_the_door_opens_only_for_the_key():
     assert (task.paid, task.observation["stats"].tolist()) == ({"door": 0.2}, [0])
     assert task.press("RR").info["outcome"] == "won"
     assert task.env.reset(seed=0)[0]["stats"].tolist() == [0]
-
-
-@pytest.mark.parametrize(
-    ("before", "keys", "after", "placed"),
-    [
-        ("@$..x", "R", ".@$.x", 0),
-        ("x@$#", "R", "x@$#", 0),
-        ("x@$", "R", "x@$", 0),
-        ("@$$xx", "R", "@$$xx", 0),
-        ("@$x.$x", "R", ".@$.$x", 1),
-        ("@$x.$x", "RR", "..@$$x", 0),
-    ],
-)
-def test_a_box_slides_onto_a_free_cell(before, keys, after, placed):
-    task = Trial(SOKOBAN, before).press(keys)
-    task.shows(after)
-    assert (task.info["boxes_placed"], task.over) == (placed, False)
-    assert task.env.reward_totals["box"] == pytest.approx(0.1 * placed)
-
-
-def test_sokoban_is_won_by_the_last_box_or_given_up():
-    assert Trial(SOKOBAN, "@$x").press("R").paid == {"box": 0.1, "win": 1}
-    assert Trial(SOKOBAN, "@$x").do("give up").paid == {"death": -0.2}
-
-
-@pytest.mark.parametrize("settings", [{}, {"size": 6, "boxes": 3}, {"size": 9, "boxes": 1}])
-def test_every_sokoban_level_can_be_won(settings):
-    rows = evaluate("search", SOKOBAN, seeds=range(12), settings=settings).rows
-    assert [(row.won, row.scores["boxes_placed"]) for row in rows] == [
-        (True, settings.get("boxes", 2))
-    ] * 12
 
 
 @both
@@ -126,21 +95,12 @@ def test_a_person_wins_it_in_the_window_and_the_replay_verifies(env_id):
     assert main(["replay", "run.json", "--verify", "--env", env_id]) == 0
 
 
-def test_sokoban_has_its_own_key_and_its_own_figure():
-    type_ahead("g escape")
-    assert main(["play", "--env", SOKOBAN, "--seed", "1", "--record", "run.json"]) == 0
-    replay = Replay.load("run.json")
-    assert (replay.actions, replay.result.outcome) == ((4,), "died")
-    figures = Trial(SOKOBAN, "@$x$x").press("R").game.status().figures
-    assert [(figure.label, figure.value) for figure in figures] == [("Placed", "1")]
-
-
 @both
 def test_it_trains_and_the_run_is_evaluated(env_id):
     options = flags(steps=ROLLOUT, validate_every=ROLLOUT)
     assert main(["train", "--env", env_id, "--out", "run", *options]) == 0
     run = RunFolder(Path("run"))
-    assert run.read_config().env == env_id
+    assert run.read_config().env == env_id.removeprefix("ninja_env:")
     assert ("boxes_placed" in Path("run/progress.csv").read_text()) == (env_id == SOKOBAN)
     rows = evaluate(["run"], env_id, seeds=range(2), settings={"view": 5}).rows
     assert [row.seed for row in rows] == [0, 1]
@@ -148,7 +108,7 @@ def test_it_trains_and_the_run_is_evaluated(env_id):
 
 @pytest.mark.parametrize(
     ("env_id", "agent"),
-    [(SOKOBAN, "search"), pytest.param(DOOR, "optimal", marks=pytest.mark.slow)],
+    [(SOKOBAN, "planner"), pytest.param(DOOR, "optimal", marks=pytest.mark.slow)],
 )
 def test_two_workers_evaluate_as_one_does(env_id, agent):
     options = f"--env {env_id} --seeds 0:3 --workers 2 --out out --replays"
@@ -166,8 +126,8 @@ def test_the_optimal_agent_opens_the_door():
 def test_a_script_is_privileged_and_as_quick_as_the_solver():
     env = gym.make(SOKOBAN, size=6, boxes=1, split="test")
     env.reset(seed=0)
-    assert (load("search", env).privileged, load("random", env).privileged) == (True, False)
-    (row,) = evaluate("search", SOKOBAN, seeds=[0], settings={"size": 6, "boxes": 1}).rows
+    assert (load("planner", env).privileged, load("random", env).privileged) == (True, False)
+    (row,) = evaluate("planner", SOKOBAN, seeds=[0], settings={"size": 6, "boxes": 1}).rows
     assert solve(env).expected_steps == pytest.approx(row.steps)
 
 

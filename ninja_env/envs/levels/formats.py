@@ -22,9 +22,7 @@ from ninja_env.engine import (
     unknown_sign,
 )
 
-_ROW_OF_NUMBERS = re.compile(
-    r"\s*+\d[\d.eE+-]*+(?:[;, \t]++\d[\d.eE+-]*+)++[;, \t]*+$", re.MULTILINE
-)
+_ROW_OF_NUMBERS = re.compile(r"\s*+\d[\d.eE+\-;, \t]*+$", re.MULTILINE)
 # In this order, a decimal comma or a space after a comma is not taken for the delimiter.
 _DELIMITERS = ";,\t "
 
@@ -63,9 +61,9 @@ def from_text(text: str, legend: Mapping[str, str]) -> MapText:
 
 
 def is_table(text: str, signs: Collection[str]) -> bool:
-    """Whether a text starts with a row of separate numbers, which as signs would be no map."""
+    """Whether a text starts with a row of numbers, which is no row of these signs."""
     row = _ROW_OF_NUMBERS.match(text)
-    return row is not None and (SPACE in row[0].strip() or not {*row[0].strip()} <= {*signs})
+    return row is not None and not {*row[0].strip()} <= {*signs}
 
 
 def xsb_legend(kinds: Kinds) -> dict[str, str]:

@@ -10,11 +10,16 @@ from hypothesis import strategies as st
 from maps import assert_consistent, game_with, kinds_in, maze_pieces, neighbours, points, walk
 from ninja_env import SettingError
 from ninja_env.engine import Rules
-from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.runtime.seeding import EPISODE_SEEDS, SPLITS, LevelPool
 from ninja_env.games.maze import MazeGame
 from ninja_env.games.maze.generator import exit_distance, safe_distance
-from ninja_env.games.maze.keywords import MIN_SIZE, USUAL_COUNTS, fewest_floor_cells, usual_count
+from ninja_env.games.maze.keywords import (
+    MAX_SIZE,
+    MIN_SIZE,
+    USUAL_COUNTS,
+    fewest_floor_cells,
+    usual_count,
+)
 from trajectories import actions
 
 SPAWNS = MazeGame.spawns
@@ -94,7 +99,7 @@ def test_the_fullest_mazes_can_be_built(size):
         assert_sensible(rules, seed, split)
 
 
-@pytest.mark.parametrize("size", [255, pytest.param(MAX_SIDE, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("size", [255, pytest.param(MAX_SIZE, marks=pytest.mark.slow)])
 def test_a_huge_maze_is_sensible(size):
     assert_sensible({"size": size}, 0, "test")
 
