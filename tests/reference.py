@@ -35,7 +35,7 @@ MEMBERS = {
     "Enemy": "speed alert asleep step_toward direction_to",
     "Event": "describe",
     "Game": """title aim pieces marks actions keywords rewards score_names measure lower_is_better
-        signs level_format check_level
+        text_signs level_format check_text_level
         controls baselines level_replaces scatter_uses single_exit checks_split solvable
         measures_regret long_game symmetries item_slots action_parts training harmless_to_hide
         key_scheme scheme_targets rules dungeon scores seed steps over won draw scatter map_size

@@ -194,8 +194,8 @@ def test_any_text_is_a_playable_level_or_a_mistake_with_a_place(text):
     playable = (
         len(set(map(len, rows))) == 1
         and set("".join(rows)) <= set(KINDS.legend)
-        and tidy.count("@") == tidy.count(">") == 1
-        and points(tidy, ">")[0] in walk(tidy, points(tidy, "@")[0])
+        and tidy.count("@") == 1
+        and any(goal in walk(tidy, points(tidy, "@")[0]) for goal in points(tidy, ">"))
     )
     if playable:
         env = start(text + "\n")

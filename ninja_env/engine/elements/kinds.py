@@ -180,7 +180,7 @@ def _check_table(
             raise SettingError(f"{kind.__name__}.name={kind.name!r}: give it a name of its own.")
     for stack, sign in list(signs.items())[::-1]:
         if not stack or not all(kind in classes for kind in stack):
-            raise SettingError(f"signs[{sign!r}]: list one or more of the game's `pieces`.")
+            raise SettingError(f"text_signs[{sign!r}]: list one or more of the game's `pieces`.")
         if len(sign) != 1 or sign.isspace() or list(signs.values()).count(sign) > 1:
             raise SettingError(
                 f"{stack[-1].__name__}.sign={sign!r}: give it one visible character of its own."

@@ -60,7 +60,7 @@ class Game(Copyable, OpenAttributes):
         lower_is_better: Whether that score is a cost. A lost episode then costs its step limit too.
         controls: The action of each key, for play by hand.
         baselines: Scripted agents, by name.
-        signs: Further signs of a text map, each for the classes on one cell, from the ground up.
+        text_signs: More signs of a text map, each for the classes on one cell, from the ground up.
         level_format: ``"xsb"`` if its text levels come as Sokoban's do, with many in a file.
         level_replaces: The keywords that have no effect on a text level.
         scatter_uses: Those of them that have an effect after all with ``scatter=True``.
@@ -108,7 +108,7 @@ class Game(Copyable, OpenAttributes):
     baselines: ClassVar[Mapping[str, Any]] = MappingProxyType(
         {"random": "ninja_agents.baselines:RandomAgent"}
     )
-    signs: ClassVar[Mapping[str, Sequence[Any]]] = MappingProxyType({})
+    text_signs: ClassVar[Mapping[str, Sequence[Any]]] = MappingProxyType({})
     level_format: ClassVar[str] = ""
     level_replaces: ClassVar[Sequence[str]] = ("size",)
     scatter_uses: ClassVar[Sequence[str]] = ()
@@ -172,7 +172,7 @@ class Game(Copyable, OpenAttributes):
         """Add pieces to a text level, for ``scatter=True``. It has its player and exit already."""
 
     @staticmethod
-    def check_level(text: str) -> None:
+    def check_text_level(text: str) -> None:
         """Raise `SettingError` if a text level is unfit to play, though all its signs are known."""
 
     def map_size(self, depth: int) -> tuple[int, int]:

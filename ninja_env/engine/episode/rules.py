@@ -161,7 +161,7 @@ def kinds_of(game: Any) -> Kinds:
     player = next(kind for kind in pieces if issubclass(kind, Player))
     signs = [
         (sign, tuple([player if kind is Player else kind for kind in stack]))
-        for sign, stack in game.signs.items()
+        for sign, stack in game.text_signs.items()
     ]
     return _shared_kinds(pieces, (*game.marks, *fog), tuple(signs))
 

@@ -111,7 +111,7 @@ def checked_map(
     if len(tidy) > MAX_LEVEL_BYTES:
         raise SettingError(f"{where} {_TOO_LONG}")
     try:
-        game.check_level(tidy)
+        game.check_text_level(tidy)
     except SettingError as error:
         raise SettingError(f"{where}, line {numbers[0]}: {error}") from None
     return tidy

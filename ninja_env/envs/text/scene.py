@@ -88,9 +88,11 @@ class CellTexts(dict[int, CellText]):
             names[marked] = " ".join([*colours, names[marked]])
             names = list(map(with_article, names))
             names[-1] += f" ({', '.join(states)})" if states else ""
+        sign = kinds.sign_of(stack or [top])
+        shown = reversed(kinds.stacks[sign])
         return CellText(
-            kinds.sign_of(stack or [top]),
-            "you" if issubclass(top, Player) else top.name,
+            sign,
+            " on ".join("you" if issubclass(kind, Player) else kind.name for kind in shown),
             " on ".join(reversed(names)),
             ", ".join(name for name in marks if name not in states + colours),
             issubclass(top, Tile) and not colours,

@@ -6,10 +6,12 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
+from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine import (
     DIRECTIONS,
+    Cell,
     Creature,
     Dungeon,
     DungeonElement,
@@ -25,6 +27,8 @@ from ninja_env.engine import (
 
 LONGEST_PULL: Final = 3
 PULLS_A_BOX: Final = 6
+UNREACHED: Final = -1
+BLOCKED: Final = -2
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -98,15 +102,15 @@ class SokobanGame(Game):
         "size": Keyword(8, 6, 12),
         "boxes": BoxCount(2, 1, 6),
     }
-    rewards: ClassVar[Mapping[str, float]] = {"step": -0.01, "box": 0.1}
+    rewards: ClassVar[Mapping[str, float]] = {"death": 0, "damage": 0, "step": -0.01, "box": 0.1}
     score_names: ClassVar[tuple[str, ...]] = ("boxes_placed",)
     controls: ClassVar[Mapping[str, Any]] = {way: (way, "move, push") for way in Game.actions}
     baselines: ClassVar[Mapping[str, Any]] = {"planner": "ninja_agents.baselines:SokobanPlanner"}
     training: ClassVar[Mapping[str, Any]] = {
-        **{"steps": 12_000_000, "num_envs": 512, "batch_size": 2048},
-        "gamma": 0.97,
+        **{"steps": 20_000_000, "validate_every": 2_000_000, "num_envs": 512, "batch_size": 4096},
+        **{"hidden": (256, 128), "gamma": 0.97},
     }
-    signs: ClassVar[Mapping[str, Sequence[Any]]] = {
+    text_signs: ClassVar[Mapping[str, Sequence[Any]]] = {
         "-": (FloorTile,),
         "*": (Target, Box),
         "+": (Target, Player),
@@ -118,7 +122,7 @@ class SokobanGame(Game):
     targets: int
 
     @staticmethod
-    def check_level(text: str) -> None:
+    def check_text_level(text: str) -> None:
         placed, bare, loose = text.count("*"), text.count(".") + text.count("+"), text.count("$")
         if not placed + bare:
             raise SettingError("the map has no target. Put a . in it.")
@@ -149,7 +153,7 @@ class SokobanGame(Game):
                 break
             number, way = dice.choice(pulls)
             here = dungeon.grid.neighbour(boxes[number], way)
-            steps_left -= walks[here]
+            steps_left -= int(walks[here])
             for _cell in range(int(dice.between(1, LONGEST_PULL))):
                 back: int = dungeon.grid.neighbour(here, way)
                 if dungeon.is_free(back) and back not in boxes:
@@ -164,7 +168,9 @@ class SokobanGame(Game):
             level.put(Target(), cell)
         # Where the last pull ended would give the first push away.
         walks = walks_from(dungeon, here, boxes)
-        level.put_player(dice.choice([cell for cell in floor if 0 <= walks[cell] <= steps_left]))
+        level.put_player(
+            dice.choice([cell for cell in floor if 0 <= int(walks[cell]) <= steps_left])
+        )
         for cell in sorted(boxes):
             level.put(Box(), cell)
 
@@ -207,26 +213,31 @@ def dig(level: Level) -> list[int]:
     for _ in range(dice.between(side * side // 6, side * side // 3)):
         x, y = dice.between(1, side), dice.between(1, side)
         level.wall(x, y, x, y)
-    floor = [int(dungeon.grid.cell(x, y)) for x, y in level.free_points()]
+    floor = [cell for cell in range(int(dungeon.grid.size)) if dungeon.is_free(cell)]
     if not level.in_split() or dungeon.distances(floor[0]).count < len(floor):
         level.retry()
     return floor
 
 
-def walks_from(dungeon: Dungeon, start: int, boxes: list[int]) -> list[int]:
-    """The steps to each cell without moving a box, or -1."""
-    steps, queue = [-1] * dungeon.grid.size, [start]
+def walks_from(dungeon: Dungeon, start: Cell, boxes: list[int]) -> vec[i64]:
+    """The steps to each cell without moving a box. They are negative where there is no way."""
+    steps, queue = vec[i64]([UNREACHED] * dungeon.grid.size), vec[i64]([start])
+    for box in boxes:
+        steps[box] = BLOCKED
     steps[start] = 0
-    for cell in queue:
-        for way in DIRECTIONS:
-            other: int = dungeon.grid.neighbour(cell, way)
-            if steps[other] < 0 and dungeon.is_free(other) and other not in boxes:
+    done: i64 = 0
+    while done < len(queue):
+        cell = queue[done]
+        done += 1
+        for way in range(i64(len(DIRECTIONS))):
+            other = dungeon.grid.neighbour(cell, way)
+            if steps[other] == UNREACHED and dungeon.is_free(other):
                 steps[other] = steps[cell] + 1
-                queue.append(other)
+                queue = append(queue, other)
     return steps
 
 
-def pulls_among(dungeon: Dungeon, boxes: list[int], walks: list[int]) -> list[tuple[int, int]]:
+def pulls_among(dungeon: Dungeon, boxes: list[int], walks: vec[i64]) -> list[tuple[int, int]]:
     """Each box that the player can walk to and pull, and the direction."""
     pulls: list[tuple[int, int]] = []
     for number, box in enumerate(boxes):
@@ -239,10 +250,10 @@ def pulls_among(dungeon: Dungeon, boxes: list[int], walks: list[int]) -> list[tu
 
 def spread_of(dungeon: Dungeon, boxes: list[int], targets: list[int]) -> int:
     """How far the boxes are from their nearest targets in all, or 0 if any is on one."""
+    if any(box in targets for box in boxes):
+        return 0
     points, total = [dungeon.grid.point(cell) for cell in targets], 0
     for box in boxes:
         x, y = dungeon.grid.point(box)
-        if box in targets:
-            return 0
         total += min([abs(x - point.x) + abs(y - point.y) for point in points])
     return total

@@ -18,7 +18,8 @@ def test_every_piece_is_explained(env_id):
     lines = env.instructions().splitlines()
     assert type(env.game).aim in lines[0]
     for kind in env.game.rules.kinds.classes:
-        (line,) = (line for line in lines if line.startswith(f"{kind.sign} "))
+        sign = env.game.rules.kinds.sign_of([kind])
+        (line,) = (line for line in lines if line.startswith(f"{sign} "))
         assert line.partition(f"{kind.name}: ")[2].endswith(".")
 
 
