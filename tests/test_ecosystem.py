@@ -298,16 +298,15 @@ def test_a_flat_id_gives_what_cleanrls_ppo_asks_of_an_env(env_id):
 
 
 @slow
-def test_the_manuals_tianshou_program_learns(capsys):
+def test_the_manuals_tianshou_program_learns():
     needs("tianshou")
     page = (TESTS.parent / "docs" / "other-tools.md").read_text("utf-8")
     code = re.search(r"## Tianshou.*?```python\n(.*?)```", page, re.DOTALL)[1]
     torch.manual_seed(0)
     made = {}
-    exec(code.replace('Maze-v0")', 'Maze-v0", level="@....>")').replace("100_000", "6000"), made)
-    assert made["result"].best_reward > 1
-    outcomes = made["collector"].buffer.info.outcome
-    assert {*outcomes} == {0, 1}
+    exec(code.replace('Maze-v0")', 'Maze-v0", level="@....>")').replace("100_000", "10_000"), made)
+    played = made["collector"].collect(n_episode=40, reset_before_collect=True)
+    assert played.lens.mean() < 15  # A random walk takes 60 steps.
 
 
 # Course code
