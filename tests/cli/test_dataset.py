@@ -304,7 +304,7 @@ def test_a_combined_data_set_is_still_evaluated_on_the_test_split(minari):
         (MAZE, {"obs_mode": "text"}, False),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.* is set to None")
+@pytest.mark.filterwarnings("ignore:.* is set to None", "ignore:Implicitly cleaning up")
 def test_minaris_collector_stores_episodes_that_play_again(minari, env_id, keywords, record_infos):
     env = minari.DataCollector(
         gym.make(env_id, max_episode_steps=5, **keywords), record_infos=record_infos
@@ -319,6 +319,8 @@ def test_minaris_collector_stores_episodes_that_play_again(minari, env_id, keywo
         while not any(env.step(RIGHT)[2:4]):
             pass
     dataset = env.create_dataset(NAME)
+    env.close()
+    del env  # It leaves its temporary folders to their finalisers.
     assert dataset.total_episodes == 3
     twin = dataset.recover_environment()
     for episode, about in zip(dataset, dataset.storage.get_episode_metadata(range(3)), strict=True):
