@@ -304,9 +304,13 @@ def test_the_manuals_tianshou_program_learns():
     code = re.search(r"## Tianshou.*?```python\n(.*?)```", page, re.DOTALL)[1]
     torch.manual_seed(0)
     made = {}
-    exec(code.replace('Maze-v0")', 'Maze-v0", level="@....>")').replace("100_000", "10_000"), made)
+    exec(code.replace('Maze-v0")', 'Maze-v0", level="@....>")').replace("100_000", "8_000"), made)
     played = made["collector"].collect(n_episode=40, reset_before_collect=True)
     assert played.lens.mean() < 15  # A random walk takes 60 steps.
+    grids = made["DummyVectorEnv"]([lambda: gym.make(DEFAULT_ID, level="@>", info_mode="numeric")])
+    collector = made["Collector"](made["ppo"], grids, made["VectorReplayBuffer"](99, 1))
+    assert collector.collect(n_step=99, random=True, reset_before_collect=True).lens.size > 1
+    assert not collector.buffer.hasnull()
 
 
 # Course code

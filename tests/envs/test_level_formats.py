@@ -240,6 +240,8 @@ def test_deeply_indented_rows_are_refused_in_little_memory():
 
 
 BAD_FILES = [
+    ("a.txt", "# a maze\n0 1\n0 0\n", "line 1, column 2: unknown sign 'a'.*1 is wall.*no headings"),
+    ("a.txt", "S 1\n0 0\n", "line 1, column 1: unknown sign 'S'.*0 is floor and 1 is wall"),
     ("a.csv", "x,y\n0,0\n", "line 1, column 1: unknown sign 'x'.*there are no headings"),
     ("a.csv", ",0,1\n0,0,0\n", "line 1, column 1: unknown sign ' '"),
     ("a.csv", "0,0\n\n0,0.5\n", r"line 3, column 2: unknown sign '0.5'.*legend=\{'0.5': '.'\}"),

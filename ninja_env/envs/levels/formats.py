@@ -6,7 +6,6 @@ Every sign keeps its line and its column, so that a later error points into the 
 from __future__ import annotations
 
 import csv
-import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,7 +21,7 @@ from ninja_env.engine import (
     unknown_sign,
 )
 
-_ROW_OF_NUMBERS = re.compile(r"\s*+\d[\d.eE+\-;, \t]*+$", re.MULTILINE)
+_ROW_OF_NUMBERS = re.compile(r"^[ \t]*+\d[\d.eE+\-;, \t]*+$", re.MULTILINE)
 # In this order, a decimal comma or a space after a comma is not taken for the delimiter.
 _DELIMITERS = ";,\t "
 
@@ -34,7 +33,6 @@ _MOVING_AI_HEADER = re.compile(
 
 SPACE = " "
 XSB = "xsb"
-_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 class MapText(NamedTuple):
@@ -61,9 +59,8 @@ def from_text(text: str, legend: Mapping[str, str]) -> MapText:
 
 
 def is_table(text: str, signs: Collection[str]) -> bool:
-    """Whether a text starts with a row of numbers, which is no row of these signs."""
-    row = _ROW_OF_NUMBERS.match(text)
-    return row is not None and not {*row[0].strip()} <= {*signs}
+    """Whether a text has a row of numbers that is no row of these signs."""
+    return any({*row[0].strip()}.difference(signs) for row in _ROW_OF_NUMBERS.finditer(text))
 
 
 def xsb_legend(kinds: Kinds) -> dict[str, str]:
@@ -73,20 +70,16 @@ def xsb_legend(kinds: Kinds) -> dict[str, str]:
 
 def xsb_maps(text: str, signs: Collection[str]) -> Iterator[tuple[int, str]]:
     """Each map among a collection's titles and comments, and the number of its first line."""
-    known, wall = "".join(signs), WallTile.sign
-
-    def is_row(numbered: tuple[int, str]) -> bool:
-        line = numbered[1].strip()
-        # A row with a wrong sign must be refused, and not taken for a title.
-        is_walled = line.startswith(wall) and line.endswith(wall) and not _WORD.search(line)
-        return is_walled or (line != "" and not line.strip(known))
-
-    for are_rows, run in itertools.groupby(enumerate(text.split("\n"), 1), is_row):
-        numbers, lines = zip(*run, strict=True)
-        drawing = "\n".join(lines)
-        # A line of dashes or of hashes is only a rule between two levels.
-        if are_rows and (len({*"".join(drawing.split())}) > 1):
-            yield numbers[0], drawing + "\n"
+    known, rows = "".join(signs), list[str]()
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        # A row with a wrong sign must be refused, and not skipped as a comment.
+        walls = WallTile.sign * (1 if rows else 2)
+        if (bare := line.strip()) and (bare.startswith(walls) or not bare.strip(known)):
+            rows.append(line + "\n")
+        elif rows:
+            if len({*"".join("".join(rows).split())}) > 1:  # One sign alone is a dividing line.
+                yield number - len(rows), "".join(rows)
+            rows = []
 
 
 def from_csv(text: str, legend: Mapping[str, str], kinds: Kinds) -> MapText:

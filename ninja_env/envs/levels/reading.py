@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,7 +74,7 @@ def checked_level(level: Any, game: type[Game], legend: Mapping[str, str], scatt
 
 
 def sources_in(
-    level: Any, game: type[Game], legend: Mapping[str, str], keyword: str
+    level: Any, game: type[Game], legend: Collection[str], keyword: str
 ) -> Iterator[Source]:
     """Read one level or, if the game's files are collections, all those of one text."""
     kinds, path = kinds_of(game), ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +39,11 @@ def checked_set(
 
 def level_names(level_set: Any, game: type[Game], legend: Any = None) -> list[str]:
     """The name of each level's file, or nothing for a level that has no file."""
-    return [
-        source.name
-        for source in _sources(level_set, game, dict.fromkeys(map(sign_of, legend or ()), ""))
-    ]
+    signs = [*map(sign_of, legend or ())]
+    return [source.name for source in _sources(level_set, game, signs)]
 
 
-def _sources(level_set: Any, game: type[Game], legend: Mapping[str, str]) -> Iterator[Source]:
+def _sources(level_set: Any, game: type[Game], legend: Collection[str]) -> Iterator[Source]:
     members = level_set
     if isinstance(level_set, str | os.PathLike):
         is_one = game.level_format == XSB and not os.path.isdir(level_set)  # noqa: PTH112

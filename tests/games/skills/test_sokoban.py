@@ -135,6 +135,7 @@ def test_a_folder_of_collections_is_evaluated_by_level_and_replayed():
         ("#+ $.#", r"line 7: the map has fewer boxes \(1\) than targets \(2\)"),
         ("#@  *#", "line 7: the map is solved already"),
         ("#@$.x#", "line 8, column 5: unknown sign 'x'.* . target, .* \\* box on target"),
+        ("#pb. #", "line 8, column 2: unknown sign 'p'"),
         ("#@$$+#", "line 8, column 5: a second player"),
         ("# $. #", "line 7, column 1: the map that starts here has no player"),
     ],
