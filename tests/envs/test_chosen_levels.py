@@ -40,7 +40,9 @@ def test_a_level_is_read_back_and_played_just_as_the_keyword_plays_it(env_id):
     "keywords",
     [{"size": 9, "split": "test"}, {"level_set": [FAR, "@.....>"], "scatter": True, "enemies": 1}],
 )
-def test_the_replay_of_an_edited_level_verifies_and_later_episodes_are_untouched(keywords):
+def test_the_replay_of_an_edited_level_verifies_and_later_episodes_are_untouched(
+    keywords, tmp_path
+):
     env, plain = gym.make(DEFAULT_ID, **keywords), gym.make(DEFAULT_ID, **keywords)
     env.reset(seed=1)
     edited = env.unwrapped.level.replace(".", "!", 1)
@@ -51,8 +53,12 @@ def test_the_replay_of_an_edited_level_verifies_and_later_episodes_are_untouched
         actions.append(int(agent.predict(None)[0]))
         _, reward, is_over, _, info = env.step(actions[-1])
         total += reward
-    Replay.record(DEFAULT_ID, env.unwrapped.settings, 2, actions).save("run.json")
-    assert Replay.load("run.json").verify() == (info["outcome"], len(actions), round(total, 6))
+    Replay.record(DEFAULT_ID, env.unwrapped.settings, 2, actions).save(tmp_path / "run.json")
+    assert Replay.load(tmp_path / "run.json").verify() == (
+        info["outcome"],
+        len(actions),
+        round(total, 6),
+    )
     plain.reset(seed=2)
     assert_same(env.reset(), plain.reset())
     assert env.unwrapped.settings == plain.unwrapped.settings

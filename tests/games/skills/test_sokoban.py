@@ -37,6 +37,11 @@ Author: nobody
 """
 
 
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("before", "pushes", "after", "placed"),
     [
