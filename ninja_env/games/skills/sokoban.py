@@ -25,6 +25,7 @@ from ninja_env.engine import (
     Status,
 )
 
+ROOMS_A_DRAWING: Final = 100
 LONGEST_PULL: Final = 3
 PULLS_A_BOX: Final = 6
 UNREACHED: Final = -1
@@ -138,9 +139,16 @@ class SokobanGame(Game):
         return step_limit(self.rules)
 
     def draw(self, level: Level) -> None:
+        # With many boxes only one room in a hundred will do, and `retry` gives up after a thousand.
+        for _ in range(ROOMS_A_DRAWING):
+            floor = dig(level)
+            if floor and self._furnish(level, floor):
+                return
+        level.retry()
+
+    def _furnish(self, level: Level, floor: list[int]) -> bool:
         """Start from a solved level and pull the boxes away, so that pushing them back wins."""
         dungeon, dice = level.dungeon, level.dice
-        floor = dig(level)
         dice.shuffle(floor)
         here, targets = floor[0], floor[1 : 1 + self.rules["boxes"]]
         boxes, steps_left = targets[:], self.max_steps() * 3 // 4
@@ -162,7 +170,7 @@ class SokobanGame(Game):
             if steps_left >= 0 and spread > farthest:
                 best, farthest = [steps_left, here, *boxes], spread
         if not best:
-            level.retry()
+            return False
         steps_left, here, boxes = best[0], best[1], best[2:]
         for cell in targets:
             level.put(Target(), cell)
@@ -173,6 +181,7 @@ class SokobanGame(Game):
         )
         for cell in sorted(boxes):
             level.put(Box(), cell)
+        return True
 
     def begin(self, seed: int) -> None:
         super().begin(seed)
@@ -207,16 +216,14 @@ def step_limit(rules: Any) -> int:
 
 
 def dig(level: Level) -> list[int]:
-    """Draw one connected room with scattered walls, which decide its split. Return its cells."""
+    """Draw a room with scattered walls. Return its floor, if that is connected and in the split."""
     dungeon, dice, side = level.dungeon, level.dice, level.width - 2
     level.room(1, 1, side, side)
     for _ in range(dice.between(side * side // 6, side * side // 3)):
         x, y = dice.between(1, side), dice.between(1, side)
         level.wall(x, y, x, y)
     floor = [cell for cell in range(int(dungeon.grid.size)) if dungeon.is_free(cell)]
-    if not level.in_split() or dungeon.distances(floor[0]).count < len(floor):
-        level.retry()
-    return floor
+    return floor if level.in_split() and dungeon.distances(floor[0]).count == len(floor) else []
 
 
 def walks_from(dungeon: Dungeon, start: Cell, boxes: list[int]) -> vec[i64]:

@@ -7,7 +7,7 @@ import pytest
 from ninja_agents.baselines import sokoban
 from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError
-from ninja_env.engine import RIGHT, SPLITS
+from ninja_env.engine import RIGHT, SPLITS, LevelPool, Rules
 from ninja_env.envs import level_names
 from ninja_env.envs.levels import sets
 from ninja_env.episodes import Replay
@@ -91,6 +91,21 @@ def test_no_room_is_in_two_splits_whatever_stands_in_it():
     each = [rooms(split, 1) | rooms(split, 2) for split in SPLITS]
     assert min(map(len, each)) > 60
     assert len(set.union(*each)) == sum(map(len, each))
+
+
+def test_the_most_crowded_levels_use_few_of_the_engines_tries():
+    class Counted(SokobanGame):
+        checks_split = True
+
+        def draw(self, level):
+            drawings.append(level)
+            super().draw(level)
+
+    drawings = []
+    game = Counted(Rules(Counted, {"size": 10, "boxes": 6}), LevelPool())
+    for seed in range(5):
+        game.reset(seed)
+    assert len(drawings) < 25
 
 
 def test_too_many_boxes_for_the_size_are_refused():
