@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from ninja_env.engine import (
     unknown_sign,
 )
 
-_TABLE_SIGNS = {"0": FloorTile.sign, "1": WallTile.sign}
+_ROW_OF_NUMBERS = re.compile(r"^[ \t]*+\d[\d.eE+\-;, \t]*+$", re.MULTILINE)
 # In this order, a decimal comma or a space after a comma is not taken for the delimiter.
 _DELIMITERS = ";,\t "
 
@@ -32,6 +32,7 @@ _MOVING_AI_HEADER = re.compile(
 )
 
 SPACE = " "
+XSB = "xsb"
 
 
 class MapText(NamedTuple):
@@ -53,8 +54,32 @@ def from_text(text: str, legend: Mapping[str, str]) -> MapText:
     left = min(len(lines[y]) - len(lines[y].lstrip()) for y in drawn)
     width = min(max(map(len, lines)) - left, MAX_SIDE)  # What is larger is refused later.
     for y in range(drawn[0], drawn[-1] + 1)[: MAX_SIDE + 1]:
-        lines[y] = lines[y][:left].ljust(left) + _translated(lines[y][left:].ljust(width), legend)
+        lines[y] = lines[y][:left] + _translated(lines[y][left:].ljust(width), legend)
     return MapText("\n".join(lines))
+
+
+def is_table(text: str, signs: Collection[str]) -> bool:
+    """Whether a text has a row of numbers that is no row of these signs."""
+    return any({*row[0].strip()}.difference(signs) for row in _ROW_OF_NUMBERS.finditer(text))
+
+
+def xsb_legend(kinds: Kinds) -> dict[str, str]:
+    """The other ways in which Sokoban's files write floor."""
+    return dict.fromkeys(" _", kinds.sign_of([FloorTile]))
+
+
+def xsb_maps(text: str, signs: Collection[str]) -> Iterator[tuple[int, str]]:
+    """Each map among a collection's titles and comments, and the number of its first line."""
+    known, rows = "".join(signs), list[str]()
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        # A row with a wrong sign must be refused, and not skipped as a comment.
+        walls = WallTile.sign * (1 if rows else 2)
+        if (bare := line.strip()) and (bare.startswith(walls) or not bare.strip(known)):
+            rows.append(line + "\n")
+        elif rows:
+            if len({*"".join("".join(rows).split())}) > 1:  # One sign alone is a dividing line.
+                yield number - len(rows), "".join(rows)
+            rows = []
 
 
 def from_csv(text: str, legend: Mapping[str, str], kinds: Kinds) -> MapText:
@@ -63,7 +88,7 @@ def from_csv(text: str, legend: Mapping[str, str], kinds: Kinds) -> MapText:
     inner = "".join(map(str.strip, lines))
     delimiter = next((each for each in _DELIMITERS if each in inner), None)
     if delimiter is None:
-        return from_text(text, {**_TABLE_SIGNS, **legend})
+        return from_text(text, {**_table_signs(kinds), **legend})
     table = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows: dict[int, list[str]] = {}
     try:
@@ -85,7 +110,7 @@ def from_rows(
     numbers = line_numbers or range(1, len(rows) + 1)
     if len(rows) > MAX_SIDE:
         raise SettingError(f"line {numbers[MAX_SIDE]}, column 1: {TOO_LARGE}")
-    signs = {**{sign: sign for sign in kinds.legend}, **_TABLE_SIGNS, **legend}
+    signs = {**{sign: sign for sign in kinds.legend}, **_table_signs(kinds), **legend}
     lines = []
     for number, row in zip(numbers, rows, strict=True):
         if len(row) > MAX_SIDE:
@@ -98,6 +123,10 @@ def from_rows(
         width = max(map(len, lines), default=0)
         lines = [line.ljust(width, legend[SPACE]) for line in lines]
     return MapText("\n".join(lines), line_numbers)
+
+
+def _table_signs(kinds: Kinds) -> dict[str, str]:
+    return {"0": kinds.sign_of([FloorTile]), "1": WallTile.sign}
 
 
 def _without_blank_end(cells: list[str]) -> list[str]:
