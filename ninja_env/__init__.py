@@ -1,5 +1,8 @@
 """A roguelike dungeon as a Gymnasium environment. Importing this registers the ids."""
 
+import importlib
+from typing import Any
+
 from ninja_env.engine import COMPILED, SettingError
 from ninja_env.envs import check_game, register_game, register_presets
 from ninja_env.fallback import explain_once
@@ -9,3 +12,9 @@ __all__ = ["COMPILED", "SettingError", "__version__", "check_game", "register_ga
 
 register_presets()
 explain_once()
+
+
+def __getattr__(name: str) -> Any:
+    if name != "episodes":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module("ninja_env.episodes")

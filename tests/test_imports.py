@@ -48,3 +48,10 @@ with contextlib.redirect_stdout(io.StringIO()) as printed:
 assert "solve" in printed.getvalue()
 """
     assert heavy_modules_after(code) == []
+
+
+def test_episodes_can_be_reached_from_the_package_alone():
+    assert (
+        python("-c", "import ninja_env; print(ninja_env.episodes.Replay.__name__)").strip()
+        == "Replay"
+    )

@@ -27,6 +27,8 @@ Floats: TypeAlias = NDArray[np.float64]
 
 _RESAMPLES = 2000
 _VALUES_PER_BATCH = 500_000
+# From one stream, as many runs as seeds would get the same draws, and too narrow an interval.
+_STREAM_OF_RUNS, _STREAM_OF_SEEDS = 0, 1
 
 
 @dataclass(frozen=True)
@@ -206,7 +208,7 @@ def scores_of(methods: Sequence[tuple[NDArray[Any], bool]]) -> list[MethodScores
 
 
 def _on_resampled_seeds(episodes: NDArray[Any]) -> Floats:
-    seeds, rng = episodes.shape[-1], np.random.default_rng(0)
+    seeds, rng = episodes.shape[-1], np.random.default_rng(_STREAM_OF_SEEDS)
     columns = episodes.reshape(-1, seeds).T.astype(np.float32)
     batch, counts = max(1, _VALUES_PER_BATCH // seeds), []
     for start in range(0, _RESAMPLES, batch):
@@ -238,7 +240,7 @@ def probability_of_improvement(first: Floats, second: Floats) -> Any:
 
 def estimate(statistic: Callable[..., Any], *methods: MethodScores) -> Estimate:
     """Compute a statistic of one or two methods' scores, with percentile bootstrap intervals."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(_STREAM_OF_RUNS)
     runs = [method.drawn_runs(rng) for method in methods]
     on_seeds = [x.on_resampled_seeds for x in methods if x.on_resampled_seeds is not None]
 
@@ -258,7 +260,8 @@ def profile_of(method: MethodScores) -> Profile:
     shares = [float((method.values > each).mean()) for each in thresholds]
     if len(method.values) == 1:
         return Profile(thresholds, shares, None)
-    resamples = _pick(method.values[None], method.drawn_runs(np.random.default_rng(0)))
+    runs = method.drawn_runs(np.random.default_rng(_STREAM_OF_RUNS))
+    resamples = _pick(method.values[None], runs)
     band = [_interval((resamples > each).mean(axis=(-2, -1))) for each in thresholds]
     return Profile(thresholds, shares, band)
 

@@ -41,6 +41,12 @@ def test_equal_runs_vary_only_over_levels():
     assert iqm.ci == iqm.ci_over_levels == pytest.approx((0.451, 0.549), abs=0.006)
 
 
+def test_runs_and_seeds_are_resampled_independently_when_there_are_as_many_of_each():
+    # Of all 729 resamples, 5.6% have no win and 3.0% have only wins.
+    wins = [[[0, 0, 0]], [[1, 0, 1]], [[1, 1, 0]]]
+    assert estimate(interquartile_mean, *scores(wins)).ci == (0, 1)
+
+
 def test_equal_levels_vary_only_over_runs():
     wins = np.repeat([[[True]], [[False]]], 50, axis=2)
     iqm = estimate(interquartile_mean, *scores(wins))
