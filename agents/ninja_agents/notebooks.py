@@ -10,7 +10,7 @@ import sys
 import warnings
 from types import ModuleType
 
-from ninja_env import SettingError
+from ninja_env import SettingError, episodes
 
 NOTEBOOK = ".ipynb"
 _SKIP_TAG = "skip-grading"
@@ -37,18 +37,25 @@ def code_cells(raw: bytes, name: str) -> dict[str, str]:
 
 def run_cells(cells: dict[str, str], module: ModuleType) -> None:
     """Run the cells in order. As in Jupyter, they are the main program."""
-    vars(module).update(__name__="__main__", display=lambda *_, **__: None)
+    vars(module).update(__name__="__main__", display=_show_nothing)
     if "matplotlib.pyplot" not in sys.modules:
         import matplotlib
 
         matplotlib.use("agg")  # Otherwise plt.show() would wait for a window to be closed.
     main, sys.modules["__main__"] = sys.modules["__main__"], module
+    vars(episodes).update(play=_show_nothing, show_film=_show_nothing)
     try:
         for name, code in cells.items():
             linecache.cache[name] = len(code), None, code.splitlines(keepends=True), name
             exec(compile(code, name, "exec", dont_inherit=True), vars(module))
     finally:
         sys.modules["__main__"] = main
+        for name in ("play", "show_film"):
+            vars(episodes).pop(name, None)  # The real ones are found on demand.
+
+
+def _show_nothing(*_: object, **__: object) -> None:
+    pass
 
 
 def _plain_python(cell: str) -> str:

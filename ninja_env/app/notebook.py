@@ -52,6 +52,8 @@ def show_film(env: gym.Env[Any, Any], agent: Any, seed: int | None = None) -> No
 
     ``agent`` is one from ``ninja_agents.load``, or a function from an observation to an action.
     """
+    if not _in_notebook():
+        raise SettingError("show_film needs a notebook: write a file with save_gif instead.")
     if hasattr(agent, "appraise"):
         controller = agent_controller("agent", agent, env, deterministic=False)
     elif callable(agent):
