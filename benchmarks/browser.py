@@ -33,6 +33,7 @@ addEventListener("keydown", (key) => addEventListener("frame", () =>
 # Two pictures between two refreshes count as one.
 _COUNT_FRAMES = """
 window.shown = new Set();
+window.since = performance.now();
 addEventListener("frame", () => requestAnimationFrame((time) => shown.add(time)));
 """
 
@@ -83,8 +84,8 @@ def arena_frames() -> float:
         page.evaluate(_COUNT_FRAMES)
         for key in ("ArrowLeft", "ArrowRight") * _ARENA_S:
             page.keyboard.press(key, delay=500)
-        times = page.evaluate("[...shown]")
-    return float(1000 * (len(times) - 1) / (times[-1] - times[0]))
+        # The whole time counts, so a game that stalls or ends gets a low figure.
+        return float(page.evaluate("1000 * shown.size / (performance.now() - since)"))
 
 
 def whole_class(visitors: int) -> dict[str, float]:
