@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import base64
 import hashlib
+import hmac
 import ipaddress
 import logging
 import os
@@ -12,11 +13,14 @@ import secrets
 import socket
 import sys
 import threading
+import time
 import webbrowser
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
@@ -37,6 +41,7 @@ USUAL_PORT = 8642
 
 _VERSION = 1
 _CLOSE_S = 1
+_SAVING_S = 5
 _CROWD = 10  # Any further visitors get coarser pictures.
 # The page shows the reason for a code from 4000 on, and waits for a click.
 _TAKEN_OVER = 4000, "This game is now open in another tab. Click to play it here."
@@ -61,6 +66,7 @@ class _Record(msgspec.Struct):
     """What is remembered of a port, so that its address and its tabs outlast a restart.
 
     Attributes:
+        token: The user's own, which is never given to others.
         command: The fingerprint of what it last served.
         owner: The visitor who has the user's own saves.
     """
@@ -76,10 +82,12 @@ def run_in_browser(program: Program, command: str, host: str | None, port: int |
     program(App(Panel()))  # A mistake in the command is refused now, and not on the page.
     server = Server(program, command, host or "127.0.0.1", port)
     print_message("Play at " + "\n  or at ".join(server.addresses))
-    if not server.is_private:
+    if server.is_private:
+        print_message(f"That address is yours. Give others {server.shared_addresses[0]}")
+        if "SSH_CONNECTION" in os.environ:
+            print_message(f"Over SSH, connect with -L {server.port}:127.0.0.1:{server.port} first.")
+    else:
         print_message("Anyone who can reach this machine and has that address can play.")
-    elif "SSH_CONNECTION" in os.environ:
-        print_message(f"Over SSH, connect with -L {server.port}:127.0.0.1:{server.port} first.")
     print_message("Ctrl-C stops the server.")
     # Without a desktop, Python would start a text browser in this terminal.
     if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
@@ -96,6 +104,8 @@ class Server:
 
     Attributes:
         is_private: Whether only this machine can reach it.
+        addresses: Where the user plays. Only a private server's lead to their own saves.
+        shared_addresses: Where others play, for as long as the command is the same.
         ticket_address: An address that leads to the real one, once. A browser is started with it,
             since other users can read a program's arguments.
     """
@@ -127,14 +137,17 @@ class Server:
             names = [x.address for x in found if x.family == self._socket.family] or names
             names.sort(key=_is_loopback)
         starts = [f"http://{f'[{x}]' if ':' in x else x}:{self.port}/?token=" for x in names]
-        self.addresses = [start + self._record.token for start in starts]
+        shared = hmac.digest(self._record.token.encode(), self._command.encode(), "sha256")
+        self._shared_token = shared[:16].hex()
+        self._token = self._record.token if self.is_private else self._shared_token
+        self.addresses = [start + self._token for start in starts]
+        self.shared_addresses = [start + self._shared_token for start in starts]
         self.ticket_address = f"{starts[-1]}{self._ticket}"
 
     async def run(self) -> None:
         """Serve until this is cancelled, or the terminal is closed."""
         loop, stopped = asyncio.get_running_loop(), asyncio.Event()
-        loop.set_default_executor(ThreadPoolExecutor(MAX_VISITORS))
-        async with serve(
+        server = await serve(
             self._talk,
             sock=self._socket,
             process_request=self._admit,
@@ -143,19 +156,25 @@ class Server:
             close_timeout=_CLOSE_S,
             server_header=None,
             logger=logging.Logger("unheard", logging.CRITICAL),  # Its lines could hold the token.
-        ):
+        )
+        try:
             with interrupt_on_hangup(lambda *_: loop.call_soon_threadsafe(stopped.set)):
                 await stopped.wait()
+        finally:
+            server.close()
+            with suppress(TimeoutError):  # An agent may think for ever.
+                await asyncio.wait_for(server.wait_closed(), 2 * _CLOSE_S)
 
     def close(self) -> None:
-        """Save every visitor's game."""
+        """Save every visitor's game. One that stays busy keeps what it last saved."""
         self._socket.close()
+        deadline = time.monotonic() + _SAVING_S
         for visit in self._visits.values():
-            visit.close()
+            visit.close(max(0, deadline - time.monotonic()))
 
     def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
         """Answer a request, unless it is for a socket that may be opened."""
-        host, token = request.headers.get("Host", ""), _query(request, "token").encode()
+        host = request.headers.get("Host", "")
         name = urlsplit(f"//{host}").hostname or ""
         origins = {f"{scheme}://{host}" for scheme in ("http", "https")}
         # A site can point its own name at this machine, and would then pass for the same origin.
@@ -164,11 +183,11 @@ class Server:
         )
         if is_rebound or not origins.issuperset(request.headers.get_all("Origin")):
             return connection.respond(HTTPStatus.FORBIDDEN, "Another site may not use this game.\n")
-        if self._ticket and secrets.compare_digest(token, self._ticket.encode()):
+        if self._ticket and _bears(request, self._ticket):
             self._ticket, response = None, connection.respond(HTTPStatus.SEE_OTHER, "")
-            response.headers["Location"] = f"/?token={self._record.token}"
+            response.headers["Location"] = f"/?token={self._token}"
             return response
-        if not secrets.compare_digest(token, self._record.token.encode()):
+        if not (_bears(request, self._record.token) or _bears(request, self._shared_token)):
             advice = "Open the whole address that ninja-env printed, with its token.\n"
             return connection.respond(HTTPStatus.FORBIDDEN, advice)
         if "Upgrade" in request.headers:
@@ -179,44 +198,66 @@ class Server:
         return response
 
     async def _talk(self, connection: ServerConnection) -> None:
-        assert connection.request is not None
-        secret = _query(connection.request, "visitor") or secrets.token_hex()
+        request = connection.request
+        assert request is not None
         # The name shows in files, so it must not be enough to pass for the visitor.
-        name = fingerprint_of(secret.encode())
+        name = fingerprint_of((_query(request, "visitor") or secrets.token_hex()).encode())
         earlier = self._connections.get(name)
         if earlier is None and len(self._connections) >= MAX_VISITORS:
             return await connection.close(*_FULL)
+        self._visits[name] = visit = self._visits.pop(name, None) or self._welcome(name, request)
         self._connections[name] = connection
-        self._visits[name] = visit = self._visits.pop(name, None) or self._welcome(name)
         try:
             if earlier is not None:
                 await earlier.close(*_TAKEN_OVER)
-                await asyncio.to_thread(visit.leave)
+                await _in_thread(visit.leave)
             if len(self._visits) > MAX_VISITORS:
                 absent = next(each for each in self._visits if each not in self._connections)
-                await asyncio.to_thread(self._visits.pop(absent).close)
+                await _in_thread(self._visits.pop(absent).close)
             async for text in connection:
                 message = msgspec.json.decode(text, type=Message)
-                await connection.send(await asyncio.to_thread(visit.answer, message))
+                await connection.send(await _in_thread(visit.answer, message))
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             await connection.close(*_UNREADABLE)
         except ConnectionClosed:
             pass
         finally:
-            if self._connections.get(name) is connection:
+            if is_last := self._connections.get(name) is connection:
                 del self._connections[name]
-                await asyncio.to_thread(visit.leave)
+        if is_last:
+            await _in_thread(visit.leave)
 
-    def _welcome(self, name: str) -> Visit:
-        if self.is_private and not self._record.owner:
-            self._record.owner = name
-            write_bytes(self._path, msgspec.json.encode(self._record))
-        visitor = Visitor("" if name == self._record.owner else name, name)
+    def _welcome(self, name: str, request: Request) -> Visit:
+        record, visitor = self._record, Visitor(name, name)
+        is_users = _bears(request, record.token)
+        # The user may have changed browser. A guest stays one, whoever comes back first.
+        is_free = not record.owner or not (record.owner in self._visits or visitor.folder.exists())
+        if is_users and is_free:
+            record.owner = name
+            write_bytes(self._path, msgspec.json.encode(record))
+        if name == record.owner:
+            visitor = Visitor("", name)
+        visitor.folder.mkdir(parents=True, exist_ok=True)
         print_message(f"A visitor has come. Their saves and results are in {visitor.folder}.")
-        if visitor.name and self.is_private:
+        if visitor.name and is_users:
             print_message(f"If that is you, delete {self._path} and restart to get your own.")
-        bookmark = visitor.folder / "bookmarks" / f"{self._command}.json"
-        return Visit(self._program, visitor, bookmark, coarse=len(self._connections) > _CROWD)
+        bookmark = visitor.folder / "bookmarks" / f"{self.port}-{self._command}.json"
+        return Visit(self._program, visitor, bookmark, coarse=len(self._connections) >= _CROWD)
+
+
+async def _in_thread(function: Callable[..., Any], *arguments: object) -> Any:
+    """Unlike `asyncio.to_thread`, this does not hold up Python's exit if it never returns."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(function(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(future)
 
 
 def _listen(host: str, ports: list[int]) -> socket.socket:
@@ -241,6 +282,10 @@ def _read(path: Path) -> _Record:
 
 def _query(request: Request, name: str) -> str:
     return dict(parse_qsl(request.path.partition("?")[2])).get(name, "")
+
+
+def _bears(request: Request, token: str) -> bool:
+    return secrets.compare_digest(_query(request, "token").encode(), token.encode())
 
 
 def _is_loopback(host: str) -> bool:

@@ -201,7 +201,7 @@ class Session(KeyboardPlay):
         *choices, quitting = super()._pause_choices()
         choices.append(Choice(MenuItem("Best results"), self._open_best, closes=False))
         if self._app.scenes[1:]:
-            choices.append(Choice(MenuItem("Choose another game"), self._leave))
+            choices.append(Choice(MenuItem("Choose another game"), self._escape))
         if self._files.save is not None:
             quitting = replace(quitting, item=MenuItem("Save and quit"))
         return [*choices, quitting]
@@ -227,7 +227,7 @@ def open_game(
 ) -> None:
     """Open a `Session`. A saved game is continued, unless a seed or different settings are given.
 
-    A bookmark's game is continued in any case.
+    A bookmark's game is continued too, but from its save if any, where a window may have played on.
     """
     folder, record, save = app.visitor.folder, app.visitor.own(record), app.visitor.own(save)
     preset = find_preset(env_id)
@@ -236,11 +236,11 @@ def open_game(
     if save and record and is_same_file(save, record):
         raise SettingError(f"The save and --record are both {save}: give each its own file.")
     so_far: Sequence[int] = ()
-    if mark is not None and save is None:
+    if mark is not None and (save is None or not mark.actions):
         seed, so_far = mark.seed, mark.actions
-    elif mark is not None:  # The save counts, since a window may have played on in it.
-        seed = None if mark.actions else mark.seed
-    saved = read_save(save, env_id) if save and seed is None else None
+    saved = read_save(save, env_id) if save and (seed is None or (mark and mark.actions)) else None
+    if saved and mark and seed is not None and saved.seed != mark.seed:
+        saved = None
     if saved is not None and keywords:
         # The same command goes on with a save, though a default has changed since.
         kept = {**{k: saved.setup.keywords[k] for k in preset.former_defaults}, **keywords}

@@ -6,6 +6,8 @@ import math
 import threading
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ import msgspec
 from ninja_env.app.stack import App, Bookmark, Program, Visitor
 from ninja_env.app.timing import REPEAT_DELAY_S, Metronome
 from ninja_env.engine import SettingError
-from ninja_env.files import require_version, write_bytes
+from ninja_env.files import printable, require_version, write_bytes
 from ninja_env.replays import print_message
 from ninja_env.ui import Message, RemotePanel
 
@@ -52,36 +54,31 @@ class Visit:
 
     def answer(self, message: Message) -> bytes:
         """Return the reply to a page's message: a line of JSON, and then the pixels."""
-        with self._lock:
-            try:
-                news, pixels = self._react(message)
-            except Exception as error:
-                self._fail(error)
-                news, pixels = {}, b""
-            news |= {"view": message.view, "notice": self._notice}
-            return msgspec.json.encode(news) + b"\n" + pixels
+        news: dict[str, Any] = {}
+        pixels = b""
+        with self._lock, self._surviving():
+            news, pixels = self._react(message)
+        news |= {"view": message.view, "notice": self._notice}
+        return msgspec.json.encode(news) + b"\n" + pixels
 
     def leave(self) -> None:
         """Pause and save, since the page has gone."""
-        with self._lock:
-            try:
-                if self._app is not None:
-                    self._react(Message("blur"))
-                if self._app is not None:
-                    self._app.scenes[-1].suspend()
-                    self._store(self._bookmark())
-            except Exception as error:
-                self._fail(error)
+        with self._lock, self._surviving():
+            if self._app is not None:
+                for happening in self._panel.receive(Message("blur")):
+                    self._app.handle(happening)
+                self._app.scenes[-1].suspend()
+                self._store(self._bookmark())
             self._panel.forget_page()
 
-    def close(self) -> None:
-        """Keep the bookmark and all that was played."""
-        with self._lock:
-            try:
-                self._store(self._bookmark())
+    def close(self, seconds: float = -1) -> None:
+        """Keep the bookmark and all that was played, unless it is busy for that many seconds."""
+        if self._lock.acquire(timeout=seconds):
+            with self._surviving():
+                if self._app is not None:
+                    self._store(self._bookmark())
                 self._end()
-            except Exception as error:
-                self._fail(error)
+            self._lock.release()
 
     def _react(self, message: Message) -> tuple[dict[str, Any], bytes]:
         if self._app is None:
@@ -122,15 +119,23 @@ class Visit:
         if app is not None:
             app.close()
 
-    def _fail(self, error: Exception) -> None:
-        is_plain = isinstance(error, SettingError | OSError)
-        print_message(f"Error: {error}" if is_plain else "".join(traceback.format_exception(error)))
-        self._notice = f"The game has stopped. {_AGAIN} The reason: {error}"
-        self._store(None)  # It might lead to the same error again.
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """End the program at an error, and say why."""
         try:
-            self._end()
-        except Exception as another:
-            self._fail(another)
+            yield
+        except (Exception, SystemExit) as error:
+            is_plain = isinstance(error, SettingError | OSError)
+            print_message(f"Error: {error}" if is_plain else traceback.format_exc())
+            # A reason can name the user's files.
+            reason = "The server has printed why." if self._visitor.name else f"The reason: {error}"
+            self._notice = printable(f"The game has stopped. {_AGAIN} {reason}")
+            if not isinstance(error, OSError):
+                self._store(None)  # It might lead to the same error again.
+            elif mark := self._bookmark():
+                self._store(mark)
+            with self._surviving():
+                self._end()
 
     def _bookmark(self) -> Bookmark | None:
         scenes = self._app.scenes if self._app else []

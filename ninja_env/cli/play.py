@@ -79,7 +79,7 @@ def command(
         display.run(lambda app: open_menu(app, review, record))
     else:
         game = partial(open_game, critic=review, record=record, save=save)
-        what = env_id, self_contained(env_id, keywords), seed, save
+        what = env_id, self_contained(env_id, keywords), seed, save and save.resolve()
         display.run(lambda app: game(app, env_id, keywords, seed, mark=app.resumed), *what)
 
 

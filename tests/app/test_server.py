@@ -3,25 +3,33 @@
 import asyncio
 import functools
 import json
+import os
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 import time
 import zlib
 from contextlib import asynccontextmanager
+from types import ModuleType
 
 import numpy as np
 import pygame
 import pytest
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.asyncio.client import connect
+from websockets.sync.client import connect as connect_and_wait
 
-from ninja_env import SettingError
-from ninja_env.app import Clip, open_game, open_menu, server
+from ninja_agents.notebooks import run_cells
+from ninja_env import SettingError, episodes
+from ninja_env.app import Clip, open_game, open_menu, server, show_film
 from ninja_env.app.server import Server
 from ninja_env.app.stack import Visitor
 from ninja_env.app.visit import Visit
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, LEFT, RIGHT
+from ninja_env.envs import NinjaEnv
 from ninja_env.replays import Replay, data_folder, usual_save
 from ninja_env.replays.films import replay_controller
 from ninja_env.ui import Message
@@ -188,8 +196,8 @@ def test_a_guest_has_files_of_their_own(tmp_path):
 
 
 @asynccontextmanager
-async def serving(program, port=0):
-    served = Server(program, "command", "127.0.0.1", port)
+async def serving(program, port=0, command="command"):
+    served = Server(program, command, "127.0.0.1", port)
     task = asyncio.create_task(served.run())
     try:
         yield served
@@ -199,10 +207,9 @@ async def serving(program, port=0):
         served.close()
 
 
-def visit(served, name, **options):
-    return connect(
-        f"{served.addresses[0].replace('http', 'ws')}&visitor={name}", proxy=None, **options
-    )
+def visit(served, name, address=None, **options):
+    address = (address or served.addresses[0]).replace("http", "ws", 1)
+    return connect(f"{address}&visitor={name}", proxy=None, **options)
 
 
 async def ask(socket, kind="size", **fields):
@@ -311,3 +318,109 @@ async def test_a_visitor_does_not_wait_for_another():
 def test_a_mistake_is_refused_before_anything_is_served(capsys, command, named):
     assert main(command.split()) == 2
     assert named in capsys.readouterr().err
+
+
+async def title_for(served, name, address=None):
+    async with visit(served, name, address) as socket:
+        return (await ask(socket))["title"]
+
+
+@in_a_loop
+async def test_the_users_own_game_follows_their_address_and_never_the_shared_one():
+    async with serving(game_of()) as served:
+        await title_for(served, "ann", served.shared_addresses[0])  # She comes through a tunnel.
+        assert served._record.owner == ""
+        own = await title_for(served, "firefox")
+    async with serving(game_of(), None) as served:
+        titles = [await title_for(served, name) for name in ("ann", "chrome", "firefox")]
+    assert [title == own for title in titles] == [False, True, False]
+
+
+@in_a_loop
+async def test_a_shared_address_does_not_open_a_later_command():
+    async with serving(menu) as served:
+        [shared] = served.shared_addresses
+    async with serving(replay, None, "another command") as served:
+        assert (await get(served, shared))[0] == 403
+
+
+@in_a_loop
+async def test_two_servers_of_one_command_keep_their_games_apart():
+    rounds, ports = [], (0, 0)
+    for _ in range(2):
+        async with serving(game_of(), ports[0]) as one, serving(game_of(), ports[1]) as other:
+            rounds.append([await title_for(served, "ann") for served in (one, other)])
+            ports = one.port, other.port
+    assert (len(set(rounds[0])), rounds[1]) == (2, rounds[0])
+
+
+def test_a_full_disk_loses_no_game_and_a_guest_sees_no_path(monkeypatch):
+    def fail(*_):
+        raise OSError(28, "No space left on device", "/home/teacher/run.json")
+
+    page = Page(game_of(), "ann")
+    page.tap("Right Down")
+    moment = page.moment
+    monkeypatch.setattr(page.scene, "_keep", fail)
+    notice = page.tap("Escape y")["notice"]
+    page.visit.close()
+    assert Page(game_of(), "ann").moment == moment
+    assert ("has stopped" in notice, "teacher" in notice) == (True, False)
+
+
+def test_choosing_another_game_asks_first():
+    page = Page(menu)
+    page.tap("Enter Right p Up Up")
+    assert page.tap("Enter")["title"].endswith("Leave?")
+    assert page.tap("y")["title"] == "ninja-env"
+
+
+def test_a_film_outside_a_notebook_is_refused():
+    with pytest.raises(SettingError, match="save_gif"):
+        show_film(NinjaEnv(MAZE, level="#@>#"), lambda _: RIGHT)
+
+
+def test_a_notebook_that_is_marked_shows_no_game_and_no_film():
+    cell = (
+        "import ninja_env.episodes\nfrom ninja_env.episodes import play\n"
+        "play(None, seed=1)\nninja_env.episodes.show_film(None, None)\nagent = 3"
+    )
+    run_cells({"cell": cell}, module := ModuleType("work"))
+    assert (module.agent, episodes.show_film) == (3, show_film)
+
+
+@pytest.mark.slow
+@pytest.mark.posix
+def test_ctrl_c_does_not_wait_for_an_agent_that_thinks(tmp_path):
+    (tmp_path / "agent.py").write_text(
+        "import threading\n"
+        "def act(obs):\n"
+        "    if threading.current_thread() is not threading.main_thread():\n"
+        "        print('thinking', flush=True)\n"
+        "        threading.Event().wait()\n"
+        "    return 0\n"
+    )
+    command = [sys.executable, "-m", "ninja_env", "watch", "agent.py", "--browser", "--port=0"]
+    options = {"cwd": tmp_path, "env": {**os.environ, "BROWSER": "true"}, "text": True}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as process:
+        try:
+            address = process.stdout.readline().split()[-1].replace("http", "ws")
+            with connect_and_wait(address, proxy=None) as socket:
+                socket.send('{"kind": "size"}')
+                assert "thinking\n" in process.stdout
+                process.send_signal(signal.SIGINT)
+                assert process.wait(20) == 0
+        finally:
+            process.kill()
+
+
+def test_a_restart_with_a_seed_does_not_take_up_another_game_from_the_save():
+    page = Page(game_of(DEPTHS, 1))
+    page.tap("Right")
+    page.visit.close()
+    window = Visit(game_of(DEPTHS, 2), Visitor())
+    window.answer(Message("size"))
+    window.answer(Message("down", key="Right"))
+    window.close()
+    assert Replay.load(usual_save(DEPTHS)).seed == 2
+    assert Page(game_of(DEPTHS, 1)).moment[1] == 1
