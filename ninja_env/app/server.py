@@ -13,13 +13,13 @@ import secrets
 import socket
 import sys
 import threading
-import time
 import webbrowser
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -41,7 +41,7 @@ USUAL_PORT = 8642
 
 _VERSION = 1
 _CLOSE_S = 1
-_SAVING_S = 5
+_SAVING_S = 10
 _CROWD = 10  # Any further visitors get coarser pictures.
 # The page shows the reason for a code from 4000 on, and waits for a click.
 _TAKEN_OVER = 4000, "This game is now open in another tab. Click to play it here."
@@ -99,8 +99,34 @@ def run_in_browser(program: Program, command: str, host: str | None, port: int |
         server.close()
 
 
+class _Worker:
+    """Calls a visit's methods in order, in a thread of its own, until it has called `close`.
+
+    An executor's thread would keep Python from exiting for as long as an agent thinks.
+    """
+
+    def __init__(self, visit: Visit) -> None:
+        self._jobs = SimpleQueue[tuple[Future[Any], Callable[..., Any], tuple[object, ...]]]()
+        threading.Thread(target=self._work, args=[visit], daemon=True).start()
+
+    def submit(self, method: Callable[..., Any], *arguments: object) -> Future[Any]:
+        future = Future[Any]()
+        future.set_running_or_notify_cancel()
+        self._jobs.put((future, method, arguments))
+        return future
+
+    def _work(self, visit: Visit) -> None:
+        method = None
+        while method is not Visit.close:
+            future, method, arguments = self._jobs.get()
+            try:
+                future.set_result(method(visit, *arguments))
+            except Exception as error:
+                future.set_exception(error)
+
+
 class Server:
-    """Gives each visitor a `Visit`, and answers them in threads so that none waits for another.
+    """Gives each visitor a `Visit`, in a thread of its own so that none waits for another.
 
     Attributes:
         is_private: Whether only this machine can reach it.
@@ -113,7 +139,7 @@ class Server:
     def __init__(self, program: Program, command: str, host: str, port: int | None) -> None:
         self._program = program
         self._command = fingerprint_of(command.encode(errors="backslashreplace"))
-        self._visits: dict[str, Visit] = {}  # The longest absent come first.
+        self._visits: dict[str, _Worker] = {}  # The longest absent come first.
         self._connections: dict[str, ServerConnection] = {}
         self._ticket: str | None = secrets.token_urlsafe()
 
@@ -168,9 +194,7 @@ class Server:
     def close(self) -> None:
         """Save every visitor's game. One that stays busy keeps what it last saved."""
         self._socket.close()
-        deadline = time.monotonic() + _SAVING_S
-        for visit in self._visits.values():
-            visit.close(max(0, deadline - time.monotonic()))
+        wait([visit.submit(Visit.close) for visit in self._visits.values()], _SAVING_S)
 
     def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
         """Answer a request, unless it is for a socket that may be opened."""
@@ -210,24 +234,25 @@ class Server:
         try:
             if earlier is not None:
                 await earlier.close(*_TAKEN_OVER)
-                await _in_thread(visit.leave)
+                visit.submit(Visit.leave)
             if len(self._visits) > MAX_VISITORS:
                 absent = next(each for each in self._visits if each not in self._connections)
-                await _in_thread(self._visits.pop(absent).close)
+                await asyncio.wrap_future(self._visits.pop(absent).submit(Visit.close))
             async for text in connection:
                 message = msgspec.json.decode(text, type=Message)
-                await connection.send(await _in_thread(visit.answer, message))
+                await connection.send(
+                    await asyncio.wrap_future(visit.submit(Visit.answer, message))
+                )
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             await connection.close(*_UNREADABLE)
         except ConnectionClosed:
             pass
         finally:
-            if is_last := self._connections.get(name) is connection:
+            if self._connections.get(name) is connection:
                 del self._connections[name]
-        if is_last:
-            await _in_thread(visit.leave)
+                visit.submit(Visit.leave)
 
-    def _welcome(self, name: str, request: Request) -> Visit:
+    def _welcome(self, name: str, request: Request) -> _Worker:
         record, visitor = self._record, Visitor(name, name)
         is_users = _bears(request, record.token)
         # The user may have changed browser. A guest stays one, whoever comes back first.
@@ -242,22 +267,8 @@ class Server:
         if visitor.name and is_users:
             print_message(f"If that is you, delete {self._path} and restart to get your own.")
         bookmark = visitor.folder / "bookmarks" / f"{self.port}-{self._command}.json"
-        return Visit(self._program, visitor, bookmark, coarse=len(self._connections) >= _CROWD)
-
-
-async def _in_thread(function: Callable[..., Any], *arguments: object) -> Any:
-    """Unlike `asyncio.to_thread`, this does not hold up Python's exit if it never returns."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            future.set_result(function(*arguments))
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    return await asyncio.wrap_future(future)
+        coarse = len(self._connections) >= _CROWD
+        return _Worker(Visit(self._program, visitor, bookmark, coarse=coarse))
 
 
 def _listen(host: str, ports: list[int]) -> socket.socket:

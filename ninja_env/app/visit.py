@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import threading
 import time
 import traceback
 from collections.abc import Iterator
@@ -50,20 +49,19 @@ class Visit:
         self._stored: Bookmark | None = None
         self._storing = Metronome(BOOKMARK_S, time.monotonic)
         self._pressed_at = math.nan, math.nan  # The last key, on the page's clock and on ours
-        self._lock = threading.Lock()
 
     def answer(self, message: Message) -> bytes:
         """Return the reply to a page's message: a line of JSON, and then the pixels."""
         news: dict[str, Any] = {}
         pixels = b""
-        with self._lock, self._surviving():
+        with self._surviving():
             news, pixels = self._react(message)
         news |= {"view": message.view, "notice": self._notice}
         return msgspec.json.encode(news) + b"\n" + pixels
 
     def leave(self) -> None:
         """Pause and save, since the page has gone."""
-        with self._lock, self._surviving():
+        with self._surviving():
             if self._app is not None:
                 for happening in self._panel.receive(Message("blur")):
                     self._app.handle(happening)
@@ -71,14 +69,12 @@ class Visit:
                 self._store(self._bookmark())
             self._panel.forget_page()
 
-    def close(self, seconds: float = -1) -> None:
-        """Keep the bookmark and all that was played, unless it is busy for that many seconds."""
-        if self._lock.acquire(timeout=seconds):
-            with self._surviving():
-                if self._app is not None:
-                    self._store(self._bookmark())
-                self._end()
-            self._lock.release()
+    def close(self) -> None:
+        """Keep the bookmark and all that was played."""
+        with self._surviving():
+            if self._app is not None:
+                self._store(self._bookmark())
+            self._end()
 
     def _react(self, message: Message) -> tuple[dict[str, Any], bytes]:
         if self._app is None:

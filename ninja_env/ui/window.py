@@ -58,7 +58,6 @@ class DisplayPanel(Panel):
         self._window: pygame.Window | None = None
 
     def show(self, game: Game, title: str = "") -> None:
-        """Draw the game as it is now, under its own title unless another is given."""
         super().show(game, title)
         if self.paints_at_once:
             self._paint()

@@ -76,7 +76,7 @@ def test_a_drawn_level_is_played_and_its_replay_needs_no_file(tmp_path):
 
 
 def test_the_start_menu_leads_to_a_game_and_back_in_one_window(tmp_path, monkeypatch):
-    keys = iter("down return left escape y down s 4 2 return up p up up return escape".split())  # noqa: SIM905
+    keys = iter("down return left escape y down s 4 2 return up p up up return y escape".split())  # noqa: SIM905
     panels = set()
 
     def wait(panel, seconds=None):
