@@ -148,7 +148,7 @@ def test_walking_into_the_shopkeeper_trades(desk):
     desk.tap("return")  # It is equipped, and the first answer keeps it.
     assert desk.hero.armor is not None
     desk.choose("Tunic")
-    desk.choose("Sell it")
+    desk.choose("Yes")
     assert (desk.actions, desk.hero.gold) == ([ACTIONS["buy 0"], ACTIONS["sell 1"]], 14)
 
 

@@ -7,7 +7,15 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from ninja_env.app.dialogs import BACK, CONFIRM_KEYS, Choice, Dialog, MenuDialog, TabbedDialog
+from ninja_env.app.dialogs import (
+    BACK,
+    CONFIRM_KEYS,
+    Choice,
+    Dialog,
+    MenuDialog,
+    QuestionDialog,
+    TabbedDialog,
+)
 from ninja_env.app.schemes.exploring import EXPLORE, ExploringScheme
 from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
 from ninja_env.engine import TURN_MS, Cell, Point
@@ -213,12 +221,11 @@ class DepthsScheme(ExploringScheme):
 
     def _sell(self, slot: int, item: Loot) -> None:
         sell = partial(self._play, f"sell {slot}")
-        if not item.is_worn(self._game.hero):
+        if item.is_worn(self._game.hero):
+            text = f"Your {item.label()} is equipped, and you cannot buy it back."
+            self.context.open(QuestionDialog("Sell it?", text, sell))
+        else:
             sell()
-            return
-        text = f"Your {item.label()} is equipped, and you cannot buy it back."
-        choices = [Choice(MenuItem("Keep it"), lambda: None), Choice(MenuItem("Sell it"), sell)]
-        self.context.open(MenuDialog(Menu("Sell it?", (), text=text, icon=item), lambda: choices))
 
     def _deal(self, item: Loot, value: str, trade: Callable[[], None]) -> Choice:
         return Choice(replace(self._row(item), value=value), trade, closes=False)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from ninja_env.app.schemes.scheme import KeyScheme, SchemeContext, is_disturbed
@@ -142,17 +143,16 @@ class _Travel(Metronome):
     def _obstacle(self, point: Point, goal: Cell) -> str:
         """Return why a click there does nothing, without giving away what the player cannot see."""
         dungeon, sight = self._game.dungeon, Sight(self._game)
-        kinds, known, cell = dungeon.kinds, dungeon.known, dungeon.player.cell
+        kinds, known, player = dungeon.kinds, dungeon.known, dungeon.player
         if not (sight.covers(point) and dungeon.is_known(goal)):
             return "You cannot see that place."
         if known.has(goal, kinds.solid) and not known.has(goal, kinds.bumpable):
             return f"The {kinds.stack(known.masks[goal])[0].name} is in the way."
-        distances = self._distances(goal)
-        if not self._assists and distances.steps(cell) != 1:
-            return f"Click a cell next to the {dungeon.player.name}."
-        while (way := distances.direction(cell)) != STAY and sight.covers(known.point(cell)):
-            cell = known.neighbour(cell, way)
-        return "" if cell == goal else "You see no clear way there. Click a nearer cell."
+        if not self._assists and math.dist(point, player.position) > 1:
+            return f"Click a cell next to the {player.name}."
+        route = [known.point(cell) for _, cell in self._route(goal)]
+        is_clear = route and all(map(sight.covers, route))
+        return "" if is_clear else "You see no clear way there. Click a nearer cell."
 
     def _is_hunted(self, verb: str) -> bool:
         if hunter := next((enemy for enemy in self._seen if enemy.alert), None):
@@ -198,8 +198,18 @@ class _Travel(Metronome):
         return any(known.has(known.neighbour(cell, way), bits) for way in DIRECTIONS)
 
     def _way_to(self, goal: Cell) -> int | None:
-        way = self._distances(goal).direction(self._game.dungeon.player.cell)
-        return None if way == STAY else way
+        return next((way for way, _ in self._route(goal)), None)
+
+    def _route(self, goal: Cell) -> Iterator[tuple[int, Cell]]:
+        """Yield each step's direction and cell. The first may lead off a trap or a warning."""
+        distances, dungeon = self._distances(goal), self._game.dungeon
+        cell = dungeon.player.cell
+        while cell != goal:
+            steps = [(way, dungeon.grid.neighbour(cell, way)) for way in DIRECTIONS]
+            if not (steps := [step for step in steps if distances.steps(step[1]) >= 0]):
+                return
+            way, cell = min(steps, key=lambda step: distances.steps(step[1]))
+            yield way, cell
 
     def _distances(self, origin: Cell) -> DistanceMap:
         dungeon = self._game.dungeon
