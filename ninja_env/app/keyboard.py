@@ -108,7 +108,7 @@ class KeyboardPlay(Driver):
             act()
 
     def buttons(self) -> tuple[KeyHint, ...]:
-        if self._dialogs or self._game.over:
+        if self._dialogs or self._over:
             return super().buttons()
         # The keys of a second hand get a pad of their own, so their buttons are labelled by arrows.
         aims = [

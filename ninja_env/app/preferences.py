@@ -29,7 +29,7 @@ _ZOOM_KEYS = {"+": 1, "=": 1, "[+]": 1, "-": -1, "[-]": -1}
 _SWITCH_KEYS = {"m": "minimap", "o": "agent_view", "v": "sound"}
 _SWITCHES = {
     "animation": ("Animation", "Gliding, flashes and bursts. It never slows the game."),
-    "damage_text": ("Damage text", "Numbers that float up from each blow."),
+    "damage_text": ("Damage text", "Numbers that float up from each hit."),
     "minimap": ("Minimap", "The small map and the compass."),
     "sound": ("Sound", "Short effects for what happens. V switches them too."),
     "agent_view": ("Agent's view", "What an agent is given at each step."),

@@ -9,7 +9,7 @@ from ninja_env.replays.pictures import (
     save_gif,
 )
 from ninja_env.replays.recorder import EpisodeCallback, Recorder, print_message
-from ninja_env.replays.replay import Replay, ReplayMismatchError
+from ninja_env.replays.replay import Replay, ReplayMismatchError, is_replay
 from ninja_env.replays.saves import SaveFile, Transcript, data_folder, read_save, usual_save
 from ninja_env.replays.setups import PRESENTATION_KEYWORDS, Setup, make_env
 from ninja_env.replays.study import STUDY_FILE, Attempts, Study

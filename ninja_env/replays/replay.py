@@ -7,6 +7,7 @@ import os
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ninja_env.engine import MAX_SEED, Game, SettingError, brief, known_names, one_of, whole_number
@@ -159,6 +160,15 @@ class Replay:
         actions = _checked_actions(fields["actions"], env)
         result = Result(outcome, claim["steps"], claim["return"])
         return cls(setup, seed, actions, result, fields["hash"])
+
+
+def is_replay(path: Path) -> bool:
+    """Whether a file starts as a replay does."""
+    try:
+        with path.open("rb") as file:
+            return f'"{FORMAT}"'.encode() in file.read(100)
+    except OSError:
+        return False
 
 
 def _checked_actions(actions: Iterable[Any], env: NinjaEnv) -> tuple[int, ...]:

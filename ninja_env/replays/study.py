@@ -56,27 +56,29 @@ class Study:
         seeds: Sequence[int],
         agent_view: bool,
     ) -> Study:
-        """Write a new study, or check that the folder's players have played this very one."""
+        """Write a new study, or check that the folder holds this very one."""
         for name in keywords.keys() & ({*PRESENTATION_KEYWORDS} - {"view" * agent_view}):
             fix = "add --agent-view" if name == "view" else "leave it out"
             raise SettingError(f"--set {name} would not change what a person sees: {fix}.")
         view = ninja_env_of(make_env(env_id, keywords)).layout.view if agent_view else None
         if isinstance(view, str):
             raise SettingError(f"view={view} hides nothing: leave out --agent-view.")
-        study = cls(folder, Setup.complete(env_id, keywords), tuple(seeds), view)
-        whole_number(STEP_LIMIT, study.setup.settings[STEP_LIMIT], 1, _MOST_STEPS)
-        if not study.players():
-            setup = study.setup
-            fields = setup.env_id, setup.split, setup.settings, study.seeds, view
+        setup = Setup.complete(env_id, keywords)
+        whole_number(STEP_LIMIT, setup.settings[STEP_LIMIT], 1, _MOST_STEPS)
+        # Even a study with no moves yet is kept, since its server may be waiting for visitors.
+        if not (folder / STUDY_FILE).exists():
+            if (folder / "players").exists():
+                raise SettingError(f"{folder} has players but no {STUDY_FILE}: restore that file.")
+            fields = setup.env_id, setup.split, setup.settings, tuple(seeds), view
             content = msgspec.json.encode(_File("ninja-env study", _VERSION, *fields))
             write_bytes(folder / STUDY_FILE, msgspec.json.format(content))
-        earlier = cls.read(folder)
-        differences = earlier.differences(study.setup)
-        differences += ["--seeds"] * (earlier.seeds != study.seeds)
-        differences += ["--agent-view"] * (earlier.view != view)
+        study = cls.read(folder)
+        differences = study.differences(setup)
+        differences += ["--seeds"] * (study.seeds != tuple(seeds))
+        differences += ["--agent-view"] * (study.view != view)
         if differences:
             raise SettingError(
-                f"The players in {folder} had another {', '.join(differences)}: give the options "
+                f"The study in {folder} has another {', '.join(differences)}: give the options "
                 f"that its {STUDY_FILE} holds, or choose another --out."
             )
         return study

@@ -10,7 +10,7 @@ from ninja_env.envs import PRESETS
 from ninja_env.games.depths.hero import HUNGRY
 from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.mobs.bosses import Toad
-from ninja_env.ui import Clicked, KeyPressed, Screen, Tone
+from ninja_env.ui import Clicked, KeyPressed, Screen, Tone, limit_sight
 from sessions import Sitting
 
 MAZE, DEPTHS = "Ninja/Maze-v0", "Ninja/Depths-v0"
@@ -71,7 +71,10 @@ def test_holding_space_beside_a_rat_is_one_turn(depths):
     assert depths.game.steps == 1
 
 
-def test_a_bosss_warning_stops_a_held_key_and_stands_out(depths):
+@pytest.mark.parametrize("is_limited", [False, True])
+def test_a_bosss_warning_stops_a_held_key_and_stands_out(depths, is_limited):
+    if is_limited:
+        limit_sight(depths.game, 4)
     put(depths, Toad(), 3)
     hold(depths, "space")
     game, screen, line = depths.game, Screen(), depths.panel.journal.lines[-1]
@@ -146,6 +149,21 @@ def test_what_a_click_does_in_a_maze(x, steps, line):
     with Sitting(MAZE, 0, level="#@..^..>#") as sitting:
         click(sitting, x, 0)
         assert (sitting.game.steps, sitting.log[-1]) == (steps, line)
+
+
+def test_a_click_leads_off_a_trap():
+    with Sitting(MAZE, 0, level="#@^....>#") as sitting:
+        click(sitting, 2, 0)
+        click(sitting, 5, 0)
+        assert (sitting.game.steps, sitting.game.dungeon.player.x) == (4, 5)
+
+
+def test_a_click_leads_off_a_bosss_warning(depths):
+    put(depths, Toad(), 3)
+    depths.tap("space")
+    x, y = depths.game.hero.position
+    click(depths, x, y + 1)
+    assert (depths.game.hero.position, depths.game.hero.health) == ((x, y + 1), 24)
 
 
 def test_a_click_on_an_enemy_is_one_attack():

@@ -117,9 +117,21 @@ def test_a_replay_that_is_not_of_the_study_is_refused(folder, forgery):
         evaluate("study")
 
 
-def test_one_players_folder_does_not_pass_for_an_agent_that_failed(folder):
-    with pytest.raises(SettingError, match=r"part of a study: give study\."):
-        evaluate(["study/players/ada", "random"], keep_going=True)
+@pytest.mark.parametrize(
+    ("agents", "problem"),
+    [
+        ("study/players/ada", r"part of a study: give study\."),
+        ("study/study.json", r"part of a study: give study\."),
+        ("copied/players/ada", "holds replays but no study"),
+        ("copied/players/ada/seed-5.json", "holds replays but no study"),
+        ("copied", "holds replays but no study"),
+        ("study study/", "listed twice"),
+    ],
+)
+def test_a_persons_games_are_never_a_failed_agent_and_never_count_twice(folder, agents, problem):
+    shutil.copytree(folder / "players", "copied/players")
+    with pytest.raises(SettingError, match=problem):
+        evaluate([*agents.split(), "random"], seeds=[5], keep_going=True)
 
 
 def test_a_study_of_format_1_opens():
@@ -192,12 +204,37 @@ def test_a_limited_player_sees_the_agents_cells_and_no_seed_and_finds_their_own_
     assert "777" not in str([ada.overlay, *ada.app.panel.journal.lines])
 
 
-def test_a_folder_with_players_keeps_its_conditions(folder):
-    before = (folder / "study.json").read_bytes()
-    assert begin(folder, limited=True).seeds == (5, 2, 9)
+def test_a_click_takes_one_step_even_from_a_trap(tmp_path):
+    ada = Participant(begin(tmp_path, MAZE, level="#@^....>#"))
+    for x in (2, 3, 5):
+        ada.driver.handle(Clicked(Point(x, 0)))
+        ada.wait(1)
+    assert (ada.game.steps, ada.game.dungeon.player.x) == (2, 3)
+
+
+def test_a_study_keeps_its_conditions_even_before_the_first_move(tmp_path):
+    study = begin(tmp_path, limited=True)
     with pytest.raises(SettingError, match="another miss_chance, --seeds, --agent-view"):
-        begin(folder, seeds=[1], miss_chance=0)
-    assert (folder / "study.json").read_bytes() == before
+        begin(tmp_path, seeds=[1], miss_chance=0)
+    assert begin(tmp_path, limited=True) == study
+
+
+def test_no_study_is_written_over_another_file_or_for_earlier_players(folder):
+    (path := folder / "study.json").unlink()
+    with pytest.raises(SettingError, match="restore that file"):
+        begin(folder)
+    shutil.rmtree(folder / "players")
+    path.write_text('{"my": "notes"}')
+    with pytest.raises(SettingError, match="cannot be used"):
+        begin(folder)
+    assert path.read_text() == '{"my": "notes"}'
+
+
+def test_after_a_timeout_a_touch_screen_offers_the_next_game(tmp_path):
+    ada = Participant(begin(tmp_path, "Ninja/Arena-v0", max_episode_steps=1))
+    ada.tap("up")
+    ada.wait(1)
+    assert [hint.key for hint in ada.driver.buttons()] == ["Enter", "Esc"]
 
 
 @pytest.mark.parametrize(

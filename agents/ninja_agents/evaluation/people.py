@@ -16,7 +16,7 @@ from ninja_agents.spec import AgentSpec
 from ninja_env.engine import WON, SettingError
 from ninja_env.envs import find_preset, ninja_env_of
 from ninja_env.files import fingerprint_of, printable
-from ninja_env.replays import STUDY_FILE, Setup, Study
+from ninja_env.replays import STUDY_FILE, Setup, Study, is_replay
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,25 @@ class _Replayer(Agent):
 
 def study_at(agent: Any) -> Study | None:
     """Return the study in the folder that an agent's spelling names, if it is one."""
-    if not isinstance(agent, str | os.PathLike):
-        return None
+    is_path = isinstance(agent, str | os.PathLike)
+    is_study = is_path and os.path.isfile(Path(agent, STUDY_FILE))  # noqa: PTH113 (for long texts)
+    return Study.read(Path(agent)) if is_study else None
+
+
+def refuse_replays(agent: Any) -> None:
+    """Raise if what did not load is a person's games, which must not count as an agent's losses."""
+    if not (isinstance(agent, str | os.PathLike) and os.path.exists(agent)):  # noqa: PTH110
+        return
     path = Path(agent)
-    for folder in (x.parent for x in (path, *path.parents) if x.name == "players"):
-        if os.path.isfile(folder / STUDY_FILE):  # noqa: PTH113
-            raise SettingError(f"{path} is only a part of a study: give {folder}.")
-    is_study = os.path.isfile(path / STUDY_FILE)  # noqa: PTH113 (Path raises for a very long text)
-    return Study.read(path) if is_study else None
+    for part in (path, *path.parents):
+        if part.name in ("players", STUDY_FILE) and (part.parent / STUDY_FILE).is_file():
+            raise SettingError(f"{path} is only a part of a study: give {part.parent}.")
+    files = (path, *path.glob("*.json"), *path.glob("players/*/*.json"))
+    if any(map(is_replay, files)) and not any(path.glob("*.safetensors")):
+        raise SettingError(
+            f"{path} holds replays but no {STUDY_FILE}, so they may be the best of many attempts: "
+            "collect a person's games with `play --seeds 0:10 --out DIR`."
+        )
 
 
 def conditions_of(
@@ -70,6 +81,8 @@ def conditions_of(
 ) -> tuple[str, dict[str, Any]]:
     """Return the id and the keywords that the players had. Refuse any others."""
     first = studies[0]
+    if len({study.folder.resolve() for study in studies}) < len(studies):
+        raise SettingError("A study is listed twice: list each once.")
     env_id = env_id or first.setup.env_id
     usual = Setup.complete(first.setup.env_id, {}).settings
     settings = {name: x for name, x in first.setup.settings.items() if x != usual.get(name)}

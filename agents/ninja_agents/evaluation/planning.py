@@ -20,7 +20,13 @@ from ninja_agents.custom import is_agent, name_of
 from ninja_agents.evaluation.conditions import ALL, Conditions, LeftOut, Limits, Task
 from ninja_agents.evaluation.episode import AGENT_FAILURES, AgentError, checked_action
 from ninja_agents.evaluation.isolation import isolated
-from ninja_agents.evaluation.people import UnfinishedPlayer, conditions_of, players_of, study_at
+from ninja_agents.evaluation.people import (
+    UnfinishedPlayer,
+    conditions_of,
+    players_of,
+    refuse_replays,
+    study_at,
+)
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.seeds import USUAL_SEEDS
 from ninja_agents.scripts import READS, start_afresh, working_folder_kept
@@ -134,6 +140,7 @@ class EvaluationPlanner:
                 spec = isolated(spec, conditions.preset, self.limits)
             spec = spec.opened(conditions.env_id)
         except AGENT_FAILURES as error:
+            refuse_replays(entry.agent)
             if not keep_going:
                 error.add_note(f"It was raised while agent {entry.name!r} was loaded.")
                 raise

@@ -43,7 +43,6 @@ class Sight:
         return events if is_free else [event for event in events if self._is_within(event)]
 
     def _is_within(self, event: Event) -> bool:
-        """An event that names no piece could be about any place, so it is left out too."""
+        """As in fog, an event that names no piece is for the player wherever they are."""
         roles = (event.subject(), *(getattr(event, role, None) for role in _ROLES))
-        pieces = [piece for piece in roles if isinstance(piece, DungeonElement)]
-        return bool(pieces) and all(self.covers(piece.position) for piece in pieces)
+        return all(self.covers(x.position) for x in roles if isinstance(x, DungeonElement))
