@@ -7,6 +7,7 @@ from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.engine import Point
 from ninja_env.envs import NinjaEnv
 from ninja_env.ui import Clicked, KeyPressed, Screen, arrange, limit_sight
+from ninja_env.ui.map.terrain import Terrain
 from ninja_env.ui.sound import sounds_of
 
 # They differ only in the columns from 6 on, which a view of 5 does not reach from columns 1 to 3.
@@ -38,3 +39,15 @@ def all_that_shows(env_id, level, radius):
 def test_two_games_that_differ_only_out_of_view_look_and_sound_alike(env_id, radius):
     first, second = (all_that_shows(env_id, level, radius) for level in MAPS)
     assert (first == second) == (radius is not None)
+
+
+@pytest.mark.parametrize(("size", "radius"), [(15, 100), (201, 150)])
+def test_of_a_wide_light_only_what_is_on_the_screen_is_drawn(monkeypatch, size, radius):
+    env, screen, regions = NinjaEnv("Ninja/Maze-v0", size=size), Screen(), []
+    env.reset(seed=0)
+    limit_sight(env.game, radius)
+    picture = Terrain.picture
+    monkeypatch.setattr(Terrain, "picture", lambda *x: regions.append(x[2]) or picture(*x))
+    screen.frame(env.game)
+    assert regions[0].width < 40
+    assert screen.camera.stage.contains(screen.camera.map) == (size == 15)

@@ -26,7 +26,8 @@ class Sight:
     def __init__(self, game: Game) -> None:
         self._game, self._dungeon = game, game.dungeon
         self.window: pygame.Rect | None = None
-        if (radius := getattr(game, _LIMIT, game.status().light_radius)) is not None:
+        radius = getattr(game, _LIMIT, game.status().light_radius)
+        if radius is not None and radius < max(game.dungeon.width, game.dungeon.height):
             x, y = game.dungeon.player.position
             self.window = pygame.Rect(x - radius, y - radius, 2 * radius + 1, 2 * radius + 1)
 

@@ -53,8 +53,12 @@ class Camera:
 
     @property
     def region(self) -> pygame.Rect:
-        """The cells that are wholly or partly in view."""
-        shown = self.map.clip(self.stage).move(-self.map.left, -self.map.top)
+        """The map's cells that are wholly or partly in view."""
+        return self.cells_in(self.map.clip(self.stage))
+
+    def cells_in(self, pixels: pygame.Rect) -> pygame.Rect:
+        """Return the cells that some pixels touch, on the map or off it."""
+        shown = pixels.move(-self.map.left, -self.map.top)
         left, top = shown.left // self.cell, shown.top // self.cell
         right, bottom = -(-shown.right // self.cell), -(-shown.bottom // self.cell)
         return pygame.Rect(left, top, right - left, bottom - top)
@@ -119,7 +123,8 @@ def draw_map(
     now: float,
 ) -> None:
     """Draw the part of a dungeon that is in the camera's view and known to the player."""
-    dungeon, player, region = game.dungeon, game.dungeon.player, sight.window or camera.region
+    dungeon, player = game.dungeon, game.dungeon.player
+    region = sight.window.clip(camera.cells_in(camera.stage)) if sight.window else camera.region
     corner = camera.square(*region.topleft)
     tiles = terrain.picture(dungeon, region, camera.zoom, sight.window)
     lit = tiles.get_rect(topleft=corner.topleft) if sight.window else camera.stage
