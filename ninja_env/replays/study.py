@@ -57,9 +57,10 @@ class Study:
         agent_view: bool,
     ) -> Study:
         """Write a new study, or check that the folder holds this very one."""
-        for name in keywords.keys() & ({*PRESENTATION_KEYWORDS} - {"view" * agent_view}):
-            fix = "add --agent-view" if name == "view" else "leave it out"
-            raise SettingError(f"--set {name} would not change what a person sees: {fix}.")
+        for name in PRESENTATION_KEYWORDS:
+            if name in keywords and not (name == "view" and agent_view):
+                fix = "add --agent-view" if name == "view" else "leave it out"
+                raise SettingError(f"--set {name} would not change what a person sees: {fix}.")
         view = ninja_env_of(make_env(env_id, keywords)).layout.view if agent_view else None
         if isinstance(view, str):
             raise SettingError(f"view={view} hides nothing: leave out --agent-view.")

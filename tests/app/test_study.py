@@ -160,6 +160,12 @@ def test_every_kind_of_game_and_rule_comes_from_the_folder(tmp_path, env_id, key
     assert (results.summary.env_id, results.summary.max_episode_steps) == (env_id, 2)
 
 
+def test_a_step_limit_that_is_usual_only_for_another_size_comes_from_the_folder(tmp_path):
+    begin(tmp_path, MAZE, size=31, max_episode_steps=200)
+    with pytest.raises(SettingError, match="Nobody"):  # The conditions have been accepted.
+        evaluate(tmp_path)
+
+
 def test_a_study_that_nobody_has_finished_scores_nothing(tmp_path):
     Participant(begin(tmp_path)).tap("up")
     with pytest.raises(SettingError, match=r"Nobody in .* 1 left under way"):

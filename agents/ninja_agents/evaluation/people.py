@@ -14,7 +14,7 @@ import numpy as np
 from ninja_agents.agent import Agent
 from ninja_agents.spec import AgentSpec
 from ninja_env.engine import WON, SettingError
-from ninja_env.envs import find_preset, ninja_env_of
+from ninja_env.envs import STEP_LIMIT, find_preset, ninja_env_of, step_limit_for
 from ninja_env.files import fingerprint_of, printable
 from ninja_env.replays import STUDY_FILE, Setup, Study, is_replay
 
@@ -85,6 +85,9 @@ def conditions_of(
         raise SettingError("A study is listed twice: list each once.")
     env_id = env_id or first.setup.env_id
     usual = Setup.complete(first.setup.env_id, {}).settings
+    usual[STEP_LIMIT] = step_limit_for(
+        first.setup.env_id, first.setup.keywords | {STEP_LIMIT: None}
+    )
     settings = {name: x for name, x in first.setup.settings.items() if x != usual.get(name)}
     if first.view not in (None, find_preset(env_id).view):
         settings["view"] = first.view
