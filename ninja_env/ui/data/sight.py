@@ -26,7 +26,8 @@ class Sight:
     def __init__(self, game: Game) -> None:
         self._game, self._dungeon = game, game.dungeon
         self.window: pygame.Rect | None = None
-        if (radius := getattr(game, _LIMIT, game.status().light_radius)) is not None:
+        radius = getattr(game, _LIMIT, game.status().light_radius)
+        if radius is not None and radius < max(game.dungeon.width, game.dungeon.height):
             x, y = game.dungeon.player.position
             self.window = pygame.Rect(x - radius, y - radius, 2 * radius + 1, 2 * radius + 1)
 
@@ -43,7 +44,6 @@ class Sight:
         return events if is_free else [event for event in events if self._is_within(event)]
 
     def _is_within(self, event: Event) -> bool:
-        """An event that names no piece could be about any place, so it is left out too."""
+        """As in fog, an event that names no piece is for the player wherever they are."""
         roles = (event.subject(), *(getattr(event, role, None) for role in _ROLES))
-        pieces = [piece for piece in roles if isinstance(piece, DungeonElement)]
-        return bool(pieces) and all(self.covers(piece.position) for piece in pieces)
+        return all(self.covers(x.position) for x in roles if isinstance(x, DungeonElement))
