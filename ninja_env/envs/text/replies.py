@@ -22,6 +22,7 @@ TEXT_VERSION = 2
 
 _LONGEST_REPLY = 500_000
 _LONGEST_ANSWER = 200
+_LONGEST_NAME = 3  # words, past which a line such as "Move: head for the exit" is a thought
 _SHOWN_ACTIONS = 8
 
 
@@ -38,25 +39,35 @@ _THOUGHT_MARK = _pattern(
     rf"|```(?:{_THOUGHT})|\A(?-i:analysis|thought\n|Thinking\.\.\.)"
 )
 _END_TOKEN = _pattern(r"(?:</s>|<end_of_turn>|<\|(?:im_end|eot_id|end|endoftext|return)\|>)\Z")
-_FENCE = _pattern(r"^```\w*$|```")
-_WRAPPED = _pattern(r"<(action|answer)>([^<]*+)</\1>|\$?\\boxed\{(?:\\text\{)?([^{}]*+)\}\}?\$?")
-_TAG = _pattern(r"<[|/]?[a-z][^<>\n]{0,40}>|\[/\w+\]|<!--")
+_FENCE = _pattern(r"^```\w*$|```|^-{3,}$")
+_WRAPPED = _pattern(
+    r"<(action|answer)>([^<]*+)</\1>|<\|begin_of_box\|>([^<]*+)<\|end_of_box\|>"
+    r"|(?:(?:\$\$?|\\[\[(])\s?)?\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}\}?(?:\s?(?:\$\$?|\\[\])]))?"
+)
+_TAG = _pattern(
+    rf"<[|/]?[^\W\d][^<>\n,]{{0,40}}>|\[/\w+\]|<!--|【\w+】|(?:< |&lt;)/?(?:{_THOUGHT})"
+)
 _PAIR = r"""\s*+["']([\w ]++)["']\s*+:\s*+("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[\w.]++)\s*+,?"""
 _OBJECT = re.compile(rf"\A(?P<before>[^{{]*+)(?<!.)(?P<object>\{{(?:{_PAIR})++\s*+\}})\s*+\Z")
 _KEY = r"(?:(?:my|the) )?(?:(?:final|next|chosen)[ _])?(?:action|answer|move)"
-_LABEL = _pattern(rf"(?:[-#*_` ]*+{_KEY}[*_` ]*+(?::|is\b:?)\s*+)+")
+_LABEL = _pattern(
+    r"(?:(?:so|thus|therefore),? )?(?:I choose (?=Action:))?"
+    rf"(?:[-#*_` ]*+{_KEY}[*_` ]*+(?::|is\b:?)\s*+)+"
+)
 _LABEL_ALONE = _pattern(rf"^([-#*_ ]*+{_KEY})[*_ ]*+:?[*_ ]*+\n\s*+")
 _PREVIOUS = _pattern(r"[-*_ ]*+(?:previous|last) (?:action|move)[*_]*:")
-_SECOND_THOUGHTS = r"\b(?:actually|wait|instead|but|no,|hmm)"
+_SECOND_THOUGHTS = r"\b(?:actually|wait|instead|but|no,|hmm|sorry|oops|meant|correction)"
 _AFTERWORD = _pattern(
     rf"[-*_ ]*+(?:(?:{_REASON})[\w ]{{0,30}}\**:(?!.*{_SECOND_THOUGHTS}).*\w[)\"']?[.!][*_]*"
     rf"|{_PREVIOUS.pattern}[\w ,*]*\.?)"
 )
 _BECAUSE = _pattern(r"[,.]? (?:because|reason:) ([^.!?\n]*+[.!]?)")
-_CONCLUSION = _pattern(r"\A([\w ,']+), so (I\b[^\n]*[.!])\Z")
+_CONCLUSION = _pattern(r"\A([\w ,']+), so (I\b[^\n]{0,200}[.!])\Z")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\w\.) +")
 
 _WAY = "(?:up|down|left|right|north|south|west|east)"
+_PIECE = _pattern(rf"(?:{_WAY}|\d+)\b")
+_TWO_WAYS = _pattern(f"{_WAY} and {_WAY}")
 _LEAD_IN = re.compile(
     rf"^(?:i (?:will|ll|choose(?: to)?|a?m going to) |let s |i (?!{_WAY}))"
     rf"|\b(?:go|move|moving|step|walk|head) (?:to the )?(?={_WAY})|\bslot |(?<=pick )it "
@@ -116,7 +127,7 @@ def _without_thoughts(text: str) -> str:
 def _lines(text: str) -> list[str]:
     """Rewrite each way of marking an answer as "Action:"."""
     text = _OBJECT.sub(_object_as_line, _FENCE.sub("", text))
-    text = _WRAPPED.sub(lambda match: f"Action: {(match[2] or match[3] or '').strip()}", text)
+    text = _WRAPPED.sub(lambda match: f"Action: {match[match.lastindex or 0].strip()}", text)
     if tag := _TAG.search(text):
         raise _UnreadableError(f"has the unknown mark {tag[0]!r}")
     text = _CONCLUSION.sub(r"\1\nAction: \2", text.strip())
@@ -130,7 +141,7 @@ def _object_as_line(match: re.Match[str]) -> str:
     for key, value in re.findall(_PAIR, match["object"]):
         if key.lower() in ("direction", "slot"):
             answer += f" {value}"
-        elif not _pattern(_THOUGHT).match(key):
+        elif not _pattern(f"{_THOUGHT}|confidence").match(key):
             answer += f", {value}" if _pattern(_KEY).fullmatch(key) else f", {key} {value}"
     return f"{match['before']}Action: {answer.lstrip(', ')}"
 
@@ -144,26 +155,33 @@ def _chosen(lines: list[str], names: _Names) -> int:
         lambda x: "." if _AFTERWORD.fullmatch(f"Why:{x[1]}") else x[0], "\n".join(lines)
     )
     *before, last = [each for line in text.split("\n") for each in _SENTENCE_END.split(line)]
-    # Without a label, the end of a longer reply may be a thought that was cut off.
-    if not (label := _LABEL.match(last)) and before:
+    # Without a label and its colon, the end of a longer reply may be a thought that was cut off.
+    label = match[0] if (match := _LABEL.match(last)) else ""
+    if (before and ":" not in label) or last.count(")") > last.count("("):
         raise _UnreadableError("does not end with its answer")
-    answer = last[label.end() if label else 0 :]
-    if (action := names.find(answer)) is None:
+    if (action := names.find(answer := last[len(label) :])) is None:
         raise _UnreadableError("names no one action")
-    later = {names.find(each.rpartition(":")[2]) for each in after} - {None, action}
-    if later or any(_differs(each, answer, names) for each in {*before, *after}):
+    # A model may answer first, and then go on to the next step.
+    stated = [*before[:1], *(each for each in before if each.startswith(("I ", "I'")))]
+    stated += [each.rpartition(":")[2] for each in after]
+    if any(names.conflict(names.find(each), action) for each in {*stated}) or any(
+        _differs(each, answer, action, names) for each in {*before, *after}
+    ):
         raise _UnreadableError("is ambiguous")
     return action
 
 
-def _differs(sentence: str, answer: str, names: _Names) -> bool:
+def _differs(sentence: str, answer: str, action: int, names: _Names) -> bool:
     """Whether a sentence gives another answer, or a part of this one, as "Fire: left" does."""
     if label := _LABEL.match(sentence):
-        found = names.find(sentence[label.end() :])
-        return found != names.find(answer) and (found is not None or ":" in label[0])
-    key, colon, value = sentence.strip("-.! ").rpartition(":")
-    if colon and names.verbs.intersection(_words(key).split()[:1]):
-        return True
+        if (found := names.find(rest := sentence[label.end() :])) is not None:
+            return names.conflict(found, action)
+        return ":" in label[0] and (names.has_parts or len(rest.split()) <= _LONGEST_NAME)
+    key, _, value = sentence.replace(" - ", ":").strip("-.! ").rpartition(":")
+    verb, *more = _words(key).split() or [""]
+    if verb in names.verbs and not any(map(str.isdigit, more)) and _PIECE.match(_words(value)):
+        found = names.find(f"{verb} {value}")
+        return found is None or names.conflict(found, action)
     return names.has_parts and names.find(f"{value}, {answer}") is not None
 
 
@@ -172,6 +190,7 @@ class _Names:
 
     def __init__(self, actions: tuple[str, ...]) -> None:
         self.has_parts = any(", " in name for name in actions)
+        self._parts = [set(name.split(", ")) for name in actions]
         self._exact = {_plain(name): action for action, name in enumerate(actions)}
         self._by_parts: dict[tuple[str, ...], int | None] = {}
         for name, action in self._exact.items():
@@ -179,15 +198,23 @@ class _Names:
             self._by_parts[parts] = None if parts in self._by_parts else action
         self._by_parts.pop(("",), None)
         verbs = {part.split()[0] for parts in self._by_parts for part in parts if " " in part}
-        self.verbs = verbs and {*verbs, "slot", "shoot"}
+        self.verbs = verbs and {*verbs, "slot", "item", "shoot", "throw"}
         for parts, found in list(self._by_parts.items()):
             if WAIT in parts:  # To fire without walking is to wait and fire.
                 self._by_parts.setdefault(tuple(x for x in parts if x != WAIT), found)
+
+    def conflict(self, other: int | None, action: int) -> bool:
+        """Whether another action is neither this one nor a part of it."""
+        if other is None:
+            return False
+        return not (self._parts[other] - {WAIT} or {WAIT}) <= self._parts[action]
 
     def find(self, phrase: str) -> int | None:
         if (phrase := phrase.strip()) in self._exact or len(phrase) > _LONGEST_ANSWER:
             return self._exact.get(phrase)
         words = re.sub(r" [.!]$", "", _words(phrase))
+        if _TWO_WAYS.search(words):  # "Fire up and left" may well mean a diagonal.
+            return self._by_parts.get(_parts(words))
         bare = _LEAD_IN.sub("", words)
         usual = " ".join(_SYNONYMS.get(word, word) for word in bare.split())
         # A game's own words come first, since it may have both "north" and "up".

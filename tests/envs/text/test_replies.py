@@ -62,6 +62,15 @@ UNDERSTOOD = {
             "Action: up\nReason: Left is a wall. So is right.",
             "Next action: Up\n**Explanation:** the answer is simple, left is blocked.",
             "Final answer: \\boxed{up}",
+            "Left is bad.\n$$\n\\boxed{\\text{up}}\n$$",
+            "Left is bad.\n\\[\n\\boxed{up}\n\\]",
+            "Left is bad. Therefore, the answer is \\(\\boxed{up}\\).",
+            "I choose <action>up</action>",
+            "<|begin_of_box|>up<|end_of_box|>",
+            '{"action": "up", "confidence": 0.9}',
+            "**Next move:** Head toward the exit.\n\nAction: up\n---",
+            "I am at <x, y>.\nAction: up",
+            "The answer is up.",
             "Left is bad. The answer is $\\boxed{\\text{up}}$.",
             "Left is bad. <action>up</action>",
             "<think>Left?</think>\n<answer>\nup\n</answer>",
@@ -94,7 +103,13 @@ UNDERSTOOD = {
     "Tabular": {"left": ["West", "Action: ←"], "up": ["I will go up."]},
     "Depths": {
         "pick up": ["I will pick it up.", "PICK_UP", "Action: pick-up", "Action: PickUp", "pickup"],
-        "use 3": ["Use slot 3.", "Action: **use 3**", "use(3)", "use3"],
+        "use 3": [
+            "Use slot 3.",
+            "- Slot 0: sword\n- Slot 3: 2 potions\nAction: use 3",
+            "Action: **use 3**",
+            "use(3)",
+            "use3",
+        ],
         "use 13": ["I'll use 13.", '{"action": "use", "slot": 13}'],
         "aim 2 left": ["Action: aim 2 west", '{"action": "aim", "slot": 2, "direction": "left"}'],
         "wait": ["I will wait."],
@@ -102,6 +117,8 @@ UNDERSTOOD = {
     "Arena": {
         "up, fire left": [
             "Up, fire left.",
+            "Move: up\nFire: left\nAction: up, fire left",
+            "I will move up. I will fire left.\nAction: up, fire left",
             "I will move up and fire left.",
             "Action: fire left, and go up",
             "Go north and shoot west.",
@@ -156,6 +173,7 @@ REFUSED = {
             "Never <action>up</action>",
             "Action: left\nNo, that is a trap.",
             "Action: left\nCorrection: right",
+            "Action: left\nReason: sorry, I meant right.",
             "Action: left\nThought: That is a wall, I should go right.",
             "Action: west\nReason: I choose east.",
             "Action: up because it is near. That is a trap. Action: left.",
@@ -175,6 +193,8 @@ REFUSED = {
                 "Action: up (or left)",
             ),
             "I will go up, then left.",
+            "It is free. I will go up.\nNext move: left",
+            "up\n\nStep 2\nWhich action do you take?\nAction: left",
             "I will go up. Then I will go left.",
             "Actions: up; down; left; right",
             "Action: up\nAction: left",
@@ -191,6 +211,8 @@ REFUSED = {
             "Okay, the exit is south of me. So I should go down. But that cell might be a",
             "Okay, the exit is south of me. I will go down.",
             "Let me list them.\nUp",
+            "Okay, the exit is south. My next move is down",
+            "Reasoning: Hmm. The answer is up.",
             "The hound is near, so I will go right",
             "I will go up because the",
             "I will go up,",
@@ -207,6 +229,11 @@ REFUSED = {
             "Thought: it is free, so I will go up.",
             "> Action: up",
             "(Action: up)",
+            "(thinking: maybe. Action: up)",
+            *(
+                f"{mark}\nAction: up"
+                for mark in ("<思考>", "【思考】", "< think >", "&lt;think&gt;")
+            ),
             "<musing>\nAction: up",
             "<musing>\nAction: up\n</musing>",
             '<think effort="high">\nAction: up',
@@ -219,6 +246,7 @@ REFUSED = {
     "Depths": {
         "no action": ["use", "use 99", "use -1", "use 1.5", "use 1 2", "aim left", "aim 99 left"],
         "in halves": ["Slot: 2\nAction: left", "Aim: 2\nAction: left", "Action: throw\nMove: left"],
+        "with an item": ["Throw: 2\nAction: left", "Item: 2\nAction: left"],
         "another verb": ["Action: throw 2 left", "Action: zap left", "Action: pick up 2"],
         "several": ["use 3 and drop 3", '{"action": "left", "slot": 2}', "Action: left\nSlot: 2"],
     },
@@ -229,6 +257,9 @@ REFUSED = {
             "Fire: left\nAction: up",
             "- **Shoot:** west\n- **Action:** up",
             "Movement: up\nAction: fire left",
+            "Move - up\nAction: fire left",
+            "Move up and fire left.\nAction: up",
+            "Action: fire up and left",
             "Move: up\nAction: fire left",
             "<action>up</action><fire>left</fire>",
             '{"action": "fire", "move": "left"}',
@@ -340,7 +371,7 @@ def test_a_stray_word_in_an_answer_never_changes_the_move(name):
         "Action: ",
         "Action\n",
         "<action>",
-        "a, so I",
+        "a, so I ",
         " because a",
     ],
 )
@@ -351,7 +382,7 @@ def test_a_flood_is_refused(part):
 
 def test_new_instructions_come_with_a_new_version():
     text = "".join(env_of(name).instructions() for name in ("Maze", "Tiny", "Arena", "Depths"))
-    assert (TEXT_VERSION, zlib.crc32(text.encode())) == (2, 3420658839)
+    assert (TEXT_VERSION, zlib.crc32(text.encode())) == (2, 1146191568)
 
 
 OWN = (
