@@ -56,16 +56,14 @@ def _rival(setup: Setup, seed: int) -> Remark:
 
 
 def _costliest_move(setup: Setup, seed: int, actions: Sequence[int]) -> Remark:
-    from ninja_agents.solver import solve
+    from ninja_agents.solver import RegretMeter, SolutionMemory
 
     env = ninja_env_of(setup.make_env())
     env.reset(seed=seed)
-    solution, names = solve(env), env.layout.actions
+    meter, names = RegretMeter(env.game, env.step_limit, SolutionMemory()), env.layout.actions
     readouts, costs = [], []
     for action in actions:
-        if (state := solution.table.find_state(env.game)) is None:
-            raise SettingError("The game reached a state that the solver did not foresee.")
-        chances = tuple(solution.q_values[state].tolist())
+        chances = meter.q_values()
         readouts.append(PolicyReadout(names, chances, action, max(chances)))
         costs.append(max(chances) - chances[action])
         env.game.step(action)

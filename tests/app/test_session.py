@@ -70,6 +70,15 @@ def test_on_tiny_the_costliest_move_is_the_one_that_evaluate_finds():
     assert "The best move was" in shown[0].prompt
 
 
+def test_the_costliest_move_counts_the_steps_that_are_left():
+    best = list(actions_of("optimal", TINY, 5))
+    setups = [Setup.complete(TINY, {"max_episode_steps": x}) for x in (len(best), -1)]
+    # To pace at the start uses up a tight limit.
+    tight, endless = (review(each, 5, [0, 1, 0, 1][: len(best)])[-1].text for each in setups)
+    assert tight.endswith("to 0.0%.")
+    assert not endless.endswith("to 0.0%.")
+
+
 def test_perfect_play_has_no_costly_move():
     with Sitting(TINY, 5) as sitting:
         assert "no costly move" in finished(sitting, actions_of("optimal", TINY, 5)).text

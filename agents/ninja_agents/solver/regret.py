@@ -5,6 +5,7 @@ from __future__ import annotations
 from ninja_agents.solver.solution import SolutionMemory
 from ninja_env import SettingError
 from ninja_env.engine import Game
+from ninja_env.envs import NO_LIMIT
 
 
 class RegretMeter:
@@ -15,8 +16,8 @@ class RegretMeter:
     """
 
     def __init__(self, game: Game, step_limit: int, memory: SolutionMemory) -> None:
-        self._game, self._limit = game, step_limit
-        self.solution = memory.solve(game, step_limit)
+        self._game, self._limit = game, None if step_limit == NO_LIMIT else step_limit
+        self.solution = memory.solve(game, self._limit)
 
     def q_values(self) -> tuple[float, ...]:
         """Return Q* of each action. Whoever stops playing here gives up the highest."""
@@ -29,4 +30,5 @@ class RegretMeter:
             )
         if game.steps == self._limit:
             return (0.0,) * table.n_actions
-        return tuple(self.solution.at(state, self._limit - int(game.steps))[0].tolist())
+        steps_left = self._limit and self._limit - int(game.steps)
+        return tuple(self.solution.at(state, steps_left)[0].tolist())
