@@ -134,7 +134,7 @@ def traits_of(target: Any) -> dict[str, Any]:
         traits["observation"] = {"obs_mode": TEXT}
     if is_table(target):
         return {**traits, "observation": {"obs_mode": DISCRETE}}
-    if not takes_env(target) and any(map(_reads_an_env, held_by(target))):
+    if not takes_env(target) and any(map(_reads_an_env, _held_by(target))):
         traits["warning"] = (
             "It holds an env of its own, which is not the one that is played. To read that one, "
             "write a function or a class whose first parameter is env."
@@ -142,7 +142,7 @@ def traits_of(target: Any) -> dict[str, Any]:
     return traits
 
 
-def held_by(target: Any) -> list[Any]:
+def _held_by(target: Any) -> list[Any]:
     """Return an object and its attributes, or the variables that a function uses."""
     target = getattr(target, "__self__", target)
     if inspect.isfunction(target):

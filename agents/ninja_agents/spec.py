@@ -51,7 +51,7 @@ class AgentSpec:
         privileged: Whether it reads the whole map.
         screen: What it saw in place of an observation, if it is a person.
         is_users: Whether its factory hands the env and the seed to a user's code.
-        is_model: Whether it is a `TextAgent`, whose every move is a call of a model.
+        model: The fingerprint of a `TextAgent`'s model. It is empty for other agents.
         concurrency: How many episodes it plays at once in one process.
         method_name: The name that the user gave to its method, if any.
         curve: Its run's measure in validation as (steps, value) pairs, if there is a run folder.
@@ -72,7 +72,7 @@ class AgentSpec:
     privileged: bool = False
     screen: Mapping[str, Any] | None = None
     is_users: bool = False
-    is_model: bool = False
+    model: str = ""
     concurrency: int = 1
     method_name: str | None = None
     curve: tuple[tuple[int, float], ...] = ()
@@ -82,8 +82,7 @@ class AgentSpec:
     @classmethod
     def of_object(cls, target: Any) -> AgentSpec:
         """Describe a function, a class or an object. It may hold anything, so nothing is known."""
-        own = target.fingerprint() if isinstance(target, TextAgent) else ""
-        return cls(name=name_of(target), code="", fingerprint=own, reads=None, **_fields_of(target))
+        return cls(name=name_of(target), code="", reads=None, **_fields_of(target))
 
     def opened(self, env_id: str) -> AgentSpec:
         """Return the spec with all its fields. This may run its code."""
@@ -279,5 +278,5 @@ def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
 def _fields_of(target: Any) -> dict[str, Any]:
     fields = {**traits_of(target), "factory": partial(CustomAgent, target=target)}
     if isinstance(target, TextAgent):
-        fields |= {"is_model": True, "concurrency": target.concurrency}
+        fields |= {"model": target.fingerprint(), "concurrency": target.concurrency}
     return fields

@@ -255,12 +255,13 @@ class EpisodeLog:
     def replies(self, conditions: Conditions, spec: AgentSpec) -> ReplyLog:
         """Return the replies that the agent, as far as we can see, would give again."""
         key = _stem(conditions, spec) + spec.fingerprint + _REPLIES
+        attempt = self._attempt + spec.model
         known = {
             line["call"]: line["reply"]
             for line in self._lines.get(key, ())
-            if line["reads"] == self._attempt or self._is_unchanged(line["reads"])
+            if line["reads"] == attempt or self._is_unchanged(line["reads"])
         }
-        return ReplyLog(known, self._folder, key, self._attempt, conditions.game_reads)
+        return ReplyLog(known, self._folder, key, attempt, conditions.game_reads)
 
     def kept(self, conditions: Conditions, spec: AgentSpec) -> dict[int, Episode]:
         """Return the episodes that the agent, as it is now, has played already."""

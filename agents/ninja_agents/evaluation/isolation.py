@@ -53,7 +53,7 @@ def isolated(
     stop_idle_process()
     inner = dumps((spec, preset))
     _LATEST[inner, sandbox] = process = _Process(limits, sandbox)
-    observation, warning, reads, is_model = json.loads(process.ask("open", inner, is_loading=True))
+    observation, warning, reads, model = json.loads(process.ask("open", inner, is_loading=True))
     # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
     return replace(
         spec,
@@ -65,7 +65,7 @@ def isolated(
         observation={k: x for k, x in observation.items() if k in OBSERVATION_KEYWORDS},
         privileged=False,
         is_users=False,
-        is_model=bool(is_model),
+        model=str(model),
         warning=str(warning),
     )
 
@@ -260,7 +260,7 @@ class _Host:
         spec, preset = pickle.loads(inner)
         make_known(preset)
         self._spec = spec = spec.opened(preset.reference)
-        return json.dumps([spec.observation, spec.warning, spec.reads, spec.is_model])
+        return json.dumps([spec.observation, spec.warning, spec.reads, spec.model])
 
     def build(self, env: bytes) -> bool:
         """Build the agent, and return whether it may ask for masks."""

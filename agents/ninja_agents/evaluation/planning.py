@@ -177,7 +177,7 @@ def _misfit(plan: Evaluation, spec: AgentSpec, with_a_move: bool) -> str:
             closing(spec.build(env)) as agent,
             READS.watching(spec.code),
         ):
-            if with_a_move and not spec.is_model:  # It fits any id, and a move costs money.
+            if with_a_move and not spec.model:  # It fits any id, and a move costs money.
                 obs, _ = env.reset(seed=plan.seeds[0])
                 agent.seed(plan.seeds[0])
                 action, _ = agent.predict(obs, None, np.ones(1, np.bool_), plan.conditions.greedy)

@@ -199,7 +199,7 @@ def playing(
             for agent, spec in enumerate(plan.sources):
                 kept = {} if log is None else log.kept(plan.conditions, spec)
                 played[task, agent] = {seed: kept[seed] for seed in plan.seeds if seed in kept}
-                if spec.is_model:
+                if spec.model:
                     its = ReplyLog({}) if log is None else log.replies(plan.conditions, spec)
                     replies[task, agent] = ReplyLog(its.known) if ray_address else its
         if progress and any(plan.conditions.regret for plan in plans):

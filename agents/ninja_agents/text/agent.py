@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import gymnasium as gym
@@ -10,15 +16,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninja_agents.agent import Prediction
-from ninja_agents.custom import held_by
 from ninja_agents.text.service import ask
 from ninja_agents.text.session import MOST_HISTORY, TextSession
+from ninja_agents.trust import is_library_file
 from ninja_env.engine import SettingError, brief, whole_number
 from ninja_env.envs import TEXT
 from ninja_env.files import fingerprint_of
 
 _MOST_CONCURRENCY = 1024
 _MOST_RETRIES = 1000
+_DEPTH = 5
+_WEIGHTS_SEEN = 64  # of each tensor, since training changes them all
+_SECRET = re.compile("api_?key|secret|password|token$", re.IGNORECASE)
 
 
 class TextAgent:
@@ -61,21 +70,49 @@ class TextAgent:
         self.history = whole_number("history", history, 0, MOST_HISTORY)
         self.concurrency = whole_number("concurrency", concurrency, 1, _MOST_CONCURRENCY)
         self.retries = whole_number("retries", retries, 0, _MOST_RETRIES)
+        self.has_replied = False
 
     def __call__(self, env: gym.Env[Any, Any]) -> Conversation:
         return Conversation(env, self)
 
     def fingerprint(self) -> str:
-        """A hash of the code of ``complete`` and of the texts that it holds, as a model's name."""
-        function = getattr(self.complete, "func", self.complete)
-        held = [*held_by(function), *getattr(self.complete, "args", ())]
-        held += getattr(self.complete, "keywords", {}).values()
-        held += getattr(function, "__defaults__", None) or ()
-        parts = [each for each in held if isinstance(each, str)]
-        if (code := getattr(function, "__code__", None)) is not None:
-            constants = [each for each in code.co_consts if isinstance(each, str | int | float)]
-            parts.append(repr((code.co_code, code.co_names, constants)))
-        return fingerprint_of(ascii(sorted(parts)).encode())
+        """A hash of what tells one model from another: code, texts, floats and weights."""
+        return fingerprint_of(ascii([*_identity(self.complete, "", _DEPTH)]).encode())
+
+
+def _identity(thing: Any, name: str, depth: int) -> Iterator[Any]:
+    """Whole numbers and lists are left out, as they count and log calls. A key may be renewed."""
+    parts: dict[Any, Any] = {}
+    torch = sys.modules.get("torch")
+    if isinstance(thing, str | float):
+        yield from [(name, thing)] * (not _SECRET.search(name))
+    elif torch and isinstance(thing, torch.nn.Module):
+        yield [x.flatten()[:_WEIGHTS_SEEN].tolist() for x in thing.parameters() if not x.is_meta]
+    elif isinstance(thing, CodeType):
+        yield thing.co_code, thing.co_names, [x for x in thing.co_consts if isinstance(x, int)]
+        parts = dict(enumerate(thing.co_consts))
+    elif isinstance(thing, FunctionType):
+        parts = {"code": thing.__code__, "defaults": thing.__defaults__, **vars(thing)}
+        if not is_library_file(thing.__code__.co_filename):
+            with suppress(ValueError):  # A variable may not be set yet.
+                held = inspect.getclosurevars(thing)
+                parts |= {**held.nonlocals, **held.globals, **(thing.__kwdefaults__ or {})}
+    elif isinstance(thing, MethodType):
+        parts = {"function": thing.__func__, "self": thing.__self__}
+    elif isinstance(thing, partial):
+        parts = {"function": thing.func, "arguments": thing.args, **thing.keywords}
+    elif isinstance(thing, dict | tuple):
+        parts = dict(thing if isinstance(thing, dict) else enumerate(thing))
+    elif not isinstance(thing, ModuleType | type):
+        parts = {**getattr(thing, "__dict__", {}), "call": vars(type(thing)).get("__call__")}
+        if is_library_file(
+            getattr(sys.modules.get(type(thing).__module__), "__file__", None) or ""
+        ):
+            # A client's other attributes change with its connections.
+            parts = {x: parts[x] for x in parts if re.match("_?(model|base_url|temperature)", x)}
+            parts |= {x: str(parts[x]) for x in parts if x.endswith("url")}
+    for key, part in parts.items() if depth else ():
+        yield from _identity(part, str(key), depth - 1)
 
 
 class Conversation(TextSession):
@@ -100,7 +137,8 @@ class Conversation(TextSession):
             self._steps = 0
         self._observe(obs)
         prompt = self.messages() if self._agent.chat else self.prompt()
-        reply = ask(self._agent.complete, prompt, self._agent.retries)
+        reply = ask(self._agent.complete, prompt, self._agent.retries, self._agent.has_replied)
+        self._agent.has_replied = True
         action, _, _ = self._read(reply, action_masks)
         self.transcript[-1] = {"prompt": prompt, **self.transcript[-1]}
         return np.asarray(action, np.int64), None

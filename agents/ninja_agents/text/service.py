@@ -9,10 +9,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -25,6 +25,8 @@ Result = TypeVar("Result")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
 _WAKE_SECONDS = 0.2  # On Windows, Ctrl-C does not end a wait.
 _SEED_DIGITS = 8
+_REFUSALS = (400, 401, 403, 404, 422)  # HTTP's answers to a wrong key, model or request
+_TRIES_OF_A_BUG = 4
 _STARTING = threading.Lock()
 
 
@@ -42,6 +44,15 @@ class _Turns:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     stop: threading.Event = field(default_factory=threading.Event)
+    _has_sampled: bool = False
+
+    def has_sampled(self) -> bool:
+        """Whether a call has ever been seen to draw from torch's generators after their seeding."""
+        if torch := sys.modules.get("torch"):
+            for used in (torch.default_generator, *torch.cuda.default_generators):
+                fresh = torch.Generator(used.device).manual_seed(used.initial_seed())
+                self._has_sampled |= not torch.equal(used.get_state(), fresh.get_state())
+        return self._has_sampled
 
     @contextmanager
     def given_up(self) -> Iterator[None]:
@@ -71,27 +82,36 @@ CALLS = ContextVar[Calls | None]("CALLS", default=None)
 _TURNS = ContextVar[_Turns | None]("TURNS", default=None)
 
 
-def ask(complete: Callable[[Any], Any], prompt: Any, retries: int) -> str:
+def ask(complete: Callable[[Any], Any], prompt: Any, retries: int, has_replied: bool) -> str:
     """Return the model's reply to a prompt, unless the evaluation has it already."""
+    turns = _TURNS.get()
+    stop = turns.stop if turns else threading.Event()
+    call = partial(_with_retries, complete, prompt, retries, has_replied, stop)
     if (calls := CALLS.get()) is None:
-        return _with_retries(complete, prompt, retries, threading.Event())
+        return call()
     calls.count += 1
     key = fingerprint_of(json.dumps([calls.seed, calls.count, prompt]).encode())
     if key in calls.known:
         return calls.known[key]
     # A local model that samples must go on after a resume as it would have without one.
     seed_generators(int(key[:_SEED_DIGITS], 16))
-    if (turns := _TURNS.get()) is None:
-        reply = _with_retries(complete, prompt, retries, threading.Event())
-    else:
-        with turns.given_up():
-            reply = _with_retries(complete, prompt, retries, turns.stop)
+    with turns.given_up() if turns else nullcontext():
+        reply = call()
+    if turns and turns.has_sampled():
+        raise ServiceError(
+            "The model samples from torch's global generator, so its replies would depend on the "
+            "order of the threads: use concurrency=1."
+        )
     calls.keep(key, reply)
     return reply
 
 
 def _with_retries(
-    complete: Callable[[Any], Any], prompt: Any, retries: int, stop: threading.Event
+    complete: Callable[[Any], Any],
+    prompt: Any,
+    retries: int,
+    has_replied: bool,
+    stop: threading.Event,
 ) -> str:
     import tenacity
 
@@ -101,24 +121,35 @@ def _with_retries(
         reply = complete(copy.deepcopy(prompt))  # It may well append to a list of messages.
         return _awaited(reply) if inspect.isawaitable(reply) else reply
 
+    def is_hopeless(state: Any) -> bool:
+        error, tries = state.outcome.exception(), state.attempt_number
+        response = getattr(error, "response", None)
+        statuses = (getattr(x, y, None) for x in (error, response) for y in ("status_code", "code"))
+        if isinstance(error, NameError | ImportError) or any(x in _REFUSALS for x in statuses):
+            return True
+        # These also come from a response without a reply, so a function that has worked goes on.
+        is_bug = not has_replied and isinstance(error, TypeError | AttributeError | LookupError)
+        return bool(tries > retries or (is_bug and tries >= _TRIES_OF_A_BUG))
+
     def report(state: Any) -> None:
         failure, pause = _described(state.outcome.exception()), state.upcoming_sleep
         sys.stderr.write(f"The model failed with {failure}. Trying again in {pause:g} s.\n")
 
+    def give_up(state: Any) -> None:
+        error, count = state.outcome.exception(), state.attempt_number
+        tries = f"{count} times in a row, last " if count > 1 else ""
+        # A client's own exceptions may not survive a worker's pipe.
+        raise ServiceError(f"The model failed {tries}with {_described(error)}.") from error
+
     retrying = tenacity.Retrying(
-        stop=tenacity.stop_after_attempt(retries + 1),
+        stop=is_hopeless,
         wait=tenacity.wait_exponential(_FIRST_PAUSE, _LONGEST_PAUSE),
         retry=tenacity.retry_if_exception_type(Exception),
         sleep=stop.wait,  # type: ignore[arg-type]
         before_sleep=report,
-        reraise=True,
+        retry_error_callback=give_up,
     )
-    try:
-        reply = retrying(call)
-    except Exception as error:  # A client's own exceptions may not survive a worker's pipe.
-        tries = f"{retries + 1} times in a row, last " if retries else ""
-        raise ServiceError(f"The model failed {tries}with {_described(error)}.") from error
-    return checked_reply(reply)
+    return checked_reply(retrying(call))
 
 
 def _described(error: BaseException) -> str:

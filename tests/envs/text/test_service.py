@@ -11,6 +11,7 @@ import sys
 import threading
 import zlib
 from pathlib import Path
+from urllib.error import HTTPError
 
 import pytest
 
@@ -126,11 +127,12 @@ def test_it_may_be_async_even_in_a_running_loop(concurrency, healthy):
 @pytest.mark.parametrize("concurrency", [1, 3])
 @pytest.mark.parametrize("failure", [ConnectionError, KeyboardInterrupt])
 def test_a_resume_pays_for_no_reply_twice(failure, concurrency, healthy):
-    service = Service(lambda call: call >= 7, failure)
+    outages = [1]
+    service = Service(lambda call: outages and call >= 7, failure)
     with pytest.raises((ServiceError, KeyboardInterrupt)):
         rows(service, "out", concurrency=concurrency, retries=1)
     assert len(service.paid) == 7
-    service.fails = lambda call: False
+    outages.clear()
     assert rows(service, "out", resume=True, concurrency=2) == healthy
     assert len(service.paid) == CALLS
 
@@ -165,6 +167,63 @@ def test_a_model_that_samples_goes_on_as_it_would_have():
     assert rows(service, "out", resume=True) == rows(sample)
 
 
+def test_a_model_that_samples_from_torch_is_not_played_in_threads():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(ServiceError, match="concurrency=1"):
+        rows(lambda _: answer(torch.rand(1).item()), concurrency=2)
+    assert rows(answer, concurrency=2)
+
+
+@pytest.mark.parametrize(
+    ("failure", "first", "tries"),
+    [
+        (NameError(), 0, 1),
+        (HTTPError("", 401, "wrong key", {}, None), 0, 1),
+        (HTTPError("", 429, "slow down", {}, None), 0, 8),
+        (TypeError(), 0, 4),
+        (TypeError(), 1, 8),
+    ],
+)
+def test_a_bug_or_a_wrong_key_is_not_waited_out(failure, first, tries):
+    service = Service(lambda call: call >= first, failure)
+    with pytest.raises(ServiceError, match=type(failure).__name__):
+        rows(service)
+    assert next(service.calls) == first + tries
+
+
+def test_a_model_is_known_by_its_settings_and_weights_but_not_by_its_key_or_its_bill():
+    torch = pytest.importorskip("torch")
+    weights, service = torch.nn.Linear(2, 2), Service()
+    service.options = {"model": "a", "temperature": 0.0, "api_key": "old"}
+
+    def helper():
+        return weights, service
+
+    agent = TextAgent(lambda _: helper())
+    seen = [agent.fingerprint()]
+    service.options["api_key"] = service("new")
+    assert agent.fingerprint() == seen[0]
+    for change in ({"model": "b"}, {"temperature": 1.0}):
+        service.options |= change
+        seen.append(agent.fingerprint())
+    weights.bias.data += 1e-4
+    assert len({*seen, agent.fingerprint()}) == 4
+
+
+def test_a_file_that_reads_out_of_sight_is_not_given_another_models_replies(monkeypatch):
+    code = "import os\nfrom ninja_agents import TextAgent\nos.path.exists('.env')\n"
+    code += "way, left = os.environ['WAY'], iter(range(int(os.environ['LEFT'])))\n"
+    Path("model.py").write_text(code + "a = TextAgent(lambda _: (next(left), way)[1], retries=0)")
+    monkeypatch.setenv("WAY", "up")
+    monkeypatch.setenv("LEFT", "4")
+    with pytest.raises(ServiceError):
+        evaluate("model.py", out="out", **OPTIONS)
+    monkeypatch.setenv("WAY", "down")
+    monkeypatch.setenv("LEFT", "99")
+    played = evaluate("model.py", out="out", resume=True, **OPTIONS).rows
+    assert {each for row in played for each in row.actions} == {1}
+
+
 def test_another_model_is_not_given_the_replies():
     def model(way, down_after):
         calls = itertools.count()
@@ -176,9 +235,10 @@ def test_another_model_is_not_given_the_replies():
 
 
 def test_an_object_plays_a_finished_evaluation_anew_and_never_mixes_the_two():
-    service = Service(reply=lambda prompt: "up")
+    ways = ["up"]  # We cannot see this change.
+    service = Service(lambda call: call == CALLS + 2, reply=lambda prompt: ways[-1])
     rows(service, "out")
-    service.reply, service.fails = lambda prompt: "down", lambda call: call == CALLS + 2
+    ways.append("down")
     with pytest.raises(ServiceError):
         rows(service, "out", resume=True, retries=0)
     assert {x for row in rows(service, "out", resume=True) for x in row.actions} == {1}
