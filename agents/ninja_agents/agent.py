@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from ninja_env.engine import SettingError, brief
-from ninja_env.envs import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
 
@@ -80,12 +79,17 @@ class Agent(ABC):
             return np.atleast_2d(np.asarray(given, np.bool_))
         if isinstance(self.env, gym.Env):
             return np.atleast_2d(self.env.get_wrapper_attr("action_masks")())
-        return masks_of(each_env(self.env, "game"))
+        first = self._first_env
+        return np.asarray(first.masks_of(each_env(self.env, "game")))
 
     def is_batch(self, obs: Any) -> bool:
         """Whether ``obs`` is a batch. SB3's ``evaluate_policy`` batches even a single env."""
         key, axes = self._single_shape
         return bool(getattr(obs[key] if isinstance(obs, dict) and key else obs, "ndim", 0) > axes)
+
+    @cached_property
+    def _first_env(self) -> Any:
+        return each_env(self.env, "unwrapped")[0]
 
     @cached_property
     def _single_shape(self) -> tuple[str | None, int]:
@@ -153,3 +157,10 @@ def limited_threads(for_torch: int = 1) -> Iterator[None]:
         # NumPy's idle threads would spin on the cores that torch needs.
         stack.enter_context(threadpool_limits(1, user_api="blas"))
         yield
+
+
+def joined(batches: Sequence[Any], join: Any = np.concatenate) -> Any:
+    """Join some arrays, or the matching arrays of some dicts."""
+    if isinstance(batches[0], dict):
+        return {key: joined([batch[key] for batch in batches], join) for key in batches[0]}
+    return join(batches)

@@ -23,6 +23,7 @@ _HATCHES = ("", "///", "...", "xxx")
 _INK = "#222222"
 _WIDTH_INCHES, _HEIGHT_INCHES = 6.5, 2.6  # The text of a page is about as wide.
 _MOST_INCHES = 20
+_PANEL_INCHES, _MOST_PANELS_ACROSS = 1.8, 3
 _BAR_INCHES = 0.16
 _LEGEND_ROW_INCHES = 0.19
 _DOTS_PER_INCH = 190
@@ -56,20 +57,35 @@ Curves: TypeAlias = Mapping[str, Sequence[DataPoint | tuple[float, float]]]
 """The points of each curve, by the curve's name."""
 
 
-def learning_curves(curves: Curves, measure: Measure) -> Axes:
-    """Plot each run's measure in validation against the steps."""
-    with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
-        _draw_curves(axes, curves, measure)
-        axes.set(xlabel="Training steps", ylabel=f"Validation {measure.label}")
+def learning_curves(panels: Mapping[str, Curves], measure: Measure) -> Axes:
+    """Plot the measure in validation against the steps. Several panels have their titles."""
+    columns = 2 if len(panels) == 4 else min(len(panels), _MOST_PANELS_ACROSS)
+    rows = -(-len(panels) // columns)
+    inches = _HEIGHT_INCHES if rows == 1 else _PANEL_INCHES * rows + 0.6
+    with _our_style():
+        figure, handles = Figure((_WIDTH_INCHES, inches), layout="constrained"), {}
+        axes: Any = None
+        for place, (title, curves) in enumerate(panels.items()):
+            axes = figure.add_subplot(rows, columns, place + 1, sharex=axes, sharey=axes)
+            handles |= _draw_curves(axes, curves)
+            _finish(axes, handles if len(panels) == 1 else {}, measure)
+            axes.set_title(_label(title) if len(panels) > 1 else "", fontsize="medium")
+            axes.tick_params(labelleft=place % columns == 0)
         axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        return axes
+        for each in figure.axes[-columns:]:
+            each.set_xlabel("Training steps")
+        for each in figure.axes[::columns]:
+            each.set_ylabel(f"Validation {measure.label}")
+        if len(panels) > 1:
+            _legend(figure, handles, loc="outside lower center", ncols=_MOST_PANELS_ACROSS)
+        return figure.axes[0]
 
 
 def curves_of(curves: Curves, measure: Measure, label: str, ticks: Sequence[float] = ()) -> Axes:
     """Plot a measure against some number, with a band for its intervals."""
     with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
-        _draw_curves(axes, curves, measure)
+        _finish(axes, _draw_curves(axes, curves), measure)
         axes.set(xlabel=_label(label, 2 * _LONGEST_LABEL), ylabel=measure.label.capitalize())
         if ticks:
             if min(ticks) > 0 and max(ticks) >= _LOGARITHMIC_RATIO * min(ticks):
@@ -115,7 +131,7 @@ def bars_of(curves: Curves, measure: Measure, label: str, categories: Sequence[s
 def performance_profiles(curves: Curves) -> Axes:
     """Plot the share of each method's scores that are above each win rate, as steps."""
     with drawing(_WIDTH_INCHES, _HEIGHT_INCHES) as axes:
-        _draw_curves(axes, curves, RATE, as_steps=True)
+        _finish(axes, _draw_curves(axes, curves, as_steps=True), RATE)
         axes.set(xlabel="Win rate", ylabel="Share of scores above it", xlim=(0, 1.01))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         return axes
@@ -163,7 +179,7 @@ def _our_style() -> Iterator[None]:
         yield
 
 
-def _draw_curves(axes: Axes, curves: Curves, measure: Measure, as_steps: bool = False) -> None:
+def _draw_curves(axes: Axes, curves: Curves, as_steps: bool = False) -> dict[str, Any]:
     """Draw the curves. An empty one still uses up a colour, so colours match between plots."""
     handles = {}
     for index, (name, points) in enumerate(curves.items()):
@@ -188,18 +204,20 @@ def _draw_curves(axes: Axes, curves: Curves, measure: Measure, as_steps: bool = 
             )
             step: Any = "post" if as_steps else None
             axes.fill_between(xs, lows, highs, step=step, color=colour, alpha=0.16, linewidth=0)
-    _finish(axes, handles, measure)
+    return handles
+
+
+def _legend(owner: Axes | Figure, handles: Mapping[str, Any], **place: Any) -> None:
+    legend = owner.legend(list(handles.values()), ["x"] * len(handles), **place)
+    # The labels are set afterwards, since a legend drops those that start with an underscore.
+    for text, name in zip(legend.get_texts(), handles, strict=True):
+        text.set_text(_label(name))
 
 
 def _finish(axes: Axes, handles: Mapping[str, Any], measure: Measure) -> None:
     """Add the legend, and the scale of rates."""
     if handles:
-        legend = axes.legend(
-            list(handles.values()), ["x"] * len(handles), loc="upper left", bbox_to_anchor=(1, 1)
-        )
-        # The labels are set afterwards, since a legend drops those that start with an underscore.
-        for text, name in zip(legend.get_texts(), handles, strict=True):
-            text.set_text(_label(name))
+        _legend(axes, handles, loc="upper left", bbox_to_anchor=(1, 1))
         figure = _figure_of(axes)
         figure.set_figheight(max(figure.get_figheight(), 0.8 + _LEGEND_ROW_INCHES * len(handles)))
     if measure.is_rate:

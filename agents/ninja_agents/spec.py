@@ -19,7 +19,7 @@ from ninja_agents.tabular import MAX_TABLE_BYTES, table_in
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.engine import OUR_PACKAGES, brief
-from ninja_env.envs import DEFAULT_ID, find_preset
+from ninja_env.envs import DEFAULT_ID, SKILL_IDS, find_preset
 from ninja_env.files import fingerprint_of, printable, read_limited
 
 if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
@@ -46,11 +46,11 @@ class AgentSpec:
         reads: What else its code read while it loaded, or ``None`` if we cannot tell.
         spelling: What a command calls it, or ``None`` if no command could play it the same way.
         built_in: Whether it comes with the id, as the baselines and ``pretrained`` do.
-        observation: The ``obs_mode``, ``view`` and ``hide`` that it needs, if any.
+        observation: The ``obs_mode``, ``view``, ``hide`` and ``spaces_of`` that it needs, if any.
         privileged: Whether it reads the whole map.
         is_users: Whether its factory hands the env and the seed to a user's code.
         method_name: The name that the user gave to its method, if any.
-        curve: Its run's measure in validation as (steps, value) pairs, if there is a run folder.
+        curves: What `RunFolder.read_curves` gives, if there is a run folder.
         warning: Why its results may mislead, if they may.
         failure: Why it could not be loaded, if it could not.
     """
@@ -68,7 +68,7 @@ class AgentSpec:
     privileged: bool = False
     is_users: bool = False
     method_name: str | None = None
-    curve: tuple[tuple[int, float], ...] = ()
+    curves: Mapping[str, tuple[tuple[int, float], ...]] = field(default_factory=dict)
     warning: str = ""
     failure: str = ""
 
@@ -115,11 +115,11 @@ def load(name: str | os.PathLike[str], env: Any, *, trust: bool = False) -> Agen
 
 def agent_words(env_id: str) -> list[str]:
     """Return the names of the agents that come with an id."""
-    from ninja_agents.trained import PRETRAINED, pretrained_path
+    from ninja_agents.trained import GENERALIST, PRETRAINED, pretrained_path
 
     preset = find_preset(env_id)
     shipped = [PRETRAINED] if pretrained_path(preset.id).is_file() else []
-    return [*baselines_for(preset), *shipped]
+    return [*baselines_for(preset), *shipped, *[GENERALIST] * (preset.id in SKILL_IDS)]
 
 
 def split_file(spelling: str) -> tuple[str, str | None]:
@@ -130,7 +130,7 @@ def split_file(spelling: str) -> tuple[str, str | None]:
 
 def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = False) -> AgentSpec:
     """Find a built-in agent, a run folder, a file or ``module:callable``, but run no code."""
-    from ninja_agents.trained import PRETRAINED, pretrained_path
+    from ninja_agents.trained import GENERALIST, PRETRAINED, pretrained_path
 
     spelling, preset = os.fspath(spelling), find_preset(env_id)
     name = printable(spelling)
@@ -139,8 +139,8 @@ def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = Fa
         is_ours = getattr(baseline.target, "__module__", "").startswith(OUR_PACKAGES)
         whose: dict[str, Any] = {} if is_ours else {"reads": None, "is_users": True}
         return spec(factory=baseline, built_in=True, privileged=baseline.privileged, **whose)
-    if spelling == PRETRAINED and spelling in agent_words(env_id):
-        return spec(built_in=True, **_trained(pretrained_path(preset.id), None, trust))
+    if spelling == GENERALIST or (spelling == PRETRAINED and spelling in agent_words(env_id)):
+        return spec(built_in=True, **_trained(pretrained_path(preset.id, spelling), None, trust))
     file, part = split_file(spelling)
     if os.path.isfile(file) and Path(file).suffix.lower() in SCRIPT_SUFFIXES:  # noqa: PTH113
         code = read_limited(file, _MAX_SCRIPT_BYTES, "a Python file with an agent")
@@ -171,6 +171,12 @@ def own_conditions(
     They are those that the runs among the agents were trained with, under what is ``stated``.
     """
     runs = [run for agent in agents if (run := _run_behind(agent, trust)) is not None]
+    for record, its in runs:
+        if record.suite:
+            raise SettingError(
+                f"{its.file} was trained on a suite: choose an id with --env, or evaluate it with "
+                f"--suite {','.join(record.suite)}."
+            )
     ids = {record.preset(its).reference: its.file for record, its in runs}
     if len(ids) > 1:
         listed = ", and ".join(f"{file} on {env_id}" for env_id, file in ids.items())
@@ -243,7 +249,7 @@ def _trained(path: Path, statistics: str | None, trust: bool) -> dict[str, Any]:
         "code": str(path) if model.runs_code else None,
         "record": model.record,
         "fingerprint": model.fingerprint,
-        "curve": folder.read_curve() if is_of_run and model.record else (),
+        "curves": folder.read_curves() if is_of_run and model.record else {},
     }
 
 

@@ -30,6 +30,7 @@ from ninja_env.importing import import_users_module, search_working_folder
 
 # Asked for now, since the first call imports a module, which an audit hook must not set off.
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_PARENTS_SCRIPT = "__parents_script__"
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _MAIN_GUARD = re.compile(
     rb"^if\b.*(__name__\s*==\s*.__main__|__main__.\s*==\s*__name__)", re.MULTILINE
@@ -70,11 +71,12 @@ class Trust:
     granted: bool = False
     modules: frozenset[str] = frozenset()
 
-    def import_id(self, env_id: str) -> None:
-        """Make sure that an id such as ``module:Id`` is registered."""
-        module, _, name = env_id.rpartition(":")
-        if module and name not in PRESETS and module not in sys.modules:
-            self._imported(module, env_id)
+    def import_id(self, *ids: str) -> None:
+        """Make sure that each id such as ``module:Id`` is registered."""
+        for env_id in ids:
+            module, _, name = env_id.rpartition(":")
+            if module and name not in PRESETS and module not in sys.modules:
+                self._imported(module, env_id)
 
     def find(self, name: str) -> Any:
         """Return the class or the function that `code_name` gave this name."""
@@ -133,7 +135,7 @@ class Trust:
         )
 
     def _imported(self, where: str, name: str) -> ModuleType:
-        if where == _script_name():
+        if where == script_name():
             return sys.modules["__main__"]
         module = where.removesuffix(".py")
         if not (self.granted or self.is_own(module)):
@@ -159,7 +161,7 @@ def code_name(code: Any) -> str:
     """Return ``module:name`` for a class or a function, or ``script.py:name``."""
     module = code.__module__
     return (
-        f"{_script_name() if module in ('__main__', '__mp_main__') else module}:{code.__qualname__}"
+        f"{script_name() if module in ('__main__', '__mp_main__') else module}:{code.__qualname__}"
     )
 
 
@@ -198,9 +200,12 @@ def _roots() -> list[Path]:
     return [_STANDARD_LIBRARY, *ours]
 
 
-def _script_name() -> str:
-    """A notebook has no file."""
-    return Path(getattr(sys.modules["__main__"], "__file__", None) or "__main__").name
+def script_name(of_parent: str | None = None) -> str:
+    """A notebook has no file. Nor has a worker, which is told that ``of_parent`` once."""
+    main = vars(sys.modules["__main__"])
+    if of_parent not in (None, Path(main.get("__file__") or "__main__").name):
+        main[_PARENTS_SCRIPT] = of_parent
+    return Path(main.get(_PARENTS_SCRIPT) or main.get("__file__") or "__main__").name
 
 
 def _holds_data(found: Any) -> bool:

@@ -92,6 +92,15 @@ class NinjaVecEnv(VecEnv):
         """Change the rules, ``rewards`` or ``max_episode_steps`` from each game's next reset on."""
         self.env_batch.configure(rules)
 
+    def masks(self) -> Any:
+        """A row of action masks for each env."""
+        return self.env_batch.masks()
+
+    @property
+    def state(self) -> Batch:
+        """What `restore` takes a copy of."""
+        return self.env_batch.batch
+
     def restore(self, saved: Batch) -> None:
         """Go on from a copy of the batch of an env like this one."""
         self.reset()

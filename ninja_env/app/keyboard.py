@@ -14,7 +14,7 @@ from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog
 from ninja_env.app.driver import HELP, PAUSE_KEYS, QUIT, Driver
 from ninja_env.app.preferences import Preferences
 from ninja_env.app.schemes import Scheme, SchemeContext, as_meant, scheme_for
-from ninja_env.envs import bindings_of
+from ninja_env.envs import bindings_of, ninja_env_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import ending_banner
 from ninja_env.ui import (
@@ -168,7 +168,7 @@ class KeyboardPlay(Driver):
     def _play(self, action: int) -> None:
         self._actions.append(action)
         self._worth_keeping = True
-        self._env.step(action)
+        self._env.step(ninja_env_of(self._env).action_map.from_game(action))
         self._sound_the_step()
         if self._game.over:
             self._dialogs = []

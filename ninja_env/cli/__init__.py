@@ -12,7 +12,18 @@ from ninja_env import SettingError, __version__
 
 __all__ = ["main"]
 
-_COMMANDS = ("play", "train", "evaluate", "grade", "watch", "replay", "solve", "dataset", "list")
+_COMMANDS = (
+    "play",
+    "train",
+    "evaluate",
+    "plot",
+    "grade",
+    "watch",
+    "replay",
+    "solve",
+    "dataset",
+    "list",
+)
 _MISTAKE_STATUS = 2
 _INTERRUPT_STATUS = 130
 

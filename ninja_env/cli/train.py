@@ -86,6 +86,13 @@ def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
     metavar="KEY=VALUES",
     help="Step a keyword through values, such as size=7,11,15. Several keywords step together.",
 )
+@click.option(
+    "--validate-on",
+    multiple=True,
+    metavar="KEY=VALUES",
+    help="Also validate at each value of a keyword, as in size=21,31 or level_set=FOLDER. Each gets "
+    "a curve, and their mean chooses the best weights.",
+)
 @click.pass_context
 def command(
     context: click.Context,
@@ -144,9 +151,10 @@ def command(
     except KeyboardInterrupt:
         click.echo(f"To go on from the last checkpoint: {shell_command(again)}", err=True)
         raise
-    baselines = baselines_for(EnvFactory.find(config.env).preset)
-    rival = "planner" if "planner" in baselines else "random"
+    presets = [EnvFactory.find(each).preset for each in config.suite or [config.env]]
+    rival = "planner" if all("planner" in baselines_for(each) for each in presets) else "random"
     words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), rival]
+    words += ["--suite", ",".join(config.suite)] if config.suite else []
     click.echo(f"Done. To compare: {shell_command(words)}")
 
 
@@ -158,6 +166,9 @@ def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
         flags["hidden"] = _parse_widths(flags["hidden"])
     if "curriculum" in flags:
         flags["curriculum"] = parse_series("--curriculum", flags["curriculum"])
+    if "validate_on" in flags:
+        series = (parse_series("--validate-on", (each,)) for each in flags["validate_on"])
+        flags["validate_on"] = [{key: x} for each in series for key in each for x in each[key]]
     return dict(overlaid(from_file, flags))
 
 

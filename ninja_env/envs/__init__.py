@@ -4,9 +4,9 @@ from ninja_env.engine import Snapshot
 from ninja_env.envs.checker import check_game
 from ninja_env.envs.controls import WAIT, Binding, bindings_of
 from ninja_env.envs.env import (
+    SPACES_OF,
     NinjaEnv,
     keywords_of,
-    masks_of,
     ninja_env_of,
     refuse_options,
     self_contained,
@@ -24,7 +24,9 @@ from ninja_env.envs.presets import (
     TINY_ID,
     Preset,
     find_preset,
+    find_suite,
     overlaid,
+    short_names,
 )
 from ninja_env.envs.registry import register_game, register_presets
 from ninja_env.envs.symmetries import bearings_in, migrated, parts_of

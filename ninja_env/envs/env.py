@@ -44,7 +44,7 @@ from ninja_env.envs.gym_make import (
     with_limit,
     with_plain_keywords,
 )
-from ninja_env.envs.layout import Layout
+from ninja_env.envs.layout import FULL_VIEW, ActionMap, Layout
 from ninja_env.envs.levels import changed_rules, stated_rules, with_levels_read
 from ninja_env.envs.observers import (
     DISCRETE,
@@ -55,14 +55,15 @@ from ninja_env.envs.observers import (
     Observer,
 )
 from ninja_env.envs.observers.numeric_info import INFO_MODES, NUMERIC, NumericInfo
-from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset
+from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset, find_suite
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
 if TYPE_CHECKING:  # They are imported on demand, to keep start-up quick.
     from ninja_env.envs.states import DiscreteObserver
     from ninja_env.envs.text import TextObserver
 
-_ENV_KEYWORDS = ("obs_mode", "view", "hide", "split", "num_levels", "rewards")
+SPACES_OF = "spaces_of"
+_ENV_KEYWORDS = ("obs_mode", "view", "hide", SPACES_OF, "split", "num_levels", "rewards")
 
 
 class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
@@ -71,6 +72,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
     Attributes:
         game: The engine's game.
         layout: The names of the actions, the planes and the stats.
+        action_map: What each action is to the game.
         stated_limit: The limit of the `TimeLimit` round it, or ``None`` if the game sets its own.
     """
 
@@ -86,6 +88,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         info_mode: str = "default",
         view: int | str | None = None,
         hide: Sequence[str] | str | None = None,
+        spaces_of: Sequence[str] | str | None = None,
         split: str = "train",
         num_levels: int | None = None,
         rewards: Mapping[str, float] | None = None,
@@ -102,19 +105,28 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         pool = LevelPool(one_of("split", split, SPLITS), num_levels)
 
         self.render_mode = render_mode
-        obs_mode = preset.obs_mode if obs_mode is None else obs_mode
+        self.sharing = [] if spaces_of is None else find_suite(spaces_of, SPACES_OF)
+        if obs_mode is None:
+            obs_mode = "grid" if self.sharing else preset.obs_mode
         self.obs_mode = one_of("obs_mode", obs_mode, OBS_MODES)
         self.info_mode = one_of("info_mode", info_mode, INFO_MODES)
         self.game = preset.game(changed_rules(preset.game, preset.rules, rules), pool, rewards)
         self.game.usual_step_limit = preset.max_episode_steps or self.game.usual_step_limit
         rehearse(self.game)
-        self._whole_layout = Layout.of(self.game, self.preset.view if view is None else view)
-        self.layout = self._whole_layout.without(() if hide is None else hide)
+        if view is None:
+            widths = [each.view for each in self.sharing if each.view != FULL_VIEW]
+            view = max(widths, default=Preset.view if self.sharing else preset.view)
+        self._whole_layout = Layout.of(self.game, view)
+        shown = self._shared_layout() if self.sharing else self._whole_layout
+        self.layout = shown.without(() if hide is None else hide)
+        self.action_map = ActionMap(self.layout.actions, self._whole_layout.actions)
         self.observer: Observer | TextObserver | DiscreteObserver = self._make_observer(obs_mode)
         self.observation_space = self.observer.make_space()
         self.action_space = gym.spaces.Discrete(len(self.layout.actions))
         self._reader = self.make_reader([self.game])
-        self._numeric_info = NumericInfo(self.game) if info_mode == NUMERIC else None
+        self._numeric_info = (
+            NumericInfo(self.game, self.action_map) if info_mode == NUMERIC else None
+        )
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -153,7 +165,8 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         game = self.started_game("step")
         if game.over:
             raise ResetNeeded("The game has ended: call reset() before the next step().")
-        reward = game.step(whole_number("action", action, 0, len(self.layout.actions) - 1))
+        to_game = self.action_map.to_game
+        reward = game.step(to_game[whole_number("action", action, 0, len(to_game) - 1)])
         limit = self.stated_limit or game.max_steps()
         if game.steps == limit:
             reward += game.time_out()
@@ -199,9 +212,33 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         """What turns these games into observations like this env's."""
         return self.observer.make_reader(games, self._whole_layout)
 
+    @property
+    def left_out(self) -> list[str]:
+        """The game's actions, planes and stats that ``spaces_of`` lacks, since it omits this id."""
+        return self.layout.lacks(self._whole_layout)
+
+    def _shared_layout(self) -> Layout:
+        view = self._whole_layout.view
+        if view == FULL_VIEW:
+            raise SettingError(f"view='full' differs from id to id: give {SPACES_OF} a width.")
+        presets = sorted(self.sharing, key=lambda each: each.id)  # Any order gives the same spaces.
+        layouts = {x.reference: NinjaEnv(x, obs_mode="grid", view=view).layout for x in presets}
+        shared = Layout.shared(layouts)
+        if self.preset.reference in layouts and (added := shared.lacks(self._whole_layout)):
+            raise SettingError(
+                f"These keywords give {self.preset.id} {brief(added)}, which no id of {SPACES_OF} "
+                "has by default: register an id with those keywords, and list that."
+            )
+        return shared
+
     def _make_observer(self, obs_mode: str) -> Observer | TextObserver | DiscreteObserver:
         if obs_mode in OBSERVERS:
             return OBSERVERS[obs_mode](self.layout, self.game.rules.kinds)
+        if self.sharing:
+            raise SettingError(
+                f"obs_mode={obs_mode!r} has no planes to share: leave out {SPACES_OF}, or use one "
+                f"of {', '.join(OBSERVERS)}."
+            )
         if obs_mode == DISCRETE:
             from ninja_env.envs.states import DiscreteObserver
 
@@ -250,6 +287,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
             "obs_mode": self.obs_mode,
             "view": self.layout.view,
             "hide": list(self.layout.hide),
+            **({SPACES_OF: list(self.layout.spaces_of)} if self.sharing else {}),
             "split": game.pool.split,
             "num_levels": game.pool.num_levels,
             "rewards": game.ledger.next_table.named_weights(),
@@ -258,11 +296,18 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions make sense now."""
-        return masks_of([self.game]).ravel()
+        return self.masks_of([self.game]).ravel()
+
+    def masks_of(self, games: Sequence[Game]) -> NDArray[np.bool_]:
+        """A row of masks for each of some games like this env's."""
+        masks: Any = action_masks(list(games), len(self._whole_layout.actions))
+        own = np.frombuffer(bytearray(masks), np.bool_).reshape(len(games), -1)
+        return self.action_map.masks(own)
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
         """The action of each combination of keys, for ``gymnasium.utils.play``."""
-        return key_map_of(self.game, self.preset.controls)
+        keys = key_map_of(self.game, self.preset.controls)
+        return {pressed: self.action_map.from_game(action) for pressed, action in keys.items()}
 
     def to_text(self) -> str:
         """The whole map, a character per cell."""
@@ -335,12 +380,6 @@ def ninja_env_of(env: gym.Env[Any, Any]) -> NinjaEnv:
     if not isinstance(inner, NinjaEnv):
         raise SettingError(f'env={brief(inner)}: pass one env, as gym.make("Ninja/Maze-v0") gives.')
     return inner
-
-
-def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:
-    """A row of masks for each game."""
-    masks: Any = action_masks(list(games), len(games[0].action_names()))
-    return np.frombuffer(bytearray(masks), np.bool_).reshape(len(games), -1)
 
 
 def keywords_of(env_id: str) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from ninja_env.envs.symmetries import ItemSlot, declared_by, migrated
 
 FULL_VIEW = "full"
 MAX_VIEW = 255
+_NAMED_PARTS = ("actions", "planes", "stats")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Layout:
         mirrored: What each action becomes when east and west are swapped. Empty if not known.
         transposed: What each becomes when east and south are swapped.
         item_slots: The stats that show items, and the actions on each.
+        spaces_of: The ids that share these spaces, if the keyword of that name gave any.
     """
 
     actions: tuple[str, ...]
@@ -58,6 +61,7 @@ class Layout:
     mirrored: tuple[str, ...] = field(default=(), repr=False)
     transposed: tuple[str, ...] = field(default=(), repr=False)
     item_slots: tuple[ItemSlot, ...] = field(default=(), repr=False, hash=False)
+    spaces_of: tuple[str, ...] = field(default=(), repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(migrated(state))  # A model.zip pickles its layout.
@@ -79,6 +83,27 @@ class Layout:
                 f"{type(game).__name__} needs at least one action, and report() at least one stat."
             )
         return cls(actions, planes, stats, view, height, width, **declared_by(sample, stats))
+
+    @classmethod
+    def shared(cls, by_id: Mapping[str, Layout]) -> Layout:
+        """Every action, plane and stat of some layouts with one view, and what all declare."""
+        first, *_ = layouts = list(by_id.values())
+        fields: dict[str, Any] = {"spaces_of": tuple(by_id)}
+        for part in _NAMED_PARTS:
+            fields[part] = tuple(dict.fromkeys(x for each in layouts for x in getattr(each, part)))
+        for part, unknown in (("goal", ""), ("heading", ""), ("item_slots", ())):
+            if any(getattr(each, part) != getattr(first, part) for each in layouts):
+                fields[part] = unknown
+        for part in ("mirrored", "transposed"):
+            pairs = {x for each in layouts for x in zip_longest(each.actions, getattr(each, part))}
+            is_known = len(pairs) == len(images := dict(pairs)) and all(images.values())
+            fields[part] = tuple(images[name] for name in fields["actions"] if is_known)
+        return replace(first, **fields)
+
+    def lacks(self, other: Layout) -> list[str]:
+        """The actions, planes and stats of another layout that this one neither has nor hides."""
+        known = {part: {*getattr(self, part), *self.hide} for part in _NAMED_PARTS}
+        return [x for part in _NAMED_PARTS for x in getattr(other, part) if x not in known[part]]
 
     def without(self, hide: Any) -> Layout:
         """This layout without the planes and stats that a user's ``hide`` names."""
@@ -136,9 +161,41 @@ class Layout:
             return ""
         return "; ".join(
             f"{name} {getattr(other, name)} instead of {getattr(self, name)}"
-            for name in ("actions", "planes", "stats", "view", "height", "width")
+            for name in (*_NAMED_PARTS, "view", "height", "width")
             if getattr(self, name) != getattr(other, name)
         )
+
+
+class ActionMap:
+    """Translates between an env's actions and its game's, which differ only with ``spaces_of``.
+
+    An action that the game lacks is masked, and stands for its ``wait``, or else for its first
+    action. So every episode is one of the plain id, which replays and regret rely on.
+
+    Attributes:
+        to_game: The game's action for each of the env's.
+    """
+
+    def __init__(self, shown: tuple[str, ...], own: tuple[str, ...]) -> None:
+        self._own = own
+        places = {name: place for place, name in enumerate(own)}
+        self.is_identity = shown == own
+        self.to_game = tuple(places.get(name, places.get("wait", 0)) for name in shown)
+        self._from_game = {action: place for place, action in enumerate(self.to_game)}
+        self._from_game |= {places[x]: place for place, x in enumerate(shown) if x in places}
+        self._is_own = np.array([name in places for name in shown])
+
+    def from_game(self, action: int) -> int:
+        """The env's action for one of the game's."""
+        if self.is_identity:
+            return action
+        if action not in self._from_game:
+            raise SettingError(f"spaces_of has no action {self._own[action]!r}: list this id too.")
+        return self._from_game[action]
+
+    def masks(self, own: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The env's masks, from rows of the game's."""
+        return own if self.is_identity else own.take(self.to_game, -1) & self._is_own
 
 
 def planes_of(

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
 from gymnasium.envs.registration import parse_env_id
 
-from ninja_env.engine import NO_STEP_LIMIT, Game, SettingError, is_ours, known_names, whole_number
+from ninja_env.engine import (
+    NO_STEP_LIMIT,
+    Game,
+    SettingError,
+    brief,
+    is_ours,
+    known_names,
+    whole_number,
+)
 from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
@@ -157,6 +165,28 @@ def find_preset(env_id: str) -> Preset:
             raise
         raise SettingError(f"{error} For a game of your own, pass --env module:Id.") from None
     return PRESETS[name]
+
+
+def find_suite(ids: Any, keyword: str = "suite") -> list[Preset]:
+    """The presets of a list of ids, of a text with commas between them, or of ``skills``."""
+    listed = ids.split(",") if isinstance(ids, str) else ids
+    fix = f"{keyword}={brief(ids)}: use skills, or list ids, each once."
+    if not (isinstance(listed, Collection) and len(listed)):
+        raise SettingError(fix)
+    names = [y for x in listed for y in (SKILL_IDS if str(x).strip() == "skills" else [x])]
+    try:
+        presets = [x if isinstance(x, Preset) else find_preset(str(x).strip()) for x in names]
+    except SettingError as error:
+        raise SettingError(f"{fix} {error}") from None
+    if len({preset.id for preset in presets}) < len(presets):
+        raise SettingError(fix)
+    return presets
+
+
+def short_names(presets: Sequence[Preset]) -> list[str]:
+    """The name of each preset, or its whole id where names are alike."""
+    names = [preset.name for preset in presets]
+    return [x.name if names.count(x.name) == 1 else x.id for x in presets]
 
 
 def overlaid(below: Any, above: Any) -> Any:

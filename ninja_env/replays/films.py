@@ -70,7 +70,7 @@ def agent_controller(
 ) -> Controller:
     """Seed and call an agent just as an evaluation does, so that it plays the same episode."""
     ninja, state = ninja_env_of(env), None
-    names = ninja.layout.actions
+    names, to_game = ninja.layout.actions, ninja.action_map.to_game
 
     def decide(observation: Any) -> Decision:
         nonlocal state
@@ -80,10 +80,10 @@ def agent_controller(
         choice, state = agent.predict(observation, state, np.array([starting]), deterministic)
         action = whole_number(f"Agent {name!r}: action", choice, 0, len(names) - 1)
         if appraisal is None:
-            return Decision(action)
+            return Decision(to_game[action])
         probabilities, value = appraisal
         shares = tuple(map(float, probabilities))
-        return Decision(action, PolicyReadout(names, shares, action, float(value)))
+        return Decision(to_game[action], PolicyReadout(names, shares, action, float(value)))
 
     return Controller(name, decide)
 
@@ -174,6 +174,7 @@ class Timeline:
             self.game.step(int(action))
             self.journal.record(self.game)
             return
+        action = self._ninja.action_map.from_game(action)
         observation, _, terminated, self._timed_out, _ = self._env.step(action)
         self.furthest = self.step
         self._arrive(observation, ended=terminated or self._timed_out)

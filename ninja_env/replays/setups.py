@@ -21,7 +21,7 @@ from ninja_env.envs import (
     step_limit_for,
 )
 
-PRESENTATION_KEYWORDS = ("obs_mode", "view", "hide", "info_mode")
+PRESENTATION_KEYWORDS = ("obs_mode", "view", "hide", "spaces_of", "info_mode")
 """The keywords that change what an agent is told about an episode, but not the episode."""
 
 

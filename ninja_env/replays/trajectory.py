@@ -118,7 +118,7 @@ def transitions_of(
 ) -> Iterator[Transition]:
     """Play one episode's actions. If they run out before it ends, the last step is truncated."""
     observation, info = env.reset(seed=seed)
-    for step, action in enumerate(actions, 1):
+    for step, action in enumerate(map(ninja_env_of(env).action_map.from_game, actions), 1):
         after, reward, terminated, truncated, next_info = env.step(action)
         truncated = truncated or (step == len(actions) and not terminated)
         yield Transition(

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 import gymnasium as gym
 import numpy as np
 
-from ninja_agents.environments import portable_settings
+from ninja_agents.environments import make_known, portable_settings
 from ninja_agents.measure import Measure
 from ninja_agents.scripts import digest_of
 from ninja_agents.spec import AgentSpec
@@ -26,13 +26,14 @@ from ninja_agents.trust import users_modules
 from ninja_env.engine import SettingError, brief, real_number, whole_number
 from ninja_env.envs import (
     PRESETS,
-    SKILL_IDS,
+    SPACES_OF,
     STEP_LIMIT,
     Preset,
-    find_preset,
+    find_suite,
     level_names,
     ninja_env_of,
     overlaid,
+    short_names,
     step_limit_for,
 )
 from ninja_env.files import fingerprint_of, printable
@@ -40,8 +41,8 @@ from ninja_env.files import fingerprint_of, printable
 Sweep: TypeAlias = Mapping[str, Iterable[Any]]
 Suite: TypeAlias = str | Iterable[str]
 
-OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide")
-ALL, _SKILLS = "all", "skills"
+OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide", SPACES_OF)
+ALL = "all"
 _READING = re.compile(rb"\b(open|read_\w+|load\w*)\(|environ\b|getenv")
 _MOST_VALUES = 100
 _MOST_STEPS = 10**9
@@ -109,6 +110,7 @@ class Conditions:
         regret: Whether each level is solved, so that moves can be compared with the optimum.
         limits: Those of each agent's process, or ``None`` if the agents are not isolated.
         inherited: The names of the settings that the runs bring.
+        sharing: The ids of any ``spaces_of``, which a worker may not know yet.
         level_names: The file name of each level, if the settings give a ``level_set``.
     """
 
@@ -120,6 +122,7 @@ class Conditions:
     regret: bool = False
     limits: Limits | None = None
     inherited: Sequence[str] = ()
+    sharing: Sequence[Preset] = field(default=(), repr=False, compare=False)
     level_names: Sequence[str] = field(init=False, repr=False, compare=False)
     _portable: Mapping[str, Any] = field(init=False, repr=False, compare=False)
 
@@ -154,10 +157,14 @@ class Conditions:
         """The keywords that an agent plays with in place of ours: those that it was trained on."""
         # Hiding is an experiment, so an agent that does not fit must be refused, and not spared it.
         fixed = {"hide"} & self.settings.keys()
-        return {name: value for name, value in spec.observation.items() if name not in fixed}
+        own = {SPACES_OF: None} if spec.record and SPACES_OF in self.settings else {}
+        return own | {name: value for name, value in spec.observation.items() if name not in fixed}
 
     def make_env(self, spec: AgentSpec | None = None) -> gym.Env[Any, Any]:
         """Make the env, for one agent if it is given."""
+        for preset in self.sharing:
+            if preset.id not in PRESETS:
+                make_known(preset)
         keywords = {**self.keywords, **({} if spec is None else self.observation_for(spec))}
         return gym.make(self.preset.id, disable_env_checker=True, **keywords)
 
@@ -203,22 +210,9 @@ def tasks_for(
 
 
 def _suite(settings: Mapping[str, Any], name: str) -> list[Task]:
-    if name == _SKILLS:
-        presets = [PRESETS[env_id] for env_id in SKILL_IDS]
-    elif name == ALL:
-        presets = list(PRESETS.values())
-    else:
-        try:
-            presets = [find_preset(env_id.strip()) for env_id in name.split(",")]
-        except SettingError as error:
-            raise SettingError(
-                f"--suite takes {_SKILLS}, {ALL}, or ids with commas between them. {error}"
-            ) from None
-    uses = Counter(preset.name for preset in presets)
-    return [
-        Task(x.id, {"Task": x.name if uses[x.name] == 1 else x.id}, x.reference, dict(settings))
-        for x in presets
-    ]
+    presets = list(PRESETS.values()) if name == ALL else find_suite(name)
+    named = zip(presets, short_names(presets), strict=True)
+    return [Task(x.id, {"Task": short}, x.reference, dict(settings)) for x, short in named]
 
 
 def _swept(env_id: str | None, settings: Mapping[str, Any], sweep: Any) -> list[Task]:

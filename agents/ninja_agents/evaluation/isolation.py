@@ -53,6 +53,8 @@ def isolated(
     inner = dumps((spec, preset))
     _LATEST[inner, sandbox] = process = _Process(limits, sandbox)
     observation, warning, reads = json.loads(process.ask("open", inner, is_loading=True))
+    if "spaces_of" in observation:  # It must not make this process import a module.
+        observation["spaces_of"] = [str(x).rpartition(":")[2] for x in observation["spaces_of"]]
     # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
     return replace(
         spec,

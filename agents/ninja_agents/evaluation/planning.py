@@ -9,7 +9,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -24,7 +24,7 @@ from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.scripts import READS, start_afresh, working_folder_kept
 from ninja_agents.spec import AgentSpec, locate_agent, own_conditions, split_file
 from ninja_env.engine import SettingError, brief
-from ninja_env.envs import DEFAULT_ID, find_preset
+from ninja_env.envs import DEFAULT_ID, SPACES_OF, find_preset, find_suite, ninja_env_of
 from ninja_env.files import printable
 
 AgentLike: TypeAlias = str | os.PathLike[str] | AgentSpec | Agent | Callable[..., Any]
@@ -100,7 +100,7 @@ class EvaluationPlanner:
     def _plan(self, agents: Agents, task: Task, keep_going: bool) -> Evaluation:
         env_id, settings = task.env_id, dict(task.settings)
         split = str(settings.pop("split")) if "split" in task.values else self.split
-        entries = _list_entries(agents, env_id or DEFAULT_ID, settings)
+        entries = list_entries(agents, env_id or DEFAULT_ID, settings)
         stated = {*settings}
         if env_id is None:
             listed = [entry.agent for entry in entries]
@@ -113,6 +113,12 @@ class EvaluationPlanner:
         )
         conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
         specs = tuple(self._open(entry, conditions, keep_going) for entry in entries)
+        listed = [
+            x[SPACES_OF] for x in (settings, *(x.observation for x in specs)) if x.get(SPACES_OF)
+        ]
+        with suppress(SettingError):  # An agent that names an unknown id fails when it plays.
+            if sharing := [preset for ids in listed for preset in find_suite(ids)]:
+                conditions = replace(conditions, sharing=sharing)
         return Evaluation(conditions, specs, self.seeds, ())
 
     def _open(self, entry: _Entry, conditions: Conditions, keep_going: bool) -> AgentSpec:
@@ -121,6 +127,10 @@ class EvaluationPlanner:
             if self.limits is not None and spec.code is not None:
                 spec = isolated(spec, conditions.preset, self.limits)
             spec = spec.opened(conditions.env_id)
+            is_shared = SPACES_OF in {*spec.observation, *conditions.settings}
+            if is_shared and (names := ninja_env_of(conditions.make_env(spec)).left_out):
+                lack = f"Its spaces_of lacks what {conditions.preset.id} adds: {brief(names)}."
+                spec = replace(spec, warning=f"{spec.warning} {lack}".strip())
         except AGENT_FAILURES as error:
             if not keep_going:
                 error.add_note(f"It was raised while agent {entry.name!r} was loaded.")
@@ -164,7 +174,7 @@ def _located(agent: AgentLike, env_id: str, trust: bool) -> AgentSpec:
     raise SettingError(f"{brief(agent)} is no agent: give a name, a path, a function or a class.")
 
 
-def _list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> list[_Entry]:
+def list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> list[_Entry]:
     """Expand the patterns among some agents, and give each a name of its own."""
     listed: list[tuple[str | None, AgentLike]] = []
     for method, agent in _named(agents):

@@ -371,7 +371,7 @@ def play_episode(
 ) -> Episode:
     """Play one episode. With ``keep_going``, what the agent raises becomes its outcome."""
     observation, _ = env.reset(seed=seed)
-    game, action_count = ninja_env_of(env).game, len(ninja_env_of(env).layout.actions)
+    game, to_game = ninja_env_of(env).game, ninja_env_of(env).action_map.to_game
     distance, actions, total_reward = game.path_length(), array("H"), 0.0
     level, visited, last_discovery = game.dungeon, {game.dungeon.player.cell}, 0
     state, episode_start, under_way = None, np.ones(1, np.bool_), np.zeros(1, np.bool_)
@@ -384,7 +384,7 @@ def play_episode(
             action, state = agent.predict(observation, state, episode_start, greedy)
             observation, reward, terminated, truncated, _ = env.step(action)
             episode_start = under_way
-            actions.append(int(action))
+            actions.append(to_game[int(action)])
             total_reward += float(reward)
             if game.dungeon is not level:
                 level, visited = game.dungeon, set()
@@ -401,7 +401,7 @@ def play_episode(
             error.add_note(f"{where}.")
             raise
         try:
-            checked_action(action, action_count)
+            checked_action(action, len(to_game))
             failure = AgentError.of(error)
         except AgentError as invalid:
             failure = invalid

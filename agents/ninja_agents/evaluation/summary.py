@@ -334,9 +334,9 @@ def _summarise_agent(
 ) -> AgentSummary:
     played = {**settings, **conditions.observation_for(spec)}
     overruled = [
-        f"It plays with its own {name}={played[name]}, and not with {name}={settings[name]}."
+        f"It plays with its own {name}={played[name]}, and not with {name}={settings.get(name)}."
         for name in OBSERVATION_KEYWORDS
-        if name in conditions.settings and played[name] != settings[name]
+        if name in conditions.settings and played.get(name) != settings.get(name)
     ]
     shown = OBSERVATION_KEYWORDS if played["obs_mode"] != DISCRETE else ("obs_mode",)
     wins, (measure, measure_ci) = int(_wins(rows).sum()), mean_of([rows], conditions.measure)
@@ -353,7 +353,7 @@ def _summarise_agent(
         name=spec.name,
         built_in=spec.built_in,
         privileged=spec.privileged,
-        observation={name: played[name] for name in shown if played[name]},
+        observation={name: played[name] for name in shown if played.get(name)},
         episodes=len(rows),
         win_rate=wins / len(rows),
         win_rate_ci=statistics.wilson_interval(wins, len(rows)),

@@ -95,6 +95,8 @@ def transition_table(env: gym.Env[Any, Any], *, max_states: int = MAX_STATES) ->
 def game_of(env: gym.Env[Any, Any]) -> Game:
     """Return an env's game, which must have started and not yet ended."""
     game = ninja_env_of(env).started_game("the solver")
+    if not ninja_env_of(env).action_map.is_identity:
+        raise SettingError("The solver numbers the game's own actions: leave out spaces_of.")
     if game.over:
         raise ResetNeeded("The game has ended: call reset() before using the solver.")
     return game

@@ -26,9 +26,11 @@ from ninja_agents.trained.record import (
     OwnCode,
     RunRecord,
     find_wrappers,
+    replaced_by,
 )
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder
 from ninja_agents.trained.weights import (
+    GENERALIST,
     LAST_WEIGHTS,
     MAX_WEIGHTS_BYTES,
     PRETRAINED,

@@ -129,6 +129,7 @@ class TrainedModel:
             build, observation = open_model(self, env_id)
         if record is None:
             return {"factory": build, "observation": observation}
+        self.trust.import_id(*record.network.layout.spaces_of)
         with suppress(SettingError):  # The user has stated an id, so its own need not be there.
             self.trust.import_id(record.id)
         if record.needed_wrappers:

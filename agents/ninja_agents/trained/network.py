@@ -47,8 +47,9 @@ class Network:
     @property
     def observation(self) -> dict[str, Any]:
         """The env keywords that give the observation that this network expects."""
-        hidden = {"hide": list(self.layout.hide)} if self.layout.hide else {}
-        return {"obs_mode": self.obs_mode, "view": self.layout.view, **hidden}
+        lists = {name: list(getattr(self.layout, name)) for name in ("hide", "spaces_of")}
+        stated = {name: each for name, each in lists.items() if each}
+        return {"obs_mode": self.obs_mode, "view": self.layout.view, **stated}
 
 
 def checked_widths(widths: Any) -> tuple[int, ...]:

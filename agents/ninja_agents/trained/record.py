@@ -15,7 +15,7 @@ from ninja_agents.trained.network import Network
 from ninja_agents.trained.own_code import UNKNOWN, Call
 from ninja_agents.trained.wrappers import Statistics, Wrapper, Wrapping
 from ninja_agents.trust import Trust
-from ninja_env.engine import WIN_RATE, SettingError
+from ninja_env.engine import WIN_RATE, Game, SettingError
 from ninja_env.envs import (
     NO_LIMIT,
     PRESETS,
@@ -47,6 +47,8 @@ OMITTED_OPTIONS = {
     "init": None,
     "curriculum": {},
     "curriculum_threshold": 0.8,
+    "suite": None,
+    "validate_on": {},
 }
 """What a run meant that is older than these options."""
 RUNTIME_OPTIONS = ("device", "cores", "threads", "checkpoint_seconds")
@@ -60,6 +62,7 @@ class OwnCode:
     wrappers: list[Wrapping] = field(default_factory=list)
     features_extractor: Call | None = None
     callbacks: list[Call] = field(default_factory=list)
+    hooks: Call | None = None
 
     @classmethod
     def in_config(cls, document: Mapping[str, Any]) -> OwnCode:
@@ -130,6 +133,17 @@ class RunRecord:
         return config if isinstance(config, dict) else {}
 
     @property
+    def suite(self) -> Mapping[str, Any]:
+        """The keywords of each id of its suite. The `id` and the `settings` are the first one's."""
+        suite = self.config.get("suite")
+        return suite if isinstance(suite, dict) else {}
+
+    @property
+    def ids(self) -> list[str]:
+        """Every id that it names."""
+        return list(dict.fromkeys([self.id, *self.suite, *self.network.layout.spaces_of]))
+
+    @property
     def method(self) -> str | None:
         """A key that is equal for runs that differ only in their training seed."""
         ignored = dict.fromkeys(("seed", "map_names", *RUNTIME_OPTIONS))
@@ -178,14 +192,17 @@ class RunRecord:
         limit = self.settings.get(STEP_LIMIT)
         if limit not in (None, NO_LIMIT, step_limit_for(preset.id, rules)):
             rules[STEP_LIMIT] = limit
-        replaced = {*stated}
-        if has_text_levels(stated):
-            replaced |= {"level", "level_set", *preset.game.level_replaces}
-            if {**rules, **stated}.get("scatter"):
-                replaced -= {*preset.game.scatter_uses} - {*stated}
-        elif stated.keys() & {"level", "level_set"}:  # The user asks for generated levels.
-            replaced |= {"level", "level_set", "scatter"}
+        replaced = {*stated, *replaced_by(preset.game, rules, stated)}
         return {name: value for name, value in rules.items() if name not in replaced}
+
+
+def replaced_by(game: type[Game], rules: Mapping[str, Any], stated: Mapping[str, Any]) -> set[str]:
+    """Return the keywords that lose their meaning if ``stated`` asks for other levels."""
+    if has_text_levels(stated):
+        kept = game.scatter_uses if {**rules, **stated}.get("scatter") else ()
+        return {"level", "level_set", *game.level_replaces} - {*kept}
+    asks_for_generated = stated.keys() & {"level", "level_set"}
+    return {"level", "level_set", "scatter"} if asks_for_generated else set()
 
 
 def find_wrappers(wrappings: Sequence[Wrapping], trust: Trust) -> list[Wrapper]:

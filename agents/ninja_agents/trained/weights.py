@@ -22,14 +22,16 @@ from ninja_env.files import read_limited, write_bytes
 MAX_WEIGHTS_BYTES = 500_000_000
 LAST_WEIGHTS = "policy.safetensors"
 """The name of a run's latest weights."""
-PRETRAINED = "pretrained"
+PRETRAINED, GENERALIST = "pretrained", "generalist"
+"""The shipped agents: each id's own, and the one for all the skill tasks."""
 _HEADER_KEY = "ninja-env"
 _HEADER_SIZE = struct.Struct("<Q")
 
 
-def pretrained_path(env_id: str) -> Path:
+def pretrained_path(env_id: str, agent: str = PRETRAINED) -> Path:
     """Return the path of an id's shipped weights. Not every id has such a file."""
-    return Path(__file__).with_name("shipped") / (env_id.replace("/", "-") + ".safetensors")
+    name = env_id.replace("/", "-") if agent == PRETRAINED else agent
+    return Path(__file__).with_name("shipped") / f"{name}.safetensors"
 
 
 @dataclass(frozen=True)

@@ -288,8 +288,9 @@ class WrappedAgent(Agent):
         if (payer := self._payer) is None or self._mirror is None:
             return math.nan, {}
         self._mirror.update()
-        reward = math.nan if self._action is None or payer.over else payer.step(int(self._action))
-        real = ninja_env_of(self.env)
+        real, reward = ninja_env_of(self.env), math.nan
+        if self._action is not None and not payer.over:
+            reward = payer.step(real.action_map.to_game[int(self._action)])
         info = real.info_of(real.game)
         info["seed"] = type(info["seed"])(hidden_seed(real.game.seed))
         return reward, clone(info)

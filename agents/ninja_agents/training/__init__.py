@@ -3,7 +3,17 @@
 from ninja_agents.training.config import TrainConfig, read_toml
 from ninja_agents.training.envs import EnvFactory
 from ninja_agents.training.folder import RunFolder
+from ninja_agents.training.hooks import Hooks, Rollout
 from ninja_agents.training.runs import resume, seed_folder, train, train_seeds
 from ninja_agents.training.team import TrainingStopped, follows_torchrun
 
-__all__ = ["RunFolder", "TrainConfig", "TrainingStopped", "resume", "train", "train_seeds"]
+__all__ = [
+    "Hooks",
+    "Rollout",
+    "RunFolder",
+    "TrainConfig",
+    "TrainingStopped",
+    "resume",
+    "train",
+    "train_seeds",
+]

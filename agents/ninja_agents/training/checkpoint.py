@@ -39,6 +39,7 @@ class Checkpoint:
         states: Each process's pickle.
         seconds: The training time so far.
         rows: The progress table so far.
+        hooks: What they hold. It is plain data, so any version can open it.
     """
 
     weights: Weights
@@ -46,6 +47,7 @@ class Checkpoint:
     states: list[bytes]
     seconds: float
     rows: list[Row]
+    hooks: bytes = b""
 
     @property
     def steps(self) -> int:
@@ -58,7 +60,7 @@ class Checkpoint:
         return gpu_or_cpu() if name == AUTO else name
 
     def save(self, path: Path) -> None:
-        record, joined = self.weights.record, b"".join(self.states)
+        record, joined = self.weights.record, b"".join([*self.states, self.hooks])
         extra = {"seconds": self.seconds, "rows": self.rows, "crc": zlib.crc32(joined)}
         extra["state_ends"] = list(itertools.accumulate(map(len, self.states)))
         tensors = {**self.weights.tensors, _STATE: np.frombuffer(joined, np.uint8)}
@@ -80,8 +82,9 @@ class Checkpoint:
             optimizer.setdefault(int(place), {})[name] = tensors.pop(key)
         bounds = itertools.pairwise([0, *training.get("state_ends", [])])
         states = [joined[start:end] for start, end in bounds]
-        weights = replace(weights, tensors=tensors)
-        return cls(weights, optimizer, states, training["seconds"], training["rows"])
+        weights, hooks = replace(weights, tensors=tensors), joined[sum(map(len, states)) :]
+        hooks = hooks if weights.record.own_code.hooks else b""
+        return cls(weights, optimizer, states, training["seconds"], training["rows"], hooks)
 
     @classmethod
     def of_run(cls, folder: RunFolder, config: TrainConfig) -> Checkpoint | None:

@@ -18,6 +18,7 @@ from typing import Any
 from ninja_agents.environments import portable_settings
 from ninja_agents.trained import (
     ALGORITHMS,
+    GENERALIST,
     OMITTED_OPTIONS,
     PRETRAINED,
     RUNTIME_OPTIONS,
@@ -39,8 +40,10 @@ from ninja_env.engine import (
 )
 from ninja_env.envs import (
     DEFAULT_ID,
+    SPACES_OF,
     STEP_LIMIT,
     Preset,
+    find_suite,
     has_text_levels,
     is_level_text,
     level_names,
@@ -51,6 +54,7 @@ from ninja_env.files import decode_text, fingerprint_of, read_limited, require_v
 
 AUTO = "auto"
 MOST_DEFAULT_CORES = 4
+_USUAL_STEPS = 12_000_000
 _MAX_ROLLOUT = 2**22
 _MAX_STAGES = 100
 _TOML_VERSION = 1
@@ -104,13 +108,15 @@ class TrainConfig(_Stating):
         env: The id to train on.
         settings: The env's keywords.
         curriculum: The values through which some of those keywords step.
+        validate_on: Further keywords to validate with, as a list of tables, or as a table of them
+            by the names of their curves. If there are any, their mean chooses the best weights.
         map_names: The file that each map of a ``level_set`` was read from, by its text's hash.
     """
 
     _stated: InitVar[Any] = field(default=None, kw_only=True)
     env: str = DEFAULT_ID
     settings: Mapping[str, Any] = field(default_factory=dict)
-    steps: int = _option(12_000_000, "Env steps, rounded up to whole rollouts.", 1, 10**12)
+    steps: int = _option(_USUAL_STEPS, "Env steps, rounded up to whole rollouts.", 1, 10**12)
     seed: int = _option(0, "The training seed.", 0, 2**32 - 1)
     algorithm: str = _option("ppo", "ppo, maskable (MaskablePPO) or recurrent (RecurrentPPO).")
     num_envs: int = _option(1024, "Envs stepped together, over all cores.", 1, 65_536)
@@ -156,6 +162,10 @@ class TrainConfig(_Stating):
     validation_share: float = _option(
         0.1, "The share of a level_set's maps that only validation plays.", 0, 0.9
     )
+    suite: Any = _option(  # noqa: RUF009
+        None, "Train one agent on several ids, in place of --env: skills, or a list with commas."
+    )
+    validate_on: Any = field(default_factory=dict)
     map_names: Mapping[str, str] = field(default_factory=dict, compare=False, kw_only=True)
 
     def __post_init__(self, _stated: Any) -> None:
@@ -177,7 +187,13 @@ class TrainConfig(_Stating):
             "hidden": checked_widths(values["hidden"]),
             "device": _device_name(values["device"]),
             "curriculum": curriculum,
+            "validate_on": _checked_validations(factory.preset, values),
         }
+        if SPACES_OF in {
+            *curriculum,
+            *(x for each in values["validate_on"].values() for x in each),
+        }:
+            raise SettingError(f"{SPACES_OF} is the same for a whole run: put it in settings.")
         for option in dataclasses.fields(self):
             value, usual = values[option.name], option.metadata.get("usual")
             if option.metadata.get("low") is not None and not (value is None and usual is None):
@@ -203,6 +219,14 @@ class TrainConfig(_Stating):
         """Return the env's keywords at each stage of the curriculum."""
         return [overlaid(self.settings, stage) for stage in _stages_of(self.curriculum)]
 
+    def tasks(self) -> list[dict[str, dict[str, Any]]]:
+        """Return the keywords of each id that the run trains on, at each stage."""
+        suite = self.suite or {self.env: {}}
+        return [
+            {x: reduce(overlaid, (self.settings, own, stage)) for x, own in suite.items()}
+            for stage in _stages_of(self.curriculum)
+        ]
+
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any], trust: bool = False) -> TrainConfig:
         """Make a configuration from plain values. An unknown key raises `SettingError`.
@@ -210,24 +234,27 @@ class TrainConfig(_Stating):
         With ``trust``, the id of the agent that ``init`` names may come from any module.
         """
         _require_options(values)
-        if trust and "env" not in values and isinstance(values.get("init"), str):
+        if trust and values.get("init") != PRETRAINED and isinstance(values.get("init"), str):
             start = read_start(values["init"], DEFAULT_ID, trust)
-            start.trust.import_id(start.record.id if start.record else DEFAULT_ID)
+            if start.record:
+                shared = start.record.network.layout.spaces_of
+                start.trust.import_id(*(shared if "env" in values else start.record.ids))
         return cls(**values)
 
     @classmethod
     def from_stored(cls, values: Mapping[str, Any], trust: Trust) -> TrainConfig:
         """Make a run's recorded configuration. What it omits keeps its meaning of that time."""
         values = {"env": DEFAULT_ID, "settings": {}, **OMITTED_OPTIONS, **values}
-        trust.import_id(str(values["env"]))
-        factory, settings = EnvFactory.find(values["env"]), values["settings"]
-        if isinstance(settings, Mapping):
-            values["settings"] = settings = {**factory.former_defaults, **settings}
-        shaped = defaults_of(factory).get("settings", {}).get("rewards")
-        if shaped and isinstance(settings, Mapping):  # A term that it omits had the game's weight.
-            own, usual = settings.get("rewards"), factory.preset.game.rewards
-            terms = {**{term: usual[term] for term in shaped}, **own} if own else None
-            values["settings"] = {**settings, "rewards": terms}
+        suite, settings = values["suite"], values["settings"]
+        shared = settings.get(SPACES_OF) if isinstance(settings, Mapping) else None
+        if not (isinstance(suite, dict | None) and isinstance(shared, list | None)):
+            raise SettingError(f"{trust.file} has a damaged list of ids: restore it.")
+        trust.import_id(*map(str, [values["env"], *(suite or ()), *(shared or ())]))
+        factory = EnvFactory.find(values["env"])
+        if suite:
+            values["suite"] = {x: _as_then(EnvFactory.find(x), own) for x, own in suite.items()}
+        else:
+            values["settings"] = _as_then(factory, settings)
         with suppress(KeyError, TypeError):  # A batch was never larger than the rollout.
             values["batch_size"] = min(values["batch_size"], values["num_envs"] * values["n_steps"])
         return cls.from_mapping(values).with_limit_stated(factory.preset.max_episode_steps)
@@ -235,7 +262,7 @@ class TrainConfig(_Stating):
     def with_limit_stated(self, limit: int | None) -> TrainConfig:
         """State a step limit if the default one has grown. To omit it means that it does not."""
         preset = EnvFactory.find(self.env).preset
-        if preset.grows and STEP_LIMIT not in self.settings:
+        if preset.grows and STEP_LIMIT not in self.settings and not self.suite:
             with suppress(SettingError):  # The run's plan reports any mistake.
                 stages = [each for each in self.stages() if STEP_LIMIT not in each]
                 limits = {step_limit_for(preset.id, each) for each in stages}
@@ -270,7 +297,7 @@ class TrainConfig(_Stating):
         return run.resumed_with({**stated, "seed": run.seed, "steps": steps, "cores": cores})
 
     def _check_threshold(self, factory: EnvFactory) -> None:
-        own = factory.preset.game.measure
+        own = WIN_RATE if self.suite else factory.preset.game.measure
         measure = one_of("curriculum_measure", self.curriculum_measure or own, {WIN_RATE, own})
         if self.curriculum and measure == WIN_RATE:
             real_number("curriculum_threshold", self.curriculum_threshold, 0, 1)
@@ -290,11 +317,24 @@ class TrainConfig(_Stating):
                 f"{self.rollout} steps: keep it to {_MAX_ROLLOUT}, and to a multiple of "
                 f"batch_size={self.batch_size}."
             )
+        if self.num_envs < len(self.suite or ()):
+            raise SettingError(f"num_envs={self.num_envs}: give each id of the suite an env.")
         if (self.cores or 1) > min(self.num_envs, self.batch_size):
             raise SettingError(
                 f"cores={self.cores} is more than num_envs={self.num_envs} or "
                 f"batch_size={self.batch_size}: each process needs a part of both."
             )
+
+
+def _as_then(factory: EnvFactory, settings: Any) -> Any:
+    """Return an id's stored keywords, with what they meant by those that they omit."""
+    if not isinstance(settings, Mapping):
+        return settings
+    settings = {**factory.former_defaults, **settings}
+    if shaped := defaults_of(factory).get("settings", {}).get("rewards"):
+        own, usual = settings.get("rewards"), factory.preset.game.rewards
+        settings["rewards"] = {**{term: usual[term] for term in shaped}, **own} if own else None
+    return settings
 
 
 def read_toml(path: str | os.PathLike[str], trust: bool = False) -> dict[str, Any]:
@@ -336,7 +376,11 @@ def _as_meant(value: Any, file: Path, keys: tuple[str, ...] = ()) -> Any:
         return int(value)  # TOML reads 2e6 as a float, but it is a natural way to write a count.
     if value == "none":
         return None  # TOML has no null.
-    if isinstance(value, str) and keys[-1] in _PATH_KEYS and value not in ("", PRETRAINED):
+    if (
+        isinstance(value, str)
+        and keys[-1] in _PATH_KEYS
+        and value not in ("", PRETRAINED, GENERALIST)
+    ):
         is_row = keys.count(keys[-1]) > 1 + (keys[-1] == "level_set") + (keys[0] == "curriculum")
         return value if is_row or is_level_text(value) else str(file.parent / value)
     return value
@@ -344,7 +388,8 @@ def _as_meant(value: Any, file: Path, keys: tuple[str, ...] = ()) -> Any:
 
 def read_start(name: str, env_id: str, trust: bool = False) -> TrainedModel:
     """Read the agent that ``init`` names."""
-    path = pretrained_path(EnvFactory.find(env_id).preset.id) if name == PRETRAINED else Path(name)
+    is_shipped = name in (PRETRAINED, GENERALIST)
+    path = pretrained_path(EnvFactory.find(env_id).preset.id, name) if is_shipped else Path(name)
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a very long text)
         raise SettingError(
             f"init={name!r:.300} is not a trained agent for {env_id}: give a run folder, its "
@@ -390,7 +435,12 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     factory = EnvFactory.find(env)
     inherited = _from_start(stated, factory)
     factory = EnvFactory.find(inherited["env"]) if "env" in inherited else factory
-    own = defaults_of(factory)
+    suite = {**inherited, **stated}.get("suite")
+    factories = [] if suite is None else [EnvFactory(x.reference, x) for x in find_suite(suite)]
+    if factories and "env" in stated and factory.reference != factories[0].reference:
+        raise SettingError("--env and --suite both choose the id: drop one.")
+    factory = next(iter(factories), factory)
+    own = _defaults_of_suite(factories) if factories else defaults_of(factory)
     try:
         _require_options(own)
     except SettingError as error:
@@ -399,10 +449,67 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     values |= own | inherited | stated
     values["init"] = values["init"] and os.fspath(values["init"])
     # A run states the defaults that have changed, since to omit them means the former ones.
-    tables = [factory.changed_defaults]
-    tables += [each.get("settings", {}) for each in (own, inherited, stated)]
+    tables = [{} if factories else factory.changed_defaults]
+    settings = reduce(overlaid, tables + [x.get("settings", {}) for x in (own, inherited, stated)])
+    if settings.get(SPACES_OF) is not None:
+        shared = sorted(x.reference for x in find_suite(settings[SPACES_OF], SPACES_OF))
+        settings = {**settings, SPACES_OF: shared}
+    if factories:
+        tables = [*suite.values()] if isinstance(suite, Mapping) else [{}] * len(factories)
+        tasks = zip(factories, tables, strict=True)
+        values["suite"] = {x.reference: _task_settings(x, settings, table) for x, table in tasks}
     curriculum = stated.get("curriculum") or own.get("curriculum", {})
-    return factory, values | {"settings": reduce(overlaid, tables), "curriculum": curriculum}
+    return factory, values | {"settings": settings, "curriculum": curriculum}
+
+
+def _defaults_of_suite(factories: Sequence[EnvFactory]) -> dict[str, Any]:
+    """Return the options on which some ids agree, all their steps, and the algorithm they need."""
+    first, *_ = tables = [defaults_of(factory) for factory in factories]
+    algorithms = {each.get("algorithm") for each in tables}
+    return {
+        **{k: x for k, x in first.items() if all(each.get(k) == x for each in tables)},
+        "steps": sum(each.get("steps", _USUAL_STEPS) for each in tables),
+        "algorithm": next((x for x in reversed(ALGORITHMS) if x in algorithms), ALGORITHMS[0]),
+        "settings": {SPACES_OF: [factory.reference for factory in factories]},
+    }
+
+
+def _task_settings(factory: EnvFactory, common: Mapping[str, Any], own: Any) -> dict[str, Any]:
+    """Return the keywords of one id of a suite, apart from its spaces."""
+    if not isinstance(own, Mapping) or SPACES_OF in own:
+        raise SettingError(
+            f"suite gives {factory.reference} {brief(own)}: use a table of its keywords, without "
+            f"{SPACES_OF}."
+        )
+    tables = factory.changed_defaults, defaults_of(factory).get("settings", {}), common, own
+    settings = {k: x for k, x in reduce(overlaid, tables).items() if k != SPACES_OF}
+    try:
+        return _checked_settings(factory.preset, settings)
+    except SettingError as error:
+        raise SettingError(f"For {factory.reference}: {error}") from None
+
+
+def _checked_validations(preset: Preset, values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Name each table of ``validate_on``, and read the levels that it names."""
+    given = values["validate_on"] or {}
+    tables = [*given.values()] if isinstance(given, Mapping) else given
+    is_list = isinstance(tables, Sequence) and len(tables) <= _MAX_STAGES
+    if is_list and all(isinstance(each, Mapping) and each for each in tables):
+        names = [*map(str, given)] if isinstance(given, Mapping) else [*map(_curve_name, tables)]
+        if all(names) and len({*names}) == len(names):
+            if any("split" in each for each in tables):
+                raise SettingError("validate_on always plays the validation split: drop split.")
+            checked = (_with_levels(preset, values["settings"], _nested(each)) for each in tables)
+            return dict(zip(names, checked, strict=True))
+    raise SettingError(
+        f"validate_on={brief(given)}: list up to {_MAX_STAGES} different tables of keywords, such "
+        "as [{'size': 21}], or give each a name, as in {'large': {'size': 21}}."
+    )
+
+
+def _curve_name(table: Mapping[str, Any]) -> str:
+    shown = {k: Path(x).name if isinstance(x, str | Path) else x for k, x in table.items()}
+    return " ".join(f"{k}={brief(x)}".replace("'", "") for k, x in shown.items())
 
 
 def _from_start(stated: Mapping[str, Any], factory: EnvFactory) -> dict[str, Any]:
@@ -419,7 +526,14 @@ def _from_start(stated: Mapping[str, Any], factory: EnvFactory) -> dict[str, Any
     network = record.network
     inherited: dict[str, Any] = {"hidden": network.hidden, "algorithm": network.algorithm}
     rules = {}
-    if "env" not in stated and init != PRETRAINED and record.id:
+    is_free = "env" not in stated and stated.get("suite") is None and init != PRETRAINED
+    model.trust.import_id(*(record.ids if is_free else network.layout.spaces_of))
+    if is_free and record.suite:
+        inherited["suite"] = {
+            x: {k: value for k, value in own.items() if k not in settings}
+            for x, own in record.suite.items()
+        }
+    elif is_free and record.id:
         preset, rules = record.preset(model.trust), record.rules(model.trust, settings)
         inherited["env"] = preset.reference
         # A new run takes today's default for a keyword that the old one left out.
@@ -446,14 +560,23 @@ def _checked_curriculum(curriculum: Any) -> dict[str, list[Any]]:
 
 def _stages_of(curriculum: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     """Return the keywords that each stage sets. Without a curriculum there is one, empty stage."""
-    stages = []
-    for values in zip(*curriculum.values(), strict=True):
-        stage: dict[str, Any] = {}
-        for name, value in zip(curriculum, values, strict=True):
-            table, dot, term = str(name).partition(".")
-            stage = overlaid(stage, {table: {term: value}} if dot else {name: value})
-        stages.append(stage)
-    return stages or [{}]
+    rows = zip(*curriculum.values(), strict=True)
+    return [_nested(dict(zip(curriculum, row, strict=True))) for row in rows] or [{}]
+
+
+def _nested(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Read a name such as ``rewards.kill`` as an entry of a table."""
+    nested: dict[str, Any] = {}
+    for name, value in keywords.items():
+        table, dot, term = str(name).partition(".")
+        nested = overlaid(nested, {table: {term: value}} if dot else {name: value})
+    return nested
+
+
+def _with_levels(preset: Preset, settings: Mapping[str, Any], changes: Any) -> dict[str, Any]:
+    """Check some changes to the settings, and read their levels as the settings would."""
+    reading = {name: settings[name] for name in ("legend", "scatter") if name in settings}
+    return _checked_settings(preset, reading | changes if has_text_levels(changes) else changes)
 
 
 def _portable(
@@ -461,11 +584,7 @@ def _portable(
 ) -> tuple[dict[str, Any], dict[str, list[Any]]]:
     """Check the settings and the curriculum, and read the levels that either names."""
     curriculum = _checked_curriculum(curriculum)
-    reading = {name: settings[name] for name in ("legend", "scatter") if name in settings}
-    stages = [
-        _checked_settings(preset, reading | stage if has_text_levels(stage) else stage)
-        for stage in _stages_of(curriculum)
-    ]
+    stages = [_with_levels(preset, settings, stage) for stage in _stages_of(curriculum)]
     if has_text_levels(curriculum) and not has_text_levels(settings):
         settings = {name: value for name, value in settings.items() if name != "legend"}
     # A legend is used up by reading the levels.
@@ -491,8 +610,8 @@ def _map_names(given: Mapping[str, Any], settings: Any, curriculum: Any) -> dict
 def _checked_settings(preset: Preset, settings: Mapping[str, Any]) -> dict[str, Any]:
     if settings.get("split", "train") != "train":
         raise SettingError(
-            f"split={brief(settings['split'])}: training uses the train split, which keeps the "
-            "other two unseen. Leave it out."
+            f"split={brief(settings['split'])}: training uses the train split and validation its "
+            "own, which keeps the test split unseen. Leave it out."
         )
     settings = portable_settings(preset.id, settings)
     try:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 from ninja_agents.environments import make_known, make_vec_env
+from ninja_agents.measure import Measure
 from ninja_agents.trained import Env, Wrapper, layers_of, wrapped
 from ninja_env import SettingError
 from ninja_env.engine import NO_STEP_LIMIT, LevelPool, brief
@@ -23,6 +25,8 @@ from ninja_env.envs import (
     ninja_env_of,
     step_limit_of,
 )
+
+_MOST_RESETS = 1000
 
 
 @dataclass(frozen=True)
@@ -122,36 +126,87 @@ class EnvFactory:
             )
         return env
 
-    def make_many(
-        self, count: int, settings: Mapping[str, Any], pool: LevelPool, validating: bool = False
-    ) -> Any:
-        """Make an SB3 vector env that draws its levels from a pool."""
-        from stable_baselines3.common.monitor import Monitor
-        from stable_baselines3.common.vec_env import DummyVecEnv
 
-        class GameMonitor(Monitor[Any, Any]):
-            """Reports the return that the game paid, without what a wrapper has added."""
+class EnvGroup(NamedTuple):
+    """Envs of one id and the same keywords, which a run trains on or validates on.
 
-            def step(self, action: Any) -> Any:
-                *results, info = super().step(action)
-                if "episode" in info:
-                    info["episode"]["r"] = sum(ninja_env_of(self).reward_totals.values())
-                return *results, info
+    Attributes:
+        name: That of its curve. It is empty for the only task of a run.
+        stated: The keywords that the run states.
+        settings: All the keywords of an env.
+    """
 
-        outermost: Any = _ToTheEnd if validating else GameMonitor
-        envs: Any
-        if self.is_plain:
-            keywords = {**settings, STEP_LIMIT: step_limit_of(self.make(settings, validating))}
-            envs = make_vec_env(self.preset, count, **keywords)  # type: ignore[arg-type]
-        else:
-            envs = DummyVecEnv([lambda: outermost(self.make(settings, validating))] * count)
-        for env in envs.envs:  # An entry point may not take the keyword ``split``.
-            env.unwrapped.game.pool = pool
-        return envs
+    name: str
+    factory: EnvFactory
+    stated: dict[str, Any]
+    settings: dict[str, Any]
+    pool: LevelPool
+    measure: Measure
 
 
-class _ToTheEnd(gym.Wrapper[Any, Any, Any, Any]):
-    """Validation plays until the game ends, as `evaluate` does, whatever a wrapper says."""
+def make_many(groups: Sequence[EnvGroup], slots: range, validating: bool = False) -> Any:
+    """Make an SB3 vector env for some of a run's ``slots``, which are dealt out to the groups."""
+    from stable_baselines3.common.monitor import Monitor
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from ninja_agents.training.mix import MixedVecEnv
+
+    class GameMonitor(Monitor[Any, Any]):
+        """Reports the return that the game paid, without what a wrapper has added."""
+
+        def step(self, action: Any) -> Any:
+            *results, info = super().step(action)
+            if "episode" in info:
+                info["episode"]["r"] = sum(ninja_env_of(self).reward_totals.values())
+            return *results, info
+
+    def wrapped_env(group: EnvGroup) -> Any:
+        env = group.factory.make(group.stated, validating)
+        return _Validating(env) if validating else GameMonitor(env)
+
+    def native(group: EnvGroup, count: int) -> Any:
+        limit = step_limit_of(group.factory.make(group.stated, validating))
+        return make_vec_env(group.factory.preset, count, **{**group.stated, STEP_LIMIT: limit})  # type: ignore[arg-type]
+
+    counts = sorted(Counter(slot % len(groups) for slot in slots).items())
+    each_slot = [groups[at] for at, count in counts for _ in range(count)]
+    envs: Any
+    if groups[0].factory.is_plain:
+        parts = [native(groups[at], count) for at, count in counts]
+        envs = MixedVecEnv(parts) if len(parts) > 1 else parts[0]
+    else:
+        envs = DummyVecEnv([partial(wrapped_env, group) for group in each_slot])
+    for env, group in zip(envs.envs, each_slot, strict=True):
+        env.unwrapped.game.pool = group.pool  # An entry point may not take the keyword ``split``.
+    return envs
+
+
+class _Validating(gym.Wrapper[Any, Any, Any, Any]):
+    """As in `evaluate`, a wrapper can neither choose an episode nor end it before the game does."""
+
+    def __init__(self, env: Env) -> None:
+        super().__init__(env)
+        game = ninja_env_of(env).game
+        self._rules = game.next_rules, game.ledger.next_table
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        inner, tries = ninja_env_of(self), iter(range(_MOST_RESETS))
+
+        def reset_as_asked(**_: Any) -> Any:
+            if next(tries, None) is None:
+                raise SettingError(
+                    "A wrapper resets until it likes the level, but validation's levels are "
+                    "fixed: choose those of training with Hooks.next_levels."
+                )
+            inner.game.configure(*self._rules)
+            inner.game.next_level_keywords = None
+            return type(inner).reset(inner, seed=seed)
+
+        vars(inner)["reset"] = reset_as_asked  # An id's own wrappers are inside any that we add.
+        try:
+            return self.env.reset(seed=seed)
+        finally:
+            del vars(inner)["reset"]
 
     def step(self, action: Any) -> Any:
         obs, reward, _, _, info = self.env.step(action)

@@ -7,7 +7,7 @@ import io
 import itertools
 import json
 import platform
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -43,6 +43,7 @@ _version_of = cache(metadata.version)
 _EVENTS = "events.out.tfevents.{}.ninja-env"
 
 Row = dict[str, Any]
+Curve = tuple[tuple[int, float], ...]
 
 
 def versions() -> dict[str, str]:
@@ -54,9 +55,21 @@ def versions() -> dict[str, str]:
     }
 
 
-def measure_in(row: Mapping[str, Any]) -> float:
+def column(figure: str, curve: str) -> str:
+    """Return the heading of a figure on one of a run's curves. The main one has no name."""
+    return f"{figure}/{curve}" if curve else figure
+
+
+def measure_in(row: Mapping[str, Any], curve: str = "") -> float:
     """Return the game's measure in the row of a validation."""
-    return float(row[MEASURE_COLUMN if MEASURE_COLUMN in row else WIN_RATE_COLUMN])
+    return float(row.get(column(MEASURE_COLUMN, curve), row[column(WIN_RATE_COLUMN, curve)]))
+
+
+def curves_in(validations: Sequence[Mapping[str, Any]]) -> dict[str, Curve]:
+    """Return each curve in the rows of some validations, by its name."""
+    headings = (heading.partition("/") for row in validations[:1] for heading in row)
+    names = [name for figure, _, name in headings if figure == WIN_RATE_COLUMN]
+    return {x: tuple((int(row["steps"]), measure_in(row, x)) for row in validations) for x in names}
 
 
 class _File(str):
@@ -101,7 +114,7 @@ class RunFolder:
     @classmethod
     def next_unused(cls, config: TrainConfig) -> RunFolder:
         """Return the first of ``runs/maze-1``, ``runs/maze-2`` and so on that does not exist."""
-        game = parse_env_id(config.env.rpartition(":")[2])[1].lower()
+        game = "suite" if config.suite else parse_env_id(config.env.rpartition(":")[2])[1].lower()
         paths = (Path("runs", f"{game}-{number}") for number in itertools.count(1))
         return cls(next(path for path in paths if not path.exists()))
 
@@ -175,13 +188,20 @@ class RunFolder:
         require_version(version, _VERSION, self.config)
         return {**document, "config": values}
 
-    def read_curve(self) -> tuple[tuple[int, float], ...]:
-        """Return the steps and the game's measure at each validation, if the file can be read."""
-        with suppress(ValueError, KeyError, TypeError, csv.Error):
+    def read_curves(self) -> dict[str, Curve]:
+        """Return the steps and the game's measure at each validation, if the file can be read.
+
+        The main curve is named ``""``. A suite's tasks and ``validate_on`` add others.
+        """
+        with suppress(ValueError, KeyError, TypeError, AttributeError, csv.Error):
             raw = read_limited(self.progress, MAX_CONFIG_FILE_BYTES, "a run's progress")
             rows = csv.DictReader(io.StringIO(decode_text(raw, self.progress)))
-            return tuple((int(x["steps"]), measure_in(x)) for x in rows if x[WIN_RATE_COLUMN])
-        return ()
+            return curves_in([row for row in rows if row[WIN_RATE_COLUMN]])
+        return {}
+
+    def read_curve(self) -> Curve:
+        """Return the main one of `read_curves`."""
+        return self.read_curves().get("", ())
 
     def read_files(self) -> dict[str, bytes]:
         """Read the run's files, by relative path, to send them to another machine."""

@@ -15,13 +15,13 @@ if TYPE_CHECKING:  # It takes seconds to load.
 _FEWEST_ENVS_A_CORE = 64  # With fewer, a process waits for the others longer than it works.
 
 
-def with_hardware(config: TrainConfig, suits_gpu: bool, has_callback: bool) -> TrainConfig:
+def with_hardware(config: TrainConfig, suits_gpu: bool, has_own_code: bool) -> TrainConfig:
     """State the device and the cores that a run has, if it starts here."""
     device, cores = config.device, torchrun_size() or config.cores
     if device == AUTO:
         device = gpu_or_cpu() if suits_gpu and cores is None else "cpu"
-    # A callback would see only the leader's envs, and a GPU is not one of the cores.
-    if cores is None and not has_callback and is_cpu(device):
+    # Callbacks and hooks run in the leader alone, and a GPU is not one of the cores.
+    if cores is None and not has_own_code and is_cpu(device):
         fitting = usable_cores() // config.threads, config.num_envs // _FEWEST_ENVS_A_CORE
         cores = min(MOST_DEFAULT_CORES, *fitting)
     return config.fixed(device=device, cores=cores or 1)

@@ -21,6 +21,7 @@ from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 from torch.nn.utils import parameters_to_vector
 
 from ninja_agents.agent import limited_threads
+from ninja_agents.environments import make_known
 from ninja_agents.trained import (
     MASKABLE,
     OBSERVATION_ATTRIBUTE,
@@ -43,8 +44,10 @@ from ninja_agents.trained.policies import (
     tensors_of,
 )
 from ninja_agents.training.checkpoint import OptimizerState
+from ninja_agents.training.envs import EnvGroup, make_many
 from ninja_agents.training.folder import versions
 from ninja_agents.training.hardware import checked_device
+from ninja_agents.training.hooks import Deal, HookRunner
 from ninja_agents.training.muon import Muon
 from ninja_agents.training.plan import RunPlan, Stage
 from ninja_agents.training.ppo import SCHEDULES, LeanPPO
@@ -71,14 +74,20 @@ class Learner:
     """An SB3 model, and this process's share of the envs.
 
     Every process of a run must call the methods that say so, which `call_all` sees to. Only the
-    leader has the ``callback``.
+    leader has the ``callback`` and the ``hooks``.
     """
 
-    def __init__(self, plan: RunPlan, group: ProcessGroup = ALONE, callback: Any = None) -> None:
+    def __init__(
+        self, plan: RunPlan, group: ProcessGroup = ALONE, callback: Any = None, hooks: Any = None
+    ) -> None:
+        for preset in plan.presets if group.rank else ():
+            make_known(preset)
         self.plan = plan
         self.stage_number = 1
         self._config = config = plan.config
         self._group = group
+        self.hooks = hooks
+        self._hook_runner = HookRunner(hooks, plan.hooks, group)
         self._versions = versions()
         self._given_callback = callback
         self._callback: Any = None
@@ -89,7 +98,6 @@ class Learner:
                 "EvalCallback would score this policy without its action masks: use sb3-contrib's "
                 "MaskableEvalCallback."
             )
-        self._validation_env: Any = None
         self._begun: dict[str, Any] = {}
         self._resumed: dict[str, Any] | None = None
         self._rollout_start: dict[str, Any] | None = None
@@ -105,6 +113,7 @@ class Learner:
                 inputs=SparseInputs if plan.is_sparse else Inputs,
                 group=group,
                 record=self.record,
+                on_step=self._hook_runner.on_step,
                 all_envs=config.num_envs,
                 learning_rate=config.learning_rate,
                 n_steps=config.n_steps,
@@ -130,6 +139,9 @@ class Learner:
         self.model.set_logger(Logger(None, []))
         setattr(self.model, OBSERVATION_ATTRIBUTE, plan.network.observation)
         self._seed()
+        if hooks is not None:
+            with self.process_settings():
+                hooks.on_start(plan.factory.make(self.stage.training[0].stated))
 
     @property
     def steps(self) -> int:
@@ -173,6 +185,7 @@ class Learner:
         if has_callback:
             going_on = self._share_callbacks_work(going_on, before)
         if going_on:
+            self._hook_runner.after_rollout(model.env, model.rollout_buffer)
             model.train()
         else:
             self.finish()
@@ -187,54 +200,60 @@ class Learner:
             if self.model.has_callback:
                 self.model.logger.dump(self.steps)
 
-    @torch.no_grad()
-    def validate(self) -> dict[str, float]:
-        """Return the mean results on the first validation seeds, in every process.
+    def validate(self) -> list[dict[str, float]]:
+        """Return the mean results of each group on its first seeds, in every process.
 
         They are the ``win_rate`` and the game's scores, of which the achievements count as one.
         """
-        episodes, scores = (
-            self._config.validation_episodes,
-            self.plan.factory.preset.game.score_names,
-        )
+        episodes, results = self._config.validation_episodes, []
+        for group in self.stage.validation:
+            parts = self._group.all_gather(self._play(group, self._group.share_of(episodes)))
+            results.append({name: sum(x[name] for x in parts) / episodes for name in parts[0]})
+        return results
+
+    @torch.no_grad()
+    def _play(self, group: EnvGroup, seeds: range) -> Counter[str]:
+        scores = group.factory.preset.game.score_names
         names = {"is_success": WIN_RATE} | {name: name for name in scores}
         names |= {name: "achievements" for name in scores if name.startswith(ACHIEVEMENT_PREFIX)}
         totals = Counter(dict.fromkeys(names.values(), 0))
-        if seeds := self._group.share_of(episodes):
-            env, runner = self._validation_envs(len(seeds)), self.model.runner
-            self.model.policy.set_training_mode(False)
-            rng, memory = np.random.default_rng(seeds[0]), runner.blank_memory(len(seeds))
-            env.seed(seeds[0])
-            obs, playing = env.reset(), np.ones(len(seeds), np.bool_)
-            while playing.any():
-                outputs = runner.run(
-                    runner.inputs.encode(obs), runner.masks_of(env), memory, ~playing
-                )
-                obs, _, dones, infos = env.step(outputs.sample(rng.random(len(seeds))))
-                for slot in np.flatnonzero(playing & dones):
-                    for key, name in names.items():
-                        totals[name] += int(infos[slot].get(key, 0))
-                memory, playing = outputs.memory, playing & ~dones
-        parts = self._group.all_gather(totals)
-        return {name: sum(part[name] for part in parts) / episodes for name in totals}
+        if not seeds:
+            return totals
+        # They are made anew each time, so that no validation depends on those before.
+        envs, runner = make_many([group], seeds, validating=True), self.model.runner
+        envs.only_last_infos = True
+        self._restore_statistics(envs, self._statistics())
+        env = self.model._wrap_env(envs)
+        self.model.policy.set_training_mode(False)
+        rng, memory = np.random.default_rng(seeds[0]), runner.blank_memory(len(seeds))
+        env.seed(seeds[0])
+        obs, playing = env.reset(), np.ones(len(seeds), np.bool_)
+        while playing.any():
+            outputs = runner.run(runner.inputs.encode(obs), runner.masks_of(env), memory, ~playing)
+            obs, _, dones, infos = env.step(outputs.sample(rng.random(len(seeds))))
+            for slot in np.flatnonzero(playing & dones):
+                for key, name in names.items():
+                    totals[name] += int(infos[slot].get(key, 0))
+            memory, playing = outputs.memory, playing & ~dones
+        return totals
 
     def enter_stage(self, number: int) -> None:
         """Start new episodes under a stage of the curriculum, in every process."""
         statistics = self._statistics()
-        self.stage_number, self._validation_env = number, None
+        self.stage_number = number
         self.model.set_env(self._make_envs())
         self._restore_statistics(self.model.env, statistics)
         self._seed()
-        self.model._last_obs = self.model.env.reset()
-        self.model._last_episode_starts = np.ones(self.model.n_envs, np.bool_)
+        self.model._last_obs = None
+        self._begin_episodes()
 
     def record(self, kept_as: str = "last") -> RunRecord:
         plan, stage = self.plan, self.stage
         training = {"config": self._config.to_mapping(), "versions": self._versions}
         training |= {"steps": self.steps, "measure": stage.measure.name, "kept_as": kept_as}  # type: ignore[dict-item]
         return RunRecord(
-            *(plan.factory.preset.reference, stage.settings, plan.network, training),
-            *(plan.own_code, self._statistics(), [*stage.validation_pool.maps]),
+            *(plan.factory.preset.reference, stage.training[0].settings, plan.network, training),
+            *(plan.own_code, self._statistics(), [*stage.validation[0].pool.maps]),
         )
 
     def weights(self, kept_as: str = "last") -> Weights:
@@ -309,6 +328,7 @@ class Learner:
 
     def _begin(self) -> None:
         model, steps_left = self.model, self._config.final_steps - self.steps
+        self._begin_episodes()
         total, self._callback = model._setup_learn(steps_left, self._given_callback, False)
         model._update_current_progress_remaining(self.steps, total)
         resumed, self._resumed = self._resumed or {}, None
@@ -324,6 +344,11 @@ class Learner:
         saved = zip(self._callbacks, resumed.get("callbacks", ()), strict=False)
         for (each, _), (name, state) in saved:
             vars(each).update(state if name == type(each).__name__ else {})
+
+    def _begin_episodes(self) -> None:
+        if (model := self.model)._last_obs is None:
+            model._last_obs = self._hook_runner.reset(model.env)
+            model._last_episode_starts = np.ones(model.n_envs, np.bool_)
 
     def _follow_schedules(self) -> None:
         """Lower the learning rate and the entropy bonus, unless a callback has set them."""
@@ -344,7 +369,8 @@ class Learner:
         if self._group.size > 1:
             buffer = model.rollout_buffer
             fixed["the discount"] = model.gamma, buffer.gamma, buffer.gae_lambda
-            fixed["the env"] = model.env.get_attr("settings", [0])
+            (game,) = model.env.get_attr("game", [0])
+            fixed["the env"] = game.next_rules.values, game.ledger.next_table.named_weights()
         return fixed
 
     def _share_callbacks_work(self, going_on: bool, before: Any) -> bool:
@@ -387,9 +413,8 @@ class Learner:
             "carried": {name: getattr(model, name) for name in _CARRIED},
             "memory": [each.numpy(force=True) for each in model.last_memory or ()],
             "stage": self.stage_number,
-            "envs": envs.env_batch.batch
-            if self.plan.factory.is_plain
-            else [*map(self._state_of, envs.envs)],
+            "deal": vars(self._hook_runner.deal),
+            "envs": envs.state if self.plan.factory.is_plain else [*map(self._state_of, envs.envs)],
             "buffers": _arrays(buffers_of(model.policy)),  # Each process has its own statistics.
             "random": random.getstate(),
             "numpy": np.random.get_state(),
@@ -430,6 +455,7 @@ class Learner:
                 for layer, changed in zip(layers_of(env), changes, strict=True):
                     vars(layer).update(changed)
         vars(model).update(state["carried"])
+        self._hook_runner.deal = Deal(**state.get("deal", {}))
         model.last_memory = tuple(torch.tensor(x).to(model.device) for x in state["memory"]) or None
         for name, buffer in buffers_of(model.policy).items():
             buffer.copy_(torch.tensor(state["buffers"][name]))
@@ -441,20 +467,9 @@ class Learner:
             gpu.set_rng_state(torch.tensor(state["cuda"]), model.device)
 
     def _make_envs(self) -> Any:
-        count, stage = len(self._group.share_of(self._config.num_envs)), self.stage
-        envs = self.plan.factory.make_many(count, stage.stated, stage.training_pool)
+        envs = make_many(self.stage.training, self._group.share_of(self._config.num_envs))
         self._new_wrappers = [*map(digests_of, layers_of(envs.envs[0]))]
         return envs
-
-    def _validation_envs(self, count: int) -> Any:
-        """Wrappers are made anew each time, so that no validation depends on those before."""
-        factory, stage = self.plan.factory, self.stage
-        if self._validation_env is None or not factory.is_plain:
-            envs = factory.make_many(count, stage.stated, stage.validation_pool, validating=True)
-            envs.only_last_infos = True
-            self._validation_env = self.model._wrap_env(envs)
-            self._restore_statistics(envs, self._statistics())
-        return self._validation_env
 
     def _statistics(self) -> Statistics:
         """Each env has its own, and the first one's stand for all."""

@@ -13,7 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from ninja_agents.agent import spaces_of
-from ninja_agents.measure import Measure
+from ninja_agents.measure import RATE, Measure
 from ninja_agents.trained import (
     MASKABLE,
     MAX_WEIGHTS_BYTES,
@@ -29,14 +29,26 @@ from ninja_agents.trained import (
     Wrapping,
     needed_in,
     record_wrappings,
+    replaced_by,
     wrapped,
 )
 from ninja_agents.training.config import TrainConfig
-from ninja_agents.training.envs import EnvFactory
+from ninja_agents.training.envs import EnvFactory, EnvGroup
 from ninja_agents.training.hardware import is_cpu, with_hardware
+from ninja_agents.training.hooks import Hooks, overridden_by
 from ninja_env import SettingError
 from ninja_env.engine import LevelPool, brief
-from ninja_env.envs import STEP_LIMIT, ninja_env_of, step_limit_of
+from ninja_env.envs import (
+    SPACES_OF,
+    STEP_LIMIT,
+    Preset,
+    find_suite,
+    has_text_levels,
+    ninja_env_of,
+    overlaid,
+    short_names,
+    step_limit_of,
+)
 from ninja_env.files import fingerprint_of
 
 _FLOAT_BYTES = 4
@@ -51,20 +63,26 @@ class Stage(NamedTuple):
     """One stage of a curriculum, or the whole of a run without one.
 
     Attributes:
-        stated: The keywords that the run states.
-        settings: All the keywords of the env.
+        training: A group for each task.
+        validation: One for each task too, and then those of ``validate_on``.
     """
 
-    stated: dict[str, Any]
-    settings: dict[str, Any]
-    training_pool: LevelPool
-    validation_pool: LevelPool
-    measure: Measure
+    training: list[EnvGroup]
+    validation: list[EnvGroup]
+
+    @property
+    def measure(self) -> Measure:
+        return self.validation[0].measure
 
 
 @dataclass(frozen=True)
 class RunPlan:
-    """A configuration with its hardware chosen, the user's own code, and what follows from them."""
+    """A configuration with its hardware chosen, the user's own code, and what follows from them.
+
+    Attributes:
+        presets: What `presets_in` gives.
+        hooks: The names of the methods of `Hooks` that the user has overridden.
+    """
 
     config: TrainConfig
     factory: EnvFactory
@@ -72,6 +90,8 @@ class RunPlan:
     extractor: Callable[..., Any] | None
     own_code: OwnCode
     stages: list[Stage]
+    presets: list[Preset]
+    hooks: frozenset[str]
 
     @classmethod
     def of(
@@ -81,6 +101,7 @@ class RunPlan:
         wrappers: Sequence[Wrapper] = (),
         callbacks: Sequence[Call] = (),
         earlier: Network | None = None,
+        hooks: Hooks | None = None,
     ) -> RunPlan:
         """Check every stage on one env. The network reads its inputs as an ``earlier`` one did."""
         if not isinstance(wrappers, Sequence) or not all(map(callable, wrappers)):
@@ -90,20 +111,17 @@ class RunPlan:
                 f"features_extractor={brief(extractor)}: pass its class, or a function that makes "
                 "one from the observation space."
             )
-        factory = replace(EnvFactory.find(config.env), wrappers=tuple(wrappers))
-        envs = [factory.make(settings) for settings in config.stages()]
-        for number, env in enumerate(envs, 1):
-            if spaces_of(env) != spaces_of(envs[0]):
-                raise SettingError(
-                    f"Stage {number} of curriculum={brief(config.curriculum)} has other spaces "
-                    "than the first: step only keywords that keep the observation and the actions."
-                )
+        if "next_levels" in (used := overridden_by(hooks)) and config.suite:
+            raise SettingError("next_levels() chooses the levels of one id: train without a suite.")
+        stages = _stages(config, wrappers)
+        factory = stages[0].training[0].factory
+        envs = _alike([group for stage in stages for part in stage for group in part])
         env, inner = envs[0], ninja_env_of(envs[0])
         if not isinstance(env.action_space, gym.spaces.Discrete):
             raise SettingError(f"The env's actions are {env.action_space}: use a Discrete space.")
         layout = inner.layout
         if earlier is not None and not layout.differences(earlier.layout):
-            layout = replace(earlier.layout, hide=layout.hide)
+            layout = replace(earlier.layout, hide=layout.hide, spaces_of=layout.spaces_of)
         if extractor is not None or spaces_of(env) != spaces_of(inner):
             kind = OWN
         elif earlier is not None and earlier.kind == PLAIN:
@@ -115,11 +133,14 @@ class RunPlan:
         network = Network(config.algorithm, inner.obs_mode, layout, config.hidden, kind)
         # The usual MLP has a sparse first layer, which is made for a CPU.
         suits_gpu = network.sees_pixels or extractor is not None
-        config = with_hardware(config, suits_gpu, bool(callbacks))
+        config = with_hardware(config, suits_gpu, bool(callbacks or hooks))
         described = None if extractor is None else Call.of(extractor)
-        own_code = OwnCode(wrappings_of(factory, config), described, [*callbacks])
-        plan = cls(config, factory, network, extractor, own_code, _stages(config, factory, envs))
-        _require_memory(config, envs[-1], plan.is_sparse)
+        own_code = OwnCode(
+            wrappings_of(factory, config), described, [*callbacks], hooks and Call.of(hooks)
+        )
+        plan = cls(config, factory, network, extractor, own_code, stages, presets_in(config), used)
+        for each in envs[-len(stages[-1].validation) :]:
+            _require_memory(config, each, plan.is_sparse)
         masks = envs[-1].get_wrapper_attr("action_masks")()
         if config.algorithm == MASKABLE and len(masks) != env.action_space.n:
             raise SettingError(
@@ -139,7 +160,7 @@ def wrappings_of(factory: EnvFactory, config: TrainConfig) -> list[Wrapping]:
     """Describe the wrappers of the id, and then the user's."""
     if factory.is_plain:
         return []
-    settings = config.stages()[0]
+    settings = config.tasks()[0][config.env]
     needed = needed_in(factory.make(settings))
     env, wrappings = record_wrappings(partial(factory.make_unwrapped, settings), None, needed)
     for wrapper in factory.wrappers:
@@ -148,26 +169,81 @@ def wrappings_of(factory: EnvFactory, config: TrainConfig) -> list[Wrapping]:
     return wrappings
 
 
-def _stages(config: TrainConfig, factory: EnvFactory, envs: Sequence[Env]) -> list[Stage]:
-    everything = [{**ninja_env_of(env).settings, STEP_LIMIT: step_limit_of(env)} for env in envs]
-    held_out = _held_out([each.get("level_set") or () for each in everything], config)
-    stages = []
-    for stated, settings in zip(config.stages(), everything, strict=True):
-        maps = settings.get("level_set") or ()
-        unseen = tuple(place for place, each in enumerate(maps) if each in held_out)
-        seen = tuple(place for place, each in enumerate(maps) if each not in held_out)
-        if maps and config.validation_share and not (seen and unseen):
-            raise SettingError(
-                "level_set has too few different maps to keep some for validation: add more, use "
-                "level for a single map, or validate on the training maps with validation_share=0."
-            )
-        pools = (
-            LevelPool("train", settings["num_levels"], seen),
-            LevelPool("validation", None, unseen),
-        )
+def presets_in(config: TrainConfig) -> list[Preset]:
+    """Return those of a run's suite and ``spaces_of``, which its other processes must know."""
+    listed = config.suite, config.settings.get(SPACES_OF)
+    return [preset for ids in listed if ids for preset in find_suite(ids)]
+
+
+def _stages(config: TrainConfig, wrappers: Sequence[Wrapper]) -> list[Stage]:
+    def group(name: str, factory: EnvFactory, stated: dict[str, Any], split: str) -> EnvGroup:
+        env = factory.make(stated)
+        settings = {**ninja_env_of(env).settings, STEP_LIMIT: step_limit_of(env)}
         limit = step_limit_of(factory.make(stated, validating=True))
-        stages.append(Stage(stated, settings, *pools, Measure.of_game(factory.preset.game, limit)))
+        # Games have no other measure in common.
+        measure = RATE if config.suite else Measure.of_game(factory.preset.game, limit)
+        pool = LevelPool(split, settings["num_levels"] if split == "train" else None)
+        return EnvGroup(name, factory, stated, settings, pool, measure)
+
+    ids = config.suite or [config.env]
+    factories = [replace(EnvFactory.find(each), wrappers=tuple(wrappers)) for each in ids]
+    names = short_names([each.preset for each in factories]) if config.suite else [""]
+    by_stage = [
+        [group(*task, "train") for task in zip(names, factories, tasks.values(), strict=True)]
+        for tasks in config.tasks()
+    ]
+    sets = [_maps_of(task) for tasks in by_stage for task in tasks]
+    held_out = _held_out(sets, config)
+    trained_on = {each for maps in sets for each in maps} - held_out
+    stages = []
+    for tasks in by_stage:
+        training, validation, others = [], [], []
+        for task in tasks:
+            maps = _maps_of(task)
+            unseen = tuple(place for place, each in enumerate(maps) if each in held_out)
+            seen = tuple(place for place, each in enumerate(maps) if each not in held_out)
+            if maps and config.validation_share and not (seen and unseen):
+                raise SettingError(
+                    "level_set has too few different maps to keep some for validation: add more, "
+                    "use level for a single map, or validate on the training maps with "
+                    "validation_share=0."
+                )
+            training.append(task._replace(pool=LevelPool("train", task.pool.num_levels, seen)))
+            validation.append(task._replace(pool=(pool := LevelPool("validation", None, unseen))))
+            for name, changes in config.validate_on.items():
+                stated = _changed(task, changes)
+                other = group(f"{task.name} {name}".strip(), task.factory, stated, "validation")
+                if has_text_levels(changes) and trained_on & {*_maps_of(other)}:
+                    raise SettingError(
+                        f"validate_on {name} has maps that the run trains on: remove them from one "
+                        "of the two sets."
+                    )
+                others.append(other._replace(pool=pool) if _maps_of(other) == maps else other)
+        stages.append(Stage(training, validation + others))
     return stages
+
+
+def _maps_of(group: EnvGroup) -> Sequence[str]:
+    return group.settings.get("level_set") or ()
+
+
+def _changed(task: EnvGroup, changes: Any) -> dict[str, Any]:
+    """Return a task's keywords with some changes, and without those that other levels replace."""
+    replaced = replaced_by(task.factory.preset.game, task.stated, changes)
+    return dict(overlaid({k: x for k, x in task.stated.items() if k not in replaced}, changes))
+
+
+def _alike(groups: Sequence[EnvGroup]) -> list[Env]:
+    """Make an env of each group, and check that one network can play them all."""
+    envs = [group.factory.make(group.stated) for group in groups]
+    for group, env in zip(groups, envs, strict=True):
+        differences = ninja_env_of(envs[0]).layout.differences(ninja_env_of(env).layout)
+        if differences or spaces_of(env) != spaces_of(envs[0]):
+            raise SettingError(
+                f"{group.name or 'A stage of the curriculum'} has other spaces than the run begins "
+                "with: change only keywords that keep the observation and the actions."
+            )
+    return envs
 
 
 def _held_out(sets: Sequence[Sequence[str]], config: TrainConfig) -> set[str]:

@@ -67,6 +67,7 @@ class LeanPPO(PPO):
         inputs: type[Inputs],
         group: ProcessGroup,
         record: Callable[[], RunRecord],
+        on_step: Callable[..., None],
         all_envs: int,
         n_steps: int,
         batch_size: int,
@@ -84,6 +85,7 @@ class LeanPPO(PPO):
         self.batch_size = batch_size
         self._group = group
         self._record = record
+        self._on_step = on_step
         self.has_callback = False
         self.figures: dict[str, float] = {}
         self._all_envs = all_envs
@@ -166,6 +168,7 @@ class LeanPPO(PPO):
                 callback.update_locals(locals())
                 if not self._call(callback.on_step, rewards):
                     return False
+            self._on_step(env, self._last_obs, actions, new_obs, rewards, dones, infos)
             self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
             self.last_memory = outputs.memory
             ended = np.flatnonzero(dones).tolist()
@@ -301,4 +304,4 @@ class LeanPPO(PPO):
 
     def _excluded_save_params(self) -> list[str]:
         ours = "runner", "last_memory", "has_callback", "figures", "_group", "_record", "_all_envs"
-        return [*super()._excluded_save_params(), *ours]
+        return [*super()._excluded_save_params(), *ours, "_on_step"]

@@ -49,7 +49,8 @@ class ProgressLog(sb3.KVWriter):
         row = {}
         for name, value in sb3.filter_excluded_keys(key_values, key_excluded, "csv").items():
             if name not in _LOGGED_BY_PPO and not isinstance(value, _MEDIA):
-                row[f"callback/{name}" if name in self._our_columns else name] = _cell(value)
+                is_ours = name.partition("/")[0] in self._our_columns
+                row[f"callback/{name}" if is_ours else name] = _cell(value)
         if row:
             self._add(step, row)
 

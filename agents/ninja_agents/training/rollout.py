@@ -17,8 +17,8 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor
 
+from ninja_agents.agent import joined
 from ninja_agents.training.sparse import BitCoder, quick_products, sum_chosen
-from ninja_agents.vec_env import NinjaVecEnv
 
 _MASKED_LOGIT = -1e8  # As in MaskablePPO. With minus infinity, the entropy would not be a number.
 
@@ -142,6 +142,15 @@ class EncodedRollout(RolloutBuffer):
             self._memories.append(memory)
         self.add(self.observations[0], *results)
 
+    def add_rewards(self, rewards: NDArray[np.float32], dones: NDArray[np.bool_]) -> None:
+        """Add to the rewards of a finished rollout. Advantages are linear in them."""
+        self.rewards += rewards
+        later = np.zeros(self.n_envs, np.float32)
+        for step in reversed(range(self.buffer_size)):
+            later = rewards[step] + self.gamma * self.gae_lambda * later * ~dones[step]
+            self.advantages[step] += later
+            self.returns[step] += later
+
     def minibatches(self, size: int, all_envs: int) -> Iterator[Minibatch | None]:
         """Yield this process's part of each minibatch of an epoch, or ``None`` if it has none.
 
@@ -151,7 +160,7 @@ class EncodedRollout(RolloutBuffer):
         an_env = self.buffer_size // length
         bounds = np.arange(0, an_env * all_envs, size // length)[1:] * envs // all_envs
         if len(self._encoded) > 1:
-            self._encoded = [each_array(lambda *arrays: np.concatenate(arrays), *self._encoded)]
+            self._encoded = [joined(self._encoded)]
         masks = torch.cat(self._masks) if self._masks else None
         memories = [torch.cat(parts) for parts in zip(*self._memories, strict=True)]
         columns = self.episode_starts, self.actions.astype(np.int64), self.values, self.log_probs
@@ -211,8 +220,7 @@ class PolicyRunner:
         """Return an SB3 vector env's action masks, if the policy uses them."""
         if not isinstance(self._policy, MaskableActorCriticPolicy):
             return None
-        is_native = isinstance(env.unwrapped, NinjaVecEnv)
-        masks = env.unwrapped.env_batch.masks() if is_native else get_action_masks(env)
+        masks = env.unwrapped.masks() if hasattr(env.unwrapped, "masks") else get_action_masks(env)
         return torch.from_numpy(masks).to(self._policy.device, torch.bool)
 
     def run(

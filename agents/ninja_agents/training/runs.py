@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ninja_agents.environments import make_known
 from ninja_agents.extras import require_extra
 from ninja_agents.jobs import run_jobs
 from ninja_agents.trained import (
@@ -27,11 +29,12 @@ from ninja_agents.training.config import AUTO, TrainConfig, read_start
 from ninja_agents.training.envs import EnvFactory
 from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.hardware import gpu_or_cpu, is_cpu, torchrun_size, usable_cores
-from ninja_agents.training.plan import RunPlan, memory_errors_explained, wrappings_of
+from ninja_agents.training.hooks import Hooks
+from ninja_agents.training.plan import RunPlan, memory_errors_explained, presets_in, wrappings_of
 from ninja_agents.training.team import follows_torchrun, lead
-from ninja_agents.trust import Trust
+from ninja_agents.trust import Trust, script_name
 from ninja_env import SettingError
-from ninja_env.engine import brief
+from ninja_env.engine import OUR_PACKAGES, brief
 
 MAX_RUNS = 1000
 
@@ -45,6 +48,7 @@ def train(
     callback: Any = None,
     features_extractor: Callable[..., Any] | None = None,
     wrappers: Sequence[Wrapper] = (),
+    hooks: Hooks | None = None,
     trust: bool = False,
 ) -> RunFolder:
     """Train a new run into the folder ``out``, by default a new one under ``runs/``.
@@ -54,12 +58,13 @@ def train(
         features_extractor: A subclass of SB3's ``BaseFeaturesExtractor``, or a function that makes
             one from the observation space.
         wrappers: Gymnasium wrappers, innermost first. The default is those of ``init``, if any.
+        hooks: An object of a subclass of `Hooks`, for intrinsic rewards and chosen levels.
         trust: Let the agent that ``init`` names use code from outside the working folder.
     """
     config = config or TrainConfig()
     folder = RunFolder.next_unused(config) if out is None else RunFolder(Path(out))
     if not follows_torchrun():
-        own = callback, features_extractor, wrappers
+        own = callback, features_extractor, wrappers, hooks
         _Run(config, folder, False, overwrite, quiet, trust, *own).train()
     return folder
 
@@ -71,10 +76,11 @@ def resume(
     callback: Any = None,
     features_extractor: Callable[..., Any] | None = None,
     wrappers: Sequence[Wrapper] = (),
+    hooks: Hooks | None = None,
     trust: bool = False,
     **changes: Any,
 ) -> RunFolder:
-    """Resume a run from its last checkpoint. Pass the callback again that `train` was given.
+    """Resume a run from its last checkpoint. Pass the callback and the hooks that `train` got.
 
     Its wrappers and its network are found by their names, unless they are passed. Only ``steps``,
     ``device``, ``cores``, ``threads`` and ``checkpoint_seconds`` may change.
@@ -85,7 +91,7 @@ def resume(
     folder = RunFolder(Path(out))
     if not follows_torchrun():
         config = folder.read_config(trust).resumed_with(changes)
-        own = callback, features_extractor, wrappers
+        own = callback, features_extractor, wrappers, hooks
         _Run(config, folder, True, False, quiet, trust, *own).train()
     return folder
 
@@ -100,9 +106,15 @@ def train_seeds(
     resume: bool = False,
     overwrite: bool = False,
     quiet: bool = False,
+    callback: Any = None,
+    features_extractor: Callable[..., Any] | None = None,
+    wrappers: Sequence[Wrapper] = (),
+    hooks: Hooks | None = None,
     trust: bool = False,
 ) -> list[RunFolder]:
     """Train a run for each seed, into ``out/seed-0`` and so on.
+
+    It takes the same code as `train`. Each run gets its own copy of the callback and the hooks.
 
     Args:
         workers: How many runs train at once. The default is as many as the cores allow. A run
@@ -125,7 +137,7 @@ def train_seeds(
     }
     # The defaults may have changed since the others began, and all the seeds must be one method.
     model = next(iter(begun.values()), config).fixed(steps=config.steps)
-    runs, start = [], None
+    runs, start, own = [], None, (callback, features_extractor, wrappers, hooks)
     for seed, folder in folders.items():
         seeded, resuming = begun.get(seed) or model.fixed(seed=seed), seed in begun
         folder.require_vacant(overwrite or resuming)
@@ -133,11 +145,13 @@ def train_seeds(
             start = start or read_start(config.init, config.env, trust)
         files = folder.read_files() if resuming and ray_address is not None else {}
         seeded = seeded.fixed(cores=seeded.cores or 1)
-        run = _Run(seeded, folder, resuming, overwrite, quiet, trust)
+        run = _Run(seeded, folder, resuming, overwrite, quiet, trust, *own)
         runs.append(replace(run, label=f"seed {seed}: ", files=files))
     cpus = max((run.config.cores or 1) * run.config.threads for run in runs)
+    prepare = [EnvFactory.find(config.env).register, partial(script_name, script_name())]
+    prepare += [partial(make_known, preset) for preset in presets_in(config)]
     finished = run_jobs(
-        partial(_train_seed, EnvFactory.find(config.env), start, ray_address is not None),
+        partial(_train_seed, prepare, start, ray_address is not None),
         runs,
         workers=max(1, usable_cores() // cpus) if workers is None else workers,
         ray_address=ray_address,
@@ -176,6 +190,7 @@ class _Run:
     callback: Any = None
     extractor: Callable[..., Any] | None = None
     wrappers: Sequence[Wrapper] = ()
+    hooks: Hooks | None = None
     label: str = ""
     files: Mapping[str, bytes] = field(default_factory=dict)
 
@@ -211,7 +226,8 @@ class _Run:
                     wrappers = record.own_code.wrappers or record.needed_wrappers
                     recorded = OwnCode(wrappers, record.own_code.features_extractor)
             earlier = None if weights is None else weights.record.network
-            plan = RunPlan.of(config, *self._code(config, recorded, trust, callback), earlier)
+            code = self._code(config, recorded, trust, callback)
+            plan = RunPlan.of(config, *code, earlier, self.hooks)
             if self.resuming:
                 self._require_same_code(plan.own_code, recorded)
             for each in (x for x in plan.own_code.wrappers if x.needed and not x.call.is_whole):
@@ -219,13 +235,14 @@ class _Run:
                     f"evaluate will not be able to make {each.made[-1].short_name} again. For "
                     "that, make it in a function of the env alone, at the top level of a module."
                 )
-            learner = stack.enter_context(lead(plan, callback))
+            learner = stack.enter_context(lead(plan, callback, self.hooks))
             scratch = Path(stack.enter_context(TemporaryDirectory()))
-            trainer = Trainer(learner, folder, display, scratch)
+            trust = Trust(folder.checkpoint, self.trust, _modules_in(plan, self.hooks))
+            trainer = Trainer(learner, folder, display, scratch, trust)
             if checkpoint is None:
-                trainer.start(weights, trust)
+                trainer.start(weights)
             else:
-                trainer.restore(checkpoint, replace(trust, modules=_modules_in(plan)))
+                trainer.restore(checkpoint)
             if not self.resuming:
                 stack.enter_context(folder.locked())
                 # Another process may have written a run here while torch was loading.
@@ -264,22 +281,24 @@ class _Run:
         is_listed = bool(recorded.wrappers or self.wrappers)
         then, now = (
             [call for each in code.wrappers if is_listed for call in each.made]
-            + [*filter(None, [code.features_extractor])]
+            + [*filter(None, [code.features_extractor, code.hooks])]
             for code in (recorded, given)
         )
         if Call(UNKNOWN) not in then and [x.outline for x in then] != [x.outline for x in now]:
             began, asked = (", ".join(map(str, each)) or "no code of yours" for each in (then, now))
             raise SettingError(
                 f"{self.folder.path} began with {began}, and is now given {asked}: pass resume() "
-                "the same as train(), or start a new run from this one with init."
+                "the same as train(), made anew, or start a new run from this one with init."
             )
 
 
 def _train_seed(
-    factory: EnvFactory, start: TrainedModel | None, is_remote: bool, run: _Run
+    prepare: Sequence[Callable[[], Any]], start: TrainedModel | None, is_remote: bool, run: _Run
 ) -> Iterator[tuple[int, dict[str, bytes]]]:
-    """Train one of several seeds. On a cluster, yield the run's files."""
-    factory.register()
+    """Train one of several seeds, perhaps in a worker. On a cluster, yield the run's files."""
+    for step in prepare:
+        step()
+    run = replace(run, callback=deepcopy(run.callback), hooks=deepcopy(run.hooks))
     if not is_remote:
         run.train(start)
         return
@@ -301,11 +320,12 @@ def _checked_callback(callback: Any) -> Any:
     )
 
 
-def _modules_in(plan: RunPlan) -> frozenset[str]:
-    """Return the modules of the user's game and wrappers, whose objects a checkpoint may hold."""
+def _modules_in(plan: RunPlan, hooks: Hooks | None) -> frozenset[str]:
+    """Return the modules of the user's code, whose objects a checkpoint may hold."""
     wrappers = (getattr(each, "func", each) for each in plan.factory.wrappers)
-    names = {each.__module__ for each in (plan.factory.preset.game, *wrappers)}
-    return frozenset(name for name in names if not name.startswith(("ninja_env.", "gymnasium.")))
+    games = (preset.game for preset in (plan.factory.preset, *plan.presets))
+    names = {each.__module__ for each in (*games, *wrappers, type(hooks or Hooks()))}
+    return frozenset(name for name in names if not name.startswith((*OUR_PACKAGES, "gymnasium.")))
 
 
 def _gpus_for(device: str) -> int:

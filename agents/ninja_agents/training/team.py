@@ -182,7 +182,7 @@ def follows_torchrun() -> bool:
 
 
 @contextmanager
-def lead(plan: RunPlan, callback: Any) -> Iterator[Learner]:
+def lead(plan: RunPlan, callback: Any, hooks: Any) -> Iterator[Learner]:
     """Make a `Learner` in each of the run's processes. None of the others outlives the block."""
     size = plan.config.cores or 1
     with ExitStack() as stack:
@@ -192,7 +192,7 @@ def lead(plan: RunPlan, callback: Any) -> Iterator[Learner]:
             group = stack.enter_context(_torchrun_group() if torchrun_size() else _local(size))
             group.broadcast(packed_plan)
         try:
-            yield importlib.import_module(_LEARNER_MODULE).Learner(plan, group, callback)
+            yield importlib.import_module(_LEARNER_MODULE).Learner(plan, group, callback, hooks)
         except TrainingStopped:
             group.broadcast(None)
             raise

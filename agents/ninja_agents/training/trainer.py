@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 from functools import lru_cache, partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,16 @@ from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.folder import (
     MEASURE_COLUMN,
     WIN_RATE_COLUMN,
+    Curve,
     RetryingWriter,
     Row,
     RunFolder,
+    column,
+    curves_in,
     measure_in,
     versions,
 )
+from ninja_agents.training.hooks import restore_hooks, saved_hooks
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.progress import LOSSES, Display, ProgressLog
 from ninja_agents.training.team import TrainingStopped, deferred_signals
@@ -42,12 +47,14 @@ class Trainer:
     """Trains one run, as the leader of its processes. Only `run` writes to the folder."""
 
     def __init__(
-        self, learner: Learner, folder: RunFolder, display: Display, scratch: Path
+        self, learner: Learner, folder: RunFolder, display: Display, scratch: Path, trust: Trust
     ) -> None:
         self._learner = learner
         self._config = learner.plan.config
         self._folder = folder
         self._display = display
+        self._trust = trust
+        saved_hooks(learner.hooks, trust)  # It refuses what it cannot keep, before any training.
         self._files = RetryingWriter(display.say)
         scores = (*learner.plan.factory.preset.game.score_names, "achievements")
         results = (WIN_RATE_COLUMN, MEASURE_COLUMN, *(f"validation_{name}" for name in scores))
@@ -56,15 +63,18 @@ class Trainer:
         self._earlier_seconds = 0.0
         self._started = self._checkpointed = time.monotonic()
 
-    def start(self, weights: Weights | None, trust: Trust) -> None:
+    def start(self, weights: Weights | None) -> None:
         """Give every process these weights, or else the leader's random ones."""
         weights = weights or self._learner.weights()
         fix = "use the env, algorithm and network that it was trained with"
         self._learner.require_fit(weights, f"init={self._config.init!r}", fix)
-        self._learner.call_all("restore", weights, trust)
+        self._learner.call_all("restore", weights, self._trust)
 
-    def restore(self, checkpoint: Checkpoint, trust: Trust) -> None:
+    def restore(self, checkpoint: Checkpoint) -> None:
         """Go on from a checkpoint, and tell the user if the resume cannot be exact."""
+        trust = self._trust
+        if self._learner.hooks is not None:
+            restore_hooks(self._learner.hooks, checkpoint.hooks, trust)
         self._learner.require_fit(checkpoint.weights, str(trust.file), "restore it")
         changes = checkpoint.changes_since(self._config, versions())
         saved = checkpoint.steps, checkpoint.optimizer, [] if changes else checkpoint.states
@@ -127,38 +137,51 @@ class Trainer:
             self._write_model()
 
     def _validate(self) -> None:
-        learner, model = self._learner, self._learner.model
-        results = learner.call_all("validate")
+        learner, model, stage = self._learner, self._learner.model, self._learner.stage
         row = {"seconds": self._seconds()}
         row |= {_STAGE: learner.stage_number} if self._config.curriculum else {}
-        row = self._measured(row | {f"validation_{name}": x for name, x in results.items()})
+        results = learner.call_all("validate")
+        row[WIN_RATE_COLUMN] = fmean(x[WIN_RATE] for x in results[: len(stage.training)])
+        for group, its in zip(stage.validation, results, strict=True):
+            row |= {column(f"validation_{name}", group.name): x for name, x in its.items()}
+        row = self._measured(row)
         if all(self._rank(row) >= self._rank(other) for other in self._log.validations):
             self._files.write(self._folder.best_weights, learner.weights("best").save)
         episodes = [[each[key] for each in model.ep_info_buffer or ()] for key in ("r", "l")]
         losses = ([model.figures.get(name, np.nan)] for name in LOSSES)
         figures = map(_mean, (model.ep_success_buffer or (), *episodes, *losses))
         self._log.add_validation(learner.steps, row | dict(zip(_OF_TRAINING, figures, strict=True)))
-        if learner.stage.measure.lower_is_better:
-            results[learner.stage.measure.label] = measure_in(row)
-        scores = (f", {k.replace('_', ' ')} {x:z.2f}" for k, x in results.items() if k != WIN_RATE)
+        if learner.hooks and (added := learner.hooks.on_validation({**self._log.validations[-1]})):
+            for name, value in dict(added).items():
+                model.logger.record(name, value)
+            model.logger.dump(learner.steps)
+        own = {} if self._config.suite else {k: x for k, x in results[0].items() if k != WIN_RATE}
+        own |= {stage.measure.label: measure_in(row)} if stage.measure.lower_is_better else {}
+        others = {x.name: x.measure.text(measure_in(row, x.name)) for x in stage.validation}
         self._display.say(
             f"{learner.steps:>12,} steps {row['seconds']:>6.0f} s   "
-            f"validation wins {results[WIN_RATE]:.1%}{''.join(scores)}"
+            f"validation wins {row[WIN_RATE_COLUMN]:.1%}"
+            + "".join(f", {name.replace('_', ' ')} {x:z.2f}" for name, x in own.items())
+            + "".join(f", {name} {text}" for name, text in others.items() if name)
         )
         self._follow_curriculum()
         self._checkpoint()
         self._write_progress()
 
     def _measured(self, row: Row) -> Row:
-        """Add the game's measure to the row of a validation."""
-        measure = self._learner.plan.stages[row.get(_STAGE, 1) - 1].measure
-        if measure.is_rate or WIN_RATE_COLUMN not in row:
-            return row
-        scores = {name.removeprefix("validation_"): value for name, value in row.items()}
-        return row | {MEASURE_COLUMN: measure.of(row[WIN_RATE_COLUMN], scores)}
+        """Add the game's measure on each curve to the row of a validation."""
+        row = dict(row)
+        for name, *_, measure in self._learner.plan.stages[row.get(_STAGE, 1) - 1].validation:
+            if not measure.is_rate and WIN_RATE_COLUMN in row:
+                scores = {measure.name: row[column(f"validation_{measure.name}", name)]}
+                wins = row[column(WIN_RATE_COLUMN, name)]
+                row[column(MEASURE_COLUMN, name)] = measure.of(wins, scores)
+        return row
 
     def _rank(self, row: Row) -> tuple[float, ...]:
-        return row.get(_STAGE, 1), self._learner.stage.measure.sign * measure_in(row)
+        stage = self._learner.stage
+        names = [group.name for group in stage.validation[len(stage.training) :]] or [""]
+        return row.get(_STAGE, 1), stage.measure.sign * fmean(measure_in(row, x) for x in names)
 
     def _follow_curriculum(self) -> None:
         """Enter the stage that follows the last validation, so that a resume finds it too."""
@@ -187,7 +210,8 @@ class Trainer:
             path = folder.events(learner.steps)
             earlier = path.read_bytes() if path.exists() else b""
             self._files.write(path, partial(write_bytes, raw=earlier + events))
-        self._files.write(folder.checkpoint, Checkpoint(*saved).save)
+        checkpoint = Checkpoint(*saved, saved_hooks(learner.hooks, self._trust))
+        self._files.write(folder.checkpoint, checkpoint.save)
         self._files.write(folder.last_weights, weights.save)
         if weights.record.network.kind == OWN:
             self._write_model()  # Only that holds a network whose name cannot be found.
@@ -196,9 +220,10 @@ class Trainer:
     def _write_progress(self) -> None:
         """Write the files that can be made again from the checkpoint."""
         folder = self._folder
-        if curve := tuple((row["steps"], measure_in(row)) for row in self._log.validations):
+        if curves := curves_in(self._log.validations):
             self._files.write(folder.progress, self._log.write_table)
-            picture = _picture(folder.path.name, curve, self._learner.stage.measure)
+            own = "Mean" if self._config.suite else folder.path.name
+            picture = _picture(own, tuple(curves.items()), self._learner.stage.measure)
             self._files.write(folder.curve, partial(write_bytes, raw=picture))
 
     def _write_model(self) -> None:
@@ -209,8 +234,8 @@ class Trainer:
 
 
 @lru_cache(maxsize=1)  # A run ends with the curve of its last validation.
-def _picture(name: str, curve: tuple[tuple[int, float], ...], measure: Measure) -> bytes:
-    return png_of(learning_curves({name: curve}, measure))
+def _picture(own: str, curves: tuple[tuple[str, Curve], ...], measure: Measure) -> bytes:
+    return png_of(learning_curves({"": {name or own: curve for name, curve in curves}}, measure))
 
 
 def _mean(values: Any) -> float | None:

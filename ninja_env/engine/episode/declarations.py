@@ -22,6 +22,7 @@ _TAKEN_KEYWORDS: Final = [
     "obs_mode",
     "view",
     "hide",
+    "spaces_of",
     "info_mode",
     "split",
     "num_levels",

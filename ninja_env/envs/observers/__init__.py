@@ -55,10 +55,11 @@ class ObservationReader:
     """Turns what the engine has recorded in an `ObservationBuffer` into observations."""
 
     def __init__(self, observer: Observer, slots: int, whole: Layout | None = None) -> None:
-        """``whole`` is the game's layout, of which the observer's may hide some."""
+        """``whole`` is the game's layout, which the observer's may add to or hide some of."""
         shown = observer.layout
         whole = whole or shown
-        selection = _Selection(whole, shown, observer.numbers_planes) if shown.hide else None
+        is_whole = (shown.planes, shown.stats) == (whole.planes, whole.stats)
+        selection = None if is_whole else _Selection(whole, shown, observer.numbers_planes)
         self.__setstate__((observer, whole.make_buffer(slots), selection))
 
     def look(self, game: Game) -> Any:
@@ -230,16 +231,19 @@ def view_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:
 
 
 class _Selection:
-    """Picks the planes and stats of one layout from those of a game's whole layout."""
+    """Picks the planes and stats of one layout from a game's. Those that it lacks stay 0."""
 
     def __init__(self, whole: Layout, shown: Layout, closes_gaps: bool) -> None:
         """Unless it ``closes_gaps``, each plane keeps its bit and a hidden one is cleared."""
-        self._stats = [whole.stats.index(name) for name in shown.stats]
+        self._stats = [whole.stats.index(x) if x in whole.stats else 0 for x in shown.stats]
+        self._lacking = [place for place, x in enumerate(shown.stats) if x not in whole.stats]
         self._layer_count = -(-len((shown if closes_gaps else whole).planes) // LAYER_BITS)
         # For a recorded layer and a shown one, what each byte of the first adds to the second.
         self._tables: dict[tuple[int, int], NDArray[np.uint8]] = {}
         values = np.arange(256, dtype=np.uint8)
         for place, name in enumerate(shown.planes):
+            if name not in whole.planes:
+                continue
             source, bit = divmod(whole.planes.index(name), LAYER_BITS)
             target, new_bit = divmod(place, LAYER_BITS) if closes_gaps else (source, bit)
             table = self._tables.setdefault((source, target), np.zeros_like(values))
@@ -252,4 +256,7 @@ class _Selection:
         shown = np.zeros((len(layers), self._layer_count, *layers.shape[2:]), np.uint8)
         for (source, target), table in self._tables.items():
             shown[:, target] |= table.take(layers[:, source])
-        return shown, stats.take(self._stats, 1)
+        stats = stats.take(self._stats, 1)
+        if self._lacking:
+            stats[:, self._lacking] = 0
+        return shown, stats

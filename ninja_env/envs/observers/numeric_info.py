@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ninja_env.engine import Game, action_masks, clone
+from ninja_env.envs.layout import ActionMap
 
 NUMERIC = "numeric"
 INFO_MODES = ("default", NUMERIC)
@@ -16,7 +17,8 @@ INFO_MODES = ("default", NUMERIC)
 class NumericInfo:
     """Makes the ``info`` of games like one game. Their own keys are those of its first reset."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, action_map: ActionMap) -> None:
+        self._action_map = action_map
         sample = clone(game)
         sample.reset(0)
         self._action_count = len(sample.action_names())
@@ -44,7 +46,8 @@ class NumericInfo:
         for term, key in enumerate(self._total_keys):
             info[key] = np.float64(game.ledger.total(term))
         masks: Any = action_masks([game], self._action_count)
-        info["action_mask"] = np.frombuffer(bytearray(masks), np.int8)
+        allowed = np.frombuffer(bytearray(masks), np.bool_)
+        info["action_mask"] = self._action_map.masks(allowed).view(np.int8)
         return info
 
 

@@ -81,9 +81,9 @@ class BaseBatch(ABC):
         ended = None
         is_row = type(actions) is np.ndarray and actions.shape == (self.count,)
         if is_row and actions.dtype.kind in "iu":
-            ended = self.advance(np.ascontiguousarray(actions, np.int64))
+            ended = self._advance_games(np.ascontiguousarray(actions, np.int64))
         if ended is None:
-            ended = self.advance(self._checked(actions))
+            ended = self._advance_games(np.array(self._checked(actions), np.int64))
         assert ended is not None
         return ended
 
@@ -153,6 +153,13 @@ class BaseBatch(ABC):
     @abstractmethod
     def close(self) -> None:
         """Close the windows and stop the workers, if there are any."""
+
+    def _advance_games(self, actions: NDArray[np.int64]) -> list[int] | None:
+        action_map = self.first.action_map
+        if action_map.is_identity:
+            return self.advance(actions)
+        is_valid = actions.view(np.uint64).max() < len(action_map.to_game)
+        return self.advance(np.array(action_map.to_game, np.int64)[actions]) if is_valid else None
 
     def _checked(self, actions: Any) -> list[int]:
         """Check one by one, for a message that names the bad action. No game has moved yet."""
@@ -235,7 +242,8 @@ class EnvBatch(BaseBatch):
         return infos
 
     def masks(self) -> NDArray[np.bool_]:
-        return copy_of(self.batch.masks(), np.bool_).reshape(self.count, -1)
+        own = copy_of(self.batch.masks(), np.bool_).reshape(self.count, -1)
+        return self.first.action_map.masks(own)
 
     def each(
         self, function: Callable[[NinjaEnv, Any], Any], slots: Sequence[int], values: Sequence[Any]

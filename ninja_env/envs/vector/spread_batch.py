@@ -121,7 +121,8 @@ class SpreadBatch(BaseBatch):
         self._written_block: int | None = None
         try:
             with closing(results.memory):
-                self._start_workers(limit, {**settings, "preset": own.first.preset})
+                presets = {"preset": own.first.preset, "spaces_of": own.first.sharing or None}
+                self._start_workers(limit, {**settings, **presets})
         except BaseException:
             self.close()
             raise
@@ -154,7 +155,7 @@ class SpreadBatch(BaseBatch):
     def advance(self, actions: Any) -> list[int] | None:
         actions = np.asarray(actions, np.int64)
         # No share may move if any action is bad. Seen as unsigned, a negative one is huge.
-        if actions.view(np.uint64).max() >= len(self.first.layout.actions):
+        if actions.view(np.uint64).max() > max(self.first.action_map.to_game):
             return None
         # Observing in the same request saves a round trip, unless a restart is likely to follow.
         block = None if self._restarts else self._results.free_block()

@@ -1,4 +1,5 @@
 """``report.html``: one page that needs no other file and no network."""
 
 from ninja_agents.evaluation.report.figures import figures_of
+from ninja_agents.evaluation.report.learning import plot_runs
 from ninja_agents.evaluation.report.page import render_feedback, render_report, render_tasks

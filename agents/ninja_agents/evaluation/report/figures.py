@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 
 from ninja_agents import plots
 from ninja_agents.evaluation.methods import group_runs, mean_of
+from ninja_agents.evaluation.report.learning import mean_curve
 from ninja_agents.evaluation.statistics import Interval
 from ninja_agents.evaluation.summary import MultiTaskSummary
 from ninja_agents.evaluation.tables import AnySummary
@@ -43,14 +44,17 @@ def figures_of(results: Evaluation | MultiTaskEvaluation) -> Figures:
         label = "Shortest path to the exit, in steps"
         figures["path-length"] = plots.curves_of(by_length, RATE, label)
     curves = {
-        x.name: x.curve
-        if x.record and x.record.training.get("measure", WIN_RATE) == measure.name
-        else ()
-        for x in episodes.sources
+        name: mean_curve([_curve_of(run, measure.name) for run in runs])
+        for name, runs in group_runs(episodes.sources).items()
     }
     if any(curves.values()):
-        figures["learning"] = plots.learning_curves(curves, measure)
+        figures["learning"] = plots.learning_curves({"": curves}, measure)
     return figures
+
+
+def _curve_of(run: AgentSpec, measure: str) -> Sequence[tuple[int, float]]:
+    is_alike = run.record and run.record.training.get("measure", WIN_RATE) == measure
+    return run.curves.get("", ()) if is_alike and run.record and not run.record.suite else ()
 
 
 def _tasks_figure(summary: MultiTaskSummary) -> Figures:

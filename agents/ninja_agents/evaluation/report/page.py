@@ -85,7 +85,7 @@ def render_report(
         endings=_endings(summary),
         why_no_films=why_no_films(),
         filmed_steps=FILMED_STEPS,
-        actions=ninja_env_of(episodes.conditions.make_env()).layout.actions,
+        actions=ninja_env_of(episodes.conditions.make_env()).game.action_names(),
         mistakes=[
             card(row, row.costliest.step - 1, row.costliest.step - 1)
             for row in costliest_moves(episodes)

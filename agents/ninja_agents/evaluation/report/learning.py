@@ -1,0 +1,87 @@
+"""Learning curves, as each method's interquartile mean over its runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ninja_agents import plots
+from ninja_agents.evaluation.methods import estimate, group_runs, interquartile_mean, scores_of
+from ninja_agents.evaluation.planning import Agents, list_entries
+from ninja_agents.measure import RATE, Measure
+from ninja_agents.spec import AgentSpec, locate_agent
+from ninja_agents.trust import Trust
+from ninja_env.engine import WIN_RATE, SettingError, brief, known_names
+from ninja_env.envs import DEFAULT_ID
+from ninja_env.files import write_bytes
+
+_FORMATS = {".pdf": plots.pdf_of, ".png": plots.png_of}
+_MAIN = "validation"
+
+
+def mean_curve(curves: Sequence[Sequence[tuple[int, float]]]) -> list[plots.DataPoint]:
+    """Return the interquartile mean and its interval at the steps that all the curves have."""
+    runs, points = [dict(curve) for curve in curves], []
+    for steps in (x for x in runs[0] if all(x in run for run in runs)):
+        values = np.array([[[run[steps]]] for run in runs])
+        iqm = estimate(interquartile_mean, *scores_of([(values, True)]))
+        points.append(plots.DataPoint(steps, iqm.value, iqm.ci_over_runs))
+    return points
+
+
+def plot_runs(
+    runs: Agents, out: str | os.PathLike[str], *, curves: Sequence[str] = (), trust: bool = False
+) -> dict[str, dict[str, list[plots.DataPoint]]]:
+    """Draw the learning curves of some runs into a PDF or a PNG, and return each panel's points.
+
+    Args:
+        runs: Run folders, named and grouped as for `evaluate`. A folder of seeds is one method.
+        curves: The validation curves that get a panel. By default, all do.
+    """
+    if (render := _FORMATS.get(Path(out).suffix.lower())) is None:
+        raise SettingError(f"--out {out}: give a file that ends in {' or '.join(_FORMATS)}.")
+    specs = _runs_in(runs, trust)
+    measure, *others = {_measure_of(spec, trust) for spec in specs}
+    if others:
+        raise SettingError(
+            f"These runs have {measure.label} and {others[0].label}: plot each apart."
+        )
+    names = dict.fromkeys(name or _MAIN for spec in specs for name in spec.curves)
+    known_names("curve", curves, names)
+    panels: dict[str, dict[str, list[plots.DataPoint]]] = {name: {} for name in curves or names}
+    for method, its in group_runs(specs).items():
+        for name, panel in panels.items():
+            found = [spec.curves.get("" if name == _MAIN else name, ()) for spec in its]
+            panel[method] = mean_curve(found)
+            if any(found) and not panel[method]:
+                raise SettingError(
+                    f"The runs of {brief(method)} have no validation in common on the curve "
+                    f"{brief(name)}: name runs with other options apart."
+                )
+    write_bytes(out, render(plots.learning_curves(panels, measure)))
+    return panels
+
+
+def _runs_in(runs: Agents, trust: bool) -> list[AgentSpec]:
+    specs = []
+    for agent, name, method in list_entries(runs, DEFAULT_ID, {}):
+        path = Path(agent if isinstance(agent, str | os.PathLike) else "\0")
+        seeds = sorted(path.glob("seed-*/")) if os.path.isdir(path) else []  # noqa: PTH112
+        for run in seeds or [path]:
+            spec = locate_agent(run, DEFAULT_ID, trust) if os.path.isdir(run) else None  # noqa: PTH112
+            if spec is None or not spec.curves:
+                raise SettingError(f"{brief(name)} has no progress.csv: give a folder of `train`.")
+            names = (spec.name, method or name) if len(seeds) > 1 else (name, method)
+            specs.append(replace(spec, name=names[0], method_name=names[1]))
+    return specs
+
+
+def _measure_of(spec: AgentSpec, trust: bool) -> Measure:
+    assert spec.record is not None
+    if spec.record.training.get("measure", WIN_RATE) == WIN_RATE:
+        return RATE
+    return Measure.of_game(spec.record.preset(Trust(Path(spec.name), trust)).game, 0)
