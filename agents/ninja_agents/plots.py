@@ -63,7 +63,7 @@ def learning_curves(panels: Mapping[str, Curves], measure: Measure) -> Axes:
     rows = -(-len(panels) // columns)
     inches = _HEIGHT_INCHES if rows == 1 else _PANEL_INCHES * rows + 0.6
     with _our_style():
-        figure, handles = Figure((_WIDTH_INCHES, inches), layout="constrained"), {}
+        figure, handles = Figure((_WIDTH_INCHES, inches), layout="constrained"), dict[str, Any]()
         axes: Any = None
         for place, (title, curves) in enumerate(panels.items()):
             axes = figure.add_subplot(rows, columns, place + 1, sharex=axes, sharey=axes)

@@ -90,8 +90,8 @@ def _config_options(function: Callable[..., Any]) -> Callable[..., Any]:
     "--validate-on",
     multiple=True,
     metavar="KEY=VALUES",
-    help="Also validate at each value of a keyword, as in size=21,31 or level_set=FOLDER. Each gets "
-    "a curve, and their mean chooses the best weights.",
+    help="Also validate at each value of a keyword, as in size=21,31 or level_set=FOLDER. Each "
+    "gets a curve, and their mean chooses the best weights.",
 )
 @click.pass_context
 def command(

@@ -135,7 +135,7 @@ class Replay:
     def transitions(self, obs_mode: str = "grid", **keywords: Any) -> Iterator[Transition]:
         """Verify the replay, and then yield its steps. An unfinished one ends as truncated.
 
-        The other keywords are those of the env: ``view``, ``hide``, ``spaces_of`` and ``info_mode``.
+        The other keywords are the env's: ``view``, ``hide``, ``spaces_of`` and ``info_mode``.
         """
         known_names("keyword", keywords, PRESENTATION_KEYWORDS)
         env = make_env(self.setup.env_id, {**self.setup.keywords, "obs_mode": obs_mode, **keywords})

@@ -223,7 +223,7 @@ class TrainConfig(_Stating):
         """Return the keywords of each id that the run trains on, at each stage."""
         suite = self.suite or {self.env: {}}
         return [
-            {x: reduce(overlaid, (self.settings, own, stage)) for x, own in suite.items()}
+            {x: overlaid(overlaid(self.settings, own), stage) for x, own in suite.items()}
             for stage in _stages_of(self.curriculum)
         ]
 

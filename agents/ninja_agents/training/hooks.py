@@ -26,7 +26,7 @@ class Rollout:
         rewards: The env's, without any intrinsic reward.
         dones: Whether the step ended its episode.
         wins: Whether it won that.
-        levels: The text of the step's level if `Hooks.next_levels` chose it, and otherwise ``None``.
+        levels: The text of the step's level if `Hooks.next_levels` chose it, or else ``None``.
         values: The critic's, before the step.
         advantages: GAE's. For `Hooks.next_levels`, they include the intrinsic reward.
         observations: Those before each step. Only `Hooks.intrinsic_reward` gets them.
@@ -70,11 +70,11 @@ class Hooks:
 
 
 def overridden_by(hooks: Hooks | None) -> frozenset[str]:
-    """Return the names of the methods that a user's hooks have, which may be none."""
+    """Return which of the methods that need rollouts a user's hooks have."""
     if not isinstance(hooks, Hooks | None):
         raise SettingError(f"hooks={brief(hooks)}: pass an object of a subclass of Hooks.")
-    usual = {name: x for name, x in vars(Hooks).items() if hooks and inspect.isfunction(x)}
-    return frozenset(k for k, x in usual.items() if getattr(getattr(hooks, k), "__func__", 0) != x)
+    own = {} if hooks is None else {name: getattr(hooks, name) for name in ("intrinsic_reward", "next_levels")}
+    return frozenset(k for k, x in own.items() if getattr(x, "__func__", x) is not vars(Hooks)[k])
 
 
 def saved_hooks(hooks: Hooks | None, trust: Trust) -> bytes:
@@ -161,7 +161,7 @@ class HookRunner:
         own = joined(steps, np.stack) | {"values": buffer.values.copy()}
         if self._pays:
             rollout = self._gathered(own, buffer)
-            bonus = self._group.broadcast(self._hooks and self._checked_bonus(rollout))
+            bonus = self._group.broadcast(None if self._group.rank else self._checked_bonus(rollout))
             share = self._group.share_of(bonus.shape[1])
             buffer.add_rewards(bonus[:, share.start : share.stop], own["dones"])
         if self._chooses:
@@ -169,7 +169,7 @@ class HookRunner:
             self._choose(env, self._gathered(own, buffer))
 
     def _choose(self, env: Any, rollout: Rollout | None) -> None:
-        levels = self._group.broadcast(self._hooks and self._checked_levels(rollout))
+        levels = self._group.broadcast(None if self._group.rank else self._checked_levels(rollout))
         self.deal.levels = levels
         self.deal.dealt = len(levels) * self._group.rank // self._group.size
         self._checked = {x: self._checked[x] for x in levels if x in self._checked}

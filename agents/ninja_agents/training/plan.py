@@ -81,7 +81,7 @@ class RunPlan:
 
     Attributes:
         presets: What `presets_in` gives.
-        hooks: The names of the methods of `Hooks` that the user has overridden.
+        hooks: What `overridden_by` gives.
     """
 
     config: TrainConfig
@@ -133,10 +133,10 @@ class RunPlan:
         network = Network(config.algorithm, inner.obs_mode, layout, config.hidden, kind)
         # The usual MLP has a sparse first layer, which is made for a CPU.
         suits_gpu = network.sees_pixels or extractor is not None
-        config = with_hardware(config, suits_gpu, bool(callbacks or hooks))
+        config = with_hardware(config, suits_gpu, bool(callbacks) or hooks is not None)
         described = None if extractor is None else Call.of(extractor)
         own_code = OwnCode(
-            wrappings_of(factory, config), described, [*callbacks], hooks and Call.of(hooks)
+            wrappings_of(factory, config), described, [*callbacks], None if hooks is None else Call.of(hooks)
         )
         plan = cls(config, factory, network, extractor, own_code, stages, presets_in(config), used)
         for each in envs[-len(stages[-1].validation) :]:

@@ -148,7 +148,7 @@ def train_seeds(
         run = _Run(seeded, folder, resuming, overwrite, quiet, trust, *own)
         runs.append(replace(run, label=f"seed {seed}: ", files=files))
     cpus = max((run.config.cores or 1) * run.config.threads for run in runs)
-    prepare = [EnvFactory.find(config.env).register, partial(script_name, script_name())]
+    prepare: list[Any] = [EnvFactory.find(config.env).register, partial(script_name, script_name())]
     prepare += [partial(make_known, preset) for preset in presets_in(config)]
     finished = run_jobs(
         partial(_train_seed, prepare, start, ray_address is not None),
@@ -324,7 +324,7 @@ def _modules_in(plan: RunPlan, hooks: Hooks | None) -> frozenset[str]:
     """Return the modules of the user's code, whose objects a checkpoint may hold."""
     wrappers = (getattr(each, "func", each) for each in plan.factory.wrappers)
     games = (preset.game for preset in (plan.factory.preset, *plan.presets))
-    names = {each.__module__ for each in (*games, *wrappers, type(hooks or Hooks()))}
+    names = {each.__module__ for each in (*games, *wrappers, Hooks if hooks is None else type(hooks))}
     return frozenset(name for name in names if not name.startswith((*OUR_PACKAGES, "gymnasium.")))
 
 

@@ -151,7 +151,8 @@ class Trainer:
         losses = ([model.figures.get(name, np.nan)] for name in LOSSES)
         figures = map(_mean, (model.ep_success_buffer or (), *episodes, *losses))
         self._log.add_validation(learner.steps, row | dict(zip(_OF_TRAINING, figures, strict=True)))
-        if learner.hooks and (added := learner.hooks.on_validation({**self._log.validations[-1]})):
+        hooks, last = learner.hooks, dict(self._log.validations[-1])
+        if hooks is not None and (added := hooks.on_validation(last)):
             for name, value in dict(added).items():
                 model.logger.record(name, value)
             model.logger.dump(learner.steps)
