@@ -7,8 +7,8 @@ from ninja_env.envs.env import (
     SPACES_OF,
     NinjaEnv,
     keywords_of,
+    level_in,
     ninja_env_of,
-    refuse_options,
     self_contained,
     step_limit_for,
 )
