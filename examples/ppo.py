@@ -134,7 +134,7 @@ def update(agent, optimizer, samples, config):
             optimizer.step()
 
 
-def train(envs, config, on_samples=lambda samples: None):
+def train(envs, config):
     torch.set_num_threads(1)  # The network is too small to gain from more.
     torch.manual_seed(config.seed)
     agent = Agent(envs)
@@ -146,7 +146,6 @@ def train(envs, config, on_samples=lambda samples: None):
         optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - done / updates)
         samples = samples_of(rollout)
         update(agent, optimizer, samples, config)
-        on_samples(samples)
         wins.extend(samples.won[samples.ended].tolist())
         if wins and done % 20 == 19:
             print(f"step {(done + 1) * steps_per_update:,}: {np.mean(wins):.0%} of episodes won")

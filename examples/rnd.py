@@ -35,10 +35,14 @@ class RND(Hooks):
 
     def intrinsic_reward(self, rollout):
         grids = torch.from_numpy(rollout.next_observations["grid"]).flatten(2).float()
-        errors = (self.predictor(grids) - self.target(grids)).square().mean(-1)
-        self.optimizer.zero_grad()
-        errors.mean().backward()
-        self.optimizer.step()
+        targets, errors = self.target(grids), []
+        for grid, target in zip(grids, targets, strict=True):  # one step of every env at a time
+            error = (self.predictor(grid) - target).square().mean(-1)
+            self.optimizer.zero_grad()
+            error.mean().backward()
+            self.optimizer.step()
+            errors.append(error.detach())
+        errors = torch.stack(errors)
         self.error = errors.mean().item()
         # A bonus that was always positive would pay the agent for never reaching the exit.
         return self.weight * (errors - errors.mean()) / errors.std()

@@ -1,4 +1,4 @@
-"""The examples ppo.py and level_replay.py."""
+"""The example ppo.py."""
 
 import importlib
 import re
@@ -18,11 +18,6 @@ EXAMPLES = TESTS.parent / "examples"
 def ppo(monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
     return importlib.import_module("ppo")
-
-
-@pytest.fixture
-def level_replay(ppo):
-    return importlib.import_module("level_replay")
 
 
 def first_samples(ppo, envs, config):
@@ -59,37 +54,8 @@ def test_the_samples_are_the_steps_of_whole_episodes_without_the_resets(ppo):
             assert (samples.advantage + samples.value)[step] == pytest.approx(target, abs=1e-6)
 
 
-def test_every_episode_plays_a_seed_that_the_trainer_chose(ppo, level_replay):
-    config, chosen = ppo.Config(num_envs=3, rollout_steps=40), []
-
-    def choose(count):
-        chosen.extend(range(7000 + len(chosen), 7000 + len(chosen) + count))
-        return np.array(chosen[-count:])
-
-    rules = {"max_episode_steps": 6, "level": ["#####", "#@.>#", "#####"]}
-    envs = level_replay.ChosenSeeds(ppo.make_envs(config, **rules), choose)
-    _, samples = first_samples(ppo, envs, config)
-    played = set(samples.seed.tolist())
-    assert samples.terminated.any()
-    assert set(chosen[:-3]) <= played <= set(chosen)
-    env = gym.make(config.env_id, obs_mode="flat", view=config.view, **rules)
-    for seed in played:
-        obs, _ = env.reset(seed=seed)
-        for step in (samples.seed == seed).nonzero().flatten():
-            assert np.array_equal(samples.obs[step], obs)
-            obs, *_ = env.step(samples.action[step].item())
-
-
-def test_the_sampler_favours_the_level_that_surprised_the_critic(level_replay):
-    sampler = level_replay.LevelSampler(level_replay.Config(levels=4))
-    advantages = torch.tensor([0.1, 0.2, -0.9, 0.3])
-    sampler.update(SimpleNamespace(seed=torch.tensor([4, 9, 2, 7]), advantage=advantages))
-    assert np.bincount(sampler.seeds(2000) % 4).argsort().tolist() == [0, 1, 3, 2]
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("example", ["ppo.py", "level_replay.py"])
-def test_an_example_learns(example):
-    printed = python(EXAMPLES / example, "--total-steps", "500000", "--eval-episodes", "100")
+def test_it_learns():
+    printed = python(EXAMPLES / "ppo.py", "--total-steps", "500000", "--eval-episodes", "100")
     trained, random = map(float, re.findall(r"^\S+ +([\d.]+)%", printed, re.MULTILINE))
     assert trained > random + 30

@@ -29,6 +29,7 @@ from ninja_env.envs import (
     SPACES_OF,
     STEP_LIMIT,
     Preset,
+    find_preset,
     find_suite,
     level_names,
     ninja_env_of,

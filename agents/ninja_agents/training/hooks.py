@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -73,7 +72,11 @@ def overridden_by(hooks: Hooks | None) -> frozenset[str]:
     """Return which of the methods that need rollouts a user's hooks have."""
     if not isinstance(hooks, Hooks | None):
         raise SettingError(f"hooks={brief(hooks)}: pass an object of a subclass of Hooks.")
-    own = {} if hooks is None else {name: getattr(hooks, name) for name in ("intrinsic_reward", "next_levels")}
+    own = (
+        {}
+        if hooks is None
+        else {name: getattr(hooks, name) for name in ("intrinsic_reward", "next_levels")}
+    )
     return frozenset(k for k, x in own.items() if getattr(x, "__func__", x) is not vars(Hooks)[k])
 
 
@@ -161,7 +164,9 @@ class HookRunner:
         own = joined(steps, np.stack) | {"values": buffer.values.copy()}
         if self._pays:
             rollout = self._gathered(own, buffer)
-            bonus = self._group.broadcast(None if self._group.rank else self._checked_bonus(rollout))
+            bonus = self._group.broadcast(
+                None if self._group.rank else self._checked_bonus(rollout)
+            )
             share = self._group.share_of(bonus.shape[1])
             buffer.add_rewards(bonus[:, share.start : share.stop], own["dones"])
         if self._chooses:

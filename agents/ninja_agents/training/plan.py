@@ -136,7 +136,10 @@ class RunPlan:
         config = with_hardware(config, suits_gpu, bool(callbacks) or hooks is not None)
         described = None if extractor is None else Call.of(extractor)
         own_code = OwnCode(
-            wrappings_of(factory, config), described, [*callbacks], None if hooks is None else Call.of(hooks)
+            wrappings_of(factory, config),
+            described,
+            [*callbacks],
+            None if hooks is None else Call.of(hooks),
         )
         plan = cls(config, factory, network, extractor, own_code, stages, presets_in(config), used)
         for each in envs[-len(stages[-1].validation) :]:

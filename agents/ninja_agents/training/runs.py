@@ -324,7 +324,9 @@ def _modules_in(plan: RunPlan, hooks: Hooks | None) -> frozenset[str]:
     """Return the modules of the user's code, whose objects a checkpoint may hold."""
     wrappers = (getattr(each, "func", each) for each in plan.factory.wrappers)
     games = (preset.game for preset in (plan.factory.preset, *plan.presets))
-    names = {each.__module__ for each in (*games, *wrappers, Hooks if hooks is None else type(hooks))}
+    names = {
+        each.__module__ for each in (*games, *wrappers, Hooks if hooks is None else type(hooks))
+    }
     return frozenset(name for name in names if not name.startswith((*OUR_PACKAGES, "gymnasium.")))
 
 

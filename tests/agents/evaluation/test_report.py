@@ -185,7 +185,7 @@ def test_win_rates_are_grouped_by_path_length(clumsy):
 
 
 def test_a_run_that_has_no_points_yet_can_be_plotted():
-    picture = plots.png_of(plots.learning_curves({"new": []}, RATE))
+    picture = plots.png_of(plots.learning_curves({"": {"new": []}}, RATE))
     assert Image.open(io.BytesIO(picture)).format == "PNG"
 
 

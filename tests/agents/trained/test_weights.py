@@ -62,7 +62,7 @@ def test_a_run_folder_is_read_through_its_safetensors_alone(tmp_path):
         (run / name).write_bytes(b"not to be opened")
     evaluation = evaluate([run, SAMPLE], seeds=[0], settings={"max_episode_steps": 9})
     assert evaluation.rows[0].actions == evaluation.rows[1].actions
-    assert [steps for steps, _ in evaluation.sources[0].curve] == [3 * ROLLOUT, 6 * ROLLOUT]
+    assert [steps for steps, _ in evaluation.sources[0].curves[""]] == [3 * ROLLOUT, 6 * ROLLOUT]
 
 
 def test_on_a_stated_id_only_the_observation_follows_the_weights(tmp_path):

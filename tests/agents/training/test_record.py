@@ -15,8 +15,9 @@ from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.evaluation.tables import describe_conditions
 from ninja_agents.trained import Weights
-from ninja_agents.training import EnvFactory, RunFolder, TrainConfig, resume, train
+from ninja_agents.training import RunFolder, TrainConfig, resume, train
 from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.envs import make_many
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID
@@ -421,9 +422,10 @@ MAPS = [f"#@{'.' * length}>#" for length in range(10)]
 
 @pytest.mark.parametrize("wrappers", [[], [gym.Wrapper]])
 def test_validation_plays_maps_of_a_set_that_training_does_not(wrappers, tmp_path, monkeypatch):
-    made, make_many = [], EnvFactory.make_many
+    made = []
     monkeypatch.setattr(
-        EnvFactory, "make_many", lambda *a, **k: made.append(make_many(*a, **k)) or made[-1]
+        "ninja_agents.training.learner.make_many",
+        lambda *a, **k: made.append(make_many(*a, **k)) or made[-1],
     )
     settings = {"level_set": MAPS + MAPS[:5], "max_episode_steps": 5}
     config = TrainConfig(settings=settings, validation_share=0.3, **{**OPTIONS, "steps": 1})

@@ -14,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig, train
-from ninja_agents.training.envs import EnvFactory
+from ninja_agents.training.envs import make_many
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
@@ -93,9 +93,10 @@ def test_the_best_weights_are_those_that_validated_best(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("wrappers", [[], [gym.Wrapper]])
 def test_validation_plays_the_whole_validation_split(wrappers, tmp_path, monkeypatch):
-    made, make_many = [], EnvFactory.make_many
+    made = []
     monkeypatch.setattr(
-        EnvFactory, "make_many", lambda *a, **k: made.append(make_many(*a, **k)) or made[-1]
+        "ninja_agents.training.learner.make_many",
+        lambda *a, **k: made.append(make_many(*a, **k)) or made[-1],
     )
     train(tiny({"num_levels": 2}, steps=1), tmp_path, quiet=True, wrappers=wrappers)
     settings = [env.get_attr("settings")[0] for env in made]

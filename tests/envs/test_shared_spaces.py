@@ -1,0 +1,116 @@
+"""The keyword ``spaces_of``."""
+
+from itertools import permutations
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import ninja_agents
+from ninja_env import SettingError
+from ninja_env.envs import PRESETS, SKILL_IDS
+from ninja_env.episodes import Replay
+
+KEYS, ROOMS, _, MISSION, CROSSING = SKILL_IDS
+MAZE, TABULAR = "Ninja/Maze-v0", "Ninja/Tabular-v0"
+# Tabular numbers its moves differently from the others, and Timed can wait.
+MIXED = [MISSION, TABULAR, "Ninja/Timed-v0", "Ninja/Arena-v0"]
+
+
+def named(env, obs):
+    layout = env.unwrapped.layout
+    planes = {name: each.tolist() for name, each in zip(layout.planes, obs["grid"], strict=True)}
+    return planes, dict(zip(layout.stats, obs["stats"].tolist(), strict=True))
+
+
+@pytest.mark.parametrize("obs_mode", ["grid", "flat", "packed", "pixels"])
+def test_every_id_gets_the_same_spaces(obs_mode):
+    first, *others = (gym.make(x, spaces_of=MIXED, obs_mode=obs_mode) for x in MIXED)
+    for env in others:
+        assert env.unwrapped.layout == first.unwrapped.layout
+        assert env.action_space == first.action_space
+        assert env.reset(seed=0)[0] in first.observation_space
+
+
+def test_the_order_of_the_list_does_not_matter():
+    orders = [*permutations([KEYS, ROOMS, MISSION]), f"{ROOMS}, {MISSION},{KEYS}"]
+    assert len({gym.make(KEYS, spaces_of=ids).unwrapped.layout for ids in orders}) == 1
+
+
+@pytest.mark.parametrize("env_id", [*MIXED, CROSSING])
+def test_an_episode_is_the_plain_ids_with_each_thing_under_its_name(env_id):
+    shared, plain = gym.make(env_id, spaces_of=MIXED), gym.make(env_id, obs_mode="grid")
+    names, own = shared.unwrapped.layout.actions, plain.unwrapped.layout.actions
+    assert shared.unwrapped.left_out == ["embers", "bridge"] * (env_id == CROSSING)
+    results = [env.reset(seed=3) for env in (shared, plain)]
+    for action in np.random.default_rng(0).permutation(len(names)):
+        for ours, theirs in zip(
+            *map(named, (shared, plain), next(zip(*results, strict=True))), strict=True
+        ):
+            assert all(x == theirs[k] if k in theirs else not np.any(x) for k, x in ours.items())
+        allowed = dict(zip(own, plain.unwrapped.action_masks(), strict=True))
+        assert [*shared.unwrapped.action_masks()] == [allowed.get(x, False) for x in names]
+        name = next(x for x in (names[action], "wait", own[0]) if x in own)
+        results = [shared.step(action), plain.step(own.index(name))]
+        assert results[0][1:] == results[1][1:]
+        if results[0][2]:
+            results = [env.reset() for env in (shared, plain)]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_vector_env_equals_single_envs(workers):
+    keywords = {"spaces_of": MIXED, "info_mode": "numeric"}
+    ours = gym.make_vec(TABULAR, 4, workers=workers, **keywords)
+    theirs = gym.make_vec(TABULAR, 4, "sync", **keywords)
+    ours.reset(seed=0), theirs.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(ours.single_action_space.n, size=(30, 4)):
+        (obs, reward, *_, info), (other, paid, *_) = ours.step(actions), theirs.step(actions)
+        assert np.array_equal(obs["grid"], other["grid"])
+        assert np.array_equal(reward, paid)
+        assert np.array_equal(ours.action_masks(), theirs.call("action_masks"))
+        assert np.array_equal(ours.action_masks(), info["action_mask"])
+    with pytest.raises(SettingError, match=r"actions\[1\]=-1"):
+        ours.step(np.array([0, -1, 0, 0]))
+    ours.close()
+
+
+def test_a_baseline_and_a_replay_keep_the_games_own_actions():
+    from ninja_agents.evaluation import evaluate
+
+    shared, plain = (
+        evaluate("optimal", TABULAR, seeds=range(3), settings=settings).rows
+        for settings in ({"spaces_of": MIXED}, {})
+    )
+    assert shared == plain
+    replay = Replay.record(TABULAR, {"split": "test", "spaces_of": MIXED}, 0, shared[0].actions)
+    names = gym.make(TABULAR, spaces_of=MIXED).unwrapped.layout.actions
+    taken = [names[step.action] for step in replay.transitions(spaces_of=MIXED)]
+    assert taken == [PRESETS[TABULAR].game.actions[action] for action in shared[0].actions]
+
+
+def test_random_keeps_to_the_games_own_actions():
+    envs = gym.make_vec(KEYS, 50, spaces_of="skills")
+    assert {*ninja_agents.load("random", envs).predict(envs.reset(seed=0)[0])[0]} == {0, 1, 2, 3}
+
+
+def test_hide_applies_to_the_shared_spaces():
+    first, second = (gym.make(x, spaces_of="skills", hide="mission_*") for x in (KEYS, MISSION))
+    assert first.observation_space == second.observation_space
+    assert (len(second.reset(seed=0)[0]["stats"]), second.unwrapped.left_out) == (9, [])
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"spaces_of": []}, r"spaces_of=\[\]: use skills, or list ids"),
+        ({"spaces_of": 3}, "spaces_of=3"),
+        ({"spaces_of": [MAZE, MAZE]}, "each once"),
+        ({"spaces_of": ["Ninja/Mace-v0"]}, "Did you mean 'Ninja/Maze-v0'"),
+        ({"spaces_of": [MAZE], "view": "full"}, "give spaces_of a width"),
+        ({"spaces_of": [MAZE], "obs_mode": "text"}, "no planes to share"),
+        ({"spaces_of": [MAZE, KEYS], "enemy_timer_ms": 300}, "'wait', 'timer_phase'.*register"),
+    ],
+)
+def test_a_mistake_is_explained(keywords, message):
+    with pytest.raises(SettingError, match=message):
+        gym.make(MAZE, **keywords)
