@@ -53,7 +53,7 @@ class RND(Hooks):
 
 if __name__ == "__main__":
     out = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/rnd")
-    config = TrainConfig("Ninja/Rooms-v0", {"rooms": 6}, steps=1_500_000, validate_every=250_000)
+    config = TrainConfig("Ninja/Rooms-v0", {"rooms": 6}, validate_every=250_000)
     methods = {"rnd": RND(), "ppo": None}
     runs = {
         name: train_seeds(config, range(5), out / name, hooks=hooks, resume=True)

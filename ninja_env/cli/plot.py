@@ -31,7 +31,7 @@ def command(runs: tuple[str, ...], out: Path, curves: tuple[str, ...], trust: bo
     A RUN is a run folder, or a folder that `train --seeds` wrote. Runs with the same NAME are one
     method, and so are those that differ only in their seed.
     """
-    from ninja_agents.evaluation.report import plot_runs
+    from ninja_agents.evaluation import plot_runs
 
     plot_runs(runs, out, curves=curves, trust=trust)
     click.echo(f"Wrote {out}")

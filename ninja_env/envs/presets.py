@@ -175,15 +175,17 @@ def find_preset(env_id: str) -> Preset:
     return PRESETS[name]
 
 
-def find_suite(ids: Any, keyword: str = "suite") -> list[Preset]:
+def find_suite(ids: Any, keyword: str = "suite", words: str = "skills") -> list[Preset]:
     """The presets of a list of ids, of a text with commas between them, or of ``skills``."""
     listed = ids.split(",") if isinstance(ids, str) else ids
-    fix = f"{keyword}={brief(ids)}: use skills, or list ids, each once."
-    if not (isinstance(listed, Collection) and len(listed)):
+    fix = f"{keyword}={brief(ids)}: use {words}, or list ids, each once."
+    is_list = isinstance(listed, Collection) and all(isinstance(x, str | Preset) for x in listed)
+    if not (is_list and len(listed)):
         raise SettingError(fix)
-    names = [y for x in listed for y in (SKILL_IDS if str(x).strip() == "skills" else [x])]
+    words = [x.strip() if isinstance(x, str) else x for x in listed]
+    names = [name for word in words for name in (SKILL_IDS if word == "skills" else [word])]
     try:
-        presets = [x if isinstance(x, Preset) else find_preset(str(x).strip()) for x in names]
+        presets = [x if isinstance(x, Preset) else find_preset(x) for x in names]
     except SettingError as error:
         raise SettingError(f"{fix} {error}") from None
     if len({preset.id for preset in presets}) < len(presets):

@@ -17,7 +17,7 @@ DEPTHS, CROSSING = "Ninja/Depths-v0", "Ninja/Crossing-v0"
 
 def validating(monkeypatch, name, results):
     rows = ({"win_rate": rate, name: value} for rate, value in results)
-    monkeypatch.setattr(Learner, "validate", lambda _: next(rows))
+    monkeypatch.setattr(Learner, "validate", lambda _: [next(rows)])
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_resuming_seeds_keeps_their_lengths_and_starts_those_that_had_not_begun(
         ("--curriculum size=7,9 --curriculum size=11,15", "--curriculum has size twice"),
         ("--curriculum view=5,7 --curriculum size=0.4*view", "size=2"),
         ("--curriculum size=7,2", "size=2"),
-        ("--curriculum view=5,7", "Stage 2 of curriculum"),
+        ("--curriculum view=5,7", "A stage of the curriculum has other spaces"),
         ("--init pretrained --hidden 8 --cores 1", "init='pretrained' does not fit this run"),
         ("--init pretrained --set view=5 --cores 1", "view 9 instead of 5"),
         ("--hidden wide", "list widths"),

@@ -213,7 +213,7 @@ def tasks_for(
 
 
 def _suite(settings: Mapping[str, Any], name: str) -> list[Task]:
-    presets = list(PRESETS.values()) if name == ALL else find_suite(name)
+    presets = list(PRESETS.values()) if name == ALL else find_suite(name, words="skills or all")
     named = zip(presets, short_names(presets), strict=True)
     return [Task(x.id, {"Task": short}, x.reference, dict(settings)) for x, short in named]
 

@@ -190,9 +190,9 @@ class _Validating(gym.Wrapper[Any, Any, Any, Any]):
         self._rules = game.next_rules, game.ledger.next_table
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
-        inner, tries = ninja_env_of(self), iter(range(_MOST_RESETS))
+        inner, tries, asked = ninja_env_of(self), iter(range(_MOST_RESETS)), seed
 
-        def reset_as_asked(**_: Any) -> Any:
+        def reset_as_asked(*, seed: Any = None, options: Any = None) -> Any:
             if next(tries, None) is None:
                 raise SettingError(
                     "A wrapper resets until it likes the level, but validation's levels are "
@@ -200,7 +200,7 @@ class _Validating(gym.Wrapper[Any, Any, Any, Any]):
                 )
             inner.game.configure(*self._rules)
             inner.game.next_level_keywords = None
-            return type(inner).reset(inner, seed=seed)
+            return type(inner).reset(inner, seed=asked)
 
         vars(inner)["reset"] = reset_as_asked  # An id's own wrappers are inside any that we add.
         try:

@@ -117,7 +117,7 @@ def test_the_values_of_a_sweep_are_read_as_people_write_them(text, values):
         ("random --sweep max_episode_steps=9*size", "needs an earlier --sweep"),
         ("random --sweep size=11 --suite skills", "drop one"),
         ("random --suite skills --env Ninja/Maze-v0", "drop one"),
-        ("random --suite skils", "--suite takes skills, all"),
+        ("random --suite skils", "use skills or all, or list ids"),
         ("random --suite skills --set size=11", "For Ninja/Keys-v0: Unknown keyword 'size'"),
         ("runs/{env} --suite skills", "no agent 'runs/Keys'"),
     ],

@@ -69,7 +69,7 @@ def staged(clumsy, **losses):
 @pytest.fixture(scope="module")
 def saved(clumsy, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report") / "it's a $folder"
-    run = {"curve": ((0, 0.1), (1000, 0.5)), "method": "ppo"}
+    run = {"curves": {"": ((0, 0.1), (1000, 0.5))}, "method": "ppo"}
     sources = [clumsy(name, spelling=name, **run) for name in HOSTILE]
     evaluation = evaluate(sources, seeds=range(5), settings=BRIEF)
     evaluation.save(folder)

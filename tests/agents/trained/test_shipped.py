@@ -27,3 +27,8 @@ def test_the_crossing_agent_keeps_off_the_embers():
         ["pretrained", "beeline"], "Ninja/Crossing-v0", seeds=range(20)
     ).summary.agents
     assert safe.mean_scores["total_cost"] < 1 < 3 <= blind.mean_scores["total_cost"]
+
+
+def test_the_generalist_has_all_five_skills():
+    tasks = evaluate("generalist", suite="skills", seeds=range(10)).evaluations.values()
+    assert [task.win_rate("generalist") >= 0.8 for task in tasks] == [True] * 5

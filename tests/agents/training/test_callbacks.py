@@ -245,7 +245,7 @@ def test_the_log_holds_what_the_stock_one_does(tmp_path):
 
 
 def test_a_logged_value_cannot_pass_for_a_validation(tmp_path, monkeypatch):
-    monkeypatch.setattr(Learner, "validate", lambda _: {"win_rate": 0.25})
+    monkeypatch.setattr(Learner, "validate", lambda _: [{"win_rate": 0.25}])
     callback = Doing(at_step=lambda each: each.logger.record("validation_win_rate", 1.0))
     folder = train(tiny(), tmp_path, quiet=True, callback=callback)
     assert folder.read_curve() == ((3 * ROLLOUT, 0.25), (6 * ROLLOUT, 0.25))

@@ -139,6 +139,7 @@ def test_accel_resumes_exactly_and_keeps_edited_levels(tmp_path, monkeypatch):
     assert any(used.generations.get(level) for level in used.scores)
 
 
+@pytest.mark.slow
 def test_on_two_cores_the_hooks_see_and_reach_every_env(tmp_path):
     config = tiny(cores=2, steps=2 * ROLLOUT)
     train(config, tmp_path, quiet=True, hooks=(hooks := Keeping([NEAR], 1.0)))

@@ -85,7 +85,7 @@ def test_neighbouring_training_seeds_share_no_levels():
 
 def test_the_best_weights_are_those_that_validated_best(tmp_path, monkeypatch):
     rates = iter([0.2, 0.9, 0.5])
-    monkeypatch.setattr(Learner, "validate", lambda *_: {"win_rate": next(rates)})
+    monkeypatch.setattr(Learner, "validate", lambda *_: [{"win_rate": next(rates)}])
     folder = train(tiny(validate_every=2 * ROLLOUT), tmp_path, quiet=True)
     assert Weights.load(folder.best_weights).record.training["steps"] == 4 * ROLLOUT
     assert Weights.load(folder.last_weights).record.training["steps"] == 6 * ROLLOUT

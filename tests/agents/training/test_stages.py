@@ -55,7 +55,7 @@ def test_a_stage_ends_when_validation_passes_the_threshold(tmp_path, monkeypatch
     def validate(learner):
         (settings,) = learner.model.env.get_attr("settings", [0])
         played.append((settings["size"], settings["rewards"]["kill"]))
-        return {"win_rate": next(rates)}
+        return [{"win_rate": next(rates)}]
 
     monkeypatch.setattr(Learner, "validate", validate)
     stages = ["--curriculum", "size=7,9,11", "--curriculum", "rewards.kill=1,0.5,0"]

@@ -7,9 +7,8 @@ from dataclasses import replace
 import gymnasium as gym
 import pytest
 
-from ninja_agents.evaluation import AgentWarning, evaluate
-from ninja_agents.evaluation.report import plot_runs
-from ninja_agents.evaluation.report.learning import mean_curve
+from ninja_agents.evaluation import AgentWarning, evaluate, plot_runs
+from ninja_agents.evaluation.report import mean_curve
 from ninja_agents.trained import Weights
 from ninja_agents.training import RunFolder, TrainConfig, resume, train
 from ninja_agents.training.learner import Learner
@@ -79,7 +78,8 @@ def test_its_agent_plays_every_task_and_says_what_it_cannot_see_in_a_new_one(run
 
 
 def test_a_run_that_starts_from_it_keeps_its_suite_or_at_least_its_spaces(run):
-    assert TrainConfig(init=run).suite == run.read_config().suite
+    tasks = run.read_config().suite.items()
+    assert TrainConfig(init=run).suite == {x: {**own, "obs_mode": "grid"} for x, own in tasks}
     config = TrainConfig(env=KEYS, init=run, **{**OPTIONS, "steps": 1})
     assert (config.suite, config.settings["spaces_of"]) == (None, [CROSSING, MISSION, ROOMS])
 

@@ -1,5 +1,4 @@
 """``report.html``: one page that needs no other file and no network."""
 
-from ninja_agents.evaluation.report.figures import figures_of
-from ninja_agents.evaluation.report.learning import plot_runs
+from ninja_agents.evaluation.report.figures import figures_of, mean_curve
 from ninja_agents.evaluation.report.page import render_feedback, render_report, render_tasks

@@ -10,8 +10,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ninja_agents import plots
-from ninja_agents.evaluation.methods import group_runs, mean_of
-from ninja_agents.evaluation.report.learning import mean_curve
+from ninja_agents.evaluation.methods import (
+    estimate,
+    group_runs,
+    interquartile_mean,
+    mean_of,
+    scores_of,
+)
 from ninja_agents.evaluation.statistics import Interval
 from ninja_agents.evaluation.summary import MultiTaskSummary
 from ninja_agents.evaluation.tables import AnySummary
@@ -50,6 +55,16 @@ def figures_of(results: Evaluation | MultiTaskEvaluation) -> Figures:
     if any(curves.values()):
         figures["learning"] = plots.learning_curves({"": curves}, measure)
     return figures
+
+
+def mean_curve(curves: Sequence[Sequence[tuple[int, float]]]) -> list[DataPoint]:
+    """Return the interquartile mean and its interval at the steps that all the curves have."""
+    runs, points = [dict(curve) for curve in curves], []
+    for steps in (x for x in runs[0] if all(x in run for run in runs)):
+        values = np.array([[[run[steps]]] for run in runs])
+        iqm = estimate(interquartile_mean, *scores_of([(values, True)]))
+        points.append(DataPoint(steps, iqm.value, iqm.ci_over_runs))
+    return points
 
 
 def _curve_of(run: AgentSpec, measure: str) -> Sequence[tuple[int, float]]:

@@ -1,4 +1,4 @@
-"""Learning curves, as each method's interquartile mean over its runs."""
+"""``ninja-env plot``: learning curves, as each method's interquartile mean over its runs."""
 
 from __future__ import annotations
 
@@ -6,11 +6,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from ninja_agents import plots
-from ninja_agents.evaluation.methods import estimate, group_runs, interquartile_mean, scores_of
 from ninja_agents.evaluation.planning import Agents, list_entries
 from ninja_agents.measure import RATE, Measure
 from ninja_agents.spec import AgentSpec, locate_agent
@@ -19,31 +16,28 @@ from ninja_env.engine import WIN_RATE, SettingError, brief, known_names
 from ninja_env.envs import DEFAULT_ID
 from ninja_env.files import write_bytes
 
-_FORMATS = {".pdf": plots.pdf_of, ".png": plots.png_of}
 _MAIN = "validation"
-
-
-def mean_curve(curves: Sequence[Sequence[tuple[int, float]]]) -> list[plots.DataPoint]:
-    """Return the interquartile mean and its interval at the steps that all the curves have."""
-    runs, points = [dict(curve) for curve in curves], []
-    for steps in (x for x in runs[0] if all(x in run for run in runs)):
-        values = np.array([[[run[steps]]] for run in runs])
-        iqm = estimate(interquartile_mean, *scores_of([(values, True)]))
-        points.append(plots.DataPoint(steps, iqm.value, iqm.ci_over_runs))
-    return points
 
 
 def plot_runs(
     runs: Agents, out: str | os.PathLike[str], *, curves: Sequence[str] = (), trust: bool = False
-) -> dict[str, dict[str, list[plots.DataPoint]]]:
-    """Draw the learning curves of some runs into a PDF or a PNG, and return each panel's points.
+) -> dict[str, dict[str, list[Any]]]:
+    """Draw the learning curves of some runs into a PDF or a PNG.
 
     Args:
         runs: Run folders, named and grouped as for `evaluate`. A folder of seeds is one method.
         curves: The validation curves that get a panel. By default, all do.
+
+    Returns:
+        For each curve and each method, the steps, the mean and its interval at each validation.
     """
-    if (render := _FORMATS.get(Path(out).suffix.lower())) is None:
-        raise SettingError(f"--out {out}: give a file that ends in {' or '.join(_FORMATS)}.")
+    from ninja_agents import plots  # These take long to load.
+    from ninja_agents.evaluation.methods import group_runs
+    from ninja_agents.evaluation.report import mean_curve
+
+    formats = {".pdf": plots.pdf_of, ".png": plots.png_of}
+    if (render := formats.get(Path(out).suffix.lower())) is None:
+        raise SettingError(f"--out {out}: give a file that ends in {' or '.join(formats)}.")
     specs = _runs_in(runs, trust)
     measure, *others = {_measure_of(spec, trust) for spec in specs}
     if others:
@@ -52,7 +46,7 @@ def plot_runs(
         )
     names = dict.fromkeys(name or _MAIN for spec in specs for name in spec.curves)
     known_names("curve", curves, names)
-    panels: dict[str, dict[str, list[plots.DataPoint]]] = {name: {} for name in curves or names}
+    panels: dict[str, dict[str, list[Any]]] = {name: {} for name in curves or names}
     for method, its in group_runs(specs).items():
         for name, panel in panels.items():
             found = [spec.curves.get("" if name == _MAIN else name, ()) for spec in its]
