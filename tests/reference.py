@@ -44,12 +44,14 @@ MEMBERS = {
         enemy_turn_ms largest_map path_length why_impossible can_be_won status tally specimen
         play_turn earn weight earn_for_events win lose next_level""",
     "Grid": "size cell_at cell point neighbour locate",
+    "Hooks": "on_start intrinsic_reward next_levels on_validation",
     "Item": "apply",
     "Key": "colour",
     "Keyword": "check",
     "Level": """width height dice depth split dungeon room wall carve_maze paste put put_player
         free_points retry in_split""",
     "Player": "intent carrying carry carries_any stop_carrying",
+    "Rollout": "actions rewards dones wins levels values advantages observations next_observations",
     "StatSheet": "put put_clipped",
     "Status": """level goal hint caption light_radius boss score countdown_ms shows_lives add_figure
         add_gauge add_slot""",
@@ -138,8 +140,8 @@ def section(module, name):
         is_built = made and ("events" in module or name in ("Area", "Key", "Door", "Keyword"))
         head = f"Derives from `{bases[0]}`." if bases and "ninja_env." in module else ""
         head += f" Make one with `{name}{signature(made[0])}`." if is_built else ""
-        is_engine = module.startswith("ninja_env.engine")
-        names = MEMBERS.get(name, "").split() if is_engine else []
+        has_members = module.startswith(("ninja_env.engine", "ninja_agents.training"))
+        names = MEMBERS.get(name, "").split() if has_members else []
         bullets = [member(node, each, entries) for each in names]
     return [f"### `{name}`", *filter(None, [head.strip(), *prose, "\n".join(bullets)])]
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from ninja_env.engine import SettingError, brief
+from ninja_env.envs import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
 
@@ -79,8 +80,10 @@ class Agent(ABC):
             return np.atleast_2d(np.asarray(given, np.bool_))
         if isinstance(self.env, gym.Env):
             return np.atleast_2d(self.env.get_wrapper_attr("action_masks")())
-        first = self._first_env
-        return np.asarray(first.masks_of(each_env(self.env, "game")))
+        games, maps = each_env(self.env, "game"), self._action_maps
+        if all(each.is_identity for each in maps):
+            return masks_of(games)
+        return np.concatenate([x.masks(masks_of([y])) for x, y in zip(maps, games, strict=True)])
 
     def is_batch(self, obs: Any) -> bool:
         """Whether ``obs`` is a batch. SB3's ``evaluate_policy`` batches even a single env."""
@@ -88,8 +91,8 @@ class Agent(ABC):
         return bool(getattr(obs[key] if isinstance(obs, dict) and key else obs, "ndim", 0) > axes)
 
     @cached_property
-    def _first_env(self) -> Any:
-        return each_env(self.env, "unwrapped")[0]
+    def _action_maps(self) -> list[Any]:
+        return each_env(self.env, "action_map")
 
     @cached_property
     def _single_shape(self) -> tuple[str | None, int]:

@@ -8,6 +8,7 @@ from ninja_env.envs.env import (
     NinjaEnv,
     keywords_of,
     level_in,
+    masks_of,
     ninja_env_of,
     self_contained,
     step_limit_for,

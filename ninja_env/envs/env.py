@@ -351,13 +351,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions make sense now."""
-        return self.masks_of([self.game]).ravel()
-
-    def masks_of(self, games: Sequence[Game]) -> NDArray[np.bool_]:
-        """A row of masks for each of some games like this env's."""
-        masks: Any = action_masks(list(games), len(self._whole_layout.actions))
-        own = np.frombuffer(bytearray(masks), np.bool_).reshape(len(games), -1)
-        return self.action_map.masks(own)
+        return self.action_map.masks(masks_of([self.game])).ravel()
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
         """The action of each combination of keys, for ``gymnasium.utils.play``."""
@@ -436,6 +430,12 @@ def ninja_env_of(env: gym.Env[Any, Any]) -> NinjaEnv:
     if not isinstance(inner, NinjaEnv):
         raise SettingError(f'env={brief(inner)}: pass one env, as gym.make("Ninja/Maze-v0") gives.')
     return inner
+
+
+def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:
+    """A row of masks for each game."""
+    masks: Any = action_masks(list(games), len(games[0].action_names()))
+    return np.frombuffer(bytearray(masks), np.bool_).reshape(len(games), -1)
 
 
 def keywords_of(env_id: str) -> list[str]:

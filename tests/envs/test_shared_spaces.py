@@ -1,5 +1,6 @@
 """The keyword ``spaces_of``."""
 
+from functools import partial
 from itertools import permutations
 
 import gymnasium as gym
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import ninja_agents
+from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError
 from ninja_env.envs import PRESETS, SKILL_IDS
 from ninja_env.episodes import Replay
@@ -75,8 +77,6 @@ def test_the_vector_env_equals_single_envs(workers):
 
 
 def test_a_baseline_and_a_replay_keep_the_games_own_actions():
-    from ninja_agents.evaluation import evaluate
-
     shared, plain = (
         evaluate("optimal", TABULAR, seeds=range(3), settings=settings).rows
         for settings in ({"spaces_of": MIXED}, {})
@@ -91,6 +91,20 @@ def test_a_baseline_and_a_replay_keep_the_games_own_actions():
 def test_random_keeps_to_the_games_own_actions():
     envs = gym.make_vec(KEYS, 50, spaces_of="skills")
     assert {*ninja_agents.load("random", envs).predict(envs.reset(seed=0)[0])[0]} == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("name", ["random", "planner", "generalist"])
+def test_an_agent_plays_a_vector_env_of_several_ids(name):
+    makers = [partial(gym.make, each, spaces_of="skills") for each in (KEYS, MISSION)]
+    envs = gym.vector.SyncVectorEnv(makers)
+    agent, (obs, _) = ninja_agents.load(name, envs), envs.reset(seed=0)
+    assert agent.action_masks().tolist() == [[True] * 4 + [False], [True] * 5]
+    assert agent.predict(obs, deterministic=True)[0][0] < 4
+
+
+def test_a_trained_agent_says_which_spaces_it_needs():
+    with pytest.raises(SettingError, match=r"with spaces_of=\['Ninja/Crossing-v0', "):
+        ninja_agents.load("generalist", gym.make(KEYS))
 
 
 def test_hide_applies_to_the_shared_spaces():

@@ -28,8 +28,10 @@ class ScriptedAgent(Agent):
         games = each_env(self.env, "game")
         if not all(game.started for game in games):
             raise ResetNeeded("There is no game yet: call reset() before predict().")
-        shown = self._first_env.action_map.from_game
-        actions = [0 if x.over else shown(self.choose(x, slot)) for slot, x in enumerate(games)]
+        actions = [
+            0 if game.over else self._action_maps[slot].from_game(self.choose(game, slot))
+            for slot, game in enumerate(games)
+        ]
         return self.shaped(actions, obs), None
 
     @abstractmethod

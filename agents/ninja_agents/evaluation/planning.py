@@ -6,6 +6,7 @@ import glob
 import os
 import re
 import sys
+import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -32,6 +33,7 @@ AgentLike: TypeAlias = str | os.PathLike[str] | AgentSpec | Agent | Callable[...
 Agents: TypeAlias = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike | Iterable[AgentLike]]
 
 _NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
+_LONGEST_LIST = 200
 
 
 class AgentWarning(UserWarning):
@@ -129,7 +131,8 @@ class EvaluationPlanner:
             spec = spec.opened(conditions.env_id)
             is_shared = SPACES_OF in {*spec.observation, *conditions.settings}
             if is_shared and (names := ninja_env_of(conditions.make_env(spec)).left_out):
-                lack = f"Its spaces_of lacks what {conditions.preset.id} adds: {brief(names)}."
+                listed = textwrap.shorten(", ".join(names), _LONGEST_LIST, placeholder=" and more")
+                lack = f"Its spaces_of lacks what {conditions.preset.id} adds: {listed}."
                 spec = replace(spec, warning=f"{spec.warning} {lack}".strip())
         except AGENT_FAILURES as error:
             if not keep_going:

@@ -96,7 +96,8 @@ class TrainedModel:
     @property
     def runs_code(self) -> bool:
         """Whether opening or playing it may run code of a user's."""
-        is_known = self.record is not None and self.record.id.rpartition(":")[2] in PRESETS
+        ids = self.record.ids if self.record else [""]
+        is_known = all(each.rpartition(":")[2] in PRESETS for each in ids)
         return bool(self.archive or not is_known or self.modules)
 
     def read_weights(self) -> Weights:
@@ -172,6 +173,8 @@ def _require_fit(file: Path, record: RunRecord, env: Any) -> None:
     network = record.network
     obs_mode, layout = each_env(env, "obs_mode")[0], each_env(env, "layout")[0]
     differences = layout.differences(network.layout)
+    if differences and layout.spaces_of != network.layout.spaces_of:
+        differences = f"spaces_of={list(network.layout.spaces_of) or None}"
     if layout.hide != network.layout.hide:
         differences = f"hide={list(network.layout.hide)} instead of {list(layout.hide)}"
     if obs_mode != network.obs_mode:

@@ -22,6 +22,7 @@ class Rollout:
     """The steps between two updates, from every process. Each array begins with (step, env).
 
     Attributes:
+        actions: What the agent did.
         rewards: The env's, without any intrinsic reward.
         dones: Whether the step ended its episode.
         wins: Whether it won that.

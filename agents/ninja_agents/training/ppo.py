@@ -18,13 +18,13 @@ from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
+from ninja_agents.agent import joined
 from ninja_agents.trained import ZIPPED_RECORD, RunRecord
 from ninja_agents.training.rollout import (
     EncodedRollout,
     Inputs,
     Minibatch,
     PolicyRunner,
-    each_array,
     on_device,
 )
 from ninja_agents.training.team import ProcessGroup
@@ -276,7 +276,7 @@ class LeanPPO(PPO):
     def _bootstrap(self, episodes: list[tuple[int, int, Any, Any]]) -> None:
         """Add to each episode's last reward the value of the state in which it was cut off."""
         steps, slots, finals, memories = zip(*episodes, strict=True)
-        encoded = self.runner.inputs.encode(each_array(lambda *parts: np.array(parts), *finals))
+        encoded = self.runner.inputs.encode(joined(finals, np.array))
         memory: Any = memories[0] and tuple(map(torch.stack, zip(*memories, strict=True)))
         values = self.runner.run(encoded, None, memory, [False] * len(episodes)).values
         self.rollout_buffer.rewards[steps, slots] += self.gamma * values.numpy(force=True)

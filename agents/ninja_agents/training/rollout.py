@@ -86,11 +86,11 @@ class SparseInputs(Inputs):
         self._acting_table = None
 
 
-def each_array(function: Any, *batches: Any) -> Any:
-    """Apply a function to the matching arrays of some observations, which may be dicts."""
-    if isinstance(batches[0], dict):
-        return {key: function(*(batch[key] for batch in batches)) for key in batches[0]}
-    return function(*batches)
+def each_array(function: Any, batch: Any) -> Any:
+    """Apply a function to an array of observations, or to each array of a dict."""
+    return (
+        {k: function(x) for k, x in batch.items()} if isinstance(batch, dict) else function(batch)
+    )
 
 
 def on_device(observations: Any, device: torch.device) -> Any:

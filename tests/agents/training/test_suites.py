@@ -69,7 +69,7 @@ def test_a_suite_resumes_exactly(run, tmp_path):
 
 
 def test_its_agent_plays_every_task_and_says_what_it_cannot_see_in_a_new_one(run):
-    with pytest.warns(AgentWarning, match="lacks what Ninja/Keys-v0 adds.*'door'") as caught:
+    with pytest.warns(AgentWarning, match="lacks what Ninja/Keys-v0 adds: door, purple") as caught:
         results = evaluate(run, suite=[ROOMS, MISSION, KEYS], seeds=range(2))
     assert len(caught) == 1
     assert [len(each.rows) for each in results.evaluations.values()] == [2, 2, 2]
