@@ -18,7 +18,7 @@ from ninja_agents.training import Hooks, TrainConfig, train_seeds
 
 
 class RND(Hooks):
-    def __init__(self, weight=0.01, learning_rate=1e-3, width=64):
+    def __init__(self, weight=0.002, learning_rate=1e-3, width=64):
         self.weight = weight
         self.learning_rate = learning_rate
         self.width = width
@@ -53,7 +53,7 @@ class RND(Hooks):
 
 if __name__ == "__main__":
     out = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/rnd")
-    config = TrainConfig("Ninja/Rooms-v0", {"rooms": 6}, validate_every=250_000)
+    config = TrainConfig("Ninja/Rooms-v0", {"rooms": 6}, steps=2_000_000, validate_every=250_000)
     methods = {"rnd": RND(), "ppo": None}
     runs = {
         name: train_seeds(config, range(5), out / name, hooks=hooks, resume=True)

@@ -22,7 +22,7 @@ from ninja_env.cli.options import trust_option
     "curves",
     multiple=True,
     metavar="NAME",
-    help="Draw this curve: validation, a task of a suite, or one of --validate-on.  [default: all]",
+    help="Draw only the panel with this title, such as Keys or size=21. Can be repeated.",
 )
 @trust_option
 def command(runs: tuple[str, ...], out: Path, curves: tuple[str, ...], trust: bool) -> None:

@@ -16,7 +16,6 @@ from ninja_env.engine import WIN_RATE, SettingError, brief, known_names
 from ninja_env.envs import DEFAULT_ID
 from ninja_env.files import write_bytes
 
-_MAIN = "validation"
 
 
 def plot_runs(
@@ -44,12 +43,12 @@ def plot_runs(
         raise SettingError(
             f"These runs have {measure.label} and {others[0].label}: plot each apart."
         )
-    names = dict.fromkeys(name or _MAIN for spec in specs for name in spec.curves)
+    names = dict.fromkeys(name for spec in specs for name in spec.curves)
     known_names("curve", curves, names)
     panels: dict[str, dict[str, list[Any]]] = {name: {} for name in curves or names}
     for method, its in group_runs(specs).items():
         for name, panel in panels.items():
-            found = [spec.curves.get("" if name == _MAIN else name, ()) for spec in its]
+            found = [spec.curves.get(name, ()) for spec in its]
             panel[method] = mean_curve(found)
             if any(found) and not panel[method]:
                 raise SettingError(
@@ -70,7 +69,9 @@ def _runs_in(runs: Agents, trust: bool) -> list[AgentSpec]:
             if spec is None or not spec.curves:
                 raise SettingError(f"{brief(name)} has no progress.csv: give a folder of `train`.")
             names = (spec.name, method or name) if len(seeds) > 1 else (name, method)
-            specs.append(replace(spec, name=names[0], method_name=names[1]))
+            main = "Mean" if spec.record and spec.record.suite else "As trained"
+            titled = {title or main: curve for title, curve in spec.curves.items()}
+            specs.append(replace(spec, name=names[0], method_name=names[1], curves=titled))
     return specs
 
 

@@ -28,7 +28,12 @@ def clumsy():
 
     def spec(name, slip=0.3, method=None, **fields):
         record = method and SimpleNamespace(
-            method=method, config={"seed": name}, settings={}, training={}, needed_wrappers=[]
+            method=method,
+            config={"seed": name},
+            settings={},
+            training={},
+            needed_wrappers=[],
+            suite={},
         )
         if record:
             record.preset, record.rules = lambda _: find_preset(DEFAULT_ID), lambda *_: {}

@@ -199,8 +199,8 @@ def test_plot_draws_a_panel_for_each_curve_and_a_line_for_each_method(run, tmp_p
         folder.progress.write_text(f"steps,validation_win_rate\n64,{rate}\n")
     runs, out = [f"a={run.path}", f"b={tmp_path / 'two'}"], tmp_path / "curves.pdf"
     panels = plot_runs(runs, out)
-    assert [*panels] == ["validation", "Crossing", "Mission", "Rooms"]
-    assert panels["validation"]["b"] == [(64, 0.5, (0.25, 0.75))]
+    assert [*panels] == ["Mean", "Crossing", "Mission", "Rooms"]
+    assert panels["Mean"]["b"] == [(64, 0.5, (0.25, 0.75))]
     assert [point[:2] for point in panels["Rooms"]["a"]] == [*run.read_curves()["Rooms"]]
     assert out.read_bytes().startswith(b"%PDF")
     for words, message in (
