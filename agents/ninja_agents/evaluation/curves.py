@@ -17,7 +17,6 @@ from ninja_env.envs import DEFAULT_ID
 from ninja_env.files import write_bytes
 
 
-
 def plot_runs(
     runs: Agents, out: str | os.PathLike[str], *, curves: Sequence[str] = (), trust: bool = False
 ) -> dict[str, dict[str, list[Any]]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,9 @@ from ninja_agents.agent import joined
 from ninja_agents.trust import Trust
 from ninja_env.engine import SettingError, brief
 from ninja_env.processes import dumps_by_name
+
+# A copy of a network or an optimiser would no longer share its weights with the other.
+_LINKED = b"torch.nn.modules", b"torch.optim", b"_rebuild_parameter"
 
 
 @dataclass(frozen=True)
@@ -73,12 +77,8 @@ def overridden_by(hooks: Hooks | None) -> frozenset[str]:
     """Return which of the methods that need rollouts a user's hooks have."""
     if not isinstance(hooks, Hooks | None):
         raise SettingError(f"hooks={brief(hooks)}: pass an object of a subclass of Hooks.")
-    own = (
-        {}
-        if hooks is None
-        else {name: getattr(hooks, name) for name in ("intrinsic_reward", "next_levels")}
-    )
-    return frozenset(k for k, x in own.items() if getattr(x, "__func__", x) is not vars(Hooks)[k])
+    names = () if hooks is None else ("intrinsic_reward", "next_levels")
+    return frozenset(x for x in names if inspect.getattr_static(hooks, x) is not vars(Hooks)[x])
 
 
 def saved_hooks(hooks: Hooks | None, trust: Trust) -> bytes:
@@ -87,13 +87,12 @@ def saved_hooks(hooks: Hooks | None, trust: Trust) -> bytes:
         return b""
     parts = {}
     for name, value in dict(hooks.__getstate__() or {}).items():  # type: ignore[call-overload]
-        if isinstance(value, gym.Env) or (callable(value) and not hasattr(value, "state_dict")):
+        if isinstance(value, gym.Env) or inspect.isroutine(value):
             continue
         try:
             parts[name] = dumps_by_name(getattr(value, "state_dict", lambda x=value: x)())
             trust.loads(parts[name])
-            # A copy of a network or an optimiser would no longer share its weights with the other.
-            is_whole = b"torch.nn.modules" not in parts[name] and b"torch.optim" not in parts[name]
+            is_whole = not any(word in parts[name] for word in _LINKED)
         except Exception:  # A user's object may raise anything.
             is_whole = False
         if not is_whole:
