@@ -182,8 +182,8 @@ def find_suite(ids: Any, keyword: str = "suite", words: str = "skills") -> list[
     is_list = isinstance(listed, Collection) and all(isinstance(x, str | Preset) for x in listed)
     if not (is_list and len(listed)):
         raise SettingError(fix)
-    words = [x.strip() if isinstance(x, str) else x for x in listed]
-    names = [name for word in words for name in (SKILL_IDS if word == "skills" else [word])]
+    given = [x.strip() if isinstance(x, str) else x for x in listed]
+    names = [name for word in given for name in (SKILL_IDS if word == "skills" else [word])]
     try:
         presets = [x if isinstance(x, Preset) else find_preset(x) for x in names]
     except SettingError as error:
