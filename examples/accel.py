@@ -129,4 +129,4 @@ if __name__ == "__main__":
         for name, hooks in methods.items()
     }
     for size in (15, 31):
-        evaluate(runs, settings={"size": size}).show()
+        evaluate(runs, seeds=range(500), settings={"size": size}).show()

@@ -59,4 +59,4 @@ if __name__ == "__main__":
         name: train_seeds(config, range(5), out / name, hooks=hooks, resume=True)
         for name, hooks in methods.items()
     }
-    evaluate(runs).show()
+    evaluate(runs, seeds=range(300)).show()
