@@ -4,6 +4,7 @@ from ninja_env.engine import Snapshot
 from ninja_env.envs.checker import check_game
 from ninja_env.envs.controls import WAIT, Binding, bindings_of
 from ninja_env.envs.env import (
+    SPACES_OF,
     NinjaEnv,
     keywords_of,
     level_in,
@@ -24,7 +25,9 @@ from ninja_env.envs.presets import (
     TINY_ID,
     Preset,
     find_preset,
+    find_suite,
     overlaid,
+    short_names,
 )
 from ninja_env.envs.registry import register_game, register_presets
 from ninja_env.envs.symmetries import action_groups, bearings_in, migrated, parts_of

@@ -6,10 +6,11 @@ import glob
 import os
 import re
 import sys
+import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -32,7 +33,7 @@ from ninja_agents.evaluation.seeds import USUAL_SEEDS
 from ninja_agents.scripts import READS, start_afresh, working_folder_kept
 from ninja_agents.spec import AgentSpec, locate_agent, own_conditions, split_file
 from ninja_env.engine import SettingError, brief
-from ninja_env.envs import DEFAULT_ID, find_preset
+from ninja_env.envs import DEFAULT_ID, SPACES_OF, find_preset, find_suite, ninja_env_of
 from ninja_env.files import printable
 from ninja_env.replays import Study
 
@@ -41,6 +42,7 @@ AgentLike: TypeAlias = str | os.PathLike[str] | AgentSpec | Agent | Callable[...
 Agents: TypeAlias = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike | Iterable[AgentLike]]
 
 _NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
+_LONGEST_LIST = 200
 
 
 class AgentWarning(UserWarning):
@@ -109,7 +111,7 @@ class EvaluationPlanner:
     def _plan(self, agents: Agents, task: Task, keep_going: bool) -> Evaluation:
         env_id, settings = task.env_id, dict(task.settings)
         split = str(settings.pop("split")) if "split" in task.values else self.split
-        entries = _list_entries(agents, env_id or DEFAULT_ID, settings)
+        entries = list_entries(agents, env_id or DEFAULT_ID, settings)
         stated = {*settings}
         seeds, unfinished = self.seeds or tuple(USUAL_SEEDS), list[UnfinishedPlayer]()
         if env_id is not None:
@@ -131,6 +133,12 @@ class EvaluationPlanner:
         )
         conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
         specs = tuple(self._open(entry, conditions, keep_going) for entry in entries)
+        listed = [
+            x[SPACES_OF] for x in (settings, *(x.observation for x in specs)) if x.get(SPACES_OF)
+        ]
+        with suppress(SettingError):  # An agent that names an unknown id fails when it plays.
+            if sharing := [preset for ids in listed for preset in find_suite(ids)]:
+                conditions = replace(conditions, sharing=sharing)
         return Evaluation(conditions, specs, seeds, (), tuple(unfinished))
 
     def _open(self, entry: _Entry, conditions: Conditions, keep_going: bool) -> AgentSpec:
@@ -139,6 +147,11 @@ class EvaluationPlanner:
             if self.limits is not None and spec.code is not None:
                 spec = isolated(spec, conditions.preset, self.limits)
             spec = spec.opened(conditions.env_id)
+            is_shared = SPACES_OF in {*spec.observation, *conditions.settings}
+            if is_shared and (names := ninja_env_of(conditions.make_env(spec)).left_out):
+                listed = textwrap.shorten(", ".join(names), _LONGEST_LIST, placeholder=" and more")
+                lack = f"Its spaces_of lacks what {conditions.preset.id} adds: {listed}."
+                spec = replace(spec, warning=f"{spec.warning} {lack}".strip())
         except AGENT_FAILURES as error:
             refuse_replays(entry.agent)
             if not keep_going:
@@ -205,7 +218,7 @@ def _located(agent: AgentLike, env_id: str, trust: bool) -> AgentSpec:
     raise SettingError(f"{brief(agent)} is no agent: give a name, a path, a function or a class.")
 
 
-def _list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> list[_Entry]:
+def list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> list[_Entry]:
     """Expand the patterns among some agents, and give each a name of its own."""
     listed: list[tuple[str | None, AgentLike]] = []
     for method, agent in _named(agents):

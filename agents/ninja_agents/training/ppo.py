@@ -18,13 +18,13 @@ from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
+from ninja_agents.agent import joined
 from ninja_agents.trained import ZIPPED_RECORD, RunRecord
 from ninja_agents.training.rollout import (
     EncodedRollout,
     Inputs,
     Minibatch,
     PolicyRunner,
-    each_array,
     on_device,
 )
 from ninja_agents.training.team import ProcessGroup
@@ -67,6 +67,7 @@ class LeanPPO(PPO):
         inputs: type[Inputs],
         group: ProcessGroup,
         record: Callable[[], RunRecord],
+        on_step: Callable[..., None],
         all_envs: int,
         n_steps: int,
         batch_size: int,
@@ -84,6 +85,7 @@ class LeanPPO(PPO):
         self.batch_size = batch_size
         self._group = group
         self._record = record
+        self._on_step = on_step
         self.has_callback = False
         self.figures: dict[str, float] = {}
         self._all_envs = all_envs
@@ -166,6 +168,7 @@ class LeanPPO(PPO):
                 callback.update_locals(locals())
                 if not self._call(callback.on_step, rewards):
                     return False
+            self._on_step(env, self._last_obs, actions, new_obs, rewards, dones, infos)
             self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
             self.last_memory = outputs.memory
             ended = np.flatnonzero(dones).tolist()
@@ -273,7 +276,7 @@ class LeanPPO(PPO):
     def _bootstrap(self, episodes: list[tuple[int, int, Any, Any]]) -> None:
         """Add to each episode's last reward the value of the state in which it was cut off."""
         steps, slots, finals, memories = zip(*episodes, strict=True)
-        encoded = self.runner.inputs.encode(each_array(lambda *parts: np.array(parts), *finals))
+        encoded = self.runner.inputs.encode(joined(finals, np.array))
         memory: Any = memories[0] and tuple(map(torch.stack, zip(*memories, strict=True)))
         values = self.runner.run(encoded, None, memory, [False] * len(episodes)).values
         self.rollout_buffer.rewards[steps, slots] += self.gamma * values.numpy(force=True)
@@ -301,4 +304,4 @@ class LeanPPO(PPO):
 
     def _excluded_save_params(self) -> list[str]:
         ours = "runner", "last_memory", "has_callback", "figures", "_group", "_record", "_all_envs"
-        return [*super()._excluded_save_params(), *ours]
+        return [*super()._excluded_save_params(), *ours, "_on_step"]

@@ -10,7 +10,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ninja_agents import plots
-from ninja_agents.evaluation.methods import group_runs, mean_of
+from ninja_agents.evaluation.methods import (
+    estimate,
+    group_runs,
+    interquartile_mean,
+    mean_of,
+    scores_of,
+)
 from ninja_agents.evaluation.statistics import Interval
 from ninja_agents.evaluation.summary import MultiTaskSummary
 from ninja_agents.evaluation.tables import AnySummary
@@ -43,14 +49,27 @@ def figures_of(results: Evaluation | MultiTaskEvaluation) -> Figures:
         label = "Shortest path to the exit, in steps"
         figures["path-length"] = plots.curves_of(by_length, RATE, label)
     curves = {
-        x.name: x.curve
-        if x.record and x.record.training.get("measure", WIN_RATE) == measure.name
-        else ()
-        for x in episodes.sources
+        name: mean_curve([_curve_of(run, measure.name) for run in runs])
+        for name, runs in group_runs(episodes.sources).items()
     }
     if any(curves.values()):
-        figures["learning"] = plots.learning_curves(curves, measure)
+        figures["learning"] = plots.learning_curves({"": curves}, measure)
     return figures
+
+
+def mean_curve(curves: Sequence[Sequence[tuple[int, float]]]) -> list[DataPoint]:
+    """Return the interquartile mean and its interval at the steps that all the curves have."""
+    runs, points = [dict(curve) for curve in curves], []
+    for steps in (x for x in runs[0] if all(x in run for run in runs)):
+        values = np.array([[[run[steps]]] for run in runs])
+        iqm = estimate(interquartile_mean, *scores_of([(values, True)]))
+        points.append(DataPoint(steps, iqm.value, iqm.ci_over_runs))
+    return points
+
+
+def _curve_of(run: AgentSpec, measure: str) -> Sequence[tuple[int, float]]:
+    is_alike = run.record and run.record.training.get("measure", WIN_RATE) == measure
+    return run.curves.get("", ()) if is_alike and run.record and not run.record.suite else ()
 
 
 def _tasks_figure(summary: MultiTaskSummary) -> Figures:
