@@ -44,6 +44,7 @@ class KeyboardPlay(Driver):
     """
 
     _assists = True
+    _is_saved = False  # Whether the game goes on after it has been left
     _scheme: Scheme
     _actions: list[int]
     _worth_keeping: bool
@@ -91,18 +92,30 @@ class KeyboardPlay(Driver):
 
     def _restart(self, key: str) -> None:
         if key == "r":
-            self._ask_first("Retry?", lambda: self._begin(self._game.seed))
+            self._retry()
         elif key == "n" or (key in _NEXT_KEYS and self._over):
-            self._ask_first("New game?", lambda: self._begin(None))
+            self._new_game()
+
+    def _retry(self) -> None:
+        self._ask_first("Retry?", lambda: self._begin(self._game.seed))
+
+    def _new_game(self) -> None:
+        self._ask_first("New game?", lambda: self._begin(None))
+
+    def _play_a_seed(self) -> None:
+        self._ask_first("New game?", lambda: self._open(SeedDialog(self._begin)))
 
     def _restart_keys(self) -> tuple[KeyHint, ...]:
         return () if self._game.long_game and not self._over else (_RETRY, _NEW)
 
     def _escape(self) -> None:
-        self._ask_first("Leave?", self._leave)
+        self._ask_first("Leave?", self._leave, self._is_saved)
 
-    def _ask_first(self, question: str, act: Callable[[], object]) -> None:
-        if self._actions and not self._over:
+    def _quit(self) -> None:
+        self._ask_first("Quit?", self._panel.close, self._is_saved)
+
+    def _ask_first(self, question: str, act: Callable[[], object], harmless: bool = False) -> None:
+        if self._actions and not (self._over or harmless):
             self._open(QuestionDialog(question, "This game is not over yet.", act))
         else:
             act()
@@ -180,9 +193,9 @@ class KeyboardPlay(Driver):
     def _restart_choices(self) -> list[Choice]:
         retry = MenuItem("Retry", note="The same level again, with the same dice.")
         return [
-            Choice(retry, lambda: self._begin(self._game.seed)),
-            Choice(MenuItem("New game"), lambda: self._begin(None)),
-            Choice(MenuItem("Play a seed"), lambda: self._open(SeedDialog(self._begin))),
+            Choice(retry, self._retry),
+            Choice(MenuItem("New game"), self._new_game),
+            Choice(MenuItem("Play a seed"), self._play_a_seed),
         ]
 
     def _pause_choices(self) -> list[Choice]:
@@ -191,13 +204,13 @@ class KeyboardPlay(Driver):
             *self._restart_choices(),
             *self.preferences.choices(),
             Choice(MenuItem("Help"), self._open_help, closes=False),
-            Choice(MenuItem("Quit"), self._panel.close),
+            Choice(MenuItem("Quit"), self._quit),
         ]
 
     def _play(self, action: int) -> None:
+        self._env.step(action)  # An action at which a user's game raises is no part of the replay.
         self._actions.append(action)
         self._worth_keeping = True
-        self._env.step(action)
         self._sound_the_step()
         if self._over:
             self._dialogs = []

@@ -24,11 +24,16 @@ from ninja_env.ui import SCRIPT, STYLE, Message
 
 
 def play(
-    env: gym.Env[Any, Any], seed: int | None = None, keep: EpisodeCallback | None = None
+    env: gym.Env[Any, Any],
+    seed: int | None = None,
+    keep: EpisodeCallback | None = None,
+    *,
+    window: bool = False,
 ) -> None:
     """Let a person play a ``render_mode="human"`` env until they quit, then close it.
 
-    In a notebook it returns at once, and shows a copy of any env under the cell.
+    In a notebook it returns at once, and shows a copy of any env under the cell. ``window``
+    opens the window even there, for a console that has a kernel but no widgets, such as Spyder's.
 
     Wrappers are bypassed, so there is no step limit. ``keep`` is called with each episode in which
     the person acted, as soon as it ends or they leave it.
@@ -38,7 +43,7 @@ def play(
     def program(app: App) -> None:
         app.open(KeyboardPlay(ninja, seed, keep=keep, app=app))
 
-    if _in_notebook():
+    if _in_notebook() and not window:
         ninja = copy.deepcopy(ninja)  # Later cells may step the env while the game is on.
         ninja.render_mode = "human"
         _show_widget(program)

@@ -77,10 +77,12 @@ class _Record(msgspec.Struct):
     owner: str = ""
 
 
-def run_in_browser(program: Program, command: str, host: str | None, port: int | None) -> None:
+def run_in_browser(
+    program: Program, command: str, host: str | None, port: int | None, has_saves: bool
+) -> None:
     """Serve a program until Ctrl-C. A game goes on after a restart with the same ``command``."""
     program(App(Panel()))  # A mistake in the command is refused now, and not on the page.
-    server = Server(program, command, host or "127.0.0.1", port)
+    server = Server(program, command, host or "127.0.0.1", port, has_saves)
     print_message("Play at " + "\n  or at ".join(server.addresses))
     if server.is_private:
         print_message(f"That address is yours. Give others {server.shared_addresses[0]}")
@@ -136,8 +138,11 @@ class Server:
             since other users can read a program's arguments.
     """
 
-    def __init__(self, program: Program, command: str, host: str, port: int | None) -> None:
+    def __init__(
+        self, program: Program, command: str, host: str, port: int | None, has_saves: bool = True
+    ) -> None:
         self._program = program
+        self._has_saves = has_saves
         self._command = fingerprint_of(command.encode(errors="backslashreplace"))
         self._visits: dict[str, _Worker] = {}  # The longest absent come first.
         self._connections: dict[str, ServerConnection] = {}
@@ -253,7 +258,7 @@ class Server:
                 visit.submit(Visit.leave)
 
     def _welcome(self, name: str, request: Request) -> _Worker:
-        record, visitor = self._record, Visitor(name, name)
+        record, visitor = self._record, Visitor(name, name, self.port)
         is_users = _bears(request, record.token)
         # The user may have changed browser. A guest stays one, whoever comes back first.
         is_free = not record.owner or not (record.owner in self._visits or visitor.folder.exists())
@@ -261,10 +266,11 @@ class Server:
             record.owner = name
             write_bytes(self._path, msgspec.json.encode(record))
         if name == record.owner:
-            visitor = Visitor("", name)
+            visitor = visitor._replace(name="")
         visitor.folder.mkdir(parents=True, exist_ok=True)
-        print_message(f"A visitor has come. Their saves and results are in {visitor.folder}.")
-        if visitor.name and is_users:
+        if self._has_saves:
+            print_message(f"A visitor has come. Their saves and results are in {visitor.folder}.")
+        if self._has_saves and visitor.name and is_users:
             print_message(f"If that is you, delete {self._path} and restart to get your own.")
         bookmark = visitor.folder / "bookmarks" / f"{self.port}-{self._command}.json"
         coarse = len(self._connections) >= _CROWD

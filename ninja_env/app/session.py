@@ -102,6 +102,7 @@ class Session(KeyboardPlay):
         app: App | None = None,
     ) -> None:
         self._files = files
+        self._is_saved = files.save is not None
         self._critic = critic
         self._log_before_clip: tuple[Line, ...] | None = None
         self._autosave = Metronome(AUTOSAVE_S, now)
@@ -116,12 +117,6 @@ class Session(KeyboardPlay):
         if self._log_before_clip is not None:
             self._panel.journal.rewind(self._game, self._log_before_clip)
         super().resume()
-
-    def _escape(self) -> None:
-        if self._files.save is None:
-            super()._escape()
-        else:
-            self._leave()
 
     def advance(self) -> None:
         super().advance()
@@ -202,7 +197,7 @@ class Session(KeyboardPlay):
         choices.append(Choice(MenuItem("Best results"), self._open_best, closes=False))
         if self._app.scenes[1:]:
             choices.append(Choice(MenuItem("Choose another game"), self._escape))
-        if self._files.save is not None:
+        if self._is_saved:
             quitting = replace(quitting, item=MenuItem("Save and quit"))
         return [*choices, quitting]
 

@@ -25,10 +25,12 @@ class Visitor(NamedTuple):
 
     Attributes:
         browser: What tells their browser from the others, even if they have no name.
+        port: The server's port. On any other, the same browser would seem a new one.
     """
 
     name: str = ""
     browser: str = ""
+    port: int | None = None
 
     @property
     def folder(self) -> Path:
@@ -51,6 +53,7 @@ class Bookmark(msgspec.Struct, frozen=True):
     seed: int
     actions: tuple[int, ...] = ()
     watched: int | None = None
+    paused: bool = False
 
 
 class Scene(ABC):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
-from ninja_env.app.dialogs import Choice, Dialog, MenuDialog, SeedDialog
+from ninja_env.app.dialogs import Choice, Dialog, MenuDialog, QuestionDialog, SeedDialog
 from ninja_env.app.driver import QUIT
 from ninja_env.app.schemes import as_meant
 from ninja_env.app.session import Critic, best_results_dialog, open_game
@@ -63,7 +63,10 @@ class StartMenu(Scene):
             best = BestResults(before.id, app.visitor.folder)
             self._dialog = best_results_dialog(best, lambda clip: clip.open(app))
         elif self._dialog is self._games and happening == KeyPressed("s"):
-            self._dialog = SeedDialog(self.play)
+            self._ask_for_seed()
+            if usual_save(before.id, app.visitor.folder).is_file():
+                text = "Your saved game is not over yet."
+                self._dialog = QuestionDialog("New game?", text, self._ask_for_seed)
         else:
             self._dialog.handle(happening)
             self._dialog = self._games if self._dialog.closed else self._dialog
@@ -73,7 +76,7 @@ class StartMenu(Scene):
         return self
 
     def overlay(self) -> Overlay:
-        return self._dialog.over(Overlay())
+        return self._dialog.over(Overlay(bare=True))
 
     def buttons(self) -> tuple[KeyHint, ...]:
         return self._dialog.buttons
@@ -81,6 +84,9 @@ class StartMenu(Scene):
     @property
     def _selected(self) -> Preset:
         return self._presets[self._games.selected]
+
+    def _ask_for_seed(self) -> None:
+        self._dialog = SeedDialog(self.play)
 
     def _show_selected(self) -> None:
         self._app.panel.show(_preview(self._selected.id).game, self._selected.title)

@@ -12,7 +12,7 @@ from ninja_env.app.stack import App
 from ninja_env.app.viewer import catch_up
 from ninja_env.engine import SettingError
 from ninja_env.envs import ninja_env_of
-from ninja_env.replays import Attempts, make_env
+from ninja_env.replays import Attempts, make_env, print_message
 from ninja_env.replays.films import ending_banner
 from ninja_env.ui import KeyHint, Overlay, limit_sight
 
@@ -23,6 +23,7 @@ class StudyPlay(KeyboardPlay):
     """Goes on from wherever the player left off. It shows no seed, which could be rehearsed."""
 
     _assists = False
+    _is_saved = True
 
     def __init__(
         self, app: App, attempts: Attempts, now: Callable[[], float] = time.monotonic
@@ -38,8 +39,8 @@ class StudyPlay(KeyboardPlay):
         super().__init__(env, None, now, so_far=self._load(), app=app)
 
     def resume(self) -> None:
+        self._panel.journal.rewind(self._game, ())  # Its first line would tell the seed.
         super().resume()
-        self._panel.journal.lines.clear()
         self._panel.say(f"You play as {self._attempts.name}, with one attempt at each game.")
 
     def bookmark(self) -> None:
@@ -62,18 +63,20 @@ class StudyPlay(KeyboardPlay):
         return actions
 
     def _play(self, action: int) -> None:
-        self._attempts.add(self._game.seed, self._actions, action)
-        super()._play(action)
+        attempts, seed = self._attempts, self._game.seed
+        super()._play(action)  # It is not drawn yet. If it raises, it must not be stored.
+        attempts.add(seed, self._actions[:-1], action)
+        if (seed, len(self._actions)) == (self._seeds[0], 1):
+            print_message(f"{attempts.name} has begun.")
         if self._over:
-            self._attempts.finish(self._game.seed, self._actions)
+            attempts.finish(seed, self._actions)
+        if self._over and seed == self._seeds[-1]:
+            print_message(f"{attempts.name} has finished.")
 
     def _restart(self, key: str) -> None:
         if key in ("return", "enter") and self._over:
             self._take_controls(self._load())
             self.resume()
-
-    def _escape(self) -> None:
-        self._leave()
 
     def _restart_keys(self) -> tuple[KeyHint, ...]:
         return (_NEXT,) if self._over and self._game.seed != self._seeds[-1] else ()

@@ -38,7 +38,7 @@ _GEAR_CHANGES = {"down": -1, "up": 1}
 
 _STEP = KeyHint("←→", "step")
 _SPEED = KeyHint("↑↓", "speed")
-_REWIND = KeyHint("←", "back")
+_REWIND = KeyHint("←", "rewind")
 _RESTART = KeyHint("R", "restart")
 _TAKE_OVER = KeyHint("T", "take over")
 
@@ -56,17 +56,18 @@ class Viewer(Driver):
         keep: EpisodeCallback | None = None,
         app: App | None = None,
         step: int = 0,
+        paused: bool = False,
     ) -> None:
         super().__init__(env, now, keep, app)
         self._timeline = Timeline(env, or_new(seed), controller, self._panel.journal)
         self._strides = KeyRepeat(now)
         self._gear = _SPEEDS.index(1)
-        self._paused = False
+        self._paused = paused
         self._beats: Metronome | None = None
         self._timeline.seek(step)
 
     def bookmark(self) -> Bookmark | None:
-        mark = Bookmark(self._env.preset.id, self._game.seed, watched=self._timeline.step)
+        mark = Bookmark(self._env.preset.id, self._game.seed, (), self._timeline.step, self._paused)
         return None if self._timeline.at_end else mark
 
     def _react(self, happening: Input) -> Driver:
@@ -181,8 +182,9 @@ class Clip:
             catch_up(ninja_env_of(env).game, mark.seed, mark.actions)
             app.open(KeyboardPlay(env, keep=keep, so_far=mark.actions, app=app))
         else:
-            seed, step = (mark.seed, mark.watched or 0) if mark else (self.seed, 0)
-            app.open(Viewer(env, seed, self.controller(env), keep=keep, app=app, step=step))
+            mark = mark or Bookmark(self.env_id, or_new(self.seed))
+            place: dict[str, Any] = {"step": mark.watched or 0, "paused": mark.paused}
+            app.open(Viewer(env, mark.seed, self.controller(env), keep=keep, app=app, **place))
 
     def film(self, gif: Path, record: Path | None) -> None:
         """Write it as a GIF."""

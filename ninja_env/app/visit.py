@@ -23,7 +23,7 @@ BOOKMARK_S = 2.0
 
 _VERSION = 1
 _MARGIN_S = 0.02
-_AGAIN = "Press a key or click to start again."
+_AGAIN = "Press a key or click to come back."
 
 
 class _BookmarkFile(msgspec.Struct):
@@ -118,6 +118,7 @@ class Visit:
     @contextmanager
     def _surviving(self) -> Iterator[None]:
         """End the program at an error, and say why."""
+        is_starting = self._app is None
         try:
             yield
         except (Exception, SystemExit) as error:
@@ -126,9 +127,9 @@ class Visit:
             # A reason can name the user's files.
             reason = "The server has printed why." if self._visitor.name else f"The reason: {error}"
             self._notice = printable(f"The game has stopped. {_AGAIN} {reason}")
-            if not isinstance(error, OSError):
-                self._store(None)  # It might lead to the same error again.
-            elif mark := self._bookmark():
+            # A bookmark that fails at once would do so every time.
+            mark = None if is_starting else self._bookmark()
+            if mark or not isinstance(error, OSError):
                 self._store(mark)
             with self._surviving():
                 self._end()

@@ -148,12 +148,12 @@ class Display:
     host: str | None
     port: int | None
 
-    def run(self, program: Program, *what: object) -> None:
+    def run(self, program: Program, *what: object, has_saves: bool = False) -> None:
         """Run a program. A server goes on with its games if it restarts with the same ``what``."""
         from ninja_env.app import run_in_browser, run_in_window
 
         if self.browser:
-            run_in_browser(program, repr(what), self.host, self.port)
+            run_in_browser(program, repr(what), self.host, self.port, has_saves)
         else:
             run_in_window(program)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -76,11 +77,13 @@ def command(
         raise SettingError("--set max_episode_steps: play has no step limit, so leave it out.")
     source = click.get_current_context().get_parameter_source("env_id")
     if source is ParameterSource.DEFAULT and not keywords and (seed, save) == (None, None):
-        display.run(lambda app: open_menu(app, review, record))
+        display.run(lambda app: open_menu(app, review, record), has_saves=True)
     else:
         game = partial(open_game, critic=review, record=record, save=save)
         what = env_id, self_contained(env_id, keywords), seed, save and save.resolve()
-        display.run(lambda app: game(app, env_id, keywords, seed, mark=app.resumed), *what)
+        display.run(
+            lambda app: game(app, env_id, keywords, seed, mark=app.resumed), *what, has_saves=True
+        )
 
 
 def _run_study(
@@ -93,6 +96,7 @@ def _run_study(
     agent_view: bool,
 ) -> None:
     from ninja_agents.evaluation import checked_seeds
+    from ninja_agents.spec import agent_words
     from ninja_env.app import App, StudyPlay
     from ninja_env.replays import Study
 
@@ -103,12 +107,22 @@ def _run_study(
     study = Study.begin(
         out, env_id, {"split": "test", **keywords}, checked_seeds(seeds), agent_view
     )
+    if display.browser:
+        display = replace(display, port=study.port_for(display.port))
+    elif player is None and any(each.name == "player" for each in study.players()):
+        raise SettingError(
+            f"Someone has played in {out} without a name. Give --player player to go on with "
+            "their games, or else a name of your own."
+        )
 
     def program(app: App) -> None:
+        if app.visitor.port is not None:
+            study.keep_port(app.visitor.port)
         name = f"visitor-{app.visitor.browser}" if display.browser else player or "player"
         app.open(StudyPlay(app, study.player(name)))
 
     own_game = ["--env", env_id] if ":" in env_id else []
-    command = shell_command(["ninja-env", "evaluate", *own_game, str(out), "random"])
+    folder = f"./{out}" if str(out) in agent_words(env_id) else str(out)
+    command = shell_command(["ninja-env", "evaluate", *own_game, folder, "random"])
     click.echo(f"Every move is kept in {out}. To compare with an agent: {command}")
     display.run(program, "study", out.resolve())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ from ninja_env.cli.options import (
     record_option,
     trust_option,
 )
+from ninja_env.engine import SettingError
+from ninja_env.envs import NO_LIMIT, step_limit_for
 
 
 @click.command("watch", epilog=VIEWER_KEYS)
@@ -55,15 +59,22 @@ def command(
     """
     from ninja_agents.spec import find_agent
     from ninja_env.app import Clip
-    from ninja_env.replays.films import agent_controller
+    from ninja_env.replays import make_env
+    from ninja_env.replays.films import Controller, Turns, agent_controller
 
     spec, env_id, keywords = find_agent(agent_name, env_id, keywords, trust)
     # The sidebar is narrow, so it shows only the last part of a path.
     name = Path(agent_name).name or agent_name
-    clip = Clip(
-        env_id,
-        {**spec.observation, **keywords},
-        seed,
-        lambda env: agent_controller(name, spec.build(env), env, deterministic=not sampled),
-    )
+    keywords = {**spec.observation, **keywords}
+
+    def controller(env: Any) -> Controller:
+        return agent_controller(name, spec.build(env), env, deterministic=not sampled)
+
+    clip = Clip(env_id, keywords, seed, controller)
+    # A model's episodes overlap in evaluate too, and each of its moves may cost money.
+    if display.browser and (spec.is_users or spec.code is not None) and not spec.model:
+        if step_limit_for(env_id, keywords) == NO_LIMIT:
+            raise SettingError("Visitors take turns with your agent: give it a step limit.")
+        turns = Turns(partial(make_env, env_id, keywords), controller)
+        clip = replace(clip, controller=partial(turns.controller, name))
     display.show(clip, gif, record, agent_name, sampled)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import os
+import threading
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from itertools import starmap, zip_longest
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import gymnasium as gym
 import numpy as np
@@ -94,6 +97,54 @@ def replay_controller(
     """Play a replay's actions, with a readout for each if there are any."""
     decisions = starmap(Decision, zip_longest(actions, readouts))
     return Controller(name, lambda _: next(decisions, None), len(actions))
+
+
+_Episode: TypeAlias = Iterator[Decision | BaseException]
+
+
+class Turns:
+    """Makes controllers whose episodes never overlap, for code that has global state.
+
+    Each plays in an env of its own from ``make_env``. Before another begins, it plays to its end.
+    """
+
+    def __init__(
+        self,
+        make_env: Callable[[], gym.Env[Any, Any]],
+        make_controller: Callable[[gym.Env[Any, Any]], Controller],
+    ) -> None:
+        self._make_env, self._make_controller = make_env, make_controller
+        self._lock = threading.Lock()
+        self._unfinished = weakref.WeakSet[_Episode]()
+        self._ahead = weakref.WeakKeyDictionary[_Episode, _Episode]()  # What is left to be shown
+
+    def controller(self, name: str, env: gym.Env[Any, Any]) -> Controller:
+        episode = self._play(ninja_env_of(env).game)
+
+        def decide(_observation: Any) -> Decision | None:
+            with self._lock:
+                if episode not in self._ahead and episode not in self._unfinished:
+                    gc.collect()  # An episode that nobody watches any more need not be finished.
+                    self._ahead.update({other: iter([*other]) for other in self._unfinished})
+                    self._unfinished = weakref.WeakSet([episode])
+                decision = next(self._ahead.get(episode, episode), None)
+            if isinstance(decision, BaseException):
+                raise decision
+            return decision
+
+        return Controller(name, decide)
+
+    def _play(self, watched: Game) -> _Episode:
+        """Yield an error too, since it belongs to this episode's visitor and to no other."""
+        try:
+            env = self._make_env()
+            decide, ends = self._make_controller(env).decide, [False]
+            observation, _ = env.reset(seed=watched.seed)
+            while not any(ends) and (decision := decide(observation)) is not None:
+                yield decision
+                observation, _, *ends, _ = env.step(decision.action)
+        except (Exception, SystemExit) as error:
+            yield error
 
 
 class Timeline:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -32,6 +32,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     settings: dict[str, Any]
     seeds: tuple[int, ...]
     view: int | None
+    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] | None = None
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,14 @@ class Study:
 
     Attributes:
         view: The width of the agent's view, if the players are limited to that.
+        port: Where browsers have played it, if any has.
     """
 
     folder: Path
     setup: Setup
     seeds: tuple[int, ...]
     view: int | None
+    port: int | None = None
 
     @classmethod
     def begin(
@@ -70,9 +73,7 @@ class Study:
         if not (folder / STUDY_FILE).exists():
             if (folder / "players").exists():
                 raise SettingError(f"{folder} has players but no {STUDY_FILE}: restore that file.")
-            fields = setup.env_id, setup.split, setup.settings, tuple(seeds), view
-            content = msgspec.json.encode(_File("ninja-env study", _VERSION, *fields))
-            write_bytes(folder / STUDY_FILE, msgspec.json.format(content))
+            cls(folder, setup, tuple(seeds), view).write()
         study = cls.read(folder)
         differences = study.differences(setup)
         differences += ["--seeds"] * (study.seeds != tuple(seeds))
@@ -96,9 +97,30 @@ class Study:
             seeds = tuple(whole_number("seed", seed, 0, MAX_SEED) for seed in file.seeds)
             if not seeds or len({*seeds}) < len(seeds):
                 raise SettingError("It must list some seeds, and each only once.")
-            return cls(folder, Setup.complete(file.id, keywords), seeds, file.view)
+            return cls(folder, Setup.complete(file.id, keywords), seeds, file.view, file.port)
         except (SettingError, msgspec.DecodeError, RecursionError) as error:
             raise SettingError(f"{path} cannot be used. {error}") from None
+
+    def port_for(self, wanted: int | None) -> int | None:
+        """Return the port to serve it on. A browser remembers its player for one port only."""
+        if self.port and wanted and wanted != self.port:
+            raise SettingError(
+                f"The players in {self.folder} are known only on port {self.port}, and would get a "
+                f"second attempt on {wanted}: free that port and use it, or choose another --out."
+            )
+        return self.port or wanted
+
+    def keep_port(self, port: int) -> None:
+        """Remember the port of its first visitor, and refuse a visitor on any other."""
+        now = Study.read(self.folder)  # Another server may have begun since.
+        if now.port_for(port) != now.port:
+            replace(now, port=port).write()
+
+    def write(self) -> None:
+        setup = self.setup
+        fields = setup.env_id, setup.split, setup.settings, self.seeds, self.view, self.port
+        content = msgspec.json.encode(_File("ninja-env study", _VERSION, *fields))
+        write_bytes(self.folder / STUDY_FILE, msgspec.json.format(content))
 
     def differences(self, other: Setup) -> list[str]:
         """Return the names of what another complete setup has otherwise."""

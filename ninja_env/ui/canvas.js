@@ -23,7 +23,7 @@ function mount(parent, transmit, silence) {
   const root = add(parent, "div", "ninja-env");
   const stage = add(root, "div", "stage");
   const canvas = add(stage, "canvas");
-  const notice = add(stage, "div", "notice");
+  const notice = add(stage, "div", "notice", "Loading…");
   const touch = add(root, "div", "touch");
   const [moves, keys, aims] = ["pad", "keys", "pad"].map((name) => add(touch, "div", name));
   const context = canvas.getContext("2d", { alpha: false });
@@ -224,7 +224,7 @@ export function page() {
   // Unlike a cookie, this is not sent to the machine's other ports.
   const visitor = (localStorage.visitor ??= randomName());
   let socket;
-  const game = mount(document.body, (message) => socket.send(JSON.stringify(message)), lost);
+  const game = mount(document.body, (message) => socket.send(JSON.stringify(message)), "Waiting for the server…");
 
   function connect() {
     // A forgotten tab must not take the game from the one that a restarted server has opened.

@@ -83,7 +83,7 @@ class Panel:
         following = (self._next_frame_at if on_time else now) + self._frame_s
         self._next_frame_at = following if screen.animator.is_moving(now) else math.inf
 
-        if overlay.menu is not None and overlay.menu.cover:
+        if overlay.menu is not None and overlay.bare:
             return overlay.menu.title
         over = overlay.menu or overlay.banner
         news = "Help" if overlay.help is not None else over.title if over else ""

@@ -60,18 +60,17 @@ class Screen:
     ) -> None:
         """Draw the whole picture on a surface, with its animations at time ``now``."""
         self._picture = picture = Picture(surface, layout)
-        is_cover = overlay.menu is not None and overlay.menu.cover
         focus = self.animator.place(game.dungeon.player, now)
         dungeon, sight, status = game.dungeon, Sight(game), game.status()
         surface.fill(theme.BACKDROP)
-        if is_cover:
+        if overlay.bare:
             stage, cell = layout.whole, TILE * (layout.scale + 2)
         else:
             stage = draw_caption(picture, status.caption)
             cell = cell_size(layout, stage, dungeon, sight, overlay.look.zoom)
         self.camera = camera = aim(stage, cell, dungeon, sight, focus)
         draw_map(surface, camera, self._terrain, game, sight, self.animator, now)
-        if not is_cover:
+        if not overlay.bare:
             if overlay.agent_view is not None:
                 _frame_the_observed(picture, camera, overlay.agent_view)
             pygame.draw.rect(

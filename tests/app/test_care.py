@@ -115,6 +115,7 @@ def test_a_hunter_ends_a_rest_and_forbids_the_next(depths):
     depths.wait(10)
     hold(depths, "z")
     assert (depths.game.steps, depths.log[-1]) == (1, "You cannot rest while the rat hunts you.")
+    assert depths.log[-2] == "You stop, since the rat hunts you."
 
 
 @pytest.mark.parametrize("env_id", [each for each in PRESETS if each.startswith("Ninja/")])
@@ -176,3 +177,13 @@ def test_a_click_in_the_dark_finds_no_way():
     with Sitting("Ninja/Rooms-v0", 1) as sitting:
         click(sitting, *sitting.game.subgoal().position)
         assert (sitting.game.steps, sitting.log[-1]) == (0, "You cannot see that place.")
+
+
+@pytest.mark.parametrize(
+    ("level", "x", "line"),
+    [("#@.......B>#", 7, "You stop, since the"), ("#@.^...>#", 3, "The ninja steps on a trap")],
+)
+def test_a_walk_says_why_it_stops_unless_it_has_arrived(level, x, line):
+    with Sitting(MAZE, 0, level=level) as sitting:
+        click(sitting, x, 0)
+        assert sitting.log[-1].startswith(line)

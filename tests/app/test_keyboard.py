@@ -258,6 +258,7 @@ def test_the_pause_menu_retries_starts_anew_and_quits(sit):
     desk = sit()
     desk.tap("right", "p")
     desk.choose("Retry")
+    desk.tap("y")
     assert (desk.banner, desk.game.steps, desk.game.seed) == (None, 0, 5)
     desk.tap("p")
     desk.choose("New game")

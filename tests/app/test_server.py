@@ -21,13 +21,15 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.asyncio.client import connect
 from websockets.sync.client import connect as connect_and_wait
 
+from ninja_agents.evaluation import evaluate
 from ninja_agents.notebooks import run_cells
 from ninja_env import SettingError, episodes
-from ninja_env.app import Clip, open_game, open_menu, server, show_film
+from ninja_env.app import Clip, notebook, open_game, open_menu, server, show_film
 from ninja_env.app.server import Server
 from ninja_env.app.stack import Visitor
 from ninja_env.app.visit import Visit
 from ninja_env.cli import main
+from ninja_env.cli.options import Display
 from ninja_env.engine import DOWN, LEFT, RIGHT
 from ninja_env.envs import NinjaEnv
 from ninja_env.replays import Replay, data_folder, usual_save
@@ -424,3 +426,81 @@ def test_a_restart_with_a_seed_does_not_take_up_another_game_from_the_save():
     window.close()
     assert Replay.load(usual_save(DEPTHS)).seed == 2
     assert Page(game_of(DEPTHS, 1)).moment[1] == 1
+
+
+def test_a_game_that_raises_is_kept_up_to_that_step(tmp_path, monkeypatch, capsys):
+    step = NinjaEnv.step
+    monkeypatch.setattr(NinjaEnv, "step", lambda env, x: 1 / 0 if x == LEFT else step(env, x))
+    page = Page(game_of(record=tmp_path / "run.json"))
+    page.tap("Right Down")
+    moment = page.moment
+    assert "has stopped" in page.tap("Left")["notice"]
+    assert capsys.readouterr().out.count("Traceback") == 1
+    assert Replay.load(tmp_path / "run.json").actions == (RIGHT, DOWN)
+    page.tap("Enter")
+    assert page.moment == moment
+
+
+def test_a_bookmark_that_cannot_be_drawn_is_dropped(monkeypatch):
+    page = Page(game_of())
+    page.tap("Right")
+    page.visit.close()
+    with monkeypatch.context() as patch:
+        patch.setattr("ninja_env.ui.Screen.draw", lambda *_: 1 / 0)
+        assert "has stopped" in Page(game_of()).news["notice"]
+    assert Page(game_of()).moment[2] == 0
+
+
+@pytest.mark.parametrize("row", ["Down", "Down Down", "Down Down Down", "Up"])
+def test_the_pause_menu_asks_before_it_drops_a_game(row):
+    page = Page(game_of())
+    page.tap("Right")
+    moment = page.moment
+    assert page.tap(f"p {row} Enter")["title"].endswith("?")
+    assert (page.tap("Enter")["notice"], page.moment) == (None, moment)
+
+
+def test_a_seed_for_a_game_that_is_saved_asks_first():
+    page = Page(game_of(DEPTHS, 1))
+    assert "You have quit" in page.tap("Right p Up Enter")["notice"]
+    page = Page(menu)
+    titles = [page.tap(keys)["title"] for keys in ("Down " * 6 + "s", "y", "7 Enter")]
+    assert (titles[:2], page.moment[1]) == (["New game?", "Seed"], 7)
+
+
+def test_a_restart_keeps_a_viewer_paused():
+    page = Page(replay)
+    page.tap("Right")
+    page.visit.close()
+    assert Page(replay).scene.time_left() == float("inf")
+
+
+def test_visitors_who_share_a_users_agent_see_the_episodes_of_evaluate(tmp_path, monkeypatch):
+    (agent := tmp_path / "agent.py").write_text(
+        "import random\n"
+        "class Agent:\n"
+        "    def seed(self, seed): global count; count = 0\n"
+        "    def __call__(self, obs):\n"
+        "        global count; count += 1\n"
+        "        return (count + random.randrange(4)) % 4\n"
+    )
+    programs = []
+    monkeypatch.setattr(Display, "run", lambda _, program, *what: programs.append(program))
+    main(["watch", str(agent), "--browser", "--set=max_episode_steps=6"])
+    pages = [Page(programs[0], name) for name in ("ann", "bob")]
+    for page in pages * 6:
+        page.tap("Right")
+    seeds = [page.moment[1] for page in pages]
+    rows = evaluate(agent, seeds=seeds, settings={"max_episode_steps": 6}).rows
+    shown = {page.moment[1]: page.scene._timeline.actions_to(6) for page in pages}
+    assert shown == {row.seed: [*row.actions] for row in rows}
+
+
+def test_a_kernel_can_ask_for_the_window(monkeypatch):
+    shown = []
+    monkeypatch.setattr(notebook, "_in_notebook", lambda: True)
+    monkeypatch.setattr(notebook, "_show_widget", lambda *_: shown.append("widget"))
+    monkeypatch.setattr(notebook, "run_in_window", lambda *_: shown.append("window"))
+    for window in (False, True):
+        notebook.play(NinjaEnv(MAZE, render_mode="human"), window=window)
+    assert shown == ["widget", "window"]

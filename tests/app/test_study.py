@@ -9,7 +9,9 @@ import pytest
 from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError
 from ninja_env.app import App, StudyPlay
+from ninja_env.app.stack import Visitor
 from ninja_env.cli import main
+from ninja_env.cli.options import Display
 from ninja_env.engine import DIRECTION_NAMES, Point
 from ninja_env.replays import Replay, Study
 from ninja_env.ui import Clicked, Panel, Sight
@@ -260,3 +262,57 @@ def test_a_mistaken_command_is_refused(tmp_path, monkeypatch, capsys, options, p
     monkeypatch.chdir(tmp_path)
     assert main(["play", *options.split()]) == 2
     assert problem in capsys.readouterr().err
+
+
+def test_a_study_stays_on_the_port_of_its_first_visitor(tmp_path, monkeypatch, capsys):
+    served = []
+    monkeypatch.setattr(Display, "run", lambda self, run, *_: served.append((self.port, run)))
+    command = ["play", "--seeds=0:3", f"--out={tmp_path}", "--browser"]
+    assert (main([*command, "--port=9001"]), main([*command, "--port=9002"])) == (0, 0)
+    served[0][1](App(Panel(), Visitor("", "ann", 9001)))
+    with pytest.raises(SettingError, match="only on port 9001"):
+        served[1][1](App(Panel(), Visitor("", "ann", 9002)))
+    assert [main([*command, *x]) for x in ([], ["--port=0"], ["--port=9002"])] == [0, 0, 2]
+    assert [port for port, _ in served[2:]] == [9001, 9001]
+    assert "second attempt" in capsys.readouterr().err
+
+
+def test_two_people_without_a_name_are_not_merged(tmp_path, capsys):
+    Participant(begin(tmp_path), "player").tap("up")
+    assert main(["play", f"--env={TINY}", "--seeds=5,2,9", f"--out={tmp_path}"]) == 2
+    assert "--player player to go on" in capsys.readouterr().err
+
+
+def test_the_terminal_names_each_player_and_no_seed(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(Panel, "echo", lambda _, text: print(text))
+    study = begin(tmp_path, MAZE, [777, 778], max_episode_steps=2, level="#@....>#")
+    Participant(study).tap("right")
+    Participant(study).tap("right", "return", "right", "right")
+    assert capsys.readouterr().out == "ada has begun.\nada has finished.\n"
+
+
+def test_a_move_at_which_the_game_raises_is_not_stored(tmp_path, monkeypatch):
+    ada = Participant(study := begin(tmp_path))
+    monkeypatch.setattr(ada.driver._env, "step", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        ada.tap("up")
+    assert study.player("ada").moves(5) == []
+
+
+def test_a_study_changes_neither_an_agents_view_nor_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study = begin(tmp_path / "random", MAZE, [1], True, view=3, max_episode_steps=1)
+    Participant(study).tap("up")
+    widths = []
+
+    def act(obs):
+        widths.append(obs["grid"].shape[-1])
+        return 0
+
+    assert [*evaluate(["./random", "random", act]).rows_by_agent] == [
+        "./random/ada",
+        "random",
+        "act",
+    ]
+    evaluate(["./random", act], settings={"view": 3})
+    assert widths == [9, 3]

@@ -161,7 +161,7 @@ def overlays(env):
     return [
         Overlay(keys, Banner("A", "b", keys=keys)),
         Overlay(menu=Menu("A", items, 39, "Some text.", keys)),
-        Overlay(menu=Menu("A", (), cover=True)),
+        Overlay(menu=Menu("A", (), cover=True), bare=True),
         Overlay(help=keys),
         Overlay(agent_view=agent_view_of(env)),
     ]

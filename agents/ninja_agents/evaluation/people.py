@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ninja_agents.agent import Agent
-from ninja_agents.spec import AgentSpec
+from ninja_agents.spec import AgentSpec, agent_words
 from ninja_env.engine import WON, SettingError
 from ninja_env.envs import STEP_LIMIT, find_preset, ninja_env_of, step_limit_for
 from ninja_env.files import fingerprint_of, printable
@@ -53,11 +53,12 @@ class _Replayer(Agent):
         return np.array(next(self._left)), None
 
 
-def study_at(agent: Any) -> Study | None:
-    """Return the study in the folder that an agent's spelling names, if it is one."""
+def study_at(agent: Any, env_id: str | None) -> Study | None:
+    """Return the study that a spelling names, if any. As ever, a built-in name comes first."""
     is_path = isinstance(agent, str | os.PathLike)
     is_study = is_path and os.path.isfile(Path(agent, STUDY_FILE))  # noqa: PTH113 (for long texts)
-    return Study.read(Path(agent)) if is_study else None
+    study = Study.read(Path(agent)) if is_study else None
+    return None if study and agent in agent_words(env_id or study.setup.env_id) else study
 
 
 def refuse_replays(agent: Any) -> None:
@@ -89,8 +90,6 @@ def conditions_of(
         first.setup.env_id, first.setup.keywords | {STEP_LIMIT: None}
     )
     settings = {name: x for name, x in first.setup.settings.items() if x != usual.get(name)}
-    if first.view not in (None, find_preset(env_id).view):
-        settings["view"] = first.view
     is_same_id = find_preset(env_id).id == first.setup.env_id
     setup = Setup.complete(env_id, {**settings, **stated, "split": split} if is_same_id else {})
     for study in studies:

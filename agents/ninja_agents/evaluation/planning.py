@@ -114,7 +114,7 @@ class EvaluationPlanner:
         seeds, unfinished = self.seeds or tuple(USUAL_SEEDS), list[UnfinishedPlayer]()
         if env_id is not None:
             find_preset(env_id)  # A study of a user's game needs its module.
-        if studies := {x.name: study for x in entries if (study := study_at(x.agent))}:
+        if studies := {x.name: study for x in entries if (study := study_at(x.agent, env_id))}:
             if task.name:
                 raise SettingError("A study's players had one task: drop --sweep or --suite.")
             env_id, settings = conditions_of([*studies.values()], env_id, split, settings)

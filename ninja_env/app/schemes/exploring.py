@@ -19,6 +19,7 @@ from ninja_env.engine import (
     ExitTile,
     Point,
 )
+from ninja_env.engine.events import Descended
 from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed, Sight
 
 EXPLORE = KeyHint("X", "explore")
@@ -37,7 +38,8 @@ class ExploringScheme(KeyScheme):
         self._explores = is_foggy and context.assists and "x" not in context.bindings
 
     def hints(self) -> list[KeyHint]:
-        return [*super().hints(), *[EXPLORE] * self._explores, KeyHint("Click", "go there")]
+        click = KeyHint("Click", "go there" if self.context.assists else "take one step")
+        return [*super().hints(), *[EXPLORE] * self._explores, click]
 
     def sidebar_hints(self) -> list[KeyHint]:
         return [hint for hint in super().sidebar_hints() if hint.key != "Click"]
@@ -94,6 +96,7 @@ class _Travel(Metronome):
         self._errands = errands
         self._plan: Callable[[], int | None] = self._explore
         self._expected: Cell | None = None
+        self._goal: Cell | None = None
         self._seen: list[Enemy] = []
         self._finds: set[DungeonElement] = set()
         self._trodden: set[Cell] = set()
@@ -112,7 +115,7 @@ class _Travel(Metronome):
         if obstacle := self._obstacle(point, goal):
             self._say(obstacle)
         else:
-            self._set_out(partial(self._way_to, goal))
+            self._set_out(partial(self._way_to, goal), goal)
 
     def take_step(self) -> int | None:
         """Return the next direction, if a step is due."""
@@ -121,23 +124,36 @@ class _Travel(Metronome):
         dungeon, sight = self._game.dungeon, Sight(self._game)
         cell = dungeon.player.cell
         earlier, self._seen = self._seen, [each for each in dungeon.enemies if sight.shows(each)]
-        is_alarmed = self._trodden and (
-            cell != self._expected  # Ice or a stream could make the walk endless.
-            or is_disturbed(self._game)
-            or any(enemy.alert or enemy not in earlier for enemy in self._seen)
-        )
-        way = None if is_alarmed else self._plan()
+        alarm = self._alarm(earlier) if self._trodden and cell != self._goal else ""
+        if alarm and not any(isinstance(event, Descended) for event in dungeon.events):
+            self._say(f"You stop, since {alarm}.")
+        way = None if alarm else self._plan()
         if way == STAY:
             self.start(_REST_S)
         elif way is None or not dungeon.is_free(dungeon.grid.neighbour(cell, way)):
             self.stop()
+            if way is not None and self._trodden:
+                stack = dungeon.kinds.stack(dungeon.grid.masks[dungeon.grid.neighbour(cell, way)])
+                self._say(f"You stop next to the {stack[-1].name}.")
             return None if self._trodden else way
         self._expected = dungeon.grid.neighbour(cell, way)
         self._trodden.add(cell)
         return way
 
-    def _set_out(self, plan: Callable[[], int | None]) -> None:
-        self._plan, self._trodden = plan, set()
+    def _alarm(self, earlier: list[Enemy]) -> str:
+        """Return why the player should not go on, if there is a reason."""
+        for enemy in self._seen:
+            if enemy.alert:
+                return f"the {enemy.name} hunts you"
+            if enemy not in earlier:
+                return f"you see the {enemy.name}"
+        if is_disturbed(self._game):
+            return "you are disturbed"
+        # Ice or a stream could make the walk endless.
+        return "" if self._game.dungeon.player.cell == self._expected else "you are off your way"
+
+    def _set_out(self, plan: Callable[[], int | None], goal: Cell | None = None) -> None:
+        self._plan, self._goal, self._trodden = plan, goal, set()
         self.start(0)
 
     def _obstacle(self, point: Point, goal: Cell) -> str:
@@ -174,7 +190,8 @@ class _Travel(Metronome):
         bystanders = [each for each in dungeon.creatures if not isinstance(each, Enemy)]
         things = (*dungeon.loose, *exits, *bystanders)
         earlier, self._finds = self._finds, {each for each in things if dungeon.is_known(each.cell)}
-        if self._trodden and self._finds - earlier:
+        if self._trodden and (news := self._finds - earlier):
+            self._say(f"You stop, since you see the {min(each.name for each in news)}.")
             return None
         errands = self._errands()
         goal = self._nearest(
@@ -198,7 +215,10 @@ class _Travel(Metronome):
         return any(known.has(known.neighbour(cell, way), bits) for way in DIRECTIONS)
 
     def _way_to(self, goal: Cell) -> int | None:
-        return next((way for way, _ in self._route(goal)), None)
+        way = next((way for way, _ in self._route(goal)), None)
+        if way is None and self._game.dungeon.player.cell != goal:
+            self._say("You stop, since the way is blocked.")
+        return way
 
     def _route(self, goal: Cell) -> Iterator[tuple[int, Cell]]:
         """Yield each step's direction and cell. The first may lead off a trap or a warning."""

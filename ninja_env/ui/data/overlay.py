@@ -77,7 +77,7 @@ class MenuItem:
 
 @dataclass(frozen=True)
 class Menu:
-    """A list of items to choose from, below some text. With ``cover``, it fills the window.
+    """A list of items to choose from, below some text. With ``cover``, its title is a logo.
 
     Attributes:
         icon: The piece that the menu is about, if any.
@@ -131,6 +131,7 @@ class Overlay:
         help: Every key, while the help panel is open.
         prompt: A message in place of the log, where it hides nothing of the map.
         counters: What the status shows in place of the step count and the seed.
+        bare: Whether the map is only a backdrop, which fills the window and has no panes.
     """
 
     keys: tuple[KeyHint, ...] = ()
@@ -143,3 +144,4 @@ class Overlay:
     look: Look = Look()
     prompt: str = ""
     counters: tuple[tuple[str, str], ...] = ()
+    bare: bool = False

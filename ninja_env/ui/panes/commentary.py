@@ -12,6 +12,7 @@ from ninja_env.ui.panes.canvas import PADDING, Canvas, Picture, Spot, Tip
 
 _ROW = font.LINE_HEIGHT
 _PLANE_COLUMN = 66
+_LABEL_GAP = 8
 _VALUE_ROOM = 32
 _LARGEST_DOT = 5
 _INKS = np.array([theme.HIGHLIGHT, theme.TEXT], np.uint8)
@@ -56,7 +57,9 @@ def _draw_stats(canvas: Canvas, room: pygame.Rect, stats: dict[str, float]) -> i
 
 
 def _draw_planes(canvas: Canvas, room: pygame.Rect, planes: dict[str, NDArray[np.bool_]]) -> None:
-    columns = max(1, room.width // max(_PLANE_COLUMN, *(font.width(x) + 2 for x in planes)))
+    columns = max(
+        1, room.width // max(_PLANE_COLUMN, *(font.width(x) + _LABEL_GAP for x in planes))
+    )
     cells = max(next(iter(planes.values())).shape)
     listed = list(planes.items())
     if -(-len(listed) // columns) * (_ROW + 2 * cells + 2) > room.height:
@@ -66,7 +69,7 @@ def _draw_planes(canvas: Canvas, room: pygame.Rect, planes: dict[str, NDArray[np
     for index, (name, plane) in enumerate(listed):
         x = room.left + index % columns * (room.width // columns)
         y = room.top + index // columns * (side + _ROW + 2)
-        label = font.shorten(name, room.width // columns - 2)
+        label = font.shorten(name, room.width // columns - _LABEL_GAP)
         font.write(canvas, label, theme.TEXT if plane.any() else theme.MUTED, topleft=(x, y))
         area = pygame.Rect(x, y + _ROW, side, side)
         _draw_pixels(canvas, area, _INKS[plane.astype(np.intp)], side)

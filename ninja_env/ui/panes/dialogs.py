@@ -28,6 +28,7 @@ _MENU_WIDTH = 224
 _TITLE_HEIGHT = 30
 _PLAIN_ROW = 14
 _ICON_ROW = art.TILE + 2
+_FINGER_ROW = 40
 _MARK_ROOM = 10
 _LOGO_SCALE = 4
 _LOGO_ROOM = 48
@@ -54,7 +55,10 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
     list_top = text_top + _height(len(text))
     around = list_top + _height(note_lines) + len(hints) * HINT_ROW + 2 * PADDING
     logo_room = _LOGO_ROOM if menu.cover else 0
-    count = min(len(menu.items), max(1, (whole.height // scale - around - logo_room) // pitch))
+    space = whole.height // scale - around - logo_room - 2 * PADDING
+    count = min(len(menu.items), max(1, space // pitch))
+    if count and whole.height > whole.width:  # As on a phone, where a finger must hit the row
+        pitch = max(pitch, min(space // count, _FINGER_ROW // scale))
     centre = menu.selected if menu.centre is None else menu.centre
     first = min(max(0, centre - count // 2), len(menu.items) - count)
 
@@ -79,10 +83,9 @@ def draw_menu(picture: Picture, menu: Menu) -> None:
             y += pitch
         draw_rule(canvas, y + 3)
         if count < len(menu.items):
-            place = f"{menu.selected + 1}/{len(menu.items)}"
-            # A cover has no title row, so its list starts at the very top.
-            top = canvas.height - PADDING - font.LINE_HEIGHT if menu.cover else PADDING
-            font.write(canvas, place, theme.MUTED, topright=(_MENU_WIDTH - PADDING, top))
+            left, share = _MENU_WIDTH - PADDING + 1, count * pitch / len(menu.items)
+            canvas.fill(theme.BORDER, (left, list_top, 2, count * pitch))
+            canvas.fill(theme.TEXT, (left, list_top + first * share, 2, count * share))
         if menu.items:
             note = font.wrap(menu.items[menu.selected].note, room)
             font.write_lines(canvas, note, theme.MUTED, topleft=(2 * PADDING, y + 8))
@@ -101,7 +104,7 @@ def _draw_item(canvas: Canvas, row: pygame.Rect, item: MenuItem, selected: bool)
         x = row.left + 3
         pygame.draw.polygon(canvas, colour, [(x, y), (x + 3, y + 3), (x, y + 6)])
     if item.icon is not None:
-        left = canvas.blit(art.likeness(item.icon), (left, row.top + 1)).right + 4
+        left = canvas.blit(art.likeness(item.icon), (left, row.centery - art.TILE // 2)).right + 4
     value_colour = colour if selected else theme.MUTED
     font.write(canvas, item.value, value_colour, topright=(row.right - 4, y))
     room = row.right - font.width(item.value) - 8 - left
