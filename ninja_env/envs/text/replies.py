@@ -42,6 +42,7 @@ _END_TOKEN = _pattern(r"(?:</s>|<end_of_turn>|<\|(?:im_end|eot_id|end|endoftext|
 _FENCE = _pattern(r"^```\w*$|```|^-{3,}$")
 _WRAPPED = _pattern(
     r"<(action|answer)>([^<]*+)</\1>|<\|begin_of_box\|>([^<]*+)<\|end_of_box\|>"
+    r"|(?<=Action: )<([\w ,]++)>$"
     r"|(?:(?:\$\$?|\\[\[(])\s?)?\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}\}?(?:\s?(?:\$\$?|\\[\])]))?"
 )
 _TAG = _pattern(
@@ -49,6 +50,7 @@ _TAG = _pattern(
 )
 _PAIR = r"""\s*+["']([\w ]++)["']\s*+:\s*+("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[\w.]++)\s*+,?"""
 _OBJECT = re.compile(rf"\A(?P<before>[^{{]*+)(?<!.)(?P<object>\{{(?:{_PAIR})++\s*+\}})\s*+\Z")
+_ASIDE = _pattern(rf"{_THOUGHT}|confidence|step=\d")
 _KEY = r"(?:(?:my|the) )?(?:(?:final|next|chosen)[ _])?(?:action|answer|move)"
 _LABEL = _pattern(
     r"(?:(?:so|thus|therefore),? )?(?:I choose (?=Action:))?"
@@ -61,6 +63,8 @@ _AFTERWORD = _pattern(
     rf"[-*_ ]*+(?:(?:{_REASON})[\w ]{{0,30}}\**:(?!.*{_SECOND_THOUGHTS}).*\w[)\"']?[.!][*_]*"
     rf"|{_PREVIOUS.pattern}[\w ,*]*\.?)"
 )
+_NO_CHOICE = _pattern(r"\b(?:\w++ is (?:a wall|a trap|blocked)|\d++ (?:north|south|west|east))\b")
+_DENIAL = _pattern(r"(?:\bnot|n't|\bnever)\b")
 _BECAUSE = _pattern(r"[,.]? (?:because|reason:) ([^.!?\n]*+[.!]?)")
 _CONCLUSION = _pattern(r"\A([\w ,']+), so (I\b[^\n]{0,200}[.!])\Z")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\w\.) +")
@@ -141,7 +145,7 @@ def _object_as_line(match: re.Match[str]) -> str:
     for key, value in re.findall(_PAIR, match["object"]):
         if key.lower() in ("direction", "slot"):
             answer += f" {value}"
-        elif not _pattern(f"{_THOUGHT}|confidence").match(key):
+        elif not _ASIDE.match(f"{key}={value}"):
             answer += f", {value}" if _pattern(_KEY).fullmatch(key) else f", {key} {value}"
     return f"{match['before']}Action: {answer.lstrip(', ')}"
 
@@ -151,6 +155,7 @@ def _chosen(lines: list[str], names: _Names) -> int:
     while len(lines) > 1 and _AFTERWORD.fullmatch(lines[-1]):
         if not _PREVIOUS.match(line := lines.pop()):
             after += _SENTENCE_END.split(line)
+    after += [x[1] for x in _BECAUSE.finditer(lines[-1]) if x.end() == len(lines[-1])]
     text = _BECAUSE.sub(
         lambda x: "." if _AFTERWORD.fullmatch(f"Why:{x[1]}") else x[0], "\n".join(lines)
     )
@@ -161,14 +166,24 @@ def _chosen(lines: list[str], names: _Names) -> int:
         raise _UnreadableError("does not end with its answer")
     if (action := names.find(answer := last[len(label) :])) is None:
         raise _UnreadableError("names no one action")
+    if before and before[-1].rstrip("*_").endswith(":") and _DENIAL.search(before[-1]):
+        raise _UnreadableError("denies its answer")
     # A model may answer first, and then go on to the next step.
     stated = [*before[:1], *(each for each in before if each.startswith(("I ", "I'")))]
     stated += [each.rpartition(":")[2] for each in after]
+    stated += _phrases(_NO_CHOICE.sub("", " ".join(after))) - _phrases(answer)
     if any(names.conflict(names.find(each), action) for each in {*stated}) or any(
         _differs(each, answer, action, names) for each in {*before, *after}
     ):
         raise _UnreadableError("is ambiguous")
     return action
+
+
+def _phrases(text: str) -> set[str]:
+    """Each run of words that could be the name of an action."""
+    words = [word for word in _words(text).split() if word not in ".!"]
+    sizes = range(1, _LONGEST_NAME + 1)
+    return {" ".join(words[at : at + size]) for at in range(len(words)) for size in sizes}
 
 
 def _differs(sentence: str, answer: str, action: int, names: _Names) -> bool:
@@ -199,6 +214,10 @@ class _Names:
         self._by_parts.pop(("",), None)
         verbs = {part.split()[0] for parts in self._by_parts for part in parts if " " in part}
         self.verbs = verbs and {*verbs, "slot", "item", "shoot", "throw"}
+        for name, action in self._exact.items():
+            if ", " in name:  # In their own order, its parts need no comma.
+                parts = (_words(name.replace(",", "")),)
+                self._by_parts[parts] = None if parts in self._by_parts else action
         for parts, found in list(self._by_parts.items()):
             if WAIT in parts:  # To fire without walking is to wait and fire.
                 self._by_parts.setdefault(tuple(x for x in parts if x != WAIT), found)
