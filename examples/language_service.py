@@ -19,4 +19,4 @@ async def complete(messages):
     return None if choice.finish_reason in ("length", "content_filter") else choice.message.content
 
 
-agent = TextAgent(complete, chat=True, concurrency=16)
+agent = TextAgent(complete, model=MODEL, chat=True, concurrency=16)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import sys
 import sysconfig
 import threading
@@ -27,6 +28,8 @@ SCRIPT_SUFFIXES = (".py", NOTEBOOK)
 USUAL_NAMES = ("act", "agent", "Agent")
 _PREFIX = "ninja_agent_"
 _LARGEST_HASHED_BYTES = 2**24
+# A renewed key changes no move, and even its hash does not belong among results.
+_CREDENTIAL = re.compile("(API_?KEY|(API|ACCESS|AUTH|HF)_TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 # With these, code can depend on a file without opening it where we would see that.
 _UNSEEN_CALLS = {"exists", "is_file", "isfile", "is_dir", "isdir", "jit", "popen", "Popen"}
 # These read their files through Python, where we see it. Of any other library we cannot be sure.
@@ -192,7 +195,8 @@ class _Reads:
                     case ast.Attribute(attr=name) | ast.alias(name=name):
                         self.is_unseen |= name in _UNSEEN_CALLS or ast.unparse(node) == "os.system"
                     case ast.Constant(str(text)) if reads_variables and text.isidentifier():
-                        self.note(f"${text}")
+                        if not _CREDENTIAL.search(text):
+                            self.note(f"${text}")
         for name in self.imported - _OPEN_LIBRARIES:
             self.note(str(folder / f"{name}.py"))
 
@@ -242,6 +246,11 @@ class _Watcher:
         if (reads := self.current) is not None:
             with self.watching(None):
                 reads.note_source(code, folder)
+
+    def variables(self, agent: str | None) -> list[tuple[str, str]]:
+        """Return the digests of the variables that an agent names, whatever else it may read."""
+        digests = self.by_agent.get(agent or "", _Reads()).digests
+        return sorted(each for each in digests.items() if each[0].startswith("$"))
 
     def so_far(self, agent: str) -> dict[str, str] | None:
         """Return an agent's digests, or ``None`` if it may have read something out of our sight."""

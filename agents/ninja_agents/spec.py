@@ -51,7 +51,7 @@ class AgentSpec:
         privileged: Whether it reads the whole map.
         screen: What it saw in place of an observation, if it is a person.
         is_users: Whether its factory hands the env and the seed to a user's code.
-        model: The fingerprint of a `TextAgent`'s model. It is empty for other agents.
+        model: The ``name`` that a `TextAgent` gives its model, and its ``history`` and ``chat``.
         concurrency: How many episodes it plays at once in one process.
         method_name: The name that the user gave to its method, if any.
         curves: What `RunFolder.read_curves` gives, if there is a run folder.
@@ -72,7 +72,7 @@ class AgentSpec:
     privileged: bool = False
     screen: Mapping[str, Any] | None = None
     is_users: bool = False
-    model: str = ""
+    model: Mapping[str, Any] | None = None
     concurrency: int = 1
     method_name: str | None = None
     curves: Mapping[str, tuple[tuple[int, float], ...]] = field(default_factory=dict)
@@ -284,5 +284,6 @@ def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
 def _fields_of(target: Any) -> dict[str, Any]:
     fields = {**traits_of(target), "factory": partial(CustomAgent, target=target)}
     if isinstance(target, TextAgent):
-        fields |= {"model": target.fingerprint(), "concurrency": target.concurrency}
+        model = {"name": target.model, "history": target.history, "chat": target.chat}
+        fields |= {"model": model, "concurrency": target.concurrency}
     return fields

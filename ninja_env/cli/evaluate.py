@@ -69,6 +69,10 @@ _OPTIONS = (
 )
 
 
+class _Outage(click.ClickException):
+    exit_code = 3
+
+
 def evaluation_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options that ``evaluate`` and ``grade`` share."""
     for option in reversed(_OPTIONS):
@@ -79,10 +83,16 @@ def evaluation_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def call(function: Callable[..., Any], *arguments: Any, keywords: Any, **options: Any) -> Any:
     """Call ``evaluate`` or ``grade`` with the command's options."""
     from ninja_agents.evaluation import AgentWarning
+    from ninja_agents.text import RefusedError, ServiceError
 
     options |= {"split": keywords.pop("split"), "progress": sys.stderr.isatty()}
     with warnings.catch_warnings(action="ignore", category=AgentWarning):  # The tables have them.
-        return function(*arguments, settings=keywords, **options)
+        try:
+            return function(*arguments, settings=keywords, **options)
+        except RefusedError:
+            raise
+        except ServiceError as error:
+            raise _Outage(str(error)) from None
 
 
 @click.command("evaluate")
@@ -127,7 +137,7 @@ def command(agents: tuple[str, ...], **options: Any) -> int:
 
     Without --trust, a trained agent's files run no code but that of your working folder.
 
-    The exit status is 1 if an agent failed.
+    The exit status is 1 if an agent failed, and 3 if a language model's service is down.
     """
     from ninja_agents.evaluation import Evaluation, evaluate
 

@@ -67,8 +67,8 @@ async def _play(session: TextSession, state: TaskState) -> None:
             is_whole = output.choices and output.stop_reason not in _CUT_OFF
             session.step(output.completion if is_whole else None)
     finally:  # Inspect scores a sample that has reached a limit, such as that of its tokens.
-        reward, replies = session.finish(), session.transcript
-        figures = int(session.won), reward, len(replies), sum(not x["valid"] for x in replies)
+        won, valid = int(session.won), [each["valid"] for each in session.transcript]
+        figures = won, session.finish(), len(valid), valid.count(False)
         state.metadata["scores"] = dict(zip(_SCORES, figures, strict=True))
 
 

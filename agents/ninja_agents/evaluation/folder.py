@@ -11,7 +11,7 @@ import uuid
 from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -38,6 +38,7 @@ Reads: TypeAlias = Mapping[str, str] | None
 
 EPISODES, SUMMARY, REPORT, REPLAYS = "episodes.csv", "summary.json", "report.html", "replays"
 TABLES, PLOTS, MARKS = "tables", "plots", "marks.csv"
+RESUME, OVERWRITE = "--resume (resume=True)", "--overwrite (overwrite=True)"
 _MANIFEST, _MANIFEST_VERSION = ".written.json", 2
 _LOG, _LOG_HEADER, _LOG_VERSION = ".resume", "conditions.json", 2
 _UNFINISHED, _REPLIES = "unfinished", "-replies"
@@ -178,20 +179,20 @@ class ReplyLog:
     Attributes:
         known: Those that it has given already, by a hash of the seed and the prompt.
         folder: Where they go, or ``None`` if there is no such place on this machine.
-        attempt: Stands in for the list of what the agent has read, if we cannot see that.
+        origin: What is stored with each, to tell later whether it may be used.
     """
 
     known: Mapping[str, str]
     folder: Path | None = None
     key: str = ""
-    attempt: str = ""
+    origin: Mapping[str, str] = field(default_factory=dict)
     game_reads: Reads = None
 
     def add(self, reads: Callable[[], Reads], call: str, reply: str) -> None:
         if self.folder is not None:
             with READS.watching(None):
-                listed = _listed(self.folder, self.game_reads, reads()) or self.attempt
-                values = {"call": call, "reply": reply, "reads": listed}
+                listed = _listed(self.folder, self.game_reads, reads())
+                values = {"call": call, "reply": reply, "reads": listed, **self.origin}
                 _append(self.folder / f"replies-{os.getpid()}.jsonl", self.key, values)
 
 
@@ -209,8 +210,8 @@ class EpisodeLog:
         self._folder = folder = out.absolute() / _LOG  # An agent may change the folder.
         self._lines: dict[str, list[dict[str, Any]]] = {}
         self._lists: dict[tuple[str, int], str | None] = {}
-        self._is_unchanged = cache(self._is_unchanged)  # type: ignore[method-assign]
-        self._stems: tuple[str, ...] = ()
+        self._changes = cache(self._changes)  # type: ignore[method-assign]
+        self._stems: dict[tuple[str, str], str] = {}
         self._was_cut = (folder / _UNFINISHED).exists()
         header, conditions = folder / _LOG_HEADER, [each.identity for each in tasks]
         if resume and header.exists():
@@ -220,8 +221,8 @@ class EpisodeLog:
             is_unsaved = b'"version": 1' in header.read_bytes() and not (out / _MANIFEST).exists()
             if (self._was_cut or is_unsaved) and any(folder.glob("*.jsonl")) and not overwrite:
                 raise SettingError(
-                    f"{out} holds the episodes of an evaluation that did not finish. Add --resume "
-                    "to go on with it, or --overwrite to start anew."
+                    f"{out} holds the episodes of an evaluation that did not finish. Add {RESUME} "
+                    f"to go on with it, or {OVERWRITE} to start anew."
                 )
             header.unlink()  # First, so that a half-cleared folder is not resumed.
         for path in () if self._lines else (*folder.glob("*.jsonl"), *folder.glob("reads-*.json")):
@@ -230,12 +231,16 @@ class EpisodeLog:
             header, json.dumps({"version": _LOG_VERSION, "conditions": conditions}, indent=2)
         )
         begun = (folder / _UNFINISHED).read_text("ascii", "ignore") if self._was_cut else ""
-        self._attempt = begun or uuid.uuid4().hex  # It lasts until the evaluation has finished.
-        write_text(folder / _UNFINISHED, self._attempt)
+        # The agents whose results have been saved since the attempt began are listed after it.
+        self._attempt, *self._saved = begun.split() or [uuid.uuid4().hex]
+        write_text(folder / _UNFINISHED, " ".join([self._attempt, *self._saved]))
 
     def finish(self) -> None:
-        """Note that the results are saved, unless they lack an agent that has episodes here."""
-        if not self._was_cut or all(key.startswith(self._stems) for key in self._lines):
+        """Note that the results are saved, though they may lack an agent that has episodes here."""
+        stems = (*self._stems.values(),)
+        if self._was_cut and not all(key.startswith(stems) for key in self._lines):
+            write_text(self._folder / _UNFINISHED, " ".join([self._attempt, *self._saved, *stems]))
+        else:
             (self._folder / _UNFINISHED).unlink()
 
     def add(self, conditions: Conditions, spec: AgentSpec, row: Episode, reads: Reads) -> None:
@@ -245,7 +250,7 @@ class EpisodeLog:
             return
         values = {name: getattr(row, name) for name in _FIELDS} | {"actions": list(row.actions)}
         values["costliest"] = row.costliest and astuple(row.costliest)
-        key = _stem(conditions, spec) + spec.fingerprint
+        key = self._stem(conditions, spec) + _model_of(spec) + spec.fingerprint
         if (key, row.seed) not in self._lists:  # An episode comes again when it has its regret.
             listed = _listed(self._folder, conditions.game_reads, reads)
             self._lists[key, row.seed] = listed or self._attempt
@@ -253,29 +258,34 @@ class EpisodeLog:
         _append(self._folder / "episodes.jsonl", key, values)
 
     def replies(self, conditions: Conditions, spec: AgentSpec) -> ReplyLog:
-        """Return the replies that the agent, as far as we can see, would give again."""
-        key = _stem(conditions, spec) + spec.fingerprint + _REPLIES
-        attempt = self._attempt + spec.model
+        """Return the replies of an agent that we can see is unchanged.
+
+        Until its results are saved, we also take its word: the name of its model, if it gives one,
+        or else the resume itself, for whatever is out of our sight.
+        """
+        stem, model = self._stem(conditions, spec), _model_of(spec)
+        key, seen = stem + model + _REPLIES, model or (spec.fingerprint, READS.variables(spec.code))
+        attempt = fingerprint_of(ascii((self._attempt, self._saved.count(stem), seen)).encode())
         known = {
             line["call"]: line["reply"]
             for line in self._lines.get(key, ())
-            if line["reads"] == attempt or self._is_unchanged(line["reads"])
+            if (line["file"] == spec.fingerprint and self._changes(line["reads"]) == [])
+            or (line["attempt"] == attempt and (model or not line["reads"]))
         }
-        return ReplyLog(known, self._folder, key, attempt, conditions.game_reads)
+        origin = {"file": spec.fingerprint, "attempt": attempt}
+        return ReplyLog(known, self._folder, key, origin, conditions.game_reads)
 
     def kept(self, conditions: Conditions, spec: AgentSpec) -> dict[int, Episode]:
         """Return the episodes that the agent, as it is now, has played already."""
         rows: dict[int, Episode] = {}
-        self._stems += (stem := _stem(conditions, spec),)
+        key = (stem := self._stem(conditions, spec)) + _model_of(spec) + spec.fingerprint
         # Version 1 has no lists, and played a run without its wrappers.
         is_ours = spec.reads == conditions.game_reads == {}
         needs_list = not is_ours or bool(spec.record and spec.record.needed_wrappers)
-        for values in (
-            self._lines.get(stem + spec.fingerprint, ()) if spec.reads is not None else ()
-        ):
-            if self._is_unchanged(values["reads"]) if values.get("reads") else not needs_list:
+        for values in self._lines.get(key, ()) if spec.reads is not None else ():
+            if self._changes(values["reads"]) == [] if values.get("reads") else not needs_list:
                 with suppress(ValueError, KeyError, TypeError):
-                    row = _episode_from(values)
+                    row = _episode_from({**values, "agent": spec.name})
                     is_text = _reads_text(
                         conditions, row.revealed.get("observation", spec.observation)
                     )
@@ -283,22 +293,42 @@ class EpisodeLog:
                         continue
                     if row.seed not in rows or row.regret is not None or row.revealed:
                         rows[row.seed] = row
-                        self._lists[stem + spec.fingerprint, row.seed] = values.get("reads")
-        if not (rows or spec.failure) and any(key.startswith(stem) for key in self._lines):
-            is_seen = None not in (spec.reads, conditions.game_reads)
-            why = "has changed" if is_seen else "may have changed in a way that we cannot see"
-            news = f"or its game {why}, so it plays every seed anew"
-            if count := len(self.replies(conditions, spec).known):
-                news = f"goes on from its {count:,} replies. If its model changed, use --overwrite"
-            print(f"{spec.name} {news}.", file=sys.stderr)
+                        self._lists[key, row.seed] = values.get("reads")
+        lines = [line for each, its in self._lines.items() if each.startswith(stem) for line in its]
+        if lines and not (rows or spec.failure):
+            print(f"{spec.name} {self._news(conditions, spec, lines)}.", file=sys.stderr)
         return rows
 
-    def _is_unchanged(self, name: str) -> bool:
+    def _news(self, conditions: Conditions, spec: AgentSpec, lines: list[dict[str, Any]]) -> str:
+        if count := len(self.replies(conditions, spec).known):
+            return (
+                f"goes on from its {count:,} replies, which assumes that its model and sampling "
+                f"are as they were. If they are not, stop and use {OVERWRITE}"
+            )
+        changes = ", ".join(self._changes(lines[-1].get("reads")) or ())
+        why = f"has changed ({changes})" if changes else "has changed"
+        if None in (spec.reads, conditions.game_reads):
+            why = "may have changed in a way that we cannot see"
+        return f"or its game {why}, so it plays every seed anew"
+
+    def _stem(self, conditions: Conditions, spec: AgentSpec) -> str:
+        """A model goes by its file, so that naming it loses no reply. A second run has its own."""
+        task = json.dumps(conditions.identity, sort_keys=True)
+        if (task, spec.name) not in self._stems:
+            name = spec.spelling if spec.model and spec.spelling else spec.name
+            stem = fingerprint_of(task.encode(), name.encode())
+            while stem in self._stems.values():
+                stem = fingerprint_of(stem.encode())
+            self._stems[task, spec.name] = stem
+        return self._stems[task, spec.name]
+
+    def _changes(self, name: str) -> list[str] | None:
+        """Return what has changed on a list of reads, or ``None`` if we cannot tell."""
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             reads = json.loads((self._folder / name).read_bytes())
-            is_same = (digest_of(each) == digest for each, digest in reads["digests"].items())
-            return reads["version"] == __version__ and all(is_same)
-        return False
+            if reads["version"] == __version__:
+                return [x for x, digest in reads["digests"].items() if digest_of(x) != digest]
+        return None
 
     def _require_same(self, header: Path, conditions: list[dict[str, str]]) -> None:
         try:
@@ -306,7 +336,7 @@ class EpisodeLog:
             version, begun = document["version"], [dict(each) for each in document["conditions"]]
         except (ValueError, KeyError, TypeError):
             raise SettingError(
-                f"{header} is damaged: use --overwrite in place of --resume."
+                f"{header} is damaged: use {OVERWRITE} in place of --resume."
             ) from None
         require_version(version, _LOG_VERSION, header)
         for old in begun:
@@ -314,7 +344,7 @@ class EpisodeLog:
                 differing = min((_differences(old, new) for new in conditions), key=len)
                 raise SettingError(
                     f"The evaluation in {self._out} began with another {' and '.join(differing)}. "
-                    "Resume it as it began, or use --overwrite in place of --resume."
+                    f"Resume it as it began, or use {OVERWRITE} in place of --resume."
                 )
 
     def _read_lines(self) -> None:
@@ -323,7 +353,8 @@ class EpisodeLog:
                 for line in file:
                     key, _, text = line.partition(b" ")
                     with suppress(ValueError):  # A kill can cut a line short.
-                        self._lines.setdefault(key.decode(), []).append(json.loads(text))
+                        values = json.loads(text)
+                        self._lines.setdefault(key.decode(), []).append(values)
 
 
 def _listed(folder: Path, game: Reads, agent: Reads) -> str | None:
@@ -359,9 +390,9 @@ def as_begun(conditions: Conditions, out: Path) -> Conditions:
     return conditions
 
 
-def _stem(conditions: Conditions, spec: AgentSpec) -> str:
-    identity = json.dumps(conditions.identity, sort_keys=True)
-    return fingerprint_of(identity.encode(), spec.name.encode())
+def _model_of(spec: AgentSpec) -> str:
+    name = spec.model and spec.model.get("name")
+    return fingerprint_of(ascii(name).encode()) if name else ""
 
 
 def _differences(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:

@@ -33,7 +33,7 @@ from ninja_agents.evaluation.sandbox import Copy, Sandbox
 from ninja_agents.mirror import hidden_seed
 from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec
-from ninja_agents.text import CALLS, Calls, ServiceError
+from ninja_agents.text import CALLS, Calls, RefusedError, ServiceError
 from ninja_env import SettingError
 from ninja_env.envs import DISCRETE, TEXT, NinjaEnv, Preset, ninja_env_of
 from ninja_env.processes import Worker, dumps
@@ -63,11 +63,12 @@ def isolated(
         opener=None,
         code=None,
         reads=reads,
-        spelling=None,  # `watch` would give it another seed.
+        # `watch` would give it another seed. It is offered for no model, which resumes by this.
+        spelling=spec.spelling if model else None,
         observation={k: x for k, x in observation.items() if k in OBSERVATION_KEYWORDS},
         privileged=False,
         is_users=False,
-        model=str(model),
+        model=dict(model) if model else None,
         warning=str(warning),
     )
 
@@ -112,9 +113,10 @@ class IsolatedAgent(Agent):
             action = self._process.ask("act", _packed(obs), masks, deterministic)
         except AgentError as error:
             # From here, a service that is down may look like a slow move.
-            outages = [f"raised {ServiceError.__name__}", *["too slow"] * bool(calls)]
-            if error.cause in outages and self._sandbox is None:  # No student may stop the marking.
-                raise ServiceError(error.text.rpartition("ServiceError: ")[2]) from None
+            kinds = {f"raised {kind.__name__}": kind for kind in (ServiceError, RefusedError)}
+            kind = ServiceError if calls and error.cause == "too slow" else kinds.get(error.cause)
+            if kind and self._sandbox is None:  # No student may stop the marking.
+                raise kind(error.text.rpartition(f"{kind.__name__}: ")[2]) from None
             raise
         if calls:
             for key, reply in self._report("new_replies") or ():

@@ -66,10 +66,11 @@ def watch_command(episodes: Evaluation, row: Episode) -> str | None:
     """Return the shell command that makes the agent play the episode again.
 
     The result is ``None`` for an agent that was passed as an object, which a command cannot name,
-    for an isolated agent, which has another seed, and for maps that are too long to type.
+    for an isolated agent, which has another seed, for a language model, which costs money and may
+    reply otherwise, and for maps that are too long to type.
     """
     spec = next(spec for spec in episodes.sources if spec.name == row.agent)
-    if spec.spelling is None:
+    if spec.spelling is None or spec.model:
         return None
     conditions = episodes.conditions
     words = ["ninja-env", "watch", "--env", conditions.env_id, "--split", conditions.split]

@@ -33,7 +33,15 @@ from ninja_agents.evaluation.episode import (
     Mistake,
     checked_action,
 )
-from ninja_agents.evaluation.folder import EpisodeLog, Reads, ReplyLog, ResultsFolder, as_begun
+from ninja_agents.evaluation.folder import (
+    OVERWRITE,
+    RESUME,
+    EpisodeLog,
+    Reads,
+    ReplyLog,
+    ResultsFolder,
+    as_begun,
+)
 from ninja_agents.evaluation.isolation import IsolatedAgent, stop_idle_process
 from ninja_agents.evaluation.planning import Agents, EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
@@ -54,6 +62,7 @@ _FEWEST_SEEDS_PER_JOB = 10
 _SEEDS_PER_SOLVING_JOB = 25
 _SEEDS_PER_THREAD = 8  # A job ends with its longest episode, while the other threads wait.
 _LOOPING_SHARE = 0.25
+_OUT = "--out DIR (out= in Python)"
 _REDRAW_SECONDS = 0.25
 
 
@@ -151,7 +160,7 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
         ResultsFolder(Path(out)).require_writable()
     elif resume or replays:
         flag = "--resume" if resume else "--replays"
-        raise SettingError(f"{flag} needs the folder of the evaluation: add --out DIR.")
+        raise SettingError(f"{flag} needs the folder of the evaluation: add {_OUT}.")
     suite = suite if isinstance(suite, str | None) else ",".join(map(str, suite))
     tasks, is_one = tasks_for(env_id, settings or {}, sweep, suite), sweep is None and suite is None
     if is_one:
@@ -188,7 +197,7 @@ def playing(
     with ExitStack() as stack:
         stack.callback(stop_idle_process)
         if resume and overwrite:
-            raise SettingError("--resume goes on, and --overwrite starts anew: drop one.")
+            raise SettingError(f"{RESUME} goes on, and {OVERWRITE} starts anew: drop one.")
         log, played, replies = None, {}, {}
         if out is not None:
             stack.enter_context(ResultsFolder(Path(out)).locked())
@@ -230,11 +239,12 @@ def playing(
                         log.add(plans[task].conditions, plans[task].sources[agent], row, reads)
                     if progress and time.monotonic() > drawn + _REDRAW_SECONDS:
                         drawn = _show_count(played, total, end="")
-        except ServiceError as error:
-            advice = (
-                "With --out DIR, it could be resumed" if log is None else "Add --resume to go on"
-            )
-            error.args = (f"{error} The evaluation has stopped. {advice}.",)
+        except (ServiceError, KeyboardInterrupt) as error:
+            advice = f"Add {RESUME} to go on" if log else f"With {_OUT}, it could be resumed"
+            if isinstance(error, ServiceError):
+                error.args = (f"{error} The evaluation has stopped. {advice}.",)
+            elif log:
+                print(f"\n{advice}.", file=sys.stderr)
             raise
         if progress:
             _show_count(played, total, end="\n")
@@ -423,6 +433,8 @@ def play_episode(
             where = f"Agent {name!r}, seed {seed}, step {len(actions) + 1}"
             if isinstance(error, SettingError):
                 raise SettingError(f"{where}: {error}") from error
+            if isinstance(error, ServiceError):
+                raise type(error)(f"{where}: {error}") from error.__cause__
             error.add_note(f"{where}.")
             raise
         try:

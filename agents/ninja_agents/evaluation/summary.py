@@ -80,6 +80,7 @@ class AgentSummary:
     causes: dict[str, int]
     errors: list[ErrorSummary]
     tampered: int
+    model: dict[str, Any] | None
     replies: int | None
     invalid_replies: int | None
     invalid_regret: float | None
@@ -381,6 +382,7 @@ def _summarise_agent(
         causes=dict(Counter(row.cause for row in rows if not row.won).most_common()),
         errors=_summarise_errors(rows),
         tampered=sum(row.tampered for row in rows),
+        model=dict(spec.model) if spec.model else None,
         replies=replies or None,
         invalid_replies=sum(row.invalid_replies for row in rows) if replies else None,
         invalid_regret=_mean(x.invalid_regret or 0 for x in rows) if replies and regrets else None,

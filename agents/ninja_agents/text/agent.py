@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
-import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -18,16 +12,11 @@ from numpy.typing import NDArray
 from ninja_agents.agent import Prediction
 from ninja_agents.text.service import ask
 from ninja_agents.text.session import MOST_HISTORY, TextSession
-from ninja_agents.trust import is_library_file
 from ninja_env.engine import SettingError, brief, whole_number
 from ninja_env.envs import TEXT
-from ninja_env.files import fingerprint_of
 
 _MOST_CONCURRENCY = 1024
 _MOST_RETRIES = 1000
-_DEPTH = 5
-_WEIGHTS_SEEN = 64  # of each tensor, since training changes them all
-_SECRET = re.compile("api_?key|secret|password|token$", re.IGNORECASE)
 
 
 class TextAgent:
@@ -41,6 +30,8 @@ class TextAgent:
             It may be ``async``.
         history: How many earlier steps a prompt holds, each with its reply.
         name: What an evaluation calls the agent.
+        model: Names the model, and all else that decides its replies, as ``"qwen3-8b t=0.7"``
+            does. The results record it, and a resume takes only replies that came under it.
         chat: Pass ``complete`` a list of chat messages in place of one text.
         concurrency: How many episodes an evaluation plays at once in this process.
         retries: How often a call that raises is tried again, with growing pauses.
@@ -54,6 +45,7 @@ class TextAgent:
         *,
         history: int = 4,
         name: str = "TextAgent",
+        model: str = "",
         chat: bool = False,
         concurrency: int = 1,
         retries: int = 7,
@@ -64,9 +56,11 @@ class TextAgent:
             )
         if not (isinstance(name, str) and name):
             raise SettingError(f"name={brief(name)}: use some text, such as the model's name.")
+        if not isinstance(model, str):
+            raise SettingError(f"model={brief(model)}: use some text, such as 'qwen3-8b t=0.7'.")
         if not isinstance(chat, bool):
             raise SettingError(f"chat={brief(chat)}: use True or False.")
-        self.complete, self.chat, self.__name__ = complete, chat, name
+        self.complete, self.model, self.chat, self.__name__ = complete, model, chat, name
         self.history = whole_number("history", history, 0, MOST_HISTORY)
         self.concurrency = whole_number("concurrency", concurrency, 1, _MOST_CONCURRENCY)
         self.retries = whole_number("retries", retries, 0, _MOST_RETRIES)
@@ -74,45 +68,6 @@ class TextAgent:
 
     def __call__(self, env: gym.Env[Any, Any]) -> Conversation:
         return Conversation(env, self)
-
-    def fingerprint(self) -> str:
-        """A hash of what tells one model from another: code, texts, floats and weights."""
-        return fingerprint_of(ascii([*_identity(self.complete, "", _DEPTH)]).encode())
-
-
-def _identity(thing: Any, name: str, depth: int) -> Iterator[Any]:
-    """Whole numbers and lists are left out, as they count and log calls. A key may be renewed."""
-    parts: dict[Any, Any] = {}
-    torch = sys.modules.get("torch")
-    if isinstance(thing, str | float):
-        yield from [(name, thing)] * (not _SECRET.search(name))
-    elif torch and isinstance(thing, torch.nn.Module):
-        yield [x.flatten()[:_WEIGHTS_SEEN].tolist() for x in thing.parameters() if not x.is_meta]
-    elif isinstance(thing, CodeType):
-        yield thing.co_code, thing.co_names, [x for x in thing.co_consts if isinstance(x, int)]
-        parts = dict(enumerate(thing.co_consts))
-    elif isinstance(thing, FunctionType):
-        parts = {"code": thing.__code__, "defaults": thing.__defaults__, **vars(thing)}
-        if not is_library_file(thing.__code__.co_filename):
-            with suppress(ValueError):  # A variable may not be set yet.
-                held = inspect.getclosurevars(thing)
-                parts |= {**held.nonlocals, **held.globals, **(thing.__kwdefaults__ or {})}
-    elif isinstance(thing, MethodType):
-        parts = {"function": thing.__func__, "self": thing.__self__}
-    elif isinstance(thing, partial):
-        parts = {"function": thing.func, "arguments": thing.args, **thing.keywords}
-    elif isinstance(thing, dict | tuple):
-        parts = dict(thing if isinstance(thing, dict) else enumerate(thing))
-    elif not isinstance(thing, ModuleType | type):
-        parts = {**getattr(thing, "__dict__", {}), "call": vars(type(thing)).get("__call__")}
-        if is_library_file(
-            getattr(sys.modules.get(type(thing).__module__), "__file__", None) or ""
-        ):
-            # A client's other attributes change with its connections.
-            parts = {x: parts[x] for x in parts if re.match("_?(model|base_url|temperature)", x)}
-            parts |= {x: str(parts[x]) for x in parts if x.endswith("url")}
-    for key, part in parts.items() if depth else ():
-        yield from _identity(part, str(key), depth - 1)
 
 
 class Conversation(TextSession):

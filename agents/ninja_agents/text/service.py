@@ -27,11 +27,19 @@ _WAKE_SECONDS = 0.2  # On Windows, Ctrl-C does not end a wait.
 _SEED_DIGITS = 8
 _REFUSALS = (400, 401, 403, 404, 422)  # HTTP's answers to a wrong key, model or request
 _TRIES_OF_A_BUG = 4
+_IF_THE_PROMPT = (
+    "If only this prompt is refused, as one that is too long is, have complete catch the error "
+    "and return None, which counts as an invalid reply."
+)
 _STARTING = threading.Lock()
 
 
 class ServiceError(ConnectionError):
     """A model's service has stayed down. That says nothing of its play, so no episode is lost."""
+
+
+class RefusedError(ServiceError):
+    """A call has failed in a way that waiting will not mend."""
 
 
 class _Stopped(BaseException):
@@ -98,7 +106,7 @@ def ask(complete: Callable[[Any], Any], prompt: Any, retries: int, has_replied: 
     with turns.given_up() if turns else nullcontext():
         reply = call()
     if turns and turns.has_sampled():
-        raise ServiceError(
+        raise RefusedError(
             "The model samples from torch's global generator, so its replies would depend on the "
             "order of the threads: use concurrency=1."
         )
@@ -123,13 +131,11 @@ def _with_retries(
 
     def is_hopeless(state: Any) -> bool:
         error, tries = state.outcome.exception(), state.attempt_number
-        response = getattr(error, "response", None)
-        statuses = (getattr(x, y, None) for x in (error, response) for y in ("status_code", "code"))
-        if isinstance(error, NameError | ImportError) or any(x in _REFUSALS for x in statuses):
+        if isinstance(error, NameError | ImportError) or _is_refusal(error):
             return True
         # These also come from a response without a reply, so a function that has worked goes on.
         is_bug = not has_replied and isinstance(error, TypeError | AttributeError | LookupError)
-        return bool(tries > retries or (is_bug and tries >= _TRIES_OF_A_BUG))
+        return bool(is_bug and tries >= _TRIES_OF_A_BUG)
 
     def report(state: Any) -> None:
         failure, pause = _described(state.outcome.exception()), state.upcoming_sleep
@@ -138,11 +144,13 @@ def _with_retries(
     def give_up(state: Any) -> None:
         error, count = state.outcome.exception(), state.attempt_number
         tries = f"{count} times in a row, last " if count > 1 else ""
+        advice = f" {_IF_THE_PROMPT}" * _is_refusal(error)
         # A client's own exceptions may not survive a worker's pipe.
-        raise ServiceError(f"The model failed {tries}with {_described(error)}.") from error
+        kind = RefusedError if is_hopeless(state) else ServiceError
+        raise kind(f"The model failed {tries}with {_described(error)}.{advice}") from error
 
     retrying = tenacity.Retrying(
-        stop=is_hopeless,
+        stop=lambda state: state.attempt_number > retries or is_hopeless(state),
         wait=tenacity.wait_exponential(_FIRST_PAUSE, _LONGEST_PAUSE),
         retry=tenacity.retry_if_exception_type(Exception),
         sleep=stop.wait,  # type: ignore[arg-type]
@@ -150,6 +158,11 @@ def _with_retries(
         retry_error_callback=give_up,
     )
     return checked_reply(retrying(call))
+
+
+def _is_refusal(error: BaseException) -> bool:
+    holders = error, getattr(error, "response", None)
+    return any(getattr(x, y, None) in _REFUSALS for x in holders for y in ("status_code", "code"))
 
 
 def _described(error: BaseException) -> str:

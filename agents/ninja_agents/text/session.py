@@ -100,12 +100,14 @@ class TextSession:
 
     def finish(self) -> float:
         """Return the episode's total reward. Each reply that it still lacks counts as invalid."""
+        self._require_episode()
         while not self.done:
             self.step(None)
         return self.total_reward
 
     def prompt(self) -> str:
         """The instructions, the history and the observation, as one text."""
+        self._require_episode()
         earlier = (
             f"{asked}\nYou replied: {said}\n{result}" for asked, said, result in self._history
         )
@@ -113,6 +115,7 @@ class TextSession:
 
     def messages(self) -> list[dict[str, str]]:
         """The same as chat messages, each with a ``role`` and its ``content``."""
+        self._require_episode()
         chat, news = [("system", self.instructions)], ""
         for asked, said, result in self._history:
             # Some services refuse an empty message.
@@ -124,6 +127,10 @@ class TextSession:
     def seed(self, seed: int) -> None:
         """Start an episode that the caller resets and steps, with an empty transcript."""
         self._rng, self._steps, self.transcript = np.random.default_rng(seed), 0, []
+
+    def _require_episode(self) -> None:
+        if not self._question:
+            raise ResetNeeded("No episode has begun: call reset() first.")
 
     def _observe(self, observation: str) -> str:
         if self._steps == 0:

@@ -280,6 +280,15 @@ def test_episodes_are_kept_in_their_folder_though_an_agent_leaves_it(tmp_path, m
     assert list(Path().rglob("*.jsonl")) == [Path("out/.resume/episodes.jsonl")]
 
 
+def test_ctrl_c_says_how_to_go_on_and_a_resume_finishes_the_evaluation(counting, tmp_path, capsys):
+    options = {"seeds": range(3), "settings": BRIEF, "out": tmp_path}
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(counting.file(stop_after=2), **options)
+    assert "Add --resume (resume=True)" in capsys.readouterr().err
+    evaluate(counting.file(), resume=True, **options)
+    assert evaluate("random", **options).rows
+
+
 def test_an_evaluation_stays_unfinished_while_an_agents_episodes_are_left_out(counting, tmp_path):
     options = {"seeds": range(3), "settings": BRIEF, "out": tmp_path}
     with pytest.raises(KeyboardInterrupt):

@@ -90,7 +90,7 @@ def test_the_example_survives_a_poor_service_and_an_outage(monkeypatch):
         monkeypatch.setenv("MODEL", "ours")
         try:
             server.paid, server.faults = [], itertools.chain([None] * 30, itertools.repeat(503))
-            assert main(command.split()) == 2
+            assert main(command.split()) == 3
             assert not Path("out/summary.json").exists()
             faults = [429, "timeout", "no choices", "no body", 500]
             server.faults = iter([each for fault in faults for each in (fault, *[None] * 9)])
@@ -141,9 +141,14 @@ def test_inspect_scores_as_an_evaluation_does():
         return output
 
     corridor = ninja(seeds=[0], settings=CORRIDOR, reward="regret")
-    for limit, reward in [(None, 0), (15, -1)]:
+    for limit, reward, replies in [(None, 0, 2), (15, -1, 1)]:
         (sample,) = run(corridor, right, token_limit=limit).samples
-        assert sample.scores["episode"].value["reward"] == reward
+        scores = {"won": reward + 1, "reward": reward, "replies": replies, "invalid_replies": 0}
+        assert sample.scores["episode"].value == scores
+    page = (TESTS.parent / "docs" / "language-models.md").read_text("utf-8")
+    (code,) = (x for x in page.split("```") if "@task" in x)
+    Path("task.py").write_text(code.removeprefix("py"))
+    assert run("task.py", right, limit=1).status == "success"
     down = run(corridor, lambda *_: 1 / 0)
     assert (down.status, [sample.scores for sample in down.samples]) == ("error", [{}])
 

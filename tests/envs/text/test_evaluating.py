@@ -23,7 +23,7 @@ from ninja_agents import TextAgent
 def complete(prompt):
     return "Hmm, 迷路." if "Step 2" in prompt and "Step 3" not in prompt else "I will go up."
 
-model = TextAgent(complete)
+model = TextAgent(complete, model="m1")
 """
 
 
@@ -56,6 +56,11 @@ def test_the_command_counts_invalid_replies_and_keeps_the_transcripts(capsys):
         assert [row["invalid_replies"] for row in csv.DictReader(file)] == ["1", "1", "0", "0"]
     agents = json.loads(Path("out/summary.json").read_text())["agents"]
     assert [each["invalid_replies"] for each in agents] == [2, None]
+    assert [each["model"] for each in agents] == [{"name": "m1", "history": 4, "chat": False}, None]
+    watched = re.findall(
+        r"ninja-env watch [^<]* (\S+)</code>", Path("out/report.html").read_text("utf-8")
+    )
+    assert {*watched} == {"random"}
     assert "invalid" in capsys.readouterr().out.lower()
 
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -191,23 +192,39 @@ def test_a_bug_or_a_wrong_key_is_not_waited_out(failure, first, tries):
     assert next(service.calls) == first + tries
 
 
-def test_a_model_is_known_by_its_settings_and_weights_but_not_by_its_key_or_its_bill():
-    torch = pytest.importorskip("torch")
-    weights, service = torch.nn.Linear(2, 2), Service()
-    service.options = {"model": "a", "temperature": 0.0, "api_key": "old"}
+@pytest.mark.parametrize("flags", ["", "--isolate --move-seconds 60"])
+def test_a_refused_prompt_is_named_and_a_declared_model_survives_the_mending(flags, capsys):
+    code = SCRIPT.replace("retries=0", "model='m1'") + "Unpicklable.status_code = 400"
+    Path("model.py").write_text(code.replace("99", "7"))
+    command = f"evaluate model.py {FLAGS} --out out --resume {flags}".split()
+    assert main(command) == 2
+    assert re.search(r"seed 2, step 2: The model .* return None", capsys.readouterr().err)
+    Path("model.py").write_text(code)
+    assert main(command) == 0
+    assert len(Path("bill").read_text()) == CALLS
+    Path("model.py").write_text(code + "  # Once it has finished, an edit starts it anew.")
+    assert main(command) == 0
+    assert len(Path("bill").read_text()) == 2 * CALLS
 
-    def helper():
-        return weights, service
 
-    agent = TextAgent(lambda _: helper())
-    seen = [agent.fingerprint()]
-    service.options["api_key"] = service("new")
-    assert agent.fingerprint() == seen[0]
-    for change in ({"model": "b"}, {"temperature": 1.0}):
-        service.options |= change
-        seen.append(agent.fingerprint())
-    weights.bias.data += 1e-4
-    assert len({*seen, agent.fingerprint()}) == 4
+def test_a_new_name_or_key_costs_nothing_and_another_variable_is_named(monkeypatch, capsys):
+    Path("model.py").write_text(SCRIPT + "os.getenv('MY_API_KEY'), os.getenv('MODEL')")
+
+    def paid_after(*agents):
+        played = evaluate(agents, out="out", resume=True, **OPTIONS).rows
+        assert {row.agent for row in played} == {each.partition("=")[0] for each in agents}
+        return len(Path("bill").read_text())
+
+    monkeypatch.setenv("DOWN_AT", "7")
+    with pytest.raises(ServiceError):
+        paid_after("model.py")
+    monkeypatch.delenv("DOWN_AT")
+    monkeypatch.setenv("MY_API_KEY", "new")
+    assert paid_after("a=model.py") == CALLS
+    assert paid_after("a=model.py", "b=model.py") == 2 * CALLS
+    monkeypatch.setenv("MODEL", "another")
+    assert paid_after("a=model.py") == 3 * CALLS
+    assert "has changed ($MODEL)" in capsys.readouterr().err
 
 
 def test_a_file_that_reads_out_of_sight_is_not_given_another_models_replies(monkeypatch):
@@ -225,13 +242,21 @@ def test_a_file_that_reads_out_of_sight_is_not_given_another_models_replies(monk
 
 
 def test_another_model_is_not_given_the_replies():
-    def model(way, down_after):
-        calls = itertools.count()
-        return lambda prompt: way if next(calls) < down_after else 1 / 0
-
     with pytest.raises(ServiceError):
-        rows(model("up", 4), "out", retries=0)
-    assert {x for row in rows(model("down", 99), "out", resume=True) for x in row.actions} == {1}
+        rows(Service(lambda call: call == 4), "out", model="a", retries=0)
+    rows(service := Service(), "out", resume=True, model="b")
+    assert len(service.paid) == CALLS
+
+
+@pytest.mark.parametrize("left_out", [[], ["another"]])
+def test_a_resume_says_what_it_assumes_and_assumes_it_only_until_the_end(left_out, capsys):
+    for name in [*left_out, "ours"]:
+        with pytest.raises(ServiceError, match="resume=True"):
+            rows(Service(lambda call: call == 4), "out", resume=True, name=name, retries=0)
+    for paid in (CALLS - 4, CALLS, CALLS):
+        rows(service := Service(), "out", resume=True, name="ours")
+        assert len(service.paid) == paid
+        assert ("assumes that its model" in capsys.readouterr().err) == (paid < CALLS)
 
 
 def test_an_object_plays_a_finished_evaluation_anew_and_never_mixes_the_two():
@@ -263,7 +288,7 @@ def test_the_command_stops_at_an_outage_and_goes_on(flags, monkeypatch, capsys):
     Path("model.py").write_text(SCRIPT)
     command = f"evaluate model.py random {FLAGS} --out out {flags}".split()
     monkeypatch.setenv("DOWN_AT", "7")
-    assert main(command) == 2
+    assert main(command) == 3
     printed = capsys.readouterr()
     assert "Unpicklable: 503. The evaluation has stopped. Add --resume" in printed.err
     assert "Win rate" not in printed.out

@@ -87,6 +87,12 @@ def test_a_session_plays_as_an_evaluation_does():
     assert session.finish() == row.total_reward
 
 
+@pytest.mark.parametrize("method", ["prompt", "messages", "finish"])
+def test_nothing_is_said_before_the_first_reset(method):
+    with pytest.raises(gym.error.ResetNeeded):
+        getattr(TextSession(gym.make(TINY_ID, obs_mode="text")), method)()
+
+
 def test_stopping_early_saves_none_of_the_games_costs():
     session = started(
         "game", DEFAULT_ID, enemies=0, traps=0, max_episode_steps=5, rewards={"step": -1}
