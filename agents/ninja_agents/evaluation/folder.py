@@ -305,7 +305,7 @@ class EpisodeLog:
                 f"goes on from its {count:,} replies, which assumes that its model and sampling "
                 f"are as they were. If they are not, stop and use {OVERWRITE}"
             )
-        changes = ", ".join(self._changes(lines[-1].get("reads")) or ())
+        changes = ", ".join(self._changes(lines[-1].get("reads", "")) or ())
         why = f"has changed ({changes})" if changes else "has changed"
         if None in (spec.reads, conditions.game_reads):
             why = "may have changed in a way that we cannot see"
