@@ -2,11 +2,15 @@
 
 import gc
 import os
+import sys
 import tempfile
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 from hypothesis import HealthCheck, settings
+
+from ninja_env.envs import PRESETS
 
 os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
 # torch reads these when it is first imported, here or in a subprocess.
@@ -32,6 +36,20 @@ def pytest_runtest_setup(item):
 def _one_folder_for_sb3s_logs(tmp_path_factory):
     """Stock SB3 would leave a new one in the system's temporary folder at each ``learn``."""
     os.environ["SB3_LOGDIR"] = str(tmp_path_factory.mktemp("sb3"))
+
+
+def _forgetting_new_ids():
+    """An id that stayed would join a later test's suite `all`, or its list of ids."""
+    ids, modules = set(PRESETS), set(sys.modules)
+    yield
+    for env_id in set(PRESETS) - ids:
+        gym.registry.pop(env_id, None)
+        if (module := PRESETS.pop(env_id).module) not in modules:
+            sys.modules.pop(module, None)  # The next import then registers it again.
+
+
+_ids_of_a_file = pytest.fixture(_forgetting_new_ids, autouse=True, scope="module", name="file_ids")
+_ids_of_a_test = pytest.fixture(_forgetting_new_ids, autouse=True, name="test_ids")
 
 
 @pytest.fixture(scope="module")

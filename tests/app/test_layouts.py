@@ -1,6 +1,5 @@
 """Keys on other layouts. The codes are those that SDL 2 reported under X11 and setxkbmap."""
 
-import gymnasium as gym
 import pygame
 import pytest
 
@@ -8,7 +7,6 @@ from ninja_env import register_game
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.engine import LEFT, STAY, UP
 from ninja_env.envs import NinjaEnv
-from ninja_env.envs.presets import PRESETS
 from ninja_env.games.maze import MazeGame
 
 
@@ -73,10 +71,7 @@ def test_the_full_stop_waits(strike, character, place):
 )
 def test_letters_that_move_go_by_place(strike, character, place, actions):
     register_game("Test/Wasd-v0", MazeGame, controls={"w": "up", "a": "left"})
-    try:
-        assert strike(character, place, "Test/Wasd-v0")._actions == actions
-    finally:
-        del PRESETS["Test/Wasd-v0"], gym.registry["Test/Wasd-v0"]
+    assert strike(character, place, "Test/Wasd-v0")._actions == actions
 
 
 @pytest.mark.parametrize(

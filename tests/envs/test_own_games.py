@@ -41,8 +41,6 @@ def _beside_the_example(tmp_path, monkeypatch):
     shutil.copy(TESTS.parent / "examples" / "my_game.py", tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    yield
-    forget_own_games()
 
 
 @pytest.fixture

@@ -46,8 +46,6 @@ class Corridor(Game):
 @pytest.fixture(autouse=True)
 def _corridor():
     ninja_env.register_game(CORRIDOR, Corridor)
-    yield
-    del PRESETS[CORRIDOR], gym.registry[CORRIDOR]
 
 
 def rewards_until_the_end(env, action=UP, most=300):
@@ -91,7 +89,7 @@ def test_a_games_own_limit_holds_unless_one_is_stated(keywords, steps):
     assert rewards_until_the_end(Setup.complete(CORRIDOR, keywords).make_env()) == expected
     plan = RunPlan.of(TrainConfig(env=CORRIDOR, settings=keywords), wrappers=[gym.Wrapper])
     assert rewards_until_the_end(plan.factory.make(keywords, validating=True)) == expected
-    assert plan.stages[0].settings["max_episode_steps"] == steps
+    assert plan.stages[0].training[0].settings["max_episode_steps"] == steps
     results = evaluate([lambda obs: UP], CORRIDOR, seeds=[0], settings=keywords)
     assert results.summary.max_episode_steps == steps
 
@@ -180,7 +178,7 @@ def test_a_stated_limit_does_not_grow():
 def test_a_stored_run_keeps_the_limit_that_it_had(tmp_path):
     def limit_of(config):
         stored = TrainConfig.from_stored(config.to_mapping(), Trust(tmp_path))
-        return RunPlan.of(stored).stages[0].settings["max_episode_steps"]
+        return RunPlan.of(stored).stages[0].training[0].settings["max_episode_steps"]
 
     earlier = TrainConfig(settings={"size": 51})
     assert (limit_of(earlier), limit_of(earlier.with_limit_stated(None))) == (200, 408)

@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env
 from ninja_agents.solver import SolverLimitError, solve, transition_table
 from ninja_env import SettingError, register_game
 from ninja_env.engine import ExitTile, Game
-from ninja_env.envs import PRESETS, TABULAR_ID, TINY_ID, NinjaEnv, Preset
+from ninja_env.envs import TABULAR_ID, TINY_ID, NinjaEnv, Preset
 from ninja_env.games.maze import Potion, TabularGame
 from ninja_env.games.maze.tiny import BluntTrap, Novice
 from ninja_env.replays import Replay
@@ -229,11 +229,8 @@ def test_a_task_of_ones_own_can_have_numbered_states():
             level.paste("@.>")
 
     register_game("Mine/Numbered-v0", Corridor, obs_mode="discrete")
-    try:
-        env = gym.make("Mine/Numbered-v0", rewards={"step": 0})
-        assert env.unwrapped.P[1][3] == [(1.0, 2, 1.0, True)]
-    finally:
-        del PRESETS["Mine/Numbered-v0"], gym.registry["Mine/Numbered-v0"]
+    env = gym.make("Mine/Numbered-v0", rewards={"step": 0})
+    assert env.unwrapped.P[1][3] == [(1.0, 2, 1.0, True)]
 
 
 def test_a_table_is_not_reused_once_a_class_has_changed(monkeypatch):

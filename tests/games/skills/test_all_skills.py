@@ -70,12 +70,9 @@ def test_a_copy_of_its_file_is_the_same_task(task, tmp_path):
     copied = runpy.run_path(str(tmp_path / "mine.py"))[game.__name__]
     assert copied is not game
     ninja_env.register_game("Mine/Copy-v0", copied)
-    try:
-        envs = gym.make("Mine/Copy-v0"), gym.make(f"Ninja/{task}-v0")
-        assert_same(*[env.reset(seed=4) for env in envs])
-        assert_same(*[rollout(env, 200) for env in envs])
-    finally:
-        del PRESETS["Mine/Copy-v0"], gym.registry["Mine/Copy-v0"]
+    envs = gym.make("Mine/Copy-v0"), gym.make(f"Ninja/{task}-v0")
+    assert_same(*[env.reset(seed=4) for env in envs])
+    assert_same(*[rollout(env, 200) for env in envs])
 
 
 def test_it_has_no_trail_and_no_compass(task):
