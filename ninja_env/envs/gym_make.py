@@ -7,11 +7,11 @@ kept by a `TimeLimit` wrapper, and the game's by the env itself.
 from __future__ import annotations
 
 import inspect
+import traceback
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from enum import Enum
 from numbers import Integral
-from types import FrameType
 from typing import Any
 
 import gymnasium as gym
@@ -37,39 +37,33 @@ def first_limit(fixed: int | None, usual: int | None, keywords: dict[str, Any]) 
     is_off = isinstance(keywords.get(STEP_LIMIT), int) and keywords[STEP_LIMIT] == NO_LIMIT
     if is_off:
         del keywords[STEP_LIMIT]  # See `with_limit`.
-    frame = _frame_of_make()
-    if frame is None:
-        return NO_LIMIT if is_off or usual else None
-    asked: int | None = frame.f_locals[STEP_LIMIT] or frame.f_locals["env_spec"].max_episode_steps
-    return asked or (NO_LIMIT if is_off or fixed else None)
+    code = inspect.unwrap(gym.envs.registration.make).__code__
+    if not {STEP_LIMIT, "env_spec"} <= {*code.co_varnames, *code.co_cellvars}:
+        raise RuntimeError(
+            f"ninja-env cannot read the step limit from the gym.make of Gymnasium "
+            f"{gym.__version__}: upgrade ninja-env, or install an earlier Gymnasium."
+        )
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        # Until it has a spec, it is only importing the module of ``module:Id``.
+        if frame.f_code is code and "env_spec" in (given := frame.f_locals):
+            asked: int | None = given[STEP_LIMIT] or given["env_spec"].max_episode_steps
+            return asked or (NO_LIMIT if is_off or fixed else None)
+    return NO_LIMIT if is_off or usual else None
 
 
 def first_split(split: str) -> str:
     """The split of an env that is being made, which is the test split for Minari's evaluations.
 
     ``combine_datasets`` drops a data set's evaluation env, and ``DataCollector`` stores none by
-    default. ``recover_environment(eval_env=True)`` then asks for the env of the training data.
+    default. ``recover_environment(eval_env=True)`` then asks for the env of the training data,
+    and only its frame tells that call from one that wants the data's own env.
     """
-    make = _frame_of_make()
-    caller = make and make.f_back
-    if caller is None or caller.f_code.co_qualname != "MinariDataset.recover_environment":
-        return split
-    asked = caller.f_locals
-    is_stand_in = asked["eval_env"] and asked["self"]._eval_env_spec is None  # noqa: SLF001
-    return "test" if is_stand_in and "split" not in asked["kwargs"] else split
-
-
-def _frame_of_make() -> FrameType | None:
-    code, frame = inspect.unwrap(gym.envs.registration.make).__code__, inspect.currentframe()
-    if not {STEP_LIMIT, "env_spec"} <= {*code.co_varnames, *code.co_cellvars}:
-        raise RuntimeError(
-            f"ninja-env cannot read the step limit from the gym.make of Gymnasium "
-            f"{gym.__version__}: upgrade ninja-env, or install an earlier Gymnasium."
-        )
-    # Until it has a spec, it is only importing the module of ``module:Id``.
-    while frame is not None and not (frame.f_code is code and "env_spec" in frame.f_locals):
-        frame = frame.f_back
-    return frame
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_code.co_qualname == "MinariDataset.recover_environment":
+            asked = frame.f_locals
+            is_stand_in = asked["eval_env"] and asked["self"]._eval_env_spec is None  # noqa: SLF001
+            return "test" if is_stand_in and "split" not in asked["kwargs"] else split
+    return split
 
 
 def step_limit_of(env: Any) -> int:

@@ -295,6 +295,22 @@ def test_a_combined_data_set_is_still_evaluated_on_the_test_split(minari):
             assert np.array_equal(each.reset(seed=0)[0]["grid"], plain.reset(seed=0)[0]["grid"])
 
 
+def own_env():
+    return gym.make(MAZE, max_episode_steps=1).unwrapped
+
+
+@pytest.mark.filterwarnings("ignore:.* is set to None", "ignore:Implicitly cleaning up")
+def test_so_is_one_whose_entry_point_calls_gym_make_itself(minari):
+    spec = gym.envs.registration.EnvSpec("Mine/Own-v0", f"{__name__}:own_env", max_episode_steps=1)
+    env = minari.DataCollector(gym.make(spec))
+    env.reset(seed=0), env.step(RIGHT)
+    dataset = env.create_dataset(NAME)
+    env.close()
+    del env
+    recovered = [dataset.recover_environment(eval_env=x).unwrapped for x in (False, True)]
+    assert [env.settings["split"] for env in recovered] == ["train", "test"]
+
+
 @pytest.mark.parametrize(
     ("env_id", "keywords", "record_infos"),
     [
