@@ -21,6 +21,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecVid
 import ninja_agents
 import spawned
 from ninja_agents.evaluation import evaluate
+from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs import TABULAR_ID
 from ninja_env.envs.presets import DEFAULT_ID
@@ -295,6 +296,11 @@ def test_a_flat_id_gives_what_cleanrls_ppo_asks_of_an_env(env_id):
         lengths += infos["episode"]["l"][infos["_episode"]].tolist() if "episode" in infos else []
     assert len(lengths) >= 4
     assert gym.make(flat_id).unwrapped.step_limit == gym.make(env_id).unwrapped.step_limit
+
+
+def test_a_flat_id_is_refused_with_the_id_to_use_where_its_keywords_would_be_lost():
+    with pytest.raises(SettingError, match=r"use Ninja/Tiny-v0 here.*obs_mode='flat'"):
+        evaluate("random", "ninja_env:NinjaFlat/Tiny-v0")
 
 
 @slow

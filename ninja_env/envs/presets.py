@@ -37,6 +37,8 @@ TINY_ID = "Ninja/Tiny-v0"
 TABULAR_ID = "Ninja/Tabular-v0"
 
 OUR_NAMESPACE = "Ninja/"
+FLAT_NAMESPACE = "NinjaFlat/"
+"""Our ids again, for trainers that take an id alone, and need arrays of one shape throughout."""
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,11 @@ def find_preset(env_id: str) -> Preset:
     module, _, name = str(env_id).rpartition(":")
     if module and name not in PRESETS:
         import_users_module(str(env_id), "Environment")
+    if name not in PRESETS and (plain := name.replace(FLAT_NAMESPACE, OUR_NAMESPACE)) in PRESETS:
+        raise SettingError(
+            f"{name} is for other trainers: use {plain} here. It has the same episodes, and with "
+            "obs_mode='flat' the same observations."
+        )
     try:
         known_names("environment", [name], PRESETS)
     except SettingError as error:

@@ -23,10 +23,7 @@ from ninja_env.engine import (
 from ninja_env.envs.controls import bindings_of
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.gym_make import STEP_LIMIT
-from ninja_env.envs.presets import OUR_NAMESPACE, PRESETS, Preset, limit_grows
-
-FLAT_NAMESPACE = "NinjaFlat/"
-"""Our ids again, for trainers that take an id alone, and need arrays of one shape throughout."""
+from ninja_env.envs.presets import FLAT_NAMESPACE, OUR_NAMESPACE, PRESETS, Preset, limit_grows
 
 
 class _Unstated(int):
