@@ -31,6 +31,7 @@ class ValueMap:
         actions: The action on each of those cells, except where the game would end.
         symbols: A character for each action: an arrow, or else the first letter of its name.
         is_optimum: Whether the values are the best chances of winning, which show in percent.
+        floor: The sign of plain floor, which is left blank.
     """
 
     rows: tuple[str, ...]
@@ -38,6 +39,7 @@ class ValueMap:
     actions: dict[Point, int]
     symbols: str = ARROWS
     is_optimum: bool = True
+    floor: str = FloorTile.sign
 
     def to_text(self) -> str:
         """Return the map as text, with each cell's sign, value and action."""
@@ -72,7 +74,7 @@ class ValueMap:
         if point not in labels and point not in self.actions:
             return sign.center(width + _MARGINS)
         label = labels.get(point, "").rjust(width)
-        return f" {sign.replace(FloorTile.sign, ' ')}{label}{self.arrow(point)} "
+        return f" {sign.replace(self.floor, ' ')}{label}{self.arrow(point)} "
 
 
 def percent(probability: float) -> str:
@@ -94,11 +96,12 @@ def value_map(
         values: V, or a Q-table. That also gives the policy, unless one is passed.
         policy: An action for each state, or a row in which the highest number marks it.
     """
-    arrows = dict(zip(DIRECTION_NAMES, ARROWS, strict=True))
-    symbols = "".join(arrows.get(name, name[:1]) for name in ninja_env_of(env).layout.actions)
+    inner, arrows = ninja_env_of(env), dict(zip(DIRECTION_NAMES, ARROWS, strict=True))
+    symbols = "".join(arrows.get(name, name[:1]) for name in inner.layout.actions)
+    floor = inner.game.rules.kinds.sign_of([FloorTile])
     if values is None and policy is None:
-        return _optimum(env, max_states, symbols)
-    numbers, actions, inner = {}, {}, ninja_env_of(env)
+        return _optimum(env, max_states, symbols, floor)
+    numbers, actions = {}, {}
     if values is not None:
         array = by_state(values, inner, "values")
         policy = array if policy is None and array.ndim == 2 else policy
@@ -113,10 +116,11 @@ def value_map(
         {point: actions[x] for x, point in points.items() if x in actions},
         symbols,
         is_optimum=False,
+        floor=floor,
     )
 
 
-def _optimum(env: gym.Env[Any, Any], max_states: int, symbols: str) -> ValueMap:
+def _optimum(env: gym.Env[Any, Any], max_states: int, symbols: str, floor: str) -> ValueMap:
     game = game_of(env)
     check_size(game, max_states)
     moved = placements(game)
@@ -130,4 +134,6 @@ def _optimum(env: gym.Env[Any, Any], max_states: int, symbols: str) -> ValueMap:
         else:
             values[point] = float(solution.values[state])
             actions[point] = int(solution.policy[state])
-    return ValueMap(tuple(game.dungeon.to_text().splitlines()), values, actions, symbols)
+    return ValueMap(
+        tuple(game.dungeon.to_text().splitlines()), values, actions, symbols, floor=floor
+    )

@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
 from ninja_agents.plots import drawing, png_of
-from ninja_env.engine import FloorTile, Point, WallTile
+from ninja_env.engine import Point, WallTile
 
 if TYPE_CHECKING:
     from ninja_agents.solver.map_of_values import ValueMap
@@ -44,7 +44,7 @@ def value_map_png(chart: ValueMap) -> bytes:
                 is_dark = point in values and scale(values[point]) <= _DARKEST_FOR_BLACK_TEXT
                 style: dict[str, Any] = {"color": "white" if is_dark else "black"}
                 style |= {"ha": "center", "va": "center"}
-                top = f"{sign.replace(FloorTile.sign, '')} {chart.arrow(point)}".strip()
+                top = f"{sign.replace(chart.floor, '')} {chart.arrow(point)}".strip()
                 axes.text(x, y - 0.14 * (point in values), top, size=14, **style)
                 if point in values:
                     axes.text(x, y + 0.28, labels[point], size=9, **style)

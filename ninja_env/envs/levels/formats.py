@@ -31,6 +31,16 @@ _MOVING_AI_HEADER = re.compile(
     r"\s*type\s+octile\s+height\s+(\d{1,9})\s+width\s+(\d{1,9})\s+map[^\S\n]*$", re.MULTILINE
 )
 
+# A line such as ----- that touches the outer wall of a map.
+_DIVIDER = re.compile(
+    r"^(?P<above>[-_ ]*+#[#\-_ ]*+\n)([-_*.+$])\2{2,}+ *+$"
+    r"|^([-_*.+$])\3{2,}+ *+(?P<below>\n[-_ ]*+#[#\-_ ]*+)$",
+    re.MULTILINE,
+)
+_HEADING = re.compile(r"#++ ++[^\W\d_]{2}[^#]*+")
+_PROSE = re.compile(r"^;|[^\W\d_]{2}|\d$")
+_RUN_LENGTH = re.compile(r"\d[-#$.*(]")
+
 SPACE = " "
 XSB = "xsb"
 
@@ -71,15 +81,34 @@ def xsb_legend(kinds: Kinds) -> dict[str, str]:
 def xsb_maps(text: str, signs: Collection[str]) -> Iterator[tuple[int, str]]:
     """Each map among a collection's titles and comments, and the number of its first line."""
     known, rows = "".join(signs), list[str]()
+    if {*"".join(text.split())}.difference(signs):  # A bare map keeps every row that it has.
+        text = _DIVIDER.sub(lambda match: (match["above"] or "") + (match["below"] or ""), text)
     for number, line in enumerate([*text.split("\n"), ""], 1):
-        # A row with a wrong sign must be refused, and not skipped as a comment.
-        walls = WallTile.sign * (1 if rows else 2)
-        if (bare := line.strip()) and (bare.startswith(walls) or not bare.strip(known)):
+        if _is_row(line.strip(), known, bool(rows)):
             rows.append(line + "\n")
         elif rows:
             if len({*"".join("".join(rows).split())}) > 1:  # One sign alone is a dividing line.
                 yield number - len(rows), "".join(rows)
             rows = []
+
+
+def _is_row(line: str, known: str, is_in_map: bool) -> bool:
+    """A row with a wrong sign counts too, so that it is refused and not skipped as a comment."""
+    if not line.strip(known):
+        return bool(line)
+    if _HEADING.fullmatch(line):
+        return False
+    is_wall = line.startswith("#" if is_in_map else "##")
+    return is_wall or ("#" in line and not _PROSE.search(line))
+
+
+def refuse_run_lengths(text: str, kinds: Kinds, line_numbers: Sequence[int]) -> None:
+    """The usual advice for an unknown sign, a legend, would turn such a map into another."""
+    if (count := _RUN_LENGTH.search(text)) and count[0][0] not in kinds.legend:
+        line = line_numbers[text.count("\n", 0, count.start())]
+        raise SettingError(
+            f"line {line}: {count[0]} is a run length. Write each sign out, as ### for 3#."
+        )
 
 
 def from_csv(text: str, legend: Mapping[str, str], kinds: Kinds) -> MapText:

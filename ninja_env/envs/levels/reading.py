@@ -28,6 +28,7 @@ from ninja_env.envs.levels.formats import (
     from_rows,
     from_text,
     is_table,
+    refuse_run_lengths,
     xsb_legend,
     xsb_maps,
 )
@@ -104,6 +105,8 @@ def checked_map(
     try:
         text, numbers = _in_our_signs(source, legend, kinds)
         numbers = numbers or range(source.line or 1, MAX_LEVEL_BYTES + 2)
+        if game.level_format == XSB:
+            refuse_run_lengths(text, kinds, numbers)
         rows = checked_rows(text, kinds, game.single_exit, scatter, numbers)
     except SettingError as error:
         raise SettingError(f"{where}, {error}") from None

@@ -6,6 +6,7 @@ import pytest
 
 from ninja_agents.baselines import sokoban
 from ninja_agents.evaluation import evaluate
+from ninja_agents.solver import value_map
 from ninja_env import SettingError
 from ninja_env.engine import RIGHT, SPLITS, LevelPool, Rules
 from ninja_env.envs import level_names
@@ -164,6 +165,44 @@ def test_a_bad_level_is_named_by_its_line(row, message):
     Path("bad.xsb").write_text(BOXOBAN.replace("#@$.*#", row))
     with pytest.raises(SettingError, match=f"bad.xsb, {message}"):
         make("Sokoban", level_set="bad.xsb")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("5#\n#@$.#\n5#", "line 5: 5# is a run length"),
+        ("5#|#@$.#|5#", "line 5: 5# is a run length"),
+        ("7#\n#@2-$.#\n7#", "line 5: 7# is a run length"),
+        ("#####\n#@$.#\n2#2-#\n#####", "line 7: 2# is a run length"),
+        (" #x###\n #@$.#\n #####", "line 5, column 3: unknown sign 'x'"),
+        ("-#####\n-#@$.#\n-#x###", "line 7, column 3: unknown sign 'x'"),
+    ],
+)
+def test_a_row_that_cannot_be_read_is_never_skipped(text, message):
+    with pytest.raises(SettingError, match=message):
+        make("Sokoban", level_set=f"{TIDY[0]}\n{text}\n")
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["Level #2\n-------", "***\nTwo\n...", "## Level 2", "# Two", "\n#2", "; #2 a", "\n2\n* * *\n"],
+)
+def test_no_title_or_dividing_line_joins_a_map(between):
+    text = f"{TIDY[0]}{between}\n{TIDY[1]}"
+    assert make("Sokoban", level_set=text).settings["level_set"] == TIDY
+
+
+@pytest.mark.parametrize(
+    ("title", "level"), [("", "-----\n#####\n#@$.#\n"), ("Open\n", "-----\n-@$.-\n-----\n")]
+)
+def test_a_row_of_floor_stays_in_its_map(title, level):
+    assert make("Sokoban", level=title + level).settings["level"] == level
+
+
+def test_the_map_of_values_shows_the_targets_and_not_the_floor():
+    env = make("Sokoban", level="@-$-.")
+    env.reset(seed=0)
+    assert [sign for sign in value_map(env).to_text() if sign in "@$.-"] == ["@", "$", "."]
 
 
 def test_one_level_may_have_a_title_but_not_a_second_level(monkeypatch):
