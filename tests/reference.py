@@ -52,6 +52,7 @@ MEMBERS = {
         free_points retry in_split""",
     "Player": "intent carrying carry carries_any stop_carrying",
     "Rollout": "actions rewards dones wins levels values advantages observations next_observations",
+    "Rules": "texts",
     "StatSheet": "put put_clipped",
     "Status": """level level_label goal hint caption light_radius boss score countdown_ms
         shows_lives add_figure add_gauge add_slot""",
@@ -60,7 +61,7 @@ MEMBERS = {
     "TrapTile": "damage",
 }
 # Nobody imports these, but public members hand them out.
-ALSO = {"ninja_env.engine": ["Grid"]}
+ALSO = {"ninja_env.engine": ["Grid", "Rules"]}
 INNER_BASES = ("Copyable", "Constant", "OpenAttributes", "FrozenLakeAttributes")
 
 

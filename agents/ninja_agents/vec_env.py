@@ -60,8 +60,9 @@ class NinjaVecEnv(VecEnv):
 
     def set_options(self, options: list[dict[Any, Any]] | dict[Any, Any] | None = None) -> None:
         listed = options if isinstance(options, list) else [options] * self.num_envs
-        levels = list(map(level_in, self.env_batch.one_each("options", listed)))
-        self._levels = [x if x is None else self._checked_level(x) for x in levels]
+        levels = map(level_in, self.env_batch.one_each("options", listed))
+        checked = self.env_batch.first.checked_choice
+        self._levels = [x if x is None else checked(x)["level"] for x in levels]
 
     def set_next_levels(self, levels: Any) -> None:
         """Have each env play its entry of a list in its next episode. ``None`` changes nothing."""
@@ -155,9 +156,6 @@ class NinjaVecEnv(VecEnv):
     ) -> list[bool]:
         # It reports each episode's return, length and time just as a Monitor would.
         return [wrapper_class is Monitor for _ in self._chosen(indices)]
-
-    def _checked_level(self, level: Any) -> str:
-        return str(self.env_batch.first.checked_choice(level)["level"])
 
     def _last_infos(self, ended: list[int]) -> list[dict[str, Any]]:
         infos: list[dict[str, Any]] = [{}] * self.num_envs

@@ -19,6 +19,7 @@ from ninja_env.engine import (
     EPISODE_SEEDS,
     SPLITS,
     Dungeon,
+    FloorTile,
     Game,
     LevelPool,
     RewardTable,
@@ -208,16 +209,24 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         """The episode's level as it was at the start, as text that `reset` can play."""
         self._require_text_levels()
         game = self.started_game("level")
-        if game.text_level_index == CHOSEN_LEVEL:
-            return str(game.rules["level"])
+        rules = game.rules
+        if rules.texts and not rules.scatters:
+            return rules.texts[game.text_level_index if rules.is_level_set else 0]
         if not game.is_seeds_level:
             raise SettingError(
                 "This game was restored with new dice or from another split, so its seed no longer "
                 "draws its level: read level before that, or use to_text()."
             )
         start = clone(game)
-        start.next_rules, start.next_level_keywords = game.rules, None
+        start.next_rules, start.next_level_keywords = rules, None
         start.reset(game.seed)
+        kinds = rules.kinds
+        for stack in map(kinds.stack, set(start.dungeon.grid.masks)):
+            if {*stack} - {FloorTile, *kinds.stacks[kinds.sign_of(stack)]}:
+                raise SettingError(
+                    f"This level has {' on '.join(kind.name for kind in reversed(stack))}, which "
+                    f"no sign stands for: add one to {type(game).__name__}.text_signs."
+                )
         return start.dungeon.to_text() + "\n"
 
     def _require_text_levels(self) -> None:
@@ -332,12 +341,12 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
     def settings(self) -> dict[str, Any]:
         """The keywords that would make an env like this one, as plain values.
 
-        While it plays a chosen level they have that level, so that a replay of the episode can too.
+        While it plays a chosen level they are that episode's, so that its replay has the level.
         """
-        game, rules = self.game, self.game.next_rules
+        game = self.game
+        rules, weights = game.next_rules, game.ledger.next_table
         if game.text_level_index == CHOSEN_LEVEL:
-            chosen = chosen_keywords(self.preset.game, self.preset.rules, game.rules["level"])
-            rules = Rules(self.preset.game, {**rules.values, **chosen})
+            rules, weights = game.rules, game.ledger.table
         return {
             "obs_mode": self.obs_mode,
             "view": self.layout.view,
@@ -345,7 +354,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
             **({SPACES_OF: list(self.layout.spaces_of)} if self.sharing else {}),
             "split": game.pool.split,
             "num_levels": game.pool.num_levels,
-            "rewards": game.ledger.next_table.named_weights(),
+            "rewards": weights.named_weights(),
             **stated_rules(game, rules, self.preset.rules),
         }
 

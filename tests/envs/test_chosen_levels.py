@@ -6,8 +6,8 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 from ninja_agents import load, make_vec_env
-from ninja_env import SettingError
-from ninja_env.engine import LevelPool
+from ninja_env import SettingError, register_game
+from ninja_env.engine import ExitTile, Game, Item, LevelPool, Player
 from ninja_env.envs import DEFAULT_ID, PRESETS, TABULAR_ID, NinjaEnv
 from ninja_env.episodes import Replay
 from trajectories import IDS, assert_same, batches, rollout
@@ -63,6 +63,54 @@ def test_the_replay_of_an_edited_level_verifies_and_later_episodes_are_untouched
     assert_same(env.reset(), plain.reset())
     assert env.unwrapped.settings == plain.unwrapped.settings
     assert_same(rollout(env, 30), rollout(plain, 30))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "keywords"),
+    [("Ninja/Rooms-v0", {"rooms": 24}), ("Ninja/Crossing-v0", {"rivers": 40})],
+)
+def test_a_large_level_that_is_read_back_keeps_the_steps_that_it_needs(env_id, keywords):
+    env = NinjaEnv(env_id, **keywords)
+    env.reset(seed=0)
+    limit = env.step_limit
+    env.reset(options={"level": env.level})
+    assert env.step_limit == limit > env.game.path_length() > NinjaEnv(env_id).step_limit
+    env.reset(options={"level": FAR})
+    assert env.step_limit == NinjaEnv(env_id).step_limit
+
+
+def test_a_piece_under_another_is_never_dropped_from_a_level_that_is_read_back():
+    class Coin(Item):
+        name, sign = "coin", "c"
+
+    class Hoard(Game):
+        pieces = (ExitTile, Coin)
+
+        def map_size(self, depth):
+            return 3, 1
+
+        def draw(self, level):
+            level.paste("@.>")
+            level.dungeon.place(Coin(), level.dungeon.player.cell)
+
+    register_game("Mine/Hoard-v0", Hoard)
+    env = NinjaEnv("Mine/Hoard-v0")
+    env.reset(seed=0)
+    with pytest.raises(SettingError, match=r"has player on coin.* add one to Hoard.text_signs"):
+        _ = env.level
+    signs = {"text_signs": {"&": (Coin, Player)}}
+    register_game("Mine/Hoard-v0", type("Signed", (Hoard,), signs))
+    env = NinjaEnv("Mine/Hoard-v0")
+    obs, _ = env.reset(seed=0)
+    assert env.level == "&.>\n"
+    assert_same(env.reset(options={"level": env.level})[0], obs)
+
+
+def test_a_text_level_is_read_back_whatever_the_dice():
+    env = NinjaEnv(level_set=[NEAR, FAR, FIGHT])
+    env.reset(seed=1)
+    env.restore(env.snapshot(), 3)
+    assert env.level == FAR
 
 
 def test_it_is_never_taken_for_a_map_of_the_set():

@@ -118,7 +118,8 @@ class Kinds(Constant):
 
     def sign_of(self, stack: Sequence[type[DungeonElement]]) -> str:
         """The sign of these classes on one cell, or else that of the topmost."""
-        return self._signs.get(tuple(stack)) or self._signs[(stack[-1],)]
+        signs, pieces = self._signs, [kind for kind in stack if kind is not FloorTile]
+        return signs.get(tuple(stack)) or signs.get(tuple(pieces)) or signs[(stack[-1],)]
 
     def as_text(self, grid: Grid) -> str:
         """The sign of whatever is on top in each cell, and a space where nothing is known."""

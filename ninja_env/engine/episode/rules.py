@@ -105,7 +105,8 @@ class Rules(Constant):
         unused: The keywords that have no effect, because a text level replaces them.
         kinds: The table of the game's pieces and marks.
         player: The class of the player.
-        text_levels: The level of the keyword ``level``, those of ``level_set``, or none.
+        texts: The map of the keyword ``level``, those of ``level_set``, or none.
+        text_levels: What builds each of them.
         is_level_set: Whether they are those of ``level_set``.
         scatters: Whether the seed places pieces on them.
         winnable: Whether a generated level that cannot be won is drawn again.
@@ -123,6 +124,7 @@ class Rules(Constant):
         self.is_level_set = bool(values.get("level_set"))
         level = values.get("level")
         texts = values.get("level_set") or ([] if level is None else [level])
+        self.texts: tuple[str, ...] = tuple(texts)
         self.scatters = bool(texts and values.get("scatter"))
         self.text_levels = tuple([self._text_level(text.split()) for text in texts])
         used = game.scatter_uses if self.scatters else ()

@@ -36,9 +36,10 @@ class FogGame(MazeGame):
 
     def max_steps(self) -> int:
         side = steps_to_cross(self.rules) // STEPS_A_SIDE
-        is_text = self.rules.values.get("level") or self.rules.values.get("level_set")
         # A search takes steps in proportion to the area, which a text level has counted already.
-        return max(super().max_steps(), 2 * STEPS_A_SIDE * side if is_text else side * side)
+        return max(
+            super().max_steps(), 2 * STEPS_A_SIDE * side if self.rules.texts else side * side
+        )
 
     def _report_bearings(self, sheet: StatSheet) -> None:
         east, south = offset(self.dungeon.player.intent)

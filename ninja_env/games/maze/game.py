@@ -211,8 +211,7 @@ class MazeGame(Game):
     def _find_exit(self) -> None:
         for tile in self.dungeon.tiles.values():
             if isinstance(tile, ExitTile):
-                is_text = self.rules.values.get("level") or self.rules.values.get("level_set")
-                self.exit = self.dungeon.nearest_exit() if is_text else tile
+                self.exit = self.dungeon.nearest_exit() if self.rules.texts else tile
                 return
         raise SettingError(
             f"{type(self).__name__} drew no exit, which a maze's compass needs: put an ExitTile, "

@@ -12,10 +12,8 @@ STEPS_A_SIDE: Final = 8
 @functools.lru_cache(maxsize=64)
 def steps_to_cross(rules: Any) -> int:
     """Enough for the first maze of these rules, with some fights and detours."""
-    values = rules.values
-    texts = values.get("level_set") or ([values["level"]] if values.get("level") else [])
-    steps: int = 0 if texts else STEPS_A_SIDE * (values.get("size") or 0)
-    for text in texts:
+    steps: int = 0 if rules.texts else STEPS_A_SIDE * (rules.values.get("size") or 0)
+    for text in rules.texts:
         rows = text.split()
         cells = sum([len(row) - row.count("#") for row in rows])  # Its way may wind through all.
         steps = max(steps, STEPS_A_SIDE * (len(rows) + len(rows[0])) // 2, cells * 5 // 4)

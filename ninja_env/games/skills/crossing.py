@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
@@ -104,8 +105,7 @@ class CrossingGame(Game):
     cost: float
 
     def max_steps(self) -> int:
-        rivers: int = self.rules["rivers"]
-        return 40 + 30 * rivers
+        return step_limit(self.rules)
 
     def map_size(self, depth: int) -> tuple[int, int]:
         return PITCH * self.rules["rivers"] + 4, 9
@@ -148,3 +148,11 @@ class CrossingGame(Game):
     def subgoal(self) -> DungeonElement:
         """Where ``planner`` goes next."""
         return self.exit
+
+
+@functools.lru_cache(maxsize=64)
+def step_limit(rules: Any) -> int:
+    """A text level counts as having all the rivers that its width has room for."""
+    widths = [len(text.split()[0]) for text in rules.texts]
+    rivers: int = max([rules["rivers"], *[(width - 4) // PITCH for width in widths]])
+    return 40 + 30 * rivers

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
@@ -74,8 +75,7 @@ class RoomsGame(Game):
     level_replaces: ClassVar[Sequence[str]] = ("rooms",)
 
     def max_steps(self) -> int:
-        rooms: int = self.rules["rooms"]
-        return 30 * rooms
+        return step_limit(self.rules)
 
     def map_size(self, depth: int) -> tuple[int, int]:
         side = PITCH * (math.isqrt(2 * self.rules["rooms"]) + 1) + 2
@@ -106,6 +106,13 @@ class RoomsGame(Game):
     def subgoal(self) -> DungeonElement:
         """Where ``planner`` goes next."""
         return self.dungeon.nearest_exit()
+
+
+@functools.lru_cache(maxsize=64)
+def step_limit(rules: Any) -> int:
+    """A text level has one room more than it has screens."""
+    rooms: int = max([rules["rooms"], *[text.count(Screen.sign) + 1 for text in rules.texts]])
+    return 30 * rooms
 
 
 def wander(level: Level, side: int, length: int) -> list[tuple[int, int]]:

@@ -207,12 +207,11 @@ class SokobanGame(Game):
 @functools.lru_cache(maxsize=64)
 def step_limit(rules: Any) -> int:
     """A puzzle that a person made can take far more steps than one of ours."""
-    values = rules.values
     limits: list[int] = [
         5 * (text.count("$") + text.count("*")) * (len("".join(text.split())) - text.count("#"))
-        for text in values["level_set"] or ([values["level"]] if values["level"] else [])
+        for text in rules.texts
     ]
-    return max(limits) if limits else 20 + 25 * int(values["boxes"])
+    return max(limits) if limits else 20 + 25 * int(rules["boxes"])
 
 
 def dig(level: Level) -> list[int]:
