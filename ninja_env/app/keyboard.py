@@ -197,7 +197,7 @@ class KeyboardPlay(Driver):
     def _play(self, action: int) -> None:
         self._actions.append(action)
         self._worth_keeping = True
-        self._env.step(ninja_env_of(self._env).action_map.from_game(action))
+        ninja_env_of(self._env).step_game(action)
         self._sound_the_step()
         if self._over:
             self._dialogs = []

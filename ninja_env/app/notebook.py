@@ -19,7 +19,7 @@ from ninja_env.app.visit import Visit
 from ninja_env.engine import SettingError, brief, checked_seed
 from ninja_env.envs import ninja_env_of
 from ninja_env.replays import EpisodeCallback
-from ninja_env.replays.films import Controller, Decision, agent_controller, film_to_gif
+from ninja_env.replays.films import agent_controller, film_to_gif, function_controller
 from ninja_env.ui import SCRIPT, STYLE, Message
 
 
@@ -57,7 +57,7 @@ def show_film(env: gym.Env[Any, Any], agent: Any, seed: int | None = None) -> No
     if hasattr(agent, "appraise"):
         controller = agent_controller("agent", agent, env, deterministic=False)
     elif callable(agent):
-        controller = Controller("", lambda observation: Decision(agent(observation)))
+        controller = function_controller(agent, env)
     else:
         raise SettingError(
             f"agent={brief(agent)}: pass ninja_agents.load(name, env), or a function that takes "

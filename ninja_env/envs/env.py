@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -57,7 +58,7 @@ from ninja_env.envs.observers import (
     Observer,
 )
 from ninja_env.envs.observers.numeric_info import INFO_MODES, NUMERIC, NumericInfo
-from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset, find_suite
+from ninja_env.envs.presets import DEFAULT_ID, OWN_SCALES, Preset, find_preset, find_suite
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
 
 if TYPE_CHECKING:  # They are imported on demand, to keep start-up quick.
@@ -120,6 +121,8 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
             widths = [each.view for each in self.sharing if each.view != FULL_VIEW]
             view = max(widths, default=Preset.view if self.sharing else preset.view)
         self._whole_layout = Layout.of(self.game, view)
+        if self.sharing:
+            self._whole_layout = _for_sharing(self.game, self._whole_layout)
         shown = self._shared_layout() if self.sharing else self._whole_layout
         self.layout = shown.without(() if hide is None else hide)
         self.action_map = ActionMap(self.layout.actions, self._whole_layout.actions)
@@ -180,6 +183,15 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
             self.render()
         truncated = self.stated_limit is None and game.steps >= limit
         return self.observe(), reward, game.over, truncated, self.info_of(game)
+
+    def step_game(self, action: int) -> None:
+        """Take one of the game's own actions, as a person does, even if ``spaces_of`` lacks it."""
+        own, shared = self._whole_layout.actions, self.action_map
+        self.action_map = ActionMap(own, own)
+        try:
+            self.step(action)
+        finally:
+            self.action_map = shared
 
     def set_next_level(self, level: Any) -> None:
         """Have the next episode alone play a level, as it is drawn. ``None`` changes nothing."""
@@ -271,7 +283,8 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         if view == FULL_VIEW:
             raise SettingError(f"view='full' differs from id to id: give {SPACES_OF} a width.")
         presets = sorted(self.sharing, key=lambda each: each.id)  # Any order gives the same spaces.
-        layouts = {x.reference: NinjaEnv(x, obs_mode="grid", view=view).layout for x in presets}
+        envs = {x.reference: NinjaEnv(x, obs_mode="grid", view=view) for x in presets}
+        layouts = {name: _for_sharing(env.game, env.layout) for name, env in envs.items()}
         shared = Layout.shared(layouts)
         if self.preset.reference in layouts and (added := shared.lacks(self._whole_layout)):
             raise SettingError(
@@ -430,6 +443,12 @@ def ninja_env_of(env: gym.Env[Any, Any]) -> NinjaEnv:
     if not isinstance(inner, NinjaEnv):
         raise SettingError(f'env={brief(inner)}: pass one env, as gym.make("Ninja/Maze-v0") gives.')
     return inner
+
+
+def _for_sharing(game: Game, layout: Layout) -> Layout:
+    """Rename the stats that another game has on another scale."""
+    names = next((x for kind, x in OWN_SCALES.items() if isinstance(game, kind)), {})
+    return replace(layout, stats=tuple(names.get(name, name) for name in layout.stats))
 
 
 def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:

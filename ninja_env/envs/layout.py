@@ -185,6 +185,12 @@ class ActionMap:
         self._from_game |= {places[x]: place for place, x in enumerate(shown) if x in places}
         self._is_own = np.array([name in places for name in shown])
 
+    def for_game(self, action: Any) -> Any:
+        """The game's action for one of the env's."""
+        if self.is_identity:
+            return action
+        return self.to_game[whole_number("action", action, 0, len(self.to_game) - 1)]
+
     def from_game(self, action: int) -> int:
         """The env's action for one of the game's."""
         if self.is_identity:

@@ -33,7 +33,7 @@ _ANIMATED_FRAME_MS = 50
 
 
 class Decision(NamedTuple):
-    """The next action, and the policy's output for the window if there is any."""
+    """The game's next action, and the policy's output for the window if there is any."""
 
     action: Any
     readout: PolicyReadout | None = None
@@ -86,6 +86,12 @@ def agent_controller(
         return Decision(to_game[action], PolicyReadout(names, shares, action, float(value)))
 
     return Controller(name, decide)
+
+
+def function_controller(act: Callable[[Any], Any], env: gym.Env[Any, Any]) -> Controller:
+    """Play what a function chooses among the env's actions."""
+    action_map = ninja_env_of(env).action_map
+    return Controller("", lambda observation: Decision(action_map.for_game(act(observation))))
 
 
 def replay_controller(
@@ -215,8 +221,9 @@ def film_episode(
     The episode is played as the frames are taken, so a long one need not fit in memory. They are
     ``rgb_array`` frames with a running log, and need no display.
     """
-    controller = Controller("", lambda observation: Decision(act(observation)))
-    yield from _frames(Timeline(env, seed, controller, Journal()), animated=False)
+    yield from _frames(
+        Timeline(env, seed, function_controller(act, env), Journal()), animated=False
+    )
 
 
 def film_to_gif(

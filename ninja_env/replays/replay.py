@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ninja_env.engine import MAX_SEED, Game, SettingError, brief, known_names, one_of, whole_number
-from ninja_env.envs import NinjaEnv, ninja_env_of
+from ninja_env.envs import SPACES_OF, NinjaEnv, ninja_env_of
 from ninja_env.files import decode_text, read_limited, require_version, write_text
 from ninja_env.replays.setups import PRESENTATION_KEYWORDS, Setup, make_env
 from ninja_env.replays.trajectory import OUTCOMES, Result, Transition, trace, transitions_of
@@ -76,7 +76,8 @@ class Replay:
         """Play the actions to find their result. ``settings`` are keywords of ``gym.make``."""
         seed = whole_number("seed", seed, 0, MAX_SEED)
         setup = Setup.complete(env_id, settings).of_episode(seed)
-        played = _checked_actions(actions, ninja_env_of(setup.make_env()))
+        shared = {**setup.keywords, SPACES_OF: settings.get(SPACES_OF)}
+        played = _checked_actions(actions, ninja_env_of(make_env(setup.env_id, shared)))
         result, digest = trace(setup, seed, played)
         if result.steps < len(played):
             raise SettingError(f"{_surplus(result, played)}: pass one episode's actions.")
@@ -172,9 +173,9 @@ def is_replay(path: Path) -> bool:
 
 
 def _checked_actions(actions: Iterable[Any], env: NinjaEnv) -> tuple[int, ...]:
-    highest = len(env.layout.actions) - 1
+    to_game = env.action_map.to_game
     return tuple(
-        whole_number(f"actions[{index}]", action, 0, highest)
+        to_game[whole_number(f"actions[{index}]", action, 0, len(to_game) - 1)]
         for index, action in enumerate(actions)
     )
 

@@ -1,7 +1,8 @@
 """The keyword ``spaces_of``."""
 
+from dataclasses import replace
 from functools import partial
-from itertools import permutations
+from itertools import islice, permutations
 
 import gymnasium as gym
 import numpy as np
@@ -9,14 +10,16 @@ import pytest
 
 import ninja_agents
 from ninja_agents.evaluation import evaluate
+from ninja_agents.evaluation.report import failures
 from ninja_env import SettingError
+from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.envs import PRESETS, SKILL_IDS
-from ninja_env.episodes import Replay
+from ninja_env.episodes import Replay, film_episode
 
 KEYS, ROOMS, _, MISSION, CROSSING = SKILL_IDS
-MAZE, TABULAR = "Ninja/Maze-v0", "Ninja/Tabular-v0"
+MAZE, TABULAR, ARENA = "Ninja/Maze-v0", "Ninja/Tabular-v0", "Ninja/Arena-v0"
 # Tabular numbers its moves differently from the others, and Timed can wait.
-MIXED = [MISSION, TABULAR, "Ninja/Timed-v0", "Ninja/Arena-v0"]
+MIXED = [MISSION, TABULAR, "Ninja/Timed-v0", ARENA]
 
 
 def named(env, obs):
@@ -49,6 +52,8 @@ def test_an_episode_is_the_plain_ids_with_each_thing_under_its_name(env_id):
         for ours, theirs in zip(
             *map(named, (shared, plain), next(zip(*results, strict=True))), strict=True
         ):
+            if env_id == ARENA and "level" in theirs:
+                theirs["arena_level"] = theirs.pop("level")
             assert all(x == theirs[k] if k in theirs else not np.any(x) for k, x in ours.items())
         allowed = dict(zip(own, plain.unwrapped.action_masks(), strict=True))
         assert [*shared.unwrapped.action_masks()] == [allowed.get(x, False) for x in names]
@@ -82,10 +87,49 @@ def test_a_baseline_and_a_replay_keep_the_games_own_actions():
         for settings in ({"spaces_of": MIXED}, {})
     )
     assert shared == plain
-    replay = Replay.record(TABULAR, {"split": "test", "spaces_of": MIXED}, 0, shared[0].actions)
+    replay = Replay.record(TABULAR, {"split": "test"}, 0, shared[0].actions)
     names = gym.make(TABULAR, spaces_of=MIXED).unwrapped.layout.actions
-    taken = [names[step.action] for step in replay.transitions(spaces_of=MIXED)]
-    assert taken == [PRESETS[TABULAR].game.actions[action] for action in shared[0].actions]
+    taken = [step.action for step in replay.transitions(spaces_of=MIXED)]
+    assert [names[x] for x in taken] == [PRESETS[TABULAR].game.actions[x] for x in replay.actions]
+    assert Replay.record(TABULAR, {"split": "test", "spaces_of": MIXED}, 0, taken) == replay
+
+
+def test_a_film_plays_the_action_that_a_function_chose():
+    env, taken = gym.make(TABULAR, spaces_of=[MISSION, TABULAR]), []
+    noting = gym.wrappers.TransformAction(env, lambda x: taken.append(x) or x, None)
+    assert len([*islice(film_episode(noting, 0, lambda _: 0), 2)]) == 2
+    assert taken == [0]
+
+
+def test_a_report_films_an_action_that_the_evaluations_spaces_lack():
+    settings = {"spaces_of": [KEYS], "max_episode_steps": 9}
+    results = evaluate("generalist", MISSION, seeds=range(2), settings=settings)
+    row = replace(results.rows[0], actions=[PRESETS[MISSION].game.actions.index("act")], steps=1)
+    assert len([*failures._frames(results.conditions, row, range(2))]) == 2
+
+
+def test_a_person_who_takes_over_has_all_the_games_actions():
+    env = gym.make(ARENA, spaces_of="skills", render_mode="human").unwrapped
+    KeyboardPlay(env, 0)._play(fire := env.game.action_names().index("wait, fire up"))
+    plain = gym.make(ARENA).unwrapped
+    plain.reset(seed=0), plain.step(fire)
+    assert (env.game.steps, env.to_text()) == (1, plain.to_text())
+    assert len(env.action_masks()) == env.action_space.n
+
+
+@pytest.mark.parametrize(
+    ("ids", "stats"),
+    [((MAZE, "Ninja/Depths-v0"), ("attack", "defence")), (("Ninja/Campaign-v0", ARENA), ["level"])],
+)
+def test_stats_of_one_name_on_different_scales_stay_apart(ids, stats):
+    shared = [gym.make(each, spaces_of=ids) for each in ids]
+    plain = [gym.make(each) for each in ids]
+    maze, other, *own = (named(env, env.reset(seed=0)[0])[1] for env in (*shared, *plain))
+    prefix = PRESETS[ids[1]].name.lower()
+    assert own[1][stats[0]] > 0
+    for name in stats:
+        assert (maze[name], maze[f"{prefix}_{name}"]) == (own[0][name], 0)
+        assert (other[name], other[f"{prefix}_{name}"]) == (0, own[1][name])
 
 
 def test_random_keeps_to_the_games_own_actions():

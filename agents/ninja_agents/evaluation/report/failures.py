@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.evaluation.conditions import Conditions
+from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions
 from ninja_agents.evaluation.episode import Episode
 from ninja_env import SettingError
 
@@ -85,11 +85,14 @@ def film(conditions: Conditions, row: Episode, first: int, last: int) -> bytes:
 
 
 def _frames(conditions: Conditions, row: Episode, steps: range) -> Iterator[NDArray[np.uint8]]:
+    from ninja_env.replays import make_env
     from ninja_env.replays.films import Timeline, replay_controller
     from ninja_env.ui import Journal, Overlay, Playback, Screen
 
     journal = Journal()
-    with conditions.make_env() as env:
+    # An agent may have had actions that the evaluation's ``spaces_of`` lacks.
+    rules = {k: x for k, x in conditions.keywords.items() if k not in OBSERVATION_KEYWORDS}
+    with make_env(conditions.preset.id, {**rules, "obs_mode": "grid"}) as env:
         timeline = Timeline(env, row.seed, replay_controller(row.agent, row.actions), journal)
         screen = Screen(timeline.title)
         for step in steps:
