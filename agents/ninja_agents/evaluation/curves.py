@@ -61,16 +61,21 @@ def plot_runs(
 def _runs_in(runs: Agents, trust: bool) -> list[AgentSpec]:
     specs = []
     for agent, name, method in list_entries(runs, DEFAULT_ID, {}):
-        path = Path(agent if isinstance(agent, str | os.PathLike) else "\0")
-        seeds = sorted(path.glob("seed-*/")) if os.path.isdir(path) else []  # noqa: PTH112
-        for run in seeds or [path]:
-            spec = locate_agent(run, DEFAULT_ID, trust) if os.path.isdir(run) else None  # noqa: PTH112
-            if spec is None or not spec.curves:
-                raise SettingError(f"{brief(name)} has no progress.csv: give a folder of `train`.")
-            names = (spec.name, method or name) if len(seeds) > 1 else (name, method)
-            main = "Mean" if spec.record and spec.record.suite else "As trained"
+        no_run = SettingError(f"{brief(name)} has no progress.csv: give a folder of `train`.")
+        if not (isinstance(agent, str | os.PathLike) and os.path.isdir(agent)):  # noqa: PTH112
+            raise no_run
+        seeds = sorted(Path(agent).glob("seed-*/"))
+        for run in seeds or [Path(agent)]:
+            spec = locate_agent(run, DEFAULT_ID, trust)
+            if spec.record is None or not spec.curves:
+                raise no_run
+            # A seed that is still training belongs to the method of those that have finished.
+            record = replace(spec.record, training={**spec.record.training, "steps": None})
+            main = "Mean" if record.suite else "As trained"
             titled = {title or main: curve for title, curve in spec.curves.items()}
-            specs.append(replace(spec, name=names[0], method_name=names[1], curves=titled))
+            spec = replace(spec, record=record, curves=titled)
+            names = (spec.name, method or name) if len(seeds) > 1 else (name, method)
+            specs.append(replace(spec, name=names[0], method_name=names[1]))
     return specs
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from statistics import fmean
@@ -31,6 +32,7 @@ from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Interval, Wins
 from ninja_agents.measure import RATE, Measure
 from ninja_agents.spec import AgentSpec
+from ninja_agents.trained import maps_in
 from ninja_env import __version__
 from ninja_env.engine import ACHIEVEMENT_PREFIX
 from ninja_env.envs import DISCRETE
@@ -389,10 +391,14 @@ def _summarise_agent(
 
 
 def _held_out(spec: AgentSpec, settings: Mapping[str, Any]) -> list[str]:
-    maps = spec.record.settings.get("level_set") if spec.record else None
-    if not (maps and spec.record and spec.record.validation_maps):
+    if (record := spec.record) is None:
         return []
-    is_validation = [maps[at] for at in spec.record.validation_maps] == settings.get("level_set")
+    maps, played = maps_in(record.settings), maps_in(settings)
+    is_validation = bool(maps and played) and [maps[at] for at in record.validation_maps] == played
+    if record.training.get("kept_as") == "best":  # These maps chose the weights.
+        with suppress(KeyError, AttributeError, TypeError):  # An old or a damaged record
+            tables = record.config["validate_on"].values()
+            is_validation |= any({*played} & {*maps_in(each)} for each in tables)
     return ["It plays its own validation maps. Give other maps with --level."] * is_validation
 
 

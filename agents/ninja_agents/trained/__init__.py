@@ -26,6 +26,7 @@ from ninja_agents.trained.record import (
     OwnCode,
     RunRecord,
     find_wrappers,
+    maps_in,
     replaced_by,
 )
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder

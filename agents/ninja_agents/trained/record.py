@@ -196,6 +196,11 @@ class RunRecord:
         return {name: value for name, value in rules.items() if name not in replaced}
 
 
+def maps_in(settings: Mapping[str, Any]) -> list[str]:
+    """Return the texts of the ``level_set``, or of the ``level``, among some keywords."""
+    return [*(settings.get("level_set") or filter(None, [settings.get("level")]))]
+
+
 def replaced_by(game: type[Game], rules: Mapping[str, Any], stated: Mapping[str, Any]) -> set[str]:
     """Return the keywords that lose their meaning if ``stated`` asks for other levels."""
     if has_text_levels(stated):

@@ -499,8 +499,11 @@ def _checked_validations(preset: Preset, values: Mapping[str, Any]) -> dict[str,
     if is_list and all(isinstance(each, Mapping) and each for each in tables):
         names = [*map(str, given)] if isinstance(given, Mapping) else [*map(_curve_name, tables)]
         if all(names) and len({*names}) == len(names):
-            if any("split" in each for each in tables):
-                raise SettingError("validate_on always plays the validation split: drop split.")
+            for key in ("split", "num_levels"):
+                if any(key in each for each in tables):
+                    raise SettingError(
+                        f"validate_on always plays the validation split: drop {key}."
+                    )
             checked = (_with_levels(preset, values["settings"], _nested(each)) for each in tables)
             return dict(zip(names, checked, strict=True))
     raise SettingError(

@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from ninja_agents.environments import make_known, make_vec_env
 from ninja_agents.measure import Measure
-from ninja_agents.trained import Env, Wrapper, layers_of, wrapped
+from ninja_agents.trained import Env, Wrapper, layers_of, maps_in, wrapped
 from ninja_env import SettingError
 from ninja_env.engine import NO_STEP_LIMIT, LevelPool, brief
 from ninja_env.envs import (
@@ -143,6 +143,18 @@ class EnvGroup(NamedTuple):
     pool: LevelPool
     measure: Measure
 
+    @property
+    def maps(self) -> set[str]:
+        """The texts of the maps that it plays, if it does not generate its levels."""
+        maps = maps_in(self.settings)
+        return {maps[at] for at in self.pool.maps or range(len(maps))}
+
+    def make(self, validating: bool = False) -> Env:
+        """Make one env with all its wrappers, which plays only the group's levels."""
+        env = self.factory.make(self.stated, validating)
+        ninja_env_of(env).game.pool = self.pool  # An entry point may not take ``split``.
+        return env
+
 
 def make_many(groups: Sequence[EnvGroup], slots: range, validating: bool = False) -> Any:
     """Make an SB3 vector env for some of a run's ``slots``, which are dealt out to the groups."""
@@ -161,24 +173,21 @@ def make_many(groups: Sequence[EnvGroup], slots: range, validating: bool = False
             return *results, info
 
     def wrapped_env(group: EnvGroup) -> Any:
-        env = group.factory.make(group.stated, validating)
+        env = group.make(validating)
         return _Validating(env) if validating else GameMonitor(env)
 
     def native(group: EnvGroup, count: int) -> Any:
-        limit = step_limit_of(group.factory.make(group.stated, validating))
-        return make_vec_env(group.factory.preset, count, **{**group.stated, STEP_LIMIT: limit})  # type: ignore[arg-type]
+        keywords = {**group.stated, STEP_LIMIT: step_limit_of(group.make(validating))}
+        envs = make_vec_env(group.factory.preset, count, **keywords)
+        for env in envs.envs:
+            env.game.pool = group.pool
+        return envs
 
-    counts = sorted(Counter(slot % len(groups) for slot in slots).items())
-    each_slot = [groups[at] for at, count in counts for _ in range(count)]
-    envs: Any
-    if groups[0].factory.is_plain:
-        parts = [native(groups[at], count) for at, count in counts]
-        envs = MixedVecEnv(parts) if len(parts) > 1 else parts[0]
-    else:
-        envs = DummyVecEnv([partial(wrapped_env, group) for group in each_slot])
-    for env, group in zip(envs.envs, each_slot, strict=True):
-        env.unwrapped.game.pool = group.pool  # An entry point may not take the keyword ``split``.
-    return envs
+    places = sorted(slot % len(groups) for slot in slots)
+    if not groups[0].factory.is_plain:
+        return DummyVecEnv([partial(wrapped_env, groups[at]) for at in places])
+    parts = [native(groups[at], count) for at, count in Counter(places).items()]
+    return MixedVecEnv(parts) if len(parts) > 1 else parts[0]
 
 
 class _Validating(gym.Wrapper[Any, Any, Any, Any]):

@@ -125,11 +125,14 @@ class Deal:
 class HookRunner:
     """Gathers the rollouts for the leader's hooks, and brings each process their results."""
 
-    def __init__(self, hooks: Hooks | None, used: frozenset[str], group: Any) -> None:
+    def __init__(
+        self, hooks: Hooks | None, used: frozenset[str], group: Any, unseen: set[str]
+    ) -> None:
         self.deal = Deal()
         self._hooks: Any = hooks
         self._pays, self._chooses = "intrinsic_reward" in used, "next_levels" in used
         self._group = group
+        self._unseen = unseen
         self._steps: list[dict[str, Any]] = []
         self._checked: dict[str, Any] = {}
 
@@ -193,6 +196,11 @@ class HookRunner:
             inner = envs[slot].unwrapped
             if level is not None and level not in self._checked:
                 self._checked[level] = inner.checked_choice(level)
+                if self._checked[level]["level"] in self._unseen:
+                    raise SettingError(
+                        f"next_levels() gave {brief(level)}, which is kept for validation: take "
+                        "the maps from the env that on_start() gets."
+                    )
             inner.game.next_level_keywords = None if level is None else self._checked[level]
 
     def _gathered(self, own: dict[str, Any], buffer: Any) -> Rollout:

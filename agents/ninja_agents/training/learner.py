@@ -87,7 +87,7 @@ class Learner:
         self._config = config = plan.config
         self._group = group
         self.hooks = hooks
-        self._hook_runner = HookRunner(hooks, plan.hooks, group)
+        self._hook_runner = HookRunner(hooks, plan.hooks, group, plan.unseen_maps)
         self._versions = versions()
         self._given_callback = callback
         self._callback: Any = None
@@ -141,7 +141,7 @@ class Learner:
         self._seed()
         if hooks is not None:
             with self.process_settings():
-                hooks.on_start(plan.factory.make(self.stage.training[0].stated))
+                hooks.on_start(self.stage.training[0].make())
 
     @property
     def steps(self) -> int:

@@ -153,6 +153,13 @@ class RunPlan:
         return plan
 
     @property
+    def unseen_maps(self) -> set[str]:
+        """The maps that only validation plays."""
+        trained_on = {x for stage in self.stages for group in stage.training for x in group.maps}
+        validated = {x for stage in self.stages for group in stage.validation for x in group.maps}
+        return validated - trained_on
+
+    @property
     def is_sparse(self) -> bool:
         """Whether the network reads planes that are sure to hold only 0 and 1, on a CPU."""
         is_ours = self.factory.is_plain and self.network.kind != OWN
@@ -197,7 +204,7 @@ def _stages(config: TrainConfig, wrappers: Sequence[Wrapper]) -> list[Stage]:
     ]
     sets = [_maps_of(task) for tasks in by_stage for task in tasks]
     held_out = _held_out(sets, config)
-    trained_on = {each for maps in sets for each in maps} - held_out
+    trained_on = {x for tasks in by_stage for task in tasks for x in task.maps} - held_out
     stages = []
     for tasks in by_stage:
         training, validation, others = [], [], []
@@ -216,7 +223,7 @@ def _stages(config: TrainConfig, wrappers: Sequence[Wrapper]) -> list[Stage]:
             for name, changes in config.validate_on.items():
                 stated = _changed(task, changes)
                 other = group(f"{task.name} {name}".strip(), task.factory, stated, "validation")
-                if has_text_levels(changes) and trained_on & {*_maps_of(other)}:
+                if has_text_levels(changes) and trained_on & other.maps:
                     raise SettingError(
                         f"validate_on {name} has maps that the run trains on: remove them from one "
                         "of the two sets."
@@ -238,7 +245,7 @@ def _changed(task: EnvGroup, changes: Any) -> dict[str, Any]:
 
 def _alike(groups: Sequence[EnvGroup]) -> list[Env]:
     """Make an env of each group, and check that one network can play them all."""
-    envs = [group.factory.make(group.stated) for group in groups]
+    envs = [group.make() for group in groups]
     for group, env in zip(groups, envs, strict=True):
         differences = ninja_env_of(envs[0]).layout.differences(ninja_env_of(env).layout)
         if differences or spaces_of(env) != spaces_of(envs[0]):

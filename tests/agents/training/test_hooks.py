@@ -11,13 +11,13 @@ import pytest
 import torch
 
 from ninja_agents.trained import Weights
-from ninja_agents.training import Hooks, resume, train, train_seeds
+from ninja_agents.training import Hooks, TrainConfig, resume, train, train_seeds
 from ninja_agents.training.envs import make_many
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.plan import RunPlan
 from ninja_env import SettingError
 from processes import TESTS, python
-from tiny_runs import ROLLOUT, same_weights, stopped, tiny
+from tiny_runs import OPTIONS, ROLLOUT, same_weights, stopped, tiny
 
 EXAMPLES = TESTS.parent / "examples"
 NEAR, FAR = "###\n@>#\n###\n", "@" + "." * 30 + ">\n"
@@ -86,6 +86,24 @@ def test_hooks_leave_validation_alone():
     )
     chosen._begin_episodes()
     assert chosen.validate() == plain.validate()
+
+
+def test_hooks_cannot_train_on_the_maps_that_are_kept_for_validation():
+    class Drawing(Keeping):
+        def on_start(self, env):
+            self.drawn = {env.reset(seed=seed) and env.unwrapped.level for seed in range(20)}
+
+    def learner_with(hooks):
+        config = TrainConfig(settings={"level_set": [NEAR, FAR]}, validate_on=[other], **OPTIONS)
+        return Learner(RunPlan.of(config, hooks=hooks), hooks=hooks)
+
+    other = {"level": "@.>\n"}
+    (trained_on,) = learner_with(hooks := Drawing()).stage.training[0].maps
+    assert hooks.drawn == {trained_on}
+    learner_with(Keeping([trained_on]))._begin_episodes()
+    for level in {NEAR, FAR, other["level"]} - {trained_on}:
+        with pytest.raises(SettingError, match="is kept for validation"):
+            learner_with(Keeping([level.replace("\n", "\r\n")]))._begin_episodes()
 
 
 class Choosing(gym.Wrapper):

@@ -128,6 +128,11 @@ def test_other_levels_get_a_curve_each(tmp_path):
     curves = resume(tmp_path / "run", steps=2 * ROLLOUT, quiet=True).read_curves()
     assert [*curves] == ["", "level_set=maps", "size=9", "size=11", "level=near.txt"]
     assert (curves["level_set=maps"][-1], curves["level=near.txt"][-1]) == ((128, 0), (128, 1))
+    folder = RunFolder(tmp_path / "run")
+    agents = {"best": folder.best_weights, "last": folder.last_weights}
+    best, last = evaluate(agents, seeds=[0], settings={"level_set": [BLOCKED]}).summary.agents
+    assert "its own validation maps" in best.warning
+    assert not last.warning
 
 
 def test_their_mean_chooses_the_best_weights_and_none_plays_the_test_split(tmp_path, monkeypatch):
@@ -162,6 +167,8 @@ def test_each_curve_has_the_games_measure_with_its_own_step_limit(tmp_path):
         ({"suite": {ROOMS: {}, KEYS: {"view": 5}}}, "Keys has other spaces"),
         ({"suite": {ROOMS: {"spaces_of": "skills"}}}, "without spaces_of"),
         ({"validate_on": [{"split": "test"}]}, "always plays the validation split"),
+        ({"validate_on": [{"num_levels": 3}]}, "validation split: drop num_levels"),
+        ({"settings": {"level": EASY}, "validate_on": [{"level": EASY}]}, "that the run trains on"),
         ({"validate_on": [{"view": 5}]}, "view=5 has other spaces"),
         ({"validate_on": [{"spaces_of": "skills"}]}, "the same for a whole run"),
         ({"validate_on": {"size": 21}}, "list up to 100 different tables"),
@@ -195,6 +202,7 @@ def test_plot_draws_a_panel_for_each_curve_and_a_line_for_each_method(run, tmp_p
         (folder := RunFolder(tmp_path / "two" / f"seed-{seed}")).write_files(run.read_files())
         weights = Weights.load(folder.last_weights)
         weights.record.config["seed"] = seed
+        weights.record.training["steps"] -= seed * ROLLOUT  # It is still training.
         weights.save(folder.last_weights)
         folder.progress.write_text(f"steps,validation_win_rate\n64,{rate}\n")
     runs, out = [f"a={run.path}", f"b={tmp_path / 'two'}"], tmp_path / "curves.pdf"
@@ -202,6 +210,7 @@ def test_plot_draws_a_panel_for_each_curve_and_a_line_for_each_method(run, tmp_p
     assert [*panels] == ["Mean", "Crossing", "Mission", "Rooms"]
     assert panels["Mean"]["b"] == [(64, 0.5, (0.25, 0.75))]
     assert [point[:2] for point in panels["Rooms"]["a"]] == [*run.read_curves()["Rooms"]]
+    assert [*plot_runs(f"{tmp_path}/two/seed-*", out)["Mean"].values()] == [panels["Mean"]["b"]]
     assert out.read_bytes().startswith(b"%PDF")
     for words, message in (
         ([*runs, "--curve", "Room"], "Did you mean 'Rooms'"),

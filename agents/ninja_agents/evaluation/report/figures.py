@@ -68,8 +68,9 @@ def mean_curve(curves: Sequence[Sequence[tuple[int, float]]]) -> list[DataPoint]
 
 
 def _curve_of(run: AgentSpec, measure: str) -> Sequence[tuple[int, float]]:
-    is_alike = run.record and run.record.training.get("measure", WIN_RATE) == measure
-    return run.curves.get("", ()) if is_alike and run.record and not run.record.suite else ()
+    if run.record is None or run.record.suite:
+        return ()
+    return run.curves.get("", ()) if run.record.training.get("measure", WIN_RATE) == measure else ()
 
 
 def _tasks_figure(summary: MultiTaskSummary) -> Figures:
