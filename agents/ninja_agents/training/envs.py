@@ -178,7 +178,7 @@ def make_many(groups: Sequence[EnvGroup], slots: range, validating: bool = False
 
     def native(group: EnvGroup, count: int) -> Any:
         keywords = {**group.stated, STEP_LIMIT: step_limit_of(group.make(validating))}
-        envs = make_vec_env(group.factory.preset, count, **keywords)
+        envs = make_vec_env(group.factory.preset, count, **keywords)  # type: ignore[arg-type]
         for env in envs.envs:
             env.game.pool = group.pool
         return envs
