@@ -209,7 +209,7 @@ class KeyboardPlay(Driver):
 
     def _play(self, action: int) -> None:
         # An action at which a user's game raises is no part of a replay.
-        self._env.step(ninja_env_of(self._env).action_map.from_game(action))
+        ninja_env_of(self._env).step_game(action)
         self._actions.append(action)
         self._worth_keeping = True
         self._sound_the_step()
