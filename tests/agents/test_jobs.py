@@ -88,7 +88,7 @@ def test_workers_get_a_module_as_a_scripts_top_level_has_set_it(tmp_path):
 
 
 ENDLESS_JOBS = """
-import os, signal, time
+import os, time
 from ninja_agents.jobs import run_jobs
 
 def job(_):
@@ -96,7 +96,6 @@ def job(_):
     time.sleep(600)
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background pytest ignores it.
     list(run_jobs(job, range(4), workers=2))
 """
 

@@ -8,6 +8,7 @@ import pytest
 
 import ninja_agents
 import ninja_env
+from installing import CHECKOUT
 from ninja_agents.evaluation import evaluate
 from ninja_agents.training import TrainConfig
 from ninja_agents.training.plan import RunPlan
@@ -44,7 +45,8 @@ class Corridor(Game):
 
 
 @pytest.fixture(autouse=True)
-def _corridor():
+def _corridor(monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path, str(CHECKOUT)])  # A worker imports this module.
     ninja_env.register_game(CORRIDOR, Corridor)
 
 

@@ -179,7 +179,7 @@ def test_older_layouts_get_just_what_our_games_declare(env_id):
     old = replace(layout)
     for name in vars(layout).keys() - OLD_FIELDS:
         del vars(old)[name]
-    assert vars(pickle.loads(pickle.dumps(old))) == {"mirrored": (), **vars(layout)}
+    assert pickle.loads(pickle.dumps(old)) == layout
     assert migrated(asdict(layout)) == asdict(layout)
 
 
