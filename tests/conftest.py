@@ -44,6 +44,7 @@ def _forgetting_new_ids():
     yield
     for env_id in set(PRESETS) - ids:
         gym.registry.pop(env_id, None)
+        gym.registry.pop(env_id.replace("/", "Flat/"), None)
         if (module := PRESETS.pop(env_id).module) not in modules:
             sys.modules.pop(module, None)  # The next import then registers it again.
 

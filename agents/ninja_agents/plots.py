@@ -196,6 +196,7 @@ def _draw_curves(axes: Axes, curves: Curves, as_steps: bool = False) -> dict[str
             # Markers tell the curves apart in black and white.
             marker="" if as_steps or len(xs) > _MOST_MARKERS else _MARKERS[index % len(_MARKERS)],
             markersize=3.5,
+            clip_on=False,  # A marker at 0% or 100% reaches past the axes.
         )
         if any(intervals):
             lows, highs = zip(

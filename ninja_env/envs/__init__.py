@@ -6,6 +6,7 @@ from ninja_env.envs.controls import WAIT, Binding, bindings_of
 from ninja_env.envs.env import (
     SPACES_OF,
     NinjaEnv,
+    former_limit_for,
     keywords_of,
     level_in,
     masks_of,

@@ -49,7 +49,13 @@ from ninja_env.envs.gym_make import (
     with_plain_keywords,
 )
 from ninja_env.envs.layout import FULL_VIEW, ActionMap, Layout
-from ninja_env.envs.levels import changed_rules, chosen_keywords, stated_rules, with_levels_read
+from ninja_env.envs.levels import (
+    changed_rules,
+    chosen_keywords,
+    has_text_levels,
+    stated_rules,
+    with_levels_read,
+)
 from ninja_env.envs.observers import (
     DISCRETE,
     OBS_MODES,
@@ -360,6 +366,10 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         rules, weights = game.next_rules, game.ledger.next_table
         if game.text_level_index == CHOSEN_LEVEL:
             rules, weights = game.rules, game.ledger.table
+        usual = self.preset.fixed_limit or (game.max_steps() if rules is game.rules else None)
+        # An env that was made without ``gym.make`` has no limit, though nobody asked for that.
+        is_unasked = self.stated_limit == NO_LIMIT and self._spec is None
+        is_usual = is_unasked or self.stated_limit in (None, usual)
         return {
             "obs_mode": self.obs_mode,
             "view": self.layout.view,
@@ -369,6 +379,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
             "num_levels": game.pool.num_levels,
             "rewards": weights.named_weights(),
             **stated_rules(game, rules, self.preset.rules),
+            **({} if is_usual else {STEP_LIMIT: self.stated_limit}),
         }
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -482,6 +493,14 @@ def step_limit_for(env_id: str, settings: Mapping[str, Any]) -> int:
     keywords = dict(settings)
     limit = find_preset(env_id).step_limit(keywords.pop(STEP_LIMIT, None))
     return limit or NinjaEnv(env_id, **keywords).game.max_steps()
+
+
+def former_limit_for(env_id: str, settings: Mapping[str, Any]) -> int:
+    """The step limit that stored data means by omitting it: large levels did not raise it then."""
+    preset = find_preset(env_id)
+    is_text = preset.grows_with_text and has_text_levels({**preset.rules, **settings})
+    generated = {"level": None, "level_set": None}
+    return preset.max_episode_steps or step_limit_for(env_id, generated if is_text else settings)
 
 
 def seed_to_start(game: Game, seed: int | None, entropy: np.random.Generator) -> int | None:

@@ -43,8 +43,8 @@ TINY_ID = "Ninja/Tiny-v0"
 TABULAR_ID = "Ninja/Tabular-v0"
 
 OUR_NAMESPACE = "Ninja/"
-FLAT_NAMESPACE = "NinjaFlat/"
-"""Our ids again, for trainers that take an id alone, and need arrays of one shape throughout."""
+FLAT = "Flat"
+"""It ends the namespace of an id's twin, for trainers that take an id alone and need one shape."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,11 @@ class Preset:
         return None if self.grows else self.max_episode_steps
 
     @property
+    def grows_with_text(self) -> bool:
+        """Whether a large text level raises its limit, which was once that of a generated one."""
+        return not self.max_episode_steps and _limits_owner(self.game) in (RoomsGame, CrossingGame)
+
+    @property
     def former_defaults(self) -> dict[str, Any]:
         """The keywords whose default has changed, as stored data that omits them means them."""
         is_changed = self.game.keywords.get("winnable") is MazeGame.keywords["winnable"]
@@ -116,8 +121,11 @@ class Preset:
 
 def limit_grows(game: type[Game]) -> bool:
     """Whether a game keeps our maze's `Game.max_steps`, which only raises an id's limit."""
-    owner = next(base for base in game.__mro__ if "max_steps" in vars(base))
-    return issubclass(owner, MazeGame) and is_ours(owner)
+    return issubclass(owner := _limits_owner(game), MazeGame) and is_ours(owner)
+
+
+def _limits_owner(game: type[Game]) -> type[Game]:
+    return next(base for base in game.__mro__ if "max_steps" in vars(base))
 
 
 PRESETS = {
@@ -174,7 +182,7 @@ def find_preset(env_id: str) -> Preset:
     module, _, name = str(env_id).rpartition(":")
     if module and name not in PRESETS:
         import_users_module(str(env_id), "Environment")
-    if name not in PRESETS and (plain := name.replace(FLAT_NAMESPACE, OUR_NAMESPACE)) in PRESETS:
+    if name not in PRESETS and (plain := name.replace(f"{FLAT}/", "/")) in PRESETS:
         raise SettingError(
             f"{name} is for other trainers: use {plain} here. It has the same episodes, and with "
             "obs_mode='flat' the same observations."

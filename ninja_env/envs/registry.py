@@ -23,7 +23,7 @@ from ninja_env.engine import (
 from ninja_env.envs.controls import bindings_of
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.gym_make import STEP_LIMIT
-from ninja_env.envs.presets import FLAT_NAMESPACE, OUR_NAMESPACE, PRESETS, Preset, limit_grows
+from ninja_env.envs.presets import FLAT, OUR_NAMESPACE, PRESETS, Preset, limit_grows
 
 
 class _Unstated(int):
@@ -129,8 +129,11 @@ def register_presets() -> None:
 
 def _tell_gymnasium(preset: Preset) -> None:
     _register(preset.id, preset)
-    if preset.id.startswith(OUR_NAMESPACE):
-        flat_id = FLAT_NAMESPACE + preset.id.removeprefix(OUR_NAMESPACE)
+    flat_id = preset.id.replace("/", f"{FLAT}/")
+    twin = gym.registry.get(flat_id)
+    is_free = twin is None or twin.kwargs.get("preset", "").rpartition(":")[2] == preset.id
+    if flat_id != preset.id and is_free:
+        gym.registry.pop(flat_id, None)
         _register(flat_id, preset, obs_mode="flat", info_mode="numeric")
 
 

@@ -206,3 +206,9 @@ def test_sb3s_vector_env_tells_which_level_has_ended(workers):
     envs.reset()
     assert [len(level.split()) for level in envs.get_attr("level")] == [15, 15]
     envs.close()
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_vector_env_does_not_take_rows_for_levels(count):
+    with pytest.raises(SettingError, match="looks like the rows of one map"):
+        gym.make_vec(DEFAULT_ID, count).reset(options={"level": ["#####", "#@.>#", "#####"]})

@@ -198,6 +198,8 @@ def test_a_text_level_keeps_working_whatever_its_file_is_called(name):
         {"fmt": "%d", "delimiter": ","},
         {"fmt": "%4.1f"},
         {"fmt": "%d", "delimiter": ""},
+        {"header": "my maze, the first\nrows: 3", "footer": "the end"},
+        {"fmt": "%d", "delimiter": "", "header": "my maze"},
     ],
 )
 @pytest.mark.parametrize("legend", [None, {" ": "."}, {0: ".", 1: "#"}])
@@ -214,6 +216,18 @@ def test_either_of_two_exits_wins(env_id, keys):
     assert env.dungeon.nearest_exit().position == (7, 0)
     assert getattr(env.game, "exit", env.dungeon.nearest_exit()).position == (7, 0)
     assert [env.step(KEYS[key]) for key in keys][-1][-1]["outcome"] == "won"
+
+
+def test_progress_is_toward_the_nearest_exit():
+    env = NinjaEnv(level=">#>....@..>#.", rewards={"progress": 1})
+    env.reset(seed=0)
+    steps = [env.game.steps_to_exit((x, 0)) for x in range(-1, 13)]
+    assert steps == [-1, 0, -1, 0, 1, 2, 3, 4, 3, 2, 1, 0, -1, -1]
+    totals = []
+    for _ in range(5):
+        env.step(KEYS["L"])
+        totals.append(env.reward_totals["progress"])
+    assert totals == [-1, 0, 1, 2, 3]
 
 
 def test_a_game_may_still_refuse_a_second_exit():

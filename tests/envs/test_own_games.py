@@ -33,6 +33,7 @@ def forget_own_games():
     for env_id in set(PRESETS) - set(IDS):
         del PRESETS[env_id]
         gym.registry.pop(env_id, None)
+        gym.registry.pop(env_id.replace("/", "Flat/"), None)
     sys.modules.pop("my_game", None)
 
 
@@ -214,3 +215,10 @@ def test_it_is_watched_and_recorded():
     assert main(["watch", "beeline", *options.split()]) == 0
     replay = Replay.load("a.json")
     assert (replay.setup.env_id, replay.verify().steps) == (SWAMP, 2)
+
+
+def test_an_own_id_has_a_flat_twin():
+    for size in (9, 11):  # A notebook's cell may run twice.
+        register_game("Mine/Twin-v0", MazeGame, size=size)
+        env = gym.make("MineFlat/Twin-v0").unwrapped
+        assert (env.obs_mode, env.info_mode, env.settings["size"]) == ("flat", "numeric", size)

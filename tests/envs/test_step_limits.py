@@ -15,6 +15,7 @@ from ninja_agents.trust import Trust
 from ninja_env.engine import ExitTile, Game, Keyword
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv
 from ninja_env.games.maze import MazeGame
+from ninja_env.replays import Replay
 from ninja_env.replays.setups import Setup
 from trajectories import assert_same
 
@@ -175,13 +176,39 @@ def test_a_stated_limit_does_not_grow():
         assert gym.make(CORRIDOR, size=51).spec.max_episode_steps == limit
 
 
-def test_a_stored_run_keeps_the_limit_that_it_had(tmp_path):
+LONG = "@" + "." * 150 + ">\n"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "limits"),
+    [
+        (TrainConfig(settings={"size": 51}), (200, 408)),
+        (TrainConfig("Ninja/Crossing-v0", {"level": LONG}), (130, 1150)),
+        (TrainConfig("Ninja/Crossing-v0", {"rivers": 5}), (190, 190)),
+        (TrainConfig("Ninja/Crossing-v0", curriculum={"level": [LONG, None]}), (130, 1150)),
+    ],
+)
+def test_a_stored_run_keeps_the_limit_that_it_had(earlier, limits, tmp_path):
     def limit_of(config):
         stored = TrainConfig.from_stored(config.to_mapping(), Trust(tmp_path))
         return RunPlan.of(stored).stages[0].training[0].settings["max_episode_steps"]
 
-    earlier = TrainConfig(settings={"size": 51})
-    assert (limit_of(earlier), limit_of(earlier.with_limit_stated(None))) == (200, 408)
+    assert (limit_of(earlier), limit_of(earlier.with_limit_stated())) == limits
+
+
+def test_an_evaluation_resumes_with_the_limit_that_it_began_with(tmp_path):
+    options = {"env_id": "Ninja/Crossing-v0", "seeds": [0], "out": tmp_path / "out"}
+    evaluate("random", settings={"level": LONG, "max_episode_steps": 130}, **options)
+    assert evaluate("random", settings={"level": LONG}, resume=True, **options).rows[0].steps == 130
+
+
+@pytest.mark.parametrize("env_id", [DEFAULT_ID, "Ninja/Tiny-v0", "Ninja/Rooms-v0"])
+@pytest.mark.parametrize("limit", [3, -1, None])
+def test_the_settings_have_a_stated_limit(env_id, limit):
+    settings = gym.make(env_id, max_episode_steps=limit).unwrapped.settings
+    assert settings.get("max_episode_steps") == limit
+    result = Replay.record(env_id, settings, 5, [UP] * 3).verify()
+    assert (result.outcome == "unfinished") == (limit != 3)
 
 
 def test_a_gym_make_that_hides_its_limit_is_an_error(monkeypatch):

@@ -21,7 +21,7 @@ from ninja_agents.evaluation.episode import ERROR, NOT_LOADED, Episode, Mistake
 from ninja_agents.scripts import READS, digest_of
 from ninja_agents.spec import AgentSpec
 from ninja_env import SettingError, __version__
-from ninja_env.envs import STEP_LIMIT, TEXT
+from ninja_env.envs import STEP_LIMIT, TEXT, former_limit_for
 from ninja_env.envs.text import TEXT_VERSION
 from ninja_env.files import (
     FileInUseError,
@@ -381,7 +381,7 @@ def _reads_text(conditions: Conditions, observation: Mapping[str, Any]) -> bool:
 def as_begun(conditions: Conditions, out: Path) -> Conditions:
     """Return the conditions with their former defaults, if the evaluation there began with them."""
     former = {**conditions.preset.former_defaults, **conditions.settings}
-    ungrown = {STEP_LIMIT: conditions.preset.max_episode_steps, **former}
+    ungrown = {STEP_LIMIT: former_limit_for(conditions.env_id, conditions.settings), **former}
     with suppress(OSError, ValueError, KeyError, TypeError):  # `EpisodeLog` reports any damage.
         begun = json.loads((out / _LOG / _LOG_HEADER).read_bytes())["conditions"]
         for settings in (conditions.settings, former, ungrown):

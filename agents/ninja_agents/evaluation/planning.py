@@ -148,7 +148,9 @@ class EvaluationPlanner:
                 spec = isolated(spec, conditions.preset, self.limits)
             spec = spec.opened(conditions.env_id)
             is_shared = SPACES_OF in {*spec.observation, *conditions.settings}
-            if is_shared and (names := ninja_env_of(conditions.make_env(spec)).left_out):
+            if is_shared and (env := ninja_env_of(conditions.make_env(spec))).left_out:
+                actions = {*env.game.action_names()} - {*env.layout.actions}
+                names = [f"the action {x}" if x in actions else x for x in env.left_out]
                 listed = textwrap.shorten(", ".join(names), _LONGEST_LIST, placeholder=" and more")
                 lack = f"Its spaces_of lacks what {conditions.preset.id} adds: {listed}."
                 spec = replace(spec, warning=f"{spec.warning} {lack}".strip())

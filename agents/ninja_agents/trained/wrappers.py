@@ -34,7 +34,7 @@ from ninja_agents.trained.own_code import (
     state_of,
 )
 from ninja_env.engine import Copyable, Game, SettingError, brief, clone
-from ninja_env.envs import NinjaEnv, ninja_env_of
+from ninja_env.envs import NO_LIMIT, STEP_LIMIT, NinjaEnv, ninja_env_of
 
 Env: TypeAlias = gym.Env[Any, Any]
 Wrapper: TypeAlias = Callable[[Env], Env]
@@ -241,7 +241,8 @@ class WrappedAgent(Agent):
         if isinstance(inner := env.unwrapped, NinjaEnv):
             self._mirror = Mirror(env)
             weights = {term: rewards.get(term, x) for term, x in inner.settings["rewards"].items()}
-            self._payer = NinjaEnv(inner.preset, **{**inner.settings, "rewards": weights}).game
+            keywords = {**inner.settings, "rewards": weights, STEP_LIMIT: NO_LIMIT}
+            self._payer = NinjaEnv(inner.preset, **keywords).game
         self._shown = env if self._mirror is None else self._mirror.env
         self._policy = build(wrap(_Relay(self._shown, None)))
         self._seed: int | None = None

@@ -44,6 +44,7 @@ from ninja_env.envs import (
     STEP_LIMIT,
     Preset,
     find_suite,
+    former_limit_for,
     has_text_levels,
     is_level_text,
     level_names,
@@ -259,16 +260,18 @@ class TrainConfig(_Stating):
             values["settings"] = _as_then(factory, settings)
         with suppress(KeyError, TypeError):  # A batch was never larger than the rollout.
             values["batch_size"] = min(values["batch_size"], values["num_envs"] * values["n_steps"])
-        return cls.from_mapping(values).with_limit_stated(factory.preset.max_episode_steps)
+        return cls.from_mapping(values).with_limit_stated(is_stored=True)
 
-    def with_limit_stated(self, limit: int | None) -> TrainConfig:
+    def with_limit_stated(self, is_stored: bool = False) -> TrainConfig:
         """State a step limit if the default one has grown. To omit it means that it does not."""
         preset = EnvFactory.find(self.env).preset
-        if preset.grows and STEP_LIMIT not in self.settings and not self.suite:
+        can_grow = preset.grows or preset.grows_with_text
+        if can_grow and STEP_LIMIT not in self.settings and not self.suite:
             with suppress(SettingError):  # The run's plan reports any mistake.
                 stages = [each for each in self.stages() if STEP_LIMIT not in each]
-                limits = {step_limit_for(preset.id, each) for each in stages}
-                if limits - {preset.max_episode_steps}:
+                former = [former_limit_for(preset.id, each) for each in stages]
+                if former != [step_limit_for(preset.id, each) for each in stages]:
+                    limit = former[0] if is_stored else None
                     return self.fixed(settings={**self.settings, STEP_LIMIT: limit})
         return self
 

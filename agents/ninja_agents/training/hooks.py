@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import inspect
 import pickle
 from collections.abc import Mapping, Sequence
@@ -77,8 +78,21 @@ def overridden_by(hooks: Hooks | None) -> frozenset[str]:
     """Return which of the methods that need rollouts a user's hooks have."""
     if not isinstance(hooks, Hooks | None):
         raise SettingError(f"hooks={brief(hooks)}: pass an object of a subclass of Hooks.")
-    names = () if hooks is None else ("intrinsic_reward", "next_levels")
-    return frozenset(x for x in names if inspect.getattr_static(hooks, x) is not vars(Hooks)[x])
+    if hooks is None:
+        return frozenset()
+    known = [name for name in vars(Hooks) if not name.startswith("_")]
+    unused = [name for name in known if inspect.getattr_static(hooks, name) is vars(Hooks)[name]]
+    # A method that is never called would pass plain PPO off as the user's method.
+    for name in sorted({*dir(hooks)} - {*known}):
+        is_method = name[0] != "_" and inspect.isroutine(inspect.getattr_static(hooks, name, None))
+        if is_method and (meant := difflib.get_close_matches(name.lower(), unused, 1, 0.8)):
+            raise SettingError(
+                f"{type(hooks).__name__}.{name} is no hook, so it would never run: call it "
+                f"{meant[0]}, or _{name} if it is a helper."
+            )
+    if unused == known and type(hooks) is not Hooks:
+        raise SettingError(f"{type(hooks).__name__} has no hook: define one of {', '.join(known)}.")
+    return frozenset({"intrinsic_reward", "next_levels"} - {*unused})
 
 
 def saved_hooks(hooks: Hooks | None, trust: Trust) -> bytes:

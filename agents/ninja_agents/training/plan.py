@@ -222,7 +222,18 @@ def _stages(config: TrainConfig, wrappers: Sequence[Wrapper]) -> list[Stage]:
             validation.append(task._replace(pool=(pool := LevelPool("validation", None, unseen))))
             for name, changes in config.validate_on.items():
                 stated = _changed(task, changes)
-                other = group(f"{task.name} {name}".strip(), task.factory, stated, "validation")
+                try:
+                    other = group(f"{task.name} {name}".strip(), task.factory, stated, "validation")
+                except SettingError as error:
+                    table = {**changes, "level": None}
+                    fix = f" For generated levels, pass validate_on=[{table}] in Python."
+                    is_on_maps = has_text_levels(task.stated) and not has_text_levels(changes)
+                    is_unused = is_on_maps and changes.keys() & {
+                        *task.factory.preset.game.level_replaces
+                    }
+                    raise SettingError(
+                        f"--validate-on {name}: {error}{fix if is_unused else ''}"
+                    ) from None
                 if has_text_levels(changes) and trained_on & other.maps:
                     raise SettingError(
                         f"validate_on {name} has maps that the run trains on: remove them from one "

@@ -202,7 +202,7 @@ class _Run:
 
         folder, callback = self.folder, _checked_callback(self.callback)
         folder.require_vacant(self.overwrite or self.resuming)
-        config = self.config.with_limit_stated(None)
+        config = self.config.with_limit_stated()
         display, checkpoint, weights = Display(self.label, self.quiet), None, None
         trust, recorded = Trust(folder.checkpoint, self.trust), OwnCode()
         with ExitStack() as stack:

@@ -40,6 +40,7 @@ _DIVIDER = re.compile(
 _HEADING = re.compile(r"#++ ++[^\W\d_]{2}[^#]*+")
 _PROSE = re.compile(r"^;|[^\W\d_]{2}|\d$")
 _RUN_LENGTH = re.compile(r"\d[-#$.*(]")
+_SOK_LETTERS = {"p": "@", "P": "+", "b": "$", "B": "*"}
 
 SPACE = " "
 XSB = "xsb"
@@ -68,6 +69,13 @@ def from_text(text: str, legend: Mapping[str, str]) -> MapText:
     return MapText("\n".join(lines))
 
 
+def without_comments(text: str) -> str:
+    """Blank the header and the footer that NumPy writes round numbers. Elsewhere, # is a wall."""
+    lines = ["" if _HEADING.fullmatch(line) else line for line in text.split("\n")]
+    is_numbers = all(_ROW_OF_NUMBERS.fullmatch(line) for line in lines if line.strip())
+    return "\n".join(lines) if is_numbers and any(lines) else text
+
+
 def is_table(text: str, signs: Collection[str]) -> bool:
     """Whether a text has a row of numbers that is no row of these signs."""
     return any({*row[0].strip()}.difference(signs) for row in _ROW_OF_NUMBERS.finditer(text))
@@ -81,7 +89,8 @@ def xsb_legend(kinds: Kinds) -> dict[str, str]:
 def xsb_maps(text: str, signs: Collection[str]) -> Iterator[tuple[int, str]]:
     """Each map among a collection's titles and comments, and the number of its first line."""
     known, rows = "".join(signs), list[str]()
-    if {*"".join(text.split())}.difference(signs):  # A bare map keeps every row that it has.
+    has_several = text.count("@") + text.count("+") > 1
+    if has_several or {*"".join(text.split())}.difference(signs):  # A bare map keeps every row.
         text = _DIVIDER.sub(lambda match: (match["above"] or "") + (match["below"] or ""), text)
     for number, line in enumerate([*text.split("\n"), ""], 1):
         if _is_row(line.strip(), known, bool(rows)):
@@ -102,12 +111,18 @@ def _is_row(line: str, known: str, is_in_map: bool) -> bool:
     return is_wall or ("#" in line and not _PROSE.search(line))
 
 
-def refuse_run_lengths(text: str, kinds: Kinds, line_numbers: Sequence[int]) -> None:
+def refuse_other_notations(text: str, kinds: Kinds, line_numbers: Sequence[int]) -> None:
     """The usual advice for an unknown sign, a legend, would turn such a map into another."""
     if (count := _RUN_LENGTH.search(text)) and count[0][0] not in kinds.legend:
         line = line_numbers[text.count("\n", 0, count.start())]
         raise SettingError(
             f"line {line}: {count[0]} is a run length. Write each sign out, as ### for 3#."
+        )
+    if (letter := re.search("[pPbB]", text)) and letter[0] not in kinds.legend:
+        line = line_numbers[text.count("\n", 0, letter.start())]
+        raise SettingError(
+            f"line {line}: {letter[0]!r} is one of the letters that some files have for the player "
+            f"and the boxes. Pass legend={_SOK_LETTERS}."
         )
 
 

@@ -28,7 +28,8 @@ from ninja_env.envs.levels.formats import (
     from_rows,
     from_text,
     is_table,
-    refuse_run_lengths,
+    refuse_other_notations,
+    without_comments,
     xsb_legend,
     xsb_maps,
 )
@@ -106,7 +107,7 @@ def checked_map(
         text, numbers = _in_our_signs(source, legend, kinds)
         numbers = numbers or range(source.line or 1, MAX_LEVEL_BYTES + 2)
         if game.level_format == XSB:
-            refuse_run_lengths(text, kinds, numbers)
+            refuse_other_notations(text, kinds, numbers)
         rows = checked_rows(text, kinds, game.single_exit, scatter, numbers)
     except SettingError as error:
         raise SettingError(f"{where}, {error}") from None
@@ -129,6 +130,7 @@ def _in_our_signs(source: Source, legend: Mapping[str, str], kinds: Kinds) -> Ma
     content = source.content
     if not isinstance(content, str):
         return from_rows(content, legend, kinds)
+    content = without_comments(content)
     if source.path.lower().endswith(TABLE_SUFFIXES) or is_table(content, {*kinds.legend, *legend}):
         return from_csv(content, legend, kinds)
     return from_text(content, legend)

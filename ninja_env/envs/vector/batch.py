@@ -78,6 +78,16 @@ class BaseBatch(ABC):
         if levels is None:
             return
         is_one = isinstance(levels, str | os.PathLike)
+        rows = levels if isinstance(levels, list | tuple) and len(levels) > 1 else [None]
+        if (
+            all(isinstance(x, str) and "\n" not in x for x in rows)
+            and "".join(rows).count("@") == 1
+            and not any(map(os.path.lexists, rows))
+        ):
+            raise SettingError(
+                f"levels={brief(levels)} looks like the rows of one map, but a list has a level "
+                "for each env. Join the rows with line breaks to give that map to all."
+            )
         levels = [levels] * self.count if is_one else self.one_each("levels", levels)
         checked: dict[int, dict[str, Any]] = {}
         given = [slot for slot in range(self.count) if levels[slot] is not None]

@@ -160,9 +160,17 @@ class MazeGame(Game):
                 self.earn("progress", float(gain))
 
     def steps_to_exit(self, cell: Any) -> i64:
-        """The length of the shortest walk from a position to the exit. The agent cannot see it."""
+        """The length of the shortest walk from a position to an exit. The agent cannot see it."""
         dungeon = self.dungeon
-        return dungeon.distances(self.exit.cell).steps(dungeon.grid.locate(cell))
+        start = dungeon.grid.locate(cell)
+        if self.rules.texts and not dungeon.is_solid(start):
+            exits = dungeon.find(ExitTile)
+            if len(exits) > 1:
+                walks = dungeon.distances(start)
+                steps = [int(walks.steps(tile.cell)) for tile in exits]
+                fewest: int = min([each for each in steps if each >= 0], default=-1)
+                return fewest
+        return dungeon.distances(self.exit.cell).steps(start)
 
     def report(self, sheet: StatSheet) -> None:
         super().report(sheet)

@@ -13,6 +13,7 @@ import torch
 from ninja_agents.trained import Weights
 from ninja_agents.training import Hooks, TrainConfig, resume, train, train_seeds
 from ninja_agents.training.envs import make_many
+from ninja_agents.training.hooks import overridden_by
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.plan import RunPlan
 from ninja_env import SettingError
@@ -222,3 +223,30 @@ def hooks_with(**methods):
 def test_a_mistake_is_explained(hooks, message, tmp_path):
     with pytest.raises(SettingError, match=message):
         train(tiny(), tmp_path, quiet=True, hooks=hooks)
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["on_start", "intrinsic_rewards"], "intrinsic_rewards is no hook.* intrinsic_reward,"),
+        (["on_start", "nextLevels"], "call it next_levels,"),
+        (["bonus"], "Mine has no hook: define one of on_start, "),
+    ],
+)
+def test_a_misspelt_hook_is_refused(names, message, tmp_path):
+    hooks = type("Mine", (Hooks,), dict.fromkeys(names, lambda self, given: None))()
+    with pytest.raises(SettingError, match=message):
+        train(tiny(), tmp_path / "run", hooks=hooks)
+
+
+def test_a_helper_may_be_named_like_a_hook_that_is_there():
+    hooks = type("Mine", (Keeping,), {"next_level": lambda self: None})()
+    assert overridden_by(hooks) == {"intrinsic_reward", "next_levels"}
+
+
+def test_generated_mazes_can_validate_a_run_on_maps():
+    config = TrainConfig(settings={"level": NEAR}, validate_on=[{"size": 21}])
+    with pytest.raises(SettingError, match=r"--validate-on size=21: .* 'level': None"):
+        RunPlan.of(config)
+    plan = RunPlan.of(replace(config, validate_on=[{"size": 21, "level": None}]))
+    assert plan.stages[0].validation[1].settings["size"] == 21

@@ -156,7 +156,7 @@ def test_a_folder_of_collections_is_evaluated_by_level_and_replayed():
         ("#+ $.#", r"line 7: the map has fewer boxes \(1\) than targets \(2\)"),
         ("#@  *#", "line 7: the map is solved already"),
         ("#@$.x#", "line 8, column 5: unknown sign 'x'.* . target, .* \\* box on target"),
-        ("#pb. #", "line 8, column 2: unknown sign 'p'"),
+        ("#pb. #", "line 8: 'p' is one of the letters .* legend={'p': '@', 'P': '\\+'"),
         ("#@$$+#", "line 8, column 5: a second player"),
         ("# $. #", "line 7, column 1: the map that starts here has no player"),
     ],
@@ -185,7 +185,16 @@ def test_a_row_that_cannot_be_read_is_never_skipped(text, message):
 
 @pytest.mark.parametrize(
     "between",
-    ["Level #2\n-------", "***\nTwo\n...", "## Level 2", "# Two", "\n#2", "; #2 a", "\n2\n* * *\n"],
+    [
+        "-----",
+        "Level #2\n-------",
+        "***\nTwo\n...",
+        "## Level 2",
+        "# Two",
+        "\n#2",
+        "; #2 a",
+        "\n2\n* * *\n",
+    ],
 )
 def test_no_title_or_dividing_line_joins_a_map(between):
     text = f"{TIDY[0]}{between}\n{TIDY[1]}"
@@ -197,6 +206,12 @@ def test_no_title_or_dividing_line_joins_a_map(between):
 )
 def test_a_row_of_floor_stays_in_its_map(title, level):
     assert make("Sokoban", level=title + level).settings["level"] == level
+
+
+def test_the_advised_legend_reads_a_file_with_letters():
+    legend = {"p": "@", "P": "+", "b": "$", "B": "*"}
+    env = make("Sokoban", level="######\n#Bpb.#\n######\n", legend=legend)
+    assert env.settings["level"].split()[1] == "#*@$.#"
 
 
 def test_the_map_of_values_shows_the_targets_and_not_the_floor():
