@@ -78,7 +78,7 @@ class BaseBatch(ABC):
         if levels is None:
             return
         is_one = isinstance(levels, str | os.PathLike)
-        rows = levels if isinstance(levels, list | tuple) and len(levels) > 1 else [None]
+        rows: Any = levels if isinstance(levels, list | tuple) and len(levels) > 1 else [None]
         if (
             all(isinstance(x, str) and "\n" not in x for x in rows)
             and "".join(rows).count("@") == 1
