@@ -79,7 +79,7 @@ def test_a_snapshot_can_be_restored_again_and_again(env_id, mode):
 @each_id
 @each_copier
 def test_a_snapshot_travels_to_a_like_env(env_id, copier):
-    # The step limit is no part of a snapshot, so neither env has one.
+    # The step limit is no part of a snapshot, so each env keeps its own.
     env, other = midway(env_id).unwrapped, gym.make(env_id, max_episode_steps=-1).unwrapped
     other.restore(copier(env.snapshot()))
     assert {**other.settings, "max_episode_steps": 25} == env.settings
