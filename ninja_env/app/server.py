@@ -42,6 +42,7 @@ USUAL_PORT = 8642
 _VERSION = 1
 _CLOSE_S = 1
 _SAVING_S = 10
+_SIGNAL_CHECK_S = 0.2
 _CROWD = 10  # Any further visitors get coarser pictures.
 # The page shows the reason for a code from 4000 on, and waits for a click.
 _TAKEN_OVER = 4000, "This game is now open in another tab. Click to play it here."
@@ -177,7 +178,7 @@ class Server:
 
     async def run(self) -> None:
         """Serve until this is cancelled, or the terminal is closed."""
-        loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+        signals: list[object] = []
         server = await serve(
             self._talk,
             sock=self._socket,
@@ -189,8 +190,9 @@ class Server:
             logger=logging.Logger("unheard", logging.CRITICAL),  # Its lines could hold the token.
         )
         try:
-            with interrupt_on_hangup(lambda *_: loop.call_soon_threadsafe(stopped.set)):
-                await stopped.wait()
+            with interrupt_on_hangup(lambda number, _: signals.append(number)):
+                while not signals:  # A signal does not always wake a loop that has other threads.
+                    await asyncio.sleep(_SIGNAL_CHECK_S)
         finally:
             server.close()
             with suppress(TimeoutError):  # An agent may think for ever.

@@ -416,6 +416,25 @@ def test_ctrl_c_does_not_wait_for_an_agent_that_thinks(tmp_path):
             process.kill()
 
 
+@pytest.mark.posix
+def test_an_idle_server_stops_at_a_signal_that_reaches_another_thread():
+    code = """
+import signal, threading, time
+from ninja_env.app.server import run_in_browser
+
+def stop():
+    while signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        time.sleep(0.01)
+    time.sleep(0.1)  # The server is then waiting.
+    signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+
+threading.Thread(target=stop).start()
+run_in_browser(lambda app: None, "idle", None, 0, False)
+"""
+    environment = {**os.environ, "BROWSER": "true"}
+    subprocess.run([sys.executable, "-P", "-c", code], env=environment, check=True, timeout=60)
+
+
 def test_a_restart_with_a_seed_does_not_take_up_another_game_from_the_save():
     page = Page(game_of(DEPTHS, 1))
     page.tap("Right")
