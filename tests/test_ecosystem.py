@@ -252,7 +252,10 @@ def zoo(command, env_id, folder, options):
 
 
 @slow
-def test_rl_zoo_learns_with_the_example_and_its_model_is_evaluated(tmp_path):
+def test_rl_zoo_learns_with_the_example_and_its_model_is_evaluated(tmp_path, monkeypatch):
+    # Importing RL Zoo replaces TimeLimit. This puts it back for the later tests.
+    for module in (gym.wrappers, gym.wrappers.common, gym.envs.registration):
+        monkeypatch.setattr(module, "TimeLimit", gym.wrappers.TimeLimit, raising=False)
     needs("rl_zoo3")
     options = (
         f"--conf-file {os.path.relpath(EXAMPLES / 'rl_zoo.yml', TESTS)} --seed 0 -n 100000 "

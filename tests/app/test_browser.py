@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
@@ -92,8 +93,11 @@ def start(tmp_path):
     yield start_one
     for process in processes:
         if process.returncode is None:
-            process.terminate()
-            process.communicate(timeout=60)
+            with process:
+                process.terminate()
+                with suppress(subprocess.TimeoutExpired):  # JupyterLab sometimes hangs as it exits.
+                    process.communicate(timeout=20)
+                process.kill()
 
 
 @pytest.fixture
