@@ -10,7 +10,7 @@ import sys
 import warnings
 from types import ModuleType
 
-from ninja_env import SettingError, episodes
+from ninja_env import SettingError
 
 NOTEBOOK = ".ipynb"
 _SKIP_TAG = "skip-grading"
@@ -37,6 +37,8 @@ def code_cells(raw: bytes, name: str) -> dict[str, str]:
 
 def run_cells(cells: dict[str, str], module: ModuleType) -> None:
     """Run the cells in order. As in Jupyter, they are the main program."""
+    from ninja_env import episodes  # on demand, since every import of ninja_agents comes here
+
     vars(module).update(__name__="__main__", display=_show_nothing)
     if "matplotlib.pyplot" not in sys.modules:
         import matplotlib

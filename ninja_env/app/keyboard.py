@@ -13,7 +13,7 @@ from ninja_env.app.dialogs import CONFIRM_KEYS, Choice, MenuDialog, QuestionDial
 from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, or_new
 from ninja_env.app.schemes import ARROWS, Scheme, SchemeContext, as_meant, scheme_for
 from ninja_env.app.stack import App, Bookmark
-from ninja_env.envs import action_groups, bindings_of, ninja_env_of
+from ninja_env.envs import action_groups, bindings_of
 from ninja_env.replays import EpisodeCallback
 from ninja_env.replays.films import ending_banner
 from ninja_env.ui import (
@@ -209,7 +209,7 @@ class KeyboardPlay(Driver):
 
     def _play(self, action: int) -> None:
         # An action at which a user's game raises is no part of a replay.
-        ninja_env_of(self._env).step_game(action)
+        self._env.step_game(action)
         self._actions.append(action)
         self._worth_keeping = True
         self._sound_the_step()

@@ -12,6 +12,7 @@ from ninja_env.engine import SettingError, brief, known_names, picked_level
 from ninja_env.envs import (
     DISCRETE,
     NO_LIMIT,
+    SPACES_OF,
     STEP_LIMIT,
     NinjaEnv,
     find_preset,
@@ -21,7 +22,7 @@ from ninja_env.envs import (
     step_limit_for,
 )
 
-PRESENTATION_KEYWORDS = ("obs_mode", "view", "hide", "spaces_of", "info_mode")
+PRESENTATION_KEYWORDS = ("obs_mode", "view", "hide", SPACES_OF, "info_mode")
 """The keywords that change what an agent is told about an episode, but not the episode."""
 
 

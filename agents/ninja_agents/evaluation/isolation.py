@@ -35,7 +35,7 @@ from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec
 from ninja_agents.text import CALLS, Calls, RefusedError, ServiceError
 from ninja_env import SettingError
-from ninja_env.envs import DISCRETE, TEXT, NinjaEnv, Preset, ninja_env_of
+from ninja_env.envs import DISCRETE, SPACES_OF, TEXT, NinjaEnv, Preset, ninja_env_of
 from ninja_env.processes import Worker, dumps
 
 _MOST_STOPS_IN_A_ROW = 5
@@ -54,8 +54,8 @@ def isolated(
     inner = dumps((spec, preset))
     _LATEST[inner, sandbox] = process = _Process(limits, sandbox)
     observation, warning, reads, model = json.loads(process.ask("open", inner, is_loading=True))
-    if "spaces_of" in observation:  # It must not make this process import a module.
-        observation["spaces_of"] = [str(x).rpartition(":")[2] for x in observation["spaces_of"]]
+    if SPACES_OF in observation:  # It must not make this process import a module.
+        observation[SPACES_OF] = [str(x).rpartition(":")[2] for x in observation[SPACES_OF]]
     # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
     return replace(
         spec,

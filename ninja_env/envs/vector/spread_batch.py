@@ -14,7 +14,7 @@ from gymnasium.error import ClosedEnvironmentError
 from numpy.typing import NDArray
 
 from ninja_env.engine import SettingError, Snapshot, check_fit
-from ninja_env.envs.env import NinjaEnv
+from ninja_env.envs.env import SPACES_OF, NinjaEnv
 from ninja_env.envs.observers import view_of
 from ninja_env.envs.vector.batch import BaseBatch, EnvBatch
 from ninja_env.envs.vector.results import COLUMNS, SharedResults
@@ -121,7 +121,7 @@ class SpreadBatch(BaseBatch):
         self._written_block: int | None = None
         try:
             with closing(results.memory):
-                presets = {"preset": own.first.preset, "spaces_of": own.first.sharing or None}
+                presets = {"preset": own.first.preset, SPACES_OF: own.first.sharing or None}
                 self._start_workers(limit, {**settings, **presets})
         except BaseException:
             self.close()

@@ -351,9 +351,8 @@ def _latest_attempt(
         if own in named:
             notes.append(f"{name} was uploaded after another {own}, and takes its place.")
         named[own] = files[upload]
-        if code and not has_suffix(
-            name, AGENT_SUFFIXES
-        ):  # The code may count through layer-1, layer-2.
+        # The code may count through layer-1, layer-2.
+        if code and not has_suffix(name, AGENT_SUFFIXES):
             named[name] = files[upload]
     return named
 
