@@ -148,7 +148,8 @@ class Turns:
             observation, _ = env.reset(seed=watched.seed)
             while not any(ends) and (decision := decide(observation)) is not None:
                 yield decision
-                observation, _, *ends, _ = env.step(decision.action)
+                action = ninja_env_of(env).action_map.from_game(decision.action)
+                observation, _, *ends, _ = env.step(action)
         except (Exception, SystemExit) as error:
             yield error
 

@@ -32,9 +32,9 @@ from ninja_env.cli import main
 from ninja_env.cli.options import Display
 from ninja_env.engine import DOWN, LEFT, RIGHT
 from ninja_env.envs import NinjaEnv
-from ninja_env.replays import Replay, data_folder, usual_save
-from ninja_env.replays.films import replay_controller
-from ninja_env.ui import Message
+from ninja_env.replays import Replay, data_folder, make_env, usual_save
+from ninja_env.replays.films import Timeline, Turns, function_controller, replay_controller
+from ninja_env.ui import Journal, Message
 from processes import TESTS
 
 MAZE, DEPTHS, ARENA = "Ninja/Maze-v0", "Ninja/Depths-v0", "Ninja/Arena-v0"
@@ -523,3 +523,20 @@ def test_a_kernel_can_ask_for_the_window(monkeypatch):
     for window in (False, True):
         notebook.play(NinjaEnv(MAZE, render_mode="human"), window=window)
     assert shown == ["widget", "window"]
+
+
+def test_taking_turns_plays_the_same_episode_under_shared_spaces():
+    """Tabular numbers its moves otherwise than the spaces that it shares with the maze."""
+    tabular = "Ninja/Tabular-v0"
+    make = functools.partial(make_env, tabular, {"spaces_of": [MAZE, tabular]})
+
+    def controller(env):
+        return function_controller(lambda obs: zlib.crc32(obs["grid"].tobytes()) % 4, env)
+
+    def actions(make_controller):
+        timeline = Timeline(env := make(), 1, make_controller(env), Journal())
+        timeline.seek(8)
+        return list(timeline.actions_to(timeline.step))
+
+    turns = Turns(make, controller)
+    assert actions(functools.partial(turns.controller, "agent")) == actions(controller)
