@@ -62,7 +62,7 @@ MEMBERS = {
 }
 # Nobody imports these, but public members hand them out.
 ALSO = {"ninja_env.engine": ["Grid", "Rules"]}
-INNER_BASES = ("Copyable", "Constant", "OpenAttributes", "FrozenLakeAttributes")
+UNSTATED_BASES = ("Copyable", "Constant", "OpenAttributes", "Chance", "Event")
 
 
 @functools.cache
@@ -125,37 +125,55 @@ def member(kind, name, entries):
     return bullet(name, entries[name])
 
 
-def section(module, name):
+def entry(module, name):
+    """How to call a name, its base class, its paragraphs, and a bullet for each of its parts."""
     node, after = definition(module, name)
-    if not isinstance(node, ast.ClassDef | ast.FunctionDef):
-        text = getattr(getattr(after, "value", None), "value", None)
-        is_docstring = isinstance(after, ast.Expr) and isinstance(text, str)
-        return [f"### `{name}`", *parts_of(text)[0]] if is_docstring else []
-    prose, entries = parts_of(ast.get_docstring(node))
     if isinstance(node, ast.FunctionDef):
-        head, bullets = f"`{name}{signature(node)}`", [bullet(*each) for each in entries.items()]
-    else:
-        bases = [ast.unparse(base) for base in node.bases]
-        bases = [base for base in bases if base not in INNER_BASES]
-        made = [each for each in node.body if getattr(each, "name", "") == "__init__"]
-        is_built = made and ("events" in module or name in ("Area", "Key", "Door", "Keyword"))
-        head = f"Derives from `{bases[0]}`." if bases and "ninja_env." in module else ""
-        head += f" Make one with `{name}{signature(made[0])}`." if is_built else ""
-        has_members = module.startswith(("ninja_env.engine", "ninja_agents.training"))
-        names = MEMBERS.get(name, "").split() if has_members else []
-        bullets = [member(node, each, entries) for each in names]
-    return [f"### `{name}`", *filter(None, [head.strip(), *prose, "\n".join(bullets)])]
+        prose, entries = parts_of(ast.get_docstring(node))
+        return name + signature(node), None, prose, [bullet(*each) for each in entries.items()]
+    if not isinstance(node, ast.ClassDef):
+        text = after.value.value if isinstance(after, ast.Expr) else None
+        return name, None, parts_of(text)[0], []
+    prose, entries = parts_of(ast.get_docstring(node))
+    bases = [base for base in map(ast.unparse, node.bases) if base not in UNSTATED_BASES]
+    base = bases[0] if bases and module.startswith("ninja_env.engine") else None
+    made = [each for each in node.body if getattr(each, "name", "") == "__init__"]
+    is_built = made and ("events" in module or name in ("Area", "Key", "Door", "Keyword"))
+    call = name + signature(made[0]) if is_built else name
+    return (
+        call,
+        base,
+        prose,
+        [member(node, each, entries) for each in MEMBERS.get(name, "").split()],
+    )
+
+
+def package(module, names):
+    """A list of the names that a line explains, and then a section for each of the others."""
+    lines, sections = [], []
+    for name in names:
+        call, base, prose, bullets = entry(module, name)
+        if prose and base:
+            prose[0] += f" Derives from `{base}`."
+        if bullets:
+            calls = [f"`{call}`"] * (call != name)
+            sections += [f"### `{name}`", *calls, *prose, "\n".join(bullets)]
+        elif prose:
+            lines.append(bullet(call, " ".join(prose)))
+    return "\n\n".join(filter(None, [f"## `{module}`", "\n".join(lines), *sections]))
 
 
 def written():
     """The page as it should be."""
     head = PAGE.read_text("utf-8").partition(MARKER)[0]
-    parts = []
-    for module, names in re.findall(r"^\| `(ninja_[\w.]+)` \|([^|]*)\|", head, re.MULTILINE):
-        parts.append(f"## `{module}`")
-        for name in [*re.findall(r"`(\w+)`", names), *ALSO.get(module, ())]:
-            parts += section(module, name)
-    return f"{head}{MARKER}\n" + "\n\n".join(parts) + "\n"
+    packages, seen = [], set()
+    for module, cell in re.findall(r"^\| `(ninja_[\w.]+)` \|([^|]*)\|", head, re.MULTILINE):
+        if not module.startswith("ninja_env.games"):  # Each game's page explains its classes.
+            names = [*re.findall(r"`(\w+)`", cell), *ALSO.get(module, ())]
+            packages.append(package(module, [name for name in names if name not in seen]))
+            seen.update(names)
+    reference = re.sub(r"docs/([\w-]+\.md)", r"[\1](\1)", "\n\n".join(packages))
+    return f"{head}{MARKER}\n{reference}\n"
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The notebooks, the example of training, and the README's code."""
+"""The notebooks, the example of training, and the code of this manual and of the last release's."""
 
 import csv
 import re
@@ -114,6 +114,50 @@ def blocks(page, language):
 def test_the_readmes_code_runs(tmp_path):
     code = "".join(blocks(PAGES[0], "python"))
     assert run_in(tmp_path, code).split() in (["won"], ["died"], ["timeout"])
+
+
+def promised_output(code):
+    """What the comments beside its calls of `print` say, up to any explanation."""
+    return re.findall(r"^print\(.*  # ([^:\n]*)", code, re.MULTILINE)
+
+
+def test_the_code_of_the_envs_and_the_replays_prints_what_it_says(tmp_path):
+    pages = [CHECKOUT / "docs" / name for name in ("environment.md", "replays.md")]
+    code = "".join(block for page in pages for block in blocks(page, "python"))
+    assert run_in(tmp_path, code).splitlines() == promised_output(code) != []
+    assert (tmp_path / "random.gif").exists()
+
+
+FILES_OF_THE_READER = """
+from pathlib import Path
+from ninja_env.cli import main
+from ninja_env.episodes import Replay
+
+Path("games").mkdir()
+for path in ("submission.json", "games/run.json"):
+    Replay.record("Ninja/Maze-v0", {}, seed=42, actions=[0]).save(path)
+main("dataset planner --episodes 2 --name ninja/maze/planner-v0".split())
+"""
+SMALL_BUDGETS = {
+    r"range\((1000|100|50|4)\)": "range(2)",
+    r"steps=(2_000_000|500_000)": "steps=2000, validation_episodes=2",
+    r"TrainConfig\(\)": "TrainConfig(steps=64, num_envs=2, validation_episodes=2)",
+    "workers=4": "workers=2, seeds=range(2)",
+}
+
+
+@pytest.mark.slow
+def test_the_programs_of_the_released_manual_still_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    code = "".join(blocks(TESTS / "samples" / "0.2.0" / "manual.md", "python"))
+    for large, small in SMALL_BUDGETS.items():
+        code = re.sub(large, small, code)
+    ids = re.findall(r'register_game\("(.*?)"', code)
+    playing = f"evaluate('random', seeds=[0], suite={ids}, settings={{'max_episode_steps': 20}})"
+    printed = run_in(tmp_path, FILES_OF_THE_READER + code + playing).splitlines()
+    assert [line for line in promised_output(code) if line not in printed] == []
+    for path in ("skills/plots/suite.pdf", "policy.pt", "runs/ppo/seed-1/model.zip"):
+        assert (tmp_path / path).exists()
 
 
 @pytest.mark.slow

@@ -318,7 +318,7 @@ def test_a_game_without_text_levels_has_none_of_their_keywords(name):
 def test_the_manuals_examples_print_what_they_say(capsys):
     page = (TESTS.parent / "docs" / "levels.md").read_text("utf-8")
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert len(examples) == 3
+    assert len(examples) == 2
     for code in examples:
         exec(code, {})
         assert capsys.readouterr().out == code.rpartition("  # ")[2]

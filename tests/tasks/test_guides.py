@@ -164,12 +164,13 @@ def test_the_forge_lays_embers_that_burn():
     assert [event.damage for event in task.dungeon.events if isinstance(event, Injured)] == [2]
 
 
-def test_the_text_level_plays_and_a_mistake_in_it_reads_as_shown():
+def test_the_text_level_plays_and_a_mistake_in_it_is_located():
     page = (TESTS.parent / "docs" / "levels.md").read_text(encoding="utf-8")
     level = re.search(r"```\n(#.*?)```", page, re.DOTALL)[1]
     Path("my_level.txt").write_text(level)
     Trial("Ninja/Maze-v0", "my_level.txt").shows(level)
     Path("my_level.txt").write_text(level.replace("g#", ""))
-    with pytest.raises(SettingError) as caught:
+    with pytest.raises(
+        SettingError, match=r"my_level\.txt, line 2, column 8: this row has 7 signs"
+    ):
         gym.make("Ninja/Maze-v0", level="my_level.txt")
-    assert str(caught.value) in page

@@ -74,7 +74,7 @@ class Game(Copyable, OpenAttributes):
         scheme_targets: What that scheme does for a key of the `controls`, besides actions.
         training: Defaults for the options of ``ninja-env train``.
         symmetries: The ``goal`` or the ``heading`` by which a network turns its view, and how the
-            game's own ``actions`` turn with it. See docs/own-training.md.
+            game's own ``actions`` turn with it. See docs/extending.md.
         item_slots: The stats that show items, and the actions on each. See there too.
         harmless_to_hide: The stats that no event or mask gives away. Only our games inherit it.
 
