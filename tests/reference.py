@@ -140,12 +140,8 @@ def entry(module, name):
     made = [each for each in node.body if getattr(each, "name", "") == "__init__"]
     is_built = made and ("events" in module or name in ("Area", "Key", "Door", "Keyword"))
     call = name + signature(made[0]) if is_built else name
-    return (
-        call,
-        base,
-        prose,
-        [member(node, each, entries) for each in MEMBERS.get(name, "").split()],
-    )
+    bullets = [member(node, each, entries) for each in MEMBERS.get(name, "").split()]
+    return call, base, prose, bullets
 
 
 def package(module, names):
@@ -156,7 +152,7 @@ def package(module, names):
         if prose and base:
             prose[0] += f" Derives from `{base}`."
         if bullets:
-            calls = [f"`{call}`"] * (call != name)
+            calls = [f"`{call}`"] if call != name else []
             sections += [f"### `{name}`", *calls, *prose, "\n".join(bullets)]
         elif prose:
             lines.append(bullet(call, " ".join(prose)))

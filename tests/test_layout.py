@@ -41,7 +41,7 @@ def nodes(paths, kind):
 
 def documented_members():
     """Those in the reference, where an event's are the arguments that it is made with."""
-    made = re.findall(r"Make one with `\w+\((.*)\)`", reference.PAGE.read_text("utf-8"))
+    made = re.findall(r"(?m)^(?:- )?`[A-Z]\w+\((.*?)\)`", reference.PAGE.read_text("utf-8"))
     return {*" ".join(reference.MEMBERS.values()).split(), *re.findall(r"\w+", " ".join(made))}
 
 
