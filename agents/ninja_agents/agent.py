@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import random
 import sys
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -28,7 +27,7 @@ class Appraisal(NamedTuple):
     value: float
 
 
-class Agent(ABC):
+class Agent:
     """An agent with Stable-Baselines3's ``predict`` method, for one env or a vector env.
 
     Attributes:
@@ -49,7 +48,6 @@ class Agent(ABC):
         """Seed the agent's own random choices."""
         self.rng = np.random.default_rng(seed)
 
-    @abstractmethod
     def predict(
         self,
         obs: Any,
@@ -62,12 +60,19 @@ class Agent(ABC):
 
         Without ``action_masks``, an agent that uses masks asks its env for them.
         """
+        actions, state = self.act(obs, state, episode_start, deterministic, action_masks)
+        batch = np.asarray(actions, np.int64)
+        return batch if self.is_batch(obs) else batch.reshape(()), state
+
+    def act(self, obs: Any, state: Any, starts: Any, greedy: bool, masks: Any) -> tuple[Any, Any]:
+        """Like `predict`, but list an action for each env, even if there is only one."""
+        raise NotImplementedError
 
     def transcript(self) -> Sequence[Mapping[str, Any]]:
         """Return what a language model was asked and replied in this episode, step by step."""
         return ()
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Stop any process that the agent has started."""
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
@@ -105,11 +110,6 @@ class Agent(ABC):
         space: Any = self.env.observation_space
         key = next(iter(space)) if isinstance(space, gym.spaces.Dict) else None
         return key, len((space if key is None else space[key]).shape or ())
-
-    def shaped(self, actions: Any, obs: Any) -> NDArray[np.int64]:
-        """Shape actions for ``predict`` to return: with a batch axis only if ``obs`` has one."""
-        array = np.asarray(actions, np.int64)
-        return array if self.is_batch(obs) else array.reshape(())
 
 
 def each_env(env: Any, attribute: str) -> list[Any]:

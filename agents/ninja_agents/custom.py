@@ -15,9 +15,9 @@ from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
 from ninja_agents.agent import Agent, Prediction, seed_generators, spaces_of
-from ninja_agents.tabular import TablePolicy, is_table
+from ninja_agents.tabular import is_table, table_policy
 from ninja_env import SettingError
-from ninja_env.envs import DISCRETE, TEXT, NinjaEnv
+from ninja_env.envs import NinjaEnv
 from ninja_env.importing import import_users_module
 
 
@@ -38,7 +38,7 @@ class CustomAgent(Agent):
             _check_call(target, self._policy)
             self._policy = self._policy()
         if is_table(self._policy):
-            self._policy = TablePolicy(self._policy, env)
+            self._policy = table_policy(self._policy, env)
         scales = getattr(getattr(self._policy, "_vec_normalize_env", None), "norm_obs", False)
         if scales and not hasattr(env, "normalize_obs"):
             raise SettingError(
@@ -55,7 +55,7 @@ class CustomAgent(Agent):
             _check_call(target, predict, "obs", **dict.fromkeys(names))
         self.reads_masks = takes_env(target) or self._takes_masks
         self._reads_text = isinstance(spaces_of(env)[0], Text)
-        self.privileged = bool(getattr(self._policy, "privileged", False))
+        self.privileged = any(getattr(x, "privileged", False) for x in (target, self._policy))
 
     def seed(self, seed: int) -> None:
         seed_generators(seed)
@@ -92,21 +92,20 @@ class CustomAgent(Agent):
         return tuple(each for each in exchanges if isinstance(each, Mapping))
 
 
-def import_callable(name: str) -> Callable[..., Any]:
+def import_callable(name: str) -> Any:
     """Import ``module:callable``, looking in the working folder too, as ``python -m`` does."""
     module_name, _, path = name.partition(":")
     return callable_in(import_users_module(name, "Agent"), path, module_name)
 
 
-def callable_in(module: ModuleType, path: str, module_name: str) -> Callable[..., Any]:
+def callable_in(module: ModuleType, path: str, module_name: str) -> Any:
     """Return the function, class or object that a dotted path leads to."""
     target: Any = module
     for attribute in path.split("."):
         target = getattr(target, attribute, None)
     if not is_agent(target):
         raise SettingError(f"{module_name} has no function or class {path!r}: check the name.")
-    found: Callable[..., Any] = target
-    return found
+    return target
 
 
 def is_agent(target: Any) -> bool:
@@ -126,65 +125,38 @@ def takes_env(target: Any) -> bool:
     return parameter_names(target)[:1] == ["env"]
 
 
-def traits_of(target: Any) -> dict[str, Any]:
-    """Return the fields of an `AgentSpec` that a user's function, class or object reveals."""
-    traits: dict[str, Any] = {"privileged": bool(getattr(target, "privileged", False))}
-    traits["is_users"] = True
-    if getattr(target, "obs_mode", None) == TEXT:
-        traits["observation"] = {"obs_mode": TEXT}
-    if is_table(target):
-        return {**traits, "observation": {"obs_mode": DISCRETE}}
-    if not takes_env(target) and any(map(_reads_an_env, _held_by(target))):
-        traits["warning"] = (
-            "It holds an env of its own, which is not the one that is played. To read that one, "
-            "write a function or a class whose first parameter is env."
-        )
-    return traits
-
-
-def _held_by(target: Any) -> list[Any]:
-    """Return an object and its attributes, or the variables that a function uses."""
+def holds_an_env(target: Any) -> bool:
+    """Whether an object, or a function's variable, is an env or an agent that reads one."""
     target = getattr(target, "__self__", target)
+    held = [target, *getattr(target, "__dict__", {}).values()]
     if inspect.isfunction(target):
         with suppress(ValueError):  # A variable may not be set yet.
             variables = inspect.getclosurevars(target)
-            return [*variables.nonlocals.values(), *variables.globals.values()]
-    return [target, *getattr(target, "__dict__", {}).values()]
-
-
-def _reads_an_env(thing: Any) -> bool:
-    if isinstance(thing, Agent):
-        return thing.privileged
-    return isinstance(thing, gym.Env) and isinstance(thing.unwrapped, NinjaEnv)
+            held = [*variables.nonlocals.values(), *variables.globals.values()]
+    envs = [each.unwrapped for each in held if isinstance(each, gym.Env)]
+    agents = [each for each in held if isinstance(each, Agent)]
+    return any(isinstance(x, NinjaEnv) for x in envs) or any(x.privileged for x in agents)
 
 
 def name_of(target: Any) -> str:
     """Return the name of a user's function, class or object, for messages."""
-    if is_table(target):
-        return "table"
-    return str(getattr(target, "__name__", type(target).__name__))
-
-
-def _signature(function: Any) -> inspect.Signature | None:
-    try:
-        return inspect.signature(function)
-    except (TypeError, ValueError):
-        return None
+    return "table" if is_table(target) else str(getattr(target, "__name__", type(target).__name__))
 
 
 def parameter_names(function: Any) -> list[str]:
     """Return the parameter names of a function or class, or none if it has no signature."""
-    signature = _signature(function)
-    return [] if signature is None else list(signature.parameters)
+    with suppress(TypeError, ValueError):
+        return list(inspect.signature(function).parameters)
+    return []
 
 
 def _call_problem(function: Any, *args: Any, **keywords: Any) -> str | None:
-    if (signature := _signature(function)) is not None:
-        try:
-            signature.bind(*args, **keywords)
-        except TypeError as error:
-            return str(error)
-    return None if callable(function) else "it gives nothing to call"
+    try:
+        with suppress(ValueError):  # Compiled code may have no signature.
+            inspect.signature(function).bind(*args, **keywords)
+    except TypeError as error:
+        return str(error) if callable(function) else "it gives nothing to call"
+    return None
 
 
 def _check_call(target: Any, function: Any, *args: Any, **keywords: Any) -> None:

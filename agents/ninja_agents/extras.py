@@ -20,16 +20,10 @@ def require_extra(extra: str) -> None:
     """Raise an error that says how to install an extra, if it is missing."""
     for module in _MODULES[extra]:
         if find_spec(module) is None:
-            raise SettingError(
-                f"This needs {module}, which is in the [{extra}] extra. {_fix(extra)}"
-            )
-
-
-def _fix(extra: str) -> str:
-    is_intel_mac = (platform.system(), platform.machine()) == ("Darwin", "x86_64")
-    if extra == "train" and is_intel_mac and find_spec("torch") is None:
-        return (
-            "pip has no recent torch for an Intel Mac, so use another machine for this. "
-            "On Apple silicon, use an arm64 Python."
-        )
-    return f'In the ninja-env folder, run: pip install ".[{extra}]"'
+            fix = f'In the ninja-env folder, run: pip install ".[{extra}]"'
+            if (module, platform.system(), platform.machine()) == ("torch", "Darwin", "x86_64"):
+                fix = (
+                    "pip has no recent torch for an Intel Mac, so use another machine for this. "
+                    "On Apple silicon, use an arm64 Python."
+                )
+            raise SettingError(f"This needs {module}, which is in the [{extra}] extra. {fix}")

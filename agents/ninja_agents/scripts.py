@@ -8,7 +8,7 @@ import re
 import sys
 import sysconfig
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
@@ -17,7 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ninja_agents.custom import callable_in, could_play, is_agent
+from ninja_agents.custom import CustomAgent, callable_in, could_play, is_agent
 from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
 from ninja_agents.text import TextAgent
 from ninja_agents.trust import is_library_file
@@ -49,29 +49,27 @@ class Script:
     code: bytes = field(repr=False)
     attribute: str | None
 
-    def target(self) -> Callable[..., Any]:
+    def target(self) -> Any:
         """Run the file, unless it has run already, and return its agent."""
         # Its own name would clash with another folder's agent.py, or with a library such as random.
         name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code)
         _NEIGHBOURS.turn_to(str(self.path.parent))
-        if name not in sys.modules:
-            self._run(name)
-        module = sys.modules[name]
+        module, file = sys.modules.get(name) or self._run(name), printable(self.path.name)
         # Many a script begins by changing to its own folder, and needs that again when it plays.
         os.chdir(module.__entered__)
-        return callable_in(module, self.attribute or self._agent_name(module), self._file_name)
+        return callable_in(module, self.attribute or _agent_name(module, file), file)
 
-    @property
-    def _file_name(self) -> str:
-        return printable(self.path.name)
+    def build(self, env: Any) -> CustomAgent:
+        """A worker runs the file itself, since it could not import the agent by its name."""
+        return CustomAgent(env, self.target())
 
-    def _run(self, name: str) -> None:
+    def _run(self, name: str) -> ModuleType:
         sys.modules[name] = module = ModuleType(name)
         module.__file__, folder = str(self.path), Path.cwd()
         arguments, sys.argv = sys.argv, [str(self.path)]  # Its argparse would refuse our options.
         try:
             if self.path.suffix.lower() == NOTEBOOK:
-                cells = code_cells(self.code, self._file_name)
+                cells = code_cells(self.code, printable(self.path.name))
                 READS.note_source("\n".join(cells.values()).encode(), self.path.parent)
                 os.chdir(self.path.parent)  # as Jupyter does
                 run_cells(cells, module)
@@ -84,25 +82,24 @@ class Script:
         finally:
             sys.argv = arguments
         vars(module)["__entered__"] = os.curdir if Path.cwd() == folder else Path.cwd()
+        return module
 
-    def _agent_name(self, module: ModuleType) -> str:
-        names = [name for name, thing in vars(module).items() if is_agent(thing)]
-        own = [
-            name
-            for name in names
-            if name[0] != "_" and getattr(vars(module)[name], "__module__", "") == module.__name__
-        ]
-        # The function that a `TextAgent` wraps is no agent itself.
-        own = [name for name in names if isinstance(vars(module)[name], TextAgent)] or own
-        own = [name for name in own if could_play(vars(module)[name])] or own
-        usual = [name for name in USUAL_NAMES if name in names]
-        if usual or len(own) == 1:
-            return (usual or own)[0]
-        found = f"defines {', '.join(own)}" if own else "defines no function or class"
-        raise SettingError(
-            f"{self._file_name} {found}. Call your agent {' or '.join(USUAL_NAMES)}, or name it "
-            f"as in {self._file_name}:{(own or ['name'])[-1]}."
-        )
+
+def _agent_name(module: ModuleType, file: str) -> str:
+    """Return the usual name, or else that of the only agent that the file defines."""
+    things = {name: thing for name, thing in vars(module).items() if is_agent(thing)}
+    own = [k for k, x in things.items() if getattr(x, "__module__", "") == module.__name__]
+    # The function that a `TextAgent` wraps is no agent itself.
+    models = [name for name, thing in things.items() if isinstance(thing, TextAgent)]
+    own = models or [name for name in own if name[0] != "_"]
+    own = [name for name in own if could_play(things[name])] or own
+    usual = [name for name in USUAL_NAMES if name in things]
+    if usual or len(own) == 1:
+        return (usual or own)[0]
+    raise SettingError(
+        f"{file} defines {', '.join(own) or 'no function or class'}. Call your agent "
+        f"{' or '.join(USUAL_NAMES)}, or name it as in {file}:{(own or ['name'])[-1]}."
+    )
 
 
 def working_folder_kept() -> AbstractContextManager[None]:
@@ -159,13 +156,11 @@ class _Reads:
         digests: What `digest_of` gave for each file or variable, when it was first read.
         imported: The top-level modules that the code names.
         opened: The files that we saw it open.
-        logs: The files that it only adds to.
     """
 
     digests: dict[str, str] = field(default_factory=dict)
     imported: set[str] = field(default_factory=set)
     opened: set[str] = field(default_factory=set)
-    logs: set[str] = field(default_factory=set)
     is_unseen: bool = False
 
     def note(self, name: str) -> None:
@@ -192,8 +187,10 @@ class _Reads:
                         self.imported |= {each.name.partition(".")[0] for each in names}
                     case ast.ImportFrom(module=str(module), level=0):
                         self.imported.add(module.partition(".")[0])
+                    case ast.Attribute(ast.Name("os"), "system") | ast.alias("system"):
+                        self.is_unseen = True
                     case ast.Attribute(attr=name) | ast.alias(name=name):
-                        self.is_unseen |= name in _UNSEEN_CALLS or ast.unparse(node) == "os.system"
+                        self.is_unseen |= name in _UNSEEN_CALLS
                     case ast.Constant(str(text)) if reads_variables and text.isidentifier():
                         if not _CREDENTIAL.search(text):
                             self.note(f"${text}")
@@ -260,7 +257,7 @@ class _Watcher:
         reads = [own, *(x for x in self.by_agent.values() if modules & x.opened)]
         # They are copied in one go, since the agent's threads may be adding to them.
         opened = {file for each in reads for file in [*each.opened]}
-        digests = {k: x for y in reads for k, x in y.digests.copy().items() if k not in y.logs}
+        digests = {k: x for y in reads for k, x in y.digests.copy().items()}
         return None if any(x.is_unseen or x.modules() - opened for x in reads) else digests
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -270,20 +267,13 @@ class _Watcher:
             return
         path = os.path.abspath(os.fsdecode(arguments[0] or os.curdir))  # noqa: PTH100
         reader = sys._getframe(1).f_globals.get("__name__", "")  # noqa: SLF001
-        is_for_traceback = reader == "tokenize" and path.endswith(".py")
-        if (
-            is_for_traceback
-            or is_library_file(path)
-            or path.startswith(("/proc/", "/sys/", "/dev/"))
-        ):
+        is_traceback = reader == "tokenize" and path.endswith(".py")
+        if is_traceback or is_library_file(path) or path.startswith(("/proc/", "/sys/", "/dev/")):
             return
         with self.watching(None), suppress(OSError, ValueError):
-            if event != "open":
-                if "importlib" not in reader:
-                    reads.note(path)
-            elif arguments[2] & os.O_APPEND and not arguments[2] & os.O_RDWR:
-                reads.logs.add(path)
-            elif not arguments[2] & os.O_WRONLY:
+            if event != "open" and "importlib" not in reader:
+                reads.note(path)
+            elif event == "open" and not arguments[2] & os.O_WRONLY:
                 reads.note_file(Path(source_from_cache(path) if path.endswith(".pyc") else path))
 
 
@@ -297,12 +287,9 @@ def digest_of(name: str) -> str:
             names = {each.name for each in path.iterdir()} - {"__pycache__"}
             return fingerprint_of(*sorted(map(os.fsencode, names)))
         status = path.stat()
-        is_small = path.is_file() and status.st_size <= _LARGEST_HASHED_BYTES
-        return (
-            fingerprint_of(path.read_bytes())
-            if is_small
-            else f"{status.st_size} {status.st_mtime_ns}"
-        )
+        if path.is_file() and status.st_size <= _LARGEST_HASHED_BYTES:
+            return fingerprint_of(path.read_bytes())
+        return f"{status.st_size} {status.st_mtime_ns}"
     return ""
 
 

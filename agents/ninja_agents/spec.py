@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,15 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 from ninja_agents.agent import Agent, each_env
 from ninja_agents.baselines import baselines_for, find_baseline
-from ninja_agents.custom import CustomAgent, import_callable, name_of, traits_of
+from ninja_agents.custom import CustomAgent, holds_an_env, import_callable, name_of, takes_env
 from ninja_agents.mirror import MirroredAgent
 from ninja_agents.scripts import READS, SCRIPT_SUFFIXES, Script, working_folder_kept
-from ninja_agents.tabular import MAX_TABLE_BYTES, table_in
+from ninja_agents.tabular import MAX_TABLE_BYTES, is_table, table_in
 from ninja_agents.text import TextAgent
 from ninja_agents.trust import Trust
-from ninja_env import SettingError
-from ninja_env.engine import OUR_PACKAGES, brief
-from ninja_env.envs import DEFAULT_ID, SKILL_IDS, find_preset
+from ninja_env.engine import OUR_PACKAGES, SettingError, brief
+from ninja_env.envs import DEFAULT_ID, DISCRETE, SKILL_IDS, TEXT, find_preset
 from ninja_env.files import fingerprint_of, printable, read_limited
 
 if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
@@ -143,20 +143,21 @@ def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = Fa
     name = printable(spelling)
     spec = partial(AgentSpec, name=name, spelling=spelling if name == spelling else None)
     if (baseline := find_baseline(spelling, preset)) is not None:
-        is_ours = getattr(baseline.target, "__module__", "").startswith(OUR_PACKAGES)
-        whose: dict[str, Any] = {} if is_ours else {"reads": None, "is_users": True}
-        return spec(factory=baseline, built_in=True, privileged=baseline.privileged, **whose)
+        is_ours = isinstance(baseline, type) and baseline.__module__.startswith(OUR_PACKAGES)
+        if is_ours:
+            return spec(built_in=True, factory=baseline, privileged=baseline.privileged)
+        return spec(built_in=True, reads=None, **_fields_of(baseline))
     if spelling == GENERALIST or (spelling == PRETRAINED and spelling in agent_words(env_id)):
         return spec(built_in=True, **_trained(pretrained_path(preset.id, spelling), None, trust))
     file, part = split_file(spelling)
-    if os.path.isfile(file) and Path(file).suffix.lower() in SCRIPT_SUFFIXES:  # noqa: PTH113
+    suffix = Path(file).suffix.lower() if os.path.isfile(file) else None  # noqa: PTH113
+    if suffix in SCRIPT_SUFFIXES:
         code = read_limited(file, _MAX_SCRIPT_BYTES, "a Python file with an agent")
         opener = partial(_open_script, Script(path := Path(file).absolute(), code, part))
         return spec(opener=opener, code=str(path), fingerprint=fingerprint_of(code))
-    if os.path.isfile(file) and Path(file).suffix.lower() == ".npy":  # noqa: PTH113
+    if suffix == ".npy":
         content = read_limited(file, MAX_TABLE_BYTES, "a Q-table")
-        fields = _fields_of(table_in(content, name))
-        fields["is_users"] = False
+        fields = {**_fields_of(table_in(content, name)), "is_users": False}
         return spec(fingerprint=fingerprint_of(content), **fields)
     if os.path.exists(file):  # noqa: PTH110 (Path.exists raises for a very long text)
         return spec(**_trained(Path(file), part, trust))
@@ -177,20 +178,15 @@ def own_conditions(
 
     They are those that the runs among the agents were trained with, under what is ``stated``.
     """
-    runs = [run for agent in agents if (run := _run_behind(agent, trust)) is not None]
-    for record, its in runs:
-        if record.suite:
+    runs = [x for agent in agents if (x := _as_trained(agent, stated, split, trust))]
+    (first, env_id, common), *others = runs or [("", DEFAULT_ID, {})]
+    for file, own_id, _ in others:
+        if own_id != env_id:
             raise SettingError(
-                f"{its.file} was trained on a suite: choose an id with --env, or evaluate it with "
-                f"--suite {','.join(record.suite)}."
+                f"These agents were trained apart: {first} on {env_id}, and {file} on {own_id}. "
+                "Choose an id with --env."
             )
-    ids = {record.preset(its).reference: its.file for record, its in runs}
-    if len(ids) > 1:
-        listed = ", and ".join(f"{file} on {env_id}" for env_id, file in ids.items())
-        raise SettingError(f"These agents were trained apart: {listed}. Choose an id with --env.")
-    rules = {its.file: _test_rules(record, its, stated, split) for record, its in runs}
-    (first, common), *others = rules.items() or [(None, {})]
-    for file, own in others:
+    for file, _, own in others:
         if names := [key for key in {**common, **own} if common.get(key, ...) != own.get(key, ...)]:
             flags = ("--level PATH" if "level" in key else f"--set {key}=VALUE" for key in names)
             values = [
@@ -199,9 +195,9 @@ def own_conditions(
             ]
             raise SettingError(
                 f"{first} was trained with {values[0]}, and {file} with {values[1]}. Choose with "
-                f"{' '.join(flags)}, or play the id's usual rules with --env {min(ids)}."
+                f"{' '.join(flags)}, or play the id's usual rules with --env {env_id}."
             )
-    return min(ids, default=DEFAULT_ID), {**common, **stated}
+    return env_id, {**common, **stated}
 
 
 def find_agent(
@@ -213,35 +209,33 @@ def find_agent(
     return locate_agent(spelling, env_id, trust).opened(env_id), env_id, dict(settings)
 
 
-def _run_behind(agent: Any, trust: bool) -> tuple[RunRecord, Trust] | None:
-    """A built-in agent has no id of its own, and a damaged file is reported when it is loaded."""
+def _as_trained(
+    agent: Any, stated: Mapping[str, Any], split: str, granted: bool
+) -> tuple[str, str, dict[str, Any]] | None:
+    """Return the name, the id and the rules of a user's run, if the agent is one."""
     spec = getattr(agent, "spec", agent)
     if isinstance(agent, str | os.PathLike):
-        try:
-            spec = locate_agent(agent, DEFAULT_ID, trust)
-        except (SettingError, OSError):
-            return None
+        with suppress(SettingError, OSError):  # A damaged file is reported when it is loaded.
+            spec = locate_agent(agent, DEFAULT_ID, granted)
     if not isinstance(spec, AgentSpec) or spec.record is None or spec.built_in:
         return None
-    return spec.record, Trust(Path(spec.name), trust)
-
-
-def _test_rules(
-    record: RunRecord, trust: Trust, stated: Mapping[str, Any], split: str
-) -> dict[str, Any]:
-    """A set of maps has no splits, so those that training held out stand in for the unseen ones."""
-    rules, maps = record.rules(trust, stated), record.settings.get("level_set")
-    if not maps or stated.keys() & {"level", "level_set"}:
-        return rules
-    chosen = [
-        x for at, x in enumerate(maps) if (at in record.validation_maps) != (split == "train")
-    ]
-    if not chosen:
+    record, trust = spec.record, Trust(Path(spec.name), granted)
+    if record.suite:
         raise SettingError(
-            f"{trust.file} was trained on every map of its set: give unseen ones with --level, "
-            "or play its own with --split train."
+            f"{trust.file} was trained on a suite: choose an id with --env, or evaluate it with "
+            f"--suite {','.join(record.suite)}."
         )
-    return {**rules, "level_set": chosen}
+    rules, maps = record.rules(trust, stated), record.settings.get("level_set")
+    # A set of maps has no splits, so those that training held out stand in for the unseen ones.
+    if maps and not stated.keys() & {"level", "level_set"}:
+        held_out, is_unseen = record.validation_maps, split != "train"
+        rules["level_set"] = [x for at, x in enumerate(maps) if (at in held_out) == is_unseen]
+        if not rules["level_set"]:
+            raise SettingError(
+                f"{trust.file} was trained on every map of its set: give unseen ones with --level, "
+                "or play its own with --split train."
+            )
+    return spec.name, record.preset(trust).reference, rules
 
 
 def _trained(path: Path, statistics: str | None, trust: bool) -> dict[str, Any]:
@@ -268,12 +262,7 @@ def _open_trained(model: Any, env_id: str) -> dict[str, Any]:
 
 
 def _open_script(script: Script, env_id: str) -> dict[str, Any]:
-    """A worker runs the file itself, since it could not import the agent by its name."""
-    return {**_fields_of(script.target()), "factory": partial(_build_script, script)}
-
-
-def _build_script(script: Script, env: Any) -> Agent:
-    return CustomAgent(env, script.target())
+    return {**_fields_of(script.target()), "factory": script.build}
 
 
 def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
@@ -282,8 +271,19 @@ def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
 
 
 def _fields_of(target: Any) -> dict[str, Any]:
-    fields = {**traits_of(target), "factory": partial(CustomAgent, target=target)}
+    """Return the fields that a user's function, class, object or table reveals."""
+    fields: dict[str, Any] = {"factory": partial(CustomAgent, target=target), "is_users": True}
+    fields["privileged"] = bool(getattr(target, "privileged", False))
+    if is_table(target):
+        return {**fields, "observation": {"obs_mode": DISCRETE}}
+    if getattr(target, "obs_mode", None) == TEXT:
+        fields["observation"] = {"obs_mode": TEXT}
     if isinstance(target, TextAgent):
         model = {"name": target.model, "history": target.history, "chat": target.chat}
         fields |= {"model": model, "concurrency": target.concurrency}
+    if not takes_env(target) and holds_an_env(target):
+        fields["warning"] = (
+            "It holds an env of its own, which is not the one that is played. To read that one, "
+            "write a function or a class whose first parameter is env."
+        )
     return fields

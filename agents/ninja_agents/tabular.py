@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from ninja_agents.agent import each_env, spaces_of
+from ninja_agents.agent import spaces_of
 from ninja_env.engine import SettingError, brief, whole_number
 from ninja_env.envs import TABULAR_ID
 
@@ -53,15 +53,17 @@ def by_state(table: Any, env: Any, name: str) -> NDArray[np.float64]:
         raise SettingError(
             f"{name} needs numbered states: use {TABULAR_ID}, or obs_mode='discrete'."
         )
-    count, choices = int(observations.n), range(actions.n)
+    count = int(observations.n)
+    for state in table if isinstance(table, Mapping) else ():
+        whole_number(f"{name}'s state", state, 0, count - 1)
     try:
         if isinstance(table, Mapping):
-            table = _rows_of(table, count, choices, each_env(env, "nrow")[0], name)
+            default = getattr(table, "default_factory", None) or (lambda: np.nan)
+            rows = (table[state] if state in table else default() for state in range(count))
+            table = np.broadcast_arrays(*rows)
         array = np.array(table.tolist() if hasattr(table, "tolist") else table, float)
-    except SettingError:
-        raise
     except (TypeError, ValueError):
-        raise SettingError(f"{name}={brief(table)}: use an array of numbers.") from None
+        raise SettingError(f"{name}={brief(table)}: use an array, or a dict of rows.") from None
     if array.shape not in ((count,), (count, actions.n)):
         raise SettingError(
             f"{name} has the shape {array.shape}, but this env has {count} states and {actions.n} "
@@ -70,32 +72,9 @@ def by_state(table: Any, env: Any, name: str) -> NDArray[np.float64]:
     return array
 
 
-def _rows_of(
-    table: Mapping[Any, Any], count: int, choices: range, rows_of_map: int, name: str
-) -> list[Any]:
-    def entry(mapping: Any, key: Any) -> Any:
-        default = getattr(mapping, "default_factory", None)
-        return mapping[key] if key in mapping else np.nan if default is None else default()
-
-    for key in table:
-        state, action = key if isinstance(key, tuple) else (key, 0)
-        whole_number(f"{name}'s state", state, 0, count - 1)
-        whole_number(f"{name}'s action", action, 0, len(choices) - 1)
-    if any(isinstance(key, tuple) for key in table):
-        if max(table)[0] < rows_of_map:
-            raise SettingError(
-                f"{name}'s keys look like (row, column): use states, or (state, action)."
-            )
-        return [[entry(table, (state, x)) for x in choices] for state in range(count)]
-    rows = [entry(table, state) for state in range(count)]
-    rows = [[entry(row, x) for x in choices] if isinstance(row, Mapping) else row for row in rows]
-    shape = max(map(np.shape, rows))
-    return [np.broadcast_to(row, shape) for row in rows]
-
-
-def actions_by_state(table: Any, env: Any, name: str) -> dict[int, int]:
-    """Return the action that a table names, or the first of those that it rates highest."""
-    array, last = by_state(table, env, name), int(spaces_of(env)[1].n) - 1
+def actions_in(array: NDArray[np.float64], env: Any, name: str) -> dict[int, int]:
+    """Return the action that each state's entry names, or the first that it rates highest."""
+    last = int(spaces_of(env)[1].n) - 1
     if array.ndim == 2:
         array = np.where(np.isnan(array).any(axis=1), np.nan, array.argmax(axis=1))
     actions = {state: x for state, x in enumerate(array.tolist()) if not np.isnan(x)}
@@ -108,22 +87,22 @@ def actions_by_state(table: Any, env: Any, name: str) -> dict[int, int]:
     return {state: int(action) for state, action in actions.items()}
 
 
-class TablePolicy:
-    """Plays a table."""
+def table_policy(table: Any, env: Any) -> Callable[[Any], int]:
+    """Return the function that plays a table."""
+    array = by_state(table, env, "The table")
+    if array.ndim == 2 and _holds_chances(array[array.any(axis=1)]):
+        raise SettingError(
+            "The table's rows sum to 1, like chances, but a table always takes its best "
+            "action: pass its argmax(axis=1), or write an act(state) that samples."
+        )
+    actions = actions_in(array, env, "The table")
 
-    def __init__(self, table: Any, env: Any) -> None:
-        array = by_state(table, env, "The table")
-        if array.ndim == 2 and _holds_chances(array[array.any(axis=1)]):
-            raise SettingError(
-                "The table's rows sum to 1, like chances, but a table always takes its best "
-                "action: pass its argmax(axis=1), or write an act(state) that samples."
-            )
-        self._actions = actions_by_state(array, env, "The table")
-
-    def __call__(self, state: Any) -> int:
-        if int(state) not in self._actions:
+    def act(state: Any) -> int:
+        if int(state) not in actions:
             raise SettingError(f"The table has NaN or no entry for state {state}: fill that in.")
-        return self._actions[int(state)]
+        return actions[int(state)]
+
+    return act
 
 
 def _holds_chances(rows: NDArray[np.float64]) -> bool:

@@ -1,10 +1,12 @@
 """Actions, the keys that play them, and baselines."""
 
+import random
+
 import gymnasium as gym
 import numpy as np
 import pytest
 
-from ninja_agents import load
+from ninja_agents import TextAgent, load
 from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError, register_game
 from ninja_env.app.keyboard import KeyboardPlay
@@ -144,6 +146,21 @@ def test_baselines_come_from_the_class_and_from_the_id():
     rows = evaluate(names, TASK, seeds=[0]).rows
     assert [(row.agent, row.won, row.steps) for row in rows] == [(name, True, 2) for name in names]
     assert [load(name, gym.make(TASK)).privileged for name in names] == [True, True, False, True]
+
+
+def test_a_script_that_rolls_its_own_dice_repeats_with_the_seed():
+    register_game(TASK, Yard, baselines={"mine": lambda game: random.randrange(4)})
+    options = {"settings": {"max_episode_steps": 20}}
+    forth, back = (evaluate("mine", TASK, seeds=x, **options).rows for x in ([0, 1], [1, 0]))
+    assert forth == back[::-1]
+    assert forth[0].actions != forth[1].actions
+
+
+def test_a_language_model_can_be_a_baseline():
+    model = TextAgent(lambda prompt: "Action: right")
+    register_game(TASK, variant(pieces=(ExitTile,), draw=corridor), baselines={"model": model})
+    (row,) = evaluate("model", TASK, seeds=[0]).rows
+    assert (row.won, len(row.transcript)) == (True, 2)
 
 
 def corridor(self, level):

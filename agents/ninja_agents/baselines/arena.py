@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ninja_agents.baselines.scripted import ScriptedAgent
+from ninja_agents.baselines.general import ScriptedAgent
 from ninja_env.engine import DIRECTION_COUNT, STAY, TICK_MS, Dungeon, Enemy, offset
 from ninja_env.games.arena import CHOICES, ArenaGame
 

@@ -2,15 +2,8 @@
 
 from __future__ import annotations
 
-from ninja_agents.baselines.scripted import ScriptedAgent
-from ninja_env.engine import (
-    DIRECTION_COUNT,
-    DIRECTION_NAMES,
-    STAY,
-    TURN_MS,
-    DistanceMap,
-    DungeonElement,
-)
+from ninja_agents.baselines.general import ScriptedAgent
+from ninja_env.engine import DIRECTION_NAMES, DIRECTIONS, STAY, TURN_MS, DistanceMap, DungeonElement
 from ninja_env.games.depths import (
     ACTIONS,
     MOST_FOOD,
@@ -65,8 +58,7 @@ class DepthsPlanner(ScriptedAgent):
 
     def choose(self, game: DepthsGame, slot: int = 0) -> int:
         for concern in (_fight, _trade, _keep_house):
-            action = concern(game.hero)
-            if action is not None:
+            if (action := concern(game.hero)) is not None:
                 return action
         return _roam(game)
 
@@ -94,7 +86,7 @@ def _dodge(hero: Hero) -> int | None:
     dungeon = hero.dungeon
     omens = dungeon.kinds.hazardous & dungeon.kinds.loose
     if dungeon.grid.has(hero.cell, omens):
-        for way in range(DIRECTION_COUNT):
+        for way in DIRECTIONS:
             cell = dungeon.grid.neighbour(hero.cell, way)
             if dungeon.is_free(cell) and not dungeon.grid.has(cell, omens):
                 return way
@@ -121,8 +113,8 @@ def _prepare(hero: Hero, hunters: list[Mob]) -> int | None:
         (is_boss and is_hurt, Ward, WardingScroll),
         (hunters and is_hurt, Regeneration, MendingPotion),
     ):
-        if wanted and not find_buff(hero, buff) and _carried(hero, item):
-            return _action(hero, "use", _carried(hero, item))
+        if wanted and not find_buff(hero, buff) and (carried := _carried(hero, item)):
+            return _action(hero, "use", carried)
     return None
 
 
@@ -154,9 +146,8 @@ def _keep_house(hero: Hero) -> int | None:
         None if hero.has_done(READ_GUIDEBOOK) else _carried(hero, Guidebook),
         None if hero.has_done(READ_SCROLL) else _carried(hero, MappingScroll),
     ]
-    for item in chores:
-        if item is not None:
-            return _action(hero, "use", item)
+    if any(chores):
+        return _action(hero, "use", next(filter(None, chores)))
     junk = [item for item in items if _is_junk(hero, item)]
     if junk and None not in hero.backpack.slots:
         return _action(hero, "drop", min(junk, key=lambda item: item.value))
@@ -235,7 +226,7 @@ def _step_toward(hero: Hero, targets: list[DungeonElement]) -> int | None:
     barred |= kinds.creatures & ~kinds.bits_of(Mob) & ~hero.bits
     for avoided in (barred | kinds.hazardous | kinds.bit(Statue), barred):
         distances = DistanceMap(grid, avoided, target.cell)
-        steps = [distances.steps(grid.neighbour(hero.cell, way)) for way in range(DIRECTION_COUNT)]
+        steps = [distances.steps(grid.neighbour(hero.cell, way)) for way in DIRECTIONS]
         ways = [(count, way) for way, count in enumerate(steps) if count >= 0]
         if ways:
             return min(ways)[1]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ninja_agents.baselines.scripted import ScriptedAgent
+from ninja_agents.baselines.general import ScriptedAgent
 from ninja_env.engine import DIRECTIONS, UP, Dungeon
 
 MOST_STATES = 50_000
@@ -41,12 +41,13 @@ class SokobanPlanner(ScriptedAgent):
 
 class _Search:
     def __init__(self, dungeon: Dungeon) -> None:
-        grid, start = dungeon.grid, dungeon.distances(dungeon.player.cell)
-        self._floor = {start.nearest(rank) for rank in range(start.count)}
-        here = dungeon.player.cell
-        self._ways = {grid.neighbour(here, way) - here: way for way in DIRECTIONS}
+        start = dungeon.distances(here := dungeon.player.cell)
+        self._floor = floor = {start.nearest(rank) for rank in range(start.count)}
+        self._ways = {dungeon.grid.neighbour(here, way) - here: way for way in DIRECTIONS}
         self._targets = frozenset(dungeon.tiles)
-        self._pushes = [self._pushes_to(target) for target in sorted(self._targets)]
+        # How many pushes bring a box from each cell to each target, if no other is in the way
+        with_room = {step: {x for x in floor if x + step in floor} for step in self._ways}
+        self._pushes = [_distances(target, with_room) for target in sorted(self._targets)]
         self._estimate = functools.cache(self._fewest_pushes)
 
     def solve(self, start: State) -> dict[State, int]:
@@ -75,23 +76,7 @@ class _Search:
                     yield walks[box - step] + 1, (box, boxes ^ {box, box + step})
 
     def _walks(self, start: int, boxes: frozenset[int]) -> dict[int, int]:
-        steps, queue, free = {start: 0}, [start], self._floor - boxes
-        for cell in queue:
-            for step in self._ways:
-                if cell + step in free and cell + step not in steps:
-                    steps[cell + step] = steps[cell] + 1
-                    queue.append(cell + step)
-        return steps
-
-    def _pushes_to(self, target: int) -> dict[int, int]:
-        """How many pushes bring a box from each cell to a target, if no other is in the way."""
-        pushes, queue = {target: 0}, [target]
-        for cell in queue:
-            for step in self._ways:
-                if cell + step not in pushes and {cell + step, cell + 2 * step} <= self._floor:
-                    pushes[cell + step] = pushes[cell] + 1
-                    queue.append(cell + step)
-        return pushes
+        return _distances(start, dict.fromkeys(self._ways, self._floor - boxes))
 
     def _fewest_pushes(self, boxes: frozenset[int]) -> float:
         """Each target needs its nearest box, and so many boxes need their nearest targets."""
@@ -112,3 +97,14 @@ class _Search:
                 step = next(x for x in self._ways if walks.get(cell - x) == walks[cell] - 1)
             state = parent
         return plan
+
+
+def _distances(start: int, open_to: Mapping[int, set[int]]) -> dict[int, int]:
+    """Count the steps to each cell. ``open_to`` has the cells that each kind of step may enter."""
+    steps, queue, moves = {start: 0}, [start], [*open_to.items()]
+    for cell in queue:
+        for step, free in moves:
+            if (other := cell + step) in free and other not in steps:
+                steps[other] = steps[cell] + 1
+                queue.append(other)
+    return steps

@@ -1,9 +1,9 @@
 """Solves a small level exactly. See docs/solver.md."""
 
 from ninja_agents.solver.map_of_values import ARROWS, ValueMap, value_map
-from ninja_agents.solver.regret import RegretMeter
 from ninja_agents.solver.solution import (
     TIE,
+    RegretMeter,
     Solution,
     SolutionMemory,
     solve,

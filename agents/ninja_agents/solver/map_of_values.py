@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import filterfalse
-from math import isfinite, nan
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from ninja_agents.solver.solution import game_of, solution_of, steps_left_in
-from ninja_agents.tabular import actions_by_state, by_state
+from ninja_agents.tabular import actions_in, by_state
 from ninja_env.engine import DIRECTION_NAMES, FloorTile, Point, WallTile
 from ninja_env.envs import ninja_env_of
 from ninja_env.envs.states import MAX_STATES, check_size, explore, placements
@@ -19,6 +19,9 @@ ARROWS = "↑↓←→·"
 
 _MARGINS = 4
 _SMALL, _LARGE = 0.1, 100
+_CELL_INCHES, _DOTS_PER_INCH = 0.62, 140
+_WALL_COLOUR, _TAKEN_COLOUR = "#2c304a", "#d8dee4"
+_DARKEST_FOR_BLACK_TEXT = 0.55
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,38 @@ class ValueMap:
 
     def to_png(self) -> bytes:
         """Return the map as a PNG image."""
-        from ninja_agents.solver.plot import value_map_png
+        from matplotlib import colormaps, colors, patches, ticker
 
-        return value_map_png(self)
+        from ninja_agents.plots import drawing, png_of
+
+        values, labels = self.values, self.labels()
+        width, height = len(self.rows[0]), len(self.rows)
+        grid = [[values.get(Point(x, y), np.nan) for x in range(width)] for y in range(height)]
+        low, high = min([0, *values.values()]), max([0, *values.values()])
+        scale = colors.Normalize(low, 1 if self.is_optimum or low == high else high)
+        size = max(4.6, _CELL_INCHES * width + 1.4), max(2.2, _CELL_INCHES * height + 0.4)
+        with drawing(*size) as axes:
+            image = axes.imshow(grid, colormaps["viridis"].with_extremes(bad=_WALL_COLOUR), scale)
+            for y, x in np.ndindex(height, width):
+                if (sign := self.rows[y][x]) == WallTile.sign:
+                    continue
+                has_value = (point := Point(x, y)) in values
+                is_dark = has_value and scale(values[point]) <= _DARKEST_FOR_BLACK_TEXT
+                style: Any = {"color": "white" if is_dark else "black", "ha": "center"}
+                top = f"{sign.replace(self.floor, '')} {self.arrow(point)}".strip()
+                axes.text(x, y - 0.14 * has_value, top, size=14, va="center", **style)
+                if has_value:
+                    axes.text(x, y + 0.28, labels[point], size=9, va="center", **style)
+                else:
+                    corner = x - 0.5, y - 0.5
+                    axes.add_patch(patches.Rectangle(corner, 1, 1, color=_TAKEN_COLOUR, lw=0))
+            axes.set_axis_off()
+            if self.is_optimum:
+                axes.set_title("The best chance of winning, and the best move", size=10)
+            if values:
+                numbers = ticker.PercentFormatter(1) if self.is_optimum else None
+                axes.figure.colorbar(image, format=numbers, shrink=0.8)
+            return png_of(axes, _DOTS_PER_INCH)
 
     _repr_png_ = to_png
 
@@ -100,40 +132,30 @@ def value_map(
     symbols = "".join(arrows.get(name, name[:1]) for name in inner.layout.actions)
     floor = inner.game.rules.kinds.sign_of([FloorTile])
     if values is None and policy is None:
-        return _optimum(env, max_states, symbols, floor)
+        rows = game_of(env).dungeon.to_text().splitlines()
+        return ValueMap(tuple(rows), *_optimum(env, max_states), symbols, True, floor)
     numbers, actions = {}, {}
     if values is not None:
         array = by_state(values, inner, "values")
         policy = array if policy is None and array.ndim == 2 else policy
-        numbers = dict(enumerate(array.reshape(len(array), -1).max(axis=1).tolist()))
+        highest = array.reshape(len(array), -1).max(axis=1).tolist()
+        numbers = {state: x for state, x in enumerate(highest) if np.isfinite(x)}
     if policy is not None:
-        actions = actions_by_state(policy, inner, "policy")
+        actions = actions_in(by_state(policy, inner, "policy"), inner, "policy")
     cells = filterfalse(inner.states.table.is_terminal, range(inner.nrow * inner.ncol))
     points = {x: Point(x % inner.ncol, x // inner.ncol) for x in cells}
-    return ValueMap(
-        tuple(inner.states.rows),
-        {point: numbers[x] for x, point in points.items() if isfinite(numbers.get(x, nan))},
-        {point: actions[x] for x, point in points.items() if x in actions},
-        symbols,
-        is_optimum=False,
-        floor=floor,
-    )
+    shown = {point: numbers[x] for x, point in points.items() if x in numbers}
+    chosen = {point: actions[x] for x, point in points.items() if x in actions}
+    return ValueMap(tuple(inner.states.rows), shown, chosen, symbols, False, floor)
 
 
-def _optimum(env: gym.Env[Any, Any], max_states: int, symbols: str, floor: str) -> ValueMap:
-    game = game_of(env)
-    check_size(game, max_states)
+def _optimum(env: Any, max_states: int) -> tuple[dict[Point, float], dict[Point, int]]:
+    check_size(game := game_of(env), max_states)
     moved = placements(game)
-    starts = [game, *(each for each in moved.values() if not each.over)]
-    solution = solution_of(explore(starts, max_states), steps_left_in(env))
-    values, actions = {}, {}
-    for point, each in moved.items():
-        state = None if each.over else solution.table.find_state(each)
-        if state is None:
-            values[point] = float(each.won)
-        else:
-            values[point] = float(solution.values[state])
-            actions[point] = int(solution.policy[state])
-    return ValueMap(
-        tuple(game.dungeon.to_text().splitlines()), values, actions, symbols, floor=floor
-    )
+    going_on = {point: each for point, each in moved.items() if not each.over}
+    solution = solution_of(explore([game, *going_on.values()], max_states), steps_left_in(env))
+    values, actions = {point: float(each.won) for point, each in moved.items()}, {}
+    for point, each in going_on.items():
+        state = solution.table.find_state(each)
+        values[point], actions[point] = float(solution.values[state]), int(solution.policy[state])
+    return values, actions

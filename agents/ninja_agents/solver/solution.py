@@ -1,4 +1,4 @@
-"""The best possible play of one level, by value iteration."""
+"""The best possible play of one level, by value iteration, and the cost of any other move."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from ninja_env import SettingError
-from ninja_env.engine import Game, brief, real_number, state_key, whole_number
+from ninja_env.engine import Game, SettingError, brief, real_number, state_key, whole_number
 from ninja_env.envs import DISCRETE, NO_LIMIT, ninja_env_of, step_limit_of
 from ninja_env.envs.states import MAX_STATES, SolverLimitError, TransitionTable, check_size, explore
 
@@ -216,3 +215,29 @@ class SolutionMemory:
         while sum(each.table.n_states for each in solutions.values()) > _MOST_CACHED_STATES:
             del solutions[next(iter(solutions))]
         return solution
+
+
+class RegretMeter:
+    """Follows a game that has just been reset, and gives the optimal values wherever it is.
+
+    A move's regret is the best of them less its own. In expectation, an episode's regrets add up to
+    the optimal win probability less the player's, so they give no credit for luck.
+    """
+
+    def __init__(self, game: Game, step_limit: int, memory: SolutionMemory) -> None:
+        self._game, self._limit = game, None if step_limit == NO_LIMIT else step_limit
+        self.solution = memory.solve(game, self._limit)
+
+    def q_values(self) -> tuple[float, ...]:
+        """Return Q* of each action. Whoever stops playing here gives up the highest."""
+        game, table = self._game, self.solution.table
+        state = table.find_state(game) if game.steps else table.start
+        if state is None:
+            raise SettingError(
+                f"Seed {game.seed} reached a state at step {game.steps} that the solver did not "
+                "foresee. Keep your pieces' state in their attributes, or pass --no-regret."
+            )
+        if game.steps == self._limit:
+            return (0.0,) * table.n_actions
+        steps_left = self._limit and self._limit - int(game.steps)
+        return tuple(self.solution.at(state, steps_left)[0].tolist())

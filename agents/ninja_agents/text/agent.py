@@ -64,7 +64,6 @@ class TextAgent:
         self.history = whole_number("history", history, 0, MOST_HISTORY)
         self.concurrency = whole_number("concurrency", concurrency, 1, _MOST_CONCURRENCY)
         self.retries = whole_number("retries", retries, 0, _MOST_RETRIES)
-        self.has_replied = False
 
     def __call__(self, env: gym.Env[Any, Any]) -> Conversation:
         return Conversation(env, self)
@@ -92,8 +91,7 @@ class Conversation(TextSession):
             self._steps = 0
         self._observe(obs)
         prompt = self.messages() if self._agent.chat else self.prompt()
-        reply = ask(self._agent.complete, prompt, self._agent.retries, self._agent.has_replied)
-        self._agent.has_replied = True
+        reply = ask(self._agent.complete, prompt, self._agent.retries)
         action, _, _ = self._read(reply, action_masks)
         self.transcript[-1] = {"prompt": prompt, **self.transcript[-1]}
         return np.asarray(action, np.int64), None

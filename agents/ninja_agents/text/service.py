@@ -26,7 +26,6 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
 _WAKE_SECONDS = 0.2  # On Windows, Ctrl-C does not end a wait.
 _SEED_DIGITS = 8
 _REFUSALS = (400, 401, 403, 404, 422)  # HTTP's answers to a wrong key, model or request
-_TRIES_OF_A_BUG = 4
 _IF_THE_PROMPT = (
     "If only this prompt is refused, as one that is too long is, have complete catch the error "
     "and return None, which counts as an invalid reply."
@@ -90,11 +89,11 @@ CALLS = ContextVar[Calls | None]("CALLS", default=None)
 _TURNS = ContextVar[_Turns | None]("TURNS", default=None)
 
 
-def ask(complete: Callable[[Any], Any], prompt: Any, retries: int, has_replied: bool) -> str:
+def ask(complete: Callable[[Any], Any], prompt: Any, retries: int) -> str:
     """Return the model's reply to a prompt, unless the evaluation has it already."""
     turns = _TURNS.get()
     stop = turns.stop if turns else threading.Event()
-    call = partial(_with_retries, complete, prompt, retries, has_replied, stop)
+    call = partial(_with_retries, complete, prompt, retries, stop)
     if (calls := CALLS.get()) is None:
         return call()
     calls.count += 1
@@ -114,13 +113,7 @@ def ask(complete: Callable[[Any], Any], prompt: Any, retries: int, has_replied: 
     return reply
 
 
-def _with_retries(
-    complete: Callable[[Any], Any],
-    prompt: Any,
-    retries: int,
-    has_replied: bool,
-    stop: threading.Event,
-) -> str:
+def _with_retries(complete: Any, prompt: Any, retries: int, stop: threading.Event) -> str:
     import tenacity
 
     def call() -> Any:
@@ -129,35 +122,32 @@ def _with_retries(
         reply = complete(copy.deepcopy(prompt))  # It may well append to a list of messages.
         return _awaited(reply) if inspect.isawaitable(reply) else reply
 
-    def is_hopeless(state: Any) -> bool:
-        error, tries = state.outcome.exception(), state.attempt_number
-        if isinstance(error, NameError | ImportError) or _is_refusal(error):
-            return True
-        # These also come from a response without a reply, so a function that has worked goes on.
-        is_bug = not has_replied and isinstance(error, TypeError | AttributeError | LookupError)
-        return bool(is_bug and tries >= _TRIES_OF_A_BUG)
-
     def report(state: Any) -> None:
         failure, pause = _described(state.outcome.exception()), state.upcoming_sleep
         sys.stderr.write(f"The model failed with {failure}. Trying again in {pause:g} s.\n")
 
-    def give_up(state: Any) -> None:
-        error, count = state.outcome.exception(), state.attempt_number
-        tries = f"{count} times in a row, last " if count > 1 else ""
-        advice = f" {_IF_THE_PROMPT}" * _is_refusal(error)
-        # A client's own exceptions may not survive a worker's pipe.
-        kind = RefusedError if is_hopeless(state) else ServiceError
-        raise kind(f"The model failed {tries}with {_described(error)}.{advice}") from error
-
     retrying = tenacity.Retrying(
-        stop=lambda state: state.attempt_number > retries or is_hopeless(state),
+        stop=tenacity.stop_after_attempt(1 + retries),
         wait=tenacity.wait_exponential(_FIRST_PAUSE, _LONGEST_PAUSE),
-        retry=tenacity.retry_if_exception_type(Exception),
+        retry=tenacity.retry_if_exception(_may_pass),
         sleep=stop.wait,  # type: ignore[arg-type]
         before_sleep=report,
-        retry_error_callback=give_up,
+        reraise=True,
     )
-    return checked_reply(retrying(call))
+    try:
+        reply = retrying(call)
+    except Exception as error:  # A client's own exceptions may not survive a worker's pipe.
+        count = retrying.statistics["attempt_number"]
+        tries = f"{count} times in a row, last " if count > 1 else ""
+        advice = f" {_IF_THE_PROMPT}" * _is_refusal(error)
+        kind = ServiceError if _may_pass(error) else RefusedError
+        raise kind(f"The model failed {tries}with {_described(error)}.{advice}") from error
+    return checked_reply(reply)
+
+
+def _may_pass(error: BaseException) -> bool:
+    is_hopeless = isinstance(error, NameError | ImportError) or _is_refusal(error)
+    return isinstance(error, Exception) and not is_hopeless
 
 
 def _is_refusal(error: BaseException) -> bool:
@@ -172,11 +162,8 @@ def _described(error: BaseException) -> str:
 def _awaited(reply: Awaitable[Any]) -> Any:
     import asyncio
 
-    async def result() -> Any:
-        return await reply
-
-    with _STARTING:
-        future = asyncio.run_coroutine_threadsafe(result(), _event_loop())
+    with _STARTING:  # The loop takes only coroutines, and `wait_for` makes one of any awaitable.
+        future = asyncio.run_coroutine_threadsafe(asyncio.wait_for(reply, None), _event_loop())
     try:
         return future.result()
     finally:

@@ -64,11 +64,7 @@ class TrainedModel:
         """Read the last weights of a run folder, a weights file or a ``.zip``."""
         if path.is_dir() and not (path / LAST_WEIGHTS).exists():
             runs = sorted(str(run.parent) for run in path.glob(f"*/{LAST_WEIGHTS}"))
-            fix = (
-                f"name a run in it, such as {runs[0]}"
-                if runs
-                else "give a folder that `train` wrote"
-            )
+            fix = f"name a run in it, such as {runs[0]}" if runs else "give a run's folder"
             raise SettingError(f"{path} has no {LAST_WEIGHTS}: {fix}.")
         file = path / LAST_WEIGHTS if path.is_dir() else path
         if file.suffix.lower() != ".zip":
@@ -193,11 +189,9 @@ def _from_weights(file: Path, weights: Weights, extractor: Any, env: Any) -> Age
         require_extra("train")
         from ninja_agents.trained.torch_agent import TorchAgent
     try:
-        return (
-            TorchAgent.from_weights(env, weights, extractor)
-            if needs_torch
-            else NumpyAgent(env, weights)
-        )
+        if needs_torch:
+            return TorchAgent.from_weights(env, weights, extractor)
+        return NumpyAgent(env, weights)
     except SettingError as error:
         raise SettingError(
             f"{file} is damaged, or its code has changed ({error}): restore it."

@@ -71,9 +71,8 @@ class Call:
         inner = (Call(**each["code"]) for each in _tables_in(self._arguments, "code"))
         where = self.name.partition(":")[0]
         top = "__main__" if where.endswith(".py") else where.partition(".")[0]
-        return (set[str]() if is_gymnasiums(self.name) else {top}).union(
-            *(call.modules for call in inner)
-        )
+        own = set() if is_gymnasiums(self.name) else {top}
+        return own.union(*(call.modules for call in inner))
 
     @property
     def is_whole(self) -> bool:
@@ -150,8 +149,8 @@ def revived(value: Any, trust: Trust | None) -> Any:
 
 
 def is_data(value: Any) -> bool:
-    """Whether a value holds only numbers, text, arrays and plain containers of those."""
-    return not any(_tables_in(plain(value), kind) for kind in ("code", "other"))
+    """Whether a `plain` value holds only numbers, text, arrays and containers of those."""
+    return not (_tables_in(value, "code") or _tables_in(value, "other"))
 
 
 def _tables_in(value: Any, key: str) -> list[Any]:

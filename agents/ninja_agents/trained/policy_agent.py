@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Appraisal, Prediction
+from ninja_agents.agent import Agent, Appraisal
 from ninja_env.engine import SettingError
 
 
@@ -22,7 +22,7 @@ class PolicyOutput(NamedTuple):
     state: Any = None
 
 
-class PolicyAgent(Agent):
+class PolicyAgent(Agent, ABC):
     """Samples actions with its own random generator, so they do not depend on torch's seed."""
 
     def __init__(self, env: Any, masked: bool, shapes: Sequence[Any]) -> None:
@@ -38,19 +38,12 @@ class PolicyAgent(Agent):
     ) -> PolicyOutput:
         """Run the network."""
 
-    def predict(
-        self,
-        obs: Any,
-        state: Any = None,
-        episode_start: NDArray[np.bool_] | None = None,
-        deterministic: bool = False,
-        action_masks: NDArray[np.bool_] | None = None,
-    ) -> Prediction:
-        logits, _, state = self._output_for(obs, state, episode_start, action_masks)
-        if not deterministic:
+    def act(self, obs: Any, state: Any, starts: Any, greedy: bool, masks: Any) -> tuple[Any, Any]:
+        logits, _, state = self._output_for(obs, state, starts, masks)
+        if not greedy:
             # Adding Gumbel noise and taking the largest logit samples from the softmax.
             logits = logits + self.rng.gumbel(size=logits.shape)
-        return self.shaped(logits.argmax(axis=1), obs), state
+        return logits.argmax(axis=1), state
 
     def appraise(self, obs: Any, state: Any = None) -> Appraisal | None:
         logits, values, _ = self._output_for(obs, state, None, None)
@@ -59,9 +52,7 @@ class PolicyAgent(Agent):
         odds = np.exp(logits[0] - logits[0].max())
         return Appraisal(odds / odds.sum(), float(values[0]))
 
-    def _output_for(
-        self, obs: Any, state: Any, episode_start: NDArray[np.bool_] | None, masks: Any
-    ) -> PolicyOutput:
+    def _output_for(self, obs: Any, state: Any, starts: Any, masks: Any) -> PolicyOutput:
         is_batch = self.is_batch(obs)
         if isinstance(obs, dict) and len(obs) > len(self._read_parts) > 0:
             obs = {key: part for key, part in obs.items() if key in self._read_parts}
@@ -71,12 +62,8 @@ class PolicyAgent(Agent):
                 f"{shapes or type(obs).__name__}: use the obs_mode and view that it learned."
             )
         if not is_batch:
-            obs = (
-                {key: obs[key][None] for key in obs}
-                if isinstance(obs, dict)
-                else np.asarray(obs)[None]
-            )
-        output = self.forward(obs, state, episode_start)
+            obs = {x: obs[x][None] for x in obs} if isinstance(obs, dict) else np.asarray(obs)[None]
+        output = self.forward(obs, state, starts)
         if self._masked or masks is not None:
             logits = np.where(self.action_masks(masks), output.logits, -np.inf)
             return output._replace(logits=logits)

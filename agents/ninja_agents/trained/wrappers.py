@@ -20,9 +20,8 @@ from typing import Any, TypeAlias
 
 import gymnasium as gym
 import numpy as np
-from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Prediction, each_env, seed_generators
+from ninja_agents.agent import Agent, each_env, seed_generators
 from ninja_agents.mirror import Mirror, hidden_seed
 from ninja_agents.trained.own_code import (
     UNKNOWN,
@@ -42,6 +41,7 @@ Statistics: TypeAlias = Mapping[str, Any]
 """What the wrappers have gathered, as `plain` values, by paths such as ``Scale 1/rms/mean``."""
 
 _DEEPEST_PART = 8
+_LIBRARIES = ("gymnasium.", "stable_baselines3.", "ninja_agents.")
 _OF_GYM_MAKE = ("PassiveEnvChecker", "OrderEnforcing", "TimeLimit")
 # These leave the observations and the actions alone. A run's rules include its step limit.
 _NOT_NEEDED = (*_OF_GYM_MAKE, "Monitor", "GameMonitor", "RecordEpisodeStatistics", "RecordVideo")
@@ -137,9 +137,7 @@ def needed_in(env: Env) -> list[bool]:
     needed, sees_rewards = list[bool](), False
     usual_steps = gym.Wrapper.step, gym.ObservationWrapper.step, gym.ActionWrapper.step
     for kind in [layer.__class__ for layer in reversed(layers_of(env))]:
-        is_users = not kind.__module__.startswith(
-            ("gymnasium.", "stable_baselines3.", "ninja_agents.")
-        )
+        is_users = not kind.__module__.startswith(_LIBRARIES)
         only_pays = (kind.step, kind.reset) == (gym.RewardWrapper.step, gym.Wrapper.reset)
         if only_pays or kind is gym.wrappers.NormalizeReward:
             needed.insert(0, sees_rewards)
@@ -169,8 +167,8 @@ def _by_name(env: Env) -> dict[str, Any]:
 def _numbers_in(thing: Any, path: str) -> Iterator[tuple[str, Any]]:
     value = thing.numpy(force=True) if hasattr(thing, "requires_grad") else thing
     value = dict(value) if isinstance(value, dict) else value
-    if is_data(value := list(value) if isinstance(value, set | deque) else value):
-        yield path, plain(value)
+    if is_data(numbers := plain(list(value) if isinstance(value, set | deque) else value)):
+        yield path, numbers
     elif path.count("/") < _DEEPEST_PART and not isinstance(thing, Copyable | Enum | type | tuple):
         for key, part in _parts_of(thing).items():
             yield from _numbers_in(part, f"{path}/{key}") if type(key) in (str, int) else ()
@@ -191,10 +189,8 @@ def restore_statistics(env: Env, statistics: Statistics) -> None:
             owner = {str(name): part for name, part in _parts_of(owner).items()}.get(key)
         place, now = next((x for x in _parts_of(owner).items() if str(x[0]) == last), (last, None))
         if owner is None or (isinstance(owner, list) and now is None):
-            message = (
-                f"{keys[0]} starts without its {keys[1]}, since its __init__ does not make it."
-            )
-            warnings.warn(message, stacklevel=1)
+            lack = f"{keys[0]} starts without its {keys[1]}"
+            warnings.warn(f"{lack}, since its __init__ does not make it.", stacklevel=1)
         elif isinstance(now, dict | set | deque) and isinstance(value, dict | list):
             now.clear()
             (now.extend if isinstance(now, deque) else now.update)(value)
@@ -255,15 +251,8 @@ class WrappedAgent(Agent):
         seed_generators(self._seed)
         self._policy.seed(seed)
 
-    def predict(
-        self,
-        obs: Any,
-        state: Any = None,
-        episode_start: NDArray[np.bool_] | None = None,
-        deterministic: bool = False,
-        action_masks: NDArray[np.bool_] | None = None,
-    ) -> Prediction:
-        is_first = not ninja_env_of(self.env).game.steps if episode_start is None else episode_start
+    def act(self, obs: Any, state: Any, starts: Any, greedy: bool, masks: Any) -> tuple[Any, Any]:
+        is_first = not ninja_env_of(self.env).game.steps if starts is None else starts
         if np.any(is_first) or self._relay is None:
             self.close()
             self._action = None
@@ -276,13 +265,14 @@ class WrappedAgent(Agent):
             self._policy.env = self._wrap(self._relay)
             _seed_generators_in(self._policy.env, self._relay.np_random)
             threading.Thread(target=self._relay.play, args=(self._policy,), daemon=True).start()
-        single = _first_of(obs) if self.is_batch(obs) else obs
-        self._relay.inbox.put((single, deterministic, *self._news()))
+        if self.is_batch(obs):
+            obs = {key: part[0] for key, part in obs.items()} if isinstance(obs, dict) else obs[0]
+        self._relay.inbox.put((obs, greedy, *self._news()))
         self._action = action = self._relay.outbox.get()
         if isinstance(action, BaseException):
             self.close()
             raise action
-        return self.shaped([action], obs), None
+        return [action], None
 
     def _news(self) -> tuple[float, dict[str, Any]]:
         """The last step's reward and ``info``. An isolated agent is told neither."""
@@ -346,7 +336,3 @@ def _seed_generators_in(env: Env, source: np.random.Generator) -> None:
             each.bit_generator.state = type(each.bit_generator)(source.integers(2**32)).state
         elif isinstance(each, random.Random | np.random.RandomState):
             each.seed(int(source.integers(2**32)))
-
-
-def _first_of(batch: Any) -> Any:
-    return {key: part[0] for key, part in batch.items()} if isinstance(batch, dict) else batch[0]

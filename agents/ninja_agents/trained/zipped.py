@@ -39,9 +39,6 @@ from ninja_env.envs import CELL_PIXELS, DISCRETE, FULL_VIEW, NinjaEnv
 if TYPE_CHECKING:
     from ninja_agents.trained.loading import TrainedModel
 
-# RL Zoo puts the statistics in a folder beside the model.
-_PLACES_OF_STATISTICS = ("*.pkl", "*/vecnormalize.pkl")
-
 
 def open_model(model: TrainedModel, env_id: str) -> tuple[Callable[[Any], Agent], dict[str, Any]]:
     """Return what builds the model's agent for an env, and the keywords of its observation."""
@@ -140,13 +137,10 @@ def _build(model: TrainedModel, policy: Any, normalizer: Any, is_lacking: bool, 
     if is_normalized and normalizer is not None:
         raise SettingError(f"This env is normalized already: give {file} without its statistics.")
     if is_lacking and not is_normalized:
-        found = [
-            each for place in _PLACES_OF_STATISTICS for each in sorted(file.parent.glob(place))
-        ]
-        example = found[0].relative_to(file.parent) if len(found) == 1 else "vecnormalize.pkl"
         raise SettingError(
             f"{file} was trained under VecNormalize, and needs what VecNormalize.save wrote: write "
-            f"{file}:{example}. If only the rewards were normalized, write {file}:{NO_STATISTICS}."
+            f"{file}:stats.pkl, with that file's name. If only the rewards were normalized, write "
+            f"{file}:{NO_STATISTICS}."
         )
     theirs = _describe(policy.observation_space, policy.action_space)
     if theirs != (ours := _describe(*spaces_of(env))):

@@ -183,6 +183,11 @@ READERS = {
     "a module beside it": ("from helper import ACTION", "helper.py", "ACTION = {}"),
     "a module of a package": ("from pack.deep import ACTION", "pack/deep.py", "ACTION = {}"),
     "a file": ("ACTION = int(open('q' + 'table').read())", "qtable", "{}"),
+    "a file that it also adds to": (
+        "ACTION = int(open('moves').read())\nopen('moves', 'a').close()",
+        "moves",
+        "{}",
+    ),
     "an array": ("import numpy\nACTION = int(numpy.loadtxt('q.txt'))", "q.txt", "{}"),
     "a module that it imports as it plays": (
         "def act(obs):\n    import late\n    return late.ACTION",
@@ -217,7 +222,13 @@ def test_an_agent_plays_anew_once_anything_that_it_reads_has_changed(
         assert ("plays every seed anew" in capsys.readouterr().err) == has_changed
 
 
-UNSEEN = ["import os\nos.path.exists('q')", "import sqlite3", "import os\nrun = os.popen"]
+UNSEEN = [
+    "import os\nos.path.exists('q')",
+    "import sqlite3",
+    "import os\nrun = os.popen",
+    "import os\nrun = os.system",
+    "from os import system",
+]
 
 
 @pytest.mark.parametrize("code", UNSEEN)

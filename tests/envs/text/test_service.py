@@ -181,8 +181,8 @@ def test_a_model_that_samples_from_torch_is_not_played_in_threads():
         (NameError(), 0, 1),
         (HTTPError("", 401, "wrong key", {}, None), 0, 1),
         (HTTPError("", 429, "slow down", {}, None), 0, 8),
-        (TypeError(), 0, 4),
-        (TypeError(), 1, 8),
+        (HTTPError("", 400, "too long", {}, None), 2, 1),
+        (TypeError(), 1, 8),  # as from a response without a reply
     ],
 )
 def test_a_bug_or_a_wrong_key_is_not_waited_out(failure, first, tries):
