@@ -134,7 +134,7 @@ def test_the_results_are_saved_before_they_are_shown(monkeypatch):
     def closed_pipe(*_):
         raise BrokenPipeError
 
-    monkeypatch.setattr("ninja_agents.evaluation.markup.print_tables", closed_pipe)
+    monkeypatch.setattr("ninja_agents.evaluation.report.markup.print_tables", closed_pipe)
     with suppress(BrokenPipeError, SystemExit):
         main(["evaluate", "random", "--seeds", "0", "--set", "max_episode_steps=1", "--out", "d"])
     assert Path("d/episodes.csv").read_text().count("\n") == 2

@@ -10,7 +10,7 @@ import pytest
 
 import ninja_agents
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation.report import failures
+from ninja_agents.evaluation.report import replays
 from ninja_env import SettingError
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.envs import PRESETS, SKILL_IDS
@@ -105,7 +105,7 @@ def test_a_report_films_an_action_that_the_evaluations_spaces_lack():
     settings = {"spaces_of": [KEYS], "max_episode_steps": 9}
     results = evaluate("generalist", MISSION, seeds=range(2), settings=settings)
     row = replace(results.rows[0], actions=[PRESETS[MISSION].game.actions.index("act")], steps=1)
-    assert len([*failures._frames(results.conditions, row, range(2))]) == 2
+    assert len([*replays._frames(results.conditions, row, range(2))]) == 2
 
 
 def test_a_person_who_takes_over_has_all_the_games_actions():

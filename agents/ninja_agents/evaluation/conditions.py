@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
-import sys
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,17 +16,15 @@ import gymnasium as gym
 import numpy as np
 
 from ninja_agents.environments import make_known, portable_settings
+from ninja_agents.evaluation.seeds import require_distinct
 from ninja_agents.measure import Measure
-from ninja_agents.scripts import digest_of
 from ninja_agents.spec import AgentSpec
-from ninja_agents.trust import users_modules
 from ninja_env.engine import SettingError, brief, real_number, whole_number
 from ninja_env.envs import (
     PRESETS,
     SPACES_OF,
     STEP_LIMIT,
     Preset,
-    find_preset,
     find_suite,
     level_names,
     ninja_env_of,
@@ -37,14 +32,13 @@ from ninja_env.envs import (
     short_names,
     step_limit_for,
 )
-from ninja_env.files import fingerprint_of, printable
+from ninja_env.files import printable
 
 Sweep: TypeAlias = Mapping[str, Iterable[Any]]
 Suite: TypeAlias = str | Iterable[str]
 
 OBSERVATION_KEYWORDS = ("obs_mode", "view", "hide", SPACES_OF)
 ALL = "all"
-_READING = re.compile(rb"\b(open|read_\w+|load\w*)\(|environ\b|getenv")
 _MOST_VALUES = 100
 _MOST_STEPS = 10**9
 
@@ -91,7 +85,10 @@ class Limits:
         whole_number("memory_mb", self.memory_mb, 100, 10**7)
 
     @classmethod
-    def of(cls, isolate: bool, **asked: Any) -> Limits | None:
+    def of(
+        cls, isolate: bool, move: float | None, load: float | None, mb: int | None
+    ) -> Limits | None:
+        asked: dict[str, Any] = {"move_seconds": move, "load_seconds": load, "memory_mb": mb}
         stated = {name: value for name, value in asked.items() if value is not None}
         if stated and not isolate:
             flag = next(iter(stated)).replace("_", "-")
@@ -101,7 +98,7 @@ class Limits:
         return replace(limits, load_seconds=loading) if isolate else None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Conditions:
     """The env and the way of choosing actions.
 
@@ -124,18 +121,14 @@ class Conditions:
     limits: Limits | None = None
     inherited: Sequence[str] = ()
     sharing: Sequence[Preset] = field(default=(), repr=False, compare=False)
-    level_names: Sequence[str] = field(init=False, repr=False, compare=False)
-    _portable: Mapping[str, Any] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for keyword in ("split", "render_mode", "preset"):
             if keyword in self.settings:
                 raise SettingError(f"settings has {keyword!r}, which evaluate sets: leave it out.")
-        object.__setattr__(self, "_portable", portable_settings(self.env_id, self.settings))
-        level_set = self.settings.get("level_set")
-        game, legend = find_preset(self.env_id).game, self.settings.get("legend")
-        names = () if level_set is None else level_names(level_set, game, legend)
-        object.__setattr__(self, "level_names", names)
+        self._portable = portable_settings(self.env_id, self.settings)
+        maps, legend = self.settings.get("level_set"), self.settings.get("legend")
+        self.level_names = () if maps is None else level_names(maps, self.preset.game, legend)
 
     @property
     def env_id(self) -> str:
@@ -156,6 +149,15 @@ class Conditions:
         """The keywords for ``gym.make`` that determine the episodes."""
         return {**self._portable, "split": self.split, STEP_LIMIT: self.step_limit}
 
+    @property
+    def arguments(self) -> dict[str, str]:
+        """The `settings`, with their values as ``--set`` takes them."""
+        return {name: _as_argument(value) for name, value in self.settings.items()}
+
+    def all_settings(self) -> dict[str, Any]:
+        """Make the env, and return every keyword that it has."""
+        return dict(ninja_env_of(self.make_env()).settings)
+
     def observation_for(self, spec: AgentSpec) -> dict[str, Any]:
         """The keywords that an agent plays with in place of ours: those that it was trained on."""
         # Hiding is an experiment, so an agent that does not fit must be refused, and not spared it.
@@ -171,29 +173,6 @@ class Conditions:
         keywords = {**self.keywords, **({} if spec is None else self.observation_for(spec))}
         return gym.make(self.preset.id, disable_env_checker=True, **keywords)
 
-    @cached_property
-    def identity(self) -> dict[str, str]:
-        """A hash of each thing that decides an episode, besides the agent and the seed."""
-        values: dict[str, Any] = {"env": self.preset.id, **ninja_env_of(self.make_env()).settings}
-        former = self.preset.former_defaults.items()
-        values = {name: value for name, value in values.items() if (name, value) not in former}
-        values |= {STEP_LIMIT: self.step_limit, "--greedy": self.greedy}
-        values["--isolate"] = self.limits is not None
-        if self.limits is not None:
-            values["--move-seconds"] = float(self.limits.move_seconds)
-            values["--memory-mb"] = int(self.limits.memory_mb)
-        return {k: fingerprint_of(json.dumps(x, default=repr).encode()) for k, x in values.items()}
-
-    @cached_property
-    def game_reads(self) -> dict[str, str] | None:
-        """As an agent's `reads`, for a user's game. Any module of theirs could be part of it."""
-        module = self.preset.game.__module__
-        if module.startswith("ninja_env."):
-            return {}
-        files = [getattr(x, "__file__", "") for x in (sys.modules.get(module), *users_modules())]
-        is_seen = all(file and not _READING.search(Path(file).read_bytes()) for file in files)
-        return {file: digest_of(file) for file in files} if is_seen else None
-
 
 def tasks_for(
     env_id: str | None, settings: Mapping[str, Any], sweep: Sweep | None, suite: str | None
@@ -206,9 +185,7 @@ def tasks_for(
     if suite is not None and env_id is not None:
         raise SettingError("--env and --suite both choose the id: drop one.")
     tasks = _swept(env_id, settings, sweep) if suite is None else _suite(settings, suite)
-    name, count = Counter(task.name for task in tasks).most_common(1)[0]
-    if count > 1:
-        raise SettingError(f"{brief(name)} is listed {count} times: list each once.")
+    require_distinct("task", [task.name for task in tasks])
     return tasks
 
 
@@ -222,14 +199,13 @@ def _swept(env_id: str | None, settings: Mapping[str, Any], sweep: Any) -> list[
     if not isinstance(sweep, Mapping) or not sweep:
         raise SettingError(f"sweep={brief(sweep)}: give a mapping, such as {{'size': [11, 15]}}.")
     columns = {str(key): _values(str(key), values, settings) for key, values in sweep.items()}
-    keyword, *followers = columns
-    for other in followers:
-        if len(columns[other]) != len(columns[keyword]):
+    keyword, tasks = next(iter(columns)), []
+    for other, its in columns.items():
+        if len(its) != len(columns[keyword]):
             raise SettingError(
-                f"The sweep has {len(columns[keyword])} of {keyword} and {len(columns[other])} of "
+                f"The sweep has {len(columns[keyword])} of {keyword} and {len(its)} of "
                 f"{other}. They change together, so give as many values of each."
             )
-    tasks = []
     for row in zip(*columns.values(), strict=True):
         values, keywords = dict(zip(columns, row, strict=True)), dict(settings)
         for key, value in values.items():
@@ -258,11 +234,10 @@ def _values(key: str, values: Any, settings: Mapping[str, Any]) -> list[Any]:
 def _shown(value: Any) -> float | str:
     if isinstance(value, Real) and not isinstance(value, bool):
         return int(value) if isinstance(value, Integral) else float(value)
-    return "none" if value is None else printable(as_argument(value))
+    return "none" if value is None else printable(_as_argument(value))
 
 
-def as_argument(value: Any) -> str:
-    """Write a value as ``--set`` takes it."""
+def _as_argument(value: Any) -> str:
     if isinstance(value, str | Path):
         return str(value)
     if isinstance(value, Mapping):  # A legend's keys may be NumPy's numbers.

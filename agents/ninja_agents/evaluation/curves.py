@@ -30,8 +30,8 @@ def plot_runs(
         For each curve and each method, the steps, the mean and its interval at each validation.
     """
     from ninja_agents import plots  # These take long to load.
-    from ninja_agents.evaluation.methods import group_runs
-    from ninja_agents.evaluation.report import mean_curve
+    from ninja_agents.evaluation.report.figures import mean_curve
+    from ninja_agents.evaluation.summary import group_runs
 
     formats = {".pdf": plots.pdf_of, ".png": plots.png_of}
     if (render := formats.get(Path(out).suffix.lower())) is None:
@@ -39,9 +39,8 @@ def plot_runs(
     specs = _runs_in(runs, trust)
     measure, *others = {_measure_of(spec, trust) for spec in specs}
     if others:
-        raise SettingError(
-            f"These runs have {measure.label} and {others[0].label}: plot each apart."
-        )
+        both = f"{measure.label} and {others[0].label}"
+        raise SettingError(f"These runs have {both}: plot each apart.")
     names = dict.fromkeys(name for spec in specs for name in spec.curves)
     known_names("curve", curves, names)
     panels: dict[str, dict[str, list[Any]]] = {name: {} for name in curves or names}
@@ -60,7 +59,8 @@ def plot_runs(
 
 def _runs_in(runs: Agents, trust: bool) -> list[AgentSpec]:
     specs = []
-    for agent, name, method in list_entries(runs, DEFAULT_ID, {}):
+    for entry in list_entries(runs, DEFAULT_ID, {}):
+        agent, name, method = entry.agent, entry.name, entry.method
         no_run = SettingError(f"{brief(name)} has no progress.csv: give a folder of `train`.")
         if not (isinstance(agent, str | os.PathLike) and os.path.isdir(agent)):  # noqa: PTH112
             raise no_run
@@ -73,9 +73,8 @@ def _runs_in(runs: Agents, trust: bool) -> list[AgentSpec]:
             record = replace(spec.record, training={**spec.record.training, "steps": None})
             main = "Mean" if record.suite else "As trained"
             titled = {title or main: curve for title, curve in spec.curves.items()}
-            spec = replace(spec, record=record, curves=titled)
-            names = (spec.name, method or name) if len(seeds) > 1 else (name, method)
-            specs.append(replace(spec, name=names[0], method_name=names[1]))
+            own, group = (spec.name, method or name) if len(seeds) > 1 else (name, method)
+            specs.append(replace(spec, name=own, method_name=group, record=record, curves=titled))
     return specs
 
 

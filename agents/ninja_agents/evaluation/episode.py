@@ -1,19 +1,27 @@
-"""The record of one evaluated episode, and of an agent's failure in it."""
+"""One episode: `play_episode` plays it, `with_regret` judges its moves, an `Episode` holds it."""
 
 from __future__ import annotations
 
+import os
+import sys
 import traceback
+from array import array
 from asyncio import CancelledError
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 import ninja_agents
 import ninja_env
-from ninja_env.engine import DIED, TIMEOUT, WON, SettingError, whole_number
+from ninja_agents.agent import Agent
+from ninja_agents.solver import TIE, RegretMeter, SolutionMemory
+from ninja_agents.text import ServiceError
+from ninja_env.engine import DIED, TIMEOUT, WON, Game, SettingError, Tile, whole_number
+from ninja_env.envs import NinjaEnv, ninja_env_of
 from ninja_env.files import printable
 
 OUTCOMES = (WON, DIED, TIMEOUT)
@@ -26,6 +34,7 @@ AGENT_FAILURES = (Exception, SystemExit, CancelledError, GeneratorExit)
 _LONGEST_TEXT = 4000
 _PLUMBING = (*ninja_agents.__path__, *ninja_env.__path__, "<frozen")
 _DIGITS = 9
+_LOOPING_SHARE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,34 +109,103 @@ class Episode:
         """How many replies in the transcript named no action."""
         return sum(not exchange.get("valid", True) for exchange in self.transcript)
 
-    def cells(self) -> dict[str, Any]:
-        """Return its row of ``episodes.csv``, without the columns that do not apply to it."""
-        cells: dict[str, Any] = {"agent": self.agent, "seed": self.seed, "outcome": self.outcome}
-        cells |= {"steps": self.steps, "return": round(self.total_reward, _DIGITS)}
-        cells |= {"cause": self.cause, "path_length": self.path_length}
-        cells |= {**({} if self.level is None else {"level": self.level}), **self.scores}
-        if self.optimum is not None and self.regret is not None:
-            cells |= {
-                "optimum": round(self.optimum, _DIGITS),
-                "regret": round(self.regret, _DIGITS),
-            }
-            cells["costliest_step"] = self.costliest and self.costliest.step
-        return cells
+
+def play_episode(
+    name: str, agent: Agent, env: gym.Env[Any, Any], seed: int, greedy: bool, keep_going: bool
+) -> Episode:
+    """Play one episode. With ``keep_going``, what the agent raises becomes its outcome."""
+    observation, _ = env.reset(seed=seed)
+    game, to_game = ninja_env_of(env).game, ninja_env_of(env).action_map.to_game
+    distance, actions, total_reward = game.path_length(), array("H"), 0.0
+    level, visited, last_discovery = game.dungeon, {game.dungeon.player.cell}, 0
+    state, episode_start, under_way = None, np.ones(1, np.bool_), np.zeros(1, np.bool_)
+    terminated = truncated = False
+    action: Any = 0
+    failure = None
+    try:
+        agent.seed(game.seed)
+        while not (terminated or truncated):
+            action, state = agent.predict(observation, state, episode_start, greedy)
+            observation, reward, terminated, truncated, _ = env.step(action)
+            episode_start = under_way
+            actions.append(to_game[int(action)])
+            total_reward += float(reward)
+            if game.dungeon is not level:
+                level, visited = game.dungeon, set()
+            if level.player.cell not in visited:
+                visited.add(level.player.cell)
+                last_discovery = len(actions)
+    except AGENT_FAILURES as error:
+        if isinstance(error, BrokenPipeError) and _mute_closed_output():
+            return play_episode(name, agent, env, seed, greedy, keep_going)
+        if not keep_going or isinstance(error, ServiceError):
+            where = f"Agent {name!r}, seed {seed}, step {len(actions) + 1}"
+            if isinstance(error, SettingError):
+                raise SettingError(f"{where}: {error}") from error
+            if isinstance(error, ServiceError):
+                raise type(error)(f"{where}: {error}") from error.__cause__
+            error.add_note(f"{where}.")
+            raise
+        try:
+            checked_action(action, len(to_game))
+            failure = AgentError.of(error)
+        except AgentError as invalid:
+            failure = invalid
+
+    if failure is not None:
+        outcome, cause = ERROR, failure.cause
+    elif not terminated:
+        is_looping = len(actions) - last_discovery >= _LOOPING_SHARE * len(actions)
+        outcome, cause = TIMEOUT, "looping" if is_looping else "timed out"
+    else:
+        outcome, cause = (WON, "") if game.won else (DIED, _cause_of_death(game))
+    return Episode(
+        *(name, seed, outcome, len(actions), total_reward, cause, distance, actions),
+        scores=game.named_scores(),
+        level=game.text_level_index if game.rules.is_level_set else None,
+        error="" if failure is None else sys.intern(failure.text),
+        transcript=agent.transcript(),
+    )
 
 
-def episode_table(rows: Sequence[Episode], task_first: bool = False) -> Iterator[Sequence[Any]]:
-    """Yield the heading and the rows of ``episodes.csv``."""
-    notes = ["invalid_replies"] * any(row.transcript for row in rows)
-    notes += ["invalid_regret"] * any(row.invalid_regret is not None for row in rows)
-    notes += ["error"] * any(row.error for row in rows)
-    examples = {row.task: row for row in rows}.values()
-    columns = [*dict.fromkeys(name for row in examples for name in row.cells()), *notes]
-    columns.insert(0 if task_first else len(columns), "task")
-    yield columns
-    for row in rows:
-        cells = row.cells() | {name: getattr(row, name) for name in (*notes, "task")}
-        cells["invalid_regret"] = row.invalid_regret and round(row.invalid_regret, _DIGITS)
-        yield [cells.get(name) for name in columns]
+def _mute_closed_output() -> bool:
+    """An agent that prints is not to blame if our reader has left, as ``head`` does."""
+    try:
+        print(flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return True
+    return False
+
+
+def _cause_of_death(game: Game) -> str:
+    """Return what killed the player, or ``lost`` if the rules ended the game with it alive."""
+    killer = game.dungeon.killer()
+    if killer is None:
+        return "lost" if game.dungeon.player.in_play else "died"
+    is_trap = isinstance(killer, Tile) and killer.hazardous
+    return "trapped" if is_trap else f"killed by {killer.name}"
+
+
+def with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
+    """Replay an episode, and add up the win probability that each of its moves lost."""
+    env.game.reset(row.seed)
+    meter, mistakes = RegretMeter(env.game, env.step_limit, memory), []
+    for step, action in enumerate(row.actions, 1):
+        if (move := Mistake(step, action, meter.q_values())).cost > TIE:
+            mistakes.append(move)
+        env.game.step(action)
+    forfeited = max(meter.q_values())  # An agent that has failed gives up what it could still win.
+    invalid = {step for step, each in enumerate(row.transcript, 1) if not each.get("valid", True)}
+    own = [move for move in mistakes if move.step not in invalid]
+    invalid_regret = sum((move.cost for move in mistakes if move.step in invalid), 0.0)
+    return replace(
+        row,
+        optimum=meter.solution.win_probability,
+        regret=sum(move.cost for move in mistakes) + forfeited,
+        invalid_regret=invalid_regret if row.transcript else None,
+        costliest=max(own, key=lambda move: move.cost, default=None),
+    )
 
 
 class AgentError(RuntimeError):
@@ -153,9 +231,8 @@ class AgentError(RuntimeError):
         report.stack[:] = dropwhile(lambda line: line.filename.startswith(_PLUMBING), report.stack)
         if isinstance(error, SettingError) and not report.stack:
             return cls("refused", _shortened(str(error)))
-        return cls(
-            f"raised {printable(type(error).__name__)}", _shortened("".join(report.format()))
-        )
+        text = _shortened("".join(report.format()))
+        return cls(f"raised {printable(type(error).__name__)}", text)
 
 
 def _shortened(text: str) -> str:
@@ -171,3 +248,29 @@ def checked_action(action: Any, count: int) -> int:
         return whole_number("action", action, 0, count - 1)
     except SettingError as error:
         raise AgentError("invalid action", f"The agent returned {error}") from None
+
+
+def episode_table(rows: Sequence[Episode], task_first: bool = False) -> Iterator[Sequence[Any]]:
+    """Yield the heading and the rows of ``episodes.csv``."""
+    notes = ["invalid_replies"] * any(row.transcript for row in rows)
+    notes += ["invalid_regret"] * any(row.invalid_regret is not None for row in rows)
+    notes += ["error"] * any(row.error for row in rows)
+    examples = {row.task: row for row in rows}.values()
+    columns = [*dict.fromkeys(name for row in examples for name in _cells(row)), *notes]
+    columns.insert(0 if task_first else len(columns), "task")
+    yield columns
+    for row in rows:
+        cells = _cells(row) | {name: getattr(row, name) for name in (*notes, "task")}
+        yield [round(x, _DIGITS) if isinstance(x, float) else x for x in map(cells.get, columns)]
+
+
+def _cells(row: Episode) -> dict[str, Any]:
+    """Return the cells of the columns that its task has."""
+    cells: dict[str, Any] = {"agent": row.agent, "seed": row.seed, "outcome": row.outcome}
+    cells |= {"steps": row.steps, "return": row.total_reward, "cause": row.cause}
+    cells |= {"path_length": row.path_length} | ({} if row.level is None else {"level": row.level})
+    cells |= row.scores
+    if row.regret is not None:
+        step = row.costliest and row.costliest.step
+        cells |= {"optimum": row.optimum, "regret": row.regret, "costliest_step": step}
+    return cells

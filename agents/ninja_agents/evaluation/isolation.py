@@ -1,6 +1,6 @@
 """Running a user's agent in a process that gets only observations and masks.
 
-It guards against mistakes and shortcuts. Without a `Sandbox` the process has the user's own rights.
+It guards against mistakes and shortcuts. Outside a sandbox, the process has the user's own rights.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ from ninja_agents.agent import Agent, Prediction, limited_threads, seed_generato
 from ninja_agents.environments import make_known
 from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Limits
 from ninja_agents.evaluation.episode import AgentError, checked_action
-from ninja_agents.evaluation.sandbox import Copy, Sandbox
+from ninja_agents.evaluation.sandbox import Copy
 from ninja_agents.mirror import hidden_seed
 from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec
@@ -43,23 +43,23 @@ _WATCH_SECONDS = 0.02
 _SHOWN = ("layout", "obs_mode", "preset", "settings", "instructions", "parse_action")
 _SHOWN_OF_STATES = ("P", "initial_state_distrib", "desc", "nrow", "ncol")
 # The process that opened the latest agent, so that it need not load twice. Each may be large.
-_LATEST: dict[tuple[bytes, Sandbox | None], _Process] = {}
+_LATEST: dict[Callable[[], _Process], _Process] = {}
 
 
 def isolated(
-    spec: AgentSpec, preset: Preset, limits: Limits, sandbox: Sandbox | None = None
+    spec: AgentSpec, preset: Preset, limits: Limits, sandbox: Callable[[], Copy] | None = None
 ) -> AgentSpec:
     """Open a spec in an isolated process, and return one whose agent plays in such a process."""
     stop_idle_process()
-    inner = dumps((spec, preset))
-    _LATEST[inner, sandbox] = process = _Process(limits, sandbox)
-    observation, warning, reads, model = json.loads(process.ask("open", inner, is_loading=True))
+    start = partial(_Process, dumps((spec, preset)), limits, sandbox)
+    _LATEST[start] = process = start()
+    observation, warning, reads, model = json.loads(process.description)
     if SPACES_OF in observation:  # It must not make this process import a module.
         observation[SPACES_OF] = [str(x).rpartition(":")[2] for x in observation[SPACES_OF]]
     # Whatever it says of itself, it cannot read the map, and cannot choose the game's rules.
     return replace(
         spec,
-        factory=partial(IsolatedAgent, inner, limits, sandbox),
+        factory=partial(IsolatedAgent, start),
         opener=None,
         code=None,
         reads=reads,
@@ -81,9 +81,9 @@ def stop_idle_process() -> None:
 class IsolatedAgent(Agent):
     """Passes observations and masks on. A stopped process is replaced at the next episode."""
 
-    def __init__(self, inner: bytes, limits: Limits, sandbox: Sandbox | None, env: Any) -> None:
+    def __init__(self, start: Callable[[], _Process], env: Any) -> None:
         super().__init__(env)
-        self._inner, self._limits, self._sandbox = inner, limits, sandbox
+        self._new_process = start
         self._ninja = ninja_env_of(env)
         self._unplayed_env = dumps(self._ninja)  # It has not been given a seed yet.
         self._stops_in_a_row = 0
@@ -115,7 +115,7 @@ class IsolatedAgent(Agent):
             # From here, a service that is down may look like a slow move.
             kinds = {f"raised {kind.__name__}": kind for kind in (ServiceError, RefusedError)}
             kind = ServiceError if calls and error.cause == "too slow" else kinds.get(error.cause)
-            if kind and self._sandbox is None:  # No student may stop the marking.
+            if kind and self._process.copy is None:  # No student may stop the marking.
                 raise kind(error.text.rpartition(f"{kind.__name__}: ")[2]) from None
             raise
         if calls:
@@ -139,35 +139,36 @@ class IsolatedAgent(Agent):
         return None
 
     def _start(self) -> None:
-        process = _LATEST.pop((self._inner, self._sandbox), None)
-        self._process = process or _Process(self._limits, self._sandbox)
-        try:
-            if process is None:
-                self._process.ask("open", self._inner, is_loading=True)
-            self.reads_masks = self._process.ask("build", self._unplayed_env, is_loading=True)
-        except BaseException:
-            self.close()
-            raise
+        idle = _LATEST.pop(self._new_process, None)
+        self._process = idle or self._new_process()
+        self.reads_masks = self._process.load("build", self._unplayed_env)
 
 
 class _Process:
     """Calls the methods of a `_Host`, while a thread watches its time and its memory."""
 
-    def __init__(self, limits: Limits, sandbox: Sandbox | None) -> None:
+    def __init__(self, spec: bytes, limits: Limits, sandbox: Callable[[], Copy] | None) -> None:
         self._limits = limits
         self._deadline = math.inf
         self._breach: tuple[str, str] | None = None
         self._closed = threading.Event()
-        self._copy = None if sandbox is None else Copy(sandbox)
-        self._worker = Worker("agent", confined=dict(sandbox.variables) if sandbox else None)
-        self._worker.call(pickle.dumps((_Host, (self._copy and self._copy.entrance,))))
-        threading.Thread(
-            target=self._watch, args=(self.ask("pid", is_loading=True),), daemon=True
-        ).start()
+        self.copy = sandbox() if sandbox else None
+        self._worker = Worker("agent", confined=self.copy.variables if self.copy else None)
+        self._worker.call(pickle.dumps((_Host, (self.copy and self.copy.entrance,))))
+        threading.Thread(target=self._watch, args=(self.load("pid"),), daemon=True).start()
+        self.description = self.load("open", spec)
 
     @property
     def is_running(self) -> bool:
         return not self._closed.is_set()
+
+    def load(self, method: str, *arguments: Any) -> Any:
+        """Take a step of loading. After a failure, the process is of no more use."""
+        try:
+            return self.ask(method, *arguments, is_loading=True)
+        except BaseException:
+            self.close()
+            raise
 
     def ask(self, method: str, *arguments: Any, is_loading: bool = False) -> Any:
         seconds = self._limits.load_seconds if is_loading else self._limits.move_seconds
@@ -188,14 +189,14 @@ class _Process:
             raise AgentError("too slow", text)
         if failure is not None:
             cause, text = map(str, failure)
-            raise AgentError(cause, self._copy.without_path(text) if self._copy else text)
+            raise AgentError(cause, self.copy.without_path(text) if self.copy else text)
         return result
 
     def close(self) -> None:
         self._closed.set()
         self._worker.stop()
-        if self._copy is not None:
-            self._copy.remove()
+        if self.copy is not None:
+            self.copy.remove()
 
     def _watch(self, pid: int) -> None:
         import psutil
@@ -269,7 +270,6 @@ class _Host:
     def build(self, env: bytes) -> bool:
         """Build the agent, and return whether it may ask for masks."""
         self._env = BlindEnv(pickle.loads(env))
-        self._unpack = _unpacker(self._env.observation_space)
         self._agent = self._spec.build(self._env, mirrored=False)
         self._lasting.enter_context(limited_threads())
         self._lasting.enter_context(READS.watching(self._spec.code))
@@ -283,7 +283,7 @@ class _Host:
 
     def act(self, raw: Any, masks: bytes | None, greedy: bool) -> int:
         self._env.masks = masks or self._env.masks
-        observation = self._unpack(raw)
+        observation = _unpacked(raw, self._env.observation_space)
         episode_start, self._is_first = np.array([self._is_first]), False
         action, self._state = self._agent.predict(observation, self._state, episode_start, greedy)
         return checked_action(action, len(self._env.masks))
@@ -333,12 +333,7 @@ def _packed(observation: Any) -> Any:
     return observation.tobytes() if isinstance(observation, np.ndarray) else observation
 
 
-def _unpacker(space: Any) -> Callable[[Any], Any]:
-    """Return the inverse of `_packed` for one space."""
-    if isinstance(space, gym.spaces.Dict):
-        parts = {key: _unpacker(part) for key, part in space.items()}
-        return lambda raw: {key: parts[key](part) for key, part in raw.items()}
-    if isinstance(space, gym.spaces.Text | gym.spaces.Discrete):
-        return lambda raw: raw
-    shape, dtype = space.shape, space.dtype
-    return lambda raw: np.ndarray(shape, dtype, bytearray(raw))
+def _unpacked(raw: Any, space: Any) -> Any:
+    if isinstance(raw, dict):
+        return {key: _unpacked(part, space[key]) for key, part in raw.items()}
+    return np.ndarray(space.shape, space.dtype, bytearray(raw)) if isinstance(raw, bytes) else raw

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -81,17 +81,14 @@ def conditions_of(
     studies: Sequence[Study], env_id: str | None, split: str, stated: Mapping[str, Any]
 ) -> tuple[str, dict[str, Any]]:
     """Return the id and the keywords that the players had. Refuse any others."""
-    first = studies[0]
     if len({study.folder.resolve() for study in studies}) < len(studies):
         raise SettingError("A study is listed twice: list each once.")
-    env_id = env_id or first.setup.env_id
-    usual = Setup.complete(first.setup.env_id, {}).settings
-    usual[STEP_LIMIT] = step_limit_for(
-        first.setup.env_id, first.setup.keywords | {STEP_LIMIT: None}
-    )
-    settings = {name: x for name, x in first.setup.settings.items() if x != usual.get(name)}
-    is_same_id = find_preset(env_id).id == first.setup.env_id
-    setup = Setup.complete(env_id, {**settings, **stated, "split": split} if is_same_id else {})
+    first, env_id = studies[0].setup, env_id or studies[0].setup.env_id
+    usual = Setup.complete(first.env_id, {}).settings
+    usual[STEP_LIMIT] = step_limit_for(first.env_id, first.keywords | {STEP_LIMIT: None})
+    settings = {name: x for name, x in first.settings.items() if x != usual.get(name)} | {**stated}
+    is_same_id = find_preset(env_id).id == first.env_id
+    setup = Setup.complete(env_id, {**settings, "split": split} if is_same_id else {})
     for study in studies:
         if names := study.differences(setup):
             fix = f"pass --split {study.setup.split}" if names == ["split"] else "evaluate it apart"
@@ -99,31 +96,36 @@ def conditions_of(
                 f"The players in {study.folder} had another {', '.join(names)} than this "
                 f"evaluation: {fix}, with no other rules."
             )
-    return env_id, {**settings, **stated}
+    return env_id, settings
 
 
 def players_of(
     study: Study, name: str, seeds: Sequence[int]
-) -> Iterator[AgentSpec | UnfinishedPlayer]:
-    """Verify each player's replays of the seeds, and yield them as an agent if none is missing."""
+) -> tuple[list[AgentSpec], list[UnfinishedPlayer]]:
+    """Verify each player's replays. Return those who have all the seeds, and those who do not."""
     if missing := {*seeds} - {*study.seeds}:
         raise SettingError(f"{name} has no seed {min(missing)}: give --seeds that it has.")
     game = ninja_env_of(study.setup.make_env()).game
     game.reset(seeds[0])
     is_lit = game.dungeon.fog is None and game.status().light_radius is None
     screen = {"screen": "limited", "view": study.view} if study.view else {"screen": "usual"}
+    sight: dict[str, Any] = {"screen": screen, "privileged": is_lit and study.view is None}
+    specs, unfinished = [], []
     for player in study.players():
         label = printable(f"{name.rstrip('/')}/{player.name}")
         replays = {seed: player.replay(seed) for seed in seeds if player.has_finished(seed)}
         if len(replays) < len(seeds):
             won = sum(replay.result.outcome == WON for replay in replays.values())
             begun = sum(bool(player.moves(seed)) for seed in seeds if seed not in replays)
-            yield UnfinishedPlayer(label, len(replays), won, begun)
+            unfinished.append(UnfinishedPlayer(label, len(replays), won, begun))
             continue
-        yield AgentSpec(
-            name=label,
-            factory=partial(_Replayer, actions={seed: x.actions for seed, x in replays.items()}),
-            fingerprint=fingerprint_of(*(replay.hash.encode() for replay in replays.values())),
-            privileged=is_lit and study.view is None,
-            screen=screen,
+        factory = partial(_Replayer, actions={seed: x.actions for seed, x in replays.items()})
+        fingerprint = fingerprint_of(*(replay.hash.encode() for replay in replays.values()))
+        specs.append(AgentSpec(name=label, factory=factory, fingerprint=fingerprint, **sight))
+    if not specs:
+        progress = "".join(f" {player.describe()}" for player in unfinished)
+        raise SettingError(
+            f"Nobody in {name} has finished all {len(seeds):,} seeds: let them play on, "
+            f"or give fewer --seeds.{progress}"
         )
+    return specs, unfinished

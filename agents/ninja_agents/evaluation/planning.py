@@ -12,30 +12,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ninja_agents.agent import Agent, global_generators_kept
 from ninja_agents.custom import is_agent, name_of
+from ninja_agents.evaluation import people
 from ninja_agents.evaluation.conditions import ALL, Conditions, LeftOut, Limits, Task
 from ninja_agents.evaluation.episode import AGENT_FAILURES, AgentError, checked_action
 from ninja_agents.evaluation.isolation import isolated
-from ninja_agents.evaluation.people import (
-    UnfinishedPlayer,
-    conditions_of,
-    players_of,
-    refuse_replays,
-    study_at,
-)
 from ninja_agents.evaluation.results import Evaluation
-from ninja_agents.evaluation.seeds import USUAL_SEEDS
+from ninja_agents.evaluation.seeds import USUAL_SEEDS, require_distinct
 from ninja_agents.scripts import READS, start_afresh, working_folder_kept
 from ninja_agents.spec import AgentSpec, locate_agent, own_conditions, split_file
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import DEFAULT_ID, SPACES_OF, find_preset, find_suite, ninja_env_of
 from ninja_env.files import printable
-from ninja_env.replays import Study
 
 AgentLike: TypeAlias = str | os.PathLike[str] | AgentSpec | Agent | Callable[..., Any]
 """An agent's spelling, its spec, or a user's function or class."""
@@ -49,7 +42,8 @@ class AgentWarning(UserWarning):
     """An agent's results may mislead."""
 
 
-class _Entry(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Entry:
     """One agent as it was listed, with its name in the results and that of its method, if any."""
 
     agent: AgentLike
@@ -57,16 +51,16 @@ class _Entry(NamedTuple):
     method: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class EvaluationPlanner:
     """Turns a task into a plan, which is an `Evaluation` that has no episodes yet."""
 
     seeds: tuple[int, ...]  # Empty if none were asked for
+    limits: Limits | None
+    keep_going: bool
     split: str
     greedy: bool
     regret: bool
-    limits: Limits | None
-    keep_going: bool
     trust: bool
 
     def plan_one(self, agents: Agents, task: Task) -> Evaluation:
@@ -112,33 +106,32 @@ class EvaluationPlanner:
         env_id, settings = task.env_id, dict(task.settings)
         split = str(settings.pop("split")) if "split" in task.values else self.split
         entries = list_entries(agents, env_id or DEFAULT_ID, settings)
-        stated = {*settings}
-        seeds, unfinished = self.seeds or tuple(USUAL_SEEDS), list[UnfinishedPlayer]()
+        stated, seeds, unfinished = {*settings}, self.seeds or tuple(USUAL_SEEDS), []
         if env_id is not None:
             find_preset(env_id)  # A study of a user's game needs its module.
-        if studies := {x.name: study for x in entries if (study := study_at(x.agent, env_id))}:
+        if studies := {x: study for x in entries if (study := people.study_at(x.agent, env_id))}:
             if task.name:
                 raise SettingError("A study's players had one task: drop --sweep or --suite.")
-            env_id, settings = conditions_of([*studies.values()], env_id, split, settings)
+            env_id, settings = people.conditions_of([*studies.values()], env_id, split, settings)
             seeds, stated = self.seeds or next(iter(studies.values())).seeds, {*settings}
-            entries, unfinished = _with_players(entries, studies, seeds)
+            for entry, study in studies.items():
+                players, others = people.players_of(study, entry.name, seeds)
+                place = entries.index(entry)
+                entries[place : place + 1] = [_Entry(x, x.name, entry.method) for x in players]
+                unfinished += others
         elif env_id is None:
             listed = [entry.agent for entry in entries]
             env_id, settings = own_conditions(listed, settings, split, self.trust)
         preset = find_preset(env_id)
         task, regret = task._replace(name=task.name or preset.id), preset.game.measures_regret
         options = bool(self.greedy), bool(self.regret) and regret, self.limits
-        conditions = Conditions(
-            task, preset, split, settings, *options, [x for x in settings if x not in stated]
-        )
+        inherited = [name for name in settings if name not in stated]
+        conditions = Conditions(task, preset, split, settings, *options, inherited)
         conditions.make_env().close()  # A bad keyword must not be blamed on an agent.
         specs = tuple(self._open(entry, conditions, keep_going) for entry in entries)
-        listed = [
-            x[SPACES_OF] for x in (settings, *(x.observation for x in specs)) if x.get(SPACES_OF)
-        ]
+        shared = [x.get(SPACES_OF) for x in (settings, *(spec.observation for spec in specs))]
         with suppress(SettingError):  # An agent that names an unknown id fails when it plays.
-            if sharing := [preset for ids in listed for preset in find_suite(ids)]:
-                conditions = replace(conditions, sharing=sharing)
+            conditions.sharing = [preset for ids in shared if ids for preset in find_suite(ids)]
         return Evaluation(conditions, specs, seeds, (), tuple(unfinished))
 
     def _open(self, entry: _Entry, conditions: Conditions, keep_going: bool) -> AgentSpec:
@@ -155,7 +148,7 @@ class EvaluationPlanner:
                 lack = f"Its spaces_of lacks what {conditions.preset.id} adds: {listed}."
                 spec = replace(spec, warning=f"{spec.warning} {lack}".strip())
         except AGENT_FAILURES as error:
-            refuse_replays(entry.agent)
+            people.refuse_replays(entry.agent)
             if not keep_going:
                 error.add_note(f"It was raised while agent {entry.name!r} was loaded.")
                 raise
@@ -163,28 +156,6 @@ class EvaluationPlanner:
         if spec.warning:
             warnings.warn(f"{entry.name}: {spec.warning}", AgentWarning, stacklevel=6)
         return replace(spec, name=entry.name, method_name=entry.method)
-
-
-def _with_players(
-    entries: list[_Entry], studies: Mapping[str, Study], seeds: Sequence[int]
-) -> tuple[list[_Entry], list[UnfinishedPlayer]]:
-    """Put the players of each study in its place. Also return those who lack some of the seeds."""
-    listed, unfinished = [], []
-    for entry in entries:
-        if entry.name not in studies:
-            listed.append(entry)
-            continue
-        players = [*players_of(studies[entry.name], entry.name, seeds)]
-        specs = [x for x in players if isinstance(x, AgentSpec)]
-        unfinished += [x for x in players if isinstance(x, UnfinishedPlayer)]
-        if not specs:
-            progress = "".join(f" {player.describe()}" for player in unfinished)
-            raise SettingError(
-                f"Nobody in {entry.name} has finished all {len(seeds):,} seeds: let them play on, "
-                f"or give fewer --seeds.{progress}"
-            )
-        listed += [_Entry(spec, spec.name, entry.method) for spec in specs]
-    return listed, unfinished
 
 
 def _misfit(plan: Evaluation, spec: AgentSpec, with_a_move: bool) -> str:
@@ -244,9 +215,7 @@ def list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> li
             elif uses[name] > 1 or name in sizes:
                 name = f"{method}={name}"
         entries.append(_Entry(agent, name, method))
-    name, count = Counter(entry.name for entry in entries).most_common(1)[0]
-    if count > 1:
-        raise SettingError(f"Agent {brief(name)} is listed {count} times: list each agent once.")
+    require_distinct("agent", [entry.name for entry in entries])
     return entries
 
 

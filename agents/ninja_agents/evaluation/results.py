@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -52,12 +52,11 @@ class _Results:
 
     def show(self: Any) -> None:
         """Print the tables that the command prints, and each agent's first error."""
-        from ninja_agents.evaluation import tables
-        from ninja_agents.evaluation.markup import print_tables
+        from ninja_agents.evaluation.report import markup, tables
 
         summary = self.summary
         shown = [*tables.result_tables(summary), *tables.method_tables(summary)]
-        print_tables(shown, tables.warnings_of(summary))
+        markup.print_tables(shown, tables.warnings_of(summary))
         for name, (error, *_) in tables.errors_of(summary).items():
             print(f"\n{name}: {tables.describe_error(error)}\n{error.error}", file=sys.stderr)
 
@@ -98,18 +97,15 @@ class Evaluation(_Results):
     @cached_property
     def rows_by_agent(self) -> dict[str, tuple[Episode, ...]]:
         """Each agent's episodes, in the order of `seeds`."""
-        count = len(self.seeds)
-        return {
-            spec.name: self.rows[index * count : (index + 1) * count]
-            for index, spec in enumerate(self.sources)
-        }
+        names, count = [spec.name for spec in self.sources], len(self.seeds)
+        return {name: self.rows[at * count : (at + 1) * count] for at, name in enumerate(names)}
 
     @cached_property
     def summary(self) -> Summary:
         """The figures and their intervals, as in ``summary.json``."""
-        from ninja_agents.evaluation.summary import summarise
+        from ninja_agents.evaluation.summary import Summary
 
-        return summarise(self)
+        return Summary(self)
 
     @property
     def load_failures(self) -> dict[str, str]:
@@ -148,9 +144,9 @@ class MultiTaskEvaluation(_Results):
     @cached_property
     def summary(self) -> MultiTaskSummary:
         """The figures and their intervals, as in ``summary.json``."""
-        from ninja_agents.evaluation.summary import summarise_tasks
+        from ninja_agents.evaluation.summary import MultiTaskSummary
 
-        return summarise_tasks(self)
+        return MultiTaskSummary(self)
 
     def __repr__(self) -> str:
         return f"<MultiTaskEvaluation on {', '.join(self.evaluations)}>"
@@ -158,25 +154,24 @@ class MultiTaskEvaluation(_Results):
 
 def _write(results: Any, draft: Path, folder: Path, every_replay: bool) -> None:
     """Write the files into ``draft``, from where they will be moved to ``folder``."""
-    from ninja_agents.evaluation import markup, report, tables
-    from ninja_agents.evaluation.replays import ReplayFolder, slug_of
+    from ninja_agents.evaluation.report import markup, page, tables
+    from ninja_agents.evaluation.report.figures import figures_of
+    from ninja_agents.evaluation.report.replays import ReplayFolder, slug_of
     from ninja_agents.plots import pdf_of
 
-    summary, figures = results.summary, report.figures_of(results)
+    summary, figures = results.summary, figures_of(results)
     is_one = isinstance(results, Evaluation)
     write_csv(draft / EPISODES, episode_table(results.rows, task_first=not is_one))
-    write_text(draft / SUMMARY, json.dumps(asdict(summary), indent=2) + "\n")
+    write_text(draft / SUMMARY, json.dumps(summary, indent=2, default=vars) + "\n")
     for number, (name, evaluation) in enumerate(results.evaluations.items(), 1):
-        part = Path(REPLAYS, "" if is_one else f"{number}-{slug_of(name)}")
+        part = Path(REPLAYS, "" if is_one else slug_of(number, name))
         replays = ReplayFolder(evaluation, draft / part, folder / part)
         for row in evaluation.rows if every_replay else ():
             replays.save(row)
-    page = (
-        report.render_report(results, replays, figures)
-        if is_one
-        else report.render_tasks(results, figures)
-    )
-    write_text(draft / REPORT, page)
+    if is_one:
+        write_text(draft / REPORT, page.render_report(results, replays, figures))
+    else:
+        write_text(draft / REPORT, page.render_tasks(results, figures))
     for table in (*tables.result_tables(summary), *tables.method_tables(summary)):
         write_text(draft / TABLES / f"{table.name}.md", markup.markdown_of(table))
         write_text(draft / TABLES / f"{table.name}.tex", markup.latex_of(table))

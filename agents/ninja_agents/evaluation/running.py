@@ -9,7 +9,6 @@ import math
 import os
 import sys
 import time
-from array import array
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -18,41 +17,26 @@ from pathlib import Path
 from typing import Any, NamedTuple, overload
 
 import gymnasium as gym
-import numpy as np
 
 from ninja_agents.agent import Agent, global_generators_kept, limited_threads
 from ninja_agents.baselines import Optimal
 from ninja_agents.environments import make_known
+from ninja_agents.evaluation import episode
 from ninja_agents.evaluation.conditions import Conditions, Limits, Suite, Sweep, tasks_for
-from ninja_agents.evaluation.episode import (
-    AGENT_FAILURES,
-    ERROR,
-    NOT_LOADED,
-    AgentError,
-    Episode,
-    Mistake,
-    checked_action,
-)
-from ninja_agents.evaluation.folder import (
-    OVERWRITE,
-    RESUME,
-    EpisodeLog,
-    Reads,
-    ReplyLog,
-    ResultsFolder,
-    as_begun,
-)
+from ninja_agents.evaluation.episode import NOT_LOADED, AgentError, Episode, play_episode
+from ninja_agents.evaluation.folder import ResultsFolder
 from ninja_agents.evaluation.isolation import IsolatedAgent, stop_idle_process
 from ninja_agents.evaluation.planning import Agents, EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
+from ninja_agents.evaluation.resuming import OVERWRITE, RESUME, Reads, ReplyLog, ResumeFolder
 from ninja_agents.evaluation.seeds import USUAL_SEEDS, checked_seeds
 from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_agents.scripts import READS, working_folder_kept
-from ninja_agents.solver import TIE, RegretMeter, SolutionMemory, SolverLimitError
+from ninja_agents.solver import SolutionMemory, SolverLimitError
 from ninja_agents.spec import AgentSpec
 from ninja_agents.text import CALLS, Calls, ServiceError, play_at_once
-from ninja_env.engine import DIED, TIMEOUT, WON, Game, SettingError, Tile
-from ninja_env.envs import NinjaEnv, ninja_env_of
+from ninja_env.engine import SettingError
+from ninja_env.envs import ninja_env_of
 
 # Several jobs for each worker balance slow agents against quick ones. More jobs than that would
 # only rebuild the agents more often.
@@ -61,7 +45,6 @@ _JOBS_ON_CLUSTER = 64
 _FEWEST_SEEDS_PER_JOB = 10
 _SEEDS_PER_SOLVING_JOB = 25
 _SEEDS_PER_THREAD = 8  # A job ends with its longest episode, while the other threads wait.
-_LOOPING_SHARE = 0.25
 _OUT = "--out DIR (out= in Python)"
 _REDRAW_SECONDS = 0.25
 
@@ -144,17 +127,9 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
     Returns:
         An `Evaluation`, or a `MultiTaskEvaluation` for a sweep or a suite.
     """
-    planner = EvaluationPlanner(
-        seeds=() if seeds is USUAL_SEEDS else checked_seeds(seeds),
-        split=split,
-        greedy=greedy,
-        regret=regret,
-        limits=Limits.of(
-            isolate, move_seconds=move_seconds, load_seconds=load_seconds, memory_mb=memory_mb
-        ),
-        keep_going=keep_going,
-        trust=trust,
-    )
+    limits = Limits.of(isolate, move_seconds, load_seconds, memory_mb)
+    stated = () if seeds is USUAL_SEEDS else checked_seeds(seeds)
+    planner = EvaluationPlanner(stated, limits, keep_going, split, greedy, regret, trust)
     how = keep_going, progress, checked_workers(workers), ray_address
     if out is not None:
         ResultsFolder(Path(out)).require_writable()
@@ -198,23 +173,21 @@ def playing(
         stack.callback(stop_idle_process)
         if resume and overwrite:
             raise SettingError(f"{RESUME} goes on, and {OVERWRITE} starts anew: drop one.")
-        log, played, replies = None, {}, {}
+        folder, logs = None, {}
+        played: _Played = {(t, a): {} for t, x in enumerate(plans) for a in range(len(x.sources))}
+        replies: dict[tuple[int, int], ReplyLog] = {}
         if out is not None:
             stack.enter_context(ResultsFolder(Path(out)).locked())
-            if resume:
-                plans = [replace(x, conditions=as_begun(x.conditions, Path(out))) for x in plans]
-            log = EpisodeLog(Path(out), [plan.conditions for plan in plans], resume, overwrite)
-        for task, plan in enumerate(plans):
-            for agent, spec in enumerate(plan.sources):
-                kept = {} if log is None else log.kept(plan.conditions, spec)
-                played[task, agent] = {seed: kept[seed] for seed in plan.seeds if seed in kept}
-                if spec.model:
-                    its = ReplyLog({}) if log is None else log.replies(plan.conditions, spec)
+            folder = ResumeFolder(Path(out), [x.conditions for x in plans], resume, overwrite)
+            plans = [replace(x, conditions=y) for x, y in zip(plans, folder.tasks, strict=True)]
+            for task, plan in enumerate(plans):
+                for agent, log in enumerate(folder.logs(task, plan.sources)):
+                    logs[task, agent], kept, its = log, log.kept(), log.replies()
+                    played[task, agent] = {seed: kept[seed] for seed in plan.seeds if seed in kept}
                     replies[task, agent] = ReplyLog(its.known) if ray_address else its
         if progress and any(plan.conditions.regret for plan in plans):
-            print(
-                "Solving each level. --workers is quicker, and so is --no-regret.", file=sys.stderr
-            )
+            advice = "--workers is quicker, and so is --no-regret"
+            print(f"Solving each level. {advice}.", file=sys.stderr)
         count = _JOBS_ON_CLUSTER if ray_address else _JOBS_PER_WORKER * workers * (workers > 1)
         run = partial(run_jobs, _Referee(plans, keep_going, replies), workers=workers)
         whole = [
@@ -235,22 +208,22 @@ def playing(
             with closing(results()) as finished:
                 for task, agent, row, reads in finished:
                     played[task, agent][row.seed] = row
-                    if log is not None:
-                        log.add(plans[task].conditions, plans[task].sources[agent], row, reads)
+                    if folder:
+                        logs[task, agent].add(row, reads)
                     if progress and time.monotonic() > drawn + _REDRAW_SECONDS:
                         drawn = _show_count(played, total, end="")
         except (ServiceError, KeyboardInterrupt) as error:
-            advice = f"Add {RESUME} to go on" if log else f"With {_OUT}, it could be resumed"
+            advice = f"Add {RESUME} to go on" if folder else f"With {_OUT}, it could be resumed"
             if isinstance(error, ServiceError):
                 error.args = (f"{error} The evaluation has stopped. {advice}.",)
-            elif log:
+            elif folder:
                 print(f"\n{advice}.", file=sys.stderr)
             raise
         if progress:
             _show_count(played, total, end="\n")
         yield [_with_rows(task, plan, played) for task, plan in enumerate(plans)]
-        if log is not None:
-            log.finish()
+        if folder:
+            folder.finish()
 
 
 _Played = dict[tuple[int, int], dict[int, Episode]]
@@ -311,7 +284,7 @@ class _Referee:
     """Plays jobs, in this process or in a worker.
 
     Attributes:
-        replies: For each language model, by the places of its task and its agent.
+        replies: Those that are kept, by the places of their task and their agent.
         unsolvable: The tasks in which it has met a level that is too large for the solver.
     """
 
@@ -328,7 +301,7 @@ class _Referee:
         for agent, played in job.played.items():
             spec, seeds = plan.sources[agent], [seed for seed in job.seeds if seed not in played]
             episodes += [(agent, row, None) for row in played.values()]
-            replies = self.replies.get((job.task, agent))
+            replies = self.replies.get((job.task, agent), ReplyLog()) if spec.model else None
             with closing(self._episodes(plan.conditions, spec, seeds, memories, replies)) as new:
                 for row, reads in new:
                     episodes.append((agent, row, reads))
@@ -339,7 +312,7 @@ class _Referee:
                 # Seed by seed, since the memory holds only the latest solutions.
                 for agent, row, reads in sorted(episodes, key=lambda each: each[1].seed):
                     if row.regret is None:
-                        yield job.task, agent, _with_regret(row, env, memories[-1]), reads
+                        yield job.task, agent, episode.with_regret(row, env, memories[-1]), reads
             except SolverLimitError:
                 self.unsolvable.add(job.task)
 
@@ -363,7 +336,7 @@ class _Referee:
                 for _ in seeds[: spec.concurrency]:
                     env = stack.enter_context(conditions.make_env(spec))
                     players.append((stack.enter_context(closing(spec.build(env))), env))
-            except AGENT_FAILURES as error:
+            except episode.AGENT_FAILURES as error:
                 if not self.keep_going:
                     error.add_note(f"It was raised while agent {spec.name!r} was loaded.")
                     raise
@@ -399,103 +372,3 @@ class _Unloaded(Agent):
 
     def predict(self, *_: Any, **__: Any) -> Any:
         raise AgentError(NOT_LOADED, self._reason)
-
-
-def play_episode(
-    name: str, agent: Agent, env: gym.Env[Any, Any], seed: int, greedy: bool, keep_going: bool
-) -> Episode:
-    """Play one episode. With ``keep_going``, what the agent raises becomes its outcome."""
-    observation, _ = env.reset(seed=seed)
-    game, to_game = ninja_env_of(env).game, ninja_env_of(env).action_map.to_game
-    distance, actions, total_reward = game.path_length(), array("H"), 0.0
-    level, visited, last_discovery = game.dungeon, {game.dungeon.player.cell}, 0
-    state, episode_start, under_way = None, np.ones(1, np.bool_), np.zeros(1, np.bool_)
-    terminated = truncated = False
-    action: Any = 0
-    failure = None
-    try:
-        agent.seed(game.seed)
-        while not (terminated or truncated):
-            action, state = agent.predict(observation, state, episode_start, greedy)
-            observation, reward, terminated, truncated, _ = env.step(action)
-            episode_start = under_way
-            actions.append(to_game[int(action)])
-            total_reward += float(reward)
-            if game.dungeon is not level:
-                level, visited = game.dungeon, set()
-            if level.player.cell not in visited:
-                visited.add(level.player.cell)
-                last_discovery = len(actions)
-    except AGENT_FAILURES as error:
-        if isinstance(error, BrokenPipeError) and _mute_closed_output():
-            return play_episode(name, agent, env, seed, greedy, keep_going)
-        if not keep_going or isinstance(error, ServiceError):
-            where = f"Agent {name!r}, seed {seed}, step {len(actions) + 1}"
-            if isinstance(error, SettingError):
-                raise SettingError(f"{where}: {error}") from error
-            if isinstance(error, ServiceError):
-                raise type(error)(f"{where}: {error}") from error.__cause__
-            error.add_note(f"{where}.")
-            raise
-        try:
-            checked_action(action, len(to_game))
-            failure = AgentError.of(error)
-        except AgentError as invalid:
-            failure = invalid
-
-    if failure is not None:
-        outcome, cause = ERROR, failure.cause
-    elif not terminated:
-        is_looping = len(actions) - last_discovery >= _LOOPING_SHARE * len(actions)
-        outcome, cause = TIMEOUT, "looping" if is_looping else "timed out"
-    else:
-        outcome, cause = (WON, "") if game.won else (DIED, _cause_of_death(game))
-    return Episode(
-        *(name, seed, outcome, len(actions), total_reward, cause, distance, actions),
-        scores=game.named_scores(),
-        level=game.text_level_index if game.rules.is_level_set else None,
-        error="" if failure is None else sys.intern(failure.text),
-        transcript=agent.transcript(),
-    )
-
-
-def _mute_closed_output() -> bool:
-    """An agent that prints is not to blame if our reader has left, as ``head`` does."""
-    try:
-        print(flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return True
-    return False
-
-
-def _cause_of_death(game: Game) -> str:
-    """Return what killed the player, or ``lost`` if the rules ended the game with it alive."""
-    killer = game.dungeon.killer()
-    if killer is None:
-        return "lost" if game.dungeon.player.in_play else "died"
-    return (
-        "trapped" if isinstance(killer, Tile) and killer.hazardous else f"killed by {killer.name}"
-    )
-
-
-def _with_regret(row: Episode, env: NinjaEnv, memory: SolutionMemory) -> Episode:
-    """Replay an episode, and add up the win probability that each of its moves lost."""
-    env.game.reset(row.seed)
-    meter, mistakes = RegretMeter(env.game, env.step_limit, memory), []
-    for step, action in enumerate(row.actions, 1):
-        if (move := Mistake(step, action, meter.q_values())).cost > TIE:
-            mistakes.append(move)
-        env.game.step(action)
-    forfeited = max(meter.q_values())  # An agent that has failed gives up what it could still win.
-    invalid = {step for step, each in enumerate(row.transcript, 1) if not each.get("valid", True)}
-    own = [move for move in mistakes if move.step not in invalid]
-    return replace(
-        row,
-        optimum=meter.solution.win_probability,
-        regret=sum(move.cost for move in mistakes) + forfeited,
-        invalid_regret=sum((move.cost for move in mistakes if move.step in invalid), 0.0)
-        if row.transcript
-        else None,
-        costliest=max(own, key=lambda move: move.cost, default=None),
-    )

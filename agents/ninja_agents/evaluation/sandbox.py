@@ -12,7 +12,6 @@ import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from importlib.machinery import PathFinder
 from itertools import chain
@@ -44,48 +43,36 @@ _SET_VARIABLES = {
 _HOME_VARIABLES = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR")
 
 
-@dataclass(frozen=True)
 class Sandbox:
     """What a submission's process may use.
 
     Attributes:
         copies: The folder in which the copies are made.
+        preset: The pickled id, whose module may lie where the process cannot read.
+        search_path: Its ``sys.path``.
         readable: The files and folders of the system and of Python. Without Landlock it is empty,
             and nothing is enforced.
-        search_path: Its ``sys.path``.
-        preset: The pickled id, whose module may lie where the process cannot read.
         variables: Its whole environment.
-        files: The folder of the submission, which is only ever copied.
-        working_folder: Where in its copy it runs.
     """
 
-    copies: Path
-    readable: tuple[Path, ...]
-    search_path: tuple[str, ...]
-    preset: bytes
-    variables: tuple[tuple[str, str], ...]
-    files: Path = Path()
-    working_folder: Path = Path()
-
-    @classmethod
-    def hiding(
-        cls, private: Collection[Path], copies: Path, preset: Preset, passed: Collection[str]
-    ) -> Sandbox:
+    def __init__(
+        self, private: Collection[Path], copies: Path, preset: Preset, passed: Collection[str]
+    ) -> None:
         """Hide some paths, the working folder and all temporary files, wherever they lie."""
         hidden = {path.resolve() for path in (*private, Path(), Path(tempfile.gettempdir()))}
-        search_path = [path for path in sys.path if Path(path).resolve() not in hidden]
+        self.copies, self.preset = copies, dumps(preset)
+        self.search_path = [path for path in sys.path if Path(path).resolve() not in hidden]
         roots: list[str | Path] = [
             *_SYSTEM,
-            *search_path,
+            *self.search_path,
             *(Path(prefix, x) for prefix in (sys.prefix, sys.base_prefix) for x in _IN_PREFIX),
             *(importlib.import_module(name.rstrip(".")).__path__[0] for name in OUR_PACKAGES),
             *filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)),
         ]
         readable = {path for root in roots for path in _without(Path(root).resolve(), hidden)}
-        readable = readable if has_landlock() else set()
+        self.readable = readable if has_landlock() else set()
         kept = {k: x for k, x in os.environ.items() if k in passed or _KEPT_VARIABLES.fullmatch(k)}
-        variables = (kept | _SET_VARIABLES).items()
-        return cls(copies, (*readable,), (*search_path,), dumps(preset), (*variables,))
+        self.variables = kept | _SET_VARIABLES
 
     def own_modules(self) -> list[tuple[str, int]]:
         """Each module that a submission can import and no installer keeps, and when it changed."""
@@ -103,19 +90,17 @@ class Copy:
         entrance: What the process calls to move in. It names no path but the copy and the readable.
     """
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, files: Path, working_folder: Path) -> None:
         import matplotlib
 
         folder = tempfile.TemporaryDirectory(dir=sandbox.copies, ignore_cleanup_errors=True)
         self.remove, root = folder.cleanup, Path(folder.name).resolve()
-        self._files, home = shutil.copytree(sandbox.files, root / "files"), root / "home"
+        self._files, home = shutil.copytree(files, root / "files"), root / "home"
         home.mkdir()
         for fonts in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):  # It is slow to make.
             shutil.copy(fonts, home)
-        places = home, self._files / sandbox.working_folder
-        self.entrance = partial(
-            _enter, *places, sandbox.readable, sandbox.search_path, sandbox.preset
-        )
+        paths = home, self._files / working_folder, sandbox.readable, sandbox.search_path
+        self.entrance, self.variables = partial(_enter, *paths, sandbox.preset), sandbox.variables
 
     def without_path(self, text: str) -> str:
         """The copy's path means nothing to a student, and differs from run to run."""
@@ -143,11 +128,7 @@ def _without(root: Path, hidden: Collection[Path]) -> Iterator[Path]:
 
 
 def _enter(
-    home: Path,
-    folder: Path,
-    readable: tuple[Path, ...],
-    search_path: Collection[str],
-    preset: bytes,
+    home: Path, folder: Path, readable: set[Path], search_path: list[str], preset: bytes
 ) -> None:
     pickle.loads(preset)
     sys.path[:] = search_path

@@ -48,10 +48,17 @@ def checked_seeds(seeds: Iterable[int] | str | os.PathLike[str]) -> tuple[int, .
         raise SettingError("There are no seeds: give at least one.")
     _limit(len(given), MAX_SEEDS)
     listed = tuple(whole_number("seed", seed, 0, MAX_SEED) for seed in given)
-    seed, count = Counter(listed).most_common(1)[0]
-    if count > 1:
-        raise SettingError(f"Seed {seed} is listed {count} times: list each seed once.")
+    require_distinct("seed", listed)
     return listed
+
+
+def require_distinct(kind: str, listed: Sequence[int | str]) -> None:
+    """Refuse a list of seeds, tasks or agents that has one of them twice."""
+    ((name, count),) = Counter(listed).most_common(1)
+    if count > 1:
+        raise SettingError(
+            f"{kind.capitalize()} {brief(name)} is listed {count} times: list each {kind} once."
+        )
 
 
 def format_seeds(seeds: Sequence[int]) -> str:

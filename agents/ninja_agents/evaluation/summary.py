@@ -1,35 +1,22 @@
-"""The figures of an evaluation. These classes are the layout of ``summary.json``."""
+"""The figures of an evaluation. Each class is a part of ``summary.json``, and computes itself."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import combinations, islice
+from os.path import commonprefix
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ninja_agents.evaluation import statistics
-from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions, LeftOut, Limits
+from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions
 from ninja_agents.evaluation.episode import ERROR, OUTCOMES, Episode
-from ninja_agents.evaluation.methods import (
-    Estimate,
-    MethodComparison,
-    MethodScores,
-    MethodSummary,
-    compare_methods,
-    group_runs,
-    mean_of,
-    profile_of,
-    values_of,
-)
-from ninja_agents.evaluation.people import UnfinishedPlayer
 from ninja_agents.evaluation.seeds import format_seeds
-from ninja_agents.evaluation.statistics import Interval, Wins
+from ninja_agents.evaluation.statistics import Estimate, Floats, Interval, MethodScores, estimate
 from ninja_agents.measure import RATE, Measure
 from ninja_agents.spec import AgentSpec
 from ninja_agents.trained import maps_in
@@ -41,116 +28,182 @@ from ninja_env.files import printable
 if TYPE_CHECKING:
     from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
 
+Rows: TypeAlias = Sequence[Episode]
+
 FORMAT_VERSION = 2
 """The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
 _MOST_ERRORS = 5
 
 
-@dataclass(frozen=True)
-class ErrorSummary:
+class _Part:  # noqa: PLW1641 (It holds lists.)
+    """Its attributes are its fields in the file, in the order in which they are set."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
+
+
+class ErrorSummary(_Part):
     """The episodes of one agent that ended with the same error."""
 
-    cause: str
-    error: str
-    count: int
-    seeds: str
+    def __init__(self, rows: Rows) -> None:
+        self.cause, self.error = rows[0].cause, rows[0].error
+        self.count, self.seeds = len(rows), format_seeds([row.seed for row in rows])
 
 
-@dataclass(frozen=True)
-class AgentSummary:
+class AgentSummary(_Part):
     """One agent's results on all seeds. The intervals cover the variation in levels and dice."""
 
-    name: str
-    built_in: bool
-    privileged: bool
-    observation: dict[str, Any]
-    episodes: int
-    win_rate: float
-    win_rate_ci: Interval
-    measure: float
-    measure_ci: Interval | None
-    mean_return: float
-    mean_return_ci: Interval | None
-    mean_steps: float
-    regret: float | None
-    regret_ci: Interval | None
-    mean_scores: dict[str, float]
-    mean_scores_ci: dict[str, Interval | None]
-    achievement_rates: dict[str, float]
-    crafter_score: float | None
-    outcomes: dict[str, int]
-    causes: dict[str, int]
-    errors: list[ErrorSummary]
-    tampered: int
-    model: dict[str, Any] | None
-    replies: int | None
-    invalid_replies: int | None
-    invalid_regret: float | None
-    warning: str
+    def __init__(
+        self, spec: AgentSpec, rows: Rows, conditions: Conditions, settings: Mapping[str, Any]
+    ) -> None:
+        self.name, self.built_in, self.privileged = spec.name, spec.built_in, spec.privileged
+        played = {**settings, **conditions.observation_for(spec)}
+        shown = OBSERVATION_KEYWORDS if played["obs_mode"] != DISCRETE else ("obs_mode",)
+        self.observation = dict(spec.screen or {x: played[x] for x in shown if played.get(x)})
+        self.episodes = len(rows)
+
+        wins = sum(row.won for row in rows)
+        self.win_rate = wins / len(rows)
+        self.win_rate_ci = statistics.wilson_interval(wins, len(rows))
+        self.measure, self.measure_ci = measure_of([rows], conditions.measure)
+        self.mean_return, self.mean_return_ci = _mean(_returns(rows))
+        self.mean_steps = fmean(row.steps for row in rows)
+        self.regret, ci = _mean_if_any(_regrets(rows))
+        self.regret_ci = ci and (min(max(ci[0], 0.0), 1.0), min(ci[1], 1.0))
+
+        scores = {x: _mean([row.scores[x] for row in rows]) for x in rows[0].scores}
+        earned = {x: scores.pop(x)[0] for x in [*scores] if x.startswith(ACHIEVEMENT_PREFIX)}
+        self.mean_scores = {name: mean for name, (mean, _) in scores.items()}
+        self.mean_scores_ci = {name: ci for name, (_, ci) in scores.items()}
+        self.achievement_rates = {x.removeprefix(ACHIEVEMENT_PREFIX): earned[x] for x in earned}
+        self.crafter_score = statistics.crafter_score([*earned.values()]) if earned else None
+
+        self.outcomes = {**dict.fromkeys(OUTCOMES, 0), **Counter(row.outcome for row in rows)}
+        self.causes = dict(Counter(row.cause for row in rows if not row.won).most_common())
+        errors: dict[tuple[str, str], list[Episode]] = {}
+        for row in (row for row in rows if row.outcome == ERROR):
+            errors.setdefault((row.cause, row.error), []).append(row)
+        self.errors = [*map(ErrorSummary, islice(errors.values(), _MOST_ERRORS))]
+        self.tampered = sum(row.tampered for row in rows)
+
+        self.model = dict(spec.model) if spec.model else None
+        self.replies = sum(len(row.transcript) for row in rows) or None
+        self.invalid_replies = self.replies and sum(row.invalid_replies for row in rows)
+        self.invalid_regret = None
+        if self.replies and self.regret is not None:
+            self.invalid_regret = _mean([row.invalid_regret or 0 for row in rows])[0]
+
+        overruled = [
+            f"It plays with its own {x}={played[x]}, and not with {x}={settings.get(x)}."
+            for x in OBSERVATION_KEYWORDS
+            if x in conditions.settings and played.get(x) != settings.get(x)
+        ]
+        warnings = spec.warning, *overruled, *_held_out(spec, settings)
+        self.warning = " ".join(filter(None, warnings))
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(_Part):
     """The paired difference between two agents: ``first`` minus ``second``, seed by seed.
 
     ``only_first`` counts the seeds that ``first`` won and ``second`` lost, and ``only_second``
-    counts the reverse. ``p_value`` is for the game's measure, and ``p_value_holm`` is corrected for
-    the number of pairs in the evaluation.
+    counts the reverse. ``p_value`` is for the game's measure, and the `Summary` corrects it for the
+    number of pairs as ``p_value_holm``.
     """
 
-    first: str
-    second: str
-    win_rate_difference: float
-    win_rate_difference_ci: Interval
-    only_first: int
-    only_second: int
-    p_value: float
-    p_value_holm: float
-    return_difference: float
-    return_difference_ci: Interval | None
-    measure_difference: float
-    measure_difference_ci: Interval | None
-    regret_difference: float | None
-    regret_difference_ci: Interval | None
+    def __init__(self, first: Rows, second: Rows, measure: Measure) -> None:
+        self.first, self.second = first[0].agent, second[0].agent
+        wins, other_wins = (_values(rows, RATE) > 0 for rows in (first, second))
+        self.win_rate_difference = int(wins.sum() - other_wins.sum()) / len(first)
+        self.win_rate_difference_ci = statistics.paired_interval(wins, other_wins)
+        self.only_first = int((wins & ~other_wins).sum())
+        self.only_second = int((other_wins & ~wins).sum())
+        leads = _values(first, measure) - _values(second, measure)
+        if measure.is_rate:
+            self.p_value = statistics.mcnemar_p_value(self.only_first, self.only_second)
+        else:
+            self.p_value = statistics.paired_t_p_value(leads)
+        self.p_value_holm = self.p_value
+        gains = _returns(first) - _returns(second)
+        self.return_difference, self.return_difference_ci = _mean(gains)
+        self.measure_difference, ci = _mean(leads)
+        self.measure_difference_ci = self.win_rate_difference_ci if measure.is_rate else ci
+        regrets = _regrets(first) - _regrets(second)
+        self.regret_difference, self.regret_difference_ci = _mean_if_any(regrets)
 
 
-@dataclass(frozen=True)
-class LevelSummary:
+class LevelSummary(_Part):
     """Each agent's results, by name, on the seeds that picked one level of a ``level_set``."""
 
-    index: int
-    name: str
-    episodes: int
-    win_rate: dict[str, float]
-    win_rate_ci: dict[str, Interval | None]
-    mean_return: dict[str, float]
-    mean_steps: dict[str, float]
+    def __init__(self, index: int, name: str, played: Mapping[str, Rows]) -> None:
+        self.index, self.name, self.episodes = index, name, len(next(iter(played.values())))
+        rates = {agent: measure_of([rows], RATE) for agent, rows in played.items()}
+        self.win_rate = {agent: rate for agent, (rate, _) in rates.items()}
+        self.win_rate_ci = {agent: ci for agent, (_, ci) in rates.items()}
+        self.mean_return = {agent: float(_returns(rows).mean()) for agent, rows in played.items()}
+        self.mean_steps = {agent: fmean(x.steps for x in rows) for agent, rows in played.items()}
 
 
-@dataclass(frozen=True)
-class Summary:
+class MethodSummary(_Part):
+    """A method's runs, and the interquartile means of their win rates and of their measures."""
+
+    def __init__(
+        self, name: str, runs: list[str], rates: MethodScores, rate: Estimate, measured: Estimate
+    ) -> None:
+        self.name, self.runs, self.runs_per_task = name, runs, len(rates.values)
+        self.win_rate_iqm = rate.value
+        self.ci_over_runs, self.ci_over_levels = rate.ci_over_runs, rate.ci_over_levels
+        self.ci = rate.ci
+        self.profile = statistics.profile_of(rates)
+        self.measure_iqm = measured
+
+
+class MethodComparison(_Part):
+    """Two methods by their measure, of which ``first`` has the better interquartile mean."""
+
+    def __init__(self, pair: Mapping[str, MethodScores], measure: Measure) -> None:
+        self.first, self.second = pair
+        self.iqm_difference = estimate(statistics.iqm_difference, *pair.values())
+        scores = [*pair.values()][:: measure.sign]
+        self.probability_of_improvement = estimate(statistics.probability_of_improvement, *scores)
+
+
+class Summary(_Part):
     """What was evaluated, and every figure. Rates are fractions; Crafter's score is in percent."""
 
-    version: int
-    ninja_env_version: str
-    env_id: str
-    split: str
-    seeds: str
-    sampling: str
-    isolation: Limits | None
-    max_episode_steps: int
-    settings: dict[str, Any]
-    inherited: list[str]
-    confidence: float
-    measure: Measure
-    optimum: float | None
-    regret_asked: bool
-    agents: list[AgentSummary]
-    comparisons: list[Comparison]
-    methods: list[MethodSummary]
-    method_comparisons: list[MethodComparison]
-    levels: list[LevelSummary]
-    unfinished: list[UnfinishedPlayer]
+    def __init__(self, evaluation: Evaluation) -> None:
+        conditions, rows = evaluation.conditions, evaluation.rows_by_agent
+        settings, measure = conditions.all_settings(), conditions.measure
+        agents = [AgentSummary(x, rows[x.name], conditions, settings) for x in evaluation.sources]
+        ranked = [rows[x.name] for x in sorted(agents, key=lambda x: -measure.sign * x.measure)]
+        optima = [row.optimum for row in ranked[0] if row.optimum is not None]
+        shared = {
+            name: value
+            for name, value in agents[0].observation.items()
+            if name in OBSERVATION_KEYWORDS
+            and all(agent.observation.get(name) == value for agent in agents)
+        }
+        self.version, self.ninja_env_version = FORMAT_VERSION, __version__
+        self.env_id, self.split = conditions.env_id, conditions.split
+        self.seeds = format_seeds(evaluation.seeds)
+        self.sampling = "greedy" if conditions.greedy else "sampled"
+        self.isolation = conditions.limits
+        self.max_episode_steps = conditions.step_limit
+        self.settings, self.inherited = {**settings, **shared}, [*conditions.inherited]
+        self.confidence, self.measure = statistics.CONFIDENCE, measure
+        self.optimum = float(np.mean(optima)) if optima else None
+        self.regret_asked = conditions.regret
+        self.agents = agents
+        self.comparisons = [Comparison(*pair, measure) for pair in combinations(ranked, 2)]
+        corrected = statistics.holm_corrected([pair.p_value for pair in self.comparisons])
+        for pair, p_value in zip(self.comparisons, corrected, strict=True):
+            pair.p_value_holm = p_value
+        self.methods, self.method_comparisons = _methods([evaluation], measure, single_runs=False)
+        self.levels = _levels(evaluation, settings.get("level_set", ()))
+        self.unfinished = [*evaluation.unfinished]
 
     @property
     def compared_methods(self) -> list[MethodSummary]:
@@ -158,10 +211,10 @@ class Summary:
         alone = {name for pair in self.method_comparisons for name in (pair.first, pair.second)}
         methods = [*self.methods]
         for x in (agent for agent in self.agents if agent.name in alone):
-            rate = x.win_rate, None, x.win_rate_ci, x.win_rate_ci
-            profile = profile_of(MethodScores(np.array([[x.win_rate]]), None, True))
-            measure = Estimate(x.measure, None, x.measure_ci, x.measure_ci)
-            methods.append(MethodSummary(x.name, [x.name], 1, *rate, profile, measure))
+            rates = MethodScores(np.array([[x.win_rate]]), None, True)
+            rate = Estimate(x.win_rate, None, x.win_rate_ci, x.win_rate_ci)
+            measured = Estimate(x.measure, None, x.measure_ci, x.measure_ci)
+            methods.append(MethodSummary(x.name, [x.name], rates, rate, measured))
         return methods
 
     @property
@@ -170,25 +223,23 @@ class Summary:
         return {"": self}
 
 
-@dataclass(frozen=True)
-class TaskResult:
+class TaskResult(_Part):
     """A method's win rate and measure on one task, or the interquartile means of its runs'."""
 
-    runs: list[str]
-    win_rate: float
-    win_rate_ci: Interval | None
-    measure: float
-    measure_ci: Interval | None
+    def __init__(self, runs: Sequence[Rows], measure: Measure) -> None:
+        means = {each: measure_of(runs, each) for each in {RATE, measure}}
+        self.runs = [rows[0].agent for rows in runs]
+        self.win_rate, self.win_rate_ci = means[RATE]
+        self.measure, self.measure_ci = means[measure]
 
 
-@dataclass(frozen=True)
-class TaskSummary:
+class TaskSummary(_Part):
     """Each method's result on one task, and the summary that the task alone would have."""
 
-    name: str
-    values: dict[str, float | str]
-    results: dict[str, TaskResult]
-    summary: Summary
+    def __init__(self, evaluation: Evaluation, measure: Measure) -> None:
+        self.name, self.values = evaluation.conditions.task.name, evaluation.conditions.task.values
+        self.results = {x: TaskResult(runs, measure) for x, runs in runs_in(evaluation).items()}
+        self.summary = evaluation.summary
 
     @property
     def value(self) -> float | str:
@@ -200,31 +251,39 @@ class TaskSummary:
         return [agent for agent in self.summary.agents if agent.name in names]
 
 
-@dataclass(frozen=True)
-class MultiTaskSummary:
-    """Every task's figures and, for a suite, those of the methods over the ``pooled_tasks``.
+class MultiTaskSummary(_Part):
+    """Every task's figures and, for a suite, those of the methods over the ``pooled_tasks``."""
 
-    Attributes:
-        measure: The game's in a sweep. Games have only the win rate in common, so a suite has that.
-    """
+    def __init__(self, results: MultiTaskEvaluation) -> None:
+        played = [*results.evaluations.values()]
+        measures = [each.conditions.measure for each in played]
+        # Games have only the win rate in common, so a suite has that.
+        if results.sweep is None or len({(each.name, each.sign) for each in measures}) > 1:
+            measures = [RATE] * len(played)
+        self.version, self.ninja_env_version = FORMAT_VERSION, __version__
+        self.sweep, self.suite = results.sweep, results.suite
+        self.seeds, self.measure = played[0].summary.seeds, measures[-1]
+        self.tasks = [*map(TaskSummary, played, measures)]
+        # A mean over the values of a sweep would say more about them than about the methods.
+        self.pooled_tasks = [] if self.suite is None else self._complete_tasks()
+        pooled = [results.evaluations[name] for name in self.pooled_tasks]
+        self.methods, self.method_comparisons = _methods(pooled, RATE, single_runs=True)
+        self.left_out = results.left_out
 
-    version: int
-    ninja_env_version: str
-    sweep: str | None
-    suite: str | None
-    seeds: str
-    measure: Measure
-    tasks: list[TaskSummary]
-    pooled_tasks: list[str]
-    methods: list[MethodSummary]
-    method_comparisons: list[MethodComparison]
-    left_out: list[LeftOut]
+    def _complete_tasks(self) -> list[str]:
+        """Return the tasks on which every method has as many runs as it has on any."""
+        most = self.runs_per_task.items()
+        return [x.name for x in self.tasks if all(len(x.runs_of(name)) == n for name, n in most)]
 
     @property
     def runs(self) -> dict[str, list[AgentSummary]]:
         """Each method's runs on all the tasks."""
         names = dict.fromkeys(name for task in self.tasks for name in task.results)
         return {name: [run for task in self.tasks for run in task.runs_of(name)] for name in names}
+
+    @property
+    def runs_per_task(self) -> dict[str, int]:
+        return {name: max(len(task.runs_of(name)) for task in self.tasks) for name in self.runs}
 
     @property
     def compared_methods(self) -> list[MethodSummary]:
@@ -235,161 +294,98 @@ class MultiTaskSummary:
         return {task.name: task.summary for task in self.tasks}
 
 
-def summarise_tasks(results: MultiTaskEvaluation) -> MultiTaskSummary:
-    evaluations, tasks = results.evaluations, []
-    measures = {
-        (x.conditions.measure.name, x.conditions.measure.sign) for x in evaluations.values()
-    }
-    is_shared = results.sweep is not None and len(measures) == 1
-    for name, evaluation in evaluations.items():
-        measure, figures = evaluation.conditions.measure if is_shared else RATE, {}
-        for method, specs in group_runs(evaluation.sources).items():
-            runs = {spec.name: evaluation.rows_by_agent[spec.name] for spec in specs}
-            means = {each: mean_of([*runs.values()], each) for each in {RATE, measure}}
-            figures[method] = TaskResult([*runs], *means[RATE], *means[measure])
-        tasks.append(
-            TaskSummary(name, evaluation.conditions.task.values, figures, evaluation.summary)
-        )
-    # A mean over the values of a sweep would say more about those values than about the methods.
-    pooled = [] if results.suite is None else _complete_tasks(tasks)
-    methods, comparisons = compare_methods([evaluations[x] for x in pooled], RATE, single_runs=True)
-    return MultiTaskSummary(
-        *(FORMAT_VERSION, __version__, results.sweep, results.suite, tasks[0].summary.seeds),
-        *(measure, tasks, pooled, methods, comparisons),
-        left_out=results.left_out,
-    )
+def group_runs(specs: Sequence[AgentSpec]) -> dict[str, list[AgentSpec]]:
+    """Return each method's runs by its name. An agent of no method is a method of one run."""
+    groups: dict[tuple[str, str, str], dict[str, AgentSpec]] = {}
+    for spec in specs:
+        key, run = (spec.method_name or "", "", "" if spec.method_name else spec.name), spec.name
+        if not spec.method_name and spec.record and spec.record.method:
+            key, run = ("", spec.record.method, ""), str(spec.record.config.get("seed"))
+        groups.setdefault(key, {}).setdefault(run, spec)  # Copies of a run count once.
+    agents = {spec.name for spec in specs}
+    given = {spec.method_name for spec in specs}
+    methods: dict[str, list[AgentSpec]] = {}
+    for group in groups.values():
+        first, *others = runs = list(group.values())
+        name = first.name
+        if others:
+            name = first.method_name or _pattern_of([run.name for run in runs])
+            if name in {"*", *agents, *methods, *(given - {first.method_name})}:
+                name = f"{first.name} and {len(others)} more"
+        methods[name] = runs
+    return methods
 
 
-def _complete_tasks(tasks: list[TaskSummary]) -> list[str]:
-    """Return the tasks on which every method has as many runs as it has on any."""
-    counts = {
-        task.name: Counter({name: len(result.runs) for name, result in task.results.items()})
-        for task in tasks
-    }
-    most = Counter[str]()
-    for count in counts.values():
-        most |= count
-    return [name for name, count in counts.items() if count == most]
+def _pattern_of(names: list[str]) -> str:
+    start = commonprefix(names)  # noqa: RUF071 (Names may differ within a folder's name.)
+    end = commonprefix([name[len(start) :][::-1] for name in names])[::-1]  # noqa: RUF071
+    return f"{start}*{end}"
 
 
-def summarise(episodes: Evaluation) -> Summary:
-    """Compute the summary of an evaluation's episodes."""
-    conditions, measure = episodes.conditions, episodes.conditions.measure
-    rows = episodes.rows_by_agent
-    with conditions.make_env() as env:
-        settings = env.get_wrapper_attr("settings")
-    methods, method_comparisons = compare_methods([episodes], measure, single_runs=False)
-    agents = [_summarise_agent(x, rows[x.name], conditions, settings) for x in episodes.sources]
-    best_first = [x.name for x in sorted(agents, key=lambda agent: -measure.sign * agent.measure)]
-    return Summary(
-        version=FORMAT_VERSION,
-        ninja_env_version=__version__,
-        env_id=conditions.env_id,
-        split=conditions.split,
-        seeds=format_seeds(episodes.seeds),
-        sampling="greedy" if conditions.greedy else "sampled",
-        isolation=conditions.limits,
-        max_episode_steps=conditions.step_limit,
-        settings={**settings, **_shared_observation(agents)},
-        inherited=[*conditions.inherited],
-        confidence=statistics.CONFIDENCE,
-        measure=measure,
-        optimum=_mean(row.optimum for row in rows[best_first[0]]),
-        regret_asked=conditions.regret,
-        agents=agents,
-        comparisons=_compare_all([rows[name] for name in best_first], measure),
-        methods=methods,
-        method_comparisons=method_comparisons,
-        levels=_summarise_levels(episodes, settings.get("level_set", ())),
-        unfinished=[*episodes.unfinished],
-    )
+def runs_in(evaluation: Evaluation) -> dict[str, list[Rows]]:
+    """Return the episodes of each method's runs."""
+    groups = group_runs(evaluation.sources).items()
+    return {name: [evaluation.rows_by_agent[run.name] for run in runs] for name, runs in groups}
 
 
-def _summarise_levels(episodes: Evaluation, maps: Sequence[str]) -> list[LevelSummary]:
+def measure_of(runs: Sequence[Rows], measure: Measure) -> tuple[float, Interval | None]:
+    """Return one run's mean, or the interquartile mean of several, with its interval."""
+    values = np.array([_values(rows, measure) for rows in runs])
+    if len(runs) > 1:
+        iqm = statistics.iqm_of(values)
+        return iqm.value, iqm.ci
+    if measure.is_rate:
+        return float(values.mean()), statistics.wilson_interval(int(values.sum()), values.size)
+    return _mean(values[0])
+
+
+def _methods(
+    tasks: Sequence[Evaluation], measure: Measure, *, single_runs: bool
+) -> tuple[list[MethodSummary], list[MethodComparison]]:
+    """Summarise the methods over some tasks, on each of which every method has all its runs.
+
+    Without ``single_runs``, an agent alone is only compared with the methods of several runs.
+    """
+    groups = [group_runs(task.sources) for task in tasks]
+    runs = {name: [group[name] for group in groups] for name in (groups[0] if groups else ())}
+    wanted = [name for name in runs if single_runs or len(groups[0][name]) > 1]
+    if not wanted:
+        return [], []
+
+    def scores_by(kind: Measure) -> dict[str, MethodScores]:
+        methods = []
+        for by_task in runs.values():
+            values = [
+                [_values(task.rows_by_agent[run.name], kind) for run in on_task]
+                for task, on_task in zip(tasks, by_task, strict=True)
+            ]
+            identities = {tuple((run.name, run.fingerprint) for run in each) for each in by_task}
+            methods.append((np.array(values).swapaxes(0, 1), len(identities) == 1))
+        return dict(zip(runs, statistics.scores_of(methods), strict=True))
+
+    rates, iqm = scores_by(RATE), statistics.interquartile_mean
+    scores, summaries = rates if measure.is_rate else scores_by(measure), []
+    for name in wanted:
+        names = list(dict.fromkeys(run.name for on_task in runs[name] for run in on_task))
+        estimates = estimate(iqm, rates[name]), estimate(iqm, scores[name])
+        summaries.append(MethodSummary(name, names, rates[name], *estimates))
+    ranking = sorted(scores, key=lambda name: -measure.sign * iqm(scores[name].values))
+    pairs = (pair for pair in combinations(ranking, 2) if {*pair} & {*wanted})
+    return summaries, [MethodComparison({x: scores[x] for x in pair}, measure) for pair in pairs]
+
+
+def _levels(evaluation: Evaluation, maps: Sequence[str]) -> list[LevelSummary]:
     played: dict[int, dict[str, list[Episode]]] = {}
-    for row in episodes.rows:
+    for row in evaluation.rows:
         if row.level is not None:
             played.setdefault(row.level, {}).setdefault(row.agent, []).append(row)
-    names, levels = episodes.conditions.level_names, []
-    for index, by_agent in sorted(played.items()):
-        pairs = by_agent.items()
-        recorded = (x.record.map_name(maps[index]) for x in episodes.sources if x.record)
-        levels.append(
-            LevelSummary(
-                index=index,
-                name=printable(next(filter(None, (*names[index : index + 1], *recorded)), "")),
-                episodes=len(next(iter(by_agent.values()))),
-                win_rate={agent: mean_of([rows], RATE)[0] for agent, rows in pairs},
-                win_rate_ci={agent: mean_of([rows], RATE)[1] for agent, rows in pairs},
-                mean_return={agent: float(_returns(rows).mean()) for agent, rows in pairs},
-                mean_steps={agent: fmean(row.steps for row in rows) for agent, rows in pairs},
-            )
-        )
-    return levels
 
+    def name_of(index: int) -> str:
+        recorded = (x.record.map_name(maps[index]) for x in evaluation.sources if x.record)
+        given = evaluation.conditions.level_names[index : index + 1]
+        return printable(next(filter(None, (*given, *recorded)), ""))
 
-def _shared_observation(agents: Sequence[AgentSummary]) -> dict[str, Any]:
-    """Return the keywords in which all the agents' observations agree."""
-    return {
-        name: value
-        for name, value in agents[0].observation.items()
-        if name in OBSERVATION_KEYWORDS
-        and all(agent.observation.get(name) == value for agent in agents)
-    }
-
-
-def _summarise_agent(
-    spec: AgentSpec, rows: Sequence[Episode], conditions: Conditions, settings: Mapping[str, Any]
-) -> AgentSummary:
-    played = {**settings, **conditions.observation_for(spec)}
-    overruled = [
-        f"It plays with its own {name}={played[name]}, and not with {name}={settings.get(name)}."
-        for name in OBSERVATION_KEYWORDS
-        if name in conditions.settings and played.get(name) != settings.get(name)
-    ]
-    shown = OBSERVATION_KEYWORDS if played["obs_mode"] != DISCRETE else ("obs_mode",)
-    wins, (measure, measure_ci) = int(_wins(rows).sum()), mean_of([rows], conditions.measure)
-    returns = _returns(rows)
-    regrets = [row.regret for row in rows if row.regret is not None]
-    outcomes = Counter(row.outcome for row in rows)
-    replies = sum(len(row.transcript) for row in rows)
-    scores = {name: np.array([row.scores[name] for row in rows], float) for name in rows[0].scores}
-    rates = {
-        name.removeprefix(ACHIEVEMENT_PREFIX): float(scores.pop(name).mean())
-        for name in list(scores)
-        if name.startswith(ACHIEVEMENT_PREFIX)
-    }
-    return AgentSummary(
-        name=spec.name,
-        built_in=spec.built_in,
-        privileged=spec.privileged,
-        observation=dict(spec.screen or {x: played[x] for x in shown if played.get(x)}),
-        episodes=len(rows),
-        win_rate=wins / len(rows),
-        win_rate_ci=statistics.wilson_interval(wins, len(rows)),
-        measure=measure,
-        measure_ci=measure_ci,
-        mean_return=float(returns.mean()),
-        mean_return_ci=statistics.mean_interval(returns),
-        mean_steps=sum(row.steps for row in rows) / len(rows),
-        regret=_mean(regrets),
-        regret_ci=statistics.share_interval(np.array(regrets)),
-        mean_scores={name: float(values.mean()) for name, values in scores.items()},
-        mean_scores_ci={name: statistics.mean_interval(values) for name, values in scores.items()},
-        achievement_rates=rates,
-        crafter_score=statistics.crafter_score([*rates.values()]) if rates else None,
-        outcomes={
-            outcome: outcomes[outcome] for outcome in (*OUTCOMES, *outcomes.keys() & {ERROR})
-        },
-        causes=dict(Counter(row.cause for row in rows if not row.won).most_common()),
-        errors=_summarise_errors(rows),
-        tampered=sum(row.tampered for row in rows),
-        model=dict(spec.model) if spec.model else None,
-        replies=replies or None,
-        invalid_replies=sum(row.invalid_replies for row in rows) if replies else None,
-        invalid_regret=_mean(x.invalid_regret or 0 for x in rows) if replies and regrets else None,
-        warning=" ".join(filter(None, (spec.warning, *overruled, *_held_out(spec, settings)))),
-    )
+    return [LevelSummary(index, name_of(index), played[index]) for index in sorted(played)]
 
 
 def _held_out(spec: AgentSpec, settings: Mapping[str, Any]) -> list[str]:
@@ -404,59 +400,23 @@ def _held_out(spec: AgentSpec, settings: Mapping[str, Any]) -> list[str]:
     return ["It plays its own validation maps. Give other maps with --level."] * is_validation
 
 
-def _summarise_errors(rows: Sequence[Episode]) -> list[ErrorSummary]:
-    seeds: dict[tuple[str, str], list[int]] = {}
-    for row in rows:
-        if row.outcome == ERROR:
-            seeds.setdefault((row.cause, row.error), []).append(row.seed)
-    first = islice(seeds.items(), _MOST_ERRORS)
-    return [ErrorSummary(*error, len(its), format_seeds(its)) for error, its in first]
+def _mean(values: Floats | Sequence[float]) -> tuple[float, Interval | None]:
+    array = np.asarray(values, np.float64)
+    return float(array.mean()), statistics.mean_interval(array)
 
 
-def _compare_all(agents: Sequence[Sequence[Episode]], measure: Measure) -> list[Comparison]:
-    pairs = [_compare(*pair, measure) for pair in combinations(agents, 2)]
-    corrected = statistics.holm_corrected([pair.p_value for pair in pairs])
-    return [replace(pair, p_value_holm=p) for pair, p in zip(pairs, corrected, strict=True)]
+def _mean_if_any(values: Floats) -> tuple[float | None, Interval | None]:
+    return _mean(values) if len(values) else (None, None)
 
 
-def _compare(first: Sequence[Episode], second: Sequence[Episode], measure: Measure) -> Comparison:
-    first_wins, second_wins = _wins(first), _wins(second)
-    only_first = int((first_wins & ~second_wins).sum())
-    only_second = int((second_wins & ~first_wins).sum())
-    win_rate_ci = statistics.paired_interval(first_wins, second_wins)
-    leads = values_of(first, measure) - values_of(second, measure)
-    p_value, lead_ci = statistics.paired_t_p_value(leads), statistics.mean_interval(leads)
-    if measure.is_rate:
-        p_value, lead_ci = statistics.mcnemar_p_value(only_first, only_second), win_rate_ci
-    pairs = ((one.regret, other.regret) for one, other in zip(first, second, strict=True))
-    regrets = [one - other for one, other in pairs if one is not None and other is not None]
-    gains = _returns(first) - _returns(second)
-    return Comparison(
-        first=first[0].agent,
-        second=second[0].agent,
-        win_rate_difference=(only_first - only_second) / len(first),
-        win_rate_difference_ci=win_rate_ci,
-        only_first=only_first,
-        only_second=only_second,
-        p_value=p_value,
-        p_value_holm=p_value,
-        return_difference=float(gains.mean()),
-        return_difference_ci=statistics.mean_interval(gains),
-        measure_difference=float(leads.mean()),
-        measure_difference_ci=lead_ci,
-        regret_difference=_mean(regrets),
-        regret_difference_ci=statistics.mean_interval(np.array(regrets)),
-    )
+def _values(rows: Rows, measure: Measure) -> Floats:
+    return np.array([measure.of(row.won, row.scores) for row in rows], np.float64)
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return float(np.mean(known)) if known else None
-
-
-def _wins(rows: Sequence[Episode]) -> Wins:
-    return np.array([row.won for row in rows], np.bool_)
-
-
-def _returns(rows: Sequence[Episode]) -> NDArray[np.float64]:
+def _returns(rows: Rows) -> Floats:
     return np.array([row.total_reward for row in rows], np.float64)
+
+
+def _regrets(rows: Rows) -> Floats:
+    """Either all the episodes of an evaluation have one, or none has."""
+    return np.array([row.regret for row in rows if row.regret is not None], np.float64)

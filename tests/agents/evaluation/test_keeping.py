@@ -19,7 +19,7 @@ BRIEF = {"max_episode_steps": 3}
 
 @pytest.fixture(autouse=True)
 def _with_a_quick_report(monkeypatch):
-    monkeypatch.setattr("ninja_agents.evaluation.report.render_report", lambda *_: "report")
+    monkeypatch.setattr("ninja_agents.evaluation.report.page.render_report", lambda *_: "report")
 
 
 def contents(folder):
@@ -152,8 +152,8 @@ def test_an_interrupted_evaluation_is_resumed_or_overwritten_only_when_asked(cou
 def test_what_workers_played_and_solved_is_kept(tmp_path, monkeypatch):
     options = {"seeds": range(11), "settings": {"enemies": 0}, "out": tmp_path}
     first = evaluate("random", "Ninja/Tiny-v0", workers=2, **options)
-    for name in ("play_episode", "_with_regret"):
-        monkeypatch.setattr(f"ninja_agents.evaluation.running.{name}", None)
+    for name in ("running.play_episode", "episode.with_regret"):
+        monkeypatch.setattr(f"ninja_agents.evaluation.{name}", None)
     assert evaluate("random", "Ninja/Tiny-v0", resume=True, **options).rows == first.rows
     assert first.rows[0].regret is not None
 

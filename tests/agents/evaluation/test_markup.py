@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from ninja_agents.evaluation.markup import TextTable, latex_of, markdown_of
+from ninja_agents.evaluation.report.markup import TextTable, latex_of, markdown_of
 from ninja_agents.measure import RATE
 
 NAMES = [

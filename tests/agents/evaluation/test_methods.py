@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation.methods import (
+from ninja_agents.evaluation.statistics import (
     estimate,
-    group_runs,
+    holm_corrected,
     interquartile_mean,
     iqm_difference,
     probability_of_improvement,
     profile_of,
     scores_of,
 )
-from ninja_agents.evaluation.statistics import holm_corrected
+from ninja_agents.evaluation.summary import group_runs
 
 
 def scores(*wins, same_runs=False):

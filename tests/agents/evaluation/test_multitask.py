@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation.markup import TextTable, _fitting_columns
+from ninja_agents.evaluation.report.markup import TextTable, _fitting_columns
 from ninja_agents.trained import pretrained_path
 from ninja_env import SettingError
 from ninja_env.cli import main

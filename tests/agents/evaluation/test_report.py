@@ -15,9 +15,8 @@ from PIL import Image
 
 from ninja_agents import plots
 from ninja_agents.evaluation import Episode, Evaluation, evaluate
-from ninja_agents.evaluation.replays import watch_command
-from ninja_agents.evaluation.report.failures import worst_failures
 from ninja_agents.evaluation.report.figures import win_rates_by_path_length
+from ninja_agents.evaluation.report.replays import watch_command, worst_failures
 from ninja_agents.evaluation.statistics import wilson_interval
 from ninja_agents.measure import RATE
 from ninja_env import SettingError
@@ -108,7 +107,7 @@ def test_names_stay_text_in_the_csv_and_in_the_terminal(saved, capsys):
 
 def test_each_failure_has_a_film_a_file_and_a_command_that_replays_it(saved):
     evaluation, folder, page = saved
-    rows = [failure.row for each in worst_failures(evaluation).values() for failure in each]
+    rows = [row for each in worst_failures(evaluation).values() for row, _ in each]
     films = [content(url) for url in page.values("src") if url.startswith("data:image/gif")]
     cards = list(zip(rows, films, page.commands("replay"), page.values("href"), strict=True))
     assert len(cards) == len(list((folder / "replays").iterdir())) == 6
@@ -169,7 +168,7 @@ def test_the_worst_failures_cover_the_causes_and_prefer_seeds_that_others_won(cl
         perfect={},
     )
     chosen = {
-        name: [(failure.row.seed, failure.won_by_others) for failure in failures]
+        name: [(row.seed, won_by_others) for row, won_by_others in failures]
         for name, failures in worst_failures(evaluation).items()
     }
     assert chosen == {"weak": [(2, 2), (3, 2), (1, 2)], "strong": [(0, 1)]}
@@ -208,7 +207,7 @@ def text_in(folder, start, end):
 
 @pytest.fixture
 def _no_films(monkeypatch):
-    monkeypatch.setattr("ninja_agents.evaluation.report.page.worst_failures", lambda _: {})
+    monkeypatch.setattr("ninja_agents.evaluation.report.replays.worst_failures", lambda _: {})
 
 
 @pytest.mark.usefixtures("_no_films")

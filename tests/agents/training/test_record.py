@@ -13,7 +13,7 @@ from stable_baselines3.common.monitor import Monitor
 
 from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation.tables import describe_conditions
+from ninja_agents.evaluation.report.tables import describe_conditions
 from ninja_agents.trained import Weights
 from ninja_agents.training import RunFolder, TrainConfig, resume, train
 from ninja_agents.training.checkpoint import Checkpoint

@@ -8,7 +8,7 @@ import gymnasium as gym
 import pytest
 
 from ninja_agents.evaluation import AgentWarning, evaluate, plot_runs
-from ninja_agents.evaluation.report import mean_curve
+from ninja_agents.evaluation.report.figures import mean_curve
 from ninja_agents.trained import Weights
 from ninja_agents.training import RunFolder, TrainConfig, resume, train
 from ninja_agents.training.learner import Learner

@@ -9,7 +9,8 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +25,7 @@ from ninja_agents.evaluation.isolation import isolated
 from ninja_agents.evaluation.planning import EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.running import playing
-from ninja_agents.evaluation.sandbox import Sandbox, has_landlock
+from ninja_agents.evaluation.sandbox import Copy, Sandbox, has_landlock
 from ninja_agents.evaluation.seeds import checked_seeds
 from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_agents.scripts import digest_of
@@ -77,12 +78,8 @@ def grade(
             f"--pass-env {unset[0]}: no such variable is set. Set it, or leave it out."
         )
     workers = checked_workers(workers)
-    limits = Limits.of(
-        True, move_seconds=move_seconds, load_seconds=load_seconds, memory_mb=memory_mb
-    )
-    planner = EvaluationPlanner(
-        seeds=checked_seeds(seeds), limits=limits, keep_going=True, **options
-    )
+    limits = Limits.of(True, move_seconds, load_seconds, memory_mb)
+    planner = EvaluationPlanner(checked_seeds(seeds), limits, keep_going=True, **options)
     plan = planner.plan_one(AgentSpec(name=""), Task("", {}, env_id, dict(settings)))
     given = (seeds, settings.get("level"), settings.get("level_set"))
     private = [out, *(Path(x) for x in given if isinstance(x, str | Path) and os.path.lexists(x))]
@@ -91,7 +88,7 @@ def grade(
         preset = plan.conditions.preset
         plays_tables = settings.get("obs_mode", preset.obs_mode) == DISCRETE
         submissions = unpack_class(download, Path(unpacked), agent_file, private, plays_tables)
-        sandbox = Sandbox.hiding([download, *private], Path(copies), preset, pass_env)
+        sandbox = Sandbox([download, *private], Path(copies), preset, pass_env)
         if not sandbox.readable:
             print(_UNCONFINED, file=sys.stderr)
         opener = partial(_open, plan.conditions, sandbox, planner.trust)
@@ -132,10 +129,10 @@ def _open(
     spec = locate_agent(folder / file, env_id, trust)
     if spec.code is not None:
         assert conditions.limits is not None
-        sandbox = replace(sandbox, files=folder, working_folder=Path(file).parent)
+        new_copy = partial(Copy, sandbox, folder, Path(file).parent)
         opener = partial(_open_in_copy, Path(file).name, trust)
         in_copy = AgentSpec(name=file, code=file, reads=None, opener=opener)
-        spec = isolated(in_copy, conditions.preset, conditions.limits, sandbox)
+        spec = isolated(in_copy, conditions.preset, conditions.limits, new_copy)
     return _playing_fields(spec.opened(env_id))
 
 
@@ -154,23 +151,18 @@ class Marks:
 
     def __init__(self, evaluation: Evaluation, submissions: Sequence[Submission]) -> None:
         self.has_failures = evaluation.has_failures
-        self._submissions = submissions
-        self._each = [
-            _alone(evaluation, *x) for x in zip(evaluation.sources, submissions, strict=True)
-        ]
-        self._marked = [each for each in self._each if not each.load_failures]
-        with evaluation.conditions.make_env() as env:  # A submission's may have its own view.
-            settings = env.get_wrapper_attr("settings")
-        agents = [each.summary.agents[0] for each in self._marked]
-        self._summary = replace(self._each[0].summary, agents=agents, settings=settings)
-        self._pages = _page_names(
-            [x.student if x.student == x.student_id else x.name for x in submissions]
-        )
-        self._rows = [_row(*x) for x in zip(self._each, submissions, self._pages, strict=True)]
+        names = [x.student if x.student == x.student_id else x.name for x in submissions]
+        alone = _each_alone(evaluation, submissions)
+        self._students = [*zip(alone, submissions, _page_names(names), strict=True)]
+        self._rows = [_row(*student) for student in self._students]
+        self._marked = [each for each, _, _ in self._students if not each.load_failures]
+        self._summary = copy(self._students[0][0].summary)
+        self._summary.agents = [each.summary.agents[0] for each in self._marked]
+        self._summary.settings = evaluation.conditions.all_settings()  # with no submission's view
 
     def show(self) -> None:
-        from ninja_agents.evaluation.markup import print_tables
-        from ninja_agents.evaluation.tables import agents_table, warnings_of
+        from ninja_agents.evaluation.report.markup import print_tables
+        from ninja_agents.evaluation.report.tables import agents_table, warnings_of
 
         notes = [
             f"{row['submission']}{'' if row['episodes'] else ' has no mark'}: {row['note']}"
@@ -184,14 +176,13 @@ class Marks:
         """Write the marks and the feedback."""
         write_csv(draft / MARKS, [[*self._rows[0]], *([*row.values()] for row in self._rows)])
         write_csv(draft / EPISODES, episode_table([row for x in self._marked for row in x.rows]))
-        summary = asdict(self._summary)
         about = {row["submission"]: {name: row[name] for name in _ABOUT} for row in self._rows}
-        record = {"version": _VERSION, **{name: summary[name] for name in _CONDITIONS}}
+        record = {"version": _VERSION, **{name: vars(self._summary)[name] for name in _CONDITIONS}}
         record["landlock"] = has_landlock()
-        record["submissions"] = [agent | about.pop(agent["name"]) for agent in summary["agents"]]
+        record["submissions"] = [vars(x) | about.pop(x.name) for x in self._summary.agents]
         record["unmarked"] = [{"name": name, **its} for name, its in about.items()]
-        write_text(draft / _RECORD, json.dumps(record, indent=2) + "\n")
-        jobs = [*zip(self._each, self._submissions, self._pages, strict=True)]
+        write_text(draft / _RECORD, json.dumps(record, indent=2, default=vars) + "\n")
+        jobs = [(each, x.file, " ".join(x.notes), page) for each, x, page in self._students]
         for done, (page, html) in enumerate(run_jobs(_feedback, jobs, workers=workers), 1):
             write_text(draft / page, html)
             if progress:
@@ -199,29 +190,25 @@ class Marks:
                 print(f"\rWrote {count} pages of feedback", end=end, file=sys.stderr, flush=True)
 
 
-def _alone(evaluation: Evaluation, spec: AgentSpec, submission: Submission) -> Evaluation:
-    """Return one submission's episodes. The path of its unpacked files means nothing to anybody."""
-    path = printable(f"{submission.folder}{os.sep}")
-    rows = evaluation.rows_by_agent[spec.name]
-    rows = tuple(replace(x, error=x.error.replace(path, "")) if x.error else x for x in rows)
-    spec = replace(spec, opener=None, **rows[0].revealed)
-    return replace(evaluation, sources=(spec,), rows=rows)
+def _each_alone(evaluation: Evaluation, submissions: Sequence[Submission]) -> Iterator[Evaluation]:
+    """Yield each submission's episodes. The path of its unpacked files means nothing to anybody."""
+    for spec, submission in zip(evaluation.sources, submissions, strict=True):
+        path, rows = printable(f"{submission.folder}{os.sep}"), evaluation.rows_by_agent[spec.name]
+        rows = tuple(replace(x, error=x.error.replace(path, "")) if x.error else x for x in rows)
+        opened = replace(spec, opener=None, **rows[0].revealed)
+        yield replace(evaluation, sources=(opened,), rows=rows)
 
 
 def _row(evaluation: Evaluation, submission: Submission, page: str) -> dict[str, Any]:
     """An agent that never played has no figures, since the fault may be ours or the machine's."""
     (agent,), failure = evaluation.summary.agents, evaluation.load_failures.get(submission.name)
-    figures = {
-        "win_rate": agent.win_rate,
-        "win_rate_low": agent.win_rate_ci[0],
-        "win_rate_high": agent.win_rate_ci[1],
-        "mean_return": agent.mean_return,
-        **({} if evaluation.summary.measure.is_rate else {"measure": agent.measure}),
-        **({} if agent.regret is None else {"regret": agent.regret}),
-        **({} if agent.crafter_score is None else {"crafter_score": agent.crafter_score}),
-    }
+    figures = {"win_rate": agent.win_rate}
+    figures["win_rate_low"], figures["win_rate_high"] = agent.win_rate_ci
+    figures["mean_return"] = agent.mean_return
+    measure = None if evaluation.summary.measure.is_rate else agent.measure
+    optional = {"measure": measure, "regret": agent.regret, "crafter_score": agent.crafter_score}
     played = {
-        **{name: round(value, _DIGITS) for name, value in figures.items()},
+        **{name: round(x, _DIGITS) for name, x in (figures | optional).items() if x is not None},
         "episodes": agent.episodes,
         "errors": agent.outcomes.get(ERROR, 0),
         "first_error": agent.errors[0].cause if agent.errors else "",
@@ -250,15 +237,9 @@ def _page_names(students: list[str]) -> list[str]:
     return list(taken.values())
 
 
-def _feedback(job: tuple[Evaluation, Submission, str]) -> Iterator[tuple[str, str]]:
-    from ninja_agents.evaluation.replays import ReplayFolder
-    from ninja_agents.evaluation.report import render_feedback
+def _feedback(job: tuple[Evaluation, str, str, str]) -> Iterator[tuple[str, str]]:
+    from ninja_agents.evaluation.report.page import render_feedback
 
-    evaluation, submission, page = job
+    evaluation, file, note, page = job
     make_known(evaluation.conditions.preset)
-    with TemporaryDirectory() as unused:  # The page holds its replays, for the student to save.
-        replays = ReplayFolder(evaluation, Path(unused), Path())
-        yield (
-            page,
-            render_feedback(evaluation, replays, submission.file, " ".join(submission.notes)),
-        )
+    yield page, render_feedback(evaluation, file, note)

@@ -58,9 +58,12 @@ class Submission:
 
     Attributes:
         name: What the results call it. No other has this name.
-        late: ``None`` if the download does not say.
+        files: Its files as they lie in the download. In Canvas's, each name begins with the number
+            of its upload, which grows with time.
+        file: The path of its agent, once that is known. It is empty if there is a `refusal`.
+        late: ``None`` unless the download is from Canvas.
+        was_on_time: Whether Canvas has a file of it that is not late.
         folder: Where its files are unpacked.
-        file: The path there of its agent. It is empty if there is a `refusal`.
         fingerprint: A hash of all its files.
         notes: What was decided about its files, which the teacher may want to check.
         refusal: Why no agent can be taken from it, if none can.
@@ -69,29 +72,14 @@ class Submission:
     name: str
     student: str
     student_id: str
-    late: bool | None = None
-    folder: Path = Path()
+    files: _Tree = field(default_factory=dict, repr=False)
     file: str = ""
+    late: bool | None = None
+    was_on_time: bool = False
+    folder: Path = Path()
     fingerprint: str = ""
     notes: list[str] = field(default_factory=list)
     refusal: str = ""
-
-
-@dataclass
-class _Handed:
-    """A submission's files as they lie in the download.
-
-    Attributes:
-        is_canvas: Whether each name begins with Canvas's number for it, which grows with time.
-        was_on_time: Whether Canvas has a file of it that is not late.
-        agent: The file that is the agent, if the submission is named after it.
-    """
-
-    submission: Submission
-    files: _Tree = field(default_factory=dict)
-    is_canvas: bool = False
-    was_on_time: bool = False
-    agent: str = ""
 
 
 def unpack_class(
@@ -115,24 +103,21 @@ def unpack_class(
                 raise SettingError(
                     f"{download} is not a whole zip: give the download, or a folder of submissions."
                 ) from None
-        handed = _by_student(_unwrapped(tree, download), plays_tables)
-        if not handed:
+        if not (submissions := _by_student(_unwrapped(tree, download), plays_tables)):
             raise SettingError(f"{download} holds no submission: give the download of a class.")
-        names: set[str] = set()
-        ids = Counter(each.submission.student_id for each in handed)
-        for number, each in enumerate(handed):
-            submission = each.submission
-            while submission.name in names:
-                submission.name += f"-{number}"
-            names.add(submission.name)
-            if submission.student_id and ids[submission.student_id] > 1:
-                submission.notes.append("Another row has the same student_id: choose one.")
-            submission.folder = target / str(number)
+        names, ids = set[str](), Counter(each.student_id for each in submissions)
+        for number, each in enumerate(submissions):
+            while each.name in names:
+                each.name += f"-{number}"
+            names.add(each.name)
+            if each.student_id and ids[each.student_id] > 1:
+                each.notes.append("Another row has the same student_id: choose one.")
+            each.folder = target / str(number)
             try:
                 _unpack(each, pattern)
             except SettingError as error:
-                submission.refusal = printable(str(error))
-    return [each.submission for each in handed]
+                each.file, each.refusal = "", printable(str(error))
+    return submissions
 
 
 def _folder_files(root: Path, private: Collection[str]) -> Iterator[tuple[str, _File]]:
@@ -208,14 +193,14 @@ def _unwrapped(tree: _Tree, download: Path) -> _Tree:
     return files if is_round else tree
 
 
-def _by_student(tree: _Tree, plays_tables: bool) -> list[_Handed]:
+def _by_student(tree: _Tree, plays_tables: bool) -> list[Submission]:
     entries = _entries(tree)
     canvas = {x: match for x in entries if "" in entries[x] and (match := _CANVAS.fullmatch(x))}
     if len({match.group("id", "late") for match in canvas.values()}) == 1 and any(
         len({match[part] for match in canvas.values()}) < len(canvas) for part in ("upload", "file")
     ):
         canvas = {}  # Canvas repeats no number and no name, so these are such as lab_2_1_name.py.
-    students: dict[str, _Handed] = {}
+    students: dict[str, Submission] = {}
     others: dict[str, _Tree] = {}
     for name, files in entries.items():
         if not (match := _MOODLE.fullmatch(name) or canvas.get(name)):
@@ -223,52 +208,45 @@ def _by_student(tree: _Tree, plays_tables: bool) -> list[_Handed]:
             continue
         student, number = match["student"] or "", match["id"] or ""
         label = "_".join(filter(None, (student, number))) or name
-        handed = students.setdefault(label, _Handed(Submission(label, student, number)))
+        submission = students.setdefault(label, Submission(label, student, number))
         own = match["file"] or name
         if match.re is _CANVAS:
-            handed.is_canvas, own = True, f"{match['upload'] or 0}_{own}"
-            handed.submission.late = bool(handed.submission.late or match["late"])
-            handed.was_on_time |= not match["late"]
-        handed.files |= {path or own: file for path, file in files.items()}
+            own = f"{match['upload'] or 0}_{own}"
+            submission.late = bool(submission.late or match["late"])
+            submission.was_on_time |= not match["late"]
+        submission.files |= {path or own: file for path, file in files.items()}
     return [*students.values(), *_by_name(others, plays_tables)]
 
 
-def _by_name(entries: dict[str, _Tree], plays_tables: bool) -> list[_Handed]:
-    """Make a submission of each file and folder, unless it is the data of a loose script."""
-    handed = {}
+def _by_name(entries: dict[str, _Tree], plays_tables: bool) -> list[Submission]:
+    """Make a submission of each file and folder, unless it is the data of a loose agent."""
+    found, scripts = dict[str, Submission](), dict[str, str]()
     for name, files in entries.items():
         student = PurePosixPath(name).stem if "" in files else name
         own = {path or name: file for path, file in files.items()}
-        agent = name if "" in files and has_suffix(name, SCRIPT_SUFFIXES) else ""
-        handed[name] = _Handed(Submission(name or "/", student, student), own, agent=agent)
-    scripts = {name: "" for name, each in handed.items() if each.agent}
-    for name in scripts:
-        with suppress(SettingError):  # Its own row will say why.
-            scripts[name] = code_of(_read(handed[name].files))
-    stems = {
-        x: each.submission.student for x, each in handed.items() if has_suffix(x, AGENT_SUFFIXES)
-    }
+        found[name] = Submission(name or "/", student, student, own)
+        if "" in files and has_suffix(name, SCRIPT_SUFFIXES):
+            found[name].file, scripts[name] = name, ""
+            with suppress(SettingError):  # Its own row will say why.
+                scripts[name] = code_of(_read(own))
+    stems = {x: each.student for x, each in found.items() if has_suffix(x, AGENT_SUFFIXES)}
     for name, files in entries.items():
-        if (
-            name in scripts
-            or name in ("", "..")
-            or any(has_suffix(x, AGENT_SUFFIXES) for x in files)
-        ):
+        if name in (*scripts, "", "..") or any(has_suffix(x, AGENT_SUFFIXES) for x in files):
             continue
         naming = [x for x, code in scripts.items() if mentions(code, name)]
         users, is_theirs = _users_of(name, files, stems, scripts, naming)
         for user in dict.fromkeys([*users, *naming]):
             if not (user in users and is_theirs):
                 verb = "gets" if user in users else "does not get"
-                handed[user].submission.notes.append(f"It {verb} {name}, which may be another's.")
+                found[user].notes.append(f"It {verb} {name}, which may be another's.")
         # A model is a submission too. So may be a table, or a folder that only shares a name.
         is_data = any(_opens(scripts[x], name, files) for x in users if x in naming)
         is_data &= not (plays_tables and has_suffix(name, (".npy",)))
         if name not in stems and (is_theirs or is_data):
-            del handed[name]
+            del found[name]
         for user in users:
-            handed[user].files |= {f"{name}/{x}".rstrip("/"): file for x, file in files.items()}
-    return list(handed.values())
+            found[user].files |= {f"{name}/{x}".rstrip("/"): file for x, file in files.items()}
+    return list(found.values())
 
 
 def _users_of(
@@ -293,14 +271,14 @@ def _opens(code: str, name: str, files: _Tree) -> bool:
     return "" in files or f"{name}/" in code or any(mentions(code, x) for x in inside)
 
 
-def _unpack(handed: _Handed, pattern: str | None) -> None:
-    submission, files = handed.submission, _read(handed.files)
-    if handed.is_canvas:
+def _unpack(submission: Submission, pattern: str | None) -> None:
+    files = _read(submission.files)
+    if submission.late is not None:
         files = _latest_attempt(files, pattern, submission.notes)
     for _ in range(_DEEPEST_ZIP):
         files = _unzipped(files)
-    is_partly_late = bool(submission.late and handed.was_on_time)
-    chosen = choose_agent_file(files, handed.agent, pattern, is_partly_late, submission.notes)
+    is_partly_late = bool(submission.late and submission.was_on_time)
+    chosen = choose_agent_file(files, submission.file, pattern, is_partly_late, submission.notes)
     plain_names = [DUPLICATE.sub("", name) for name in files]
     for name, plain in zip([*files], plain_names, strict=True):
         if name != plain and plain_names.count(plain) == 1:
@@ -376,9 +354,8 @@ def _unzipped(files: dict[str, bytes]) -> dict[str, bytes]:
         # Without its folder, the code lies beside any data that was handed in with the zip.
         is_wrapped = not code and len(_entries(tree)) == 1 and all("/" in x for x in tree)
         for path, content in inner.items():
-            target = str(
-                place.parent / (path.partition("/")[2].lstrip("/") if is_wrapped else path)
-            )
+            inside = path.partition("/")[2].lstrip("/") if is_wrapped else path
+            target = str(place.parent / inside)
             if files.setdefault(target, content) != content:
                 raise SettingError(f"It has two versions of {target}, one of them in {name}.")
     return files

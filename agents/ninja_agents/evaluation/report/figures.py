@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import compress
 from statistics import fmean
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -10,16 +11,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ninja_agents import plots
-from ninja_agents.evaluation.methods import (
-    estimate,
-    group_runs,
-    interquartile_mean,
-    mean_of,
-    scores_of,
-)
-from ninja_agents.evaluation.statistics import Interval
-from ninja_agents.evaluation.summary import MultiTaskSummary
-from ninja_agents.evaluation.tables import AnySummary
+from ninja_agents.evaluation.report.tables import AnySummary
+from ninja_agents.evaluation.statistics import Interval, iqm_of
+from ninja_agents.evaluation.summary import MultiTaskSummary, Rows, group_runs, measure_of, runs_in
 from ninja_agents.measure import RATE
 from ninja_agents.plots import DataPoint
 from ninja_agents.spec import AgentSpec
@@ -28,7 +22,7 @@ from ninja_env.engine import WIN_RATE
 if TYPE_CHECKING:
     from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
 
-Figures: TypeAlias = Mapping[str, Axes]
+Figures: TypeAlias = dict[str, Axes]
 
 _MOST_GROUPS = 8
 _FEWEST_SEEDS_PER_GROUP = 60
@@ -44,14 +38,12 @@ def figures_of(results: Evaluation | MultiTaskEvaluation) -> Figures:
     if not measure.is_rate:
         means = {agent.name: (agent.measure, agent.measure_ci) for agent in agents}
         figures["measure"] = plots.dots_of(means, measure, f"Mean {measure.label}")
-    figures |= _method_figures(summary, list(group_runs(episodes.sources)))
+    methods = group_runs(episodes.sources)
+    figures |= _method_figures(summary, [*methods])
     if by_length := win_rates_by_path_length(episodes):
         label = "Shortest path to the exit, in steps"
         figures["path-length"] = plots.curves_of(by_length, RATE, label)
-    curves = {
-        name: mean_curve([_curve_of(run, measure.name) for run in runs])
-        for name, runs in group_runs(episodes.sources).items()
-    }
+    curves = {x: mean_curve([_curve_of(run, measure.name) for run in methods[x]]) for x in methods}
     if any(curves.values()):
         figures["learning"] = plots.learning_curves({"": curves}, measure)
     return figures
@@ -59,12 +51,10 @@ def figures_of(results: Evaluation | MultiTaskEvaluation) -> Figures:
 
 def mean_curve(curves: Sequence[Sequence[tuple[int, float]]]) -> list[DataPoint]:
     """Return the interquartile mean and its interval at the steps that all the curves have."""
-    runs, points = [dict(curve) for curve in curves], []
-    for steps in (x for x in runs[0] if all(x in run for run in runs)):
-        values = np.array([[[run[steps]]] for run in runs])
-        iqm = estimate(interquartile_mean, *scores_of([(values, True)]))
-        points.append(DataPoint(steps, iqm.value, iqm.ci_over_runs))
-    return points
+    runs = [dict(curve) for curve in curves]
+    common = (steps for steps in runs[0] if all(steps in run for run in runs))
+    means = {steps: iqm_of(np.array([[run[steps]] for run in runs])) for steps in common}
+    return [DataPoint(steps, iqm.value, iqm.ci_over_runs) for steps, iqm in means.items()]
 
 
 def _curve_of(run: AgentSpec, measure: str) -> Sequence[tuple[int, float]]:
@@ -119,15 +109,11 @@ def win_rates_by_path_length(episodes: Evaluation) -> dict[str, list[DataPoint]]
         return {}
     count = max(2, min(_MOST_GROUPS, len(lengths) // _FEWEST_SEEDS_PER_GROUP))
     edges = np.quantile(list(lengths.values()), np.arange(1, count) / count)
-    groups: dict[int, set[int]] = {}
-    for seed, group in zip(lengths, np.searchsorted(edges, list(lengths.values())), strict=True):
-        groups.setdefault(int(group), set()).add(seed)
+    places = np.searchsorted(edges, list(lengths.values()))
+    groups = [{*compress(lengths, places == place)} for place in np.unique(places)]
 
-    def point(runs: list[AgentSpec], seeds: set[int]) -> DataPoint:
-        rows = [[x for x in episodes.rows_by_agent[run.name] if x.seed in seeds] for run in runs]
-        return DataPoint(fmean(lengths[seed] for seed in seeds), *mean_of(rows, RATE))
+    def point(runs: list[Rows], seeds: set[int]) -> DataPoint:
+        played = [[row for row in rows if row.seed in seeds] for rows in runs]
+        return DataPoint(fmean(lengths[seed] for seed in seeds), *measure_of(played, RATE))
 
-    return {
-        name: [point(runs, groups[group]) for group in sorted(groups)]
-        for name, runs in group_runs(episodes.sources).items()
-    }
+    return {name: [point(runs, x) for x in groups] for name, runs in runs_in(episodes).items()}

@@ -5,30 +5,18 @@ from __future__ import annotations
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ninja_agents.evaluation import tables
 from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS
 from ninja_agents.evaluation.episode import Episode
-from ninja_agents.evaluation.methods import group_runs
-from ninja_agents.evaluation.replays import (
-    ReplayFolder,
-    asked_settings,
-    trial_command,
-    watch_command,
-)
-from ninja_agents.evaluation.report.failures import (
-    costliest_moves,
-    film,
-    why_no_films,
-    worst_failures,
-)
+from ninja_agents.evaluation.report import replays, tables
 from ninja_agents.evaluation.report.figures import Figures, figures_of
 from ninja_agents.evaluation.statistics import Interval
-from ninja_agents.evaluation.summary import AgentSummary, Summary
+from ninja_agents.evaluation.summary import AgentSummary, Summary, group_runs
 from ninja_agents.plots import png_of
 from ninja_env.engine import WON
 from ninja_env.envs import ninja_env_of
@@ -46,66 +34,56 @@ class _Contender(NamedTuple):
     name: str
     value: float
     ci: Interval | None
-    runs: Sequence[AgentSummary]
-
-    @property
-    def built_in(self) -> bool:
-        return all(run.built_in for run in self.runs)
-
-    @property
-    def privileged(self) -> bool:
-        return any(run.privileged for run in self.runs)
+    runs: int
+    built_in: bool
+    privileged: bool
 
 
 def render_report(
-    episodes: Evaluation,
-    replays: ReplayFolder,
+    evaluation: Evaluation,
+    folder: replays.ReplayFolder,
     figures: Figures,
     page: str = "page.html",
     **values: Any,
 ) -> str:
     """Return the page's HTML, and save the replays of the episodes that it shows."""
-    summary = episodes.summary
-    agents = {agent.name: agent for agent in summary.agents}
-    groups = group_runs(episodes.sources).items()
+    conditions, agents = evaluation.conditions, {x.name: x for x in evaluation.summary.agents}
 
     def card(row: Episode, first: int, last: int, **more: Any) -> dict[str, Any]:
         replay = None
-        if replays.possible:
-            replay = {"name": replays.path(row).name, "command": replays.command(row)}
-            replay["json"] = replays.save(row).to_json()
-        gif, command = film(episodes.conditions, row, first, last), watch_command(episodes, row)
-        return {"row": row, "replay": replay, "watch_command": command, "gif": gif, **more}
+        if folder.setup is not None:
+            replay = {"name": folder.path(row).name, "command": folder.command(row)}
+            replay["json"] = folder.save(row).to_json()
+        more["gif"] = replays.film(conditions, row, first, last)
+        more["watch_command"] = replays.watch_command(evaluation, row)
+        return {"row": row, "replay": replay, **more}
 
     return _render(
         page,
-        episodes,
-        {name: [agents[run.name] for run in runs] for name, runs in groups},
+        evaluation,
+        {x: [agents[run.name] for run in its] for x, its in group_runs(evaluation.sources).items()},
         figures=figures,
-        endings=_endings(summary),
-        why_no_films=why_no_films(),
+        endings=_endings(evaluation.summary),
+        why_no_films=replays.why_no_films(),
         filmed_steps=FILMED_STEPS,
-        actions=ninja_env_of(episodes.conditions.make_env()).game.action_names(),
-        mistakes=[
-            card(row, row.costliest.step - 1, row.costliest.step - 1)
-            for row in costliest_moves(episodes)
-            if row.costliest
-        ],
+        actions=ninja_env_of(conditions.make_env()).game.action_names(),
+        mistakes=[card(x, step - 1, step - 1) for x, step in replays.costliest_moves(evaluation)],
         failures={
             name: [card(x, x.steps - FILMED_STEPS, x.steps, won_by_others=n) for x, n in failures]
-            for name, failures in worst_failures(episodes).items()
+            for name, failures in replays.worst_failures(evaluation).items()
         },
         **values,
     )
 
 
-def render_feedback(episodes: Evaluation, replays: ReplayFolder, file: str, note: str) -> str:
+def render_feedback(evaluation: Evaluation, file: str, note: str) -> str:
     """Return the page for the student whose agent is in ``file``, which is empty if none is."""
-    is_loaded = not episodes.load_failures
-    command = trial_command(episodes, file.rpartition("/")[2])
+    is_loaded = not evaluation.load_failures
+    command = replays.trial_command(evaluation.conditions, file.rpartition("/")[2])
     values = {"is_loaded": is_loaded, "trial_command": command, "file": file, "note": note}
-    figures = figures_of(episodes) if is_loaded else {}
-    return render_report(episodes, replays, figures, "feedback.html", **values)
+    figures = figures_of(evaluation) if is_loaded else {}
+    folder = replays.ReplayFolder(evaluation, None, Path())  # The student saves them from the page.
+    return render_report(evaluation, folder, figures, "feedback.html", **values)
 
 
 def render_tasks(results: MultiTaskEvaluation, figures: Figures) -> str:
@@ -120,7 +98,7 @@ def _render(
     **values: Any,
 ) -> str:
     summary = results.summary
-    first, *others = map(asked_settings, results.evaluations.values())
+    first, *others = (each.conditions.arguments for each in results.evaluations.values())
     templates = Environment(
         loader=PackageLoader("ninja_agents.evaluation.report", "."),
         autoescape=True,
@@ -162,7 +140,8 @@ def _headline(
     measure, contenders = summary.measure, []
     for name, its in runs.items():
         mean = fmean(run.win_rate if measure.is_rate else run.measure for run in its)
-        contenders.append(_Contender(name, *means.get(name, (mean, None)), its))
+        kinds = all(run.built_in for run in its), any(run.privileged for run in its)
+        contenders.append(_Contender(name, *means.get(name, (mean, None)), len(its), *kinds))
     subject, *others = sorted(contenders, key=lambda x: (x.built_in, -measure.sign * x.value))
     rivals: dict[bool, _Contender] = {}
     for other in (each for each in others if (subject.name, each.name) in differences):
@@ -174,13 +153,8 @@ def _headline(
 def _endings(summary: Summary) -> dict[str, dict[str, int]]:
     """Count each agent's wins, and its losses by cause, with the commonest cause first."""
     totals = sum((Counter(agent.causes) for agent in summary.agents), Counter[str]())
-    return {
-        agent.name: {
-            WON: agent.outcomes[WON],
-            **{cause: agent.causes.get(cause, 0) for cause, _ in totals.most_common()},
-        }
-        for agent in summary.agents
-    }
+    losses = {cause: 0 for cause, _ in totals.most_common()}
+    return {x.name: {WON: x.outcomes[WON], **losses, **x.causes} for x in summary.agents}
 
 
 def _rules_in(settings: Mapping[str, Any]) -> dict[str, Any]:

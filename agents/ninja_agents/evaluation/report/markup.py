@@ -43,8 +43,8 @@ class TextTable:
 
     name: str
     title: str
-    headings: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
     name_columns: int = 1
     note: str = ""
 
