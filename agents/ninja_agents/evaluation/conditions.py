@@ -85,10 +85,9 @@ class Limits:
         whole_number("memory_mb", self.memory_mb, 100, 10**7)
 
     @classmethod
-    def of(
-        cls, isolate: bool, move: float | None, load: float | None, mb: int | None
-    ) -> Limits | None:
-        asked: dict[str, Any] = {"move_seconds": move, "load_seconds": load, "memory_mb": mb}
+    def of(cls, isolate: bool, move: Any, load: Any, memory: Any) -> Limits | None:
+        """Return them if the agents are isolated. A limit that is ``None`` has its default."""
+        asked = {"move_seconds": move, "load_seconds": load, "memory_mb": memory}
         stated = {name: value for name, value in asked.items() if value is not None}
         if stated and not isolate:
             flag = next(iter(stated)).replace("_", "-")

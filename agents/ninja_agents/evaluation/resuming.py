@@ -31,6 +31,7 @@ from ninja_env.envs.text import TEXT_VERSION
 from ninja_env.files import fingerprint_of, require_version, write_text
 
 Reads: TypeAlias = Mapping[str, str] | None
+_Identity: TypeAlias = dict[str, str]
 
 RESUME, OVERWRITE = "--resume (resume=True)", "--overwrite (overwrite=True)"
 _FOLDER, _HEADER, _UNFINISHED, _VERSION = ".resume", "conditions.json", "unfinished", 2
@@ -52,13 +53,15 @@ class ResumeFolder:
         self, out: Path, tasks: Sequence[Conditions], resume: bool, overwrite: bool
     ) -> None:
         self.path = folder = out.absolute() / _FOLDER  # An agent may change the working folder.
-        self.tasks = tasks
         self.lines: dict[str, list[dict[str, Any]]] = {}
         self.changes = cache(partial(_changes, folder))
         self._stems: list[str] = []
         self._was_cut = (folder / _UNFINISHED).exists()
-        if (header := folder / _HEADER).exists() and resume:
-            self.tasks = _as_begun(tasks, header, out)
+        header = folder / _HEADER
+        earlier = _earlier_tasks(header) if resume and header.exists() else []
+        self.tasks, self._identities = zip(*(_as_begun(x, earlier) for x in tasks), strict=True)
+        if earlier:
+            _require_all(earlier, self._identities, out)
             self._read_lines()
         elif header.exists():
             is_unsaved = b'"version": 1' in header.read_bytes() and not (out / MANIFEST).exists()
@@ -70,7 +73,6 @@ class ResumeFolder:
             header.unlink()  # First, so that a half-cleared folder is not resumed.
         for path in () if self.lines else (*folder.glob("*.jsonl"), *folder.glob("reads-*.json")):
             path.unlink()
-        self._identities = [*map(_identity, self.tasks)]
         document = {"version": _VERSION, "conditions": self._identities}
         write_text(header, json.dumps(document, indent=2))
         begun = (folder / _UNFINISHED).read_text("ascii", "ignore") if self._was_cut else ""
@@ -214,7 +216,7 @@ class EpisodeLog:
         return f"or its game {why}, so it plays every seed anew"
 
 
-def _identity(task: Conditions) -> dict[str, str]:
+def _identity(task: Conditions) -> _Identity:
     """Return a hash of each thing that decides an episode, besides the agent and the seed."""
     former, settings = task.preset.former_defaults.items(), task.all_settings().items()
     values: dict[str, Any] = {"env": task.preset.id}
@@ -226,34 +228,37 @@ def _identity(task: Conditions) -> dict[str, str]:
     return {k: fingerprint_of(json.dumps(x, default=repr).encode()) for k, x in values.items()}
 
 
-def _as_begun(tasks: Sequence[Conditions], header: Path, out: Path) -> list[Conditions]:
-    """Give each task the defaults that it began with. Refuse if one that began is missing."""
+def _earlier_tasks(header: Path) -> list[_Identity]:
     try:
         document = json.loads(header.read_bytes())
-        version, begun = document["version"], [dict(each) for each in document["conditions"]]
+        version, tasks = document["version"], [dict(each) for each in document["conditions"]]
     except (ValueError, KeyError, TypeError):
         raise SettingError(f"{header} is damaged: use {OVERWRITE} in place of --resume.") from None
     require_version(version, _VERSION, header)
+    return tasks
 
-    def with_defaults(task: Conditions) -> Conditions:
+
+def _as_begun(task: Conditions, earlier: list[_Identity]) -> tuple[Conditions, _Identity]:
+    """Give a task its former defaults, if the evaluation began with them."""
+    identity = _identity(task)
+    if earlier and identity not in earlier:
         former = {**task.preset.former_defaults, **task.settings}
         ungrown = {STEP_LIMIT: former_limit_for(task.env_id, task.settings), **former}
-        with suppress(SettingError):  # Its rules may have been refused then.
-            for settings in (task.settings, former, ungrown):
-                if _identity(earlier := replace(task, settings=settings)) in begun:
-                    return earlier
-        return task
+        for settings in (former, ungrown):
+            with suppress(SettingError):  # Its keywords may not go with them.
+                if (its := _identity(old := replace(task, settings=settings))) in earlier:
+                    return old, its
+    return task, identity
 
-    tasks = [*map(with_defaults, tasks)]
-    identities = [*map(_identity, tasks)]
-    for old in (each for each in begun if each not in identities):
-        lists = ([x for x in old | new if old.get(x) != new.get(x)] for new in identities)
+
+def _require_all(earlier: list[_Identity], tasks: Sequence[_Identity], out: Path) -> None:
+    for old in (each for each in earlier if each not in tasks):
+        lists = ([x for x in old | new if old.get(x) != new.get(x)] for new in tasks)
         names = min((["env"] if "env" in each else each for each in lists), key=len)
         raise SettingError(
             f"The evaluation in {out} began with another {' and '.join(names)}. "
             f"Resume it as it began, or use {OVERWRITE} in place of --resume."
         )
-    return tasks
 
 
 def _reads_of_game(task: Conditions) -> Reads:

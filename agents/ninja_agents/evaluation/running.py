@@ -182,8 +182,8 @@ def playing(
             plans = [replace(x, conditions=y) for x, y in zip(plans, folder.tasks, strict=True)]
             for task, plan in enumerate(plans):
                 for agent, log in enumerate(folder.logs(task, plan.sources)):
-                    logs[task, agent], kept, its = log, log.kept(), log.replies()
-                    played[task, agent] = {seed: kept[seed] for seed in plan.seeds if seed in kept}
+                    logs[task, agent], its = log, log.replies()
+                    played[task, agent] = _among(log.kept(), plan.seeds)
                     replies[task, agent] = ReplyLog(its.known) if ray_address else its
         if progress and any(plan.conditions.regret for plan in plans):
             advice = "--workers is quicker, and so is --no-regret"
@@ -256,10 +256,12 @@ def _jobs(task: int, plan: Evaluation, played: _Played, count: int) -> Iterator[
         size = max(size, threads * _SEEDS_PER_THREAD)
     for agents in groups:
         for start in range(0, len(plan.seeds), size):
-            seeds, known = plan.seeds[start : start + size], {x: played[task, x] for x in agents}
-            yield _Job(
-                task, seeds, {x: {s: its[s] for s in seeds if s in its} for x, its in known.items()}
-            )
+            seeds = plan.seeds[start : start + size]
+            yield _Job(task, seeds, {x: _among(played[task, x], seeds) for x in agents})
+
+
+def _among(rows: dict[int, Episode], seeds: Sequence[int]) -> dict[int, Episode]:
+    return {seed: rows[seed] for seed in seeds if seed in rows}
 
 
 def _with_rows(task: int, plan: Evaluation, played: _Played) -> Evaluation:

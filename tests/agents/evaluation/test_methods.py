@@ -147,6 +147,12 @@ def test_a_method_is_compared_with_each_other_method_and_each_agent_alone(clumsy
     assert holm_corrected(p_values) != p_values
 
 
+def test_a_summary_compares_and_prints_by_its_figures():
+    first, again, other = (evaluate("random", seeds=[seed]).summary for seed in (0, 0, 1))
+    assert first == again != other
+    assert repr(first.agents[0]).startswith("AgentSummary(name='random', built_in=True, ")
+
+
 def test_agents_alone_are_not_compared_as_methods():
     summary = evaluate(["beeline", "random"], seeds=range(2)).summary
     assert (summary.methods, summary.method_comparisons) == ([], [])
