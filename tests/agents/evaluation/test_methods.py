@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from ninja_agents.evaluation import evaluate
-from ninja_agents.evaluation.methods import (
+from ninja_agents.evaluation.statistics import (
     estimate,
-    group_runs,
+    holm_corrected,
     interquartile_mean,
     iqm_difference,
     probability_of_improvement,
     profile_of,
     scores_of,
 )
-from ninja_agents.evaluation.statistics import holm_corrected
+from ninja_agents.evaluation.summary import group_runs
 
 
 def scores(*wins, same_runs=False):
@@ -145,6 +145,12 @@ def test_a_method_is_compared_with_each_other_method_and_each_agent_alone(clumsy
     p_values = [pair.p_value for pair in summary.comparisons]
     assert [pair.p_value_holm for pair in summary.comparisons] == holm_corrected(p_values)
     assert holm_corrected(p_values) != p_values
+
+
+def test_a_summary_compares_and_prints_by_its_figures():
+    first, again, other = (evaluate("random", seeds=[seed]).summary for seed in (0, 0, 1))
+    assert first == again != other
+    assert repr(first.agents[0]).startswith("AgentSummary(name='random', built_in=True, ")
 
 
 def test_agents_alone_are_not_compared_as_methods():
