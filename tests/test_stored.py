@@ -17,7 +17,7 @@ import ninja_agents
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained import Weights
 from ninja_agents.training import EnvFactory, RunFolder, resume
-from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.folder import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.app.preferences import Preferences

@@ -13,7 +13,7 @@ from stable_baselines3.common.logger import Logger
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder, TrainConfig, TrainingStopped, train, trainer
 from ninja_agents.training.learner import Learner
-from ninja_agents.training.plan import RunPlan
+from ninja_agents.training.plan import RunPlan, UserCode
 from trajectories import applicable
 
 STOCK = {"ppo": PPO, "maskable": MaskablePPO, "recurrent": RecurrentPPO}
@@ -48,7 +48,7 @@ def tiny(settings=(), **options):
 
 
 def learner_of(config, **own_code):
-    return Learner(RunPlan.of(config, **own_code))
+    return Learner(RunPlan.of(config, UserCode(**own_code)))
 
 
 def one_rollout_each(config, monkeypatch):

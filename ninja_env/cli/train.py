@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import dataclasses
-from collections.abc import Callable
+import gc
+import tomllib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +15,19 @@ from click.core import ParameterSource
 
 from ninja_agents import training
 from ninja_agents.baselines import baselines_for
-from ninja_agents.evaluation import checked_seeds
+from ninja_agents.trained import GENERALIST, PRETRAINED
 from ninja_agents.training import EnvFactory, RunFolder, TrainConfig
 from ninja_env.cli.options import id_option, parse_series, parse_value, set_option, trust_option
 from ninja_env.engine import SettingError, brief
-from ninja_env.envs import overlaid
+from ninja_env.envs import is_level_text, overlaid
+from ninja_env.files import decode_text, read_limited, require_version
 from ninja_env.shell import shell_command
 
 _SIGNAL_STATUS = 128
+_TOML_VERSION = 1
+_MAX_TOML_BYTES = 100_000
+_MAX_TOML_DEPTH = 8
+_PATH_KEYS = ("level", "level_set", "init")
 
 
 def _parse_number(text: Any) -> Any:
@@ -111,6 +119,7 @@ def command(
 
     The defaults below are those of Maze. Each id has its own.
     """
+    atexit.register(gc.freeze)  # Python's last collections would search torch for a second.
     if seeds is None and training.follows_torchrun():
         return
     given = {
@@ -118,7 +127,7 @@ def command(
         for name, value in flags.items()
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT
     }
-    values = _merged(training.read_toml(config_file, trust) if config_file else {}, given)
+    values = _merged(read_toml(config_file, trust) if config_file else {}, given)
     if resume and (out is None or overwrite):
         raise SettingError("--resume needs the run's folder as --out, and no --overwrite.")
     if seeds is None and (workers is not None or ray_address is not None):
@@ -126,7 +135,11 @@ def command(
     if seeds is not None and "seed" in given:
         raise SettingError("--seed and --seeds both name the training seed: drop one.")
 
-    listed = () if seeds is None else checked_seeds(seeds)
+    listed: Sequence[int] = ()
+    if seeds is not None:
+        from ninja_agents.evaluation import checked_seeds
+
+        listed = checked_seeds(seeds)
     if resume and out is not None:
         folders = [training.seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
         begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
@@ -151,7 +164,7 @@ def command(
     except KeyboardInterrupt:
         click.echo(f"To go on from the last checkpoint: {shell_command(again)}", err=True)
         raise
-    presets = [EnvFactory.find(each).preset for each in config.suite or [config.env]]
+    presets = [EnvFactory.find(each).preset for each in config.ids]
     rival = "planner" if all("planner" in baselines_for(each) for each in presets) else "random"
     words = ["ninja-env", "evaluate", *(str(folder.path) for folder in folders), rival]
     words += ["--suite", ",".join(config.suite)] if config.suite else []
@@ -177,3 +190,52 @@ def _parse_widths(text: str) -> list[int]:
         return [int(width) for width in text.split(",")]
     except ValueError:
         raise SettingError(f"--hidden {brief(text)}: list widths, such as 256,128.") from None
+
+
+def read_toml(path: Path, trust: bool = False) -> dict[str, Any]:
+    """Read the options in a TOML file, and check that they make a valid configuration."""
+    text = decode_text(read_limited(path, _MAX_TOML_BYTES, "a TOML configuration"), path)
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SettingError(f"{path} is not valid TOML: {error}.") from None
+    table = _as_meant(table, path)
+    require_version(table.pop("version", _TOML_VERSION), _TOML_VERSION, path)
+    if not table:
+        raise SettingError(f"{path} sets nothing: add a line such as steps = 1000000.")
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        if name in values:
+            raise SettingError(f"{path} sets {name} twice: keep one.")
+        values[name] = value
+    try:
+        TrainConfig.from_mapping(values, trust)
+    except SettingError as error:
+        raise SettingError(f"{path}: {error}") from None
+    return values
+
+
+def _as_meant(value: Any, file: Path, keys: tuple[str, ...] = ()) -> Any:
+    """Read a value, and all within it, as its writer meant it. ``keys`` lead to it."""
+    if len(keys) > _MAX_TOML_DEPTH:
+        raise SettingError(
+            f"{file} nests {keys[0]} more than {_MAX_TOML_DEPTH} deep: no option needs that, so "
+            "remove it."
+        )
+    if isinstance(value, dict):
+        return {key: _as_meant(each, file, (*keys, key)) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_as_meant(each, file, (*keys, keys[-1])) for each in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)  # TOML reads 2e6 as a float, but it is a natural way to write a count.
+    if value == "none":
+        return None  # TOML has no null.
+    if (
+        isinstance(value, str)
+        and keys[-1] in _PATH_KEYS
+        and value not in ("", PRETRAINED, GENERALIST)
+    ):
+        is_row = keys.count(keys[-1]) > 1 + (keys[-1] == "level_set") + (keys[0] == "curriculum")
+        return value if is_row or is_level_text(value) else str(file.parent / value)
+    return value

@@ -7,7 +7,7 @@ from scipy import stats
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained import Weights
 from ninja_agents.training import TrainConfig, train
-from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.folder import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from tiny_runs import ROLLOUT, tiny

@@ -13,9 +13,10 @@ import pytest
 from maps import KEYS
 from ninja_agents import make_vec_env
 from ninja_agents.evaluation import evaluate
-from ninja_agents.training import RunFolder, TrainConfig, read_toml, resume, train
+from ninja_agents.training import RunFolder, TrainConfig, resume, train
 from ninja_env import SettingError, register_game
 from ninja_env.cli import main
+from ninja_env.cli.train import read_toml
 from ninja_env.envs import DEFAULT_ID, NinjaEnv
 from ninja_env.envs.levels import reading, sets
 from ninja_env.games.maze import MazeGame
@@ -301,5 +302,5 @@ def test_paths_in_toml_start_from_the_file(toml, expected, tmp_path, monkeypatch
 def test_a_curriculum_reads_its_maps_with_the_runs_legend():
     settings = {"legend": {".": "^", " ": "."}, "scatter": True}
     config = TrainConfig(settings=settings, curriculum={"level": [["  ."], ["   ."]]})
-    assert [stage["level"] for stage in config.stages()] == ["..^\n", "...^\n"]
+    assert [stage["level"] for (stage,) in config.tasks()] == ["..^\n", "...^\n"]
     assert TrainConfig.from_mapping(config.to_mapping()) == config

@@ -11,7 +11,7 @@ import ninja_env
 from installing import CHECKOUT
 from ninja_agents.evaluation import evaluate
 from ninja_agents.training import TrainConfig
-from ninja_agents.training.plan import RunPlan
+from ninja_agents.training.plan import RunPlan, UserCode
 from ninja_agents.trust import Trust
 from ninja_env.engine import ExitTile, Game, Keyword
 from ninja_env.envs import DEFAULT_ID, PRESETS, NinjaEnv
@@ -90,7 +90,9 @@ def test_a_games_own_limit_holds_unless_one_is_stated(keywords, steps):
     expected = [0] * (steps - 1) + [-1]
     assert rewards_until_the_end(gym.make(CORRIDOR, **keywords)) == expected
     assert rewards_until_the_end(Setup.complete(CORRIDOR, keywords).make_env()) == expected
-    plan = RunPlan.of(TrainConfig(env=CORRIDOR, settings=keywords), wrappers=[gym.Wrapper])
+    plan = RunPlan.of(
+        TrainConfig(env=CORRIDOR, settings=keywords), UserCode(wrappers=[gym.Wrapper])
+    )
     assert rewards_until_the_end(plan.factory.make(keywords, validating=True)) == expected
     assert plan.stages[0].training[0].settings["max_episode_steps"] == steps
     results = evaluate([lambda obs: UP], CORRIDOR, seeds=[0], settings=keywords)
@@ -160,7 +162,7 @@ def test_every_way_to_make_an_env_has_the_same_grown_limit():
     keywords = {"size": 27, **EMPTY, "rewards": ONLY_TIMEOUT}
     env, expected = gym.make(DEFAULT_ID, **keywords), [0] * 215 + [-1]
     assert (env.spec.max_episode_steps, env.unwrapped.step_limit) == (216, 216)
-    plan = RunPlan.of(TrainConfig(settings=keywords), wrappers=[gym.Wrapper])
+    plan = RunPlan.of(TrainConfig(settings=keywords), UserCode(wrappers=[gym.Wrapper]))
     (configured := gym.make(DEFAULT_ID)).unwrapped.configure(**keywords)
     others = Setup.complete(DEFAULT_ID, keywords).make_env(), plan.factory.make(keywords)
     for each in (env, gym.make(env.spec), configured, *others):

@@ -1,6 +1,6 @@
 """PPO training that survives interruption. docs/training.md is the manual."""
 
-from ninja_agents.training.config import TrainConfig, read_toml
+from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.envs import EnvFactory
 from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.hooks import Hooks, Rollout

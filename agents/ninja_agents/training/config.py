@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-import enum
 import json
 import os
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import InitVar, dataclass, field
@@ -46,22 +44,17 @@ from ninja_env.envs import (
     find_suite,
     former_limit_for,
     has_text_levels,
-    is_level_text,
     level_names,
     overlaid,
     step_limit_for,
 )
-from ninja_env.files import decode_text, fingerprint_of, read_limited, require_version
+from ninja_env.files import fingerprint_of
 
 AUTO = "auto"
 MOST_DEFAULT_CORES = 4
 _USUAL_STEPS = 12_000_000
 _MAX_ROLLOUT = 2**22
 _MAX_STAGES = 100
-_TOML_VERSION = 1
-_MAX_TOML_BYTES = 100_000
-_MAX_TOML_DEPTH = 8
-_PATH_KEYS = ("level", "level_set", "init")
 # What RL Zoo and Stable-Baselines3 call our options.
 _OTHER_NAMES = {
     "n_timesteps": "steps",
@@ -73,17 +66,10 @@ _OTHER_NAMES = {
 }
 
 
-class _Default(enum.Enum):
-    OF_THE_ID = enum.auto()
-
-    def __repr__(self) -> str:
-        return "<the id's default>"
-
-
 def _option(usual: Any, text: str, low: float | None = None, high: float | None = None) -> Any:
     """An option whose default is ``usual``, unless the id has its own."""
     metadata = {"usual": usual, "help": text, "low": low, "high": high}
-    return field(default=_Default.OF_THE_ID, metadata=metadata)
+    return field(default=..., metadata=metadata)
 
 
 class _Stating:
@@ -218,17 +204,19 @@ class TrainConfig(_Stating):
         """The step at which the run ends: `steps`, rounded up to whole rollouts."""
         return -(-self.steps // self.rollout) * self.rollout
 
-    def stages(self) -> list[dict[str, Any]]:
-        """Return the env's keywords at each stage of the curriculum."""
-        return [overlaid(self.settings, stage) for stage in _stages_of(self.curriculum)]
+    @property
+    def ids(self) -> list[str]:
+        """The ids that the run trains on."""
+        return list(self.suite or [self.env])
 
-    def tasks(self) -> list[dict[str, dict[str, Any]]]:
-        """Return the keywords of each id that the run trains on, at each stage."""
-        suite = self.suite or {self.env: {}}
-        return [
-            {x: overlaid(overlaid(self.settings, own), stage) for x, own in suite.items()}
-            for stage in _stages_of(self.curriculum)
-        ]
+    def tasks(self) -> list[list[dict[str, Any]]]:
+        """Return the keywords of each of the `ids`, at each stage of the curriculum."""
+        own = [overlaid(self.settings, each) for each in (self.suite or {self.env: {}}).values()]
+        return [[overlaid(each, stage) for each in own] for stage in _stages_of(self.curriculum)]
+
+    def factories(self) -> list[EnvFactory]:
+        """Return those of the `ids` and of ``spaces_of``, which every process must know."""
+        return [EnvFactory.find(x) for x in (*self.ids, *(self.settings.get(SPACES_OF) or ()))]
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any], trust: bool = False) -> TrainConfig:
@@ -268,7 +256,7 @@ class TrainConfig(_Stating):
         can_grow = preset.grows or preset.grows_with_text
         if can_grow and STEP_LIMIT not in self.settings and not self.suite:
             with suppress(SettingError):  # The run's plan reports any mistake.
-                stages = [each for each in self.stages() if STEP_LIMIT not in each]
+                stages = [each for (each,) in self.tasks() if STEP_LIMIT not in each]
                 former = [former_limit_for(preset.id, each) for each in stages]
                 if former != [step_limit_for(preset.id, each) for each in stages]:
                     limit = former[0] if is_stored else None
@@ -340,55 +328,6 @@ def _as_then(factory: EnvFactory, settings: Any) -> Any:
         own, usual = settings.get("rewards"), factory.preset.game.rewards
         settings["rewards"] = {**{term: usual[term] for term in shaped}, **own} if own else None
     return settings
-
-
-def read_toml(path: str | os.PathLike[str], trust: bool = False) -> dict[str, Any]:
-    """Read the options in a TOML file, and check that they make a valid configuration."""
-    text = decode_text(read_limited(path, _MAX_TOML_BYTES, "a TOML configuration"), path)
-    try:
-        table = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise SettingError(f"{os.fspath(path)} is not valid TOML: {error}.") from None
-    table = _as_meant(table, Path(path))
-    require_version(table.pop("version", _TOML_VERSION), _TOML_VERSION, path)
-    if not table:
-        raise SettingError(f"{os.fspath(path)} sets nothing: add a line such as steps = 1000000.")
-    values: dict[str, Any] = {}
-    for key, value in table.items():
-        name = key.replace("-", "_")
-        if name in values:
-            raise SettingError(f"{os.fspath(path)} sets {name} twice: keep one.")
-        values[name] = value
-    try:
-        TrainConfig.from_mapping(values, trust)
-    except SettingError as error:
-        raise SettingError(f"{os.fspath(path)}: {error}") from None
-    return values
-
-
-def _as_meant(value: Any, file: Path, keys: tuple[str, ...] = ()) -> Any:
-    """Read a value, and all within it, as its writer meant it. ``keys`` lead to it."""
-    if len(keys) > _MAX_TOML_DEPTH:
-        raise SettingError(
-            f"{file} nests {keys[0]} more than {_MAX_TOML_DEPTH} deep: no option needs that, so "
-            "remove it."
-        )
-    if isinstance(value, dict):
-        return {key: _as_meant(each, file, (*keys, key)) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_as_meant(each, file, (*keys, keys[-1])) for each in value]
-    if isinstance(value, float) and value.is_integer():
-        return int(value)  # TOML reads 2e6 as a float, but it is a natural way to write a count.
-    if value == "none":
-        return None  # TOML has no null.
-    if (
-        isinstance(value, str)
-        and keys[-1] in _PATH_KEYS
-        and value not in ("", PRETRAINED, GENERALIST)
-    ):
-        is_row = keys.count(keys[-1]) > 1 + (keys[-1] == "level_set") + (keys[0] == "curriculum")
-        return value if is_row or is_level_text(value) else str(file.parent / value)
-    return value
 
 
 def read_start(name: str, env_id: str, trust: bool = False) -> TrainedModel:

@@ -1,32 +1,36 @@
-"""Making a run's envs: of an id that is ours or built on ours, with a user's wrappers."""
+"""A run's envs: making one of an id with a user's wrappers, and the levels that each plays."""
 
 from __future__ import annotations
 
-from collections import Counter
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from ninja_agents.environments import make_known, make_vec_env
-from ninja_agents.measure import Measure
-from ninja_agents.trained import Env, Wrapper, layers_of, maps_in, wrapped
-from ninja_env import SettingError
-from ninja_env.engine import NO_STEP_LIMIT, LevelPool, brief
+from ninja_agents.environments import make_known
+from ninja_agents.measure import RATE, Measure
+from ninja_agents.trained import Env, Wrapper, layers_of, maps_in, replaced_by, wrapped
+from ninja_env.engine import NO_STEP_LIMIT, LevelPool, SettingError, brief
 from ninja_env.envs import (
     NO_LIMIT,
     STEP_LIMIT,
     NinjaEnv,
     Preset,
     find_preset,
+    has_text_levels,
     ninja_env_of,
+    overlaid,
+    short_names,
     step_limit_of,
 )
+from ninja_env.files import fingerprint_of
 
-_MOST_RESETS = 1000
+if TYPE_CHECKING:
+    from ninja_agents.training.config import TrainConfig
 
 
 @dataclass(frozen=True)
@@ -78,15 +82,15 @@ class EnvFactory:
     @property
     def changed_defaults(self) -> dict[str, Any]:
         """Today's values of the `former_defaults`."""
-        return {k: ninja_env_of(self.make_unwrapped({})).settings[k] for k in self.former_defaults}
+        return {k: ninja_env_of(self.make({})).settings[k] for k in self.former_defaults}
 
     @property
     def is_plain(self) -> bool:
         """Whether nothing wraps the env, so that the native vector env can run it."""
         return self.spec is None and not self.wrappers
 
-    def make_unwrapped(self, settings: Mapping[str, Any], validating: bool = False) -> Env:
-        """Make one env without the user's ``wrappers``."""
+    def make(self, settings: Mapping[str, Any], validating: bool = False) -> Env:
+        """Make one env with all its wrappers. One for ``validating`` always ends."""
         preset, keywords = self.preset, dict(settings)
         limit = keywords.pop(STEP_LIMIT, None)
         # A worker's registry lacks the ids of the user's script.
@@ -103,20 +107,16 @@ class EnvFactory:
                 f"{self.reference} does not take {', '.join(keywords)} ({error}): leave that out, "
                 "or let its entry point pass it on to gym.make."
             ) from None
-        if later and not later.items() <= ninja_env_of(env).settings.items():
-            ninja_env_of(env).configure(**later)
+        inner = ninja_env_of(env)
+        if later and not later.items() <= inner.settings.items():
+            inner.configure(**later)
         if limit is not None:
             env = _limited(env, preset.step_limit(limit))
-        elif preset.grows and ninja_env_of(env).stated_limit is None:
+        elif preset.grows and inner.stated_limit is None:
             env = _limited(env, step_limit_of(env))
         if validating and step_limit_of(env) == NO_LIMIT:
             env = _limited(env, usual_limit)
-        return env
-
-    def make(self, settings: Mapping[str, Any], validating: bool = False) -> Env:
-        """Make one env with all its wrappers. One for ``validating`` always ends."""
-        env = wrapped(self.make_unwrapped(settings, validating), self.wrappers)
-        inner = ninja_env_of(env)
+        env = wrapped(env, self.wrappers)
         if inner.stated_limit is not None:  # The env knows of only one of several limits.
             inner.stated_limit = step_limit_of(env)
         if inner.game.pool.split != "train":
@@ -125,6 +125,17 @@ class EnvFactory:
                 "split, which keeps the other two unseen."
             )
         return env
+
+
+def _limited(env: Env, limit: int | None) -> Env:
+    """An entry point that calls ``gym.make`` has a limit inside, which no keyword reaches."""
+    inner = ninja_env_of(env)
+    inner.stated_limit = limit = limit or inner.game.max_steps()
+    clocks = [layer for layer in layers_of(env) if isinstance(layer, gym.wrappers.TimeLimit)]
+    steps = NO_STEP_LIMIT if limit == NO_LIMIT else limit
+    for clock in clocks:
+        clock._max_episode_steps = steps
+    return env if clocks else gym.wrappers.TimeLimit(env, steps)
 
 
 class EnvGroup(NamedTuple):
@@ -144,6 +155,10 @@ class EnvGroup(NamedTuple):
     measure: Measure
 
     @property
+    def level_set(self) -> Sequence[str]:
+        return self.settings.get("level_set") or ()
+
+    @property
     def maps(self) -> set[str]:
         """The texts of the maps that it plays, if it does not generate its levels."""
         maps = maps_in(self.settings)
@@ -156,88 +171,90 @@ class EnvGroup(NamedTuple):
         return env
 
 
-def make_many(groups: Sequence[EnvGroup], slots: range, validating: bool = False) -> Any:
-    """Make an SB3 vector env for some of a run's ``slots``, which are dealt out to the groups."""
-    from stable_baselines3.common.monitor import Monitor
-    from stable_baselines3.common.vec_env import DummyVecEnv
+class Stage(NamedTuple):
+    """One stage of a curriculum, or the whole of a run without one.
 
-    from ninja_agents.training.mix import MixedVecEnv
+    Attributes:
+        training: A group for each task.
+        validation: One for each task too, and then those of ``validate_on``.
+    """
 
-    class GameMonitor(Monitor[Any, Any]):
-        """Reports the return that the game paid, without what a wrapper has added."""
+    training: list[EnvGroup]
+    validation: list[EnvGroup]
 
-        def step(self, action: Any) -> Any:
-            *results, info = super().step(action)
-            if "episode" in info:
-                info["episode"]["r"] = sum(ninja_env_of(self).reward_totals.values())
-            return *results, info
-
-    def wrapped_env(group: EnvGroup) -> Any:
-        env = group.make(validating)
-        return _Validating(env) if validating else GameMonitor(env)
-
-    def native(group: EnvGroup, count: int) -> Any:
-        keywords = {**group.stated, STEP_LIMIT: step_limit_of(group.make(validating))}
-        envs = make_vec_env(group.factory.preset, count, **keywords)  # type: ignore[arg-type]
-        for env in envs.envs:
-            env.game.pool = group.pool
-        return envs
-
-    places = sorted(slot % len(groups) for slot in slots)
-    if not groups[0].factory.is_plain:
-        return DummyVecEnv([partial(wrapped_env, groups[at]) for at in places])
-    parts = [native(groups[at], count) for at, count in Counter(places).items()]
-    return MixedVecEnv(parts) if len(parts) > 1 else parts[0]
+    @property
+    def measure(self) -> Measure:
+        return self.validation[0].measure
 
 
-class _Validating(gym.Wrapper[Any, Any, Any, Any]):
-    """As in `evaluate`, a wrapper can neither choose an episode nor end it before the game does."""
-
-    def __init__(self, env: Env) -> None:
-        super().__init__(env)
-        game = ninja_env_of(env).game
-        self._rules = game.next_rules, game.ledger.next_table
-
-    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
-        inner, tries, asked = ninja_env_of(self), iter(range(_MOST_RESETS)), seed
-
-        def reset_as_asked(*, seed: Any = None, options: Any = None) -> Any:
-            if next(tries, None) is None:
+def stages_of(config: TrainConfig, wrappers: Sequence[Wrapper]) -> list[Stage]:
+    """Decide which levels each task trains on and validates on, at each stage."""
+    factories = [replace(EnvFactory.find(each), wrappers=tuple(wrappers)) for each in config.ids]
+    names = short_names([each.preset for each in factories]) if config.suite else [""]
+    by_stage = [
+        [_group(config, *task) for task in zip(names, factories, tasks, strict=True)]
+        for tasks in config.tasks()
+    ]
+    every = [task for tasks in by_stage for task in tasks]
+    held_out = _held_out([{*task.level_set} for task in every], config.validation_share)
+    trained_on = {text for task in every for text in task.maps} - held_out
+    stages = []
+    for tasks in by_stage:
+        training, validation, others = [], [], []
+        for task in tasks:
+            unseen = tuple(at for at, text in enumerate(task.level_set) if text in held_out)
+            seen = tuple(at for at, text in enumerate(task.level_set) if text not in held_out)
+            if task.level_set and config.validation_share and not (seen and unseen):
                 raise SettingError(
-                    "A wrapper resets until it likes the level, but validation's levels are "
-                    "fixed: choose those of training with Hooks.next_levels."
+                    "level_set has too few different maps to keep some for validation: add more, "
+                    "use level for a single map, or validate on the training maps with "
+                    "validation_share=0."
                 )
-            inner.game.configure(*self._rules)
-            inner.game.next_level_keywords = None
-            return type(inner).reset(inner, seed=asked)
-
-        vars(inner)["reset"] = reset_as_asked  # An id's own wrappers are inside any that we add.
-        try:
-            return self.env.reset(seed=seed)
-        finally:
-            del vars(inner)["reset"]
-
-    def step(self, action: Any) -> Any:
-        obs, reward, _, _, info = self.env.step(action)
-        self.set_wrapper_attr("needs_reset", False)  # SB3's Monitor would refuse to go on.
-        game = ninja_env_of(self).game
-        return obs, reward, game.over, game.steps >= self._limit, info
-
-    @cached_property
-    def _limit(self) -> int:
-        return step_limit_of(self)
+            pool = LevelPool("train", task.settings["num_levels"], seen)
+            training.append(task._replace(pool=pool))
+            validation.append(task._replace(pool=LevelPool("validation", None, unseen)))
+            others += [_varied(config, validation[-1], x, trained_on) for x in config.validate_on]
+        stages.append(Stage(training, validation + others))
+    return stages
 
 
-def _limited(env: Env, limit: int | None) -> Env:
-    """An entry point that calls ``gym.make`` has a limit inside, which no keyword reaches."""
-    inner = ninja_env_of(env)
-    inner.stated_limit = limit = limit or inner.game.max_steps()
-    if not _clocks(env):
-        env = gym.wrappers.TimeLimit(env, NO_STEP_LIMIT)
-    for clock in _clocks(env):
-        clock._max_episode_steps = NO_STEP_LIMIT if limit == NO_LIMIT else limit
-    return env
+def _group(config: TrainConfig, name: str, factory: EnvFactory, stated: Any) -> EnvGroup:
+    """Return a group that plays the validation split, and all of any maps that it has."""
+    env = factory.make(stated)
+    settings = {**ninja_env_of(env).settings, STEP_LIMIT: step_limit_of(env)}
+    limit = step_limit_of(factory.make(stated, validating=True))
+    # Games have no other measure in common.
+    measure = RATE if config.suite else Measure.of_game(factory.preset.game, limit)
+    return EnvGroup(name, factory, stated, settings, LevelPool("validation", None), measure)
 
 
-def _clocks(env: Env) -> list[Any]:
-    return [layer for layer in layers_of(env) if isinstance(layer, gym.wrappers.TimeLimit)]
+def _varied(config: TrainConfig, task: EnvGroup, name: str, trained_on: set[str]) -> EnvGroup:
+    """Return a task's validation with one table of ``validate_on`` applied."""
+    changes, game = config.validate_on[name], task.factory.preset.game
+    replaced = replaced_by(game, task.stated, changes)
+    stated = overlaid({k: x for k, x in task.stated.items() if k not in replaced}, changes)
+    try:
+        group = _group(config, f"{task.name} {name}".strip(), task.factory, stated)
+    except SettingError as error:
+        fix = f" For generated levels, pass validate_on=[{changes | {'level': None}}] in Python."
+        is_on_maps = has_text_levels(task.stated) and not has_text_levels(changes)
+        is_unused = is_on_maps and changes.keys() & {*game.level_replaces}
+        raise SettingError(f"--validate-on {name}: {error}{fix if is_unused else ''}") from None
+    if has_text_levels(changes) and trained_on & group.maps:
+        raise SettingError(
+            f"validate_on {name} has maps that the run trains on: remove them from one of the two "
+            "sets."
+        )
+    return group._replace(pool=task.pool) if group.level_set == task.level_set else group
+
+
+def _held_out(sets: Sequence[set[str]], share: float) -> set[str]:
+    """Choose the maps that no stage trains on. Their content decides, so every seed agrees."""
+    held_out = set[str]()
+    for maps in sorted(sets, key=len):
+        missing = math.ceil(share * len(maps)) - len(maps & held_out)
+        # A map that a smaller set trains on must not be taken from it.
+        smaller = {each for other in sets if len(other) < len(maps) for each in other}
+        ranked = sorted(maps - held_out - smaller, key=lambda text: fingerprint_of(text.encode()))
+        held_out.update(ranked[: max(0, missing)])
+    return held_out

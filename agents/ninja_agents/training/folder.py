@@ -1,4 +1,4 @@
-"""The folder of a training run. It can be read without torch."""
+"""The folder of a training run, and its checkpoint. They can be read without torch."""
 
 from __future__ import annotations
 
@@ -7,19 +7,21 @@ import io
 import itertools
 import json
 import platform
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from gymnasium.envs.registration import parse_env_id
 
 import ninja_env
-from ninja_agents.trained import CONFIG_FILE, LAST_WEIGHTS, MAX_CONFIG_FILE_BYTES, OwnCode
-from ninja_agents.training.config import TrainConfig
+from ninja_agents.trained import CONFIG_FILE, LAST_WEIGHTS, MAX_CONFIG_FILE_BYTES, OwnCode, Weights
+from ninja_agents.training.config import AUTO, TrainConfig
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from ninja_env.files import (
@@ -41,9 +43,13 @@ _FORMAT, _VERSION = "ninja-env run", 2
 _LIBRARIES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 _version_of = cache(metadata.version)
 _EVENTS = "events.out.tfevents.{}.ninja-env"
+_STATE, _OPTIMIZER = "pickled_state", "optimizer/"
+_MAX_CHECKPOINT_BYTES = 20_000_000_000
 
 Row = dict[str, Any]
 Curve = tuple[tuple[int, float], ...]
+OptimizerState = dict[int, dict[str, Any]]
+"""The optimiser's arrays for each parameter, by its place."""
 
 
 def versions() -> dict[str, str]:
@@ -188,6 +194,38 @@ class RunFolder:
         require_version(version, _VERSION, self.config)
         return {**document, "config": values}
 
+    def read_checkpoint(self, config: TrainConfig) -> Checkpoint | None:
+        """Read the checkpoint from which the run can go on, or ``None`` if it never wrote one."""
+        path = self.checkpoint
+        if not path.exists():
+            if self.progress.exists():
+                raise SettingError(
+                    f"{path} is missing, so this run cannot go on: restore it, or start a new run."
+                )
+            return None
+        checkpoint = Checkpoint.load(path)
+        try:
+            then = TrainConfig.from_stored(checkpoint.weights.record.config, Trust(path))
+            then.resumed_with(config.to_mapping())
+        except SettingError:
+            raise SettingError(
+                f"{path} was written under another configuration than {self.config}: undo the "
+                "edit, or start a new run."
+            ) from None
+        if checkpoint.steps > config.final_steps:
+            raise SettingError(
+                f"steps={config.steps}: {self.path} has already taken {checkpoint.steps:,}. Ask "
+                "for more, or leave it out."
+            )
+        if not checkpoint.optimizer:  # Before version 3, only a finished run's model held it.
+            from ninja_agents.trained.zipped import read_part
+
+            with suppress(Exception):  # Without it, the run says that it has a new optimiser.
+                raw = self.model.read_bytes()
+                if read_part(raw, "data")["num_timesteps"] == checkpoint.steps:
+                    checkpoint.optimizer.update(read_part(raw, "policy.optimizer")["state"])
+        return checkpoint
+
     def read_curves(self) -> dict[str, Curve]:
         """Return the steps and the game's measure at each validation, if the file can be read.
 
@@ -225,6 +263,75 @@ class RunFolder:
         progress = self.progress, self.curve, *self.all_events()
         results = self.last_weights, self.best_weights, self.model
         return [self.checkpoint, *progress, *results, self.config]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The state of a run between two rollouts, in one file that can be replaced atomically.
+
+    That is a weights file with further tensors: the optimiser's, and one that holds the pickles.
+    Those are opened only under the versions that wrote them, and only through a `Trust`.
+
+    Attributes:
+        states: Each process's pickle.
+        seconds: The training time so far.
+        rows: The progress table so far.
+        hooks: What they hold. It is plain data, so any version can open it.
+    """
+
+    weights: Weights
+    optimizer: OptimizerState
+    states: list[bytes]
+    seconds: float
+    rows: list[Row]
+    hooks: bytes = b""
+
+    @property
+    def steps(self) -> int:
+        return int(self.weights.record.training["steps"])
+
+    @property
+    def device(self) -> str:
+        return str(self.weights.record.config.get("device"))
+
+    def save(self, path: Path) -> None:
+        record, joined = self.weights.record, b"".join([*self.states, self.hooks])
+        extra = {"seconds": self.seconds, "rows": self.rows, "crc": zlib.crc32(joined)}
+        extra["state_ends"] = list(itertools.accumulate(map(len, self.states)))
+        tensors = {**self.weights.tensors, _STATE: np.frombuffer(joined, np.uint8)}
+        for place, arrays in self.optimizer.items():
+            tensors |= {f"{_OPTIMIZER}{place}/{name}": array for name, array in arrays.items()}
+        Weights(replace(record, training={**record.training, **extra}), tensors).save(path)
+
+    @classmethod
+    def load(cls, path: Path) -> Checkpoint:
+        weights = Weights.load(path, _MAX_CHECKPOINT_BYTES)
+        training, tensors = weights.record.training, dict(weights.tensors)
+        joined = tensors.pop(_STATE, np.empty(0)).tobytes()
+        whole = training.keys() >= {"steps", "config", "versions", "seconds", "rows"}
+        if not whole or training.get("crc") != zlib.crc32(joined):
+            raise SettingError(f"{path} is damaged, or is not a checkpoint: restore it.")
+        optimizer: OptimizerState = {}
+        for key in [key for key in tensors if key.startswith(_OPTIMIZER)]:
+            _, place, name = key.split("/")
+            optimizer.setdefault(int(place), {})[name] = tensors.pop(key)
+        bounds = itertools.pairwise([0, *training.get("state_ends", [])])
+        states = [joined[start:end] for start, end in bounds]
+        weights, hooks = replace(weights, tensors=tensors), joined[sum(map(len, states)) :]
+        hooks = hooks if weights.record.own_code.hooks else b""
+        return cls(weights, optimizer, states, training["seconds"], training["rows"], hooks)
+
+    def changes_since(self, config: TrainConfig, versions: Mapping[str, str]) -> list[str]:
+        """List the changes that make the pickles unusable."""
+        own, then = self.weights.record.config, self.weights.record.training["versions"]
+        device = config.device if self.device == AUTO else self.device  # as earlier versions wrote
+        then = {**then, "the device": device, "cores": own.get("cores", 1)}
+        now = {**versions, "the device": config.device, "cores": config.cores}
+        return [
+            f"{name} changed from {then.get(name)} to {value}"
+            for name, value in now.items()
+            if then.get(name) != value
+        ]
 
 
 class RetryingWriter:

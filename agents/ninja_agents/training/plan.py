@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from ninja_agents.agent import spaces_of
-from ninja_agents.measure import RATE, Measure
 from ninja_agents.trained import (
     MASKABLE,
     MAX_WEIGHTS_BYTES,
@@ -27,30 +24,21 @@ from ninja_agents.trained import (
     OwnCode,
     Wrapper,
     Wrapping,
+    callbacks_in,
+    find_wrappers,
     needed_in,
     record_wrappings,
-    replaced_by,
     wrapped,
 )
-from ninja_agents.training.config import TrainConfig
-from ninja_agents.training.envs import EnvFactory, EnvGroup
-from ninja_agents.training.hardware import is_cpu, with_hardware
+from ninja_agents.training.config import AUTO, MOST_DEFAULT_CORES, TrainConfig
+from ninja_agents.training.envs import EnvFactory, EnvGroup, Stage, stages_of
 from ninja_agents.training.hooks import Hooks, overridden_by
-from ninja_env import SettingError
-from ninja_env.engine import LevelPool, brief
-from ninja_env.envs import (
-    SPACES_OF,
-    STEP_LIMIT,
-    Preset,
-    find_suite,
-    has_text_levels,
-    ninja_env_of,
-    overlaid,
-    short_names,
-    step_limit_of,
-)
-from ninja_env.files import fingerprint_of
+from ninja_agents.training.team import torchrun_size
+from ninja_agents.trust import Trust
+from ninja_env.engine import OUR_PACKAGES, SettingError, brief
+from ninja_env.envs import ninja_env_of
 
+_FEWEST_ENVS_A_CORE = 64  # With fewer, a process waits for the others longer than it works.
 _FLOAT_BYTES = 4
 _COPIES_OF_WEIGHTS = 8  # Adam's two averages, the gradient, the checkpoint and scratch space
 _COPIES_OF_ROLLOUT = 2  # It is joined into one array.
@@ -59,51 +47,24 @@ _BYTES_A_CELL = 25  # A game's grid and its searches
 _GIGABYTE = 10**9
 
 
-class Stage(NamedTuple):
-    """One stage of a curriculum, or the whole of a run without one.
+@dataclass
+class UserCode:
+    """The objects that a user passes to `train`. A run records their names, as an `OwnCode`."""
 
-    Attributes:
-        training: A group for each task.
-        validation: One for each task too, and then those of ``validate_on``.
-    """
+    callback: Any = None
+    extractor: Callable[..., Any] | None = None
+    wrappers: Sequence[Wrapper] = ()
+    hooks: Hooks | None = None
 
-    training: list[EnvGroup]
-    validation: list[EnvGroup]
-
-    @property
-    def measure(self) -> Measure:
-        return self.validation[0].measure
-
-
-@dataclass(frozen=True)
-class RunPlan:
-    """A configuration with its hardware chosen, the user's own code, and what follows from them.
-
-    Attributes:
-        presets: What `presets_in` gives.
-        hooks: What `overridden_by` gives.
-    """
-
-    config: TrainConfig
-    factory: EnvFactory
-    network: Network
-    extractor: Callable[..., Any] | None
-    own_code: OwnCode
-    stages: list[Stage]
-    presets: list[Preset]
-    hooks: frozenset[str]
-
-    @classmethod
-    def of(
-        cls,
-        config: TrainConfig,
-        extractor: Callable[..., Any] | None = None,
-        wrappers: Sequence[Wrapper] = (),
-        callbacks: Sequence[Call] = (),
-        earlier: Network | None = None,
-        hooks: Hooks | None = None,
-    ) -> RunPlan:
-        """Check every stage on one env. The network reads its inputs as an ``earlier`` one did."""
+    def __post_init__(self) -> None:
+        callback, extractor, wrappers = self.callback, self.extractor, self.wrappers
+        listed = list(callback) if isinstance(callback, list | tuple) else [callback]
+        if all(hasattr(each, "on_step") and not isinstance(each, type) for each in listed):
+            self.callback = listed or None
+        elif callback is not None and (isinstance(callback, type) or not callable(callback)):
+            raise SettingError(
+                f"callback={brief(callback)}: pass an SB3 callback object, or a list of them."
+            )
         if not isinstance(wrappers, Sequence) or not all(map(callable, wrappers)):
             raise SettingError(f"wrappers={brief(wrappers)}: list classes or functions of an env.")
         if extractor is not None and (not callable(extractor) or hasattr(extractor, "_modules")):
@@ -111,10 +72,52 @@ class RunPlan:
                 f"features_extractor={brief(extractor)}: pass its class, or a function that makes "
                 "one from the observation space."
             )
-        if "next_levels" in (used := overridden_by(hooks)) and config.suite:
+
+    def completed(self, recorded: OwnCode, config: TrainConfig, trust: Trust) -> UserCode:
+        """Find the recorded network and wrappers by their names, unless some were passed."""
+        extractor, wrappers = self.extractor, self.wrappers
+        if extractor is None and recorded.features_extractor is not None:
+            try:
+                extractor = recorded.features_extractor.found(trust)
+            except SettingError as error:
+                raise SettingError(f"{error} Or pass it as features_extractor=.") from None
+        if wrappers == () and recorded.wrappers:
+            of_id = [each.call.outline for each in _wrappings(config, ())]
+            others = [each for each in recorded.wrappers if each.call.outline not in of_id]
+            wrappers = find_wrappers(others, trust)
+        return replace(self, extractor=extractor, wrappers=wrappers)
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    """A configuration with its hardware chosen, the user's own code, and what follows from them.
+
+    Attributes:
+        factories: Those of `TrainConfig.factories`, for the other processes to register.
+        used_hooks: What `overridden_by` gives.
+    """
+
+    config: TrainConfig
+    code: UserCode
+    own_code: OwnCode
+    network: Network
+    stages: list[Stage]
+    factories: list[EnvFactory]
+    used_hooks: frozenset[str]
+
+    @classmethod
+    def of(
+        cls,
+        config: TrainConfig,
+        code: UserCode | None = None,
+        earlier: Network | None = None,
+        earlier_callbacks: Sequence[Call] = (),
+    ) -> RunPlan:
+        """Check every stage on one env. The network reads its inputs as an ``earlier`` one did."""
+        code = code or UserCode()
+        if "next_levels" in (used := overridden_by(code.hooks)) and config.suite:
             raise SettingError("next_levels() chooses the levels of one id: train without a suite.")
-        stages = _stages(config, wrappers)
-        factory = stages[0].training[0].factory
+        stages, extractor = stages_of(config, code.wrappers), code.extractor
         envs = _alike([group for stage in stages for part in stage for group in part])
         env, inner = envs[0], ninja_env_of(envs[0])
         if not isinstance(env.action_space, gym.spaces.Discrete):
@@ -131,17 +134,13 @@ class RunPlan:
             is_mlp = inner.obs_mode != "pixels" and config.algorithm != RECURRENT
             kind = SYMMETRIC if is_mlp and layout.mirrored else PLAIN
         network = Network(config.algorithm, inner.obs_mode, layout, config.hidden, kind)
-        # The usual MLP has a sparse first layer, which is made for a CPU.
-        suits_gpu = network.sees_pixels or extractor is not None
-        config = with_hardware(config, suits_gpu, bool(callbacks) or hooks is not None)
-        described = None if extractor is None else Call.of(extractor)
-        own_code = OwnCode(
-            wrappings_of(factory, config),
-            described,
-            [*callbacks],
-            None if hooks is None else Call.of(hooks),
-        )
-        plan = cls(config, factory, network, extractor, own_code, stages, presets_in(config), used)
+        config = _with_hardware(config, network, code)
+        # A callback whose settings change in mid-run makes it a method of its own.
+        given = map(Call.of, callbacks_in(code.callback))
+        callbacks = [*earlier_callbacks, *(x for x in given if x not in earlier_callbacks)]
+        described, hooks = (None if x is None else Call.of(x) for x in (extractor, code.hooks))
+        own_code = OwnCode(_wrappings(config, code.wrappers), described, callbacks, hooks)
+        plan = cls(config, code, own_code, network, stages, config.factories(), used)
         for each in envs[-len(stages[-1].validation) :]:
             _require_memory(config, each, plan.is_sparse)
         masks = envs[-1].get_wrapper_attr("action_masks")()
@@ -151,6 +150,11 @@ class RunPlan:
                 "wrapper a method action_masks(), or use algorithm=ppo."
             )
         return plan
+
+    @property
+    def factory(self) -> EnvFactory:
+        """That of its id, or of the first one of its suite."""
+        return self.stages[0].training[0].factory
 
     @property
     def unseen_maps(self) -> set[str]:
@@ -165,93 +169,27 @@ class RunPlan:
         is_ours = self.factory.is_plain and self.network.kind != OWN
         return is_ours and not self.network.sees_pixels and is_cpu(self.config.device)
 
+    @property
+    def modules(self) -> frozenset[str]:
+        """The modules of the user's code, whose objects a checkpoint may hold."""
+        wrappers = (getattr(each, "func", each) for each in self.code.wrappers)
+        games = (factory.preset.game for factory in self.factories)
+        hooks = Hooks if self.code.hooks is None else type(self.code.hooks)
+        names = {each.__module__ for each in (*games, *wrappers, hooks)}
+        return frozenset(x for x in names if not x.startswith((*OUR_PACKAGES, "gymnasium.")))
 
-def wrappings_of(factory: EnvFactory, config: TrainConfig) -> list[Wrapping]:
+
+def _wrappings(config: TrainConfig, wrappers: Sequence[Wrapper]) -> list[Wrapping]:
     """Describe the wrappers of the id, and then the user's."""
-    if factory.is_plain:
+    factory, settings = EnvFactory.find(config.env), config.tasks()[0][0]
+    if factory.is_plain and not wrappers:
         return []
-    settings = config.tasks()[0][config.env]
-    needed = needed_in(factory.make(settings))
-    env, wrappings = record_wrappings(partial(factory.make_unwrapped, settings), None, needed)
-    for wrapper in factory.wrappers:
+    needed = needed_in(wrapped(factory.make(settings), wrappers))
+    env, wrappings = record_wrappings(partial(factory.make, settings), None, needed)
+    for wrapper in wrappers:
         env, added = record_wrappings(partial(wrapped, env, [wrapper]), wrapper, needed)
         wrappings += added
     return wrappings
-
-
-def presets_in(config: TrainConfig) -> list[Preset]:
-    """Return those of a run's suite and ``spaces_of``, which its other processes must know."""
-    listed = config.suite, config.settings.get(SPACES_OF)
-    return [preset for ids in listed if ids for preset in find_suite(ids)]
-
-
-def _stages(config: TrainConfig, wrappers: Sequence[Wrapper]) -> list[Stage]:
-    def group(name: str, factory: EnvFactory, stated: dict[str, Any], split: str) -> EnvGroup:
-        env = factory.make(stated)
-        settings = {**ninja_env_of(env).settings, STEP_LIMIT: step_limit_of(env)}
-        limit = step_limit_of(factory.make(stated, validating=True))
-        # Games have no other measure in common.
-        measure = RATE if config.suite else Measure.of_game(factory.preset.game, limit)
-        pool = LevelPool(split, settings["num_levels"] if split == "train" else None)
-        return EnvGroup(name, factory, stated, settings, pool, measure)
-
-    ids = config.suite or [config.env]
-    factories = [replace(EnvFactory.find(each), wrappers=tuple(wrappers)) for each in ids]
-    names = short_names([each.preset for each in factories]) if config.suite else [""]
-    by_stage = [
-        [group(*task, "train") for task in zip(names, factories, tasks.values(), strict=True)]
-        for tasks in config.tasks()
-    ]
-    sets = [_maps_of(task) for tasks in by_stage for task in tasks]
-    held_out = _held_out(sets, config)
-    trained_on = {x for tasks in by_stage for task in tasks for x in task.maps} - held_out
-    stages = []
-    for tasks in by_stage:
-        training, validation, others = [], [], []
-        for task in tasks:
-            maps = _maps_of(task)
-            unseen = tuple(place for place, each in enumerate(maps) if each in held_out)
-            seen = tuple(place for place, each in enumerate(maps) if each not in held_out)
-            if maps and config.validation_share and not (seen and unseen):
-                raise SettingError(
-                    "level_set has too few different maps to keep some for validation: add more, "
-                    "use level for a single map, or validate on the training maps with "
-                    "validation_share=0."
-                )
-            training.append(task._replace(pool=LevelPool("train", task.pool.num_levels, seen)))
-            validation.append(task._replace(pool=(pool := LevelPool("validation", None, unseen))))
-            for name, changes in config.validate_on.items():
-                stated = _changed(task, changes)
-                try:
-                    other = group(f"{task.name} {name}".strip(), task.factory, stated, "validation")
-                except SettingError as error:
-                    table = {**changes, "level": None}
-                    fix = f" For generated levels, pass validate_on=[{table}] in Python."
-                    is_on_maps = has_text_levels(task.stated) and not has_text_levels(changes)
-                    is_unused = is_on_maps and changes.keys() & {
-                        *task.factory.preset.game.level_replaces
-                    }
-                    raise SettingError(
-                        f"--validate-on {name}: {error}{fix if is_unused else ''}"
-                    ) from None
-                if has_text_levels(changes) and trained_on & other.maps:
-                    raise SettingError(
-                        f"validate_on {name} has maps that the run trains on: remove them from one "
-                        "of the two sets."
-                    )
-                others.append(other._replace(pool=pool) if _maps_of(other) == maps else other)
-        stages.append(Stage(training, validation + others))
-    return stages
-
-
-def _maps_of(group: EnvGroup) -> Sequence[str]:
-    return group.settings.get("level_set") or ()
-
-
-def _changed(task: EnvGroup, changes: Any) -> dict[str, Any]:
-    """Return a task's keywords with some changes, and without those that other levels replace."""
-    replaced = replaced_by(task.factory.preset.game, task.stated, changes)
-    return dict(overlaid({k: x for k, x in task.stated.items() if k not in replaced}, changes))
 
 
 def _alike(groups: Sequence[EnvGroup]) -> list[Env]:
@@ -267,16 +205,35 @@ def _alike(groups: Sequence[EnvGroup]) -> list[Env]:
     return envs
 
 
-def _held_out(sets: Sequence[Sequence[str]], config: TrainConfig) -> set[str]:
-    """Choose the maps that no stage trains on. Their content decides, so every seed agrees."""
-    held_out = set[str]()
-    for maps in sorted(map(set, sets), key=len):
-        missing = math.ceil(config.validation_share * len(maps)) - len(maps & held_out)
-        # A map that a smaller set trains on must not be taken from it.
-        smaller = {each for other in sets if len({*other}) < len(maps) for each in other}
-        ranked = sorted(maps - held_out - smaller, key=lambda text: fingerprint_of(text.encode()))
-        held_out.update(ranked[: max(0, missing)])
-    return held_out
+def _with_hardware(config: TrainConfig, network: Network, code: UserCode) -> TrainConfig:
+    """State the device and the cores that a run has here. Nothing is timed, so that repeats."""
+    device, cores = config.device, torchrun_size() or config.cores
+    if device == AUTO:  # The usual MLP has a sparse first layer, which is made for a CPU.
+        suits_gpu = network.sees_pixels or code.extractor is not None
+        device = gpu_or_cpu() if suits_gpu and cores is None else "cpu"
+    # Callbacks and hooks run in the leader alone, and a GPU is not one of the cores.
+    if cores is None and code.callback is None and code.hooks is None and is_cpu(device):
+        fitting = usable_cores() // config.threads, config.num_envs // _FEWEST_ENVS_A_CORE
+        cores = min(MOST_DEFAULT_CORES, *fitting)
+    return config.fixed(device=device, cores=cores or 1)
+
+
+def usable_cores() -> int:
+    """Return how many cores this process may use, by its affinity and its container's quota."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def gpu_or_cpu() -> str:
+    """Return the device that Stable-Baselines3 would choose."""
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def is_cpu(device: str) -> bool:
+    return device.partition(":")[0] == "cpu"
 
 
 def _require_memory(config: TrainConfig, env: Any, sparse: bool) -> None:
@@ -311,18 +268,3 @@ def _require_memory(config: TrainConfig, env: Any, sparse: bool) -> None:
             f"The network would take about {weights / 10**6:,.0f} MB, and a weights file may have "
             f"{MAX_WEIGHTS_BYTES / 10**6:,.0f} MB: lower hidden or view."
         )
-
-
-@contextmanager
-def memory_errors_explained() -> Iterator[None]:
-    """Explain a failed allocation, since a process may be allowed less than the machine has."""
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        # Torch has no class of error for the CPU's memory.
-        said = any(words in str(error) for words in ("allocate memory", "out of memory"))
-        if not (said or isinstance(error, MemoryError)):
-            raise
-        raise SettingError(
-            "Memory ran out: lower view, num_envs, n_steps, batch_size or hidden."
-        ) from None

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ninja_agents.environments import make_known
 from ninja_agents.extras import require_extra
 from ninja_agents.jobs import run_jobs
 from ninja_agents.trained import (
@@ -20,21 +19,18 @@ from ninja_agents.trained import (
     Call,
     OwnCode,
     TrainedModel,
+    Weights,
     Wrapper,
     callbacks_in,
-    find_wrappers,
 )
-from ninja_agents.training.checkpoint import Checkpoint
 from ninja_agents.training.config import AUTO, TrainConfig, read_start
 from ninja_agents.training.envs import EnvFactory
-from ninja_agents.training.folder import RunFolder
-from ninja_agents.training.hardware import gpu_or_cpu, is_cpu, torchrun_size, usable_cores
+from ninja_agents.training.folder import Checkpoint, RunFolder
 from ninja_agents.training.hooks import Hooks
-from ninja_agents.training.plan import RunPlan, memory_errors_explained, presets_in, wrappings_of
-from ninja_agents.training.team import follows_torchrun, lead
+from ninja_agents.training.plan import RunPlan, UserCode, gpu_or_cpu, is_cpu, usable_cores
+from ninja_agents.training.team import follows_torchrun, lead, torchrun_size
 from ninja_agents.trust import Trust, script_name
-from ninja_env import SettingError
-from ninja_env.engine import OUR_PACKAGES, brief
+from ninja_env.engine import SettingError, brief
 
 MAX_RUNS = 1000
 
@@ -64,8 +60,8 @@ def train(
     config = config or TrainConfig()
     folder = RunFolder.next_unused(config) if out is None else RunFolder(Path(out))
     if not follows_torchrun():
-        own = callback, features_extractor, wrappers, hooks
-        _Run(config, folder, False, overwrite, quiet, trust, *own).train()
+        code = UserCode(callback, features_extractor, wrappers, hooks)
+        _Run(config, folder, code, quiet, trust, overwrite=overwrite).train()
     return folder
 
 
@@ -91,8 +87,8 @@ def resume(
     folder = RunFolder(Path(out))
     if not follows_torchrun():
         config = folder.read_config(trust).resumed_with(changes)
-        own = callback, features_extractor, wrappers, hooks
-        _Run(config, folder, True, False, quiet, trust, *own).train()
+        code = UserCode(callback, features_extractor, wrappers, hooks)
+        _Run(config, folder, code, quiet, trust, resuming=True).train()
     return folder
 
 
@@ -137,21 +133,18 @@ def train_seeds(
     }
     # The defaults may have changed since the others began, and all the seeds must be one method.
     model = next(iter(begun.values()), config).fixed(steps=config.steps)
-    runs, start, own = [], None, (callback, features_extractor, wrappers, hooks)
+    runs, start, code = [], None, UserCode(callback, features_extractor, wrappers, hooks)
     for seed, folder in folders.items():
         seeded, resuming = begun.get(seed) or model.fixed(seed=seed), seed in begun
         folder.require_vacant(overwrite or resuming)
         if config.init is not None and not (resuming and folder.checkpoint.exists()):
             start = start or read_start(config.init, config.env, trust)
-        files = folder.read_files() if resuming and ray_address is not None else {}
-        seeded = seeded.fixed(cores=seeded.cores or 1)
-        run = _Run(seeded, folder, resuming, overwrite, quiet, trust, *own)
-        runs.append(replace(run, label=f"seed {seed}: ", files=files))
+        run = _Run(seeded.fixed(cores=seeded.cores or 1), folder, code, quiet, trust, resuming)
+        files = None if ray_address is None else folder.read_files() if resuming else {}
+        runs.append(replace(run, overwrite=overwrite, label=f"seed {seed}: ", files=files))
     cpus = max((run.config.cores or 1) * run.config.threads for run in runs)
-    prepare: list[Any] = [EnvFactory.find(config.env).register, partial(script_name, script_name())]
-    prepare += [partial(make_known, preset) for preset in presets_in(config)]
     finished = run_jobs(
-        partial(_train_seed, prepare, start, ray_address is not None),
+        partial(_train_seed, config.factories(), script_name(), start),
         runs,
         workers=max(1, usable_cores() // cpus) if workers is None else workers,
         ray_address=ray_address,
@@ -178,67 +171,35 @@ class _Run:
 
     Attributes:
         label: What begins its lines, if it shares the terminal with other runs.
-        files: On a cluster, those of the run to resume.
+        files: On a cluster, those that its folder has so far.
     """
 
     config: TrainConfig
     folder: RunFolder
-    resuming: bool
-    overwrite: bool
+    code: UserCode
     quiet: bool
     trust: bool
-    callback: Any = None
-    extractor: Callable[..., Any] | None = None
-    wrappers: Sequence[Wrapper] = ()
-    hooks: Hooks | None = None
+    resuming: bool = False
+    overwrite: bool = False
     label: str = ""
-    files: Mapping[str, bytes] = field(default_factory=dict)
+    files: Mapping[str, bytes] | None = None
 
     def train(self, start: TrainedModel | None = None) -> None:
         """A mistake in the options is found before anything is written."""
         require_extra("train")
-        from ninja_agents.training.progress import Display
-        from ninja_agents.training.trainer import Trainer
-
-        folder, callback = self.folder, _checked_callback(self.callback)
+        folder, config, checkpoint = self.folder, self.config.with_limit_stated(), None
         folder.require_vacant(self.overwrite or self.resuming)
-        config = self.config.with_limit_stated()
-        display, checkpoint, weights = Display(self.label, self.quiet), None, None
-        trust, recorded = Trust(folder.checkpoint, self.trust), OwnCode()
-        with ExitStack() as stack:
-            stack.enter_context(memory_errors_explained())
+        with _memory_errors_explained(), TemporaryDirectory() as scratch, ExitStack() as stack:
             if self.resuming:
                 stack.enter_context(folder.locked())
-                recorded, checkpoint = folder.read_own_code(), Checkpoint.of_run(folder, config)
-                if checkpoint is None:
-                    display.say("The run stopped before its first checkpoint, so it starts again.")
-            if checkpoint is not None:
-                weights = checkpoint.weights
-                if config.device == AUTO:  # A run stays on its kind of device if it can.
-                    config = config.fixed(
-                        device="cpu" if is_cpu(checkpoint.device) else gpu_or_cpu()
-                    )
-            elif config.init is not None:
-                start = start or read_start(config.init, config.env, self.trust)
-                weights = start.read_weights()
-                if not self.resuming:
-                    record, trust = weights.record, start.trust
-                    wrappers = record.own_code.wrappers or record.needed_wrappers
-                    recorded = OwnCode(wrappers, record.own_code.features_extractor)
-            earlier = None if weights is None else weights.record.network
-            code = self._code(config, recorded, trust, callback)
-            plan = RunPlan.of(config, *code, earlier, self.hooks)
-            if self.resuming:
-                self._require_same_code(plan.own_code, recorded)
-            for each in (x for x in plan.own_code.wrappers if x.needed and not x.call.is_whole):
-                display.say(
-                    f"evaluate will not be able to make {each.made[-1].short_name} again. For "
-                    "that, make it in a function of the env alone, at the top level of a module."
-                )
-            learner = stack.enter_context(lead(plan, callback, self.hooks))
-            scratch = Path(stack.enter_context(TemporaryDirectory()))
-            trust = Trust(folder.checkpoint, self.trust, _modules_in(plan, self.hooks))
-            trainer = Trainer(learner, folder, display, scratch, trust)
+                if (checkpoint := folder.read_checkpoint(config)) is None:
+                    self._say("The run stopped before its first checkpoint, so it starts again.")
+            plan, weights = self._plan(config, checkpoint, start)
+            learner = stack.enter_context(lead(plan))
+            from ninja_agents.training.trainer import Trainer  # Only now has torch been loaded.
+
+            trust = Trust(folder.checkpoint, self.trust, plan.modules)
+            trainer = Trainer(learner, folder, self._say, Path(scratch), trust)
             if checkpoint is None:
                 trainer.start(weights)
             else:
@@ -249,36 +210,46 @@ class _Run:
                 folder.require_vacant(self.overwrite)
                 folder.clear()
             folder.write_config(plan.config, plan.own_code)
-            trainer.run()
+            trainer.run(has_bar=not (self.quiet or self.label))
 
-    def _code(
-        self, config: TrainConfig, recorded: OwnCode, trust: Trust, callback: Any
-    ) -> tuple[Any, Sequence[Wrapper], list[Call]]:
-        """Return the extractor, wrappers and callbacks: those given, or else those recorded."""
-        extractor, wrappers = self.extractor, self.wrappers
-        if extractor is None and recorded.features_extractor is not None:
-            try:
-                extractor = recorded.features_extractor.found(trust)
-            except SettingError as error:
-                raise SettingError(f"{error} Or pass it as features_extractor=.") from None
-        if wrappers == () and recorded.wrappers:
-            of_id = [x.call.outline for x in wrappings_of(EnvFactory.find(config.env), config)]
-            others = [each for each in recorded.wrappers if each.call.outline not in of_id]
-            wrappers = find_wrappers(others, trust)
-        given = [Call.of(each) for each in callbacks_in(callback)]
-        for call in recorded.callbacks:
-            if call.short_name not in [each.short_name for each in given]:
-                raise SettingError(
-                    f"{self.folder.path} began with the callback {call.short_name}: resume it from "
-                    "Python, and pass resume() that callback."
-                )
-        # A callback whose settings change in mid-run makes it a method of its own.
-        changed = [each for each in given if each not in recorded.callbacks]
-        return extractor, wrappers, [*recorded.callbacks, *changed]
+    def _plan(
+        self, config: TrainConfig, checkpoint: Checkpoint | None, start: TrainedModel | None
+    ) -> tuple[RunPlan, Weights | None]:
+        """Return the plan and any first weights. The run or its ``init`` supplies missing code."""
+        trust, weights = Trust(self.folder.checkpoint, self.trust), None
+        recorded = self.folder.read_own_code() if self.resuming else OwnCode()
+        if checkpoint is not None:
+            weights = checkpoint.weights
+            if config.device == AUTO:  # A run stays on its kind of device if it can.
+                config = config.fixed(device="cpu" if is_cpu(checkpoint.device) else gpu_or_cpu())
+        elif config.init is not None:
+            start = start or read_start(config.init, config.env, self.trust)
+            weights = start.read_weights()
+            if not self.resuming:
+                its, trust = weights.record.own_code, start.trust
+                wrappers = its.wrappers or weights.record.needed_wrappers
+                recorded = OwnCode(wrappers, its.features_extractor)
+        code = self.code.completed(recorded, config, trust)
+        earlier = None if weights is None else weights.record.network
+        plan = RunPlan.of(config, code, earlier, recorded.callbacks)
+        if self.resuming:
+            self._require_same_code(plan.own_code, recorded)
+        for each in (x for x in plan.own_code.wrappers if x.needed and not x.call.is_whole):
+            self._say(
+                f"evaluate will not be able to make {each.made[-1].short_name} again. For that, "
+                "make it in a function of the env alone, at the top level of a module."
+            )
+        return plan, weights
 
     def _require_same_code(self, given: OwnCode, recorded: OwnCode) -> None:
-        """Version 1 of a run's folder does not name the code, nor list an id's own wrappers."""
-        is_listed = bool(recorded.wrappers or self.wrappers)
+        callbacks = [Call.of(each).short_name for each in callbacks_in(self.code.callback)]
+        for call in (each for each in recorded.callbacks if each.short_name not in callbacks):
+            raise SettingError(
+                f"{self.folder.path} began with the callback {call.short_name}: resume it from "
+                "Python, and pass resume() that callback."
+            )
+        # Version 1 of a run's folder does not name the code, nor list an id's own wrappers.
+        is_listed = bool(recorded.wrappers or self.code.wrappers)
         then, now = (
             [call for each in code.wrappers if is_listed for call in each.made]
             + [*filter(None, [code.features_extractor, code.hooks])]
@@ -291,15 +262,21 @@ class _Run:
                 "the same as train(), made anew, or start a new run from this one with init."
             )
 
+    def _say(self, text: str) -> None:
+        if not self.quiet:
+            print(self.label + text, flush=True)
+
 
 def _train_seed(
-    prepare: Sequence[Callable[[], Any]], start: TrainedModel | None, is_remote: bool, run: _Run
+    factories: Sequence[EnvFactory], script: str, start: TrainedModel | None, run: _Run
 ) -> Iterator[tuple[int, dict[str, bytes]]]:
     """Train one of several seeds, perhaps in a worker. On a cluster, yield the run's files."""
-    for step in prepare:
-        step()
-    run = replace(run, callback=deepcopy(run.callback), hooks=deepcopy(run.hooks))
-    if not is_remote:
+    for factory in factories:
+        factory.register()
+    script_name(script)
+    callback, hooks = deepcopy((run.code.callback, run.code.hooks))
+    run = replace(run, code=replace(run.code, callback=callback, hooks=hooks))
+    if run.files is None:
         run.train(start)
         return
     with TemporaryDirectory() as scratch:
@@ -309,29 +286,23 @@ def _train_seed(
         yield run.config.seed, folder.read_files()
 
 
-def _checked_callback(callback: Any) -> Any:
-    listed = list(callback) if isinstance(callback, list | tuple) else [callback]
-    if not any(isinstance(each, type) or not hasattr(each, "on_step") for each in listed):
-        return listed or None
-    if callback is None or (callable(callback) and not isinstance(callback, type)):
-        return callback
-    raise SettingError(
-        f"callback={brief(callback)}: pass an SB3 callback object, or a list of them."
-    )
-
-
-def _modules_in(plan: RunPlan, hooks: Hooks | None) -> frozenset[str]:
-    """Return the modules of the user's code, whose objects a checkpoint may hold."""
-    wrappers = (getattr(each, "func", each) for each in plan.factory.wrappers)
-    games = (preset.game for preset in (plan.factory.preset, *plan.presets))
-    names = {
-        each.__module__ for each in (*games, *wrappers, Hooks if hooks is None else type(hooks))
-    }
-    return frozenset(name for name in names if not name.startswith((*OUR_PACKAGES, "gymnasium.")))
-
-
 def _gpus_for(device: str) -> int:
     """Return how many of a cluster's GPUs a run reserves. It sees only those, numbered from 0."""
     if device.startswith("cuda:") and device != "cuda:0":
         raise SettingError(f"device={brief(device)}: Ray chooses each run's GPU, so use cuda.")
     return int(device.startswith("cuda"))
+
+
+@contextmanager
+def _memory_errors_explained() -> Iterator[None]:
+    """Explain a failed allocation, since a process may be allowed less than the machine has."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # Torch has no class of error for the CPU's memory.
+        said = any(words in str(error) for words in ("allocate memory", "out of memory"))
+        if not (said or isinstance(error, MemoryError)):
+            raise
+        raise SettingError(
+            "Memory ran out: lower view, num_envs, n_steps, batch_size or hidden."
+        ) from None

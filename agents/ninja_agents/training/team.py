@@ -5,6 +5,7 @@ On one machine the leader starts them. Under ``torchrun`` they exist already.
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import pickle
@@ -13,14 +14,12 @@ import socket
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents.training.hardware import cause_of, torchrun_size
-from ninja_agents.training.plan import RunPlan
 from ninja_env.processes import SharedMemory, Worker, WorkerError, ask_parent, dumps
 from ninja_env.signals import handle_signals
 
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from ninja_agents.training.learner import Learner
+    from ninja_agents.training.plan import RunPlan
 
 _LEARNER_MODULE = "ninja_agents.training.learner"
 _JOINING = timedelta(seconds=60)
@@ -124,10 +124,6 @@ class TorchrunGroup(ProcessGroup):
 
     group: Any
 
-    def broadcast(self, value: Any = None) -> Any:
-        self._call("broadcast_object_list", box := [value], 0)
-        return box[0]
-
     def all_gather(self, value: Any) -> list[Any]:
         values = [value] * self.size
         self._call("all_gather_object", values, value)
@@ -172,6 +168,16 @@ def deferred_signals() -> Iterator[list[int]]:
         yield received
 
 
+def torchrun_size() -> int | None:
+    """Return how many processes ``torchrun`` has started, if this is one of them."""
+    return int(os.environ["WORLD_SIZE"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
+
+
+def cause_of(error: Exception) -> str:
+    """Return the first sentence of one of torch's errors, which can fill a screen."""
+    return str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+
+
 def follows_torchrun() -> bool:
     """If ``torchrun`` started this process to follow a leader, do so to the end of the run."""
     if not torchrun_size() or os.environ["RANK"] == "0":
@@ -182,17 +188,17 @@ def follows_torchrun() -> bool:
 
 
 @contextmanager
-def lead(plan: RunPlan, callback: Any, hooks: Any) -> Iterator[Learner]:
+def lead(plan: RunPlan) -> Iterator[Learner]:
     """Make a `Learner` in each of the run's processes. None of the others outlives the block."""
     size = plan.config.cores or 1
     with ExitStack() as stack:
         group = ALONE
         if size > 1:
-            packed_plan = dumps(plan)
+            packed_plan = dumps(replace(plan, code=replace(plan.code, callback=None, hooks=None)))
             group = stack.enter_context(_torchrun_group() if torchrun_size() else _local(size))
             group.broadcast(packed_plan)
         try:
-            yield importlib.import_module(_LEARNER_MODULE).Learner(plan, group, callback, hooks)
+            yield _load(_LEARNER_MODULE).Learner(plan, group)
         except TrainingStopped:
             group.broadcast(None)
             raise
@@ -206,20 +212,35 @@ def _local(size: int) -> Iterator[LocalGroup]:
         for _ in range(1, size):
             workers.append(Worker("learner", memory.descriptors))
             stack.callback(workers[-1].stop)
+        _load("ninja_agents.plots")  # This process would be idle until they have started.
         for rank, worker in enumerate(workers, 1):
             worker.send(dumps((_follow, (LocalGroup(rank, size, memory),))))
-        importlib.import_module(_LEARNER_MODULE)  # They load torch while this process does.
+        _load(_LEARNER_MODULE)  # They load torch while this process does.
         yield LocalGroup(0, size, memory, workers)
 
 
 def _follow(group: ProcessGroup) -> None:
     # A signal that reaches every process must leave the leader time for a checkpoint.
     with deferred_signals():
-        module = importlib.import_module(_LEARNER_MODULE)
-        learner = module.Learner(pickle.loads(group.broadcast()), group)
+        module = _load(_LEARNER_MODULE)
+        plan = pickle.loads(group.broadcast())
+        for factory in plan.factories:
+            factory.register()
+        learner = module.Learner(plan, group)
         with learner.process_settings():
             while (command := group.broadcast()) is not None:
                 getattr(learner, command[0])(*command[1])
+
+
+def _load(module: str) -> Any:
+    """Import without the garbage collector, which would make torch take a third longer."""
+    with ExitStack() as stack:
+        stack.callback(gc.enable if gc.isenabled() else gc.disable)
+        gc.disable()
+        loaded = importlib.import_module(module)
+        gc.freeze()  # These two move all that it has made to the oldest generation.
+        gc.unfreeze()
+        return loaded
 
 
 @contextmanager

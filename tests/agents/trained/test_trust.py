@@ -20,7 +20,7 @@ from ninja_agents import load, make_vec_env
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained import Call, OwnCode, Weights, Wrapping
 from ninja_agents.training import resume, train
-from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.folder import Checkpoint
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID

@@ -8,9 +8,9 @@ import pytest
 from gymnasium import registry
 
 from ninja_agents.training import TrainConfig, train
-from ninja_agents.training.config import read_toml
 from ninja_agents.trust import Trust
 from ninja_env import SettingError, register_game
+from ninja_env.cli.train import read_toml
 from ninja_env.envs import PRESETS
 from ninja_env.games.depths import DepthsGame
 
@@ -90,7 +90,7 @@ def test_a_power_of_ten_is_a_whole_number_in_every_table(tmp_path):
     path = tmp_path / "run.toml"
     path.write_text("[settings]\nenemy_timer_ms = 1e3\n[curriculum]\nsize = [7, 1e1]")
     config = TrainConfig.from_mapping(read_toml(path))
-    assert repr(config.stages()[1]) == "{'winnable': True, 'enemy_timer_ms': 1000, 'size': 10}"
+    assert repr(config.tasks()[1][0]) == "{'winnable': True, 'enemy_timer_ms': 1000, 'size': 10}"
 
 
 def test_a_level_is_found_beside_the_file_whatever_the_working_folder_holds(tmp_path, monkeypatch):
@@ -99,7 +99,7 @@ def test_a_level_is_found_beside_the_file_whatever_the_working_folder_holds(tmp_
     files = {"configs/room.txt": "@.>", "room.txt": ">.@"}
     for name, text in {**files, "configs/run.toml": "settings.level = 'room.txt'"}.items():
         Path(name).write_text(text)
-    assert "@.>" in TrainConfig.from_mapping(read_toml("configs/run.toml")).settings["level"]
+    assert "@.>" in TrainConfig.from_mapping(read_toml(Path("configs/run.toml"))).settings["level"]
 
 
 def test_a_choice_may_be_written_in_capitals():

@@ -19,7 +19,7 @@ import torch
 
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder, resume, train
-from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.folder import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.muon import Muon
 from ninja_agents.training.team import _SLOT_BYTES, ALONE, LocalGroup, ProcessGroup

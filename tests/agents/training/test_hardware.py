@@ -9,10 +9,9 @@ import pytest
 import torch
 from stable_baselines3.common.torch_layers import CombinedExtractor
 
-from ninja_agents.trained import Call
 from ninja_agents.training import TrainConfig, resume, runs, train, train_seeds
-from ninja_agents.training.checkpoint import Checkpoint
-from ninja_agents.training.plan import RunPlan
+from ninja_agents.training.folder import Checkpoint
+from ninja_agents.training.plan import RunPlan, UserCode
 from ninja_env import SettingError
 from processes import python
 from tiny_runs import same_weights, stopped, tiny
@@ -42,7 +41,7 @@ def machine(monkeypatch):
 
 
 def hardware(own=(), **options):
-    config = RunPlan.of(TrainConfig(**options), **dict(own)).config
+    config = RunPlan.of(TrainConfig(**options), UserCode(**dict(own))).config
     return config.device, config.cores
 
 
@@ -69,7 +68,7 @@ def seeds_at_once(monkeypatch, tmp_path):
         (2, {"cores": 6}, 6),
         (4, {"threads": 2}, 2),
         (1, {"threads": 2}, 1),
-        (4, {"own": {"callbacks": [Call.of(print)]}}, 1),
+        (4, {"own": {"callback": print}}, 1),
     ],
 )
 def test_without_a_gpu_a_run_has_the_usable_cores_up_to_a_limit(usable, options, expected, machine):

@@ -12,13 +12,12 @@ import torch
 
 from ninja_agents.trained import Weights
 from ninja_agents.training import Hooks, TrainConfig, resume, train, train_seeds
-from ninja_agents.training.envs import make_many
 from ninja_agents.training.hooks import overridden_by
-from ninja_agents.training.learner import Learner
-from ninja_agents.training.plan import RunPlan
+from ninja_agents.training.plan import RunPlan, UserCode
+from ninja_agents.training.vec_envs import make_many
 from ninja_env import SettingError
 from processes import TESTS, python
-from tiny_runs import OPTIONS, ROLLOUT, same_weights, stopped, tiny
+from tiny_runs import OPTIONS, ROLLOUT, learner_of, same_weights, stopped, tiny
 
 EXAMPLES = TESTS.parent / "examples"
 NEAR, FAR = "###\n@>#\n###\n", "@" + "." * 30 + ">\n"
@@ -45,7 +44,7 @@ def example(name, monkeypatch):
 
 
 def after_a_rollout(hooks, **own_code):
-    learner = Learner(RunPlan.of(tiny(), hooks=hooks, **own_code), hooks=hooks)
+    learner = learner_of(tiny(), hooks=hooks, **own_code)
     learner.learn_rollout()
     return learner
 
@@ -82,8 +81,7 @@ def test_a_rollout_says_which_level_each_step_was_on_and_how_it_ended(wrappers):
 
 def test_hooks_leave_validation_alone():
     chosen, plain = (
-        Learner(RunPlan.of(tiny(validation_episodes=40), hooks=x), hooks=x)
-        for x in (Keeping([NEAR], 1.0), None)
+        learner_of(tiny(validation_episodes=40), hooks=x) for x in (Keeping([NEAR], 1.0), None)
     )
     chosen._begin_episodes()
     assert chosen.validate() == plain.validate()
@@ -96,7 +94,7 @@ def test_hooks_cannot_train_on_the_maps_that_are_kept_for_validation():
 
     def learner_with(hooks):
         config = TrainConfig(settings={"level_set": [NEAR, FAR]}, validate_on=[other], **OPTIONS)
-        return Learner(RunPlan.of(config, hooks=hooks), hooks=hooks)
+        return learner_of(config, hooks=hooks)
 
     other = {"level": "@.>\n"}
     (trained_on,) = learner_with(hooks := Drawing()).stage.training[0].maps
@@ -124,7 +122,7 @@ class Picky(gym.Wrapper):
 def test_a_wrapper_cannot_choose_the_episodes_of_validation():
     def maps(wrapper):
         envs = make_many(
-            RunPlan.of(tiny(), wrappers=[wrapper]).stages[0].validation, range(50), True
+            RunPlan.of(tiny(), UserCode(wrappers=[wrapper])).stages[0].validation, range(50), True
         )
         envs.seed(0), envs.reset()
         return [x.unwrapped.to_text() for x in envs.envs]

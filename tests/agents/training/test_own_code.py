@@ -222,9 +222,9 @@ def test_a_reward_that_is_no_number_stops_the_run_before_it_spoils_the_weights(t
     ],
 )
 def test_an_unfit_id_is_explained(registered, entry_point, message, tmp_path):
-    config = TrainConfig.from_mapping({**tiny().to_mapping(), "env": registered(entry_point)})
+    options = {**tiny().to_mapping(), "env": registered(entry_point)}
     with pytest.raises(SettingError, match=message):
-        train(config, tmp_path)
+        train(TrainConfig.from_mapping(options), tmp_path)
 
 
 @pytest.mark.parametrize(

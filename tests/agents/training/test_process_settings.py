@@ -7,8 +7,6 @@ import torch
 from stable_baselines3.common.torch_layers import CombinedExtractor
 
 from ninja_agents.training import sparse
-from ninja_agents.training.learner import Learner
-from ninja_agents.training.plan import RunPlan
 from tiny_runs import learner_of, tiny
 
 
@@ -49,7 +47,7 @@ def test_a_callback_and_a_users_network_find_the_precision_as_they_left_it():
         seen.append(torch.get_float32_matmul_precision())
 
     config = tiny()
-    Learner(RunPlan.of(config), callback=lambda *_: look() is None).learn_rollout()
+    learner_of(config, callback=lambda *_: look() is None).learn_rollout()
     assert seen == ["highest"] * config.n_steps
     own = learner_of(config, extractor=CombinedExtractor)
     own.model.policy.features_extractor.register_forward_hook(look)

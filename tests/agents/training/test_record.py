@@ -16,8 +16,8 @@ from ninja_agents.evaluation import evaluate
 from ninja_agents.evaluation.tables import describe_conditions
 from ninja_agents.trained import Weights
 from ninja_agents.training import RunFolder, TrainConfig, resume, train
-from ninja_agents.training.checkpoint import Checkpoint
-from ninja_agents.training.envs import make_many
+from ninja_agents.training.folder import Checkpoint
+from ninja_agents.training.vec_envs import make_many
 from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID

@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder, resume, train, trainer
-from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.folder import Checkpoint
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from processes import python
@@ -60,8 +60,8 @@ def test_every_kind_of_policy_resumes_exactly(config, tmp_path):
     assert same_weights(resumed.last_weights, unbroken.last_weights)
 
 
-# A run of this size makes 16 writes: its configuration, six at each validation, and three to end.
-@pytest.mark.parametrize("writes", range(1, 16))
+# A run of this size makes 13 writes: its configuration, five at each validation, and two to end.
+@pytest.mark.parametrize("writes", range(1, 13))
 def test_a_disk_that_fills_at_any_write_loses_nothing(whole, tmp_path, monkeypatch, writes):
     room = iter(range(writes))
 

@@ -14,8 +14,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig, train
-from ninja_agents.training.envs import make_many
 from ninja_agents.training.learner import Learner
+from ninja_agents.training.vec_envs import make_many
 from ninja_env import SettingError
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from tiny_runs import ROLLOUT, SETTINGS, contents, learner_of, same_weights, tiny

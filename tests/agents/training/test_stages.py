@@ -7,7 +7,7 @@ import pytest
 
 from ninja_agents.trained import Weights, pretrained_path
 from ninja_agents.training import RunFolder, TrainConfig, resume, train
-from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.folder import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID
