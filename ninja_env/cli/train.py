@@ -18,7 +18,7 @@ from ninja_agents.baselines import baselines_for
 from ninja_agents.trained import GENERALIST, PRETRAINED
 from ninja_agents.training import EnvFactory, RunFolder, TrainConfig
 from ninja_env.cli.options import id_option, parse_series, parse_value, set_option, trust_option
-from ninja_env.engine import SettingError, brief
+from ninja_env.engine import SettingError
 from ninja_env.envs import is_level_text, overlaid
 from ninja_env.files import decode_text, read_limited, require_version
 from ninja_env.shell import shell_command
@@ -176,20 +176,13 @@ def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
     if "env_id" in flags:
         flags["env"] = flags.pop("env_id")
     if "hidden" in flags:
-        flags["hidden"] = _parse_widths(flags["hidden"])
+        flags["hidden"] = [*map(_parse_number, flags["hidden"].split(","))]
     if "curriculum" in flags:
         flags["curriculum"] = parse_series("--curriculum", flags["curriculum"])
     if "validate_on" in flags:
         series = (parse_series("--validate-on", (each,)) for each in flags["validate_on"])
         flags["validate_on"] = [{key: x} for each in series for key in each for x in each[key]]
     return dict(overlaid(from_file, flags))
-
-
-def _parse_widths(text: str) -> list[int]:
-    try:
-        return [int(width) for width in text.split(",")]
-    except ValueError:
-        raise SettingError(f"--hidden {brief(text)}: list widths, such as 256,128.") from None
 
 
 def read_toml(path: Path, trust: bool = False) -> dict[str, Any]:

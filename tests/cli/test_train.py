@@ -96,7 +96,7 @@ def test_resuming_seeds_keeps_their_lengths_and_starts_those_that_had_not_begun(
         ("--curriculum view=5,7", "A stage of the curriculum has other spaces"),
         ("--init pretrained --hidden 8 --cores 1", "init='pretrained' does not fit this run"),
         ("--init pretrained --set view=5 --cores 1", "view 9 instead of 5"),
-        ("--hidden wide", "list widths"),
+        ("--hidden wide", "hidden='wide'"),
         ("--algorithm dqn", "ppo, maskable, recurrent"),
         ("--device cuda:99", "device='cuda:99'"),
         ("--set sise=9", "Did you mean 'size'"),

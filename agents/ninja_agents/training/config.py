@@ -178,10 +178,7 @@ class TrainConfig(_Stating):
             "curriculum": curriculum,
             "validate_on": _checked_validations(factory.preset, values),
         }
-        if SPACES_OF in {
-            *curriculum,
-            *(x for each in values["validate_on"].values() for x in each),
-        }:
+        if any(SPACES_OF in each for each in (curriculum, *values["validate_on"].values())):
             raise SettingError(f"{SPACES_OF} is the same for a whole run: put it in settings.")
         for option in dataclasses.fields(self):
             value, usual = values[option.name], option.metadata.get("usual")

@@ -194,6 +194,7 @@ def lead(plan: RunPlan) -> Iterator[Learner]:
     with ExitStack() as stack:
         group = ALONE
         if size > 1:
+            # Only the leader runs the callback and the hooks, so they need not be picklable.
             packed_plan = dumps(replace(plan, code=replace(plan.code, callback=None, hooks=None)))
             group = stack.enter_context(_torchrun_group() if torchrun_size() else _local(size))
             group.broadcast(packed_plan)

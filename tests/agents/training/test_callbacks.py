@@ -167,6 +167,12 @@ def test_a_callback_gets_back_what_it_had_gathered(tmp_path):
     assert list(later.recent) == list(range(7, 97))
 
 
+def test_a_resume_with_nothing_left_to_do_keeps_what_a_callback_had_gathered(tmp_path):
+    resume(train(tiny(), tmp_path, quiet=True, callback=Doing()), quiet=True, callback=Doing())
+    resume(tmp_path, quiet=True, steps=7 * ROLLOUT, callback=(later := Doing()))
+    assert later.n_calls == 7 * OPTIONS["n_steps"]
+
+
 def test_a_resume_needs_a_callback_that_another_one_held(tmp_path):
     def nested(inner):
         return CallbackList([EveryNTimesteps(8, inner)])

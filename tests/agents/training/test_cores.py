@@ -149,6 +149,20 @@ def test_no_process_outlives_one_that_is_killed(victim, tmp_path):
         assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
 
 
+UNTIL_A_WORKER_STARTS = """
+import sys
+from ninja_agents.training import team
+from ninja_env.cli import main
+
+team.Worker = lambda *_: sys.exit(print("loaded:", *{"torch", "matplotlib"} & {*sys.modules}))
+main(["train", "--cores", "2", "--out", sys.argv[1]])
+"""
+
+
+def test_the_other_processes_start_before_the_leader_loads_torch(tmp_path):
+    assert python("-c", UNTIL_A_WORKER_STARTS, tmp_path).split() == ["loaded:"]
+
+
 def add_up(group):
     lengths = [1, 2**20 + 3, 1000, *[7] * 50]
     tensors = [torch.arange(length).float() * (group.rank + 1) for length in lengths]

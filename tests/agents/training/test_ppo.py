@@ -55,7 +55,7 @@ def test_sampling_follows_the_probabilities_and_never_takes_a_masked_action():
 def test_the_stock_class_opens_the_model_and_trains_it_on(algorithm, tmp_path):
     learner = learner_of(tiny(algorithm=algorithm, hidden=(32,)))
     learner.learn_rollout()
-    (tmp_path / "model.zip").write_bytes(learner.to_zip())
+    learner.model.save(tmp_path / "model.zip")
     assert PPO.load(tmp_path / "model.zip").num_timesteps == 64
     model = STOCK[algorithm].load(tmp_path / "model.zip", learner.model.env)
     before = model.policy.parameters_to_vector()

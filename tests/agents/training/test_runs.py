@@ -55,6 +55,20 @@ def test_the_table_tensorboard_and_the_picture_show_the_progress(run):
         assert picture.format == "PNG"
 
 
+@pytest.mark.parametrize(("seconds", "rollouts"), [(-1, [3, 4, 5]), (10**6, [])])
+def test_the_picture_is_drawn_now_and_then_and_at_the_end(seconds, rollouts, tmp_path, monkeypatch):
+    there, learn = [], Learner.learn_rollout
+
+    def look_and_learn(learner):
+        there.extend(learner.steps // ROLLOUT for _ in tmp_path.glob("*.png"))
+        return learn(learner)
+
+    monkeypatch.setattr("ninja_agents.training.trainer._PICTURE_SECONDS", seconds)
+    monkeypatch.setattr(Learner, "learn_rollout", look_and_learn)
+    assert train(tiny(), tmp_path, quiet=True).curve.exists()
+    assert there == rollouts
+
+
 def test_stock_ppo_opens_the_model_and_learns_on(run):
     model = PPO.load(run.model, gym.make(DEFAULT_ID, **SETTINGS))
     assert model.learn(16, reset_num_timesteps=False).num_timesteps == 6 * ROLLOUT + 16
