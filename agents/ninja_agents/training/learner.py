@@ -198,7 +198,7 @@ class Learner:
         while len(playing):  # An env whose episode has ended just repeats its last action.
             encoded = runner.inputs.encode(each_array(itemgetter(playing), obs))
             masks = None if (masks := runner.masks_of(env)) is None else masks[playing]
-            outputs = runner.run(encoded, masks, memory, np.zeros(len(playing)))
+            outputs = runner.run(encoded, masks, memory, [False] * len(playing))
             actions[playing] = outputs.sample(rng.random(len(seeds))[playing])
             obs, _, dones, infos = env.step(actions)
             for slot in playing[dones[playing]]:
