@@ -19,7 +19,7 @@ import torch
 
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import RunFolder, resume, train
-from ninja_agents.training.checkpoint import Checkpoint
+from ninja_agents.training.folder import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_agents.training.muon import Muon
 from ninja_agents.training.team import _SLOT_BYTES, ALONE, LocalGroup, ProcessGroup
@@ -147,6 +147,20 @@ def test_no_process_outlives_one_that_is_killed(victim, tmp_path):
         (leader if victim == "leader" else follower).send_signal(signal.SIGKILL)
         _, alive = psutil.wait_procs([leader, follower], 30)
         assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+
+
+UNTIL_A_WORKER_STARTS = """
+import sys
+from ninja_agents.training import team
+from ninja_env.cli import main
+
+team.Worker = lambda *_: sys.exit(print("loaded:", *{"torch", "matplotlib"} & {*sys.modules}))
+main(["train", "--cores", "2", "--out", sys.argv[1]])
+"""
+
+
+def test_the_other_processes_start_before_the_leader_loads_torch(tmp_path):
+    assert python("-c", UNTIL_A_WORKER_STARTS, tmp_path).split() == ["loaded:"]
 
 
 def add_up(group):

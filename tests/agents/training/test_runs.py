@@ -14,8 +14,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from ninja_agents.evaluation import evaluate
 from ninja_agents.trained.weights import Weights
 from ninja_agents.training import TrainConfig, train
-from ninja_agents.training.envs import make_many
 from ninja_agents.training.learner import Learner
+from ninja_agents.training.vec_envs import make_many
 from ninja_env import SettingError
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS
 from tiny_runs import ROLLOUT, SETTINGS, contents, learner_of, same_weights, tiny
@@ -53,6 +53,20 @@ def test_the_table_tensorboard_and_the_picture_show_the_progress(run):
     ]
     with Image.open(run.curve) as picture:
         assert picture.format == "PNG"
+
+
+@pytest.mark.parametrize(("seconds", "rollouts"), [(-1, [3, 4, 5]), (10**6, [])])
+def test_the_picture_is_drawn_now_and_then_and_at_the_end(seconds, rollouts, tmp_path, monkeypatch):
+    there, learn = [], Learner.learn_rollout
+
+    def look_and_learn(learner):
+        there.extend(learner.steps // ROLLOUT for _ in tmp_path.glob("*.png"))
+        return learn(learner)
+
+    monkeypatch.setattr("ninja_agents.training.trainer._PICTURE_SECONDS", seconds)
+    monkeypatch.setattr(Learner, "learn_rollout", look_and_learn)
+    assert train(tiny(), tmp_path, quiet=True).curve.exists()
+    assert there == rollouts
 
 
 def test_stock_ppo_opens_the_model_and_learns_on(run):
