@@ -3,12 +3,31 @@
 import math
 
 from ninja_agents import load
-from ninja_env.app.session import Session, SessionFiles
+from ninja_env.app.keyboard import KeyboardPlay
+from ninja_env.app.session import Session
 from ninja_env.app.stack import App
 from ninja_env.cli.review import review
 from ninja_env.engine import DIRECTION_NAMES
-from ninja_env.envs import NinjaEnv
-from ninja_env.ui import Clicked, KeyPressed, KeyReleased, Row
+from ninja_env.envs import NinjaEnv, ninja_env_of
+from ninja_env.ui import Clicked, DisplayPanel, KeyPressed, KeyReleased, Row
+
+
+def app_of(env, now=None):
+    """An app in the env's own window."""
+    app = App(ninja_env_of(env).renderer.panel)
+    app.now = now or app.now
+    return app
+
+
+def open_play(env, seed, now=None, keep=None):
+    app = app_of(env, now)
+    app.open(KeyboardPlay(app, env, seed, keep=keep))
+    return app.scenes[0]
+
+
+def shown_after(driver, happening):
+    driver.handle(happening)
+    return driver.overlay()
 
 
 class Desk:
@@ -21,7 +40,9 @@ class Desk:
 
     def tap(self, *keys):
         for key in keys:
-            self.driver = self.driver.handle(KeyPressed(key)).handle(KeyReleased(key))
+            for happening in (KeyPressed(key), KeyReleased(key)):
+                self.driver.handle(happening)
+                self.driver = self.driver.app.scenes[0]  # The player may have taken over.
 
     def choose(self, label):
         self.driver.handle(Clicked(Row(self.labels.index(label))))
@@ -50,11 +71,11 @@ class Sitting(Desk):
     """A session of ``ninja-env play``."""
 
     def __init__(self, env_id, seed, save=None, **keywords):
-        self.env = NinjaEnv(env_id, render_mode="human", **keywords)
-        self.game, self.panel = self.env.game, self.env.renderer.panel
-        self.files = SessionFiles(env_id, keywords, record=None, save=save)
+        self.panel = DisplayPanel()
         self.app = App(self.panel)
-        self.driver = Session(self.env, seed, self.files, review, self.clock, app=self.app)
+        self.app.now = self.clock
+        self.driver = Session(self.app, env_id, keywords, seed, (), review, None, save)
+        self.env, self.game = self.driver.env, self.driver.game
         self.app.open(self.driver)
 
     def visit(self, *keys):
@@ -69,14 +90,14 @@ class Sitting(Desk):
         return self
 
     def __exit__(self, *_):
-        self.env.close()
+        self.panel.close()
 
     def press(self, actions):
         self.tap(*(DIRECTION_NAMES[action] for action in actions))
 
     def advance(self):
         super().advance()
-        if (save := self.files.save) is not None and save._writing is not None:
+        if (save := self.driver._save_file) is not None and save._writing is not None:
             save._writing.exception()
 
     @property

@@ -3,22 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from ninja_env import ui
 from ninja_env.engine import MAX_SEED
-from ninja_env.ui import (
-    Clicked,
-    Input,
-    KeyHint,
-    KeyPressed,
-    Menu,
-    MenuItem,
-    Overlay,
-    Pointed,
-    Row,
-    Scrolled,
-)
+from ninja_env.ui import Input, KeyHint, KeyPressed, Menu, MenuItem, Overlay, Row
 
 CONFIRM_KEYS = ("return", "enter", "space")
 BACK = KeyHint("Esc", "back")
@@ -29,9 +19,9 @@ _KEYS = (KeyHint("↑↓", "select"), KeyHint("Enter", "choose"), BACK)
 
 
 class Dialog:
-    """A panel over the game. Esc closes it, as does any key in ``closers``.
+    """A panel over the game. ``shown`` holds the fields of the `Overlay` that it sets.
 
-    ``shown`` holds the fields of the `Overlay` that it sets.
+    Esc closes it. So does any key in ``closers``, which is then passed to ``answer``.
 
     Attributes:
         buttons: Its keys, for a touch screen.
@@ -39,105 +29,76 @@ class Dialog:
 
     buttons: tuple[KeyHint, ...] = ()
 
-    def __init__(self, closers: Sequence[str] = (), **shown: Any) -> None:
-        self._shown = shown
+    def __init__(
+        self, closers: Sequence[str], answer: Callable[[str], object] | None = None, **shown: Any
+    ) -> None:
+        self._closers, self._answer, self._shown = closers, answer, shown
         self.closed = False
-        self._closers = ("escape", *closers)
 
     def handle(self, happening: Input) -> None:
-        """React to one input."""
-        if isinstance(happening, KeyPressed) and happening.key in self._closers:
+        if isinstance(happening, KeyPressed) and happening.key in ("escape", *self._closers):
             self.closed = True
+            if self._answer is not None and happening.key != "escape":
+                self._answer(happening.key)
 
     def over(self, overlay: Overlay) -> Overlay:
         """Return the overlay with this dialog added."""
         return replace(overlay, **self._shown)
 
 
-@dataclass(frozen=True)
-class Choice:
-    """A menu's item, and what choosing it does.
-
-    Attributes:
-        adjust: For a setting, what the left (-1) and right (1) keys do.
-        closes: Whether choosing it closes the menu.
-    """
-
-    item: MenuItem
-    choose: Callable[[], object]
-    adjust: Callable[[int], object] | None = None
-    closes: bool = True
-
-
 class MenuDialog(Dialog):
-    """A menu for the keys and the mouse. It calls ``choices`` each time, as they can change."""
+    """A menu for the keys and the mouse. One that can change is given as a function."""
 
     def __init__(
-        self, menu: Menu, choices: Callable[[], Sequence[Choice]], closers: Sequence[str] = ()
+        self,
+        menu: Menu | Callable[[], Menu],
+        closers: Sequence[str] = (),
+        answer: Callable[[str], object] | None = None,
     ) -> None:
-        super().__init__(closers)
-        self.selected = self._centre = menu.selected
-        self.buttons = menu.keys
-        self._menu = menu
-        self._choices = choices
+        super().__init__(closers, answer)
+        self._menu = menu if callable(menu) else lambda: menu
+        first = self._menu()
+        self.selected, self._centre, self.buttons = first.selected, first.selected, first.keys
 
     def handle(self, happening: Input) -> None:
         super().handle(happening)
-        choices = self._choices()
-        if self.closed or not choices:
+        if self.closed or not (items := self._menu().items):
             return
-        self.selected = min(self.selected, len(choices) - 1)
-        choice = choices[self.selected]
+        self.selected = min(self.selected, len(items) - 1)
         match happening:
             case KeyPressed(key) if key in _MOVES:
-                self.selected = self._centre = (self.selected + _MOVES[key]) % len(choices)
-            case Scrolled(notches):
-                self.selected = min(max(self.selected - notches, 0), len(choices) - 1)
-                self._centre = self.selected
-            case Pointed(Row(index)) if index < len(choices):
+                self.selected = self._centre = (self.selected + _MOVES[key]) % len(items)
+            case ui.Scrolled(notches):
+                self.selected = self._centre = min(max(self.selected - notches, 0), len(items) - 1)
+            case ui.Pointed(Row(index)) if index < len(items):
                 self.selected = index  # The list keeps still, or it would run from the pointer.
-            case KeyPressed(key) if key in _ADJUSTMENTS and choice.adjust is not None:
-                choice.adjust(_ADJUSTMENTS[key])
+            case KeyPressed(key) if key in _ADJUSTMENTS:
+                items[self.selected].adjust(_ADJUSTMENTS[key])
             case KeyPressed(key) if key in CONFIRM_KEYS:
-                self._choose(choice)
-            case Clicked(Row(index)) if index < len(choices):
-                self.selected = index
-                self._choose(choices[index])
+                self.handle(ui.Clicked(Row(self.selected)))
+            case ui.Clicked(Row(index)) if index < len(items):
+                self.selected, self.closed = index, items[index].closes
+                items[index].choose()
 
     def over(self, overlay: Overlay) -> Overlay:
-        items = tuple(choice.item for choice in self._choices())
-        selected = max(0, min(self.selected, len(items) - 1))
-        menu = replace(self._menu, items=items, keys=self._menu.keys or _KEYS)
-        return replace(overlay, menu=replace(menu, selected=selected, centre=self._centre))
-
-    def _choose(self, choice: Choice) -> None:
-        self.closed = choice.closes
-        choice.choose()
+        menu = self._menu()
+        selected = max(0, min(self.selected, len(menu.items) - 1))
+        menu = replace(menu, selected=selected, centre=self._centre, keys=menu.keys or _KEYS)
+        return replace(overlay, menu=menu)
 
 
-class QuestionDialog(MenuDialog):
-    """Asks before something is lost. It opens on the refusal, so a key hit twice does no harm."""
-
-    def __init__(self, question: str, text: str, act: Callable[[], object]) -> None:
-        self._yes = Choice(MenuItem("Yes"), act)
-        choices = [Choice(MenuItem("No"), lambda: None), self._yes]
-        super().__init__(Menu(question, (), 0, text, (KeyHint("Y", "yes"), BACK)), lambda: choices)
-
-    def handle(self, happening: Input) -> None:
-        if happening == KeyPressed("y"):
-            self._choose(self._yes)
-        else:
-            super().handle(happening)
+def question(title: str, text: str, act: Callable[[], object]) -> MenuDialog:
+    """Ask before something is lost. It opens on the refusal, so a key hit twice does no harm."""
+    items, keys = [MenuItem("No"), MenuItem("Yes", choose=act)], (KeyHint("Y", "yes"), BACK)
+    return MenuDialog(Menu(title, items, 0, text, keys), ["y"], lambda _key: act())
 
 
 class SeedDialog(MenuDialog):
     """Takes the digits of a seed, and calls ``play`` with it."""
 
     def __init__(self, play: Callable[[int], object]) -> None:
-        self._digits = ""
-        self._play = play
-        text = "Type a number. The same seed gives everyone the same game."
-        super().__init__(Menu("Seed", (), 0, text, (KeyHint("Enter", "play"), BACK)), self._entry)
+        self._digits, self._play = "", play
+        super().__init__(self._entry)
         self.buttons = (*(KeyHint(key, "") for key in "1234567890"), KeyHint("Backspace", ""))
 
     def handle(self, happening: Input) -> None:
@@ -150,9 +111,12 @@ class SeedDialog(MenuDialog):
             elif digit.isdecimal() and (seed := int(self._digits + digit)) <= MAX_SEED:
                 self._digits = str(seed)
 
-    def _entry(self) -> list[Choice]:
-        item, digits = MenuItem(f"{self._digits}_"), self._digits
-        return [Choice(item, lambda: digits and self._play(int(digits)), closes=bool(digits))]
+    def _entry(self) -> Menu:
+        text = "Type a number. The same seed gives everyone the same game."
+        item = MenuItem("_", closes=False)
+        if digits := self._digits:
+            item = MenuItem(f"{digits}_", choose=lambda: self._play(int(digits)))
+        return Menu("Seed", [item], 0, text, (KeyHint("Enter", "play"), BACK))
 
 
 class TabbedDialog(MenuDialog):
@@ -160,29 +124,23 @@ class TabbedDialog(MenuDialog):
 
     def __init__(
         self,
-        tabs: Mapping[str, Callable[[], Sequence[Choice]]],
+        tabs: Mapping[str, Callable[[], Sequence[MenuItem]]],
         switch_hint: str,
         text: Callable[[], str] = str,
         closers: Sequence[str] = (),
     ) -> None:
-        self._tabs = tabs
-        self._titles = list(tabs)
-        self._text = text
-        menu = Menu("", (), keys=(KeyHint("←→", switch_hint), *_KEYS[1:]))
-        super().__init__(menu, self._front_choices, closers)
+        self._tab = 0
+
+        def front() -> Menu:
+            title = [*tabs][self._tab % len(tabs)]
+            items = tabs[title]()
+            words = f"{text()} {'' if items else 'There is nothing here.'}".strip()
+            return Menu(title, items, 0, words, (KeyHint("←→", switch_hint), *_KEYS[1:]))
+
+        super().__init__(front, closers)
 
     def handle(self, happening: Input) -> None:
+        super().handle(happening)
         if isinstance(happening, KeyPressed) and happening.key in (*_ADJUSTMENTS, "tab"):
-            turn = _ADJUSTMENTS.get(happening.key, 1)
-            self._titles = self._titles[turn:] + self._titles[:turn]
+            self._tab += _ADJUSTMENTS.get(happening.key, 1)
             self.selected = self._centre = 0
-        else:
-            super().handle(happening)
-
-    def over(self, overlay: Overlay) -> Overlay:
-        text = f"{self._text()} {'' if self._choices() else 'There is nothing here.'}".strip()
-        self._menu = replace(self._menu, title=self._titles[0], text=text)
-        return super().over(overlay)
-
-    def _front_choices(self) -> Sequence[Choice]:
-        return self._tabs[self._titles[0]]()

@@ -41,7 +41,7 @@ def play(
     ninja, seed = ninja_env_of(env), checked_seed(seed)
 
     def program(app: App) -> None:
-        app.open(KeyboardPlay(ninja, seed, keep=keep, app=app))
+        app.open(KeyboardPlay(app, ninja, seed, keep=keep))
 
     if _in_notebook() and not window:
         ninja = copy.deepcopy(ninja)  # Later cells may step the env while the game is on.

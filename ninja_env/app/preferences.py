@@ -9,10 +9,9 @@ from typing import Any
 
 import msgspec
 
-from ninja_env.app.dialogs import Choice
 from ninja_env.engine import SettingError, whole_number
-from ninja_env.files import decode_text, read_limited, require_version, write_bytes
-from ninja_env.replays import data_folder, print_message
+from ninja_env.files import write_bytes
+from ninja_env.replays import data_folder, print_message, read_record
 from ninja_env.ui import Input, KeyHint, KeyPressed, Look, MenuItem, Scrolled
 
 SETTING_KEYS = (
@@ -63,8 +62,10 @@ class Preferences:
         self._remembers = True
         try:
             if self._path.exists():
-                self.settings = self._read()
-        except (SettingError, OSError, msgspec.DecodeError, RecursionError) as error:
+                stored = read_record(self._path, Settings, _VERSION, _MAX_FILE_BYTES)
+                whole_number("zoom", stored.zoom, _ZOOMS[0], _ZOOMS[-1])
+                self.settings = stored
+        except (SettingError, OSError) as error:
             self._give_up(f"mend or delete {self._path}", error)
 
     def change(self, **changes: Any) -> None:
@@ -76,8 +77,8 @@ class Preferences:
             except OSError as error:
                 self._give_up(f"make {self._path} writable", error)
 
-    def handle(self, happening: Input) -> bool:
-        """Change a setting if the input asks for that, and return whether it did."""
+    def handle(self, happening: Input) -> None:
+        """Change a setting if the input asks for that."""
         match happening:
             case KeyPressed(key) if key in _ZOOM_KEYS:
                 self._zoom(_ZOOM_KEYS[key])
@@ -85,40 +86,24 @@ class Preferences:
                 self._zoom(1 if notches > 0 else -1)
             case KeyPressed(key) if key in _SWITCH_KEYS:
                 self._flip(_SWITCH_KEYS[key])
-            case _:
-                return False
-        return True
 
-    def choices(self) -> list[Choice]:
+    def items(self) -> list[MenuItem]:
         """A menu item for each setting."""
         zoom = self.settings.zoom
-        item = MenuItem("Zoom", f"{zoom:+}" if zoom else "auto", "Left and right change it.")
-        return [
-            Choice(item, self._next_zoom, self._zoom, closes=False),
-            *map(self._switch, _SWITCHES),
-        ]
-
-    def _switch(self, name: str) -> Choice:
-        label, note = _SWITCHES[name]
-        item = MenuItem(label, "on" if getattr(self.settings, name) else "off", note)
-        return Choice(item, partial(self._flip, name), lambda _way: self._flip(name), closes=False)
+        value, note = f"{zoom:+}" if zoom else "auto", "Left and right change it."
+        cycle = partial(self._zoom, 1 if zoom < _ZOOMS[-1] else 1 - len(_ZOOMS))
+        items = [MenuItem("Zoom", value, note, choose=cycle, closes=False, adjust=self._zoom)]
+        for name, (label, note) in _SWITCHES.items():
+            value, flip = "on" if getattr(self.settings, name) else "off", partial(self._flip, name)
+            items.append(MenuItem(label, value, note, choose=flip, closes=False, adjust=flip))
+        return items
 
     def _zoom(self, nearer: int) -> None:
         if self.settings.zoom + nearer in _ZOOMS:
             self.change(zoom=self.settings.zoom + nearer)
 
-    def _next_zoom(self) -> None:
-        self._zoom(1 if self.settings.zoom < _ZOOMS[-1] else 1 - len(_ZOOMS))
-
-    def _flip(self, name: str) -> None:
+    def _flip(self, name: str, _way: int = 0) -> None:
         self.change(**{name: not getattr(self.settings, name)})
-
-    def _read(self) -> Settings:
-        text = decode_text(read_limited(self._path, _MAX_FILE_BYTES, "settings"), self._path)
-        settings = msgspec.json.decode(text, type=Settings)
-        require_version(settings.version, _VERSION, self._path)
-        whole_number("zoom", settings.zoom, _ZOOMS[0], _ZOOMS[-1])
-        return settings
 
     def _give_up(self, remedy: str, error: Exception) -> None:
         self._remembers = False

@@ -31,8 +31,8 @@ from websockets.asyncio.server import ServerConnection, serve
 from ninja_env.app.stack import App, Program, Visitor, interrupt_on_hangup
 from ninja_env.app.visit import Visit
 from ninja_env.engine import SettingError
-from ninja_env.files import fingerprint_of, require_version, write_bytes
-from ninja_env.replays import data_folder, print_message
+from ninja_env.files import fingerprint_of, write_bytes
+from ninja_env.replays import data_folder, print_message, read_record
 from ninja_env.ui import SCRIPT, STYLE, Message, Panel
 
 MAX_VISITORS = 256
@@ -247,9 +247,8 @@ class Server:
                 await asyncio.wrap_future(self._visits.pop(absent).submit(Visit.close))
             async for text in connection:
                 message = msgspec.json.decode(text, type=Message)
-                await connection.send(
-                    await asyncio.wrap_future(visit.submit(Visit.answer, message))
-                )
+                reply = await asyncio.wrap_future(visit.submit(Visit.answer, message))
+                await connection.send(reply)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             await connection.close(*_UNREADABLE)
         except ConnectionClosed:
@@ -292,11 +291,9 @@ def _listen(host: str, ports: list[int]) -> socket.socket:
 
 def _read(path: Path) -> _Record:
     try:
-        record = msgspec.json.decode(path.read_bytes(), type=_Record)
-    except msgspec.DecodeError as error:
-        raise SettingError(f"{path} cannot be read ({error}): delete it.") from None
-    require_version(record.version, _VERSION, path)
-    return record
+        return read_record(path, _Record, _VERSION)
+    except SettingError as error:
+        raise SettingError(f"{path} cannot be read: delete it. {error}") from None
 
 
 def _query(request: Request, name: str) -> str:

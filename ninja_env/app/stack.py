@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import signal
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -12,10 +13,13 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 
+from ninja_env import ui
+from ninja_env.app.dialogs import Dialog
 from ninja_env.app.preferences import Preferences
+from ninja_env.app.schemes import as_meant
 from ninja_env.replays import data_folder
 from ninja_env.signals import handle_signals
-from ninja_env.ui import DisplayPanel, Input, KeyHint, Overlay, Panel, audio
+from ninja_env.ui import DisplayPanel, Input, KeyHint, Overlay, Panel
 
 _SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
@@ -60,18 +64,36 @@ class Scene(ABC):
     """What has the screen and the keys for a while: a menu, a game or a clip. It never blocks.
 
     Attributes:
+        dialogs: What is open over it. The last one takes the keys.
         leaving: Whether it is over. The `App` then finishes it, and resumes the scene below.
     """
 
-    leaving = False
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.dialogs: list[Dialog] = []
+        self.leaving = False
 
-    @abstractmethod
-    def handle(self, happening: Input) -> Scene:
-        """React to one input, and return this scene or the one that takes its place."""
+    def open(self, dialog: Dialog) -> None:
+        self.dialogs.append(dialog)
 
-    @abstractmethod
+    def handle(self, happening: Input) -> None:
+        happening = as_meant(happening, {})
+        if self.dialogs and not isinstance(happening, ui.KeyReleased | ui.FocusChanged):
+            self.dialogs[-1].handle(happening)
+            self.dialogs = [dialog for dialog in self.dialogs if not dialog.closed]
+        else:
+            self._react(happening)
+
     def overlay(self) -> Overlay:
         """Return what should be shown now, besides the game."""
+        return self.dialogs[-1].over(self._own_overlay()) if self.dialogs else self._own_overlay()
+
+    def _react(self, happening: Input) -> None:  # noqa: B027
+        """Handle an input that no dialog takes."""
+
+    @abstractmethod
+    def _own_overlay(self) -> Overlay:
+        """Return the overlay under the dialogs."""
 
     @abstractmethod
     def resume(self) -> None:
@@ -96,7 +118,7 @@ class Scene(ABC):
 
     def buttons(self) -> tuple[KeyHint, ...]:
         """Return the keys that a touch screen needs now, besides the arrows, Enter and Esc."""
-        return ()
+        return self.dialogs[-1].buttons if self.dialogs else ()
 
 
 class App:
@@ -104,6 +126,7 @@ class App:
 
     Attributes:
         resumed: Where the person was when the server last stopped, if that was in a game.
+        now: Gives the time in seconds.
     """
 
     def __init__(
@@ -112,8 +135,14 @@ class App:
         self.panel = panel
         self.visitor = visitor or Visitor()
         self.resumed = resumed
+        self.now = time.monotonic
         self.preferences = Preferences(self.visitor.folder)
         self.scenes: list[Scene] = []
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether the top scene has another to go back to."""
+        return len(self.scenes) > 1
 
     def open(self, scene: Scene) -> None:
         """Put a scene on top of the others."""
@@ -125,8 +154,7 @@ class App:
     def handle(self, happening: Input) -> None:
         """Pass an input to the top scene."""
         if not self.panel.closed:
-            top = len(self.scenes) - 1  # It may open another scene above itself.
-            self.scenes[top] = self.scenes[top].handle(happening)
+            self.scenes[-1].handle(happening)
             self._drop_leavers()
 
     def advance(self) -> float:
@@ -169,15 +197,12 @@ def run_in_window(program: Program, window: DisplayPanel | None = None) -> None:
     window = window or DisplayPanel()
     window.paints_at_once = False
     app = App(window)
-    with interrupt_on_hangup(), audio():
+    with interrupt_on_hangup(), ui.audio():
         try:
             program(app)
-            window.set_overlay(app.scenes[-1].overlay())
-            seconds = app.scenes[-1].time_left()
             while not window.closed:
-                for happening in window.wait(seconds):
+                for happening in window.wait(app.advance()):
                     app.handle(happening)
-                seconds = app.advance()
         finally:
             app.close()
 

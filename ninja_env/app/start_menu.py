@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from ninja_env.app.dialogs import Choice, Dialog, MenuDialog, QuestionDialog, SeedDialog
+from ninja_env.app.dialogs import MenuDialog, SeedDialog, question
 from ninja_env.app.driver import QUIT
 from ninja_env.app.schemes import as_meant
 from ninja_env.app.session import Critic, best_results_dialog, open_game
@@ -32,72 +32,60 @@ class StartMenu(Scene):
     """Lists the games over a level of the selected one."""
 
     def __init__(self, app: App, critic: Critic, record: Path | None) -> None:
-        self._app = app
-        self._critic = critic
-        self._record = record
+        super().__init__(app)
+        self._critic, self._record = critic, record
         self._presets = list(PRESETS.values())
         self._emblems = _emblems(self._presets)
-        self._choices: list[Choice] = []
+        self._items: list[MenuItem] = []
         last = app.preferences.settings.game
         selected = list(PRESETS).index(last) if last in PRESETS else 0
-        cover = Menu("ninja-env", (), selected, keys=_KEYS, cover=True)
-        self._games = MenuDialog(cover, lambda: self._choices)
-        self._dialog: Dialog = self._games
+        self._games = MenuDialog(lambda: Menu("ninja-env", self._items, selected, "", _KEYS, True))
+        self.open(self._games)
 
     def play(self, seed: int | None = None, mark: Bookmark | None = None) -> None:
         """Open the selected game, or the one of a bookmark."""
         env_id = self._selected.id if mark is None else mark.env_id
-        self._app.preferences.change(game=env_id)
-        open_game(self._app, env_id, {}, seed, critic=self._critic, record=self._record, mark=mark)
+        self.app.preferences.change(game=env_id)
+        open_game(self.app, env_id, {}, seed, critic=self._critic, record=self._record, mark=mark)
 
     def resume(self) -> None:
-        self._choices = [
-            Choice(_item(preset, emblem, self._app.visitor.folder), self.play, closes=False)
-            for preset, emblem in zip(self._presets, self._emblems, strict=True)
-        ]
+        self._items = [*map(self._item, self._presets, self._emblems)]
         self._show_selected()
 
-    def handle(self, happening: Input) -> Scene:
-        happening, app, before = as_meant(happening, {}), self._app, self._selected
-        if self._dialog is self._games and happening == KeyPressed("b"):
+    def handle(self, happening: Input) -> None:
+        app, before = self.app, self._selected
+        shortcut = as_meant(happening, {}) if self.dialogs == [self._games] else None
+        if shortcut == KeyPressed("b"):
             best = BestResults(before.id, app.visitor.folder)
-            self._dialog = best_results_dialog(best, lambda clip: clip.open(app))
-        elif self._dialog is self._games and happening == KeyPressed("s"):
-            self._ask_for_seed()
-            if usual_save(before.id, app.visitor.folder).is_file():
-                text = "Your saved game is not over yet."
-                self._dialog = QuestionDialog("New game?", text, self._ask_for_seed)
+            self.open(best_results_dialog(best, lambda clip: clip.watch(app)))
+        elif shortcut == KeyPressed("s") and self._has_save(before):
+            ask_for_seed = partial(self.open, SeedDialog(self.play))
+            self.open(question("New game?", "Your saved game is not over yet.", ask_for_seed))
+        elif shortcut == KeyPressed("s"):
+            self.open(SeedDialog(self.play))
         else:
-            self._dialog.handle(happening)
-            self._dialog = self._games if self._dialog.closed else self._dialog
+            super().handle(happening)
         self.leaving = self._games.closed
         if self._selected is not before and app.scenes[-1] is self:
             self._show_selected()
-        return self
 
-    def overlay(self) -> Overlay:
-        return self._dialog.over(Overlay(bare=True))
-
-    def buttons(self) -> tuple[KeyHint, ...]:
-        return self._dialog.buttons
+    def _own_overlay(self) -> Overlay:
+        return Overlay(bare=True)
 
     @property
     def _selected(self) -> Preset:
         return self._presets[self._games.selected]
 
-    def _ask_for_seed(self) -> None:
-        self._dialog = SeedDialog(self.play)
-
     def _show_selected(self) -> None:
-        self._app.panel.show(_preview(self._selected.id).game, self._selected.title)
+        self.app.panel.show(_preview(self._selected.id).game, self._selected.title)
 
+    def _has_save(self, preset: Preset) -> bool:
+        return usual_save(preset.id, self.app.visitor.folder).is_file()
 
-def _item(preset: Preset, emblem: DungeonElement, folder: Path) -> MenuItem:
-    game = _preview(preset.id).game
-    pace = "turns" if game.tick_ms is None else "real time"
-    if usual_save(preset.id, folder).is_file():
-        pace = "continue"
-    return MenuItem(preset.name, pace, preset.summary, emblem)
+    def _item(self, preset: Preset, emblem: DungeonElement) -> MenuItem:
+        pace = "turns" if _preview(preset.id).game.tick_ms is None else "real time"
+        pace = "continue" if self._has_save(preset) else pace
+        return MenuItem(preset.name, pace, preset.summary, emblem, self.play, closes=False)
 
 
 def _emblems(presets: list[Preset]) -> list[DungeonElement]:
@@ -107,10 +95,8 @@ def _emblems(presets: list[Preset]) -> list[DungeonElement]:
         player = type(_preview(preset.id).dungeon.player)
         enemies = [kind for kind in preset.game.pieces if issubclass(kind, Enemy)]
         taken = [emblem.sprite for emblem in emblems]
-        unused = [
-            kind for kind in (player, *enemies, *preset.game.pieces) if kind.sprite not in taken
-        ]
-        emblems.append((unused[0] if unused else player)())
+        unused = (x for x in (player, *enemies, *preset.game.pieces) if x.sprite not in taken)
+        emblems.append(next(unused, player)())
     return emblems
 
 

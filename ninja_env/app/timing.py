@@ -5,14 +5,11 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import TypeVar
 
 REPEAT_DELAY_S = 0.25
 """How long a key is down before it counts as held. A firm tap is shorter."""
 
 REPEAT_PERIOD_S = 0.12
-
-Key = TypeVar("Key")
 
 
 class Metronome:
@@ -52,43 +49,25 @@ class Metronome:
         return True
 
 
-class HeldKeys(list[Key]):
-    """The keys that are down, in the order in which they were pressed."""
-
-    @property
-    def newest(self) -> Key | None:
-        return self[-1] if self else None
-
-    def press(self, key: Key) -> None:
-        self.release(key)
-        self.append(key)
-
-    def release(self, key: Key) -> None:
-        if key in self:
-            self.remove(key)
-
-
 class KeyRepeat:
     """Turns keys into actions: one for each press, and repeats while held."""
 
     def __init__(self, now: Callable[[], float], period: float = REPEAT_PERIOD_S) -> None:
         self._presses: deque[int] = deque()
-        self._held = HeldKeys[int]()
+        self._held: list[int] = []  # The newest is last.
         self._repeat = Metronome(period, now)
 
     def press(self, action: int) -> None:
-        """The key for an action went down."""
+        self.release(action)
         self._presses.append(action)
-        self._held.press(action)
+        self._held.append(action)
         self._repeat.start(REPEAT_DELAY_S)
 
     def release(self, action: int) -> None:
-        """The key for an action came up."""
-        if self._held.newest == action:
-            # An older key that is still down takes over, but not at once.
+        if action in self._held[-1:]:  # An older key that is down takes over, but not at once.
             self._repeat.start(REPEAT_DELAY_S)
-        self._held.release(action)
-        if self._held.newest is None:
+        self._held = [each for each in self._held if each != action]
+        if not self._held:
             self._repeat.stop()
 
     def suspend(self) -> None:
@@ -106,4 +85,4 @@ class KeyRepeat:
             return self._presses.popleft()
         if not may_repeat:
             self.suspend()
-        return self._held.newest if self._repeat.take_beat() else None
+        return self._held[-1] if self._repeat.take_beat() else None

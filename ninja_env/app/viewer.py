@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,142 +16,119 @@ from ninja_env.app.driver import HELP, PAUSE_KEYS, Driver, or_new
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.stack import App, Bookmark, interrupt_on_hangup
 from ninja_env.app.timing import KeyRepeat, Metronome
-from ninja_env.engine import Game, SettingError
+from ninja_env.engine import SettingError
 from ninja_env.envs import ninja_env_of
 from ninja_env.files import is_same_file
-from ninja_env.replays import EpisodeCallback, Recorder, make_env
-from ninja_env.replays.films import Controller, Timeline, film_to_gif, step_ms
-from ninja_env.ui import (
-    FocusChanged,
-    Input,
-    KeyHint,
-    KeyPressed,
-    KeyReleased,
-    Overlay,
-    Playback,
-)
+from ninja_env.replays import EpisodeCallback, Recorder, Replay, catch_up, make_env
+from ninja_env.replays.films import Controller, Timeline, film_to_gif, replay_controller, step_ms
+from ninja_env.ui import FocusChanged, Input, KeyHint, KeyPressed, KeyReleased, Overlay, Playback
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8)
 _STRIDES = {"left": -1, "right": 1}
 _GEAR_CHANGES = {"down": -1, "up": 1}
 
-_STEP = KeyHint("←→", "step")
-_SPEED = KeyHint("↑↓", "speed")
-_REWIND = KeyHint("←", "rewind")
+_STEERING = KeyHint("←→", "step"), KeyHint("↑↓", "speed")
 _RESTART = KeyHint("R", "restart")
-_TAKE_OVER = KeyHint("T", "take over")
 
 
 class Viewer(Driver):
-    """Plays a controller's episode. The user can pause, step, change speed or take over."""
+    """Plays a controller's episode from a bookmark, at whose step it shows any ``comment``.
+
+    The user can pause, step and change speed. Unless it is over another scene, they can take over.
+    """
 
     def __init__(
         self,
+        app: App,
         env: gym.Env[Any, Any],
-        seed: int | None,
         controller: Controller,
-        now: Callable[[], float] = time.monotonic,
-        *,
+        start: Bookmark,
         keep: EpisodeCallback | None = None,
-        app: App | None = None,
-        step: int = 0,
-        paused: bool = False,
+        comment: str = "",
     ) -> None:
-        super().__init__(env, now, keep, app)
-        self._timeline = Timeline(env, or_new(seed), controller, self._panel.journal)
-        self._strides = KeyRepeat(now)
-        self._gear = _SPEEDS.index(1)
-        self._paused = paused
+        super().__init__(app, env, keep)
+        self._comments = {start.watched: comment}
+        self._strides = KeyRepeat(app.now)
+        self._gear, self._paused = _SPEEDS.index(1), start.paused
         self._beats: Metronome | None = None
-        self._timeline.seek(step)
+        self._timeline = Timeline(env, start.seed, controller, app.panel.journal)
+        self._timeline.seek(start.watched or 0)
 
-    def bookmark(self) -> Bookmark | None:
-        mark = Bookmark(self._env.preset.id, self._game.seed, (), self._timeline.step, self._paused)
-        return None if self._timeline.at_end else mark
-
-    def _react(self, happening: Input) -> Driver:
-        match happening:
-            case KeyPressed("t") if not self._game.over:
-                return self._hand_over()
-            case KeyPressed(key):
-                self._press(key)
-            case KeyReleased(key) if key in _STRIDES:
-                self._strides.release(_STRIDES[key])
-            case FocusChanged(False):
-                self._strides.suspend()
-        return self
-
-    def _set_clock(self) -> None:
-        if self._dialogs:
+    def handle(self, happening: Input) -> None:
+        super().handle(happening)
+        if self.dialogs or happening == FocusChanged(False):
             self._strides.suspend()
-            self._beats = None
 
     def advance(self) -> None:
         if (stride := self._strides.take_action()) is not None:
-            self._seek(self._timeline.step + stride)
-        elif self._playing and self._clock().take_beat():
-            self._seek(self._timeline.step + 1)
+            self._seek(self.game.steps + stride)
+        elif (clock := self._clock()) and clock.take_beat():
+            self._seek(self.game.steps + 1)
 
     def time_left(self) -> float:
-        until_beat = self._clock().time_left() if self._playing else math.inf
-        return min(until_beat, self._strides.time_left())
-
-    def _all_keys(self) -> tuple[KeyHint, ...]:
-        return (_STEP, _SPEED, KeyHint("P", "pause, play"), _RESTART, _TAKE_OVER)
-
-    def _own_overlay(self) -> Overlay:
-        timeline = self._timeline
-        pause = KeyHint("P", "play" if self._paused else "pause")
-        speed = f"{_SPEEDS[self._gear]:g}x"
-        pace = f"paused, {speed}" if self._paused else speed
-        return Overlay(
-            keys=(_STEP, _SPEED, pause, HELP),
-            banner=timeline.banner((_REWIND, _RESTART, self._escape_hint)),
-            playback=Playback(timeline.controller.name, pace, timeline.step, timeline.length),
-            readout=timeline.readout,
-        )
+        clock = self._clock()
+        return min(clock.time_left() if clock else math.inf, self._strides.time_left())
 
     def finish(self) -> None:
-        timeline = self._timeline
-        if self._keep is not None and timeline.furthest > 0:
-            self._keep(self._game.seed, timeline.actions_to(timeline.furthest))
+        if self._keep is not None and self._timeline.furthest > 0:
+            self._keep(self.game.seed, self._timeline.actions_to(self._timeline.furthest))
 
-    @property
-    def _playing(self) -> bool:
-        return not (self._paused or self._dialogs or self._timeline.at_end)
+    def bookmark(self) -> Bookmark | None:
+        mark = Bookmark(self.env.preset.id, self.game.seed, (), self.game.steps, self._paused)
+        return None if self._timeline.at_end or self.app.is_nested else mark
 
-    def _clock(self) -> Metronome:
-        """Return the clock, started on demand so that a full beat follows any key press."""
-        if self._beats is None:
-            self._beats = Metronome(step_ms(self._game) / 1000 / _SPEEDS[self._gear], self._now)
+    def _all_keys(self) -> tuple[KeyHint, ...]:
+        keys = (*_STEERING, KeyHint("P", "pause, play"), _RESTART)
+        return keys if self.app.is_nested else (*keys, KeyHint("T", "take over"))
+
+    def _own_overlay(self) -> Overlay:
+        timeline, speed = self._timeline, f"{_SPEEDS[self._gear]:g}x"
+        pace, verb = (f"paused, {speed}", "play") if self._paused else (speed, "pause")
+        return Overlay(
+            keys=(*_STEERING, KeyHint("P", verb), BACK if self.app.is_nested else HELP),
+            banner=timeline.banner((KeyHint("←", "rewind"), _RESTART, self._escape_hint)),
+            playback=Playback(timeline.controller.name, pace, timeline.step, timeline.length),
+            readout=timeline.readout,
+            prompt=self._comments.get(timeline.step, ""),
+        )
+
+    def _react(self, happening: Input) -> None:
+        super()._react(happening)
+        match happening:
+            case KeyPressed("t") if not (self.game.over or self.app.is_nested):
+                self.app.panel.echo(f"You take over after step {self.game.steps}.")
+                so_far = self._timeline.actions_to(self.game.steps)
+                self.app.scenes[-1] = KeyboardPlay(self.app, self.env, None, so_far, self._keep)
+            case KeyPressed(key) if key in _STRIDES:
+                self._paused = True
+                self._strides.press(_STRIDES[key])
+                self.advance()
+            case KeyReleased(key) if key in _STRIDES:
+                self._strides.release(_STRIDES[key])
+            case KeyPressed(key) if key in _GEAR_CHANGES:
+                self._gear = min(max(self._gear + _GEAR_CHANGES[key], 0), len(_SPEEDS) - 1)
+                self._beats = None
+            case KeyPressed(key) if key in PAUSE_KEYS:
+                self._paused = not self._paused
+            case KeyPressed("r"):
+                self._seek(0)
+                self._beats = None
+
+    def _clock(self) -> Metronome | None:
+        """Return the clock while it plays. It starts on demand, so that its first beat is whole."""
+        if self._paused or self.dialogs or self._timeline.at_end:
+            self._beats = None
+        elif self._beats is None:
+            self._beats = Metronome(step_ms(self.game) / 1000 / _SPEEDS[self._gear], self.app.now)
             self._beats.start()
         return self._beats
 
-    def _press(self, key: str) -> None:
-        self._beats = None
-        if key in _STRIDES:
-            self._paused = True
-            self._strides.press(_STRIDES[key])
-            self.advance()
-        elif key in _GEAR_CHANGES:
-            self._gear = min(max(self._gear + _GEAR_CHANGES[key], 0), len(_SPEEDS) - 1)
-        elif key in PAUSE_KEYS:
-            self._paused = not self._paused
-        elif key == "r":
-            self._seek(0)
-
     def _seek(self, step: int) -> None:
-        before = self._timeline.step
+        before = self.game.steps
         self._timeline.seek(step)
-        if self._timeline.step == before + 1:
+        if self.game.steps == before + 1:
             self._sound_the_step()
-        self._panel.show(self._game, self._timeline.title)
-
-    def _hand_over(self) -> Driver:
-        step = self._timeline.step
-        self._panel.echo(f"You take over after step {step}.")
-        so_far = self._timeline.actions_to(step)
-        return KeyboardPlay(self._env, now=self._now, keep=self._keep, so_far=so_far, app=self._app)
+        self.app.panel.show(self.game, self._timeline.title)
 
 
 @dataclass(frozen=True)
@@ -170,21 +146,23 @@ class Clip:
     controller: Callable[[gym.Env[Any, Any]], Controller]
     moment: tuple[int, str] | None = None
 
-    def open(self, app: App) -> None:
-        """Show it over the scene that is open, until the user presses Esc."""
-        app.open(_ClipViewer(make_env(self.env_id, self.keywords, "human"), self, app))
+    @classmethod
+    def of_replay(cls, name: str, replay: Replay) -> Clip:
+        episode = replay.setup.env_id, replay.setup.keywords, replay.seed
+        return cls(*episode, lambda _env: replay_controller(name, replay.actions))
 
-    def watch(self, app: App, record: Path | None) -> None:
-        """Open it as a program's first scene, in which the user may take over."""
-        env, mark = make_env(self.env_id, self.keywords, "human"), app.resumed
+    def watch(self, app: App, record: Path | None = None) -> None:
+        """Show it over the scene that is open, or else as a program's first scene."""
+        env = make_env(self.env_id, self.keywords, "human")
         keep = self._keeper(app.visitor.own(record))
-        if mark is not None and mark.watched is None:
-            catch_up(ninja_env_of(env).game, mark.seed, mark.actions)
-            app.open(KeyboardPlay(env, keep=keep, so_far=mark.actions, app=app))
+        step, comment = self.moment or (0, "")
+        start = None if app.scenes else app.resumed
+        start = start or Bookmark(self.env_id, or_new(self.seed), (), step, bool(self.moment))
+        if start.watched is None:  # The user had taken over.
+            catch_up(ninja_env_of(env).game, start.seed, start.actions)
+            app.open(KeyboardPlay(app, env, None, start.actions, keep))
         else:
-            mark = mark or Bookmark(self.env_id, or_new(self.seed))
-            place: dict[str, Any] = {"step": mark.watched or 0, "paused": mark.paused}
-            app.open(Viewer(env, mark.seed, self.controller(env), keep=keep, app=app, **place))
+            app.open(Viewer(app, env, self.controller(env), start, keep, comment))
 
     def film(self, gif: Path, record: Path | None) -> None:
         """Write it as a GIF."""
@@ -196,33 +174,3 @@ class Clip:
 
     def _keeper(self, record: Path | None) -> EpisodeCallback | None:
         return Recorder(record, self.env_id, self.keywords).keep if record else None
-
-
-def catch_up(game: Game, seed: int, actions: Sequence[int]) -> None:
-    """Play an episode's first actions unseen."""
-    game.reset(seed)
-    for action in actions:
-        game.step(action)
-
-
-class _ClipViewer(Viewer):
-    def __init__(self, env: gym.Env[Any, Any], clip: Clip, app: App) -> None:
-        step = clip.moment[0] if clip.moment else 0
-        super().__init__(env, clip.seed, clip.controller(env), app=app, step=step)
-        self._moment = clip.moment
-        self._paused = clip.moment is not None
-
-    def bookmark(self) -> None:
-        return None
-
-    def _own_overlay(self) -> Overlay:
-        overlay = super()._own_overlay()
-        step, comment = self._moment or (None, "")
-        prompt = comment if step == self._timeline.step else ""
-        return replace(overlay, keys=(*overlay.keys[:-1], BACK), prompt=prompt)
-
-    def _all_keys(self) -> tuple[KeyHint, ...]:
-        return tuple(hint for hint in super()._all_keys() if hint != _TAKE_OVER)
-
-    def _hand_over(self) -> Driver:
-        return self

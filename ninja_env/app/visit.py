@@ -15,8 +15,8 @@ import msgspec
 from ninja_env.app.stack import App, Bookmark, Program, Visitor
 from ninja_env.app.timing import REPEAT_DELAY_S, Metronome
 from ninja_env.engine import SettingError
-from ninja_env.files import printable, require_version, write_bytes
-from ninja_env.replays import print_message
+from ninja_env.files import printable, write_bytes
+from ninja_env.replays import print_message, read_record
 from ninja_env.ui import Message, RemotePanel
 
 BOOKMARK_S = 2.0
@@ -142,10 +142,8 @@ class Visit:
         self._stored = None
         if self._path is not None and self._path.exists():
             try:
-                found = msgspec.json.decode(self._path.read_bytes(), type=_BookmarkFile)
-                require_version(found.version, _VERSION, self._path)
-                self._stored = found.bookmark
-            except (SettingError, msgspec.DecodeError) as error:
+                self._stored = read_record(self._path, _BookmarkFile, _VERSION).bookmark
+            except SettingError as error:
                 print_message(f"The game in {self._path} cannot go on: {error}")
         return self._stored
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +11,7 @@ from ninja_env.cli.options import VIEWER_KEYS, Display, display_options, gif_opt
 from ninja_env.engine import SettingError
 from ninja_env.envs import find_preset
 from ninja_env.files import printable
-
-if TYPE_CHECKING:
-    from ninja_env.replays import Replay
+from ninja_env.replays import Replay, ReplayMismatchError
 
 _MISMATCH_STATUS = 1
 _BAD_FILE_STATUS = 2
@@ -48,8 +45,6 @@ def command(
 
     A replay runs no code and reads no other file, so it is safe to open one from anyone.
     """
-    from ninja_env.replays import Replay
-
     if verify and record:
         raise SettingError("--verify plays nothing new to record: drop it or --record.")
     if verify and display.browser:
@@ -72,11 +67,8 @@ def command(
         return _MISMATCH_STATUS
     if gif or not verify:
         from ninja_env.app import Clip
-        from ninja_env.replays.films import replay_controller
 
-        setup, controller = replay.setup, lambda _env: replay_controller(file.name, replay.actions)
-        clip = Clip(setup.env_id, setup.keywords, replay.seed, controller)
-        display.show(clip, gif, record, replay.hash)
+        display.show(Clip.of_replay(file.name, replay), gif, record, replay.hash)
     return 0
 
 
@@ -96,8 +88,6 @@ def _verify_each(files: Sequence[Path], load: Callable[[Path], Replay]) -> int:
 
 def _report(file: Path, replay: Replay) -> bool:
     """Print the replay's setup, then its result or the mismatch. Return whether it verifies."""
-    from ninja_env.replays import ReplayMismatchError
-
     setup = replay.setup
     changes = [
         "a drawn level" if name == "level" else f"{name}={value} (default {default})"

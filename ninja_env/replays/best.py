@@ -10,6 +10,7 @@ from ninja_env.engine import WON, Game, SettingError
 from ninja_env.envs import find_preset, ninja_env_of
 from ninja_env.replays.replay import Replay
 from ninja_env.replays.saves import data_folder, file_name_of
+from ninja_env.replays.trajectory import catch_up
 
 PLACES = 10
 
@@ -84,10 +85,7 @@ class BestResults:
         if not is_ours or setup.env_id != self.preset.id or not setup.is_usual:
             return None
         game = ninja_env_of(setup.make_env()).game
-        game.reset(replay.seed)
-        for action in replay.actions:
-            if not game.over:
-                game.step(action)
+        catch_up(game, replay.seed, replay.actions)
         is_true = game.over and (game.won, game.steps) == (claim.outcome == WON, claim.steps)
         # A loss is a result only in a game that says how far one got.
         is_result = game.won or _has_levels(game) or game.status().score is not None

@@ -14,21 +14,11 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from ninja_env import ui
 from ninja_env.engine import Game, whole_number
 from ninja_env.envs import Snapshot, ninja_env_of
 from ninja_env.replays import FRAME_MS, EpisodeCallback, save_gif
-from ninja_env.ui import (
-    Banner,
-    Journal,
-    KeyHint,
-    Line,
-    Look,
-    Overlay,
-    Playback,
-    PolicyReadout,
-    Screen,
-    Tone,
-)
+from ninja_env.ui import Banner, Journal, KeyHint, Line, PolicyReadout, Tone
 
 MAX_SNAPSHOTS = 64
 
@@ -273,9 +263,8 @@ def film_episode(
     The episode is played as the frames are taken, so a long one need not fit in memory. They are
     ``rgb_array`` frames with a running log, and need no display.
     """
-    yield from _frames(
-        Timeline(env, seed, function_controller(act, env), Journal()), animated=False
-    )
+    timeline = Timeline(env, seed, function_controller(act, env), Journal())
+    yield from _frames(timeline, animated=False)
 
 
 def film_to_gif(
@@ -301,13 +290,13 @@ def step_ms(game: Game) -> int:
 
 
 def _frames(timeline: Timeline, *, animated: bool) -> Iterator[NDArray[np.uint8]]:
-    screen, name, game = Screen(timeline.title), timeline.controller.name, timeline.game
+    screen, name, game = ui.Screen(timeline.title), timeline.controller.name, timeline.game
     per_step = max(1, step_ms(game) // _ANIMATED_FRAME_MS) if animated else 1
 
     def frame(now: float, ending: bool = False) -> NDArray[np.uint8]:
-        overlay = Overlay(
+        overlay = ui.Overlay(
             banner=timeline.banner() if ending else None,
-            playback=Playback(name, "", timeline.step, timeline.length) if name else None,
+            playback=ui.Playback(name, "", timeline.step, timeline.length) if name else None,
             readout=timeline.readout,
         )
         return screen.frame(game, timeline.journal.lines, overlay, now)
@@ -315,7 +304,7 @@ def _frames(timeline: Timeline, *, animated: bool) -> Iterator[NDArray[np.uint8]
     while True:
         now = timeline.step * step_ms(game) / 1000
         if animated:
-            screen.animator.watch(game, now, Look())
+            screen.animator.watch(game, now, ui.Look())
         for part in range(1, per_step + 1):
             yield frame(now + part * _ANIMATED_FRAME_MS / 1000)
         if timeline.at_end:

@@ -6,14 +6,12 @@ A GIF is written one frame at a time, because Pillow's ``save`` holds all in mem
 from __future__ import annotations
 
 import io
-import itertools
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +24,7 @@ FRAME_MS = 150
 
 _Frame: TypeAlias = NDArray[np.uint8]
 
-# Browsers slow down anything quicker than this.
-_SHORTEST_FRAME_MS = 20
-_LONGEST_FRAME_MS = 60_000
+_FRAME_MS_RANGE = (20, 60_000)  # Browsers slow down anything quicker.
 # One of a GIF's 256 colours is reserved for unchanged pixels, which keeps the file small.
 _COLOURS = 255
 _LEAVE_IN_PLACE = 1
@@ -76,32 +72,12 @@ def save_gif(
 ) -> None:
     """Write RGB frames of one shape as a looping GIF that pauses on the last frame."""
     require_suffix(Path(path), "gif")
-    frame_ms = whole_number("frame_ms", frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS)
-    last_frame_ms = whole_number(
-        "last_frame_ms", last_frame_ms, _SHORTEST_FRAME_MS, _LONGEST_FRAME_MS
-    )
-    with _written_at_the_end(Path(path)) as file:
-        shown = None
-        for frame, following in itertools.pairwise(itertools.chain(map(_checked, frames), [None])):
-            assert frame is not None
-            duration = max(frame_ms, last_frame_ms) if following is None else frame_ms
-            if shown is None:
-                _write_first(file, frame, duration)
-            else:
-                _write_change(file, shown, frame, duration)
-            shown = frame
-        if shown is None:
-            raise SettingError(_SAME_SIZE)
-        file.write(_TRAILER)
-
-
-@contextmanager
-def _written_at_the_end(path: Path) -> Iterator[BinaryIO]:
-    """Collect a file's content in a scratch file, which goes even if the process is killed."""
+    frame_ms = whole_number("frame_ms", frame_ms, *_FRAME_MS_RANGE)
+    last_frame_ms = max(frame_ms, whole_number("last_frame_ms", last_frame_ms, *_FRAME_MS_RANGE))
     try:
-        check_writable(path)  # before a long episode is played
-        with tempfile.TemporaryFile() as scratch:
-            yield scratch
+        check_writable(Path(path))  # before a long episode is played
+        with tempfile.TemporaryFile() as scratch:  # It goes even if the process is killed.
+            _write_frames(scratch, map(_checked, frames), frame_ms, last_frame_ms)
             scratch.seek(0)
             with atomic_write(path) as file:
                 shutil.copyfileobj(scratch, file)
@@ -109,15 +85,25 @@ def _written_at_the_end(path: Path) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
 
 
-def _write_first(file: BinaryIO, frame: _Frame, duration: int) -> None:
-    image = _paletted(frame)
-    info = {"loop": 0, "duration": duration, "comment": _MARK}
-    header, _ = GifImagePlugin.getheader(image, info=info)
-    file.writelines(header)
-    file.writelines(GifImagePlugin.getdata(image, duration=duration, disposal=_LEAVE_IN_PLACE))
+def _write_frames(file: BinaryIO, frames: Iterator[_Frame], frame_ms: int, last_ms: int) -> None:
+    shown, frame = None, next(frames, None)
+    if frame is None:
+        raise SettingError(_SAME_SIZE)
+    while frame is not None:
+        following = next(frames, None)
+        duration = last_ms if following is None else frame_ms
+        timing: dict[str, Any] = {"duration": duration, "disposal": _LEAVE_IN_PLACE}
+        if shown is None:
+            image = _paletted(frame)
+            header, _ = GifImagePlugin.getheader(image, info={"loop": 0, "comment": _MARK})
+            file.writelines(header + GifImagePlugin.getdata(image, **timing))
+        else:
+            _write_change(file, shown, frame, timing)
+        shown, frame = frame, following
+    file.write(_TRAILER)
 
 
-def _write_change(file: BinaryIO, shown: _Frame, frame: _Frame, duration: int) -> None:
+def _write_change(file: BinaryIO, shown: _Frame, frame: _Frame, timing: dict[str, Any]) -> None:
     if frame.shape != shown.shape:
         raise SettingError(_SAME_SIZE)
     differs = frame != shown
@@ -134,16 +120,8 @@ def _write_change(file: BinaryIO, shown: _Frame, frame: _Frame, duration: int) -
     indices[changed[box]] = np.asarray(news)[0]
     patch = Image.fromarray(indices)
     patch.putpalette([*palette, 0, 0, 0])
-    file.writelines(
-        GifImagePlugin.getdata(
-            patch,
-            (int(columns[0]), int(rows[0])),
-            duration=duration,
-            disposal=_LEAVE_IN_PLACE,
-            transparency=unchanged,
-            include_color_table=True,
-        )
-    )
+    corner, options = (int(columns[0]), int(rows[0])), {**timing, "include_color_table": True}
+    file.writelines(GifImagePlugin.getdata(patch, corner, transparency=unchanged, **options))
 
 
 def _paletted(pixels: _Frame) -> Image.Image:

@@ -8,7 +8,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from ninja_env.engine import MAX_SEED, Game, SettingError, brief, known_names, one_of, whole_number
 from ninja_env.envs import SPACES_OF, NinjaEnv, ninja_env_of
@@ -48,6 +50,8 @@ _TYPE_NAMES = {
     list: "a list",
 }
 _LINE_WIDTH = 100
+
+_Record = TypeVar("_Record")
 
 
 class ReplayMismatchError(Exception):
@@ -170,6 +174,17 @@ def is_replay(path: Path) -> bool:
             return f'"{FORMAT}"'.encode() in file.read(100)
     except OSError:
         return False
+
+
+def read_record(path: Path, kind: type[_Record], version: int, limit: int = 2**27) -> _Record:
+    """Read a JSON file that has a ``version`` as a class of plain data, or raise `SettingError`."""
+    text = decode_text(read_limited(path, limit, "a file that ninja-env wrote"), path)
+    try:
+        fields = msgspec.json.decode(text, type=dict[str, Any])
+        require_version(fields.get("version"), version, "It")
+        return msgspec.convert(fields, kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise SettingError(str(error)) from None
 
 
 def _checked_actions(actions: Iterable[Any], env: NinjaEnv) -> tuple[int, ...]:

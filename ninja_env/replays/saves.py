@@ -1,22 +1,28 @@
-"""Saved games. A save is the replay of an unfinished episode."""
+"""Keeping what is played: recordings, and saves, which are the replays of unfinished games."""
 
 from __future__ import annotations
 
+import glob
+import os
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import click
 
 from ninja_env.engine import DIED, UNFINISHED, WON, SettingError
 from ninja_env.envs import NO_LIMIT, STEP_LIMIT, find_preset
-from ninja_env.files import write_bytes
-from ninja_env.replays.recorder import Recorder, print_message
+from ninja_env.files import check_writable, free_name, remove_drafts, write_bytes
 from ninja_env.replays.replay import Replay, ReplayMismatchError
 from ninja_env.replays.setups import Setup
 from ninja_env.replays.trajectory import Playthrough, hash_of
+
+EpisodeCallback: TypeAlias = Callable[[int, Sequence[int]], None]
+"""A function that is called with the seed and the actions of each episode that was played."""
 
 
 class Transcript:
@@ -51,6 +57,12 @@ class Transcript:
         return lambda: Replay(
             setup, seed, played, result, hash_of(setup, seed, played, [b"".join(states)])
         )
+
+
+def print_message(message: str) -> None:
+    """Print a line, ignoring a closed terminal so that the game is still saved."""
+    with suppress(OSError):
+        print(message, flush=True)
 
 
 def data_folder() -> Path:
@@ -92,13 +104,81 @@ def read_save(path: Path, env_id: str) -> Replay | None:
     return None if outcome in (WON, DIED) else replay
 
 
+class Recorder:
+    """Saves the latest episode in one file. What the file held is moved to a numbered name.
+
+    The constructor checks the path and the settings, so that a mistake in them shows before the
+    game is played.
+    """
+
+    _advice = "record to another path, such as run.json"
+
+    def __init__(self, path: Path, env_id: str, settings: Mapping[str, Any]) -> None:
+        self._path = path
+        self._setup = Setup.complete(env_id, settings)
+        try:
+            if os.path.lexists(path) and not path.is_file():
+                raise SettingError(f"{path} is not a file: {self._advice}.")
+            check_writable(path)
+        except OSError as error:
+            raise SettingError(f"Cannot write {path} ({error.strerror}): {self._advice}.") from None
+        with suppress(OSError):  # A killed game may have left one, and it does no harm.
+            remove_drafts(path.parent, glob.escape(path.name))
+
+    def keep(self, seed: int, actions: Sequence[int]) -> None:
+        """Save an episode. If the file cannot be written, print the replay's text instead."""
+        replay = self._record(seed, actions)
+        try:
+            self._store(replay)
+        except OSError:
+            print(f"Save this as your replay:\n{replay.to_json()}", file=sys.stderr, flush=True)
+            raise
+
+    def _record(self, seed: int, actions: Sequence[int]) -> Replay:
+        # Keyboard play has no step limit. The file drops the limit only if the episode passed it.
+        setup = self._setup.of_episode(seed).allowing(len(actions))
+        return Replay.record(setup.env_id, setup.keywords, seed, actions)
+
+    def _store(self, replay: Replay) -> None:
+        self._write(replay)
+        outcome, steps, _ = replay.result
+        print_message(f"Recorded {self._path}: seed {replay.seed}, {outcome} at step {steps}.")
+
+    def _write(self, replay: Replay) -> None:
+        """Write the file. If that fails or is interrupted, the earlier one gets its name back."""
+        moved = self._move_earlier_file(replay)
+        try:
+            replay.save(self._path)
+        finally:
+            self._move_back(moved)
+
+    def _may_replace(self, replay: Replay) -> bool:
+        """Whether the replay can overwrite the file without losing anything."""
+        content = replay.to_json().encode()
+        return self._path.stat().st_size == len(content) and self._path.read_bytes() == content
+
+    def _move_earlier_file(self, replay: Replay) -> Path | None:
+        path = self._path
+        if not path.is_file() or self._may_replace(replay):
+            return None
+        path.rename(free := free_name(path))
+        print_message(f"The earlier {path} is now {free}.")
+        return free
+
+    def _move_back(self, moved: Path | None) -> None:
+        """Undo `_move_earlier_file`, unless something has taken the file's place."""
+        if moved is not None and moved.exists() and not self._path.exists():
+            moved.rename(self._path)
+            print_message(f"{moved} is {self._path} again.")
+
+
 class SaveFile(Recorder):
     """Saves a game while it is unfinished, and deletes the file when the game ends.
 
     If the file holds a different game, that one has a numbered name for as long as this one lasts.
     """
 
-    _other_path = "pass --save FILE with another path"
+    _advice = "pass --save FILE with another path"
 
     def __init__(self, path: Path, transcript: Transcript) -> None:
         super().__init__(path, transcript.setup.env_id, transcript.setup.keywords)

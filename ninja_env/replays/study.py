@@ -12,14 +12,13 @@ import msgspec
 
 from ninja_env.engine import MAX_SEED, UNFINISHED, SettingError, brief, whole_number
 from ninja_env.envs import STEP_LIMIT, ninja_env_of
-from ninja_env.files import decode_text, read_limited, require_version, write_bytes
-from ninja_env.replays.replay import Replay, ReplayMismatchError
+from ninja_env.files import write_bytes
+from ninja_env.replays.replay import Replay, ReplayMismatchError, read_record
 from ninja_env.replays.setups import PRESENTATION_KEYWORDS, Setup, make_env
 
 STUDY_FILE = "study.json"
 
 _VERSION = 1
-_MAX_FILE_BYTES = 128 * 2**20
 _MOST_STEPS = 10**9
 _NAME = re.compile(r"\w[\w-]{0,39}")
 
@@ -88,17 +87,14 @@ class Study:
     @classmethod
     def read(cls, folder: Path) -> Study:
         path = folder / STUDY_FILE
-        text = decode_text(read_limited(path, _MAX_FILE_BYTES, "a study"), path)
         try:
-            found = msgspec.json.decode(text, type=dict[str, Any])
-            require_version(found.get("version"), _VERSION, "It")
-            file = msgspec.convert(found, _File)
+            file = read_record(path, _File, _VERSION)
             keywords = Setup.untrusted(file.id, file.split, file.settings).keywords
             seeds = tuple(whole_number("seed", seed, 0, MAX_SEED) for seed in file.seeds)
             if not seeds or len({*seeds}) < len(seeds):
                 raise SettingError("It must list some seeds, and each only once.")
             return cls(folder, Setup.complete(file.id, keywords), seeds, file.view, file.port)
-        except (SettingError, msgspec.DecodeError, RecursionError) as error:
+        except SettingError as error:
             raise SettingError(f"{path} cannot be used. {error}") from None
 
     def port_for(self, wanted: int | None) -> int | None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from ninja_env.engine import DIED, TIMEOUT, UNFINISHED, WON
+from ninja_env.engine import DIED, TIMEOUT, UNFINISHED, WON, Game
 from ninja_env.envs import ninja_env_of
 from ninja_env.replays.setups import Setup
 
@@ -98,6 +98,14 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _canonical(inner) for name, inner in value.items()}
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def catch_up(game: Game, seed: int, actions: Iterable[int]) -> None:
+    """Play an episode's actions unseen."""
+    game.reset(seed)
+    for action in actions:
+        if not game.over:
+            game.step(action)
 
 
 class Transition(NamedTuple):

@@ -32,7 +32,6 @@ class Panel:
         self._overlay = Overlay()
         self._game: Game | None = None
         self._inputs: list[Input] = []
-        self._mouse: tuple[int, int] | None = None
         self._stale = False
         self._next_frame_at = math.inf
 
@@ -62,8 +61,8 @@ class Panel:
         self.closed = True
 
     def _point_at(self, mouse: tuple[int, int] | None) -> None:
-        self._stale |= mouse != self._mouse
-        self._mouse = mouse
+        self._stale |= mouse != self._screen.mouse
+        self._screen.mouse = mouse
         if mouse is not None and isinstance(target := self._screen.target_at(mouse), Row):
             self._inputs.append(Pointed(target))
 
@@ -76,8 +75,6 @@ class Panel:
         screen, overlay, now = self._screen, self._overlay, time.monotonic()
         self._stale = False
         screen.draw(surface, arrange(surface.size), game, self.journal.lines, overlay, now)
-        if self._mouse is not None:
-            screen.explain(game, self._mouse)
         # A slightly late frame does not delay the next one.
         on_time = 0 <= now - self._next_frame_at < self._frame_s
         following = (self._next_frame_at if on_time else now) + self._frame_s

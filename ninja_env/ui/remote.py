@@ -104,10 +104,8 @@ class RemotePanel(Panel):
             case "focus":
                 self._inputs.append(FocusChanged(True))
             case "blur":
-                self._inputs += [
-                    *(KeyReleased(*x) for x in self._held.values()),
-                    FocusChanged(False),
-                ]
+                self._inputs += [KeyReleased(*names) for names in self._held.values()]
+                self._inputs.append(FocusChanged(False))
                 self._held.clear()
             case "point" | "leave":
                 self._point_at(mouse if message.kind == "point" else None)
@@ -121,7 +119,6 @@ class RemotePanel(Panel):
     def forget_page(self) -> None:
         """Free the picture. The next reply has all that a new page needs."""
         self._surface, self._stale = None, True
-        self._screen.forget_picture()
         self._sent_sounds.clear()
 
     def reply(self, seconds: float, buttons: Sequence[KeyHint]) -> tuple[dict[str, Any], bytes]:
@@ -135,7 +132,9 @@ class RemotePanel(Panel):
             is_due = time.monotonic() >= self._next_frame_at and not _DRAWING.locked()
             if self._stale or is_due:
                 pixels = self._patch(self._game, news)
-                news["buttons"] = _buttons(buttons)
+                # One key of each hint gets a button, unless the page always has one for it.
+                firsts = (KeyHint(key.split()[0], effect) for key, effect in buttons)
+                news["buttons"] = [hint for hint in firsts if _BUTTON.fullmatch(hint.key)]
             seconds = min(seconds, self._next_frame_at - time.monotonic())
         news["wait"] = None if seconds == math.inf else 1000 * seconds
         return news, pixels
@@ -177,9 +176,3 @@ def _names(message: Message) -> tuple[str, str]:
     name = message.key.lower().removeprefix("arrow")
     plain = re.fullmatch(r"(?:Key|Digit)(.)", message.code)
     return _KEY_NAMES.get(name, name), plain[1].lower() if plain else _PLACES.get(message.code, "")
-
-
-def _buttons(hints: Sequence[KeyHint]) -> list[KeyHint]:
-    """Keep one key of each hint that has a button of its own. The page always has the others."""
-    firsts = (KeyHint(hint.key.split()[0], hint.effect) for hint in hints)
-    return [hint for hint in firsts if _BUTTON.fullmatch(hint.key)]

@@ -9,45 +9,36 @@ import pygame
 from numpy.typing import NDArray
 
 from ninja_env.engine import Game
-from ninja_env.engine.events import Warned
 from ninja_env.ui.art import theme
-from ninja_env.ui.art.sprites import TILE
 from ninja_env.ui.data.inputs import Target
 from ninja_env.ui.data.journal import Line, step_lines
-from ninja_env.ui.data.overlay import AgentView, Overlay
+from ninja_env.ui.data.overlay import Overlay
 from ninja_env.ui.data.screen_layout import ScreenLayout, frame_layout
 from ninja_env.ui.data.sight import Sight
 from ninja_env.ui.map.animation import Animator
-from ninja_env.ui.map.map_view import Camera, aim, cell_size, draw_map
+from ninja_env.ui.map.map_view import Camera, MapView, aim, cell_size
 from ninja_env.ui.map.terrain import Terrain
-from ninja_env.ui.panes.canvas import Picture
-from ninja_env.ui.panes.dialogs import draw_banner, draw_help, draw_menu
-from ninja_env.ui.panes.legend import draw_tooltip, tip_at
-from ninja_env.ui.panes.messages import (
-    draw_caption,
-    draw_header,
-    draw_log,
-    draw_notices,
-    draw_prompt,
-)
-from ninja_env.ui.panes.sidebar import draw_sidebar
+from ninja_env.ui.panes import commentary, dialogs, legend, messages, sidebar
+from ninja_env.ui.panes.canvas import Picture, Spot
 
 
 class Screen:
     """Draws the map, the panes and an overlay. It only reads the game.
 
     Attributes:
-        animator: The animations. Call its `Animator.watch` after each step, or nothing moves.
-        camera: The camera of the latest picture.
         title: The name in the header, if it is not the game's own.
+        animator: The animations. Call its `Animator.watch` after each step, or nothing moves.
+        mouse: The pixel whose tooltip is shown.
+        camera: The camera of the latest picture.
     """
 
     def __init__(self, title: str = "") -> None:
         self.title = title
         self.animator = Animator()
+        self.mouse: tuple[int, int] | None = None
         self.camera: Camera | None = None
         self._terrain = Terrain()
-        self._picture: Picture | None = None
+        self._spots: list[Spot] = []
 
     def draw(
         self,
@@ -59,69 +50,44 @@ class Screen:
         now: float = 0.0,
     ) -> None:
         """Draw the whole picture on a surface, with its animations at time ``now``."""
-        self._picture = picture = Picture(surface, layout)
-        focus = self.animator.place(game.dungeon.player, now)
-        dungeon, sight, status = game.dungeon, Sight(game), game.status()
+        picture, sight, player = Picture(surface, layout), Sight(game), game.dungeon.player
+        focus, self._spots = self.animator.place(player, now), picture.spots
         surface.fill(theme.BACKDROP)
-        if overlay.bare:
-            stage, cell = layout.whole, TILE * (layout.scale + 2)
-        else:
-            stage = draw_caption(picture, status.caption)
-            cell = cell_size(layout, stage, dungeon, sight, overlay.look.zoom)
-        self.camera = camera = aim(stage, cell, dungeon, sight, focus)
-        draw_map(surface, camera, self._terrain, game, sight, self.animator, now)
+        stage = layout.whole if overlay.bare else messages.draw_caption(picture, sight.status)
+        self.camera = camera = aim(stage, cell_size(layout, stage, sight, overlay), sight, focus)
+        MapView(surface, camera, sight, self.animator, now).draw(self._terrain)
         if not overlay.bare:
             if overlay.agent_view is not None:
-                _frame_the_observed(picture, camera, overlay.agent_view)
-            pygame.draw.rect(
-                surface,
-                theme.BORDER,
-                layout.stage.inflate(2 * layout.scale, 2 * layout.scale),
-                layout.scale,
-            )
-            if not overlay.keys or overlay.playback is not None or sight.window:
-                status.hint = ""  # Hints are for a player, and may tell of what is out of view.
-            warnings = [each.log_line() for each in sight.events() if isinstance(each, Warned)]
-            draw_notices(picture, stage, status, " ".join(warnings), camera.square(*focus))
-            draw_header(picture, self.title or game.title, game.aim, status)
-            draw_log(picture, lines)
+                commentary.frame_the_observed(picture, camera, overlay.agent_view)
+            rim = layout.stage.inflate([2 * layout.scale] * 2)
+            pygame.draw.rect(surface, theme.BORDER, rim, layout.scale)
+            messages.draw_notices(picture, stage, sight, overlay, camera.square(*focus))
+            messages.draw_header(picture, self.title or game.title, game.aim, sight.status)
             if overlay.prompt:
-                draw_prompt(picture, overlay.prompt)
-            draw_sidebar(picture, game, status, overlay, camera, sight)
+                messages.draw_prompt(picture, overlay.prompt)
+            else:
+                messages.draw_log(picture, lines)
+            sidebar.draw_sidebar(picture, sight, overlay, camera)
+        if overlay.help is not None or overlay.menu is not None:
+            picture.dim(layout.whole)
+            picture.spots.append(Spot(layout.whole))
         if overlay.help is not None:
-            draw_help(picture, game, overlay.help)
+            dialogs.draw_help(picture, game, overlay.help)
         elif overlay.menu is not None:
-            draw_menu(picture, overlay.menu)
+            dialogs.draw_menu(picture, overlay.menu)
         elif (banner := overlay.banner or self.animator.banner(now)) is not None:
             if banner.dims:
                 picture.dim(stage)
-            clearance = 3 * cell if banner.dims else 2 * stage.height
-            around = camera.square(*game.dungeon.player.position).inflate(0, clearance)
-            draw_banner(picture, banner, avoid=(around.top, around.bottom))
-
-    def forget_picture(self) -> None:
-        """Let go of the latest picture's memory."""
-        self._picture = None
-
-    def explain(self, game: Game, mouse: tuple[int, int]) -> None:
-        """Add a tooltip to the latest picture, if the mouse is over something."""
-        picture, camera = self._picture, self.camera
-        if picture is None or camera is None:
-            return
-        if (spot := picture.spot_at(mouse)) is not None:
-            if spot.tip is not None:
-                draw_tooltip(picture, spot.tip, mouse)
-        elif (point := camera.point_at(mouse)) and Sight(game).covers(point):
-            outline = camera.square(*point).clip(camera.stage)
-            pygame.draw.rect(picture.surface, theme.TEXT, outline, picture.layout.scale)
-            draw_tooltip(picture, tip_at(game.dungeon, point), mouse)
+            room = 3 * camera.cell if banner.dims else 2 * stage.height
+            dialogs.draw_banner(picture, banner, camera.square(*player.position).inflate(0, room))
+        if self.mouse is not None:
+            self._explain(picture, camera, sight, self.mouse)
 
     def target_at(self, mouse: tuple[int, int]) -> Target | None:
         """Return what a click at this position would hit in the latest picture."""
-        if self._picture is None or self.camera is None:
-            return None
-        spot = self._picture.spot_at(mouse)
-        return self.camera.point_at(mouse) if spot is None else spot.target
+        if (spot := self._spot_at(mouse)) is not None:
+            return spot.target
+        return None if self.camera is None else self.camera.point_at(mouse)
 
     def frame(
         self,
@@ -141,13 +107,14 @@ class Screen:
         pixels = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
         return pixels.reshape(surface.height, surface.width, 3).copy()
 
+    def _spot_at(self, pixel: tuple[int, int]) -> Spot | None:
+        return next((spot for spot in self._spots[::-1] if spot.area.collidepoint(pixel)), None)
 
-def _frame_the_observed(picture: Picture, camera: Camera, agent_view: AgentView) -> None:
-    left, top, width, height = agent_view.window
-    window = camera.square(left, top).union(camera.square(left + width - 1, top + height - 1))
-    inside = window.clip(camera.stage).clip(picture.layout.whole)
-    kept = picture.surface.subsurface(inside).copy() if inside else None
-    picture.dim(camera.stage)
-    if kept is not None:
-        picture.surface.blit(kept, inside)
-        pygame.draw.rect(picture.surface, theme.ACCENT, inside, picture.layout.scale)
+    def _explain(self, picture: Picture, camera: Camera, sight: Sight, at: tuple[int, int]) -> None:
+        if (spot := self._spot_at(at)) is not None:
+            if spot.tip is not None:
+                legend.draw_tooltip(picture, spot.tip, at)
+        elif (point := camera.point_at(at)) and sight.covers(point):
+            outline = camera.square(*point).clip(camera.stage)
+            pygame.draw.rect(picture.surface, theme.TEXT, outline, picture.layout.scale)
+            legend.draw_tooltip(picture, legend.tip_at(sight.dungeon, point), at)

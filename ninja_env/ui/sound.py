@@ -16,19 +16,7 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from ninja_env.engine import Game
-from ninja_env.engine.events import (
-    Announced,
-    Descended,
-    Died,
-    Event,
-    Healed,
-    Injured,
-    Launched,
-    Missed,
-    PickedUp,
-    Warned,
-)
+from ninja_env.engine import Game, events
 from ninja_env.ui.data.sight import Sight
 
 _RATE = 44_100
@@ -70,21 +58,13 @@ _SOUNDS = {
 
 @contextmanager
 def audio() -> Iterator[None]:
-    """Keep the audio device open, if there is one. Without it, `play_sounds` does nothing."""
+    """Keep the audio device open, if there is one."""
     with ExitStack() as stack:
         if not pygame.mixer.get_init():
             with suppress(pygame.error), _alsa_hushed():
                 pygame.mixer.init(_RATE)
                 stack.callback(pygame.mixer.quit)
         yield
-
-
-def play_sounds(game: Game) -> None:
-    """Start the sounds of the last step, and return at once."""
-    if pygame.mixer.get_init():
-        for name in sounds_of(game):
-            # As a file, a sound is converted to whatever format the device was opened in.
-            pygame.mixer.Sound(file=io.BytesIO(wave_file(name))).play()
 
 
 def sounds_of(game: Game) -> list[str]:
@@ -95,21 +75,21 @@ def sounds_of(game: Game) -> list[str]:
     return [name for name in _SOUNDS if name in heard][:_MOST_AT_ONCE]
 
 
-def _sound_of(event: Event, game: Game) -> str | None:
+def _sound_of(event: events.Event, game: Game) -> str | None:
     match event:
-        case Injured() if event.damage > 0:
+        case events.Injured() if event.damage > 0:
             return "hurt" if event.target is game.dungeon.player else "hit"
-        case Injured() | Missed():
+        case events.Injured() | events.Missed():
             return "miss"
-        case Died():
+        case events.Died():
             return "kill"
-        case Healed() if event.creature is game.dungeon.player:
+        case events.Healed() if event.creature is game.dungeon.player:
             return "heal"
-        case PickedUp():
+        case events.PickedUp():
             return "pick up"
-        case Launched():
+        case events.Launched():
             return "throw"
-        case Descended() | Announced() | Warned():
+        case events.Descended() | events.Announced() | events.Warned():
             return "level"
     return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import os
 import sys
@@ -16,7 +17,7 @@ from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.inputs import FocusChanged, Input, KeyPressed, KeyReleased, Scrolled
 from ninja_env.ui.data.screen_layout import BASE_SIZE
 from ninja_env.ui.panel import Panel
-from ninja_env.ui.sound import play_sounds
+from ninja_env.ui.sound import sounds_of, wave_file
 
 _LARGEST_FIRST_SCALE = 4
 _DESKTOP_SHARE = 0.9
@@ -24,7 +25,6 @@ _ICON_SCALE = 4
 # pygame.event.wait() polls every millisecond and ignores Ctrl-C. Sleeping for half a screen refresh
 # between polls uses far less CPU.
 _NAP_S = 0.008
-_REPAINT_EVENTS = (pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED)
 # Scancodes follow the USB standard, which numbers these keys in this order on every system.
 _US_KEYS = {
     **dict(enumerate(f"{ascii_lowercase}1234567890", pygame.KSCAN_A)),
@@ -66,7 +66,9 @@ class DisplayPanel(Panel):
         print(text, flush=True)
 
     def sound(self, game: Game) -> None:
-        play_sounds(game)
+        for name in sounds_of(game) if pygame.mixer.get_init() else ():
+            # As a file, a sound is converted to whatever format the device was opened in.
+            pygame.mixer.Sound(file=io.BytesIO(wave_file(name))).play()
 
     def wait(self, seconds: float = math.inf) -> list[Input]:
         """Wait up to ``seconds`` for the user to do something, and return their inputs.
@@ -109,30 +111,30 @@ class DisplayPanel(Panel):
                 panel._paint()
 
     def _receive(self, event: pygame.Event) -> None:
-        if event.type in (pygame.WINDOWCLOSE, pygame.QUIT) or _is_ctrl_c(event):
-            self.close()
-        elif event.type in _REPAINT_EVENTS:
-            self._stale = True
-        elif event.type == pygame.KEYDOWN:
-            self._inputs.append(KeyPressed(*_names(event)))
-            self._point_at(None)  # A tooltip would hide the game from someone who is playing.
-        elif event.type == pygame.KEYUP:
-            self._inputs.append(KeyReleased(*_names(event)))
-        elif event.type in (pygame.WINDOWFOCUSGAINED, pygame.WINDOWFOCUSLOST):
-            self._inputs.append(FocusChanged(event.type == pygame.WINDOWFOCUSGAINED))
-        else:
-            self._receive_mouse(event)
-
-    def _receive_mouse(self, event: pygame.Event) -> None:
-        # A window that opens under a resting pointer is told of a motion of zero.
-        if event.type == pygame.MOUSEMOTION and any(event.rel):
-            self._point_at(event.pos)
-        elif event.type == pygame.WINDOWLEAVE:
-            self._point_at(None)
-        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-            self._click_at(event.pos)
-        elif event.type == pygame.MOUSEWHEEL and event.y:
-            self._inputs.append(Scrolled(event.y))
+        match event.type:
+            case pygame.WINDOWCLOSE | pygame.QUIT:
+                self.close()
+            case pygame.WINDOWSIZECHANGED | pygame.WINDOWEXPOSED:
+                self._stale = True
+            case pygame.KEYDOWN:
+                name, place = _names(event)
+                if event.mod & pygame.KMOD_CTRL and (name if name.isascii() else place) == "c":
+                    return self.close()
+                self._inputs.append(KeyPressed(name, place))
+                self._point_at(None)  # A tooltip would hide the game from someone who is playing.
+            case pygame.KEYUP:
+                self._inputs.append(KeyReleased(*_names(event)))
+            case pygame.WINDOWFOCUSGAINED | pygame.WINDOWFOCUSLOST:
+                self._inputs.append(FocusChanged(event.type == pygame.WINDOWFOCUSGAINED))
+            # A window that opens under a resting pointer is told of a motion of zero.
+            case pygame.MOUSEMOTION if any(event.rel):
+                self._point_at(event.pos)
+            case pygame.WINDOWLEAVE:
+                self._point_at(None)
+            case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
+                self._click_at(event.pos)
+            case pygame.MOUSEWHEEL if event.y:
+                self._inputs.append(Scrolled(event.y))
 
     def _paint(self) -> None:
         game = self._game
@@ -160,11 +162,8 @@ def _names(event: pygame.Event) -> tuple[str, str]:
 
 def _open_window(game: Game) -> pygame.Window:
     start_video()
-    desktop = pygame.display.get_desktop_sizes()[0]
-    fits = (
-        int(room * _DESKTOP_SHARE) // side for room, side in zip(desktop, BASE_SIZE, strict=True)
-    )
-    scale = max(1, min(*fits, _LARGEST_FIRST_SCALE))
+    width, height = (int(side * _DESKTOP_SHARE) for side in pygame.display.get_desktop_sizes()[0])
+    scale = max(1, min(width // BASE_SIZE[0], height // BASE_SIZE[1], _LARGEST_FIRST_SCALE))
     window = pygame.Window(game.title, [side * scale for side in BASE_SIZE], resizable=True)
     window.minimum_size = BASE_SIZE
     icon = art.portrait(type(game.dungeon.player))
@@ -187,13 +186,6 @@ def _let_go_of_windows() -> None:
     for panel in _open_panels:
         if panel._window is not None:
             panel._window.destroy()
-
-
-def _is_ctrl_c(event: pygame.Event) -> bool:
-    if event.type != pygame.KEYDOWN or not event.mod & pygame.KMOD_CTRL:
-        return False
-    name, place = _names(event)
-    return (name if name.isascii() else place) == "c"
 
 
 def start_video() -> None:

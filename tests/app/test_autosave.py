@@ -46,7 +46,7 @@ def test_the_last_moves_are_saved_soon_after_the_player_stops(sitting, save):
 def test_a_new_floor_is_saved_at_once(sitting, save):
     for action in actions_of("planner", DEPTHS, 1):
         if sitting.game.floor == 1:
-            sitting.driver._play(action)
+            sitting.driver.play(action)
     sitting.wait(0.001)
     assert len(read_save(save, DEPTHS).actions) == sitting.game.steps
 

@@ -7,11 +7,10 @@ import pytest
 
 from maps import DrawnGame
 from ninja_env import SettingError
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.app.preferences import Settings
 from ninja_env.episodes import play
 from ninja_env.ui import FocusChanged, KeyPressed, KeyReleased, Pointed, Row, Scrolled
-from sessions import Desk
+from sessions import Desk, open_play, shown_after
 
 HALL = """
     ##############
@@ -28,7 +27,7 @@ class MazeDesk(Desk):
     def __init__(self, level, **rules):
         self.env = gym.make("Ninja/Maze-v0", render_mode="human", **rules)
         self.env.unwrapped.game = self.game = DrawnGame(level, **rules)
-        self.driver = KeyboardPlay(self.env, 5, self.clock)
+        self.driver = open_play(self.env, 5, self.clock)
 
     @property
     def place(self):
@@ -158,7 +157,7 @@ def test_a_timed_game_waits_for_the_first_key_and_so_does_its_retry(sit, key, pl
 def test_a_list_that_scrolls_keeps_still_under_the_pointer(sit):
     desk = sit()
     desk.tap("p", "down")
-    menu = desk.driver.handle(Pointed(Row(5))).overlay().menu
+    menu = shown_after(desk.driver, Pointed(Row(5))).menu
     assert (menu.selected, menu.centre) == (5, 1)
 
 
@@ -289,9 +288,9 @@ def test_zoom_has_limits_and_takes_no_turn(sit):
 @pytest.mark.parametrize("obs_mode", ["grid", "flat", "pixels"])
 def test_a_key_shows_what_the_agent_observes(obs_mode):
     with gym.make("Ninja/Maze-v0", render_mode="human", obs_mode=obs_mode, view=5) as env:
-        driver = KeyboardPlay(env, 3)
+        driver = open_play(env, 3)
         assert driver.overlay().agent_view is None
-        agent_view = driver.handle(KeyPressed("o")).overlay().agent_view
+        agent_view = shown_after(driver, KeyPressed("o")).agent_view
         x, y = env.unwrapped.dungeon.player.position
         assert agent_view.window == (x - 2, y - 2, 5, 5)
         if obs_mode == "pixels":

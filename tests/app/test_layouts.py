@@ -4,10 +4,10 @@ import pygame
 import pytest
 
 from ninja_env import register_game
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.engine import LEFT, STAY, UP
 from ninja_env.envs import NinjaEnv
 from ninja_env.games.maze import MazeGame
+from sessions import open_play
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def strike():
 
     def strike_one(character, place, env_id="Ninja/Depths-v0", mod=0):
         envs.append(env := NinjaEnv(env_id, render_mode="human"))
-        play, panel = KeyboardPlay(env, 1), env.renderer.panel
+        play, panel = open_play(env, 1), env.renderer.panel
         panel.wait(0)
         scancode = getattr(pygame, f"KSCAN_{place}")
         for kind in pygame.KEYDOWN, pygame.KEYUP:
@@ -78,4 +78,4 @@ def test_letters_that_move_go_by_place(strike, character, place, actions):
     ("character", "place", "closes"), [("ψ", "C", True), ("c", "I", True), ("j", "C", False)]
 )
 def test_ctrl_c_closes_the_window(strike, character, place, closes):
-    assert strike(character, place, mod=pygame.KMOD_LCTRL)._panel.closed == closes
+    assert strike(character, place, mod=pygame.KMOD_LCTRL).app.panel.closed == closes

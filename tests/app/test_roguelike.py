@@ -4,7 +4,6 @@ import math
 
 import pytest
 
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.engine import DOWN, LEFT, RIGHT, STAY, UP, Point, TrapTile
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.games.depths import ACTIONS
@@ -17,7 +16,7 @@ from ninja_env.games.depths.mobs.beasts import Rat
 from ninja_env.games.depths.shop import Shopkeeper
 from ninja_env.replays.replay import Replay
 from ninja_env.ui.data.inputs import Clicked, Pocket
-from sessions import Desk
+from sessions import Desk, open_play
 
 DEPTHS = "Ninja/Depths-v0"
 SEED = 1
@@ -28,7 +27,7 @@ class DepthsDesk(Desk):
 
     def __init__(self):
         self.env = NinjaEnv(DEPTHS, render_mode="human")
-        self.driver = KeyboardPlay(self.env, SEED, self.clock)
+        self.driver = open_play(self.env, SEED, self.clock)
         self.game, self.hero, self.dungeon = self.env.game, self.env.game.hero, self.env.dungeon
         self.start = self.hero.position
 

@@ -84,7 +84,7 @@ class Page:
 
     @property
     def moment(self):
-        game = self.scene._game
+        game = self.scene.game
         return type(self.scene), game.seed, game.steps, game.dungeon.to_text()
 
 
@@ -118,16 +118,16 @@ def test_a_busy_server_does_not_take_a_tap_for_a_held_key():
     page.send("down", key="Right", at=5.0)
     time.sleep(0.3)
     page.send("tick", at=5.05)
-    assert page.scene._game.steps == 1
+    assert page.scene.game.steps == 1
     page.send("tick", at=5.3)
-    assert page.scene._game.steps == 2
+    assert page.scene.game.steps == 2
 
 
 def test_keys_are_named_as_in_the_window():
     page = Page(game_of(DEPTHS, 1))
     for key, code in [(" ", "Space"), ("ю", "Period"), ("З", "KeyP")]:  # noqa: RUF001
         news = page.send("down", key=key, code=code)
-    assert (page.scene._game.steps, news["title"].endswith("Paused")) == (2, True)
+    assert (page.scene.game.steps, news["title"].endswith("Paused")) == (2, True)
 
 
 def test_leaving_the_tab_stops_the_arena_and_releases_its_keys():

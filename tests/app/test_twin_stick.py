@@ -5,8 +5,8 @@ import pygame
 import pytest
 
 from arenas import ARENA, DrawnArena, action
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased
+from sessions import open_play
 
 FIELD = "............. " * 6 + "......@...... " + "............. " * 6
 PLACES = [pygame.KSCAN_W, pygame.KSCAN_A, pygame.KSCAN_S, pygame.KSCAN_D]
@@ -20,7 +20,7 @@ class Desk:
         self.env = gym.make(ARENA, render_mode="human")
         self.env.unwrapped.game = self.game = DrawnArena(FIELD)
         self.panel = self.env.unwrapped.renderer.panel
-        self.play = KeyboardPlay(self.env, 5, lambda: self.now)
+        self.play = open_play(self.env, 5, lambda: self.now)
         self.tap("return")
 
     def hold(self, *keys):
@@ -99,7 +99,7 @@ def test_the_shooting_keys_go_by_place_whatever_their_letters_mean(desk, letters
     for letter, scancode, way in zip(letters, PLACES, "ULDR", strict=True):
         desk.strike(letter, scancode)
         assert desk.ticks(4) == ("....", f"{way}...")
-    assert (desk.game.steps, desk.play.preferences.settings.agent_view) == (16, False)
+    assert (desk.game.steps, desk.play.app.preferences.settings.agent_view) == (16, False)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_held_key_does_not_run_on_into_a_retry(desk):
 
 def test_the_keeper_gets_both_hands_as_one_action(desk):
     kept = []
-    desk.play = KeyboardPlay(desk.env, 5, lambda: desk.now, keep=lambda *game: kept.append(game))
+    desk.play = open_play(desk.env, 5, lambda: desk.now, keep=lambda *game: kept.append(game))
     desk.tap("left", "w")
     desk.ticks(2)
     desk.play.finish()

@@ -5,6 +5,7 @@ import pytest
 
 from maps import DrawnGame
 from ninja_env import SettingError
+from ninja_env.app.stack import Bookmark
 from ninja_env.app.viewer import Viewer
 from ninja_env.engine import DOWN, RIGHT, UP
 from ninja_env.replays import films
@@ -18,7 +19,7 @@ from ninja_env.replays.pictures import FRAME_MS
 from ninja_env.replays.setups import make_env
 from ninja_env.ui.data.inputs import FocusChanged, KeyPressed, KeyReleased
 from ninja_env.ui.screen import Screen
-from sessions import Desk
+from sessions import Desk, app_of
 
 HALL = """
     ##########################
@@ -66,7 +67,9 @@ class Seat(Desk):
         self.env.unwrapped.game = self.game = DrawnGame(level, **rules)
         if isinstance(controller, Counter):
             controller = agent_controller("counter", controller, self.env, deterministic=True)
-        self.driver = Viewer(self.env, 5, controller, self.clock, keep=self.keep)
+        app, start = app_of(self.env, self.clock), Bookmark("Ninja/Maze-v0", 5, watched=0)
+        self.driver = Viewer(app, self.env, controller, start, self.keep)
+        app.open(self.driver)
 
     def keep(self, seed, actions):
         self.kept.append((seed, list(actions)))

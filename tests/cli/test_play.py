@@ -11,7 +11,7 @@ from ui.typing_ahead import type_ahead
 
 def test_the_options_reach_the_env(monkeypatch):
     calls = []
-    monkeypatch.setattr(App, "close", lambda app: calls.append(app.scenes[0]._env))
+    monkeypatch.setattr(App, "close", lambda app: calls.append(app.scenes[0].env))
     monkeypatch.setattr(DisplayPanel, "wait", lambda panel, _: panel.close() or [])
     options = "--env Ninja/Timed-v0 --set size=9 --seed 4 --split test"
     assert main(["play", *options.split()]) == 0

@@ -12,9 +12,9 @@ import ninja_agents
 from ninja_agents.evaluation import evaluate
 from ninja_agents.evaluation.report import failures
 from ninja_env import SettingError
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.envs import PRESETS, SKILL_IDS
 from ninja_env.episodes import Replay, film_episode
+from sessions import open_play
 
 KEYS, ROOMS, _, MISSION, CROSSING = SKILL_IDS
 MAZE, TABULAR, ARENA = "Ninja/Maze-v0", "Ninja/Tabular-v0", "Ninja/Arena-v0"
@@ -110,7 +110,7 @@ def test_a_report_films_an_action_that_the_evaluations_spaces_lack():
 
 def test_a_person_who_takes_over_has_all_the_games_actions():
     env = gym.make(ARENA, spaces_of="skills", render_mode="human").unwrapped
-    KeyboardPlay(env, 0)._play(fire := env.game.action_names().index("wait, fire up"))
+    open_play(env, 0).play(fire := env.game.action_names().index("wait, fire up"))
     plain = gym.make(ARENA).unwrapped
     plain.reset(seed=0), plain.step(fire)
     assert (env.game.steps, env.to_text()) == (1, plain.to_text())

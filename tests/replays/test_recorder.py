@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from ninja_env.replays.recorder import Recorder
+from ninja_env.replays import Recorder
 from ninja_env.replays.replay import Replay
 
 SETTINGS = {"enemies": 0, "traps": 0, "max_episode_steps": 3}

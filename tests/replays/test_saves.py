@@ -8,7 +8,7 @@ import pytest
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.cli import main
 from ninja_env.engine import DOWN, RIGHT, STAY
-from ninja_env.replays import recorder
+from ninja_env.replays import saves
 from ninja_env.replays.replay import Replay
 from ninja_env.replays.saves import usual_save
 from ui.typing_ahead import type_ahead
@@ -107,7 +107,7 @@ def test_a_continued_game_is_not_called_new(capsys):
 @pytest.mark.parametrize("name", ["SIGTERM", pytest.param("SIGHUP", marks=pytest.mark.posix)])
 def test_a_closed_terminal_saves_even_though_nothing_can_be_printed(monkeypatch, name):
     def hang_up(*_):
-        monkeypatch.setattr(recorder, "print", Mock(side_effect=OSError), raising=False)
+        monkeypatch.setattr(saves, "print", Mock(side_effect=OSError), raising=False)
         assert signal.getsignal(getattr(signal, name)) is not signal.SIG_DFL
         signal.raise_signal(getattr(signal, name))
 

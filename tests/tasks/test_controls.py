@@ -7,10 +7,10 @@ import pytest
 from ninja_agents import load
 from ninja_agents.evaluation import evaluate
 from ninja_env import SettingError, register_game
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.engine import DIRECTIONS, RIGHT, ExitTile, Game
 from ninja_env.games.maze import Guard, Ninja
 from ninja_env.ui.data.inputs import KeyPressed, KeyReleased
+from sessions import open_play
 from tasks.trials import TASK, Trial, Yard, variant
 
 
@@ -35,7 +35,7 @@ def sit():
     def sit_down(game, now=lambda: 0.0, **options):
         register_game(TASK, game, **options)
         envs.append(gym.make(TASK, render_mode="human"))
-        return KeyboardPlay(envs[-1], 0, now), envs[-1].unwrapped.game
+        return open_play(envs[-1], 0, now), envs[-1].unwrapped.game
 
     yield sit_down
     for env in envs:

@@ -44,7 +44,7 @@ def test_a_blow_lunges_flashes_and_floats_its_damage():
     animator = watched(game, "R")
     assert texts(animator) == [("guard", "-2"), ("ninja", "-2")]
     assert len(animator.effects(Kind.FLASH, 0.01)) == 2
-    assert animator.lean(game.dungeon.player, 0.08)[0] > 0.2
+    assert animator.stance(game.dungeon.player, 0.08)[0] > game.dungeon.player.x + 0.2
 
 
 def test_a_miss_is_spelled_out():

@@ -13,8 +13,9 @@ from ninja_env.replays.films import ending_banner
 from ninja_env.ui.art import sprites as art
 from ninja_env.ui.data.overlay import Look, Overlay, PolicyReadout
 from ninja_env.ui.data.screen_layout import frame_layout
+from ninja_env.ui.data.sight import Sight
 from ninja_env.ui.map.animation import Animator
-from ninja_env.ui.panes.canvas import Picture
+from ninja_env.ui.panes.canvas import Canvas, Picture
 from ninja_env.ui.panes.commentary import draw_readout
 from ninja_env.ui.panes.messages import draw_header
 from ninja_env.ui.panes.minimap import draw_minimap
@@ -119,7 +120,7 @@ def test_an_enemy_glides_without_a_jump_and_keeps_up(sign):
 def test_an_readout_spells_out_every_action(written):
     names = DrawnArena("@").action_names()
     for chosen, name in enumerate(names):
-        draw_readout(pygame.Surface((140, 100)), PolicyReadout(names, (0.04,) * 25, chosen, 0), 0)
+        draw_readout(Canvas(140, 100), PolicyReadout(names, (0.04,) * 25, chosen, 0), 0)
         assert name in written
 
 
@@ -127,5 +128,6 @@ def test_an_readout_spells_out_every_action(written):
 def test_the_minimaps_tip_tells_of_an_exit_and_a_trail_only_where_there_are_some(game, lines):
     picture = blank_picture()
     with picture.pane(picture.layout.sidebar) as canvas:
-        draw_minimap(canvas, 0, game.dungeon, None, pygame.Rect(0, 0, 1, 1), None)
-    assert [len(spot.tip.lines) for spot in picture.spots if spot.tip] == [lines]
+        draw_minimap(canvas, 0, Sight(game), pygame.Rect(0, 0, 1, 1))
+    tips = dict(spot.tip for spot in picture.spots if spot.tip)
+    assert len(tips["Minimap"]) == lines

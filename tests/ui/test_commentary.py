@@ -5,6 +5,7 @@ import pytest
 
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.data.overlay import Playback, PolicyReadout
+from ninja_env.ui.panes.canvas import Canvas
 from ninja_env.ui.panes.commentary import MOST_BARS, draw_playback, draw_readout, listed_actions
 
 MOVES = ("up", "down", "left", "right")
@@ -12,7 +13,7 @@ MOVES = ("up", "down", "left", "right")
 
 @pytest.fixture
 def canvas():
-    return pygame.Surface((140, 100), depth=32)
+    return Canvas(140, 100)
 
 
 def area_in(canvas, colour):

@@ -116,6 +116,6 @@ def test_only_a_person_at_the_keys_is_given_hints(game, monkeypatch):
     keys = (KeyHint("I", "bag"),)
     overlays = (Overlay(keys), Overlay(), Overlay(keys, playback=Playback("agent", "", 0, None)))
     hinted = [Screen().frame(game, None, overlay).tobytes() for overlay in overlays]
-    monkeypatch.setattr("ninja_env.ui.screen.draw_notices", lambda *_: None)
+    monkeypatch.setattr("ninja_env.ui.panes.messages.draw_notices", lambda *_: None)
     plain = [Screen().frame(game, None, overlay).tobytes() for overlay in overlays]
     assert [one != other for one, other in zip(hinted, plain, strict=True)] == [True, False, False]

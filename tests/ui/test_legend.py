@@ -3,11 +3,11 @@
 import pytest
 
 from ninja_env import SettingError
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.envs import PRESETS, NinjaEnv
 from ninja_env.games.maze import Blade, Potion
 from ninja_env.ui import KeyPressed
 from ninja_env.ui.panes import legend
+from sessions import open_play
 
 OUR_IDS = [env_id for env_id in PRESETS if env_id.startswith("Ninja/")]
 
@@ -18,7 +18,7 @@ def window(written):
 
     def play(env_id, keys=""):
         with NinjaEnv(env_id, render_mode="human") as env:
-            driver = KeyboardPlay(env, 3)
+            driver = open_play(env, 3)
             for key in keys:
                 driver.handle(KeyPressed(key))
             written.clear()
@@ -75,4 +75,5 @@ def test_a_subclass_gets_its_own_figure_or_none():
 def test_the_help_has_room_for_the_whole_legend(window, env_id):
     texts, game = window(env_id, "h")
     in_help = tuple(text.removesuffix("...") for text in texts[texts.index("Help") :] if text[2:])
-    assert [kind for kind in legend._kinds(game) if not kind.name.startswith(in_help)] == []
+    kinds = legend.Legend(game, 0).kinds
+    assert [kind for kind in kinds if not kind.name.startswith(in_help)] == []

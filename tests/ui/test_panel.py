@@ -121,7 +121,7 @@ def test_only_a_pointer_that_moves_chooses_a_row(open_panel):
     panel = open_panel()
     panel.set_overlay(Overlay(menu=Menu("", (MenuItem("a"), MenuItem("b")))))
     panel.wait(0)
-    pixel = next(spot.area.center for spot in panel._screen._picture.spots if spot.target == Row(1))
+    pixel = next(spot.area.center for spot in panel._screen._spots if spot.target == Row(1))
     post(panel, pygame.MOUSEMOTION, pos=pixel, rel=(0, 0))
     assert panel.wait(0) == []
     post(panel, pygame.MOUSEMOTION, pos=pixel, rel=(0, 1))

@@ -127,8 +127,9 @@ def test_the_panes_fit_the_window_side_by_side(size):
         assert part.collidelistall(parts) == [index]
 
 
-def paint(size, game, overlay=None):
+def paint(size, game, overlay=None, mouse=None):
     surface, screen = pygame.Surface(size), Screen()
+    screen.mouse = mouse
     surface.fill("magenta")
     screen.draw(surface, arrange(size), game, [], overlay or Overlay())
     return surface, screen
@@ -173,8 +174,7 @@ def test_every_screen_is_painted_in_a_window_of_any_size(size, env_id):
     env = NinjaEnv(env_id)
     env.reset(seed=0)
     for overlay in overlays(env):
-        surface, screen = paint(size, env.game, overlay)
-        screen.explain(env.game, (size[0] // 3, size[1] // 2))
+        surface, _ = paint(size, env.game, overlay, (size[0] // 3, size[1] // 2))
         assert not (pygame.surfarray.array3d(surface) == (255, 0, 255)).all(axis=2).any()
 
 

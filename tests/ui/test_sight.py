@@ -3,12 +3,12 @@
 import pygame
 import pytest
 
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.engine import Point
 from ninja_env.envs import NinjaEnv
 from ninja_env.ui import Clicked, KeyPressed, Screen, arrange, limit_sight
 from ninja_env.ui.map.terrain import Terrain
 from ninja_env.ui.sound import sounds_of
+from sessions import open_play, shown_after
 
 # They differ only in the columns from 6 on, which a view of 5 does not reach from columns 1 to 3.
 MAPS = [
@@ -22,14 +22,15 @@ def all_that_shows(env_id, level, radius):
     with NinjaEnv(env_id, render_mode="human", level=level) as env:
         if radius:
             limit_sight(env.game, radius)
-        driver, screen, shown = KeyboardPlay(env, 0), Screen(), []
+        driver, screen, shown = open_play(env, 0), Screen(), []
         lines, surface = env.renderer.panel.journal.lines, pygame.Surface((400, 323))
         inputs = [KeyPressed("right"), Clicked(Point(6, 1)), KeyPressed("up"), KeyPressed("left")]
         for now, happening in enumerate(inputs):
-            overlay = driver.handle(happening).overlay()
+            overlay = shown_after(driver, happening)
             screen.animator.watch(env.game, now, overlay.look)
             screen.draw(surface, arrange(surface.size), env.game, lines, overlay, now + 0.3)
-            screen.explain(env.game, screen.camera.square(6, 1).move(1, 1).topleft)
+            screen.mouse = screen.camera.square(6, 1).move(1, 1).topleft
+            screen.draw(surface, arrange(surface.size), env.game, lines, overlay, now + 0.3)
             shown.append((pygame.image.tobytes(surface, "RGB"), [*lines], sounds_of(env.game)))
         return shown
 

@@ -11,7 +11,7 @@ import pytest
 
 from maps import DrawnGame
 from ninja_env.cli import main
-from ninja_env.ui import sound
+from ninja_env.ui import sound, window
 from ui.typing_ahead import type_ahead
 
 PLAY = ["play", "--set=level=#@/^.>#"]
@@ -20,7 +20,7 @@ PLAY = ["play", "--set=level=#@/^.>#"]
 @pytest.fixture
 def heard(monkeypatch):
     names, wave_file = [], sound.wave_file
-    monkeypatch.setattr(sound, "wave_file", lambda name: names.append(name) or wave_file(name))
+    monkeypatch.setattr(window, "wave_file", lambda name: names.append(name) or wave_file(name))
     return names
 
 

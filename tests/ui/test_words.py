@@ -5,13 +5,13 @@ import re
 import pygame
 import pytest
 
-from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.envs import PRESETS, NinjaEnv
 from ninja_env.games.depths import ACHIEVEMENTS, CHAPTERS, Shopkeeper
 from ninja_env.games.depths.buffs import EFFECTS
 from ninja_env.ui import BASE_SIZE, KeyPressed, Overlay, Screen, arrange
-from ninja_env.ui.art import font
+from ninja_env.ui.art import font, theme
 from ninja_env.ui.panes.canvas import Canvas
+from sessions import open_play, shown_after
 
 OUR_IDS = [env_id for env_id in PRESETS if env_id.startswith("Ninja/")]
 SIZES = [(1920, 1080), (800, 646), BASE_SIZE, (390, 700), (800, 360), (960, 540), (360, 500)]
@@ -28,11 +28,11 @@ def draw(size, game, overlay, lines=()):
 @pytest.fixture
 def labels(monkeypatch):
     """Every text that is drawn from now on. Each must be whole, and clear of the others."""
-    texts, write, taken = [], font.write, {}
+    texts, write, taken = [], Canvas.write, {}
 
-    def checked(surface, text, colour, **anchor):
+    def checked(surface, text, colour=theme.TEXT, **anchor):
         area = font.render(text, colour).get_rect(**anchor)
-        if text and isinstance(surface, Canvas):
+        if text:
             others = taken.setdefault(surface, [])
             assert not text.endswith("..."), text
             assert surface.get_rect().contains(area), text
@@ -41,17 +41,17 @@ def labels(monkeypatch):
             texts.append(text)
         return write(surface, text, colour, **anchor)
 
-    monkeypatch.setattr(font, "write", checked)
+    monkeypatch.setattr(Canvas, "write", checked)
     return texts
 
 
 @pytest.mark.parametrize("env_id", OUR_IDS)
 def test_no_label_is_cut_and_none_is_jargon(labels, env_id):
     with NinjaEnv(env_id, render_mode="human") as env:
-        driver, overlays = KeyboardPlay(env, 999_999), []
+        driver, overlays = open_play(env, 999_999), []
         lines = env.renderer.panel.journal.lines
         for key in ("", "h", "p"):
-            overlays.append(driver.handle(KeyPressed(key)).overlay())
+            overlays.append(shown_after(driver, KeyPressed(key)))
             if key:
                 driver.handle(KeyPressed("escape"))
         for size in SIZES:
@@ -64,7 +64,7 @@ def test_no_label_is_cut_and_none_is_jargon(labels, env_id):
 
 def test_nor_in_the_windows_of_the_depths(labels):
     with NinjaEnv("Ninja/Depths-v0", render_mode="human") as env:
-        driver, game = KeyboardPlay(env, 1), env.game
+        driver, game = open_play(env, 1), env.game
         loot = [kind() for kind in dict.fromkeys(game.roster.loot)]
         longest = sorted(loot, key=lambda item: -font.width(item.label()))[:6]
         x, y = game.hero.position
@@ -73,9 +73,7 @@ def test_nor_in_the_windows_of_the_depths(labels):
         game.hero.gold, game.hero.experience_rank = 99, 12
         for key in ("right", "tab", "return", "escape", "escape", "a", "escape", "i", "return"):
             for size in SIZES[1:]:
-                draw(
-                    size, game, driver.handle(KeyPressed(key if size == SIZES[1] else "")).overlay()
-                )
+                draw(size, game, shown_after(driver, KeyPressed(key if size == SIZES[1] else "")))
     assert {"shopkeeper", "Achievements", "Floor", "Scroll of vanishing"} <= {*labels}
     texts = [*(x.label() for x in ACHIEVEMENTS), *(x().description() for x in EFFECTS)]
     assert re.findall(JARGON, " ".join([*labels, *texts, *CHAPTERS.values()])) == []

@@ -2,55 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
-from typing import cast
+from typing import TYPE_CHECKING
 
-from ninja_env.app.dialogs import (
-    BACK,
-    CONFIRM_KEYS,
-    Choice,
-    Dialog,
-    MenuDialog,
-    QuestionDialog,
-    TabbedDialog,
-)
+from ninja_env.app.dialogs import BACK, CONFIRM_KEYS, Dialog, MenuDialog, TabbedDialog, question
 from ninja_env.app.schemes.exploring import EXPLORE, ExploringScheme
-from ninja_env.app.schemes.scheme import ARROWS, SchemeContext
-from ninja_env.engine import TURN_MS, Cell, Point
-from ninja_env.games.depths import (
-    ACHIEVEMENTS,
-    ACTIONS,
-    CHAPTERS,
-    Armor,
-    Consumable,
-    DepthsGame,
-    EquipableItem,
-    Guidebook,
-    Loot,
-    MeleeWeapon,
-    Ring,
-    trader_beside,
-)
-from ninja_env.ui import (
-    Banner,
-    Clicked,
-    Input,
-    KeyHint,
-    KeyPressed,
-    Menu,
-    MenuItem,
-    Pocket,
-)
+from ninja_env.app.schemes.scheme import ARROWS
+from ninja_env.engine import TURN_MS, Cell
+from ninja_env.games import depths
+from ninja_env.games.depths import ACTIONS, CHAPTERS, Armor, Guidebook, Loot, MeleeWeapon, Ring
+from ninja_env.ui import Banner, Clicked, Input, KeyHint, KeyPressed, Menu, MenuItem, Pocket
 
-_PICK_UP = ACTIONS["pick up"]
+if TYPE_CHECKING:
+    from ninja_env.app.keyboard import KeyboardPlay
+
 _REST = KeyHint("Z", "rest")
 
 _FILTERS: dict[str, Callable[[Loot], bool]] = {
     "all": lambda item: True,
-    "gear": lambda item: isinstance(item, EquipableItem),
-    "supplies": lambda item: isinstance(item, Consumable),
+    "gear": lambda item: isinstance(item, depths.EquipableItem),
+    "supplies": lambda item: isinstance(item, depths.Consumable),
     "to aim": lambda item: bool(item.aim_verb()),
 }
 
@@ -58,17 +30,18 @@ _FILTERS: dict[str, Callable[[Loot], bool]] = {
 class DepthsScheme(ExploringScheme):
     """Adds keys that open windows, resting, trading and collecting loot to `ExploringScheme`."""
 
-    def __init__(self, context: SchemeContext) -> None:
-        super().__init__(context)
-        self._game = cast(DepthsGame, context.game)
+    _game: depths.DepthsGame
+
+    def __init__(self, driver: KeyboardPlay) -> None:
+        super().__init__(driver)
         windows = {
             "bag": self._open_bag,
             "missiles": self._open_missiles,
             "achievements": self._open_achievements,
         }
-        targets = {key: binding.target for key, binding in context.bindings.items()}
-        self._openers = {key: windows[name] for key, name in targets.items() if name in windows}
-        self._rests = "z" not in context.bindings
+        bound = self.bindings.items()
+        self._openers = {key: windows[each.target] for key, each in bound if each.target in windows}
+        self._rests = "z" not in self.bindings
 
     def hints(self) -> list[KeyHint]:
         return [*super().hints(), *[_REST] * self._rests]
@@ -80,18 +53,23 @@ class DepthsScheme(ExploringScheme):
 
     def handle(self, happening: Input) -> bool:
         if isinstance(happening, KeyPressed | Clicked):
-            self._travel.stop()
+            self._beats.stop()
+        hero, keeper = self._game.hero, depths.trader_beside(self._game.hero)
         match happening:
-            case KeyPressed(key) if self._meets_trader(self._actions.get(key)):
+            case KeyPressed(key) if keeper and hero.line_to(keeper) == self._actions.get(key):
                 self._open_trade()
+            case Clicked(point) if keeper and point == keeper.position:
+                self._open_trade()
+            case Clicked(point) if point == hero.position and self._may("pick up"):
+                self._play("pick up")
             case KeyPressed(key) if key in self._openers:
                 self._openers[key]()
             case Clicked(Pocket(index)):
                 self._open_item(index)
-            case KeyPressed("z") if self._rests and self._game.hero.food == 0:
-                self.context.say("You cannot heal while you are starving.")
+            case KeyPressed("z") if self._rests and hero.food == 0:
+                self._say("You cannot heal while you are starving.")
             case KeyPressed("z") if self._rests:
-                self._travel.rest()
+                self._set_out(self._rest)
             case _:
                 return super().handle(happening)
         return True
@@ -106,145 +84,111 @@ class DepthsScheme(ExploringScheme):
         loot = [item for item in dungeon.find(Loot) if dungeon.known.has(item.cell, item.bits)]
         return [item.cell for item in loot if item.fits(hero) and not item.discarded]
 
-    def _click(self, point: Point) -> None:
-        hero = self._game.hero
-        keeper = trader_beside(hero)
-        if keeper is not None and point == keeper.position:
-            self._open_trade()
-        elif point == hero.position and self._game.action_masks()[_PICK_UP]:
-            self.context.play(_PICK_UP)
-        else:
-            super()._click(point)
-
-    def _meets_trader(self, action: int | None) -> bool:
-        hero = self._game.hero
-        keeper = trader_beside(hero)
-        return keeper is not None and hero.line_to(keeper) == action
-
     def _open_bag(self) -> None:
         """Open the list of carried items, with a tab for each filter."""
-        bag: TabbedDialog
 
-        def choices(wanted: Callable[[Loot], bool]) -> list[Choice]:
+        def rows(wanted: Callable[[Loot], bool]) -> list[MenuItem]:
             return [
-                Choice(self._row(item), partial(self._open_item, slot, bag), closes=False)
-                for slot, item in self._carried()
-                if wanted(item)
+                self._row(item, partial(self._open_item, slot), closes=False)
+                for slot, item in self._carried(wanted)
             ]
 
-        tabs = {f"Bag: {name}": partial(choices, wanted) for name, wanted in _FILTERS.items()}
-        bag = TabbedDialog(tabs, "filter", closers=["i"])
-        self.context.open(bag)
+        tabs = {f"Bag: {name}": partial(rows, wanted) for name, wanted in _FILTERS.items()}
+        self._driver.open(TabbedDialog(tabs, "filter", closers=["i"]))
 
-    def _open_item(self, slot: int, bag: Dialog | None = None) -> None:
+    def _open_item(self, slot: int) -> None:
         """Open an item's description and actions. Choosing an action also closes the bag."""
         hero = self._game.hero
-        item = hero.backpack.slots[slot]
-        if item is None:
+        if (item := hero.backpack.slots[slot]) is None:
             return
 
         def act(verb: str) -> None:
-            if bag is not None:
-                bag.closed = True
+            self._driver.dialogs.clear()
             if verb == item.aim_verb():
-                self._aim(slot, item)
-                return
+                return self._aim(slot, item)
             self._play(f"drop {slot}" if verb == "drop" else f"use {slot}")
             if isinstance(item, Guidebook) and verb != "drop" and not self._game.over:
                 self._open_guidebook()
 
-        choices = [
-            Choice(MenuItem(verb.capitalize()), partial(act, verb)) for verb in item.actions(hero)
-        ]
-        menu = Menu(item.label().capitalize(), (), text=self._about(item), icon=item)
-        self.context.open(MenuDialog(menu, lambda: choices))
+        verbs = [MenuItem(x.capitalize(), choose=partial(act, x)) for x in item.actions(hero)]
+        menu = Menu(item.label().capitalize(), verbs, text=self._about(item), icon=item)
+        self._driver.open(MenuDialog(menu))
 
     def _open_missiles(self) -> None:
         """Open the list of items to throw or zap. Choosing one goes straight to aiming."""
-        choices = [
-            Choice(self._row(item), partial(self._aim, slot, item))
-            for slot, item in self._carried()
-            if item.aim_verb()
-        ]
-        text = "" if choices else "You have nothing to throw or zap."
-        self.context.open(MenuDialog(Menu("Throw or zap", (), text=text), lambda: choices, ["f"]))
-
-    def _open_trade(self) -> None:
-        """Open the window for buying and selling, which stays open between trades."""
-        tabs = {"Buy": self._wares, "Sell": self._offers}
-        self.context.open(
-            TabbedDialog(tabs, "buy, sell", lambda: f"You have {self._game.hero.gold} gold.")
-        )
+        carried = self._carried(_FILTERS["to aim"])
+        rows = [self._row(item, partial(self._aim, slot, item)) for slot, item in carried]
+        text = "" if rows else "You have nothing to throw or zap."
+        self._driver.open(MenuDialog(Menu("Throw or zap", rows, text=text), ["f"]))
 
     def _open_achievements(self) -> None:
-        hero = self._game.hero
-        rows = [
-            MenuItem(each.label(), "done" if hero.has_done(each) else "-") for each in ACHIEVEMENTS
-        ]
-        menu = Menu("Achievements", (), keys=(KeyHint("↑↓", "scroll"), BACK))
-        self.context.open(
-            MenuDialog(menu, lambda: [Choice(row, lambda: None) for row in rows], ["a"])
-        )
+        has_done, keys = self._game.hero.has_done, (KeyHint("↑↓", "scroll"), BACK)
+        rows = [MenuItem(x.label(), "done" if has_done(x) else "-") for x in depths.ACHIEVEMENTS]
+        self._driver.open(MenuDialog(Menu("Achievements", rows, keys=keys), ["a"]))
 
     def _open_guidebook(self) -> None:
         def read(title: str) -> None:
-            story = Menu(title, (), text=CHAPTERS[title], keys=(BACK,))
-            self.context.open(MenuDialog(story, list, CONFIRM_KEYS))
+            story = Menu(title, text=CHAPTERS[title], keys=(BACK,))
+            self._driver.open(MenuDialog(story, CONFIRM_KEYS))
 
-        chapters = [
-            Choice(MenuItem(title), partial(read, title), closes=False) for title in CHAPTERS
-        ]
-        self.context.open(MenuDialog(Menu("Guidebook", (), icon=Guidebook()), lambda: chapters))
+        rows = [MenuItem(title, choose=partial(read, title), closes=False) for title in CHAPTERS]
+        self._driver.open(MenuDialog(Menu("Guidebook", rows, icon=Guidebook())))
 
-    def _wares(self) -> Sequence[Choice]:
+    def _open_trade(self) -> None:
+        """Open the window for buying and selling, which stays open between trades."""
+        tabs, hero = {"Buy": self._wares, "Sell": self._offers}, self._game.hero
+        self._driver.open(TabbedDialog(tabs, "buy, sell", lambda: f"You have {hero.gold} gold."))
+
+    def _wares(self) -> list[MenuItem]:
         hero = self._game.hero
-        keeper, choices = trader_beside(hero), []
+        keeper, rows = depths.trader_beside(hero), []
         for place, ware in enumerate(keeper.wares if keeper else ()):
             if keeper is not None and ware is not None:
-                price = keeper.price(ware)
-                lack = "" if ware.fits(hero) else "no room, "
+                price, lack = keeper.price(ware), "" if ware.fits(hero) else "no room, "
                 value = f"{'too costly, ' if price > hero.gold else lack}{price} gold"
-                choices.append(self._deal(ware, value, partial(self._play, f"buy {place}")))
-        return choices
+                buy = partial(self._play, f"buy {place}")
+                rows.append(self._row(ware, buy, value=value, closes=False))
+        return rows
 
-    def _offers(self) -> Sequence[Choice]:
-        keeper = trader_beside(self._game.hero)
-        return [
-            self._deal(
-                item,
-                f"{'equipped, ' * item.is_worn(self._game.hero)}{keeper.offer(item)} gold",
-                partial(self._sell, slot, item),
-            )
-            for slot, item in self._carried()
-            if keeper is not None and keeper.offer(item) > 0
-        ]
+    def _offers(self) -> list[MenuItem]:
+        hero = self._game.hero
+        keeper, rows = depths.trader_beside(hero), []
+        for slot, item in self._carried(_FILTERS["all"]):
+            if keeper is not None and (offer := keeper.offer(item)) > 0:
+                value = f"{'equipped, ' * item.is_worn(hero)}{offer} gold"
+                sell = partial(self._sell, slot, item)
+                rows.append(self._row(item, sell, value=value, closes=False))
+        return rows
 
     def _sell(self, slot: int, item: Loot) -> None:
         sell = partial(self._play, f"sell {slot}")
         if item.is_worn(self._game.hero):
             text = f"Your {item.label()} is equipped, and you cannot buy it back."
-            self.context.open(QuestionDialog("Sell it?", text, sell))
+            self._driver.open(question("Sell it?", text, sell))
         else:
             sell()
 
-    def _deal(self, item: Loot, value: str, trade: Callable[[], None]) -> Choice:
-        return Choice(replace(self._row(item), value=value), trade, closes=False)
-
     def _aim(self, slot: int, item: Loot) -> None:
         title = f"{item.aim_verb().capitalize()} which way?"
-        self.context.open(_AimDialog(title, lambda way: self._play(f"aim {slot} {way}")))
+        ask = Banner(title, keys=(KeyHint("Arrows", "aim"), BACK), dims=False)
+        self._driver.open(Dialog(ARROWS, lambda way: self._play(f"aim {slot} {way}"), banner=ask))
+
+    def _may(self, name: str) -> bool:
+        return self._game.action_masks()[ACTIONS[name]]
 
     def _play(self, name: str) -> None:
-        if self._game.action_masks()[ACTIONS[name]]:
-            self.context.play(ACTIONS[name])
+        if self._may(name):
+            self._driver.play(ACTIONS[name])
 
-    def _carried(self) -> list[tuple[int, Loot]]:
+    def _carried(self, wanted: Callable[[Loot], bool]) -> list[tuple[int, Loot]]:
         slots = enumerate(self._game.hero.backpack.slots)
-        return [(slot, item) for slot, item in slots if item is not None]
+        return [(slot, item) for slot, item in slots if item is not None and wanted(item)]
 
-    def _row(self, item: Loot) -> MenuItem:
-        worn = "equipped" if item.is_worn(self._game.hero) else ""
-        return MenuItem(item.label().capitalize(), worn, self._about(item), item)
+    def _row(
+        self, item: Loot, choose: Callable[[], None], value: str = "", closes: bool = True
+    ) -> MenuItem:
+        value = value or ("equipped" if item.is_worn(self._game.hero) else "")
+        return MenuItem(item.label().capitalize(), value, self._about(item), item, choose, closes)
 
     def _about(self, item: Loot) -> str:
         """Return an item's description, and how it compares with the one that it would replace."""
@@ -255,11 +199,9 @@ class DepthsScheme(ExploringScheme):
             return item.description()
         pairs = zip(_figures(worn).items(), _figures(item).values(), strict=True)
         changes = [f"{name} {old} → {new}" for (name, old), new in pairs if old != new]
-        contrast = (
-            worn.description()
-            if isinstance(worn, Ring)
-            else f"{', '.join(changes) or 'the same figures'}."
-        )
+        contrast = f"{', '.join(changes) or 'the same figures'}."
+        if isinstance(worn, Ring):
+            contrast = worn.description()
         return f"{item.description()}\nIt would replace your {worn.label()}: {contrast}"
 
 
@@ -268,17 +210,3 @@ def _figures(item: Loot) -> dict[str, str]:
         pace = f"{item.swing_ms / TURN_MS:g}"
         return {"damage": f"{item.least}-{item.most}", "turns per attack": pace}
     return {"defence": str(item.most)} if isinstance(item, Armor) else {}
-
-
-class _AimDialog(Dialog):
-    """Waits for an arrow key that gives the direction to aim in."""
-
-    def __init__(self, title: str, aim: Callable[[str], None]) -> None:
-        super().__init__(banner=Banner(title, keys=(KeyHint("Arrows", "aim"), BACK), dims=False))
-        self._aim = aim
-
-    def handle(self, happening: Input) -> None:
-        super().handle(happening)
-        if isinstance(happening, KeyPressed) and happening.key in ARROWS:
-            self.closed = True
-            self._aim(happening.key)

@@ -5,51 +5,52 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
-from ninja_env.app.schemes.scheme import KeyScheme, SchemeContext, is_disturbed
+from ninja_env import engine
+from ninja_env.app.schemes.scheme import Scheme, is_disturbed
 from ninja_env.app.timing import Metronome
-from ninja_env.engine import (
-    DIRECTION_NAMES,
-    DIRECTIONS,
-    STAY,
-    Cell,
-    DistanceMap,
-    DungeonElement,
-    Enemy,
-    ExitTile,
-    Point,
-)
-from ninja_env.engine.events import Descended
+from ninja_env.engine import DIRECTIONS, STAY, Cell, DistanceMap, Enemy, ExitTile, Point, events
 from ninja_env.ui import Clicked, Input, KeyHint, KeyPressed, Sight
+
+if TYPE_CHECKING:
+    from ninja_env.app.keyboard import KeyboardPlay
 
 EXPLORE = KeyHint("X", "explore")
 
-STEP_S = 0.08
+_STEP_S = 0.08
 _REST_S = 0.02
 
 
-class ExploringScheme(KeyScheme):
-    """Adds walking to a clicked cell and, in fog, a key that explores, to `KeyScheme`."""
+class ExploringScheme(Scheme):
+    """Adds walking to a clicked cell and, in fog, a key that explores.
 
-    def __init__(self, context: SchemeContext) -> None:
-        super().__init__(context)
-        self._travel = _Travel(context, self._errands)
-        is_foggy = context.game.dungeon.fog is not None
-        self._explores = is_foggy and context.assists and "x" not in context.bindings
+    A walk takes a step at each beat, until a new danger or whatever stops a held key ends it. It
+    keeps to known cells, and avoids traps and stairs.
+    """
+
+    def __init__(self, driver: KeyboardPlay) -> None:
+        super().__init__(driver)
+        is_foggy = self._game.dungeon.fog is not None
+        self._explores = is_foggy and driver.assists and "x" not in self.bindings
+        self._beats = Metronome(_STEP_S, driver.app.now)
+        self._plan: Callable[[], int | None] = self._explore
+        self._expected: Cell | None = None
+        self._goal: Cell | None = None
+        self._seen: list[Enemy] = []
+        self._finds: set[engine.DungeonElement] = set()
+        self._trodden: set[Cell] = set()
 
     def hints(self) -> list[KeyHint]:
-        click = KeyHint("Click", "go there" if self.context.assists else "take one step")
+        click = KeyHint("Click", "go there" if self._driver.assists else "take one step")
         return [*super().hints(), *[EXPLORE] * self._explores, click]
-
-    def sidebar_hints(self) -> list[KeyHint]:
-        return [hint for hint in super().sidebar_hints() if hint.key != "Click"]
 
     def handle(self, happening: Input) -> bool:
         if isinstance(happening, KeyPressed | Clicked):
-            self._travel.stop()
+            self._beats.stop()
         match happening:
             case KeyPressed("x") if self._explores:
-                self._travel.explore()
+                self._set_out(self._explore)
             case Clicked(Point() as point):
                 self._click(point)
             case _:
@@ -58,80 +59,45 @@ class ExploringScheme(KeyScheme):
 
     def take_action(self) -> int | None:
         action = super().take_action()
-        if action is None and (way := self._travel.take_step()) is not None:
-            return self.context.game.action_names().index(DIRECTION_NAMES[way])
+        if action is None and self._beats.take_beat() and (way := self._next_step()) is not None:
+            return self._names.index(engine.DIRECTION_NAMES[way])
         return action
 
     def time_left(self) -> float:
-        return min(super().time_left(), self._travel.time_left())
+        return min(super().time_left(), self._beats.time_left())
 
-    def suspend(self) -> None:
-        super().suspend()
-        self._travel.stop()
+    def set_running(self, running: bool) -> None:
+        super().set_running(running)
+        if not running:
+            self._beats.stop()
 
     def _click(self, point: Point) -> None:
-        """A click on the player is the space bar, which waits or acts in the games that use it."""
-        if point != self.context.game.dungeon.player.position:
-            self._travel.walk_to(point)
-        elif "space" in self._actions:
-            self.context.play(self._actions["space"])
+        """Walk to a point, or say why not. A click on the player is the space bar."""
+        goal = self._game.dungeon.grid.cell_at(point)
+        if goal == self._game.dungeon.player.cell and "space" in self._actions:
+            self._driver.play(self._actions["space"])
+        elif obstacle := self._obstacle(point, goal):
+            self._say(obstacle)
         else:
-            self.context.say("You are there already.")
+            self._set_out(partial(self._way_to, goal), goal)
 
     def _errands(self) -> list[Cell]:
         """Return the known cells that exploring should also visit."""
         return []
 
-
-class _Travel(Metronome):
-    """Plays a step at each beat, until a new danger or whatever stops a held key ends it.
-
-    It walks over known cells only, and avoids traps and stairs. ``errands`` gives further cells
-    for exploring to visit.
-    """
-
-    def __init__(self, context: SchemeContext, errands: Callable[[], list[Cell]]) -> None:
-        super().__init__(STEP_S, context.now)
-        self._game, self._say, self._assists = context.game, context.say, context.assists
-        self._errands = errands
-        self._plan: Callable[[], int | None] = self._explore
-        self._expected: Cell | None = None
-        self._goal: Cell | None = None
-        self._seen: list[Enemy] = []
-        self._finds: set[DungeonElement] = set()
-        self._trodden: set[Cell] = set()
-
-    def explore(self) -> None:
-        """Explore until something new is seen."""
-        self._set_out(self._explore)
-
-    def rest(self) -> None:
-        """Wait until the player is healed."""
-        self._set_out(self._rest)
-
-    def walk_to(self, point: Point) -> None:
-        """Walk to a point, or say why not. What is next to the player is walked into once."""
-        goal = self._game.dungeon.grid.cell_at(point)
-        if obstacle := self._obstacle(point, goal):
-            self._say(obstacle)
-        else:
-            self._set_out(partial(self._way_to, goal), goal)
-
-    def take_step(self) -> int | None:
-        """Return the next direction, if a step is due."""
-        if not self.take_beat():
-            return None
+    def _next_step(self) -> int | None:
+        """Return a walk's next direction. What is next to the player is walked into once."""
         dungeon, sight = self._game.dungeon, Sight(self._game)
         cell = dungeon.player.cell
         earlier, self._seen = self._seen, [each for each in dungeon.enemies if sight.shows(each)]
         alarm = self._alarm(earlier) if self._trodden and cell != self._goal else ""
-        if alarm and not any(isinstance(event, Descended) for event in dungeon.events):
+        if alarm and not any(isinstance(event, events.Descended) for event in dungeon.events):
             self._say(f"You stop, since {alarm}.")
         way = None if alarm else self._plan()
         if way == STAY:
-            self.start(_REST_S)
+            self._beats.start(_REST_S)
         elif way is None or not dungeon.is_free(dungeon.grid.neighbour(cell, way)):
-            self.stop()
+            self._beats.stop()
             if way is not None and self._trodden:
                 stack = dungeon.kinds.stack(dungeon.grid.masks[dungeon.grid.neighbour(cell, way)])
                 self._say(f"You stop next to the {stack[-1].name}.")
@@ -154,17 +120,19 @@ class _Travel(Metronome):
 
     def _set_out(self, plan: Callable[[], int | None], goal: Cell | None = None) -> None:
         self._plan, self._goal, self._trodden = plan, goal, set()
-        self.start(0)
+        self._beats.start(0)
 
     def _obstacle(self, point: Point, goal: Cell) -> str:
         """Return why a click there does nothing, without giving away what the player cannot see."""
         dungeon, sight = self._game.dungeon, Sight(self._game)
         kinds, known, player = dungeon.kinds, dungeon.known, dungeon.player
+        if goal == player.cell:
+            return "You are there already."
         if not (sight.covers(point) and dungeon.is_known(goal)):
             return "You cannot see that place."
         if known.has(goal, kinds.solid) and not known.has(goal, kinds.bumpable):
             return f"The {kinds.stack(known.masks[goal])[0].name} is in the way."
-        if not self._assists and math.dist(point, player.position) > 1:
+        if not self._driver.assists and math.dist(point, player.position) > 1:
             return f"Click a cell next to the {player.name}."
         route = [known.point(cell) for _, cell in self._route(goal)]
         is_clear = route and all(map(sight.covers, route))

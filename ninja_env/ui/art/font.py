@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import pygame
 
-from ninja_env.ui.art.sheets import read_sheet
+from ninja_env.ui.art.sheets import paint, read_sheet
 from ninja_env.ui.art.theme import Colour
 
 CAP_HEIGHT = 7
@@ -36,21 +36,6 @@ def render(text: str, colour: Colour) -> pygame.Surface:
     return line
 
 
-def write(surface: pygame.Surface, text: str, colour: Colour, **anchor: object) -> pygame.Rect:
-    """Draw a line of text, placed by a `pygame.Rect` attribute such as ``topright=(90, 4)``."""
-    line = render(text, colour)
-    return surface.blit(line, line.get_rect(**anchor))
-
-
-def write_lines(
-    surface: pygame.Surface, lines: list[str], colour: Colour, **anchor: tuple[float, float]
-) -> None:
-    """Draw lines one below another. The first is placed as by `write`."""
-    ((name, (x, y)),) = anchor.items()
-    for index, line in enumerate(lines):
-        write(surface, line, colour, **{name: (x, y + index * LINE_HEIGHT)})
-
-
 def wrap(text: str, room: int) -> list[str]:
     """Break a text into lines of at most ``room`` pixels, keeping its own line breaks."""
     lines: list[str] = []
@@ -76,23 +61,13 @@ def shorten(text: str, room: int) -> str:
 
 @lru_cache(maxsize=1024)
 def _glyph(character: str) -> pygame.Surface:
-    rows = _GLYPHS.get(character)
-    if rows is None:
-        return _spare_glyph(character) if character.isprintable() else _glyph("?")
-    glyph = pygame.Surface((len(rows[0]), _GLYPH_HEIGHT), pygame.SRCALPHA)
-    for y, row in enumerate(rows):
-        for x, pixel in enumerate(row):
-            if pixel == "#":
-                glyph.set_at((x, y), _WHITE)
-    return glyph
-
-
-def _spare_glyph(character: str) -> pygame.Surface:
-    """Render a character that our font lacks, using pygame's default font."""
+    """Return a character of our font, or else of pygame's default font."""
+    if character in _GLYPHS:
+        return paint(_GLYPHS[character], {"#": _WHITE})
     # The Font is not cached, because any call of pygame.quit() would invalidate it.
     pygame.font.init()
     spare = pygame.font.Font(None, _SPARE_FONT_SIZE)
-    if spare.size(character)[0] == 0:
+    if not character.isprintable() or spare.size(character)[0] == 0:
         return _glyph("?")
     picture = spare.render(character, False, _WHITE)
     glyph = pygame.Surface((picture.width, _GLYPH_HEIGHT), pygame.SRCALPHA)

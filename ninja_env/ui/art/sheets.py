@@ -1,8 +1,15 @@
-"""The reader of the text files that hold the sprites and the font."""
+"""Pictures that are spelt in letters, as the sprites and the font are."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from importlib import resources
+
+import pygame
+
+from ninja_env.ui.art.theme import Colour
+
+CLEAR = "."
 
 
 def read_sheet(filename: str) -> dict[str, tuple[str, ...]]:
@@ -12,9 +19,14 @@ def read_sheet(filename: str) -> dict[str, tuple[str, ...]]:
     by side.
     """
     text = resources.files("ninja_env.ui.art").joinpath(filename).read_text(encoding="utf-8")
-    pictures = {}
-    for band in text.split("\n\n")[1:]:
-        lines = [line.split() for line in band.splitlines()]
-        for name, *rows in zip(*lines, strict=True):
-            pictures[name] = tuple(rows)
-    return pictures
+    bands = ([line.split() for line in band.splitlines()] for band in text.split("\n\n")[1:])
+    return {name: tuple(rows) for band in bands for name, *rows in zip(*band, strict=True)}
+
+
+def paint(rows: Sequence[str], palette: Mapping[str, Colour]) -> pygame.Surface:
+    picture = pygame.Surface((len(rows[0]), len(rows)), pygame.SRCALPHA)
+    for y, row in enumerate(rows):
+        for x, letter in enumerate(row):
+            if letter != CLEAR:
+                picture.set_at((x, y), palette[letter])
+    return picture

@@ -11,7 +11,7 @@ import pygame
 from ninja_env.built_in import BUILT_IN_PIECES
 from ninja_env.engine import DungeonElement, FloorTile, SettingError, WallTile, brief, known_names
 from ninja_env.ui.art import font
-from ninja_env.ui.art.sheets import read_sheet
+from ninja_env.ui.art.sheets import CLEAR, paint, read_sheet
 from ninja_env.ui.art.theme import Colour
 
 TILE = 16
@@ -19,7 +19,6 @@ TILE = 16
 
 INK = (20, 16, 32)
 
-_CLEAR = "."
 _PALETTE = {
     "k": INK,
     # cloth and skin
@@ -84,7 +83,6 @@ _SHEET |= {
     for name, kind in BUILT_IN_PIECES.items()
     if len(kind.sprite.split()) == TILE
 }
-_GLOW = _PALETTE["v"]
 
 
 def variants(name: str) -> list[str]:
@@ -95,13 +93,7 @@ def variants(name: str) -> list[str]:
 @cache
 def sprite(name: str) -> pygame.Surface:
     """Return the plain picture for a sprite's name, or for the rows that a piece draws."""
-    rows = _rows(name)
-    picture = pygame.Surface((len(rows[0]), len(rows)), pygame.SRCALPHA)
-    for y, row in enumerate(rows):
-        for x, letter in enumerate(row):
-            if letter != _CLEAR:
-                picture.set_at((x, y), _PALETTE[letter])
-    return picture
+    return paint(_rows(name), _PALETTE)
 
 
 @cache
@@ -149,7 +141,7 @@ def likeness(element: DungeonElement) -> pygame.Surface:
 
 @cache
 def _glowing(look: pygame.Surface) -> pygame.Surface:
-    whole = outlined(look, _GLOW, 200)
+    whole = outlined(look, _PALETTE["v"], 200)
     # Sparkles show the enchantment to players who cannot tell the glow's colour.
     for x, y in ((2, 2), (TILE - 3, TILE - 4)):
         whole.fill(_PALETTE["w"], (x - 1, y, 3, 1))
@@ -215,7 +207,7 @@ def _rows(name: str) -> tuple[str, ...]:
 
 @cache
 def _check_drawing(owner: str, rows: tuple[str, ...]) -> None:
-    letters = _CLEAR + "".join(_PALETTE)
+    letters = CLEAR + "".join(_PALETTE)
     for number, row in enumerate(rows, 1):
         if len(rows) != TILE or len(row) != TILE or row.strip(letters):
             raise SettingError(

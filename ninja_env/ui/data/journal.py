@@ -6,17 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ninja_env.engine import Dungeon, Game
-from ninja_env.engine.events import (
-    Descended,
-    Died,
-    Escaped,
-    Event,
-    Healed,
-    Injured,
-    PickedUp,
-    Warned,
-)
+from ninja_env.engine import Dungeon, Game, events
 from ninja_env.ui.art.theme import Tone
 from ninja_env.ui.data.sight import Sight
 
@@ -76,18 +66,18 @@ class Journal:
 
 def step_lines(game: Game) -> list[Line]:
     """Return the log lines of the last step only."""
-    events = Sight(game).events()
-    return [Line(event.log_line(), _tone(event, game.dungeon), game.steps) for event in events]
+    told = Sight(game).events()
+    return [Line(event.log_line(), _tone(event, game.dungeon), game.steps) for event in told]
 
 
-def _tone(event: Event, dungeon: Dungeon) -> Tone:
+def _tone(event: events.Event, dungeon: Dungeon) -> Tone:
     player = dungeon.player
-    if isinstance(event, Warned):
+    if isinstance(event, events.Warned):
         return Tone.WARNING
-    if isinstance(event, Injured) and event.target is player:
+    if isinstance(event, events.Injured) and event.target is player:
         return Tone.BAD
-    if isinstance(event, Died):
+    if isinstance(event, events.Died):
         return Tone.BAD if event.creature is player else Tone.GOOD
-    if isinstance(event, Escaped | Descended | Healed | PickedUp) and event.creature is player:
-        return Tone.GOOD
+    if isinstance(event, events.Escaped | events.Descended | events.Healed | events.PickedUp):
+        return Tone.GOOD if event.creature is player else Tone.NEUTRAL
     return Tone.NEUTRAL

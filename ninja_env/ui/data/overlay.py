@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -67,12 +68,18 @@ class MenuItem:
         value: A setting's state or a price, shown on the right.
         note: A sentence that is shown while the row is selected.
         icon: The piece whose picture is shown before the label.
+        choose: What choosing it does.
+        closes: Whether choosing it closes the menu.
+        adjust: For a setting, what the left (-1) and right (1) keys do.
     """
 
     label: str
     value: str = ""
     note: str = ""
     icon: DungeonElement | None = None
+    choose: Callable[[], object] = field(default=lambda: None, compare=False)
+    closes: bool = True
+    adjust: Callable[[int], object] = field(default=lambda _way: None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class Menu:
     """
 
     title: str
-    items: tuple[MenuItem, ...]
+    items: Sequence[MenuItem] = ()
     selected: int = 0
     text: str = ""
     keys: tuple[KeyHint, ...] = ()

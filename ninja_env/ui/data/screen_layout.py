@@ -59,7 +59,15 @@ def arrange(size: tuple[int, int]) -> ScreenLayout:
     header = pygame.Rect(_GAP, _GAP, max(1, width // scale - 2 * _GAP), _HEADER_HEIGHT)
     top = header.bottom + _GAP
     body = pygame.Rect(_GAP, top, header.width, max(1, height // scale - top - _GAP))
-    panes = max((way(body) for way in (_usual, _wide, _upright)), key=lambda x: min(x[0].size))
+    rest, sidebar = _beside(body, _SIDEBAR_WIDTH)
+    left, middle = _beside(rest, rest.width - _SIDEBAR_WIDTH - _GAP)
+    upper, lower = _below(body, _UPRIGHT_PANES_HEIGHT)
+    ways = (  # Each has the stage, the log, the sidebar and any annex.
+        (*_below(rest, _LOG_HEIGHT), sidebar),  # The usual one has the log below the map.
+        (middle, left, sidebar),  # In a wide window, the map is between the two.
+        (*_below(upper, _LOG_HEIGHT), *_beside(lower, (lower.width - _GAP) // 2)),  # On a phone
+    )
+    panes = max(ways, key=lambda way: min(way[0].size))
     header, stage, log, sidebar, *annex = (
         pygame.Rect([side * scale for side in pane]) for pane in (header, *panes)
     )
@@ -71,25 +79,6 @@ def frame_layout() -> ScreenLayout:
     """Return the layout of an offscreen frame."""
     width, height = BASE_SIZE
     return replace(arrange((width * _READABLE_SCALE, height * _READABLE_SCALE)), still=True)
-
-
-def _usual(body: pygame.Rect) -> tuple[pygame.Rect, ...]:
-    """The log is below the map, and the sidebar beside both."""
-    rest, sidebar = _beside(body, _SIDEBAR_WIDTH)
-    return *_below(rest, _LOG_HEIGHT), sidebar
-
-
-def _wide(body: pygame.Rect) -> tuple[pygame.Rect, ...]:
-    """The map is between the log and the sidebar."""
-    rest, sidebar = _beside(body, _SIDEBAR_WIDTH)
-    log, stage = _beside(rest, rest.width - _SIDEBAR_WIDTH - _GAP)
-    return stage, log, sidebar
-
-
-def _upright(body: pygame.Rect) -> tuple[pygame.Rect, ...]:
-    """As on a phone, everything is below the map."""
-    rest, panes = _below(body, _UPRIGHT_PANES_HEIGHT)
-    return *_below(rest, _LOG_HEIGHT), *_beside(panes, (panes.width - _GAP) // 2)
 
 
 def _beside(area: pygame.Rect, width: int) -> tuple[pygame.Rect, pygame.Rect]:

@@ -20,13 +20,14 @@ class Sight:
     """What a person sees at this step: what the fog leaves, within any light or limit.
 
     Attributes:
+        status: The game's status, which is costly to make anew.
         window: The cells round the player beyond which nothing is shown, if there is such a limit.
     """
 
     def __init__(self, game: Game) -> None:
-        self._game, self._dungeon = game, game.dungeon
+        self.game, self.dungeon, self.status = game, game.dungeon, game.status()
         self.window: pygame.Rect | None = None
-        radius = getattr(game, _LIMIT, game.status().light_radius)
+        radius = getattr(game, _LIMIT, self.status.light_radius)
         if radius is not None and radius < max(game.dungeon.width, game.dungeon.height):
             x, y = game.dungeon.player.position
             self.window = pygame.Rect(x - radius, y - radius, 2 * radius + 1, 2 * radius + 1)
@@ -35,12 +36,12 @@ class Sight:
         return self.window is None or self.window.collidepoint(point)
 
     def shows(self, element: DungeonElement) -> bool:
-        return self._dungeon.in_sight(element) and self.covers(element.position)
+        return self.dungeon.in_sight(element) and self.covers(element.position)
 
     def events(self) -> list[Event]:
         """Return the last step's events that a person may be told of."""
-        events = self._dungeon.witnessed()
-        is_free = self.window is None or self._game.over
+        events = self.dungeon.witnessed()
+        is_free = self.window is None or self.game.over
         return events if is_free else [event for event in events if self._is_within(event)]
 
     def _is_within(self, event: Event) -> bool:

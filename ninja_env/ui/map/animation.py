@@ -7,18 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ninja_env.engine import STAY, Dungeon, DungeonElement, Enemy, Game, Point
-from ninja_env.engine.events import (
-    Announced,
-    Attacked,
-    Died,
-    Event,
-    Healed,
-    Injured,
-    Launched,
-    Missed,
-    PickedUp,
-)
+from ninja_env.engine import STAY, Dungeon, DungeonElement, Enemy, Game, Point, events
+from ninja_env.engine.events import Attacked, Event, Injured, Missed
 from ninja_env.ui.art import theme
 from ninja_env.ui.data.overlay import Banner, Look
 from ninja_env.ui.data.sight import Sight
@@ -102,27 +92,20 @@ class Animator:
         if player.intent != STAY or not follows:
             self.heading = player.intent
         sight = Sight(game)
-        events = sight.events()
-        near = [
-            each
-            for each in (*dungeon.loose, *dungeon.creatures)
-            if each.gap_to(player) <= _REACH and sight.shows(each)
-        ]
+        pieces = (*dungeon.loose, *dungeon.creatures)
+        near = [each for each in pieces if each.gap_to(player) <= _REACH and sight.shows(each)]
         alert = [each for each in near if isinstance(each, Enemy) and each.alert]
         self._effects = [each for each in self._effects if follows and each.progress(now) < 1]
-        if follows:
-            for event in events:
+        self._banner = self._banner if follows else None
+        for event in sight.events():
+            if follows:
                 self._effects += _effects_of(event, dungeon, now, look)
-            alarmed = [each for each in alert if each not in self._alert]
-            self._effects += [Effect(Kind.ALERT, each, each.position, now) for each in alarmed]
-        else:
-            self._banner = None
-        for event in events:
-            if isinstance(event, Announced):
+            if isinstance(event, events.Announced):
                 self._banner = Banner(event.title, event.text, dims=False), now + _BANNER_S
+        alarmed = [each for each in alert if follows and each not in self._alert]
+        self._effects += [Effect(Kind.ALERT, each, each.position, now) for each in alarmed]
         moved = near if follows and look.animation else []
-        glides = {each: self._glide(each, game, now) for each in moved}
-        self._glides = {each: glide for each, glide in glides.items() if glide is not None}
+        self._glides = {each: glide for each in moved if (glide := self._glide(each, game, now))}
         self._places = {each: each.position for each in near}
         self._dungeon, self._step, self._alert = dungeon, game.steps, alert
 
@@ -147,18 +130,21 @@ class Animator:
         glide = self._glides.get(element)
         return element.position if glide is None else glide.place(now)
 
-    def lean(self, element: DungeonElement, now: float) -> tuple[float, float]:
-        """Return how far a piece leans from its position as it attacks, in cells."""
+    def stance(self, element: DungeonElement, now: float) -> tuple[float, float]:
+        """Return where a piece is drawn: at its `place`, but leaning as it attacks."""
+        x, y = self.place(element, now)
         for lunge in self.effects(Kind.LUNGE, now):
             if lunge.element is element:
                 east, south = lunge.place.x - int(element.x), lunge.place.y - int(element.y)
                 reach = _LUNGE_REACH * math.sin(math.pi * lunge.progress(now))
                 reach /= math.hypot(east, south) or 1
-                return east * reach, south * reach
-        return 0, 0
+                return x + east * reach, y + south * reach
+        return x, y
 
     def _glide(self, element: DungeonElement, game: Game, now: float) -> _Glide | None:
-        origin = self._places.get(element, self._launch_site(element, game))
+        dungeon, origin = game.dungeon, self._places.get(element)
+        if origin is None and game.tick_ms and element.scheduled and element in dungeon.loose:
+            origin = dungeon.player.position  # A new missile starts its glide at the player.
         if origin is None or math.dist(origin, element.position) > _FARTHEST_GLIDE:
             return None
         last = self._glides.get(element)
@@ -171,11 +157,6 @@ class Animator:
         seconds = max(element.stride_ms(), game.tick_ms) / 1000
         return _Glide(origin if last is None else last.place(now), element.position, now, seconds)
 
-    def _launch_site(self, element: DungeonElement, game: Game) -> Point | None:
-        """Return where a new missile starts its glide: at the player, in a real-time game."""
-        is_missile = element.scheduled and element in game.dungeon.loose
-        return game.dungeon.player.position if is_missile and game.tick_ms is not None else None
-
 
 def _effects_of(event: Event, dungeon: Dungeon, now: float, look: Look) -> Iterator[Effect]:
     if look.animation:
@@ -183,9 +164,9 @@ def _effects_of(event: Event, dungeon: Dungeon, now: float, look: Look) -> Itera
             yield Effect(Kind.LUNGE, event.source, event.target.position, now)
         if isinstance(event, Injured):
             yield Effect(Kind.FLASH, event.target, event.target.position, now)
-        elif isinstance(event, Launched):
+        elif isinstance(event, events.Launched):
             yield Effect(Kind.FLIGHT, event.source, event.end, now, event.sprite)
-        elif isinstance(event, Died):
+        elif isinstance(event, events.Died):
             yield Effect(Kind.DEATH, event.creature, event.creature.position, now)
     subject, caption = event.subject(), _caption(event, dungeon)
     if look.damage_text and subject is not None and caption is not None:
@@ -198,6 +179,6 @@ def _caption(event: Event, dungeon: Dungeon) -> tuple[str, theme.Colour] | None:
         return text, theme.BAD if event.target is dungeon.player else theme.ACCENT
     if isinstance(event, Missed):
         return "miss", theme.TEXT
-    if isinstance(event, Healed):
+    if isinstance(event, events.Healed):
         return f"+{event.amount}", theme.GOOD
-    return (event.item.label(), theme.GOOD) if isinstance(event, PickedUp) else None
+    return (event.item.label(), theme.GOOD) if isinstance(event, events.PickedUp) else None

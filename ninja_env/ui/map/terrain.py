@@ -17,7 +17,7 @@ from ninja_env.ui.art.sprites import TILE
 _REMEMBERED_SHADE = (0.46, 0.48, 0.62)
 _REMEMBERED_STRIPE = 0.82
 _FRINGE_SHADES = (0.3, 0.55, 0.8)
-_ABOVE, _LEFT, _RIGHT, _BELOW = (1 << place for place in (1, 3, 5, 7))
+_SIDES = [1 << place for place in (1, 3, 5, 7)]  # Above, left, right and below, in a 3x3 block
 
 VARIANTS = 16
 NEIGHBOURS = 9
@@ -64,23 +64,18 @@ def _compose(
         return picture
     # An unknown cell counts as a wall, or the shape of a wall beside it would reveal what it is.
     solid = _around(masks & (kinds.solid | kinds.unknown) != 0)
-    unknown = _around(masks & kinds.unknown != 0) & (_ABOVE | _LEFT | _RIGHT | _BELOW)
+    unknown = _around(masks & kinds.unknown != 0) & sum(_SIDES)
     inner = masks[1:-1, 1:-1]
-    y, x = np.nonzero(inner & kinds.unknown == 0)
-    variants = _scatter(x + region.left, y + region.top)
+    y, x = np.array(np.nonzero(inner & kinds.unknown == 0), np.int64)
+    # A cell's variant comes from its position, because drawing must not use the dice.
+    mixed = ((x + region.left) * 73_856_093 ^ (y + region.top) * 19_349_663) & 0xFFFFFF
+    variants = (mixed * 0x9E3779B1 >> 24) % VARIANTS
     facts = (inner[y, x], variants, solid[y, x], unknown[y, x], x * TILE, y * TILE)
     picture.fblits(
         (_draw_cell(kinds, depth, mask, variant, around, fringe), (left, top))
         for mask, variant, around, fringe, left, top in np.transpose(facts).tolist()
     )
     return picture
-
-
-def _scatter(x: NDArray[np.intp], y: NDArray[np.intp]) -> NDArray[np.int64]:
-    """Choose each cell's variant from its position, because drawing must not use the dice."""
-    mixed = (x.astype(np.int64) * 73_856_093 ^ y.astype(np.int64) * 19_349_663) & 0xFFFFFF
-    variants: NDArray[np.int64] = (mixed * 0x9E3779B1 >> 24) % VARIANTS
-    return variants
 
 
 def _around(marked: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -97,7 +92,7 @@ def _draw_cell(
     tile, *loose = kinds.stack(mask)
     picture = pygame.Surface((TILE, TILE), depth=32)
     marks = [name for name in kinds.own_marks if mask & kinds.mark(name)]
-    picture.blit(art.dyed(draw_tile(tile, depth, variant, around), marks))
+    picture.blit(art.dyed(_draw_tile(tile, depth, variant, around), marks))
     for inset, name in enumerate(marks, 1):
         frame = picture.get_rect().inflate(-2 * inset, -2 * inset)
         pygame.draw.rect(picture, art.colour_for(name), frame, 1)
@@ -107,16 +102,11 @@ def _draw_cell(
     if mask & kinds.remembered:
         shade *= _REMEMBERED_SHADE
         shade[:, ::2] *= _REMEMBERED_STRIPE  # Stripes do not rely on colour vision.
+    edges = shade.swapaxes(0, 1), shade, shade[::-1], shade.swapaxes(0, 1)[::-1]
     for inward, share in enumerate(_FRINGE_SHADES):
-        lines: tuple[Any, ...] = (
-            np.s_[:, inward],
-            np.s_[inward],
-            np.s_[-1 - inward],
-            np.s_[:, -1 - inward],
-        )
-        for side, line in zip((_ABOVE, _LEFT, _RIGHT, _BELOW), lines, strict=True):
+        for side, near in zip(_SIDES, edges, strict=True):
             if fringe & side:
-                shade[line] *= share
+                near[inward] *= share
     pixels = pygame.surfarray.array3d(picture) * shade
     lit = pixels if shade.min() == 1 else np.maximum(pixels, theme.BACKDROP)
     pygame.surfarray.blit_array(picture, lit.astype(np.uint8))
@@ -138,13 +128,12 @@ def known_masks(
     masks = np.full((region.height, region.width), beyond, np.int64)
     inside = region.clip((0, 0, dungeon.width, dungeon.height)).clip(window or region)
     part = inside.move(-region.left, -region.top)
-    masks[part.top : part.bottom, part.left : part.right] = rows[
-        inside.top : inside.bottom, inside.left : inside.right
-    ]
+    shown = rows[inside.top : inside.bottom, inside.left : inside.right]
+    masks[part.top : part.bottom, part.left : part.right] = shown
     return masks
 
 
-def draw_tile(kind: type[DungeonElement], depth: int, variant: int, around: int) -> pygame.Surface:
+def _draw_tile(kind: type[DungeonElement], depth: int, variant: int, around: int) -> pygame.Surface:
     """Draw a tile. ``around`` has a bit for each solid cell of its 3x3 block, row by row."""
     ground = _draw_ground(variant, around) * np.array(_TINTS[depth % len(_TINTS)])
     picture = pygame.surfarray.make_surface(ground.clip(0, 255).astype(np.uint8).swapaxes(0, 1))
@@ -155,30 +144,25 @@ def draw_tile(kind: type[DungeonElement], depth: int, variant: int, around: int)
 
 @lru_cache(maxsize=4096)
 def _draw_ground(variant: int, around: int) -> NDArray[np.uint8]:
+    """Draw a wall with a rim and a front face, or a floor in the shadows of the walls nearby."""
     solid = (around >> np.arange(NEIGHBOURS) & 1).astype(bool).reshape(3, 3)
-    return _draw_wall(variant, solid) if solid[1, 1] else _draw_floor(variant, solid)
+    walls = solid.repeat(TILE, axis=0).repeat(TILE, axis=1)
 
+    def wall_at(down: int, right: int) -> NDArray[np.bool_]:
+        """Whether each pixel of the middle cell has a wall that far from it."""
+        return walls[TILE + down : 2 * TILE + down, TILE + right : 2 * TILE + right]
 
-def _draw_wall(variant: int, solid: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    """Draw a wall with a rim round its top, and a front face if the cell below is open."""
+    if not solid[1, 1]:
+        pixels, (down, right) = _variant("floor", variant), _SHADOW_REACH
+        shaded = wall_at(-down, 0) | wall_at(0, -right) | wall_at(-down, -right)
+        pixels[shaded] = pixels[shaded] * _SHADE
+        return pixels
     pixels = _variant("wall_top" if solid[2, 1] else "wall", variant)
-    top = _enlarged(solid)
-    for row in (0, 1):
-        top[row * TILE + _FACE_ROW : (row + 1) * TILE] &= solid[row + 1].repeat(TILE)
-    own = _shifted(top, 0, 0)
+    for row in (0, 1):  # The rim goes round the top, which leaves out any front face.
+        walls[row * TILE + _FACE_ROW : (row + 1) * TILE] &= solid[row + 1].repeat(TILE)
     for down, right in ((-1, -1), (-1, 1), (1, -1), (1, 1), (0, 1), (0, -1), (-1, 0)):
-        pixels[own & ~_shifted(top, down, right)] = _SHADED_RIM
-    pixels[own & ~_shifted(top, 1, 0)] = _LIT_RIM
-    return pixels
-
-
-def _draw_floor(variant: int, solid: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    """Draw a floor with the shadows of nearby walls, lit from the upper left."""
-    pixels = _variant("floor", variant)
-    walls = _enlarged(solid)
-    down, right = _SHADOW_REACH
-    shaded = _shifted(walls, -down, 0) | _shifted(walls, 0, -right) | _shifted(walls, -down, -right)
-    pixels[shaded] = pixels[shaded] * _SHADE
+        pixels[wall_at(0, 0) & ~wall_at(down, right)] = _SHADED_RIM
+    pixels[wall_at(0, 0) & ~wall_at(1, 0)] = _LIT_RIM
     return pixels
 
 
@@ -187,12 +171,3 @@ def _variant(name: str, variant: int) -> NDArray[np.uint8]:
     names = art.variants(name)
     picture = art.sprite(names[variant**2 * len(names) // VARIANTS**2])
     return np.array(pygame.surfarray.array3d(picture).swapaxes(0, 1), np.uint8)
-
-
-def _enlarged(block: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    return block.repeat(TILE, axis=0).repeat(TILE, axis=1)
-
-
-def _shifted(block: NDArray[np.bool_], down: int, right: int) -> NDArray[np.bool_]:
-    """Return the middle cell of a 3x3 block, shifted by this many pixels."""
-    return block[TILE + down : 2 * TILE + down, TILE + right : 2 * TILE + right]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pygame
 
 from ninja_env.ui.art import font, theme
+from ninja_env.ui.art.theme import MUTED, TEXT, Colour
 from ninja_env.ui.data.inputs import Target
 from ninja_env.ui.data.overlay import KeyHint
 from ninja_env.ui.data.screen_layout import ScreenLayout
@@ -39,11 +40,62 @@ class Spot(NamedTuple):
 
 
 class Canvas(pygame.Surface):
-    """A pane's surface before it is enlarged, with its mouse spots."""
+    """A pane's surface before it is enlarged, with its mouse spots.
+
+    Its contents lie between `PADDING` and ``right``. An ``anchor`` is an attribute of
+    `pygame.Rect` that places something, such as ``topright=(90, 4)``.
+    """
 
     def __init__(self, width: int, height: int) -> None:
         super().__init__((width, height), depth=32)
+        self.right = width - PADDING
         self.spots: list[Spot] = []
+
+    def put(self, picture: pygame.Surface, **anchor: object) -> pygame.Rect:
+        return self.blit(picture, picture.get_rect(**anchor))
+
+    def write(self, text: str, colour: Colour = TEXT, **anchor: object) -> pygame.Rect:
+        return self.put(font.render(text, colour), **anchor)
+
+    def write_lines(self, lines: list[str], colour: Colour, **anchor: tuple[float, float]) -> None:
+        """Draw lines one below another. The anchor places the first."""
+        ((name, (x, y)),) = anchor.items()
+        for index, line in enumerate(lines):
+            self.write(line, colour, **{name: (x, y + index * font.LINE_HEIGHT)})
+
+    def row(self, top: int, height: int = font.LINE_HEIGHT) -> pygame.Rect:
+        """Return a strip that is as wide as the contents."""
+        return pygame.Rect(PADDING, top, self.right - PADDING, height)
+
+    def rule(self, y: int) -> None:
+        self.fill(theme.BORDER, self.row(y, 1))
+
+    def pointer(self, x: int, y: int) -> None:
+        """Draw the arrowhead that marks a chosen row."""
+        pygame.draw.polygon(self, theme.ACCENT, [(x, y), (x + 3, y + 3), (x, y + 6)])
+
+    def heading(self, text: str, colour: Colour = theme.ACCENT, top: int = PADDING + 2) -> None:
+        """Draw a centred title, twice as large as other text if it fits."""
+        title = font.render(text, colour)
+        if 2 * title.width <= self.width - 8 * PADDING:
+            title = pygame.transform.scale_by(title, 2)
+        self.put(title, midtop=(self.width // 2, top))
+
+    def hint(self, hint: KeyHint, x: int, y: int) -> None:
+        """Draw a keycap, and beside it what the key does."""
+        cap = pygame.Rect(x, y, font.width(hint.key) + 2 * _KEYCAP_PADDING, KEYCAP_HEIGHT - 1)
+        pygame.draw.rect(self, theme.BACKDROP, cap.move(0, 1), border_radius=2)
+        pygame.draw.rect(self, theme.BORDER, cap, border_radius=2)
+        self.write(hint.key, topleft=(x + _KEYCAP_PADDING, y + 2))
+        self.write(hint.effect, MUTED, topleft=(cap.right + _KEYCAP_GAP, y + 2))
+
+    def hints(self, rows: list[list[KeyHint]], top: int, *, centred: bool = False) -> None:
+        """Draw the rows that `hint_rows` returned."""
+        for index, row in enumerate(rows):
+            x = (self.width - _row_width(row)) // 2 if centred else PADDING
+            for hint in row:
+                self.hint(hint, x, top + index * HINT_ROW)
+                x += _row_width([hint]) + _HINT_GAP
 
 
 @dataclass
@@ -56,7 +108,7 @@ class Picture:
 
     @contextmanager
     def pane(
-        self, area: pygame.Rect, border: theme.Colour = theme.BORDER, scale: int | None = None
+        self, area: pygame.Rect, border: Colour = theme.BORDER, scale: int | None = None
     ) -> Iterator[Canvas]:
         """Yield a canvas to draw on, then frame it and copy it enlarged into ``area``."""
         scale = scale or self.layout.scale
@@ -71,46 +123,21 @@ class Picture:
             box = pygame.Rect([side * scale for side in spot.area]).move(area.topleft)
             self.spots.append(spot._replace(area=box))
 
-    def box(self, width: int, height: int) -> pygame.Rect:
+    def dialog(self, area: pygame.Rect, border: Colour = MUTED) -> AbstractContextManager[Canvas]:
+        """Return a pane with a dark rim, which sets it off from what is behind it."""
+        self.surface.fill(theme.BACKDROP, area.inflate([2 * self.layout.scale] * 2))
+        return self.pane(area, border)
+
+    def box(self, width: int, height: int, **anchor: tuple[int, int]) -> pygame.Rect:
         """Return the screen rectangle for a pane whose size is given in pane pixels."""
-        return pygame.Rect(0, 0, width * self.layout.scale, height * self.layout.scale)
+        scale = self.layout.scale
+        return pygame.Rect(0, 0, width * scale, height * scale).move_to(**anchor)
 
     def dim(self, area: pygame.Rect) -> None:
-        """Darken what lies behind a pane."""
         self.surface.fill(theme.DIMMED, area, special_flags=pygame.BLEND_RGB_MULT)
 
-    def spot_at(self, pixel: tuple[int, int]) -> Spot | None:
-        return next((spot for spot in self.spots[::-1] if spot.area.collidepoint(pixel)), None)
 
-
-def draw_rule(canvas: pygame.Surface, y: int) -> None:
-    """A line across a pane."""
-    canvas.fill(theme.BORDER, (PADDING, y, canvas.width - 2 * PADDING, 1))
-
-
-def draw_heading(canvas: pygame.Surface, text: str, colour: theme.Colour, top: int) -> None:
-    """A centred title, twice as large as other text if it fits."""
-    title = font.render(text, colour)
-    if 2 * title.width <= canvas.width - 8 * PADDING:
-        title = pygame.transform.scale_by(title, 2)
-    canvas.blit(title, title.get_rect(midtop=(canvas.width // 2, top)))
-
-
-def _row_width(hints: list[KeyHint]) -> int:
-    around = 2 * _KEYCAP_PADDING + _KEYCAP_GAP + _HINT_GAP
-    return sum(font.width(key) + font.width(effect) + around for key, effect in hints) - _HINT_GAP
-
-
-def draw_hint(canvas: pygame.Surface, hint: KeyHint, x: int, y: int) -> None:
-    """Draw a keycap, and beside it what the key does."""
-    cap = pygame.Rect(x, y, font.width(hint.key) + 2 * _KEYCAP_PADDING, KEYCAP_HEIGHT - 1)
-    pygame.draw.rect(canvas, theme.BACKDROP, cap.move(0, 1), border_radius=2)
-    pygame.draw.rect(canvas, theme.BORDER, cap, border_radius=2)
-    font.write(canvas, hint.key, theme.TEXT, topleft=(x + _KEYCAP_PADDING, y + 2))
-    font.write(canvas, hint.effect, theme.MUTED, topleft=(cap.right + _KEYCAP_GAP, y + 2))
-
-
-def hint_rows(hints: tuple[KeyHint, ...], room: int) -> list[list[KeyHint]]:
+def hint_rows(hints: Sequence[KeyHint], room: int) -> list[list[KeyHint]]:
     """Split hints into rows that are at most ``room`` pixels wide."""
     rows: list[list[KeyHint]] = []
     for hint in hints:
@@ -121,12 +148,6 @@ def hint_rows(hints: tuple[KeyHint, ...], room: int) -> list[list[KeyHint]]:
     return rows
 
 
-def draw_hint_rows(
-    canvas: pygame.Surface, rows: list[list[KeyHint]], top: int, *, centred: bool = False
-) -> None:
-    """Draw the rows that `hint_rows` returned."""
-    for index, row in enumerate(rows):
-        x = (canvas.width - _row_width(row)) // 2 if centred else PADDING
-        for hint in row:
-            draw_hint(canvas, hint, x, top + index * HINT_ROW)
-            x += _row_width([hint]) + _HINT_GAP
+def _row_width(hints: list[KeyHint]) -> int:
+    around = 2 * _KEYCAP_PADDING + _KEYCAP_GAP + _HINT_GAP
+    return sum(font.width(key) + font.width(effect) + around for key, effect in hints) - _HINT_GAP

@@ -1,4 +1,4 @@
-"""The sidebar's sections about an agent: what it observes, its progress and its output."""
+"""What is shown of an agent: what it observes, its progress and its output."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ninja_env.ui.art import font, theme
 from ninja_env.ui.data.overlay import AgentView, Playback, PolicyReadout
+from ninja_env.ui.map.map_view import Camera
 from ninja_env.ui.panes.canvas import PADDING, Canvas, Picture, Spot, Tip
 
 _ROW = font.LINE_HEIGHT
@@ -25,12 +26,23 @@ _MARK_ROOM = 6
 _WIDEST_LABEL = 72
 
 
+def frame_the_observed(picture: Picture, camera: Camera, agent_view: AgentView) -> None:
+    """Dim the map, except for the cells that the agent observes."""
+    left, top, width, height = agent_view.window
+    window = camera.square(left, top).union(camera.square(left + width - 1, top + height - 1))
+    inside = window.clip(camera.stage).clip(picture.layout.whole)
+    kept = picture.surface.subsurface(inside).copy() if inside else None
+    picture.dim(camera.stage)
+    if kept is not None:
+        picture.surface.blit(kept, inside)
+        pygame.draw.rect(picture.surface, theme.ACCENT, inside, picture.layout.scale)
+
+
 def draw_agent_view(picture: Picture, area: pygame.Rect, agent_view: AgentView) -> None:
     """Draw the observation in small print. If room is short, all-zero parts are left out."""
     with picture.pane(area, theme.ACCENT, (picture.layout.scale + 1) // 2) as canvas:
-        heading = font.write(canvas, "What the agent observes", theme.ACCENT, topleft=(PADDING, 5))
-        room = pygame.Rect(PADDING, heading.bottom + 3, canvas.width - 2 * PADDING, 0)
-        room.height = canvas.height - room.top - 3
+        heading = canvas.write("What the agent observes", theme.ACCENT, topleft=(PADDING, 5))
+        room = canvas.row(heading.bottom + 3, canvas.height - heading.bottom - 6)
         if agent_view.picture is not None:
             _draw_pixels(canvas, room, agent_view.picture, max(1, min(room.size)))
             return
@@ -51,15 +63,13 @@ def _draw_stats(canvas: Canvas, room: pygame.Rect, stats: dict[str, float]) -> i
     height, width = -(-len(listed) // columns) * _ROW, room.width // columns
     for index, (name, value) in enumerate(listed):
         x, y = room.left + index % columns * width, room.bottom - height + index // columns * _ROW
-        figure = font.write(canvas, f"{value:z.2f}", theme.TEXT, topright=(x + width - 6, y))
-        font.write(canvas, font.shorten(name, figure.left - x - 2), theme.MUTED, topleft=(x, y))
+        figure = canvas.write(f"{value:z.2f}", topright=(x + width - 6, y))
+        canvas.write(font.shorten(name, figure.left - x - 2), theme.MUTED, topleft=(x, y))
     return height + 2
 
 
 def _draw_planes(canvas: Canvas, room: pygame.Rect, planes: dict[str, NDArray[np.bool_]]) -> None:
-    columns = max(
-        1, room.width // max(_PLANE_COLUMN, *(font.width(x) + _LABEL_GAP for x in planes))
-    )
+    columns = max(1, room.width // max(_PLANE_COLUMN, max(map(font.width, planes)) + _LABEL_GAP))
     cells = max(next(iter(planes.values())).shape)
     listed = list(planes.items())
     if -(-len(listed) // columns) * (_ROW + 2 * cells + 2) > room.height:
@@ -70,28 +80,27 @@ def _draw_planes(canvas: Canvas, room: pygame.Rect, planes: dict[str, NDArray[np
         x = room.left + index % columns * (room.width // columns)
         y = room.top + index // columns * (side + _ROW + 2)
         label = font.shorten(name, room.width // columns - _LABEL_GAP)
-        font.write(canvas, label, theme.TEXT if plane.any() else theme.MUTED, topleft=(x, y))
+        canvas.write(label, theme.TEXT if plane.any() else theme.MUTED, topleft=(x, y))
         area = pygame.Rect(x, y + _ROW, side, side)
         _draw_pixels(canvas, area, _INKS[plane.astype(np.intp)], side)
         canvas.spots.append(Spot(area, Tip(name, (f"Set in {plane.sum()} cells",))))
 
 
-def draw_playback(canvas: pygame.Surface, playback: Playback, top: int) -> int:
+def draw_playback(canvas: Canvas, playback: Playback, top: int) -> int:
     """Draw the name, speed and progress from ``top`` down, and return the y below them."""
-    left, right = PADDING, canvas.width - PADDING
-    pace = font.write(canvas, playback.pace, theme.MUTED, topright=(right, top))
-    name = font.shorten(playback.name, right - left - pace.width - _GAP)
-    font.write(canvas, name, theme.ACCENT, topleft=(left, top))
-    track = pygame.Rect(left, top + _ROW + 1, right - left, _PROGRESS_HEIGHT)
+    pace = canvas.write(playback.pace, theme.MUTED, topright=(canvas.right, top))
+    track = canvas.row(top + _ROW + 1, _PROGRESS_HEIGHT)
+    name = font.shorten(playback.name, track.width - pace.width - _GAP)
+    canvas.write(name, theme.ACCENT, topleft=(PADDING, top))
     # The bar's space is reserved even if the length is unknown, so that the layout stays still.
     if playback.length:
         _draw_bar(canvas, track, playback.step / playback.length, theme.MUTED)
     return track.bottom + _GAP
 
 
-def draw_readout(canvas: pygame.Surface, readout: PolicyReadout, top: int) -> int:
+def draw_readout(canvas: Canvas, readout: PolicyReadout, top: int) -> int:
     """Draw a bar for each likely action and then the value, and return the y below them."""
-    left, right = PADDING, canvas.width - PADDING
+    left, right = PADDING, canvas.right
     label_room = min(max(map(font.width, readout.actions)), _WIDEST_LABEL)
     bar_left = left + _MARK_ROOM + label_room + _GAP
     bar_width = right - font.width("100%") - _GAP - bar_left
@@ -99,32 +108,27 @@ def draw_readout(canvas: pygame.Surface, readout: PolicyReadout, top: int) -> in
         chosen, share = action == readout.chosen, readout.probabilities[action]
         colour = theme.ACCENT if chosen else theme.MUTED
         if chosen:
-            pygame.draw.polygon(canvas, colour, [(left, top), (left + 3, top + 3), (left, top + 6)])
+            canvas.pointer(left, top)
         label = font.shorten(readout.actions[action], label_room)
-        font.write(canvas, label, colour, topleft=(left + _MARK_ROOM, top))
+        canvas.write(label, colour, topleft=(left + _MARK_ROOM, top))
         _draw_bar(canvas, pygame.Rect(bar_left, top, bar_width, font.CAP_HEIGHT), share, colour)
         if readout.chosen is not None:
-            font.write(canvas, f"{share:.0%}", colour, topright=(right, top))
+            canvas.write(f"{share:.0%}", colour, topright=(right, top))
         top += _ROW
-    font.write(canvas, "Value", theme.MUTED, topleft=(left, top + 1))
+    canvas.write("Value", theme.MUTED, topleft=(left, top + 1))
     if readout.value is not None:
-        font.write(canvas, f"{readout.value:+z.2f}", theme.TEXT, topright=(right, top + 1))
+        canvas.write(f"{readout.value:+z.2f}", topright=(right, top + 1))
     return top + _ROW + _GAP
 
 
 def listed_actions(readout: PolicyReadout) -> list[int]:
     """The chosen action and the likeliest others, in the game's order."""
-    ranked = sorted(
-        range(len(readout.actions)),
-        key=lambda action: (action != readout.chosen, -readout.probabilities[action]),
-    )
+    shares = readout.probabilities
+    ranked = sorted(range(len(shares)), key=lambda x: (x != readout.chosen, -shares[x]))
     return sorted(ranked[:MOST_BARS])
 
 
-def _draw_bar(
-    canvas: pygame.Surface, track: pygame.Rect, share: float, colour: theme.Colour
-) -> None:
+def _draw_bar(canvas: Canvas, track: pygame.Rect, share: float, colour: theme.Colour) -> None:
     canvas.fill(theme.BORDER, track)
-    # A NaN from a broken network fails `share > 0`, and so draws nothing.
-    length = round(track.width * min(share, 1)) if share > 0 else 0
-    canvas.fill(colour, (track.topleft, (length, track.height)))
+    if share > 0:  # A NaN from a broken network fails this, and so draws nothing.
+        canvas.fill(colour, track.move_to(width=round(track.width * min(share, 1))))

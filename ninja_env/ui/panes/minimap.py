@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pygame
 
-from ninja_env.engine import Dungeon, DungeonElement, ExitTile
-from ninja_env.ui.art import font, theme
+from ninja_env.engine import Dungeon, ExitTile
 from ninja_env.ui.art import sprites as art
+from ninja_env.ui.art import theme
+from ninja_env.ui.data.sight import Sight
 from ninja_env.ui.map.terrain import known_masks
 from ninja_env.ui.panes.canvas import PADDING, Canvas, Spot, Tip
 
@@ -18,15 +19,9 @@ _COLOURS = np.array([theme.BACKDROP, (48, 52, 80), (118, 108, 102), (176, 162, 1
 _DIAL_RADIUS = 15
 
 
-def draw_minimap(
-    canvas: Canvas,
-    top: int,
-    dungeon: Dungeon,
-    goal: DungeonElement | None,
-    shown: pygame.Rect,
-    window: pygame.Rect | None,
-) -> None:
+def draw_minimap(canvas: Canvas, top: int, sight: Sight, shown: pygame.Rect) -> None:
     """Draw the known map, or the nearby part of a large one, with a frame round ``shown``."""
+    dungeon, window = sight.dungeon, sight.window
     area = canvas.fill(theme.BACKDROP, (PADDING, top, SIDE, SIDE))
     canvas.spots.append(Spot(area, _tip(dungeon)))
     whole, kinds = pygame.Rect(0, 0, dungeon.width, dungeon.height), dungeon.kinds
@@ -38,7 +33,7 @@ def draw_minimap(
     colours = _COLOURS[np.select(marks, [_UNKNOWN, _WALL, _VISITED], _FLOOR)]
     dot = SIDE // max(region.size)
     small = pygame.transform.scale_by(pygame.surfarray.make_surface(colours.swapaxes(0, 1)), dot)
-    corner = canvas.blit(small, small.get_rect(center=area.center))
+    corner = canvas.put(small, center=area.center)
 
     def at(x: int, y: int) -> pygame.Rect:
         left, top = corner.left + (x - region.left) * dot, corner.top + (y - region.top) * dot
@@ -57,8 +52,7 @@ def draw_minimap(
         canvas.fill(colour, middle.inflate(long, wide))
         canvas.fill(colour, middle.inflate(wide, long))
     canvas.set_clip(None)
-    beside = pygame.Rect(area.right, top, canvas.width - PADDING - area.right, SIDE)
-    _draw_compass(canvas, beside, dungeon, goal)
+    _draw_compass(canvas, pygame.Rect(area.topright, (canvas.right - area.right, SIDE)), sight)
 
 
 def _tip(dungeon: Dungeon) -> Tip:
@@ -71,17 +65,16 @@ def _tip(dungeon: Dungeon) -> Tip:
     return Tip("Minimap", tuple(lines))
 
 
-def _draw_compass(
-    canvas: Canvas, area: pygame.Rect, dungeon: Dungeon, goal: DungeonElement | None
-) -> None:
+def _draw_compass(canvas: Canvas, area: pygame.Rect, sight: Sight) -> None:
+    goal, player = sight.status.goal, sight.dungeon.player
     centre = pygame.Vector2(area.centerx + 2, area.top + _DIAL_RADIUS + 3)
     pygame.draw.circle(canvas, theme.BACKDROP, centre, _DIAL_RADIUS)
     pygame.draw.circle(canvas, theme.BORDER, centre, _DIAL_RADIUS + 1, 2)
     if goal is None:
-        font.write(canvas, "?", theme.MUTED, center=centre + (0, 1))  # noqa: RUF005
+        canvas.write("?", theme.MUTED, center=centre + (0, 1))  # noqa: RUF005
         lines = ["No compass"]
     else:
-        east, south = int(goal.x - dungeon.player.x), int(goal.y - dungeon.player.y)
+        east, south = int(goal.x - player.x), int(goal.y - player.y)
         gaps = [(east, "right", "left"), (south, "down", "up")]
         lines = [f"{abs(gap)} {more if gap > 0 else less}" for gap, more, less in gaps if gap]
         if lines:
@@ -89,9 +82,6 @@ def _draw_compass(
             tip, tail, side = centre + way * (_DIAL_RADIUS - 3), centre - way * 4, way.rotate(90)
             points = [tip, centre - way * 8 + side * 6, tail, centre - way * 8 - side * 6]
             pygame.draw.polygon(canvas, theme.ACCENT, points)
-        canvas.spots.append(
-            Spot(area, Tip("Compass", (f"It points at the {goal.name}, through walls.",)))
-        )
-    font.write_lines(
-        canvas, lines, theme.MUTED, midtop=(centre.x, area.top + 2 * _DIAL_RADIUS + 10)
-    )
+        text = f"It points at the {goal.name}, through walls."
+        canvas.spots.append(Spot(area, Tip("Compass", (text,))))
+    canvas.write_lines(lines, theme.MUTED, midtop=(centre.x, area.top + 2 * _DIAL_RADIUS + 10))
