@@ -117,6 +117,14 @@ def test_the_speed_changes_within_limits(sit, keys, pace, beats, steps):
     assert (seat.overlay.playback.pace, seat.game.steps) == (pace, steps)
 
 
+def test_a_key_that_means_nothing_does_not_hold_up_the_next_step(sit):
+    seat = sit()
+    seat.wait(BEAT / 2)
+    seat.tap("q")
+    seat.wait(BEAT / 2)
+    assert seat.game.steps == 1
+
+
 def test_a_timed_game_is_shown_in_real_time(sit):
     seat = sit(enemy_timer_ms=300)
     seat.wait(1)

@@ -18,6 +18,7 @@ _WHITE = (255, 255, 255)
 _SPARE_FONT_SIZE = 13
 
 
+@lru_cache(maxsize=2048)
 def width(text: str) -> int:
     """Return the width of a line of text, in pixels."""
     return max(0, sum(_glyph(character).width + 1 for character in text) - 1)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import pygame
@@ -101,8 +103,8 @@ class Legend:
         rows = (room.height - TILE) // _PLAIN_ENTRY[1] + 1
         if sight is not None and any(row >= rows for row, *_ in self._places(kinds)):
             there = (*dungeon.creatures, *dungeon.loose, *dungeon.tiles.values())
-            seen = {each.bits for each in there if sight.shows(each)}
-            kinds = [kind for kind in kinds if any(dungeon.kinds.bit(kind) & x for x in seen)]
+            seen = reduce(or_, (each.bits for each in there if sight.shows(each)), 0)
+            kinds = [kind for kind in kinds if dungeon.kinds.bit(kind) & seen]
             kinds.sort(key=lambda kind: issubclass(kind, FloorTile))  # Items come before doors.
         places = [place for place in self._places(kinds) if place[0] < rows]
         height = min(self._row, (room.height - TILE) // max([1, *(row for row, *_ in places)]))
