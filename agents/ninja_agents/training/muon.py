@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from inspect import unwrap
 from typing import Any
 
 import torch
@@ -27,6 +28,10 @@ class Muon(torch.optim.Adam):
     """
 
     processes = ALONE
+    # Torch's wrappers round these and `step` would import its compiler, which takes over a second.
+    add_param_group = unwrap(torch.optim.Adam.add_param_group)
+    state_dict = unwrap(torch.optim.Adam.state_dict)
+    load_state_dict = unwrap(torch.optim.Adam.load_state_dict)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -39,7 +44,7 @@ class Muon(torch.optim.Adam):
                 step = group["lr"] * _ADAMS_STEP * direction.shape[1] ** 0.5
                 _on_its_side(weights).addmm_(whitener, direction, alpha=-step)
                 gradients[weights], weights.grad = weights.grad, None  # So Adam skips it.
-        super().step()
+        unwrap(torch.optim.Adam.step)(self)
         for weights, gradient in gradients.items():
             weights.grad = gradient
 

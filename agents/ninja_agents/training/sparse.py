@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
 from torch import Tensor
 
 from ninja_agents.trained import SYMMETRIES, SymmetryEncoder
@@ -62,8 +61,10 @@ class Sparse(NamedTuple):
         arrays = given.contiguous().numpy(), out.numpy()
         return given.dtype == torch.float32 and kernel(*self, *arrays, out.shape[1])
 
-    def _for_scipy(self, width: int) -> csr_array:
+    def _for_scipy(self, width: int) -> Any:
         """SciPy adds in the kernels' order, unlike torch. So both builds learn the same weights."""
+        from scipy.sparse import csr_array, hstack  # The compiled build does not wait for it.
+
         rows, dense = self.numbers.shape
         ones = np.ones(len(self.columns), np.float32), self.columns, self.starts
         return hstack((csr_array(ones, (rows, width - dense)), csr_array(self.numbers)), "csr")
