@@ -38,6 +38,7 @@ MEMBERS = {
         text_signs level_format check_text_level
         controls baselines level_replaces scatter_uses single_exit checks_split solvable
         measures_regret long_game symmetries item_slots action_parts training harmless_to_hide
+        shared_names
         key_scheme scheme_targets rules dungeon scores seed steps over won draw scatter map_size
         begin play report report_text explain_actions on_stairs add_info max_steps action_names
         action_masks tick_ms

@@ -28,7 +28,7 @@ from ninja_env.files import fingerprint_of
 
 _SEED_DIGITS = 8
 _STEP_BITS = 31
-_NOT_SHARED = ("game", "_reader", "_np_random", "_np_random_seed")
+_NOT_SHARED = ("game", "_np_random", "_np_random_seed")
 
 
 def hidden_seed(seed: int) -> int:
@@ -45,10 +45,6 @@ class EnvCopy(NinjaEnv):
     @cached_property
     def game(self) -> Game:  # type: ignore[override]
         return self._first_copy()
-
-    @cached_property
-    def _reader(self) -> Any:  # type: ignore[override]
-        return self.make_reader([self.game])
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """It truncates by itself, since a `TimeLimit` would add up all the branches of a search."""

@@ -16,7 +16,7 @@ from ninja_env.engine.elements.tiles import (
     TrapTile,
     WallTile,
 )
-from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch, action_masks
+from ninja_env.engine.episode.batch import NO_STEP_LIMIT, Batch, action_masks, step_alone
 from ninja_env.engine.episode.game import CHOSEN_LEVEL, USUAL_STEP_LIMIT, Game
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import LAYER_BITS, ObservationBuffer, StatSheet

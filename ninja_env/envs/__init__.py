@@ -9,13 +9,12 @@ from ninja_env.envs.env import (
     former_limit_for,
     keywords_of,
     level_in,
-    masks_of,
     ninja_env_of,
     self_contained,
     step_limit_for,
 )
 from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT, step_limit_of
-from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view
+from ninja_env.envs.layout import FULL_VIEW, Layout, checked_view, copy_of, masks_of
 from ninja_env.envs.levels import has_text_levels, is_level_text, level_names
 from ninja_env.envs.observers import CELL_PIXELS, DISCRETE, OBSERVERS, TEXT
 from ninja_env.envs.presets import (
@@ -32,6 +31,6 @@ from ninja_env.envs.presets import (
 )
 from ninja_env.envs.registry import register_game, register_presets
 from ninja_env.envs.symmetries import action_groups, bearings_in, migrated, parts_of
-from ninja_env.envs.vector import NinjaVectorEnv, copy_of, make_batch
+from ninja_env.envs.vector import NinjaVectorEnv, make_batch
 
 __all__ = ["Layout", "NinjaEnv", "NinjaVectorEnv", "Snapshot"]

@@ -6,7 +6,7 @@ import copy
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -20,14 +20,12 @@ from ninja_env.engine import (
     EPISODE_SEEDS,
     SPLITS,
     Dungeon,
-    FloorTile,
     Game,
     LevelPool,
     RewardTable,
     Rules,
     SettingError,
     Snapshot,
-    action_masks,
     brief,
     check_fit,
     checked_seed,
@@ -35,6 +33,7 @@ from ninja_env.engine import (
     known_names,
     one_of,
     rehearse,
+    step_alone,
     whole_number,
 )
 from ninja_env.envs.controls import key_map_of
@@ -45,7 +44,6 @@ from ninja_env.envs.gym_make import (
     first_limit,
     first_split,
     refuse_unknown_keywords,
-    with_limit,
     with_plain_keywords,
 )
 from ninja_env.envs.layout import FULL_VIEW, ActionMap, Layout
@@ -53,24 +51,14 @@ from ninja_env.envs.levels import (
     changed_rules,
     chosen_keywords,
     has_text_levels,
+    starting_level,
     stated_rules,
     with_levels_read,
 )
-from ninja_env.envs.observers import (
-    DISCRETE,
-    OBS_MODES,
-    OBSERVERS,
-    GameReader,
-    ObservationReader,
-    Observer,
-)
+from ninja_env.envs.observers import DISCRETE, OBS_MODES, OBSERVERS, Observer
 from ninja_env.envs.observers.numeric_info import INFO_MODES, NUMERIC, NumericInfo
-from ninja_env.envs.presets import DEFAULT_ID, OWN_SCALES, Preset, find_preset, find_suite
+from ninja_env.envs.presets import DEFAULT_ID, Preset, find_preset, find_suite
 from ninja_env.envs.rendering import RENDER_MODES, Renderer
-
-if TYPE_CHECKING:  # They are imported on demand, to keep start-up quick.
-    from ninja_env.envs.states import DiscreteObserver
-    from ninja_env.envs.text import TextObserver
 
 SPACES_OF = "spaces_of"
 _ENV_KEYWORDS = ("obs_mode", "view", "hide", SPACES_OF, "split", "num_levels", "rewards")
@@ -127,16 +115,15 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         if view is None:
             widths = [each.view for each in self.sharing if each.view != FULL_VIEW]
             view = max(widths, default=Preset.view if self.sharing else preset.view)
-        self._whole_layout = Layout.of(self.game, view)
+        whole = shown = Layout.of(self.game, view)
         if self.sharing:
-            self._whole_layout = _for_sharing(self.game, self._whole_layout)
-        shown = self._shared_layout() if self.sharing else self._whole_layout
-        self.layout = shown.without(() if hide is None else hide)
-        self.action_map = ActionMap(self.layout.actions, self._whole_layout.actions)
-        self.observer: Observer | TextObserver | DiscreteObserver = self._make_observer(obs_mode)
+            whole = whole.for_sharing(self.game)
+            shown = self._shared_layout(whole)
+        self.layout, self._whole_layout = shown.without(() if hide is None else hide), whole
+        self.action_map = ActionMap(shown.actions, whole.actions)
+        self.observer = self._make_observer(obs_mode)
         self.observation_space = self.observer.make_space()
-        self.action_space = gym.spaces.Discrete(len(self.layout.actions))
-        self._reader = self.make_reader([self.game])
+        self.action_space = gym.spaces.Discrete(len(shown.actions))
         self._numeric_info = (
             NumericInfo(self.game, self.action_map) if info_mode == NUMERIC else None
         )
@@ -153,8 +140,10 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
     def as_spec(self, spec: EnvSpec) -> EnvSpec:
         """The spec, with the step limit as far as no `TimeLimit` will add it."""
         grown = self.step_limit if self.stated_limit is None and self.preset.grows else None
+        # A spec has no field to say that the game's limit is off, so a keyword says it.
         is_off = self.stated_limit == NO_LIMIT and self.preset.fixed_limit is None
-        return with_limit(spec, grown, is_off)
+        keywords = {**spec.kwargs, STEP_LIMIT: NO_LIMIT} if is_off else spec.kwargs
+        return replace(spec, kwargs=keywords, max_episode_steps=grown or spec.max_episode_steps)
 
     @property
     def step_limit(self) -> int:
@@ -178,27 +167,19 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take one action. It truncates only at a limit that the game sets."""
-        game = self.started_game("step")
-        if game.over:
-            raise ResetNeeded("The game has ended: call reset() before the next step().")
         to_game = self.action_map.to_game
-        reward = game.step(to_game[whole_number("action", action, 0, len(to_game) - 1)])
-        limit = self.stated_limit or game.max_steps()
-        if game.steps == limit:
-            reward += game.time_out()
+        return self.step_game(to_game[whole_number("action", action, 0, len(to_game) - 1)])
+
+    def step_game(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Take one of the game's own actions, as a person does, even if ``spaces_of`` lacks it."""
+        game = self.game
+        if (result := step_alone(game, action, self.stated_limit)) is None:
+            self.started_game("step")
+            raise ResetNeeded("The game has ended: call reset() before the next step().")
+        reward, terminated, truncated = result
         if self.render_mode == "human":
             self.render()
-        truncated = self.stated_limit is None and game.steps >= limit
-        return self.observe(), reward, game.over, truncated, self.info_of(game)
-
-    def step_game(self, action: int) -> None:
-        """Take one of the game's own actions, as a person does, even if ``spaces_of`` lacks it."""
-        own, shared = self._whole_layout.actions, self.action_map
-        self.action_map = ActionMap(own, own)
-        try:
-            self.step(action)
-        finally:
-            self.action_map = shared
+        return self.observer.look(game), reward, terminated, truncated, self.info_of(game)
 
     def set_next_level(self, level: Any) -> None:
         """Have the next episode alone play a level, as it is drawn. ``None`` changes nothing."""
@@ -226,26 +207,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
     def level(self) -> str:
         """The episode's level as it was at the start, as text that `reset` can play."""
         self._require_text_levels()
-        game = self.started_game("level")
-        rules = game.rules
-        if rules.texts and not rules.scatters:
-            return rules.texts[game.text_level_index if rules.is_level_set else 0]
-        if not game.is_seeds_level:
-            raise SettingError(
-                "This game was restored with new dice or from another split, so its seed no longer "
-                "draws its level: read level before that, or use to_text()."
-            )
-        start = clone(game)
-        start.next_rules, start.next_level_keywords = rules, None
-        start.reset(game.seed)
-        kinds = rules.kinds
-        for stack in map(kinds.stack, set(start.dungeon.grid.masks)):
-            if {*stack} - {FloorTile, *kinds.stacks[kinds.sign_of(stack)]}:
-                raise SettingError(
-                    f"This level has {' on '.join(kind.name for kind in reversed(stack))}, which "
-                    f"no sign stands for: add one to {type(game).__name__}.text_signs."
-                )
-        return start.dungeon.to_text() + "\n"
+        return starting_level(self.started_game("level"))
 
     def _require_text_levels(self) -> None:
         if "level" not in self.game.keywords:
@@ -253,12 +215,11 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
 
     def observe(self) -> Any:
         """The current observation, as after a `restore`."""
-        return self._reader.look(self.started_game("observe"))
+        return self.observer.look(self.started_game("observe"))
 
     def observe_as(self, obs_mode: str) -> Any:
         """The current observation in another mode. This is slow."""
-        observer = self._make_observer(obs_mode)
-        return observer.make_reader([self.game], self._whole_layout).look(self.game)
+        return self._make_observer(obs_mode).look(self.game)
 
     def instructions(self) -> str:
         """The rules in words, for a language model's prompt. They tell nothing of any episode."""
@@ -284,39 +245,35 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         self.stated_limit = limit = self.preset.step_limit(max_episode_steps)
         return self if limit is None or limit == NO_LIMIT else gym.wrappers.TimeLimit(self, limit)
 
-    def make_reader(self, games: Sequence[Game]) -> ObservationReader | GameReader:
-        """What turns these games into observations like this env's."""
-        return self.observer.make_reader(games, self._whole_layout)
-
     @property
     def left_out(self) -> list[str]:
         """The game's actions, planes and stats that ``spaces_of`` lacks, since it omits this id."""
         return self.layout.lacks(self._whole_layout)
 
-    def _shared_layout(self) -> Layout:
-        view = self._whole_layout.view
-        if view == FULL_VIEW:
+    def _shared_layout(self, whole: Layout) -> Layout:
+        if whole.view == FULL_VIEW:
             raise SettingError(f"view='full' differs from id to id: give {SPACES_OF} a width.")
         presets = sorted(self.sharing, key=lambda each: each.id)  # Any order gives the same spaces.
-        envs = {x.reference: NinjaEnv(x, obs_mode="grid", view=view) for x in presets}
-        layouts = {name: _for_sharing(env.game, env.layout) for name, env in envs.items()}
+        envs = {x.reference: NinjaEnv(x, obs_mode="grid", view=whole.view) for x in presets}
+        layouts = {name: env.layout.for_sharing(env.game) for name, env in envs.items()}
         shared = Layout.shared(layouts)
-        if self.preset.reference in layouts and (added := shared.lacks(self._whole_layout)):
+        if self.preset.reference in layouts and (added := shared.lacks(whole)):
             raise SettingError(
                 f"These keywords give {self.preset.id} {brief(added)}, which no id of {SPACES_OF} "
                 "has by default: register an id with those keywords, and list that."
             )
         return shared
 
-    def _make_observer(self, obs_mode: str) -> Observer | TextObserver | DiscreteObserver:
+    def _make_observer(self, obs_mode: str) -> Observer:
+        arguments = self.game, self.layout, self._whole_layout
         if obs_mode in OBSERVERS:
-            return OBSERVERS[obs_mode](self.layout, self.game.rules.kinds)
+            return OBSERVERS[obs_mode](*arguments)
         if self.sharing:
             raise SettingError(
                 f"obs_mode={obs_mode!r} has no planes to share: leave out {SPACES_OF}, or use one "
                 f"of {', '.join(OBSERVERS)}."
             )
-        if obs_mode == DISCRETE:
+        if obs_mode == DISCRETE:  # This and the text are imported on demand, for a quick start-up.
             from ninja_env.envs.states import DiscreteObserver
 
             if self.layout.hide or self.layout.view != self.preset.view:
@@ -324,10 +281,10 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
                     "A table, or obs_mode='discrete', always gets the whole state: leave out "
                     "view and hide. Other agents can have them with obs_mode='grid'."
                 )
-            return DiscreteObserver(self.game)
+            return DiscreteObserver(*arguments)
         from ninja_env.envs.text import TextObserver
 
-        return TextObserver(self.layout, self._whole_layout, self.game)
+        return TextObserver(*arguments)
 
     def render(self) -> Any:
         """Draw the game as ``render_mode`` says."""
@@ -384,7 +341,7 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions make sense now."""
-        return self.action_map.masks(masks_of([self.game])).ravel()
+        return self.action_map.masks_in(self.game)
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
         """The action of each combination of keys, for ``gymnasium.utils.play``."""
@@ -463,18 +420,6 @@ def ninja_env_of(env: gym.Env[Any, Any]) -> NinjaEnv:
     if not isinstance(inner, NinjaEnv):
         raise SettingError(f'env={brief(inner)}: pass one env, as gym.make("Ninja/Maze-v0") gives.')
     return inner
-
-
-def _for_sharing(game: Game, layout: Layout) -> Layout:
-    """Rename the stats that another game has on another scale."""
-    names = next((x for kind, x in OWN_SCALES.items() if isinstance(game, kind)), {})
-    return replace(layout, stats=tuple(names.get(name, name) for name in layout.stats))
-
-
-def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:
-    """A row of masks for each game."""
-    masks: Any = action_masks(list(games), len(games[0].action_names()))
-    return np.frombuffer(bytearray(masks), np.bool_).reshape(len(games), -1)
 
 
 def keywords_of(env_id: str) -> list[str]:

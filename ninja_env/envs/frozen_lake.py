@@ -63,7 +63,7 @@ class FrozenLakeAttributes:
     @property
     def s(self) -> int:
         """The present state. Assign one to go on from there, with the same dice and step count."""
-        return self.states.describe(self.started_game("s"))
+        return self.states.look(self.started_game("s"))
 
     @s.setter
     def s(self, state: int) -> None:

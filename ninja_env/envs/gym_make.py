@@ -36,7 +36,7 @@ def first_limit(fixed: int | None, usual: int | None, keywords: dict[str, Any]) 
     """
     is_off = isinstance(keywords.get(STEP_LIMIT), int) and keywords[STEP_LIMIT] == NO_LIMIT
     if is_off:
-        del keywords[STEP_LIMIT]  # See `with_limit`.
+        del keywords[STEP_LIMIT]  # See `NinjaEnv.as_spec`.
     code = inspect.unwrap(gym.envs.registration.make).__code__
     if not {STEP_LIMIT, "env_spec"} <= {*code.co_varnames, *code.co_cellvars}:
         raise RuntimeError(
@@ -73,12 +73,6 @@ def step_limit_of(env: Any) -> int:
     inner, is_clock = step_limit_of(env.env), isinstance(env, gym.wrappers.TimeLimit)
     own: int = vars(env)["_max_episode_steps"] if is_clock else NO_STEP_LIMIT
     return inner if own >= NO_STEP_LIMIT or 0 < inner < own else own
-
-
-def with_limit(spec: EnvSpec, limit: int | None, is_off: bool) -> EnvSpec:
-    """A spec has no field to say that the game's limit is off, so a keyword says it."""
-    keywords = {**spec.kwargs, STEP_LIMIT: NO_LIMIT} if is_off else spec.kwargs
-    return replace(spec, kwargs=keywords, max_episode_steps=limit or spec.max_episode_steps)
 
 
 class UnknownKeywordError(SettingError, TypeError):

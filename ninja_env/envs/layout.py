@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import zip_longest
@@ -16,6 +17,7 @@ from ninja_env.engine import (
     Game,
     ObservationBuffer,
     SettingError,
+    action_masks,
     brief,
     clone,
     expand_planes,
@@ -73,16 +75,17 @@ class Layout:
         sample = clone(game)
         sample.reset(0)
         width, height = (view, view) if isinstance(view, int) else sample.largest_map()
-        actions, planes, stats = (
-            sample.action_names(),
-            sample.dungeon.kinds.planes,
-            (*sample.stats(),),
-        )
+        actions, stats = sample.action_names(), tuple(sample.stats())
+        planes = sample.dungeon.kinds.planes
         if not (stats and actions):
             raise SettingError(
                 f"{type(game).__name__} needs at least one action, and report() at least one stat."
             )
         return cls(actions, planes, stats, view, height, width, **declared_by(sample, stats))
+
+    def for_sharing(self, game: Game) -> Layout:
+        """This layout of a game, with the names that its stats have under ``spaces_of``."""
+        return replace(self, stats=tuple(game.shared_names.get(name, name) for name in self.stats))
 
     @classmethod
     def shared(cls, by_id: Mapping[str, Layout]) -> Layout:
@@ -99,6 +102,11 @@ class Layout:
             is_known = len(pairs) == len(images := dict(pairs)) and all(images.values())
             fields[part] = tuple(images[name] for name in fields["actions"] if is_known)
         return replace(first, **fields)
+
+    @property
+    def packed_shape(self) -> tuple[int, int, int]:
+        """That of the planes, with eight to a byte."""
+        return -(-len(self.planes) // LAYER_BITS), self.height, self.width
 
     def lacks(self, other: Layout) -> list[str]:
         """The actions, planes and stats of another layout that this one neither has nor hides."""
@@ -127,9 +135,7 @@ class Layout:
 
     def unpack(self, obs: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
         """The ``"grid"`` observation for a ``"packed"`` one, or for a batch of any shape."""
-        shape = (len(self.planes), self.height, self.width)
-        layers = -(-len(self.planes) // LAYER_BITS)
-        size = layers * self.height * self.width
+        size = math.prod(self.packed_shape)
         is_whole = isinstance(obs, Mapping) and "grid" in obs and "stats" in obs
         packed = np.asarray(obs["grid"]) if is_whole else np.empty(0)
         if packed.dtype != np.uint8 or packed.shape[-1:] != (size,):
@@ -137,8 +143,8 @@ class Layout:
                 f"unpack() got a grid of {packed.dtype} {packed.shape}: pass an observation of "
                 f"obs_mode='packed' for this layout, with stats and a grid of {size} bytes."
             )
-        windows = np.ascontiguousarray(packed).reshape(-1, layers, self.height, self.width)
-        grid = planes_of(windows, shape).reshape(*packed.shape[:-1], *shape)
+        layers = np.ascontiguousarray(packed).reshape(packed.shape[:-1] + self.packed_shape)
+        grid = planes_of(layers, (len(self.planes), self.height, self.width))
         return {"grid": grid, "stats": np.array(obs["stats"])}
 
     def corner(self, game: Game) -> tuple[int, int]:
@@ -157,8 +163,6 @@ class Layout:
 
     def differences(self, other: Layout) -> str:
         """How another layout's spaces differ, in words; empty if they do not."""
-        if other is self:
-            return ""
         return "; ".join(
             f"{name} {getattr(other, name)} instead of {getattr(self, name)}"
             for name in (*_NAMED_PARTS, "view", "height", "width")
@@ -183,6 +187,7 @@ class ActionMap:
         self.to_game = tuple(places.get(name, places.get("wait", 0)) for name in shown)
         self._from_game = {action: place for place, action in enumerate(self.to_game)}
         self._from_game |= {places[x]: place for place, x in enumerate(shown) if x in places}
+        self._padded = np.array([-1, *self.to_game, -1], np.int64)
         self._is_own = np.array([name in places for name in shown])
 
     def for_game(self, action: Any) -> Any:
@@ -190,6 +195,10 @@ class ActionMap:
         if self.is_identity:
             return action
         return self.to_game[whole_number("action", action, 0, len(self.to_game) - 1)]
+
+    def row_for_game(self, actions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The game's action for each of the env's. One that is out of range stays so."""
+        return actions if self.is_identity else self._padded.take(actions + 1, mode="clip")
 
     def from_game(self, action: int) -> int:
         """The env's action for one of the game's."""
@@ -203,18 +212,33 @@ class ActionMap:
         """The env's masks, from rows of the game's."""
         return own if self.is_identity else own.take(self.to_game, -1) & self._is_own
 
+    def masks_in(self, game: Game) -> NDArray[np.bool_]:
+        """The env's masks in one game."""
+        return self.masks(copy_of(action_masks([game], len(self._own)), np.bool_))
+
+
+def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:
+    """A row of masks for each game's own actions."""
+    masks = action_masks(list(games), len(games[0].action_names()))
+    return copy_of(masks, np.bool_).reshape(len(games), -1)
+
+
+def copy_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:
+    """A new array with the contents of one of the engine's ``vec``s."""
+    return np.frombuffer(bytearray(column), dtype)
+
 
 def planes_of(
     layers: NDArray[np.uint8], shape: tuple[int, int, int], out: NDArray[np.int8] | None = None
 ) -> NDArray[np.int8]:
-    """Binary planes of this shape, for each of some windows with eight planes to a byte.
+    """Binary planes of this shape, for a window with eight planes to a byte, or for a batch.
 
     They are in ``out`` if the compiled engine can write them there, and otherwise new.
     """
-    planes = np.empty((len(layers), *shape), np.int8) if out is None else out
+    planes = np.empty(layers.shape[:-3] + shape, np.int8) if out is None else out
     if expand_planes(layers, planes, shape[0], shape[1] * shape[2]):
         return planes
-    return np.unpackbits(layers, axis=1, count=shape[0], bitorder="little").view(np.int8)
+    return np.unpackbits(layers, axis=-3, count=shape[0], bitorder="little").view(np.int8)
 
 
 def checked_view(view: Any) -> int | str:

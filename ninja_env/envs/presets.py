@@ -32,12 +32,6 @@ from ninja_env.games.skills import (
 )
 from ninja_env.importing import import_users_module
 
-OWN_SCALES: dict[type[Game], dict[str, str]] = {
-    ArenaGame: {"level": "arena_level"},
-    DepthsGame: {"attack": "depths_attack", "defence": "depths_defence"},
-}
-"""What ``spaces_of`` calls the stats that the mazes have too, but on another scale."""
-
 DEFAULT_ID = "Ninja/Maze-v0"
 TINY_ID = "Ninja/Tiny-v0"
 TABULAR_ID = "Ninja/Tabular-v0"

@@ -143,5 +143,8 @@ def _register(env_id: str, preset: Preset, **keywords: Any) -> None:
         entry_point="ninja_env.envs:NinjaEnv",
         vector_entry_point="ninja_env.envs:NinjaVectorEnv",
         max_episode_steps=preset.fixed_limit,
+        # The env refuses a step before a reset itself, and makes only what its spaces hold.
+        order_enforce=False,
+        disable_env_checker=True,
         kwargs={"preset": preset.reference, **keywords},
     )

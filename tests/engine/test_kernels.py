@@ -16,7 +16,7 @@ from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.runtime.kernels import allow_avx2, copy_window, expand_planes, paint_cells
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import Layout, planes_of
-from ninja_env.envs.observers import OBSERVERS, ObservationReader
+from ninja_env.envs.observers import OBSERVERS
 from trajectories import IDS, assert_same, rollout
 
 compiled_only = pytest.mark.skipif(not COMPILED, reason="needs the compiled build")
@@ -61,10 +61,6 @@ def midway(env_id, view):
     return env.game, Layout.of(env.game, view)
 
 
-def reader_for(game, layout, obs_mode):
-    return ObservationReader(OBSERVERS[obs_mode](layout, game.dungeon.kinds), 1)
-
-
 def standpoints(game, layout):
     """Put the player at each edge and corner, and yield the masks that it should see."""
     grid, player = game.dungeon.known, game.dungeon.player
@@ -82,10 +78,11 @@ def standpoints(game, layout):
 @pytest.mark.parametrize("env_id", IDS)
 def test_the_planes_are_the_bits_of_the_masks_in_view(env_id, view):
     game, layout = midway(env_id, view)
-    reader = reader_for(game, layout, "grid")
+    observer = OBSERVERS["grid"](game, layout, layout)
     for masks in standpoints(game, layout):
-        reader.buffer.record(0, game)
-        assert_same(reader.read()["grid"][0], split(masks, len(layout.planes), 1).astype(np.int8))
+        assert_same(
+            observer.look(game)["grid"], split(masks, len(layout.planes), 1).astype(np.int8)
+        )
 
 
 @compiled_only
@@ -93,7 +90,7 @@ def test_the_planes_are_the_bits_of_the_masks_in_view(env_id, view):
 @pytest.mark.parametrize("env_id", IDS)
 def test_a_picture_is_what_numpy_paints(env_id, view, monkeypatch):
     game, layout = midway(env_id, view)
-    reader = reader_for(game, layout, "pixels")
+    observer = OBSERVERS["pixels"](game, layout, layout)
     answers = []
 
     def by_the_kernel(*arguments):
@@ -101,11 +98,10 @@ def test_a_picture_is_what_numpy_paints(env_id, view, monkeypatch):
         return answers[-1]
 
     for _ in standpoints(game, layout):
-        reader.buffer.record(0, game)
         monkeypatch.setattr("ninja_env.envs.observers.pixels.paint_cells", lambda *_: False)
-        expected = reader.read()
+        expected = observer.look(game)
         monkeypatch.setattr("ninja_env.envs.observers.pixels.paint_cells", by_the_kernel)
-        assert_same(reader.read(), expected)
+        assert_same(observer.look(game), expected)
     assert set(answers) == {True}
 
 

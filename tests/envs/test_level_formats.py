@@ -14,7 +14,7 @@ from maps import KEYS, points, walk
 from ninja_env import SettingError
 from ninja_env.engine import MAX_SIDE
 from ninja_env.envs import NinjaEnv
-from ninja_env.envs.levels.reading import checked_level
+from ninja_env.envs.levels.reading import LevelReader
 from ninja_env.games.maze import MazeGame
 from processes import TESTS
 from trajectories import MAZE_IDS, applicable, assert_same, rollout
@@ -233,7 +233,7 @@ def test_progress_is_toward_the_nearest_exit():
 def test_a_game_may_still_refuse_a_second_exit():
     game = type("Single", (MazeGame,), {"single_exit": True})
     with pytest.raises(SettingError, match="line 2, column 1: a second exit, after the one at"):
-        checked_level("@>\n>.", game, {}, False)
+        LevelReader(game).level("@>\n>.")
 
 
 def test_a_moving_ai_map_may_be_as_wide_as_the_collections_widest():

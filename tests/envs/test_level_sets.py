@@ -17,7 +17,7 @@ from ninja_agents.training import RunFolder, TrainConfig, read_toml, resume, tra
 from ninja_env import SettingError, register_game
 from ninja_env.cli import main
 from ninja_env.envs import DEFAULT_ID, NinjaEnv
-from ninja_env.envs.levels import reading, sets
+from ninja_env.envs.levels import reading
 from ninja_env.games.maze import MazeGame
 from ninja_env.replays import Replay
 from tiny_runs import OPTIONS, ROLLOUT
@@ -144,7 +144,7 @@ def test_a_mistake_is_named(keywords, message):
 
 
 def test_a_set_with_too_many_cells_is_refused_before_the_rest_is_read(monkeypatch):
-    monkeypatch.setattr(sets, "MAX_SET_CELLS", 7)
+    monkeypatch.setattr(reading, "MAX_SET_CELLS", 7)
     with pytest.raises(
         SettingError, match="may have 7 cells in all, and its first 2 levels have 8"
     ):

@@ -17,7 +17,7 @@ from ninja_env import SettingError
 from ninja_env.cli import main
 from ninja_env.engine.episode.text_level import MAX_SIDE, checked_rows
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.levels.reading import MAX_LEVEL_BYTES, checked_level
+from ninja_env.envs.levels.reading import MAX_LEVEL_BYTES, LevelReader
 from ninja_env.envs.presets import DEFAULT_ID
 from ninja_env.games.maze import MazeGame
 from ninja_env.replays.replay import Replay
@@ -154,7 +154,7 @@ def test_oversized_input_is_refused_unread(monkeypatch):
 def test_the_longest_rows_fit_in_a_file_in_any_encoding():
     rows = ["@>".ljust(MAX_SIDE, "#")] + ["#" * MAX_SIDE] * 99
     path = saved("\r\n".join(rows).encode("utf-16"))
-    assert checked_level(path, MazeGame, {}, False).split() == rows
+    assert LevelReader(MazeGame).level(path).split() == rows
 
 
 @pytest.mark.parametrize("env_id", MAZE_IDS)

@@ -14,7 +14,7 @@ from ninja_env.engine import STAY, Creature, FloorTile, Tile
 from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import Layout
-from ninja_env.envs.observers import OBSERVERS, ObservationReader
+from ninja_env.envs.observers import OBSERVERS
 from ninja_env.envs.observers.pixels import CELL_PIXELS, PixelPainter
 from ninja_env.envs.presets import DEFAULT_ID, PRESETS, TABULAR_ID
 from ninja_env.games.maze import Armour, Blade, FogGame, MazeGame, Ninja
@@ -36,9 +36,7 @@ def play_alike(*envs, steps=150):
 
 def observe(game, obs_mode="grid", view="full"):
     layout = Layout.of(game, view)
-    reader = ObservationReader(OBSERVERS[obs_mode](layout, game.dungeon.kinds), 1)
-    reader.buffer.record(0, game)
-    return layout, reader.read_each([0])[0]
+    return layout, OBSERVERS[obs_mode](game, layout, layout).look(game)
 
 
 def plane_points(grid, layout, name):

@@ -10,7 +10,7 @@ from ninja_env.engine import SettingError
 from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.envs.env import NinjaEnv
 from ninja_env.envs.layout import Layout
-from ninja_env.envs.observers import OBSERVERS, ObservationReader
+from ninja_env.envs.observers import OBSERVERS
 from ninja_env.envs.presets import DEFAULT_ID
 from trajectories import IDS, actions, assert_same, assert_unshared, batches
 
@@ -63,10 +63,7 @@ def test_a_game_with_very_many_planes_unpacks_to_the_grid(planes):
         "@." + "".join(gem.sign for gem in gems) + ".>", pieces=maze_pieces(items=gems)
     )
     layout = Layout.of(game, "full")
-    readers = [ObservationReader(OBSERVERS[mode](layout, game.dungeon.kinds), 1) for mode in MODES]
-    for reader in readers:
-        reader.buffer.record(0, game)
-    packed, grid = (reader.read() for reader in readers)
+    packed, grid = (stacked([OBSERVERS[mode](game, layout, layout).look(game)]) for mode in MODES)
     assert len(layout.planes) == planes
     assert all(grid["grid"][0, layout.planes.index(gem.name)].any() for gem in gems)
     assert_same(layout.unpack(packed), grid)

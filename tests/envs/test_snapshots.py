@@ -11,6 +11,7 @@ from gymnasium.error import ResetNeeded
 from ninja_env import SettingError
 from ninja_env.engine import LEFT, RIGHT, UP, Dice
 from ninja_env.envs import NinjaEnv, Preset
+from ninja_env.envs.observers import pick
 from ninja_env.games.maze import MazeGame
 from trajectories import IDS, actions, assert_same
 
@@ -124,7 +125,7 @@ def test_a_batch_expands_nodes_as_a_loop_over_one_env_does(workers, obs_mode):
                 seen, *expected, _ = env.step(moves[slot])
                 assert [each[slot] for each in results] == expected
                 assert children[slot].key == env.snapshot().key
-                assert_same(env.observer.pick(obs, slot), seen)
+                assert_same(pick(obs, slot), seen)
             pairs = zip(nodes, children, results[1], strict=True)
             nodes = [node if ended else child for node, child, ended in pairs][::-1]
 

@@ -227,6 +227,22 @@ class Batch(Copyable):
         return over or out_of_steps
 
 
+def step_alone(
+    game: Game, action: i64, stated_limit: int | None
+) -> tuple[float, bool, bool] | None:
+    """A single env's reward, and whether it is terminated and truncated. ``None`` asks for a reset.
+
+    A stated limit is paid for here, but the wrapper that holds it truncates.
+    """
+    if not game.started or game.over:
+        return None
+    reward = game.step(action)
+    limit = stated_limit or game.max_steps()
+    if game.steps == limit:
+        reward += game.time_out()
+    return reward, game.over, stated_limit is None and game.steps >= limit
+
+
 def action_masks(games: list[Game], actions: i64) -> vec[u8]:
     """A row of masks for each game."""
     masks = vec[u8]([0] * (len(games) * actions))

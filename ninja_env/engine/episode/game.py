@@ -76,6 +76,8 @@ class Game(Copyable, OpenAttributes):
         symmetries: The ``goal`` or the ``heading`` by which a network turns its view, and how the
             game's own ``actions`` turn with it. See docs/own-training.md.
         item_slots: The stats that show items, and the actions on each. See there too.
+        shared_names: Another name under ``spaces_of`` for each stat that other games have too, but
+            on another scale.
         harmless_to_hide: The stats that no event or mask gives away. Only our games inherit it.
 
     Each game has these:
@@ -123,6 +125,7 @@ class Game(Copyable, OpenAttributes):
     training: ClassVar[Mapping[str, Any]] = MappingProxyType({})
     symmetries: ClassVar[Mapping[str, Any]] = MappingProxyType({})
     item_slots: ClassVar[Sequence[Mapping[str, Any]]] = ()
+    shared_names: ClassVar[Mapping[str, str]] = MappingProxyType({})
     harmless_to_hide: ClassVar[Sequence[str]] = ()
 
     rules: Rules

@@ -8,7 +8,7 @@ import inspect
 import itertools
 import sys
 from collections.abc import Iterable, Iterator
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from ninja_env.engine import (
@@ -53,12 +53,18 @@ def check_names(preset: Preset) -> None:
                 f"{preset.id}: {owner.__name__}.{name} is the engine's: {_TAKEN_NAMES[name]}."
             )
     classes = [base for kind in (game, *game.pieces) for base in _users_bases(kind)]
-    code = list(_code_in([*classes, *_neighbours_of(classes)]))
-    _check_reward_terms(preset, _texts_in(code, classes))
-    read = _names_read_in([*code, *shared_state(game).code])
-    for each in itertools.chain(*map(dis.get_instructions, shared_state(game).code)):
-        if each.opname == "STORE_ATTR" and each.argval in _HABITS.keys() - read:
-            name = each.argval
+    modules = {kind.__module__: sys.modules.get(kind.__module__) for kind in classes}
+    in_modules = [x for each in modules.values() for x in getattr(each, "__dict__", {}).values()]
+    in_classes = [value for kind in classes for value in vars(kind).values()]
+    # Other code of the same modules, such as an agent, may be what reads a name.
+    definitions = [x for x in in_modules if isinstance(x, type | FunctionType)]
+    played = shared_state(game).code
+    code = [*played, *_code_in(x for x in definitions if x.__module__ in modules)]
+    constants = [value for each in code for value in each.co_consts]
+    _check_reward_terms(preset, [*constants, *in_modules, *in_classes])
+    read = _names_read_in(code)
+    for each in itertools.chain(*map(dis.get_instructions, played)):
+        if each.opname == "STORE_ATTR" and (name := each.argval) in _HABITS.keys() - read:
             raise SettingError(f"{preset.id}: nothing reads the attribute {name}. {_HABITS[name]}")
     for kind in (game, *game.pieces):
         known = _engine_members(kind)
@@ -79,8 +85,9 @@ def check_names(preset: Preset) -> None:
                 )
 
 
-def _check_reward_terms(preset: Preset, texts: set[str]) -> None:
+def _check_reward_terms(preset: Preset, values: list[Any]) -> None:
     """A misspelt term would be a new one that nothing pays, and the old weight would stay."""
+    texts = {value for value in values if isinstance(value, str)}
     inherited = next(filter(is_ours, preset.game.__mro__)).rewards  # type: ignore[attr-defined]
     for term in preset.game.rewards:
         nearest = difflib.get_close_matches(term, inherited, 1, _LEAST_LIKENESS)
@@ -131,34 +138,6 @@ def _declared(kind: type) -> list[tuple[type, str]]:
 
 def _engine_members(kind: type) -> dict[str, Any]:
     return {name: member for name, member in members(kind).items() if name[0] != "_"}
-
-
-def _globals_of(classes: list[type]) -> list[tuple[str, Any]]:
-    """Each value in the modules of some classes, with that module's name."""
-    modules = dict.fromkeys(kind.__module__ for kind in classes)
-    return [
-        (module, value)
-        for module in modules
-        for value in getattr(sys.modules.get(module), "__dict__", {}).values()
-    ]
-
-
-def _neighbours_of(classes: list[type]) -> list[Any]:
-    return [
-        value
-        for module, value in _globals_of(classes)
-        if (inspect.isclass(value) or inspect.isfunction(value)) and value.__module__ == module
-    ]
-
-
-def _texts_in(code: list[CodeType], classes: list[type]) -> set[str]:
-    """The strings that some code holds, or can reach by a global name or a class attribute."""
-    values = [
-        *(constant for each in code for constant in each.co_consts),
-        *(value for _, value in _globals_of(classes)),
-        *(value for kind in classes for value in vars(kind).values()),
-    ]
-    return {value for value in values if isinstance(value, str)}
 
 
 def _names_read_in(code: list[CodeType]) -> set[str]:

@@ -4,8 +4,8 @@ from ninja_env.envs.levels.keywords import (
     changed_rules,
     chosen_keywords,
     has_text_levels,
+    starting_level,
     stated_rules,
     with_levels_read,
 )
-from ninja_env.envs.levels.reading import is_level_text
-from ninja_env.envs.levels.sets import level_names
+from ninja_env.envs.levels.reading import is_level_text, level_names

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ninja_env.engine import Game, Kinds, Rules, SettingError, brief, kinds_of, known_signs
-from ninja_env.envs.levels.formats import sign_of
-from ninja_env.envs.levels.reading import checked_level
-from ninja_env.envs.levels.sets import checked_set
+from ninja_env.engine import FloorTile, Game, Rules, SettingError, brief, clone
+from ninja_env.envs.levels.reading import LevelReader
 
 SOURCES = ("level", "level_set")
 """The keywords that give text levels. An env plays those of only one."""
@@ -43,7 +41,7 @@ def chosen_keywords(game: type[Game], defaults: Mapping[str, Any], level: Any) -
     replaced = [name for name in game.level_replaces if name in keywords]
     return {
         **{name: defaults.get(name, keywords[name].default) for name in replaced},
-        **{"level": checked_level(level, game, {}, False), "level_set": None, "scatter": False},
+        **{"level": LevelReader(game).level(level), "level_set": None, "scatter": False},
     }
 
 
@@ -59,6 +57,29 @@ def stated_rules(game: Game, rules: Rules, defaults: Mapping[str, Any]) -> dict[
         if not (values[name] or defaults.get(name, keyword.default)):
             del values[name]
     return values
+
+
+def starting_level(game: Game) -> str:
+    """The text of a game's level, as it was at the start of the episode."""
+    rules = game.rules
+    if rules.texts and not rules.scatters:
+        return rules.texts[game.text_level_index if rules.is_level_set else 0]
+    if not game.is_seeds_level:
+        raise SettingError(
+            "This game was restored with new dice or from another split, so its seed no longer "
+            "draws its level: read level before that, or use to_text()."
+        )
+    start = clone(game)
+    start.next_rules, start.next_level_keywords = rules, None
+    start.reset(game.seed)
+    kinds = rules.kinds
+    for stack in map(kinds.stack, set(start.dungeon.grid.masks)):
+        if {*stack} - {FloorTile, *kinds.stacks[kinds.sign_of(stack)]}:
+            raise SettingError(
+                f"This level has {' on '.join(kind.name for kind in reversed(stack))}, which "
+                f"no sign stands for: add one to {type(game).__name__}.text_signs."
+            )
+    return start.dungeon.to_text() + "\n"
 
 
 def has_text_levels(settings: Mapping[str, Any]) -> bool:
@@ -84,31 +105,11 @@ def with_levels_read(
             f"legend={brief(asked['legend'])} explains the signs of a map: pass it together with "
             "level or level_set."
         )
-    legend = _checked_legend(asked.get("legend"), kinds_of(game))
     switch: Any = game.keywords["scatter"]
-    scatter = switch.check(
-        "scatter", {"scatter": switch.default, **current, **asked}["scatter"], {}
-    )
+    scatter = {"scatter": switch.default, **current, **asked}["scatter"]
+    reader = LevelReader(game, asked.get("legend"), switch.check("scatter", scatter, {}))
     if level is not None:
-        read["level"] = checked_level(level, game, legend, scatter)
+        read["level"] = reader.level(level)
     if level_set is not None:
-        read["level_set"] = checked_set(level_set, game, legend, scatter)
+        read["level_set"] = reader.level_set(level_set)
     return read
-
-
-def _checked_legend(legend: Any, kinds: Kinds) -> dict[str, str]:
-    """A user's legend, with each key as `sign_of` writes it."""
-    if legend is None:
-        return {}
-    if not isinstance(legend, Mapping):
-        raise SettingError(
-            f"legend={brief(legend)}: use a dict from the map's signs to ours, such as "
-            '{"S": "@", "G": ">"}.'
-        )
-    for theirs, ours in legend.items():
-        if not (isinstance(ours, str) and ours in kinds.legend):
-            raise SettingError(
-                f"legend maps {brief(theirs)} to {brief(ours)}, which is no sign of this game: "
-                f"use one of {known_signs(kinds)}."
-            )
-    return {sign_of(theirs): str(ours) for theirs, ours in legend.items()}

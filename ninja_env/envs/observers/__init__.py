@@ -1,4 +1,4 @@
-"""The observation modes: each turns the engine's masks and stats into arrays, a batch at a time."""
+"""The observation modes. Those here turn the engine's masks and stats into arrays."""
 
 from __future__ import annotations
 
@@ -11,202 +11,170 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ninja_env.engine import LAYER_BITS, Game, Kinds, ObservationBuffer, SettingError
+from ninja_env.engine import LAYER_BITS, Game, ObservationBuffer, SettingError, expand_planes
 from ninja_env.envs.layout import Layout, planes_of
 from ninja_env.envs.observers.pixels import CELL_PIXELS, PixelPainter
 
+Layers = NDArray[np.uint8]
+Stats = NDArray[np.float64]
+
+_INT8, _FLOAT32 = np.dtype(np.int8), np.dtype(np.float32)  # NumPy takes these quicker than types.
 _SMALLEST_PICTURE = 36  # Stable-Baselines3's CnnPolicy fails below this
 
 
-class Observer(ABC):
-    """Encodes observations for one layout. It returns new arrays, unless it is given some.
+class Recording:
+    """A buffer in which the engine records games, and arrays over its memory.
 
-    Attributes:
-        numbers_planes: Whether it knows a plane by its place in the layout, and not in the game.
+    Those of a ``batch`` have a first axis of that length, and those of one game have none.
     """
 
-    numbers_planes = True
+    def __init__(self, buffer: ObservationBuffer, *batch: int) -> None:
+        self.buffer = buffer
+        window = buffer.height, buffer.width
+        layers: Any = buffer.layers
+        stats: Any = buffer.sheet.values
+        self.layers = np.frombuffer(layers, np.uint8).reshape(*batch, -1, *window)
+        self.stats = np.frombuffer(stats, np.float64).reshape(*batch, -1)
 
-    def __init__(self, layout: Layout, kinds: Kinds) -> None:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recording, (self.buffer, *self.stats.shape[:-1])
+
+
+class Observer(ABC):
+    """Turns games into observations, which share no memory with it or with each other.
+
+    Attributes:
+        layout: What it shows.
+        whole: The game's own layout, which ``layout`` may add to or hide some of.
+    """
+
+    def __init__(self, game: Game, layout: Layout, whole: Layout) -> None:
         self.layout = layout
-        self._shape = (len(layout.planes), layout.height, layout.width)
+        self.whole = whole
+        self._own = Recording(whole.make_buffer(1))
 
     @abstractmethod
     def make_space(self) -> spaces.Space[Any]:
         """A new space for one observation."""
 
     @abstractmethod
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
-        """A batch of observations from the layers of masks and the row of stats of each.
+    def look(self, game: Game) -> Any:
+        """The observation of a game that has started."""
 
-        It may use the arrays of an earlier batch, ``out``, which saves copying into them.
-        """
+    def read(self, games: Sequence[Game], recorded: Recording, out: Any = None) -> Any:
+        """The observations of a batch. It may use the arrays ``out``, which saves a copy."""
+        return tuple(map(self.look, games))
 
-    def pick(self, batch: Any, index: int) -> Any:
-        """One observation of a batch."""
-        return batch[index]
-
-    def make_reader(self, games: Sequence[Game], whole: Layout) -> ObservationReader:
-        """What turns these games, whose own layout is ``whole``, into observations."""
-        return ObservationReader(self, len(games), whole)
+    def read_some(self, games: Sequence[Game], recorded: Recording, slots: list[int]) -> Any:
+        """Those in some slots of a batch, for `pick`."""
+        return [self.look(games[slot]) for slot in slots]
 
 
-class ObservationReader:
-    """Turns what the engine has recorded in an `ObservationBuffer` into observations."""
+class ArrayObserver(Observer):
+    """Encodes what the engine has recorded, for one game or for a whole batch at a time."""
 
-    def __init__(self, observer: Observer, slots: int, whole: Layout | None = None) -> None:
-        """``whole`` is the game's layout, which the observer's may add to or hide some of."""
-        shown = observer.layout
-        whole = whole or shown
-        is_whole = (shown.planes, shown.stats) == (whole.planes, whole.stats)
-        selection = None if is_whole else _Selection(whole, shown, observer.numbers_planes)
-        self.__setstate__((observer, whole.make_buffer(slots), selection))
+    numbers_planes = True  # Whether it knows a plane by its place in the layout, not in the game
+
+    def __init__(self, game: Game, layout: Layout, whole: Layout) -> None:
+        super().__init__(game, layout, whole)
+        self._shape = (len(layout.planes), layout.height, layout.width)
+        is_whole = (layout.planes, layout.stats) == (whole.planes, whole.stats)
+        self._selection = None if is_whole else _Selection(whole, layout, self.numbers_planes)
+
+    @abstractmethod
+    def encode(self, layers: Layers, stats: Stats, out: Any = None) -> Any:
+        """An observation, or a batch of them, from the masks and the stats that it shows."""
 
     def look(self, game: Game) -> Any:
-        """The observation of one game, by way of the first slot."""
-        self.buffer.record(0, game)
-        observer = self.observer
-        return observer.pick(observer.encode(*self._shown(self._layers, self._stats)), 0)
+        own = self._own
+        own.buffer.record(0, game)
+        return self._shown(own.layers, own.stats)
 
-    def read(self) -> Any:
-        """The batch of observations."""
-        return self.observer.encode(*self._shown(self._layers, self._stats))
+    def read(self, games: Sequence[Game], recorded: Recording, out: Any = None) -> Any:
+        return self._shown(recorded.layers, recorded.stats, out)
 
-    def read_into(self, out: Any) -> None:
-        """Write the batch of observations into arrays that exist already."""
-        batch = self.observer.encode(*self._shown(self._layers, self._stats), out)
-        # NumPy skips the copy of an array onto itself.
-        if isinstance(batch, dict):
-            out["grid"][:], out["stats"][:] = batch["grid"], batch["stats"]
-        else:
-            out[:] = batch
+    def read_some(self, games: Sequence[Game], recorded: Recording, slots: list[int]) -> Any:
+        return self._shown(recorded.layers.take(slots, 0), recorded.stats.take(slots, 0))
 
-    def read_some(self, slots: list[int]) -> Any:
-        """The observations in some slots, as a batch."""
-        layers, stats = self._layers.take(slots, 0), self._stats.take(slots, 0)
-        return self.observer.encode(*self._shown(layers, stats))
+    def _shown(self, layers: Layers, stats: Stats, out: Any = None) -> Any:
+        if self._selection is not None:
+            layers, stats = self._selection.of(layers, stats)
+        return self.encode(layers, stats, out)
 
-    def read_each(self, slots: list[int]) -> list[Any]:
-        """The observations in some slots, one by one."""
-        batch = self.read_some(slots)
-        return [self.observer.pick(batch, index) for index in range(len(slots))]
-
-    def _shown(self, layers: NDArray[np.uint8], stats: NDArray[np.float64]) -> tuple[Any, Any]:
-        return (layers, stats) if self._selection is None else self._selection.of(layers, stats)
-
-    # The arrays are views of the engine's memory, so a copy must make its own.
-    def __getstate__(self) -> tuple[Observer, ObservationBuffer, _Selection | None]:
-        return self.observer, self.buffer, self._selection
-
-    def __setstate__(self, state: tuple[Observer, ObservationBuffer, _Selection | None]) -> None:
-        self.observer, self.buffer, self._selection = state
-        shape = (-1, self.buffer.layer_count, self.buffer.height, self.buffer.width)
-        self._layers = view_of(self.buffer.layers, np.uint8).reshape(shape)
-        stats = view_of(self.buffer.sheet.values, np.float64)
-        self._stats = stats.reshape(len(self._layers), -1)
+    def _stats_space(self) -> spaces.Box:
+        return spaces.Box(-1.0, 1.0, (len(self.layout.stats),), np.float32)
 
 
-class GameReader:
-    """What an `ObservationReader` is to arrays, for the observers that describe a game itself."""
-
-    def __init__(self, observer: Any, games: Sequence[Game], whole: Layout) -> None:
-        self.observer = observer
-        self.buffer = whole.make_buffer(len(games))  # The engine's batch loop needs one.
-        self._games = games
-
-    def look(self, game: Game) -> Any:
-        """The observation of one game."""
-        return self.observer.describe(game)
-
-    def read(self) -> Any:
-        """The batch of observations."""
-        return self.observer.batch_of([self.look(game) for game in self._games])
-
-    def read_into(self, out: Any) -> None:
-        """Write the batch of observations into an array that exists already."""
-        out[:] = self.read()
-
-    def read_each(self, slots: list[int]) -> list[Any]:
-        """The observations in some slots."""
-        return [self.look(self._games[slot]) for slot in slots]
-
-    read_some = read_each
-
-
-class GridObserver(Observer):
+class GridObserver(ArrayObserver):
     """``Dict(grid=MultiBinary((C, H, W)), stats=Box)``."""
 
     def make_space(self) -> spaces.Space[Any]:
-        stats = spaces.Box(-1.0, 1.0, (len(self.layout.stats),), np.float32)
-        return spaces.Dict(grid=spaces.MultiBinary(self._shape), stats=stats)
+        return spaces.Dict(grid=spaces.MultiBinary(self._shape), stats=self._stats_space())
 
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
+    def encode(self, layers: Layers, stats: Stats, out: Any = None) -> Any:
         grid = planes_of(layers, self._shape, out and out["grid"])
-        return {"grid": grid, "stats": stats.astype(np.float32)}
+        return {"grid": grid, "stats": stats.astype(_FLOAT32)}
 
-    def pick(self, batch: Any, index: int) -> Any:
-        return {"grid": batch["grid"][index], "stats": batch["stats"][index]}
+    def look(self, game: Game) -> Any:
+        """The usual case calls the kernel itself, since calls are most of what one step costs."""
+        own, (planes, height, width) = self._own, self._shape
+        own.buffer.record(0, game)
+        grid = np.empty(self._shape, _INT8)
+        if self._selection is None and expand_planes(own.layers, grid, planes, height * width):
+            return {"grid": grid, "stats": own.stats.astype(_FLOAT32)}
+        return self._shown(own.layers, own.stats)
 
 
-class PackedObserver(GridObserver):
+class PackedObserver(ArrayObserver):
     """The grid with eight planes to a byte. `Layout.unpack` gives the planes back."""
 
-    def __init__(self, layout: Layout, kinds: Kinds) -> None:
-        super().__init__(layout, kinds)
-        layers = -(-len(layout.planes) // LAYER_BITS)
-        self._packed_shape = (layers, layout.height, layout.width)
-        # A mask's highest bits are no planes, and reach the last layer if there are very many.
-        self._last_bits = (1 << len(layout.planes) - (layers - 1) * LAYER_BITS) - 1
-
     def make_space(self) -> spaces.Space[Any]:
-        space: Any = super().make_space()
-        grid = spaces.Box(0, 255, (math.prod(self._packed_shape),), np.uint8)
-        return spaces.Dict(grid=grid, stats=space["stats"])
+        grid = spaces.Box(0, 255, (math.prod(self.layout.packed_shape),), np.uint8)
+        return spaces.Dict(grid=grid, stats=self._stats_space())
 
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
+    def encode(self, layers: Layers, stats: Stats, out: Any = None) -> Any:
         packed = layers.copy()
-        if len(packed[0]) == LAYER_BITS:
-            packed[:, -1] &= self._last_bits
-        return {"grid": packed.reshape(len(packed), -1), "stats": stats.astype(np.float32)}
+        # A mask's highest bits are no planes, and reach the last layer if there are very many.
+        if (last_bits := self._shape[0] - (LAYER_BITS - 1) * LAYER_BITS) > 0:
+            packed[..., -1, :, :] &= (1 << last_bits) - 1
+        return {"grid": packed.reshape(*stats.shape[:-1], -1), "stats": stats.astype(_FLOAT32)}
 
 
-class FlatObserver(Observer):
+class FlatObserver(ArrayObserver):
     """The grid's planes and then the stats, as one float32 vector."""
 
     def make_space(self) -> spaces.Space[Any]:
-        low = np.zeros(math.prod(self._shape) + len(self.layout.stats), np.float32)
-        low[-len(self.layout.stats) :] = -1.0
+        low = np.append(np.zeros(self._shape, np.float32), self._stats_space().low)
         return spaces.Box(low, np.ones_like(low), dtype=np.float32)
 
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
-        grid = planes_of(layers, self._shape).reshape(len(layers), -1)
-        dtype = np.float32 if out is None else None  # NumPy takes only one of the two.
-        return np.concatenate([grid, stats], axis=1, out=out, dtype=dtype)
+    def encode(self, layers: Layers, stats: Stats, out: Any = None) -> Any:
+        grid = planes_of(layers, self._shape).reshape(*stats.shape[:-1], -1)
+        dtype = _FLOAT32 if out is None else None  # NumPy takes only one of the two.
+        return np.concatenate((grid, stats), -1, out, dtype=dtype)
 
 
-class PixelObserver(Observer):
+class PixelObserver(ArrayObserver):
     """An RGB picture at eight pixels a cell, with the stats as gauges along its bottom edge."""
 
     numbers_planes = False
 
-    def __init__(self, layout: Layout, kinds: Kinds) -> None:
-        super().__init__(layout, kinds)
+    def __init__(self, game: Game, layout: Layout, whole: Layout) -> None:
+        super().__init__(game, layout, whole)
         if min(layout.height, layout.width) * CELL_PIXELS < _SMALLEST_PICTURE:
             raise SettingError(
                 f"view={layout.view} is too small a picture for a CNN: "
                 "use view=5 or more with obs_mode='pixels'."
             )
-        self._painter = PixelPainter(kinds, layout.height, layout.width, len(layout.stats))
+        self._painter = PixelPainter(game.rules.kinds, *self._shape[1:], len(layout.stats))
 
     def make_space(self) -> spaces.Space[Any]:
-        shape = (self.layout.height * CELL_PIXELS, self.layout.width * CELL_PIXELS, 3)
-        return spaces.Box(0, 255, shape, np.uint8)
+        return spaces.Box(0, 255, self._painter.shape, np.uint8)
 
-    def encode(self, layers: NDArray[np.uint8], stats: NDArray[np.float64], out: Any = None) -> Any:
+    def encode(self, layers: Layers, stats: Stats, out: Any = None) -> Any:
         return self._painter.paint(masks_in(layers), stats, out)
 
 
-OBSERVERS: dict[str, type[Observer]] = {
+OBSERVERS: dict[str, type[ArrayObserver]] = {
     "grid": GridObserver,
     "flat": FlatObserver,
     "pixels": PixelObserver,
@@ -217,17 +185,20 @@ TEXT, DISCRETE = "text", "discrete"
 OBS_MODES = (*OBSERVERS, TEXT, DISCRETE)
 
 
-def masks_in(layers: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """Each cell's whole mask, for a batch of layers."""
-    cells = np.zeros((len(layers), *layers.shape[2:], 8), np.uint8)
-    for layer in range(layers.shape[1]):
-        cells[..., layer] = layers[:, layer]
+def pick(batch: Any, index: int) -> Any:
+    """One observation of a batch."""
+    if type(batch) is dict:
+        return {"grid": batch["grid"][index], "stats": batch["stats"][index]}
+    return batch[index]
+
+
+def masks_in(layers: Layers) -> NDArray[np.int64]:
+    """Each cell's whole mask."""
+    *batch, count, height, width = layers.shape
+    cells = np.zeros((*batch, height, width, 8), np.uint8)
+    for layer in range(count):
+        cells[..., layer] = layers[..., layer, :, :]
     return cells.view("<i8")[..., 0]
-
-
-def view_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:
-    """A read-only array over one of the engine's ``vec``s, without a copy."""
-    return np.frombuffer(column, dtype)
 
 
 class _Selection:
@@ -235,28 +206,27 @@ class _Selection:
 
     def __init__(self, whole: Layout, shown: Layout, closes_gaps: bool) -> None:
         """Unless it ``closes_gaps``, each plane keeps its bit and a hidden one is cleared."""
-        self._stats = [whole.stats.index(x) if x in whole.stats else 0 for x in shown.stats]
-        self._lacking = [place for place, x in enumerate(shown.stats) if x not in whole.stats]
-        self._layer_count = -(-len((shown if closes_gaps else whole).planes) // LAYER_BITS)
+        places = {name: place for place, name in enumerate(whole.stats)}
+        self._stats = np.array([places.get(name, 0) for name in shown.stats])
+        self._lacking = np.flatnonzero([name not in places for name in shown.stats])
+        self._shape = (shown if closes_gaps else whole).packed_shape
         # For a recorded layer and a shown one, what each byte of the first adds to the second.
         self._tables: dict[tuple[int, int], NDArray[np.uint8]] = {}
         values = np.arange(256, dtype=np.uint8)
         for place, name in enumerate(shown.planes):
-            if name not in whole.planes:
-                continue
-            source, bit = divmod(whole.planes.index(name), LAYER_BITS)
-            target, new_bit = divmod(place, LAYER_BITS) if closes_gaps else (source, bit)
-            table = self._tables.setdefault((source, target), np.zeros_like(values))
-            table |= (values >> bit & 1) << new_bit
+            if name in whole.planes:
+                source, bit = divmod(whole.planes.index(name), LAYER_BITS)
+                target, new_bit = divmod(place, LAYER_BITS) if closes_gaps else (source, bit)
+                table = self._tables.setdefault((source, target), np.zeros_like(values))
+                table |= (values >> bit & 1) << new_bit
 
-    def of(
-        self, layers: NDArray[np.uint8], stats: NDArray[np.float64]
-    ) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
-        """The shown part of a batch of layers and stats."""
-        shown = np.zeros((len(layers), self._layer_count, *layers.shape[2:]), np.uint8)
+    def of(self, layers: Layers, stats: Stats) -> tuple[Layers, Stats]:
+        """The shown part of some layers and stats."""
+        shown = np.zeros(stats.shape[:-1] + self._shape, np.uint8)
         for (source, target), table in self._tables.items():
-            shown[:, target] |= table.take(layers[:, source])
-        stats = stats.take(self._stats, 1)
-        if self._lacking:
-            stats[:, self._lacking] = 0
+            layer = shown[..., target, :, :]
+            layer |= table.take(layers[..., source, :, :])
+        stats = stats.take(self._stats, -1)
+        if len(self._lacking):
+            stats[..., self._lacking] = 0
         return shown, stats

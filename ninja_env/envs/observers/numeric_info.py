@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ninja_env.engine import Game, action_masks, clone
+from ninja_env.engine import Game, clone
 from ninja_env.envs.layout import ActionMap
 
 NUMERIC = "numeric"
@@ -21,7 +21,6 @@ class NumericInfo:
         self._action_map = action_map
         sample = clone(game)
         sample.reset(0)
-        self._action_count = len(sample.action_names())
         self._total_keys = [f"reward_total_{term}" for term in sample.ledger.table.names]
         self._own_shapes = {
             key: numbers.shape
@@ -45,9 +44,7 @@ class NumericInfo:
             info[name] = np.int64(count)
         for term, key in enumerate(self._total_keys):
             info[key] = np.float64(game.ledger.total(term))
-        masks: Any = action_masks([game], self._action_count)
-        allowed = np.frombuffer(bytearray(masks), np.bool_)
-        info["action_mask"] = self._action_map.masks(allowed).view(np.int8)
+        info["action_mask"] = self._action_map.masks_in(game).view(np.int8)
         return info
 
 

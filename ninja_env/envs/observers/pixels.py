@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,28 +70,26 @@ class PixelPainter:
         self._kinds = kinds
         for kind in kinds.classes:
             icon_of(kind)  # A bad drawing is refused now, and not when its piece first shows.
-        self._height = height
-        self._width = width
+        self.shape = (height * CELL_PIXELS, width * CELL_PIXELS, 3)
         self._masks = np.empty(0, np.int64)  # sorted, each with its icon
         self._icons = np.empty((0, CELL_PIXELS, CELL_PIXELS, 3), np.uint8)
-        self._gauge_lines = -(-stat_count // (width * CELL_PIXELS))
-        gauge = max(1, width * CELL_PIXELS // stat_count)
-        self._gauge_steps = np.arange(gauge, dtype=np.float64)
+        # Stats that do not fit side by side get a pixel each, in as many rows as they need.
+        across = width * CELL_PIXELS
+        self._gauge_length = length = max(1, across // stat_count)
+        pixels = np.arange(-(-stat_count // across) * across).reshape(-1, across)
+        # For each pixel of the gauges, its stat and how far along that one's bar it lies
+        self._gauge_stats = np.minimum(pixels // length, stat_count - 1)
+        self._gauge_steps = np.where(pixels < length * stat_count, pixels % length, np.inf)
 
     def paint(
-        self,
-        masks: NDArray[np.int64],
-        stats: NDArray[np.float64],
-        out: NDArray[np.uint8] | None = None,
+        self, masks: NDArray[np.int64], stats: NDArray[np.float64], out: Any = None
     ) -> NDArray[np.uint8]:
-        """One picture for each window of masks and row of stats. They may be in ``out``, or new."""
-        count, height, width = len(masks), self._height, self._width
-        shape = (count, height * CELL_PIXELS, width * CELL_PIXELS, 3)
-        pictures = np.empty(shape, np.uint8) if out is None else out
-        if not paint_cells(masks, self._masks, self._icons, pictures, width):
+        """A picture for each window of masks and row of stats. They may be in ``out``, or new."""
+        pictures = np.empty(stats.shape[:-1] + self.shape, np.uint8) if out is None else out
+        if not paint_cells(masks, self._masks, self._icons, pictures, masks.shape[-1]):
             self._learn(masks)
             # A table of pixel rows, so that one gather writes the pictures in their final order.
-            first_strip = self._masks.searchsorted(masks).reshape(count, height, 1, width)
+            first_strip = self._masks.searchsorted(masks)[..., None, :]
             rows = first_strip * CELL_PIXELS + np.arange(CELL_PIXELS)[:, None]
             strips = self._icons.reshape(-1, CELL_PIXELS, 3)
             pictures = strips.take(rows, axis=0).reshape(pictures.shape)
@@ -119,20 +118,13 @@ class PixelPainter:
         return canvas
 
     def _draw_gauges(self, pictures: NDArray[np.uint8], stats: NDArray[np.float64]) -> None:
-        """A bar for each stat, green if positive and red if negative. Its tip is shaded.
-
-        Stats that do not fit side by side get a pixel each, in as many rows as they need.
-        """
-        steps = self._gauge_steps
-        length = stats[:, :, None] * len(steps)
-        gauges = pictures[:, -max(_GAUGE_ROWS, self._gauge_lines) :]
+        """A bar for each stat, green if positive and red if negative. Its tip is shaded."""
+        lengths = (stats * self._gauge_length).take(self._gauge_stats, -1)
+        shades = np.minimum(np.maximum(abs(lengths) - self._gauge_steps, 0.0), 1.0) * 255.0
+        gauges = pictures[..., -max(_GAUGE_ROWS, len(self._gauge_steps)) :, :, :]
         gauges[:] = 0
-        for channel, signed in enumerate((-length, length)):
-            bars = (np.clip(signed - steps, 0.0, 1.0) * 255).reshape(len(stats), 1, -1)
-            if self._gauge_lines > 1:
-                spare = gauges.shape[1] * gauges.shape[2] - bars.shape[2]
-                bars = np.pad(bars, ((0, 0), (0, 0), (0, spare))).reshape(gauges.shape[:3])
-            gauges[:, :, : bars.shape[2], channel] = bars
+        gauges[..., 0] = red = shades * (lengths < 0.0)
+        gauges[..., 1] = shades - red
 
 
 def icon_of(kind: type[DungeonElement]) -> Icon:

@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from ninja_env.engine import Game, SettingError, clone, copy_into, state_key
 from ninja_env.envs.layout import Layout
-from ninja_env.envs.observers import GameReader
+from ninja_env.envs.observers import Observer, Recording
 from ninja_env.envs.states.exploring import MAX_STATES, explore, placements
 from ninja_env.envs.states.table import TransitionTable, cell_of
 
@@ -21,19 +21,11 @@ _ONE_LEVEL = (
     "A table, or obs_mode='discrete', needs one level with one start, and seeds give this env "
     "several: use Ninja/Tabular-v0, or pass one level= without scatter."
 )
-_NO_PART_OF_A_STATE = (
-    "rules",
-    "next_rules",
-    "pool",
-    "ledger",
-    "seed",
-    "steps",
-    "_first_seed",
-    "_episodes",
-)
+_NO_PART_OF_A_STATE = ("rules", "next_rules", "pool", "ledger", "steps")
+_SEED_SERIES = ("seed", "_first_seed", "_episodes")
 
 
-class DiscreteObserver:
+class DiscreteObserver(Observer):
     """Numbers the states of a game that has only one level. It never changes, so copies share it.
 
     State ``y * width + x`` is the nearest to the start of those with the player on that cell. If
@@ -45,7 +37,8 @@ class DiscreteObserver:
         rows: The map at the start.
     """
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, layout: Layout, whole: Layout) -> None:
+        super().__init__(game, layout, whole)
         self._game = first = _only_start(game)
         self.rows = first.dungeon.to_text().splitlines()
         ranked = _ranked(table := explore([first], MAX_STATES), 0)
@@ -63,15 +56,9 @@ class DiscreteObserver:
         self.table = table.by_cell(states)
 
     def make_space(self) -> spaces.Space[Any]:
-        """A new space for one observation."""
         return spaces.Discrete(self.table.n_states)
 
-    def make_reader(self, games: Sequence[Game], whole: Layout) -> GameReader:
-        """What turns these games into observations."""
-        return GameReader(self, games, whole)
-
-    def describe(self, game: Game) -> int:
-        """The number of the state that a game is in."""
+    def look(self, game: Game) -> int:
         state = self.table.find_state(game)
         if state is None or not self._has_our_rules(game):
             raise SettingError(
@@ -80,16 +67,12 @@ class DiscreteObserver:
             )
         return state
 
-    def batch_of(self, observations: list[int]) -> Any:
-        return np.array(observations, np.int64)
-
-    def pick(self, batch: Any, index: int) -> Any:
-        """One observation of a batch."""
-        return int(batch[index])
+    def read(self, games: Sequence[Game], recorded: Recording, out: Any = None) -> Any:
+        return np.array(super().read(games, recorded), np.int64)
 
     def put(self, game: Game, state: int) -> None:
         """Put a game in a state that is not terminal. It keeps what is no part of a state."""
-        kept = {name: getattr(game, name) for name in _NO_PART_OF_A_STATE}
+        kept = {name: getattr(game, name) for name in (*_NO_PART_OF_A_STATE, *_SEED_SERIES)}
         copy_into(self.table.game_in(state), game, game.dungeon.dice)
         for name, value in kept.items():
             setattr(game, name, value)
@@ -98,7 +81,7 @@ class DiscreteObserver:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return DiscreteObserver, (self._game,)
+        return DiscreteObserver, (self._game, self.layout, self.whole)
 
     def _has_our_rules(self, game: Game) -> bool:
         ours, theirs = self._game.ledger.table, game.ledger.table

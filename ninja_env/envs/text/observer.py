@@ -16,8 +16,8 @@ from gymnasium.vector.utils import read_from_shared_memory
 from ninja_env.engine import Area, Creature, Dungeon, DungeonElement, Game, action_masks, is_ours
 from ninja_env.engine.events import Event
 from ninja_env.envs.layout import FULL_VIEW, Layout
-from ninja_env.envs.observers import GameReader, masks_in, view_of
-from ninja_env.envs.text.scene import CellText, CellTexts, listed, scene_lines, stat_lines
+from ninja_env.envs.observers import Observer, masks_in
+from ninja_env.envs.text.scene import CellTexts, listed, scene_lines, stat_lines
 
 _ROOM_FOR_SENTENCES = 4000
 _ROOM_A_CELL = 16
@@ -31,14 +31,12 @@ _ASCII = frozenset(string.ascii_letters + string.digits + string.punctuation + "
 _BLOCK = 128  # Unicode keeps the letters of an alphabet together, in about this many.
 
 
-class TextObserver:
-    """Describes games of one layout. ``whole`` is the game's, of which ``layout`` may hide some."""
+class TextObserver(Observer):
+    """Describes a game in words. A batch of texts is a tuple, as in Gymnasium."""
 
-    def __init__(self, layout: Layout, whole: Layout, game: Game) -> None:
-        self.layout = layout
-        self.whole = whole
+    def __init__(self, game: Game, layout: Layout, whole: Layout) -> None:
+        super().__init__(game, layout, whole)
         kinds = game.rules.kinds
-        self._buffer = whole.make_buffer(1)
         self._shown_bits = sum(1 << whole.planes.index(name) for name in layout.planes)
         self._hidden_stats = tuple(name for name in whole.stats if name not in layout.stats)
         self._cell_texts = CellTexts(kinds)
@@ -49,28 +47,20 @@ class TextObserver:
         claimed = vars(type(game)).get("harmless_to_hide", ())
         harmless = [*trail, *game.harmless_to_hide] if is_ours(type(game)) else claimed
         self._hides_secrets = not set(layout.hide).issubset(harmless)
-        self._space = TextSpace.for_writing(_declared_words(game, whole), _most_characters(layout))
+        self._characters = _characters_of(game, whole)
+        names = sum(len(name) + _ROOM_A_STAT for name in (*layout.stats, *layout.actions))
+        self._max_length = _ROOM_FOR_SENTENCES + _ROOM_A_CELL * layout.width * layout.height + names
 
     def make_space(self) -> TextSpace:
-        """A new space for one observation."""
-        return TextSpace(self._space.max_length, charset=self._space.characters)
+        # The order numbers the characters, and that of a set differs from process to process.
+        return TextSpace(self._max_length, charset="".join(sorted(self._characters)))
 
-    def make_reader(self, games: Sequence[Game], whole: Layout) -> GameReader:
-        """What turns these games into observations."""
-        return GameReader(self, games, whole)
-
-    def batch_of(self, observations: list[str]) -> tuple[str, ...]:
-        """A batch of texts is a tuple, as in Gymnasium."""
-        return tuple(observations)
-
-    def pick(self, batch: Sequence[str], index: int) -> str:
-        """One observation of a batch."""
-        return batch[index]
-
-    def describe(self, game: Game) -> str:
-        """The observation of a game that has started."""
-        lines = [self._space.escaped(line) for line in self._lines(game) if line]
-        while (excess := sum(map(len, lines)) + len(lines) - 1 - self._space.max_length) > 0:
+    def look(self, game: Game) -> str:
+        lines = [*filter(None, self._lines(game))]
+        if foreign := set("".join(lines)) - self._characters:
+            escapes = {ord(each): ascii(each)[1:-1] for each in foreign}
+            lines = [line.translate(escapes) for line in lines]
+        while (excess := sum(map(len, lines)) + len(lines) - 1 - self._max_length) > 0:
             longest = max(lines, key=len)
             kept = max(len(longest) - excess - len(_CUT), len(longest) // 2)
             lines[lines.index(longest)] = longest[:kept] + _CUT
@@ -78,13 +68,14 @@ class TextObserver:
 
     def _lines(self, game: Game) -> Iterator[str]:
         layout, player = self.layout, game.dungeon.player
-        self._buffer.record(0, game)
+        self._own.buffer.record(0, game)
         left, top = layout.corner(game)
         place = (player.x - left, player.y - top)
-        yield from scene_lines(self._cells(), place if self._shows_player else None)
+        masks = (masks_in(self._own.layers) & self._shown_bits).tolist()
+        cells = [[self._cell_texts[mask] for mask in row] for row in masks]
+        yield from scene_lines(cells, place if self._shows_player else None)
 
-        values = view_of(self._buffer.sheet.values, np.float64).tolist()
-        stats = dict(zip(self.whole.stats, values, strict=True))
+        stats = dict(zip(self.whole.stats, self._own.stats.tolist(), strict=True))
         shown = {name: stats[name] for name in layout.stats}
         yield from stat_lines(game, shown, self._hidden_stats)
 
@@ -96,28 +87,19 @@ class TextObserver:
         elif self._hides_secrets:
             yield listed("Actions", layout.actions)
         else:
-            masks = action_masks([game], len(layout.actions))
-            yield listed("Actions", itertools.compress(layout.actions, masks))
-
-    def _cells(self) -> list[list[CellText]]:
-        shape = (1, -1, self.layout.height, self.layout.width)
-        layers = view_of(self._buffer.layers, np.uint8).reshape(shape)
-        rows = (masks_in(layers)[0] & self._shown_bits).tolist()
-        return [[self._cell_texts[mask] for mask in row] for row in rows]
+            allowed = action_masks([game], len(layout.actions))
+            yield listed("Actions", itertools.compress(layout.actions, allowed))
 
 
-def _declared_words(game: Game, whole: Layout) -> str:
-    """Enough of a game's own text to tell which alphabets it is written in."""
-    kinds = game.rules.kinds.classes
-    pieces = [f"{kind.sign}{kind.name}{kind.__doc__ or ''}" for kind in kinds]
+def _characters_of(game: Game, whole: Layout) -> frozenset[str]:
+    """ASCII, and the other alphabets in which a game's own text is written."""
     kind = type(game)
-    own = [kind.title, kind.aim, kind.__doc__ or ""]
-    return "".join([*own, *pieces, *whole.planes, *whole.stats, *whole.actions])
-
-
-def _most_characters(layout: Layout) -> int:
-    names = sum(len(name) + _ROOM_A_STAT for name in (*layout.stats, *layout.actions))
-    return _ROOM_FOR_SENTENCES + _ROOM_A_CELL * layout.width * layout.height + names
+    pieces = [f"{x.sign}{x.name}{x.__doc__ or ''}" for x in game.rules.kinds.classes]
+    names = [*whole.planes, *whole.stats, *whole.actions]
+    sample = set("".join([kind.title, kind.aim, kind.__doc__ or "", *pieces, *names]))
+    blocks = {ord(each) // _BLOCK for each in sample}
+    near = (chr(block * _BLOCK + place) for block in blocks for place in range(_BLOCK))
+    return _ASCII | {x for x in sample if not x.isspace()} | set(filter(str.isprintable, near))
 
 
 def _news_of(dungeon: Dungeon, view: Area) -> str:
@@ -162,21 +144,6 @@ def _names_the_unseen(sentence: str, dungeon: Dungeon, view: Area) -> bool:
 
 class TextSpace(spaces.Text):
     """A `Text` space that also works in an `AsyncVectorEnv` with shared memory."""
-
-    @classmethod
-    def for_writing(cls, sample: str, max_length: int) -> TextSpace:
-        """The space of ASCII and of the other alphabets that ``sample`` uses."""
-        blocks = {ord(each) // _BLOCK for each in sample}
-        near = (chr(block * _BLOCK + place) for block in blocks for place in range(_BLOCK))
-        own = {each for each in sample if not each.isspace()}
-        characters = _ASCII | own | set(filter(str.isprintable, near))
-        # The order numbers the characters, and that of a set differs from process to process.
-        return cls(max_length, charset="".join(sorted(characters)))
-
-    def escaped(self, text: str) -> str:
-        """The text with an escape such as ``\\u2603`` for each character that is not allowed."""
-        foreign = set(text) - self.character_set
-        return text.translate({ord(each): ascii(each)[1:-1] for each in foreign})
 
 
 class _SharedTexts(Sequence[str]):

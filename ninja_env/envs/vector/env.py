@@ -18,8 +18,10 @@ from numpy.typing import NDArray
 from ninja_env.engine import DIED, WON, SettingError, Snapshot, brief, whole_number
 from ninja_env.envs.env import NinjaEnv, level_in
 from ninja_env.envs.gym_make import NO_LIMIT, STEP_LIMIT, with_plain_keywords
+from ninja_env.envs.layout import copy_of
 from ninja_env.envs.observers.numeric_info import NUMERIC
-from ninja_env.envs.vector.batch import BaseBatch, EnvBatch, copy_of
+from ninja_env.envs.vector.batch import EnvBatch
+from ninja_env.envs.vector.share import Share
 
 MAX_ENVS = 1_000_000
 
@@ -46,8 +48,6 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         self.num_envs = self._env_batch.count
         self._is_numeric = first.info_mode == NUMERIC
         self._everyone = np.ones(self.num_envs, np.bool_)
-        self._reward_terms = first.game.ledger.table.names
-        self._added_terms = first.game.ledger.added_terms
         self._score_names = first.game.score_names
         self.metadata = {**NinjaEnv.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = first.render_mode
@@ -138,7 +138,6 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
 
     def snapshot(self) -> list[Snapshot]:
         """A snapshot of each env. Any env of this kind can restore it, single or not."""
-        self._env_batch.require_reset()
         return self._env_batch.snapshots()
 
     def restore(
@@ -214,7 +213,8 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         """What `VectorEnv._add_info` would make of the ``info`` that these games end with."""
         if not slots:
             return {}
-        batch, terms = self._env_batch.batch, self._reward_terms
+        batch, ledger = self._env_batch.batch, self._env_batch.first.game.ledger
+        terms = ledger.table.names
         outcomes = np.empty(self.num_envs, object)
         for slot in slots:
             outcomes[slot] = WON if batch.won[slot] else DIED
@@ -222,7 +222,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         outcome_mask, totals_mask, *masks = terminated[None].repeat(len(terms) + 2, 0)
         columns = copy_of(batch.reward_totals(slots), np.float64).reshape(len(terms), -1)
         totals = dict(zip((*terms, *_mask_keys(terms)), (*columns, *masks), strict=True))
-        for term in self._added_terms:  # As in `Ledger.totals`
+        for term in ledger.added_terms:  # As in `Ledger.totals`
             if term in totals and not np.count_nonzero(totals[term]):
                 del totals[term], totals[f"_{term}"]
         return {
@@ -261,15 +261,15 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         return array
 
 
-def make_batch(num_envs: Any, workers: Any, limit: Any, /, **settings: Any) -> BaseBatch:
+def make_batch(num_envs: Any, workers: Any, limit: Any, /, **settings: Any) -> EnvBatch:
     """The envs of a vector env, in this many processes."""
     count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
     workers = whole_number("workers", workers, 1, count)
     if workers == 1:
-        return EnvBatch(count, limit, **settings)
+        return EnvBatch(Share(count, limit, settings), count)
     from ninja_env.envs.vector.spread_batch import SpreadBatch
 
-    return SpreadBatch(count, workers, limit, **settings)
+    return SpreadBatch(count, workers, limit, settings)
 
 
 @functools.cache

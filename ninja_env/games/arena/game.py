@@ -67,6 +67,7 @@ class ArenaGame(Game):
     marks: ClassVar[Sequence[str]] = ("resting",)
     actions: ClassVar[Sequence[str]] = tuple([", ".join(parts) for parts in _PARTS])
     action_parts: ClassVar[Mapping[str, Sequence[str]]] = {", ".join(each): each for each in _PARTS}
+    shared_names: ClassVar[Mapping[str, str]] = {"level": "arena_level"}
     symmetries: ClassVar[Mapping[str, Any]] = {"goal": "enemy", "actions": [_SHOTS]}
     training: ClassVar[Mapping[str, Any]] = {
         "steps": 6_000_000,

@@ -86,6 +86,10 @@ class DepthsGame(Game):
         "heading": "heading",
         "actions": [*UNDIRECTED, *AIMS],
     }
+    shared_names: ClassVar[Mapping[str, str]] = {
+        "attack": "depths_attack",
+        "defence": "depths_defence",
+    }
     item_slots: ClassVar[Sequence[Mapping[str, Any]]] = stats.ITEM_SLOTS
     training: ClassVar[Mapping[str, Any]] = {
         **{"algorithm": "maskable", "num_envs": 512, "batch_size": 8192, "vf_coef": 2},

@@ -10,7 +10,7 @@ from ninja_agents.solver import value_map
 from ninja_env import SettingError
 from ninja_env.engine import RIGHT, SPLITS, LevelPool, Rules
 from ninja_env.envs import level_names
-from ninja_env.envs.levels import sets
+from ninja_env.envs.levels import reading
 from ninja_env.episodes import Replay
 from ninja_env.games.skills import SokobanGame
 from skills import finish, make
@@ -224,6 +224,6 @@ def test_one_level_may_have_a_title_but_not_a_second_level(monkeypatch):
     assert make("Sokoban", level=f"; 0\n{TIDY[0]}Title: one\n").settings["level"] == TIDY[0]
     with pytest.raises(SettingError, match="has several levels: pass it as level_set"):
         make("Sokoban", level=BOXOBAN)
-    monkeypatch.setattr(sets, "MAX_LEVELS", 3)
+    monkeypatch.setattr(reading, "MAX_LEVELS", 3)
     with pytest.raises(SettingError, match="more than 3 levels"):
         make("Sokoban", level_set=[BOXOBAN, BOXOBAN])
