@@ -179,7 +179,9 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         reward, terminated, truncated = result
         if self.render_mode == "human":
             self.render()
-        return self.observer.look(game), reward, terminated, truncated, self.info_of(game)
+        observation = self.observer.look(game)
+        info = game.info() if self._numeric_info is None else self._numeric_info(game)
+        return observation, reward, terminated, truncated, info
 
     def set_next_level(self, level: Any) -> None:
         """Have the next episode alone play a level, as it is drawn. ``None`` changes nothing."""

@@ -47,6 +47,8 @@ def first_limit(fixed: int | None, usual: int | None, keywords: dict[str, Any]) 
         # Until it has a spec, it is only importing the module of ``module:Id``.
         if frame.f_code is code and "env_spec" in (given := frame.f_locals):
             asked: int | None = given[STEP_LIMIT] or given["env_spec"].max_episode_steps
+            if asked == NO_LIMIT:  # Only a `TimeLimit` insists on an ``int``.
+                return NO_LIMIT
             return asked or (NO_LIMIT if is_off or fixed else None)
     return NO_LIMIT if is_off or usual else None
 

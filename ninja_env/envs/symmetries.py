@@ -55,8 +55,7 @@ def declared_by(game: Game, stats: Sequence[str]) -> dict[str, Any]:
     """What a game declares. Only a user's part must fit, so a subclass can drop our stats."""
     kind = type(game)
     ours: Any = next(base for base in kind.__mro__ if is_ours(base))
-    checks = {"action_parts": _check_parts, "symmetries": _check_turns, "item_slots": _check_slots}
-    for name, check in checks.items():
+    for name, check in _CHECKS.items():
         stated, usual = getattr(kind, name), getattr(ours, name)
         if name == "symmetries":
             stated, usual = {key: x for key, x in stated.items() if x != usual.get(key)}, {}
@@ -123,6 +122,21 @@ def _check_slots(stated: Any, game: Game, stats: Sequence[str]) -> None:
         free = {name: None for name in free if name not in slot["actions"]}
         if len({*slot["actions"].values()}) < len(slot["actions"]):
             raise SettingError(f"{brief(slot['actions'])}: give each action a verb of its own.")
+
+
+def _check_names(stated: Any, game: Game, stats: Sequence[str]) -> None:
+    _check_form(stated, dict[str, str])
+    known_names("stat", stated, stats)
+    if len({stated.get(name, name) for name in stats}) < len(stats):
+        raise SettingError(f"{brief(stated)}: give each stat a name of its own.")
+
+
+_CHECKS = {
+    "action_parts": _check_parts,
+    "symmetries": _check_turns,
+    "item_slots": _check_slots,
+    "shared_names": _check_names,
+}
 
 
 def _check_form(value: Any, form: Any) -> None:

@@ -1,6 +1,7 @@
 """What other code takes for granted of a Gymnasium env: specs, attributes, errors and keys."""
 
 import pickle
+import re
 from fractions import Fraction
 from types import MappingProxyType
 
@@ -9,6 +10,7 @@ import numpy as np
 import pygame
 import pytest
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.error import ResetNeeded
 from gymnasium.utils.play import play
 from gymnasium.vector import AutoresetMode
 
@@ -104,6 +106,17 @@ def test_an_unknown_keyword_is_also_pythons_own_error(make):
     error = pickle.loads(pickle.dumps(caught.value))
     assert isinstance(error, SettingError)
     assert str(error).startswith("Unknown keyword 'enemys'. Did you mean 'enemies'?")
+
+
+@pytest.mark.parametrize("env_id", [DEFAULT_ID, "Ninja/Tiny-v0", "Ninja/Arena-v0"])
+def test_the_env_needs_no_wrapper_to_check_it(env_id):
+    for env in (gym.make(env_id), gym.make(env_id, disable_env_checker=False)):
+        with pytest.raises(ResetNeeded, match=r"call reset\(\) before using step"):
+            env.unwrapped.step(0)
+        assert env.reset(seed=0)[0] in env.observation_space
+        assert env.step(0)[0] in env.observation_space
+    assert "PassiveEnvChecker" in str(env)
+    assert not re.search("PassiveEnvChecker|OrderEnforcing", str(gym.make(env_id)))
 
 
 def named_keys(env_id):

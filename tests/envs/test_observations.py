@@ -137,7 +137,7 @@ def test_no_icon_hides_another(env_id):
     masks = [*map(sum, itertools.product(ground, [0, *each_of(kinds.loose)], inhabitants))]
     masks += each_of(kinds.solid)
     # Each above a second cell, which takes the gauges.
-    columns = np.array([[mask, kinds.wall] for mask in masks])
+    columns = np.array([[[mask], [kinds.wall]] for mask in masks])
     pictures = PixelPainter(kinds, 2, 1, 1).paint(columns, np.zeros((len(masks), 1)))
     seen = {}
     for mask, picture in zip(masks, pictures, strict=True):

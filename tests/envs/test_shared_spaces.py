@@ -11,10 +11,11 @@ import pytest
 import ninja_agents
 from ninja_agents.evaluation import evaluate
 from ninja_agents.evaluation.report import failures
-from ninja_env import SettingError
+from ninja_env import SettingError, register_game
 from ninja_env.app.keyboard import KeyboardPlay
 from ninja_env.envs import PRESETS, SKILL_IDS
 from ninja_env.episodes import Replay, film_episode
+from tasks.trials import TASK, variant
 
 KEYS, ROOMS, _, MISSION, CROSSING = SKILL_IDS
 MAZE, TABULAR, ARENA = "Ninja/Maze-v0", "Ninja/Tabular-v0", "Ninja/Arena-v0"
@@ -130,6 +131,20 @@ def test_stats_of_one_name_on_different_scales_stay_apart(ids, stats):
     for name in stats:
         assert (maze[name], maze[f"{prefix}_{name}"]) == (own[0][name], 0)
         assert (other[name], other[f"{prefix}_{name}"]) == (0, own[1][name])
+
+
+def test_a_task_names_its_own_scales():
+    register_game(TASK, variant(shared_names={"health": "my_health"}))
+    env = gym.make(TASK, spaces_of=[TASK, MAZE])
+    stats = named(env, env.reset(seed=0)[0])[1]
+    assert (stats["health"], stats["my_health"]) == (0, 1)
+    assert gym.make(TASK).unwrapped.layout.stats == ("health",)
+
+
+@pytest.mark.parametrize("shared_names", [["health"], {"helth": "mine"}, {"health": 3}])
+def test_a_mistake_in_those_names_is_refused(shared_names):
+    with pytest.raises(SettingError, match=r"Variant\.shared_names"):
+        register_game(TASK, variant(shared_names=shared_names))
 
 
 def test_random_keeps_to_the_games_own_actions():

@@ -69,7 +69,7 @@ def test_timeout_is_paid_at_the_limit_of_gym_make(limit, steps):
     assert env.unwrapped.reward_totals["timeout"] == -1
 
 
-@pytest.mark.parametrize("limit", [-1, sys.maxsize])
+@pytest.mark.parametrize("limit", [-1, np.int64(-1), sys.maxsize, 10**30])
 def test_timeout_is_not_paid_without_a_limit(limit):
     env = gym.make(DEFAULT_ID, level="@.>", rewards=ONLY_TIMEOUT, max_episode_steps=limit)
     assert rewards_until_the_end(env) == [0] * 300

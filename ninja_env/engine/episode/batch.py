@@ -237,10 +237,10 @@ def step_alone(
     if not game.started or game.over:
         return None
     reward = game.step(action)
-    limit = stated_limit or game.max_steps()
-    if game.steps == limit:
+    steps, limit = int(game.steps), stated_limit or game.max_steps()  # A limit may not fit an i64.
+    if steps == limit:
         reward += game.time_out()
-    return reward, game.over, stated_limit is None and game.steps >= limit
+    return reward, game.over, stated_limit is None and steps >= limit
 
 
 def action_masks(games: list[Game], actions: i64) -> vec[u8]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy import empty  # Python cannot cache a look-up in NumPy's module.
 from numpy.typing import NDArray
 
 from ninja_env.engine import LAYER_BITS, Game, ObservationBuffer, SettingError, expand_planes
@@ -30,11 +31,11 @@ class Recording:
 
     def __init__(self, buffer: ObservationBuffer, *batch: int) -> None:
         self.buffer = buffer
-        window = buffer.height, buffer.width
-        layers: Any = buffer.layers
-        stats: Any = buffer.sheet.values
-        self.layers = np.frombuffer(layers, np.uint8).reshape(*batch, -1, *window)
-        self.stats = np.frombuffer(stats, np.float64).reshape(*batch, -1)
+        self.bytes: Any = buffer.layers  # A kernel reads these quicker than an array.
+        shape = (*batch, -1, buffer.height, buffer.width)
+        self.layers = np.frombuffer(self.bytes, np.uint8).reshape(shape)
+        values: Any = buffer.sheet.values
+        self.stats = np.frombuffer(values, np.float64).reshape(*batch, -1)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recording, (self.buffer, *self.stats.shape[:-1])
@@ -119,9 +120,10 @@ class GridObserver(ArrayObserver):
         """The usual case calls the kernel itself, since calls are most of what one step costs."""
         own, (planes, height, width) = self._own, self._shape
         own.buffer.record(0, game)
-        grid = np.empty(self._shape, _INT8)
-        if self._selection is None and expand_planes(own.layers, grid, planes, height * width):
-            return {"grid": grid, "stats": own.stats.astype(_FLOAT32)}
+        if self._selection is None:
+            grid = empty(self._shape, _INT8)
+            if expand_planes(own.bytes, grid, planes, height * width):
+                return {"grid": grid, "stats": own.stats.astype(_FLOAT32)}
         return self._shown(own.layers, own.stats)
 
 

@@ -37,13 +37,13 @@ class NumericInfo:
             if numbers is None or numbers.shape != shape:
                 numbers = np.zeros(shape)
             info[key] = numbers[()]
-        info["seed"] = np.int64(game.seed)
-        info["is_success"] = np.int64(game.won)
-        info["outcome"] = np.int64(0 if not game.over else 1 if game.won else -1)
-        for name, count in game.named_scores().items():
-            info[name] = np.int64(count)
-        for term, key in enumerate(self._total_keys):
-            info[key] = np.float64(game.ledger.total(term))
+        outcome = 0 if not game.over else 1 if game.won else -1
+        counts = {"seed": game.seed, "is_success": game.won, "outcome": outcome}
+        counts |= game.named_scores()
+        totals = [game.ledger.total(term) for term in range(len(self._total_keys))]
+        # Taking numbers out of an array is several times quicker than making each.
+        info.update(zip(counts, np.array([*counts.values()], np.int64), strict=False))
+        info.update(zip(self._total_keys, np.array(totals), strict=False))
         info["action_mask"] = self._action_map.masks_in(game).view(np.int8)
         return info
 
