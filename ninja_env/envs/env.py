@@ -168,10 +168,13 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take one action. It truncates only at a limit that the game sets."""
         to_game = self.action_map.to_game
-        return self.step_game(to_game[whole_number("action", action, 0, len(to_game) - 1)])
+        return self._step(to_game[whole_number("action", action, 0, len(to_game) - 1)])
 
-    def step_game(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step_game(self, action: int) -> None:
         """Take one of the game's own actions, as a person does, even if ``spaces_of`` lacks it."""
+        self._step(whole_number("action", action, 0, len(self._whole_layout.actions) - 1))
+
+    def _step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game = self.game
         if (result := step_alone(game, action, self.stated_limit)) is None:
             self.started_game("step")

@@ -10,7 +10,8 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy import empty, frombuffer  # Python cannot cache a look-up in NumPy's module.
+from numpy.typing import DTypeLike, NDArray
 
 from ninja_env.engine import (
     LAYER_BITS,
@@ -223,9 +224,9 @@ def masks_of(games: Sequence[Game]) -> NDArray[np.bool_]:
     return copy_of(masks, np.bool_).reshape(len(games), -1)
 
 
-def copy_of(column: Any, dtype: type[np.generic]) -> NDArray[Any]:
+def copy_of(column: Any, dtype: DTypeLike) -> NDArray[Any]:
     """A new array with the contents of one of the engine's ``vec``s."""
-    return np.frombuffer(bytearray(column), dtype)
+    return frombuffer(bytearray(column), dtype)
 
 
 def planes_of(
@@ -235,7 +236,7 @@ def planes_of(
 
     They are in ``out`` if the compiled engine can write them there, and otherwise new.
     """
-    planes = np.empty(layers.shape[:-3] + shape, np.int8) if out is None else out
+    planes = empty(layers.shape[:-3] + shape, np.int8) if out is None else out
     if expand_planes(layers, planes, shape[0], shape[1] * shape[2]):
         return planes
     return np.unpackbits(layers, axis=-3, count=shape[0], bitorder="little").view(np.int8)

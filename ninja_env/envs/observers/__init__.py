@@ -31,11 +31,12 @@ class Recording:
 
     def __init__(self, buffer: ObservationBuffer, *batch: int) -> None:
         self.buffer = buffer
-        self.bytes: Any = buffer.layers  # A kernel reads these quicker than an array.
+        layers: Any = buffer.layers
+        stats: Any = buffer.sheet.values
         shape = (*batch, -1, buffer.height, buffer.width)
-        self.layers = np.frombuffer(self.bytes, np.uint8).reshape(shape)
-        values: Any = buffer.sheet.values
-        self.stats = np.frombuffer(values, np.float64).reshape(*batch, -1)
+        self.bytes = layers  # A kernel reads these quicker than an array.
+        self.layers = np.frombuffer(layers, np.uint8).reshape(shape)
+        self.stats = np.frombuffer(stats, np.float64).reshape(*batch, -1)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recording, (self.buffer, *self.stats.shape[:-1])

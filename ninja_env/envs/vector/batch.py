@@ -174,7 +174,7 @@ class EnvBatch:
             raise ResetNeeded("There are no games yet: call reset() before step().")
 
     def _advance(self, actions: NDArray[np.int64]) -> list[int] | None:
-        return self.batch.step(actions)
+        return self._own.batch.step(actions)
 
     def _restore(self, snapshots: list[Any], seeds: list[int | None]) -> None:
         self._own.restore(snapshots, seeds)

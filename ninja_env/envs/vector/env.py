@@ -25,6 +25,7 @@ from ninja_env.envs.vector.share import Share
 
 MAX_ENVS = 1_000_000
 
+_DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # An enum is slow to read.
 _VECTOR_KEYWORDS = ("num_envs", "vectorization_mode", "autoreset_mode", "workers")
 
 
@@ -103,15 +104,15 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
         """Take one action in every env."""
         env_batch = self._env_batch
-        if self.autoreset_mode is AutoresetMode.DISABLED:
+        if self.autoreset_mode is _DISABLED:
             self._require_running()
         ended = env_batch.step(actions)
         batch = env_batch.batch
-        rewards = copy_of(batch.rewards, np.float64)
-        terminated = copy_of(batch.terminated, np.bool_)
-        truncated = copy_of(batch.truncated, np.bool_)
+        rewards = copy_of(batch.rewards, float)
+        terminated = copy_of(batch.terminated, bool)
+        truncated = copy_of(batch.truncated, bool)
         infos: dict[str, Any] = {}
-        if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
+        if ended and self.autoreset_mode is _SAME_STEP:
             last_infos = env_batch.infos(ended)
             for slot, info, obs in zip(ended, last_infos, env_batch.restart(ended), strict=True):
                 self._add_info(infos, {"final_obs": obs, "final_info": info}, slot)
@@ -120,7 +121,7 @@ class NinjaVectorEnv(VectorEnv[Any, Any, Any]):
         if self._is_numeric:
             return env_batch.observe(), rewards, terminated, truncated, self._numeric() | infos
         infos["seed"] = copy_of(batch.seeds, np.int64)
-        infos["is_success"] = copy_of(batch.won, np.bool_)
+        infos["is_success"] = copy_of(batch.won, bool)
         infos["_seed"] = self._everyone.copy()
         infos["_is_success"] = self._everyone.copy()
         if self._score_names:
