@@ -5,4 +5,5 @@
 #include "copying.c"
 #include "planes.c"
 #include "prefetching.c"
+#include "routes.c"
 #include "sparse.c"

@@ -79,6 +79,7 @@ from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.kernels import (
     add_by_column,
     expand_planes,
+    find_routes,
     list_bits,
     pack_nonzero,
     paint_cells,

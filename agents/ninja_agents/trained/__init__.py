@@ -11,7 +11,9 @@ from ninja_agents.trained.network import (
     OWN,
     PLAIN,
     RECURRENT,
+    ROUTES,
     SYMMETRIC,
+    WINDOW,
     Network,
     checked_widths,
 )
@@ -29,6 +31,7 @@ from ninja_agents.trained.record import (
     maps_in,
     replaced_by,
 )
+from ninja_agents.trained.routes import has_routes
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder
 from ninja_agents.trained.weights import (
     GENERALIST,

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ninja_agents.trained.routes import has_routes
 from ninja_env.engine import SettingError, brief, one_of, whole_number
 from ninja_env.envs import OBSERVERS, Layout, checked_view
 
 ALGORITHMS = PPO, MASKABLE, RECURRENT = ("ppo", "maskable", "recurrent")
-KINDS = PLAIN, SYMMETRIC, OWN = ("plain", "symmetric", "own")
+KINDS = PLAIN, SYMMETRIC, ROUTES, OWN = ("plain", "symmetric", "routes", "own")
+WINDOW = "window"
+"""The training option that asks for a plain or a symmetric network, and not for `ROUTES`."""
 
 _MAX_LAYERS = 8
 _MAX_WIDTH = 2048
@@ -23,8 +26,9 @@ class Network:
     Attributes:
         layout: The env's actions, planes, stats and view.
         hidden: The widths of the layers that the actor and the critic share.
-        kind: ``symmetric`` if it ends in a `Head`, and ``plain`` if in SB3's heads. A user's
-            ``own`` needs its features extractor, or has SB3's usual one.
+        kind: ``symmetric`` if it ends in a `Head`, and ``plain`` if in SB3's heads. ``routes`` is
+            symmetric, and reads a `RouteEncoder`. A user's ``own`` needs its features extractor,
+            or has SB3's usual one.
     """
 
     algorithm: str
@@ -39,6 +43,8 @@ class Network:
         one_of("obs_mode", self.obs_mode, OBSERVERS)
         checked_view(self.layout.view)
         object.__setattr__(self, "hidden", checked_widths(self.hidden))
+        if self.kind == ROUTES and not has_routes(self.layout):
+            raise SettingError("its observation does not suit a network that reads routes")
 
     @property
     def sees_pixels(self) -> bool:

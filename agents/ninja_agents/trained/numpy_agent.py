@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,11 +12,13 @@ from numpy.typing import NDArray
 
 from ninja_agents.agent import each_env
 from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head, scores, tokens_in
-from ninja_agents.trained.network import MASKABLE, RECURRENT, SYMMETRIC
+from ninja_agents.trained.network import MASKABLE, RECURRENT, ROUTES, SYMMETRIC
 from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput, shapes_of
+from ninja_agents.trained.routes import RouteEncoder, first_matrix, head_matrix, later_matrix
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
 from ninja_agents.trained.weights import Weights
 from ninja_env import SettingError
+from ninja_env.envs import Layout
 
 Floats = NDArray[np.float32]
 Layer = tuple[Floats, Floats]
@@ -24,23 +28,26 @@ _TRUNK = "features_extractor"
 
 
 class NumpyAgent(PolicyAgent):
-    """Computes the same outputs as a policy with a `Trunk` or a `SymmetricTrunk`."""
+    """Computes the same outputs as a policy with any `Trunk`."""
 
     def __init__(self, env: Any, weights: Weights) -> None:
         network = weights.record.network
-        self._encoder = SymmetryEncoder(network.layout, reads_corners=network.kind == SYMMETRIC)
+        layout, kind = network.layout, network.kind
+        self._encoder: Any = (
+            RouteEncoder(layout) if kind == ROUTES else SymmetryEncoder(layout, kind == SYMMETRIC)
+        )
         shapes = [shapes_of(each_env(env, "observation_space")[0]), *self._encoder.shapes()]
         super().__init__(env, network.algorithm == MASKABLE, shapes)
-        gains = self._encoder.gains
-        (first, bias), *self._later = (
-            _layer(weights, f"{_TRUNK}.layers.{index}", *shape)
-            for index, shape in enumerate(pairwise((len(gains), *network.hidden)))
-        )
-        self._first, self._first_bias = first * gains[:, None], bias.repeat(len(SYMMETRIES), 0)
         self._head: Head | None = None
         is_recurrent = network.algorithm == RECURRENT
         self._lstm = NumpyLstm(weights, network.hidden[-1]) if is_recurrent else None
-        if network.kind == SYMMETRIC:
+        if kind == ROUTES:
+            self._read_shared_layers(weights)
+            return
+        gains = self._encoder.gains
+        (first, bias), *self._later = _layers(weights, pairwise((len(gains), *network.hidden)))
+        self._first, self._first_bias = first * gains[:, None], bias.repeat(len(SYMMETRIES), 0)
+        if kind == SYMMETRIC:
             self._read_own_head(weights)
         else:
             self._read_sb3_heads(weights)
@@ -81,16 +88,28 @@ class NumpyAgent(PolicyAgent):
 
     def _read_own_head(self, weights: Weights) -> None:
         layout, hidden = weights.record.network.layout, weights.record.network.hidden
-        try:
-            self._head = head = Head(layout)
-        except (KeyError, ValueError):
-            raise SettingError("its actions do not suit a symmetric network") from None
+        self._head = head = _head_of(layout)
         self._last, self._last_bias = _layer(weights, f"{_TRUNK}.head", hidden[-1], head.width)
         self._first_bias += weights.tensor(f"{_TRUNK}.symmetry_bias", *self._first_bias.shape)
         if head.slots:
             self._first[-len(layout.stats) :][head.item_stats] = 0
             self._items = weights.tensor(f"{_TRUNK}.items", TOKENS, hidden[0])
             self._keys = weights.tensor(f"{_TRUNK}.keys", TOKENS, KEY_WIDTH)
+
+    def _read_shared_layers(self, weights: Weights) -> None:
+        encoder, count, pick = self._encoder, len(SYMMETRIES), partial(np.take, axis=0)
+        shapes = encoder.shapes_of_layers(weights.record.network.hidden)
+        (first, bias), *later = _layers(weights, shapes)
+        self._first = first_matrix(first, encoder.first_sources, encoder.first_scales, pick)
+        own_bias = weights.tensor(f"{_TRUNK}.symmetry_bias", count * self._first.shape[1])
+        self._first_bias = own_bias.reshape(count, -1) + np.tile(bias, count)
+        self._later = [
+            (later_matrix(shared, encoder.later_sources, pick), np.tile(shift, count))
+            for shared, shift in later
+        ]
+        self._head = head = _head_of(encoder.layout)
+        last, self._last_bias = _layer(weights, f"{_TRUNK}.head", shapes[-1][1], head.width)
+        self._last = head_matrix(last, head.orders, pick)
 
     def _read_sb3_heads(self, weights: Weights) -> None:
         network = weights.record.network
@@ -102,6 +121,17 @@ class NumpyAgent(PolicyAgent):
         self._orders = feature_orders(width)
         self._last = np.hstack((actor, critic))[self._orders.argsort(axis=1)]
         self._last_bias = np.hstack((actor_bias, critic_bias))
+
+
+def _head_of(layout: Layout) -> Head:
+    try:
+        return Head(layout)
+    except (KeyError, ValueError):
+        raise SettingError("its actions do not suit a symmetric network") from None
+
+
+def _layers(weights: Weights, shapes: Iterable[tuple[int, int]]) -> list[Layer]:
+    return [_layer(weights, f"{_TRUNK}.layers.{at}", *shape) for at, shape in enumerate(shapes)]
 
 
 def _layer(weights: Weights, name: str, inputs: int, outputs: int) -> Layer:

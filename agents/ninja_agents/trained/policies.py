@@ -18,8 +18,8 @@ from stable_baselines3.common.torch_layers import (
 )
 from torch import nn
 
-from ninja_agents.trained.network import MASKABLE, OWN, PPO, RECURRENT, SYMMETRIC, Network
-from ninja_agents.trained.trunk import Columns, SymmetricTrunk, Trunk
+from ninja_agents.trained.network import MASKABLE, OWN, PLAIN, PPO, RECURRENT, Network
+from ninja_agents.trained.trunk import TRUNKS, Columns, Trunk
 from ninja_agents.trained.weights import Weights
 
 _FIRST_HEAD_GAIN = 0.01  # As in SB3, so that the first policy is nearly uniform.
@@ -40,11 +40,11 @@ class _RawInputs(BasePolicy):
 
 
 class _OwnHead:
-    """Takes the logits and the value from a `SymmetricTrunk`, which computes them itself."""
+    """Takes the logits and the value from a trunk that computes them itself."""
 
     def _build(self: Any, lr_schedule: Any) -> None:
         super()._build(lr_schedule)  # type: ignore[misc]
-        if isinstance(trunk := self.features_extractor, SymmetricTrunk):
+        if isinstance(trunk := self.features_extractor, Trunk) and trunk.kind != PLAIN:
             actions = trunk.features_dim - 1
             self.action_net, self.value_net = Columns(0, actions), Columns(actions, actions + 1)
             self.init_weights(trunk.head, _FIRST_HEAD_GAIN)
@@ -81,9 +81,7 @@ def policy_keywords(network: Network, extractor: Any = None) -> dict[str, Any]:
         keywords["features_extractor_kwargs"] = {"features_dim": network.hidden[0]}
         keywords["net_arch"] = list(network.hidden[1:])
     else:
-        keywords["features_extractor_class"] = (
-            SymmetricTrunk if network.kind == SYMMETRIC else Trunk
-        )
+        keywords["features_extractor_class"] = TRUNKS[network.kind]
         keywords["features_extractor_kwargs"] = {"layout": network.layout, "hidden": network.hidden}
         keywords["net_arch"] = []
     if network.algorithm == RECURRENT:

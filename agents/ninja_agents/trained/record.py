@@ -11,7 +11,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from ninja_agents.trained.network import Network
+from ninja_agents.trained.network import WINDOW, Network
 from ninja_agents.trained.own_code import UNKNOWN, Call
 from ninja_agents.trained.wrappers import Statistics, Wrapper, Wrapping
 from ninja_agents.trust import Trust
@@ -49,6 +49,7 @@ OMITTED_OPTIONS = {
     "curriculum_threshold": 0.8,
     "suite": None,
     "validate_on": {},
+    "network": WINDOW,
 }
 """What a run meant that is older than these options."""
 RUNTIME_OPTIONS = ("device", "cores", "threads", "checkpoint_seconds")

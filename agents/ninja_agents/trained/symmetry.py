@@ -40,7 +40,8 @@ class SymmetryEncoder:
     """Selects the entries of an observation that the MLP reads, and applies a symmetry to them.
 
     Attributes:
-        cells: For each symmetry, the entries of the flattened grid that become the first inputs.
+        entry_count: How many `entries` an observation has.
+        cells: For each symmetry, those that become the first inputs.
         common: Whether each of those inputs is often set.
         stat_orders: For each symmetry, the stats that become the other inputs.
         stat_signs: The signs that those stats get.
@@ -49,7 +50,7 @@ class SymmetryEncoder:
 
     def __init__(self, layout: Layout, reads_corners: bool = False) -> None:
         self.layout = layout
-        self.grid_size = len(layout.planes) * layout.height * layout.width
+        self.grid_size = self.entry_count = len(layout.planes) * layout.height * layout.width
         centred = layout.view != FULL_VIEW
         bearings = bearings_in(layout.stats if centred else ())
         self._goal, self._heading = bearings.get(layout.goal), bearings.get(layout.heading)
@@ -75,9 +76,14 @@ class SymmetryEncoder:
             batch = self.layout.unpack(batch)
         return batch["grid"].reshape(-1, self.grid_size), batch["stats"]
 
+    def entries(self, grids: NDArray[Any]) -> NDArray[Any]:
+        """Return what the inputs are selected from, which here is the flattened grids alone."""
+        return grids
+
     def encode(self, batch: Any) -> tuple[NDArray[np.float32], Indices]:
         """Return the inputs for a batch of observations, and the symmetry applied to each."""
         grid, stats = self.split(batch)
+        grid = self.entries(grid)
         if len(grid) == 1:  # Evaluation sends one at a time, so this path saves NumPy calls.
             symmetry = self.symmetry_of(stats[0].tolist())
             moved = stats.take(self.stat_orders[symmetry], 1) * self.stat_signs[symmetry]

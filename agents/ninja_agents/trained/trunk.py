@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +13,14 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head, scores, tokens_in
+from ninja_agents.trained.network import PLAIN, ROUTES, SYMMETRIC
+from ninja_agents.trained.routes import (
+    RouteEncoder,
+    first_matrix,
+    head_matrix,
+    later_matrix,
+    shared_width,
+)
 from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
 from ninja_env.engine import LAYER_BITS, SettingError
 from ninja_env.envs import Layout
@@ -28,7 +37,8 @@ def _sum_chosen(table: Tensor, chosen: Tensor) -> Tensor:
 class Trunk(BaseFeaturesExtractor):
     """The MLP that the actor and the critic share, over the inputs of a `SymmetryEncoder`."""
 
-    reads_corners = False
+    kind = PLAIN
+    encoder_of: Callable[[Layout], Any] = SymmetryEncoder
 
     cells: Tensor
     stat_orders: Tensor
@@ -39,11 +49,9 @@ class Trunk(BaseFeaturesExtractor):
 
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, hidden[-1])
-        self.encoder = encoder = SymmetryEncoder(layout, self.reads_corners)
-        widths = (len(encoder.gains), *hidden)
-        self.layers: Any = nn.ModuleList(nn.Linear(*shape) for shape in pairwise(widths))
-        for name in ("cells", "stat_orders", "stat_signs", "gains"):
-            self.register_buffer(name, torch.from_numpy(getattr(encoder, name)), persistent=False)
+        self.hidden, self.encoder = hidden, type(self).encoder_of(layout)
+        self.layers: Any = nn.ModuleList(nn.Linear(*shape) for shape in self._shapes())
+        self._keep(self.encoder, "cells", "stat_orders", "stat_signs", "gains")
         orders = torch.from_numpy(feature_orders(hidden[-1]))
         self.register_buffer("orders", orders, persistent=False)
         self.register_buffer("one_hot", torch.eye(len(SYMMETRIES)), persistent=False)
@@ -52,7 +60,7 @@ class Trunk(BaseFeaturesExtractor):
         grid, stats = self.encoder.split(self._unpacked(observations))
         stats = stats.float()
         symmetries = torch.zeros_like(stats[:, 0]).long() + self.encoder.symmetry_of(stats.T)
-        cells = grid.gather(1, self.cells[symmetries]).float()
+        cells = self._entries(grid).gather(1, self.cells[symmetries]).float()
         stats = stats.gather(1, self.stat_orders[symmetries]) * self.stat_signs[symmetries]
         inputs = torch.cat((cells, stats, self.one_hot[symmetries]), 1)
         return self.finish(inputs @ self.first_rows(), stats, symmetries)
@@ -70,6 +78,16 @@ class Trunk(BaseFeaturesExtractor):
         A trainer can pass a quicker ``sum_chosen``.
         """
         return self._later_layers(sums).gather(1, self.orders.index_select(0, symmetries))
+
+    def _keep(self, owner: Any, *names: str) -> None:
+        for name in names:
+            self.register_buffer(name, torch.from_numpy(getattr(owner, name)), persistent=False)
+
+    def _shapes(self) -> list[tuple[int, int]]:
+        return list(pairwise((len(self.encoder.gains), *self.hidden)))
+
+    def _entries(self, grid: Tensor) -> Tensor:
+        return grid
 
     def _first_biases(self) -> Tensor:
         biases: Tensor = self.layers[0].bias.expand(len(SYMMETRIES), -1)
@@ -100,7 +118,8 @@ class SymmetricTrunk(Trunk):
         keys: A key for each such token.
     """
 
-    reads_corners = True
+    kind = SYMMETRIC
+    encoder_of = partial(SymmetryEncoder, reads_corners=True)
 
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, layout, hidden)
@@ -110,8 +129,7 @@ class SymmetricTrunk(Trunk):
         self.head = nn.Linear(hidden[-1], head.width)
         self.symmetry_bias = nn.Parameter(torch.zeros(len(SYMMETRIES), hidden[0]))
         if head.slots:
-            for name in ("token_weights", "token_bases"):
-                self.register_buffer(name, torch.from_numpy(getattr(head, name)), persistent=False)
+            self._keep(head, "token_weights", "token_bases")
             self.items = nn.Parameter(torch.randn(TOKENS, hidden[0]) * _FIRST_ITEM_SCALE)
             self.keys = nn.Parameter(torch.randn(TOKENS, KEY_WIDTH) / KEY_WIDTH**0.5)
             self.gains[-len(layout.stats) :][head.item_stats] = 0
@@ -135,8 +153,59 @@ class SymmetricTrunk(Trunk):
         return self.symmetry_bias + super()._first_biases()
 
 
+class RouteTrunk(Trunk):
+    """Its features are the logits and then the value too, but its layers hold only shared weights.
+
+    Attributes:
+        symmetry_bias: As in `SymmetricTrunk`, but flat. It alone tells the real directions apart.
+    """
+
+    kind = ROUTES
+    encoder_of = RouteEncoder
+
+    def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
+        super().__init__(space, layout, hidden)
+        tables = "starts", "neighbours", "first_sources", "first_scales", "later_sources"
+        self._keep(self.encoder, *tables)
+        self.orders = torch.from_numpy(Head(layout).orders)
+        self._features_dim = len(layout.actions) + 1
+        self.head = nn.Linear(shared_width(hidden[-1]), self._features_dim)
+        self.symmetry_bias = nn.Parameter(torch.zeros(len(SYMMETRIES) ** 2 * self._shapes()[0][1]))
+
+    def first_rows(self) -> Tensor:
+        first = self.layers[0]
+        rows = first_matrix(first.weight.T, self.first_sources, self.first_scales, _pick)
+        biases = self.symmetry_bias.view(len(SYMMETRIES), -1) + first.bias.repeat(len(SYMMETRIES))
+        return torch.cat((rows, biases))
+
+    def finish(
+        self, sums: Tensor, stats: Tensor, symmetries: Tensor, sum_chosen: RowSum = _sum_chosen
+    ) -> Tensor:
+        features = sums.relu_()
+        for layer in list(self.layers)[1:]:
+            matrix = later_matrix(layer.weight.T, self.later_sources, _pick)
+            features = torch.addmm(layer.bias.repeat(len(SYMMETRIES)), features, matrix).relu_()
+        matrix = head_matrix(self.head.weight.T, self.orders, _pick)
+        outputs = torch.addmm(self.head.bias, features, matrix)
+        return outputs.gather(1, self.orders.index_select(0, symmetries))
+
+    def _shapes(self) -> list[tuple[int, int]]:
+        return self.encoder.shapes_of_layers(self.hidden)  # type: ignore[no-any-return]
+
+    def _entries(self, grid: Tensor) -> Tensor:
+        routes = self.encoder.routes_in(grid, self.starts, self.neighbours, torch)
+        return torch.cat((grid, routes.to(grid.dtype)), 1)
+
+
+def _pick(table: Tensor, rows: Tensor) -> Tensor:
+    return table.contiguous().index_select(0, rows)
+
+
+TRUNKS = {each.kind: each for each in (Trunk, SymmetricTrunk, RouteTrunk)}
+
+
 class Columns(nn.Module):
-    """A head that only picks its outputs from those of a `SymmetricTrunk`."""
+    """A head that only picks its outputs from those of a trunk that has its own."""
 
     def __init__(self, start: int, stop: int) -> None:
         super().__init__()

@@ -20,7 +20,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize, unwrap_vec_normalize
 
 from ninja_agents.agent import Agent, each_env, spaces_of
-from ninja_agents.trained.network import PLAIN, SYMMETRIC, Network
+from ninja_agents.trained.network import Network
 from ninja_agents.trained.policies import POLICIES, policy_keywords, tensors_of
 from ninja_agents.trained.policy_agent import shapes_of
 from ninja_agents.trained.record import (
@@ -30,7 +30,7 @@ from ninja_agents.trained.record import (
     damaged_model,
 )
 from ninja_agents.trained.torch_agent import TorchAgent, make_policy
-from ninja_agents.trained.trunk import SymmetricTrunk, Trunk
+from ninja_agents.trained.trunk import Trunk
 from ninja_agents.trained.weights import Weights
 from ninja_agents.trust import UntrustedError, load_tensors_only
 from ninja_env import SettingError
@@ -64,10 +64,8 @@ def weights_in(model: TrainedModel) -> Weights:
             f"{model.trust.file} is not as `train` wrote it: give a run folder, or its weights."
         )
     algorithm = next(name for name, kind in POLICIES.items() if isinstance(policy, kind))
-    hidden = tuple(layer.out_features for layer in trunk.layers)
     obs_mode = data[OBSERVATION_ATTRIBUTE]["obs_mode"]
-    kind = SYMMETRIC if isinstance(trunk, SymmetricTrunk) else PLAIN
-    network = Network(algorithm, obs_mode, trunk.encoder.layout, hidden, kind)
+    network = Network(algorithm, obs_mode, trunk.encoder.layout, trunk.hidden, trunk.kind)
     return Weights(RunRecord("", {}, network, {}), tensors_of(policy))
 
 

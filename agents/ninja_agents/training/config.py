@@ -19,7 +19,9 @@ from ninja_agents.trained import (
     GENERALIST,
     OMITTED_OPTIONS,
     PRETRAINED,
+    ROUTES,
     RUNTIME_OPTIONS,
+    WINDOW,
     TrainedModel,
     checked_widths,
     pretrained_path,
@@ -153,6 +155,9 @@ class TrainConfig(_Stating):
         None, "Train one agent on several ids, in place of --env: skills, or a list with commas."
     )
     validate_on: Any = field(default_factory=dict)
+    network: str = _option(
+        WINDOW, "What the MLP reads: the whole window, or routes where the env allows that."
+    )
     map_names: Mapping[str, str] = field(default_factory=dict, compare=False, kw_only=True)
 
     def __post_init__(self, _stated: Any) -> None:
@@ -172,6 +177,7 @@ class TrainConfig(_Stating):
             "env": factory.reference,
             "settings": settings,
             "algorithm": _choice(values, "algorithm", ALGORITHMS),
+            "network": _choice(values, "network", (WINDOW, ROUTES)),
             "optimizer": _choice(values, "optimizer", ("muon", "adam")),
             "hidden": checked_widths(values["hidden"]),
             "device": _device_name(values["device"]),
@@ -463,12 +469,13 @@ def _from_start(stated: Mapping[str, Any], factory: EnvFactory) -> dict[str, Any
         raise SettingError(f"init={brief(init)}: give an agent's name or path.")
     # A run's recorded configuration states it all, so a resume needs no other file.
     is_observed = factory.spec or settings.keys() >= {"obs_mode", "view"}
-    if init is None or (is_observed and stated.keys() >= {"env", "hidden", "algorithm"}):
+    if init is None or (is_observed and stated.keys() >= {"env", "hidden", "algorithm", "network"}):
         return {}
     model = read_start(os.fspath(init), factory.reference)
     record = model.record or model.read_weights().record
     network = record.network
     inherited: dict[str, Any] = {"hidden": network.hidden, "algorithm": network.algorithm}
+    inherited["network"] = ROUTES if network.kind == ROUTES else WINDOW
     rules = {}
     is_free = "env" not in stated and stated.get("suite") is None and init != PRETRAINED
     model.trust.import_id(*(record.ids if is_free else network.layout.spaces_of))

@@ -24,6 +24,7 @@ from ninja_agents.agent import limited_threads
 from ninja_agents.trained import (
     MASKABLE,
     OBSERVATION_ATTRIBUTE,
+    ROUTES,
     Call,
     RunRecord,
     Statistics,
@@ -54,6 +55,7 @@ from ninja_env.engine import ACHIEVEMENT_PREFIX, WIN_RATE, SettingError, brief, 
 from ninja_env.processes import dumps_by_name
 
 _RECENT_EPISODES = 1000
+_NARROWEST_SHARED = 8
 _MOST_TABULATED = 100_000
 # The attributes that a model keeps from one rollout to the next, besides its policy and its envs.
 _CARRIED = "ep_info_buffer", "ep_success_buffer", "_last_episode_starts", "_last_obs", "_n_updates"
@@ -79,6 +81,8 @@ class Learner:
         keywords = policy_keywords(plan.network, plan.code.extractor)
         if config.optimizer == "muon":
             keywords["optimizer_class"] = Muon
+            if plan.network.kind == ROUTES:  # Each of its rows stands for eight.
+                adam["narrowest"] = _NARROWEST_SHARED
         with self.process_settings():  # The initial weights depend on the threads too.
             self.model: Any = LeanPPO(
                 POLICIES[config.algorithm],

@@ -10,7 +10,6 @@ from torch import Tensor
 
 from ninja_agents.training.team import ALONE
 
-_NARROWEST = 32  # A narrower matrix is a head or a small table, which Adam suits better.
 _MOMENTUM = 0.9
 _ADAMS_STEP = 0.2  # The usual size of Adam's step in a weight, for a learning rate of 1
 _ITERATIONS = 5
@@ -25,6 +24,7 @@ class Muon(torch.optim.Adam):
 
     Attributes:
         processes: Those that have the same gradients, and can divide the work among them.
+        narrowest: A narrower matrix is a head or a small table, which Adam suits better.
     """
 
     processes = ALONE
@@ -33,11 +33,15 @@ class Muon(torch.optim.Adam):
     state_dict = unwrap(torch.optim.Adam.state_dict)
     load_state_dict = unwrap(torch.optim.Adam.load_state_dict)
 
+    def __init__(self, parameters: Any, narrowest: int = 32, **options: Any) -> None:
+        super().__init__(parameters, **options)
+        self.narrowest = narrowest
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         gradients = {}
         for group in self.param_groups:
-            wide = [each for each in group["params"] if _is_wide(each) and each.grad is not None]
+            wide = [x for x in group["params"] if self._is_wide(x) and x.grad is not None]
             directions = [self._direction(weights) for weights in wide]
             whiteners = self._whiteners(directions) if wide else []
             for weights, direction, whitener in zip(wide, directions, whiteners, strict=True):
@@ -47,6 +51,9 @@ class Muon(torch.optim.Adam):
         unwrap(torch.optim.Adam.step)(self)
         for weights, gradient in gradients.items():
             weights.grad = gradient
+
+    def _is_wide(self, weights: Tensor) -> bool:
+        return weights.ndim == 2 and min(weights.shape) >= self.narrowest
 
     def _direction(self, weights: Any) -> Tensor:
         state = self.state[weights]
@@ -64,10 +71,6 @@ class Muon(torch.optim.Adam):
             whiteners[index].copy_(_whitener(directions[index]))
         self.processes.all_reduce(joined)
         return whiteners
-
-
-def _is_wide(weights: Tensor) -> bool:
-    return weights.ndim == 2 and min(weights.shape) >= _NARROWEST
 
 
 def _on_its_side(matrix: Tensor) -> Tensor:

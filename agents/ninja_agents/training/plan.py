@@ -17,7 +17,9 @@ from ninja_agents.trained import (
     OWN,
     PLAIN,
     RECURRENT,
+    ROUTES,
     SYMMETRIC,
+    WINDOW,
     Call,
     Env,
     Network,
@@ -26,6 +28,7 @@ from ninja_agents.trained import (
     Wrapping,
     callbacks_in,
     find_wrappers,
+    has_routes,
     needed_in,
     record_wrappings,
     wrapped,
@@ -133,8 +136,11 @@ class RunPlan:
             # An LSTM's memory would lose its meaning whenever the symmetry changed.
             is_mlp = inner.obs_mode != "pixels" and config.algorithm != RECURRENT
             kind = SYMMETRIC if is_mlp and layout.mirrored else PLAIN
+        if kind == SYMMETRIC and config.network == ROUTES and has_routes(layout):
+            kind = ROUTES
         network = Network(config.algorithm, inner.obs_mode, layout, config.hidden, kind)
         config = _with_hardware(config, network, code)
+        config = config.fixed(network=ROUTES if kind == ROUTES else WINDOW)
         # A callback whose settings change in mid-run makes it a method of its own.
         given = map(Call.of, callbacks_in(code.callback))
         callbacks = [*earlier_callbacks, *(x for x in given if x not in earlier_callbacks)]

@@ -66,7 +66,7 @@ class SparseInputs(Inputs):
     def encode(self, observations: Any) -> Any:
         grid, stats = self._encoder.split(observations)
         stats, symmetries = self._encoder.move_stats(stats)
-        bits = self._coder.pack(grid, symmetries)
+        bits = self._coder.pack(self._encoder.entries(grid), symmetries)
         return {"bits": bits, "stats": stats, "symmetries": symmetries}
 
     def features(self, batch: Any) -> Tensor:

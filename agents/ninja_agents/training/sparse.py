@@ -101,7 +101,7 @@ class BitCoder:
     def __init__(self, encoder: SymmetryEncoder) -> None:
         order = np.argsort(~encoder.common, kind="stable")
         self._places = encoder.cells[:, order]
-        self._bit_at = np.full((len(self._places), encoder.grid_size), -1, np.int32)
+        self._bit_at = np.full((len(self._places), encoder.entry_count), -1, np.int32)
         np.put_along_axis(self._bit_at, self._places, np.arange(len(order))[None], 1)
         self._words = -(-(len(order) + len(SYMMETRIES)) // _WORD)
         self._grouped = int(encoder.common.sum()) // _WORD

@@ -51,6 +51,16 @@ def paint_cells(masks: Any, keys: Any, icons: Any, out: Any, width: i64) -> bool
     return False
 
 
+def find_routes(grids: Any, bands: Any, out: Any, planes: i64, side: i64, wall: i64) -> bool:
+    """Search from the centre of each window, round its walls. Say whether that was done.
+
+    A cell belongs to each move that begins a shortest way to it, and to the entry of ``bands`` for
+    that way's length. A row of ``out`` says for each move and band whether such a cell has each
+    plane, or none. Then it says for each move which cells belong to it.
+    """
+    return False
+
+
 def pack_nonzero(rows: Any, tables: Any, choices: Any, out: Any, size: i64) -> bool:
     """Set a bit of ``out`` for each nonzero byte of some rows. Say whether that was done.
 
