@@ -82,7 +82,8 @@ EVALUATION = "Evaluation, 1,000 episodes"
 STEPS, FRAMES = "steps/s", "frames/s"
 MAZE, DEPTHS = "Ninja/Maze-v0", "Ninja/Depths-v0"
 PACKED = ("vector", 256, {"obs_mode": "packed"})
-SKILLS = ("Keys", "Rooms", "Memory", "Mission", "Crossing")
+SKILLS = ("Keys", "Rooms", "Memory", "Mission", "Crossing", "Sokoban")
+KEYS = "Keys, 256 envs"
 SIZES = (51, 161, 511)
 
 # Each peer stands just before what is compared with it.
@@ -108,6 +109,10 @@ MEASURES = [
     *(
         Measure(f"{name}, 256 envs", STEPS, ("vector", 256, {}, f"Ninja/{name}-v0"), OURS_256)
         for name in ("Timed", "Campaign", "Fog", "Tiny", *SKILLS)
+    ),
+    *(
+        Measure(f"A user's {name}", STEPS, ("vector", 256, {}, f"tasks:Bench/{name}-v0"), KEYS)
+        for name in ("Courier", "Painting")
     ),
     Measure("Arena, 256 envs", STEPS, ("vector", 256, {}, "Ninja/Arena-v0"), POOL_256),
     Measure(ONE_WORKER, STEPS, ("vector", 1024)),

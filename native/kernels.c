@@ -4,5 +4,6 @@
 
 #include "copying.c"
 #include "planes.c"
+#include "points.c"
 #include "prefetching.c"
 #include "sparse.c"

@@ -21,6 +21,12 @@ RUNS_ONCE = (
 BODY = r" \{\n(?:(?!\}\n).*\n)*\}\n"
 # Only compiled code calls a method's glue, so nothing uses the wrapper that lets Python do so.
 UNUSED_WRAPPER = rf"(?m)^PyObject \*CPyPy_\w+_glue\(.*\){BODY}"
+# On a user's object that glue calls each method through Python, even one that is not overridden.
+GLUE = (
+    r"(?m)^\w+ \**CPyDef_(?P<owner>\w+?___(?P<class>[A-Z]\w*?))___(?P<method>_?[a-z]\w*?)"
+    r"__(?P=class)_glue\((?P<parameters>PyObject \*cpy_r_(?:self|__mypyc_self__)\b.*)\) \{\n"
+    r"(?=(?:(?!\}\n).*\n)*?.* = (?P<name>CPyStatics\[\d+\]); /\* '(?P=method)' \*/)"
+)
 # A function of our source that uses nothing static, and so can be compiled in a file apart.
 OWN_FUNCTION = (
     rf"(?m)^\w+ \**CPyDef_\w+(?<!__top_level__)(?<!_glue)(?<!_generator_helper__)\(.*\){BODY}"
@@ -104,6 +110,7 @@ def patched(code: str, header: str, sources: list[str], runtime: list[str]) -> d
 
     code = replace("docstrings", DOC_SLOT, with_docstring, code)
     code = replace("surplus references", SURPLUS_REFERENCE, r"\1", code)
+    code = replace("inherited methods", GLUE, with_direct_call, code)
     code = replace("constructors", CONSTRUCTOR_SHORTCUT, "", code)
     code = replace("code that runs once", RUNS_ONCE, "RUNS_ONCE ", code)
 
@@ -140,6 +147,16 @@ def with_borrowed_vecs(function: re.Match[str]) -> str:
     for register, _ in re.findall(HELD_FOR_A_STORE, code):
         code = re.sub(rf"VEC_\w+_(?:IN|DE)CREF\({register}\);", ";", code)
     return code
+
+
+def with_direct_call(glue: re.Match[str]) -> str:
+    """The start of a method's glue, which now calls our own method if that is what it would find."""
+    names, owner = re.findall(r"cpy_r_\w+", glue["parameters"]), glue["owner"]
+    return (
+        f"{glue[0]}    static uint64_t answers[ANSWERS];\n"
+        f"    if (inherits_member({names[0]}, CPyType_{owner}, {glue['name']}, answers))\n"
+        f"        return CPyDef_{owner}___{glue['method']}({', '.join(names)});\n"
+    )
 
 
 def docstrings(sources: list[str]) -> dict[str, str]:

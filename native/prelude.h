@@ -55,3 +55,19 @@ static inline int is_instance(PyObject *object, PyObject *type) {
     PyTypeObject *wanted = (PyTypeObject *)type;
     return Py_TYPE(object)->tp_basicsize >= wanted->tp_basicsize && IS_A(object, wanted);
 }
+
+/* Whether the class of a user's object leaves a method or a property as one of ours has it.
+ * `answers` remembers that by the class's version, which any change to it or its bases renews. */
+#define ANSWERS 8
+static inline int inherits_member(PyObject *self, PyTypeObject *ours, PyObject *name,
+                                  uint64_t answers[ANSWERS]) {
+    PyTypeObject *type = Py_TYPE(self);
+    uint64_t version = type->tp_version_tag;
+    if (version != 0 && answers[version % ANSWERS] >> 1 == version) {
+        return answers[version % ANSWERS] & 1;
+    }
+    int is_ours = type->tp_getattro == ours->tp_getattro
+                  && _PyType_Lookup(type, name) == _PyType_Lookup(ours, name);
+    answers[version % ANSWERS] = version << 1 | is_ours;
+    return is_ours;
+}

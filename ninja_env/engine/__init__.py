@@ -1,6 +1,6 @@
 """The engine that every game shares. docs/tasks.md shows how to write a game on it."""
 
-from ninja_env.engine.boundary import checked_offset, install, members
+from ninja_env.engine.boundary import checked_offset, install
 from ninja_env.engine.elements.buff import Buff
 from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.dungeon import Dungeon, dismantle
@@ -66,14 +66,7 @@ from ninja_env.engine.map.geometry import (
 )
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.runtime.actor import (
-    OUR_PACKAGES,
-    TICK_MS,
-    TURN_MS,
-    Actor,
-    is_ours,
-    summary_of,
-)
+from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, summary_of
 from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_in_place, copy_into
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.kernels import (
@@ -96,6 +89,7 @@ from ninja_env.engine.runtime.seeding import (
     later_seed,
     restored_seed,
 )
+from ninja_env.engine.runtime.source import OUR_PACKAGES, is_ours, members
 from ninja_env.engine.runtime.validation import (
     SettingError,
     brief,

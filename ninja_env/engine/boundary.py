@@ -13,9 +13,9 @@ import functools
 import inspect
 import itertools
 import sys
+from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from ninja_env.engine.elements import events
 from ninja_env.engine.elements.buff import Buff
@@ -30,20 +30,15 @@ from ninja_env.engine.episode.observation import StatSheet
 from ninja_env.engine.episode.outcomes import Scores
 from ninja_env.engine.episode.status import Status
 from ninja_env.engine.episode.text_sheet import TextSheet
-from ninja_env.engine.map.geometry import STAY, Area, Point, as_direction, coordinates, offset
+from ninja_env.engine.map.geometry import STAY, Area, as_direction, coordinates, offset, point_at
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime import OpenAttributes, SettingTypeError
-from ninja_env.engine.runtime.actor import OUR_PACKAGES, Actor, is_ours
+from ninja_env.engine.runtime.actor import Actor
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import Dice
-from ninja_env.engine.runtime.validation import (
-    SettingError,
-    brief,
-    real,
-    whole,
-    whole_64,
-)
+from ninja_env.engine.runtime.source import OUR_PACKAGES, body_of, hints_of, is_ours, members
+from ninja_env.engine.runtime.validation import SettingError, brief, real, whole, whole_64
 
 Converter = Callable[[Any], Any]
 
@@ -75,14 +70,6 @@ _READ_ONLY = [
 ]
 
 
-class Member(NamedTuple):
-    """What our source says of a name in a class. The hint of a method is that of its result."""
-
-    role: Literal["field", "declaration", "property", "method"]
-    hint: str
-    module: str
-
-
 def install() -> None:
     """Put the checks on the engine's classes. Those of a game follow when a task derives one."""
     kinds: list[Any] = [*_ASSIGNED_TO, *_ONLY_CALLED]
@@ -93,60 +80,6 @@ def install() -> None:
         setattr(kind, "__setattr__", _assign)  # noqa: B010
     _let_the_grid_take_points(Grid)
     setattr(Copyable, "__init_subclass__", classmethod(_adopt))  # noqa: B010
-
-
-@functools.cache
-def members(kind: type) -> dict[str, Member]:
-    """All that a class has from our source."""
-    found: dict[str, Member] = {}
-    for base in filter(is_ours, reversed(kind.__mro__)):
-        for node in _body(base):
-            found |= _members_in(node, base.__module__, found)
-    return found
-
-
-# What our source says
-
-
-def _body(kind: type) -> list[ast.stmt]:
-    return _classes_in(kind.__module__).get(kind.__name__, [])
-
-
-@functools.cache
-def _classes_in(module: str) -> dict[str, list[ast.stmt]]:
-    """A compiled class keeps no annotations, but its source is installed beside it."""
-    path = Path(sys.modules[module].__file__ or "")
-    tree = ast.parse(path.with_name(path.name.partition(".")[0] + ".py").read_bytes())
-    return {node.name: node.body for node in tree.body if isinstance(node, ast.ClassDef)}
-
-
-def _members_in(node: ast.stmt, module: str, known: dict[str, Member]) -> dict[str, Member]:
-    if isinstance(node, ast.AnnAssign):
-        name, hint = _text(node.target), _text(node.annotation)
-        if hint.startswith("ClassVar["):
-            return {name: Member("declaration", hint[len("ClassVar[") : -1], module)}
-        return {name: Member("field", hint, module)}
-    if not isinstance(node, ast.FunctionDef) or _is_decorated(node, f"{node.name}.setter"):
-        return {}
-    role: Any = "property" if _is_decorated(node, "property") else "method"
-    found = {node.name: Member(role, _text(node.returns), module)}
-    if node.name == "__init__":  # It makes the other fields, often from parameters of their names.
-        hints = {each.arg: _text(each.annotation) for each in node.args.args + node.args.kwonlyargs}
-        for each in ast.walk(node):
-            if isinstance(each, ast.AnnAssign):
-                hints[_text(each.target).removeprefix("self.")] = _text(each.annotation)
-            match each:
-                case ast.Attribute(ast.Name("self"), name, ast.Store()) if name not in known:
-                    found[name] = Member("field", hints.get(name, ""), module)
-    return found
-
-
-def _is_decorated(node: ast.FunctionDef, decorator: str) -> bool:
-    return decorator in map(_text, node.decorator_list)
-
-
-def _text(node: ast.expr | None) -> str:
-    return "" if node is None else node.id if isinstance(node, ast.Name) else ast.unparse(node)
 
 
 # Conversions
@@ -191,8 +124,8 @@ def _classes_for(hint: str, module: str) -> tuple[type, ...]:
 
 
 def _tuple(hints: list[str], module: str, value: Any) -> tuple[Any, ...]:
-    if type(value) is tuple and [type(item).__name__ for item in value] == hints:
-        return value
+    if hints == ["int", "int"] and type(value) is tuple and [*map(type, value)] == [int, int]:
+        return value  # Each reset asks for a map's size.
     is_open = hints[-1] == "..."
     is_sequence = hasattr(value, "__len__") and not isinstance(value, str | set | dict)
     if not is_sequence or not (is_open or len(value) == len(hints)):
@@ -203,8 +136,8 @@ def _tuple(hints: list[str], module: str, value: Any) -> tuple[Any, ...]:
     return tuple(each(item) if each else item for each, item in zip(converters, value, strict=True))
 
 
-def _point(value: Any) -> Point:
-    return Point(*coordinates(value))
+def _point(value: Any) -> Any:
+    return point_at(*coordinates(value))
 
 
 def _truth(value: Any) -> bool:
@@ -248,7 +181,7 @@ def _converted(owner: type, name: str, value: Any) -> Any:
 
 @functools.cache
 def _check_arguments(kind: type) -> None:
-    for node in _body(kind):
+    for node in body_of(kind):
         if isinstance(node, ast.FunctionDef) and not node.decorator_list:
             is_public = node.name[0] != "_" or node.name in ("__init__", "__setitem__")
             if is_public and f"{kind.__name__}.{node.name}" not in _UNCHECKED:
@@ -259,9 +192,8 @@ def _check_method(kind: type, node: ast.FunctionDef) -> None:
     """The wrapper is written out, since one that loops over ``*args`` is five times slower."""
     method = vars(kind)[node.name]
     scope = {**vars(sys.modules[kind.__module__]), "_method": method, "_refusal": _refusal}
-    names = [each.arg for each in node.args.args]
-    parameters, lines = node.args.args + node.args.kwonlyargs, []
-    for name, hint in ((each.arg, _text(each.annotation)) for each in parameters):
+    names, lines = [each.arg for each in node.args.args], []
+    for name, hint in hints_of(node).items():
         scope[f"_as_{name}"] = convert = _converter(hint, kind.__module__)
         if hint.endswith("Cell") and kind in (Dungeon, DistanceMap):
             lines.append(f"{name} = self.grid.{'cell_at' if hint == 'Cell' else 'locate'}({name})")
@@ -310,7 +242,7 @@ def _let_the_grid_take_points(grid: Any) -> None:
         if not hasattr(cell, "__len__"):
             return neighbour(self, whole_64(cell), as_direction(direction))
         (x, y), (east, south) = coordinates(cell), checked_offset(direction)
-        return Point(x + east, y + south)
+        return point_at(x + east, y + south)
 
     def checked_point(self: Grid, cell: Any) -> Any:
         return _point(cell) if hasattr(cell, "__len__") else point(self, whole_64(cell))
@@ -323,20 +255,28 @@ def _let_the_grid_take_points(grid: Any) -> None:
 # What a task assigns
 
 
+_FREE_NAMES: defaultdict[type, set[str]] = defaultdict(set)
+"""For each class, the names that have been found to need no check."""
+_set_attribute = object.__setattr__
+
+
 def _assign(self: Any, name: str, value: Any) -> None:
-    caller = sys._getframe(1).f_globals.get("__name__", "")  # noqa: SLF001
-    if not caller.startswith(OUR_PACKAGES):
-        kind: Any = type(self)
-        if name in members(kind) or not (isinstance(self, OpenAttributes) or not is_ours(kind)):
-            if advice := _instead_of_assigning(self, kind, name):
-                raise SettingError(f"{kind.__name__}.{name} cannot be assigned: {advice}.")
-            value = _converted(kind, name, value)
+    kind: Any = type(self)
+    if name in _FREE_NAMES[kind]:
+        return _set_attribute(self, name, value)
+    if sys._getframe(1).f_globals.get("__name__", "").startswith(OUR_PACKAGES):  # noqa: SLF001
+        return _set_attribute(self, name, value)
+    member = members(kind).get(name)
+    is_closed = is_ours(kind) and not isinstance(self, OpenAttributes)
+    if (member or is_closed) and (advice := _instead_of_assigning(self, kind, name)):
+        raise SettingError(f"{kind.__name__}.{name} cannot be assigned: {advice}.")
+    if member and _converter(member.hint, member.module):
+        value = _converted(kind, name, value)
+    else:
+        _FREE_NAMES[kind].add(name)
     _set_attribute(self, name, value)
     if name == "speed" and isinstance(self, Enemy) and getattr(self, "in_play", False):
         self.interval = self.pace_ms()
-
-
-_set_attribute = object.__setattr__
 
 
 def _instead_of_assigning(owner: Any, kind: type, name: str) -> str:
@@ -414,7 +354,7 @@ def _about_hidden_field(kind: type, name: str) -> str:
     )
 
 
-def _with_checked_result(function: Any, name: str, member: Member) -> Any:
+def _with_checked_result(function: Any, name: str, member: Any) -> Any:
     if _converter(member.hint, member.module) is None:
         return function
     if member.hint == "None" and name != "die" and _returns_nothing(function):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.elements.events import PickedUp
+from ninja_env.engine.map import geometry
 from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction, Point
 from ninja_env.engine.runtime.actor import Actor, place_in
 from ninja_env.engine.runtime.validation import SettingError
@@ -72,7 +73,7 @@ class DungeonElement(Actor):
     @property
     def position(self) -> Point:
         """Its column and row."""
-        return Point(self.x, self.y)
+        return geometry.point_at(self.x, self.y)
 
     def label(self) -> str:
         """What the window calls this one piece, such as ``shuriken (3)``."""

@@ -76,10 +76,10 @@ class Tile(DungeonElement):
 
     def occupy_cell(self) -> None:
         dungeon = self.dungeon
-        covered = dungeon.tiles.get(self.cell)
-        if covered is not None:
+        covered = dungeon.tiles.setdefault(self.cell, self)
+        if covered is not self:
             dungeon.remove(covered)
-        dungeon.tiles[self.cell] = self
+            dungeon.tiles[self.cell] = self
         self.bits ^= self.switched_flags
         dungeon.set_terrain(self.cell, self.bits)
 

@@ -11,7 +11,7 @@ from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.episode.outcomes import WIN_RATE
 from ninja_env.engine.episode.rewards import COMMON_REWARDS
 from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, LevelKeyword
-from ninja_env.engine.runtime.actor import is_ours
+from ninja_env.engine.runtime.source import is_ours
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of
 
 _TABLES: Final = ("keywords", "rewards", "controls", "baselines", "symmetries", "training")

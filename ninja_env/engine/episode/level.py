@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from numbers import Number
 from typing import Any, Final, NoReturn, TypeVar, cast, final
 
-from librt.vecs import append, vec
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from ninja_env.engine.elements.creature import Creature, Player
@@ -17,6 +17,7 @@ from ninja_env.engine.episode.text_level import TextLevel, padded_rows
 from ninja_env.engine.map.carving import MIN_MAZE_SIDE, Carver
 from ninja_env.engine.map.geometry import Area, Cell, Point
 from ninja_env.engine.runtime.dice import mix
+from ninja_env.engine.runtime.kernels import plain_cell
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.engine.runtime.validation import SettingError, brief
 
@@ -96,10 +97,11 @@ class Level:
         if not isinstance(given, DungeonElement):
             fix = f"write {given.__name__}()" if isinstance(given, type) else "pass a piece"
             raise SettingError(f"put() got {brief(given)}: {fix}.")
-        if not hasattr(given, "in_play"):
-            raise SettingError(
-                f"{type(given).__name__}.__init__ must call super().__init__() first."
-            )
+        try:
+            _ = given.in_play  # Compiled, this is far quicker than `hasattr`.
+        except AttributeError:
+            name = type(given).__name__
+            raise SettingError(f"{name}.__init__ must call super().__init__() first.") from None
         dungeon = self.dungeon
         cell = self._cell_for(given, where)
         blocked = dungeon.is_solid(cell) and not isinstance(given, Tile)
@@ -164,11 +166,11 @@ class Level:
         grid, kinds = self.dungeon.grid, self.dungeon.kinds
         floor, taken = kinds.floor, kinds.blocking | kinds.loose
         cells = self._cells_of(where)
-        free = vec[i64](capacity=len(cells))
+        count: i64 = 0
         for cell in cells:
-            if grid.masks[cell] & (floor | taken) == floor:
-                free = append(free, cell)
-        return free
+            cells[count] = cell
+            count += i64(grid.masks[cell] & (floor | taken) == floor)
+        return cells[:count]
 
     def _cells_of(self, where: Any) -> vec[i64]:
         grid = self.dungeon.grid
@@ -178,7 +180,12 @@ class Level:
             where.left, where.top, where.right, where.bottom
         ):
             return grid.cells(where.left, where.top, where.right, where.bottom)
-        return vec[i64]([self._cell_at(point) for point in where])
+        points: list[Any] = where if isinstance(where, list) else list(where)
+        cells = vec[i64]([0] * len(points))
+        for index in range(len(cells)):
+            point = points[index]
+            cells[index] = plain_cell(point, grid.stride, grid.height) or self._cell_at(point)
+        return cells
 
     def _holds(self, left: i64, top: i64, right: i64, bottom: i64) -> bool:
         return 0 <= left <= right < self.width and 0 <= top <= bottom < self.height
@@ -232,8 +239,9 @@ def _is_position(where: Any) -> bool:
     """Whether it is one point or one cell, and not some points to choose from."""
     if where is None or isinstance(where, Area):
         return False
-    is_sequence = isinstance(where, tuple) or (
+    is_sequence = isinstance(where, (tuple, list)) or (
         hasattr(where, "__len__") and hasattr(where, "__getitem__")
     )
     first: Any = where[0] if is_sequence and len(where) else where
-    return type(first) is int or isinstance(first, Number)  # The second test is far slower.
+    # The last test is far slower than the others.
+    return type(first) is int or (not isinstance(first, tuple) and isinstance(first, Number))

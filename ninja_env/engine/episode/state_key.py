@@ -12,7 +12,7 @@ from ninja_env.engine.elements.creature import Player
 from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.tiles import TrapTile
 from ninja_env.engine.episode.game import Game
-from ninja_env.engine.runtime.actor import Actor, declared_fields
+from ninja_env.engine.runtime.actor import Actor
 from ninja_env.engine.runtime.copying import (
     Chance,
     Constant,
@@ -21,19 +21,14 @@ from ninja_env.engine.runtime.copying import (
     is_generator_of_chance,
     is_local,
 )
+from ninja_env.engine.runtime.source import fields_of
 from ninja_env.engine.runtime.validation import SettingError, brief
 
 # These follow from other fields. An actor's time counts only as a wait from now.
 _DERIVED: Final = ("dungeon", "x", "y", "bits", "rank", "scheduled", "time", "arrival_number")
-# What `Game` itself keeps is no rule's state, or is written apart.
-_ENGINE_FIELDS: Final = frozenset(declared_fields(Game))
-_DUNGEON_FIELDS: Final = frozenset(
-    [
-        *declared_fields(Dungeon),
-        *("kinds", "dice", "depth", "won", "miss_chance", "turn_ms", "enemy_turn_ms"),
-        *("events", "paid_events", "_sight_radius", "_trail"),
-    ]
-)
+# What these classes themselves keep is no rule's state, or is written apart.
+_GAME_FIELDS: Final = fields_of(Game)
+_DUNGEON_FIELDS: Final = fields_of(Dungeon)
 _END: Final = Ellipsis
 _FIELDS: Final[dict[Any, list[str]]] = {}
 
@@ -59,7 +54,7 @@ def state_key(game: Game) -> tuple[Any, ...]:
     for count in game.scores.counts:
         writer.write(int(count))
     for name in sorted([*compiled_fields(type(game)), *getattr(game, "__dict__", ())]):
-        if name not in _ENGINE_FIELDS:
+        if name not in _GAME_FIELDS:
             writer.write_field("game", name, getattr(game, name, None))
     for name in sorted(getattr(dungeon, "__dict__", ())):
         if name not in _DUNGEON_FIELDS:

@@ -39,6 +39,15 @@ class Point(NamedTuple):  # noqa: D101
 setattr(Point, "__doc__", "A column and a row, counted from the top left corner.")  # noqa: B010
 
 
+_NEW_TUPLE: Final[Any] = tuple.__new__
+
+
+def point_at(x: int, y: int) -> Point:
+    """``Point(x, y)``, without the call of Python code that a named tuple makes."""
+    point: Point = _NEW_TUPLE(Point, (x, y))
+    return point
+
+
 def as_direction(value: Any) -> Direction:
     """One of the five directions, from any number that equals it."""
     if type(value) is int and UP <= value <= STAY:

@@ -8,11 +8,11 @@ from typing import Any, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, u8, u32
 
-from ninja_env.engine.map.geometry import Cell, Direction, Point, coordinates, offset
+from ninja_env.engine.map.geometry import Cell, Direction, Point, coordinates, offset, point_at
 from ninja_env.engine.runtime import OffMapError
 from ninja_env.engine.runtime.copying import Copyable
 from ninja_env.engine.runtime.dice import mix
-from ninja_env.engine.runtime.kernels import copy_window
+from ninja_env.engine.runtime.kernels import copy_window, plain_cell
 from ninja_env.engine.runtime.validation import whole
 
 
@@ -51,6 +51,8 @@ class Grid(Copyable):
         """The cell for a point or a cell. All that is far off the map is one cell of the margin."""
         if type(where) is int:
             return where if 0 <= where < len(self.masks) else 0
+        if cell := plain_cell(where, self.stride, self.height):
+            return cell
         if not isinstance(where, tuple) and isinstance(where, Real):
             return self.locate(whole(where))
         x, y = coordinates(where)
@@ -77,7 +79,7 @@ class Grid(Copyable):
 
     def point(self, cell: Cell) -> Point:
         """The column and row of a cell."""
-        return Point(cell % self.stride, cell // self.stride - 1)
+        return point_at(cell % self.stride, cell // self.stride - 1)
 
     def neighbour(self, cell: Cell, direction: Direction) -> Cell:
         """The cell one step away, or the same for `STAY`. Given a point, it gives a point."""

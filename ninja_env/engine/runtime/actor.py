@@ -8,6 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.source import is_ours
 
 TURN_MS: Final = 1000
 """The length of a turn in a turn-based game, in milliseconds of game time."""
@@ -68,14 +69,6 @@ class Actor(Copyable, OpenAttributes):
         self.time += milliseconds
 
 
-OUR_PACKAGES: Final = ("ninja_env.", "ninja_agents.")
-
-
-def is_ours(kind: Any) -> bool:
-    """Whether a class is built in, and not a user's."""
-    return bool(kind.__module__.startswith("ninja_env."))
-
-
 def summary_of(kind: Any) -> str:
     """The first paragraph of a class's docstring, on one line."""
     return " ".join((kind.__doc__ or "").partition("\n\n")[0].split())
@@ -97,14 +90,6 @@ def _refuse_unreachable_methods(kind: Any) -> None:
                     f"{kind.__name__} derives from {base.__name__}, but its first base only from "
                     f"{first.__name__}: derive that from {base.__name__}, or from no piece at all."
                 )
-
-
-def declared_fields(kind: Any) -> list[str]:
-    """The fields that one of our classes declares for its objects, in either build."""
-    if hasattr(kind, "__mypyc_attrs__"):
-        return [name for name in kind.__mypyc_attrs__ if name != "__dict__"]
-    hints = getattr(kind, "__annotations__", {})
-    return [name for name, hint in hints.items() if not hint.startswith("ClassVar")]
 
 
 def place_in(actors: Any, actor: Actor) -> i64:

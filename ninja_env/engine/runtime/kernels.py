@@ -41,6 +41,11 @@ def copy_window(
             at += 1
 
 
+def plain_cell(point: Any, stride: i64, rows: i64) -> i64:
+    """The cell of a `Grid` at a tuple of two ``int`` that is on its map. Or else 0."""
+    return 0
+
+
 def expand_planes(layers: Any, out: Any, planes: i64, area: i64) -> bool:
     """Write each bit of some windows' layers as a byte of ``out``. Say whether that was done."""
     return False

@@ -34,7 +34,8 @@ def whole_64(value: Any) -> int:
 def real(value: Any) -> float:
     """The ``float`` for any kind of number."""
     try:
-        return float(value if type(value) is float else value + 0.0)  # Text cannot be added to.
+        number = value if type(value) is float else value + 0.0  # Text cannot be added to.
+        return number if type(number) is float else float(number)
     except (TypeError, OverflowError):
         raise SettingError(f"{brief(value)} is not a number: use one.") from None
 
