@@ -115,7 +115,7 @@ class Wasp(Enemy):
 
 
 class Painting(Game):
-    """Most of its time goes into its turns, with enemies, marks, scores and an action of its own."""
+    """Most of its time goes into its turns, with enemies, marks, scores and its own action."""
 
     aim = "Paint twelve cells before the wasps have stung you three times."
     pieces = (Painter, Wasp)

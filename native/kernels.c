@@ -3,7 +3,7 @@
 #include "prelude.h"
 
 #include "copying.c"
+#include "objects.c"
 #include "planes.c"
-#include "points.c"
 #include "prefetching.c"
 #include "sparse.c"

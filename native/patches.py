@@ -23,8 +23,9 @@ BODY = r" \{\n(?:(?!\}\n).*\n)*\}\n"
 UNUSED_WRAPPER = rf"(?m)^PyObject \*CPyPy_\w+_glue\(.*\){BODY}"
 # On a user's object that glue calls each method through Python, even one that is not overridden.
 GLUE = (
-    r"(?m)^\w+ \**CPyDef_(?P<owner>\w+?___(?P<class>[A-Z]\w*?))___(?P<method>_?[a-z]\w*?)"
-    r"__(?P=class)_glue\((?P<parameters>PyObject \*cpy_r_(?:self|__mypyc_self__)\b.*)\) \{\n"
+    r"(?m)^(?P<result>\w+ \**)CPyDef_(?P<owner>\w+?___(?P<class>[A-Z]\w*?))___"
+    r"(?P<method>_?[a-z]\w*?)__(?P=class)_glue"
+    r"\((?P<parameters>PyObject \*cpy_r_(?:self|__mypyc_self__)\b.*)\) \{\n"
     r"(?=(?:(?!\}\n).*\n)*?.* = (?P<name>CPyStatics\[\d+\]); /\* '(?P=method)' \*/)"
 )
 # A function of our source that uses nothing static, and so can be compiled in a file apart.
@@ -110,7 +111,7 @@ def patched(code: str, header: str, sources: list[str], runtime: list[str]) -> d
 
     code = replace("docstrings", DOC_SLOT, with_docstring, code)
     code = replace("surplus references", SURPLUS_REFERENCE, r"\1", code)
-    code = replace("inherited methods", GLUE, with_direct_call, code)
+    code = with_direct_calls(code)
     code = replace("constructors", CONSTRUCTOR_SHORTCUT, "", code)
     code = replace("code that runs once", RUNS_ONCE, "RUNS_ONCE ", code)
 
@@ -149,14 +150,31 @@ def with_borrowed_vecs(function: re.Match[str]) -> str:
     return code
 
 
-def with_direct_call(glue: re.Match[str]) -> str:
-    """The start of a method's glue, which now calls our own method if that is what it would find."""
-    names, owner = re.findall(r"cpy_r_\w+", glue["parameters"]), glue["owner"]
-    return (
-        f"{glue[0]}    static uint64_t answers[ANSWERS];\n"
-        f"    if (inherits_member({names[0]}, CPyType_{owner}, {glue['name']}, answers))\n"
-        f"        return CPyDef_{owner}___{glue['method']}({', '.join(names)});\n"
-    )
+def with_direct_calls(code: str) -> str:
+    """Make each method's glue call our own version of it, where Python would find just that."""
+
+    def signature(glue: re.Match[str]) -> tuple[str, str, str]:
+        return glue["method"], glue["result"], re.sub(r"cpy_r_\w+", "", glue["parameters"])
+
+    owners: dict[tuple[str, str, str], list[str]] = {}
+    for glue in re.finditer(GLUE, code):
+        owners.setdefault(signature(glue), []).append(glue["owner"])
+
+    def with_direct_call(glue: re.Match[str]) -> str:
+        method, result, types = signature(glue)
+        names = re.findall(r"cpy_r_\w+", glue["parameters"])
+        ours = "".join(
+            f"{{&CPyType_{owner}, (AnyFunction)CPyDef_{owner}___{method}}}, "
+            for owner in owners[signature(glue)]
+        )
+        return (
+            f"{glue[0]}    static const OurMethod ours[] = {{{ours}{{0}}}};\n"
+            "    static FoundMethod found[FOUND_METHODS];\n"
+            f"    AnyFunction direct = inherited({names[0]}, {glue['name']}, ours, found);\n"
+            f"    if (direct) return (({result}(*)({types}))direct)({', '.join(names)});\n"
+        )
+
+    return replace("inherited methods", GLUE, with_direct_call, code)
 
 
 def docstrings(sources: list[str]) -> dict[str, str]:

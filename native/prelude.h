@@ -34,6 +34,34 @@ __attribute__((cold)) void CPy_TypeErrorTraceback(const char *, const char *, in
 #pragma GCC visibility pop
 #endif
 
+/* One of our classes with its version of a method, and what was found for a user's class. */
+typedef void (*AnyFunction)(void);
+typedef struct { PyTypeObject **owner; AnyFunction function; } OurMethod;
+typedef struct { unsigned int version; AnyFunction function; } FoundMethod;
+#define FOUND_METHODS 8
+
+static inline AnyFunction look_up_ours(PyTypeObject *type, PyObject *name, const OurMethod *ours) {
+    PyObject *member = _PyType_Lookup(type, name);
+    for (; ours->owner != NULL; ours++) {
+        PyTypeObject *owner = *ours->owner;
+        if (owner != NULL && PyType_IsSubtype(type, owner) && type->tp_getattro == owner->tp_getattro
+            && PyDict_GetItem(owner->tp_dict, name) == member) return ours->function;
+    }
+    return NULL;
+}
+
+/* The compiled method or property that Python would find on a user's object, or else NULL. It is
+ * remembered by the version of the object's class, which any change to that or its bases renews. */
+static inline AnyFunction inherited(PyObject *self, PyObject *name, const OurMethod *ours,
+                                    FoundMethod found[FOUND_METHODS]) {
+    unsigned int version = Py_TYPE(self)->tp_version_tag;
+    FoundMethod *known = &found[version % FOUND_METHODS];
+    if (version == 0 || known->version != version) {
+        *known = (FoundMethod){version, look_up_ours(Py_TYPE(self), name, ours)};
+    }
+    return known->function;
+}
+
 /* A class that adds fields of its own can only be inherited along the chain of first bases. */
 static int inherits_aside(PyTypeObject *type, PyTypeObject *wanted) {
     PyTypeObject *base = wanted->tp_base;
@@ -54,20 +82,4 @@ static inline int inherits(PyTypeObject *type, PyTypeObject *wanted) {
 static inline int is_instance(PyObject *object, PyObject *type) {
     PyTypeObject *wanted = (PyTypeObject *)type;
     return Py_TYPE(object)->tp_basicsize >= wanted->tp_basicsize && IS_A(object, wanted);
-}
-
-/* Whether the class of a user's object leaves a method or a property as one of ours has it.
- * `answers` remembers that by the class's version, which any change to it or its bases renews. */
-#define ANSWERS 8
-static inline int inherits_member(PyObject *self, PyTypeObject *ours, PyObject *name,
-                                  uint64_t answers[ANSWERS]) {
-    PyTypeObject *type = Py_TYPE(self);
-    uint64_t version = type->tp_version_tag;
-    if (version != 0 && answers[version % ANSWERS] >> 1 == version) {
-        return answers[version % ANSWERS] & 1;
-    }
-    int is_ours = type->tp_getattro == ours->tp_getattro
-                  && _PyType_Lookup(type, name) == _PyType_Lookup(ours, name);
-    answers[version % ANSWERS] = version << 1 | is_ours;
-    return is_ours;
 }

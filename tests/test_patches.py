@@ -78,8 +78,7 @@ SAMPLES = {
     "inherited methods": (
         "char CPyDef_piece___Piece___go__Piece_glue(PyObject *cpy_r_self, int64_t cpy_r_way) {\n"
         "    cpy_r_r0 = CPyStatics[7]; /* 'go' */\n}",
-        "if (inherits_member(cpy_r_self, CPyType_piece___Piece, CPyStatics[7], answers))\n"
-        "        return CPyDef_piece___Piece___go(cpy_r_self, cpy_r_way);",
+        "if (direct) return ((char (*)(PyObject *, int64_t ))direct)(cpy_r_self, cpy_r_way);",
     ),
     "unused wrappers": (
         "/* c */\nPyObject *CPyPy_piece___Piece___go__Piece_glue(PyObject *self) {\n}\n/* d */",

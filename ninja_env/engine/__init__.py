@@ -39,7 +39,7 @@ from ninja_env.engine.episode.shared_state import (
 )
 from ninja_env.engine.episode.snapshot import Snapshot, check_fit
 from ninja_env.engine.episode.state_key import state_key
-from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status
+from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status, TextSheet
 from ninja_env.engine.episode.text_level import (
     MAX_SIDE,
     TOO_LARGE,
@@ -48,7 +48,6 @@ from ninja_env.engine.episode.text_level import (
     picked_level,
     unknown_sign,
 )
-from ninja_env.engine.episode.text_sheet import TextSheet
 from ninja_env.engine.map.geometry import (
     DIRECTION_COUNT,
     DIRECTION_NAMES,

@@ -28,8 +28,7 @@ from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.level import Level
 from ninja_env.engine.episode.observation import StatSheet
 from ninja_env.engine.episode.outcomes import Scores
-from ninja_env.engine.episode.status import Status
-from ninja_env.engine.episode.text_sheet import TextSheet
+from ninja_env.engine.episode.status import Status, TextSheet
 from ninja_env.engine.map.geometry import STAY, Area, as_direction, coordinates, offset, point_at
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
@@ -262,9 +261,9 @@ _set_attribute = object.__setattr__
 
 def _assign(self: Any, name: str, value: Any) -> None:
     kind: Any = type(self)
-    if name in _FREE_NAMES[kind]:
-        return _set_attribute(self, name, value)
-    if sys._getframe(1).f_globals.get("__name__", "").startswith(OUR_PACKAGES):  # noqa: SLF001
+    if name in _FREE_NAMES[kind] or (
+        sys._getframe(1).f_globals.get("__name__", "").startswith(OUR_PACKAGES)  # noqa: SLF001
+    ):
         return _set_attribute(self, name, value)
     member = members(kind).get(name)
     is_closed = is_ours(kind) and not isinstance(self, OpenAttributes)
@@ -297,14 +296,11 @@ def _standing_advice(kind: type, name: str) -> str:
         return "there is no such attribute, so keep your value on the game or on a piece"
     if member.role == "method":
         return "it is a method, so call it, override it in a subclass, or use another name"
-    if member.role == "property" and name not in _SETTABLE:
+    if member.role == "property" and name not in ("health", "creature", "carrying"):
         given = inspect.getattr_static(kind, name)
         if inspect.isdatadescriptor(given) and getattr(given, "fset", None) is None:
             return "it is worked out, so use another name"
     return ""
-
-
-_SETTABLE = ("health", "creature", "carrying")
 
 
 # What a task declares and returns
@@ -313,30 +309,26 @@ _SETTABLE = ("health", "creature", "carrying")
 def _adopt(kind: Any, /, **keywords: Any) -> None:
     """Check a new class, if it is a task's."""
     super(Copyable, kind).__init_subclass__(**keywords)
-    if is_ours(kind) or kind.__module__.startswith(OUR_PACKAGES):
+    if kind.__module__.startswith(OUR_PACKAGES):
         return
     for base in filter(is_ours, kind.__mro__):
         if base.__module__.startswith("ninja_env.games"):
             _check_arguments(base)
     for name, member in members(kind).items():
         owner = next((base for base in kind.__mro__ if name in vars(base)), Copyable)
-        if (
-            name[:2] == "__"
-            or is_ours(owner)
-            or (owner is not kind and issubclass(owner, Copyable))
-        ):
+        is_checked_already = owner is not kind and issubclass(owner, Copyable)
+        if name[:2] == "__" or is_ours(owner) or is_checked_already:
             continue
         given = vars(owner)[name]
         if member.role == "field" or (name in ("health", "creature") and member.role == "property"):
             raise SettingTypeError(_about_hidden_field(kind, name))
+        checked = given
         if isinstance(given, property) and given.fget:
             checked = given.getter(_with_checked_result(given.fget, name, member))
-        elif hasattr(given, "__get__"):
-            checked = (
-                _with_checked_result(given, name, member) if member.role == "method" else given
-            )
-        else:
-            checked = given if member.role == "method" else _converted(kind, name, given)
+        elif hasattr(given, "__get__") and member.role == "method":
+            checked = _with_checked_result(given, name, member)
+        elif not hasattr(given, "__get__") and member.role != "method":
+            checked = _converted(kind, name, given)
         if checked is not given:
             setattr(kind, name, checked)
 

@@ -69,6 +69,17 @@ def test_an_enemy_killed_in_the_middle_of_its_update_leaves_no_ghost():
     assert_consistent(game.dungeon)
 
 
+def test_a_method_that_is_given_to_a_class_later_is_called():
+    rug, entered = kind_of(TrapTile, damage=1), []
+    game = DrawnGame("@m>", pieces=maze_pieces(traps=[rug]))
+    game.press("RLRL")
+    rug.on_enter = lambda self, creature: entered.append(creature)
+    game.press("RL")
+    del rug.on_enter
+    game.press("RL")
+    assert (entered, game.dungeon.player.health) == ([game.dungeon.player], Ninja.base_health - 3)
+
+
 def test_dice_can_be_stood_in_for():
     game = DrawnGame("@v>", pieces=PIECES)
     game.dungeon.dice = LoadedDice(False, True)

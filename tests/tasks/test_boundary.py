@@ -67,6 +67,28 @@ def test_a_level_takes_any_kind_of_position():
     Trial(variant(Court, draw=draw, map_size=lambda self, depth: [4, np.int8(1)])).shows(".@.*")
 
 
+def test_a_list_of_points_may_mix_their_forms():
+    def draw(self, level):
+        level.room(0, 0, 3, 0)
+        level.put_player((True, 0))
+        given = [(0, 0), (1, 0), [2, 0], (np.int64(3), 0.0)]
+        assert (
+            level.free_points(given) == level.free_points(iter(given)) == [(0, 0), (2, 0), (3, 0)]
+        )
+        for beyond in [(4, 0), (0, 1), (-1, 0), (2**64, 0), (0, 0, 0)]:
+            with pytest.raises(SettingError, match="is not a point"):
+                level.free_points([(0, 0), beyond])
+
+    Trial(variant(Court, draw=draw, map_size=lambda self, depth: (4, 1))).shows(".@..")
+
+
+def test_a_name_that_is_free_in_one_class_is_still_checked_in_another(task):
+    task.game.health = task.game.x = 0.5
+    for name in ("health", "x") * 2:
+        with pytest.raises(SettingError, match=f"Player.{name}"):
+            setattr(task.player, name, 0.5)
+
+
 def test_a_maze_measures_from_a_point():
     game = Trial(MazeGame, "@..>").game
     assert game.steps_to_exit((1, 0)) == game.steps_to_exit(game.dungeon.grid.cell(1, 0)) == 2

@@ -22,6 +22,7 @@ from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.actor import TURN_MS, Actor
 from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.kernels import unset
 from ninja_env.engine.runtime.scheduler import Scheduler
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.engine.runtime.validation import SettingError
@@ -503,11 +504,11 @@ def dismantle(dungeon: Dungeon) -> None:
     Without those cycles it is freed at once, instead of by a pass of the garbage collector.
     """
     for tile in dungeon.tiles.values():
-        del tile.dungeon
+        unset(tile, "dungeon")
     for element in dungeon.loose:
-        del element.dungeon
+        unset(element, "dungeon")
     for creature in dungeon.creatures:
-        del creature.dungeon
+        unset(creature, "dungeon")
     if dungeon.player not in dungeon.creatures:
         del dungeon.player.dungeon
     dungeon.player.buffs = ()

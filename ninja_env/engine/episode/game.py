@@ -21,10 +21,9 @@ from ninja_env.engine.episode.observation import StatSheet
 from ninja_env.engine.episode.outcomes import DIED, WIN_RATE, WON, Scores
 from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, TIMEOUT, Ledger, RewardTable
 from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, Rules
-from ninja_env.engine.episode.sampling import DrawnLevels, WinnableLevels
-from ninja_env.engine.episode.status import Status
-from ninja_env.engine.episode.text_level import MAX_SIDE, picked_level
-from ninja_env.engine.episode.text_sheet import TextSheet
+from ninja_env.engine.episode.sampling import DrawnLevels
+from ninja_env.engine.episode.status import Status, TextSheet
+from ninja_env.engine.episode.text_level import picked_level
 from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY, Direction
 from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.actor import TURN_MS
@@ -424,7 +423,7 @@ class Game(Copyable, OpenAttributes):
         """The ``info`` of a step or a reset."""
         info: dict[str, Any] = {"seed": self.seed, "is_success": self.won}
         if len(self.scores.counts):
-            info.update(self.scores.named())
+            info.update(self.named_scores())
         self.extend_info(info)
         if self.over:
             info.update(self.ending())
@@ -440,7 +439,8 @@ class Game(Copyable, OpenAttributes):
 
     def named_scores(self) -> dict[str, int]:
         """`scores`, as a dict."""
-        return self.scores.named()
+        scores = self.scores
+        return {name: scores.counts[place] for place, name in enumerate(scores.names)}
 
     def ending(self) -> dict[str, Any]:
         """What ``info`` adds once the game is over."""
@@ -462,33 +462,20 @@ class Game(Copyable, OpenAttributes):
         self.ledger.earn_for_cells(dungeon.new_cells)
         dungeon.new_cells = 0
 
-    def _levels_at(self, depth: int, pool: LevelPool) -> LevelGenerator:
-        rules = self.rules
-        if depth == 0 and rules.text_levels:
-            given = rules.text_levels[self.text_level_index]
-            if not rules.scatters:
-                return given
-            levels = DrawnLevels(self, pool, given.width, given.height, given)
-        else:
-            width, height = self.map_size(depth)
-            if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
-                raise SettingError(
-                    f"A level of {width}x{height} cannot be drawn: use from 1 to {MAX_SIDE} each "
-                    "way."
-                )
-            levels = DrawnLevels(self, pool, width, height, None)
-        return WinnableLevels(self, levels) if rules.winnable else levels
-
     def _build_level(self, above: Dungeon | None) -> None:
         rules, pool = self.rules, self.pool
+        levels: LevelGenerator | None = None
         if above is None and rules.text_levels:
             if rules.is_level_set:
                 maps = pool.maps or range(len(rules.text_levels))
                 self.text_level_index = maps[picked_level(self.seed, pool.num_levels, len(maps))]
+            levels = rules.text_levels[self.text_level_index]
             # A text level is in no split, so no split may change its dice.
             pool = LevelPool(num_levels=pool.num_levels)
+        if levels is None or rules.scatters:
+            levels = DrawnLevels(self, pool, 0 if above is None else int(above.depth) + 1, levels)
         self.dungeon = dungeon = Dungeon(
-            self._levels_at(0 if above is None else int(above.depth) + 1, pool),
+            levels,
             self.seed,
             pool,
             miss_chance=rules.miss_chance,

@@ -151,6 +151,8 @@ class Level:
         return len(creatures) > 0 and isinstance(creatures[0], Player)
 
     def _cell_for(self, piece: DungeonElement, where: Any) -> Cell:
+        if cell := plain_cell(where, self.dungeon.grid.stride, self.height):
+            return cell
         if _is_position(where):
             return self._cell_at(where)
         free = self._free_cells(where)
@@ -194,9 +196,8 @@ class Level:
         try:
             return self.dungeon.grid.cell_at(point)
         except SettingError:
-            raise SettingError(
-                f"{brief(point)} is not a point (x, y) of {self._extent()}"
-            ) from None
+            problem = f"{brief(point)} is not a point (x, y) of {self._extent()}"
+            raise SettingError(problem) from None
 
     def _extent(self) -> str:
         return f"this level: x runs from 0 to {self.width - 1}, and y from 0 to {self.height - 1}."

@@ -42,10 +42,6 @@ class Scores(Copyable):
         for place in range(len(self.counts)):
             self.counts[place] = 0
 
-    def named(self) -> dict[str, int]:
-        """Each count, by name."""
-        return {name: self.counts[place] for place, name in enumerate(self.names)}
-
     def _place(self, name: str) -> i64:
         for place, other in enumerate(self.names):
             if other == name:

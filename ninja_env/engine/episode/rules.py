@@ -9,10 +9,9 @@ from typing import Any, Final, final
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.elements.creature import Player
-from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.elements.kinds import SIGHT_MARKS, Kinds
 from ninja_env.engine.elements.tiles import FloorTile, WallTile
-from ninja_env.engine.episode.text_level import ScatteredLevel, TextLevel
+from ninja_env.engine.episode.text_level import TextLevel
 from ninja_env.engine.runtime.copying import Constant
 from ninja_env.engine.runtime.validation import (
     SettingError,
@@ -126,7 +125,8 @@ class Rules(Constant):
         texts = values.get("level_set") or ([] if level is None else [level])
         self.texts: tuple[str, ...] = tuple(texts)
         self.scatters = bool(texts and values.get("scatter"))
-        self.text_levels = tuple([self._text_level(text.split()) for text in texts])
+        player = self.player if self.scatters else None
+        self.text_levels = tuple([TextLevel(kinds, text.split(), player) for text in texts])
         used = game.scatter_uses if self.scatters else ()
         self.unused = tuple([name for name in game.level_replaces if texts and name not in used])
 
@@ -134,10 +134,6 @@ class Rules(Constant):
         """The most columns, and the most rows, that any of the `text_levels` has."""
         widths = [int(level.width) for level in self.text_levels]
         return max(widths), max([int(level.height) for level in self.text_levels])
-
-    def _text_level(self, rows: list[str]) -> LevelGenerator:
-        level = TextLevel(self.kinds, rows)
-        return ScatteredLevel(level, self.player) if self.scatters else level
 
     def __getitem__(self, name: str) -> Any:
         value = self.values.get(name)
@@ -157,10 +153,9 @@ def _checked(keywords: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str,
 
 def kinds_of(game: Any) -> Kinds:
     """The table for a class of game. Walls, floor and a player need not be listed."""
-    has_player = any(issubclass(kind, Player) for kind in game.pieces)
-    pieces = (WallTile, FloorTile, *([] if has_player else [Player]), *game.pieces)
+    player = next((kind for kind in game.pieces if issubclass(kind, Player)), Player)
+    pieces = (WallTile, FloorTile, *([] if player in game.pieces else [player]), *game.pieces)
     fog = [name for name in SIGHT_MARKS if "sight" in game.keywords and name not in game.marks]
-    player = next(kind for kind in pieces if issubclass(kind, Player))
     signs = [
         (sign, tuple([player if kind is Player else kind for kind in stack]))
         for sign, stack in game.text_signs.items()

@@ -13,7 +13,7 @@ from mypy_extensions import i64
 from ninja_env.engine.elements.dungeon import Dungeon
 from ninja_env.engine.elements.generator import LevelGenerator
 from ninja_env.engine.episode.level import Level, LevelRejectedError
-from ninja_env.engine.episode.rules import Rules
+from ninja_env.engine.episode.text_level import MAX_SIDE
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.engine.runtime.seeding import LevelPool
 from ninja_env.engine.runtime.validation import SettingError
@@ -43,29 +43,51 @@ class DrawnLevels(LevelGenerator):
     """
 
     def __init__(
-        self,
-        game: Game,
-        pool: LevelPool,
-        width: i64,
-        height: i64,
-        text_level: LevelGenerator | None,
+        self, game: Game, pool: LevelPool, depth: int, text_level: LevelGenerator | None
     ) -> None:
-        rules: Rules = game.rules
-        super().__init__(rules.kinds, width, height)
-        self.text_level = text_level
+        if text_level is None:
+            width, height = game.map_size(depth)
+        else:
+            width, height = int(text_level.width), int(text_level.height)
+        if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+            raise SettingError(
+                f"A level of {width}x{height} cannot be drawn: use from 1 to {MAX_SIDE} each way."
+            )
+        super().__init__(game.rules.kinds, width, height)
         self._game = game
         self._pool = pool
-        self._player = rules.player
+        self._text_level = text_level
 
     def build(self, dungeon: Dungeon) -> None:
-        game, pool, dice = self._game, self._pool, dungeon.dice
+        """Draw until the game says that the level can be won. A fixed map is played as it is."""
+        game, dice, text_level = self._game, dungeon.dice, self._text_level
         game.dungeon, dungeon.game = dungeon, game
-        text_level = self.text_level
+        few = _REHEARSED_CELLS // (self.width * self.height)
+        few = max(i64(_FEWEST_REHEARSED_TRIES), min(few, i64(_MOST_REHEARSED_TRIES)))
+        tries = few if game.rules.is_rehearsal else few * _PATIENCE
+        unrolled = dice.splitmix_state
+        for attempt in range(1, tries + 1):
+            self._draw(dungeon)
+            if not game.rules.winnable or dice.splitmix_state == unrolled or game.can_be_won():
+                return
+            dungeon.clear(self.width, self.height)
+            if attempt == few and text_level is not None and self._is_lost(text_level, dungeon):
+                dice.splitmix_state = unrolled
+                self._draw(dungeon)
+                return
+        raise SettingError(
+            f"Found no way to win any of {tries:,} levels of {self.width}x{self.height} in a row: "
+            "use fewer traps or more items. To play such levels all the same, pass winnable=False."
+        )
+
+    def _draw(self, dungeon: Dungeon) -> None:
+        """Draw until the level belongs to the split."""
+        game, pool, dice, text_level = self._game, self._pool, dungeon.dice, self._text_level
         checks_split: bool = text_level is None and game.checks_split
         unrolled = dice.splitmix_state
         retries = 0
         for _attempt in range(i64(_TRIES_FOR_THE_SPLIT)):
-            level = Level(dungeon, self._player, pool, checks_split)
+            level = Level(dungeon, game.rules.player, pool, checks_split)
             try:
                 if text_level is not None:
                     text_level.build(dungeon)
@@ -76,62 +98,29 @@ class DrawnLevels(LevelGenerator):
                 retries += 1
             else:
                 if not level.has_player():
-                    raise SettingError(
-                        f"{type(game).__name__}.draw put no player: call level.put_player()."
-                    )
+                    name = type(game).__name__
+                    raise SettingError(f"{name}.draw put no player: call level.put_player().")
                 # A level that rolls no dice is the only one, so like a text level it has no split.
                 is_fixed = dice.splitmix_state == unrolled
                 if checks_split or is_fixed or pool.admits(dungeon.grid.digest()):
                     return
             dungeon.clear(self.width, self.height)
+        method = f"{type(game).__name__}.{'draw' if text_level is None else 'scatter'}"
         if retries > _TRIES_FOR_THE_SPLIT * 9 // 10:
-            method = "draw" if text_level is None else "scatter"
             raise SettingError(
-                f"{type(game).__name__}.{method} called level.retry() in {retries:,} of "
-                f"{_TRIES_FOR_THE_SPLIT:,} tries: make its conditions easier to meet."
+                f"{method} called level.retry() in {retries:,} of {_TRIES_FOR_THE_SPLIT:,} tries: "
+                "make its conditions easier to meet."
             )
         raise SettingError(
-            f"{type(game).__name__}.draw made no level of the {pool.split} split in "
+            f"{method} made no level of the {pool.split} split in "
             f"{_TRIES_FOR_THE_SPLIT:,} tries, so it has too few different maps to fill the three "
             "splits. Draw more variety, or draw one fixed map and roll the rest in begin()."
         )
 
-
-@final
-class WinnableLevels(LevelGenerator):
-    """Those drawn levels that the game says can be won. A user's map is played as it is."""
-
-    def __init__(self, game: Game, levels: DrawnLevels) -> None:
-        super().__init__(levels.kinds, levels.width, levels.height)
-        self._game = game
-        self._levels = levels
-
-    def build(self, dungeon: Dungeon) -> None:
-        game, levels, dice = self._game, self._levels, dungeon.dice
-        few = _REHEARSED_CELLS // (self.width * self.height)
-        few = max(i64(_FEWEST_REHEARSED_TRIES), min(few, i64(_MOST_REHEARSED_TRIES)))
-        tries = few if game.rules.is_rehearsal else few * _PATIENCE
-        unrolled = dice.splitmix_state
-        for attempt in range(1, tries + 1):
-            levels.build(dungeon)
-            if dice.splitmix_state == unrolled or game.can_be_won():
-                return
-            dungeon.clear(self.width, self.height)
-            if attempt == few and self._is_map_at_fault(dungeon):
-                dice.splitmix_state = unrolled
-                levels.build(dungeon)
-                return
-        raise SettingError(
-            f"Found no way to win any of {tries:,} levels of {self.width}x{self.height} in a row: "
-            "use fewer traps or more items. To play such levels all the same, pass winnable=False."
-        )
-
-    def _is_map_at_fault(self, dungeon: Dungeon) -> bool:
+    def _is_lost(self, text_level: LevelGenerator, dungeon: Dungeon) -> bool:
         """Whether a user's map cannot be won even before anything is scattered on it."""
-        if self._levels.text_level is None:
-            return False
         state = dungeon.dice.splitmix_state
-        self._levels.text_level.build(dungeon)
+        text_level.build(dungeon)
         is_impossible = not self._game.can_be_won()
         dungeon.dice.splitmix_state = state
         dungeon.clear(self.width, self.height)

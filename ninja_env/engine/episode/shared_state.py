@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import dis
+import functools
 import inspect
 import os
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from enum import Enum
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, Final, final
 
 from ninja_env.engine.runtime.copying import Constant, Copyable
+from ninja_env.engine.runtime.source import OUR_PACKAGES
 
 KEEP_IN_ATTRIBUTES: Final = (
     "Keep all state in attributes of the game or of its pieces, and set those afresh in begin()."
@@ -49,9 +51,8 @@ class SharedState:
         }
         for kind in self._met.values():  # An assignment can also hide what a class inherits.
             if isinstance(kind, type) and issubclass(kind, Copyable):
-                for name in sorted(
-                    assigned & set(dir(kind)) - set(vars(kind) if kind in self.classes else ())
-                ):
+                own = set(vars(kind) if kind in self.classes else ())
+                for name in sorted(assigned & set(dir(kind)) - own):
                     if _is_data(inspect.getattr_static(kind, name)):
                         self._found.setdefault(f"{kind.__name__}.{name}", (kind, name))
         self.places = {
@@ -90,16 +91,16 @@ class SharedState:
                 self._follow_function(value)
 
     def _follow_function(self, function: Any) -> None:
-        owner = function.__qualname__
-        for name, cell in zip(
-            function.__code__.co_freevars, function.__closure__ or (), strict=True
-        ):
+        owner, cells = function.__qualname__, function.__closure__ or ()
+        for name, cell in zip(function.__code__.co_freevars, cells, strict=True):
             self._note(f"{name}, in the closure of {owner},", cell, name)
         defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
         self._note(f"A default argument of {owner}", {"": defaults}, "")
         for name in vars(function):
             self._note(f"{owner}.{name}", vars(function), name)
-        for code in _with_inner_code(function.__code__):
+        codes = [function.__code__]
+        for code in codes:
+            codes.extend([inner for inner in code.co_consts if isinstance(inner, CodeType)])
             self.code.append(code)
             for each in dis.get_instructions(code):
                 if each.opname.endswith("_GLOBAL"):
@@ -120,19 +121,11 @@ class SharedState:
         package = str(module).partition(".")[0]
         path = getattr(sys.modules.get(module), "__file__", None) or sys.prefix
         is_library = path.startswith((sys.prefix, sys.base_prefix)) or "-packages" in path
-        return package in self._packages or not (
-            is_library or package in ("ninja_env", "ninja_agents")
-        )
+        return package in self._packages or not (is_library or f"{package}." in OUR_PACKAGES)
 
 
-def shared_state(game: Any) -> SharedState:
-    """That of a class of game. It is looked for once."""
-    if game not in _FOUND:
-        _FOUND[game] = SharedState(game)
-    return _FOUND[game]
-
-
-_FOUND: Final[dict[Any, SharedState]] = {}
+shared_state: Final[Callable[[Any], SharedState]] = functools.cache(SharedState)
+"""That of a class of game. It is looked for once."""
 
 
 def value_at(place: tuple[Any, str]) -> Any:
@@ -160,13 +153,6 @@ def _is_data(value: Any) -> bool:
         owner: Any = value.__self__
         return can_change(owner)
     return not (isinstance(value, _CODE) or hasattr(type(value), "__get__"))
-
-
-def _with_inner_code(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_inner_code(constant)
 
 
 def _as_bytes(value: Any) -> bytes:

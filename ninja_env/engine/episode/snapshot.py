@@ -59,22 +59,23 @@ class Snapshot(Constant):
             game.reseed(seed)
         return game
 
-    def misfit(self, game: Game, layout: Any) -> str:
-        """How it differs from a snapshot of an env with this game and layout, if it does."""
+    def check_fit(self, game: Game, layout: Any) -> None:
+        """Refuse an env with another game or layout, and a task whose shared state has changed."""
         if type(self._game) is not type(game):
-            return (
-                f"is of a {type(self._game).__name__}: restore it in an env of that game, not of "
-                f"{type(game).__name__}"
+            raise SettingError(
+                f"This snapshot is of a {type(self._game).__name__}: restore it in an env of that "
+                f"game, not of {type(game).__name__}."
             )
         if layout is not self._layout and (differences := layout.differences(self._layout)):
-            return f"has {differences}: restore it in an env with the same keywords"
+            raise SettingError(
+                f"This snapshot has {differences}: restore it in an env with the same keywords."
+            )
         if self._shared and (changed := shared_state(type(game)).changed_since(self._shared)):
-            return (
-                f"is not whole. {changed[0]} has changed, and is no part of the game. "
-                f"{KEEP_IN_ATTRIBUTES[:-1]}"
+            raise SettingError(
+                f"This snapshot is not whole. {changed[0]} has changed, and is no part of the "
+                f"game. {KEEP_IN_ATTRIBUTES}"
             )
         self._layout = layout  # It is as good as its own, and makes the next check quick.
-        return ""
 
     def __copy__(self) -> Snapshot:
         return self
@@ -89,5 +90,4 @@ def check_fit(snapshot: Any, game: Game, layout: Any) -> None:
     """Refuse anything but a snapshot of an env with this game and this layout."""
     if not isinstance(snapshot, Snapshot):
         raise SettingError(f"snapshot={brief(snapshot)}: pass what snapshot() returned.")
-    if misfit := snapshot.misfit(game, layout):
-        raise SettingError(f"This snapshot {misfit}.")
+    snapshot.check_fit(game, layout)

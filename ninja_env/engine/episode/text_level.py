@@ -26,7 +26,6 @@ MAX_SIDE: Final = 2048
 TOO_LARGE: Final = f"a level has at most {MAX_SIDE} rows of {MAX_SIDE} signs. Use a smaller one."
 
 _BYTE_ORDER_MARK: Final = "\ufeff"
-
 _NOWHERE: Final = -1
 
 
@@ -34,11 +33,12 @@ _NOWHERE: Final = -1
 class TextLevel(LevelGenerator):
     """Builds the same level every time. Whatever lies beyond its border is wall.
 
-    Attributes:
-        pieces: The class and the cell of all that is not plain wall or floor.
+    Given a ``player``, it adds that and an exit wherever the map has none. If it has neither, the
+    player starts anywhere in its largest region. Whichever of the two is placed last goes in the
+    farther half of the floor that the other can reach.
     """
 
-    def __init__(self, kinds: Kinds, rows: list[str]) -> None:
+    def __init__(self, kinds: Kinds, rows: list[str], player: type[Player] | None = None) -> None:
         super().__init__(kinds, len(rows[0]), len(rows))
         grid = _ground(kinds, rows)
         plain = WallTile.sign + kinds.sign_of([FloorTile])
@@ -51,24 +51,33 @@ class TextLevel(LevelGenerator):
         ]
         self._ground = grid.masks
         # In the scheduler's own order, so that it never has to make room.
-        self.pieces = sorted(pieces, key=lambda piece: _turn_order(piece[0]))
-
-    def grid(self) -> Grid:
-        """The map as a new level would have it, without making any piece."""
-        kinds = self.kinds
-        grid = Grid(self.width, self.height, kinds.wall)
-        grid.masks = self._ground[:]
-        for kind, cell in self.pieces:
-            grid.replace(cell, kinds.tiles if issubclass(kind, Tile) else 0, kinds.mask(kind))
-        return grid
+        self._pieces = sorted(pieces, key=lambda piece: _turn_order(piece[0]))
+        self._player = player
+        self._region = vec[i64]()  # It is looked for once, if it is needed.
 
     def build(self, dungeon: Dungeon) -> None:
         dungeon.grid.masks = self._ground[:]
-        for kind, cell in self.pieces:
-            if issubclass(kind, Player):
-                dungeon.place_player(kind(), cell)
+        start: Cell = _NOWHERE
+        goal: Cell = _NOWHERE
+        for kind, cell in self._pieces:
+            piece = kind()
+            if isinstance(piece, Player):
+                dungeon.place_player(piece, cell)
+                start = cell
             else:
-                dungeon.place(kind(), cell)
+                dungeon.place(piece, cell)
+                goal = cell if goal == _NOWHERE and isinstance(piece, ExitTile) else goal
+        if self._player is None:
+            return
+        if start == _NOWHERE:
+            if goal == _NOWHERE and len(self._region) == 0:
+                self._region = _largest_region(dungeon.grid, self.kinds.solid, self.kinds.floor)
+            cells = self._region if goal == _NOWHERE else _far_floor(dungeon, goal)
+            dungeon.place_player(self._player(), _pick(cells, dungeon.dice, "player"))
+        exits = [kind for kind in self.kinds.classes if issubclass(kind, ExitTile)]
+        if goal == _NOWHERE and exits:
+            cells = _far_floor(dungeon, dungeon.player.cell)
+            dungeon.place(exits[0](), _pick(cells, dungeon.dice, "exit"))
 
 
 def picked_level(seed: int, num_levels: int | None, count: int) -> int:
@@ -172,25 +181,15 @@ class _Drawing:
         self._lines = text.rstrip().split("\n", self._first_line + MAX_SIDE)[self._first_line :]
         self._line_numbers = line_numbers
         self.rows = [line.strip() for line in self._lines]
-        self._check_size()
-        self._check_signs(kinds, takes_legend)
-        self._check_rows()
-
-    def _check_size(self) -> None:
         if len(self.rows) > MAX_SIDE:
             raise self.mistake(Point(0, MAX_SIDE), TOO_LARGE)
+        signs = "".join(kinds.legend)
         for y, row in enumerate(self.rows):
             if len(row) > MAX_SIDE:
                 raise self.mistake(Point(MAX_SIDE, y), TOO_LARGE)
-
-    def _check_signs(self, kinds: Kinds, takes_legend: bool) -> None:
-        signs = "".join(kinds.legend)
-        for y, row in enumerate(self.rows):
             if rest := row.lstrip(signs):
                 problem = unknown_sign(rest[0], kinds, takes_legend)
                 raise self.mistake(Point(len(row) - len(rest), y), problem)
-
-    def _check_rows(self) -> None:
         lengths = Counter([len(row) for row in self.rows if row])
         width = max(lengths, key=lambda length: (lengths[length], length))
         for y, row in enumerate(self.rows):
@@ -221,40 +220,6 @@ class _Drawing:
 
     def mistake(self, point: Point, problem: str) -> SettingError:
         return SettingError(f"{self.place(point)}: {problem}")
-
-
-@final
-class ScatteredLevel(LevelGenerator):
-    """A text level, with a player and an exit added wherever the map has none.
-
-    If it has neither, the player starts anywhere in its largest region. Whichever of the two is
-    placed last goes in the farther half of the floor that the other can reach.
-    """
-
-    def __init__(self, text_level: TextLevel, player: type[Player]) -> None:
-        super().__init__(text_level.kinds, text_level.width, text_level.height)
-        self._text_level = text_level
-        self._player = player
-        self._start = self._first(Player)
-        self._goal = self._first(ExitTile)
-        exits = [kind for kind in self.kinds.classes if issubclass(kind, ExitTile)]
-        self._exit: type[ExitTile] | None = exits[0] if exits else None
-        self._region = vec[i64]()
-        if self._start == _NOWHERE and self._goal == _NOWHERE:
-            self._region = _largest_region(text_level.grid(), self.kinds.solid, self.kinds.floor)
-
-    def build(self, dungeon: Dungeon) -> None:
-        self._text_level.build(dungeon)
-        if self._start == _NOWHERE:
-            cells = self._region if self._goal == _NOWHERE else _far_floor(dungeon, self._goal)
-            dungeon.place_player(self._player(), _pick(cells, dungeon.dice, "player"))
-        if self._goal == _NOWHERE and self._exit is not None:
-            cells = _far_floor(dungeon, dungeon.player.cell)
-            dungeon.place(self._exit(), _pick(cells, dungeon.dice, "exit"))
-
-    def _first(self, base: type) -> Cell:
-        cells = [cell for kind, cell in self._text_level.pieces if issubclass(kind, base)]
-        return cells[0] if cells else _NOWHERE
 
 
 def _pick(cells: vec[i64], dice: Dice, what: str) -> Cell:

@@ -22,6 +22,7 @@ from mypy_extensions import i32, i64, mypyc_attr, u8
 
 from ninja_env.engine.runtime import SettingTypeError
 from ninja_env.engine.runtime.kernels import copy_natively
+from ninja_env.engine.runtime.source import OUR_PACKAGES
 from ninja_env.engine.runtime.validation import SettingError, brief
 
 T = TypeVar("T")
@@ -37,16 +38,14 @@ _VEC_TYPES: Final[dict[str, Any]] = {
 _VEC_FORMATS: Final[dict[Any, str]] = {kind: code for code, kind in _VEC_TYPES.items()}
 
 
-def _pack_vec(values: Any) -> tuple[Any, tuple[str, bytes]]:
-    return _unpack_vec, (_VEC_FORMATS[type(values)], memoryview(values).tobytes())
+def _pack_vec(values: Any) -> tuple[Any, tuple[Any, Any]]:
+    if code := _VEC_FORMATS.get(type(values)):
+        return _unpack_vec, (code, memoryview(values).tobytes())
+    return _unpack_objects, (_item_class(repr(values[:0])), list(values))
 
 
 def _unpack_vec(code: Any, raw: bytes) -> Any:
     return _VEC_TYPES[code](memoryview(raw).cast(code))
-
-
-def _pack_objects(values: Any) -> tuple[Any, tuple[Any, list[Any]]]:
-    return _unpack_objects, (_item_class(repr(values[:0])), list(values))
 
 
 def _unpack_objects(item_class: Any, items: list[Any]) -> Any:
@@ -67,8 +66,7 @@ def _item_class(wanted: str) -> Any:
 _GENERIC_VEC: Final[Any] = vec
 _OBJECT_VEC: Final[Any] = type(vec[str]())
 
-copyreg.pickle(_OBJECT_VEC, _pack_objects)
-for _vec_type in _VEC_FORMATS:
+for _vec_type in [*_VEC_FORMATS, _OBJECT_VEC]:
     copyreg.pickle(_vec_type, _pack_vec)
 
 
@@ -90,8 +88,7 @@ class Copyable:
             _SET(self, name, value)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        blueprint = _blueprint(type(self))
-        return _copy_fields(self, blueprint.new(type(self)), blueprint, memo)
+        return _copy_fields(self, None, _blueprint(type(self)), memo)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -123,33 +120,32 @@ def clone(value: T, dice: Chance | None = None) -> T:
     return cast(T, _clone(value, {_NEW_DICE: dice}) if twin is NotImplemented else twin)
 
 
-def copy_in_place(pairs: list[tuple[Any, Any]], dice: Chance) -> dict[int, Any]:
+def copy_in_place(pairs: list[tuple[Any, Any]], dice: Chance | None) -> dict[int, Any]:
     """Make each target a copy of its source, which is slow. Return all the copies by source id."""
     memo: dict[int, Any] = {id(source): target for source, target in pairs}
     memo[_NEW_DICE] = dice
     for source, target in pairs:
+        blueprint = _blueprint(type(source))
         getattr(target, "__dict__", {}).clear()
-        _copy_fields(source, target, _blueprint(type(source)), memo)
+        for name in blueprint.slots:
+            if hasattr(target, name):
+                delattr(target, name)
+        _copy_fields(source, target, blueprint, memo)
     return memo
 
 
 def copy_into(source: Copyable, target: Copyable, dice: Chance | None = None) -> None:
     """Make ``target`` a `clone` of ``source``, an object of the same class, in place."""
-    blueprint = _blueprint(type(source))
     if (
-        blueprint.slots
+        _blueprint(type(source)).slots
         or copy_natively(source, target, COPY_POLICY, _copy_foreign, dice) is NotImplemented
     ):
-        getattr(target, "__dict__", {}).clear()
-        for name in blueprint.slots:
-            if hasattr(target, name):
-                delattr(target, name)
-        _copy_fields(source, target, blueprint, {_NEW_DICE: dice})
+        copy_in_place([(source, target)], dice)
 
 
 def _policy(kind: Any) -> int:
     """What native/copying.c does: 0 shares, 1 copies, 2 asks ``deepcopy``, 3 may replace dice."""
-    if issubclass(kind, Chance) and kind.__module__.startswith(("ninja_env.", "ninja_agents.")):
+    if issubclass(kind, Chance) and kind.__module__.startswith(OUR_PACKAGES):
         return 3
     copier = getattr(kind, "__deepcopy__", None)
     if copier is _SHARING_COPIER or issubclass(kind, type):
@@ -188,9 +184,7 @@ class _Blueprint:
         self.fields.extend(self.slots)
         self.has_dict: bool = kind.__dictoffset__ != 0
         self.new = kind.__new__
-        copier = getattr(kind, "__deepcopy__", None)
-        self.is_plain: bool = copier is _PLAIN_COPIER
-        self.is_shared: bool = copier is _SHARING_COPIER
+        self.copier = getattr(kind, "__deepcopy__", None)
 
 
 _PLAIN_COPIER: Final[Any] = Copyable.__deepcopy__
@@ -214,9 +208,9 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
         return twin
     if isinstance(value, Copyable):
         blueprint = _blueprint(kind)
-        if blueprint.is_plain:
-            return _copy_fields(value, blueprint.new(kind), blueprint, memo)
-        return value if blueprint.is_shared else copy.deepcopy(value, memo)
+        if blueprint.copier is _PLAIN_COPIER:
+            return _copy_fields(value, None, blueprint, memo)
+        return value if blueprint.copier is _SHARING_COPIER else copy.deepcopy(value, memo)
     if kind in _VEC_FORMATS:
         return value[_EVERYTHING]
     if kind is _OBJECT_VEC:
@@ -224,11 +218,10 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
         for index in range(len(objects)):
             objects[index] = _clone(objects[index], memo)
         return objects
-    if kind is bytes:
-        return value
     if kind is tuple:
         # Any cycle through a tuple also passes through an object, which the memo catches.
-        return value if _is_flat(value) else tuple([_clone(item, memo) for item in value])
+        is_flat = all(type(item) is str for item in value)
+        return value if is_flat else tuple([_clone(item, memo) for item in value])
     if kind is list:
         items: list[Any] = []
         memo[id(value)] = items
@@ -241,7 +234,7 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
         for key, entry in cast(dict[Any, Any], value).items():
             entries[_clone(key, memo)] = _clone(entry, memo)
         return entries
-    return _copy_foreign(value, memo)
+    return value if kind is bytes else _copy_foreign(value, memo)
 
 
 def _copy_foreign(value: Any, memo: dict[int, Any]) -> Any:
@@ -325,20 +318,14 @@ def _copy_function(function: Any, memo: dict[int, Any]) -> None:
                 memo[id(cell)].cell_contents = _clone(contents, memo)
 
 
-def _is_flat(items: tuple[Any, ...]) -> bool:
-    return all(type(item) is str for item in items)
-
-
 def _copy_fields(source: Copyable, target: Any, blueprint: _Blueprint, memo: dict[int, Any]) -> Any:
-    memo[id(source)] = target
+    """Copy into ``target``, or into a new object if that is ``None``."""
+    memo[id(source)] = target = blueprint.new(type(source)) if target is None else target
     for name in blueprint.fields:
         value = getattr(source, name, _UNSET)
         if value is not _UNSET:
             _SET(target, name, _clone(value, memo))
-    if blueprint.has_dict:
-        # A compiled object makes its `__dict__` only when it first needs one.
-        own: dict[str, Any] | None = getattr(source, "__dict__", None)
-        if own is not None:
-            for name, value in own.items():
-                _SET(target, name, _clone(value, memo))
+    if blueprint.has_dict:  # A compiled object makes its `__dict__` only when it first needs one.
+        for name, value in getattr(source, "__dict__", {}).items():
+            _SET(target, name, _clone(value, memo))
     return target

@@ -1,7 +1,7 @@
 """The few loops that the compiled build runs as hand-written C. None holds a rule of any game.
 
 The build replaces each body here with its twin in the folder ``native``. Interpreted, the first
-function does its work in Python, and the others tell their caller to take its own slower path.
+two do their work in Python, and the others tell their caller to take its own slower path.
 """
 
 from __future__ import annotations
@@ -39,6 +39,11 @@ def copy_window(
         for mask in cells:
             out[at] = u8(mask >> 8 * layer & 0xFF)
             at += 1
+
+
+def unset(thing: Any, name: str) -> None:
+    """Delete an attribute. ``del`` is slow on a class whose assignments are checked."""
+    delattr(thing, name)
 
 
 def plain_cell(point: Any, stride: i64, rows: i64) -> i64:

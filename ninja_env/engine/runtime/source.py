@@ -74,7 +74,8 @@ def _members_in(node: ast.stmt, module: str, known: dict[str, Member]) -> dict[s
             if isinstance(each, ast.AnnAssign):
                 hints[_text(each.target).removeprefix("self.")] = _text(each.annotation)
             elif isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store):
-                if _text(each.value) == "self" and each.attr not in known:
+                is_new = _text(each.value) == "self" and each.attr not in known
+                if is_new:
                     found[each.attr] = Member("field", hints.get(each.attr, ""), module)
     return found
 
