@@ -84,7 +84,6 @@ from ninja_env.engine.runtime.seeding import (
     SPLITS,
     LevelPool,
     checked_seed,
-    episode_seed,
     later_seed,
     restored_seed,
 )

@@ -64,11 +64,10 @@ class DungeonElement(Actor):
     x: i64
     y: i64
     bits: i64
-    in_play: bool
 
     def __init__(self) -> None:
         super().__init__()
-        self.in_play = False
+        self.in_play: bool = False
 
     @property
     def position(self) -> Point:

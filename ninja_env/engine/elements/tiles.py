@@ -36,12 +36,10 @@ class Tile(DungeonElement):
     solid: ClassVar[bool] = False
     opaque: ClassVar[bool] = False
 
-    switched_flags: i64
-
     def __init__(self) -> None:
         super().__init__()
         self.rank = TILE_RANK
-        self.switched_flags = 0
+        self.switched_flags: i64 = 0
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -252,11 +250,9 @@ class TrapTile(FloorTile):
         "rrrrrrrr rfsffsfr rsssssfr rffffffr rfsffsfr rsssssfr rffffffr rrrrrrrr"
     )
 
-    victim: Creature | None
-
     def __init__(self) -> None:
         super().__init__()
-        self.victim = None
+        self.victim: Creature | None = None
 
     def on_enter(self, creature: Creature) -> None:
         self.victim = creature

@@ -124,38 +124,24 @@ class Game(Copyable, OpenAttributes):
     item_slots: ClassVar[Sequence[Mapping[str, Any]]] = ()
     harmless_to_hide: ClassVar[Sequence[str]] = ()
 
-    rules: Rules
-    next_rules: Rules
-    pool: LevelPool
-    ledger: Ledger
-    scores: Scores
     dungeon: Dungeon
-    started: bool
-    seed: i64
-    steps: i64
-    text_level_index: i64
-    next_level_keywords: dict[str, Any] | None
-    is_seeds_level: bool
-    usual_step_limit: int
-    _first_seed: int
-    _episodes: int
-    _moves: bytes  # each action's direction
 
     def __init__(self, rules: Rules, pool: LevelPool, rewards: Any = None) -> None:
-        self.rules = self.next_rules = rules
+        self.rules = rules
+        self.next_rules: Rules = rules
         self.pool = pool
         self.ledger = Ledger(RewardTable(type(self).rewards, rewards), self._added_terms)
         self.scores = Scores(self.score_names)
-        self.started = False
-        self.seed = 0
-        self.steps = 0
-        self.text_level_index = 0
-        self.next_level_keywords = None
-        self.is_seeds_level = False
-        self.usual_step_limit = USUAL_STEP_LIMIT
-        self._first_seed = 0
-        self._episodes = 0
-        self._moves = b""
+        self.started: bool = False
+        self.seed: i64 = 0
+        self.steps: i64 = 0
+        self.text_level_index: i64 = 0
+        self.next_level_keywords: dict[str, Any] | None = None
+        self.is_seeds_level: bool = False
+        self.usual_step_limit: int = USUAL_STEP_LIMIT
+        self._first_seed: int = 0
+        self._episodes: int = 0
+        self._moves: bytes = b""  # each action's direction
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

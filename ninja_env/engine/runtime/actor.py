@@ -35,22 +35,16 @@ class Actor(Copyable, OpenAttributes):
         arrival_number: Its place among the actors of its rank: the oldest goes first.
     """
 
-    scheduled: bool  # Compiled, the first field takes no room if it is this small.
-    rank: i64
-    time: i64
-    interval: i64
-    arrival_number: i64
-
     def __init__(self) -> None:
         kind: Any = type(self)
         # Compiled classes ignore ABC, so the abstract method is enforced by hand.
         if kind.update is _ABSTRACT_UPDATE:
             raise TypeError(f"{kind.__name__} is abstract: give a subclass an update() method.")
-        self.rank = LOOSE_RANK
-        self.time = 0
-        self.interval = TURN_MS
-        self.scheduled = False
-        self.arrival_number = 0
+        self.scheduled: bool = False  # Compiled, the first field takes no room if it is this small.
+        self.rank: i64 = LOOSE_RANK
+        self.time: i64 = 0
+        self.interval: i64 = TURN_MS
+        self.arrival_number: i64 = 0
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
