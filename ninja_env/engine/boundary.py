@@ -123,8 +123,8 @@ def _classes_for(hint: str, module: str) -> tuple[type, ...]:
 
 
 def _tuple(hints: list[str], module: str, value: Any) -> tuple[Any, ...]:
-    if hints == ["int", "int"] and type(value) is tuple and [*map(type, value)] == [int, int]:
-        return value  # Each reset asks for a map's size.
+    if type(value) is tuple and [type(item).__name__ for item in value] == hints:
+        return value
     is_open = hints[-1] == "..."
     is_sequence = hasattr(value, "__len__") and not isinstance(value, str | set | dict)
     if not is_sequence or not (is_open or len(value) == len(hints)):
@@ -135,7 +135,7 @@ def _tuple(hints: list[str], module: str, value: Any) -> tuple[Any, ...]:
     return tuple(each(item) if each else item for each, item in zip(converters, value, strict=True))
 
 
-def _point(value: Any) -> Any:
+def _point(value: Any) -> tuple[int, int]:
     return point_at(*coordinates(value))
 
 
@@ -199,13 +199,14 @@ def _check_method(kind: type, node: ast.FunctionDef) -> None:
         elif convert:
             scope[f"_is_{name}"] = _classes_for(hint, kind.__module__)
             test = _QUICK_TESTS.get(hint, "isinstance({0}, _is_{0})").format(name)
-            lines.append(f"{name} = {name} if {test} else _as_{name}({name})")
+            lines.append(f"if not ({test}): {name} = _as_{name}({name})")
     if lines:
         names += [f"*{node.args.vararg.arg}"] if node.args.vararg else []
         passed = ", ".join([*names, *(f"{each.arg}={each.arg}" for each in node.args.kwonlyargs)])
+        checks = "".join(f"        {line}\n" for line in lines)
         source = (
             f"def {node.name}({ast.unparse(node.args)}):\n"
-            f"    try: {'; '.join(lines)}\n"
+            f"    try:\n{checks}"
             "    except ValueError as error:\n"
             f"        raise _refusal(error, {node.name!r}, {passed}) from None\n"
             f"    return _method({passed})"
@@ -252,7 +253,6 @@ def _let_the_grid_take_points(grid: Any) -> None:
 
 
 # What a task assigns
-
 
 _FREE_NAMES: defaultdict[type, set[str]] = defaultdict(set)
 """For each class, the names that have been found to need no check."""
@@ -324,9 +324,9 @@ def _adopt(kind: Any, /, **keywords: Any) -> None:
             raise SettingTypeError(_about_hidden_field(kind, name))
         checked = given
         if isinstance(given, property) and given.fget:
-            checked = given.getter(_with_checked_result(given.fget, name, member))
+            checked = given.getter(_with_checked_result(given.fget, kind, name))
         elif hasattr(given, "__get__") and member.role == "method":
-            checked = _with_checked_result(given, name, member)
+            checked = _with_checked_result(given, kind, name)
         elif not hasattr(given, "__get__") and member.role != "method":
             checked = _converted(kind, name, given)
         if checked is not given:
@@ -346,7 +346,8 @@ def _about_hidden_field(kind: type, name: str) -> str:
     )
 
 
-def _with_checked_result(function: Any, name: str, member: Any) -> Any:
+def _with_checked_result(function: Any, kind: type, name: str) -> Any:
+    member = members(kind)[name]
     if _converter(member.hint, member.module) is None:
         return function
     if member.hint == "None" and name != "die" and _returns_nothing(function):
