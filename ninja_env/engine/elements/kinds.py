@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Final, final
 
 from mypy_extensions import i64
@@ -74,11 +74,11 @@ class Kinds(Constant):
         self.creatures = self.bits_of(Creature)
         self.loose = self.bits_of(DungeonElement) & ~(self.tiles | self.creatures)
         self.blocking = SOLID | self.creatures
-        self.hazardous = self._bits_where(lambda kind: kind.hazardous)
-        self.bumpable = self._bits_where(_minds_bumps)
-        self.scheduled = self._bits_where(_takes_turns)
+        self.hazardous = self._bits_of_each([kind for kind in self.classes if kind.hazardous])
+        self.bumpable = self._bits_of_each([kind for kind in self.classes if _minds_bumps(kind)])
+        self.scheduled = self._bits_of_each([kind for kind in self.classes if _takes_turns(kind)])
         # A trap that nobody has stepped on needs no turn, unless a subclass changes how it acts.
-        self.idle = self._bits_where(_is_plain_trap)
+        self.idle = self._bits_of_each([kind for kind in self.classes if _is_plain_trap(kind)])
         self.wounded = self.mark("wounded")
         self.resting = self.mark("resting")
         self.asleep = self.mark("asleep")
@@ -93,8 +93,9 @@ class Kinds(Constant):
     def mask(self, kind: type[DungeonElement]) -> i64:
         """What a new piece of this class adds to its cell: its bit, and a tile's flags."""
         mask = self._masks.get(kind)
-        if mask is not None:
-            return mask
+        return self._mask_of_family(kind) if mask is None else mask
+
+    def _mask_of_family(self, kind: type[DungeonElement]) -> int:
         for base in kind.__mro__:
             if base in self._bits and kind.covers_subclasses:
                 return self._bits[base] | _flags(kind)
@@ -133,10 +134,10 @@ class Kinds(Constant):
 
     def bits_of(self, base: type[DungeonElement]) -> i64:
         """The bits of a class and of its subclasses."""
-        return sum(bit for kind, bit in self._bits.items() if issubclass(kind, base))
+        return self._bits_of_each([kind for kind in self.classes if issubclass(kind, base)])
 
-    def _bits_where(self, test: Callable[[Any], Any]) -> i64:
-        return sum(bit for kind, bit in self._bits.items() if test(kind))
+    def _bits_of_each(self, kinds: list[Any]) -> i64:
+        return sum(self._bits[kind] for kind in kinds)
 
 
 def _is_covered(kind: Any, listed: tuple[Any, ...]) -> bool:

@@ -1,7 +1,7 @@
 """The few loops that the compiled build runs as hand-written C. None holds a rule of any game.
 
 The build replaces each body here with its twin in the folder ``native``. Interpreted, the first
-two do their work in Python, and the others tell their caller to take its own slower path.
+three do their work in Python, and the others tell their caller to take its own slower path.
 """
 
 from __future__ import annotations
@@ -48,6 +48,10 @@ def unset(thing: Any, name: str) -> None:
 
 def plain_cell(point: Any, stride: i64, rows: i64) -> i64:
     """The cell of a `Grid` at a tuple of two ``int`` that is on its map. Or else 0."""
+    if isinstance(point, tuple) and len(point) == 2:
+        x, y = point
+        if type(x) is int and type(y) is int and 0 <= x < stride - 1 and 0 <= y < rows:
+            return (y + 1) * stride + x
     return 0
 
 
