@@ -3,6 +3,7 @@
 #include "prelude.h"
 
 #include "copying.c"
+#include "objects.c"
 #include "planes.c"
 #include "prefetching.c"
 #include "routes.c"

@@ -1,6 +1,6 @@
 """The engine that every game shares. docs/tasks.md shows how to write a game on it."""
 
-from ninja_env.engine.boundary import checked_offset, install, members
+from ninja_env.engine.boundary import checked_offset, install
 from ninja_env.engine.elements.buff import Buff
 from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.dungeon import Dungeon, dismantle
@@ -39,7 +39,7 @@ from ninja_env.engine.episode.shared_state import (
 )
 from ninja_env.engine.episode.snapshot import Snapshot, check_fit
 from ninja_env.engine.episode.state_key import state_key
-from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status
+from ninja_env.engine.episode.status import Figure, Gauge, Slot, Status, TextSheet
 from ninja_env.engine.episode.text_level import (
     MAX_SIDE,
     TOO_LARGE,
@@ -48,7 +48,6 @@ from ninja_env.engine.episode.text_level import (
     picked_level,
     unknown_sign,
 )
-from ninja_env.engine.episode.text_sheet import TextSheet
 from ninja_env.engine.map.geometry import (
     DIRECTION_COUNT,
     DIRECTION_NAMES,
@@ -66,14 +65,7 @@ from ninja_env.engine.map.geometry import (
 )
 from ninja_env.engine.map.grid import Grid
 from ninja_env.engine.map.paths import DistanceMap
-from ninja_env.engine.runtime.actor import (
-    OUR_PACKAGES,
-    TICK_MS,
-    TURN_MS,
-    Actor,
-    is_ours,
-    summary_of,
-)
+from ninja_env.engine.runtime.actor import TICK_MS, TURN_MS, Actor, summary_of
 from ninja_env.engine.runtime.copying import Constant, Copyable, clone, copy_in_place, copy_into
 from ninja_env.engine.runtime.dice import Dice
 from ninja_env.engine.runtime.kernels import (
@@ -93,10 +85,10 @@ from ninja_env.engine.runtime.seeding import (
     SPLITS,
     LevelPool,
     checked_seed,
-    episode_seed,
     later_seed,
     restored_seed,
 )
+from ninja_env.engine.runtime.source import OUR_PACKAGES, is_ours, members
 from ninja_env.engine.runtime.validation import (
     SettingError,
     brief,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.elements.events import PickedUp
+from ninja_env.engine.map import geometry
 from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction, Point
 from ninja_env.engine.runtime.actor import Actor, place_in
 from ninja_env.engine.runtime.validation import SettingError
@@ -63,16 +64,15 @@ class DungeonElement(Actor):
     x: i64
     y: i64
     bits: i64
-    in_play: bool
 
     def __init__(self) -> None:
         super().__init__()
-        self.in_play = False
+        self.in_play: bool = False
 
     @property
     def position(self) -> Point:
         """Its column and row."""
-        return Point(self.x, self.y)
+        return geometry.point_at(self.x, self.y)
 
     def label(self) -> str:
         """What the window calls this one piece, such as ``shuriken (3)``."""

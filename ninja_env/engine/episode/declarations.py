@@ -11,7 +11,7 @@ from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.episode.outcomes import WIN_RATE
 from ninja_env.engine.episode.rewards import COMMON_REWARDS
 from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, LevelKeyword
-from ninja_env.engine.runtime.actor import is_ours
+from ninja_env.engine.runtime.source import is_ours
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of
 
 _TABLES: Final = ("keywords", "rewards", "controls", "baselines", "symmetries", "training")
@@ -19,43 +19,14 @@ _TABLES: Final = ("keywords", "rewards", "controls", "baselines", "symmetries", 
 _MADE_FROM_PIECES: Final = ("spawns", "intruders", "roster")
 # The env, the registry or Gymnasium would take these before the game saw them.
 _TAKEN_KEYWORDS: Final = [
-    "obs_mode",
-    "view",
-    "hide",
-    "spaces_of",
-    "info_mode",
-    "split",
-    "num_levels",
-    "rewards",
-    "render_mode",
-    "preset",
-    "max_episode_steps",
-    "num_envs",
-    "seed",
-    "autoreset_mode",
-    "n_envs",
-    "workers",
-    "env_id",
-    "game",
-    "summary",
-    "controls",
-    "baselines",
+    *("obs_mode", "view", "hide", "spaces_of", "info_mode", "split", "num_levels", "rewards"),
+    *("render_mode", "preset", "max_episode_steps", "num_envs", "seed", "autoreset_mode"),
+    *("n_envs", "workers", "env_id", "game", "summary", "controls", "baselines"),
 ]
+# `info` or the table of an evaluation has these already.
 _TAKEN_SCORES: Final = [
-    "seed",
-    "is_success",
-    "outcome",
-    "reward_totals",
-    "agent",
-    "steps",
-    "return",
-    "cause",
-    "path_length",
-    "episode",
-    "optimum",
-    "regret",
-    "costliest_step",
-    WIN_RATE,
+    *("seed", "is_success", "outcome", "reward_totals", "agent", "steps", "return", "cause"),
+    *("path_length", "episode", "optimum", "regret", "costliest_step", WIN_RATE),
 ]
 
 

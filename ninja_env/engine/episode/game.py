@@ -21,10 +21,9 @@ from ninja_env.engine.episode.observation import StatSheet
 from ninja_env.engine.episode.outcomes import DIED, WIN_RATE, WON, Scores
 from ninja_env.engine.episode.rewards import COMMON_REWARDS, STEP, TIMEOUT, Ledger, RewardTable
 from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, Rules
-from ninja_env.engine.episode.sampling import DrawnLevels, WinnableLevels
-from ninja_env.engine.episode.status import Status
-from ninja_env.engine.episode.text_level import MAX_SIDE, picked_level
-from ninja_env.engine.episode.text_sheet import TextSheet
+from ninja_env.engine.episode.sampling import DrawnLevels
+from ninja_env.engine.episode.status import Status, TextSheet
+from ninja_env.engine.episode.text_level import picked_level
 from ninja_env.engine.map.geometry import DIRECTION_NAMES, STAY, Direction
 from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.actor import TURN_MS
@@ -128,38 +127,24 @@ class Game(Copyable, OpenAttributes):
     shared_names: ClassVar[Mapping[str, str]] = MappingProxyType({})
     harmless_to_hide: ClassVar[Sequence[str]] = ()
 
-    rules: Rules
-    next_rules: Rules
-    pool: LevelPool
-    ledger: Ledger
-    scores: Scores
     dungeon: Dungeon
-    started: bool
-    seed: i64
-    steps: i64
-    text_level_index: i64
-    next_level_keywords: dict[str, Any] | None
-    is_seeds_level: bool
-    usual_step_limit: int
-    _first_seed: int
-    _episodes: int
-    _moves: bytes  # each action's direction
 
     def __init__(self, rules: Rules, pool: LevelPool, rewards: Any = None) -> None:
-        self.rules = self.next_rules = rules
+        self.rules = rules
+        self.next_rules: Rules = rules
         self.pool = pool
         self.ledger = Ledger(RewardTable(type(self).rewards, rewards), self._added_terms)
         self.scores = Scores(self.score_names)
-        self.started = False
-        self.seed = 0
-        self.steps = 0
-        self.text_level_index = 0
-        self.next_level_keywords = None
-        self.is_seeds_level = False
-        self.usual_step_limit = USUAL_STEP_LIMIT
-        self._first_seed = 0
-        self._episodes = 0
-        self._moves = b""
+        self.started: bool = False
+        self.seed: i64 = 0
+        self.steps: i64 = 0
+        self.text_level_index: i64 = 0
+        self.next_level_keywords: dict[str, Any] | None = None
+        self.is_seeds_level: bool = False
+        self.usual_step_limit: int = USUAL_STEP_LIMIT
+        self._first_seed: int = 0
+        self._episodes: int = 0
+        self._moves: bytes = b""  # each action's direction
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -427,7 +412,7 @@ class Game(Copyable, OpenAttributes):
         """The ``info`` of a step or a reset."""
         info: dict[str, Any] = {"seed": self.seed, "is_success": self.won}
         if len(self.scores.counts):
-            info.update(self.scores.named())
+            info.update(self.named_scores())
         self.extend_info(info)
         if self.over:
             info.update(self.ending())
@@ -443,7 +428,8 @@ class Game(Copyable, OpenAttributes):
 
     def named_scores(self) -> dict[str, int]:
         """`scores`, as a dict."""
-        return self.scores.named()
+        scores = self.scores
+        return {name: scores.counts[place] for place, name in enumerate(scores.names)}
 
     def ending(self) -> dict[str, Any]:
         """What ``info`` adds once the game is over."""
@@ -465,33 +451,20 @@ class Game(Copyable, OpenAttributes):
         self.ledger.earn_for_cells(dungeon.new_cells)
         dungeon.new_cells = 0
 
-    def _levels_at(self, depth: int, pool: LevelPool) -> LevelGenerator:
-        rules = self.rules
-        if depth == 0 and rules.text_levels:
-            given = rules.text_levels[self.text_level_index]
-            if not rules.scatters:
-                return given
-            levels = DrawnLevels(self, pool, given.width, given.height, given)
-        else:
-            width, height = self.map_size(depth)
-            if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
-                raise SettingError(
-                    f"A level of {width}x{height} cannot be drawn: use from 1 to {MAX_SIDE} each "
-                    "way."
-                )
-            levels = DrawnLevels(self, pool, width, height, None)
-        return WinnableLevels(self, levels) if rules.winnable else levels
-
     def _build_level(self, above: Dungeon | None) -> None:
         rules, pool = self.rules, self.pool
+        levels: LevelGenerator | None = None
         if above is None and rules.text_levels:
             if rules.is_level_set:
                 maps = pool.maps or range(len(rules.text_levels))
                 self.text_level_index = maps[picked_level(self.seed, pool.num_levels, len(maps))]
+            levels = rules.text_levels[self.text_level_index]
             # A text level is in no split, so no split may change its dice.
             pool = LevelPool(num_levels=pool.num_levels)
+        if levels is None or rules.scatters:
+            levels = DrawnLevels(self, pool, 0 if above is None else int(above.depth) + 1, levels)
         self.dungeon = dungeon = Dungeon(
-            self._levels_at(0 if above is None else int(above.depth) + 1, pool),
+            levels,
             self.seed,
             pool,
             miss_chance=rules.miss_chance,

@@ -8,6 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.copying import Copyable
+from ninja_env.engine.runtime.source import is_ours
 
 TURN_MS: Final = 1000
 """The length of a turn in a turn-based game, in milliseconds of game time."""
@@ -34,22 +35,16 @@ class Actor(Copyable, OpenAttributes):
         arrival_number: Its place among the actors of its rank: the oldest goes first.
     """
 
-    scheduled: bool  # Compiled, the first field takes no room if it is this small.
-    rank: i64
-    time: i64
-    interval: i64
-    arrival_number: i64
-
     def __init__(self) -> None:
         kind: Any = type(self)
         # Compiled classes ignore ABC, so the abstract method is enforced by hand.
         if kind.update is _ABSTRACT_UPDATE:
             raise TypeError(f"{kind.__name__} is abstract: give a subclass an update() method.")
-        self.rank = LOOSE_RANK
-        self.time = 0
-        self.interval = TURN_MS
-        self.scheduled = False
-        self.arrival_number = 0
+        self.scheduled: bool = False  # Compiled, the first field takes no room if it is this small.
+        self.rank: i64 = LOOSE_RANK
+        self.time: i64 = 0
+        self.interval: i64 = TURN_MS
+        self.arrival_number: i64 = 0
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -66,14 +61,6 @@ class Actor(Copyable, OpenAttributes):
     def spend(self, milliseconds: i64) -> None:
         """Charge the current action this much game time instead of `interval`."""
         self.time += milliseconds
-
-
-OUR_PACKAGES: Final = ("ninja_env.", "ninja_agents.")
-
-
-def is_ours(kind: Any) -> bool:
-    """Whether a class is built in, and not a user's."""
-    return bool(kind.__module__.startswith("ninja_env."))
 
 
 def summary_of(kind: Any) -> str:
@@ -97,14 +84,6 @@ def _refuse_unreachable_methods(kind: Any) -> None:
                     f"{kind.__name__} derives from {base.__name__}, but its first base only from "
                     f"{first.__name__}: derive that from {base.__name__}, or from no piece at all."
                 )
-
-
-def declared_fields(kind: Any) -> list[str]:
-    """The fields that one of our classes declares for its objects, in either build."""
-    if hasattr(kind, "__mypyc_attrs__"):
-        return [name for name in kind.__mypyc_attrs__ if name != "__dict__"]
-    hints = getattr(kind, "__annotations__", {})
-    return [name for name, hint in hints.items() if not hint.startswith("ClassVar")]
 
 
 def place_in(actors: Any, actor: Actor) -> i64:
