@@ -47,6 +47,7 @@ def extensions() -> list[Extension]:
     try:
         from mypyc.build import mypycify
 
+        options += patches.shadow_options(sources, Path("build", "shadows"))
         library, *shims = mypycify(
             [*options, "--no-site-packages", *sources],
             group_name="ninja_env_engine",

@@ -1,10 +1,12 @@
-"""What setup.py changes in the C that mypyc generates. Each patch fails if it finds nothing."""
+"""What setup.py changes in mypyc's input and output. Each patch fails if it finds nothing."""
 
 import ast
 import re
 from collections.abc import Callable
 from pathlib import Path
 
+# Where the pieces and the games are, which users subclass.
+OPEN_FOLDERS = ("ninja_env/games/", "ninja_env/engine/elements/")
 # A function's or a class's name, and the literal that holds only its signature.
 DOC_SLOT = (
     r"(?P<head>(?:\(PyCFunction\)CPyPy_(?P<function>\w+),|CPyType_(?P<class>\w+)_template_ = \{)"
@@ -34,11 +36,13 @@ UNSET_CHECK = (
 )
 # Their error paths make these look too large to inline, though each does a few instructions' work.
 SMALL_AND_HOT = (
-    *("StatSheet.put", "Ledger.earn", "NearbySearch.is_within", "FieldOfView._reveal"),
+    *("StatSheet.put", "Ledger.earn", "NearbySearch.is_within", "StatSheet.put_zeros"),
     *("Grid.has", "Grid.add", "Grid.clear", "Grid.replace", "Grid.neighbour", "Grid.row"),
     *("Grid.fill", "scheduler._take_turn", "paths._reach", "carving._offer"),
     *("Grid.copy_window", "SpatialIndex.follow", "stats._put_item"),
-    *("StatSheet.put_clipped", "dice._advance"),
+    *("StatSheet.put_clipped", "dice._advance", "stats._number", "Dungeon._locate"),
+    *("Dungeon.is_free", "Dungeon.is_visible", "Dungeon.in_sight", "Dungeon.is_hazardous"),
+    *("Dungeon.is_floor", "Dungeon.is_vacant", "Dungeon.is_solid", "enemy._is_open"),
 )
 DEFINITION = r"(?m)^(?=\w+ \*?CPyDef_(?:\w+___)?%s\(.*\) \{$)"
 # A store into a field's vec of numbers holds a reference to the vec, though no other code runs.
@@ -59,6 +63,8 @@ DIRECT_FLOAT = r"\g<float> = (double)\g<number>; goto \g<label>_done;\n\g<slow>\
 # A cast checks an object's class. That is nearly always a near subclass, which needs no search.
 TYPE_CHECK = r"PyObject_TypeCheck\("
 INSTANCE_CHECK = r"CPy_TypeCheck\("
+# With a class in a variable, each object that is no instance would be asked for its `__class__`.
+GENERIC_INSTANCE_CHECK = r"PyObject_IsInstance\("
 # Tasks build these classes, and the shortcut would skip the checks on their `__init__`. They must
 # all allow interpreted subclasses, or nothing else would call that.
 CONSTRUCTOR_SHORTCUT = r"\.tp_vectorcall = \w*(?:events|locks|geometry|dice)___\w+,"
@@ -81,6 +87,29 @@ class PatchError(Exception):
     """mypyc's output is not what a patch expects."""
 
 
+def shadow_options(sources: list[str], folder: Path) -> list[str]:
+    """Options that make mypyc read copies of the sources, with their classes open to subclassing.
+
+    A class with a decorator, such as ``@final``, is left as it is. Every line keeps its number.
+    """
+    options = []
+    for source in sources:
+        text = Path(source).read_text("utf-8")
+        classes = [node for node in ast.parse(text).body if isinstance(node, ast.ClassDef)]
+        plain = [node for node in classes if not node.decorator_list]
+        if plain and source.startswith(OPEN_FOLDERS):
+            future = "(?m)^from __future__ .*"
+            imports = r"\g<0>; from mypy_extensions import mypyc_attr"
+            lines = replace(f"the classes of {source}", future, imports, text).split("\n")
+            for node in plain:  # The line above a class is blank, or a comment.
+                lines[node.lineno - 2] = "@mypyc_attr(allow_interpreted_subclasses=True)"
+            shadow = folder / source
+            shadow.parent.mkdir(parents=True, exist_ok=True)
+            shadow.write_text("\n".join(lines), "utf-8")
+            options += ["--shadow-file", source, str(shadow)]
+    return options
+
+
 def patched(code: str, header: str, sources: list[str], runtime: list[str]) -> dict[str, str]:
     """The generated C with every patch applied, as files by name that can be compiled at once."""
     from mypyc.codegen.cstring import c_string_initializer
@@ -99,6 +128,7 @@ def patched(code: str, header: str, sources: list[str], runtime: list[str]) -> d
     code = replace("checks of number fields", UNSET_CHECK, r"\2 = 0;", code)
     code = replace("casts", TYPE_CHECK, "IS_A(", code)
     code = replace("isinstance", INSTANCE_CHECK, "is_instance(", code)
+    code = replace("generic isinstance", GENERIC_INSTANCE_CHECK, "is_any_instance(", code)
     rules = "".join(re.findall(OWN_FUNCTION, code))
     code = replace("our own functions", OWN_FUNCTION, "", code)
 

@@ -48,10 +48,20 @@ static inline int inherits(PyTypeObject *type, PyTypeObject *wanted) {
     while (base != NULL && base != wanted) base = base->tp_base;
     return base != NULL || inherits_aside(type, wanted);
 }
-#define IS_A(object, type) (Py_TYPE(object) == (type) || inherits(Py_TYPE(object), (type)))
+
+/* The cast of an optional value tries the class first, even on None. */
+#define IS_A(object, type)       \
+    (Py_TYPE(object) == (type)   \
+     || ((PyObject *)(object) != Py_None && inherits(Py_TYPE(object), (type))))
 
 /* Unlike a cast, isinstance mostly fails, and no class is smaller than its bases. */
 static inline int is_instance(PyObject *object, PyObject *type) {
     PyTypeObject *wanted = (PyTypeObject *)type;
     return Py_TYPE(object)->tp_basicsize >= wanted->tp_basicsize && IS_A(object, wanted);
+}
+
+/* A tuple of classes, or a class with a metaclass, takes the usual way. */
+static inline int is_any_instance(PyObject *object, PyObject *type) {
+    if (!PyType_CheckExact(type)) return PyObject_IsInstance(object, type);
+    return PyType_IsSubtype(Py_TYPE(object), (PyTypeObject *)type);
 }

@@ -53,7 +53,7 @@ MEMBERS = {
     "Player": "intent carrying carry carries_any stop_carrying",
     "Rollout": "actions rewards dones wins levels values advantages observations next_observations",
     "Rules": "texts",
-    "StatSheet": "put put_clipped",
+    "StatSheet": "put put_clipped put_zeros",
     "Status": """level level_label goal hint caption light_radius boss score countdown_ms
         shows_lives add_figure add_gauge add_slot""",
     "TextSheet": "stats lists_zeros put bearing",

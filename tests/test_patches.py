@@ -71,6 +71,7 @@ SAMPLES = {
     },
     "casts": ("if (PyObject_TypeCheck(cpy_r_r0, CPyType_x))", "if (IS_A(cpy_r_r0, CPyType_x))"),
     "isinstance": ("cpy_r_r1 = CPy_TypeCheck(cpy_r_r0, x);", "= is_instance(cpy_r_r0, x);"),
+    "generic isinstance": ("r2 = PyObject_IsInstance(r0, r1);", "r2 = is_any_instance(r0, r1);"),
     "kernels": (
         "/* a */\nchar CPyDef_kernels___allow_avx2(char cpy_r_allowed) {\n}\n/* b */",
         "/* a */\n/* b */",
@@ -155,3 +156,16 @@ def test_a_field_that_the_copier_does_not_know_raises():
 def test_a_header_with_no_class_raises():
     with pytest.raises(patches.PatchError, match="found no class"):
         patched(header="")
+
+
+def test_only_the_plain_classes_of_games_are_opened_and_no_line_moves():
+    game = "ninja_env/games/game.py"
+    text = "from __future__ import annotations\n\nclass Rat: ...\n\n@final\nclass Bag: ...\n"
+    Path(game).parent.mkdir(parents=True)
+    Path(game).write_text(text, "utf-8")
+    option, source, shadow = patches.shadow_options(["piece.py", game], Path("shadows"))
+    assert (option, source) == ("--shadow-file", game)
+    first, decorator, *rest = Path(shadow).read_text("utf-8").splitlines()
+    assert first.endswith("; from mypy_extensions import mypyc_attr")
+    assert decorator == "@mypyc_attr(allow_interpreted_subclasses=True)"
+    assert rest == text.splitlines()[2:]

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine.runtime.actor import BUFF_RANK, Actor
 
 if TYPE_CHECKING:
     from ninja_env.engine.elements.creature import Creature
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Buff(Actor):
     """An effect on a creature that lasts ``duration`` turns. Override its three hooks.
 

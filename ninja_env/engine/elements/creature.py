@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.events import Attacked, Died, Drained, Healed, Injured, Lost, Missed
 from ninja_env.engine.map.geometry import STAY, Direction
@@ -16,7 +14,6 @@ if TYPE_CHECKING:
     from ninja_env.engine.elements.buff import Buff
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Creature(DungeonElement):
     """A piece that fills its cell, so that no other creature can enter.
 
@@ -175,7 +172,6 @@ class Creature(DungeonElement):
             buff.end()
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Player(Creature):
     """The hero. The game is lost when it dies.
 

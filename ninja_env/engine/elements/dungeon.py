@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, final
 
-from mypy_extensions import i64, mypyc_attr
+from librt.vecs import vec
+from mypy_extensions import i64
 
 from ninja_env.engine.elements.buff import Buff
 from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.element import DungeonElement, Item
-from ninja_env.engine.elements.enemy import Enemy, Pursuit
+from ninja_env.engine.elements.enemy import Enemy
 from ninja_env.engine.elements.events import Died, Event
 from ninja_env.engine.elements.fog import Fog
 from ninja_env.engine.elements.generator import LevelGenerator
-from ninja_env.engine.elements.indexes import EnemyIndex, SpatialIndex
+from ninja_env.engine.elements.indexes import SpatialIndex
 from ninja_env.engine.elements.tiles import ExitTile, FloorTile, Tile, WallTile
 from ninja_env.engine.elements.trail import Trail
 from ninja_env.engine.map.geometry import AnyCell, Cell
 from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.map.nearby import NearbySearch
 from ninja_env.engine.map.paths import DistanceMap
 from ninja_env.engine.runtime import OpenAttributes
 from ninja_env.engine.runtime.actor import TURN_MS, Actor
@@ -29,7 +31,7 @@ from ninja_env.engine.runtime.validation import SettingError
 Piece = TypeVar("Piece", bound=DungeonElement)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
+@final
 class Dungeon(Copyable, OpenAttributes):
     """One level in play: the map, its inhabitants, the clock and the dice.
 
@@ -44,6 +46,7 @@ class Dungeon(Copyable, OpenAttributes):
         creatures: Every living creature: the player, and then the others, oldest first.
         loose: Items and whatever else lies on a cell without blocking it.
         tiles: The tiles that have been placed, by cell. Plain walls and floors are only in `grid`.
+        pursuit: The one path search, around their quarry, that all hunters share.
         spatial_index: What finds the creatures and the loose pieces by their cells.
         events: What happened during the last step.
         turn_ms: How often the player and the tiles act.
@@ -62,8 +65,8 @@ class Dungeon(Copyable, OpenAttributes):
     known: Grid
     fog: Fog | None
     scheduler: Scheduler
-    pursuit: Pursuit
-    enemy_index: EnemyIndex
+    pursuit: NearbySearch
+    living_enemies: vec[Enemy]
     creatures: list[Creature]
     loose: list[DungeonElement]
     tiles: dict[int, Tile]
@@ -139,8 +142,8 @@ class Dungeon(Copyable, OpenAttributes):
         self.fog = fog = Fog(grid, kinds, self._sight_radius) if self._sight_radius else None
         self.known = grid if fog is None else fog.known
         self.scheduler = Scheduler()
-        self.pursuit = Pursuit(grid, kinds.solid, kinds.blocking)
-        self.enemy_index = EnemyIndex(grid, kinds)
+        self.pursuit = NearbySearch(grid, kinds.solid)
+        self.living_enemies = vec[Enemy]()
         self.creatures = []
         self.loose = []
         self.tiles = {}
@@ -162,7 +165,7 @@ class Dungeon(Copyable, OpenAttributes):
     @property
     def enemies(self) -> list[Enemy]:
         """The living enemies, oldest first."""
-        return list(self.enemy_index.enemies)
+        return list(self.living_enemies)
 
     @property
     def over(self) -> bool:
@@ -181,7 +184,7 @@ class Dungeon(Copyable, OpenAttributes):
     def refresh(self) -> None:
         """Bring the enemies' marks and the player's view up to date."""
         self.turn_end = self.player.time + self.player.interval
-        self.enemy_index.show_marks()
+        self._mark_enemies()
         self.look()
         self.changed = False
 
@@ -257,7 +260,7 @@ class Dungeon(Copyable, OpenAttributes):
         """The enemy that is nearest to a piece, ignoring walls. Of several it is the oldest."""
         nearest: Enemy | None = None
         least: i64 = 0
-        for enemy in self.enemy_index.enemies:
+        for enemy in self.living_enemies:
             gap = enemy.gap_to(element)
             if nearest is None or gap < least:
                 nearest = enemy
@@ -434,18 +437,17 @@ class Dungeon(Copyable, OpenAttributes):
     def set_enemy_pace(self, enemy_turn_ms: i64) -> None:
         """Change how often the enemies act, from each one's next turn on."""
         self.enemy_turn_ms = enemy_turn_ms
-        for enemy in self.enemy_index.enemies:
+        for enemy in self.living_enemies:
             enemy.interval = enemy.pace_ms()
 
     def set_terrain(self, cell: Cell, tile_bits: i64) -> None:
         """Change a cell's terrain on the grid. Rules call `place` with a tile instead."""
-        solid = self.kinds.solid
-        still_true = (
-            self._distances if self.grid.has(cell, solid) == (tile_bits & solid != 0) else None
-        )
+        if self.is_solid(cell) != (tile_bits & self.kinds.solid != 0):
+            self.forget_searches()
+        elif self.fog is not None:
+            self.fog.forget()
         self.grid.replace(cell, self.kinds.tiles, tile_bits)
-        self.forget_searches()
-        self._distances = still_true
+        self.changed = True
 
     def forget_searches(self) -> None:
         """Drop the paths and the lines of sight that were found, since the terrain has changed."""
@@ -462,6 +464,20 @@ class Dungeon(Copyable, OpenAttributes):
     def known_text(self) -> str:
         """The map as the player knows it, with a space for each unknown cell."""
         return self.kinds.as_text(self.known)
+
+    def _mark_enemies(self) -> None:
+        wounded, resting, asleep = self.kinds.wounded, self.kinds.resting, self.kinds.asleep
+        for enemy in self.living_enemies:
+            bits = enemy.bits & ~(wounded | resting | asleep)
+            if wounded and enemy.stored_health < enemy.max_health:
+                bits |= wounded
+            if resting and enemy.resting:
+                bits |= resting
+            if asleep and enemy.asleep:
+                bits |= asleep
+            if bits != enemy.bits:
+                self.grid.replace(enemy.cell, enemy.bits, bits)
+                enemy.bits = bits
 
     def _bind(self, element: DungeonElement, cell: Cell) -> None:
         element.bits = self.kinds.mask(type(element))
@@ -511,8 +527,25 @@ def dismantle(dungeon: Dungeon) -> None:
     if dungeon.player not in dungeon.creatures:
         del dungeon.player.dungeon
     dungeon.player.buffs = ()
+    _let_go(dungeon)
+
+
+def abandon(dungeon: Dungeon) -> None:
+    """Empty a level that the player has left, so that it too is freed at once.
+
+    Its pieces keep their links to it, since the step's events still ask where they were.
+    """
+    dungeon.tiles.clear()
+    dungeon.loose.clear()
+    dungeon.creatures.clear()
+    dungeon.living_enemies = vec[Enemy]()
+    _let_go(dungeon)
+
+
+def _let_go(dungeon: Dungeon) -> None:
     dungeon.scheduler.dismiss()
-    dungeon.enemy_index.forget_the_dead()
+    # A ``vec`` keeps what was taken out of it alive, until it is copied.
+    dungeon.living_enemies = dungeon.living_enemies[:]
     dungeon.spatial_index.clear()
     dungeon.events = []
     dungeon.game = None

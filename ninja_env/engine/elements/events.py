@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine.map.geometry import Point
 from ninja_env.engine.runtime.copying import Copyable
 
@@ -16,7 +14,6 @@ if TYPE_CHECKING:
     from ninja_env.engine.elements.element import DungeonElement
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Event(Copyable):
     """Something that happened during a step."""
 
@@ -41,7 +38,6 @@ class Event(Copyable):
         return f"<{type(self).__name__}: {self.describe()}>"
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Injured(Event):
     """``target`` loses ``damage`` health because of ``source``."""
 
@@ -57,7 +53,6 @@ class Injured(Event):
         return self.target
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Attacked(Injured):
     """An attack landed."""
 
@@ -65,7 +60,6 @@ class Attacked(Injured):
         return f"The {self.source.name} hits the {self.target.name} for {self.damage} damage."
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Drained(Injured):
     """A rule lowered a creature's `health` directly."""
 
@@ -73,7 +67,6 @@ class Drained(Injured):
         return f"The {self.target.name} loses {self.damage} health."
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Trapped(Injured):
     """A creature stepped on a trap."""
 
@@ -88,7 +81,6 @@ class Trapped(Injured):
         return dungeon.in_sight(trap) and dungeon.in_sight(self.target)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Missed(Event):
     """An attack by ``source`` on ``target`` went wide."""
 
@@ -103,7 +95,6 @@ class Missed(Event):
         return self.target
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Died(Event):
     """``creature`` has no health left, because of ``killer``."""
 
@@ -120,7 +111,6 @@ class Died(Event):
         return self.creature
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Healed(Event):
     """``creature`` regained ``amount`` health."""
 
@@ -135,7 +125,6 @@ class Healed(Event):
         return self.creature
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class PickedUp(Event):
     """``creature`` took ``item`` from the floor."""
 
@@ -150,7 +139,6 @@ class PickedUp(Event):
         return self.creature
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Escaped(Event):
     """``creature`` reached the exit."""
 
@@ -161,7 +149,6 @@ class Escaped(Event):
         return f"The {self.creature.name} reaches the exit. Victory!"
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Won(Escaped):
     """The game has declared a win, in these words."""
 
@@ -173,7 +160,6 @@ class Won(Escaped):
         return self.text
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Lost(Event):
     """The game has declared a loss, in these words."""
 
@@ -184,7 +170,6 @@ class Lost(Event):
         return self.text
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Descended(Event):
     """``creature`` took the stairs."""
 
@@ -195,7 +180,6 @@ class Descended(Event):
         return f"The {self.creature.name} takes the stairs."
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Announced(Event):
     """News for a banner as well as the log, such as a new level."""
 
@@ -207,7 +191,6 @@ class Announced(Event):
         return f"{self.title}. {self.text}"
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Noted(Event):
     """Any line for the log. If it is about a piece ``who``, fog hides it with that piece."""
 
@@ -222,12 +205,10 @@ class Noted(Event):
         return self.who
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Warned(Noted):
     """A line that the player must not miss. It stands out, and stops a held key."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Launched(Noted):
     """Something with this ``sprite`` flew from ``source`` as far as the point ``end``."""
 

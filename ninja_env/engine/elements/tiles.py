@@ -86,7 +86,7 @@ class Tile(DungeonElement):
     def vacate_cell(self) -> None:
         dungeon = self.dungeon
         dungeon.tiles.pop(self.cell, None)
-        dungeon.grid.clear(self.cell, self.bits)
+        dungeon.grid.clear(self.cell, self.bits & ~dungeon.kinds.tiles)  # its colour
         dungeon.set_terrain(self.cell, dungeon.kinds.floor)
 
 

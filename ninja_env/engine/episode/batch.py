@@ -7,10 +7,11 @@ from typing import Any, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u8
 
-from ninja_env.engine.elements.dungeon import dismantle
+from ninja_env.engine.elements.dungeon import abandon, dismantle
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.observation import ObservationBuffer
 from ninja_env.engine.episode.snapshot import Snapshot, check_fit
+from ninja_env.engine.runtime.actor import is_ours
 from ninja_env.engine.runtime.copying import COPY_POLICY, Copyable
 from ninja_env.engine.runtime.kernels import note_footprint, prefetch
 from ninja_env.engine.runtime.validation import SettingError
@@ -87,7 +88,12 @@ class Batch(Copyable):
             if length >= self._limits[slot] or not game.started or game.over:
                 self.reset(slot, None)
                 continue
+            level = game.dungeon
             reward = game.step(actions[slot])
+            if game.dungeon is not level:
+                if is_ours(type(game)):  # A user's game may still read the levels above.
+                    abandon(level)
+                self._prefetcher.note(slot, game)
             if length + 1 == self._limits[slot]:
                 reward += game.time_out()
             self.rewards[slot] = reward

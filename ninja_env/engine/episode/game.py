@@ -306,7 +306,7 @@ class Game(Copyable, OpenAttributes):
     def earn(self, term: str, count: float = 1.0) -> None:
         """Add ``count`` times the weight of one of `rewards` to this step's reward."""
         number = self.ledger.table.number(term)
-        if not math.isfinite(count * self.ledger.table.weights[number]):
+        if not abs(count * self.ledger.table.weights[number]) < math.inf:
             raise SettingError(
                 f"{type(self).__name__} earned {count} of {term!r}, and a reward must be finite: "
                 "look for a division by zero or an overflow."

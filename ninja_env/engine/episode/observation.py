@@ -48,6 +48,18 @@ class StatSheet(Copyable):
         else:
             self._put_unusual(name, min(max(value, -1.0), 1.0), -1.0, 1.0)
 
+    def put_zeros(self, names: list[str]) -> None:
+        """Report 0 for each of these stats, such as those of an empty slot."""
+        values, first = self.values, self.cursor
+        end = first + len(names)
+        if 0 <= first <= end <= len(values):
+            for place in range(first, end):
+                values[place] = 0.0
+            self.cursor = end
+        else:
+            for name in names:
+                self._put_unusual(name, 0.0, -1.0, 1.0)
+
     def _put_unusual(self, name: str, value: float, low: float, high: float) -> None:
         """Refuse a stat, or forgive its rounding. A sheet with no room collects it by name."""
         size = max(abs(low), abs(high))

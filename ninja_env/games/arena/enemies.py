@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import DIRECTIONS, STAY, Creature, Enemy
 from ninja_env.engine.events import Attacked
 
@@ -17,7 +15,6 @@ class Touched(Attacked):
         return f"The {self.source.name} touches the {self.target.name}, who loses a life."
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Intruder(Enemy):
     """Heads for the wizard, whom its touch costs a life. One fireball ends it.
 
@@ -42,7 +39,6 @@ class Intruder(Enemy):
         return False  # It hunts from the start, so it never needs the alert mark.
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Ghoul(Intruder):
     """Shuffles toward the wizard, round whatever is in its way."""
 
@@ -71,7 +67,6 @@ class Ghoul(Intruder):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Bat(Intruder):
     """Half as fast again as a ghoul."""
 
@@ -102,7 +97,6 @@ class Bat(Intruder):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Boar(Intruder):
     """Charges at three times its pace while it has the wizard in a straight line."""
 

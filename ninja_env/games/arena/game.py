@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final, cast
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     STAY,
@@ -51,7 +51,6 @@ def _intruders_of(pieces: Sequence[Any]) -> tuple[type[Intruder], ...]:
     return tuple([kind for kind in kinds for _ in range(kind.frequency)])
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class ArenaGame(Game):
     """Stay alive until each level's timer runs out.
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import ClassVar, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import Actor, Dungeon, FloorTile
 from ninja_env.games.arena.enemies import Intruder
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Entrance(FloorTile):
     """Where the enemies come in. The wizard cannot step into it."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import STAY, UP, Buff, Cell, Creature, Direction, DungeonElement, Player
 from ninja_env.engine.events import Injured
@@ -13,7 +13,6 @@ from ninja_env.games.arena.horde import Entrance
 SAFETY_TICKS: Final = 15
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Safety(Buff):
     """For a moment after losing a life, the wizard cannot lose another."""
 
@@ -22,7 +21,6 @@ class Safety(Buff):
     duration: ClassVar[int] = SAFETY_TICKS
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Wizard(Player):
     """Walks one way and throws fire another. Each touch of an enemy costs a life.
 
@@ -109,7 +107,6 @@ class Wizard(Player):
             Safety().start(self)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Fireball(DungeonElement):
     """Flies straight until it meets a wall or an enemy, and takes that enemy with it.
 

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from typing import ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import Buff, Creature, FloorTile
 from ninja_env.engine.events import Injured
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class WetTile(FloorTile):
     """Ground on which nobody catches fire, however long they have stood there."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Effect(Buff):
     """A buff that does not stack: a second dose replaces the first.
 
@@ -34,7 +32,6 @@ class Effect(Buff):
         return damage
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Poison(Effect):
     """Costs 1 health a turn. A healing potion cures it."""
 
@@ -46,7 +43,6 @@ class Poison(Effect):
         self.bearer.suffer(Injured(self, self.bearer, 1))
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Burning(Effect):
     """Costs 2 health a turn. Water puts it out."""
 
@@ -63,7 +59,6 @@ class Burning(Effect):
         self.bearer.suffer(Injured(self, self.bearer, 2))
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Soaked(Effect):
     """Slower and noisier, but safe from fire."""
 
@@ -75,7 +70,6 @@ class Soaked(Effect):
         cure(self.bearer, Burning)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Regeneration(Effect):
     """Restores 2 health a turn."""
 
@@ -86,7 +80,6 @@ class Regeneration(Effect):
         self.bearer.heal(2)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Haste(Effect):
     """Every action takes half the time."""
 
@@ -95,7 +88,6 @@ class Haste(Effect):
     time_percent: ClassVar[int] = 50
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Slowness(Effect):
     """Every action takes twice the time."""
 
@@ -104,7 +96,6 @@ class Slowness(Effect):
     time_percent: ClassVar[int] = 200
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Invisibility(Effect):
     """No enemy can see the bearer. Attacking ends it."""
 
@@ -113,7 +104,6 @@ class Invisibility(Effect):
     duration: ClassVar[int] = 20
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Ward(Effect):
     """Takes damage in place of the bearer, until it is used up."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, cast, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import DIRECTIONS, STAY, TURN_MS, Constant, Direction, Game
 from ninja_env.games.depths.hero import SLOTS, Hero
@@ -12,7 +12,6 @@ from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.shop import WARES, Shopkeeper, trader_beside
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Command(Constant):
     """One action of the action space."""
 

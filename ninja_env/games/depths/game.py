@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     Cell,
@@ -23,9 +23,8 @@ from ninja_env.games.depths import achievements, stats
 from ninja_env.games.depths.achievements import ACHIEVEMENTS, Achieved
 from ninja_env.games.depths.commands import ACTIONS, AIMS, COMMANDS, UNDIRECTED, allowed_actions
 from ninja_env.games.depths.hero import HUNGRY, MOST_FOOD, Hero, Metabolism, hero_of
-from ninja_env.games.depths.hints import hint_for
 from ninja_env.games.depths.items.armor import Tunic
-from ninja_env.games.depths.items.guidebook import Guidebook
+from ninja_env.games.depths.items.guidebook import Guidebook, hint_for
 from ninja_env.games.depths.items.supplies import RiceBall
 from ninja_env.games.depths.items.wands import Wand
 from ninja_env.games.depths.items.weapons import Kunai, Shuriken
@@ -43,7 +42,6 @@ _FIRST_SHURIKEN: Final = 3
 _PROGRESS: Final = {"explore": 0.006, "floor": 0.4, "achievement": 0.5}
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class DepthsGame(Game):
     """Go down ten floors, and kill the oni.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Final, cast, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import TURN_MS, Buff, Copyable, Creature, Direction, Dungeon, Enemy, Player
 from ninja_env.engine.events import Injured, Noted, Warned
@@ -37,7 +37,6 @@ _STARVING_TURNS: Final = 3
 _TURNS_TO_HEAL_FULLY: Final = 200
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Hero(Player, Fighter):
     """Gains ranks by killing, and starves without food.
 

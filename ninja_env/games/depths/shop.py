@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import DIRECTIONS, Creature, Dungeon
 from ninja_env.engine.events import Injured
@@ -18,7 +18,6 @@ WARES: Final = 6
 _SELLING_SHARE: Final = 4
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Shopkeeper(Creature):
     """Buys and sells for gold. Walk up to him to trade.
 
@@ -108,6 +107,6 @@ def trader_beside(hero: Hero) -> Shopkeeper | None:
 def trader_in_sight(dungeon: Dungeon) -> Shopkeeper | None:
     """The shopkeeper, if the ninja can see him."""
     for creature in dungeon.creatures:
-        if isinstance(creature, Shopkeeper) and dungeon.is_visible(creature.cell):
+        if dungeon.is_visible(creature.cell) and isinstance(creature, Shopkeeper):
             return creature
     return None

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any, Final, final
 
-from mypy_extensions import i64
-
 from ninja_env.engine import Game, StatSheet, TextSheet, offset
 from ninja_env.games.depths.buffs import EFFECTS, Ward, find_buff
 from ninja_env.games.depths.commands import loot_underfoot
@@ -32,6 +30,7 @@ class _ItemNames:
         self.kind = f"{place}_kind"
         self.amount = f"{place}_amount"
         self.detail = f"{place}_{detail}"
+        self.all = [self.kind, self.amount, self.detail]
 
 
 def _item_slots() -> list[dict[str, Any]]:
@@ -49,6 +48,7 @@ def _item_slots() -> list[dict[str, Any]]:
 
 _SLOT_NAMES: Final = [_ItemNames(f"slot_{n}", "worn") for n in range(SLOTS)]
 _WARE_NAMES: Final = [_ItemNames(f"ware_{n}", "price") for n in range(WARES)]
+_SHOP_NAMES: Final = [name for names in _WARE_NAMES for name in names.all]
 ITEM_SLOTS: Final = _item_slots()
 _EFFECT_NAMES: Final = [kind.name for kind in EFFECTS]
 
@@ -65,11 +65,12 @@ def report_hero(sheet: StatSheet, hero: Hero) -> None:
     sheet.put_clipped("gold", hero.gold * _GOLD_SCALE)
     sheet.put_clipped("attack", hero.attack_power * _FIGURE_SCALE)
     sheet.put_clipped("defence", hero.defence * _FIGURE_SCALE)
-    for index in range(len(_EFFECT_NAMES)):
-        buff = find_buff(hero, EFFECTS[index]) if hero.buffs else None
-        sheet.put_clipped(
-            _EFFECT_NAMES[index], 0.0 if buff is None else buff.turns_left / buff.duration
-        )
+    if hero.buffs:
+        for place, name in enumerate(_EFFECT_NAMES):
+            buff = find_buff(hero, EFFECTS[place])
+            sheet.put_clipped(name, 0.0 if buff is None else buff.turns_left / buff.duration)
+    else:
+        sheet.put_zeros(_EFFECT_NAMES)
     east, south = offset(hero.intent)
     sheet.put("heading_east", float(east))
     sheet.put("heading_south", float(south))
@@ -79,16 +80,18 @@ def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
     """What lies underfoot, the backpack, and the wares of a shopkeeper who is in sight."""
     underfoot = loot_underfoot(hero)
     sheet.put_clipped("underfoot_kind", 0.0 if underfoot is None else _number(underfoot, roster))
-    slots = hero.backpack.slots
-    for slot in range(i64(SLOTS)):
-        item = slots[slot]
+    for slot, names in enumerate(_SLOT_NAMES):
+        item = hero.backpack.slots[slot]
         is_worn = item is not None and item.is_worn(hero)
-        _put_item(sheet, _SLOT_NAMES[slot], item, roster, 1.0 if is_worn else 0.0)
+        _put_item(sheet, names, item, roster, 1.0 if is_worn else 0.0)
     keeper = trader_in_sight(hero.dungeon)
-    for place in range(i64(WARES)):
-        ware = None if keeper is None else keeper.wares[place]
-        price = 0.0 if keeper is None or ware is None else keeper.price(ware) * _GOLD_SCALE
-        _put_item(sheet, _WARE_NAMES[place], ware, roster, price)
+    if keeper is None:
+        sheet.put_zeros(_SHOP_NAMES)
+        return
+    for place, names in enumerate(_WARE_NAMES):
+        ware = keeper.wares[place]
+        price = 0.0 if ware is None else keeper.price(ware) * _GOLD_SCALE
+        _put_item(sheet, names, ware, roster, price)
 
 
 def word_hero(sheet: TextSheet, hero: Hero, floor: str) -> None:
@@ -115,12 +118,12 @@ def word_goods(sheet: TextSheet, hero: Hero) -> None:
         if (item := hero.backpack.slots[slot]) is not None:
             charges = f", {item.amount()} charges" if isinstance(item, Wand) else ""
             text = f"{slot} {item.label()}{charges}{', worn' if item.is_worn(hero) else ''}"
-            sheet.put(text, names.kind, names.amount, names.detail, line="Bag")
+            sheet.put(text, *names.all, line="Bag")
     if (keeper := trader_in_sight(hero.dungeon)) is not None:
         for place, names in enumerate(_WARE_NAMES):
             if (ware := keeper.wares[place]) is not None:
                 text = f"{place} {ware.label()}, {keeper.price(ware)} gold"
-                sheet.put(text, names.kind, names.amount, names.detail, line="For sale")
+                sheet.put(text, *names.all, line="For sale")
 
 
 def shield_of(hero: Hero) -> Ward | None:
@@ -132,9 +135,12 @@ def shield_of(hero: Hero) -> Ward | None:
 def _put_item(
     sheet: StatSheet, names: _ItemNames, item: Loot | None, roster: Roster, detail: float
 ) -> None:
-    sheet.put_clipped(names.kind, 0.0 if item is None else _number(item, roster))
-    sheet.put_clipped(names.amount, 0.0 if item is None else item.amount() * _AMOUNT_SCALE)
-    sheet.put_clipped(names.detail, detail)
+    if item is None:
+        sheet.put_zeros(names.all)
+    else:
+        sheet.put_clipped(names.kind, _number(item, roster))
+        sheet.put_clipped(names.amount, item.amount() * _AMOUNT_SCALE)
+        sheet.put_clipped(names.detail, detail)
 
 
 def _number(item: Loot, roster: Roster) -> float:

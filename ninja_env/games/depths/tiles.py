@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar, Final
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Creature, FloorTile, StairsTile, WallTile
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Poison, Soaked, WetTile
@@ -14,7 +12,6 @@ from ninja_env.games.depths.hero import Hero
 _DEW_CHANCE: Final = 0.25
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Door(FloorTile):
     """Anyone can pass, but nobody sees through it."""
 
@@ -44,7 +41,6 @@ class Door(FloorTile):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Water(WetTile):
     """Soaks whoever wades in: slower and noisier, but safe from fire."""
 
@@ -78,7 +74,6 @@ class Water(WetTile):
             creature.achieve(achievements.WADE)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Grass(FloorTile):
     """Tall enough to hide behind. A step flattens it, and its dew may heal a little."""
 
@@ -114,7 +109,6 @@ class Grass(FloorTile):
             creature.heal(1)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Vent(FloorTile):
     """Poisons whoever steps on it."""
 
@@ -147,7 +141,6 @@ class Vent(FloorTile):
         Poison().start(creature)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Shelf(WallTile):
     """Old books, too mouldy to read."""
 
@@ -176,7 +169,6 @@ class Shelf(WallTile):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Stairs(StairsTile):
     """The way down. There is no way back."""
 
@@ -189,7 +181,6 @@ class Stairs(StairsTile):
         self.update()  # With haste, the ninja could step off before the tile's own turn.
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class SealedStairs(FloorTile):
     """They stay shut while the floor's boss lives."""
 

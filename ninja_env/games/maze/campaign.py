@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     DungeonElement,
@@ -21,13 +21,14 @@ from ninja_env.games.maze.game import MazeGame
 from ninja_env.games.maze.generator import SpawnTable
 from ninja_env.games.maze.keywords import (
     MAX_SIZE,
+    STEPS_A_SIDE,
     USUAL_COUNTS,
     MazeSize,
     area_ratio,
     fewest_floor_cells,
+    steps_to_cross,
     usual_count,
 )
-from ninja_env.games.maze.step_limit import STEPS_A_SIDE, steps_to_cross
 
 _GROWTH: Final = 4
 _LARGEST: Final = 31
@@ -44,7 +45,6 @@ class _MaxSize(Keyword):
         return Keyword(None, earlier["size"], MAX_SIZE).check(name, value, earlier)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class CampaignGame(MazeGame):
     """Take the stairs of every level. Health, attack, defence and effects carry over."""
 

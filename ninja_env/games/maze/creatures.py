@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Enemy, Player
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Ninja(Player):
     """The hero of the maze."""
 
@@ -21,7 +18,6 @@ class Ninja(Player):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Guard(Enemy):
     """As fast as the ninja, so it never hits one who keeps running."""
 
@@ -52,7 +48,6 @@ class Guard(Enemy):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Hound(Enemy):
     """Too fast to outrun, but one hit kills it."""
 
@@ -84,7 +79,6 @@ class Hound(Enemy):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Brute(Enemy):
     """Tough and hits hard, but rests every other turn: strike then, and step back."""
 

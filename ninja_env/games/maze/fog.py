@@ -5,15 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Keyword, StatSheet, Status, offset
 from ninja_env.games.maze.game import MazeGame
-from ninja_env.games.maze.keywords import MazeSize
-from ninja_env.games.maze.step_limit import STEPS_A_SIDE, steps_to_cross
+from ninja_env.games.maze.keywords import STEPS_A_SIDE, MazeSize, steps_to_cross
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class FogGame(MazeGame):
     """Find the exit by sight alone."""
 

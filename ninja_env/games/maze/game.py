@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     TICK_MS,
@@ -30,11 +30,11 @@ from ninja_env.games.maze.keywords import (
     USUAL_COUNTS,
     MazeSize,
     PieceCount,
+    steps_to_cross,
     usual_count,
 )
 from ninja_env.games.maze.known_rules import has_our_rules, holds_only_known_pieces
 from ninja_env.games.maze.routes import can_survive
-from ninja_env.games.maze.step_limit import steps_to_cross
 
 _PIECES: Final[tuple[type[DungeonElement], ...]] = (
     *(ExitTile, TrapTile, Ninja),
@@ -48,7 +48,6 @@ _ATTACK_SCALE: Final = 1 / 16
 _DEFENCE_SCALE: Final = 1 / 8
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class MazeGame(Game):
     """Reach the exit alive.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from ninja_env.engine import (
@@ -74,7 +74,7 @@ def draw_maze(level: Level, spawns: SpawnTable, enemies: i64, traps: i64, items:
             if exit_cell != _NOWHERE and distances.count - near > enemies:
                 level.put_player(distances.nearest(0))
                 level.dungeon.place(spawns.exit_tile(), exit_cell)
-                cells = _free_floor(distances, exit_cell)
+                cells = _free_floor(level, distances)
                 _fill(level, cells, spawns, (enemies, traps, items), near - 1)
                 return
     raise SettingError(
@@ -101,13 +101,14 @@ def _pick_exit(level: Level, distances: DistanceMap, least_steps: i64) -> Cell:
     return _NOWHERE
 
 
-def _free_floor(distances: DistanceMap, exit_cell: Cell) -> vec[i64]:
-    """The cells that can be reached, nearest first, without the start and the exit."""
+def _free_floor(level: Level, distances: DistanceMap) -> vec[i64]:
+    """The empty floor that can be reached, nearest first."""
+    dungeon = level.dungeon
     cells = vec[i64]([0] * distances.count)
     count: i64 = 0
-    for rank in range(1, distances.count):
+    for rank in range(distances.count):
         cells[count] = cell = distances.nearest(rank)
-        count += i64(cell != exit_cell)
+        count += i64(dungeon.is_floor(cell) and dungeon.is_vacant(cell))
     return cells[:count]
 
 
@@ -154,15 +155,7 @@ def scatter_pieces(
     """
     dungeon = level.dungeon
     distances = dungeon.distances(dungeon.player.cell)
-    safe = safe_distance(DEFAULT_SIZE)
-    cells = vec[i64]()
-    too_near: i64 = 0
-    for rank in range(distances.count):
-        cell = distances.nearest(rank)
-        if dungeon.is_floor(cell) and dungeon.is_vacant(cell):
-            cells = append(cells, cell)
-            too_near += i64(distances.steps(cell) <= safe)
-
+    cells = _free_floor(level, distances)
     room: int = len(cells)
     usual_mazes = crowding * room / fewest_floor_cells(DEFAULT_SIZE)
     left = room - sum([count or 0 for count in asked.values()])
@@ -181,6 +174,6 @@ def scatter_pieces(
             left -= count
         counts.append(count)
     enemies, traps, items = counts
-    # On a small map, the enemies take the farthest cells that there are.
-    too_near = min(too_near, i64(room - enemies))
+    near = [cell for cell in cells if distances.steps(cell) <= safe_distance(DEFAULT_SIZE)]
+    too_near = min(len(near), room - enemies)  # On a small map, they take the farthest cells.
     _fill(level, cells, spawns, (i64(enemies), i64(traps), i64(items)), too_near)

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Item, Player
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Potion(Item):
     """Restores health at once, so it is wasted on the unhurt."""
 
@@ -43,7 +40,6 @@ class Potion(Item):
         player.heal(self.healing)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Blade(Item):
     """Makes every hit stronger."""
 
@@ -77,7 +73,6 @@ class Blade(Item):
         player.attack_power += self.bonus
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Armour(Item):
     """Softens every hit from an enemy."""
 

@@ -1,7 +1,8 @@
-"""The maze's keywords, and how many pieces they put in a maze."""
+"""The maze's keywords, and what follows from them: its counts of pieces, and its step limit."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from typing import Any, Final, final
 
@@ -13,6 +14,9 @@ MAX_SIZE: Final = 512
 
 USUAL_COUNTS: Final = {"enemies": 4, "traps": 6, "items": 4}
 """At the default size. Other sizes keep the same density unless told otherwise."""
+
+STEPS_A_SIDE: Final = 8
+"""The shortest way through a generated maze is about 1.5 times its side, and seldom 4 times."""
 
 
 @final
@@ -68,3 +72,14 @@ def fewest_floor_cells(size: int) -> int:
 def area_ratio(size: int, other_size: int) -> float:
     """How many times as much room a maze of one size has as one of another."""
     return (size - 2) * (size - 2) / ((other_size - 2) * (other_size - 2))
+
+
+@functools.lru_cache(maxsize=64)
+def steps_to_cross(rules: Any) -> int:
+    """Enough for the first maze of these rules, with some fights and detours."""
+    steps: int = 0 if rules.texts else STEPS_A_SIDE * (rules.values.get("size") or 0)
+    for text in rules.texts:
+        rows = text.split()
+        cells = sum([len(row) - row.count("#") for row in rows])  # Its way may wind through all.
+        steps = max(steps, STEPS_A_SIDE * (len(rows) + len(rows[0])) // 2, cells * 5 // 4)
+    return steps

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     DOWN,
@@ -36,7 +36,6 @@ LEVEL: Final = """\
 """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Pit(FloorTile):
     """Whoever steps into it dies."""
 
@@ -69,7 +68,6 @@ class Pit(FloorTile):
         creature.die(self)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class TabularGame(Game):
     """Reach the exit, and keep out of the pits.
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import DungeonElement, ExitTile, Keyword, TrapTile
 from ninja_env.games.maze.creatures import Brute, Guard, Hound, Ninja
 from ninja_env.games.maze.game import MazeGame
@@ -14,14 +12,12 @@ from ninja_env.games.maze.items import Armour, Blade, Potion
 from ninja_env.games.maze.keywords import MIN_SIZE, MazeSize
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Novice(Ninja):
     """A ninja with so little health that one enemy is a danger."""
 
     base_health: ClassVar[int] = 2
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class BluntTrap(TrapTile):
     """Worn spikes that cost whoever steps on them 1 health, once per entry."""
 
@@ -29,7 +25,6 @@ class BluntTrap(TrapTile):
     damage: ClassVar[int] = 1
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class TinyGame(MazeGame):
     """Only a win pays, so that the expected return is the probability of winning."""
 

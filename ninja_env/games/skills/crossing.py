@@ -6,7 +6,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import Area, DungeonElement, ExitTile, FloorTile, Game, Keyword, Level, Status
 from ninja_env.engine.events import Warned
@@ -72,7 +72,6 @@ class Bridge(FloorTile):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class CrossingGame(Game):
     """Reach the exit. The reward favours the short way, and ``info["cost"]`` the safe one.
 

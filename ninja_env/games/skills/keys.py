@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import (
     Door,
     DungeonElement,
@@ -24,7 +22,6 @@ COLOURS: Final = ["red", "blue", "green", "yellow", "purple", "cyan", "orange", 
 STATS: Final = [f"holds_{colour}" for colour in COLOURS]
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class AlarmedDoor(Door):
     """Walk into it with the key of its colour. Without that key, you set off the alarm."""
 
@@ -36,7 +33,6 @@ class AlarmedDoor(Door):
         self.dungeon.game.lose(f"Without the {self.colour} key, the door sets off the alarm.")
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class KeysGame(Game):
     """Open the vaults along a hall in the one order that works."""
 

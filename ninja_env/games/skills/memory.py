@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     RIGHT,
@@ -205,7 +205,6 @@ class Bamboo(Tile):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class MemoryGame(Game):
     """Leave by the gate whose sign was in the shrine.
 

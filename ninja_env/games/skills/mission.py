@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     Creature,
@@ -125,7 +125,6 @@ WORDS: Final = [*COLOURS, *[kind.name for kind in KINDS]]
 STATS: Final = [f"mission_{slot + 1}_{word}" for slot in range(MOST_CLAUSES) for word in WORDS]
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class MissionGame(Game):
     """Act on the things that the mission names, in its order. Acting on any other thing loses.
 

@@ -7,8 +7,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import (
     Area,
     Creature,
@@ -57,7 +55,6 @@ class Screen(FloorTile):
         self.dungeon.game.scores["rooms_found"] += 1
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class RoomsGame(Game):
     """Find the exit in the last of some rooms."""
 

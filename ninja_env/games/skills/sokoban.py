@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Final
+from typing import Any, ClassVar, Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     DIRECTIONS,
@@ -32,7 +32,6 @@ UNREACHED: Final = -1
 BLOCKED: Final = -2
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Target(FloorTile):
     """Push a box onto it."""
 
@@ -56,7 +55,6 @@ class Target(FloorTile):
             game.earn("box", float(change))
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Box(Creature):
     """Walk into it to push it. It moves only if the cell behind it is free."""
 
@@ -81,6 +79,7 @@ class Box(Creature):
         return self.in_play and isinstance(self.dungeon.tiles.get(self.cell), Target)
 
 
+@final
 class BoxCount(Keyword):
     """More boxes would leave a small level no room to move them."""
 
@@ -88,7 +87,6 @@ class BoxCount(Keyword):
         return Keyword(self.default, 1, min(earlier["size"] - 4, 6)).check(name, value, earlier)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class SokobanGame(Game):
     """Cover every target with a box.
 

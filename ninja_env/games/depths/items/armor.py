@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar, Final
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Constant, Creature, Dice
 from ninja_env.engine.events import Injured, Noted
 from ninja_env.games.depths import achievements
@@ -16,7 +14,6 @@ from ninja_env.games.depths.items.loot import EquipableItem
 _GLYPH_CHANCE: Final = 0.35
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Armor(EquipableItem):
     """Blocks some of the damage of each hit."""
 
@@ -42,10 +39,7 @@ class Armor(EquipableItem):
         return self.glyph is not None
 
     def amount(self) -> int:
-        for number, kind in enumerate(GLYPHS, 1):
-            if isinstance(self.glyph, kind):
-                return number
-        return 0
+        return 0 if self.glyph is None else self.glyph.number
 
     def improve(self, dice: Dice) -> None:
         if dice.chance(_GLYPH_CHANCE):
@@ -60,7 +54,6 @@ class Armor(EquipableItem):
             hero.achieve(achievements.BETTER_ARMOUR)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Tunic(Armor):
     """Dark cloth, and little more."""
 
@@ -88,7 +81,6 @@ class Tunic(Armor):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class PaddedCoat(Armor):
     """Layers of quilted cotton."""
 
@@ -117,7 +109,6 @@ class PaddedCoat(Armor):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class LeatherVest(Armor):
     """Boiled and lacquered."""
 
@@ -146,7 +137,6 @@ class LeatherVest(Armor):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class ChainShirt(Armor):
     """Fine rings, sewn onto silk."""
 
@@ -175,7 +165,6 @@ class ChainShirt(Armor):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Lamellar(Armor):
     """A general's laced iron scales."""
 
@@ -204,11 +193,11 @@ class Lamellar(Armor):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Glyph(Constant):
     """An enchantment that triggers on some of the melee hits that the armour's wearer takes."""
 
     name: ClassVar[str] = ""
+    number: ClassVar[int] = 0  # in the observation
     effect: ClassVar[str] = ""
     chance: ClassVar[float] = 0.35
 
@@ -221,33 +210,33 @@ class Glyph(Constant):
         raise NotImplementedError
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Thorns(Glyph):
     """Damages the attacker."""
 
     name: ClassVar[str] = "thorns"
+    number: ClassVar[int] = 1
     effect: ClassVar[str] = "wounds the attacker"
 
     def answer(self, hero: Hero, attacker: Creature) -> None:
         attacker.suffer(Injured(hero, attacker, 2 + hero.defence))
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Frost(Glyph):
     """Slows the attacker."""
 
     name: ClassVar[str] = "frost"
+    number: ClassVar[int] = 2
     effect: ClassVar[str] = "slows the attacker"
 
     def answer(self, hero: Hero, attacker: Creature) -> None:
         Slowness().start(attacker)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Stone(Glyph):
     """Gives the wearer a ward."""
 
     name: ClassVar[str] = "stone"
+    number: ClassVar[int] = 3
     effect: ClassVar[str] = "raises a small ward"
 
     def answer(self, hero: Hero, attacker: Creature) -> None:

@@ -1,14 +1,16 @@
-"""The book that teaches the game."""
+"""What teaches the game: a book, and the hints on the first floor."""
 
 from __future__ import annotations
 
 from typing import ClassVar, Final
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.games.depths import achievements
-from ninja_env.games.depths.hero import Hero
+from ninja_env.games.depths.hero import HUNGRY, Hero
+from ninja_env.games.depths.items.armor import Armor
 from ninja_env.games.depths.items.loot import Loot
+from ninja_env.games.depths.items.weapons import MeleeWeapon
+
+_FIRST_MOVES: Final = 12
 
 CHAPTERS: Final = {
     "The way down": (
@@ -47,7 +49,6 @@ CHAPTERS: Final = {
 }
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Guidebook(Loot):
     """Notes by someone who came back."""
 
@@ -81,3 +82,32 @@ class Guidebook(Loot):
 
     def use(self, hero: Hero) -> None:
         hero.achieve(achievements.READ_GUIDEBOOK)
+
+
+def hint_for(hero: Hero) -> str:
+    """Return the most urgent hint that the player still needs, or an empty string."""
+    dungeon = hero.dungeon
+    seen = [enemy for enemy in dungeon.enemies if dungeon.in_sight(enemy)]
+    carried = hero.backpack.items()
+    better = any(
+        (isinstance(item, MeleeWeapon) and item.most > hero.attack_power)
+        or (isinstance(item, Armor) and item.most > hero.defence)
+        for item in carried
+    )
+    hunted = any(enemy.alert for enemy in seen)
+    hints = (
+        (hunted and not hero.has_done(achievements.KILL_MOB), "Walk into an enemy to attack it."),
+        (hero.food <= HUNGRY, "You are hungry. Eat a rice ball from the bag (I)."),
+        (not hunted and 2 * hero.health < hero.max_health, "Rest (Z) somewhere quiet to heal."),
+        (
+            any(enemy.asleep for enemy in seen) and not hero.has_done(achievements.AMBUSH),
+            "Sneak past a sleeper, or ambush it for double damage.",
+        ),
+        (
+            bool(seen) and not hero.has_done(achievements.LAND_SHURIKEN),
+            "F throws a shuriken along a row or a column.",
+        ),
+        (better, "You carry better gear. Equip it from the bag (I)."),
+        (hero.moves < _FIRST_MOVES, "Arrows move, or click a cell. The bag (I) has a guidebook."),
+    )
+    return next((text for applies, text in hints if applies), "")

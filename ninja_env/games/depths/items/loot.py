@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Cell, Creature, Dice, Direction, Item
 from ninja_env.engine.events import Launched, PickedUp
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Loot(Item):
     """Something to carry. The ninja picks it up on stepping there, if there is room.
 
@@ -117,7 +114,6 @@ class Loot(Item):
         return end
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Consumable(Loot):
     """Something that stacks, and is gone once it is used."""
 
@@ -136,7 +132,6 @@ class Consumable(Loot):
         """Apply this item's effect to the ninja."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class EquipableItem(Loot):
     """Something that works while it is worn. One of each family can be worn at a time."""
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Creature, Direction
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Haste, Invisibility, Poison, Regeneration, Slowness, cure
@@ -13,7 +11,6 @@ from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.loot import Consumable, foe_at
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Potion(Consumable):
     """Works on whoever drinks it, or on the enemy that it is thrown at."""
 
@@ -57,7 +54,6 @@ class Potion(Consumable):
         """Apply the potion's effect to a creature."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class HealingPotion(Potion):
     """Restores half of full health, and cures poison."""
 
@@ -69,7 +65,6 @@ class HealingPotion(Potion):
         creature.heal(creature.max_health // 2)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class MendingPotion(Potion):
     """Restores 2 health a turn, for 20 turns."""
 
@@ -97,7 +92,6 @@ class MendingPotion(Potion):
         Regeneration().start(creature)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class HastePotion(Potion):
     """For 12 turns, every action takes half the time."""
 
@@ -125,7 +119,6 @@ class HastePotion(Potion):
         Haste().start(creature)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class ShadowPotion(Potion):
     """Makes you invisible for 20 turns, or until you attack."""
 
@@ -153,7 +146,6 @@ class ShadowPotion(Potion):
         Invisibility().start(creature)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class VenomPotion(Potion):
     """Poisons and slows. It is meant for throwing."""
 

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.loot import EquipableItem
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Ring(EquipableItem):
     """Changes one thing about you, for as long as it is equipped."""
 
@@ -40,7 +37,6 @@ class Ring(EquipableItem):
             hero.achieve(achievements.WEAR_RING)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class HawkRing(Ring):
     """Adds 12 to accuracy."""
 
@@ -66,7 +62,6 @@ class HawkRing(Ring):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class CatRing(Ring):
     """Adds 6 to evasion, and sleepers wake a third as often."""
 
@@ -93,7 +88,6 @@ class CatRing(Ring):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class TortoiseRing(Ring):
     """Food lasts twice as long."""
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Ward
 from ninja_env.games.depths.hero import Hero
@@ -13,7 +11,6 @@ from ninja_env.games.depths.items.loot import Consumable
 from ninja_env.games.depths.mobs.mob import Mob
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Scroll(Consumable):
     """A spell that anyone can read, once."""
 
@@ -51,7 +48,6 @@ class Scroll(Consumable):
         """Apply the scroll's effect."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class MappingScroll(Scroll):
     """Shows the whole floor's rooms and stairs."""
 
@@ -61,7 +57,6 @@ class MappingScroll(Scroll):
         hero.dungeon.reveal_map()
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class VanishingScroll(Scroll):
     """Takes you to some other place on the floor."""
 
@@ -94,7 +89,6 @@ class VanishingScroll(Scroll):
         dungeon.move(hero, cell)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class WardingScroll(Scroll):
     """Raises a ward that absorbs half your full health, for 40 turns."""
 
@@ -122,7 +116,6 @@ class WardingScroll(Scroll):
         Ward(hero.max_health // 2).start(hero)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class TerrorScroll(Scroll):
     """Every enemy in sight flees. Bosses do not."""
 

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import MOST_FOOD, Hero
 from ninja_env.games.depths.items.loot import Consumable, Loot
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Gold(Loot):
     """Shops take it. It needs no slot."""
 
@@ -52,7 +49,6 @@ class Gold(Loot):
         hero.achieve(achievements.COLLECT_GOLD)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class RiceBall(Consumable):
     """Food for 350 turns. The stomach holds 600."""
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Creature, Direction
 from ninja_env.engine.events import Injured
 from ninja_env.games.depths import achievements
@@ -14,7 +12,6 @@ from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.items.loot import Loot, foe_at
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Wand(Loot):
     """Sends a bolt in a straight line. Armour is no help against it."""
 
@@ -88,7 +85,6 @@ class Wand(Loot):
                 self.charges += 1
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class FireWand(Wand):
     """Sets its target on fire."""
 
@@ -99,7 +95,6 @@ class FireWand(Wand):
         Burning().start(foe)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class FrostWand(Wand):
     """Slows its target."""
 
@@ -129,7 +124,6 @@ class FrostWand(Wand):
         Slowness().start(foe)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class GaleWand(Wand):
     """Blows its target three cells back, over whatever lies there."""
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar, Final
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import DOWN, LEFT, RIGHT, TURN_MS, UP, Creature, Dice, Direction
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.buffs import Slowness
@@ -16,7 +14,6 @@ from ninja_env.games.depths.items.loot import EquipableItem, Loot, foe_at
 _BACK: Final[dict[int, int]] = {UP: DOWN, DOWN: UP, LEFT: RIGHT, RIGHT: LEFT}
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class MeleeWeapon(EquipableItem):
     """Decides the damage of an attack, and how long one takes."""
 
@@ -49,7 +46,6 @@ class MeleeWeapon(EquipableItem):
         """Runs after an attack with this weapon hits."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Kunai(MeleeWeapon):
     """A leaf of iron: weak, but quick."""
 
@@ -78,7 +74,6 @@ class Kunai(MeleeWeapon):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Tanto(MeleeWeapon):
     """A short, straight blade."""
 
@@ -109,7 +104,6 @@ class Tanto(MeleeWeapon):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Kusarigama(MeleeWeapon):
     """A sickle on a chain, which tangles and slows one enemy in four."""
 
@@ -144,7 +138,6 @@ class Kusarigama(MeleeWeapon):
             Slowness().start(defender)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Katana(MeleeWeapon):
     """A long, curved sword."""
 
@@ -174,7 +167,6 @@ class Katana(MeleeWeapon):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Naginata(MeleeWeapon):
     """A blade on a pole: slow, and terrible."""
 
@@ -205,7 +197,6 @@ class Naginata(MeleeWeapon):
     """
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Shuriken(Loot):
     """Thrown in a straight line, and harder with each rank. It can be picked up again."""
 

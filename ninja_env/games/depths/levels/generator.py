@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from ninja_env.engine import Area, Dice, Level
@@ -26,6 +27,7 @@ _SPECIAL_ROOMS: Final = 2
 SIDE: Final = 31
 
 _ACROSS: Final = 3
+_SECTORS: Final = _ACROSS * _ACROSS
 _SECTOR: Final = 10
 _SMALLEST_ROOM: Final = 4
 _LARGEST_ROOM: Final = 7
@@ -101,16 +103,20 @@ class FloorPlan:
 
     def _join_sectors(self) -> tuple[list[int], list[tuple[int, int]]]:
         """Grow a random tree over the sectors, then add loops that leave the exit a dead end."""
-        dice = self._dice
-        depths = {int(dice.below(_ACROSS * _ACROSS)): 0}
+        order = [int(self._dice.below(_SECTORS))]
+        depths = vec[i64]([0] * _SECTORS)  # 0 for a sector that is not joined yet
+        depths[order[0]] = 1
         links: list[tuple[int, int]] = []
-        while len(depths) < _ACROSS * _ACROSS:
+        while len(order) < _SECTORS:
             first, second = self._some_neighbours()
-            if (first in depths) != (second in depths):
-                old, new = (first, second) if first in depths else (second, first)
+            if (depths[first] == 0) != (depths[second] == 0):
+                old, new = (first, second) if depths[first] else (second, first)
                 depths[new] = depths[old] + 1
+                order.append(new)
                 links.append((first, second))
-        order = sorted(depths, key=depths.__getitem__)
+        order = [
+            each for depth in range(1, _SECTORS + 1) for each in order if depths[each] == depth
+        ]
         for _loop in range(_LOOPS):
             link = self._some_neighbours()
             if link not in links and order[-1] != link[0] and order[-1] != link[1]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import DIRECTIONS, Area, Cell, DungeonElement, Level, Tile, TrapTile, offset
 from ninja_env.games.depths.items.armor import Armor
@@ -37,7 +37,6 @@ class Stock:
         self.bosses = [kind for kind in mobs if issubclass(kind, Boss)]
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Room:
     """A room of a floor that is being drawn. A subclass overrides any of its four stages.
 
@@ -129,7 +128,6 @@ class Room:
         return mob
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class PlainRoom(Room):
     """A room with a mob or two, and sometimes water, grass, loot or a trap."""
 
@@ -155,7 +153,6 @@ class PlainRoom(Room):
             self.scatter(TrapTile(), 1)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class EntranceRoom(Room):
     """Where the ninja arrives. No mob starts here."""
 
@@ -163,7 +160,6 @@ class EntranceRoom(Room):
         self.level.put_player(self.any_cell(1))
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class ExitRoom(PlainRoom):
     """An ordinary room with the stairs in it."""
 
@@ -172,7 +168,6 @@ class ExitRoom(PlainRoom):
         super().terrain()
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Shop(Room):
     """A shopkeeper who sells food, a healing potion, a weapon, armour and two random items."""
 
@@ -182,7 +177,6 @@ class Shop(Room):
         self.level.dungeon.place(Shopkeeper(self.floor, wares), self.any_cell(1))
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Treasury(Room):
     """Gold, and a statue with a piece of equipment inside."""
 
@@ -197,7 +191,6 @@ class Treasury(Room):
         self.scatter(statue, 1)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Library(Room):
     """A row of shelves, two scrolls and a mob."""
 
@@ -214,7 +207,6 @@ class Library(Room):
         self.scatter(self.new_mob())
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class TrapRoom(Room):
     """A weapon or armour in the middle of spikes and vents."""
 
@@ -232,7 +224,6 @@ class TrapRoom(Room):
                     dungeon.place(TrapTile() if self.dice.below(3) else Vent(), cell)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class BossHall(Room):
     """A hall with room to dodge, its boss, and the sealed stairs."""
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import Buff, Creature, DungeonElement
 from ninja_env.engine.events import Warned
 from ninja_env.games.depths import achievements
@@ -16,7 +14,6 @@ from ninja_env.games.depths.items.supplies import Gold
 from ninja_env.games.depths.mobs.mob import Mob
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Rat(Mob):
     """Weak, and everywhere."""
 
@@ -48,7 +45,6 @@ class Rat(Mob):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Weasel(Mob):
     """Acts twice a turn, so there is no running from it."""
 
@@ -83,7 +79,6 @@ class Weasel(Mob):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Monkey(Mob):
     """Snatches gold or an item that is not equipped, and runs. It drops that when it dies."""
 
@@ -143,7 +138,6 @@ class Monkey(Mob):
         return hero.backpack.take_one(loose[self.dungeon.dice.below(len(loose))]) if loose else None
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Centipede(Mob):
     """Its bite is poisonous half the time. Kill it from afar."""
 

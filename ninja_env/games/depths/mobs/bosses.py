@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import DIRECTIONS, DOWN, LEFT, RIGHT, STAY, UP, Buff, DungeonElement
 from ninja_env.engine.events import Announced, Attacked, Missed, Noted, Warned
@@ -14,7 +14,6 @@ from ninja_env.games.depths.mobs.mob import Mob
 from ninja_env.games.depths.tiles import SealedStairs, Stairs
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Omen(DungeonElement):
     """A heavy attack is about to land here. Step off."""
 
@@ -48,7 +47,6 @@ class Omen(DungeonElement):
         """Do nothing, because a warning only marks a cell."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Boss(Mob):
     """A mob with a room of its own, and a heavy attack that it announces a move ahead.
 
@@ -150,7 +148,6 @@ def _can_dodge(hero: Hero, struck: list[int]) -> bool:
     return any(dungeon.is_free(cell) and cell not in struck for cell in beside)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Toad(Boss):
     """Lashes its tongue through the place where you stand. Step aside."""
 
@@ -198,7 +195,6 @@ class Toad(Boss):
         super().on_defeat(hero)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Oni(Boss):
     """Sweeps its club all round itself. Step back."""
 

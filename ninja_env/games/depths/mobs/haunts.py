@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine import DIRECTIONS, STAY, Creature
 from ninja_env.engine.events import Launched, Noted
 from ninja_env.games.depths.buffs import Burning
@@ -14,7 +12,6 @@ from ninja_env.games.depths.hero import Hero
 from ninja_env.games.depths.mobs.mob import PASSIVE, Mob
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Archer(Mob):
     """Shoots along a clear row or column, but is feeble up close."""
 
@@ -58,7 +55,6 @@ class Archer(Mob):
         strike(self, hero, self.base_least, self.attack_power + self.arrow_bonus)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Ooze(Mob):
     """A cut splits it in two, if there is room. Fire and frost do not."""
 
@@ -110,7 +106,6 @@ class Ooze(Mob):
         dungeon.emit(Noted(f"The {self.name} splits in two.", self))
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Wisp(Mob):
     """Hard to hit, and its touch burns. Bolts never miss it."""
 
@@ -149,7 +144,6 @@ class Wisp(Mob):
         Burning().start(defender)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Ronin(Mob):
     """Armoured against weak hits, and deadly. Ambush it."""
 
@@ -186,7 +180,6 @@ class Ronin(Mob):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Statue(Mob):
     """Stands still until it is hurt. It is slow and very hard, and has a treasure inside."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
     DIRECTIONS,
@@ -33,7 +33,6 @@ _WAKE_CHANCE: Final = 0.5
 _TURN_CHANCE: Final = 0.2
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Mob(Enemy, Fighter):
     """An enemy with a `State`. It is tougher on each floor below its kind's first.
 
@@ -64,11 +63,11 @@ class Mob(Enemy, Fighter):
 
     @property
     def alert(self) -> bool:
-        return isinstance(self.state, Hunting)
+        return self.state is HUNTING
 
     @property
     def asleep(self) -> bool:
-        return isinstance(self.state, Sleeping)
+        return self.state is SLEEPING
 
     def label(self) -> str:
         return f"{self.name}, {self.state.name}"
@@ -140,7 +139,7 @@ class Mob(Enemy, Fighter):
         return self.state.unaware
 
     def suffer(self, injury: Injured) -> None:
-        if not isinstance(self.state, Fleeing):
+        if self.state is not FLEEING:
             self.hunt()
         super().suffer(softened(injury))
 
@@ -159,7 +158,6 @@ class Mob(Enemy, Fighter):
             hero.gain_experience(self.worth)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class State(Constant):
     """Decides what a mob does on its turn. It holds no data, so all mobs share one of each.
 
@@ -174,7 +172,6 @@ class State(Constant):
         """Take the mob's turn."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Sleeping(State):
     """May wake on each turn that the ninja is in sight, with a higher chance when it is near."""
 
@@ -188,7 +185,6 @@ class Sleeping(State):
                 mob.hunt()
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Wandering(State):
     """Roams until it sees the ninja."""
 
@@ -206,7 +202,6 @@ class Wandering(State):
             mob.step(mob.heading)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Hunting(State):
     """Chases the ninja, and gives up a few turns after losing sight of it."""
 
@@ -222,7 +217,6 @@ class Hunting(State):
             mob.step_toward(mob.dungeon.player)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Fleeing(State):
     """Runs from the ninja for a while."""
 
@@ -235,7 +229,6 @@ class Fleeing(State):
             mob.step_away()
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Passive(State):
     """Does nothing until it is hurt."""
 
