@@ -40,7 +40,7 @@ SMALL_AND_HOT = (
     *("Grid.has", "Grid.add", "Grid.clear", "Grid.replace", "Grid.neighbour", "Grid.row"),
     *("Grid.fill", "scheduler._take_turn", "paths._reach", "carving._offer"),
     *("Grid.copy_window", "SpatialIndex.follow", "stats._put_item"),
-    *("StatSheet.put_clipped", "dice._advance", "stats._number", "Dungeon._locate"),
+    *("StatSheet.put_clipped", "dice._advance", "stats._number", "hero.hero_of", "Dungeon._locate"),
     *("Dungeon.is_free", "Dungeon.is_visible", "Dungeon.in_sight", "Dungeon.is_hazardous"),
     *("Dungeon.is_floor", "Dungeon.is_vacant", "Dungeon.is_solid", "enemy._is_open"),
 )
@@ -52,6 +52,8 @@ HELD_FOR_A_STORE = (
     r"(?:(?!.*(?:CPyDef_|INCREF|DECREF)).*\n){1,30}?"
     r" +\*\(\w+ \*\)\w+ = \w+;\n +VEC_\w+_DECREF\(\1\);"
 )
+# Without a hint, the compiler lays out a loop as if its indexes were out of range.
+BOUNDS_CHECK = r"(\.len;\n +\w+ = )(\(uint64_t\)\w+ < \(uint64_t\)\w+);"
 # float() of a native integer first makes a Python integer of it.
 FLOAT_BY_WAY_OF_INT = (
     r"(?P<slow>cpy_r_r\d+ = (?P<number>\w+) <= 4611686018427387903LL;\n"
@@ -138,6 +140,7 @@ def patched(code: str, header: str, sources: list[str], runtime: list[str]) -> d
     code = replace("code that runs once", RUNS_ONCE, "RUNS_ONCE ", code)
 
     rules = replace("stores", OWN_FUNCTION, with_borrowed_vecs, rules)
+    rules = replace("bounds checks", BOUNDS_CHECK, r"\1likely(\2);", rules)
     rules = replace("floats", FLOAT_BY_WAY_OF_INT, DIRECT_FLOAT, rules)
     for name in SMALL_AND_HOT:
         rules = replace(name, DEFINITION % name.replace(".", "___"), "INLINED ", rules)

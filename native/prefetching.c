@@ -10,7 +10,7 @@
 #define ARRAY (16 * LINE)    /* From this size on, a note is an address with a count of pairs. */
 #define LARGEST (160 * LINE) /* A step reads little of a larger array. */
 #define PAIRS_SHIFT 56
-#define MOST_OBJECTS 64
+#define MOST_OBJECTS 80
 #define MOST_NOTES 160
 
 #if defined(__GNUC__)
@@ -21,6 +21,7 @@
 
 typedef struct {
     Copier copier;
+    PyObject *skipped;
     int64_t notes[MOST_NOTES], count, arrays, array_room;
     struct { PyObject *object; const NativeLayout *layout; } queue[MOST_OBJECTS];
     int queued;
@@ -41,6 +42,7 @@ static void note_memory(Footprint *footprint, const void *start, size_t size) {
 
 static int note_object(Footprint *footprint, PyObject *value) {
     if (value == NULL || is_atom(value) || footprint->queued == MOST_OBJECTS) return 0;
+    if (value == footprint->skipped) return 0;
     int is_list = PyList_CheckExact(value);
     if (!is_list && !PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE)) return 0;
     KnownType known = {NULL, COPY_FIELDS, NULL};
@@ -99,11 +101,12 @@ static int notes_fit(VecI64 notes, int64_t at, int64_t room, int64_t arrays) {
     return 0;
 }
 
-int64_t CPyDef_kernels___note_footprint(PyObject *game, PyObject *policy, VecI64 notes, int64_t at,
-                                        int64_t room, int64_t arrays) {
+int64_t CPyDef_kernels___note_footprint(PyObject *game, PyObject *skipped, PyObject *policy,
+                                        VecI64 notes, int64_t at, int64_t room, int64_t arrays) {
     if (!notes_fit(notes, at, room, arrays)) return CPY_LL_INT_ERROR;
     Footprint footprint;
     footprint.copier.policy = policy;
+    footprint.skipped = skipped;
     footprint.count = footprint.array_room = arrays;
     footprint.arrays = footprint.queued = 0;
     memset(footprint.notes, 0, arrays * sizeof(int64_t));

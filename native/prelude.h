@@ -24,6 +24,14 @@ __attribute__((cold)) void CPy_TypeErrorTraceback(const char *, const char *, in
 
 #include <CPy.h>
 
+/* Only integers that do not fit in a word lead to these. */
+#if defined(__GNUC__)
+__attribute__((cold)) bool CPyTagged_IsEq_(CPyTagged, CPyTagged);
+__attribute__((cold)) bool CPyTagged_IsLt_(CPyTagged, CPyTagged);
+__attribute__((cold)) CPyTagged CPyTagged_FromInt64(int64_t);
+__attribute__((cold)) void CPyInt64_Overflow(void);
+#endif
+
 /* Told that a name is in this library, the compiler reaches it without a table. */
 #if defined(__ELF__)
 #pragma GCC visibility push(hidden)

@@ -139,7 +139,12 @@ def test_a_check_is_removed_without_the_release_that_follows_it():
 
 def test_a_vec_is_still_held_while_other_code_runs():
     store = STORE.replace("    cpy_r_r3 =", "    CPyDef_piece___other();\n    cpy_r_r3 =")
-    assert store in patched(extra=store)
+    assert patched(extra=store).count("VEC_I64_DECREF(cpy_r_r0);") == 2
+    assert patched(extra=store).count("VEC_I64_INCREF(cpy_r_r0);") == 1
+
+
+def test_an_index_is_expected_to_be_in_range():
+    assert "cpy_r_r2 = likely((uint64_t)cpy_r_cell < (uint64_t)cpy_r_r1);" in patched()
 
 
 def test_the_copier_is_told_of_each_field_that_holds_a_reference():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ninja_env.engine.elements.element import DungeonElement
@@ -229,6 +230,10 @@ class Player(Creature):
         self.dungeon.remove(item)
         self.stop_carrying(item)
         self.carrying = (*self.carrying, item)
+
+    def belongings(self) -> Sequence[Any]:
+        """The items that go with it to the next level. By default they are those of `carrying`."""
+        return self.carrying if isinstance(self.carrying, tuple) else ()
 
     def carries_any(self, kind: type[DungeonElement]) -> bool:
         """Whether it carries an item of this class."""

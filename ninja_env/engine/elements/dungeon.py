@@ -375,6 +375,8 @@ class Dungeon(Copyable, OpenAttributes):
         self.place(self.player, cell)
         for buff in self.player.buffs:
             self.scheduler.add(buff)
+        for item in _belongings(self):
+            item.dungeon = self  # Or they would keep every earlier level alive.
 
     def remove(self, element: DungeonElement) -> None:
         """Take an element out of play, if it is still in. A tile leaves floor behind."""
@@ -526,6 +528,9 @@ def dismantle(dungeon: Dungeon) -> None:
         del creature.dungeon
     if dungeon.player not in dungeon.creatures:
         del dungeon.player.dungeon
+    for item in _belongings(dungeon):
+        item.dungeon = dungeon  # One that was never on a map has no link to cut.
+        del item.dungeon
     dungeon.player.buffs = ()
     _let_go(dungeon)
 
@@ -540,6 +545,10 @@ def abandon(dungeon: Dungeon) -> None:
     dungeon.creatures.clear()
     dungeon.living_enemies = vec[Enemy]()
     _let_go(dungeon)
+
+
+def _belongings(dungeon: Dungeon) -> list[DungeonElement]:
+    return [item for item in dungeon.player.belongings() if isinstance(item, DungeonElement)]
 
 
 def _let_go(dungeon: Dungeon) -> None:

@@ -271,8 +271,8 @@ class Prefetcher(Copyable):
     def note(self, slot: i64, game: Game) -> None:
         """Look up where a game lies now."""
         if slot < self._games:
-            room = self._room
-            needed = note_footprint(game, COPY_POLICY, self._notes, slot * room, room, _ARRAYS)
+            room, notes, loose = self._room, self._notes, game.dungeon.loose  # Few steps read that.
+            needed = note_footprint(game, loose, COPY_POLICY, notes, slot * room, room, _ARRAYS)
             if needed > room:
                 self._lengthen_rows(needed)
                 self.note(slot, game)

@@ -87,10 +87,12 @@ def copy_natively(source: Any, target: Any, policy: Any, deepcopy: Any, dice: An
     return NotImplemented
 
 
-def note_footprint(game: Any, policy: Any, notes: vec[i64], at: i64, room: i64, arrays: i64) -> i64:
+def note_footprint(
+    game: Any, skipped: Any, policy: Any, notes: vec[i64], at: i64, room: i64, arrays: i64
+) -> i64:
     """Note where the parts of a game lie in memory, for `prefetch`. Return the room for them all.
 
-    The first ``arrays`` notes are kept for large arrays.
+    The first ``arrays`` notes are kept for large arrays. The part ``skipped`` is left out.
     """
     return 0
 

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Final
 from mypy_extensions import i64
 
 from ninja_env.engine import (
-    Cell,
     DungeonElement,
     Game,
     Keyword,
@@ -99,7 +98,7 @@ class DepthsGame(Game):
 
     hero: Hero
     floor: int
-    _stairs: Cell
+    _stairs: Tile
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -174,8 +173,10 @@ class DepthsGame(Game):
 
     def known_stairs(self) -> Tile | None:
         """The stairs, sealed or not, once the ninja knows where they are."""
-        dungeon = self.dungeon
-        return dungeon.tiles[self._stairs] if dungeon.is_known(self._stairs) else None
+        dungeon, stairs = self.dungeon, self._stairs
+        if not dungeon.is_known(stairs.cell):
+            return None
+        return stairs if stairs.in_play else dungeon.tiles[stairs.cell]  # A seal may have broken.
 
     def boss_in_sight(self) -> Boss | None:
         """The boss, if the ninja can see it."""
@@ -258,9 +259,7 @@ class DepthsGame(Game):
         self.hero = hero = hero_of(dungeon)
         self.scores["depth"] = self.floor = self.rules["first_floor"] + dungeon.depth
         dungeon.schedule(Metabolism(hero))
-        for item in hero.backpack.items():
-            item.dungeon = dungeon  # Or the backpack would keep every earlier floor alive.
         for tile in dungeon.tiles.values():
             if isinstance(tile, (Stairs, SealedStairs)):
-                self._stairs = tile.cell
+                self._stairs = tile
                 break

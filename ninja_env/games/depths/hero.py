@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Final, cast, final
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Final, cast, final
 
 from mypy_extensions import i64
 
@@ -89,6 +90,9 @@ class Hero(Player, Fighter):
         self.step(direction)
         return self.weapon.swing_ms if is_blow and self.weapon is not None else TURN_MS
 
+    def belongings(self) -> Sequence[Any]:
+        return [*super().belongings(), *self.backpack.items()]
+
     def is_foe(self, other: Creature) -> bool:
         return isinstance(other, Enemy)
 
@@ -165,10 +169,15 @@ def hero_of(dungeon: Dungeon) -> Hero:
 
 @final
 class Backpack(Copyable):
-    """A fixed row of slots, each with one item or one stack. Equipped items keep their slots."""
+    """A fixed row of slots, each with one item or one stack. Equipped items keep their slots.
+
+    Attributes:
+        used: How many slots have ever held something. They fill from the first.
+    """
 
     def __init__(self) -> None:
         self.slots: list[Loot | None] = [None] * SLOTS
+        self.used: i64 = 0
 
     def items(self) -> list[Loot]:
         return [item for item in self.slots if item is not None]
@@ -182,6 +191,7 @@ class Backpack(Copyable):
         stack = self.slots[slot]
         if stack is None:
             self.slots[slot] = item
+            self.used = max(self.used, i64(slot + 1))
         else:
             stack.quantity += item.quantity
 
@@ -220,8 +230,8 @@ class Metabolism(Buff):
     def update(self) -> None:
         hero = self._hero
         self._turns += 1
-        for item in hero.backpack.slots:
-            if item is not None:
+        for slot in range(hero.backpack.used):
+            if (item := hero.backpack.slots[slot]) is not None:
                 item.on_turn()
         if hero.food == 0:
             if self._turns % _STARVING_TURNS == 0:

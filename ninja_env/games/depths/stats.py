@@ -33,6 +33,10 @@ class _ItemNames:
         self.all = [self.kind, self.amount, self.detail]
 
 
+def _all_of(places: list[_ItemNames]) -> list[str]:
+    return [name for names in places for name in names.all]
+
+
 def _item_slots() -> list[dict[str, Any]]:
     slots: list[dict[str, Any]] = [{"kind": "underfoot_kind", "place": "floor"}]
     verbs = ["use N", "drop N", "sell N", *[f"aim N {way}" for way in Game.actions]]
@@ -48,7 +52,8 @@ def _item_slots() -> list[dict[str, Any]]:
 
 _SLOT_NAMES: Final = [_ItemNames(f"slot_{n}", "worn") for n in range(SLOTS)]
 _WARE_NAMES: Final = [_ItemNames(f"ware_{n}", "price") for n in range(WARES)]
-_SHOP_NAMES: Final = [name for names in _WARE_NAMES for name in names.all]
+_NAMES_FROM_SLOT: Final = [_all_of(_SLOT_NAMES[first:]) for first in range(SLOTS + 1)]
+_SHOP_NAMES: Final = _all_of(_WARE_NAMES)
 ITEM_SLOTS: Final = _item_slots()
 _EFFECT_NAMES: Final = [kind.name for kind in EFFECTS]
 
@@ -80,10 +85,12 @@ def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
     """What lies underfoot, the backpack, and the wares of a shopkeeper who is in sight."""
     underfoot = loot_underfoot(hero)
     sheet.put_clipped("underfoot_kind", 0.0 if underfoot is None else _number(underfoot, roster))
-    for slot, names in enumerate(_SLOT_NAMES):
-        item = hero.backpack.slots[slot]
+    slots, used = hero.backpack.slots, hero.backpack.used
+    for slot in range(used):
+        item = slots[slot]
         is_worn = item is not None and item.is_worn(hero)
-        _put_item(sheet, names, item, roster, 1.0 if is_worn else 0.0)
+        _put_item(sheet, _SLOT_NAMES[slot], item, roster, 1.0 if is_worn else 0.0)
+    sheet.put_zeros(_NAMES_FROM_SLOT[used])
     keeper = trader_in_sight(hero.dungeon)
     if keeper is None:
         sheet.put_zeros(_SHOP_NAMES)
@@ -144,4 +151,6 @@ def _put_item(
 
 
 def _number(item: Loot, roster: Roster) -> float:
-    return roster.numbers.get(type(item), 0) * KIND_SCALE
+    if not item.roster_number:  # Every step shows every item, so it is looked up only once.
+        item.roster_number = roster.numbers.get(type(item), 0)
+    return float(item.roster_number) * KIND_SCALE

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+from mypy_extensions import i64
+
 from ninja_env.engine import Cell, Creature, Dice, Direction, Item
 from ninja_env.engine.events import Launched, PickedUp
 from ninja_env.games.depths import achievements
@@ -22,6 +24,7 @@ class Loot(Item):
         frequency: How often it is found there, relative to the others.
         quantity: How many this stack has.
         discarded: Whether the ninja dropped it. If so, stepping on it does not pick it up.
+        roster_number: The number of its class in observations, once one has shown it.
     """
 
     covers_subclasses: ClassVar[bool] = True
@@ -34,6 +37,7 @@ class Loot(Item):
         super().__init__()
         self.quantity = 1
         self.discarded = False
+        self.roster_number: i64 = 0
 
     def label(self) -> str:
         return self.name if self.quantity == 1 else f"{self.name} ({self.quantity})"
