@@ -8,7 +8,7 @@
 #define LINE 64
 #define PAIR (2 * LINE)      /* Most notes are the address of a pair of lines. */
 #define ARRAY (16 * LINE)    /* From this size on, a note is an address with a count of pairs. */
-#define LARGEST (160 * LINE) /* A step reads little of a larger array. */
+#define LARGEST (128 * LINE) /* A step reads little of a larger array. */
 #define PAIRS_SHIFT 56
 #define MOST_OBJECTS 80
 #define MOST_NOTES 160

@@ -6,8 +6,8 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maps import DrawnGame, neighbours, points, walk
-from ninja_env.engine import STAY
+from maps import DrawnGame, maze_pieces, neighbours, points, walk
+from ninja_env.engine import STAY, Door
 from ninja_env.engine.map.nearby import RANGE, NearbySearch
 from ninja_env.engine.map.paths import UNREACHED
 
@@ -79,3 +79,12 @@ def test_pursuit_takes_a_shortest_path_when_near_and_closes_the_gap_when_far(gam
             if point in enterable and distance[point] < distance[here]
         ]
         assert enemy.direction_to(player) in (nearer or [STAY])
+
+
+def test_the_way_through_a_removed_tile_is_open_at_once():
+    game = DrawnGame("g.D.@>", pieces=maze_pieces(traps=[Door]))
+    dungeon = game.dungeon
+    (guard,) = dungeon.enemies
+    assert (dungeon.distances((4, 0)).steps((0, 0)), guard.alert) == (UNREACHED, False)
+    dungeon.remove(dungeon.get_tile((2, 0)))
+    assert (dungeon.distances((4, 0)).steps((0, 0)), guard.alert) == (4, True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ninja_env.engine.elements.element import DungeonElement
@@ -231,9 +230,10 @@ class Player(Creature):
         self.stop_carrying(item)
         self.carrying = (*self.carrying, item)
 
-    def belongings(self) -> Sequence[Any]:
+    def belongings(self) -> list[DungeonElement]:
         """The items that go with it to the next level. By default they are those of `carrying`."""
-        return self.carrying if isinstance(self.carrying, tuple) else ()
+        carried = self.carrying if isinstance(self.carrying, tuple) else ()
+        return [item for item in carried if isinstance(item, DungeonElement)]
 
     def carries_any(self, kind: type[DungeonElement]) -> bool:
         """Whether it carries an item of this class."""

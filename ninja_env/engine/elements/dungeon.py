@@ -375,7 +375,7 @@ class Dungeon(Copyable, OpenAttributes):
         self.place(self.player, cell)
         for buff in self.player.buffs:
             self.scheduler.add(buff)
-        for item in _belongings(self):
+        for item in self.player.belongings():
             item.dungeon = self  # Or they would keep every earlier level alive.
 
     def remove(self, element: DungeonElement) -> None:
@@ -409,11 +409,11 @@ class Dungeon(Copyable, OpenAttributes):
         grid.add(cell, creature.bits)
         self._locate(creature, cell)
         self.spatial_index.follow(creature)
-        if not grid.has(origin, kinds.floor):
+        if not grid.has(origin, kinds.deaf_to_leaving):
             left = self.tiles.get(origin)
             if left is not None:
                 left.on_leave(creature)
-        if not grid.has(cell, kinds.floor) or grid.has(cell, kinds.loose):
+        if not grid.has(cell, kinds.deaf_to_entry) or grid.has(cell, kinds.loose):
             self._greet(creature, cell)
 
     def shift(self, element: DungeonElement, cell: Cell) -> None:
@@ -528,9 +528,9 @@ def dismantle(dungeon: Dungeon) -> None:
         del creature.dungeon
     if dungeon.player not in dungeon.creatures:
         del dungeon.player.dungeon
-    for item in _belongings(dungeon):
-        item.dungeon = dungeon  # One that was never on a map has no link to cut.
-        del item.dungeon
+    for item in dungeon.player.belongings():
+        if hasattr(item, "dungeon"):
+            del item.dungeon
     dungeon.player.buffs = ()
     _let_go(dungeon)
 
@@ -545,10 +545,6 @@ def abandon(dungeon: Dungeon) -> None:
     dungeon.creatures.clear()
     dungeon.living_enemies = vec[Enemy]()
     _let_go(dungeon)
-
-
-def _belongings(dungeon: Dungeon) -> list[DungeonElement]:
-    return [item for item in dungeon.player.belongings() if isinstance(item, DungeonElement)]
 
 
 def _let_go(dungeon: Dungeon) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine.elements.events import PickedUp
 from ninja_env.engine.map.geometry import DOWN, LEFT, RIGHT, STAY, UP, Cell, Direction, Point
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ninja_env.engine.elements.dungeon import Dungeon
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class DungeonElement(Actor):
     """A piece: a tile, a creature, or something loose that lies on a cell, such as an item.
 
@@ -149,7 +148,6 @@ class DungeonElement(Actor):
         return f"{type(self).__name__}(x={self.x}, y={self.y})"
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Item(DungeonElement):
     """Something that the player picks up by stepping on it. Enemies walk over it."""
 

@@ -11,6 +11,7 @@ from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.element import DungeonElement, Item
 from ninja_env.engine.elements.tiles import OPAQUE, SOLID, FloorTile, Tile, TrapTile, WallTile
 from ninja_env.engine.map.grid import Grid
+from ninja_env.engine.runtime.actor import is_ours
 from ninja_env.engine.runtime.copying import Constant
 from ninja_env.engine.runtime.validation import SettingError
 
@@ -79,6 +80,8 @@ class Kinds(Constant):
         self.scheduled = self._bits_of_each([kind for kind in self.classes if _takes_turns(kind)])
         # A trap that nobody has stepped on needs no turn, unless a subclass changes how it acts.
         self.idle = self._bits_of_each([kind for kind in self.classes if _is_plain_trap(kind)])
+        self.deaf_to_entry = self._tiles_without("on_enter", "meet_pushed_player")
+        self.deaf_to_leaving = self._tiles_without("on_leave")
         self.wounded = self.mark("wounded")
         self.resting = self.mark("resting")
         self.asleep = self.mark("asleep")
@@ -97,7 +100,7 @@ class Kinds(Constant):
 
     def _mask_of_family(self, kind: type[DungeonElement]) -> int:
         for base in kind.__mro__:
-            if base in self._bits and kind.covers_subclasses:
+            if base in self._bits and base.covers_subclasses and kind.covers_subclasses:
                 return self._bits[base] | _flags(kind)
         raise SettingError(
             f"{kind.__name__} is not one of this game's kinds of piece: add it to `pieces`."
@@ -135,6 +138,13 @@ class Kinds(Constant):
     def bits_of(self, base: type[DungeonElement]) -> i64:
         """The bits of a class and of its subclasses."""
         return self._bits_of_each([kind for kind in self.classes if issubclass(kind, base)])
+
+    def _tiles_without(self, *hooks: str) -> i64:
+        """The bits of our tiles that leave these hooks empty, so that no move need look them up."""
+        tiles = [kind for kind in self.classes if issubclass(kind, Tile) and is_ours(kind)]
+        for hook in hooks:
+            tiles = [kind for kind in tiles if getattr(kind, hook) is getattr(Tile, hook)]
+        return self._bits_of_each(list(tiles))
 
     def _bits_of_each(self, kinds: list[Any]) -> i64:
         return sum(self._bits[kind] for kind in kinds)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine.elements.creature import Creature, Player
 from ninja_env.engine.elements.element import DungeonElement, Item
@@ -12,7 +12,6 @@ from ninja_env.engine.elements.events import Noted
 from ninja_env.engine.elements.tiles import Tile
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Key(Item):
     """Opens the door of its colour.
 
@@ -59,7 +58,6 @@ class Key(Item):
         super().occupy_cell()
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Door(Tile):
     """Walk into it with the key of its colour.
 

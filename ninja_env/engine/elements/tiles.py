@@ -18,7 +18,6 @@ SOLID: Final[i64] = 1 << 61
 OPAQUE: Final[i64] = 1 << 62
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Tile(DungeonElement):
     """One square of terrain, with room for one creature.
 
@@ -125,7 +124,6 @@ def _install_switches(kind: Any) -> None:
 _install_switches(Tile)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class WallTile(Tile):
     """Solid rock."""
 
@@ -138,7 +136,6 @@ class WallTile(Tile):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class FloorTile(Tile):
     """Ground that anyone can walk on."""
 
@@ -150,7 +147,6 @@ class FloorTile(Tile):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class ExitTile(FloorTile):
     """The way out. Stand on it to win."""
 
@@ -191,7 +187,6 @@ class ExitTile(FloorTile):
         return Escaped(self.dungeon.player)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class StairsTile(ExitTile):
     """The way down to the next level."""
 
@@ -218,7 +213,6 @@ class StairsTile(ExitTile):
         return Descended(self.dungeon.player)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class TrapTile(FloorTile):
     """Spikes that injure whoever steps on them, once per entry. Armour is no help.
 

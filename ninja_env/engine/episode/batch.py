@@ -83,6 +83,7 @@ class Batch(Copyable):
         ended: list[int] = []
         for slot in range(len(actions)):
             self._prefetcher.fetch(slot + 1)
+            self._prefetcher.fetch_objects(slot + 2)  # Processors drop some hints, so hint twice.
             game = self._games[slot]
             length = self.lengths[slot]
             if length >= self._limits[slot] or not game.started or game.over:

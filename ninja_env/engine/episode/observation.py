@@ -43,7 +43,7 @@ class StatSheet(Copyable):
 
     def put_clipped(self, name: str, value: float) -> None:
         """Report a stat that has no bound. The agent sees all that is beyond 1 or -1 as those."""
-        if abs(value) <= 1.0:
+        if -1.0 <= value <= 1.0:
             self.put(name, value)
         else:
             self._put_unusual(name, min(max(value, -1.0), 1.0), -1.0, 1.0)

@@ -56,15 +56,11 @@ class Wizard(Player):
         "...bb... ..bbbb.. .bbbbbb. ..tktk.. ..bbbb.. .bbyybb. .bbbbbb. ........"
     )
 
-    aim: Direction
-    step_wait: i64
-    fire_wait: i64
-
     def __init__(self) -> None:
         super().__init__()
-        self.aim = STAY
-        self.step_wait = 0
-        self.fire_wait = 0
+        self.aim: Direction = STAY
+        self.step_wait: i64 = 0
+        self.fire_wait: i64 = 0
 
     @property
     def safety_left(self) -> int:
@@ -138,8 +134,6 @@ class Fireball(DungeonElement):
     pixel_icon: ClassVar[str] = (
         "........ ...oo... ..oyyo.. .oyssyo. .oyssyo. ..oyyo.. ...oo... ...oo..."
     )
-
-    heading: Direction
 
     def __init__(self, heading: Direction = UP) -> None:
         super().__init__()

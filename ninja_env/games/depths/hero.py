@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Final, cast, final
+from typing import TYPE_CHECKING, ClassVar, Final, cast, final
 
 from mypy_extensions import i64
 
-from ninja_env.engine import TURN_MS, Buff, Copyable, Creature, Direction, Dungeon, Enemy, Player
+from ninja_env.engine import (
+    TURN_MS,
+    Buff,
+    Copyable,
+    Creature,
+    Direction,
+    Dungeon,
+    DungeonElement,
+    Enemy,
+    Player,
+)
 from ninja_env.engine.events import Injured, Noted, Warned
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import Achieved, Achievement
@@ -75,7 +84,7 @@ class Hero(Player, Fighter):
 
     @property
     def invisible(self) -> bool:
-        return len(self.buffs) > 0 and find_buff(self, Invisibility) is not None
+        return find_buff(self, Invisibility) is not None
 
     def update(self) -> None:
         self.moves += 1
@@ -90,7 +99,7 @@ class Hero(Player, Fighter):
         self.step(direction)
         return self.weapon.swing_ms if is_blow and self.weapon is not None else TURN_MS
 
-    def belongings(self) -> Sequence[Any]:
+    def belongings(self) -> list[DungeonElement]:
         return [*super().belongings(), *self.backpack.items()]
 
     def is_foe(self, other: Creature) -> bool:

@@ -135,7 +135,7 @@ def word_goods(sheet: TextSheet, hero: Hero) -> None:
 
 def shield_of(hero: Hero) -> Ward | None:
     """The ninja's shield, if one is up."""
-    ward = find_buff(hero, Ward) if hero.buffs else None
+    ward = find_buff(hero, Ward)
     return ward if isinstance(ward, Ward) else None
 
 

@@ -114,9 +114,7 @@ class FloorPlan:
                 depths[new] = depths[old] + 1
                 order.append(new)
                 links.append((first, second))
-        order = [
-            each for depth in range(1, _SECTORS + 1) for each in order if depths[each] == depth
-        ]
+        order.sort(key=list(depths).__getitem__)
         for _loop in range(_LOOPS):
             link = self._some_neighbours()
             if link not in links and order[-1] != link[0] and order[-1] != link[1]:
