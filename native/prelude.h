@@ -71,5 +71,7 @@ static inline int is_instance(PyObject *object, PyObject *type) {
 /* A tuple of classes, or a class with a metaclass, takes the usual way. */
 static inline int is_any_instance(PyObject *object, PyObject *type) {
     if (!PyType_CheckExact(type)) return PyObject_IsInstance(object, type);
-    return PyType_IsSubtype(Py_TYPE(object), (PyTypeObject *)type);
+    PyTypeObject *wanted = (PyTypeObject *)type;
+    return Py_TYPE(object)->tp_basicsize >= wanted->tp_basicsize
+           && PyType_IsSubtype(Py_TYPE(object), wanted);
 }

@@ -25,7 +25,7 @@ MEMBERS = {
     "Door": "colour open on_locked",
     "Dungeon": """game player enemies creatures loose tiles events dice grid width height depth won
         over turn_ms enemy_turn_ms find actors get_tile creature_at loose_at nearest_enemy distances
-        nearest_exit
+        nearest_exit first_in_sight
         is_free is_vacant is_solid is_floor is_hazardous is_visible is_known in_sight has_mark
         witnessed to_text known_text place move shift remove emit set_mark play_turn visit finish
         schedule set_enemy_pace look reveal_map""",

@@ -6,7 +6,9 @@ import pickle
 import gymnasium as gym
 import pytest
 
+from ninja_env import register_game
 from ninja_env.engine import Dungeon
+from ninja_env.games.arena import ArenaGame
 from ninja_env.games.maze import Potion
 from trajectories import actions
 
@@ -61,12 +63,21 @@ def test_a_pile_keeps_the_order_of_arrival(env):
     assert dungeon.loose_at(first.cell) == [first, latest, second]
 
 
-@pytest.mark.parametrize(("size", "items"), [(15, 4), (81, 210)])
-def test_finished_levels_do_not_wait_for_the_garbage_collector(size, items):
+@pytest.mark.parametrize(
+    ("name", "keywords"),
+    [
+        ("Maze", {}),
+        ("Maze", {"size": 81, "items": 210}),
+        ("Depths", {}),
+        ("Keys", {}),
+        ("Arena", {"seconds": 1}),  # Its player leaves a level at every tenth step.
+    ],
+)
+def test_finished_levels_do_not_wait_for_the_garbage_collector(name, keywords):
     def levels():
         return sum(type(each) is Dungeon for each in gc.get_objects())
 
-    envs = gym.make_vec("Ninja/Maze-v0", 4, size=size, items=items, max_episode_steps=20)
+    envs = gym.make_vec(f"Ninja/{name}-v0", 4, max_episode_steps=25, **keywords)
     envs.reset(seed=0)
     gc.collect()
     gc.disable()
@@ -77,3 +88,17 @@ def test_finished_levels_do_not_wait_for_the_garbage_collector(size, items):
         assert levels() == before
     finally:
         gc.enable()
+
+
+def test_a_users_game_can_still_read_the_level_above():
+    class Nostalgic(ArenaGame):
+        def next_level(self):
+            self.above = self.dungeon
+            super().next_level()
+
+    register_game("Mine/Nostalgic-v0", Nostalgic)
+    envs = gym.make_vec("Mine/Nostalgic-v0", 1, seconds=1)
+    envs.reset(seed=0)
+    for _ in range(12):
+        envs.step([0])
+    assert len(envs.get_attr("game")[0].above.tiles) == 8

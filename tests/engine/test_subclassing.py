@@ -1,5 +1,6 @@
 """A user's own kinds are as good as the built-in ones, in either build."""
 
+import gymnasium as gym
 import pytest
 
 from homebrew import PIECES, LoadedDice, Mushroom, Poison, Spring, Viper, many_items
@@ -10,7 +11,7 @@ from ninja_env.engine.elements.kinds import MAX_PLANES, Kinds
 from ninja_env.engine.events import Attacked, Missed
 from ninja_env.engine.runtime.copying import clone
 from ninja_env.games.maze import Guard, MazeGame, Ninja, Potion
-from trajectories import COPIERS
+from trajectories import COPIERS, IDS
 
 
 def kind_of(base, **attributes):
@@ -181,3 +182,17 @@ def test_a_kind_that_is_not_in_the_table_is_refused():
 def test_a_speed_of_zero_is_refused():
     with pytest.raises(SettingError, match=r"Mine\.speed=0: use a number above 0"):
         DrawnGame("@m>", pieces=maze_pieces(enemies=[kind_of(Enemy, speed=0)]))
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_every_built_in_game_and_piece_can_be_subclassed(env_id):
+    game = type(gym.make(env_id).unwrapped.game)
+    assert issubclass(type("Mine", (game,), {}), game)
+    for kind in game.pieces:
+        assert isinstance(kind_of(kind)(), kind)
+
+
+def test_a_piece_cannot_take_the_plane_of_a_base_that_does_not_offer_it():
+    dungeon = DrawnGame("@.>").dungeon
+    with pytest.raises(SettingError, match="Mine is not one of this game's kinds"):
+        dungeon.place(kind_of(TrapTile, covers_subclasses=True)(), (1, 0))

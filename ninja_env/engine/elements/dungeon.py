@@ -256,6 +256,15 @@ class Dungeon(Copyable, OpenAttributes):
         pieces: list[Any] = [*self.tiles.values(), *self.loose, *self.creatures]
         return [piece for piece in pieces if isinstance(piece, base)]
 
+    def first_in_sight(self, kind: type[Piece]) -> Piece | None:
+        """The oldest creature of this class that the player can see, if there is any."""
+        base: Any = kind
+        creatures: list[Any] = self.creatures
+        for creature in creatures:
+            if isinstance(creature, base) and self.is_visible(creature.cell):
+                return cast(Piece, creature)
+        return None
+
     def nearest_enemy(self, element: DungeonElement) -> Enemy | None:
         """The enemy that is nearest to a piece, ignoring walls. Of several it is the oldest."""
         nearest: Enemy | None = None

@@ -178,15 +178,8 @@ class DepthsGame(Game):
             return None
         return stairs if stairs.in_play else dungeon.tiles[stairs.cell]  # A seal may have broken.
 
-    def boss_in_sight(self) -> Boss | None:
-        """The boss, if the ninja can see it."""
-        for creature in self.dungeon.creatures:
-            if isinstance(creature, Boss) and self.dungeon.is_visible(creature.cell):
-                return creature
-        return None
-
     def report(self, sheet: StatSheet) -> None:
-        hero, stairs, boss = self.hero, self.known_stairs(), self.boss_in_sight()
+        hero, stairs, boss = self.hero, self.known_stairs(), self.dungeon.first_in_sight(Boss)
         stats.report_hero(sheet, hero)
         sheet.put("floor", self.floor / FLOORS)
         east = 0.0 if stairs is None else float(stairs.x - hero.x)
@@ -197,7 +190,7 @@ class DepthsGame(Game):
         stats.report_goods(sheet, hero, self.roster)
 
     def report_text(self, sheet: TextSheet) -> None:
-        hero, stairs, boss = self.hero, self.known_stairs(), self.boss_in_sight()
+        hero, stairs, boss = self.hero, self.known_stairs(), self.dungeon.first_in_sight(Boss)
         sheet.lists_zeros = False
         stats.word_hero(sheet, hero, self.status().level)
         if stairs is not None:
@@ -222,7 +215,7 @@ class DepthsGame(Game):
         status.level = f"{self.floor}/{FLOORS}"
         status.level_label = "Floor"
         status.goal = self.known_stairs()
-        status.boss = self.boss_in_sight()
+        status.boss = self.dungeon.first_in_sight(Boss)
         status.add_gauge("Ward", ward.points if ward else 0, ward.most if ward else 0, "ward")
         rank = f"Rank {hero.experience_rank}"
         status.add_gauge(rank, hero.experience, hero.experience_needed, "star")

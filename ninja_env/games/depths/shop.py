@@ -7,7 +7,7 @@ from typing import ClassVar, Final
 
 from mypy_extensions import i64
 
-from ninja_env.engine import DIRECTIONS, Creature, Dungeon
+from ninja_env.engine import DIRECTIONS, Creature
 from ninja_env.engine.events import Injured
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
@@ -101,12 +101,4 @@ def trader_beside(hero: Hero) -> Shopkeeper | None:
         neighbour = dungeon.creature_at(dungeon.grid.neighbour(hero.cell, direction))
         if neighbour is not None and isinstance(neighbour, Shopkeeper):
             return neighbour
-    return None
-
-
-def trader_in_sight(dungeon: Dungeon) -> Shopkeeper | None:
-    """The shopkeeper, if the ninja can see him."""
-    for creature in dungeon.creatures:
-        if dungeon.is_visible(creature.cell) and isinstance(creature, Shopkeeper):
-            return creature
     return None

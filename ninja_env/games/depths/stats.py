@@ -11,7 +11,7 @@ from ninja_env.games.depths.hero import MOST_FOOD, SLOTS, Hero
 from ninja_env.games.depths.items.loot import Loot
 from ninja_env.games.depths.items.wands import Wand
 from ninja_env.games.depths.roster import Roster
-from ninja_env.games.depths.shop import WARES, trader_in_sight
+from ninja_env.games.depths.shop import WARES, Shopkeeper
 
 KIND_SCALE: Final = 1 / 64
 """A kind of loot is shown as its number in the roster, times this."""
@@ -91,7 +91,7 @@ def report_goods(sheet: StatSheet, hero: Hero, roster: Roster) -> None:
         is_worn = item is not None and item.is_worn(hero)
         _put_item(sheet, _SLOT_NAMES[slot], item, roster, 1.0 if is_worn else 0.0)
     sheet.put_zeros(_NAMES_FROM_SLOT[used])
-    keeper = trader_in_sight(hero.dungeon)
+    keeper = hero.dungeon.first_in_sight(Shopkeeper)
     if keeper is None:
         sheet.put_zeros(_SHOP_NAMES)
         return
@@ -126,7 +126,7 @@ def word_goods(sheet: TextSheet, hero: Hero) -> None:
             charges = f", {item.amount()} charges" if isinstance(item, Wand) else ""
             text = f"{slot} {item.label()}{charges}{', worn' if item.is_worn(hero) else ''}"
             sheet.put(text, *names.all, line="Bag")
-    if (keeper := trader_in_sight(hero.dungeon)) is not None:
+    if (keeper := hero.dungeon.first_in_sight(Shopkeeper)) is not None:
         for place, names in enumerate(_WARE_NAMES):
             if (ware := keeper.wares[place]) is not None:
                 text = f"{place} {ware.label()}, {keeper.price(ware)} gold"

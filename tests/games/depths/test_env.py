@@ -214,3 +214,19 @@ def test_a_users_pieces_act_and_survive_copying(copier):
     assert wounds(game.do("use 5"), game.hero) == [1]
     assert (game.hero.max_health, game.mob.health) == (29, 5)
     assert game.stats()["slot_5_kind"] == 30 / 64
+
+
+def test_a_gap_in_the_bag_shows_as_zeros_in_both_forms_of_the_stats():
+    env = gym.make(DEPTHS).unwrapped
+    env.reset(seed=0)
+    obs = env.step(ACTIONS["drop 2"])[0]
+    stats = env.game.stats()
+    assert obs["stats"].tolist() == pytest.approx(list(stats.values()))
+    assert [stats[f"slot_{n}_kind"] > 0 for n in range(6)] == [1, 1, 0, 1, 1, 0]
+
+
+def test_the_bag_belongs_to_the_floor_that_the_ninja_is_on():
+    game = DrawnFloor("@>")
+    game.press("R")
+    assert game.floor == 2
+    assert [item.dungeon for item in game.hero.belongings()] == [game.dungeon] * 5

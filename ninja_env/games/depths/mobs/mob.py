@@ -63,11 +63,11 @@ class Mob(Enemy, Fighter):
 
     @property
     def alert(self) -> bool:
-        return self.state is HUNTING
+        return isinstance(self.state, Hunting)
 
     @property
     def asleep(self) -> bool:
-        return self.state is SLEEPING
+        return type(self.state) is Sleeping
 
     def label(self) -> str:
         return f"{self.name}, {self.state.name}"
@@ -139,7 +139,7 @@ class Mob(Enemy, Fighter):
         return self.state.unaware
 
     def suffer(self, injury: Injured) -> None:
-        if self.state is not FLEEING:
+        if not isinstance(self.state, Fleeing):
             self.hunt()
         super().suffer(softened(injury))
 
@@ -198,8 +198,9 @@ class Wandering(State):
         dice = mob.dungeon.dice
         if dice.chance(_TURN_CHANCE) or not mob.likes(mob.heading):
             mob.heading = dice.below(len(DIRECTIONS))
-        if mob.likes(mob.heading):
-            mob.step(mob.heading)
+            if not mob.likes(mob.heading):
+                return
+        mob.step(mob.heading)
 
 
 class Hunting(State):
