@@ -1,4 +1,4 @@
-/* Fetching a game into the cache before its turn: `note_footprint` and `prefetch` in kernels.py.
+/* Fetching a game into the cache before its turn: the prefetching functions of kernels.py.
  *
  * A step follows some forty pointers, one after another, and in a large batch each would wait for
  * memory. So where they lead is noted now and then. Notes that have gone stale do no harm, since
@@ -136,6 +136,15 @@ char CPyDef_kernels___prefetch(VecI64 notes, int64_t at, int64_t room, int64_t a
             HINT(address);
             HINT(address + LINE);
         }
+    }
+    return 1;
+}
+
+char CPyDef_kernels___prefetch_square(VecI64 masks, int64_t stride, int64_t cell, int64_t radius) {
+    uintptr_t middle = (uintptr_t)masks.items + (cell - radius * stride) * sizeof *masks.items;
+    for (int64_t row = -radius; row <= radius; row++, middle += stride * sizeof *masks.items) {
+        HINT(middle - radius * sizeof *masks.items);
+        HINT(middle + radius * sizeof *masks.items);
     }
     return 1;
 }

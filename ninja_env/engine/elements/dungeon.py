@@ -77,6 +77,7 @@ class Dungeon(Copyable, OpenAttributes):
     new_cells: i64
     _trail: Trail | None
     _distances: DistanceMap | None
+    _absent: tuple[Any, ...]  # classes that were sought in vain since the last `place`
     spatial_index: SpatialIndex
 
     def __init__(
@@ -147,6 +148,7 @@ class Dungeon(Copyable, OpenAttributes):
         self.creatures = []
         self.loose = []
         self.tiles = {}
+        self._absent = ()
         self._distances = None
         self.spatial_index = SpatialIndex(len(grid.masks), self.creatures, self.loose)
         if self.depth:
@@ -259,9 +261,14 @@ class Dungeon(Copyable, OpenAttributes):
     def first_in_sight(self, kind: type[Piece]) -> Piece | None:
         """The oldest creature of this class that the player can see, if there is any."""
         base: Any = kind
-        creatures: list[Any] = self.creatures
+        for absent in self._absent:
+            if absent is base:
+                return None
+        creatures: list[Any] = [each for each in self.creatures if isinstance(each, base)]
+        if not creatures:
+            self._absent = (*self._absent, base)
         for creature in creatures:
-            if isinstance(creature, base) and self.is_visible(creature.cell):
+            if self.is_visible(creature.cell):
                 return cast(Piece, creature)
         return None
 
@@ -374,6 +381,7 @@ class Dungeon(Copyable, OpenAttributes):
             self.scheduler.number(element)
         if not element.bits & self.kinds.tiles:
             self.spatial_index.follow(element)
+            self._absent = ()
 
     def place_player(self, newcomer: Player, cell: Cell) -> None:
         """Bring in the player from the level above, with its buffs, or else the ``newcomer``."""

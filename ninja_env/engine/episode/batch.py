@@ -7,13 +7,13 @@ from typing import Any, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u8
 
-from ninja_env.engine.elements.dungeon import abandon, dismantle
+from ninja_env.engine.elements.dungeon import Dungeon, abandon, dismantle
 from ninja_env.engine.episode.game import Game
 from ninja_env.engine.episode.observation import ObservationBuffer
 from ninja_env.engine.episode.snapshot import Snapshot, check_fit
 from ninja_env.engine.runtime.actor import is_ours
 from ninja_env.engine.runtime.copying import COPY_POLICY, Copyable
-from ninja_env.engine.runtime.kernels import note_footprint, prefetch
+from ninja_env.engine.runtime.kernels import note_footprint, prefetch, prefetch_square
 from ninja_env.engine.runtime.validation import SettingError
 
 NO_STEP_LIMIT: Final = 2**62
@@ -22,6 +22,8 @@ _STEPS_BETWEEN_NOTES: Final = 128  # a power of two
 
 GAMES_IN_CACHE: Final = 128
 _ARRAYS: Final = 3
+_CELLS_FETCHED_WHOLE: Final = 1000
+_FETCHED_RADIUS: Final = 4
 
 
 @final
@@ -82,7 +84,7 @@ class Batch(Copyable):
         self.detach_snapshots()
         ended: list[int] = []
         for slot in range(len(actions)):
-            self._prefetcher.fetch(slot + 1)
+            self._prefetcher.fetch(slot + 1, self._games)
             self._prefetcher.fetch_objects(slot + 2)  # Processors drop some hints, so hint twice.
             game = self._games[slot]
             length = self.lengths[slot]
@@ -268,20 +270,24 @@ class Prefetcher(Copyable):
         self._games: i64 = games if games > GAMES_IN_CACHE else 0
         self._room: i64 = _ARRAYS
         self._notes = vec[i64]([0] * (self._games * self._room))
+        self._is_large = vec[u8]([0] * self._games)
 
     def note(self, slot: i64, game: Game) -> None:
         """Look up where a game lies now."""
         if slot < self._games:
             room, notes, loose = self._room, self._notes, game.dungeon.loose  # Few steps read that.
             needed = note_footprint(game, loose, COPY_POLICY, notes, slot * room, room, _ARRAYS)
+            self._is_large[slot] = u8(game.dungeon.grid.size > _CELLS_FETCHED_WHOLE)
             if needed > room:
                 self._lengthen_rows(needed)
                 self.note(slot, game)
 
-    def fetch(self, slot: i64) -> None:
+    def fetch(self, slot: i64, games: vec[Game]) -> None:
         """Start to fetch a game. A slot beyond the last is ignored."""
         if slot < self._games:
             prefetch(self._notes, slot * self._room, self._room, _ARRAYS)
+            if self._is_large[slot] and games[slot].started:
+                _fetch_surroundings(games[slot].dungeon)
 
     def fetch_objects(self, slot: i64) -> None:
         """Start to fetch a game without its maps."""
@@ -295,3 +301,13 @@ class Prefetcher(Copyable):
         for slot in range(self._games):
             for note in range(room):
                 notes[slot * room + note] = old[slot * old_room + min(note, old_room - 1)]
+
+
+def _fetch_surroundings(dungeon: Dungeon) -> None:
+    """Of a large map, a step reads little but the cells around the player and under the enemies."""
+    grid, known = dungeon.grid, dungeon.known
+    prefetch_square(grid.masks, grid.stride, dungeon.player.cell, _FETCHED_RADIUS)
+    if known is not grid:
+        prefetch_square(known.masks, known.stride, dungeon.player.cell, _FETCHED_RADIUS)
+        for enemy in dungeon.living_enemies:
+            prefetch_square(known.masks, known.stride, enemy.cell, 0)

@@ -101,6 +101,10 @@ def prefetch(notes: vec[i64], at: i64, room: i64, arrays: i64) -> None:
     """Ask the processor to bring the memory in these notes into its cache."""
 
 
+def prefetch_square(masks: vec[i64], stride: i64, cell: i64, radius: i64) -> None:
+    """Ask the same for the masks of a `Grid` that lie in a small square around a cell."""
+
+
 def allow_avx2(allowed: bool) -> bool:
     """Let tests choose between the kernels' two versions. Say whether AVX2 is now in use."""
     return False

@@ -16,6 +16,7 @@ from ninja_env.games.depths.buffs import Haste, Poison
 from ninja_env.games.depths.items.armor import Frost
 from ninja_env.games.depths.items.wands import FireWand
 from ninja_env.games.depths.items.weapons import Tanto
+from ninja_env.games.depths.mobs.bosses import Toad
 
 COPIERS = {"clone": clone, "pickle": lambda game: pickle.loads(pickle.dumps(game))}
 
@@ -230,3 +231,11 @@ def test_the_bag_belongs_to_the_floor_that_the_ninja_is_on():
     game.press("R")
     assert game.floor == 2
     assert [item.dungeon for item in game.hero.belongings()] == [game.dungeon] * 5
+
+
+def test_a_boss_that_arrives_later_is_seen():
+    game = DrawnFloor("@...>")
+    assert game.stats()["boss_health"] == 0
+    toad = game.put(Toad(), 2)
+    assert game.dungeon.first_in_sight(Mob) is toad
+    assert game.stats()["boss_health"] == 1
