@@ -24,6 +24,14 @@ __attribute__((cold)) void CPy_TypeErrorTraceback(const char *, const char *, in
 
 #include <CPy.h>
 
+/* Only integers that do not fit in a word lead to these. */
+#if defined(__GNUC__)
+__attribute__((cold)) bool CPyTagged_IsEq_(CPyTagged, CPyTagged);
+__attribute__((cold)) bool CPyTagged_IsLt_(CPyTagged, CPyTagged);
+__attribute__((cold)) CPyTagged CPyTagged_FromInt64(int64_t);
+__attribute__((cold)) void CPyInt64_Overflow(void);
+#endif
+
 /* Told that a name is in this library, the compiler reaches it without a table. */
 #if defined(__ELF__)
 #pragma GCC visibility push(hidden)
@@ -76,10 +84,22 @@ static inline int inherits(PyTypeObject *type, PyTypeObject *wanted) {
     while (base != NULL && base != wanted) base = base->tp_base;
     return base != NULL || inherits_aside(type, wanted);
 }
-#define IS_A(object, type) (Py_TYPE(object) == (type) || inherits(Py_TYPE(object), (type)))
+
+/* The cast of an optional value tries the class first, even on None. */
+#define IS_A(object, type)       \
+    (Py_TYPE(object) == (type)   \
+     || ((PyObject *)(object) != Py_None && inherits(Py_TYPE(object), (type))))
 
 /* Unlike a cast, isinstance mostly fails, and no class is smaller than its bases. */
 static inline int is_instance(PyObject *object, PyObject *type) {
     PyTypeObject *wanted = (PyTypeObject *)type;
     return Py_TYPE(object)->tp_basicsize >= wanted->tp_basicsize && IS_A(object, wanted);
+}
+
+/* A tuple of classes, or a class with a metaclass, takes the usual way. */
+static inline int is_any_instance(PyObject *object, PyObject *type) {
+    if (!PyType_CheckExact(type)) return PyObject_IsInstance(object, type);
+    PyTypeObject *wanted = (PyTypeObject *)type;
+    return Py_TYPE(object)->tp_basicsize >= wanted->tp_basicsize
+           && PyType_IsSubtype(Py_TYPE(object), wanted);
 }

@@ -25,7 +25,7 @@ MEMBERS = {
     "Door": "colour open on_locked",
     "Dungeon": """game player enemies creatures loose tiles events dice grid width height depth won
         over turn_ms enemy_turn_ms find actors get_tile creature_at loose_at nearest_enemy distances
-        nearest_exit
+        nearest_exit first_in_sight
         is_free is_vacant is_solid is_floor is_hazardous is_visible is_known in_sight has_mark
         witnessed to_text known_text place move shift remove emit set_mark play_turn visit finish
         schedule set_enemy_pace look reveal_map""",
@@ -51,10 +51,10 @@ MEMBERS = {
     "Keyword": "check",
     "Level": """width height dice depth split dungeon room wall carve_maze paste put put_player
         free_points retry in_split""",
-    "Player": "intent carrying carry carries_any stop_carrying",
+    "Player": "intent carrying belongings carry carries_any stop_carrying",
     "Rollout": "actions rewards dones wins levels values advantages observations next_observations",
     "Rules": "texts",
-    "StatSheet": "put put_clipped",
+    "StatSheet": "put put_clipped put_zeros",
     "Status": """level level_label goal hint caption light_radius boss score countdown_ms
         shows_lives add_figure add_gauge add_slot""",
     "TextSheet": "stats lists_zeros put bearing",

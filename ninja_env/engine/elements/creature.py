@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from mypy_extensions import mypyc_attr
-
 from ninja_env.engine.elements.element import DungeonElement
 from ninja_env.engine.elements.events import Attacked, Died, Drained, Healed, Injured, Lost, Missed
 from ninja_env.engine.map.geometry import STAY, Direction
@@ -16,7 +14,6 @@ if TYPE_CHECKING:
     from ninja_env.engine.elements.buff import Buff
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Creature(DungeonElement):
     """A piece that fills its cell, so that no other creature can enter.
 
@@ -175,7 +172,6 @@ class Creature(DungeonElement):
             buff.end()
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Player(Creature):
     """The hero. The game is lost when it dies.
 
@@ -233,6 +229,11 @@ class Player(Creature):
         self.dungeon.remove(item)
         self.stop_carrying(item)
         self.carrying = (*self.carrying, item)
+
+    def belongings(self) -> list[DungeonElement]:
+        """The items that go with it to the next level. By default they are those of `carrying`."""
+        carried = self.carrying if isinstance(self.carrying, tuple) else ()
+        return [item for item in carried if isinstance(item, DungeonElement)]
 
     def carries_any(self, kind: type[DungeonElement]) -> bool:
         """Whether it carries an item of this class."""

@@ -18,7 +18,6 @@ SOLID: Final[i64] = 1 << 61
 OPAQUE: Final[i64] = 1 << 62
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Tile(DungeonElement):
     """One square of terrain, with room for one creature.
 
@@ -84,7 +83,7 @@ class Tile(DungeonElement):
     def vacate_cell(self) -> None:
         dungeon = self.dungeon
         dungeon.tiles.pop(self.cell, None)
-        dungeon.grid.clear(self.cell, self.bits)
+        dungeon.grid.clear(self.cell, self.bits & ~dungeon.kinds.tiles)  # its colour
         dungeon.set_terrain(self.cell, dungeon.kinds.floor)
 
 
@@ -123,7 +122,6 @@ def _install_switches(kind: Any) -> None:
 _install_switches(Tile)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class WallTile(Tile):
     """Solid rock."""
 
@@ -136,7 +134,6 @@ class WallTile(Tile):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class FloorTile(Tile):
     """Ground that anyone can walk on."""
 
@@ -148,7 +145,6 @@ class FloorTile(Tile):
     )
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class ExitTile(FloorTile):
     """The way out. Stand on it to win."""
 
@@ -189,7 +185,6 @@ class ExitTile(FloorTile):
         return Escaped(self.dungeon.player)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class StairsTile(ExitTile):
     """The way down to the next level."""
 
@@ -216,7 +211,6 @@ class StairsTile(ExitTile):
         return Descended(self.dungeon.player)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class TrapTile(FloorTile):
     """Spikes that injure whoever steps on them, once per entry. Armour is no help.
 

@@ -111,16 +111,22 @@ def copy_natively(source: Any, target: Any, policy: Any, deepcopy: Any, dice: An
     return NotImplemented
 
 
-def note_footprint(game: Any, policy: Any, notes: vec[i64], at: i64, room: i64, arrays: i64) -> i64:
+def note_footprint(
+    game: Any, skipped: Any, policy: Any, notes: vec[i64], at: i64, room: i64, arrays: i64
+) -> i64:
     """Note where the parts of a game lie in memory, for `prefetch`. Return the room for them all.
 
-    The first ``arrays`` notes are kept for large arrays.
+    The first ``arrays`` notes are kept for large arrays. The part ``skipped`` is left out.
     """
     return 0
 
 
 def prefetch(notes: vec[i64], at: i64, room: i64, arrays: i64) -> None:
     """Ask the processor to bring the memory in these notes into its cache."""
+
+
+def prefetch_square(masks: vec[i64], stride: i64, cell: i64, radius: i64) -> None:
+    """Ask the same for the masks of a `Grid` that lie in a small square around a cell."""
 
 
 def allow_avx2(allowed: bool) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import STAY, UP, Buff, Cell, Creature, Direction, DungeonElement, Player
 from ninja_env.engine.events import Injured
@@ -13,7 +13,6 @@ from ninja_env.games.arena.horde import Entrance
 SAFETY_TICKS: Final = 15
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Safety(Buff):
     """For a moment after losing a life, the wizard cannot lose another."""
 
@@ -22,7 +21,6 @@ class Safety(Buff):
     duration: ClassVar[int] = SAFETY_TICKS
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Wizard(Player):
     """Walks one way and throws fire another. Each touch of an enemy costs a life.
 
@@ -58,15 +56,11 @@ class Wizard(Player):
         "...bb... ..bbbb.. .bbbbbb. ..tktk.. ..bbbb.. .bbyybb. .bbbbbb. ........"
     )
 
-    aim: Direction
-    step_wait: i64
-    fire_wait: i64
-
     def __init__(self) -> None:
         super().__init__()
-        self.aim = STAY
-        self.step_wait = 0
-        self.fire_wait = 0
+        self.aim: Direction = STAY
+        self.step_wait: i64 = 0
+        self.fire_wait: i64 = 0
 
     @property
     def safety_left(self) -> int:
@@ -109,7 +103,6 @@ class Wizard(Player):
             Safety().start(self)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Fireball(DungeonElement):
     """Flies straight until it meets a wall or an enemy, and takes that enemy with it.
 
@@ -141,8 +134,6 @@ class Fireball(DungeonElement):
     pixel_icon: ClassVar[str] = (
         "........ ...oo... ..oyyo.. .oyssyo. .oyssyo. ..oyyo.. ...oo... ...oo..."
     )
-
-    heading: Direction
 
     def __init__(self, heading: Direction = UP) -> None:
         super().__init__()

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import (
-    Cell,
     DungeonElement,
     Game,
     Keyword,
@@ -23,9 +22,8 @@ from ninja_env.games.depths import achievements, stats
 from ninja_env.games.depths.achievements import ACHIEVEMENTS, Achieved
 from ninja_env.games.depths.commands import ACTIONS, AIMS, COMMANDS, UNDIRECTED, allowed_actions
 from ninja_env.games.depths.hero import HUNGRY, MOST_FOOD, Hero, Metabolism, hero_of
-from ninja_env.games.depths.hints import hint_for
 from ninja_env.games.depths.items.armor import Tunic
-from ninja_env.games.depths.items.guidebook import Guidebook
+from ninja_env.games.depths.items.guidebook import Guidebook, hint_for
 from ninja_env.games.depths.items.supplies import RiceBall
 from ninja_env.games.depths.items.wands import Wand
 from ninja_env.games.depths.items.weapons import Kunai, Shuriken
@@ -43,7 +41,6 @@ _FIRST_SHURIKEN: Final = 3
 _PROGRESS: Final = {"explore": 0.006, "floor": 0.4, "achievement": 0.5}
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class DepthsGame(Game):
     """Go down ten floors, and kill the oni.
 
@@ -105,7 +102,7 @@ class DepthsGame(Game):
 
     hero: Hero
     floor: int
-    _stairs: Cell
+    _stairs: Tile
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -180,18 +177,13 @@ class DepthsGame(Game):
 
     def known_stairs(self) -> Tile | None:
         """The stairs, sealed or not, once the ninja knows where they are."""
-        dungeon = self.dungeon
-        return dungeon.tiles[self._stairs] if dungeon.is_known(self._stairs) else None
-
-    def boss_in_sight(self) -> Boss | None:
-        """The boss, if the ninja can see it."""
-        for creature in self.dungeon.creatures:
-            if isinstance(creature, Boss) and self.dungeon.is_visible(creature.cell):
-                return creature
-        return None
+        dungeon, stairs = self.dungeon, self._stairs
+        if not dungeon.is_known(stairs.cell):
+            return None
+        return stairs if stairs.in_play else dungeon.tiles[stairs.cell]  # A seal may have broken.
 
     def report(self, sheet: StatSheet) -> None:
-        hero, stairs, boss = self.hero, self.known_stairs(), self.boss_in_sight()
+        hero, stairs, boss = self.hero, self.known_stairs(), self.dungeon.first_in_sight(Boss)
         stats.report_hero(sheet, hero)
         sheet.put("floor", self.floor / FLOORS)
         east = 0.0 if stairs is None else float(stairs.x - hero.x)
@@ -202,7 +194,7 @@ class DepthsGame(Game):
         stats.report_goods(sheet, hero, self.roster)
 
     def report_text(self, sheet: TextSheet) -> None:
-        hero, stairs, boss = self.hero, self.known_stairs(), self.boss_in_sight()
+        hero, stairs, boss = self.hero, self.known_stairs(), self.dungeon.first_in_sight(Boss)
         sheet.lists_zeros = False
         stats.word_hero(sheet, hero, self.status().level)
         if stairs is not None:
@@ -227,7 +219,7 @@ class DepthsGame(Game):
         status.level = f"{self.floor}/{FLOORS}"
         status.level_label = "Floor"
         status.goal = self.known_stairs()
-        status.boss = self.boss_in_sight()
+        status.boss = self.dungeon.first_in_sight(Boss)
         status.add_gauge("Ward", ward.points if ward else 0, ward.most if ward else 0, "ward")
         rank = f"Rank {hero.experience_rank}"
         status.add_gauge(rank, hero.experience, hero.experience_needed, "star")
@@ -264,9 +256,7 @@ class DepthsGame(Game):
         self.hero = hero = hero_of(dungeon)
         self.scores["depth"] = self.floor = self.rules["first_floor"] + dungeon.depth
         dungeon.schedule(Metabolism(hero))
-        for item in hero.backpack.items():
-            item.dungeon = dungeon  # Or the backpack would keep every earlier floor alive.
         for tile in dungeon.tiles.values():
             if isinstance(tile, (Stairs, SealedStairs)):
-                self._stairs = tile.cell
+                self._stairs = tile
                 break

@@ -4,9 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Final, cast, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
-from ninja_env.engine import TURN_MS, Buff, Copyable, Creature, Direction, Dungeon, Enemy, Player
+from ninja_env.engine import (
+    TURN_MS,
+    Buff,
+    Copyable,
+    Creature,
+    Direction,
+    Dungeon,
+    DungeonElement,
+    Enemy,
+    Player,
+)
 from ninja_env.engine.events import Injured, Noted, Warned
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.achievements import Achieved, Achievement
@@ -37,7 +47,6 @@ _STARVING_TURNS: Final = 3
 _TURNS_TO_HEAL_FULLY: Final = 200
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Hero(Player, Fighter):
     """Gains ranks by killing, and starves without food.
 
@@ -75,7 +84,7 @@ class Hero(Player, Fighter):
 
     @property
     def invisible(self) -> bool:
-        return len(self.buffs) > 0 and find_buff(self, Invisibility) is not None
+        return find_buff(self, Invisibility) is not None
 
     def update(self) -> None:
         self.moves += 1
@@ -89,6 +98,9 @@ class Hero(Player, Fighter):
         is_blow = not self.dungeon.is_free(self.dungeon.grid.neighbour(self.cell, direction))
         self.step(direction)
         return self.weapon.swing_ms if is_blow and self.weapon is not None else TURN_MS
+
+    def belongings(self) -> list[DungeonElement]:
+        return [*super().belongings(), *self.backpack.items()]
 
     def is_foe(self, other: Creature) -> bool:
         return isinstance(other, Enemy)
@@ -166,10 +178,15 @@ def hero_of(dungeon: Dungeon) -> Hero:
 
 @final
 class Backpack(Copyable):
-    """A fixed row of slots, each with one item or one stack. Equipped items keep their slots."""
+    """A fixed row of slots, each with one item or one stack. Equipped items keep their slots.
+
+    Attributes:
+        used: How many slots have ever held something. They fill from the first.
+    """
 
     def __init__(self) -> None:
         self.slots: list[Loot | None] = [None] * SLOTS
+        self.used: i64 = 0
 
     def items(self) -> list[Loot]:
         return [item for item in self.slots if item is not None]
@@ -183,6 +200,7 @@ class Backpack(Copyable):
         stack = self.slots[slot]
         if stack is None:
             self.slots[slot] = item
+            self.used = max(self.used, i64(slot + 1))
         else:
             stack.quantity += item.quantity
 
@@ -221,8 +239,8 @@ class Metabolism(Buff):
     def update(self) -> None:
         hero = self._hero
         self._turns += 1
-        for item in hero.backpack.slots:
-            if item is not None:
+        for slot in range(hero.backpack.used):
+            if (item := hero.backpack.slots[slot]) is not None:
                 item.on_turn()
         if hero.food == 0:
             if self._turns % _STARVING_TURNS == 0:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
-from ninja_env.engine import DIRECTIONS, Creature, Dungeon
+from ninja_env.engine import DIRECTIONS, Creature
 from ninja_env.engine.events import Injured
 from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
@@ -18,7 +18,6 @@ WARES: Final = 6
 _SELLING_SHARE: Final = 4
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Shopkeeper(Creature):
     """Buys and sells for gold. Walk up to him to trade.
 
@@ -102,12 +101,4 @@ def trader_beside(hero: Hero) -> Shopkeeper | None:
         neighbour = dungeon.creature_at(dungeon.grid.neighbour(hero.cell, direction))
         if neighbour is not None and isinstance(neighbour, Shopkeeper):
             return neighbour
-    return None
-
-
-def trader_in_sight(dungeon: Dungeon) -> Shopkeeper | None:
-    """The shopkeeper, if the ninja can see him."""
-    for creature in dungeon.creatures:
-        if isinstance(creature, Shopkeeper) and dungeon.is_visible(creature.cell):
-            return creature
     return None

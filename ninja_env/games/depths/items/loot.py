@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64
 
 from ninja_env.engine import Cell, Creature, Dice, Direction, Item
 from ninja_env.engine.events import Launched, PickedUp
@@ -12,7 +12,6 @@ from ninja_env.games.depths import achievements
 from ninja_env.games.depths.hero import Hero
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Loot(Item):
     """Something to carry. The ninja picks it up on stepping there, if there is room.
 
@@ -25,6 +24,7 @@ class Loot(Item):
         frequency: How often it is found there, relative to the others.
         quantity: How many this stack has.
         discarded: Whether the ninja dropped it. If so, stepping on it does not pick it up.
+        roster_number: The number of its class in observations, once one has shown it.
     """
 
     covers_subclasses: ClassVar[bool] = True
@@ -37,6 +37,7 @@ class Loot(Item):
         super().__init__()
         self.quantity = 1
         self.discarded = False
+        self.roster_number: i64 = 0
 
     def label(self) -> str:
         return self.name if self.quantity == 1 else f"{self.name} ({self.quantity})"
@@ -117,7 +118,6 @@ class Loot(Item):
         return end
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Consumable(Loot):
     """Something that stacks, and is gone once it is used."""
 
@@ -136,7 +136,6 @@ class Consumable(Loot):
         """Apply this item's effect to the ninja."""
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class EquipableItem(Loot):
     """Something that works while it is worn. One of each family can be worn at a time."""
 
