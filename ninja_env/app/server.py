@@ -293,7 +293,8 @@ def _read(path: Path) -> _Record:
     try:
         return read_record(path, _Record, _VERSION)
     except SettingError as error:
-        raise SettingError(f"{path} cannot be read: delete it. {error}") from None
+        last_resort = "Deleting it gives that port a new address."
+        raise SettingError(f"{path} cannot be used. {error} {last_resort}") from None
 
 
 def _query(request: Request, name: str) -> str:

@@ -39,7 +39,8 @@ class StartMenu(Scene):
         self._items: list[MenuItem] = []
         last = app.preferences.settings.game
         selected = list(PRESETS).index(last) if last in PRESETS else 0
-        self._games = MenuDialog(lambda: Menu("ninja-env", self._items, selected, "", _KEYS, True))
+        cover = partial(Menu, "ninja-env", selected=selected, keys=_KEYS, cover=True)
+        self._games = MenuDialog(lambda: cover(self._items))
         self.open(self._games)
 
     def play(self, seed: int | None = None, mark: Bookmark | None = None) -> None:

@@ -144,7 +144,7 @@ class Visit:
             try:
                 self._stored = read_record(self._path, _BookmarkFile, _VERSION).bookmark
             except SettingError as error:
-                print_message(f"The game in {self._path} cannot go on: {error}")
+                print_message(f"The game in {self._path} cannot go on. {error}")
         return self._stored
 
     def _store(self, mark: Bookmark | None) -> None:

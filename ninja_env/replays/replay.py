@@ -184,7 +184,7 @@ def read_record(path: Path, kind: type[_Record], version: int, limit: int = 2**2
         require_version(fields.get("version"), version, "It")
         return msgspec.convert(fields, kind)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise SettingError(str(error)) from None
+        raise SettingError(f"It is damaged ({error}).") from None
 
 
 def _checked_actions(actions: Iterable[Any], env: NinjaEnv) -> tuple[int, ...]:

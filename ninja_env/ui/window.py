@@ -119,7 +119,8 @@ class DisplayPanel(Panel):
             case pygame.KEYDOWN:
                 name, place = _names(event)
                 if event.mod & pygame.KMOD_CTRL and (name if name.isascii() else place) == "c":
-                    return self.close()
+                    self.close()
+                    return
                 self._inputs.append(KeyPressed(name, place))
                 self._point_at(None)  # A tooltip would hide the game from someone who is playing.
             case pygame.KEYUP:

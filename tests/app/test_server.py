@@ -169,6 +169,24 @@ def test_the_samples_open_and_a_damaged_bookmark_is_passed_over(capsys):
     assert "cannot go on" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ('{"version": 2, "token": []}', "used. It is in format version 2.*: upgrade ninja-env. "),
+        ('{"version": 1}', r"It is damaged \(.*token.*\). Deleting it"),
+        ("[" * 100_000, "It is damaged"),
+    ],
+    ids=["newer", "incomplete", "nested"],
+)
+def test_a_servers_record_that_cannot_be_used_is_named_and_left_alone(content, advice):
+    path = data_folder() / "servers" / "8000.json"
+    path.parent.mkdir(parents=True)
+    path.write_text(content)
+    with pytest.raises(SettingError, match=f"8000.json .*{advice}"):
+        Server(menu, "", "127.0.0.1", 0, False)
+    assert path.read_text() == content
+
+
 def test_a_game_that_was_quit_starts_again_at_a_key():
     page = Page(game_of(seed=3))
     assert "You have quit" in page.tap("Right Escape y")["notice"]
@@ -448,8 +466,8 @@ def test_a_restart_with_a_seed_does_not_take_up_another_game_from_the_save():
 
 
 def test_a_game_that_raises_is_kept_up_to_that_step(tmp_path, monkeypatch, capsys):
-    step = NinjaEnv.step
-    monkeypatch.setattr(NinjaEnv, "step", lambda env, x: 1 / 0 if x == LEFT else step(env, x))
+    step = NinjaEnv.step_game
+    monkeypatch.setattr(NinjaEnv, "step_game", lambda env, x: 1 / 0 if x == LEFT else step(env, x))
     page = Page(game_of(record=tmp_path / "run.json"))
     page.tap("Right Down")
     moment = page.moment

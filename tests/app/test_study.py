@@ -294,7 +294,7 @@ def test_the_terminal_names_each_player_and_no_seed(tmp_path, monkeypatch, capsy
 
 def test_a_move_at_which_the_game_raises_is_not_stored(tmp_path, monkeypatch):
     ada = Participant(study := begin(tmp_path))
-    monkeypatch.setattr(ada.driver.env, "step", lambda _: 1 / 0)
+    monkeypatch.setattr(ada.driver.env, "step_game", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         ada.tap("up")
     assert study.player("ada").moves(5) == []

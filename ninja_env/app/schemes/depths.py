@@ -105,7 +105,8 @@ class DepthsScheme(ExploringScheme):
         def act(verb: str) -> None:
             self._driver.dialogs.clear()
             if verb == item.aim_verb():
-                return self._aim(slot, item)
+                self._aim(slot, item)
+                return
             self._play(f"drop {slot}" if verb == "drop" else f"use {slot}")
             if isinstance(item, Guidebook) and verb != "drop" and not self._game.over:
                 self._open_guidebook()

@@ -149,7 +149,8 @@ class TwinStickScheme(Scheme):
         if not self._ticks.take_beat():
             return None
         masks, chord = self._game.action_masks(), set()
-        for hand, part in ({self._hand_of[x]: x for x in self._held} | self._taps).items():
+        newest_held = {self._hand_of[part]: part for part in self._held}
+        for hand, part in (newest_held | self._taps).items():
             if (alone := self._chords.get(frozenset([part]))) is None or masks[alone]:
                 chord.add(part)
                 self._taps.pop(hand, None)

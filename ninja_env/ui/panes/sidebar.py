@@ -54,10 +54,13 @@ def draw_sidebar(picture: Picture, sight: Sight, overlay: Overlay, camera: Camer
         if overlay.readout is not None:
             top = commentary.draw_readout(canvas, overlay.readout, top)
         used = top * picture.layout.scale
-        bottom, keys = canvas.height, hint_rows(overlay.keys, canvas.right - PADDING)
-        if keys and (start := bottom - len(keys) * HINT_ROW - PADDING) >= top:
-            canvas.rule(bottom := start)
+        keys = hint_rows(overlay.keys, canvas.right - PADDING)
+        bottom = canvas.height - len(keys) * HINT_ROW - PADDING
+        if keys and bottom >= top:
+            canvas.rule(bottom)
             canvas.hints(keys, bottom + _GAP + 1)
+        else:
+            bottom = canvas.height
         # A game with no compass, whose whole map is in view, has no use for a minimap.
         is_partial = sight.dungeon.fog is not None or not camera.stage.contains(camera.map)
         has_use = status.goal is not None or (is_partial and sight.window is None)
