@@ -383,7 +383,9 @@ class NinjaEnv(FrozenLakeAttributes, gym.Env[Any, Any]):
         trial.configure(*changed)
         trial.next_level_keywords = None
         rehearse(trial)
-        if differences := self._whole_layout.differences(Layout.of(trial, self.layout.view)):
+        layout = Layout.of(trial, self.layout.view)
+        layout = layout.for_sharing(trial) if self.sharing else layout
+        if differences := self._whole_layout.differences(layout):
             asked = ", ".join(f"{name}={brief(value)}" for name, value in rules.items())
             raise SettingError(
                 f"configure({asked}) would change the spaces ({differences}): "

@@ -57,7 +57,7 @@ def declared_by(game: Game, stats: Sequence[str]) -> dict[str, Any]:
     ours: Any = next(base for base in kind.__mro__ if is_ours(base))
     for name, check in _CHECKS.items():
         stated, usual = getattr(kind, name), getattr(ours, name)
-        if name == "symmetries":
+        if name in ("symmetries", "shared_names"):  # These hold what they inherit too.
             stated, usual = {key: x for key, x in stated.items() if x != usual.get(key)}, {}
         try:
             if stated != usual:
@@ -127,7 +127,7 @@ def _check_slots(stated: Any, game: Game, stats: Sequence[str]) -> None:
 def _check_names(stated: Any, game: Game, stats: Sequence[str]) -> None:
     _check_form(stated, dict[str, str])
     known_names("stat", stated, stats)
-    if len({stated.get(name, name) for name in stats}) < len(stats):
+    if len({game.shared_names.get(name, name) for name in stats}) < len(stats):
         raise SettingError(f"{brief(stated)}: give each stat a name of its own.")
 
 

@@ -14,6 +14,7 @@ from ninja_agents.evaluation.report import replays
 from ninja_env import SettingError, register_game
 from ninja_env.envs import PRESETS, SKILL_IDS
 from ninja_env.episodes import Replay, film_episode
+from ninja_env.games.arena import ArenaGame
 from sessions import open_play
 from tasks.trials import TASK, variant
 
@@ -139,6 +140,21 @@ def test_a_task_names_its_own_scales():
     stats = named(env, env.reset(seed=0)[0])[1]
     assert (stats["health"], stats["my_health"]) == (0, 1)
     assert gym.make(TASK).unwrapped.layout.stats == ("health",)
+
+
+def test_a_subclass_adds_to_those_names():
+    register_game(TASK, variant(ArenaGame, shared_names={"lives": "my_lives"}))
+    stats = gym.make(TASK, spaces_of=[TASK]).unwrapped.layout.stats
+    assert stats[:3] == ("my_lives", "time_left", "arena_level")
+    with pytest.raises(SettingError, match="a name of its own"):
+        register_game(TASK, variant(ArenaGame, shared_names={"lives": "arena_level"}))
+
+
+def test_an_env_with_such_names_can_be_configured():
+    env = gym.make(ARENA, spaces_of=[ARENA, MAZE]).unwrapped
+    env.configure(lives=2)
+    env.reset(seed=0)
+    assert env.dungeon.player.health == 2
 
 
 @pytest.mark.parametrize("shared_names", [["health"], {"helth": "mine"}, {"health": 3}])

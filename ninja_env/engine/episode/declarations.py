@@ -14,7 +14,10 @@ from ninja_env.engine.episode.rules import LEVEL_KEYWORDS, Keyword, LevelKeyword
 from ninja_env.engine.runtime.source import is_ours
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of
 
-_TABLES: Final = ("keywords", "rewards", "controls", "baselines", "symmetries", "training")
+_TABLES: Final = [
+    *("keywords", "rewards", "controls", "baselines"),
+    *("symmetries", "training", "shared_names"),
+]
 # Our games sort their `pieces` into these, and would overwrite what a user's class had set.
 _MADE_FROM_PIECES: Final = ("spawns", "intruders", "roster")
 # The env, the registry or Gymnasium would take these before the game saw them.
