@@ -82,11 +82,7 @@ class MazeGame(Game):
         "beeline": "ninja_agents.baselines:Beeline",
         "planner": "ninja_agents.baselines:Planner",
     }
-    training: ClassVar[Mapping[str, Any]] = {
-        **{"network": "routes", "hidden": (192, 64), "steps": 6_000_000, "validate_every": 500_000},
-        **{"num_envs": 512, "n_steps": 16, "batch_size": 2048, "learning_rate": 0.006},
-        **{"gae_lambda": 0.82, "ent_coef": 0.004, "vf_coef": 4},
-    }
+    training: ClassVar[Mapping[str, Any]] = {"vf_coef": 2}
     symmetries: ClassVar[Mapping[str, Any]] = {"goal": "exit"}
     harmless_to_hide: ClassVar[Sequence[str]] = _COMPASS + _WAY_OUT
     level_replaces: ClassVar[Sequence[str]] = ("size", "enemies", "traps", "items")
