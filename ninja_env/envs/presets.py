@@ -122,12 +122,8 @@ def _limits_owner(game: type[Game]) -> type[Game]:
     return next(base for base in game.__mro__ if "max_steps" in vars(base))
 
 
-# These belong to the ids, since a subclass's rules may not be the same in every direction.
-_BY_ROUTES = {
-    **{"network": "routes", "hidden": (192, 64), "steps": 5_000_000, "validate_every": 500_000},
-    **{"num_envs": 512, "n_steps": 16, "batch_size": 2048, "learning_rate": 0.006},
-    **{"gae_lambda": 0.82, "ent_coef": 0.004, "vf_coef": 4},
-}
+# This belongs to the ids, since a subclass's rules may not be the same in every direction.
+_BY_ROUTES = {"network": "routes", "vf_coef": 4}
 PRESETS = {
     preset.id: replace(preset, grows=limit_grows(preset.game))
     for preset in (
@@ -158,8 +154,8 @@ PRESETS = {
             300,
             rules={"size": 21, "enemies": 30, "traps": 34, "items": 26, "enemy_timer_ms": 100},
             # At the maze's weights, hiding pays better than the first attempts to cross.
-            training=_BY_ROUTES
-            | {"steps": 12_000_000, "gamma": 0.99, "ent_coef": 0.006, "vf_coef": 2}
+            training={**_BY_ROUTES, "steps": 12_000_000, "gamma": 0.99}
+            | {"ent_coef": 0.006, "vf_coef": 2}
             | {"settings": {"rewards": {"death": 0, "damage": -0.005, "compass": 0.02}}},
             title="Ninja Timed Hard",
         ),

@@ -170,7 +170,7 @@ class Conditions:
             if preset.id not in PRESETS:
                 make_known(preset)
         keywords = {**self.keywords, **({} if spec is None else self.observation_for(spec))}
-        return gym.make(self.preset.id, disable_env_checker=True, **keywords)
+        return gym.make(self.preset.id, **keywords)
 
 
 def tasks_for(

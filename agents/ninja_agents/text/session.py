@@ -174,7 +174,7 @@ def session_maker(
     if "split" in (settings or {}):
         raise SettingError("settings has 'split', which is an argument of its own: pass it there.")
     keywords = {"obs_mode": TEXT, **portable_settings(env_id, settings or {})}
-    make = partial(gym.make, find_preset(env_id).id, disable_env_checker=True, **keywords)
+    make = partial(gym.make, find_preset(env_id).id, **keywords)
     session = partial(TextSession, history=history, reward=reward, memory=SolutionMemory())
     session(env := make(), reward=GAME if reward == REGRET else reward).reset(0)
     if reward == REGRET:

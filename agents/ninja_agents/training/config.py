@@ -19,6 +19,7 @@ from ninja_agents.trained import (
     GENERALIST,
     OMITTED_OPTIONS,
     PRETRAINED,
+    RECURRENT,
     ROUTES,
     RUNTIME_OPTIONS,
     WINDOW,
@@ -40,6 +41,7 @@ from ninja_env.engine import (
 )
 from ninja_env.envs import (
     DEFAULT_ID,
+    FULL_VIEW,
     SPACES_OF,
     STEP_LIMIT,
     Preset,
@@ -55,6 +57,12 @@ from ninja_env.files import fingerprint_of
 AUTO = "auto"
 MOST_DEFAULT_CORES = 4
 _USUAL_STEPS = 12_000_000
+# The usual options differ for the network that reads routes, which learns from fewer steps.
+_USUAL_FOR_ROUTES = {
+    **{"steps": 5_000_000, "validate_every": 500_000, "num_envs": 512, "n_steps": 16},
+    **{"hidden": (192, 64), "batch_size": 2048, "learning_rate": 0.006},
+    **{"gae_lambda": 0.82, "ent_coef": 0.004},
+}
 _MAX_ROLLOUT = 2**22
 _MAX_STAGES = 100
 # What RL Zoo and Stable-Baselines3 call our options.
@@ -393,11 +401,12 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     except SettingError as error:
         raise SettingError(f"The training options of {factory.preset.id}: {error}") from None
     values = {each.name: each.metadata.get("usual") for each in dataclasses.fields(TrainConfig)}
-    values |= own | inherited | stated
-    values["init"] = values["init"] and os.fspath(values["init"])
     # A run states the defaults that have changed, since to omit them means the former ones.
     tables = [{} if factories else factory.changed_defaults]
     settings = reduce(overlaid, tables + [x.get("settings", {}) for x in (own, inherited, stated)])
+    chosen = own | inherited | stated
+    values |= (_USUAL_FOR_ROUTES if _may_read_routes(chosen, settings) else {}) | chosen
+    values["init"] = values["init"] and os.fspath(values["init"])
     if settings.get(SPACES_OF) is not None:
         shared = sorted(x.reference for x in find_suite(settings[SPACES_OF], SPACES_OF))
         settings = {**settings, SPACES_OF: shared}
@@ -407,6 +416,13 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
         values["suite"] = {x.reference: _task_settings(x, settings, table) for x, table in tasks}
     curriculum = stated.get("curriculum") or own.get("curriculum", {})
     return factory, values | {"settings": settings, "curriculum": curriculum}
+
+
+def _may_read_routes(options: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
+    """Whether a run asks for routes, and for nothing that rules them out. Its plan decides."""
+    network, algorithm = (str(options.get(name)).lower() for name in ("network", "algorithm"))
+    is_mlp = algorithm != RECURRENT and settings.get("obs_mode") != "pixels"
+    return network == ROUTES and is_mlp and settings.get("view") != FULL_VIEW
 
 
 def _defaults_of_suite(factories: Sequence[EnvFactory]) -> dict[str, Any]:

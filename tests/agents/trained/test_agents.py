@@ -25,6 +25,9 @@ from trajectories import OBS_MODES, STOCK_POLICIES, rollout
 
 POLICIES = {
     "grid": tiny(hidden=(32, 24)),
+    "window": tiny(network="window", hidden=(32, 24)),
+    "deep": tiny(hidden=(20, 30, 9)),
+    "arena's routes": tiny({"max_episode_steps": 99}, env="Ninja/Arena-v0", network="routes"),
     "flat": tiny({"obs_mode": "flat"}),
     "full view": tiny({"view": "full"}),
     "maskable": tiny(algorithm="maskable"),
@@ -34,7 +37,7 @@ POLICIES = {
     "arena": tiny({"max_episode_steps": 99}, env="Ninja/Arena-v0"),
     "bag": tiny(env="Ninja/Depths-v0", algorithm="ppo"),
 }
-MLPS = ["grid", "flat", "full view", "maskable", "packed", "arena", "bag"]
+MLPS = [name for name in POLICIES if name not in ("recurrent", "pixels")]
 
 
 def saved(config, folder):
@@ -153,7 +156,7 @@ def test_a_mirrored_or_rotated_observation_gives_the_same_inputs():
     assert (inputs == inputs[0]).all()
 
 
-@pytest.mark.parametrize("name", ["grid", "arena", "bag"])
+@pytest.mark.parametrize("name", ["grid", "window", "arena", "arena's routes", "bag"])
 def test_a_mirrored_observation_gets_the_mirrored_actions(name, tmp_path):
     model, env, *_ = saved(POLICIES[name], tmp_path)
     model.policy.features_extractor.symmetry_bias.data.zero_()

@@ -12,6 +12,7 @@ from trajectories import rollout
 
 CONFIGS = {
     "grid": tiny(),
+    "window": tiny(network="window"),
     "flat": tiny({"obs_mode": "flat"}),
     "packed": tiny({"obs_mode": "packed"}),
     "full view": tiny({"view": "full"}),

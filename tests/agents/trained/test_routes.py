@@ -1,0 +1,119 @@
+"""What the network of the kind ``routes`` reads, and the weights that it shares."""
+
+from dataclasses import replace
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+
+from ninja_agents.trained import routes
+from ninja_agents.trained.routes import RouteEncoder
+from ninja_agents.training import TrainConfig
+from ninja_agents.training.plan import RunPlan
+from ninja_env import COMPILED, SettingError
+from ninja_env.engine import DIRECTION_NAMES, find_routes
+from ninja_env.envs import NinjaEnv
+from tiny_runs import learner_of, tiny
+
+LEVEL = """
+#########
+#>......#
+#.#####.#
+#...@.^.#
+####.##g#
+####!####
+#########
+"""
+
+
+def test_each_thing_is_credited_to_the_move_that_reaches_it_soonest():
+    env = gym.make("Ninja/Maze-v0", level=LEVEL, obs_mode="flat")
+    layout = env.unwrapped.layout
+    encoder, kinds = RouteEncoder(layout), (*layout.planes, "empty")
+    entries = encoder.entries(encoder.split(env.reset(seed=0)[0][None])[0])[0, encoder.grid_size :]
+    found, reached = np.split(entries, [4 * 6 * len(kinds)])
+    things = np.argwhere(found.reshape(4, 6, -1)[:, :, :-1])
+    bands = "1", "2", "3", "4", "5 or 6", "more"
+    assert {(DIRECTION_NAMES[move], bands[band], kinds[kind]) for move, band, kind in things} == {
+        ("down", "2", "potion"),
+        ("left", "5 or 6", "exit"),
+        ("right", "2", "trap"),
+        ("right", "4", "guard"),
+    }
+    up, down, left, right = reached.reshape(4, 9, 9)
+    assert (up.sum(), down.sum(), left.sum(), right.sum()) == (0, 2, 8, 9)
+    assert np.argwhere(left * right).tolist() == [[2, 4]]  # Both ways round are as long.
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float32])
+@pytest.mark.parametrize("view", [3, 9, 15])
+def test_the_kernel_numpy_and_torch_find_the_same_routes(view, dtype, monkeypatch):
+    encoder = RouteEncoder(NinjaEnv(view=view).layout)
+    rng, walls = np.random.default_rng(0), np.linspace(0, 0.7, 200)[:, None]
+    grids = (rng.random((len(walls), encoder.grid_size)) < 0.05).astype(dtype)
+    grids[:, : view**2] = rng.random((len(walls), view**2)) < walls
+    entries = encoder.entries(grids)
+    tensors = map(torch.from_numpy, (grids, encoder.starts, encoder.neighbours))
+    assert np.array_equal(encoder.routes_in(*tensors, torch), entries[:, encoder.grid_size :])
+    monkeypatch.setattr(routes, "find_routes", lambda *_: False)
+    assert np.array_equal(encoder.entries(grids), entries)
+
+
+@pytest.mark.skipif(not COMPILED, reason="needs the compiled build")
+def test_the_kernel_refuses_arrays_that_do_not_fit():
+    def call(entries=18, room=48, planes=2, side=3, wall=0):
+        grids, out = np.zeros(entries, np.bool_), np.zeros(room, np.bool_)
+        return find_routes(grids, np.zeros(3, np.uint8), out, planes, side, wall)
+
+    assert call()
+    for name, value in dict(entries=17, room=47, planes=0, side=1, wall=2).items():  # noqa: C408
+        with pytest.raises(ValueError, match="do not fit"):
+            call(**{name: value})
+
+
+@pytest.mark.parametrize("env", ["Ninja/Maze-v0", "Ninja/Arena-v0"])
+def test_the_symmetry_that_it_chooses_matters_only_through_its_own_bias(env, monkeypatch):
+    config = tiny({"max_episode_steps": 99}, env=env, network="routes", hidden=(32, 16, 24))
+    policy = learner_of(config).model.policy.requires_grad_(False)
+    trunk = policy.features_extractor
+    for parameter in trunk.parameters():
+        parameter.normal_(std=0.2)
+    obs = policy.obs_to_tensor(gym.make_vec(env, 9, **config.settings).reset(seed=0)[0])[0]
+
+    def outputs():
+        for symmetry in range(8):
+            monkeypatch.setattr(trunk.encoder, "symmetry_of", lambda _, chosen=symmetry: chosen)
+            yield trunk(obs)
+
+    first, *others = outputs()
+    assert not any(torch.allclose(first, each, atol=1e-3) for each in others)
+    trunk.symmetry_bias.zero_()
+    first, *others = outputs()
+    assert first.std(0).min() > 0.01
+    assert all(torch.allclose(first, each, atol=1e-3) for each in others)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"network": "window"},
+        {"algorithm": "recurrent"},
+        {"settings": {"obs_mode": "pixels"}},
+        {"settings": {"view": "full"}},
+    ],
+)
+def test_a_run_that_cannot_read_routes_says_so_and_keeps_the_usual_options(options):
+    assert (TrainConfig().network, TrainConfig().hidden) == ("routes", (192, 64))
+    config = RunPlan.of(TrainConfig(**options)).config
+    assert (config.network, config.hidden, config.steps) == ("window", (128, 128), 12_000_000)
+
+
+@pytest.mark.parametrize(
+    "config", [tiny({"hide": ["wall"]}), tiny(env="Ninja/Depths-v0", network="routes")]
+)
+def test_routes_need_walls_and_no_bag(config):
+    plan = RunPlan.of(config)
+    assert (plan.network.kind, plan.config.network) == ("symmetric", "window")
+    with pytest.raises(SettingError, match="does not suit"):
+        replace(plan.network, kind="routes")
