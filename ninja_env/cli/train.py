@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import atexit
 import dataclasses
-import gc
 import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -119,7 +117,6 @@ def command(
 
     The defaults below are those of Maze. Each id has its own.
     """
-    atexit.register(gc.freeze)  # Python's last collections would search torch for a second.
     if seeds is None and training.follows_torchrun():
         return
     given = {

@@ -90,6 +90,7 @@ def test_regret_has_a_paired_difference():
     worse, best = ([row.regret for row in rows] for rows in results.rows_by_agent.values())
     (pair,) = results.summary.comparisons
     assert pair.regret_difference == pytest.approx(np.mean(best) - np.mean(worse))
-    assert pair.regret_difference_ci == pytest.approx(
-        stats.ttest_rel(best, worse).confidence_interval()
-    )
+    low, high = stats.ttest_rel(best, worse).confidence_interval()
+    unseen = stats.binomtest(0, 4).proportion_ci(method="wilson").high
+    if_reversed = (1 - unseen) * pair.regret_difference + unseen  # Four seeds may miss much.
+    assert pair.regret_difference_ci == pytest.approx((low, max(high, if_reversed)))

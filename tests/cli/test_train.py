@@ -10,6 +10,7 @@ from ninja_agents import extras
 from ninja_agents.training import RunFolder, train
 from ninja_env.cli import main
 from ninja_env.envs.presets import PRESETS
+from processes import python
 from tiny_runs import ROLLOUT, contents, flags, same_weights, tiny
 
 
@@ -27,6 +28,25 @@ def test_flags_override_the_file_and_the_rest_is_kept(capsys):
     printed = capsys.readouterr().out
     assert printed.count("validation wins") == 2
     assert "ninja-env evaluate run planner\n" in printed
+
+
+LEAVES_A_FILE_OPEN = """
+import sys
+from ninja_env.cli import main
+
+class Log:
+    def __del__(self):
+        print("closed")
+
+main(["train", "--steps", "0", "--out", sys.argv[1]])
+log = Log()
+log.cycle = log
+del log
+"""
+
+
+def test_what_a_users_code_left_open_is_closed_when_the_command_exits(tmp_path):
+    assert python("-c", LEAVES_A_FILE_OPEN, tmp_path / "run") == "closed\n"
 
 
 def test_the_command_to_compare_names_a_baseline_that_the_id_has(monkeypatch, capsys):

@@ -30,7 +30,7 @@ def plot_runs(
         For each curve and each method, the steps, the mean and its interval at each validation.
     """
     from ninja_agents import plots  # These take long to load.
-    from ninja_agents.evaluation.report.figures import mean_curve
+    from ninja_agents.evaluation.report.figures import mean_curve, unseen_by
     from ninja_agents.evaluation.summary import group_runs
 
     formats = {".pdf": plots.pdf_of, ".png": plots.png_of}
@@ -47,7 +47,7 @@ def plot_runs(
     for method, its in group_runs(specs).items():
         for name, panel in panels.items():
             found = [spec.curves.get(name, ()) for spec in its]
-            panel[method] = mean_curve(found)
+            panel[method] = mean_curve(found, unseen_by(its, measure))
             if any(found) and not panel[method]:
                 raise SettingError(
                     f"The runs of {brief(method)} have no validation in common on the curve "

@@ -34,6 +34,24 @@ def wilson_interval(wins: int, episodes: int) -> Interval:
     return (0.0 if wins == 0 else centre - reach, 1.0 if wins == episodes else centre + reach)
 
 
+def unseen_share(count: int) -> float:
+    """The largest share of all cases that a sample may well have missed altogether."""
+    return wilson_interval(0, count)[1]
+
+
+def widened(
+    interval: Interval | None, value: float, count: int, lowest: int = 0
+) -> Interval | None:
+    """Allow for the `unseen_share` in a mean that lies from ``lowest`` to 1, and stay in there."""
+    share = unseen_share(count)
+    ends = _covering(interval, (value + share * (lowest - value), value + share * (1 - value)))
+    return ends and (min(max(ends[0], float(lowest)), 1.0), max(min(ends[1], 1.0), float(lowest)))
+
+
+def _covering(interval: Interval | None, other: Interval) -> Interval | None:
+    return interval and (min(interval[0], other[0]), max(interval[1], other[1]))
+
+
 def mean_interval(values: Floats) -> Interval | None:
     """Student's t interval for a mean, or ``None`` if there is only one value."""
     if len(values) < 2:
@@ -132,11 +150,17 @@ class MethodScores:
     Attributes:
         on_resampled_seeds: Its scores on each resample of the seeds, unless there is only one seed.
         same_runs: Whether the same runs play every task. Their scores are then not independent.
+        unseen: The `unseen_share` of the seeds if the scores are rates, or else 0.
     """
 
     values: Floats
     on_resampled_seeds: Floats | None
     same_runs: bool
+    unseen: float = 0.0
+
+    def if_unseen(self, won: bool) -> Floats:
+        """Return the scores if all the unseen levels are won, or all are lost."""
+        return self.values + self.unseen * (won - self.values)
 
     def drawn_runs(self, rng: np.random.Generator) -> NDArray[np.intp]:
         """Draw the runs of each resample, for each task apart unless they share their runs."""
@@ -148,7 +172,7 @@ class MethodScores:
         return np.broadcast_to(drawn, (_RESAMPLES, runs, tasks))
 
 
-def scores_of(methods: Sequence[tuple[NDArray[Any], bool]]) -> list[MethodScores]:
+def scores_of(methods: Sequence[tuple[NDArray[Any], bool]], is_rate: bool) -> list[MethodScores]:
     """Score each method from its episodes, by (run, task, seed), and its ``same_runs``.
 
     All of them get the same resamples of the seeds, which pairs them.
@@ -158,8 +182,9 @@ def scores_of(methods: Sequence[tuple[NDArray[Any], bool]]) -> list[MethodScores
     resampled: Sequence[Floats | None] = [None] * len(methods)
     if episodes.shape[-1] > 1:
         resampled = np.split(_on_resampled_seeds(episodes), ends, axis=1)
+    unseen = unseen_share(episodes.shape[-1]) if is_rate else 0.0
     return [
-        MethodScores(each.mean(axis=-1), rates, same_runs)
+        MethodScores(each.mean(axis=-1), rates, same_runs, unseen)
         for (each, same_runs), rates in zip(methods, resampled, strict=True)
     ]
 
@@ -196,7 +221,11 @@ def probability_of_improvement(first: Floats, second: Floats) -> Any:
 
 
 def estimate(statistic: Callable[..., Any], *methods: MethodScores) -> Estimate:
-    """Compute a statistic of one or two methods' scores, with percentile bootstrap intervals."""
+    """Compute a statistic of one or two methods' scores, with percentile bootstrap intervals.
+
+    It must rise with the first method's scores, and fall with the second's. A resample has only the
+    outcomes that were seen, so each interval of rates also covers what unseen levels could change.
+    """
     rng = np.random.default_rng(_STREAM_OF_RUNS)
     runs = [method.drawn_runs(rng) for method in methods]
     on_seeds = [x.on_resampled_seeds for x in methods if x.on_resampled_seeds is not None]
@@ -209,12 +238,25 @@ def estimate(statistic: Callable[..., Any], *methods: MethodScores) -> Estimate:
     over_levels = _interval(statistic(*on_seeds)) if on_seeds else None
     only_runs = over_runs([method.values[None] for method in methods])
     value = float(statistic(*(method.values for method in methods)))
-    return Estimate(value, only_runs, over_levels, over_runs(on_seeds) or over_levels or only_runs)
+    intervals = [only_runs, over_levels, over_runs(on_seeds) or over_levels or only_runs]
+    if (first := methods[0]).unseen:
+        worst, best = (
+            float(statistic(first.if_unseen(won), *(x.if_unseen(not won) for x in methods[1:])))
+            for won in (False, True)
+        )
+        intervals = [_covering(each, (worst, best)) for each in intervals]
+    return Estimate(value, *intervals)
 
 
-def iqm_of(episodes: NDArray[Any]) -> Estimate:
-    """Estimate the interquartile mean on one task, from the episodes by (run, seed)."""
-    return estimate(interquartile_mean, *scores_of([(episodes[:, None], True)]))
+def improvement_of(first: MethodScores, second: MethodScores) -> Estimate:
+    """Estimate the probability of improvement. It is a rate too, of runs that may be few."""
+    found = estimate(probability_of_improvement, first, second)
+    several = [x for x in (first, second) if len(x.values) > 1]
+    if not several:
+        return found
+    runs = min(len(x.values) if x.same_runs else x.values.size for x in several)
+    over_runs, both = (widened(each, found.value, runs) for each in (found.ci_over_runs, found.ci))
+    return Estimate(found.value, over_runs, found.ci_over_levels, both)
 
 
 def profile_of(method: MethodScores) -> Profile:

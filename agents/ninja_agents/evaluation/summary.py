@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import combinations, islice
 from os.path import commonprefix
 from statistics import fmean
@@ -13,8 +14,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ninja_agents.evaluation import statistics
-from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions
+from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions, LeftOut, Limits
 from ninja_agents.evaluation.episode import ERROR, OUTCOMES, Episode
+from ninja_agents.evaluation.people import UnfinishedPlayer
 from ninja_agents.evaluation.seeds import format_seeds
 from ninja_agents.evaluation.statistics import Estimate, Floats, Interval, MethodScores, estimate
 from ninja_agents.measure import RATE, Measure
@@ -35,27 +37,51 @@ FORMAT_VERSION = 2
 _MOST_ERRORS = 5
 
 
-class _Part:  # noqa: PLW1641 (It holds lists.)
-    """Its attributes are its fields in the file, in the order in which they are set."""
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
-
-    def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
-        return f"{type(self).__name__}({fields})"
-
-
-class ErrorSummary(_Part):
+@dataclass(init=False)
+class ErrorSummary:
     """The episodes of one agent that ended with the same error."""
+
+    cause: str
+    error: str
+    count: int
+    seeds: str
 
     def __init__(self, rows: Rows) -> None:
         self.cause, self.error = rows[0].cause, rows[0].error
         self.count, self.seeds = len(rows), format_seeds([row.seed for row in rows])
 
 
-class AgentSummary(_Part):
+@dataclass(init=False)
+class AgentSummary:
     """One agent's results on all seeds. The intervals cover the variation in levels and dice."""
+
+    name: str
+    built_in: bool
+    privileged: bool
+    observation: dict[str, Any]
+    episodes: int
+    win_rate: float
+    win_rate_ci: Interval
+    measure: float
+    measure_ci: Interval | None
+    mean_return: float
+    mean_return_ci: Interval | None
+    mean_steps: float
+    regret: float | None
+    regret_ci: Interval | None
+    mean_scores: dict[str, float]
+    mean_scores_ci: dict[str, Interval | None]
+    achievement_rates: dict[str, float]
+    crafter_score: float | None
+    outcomes: dict[str, int]
+    causes: dict[str, int]
+    errors: list[ErrorSummary]
+    tampered: int
+    model: dict[str, Any] | None
+    replies: int | None
+    invalid_replies: int | None
+    invalid_regret: float | None
+    warning: str
 
     def __init__(
         self, spec: AgentSpec, rows: Rows, conditions: Conditions, settings: Mapping[str, Any]
@@ -72,8 +98,7 @@ class AgentSummary(_Part):
         self.measure, self.measure_ci = measure_of([rows], conditions.measure)
         self.mean_return, self.mean_return_ci = _mean(_returns(rows))
         self.mean_steps = fmean(row.steps for row in rows)
-        self.regret, ci = _mean_if_any(_regrets(rows))
-        self.regret_ci = ci and (min(max(ci[0], 0.0), 1.0), min(ci[1], 1.0))
+        self.regret, self.regret_ci = _mean_regret(_regrets(rows), lowest=0)
 
         scores = {x: _mean([row.scores[x] for row in rows]) for x in rows[0].scores}
         earned = {x: scores.pop(x)[0] for x in [*scores] if x.startswith(ACHIEVEMENT_PREFIX)}
@@ -106,13 +131,29 @@ class AgentSummary(_Part):
         self.warning = " ".join(filter(None, warnings))
 
 
-class Comparison(_Part):
+@dataclass(init=False)
+class Comparison:
     """The paired difference between two agents: ``first`` minus ``second``, seed by seed.
 
     ``only_first`` counts the seeds that ``first`` won and ``second`` lost, and ``only_second``
     counts the reverse. ``p_value`` is for the game's measure, and the `Summary` corrects it for the
     number of pairs as ``p_value_holm``.
     """
+
+    first: str
+    second: str
+    win_rate_difference: float
+    win_rate_difference_ci: Interval
+    only_first: int
+    only_second: int
+    p_value: float
+    p_value_holm: float
+    return_difference: float
+    return_difference_ci: Interval | None
+    measure_difference: float
+    measure_difference_ci: Interval | None
+    regret_difference: float | None
+    regret_difference_ci: Interval | None
 
     def __init__(self, first: Rows, second: Rows, measure: Measure) -> None:
         self.first, self.second = first[0].agent, second[0].agent
@@ -132,11 +173,20 @@ class Comparison(_Part):
         self.measure_difference, ci = _mean(leads)
         self.measure_difference_ci = self.win_rate_difference_ci if measure.is_rate else ci
         regrets = _regrets(first) - _regrets(second)
-        self.regret_difference, self.regret_difference_ci = _mean_if_any(regrets)
+        self.regret_difference, self.regret_difference_ci = _mean_regret(regrets, lowest=-1)
 
 
-class LevelSummary(_Part):
+@dataclass(init=False)
+class LevelSummary:
     """Each agent's results, by name, on the seeds that picked one level of a ``level_set``."""
+
+    index: int
+    name: str
+    episodes: int
+    win_rate: dict[str, float]
+    win_rate_ci: dict[str, Interval | None]
+    mean_return: dict[str, float]
+    mean_steps: dict[str, float]
 
     def __init__(self, index: int, name: str, played: Mapping[str, Rows]) -> None:
         self.index, self.name, self.episodes = index, name, len(next(iter(played.values())))
@@ -147,8 +197,19 @@ class LevelSummary(_Part):
         self.mean_steps = {agent: fmean(x.steps for x in rows) for agent, rows in played.items()}
 
 
-class MethodSummary(_Part):
+@dataclass(init=False)
+class MethodSummary:
     """A method's runs, and the interquartile means of their win rates and of their measures."""
+
+    name: str
+    runs: list[str]
+    runs_per_task: int
+    win_rate_iqm: float
+    ci_over_runs: Interval | None
+    ci_over_levels: Interval | None
+    ci: Interval | None
+    profile: statistics.Profile
+    measure_iqm: Estimate
 
     def __init__(
         self, name: str, runs: list[str], rates: MethodScores, rate: Estimate, measured: Estimate
@@ -161,18 +222,46 @@ class MethodSummary(_Part):
         self.measure_iqm = measured
 
 
-class MethodComparison(_Part):
+@dataclass(init=False)
+class MethodComparison:
     """Two methods by their measure, of which ``first`` has the better interquartile mean."""
+
+    first: str
+    second: str
+    iqm_difference: Estimate
+    probability_of_improvement: Estimate
 
     def __init__(self, pair: Mapping[str, MethodScores], measure: Measure) -> None:
         self.first, self.second = pair
         self.iqm_difference = estimate(statistics.iqm_difference, *pair.values())
         scores = [*pair.values()][:: measure.sign]
-        self.probability_of_improvement = estimate(statistics.probability_of_improvement, *scores)
+        self.probability_of_improvement = statistics.improvement_of(*scores)
 
 
-class Summary(_Part):
+@dataclass(init=False)
+class Summary:
     """What was evaluated, and every figure. Rates are fractions; Crafter's score is in percent."""
+
+    version: int
+    ninja_env_version: str
+    env_id: str
+    split: str
+    seeds: str
+    sampling: str
+    isolation: Limits | None
+    max_episode_steps: int
+    settings: dict[str, Any]
+    inherited: list[str]
+    confidence: float
+    measure: Measure
+    optimum: float | None
+    regret_asked: bool
+    agents: list[AgentSummary]
+    comparisons: list[Comparison]
+    methods: list[MethodSummary]
+    method_comparisons: list[MethodComparison]
+    levels: list[LevelSummary]
+    unfinished: list[UnfinishedPlayer]
 
     def __init__(self, evaluation: Evaluation) -> None:
         conditions, rows = evaluation.conditions, evaluation.rows_by_agent
@@ -223,8 +312,15 @@ class Summary(_Part):
         return {"": self}
 
 
-class TaskResult(_Part):
+@dataclass(init=False)
+class TaskResult:
     """A method's win rate and measure on one task, or the interquartile means of its runs'."""
+
+    runs: list[str]
+    win_rate: float
+    win_rate_ci: Interval | None
+    measure: float
+    measure_ci: Interval | None
 
     def __init__(self, runs: Sequence[Rows], measure: Measure) -> None:
         means = {each: measure_of(runs, each) for each in {RATE, measure}}
@@ -233,8 +329,14 @@ class TaskResult(_Part):
         self.measure, self.measure_ci = means[measure]
 
 
-class TaskSummary(_Part):
+@dataclass(init=False)
+class TaskSummary:
     """Each method's result on one task, and the summary that the task alone would have."""
+
+    name: str
+    values: dict[str, float | str]
+    results: dict[str, TaskResult]
+    summary: Summary
 
     def __init__(self, evaluation: Evaluation, measure: Measure) -> None:
         self.name, self.values = evaluation.conditions.task.name, evaluation.conditions.task.values
@@ -251,8 +353,21 @@ class TaskSummary(_Part):
         return [agent for agent in self.summary.agents if agent.name in names]
 
 
-class MultiTaskSummary(_Part):
+@dataclass(init=False)
+class MultiTaskSummary:
     """Every task's figures and, for a suite, those of the methods over the ``pooled_tasks``."""
+
+    version: int
+    ninja_env_version: str
+    sweep: str | None
+    suite: str | None
+    seeds: str
+    measure: Measure
+    tasks: list[TaskSummary]
+    pooled_tasks: list[str]
+    methods: list[MethodSummary]
+    method_comparisons: list[MethodComparison]
+    left_out: list[LeftOut]
 
     def __init__(self, results: MultiTaskEvaluation) -> None:
         played = [*results.evaluations.values()]
@@ -332,7 +447,8 @@ def measure_of(runs: Sequence[Rows], measure: Measure) -> tuple[float, Interval 
     """Return one run's mean, or the interquartile mean of several, with its interval."""
     values = np.array([_values(rows, measure) for rows in runs])
     if len(runs) > 1:
-        iqm = statistics.iqm_of(values)
+        (scores,) = statistics.scores_of([(values[:, None], True)], measure.is_rate)
+        iqm = estimate(statistics.interquartile_mean, scores)
         return iqm.value, iqm.ci
     if measure.is_rate:
         return float(values.mean()), statistics.wilson_interval(int(values.sum()), values.size)
@@ -361,7 +477,7 @@ def _methods(
             ]
             identities = {tuple((run.name, run.fingerprint) for run in each) for each in by_task}
             methods.append((np.array(values).swapaxes(0, 1), len(identities) == 1))
-        return dict(zip(runs, statistics.scores_of(methods), strict=True))
+        return dict(zip(runs, statistics.scores_of(methods, kind.is_rate), strict=True))
 
     rates, iqm = scores_by(RATE), statistics.interquartile_mean
     scores, summaries = rates if measure.is_rate else scores_by(measure), []
@@ -405,8 +521,12 @@ def _mean(values: Floats | Sequence[float]) -> tuple[float, Interval | None]:
     return float(array.mean()), statistics.mean_interval(array)
 
 
-def _mean_if_any(values: Floats) -> tuple[float | None, Interval | None]:
-    return _mean(values) if len(values) else (None, None)
+def _mean_regret(values: Floats, lowest: int) -> tuple[float | None, Interval | None]:
+    """It estimates a difference of win rates, though one episode's regret can be more than 1."""
+    if not len(values):
+        return None, None
+    mean, interval = _mean(values)
+    return mean, statistics.widened(interval, mean, len(values), lowest)
 
 
 def _values(rows: Rows, measure: Measure) -> Floats:

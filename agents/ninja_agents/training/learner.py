@@ -198,10 +198,12 @@ class Learner:
         self.model.policy.set_training_mode(False)
         rng, memory = np.random.default_rng(seeds[0]), runner.blank_memory(len(seeds))
         env.seed(seeds[0])
-        obs, playing, actions = env.reset(), np.arange(len(seeds)), np.zeros(len(seeds), np.int64)
-        while len(playing):  # An env whose episode has ended just repeats its last action.
+        obs, playing = env.reset(), np.arange(len(seeds))
+        while len(playing):
             encoded = runner.inputs.encode(each_array(itemgetter(playing), obs))
-            masks = None if (masks := runner.masks_of(env)) is None else masks[playing]
+            actions = np.zeros(len(seeds), np.int64)  # An env whose episode has ended must act too.
+            if (masks := runner.masks_of(env)) is not None:  # A wrapper may refuse a masked action.
+                actions, masks = masks.numpy(force=True).argmax(1), masks[playing]
             outputs = runner.run(encoded, masks, memory, [False] * len(playing))
             actions[playing] = outputs.sample(rng.random(len(seeds))[playing])
             obs, _, dones, infos = env.step(actions)

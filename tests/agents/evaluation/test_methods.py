@@ -1,5 +1,9 @@
 """Grouping runs as methods, and the bootstrap that compares those."""
 
+import json
+import re
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
@@ -7,17 +11,20 @@ from ninja_agents.evaluation import evaluate
 from ninja_agents.evaluation.statistics import (
     estimate,
     holm_corrected,
+    improvement_of,
     interquartile_mean,
     iqm_difference,
+    paired_interval,
     probability_of_improvement,
     profile_of,
     scores_of,
+    wilson_interval,
 )
 from ninja_agents.evaluation.summary import group_runs
 
 
 def scores(*wins, same_runs=False):
-    return scores_of([(np.asarray(each, bool), same_runs) for each in wins])
+    return scores_of([(np.asarray(each, bool), same_runs) for each in wins], is_rate=True)
 
 
 def random_wins(rng, runs, tasks, mean, seeds=200):
@@ -37,7 +44,7 @@ def test_improvement_compares_runs_within_a_task_and_a_tie_counts_half():
 
 def test_equal_runs_vary_only_over_levels():
     iqm = estimate(interquartile_mean, *scores(np.tile(np.arange(400) < 200, (4, 1, 1))))
-    assert iqm.ci_over_runs == (0.5, 0.5)
+    assert iqm.ci_over_runs == pytest.approx((0.5, 0.5), abs=0.005)
     assert iqm.ci == iqm.ci_over_levels == pytest.approx((0.451, 0.549), abs=0.006)
 
 
@@ -50,7 +57,8 @@ def test_runs_and_seeds_are_resampled_independently_when_there_are_as_many_of_ea
 def test_equal_levels_vary_only_over_runs():
     wins = np.repeat([[[True]], [[False]]], 50, axis=2)
     iqm = estimate(interquartile_mean, *scores(wins))
-    assert (iqm.ci, iqm.ci_over_runs, iqm.ci_over_levels) == ((0, 1), (0, 1), (0.5, 0.5))
+    assert iqm.ci == iqm.ci_over_runs == (0, 1)
+    assert iqm.ci_over_levels == pytest.approx((0.5, 0.5), abs=0.036)
     iqm = estimate(interquartile_mean, *scores(wins[..., :1]))
     assert (iqm.ci, iqm.ci_over_levels) == ((0, 1), None)
 
@@ -58,7 +66,48 @@ def test_equal_levels_vary_only_over_runs():
 def test_two_methods_meet_the_same_resampled_seeds():
     wins = np.arange(100)[None, None] < 50
     difference = estimate(iqm_difference, *scores(wins, wins))
-    assert (difference.ci_over_runs, difference.ci) == (None, (0, 0))
+    assert difference.ci_over_runs is None
+    assert difference.ci == pytest.approx((-0.037, 0.037), abs=0.001)  # Unpaired, it would be 0.14.
+
+
+@pytest.mark.parametrize("won", [False, True])
+def test_runs_that_all_win_or_all_lose_get_wilsons_and_newcombes_intervals(won):
+    wins = np.full((3, 2, 20), won)
+    iqm = estimate(interquartile_mean, *scores(wins))
+    lead = estimate(iqm_difference, *scores(wins, wins))
+    for name in ("ci", "ci_over_runs", "ci_over_levels"):
+        assert getattr(iqm, name) == pytest.approx(wilson_interval(20 * won, 20))
+        assert getattr(lead, name) == pytest.approx(paired_interval(wins[0, 0], wins[0, 0]))
+    assert improvement_of(*scores(wins, wins)).ci == (0, 1)
+
+
+def test_a_few_runs_that_all_beat_the_others_do_not_make_that_certain():
+    wins = np.ones((3, 1, 100), bool)
+    assert improvement_of(*scores(wins, ~wins)).ci == pytest.approx(wilson_interval(3, 3))
+    assert improvement_of(*scores(wins[:1], ~wins[:1])).ci == (1, 1)  # Neither is trained again.
+
+
+def test_a_score_that_is_no_rate_is_not_widened_as_one():
+    floors = scores_of([(np.full((3, 1, 20), 4.0), True)], is_rate=False)
+    assert estimate(interquartile_mean, *floors).ci == (4, 4)
+
+
+@pytest.mark.parametrize("rate", [0.002, 0.02, 0.05, 0.1, 0.98])
+def test_the_interval_of_a_rate_near_an_end_covers_the_truth(rate):
+    def covers(wins):
+        low, high = estimate(interquartile_mean, *scores(np.arange(50)[None, None] < wins)).ci
+        return low <= rate <= high
+
+    counts = np.bincount(np.random.default_rng(0).binomial(50, rate, 2000))
+    assert sum(count for wins, count in enumerate(counts) if count and covers(wins)) > 0.93 * 2000
+
+
+def test_no_printed_interval_of_a_hopeless_suite_is_a_point(clumsy, capsys):
+    runs = {"ppo": [clumsy("a", 0.1), clumsy("b", 0.6)], "random": "random"}
+    options = {"suite": "Ninja/Maze-v0,Ninja/Timed-v0", "settings": {"max_episode_steps": 1}}
+    evaluate(runs, seeds=range(5), **options).show()
+    spans = re.findall(r"([\d.+-]+) to ([\d.+-]+)", capsys.readouterr().out)
+    assert {*spans} == {("0.0", "43.4"), ("-43.4", "+43.4"), ("0.0", "100.0")}
 
 
 def test_the_order_of_runs_does_not_matter():
@@ -151,6 +200,16 @@ def test_a_summary_compares_and_prints_by_its_figures():
     first, again, other = (evaluate("random", seeds=[seed]).summary for seed in (0, 0, 1))
     assert first == again != other
     assert repr(first.agents[0]).startswith("AgentSummary(name='random', built_in=True, ")
+
+
+def test_a_summary_is_a_dataclass_with_the_fields_of_its_file(clumsy):
+    def failing(obs):
+        raise ValueError
+
+    agents = {"ppo": [clumsy("a", 0.1), clumsy("b", 0.6)], "failing": failing}
+    options = {"sweep": {"max_episode_steps": [1, 2]}, "settings": {"level_set": ["@.>", ">.@"]}}
+    summary = evaluate(agents, seeds=range(3), keep_going=True, **options).summary
+    assert json.dumps(asdict(summary)) == json.dumps(summary, default=vars)
 
 
 def test_agents_alone_are_not_compared_as_methods():

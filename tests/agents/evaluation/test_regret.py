@@ -7,6 +7,7 @@ import re
 import pytest
 
 from ninja_agents.evaluation import evaluate
+from ninja_agents.evaluation.statistics import widened, wilson_interval
 from ninja_env.engine import RIGHT, UP
 
 TINY = "Ninja/Tiny-v0"
@@ -49,6 +50,24 @@ def test_the_mean_regret_is_the_optimum_less_the_win_rate():
     (agent,) = summary.agents
     assert agent.regret > 0.2
     assert agent.regret == pytest.approx(summary.optimum - agent.win_rate, abs=0.02)
+
+
+def test_regrets_that_all_agree_leave_some_doubt():
+    summary = evaluate([rightward, idle], TINY, seeds=range(5), settings={"level": "@.>"}).summary
+    best, worst = summary.agents
+    assert best.regret_ci == pytest.approx(wilson_interval(0, 5))
+    assert worst.regret_ci == pytest.approx(wilson_interval(5, 5))
+    (pair,) = summary.comparisons
+    assert pair.regret_difference_ci == pytest.approx((-1, 2 * wilson_interval(0, 5)[1] - 1))
+
+
+def test_the_intervals_stay_in_the_possible_range():
+    settings = {"level_set": ["@.>", ">.@"]}
+    summary = evaluate([rightward, idle], TINY, seeds=range(3), settings=settings).summary
+    assert 0 < summary.agents[0].regret < 1
+    assert summary.agents[0].regret_ci == (0, 1)
+    assert summary.comparisons[0].regret_difference_ci[0] == -1
+    assert widened((1.1, 1.3), 1.2, 1000) == (1, 1)  # Some episodes have more regret than 1.
 
 
 def test_rows_keep_their_order_and_do_not_depend_on_the_other_agents(monkeypatch):

@@ -45,7 +45,7 @@ def saved(config, folder):
             parameter.add_(torch.randn_like(parameter) / parameter[0].numel() ** 0.5 / 2)
     weights, archive = folder / "policy.safetensors", folder / "model.zip"
     learner.weights({}).save(weights)
-    archive.write_bytes(learner.to_zip())
+    learner.model.save(archive)
     return learner.model, gym.make(config.env, **config.settings), weights, archive
 
 

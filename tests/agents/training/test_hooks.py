@@ -119,6 +119,24 @@ class Picky(gym.Wrapper):
         return results
 
 
+class NeverTwice(gym.Wrapper):
+    last = -1
+
+    def action_masks(self):
+        return np.arange(self.action_space.n) != self.last
+
+    def step(self, action):
+        assert action != self.last
+        self.last = action
+        return super().step(action)
+
+
+def test_validation_takes_no_masked_action_in_an_env_whose_episode_has_ended():
+    options = {**OPTIONS, "algorithm": "maskable", "validation_episodes": 20}
+    learner = learner_of(TrainConfig(settings={"level": NEAR}, **options), wrappers=[NeverTwice])
+    assert learner.validate()[0]["win_rate"] == 1
+
+
 def test_a_wrapper_cannot_choose_the_episodes_of_validation():
     def maps(wrapper):
         envs = make_many(

@@ -9,6 +9,7 @@ import pytest
 
 from ninja_agents.evaluation import AgentWarning, evaluate, plot_runs
 from ninja_agents.evaluation.report.figures import mean_curve
+from ninja_agents.evaluation.statistics import wilson_interval
 from ninja_agents.trained import Weights
 from ninja_agents.training import RunFolder, TrainConfig, resume, train
 from ninja_agents.training.learner import Learner
@@ -195,6 +196,17 @@ def test_a_methods_curve_is_the_interquartile_mean_at_the_steps_that_all_its_run
     assert second.interval[0] < second.y == pytest.approx(0.3)
     assert 0.4 < second.interval[1] <= 1
     assert mean_curve(curves[:1])[0].interval is None
+
+
+def test_the_band_of_runs_that_never_win_allows_for_their_few_validation_episodes(run, tmp_path):
+    for seed in (0, 1):
+        (folder := RunFolder(tmp_path / f"seed-{seed}")).write_files(run.read_files())
+        weights = Weights.load(folder.last_weights)
+        weights.record.config["seed"] = seed
+        weights.save(folder.last_weights)
+        folder.progress.write_text("steps,validation_win_rate\n64,0\n")
+    ((point,),) = plot_runs(tmp_path, tmp_path / "curves.pdf")["Mean"].values()
+    assert point.interval == pytest.approx(wilson_interval(0, OPTIONS["validation_episodes"]))
 
 
 def test_plot_draws_a_panel_for_each_curve_and_a_line_for_each_method(run, tmp_path, capsys):

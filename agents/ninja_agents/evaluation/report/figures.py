@@ -12,9 +12,15 @@ from matplotlib.axes import Axes
 
 from ninja_agents import plots
 from ninja_agents.evaluation.report.tables import AnySummary
-from ninja_agents.evaluation.statistics import Interval, iqm_of
+from ninja_agents.evaluation.statistics import (
+    Interval,
+    MethodScores,
+    estimate,
+    interquartile_mean,
+    unseen_share,
+)
 from ninja_agents.evaluation.summary import MultiTaskSummary, Rows, group_runs, measure_of, runs_in
-from ninja_agents.measure import RATE
+from ninja_agents.measure import RATE, Measure
 from ninja_agents.plots import DataPoint
 from ninja_agents.spec import AgentSpec
 from ninja_env.engine import WIN_RATE
@@ -43,18 +49,32 @@ def figures_of(results: Evaluation | MultiTaskEvaluation) -> Figures:
     if by_length := win_rates_by_path_length(episodes):
         label = "Shortest path to the exit, in steps"
         figures["path-length"] = plots.curves_of(by_length, RATE, label)
-    curves = {x: mean_curve([_curve_of(run, measure.name) for run in methods[x]]) for x in methods}
+    curves = {
+        name: mean_curve([_curve_of(x, measure.name) for x in runs], unseen_by(runs, measure))
+        for name, runs in methods.items()
+    }
     if any(curves.values()):
         figures["learning"] = plots.learning_curves({"": curves}, measure)
     return figures
 
 
-def mean_curve(curves: Sequence[Sequence[tuple[int, float]]]) -> list[DataPoint]:
+def mean_curve(curves: Sequence[Sequence[tuple[int, float]]], unseen: float = 0) -> list[DataPoint]:
     """Return the interquartile mean and its interval at the steps that all the curves have."""
     runs = [dict(curve) for curve in curves]
     common = (steps for steps in runs[0] if all(steps in run for run in runs))
-    means = {steps: iqm_of(np.array([[run[steps]] for run in runs])) for steps in common}
+    scores = {steps: np.array([[run[steps]] for run in runs]) for steps in common}
+    means = {
+        k: estimate(interquartile_mean, MethodScores(x, None, True, unseen))
+        for k, x in scores.items()
+    }
     return [DataPoint(steps, iqm.value, iqm.ci_over_runs) for steps, iqm in means.items()]
+
+
+def unseen_by(runs: Sequence[AgentSpec], measure: Measure) -> float:
+    """Return the `MethodScores.unseen` of some runs' validations."""
+    counts = (run.record.config.get("validation_episodes") for run in runs if run.record)
+    known = [count for count in counts if isinstance(count, int) and count > 0]
+    return unseen_share(min(known)) if known and measure.is_rate else 0.0
 
 
 def _curve_of(run: AgentSpec, measure: str) -> Sequence[tuple[int, float]]:
