@@ -105,7 +105,7 @@ class RouteEncoder(SymmetryEncoder):
             rings[band] = frontier | rings.get(band, frontier)
             up, down, left, right = (frontier[:, [move]] for move in range(DIRECTION_COUNT))
             unseen = unseen & ~(up | down | left | right)
-            up, down, left, right = (frontier[each] for each in neighbours)
+            up, down, left, right = (frontier[neighbours[way]] for way in range(DIRECTION_COUNT))
             frontier = (up | down | left | right) & unseen
         # From here on, the axes are the batch, the moves, the bands and the cells.
         ways = library.stack([*rings.values()], 2).swapaxes(0, 3) * 1.0

@@ -420,9 +420,9 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
 
 def _may_read_routes(options: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
     """Whether a run asks for routes, and for nothing that rules them out. Its plan decides."""
-    network, algorithm = (str(options.get(name)).lower() for name in ("network", "algorithm"))
-    is_mlp = algorithm != RECURRENT and settings.get("obs_mode") != "pixels"
-    return network == ROUTES and is_mlp and settings.get("view") != FULL_VIEW
+    words = {name: x.lower() for name, x in options.items() if isinstance(x, str)}
+    is_mlp = words.get("algorithm") != RECURRENT and settings.get("obs_mode") != "pixels"
+    return words.get("network") == ROUTES and is_mlp and settings.get("view") != FULL_VIEW
 
 
 def _defaults_of_suite(factories: Sequence[EnvFactory]) -> dict[str, Any]:

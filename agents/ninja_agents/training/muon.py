@@ -33,8 +33,8 @@ class Muon(torch.optim.Adam):
     state_dict = unwrap(torch.optim.Adam.state_dict)
     load_state_dict = unwrap(torch.optim.Adam.load_state_dict)
 
-    def __init__(self, parameters: Any, narrowest: int = 32, **options: Any) -> None:
-        super().__init__(parameters, **options)
+    def __init__(self, *arguments: Any, narrowest: int = 32, **options: Any) -> None:
+        super().__init__(*arguments, **options)
         self.narrowest = narrowest
 
     @torch.no_grad()

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import gc
 import importlib
+import io
 import os
 import pickle
 import signal
 import socket
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
@@ -201,9 +202,14 @@ def lead(plan: RunPlan) -> Iterator[Learner]:
         try:
             yield _load(_LEARNER_MODULE).Learner(plan, group)
         except TrainingStopped:
-            group.broadcast(None)
+            _dismiss(group)
             raise
-        group.broadcast(None)
+        _dismiss(group)
+
+
+def _dismiss(group: ProcessGroup) -> None:
+    group.broadcast(None)
+    group.all_gather(None)  # The others have then flushed their files.
 
 
 @contextmanager
@@ -231,6 +237,12 @@ def _follow(group: ProcessGroup) -> None:
         with learner.process_settings():
             while (command := group.broadcast()) is not None:
                 getattr(learner, command[0])(*command[1])
+        # A worker is killed when it is done, which would lose what a user's wrapper has buffered.
+        for each in gc.get_objects():
+            if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+                with suppress(OSError, ValueError):  # It may be closed.
+                    each.flush()
+        group.all_gather(None)
 
 
 def _load(module: str) -> Any:

@@ -73,12 +73,12 @@ def test_the_kernel_refuses_arrays_that_do_not_fit():
 
 
 @pytest.mark.parametrize("env", ["Ninja/Maze-v0", "Ninja/Arena-v0"])
-def test_the_symmetry_that_it_chooses_matters_only_through_its_own_bias(env, monkeypatch):
+def test_the_symmetry_that_it_chooses_matters_only_through_two_biases(env, monkeypatch):
     config = tiny({"max_episode_steps": 99}, env=env, network="routes", hidden=(32, 16, 24))
     policy = learner_of(config).model.policy.requires_grad_(False)
     trunk = policy.features_extractor
     for parameter in trunk.parameters():
-        parameter.normal_(std=0.2)
+        parameter.normal_(std=0.5)
     obs = policy.obs_to_tensor(gym.make_vec(env, 9, **config.settings).reset(seed=0)[0])[0]
 
     def outputs():
@@ -89,6 +89,7 @@ def test_the_symmetry_that_it_chooses_matters_only_through_its_own_bias(env, mon
     first, *others = outputs()
     assert not any(torch.allclose(first, each, atol=1e-3) for each in others)
     trunk.symmetry_bias.zero_()
+    trunk.head.bias.zero_()
     first, *others = outputs()
     assert first.std(0).min() > 0.01
     assert all(torch.allclose(first, each, atol=1e-3) for each in others)

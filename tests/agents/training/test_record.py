@@ -270,7 +270,8 @@ def test_a_function_that_shapes_rewards_is_found_by_resume_and_by_init(own):
 
 def test_a_wrapper_sees_the_rewards_of_training_or_is_refused(own):
     paid, wrappers = {"rewards": {"step": -5, "explore": 9}}, [own.SeesReward]
-    folder = train(tiny({**FLAT, **paid}, steps=1), "run", quiet=True, wrappers=wrappers)
+    config = tiny({**FLAT, **paid}, steps=1, network="window")
+    folder = train(config, "run", quiet=True, wrappers=wrappers)
     (row,) = evaluate(folder, seeds=[0], greedy=True).rows
     assert list(row.actions) == played_by_hand(folder, wrappers, 0, **paid)
     assert list(row.actions) != played_by_hand(folder, wrappers, 0)

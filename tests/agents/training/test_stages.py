@@ -14,7 +14,7 @@ from ninja_env.envs import DEFAULT_ID
 from processes import TESTS
 from tiny_runs import ROLLOUT, flags, learner_of, same_weights, stopped, tiny
 
-SMALL = {"steps": 1, "num_envs": 2, "validation_episodes": 1}
+SMALL = {"steps": 1, "num_envs": 2, "n_steps": 32, "validation_episodes": 1}
 
 
 @pytest.fixture(scope="module")
