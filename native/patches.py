@@ -110,7 +110,9 @@ def shadow_options(sources: list[str], folder: Path) -> list[str]:
             future = "(?m)^from __future__ .*"
             imports = r"\g<0>; from mypy_extensions import mypyc_attr"
             lines = replace(f"the classes of {source}", future, imports, text).split("\n")
-            for node in plain:  # The line above a class is blank, or a comment.
+            for node in plain:
+                if lines[node.lineno - 2].partition("#")[0].strip():
+                    raise PatchError(f"{source} needs a blank line above the class {node.name}")
                 lines[node.lineno - 2] = "@mypyc_attr(allow_interpreted_subclasses=True)"
             shadow = folder / source
             shadow.parent.mkdir(parents=True, exist_ok=True)

@@ -48,8 +48,18 @@ typedef struct { PyTypeObject **owner; AnyFunction function; } OurMethod;
 typedef struct { unsigned int version; AnyFunction function; } FoundMethod;
 #define FOUND_METHODS 8
 
+/* Whether a member of our class is compiled, or boundary.py's check of one. A user may have put
+ * another in its place. */
+static inline int is_as_built(PyObject *member) {
+    if (!PyFunction_Check(member)) {
+        return Py_IS_TYPE(member, &PyMethodDescr_Type) || Py_IS_TYPE(member, &PyGetSetDescr_Type);
+    }
+    return PyDict_GetItemString(PyFunction_GetGlobals(member), "_unchecked_method") != NULL;
+}
+
 static inline AnyFunction look_up_ours(PyTypeObject *type, PyObject *name, const OurMethod *ours) {
     PyObject *member = _PyType_Lookup(type, name);
+    if (member == NULL || !is_as_built(member)) return NULL;
     for (; ours->owner != NULL; ours++) {
         PyTypeObject *owner = *ours->owner;
         if (owner != NULL && PyType_IsSubtype(type, owner) && type->tp_getattro == owner->tp_getattro

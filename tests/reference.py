@@ -51,7 +51,7 @@ MEMBERS = {
     "Keyword": "check",
     "Level": """width height dice depth split dungeon room wall carve_maze paste put put_player
         free_points retry in_split""",
-    "Player": "intent carrying belongings carry carries_any stop_carrying",
+    "Player": "intent carrying items_taken_along carry carries_any stop_carrying",
     "Rollout": "actions rewards dones wins levels values advantages observations next_observations",
     "Rules": "texts",
     "StatSheet": "put put_clipped put_zeros",

@@ -179,3 +179,11 @@ def test_only_the_plain_classes_of_games_are_opened_and_no_line_moves():
     assert first.endswith("; from mypy_extensions import mypyc_attr")
     assert decorator == "@mypyc_attr(allow_interpreted_subclasses=True)"
     assert rest == text.splitlines()[2:]
+
+
+def test_no_code_is_lost_to_make_room_for_the_decorator():
+    game = Path("ninja_env/games/game.py")
+    game.parent.mkdir(parents=True)
+    game.write_text("from __future__ import annotations\nSIZE = 1\nclass Rat: ...\n", "utf-8")
+    with pytest.raises(patches.PatchError, match="blank line above the class Rat"):
+        patches.shadow_options([game.as_posix()], Path("shadows"))

@@ -189,8 +189,8 @@ def _check_arguments(kind: type) -> None:
 
 def _check_method(kind: type, node: ast.FunctionDef) -> None:
     """The wrapper is written out, since one that loops over ``*args`` is five times slower."""
-    method = vars(kind)[node.name]
-    scope = {**vars(sys.modules[kind.__module__]), "_method": method, "_refusal": _refusal}
+    scope = {**vars(sys.modules[kind.__module__]), "_refusal": _refusal}
+    scope["_unchecked_method"] = vars(kind)[node.name]  # native/prelude.h knows a wrapper by this.
     names, lines = [each.arg for each in node.args.args], []
     for name, hint in hints_of(node).items():
         scope[f"_as_{name}"] = convert = _converter(hint, kind.__module__)
@@ -209,7 +209,7 @@ def _check_method(kind: type, node: ast.FunctionDef) -> None:
             f"    try:\n{checks}"
             "    except ValueError as error:\n"
             f"        raise _refusal(error, {node.name!r}, {passed}) from None\n"
-            f"    return _method({passed})"
+            f"    return _unchecked_method({passed})"
         )
         exec(compile(source, "<ninja_env.engine.boundary>", "exec"), scope)
         checked = scope[node.name]

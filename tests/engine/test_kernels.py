@@ -9,6 +9,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u8
 
 from ninja_env import COMPILED
+from ninja_env.engine import DIRECTIONS, find_routes, offset
 from ninja_env.engine.elements.kinds import MAX_PLANES
 from ninja_env.engine.episode.batch import GAMES_IN_CACHE
 from ninja_env.engine.episode.text_level import MAX_SIDE
@@ -218,6 +219,42 @@ def test_pictures_that_do_not_fit_are_refused():
     for mistaken in [(icons[:3], out, 2), (icons, out[:8], 2), (icons, out, 3), (icons, out, 0)]:
         with pytest.raises(ValueError, match="do not fit"):
             paint_cells(keys, keys, *mistaken)
+
+
+def routes_by_hand(planes, bands, wall):
+    """One row of `find_routes`, from a search that keeps the first moves of each cell in a set."""
+    side = planes.shape[1]
+    found = np.zeros((4, max(bands) + 1, len(planes) + 1), np.bool_)
+    reached = np.zeros((4, side, side), np.bool_)
+    ring = {(side // 2, side // 2): set()}
+    seen = set(ring)
+    for band in bands:
+        last, ring = ring, {}
+        for ((x, y), moves), move in itertools.product(last.items(), DIRECTIONS):
+            column, row = x + offset(move)[0], y + offset(move)[1]
+            is_open = 0 <= column < side and 0 <= row < side and not planes[wall, row, column]
+            if is_open and (column, row) not in seen:
+                ring.setdefault((column, row), set()).update(moves or {move})
+        seen.update(ring)
+        for (x, y), moves in ring.items():
+            found[list(moves), band] |= np.append(planes[:, y, x], not planes[:, y, x].any())
+            reached[list(moves), y, x] = True
+    return np.append(found, reached)
+
+
+@compiled_only
+@pytest.mark.parametrize("density", [0, 0.3, 1])
+@pytest.mark.parametrize("side", [3, 5, 11])
+def test_routes_are_those_of_a_plain_search(side, density):
+    grids = np.random.default_rng(side).random((6, 3, side, side)) < density
+    bands = np.array([0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 3, 3], np.uint8)
+    expected = np.array([routes_by_hand(planes, bands, 1) for planes in grids])
+    out = np.ones_like(expected)
+    assert find_routes(grids, bands, out, 3, side, 1)
+    assert_same(out, expected)
+    for mistaken in [(out[1:], 3, side, 1), (out, 3, side, 3), (out, 0, side, 0), (out, 3, 0, 1)]:
+        with pytest.raises(ValueError, match="do not fit"):
+            find_routes(grids, bands, *mistaken)
 
 
 @pytest.mark.parametrize("env_id", IDS)

@@ -8,8 +8,8 @@ import pytest
 
 from ninja_env import register_game
 from ninja_env.engine import Dungeon
-from ninja_env.games.arena import ArenaGame
-from ninja_env.games.maze import Potion
+from ninja_env.games.arena import ArenaGame, Ghoul, Wizard
+from ninja_env.games.maze import MazeGame, Potion
 from trajectories import actions
 
 
@@ -88,6 +88,32 @@ def test_finished_levels_do_not_wait_for_the_garbage_collector(name, keywords):
         assert levels() == before
     finally:
         gc.enable()
+
+
+def test_an_item_that_was_carried_can_lie_in_the_next_episode():
+    class Heirloom(MazeGame):
+        def begin(self, seed):
+            super().begin(seed)
+            if hasattr(self, "potion"):
+                self.dungeon.place(self.potion, self.dungeon.player.cell)
+            else:
+                self.potion = Potion()
+                self.dungeon.player.carry(self.potion)
+
+    register_game("Mine/Heirloom-v0", Heirloom)
+    envs = gym.make_vec("Mine/Heirloom-v0", 1)
+    (game,) = envs.get_attr("game")
+    envs.reset(seed=0)
+    envs.reset(seed=1)
+    assert game.potion.dungeon is game.dungeon
+
+
+def test_seeking_several_classes_in_vain_does_not_make_a_game_grow(env):
+    dungeon, sizes = env.game.dungeon, set()
+    for _ in range(3):
+        assert dungeon.first_in_sight((Ghoul, Wizard)) is None
+        sizes.add(len(pickle.dumps(dungeon)))
+    assert len(sizes) == 1
 
 
 def test_a_users_game_can_still_read_the_level_above():

@@ -81,6 +81,16 @@ def test_a_method_that_is_given_to_a_class_later_is_called():
     assert (entered, game.dungeon.player.health) == ([game.dungeon.player], Ninja.base_health - 3)
 
 
+@pytest.mark.parametrize("name", ["on_enter", "update"])  # Only the first has a check around it.
+def test_a_users_piece_inherits_a_method_that_replaces_ours(name, monkeypatch):
+    game, calls = DrawnGame("@m>", pieces=maze_pieces(traps=[kind_of(TrapTile)])), []
+    game.press("RL")
+    ours = getattr(TrapTile, name)
+    monkeypatch.setattr(TrapTile, name, lambda *given: calls.append(ours(*given)))
+    game.press("R")
+    assert calls
+
+
 def test_dice_can_be_stood_in_for():
     game = DrawnGame("@v>", pieces=PIECES)
     game.dungeon.dice = LoadedDice(False, True)

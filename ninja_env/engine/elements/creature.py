@@ -230,7 +230,7 @@ class Player(Creature):
         self.stop_carrying(item)
         self.carrying = (*self.carrying, item)
 
-    def belongings(self) -> list[DungeonElement]:
+    def items_taken_along(self) -> list[DungeonElement]:
         """The items that go with it to the next level. By default they are those of `carrying`."""
         carried = self.carrying if isinstance(self.carrying, tuple) else ()
         return [item for item in carried if isinstance(item, DungeonElement)]

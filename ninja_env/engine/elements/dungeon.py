@@ -266,7 +266,7 @@ class Dungeon(Copyable, OpenAttributes):
             if absent is base:
                 return None
         creatures: list[Any] = [each for each in self.creatures if isinstance(each, base)]
-        if not creatures:
+        if not creatures and type(base) is type:  # A tuple of classes is a new one each time.
             self._absent = (*self._absent, base)
         for creature in creatures:
             if self.is_visible(creature.cell):
@@ -393,7 +393,7 @@ class Dungeon(Copyable, OpenAttributes):
         self.place(self.player, cell)
         for buff in self.player.buffs:
             self.scheduler.add(buff)
-        for item in self.player.belongings():
+        for item in self.player.items_taken_along():
             item.dungeon = self  # Or they would keep every earlier level alive.
 
     def remove(self, element: DungeonElement) -> None:
@@ -546,8 +546,8 @@ def dismantle(dungeon: Dungeon) -> None:
         unset(creature, "dungeon")
     if dungeon.player not in dungeon.creatures:
         del dungeon.player.dungeon
-    for item in dungeon.player.belongings():
-        if hasattr(item, "dungeon"):
+    for item in dungeon.player.items_taken_along():
+        if getattr(item, "dungeon", None) is dungeon:  # The next episode may have it by now.
             del item.dungeon
     dungeon.player.buffs = ()
     _let_go(dungeon)

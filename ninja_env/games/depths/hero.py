@@ -99,8 +99,8 @@ class Hero(Player, Fighter):
         self.step(direction)
         return self.weapon.swing_ms if is_blow and self.weapon is not None else TURN_MS
 
-    def belongings(self) -> list[DungeonElement]:
-        return [*super().belongings(), *self.backpack.items()]
+    def items_taken_along(self) -> list[DungeonElement]:
+        return [*super().items_taken_along(), *self.backpack.items()]
 
     def is_foe(self, other: Creature) -> bool:
         return isinstance(other, Enemy)

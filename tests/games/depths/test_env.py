@@ -230,7 +230,7 @@ def test_the_bag_belongs_to_the_floor_that_the_ninja_is_on():
     game = DrawnFloor("@>")
     game.press("R")
     assert game.floor == 2
-    assert [item.dungeon for item in game.hero.belongings()] == [game.dungeon] * 5
+    assert [item.dungeon for item in game.hero.items_taken_along()] == [game.dungeon] * 5
 
 
 def test_a_boss_that_arrives_later_is_seen():

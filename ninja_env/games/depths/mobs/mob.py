@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Final
+from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
@@ -67,7 +67,7 @@ class Mob(Enemy, Fighter):
 
     @property
     def asleep(self) -> bool:
-        return type(self.state) is Sleeping
+        return isinstance(self.state, Sleeping)
 
     def label(self) -> str:
         return f"{self.name}, {self.state.name}"
@@ -172,6 +172,7 @@ class State(Constant):
         """Take the mob's turn."""
 
 
+@final
 class Sleeping(State):
     """May wake on each turn that the ninja is in sight, with a higher chance when it is near."""
 
