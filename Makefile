@@ -11,6 +11,9 @@ DEMO_STEPS ?= 6000000
 # EnvPool 1.2.7 needs Python 3.12 or later.
 PEER_PYTHON ?= python3.12
 PEERS ?= .venv-peers
+# The commit of 0.2.0, which some rows of the benchmark are compared with.
+RELEASE_COMMIT ?= 373ed38
+RELEASE ?= .venv-release
 LOWEST ?= .venv-lowest
 SYSTEMS ?= .venv-systems
 PYTHONS ?= 3.11 3.15
@@ -65,15 +68,15 @@ lint: $(VENV)/.dev  ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	PYTHONPATH=.:agents $(BIN)/lint-imports
 
-bench: $(VENV)/.train $(PEERS)/.ready  ## Measure speed and memory beside MiniGrid and EnvPool. BENCH=packed picks rows by name. The browser's rows need chromium.
+bench: $(VENV)/.train $(PEERS)/.ready $(RELEASE)/.ready  ## Measure speed and memory beside MiniGrid, EnvPool and the last release. BENCH=packed picks rows by name. The browser's rows need chromium.
 	$(INSTALL) playwright
-	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python $(BENCH)
+	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python --release $(RELEASE)/bin/python $(BENCH)
 
 notebooks: $(VENV)/.dev  ## Run the notebooks again, and store their pictures
 	PATH="$(abspath $(BIN)):$$PATH" jupyter-execute --inplace notebooks/*.ipynb
 
 clean:  ## Remove the environments and the build. Training runs stay.
-	rm -rf $(VENV) $(PEERS) $(LOWEST) $(SYSTEMS) build wheelhouse *.egg-info
+	rm -rf $(VENV) $(PEERS) $(RELEASE) $(LOWEST) $(SYSTEMS) build wheelhouse *.egg-info
 
 $(VENV)/.pip:
 	$(PYTHON) -m venv $(VENV)
@@ -111,4 +114,12 @@ $(VENV)/.ecosystem: $(VENV)/.dev
 $(PEERS)/.ready: benchmarks/peers.txt
 	$(PEER_PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip --disable-pip-version-check --quiet install -r benchmarks/peers.txt
+	@touch $@
+
+# It borrows its libraries, so that both versions run on the same ones.
+$(RELEASE)/.ready: | $(VENV)/.train
+	$(BIN)/python -m venv --clear --without-pip $(RELEASE)
+	$(BIN)/python $(SITE) > "$$($(RELEASE)/bin/python $(SITE))/borrowed.pth"
+	git archive --output $(RELEASE)/source.tar.gz $(RELEASE_COMMIT)
+	NINJA_ENV_COMPILE=1 $(RELEASE)/bin/python -m pip --disable-pip-version-check --quiet install --no-deps --ignore-installed $(RELEASE)/source.tar.gz
 	@touch $@

@@ -24,7 +24,7 @@ HERE = Path(__file__).resolve().parent
 CORES = sorted(os.sched_getaffinity(0))
 INTERPRETED = {"BENCH_INTERPRETED": "1", "PYTHONPATH": str(HERE.parent)}
 TEN_TIMES = {"size": 47, "enemies": 40}  # 9.8 times the cells
-OURS, PEERS, PUFFERLIB = "ours", "peers", "pufferlib"
+OURS, RELEASE, PEERS, PUFFERLIB = "ours", "release", "peers", "pufferlib"
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,11 @@ class Measure:
         as_cost: Whether to divide the other way round: how many of those one of these costs.
         part: Which figure, if the function returns several. Such rows share one call.
         python: Whose Python runs it.
-        script: The file that has the function, if the Python is ours.
+        script: The file that has the function, unless the Python is a peer's.
         cores: How many cores its process, and any that it starts, may use.
         slow: Whether ``--quick`` leaves it out.
         once: Whether it is measured only once, since it does not vary.
+        seeds: If it is not 0, each of so many seeds is a round, and the call's last argument.
         note: What to say about it under the table.
     """
 
@@ -55,13 +56,15 @@ class Measure:
     cores: int = 1
     slow: bool = False
     once: bool = False
+    seeds: int = 0
     environment: dict[str, str] = field(default_factory=dict)
     note: str = ""
 
-    def take(self, python: str, taken: dict[str, Any]) -> float | None:
+    def take(self, python: str, turn: int, taken: dict[str, Any]) -> float | None:
         """Measure in a new, pinned process, unless this round has. ``None`` if that fails."""
         name, *arguments = self.call
-        script = HERE / (f"{self.script}.py" if self.python == OURS else "peers.py")
+        arguments += [turn] if self.seeds else []
+        script = HERE / (f"{self.script}.py" if self.python in (OURS, RELEASE) else "peers.py")
         command = [python, str(script), name, *map(json.dumps, arguments)]
         key = repr((command, self.environment))
         if key not in taken:
@@ -78,10 +81,14 @@ OURS_64, OURS_256, RESETS = "Vector env, 64 envs", "Vector env, 256 envs", "rese
 CRAFTAX, PUFFER = "Craftax-Classic, 256 envs", "PufferLib's maze, 256 envs"
 ONE_WORKER, ONE_ENV = "One worker, 1,024 envs", "One env"
 STOCK_PPO, ONE_CORE = "Stock SB3 PPO, one core", "Training, one core"
+WINDOW = "Training the window network, one core"
+TRAINING: dict[str, Any] = {"script": "training", "slow": True}
 EVALUATION = "Evaluation, 1,000 episodes"
 STEPS, FRAMES = "steps/s", "frames/s"
 MAZE, DEPTHS = "Ninja/Maze-v0", "Ninja/Depths-v0"
 PACKED = ("vector", 256, {"obs_mode": "packed"})
+DEPTHS_POLICY = ("policy_vector", 256, DEPTHS, 400)
+OLD_DEPTHS = "Depths, the policy's actions, last release"
 SKILLS = ("Keys", "Rooms", "Memory", "Mission", "Crossing", "Sokoban")
 KEYS = "Keys, 256 envs"
 SIZES = (51, 161, 511)
@@ -122,7 +129,8 @@ MEASURES = [
     Measure(CRAFTAX, STEPS, ("envpool", 256, "Craftax-Classic-Symbolic-v1"), python=PEERS),
     Measure("Depths, 256 envs", STEPS, ("vector", 256, {}, DEPTHS), CRAFTAX),
     Measure("Depths, unmasked actions only", STEPS, ("masked_vector", 256, DEPTHS), CRAFTAX),
-    Measure("Depths, the policy's actions", STEPS, ("policy_vector", 256, DEPTHS, 400), CRAFTAX),
+    Measure(OLD_DEPTHS, STEPS, DEPTHS_POLICY, python=RELEASE),
+    Measure("Depths, the policy's actions", STEPS, DEPTHS_POLICY, OLD_DEPTHS),
     Measure(MINIGRID, STEPS, ("minigrid",), python=PEERS),
     Measure(ONE_ENV, STEPS, ("single",), MINIGRID),
     Measure("One env, interpreted", STEPS, ("single",), MINIGRID, environment=INTERPRETED),
@@ -180,24 +188,41 @@ MEASURES = [
         script="evaluation",
         cores=2,
     ),
-    Measure(STOCK_PPO, STEPS, ("stock_ppo",), script="training", slow=True),
-    Measure(ONE_CORE, STEPS, ("train", 1), STOCK_PPO, script="training", slow=True),
-    Measure(
-        "Training, two cores", STEPS, ("train", 2), ONE_CORE, script="training", cores=2, slow=True
+    Measure(STOCK_PPO, STEPS, ("stock_ppo",), **TRAINING),
+    Measure(WINDOW, STEPS, ("train", 1, "--network=window"), STOCK_PPO, **TRAINING),
+    Measure(ONE_CORE, STEPS, ("train", 1), WINDOW, **TRAINING),
+    Measure("Training, two cores", STEPS, ("train", 2), ONE_CORE, cores=2, **TRAINING),
+    *(
+        Measure(
+            f"Learning, {title}{suffix}",
+            unit,
+            ("learning",),
+            None if suffix else f"Learning, {title}, last release",
+            part=part,
+            python=python,
+            cores=2,
+            seeds=5,
+            **TRAINING,
+        )
+        for title, unit, part in (
+            ("until 90% of test mazes are won", "s", "goal"),
+            ("the whole run", "s", "whole"),
+            ("the final win rate", "%", "final"),
+        )
+        for python, suffix in ((RELEASE, ", last release"), (OURS, ""))
     ),
 ]
 
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1)
+@click.option("--release", metavar="PYTHON", help="A Python that has our last release.")
 @click.option("--peers", metavar="PYTHON", help="A Python that has peers.txt.")
 @click.option("--pufferlib", metavar="PYTHON", help="A Python that has PufferLib 3.0.")
 @click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
 @click.option("--quick", is_flag=True, help="Leave out memory, training and the browser.")
-def main(
-    names: tuple[str, ...], peers: str | None, pufferlib: str | None, rounds: int, quick: bool
-) -> None:
-    pythons = {OURS: sys.executable, PEERS: peers, PUFFERLIB: pufferlib}
+def main(names: tuple[str, ...], rounds: int, quick: bool, **others: str | None) -> None:
+    pythons = {OURS: sys.executable, **others}
     measures, notes = [], []
     for measure in chosen(names):
         if pythons[measure.python] is None:
@@ -207,22 +232,23 @@ def main(
         elif not (quick and measure.slow):
             measures.append(measure)
 
-    plan = [(turn, each) for turn in range(rounds) for each in measures if not each.once]
-    plan += [(0, each) for each in measures if each.once]
-    taken: list[dict[str, Any]] = [{} for _ in range(rounds)]
+    turns = {each.title: each.seeds or (1 if each.once else rounds) for each in measures}
+    all_turns = range(max(turns.values(), default=0))
+    plan = [(turn, each) for turn in all_turns for each in measures if turn < turns[each.title]]
+    taken: list[dict[str, Any]] = [{} for _ in all_turns]
     figures: dict[str, list[float]] = {}
     failed = []
     for turn, measure in track(plan, "Measuring", auto_refresh=False, transient=True):
         if measure.title in failed:
             continue
-        figure = measure.take(str(pythons[measure.python]), taken[turn])
+        figure = measure.take(str(pythons[measure.python]), turn, taken[turn])
         if figure is None:
             failed.append(measure.title)
             figures.pop(measure.title, None)
         else:
             figures.setdefault(measure.title, []).append(figure)
 
-    Console(width=140).print(table_of(figures))
+    Console(width=180).print(table_of(figures))
     for note in [each.note for each in measures if each.note] + notes:
         click.echo(note)
     if failed:

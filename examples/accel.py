@@ -122,7 +122,8 @@ def edit(cells):
 
 if __name__ == "__main__":
     out = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/accel")
-    config = TrainConfig(steps=2_000_000, validate_every=250_000, validate_on=[{"size": 31}])
+    options = {"network": "window", "vf_coef": 2, "validate_every": 250_000}
+    config = TrainConfig(steps=2_000_000, validate_on=[{"size": 31}], **options)
     methods = {"accel": Accel(), "random-levels": None}
     runs = {
         name: train_seeds(config, range(5), out / name, hooks=hooks, resume=True)

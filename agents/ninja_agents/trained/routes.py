@@ -135,7 +135,7 @@ class RouteEncoder(SymmetryEncoder):
 def first_matrix(shared: Any, sources: Any, scales: Any, pick: RowPicker) -> Any:
     """Return the first layer's row for each input, from a ``shared`` row for each."""
     rows = pick(shared, sources.reshape(-1)).reshape(*sources.shape, -1) * scales
-    return rows.reshape(len(sources), -1)
+    return rows.reshape(sources.shape[0], -1)
 
 
 def later_matrix(shared: Any, sources: Any, pick: RowPicker) -> Any:

@@ -124,6 +124,34 @@ def test_a_script_without_a_main_guard_trains_its_own_game_and_resumes_it(tmp_pa
     assert python(script(tmp_path, fails=False)).split() == ["True"]
 
 
+LOGGING = """
+import os
+import gymnasium as gym
+from ninja_agents.training import train
+from tiny_runs import tiny
+
+class Log(gym.Wrapper):
+    file = None
+
+    def step(self, action):
+        Log.file = Log.file or open(f"{os.getpid()}.log", "w")
+        Log.file.write(".")
+        return super().step(action)
+
+if __name__ == "__main__":
+    train(tiny(cores=2, steps=1), "run", quiet=True, wrappers=[Log])
+"""
+
+
+@pytest.mark.slow
+def test_what_a_wrapper_has_written_in_another_process_is_kept(tmp_path):
+    (tmp_path / "script.py").write_text(LOGGING)
+    paths = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
+    environment = {**os.environ, "PYTHONPATH": paths}
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=environment, check=True)
+    assert [file.stat().st_size >= 32 for file in tmp_path.glob("*.log")] == [True, True]
+
+
 @pytest.mark.slow
 def test_an_error_in_another_process_is_shown_and_ends_the_run(tmp_path):
     command = [sys.executable, script(tmp_path, fails=True)]
