@@ -57,7 +57,7 @@ class RouteEncoder(SymmetryEncoder):
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout, reads_corners=True)
-        side, planes = layout.width, len(layout.planes)
+        side = layout.width
         area, radius = side * side, side // 2
         self.wall = layout.planes.index(_WALL)
         self.bands = np.digitize(np.arange(1, 2 * side + 2), _BAND_STARTS[1:]).astype(np.uint8)
@@ -69,23 +69,7 @@ class RouteEncoder(SymmetryEncoder):
         self.neighbours = np.arange(area) + (np.array(moves)[:, None] - area // 2) * inside
         self.neighbours[:, area // 2] = area // 2  # No route returns to the player.
 
-        turned = self.cells[:, :area]
-        turned_moves = np.array([[moves.index(each[at]) for at in moves] for each in turned])
-        sought = np.flatnonzero(np.append(~self.common[::area], True))  # The last is an empty cell.
-        found = np.arange(len(_BAND_STARTS))[:, None] * (planes + 1) + sought
-        a_move = len(_BAND_STARTS) * (planes + 1)
-        found = self.grid_size + turned_moves[:, :, None] * a_move + found.ravel()
-        first_reached = self.grid_size + DIRECTION_COUNT * a_move
-        rim = turned[:, None, np.maximum(abs(east), abs(south)) == radius]
-        rim = first_reached + turned_moves[:, :, None] * area + rim
-        near = np.tile(abs(east) + abs(south) <= _NEAR, planes)
-        found, rim = (each.reshape(len(SYMMETRIES), -1) for each in (found, rim))
-        gains = np.repeat([_FOUND_GAIN, _RIM_GAIN], [found.shape[1], rim.shape[1]])
-        cell_gains, stat_gains = np.split(self.gains, [self.grid_size])
-        self.gains = np.concatenate((cell_gains[near], gains, stat_gains), dtype=np.float32)
-        self.common = np.append(self.common[near], np.zeros(len(gains), np.bool_))
-        self.cells = np.hstack((self.cells[:, near], found, rim))
-        self.entry_count = first_reached + DIRECTION_COUNT * area
+        self._select_inputs(moves, abs(east), abs(south))
         self._tie()
 
     def entries(self, grids: NDArray[Any]) -> NDArray[Any]:
@@ -119,7 +103,30 @@ class RouteEncoder(SymmetryEncoder):
         inputs = [len(self.gains), *(width * len(SYMMETRIES) for width in widths[:-1])]
         return list(zip(inputs, widths, strict=True))
 
+    def _select_inputs(self, moves: list[int], across: Indices, along: Indices) -> None:
+        """Select the near cells, what lies along each move, and the rim cells that each reaches."""
+        area, planes, bands = len(across), len(self.layout.planes), len(_BAND_STARTS)
+        counts = DIRECTION_COUNT * bands * (planes + 1), DIRECTION_COUNT * area
+        self.entry_count = self.grid_size + sum(counts)
+        found, reached = np.split(np.arange(self.grid_size, self.entry_count), counts[:1])
+        is_sought = np.append(~self.common[::area], True)  # The last stands for an empty cell.
+        found = found.reshape(DIRECTION_COUNT, bands, -1)[:, :, is_sought]
+        reached = reached.reshape(DIRECTION_COUNT, area)
+        on_rim = np.maximum(across, along) == self.layout.width // 2
+        is_near = np.tile(across + along <= _NEAR, planes)
+        rows = []
+        for cells in self.cells:  # One for each symmetry
+            turned = [moves.index(cells[move]) for move in moves]
+            rim = reached[turned][:, cells[:area][on_rim]]
+            rows.append(np.concatenate((cells[is_near], found[turned], rim), None))
+        self.cells = np.array(rows)
+        added = np.repeat([_FOUND_GAIN, _RIM_GAIN], [found.size, rim.size])
+        of_cells, of_stats = np.split(self.gains, [self.grid_size])
+        self.gains = np.concatenate((of_cells[is_near], added, of_stats), dtype=np.float32)
+        self.common = np.append(self.common[is_near], np.zeros(len(added), np.bool_))
+
     def _tie(self) -> None:
+        """A symmetry's features are the shared ones, applied to the inputs as it turns them."""
         cells = self.cells[0].searchsorted(self.cells)
         read = np.hstack((cells, self.stat_orders + cells.shape[1]))
         signs = np.hstack((np.ones(cells.shape), self.stat_signs))
