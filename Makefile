@@ -7,7 +7,7 @@ INSTALL := $(PIP) install --constraint constraints.txt
 WHEEL = $$(ls $(VENV)/wheel/*.whl)
 SOURCES := $(shell find ninja_env agents/ninja_agents native -type f ! -name '*.pyc') setup.py pyproject.toml
 
-DEMO_STEPS ?= 6000000
+DEMO_STEPS ?= 5000000
 # EnvPool 1.2.7 needs Python 3.12 or later.
 PEER_PYTHON ?= python3.12
 PEERS ?= .venv-peers
