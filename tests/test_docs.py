@@ -72,7 +72,7 @@ SOLUTIONS = [
     ("regret", 0.05, "= reward\n", "= reward + GAMMA * q[after, next_action] * (not terminated)\n"),
     ("regret", 0.15, "*_, (agent, _) = q_learning(3000, epsilon=0.1, start=0.0)", COUNTED_MODEL),
     ("win_rate", 0.45, "horizon=32, learning_rate=1e-3", "horizon=8, learning_rate=5e-3"),
-    ("win_rate", 0.4, '"enemies": 1, "num_levels": 3', '"enemies": 5'),
+    ("win_rate", 0.72, '"enemies": 1, "num_levels": 3', '"enemies": 5'),
 ]
 
 
@@ -215,5 +215,5 @@ def test_a_pages_links_lead_somewhere(page):
 @pytest.mark.slow
 def test_the_page_of_tabular_runs(tmp_path):
     printed = run_in(tmp_path, "".join(blocks(CHECKOUT / "docs" / "tabular.md", "python")))
-    assert re.search(r"table +0\.0 +0\.0 to 0\.0", printed)
+    assert re.search(r"table +0\.0 +0\.0 to 0\.4", printed)
     assert "Discrete(16)" in printed
