@@ -37,6 +37,9 @@ class Muon(torch.optim.Adam):
         super().__init__(*arguments, **options)
         self.narrowest = narrowest
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "narrowest": self.narrowest}  # Torch copies only its own.
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         gradients = {}

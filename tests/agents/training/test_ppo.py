@@ -1,5 +1,7 @@
 """The lean trainer computes what Stable-Baselines3's own classes do."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -79,3 +81,11 @@ def test_muon_takes_the_steps_of_torchs_own_and_leaves_the_rest_to_adam(shape):
     # Torch's own computes in bfloat16.
     assert (ours[0] - theirs[0]).norm() < 0.03 * theirs[0].norm()
     assert all(map(torch.equal, ours[1:], theirs[1:]))
+
+
+def test_a_copy_of_muon_still_takes_the_same_matrices():
+    twin = copy.deepcopy(Muon([torch.nn.Parameter(torch.zeros(8, 40))], narrowest=8))
+    (weights,) = twin.param_groups[0]["params"]
+    weights.grad = torch.ones_like(weights)
+    twin.step()
+    assert "momentum" in twin.state[weights]
