@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import InitVar, dataclass, field
 from functools import reduce
-from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from ninja_agents.environments import portable_settings
 from ninja_agents.trained import (
     ALGORITHMS,
     GENERALIST,
@@ -28,6 +25,13 @@ from ninja_agents.trained import (
     pretrained_path,
 )
 from ninja_agents.training.envs import EnvFactory
+from ninja_agents.training.keywords import (
+    by_stage,
+    checked_settings,
+    checked_validations,
+    map_names,
+    portable,
+)
 from ninja_agents.trust import Trust
 from ninja_env.engine import (
     WIN_RATE,
@@ -44,15 +48,12 @@ from ninja_env.envs import (
     FULL_VIEW,
     SPACES_OF,
     STEP_LIMIT,
-    Preset,
     find_suite,
     former_limit_for,
     has_text_levels,
-    level_names,
     overlaid,
     step_limit_for,
 )
-from ninja_env.files import fingerprint_of
 
 AUTO = "auto"
 MOST_DEFAULT_CORES = 4
@@ -64,7 +65,6 @@ _USUAL_FOR_ROUTES = {
     **{"gae_lambda": 0.82, "ent_coef": 0.004},
 }
 _MAX_ROLLOUT = 2**22
-_MAX_STAGES = 100
 # What RL Zoo and Stable-Baselines3 call our options.
 _OTHER_NAMES = {
     "n_timesteps": "steps",
@@ -173,8 +173,8 @@ class TrainConfig(_Stating):
         if not isinstance(stated.setdefault("settings", {}), Mapping):
             raise SettingError(f"settings={brief(self.settings)}: use a table of env keywords.")
         factory, values = _with_defaults(stated)
-        settings, curriculum = _portable(factory.preset, values["settings"], values["curriculum"])
-        stated["map_names"] = values["map_names"] = _map_names(
+        settings, curriculum = portable(factory.preset, values["settings"], values["curriculum"])
+        stated["map_names"] = values["map_names"] = map_names(
             factory.preset, values, settings, curriculum
         )
         if not has_text_levels(curriculum):  # A later change must not need the maps' files.
@@ -185,12 +185,11 @@ class TrainConfig(_Stating):
             "env": factory.reference,
             "settings": settings,
             "algorithm": _choice(values, "algorithm", ALGORITHMS),
-            "network": _choice(values, "network", (WINDOW, ROUTES)),
             "optimizer": _choice(values, "optimizer", ("muon", "adam")),
             "hidden": checked_widths(values["hidden"]),
             "device": _device_name(values["device"]),
             "curriculum": curriculum,
-            "validate_on": _checked_validations(factory.preset, values),
+            "validate_on": checked_validations(factory.preset, values),
         }
         if any(SPACES_OF in each for each in (curriculum, *values["validate_on"].values())):
             raise SettingError(f"{SPACES_OF} is the same for a whole run: put it in settings.")
@@ -223,7 +222,7 @@ class TrainConfig(_Stating):
     def tasks(self) -> list[list[dict[str, Any]]]:
         """Return the keywords of each of the `ids`, at each stage of the curriculum."""
         own = [overlaid(self.settings, each) for each in (self.suite or {self.env: {}}).values()]
-        return [[overlaid(each, stage) for each in own] for stage in _stages_of(self.curriculum)]
+        return [[overlaid(each, stage) for each in own] for stage in by_stage(self.curriculum)]
 
     def factories(self) -> list[EnvFactory]:
         """Return those of the `ids` and of ``spaces_of``, which every process must know."""
@@ -405,7 +404,11 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     tables = [{} if factories else factory.changed_defaults]
     settings = reduce(overlaid, tables + [x.get("settings", {}) for x in (own, inherited, stated)])
     chosen = own | inherited | stated
-    values |= (_USUAL_FOR_ROUTES if _may_read_routes(chosen, settings) else {}) | chosen
+    values |= chosen
+    if _choice(values, "network", (WINDOW, ROUTES)) == ROUTES and _is_mlp(values, settings):
+        values |= _USUAL_FOR_ROUTES | chosen | {"network": ROUTES}
+    else:
+        values["network"] = WINDOW
     values["init"] = values["init"] and os.fspath(values["init"])
     if settings.get(SPACES_OF) is not None:
         shared = sorted(x.reference for x in find_suite(settings[SPACES_OF], SPACES_OF))
@@ -418,11 +421,11 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     return factory, values | {"settings": settings, "curriculum": curriculum}
 
 
-def _may_read_routes(options: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
-    """Whether a run asks for routes, and for nothing that rules them out. Its plan decides."""
-    words = {name: x.lower() for name, x in options.items() if isinstance(x, str)}
-    is_mlp = words.get("algorithm") != RECURRENT and settings.get("obs_mode") != "pixels"
-    return words.get("network") == ROUTES and is_mlp and settings.get("view") != FULL_VIEW
+def _is_mlp(options: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
+    """Whether a run has a plain MLP over a window round the player, which routes need."""
+    is_recurrent = _choice(options, "algorithm", ALGORITHMS) == RECURRENT
+    sees_window = settings.get("obs_mode") != "pixels" and settings.get("view") != FULL_VIEW
+    return sees_window and not is_recurrent
 
 
 def _defaults_of_suite(factories: Sequence[EnvFactory]) -> dict[str, Any]:
@@ -447,35 +450,9 @@ def _task_settings(factory: EnvFactory, common: Mapping[str, Any], own: Any) -> 
     tables = factory.changed_defaults, defaults_of(factory).get("settings", {}), common, own
     settings = {k: x for k, x in reduce(overlaid, tables).items() if k != SPACES_OF}
     try:
-        return _checked_settings(factory.preset, settings)
+        return checked_settings(factory.preset, settings)
     except SettingError as error:
         raise SettingError(f"For {factory.reference}: {error}") from None
-
-
-def _checked_validations(preset: Preset, values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Name each table of ``validate_on``, and read the levels that it names."""
-    given = values["validate_on"] or {}
-    tables = [*given.values()] if isinstance(given, Mapping) else given
-    is_list = isinstance(tables, Sequence) and len(tables) <= _MAX_STAGES
-    if is_list and all(isinstance(each, Mapping) and each for each in tables):
-        names = [*map(str, given)] if isinstance(given, Mapping) else [*map(_curve_name, tables)]
-        if all(names) and len({*names}) == len(names):
-            for key in ("split", "num_levels"):
-                if any(key in each for each in tables):
-                    raise SettingError(
-                        f"validate_on always plays the validation split: drop {key}."
-                    )
-            checked = (_with_levels(preset, values["settings"], _nested(each)) for each in tables)
-            return dict(zip(names, checked, strict=True))
-    raise SettingError(
-        f"validate_on={brief(given)}: list up to {_MAX_STAGES} different tables of keywords, such "
-        "as [{'size': 21}], or give each a name, as in {'large': {'size': 21}}."
-    )
-
-
-def _curve_name(table: Mapping[str, Any]) -> str:
-    shown = {k: Path(x).name if isinstance(x, str | Path) else x for k, x in table.items()}
-    return " ".join(f"{k}={brief(x)}".replace("'", "") for k, x in shown.items())
 
 
 def _from_start(stated: Mapping[str, Any], factory: EnvFactory) -> dict[str, Any]:
@@ -506,88 +483,3 @@ def _from_start(stated: Mapping[str, Any], factory: EnvFactory) -> dict[str, Any
         # A new run takes today's default for a keyword that the old one left out.
         rules = {k: x for k, x in rules.items() if k in record.settings}
     return {**inherited, "settings": {} if factory.spec else {**rules, **network.observation}}
-
-
-def _checked_curriculum(curriculum: Any) -> dict[str, list[Any]]:
-    """Check that each keyword has a value for every stage."""
-    if isinstance(curriculum, Mapping):
-        if isinstance(terms := curriculum.get("rewards"), Mapping):  # TOML reads a dot as a table.
-            others = {name: values for name, values in curriculum.items() if name != "rewards"}
-            curriculum = {**{f"rewards.{term}": values for term, values in terms.items()}, **others}
-        lists = [v for v in curriculum.values() if isinstance(v, Sequence) and type(v) is not str]
-        lengths = {len(values) for values in lists}
-        even = len(lists) == len(curriculum) and len(lengths) <= 1
-        if even and all(1 <= length <= _MAX_STAGES for length in lengths):
-            return {name: list(values) for name, values in curriculum.items()}
-    raise SettingError(
-        f"curriculum={brief(curriculum)}: list 1 to {_MAX_STAGES} values for a keyword, such as "
-        "size = [7, 11, 15], and as many for each further keyword."
-    )
-
-
-def _stages_of(curriculum: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    """Return the keywords that each stage sets. Without a curriculum there is one, empty stage."""
-    rows = zip(*curriculum.values(), strict=True)
-    return [_nested(dict(zip(curriculum, row, strict=True))) for row in rows] or [{}]
-
-
-def _nested(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Read a name such as ``rewards.kill`` as an entry of a table."""
-    nested: dict[str, Any] = {}
-    for name, value in keywords.items():
-        table, dot, term = str(name).partition(".")
-        nested = overlaid(nested, {table: {term: value}} if dot else {name: value})
-    return nested
-
-
-def _with_levels(preset: Preset, settings: Mapping[str, Any], changes: Any) -> dict[str, Any]:
-    """Check some changes to the settings, and read their levels as the settings would."""
-    reading = {name: settings[name] for name in ("legend", "scatter") if name in settings}
-    return _checked_settings(preset, reading | changes if has_text_levels(changes) else changes)
-
-
-def _portable(
-    preset: Preset, settings: Mapping[str, Any], curriculum: Any
-) -> tuple[dict[str, Any], dict[str, list[Any]]]:
-    """Check the settings and the curriculum, and read the levels that either names."""
-    curriculum = _checked_curriculum(curriculum)
-    stages = [_with_levels(preset, settings, stage) for stage in _stages_of(curriculum)]
-    if has_text_levels(curriculum) and not has_text_levels(settings):
-        settings = {name: value for name, value in settings.items() if name != "legend"}
-    # A legend is used up by reading the levels.
-    paths = {name: name.split(".", 1) for name in curriculum if name != "legend"}
-    return _checked_settings(preset, settings), {
-        name: [reduce(getitem, path, stage) for stage in stages] for name, path in paths.items()
-    }
-
-
-def _map_names(
-    preset: Preset, given: Mapping[str, Any], settings: Any, curriculum: Any
-) -> dict[str, str]:
-    """Add the names of the files that ``given`` names, and whose maps the other two now hold."""
-    if not isinstance(known := given["map_names"] or {}, Mapping):
-        raise SettingError(f"map_names={brief(known)} is filled in by train: leave it out.")
-    files = [given["settings"].get("level_set"), *given["curriculum"].get("level_set", ())]
-    read = [settings.get("level_set"), *curriculum.get("level_set", ())]
-    names, legend = dict(known), given["settings"].get("legend")
-    for source, maps in zip(files, read, strict=True):
-        pairs = zip(maps, level_names(source, preset.game, legend), strict=True) if maps else ()
-        names |= {fingerprint_of(text.encode()): name for text, name in pairs if name}
-    return names
-
-
-def _checked_settings(preset: Preset, settings: Mapping[str, Any]) -> dict[str, Any]:
-    if settings.get("split", "train") != "train":
-        raise SettingError(
-            f"split={brief(settings['split'])}: training uses the train split and validation its "
-            "own, which keeps the test split unseen. Leave it out."
-        )
-    settings = portable_settings(preset.id, settings)
-    try:
-        # Convert the values to what a run's JSON files will hold. NumPy's numbers are valid
-        # keywords, but JSON needs plain ones.
-        return dict(json.loads(json.dumps(dict(settings), default=lambda number: number.item())))
-    except (AttributeError, TypeError, ValueError, RecursionError):
-        raise SettingError(
-            f"settings={brief(settings)}: use only numbers, text and tables of them."
-        ) from None

@@ -106,8 +106,9 @@ def test_the_symmetry_that_it_chooses_matters_only_through_two_biases(env, monke
 )
 def test_a_run_that_cannot_read_routes_says_so_and_keeps_the_usual_options(options):
     assert (TrainConfig().network, TrainConfig().hidden) == ("routes", (192, 64))
-    config = RunPlan.of(TrainConfig(**options)).config
+    config = TrainConfig(**options)
     assert (config.network, config.hidden, config.steps) == ("window", (128, 128), 12_000_000)
+    assert RunPlan.of(config).network.kind != "routes"
 
 
 @pytest.mark.parametrize(
