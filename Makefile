@@ -72,8 +72,11 @@ bench: $(VENV)/.train $(PEERS)/.ready $(RELEASE)/.ready  ## Measure speed and me
 	$(INSTALL) playwright
 	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python --release $(RELEASE)/bin/python $(BENCH)
 
+# jupyter-execute has no option to leave out the time of each cell.
 notebooks: $(VENV)/.dev  ## Run the notebooks again, and store their pictures
-	PATH="$(abspath $(BIN)):$$PATH" jupyter-execute --inplace notebooks/*.ipynb
+	PATH="$(abspath $(BIN)):$$PATH" python -c "import sys, nbclient, nbformat; \
+		[nbformat.write(nbclient.execute(nbformat.read(path, 4), 'notebooks', record_timing=False), path) \
+		for path in sys.argv[1:]]" notebooks/*.ipynb
 
 clean:  ## Remove the environments and the build. Training runs stay.
 	rm -rf $(VENV) $(PEERS) $(RELEASE) $(LOWEST) $(SYSTEMS) build wheelhouse *.egg-info

@@ -3,6 +3,9 @@
 import csv
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -25,7 +28,24 @@ def pictures(notebook):
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_is_stored_with_its_pictures(path):
-    assert pictures(nbformat.read(path, 4)) >= 2
+    assert pictures(notebook := nbformat.read(path, 4)) >= 2
+    assert not any("execution" in cell.metadata for cell in notebook.cells)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("make"), reason="It needs make.")
+def test_make_notebooks_stores_the_outputs_but_no_times(tmp_path):
+    (folder := tmp_path / "notebooks").mkdir()
+    for name in "ab":
+        cell = nbformat.v4.new_code_cell("import os; print(os.path.basename(os.getcwd()))")
+        nbformat.write(nbformat.v4.new_notebook(cells=[cell]), folder / f"{name}.ipynb")
+    ready = [f"VENV={sys.prefix}", f"--assume-old={sys.prefix}/.dev"]
+    subprocess.run(
+        ["make", "-f", CHECKOUT / "Makefile", *ready, "notebooks"], cwd=tmp_path, check=True
+    )
+    for name in "ab":
+        (cell,) = nbformat.read(folder / f"{name}.ipynb", 4).cells
+        assert (cell.outputs[0].text, cell.metadata) == ("notebooks\n", {})
 
 
 @pytest.mark.slow
