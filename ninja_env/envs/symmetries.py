@@ -57,7 +57,7 @@ def declared_by(game: Game, stats: Sequence[str]) -> dict[str, Any]:
     ours: Any = next(base for base in kind.__mro__ if is_ours(base))
     for name, check in _CHECKS.items():
         stated, usual = getattr(kind, name), getattr(ours, name)
-        if name in ("symmetries", "shared_names"):  # These hold what they inherit too.
+        if isinstance(usual, Mapping):  # A dict holds what it inherits too.
             stated, usual = {key: x for key, x in stated.items() if x != usual.get(key)}, {}
         try:
             if stated != usual:

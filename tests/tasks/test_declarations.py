@@ -1,5 +1,7 @@
 """What a game's class declares: its tables, keywords, stats and marks."""
 
+from collections.abc import Mapping
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -7,13 +9,20 @@ import pytest
 from ninja_agents.solver import solve
 from ninja_env import SettingError, register_game
 from ninja_env.cli import main
-from ninja_env.engine import ExitTile, Game, Keyword
+from ninja_env.engine import ExitTile, FloorTile, Game, Keyword
 from ninja_env.episodes import Replay
 from ninja_env.games.maze import Guard, MazeGame, Ninja
+from ninja_env.games.skills.sokoban import Box, SokobanGame
 from tasks.trials import TASK, TWINS, Trial, Yard, make, variant
 from trajectories import assert_same, rollout
 
-TABLES = ("keywords", "rewards", "controls", "baselines")
+TABLES = [
+    name for name, value in vars(Game).items() if isinstance(value, Mapping) and name[0] != "_"
+]
+
+
+class Stain(FloorTile):
+    name, sign = "stain", "s"
 
 
 @pytest.mark.parametrize("table", TABLES)
@@ -51,6 +60,21 @@ def test_dicts_and_scores_add_up_and_other_lists_replace():
     assert dict(game.rewards) == {**Game.rewards, "b": 2, "c": 3}
     assert game.score_names == ("x", "y")
     assert make(game).layout.planes == ("wall", "player", "n")
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_every_dict_adds_to_that_of_the_base(table):
+    entry = Keyword(False)
+    base = variant(**{table: {"a": entry, "b": entry}})
+    game = variant(base, **{table: {"a": None, "c": entry}})
+    assert getattr(game, table) == {**getattr(Yard, table), "b": entry, "c": entry}
+
+
+def test_a_new_text_sign_is_read_beside_the_inherited_ones():
+    pieces, signs = (*SokobanGame.pieces, Stain), {"&": (Stain, Box)}
+    env = make(variant(SokobanGame, pieces=pieces, text_signs=signs), level="+$-*&")
+    env.reset(seed=0)
+    assert env.level == "+$-*&\n"
 
 
 def test_the_defaults_are_those_of_the_guide():

@@ -17,6 +17,7 @@ from ninja_agents.training.plan import RunPlan
 from ninja_env import SettingError, register_game
 from ninja_env.engine import ExitTile, Game, Keyword
 from ninja_env.envs import PRESETS, NinjaEnv, bindings_of, migrated
+from ninja_env.envs.symmetries import parts_of
 from ninja_env.games.arena import ArenaGame
 from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import FogGame, MazeGame
@@ -96,6 +97,15 @@ def test_parts_have_keys_whatever_the_action_is_called():
     env = declare("wait", *parts, action_parts=parts, tick_ms=100, controls={"j": "jump"})
     keys = {action: keys for keys, action in env.get_keys_to_action().items()}
     assert (keys[5], keys[6]) == ((ord("j"),), (ord("j"), *keys[0]))
+
+
+def test_new_parts_keep_the_inherited_ones_even_if_those_actions_are_dropped():
+    parts = {"flail": ("fire up", "fire down")}
+    game = declare("flail", base=ArenaGame, action_parts=parts).game
+    assert parts_of(game) == {**parts_of(NinjaEnv("Ninja/Arena-v0").game), **parts}
+    few = ("wait", "wait, fire left", "wait, fire right", "flail")
+    register_game(ID, type("Few", (ArenaGame,), {"actions": few, "action_parts": parts}))
+    assert NinjaEnv(ID).layout.actions == few
 
 
 def test_a_trained_network_follows_a_users_goal_groups_and_slots(tmp_path):

@@ -15,8 +15,8 @@ from ninja_env.engine.runtime.source import is_ours
 from ninja_env.engine.runtime.validation import SettingError, brief, one_of
 
 _TABLES: Final = [
-    *("keywords", "rewards", "controls", "baselines"),
-    *("symmetries", "training", "shared_names"),
+    *("keywords", "rewards", "controls", "baselines", "text_signs"),
+    *("action_parts", "symmetries", "training", "shared_names"),
 ]
 # Our games sort their `pieces` into these, and would overwrite what a user's class had set.
 _MADE_FROM_PIECES: Final = ("spawns", "intruders", "roster")

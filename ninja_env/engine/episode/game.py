@@ -44,7 +44,7 @@ class Game(Copyable, OpenAttributes):
     `report`. The env checks what users pass, so a game can trust its caller.
 
     A class declares these. It adds to the dicts and the scores that it inherits, and replaces the
-    other lists.
+    other lists. In a dict, ``None`` removes an entry.
 
     Attributes:
         title: The name in the window.
