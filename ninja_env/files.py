@@ -146,20 +146,20 @@ def is_same_file(first: Path, second: Path) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
 
 
-def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str) -> bytes:
-    """Read a file, refusing an empty or oversized one. ``what`` describes it in error messages."""
-    source = Path(path)
+def read_limited(path: str | os.PathLike[str], limit_bytes: int, what: str, fix: str = "") -> bytes:
+    """Read a file, refusing an empty or oversized one. The usual ``fix`` is another path."""
+    source, fix = Path(path), fix or f"give the path of {what}"
     if not source.is_file():
         # Since Python 3.14 `is_file` hides the other reasons, such as a lack of permission.
         with suppress(FileNotFoundError, NotADirectoryError, ValueError):
             source.stat()
         problem = "is not a file" if source.exists() else "does not exist"
-        raise SettingError(f"{source} {problem}: give the path of {what}.")
+        raise SettingError(f"{source} {problem}: {fix}.")
     if source.stat().st_size > limit_bytes:
         raise SettingError(f"{source} is too large for {what}: the limit is {limit_bytes:,} bytes.")
     raw = source.read_bytes()
     if not raw:
-        raise SettingError(f"{source} is empty: give the path of {what}.")
+        raise SettingError(f"{source} is empty: {fix}.")
     return raw
 
 

@@ -184,7 +184,8 @@ def _merged(from_file: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
 
 def read_toml(path: Path, trust: bool = False) -> dict[str, Any]:
     """Read the options in a TOML file, and check that they make a valid configuration."""
-    text = decode_text(read_limited(path, _MAX_TOML_BYTES, "a TOML configuration"), path)
+    fix = "give a TOML file with a line such as steps = 1000000"
+    text = decode_text(read_limited(path, _MAX_TOML_BYTES, "a TOML configuration", fix), path)
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -176,9 +176,11 @@ def is_replay(path: Path) -> bool:
         return False
 
 
-def read_record(path: Path, kind: type[_Record], version: int, limit: int = 2**27) -> _Record:
+def read_record(
+    path: Path, kind: type[_Record], version: int, limit: int = 2**27, fix: str = "delete it"
+) -> _Record:
     """Read a JSON file that has a ``version`` as a class of plain data, or raise `SettingError`."""
-    text = decode_text(read_limited(path, limit, "a file that ninja-env wrote"), path)
+    text = decode_text(read_limited(path, limit, "a file that ninja-env wrote", fix), path)
     try:
         fields = msgspec.json.decode(text, type=dict[str, Any])
         require_version(fields.get("version"), version, "It")

@@ -86,9 +86,9 @@ class Study:
 
     @classmethod
     def read(cls, folder: Path) -> Study:
-        path = folder / STUDY_FILE
+        path, fix = folder / STUDY_FILE, "restore it, or delete it if nobody has played yet"
         try:
-            file = read_record(path, _File, _VERSION)
+            file = read_record(path, _File, _VERSION, fix=fix)
             keywords = Setup.untrusted(file.id, file.split, file.settings).keywords
             seeds = tuple(whole_number("seed", seed, 0, MAX_SEED) for seed in file.seeds)
             if not seeds or len({*seeds}) < len(seeds):

@@ -52,6 +52,15 @@ def test_a_damaged_file_is_named_and_left_alone(path, capsys, content):
     assert f"mend or delete {path}" in capsys.readouterr().out
 
 
+def test_the_advice_for_an_empty_file_works(path, capsys):
+    path.touch()
+    Preferences()
+    assert f"{path} is empty: delete it." in capsys.readouterr().out
+    path.unlink()
+    Preferences().handle(KeyPressed("+"))
+    assert Preferences().settings.zoom == 1
+
+
 def test_a_folder_that_cannot_be_written_is_reported_once(capsys):
     data_folder().touch()
     preferences = Preferences()

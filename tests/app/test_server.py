@@ -175,8 +175,9 @@ def test_the_samples_open_and_a_damaged_bookmark_is_passed_over(capsys):
         ('{"version": 2, "token": []}', "used. It is in format version 2.*: upgrade ninja-env. "),
         ('{"version": 1}', r"It is damaged \(.*token.*\). Deleting it"),
         ("[" * 100_000, "It is damaged"),
+        ("", "is empty: delete it"),
     ],
-    ids=["newer", "incomplete", "nested"],
+    ids=["newer", "incomplete", "nested", "empty"],
 )
 def test_a_servers_record_that_cannot_be_used_is_named_and_left_alone(content, advice):
     path = data_folder() / "servers" / "8000.json"

@@ -239,6 +239,15 @@ def test_no_study_is_written_over_another_file_or_for_earlier_players(folder):
     assert path.read_text() == '{"my": "notes"}'
 
 
+def test_the_advice_for_an_empty_file_works(tmp_path):
+    study = begin(tmp_path)
+    (path := tmp_path / "study.json").write_text("")
+    with pytest.raises(SettingError, match="empty: restore it, or delete it if nobody has played"):
+        begin(tmp_path)
+    path.unlink()
+    assert begin(tmp_path) == study
+
+
 def test_after_a_timeout_a_touch_screen_offers_the_next_game(tmp_path):
     ada = Participant(begin(tmp_path, "Ninja/Arena-v0", max_episode_steps=1))
     ada.tap("up")

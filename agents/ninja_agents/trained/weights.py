@@ -47,20 +47,20 @@ class Weights:
         write_bytes(path, safetensors.numpy.save(dict(self.tensors), header))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], limit_bytes: int = MAX_WEIGHTS_BYTES) -> Weights:
+    def load(
+        cls, path: str | os.PathLike[str], limit_bytes: int = MAX_WEIGHTS_BYTES, fix: str = ""
+    ) -> Weights:
         """Read a file, with a clear error for one that is damaged or is not ours."""
-        raw = read_limited(path, limit_bytes, "an agent's weights")
-        name = os.fspath(path)
+        raw = read_limited(path, limit_bytes, "an agent's weights", fix)
+        name, fix = os.fspath(path), fix or "copy it again, or give the policy.safetensors of a run"
         try:
             tensors = safetensors.numpy.load(raw)
             (size,) = _HEADER_SIZE.unpack_from(raw)
             metadata = json.loads(raw[_HEADER_SIZE.size : _HEADER_SIZE.size + size])
             text = (metadata.get("__metadata__") or {}).get(_HEADER_KEY)
         except (SafetensorError, ValueError, KeyError, TypeError, AttributeError):
-            raise SettingError(
-                f"{name} is cut short, or is not a safetensors file: copy it again, or give the "
-                "policy.safetensors of a run."
-            ) from None
+            problem = "is cut short, or is not a safetensors file"
+            raise SettingError(f"{name} {problem}: {fix}.") from None
         if text is None:
             raise SettingError(f"{name} was not written by `ninja-env train`: give one that was.")
         return cls(RunRecord.from_json(text, Path(path)), tensors)

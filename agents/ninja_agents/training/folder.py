@@ -183,7 +183,7 @@ class RunFolder:
             if any(self.path.glob(f"seed-*/{self.config.name}")):
                 fix = "add --seeds for the runs inside it"
             raise SettingError(f"{self.path} holds no run: {fix}.")
-        raw = read_limited(self.config, MAX_CONFIG_FILE_BYTES, "a run's configuration")
+        raw = read_limited(self.config, MAX_CONFIG_FILE_BYTES, "a run's options", "restore it")
         try:
             document = json.loads(decode_text(raw, self.config))
             version, values = document["version"], dict(document["config"])
@@ -305,7 +305,7 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> Checkpoint:
-        weights = Weights.load(path, _MAX_CHECKPOINT_BYTES)
+        weights = Weights.load(path, _MAX_CHECKPOINT_BYTES, "restore it")
         training, tensors = weights.record.training, dict(weights.tensors)
         joined = tensors.pop(_STATE, np.empty(0)).tobytes()
         whole = training.keys() >= {"steps", "config", "versions", "seconds", "rows"}

@@ -40,7 +40,7 @@ def test_keys_may_be_spelt_as_flags_and_steps_as_a_power_of_ten(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "is empty"),
+        ("", "is empty: give a TOML file with a line such as steps"),
         ("# steps = 5", "sets nothing"),
         ("hidden = [256, ", "not valid TOML"),
         ("version = 2\nsteps = 5", "format version 2.*upgrade"),

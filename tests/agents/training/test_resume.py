@@ -158,8 +158,9 @@ def flip_a_bit_of_the_pickle(folder):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda run: cut(run.checkpoint), "checkpoint.ckpt is cut short"),
-        (lambda run: run.checkpoint.write_bytes(b""), "checkpoint.ckpt is empty"),
+        (lambda run: cut(run.checkpoint), "checkpoint.ckpt is cut short.*: restore it"),
+        (lambda run: run.checkpoint.write_bytes(b""), "checkpoint.ckpt is empty: restore it"),
+        (lambda run: run.config.write_bytes(b""), "config.json is empty: restore it"),
         (lambda run: run.checkpoint.unlink(), "checkpoint.ckpt is missing"),
         (lambda run: shutil.copy(run.last_weights, run.checkpoint), "not a checkpoint"),
         (flip_a_bit_of_the_pickle, "checkpoint.ckpt is damaged"),
