@@ -145,6 +145,8 @@ def assert_within(old, new):
     if isinstance(old, dict):
         for key in old.keys() - {"version", "ninja_env_version", "impossible"}:
             assert_within(old[key], new[key])
+    elif isinstance(old, list) and new is None:  # An interval is no longer a point.
+        assert old[0] == old[1]
     elif isinstance(old, list):
         for pair in zip(old, new, strict=True):
             assert_within(*pair)

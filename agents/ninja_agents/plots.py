@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -150,7 +151,8 @@ def dots_of(
             if interval is not None:
                 axes.plot(interval, (row, row), color=colour, marker="|", markersize=8)
             axes.plot(rate, row, color=colour, marker="o", markersize=4)
-        axes.set_yticks(range(len(rates)), [_label(name) for name in rates])
+        labels = [_label(name) + " (no interval)" * (not ci) for name, (_, ci) in rates.items()]
+        axes.set_yticks(range(len(rates)), labels)
         axes.set_ylim(len(rates) - 0.5, -0.5)
         axes.set_xlabel(f"{what}, with its 95% interval")
         if measure.is_rate:
@@ -199,12 +201,13 @@ def _draw_curves(axes: Axes, curves: Curves, as_steps: bool = False) -> dict[str
             clip_on=False,  # A marker at 0% or 100% reaches past the axes.
         )
         if any(intervals):
-            lows, highs = zip(
-                *(each or (rate, rate) for rate, each in zip(rates, intervals, strict=True)),
-                strict=True,
-            )
+            # The band has a gap where there is no interval, since to narrow would claim certainty.
+            lows, highs = zip(*(each or (math.nan, math.nan) for each in intervals), strict=True)
             step: Any = "post" if as_steps else None
             axes.fill_between(xs, lows, highs, step=step, color=colour, alpha=0.16, linewidth=0)
+            for at, interval in enumerate(intervals):
+                if interval and sum(map(bool, intervals[max(at - 1, 0) : at + 2])) == 1:
+                    axes.vlines(xs[at], *interval, color=colour, alpha=0.4)  # A band needs two.
     return handles
 
 

@@ -1,7 +1,7 @@
 """Estimates and their 95% intervals: for an agent, and for a method after Agarwal et al. (2021).
 
 A *score* is one run's mean on one task. An array of scores ends in the axes (run, task), and any
-axis before those holds the resamples.
+axis before those holds the resamples. An interval that would be a point is ``None``.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ _UPPER_QUANTILE = (1 + CONFIDENCE) / 2
 _Z = float(special.ndtri(_UPPER_QUANTILE))
 _RESAMPLES = 2000
 _VALUES_PER_BATCH = 500_000
+_ROUNDING = 1e-9  # The same rewards in another order may add up to a slightly different return.
 # From one stream, as many runs as seeds would get the same draws, and too narrow an interval.
 _STREAM_OF_RUNS, _STREAM_OF_SEEDS = 0, 1
 
@@ -39,22 +40,25 @@ def unseen_share(count: int) -> float:
     return wilson_interval(0, count)[1]
 
 
-def widened(
-    interval: Interval | None, value: float, count: int, lowest: int = 0
-) -> Interval | None:
+def widened(interval: Interval | None, value: float, count: int, lowest: int = 0) -> Interval:
     """Allow for the `unseen_share` in a mean that lies from ``lowest`` to 1, and stay in there."""
-    share = unseen_share(count)
-    ends = _covering(interval, (value + share * (lowest - value), value + share * (1 - value)))
-    return ends and (min(max(ends[0], float(lowest)), 1.0), max(min(ends[1], 1.0), float(lowest)))
+    share, value = unseen_share(count), min(max(value, lowest), 1)
+    unseen = value + share * (lowest - value), value + share * (1 - value)
+    low, high = _covering(interval or unseen, unseen)
+    return max(low, float(lowest)), min(high, 1.0)
 
 
-def _covering(interval: Interval | None, other: Interval) -> Interval | None:
-    return interval and (min(interval[0], other[0]), max(interval[1], other[1]))
+def _covering(one: Interval, other: Interval) -> Interval:
+    return min(one[0], other[0]), max(one[1], other[1])
+
+
+def _agree(one: float, other: float) -> bool:
+    return math.isclose(one, other, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
 
 
 def mean_interval(values: Floats) -> Interval | None:
-    """Student's t interval for a mean, or ``None`` if there is only one value."""
-    if len(values) < 2:
+    """Student's t interval for a mean, or ``None`` if the values show no spread."""
+    if _agree(values.min(), values.max()):
         return None
     error = values.std(ddof=1) / math.sqrt(len(values))
     reach = special.stdtrit(len(values) - 1, _UPPER_QUANTILE) * error
@@ -98,8 +102,8 @@ def mcnemar_p_value(only_first: int, only_second: int) -> float:
 
 def paired_t_p_value(differences: Floats) -> float:
     """Student's two-sided test. If the differences are all equal, it is the sign test."""
-    if np.ptp(differences) == 0:
-        return mcnemar_p_value(int(np.count_nonzero(differences)), 0)
+    if _agree(differences.min(), differences.max()):
+        return mcnemar_p_value(0 if _agree(differences[0], 0) else len(differences), 0)
     t = differences.mean() / differences.std(ddof=1) * math.sqrt(len(differences))
     return float(2 * special.stdtr(len(differences) - 1, -abs(t)))
 
@@ -122,7 +126,7 @@ def crafter_score(rates: list[float]) -> float:
 class Estimate:
     """A figure, and its intervals from resampling the runs, the seeds, or both.
 
-    An interval is ``None`` if there is only one of whatever it resamples.
+    An interval is ``None`` if there is only one of whatever it resamples, or if it has no width.
     """
 
     value: float
@@ -158,6 +162,10 @@ class MethodScores:
     same_runs: bool
     unseen: float = 0.0
 
+    @property
+    def independent_runs(self) -> int:
+        return len(self.values) if self.same_runs else self.values.size
+
     def if_unseen(self, won: bool) -> Floats:
         """Return the scores if all the unseen levels are won, or all are lost."""
         return self.values + self.unseen * (won - self.values)
@@ -177,7 +185,9 @@ def scores_of(methods: Sequence[tuple[NDArray[Any], bool]], is_rate: bool) -> li
 
     All of them get the same resamples of the seeds, which pairs them.
     """
-    episodes = np.concatenate([each for each, _ in methods])
+    # Counts of wins are exact in the faster type, so equal rates stay equal.
+    exact = np.float32 if is_rate else np.float64
+    episodes = np.concatenate([each for each, _ in methods], dtype=exact)
     ends = np.cumsum([len(each) for each, _ in methods])[:-1]
     resampled: Sequence[Floats | None] = [None] * len(methods)
     if episodes.shape[-1] > 1:
@@ -191,12 +201,12 @@ def scores_of(methods: Sequence[tuple[NDArray[Any], bool]], is_rate: bool) -> li
 
 def _on_resampled_seeds(episodes: NDArray[Any]) -> Floats:
     seeds, rng = episodes.shape[-1], np.random.default_rng(_STREAM_OF_SEEDS)
-    columns = episodes.reshape(-1, seeds).T.astype(np.float32)
+    columns = episodes.reshape(-1, seeds).T
     batch, counts = max(1, _VALUES_PER_BATCH // seeds), []
     for start in range(0, _RESAMPLES, batch):
         draws = rng.integers(seeds, size=(min(batch, _RESAMPLES - start), seeds))
         uses = np.array([np.bincount(row, minlength=seeds) for row in draws], np.float32)
-        counts.append(uses @ columns)  # These are whole numbers, so equal scores stay equal.
+        counts.append(uses @ columns)
     rates: Floats = np.concatenate(counts).astype(np.float64) / seeds
     return rates.reshape(-1, *episodes.shape[:-1])
 
@@ -244,18 +254,17 @@ def estimate(statistic: Callable[..., Any], *methods: MethodScores) -> Estimate:
             float(statistic(first.if_unseen(won), *(x.if_unseen(not won) for x in methods[1:])))
             for won in (False, True)
         )
-        intervals = [_covering(each, (worst, best)) for each in intervals]
-    return Estimate(value, *intervals)
+        intervals = [each and _covering(each, (worst, best)) for each in intervals]
+    return Estimate(value, *(None if not each or _agree(*each) else each for each in intervals))
 
 
 def improvement_of(first: MethodScores, second: MethodScores) -> Estimate:
     """Estimate the probability of improvement. It is a rate too, of runs that may be few."""
     found = estimate(probability_of_improvement, first, second)
-    several = [x for x in (first, second) if len(x.values) > 1]
-    if not several:
+    runs = [x.independent_runs for x in (first, second) if len(x.values) > 1]
+    if not runs:
         return found
-    runs = min(len(x.values) if x.same_runs else x.values.size for x in several)
-    over_runs, both = (widened(each, found.value, runs) for each in (found.ci_over_runs, found.ci))
+    over_runs, both = (widened(x, found.value, min(runs)) for x in (found.ci_over_runs, found.ci))
     return Estimate(found.value, over_runs, found.ci_over_levels, both)
 
 
@@ -266,7 +275,10 @@ def profile_of(method: MethodScores) -> Profile:
         return Profile(thresholds, shares, None)
     runs = method.drawn_runs(np.random.default_rng(_STREAM_OF_RUNS))
     resamples = _pick(method.values[None], runs)
-    band = [_interval((resamples > each).mean(axis=(-2, -1))) for each in thresholds]
+    band = [
+        widened(_interval((resamples > each).mean(axis=(-2, -1))), share, method.independent_runs)
+        for each, share in zip(thresholds, shares, strict=True)
+    ]
     return Profile(thresholds, shares, band)
 
 

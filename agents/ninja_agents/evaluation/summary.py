@@ -523,8 +523,8 @@ def _mean(values: Floats | Sequence[float]) -> tuple[float, Interval | None]:
 
 def _mean_regret(values: Floats, lowest: int) -> tuple[float | None, Interval | None]:
     """It estimates a difference of win rates, though one episode's regret can be more than 1."""
-    if not len(values):
-        return None, None
+    if len(values) < 2:
+        return _mean(values) if len(values) else (None, None)
     mean, interval = _mean(values)
     return mean, statistics.widened(interval, mean, len(values), lowest)
 

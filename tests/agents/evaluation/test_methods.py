@@ -2,10 +2,11 @@
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from ninja_agents.evaluation import evaluate
 from ninja_agents.evaluation.statistics import (
@@ -18,6 +19,7 @@ from ninja_agents.evaluation.statistics import (
     probability_of_improvement,
     profile_of,
     scores_of,
+    widened,
     wilson_interval,
 )
 from ninja_agents.evaluation.summary import group_runs
@@ -84,12 +86,13 @@ def test_runs_that_all_win_or_all_lose_get_wilsons_and_newcombes_intervals(won):
 def test_a_few_runs_that_all_beat_the_others_do_not_make_that_certain():
     wins = np.ones((3, 1, 100), bool)
     assert improvement_of(*scores(wins, ~wins)).ci == pytest.approx(wilson_interval(3, 3))
-    assert improvement_of(*scores(wins[:1], ~wins[:1])).ci == (1, 1)  # Neither is trained again.
+    assert improvement_of(*scores(wins[:1], ~wins[:1])).ci is None  # Neither is trained again.
 
 
-def test_a_score_that_is_no_rate_is_not_widened_as_one():
-    floors = scores_of([(np.full((3, 1, 20), 4.0), True)], is_rate=False)
-    assert estimate(interquartile_mean, *floors).ci == (4, 4)
+@pytest.mark.parametrize("score", [4.0, 0.1, 12345.678])
+def test_equal_scores_that_are_no_rates_have_no_interval(score):
+    (method,) = scores_of([(np.full((3, 1, 999), score), True)], is_rate=False)
+    assert astuple(estimate(interquartile_mean, method)) == (pytest.approx(score), None, None, None)
 
 
 @pytest.mark.parametrize("rate", [0.002, 0.02, 0.05, 0.1, 0.98])
@@ -139,7 +142,40 @@ def test_a_profile_is_the_share_of_scores_above_each_threshold():
     (method,) = scores([[[1, 1, 0, 0], [1, 1, 1, 1]], [[1, 0, 0, 0], [1, 1, 1, 1]]])
     profile = profile_of(method)
     assert (profile.thresholds, profile.shares) == ([0, 0.25, 0.5, 1], [1, 0.75, 0.5, 0])
-    assert profile.ci_over_runs == [(1, 1), (0.5, 1), (0.5, 0.5), (0, 0)]
+    unseen = wilson_interval(0, 4)[1]
+    band = [(1 - unseen, 1), (0.75 * (1 - unseen), 1), (0.5 - unseen / 2, 0.5 + unseen / 2)]
+    assert np.array(profile.ci_over_runs) == pytest.approx(np.array([*band, (0, unseen)]))
+
+
+@pytest.mark.parametrize("runs", [3, 5, 10])
+def test_the_band_of_a_profile_covers_the_true_share(runs):
+    outcomes = (np.arange(runs)[:, None, None] < good for good in range(runs + 1))
+    low, high = np.transpose([profile_of(*scores(each)).ci_over_runs[0] for each in outcomes])
+    shares = np.linspace(0.01, 0.99, 99)[:, None]
+    chances = stats.binom.pmf(np.arange(runs + 1), runs, shares)
+    coverage = (chances * ((low <= shares) & (shares <= high))).sum(axis=1)
+    assert coverage.mean() > 0.95
+    assert coverage.min() > 0.88  # So few runs have few outcomes, so it varies with the share.
+
+
+def intervals_in(value, name=""):
+    if isinstance(value, tuple) and "ci" in name.split("_"):
+        yield value
+    elif isinstance(value, dict):
+        for key, each in value.items():
+            yield from intervals_in(each, f"{name}_{key}")
+    elif isinstance(value, list):
+        for each in value:
+            yield from intervals_in(each, name)
+
+
+@pytest.mark.parametrize("env_id", ["Ninja/Depths-v0", "Ninja/Tiny-v0"])
+def test_no_interval_of_a_summary_is_a_point_when_all_episodes_agree(env_id):
+    runs = {"one": [lambda obs: 0, lambda obs: 0], "other": lambda obs: 0}
+    summary = evaluate(runs, env_id, seeds=range(3), settings={"max_episode_steps": 1}).summary
+    widths = [high - low for low, high in intervals_in(asdict(summary))]
+    assert len(widths) > 10
+    assert min(widths) > 0.001
 
 
 @pytest.mark.slow
@@ -169,7 +205,9 @@ def test_the_figures_are_those_of_rliable(runs, tasks):
     profile = profile_of(first)
     shares, bands = library.create_performance_profile({"": first.values}, profile.thresholds)
     assert profile.shares == pytest.approx(shares[""], abs=1e-12)
-    assert np.abs(profile.ci_over_runs - bands[""].T).max() < 1.01 / first.values.size
+    count = first.values.size
+    wider = [widened(tuple(x), y, count) for x, y in zip(bands[""].T, shares[""], strict=True)]
+    assert np.abs(np.subtract(profile.ci_over_runs, wider)).max() < 1.01 / count
 
 
 @pytest.mark.slow

@@ -67,7 +67,8 @@ def test_the_intervals_stay_in_the_possible_range():
     assert 0 < summary.agents[0].regret < 1
     assert summary.agents[0].regret_ci == (0, 1)
     assert summary.comparisons[0].regret_difference_ci[0] == -1
-    assert widened((1.1, 1.3), 1.2, 1000) == (1, 1)  # Some episodes have more regret than 1.
+    # Some episodes have more regret than 1.
+    assert widened((1.1, 1.3), 1.2, 1000) == pytest.approx(wilson_interval(1000, 1000))
 
 
 def test_rows_keep_their_order_and_do_not_depend_on_the_other_agents(monkeypatch):

@@ -15,7 +15,7 @@ from PIL import Image
 
 from ninja_agents import plots
 from ninja_agents.evaluation import Episode, Evaluation, evaluate
-from ninja_agents.evaluation.report.figures import win_rates_by_path_length
+from ninja_agents.evaluation.report.figures import figures_of, win_rates_by_path_length
 from ninja_agents.evaluation.report.replays import watch_command, worst_failures
 from ninja_agents.evaluation.statistics import wilson_interval
 from ninja_agents.measure import RATE
@@ -219,6 +219,35 @@ def test_the_headline_is_about_the_users_own_agent(tmp_path):
         "mine wins 0.0% of its episodes (95% interval 0.0% to 27.8%). It is behind best, which "
         "reads the whole map: -100.0 points (95% interval -100.0 to -60.8)."
     )
+
+
+@pytest.mark.usefixtures("_no_films")
+def test_the_page_says_so_where_a_measure_has_no_interval(tmp_path, capsys):
+    agents = {"mine": lambda obs: 3, "other": lambda obs: 0}
+    settings = {"level": "@.>", **BRIEF}
+    evaluate(agents, "Ninja/Crossing-v0", seeds=range(9), settings=settings, out=tmp_path).show()
+    assert text_in(tmp_path, '"verdict">', "</p>") == (
+        "mine has a mean penalised total cost of 0.00 (no interval). There is no interval for its "
+        "difference from other: -3.00 in penalised total cost."
+    )
+    assert re.search(r"mine +other +-3.00 +none +0.004", capsys.readouterr().out)
+
+
+def test_a_plot_draws_each_interval_and_nothing_in_place_of_a_missing_one():
+    some = (0.2, 0.8)
+    curve = [(x, 0.5, each) for x, each in enumerate([some, some, None, some, None])]
+    band, lone = plots.curves_of({"a": curve}, RATE, "x").collections
+    assert {y for path in band.get_paths() for _, y in path.vertices} == {*some}
+    assert np.array_equal(lone.get_segments(), [[(3, 0.2), (3, 0.8)]])
+    dots = plots.dots_of({"a": (0.5, some), "b": (0.5, None)}, RATE, "x")
+    assert [label.get_text() for label in dots.get_yticklabels()] == ["a", "b (no interval)"]
+
+
+def test_the_band_of_a_profile_reaches_across_the_plot():
+    runs = {"one": [lambda obs: 0, lambda obs: 0]}
+    (band,) = figures_of(evaluate(runs, seeds=range(2), settings=BRIEF))["profiles"].collections
+    (path,) = band.get_paths()
+    assert path.get_extents().bounds == pytest.approx((0, 0, 1, wilson_interval(0, 2)[1]))
 
 
 @pytest.mark.usefixtures("_no_films")

@@ -22,7 +22,20 @@ def test_mean_interval_is_students():
     assert statistics.mean_interval(np.array([1.0, 2.0, 3.0])) == pytest.approx(
         (2 - 4.302653 / 3**0.5, 2 + 4.302653 / 3**0.5)
     )
-    assert statistics.mean_interval(np.array([1.0])) is None
+
+
+@pytest.mark.parametrize(
+    ("values", "p_value"),
+    [
+        ([1.0], 1),
+        ([4.0] * 5, 1 / 16),
+        ([0.1 + 0.2, 0.3, 0.3], 1 / 4),
+        ([0.1 + 0.2 - 0.3, 0] * 9, 1),
+    ],
+)
+def test_values_that_agree_but_for_rounding_get_no_interval_and_the_sign_test(values, p_value):
+    assert statistics.mean_interval(np.array(values)) is None
+    assert statistics.paired_t_p_value(np.array(values)) == pytest.approx(p_value)
 
 
 @pytest.mark.parametrize(

@@ -192,7 +192,7 @@ def test_a_mistake_is_explained_before_anything_is_written(options, message, tmp
 def test_a_methods_curve_is_the_interquartile_mean_at_the_steps_that_all_its_runs_have():
     curves = [[(1, 0.5), (2, value)] for value in (0.0, 0.2, 0.4, 1.0)]
     first, second = mean_curve([[*curves[0], (3, 1.0)], *curves[1:]])
-    assert first == (1, 0.5, (0.5, 0.5))
+    assert first == (1, 0.5, None)
     assert second.interval[0] < second.y == pytest.approx(0.3)
     assert 0.4 < second.interval[1] <= 1
     assert mean_curve(curves[:1])[0].interval is None

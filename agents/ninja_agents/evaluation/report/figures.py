@@ -110,7 +110,7 @@ def _method_figures(summary: AnySummary, names: Sequence[str]) -> Figures:
         profile = method.profile
         band: Sequence[Interval | None] = profile.ci_over_runs or [None] * len(profile.shares)
         steps = map(DataPoint, profile.thresholds, profile.shares, band)
-        profiles[method.name] = [*steps, DataPoint(1, 0)]
+        profiles[method.name] = [*steps, DataPoint(1, 0, band[-1])]
     means = {x.name: (x.measure_iqm.value, x.measure_iqm.ci) for x in methods}
     return {
         "methods": plots.dots_of(means, measure, f"Interquartile mean {measure.label}", names),
