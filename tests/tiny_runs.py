@@ -29,6 +29,7 @@ OPTIONS = {
     "cores": 1,
     "device": "cpu",
 }
+MUON_WIDTH = 64  # Muon leaves a narrower layer of the network "routes" to Adam.
 # Episodes are short, so that each rollout has some that end.
 SETTINGS = {"size": 7, "view": 5, "max_episode_steps": 12}
 

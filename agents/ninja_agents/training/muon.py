@@ -28,7 +28,8 @@ class Muon(torch.optim.Adam):
     """
 
     processes = ALONE
-    # Torch's wrappers round these and `step` would import its compiler, which takes over a second.
+    # Torch's wrappers round these and Adam's `step` only steer its compiler, which takes over a
+    # second to import. Torch still runs the hooks, round our own `step`.
     add_param_group = unwrap(torch.optim.Adam.add_param_group)
     state_dict = unwrap(torch.optim.Adam.state_dict)
     load_state_dict = unwrap(torch.optim.Adam.load_state_dict)
@@ -42,18 +43,23 @@ class Muon(torch.optim.Adam):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
+        with torch.enable_grad():
+            loss = closure and closure()
         gradients = {}
         for group in self.param_groups:
             wide = [x for x in group["params"] if self._is_wide(x) and x.grad is not None]
             directions = [self._direction(weights) for weights in wide]
             whiteners = self._whiteners(directions) if wide else []
             for weights, direction, whitener in zip(wide, directions, whiteners, strict=True):
+                if group["weight_decay"]:
+                    weights.mul_(1 - group["lr"] * group["weight_decay"])
                 step = group["lr"] * _ADAMS_STEP * direction.shape[1] ** 0.5
                 _on_its_side(weights).addmm_(whitener, direction, alpha=-step)
                 gradients[weights], weights.grad = weights.grad, None  # So Adam skips it.
         unwrap(torch.optim.Adam.step)(self)
         for weights, gradient in gradients.items():
             weights.grad = gradient
+        return loss
 
     def _is_wide(self, weights: Tensor) -> bool:
         return weights.ndim == 2 and min(weights.shape) >= self.narrowest

@@ -24,7 +24,16 @@ from ninja_agents.trained.policies import tensors_of
 from ninja_agents.training import resume, train
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
-from tiny_runs import OPTIONS, ROLLOUT, SETTINGS, one_rollout_each, same_weights, stopped, tiny
+from tiny_runs import (
+    MUON_WIDTH,
+    OPTIONS,
+    ROLLOUT,
+    SETTINGS,
+    one_rollout_each,
+    same_weights,
+    stopped,
+    tiny,
+)
 
 
 class Doing(BaseCallback):
@@ -109,7 +118,7 @@ def test_a_frozen_layer_stays_still_though_it_has_momentum(optimizer, tmp_path):
             callback.model.policy.features_extractor.layers.requires_grad_(False)
             seen.update(tensors_of(callback.model.policy))
 
-    config = tiny(optimizer=optimizer, hidden=(32, 32))
+    config = tiny(optimizer=optimizer, hidden=(MUON_WIDTH,) * 2)
     folder = train(config, tmp_path, quiet=True, callback=Doing(at_step=freeze))
     for name, tensor in Weights.load(folder.last_weights).tensors.items():
         assert np.array_equal(tensor, seen[name]) == ("layers" in name), name

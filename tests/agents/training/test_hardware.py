@@ -156,15 +156,15 @@ import numpy as np
 import simulated_gpu
 from ninja_agents.trained import Weights
 from ninja_agents.training import resume, train
-from tiny_runs import same_weights, stopped, tiny
+from tiny_runs import MUON_WIDTH, same_weights, stopped, tiny
 
 mine = {"wrappers": [simulated_gpu.doubles], "callback": lambda *_: True}
 for number, (options, own) in enumerate([
-    ({"hidden": (32, 32)}, {}),
+    ({"hidden": (MUON_WIDTH,) * 2}, {}),
     ({"algorithm": "recurrent"}, {}),
     ({"algorithm": "maskable", "env": "Ninja/Depths-v0"}, {}),
     ({"settings": {"obs_mode": "pixels"}}, {}),
-    ({"settings": {"obs_mode": "flat"}, "hidden": (32, 32), "cores": 2}, mine),
+    ({"settings": {"obs_mode": "flat"}, "hidden": (MUON_WIDTH,) * 2, "cores": 2}, mine),
 ]):
     config, out = tiny(device="sim", steps=192, **options), f"{sys.argv[1]}/{number}"
     whole = train(config, out + "/whole", quiet=True, **own)

@@ -9,10 +9,11 @@ from stable_baselines3 import PPO
 
 from ninja_agents.training.muon import Muon
 from ninja_agents.training.rollout import Outputs
-from tiny_runs import STOCK, learner_of, one_rollout_each, tiny
+from tiny_runs import MUON_WIDTH, STOCK, learner_of, one_rollout_each, tiny
 
 CONFIGS = {
-    "grid": tiny(epochs=2, batch_size=16, hidden=(32, 16)),
+    "grid": tiny(epochs=2, batch_size=16, hidden=(MUON_WIDTH, 16)),
+    "window": tiny(network="window", hidden=(32, 16)),
     "wide enough for oneDNN": tiny(batch_size=64, hidden=(128, 128)),
     "adam": tiny(optimizer="adam", hidden=(32, 32)),
     "flat": tiny({"obs_mode": "flat"}),
@@ -55,11 +56,13 @@ def test_sampling_follows_the_probabilities_and_never_takes_a_masked_action():
 
 @pytest.mark.parametrize("algorithm", STOCK)
 def test_the_stock_class_opens_the_model_and_trains_it_on(algorithm, tmp_path):
-    learner = learner_of(tiny(algorithm=algorithm, hidden=(32,)))
+    learner = learner_of(tiny(algorithm=algorithm, hidden=(MUON_WIDTH,)))
     learner.learn_rollout()
     learner.model.save(tmp_path / "model.zip")
     assert PPO.load(tmp_path / "model.zip").num_timesteps == 64
     model = STOCK[algorithm].load(tmp_path / "model.zip", learner.model.env)
+    first = model.policy.features_extractor.layers[0].weight
+    assert "momentum" in model.policy.optimizer.state[first]
     before = model.policy.parameters_to_vector()
     assert np.array_equal(before, learner.model.policy.parameters_to_vector())
     assert not np.array_equal(before, model.learn(64).policy.parameters_to_vector())
@@ -89,3 +92,31 @@ def test_a_copy_of_muon_still_takes_the_same_matrices():
     weights.grad = torch.ones_like(weights)
     twin.step()
     assert "momentum" in twin.state[weights]
+
+
+@pytest.mark.parametrize("kind", [torch.optim.Adam, Muon])
+@pytest.mark.filterwarnings("error")
+def test_muon_serves_closures_hooks_and_schedulers_as_adam_does(kind):
+    weights, calls = torch.nn.Parameter(torch.eye(40)), []
+    optimizer = kind([weights], 0.01)
+    scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 1, gamma=0)
+    for name in ("step_pre", "step_post", "state_dict_pre", "load_state_dict_post"):
+        getattr(optimizer, f"register_{name}_hook")(lambda *_, name=name: calls.append(name))
+
+    def closure():
+        optimizer.zero_grad()
+        (loss := weights.trace()).backward()
+        return loss.item()
+
+    assert optimizer.step(closure) == 40
+    optimizer.load_state_dict(optimizer.state_dict())
+    assert calls == ["step_pre", "step_post", "state_dict_pre", "load_state_dict_post"]
+    scheduler.step()
+    assert 40 > optimizer.step(closure) == weights.trace().item()
+
+
+def test_muon_decays_the_matrices_that_it_takes():
+    weights = torch.nn.Parameter(torch.ones(40, 40))
+    weights.grad = torch.zeros_like(weights)
+    Muon([weights], 0.5, weight_decay=0.5).step()
+    assert weights.unique().tolist() == [0.75]

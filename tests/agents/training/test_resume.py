@@ -16,7 +16,7 @@ from ninja_agents.training.folder import Checkpoint
 from ninja_agents.trust import Trust
 from ninja_env import SettingError
 from processes import python
-from tiny_runs import ROLLOUT, contents, flags, same_weights, stopped, tiny
+from tiny_runs import MUON_WIDTH, ROLLOUT, contents, flags, same_weights, stopped, tiny
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "run-v1"
 
@@ -46,7 +46,7 @@ def test_a_signal_loses_nothing(whole, tmp_path, number, after):
 @pytest.mark.parametrize(
     "config",
     [
-        tiny(algorithm="maskable", hidden=(32,)),
+        tiny(algorithm="maskable", hidden=(MUON_WIDTH,)),
         tiny(algorithm="recurrent"),
         tiny({"obs_mode": "pixels"}),
         tiny({"obs_mode": "flat"}, threads=2),
