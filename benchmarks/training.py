@@ -93,8 +93,8 @@ def learning(seed: int) -> dict[str, float]:
                 time.sleep(_WATCH_SECONDS)
                 if written.exists() and seen != (seen := written.stat().st_mtime_ns):
                     times.setdefault(written.read_bytes(), time.perf_counter() - started)
-        figures = {"whole": time.perf_counter() - started, "final": 100 * _win_rate(written)}
         assert run.returncode == 0, "The run failed."
+        figures = {"whole": time.perf_counter() - started, "final": 100 * _win_rate(written)}
         last_seconds = last_rate = 0.0
         for weights, seconds in times.items():
             written.write_bytes(weights)

@@ -32,7 +32,7 @@ from ninja_agents.trained.record import (
     replaced_by,
 )
 from ninja_agents.trained.routes import has_routes
-from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder
+from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, as_flags
 from ninja_agents.trained.weights import (
     GENERALIST,
     LAST_WEIGHTS,

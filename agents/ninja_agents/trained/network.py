@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ninja_agents.trained.routes import has_routes
+from ninja_agents.trained.routes import RouteEncoder, has_routes
+from ninja_agents.trained.symmetry import SymmetryEncoder
 from ninja_env.engine import SettingError, brief, one_of, whole_number
 from ninja_env.envs import OBSERVERS, Layout, checked_view
 
@@ -56,6 +57,11 @@ class Network:
         lists = {name: list(getattr(self.layout, name)) for name in ("hide", "spaces_of")}
         stated = {name: each for name, each in lists.items() if each}
         return {"obs_mode": self.obs_mode, "view": self.layout.view, **stated}
+
+
+def encoder_for(kind: str, layout: Layout) -> SymmetryEncoder:
+    """Return what selects the inputs of one of our MLPs."""
+    return RouteEncoder(layout) if kind == ROUTES else SymmetryEncoder(layout, kind == SYMMETRIC)
 
 
 def checked_widths(widths: Any) -> tuple[int, ...]:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,10 +10,10 @@ from numpy.typing import NDArray
 
 from ninja_agents.agent import each_env
 from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head, scores, tokens_in
-from ninja_agents.trained.network import MASKABLE, RECURRENT, ROUTES, SYMMETRIC
+from ninja_agents.trained.network import MASKABLE, RECURRENT, ROUTES, SYMMETRIC, encoder_for
 from ninja_agents.trained.policy_agent import PolicyAgent, PolicyOutput, shapes_of
-from ninja_agents.trained.routes import RouteEncoder, first_matrix, head_matrix, later_matrix
-from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
+from ninja_agents.trained.routes import first_matrix, head_matrix, later_matrix
+from ninja_agents.trained.symmetry import SYMMETRIES, feature_orders
 from ninja_agents.trained.weights import Weights
 from ninja_env import SettingError
 from ninja_env.envs import Layout
@@ -32,22 +30,21 @@ class NumpyAgent(PolicyAgent):
 
     def __init__(self, env: Any, weights: Weights) -> None:
         network = weights.record.network
-        layout, kind = network.layout, network.kind
-        self._encoder: Any = (
-            RouteEncoder(layout) if kind == ROUTES else SymmetryEncoder(layout, kind == SYMMETRIC)
-        )
+        self._encoder: Any = encoder_for(network.kind, network.layout)
         shapes = [shapes_of(each_env(env, "observation_space")[0]), *self._encoder.shapes()]
         super().__init__(env, network.algorithm == MASKABLE, shapes)
         self._head: Head | None = None
         is_recurrent = network.algorithm == RECURRENT
         self._lstm = NumpyLstm(weights, network.hidden[-1]) if is_recurrent else None
-        if kind == ROUTES:
-            self._read_shared_layers(weights)
+        sizes = enumerate(self._encoder.shapes_of_layers(network.hidden))
+        layers = [_layer(weights, f"{_TRUNK}.layers.{at}", *size) for at, size in sizes]
+        if network.kind == ROUTES:
+            self._read_shared_layers(weights, layers)
             return
         gains = self._encoder.gains
-        (first, bias), *self._later = _layers(weights, pairwise((len(gains), *network.hidden)))
+        (first, bias), *self._later = layers
         self._first, self._first_bias = first * gains[:, None], bias.repeat(len(SYMMETRIES), 0)
-        if kind == SYMMETRIC:
+        if network.kind == SYMMETRIC:
             self._read_own_head(weights)
         else:
             self._read_sb3_heads(weights)
@@ -96,10 +93,9 @@ class NumpyAgent(PolicyAgent):
             self._items = weights.tensor(f"{_TRUNK}.items", TOKENS, hidden[0])
             self._keys = weights.tensor(f"{_TRUNK}.keys", TOKENS, KEY_WIDTH)
 
-    def _read_shared_layers(self, weights: Weights) -> None:
+    def _read_shared_layers(self, weights: Weights, layers: list[Layer]) -> None:
         encoder, count, pick = self._encoder, len(SYMMETRIES), partial(np.take, axis=0)
-        shapes = encoder.shapes_of_layers(weights.record.network.hidden)
-        (first, bias), *later = _layers(weights, shapes)
+        (first, bias), *later = layers
         self._first = first_matrix(first, encoder.first_sources, encoder.first_scales, pick)
         own_bias = weights.tensor(f"{_TRUNK}.symmetry_bias", count * self._first.shape[1])
         self._first_bias = own_bias.reshape(count, -1) + np.tile(bias, count)
@@ -108,7 +104,7 @@ class NumpyAgent(PolicyAgent):
             for shared, shift in later
         ]
         self._head = head = _head_of(encoder.layout)
-        last, self._last_bias = _layer(weights, f"{_TRUNK}.head", shapes[-1][1], head.width)
+        last, self._last_bias = _layer(weights, f"{_TRUNK}.head", layers[-1][1].size, head.width)
         self._last = head_matrix(last, head.orders, pick)
 
     def _read_sb3_heads(self, weights: Weights) -> None:
@@ -128,10 +124,6 @@ def _head_of(layout: Layout) -> Head:
         return Head(layout)
     except (KeyError, ValueError):
         raise SettingError("its actions do not suit a symmetric network") from None
-
-
-def _layers(weights: Weights, shapes: Iterable[tuple[int, int]]) -> list[Layer]:
-    return [_layer(weights, f"{_TRUNK}.layers.{at}", *shape) for at, shape in enumerate(shapes)]
 
 
 def _layer(weights: Weights, name: str, inputs: int, outputs: int) -> Layer:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.trained.symmetry import SYMMETRIES, Indices, SymmetryEncoder
+from ninja_agents.trained.symmetry import SYMMETRIES, Indices, SymmetryEncoder, as_flags
 from ninja_env.engine import DIRECTION_COUNT, find_routes, offset
 from ninja_env.envs import FULL_VIEW, Layout
 
@@ -35,11 +35,6 @@ def has_routes(layout: Layout) -> bool:
     """Whether a layout has what this network needs: walls round a player, and no bag."""
     is_symmetric = layout.mirrored and layout.view != FULL_VIEW and layout.width > 1
     return bool(is_symmetric and _WALL in layout.planes and not layout.item_slots)
-
-
-def shared_width(width: int) -> int:
-    """Return how many different features a layer has. It has each once for each symmetry."""
-    return -(-width // len(SYMMETRIES))
 
 
 class RouteEncoder(SymmetryEncoder):
@@ -73,12 +68,14 @@ class RouteEncoder(SymmetryEncoder):
         self._tie()
 
     def entries(self, grids: NDArray[Any]) -> NDArray[Any]:
-        flags = np.ascontiguousarray(grids.view(np.bool_) if grids.itemsize == 1 else grids != 0)
+        return np.concatenate((grids, self.routes(grids)), 1)
+
+    def routes(self, grids: NDArray[Any]) -> NDArray[np.bool_]:
         routes = np.empty((len(grids), self.entry_count - self.grid_size), np.bool_)
         sizes = len(self.layout.planes), self.layout.width
-        if not find_routes(flags, self.bands, routes, *sizes, self.wall):
+        if not find_routes(as_flags(grids), self.bands, routes, *sizes, self.wall):
             routes = self.routes_in(grids, self.starts, self.neighbours, np)
-        return np.concatenate((grids, routes), 1)
+        return routes
 
     def routes_in(self, grids: Any, starts: Any, neighbours: Any, library: Any) -> Any:
         """Return what the kernel `find_routes` does, with NumPy or torch as the ``library``."""
@@ -98,8 +95,7 @@ class RouteEncoder(SymmetryEncoder):
         return library.concatenate([each.reshape(grids.shape[0], -1) for each in parts], 1) > 0
 
     def shapes_of_layers(self, hidden: tuple[int, ...]) -> list[tuple[int, int]]:
-        """Return the inputs and the different features of each layer."""
-        widths = [shared_width(width) for width in hidden]
+        widths = [-(-width // len(SYMMETRIES)) for width in hidden]  # Each symmetry has them all.
         inputs = [len(self.gains), *(width * len(SYMMETRIES) for width in widths[:-1])]
         return list(zip(inputs, widths, strict=True))
 

@@ -11,6 +11,7 @@ weights' format.
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,10 @@ class SymmetryEncoder:
         grid = len(layout.planes), layout.height, layout.width
         return [{"grid": grid, "stats": (stats,)}, (self.grid_size + stats,)]
 
+    def shapes_of_layers(self, hidden: tuple[int, ...]) -> list[tuple[int, int]]:
+        """Return the inputs and the different features of each layer."""
+        return list(pairwise((len(self.gains), *hidden)))
+
     def split(self, batch: Any) -> tuple[Any, Any]:
         """Return the flattened grids and the stats of a batch of observations."""
         if not isinstance(batch, dict):
@@ -116,6 +121,11 @@ class SymmetryEncoder:
             + _MIRROR_SOUTH * (south < 0)
             + _SWAP_AXES * (abs(south) > abs(east))
         )
+
+
+def as_flags(grids: NDArray[Any]) -> NDArray[np.bool_]:
+    """Return grids as the kernels read them: a byte for each entry, which is set unless it is 0."""
+    return np.ascontiguousarray(grids.view(np.bool_) if grids.itemsize == 1 else grids != 0)
 
 
 def _rotation(east: Any, south: Any) -> Any:

@@ -1,10 +1,9 @@
-"""The torch modules of our networks. They use torch alone, so they can be traced and exported."""
+"""The torch modules of our networks. They need torch alone, so they can be traced and exported."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
-from itertools import pairwise
+from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
@@ -13,15 +12,9 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from ninja_agents.trained.head import KEY_WIDTH, TOKENS, Head, scores, tokens_in
-from ninja_agents.trained.network import PLAIN, ROUTES, SYMMETRIC
-from ninja_agents.trained.routes import (
-    RouteEncoder,
-    first_matrix,
-    head_matrix,
-    later_matrix,
-    shared_width,
-)
-from ninja_agents.trained.symmetry import SYMMETRIES, SymmetryEncoder, feature_orders
+from ninja_agents.trained.network import PLAIN, ROUTES, SYMMETRIC, encoder_for
+from ninja_agents.trained.routes import first_matrix, head_matrix, later_matrix
+from ninja_agents.trained.symmetry import SYMMETRIES, feature_orders
 from ninja_env.engine import LAYER_BITS, SettingError
 from ninja_env.envs import Layout
 
@@ -38,7 +31,7 @@ class Trunk(BaseFeaturesExtractor):
     """The MLP that the actor and the critic share, over the inputs of a `SymmetryEncoder`."""
 
     kind = PLAIN
-    encoder_of: Callable[[Layout], Any] = SymmetryEncoder
+    _tables: tuple[str, ...] = ("gains",)  # What else it needs of its encoder, as tensors
 
     cells: Tensor
     stat_orders: Tensor
@@ -49,9 +42,11 @@ class Trunk(BaseFeaturesExtractor):
 
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, hidden[-1])
-        self.hidden, self.encoder = hidden, type(self).encoder_of(layout)
-        self.layers: Any = nn.ModuleList(nn.Linear(*shape) for shape in self._shapes())
-        self._keep(self.encoder, "cells", "stat_orders", "stat_signs", "gains")
+        self.hidden = hidden
+        self.encoder: Any = encoder_for(self.kind, layout)
+        shapes = self.encoder.shapes_of_layers(hidden)
+        self.layers: Any = nn.ModuleList(nn.Linear(*shape) for shape in shapes)
+        self._keep(self.encoder, "cells", "stat_orders", "stat_signs", *self._tables)
         orders = torch.from_numpy(feature_orders(hidden[-1]))
         self.register_buffer("orders", orders, persistent=False)
         self.register_buffer("one_hot", torch.eye(len(SYMMETRIES)), persistent=False)
@@ -82,9 +77,6 @@ class Trunk(BaseFeaturesExtractor):
     def _keep(self, owner: Any, *names: str) -> None:
         for name in names:
             self.register_buffer(name, torch.from_numpy(getattr(owner, name)), persistent=False)
-
-    def _shapes(self) -> list[tuple[int, int]]:
-        return list(pairwise((len(self.encoder.gains), *self.hidden)))
 
     def _entries(self, grid: Tensor) -> Tensor:
         return grid
@@ -119,7 +111,6 @@ class SymmetricTrunk(Trunk):
     """
 
     kind = SYMMETRIC
-    encoder_of = partial(SymmetryEncoder, reads_corners=True)
 
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, layout, hidden)
@@ -161,16 +152,15 @@ class RouteTrunk(Trunk):
     """
 
     kind = ROUTES
-    encoder_of = RouteEncoder
+    _tables = "starts", "neighbours", "first_sources", "first_scales", "later_sources"
 
     def __init__(self, space: gym.Space[Any], layout: Layout, hidden: tuple[int, ...]) -> None:
         super().__init__(space, layout, hidden)
-        tables = "starts", "neighbours", "first_sources", "first_scales", "later_sources"
-        self._keep(self.encoder, *tables)
         self.orders = torch.from_numpy(Head(layout).orders)
         self._features_dim = len(layout.actions) + 1
-        self.head = nn.Linear(shared_width(hidden[-1]), self._features_dim)
-        self.symmetry_bias = nn.Parameter(torch.zeros(len(SYMMETRIES) ** 2 * self._shapes()[0][1]))
+        first, last = self.layers[0].out_features, self.layers[-1].out_features
+        self.head = nn.Linear(last, self._features_dim)
+        self.symmetry_bias = nn.Parameter(torch.zeros(len(SYMMETRIES) ** 2 * first))
 
     def first_rows(self) -> Tensor:
         first = self.layers[0]
@@ -189,12 +179,21 @@ class RouteTrunk(Trunk):
         outputs = torch.addmm(self.head.bias, features, matrix)
         return outputs.gather(1, self.orders.index_select(0, symmetries))
 
-    def _shapes(self) -> list[tuple[int, int]]:
-        return self.encoder.shapes_of_layers(self.hidden)  # type: ignore[no-any-return]
-
     def _entries(self, grid: Tensor) -> Tensor:
-        routes = self.encoder.routes_in(grid, self.starts, self.neighbours, torch)
+        if (array := _as_array(grid)) is not None:  # The kernel is many times quicker.
+            routes = torch.from_numpy(self.encoder.routes(array))
+        else:
+            routes = self.encoder.routes_in(grid, self.starts, self.neighbours, torch)
         return torch.cat((grid, routes.to(grid.dtype)), 1)
+
+
+def _as_array(tensor: Tensor) -> Any:
+    """Return it for NumPy, unless a graph is being recorded, which would miss NumPy's work."""
+    is_graph = torch.jit.is_tracing() or torch.compiler.is_compiling()  # type: ignore[attr-defined,no-untyped-call]
+    if tensor.is_cpu and not is_graph and not torch.overrides.has_torch_function((tensor,)):
+        with suppress(TypeError, RuntimeError):  # It is in bfloat16, or under torch.func.
+            return tensor.detach().numpy()
+    return None
 
 
 def _pick(table: Tensor, rows: Tensor) -> Tensor:

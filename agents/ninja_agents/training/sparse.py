@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ninja_agents.trained import SYMMETRIES, SymmetryEncoder
+from ninja_agents.trained import SYMMETRIES, SymmetryEncoder, as_flags
 from ninja_env.engine import add_by_column, list_bits, pack_nonzero, sum_by_row
 
 _WORD, _NIBBLE = 64, 4
@@ -118,8 +118,7 @@ class BitCoder:
 
     def pack(self, grids: NDArray[Any], symmetries: NDArray[np.intp]) -> NDArray[np.uint8]:
         """Return a row of bits for each flattened grid, under its symmetry."""
-        flags = np.ascontiguousarray(grids.view(np.bool_) if grids.itemsize == 1 else grids != 0)
-        bits = self._blanks.take(symmetries, 0)
+        flags, bits = as_flags(grids), self._blanks.take(symmetries, 0)
         if not pack_nonzero(flags, self._bit_at, symmetries.astype(np.int64), bits, flags.shape[1]):
             for symmetry in np.unique(symmetries):
                 rows = symmetries == symmetry

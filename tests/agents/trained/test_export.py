@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
+from torch.fx.experimental.proxy_tensor import make_fx
 
 from processes import TESTS
 from tiny_runs import learner_of, tiny
@@ -53,6 +54,12 @@ def test_a_traced_policy_gives_the_logits_of_other_observations(name):
     traced = torch.jit.trace(module, tuple(part[:1] for part in inputs))
     assert len(module(*inputs).unique(dim=0)) > 5
     assert traced(*inputs).numpy() == pytest.approx(module(*inputs).numpy(), abs=1e-6)
+
+
+def test_a_graph_of_the_routes_network_gives_the_logits_of_other_observations():
+    module, (obs,) = module_and_inputs("flat")
+    graph = make_fx(module)(obs)
+    assert graph(obs.flip(0)).numpy() == pytest.approx(module(obs.flip(0)).numpy(), abs=1e-6)
 
 
 @pytest.mark.slow

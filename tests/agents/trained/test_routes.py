@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from ninja_agents.trained import routes
+from ninja_agents.trained import Weights, routes
+from ninja_agents.trained.numpy_agent import NumpyAgent
 from ninja_agents.trained.routes import RouteEncoder
 from ninja_agents.training import TrainConfig
 from ninja_agents.training.plan import RunPlan
@@ -93,6 +94,39 @@ def test_the_symmetry_that_it_chooses_matters_only_through_two_biases(env, monke
     first, *others = outputs()
     assert first.std(0).min() > 0.01
     assert all(torch.allclose(first, each, atol=1e-3) for each in others)
+
+
+def test_torch_searches_by_itself_only_where_the_kernel_cannot(monkeypatch):
+    config = tiny({"obs_mode": "flat"})
+    trunk = learner_of(config).model.policy.features_extractor
+    obs = torch.from_numpy(gym.make_vec(config.env, 9, **config.settings).reset(seed=0)[0])
+    search, libraries = trunk.encoder.routes_in, []
+    monkeypatch.setattr(
+        trunk.encoder, "routes_in", lambda *x: libraries.append(x[-1]) or search(*x)
+    )
+    (saliency,) = torch.autograd.grad(trunk(obs.requires_grad_()).sum(), obs)
+    assert saliency.any()
+    assert torch not in libraries
+    assert torch.allclose(torch.func.grad(lambda x: trunk(x).sum())(obs), saliency)
+    assert torch in libraries
+
+
+def test_stored_weights_keep_their_meaning():
+    """If these numbers change, the weights' format needs a new version."""
+    config = tiny({"size": 15, "view": 9}, hidden=(24, 16))
+    blank, envs = learner_of(config).weights(), gym.make_vec(config.env, 3, **config.settings)
+    tensors = {
+        name: np.float32(np.sin(np.arange(x.size) ** 2).reshape(x.shape))
+        for name, x in blank.tensors.items()
+    }
+    agent = NumpyAgent(envs, Weights(blank.record, tensors))
+    logits, values, _ = agent.forward(envs.reset(seed=0)[0], None, None)
+    expected = [
+        [-19.531, -11.067, -3.675, -7.633, 24.455],
+        [-4.192, -12.667, -16.077, -4.061, 13.53],
+        [-21.437, 6.015, -20.146, -2.546, 7.355],
+    ]
+    assert np.column_stack((logits, values)) == pytest.approx(np.array(expected), abs=2e-3)
 
 
 @pytest.mark.parametrize(
