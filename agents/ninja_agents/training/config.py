@@ -16,15 +16,15 @@ from ninja_agents.trained import (
     GENERALIST,
     OMITTED_OPTIONS,
     PRETRAINED,
-    RECURRENT,
     ROUTES,
     RUNTIME_OPTIONS,
     WINDOW,
     TrainedModel,
+    Wrapper,
     checked_widths,
     pretrained_path,
 )
-from ninja_agents.training.envs import EnvFactory
+from ninja_agents.training.envs import EnvFactory, suits_routes
 from ninja_agents.training.keywords import (
     by_stage,
     checked_settings,
@@ -45,7 +45,6 @@ from ninja_env.engine import (
 )
 from ninja_env.envs import (
     DEFAULT_ID,
-    FULL_VIEW,
     SPACES_OF,
     STEP_LIMIT,
     find_suite,
@@ -273,6 +272,15 @@ class TrainConfig(_Stating):
                     return self.fixed(settings={**self.settings, STEP_LIMIT: limit})
         return self
 
+    def suited_to(self, extractor: Any, wrappers: Sequence[Wrapper]) -> TrainConfig:
+        """Take the window and its defaults, if a user's code rules out the id's own routes."""
+        if self.network != ROUTES or self.init is not None or "network" in vars(self)["_stated"]:
+            return self
+        factory = dataclasses.replace(EnvFactory.find(self.env), wrappers=tuple(wrappers))
+        if extractor is not None or _lacks_routes(factory, self.tasks()[0][0], self.algorithm):
+            return dataclasses.replace(self, network=WINDOW)
+        return self
+
     def to_mapping(self) -> dict[str, Any]:
         """Return the configuration as plain values that JSON can hold."""
         return {**dataclasses.asdict(self), "hidden": list(self.hidden)}
@@ -405,10 +413,12 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     settings = reduce(overlaid, tables + [x.get("settings", {}) for x in (own, inherited, stated)])
     chosen = own | inherited | stated
     values |= chosen
-    if _choice(values, "network", (WINDOW, ROUTES)) == ROUTES and _is_mlp(values, settings):
-        values |= _USUAL_FOR_ROUTES | chosen | {"network": ROUTES}
-    else:
-        values["network"] = WINDOW
+    network = _choice(values, "network", (WINDOW, ROUTES))
+    is_own = network == ROUTES and "network" not in inherited | stated
+    observation = {k: x for k, x in settings.items() if k in ("obs_mode", "view", "hide")}
+    if is_own and _lacks_routes(factory, observation, _choice(values, "algorithm", ALGORITHMS)):
+        network = WINDOW
+    values |= (_USUAL_FOR_ROUTES if network == ROUTES else {}) | chosen | {"network": network}
     values["init"] = values["init"] and os.fspath(values["init"])
     if settings.get(SPACES_OF) is not None:
         shared = sorted(x.reference for x in find_suite(settings[SPACES_OF], SPACES_OF))
@@ -421,11 +431,10 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     return factory, values | {"settings": settings, "curriculum": curriculum}
 
 
-def _is_mlp(options: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
-    """Whether a run has a plain MLP over a window round the player, which routes need."""
-    is_recurrent = _choice(options, "algorithm", ALGORITHMS) == RECURRENT
-    sees_window = settings.get("obs_mode") != "pixels" and settings.get("view") != FULL_VIEW
-    return sees_window and not is_recurrent
+def _lacks_routes(factory: EnvFactory, settings: Mapping[str, Any], algorithm: str) -> bool:
+    with suppress(SettingError):  # The run's plan reports any mistake.
+        return not suits_routes(factory.make(settings), algorithm)
+    return False
 
 
 def _defaults_of_suite(factories: Sequence[EnvFactory]) -> dict[str, Any]:

@@ -11,9 +11,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
+from ninja_agents.agent import spaces_of
 from ninja_agents.environments import make_known
 from ninja_agents.measure import RATE, Measure
-from ninja_agents.trained import Env, Wrapper, layers_of, maps_in, replaced_by, wrapped
+from ninja_agents.trained import (
+    RECURRENT,
+    Env,
+    Wrapper,
+    has_routes,
+    layers_of,
+    maps_in,
+    replaced_by,
+    wrapped,
+)
 from ninja_env.engine import NO_STEP_LIMIT, LevelPool, SettingError, brief
 from ninja_env.envs import (
     NO_LIMIT,
@@ -125,6 +135,13 @@ class EnvFactory:
                 "split, which keeps the other two unseen."
             )
         return env
+
+
+def suits_routes(env: Env, algorithm: str) -> bool:
+    """Whether the network that reads routes can learn an env."""
+    inner = ninja_env_of(env)
+    is_mlp = inner.obs_mode != "pixels" and algorithm != RECURRENT
+    return is_mlp and has_routes(inner.layout) and spaces_of(env) == spaces_of(inner)
 
 
 def _limited(env: Env, limit: int | None) -> Env:

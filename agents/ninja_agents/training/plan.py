@@ -28,13 +28,12 @@ from ninja_agents.trained import (
     Wrapping,
     callbacks_in,
     find_wrappers,
-    has_routes,
     needed_in,
     record_wrappings,
     wrapped,
 )
 from ninja_agents.training.config import AUTO, MOST_DEFAULT_CORES, TrainConfig
-from ninja_agents.training.envs import EnvFactory, EnvGroup, Stage, stages_of
+from ninja_agents.training.envs import EnvFactory, EnvGroup, Stage, stages_of, suits_routes
 from ninja_agents.training.hooks import Hooks, overridden_by
 from ninja_agents.training.team import torchrun_size
 from ninja_agents.trust import Trust
@@ -118,6 +117,7 @@ class RunPlan:
     ) -> RunPlan:
         """Check every stage on one env. The network reads its inputs as an ``earlier`` one did."""
         code = code or UserCode()
+        config = config.suited_to(code.extractor, code.wrappers).with_limit_stated()
         if "next_levels" in (used := overridden_by(code.hooks)) and config.suite:
             raise SettingError("next_levels() chooses the levels of one id: train without a suite.")
         stages, extractor = stages_of(config, code.wrappers), code.extractor
@@ -136,11 +136,20 @@ class RunPlan:
             # An LSTM's memory would lose its meaning whenever the symmetry changed.
             is_mlp = inner.obs_mode != "pixels" and config.algorithm != RECURRENT
             kind = SYMMETRIC if is_mlp and layout.mirrored else PLAIN
-        if kind == SYMMETRIC and config.network == ROUTES and has_routes(layout):
+        if earlier is not None and (earlier.kind == ROUTES) != (config.network == ROUTES):
+            raise SettingError(
+                f"network={config.network}: the agent that init names has the other network. "
+                "Leave out one of the two."
+            )
+        if config.network == ROUTES:
+            if kind != SYMMETRIC or not suits_routes(env, config.algorithm):
+                raise SettingError(
+                    f"network={ROUTES} needs our MLP, a view round the player with walls in it, "
+                    f"actions that turn with that view, and no item slots: use network={WINDOW}."
+                )
             kind = ROUTES
         network = Network(config.algorithm, inner.obs_mode, layout, config.hidden, kind)
         config = _with_hardware(config, network, code)
-        config = config.fixed(network=ROUTES if kind == ROUTES else WINDOW)
         # A callback whose settings change in mid-run makes it a method of its own.
         given = map(Call.of, callbacks_in(code.callback))
         callbacks = [*earlier_callbacks, *(x for x in given if x not in earlier_callbacks)]

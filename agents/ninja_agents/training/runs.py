@@ -125,6 +125,8 @@ def train_seeds(
         raise SettingError(f"seeds={brief(seeds)}: list 1 to {MAX_RUNS} different seeds.")
     if torchrun_size():
         raise SettingError("Under torchrun all the processes train one run: leave out --seeds.")
+    code = UserCode(callback, features_extractor, wrappers, hooks)
+    config = config.suited_to(features_extractor, wrappers)
     folders = {seed: seed_folder(out, seed) for seed in seeds}
     begun = {
         seed: config.applied_to(folder.read_config(trust))
@@ -133,7 +135,7 @@ def train_seeds(
     }
     # The defaults may have changed since the others began, and all the seeds must be one method.
     model = next(iter(begun.values()), config).fixed(steps=config.steps)
-    runs, start, code = [], None, UserCode(callback, features_extractor, wrappers, hooks)
+    runs, start = [], None
     for seed, folder in folders.items():
         seeded, resuming = begun.get(seed) or model.fixed(seed=seed), seed in begun
         folder.require_vacant(overwrite or resuming)
@@ -187,7 +189,7 @@ class _Run:
     def train(self, start: TrainedModel | None = None) -> None:
         """A mistake in the options is found before anything is written."""
         require_extra("train")
-        folder, config, checkpoint = self.folder, self.config.with_limit_stated(), None
+        folder, config, checkpoint = self.folder, self.config, None
         folder.require_vacant(self.overwrite or self.resuming)
         with _memory_errors_explained(), TemporaryDirectory() as scratch, ExitStack() as stack:
             if self.resuming:

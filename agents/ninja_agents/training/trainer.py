@@ -111,7 +111,8 @@ class Trainer:
         After Ctrl-C or SIGTERM, this writes a checkpoint and raises `TrainingStopped`.
         """
         config, learner, bar = self._config, self._learner, _progress_bar()
-        self._say(f"Training with --device {config.device} --cores {config.cores}.")
+        hardware = f"--device {config.device} --cores {config.cores}"
+        self._say(f"Training with --network {config.network} {hardware}.")
         if not COMPILED:
             self._say(
                 "The engine is interpreted, so training is slower. For the compiled one, "

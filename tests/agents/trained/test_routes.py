@@ -6,12 +6,14 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import FlattenObservation
+from stable_baselines3.common.torch_layers import CombinedExtractor
 
 from ninja_agents.trained import Weights, routes
 from ninja_agents.trained.numpy_agent import NumpyAgent
 from ninja_agents.trained.routes import RouteEncoder
-from ninja_agents.training import TrainConfig
-from ninja_agents.training.plan import RunPlan
+from ninja_agents.training import TrainConfig, train, train_seeds
+from ninja_agents.training.plan import RunPlan, UserCode
 from ninja_env import COMPILED, SettingError
 from ninja_env.engine import DIRECTION_NAMES, find_routes
 from ninja_env.envs import NinjaEnv
@@ -136,6 +138,7 @@ def test_stored_weights_keep_their_meaning():
         {"algorithm": "recurrent"},
         {"settings": {"obs_mode": "pixels"}},
         {"settings": {"view": "full"}},
+        {"settings": {"hide": ["wall"]}},
     ],
 )
 def test_a_run_that_cannot_read_routes_says_so_and_keeps_the_usual_options(options):
@@ -146,10 +149,41 @@ def test_a_run_that_cannot_read_routes_says_so_and_keeps_the_usual_options(optio
 
 
 @pytest.mark.parametrize(
-    "config", [tiny({"hide": ["wall"]}), tiny(env="Ninja/Depths-v0", network="routes")]
+    "code", [UserCode(extractor=CombinedExtractor), UserCode(wrappers=[FlattenObservation])]
 )
-def test_routes_need_walls_and_no_bag(config):
-    plan = RunPlan.of(config)
-    assert (plan.network.kind, plan.config.network) == ("symmetric", "window")
+def test_code_that_rules_out_routes_brings_the_options_of_the_window(code):
+    config = RunPlan.of(TrainConfig(gamma=0.9), code).config
+    assert config == RunPlan.of(TrainConfig(gamma=0.9, network="window"), code).config
+    with pytest.raises(SettingError, match="use network=window"):
+        RunPlan.of(TrainConfig(network="routes"), code)
+
+
+def test_each_seed_takes_the_window_too(tmp_path):
+    config = tiny(steps=1)
+    (run,) = train_seeds(config, [0], tmp_path, workers=1, wrappers=[FlattenObservation])
+    usual = TrainConfig(network="window").learning_rate
+    assert (run.read_config().network, run.read_config().learning_rate) == ("window", usual)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"settings": {"hide": ["wall"]}},
+        {"settings": {"view": "full"}},
+        {"algorithm": "recurrent"},
+        {"env": "Ninja/Depths-v0"},
+    ],
+)
+def test_routes_that_were_asked_for_are_refused_where_they_do_not_suit(options):
+    with pytest.raises(SettingError, match="use network=window"):
+        RunPlan.of(TrainConfig(**options, network="routes"))
+
+
+def test_a_record_cannot_claim_routes_for_a_game_with_item_slots():
     with pytest.raises(SettingError, match="does not suit"):
-        replace(plan.network, kind="routes")
+        replace(RunPlan.of(tiny(env="Ninja/Depths-v0")).network, kind="routes")
+
+
+def test_a_run_cannot_start_from_an_agent_of_the_other_network(tmp_path):
+    with pytest.raises(SettingError, match="has the other network"):
+        train(TrainConfig(env="Ninja/Timed-v0", init="pretrained", network="window"), tmp_path)

@@ -136,7 +136,7 @@ def test_a_missing_device_is_refused_with_torchs_reason(tmp_path):
 def test_a_run_records_the_choice_and_resumes_exactly_even_if_it_recorded_auto(tmp_path, capsys):
     config = tiny(device="auto")
     whole = train(config, tmp_path / "whole")
-    assert "Training with --device cpu --cores 1." in capsys.readouterr().out
+    assert "Training with --network routes --device cpu --cores 1." in capsys.readouterr().out
     assert whole.read_config().device == "cpu"
 
     old = stopped(config, tmp_path / "old", 2)
