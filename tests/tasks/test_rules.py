@@ -21,6 +21,7 @@ from ninja_env.engine import (
 )
 from ninja_env.games.depths import DepthsGame
 from ninja_env.games.maze import CampaignGame, Ninja
+from ninja_env.replays.films import ending_banner
 from tasks.trials import Trial, Yard, after_each_turn, variant
 
 
@@ -108,6 +109,20 @@ def test_health_that_is_assigned_hurts_and_kills():
     assert (task.player.health, task.info["outcome"]) == (0, "died")
     assert task.paid == {"damage": -0.36, "death": -0.2}
     assert task.log[-2:] == ["The ninja loses 8 health.", "The ninja dies."]
+
+
+@pytest.mark.parametrize(
+    ("base", "method"),
+    [(FloorTile, "on_enter"), (Item, "apply"), (Post, "on_bump"), (Enemy, "attack")],
+)
+def test_a_player_whose_health_a_piece_lowers_is_not_its_own_killer(base, method):
+    def hurt(self, creature):
+        creature.health -= 1
+
+    bane = type("Bane", (base,), {"name": "bane", "sign": "b", "base_health": 9, method: hurt})
+    task = Trial(variant(pieces=(bane,)), "@b").press("R")
+    assert (task.info["outcome"], task.dungeon.killer()) == ("died", None)
+    assert ending_banner(task.dungeon.game).text == "Lost after 1 step."
 
 
 @pytest.mark.parametrize("key", "R.")

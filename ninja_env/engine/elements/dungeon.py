@@ -219,10 +219,10 @@ class Dungeon(Copyable, OpenAttributes):
         return [event for event in self.events if event.is_witnessed(self)]
 
     def killer(self) -> DungeonElement | Buff | None:
-        """What killed the player in the last turn, if anything did."""
+        """What killed the player in the last turn, unless a rule just lowered its `health`."""
         for event in self.events:
             if isinstance(event, Died) and event.creature is self.player:
-                return event.killer
+                return None if event.killer is self.player else event.killer
         return None
 
     def look(self) -> None:

@@ -7,8 +7,10 @@ import pytest
 
 from ninja_agents.evaluation import evaluate
 from ninja_agents.spec import agent_words
-from ninja_env import SettingError
+from ninja_env import SettingError, register_game
+from ninja_env.engine import RIGHT, FloorTile
 from ninja_env.envs.presets import PRESETS
+from tasks.trials import variant
 
 SHORT = {"max_episode_steps": 30}
 PEACEFUL = {"enemies": 0, "traps": 0}
@@ -84,6 +86,18 @@ def test_a_death_is_blamed_on_its_killer():
 
     assert causes(enemies=0, traps=15) == {"trapped"}
     assert {cause.rpartition(" ")[0] for cause in causes(enemies=8, traps=0)} == {"killed by"}
+
+
+def test_a_death_by_lowered_health_has_no_killer():
+    class Lava(FloorTile):
+        name, sign = "lava", "~"
+
+        def on_enter(self, creature):
+            creature.health = 0
+
+    register_game("Mine/Lava-v0", variant(pieces=(Lava,)), level="@~\n", max_episode_steps=9)
+    (row,) = evaluate(lambda obs: RIGHT, env_id="Mine/Lava-v0", seeds=[0]).rows
+    assert (row.outcome, row.cause) == ("died", "died")
 
 
 def test_a_timeout_is_looping_only_if_nothing_new_was_reached():
