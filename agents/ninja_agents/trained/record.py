@@ -11,6 +11,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from ninja_agents.agent import each_env
 from ninja_agents.trained.network import WINDOW, Network
 from ninja_agents.trained.own_code import UNKNOWN, Call
 from ninja_agents.trained.wrappers import Statistics, Wrapper, Wrapping
@@ -19,6 +20,7 @@ from ninja_env.engine import WIN_RATE, Game, SettingError
 from ninja_env.envs import (
     NO_LIMIT,
     PRESETS,
+    SPACES_OF,
     STEP_LIMIT,
     NinjaEnv,
     Preset,
@@ -26,6 +28,7 @@ from ninja_env.envs import (
     has_text_levels,
     is_level_text,
     migrated,
+    ninja_env_of,
     step_limit_for,
 )
 from ninja_env.files import decode_text, fingerprint_of, read_limited, require_version
@@ -169,6 +172,17 @@ class RunRecord:
         if name in gym.registry and name not in PRESETS and not self.own_code.wrappers:
             return [Wrapping(Call(UNKNOWN))]  # Before version 3, this was an id of gym.register.
         return [each for each in self.own_code.wrappers if each.needed]
+
+    def advice_for(self, env: Any) -> str:
+        """Return the end of a refusal that suggests ``spaces_of``, if that makes the env fit."""
+        preset, layout, settings = (each_env(env, x)[0] for x in ("preset", "layout", "settings"))
+        name = self.id.rpartition(":")[2]  # With its module, the look-up would import that.
+        with suppress(SettingError):
+            if layout.differences(own := self.network.layout):
+                shared = gym.make(preset.id, **{**settings, SPACES_OF: name})
+                if not ninja_env_of(shared).layout.differences(own):
+                    return f", or set spaces_of={self.id} to show it only what it knows"
+        return ""
 
     def preset(self, trust: Trust) -> Preset:
         """Look up the id, importing its module if that is allowed."""

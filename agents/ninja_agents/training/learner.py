@@ -58,7 +58,10 @@ _RECENT_EPISODES = 1000
 _NARROWEST_SHARED = 8
 _MOST_TABULATED = 100_000
 # The attributes that a model keeps from one rollout to the next, besides its policy and its envs.
-_CARRIED = "ep_info_buffer", "ep_success_buffer", "_last_episode_starts", "_last_obs", "_n_updates"
+_CARRIED = (
+    *("recent", "ep_info_buffer", "ep_success_buffer"),
+    *("_last_episode_starts", "_last_obs", "_n_updates"),
+)
 
 
 class Learner:

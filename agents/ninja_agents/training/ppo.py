@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import math
 import zipfile
+from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import Any
@@ -55,6 +56,8 @@ class LeanPPO(PPO):
 
     Attributes:
         figures: What the latest update has logged.
+        recent: The win, return and length of the latest episodes of each id. SB3's buffers pool
+            the ids, so one with short episodes would crowd out the others.
     """
 
     rollout_buffer: EncodedRollout
@@ -88,6 +91,8 @@ class LeanPPO(PPO):
         self._on_step = on_step
         self.has_callback = False
         self.figures: dict[str, float] = {}
+        self._ids = [each.unwrapped.preset.id for each in env.envs]  # type: ignore[attr-defined]
+        self.recent = {each: deque[Any](maxlen=self._stats_window_size) for each in self._ids}
         self._all_envs = all_envs
         self._setup_lr_schedule()
         self.set_random_seed(self.seed)
@@ -174,8 +179,11 @@ class LeanPPO(PPO):
             ended = np.flatnonzero(dones).tolist()
             self._update_info_buffer([infos[slot] for slot in ended], dones[ended])
             for slot in ended:
-                if infos[slot].get(TIMEOUT):
-                    final = infos[slot]["terminal_observation"]
+                info, episode = infos[slot], infos[slot]["episode"]
+                figures = info.get("is_success", False), episode["r"], episode["l"]
+                self.recent[self._ids[slot]].append(figures)
+                if info.get(TIMEOUT):
+                    final = info["terminal_observation"]
                     kept = outputs.memory and [part[slot] for part in outputs.memory]
                     cut_off.append((n_steps, slot, final, kept))
             results = actions, rewards, starts, values, log_probs
@@ -304,4 +312,4 @@ class LeanPPO(PPO):
 
     def _excluded_save_params(self) -> list[str]:
         ours = "runner", "last_memory", "has_callback", "figures", "_group", "_record", "_all_envs"
-        return [*super()._excluded_save_params(), *ours, "_on_step"]
+        return [*super()._excluded_save_params(), *ours, "_on_step", "_ids", "recent"]

@@ -80,6 +80,7 @@ class Trainer:
         """Give every process these weights, or else the leader's random ones."""
         weights = weights or self._learner.weights()
         fix = "use the env, algorithm and network that it was trained with"
+        fix += weights.record.advice_for(self._learner.model.env.unwrapped.envs[0])
         self._learner.require_fit(weights, f"init={self._config.init!r}", fix)
         self._learner.call_all("restore", weights, self._trust)
 
@@ -169,9 +170,10 @@ class Trainer:
         row = self._measured(row)
         if all(self._rank(row) >= self._rank(other) for other in self._log.validations):
             self._files.write(self._folder.best_weights, learner.weights("best").save)
-        episodes = [[each[key] for each in model.ep_info_buffer or ()] for key in ("r", "l")]
+        recent = (model.recent.get(group.factory.preset.id) for group in stage.training)
+        of_tasks = np.transpose([np.mean(each or [[np.nan] * 3], axis=0) for each in recent])
         losses = ([model.figures.get(name, np.nan)] for name in _LOSSES)
-        figures = map(_mean, (model.ep_success_buffer or (), *episodes, *losses))
+        figures = map(_mean, (*of_tasks, *losses))
         self._log.add_validation(learner.steps, row | dict(zip(_OF_TRAINING, figures, strict=True)))
         hooks, last = self._hooks, dict(self._log.validations[-1])
         if hooks is not None and (added := hooks.on_validation(last)):
@@ -324,7 +326,7 @@ def _cell(value: Any) -> Any:
 
 
 def _mean(values: Any) -> float | None:
-    mean = float(np.mean(values)) if len(values) else np.nan
+    mean = float(np.mean(values))
     return float(f"{mean:.5g}") if np.isfinite(mean) else None
 
 

@@ -12,6 +12,7 @@ from ninja_agents.evaluation.report.figures import mean_curve
 from ninja_agents.evaluation.statistics import wilson_interval
 from ninja_agents.trained import Weights
 from ninja_agents.training import RunFolder, TrainConfig, resume, train
+from ninja_agents.training.folder import Checkpoint
 from ninja_agents.training.learner import Learner
 from ninja_env import SettingError
 from ninja_env.cli import main
@@ -63,10 +64,31 @@ def test_each_task_has_a_curve_and_the_main_one_is_their_mean(tmp_path):
     }
 
 
+@pytest.mark.parametrize("wrappers", [[], [gym.Wrapper]])
+def test_the_training_figures_are_means_over_tasks_however_long_their_episodes(
+    wrappers, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("ninja_agents.training.learner._RECENT_EPISODES", 2)
+    tasks = {ROOMS: {"level": ">>>\n>@>\n>>>\n"}, CROSSING: {"level": BLOCKED}}
+    folder = train(suite(tasks, steps=1), tmp_path, wrappers=wrappers, quiet=True)
+    (row,) = Checkpoint.load(folder.checkpoint).rows
+    assert (row["validation_win_rate"], row["train_win_rate"]) == (0.5, 0.5)
+    assert row["train_length"] == (1 + 12) / 2
+
+
+def test_the_training_figures_wait_for_an_episode_of_every_task(tmp_path):
+    tasks = {ROOMS: {"level": EASY}, CROSSING: {"level": BLOCKED}}
+    config = suite(tasks, steps=1, settings={"max_episode_steps": 20})
+    (row,) = Checkpoint.load(train(config, tmp_path, quiet=True).checkpoint).rows
+    assert (row["train_win_rate"], row["train_return"], row["train_length"]) == (None,) * 3
+
+
 def test_a_suite_resumes_exactly(run, tmp_path):
     resumed = resume(stopped(suite(), tmp_path, 4), quiet=True)
     assert same_weights(resumed.last_weights, run.last_weights)
     assert resumed.read_curves() == run.read_curves()
+    last, again = (Checkpoint.load(each.checkpoint).rows[-1] for each in (run, resumed))
+    assert last["train_return"] == again["train_return"]
 
 
 def test_its_agent_plays_every_task_and_says_what_it_cannot_see_in_a_new_one(run):
