@@ -128,6 +128,15 @@ def spaces_of(env: Any) -> tuple[Any, Any]:
     return env.observation_space, env.action_space
 
 
+def refuse_tuple(obs: Any) -> None:
+    """Explain the slip of passing all that ``reset`` or ``step`` returned."""
+    if isinstance(obs, tuple):
+        raise SettingError(
+            "This agent got a tuple: pass only obs. reset() returns (obs, info), and step() "
+            "returns (obs, reward, terminated, truncated, info)."
+        )
+
+
 def seed_generators(seed: int) -> None:
     """Seed the global random generators, which a user's code is likely to use."""
     random.seed(seed)

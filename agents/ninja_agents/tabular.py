@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from ninja_agents.agent import spaces_of
+from ninja_agents.agent import refuse_tuple, spaces_of
 from ninja_env.engine import SettingError, brief, whole_number
 from ninja_env.envs import TABULAR_ID
 
@@ -98,9 +98,10 @@ def table_policy(table: Any, env: Any) -> Callable[[Any], int]:
     actions = actions_in(array, env, "The table")
 
     def act(state: Any) -> int:
-        if int(state) not in actions:
+        refuse_tuple(state)
+        if (number := int(state)) not in actions:
             raise SettingError(f"The table has NaN or no entry for state {state}: fill that in.")
-        return actions[int(state)]
+        return actions[number]
 
     return act
 

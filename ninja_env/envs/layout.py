@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -30,6 +31,7 @@ from ninja_env.envs.symmetries import ItemSlot, declared_by, migrated
 FULL_VIEW = "full"
 MAX_VIEW = 255
 _NAMED_PARTS = ("actions", "planes", "stats")
+_LONGEST_LIST = 100
 
 
 @dataclass(frozen=True)
@@ -165,10 +167,21 @@ class Layout:
     def differences(self, other: Layout) -> str:
         """How another layout's spaces differ, in words; empty if they do not."""
         return "; ".join(
-            f"{name} {getattr(other, name)} instead of {getattr(self, name)}"
+            f"{name} {_difference(getattr(other, name), getattr(self, name))}"
             for name in (*_NAMED_PARTS, "view", "height", "width")
             if getattr(self, name) != getattr(other, name)
         )
+
+
+def _difference(theirs: Any, ours: Any) -> str:
+    if not isinstance(theirs, tuple):
+        return f"{theirs} instead of {ours}"
+    changes = [
+        f"that {verb} {textwrap.shorten(names, _LONGEST_LIST, placeholder=' and more')}"
+        for verb, one, other in (("add", theirs, ours), ("lack", ours, theirs))
+        if (names := ", ".join(name for name in one if name not in other))
+    ]
+    return " and ".join(changes) or "in another order"
 
 
 class ActionMap:

@@ -161,8 +161,14 @@ class Conditions:
         """The keywords that an agent plays with in place of ours: those that it was trained on."""
         # Hiding is an experiment, so an agent that does not fit must be refused, and not spared it.
         fixed = {"hide"} & self.settings.keys()
-        own = {SPACES_OF: None} if spec.record and SPACES_OF in self.settings else {}
-        return own | {name: value for name, value in spec.observation.items() if name not in fixed}
+        own = {name: value for name, value in spec.observation.items() if name not in fixed}
+        network = spec.record.network if spec.record and SPACES_OF in self.settings else None
+        # A run that shared no spaces takes the stated ones only if the id's own do not fit it.
+        if network and not network.layout.spaces_of:
+            plain = {**self.keywords, **network.observation, SPACES_OF: None}
+            layout = ninja_env_of(gym.make(self.preset.id, **plain)).layout
+            own |= {} if layout.differences(network.layout) else {SPACES_OF: None}
+        return own
 
     def make_env(self, spec: AgentSpec | None = None) -> gym.Env[Any, Any]:
         """Make the env, for one agent if it is given."""

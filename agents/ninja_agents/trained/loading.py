@@ -65,6 +65,8 @@ class TrainedModel:
         if path.is_dir() and not (path / LAST_WEIGHTS).exists():
             runs = sorted(str(run.parent) for run in path.glob(f"*/{LAST_WEIGHTS}"))
             fix = f"name a run in it, such as {runs[0]}" if runs else "give a run's folder"
+            if len(runs) > 1 and all(Path(run).match("seed-*") for run in runs):
+                fix = f"give evaluate all its runs as {path / 'seed-*'}, or {fix}"
             raise SettingError(f"{path} has no {LAST_WEIGHTS}: {fix}.")
         file = path / LAST_WEIGHTS if path.is_dir() else path
         if file.suffix.lower() != ".zip":
@@ -178,7 +180,7 @@ def _require_fit(file: Path, record: RunRecord, env: Any) -> None:
     if differences:
         raise SettingError(
             f"{file} does not fit this {each_env(env, 'preset')[0].id}. It was trained on "
-            f"{record.id} with {differences}: use an env with those."
+            f"{record.id} with {differences}: use an env with those{record.advice_for(env)}."
         )
 
 

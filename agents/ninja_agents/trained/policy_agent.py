@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Appraisal
+from ninja_agents.agent import Agent, Appraisal, refuse_tuple
 from ninja_env.engine import SettingError
 
 
@@ -57,6 +57,7 @@ class PolicyAgent(Agent, ABC):
         if isinstance(obs, dict) and len(obs) > len(self._read_parts) > 0:
             obs = {key: part for key, part in obs.items() if key in self._read_parts}
         if (shapes := shapes_of(obs, is_batch)) not in self._shapes:
+            refuse_tuple(obs)
             raise SettingError(
                 f"This agent reads observations of shape {self._shapes[0]}, and got "
                 f"{shapes or type(obs).__name__}: use the obs_mode and view that it learned."

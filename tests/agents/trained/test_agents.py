@@ -12,13 +12,19 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecFrameStack
 
+from homebrew import many_items
 from ninja_agents import load, make_vec_env
-from ninja_agents.evaluation import evaluate
+from ninja_agents.evaluation import AgentWarning, evaluate
+from ninja_agents.evaluation.report.replays import watch_command
 from ninja_agents.trained.numpy_agent import NumpyAgent
 from ninja_agents.trained.symmetry import SymmetryEncoder
-from ninja_env import SettingError
+from ninja_agents.training import train
+from ninja_env import SettingError, register_game
+from ninja_env.cli import main
 from ninja_env.envs.env import NinjaEnv
-from ninja_env.envs.presets import DEFAULT_ID
+from ninja_env.envs.presets import DEFAULT_ID, TABULAR_ID
+from ninja_env.games.maze import MazeGame
+from ninja_env.replays.replay import Replay
 from processes import python
 from tiny_runs import learner_of, tiny
 from trajectories import OBS_MODES, STOCK_POLICIES, rollout
@@ -234,7 +240,7 @@ def test_a_stock_model_is_evaluated_with_its_own_observation(obs_mode, algorithm
     [
         (DEFAULT_ID, {"view": 9}, "view 5 instead of 9"),
         (DEFAULT_ID, {"view": 5, "obs_mode": "flat"}, "obs_mode grid instead of flat"),
-        ("Ninja/Timed-v0", {"view": 5}, "Ninja/Timed-v0.*trained on Ninja/Maze-v0.*wait"),
+        ("Ninja/Timed-v0", {"view": 5}, "Timed-v0.*on Ninja/Maze-v0 with actions that lack wait;"),
     ],
 )
 def test_a_misfit_names_both_sides(env_id, settings, message, tmp_path):
@@ -244,6 +250,42 @@ def test_a_misfit_names_both_sides(env_id, settings, message, tmp_path):
         load(weights, env)
     with pytest.raises(SettingError, match=f"was trained on observations.*but {env_id} has"):
         load(archive, env)
+
+
+def test_a_run_plays_a_variant_through_spaces_of(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pieces = (*MazeGame.pieces, *many_items(2))
+    register_game(variant := "Mine/Gems-v0", type("Gems", (MazeGame,), {"pieces": pieces}))
+    run, settings = train(tiny(steps=1), "run", quiet=True), {"max_episode_steps": 5}
+    advice = f"planes that lack gem0, gem1\\W+use .*, or set spaces_of={DEFAULT_ID} "
+    with pytest.raises(SettingError, match=advice):
+        evaluate(run, env_id=variant, seeds=[3])
+    with pytest.raises(SettingError, match=advice):
+        train(tiny(env=variant, init=run), "tuned", quiet=True)
+    with pytest.raises(SettingError, match=r"use an env with those\.$"):
+        load(run, gym.make(variant, view=7))
+
+    with pytest.warns(AgentWarning, match="lacks what Mine/Gems-v0 adds: gem0, gem1"):
+        results = evaluate(
+            run, env_id=variant, seeds=[3], settings=settings | {"spaces_of": DEFAULT_ID}
+        )
+    assert results.summary.agents[0].observation["spaces_of"] == [DEFAULT_ID]
+    unneeded = evaluate(
+        run, env_id=DEFAULT_ID, seeds=[3], settings=settings | {"spaces_of": "skills"}
+    )
+    assert "spaces_of" not in unneeded.summary.agents[0].observation
+    for each in (results, unneeded):
+        words = watch_command(each, each.rows[0]).split()[1:]
+        assert main([*words, "--gif", "a.gif", "--record", "a.json"]) == 0
+        assert Replay.load("a.json").actions == tuple(each.rows[0].actions)
+
+
+def test_all_that_reset_returns_is_no_observation(tmp_path):
+    maze, tabular = gym.make(DEFAULT_ID), gym.make(TABULAR_ID)
+    np.save(table := tmp_path / "q.npy", np.zeros(tabular.observation_space.n))
+    for name, env in (("pretrained", maze), (table, tabular)):
+        with pytest.raises(SettingError, match=r"reset\(\) returns \(obs, info\)"):
+            load(name, env).predict(env.reset())
 
 
 def test_the_shipped_agent_plays_without_torch():

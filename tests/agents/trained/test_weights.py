@@ -121,5 +121,13 @@ def test_a_folder_of_runs_points_to_one(env):
         load(RUN.parent, env)
 
 
+def test_a_folder_of_seeds_points_to_them_all(env, tmp_path):
+    for seed in range(2):
+        (run := tmp_path / f"seed-{seed}").mkdir()
+        (run / "policy.safetensors").touch()
+    with pytest.raises(SettingError, match=r"all its runs as .*seed-\*, or name a run in it"):
+        load(tmp_path, env)
+
+
 def test_the_shipped_weights_are_small():
     assert pretrained_path(DEFAULT_ID).stat().st_size < 2_000_000

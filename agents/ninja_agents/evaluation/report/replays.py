@@ -104,8 +104,9 @@ def watch_command(evaluation: Evaluation, row: Episode) -> str | None:
     conditions = evaluation.conditions
     words = ["watch", "--env", conditions.env_id, "--split", conditions.split]
     words += ["--seed", str(row.seed), *(["--greedy"] if conditions.greedy else [])]
+    own = conditions.observation_for(spec)
     for name, value in conditions.arguments.items():
-        if name not in spec.observation:
+        if name not in own:
             words += ["--set", f"{name}={value}"]
     command = _command(words, spec.spelling)
     return command if len(command) <= _LONGEST_COMMAND else None
