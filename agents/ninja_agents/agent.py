@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -18,6 +19,10 @@ from ninja_env.engine import SettingError, brief
 from ninja_env.envs import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
+
+# Within `fixed_generators`, each unseeded NumPy generator starts from this, and so do Gymnasium's
+# envs and spaces.
+_ENTROPY = random.Random()
 
 
 class Appraisal(NamedTuple):
@@ -128,26 +133,67 @@ def spaces_of(env: Any) -> tuple[Any, Any]:
     return env.observation_space, env.action_space
 
 
+class GeneratorStates(NamedTuple):
+    """Where the generators stand. Unpickling it does not import torch."""
+
+    python: Any
+    entropy: Any
+    numpy: Any
+    torch: bytes | None
+
+    @classmethod
+    def now(cls) -> GeneratorStates:
+        torch = sys.modules.get("torch")
+        of_torch = None if torch is None else torch.get_rng_state().numpy().tobytes()
+        of_numpy = np.random.get_state(legacy=False)
+        return cls(random.getstate(), _ENTROPY.getstate(), of_numpy, of_torch)
+
+    def restore(self) -> None:
+        random.setstate(self.python)
+        _ENTROPY.setstate(self.entropy)
+        np.random.set_state(self.numpy)
+        if self.torch is not None and (torch := sys.modules.get("torch")) is not None:
+            torch.set_rng_state(torch.frombuffer(bytearray(self.torch), dtype=torch.uint8))
+
+
 def seed_generators(seed: int) -> None:
     """Seed the global random generators, which a user's code is likely to use."""
     random.seed(seed)
+    _ENTROPY.seed(seed)
     np.random.seed(seed % 2**32)
     if "torch" in sys.modules:
         sys.modules["torch"].manual_seed(seed % 2**32)
 
 
 @contextmanager
-def global_generators_kept() -> Iterator[None]:
-    """Put back the generators that `seed_generators` seeds."""
+def fixed_generators(start: GeneratorStates | None = None) -> Iterator[None]:
+    """Make a block draw the same numbers each time, and then put the caller's generators back."""
     with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state(legacy=False))
-        if (torch := sys.modules.get("torch")) is not None:
-            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
-            stack.enter_context(torch.random.fork_rng(range(gpus), device_type="cuda"))
-        else:  # An agent may be the first to import it.
+        stack.callback(GeneratorStates.now().restore)
+        if (torch := sys.modules.get("torch")) is None:  # An agent may be the first to import it.
             stack.callback(lambda: "torch" in sys.modules and sys.modules["torch"].seed())
+            sys.meta_path.insert(0, seeder := _TorchSeeder())
+            stack.callback(sys.meta_path.remove, seeder)
+        elif torch.cuda.is_initialized():
+            stack.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
+        source = vars(np.random.bit_generator)
+        stack.callback(source.update, randbits=source["randbits"])
+        source["randbits"] = _ENTROPY.getrandbits
+        seed_generators(0)
+        if start is not None:
+            start.restore()
         yield
+
+
+class _TorchSeeder:
+    """Seeds torch as soon as it is imported, which is too slow to do for every agent."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec: Any = PathFinder.find_spec(name) if name == "torch" else None
+        if spec is not None and spec.loader is not None:
+            run = spec.loader.exec_module
+            spec.loader.exec_module = lambda torch: (run(torch), torch.manual_seed(0))
+        return spec  # type: ignore[no-any-return]
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ninja_agents.custom import CustomAgent, callable_in, could_play, is_agent
+from ninja_agents.custom import CustomAgent, Imported, callable_in, could_play, is_agent, run_module
 from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
 from ninja_agents.text import TextAgent
 from ninja_agents.trust import is_library_file
@@ -49,19 +49,21 @@ class Script:
     code: bytes = field(repr=False)
     attribute: str | None
 
-    def target(self) -> Any:
+    def load(self) -> Imported:
         """Run the file, unless it has run already, and return its agent."""
         # Its own name would clash with another folder's agent.py, or with a library such as random.
         name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code)
         _NEIGHBOURS.turn_to(str(self.path.parent))
-        module, file = sys.modules.get(name) or self._run(name), printable(self.path.name)
+        module, generators = run_module(lambda: sys.modules.get(name) or self._run(name))
+        file = printable(self.path.name)
         # Many a script begins by changing to its own folder, and needs that again when it plays.
         os.chdir(module.__entered__)
-        return callable_in(module, self.attribute or _agent_name(module, file), file)
+        target = callable_in(module, self.attribute or _agent_name(module, file), file)
+        return Imported(target, generators)
 
     def build(self, env: Any) -> CustomAgent:
         """A worker runs the file itself, since it could not import the agent by its name."""
-        return CustomAgent(env, self.target())
+        return self.load().build(env)
 
     def _run(self, name: str) -> ModuleType:
         sys.modules[name] = module = ModuleType(name)

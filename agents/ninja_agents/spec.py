@@ -262,12 +262,13 @@ def _open_trained(model: Any, env_id: str) -> dict[str, Any]:
 
 
 def _open_script(script: Script, env_id: str) -> dict[str, Any]:
-    return {**_fields_of(script.target()), "factory": script.build}
+    return {**_fields_of(script.load().target), "factory": script.build}
 
 
 def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
     READS.note_source(f"import {spelling.partition(':')[0]}".encode(), Path.cwd())
-    return _fields_of(import_callable(spelling))
+    imported = import_callable(spelling)
+    return {**_fields_of(imported.target), "factory": imported.build}
 
 
 def _fields_of(target: Any) -> dict[str, Any]:

@@ -55,6 +55,11 @@ def by_state(table: Any, env: Any, name: str) -> NDArray[np.float64]:
         )
     count = int(observations.n)
     for state in table if isinstance(table, Mapping) else ():
+        if isinstance(state, tuple):
+            raise SettingError(
+                f"{name} has the key {brief(state)}, but a key must be a state's number. For keys "
+                "(s, a), copy each value to q[s, a] of an array with a row for each state."
+            )
         whole_number(f"{name}'s state", state, 0, count - 1)
     try:
         if isinstance(table, Mapping):

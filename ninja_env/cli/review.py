@@ -25,8 +25,8 @@ def review(setup: Setup, seed: int, actions: Sequence[int]) -> list[Remark]:
     if not game.long_game:
         with suppress(SettingError):  # No agent is shipped, or none that fits these settings.
             remarks.append(_rival(setup, seed))
-    if game.measures_regret and setup.is_usual:
-        with suppress(SettingError):  # A user's game may be beyond the solver.
+    if game.measures_regret:
+        with suppress(SettingError):  # A user's game or level may be beyond the solver.
             remarks.append(_costliest_move(setup, seed, actions))
     return remarks
 

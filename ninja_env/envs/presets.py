@@ -176,6 +176,11 @@ SKILL_IDS = [f"Ninja/{name}-v0" for name in ("Keys", "Rooms", "Memory", "Mission
 
 def find_preset(env_id: str) -> Preset:
     """The preset of an id. For ``module:Id`` that module is imported first, if need be."""
+    if hasattr(env_id, "unwrapped"):
+        raise SettingError(
+            "An env was given in place of an id. Give the id, such as env.spec.id, and pass any "
+            "keywords beside it, as in evaluate(agent, id, settings={...})."
+        )
     module, _, name = str(env_id).rpartition(":")
     if module and name not in PRESETS:
         import_users_module(str(env_id), "Environment")

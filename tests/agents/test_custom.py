@@ -81,6 +81,11 @@ def test_a_wrong_shape_is_explained(env, target):
         CustomAgent(env, target)
 
 
+def test_a_class_is_told_which_methods_it_lacks(env):
+    with pytest.raises(SettingError, match="the class Inert has neither __call__ nor predict"):
+        CustomAgent(env, Inert)
+
+
 def test_a_function_sees_one_observation_of_a_batch_at_a_time():
     envs = gym.make_vec("Ninja/Maze-v0", 3, obs_mode="flat")
     batch, _ = envs.reset(seed=0)

@@ -118,7 +118,7 @@ def test_a_table_plays_one_level_of_another_id():
         ({0: 2}, "no entry for state 1"),
         (np.full((6, 4), 0.25), "like chances"),
         ({1: [0, 0, 2, 0]}, "no entry for state 0"),
-        ({(0, 2): 1.0, (1, 0): 2.0}, r"state=\(0, 2\): use a whole number"),
+        ({(0, 2): 1.0, (1, 0): 2.0}, r"the key \(0, 2\).* copy each value to q\[s, a\]"),
         ({0: {2: 1.0}}, "use an array, or a dict of rows"),
         (np.array([[0.1, 0.1, 0.7, 0.1]] * 3 + [[0] * 4] * 3), "like chances"),
         ({1: "random"}, "1 cannot name an agent"),

@@ -79,6 +79,11 @@ def test_the_costliest_move_counts_the_steps_that_are_left():
     assert not endless.endswith("to 0.0%.")
 
 
+def test_other_settings_have_a_costliest_move_too():
+    (remark,) = review(Setup.complete("Ninja/Tabular-v0", {"level": "O@>", "slip": 0.1}), 0, [0])
+    assert remark.text.startswith('Your costliest move: "left" at step 1.')
+
+
 def test_perfect_play_has_no_costly_move():
     with Sitting(TINY, 5) as sitting:
         assert "no costly move" in finished(sitting, actions_of("optimal", TINY, 5)).text

@@ -118,7 +118,7 @@ def test_a_failed_agent_is_named_and_the_others_go_on(capsys):
     assert "typo could not be loaded" in err
     with Path("out/episodes.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
-    assert [row["outcome"] == "error" for row in rows] == [True, True, False]
+    assert [row["outcome"] == "error" for row in rows] == [True, False]
     assert rows[0]["error"].endswith("KeyError: 'key'")
     assert "KeyError" in Path("out/report.html").read_text("utf-8")
 

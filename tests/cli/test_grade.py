@@ -228,6 +228,23 @@ def test_a_q_table_is_marked_as_a_file_or_in_a_notebook():
     assert rates == {"a": "1.0", "b": "1.0", "c.npy": ""}
 
 
+def test_the_regret_is_printed_a_warning_is_noted_and_the_trial_has_the_limits(capsys):
+    own_env = "import gymnasium\nenv = gymnasium.make('Ninja/Tiny-v0')\nact = lambda obs: env and 0"
+    write_files(Path("class"), {"a.py": own_env, "b.py": ""})
+    grade("--env Ninja/Tabular-v0 --set level=O@> --seeds 0:2 --memory-mb 3000")
+    printed, rows = "".join(capsys.readouterr()), marks()
+    assert re.search(r"(?s)Regret.*a\.py +100\.0 ", printed)
+    assert printed.count("It holds an env") == rows["a.py"]["note"].count("It holds an env") == 1
+    page = Path("marks", rows["b.py"]["feedback"]).read_text("utf-8")
+    assert "--move-seconds 20 --memory-mb 3000" in page
+
+
+def test_one_students_file_is_no_class(capsys):
+    Path("a.py").write_text(moving(3))
+    assert grade("", "a.py") == 2
+    assert "a.py is one file" in capsys.readouterr().err
+
+
 def test_the_example_class_is_marked_with_one_command():
     assert main(["grade", "--example", "--move-seconds", "20", *CORRIDOR.split()]) == 1
     Path("example_marks").rename("marks")

@@ -253,12 +253,17 @@ def test_deeply_indented_rows_are_refused_in_little_memory():
     assert peak < 20 * len(text)
 
 
+def test_signs_between_tabs_are_a_table():
+    Path("sheet.txt").write_text("#\t@\t.\r\n#\t#\t>\r\n", "utf-16", newline="")
+    assert NinjaEnv(level="sheet.txt").settings["level"] == "#@.\n##>\n"
+
+
 BAD_FILES = [
     ("a.txt", "# a maze\n0 1\n0 0\n", "line 1, column 2: unknown sign 'a'.*1 is wall.*no headings"),
     ("a.txt", "S 1\n0 0\n", "line 1, column 1: unknown sign 'S'.*0 is floor and 1 is wall"),
     ("a.csv", "x,y\n0,0\n", "line 1, column 1: unknown sign 'x'.*there are no headings"),
     ("a.csv", ",0,1\n0,0,0\n", "line 1, column 1: unknown sign ' '"),
-    ("a.csv", "0,0\n\n0,0.5\n", r"line 3, column 2: unknown sign '0.5'.*legend=\{'0.5': '.'\}"),
+    ("a.csv", "0,0\n\n0,0.5\n", r"line 3, column 2: unknown sign '0.5'.*legend=\{'0.5': SIGN\}"),
     ("a.csv", "0,0;1,0\n", "line 1, column 1: unknown sign '0,0'"),
     ("a.csv", "\n0,0,0\n\n0,0\n0,0,0\n", "line 4, column 3: this row has 2 signs"),
     ("a.csv", '0,0\n0,"0\n', "line 3: this is no table"),
@@ -280,7 +285,7 @@ def test_a_mistake_in_a_file_is_named(name, text, message):
 
 BAD_KEYWORDS = [
     ({"level": LAKE}, "unknown sign 'S'. Use one of: # wall"),
-    ({"level": LAKE}, "as in legend={'S': '.'}"),
+    ({"level": LAKE}, "pass legend={'S': SIGN}, or --set legend.S=SIGN. If not, choose an id"),
     ({"level": COURSE, "legend": {"A": "@"}}, "line 2, column 3: unknown sign ' '"),
     ({"level": "\n  A?B\n", "legend": COURSE_LEGEND}, "line 2, column 4: unknown sign '?'"),
     ({"level": "A" + " " * 2100 + "B\n", "legend": COURSE_LEGEND}, "column 2049: a level has"),
@@ -298,6 +303,9 @@ BAD_KEYWORDS = [
     ({"level": np.broadcast_to(0, (10**6, 10**6))}, "a level has at most 2048 rows"),
     ({"level": np.broadcast_to(0, (2000, 2000))}, "level is too long"),
     ({"level": "maze.png"}, "maze.png is no text map: load it yourself"),
+    ({"level": "maze.rtf"}, "maze.rtf is not plain text: export it as .txt"),
+    ({"level": "maze.XLSX"}, "or a sheet as .csv"),
+    ({"level": "#@\t>#\n"}, "column 3: unknown sign '\\t'"),
     ({"level_set": ["maze.NPY"]}, "and pass a 2-D array"),
     ({"level": [range(10**12)]}, "a level has at most 2048 rows"),
 ]

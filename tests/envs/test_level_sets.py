@@ -47,6 +47,13 @@ def test_the_seeds_take_a_folders_levels_in_turn(env_id):
     assert picks(gym.make(env_id, level_set="maps"), range(6)) == [*enumerate(MAPS)] * 2
 
 
+def test_the_files_that_are_skipped_are_named_once(capsys):
+    folder = Path("maps").absolute()
+    NinjaEnv(level_set=folder), NinjaEnv(level_set=folder)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"Skipped 2 of the files in {folder}: ['README.md', 'a.map.scen']")
+
+
 def test_a_list_holds_levels_of_any_form():
     levels = [Path("maps/Level-1.txt"), ["S.", "#.", "G."], "S^^^^^G"]
     env = NinjaEnv(level_set=levels, legend={"S": "@", "G": ">"})

@@ -173,6 +173,10 @@ MISTAKES = {
         variant(reset=Yard.reset),
         r"Variant\.reset is the engine's.*begin\(",
     ),
+    "unknown figure": (
+        showing(Enemy, base_damage=5),
+        "uses only base_attack, base_defence, base_h",
+    ),
     "reward": (variant(Rewarding), r"nothing reads Rewarding\.reward\. Did you mean rewards"),
     "reward term": (variant(rewards={"deaths": -1}), "term 'deaths'. Did you mean 'death'"),
     "step limit": (variant(max_episode_steps=10), "Pass max_episode_steps= to register_game"),

@@ -59,7 +59,7 @@ class Task(NamedTuple):
 
 @dataclass(frozen=True)
 class LeftOut:
-    """An agent that does not play one of several tasks.
+    """An agent that does not play a task, since it cannot be loaded for it or does not fit it.
 
     Attributes:
         failed: Whether that is a failure. In the suite ``all`` it is one only if no task fits.

@@ -10,22 +10,19 @@ import json
 import math
 import os
 import pickle
-import random
-import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Prediction, limited_threads, seed_generators
+from ninja_agents.agent import Agent, Prediction, fixed_generators, limited_threads
 from ninja_agents.environments import make_known
 from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Limits
 from ninja_agents.evaluation.episode import AgentError, checked_action
@@ -220,25 +217,6 @@ class _PlainUnpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(name)
 
 
-class _TorchSeeder:
-    """Seeds torch as soon as it is imported, which is too slow to do for every agent."""
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec: Any = PathFinder.find_spec(name) if name == "torch" else None
-        if spec is not None and spec.loader is not None:
-            run = spec.loader.exec_module
-            spec.loader.exec_module = lambda torch: (run(torch), torch.manual_seed(0))
-        return spec  # type: ignore[no-any-return]
-
-
-def _fix_chance() -> None:
-    """Make an agent that trains as it loads come out the same each time, though it sets no seed."""
-    seed_generators(0)
-    sys.meta_path.insert(0, _TorchSeeder())
-    # Each unseeded NumPy generator starts from this, as do Gymnasium's envs and spaces.
-    vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
-
-
 class _Host:
     """The isolated process's end. Its spec arrives pickled, since unpickling can run its code."""
 
@@ -249,7 +227,7 @@ class _Host:
         self._lasting = ExitStack()
         if enter_sandbox is not None:
             enter_sandbox()
-        _fix_chance()
+        self._lasting.enter_context(fixed_generators())
 
     def answer(self, method: str, *arguments: Any) -> tuple[Any, Any]:
         """Return the result, or the failure as text, so that no object of the agent's travels."""
@@ -318,6 +296,9 @@ class BlindEnv(gym.Env[Any, Any]):
         )
 
     step = reset
+
+    def __repr__(self) -> str:
+        return "<an isolated agent's stand-in, which has no game to play or solve>"
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(

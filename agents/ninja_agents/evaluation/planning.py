@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ninja_agents.agent import Agent, global_generators_kept
+from ninja_agents.agent import Agent, fixed_generators
 from ninja_agents.custom import is_agent, name_of
 from ninja_agents.evaluation import people
 from ninja_agents.evaluation.conditions import ALL, Conditions, LeftOut, Limits, Task
@@ -64,7 +64,7 @@ class EvaluationPlanner:
     trust: bool
 
     def plan_one(self, agents: Agents, task: Task) -> Evaluation:
-        """Plan a task alone. With `keep_going`, an agent that fails to load loses each seed."""
+        """Plan a task alone. With `keep_going`, an agent that fails to load has a `failure`."""
         start_afresh()
         plan = self._plan(agents, task, self.keep_going)
         if len(failures := plan.load_failures) < len(plan.sources):
@@ -164,7 +164,7 @@ def _misfit(plan: Evaluation, spec: AgentSpec, with_a_move: bool) -> str:
         return spec.failure
     try:
         with (
-            global_generators_kept(),
+            fixed_generators(),
             working_folder_kept(),
             plan.conditions.make_env(spec) as env,
             closing(spec.build(env)) as agent,

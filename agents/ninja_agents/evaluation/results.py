@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -59,6 +59,8 @@ class _Results:
         markup.print_tables(shown, tables.warnings_of(summary))
         for name, (error, *_) in tables.errors_of(summary).items():
             print(f"\n{name}: {tables.describe_error(error)}\n{error.error}", file=sys.stderr)
+        for each in self.left_out if isinstance(self, Evaluation) else ():
+            print(f"\n{each.agent}: {NOT_LOADED}\n{each.reason}", file=sys.stderr)
 
     def save(self, folder: str | PathLike[str], *, replays: bool = False) -> Path:
         """Write ``episodes.csv``, ``summary.json``, ``report.html``, tables and plots.
@@ -82,6 +84,7 @@ class Evaluation(_Results):
         sources: What each agent is made from.
         rows: An `Episode` for each agent and seed, agent by agent in the order given.
         unfinished: The players of a study who have no rows, since they lack some of the seeds.
+        left_out: The agents that have none, since they could not be loaded.
     """
 
     conditions: Conditions
@@ -89,6 +92,7 @@ class Evaluation(_Results):
     seeds: tuple[int, ...]
     rows: tuple[Episode, ...]
     unfinished: tuple[UnfinishedPlayer, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def evaluations(self) -> Mapping[str, Evaluation]:  # type: ignore[override]
@@ -111,8 +115,19 @@ class Evaluation(_Results):
     def load_failures(self) -> dict[str, str]:
         """Why each agent that could not be loaded, or does not fit the env, did not play."""
         failures = {spec.name: spec.failure for spec in self.sources if spec.failure}
-        first = self.rows[:: len(self.seeds)]
-        return failures | {row.agent: row.error for row in first if row.cause == NOT_LOADED}
+        return failures | {row.agent: row.error for row in self.rows if row.cause == NOT_LOADED}
+
+    def without_unloaded(self) -> Evaluation:
+        """An agent that never played has no result. If none played, their rows say why."""
+        failures, task = self.load_failures, self.conditions.task.name
+        if len(failures) in (0, len(self.sources)):
+            return self
+        return replace(
+            self,
+            sources=tuple(spec for spec in self.sources if spec.name not in failures),
+            rows=tuple(row for row in self.rows if row.agent not in failures),
+            left_out=tuple(LeftOut(name, task, why, True) for name, why in failures.items()),
+        )
 
     def win_rate(self, agent: str) -> float:
         """The fraction of the seeds that an agent won."""

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, overload
 
 import gymnasium as gym
 
-from ninja_agents.agent import Agent, global_generators_kept, limited_threads
+from ninja_agents.agent import Agent, fixed_generators, limited_threads
 from ninja_agents.baselines import Optimal
 from ninja_agents.environments import make_known
 from ninja_agents.evaluation import episode
@@ -107,8 +107,8 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
             most of the time.
         workers: How many local processes play. With 1, the episodes are played in this process.
         ray_address: A Ray cluster to play on instead.
-        keep_going: If an agent raises or cannot be loaded, give its episodes the outcome
-            ``"error"`` and go on, instead of raising. A `ServiceError` is raised all the same.
+        keep_going: Go on if an agent raises, and give that episode the outcome ``"error"``. Leave
+            out an agent that cannot be loaded. A `ServiceError` is raised all the same.
         isolate: Run each agent's own code in a process that gets only observations and masks.
         move_seconds: The longest that an isolated agent may take for a move. The default is 1.
         load_seconds: The longest that it may take to load. The default is 120, or ten moves.
@@ -144,7 +144,9 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
     else:
         plans, left_out = planner.plan_several(agents, tasks, suite)
     with playing(plans, out, resume, overwrite, *how) as played:
-        results = played[0] if is_one else MultiTaskEvaluation(played, left_out, suite)
+        results = (
+            played[0].without_unloaded() if is_one else MultiTaskEvaluation(played, left_out, suite)
+        )
         # If no agent at all could play, as after a typo, earlier results are worth more.
         if out is not None and any(row.cause != NOT_LOADED for row in results.rows):
             results.save(out, replays=replays)
@@ -330,7 +332,7 @@ class _Referee:
         if not seeds:
             return
         is_unopened, players = spec.opener is not None, []
-        with global_generators_kept(), working_folder_kept(), ExitStack() as stack:
+        with fixed_generators(), working_folder_kept(), ExitStack() as stack:
             try:
                 if spec.failure:
                     raise AgentError(NOT_LOADED, spec.failure)

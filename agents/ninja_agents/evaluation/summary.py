@@ -262,6 +262,7 @@ class Summary:
     method_comparisons: list[MethodComparison]
     levels: list[LevelSummary]
     unfinished: list[UnfinishedPlayer]
+    left_out: list[LeftOut]
 
     def __init__(self, evaluation: Evaluation) -> None:
         conditions, rows = evaluation.conditions, evaluation.rows_by_agent
@@ -292,7 +293,7 @@ class Summary:
             pair.p_value_holm = p_value
         self.methods, self.method_comparisons = _methods([evaluation], measure, single_runs=False)
         self.levels = _levels(evaluation, settings.get("level_set", ()))
-        self.unfinished = [*evaluation.unfinished]
+        self.unfinished, self.left_out = [*evaluation.unfinished], [*evaluation.left_out]
 
     @property
     def compared_methods(self) -> list[MethodSummary]:

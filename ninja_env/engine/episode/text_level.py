@@ -131,9 +131,12 @@ def checked_rows(
 
 def unknown_sign(sign: str, kinds: Kinds, takes_legend: bool) -> str:
     """What to tell someone whose map has a sign that the game does not know."""
-    example = brief({sign: kinds.sign_of([FloorTile])})
-    legend = f" Or say which of these it means, as in legend={example}." if takes_legend else ""
-    return f"unknown sign {brief(sign)}. Use one of: {known_signs(kinds)}.{legend}"
+    text = f"unknown sign {brief(sign)}. Use one of: {known_signs(kinds)}."
+    if not takes_legend:
+        return text
+    option = f", or --set legend.{sign}=SIGN" if len(sign) == 1 and sign.isalnum() else ""
+    legend = f"legend={{{brief(sign)}: SIGN}}{option}"
+    return f"{text} If it means one of these, pass {legend}. If not, choose an id that has it."
 
 
 def known_signs(kinds: Kinds) -> str:
@@ -190,7 +193,10 @@ class _Drawing:
             if rest := row.lstrip(signs):
                 problem = unknown_sign(rest[0], kinds, takes_legend)
                 raise self.mistake(Point(len(row) - len(rest), y), problem)
-        lengths = Counter([len(row) for row in self.rows if row])
+            if not row:
+                problem = "this row is blank. Remove it, or give each map a file of its own."
+                raise self.mistake(Point(0, y), problem)
+        lengths = Counter([len(row) for row in self.rows])
         width = max(lengths, key=lambda length: (lengths[length], length))
         for y, row in enumerate(self.rows):
             if len(row) != width:

@@ -40,6 +40,7 @@ _HABITS = {
     "is_open": "Call open(), or assign solid.",
     "color": "Did you mean colour?",
 }
+_PREFIXES = (("on_", "apply"), ("base_",))  # Those of hooks, and of a creature's figures
 _READING_OPERATIONS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
 _LEAST_LIKENESS = 0.82  # `mark` is like `marks`, but `my_pieces` is not like `pieces`.
 
@@ -123,8 +124,11 @@ def _as_other_family(name: str) -> str:
 def _as_misspelling(name: str, known: dict[str, Any]) -> str:
     if nearest := difflib.get_close_matches(name, known, 1, _LEAST_LIKENESS):
         return f"Did you mean {nearest[0]}?"
-    hooks = sorted(member for member in known if member.startswith(("on_", "apply")))
-    return f"The engine calls only {', '.join(hooks)}." if hooks and name.startswith("on_") else ""
+    for starts in _PREFIXES:
+        alike = sorted(member for member in known if member.startswith(starts))
+        if alike and name.startswith(starts[0]):
+            return f"The engine uses only {', '.join(alike)}."
+    return ""
 
 
 def _users_bases(kind: type) -> list[type]:

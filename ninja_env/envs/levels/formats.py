@@ -22,6 +22,7 @@ from ninja_env.engine import (
 )
 
 _ROW_OF_NUMBERS = re.compile(r"^[ \t]*+\d[\d.eE+\-;, \t]*+$", re.MULTILINE)
+_ROW_OF_CELLS = re.compile(r"\S?+(?:\t\S?+)++")
 # In this order, a decimal comma or a space after a comma is not taken for the delimiter.
 _DELIMITERS = ";,\t "
 
@@ -77,7 +78,9 @@ def without_comments(text: str) -> str:
 
 
 def is_table(text: str, signs: Collection[str]) -> bool:
-    """Whether a text has a row of numbers that is no row of these signs."""
+    """Whether a text has a row of numbers that is no row of these signs, or tabs between all."""
+    if "\t" in text and all(_ROW_OF_CELLS.fullmatch(line) for line in text.split("\n") if line):
+        return True
     return any({*row[0].strip()}.difference(signs) for row in _ROW_OF_NUMBERS.finditer(text))
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import itertools
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +36,7 @@ _SUFFIXES = (".txt", ".lay", ".map", ".xsb", ".sok", *_TABLE_SUFFIXES)
 _NOT_LEVELS = (".", "~$")  # Hidden files, and those that Office keeps beside an open one
 _TOO_LONG = f"is too long: the limit is {MAX_LEVEL_BYTES:,} characters."
 _NOT_TEXT = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".pgm", ".npy", ".npz")
+_DOCUMENTS = (".rtf", ".doc", ".docx", ".odt", ".pages", ".xls", ".xlsx", ".ods", ".numbers")
 _ADVICE = "give a text map, or the path of one, or a list of rows, or a 2-D array."
 _ONLY_ONE = "give the rows of one level, or pass several levels as level_set."
 
@@ -197,6 +200,8 @@ def _read(path: str, keyword: str) -> str:
             f"{path} is no text map: load it yourself, as with numpy.load, and pass a 2-D array in "
             "which 0 is floor and 1 is wall. Or save that with numpy.savetxt."
         )
+    if path.lower().endswith(_DOCUMENTS):
+        raise SettingError(f"{path} is not plain text: export it as .txt, or a sheet as .csv.")
     try:
         if keyword == "level" and Path(path).is_dir():
             raise SettingError(f"{path} is not a file: pass a folder of levels as level_set.")
@@ -240,23 +245,30 @@ def _as_list(value: Any, keyword: str) -> Any:
 def _files_in(folder: str | os.PathLike[str]) -> list[Path]:
     try:
         with os.scandir(folder) as entries:
-            files = [Path(entry) for entry in entries if _is_level_file(entry)]
+            seen = [Path(x) for x in entries if not (x.name.startswith(_NOT_LEVELS) or x.is_dir())]
     except (OSError, ValueError) as error:
         raise SettingError(
             f"level_set={brief(os.fspath(folder))}: give a folder, or a list of levels. For one "
             f"level, use level. Reading it failed: {getattr(error, 'strerror', error)}."
         ) from None
+    files = [path for path in seen if path.name.lower().endswith(_SUFFIXES)]
     if not files:
         raise SettingError(
             f"{os.fspath(folder)} has no levels: put files in it that end in "
             f"{', '.join(_SUFFIXES)}, or give level_set a list of paths."
         )
+    if others := sorted(path.name for path in {*seen} - {*files}):
+        _say_once(
+            f"Skipped {len(others):,} of the files in {os.fspath(folder)}: {brief(others)}. A "
+            f"level's name ends in one of {', '.join(_SUFFIXES)}."
+        )
     return sorted(files, key=_natural_order)
 
 
-def _is_level_file(entry: os.DirEntry[str]) -> bool:
-    name = entry.name.lower()
-    return name.endswith(_SUFFIXES) and not name.startswith(_NOT_LEVELS) and not entry.is_dir()
+@cache
+def _say_once(text: str) -> None:
+    """One command reads its folder several times."""
+    print(text, file=sys.stderr)
 
 
 def _natural_order(path: Path) -> tuple[list[str | int], str]:

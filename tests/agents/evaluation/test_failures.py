@@ -1,6 +1,7 @@
 """Agents that raise, cannot be loaded, or change their env."""
 
 import asyncio
+import re
 import sys
 
 import pytest
@@ -56,8 +57,6 @@ def cancelled(obs):
         (lambda obs: "up", "invalid action"),
         (lambda obs: sys.exit(), "raised SystemExit"),
         (cancelled, "raised CancelledError"),
-        (lambda: 0, "not loaded"),
-        ("missing.zip", "not loaded"),
     ],
 )
 def test_each_kind_of_failure_counts_as_a_loss(agent, cause):
@@ -66,6 +65,29 @@ def test_each_kind_of_failure_counts_as_a_loss(agent, cause):
     assert (bad.win_rate, bad.outcomes["error"], bad.causes) == (0, 4, {cause: 4})
     assert good.win_rate > 0
     assert "error" not in good.outcomes
+
+
+@pytest.mark.parametrize("agent", [lambda: 0, "missing.zip"], ids=["when built", "when found"])
+def test_an_agent_that_never_loaded_has_no_result(agent, tmp_path, capsys):
+    agents = {"bad": agent, "good": "beeline"}
+    evaluation = evaluate(agents, seeds=SEEDS, keep_going=True, out=tmp_path)
+    assert evaluation.rows == evaluate({"good": "beeline"}, seeds=SEEDS).rows
+    (left_out,) = evaluation.summary.left_out
+    assert (left_out.agent, evaluation.has_failures) == ("bad", True)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert re.search(r'"verdict">\s*<b>good</b>', page)
+    assert "bad could not be loaded, and has no result" in page
+    assert "<summary>bad on Ninja/Maze-v0" in page
+    evaluation.show()
+    assert f"bad: not loaded\n{left_out.reason}" in capsys.readouterr().err
+
+
+def test_a_run_that_never_loaded_does_not_lower_its_method(clumsy):
+    runs = [clumsy("a", 0), clumsy("b", 0), "missing.zip"]
+    evaluation = evaluate({"method": runs}, seeds=SEEDS, keep_going=True)
+    (method,) = evaluation.summary.methods
+    assert method.runs == ["a", "b"]
+    assert method.win_rate_iqm == evaluation.win_rate("a") > 0
 
 
 def test_ctrl_c_is_not_the_agents_error():

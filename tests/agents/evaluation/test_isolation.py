@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from ninja_agents.evaluation import evaluate
+from ninja_agents.solver import solve
 from ninja_env import SettingError
 
 BRIEF = {"max_episode_steps": 12}
@@ -57,6 +58,11 @@ def test_it_gets_neither_the_game_nor_the_seed():
 
     (row,) = isolated(Spy, [123456789])
     assert row.error.endswith("ValueError: (False, False)")
+
+
+def test_the_solver_says_that_the_stand_in_has_no_game():
+    (row,) = isolated(lambda env: solve(env), [0], "Ninja/Tabular-v0")  # noqa: PLW0108
+    assert "stand-in, which has no game to play or solve" in row.error
 
 
 @pytest.mark.parametrize(
@@ -108,10 +114,9 @@ def test_a_flood_of_output_goes_nowhere(capfd):
 
 def test_its_file_is_never_run_in_the_evaluating_process(tmp_path):
     (tmp_path / "agent.py").write_text("import os\nos._exit(7)\n")
-    rows = isolated([tmp_path / "agent.py", "beeline"])
-    assert [row.cause for row in rows[:2]] == ["not loaded"] * 2
+    rows = isolated(tmp_path / "agent.py")
+    assert [row.cause for row in rows] == ["not loaded"] * 2
     assert "exit code 7" in rows[0].error
-    assert rows[2:] == evaluate("beeline", seeds=range(2), settings=BRIEF).rows
 
 
 def test_a_lone_agent_is_loaded_only_once(tmp_path):

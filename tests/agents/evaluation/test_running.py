@@ -1,8 +1,10 @@
 """What decides an episode's row, and what must not."""
 
 import random
+import sys
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 from ninja_agents.evaluation import evaluate
@@ -22,6 +24,65 @@ def test_a_row_depends_on_neither_workers_nor_order_nor_other_agents(clumsy):
     assert evaluate(agents[::-1], seeds=seeds[::-1], settings=SHORT).rows == together.rows[::-1]
     for agent, rows in zip(agents, together.rows_by_agent.values(), strict=True):
         assert evaluate(agent, seeds=[13], settings=SHORT).rows == (rows[13],)
+
+
+TRAINS_UNSEEDED = """
+import random, gymnasium, numpy as np
+
+def draws():
+    env = gymnasium.make("Ninja/Tiny-v0")
+    level = env.reset()[0]["grid"].tobytes()
+    return random.random(), np.random.random(), np.random.default_rng().random(), level
+
+at_import = draws()
+{}
+
+def agent(env):
+    moves = random.Random(repr((at_import, draws(), env.action_space.sample()))).randrange(2**32)
+    return lambda obs: (moves >> np.random.default_rng().integers(30)) % 4
+"""
+
+
+def moves_of(agent, **options):
+    settings = {"max_episode_steps": 20, "level": "@" + "." * 20 + ">"}
+    return [
+        row.actions for row in evaluate(agent, seeds=range(11), settings=settings, **options).rows
+    ]
+
+
+@pytest.mark.parametrize("name", ["unseeded.py", "unseeded:agent"])
+def test_an_agent_that_trains_as_it_loads_comes_out_the_same_everywhere(
+    name, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "unseeded.py").write_text(TRAINS_UNSEEDED.format(""))
+    first = moves_of(name)
+    assert len({*map(tuple, first)}) == len(first)
+    assert moves_of(name) == moves_of(name, workers=2) == first
+    assert moves_of(name, isolate=True, move_seconds=20) == first
+    sys.modules.pop("unseeded", None)
+
+
+def test_a_seed_at_the_top_of_an_agents_file_counts_when_it_is_built(tmp_path):
+    for seed in (1, 2):
+        (tmp_path / f"{seed}.py").write_text(TRAINS_UNSEEDED.format(f"np.random.seed({seed})"))
+    assert moves_of(tmp_path / "1.py") != moves_of(tmp_path / "2.py")
+
+
+def test_loading_leaves_the_callers_generators_alone(tmp_path):
+    (path := tmp_path / "agent.py").write_text(TRAINS_UNSEEDED.format(""))
+    before, fresh = (random.getstate(), np.random.get_state()[1].tolist()), set()
+    for _ in range(2):
+        moves_of(path)
+        fresh.add(np.random.default_rng().random())
+    assert (random.getstate(), np.random.get_state()[1].tolist()) == before
+    assert len(fresh) == 2
+
+
+def test_an_env_in_place_of_an_id_is_explained():
+    with pytest.raises(SettingError, match="An env was given in place of an id"):
+        evaluate("random", gym.make("Ninja/Tiny-v0"))
 
 
 def test_action_sampling_differs_between_episodes():

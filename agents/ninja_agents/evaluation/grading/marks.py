@@ -41,6 +41,7 @@ _CONDITIONS = (
     *("max_episode_steps", "settings", "confidence", "measure"),
 )
 _ABOUT = ("student", "student_id", "late", "file", "note")
+_SHOWN_TABLES = ("agents", "measure", "regret")  # Each has a row for each student.
 _LONGEST_PAGE_NAME = 200
 _DIGITS = 6
 _UNCONFINED = (
@@ -162,14 +163,15 @@ class Marks:
 
     def show(self) -> None:
         from ninja_agents.evaluation.report.markup import print_tables
-        from ninja_agents.evaluation.report.tables import agents_table, warnings_of
+        from ninja_agents.evaluation.report.tables import result_tables, warnings_of
 
         notes = [
-            f"{row['submission']}{'' if row['episodes'] else ' has no mark'}: {row['note']}"
-            for row in self._rows
-            if row["note"]
+            f"{submission.name}{' has no mark' * bool(each.load_failures)}: {note}"
+            for each, submission, _ in self._students
+            if (note := _note(each, submission))
         ]
-        tables = [agents_table(self._summary)] if self._marked else []
+        tables = result_tables(self._summary) if self._marked else []
+        tables = [table for table in tables if table.name in _SHOWN_TABLES]
         print_tables(tables, [*warnings_of(self._summary), *notes])
 
     def write(self, draft: Path, workers: int, progress: bool) -> None:
@@ -217,12 +219,18 @@ def _row(evaluation: Evaluation, submission: Submission, page: str) -> dict[str,
     if failure is not None:
         cause = NOT_LOADED if submission.file else "no agent"
         played = dict.fromkeys(played) | {"episodes": 0, "errors": 0, "first_error": cause}
-    # A traceback ends with the error, whose message may go on for several lines.
-    reason = re.split(r"(?m)^  (?:File .*|  .*)\n", failure or "")[-1].partition("\n")[0]
-    note = " ".join(filter(None, (reason, *submission.notes)))
+    note = f"{_note(evaluation, submission)} {agent.warning}".strip()
     about = submission.student, submission.student_id, submission.late, submission.file, note
     cells = {"submission": agent.name, **played, "feedback": page}
     return cells | dict(zip(_ABOUT, about, strict=True))
+
+
+def _note(evaluation: Evaluation, submission: Submission) -> str:
+    """Say why a submission has no mark, if it has none, and what was decided about its files."""
+    failure = evaluation.load_failures.get(submission.name, "")
+    # A traceback ends with the error, whose message may go on for several lines.
+    reason = re.split(r"(?m)^  (?:File .*|  .*)\n", failure)[-1].partition("\n")[0]
+    return " ".join(filter(None, (reason, *submission.notes)))
 
 
 def _page_names(students: list[str]) -> list[str]:

@@ -100,9 +100,10 @@ def unpack_class(
             try:
                 tree = _zip_files(stack.enter_context(zipfile.ZipFile(download)), is_class=True)
             except (zipfile.BadZipFile, ValueError, NotImplementedError):
-                raise SettingError(
-                    f"{download} is not a whole zip: give the download, or a folder of submissions."
-                ) from None
+                problem = "is not a whole zip: give the download, or a folder of submissions"
+                if download.suffix.lower() not in ("", ".zip"):
+                    problem = "is one file, and grade takes a zip or a folder: put it in a folder"
+                raise SettingError(f"{download} {problem}.") from None
         if not (submissions := _by_student(_unwrapped(tree, download), plays_tables)):
             raise SettingError(f"{download} holds no submission: give the download of a class.")
         names, ids = set[str](), Counter(each.student_id for each in submissions)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions
+from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Conditions, Limits
 from ninja_agents.evaluation.episode import Episode
 from ninja_env import SettingError
 from ninja_env.replays import Replay, Setup, make_env
@@ -113,7 +113,10 @@ def watch_command(evaluation: Evaluation, row: Episode) -> str | None:
 
 def trial_command(conditions: Conditions, file: str) -> str:
     """Return the shell command with which a student evaluates a submission alone."""
-    words = ["evaluate", "--isolate", "--env", conditions.env_id]
+    words = ["evaluate", "--isolate", "--env", conditions.env_id, *["--greedy"] * conditions.greedy]
+    for name, limit in vars(conditions.limits or Limits()).items():
+        if limit != getattr(Limits, name):
+            words += [f"--{name.replace('_', '-')}", f"{limit:.10g}"]
     for name, value in conditions.arguments.items():
         is_map = name in ("level", "level_set")  # It may be secret, or in a file of the teacher's.
         words += ["--level", "YOUR_TEACHERS_MAP"] if is_map else ["--set", f"{name}={value}"]

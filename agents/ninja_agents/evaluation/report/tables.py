@@ -53,7 +53,8 @@ def warnings_of(summary: AnySummary) -> list[str]:
         for warning, tasks in places.items()
     ]
     if isinstance(summary, Summary):
-        return [*warnings, *(player.describe() for player in summary.unfinished)]
+        unloaded = (f"{x.agent} could not be loaded, and has no result." for x in summary.left_out)
+        return [*unloaded, *warnings, *(player.describe() for player in summary.unfinished)]
     missed: dict[str, list[str]] = {}
     for each in summary.left_out:
         missed.setdefault(each.agent, []).append(each.task)
