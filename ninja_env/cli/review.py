@@ -16,6 +16,7 @@ from ninja_env.replays.films import Controller, agent_controller, replay_control
 from ninja_env.ui import KeyHint, PolicyReadout
 
 _LEAST_COST = 0.001
+_MOST_UNUSUAL_STATES = 4000  # The window waits, and the solver's own limit can take five seconds.
 
 
 def review(setup: Setup, seed: int, actions: Sequence[int]) -> list[Remark]:
@@ -56,11 +57,12 @@ def _rival(setup: Setup, seed: int) -> Remark:
 
 
 def _costliest_move(setup: Setup, seed: int, actions: Sequence[int]) -> Remark:
-    from ninja_agents.solver import RegretMeter, SolutionMemory
+    from ninja_agents.solver import MAX_STATES, RegretMeter, SolutionMemory
 
     env = ninja_env_of(setup.make_env())
     env.reset(seed=seed)
-    meter, names = RegretMeter(env.game, env.step_limit, SolutionMemory()), env.layout.actions
+    memory = SolutionMemory(MAX_STATES if setup.is_usual else _MOST_UNUSUAL_STATES)
+    meter, names = RegretMeter(env.game, env.step_limit, memory), env.layout.actions
     readouts, costs = [], []
     for action in actions:
         chances = meter.q_values()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -205,22 +205,15 @@ def read_toml(path: Path, trust: bool = False) -> dict[str, Any]:
         TrainConfig.from_mapping(values, trust)
     except SettingError as error:
         # A game may have a keyword with an option's name, so the refusal itself must stay.
+        inner = {*re.findall(r"^[ \t]*+([\w-]++) *=", text, re.MULTILINE)} - table.keys()
         advice = "".join(
             f" If you mean the option {key}, move its line above the first [table]."
-            for key in dict.fromkeys(_options_in_tables(table))
-            if re.search(rf"'{key}'|\b{key}=", str(error))
+            for key in sorted(inner)
+            if key.replace("-", "_") in TrainConfig.__dataclass_fields__
+            and re.search(rf"'{key}'|\b{key}=", str(error))
         )
         raise SettingError(f"{path}: {error}{advice}") from None
     return values
-
-
-def _options_in_tables(table: dict[str, Any], is_inner: bool = False) -> Iterator[str]:
-    """Yield each key below a table's heading that names a training option."""
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _options_in_tables(value, is_inner=True)
-        elif is_inner and key.replace("-", "_") in TrainConfig.__dataclass_fields__:
-            yield key
 
 
 def _as_meant(value: Any, file: Path, keys: tuple[str, ...] = ()) -> Any:

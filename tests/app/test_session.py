@@ -84,6 +84,12 @@ def test_other_settings_have_a_costliest_move_too():
     assert remark.text.startswith('Your costliest move: "left" at step 1.')
 
 
+def test_other_settings_do_not_hold_up_the_window_for_a_large_search(monkeypatch):
+    monkeypatch.setattr("ninja_env.cli.review._MOST_UNUSUAL_STATES", 3)
+    usual, other = (review(Setup.complete(TINY, x), 5, [0]) for x in ({}, {"traps": 0}))
+    assert (len(usual), len(other)) == (2, 1)
+
+
 def test_perfect_play_has_no_costly_move():
     with Sitting(TINY, 5) as sitting:
         assert "no costly move" in finished(sitting, actions_of("optimal", TINY, 5)).text

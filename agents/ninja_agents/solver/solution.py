@@ -204,13 +204,14 @@ class SolutionMemory:
     It is not global, because two games with different rules can have the same state key.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, max_states: int = MAX_STATES) -> None:
+        self._limit = max_states
         self._solutions: dict[Any, Solution] = {}
 
     def solve(self, game: Game, steps_left: int | None) -> Solution:
         """Return the solution from a game's current state."""
         solutions, key = self._solutions, (state_key(game), steps_left)
-        solution = solutions.pop(key, None) or solution_of(explore([game], MAX_STATES), steps_left)
+        solution = solutions.pop(key, None) or solution_of(explore([game], self._limit), steps_left)
         solutions[key] = solution
         while sum(each.table.n_states for each in solutions.values()) > _MOST_CACHED_STATES:
             del solutions[next(iter(solutions))]

@@ -218,6 +218,10 @@ class TrainConfig(_Stating):
         """The ids that the run trains on."""
         return list(self.suite or [self.env])
 
+    def states(self, option: str) -> bool:
+        """Whether the caller gave an option, which is otherwise a default."""
+        return option in vars(self)["_stated"]
+
     def tasks(self) -> list[list[dict[str, Any]]]:
         """Return the keywords of each of the `ids`, at each stage of the curriculum."""
         own = [overlaid(self.settings, each) for each in (self.suite or {self.env: {}}).values()]
@@ -274,7 +278,7 @@ class TrainConfig(_Stating):
 
     def suited_to(self, extractor: Any, wrappers: Sequence[Wrapper]) -> TrainConfig:
         """Take the window and its defaults, if a user's code rules out the id's own routes."""
-        if self.network != ROUTES or self.init is not None or "network" in vars(self)["_stated"]:
+        if self.network != ROUTES or self.init is not None or self.states("network"):
             return self
         factory = dataclasses.replace(EnvFactory.find(self.env), wrappers=tuple(wrappers))
         if extractor is not None or _lacks_routes(factory, self.tasks()[0][0], self.algorithm):
@@ -310,11 +314,10 @@ class TrainConfig(_Stating):
     def _check_threshold(self, factory: EnvFactory) -> None:
         own = WIN_RATE if self.suite else factory.preset.game.measure
         measure = one_of("curriculum_measure", self.curriculum_measure or own, {WIN_RATE, own})
+        name = "curriculum_threshold"
         if self.curriculum and measure == WIN_RATE:
-            real_number("curriculum_threshold", self.curriculum_threshold, 0, 1)
-        elif self.curriculum and not any(
-            "curriculum_threshold" in each for each in (vars(self)["_stated"], defaults_of(factory))
-        ):
+            real_number(name, self.curriculum_threshold, 0, 1)
+        elif self.curriculum and not (self.states(name) or name in defaults_of(factory)):
             raise SettingError(
                 f"{self.env} is measured by {measure}: state the curriculum_threshold of that at "
                 "which a stage ends."
@@ -415,8 +418,8 @@ def _with_defaults(stated: dict[str, Any]) -> tuple[EnvFactory, dict[str, Any]]:
     values |= chosen
     network = _choice(values, "network", (WINDOW, ROUTES))
     is_own = network == ROUTES and "network" not in inherited | stated
-    observation = {k: x for k, x in settings.items() if k in ("obs_mode", "view", "hide")}
-    if is_own and _lacks_routes(factory, observation, _choice(values, "algorithm", ALGORITHMS)):
+    seen = {k: x for k, x in settings.items() if k in ("obs_mode", "view", "hide", SPACES_OF)}
+    if is_own and _lacks_routes(factory, seen, _choice(values, "algorithm", ALGORITHMS)):
         network = WINDOW
     values |= (_USUAL_FOR_ROUTES if network == ROUTES else {}) | chosen | {"network": network}
     values["init"] = values["init"] and os.fspath(values["init"])

@@ -136,11 +136,6 @@ class RunPlan:
             # An LSTM's memory would lose its meaning whenever the symmetry changed.
             is_mlp = inner.obs_mode != "pixels" and config.algorithm != RECURRENT
             kind = SYMMETRIC if is_mlp and layout.mirrored else PLAIN
-        if earlier is not None and (earlier.kind == ROUTES) != (config.network == ROUTES):
-            raise SettingError(
-                f"network={config.network}: the agent that init names has the other network. "
-                "Leave out one of the two."
-            )
         if config.network == ROUTES:
             if kind != SYMMETRIC or not suits_routes(env, config.algorithm):
                 raise SettingError(

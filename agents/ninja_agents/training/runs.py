@@ -134,7 +134,9 @@ def train_seeds(
         if resume and folder.config.exists()
     }
     # The defaults may have changed since the others began, and all the seeds must be one method.
-    model = next(iter(begun.values()), config).fixed(steps=config.steps)
+    model = min(begun.values(), key=lambda run: run.steps, default=config)
+    model = model.fixed(steps=config.steps) if config.states("steps") else model
+    like = next((folders[seed].read_own_code() for seed in begun), None)
     runs, start = [], None
     for seed, folder in folders.items():
         seeded, resuming = begun.get(seed) or model.fixed(seed=seed), seed in begun
@@ -143,7 +145,8 @@ def train_seeds(
             start = start or read_start(config.init, config.env, trust)
         run = _Run(seeded.fixed(cores=seeded.cores or 1), folder, code, quiet, trust, resuming)
         files = None if ray_address is None else folder.read_files() if resuming else {}
-        runs.append(replace(run, overwrite=overwrite, label=f"seed {seed}: ", files=files))
+        label = f"seed {seed}: "
+        runs.append(replace(run, overwrite=overwrite, label=label, files=files, like=like))
     cpus = max((run.config.cores or 1) * run.config.threads for run in runs)
     finished = run_jobs(
         partial(_train_seed, config.factories(), script_name(), start),
@@ -174,6 +177,7 @@ class _Run:
     Attributes:
         label: What begins its lines, if it shares the terminal with other runs.
         files: On a cluster, those that its folder has so far.
+        like: The code of the seeds that began earlier, which a new one must have too.
     """
 
     config: TrainConfig
@@ -185,6 +189,7 @@ class _Run:
     overwrite: bool = False
     label: str = ""
     files: Mapping[str, bytes] | None = None
+    like: OwnCode | None = None
 
     def train(self, start: TrainedModel | None = None) -> None:
         """A mistake in the options is found before anything is written."""
@@ -219,7 +224,8 @@ class _Run:
     ) -> tuple[RunPlan, Weights | None]:
         """Return the plan and any first weights. The run or its ``init`` supplies missing code."""
         trust, weights = Trust(self.folder.checkpoint, self.trust), None
-        recorded = self.folder.read_own_code() if self.resuming else OwnCode()
+        required = self.folder.read_own_code() if self.resuming else self.like
+        recorded = required or OwnCode()
         if checkpoint is not None:
             weights = checkpoint.weights
             if config.device == AUTO:  # A run stays on its kind of device if it can.
@@ -227,15 +233,15 @@ class _Run:
         elif config.init is not None:
             start = start or read_start(config.init, config.env, self.trust)
             weights = start.read_weights()
-            if not self.resuming:
+            if required is None:
                 its, trust = weights.record.own_code, start.trust
                 wrappers = its.wrappers or weights.record.needed_wrappers
                 recorded = OwnCode(wrappers, its.features_extractor)
         code = self.code.completed(recorded, config, trust)
         earlier = None if weights is None else weights.record.network
         plan = RunPlan.of(config, code, earlier, recorded.callbacks)
-        if self.resuming:
-            self._require_same_code(plan.own_code, recorded)
+        if required is not None:
+            self._require_same_code(plan.own_code, required)
         for each in (x for x in plan.own_code.wrappers if x.needed and not x.call.is_whole):
             self._say(
                 f"evaluate will not be able to make {each.made[-1].short_name} again. For that, "
@@ -244,10 +250,11 @@ class _Run:
         return plan, weights
 
     def _require_same_code(self, given: OwnCode, recorded: OwnCode) -> None:
+        path = self.folder.path if self.resuming else self.folder.path.parent
         callbacks = [Call.of(each).short_name for each in callbacks_in(self.code.callback)]
         for call in (each for each in recorded.callbacks if each.short_name not in callbacks):
             raise SettingError(
-                f"{self.folder.path} began with the callback {call.short_name}: resume it from "
+                f"{path} began with the callback {call.short_name}: resume it from "
                 "Python, and pass resume() that callback."
             )
         # Version 1 of a run's folder does not name the code, nor list an id's own wrappers.
@@ -260,7 +267,7 @@ class _Run:
         if Call(UNKNOWN) not in then and [x.outline for x in then] != [x.outline for x in now]:
             began, asked = (", ".join(map(str, each)) or "no code of yours" for each in (then, now))
             raise SettingError(
-                f"{self.folder.path} began with {began}, and is now given {asked}: pass resume() "
+                f"{path} began with {began}, and is now given {asked}: pass resume() "
                 "the same as train(), made anew, or start a new run from this one with init."
             )
 

@@ -262,6 +262,7 @@ def test_a_run_plays_a_variant_through_spaces_of(tmp_path, monkeypatch):
         evaluate(run, env_id=variant, seeds=[3])
     with pytest.raises(SettingError, match=advice):
         train(tiny(env=variant, init=run), "tuned", quiet=True)
+    train(tiny({"spaces_of": DEFAULT_ID}, env=variant, init=run, steps=1), "tuned", quiet=True)
     with pytest.raises(SettingError, match=r"use an env with those\.$"):
         load(run, gym.make(variant, view=7))
 

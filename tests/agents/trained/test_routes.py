@@ -139,6 +139,7 @@ def test_stored_weights_keep_their_meaning():
         {"settings": {"obs_mode": "pixels"}},
         {"settings": {"view": "full"}},
         {"settings": {"hide": ["wall"]}},
+        {"settings": {"spaces_of": "Ninja/Depths-v0"}},
     ],
 )
 def test_a_run_that_cannot_read_routes_says_so_and_keeps_the_usual_options(options):
@@ -184,6 +185,9 @@ def test_a_record_cannot_claim_routes_for_a_game_with_item_slots():
         replace(RunPlan.of(tiny(env="Ninja/Depths-v0")).network, kind="routes")
 
 
-def test_a_run_cannot_start_from_an_agent_of_the_other_network(tmp_path):
-    with pytest.raises(SettingError, match="has the other network"):
-        train(TrainConfig(env="Ninja/Timed-v0", init="pretrained", network="window"), tmp_path)
+@pytest.mark.parametrize(("its", "other"), [("routes", "window"), ("window", "routes")])
+def test_a_run_cannot_start_from_an_agent_of_the_other_network(its, other, tmp_path):
+    learner_of(tiny(network=its)).weights().save(start := tmp_path / "start.safetensors")
+    with pytest.raises(SettingError, match="and network that it was trained with"):
+        train(tiny(init=start, network=other), tmp_path / "run")
+    assert not (tmp_path / "run").exists()

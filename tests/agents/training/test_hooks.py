@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import torch
 
-from ninja_agents.trained import Weights
-from ninja_agents.training import Hooks, TrainConfig, resume, train, train_seeds
+from ninja_agents.trained import OwnCode, Weights
+from ninja_agents.training import Hooks, TrainConfig, resume, seed_folder, train, train_seeds
 from ninja_agents.training.hooks import overridden_by
 from ninja_agents.training.plan import RunPlan, UserCode
 from ninja_agents.training.vec_envs import make_many
@@ -190,6 +190,27 @@ def test_each_seed_gets_the_users_code_afresh(tmp_path):
     alone = train(tiny(steps=1, seed=1), tmp_path / "alone", quiet=True, **own)
     assert same_weights(second.last_weights, alone.last_weights)
     assert second.read_own_code() == alone.read_own_code()
+
+
+def test_a_seed_that_is_added_gets_the_code_and_the_steps_of_those_that_began(tmp_path):
+    config, how = tiny(steps=1), {"workers": 1, "quiet": True}
+    own = {"wrappers": [gym.wrappers.FlattenObservation], "hooks": Hooks()}
+    (first,) = train_seeds(config, [0], tmp_path, **how, **own)
+    with pytest.raises(SettingError, match=r"began with .*Hooks"):
+        train_seeds(config, [1, 0], tmp_path, resume=True, **how)
+    assert not (tmp_path / "seed-1").exists()
+    added, _ = train_seeds(config, [1, 0], tmp_path, resume=True, hooks=Hooks(), **how)
+    assert len({Weights.load(each.last_weights).record.method for each in (first, added)}) == 1
+
+
+def test_an_added_seed_does_not_take_the_steps_of_another_network(tmp_path, monkeypatch):
+    config, runs = TrainConfig(network="window"), []
+    seed_folder(tmp_path, 0).path.mkdir()
+    seed_folder(tmp_path, 0).write_config(config, OwnCode())
+    monkeypatch.setattr("ninja_agents.training.runs._Run.train", lambda run, _: runs.append(run))
+    for asked in (TrainConfig(), TrainConfig(steps=9)):
+        train_seeds(asked, [0, 1], tmp_path, workers=1, resume=True)
+    assert [run.config.steps for run in runs] == [config.steps] * 3 + [9]
 
 
 SCRIPT = """
