@@ -52,6 +52,11 @@ class Network:
         return self.obs_mode == "pixels"
 
     @property
+    def option(self) -> str:
+        """The ``--network`` that trains it."""
+        return ROUTES if self.kind == ROUTES else WINDOW
+
+    @property
     def observation(self) -> dict[str, Any]:
         """The env keywords that give the observation that this network expects."""
         lists = {name: list(getattr(self.layout, name)) for name in ("hide", "spaces_of")}

@@ -480,7 +480,7 @@ def _from_start(stated: Mapping[str, Any], factory: EnvFactory) -> dict[str, Any
     record = model.record or model.read_weights().record
     network = record.network
     inherited: dict[str, Any] = {"hidden": network.hidden, "algorithm": network.algorithm}
-    inherited["network"] = ROUTES if network.kind == ROUTES else WINDOW
+    inherited["network"] = network.option
     rules = {}
     is_free = "env" not in stated and stated.get("suite") is None and init != PRETRAINED
     model.trust.import_id(*(record.ids if is_free else network.layout.spaces_of))

@@ -254,6 +254,8 @@ class Learner:
         try:
             if differences := self.plan.network.layout.differences(weights.record.network.layout):
                 raise SettingError(f"it has {differences}")
+            if (network := weights.record.network.option) != self.plan.config.network:
+                raise SettingError(f"it has --network {network}")
             if extra := weights.tensors.keys() - tensors_of(self.model.policy).keys():
                 raise SettingError(f"it has {min(extra)}")
             load_tensors(self.model.policy, weights)

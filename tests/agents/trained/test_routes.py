@@ -188,6 +188,6 @@ def test_a_record_cannot_claim_routes_for_a_game_with_item_slots():
 @pytest.mark.parametrize(("its", "other"), [("routes", "window"), ("window", "routes")])
 def test_a_run_cannot_start_from_an_agent_of_the_other_network(its, other, tmp_path):
     learner_of(tiny(network=its)).weights().save(start := tmp_path / "start.safetensors")
-    with pytest.raises(SettingError, match="and network that it was trained with"):
+    with pytest.raises(SettingError, match=f"it has --network {its}"):
         train(tiny(init=start, network=other), tmp_path / "run")
     assert not (tmp_path / "run").exists()
