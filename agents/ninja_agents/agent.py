@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import random
+import secrets
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -23,6 +27,7 @@ Prediction = tuple[NDArray[np.int64], Any]
 # Within `fixed_generators`, each unseeded NumPy generator starts from this, and so do Gymnasium's
 # envs and spaces.
 _ENTROPY = random.Random()
+_FIXED_IN: list[int] = []  # The process of each such block. Those of two threads may overlap.
 
 
 class Appraisal(NamedTuple):
@@ -147,6 +152,7 @@ class GeneratorStates(NamedTuple):
 
     python: Any
     entropy: Any
+    bit_generator: Any  # Its class, since a user may have replaced NumPy's global one
     numpy: Any
     torch: bytes | None
 
@@ -154,12 +160,19 @@ class GeneratorStates(NamedTuple):
     def now(cls) -> GeneratorStates:
         torch = sys.modules.get("torch")
         of_torch = None if torch is None else torch.get_rng_state().numpy().tobytes()
-        of_numpy = np.random.get_state(legacy=False)
-        return cls(random.getstate(), _ENTROPY.getstate(), of_numpy, of_torch)
+        of_numpy = type(get_bit_generator()), np.random.get_state(legacy=False)
+        return cls(random.getstate(), _ENTROPY.getstate(), *of_numpy, of_torch)
+
+    @classmethod
+    def left_by(cls, module: ModuleType) -> GeneratorStates | None:
+        """As a user's module left the fixed generators when it ran, so that its own seeds count."""
+        return vars(module).setdefault("__generators__", cls.now()) if _FIXED_IN else None
 
     def restore(self) -> None:
         random.setstate(self.python)
         _ENTROPY.setstate(self.entropy)
+        if type(get_bit_generator()) is not self.bit_generator:
+            set_bit_generator(self.bit_generator(0))
         np.random.set_state(self.numpy)
         if self.torch is not None and (torch := sys.modules.get("torch")) is not None:
             torch.set_rng_state(torch.frombuffer(bytearray(self.torch), dtype=torch.uint8))
@@ -179,19 +192,26 @@ def fixed_generators(start: GeneratorStates | None = None) -> Iterator[None]:
     """Make a block draw the same numbers each time, and then put the caller's generators back."""
     with ExitStack() as stack:
         stack.callback(GeneratorStates.now().restore)
+        stack.callback(set_bit_generator, get_bit_generator())
+        set_bit_generator(np.random.MT19937(0))
         if (torch := sys.modules.get("torch")) is None:  # An agent may be the first to import it.
             stack.callback(lambda: "torch" in sys.modules and sys.modules["torch"].seed())
             sys.meta_path.insert(0, seeder := _TorchSeeder())
             stack.callback(sys.meta_path.remove, seeder)
         elif torch.cuda.is_initialized():
             stack.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
-        source = vars(np.random.bit_generator)
-        stack.callback(source.update, randbits=source["randbits"])
-        source["randbits"] = _ENTROPY.getrandbits
+        vars(np.random.bit_generator)["randbits"] = _entropy
+        _FIXED_IN.append(os.getpid())
+        stack.callback(_FIXED_IN.remove, os.getpid())
         seed_generators(0)
         if start is not None:
             start.restore()
         yield
+
+
+def _entropy(bits: int) -> int:
+    """A forked process gets real entropy, or a learner's envs would all play the same levels."""
+    return _ENTROPY.getrandbits(bits) if os.getpid() in _FIXED_IN else secrets.randbits(bits)
 
 
 class _TorchSeeder:

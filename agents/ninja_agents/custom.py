@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import inspect
-import pickle
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from types import ModuleType
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -16,21 +14,11 @@ from gymnasium.spaces import Text
 from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
-from ninja_agents.agent import (
-    Agent,
-    GeneratorStates,
-    Prediction,
-    fixed_generators,
-    seed_generators,
-    spaces_of,
-)
+from ninja_agents.agent import Agent, Prediction, seed_generators, spaces_of
 from ninja_agents.tabular import is_table, table_policy
 from ninja_env import SettingError
 from ninja_env.envs import NinjaEnv
 from ninja_env.importing import import_users_module
-from ninja_env.processes import dumps
-
-_LEFT_BY = WeakKeyDictionary[ModuleType, GeneratorStates]()
 
 
 class CustomAgent(Agent):
@@ -40,18 +28,15 @@ class CustomAgent(Agent):
     an ``action_masks`` parameter, as MaskablePPO's does, it is given the masks.
     """
 
-    def __init__(
-        self, env: Any, target: Callable[..., Any], generators: GeneratorStates | None = None
-    ) -> None:
+    def __init__(self, env: Any, target: Callable[..., Any]) -> None:
         super().__init__(env)
         self._policy: Any = target
-        with fixed_generators(generators):
-            if takes_env(target):
-                _check_call(target, target, env)
-                self._policy = target(env)
-            if inspect.isclass(self._policy):
-                _check_call(target, self._policy)
-                self._policy = self._policy()
+        if takes_env(target):
+            _check_call(target, target, env)
+            self._policy = target(env)
+        if inspect.isclass(self._policy):
+            _check_call(target, self._policy)
+            self._policy = self._policy()
         if is_table(self._policy):
             self._policy = table_policy(self._policy, env)
         scales = getattr(getattr(self._policy, "_vec_normalize_env", None), "norm_obs", False)
@@ -107,40 +92,10 @@ class CustomAgent(Agent):
         return tuple(each for each in exchanges if isinstance(each, Mapping))
 
 
-class Imported(NamedTuple):
-    """The agent of a user's module. It may train as it loads, and must come out the same anywhere.
-
-    Attributes:
-        generators: As the module left them. Building goes on from there, so its own seeds count.
-    """
-
-    target: Any
-    generators: GeneratorStates
-
-    def build(self, env: Any) -> CustomAgent:
-        return CustomAgent(env, *self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _imported_again, (dumps(tuple(self)),)
-
-
-def _imported_again(content: bytes) -> Imported:
-    with fixed_generators():  # In a worker, unpickling runs the module.
-        return Imported(*pickle.loads(content))
-
-
-def run_module(run: Callable[[], ModuleType]) -> tuple[ModuleType, GeneratorStates]:
-    """Return a user's module, and the generators as it left them when it first ran."""
-    with fixed_generators():
-        module = run()
-        return module, _LEFT_BY.setdefault(module, GeneratorStates.now())
-
-
-def import_callable(name: str) -> Imported:
+def import_callable(name: str) -> Any:
     """Import ``module:callable``, looking in the working folder too, as ``python -m`` does."""
     module_name, _, path = name.partition(":")
-    module, generators = run_module(lambda: import_users_module(name, "Agent"))
-    return Imported(callable_in(module, path, module_name), generators)
+    return callable_in(import_users_module(name, "Agent"), path, module_name)
 
 
 def callable_in(module: ModuleType, path: str, module_name: str) -> Any:

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ninja_agents.custom import CustomAgent, Imported, callable_in, could_play, is_agent, run_module
+from ninja_agents.custom import CustomAgent, callable_in, could_play, is_agent
 from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
 from ninja_agents.text import TextAgent
 from ninja_agents.trust import is_library_file
@@ -49,21 +49,22 @@ class Script:
     code: bytes = field(repr=False)
     attribute: str | None
 
-    def load(self) -> Imported:
-        """Run the file, unless it has run already, and return its agent."""
+    def module(self) -> ModuleType:
+        """Run the file, unless it has run already."""
         # Its own name would clash with another folder's agent.py, or with a library such as random.
         name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code)
         _NEIGHBOURS.turn_to(str(self.path.parent))
-        module, generators = run_module(lambda: sys.modules.get(name) or self._run(name))
-        file = printable(self.path.name)
+        return sys.modules.get(name) or self._run(name)
+
+    def target(self) -> Any:
+        module, file = self.module(), printable(self.path.name)
         # Many a script begins by changing to its own folder, and needs that again when it plays.
         os.chdir(module.__entered__)
-        target = callable_in(module, self.attribute or _agent_name(module, file), file)
-        return Imported(target, generators)
+        return callable_in(module, self.attribute or _agent_name(module, file), file)
 
     def build(self, env: Any) -> CustomAgent:
         """A worker runs the file itself, since it could not import the agent by its name."""
-        return self.load().build(env)
+        return CustomAgent(env, self.target())
 
     def _run(self, name: str) -> ModuleType:
         sys.modules[name] = module = ModuleType(name)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+import pickle
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ninja_agents.agent import Agent, each_env
+from ninja_agents.agent import Agent, GeneratorStates, each_env, fixed_generators
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, holds_an_env, import_callable, name_of, takes_env
 from ninja_agents.mirror import MirroredAgent
@@ -22,6 +24,7 @@ from ninja_agents.trust import Trust
 from ninja_env.engine import OUR_PACKAGES, SettingError, brief
 from ninja_env.envs import DEFAULT_ID, DISCRETE, SKILL_IDS, TEXT, find_preset
 from ninja_env.files import fingerprint_of, printable, read_limited
+from ninja_env.processes import dumps
 
 if TYPE_CHECKING:  # It is imported on demand, to keep start-up quick.
     from ninja_agents.trained import RunRecord
@@ -41,6 +44,8 @@ class AgentSpec:
         name: What the results call it.
         factory: Builds it for a single env or a vector env, once the spec is `opened`.
         opener: Given the id, returns the factory and the other fields that only loading reveals.
+        script: Its Python file or notebook, which each process has to run.
+        generators: Where building a user's agent starts from, if not from the seed 0.
         code: If opening or playing it runs code that is not ours, the name of that code.
         record: How it was trained, if `train` wrote it.
         fingerprint: A hash of its own file, by which a resumed evaluation notices a change.
@@ -62,6 +67,8 @@ class AgentSpec:
     name: str
     factory: Callable[[Any], Agent] | None = field(default=None, repr=False)
     opener: Callable[[str], dict[str, Any]] | None = field(default=None, repr=False)
+    script: Script | None = field(default=None, repr=False)
+    generators: GeneratorStates | None = field(default=None, repr=False)
     code: str | None = None
     record: RunRecord | None = field(default=None, repr=False)
     fingerprint: str = ""
@@ -84,20 +91,31 @@ class AgentSpec:
         """Describe a function, a class or an object. It may hold anything, so nothing is known."""
         return cls(name=name_of(target), code="", reads=None, **_fields_of(target))
 
-    def opened(self, env_id: str) -> AgentSpec:
-        """Return the spec with all its fields. This may run its code."""
+    def opened(self, env_id: str, seeded: bool = True) -> AgentSpec:
+        """Return the spec with all its fields. This may run its code, which may train."""
         if self.opener is None:
             return self
-        with working_folder_kept(), READS.watching(self.code):
+        seeding = fixed_generators() if seeded and self.code is not None else nullcontext()
+        with seeding, working_folder_kept(), READS.watching(self.code):
             spec = replace(self, opener=None, **self.opener(env_id))
         return replace(spec, reads=spec.reads_so_far())
 
     def build(self, env: Any, mirrored: bool = True) -> Agent:
         """If ``mirrored``, a user's code gets only a copy of the env, and not the real seed."""
-        assert self.factory is not None
+        factory = self.factory
+        assert factory is not None
+
+        def seeded(env: Any) -> Agent:
+            if self.script is not None:
+                with fixed_generators():
+                    self.script.module()
+            with fixed_generators(self.generators):
+                return factory(env)
+
         with READS.watching(self.code):
-            is_direct = not (mirrored and self.is_users)
-            return self.factory(env) if is_direct else MirroredAgent(env, self.factory)
+            if not self.is_users:
+                return factory(env)
+            return MirroredAgent(env, seeded) if mirrored else seeded(env)
 
     def reads_so_far(self) -> Mapping[str, str] | None:
         """Return `reads`, with what its code has read in this process since."""
@@ -114,9 +132,13 @@ def load(name: str | os.PathLike[str], env: Any, *, trust: bool = False) -> Agen
         trust: Let a trained agent's file run code from outside the working folder.
     """
     env_id = each_env(env, "preset")[0].id
-    spec = locate_agent(name, env_id, trust).opened(env_id)
-    agent = spec.build(env, mirrored=False)
-    agent.spec = spec
+    spec = locate_agent(name, env_id, trust).opened(env_id, seeded=False)
+    assert spec.factory is not None
+    # It draws from the caller's generators, and an evaluation builds it from the same state.
+    start = GeneratorStates.now() if spec.is_users else None
+    with READS.watching(spec.code):
+        agent = spec.factory(env)
+    agent.spec = replace(spec, generators=start)
     return agent
 
 
@@ -262,13 +284,32 @@ def _open_trained(model: Any, env_id: str) -> dict[str, Any]:
 
 
 def _open_script(script: Script, env_id: str) -> dict[str, Any]:
-    return {**_fields_of(script.load().target), "factory": script.build}
+    fields = {"script": script, "generators": GeneratorStates.left_by(script.module())}
+    return _fields_of(script.target()) | fields | {"factory": script.build}
 
 
 def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
-    READS.note_source(f"import {spelling.partition(':')[0]}".encode(), Path.cwd())
-    imported = import_callable(spelling)
-    return {**_fields_of(imported.target), "factory": imported.build}
+    name = spelling.partition(":")[0]
+    READS.note_source(f"import {name}".encode(), Path.cwd())
+    target, generators = import_callable(spelling), GeneratorStates.left_by(sys.modules[name])
+    return _fields_of(target) | {"factory": _Imported(target), "generators": generators}
+
+
+class _Imported(NamedTuple):
+    """The factory of a module's agent. Unpickling it runs the module, which may train."""
+
+    target: Any
+
+    def __call__(self, env: Any) -> CustomAgent:
+        return CustomAgent(env, self.target)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _imported_again, (dumps(self.target),)
+
+
+def _imported_again(content: bytes) -> _Imported:
+    with fixed_generators():
+        return _Imported(pickle.loads(content))
 
 
 def _fields_of(target: Any) -> dict[str, Any]:

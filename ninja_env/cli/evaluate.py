@@ -139,13 +139,14 @@ def command(agents: tuple[str, ...], **options: Any) -> int:
 
     The exit status is 1 if an agent failed, and 3 if a language model's service is down.
     """
-    from ninja_agents.evaluation import Evaluation, evaluate
+    from ninja_agents.evaluation import evaluate
 
     if click.get_current_context().get_parameter_source("seeds") is ParameterSource.DEFAULT:
         del options["seeds"]  # A study has its own.
     results = call(evaluate, agents, keep_going=True, **options)
-    if isinstance(results, Evaluation) and len(results.load_failures) == len(results.sources):
-        raise SettingError("\n".join(results.load_failures.values()))
+    if results.is_empty:
+        reasons = (x for task in results.evaluations.values() for x in task.load_failures.values())
+        raise SettingError("\n".join(reasons))
     results.show()
     if results.saved_in is not None:
         files = "episodes.csv, summary.json, report.html, tables and plots"

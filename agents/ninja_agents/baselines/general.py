@@ -132,7 +132,7 @@ def find_baseline(name: str, preset: Preset) -> Any:
     """Return a class of ours, a user's agent or ``None``. Every solvable game has ``optimal``."""
     usual = Optimal if name == "optimal" and preset.game.solvable else None
     entry = baselines_for(preset).get(name, usual)
-    target: Any = import_callable(entry).target if isinstance(entry, str) else entry
+    target: Any = import_callable(entry) if isinstance(entry, str) else entry
     if parameter_names(target)[:1] == ["game"]:
         privileged = getattr(target, "privileged", True)
         target = partial(_Script, script=target, privileged=privileged)

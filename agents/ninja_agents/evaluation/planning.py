@@ -67,9 +67,8 @@ class EvaluationPlanner:
         """Plan a task alone. With `keep_going`, an agent that fails to load has a `failure`."""
         start_afresh()
         plan = self._plan(agents, task, self.keep_going)
-        if len(failures := plan.load_failures) < len(plan.sources):
-            for name, text in failures.items():
-                print(f"{name} could not be loaded: {text.splitlines()[-1]}", file=sys.stderr)
+        for name, text in () if plan.is_empty else plan.load_failures.items():
+            print(f"{name} could not be loaded: {text.splitlines()[-1]}", file=sys.stderr)
         return plan
 
     def plan_several(

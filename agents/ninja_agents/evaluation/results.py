@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +25,7 @@ from ninja_agents.evaluation.folder import (
 )
 from ninja_agents.evaluation.people import UnfinishedPlayer
 from ninja_agents.spec import AgentSpec
-from ninja_env.engine import known_names
+from ninja_env.engine import SettingError, known_names
 from ninja_env.files import atomic_write, write_bytes, write_csv, write_text
 
 if TYPE_CHECKING:
@@ -50,16 +51,22 @@ class _Results:
         is_faulty = (row.outcome == ERROR for row in self.rows)
         return any(is_faulty) or any(each.failed for each in self.left_out)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether no agent could be loaded. The rows then say why, and there are no figures."""
+        return all(len(x.load_failures) == len(x.sources) for x in self.evaluations.values())
+
     def show(self: Any) -> None:
         """Print the tables that the command prints, and each agent's first error."""
         from ninja_agents.evaluation.report import markup, tables
 
-        summary = self.summary
-        shown = [*tables.result_tables(summary), *tables.method_tables(summary)]
-        markup.print_tables(shown, tables.warnings_of(summary))
-        for name, (error, *_) in tables.errors_of(summary).items():
-            print(f"\n{name}: {tables.describe_error(error)}\n{error.error}", file=sys.stderr)
-        for each in self.left_out if isinstance(self, Evaluation) else ():
+        if not self.is_empty:
+            summary = self.summary
+            shown = [*tables.result_tables(summary), *tables.method_tables(summary)]
+            markup.print_tables(shown, tables.warnings_of(summary))
+            for name, (error, *_) in tables.errors_of(summary).items():
+                print(f"\n{name}: {tables.describe_error(error)}\n{error.error}", file=sys.stderr)
+        for each in (x for task in self.evaluations.values() for x in task.left_out):
             print(f"\n{each.agent}: {NOT_LOADED}\n{each.reason}", file=sys.stderr)
 
     def save(self, folder: str | PathLike[str], *, replays: bool = False) -> Path:
@@ -71,6 +78,8 @@ class _Results:
         Returns:
             The folder or, if a file there is open or is not ours to replace, a new one inside it.
         """
+        if self.is_empty:
+            raise SettingError("No agent could be loaded, so there is nothing to save: see show().")
         saved_in = ResultsFolder(Path(folder)).save(partial(_write, self, every_replay=replays))
         vars(self)["saved_in"] = saved_in
         return saved_in
@@ -84,7 +93,7 @@ class Evaluation(_Results):
         sources: What each agent is made from.
         rows: An `Episode` for each agent and seed, agent by agent in the order given.
         unfinished: The players of a study who have no rows, since they lack some of the seeds.
-        left_out: The agents that have none, since they could not be loaded.
+        left_out: The agents that have no result, since they could not be loaded.
     """
 
     conditions: Conditions
@@ -120,22 +129,23 @@ class Evaluation(_Results):
     def without_unloaded(self) -> Evaluation:
         """An agent that never played has no result. If none played, their rows say why."""
         failures, task = self.load_failures, self.conditions.task.name
-        if len(failures) in (0, len(self.sources)):
-            return self
-        return replace(
-            self,
-            sources=tuple(spec for spec in self.sources if spec.name not in failures),
-            rows=tuple(row for row in self.rows if row.agent not in failures),
-            left_out=tuple(LeftOut(name, task, why, True) for name, why in failures.items()),
-        )
+        left_out = tuple(LeftOut(name, task, why, True) for name, why in failures.items())
+        dropped = () if self.is_empty else failures
+        sources = tuple(spec for spec in self.sources if spec.name not in dropped)
+        rows = tuple(row for row in self.rows if row.agent not in dropped)
+        return replace(self, sources=sources, rows=rows, left_out=left_out)
 
     def win_rate(self, agent: str) -> float:
-        """The fraction of the seeds that an agent won."""
+        """The fraction of the seeds that an agent won, or NaN if it could not be loaded."""
+        if any(each.agent == agent for each in self.left_out):
+            return math.nan
         known_names("agent", [agent], self.rows_by_agent)
         return sum(row.won for row in self.rows_by_agent[agent]) / len(self.seeds)
 
     def __repr__(self) -> str:
-        rates = ", ".join(f"{name} {self.win_rate(name):.1%}" for name in self.rows_by_agent)
+        results = {name: f"{self.win_rate(name):.1%}" for name in self.rows_by_agent}
+        results |= {each.agent: NOT_LOADED for each in self.left_out}
+        rates = ", ".join(map(" ".join, results.items()))
         return f"<Evaluation on {len(self.seeds):,} seeds of {self.conditions.env_id}: {rates}>"
 
 
@@ -150,9 +160,10 @@ class MultiTaskEvaluation(_Results):
     def __init__(
         self, played: Sequence[Evaluation], left_out: list[LeftOut], suite: str | None
     ) -> None:
+        self.left_out: list[LeftOut] = [*left_out, *(x for each in played for x in each.left_out)]
+        played = [each for each in played if not each.is_empty] or played
         self.evaluations = {each.conditions.task.name: each for each in played}
         self.rows = [row for each in played for row in each.rows]
-        self.left_out: list[LeftOut] = left_out
         self.sweep = next(iter(played[0].conditions.task.values)) if suite is None else None
         self.suite = suite
 

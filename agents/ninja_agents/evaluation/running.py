@@ -140,15 +140,14 @@ def evaluate(  # type: ignore[misc]  # It refuses the options that it does not k
     tasks, is_one = tasks_for(env_id, settings or {}, sweep, suite), sweep is None and suite is None
     if is_one:
         plans = [planner.plan_one(agents, tasks[0])]
-        out = out if len(plans[0].load_failures) < len(plans[0].sources) else None
+        out = None if plans[0].is_empty else out
     else:
         plans, left_out = planner.plan_several(agents, tasks, suite)
     with playing(plans, out, resume, overwrite, *how) as played:
-        results = (
-            played[0].without_unloaded() if is_one else MultiTaskEvaluation(played, left_out, suite)
-        )
+        loaded = [each.without_unloaded() for each in played]
+        results = loaded[0] if is_one else MultiTaskEvaluation(loaded, left_out, suite)
         # If no agent at all could play, as after a typo, earlier results are worth more.
-        if out is not None and any(row.cause != NOT_LOADED for row in results.rows):
+        if out is not None and not results.is_empty:
             results.save(out, replays=replays)
     return results
 

@@ -35,6 +35,7 @@ Rows: TypeAlias = Sequence[Episode]
 FORMAT_VERSION = 2
 """The format version of ``summary.json``, and of the ``episodes.csv`` beside it."""
 _MOST_ERRORS = 5
+_REPEATS = "If they are one run, the method's intervals are too narrow: give each its own seed."
 
 
 @dataclass(init=False)
@@ -268,6 +269,7 @@ class Summary:
         conditions, rows = evaluation.conditions, evaluation.rows_by_agent
         settings, measure = conditions.all_settings(), conditions.measure
         agents = [AgentSummary(x, rows[x.name], conditions, settings) for x in evaluation.sources]
+        _warn_of_repeats(evaluation, {agent.name: agent for agent in agents})
         ranked = [rows[x.name] for x in sorted(agents, key=lambda x: -measure.sign * x.measure)]
         optima = [row.optimum for row in ranked[0] if row.optimum is not None]
         shared = {
@@ -503,6 +505,17 @@ def _levels(evaluation: Evaluation, maps: Sequence[str]) -> list[LevelSummary]:
         return printable(next(filter(None, (*given, *recorded)), ""))
 
     return [LevelSummary(index, name_of(index), played[index]) for index in sorted(played)]
+
+
+def _warn_of_repeats(evaluation: Evaluation, agents: Mapping[str, AgentSummary]) -> None:
+    """Loading is seeded, so the runs of a learner that sets no seed come out the same."""
+    for runs in runs_in(evaluation).values():
+        for first, later in combinations(runs, 2):
+            agent = agents[later[0].agent]
+            is_same = all(x.actions == y.actions for x, y in zip(first, later, strict=True))
+            if is_same and any(x.actions for x in first) and _REPEATS not in agent.warning:
+                repeat = f"It made just the moves of {first[0].agent}. {_REPEATS}"
+                agent.warning = f"{agent.warning} {repeat}".strip()
 
 
 def _held_out(spec: AgentSpec, settings: Mapping[str, Any]) -> list[str]:

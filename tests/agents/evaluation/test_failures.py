@@ -1,6 +1,7 @@
 """Agents that raise, cannot be loaded, or change their env."""
 
 import asyncio
+import math
 import re
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 
 from ninja_agents.evaluation import evaluate
 from ninja_agents.mirror import hidden_seed
+from ninja_env import SettingError
 
 SEEDS = range(4)
 
@@ -74,12 +76,39 @@ def test_an_agent_that_never_loaded_has_no_result(agent, tmp_path, capsys):
     assert evaluation.rows == evaluate({"good": "beeline"}, seeds=SEEDS).rows
     (left_out,) = evaluation.summary.left_out
     assert (left_out.agent, evaluation.has_failures) == ("bad", True)
+    assert math.isnan(evaluation.win_rate("bad"))
     page = (tmp_path / "report.html").read_text("utf-8")
     assert re.search(r'"verdict">\s*<b>good</b>', page)
     assert "bad could not be loaded, and has no result" in page
     assert "<summary>bad on Ninja/Maze-v0" in page
     evaluation.show()
     assert f"bad: not loaded\n{left_out.reason}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("agent", [lambda: 0, "missing.zip"], ids=["when built", "when found"])
+def test_no_figure_is_shown_or_saved_if_no_agent_loaded(agent, tmp_path, capsys):
+    evaluation = evaluate({"bad": agent}, seeds=SEEDS, keep_going=True, out=tmp_path)
+    evaluation.show()
+    out, err = capsys.readouterr()
+    assert (out, err) == ("", f"\nbad: not loaded\n{evaluation.rows[0].error}\n")
+    assert repr(evaluation).endswith(": bad not loaded>")
+    with pytest.raises(SettingError, match="No agent could be loaded"):
+        evaluation.save(tmp_path)
+    assert not (tmp_path / "summary.json").exists()
+
+
+@pytest.mark.parametrize("others", [[], ["beeline"]])
+def test_a_sweep_leaves_out_an_agent_that_loaded_only_in_its_trial(others):
+    sizes = []
+
+    def once(env):
+        sizes.append(env.unwrapped.settings["size"])
+        assert sizes.count(11) < 2 or sizes[-1] != 11
+        return lambda obs: 0
+
+    results = evaluate([once, *others], seeds=SEEDS, sweep={"size": [9, 11]}, keep_going=True)
+    assert [(x.agent, x.task, x.failed) for x in results.left_out] == [("once", "size=11", True)]
+    assert [x.name for x in results.summary.tasks if "once" in x.results] == ["size=9"]
 
 
 def test_a_run_that_never_loaded_does_not_lower_its_method(clumsy):

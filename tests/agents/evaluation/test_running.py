@@ -2,11 +2,15 @@
 
 import random
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
+from ninja_agents import load
+from ninja_agents.agent import fixed_generators
 from ninja_agents.evaluation import evaluate
 from ninja_agents.spec import agent_words
 from ninja_env import SettingError, register_game
@@ -80,6 +84,87 @@ def test_loading_leaves_the_callers_generators_alone(tmp_path):
         fresh.add(np.random.default_rng().random())
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
     assert len(fresh) == 2
+
+
+@pytest.mark.parametrize("name", ["learner.py", "learner:agent"])
+def test_load_draws_from_the_callers_generators_and_evaluate_builds_the_same(
+    name, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "learner.py").write_text(
+        "import numpy as np\n"
+        "def agent(env):\n    move = np.random.randint(4)\n    return lambda obs: move\n"
+    )
+    for seed in range(4):
+        np.random.seed(seed)
+        agent, move = load(name, gym.make("Ninja/Maze-v0")), np.random.RandomState(seed).randint(4)
+        assert agent.predict(None)[0] == move == moves_of(agent)[0][0]
+    sys.modules.pop("learner", None)
+
+
+def test_load_runs_a_file_as_an_import_would(tmp_path):
+    text = "import numpy as np\nnp.random.seed(7)\nmove = np.random.default_rng().integers(2**62)\n"
+    draws = set()
+    for path in (tmp_path / "a.py", tmp_path / "b.py"):
+        path.write_text(text + "act = lambda obs: move")
+        draws.add(int(load(path, gym.make("Ninja/Maze-v0")).predict(None)[0]))
+        assert np.random.random() == np.random.RandomState(7).random()
+    assert len(draws) == 2
+
+
+@pytest.mark.parametrize("line", ["", "np.random.set_bit_generator(np.random.SFC64(1))"])
+def test_another_global_bit_generator_changes_no_result_and_stays(line, tmp_path):
+    (path := tmp_path / "agent.py").write_text(TRAINS_UNSEEDED.format(line))
+    first, usual = moves_of(path), np.random.get_bit_generator()
+    np.random.set_bit_generator(own := np.random.PCG64(3))
+    try:
+        assert moves_of(path) == moves_of(path, workers=2) == first
+        assert (np.random.get_bit_generator(), own.state) == (own, np.random.PCG64(3).state)
+    finally:
+        np.random.set_bit_generator(usual)
+
+
+def test_blocks_that_overlap_in_two_threads_leave_new_generators_unseeded():
+    has_begun, may_end = threading.Event(), threading.Event()
+
+    def visit():
+        with fixed_generators():
+            has_begun.set()
+            may_end.wait()
+
+    draws = set()
+    for _ in range(2):
+        with ThreadPoolExecutor(1) as pool:
+            with fixed_generators():
+                pool.submit(visit)
+                has_begun.wait()
+            may_end.set()
+        has_begun.clear()
+        may_end.clear()
+        draws.add(np.random.default_rng().random())
+    assert len(draws) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks safely.")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_the_envs_that_a_learner_forks_get_different_levels():
+    with fixed_generators():
+        envs = gym.vector.AsyncVectorEnv([lambda: gym.make("Ninja/Maze-v0")] * 2, context="fork")
+        first, second = envs.reset()[0]["grid"]
+        envs.close()
+    assert not np.array_equal(first, second)
+
+
+def test_runs_that_came_out_the_same_are_pointed_out():
+    def learner(env):
+        moves = np.random.default_rng().integers(4, size=2)
+        return lambda obs: np.random.choice(moves)
+
+    agents = {"same": [learner] * 3, "apart": [lambda obs: 0, lambda obs: 1], "alone": learner}
+    summary = evaluate(agents, seeds=range(3), settings=SHORT).summary
+    warned = {x.name: x.warning.count("moves of same 1.") for x in summary.agents if x.warning}
+    assert warned == {"same 2": 1, "same 3": 1}
 
 
 def test_an_env_in_place_of_an_id_is_explained():

@@ -142,7 +142,8 @@ def _open_in_copy(name: str, trust: bool, env_id: str) -> dict[str, Any]:
 
 
 def _playing_fields(spec: AgentSpec) -> dict[str, Any]:
-    return {name: getattr(spec, name) for name in ("factory", "is_users", "observation", "warning")}
+    names = "factory", "generators", "is_users", "observation", "warning"
+    return {name: getattr(spec, name) for name in names}
 
 
 class Marks:
