@@ -101,7 +101,7 @@ def test_the_files_and_the_report_point_to_the_costliest_move(tmp_path, capsys):
 
 def test_one_level_too_large_drops_all_regret_and_says_so(monkeypatch, capsys):
     monkeypatch.setattr("ninja_agents.evaluation.running._SEEDS_PER_SOLVING_JOB", 1)
-    monkeypatch.setattr("ninja_agents.solver.solution.MAX_STATES", 200)
+    monkeypatch.setattr("ninja_agents.solver.SolutionMemory.__init__.__defaults__", (200,))
     assert evaluate("random", TINY, seeds=[1]).rows[0].regret is not None
     evaluation = evaluate("random", TINY, seeds=[1, 2])
     assert [row.regret for row in evaluation.rows] == [None, None]

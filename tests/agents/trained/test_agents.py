@@ -215,9 +215,11 @@ def test_an_observation_of_another_shape_gets_one_line(name, tmp_path):
     _, env, *files = saved(config, tmp_path)
     wider = gym.make(DEFAULT_ID, **{**config.settings, "view": 7}).reset(seed=0)
     for file in files:
-        for obs in (wider[0], wider, None, np.zeros(3)):
+        for obs in (wider[0], None, np.zeros(3)):
             with pytest.raises(SettingError, match=r"^This agent reads observations of shape.*\.$"):
                 load(file, env).predict(obs)
+        with pytest.raises(SettingError, match=r"^This agent got a tuple.*\.$"):
+            load(file, env).predict(wider)
 
 
 @pytest.mark.parametrize("obs_mode", OBS_MODES)
