@@ -152,6 +152,7 @@ def test_a_run_records_the_choice_and_resumes_exactly_even_if_it_recorded_auto(t
 
 ON_A_GPU = """
 import sys
+from dataclasses import replace
 import numpy as np
 import simulated_gpu
 from ninja_agents.trained import Weights
@@ -171,7 +172,7 @@ for number, (options, own) in enumerate([
     again = resume(stopped(config, out + "/again", 2, **own), quiet=True, **own)
     print(same_weights(whole.last_weights, again.last_weights))
 
-on_cpu = train(config.fixed(device="cpu"), out + "/cpu", quiet=True, **own)
+on_cpu = train(replace(config, device="cpu"), out + "/cpu", quiet=True, **own)
 ours, its = (Weights.load(run.last_weights).tensors for run in (whole, on_cpu))
 print(all(np.allclose(ours[name], its[name], atol=1e-4) for name in ours))
 """
