@@ -34,6 +34,7 @@ def review(setup: Setup, seed: int, actions: Sequence[int]) -> list[Remark]:
 
 def _rival(setup: Setup, seed: int) -> Remark:
     """Play the episode that ``ninja-env watch pretrained`` would show."""
+    from ninja_agents.agent import limited_threads
     from ninja_agents.spec import locate_agent
     from ninja_agents.trained import PRETRAINED, pretrained_path
 
@@ -44,7 +45,7 @@ def _rival(setup: Setup, seed: int) -> Remark:
     def controller(env: gym.Env[Any, Any]) -> Controller:
         return agent_controller(PRETRAINED, spec.build(env), env, deterministic=False)
 
-    with closing(make_env(env_id, keywords)) as env:
+    with closing(make_env(env_id, keywords)) as env, limited_threads():
         decide, (observation, _) = controller(env).decide, env.reset(seed=seed)
         ended = stopped = False
         while not (ended or stopped) and (decision := decide(observation)):

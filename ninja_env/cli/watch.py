@@ -57,6 +57,7 @@ def command(
 
     With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.
     """
+    from ninja_agents.agent import fixed_generators, limited_threads
     from ninja_agents.spec import find_agent
     from ninja_env.app import Clip
     from ninja_env.replays import make_env
@@ -77,4 +78,5 @@ def command(
             raise SettingError("Visitors take turns with your agent: give it a step limit.")
         turns = Turns(partial(make_env, env_id, keywords), controller)
         clip = replace(clip, controller=partial(turns.controller, name))
-    display.show(clip, gif, record, agent_name, sampled)
+    with fixed_generators(), limited_threads():
+        display.show(clip, gif, record, agent_name, sampled)

@@ -7,6 +7,7 @@ import random
 import gymnasium as gym
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from ninja_agents import load, mirror
 from ninja_agents.evaluation import evaluate
@@ -57,13 +58,24 @@ def test_its_episodes_do_not_depend_on_the_workers_or_the_order():
     assert evaluate(Lookahead, TINY, seeds=range(23, -1, -1), settings=DUEL).rows == rows[::-1]
 
 
-def test_watch_shows_the_same_episode(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "env.unwrapped.dungeon.dice.below(4)",
+        "numpy.random.default_rng().integers(4)",
+        "gymnasium.spaces.Discrete(4).sample()",
+        "min(3, max(x['num_threads'] for x in threadpool_info() if x['user_api'] == 'blas'))",
+    ],
+)
+def test_watch_shows_the_same_episode(choice, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "peek.py").write_text(
-        "def agent(env):\n    return lambda obs: env.unwrapped.dungeon.dice.below(4)\n"
+        "import gymnasium, numpy\nfrom threadpoolctl import threadpool_info\n"
+        f"def agent(env):\n    return lambda obs: {choice}\n"
     )
     watch = "watch peek.py --seed 3 --set max_episode_steps=9 --gif a.gif --record a.json"
-    assert main(watch.split()) == 0
+    with threadpool_limits(2, user_api="blas"):
+        assert main(watch.split()) == 0
     (row,) = evaluate("peek.py", seeds=[3], settings={"max_episode_steps": 9}).rows
     assert list(Replay.load("a.json").actions) == list(row.actions)
 
