@@ -68,6 +68,7 @@ def test_the_stock_class_opens_the_model_and_trains_it_on(algorithm, tmp_path):
     assert not np.array_equal(before, model.learn(64).policy.parameters_to_vector())
 
 
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="torch 2.8 has none to compare with")
 @pytest.mark.parametrize("shape", [(32, 80), (80, 32)])
 def test_muon_takes_the_steps_of_torchs_own_and_leaves_the_rest_to_adam(shape):
     torch.manual_seed(0)
