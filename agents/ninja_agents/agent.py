@@ -17,7 +17,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import masks_of
@@ -161,7 +161,13 @@ class GeneratorStates(NamedTuple):
         torch = sys.modules.get("torch")
         of_torch = None if torch is None else torch.get_rng_state().numpy().tobytes()
         of_numpy = type(get_bit_generator()), np.random.get_state(legacy=False)
-        return cls(random.getstate(), _ENTROPY.getstate(), *of_numpy, of_torch)
+        entropy = _ENTROPY if _FIXED_IN else random.Random()
+        return cls(random.getstate(), entropy.getstate(), *of_numpy, of_torch)
+
+    @classmethod
+    def unless_fixed(cls) -> GeneratorStates | None:
+        """The caller's own, from which a module that runs now must run again in a worker."""
+        return None if _FIXED_IN else cls.now()
 
     @classmethod
     def left_by(cls, module: ModuleType) -> GeneratorStates | None:
@@ -226,14 +232,20 @@ class _TorchSeeder:
 
 
 @contextmanager
-def limited_threads(for_torch: int = 1) -> Iterator[None]:
-    """Fix the threads, because threaded sums round differently and could change an action."""
+def limited_threads(
+    for_torch: int = 1, pools: ThreadpoolController | None = None
+) -> Iterator[None]:
+    """Fix the threads, because threaded sums round differently and could change an action.
+
+    Args:
+        pools: Saves finding them again, which takes longer than a step.
+    """
     with ExitStack() as stack:
         if (torch := sys.modules.get("torch")) is not None:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(for_torch)
         # NumPy's idle threads would spin on the cores that torch needs.
-        stack.enter_context(threadpool_limits(1, user_api="blas"))
+        stack.enter_context((pools or ThreadpoolController()).limit(limits=1, user_api="blas"))
         yield
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ninja_agents.agent import GeneratorStates
 from ninja_agents.custom import CustomAgent, callable_in, could_play, is_agent
 from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
 from ninja_agents.text import TextAgent
@@ -43,16 +44,22 @@ _OPEN_LIBRARIES = {
 
 @dataclass(frozen=True)
 class Script:
-    """A Python file's or a notebook's contents, and the agent's name if the user gave that."""
+    """A Python file's or a notebook's contents, and the agent's name if the user gave that.
+
+    Attributes:
+        start: Where the generators stood when `load` ran it, if that did.
+    """
 
     path: Path
     code: bytes = field(repr=False)
     attribute: str | None
+    start: GeneratorStates | None = field(default=None, repr=False)
 
     def module(self) -> ModuleType:
         """Run the file, unless it has run already."""
         # Its own name would clash with another folder's agent.py, or with a library such as random.
-        name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code)
+        draws = ascii(self.start and self.start.entropy).encode()  # No two loads have the same.
+        name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code, draws)
         _NEIGHBOURS.turn_to(str(self.path.parent))
         return sys.modules.get(name) or self._run(name)
 
@@ -69,6 +76,7 @@ class Script:
     def _run(self, name: str) -> ModuleType:
         sys.modules[name] = module = ModuleType(name)
         module.__file__, folder = str(self.path), Path.cwd()
+        vars(module)["__start__"] = GeneratorStates.unless_fixed()
         arguments, sys.argv = sys.argv, [str(self.path)]  # Its argparse would refuse our options.
         try:
             if self.path.suffix.lower() == NOTEBOOK:

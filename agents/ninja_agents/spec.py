@@ -11,7 +11,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ninja_agents.agent import Agent, GeneratorStates, each_env, fixed_generators
 from ninja_agents.baselines import baselines_for, find_baseline
@@ -107,7 +107,7 @@ class AgentSpec:
 
         def seeded(env: Any) -> Agent:
             if self.script is not None:
-                with fixed_generators():
+                with fixed_generators(self.script.start):
                     self.script.module()
             with fixed_generators(self.generators):
                 return factory(env)
@@ -134,11 +134,15 @@ def load(name: str | os.PathLike[str], env: Any, *, trust: bool = False) -> Agen
     env_id = each_env(env, "preset")[0].id
     spec = locate_agent(name, env_id, trust).opened(env_id, seeded=False)
     assert spec.factory is not None
-    # It draws from the caller's generators, and an evaluation builds it from the same state.
-    start = GeneratorStates.now() if spec.is_users else None
+    start = GeneratorStates.now()
     with READS.watching(spec.code):
         agent = spec.factory(env)
-    agent.spec = replace(spec, generators=start)
+    # It drew from the caller's generators. An evaluation builds it from the same states, and
+    # cannot resume it, since its files do not tell what it drew.
+    if spec.script is not None:
+        script = replace(spec.script, start=spec.script.module().__start__)
+        spec = replace(spec, script=script, factory=script.build)
+    agent.spec = replace(spec, generators=start, reads=None) if spec.is_users else spec
     return agent
 
 
@@ -168,7 +172,8 @@ def locate_agent(spelling: str | os.PathLike[str], env_id: str, trust: bool = Fa
         is_ours = isinstance(baseline, type) and baseline.__module__.startswith(OUR_PACKAGES)
         if is_ours:
             return spec(built_in=True, factory=baseline, privileged=baseline.privileged)
-        return spec(built_in=True, reads=None, **_fields_of(baseline))
+        own = spec(built_in=True, reads=None, **_fields_of(baseline))
+        return replace(own, factory=_Imported(baseline))
     if spelling == GENERALIST or (spelling == PRETRAINED and spelling in agent_words(env_id)):
         return spec(built_in=True, **_trained(pretrained_path(preset.id, spelling), None, trust))
     file, part = split_file(spelling)
@@ -291,25 +296,29 @@ def _open_script(script: Script, env_id: str) -> dict[str, Any]:
 def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
     name = spelling.partition(":")[0]
     READS.note_source(f"import {name}".encode(), Path.cwd())
-    target, generators = import_callable(spelling), GeneratorStates.left_by(sys.modules[name])
-    return _fields_of(target) | {"factory": _Imported(target), "generators": generators}
+    start = None if name in sys.modules else GeneratorStates.unless_fixed()
+    target, module = import_callable(spelling), sys.modules[name]
+    factory = _Imported(target, vars(module).setdefault("__start__", start))
+    return _fields_of(target) | {"factory": factory, "generators": GeneratorStates.left_by(module)}
 
 
-class _Imported(NamedTuple):
+@dataclass(frozen=True)
+class _Imported:
     """The factory of a module's agent. Unpickling it runs the module, which may train."""
 
     target: Any
+    start: GeneratorStates | None = None
 
     def __call__(self, env: Any) -> CustomAgent:
         return CustomAgent(env, self.target)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _imported_again, (dumps(self.target),)
+        return _imported_again, (dumps(self.target), self.start)
 
 
-def _imported_again(content: bytes) -> _Imported:
-    with fixed_generators():
-        return _Imported(pickle.loads(content))
+def _imported_again(content: bytes, start: GeneratorStates | None) -> _Imported:
+    with fixed_generators(start):
+        return _Imported(pickle.loads(content), start)
 
 
 def _fields_of(target: Any) -> dict[str, Any]:

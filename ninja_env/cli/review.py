@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from typing import Any
-
-import gymnasium as gym
+from functools import partial
 
 from ninja_env.app import Clip, Remark
+from ninja_env.cli.watch import controller_of
 from ninja_env.engine import SettingError
 from ninja_env.envs import STEP_LIMIT, find_preset, ninja_env_of
 from ninja_env.replays import Setup, headline, make_env
-from ninja_env.replays.films import Controller, agent_controller, replay_controller
+from ninja_env.replays.films import replay_controller
 from ninja_env.ui import KeyHint, PolicyReadout
 
 _LEAST_COST = 0.001
@@ -34,18 +33,14 @@ def review(setup: Setup, seed: int, actions: Sequence[int]) -> list[Remark]:
 
 def _rival(setup: Setup, seed: int) -> Remark:
     """Play the episode that ``ninja-env watch pretrained`` would show."""
-    from ninja_agents.agent import limited_threads
     from ninja_agents.spec import locate_agent
     from ninja_agents.trained import PRETRAINED, pretrained_path
 
     env_id = setup.env_id
     spec = locate_agent(pretrained_path(env_id), env_id).opened(env_id)
     keywords = {**spec.observation, **setup.keywords, STEP_LIMIT: None}
-
-    def controller(env: gym.Env[Any, Any]) -> Controller:
-        return agent_controller(PRETRAINED, spec.build(env), env, deterministic=False)
-
-    with closing(make_env(env_id, keywords)) as env, limited_threads():
+    controller = partial(controller_of, PRETRAINED, spec, True)
+    with closing(make_env(env_id, keywords)) as env:
         decide, (observation, _) = controller(env).decide, env.reset(seed=seed)
         ended = stopped = False
         while not (ended or stopped) and (decision := decide(observation)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,6 +22,10 @@ from ninja_env.cli.options import (
 )
 from ninja_env.engine import SettingError
 from ninja_env.envs import NO_LIMIT, step_limit_for
+
+if TYPE_CHECKING:
+    from ninja_agents.spec import AgentSpec
+    from ninja_env.replays.films import Controller
 
 
 @click.command("watch", epilog=VIEWER_KEYS)
@@ -57,20 +61,17 @@ def command(
 
     With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.
     """
-    from ninja_agents.agent import fixed_generators, limited_threads
+    from ninja_agents.agent import fixed_generators
     from ninja_agents.spec import find_agent
     from ninja_env.app import Clip
     from ninja_env.replays import make_env
-    from ninja_env.replays.films import Controller, Turns, agent_controller
+    from ninja_env.replays.films import Turns
 
     spec, env_id, keywords = find_agent(agent_name, env_id, keywords, trust)
     # The sidebar is narrow, so it shows only the last part of a path.
     name = Path(agent_name).name or agent_name
     keywords = {**spec.observation, **keywords}
-
-    def controller(env: Any) -> Controller:
-        return agent_controller(name, spec.build(env), env, deterministic=not sampled)
-
+    controller = partial(controller_of, name, spec, sampled)
     clip = Clip(env_id, keywords, seed, controller)
     # A model's episodes overlap in evaluate too, and each of its moves may cost money.
     if display.browser and (spec.is_users or spec.code is not None) and not spec.model:
@@ -78,5 +79,17 @@ def command(
             raise SettingError("Visitors take turns with your agent: give it a step limit.")
         turns = Turns(partial(make_env, env_id, keywords), controller)
         clip = replace(clip, controller=partial(turns.controller, name))
-    with fixed_generators(), limited_threads():
+    with fixed_generators():
         display.show(clip, gif, record, agent_name, sampled)
+
+
+def controller_of(name: str, spec: AgentSpec, sampled: bool, env: Any) -> Controller:
+    """As in an evaluation, the agent may use every thread while it is built, and one to play."""
+    from threadpoolctl import ThreadpoolController
+
+    from ninja_agents.agent import limited_threads
+    from ninja_env.replays.films import agent_controller
+
+    controller = agent_controller(name, spec.build(env), env, deterministic=not sampled)
+    limited = limited_threads(pools=ThreadpoolController())
+    return controller._replace(decide=limited(controller.decide))

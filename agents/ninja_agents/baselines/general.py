@@ -6,16 +6,26 @@ import heapq
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
-from ninja_agents.agent import Agent, each_env
+from ninja_agents.agent import Agent, each_env, fixed_generators
 from ninja_agents.custom import import_callable, parameter_names
 from ninja_agents.solver import MAX_STATES, Solution, SolutionMemory, SolverLimitError, check_size
-from ninja_env.engine import DIRECTIONS, UP, Game, SettingError, clone, known_names, whole_number
+from ninja_env.engine import (
+    DIRECTIONS,
+    OUR_PACKAGES,
+    UP,
+    Game,
+    SettingError,
+    clone,
+    known_names,
+    whole_number,
+)
 from ninja_env.envs import NO_LIMIT, TINY_ID, Preset, step_limit_of
 
 
@@ -131,8 +141,10 @@ def baselines_for(preset: Preset) -> dict[str, Any]:
 def find_baseline(name: str, preset: Preset) -> Any:
     """Return a class of ours, a user's agent or ``None``. Every solvable game has ``optimal``."""
     usual = Optimal if name == "optimal" and preset.game.solvable else None
-    entry = baselines_for(preset).get(name, usual)
-    target: Any = import_callable(entry) if isinstance(entry, str) else entry
+    target: Any = baselines_for(preset).get(name, usual)
+    if isinstance(target, str):
+        with nullcontext() if target.startswith(OUR_PACKAGES) else fixed_generators():
+            target = import_callable(target)
     if parameter_names(target)[:1] == ["game"]:
         privileged = getattr(target, "privileged", True)
         target = partial(_Script, script=target, privileged=privileged)

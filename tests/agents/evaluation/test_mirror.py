@@ -64,19 +64,22 @@ def test_its_episodes_do_not_depend_on_the_workers_or_the_order():
         "env.unwrapped.dungeon.dice.below(4)",
         "numpy.random.default_rng().integers(4)",
         "gymnasium.spaces.Discrete(4).sample()",
-        "min(3, max(x['num_threads'] for x in threadpool_info() if x['user_api'] == 'blas'))",
+        "threads()",
+        "while_built",
     ],
 )
 def test_watch_shows_the_same_episode(choice, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "peek.py").write_text(
         "import gymnasium, numpy\nfrom threadpoolctl import threadpool_info\n"
-        f"def agent(env):\n    return lambda obs: {choice}\n"
+        "def threads():\n"
+        "    return max(x['num_threads'] for x in threadpool_info() if x['user_api'] == 'blas')\n"
+        f"def agent(env):\n    while_built = threads()\n    return lambda obs: {choice}\n"
     )
     watch = "watch peek.py --seed 3 --set max_episode_steps=9 --gif a.gif --record a.json"
     with threadpool_limits(2, user_api="blas"):
         assert main(watch.split()) == 0
-    (row,) = evaluate("peek.py", seeds=[3], settings={"max_episode_steps": 9}).rows
+        (row,) = evaluate("peek.py", seeds=[3], settings={"max_episode_steps": 9}).rows
     assert list(Replay.load("a.json").actions) == list(row.actions)
 
 

@@ -103,6 +103,69 @@ def test_load_draws_from_the_callers_generators_and_evaluate_builds_the_same(
     sys.modules.pop("learner", None)
 
 
+DRAWS_AS_IT_RUNS = """
+import numpy as np
+MOVES = np.random.randint(4, size=50)
+def agent(env):
+    return lambda obs: MOVES[env.unwrapped.game.steps]
+def script(game):
+    return int(MOVES[game.steps])
+"""
+
+
+@pytest.fixture
+def drawing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "drawing.py").write_text(DRAWS_AS_IT_RUNS)
+    yield
+    sys.modules.pop("drawing", None)
+
+
+def openings(agent, env_id="Ninja/Maze-v0", **how):
+    """Enough seeds for two jobs, on mazes in which no episode ends so soon."""
+    settings = {"max_episode_steps": 6, **PEACEFUL}
+    rows = evaluate(agent, env_id, seeds=range(120), settings=settings, **how).rows
+    return {tuple(row.actions) for row in rows}
+
+
+@pytest.mark.parametrize("name", ["drawing.py", "drawing:agent"])
+def test_what_a_loaded_module_drew_is_what_is_evaluated(name, drawing):
+    np.random.seed(1)
+    agent, drawn = (
+        load(name, gym.make("Ninja/Maze-v0")),
+        np.random.RandomState(1).randint(4, size=6),
+    )
+    assert openings(agent) == openings(agent, workers=2) == {tuple(drawn)}
+    assert openings(name) == openings(name, workers=2)
+
+
+def test_a_loaded_file_and_its_name_are_two_agents_in_one_evaluation(drawing):
+    np.random.seed(1)
+    agents = {"loaded": load("drawing.py", gym.make("Ninja/Maze-v0")), "named": "drawing.py"}
+    assert openings(agents) == {tuple(np.random.RandomState(x).randint(4, size=6)) for x in (0, 1)}
+
+
+def test_a_baselines_module_is_seeded_as_it_is_imported(drawing):
+    register_game(
+        "Test/Drawing-v0", PRESETS["Ninja/Maze-v0"].game, baselines={"mine": "drawing:script"}
+    )
+    found = [openings("mine", "Test/Drawing-v0", workers=workers) for workers in (1, 2)]
+    assert found == [{tuple(np.random.RandomState(0).randint(4, size=6))}] * 2
+
+
+def test_resuming_does_not_mix_two_loads_of_a_file(tmp_path):
+    (path := tmp_path / "agent.py").write_text(
+        "import numpy as np\n"
+        "def agent(env):\n    move = np.random.randint(4)\n    return lambda obs: move\n"
+    )
+    for seed in (0, 1):
+        np.random.seed(seed)
+        agent = load(path, gym.make("Ninja/Maze-v0"))
+        found = openings(agent, out=tmp_path / "results", resume=seed > 0)
+        assert found == {(np.random.RandomState(seed).randint(4),) * 6}
+
+
 def test_load_runs_a_file_as_an_import_would(tmp_path):
     text = "import numpy as np\nnp.random.seed(7)\nmove = np.random.default_rng().integers(2**62)\n"
     draws = set()
