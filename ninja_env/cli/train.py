@@ -139,9 +139,9 @@ def command(
 
         listed = checked_seeds(seeds)
     if resume and out is not None:
-        folders = [training.seed_folder(out, seed) for seed in listed] or [RunFolder(out)]
-        begun = [folder for folder in folders if folder.config.exists()] or folders[:1]
-        shortest = min((folder.read_config(trust) for folder in begun), key=lambda run: run.steps)
+        first = training.seed_folder(out, listed[0]) if listed else RunFolder(out)
+        begun = [*training.begun_seeds(out, listed).values()] if listed else []
+        shortest = min((x.read_config(trust) for x in begun or [first]), key=lambda run: run.steps)
         config = shortest.resumed_with(values)
     else:
         config = TrainConfig.from_mapping(values, trust)

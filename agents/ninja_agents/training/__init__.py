@@ -4,7 +4,7 @@ from ninja_agents.training.config import TrainConfig
 from ninja_agents.training.envs import EnvFactory
 from ninja_agents.training.folder import RunFolder
 from ninja_agents.training.hooks import Hooks, Rollout
-from ninja_agents.training.runs import resume, seed_folder, train, train_seeds
+from ninja_agents.training.runs import begun_seeds, resume, seed_folder, train, train_seeds
 from ninja_agents.training.team import TrainingStopped, follows_torchrun
 
 __all__ = [

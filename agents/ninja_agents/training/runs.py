@@ -116,8 +116,8 @@ def train_seeds(
         workers: How many runs train at once. The default is as many as the cores allow. A run
             has one core unless ``config`` states more.
         ray_address: A cluster to train on instead. Each run's files come back when it ends.
-        resume: Resume the runs that exist, and start the others. A run that was configured for more
-            steps than ``config`` keeps its own number.
+        resume: Resume the runs that exist, and start the others like them. A run that was
+            configured for more steps than ``config`` keeps its own number.
         trust: Let those runs, and the agent of ``init``, use code from outside the working folder.
     """
     seeds = list(seeds)
@@ -128,15 +128,12 @@ def train_seeds(
     code = UserCode(callback, features_extractor, wrappers, hooks)
     config = config.suited_to(features_extractor, wrappers)
     folders = {seed: seed_folder(out, seed) for seed in seeds}
-    begun = {
-        seed: config.applied_to(folder.read_config(trust))
-        for seed, folder in folders.items()
-        if resume and folder.config.exists()
-    }
+    earlier = begun_seeds(out, seeds) if resume else {}
+    begun = {seed: config.applied_to(each.read_config(trust)) for seed, each in earlier.items()}
     # The defaults may have changed since the others began, and all the seeds must be one method.
     model = min(begun.values(), key=lambda run: run.steps, default=config)
     model = model.fixed(steps=config.steps) if config.states("steps") else model
-    like = next((folders[seed].read_own_code() for seed in begun), None)
+    like = next((each.read_own_code() for each in earlier.values()), None)
     runs, start = [], None
     for seed, folder in folders.items():
         seeded, resuming = begun.get(seed) or model.fixed(seed=seed), seed in begun
@@ -168,6 +165,14 @@ def train_seeds(
 def seed_folder(out: str | os.PathLike[str], seed: int) -> RunFolder:
     """Return the folder in which `train_seeds` keeps one seed's run."""
     return RunFolder(Path(out, f"seed-{seed}"))
+
+
+def begun_seeds(out: str | os.PathLike[str], seeds: Iterable[int]) -> dict[int, RunFolder]:
+    """Return the runs of these seeds that have begun or, if none has, those of any others."""
+    names = (path.name.removeprefix("seed-") for path in Path(out).glob("seed-*"))
+    found = {x: seed_folder(out, x) for x in sorted(map(int, filter(str.isdecimal, names)))}
+    begun = {seed: folder for seed, folder in found.items() if folder.config.exists()}
+    return {seed: begun[seed] for seed in seeds if seed in begun} or begun
 
 
 @dataclass(frozen=True)

@@ -192,14 +192,15 @@ def test_each_seed_gets_the_users_code_afresh(tmp_path):
     assert second.read_own_code() == alone.read_own_code()
 
 
-def test_a_seed_that_is_added_gets_the_code_and_the_steps_of_those_that_began(tmp_path):
+@pytest.mark.parametrize("seeds", [[1, 0], [1]])
+def test_a_seed_that_is_added_gets_the_code_and_the_steps_of_those_that_began(seeds, tmp_path):
     config, how = tiny(steps=1), {"workers": 1, "quiet": True}
     own = {"wrappers": [gym.wrappers.FlattenObservation], "hooks": Hooks()}
     (first,) = train_seeds(config, [0], tmp_path, **how, **own)
     with pytest.raises(SettingError, match=r"began with .*Hooks"):
-        train_seeds(config, [1, 0], tmp_path, resume=True, **how)
+        train_seeds(config, seeds, tmp_path, resume=True, **how)
     assert not (tmp_path / "seed-1").exists()
-    added, _ = train_seeds(config, [1, 0], tmp_path, resume=True, hooks=Hooks(), **how)
+    added, *_ = train_seeds(config, seeds, tmp_path, resume=True, hooks=Hooks(), **how)
     assert len({Weights.load(each.last_weights).record.method for each in (first, added)}) == 1
 
 
