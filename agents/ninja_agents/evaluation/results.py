@@ -46,6 +46,10 @@ class _Results:
     saved_in: Path | None = None
 
     @property
+    def _unloaded(self) -> Sequence[LeftOut]:
+        return self.left_out
+
+    @property
     def has_failures(self) -> bool:
         """Whether any agent failed, or could not play a task it had to."""
         is_faulty = (row.outcome == ERROR for row in self.rows)
@@ -66,7 +70,7 @@ class _Results:
             markup.print_tables(shown, tables.warnings_of(summary))
             for name, (error, *_) in tables.errors_of(summary).items():
                 print(f"\n{name}: {tables.describe_error(error)}\n{error.error}", file=sys.stderr)
-        for each in (x for task in self.evaluations.values() for x in task.left_out):
+        for each in self._unloaded:
             print(f"\n{each.agent}: {NOT_LOADED}\n{each.reason}", file=sys.stderr)
 
     def save(self, folder: str | PathLike[str], *, replays: bool = False) -> Path:
@@ -118,6 +122,8 @@ class Evaluation(_Results):
         """The figures and their intervals, as in ``summary.json``."""
         from ninja_agents.evaluation.summary import Summary
 
+        if self.left_out and self.is_empty:
+            raise SettingError("No agent could be loaded, so there are no figures: see show().")
         return Summary(self)
 
     @property
@@ -161,11 +167,17 @@ class MultiTaskEvaluation(_Results):
         self, played: Sequence[Evaluation], left_out: list[LeftOut], suite: str | None
     ) -> None:
         self.left_out: list[LeftOut] = [*left_out, *(x for each in played for x in each.left_out)]
+        self._unplanned = len(left_out)
         played = [each for each in played if not each.is_empty] or played
         self.evaluations = {each.conditions.task.name: each for each in played}
         self.rows = [row for each in played for row in each.rows]
         self.sweep = next(iter(played[0].conditions.task.values)) if suite is None else None
         self.suite = suite
+
+    @property
+    def _unloaded(self) -> Sequence[LeftOut]:
+        """The planner has said why it left out the others."""
+        return self.left_out[self._unplanned :]
 
     @cached_property
     def summary(self) -> MultiTaskSummary:

@@ -94,11 +94,13 @@ def test_no_figure_is_shown_or_saved_if_no_agent_loaded(agent, tmp_path, capsys)
     assert repr(evaluation).endswith(": bad not loaded>")
     with pytest.raises(SettingError, match="No agent could be loaded"):
         evaluation.save(tmp_path)
+    with pytest.raises(SettingError, match="No agent could be loaded"):
+        _ = evaluation.summary
     assert not (tmp_path / "summary.json").exists()
 
 
 @pytest.mark.parametrize("others", [[], ["beeline"]])
-def test_a_sweep_leaves_out_an_agent_that_loaded_only_in_its_trial(others):
+def test_a_sweep_leaves_out_an_agent_that_loaded_only_in_its_trial(others, capsys):
     sizes = []
 
     def once(env):
@@ -109,6 +111,8 @@ def test_a_sweep_leaves_out_an_agent_that_loaded_only_in_its_trial(others):
     results = evaluate([once, *others], seeds=SEEDS, sweep={"size": [9, 11]}, keep_going=True)
     assert [(x.agent, x.task, x.failed) for x in results.left_out] == [("once", "size=11", True)]
     assert [x.name for x in results.summary.tasks if "once" in x.results] == ["size=9"]
+    results.show()
+    assert capsys.readouterr().err.count(results.left_out[0].reason) == 1
 
 
 def test_a_run_that_never_loaded_does_not_lower_its_method(clumsy):
