@@ -258,6 +258,8 @@ def test_signs_between_tabs_are_a_table():
     assert NinjaEnv(level="sheet.txt").settings["level"] == "#@.\n##>\n"
     sokoban = NinjaEnv("Ninja/Sokoban-v0", level="#\t@\t$\t.\n-\t-\t-\t-\n")
     assert sokoban.settings["level"] == "#@$.\n----\n"
+    divided = NinjaEnv("Ninja/Sokoban-v0", level="#####\n#@$.#\n#####\n---\t---\n")
+    assert divided.settings["level"] == "#####\n#@$.#\n#####\n"
 
 
 BAD_FILES = [
