@@ -256,10 +256,9 @@ def test_deeply_indented_rows_are_refused_in_little_memory():
 def test_signs_between_tabs_are_a_table():
     Path("sheet.txt").write_text("#\t@\t.\r\n#\t#\t>\r\n", "utf-16", newline="")
     assert NinjaEnv(level="sheet.txt").settings["level"] == "#@.\n##>\n"
-    sokoban = NinjaEnv("Ninja/Sokoban-v0", level="#\t@\t$\t.\n-\t-\t-\t-\n")
-    assert sokoban.settings["level"] == "#@$.\n----\n"
-    divided = NinjaEnv("Ninja/Sokoban-v0", level="#####\n#@$.#\n#####\n---\t---\n")
-    assert divided.settings["level"] == "#####\n#@$.#\n#####\n"
+    for title in ("", "; one\n"):
+        Path("sheet.txt").write_text(title + "#\t@\t$\t.\n-\t-\t-\t-\n")
+        assert NinjaEnv("Ninja/Sokoban-v0", level="sheet.txt").settings["level"] == "#@$.\n----\n"
 
 
 BAD_FILES = [

@@ -91,7 +91,7 @@ def xsb_legend(kinds: Kinds) -> dict[str, str]:
 
 def xsb_maps(text: str, signs: Collection[str]) -> Iterator[tuple[int, str]]:
     """Each map among a collection's titles and comments, and the number of its first line."""
-    known, rows = "".join(signs) + "\t" * is_table(text, signs), list[str]()
+    known, rows = "".join(signs) + "\t", list[str]()
     has_several = text.count("@") + text.count("+") > 1
     if has_several or {*"".join(text.split())}.difference(signs):  # A bare map keeps every row.
         text = _DIVIDER.sub(lambda match: (match["above"] or "") + (match["below"] or ""), text)
