@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -24,10 +23,10 @@ from ninja_env.envs import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
 
-# Within `fixed_generators`, each unseeded NumPy generator starts from this, and so do Gymnasium's
+# Within `known_generators`, each unseeded NumPy generator starts from this, and so do Gymnasium's
 # envs and spaces.
 _ENTROPY = random.Random()
-_FIXED_IN: list[int] = []  # The process of each such block. Those of two threads may overlap.
+_KNOWN_IN: list[int] = []  # The process of each such block. Those of two threads may overlap.
 
 
 class Appraisal(NamedTuple):
@@ -154,25 +153,14 @@ class GeneratorStates(NamedTuple):
     entropy: Any
     bit_generator: Any  # Its class, since a user may have replaced NumPy's global one
     numpy: Any
-    torch: bytes | None
+    torch: bytes | int  # Its state or a seed
 
     @classmethod
     def now(cls) -> GeneratorStates:
         torch = sys.modules.get("torch")
-        of_torch = None if torch is None else torch.get_rng_state().numpy().tobytes()
+        of_torch = _TorchSeeder.due if torch is None else torch.get_rng_state().numpy().tobytes()
         of_numpy = type(get_bit_generator()), np.random.get_state(legacy=False)
-        entropy = _ENTROPY if _FIXED_IN else random.Random()
-        return cls(random.getstate(), entropy.getstate(), *of_numpy, of_torch)
-
-    @classmethod
-    def unless_fixed(cls) -> GeneratorStates | None:
-        """The caller's own, from which a module that runs now must run again in a worker."""
-        return None if _FIXED_IN else cls.now()
-
-    @classmethod
-    def left_by(cls, module: ModuleType) -> GeneratorStates | None:
-        """As a user's module left the fixed generators when it ran, so that its own seeds count."""
-        return vars(module).setdefault("__generators__", cls.now()) if _FIXED_IN else None
+        return cls(random.getstate(), _ENTROPY.getstate(), *of_numpy, of_torch)
 
     def restore(self) -> None:
         random.setstate(self.python)
@@ -180,8 +168,7 @@ class GeneratorStates(NamedTuple):
         if type(get_bit_generator()) is not self.bit_generator:
             set_bit_generator(self.bit_generator(0))
         np.random.set_state(self.numpy)
-        if self.torch is not None and (torch := sys.modules.get("torch")) is not None:
-            torch.set_rng_state(torch.frombuffer(bytearray(self.torch), dtype=torch.uint8))
+        _TorchSeeder.set(self.torch)
 
 
 def seed_generators(seed: int) -> None:
@@ -189,26 +176,34 @@ def seed_generators(seed: int) -> None:
     random.seed(seed)
     _ENTROPY.seed(seed)
     np.random.seed(seed % 2**32)
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed % 2**32)
+    _TorchSeeder.set(seed % 2**32)
+
+
+@contextmanager
+def known_generators() -> Iterator[None]:
+    """Within the block, `GeneratorStates` also decides what new generators will draw."""
+    with ExitStack() as stack:
+        if os.getpid() not in _KNOWN_IN:
+            _ENTROPY.seed()
+            _TorchSeeder.due = secrets.randbits(32)
+        if "torch" not in sys.modules:  # An agent may be the first to import it.
+            sys.meta_path.insert(0, seeder := _TorchSeeder())
+            stack.callback(sys.meta_path.remove, seeder)
+        vars(np.random.bit_generator)["randbits"] = _entropy
+        _KNOWN_IN.append(os.getpid())
+        stack.callback(_KNOWN_IN.remove, os.getpid())
+        yield
 
 
 @contextmanager
 def fixed_generators(start: GeneratorStates | None = None) -> Iterator[None]:
     """Make a block draw the same numbers each time, and then put the caller's generators back."""
-    with ExitStack() as stack:
+    with known_generators(), ExitStack() as stack:
         stack.callback(GeneratorStates.now().restore)
         stack.callback(set_bit_generator, get_bit_generator())
         set_bit_generator(np.random.MT19937(0))
-        if (torch := sys.modules.get("torch")) is None:  # An agent may be the first to import it.
-            stack.callback(lambda: "torch" in sys.modules and sys.modules["torch"].seed())
-            sys.meta_path.insert(0, seeder := _TorchSeeder())
-            stack.callback(sys.meta_path.remove, seeder)
-        elif torch.cuda.is_initialized():
+        if (torch := sys.modules.get("torch")) is not None and torch.cuda.is_initialized():
             stack.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
-        vars(np.random.bit_generator)["randbits"] = _entropy
-        _FIXED_IN.append(os.getpid())
-        stack.callback(_FIXED_IN.remove, os.getpid())
         seed_generators(0)
         if start is not None:
             start.restore()
@@ -217,17 +212,29 @@ def fixed_generators(start: GeneratorStates | None = None) -> Iterator[None]:
 
 def _entropy(bits: int) -> int:
     """A forked process gets real entropy, or a learner's envs would all play the same levels."""
-    return _ENTROPY.getrandbits(bits) if os.getpid() in _FIXED_IN else secrets.randbits(bits)
+    return _ENTROPY.getrandbits(bits) if os.getpid() in _KNOWN_IN else secrets.randbits(bits)
 
 
 class _TorchSeeder:
     """Seeds torch as soon as it is imported, which is too slow to do for every agent."""
 
+    due: bytes | int = 0
+
+    @classmethod
+    def set(cls, state: bytes | int) -> None:
+        """Give torch a state or a seed, now or when it is imported."""
+        if (torch := sys.modules.get("torch")) is None:
+            cls.due = state
+        elif isinstance(state, int):
+            torch.manual_seed(state)
+        else:
+            torch.set_rng_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec: Any = PathFinder.find_spec(name) if name == "torch" else None
         if spec is not None and spec.loader is not None:
             run = spec.loader.exec_module
-            spec.loader.exec_module = lambda torch: (run(torch), torch.manual_seed(0))
+            spec.loader.exec_module = lambda torch: (run(torch), self.set(self.due))
         return spec  # type: ignore[no-any-return]
 
 

@@ -58,10 +58,15 @@ class Script:
     def module(self) -> ModuleType:
         """Run the file, unless it has run already."""
         # Its own name would clash with another folder's agent.py, or with a library such as random.
-        draws = ascii(self.start and self.start.entropy).encode()  # No two loads have the same.
-        name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code, draws)
+        name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code)
+        # It runs once for each start, but keeps its name, since its pickles hold that.
+        draws = fingerprint_of(ascii(self.start and self.start.entropy).encode())
         _NEIGHBOURS.turn_to(str(self.path.parent))
-        return sys.modules.get(name) or self._run(name)
+        if name + draws not in sys.modules:
+            _NEIGHBOURS.import_anew_unless(draws)
+            sys.modules[name + draws] = self._run(name)
+        sys.modules[name] = module = sys.modules[name + draws]
+        return module
 
     def target(self) -> Any:
         module, file = self.module(), printable(self.path.name)
@@ -76,7 +81,7 @@ class Script:
     def _run(self, name: str) -> ModuleType:
         sys.modules[name] = module = ModuleType(name)
         module.__file__, folder = str(self.path), Path.cwd()
-        vars(module)["__start__"] = GeneratorStates.unless_fixed()
+        vars(module)["__start__"] = GeneratorStates.now()
         arguments, sys.argv = sys.argv, [str(self.path)]  # Its argparse would refuse our options.
         try:
             if self.path.suffix.lower() == NOTEBOOK:
@@ -128,6 +133,7 @@ class _Neighbours:
         self._folder = ""
         self._found: dict[str, set[str]] = {}
         self._set_aside: dict[str, dict[str, ModuleType]] = {}
+        self._draws: dict[str, str] = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = None if path is not None else PathFinder.find_spec(name, [self._folder])
@@ -146,17 +152,28 @@ class _Neighbours:
             sys.modules.update(self._set_aside.pop(folder, {}))
             self._folder = folder
 
+    def import_anew_unless(self, draws: str) -> None:
+        """Drop this folder's modules if they ran from other generators than these."""
+        if self._draws.get(self._folder, draws) != draws:
+            _drop_modules([self._folder])
+        self._draws[self._folder] = draws
+
     def forget(self) -> None:
         """Drop every script and what it imported from its folder, so that they load anew."""
         self.turn_to("")
-        folders = [Path(folder) for folder in self._found if folder]
-        read = {file for each in READS.by_agent.values() for file in each.opened}
-        for name, module in list(sys.modules.items()):
-            file = vars(module).get("__file__") if type(module) is ModuleType else None
-            is_neighbour = file in read and any(map(Path(file).is_relative_to, folders))
-            if is_neighbour or name.startswith(_PREFIX):
-                del sys.modules[name]
-        self._found, self._set_aside = {}, {}
+        _drop_modules([*filter(None, self._found)])
+        for name in [name for name in [*sys.modules] if name.startswith(_PREFIX)]:
+            del sys.modules[name]
+        self._found, self._set_aside, self._draws = {}, {}, {}
+
+
+def _drop_modules(folders: list[str]) -> None:
+    """Drop the modules that agents have imported from these folders."""
+    read = {file for each in READS.by_agent.values() for file in each.opened}
+    for name, module in list(sys.modules.items()):
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
+        if file in read and any(map(Path(file).is_relative_to, folders)):
+            del sys.modules[name]
 
 
 @dataclass

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents.agent import Agent, GeneratorStates, each_env, fixed_generators
+from ninja_agents.agent import Agent, GeneratorStates, each_env, fixed_generators, known_generators
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, holds_an_env, import_callable, name_of, takes_env
 from ninja_agents.mirror import MirroredAgent
@@ -43,7 +43,7 @@ class AgentSpec:
     Attributes:
         name: What the results call it.
         factory: Builds it for a single env or a vector env, once the spec is `opened`.
-        opener: Given the id, returns the factory and the other fields that only loading reveals.
+        opener: Given the id, returns the fields that only loading reveals, and any ``module`` run.
         script: Its Python file or notebook, which each process has to run.
         generators: Where building a user's agent starts from, if not from the seed 0.
         code: If opening or playing it runs code that is not ours, the name of that code.
@@ -97,7 +97,12 @@ class AgentSpec:
             return self
         seeding = fixed_generators() if seeded and self.code is not None else nullcontext()
         with seeding, working_folder_kept(), READS.watching(self.code):
-            spec = replace(self, opener=None, **self.opener(env_id))
+            fields = self.opener(env_id)
+            if (module := fields.pop("module", None)) and seeded:
+                # Building goes on from where the module left off, so that its own seeds count.
+                left = vars(module).setdefault("__generators__", GeneratorStates.now())
+                fields["generators"] = left
+        spec = replace(self, opener=None, **fields)
         return replace(spec, reads=spec.reads_so_far())
 
     def build(self, env: Any, mirrored: bool = True) -> Agent:
@@ -132,11 +137,12 @@ def load(name: str | os.PathLike[str], env: Any, *, trust: bool = False) -> Agen
         trust: Let a trained agent's file run code from outside the working folder.
     """
     env_id = each_env(env, "preset")[0].id
-    spec = locate_agent(name, env_id, trust).opened(env_id, seeded=False)
-    assert spec.factory is not None
-    start = GeneratorStates.now()
-    with READS.watching(spec.code):
-        agent = spec.factory(env)
+    spec = locate_agent(name, env_id, trust)
+    with known_generators() if spec.is_users or spec.code else nullcontext():
+        spec, start = spec.opened(env_id, seeded=False), GeneratorStates.now()
+        assert spec.factory is not None
+        with READS.watching(spec.code):
+            agent = spec.factory(env)
     # It drew from the caller's generators. An evaluation builds it from the same states, and
     # cannot resume it, since its files do not tell what it drew.
     if spec.script is not None:
@@ -289,17 +295,17 @@ def _open_trained(model: Any, env_id: str) -> dict[str, Any]:
 
 
 def _open_script(script: Script, env_id: str) -> dict[str, Any]:
-    fields = {"script": script, "generators": GeneratorStates.left_by(script.module())}
-    return _fields_of(script.target()) | fields | {"factory": script.build}
+    fields = {"script": script, "module": script.module(), "factory": script.build}
+    return _fields_of(script.target()) | fields
 
 
 def _open_module(spelling: str, env_id: str) -> dict[str, Any]:
     name = spelling.partition(":")[0]
     READS.note_source(f"import {name}".encode(), Path.cwd())
-    start = None if name in sys.modules else GeneratorStates.unless_fixed()
+    start = None if name in sys.modules else GeneratorStates.now()
     target, module = import_callable(spelling), sys.modules[name]
     factory = _Imported(target, vars(module).setdefault("__start__", start))
-    return _fields_of(target) | {"factory": factory, "generators": GeneratorStates.left_by(module)}
+    return _fields_of(target) | {"factory": factory, "module": module}
 
 
 @dataclass(frozen=True)

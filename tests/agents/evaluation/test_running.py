@@ -1,9 +1,11 @@
 """What decides an episode's row, and what must not."""
 
 import random
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -140,10 +142,53 @@ def test_what_a_loaded_module_drew_is_what_is_evaluated(name, drawing):
     assert openings(name) == openings(name, workers=2)
 
 
-def test_a_loaded_file_and_its_name_are_two_agents_in_one_evaluation(drawing):
-    np.random.seed(1)
-    agents = {"loaded": load("drawing.py", gym.make("Ninja/Maze-v0")), "named": "drawing.py"}
-    assert openings(agents) == {tuple(np.random.RandomState(x).randint(4, size=6)) for x in (0, 1)}
+@pytest.mark.parametrize("name", ["drawing.py", "importing.py"])
+def test_a_loaded_file_and_its_name_are_two_agents_in_one_evaluation(name, drawing, tmp_path):
+    (tmp_path / "importing.py").write_text("from drawing import agent")
+    env = gym.make("Ninja/Maze-v0")
+    env.reset(seed=0)
+    for seed, workers in ((1, 1), (2, 2)):
+        np.random.seed(seed)
+        agents = {"loaded": load(name, env), "named": name}
+        drawn = [tuple(np.random.RandomState(x).randint(4, size=6)) for x in (seed, 0)]
+        assert openings(agents, workers=workers) == {*drawn}
+        assert openings(agents["loaded"]) == {drawn[0]}
+
+
+def test_a_worker_that_has_yet_to_import_torch_gets_the_callers_draws(drawing, tmp_path):
+    torch = pytest.importorskip("torch")
+    text = DRAWS_AS_IT_RUNS.replace(
+        "np.random.randint(4, size=50)", "torch.randint(4, [6]).numpy()"
+    )
+    (tmp_path / "drawing.py").write_text("import torch" + text)
+    torch.manual_seed(1)
+    agent = load("drawing.py", gym.make("Ninja/Maze-v0"))
+    torch.manual_seed(1)
+    assert openings(agent, workers=2) == {tuple(torch.randint(4, [6]).tolist())}
+
+
+def test_a_loaded_file_finds_its_own_pickles_in_an_evaluation(drawing, tmp_path):
+    (tmp_path / "caching.py").write_text(
+        "import pathlib, pickle\nclass Table:\n    move = 2\n"
+        "if not (cache := pathlib.Path('cache')).exists():\n"
+        "    cache.write_bytes(pickle.dumps(Table()))\n"
+        "table = pickle.loads(cache.read_bytes())\nact = lambda obs: table.move\n"
+    )
+    assert openings(load("caching.py", gym.make("Ninja/Maze-v0"))) == {(2,) * 6}
+
+
+@pytest.mark.parametrize(
+    "draw", ["np.random.default_rng().integers(2**31)", "__import__('torch').randint(2**31, ())"]
+)
+def test_new_generators_differ_between_loads_but_not_in_the_evaluation(draw, tmp_path):
+    (tmp_path / "agent.py").write_text(f"import numpy as np\nprint(int({draw}))\nact = lambda o: 0")
+    program = (
+        "import gymnasium, ninja_agents.evaluation as e, ninja_agents\n"
+        "e.evaluate(ninja_agents.load('agent.py', gymnasium.make('Ninja/Maze-v0')), seeds=[0])"
+    )
+    run = partial(subprocess.check_output, [sys.executable, "-c", program], cwd=tmp_path)
+    (loaded, evaluated), (again, _) = run().split(), run().split()
+    assert loaded == evaluated != again
 
 
 def test_a_baselines_module_is_seeded_as_it_is_imported(drawing):
