@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder
+from traceback import walk_stack
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -18,6 +19,7 @@ from numpy.random.mtrand import get_bit_generator, set_bit_generator
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from ninja_agents.trust import is_library_file
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import masks_of
 
@@ -212,7 +214,15 @@ def fixed_generators(start: GeneratorStates | None = None) -> Iterator[None]:
 
 def _entropy(bits: int) -> int:
     """A forked process gets real entropy, or a learner's envs would all play the same levels."""
-    return _ENTROPY.getrandbits(bits) if os.getpid() in _KNOWN_IN else secrets.randbits(bits)
+    if os.getpid() not in _KNOWN_IN:
+        return secrets.randbits(bits)
+    frames = (frame for frame, _ in walk_stack(None) if frame.f_code.co_name == "<module>")
+    scope = next((frame.f_globals for frame in frames), {})
+    if scope.get("__name__") == "__main__" or not is_library_file(scope.get("__file__", "")):
+        return _ENTROPY.getrandbits(bits)
+    # A library is imported only once, so what it draws then must not shift an agent's draws.
+    apart = random.Random(f"{scope['__name__']} {_ENTROPY.getstate()}")
+    return int(scope.setdefault("__entropy__", apart).getrandbits(bits))
 
 
 class _TorchSeeder:

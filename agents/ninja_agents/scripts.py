@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import pickle
 import re
 import sys
 import sysconfig
@@ -11,7 +12,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager, suppress
 from dataclasses import dataclass, field
-from importlib.machinery import ModuleSpec, PathFinder
+from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import ModuleType
@@ -28,6 +30,7 @@ from ninja_env.files import fingerprint_of, printable
 SCRIPT_SUFFIXES = (".py", NOTEBOOK)
 USUAL_NAMES = ("act", "agent", "Agent")
 _PREFIX = "ninja_agent_"
+_Modules = dict[str, ModuleType | None]  # ``None`` stands for one that is not imported.
 _LARGEST_HASHED_BYTES = 2**24
 # A renewed key changes no move, and even its hash does not belong among results.
 _CREDENTIAL = re.compile("(API_?KEY|(API|ACCESS|AUTH|HF)_TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
@@ -61,10 +64,10 @@ class Script:
         name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code)
         # It runs once for each start, but keeps its name, since its pickles hold that.
         draws = fingerprint_of(ascii(self.start and self.start.entropy).encode())
-        _NEIGHBOURS.turn_to(str(self.path.parent))
+        _NEIGHBOURS.turn_to(str(self.path.parent), name + draws)
         if name + draws not in sys.modules:
-            _NEIGHBOURS.import_anew_unless(draws)
-            sys.modules[name + draws] = self._run(name)
+            with _NEIGHBOURS.noting_draws():
+                sys.modules[name + draws] = self._run(name)
         sys.modules[name] = module = sys.modules[name + draws]
         return module
 
@@ -127,13 +130,19 @@ class _Neighbours:
     """Finds modules in one folder at a time, since two folders may each have a ``utils.py``.
 
     It is asked last, so that a student's ``queue.py`` cannot take the place of a library.
+
+    The scripts of a folder share its modules, apart from those that draw as they are imported.
+    Each script has its own copy of those, or its result would depend on the scripts before it.
     """
 
     def __init__(self) -> None:
         self._folder = ""
         self._found: dict[str, set[str]] = {}
         self._set_aside: dict[str, dict[str, ModuleType]] = {}
-        self._draws: dict[str, str] = {}
+        self._script = ""
+        self._own: dict[str, _Modules] = {}
+        self._hidden: _Modules = {}  # What stood in the place of that script's own modules
+        self._is_running = False
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = None if path is not None else PathFinder.find_spec(name, [self._folder])
@@ -141,39 +150,87 @@ class _Neighbours:
             self._found.setdefault(self._folder, set()).add(name)
         return spec
 
-    def turn_to(self, folder: str) -> None:
-        """Set aside the modules of the folder before, and bring back those of this one."""
+    def turn_to(self, folder: str, script: str = "") -> None:
+        """Set aside the modules of the folder and the script before, and bring back these."""
         if self not in sys.meta_path:
             sys.meta_path.append(self)
+        if not self._is_running:  # A script that another one loads is a part of that one.
+            self._script = script
+        _swap_in(self._hidden)
         if folder != self._folder:
             found = self._found.setdefault(self._folder, set())
             names = [name for name in list(sys.modules) if name.partition(".")[0] in found]
             self._set_aside[self._folder] = {name: sys.modules.pop(name) for name in names}
             sys.modules.update(self._set_aside.pop(folder, {}))
             self._folder = folder
+        self._hidden = _swap_in(self._own.get(self._script, {}))
 
-    def import_anew_unless(self, draws: str) -> None:
-        """Drop this folder's modules if they ran from other generators than these."""
-        if self._draws.get(self._folder, draws) != draws:
-            _drop_modules([self._folder])
-        self._draws[self._folder] = draws
+    @contextmanager
+    def noting_draws(self) -> Iterator[None]:
+        """Give the script that runs in the block the modules that draw as it imports them."""
+        was_running, self._is_running = self._is_running, True
+        before = set(sys.modules)
+        sys.meta_path.insert(0, finder := _DrawFinder())
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(finder)
+            self._is_running = was_running
+            for name in sys.modules.keys() - before:
+                if name.partition(".")[0] in finder.drawing:
+                    self._own.setdefault(self._script, {})[name] = sys.modules[name]
+                    self._hidden.setdefault(name, None)
 
     def forget(self) -> None:
         """Drop every script and what it imported from its folder, so that they load anew."""
         self.turn_to("")
-        _drop_modules([*filter(None, self._found)])
-        for name in [name for name in [*sys.modules] if name.startswith(_PREFIX)]:
-            del sys.modules[name]
-        self._found, self._set_aside, self._draws = {}, {}, {}
+        folders = [Path(folder) for folder in self._found if folder]
+        read = {file for each in READS.by_agent.values() for file in each.opened}
+        for name, module in list(sys.modules.items()):
+            file = vars(module).get("__file__") if type(module) is ModuleType else None
+            is_neighbour = file in read and any(map(Path(file).is_relative_to, folders))
+            if is_neighbour or name.startswith(_PREFIX):
+                del sys.modules[name]
+        self._found, self._set_aside, self._own = {}, {}, {}
 
 
-def _drop_modules(folders: list[str]) -> None:
-    """Drop the modules that agents have imported from these folders."""
-    read = {file for each in READS.by_agent.values() for file in each.opened}
-    for name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if type(module) is ModuleType else None
-        if file in read and any(map(Path(file).is_relative_to, folders)):
-            del sys.modules[name]
+def _swap_in(modules: _Modules) -> _Modules:
+    """Put some modules in place, as an import would, and return those that were there."""
+    replaced = {name: sys.modules.get(name) for name in modules}
+    for name, module in modules.items():
+        package, _, last = name.rpartition(".")
+        is_shared = package in sys.modules and package not in modules
+        attributes = vars(sys.modules[package]) if is_shared else {}
+        if module is None:
+            sys.modules.pop(name, None)
+            attributes.pop(last, None)
+        else:
+            sys.modules[name] = attributes[last] = module
+    return replaced
+
+
+class _DrawFinder:
+    """Notices which of a user's top-level modules use the generators as they are imported."""
+
+    def __init__(self) -> None:
+        self.drawing: set[str] = set()
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
+        spec: Any = next(filter(None, specs), None)
+        if spec and type(spec.loader) is SourceFileLoader and not is_library_file(spec.origin):
+            vars(spec.loader)["exec_module"] = partial(self._run, spec.loader)
+        return spec  # type: ignore[no-any-return]
+
+    def _run(self, loader: Any, module: ModuleType) -> None:
+        del loader.exec_module
+        before, code = GeneratorStates.now(), loader.get_code(loader.name)
+        exec(code, vars(module))
+        # It may also hold a module that drew, or set the very seed that the generators had.
+        uses = any("seed" in x or x.partition(".")[0] in self.drawing for x in code.co_names)
+        if uses or pickle.dumps(before) != pickle.dumps(GeneratorStates.now()):
+            self.drawing.add(loader.name.partition(".")[0])
 
 
 @dataclass

@@ -14,6 +14,7 @@ import pytest
 from ninja_agents import load
 from ninja_agents.agent import fixed_generators
 from ninja_agents.evaluation import evaluate
+from ninja_agents.scripts import start_afresh
 from ninja_agents.spec import agent_words
 from ninja_env import SettingError, register_game
 from ninja_env.engine import RIGHT, FloorTile
@@ -121,6 +122,7 @@ def drawing(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "drawing.py").write_text(DRAWS_AS_IT_RUNS)
     yield
+    start_afresh()
     sys.modules.pop("drawing", None)
 
 
@@ -153,6 +155,101 @@ def test_a_loaded_file_and_its_name_are_two_agents_in_one_evaluation(name, drawi
         drawn = [tuple(np.random.RandomState(x).randint(4, size=6)) for x in (seed, 0)]
         assert openings(agents, workers=workers) == {*drawn}
         assert openings(agents["loaded"]) == {drawn[0]}
+
+
+SHARED = {
+    "directly": {"common.py": "DRAWN = np.random.randint(4, size=3)"},
+    "through another": {
+        "inner.py": "DRAWN = np.random.default_rng().integers(4, size=3)",
+        "common.py": "from inner import DRAWN",
+    },
+    "in a package": {
+        "common/__init__.py": "from .inner import DRAWN",
+        "common/inner.py": "DRAWN = np.random.randint(4, size=3)",
+    },
+    "by a seed": {"common.py": "np.random.seed(0)\nDRAWN = [0] * 3"},
+}
+SHARING = """
+import numpy as np
+from common import DRAWN
+MOVES = [*DRAWN, *np.random.randint(4, size=3)]
+def agent(env):
+    return lambda obs: MOVES[env.unwrapped.game.steps]
+"""
+
+
+def openings_of_each(agents, **how):
+    settings = {"max_episode_steps": 6, **PEACEFUL}
+    rows = evaluate(agents, seeds=range(25), settings=settings, **how).rows_by_agent
+    return [{tuple(row.actions) for row in each} for each in rows.values()]
+
+
+@pytest.mark.parametrize("way", SHARED)
+def test_a_module_that_draws_runs_for_each_file_that_imports_it(way, drawing, tmp_path):
+    (tmp_path / "common").mkdir()
+    for file, text in {**SHARED[way], "a.py": SHARING, "b.py": SHARING}.items():
+        (tmp_path / file).write_text("import numpy as np\n" + text)
+    env = gym.make("Ninja/Maze-v0", **PEACEFUL)
+    loaded, played = [load(name, env) for name in ("a.py", "b.py")], []
+    for agent in loaded:
+        env.reset(seed=0)
+        moves = []
+        for _ in range(6):
+            moves.append(int(agent.predict(None)[0]))
+            env.step(moves[-1])
+        played.append({tuple(moves)})
+    agents = {"named": "a.py", "a": loaded[0], "b": loaded[1]}
+    for workers in (1, 2):
+        assert openings_of_each(agents, workers=workers)[1:] == played
+    assert openings_of_each(["a.py", "b.py"]) == openings_of_each(["b.py"]) * 2
+
+
+def test_a_part_of_a_shared_package_that_draws_runs_for_each_file(drawing, tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/__init__.py").touch()
+    (tmp_path / "parts/net.py").write_text(DRAWS_AS_IT_RUNS)
+    (tmp_path / "0.py").write_text("import parts\nact = lambda obs: 0")
+    for seed in (1, 2):
+        text = f"import numpy\nnumpy.random.seed({seed})\nfrom parts import net\nagent = net.agent"
+        (tmp_path / f"{seed}.py").write_text(text)
+    drawn = [{tuple(np.random.RandomState(seed).randint(4, size=6))} for seed in (1, 2)]
+    assert openings_of_each(["0.py", "1.py", "2.py"])[1:] == drawn
+
+
+@pytest.mark.parametrize("line", ["", "random.random()"])
+def test_files_that_share_a_module_each_find_the_classes_of_their_pickles(line, drawing, tmp_path):
+    (tmp_path / "features.py").write_text(
+        f"import enum, random\n{line}\nclass State(enum.Enum):\n    ANY = 1\n"
+    )
+    for name in ("a.py", "b.py"):
+        (tmp_path / name).write_text(
+            "import pickle\nfrom features import State\nSAVED = pickle.dumps({State.ANY: 2})\n"
+            "def agent(env):\n    table = pickle.loads(SAVED)\n"
+            "    return lambda obs: table.get(State.ANY, 0)\n"
+        )
+    agents = [load("a.py", gym.make("Ninja/Maze-v0")), "b.py", "a.py"]
+    assert openings_of_each(agents) == [{(2,) * 6}] * 3
+
+
+def test_a_module_beside_an_agent_can_load_another_agent(drawing, tmp_path):
+    (tmp_path / "teacher.py").write_text(
+        "import gymnasium, ninja_agents\n"
+        "TEACHER = ninja_agents.load('base.py', gymnasium.make('Ninja/Maze-v0'))"
+    )
+    (tmp_path / "base.py").write_text("act = lambda obs: 2")
+    (tmp_path / "student.py").write_text(
+        "from teacher import TEACHER\nact = lambda obs: int(TEACHER.predict(obs)[0])"
+    )
+    assert openings_of_each([load("student.py", gym.make("Ninja/Maze-v0"))]) == [{(2,) * 6}]
+
+
+def test_what_a_library_draws_on_its_first_import_shifts_no_draw(tmp_path, monkeypatch):
+    (libraries := tmp_path / "site-packages").mkdir()
+    (libraries / "dicey.py").write_text("import numpy\nDICE = numpy.random.default_rng()")
+    monkeypatch.syspath_prepend(libraries)
+    (path := tmp_path / "agent.py").write_text("import dicey" + TRAINS_UNSEEDED.format(""))
+    assert moves_of(path) == moves_of(path)
+    del sys.modules["dicey"]
 
 
 def test_a_worker_that_has_yet_to_import_torch_gets_the_callers_draws(drawing, tmp_path):
