@@ -1,34 +1,22 @@
-"""The base class of agents, their access to envs, and what makes their play repeat exactly."""
+"""The base class of agents, and their access to envs and to threads."""
 
 from __future__ import annotations
 
-import os
-import random
-import secrets
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from importlib.machinery import ModuleSpec, PathFinder
-from traceback import walk_stack
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
-from numpy.random.mtrand import get_bit_generator, set_bit_generator
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from ninja_agents.trust import is_library_file
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import masks_of
 
 Prediction = tuple[NDArray[np.int64], Any]
-
-# Within `known_generators`, each unseeded NumPy generator starts from this, and so do Gymnasium's
-# envs and spaces.
-_ENTROPY = random.Random()
-_KNOWN_IN: list[int] = []  # The process of each such block. Those of two threads may overlap.
 
 
 class Appraisal(NamedTuple):
@@ -146,106 +134,6 @@ def refuse_tuple(obs: Any) -> None:
             "This agent got a tuple: pass only obs. reset() returns (obs, info), and step() "
             "returns (obs, reward, terminated, truncated, info)."
         )
-
-
-class GeneratorStates(NamedTuple):
-    """Where the generators stand. Unpickling it does not import torch."""
-
-    python: Any
-    entropy: Any
-    bit_generator: Any  # Its class, since a user may have replaced NumPy's global one
-    numpy: Any
-    torch: bytes | int  # Its state or a seed
-
-    @classmethod
-    def now(cls) -> GeneratorStates:
-        torch = sys.modules.get("torch")
-        of_torch = _TorchSeeder.due if torch is None else torch.get_rng_state().numpy().tobytes()
-        of_numpy = type(get_bit_generator()), np.random.get_state(legacy=False)
-        return cls(random.getstate(), _ENTROPY.getstate(), *of_numpy, of_torch)
-
-    def restore(self) -> None:
-        random.setstate(self.python)
-        _ENTROPY.setstate(self.entropy)
-        if type(get_bit_generator()) is not self.bit_generator:
-            set_bit_generator(self.bit_generator(0))
-        np.random.set_state(self.numpy)
-        _TorchSeeder.set(self.torch)
-
-
-def seed_generators(seed: int) -> None:
-    """Seed the global random generators, which a user's code is likely to use."""
-    random.seed(seed)
-    _ENTROPY.seed(seed)
-    np.random.seed(seed % 2**32)
-    _TorchSeeder.set(seed % 2**32)
-
-
-@contextmanager
-def known_generators() -> Iterator[None]:
-    """Within the block, `GeneratorStates` also decides what new generators will draw."""
-    with ExitStack() as stack:
-        if os.getpid() not in _KNOWN_IN:
-            _ENTROPY.seed()
-            _TorchSeeder.due = secrets.randbits(32)
-        if "torch" not in sys.modules:  # An agent may be the first to import it.
-            sys.meta_path.insert(0, seeder := _TorchSeeder())
-            stack.callback(sys.meta_path.remove, seeder)
-        vars(np.random.bit_generator)["randbits"] = _entropy
-        _KNOWN_IN.append(os.getpid())
-        stack.callback(_KNOWN_IN.remove, os.getpid())
-        yield
-
-
-@contextmanager
-def fixed_generators(start: GeneratorStates | None = None) -> Iterator[None]:
-    """Make a block draw the same numbers each time, and then put the caller's generators back."""
-    with known_generators(), ExitStack() as stack:
-        stack.callback(GeneratorStates.now().restore)
-        stack.callback(set_bit_generator, get_bit_generator())
-        set_bit_generator(np.random.MT19937(0))
-        if (torch := sys.modules.get("torch")) is not None and torch.cuda.is_initialized():
-            stack.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
-        seed_generators(0)
-        if start is not None:
-            start.restore()
-        yield
-
-
-def _entropy(bits: int) -> int:
-    """A forked process gets real entropy, or a learner's envs would all play the same levels."""
-    if os.getpid() not in _KNOWN_IN:
-        return secrets.randbits(bits)
-    frames = (frame for frame, _ in walk_stack(None) if frame.f_code.co_name == "<module>")
-    scope = next((frame.f_globals for frame in frames), {})
-    if scope.get("__name__") == "__main__" or not is_library_file(scope.get("__file__", "")):
-        return _ENTROPY.getrandbits(bits)
-    # A library is imported only once, so what it draws then must not shift an agent's draws.
-    apart = random.Random(f"{scope['__name__']} {_ENTROPY.getstate()}")
-    return int(scope.setdefault("__entropy__", apart).getrandbits(bits))
-
-
-class _TorchSeeder:
-    """Seeds torch as soon as it is imported, which is too slow to do for every agent."""
-
-    due: bytes | int = 0
-
-    @classmethod
-    def set(cls, state: bytes | int) -> None:
-        """Give torch a state or a seed, now or when it is imported."""
-        if (torch := sys.modules.get("torch")) is None:
-            cls.due = state
-        elif isinstance(state, int):
-            torch.manual_seed(state)
-        else:
-            torch.set_rng_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec: Any = PathFinder.find_spec(name) if name == "torch" else None
-        if spec is not None and spec.loader is not None:
-            run = spec.loader.exec_module
-            spec.loader.exec_module = lambda torch: (run(torch), self.set(self.due))
-        return spec  # type: ignore[no-any-return]
 
 
 @contextmanager

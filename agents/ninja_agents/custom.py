@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from types import ModuleType
 from typing import Any
 
@@ -14,7 +14,8 @@ from gymnasium.spaces import Text
 from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Prediction, seed_generators, spaces_of
+from ninja_agents.agent import Agent, Prediction, spaces_of
+from ninja_agents.generators import seed_generators
 from ninja_agents.tabular import is_table, table_policy
 from ninja_env import SettingError
 from ninja_env.envs import NinjaEnv
@@ -26,10 +27,19 @@ class CustomAgent(Agent):
 
     That agent must be callable with one observation, or have SB3's ``predict``. If ``predict`` has
     an ``action_masks`` parameter, as MaskablePPO's does, it is given the masks.
+
+    Args:
+        scope: Gives the context in which the user's code plays.
     """
 
-    def __init__(self, env: Any, target: Callable[..., Any]) -> None:
+    def __init__(
+        self,
+        env: Any,
+        target: Callable[..., Any],
+        scope: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
         super().__init__(env)
+        self._scope = scope
         self._policy: Any = target
         if takes_env(target):
             _check_call(target, target, env)
@@ -61,7 +71,8 @@ class CustomAgent(Agent):
         seed_generators(seed)
         self.env.action_space.seed(seed)
         if callable(getattr(self._policy, "seed", None)):
-            self._policy.seed(seed)
+            with self._scope():
+                self._policy.seed(seed)
 
     def predict(
         self,
@@ -71,19 +82,24 @@ class CustomAgent(Agent):
         deterministic: bool = False,
         action_masks: NDArray[np.bool_] | None = None,
     ) -> Prediction:
-        if hasattr(self._policy, "predict"):
-            extra = {}
-            if self._takes_masks:
-                masks = self.action_masks(action_masks)
-                extra["action_masks"] = masks if self.is_batch(obs) else masks[0]
-            action, state = self._policy.predict(
-                obs, state=state, episode_start=episode_start, deterministic=deterministic, **extra
-            )
-            return np.asarray(action), state
-        if not self.is_batch(obs):
-            return np.asarray(self._policy(obs)), None
-        batch = iterate(batch_space(spaces_of(self.env)[0]), obs)
-        return np.asarray([self._policy(one) for one in batch]), None
+        with self._scope():
+            if hasattr(self._policy, "predict"):
+                extra = {}
+                if self._takes_masks:
+                    masks = self.action_masks(action_masks)
+                    extra["action_masks"] = masks if self.is_batch(obs) else masks[0]
+                action, state = self._policy.predict(
+                    obs,
+                    state=state,
+                    episode_start=episode_start,
+                    deterministic=deterministic,
+                    **extra,
+                )
+                return np.asarray(action), state
+            if not self.is_batch(obs):
+                return np.asarray(self._policy(obs)), None
+            batch = iterate(batch_space(spaces_of(self.env)[0]), obs)
+            return np.asarray([self._policy(one) for one in batch]), None
 
     def transcript(self) -> Sequence[Mapping[str, Any]]:
         kept = getattr(self._policy, "transcript", None) if self._reads_text else None

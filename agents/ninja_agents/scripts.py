@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import ast
 import os
-import pickle
 import re
 import sys
 import sysconfig
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ninja_agents.agent import GeneratorStates
 from ninja_agents.custom import CustomAgent, callable_in, could_play, is_agent
+from ninja_agents.generators import IMPORTS, GeneratorStates, imported_by
 from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
 from ninja_agents.text import TextAgent
 from ninja_agents.trust import is_library_file
@@ -31,6 +30,7 @@ SCRIPT_SUFFIXES = (".py", NOTEBOOK)
 USUAL_NAMES = ("act", "agent", "Agent")
 _PREFIX = "ninja_agent_"
 _Modules = dict[str, ModuleType | None]  # ``None`` stands for one that is not imported.
+_TURNING = threading.RLock()
 _LARGEST_HASHED_BYTES = 2**24
 # A renewed key changes no move, and even its hash does not belong among results.
 _CREDENTIAL = re.compile("(API_?KEY|(API|ACCESS|AUTH|HF)_TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
@@ -79,7 +79,8 @@ class Script:
 
     def build(self, env: Any) -> CustomAgent:
         """A worker runs the file itself, since it could not import the agent by its name."""
-        return CustomAgent(env, self.target())
+        target = self.target()
+        return CustomAgent(env, target, partial(_visiting, *_NEIGHBOURS.place))
 
     def _run(self, name: str) -> ModuleType:
         sys.modules[name] = module = ModuleType(name)
@@ -136,49 +137,47 @@ class _Neighbours:
     """
 
     def __init__(self) -> None:
-        self._folder = ""
+        self.place = "", ""  # The folder and the script whose modules are in force
         self._found: dict[str, set[str]] = {}
         self._set_aside: dict[str, dict[str, ModuleType]] = {}
-        self._script = ""
         self._own: dict[str, _Modules] = {}
         self._hidden: _Modules = {}  # What stood in the place of that script's own modules
         self._is_running = False
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = None if path is not None else PathFinder.find_spec(name, [self._folder])
+        spec = None if path is not None else PathFinder.find_spec(name, [self.place[0]])
         if spec is not None:
-            self._found.setdefault(self._folder, set()).add(name)
+            self._found.setdefault(self.place[0], set()).add(name)
         return spec
 
     def turn_to(self, folder: str, script: str = "") -> None:
         """Set aside the modules of the folder and the script before, and bring back these."""
-        if self not in sys.meta_path:
-            sys.meta_path.append(self)
-        if not self._is_running:  # A script that another one loads is a part of that one.
-            self._script = script
-        _swap_in(self._hidden)
-        if folder != self._folder:
-            found = self._found.setdefault(self._folder, set())
-            names = [name for name in list(sys.modules) if name.partition(".")[0] in found]
-            self._set_aside[self._folder] = {name: sys.modules.pop(name) for name in names}
-            sys.modules.update(self._set_aside.pop(folder, {}))
-            self._folder = folder
-        self._hidden = _swap_in(self._own.get(self._script, {}))
+        with _TURNING:
+            if self not in sys.meta_path:
+                sys.meta_path.append(self)
+            last_folder, last_script = self.place
+            if self._is_running:  # A script that another one loads is a part of that one.
+                script = last_script
+            self._own[last_script] = _swap_in(self._hidden)
+            if folder != last_folder:
+                names = _with_submodules(self._found.get(last_folder, ()))
+                self._set_aside[last_folder] = {name: sys.modules.pop(name) for name in names}
+                sys.modules.update(self._set_aside.pop(folder, {}))
+            self.place, self._hidden = (folder, script), _swap_in(self._own.get(script, {}))
 
     @contextmanager
     def noting_draws(self) -> Iterator[None]:
         """Give the script that runs in the block the modules that draw as it imports them."""
         was_running, self._is_running = self._is_running, True
         before = set(sys.modules)
-        sys.meta_path.insert(0, finder := _DrawFinder())
+        if not was_running:
+            IMPORTS.drawing.clear()
         try:
             yield
         finally:
-            sys.meta_path.remove(finder)
             self._is_running = was_running
             for name in sys.modules.keys() - before:
-                if name.partition(".")[0] in finder.drawing:
-                    self._own.setdefault(self._script, {})[name] = sys.modules[name]
+                if name.partition(".")[0] in IMPORTS.drawing:
                     self._hidden.setdefault(name, None)
 
     def forget(self) -> None:
@@ -186,51 +185,48 @@ class _Neighbours:
         self.turn_to("")
         folders = [Path(folder) for folder in self._found if folder]
         read = {file for each in READS.by_agent.values() for file in each.opened}
+        names = []
         for name, module in list(sys.modules.items()):
             file = vars(module).get("__file__") if type(module) is ModuleType else None
             is_neighbour = file in read and any(map(Path(file).is_relative_to, folders))
             if is_neighbour or name.startswith(_PREFIX):
-                del sys.modules[name]
+                names.append(name)
+        _swap_in(dict.fromkeys(names))
         self._found, self._set_aside, self._own = {}, {}, {}
+
+
+@contextmanager
+def _visiting(folder: str, script: str) -> Iterator[None]:
+    """Let a script import its own modules as it plays, though another was loaded since."""
+    if is_away := (before := _NEIGHBOURS.place) != (folder, script):
+        _NEIGHBOURS.turn_to(folder, script)
+    try:
+        yield
+    finally:
+        if is_away:
+            _NEIGHBOURS.turn_to(*before)
+
+
+def _with_submodules(names: Collection[str]) -> set[str]:
+    """Return those of these modules that are imported, and all that are imported from them."""
+    imported = {name for name in names if name in sys.modules}
+    packages = tuple(f"{name}." for name in imported if hasattr(sys.modules[name], "__path__"))
+    return imported | {x for x in (list(sys.modules) if packages else ()) if x.startswith(packages)}
 
 
 def _swap_in(modules: _Modules) -> _Modules:
     """Put some modules in place, as an import would, and return those that were there."""
-    replaced = {name: sys.modules.get(name) for name in modules}
-    for name, module in modules.items():
+    replaced = {name: sys.modules.get(name) for name in {*modules, *_with_submodules(modules)}}
+    for name in replaced:
         package, _, last = name.rpartition(".")
-        is_shared = package in sys.modules and package not in modules
+        is_shared = package in sys.modules and package not in replaced
         attributes = vars(sys.modules[package]) if is_shared else {}
-        if module is None:
+        if (module := modules.get(name)) is None:
             sys.modules.pop(name, None)
             attributes.pop(last, None)
         else:
             sys.modules[name] = attributes[last] = module
     return replaced
-
-
-class _DrawFinder:
-    """Notices which of a user's top-level modules use the generators as they are imported."""
-
-    def __init__(self) -> None:
-        self.drawing: set[str] = set()
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
-        spec: Any = next(filter(None, specs), None)
-        if spec and type(spec.loader) is SourceFileLoader and not is_library_file(spec.origin):
-            vars(spec.loader)["exec_module"] = partial(self._run, spec.loader)
-        return spec  # type: ignore[no-any-return]
-
-    def _run(self, loader: Any, module: ModuleType) -> None:
-        del loader.exec_module
-        before, code = GeneratorStates.now(), loader.get_code(loader.name)
-        exec(code, vars(module))
-        # It may also hold a module that drew, or set the very seed that the generators had.
-        uses = any("seed" in x or x.partition(".")[0] in self.drawing for x in code.co_names)
-        if uses or pickle.dumps(before) != pickle.dumps(GeneratorStates.now()):
-            self.drawing.add(loader.name.partition(".")[0])
 
 
 @dataclass
@@ -266,12 +262,9 @@ class _Reads:
         self.note(sysconfig.get_path("purelib"))  # Its list changes with any library's version.
         reads_variables = b"environ" in code or b"getenv" in code
         with suppress(SyntaxError, ValueError):
-            for node in ast.walk(ast.parse(code)):
+            self.imported.update(imported_by(tree := ast.parse(code)))
+            for node in ast.walk(tree):
                 match node:
-                    case ast.Import(names):
-                        self.imported |= {each.name.partition(".")[0] for each in names}
-                    case ast.ImportFrom(module=str(module), level=0):
-                        self.imported.add(module.partition(".")[0])
                     case ast.Attribute(ast.Name("os"), "system") | ast.alias("system"):
                         self.is_unseen = True
                     case ast.Attribute(attr=name) | ast.alias(name=name):

@@ -13,9 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ninja_agents.agent import Agent, GeneratorStates, each_env, fixed_generators, known_generators
+from ninja_agents.agent import Agent, each_env
 from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, holds_an_env, import_callable, name_of, takes_env
+from ninja_agents.generators import GeneratorStates, fixed_generators, known_generators
 from ninja_agents.mirror import MirroredAgent
 from ninja_agents.scripts import READS, SCRIPT_SUFFIXES, Script, working_folder_kept
 from ninja_agents.tabular import MAX_TABLE_BYTES, is_table, table_in

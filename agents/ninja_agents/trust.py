@@ -178,15 +178,19 @@ def is_library_file(file: str) -> bool:
     return not _LIBRARY_FOLDERS.isdisjoint(path.parts) or any(map(path.is_relative_to, _roots()))
 
 
-def users_modules() -> Iterator[ModuleType]:
-    """Yield the imported modules that are no library's."""
-    # These are the files that pip put elsewhere on the path, as `pip install --target` does.
-    installed = {
+def files_installed_in(*folders: str) -> set[Path]:
+    """Return the files that pip put outside the usual folders, as ``pip install --target`` does."""
+    return {
         Path(file.locate()).resolve()
-        for distribution in distributions(path=[p for p in sys.path if not is_library_file(p)])
+        for distribution in distributions(path=[x for x in folders if not is_library_file(x)])
         if distribution.read_text("RECORD")  # The .egg-info in a user's own project has none.
         for file in distribution.files or ()
     }
+
+
+def users_modules() -> Iterator[ModuleType]:
+    """Yield the imported modules that are no library's."""
+    installed = files_installed_in(*sys.path)
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") or "" if type(module) is ModuleType else ""
         is_source = file.endswith(".py") and module.__name__ == name

@@ -61,7 +61,7 @@ def command(
 
     With the same seed and options, this shows exactly the episode that `ninja-env evaluate` played.
     """
-    from ninja_agents.agent import fixed_generators
+    from ninja_agents.generators import fixed_generators
     from ninja_agents.spec import find_agent
     from ninja_env.app import Clip
     from ninja_env.replays import make_env

@@ -13,8 +13,9 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
-from ninja_agents.agent import Agent, each_env, fixed_generators
+from ninja_agents.agent import Agent, each_env
 from ninja_agents.custom import import_callable, parameter_names
+from ninja_agents.generators import fixed_generators
 from ninja_agents.solver import MAX_STATES, Solution, SolutionMemory, SolverLimitError, check_size
 from ninja_env.engine import (
     DIRECTIONS,

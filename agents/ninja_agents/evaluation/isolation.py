@@ -22,11 +22,12 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ninja_agents.agent import Agent, Prediction, fixed_generators, limited_threads
+from ninja_agents.agent import Agent, Prediction, limited_threads
 from ninja_agents.environments import make_known
 from ninja_agents.evaluation.conditions import OBSERVATION_KEYWORDS, Limits
 from ninja_agents.evaluation.episode import AgentError, checked_action
 from ninja_agents.evaluation.sandbox import Copy
+from ninja_agents.generators import fixed_generators
 from ninja_agents.mirror import hidden_seed
 from ninja_agents.scripts import READS
 from ninja_agents.spec import AgentSpec

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ninja_agents.agent import Agent, fixed_generators
+from ninja_agents.agent import Agent
 from ninja_agents.custom import is_agent, name_of
 from ninja_agents.evaluation import people
 from ninja_agents.evaluation.conditions import ALL, Conditions, LeftOut, Limits, Task
@@ -24,6 +24,7 @@ from ninja_agents.evaluation.episode import AGENT_FAILURES, AgentError, checked_
 from ninja_agents.evaluation.isolation import isolated
 from ninja_agents.evaluation.results import Evaluation
 from ninja_agents.evaluation.seeds import USUAL_SEEDS, require_distinct
+from ninja_agents.generators import fixed_generators
 from ninja_agents.scripts import READS, start_afresh, working_folder_kept
 from ninja_agents.spec import AgentSpec, locate_agent, own_conditions, split_file
 from ninja_env.engine import SettingError, brief

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, overload
 
 import gymnasium as gym
 
-from ninja_agents.agent import Agent, fixed_generators, limited_threads
+from ninja_agents.agent import Agent, limited_threads
 from ninja_agents.baselines import Optimal
 from ninja_agents.environments import make_known
 from ninja_agents.evaluation import episode
@@ -30,6 +30,7 @@ from ninja_agents.evaluation.planning import Agents, EvaluationPlanner
 from ninja_agents.evaluation.results import Evaluation, MultiTaskEvaluation
 from ninja_agents.evaluation.resuming import OVERWRITE, RESUME, Reads, ReplyLog, ResumeFolder
 from ninja_agents.evaluation.seeds import USUAL_SEEDS, checked_seeds
+from ninja_agents.generators import fixed_generators
 from ninja_agents.jobs import checked_workers, run_jobs
 from ninja_agents.scripts import READS, working_folder_kept
 from ninja_agents.solver import SolutionMemory, SolverLimitError

@@ -16,7 +16,7 @@ from functools import cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from ninja_agents.agent import seed_generators
+from ninja_agents.generators import seed_generators
 from ninja_agents.text.session import checked_reply
 from ninja_env.files import fingerprint_of, printable
 

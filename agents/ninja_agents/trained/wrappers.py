@@ -21,7 +21,8 @@ from typing import Any, TypeAlias
 import gymnasium as gym
 import numpy as np
 
-from ninja_agents.agent import Agent, each_env, seed_generators
+from ninja_agents.agent import Agent, each_env
+from ninja_agents.generators import seed_generators
 from ninja_agents.mirror import Mirror, hidden_seed
 from ninja_agents.trained.own_code import (
     UNKNOWN,

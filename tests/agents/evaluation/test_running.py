@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from functools import partial
 
 import gymnasium as gym
@@ -12,8 +13,8 @@ import numpy as np
 import pytest
 
 from ninja_agents import load
-from ninja_agents.agent import fixed_generators
 from ninja_agents.evaluation import evaluate
+from ninja_agents.generators import fixed_generators
 from ninja_agents.scripts import start_afresh
 from ninja_agents.spec import agent_words
 from ninja_env import SettingError, register_game
@@ -123,7 +124,9 @@ def drawing(tmp_path, monkeypatch):
     (tmp_path / "drawing.py").write_text(DRAWS_AS_IT_RUNS)
     yield
     start_afresh()
-    sys.modules.pop("drawing", None)
+    for name, module in list(sys.modules.items()):
+        if str(tmp_path) in (vars(module).get("__file__") or ""):
+            del sys.modules[name]
 
 
 def openings(agent, env_id="Ninja/Maze-v0", **how):
@@ -243,13 +246,81 @@ def test_a_module_beside_an_agent_can_load_another_agent(drawing, tmp_path):
     assert openings_of_each([load("student.py", gym.make("Ninja/Maze-v0"))]) == [{(2,) * 6}]
 
 
-def test_what_a_library_draws_on_its_first_import_shifts_no_draw(tmp_path, monkeypatch):
-    (libraries := tmp_path / "site-packages").mkdir()
-    (libraries / "dicey.py").write_text("import numpy\nDICE = numpy.random.default_rng()")
-    monkeypatch.syspath_prepend(libraries)
-    (path := tmp_path / "agent.py").write_text("import dicey" + TRAINS_UNSEEDED.format(""))
-    assert moves_of(path) == moves_of(path)
-    del sys.modules["dicey"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def set_seed(seed):\n    random.seed(seed)",
+        "seed = 0",
+        "if __name__ == '__main__':\n    random.seed(0)",
+        "import dicey",
+    ],
+)
+def test_a_module_that_draws_nothing_runs_once_for_all_files(
+    text, dicey, drawing, tmp_path, capsys
+):
+    (tmp_path / "common.py").write_text(f"import random\nprint('It ran.')\n{text}")
+    for name in ("a.py", "b.py"):
+        (tmp_path / name).write_text("import common\nact = lambda obs: 0")
+    openings_of_each(["a.py", "b.py"])
+    assert capsys.readouterr().out.count("It ran.") == 1
+
+
+@pytest.mark.parametrize("other", ["first", "second"])
+def test_an_import_during_play_finds_the_agents_own_module(other, drawing, tmp_path):
+    env, agents = gym.make("Ninja/Maze-v0"), []
+    for move, folder in ((1, tmp_path / "first"), (2, tmp_path / other)):
+        folder.mkdir(exist_ok=True)
+        (folder / "state.py").write_text("import random\nrandom.random()")
+        (folder / f"{move}.py").write_text(
+            f"import state\nstate.move = {move}\n"
+            "def act(obs):\n    from state import move\n    return move"
+        )
+        agents.append(load(folder / f"{move}.py", env))
+    assert [agent.predict(None)[0] for agent in agents + deepcopy(agents)] == [1, 2, 1, 2]
+
+
+def test_a_part_that_is_imported_during_play_belongs_to_the_agents_own_package(drawing, tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/__init__.py").write_text("import random\nrandom.random()")
+    (tmp_path / "parts/policy.py").write_text("from parts import move")
+    for move in (1, 2):
+        (tmp_path / f"{move}.py").write_text(
+            f"import parts\nparts.move = {move}\n"
+            "def act(obs):\n    import parts.policy\n    return parts.policy.move"
+        )
+    agents = {name: load(name, gym.make("Ninja/Maze-v0")) for name in ("1.py", "2.py")}
+    assert [agent.predict(None)[0] for agent in agents.values()] == [1, 2]
+    assert openings_of_each(agents) == [{(1,) * 6}, {(2,) * 6}]
+    assert openings_of_each(["1.py", "2.py"]) == [{(1,) * 6}, {(2,) * 6}]
+
+
+def test_an_error_in_a_module_beside_an_agent_shows_only_the_users_lines(drawing, tmp_path):
+    (tmp_path / "broken.py").write_text("1 / 0")
+    (tmp_path / "agent.py").write_text("import broken")
+    with pytest.raises(ZeroDivisionError) as caught:
+        load("agent.py", gym.make("Ninja/Maze-v0"))
+    assert [each.path.name for each in caught.traceback[-2:]] == ["agent.py", "broken.py"]
+
+
+@pytest.fixture(params=["site-packages", "target of pip"])
+def dicey(request, tmp_path, monkeypatch):
+    """A library that draws as it is imported."""
+    (record := tmp_path / request.param / "dicey-1.dist-info").mkdir(parents=True)
+    (record / "METADATA").write_text("Name: dicey\nVersion: 1\n")
+    (record / "RECORD").write_text("dicey.py,,\n")
+    (record.parent / "dicey.py").write_text(
+        "import numpy, random\n"
+        "DICE = numpy.random.default_rng(), numpy.random.random(), random.random()"
+    )
+    monkeypatch.syspath_prepend(record.parent)
+    yield
+    sys.modules.pop("dicey", None)
+
+
+def test_what_a_library_draws_on_its_first_import_shifts_no_draw(dicey, tmp_path):
+    (tmp_path / "with.py").write_text("import dicey" + TRAINS_UNSEEDED.format(""))
+    (tmp_path / "without.py").write_text(TRAINS_UNSEEDED.format(""))
+    assert moves_of(tmp_path / "with.py") == moves_of(tmp_path / "without.py")
 
 
 def test_a_worker_that_has_yet_to_import_torch_gets_the_callers_draws(drawing, tmp_path):
