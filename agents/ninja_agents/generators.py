@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-import ast
 import os
-import pickle
 import random
 import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from functools import partial
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
-from ninja_agents.trust import files_installed_in, is_library_file
+from ninja_agents.trust import users_files
 
 # Within `known_generators`, each unseeded NumPy generator starts from this, and so do Gymnasium's
 # envs and spaces.
 _ENTROPY = random.Random()
 _KNOWN_IN: list[int] = []  # The process of each such block. Those of two threads may overlap.
-_files_installed_in = cache(files_installed_in)
 
 
 class GeneratorStates(NamedTuple):
@@ -35,7 +31,7 @@ class GeneratorStates(NamedTuple):
     entropy: Any
     bit_generator: Any  # Its class, since a user may have replaced NumPy's global one
     numpy: Any
-    torch: bytes | int  # Its state or a seed
+    torch: Any  # A seed, or its state as bytes or as a tensor, which a trace forbids us to read
 
     @classmethod
     def now(cls) -> GeneratorStates:
@@ -50,13 +46,9 @@ class GeneratorStates(NamedTuple):
         np.random.set_state(self.numpy)
         _TorchState.set(self.torch)
 
-    def is_current(self) -> bool:
-        """Whether nothing has been drawn since."""
-        now = self.now()
-        return (now.python, now.entropy) == (self.python, self.entropy) and (
-            pickle.dumps(now.numpy) == pickle.dumps(self.numpy)
-            and now.torch == _TorchState.like_the_current(self.torch)
-        )
+    def __reduce__(self) -> tuple[Any, ...]:
+        torch = self.torch.numpy().tobytes() if hasattr(self.torch, "numpy") else self.torch
+        return GeneratorStates, (*self[:-1], torch)
 
 
 def seed_generators(seed: int) -> None:
@@ -73,8 +65,8 @@ def known_generators() -> Iterator[None]:
     if (process := os.getpid()) not in _KNOWN_IN:
         _ENTROPY.seed()
         _TorchState.due = secrets.randbits(32)
-    if IMPORTS not in sys.meta_path:
-        sys.meta_path.insert(0, IMPORTS)
+    if _LIBRARY_FINDER not in sys.meta_path:
+        sys.meta_path.insert(0, _LIBRARY_FINDER)
     vars(np.random.bit_generator)["randbits"] = _entropy
     _KNOWN_IN.append(process)
     try:
@@ -114,86 +106,48 @@ class _TorchState:
         return torch if hasattr(torch, "get_rng_state") else None  # Its import may have just begun.
 
     @classmethod
-    def get(cls) -> bytes | int:
-        return cls.due if (x := cls._torch()) is None else x.get_rng_state().numpy().tobytes()
+    def get(cls) -> Any:
+        return cls.due if (torch := cls._torch()) is None else torch.get_rng_state()
 
     @classmethod
-    def set(cls, state: bytes | int) -> None:
+    def set(cls, state: Any) -> None:
         if (torch := cls._torch()) is None:
             cls.due = state
         elif isinstance(state, int):
             torch.manual_seed(state)
-        else:
+        elif isinstance(state, bytes):
             torch.set_rng_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
-
-    @classmethod
-    def like_the_current(cls, state: bytes | int) -> bytes | int:
-        """Turn a seed into its state, if torch has been imported since."""
-        if (torch := cls._torch()) is None or isinstance(state, bytes):
-            return state
-        return bytes(torch.Generator().manual_seed(state).get_state().numpy())
+        else:
+            torch.set_rng_state(state)
 
 
-class _ImportWatcher:
-    """A module runs only once, so what it draws would fall to the first agent that imports it.
-
-    What a library draws is therefore undone, and a user's modules that draw are noted.
-
-    Attributes:
-        drawing: The top-level names of those modules.
-    """
+class _LibraryFinder:
+    """Undoes what a library draws as it is imported, which only the first agent would notice."""
 
     def __init__(self) -> None:
-        self.drawing: set[str] = set()
-        self._libraries: list[str] = []  # Those that are being imported
+        self._importing: list[ModuleType] = []
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         # Torch is seeded at once, since the library that imports it may go on to draw from it.
-        if os.getpid() not in _KNOWN_IN or (self._libraries and name != "torch"):
+        if os.getpid() not in _KNOWN_IN or (self._importing and name != "torch"):
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
         specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
         spec: Any = next(filter(None, specs), None)
-        if spec and type(spec.loader) is SourceFileLoader:
+        is_source = spec and type(spec.loader) is SourceFileLoader
+        if is_source and (name == "torch" or not users_files([spec.loader.path])):
             vars(spec.loader)["exec_module"] = partial(self._run, spec.loader)
         return spec  # type: ignore[no-any-return]
 
     def _run(self, loader: Any, module: ModuleType) -> None:
         vars(loader).pop("exec_module", None)
-        file, before = loader.path, GeneratorStates.now()
-        is_library = is_library_file(file) or Path(file).resolve() in _files_installed_in(*sys.path)
-        if is_library:
-            self._libraries.append(file)
+        before = GeneratorStates.now()
+        self._importing.append(module)
         try:
             loader.exec_module(module)
-        except BaseException as error:
-            # Python hides its own frames of an import only if ours is not among them.
-            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
-            raise
         finally:
-            if is_library:
-                self._libraries.remove(file)
-                before.restore()
-        if not is_library and (not before.is_current() or self._may_draw(Path(file))):
-            self.drawing.add(loader.name.partition(".")[0])
-
-    def _may_draw(self, file: Path) -> bool:
-        """Whether it imports a module that drew, or sets a seed, which may be the one in force."""
-        for statement in (tree := ast.parse(file.read_bytes())).body:
-            match statement:
-                case ast.Expr(ast.Call(function)) if "seed" in ast.unparse(function):
-                    return True
-        return not self.drawing.isdisjoint(imported_by(tree))
+            self._importing.remove(module)
+            before.restore()
 
 
-def imported_by(tree: ast.AST) -> Iterator[str]:
-    """Yield the top-level modules that some code imports."""
-    for node in ast.walk(tree):
-        match node:
-            case ast.Import(names):
-                yield from (each.name.partition(".")[0] for each in names)
-            case ast.ImportFrom(module=str(module), level=0):
-                yield module.partition(".")[0]
-
-
-IMPORTS = _ImportWatcher()
+_LIBRARY_FINDER = _LibraryFinder()

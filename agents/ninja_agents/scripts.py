@@ -19,10 +19,10 @@ from types import ModuleType
 from typing import Any
 
 from ninja_agents.custom import CustomAgent, callable_in, could_play, is_agent
-from ninja_agents.generators import IMPORTS, GeneratorStates, imported_by
+from ninja_agents.generators import GeneratorStates
 from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
 from ninja_agents.text import TextAgent
-from ninja_agents.trust import is_library_file
+from ninja_agents.trust import is_library_file, users_modules
 from ninja_env import SettingError
 from ninja_env.files import fingerprint_of, printable
 
@@ -66,7 +66,7 @@ class Script:
         draws = fingerprint_of(ascii(self.start and self.start.entropy).encode())
         _NEIGHBOURS.turn_to(str(self.path.parent), name + draws)
         if name + draws not in sys.modules:
-            with _NEIGHBOURS.noting_draws():
+            with _NEIGHBOURS.claiming_imports():
                 sys.modules[name + draws] = self._run(name)
         sys.modules[name] = module = sys.modules[name + draws]
         return module
@@ -132,8 +132,8 @@ class _Neighbours:
 
     It is asked last, so that a student's ``queue.py`` cannot take the place of a library.
 
-    The scripts of a folder share its modules, apart from those that draw as they are imported.
-    Each script has its own copy of those, or its result would depend on the scripts before it.
+    Each script has its own copy of the user's modules that it imports as it runs. What it draws
+    or sets in a shared one would change the results of the others.
     """
 
     def __init__(self) -> None:
@@ -142,6 +142,7 @@ class _Neighbours:
         self._set_aside: dict[str, dict[str, ModuleType]] = {}
         self._own: dict[str, _Modules] = {}
         self._hidden: _Modules = {}  # What stood in the place of that script's own modules
+        self._users_folders: set[Path] = set()
         self._is_running = False
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -166,18 +167,23 @@ class _Neighbours:
             self.place, self._hidden = (folder, script), _swap_in(self._own.get(script, {}))
 
     @contextmanager
-    def noting_draws(self) -> Iterator[None]:
-        """Give the script that runs in the block the modules that draw as it imports them."""
+    def claiming_imports(self) -> Iterator[None]:
+        """Give the script that runs in the block the user's modules that it imports."""
         was_running, self._is_running = self._is_running, True
-        before = set(sys.modules)
-        if not was_running:
-            IMPORTS.drawing.clear()
+        before, path = set(sys.modules), list(sys.path)
+        # Another folder may hold a library that is installed as editable, and must run only once.
+        self._users_folders |= {Path(self.place[0]).resolve(), Path.cwd()}
         try:
             yield
         finally:
             self._is_running = was_running
-            for name in sys.modules.keys() - before:
-                if name.partition(".")[0] in IMPORTS.drawing:
+            added = (x for x in sys.path if isinstance(x, str) and x not in path)
+            self._users_folders |= {Path(folder).resolve() for folder in added}
+            for module in users_modules():
+                name, file = module.__name__, Path(str(module.__file__))
+                root = file.parents[name.count(".") + (file.stem == "__init__") :][:1]
+                is_new = name not in before and not name.startswith(_PREFIX)
+                if is_new and any(x.resolve() in self._users_folders for x in root):
                     self._hidden.setdefault(name, None)
 
     def forget(self) -> None:
@@ -262,9 +268,12 @@ class _Reads:
         self.note(sysconfig.get_path("purelib"))  # Its list changes with any library's version.
         reads_variables = b"environ" in code or b"getenv" in code
         with suppress(SyntaxError, ValueError):
-            self.imported.update(imported_by(tree := ast.parse(code)))
-            for node in ast.walk(tree):
+            for node in ast.walk(ast.parse(code)):
                 match node:
+                    case ast.Import(names):
+                        self.imported.update(each.name.partition(".")[0] for each in names)
+                    case ast.ImportFrom(module=str(module), level=0):
+                        self.imported.add(module.partition(".")[0])
                     case ast.Attribute(ast.Name("os"), "system") | ast.alias("system"):
                         self.is_unseen = True
                     case ast.Attribute(attr=name) | ast.alias(name=name):

@@ -12,7 +12,7 @@ import pickle
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distributions
@@ -178,24 +178,31 @@ def is_library_file(file: str) -> bool:
     return not _LIBRARY_FOLDERS.isdisjoint(path.parts) or any(map(path.is_relative_to, _roots()))
 
 
-def files_installed_in(*folders: str) -> set[Path]:
-    """Return the files that pip put outside the usual folders, as ``pip install --target`` does."""
-    return {
+def users_files(files: Iterable[str]) -> set[str]:
+    """Return those of some files that are no library's."""
+    if not (unknown := {file for file in files if not is_library_file(file)}):
+        return unknown
+    # These are the files that pip put elsewhere on the path, as `pip install --target` does.
+    folders = [x for x in sys.path if isinstance(x, str) and not is_library_file(x)]
+    installed = {
         Path(file.locate()).resolve()
-        for distribution in distributions(path=[x for x in folders if not is_library_file(x)])
+        for distribution in distributions(path=folders)
         if distribution.read_text("RECORD")  # The .egg-info in a user's own project has none.
         for file in distribution.files or ()
     }
+    return {file for file in unknown if Path(file).resolve() not in installed}
 
 
-def users_modules() -> Iterator[ModuleType]:
-    """Yield the imported modules that are no library's."""
-    installed = files_installed_in(*sys.path)
-    for name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") or "" if type(module) is ModuleType else ""
-        is_source = file.endswith(".py") and module.__name__ == name
-        if is_source and not is_library_file(file) and Path(file).resolve() not in installed:
-            yield module
+def users_modules() -> list[ModuleType]:
+    """Return the imported modules that are no library's."""
+    files = {
+        module: file
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType and (file := vars(module).get("__file__") or "")
+        if file.endswith(".py") and module.__name__ == name
+    }
+    own = users_files(files.values())
+    return [module for module, file in files.items() if file in own]
 
 
 @cache

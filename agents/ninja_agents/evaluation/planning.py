@@ -30,6 +30,7 @@ from ninja_agents.spec import AgentSpec, locate_agent, own_conditions, split_fil
 from ninja_env.engine import SettingError, brief
 from ninja_env.envs import DEFAULT_ID, SPACES_OF, find_preset, find_suite, ninja_env_of
 from ninja_env.files import printable
+from ninja_env.importing import import_users_module
 
 AgentLike: TypeAlias = str | os.PathLike[str] | AgentSpec | Agent | Callable[..., Any]
 """An agent's spelling, its spec, or a user's function or class."""
@@ -66,7 +67,7 @@ class EvaluationPlanner:
 
     def plan_one(self, agents: Agents, task: Task) -> Evaluation:
         """Plan a task alone. With `keep_going`, an agent that fails to load has a `failure`."""
-        start_afresh()
+        _start([task])
         plan = self._plan(agents, task, self.keep_going)
         for name, text in () if plan.is_empty else plan.load_failures.items():
             print(f"{name} could not be loaded: {text.splitlines()[-1]}", file=sys.stderr)
@@ -76,7 +77,7 @@ class EvaluationPlanner:
         self, agents: Agents, tasks: Sequence[Task], suite: str | None
     ) -> tuple[list[Evaluation], list[LeftOut]]:
         """Try every agent on every task, and plan each task for those that fit it."""
-        start_afresh()
+        _start(tasks)
         is_named = isinstance(agents, Mapping) and not is_agent(agents)
         # An iterator could be listed only once.
         agents = {k: _several(x) for k, x in agents.items()} if is_named else _several(agents)  # type: ignore[union-attr]
@@ -189,6 +190,15 @@ def _located(agent: AgentLike, env_id: str, trust: bool) -> AgentSpec:
     if is_agent(agent):
         return AgentSpec.of_object(agent)
     raise SettingError(f"{brief(agent)} is no agent: give a name, a path, a function or a class.")
+
+
+def _start(tasks: Sequence[Task]) -> None:
+    """Forget the earlier scripts. If one brought in a task's game, import that anew for all."""
+    start_afresh()
+    for env_id in filter(None, (task.env_id for task in tasks)):
+        with suppress(SettingError):
+            if (preset := find_preset(env_id)).module not in ("", *sys.modules):
+                import_users_module(preset.reference, "Environment")
 
 
 def list_entries(agents: Agents, env_id: str, settings: Mapping[str, Any]) -> list[_Entry]:

@@ -171,6 +171,7 @@ SHARED = {
         "common/inner.py": "DRAWN = np.random.randint(4, size=3)",
     },
     "by a seed": {"common.py": "np.random.seed(0)\nDRAWN = [0] * 3"},
+    "by a seed in a function": {"common.py": "DRAWN = (lambda: np.random.seed(0) or [0] * 3)()"},
 }
 SHARING = """
 import numpy as np
@@ -246,23 +247,49 @@ def test_a_module_beside_an_agent_can_load_another_agent(drawing, tmp_path):
     assert openings_of_each([load("student.py", gym.make("Ninja/Maze-v0"))]) == [{(2,) * 6}]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "def set_seed(seed):\n    random.seed(seed)",
-        "seed = 0",
-        "if __name__ == '__main__':\n    random.seed(0)",
-        "import dicey",
-    ],
-)
-def test_a_module_that_draws_nothing_runs_once_for_all_files(
-    text, dicey, drawing, tmp_path, capsys
-):
-    (tmp_path / "common.py").write_text(f"import random\nprint('It ran.')\n{text}")
+@pytest.mark.parametrize("folder", ["agents", ".", "added"])
+def test_what_a_file_sets_in_a_module_reaches_no_other_file(folder, drawing, tmp_path):
+    for name in ("agents", "added"):
+        (tmp_path / name).mkdir()
+    (tmp_path / folder / "options.py").write_text("MOVES = []")
+    for move in (1, 2):
+        (tmp_path / f"agents/{move}.py").write_text(
+            f"import sys\nsys.path += [None, {str(tmp_path / 'added')!r}]\n"
+            f"from options import MOVES\nMOVES.append({move})\nact = lambda obs: sum(MOVES)"
+        )
+    assert openings_of_each(["agents/1.py", "agents/2.py"]) == [{(1,) * 6}, {(2,) * 6}]
+
+
+def test_a_library_that_is_installed_as_editable_runs_once(drawing, tmp_path, monkeypatch, capsys):
+    (tmp_path / "checkout").mkdir()
+    (tmp_path / "checkout/library.py").write_text("print('It ran.')")
+    monkeypatch.syspath_prepend(tmp_path / "checkout")
     for name in ("a.py", "b.py"):
-        (tmp_path / name).write_text("import common\nact = lambda obs: 0")
+        (tmp_path / name).write_text("import library\nact = lambda obs: 0")
     openings_of_each(["a.py", "b.py"])
     assert capsys.readouterr().out.count("It ran.") == 1
+
+
+def test_a_game_that_an_agent_imported_first_has_the_classes_that_it_knows(drawing, tmp_path):
+    (tmp_path / "swamp.py").write_text(
+        "from ninja_env import register_game\nfrom ninja_env.games.maze import MazeGame\n"
+        "class Swamp(MazeGame): pass\nregister_game('Test/Swamp-v0', Swamp)"
+    )
+    (tmp_path / "a.py").write_text(
+        "from swamp import Swamp\n"
+        "def agent(env):\n    return lambda obs: 1 + isinstance(env.unwrapped.game, Swamp)"
+    )
+    assert openings_of_each(["a.py"]) == [{(1,) * 6}]
+    assert openings_of_each(["a.py"], env_id="swamp:Test/Swamp-v0") == [{(2,) * 6}]
+
+
+def test_a_library_can_be_imported_while_torch_traces(dicey, tmp_path):
+    pytest.importorskip("torch")
+    (path := tmp_path / "agent.py").write_text(
+        "import torch\ndef loss(x):\n    import dicey\n    return 2 * x\n"
+        "move = int(torch.func.grad(loss)(torch.ones(())))\nact = lambda obs: move"
+    )
+    assert openings_of_each([path]) == [{(2,) * 6}]
 
 
 @pytest.mark.parametrize("other", ["first", "second"])
