@@ -8,11 +8,9 @@ import re
 import sys
 import sysconfig
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, chdir, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
-from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import ModuleType
@@ -20,17 +18,16 @@ from typing import Any
 
 from ninja_agents.custom import CustomAgent, callable_in, could_play, is_agent
 from ninja_agents.generators import GeneratorStates
+from ninja_agents.imports import ImportScope
 from ninja_agents.notebooks import NOTEBOOK, code_cells, run_cells
 from ninja_agents.text import TextAgent
-from ninja_agents.trust import is_library_file, users_modules
+from ninja_agents.trust import is_library_file
 from ninja_env import SettingError
 from ninja_env.files import fingerprint_of, printable
 
 SCRIPT_SUFFIXES = (".py", NOTEBOOK)
 USUAL_NAMES = ("act", "agent", "Agent")
 _PREFIX = "ninja_agent_"
-_Modules = dict[str, ModuleType | None]  # ``None`` stands for one that is not imported.
-_TURNING = threading.RLock()
 _LARGEST_HASHED_BYTES = 2**24
 # A renewed key changes no move, and even its hash does not belong among results.
 _CREDENTIAL = re.compile("(API_?KEY|(API|ACCESS|AUTH|HF)_TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
@@ -64,10 +61,8 @@ class Script:
         name = _PREFIX + fingerprint_of(os.fsencode(self.path), self.code)
         # It runs once for each start, but keeps its name, since its pickles hold that.
         draws = fingerprint_of(ascii(self.start and self.start.entropy).encode())
-        _NEIGHBOURS.turn_to(str(self.path.parent), name + draws)
         if name + draws not in sys.modules:
-            with _NEIGHBOURS.claiming_imports():
-                sys.modules[name + draws] = self._run(name)
+            sys.modules[name + draws] = self._run(name)
         sys.modules[name] = module = sys.modules[name + draws]
         return module
 
@@ -79,28 +74,32 @@ class Script:
 
     def build(self, env: Any) -> CustomAgent:
         """A worker runs the file itself, since it could not import the agent by its name."""
-        target = self.target()
-        return CustomAgent(env, target, partial(_visiting, *_NEIGHBOURS.place))
+        with (scope := self.module().__scope__).entered():
+            return CustomAgent(env, self.target(), scope.entered)
 
     def _run(self, name: str) -> ModuleType:
         sys.modules[name] = module = ModuleType(name)
         module.__file__, folder = str(self.path), Path.cwd()
         vars(module)["__start__"] = GeneratorStates.now()
         arguments, sys.argv = sys.argv, [str(self.path)]  # Its argparse would refuse our options.
+        vars(module)["__scope__"] = scope = ImportScope(self.path.parent)
         try:
-            if self.path.suffix.lower() == NOTEBOOK:
-                cells = code_cells(self.code, printable(self.path.name))
-                READS.note_source("\n".join(cells.values()).encode(), self.path.parent)
-                os.chdir(self.path.parent)  # as Jupyter does
-                run_cells(cells, module)
-            else:
-                READS.note_source(self.code, self.path.parent)
-                exec(compile(self.code, self.path, "exec", dont_inherit=True), vars(module))
+            with scope.entered():
+                if self.path.suffix.lower() == NOTEBOOK:
+                    cells = code_cells(self.code, printable(self.path.name))
+                    READS.note_source("\n".join(cells.values()).encode(), self.path.parent)
+                    os.chdir(self.path.parent)  # as Jupyter does
+                    run_cells(cells, module)
+                else:
+                    READS.note_source(self.code, self.path.parent)
+                    exec(compile(self.code, self.path, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[name]
             raise
         finally:
             sys.argv = arguments
+        if (reads := READS.current) is not None:
+            reads.scopes.append(scope)
         vars(module)["__entered__"] = os.curdir if Path.cwd() == folder else Path.cwd()
         return module
 
@@ -127,114 +126,6 @@ def working_folder_kept() -> AbstractContextManager[None]:
     return chdir(os.curdir)
 
 
-class _Neighbours:
-    """Finds modules in one folder at a time, since two folders may each have a ``utils.py``.
-
-    It is asked last, so that a student's ``queue.py`` cannot take the place of a library.
-
-    Each script has its own copy of the user's modules that it imports as it runs. What it draws
-    or sets in a shared one would change the results of the others.
-    """
-
-    def __init__(self) -> None:
-        self.place = "", ""  # The folder and the script whose modules are in force
-        self._found: dict[str, set[str]] = {}
-        self._set_aside: dict[str, dict[str, ModuleType]] = {}
-        self._own: dict[str, _Modules] = {}
-        self._hidden: _Modules = {}  # What stood in the place of that script's own modules
-        self._users_folders: set[Path] = set()
-        self._is_running = False
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = None if path is not None else PathFinder.find_spec(name, [self.place[0]])
-        if spec is not None:
-            self._found.setdefault(self.place[0], set()).add(name)
-        return spec
-
-    def turn_to(self, folder: str, script: str = "") -> None:
-        """Set aside the modules of the folder and the script before, and bring back these."""
-        with _TURNING:
-            if self not in sys.meta_path:
-                sys.meta_path.append(self)
-            last_folder, last_script = self.place
-            if self._is_running:  # A script that another one loads is a part of that one.
-                script = last_script
-            self._own[last_script] = _swap_in(self._hidden)
-            if folder != last_folder:
-                names = _with_submodules(self._found.get(last_folder, ()))
-                self._set_aside[last_folder] = {name: sys.modules.pop(name) for name in names}
-                sys.modules.update(self._set_aside.pop(folder, {}))
-            self.place, self._hidden = (folder, script), _swap_in(self._own.get(script, {}))
-
-    @contextmanager
-    def claiming_imports(self) -> Iterator[None]:
-        """Give the script that runs in the block the user's modules that it imports."""
-        was_running, self._is_running = self._is_running, True
-        before, path = set(sys.modules), list(sys.path)
-        # Another folder may hold a library that is installed as editable, and must run only once.
-        self._users_folders |= {Path(self.place[0]).resolve(), Path.cwd()}
-        try:
-            yield
-        finally:
-            self._is_running = was_running
-            added = (x for x in sys.path if isinstance(x, str) and x not in path)
-            self._users_folders |= {Path(folder).resolve() for folder in added}
-            for module in users_modules():
-                name, file = module.__name__, Path(str(module.__file__))
-                root = file.parents[name.count(".") + (file.stem == "__init__") :][:1]
-                is_new = name not in before and not name.startswith(_PREFIX)
-                if is_new and any(x.resolve() in self._users_folders for x in root):
-                    self._hidden.setdefault(name, None)
-
-    def forget(self) -> None:
-        """Drop every script and what it imported from its folder, so that they load anew."""
-        self.turn_to("")
-        folders = [Path(folder) for folder in self._found if folder]
-        read = {file for each in READS.by_agent.values() for file in each.opened}
-        names = []
-        for name, module in list(sys.modules.items()):
-            file = vars(module).get("__file__") if type(module) is ModuleType else None
-            is_neighbour = file in read and any(map(Path(file).is_relative_to, folders))
-            if is_neighbour or name.startswith(_PREFIX):
-                names.append(name)
-        _swap_in(dict.fromkeys(names))
-        self._found, self._set_aside, self._own = {}, {}, {}
-
-
-@contextmanager
-def _visiting(folder: str, script: str) -> Iterator[None]:
-    """Let a script import its own modules as it plays, though another was loaded since."""
-    if is_away := (before := _NEIGHBOURS.place) != (folder, script):
-        _NEIGHBOURS.turn_to(folder, script)
-    try:
-        yield
-    finally:
-        if is_away:
-            _NEIGHBOURS.turn_to(*before)
-
-
-def _with_submodules(names: Collection[str]) -> set[str]:
-    """Return those of these modules that are imported, and all that are imported from them."""
-    imported = {name for name in names if name in sys.modules}
-    packages = tuple(f"{name}." for name in imported if hasattr(sys.modules[name], "__path__"))
-    return imported | {x for x in (list(sys.modules) if packages else ()) if x.startswith(packages)}
-
-
-def _swap_in(modules: _Modules) -> _Modules:
-    """Put some modules in place, as an import would, and return those that were there."""
-    replaced = {name: sys.modules.get(name) for name in {*modules, *_with_submodules(modules)}}
-    for name in replaced:
-        package, _, last = name.rpartition(".")
-        is_shared = package in sys.modules and package not in replaced
-        attributes = vars(sys.modules[package]) if is_shared else {}
-        if (module := modules.get(name)) is None:
-            sys.modules.pop(name, None)
-            attributes.pop(last, None)
-        else:
-            sys.modules[name] = attributes[last] = module
-    return replaced
-
-
 @dataclass
 class _Reads:
     """What one agent's code has read in this process.
@@ -243,11 +134,13 @@ class _Reads:
         digests: What `digest_of` gave for each file or variable, when it was first read.
         imported: The top-level modules that the code names.
         opened: The files that we saw it open.
+        scopes: Those of the scripts that it ran.
     """
 
     digests: dict[str, str] = field(default_factory=dict)
     imported: set[str] = field(default_factory=set)
     opened: set[str] = field(default_factory=set)
+    scopes: list[ImportScope] = field(default_factory=list)
     is_unseen: bool = False
 
     def note(self, name: str) -> None:
@@ -287,7 +180,8 @@ class _Reads:
     def modules(self) -> set[str]:
         """Return the files of the modules that it has imported, apart from the open libraries'."""
         tops = self.imported - _OPEN_LIBRARIES
-        loaded = [*sys.modules.items()] if tops else []
+        places = [sys.modules, *(scope.modules for scope in self.scopes)] if tops else []
+        loaded = [item for place in places for item in place.copy().items()]
         modules = [module for name, module in loaded if name.partition(".")[0] in tops]
         # A plain folder of modules has the file None, and a built-in module has no such attribute.
         return {file for x in modules if (file := getattr(x, "__file__", "")) is not None}
@@ -383,9 +277,9 @@ def digest_of(name: str) -> str:
 def start_afresh() -> None:
     """Forget the scripts of an earlier evaluation, since their files may have changed."""
     if READS.current is None:  # Otherwise an agent's own code is trying itself out.
-        _NEIGHBOURS.forget()
+        for name in [name for name in list(sys.modules) if name.startswith(_PREFIX)]:
+            del sys.modules[name]
         READS.by_agent = {}
 
 
-_NEIGHBOURS = _Neighbours()
 READS = _Watcher()

@@ -361,6 +361,8 @@ class _Referee:
             stack.callback(CALLS.set, CALLS.get())
             stack.enter_context(limited_threads())
             stack.enter_context(READS.watching(spec.code))
+            if spec.script is not None and not isinstance(players[0][0], _Unloaded):
+                stack.enter_context(spec.script.module().__scope__.entered())  # once for all moves
             results = play_at_once([partial(play, *player) for player in players], seeds)
             for result in stack.enter_context(closing(results)):
                 with READS.watching(None):

@@ -1,5 +1,6 @@
 """What decides an episode's row, and what must not."""
 
+import importlib
 import random
 import subprocess
 import sys
@@ -257,7 +258,60 @@ def test_what_a_file_sets_in_a_module_reaches_no_other_file(folder, drawing, tmp
             f"import sys\nsys.path += [None, {str(tmp_path / 'added')!r}]\n"
             f"from options import MOVES\nMOVES.append({move})\nact = lambda obs: sum(MOVES)"
         )
-    assert openings_of_each(["agents/1.py", "agents/2.py"]) == [{(1,) * 6}, {(2,) * 6}]
+    for workers in (1, 2):
+        found = openings_of_each(["agents/1.py", "agents/2.py"], workers=workers)
+        assert found == [{(1,) * 6}, {(2,) * 6}]
+
+
+def test_the_folder_that_a_file_adds_to_the_path_hides_no_module_of_another(tmp_path):
+    for move in (1, 2):
+        (folder := tmp_path / str(move)).mkdir()
+        (folder / "utils.py").write_text(f"MOVE = {move}")
+        (folder / "agent.py").write_text(
+            f"import sys\nsys.path.append({str(folder)!r})\n"
+            "from utils import MOVE\nact = lambda obs: MOVE"
+        )
+    assert openings_of_each(sorted(tmp_path.glob("*/agent.py"))) == [{(1,) * 6}, {(2,) * 6}]
+
+
+@pytest.mark.parametrize("module", ["options", "plain.options", "package.options"])
+def test_the_program_and_a_loaded_agent_each_keep_their_modules(module, drawing, tmp_path):
+    for folder in ("plain", "package"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "package/__init__.py").touch()
+    (tmp_path / f"{module.replace('.', '/')}.py").write_text("MOVE = 1")
+    (tmp_path / "a.py").write_text(
+        f"import {module}\ndef act(obs):\n    import {module}\n    return {module}.MOVE"
+    )
+    agent = load("a.py", gym.make("Ninja/Maze-v0"))
+    assert openings_of_each(["a.py"]) == [{(1,) * 6}]
+    (options := importlib.import_module(module)).MOVE = 2
+    assert openings_of_each(["a.py"]) == [{(2,) * 6}]
+    assert agent.predict(None)[0] == 1
+    assert importlib.import_module(module) is options
+
+
+def test_a_module_that_is_named_between_two_files_reaches_the_workers(drawing, tmp_path):
+    (tmp_path / "common.py").write_text(
+        "import threading\nLOCK = threading.Lock()\nact = lambda obs: 1 + LOCK.locked()\n"
+        "def agent(obs):\n    return act(obs)"
+    )
+    for name in ("a.py", "b.py"):
+        (tmp_path / name).write_text("from common import act")
+    assert openings_of_each(["a.py", "common:agent", "b.py"], workers=2) == [{(1,) * 6}] * 3
+
+
+def test_a_file_and_the_agent_that_it_loads_each_find_their_own_modules(tmp_path):
+    for move, name in ((1, "base"), (2, "student")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "utils.py").write_text(f"MOVE = {move}")
+    (base := tmp_path / "base/agent.py").write_text("import utils\nact = lambda obs: utils.MOVE")
+    (student := tmp_path / "student/agent.py").write_text(
+        "import gymnasium, ninja_agents, utils\n"
+        f"BASE = ninja_agents.load({str(base)!r}, gymnasium.make('Ninja/Maze-v0'))\n"
+        "import utils\nact = lambda obs: utils.MOVE + int(BASE.predict(obs)[0])"
+    )
+    assert openings_of_each([student]) == [{(3,) * 6}]
 
 
 def test_a_library_that_is_installed_as_editable_runs_once(drawing, tmp_path, monkeypatch, capsys):
