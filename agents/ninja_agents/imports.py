@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from pickle import PicklingError
 from types import ModuleType
 from typing import Any
 
@@ -35,6 +36,11 @@ class ImportScope:
         self._tops: set[str] = set()  # A package belongs to it whole or not at all.
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.modules:  # Their functions would each arrive with a copy of their globals.
+            raise PicklingError(
+                f"This agent has its own copy of the module {min(self.modules)}, so it cannot be "
+                "pickled. Import that module in your program before you load the agent."
+            )
         return ImportScope, (self._folder,)
 
     def __deepcopy__(self, _: Any) -> ImportScope:
@@ -76,6 +82,8 @@ class ImportScope:
             self._users_folders |= {Path(folder).resolve() for folder in added}
             self._path_outside += filter(is_library_file, added)  # as a library may add
         sys.path[:] = self._path_outside
+        for folder in {*self._path} - {*sys.path}:
+            sys.path_importer_cache.pop(folder, None)  # Another script's "src" is another folder.
         new = set()
         if len(sys.modules) != len(self._modules_before):
             self._claim(new := sys.modules.copy().keys() - self._modules_before.keys())

@@ -274,11 +274,14 @@ def digest_of(name: str) -> str:
     return ""
 
 
-def start_afresh() -> None:
-    """Forget the scripts of an earlier evaluation, since their files may have changed."""
-    if READS.current is None:  # Otherwise an agent's own code is trying itself out.
-        for name in [name for name in list(sys.modules) if name.startswith(_PREFIX)]:
+def start_afresh(file: str | None = None) -> None:
+    """Forget the scripts that have run, or only one, since their modules may have changed."""
+    if READS.current is not None:  # An agent's own code is trying itself out.
+        return
+    for name, module in list(sys.modules.items()):
+        if name.startswith(_PREFIX) and file in (None, module.__file__):
             del sys.modules[name]
+    if file is None:
         READS.by_agent = {}
 
 

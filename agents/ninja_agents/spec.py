@@ -18,7 +18,7 @@ from ninja_agents.baselines import baselines_for, find_baseline
 from ninja_agents.custom import CustomAgent, holds_an_env, import_callable, name_of, takes_env
 from ninja_agents.generators import GeneratorStates, fixed_generators, known_generators
 from ninja_agents.mirror import MirroredAgent
-from ninja_agents.scripts import READS, SCRIPT_SUFFIXES, Script, working_folder_kept
+from ninja_agents.scripts import READS, SCRIPT_SUFFIXES, Script, start_afresh, working_folder_kept
 from ninja_agents.tabular import MAX_TABLE_BYTES, is_table, table_in
 from ninja_agents.text import TextAgent
 from ninja_agents.trust import Trust
@@ -139,6 +139,8 @@ def load(name: str | os.PathLike[str], env: Any, *, trust: bool = False) -> Agen
     """
     env_id = each_env(env, "preset")[0].id
     spec = locate_agent(name, env_id, trust)
+    if spec.code is not None:
+        start_afresh(spec.code)
     with known_generators() if spec.is_users or spec.code else nullcontext():
         spec, start = spec.opened(env_id, seeded=False), GeneratorStates.now()
         assert spec.factory is not None

@@ -274,6 +274,34 @@ def test_the_folder_that_a_file_adds_to_the_path_hides_no_module_of_another(tmp_
     assert openings_of_each(sorted(tmp_path.glob("*/agent.py"))) == [{(1,) * 6}, {(2,) * 6}]
 
 
+def test_a_relative_folder_on_the_path_is_each_files_own(tmp_path):
+    for move in (1, 2):
+        (source := tmp_path / f"{move}/src").mkdir(parents=True)
+        (source / "utils.py").write_text(f"MOVE = {move}")
+        (source.parent / "agent.py").write_text(
+            "import os, sys\nos.chdir(os.path.dirname(__file__))\nsys.path.append('src')\n"
+            "from utils import MOVE\nact = lambda obs: MOVE"
+        )
+    assert openings_of_each(sorted(tmp_path.glob("*/agent.py"))) == [{(1,) * 6}, {(2,) * 6}]
+
+
+def test_each_load_plays_the_modules_as_they_are_then(tmp_path):
+    (path := tmp_path / "agent.py").write_text("from utils import act")
+    agents = []
+    for move in (1, 2):
+        (tmp_path / "utils.py").write_text(f"act = lambda obs: {move}")
+        agents.append(load(path, gym.make("Ninja/Maze-v0")))
+    assert [agent.predict(None)[0] for agent in agents] == [1, 2]
+
+
+def test_an_agent_with_modules_of_its_own_is_not_sent_inside_another(tmp_path):
+    (tmp_path / "agent.py").write_text("from utils import act")
+    (tmp_path / "utils.py").write_text("act = lambda obs: 1")
+    agent = load(tmp_path / "agent.py", gym.make("Ninja/Maze-v0"))
+    with pytest.raises(SettingError, match="own copy of the module utils"):
+        openings_of_each([lambda obs: agent.predict(obs)[0]], workers=2)
+
+
 @pytest.mark.parametrize("module", ["options", "plain.options", "package.options"])
 def test_the_program_and_a_loaded_agent_each_keep_their_modules(module, drawing, tmp_path):
     for folder in ("plain", "package"):
