@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations, islice
-from os.path import commonprefix
+from itertools import combinations, islice, takewhile
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -435,9 +434,14 @@ def group_runs(specs: Sequence[AgentSpec]) -> dict[str, list[AgentSpec]]:
 
 
 def _pattern_of(names: list[str]) -> str:
-    start = commonprefix(names)  # noqa: RUF071 (Names may differ within a folder's name.)
-    end = commonprefix([name[len(start) :][::-1] for name in names])[::-1]  # noqa: RUF071
+    start = _common_start(names)
+    end = _common_start([name[len(start) :][::-1] for name in names])[::-1]
     return f"{start}*{end}"
+
+
+def _common_start(texts: list[str]) -> str:
+    alike = takewhile(lambda letters: len({*letters}) == 1, zip(*texts, strict=False))
+    return "".join(letters[0] for letters in alike)
 
 
 def runs_in(evaluation: Evaluation) -> dict[str, list[Rows]]:
