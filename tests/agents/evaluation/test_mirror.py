@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -52,7 +53,9 @@ def test_a_search_beats_the_optimum_with_the_real_dice_but_not_in_an_evaluation(
     assert summary.agents[0].win_rate < 0.25 < 0.35 < wins / len(seeds)
 
 
-def test_its_episodes_do_not_depend_on_the_workers_or_the_order():
+def test_its_episodes_do_not_depend_on_the_workers_or_the_order(monkeypatch, pytestconfig):
+    # A worker imports this file to find the class.
+    monkeypatch.setattr(sys, "path", [*sys.path, str(pytestconfig.rootpath)])
     rows = evaluate(Lookahead, TINY, seeds=range(24), settings=DUEL).rows
     assert evaluate(Lookahead, TINY, seeds=range(24), settings=DUEL, workers=2).rows == rows
     assert evaluate(Lookahead, TINY, seeds=range(23, -1, -1), settings=DUEL).rows == rows[::-1]
