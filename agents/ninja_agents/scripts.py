@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from ninja_agents.custom import CustomAgent, callable_in, could_play, is_agent
 from ninja_agents.generators import GeneratorStates
@@ -66,6 +66,9 @@ class Script:
         sys.modules[name] = module = sys.modules[name + draws]
         return module
 
+    def scope(self) -> ImportScope:
+        return cast(ImportScope, self.module().__scope__)
+
     def target(self) -> Any:
         module, file = self.module(), printable(self.path.name)
         # Many a script begins by changing to its own folder, and needs that again when it plays.
@@ -74,7 +77,7 @@ class Script:
 
     def build(self, env: Any) -> CustomAgent:
         """A worker runs the file itself, since it could not import the agent by its name."""
-        with (scope := self.module().__scope__).entered():
+        with (scope := self.scope()).entered():
             return CustomAgent(env, self.target(), scope.entered)
 
     def _run(self, name: str) -> ModuleType:

@@ -197,7 +197,7 @@ def _start(tasks: Sequence[Task]) -> None:
     start_afresh()
     for env_id in filter(None, (task.env_id for task in tasks)):
         with suppress(SettingError):
-            if (preset := find_preset(env_id)).module not in ("", *sys.modules):
+            if (preset := find_preset(env_id)).module and preset.module not in sys.modules:
                 import_users_module(preset.reference, "Environment")
 
 

@@ -340,6 +340,8 @@ class _Referee:
                 for _ in seeds[: spec.concurrency]:
                     env = stack.enter_context(conditions.make_env(spec))
                     players.append((stack.enter_context(closing(spec.build(env))), env))
+                if spec.script is not None:  # Or each move would swap its modules in and out.
+                    stack.enter_context(spec.script.scope().entered())
             except episode.AGENT_FAILURES as error:
                 if not self.keep_going:
                     error.add_note(f"It was raised while agent {spec.name!r} was loaded.")
@@ -361,8 +363,6 @@ class _Referee:
             stack.callback(CALLS.set, CALLS.get())
             stack.enter_context(limited_threads())
             stack.enter_context(READS.watching(spec.code))
-            if spec.script is not None and not isinstance(players[0][0], _Unloaded):
-                stack.enter_context(spec.script.module().__scope__.entered())  # once for all moves
             results = play_at_once([partial(play, *player) for player in players], seeds)
             for result in stack.enter_context(closing(results)):
                 with READS.watching(None):
